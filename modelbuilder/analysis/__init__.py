@@ -1,0 +1,1 @@
+"""Where a model is right and wrong, and why."""

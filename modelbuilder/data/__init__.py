@@ -1,0 +1,1 @@
+"""Read a source, infer what its columns hold, and check it."""

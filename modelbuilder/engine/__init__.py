@@ -1,0 +1,1 @@
+"""Budget, scheduling, blending and assembly."""

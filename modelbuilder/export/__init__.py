@@ -1,0 +1,1 @@
+"""Write a model out for use elsewhere."""

@@ -1,0 +1,1 @@
+"""Columns to arrays, and the same steps as ONNX."""

@@ -1,0 +1,103 @@
+"""A small builder for the one ONNX graph that a model ships as."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+from modelbuilder.runtime.schema import OUTPUT_NAMES, GraphInput
+
+IR_VERSION = 10
+OPSETS = {"": 21, "ai.onnx.ml": 5}
+_ML_OPERATORS = {"LabelEncoder", "TreeEnsemble"}
+_INPUT_LAYOUTS: dict[str, tuple[int, list[str | None]]] = {
+    "double": (TensorProto.DOUBLE, ["rows"]),
+    "string": (TensorProto.STRING, ["rows"]),
+    "tokens": (TensorProto.INT64, ["rows", None]),
+}
+
+
+class Graph:
+    """Tensors are their names. Any operand that is not a string becomes a constant."""
+
+    def __init__(self, columns: Sequence[str] = ()) -> None:
+        self.inputs: list[GraphInput] = []
+        self.files: dict[str, str] = {}  # Tokenizers, by file name.
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[TensorProto] = []
+        self._shared: dict[str, Any] = {}
+        self._serial = count()
+        self._prefix = "mb/"
+        while any(column.startswith(self._prefix) for column in columns):
+            self._prefix += "/"
+
+    def name(self, hint: str) -> str:
+        """A new tensor name, which cannot be a user's column name."""
+        return f"{self._prefix}{next(self._serial)}.{hint}"
+
+    def input(self, wanted: GraphInput) -> str:
+        """Declare an input, once, and return its tensor. A name that is taken gains " (input)"."""
+        for declared in self.inputs:
+            if declared.renamed(wanted.name) == wanted:
+                return declared.name
+        name, taken = wanted.name, {*OUTPUT_NAMES, *(declared.name for declared in self.inputs)}
+        while name in taken:
+            name += " (input)"
+        self.inputs.append(wanted.renamed(name))
+        return name
+
+    def constant(self, value: Any, dtype: Any = None) -> str:
+        """Python floats become float32, and Python integers int64."""
+        array = np.asarray(value, dtype)
+        if dtype is None and not isinstance(value, np.ndarray | np.generic) and array.dtype == np.float64:
+            array = array.astype(np.float32)
+        name = self.name("constant")
+        self.constants.append(numpy_helper.from_array(array.astype(object) if array.dtype.kind == "U" else array, name))
+        return name
+
+    def op(self, operator: str, *operands: Any, **attributes: Any) -> str:
+        return self.ops(operator, 1, *operands, **attributes)[0]
+
+    def ops(self, operator: str, outputs: int, *operands: Any, **attributes: Any) -> list[str]:
+        """An operator with several outputs. An array given as an attribute becomes a tensor."""
+        names = [self.name(operator) for _ in range(outputs)]
+        inputs = [operand if isinstance(operand, str) else self.constant(operand) for operand in operands]
+        values = {k: numpy_helper.from_array(v) if isinstance(v, np.ndarray) else v for k, v in attributes.items()}
+        domain = "ai.onnx.ml" if operator in _ML_OPERATORS else ""
+        self.nodes.append(helper.make_node(operator, inputs, names, domain=domain, **values))
+        return names
+
+    def cast(self, tensor: str, dtype: Any) -> str:
+        return self.op("Cast", tensor, to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
+
+    def once(self, key: str, build: Callable[[], Any]) -> Any:
+        """Build something that several members of a blend can share."""
+        if key not in self._shared:
+            self._shared[key] = build()
+        return self._shared[key]
+
+    def finish(self, outputs: Mapping[str, tuple[str, Any, Sequence[str | int]]]) -> bytes:
+        """The model, given each output's tensor, numpy type and shape."""
+        model = onnx.ModelProto(ir_version=IR_VERSION, producer_name="Model Builder")
+        model.opset_import.extend(helper.make_opsetid(domain, version) for domain, version in OPSETS.items())
+        graph = model.graph
+        graph.name = "model"
+        graph.node.extend(self.nodes)
+        graph.initializer.extend(self.constants)
+        graph.input.extend(helper.make_tensor_value_info(each.name, *_INPUT_LAYOUTS[each.type]) for each in self.inputs)
+        for name, (tensor, dtype, shape) in outputs.items():
+            graph.node.append(helper.make_node("Identity", [tensor], [name]))
+            element = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+            graph.output.append(helper.make_tensor_value_info(name, element, list(shape)))
+        return model.SerializeToString()
+
+
+@dataclass(frozen=True)
+class SparseRows:
+    """A sparse matrix inside a graph. Its layout is private to the featuriser that made it."""
+
+    times: Callable[[np.ndarray], str]  # float32 weights [width, outputs] to the float32 product [rows, outputs].

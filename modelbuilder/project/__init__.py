@@ -1,0 +1,1 @@
+"""Settings, runs and the project file."""

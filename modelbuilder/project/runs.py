@@ -1,0 +1,75 @@
+"""What a run leaves behind: its trials, and the models made of them."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.project.settings import Settings
+
+
+class TrialRecord(BaseModel):
+    id: int
+    trainer: str
+    name: str
+    settings: dict[str, Any]
+    status: Literal["done", "failed", "stopped"]
+    seconds: float
+    finished_at: float  # Seconds into the run.
+    score: float | None = None
+    loss: float | None = None  # What the search minimises, whatever the metric.
+    folds: list[int] = []  # Those that it was validated on.
+    kept_folds: list[int] = []  # Those whose own model is stored.
+    rows: int = 0  # Trained on, in each fold.
+    size_bytes: int = 0
+    has_weights: bool = False
+    info: dict[str, Any] = {}  # From the trainer: "device", "gap", "encoder", "licence", ...
+
+
+class ModelRecord(BaseModel):
+    """A weighted sum of the scores of one or more trials."""
+
+    id: str  # "blend", or "trial-N".
+    name: str
+    members: dict[int, float]  # Trial id to weight. For classes the sum of the weights is the calibration.
+    score: float
+    interval: tuple[float, float]
+    baseline: float
+    seconds: float
+    size_bytes: int
+    rows_per_second: float | None = None
+    test_score: float | None = None
+
+
+class RunRecord(BaseModel):
+    id: int
+    name: str
+    started: str  # ISO, UTC.
+    status: Literal["running", "done", "stopped"]  # A run that was killed stays "running".
+    settings: Settings
+    scenario: str
+    metric: str
+    label: str
+    classes: list[str] | None
+    columns: list[dict[str, Any]]  # The runtime's ColumnRule of each input.
+    label_rule: dict[str, Any]
+    data_hash: str
+    data_columns: list[str]
+    data_format: dict[str, Any]
+    rows_used: int
+    validation: str  # In words: which rows the scores come from.
+    findings: list[Diagnostic] = []
+    seconds: float = 0.0
+    trials: list[TrialRecord] = []
+    models: list[ModelRecord] = []  # Best first.
+    winner: str | None = None
+    chosen: str | None = None  # The user's choice, in place of the winner.
+    threshold: float | None = None  # Two classes: the probability of the second from which it is predicted.
+
+    def model(self, model_id: str | None = None) -> ModelRecord | None:
+        """The model with this id; by default the one in use."""
+        wanted = model_id or self.chosen or self.winner
+        return next((model for model in self.models if model.id == wanted), None)
+
+    def trial(self, trial_id: int) -> TrialRecord:
+        return next(trial for trial in self.trials if trial.id == trial_id)

@@ -1,0 +1,1 @@
+"""Parse cells and run the graph. Exports carry this package as it is, so its imports are relative."""

@@ -1,0 +1,1 @@
+"""The trainers: a light spec and a heavy back end each."""

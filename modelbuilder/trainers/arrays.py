@@ -1,0 +1,146 @@
+"""A run's arrays, shared with trainers as memory-mapped files, and the checks at the trainer's door."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from modelbuilder.diagnostics.catalogue.training import ARRAYS_MALFORMED, LABEL_OUT_OF_RANGE
+from modelbuilder.trainers.contract import Shape
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+Split = tuple[np.ndarray, np.ndarray]
+
+
+def write_arrays(
+    folder: Path,
+    shape: Shape,
+    *,
+    numbers: np.ndarray,
+    categories: np.ndarray,
+    target: np.ndarray,
+    weights: np.ndarray,
+    splits: Sequence[Split],
+    ngrams: csr_matrix | None = None,
+    texts: Mapping[str, Sequence[str]] | None = None,
+) -> Arrays:
+    named = {"numbers": numbers, "categories": categories, "target": target, "weights": weights}
+    for fold, (training, validation) in enumerate(splits):
+        named |= {f"training-{fold}": training, f"validation-{fold}": validation}
+    if ngrams is not None:
+        named |= {"ngram-values": ngrams.data, "ngram-indices": ngrams.indices, "ngram-starts": ngrams.indptr}
+    for position, column in enumerate(shape.text_columns):
+        encoded = [text.encode("utf-8", "replace") for text in (texts or {})[column]]
+        named[f"text-{position}"] = np.frombuffer(b"".join(encoded), np.uint8)
+        named[f"text-starts-{position}"] = np.cumsum([0, *map(len, encoded)])
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, array in named.items():
+        np.save(folder / f"{name}.npy", array, allow_pickle=False)
+    (folder / "shape.json").write_text(shape.model_dump_json(), encoding="utf-8")
+    return Arrays(folder)
+
+
+@dataclass
+class Arrays:
+    """Read-only views of the files."""
+
+    folder: Path
+    row_limit: int | None = None
+
+    @cached_property
+    def shape(self) -> Shape:
+        return Shape.model_validate_json((self.folder / "shape.json").read_bytes())
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        """float32 [rows, numbers], unscaled, within ±1e30, NaN where missing."""
+        return self._load("numbers")
+
+    @cached_property
+    def categories(self) -> np.ndarray:
+        """int32 [rows, categories]. Code 0 is a blank, a very rare value or, later, an unseen one."""
+        return self._load("categories")
+
+    @cached_property
+    def target(self) -> np.ndarray:
+        """float64 labels, or int32 class codes. A fold's training rows may lack a class."""
+        return self._load("target")
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """float32 row weights with mean 1."""
+        return self._load("weights")
+
+    @cached_property
+    def ngrams(self) -> csr_matrix | None:
+        """float32 TF-IDF of the text columns."""
+        from scipy.sparse import csr_matrix
+
+        if not self.shape.ngrams:
+            return None
+        parts = (self._load("ngram-values"), self._load("ngram-indices"), self._load("ngram-starts"))
+        return csr_matrix(parts, shape=(self.shape.rows, self.shape.ngrams), copy=False)
+
+    def texts(self, column: str) -> list[str]:
+        position = self.shape.text_columns.index(column)
+        content, starts = self._load(f"text-{position}").tobytes(), self._load(f"text-starts-{position}").tolist()
+        return [content[starts[row] : starts[row + 1]].decode() for row in range(self.shape.rows)]
+
+    def split(self, fold: int) -> Split:
+        """Training and validation rows, each ascending. Training rows are stored shuffled, so a limit is a sample."""
+        return np.sort(self._load(f"training-{fold}")[: self.row_limit]), self._load(f"validation-{fold}")
+
+    def check(self) -> None:
+        """Refuse what a kernel would crash on, or silently learn nonsense from."""
+        fault = self._fault()
+        if fault:
+            raise ARRAYS_MALFORMED.error(fault=fault)
+        classes, target = self.shape.classes, self.target
+        bad = (target < 0) | (target >= classes) if classes else ~np.isfinite(target)
+        if bad.any():
+            expected = f"a class from 0 to {classes - 1}" if classes else "a finite number"
+            raise LABEL_OUT_OF_RANGE.error(count=bad.sum(), value=target[bad][0], expected=expected)
+
+    def _fault(self) -> str | None:
+        shape = self.shape
+        layouts = {
+            "numbers": (self.numbers, np.float32, (shape.rows, shape.numbers)),
+            "categories": (self.categories, np.int32, (shape.rows, len(shape.cardinalities))),
+            "labels": (self.target, np.int32 if shape.classes else np.float64, (shape.rows,)),
+            "row weights": (self.weights, np.float32, (shape.rows,)),
+        }
+        for name, (array, dtype, size) in layouts.items():
+            if array.dtype != dtype or array.shape != size:
+                return f"the {name} have the wrong size or type"
+        if np.isinf(self.numbers).any():
+            return "a number is infinite"
+        if not all(_within(self.categories[:, at], size) for at, size in enumerate(shape.cardinalities)):
+            return "a category code is out of range"
+        if not (np.isfinite(self.weights).all() and self.weights.min() >= 0):
+            return "a row weight is negative or not a number"
+        if not all(len(rows) and _within(rows, shape.rows) for fold in range(shape.folds) for rows in self.split(fold)):
+            return "a fold is empty or names a row that does not exist"
+        return self._ngram_fault() if shape.ngrams else None
+
+    def _ngram_fault(self) -> str | None:
+        values, indices, starts = (self._load(f"ngram-{part}") for part in ("values", "indices", "starts"))
+        sized = len(starts) == self.shape.rows + 1 and starts[0] == 0 and starts[-1] == len(values) == len(indices)
+        if not sized or (np.diff(starts) < 0).any():
+            return "the n-gram rows have the wrong size"
+        if not _within(indices, self.shape.ngrams):
+            return "an n-gram index is out of range"
+        return None if np.isfinite(values).all() else "an n-gram value is not a number"
+
+    def _load(self, name: str) -> np.ndarray:
+        return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r", allow_pickle=False))
+
+
+def _within(indices: np.ndarray, size: int) -> bool:
+    return not indices.size or (indices.min() >= 0 and indices.max() < size)

@@ -1,0 +1,138 @@
+"""What the engine and a trainer promise each other.
+
+A trainer is a light spec, which plans trials and turns weights into ONNX in the worker, and a heavy back end, a module
+with `warm_up() -> None` and `fit(trial, arrays, control) -> Fitted` that runs in a process of its own.
+
+Scores are float32 [rows, outputs]: the label itself for regression, and otherwise one logit for each class.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol
+
+from pydantic import BaseModel
+
+from modelbuilder.diagnostics import Diagnostic
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from modelbuilder.features.graph import Graph
+    from modelbuilder.features.tensors import FeatureTensors
+    from modelbuilder.project.runs import TrialRecord
+    from modelbuilder.project.settings import Training
+
+    Weights = dict[str, np.ndarray]
+
+
+class Shape(BaseModel, frozen=True):
+    """All that a spec knows of the data."""
+
+    rows: int
+    classes: int  # 0 for regression.
+    folds: int
+    numbers: int
+    cardinalities: list[int]  # Of each category column, counting code 0.
+    ngrams: int = 0  # The width of the n-gram matrix.
+    ngram_entries: int = 0
+    text_columns: list[str] = []
+    text_length: float = 0.0  # Mean characters in a row.
+    text_first: bool = False  # The scenario is about its text; other columns are extras.
+    text_summaries: int = 0  # The last so many numbers summarise the n-grams, for trainers that cannot take those.
+
+    @property
+    def outputs(self) -> int:
+        return self.classes or 1
+
+
+class Trial(BaseModel, frozen=True):
+    id: int
+    trainer: str
+    settings: dict[str, Any]
+    seed: int
+    folds: list[int]
+    arrays: str  # The folder of the run's arrays. A trainer may cache files there.
+    deadline: float  # time.time() by which `fit` must have returned. Later, its process is killed.
+    paced: bool = True  # False in a fixed plan: the clock may cut the work short, but must not shape it.
+    row_limit: int | None = None
+    threads: int = 1
+
+
+@dataclass
+class Fitted:
+    scores: dict[int, np.ndarray]  # For each finished fold, of its validation rows. Empty if stopped too soon.
+    weights: Weights
+    kept_folds: list[int]  # The folds that `emit` can give on their own; at least the first.
+    info: dict[str, Any] = field(default_factory=dict)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+
+
+class Control(Protocol):
+    """A running trial's line to the engine. Every call is cheap enough for each batch."""
+
+    def should_stop(self) -> bool:
+        """True after Stop or the deadline: return what is usable within half a second. Also the sign of life."""
+
+    def threads(self) -> int:
+        """How many cores the trial may use now. It grows when others fall idle."""
+
+    def report(self, **values: Any) -> None:
+        """For the Train page: `fraction`, `activity`, `device`, `gap`, or `downloaded` and `total` bytes."""
+
+
+@dataclass(frozen=True)
+class Situation:
+    """What a spec sees when asked for its next trial."""
+
+    shape: Shape
+    training: Training
+    metric: str
+    trials: list[TrialRecord]  # This trainer's ended trials.
+    running: list[dict[str, Any]]  # The settings of those under way.
+    best_loss: float | None  # Among all trainers.
+    seconds_left: float | None  # None in a fixed plan, which must not depend on any timing.
+    cores: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Proposal:
+    name: str
+    settings: dict[str, Any]
+    seconds: float | None = None  # The time it should get. None: whatever is left.
+    folds: int | None = None  # Only the first so many.
+    whole_machine: bool = False  # Start nothing else while it runs.
+
+
+class TrainerSpec(ABC):
+    name: str
+    title: str
+    library: str  # What its back end needs, as pip names it.
+    backend: str  # The module.
+    parallel_trials: bool = True  # Whether a second process of it is worth its memory.
+
+    def suits(self, shape: Shape) -> bool:
+        """Whether it can train on such data at all."""
+        return True
+
+    def by_default(self, shape: Shape, seconds: float) -> bool:
+        """Whether it earns its time when the user names no trainers."""
+        return True
+
+    @abstractmethod
+    def propose(self, situation: Situation) -> Proposal | None:
+        """The next trial, or None if there is nothing worth doing now. The first one should be quick."""
+
+    @abstractmethod
+    def safer(self, settings: dict[str, Any]) -> dict[str, Any]:
+        """Settings for a retry after a crash, a divergence or a lack of memory."""
+
+    @abstractmethod
+    def memory_bytes(self, shape: Shape, settings: dict[str, Any], rows: int) -> int:
+        """An estimate of what a trial on so many rows adds to its process."""
+
+    @abstractmethod
+    def emit(self, graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
+        """Add the model to the graph and return its scores: the model to ship, or one fold's own."""

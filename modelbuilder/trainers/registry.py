@@ -1,0 +1,11 @@
+"""The trainers, by name. A new one is a folder whose `spec` module has a `SPEC`, and its name here."""
+
+import importlib
+
+from modelbuilder.trainers.contract import TrainerSpec
+
+TRAINERS = ("sdca", "boosting", "network", "encoder")
+
+
+def trainer_spec(name: str) -> TrainerSpec:
+    return importlib.import_module(f"modelbuilder.trainers.{name}.spec").SPEC

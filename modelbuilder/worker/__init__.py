@@ -1,0 +1,1 @@
+"""The protocol, process supervision and the client."""

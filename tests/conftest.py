@@ -1,0 +1,16 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_home(tmp_path_factory):
+    """Keeps logs, recent projects and recovery files out of the real profile."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MODELBUILDER_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
