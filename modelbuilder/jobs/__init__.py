@@ -1,1 +1,1 @@
-"""What a worker process can be asked to do."""
+"""What a worker can do. The job "module.function" runs that function, which takes a `Job` and returns a dict."""

@@ -1,0 +1,51 @@
+"""The worker process: a job in, events out."""
+
+import importlib
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, NoReturn
+
+from pydantic import ConfigDict, validate_call
+
+from modelbuilder.worker.failures import diagnose_exception
+from modelbuilder.worker.job import Cancelled, Job
+from modelbuilder.worker.process import kill_descendants
+from modelbuilder.worker.protocol import plain
+from modelbuilder.worker.tether import Tether
+from modelbuilder.worker.workspace import Workspace
+
+
+def serve(folder: str) -> NoReturn:
+    workspace = Workspace(Path(folder))
+
+    def tidy_up() -> None:
+        kill_descendants(os.getpid())
+        workspace.clear()
+
+    tether = Tether(tidy_up)
+    for request in tether.channel:
+        job = Job(request["job"], tether.channel.send, workspace)
+        outcome = _run(job, request["kind"], request["args"])
+        workspace.clear_job(job.id)
+        job.emit("finished", **outcome, stopped=job.stop_requested(), diagnostics=job.diagnostics)
+    tether.end()
+
+
+def _run(job: Job, kind: str, args: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return {"ok": True, "result": plain(_handler(kind)(job, **args) or {})}
+    except Cancelled:
+        pass
+    except BaseException as error:  # Rust libraries panic with an exception that is no Exception.
+        for diagnostic in diagnose_exception(error, job.activity[:1].lower() + job.activity[1:]):
+            job.diagnose(diagnostic)
+    return {"ok": False, "result": {}}
+
+
+@cache
+def _handler(kind: str) -> Callable[..., dict[str, Any] | None]:
+    module, _, name = kind.partition(".")
+    function = getattr(importlib.import_module(f"modelbuilder.jobs.{module}"), name)
+    return validate_call(config=ConfigDict(arbitrary_types_allowed=True))(function)

@@ -1,0 +1,207 @@
+"""The front ends' handle on a worker process. It imports little, so that a worker can be started first of all."""
+
+import atexit
+import contextlib
+import itertools
+import queue
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from modelbuilder.worker import logs
+from modelbuilder.worker.process import Child
+from modelbuilder.worker.protocol import Message, plain
+from modelbuilder.worker.workspace import Workspace, sweep_workspaces
+
+OnEvent = Callable[[Message], None]
+
+STOP_GRACE_SECONDS = 2.5
+# The cores belong to the trainers, and a pool of BLAS threads spins while it starts.
+_VARIABLES = {"OPENBLAS_NUM_THREADS": "1"}
+# Shared by all workers, so that a late event can never be taken for another job's.
+_job_ids = itertools.count(1)
+
+
+@dataclass
+class _Request:
+    id: int
+    kind: str
+    args: dict[str, Any]
+    on_event: OnEvent | None
+    diagnostics: list[Message] = field(default_factory=list)
+    stopping: bool = False
+    killed: bool = False  # By us, which looks just like a crash.
+    timers: list[threading.Timer] = field(default_factory=list)
+
+    def unfinished(self, *causes: Any) -> Message:
+        """The final event of a job that did not give its own."""
+        outcome = {"ok": False, "stopped": self.stopping, "result": {}}
+        return {"job": self.id, "type": "finished", **outcome, "diagnostics": self.diagnostics + plain(causes)}
+
+
+class Worker:
+    """Runs jobs in order in a process of its own, which is started, and replaced, as needed.
+
+    Each job gets exactly one "finished" event. Events come on the worker's own thread; only `run` and `join` block.
+    """
+
+    def __init__(self) -> None:
+        self.workspace = Workspace.new()
+        self._changed = threading.Condition()
+        self._queued: list[_Request] = []
+        self._running: _Request | None = None
+        self._child: Child | None = None
+        self._closed = False
+        self._thread = threading.Thread(target=self._serve, name="modelbuilder-worker", daemon=True)
+        self._thread.start()
+        atexit.register(self.__exit__)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+        self.join()
+
+    @property
+    def pid(self) -> int | None:
+        child = self._child
+        return child.pid if child else None
+
+    def submit(self, kind: str, /, on_event: OnEvent | None = None, **args: Any) -> int:
+        request = _Request(next(_job_ids), kind, plain(args), on_event)
+        with self._changed:
+            if self._closed:
+                raise RuntimeError("the worker is closed")
+            self._queued.append(request)
+            self._changed.notify()
+        return request.id
+
+    def run(self, kind: str, /, on_event: OnEvent | None = None, **args: Any) -> Message:
+        """Wait for a job, handing its events over on the calling thread, and return the final one.
+
+        Ctrl-C stops the job, and is raised again once that has ended. A second Ctrl-C does not wait for it.
+        """
+        events: queue.SimpleQueue[Message] = queue.SimpleQueue()
+        job_id = self.submit(kind, events.put, **args)
+        try:
+            return _relay(events, on_event)
+        except KeyboardInterrupt:
+            try:
+                if self.stop(job_id):
+                    _relay(events, on_event)
+            finally:
+                self.stop(job_id, kill_after=0)
+            raise
+
+    def stop(self, job_id: int, kill_after: float | None = STOP_GRACE_SECONDS) -> bool:
+        """Drop a queued job, or ask a running one to stop and in time kill it. False if it had already ended."""
+        with self._changed:
+            request = next((each for each in (self._running, *self._queued) if each and each.id == job_id), None)
+            if request is None:
+                return False
+            request.stopping = True
+            if request is self._running:
+                with contextlib.suppress(OSError):  # On a full disk, killing it has to do.
+                    self.workspace.request_stop(job_id)
+                if kill_after is not None:
+                    request.timers.append(threading.Timer(kill_after, self._kill, [request]))
+                    request.timers[-1].daemon = True
+                    request.timers[-1].start()
+        return True
+
+    def close(self) -> None:
+        """Stop every job, and then end the process."""
+        with self._changed:
+            self._closed = True
+            for request in filter(None, (self._running, *self._queued)):
+                self.stop(request.id)
+            self._changed.notify()
+
+    def join(self, timeout: float | None = None) -> None:
+        """After `close`, wait until no process or temporary file is left."""
+        self._thread.join(timeout)
+
+    def _kill(self, request: _Request) -> None:
+        with self._changed:
+            if request is self._running and self._child:
+                request.killed = True
+                self._child.kill()
+
+    def _serve(self) -> None:
+        while request := self._next_request():
+            try:
+                final = request.unfinished() if request.stopping else self._execute(request)
+            except Exception as error:
+                from modelbuilder.worker.failures import diagnose_exception
+
+                self._end_process()
+                final = request.unfinished(*diagnose_exception(error, "starting a worker"))
+            with self._changed:
+                self._running = None
+            for timer in request.timers:
+                timer.cancel()
+            if request.killed:
+                self._end_process()
+            _deliver(request, final)
+        self._end_process()
+        sweep_workspaces()
+        atexit.unregister(self.__exit__)
+
+    def _next_request(self) -> _Request | None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._queued or self._closed)
+            self._running = self._queued.pop(0) if self._queued else None
+            return self._running
+
+    def _execute(self, request: _Request) -> Message:
+        if self._child and not self._child.alive():
+            self._release_child()
+        with self._changed:
+            child = self._child or Child("worker", str(self.workspace.path), variables=_VARIABLES, leader=True)
+            self._child = child
+        child.channel.send({"job": request.id, "kind": request.kind, "args": request.args})
+        for event in child.channel:
+            if event.get("job") != request.id:
+                continue
+            if event["type"] == "finished":
+                return event
+            if event["type"] == "diagnostic":
+                request.diagnostics.append(event["diagnostic"])
+            _deliver(request, event)
+        if request.killed:
+            return request.unfinished()
+        from modelbuilder.diagnostics.catalogue.processes import WORKER_CRASHED
+
+        crash = WORKER_CRASHED(cause=child.ending(), log=str(child.log))
+        self._end_process()
+        return request.unfinished(crash)
+
+    def _release_child(self) -> None:
+        child, self._child = self._child, None
+        if child:
+            child.release()
+            child.discard_empty_log()
+
+    def _end_process(self) -> None:
+        self._release_child()
+        self.workspace.clear()
+
+
+def _relay(events: "queue.SimpleQueue[Message]", on_event: OnEvent | None) -> Message:
+    while True:
+        with contextlib.suppress(queue.Empty):
+            event = events.get(timeout=0.1)  # On Windows, Ctrl-C cannot break a wait that has no timeout.
+            if on_event:
+                on_event(event)
+            if event["type"] == "finished":
+                return event
+
+
+def _deliver(request: _Request, event: Message) -> None:
+    try:
+        if request.on_event:
+            request.on_event(event)
+    except Exception as error:  # A fault in one listener must not silence the jobs behind it.
+        logs.log_exception(error, f"handling an event of {request.kind}")

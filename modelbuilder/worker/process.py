@@ -1,0 +1,131 @@
+"""The parent's side of a child process, be it a worker or a trainer: start it, end it, say how it ended."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from modelbuilder.worker import logs
+from modelbuilder.worker.protocol import Channel
+
+PARENT_VARIABLE = "MODELBUILDER_PARENT"
+LOG_VARIABLE = "MODELBUILDER_LOG"
+
+_BAD_ACCESS = "it touched memory that is not its own"
+_BAD_INSTRUCTION = "it used an instruction that this processor lacks"
+_GAVE_UP = "a library in it gave up"
+_ENDINGS: dict[str | int, str] = {
+    "SIGSEGV": _BAD_ACCESS,
+    "SIGBUS": "a file that it was reading became unavailable",
+    "SIGILL": _BAD_INSTRUCTION,
+    "SIGABRT": _GAVE_UP,
+    "SIGKILL": "another program ended it, or the system did for lack of memory",
+    "SIGTERM": "another program ended it",
+    0xC0000005: _BAD_ACCESS,  # Windows gives a status code in place of a signal.
+    0xC000001D: _BAD_INSTRUCTION,
+    0xC0000409: _GAVE_UP,
+}
+
+
+def command(role: str) -> list[str]:
+    """How to start a process of ours in a role that `modelbuilder.__main__` knows."""
+    if getattr(sys, "frozen", False):
+        return [sys.executable, "--role", role]
+    # A virtual environment's python.exe is only a launcher, whose memory and CPU time say nothing about its child.
+    python = getattr(sys, "_base_executable", sys.executable) if sys.platform == "win32" else sys.executable
+    # -P keeps the user's folder, which may hold a numpy.py of theirs, off the import path.
+    return [python, "-P", "-m", "modelbuilder", "--role", role]
+
+
+def _environment(log: Path) -> dict[str, str]:
+    environment = {**os.environ, PARENT_VARIABLE: str(os.getpid()), LOG_VARIABLE: str(log)}
+    if getattr(sys, "frozen", False):
+        return environment
+    if sys.platform == "win32":
+        environment["__PYVENV_LAUNCHER__"] = sys.executable  # As the launcher would, and as multiprocessing does.
+    root = Path(__file__).resolve().parents[2]
+    paths = [path for path in environment.get("PYTHONPATH", "").split(os.pathsep) if path]
+    if root.name not in ("site-packages", "dist-packages") and str(root) not in paths:
+        environment["PYTHONPATH"] = os.pathsep.join([*paths, str(root)])  # A checkout need not be installed.
+    return environment
+
+
+class Child:
+    """A new interpreter, never a fork: forking after OpenMP has run hangs.
+
+    A `leader` starts a process group, which its own children join. Ctrl-C in the terminal reaches none of them.
+    """
+
+    def __init__(self, role: str, argument: str, *, variables: Mapping[str, str], leader: bool = False) -> None:
+        self.log = logs.new_log(role)
+        self._leader = leader
+        self._released = False
+        options: dict[str, Any] = {}
+        if sys.platform == "win32":
+            options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+        elif leader:
+            options["process_group"] = 0
+        with self.log.open("ab") as log:
+            self._process = subprocess.Popen(
+                [*command(role), argument],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                env={**_environment(self.log), **variables},
+                **options,
+            )
+        assert self._process.stdin and self._process.stdout
+        self._pipes = (self._process.stdout, self._process.stdin)
+        self.channel = Channel(*self._pipes)
+        self.pid = self._process.pid
+
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def kill(self) -> None:
+        """End it, and a leader's children with it. Any thread may call this."""
+        if self._leader and not self._released:
+            if sys.platform != "win32":
+                with contextlib.suppress(OSError):
+                    os.killpg(self.pid, signal.SIGKILL)
+            elif self.alive():
+                kill_descendants(self.pid)
+        self._process.kill()
+
+    def release(self) -> None:
+        """End it if need be, wait for it and close its pipes. For the thread that reads its messages."""
+        self.kill()
+        self._process.wait()
+        self._released = True
+        for pipe in self._pipes:
+            with contextlib.suppress(OSError):
+                pipe.close()
+
+    def ending(self) -> str:
+        """How a process ended that closed its pipe unasked, in plain words. The log gets the exact status."""
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(timeout=1)
+        self.release()
+        status: str | int = self._process.returncode
+        with contextlib.suppress(ValueError):
+            status = signal.Signals(-self._process.returncode).name
+        logs.write(f"process {self.pid} ended unasked: {status}", self.log)
+        return _ENDINGS.get(status, f"it ended with status {status}")
+
+    def discard_empty_log(self) -> None:
+        with contextlib.suppress(OSError):
+            if self.log.is_file() and not self.log.stat().st_size:
+                self.log.unlink()
+
+
+def kill_descendants(pid: int) -> None:
+    import psutil
+
+    with contextlib.suppress(psutil.Error):
+        for descendant in psutil.Process(pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                descendant.kill()

@@ -1,0 +1,82 @@
+"""The child's side of a child process: a private line to its parent, and no life beyond the parent's."""
+
+import contextlib
+import faulthandler
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+from modelbuilder.worker import logs
+from modelbuilder.worker.process import LOG_VARIABLE, PARENT_VARIABLE
+from modelbuilder.worker.protocol import Channel
+
+_WATCH_SECONDS = 0.2
+_PR_SET_PDEATHSIG = 1
+
+
+class Tether:
+    """Make it first of all, before a library can print. `tidy_up` runs at the end, whatever brings that about."""
+
+    def __init__(self, tidy_up: Callable[[], None] | None = None) -> None:
+        self.channel = _private_channel()
+        self._tidy_up = tidy_up
+        self._ending = threading.Lock()
+        logs.use_log(Path(os.environ[LOG_VARIABLE]))
+        faulthandler.enable(2)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        if tidy_up is None:
+            _die_with_parent()
+        threading.Thread(target=self._watch, args=(int(os.environ[PARENT_VARIABLE]),), daemon=True).start()
+
+    def end(self) -> NoReturn:
+        """Leave at once: unloading native libraries takes seconds, and can hang."""
+        with self._ending:
+            try:
+                if self._tidy_up:
+                    self._tidy_up()
+            finally:
+                os._exit(0)
+
+    def _watch(self, parent: int) -> None:
+        parent_lives = _life_sign(parent)
+        while parent_lives():
+            time.sleep(_WATCH_SECONDS)
+            with contextlib.suppress(OSError):
+                if os.fstat(2).st_size > logs.MAX_LOG_BYTES:
+                    os.ftruncate(2, 0)
+        self.end()
+
+
+def _private_channel() -> Channel:
+    """Native code prints to descriptor 1 whatever `sys.stdout` is, so the pipes move, and 1 becomes the log."""
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    sys.stdout = sys.stderr = os.fdopen(2, "w", buffering=1, encoding="utf-8", errors="replace", closefd=False)
+    return Channel(incoming, outgoing)
+
+
+def _life_sign(parent: int) -> Callable[[], bool]:
+    if sys.platform == "win32":
+        import psutil
+
+        # There an orphan keeps its parent's id, and ids are soon reused. `is_running` also compares start times.
+        try:
+            return psutil.Process(parent).is_running
+        except psutil.Error:
+            return lambda: False
+    return lambda: os.getppid() == parent
+
+
+def _die_with_parent() -> None:
+    """Reaches even a process that is stuck in native code. It fires when the THREAD that started this one ends."""
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)

@@ -1,0 +1,84 @@
+"""A worker's temporary folder. Both the worker and its client remove it, so either may be killed."""
+
+import contextlib
+import os
+import re
+import shutil
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+_NAME = re.compile(r"modelbuilder-(\d+)-[0-9a-f]{16}")
+_STAGED_SUFFIX = ".partial"
+_STALE_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Workspace:
+    path: Path
+
+    @classmethod
+    def new(cls) -> "Workspace":
+        """Only a name: nothing is on disk until somebody needs it."""
+        return cls(Path(tempfile.gettempdir(), f"modelbuilder-{os.getpid()}-{os.urandom(8).hex()}"))
+
+    def folder(self, name: str) -> Path:
+        self.path.mkdir(mode=0o700, exist_ok=True)
+        (self.path / name).mkdir(exist_ok=True)
+        return self.path / name
+
+    def request_stop(self, job_id: int) -> None:
+        """Through a file, because on Windows no signal is gentle, and a thread waiting on stdin blocks imports."""
+        self.folder(f"stop-{job_id}")
+
+    def stop_requested(self, job_id: int) -> bool:
+        return (self.path / f"stop-{job_id}").exists()
+
+    def stage(self, destination: Path) -> Path:
+        """An unused name beside the destination, noted here so that whoever survives can remove it."""
+        token = os.urandom(4).hex()
+        staged = destination.absolute().with_name(f".{destination.name[:40]}.{token}{_STAGED_SUFFIX}")
+        (self.folder("staged") / token).write_bytes(os.fsencode(staged))
+        return staged
+
+    def clear_job(self, job_id: int) -> None:
+        self._remove_staged()
+        remove(self.path / f"job-{job_id}")
+
+    def clear(self) -> None:
+        self._remove_staged()
+        for _ in range(10):  # A trainer that was just killed may not have let go yet.
+            remove(self.path)
+            if not self.path.exists():
+                return
+            time.sleep(0.05)
+
+    def _remove_staged(self) -> None:
+        with contextlib.suppress(OSError):
+            for note in (self.path / "staged").iterdir():
+                staged = Path(os.fsdecode(note.read_bytes()))
+                if staged.suffix == _STAGED_SUFFIX:  # A note cut short names something else.
+                    remove(staged)
+                    remove(staged.with_name(f"{staged.name}-journal"))
+                note.unlink()
+
+
+def remove(path: Path) -> None:
+    with contextlib.suppress(OSError):
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink()
+
+
+def sweep_workspaces() -> None:
+    """Remove what was left when a worker and its client ended together, as in a power cut."""
+    for path in Path(tempfile.gettempdir()).glob("modelbuilder-*"):
+        with contextlib.suppress(OSError):
+            name = _NAME.fullmatch(path.name)
+            if name and time.time() - path.stat().st_mtime > _STALE_SECONDS:
+                import psutil
+
+                if not psutil.pid_exists(int(name[1])):
+                    remove(path)
