@@ -1,0 +1,1 @@
+"""Charts. Importing `chart` loads pyqtgraph, which is slow: do it late."""

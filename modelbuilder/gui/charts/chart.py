@@ -1,0 +1,241 @@
+"""The chart widget: draws a `Figure`, tells what is under the pointer, and says what was clicked."""
+
+import html
+from pathlib import Path
+
+import numpy as np
+import pyqtgraph as pg
+from pyqtgraph.GraphicsScene.mouseEvents import MouseClickEvent
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent, QFont, QKeyEvent, QPixmap, QWheelEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QFileDialog,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QMenu,
+    QMessageBox,
+    QToolButton,
+    QToolTip,
+    QVBoxLayout,
+    QWidget,
+)
+
+from modelbuilder.diagnostics.catalogue.general import WRITE_FAILED
+from modelbuilder.gui.charts.axis import TitledAxis
+from modelbuilder.gui.charts.colours import Colours
+from modelbuilder.gui.charts.marks import BAR_THICKNESS, MatrixItem, series_items
+from modelbuilder.scenarios.figures import Figure, Selection, shorten
+from modelbuilder.scenarios.ticks import extent
+
+REACH = 12  # How many pixels from a point still count as on it.
+PNG_SCALE = 2
+ZOOMABLE_CLASSES = 16
+Mark = tuple[int, int]  # A series and a place in it; for a matrix, 0 and a place in its cells.
+_STEPS = {Qt.Key.Key_Right: 1, Qt.Key.Key_Down: 1, Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1}
+
+
+class _Plot(pg.PlotWidget):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """The wheel scrolls the page, unless there is something to zoom."""
+        if any(self.getViewBox().mouseEnabled()):
+            super().wheelEvent(event)
+        else:
+            event.ignore()
+
+
+class Chart(QWidget):
+    """Arrow keys walk through the marks, and Enter does what a click does."""
+
+    selected = Signal(Selection)
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.figure: Figure | None = None
+        self._current: Mark | None = None
+        self._title = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self._title.setStyleSheet("font-weight: 600")
+        self._legend = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
+        self._save = QToolButton(text="Save PNG", autoRaise=True, accessibleName="Save the chart as PNG")
+        self._save.clicked.connect(self.ask_to_save)
+        self._axes = {side: TitledAxis(side) for side in ("left", "bottom")}
+        self._plot = _Plot(axisItems=self._axes, enableMenu=False)
+        self._plot.setFrameShape(QFrame.Shape.NoFrame)
+        self._plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._plot.hideButtons()
+        self._plot.getPlotItem().layout.setContentsMargins(0, 8, 20, 0)
+        self._plot.scene().sigMouseMoved.connect(self._hover)
+        self._plot.scene().sigMouseClicked.connect(self._click)
+        self._view = self._plot.getViewBox()
+        self._ring = pg.ScatterPlotItem(size=16, brush=None, antialias=True)
+
+        header = QHBoxLayout()
+        header.addWidget(self._title, 1)
+        header.addWidget(self._save)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addLayout(header)
+        layout.addWidget(self._legend)
+        layout.addWidget(self._plot, 1)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMinimumSize(240, 180)
+
+    def show_figure(self, figure: Figure) -> None:
+        self.figure, self._current = figure, None
+        self._title.setText(shorten(figure.title, 90))
+        self.setAccessibleName(f"Chart: {figure.title}")
+        self.setAccessibleDescription(f"{figure.y.title} against {figure.x.title}")
+        self._draw()
+        self._view.invertY(figure.horizontal)
+        zoomable = figure.matrix is not None and len(figure.matrix.names) > ZOOMABLE_CLASSES
+        self._view.setMouseEnabled(zoomable, zoomable)
+        (left, right), (bottom, top) = extent(figure, "x"), extent(figure, "y")
+        self._view.setLimits(xMin=left, xMax=right, yMin=bottom, yMax=top)
+        self._view.setRange(xRange=(left, right), yRange=(bottom, top), padding=0)
+
+    def save_png(self, path: Path) -> bool:
+        picture = QPixmap(self.size() * PNG_SCALE)
+        picture.setDevicePixelRatio(PNG_SCALE)
+        picture.fill(self._colours().paper)
+        self._save.hide()
+        self.render(picture, renderFlags=QWidget.RenderFlag.DrawChildren, targetOffset=QPoint())
+        self._save.show()
+        return picture.save(str(path), "PNG")
+
+    def ask_to_save(self) -> None:
+        name, _ = QFileDialog.getSaveFileName(self, "Save chart", "chart.png", "PNG picture (*.png)")
+        if name and not self.save_png(Path(name)):
+            problem = WRITE_FAILED(path=name, reason="the folder is full, missing or read-only")
+            box = QMessageBox(QMessageBox.Icon.Warning, problem.title, problem.message, parent=self)
+            box.setTextFormat(Qt.TextFormat.PlainText)
+            box.open()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange) and getattr(self, "figure", None):
+            self._draw()
+        super().changeEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("Save as PNG…", self.ask_to_save)
+        menu.popup(event.globalPos())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        marks = self._marks()
+        if marks and event.key() in _STEPS:
+            place = marks.index(self._current) + _STEPS[Qt.Key(event.key())] if self._current in marks else 0
+            mark = marks[place % len(marks)]
+            self._point_at(mark)
+            self.setAccessibleDescription(self._tip(mark))
+            self._show_tip(mark, self._view.mapViewToScene(self._place(mark)))
+        elif self._current and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+            self._select(self._current)
+        else:
+            super().keyPressEvent(event)
+
+    def _colours(self) -> Colours:
+        return Colours.of(QApplication.palette())
+
+    def _draw(self) -> None:
+        figure, colours = self.figure, self._colours()
+        assert figure is not None
+        font = QFont(self.font())
+        if font.pointSizeF() > 0:
+            font.setPointSizeF(font.pointSizeF() * 0.9)
+        self._plot.setBackground(colours.paper)
+        self._plot.clear()
+        self._axes["bottom"].describe(figure.x, colours, font, grid=figure.horizontal and not figure.matrix)
+        self._axes["left"].describe(figure.y, colours, font, grid=not figure.horizontal)
+        if figure.matrix:
+            self._plot.addItem(MatrixItem(figure.matrix, colours, font))
+        for series in figure.series:
+            for item in series_items(series, figure.horizontal, colours):
+                self._plot.addItem(item)
+        self._ring.setData([], [], pen=pg.mkPen(colours.ink, width=1.5))
+        self._plot.addItem(self._ring)
+        keys = [
+            f'<span style="color:{colours.tone(series.tone).name()}">{"╌" if series.dashed else "●"}</span>&nbsp;'
+            + html.escape(shorten(series.name, 40)).replace(" ", "&nbsp;")
+            for series in figure.series
+            if series.name
+        ]
+        self._legend.setText(f'<span style="color:{colours.muted.name()}">{" &nbsp; ".join(keys)}</span>')
+        self._legend.setVisible(bool(keys))
+
+    def _marks(self) -> list[Mark]:
+        if self.figure is None:
+            return []
+        if self.figure.matrix:
+            return [(0, place) for place in range(len(self.figure.matrix.cells))]
+        return [(i, place) for i, series in enumerate(self.figure.series) for place in range(len(series.tips or ()))]
+
+    def _mark_at(self, scene_point: QPointF) -> Mark | None:
+        figure = self.figure
+        if figure is None or not self._view.sceneBoundingRect().contains(scene_point):
+            return None
+        point = self._view.mapSceneToView(scene_point)
+        if figure.matrix:
+            wanted = round(point.y()), round(point.x())
+            return next(((0, i) for i, cell in enumerate(figure.matrix.cells) if cell[:2] == wanted), None)
+        pixel_width, pixel_height = self._view.viewPixelSize()
+        nearest: list[tuple[float, Mark]] = []
+        for index, series in enumerate(figure.series):
+            if not series.tips:
+                continue
+            dx, dy = np.array(series.x) - point.x(), np.array(series.y) - point.y()
+            if series.kind == "bars":  # The whole strip counts, so that a short bar can be hit too.
+                distance = np.abs(dy if figure.horizontal else dx) / ((series.size or BAR_THICKNESS) / 2) * REACH
+            else:
+                distance = np.hypot(dx / pixel_width, dy / pixel_height)
+            nearest.append((float(distance.min()), (index, int(distance.argmin()))))
+        return min(nearest)[1] if nearest and min(nearest)[0] <= REACH else None
+
+    def _place(self, mark: Mark) -> QPointF:
+        assert self.figure is not None
+        if self.figure.matrix:
+            row, column, _ = self.figure.matrix.cells[mark[1]]
+            return QPointF(column, row)
+        series = self.figure.series[mark[0]]
+        return QPointF(series.x[mark[1]], series.y[mark[1]])
+
+    def _tip(self, mark: Mark) -> str:
+        assert self.figure is not None
+        if self.figure.matrix:
+            return self.figure.matrix.tip(*self.figure.matrix.cells[mark[1]])
+        return (self.figure.series[mark[0]].tips or [])[mark[1]]
+
+    def _selection(self, mark: Mark) -> Selection | None:
+        assert self.figure is not None
+        if self.figure.matrix:
+            return self.figure.matrix.selection(*self.figure.matrix.cells[mark[1]][:2])
+        return self.figure.series[mark[0]].selection(mark[1])
+
+    def _point_at(self, mark: Mark | None) -> None:
+        if mark != self._current:
+            self._current = mark
+            self._ring.setData(pos=[self._place(mark).toTuple()] if mark else [])
+
+    def _show_tip(self, mark: Mark, scene_point: QPointF) -> None:
+        where = self._plot.mapToGlobal(self._plot.mapFromScene(scene_point))
+        QToolTip.showText(where, f'<p style="white-space:pre-wrap">{html.escape(self._tip(mark))}</p>', self)
+
+    def _hover(self, scene_point: QPointF) -> None:
+        mark = self._mark_at(scene_point)
+        self._point_at(mark)
+        clickable = mark is not None and self._selection(mark) is not None
+        self._plot.viewport().setCursor(Qt.CursorShape.PointingHandCursor if clickable else Qt.CursorShape.ArrowCursor)
+        if mark:
+            self._show_tip(mark, scene_point)
+        else:
+            QToolTip.hideText()
+
+    def _click(self, event: MouseClickEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and (mark := self._mark_at(event.scenePos())):
+            self._select(mark)
+
+    def _select(self, mark: Mark) -> None:
+        if selection := self._selection(mark):
+            self.selected.emit(selection)

@@ -1,0 +1,64 @@
+"""Where an axis starts and ends, where its ticks fall, and what they say."""
+
+import math
+from datetime import datetime, timedelta
+
+from modelbuilder.scenarios.figures import Axis, Figure
+
+DAY = 86_400
+EPOCH = datetime(1970, 1, 1)
+MARGIN = 0.04
+
+
+def extent(figure: Figure, along: str) -> tuple[float, float]:
+    """The range that the "x" or "y" axis must cover."""
+    axis: Axis = getattr(figure, along)
+    if axis.labels is not None:
+        return -0.5, max(len(axis.labels), 1) - 0.5
+    if axis.limits:
+        return axis.limits
+    measures = along == ("x" if figure.horizontal else "y")
+    values: list[float] = []
+    for series in figure.series:
+        own = getattr(series, along)
+        values += own
+        if measures:
+            values += [*(series.low or ()), *(series.high or ()), *([0.0] if series.kind == "bars" else ())]
+        elif series.kind == "bars" and own:
+            values += [min(own) - (series.size or 1) / 2, max(own) + (series.size or 1) / 2]
+    finite = [value for value in values if math.isfinite(value)] or [0.0, 1.0]
+    low, high = min(finite), max(finite)
+    margin = (high - low) * MARGIN or abs(high) * MARGIN or 1.0
+    return (low if low == 0 else low - margin), high + margin
+
+
+def tick_values(axis: Axis, low: float, high: float, count: int) -> list[float]:
+    """About `count` round values."""
+    unit = DAY if axis.scale == "date" and high - low > count * DAY else 1
+    rough = (high - low) / unit / count
+    if not 0 < rough < math.inf:
+        return []
+    power = 10 ** math.floor(math.log10(rough))
+    step = unit * power * min((1, 2, 5, 10), key=lambda multiple: abs(math.log(multiple * power / rough)))
+    return [index * step for index in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
+
+
+def tick_text(axis: Axis, value: float, step: float) -> str:
+    if axis.scale == "date":
+        return show_date(value, with_time=step < DAY)
+    if axis.scale == "percent":
+        return f"{round(value * 100, 6) + 0.0:g}%"
+    for size, suffix in ((1e9, "B"), (1e6, "M")):
+        if size <= abs(value) < 1e13 and step >= size / 100:
+            return f"{value / size:g}{suffix}"
+    if abs(value) >= 1e13 or step < 1e-6:
+        return f"{value:.4g}"
+    return f"{value + 0.0:,.{max(0, -math.floor(math.log10(step) + 1e-9))}f}"
+
+
+def show_date(seconds: float, with_time: bool = False) -> str:
+    try:
+        moment = EPOCH + timedelta(seconds=seconds)
+    except OverflowError:  # An axis can be dragged past the calendar's ends.
+        return ""
+    return moment.isoformat(" ", "minutes") if with_time else moment.date().isoformat()
