@@ -2,10 +2,12 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 Kind = Literal["number", "category", "text", "date", "id"]
 Role = Literal["input", "ignore"]
+Decimal = Literal[".", ","]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
 class Source(BaseModel, frozen=True, extra="forbid"):
@@ -18,18 +20,28 @@ class Source(BaseModel, frozen=True, extra="forbid"):
     sheet: str | None = None
     encoding: str | None = None
     delimiter: str | None = None
-    decimal: Literal[".", ","] | None = None
-    date_order: Literal["dmy", "mdy"] | None = None
-    header_row: int | None = None  # As a spreadsheet numbers it; 0 means that there is no header.
+    quote: Literal['"', "'", ""] | None = None  # "": quotes are ordinary characters.
+    decimal: Decimal | None = None
+    date_order: DateOrder | None = None
+    header_row: int | None = Field(None, ge=0)  # As a spreadsheet numbers it; 0 means that there is no header.
+    keep_totals: bool = False  # Rows that look like totals or footnotes are data.
 
 
 class ColumnChoice(BaseModel, frozen=True, extra="forbid"):
     kind: Kind | None = None
     role: Role | None = None  # None: an input, unless it is an id or a constant.
     merge_values: bool = True
+    keep_missing_words: bool = False  # "N/A" and the like are categories.
+    decimal: Decimal | None = None
+    date_order: DateOrder | None = None
+    drop_outliers: bool = False  # Leave out the rows where this column holds a wild value.
+    drop_blanks: bool = False  # Leave out the rows where this column is blank.
 
 
 class Cleaning(BaseModel, frozen=True, extra="forbid"):
     """Fixes that leave rows out of training. The file itself is never changed."""
 
     drop_duplicates: bool = False
+    drop_conflicts: bool = False  # Rows with the same inputs and different labels.
+    drop_rare_classes: bool = False
+    drop_overlong_rows: bool = True  # Rows with more cells than the header, which have probably slipped sideways.

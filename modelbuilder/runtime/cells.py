@@ -1,0 +1,190 @@
+"""From a cell to the value that a model takes, by the conventions of the file that the model was trained on."""
+
+import datetime
+import decimal
+import json
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .dates import group_by_layout, iso_dates, read_dates
+from .numerals import STORED_NUMBER, number_text, read_number
+
+PADDING = " \t\r\n\x0b\x0c\x00\xa0\u2002\u2003\u2009\u200b\u200e\u200f\u202f\u3000\ufeff" + STORED_NUMBER
+
+_SPREADSHEET_ERROR = re.compile(
+    r"#(?:N/[ADB]|NV|NA|I/T|Н/Д|[¡¿]?[^\W\d_]+(?:/0)?[!?]|####+|GETTING_DATA)|Err:5\d\d", re.IGNORECASE
+)
+_NEVER_A_CATEGORY = frozenset({"N/A", "n/a", "NULL", "null", "NaN", "nan", "NaT", "<NA>", "\\N", "?", "(null)"})
+_NO_NUMBER_OR_DATE = re.compile(
+    r"[-–—−.?*_/]*|n[./]? ?[advc]\.?|k\. ?a\.?|s\. ?o\.?|nan|nat|nil|\(?(?:null|none|blank|empty)\)?|missing|unknown|"
+    r"undefined|not (?:available|applicable)|no data|tb[cd]|<na>|\\n|0000-00-00(?: 00:00:00)?",
+    re.IGNORECASE,
+)
+_GUARDED_CODE = re.compile(r'="([^"]*)"')  # How exports stop a spreadsheet from dropping leading zeros.
+_WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")
+_LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+
+
+@dataclass(frozen=True)
+class ColumnRule:
+    """How one column's cells become values."""
+
+    name: str
+    kind: str  # number, category, text, date or id.
+    decimal: str = "."
+    date_order: str = "mdy"
+    unit: str = ""  # A word that may follow each number.
+    categories: tuple[str, ...] = ()  # The spelling that stands for each category.
+    merge_values: bool = True
+    missing_words: tuple[str, ...] = ()  # Missing in this column, although elsewhere they could be categories.
+    keep_missing_words: bool = False
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: list(value) if isinstance(value, tuple) else value for key, value in asdict(self).items()}
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "ColumnRule":
+        values: dict[str, Any] = {key: tuple(each) if isinstance(each, list) else each for key, each in fields.items()}
+        return cls(**values)
+
+    def key(self, text: str) -> str:
+        """What all spellings of one category share. "" for a missing one."""
+        trimmed = unguarded(text.strip(PADDING))
+        if not self.keep_missing_words and (
+            trimmed in _NEVER_A_CATEGORY or trimmed in self.missing_words or _SPREADSHEET_ERROR.fullmatch(trimmed)
+        ):
+            return ""
+        if not self.merge_values:
+            return trimmed and text.removesuffix(STORED_NUMBER)
+        whole = _WHOLE_WITH_POINT.fullmatch(trimmed) if trimmed.endswith("0") else None
+        return whole[1] if whole else folded(trimmed)
+
+    def spelling(self, text: str) -> str:
+        """A category's own spelling, tidied."""
+        if not self.merge_values:
+            return text.removesuffix(STORED_NUMBER)
+        return " ".join(unguarded(tidy_text(text)).split())
+
+    def category(self, text: str) -> str:
+        key = self.key(text)
+        return key and (self._by_key.get(key) or self.spelling(text))
+
+    @cached_property
+    def _by_key(self) -> dict[str, str]:
+        # A spreadsheet that opened the new file has turned 04067 into 4067.
+        stripped = {code.lstrip("0"): code for code in self.categories if code.isdigit()}
+        return stripped | {self.key(category): category for category in self.categories}
+
+
+def folded(text: str) -> str:
+    """Without differences of case, spacing or Unicode form."""
+    return " ".join((text if text.isascii() else unicodedata.normalize("NFKC", text)).casefold().split())
+
+
+def unguarded(text: str) -> str:
+    guarded = _GUARDED_CODE.fullmatch(text) if text.startswith("=") else None
+    return guarded[1] if guarded else text
+
+
+def tidy_text(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip(PADDING))
+
+
+def means_missing(text: str) -> bool:
+    """Whether a cell among numbers or dates says that there is none."""
+    text = text.strip(PADDING)
+    return bool(_NO_NUMBER_OR_DATE.fullmatch(text) or _SPREADSHEET_ERROR.fullmatch(text))
+
+
+def cell_text(cell: Any) -> str:
+    """The text of a value from a spreadsheet, a database, JSON or Python."""
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, bool | np.bool_):
+        return "true" if cell else "false"
+    if isinstance(cell, float | np.floating | decimal.Decimal):
+        text = "" if math.isnan(cell) else number_text(float(str(cell)))
+        return text + STORED_NUMBER if _LIKE_THOUSANDS.fullmatch(text) else text
+    if cell is None or str(cell) in ("NaT", "<NA>"):
+        return ""
+    if isinstance(cell, datetime.datetime):
+        return cell.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(cell, datetime.timedelta):
+        return cell_text(cell.total_seconds())
+    if isinstance(cell, list | dict):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    if isinstance(cell, bytes | memoryview):
+        return bytes(cell).decode("utf-8", "replace")
+    return str(cell)
+
+
+def parse_cells(rule: ColumnRule, cells: Sequence[Any]) -> np.ndarray | list[str]:
+    """Numbers as float64, with NaN for a missing or unreadable one; all else as strings, with ""."""
+    texts = [cell_text(cell) for cell in cells]
+    if rule.kind == "date":
+        return iso_dates(read_dates(texts, rule.date_order))
+    if rule.kind == "number":
+        known = {text: read_number(text).value(rule.decimal, rule.unit) for text in set(texts)}
+        numbers = np.array([known[text] for text in texts], np.float64)
+        return np.where(np.isfinite(numbers), numbers, np.nan)
+    parse = rule.category if rule.kind == "category" else tidy_text
+    parsed = {text: parse(text) for text in set(texts)}
+    return [parsed[text] for text in texts]
+
+
+def proofs(rule: ColumnRule, cells: Sequence[Any]) -> Counter[str]:
+    """How many cells can be read with only one decimal mark, or only one order of day and month."""
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    counts: Counter[str] = Counter()
+    if rule.kind == "number":
+        for text, count in Counter(texts).items():
+            counts[read_number(text).proves] += count
+        del counts[""]
+    if rule.kind == "date":
+        for layout, _, digits in group_by_layout(texts):
+            day_first, month_first = (~np.isnan(layout.seconds_in_order(digits, order)) for order in ("dmy", "mdy"))
+            counts.update(dmy=int((day_first & ~month_first).sum()), mdy=int((month_first & ~day_first).sum()))
+    return +counts
+
+
+def settle_by_proofs(
+    rules: Sequence[ColumnRule], proven: Mapping[str, Counter[str]], one_writer: bool = True
+) -> list[ColumnRule]:
+    """The rules for a new file. What a column proves holds for it; otherwise the training file's convention does.
+
+    With `one_writer`, a convention that other columns show to have changed has changed for the undecided ones too.
+    """
+
+    def convention(rule: ColumnRule) -> str:
+        return rule.decimal if rule.kind == "number" else rule.date_order
+
+    own = {
+        rule.name: max(sorted(counts), key=lambda each: (counts[each], each == convention(rule)))
+        for rule in rules
+        if (counts := proven.get(rule.name)) and convention(rule) != "ymd"
+    }
+    became: dict[str, set[str]] = {}
+    for rule in rules:
+        if rule.name in own and one_writer:
+            became.setdefault(convention(rule), set()).add(own[rule.name])
+    settled = []
+    for rule in rules:
+        others = became.get(convention(rule), set())
+        choice = own.get(rule.name) or (next(iter(others)) if len(others) == 1 else convention(rule))
+        if rule.kind in ("number", "date"):
+            rule = replace(rule, decimal=choice) if rule.kind == "number" else replace(rule, date_order=choice)
+        settled.append(rule)
+    return settled
+
+
+def settle(rules: Sequence[ColumnRule], columns: Mapping[str, Sequence[Any]]) -> list[ColumnRule]:
+    """The rules for a new file, given all its cells by column name."""
+    return settle_by_proofs(rules, {rule.name: proofs(rule, columns.get(rule.name, ())) for rule in rules})

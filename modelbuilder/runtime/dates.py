@@ -1,0 +1,200 @@
+"""Dates and times in their usual spellings.
+
+Cells that differ only in their digits share a `Layout`, which is found once and applied to all of them together.
+"""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from .numerals import STORED_NUMBER, plain_digits
+
+DAY = 86_400
+ORDERS = ("dmy", "mdy", "ymd")
+
+_MONTH_NAMES = (
+    "january januar janner janvier enero gennaio janeiro januari",
+    "february februar fevrier febrero febbraio fevereiro februari",
+    "march marz maerz mrz mars marzo marco maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maggio maio mei maj",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august aout agosto augustus augusti",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember decembre diciembre dicembre dezembro",
+)
+_MONTHS = {
+    name[:length]: month
+    for month, names in enumerate(_MONTH_NAMES, start=1)
+    for name in names.split()
+    for length in (3, 4, 5, len(name))
+    if name[:length] != "jui"
+}
+_WEEKDAY = re.compile(
+    r"^(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|(?:mon|diens|donners|frei|sams|sonn)tag|"
+    r"mittwoch|(?:lun|mar|mercre|jeu|vendre|same)di|dimanche)\.?,? "
+)
+_TIME = re.compile(
+    r"(?:^|,? (?:at |um |- )?|(?<=9)[t_]|(?<=9999):)(?P<hour>99?)"
+    r"(?::(?P<minute>99)(?::(?P<second>99)(?:[.,]9+)?)?|(?= ?[ap]\.?m))"
+    r"(?: ?(?P<half>[ap])\.?m\.?| uhr)?(?: ?(?:z|utc|gmt))?"
+    r"(?: ?(?P<sign>[+-])(?P<zone_hour>99)(?::?(?P<zone_minute>99))?)?(?: [a-z]{1,3}[sde]t| utc)?(?=$| 9999$)"
+)
+_NAME = r"(?P<name>[a-z]{3,10})\.?"
+_DATES = [
+    re.compile(pattern)
+    for pattern in (
+        r"(?P<year>9999)(?P<mark>[-/.]) ?(?P<month>99?)(?P=mark) ?(?P<day>99?)\.?",
+        r"(?P<first>99?)(?P<mark>[-/.]) ?(?P<middle>99?)(?P=mark) ?(?P<last>9999|99)",
+        r"(?P<year>9999) ?[年년] ?(?P<month>99?) ?[月월](?: ?(?P<day>99?) ?[日일])?",
+        rf"(?P<day>99?)(?:st|nd|rd|th|er|\.)?(?: de | of |[-/ ])?{_NAME}(?: de |, |[-/ ])?(?P<year>9999|99)",
+        rf"{_NAME}[-/ ](?P<day>99?)(?:st|nd|rd|th)?(?:, ?|[-/ ])(?P<year>9999|99)",
+        rf"(?P<year>9999)[-/ ]{_NAME}(?:[-/ ](?P<day>99?))?",
+        rf"{_NAME}(?: de |, |[-/ ])(?P<year>9999)",
+        rf"{_NAME}-(?P<year>99)",
+        r"(?P<year>9999)[-/](?P<month>99)",
+        r"(?P<month>99?)[-/](?P<year>9999)",
+        r"(?P<year>9999)[- ]?q(?P<quarter>9)",
+        r"q(?P<quarter>9)[-/ ](?P<year>9999)",
+        r"(?P<year>9999)(?P<month>99)(?P<day>99)(?:[t ]?(?P<hour>99)(?P<minute>99)(?P<second>99)z?)?",
+        r"(?P<year>9999)",
+        r"(?P<serial>9{5})(?:[.,](?P<fraction>9+))?",
+        r"(?P<unix>9{10})(?:999)?",
+    )
+]
+_NINES = str.maketrans("012345678", "9" * 9)
+_SERIAL_OF_1970 = 25_569
+_LAST_SHORT_YEAR = 49  # 49 is 2049 and 50 is 1950, as in Windows.
+_LONGEST = 64
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where each field lies among a cell's digits, and what its words say."""
+
+    spans: dict[str, tuple[int, int]]
+    month: int = 1
+    half: str = ""
+    zone_sign: int = 0
+    mark: str = ""
+    bare: bool = False  # It could as well be a number: 2024, 45322.
+
+    @property
+    def needs_order(self) -> bool:
+        return "first" in self.spans
+
+    def seconds(self, digits: np.ndarray, order: str) -> np.ndarray:
+        """Seconds since 1970 for rows of digits, or NaN. The order only breaks a tie: 31/01 can mean just one thing."""
+        seconds = self.seconds_in_order(digits, order)
+        for other in ("dmy", "mdy") if self.needs_order else ():
+            if other != order and np.isnan(seconds).any():
+                seconds = np.where(np.isnan(seconds), self.seconds_in_order(digits, other), seconds)
+        return seconds
+
+    def seconds_in_order(self, digits: np.ndarray, order: str) -> np.ndarray:
+        spans = dict(self.spans)
+        if self.needs_order:
+            names = {"d": "day", "m": "month", "y": "year"}
+            spans |= {names[a]: spans[b] for a, b in zip(order, ("first", "middle", "last"), strict=True)}
+
+        def field(name: str, default: int = 0) -> np.ndarray:
+            if name not in spans:
+                return np.full(len(digits), default, np.int64)
+            value = np.zeros(len(digits), np.int64)
+            for place in range(*spans[name]):
+                value = value * 10 + digits[:, place]
+            return value
+
+        def width(name: str) -> int:
+            return len(range(*spans.get(name, (0, 0))))
+
+        if "unix" in spans:
+            return field("unix").astype(np.float64)
+        if "serial" in spans:
+            return np.round((field("serial") - _SERIAL_OF_1970 + field("fraction") / 10 ** width("fraction")) * DAY)
+        year, day = field("year", 1970), field("day", 1)
+        if width("year") == 2:
+            year += np.where(year <= _LAST_SHORT_YEAR, 2000, 1900)
+        month = field("quarter") * 3 - 2 if "quarter" in spans else field("month", self.month)
+        months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+        first, after = (each.astype("datetime64[D]").astype(np.int64) for each in (months, months + 1))
+        hour, minute, second = field("hour"), field("minute"), field("second")
+        valid = (year >= 1000) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= after - first) & (width("day") < 4)
+        valid &= (hour * 60 + minute <= 24 * 60) & (minute < 60) & (second <= 60)
+        if self.half:
+            hour = np.where(hour > 12, hour, hour % 12 + 12 * (self.half == "p"))
+        minute -= self.zone_sign * (field("zone_hour") * 60 + field("zone_minute"))
+        seconds = (first + day - 1) * DAY + hour * 3600 + minute * 60 + second
+        return np.where(valid & (seconds < 253_402_300_800), seconds, np.nan)  # The year 10000.
+
+
+@lru_cache(maxsize=4096)
+def find_layout(shape: str) -> Layout | None:
+    """The layout of a cell, whatever its digits are."""
+    if len(shape) > _LONGEST:
+        return None
+    letters = unicodedata.normalize("NFD", plain_digits(shape).lower().translate(_NINES).rstrip(STORED_NUMBER))
+    text = _WEEKDAY.sub("", unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", letters)))
+    time = _TIME.search(text)
+    start, end = time.span() if time else (len(text), len(text))
+    rest = text[:start] + text[end:]
+    date = next(filter(None, (pattern.fullmatch(rest) for pattern in _DATES)), None)
+    if date is None and (rest or time is None):
+        return None
+    spans: dict[str, tuple[int, int]] = {}
+    words: dict[str, str] = {}
+    for match in filter(None, (date, time)):
+        for name, value in match.groupdict().items():
+            if value and value[0] == "9":
+                skipped = end - start if match is date and match.start(name) >= start else 0
+                place = text.count("9", 0, match.start(name) + skipped)
+                spans[name] = (place, place + min(len(value), 10))
+            elif value:
+                words[name] = value
+    if words.get("name", "jan") not in _MONTHS:
+        return None
+    return Layout(
+        spans,
+        month=_MONTHS[words.get("name", "jan")],
+        half=words.get("half", ""),
+        zone_sign={"+": 1, "-": -1, "": 0}[words.get("sign", "")],
+        mark=words.get("mark", ""),
+        bare=re.fullmatch(r"9+(?:[.,]9+)?", text) is not None,
+    )
+
+
+def group_by_layout(cells: Sequence[str]) -> list[tuple[Layout, np.ndarray, np.ndarray]]:
+    """For each layout: the positions of its cells, and their digits, a row for each."""
+    plain = [plain_digits(cell) for cell in cells]
+    by_shape = defaultdict(list)
+    for position, cell in enumerate(plain):
+        by_shape[cell.translate(_NINES)].append(position)
+    groups = []
+    for shape, positions in by_shape.items():
+        if layout := find_layout(shape):
+            digits = re.sub("[^0-9]", "", "".join(plain[position] for position in positions)).encode("ascii")
+            groups.append((layout, np.array(positions), np.frombuffer(digits, np.uint8).reshape(len(positions), -1) - 48))
+    return groups
+
+
+def read_dates(cells: Sequence[str], order: str) -> np.ndarray:
+    """Seconds since 1970, or NaN. A time with an offset is moved to UTC; a time alone falls on 1 January 1970."""
+    seconds = np.full(len(cells), np.nan)
+    for layout, positions, digits in group_by_layout(cells):
+        seconds[positions] = layout.seconds(digits, order)
+    return seconds
+
+
+def iso_dates(seconds: np.ndarray) -> list[str]:
+    """Without the time at midnight, and "" for NaN."""
+    missing = np.isnan(seconds)
+    stamps = np.datetime_as_string(np.where(missing, 0, seconds).astype(np.int64).astype("datetime64[s]")).tolist()
+    return ["" if gone else stamp.removesuffix("T00:00:00") for stamp, gone in zip(stamps, missing, strict=True)]
