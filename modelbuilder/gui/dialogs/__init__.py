@@ -1,0 +1,1 @@
+"""Questions and side views that open over the window."""

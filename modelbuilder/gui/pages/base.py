@@ -1,0 +1,95 @@
+"""What every page has: a title, a line that says what it is for, a body, and one primary button."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.widgets.basics import STRETCH, button, column, group, label, row
+from modelbuilder.gui.widgets.cards import Cards
+
+MARGIN = 4 * GRID
+
+
+class Page(QWidget):
+    """A subclass fills `body` once, and shows the state in `refresh`. It is made anew for each project."""
+
+    def __init__(self, session: Session, title: str, purpose: str) -> None:
+        super().__init__()
+        self.session = session
+        self.setAccessibleName(title)
+        self.purpose = label(purpose, "muted")
+        self.tools = row()  # Beside the title, for secondary buttons.
+        self.cards = Cards(session)
+        self.body = column(self.cards, spacing=2 * GRID)
+        self.hint = label(look="muted")  # Beside the primary button.
+        self.hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.back = button("Back", self._go_back, "mdi6.chevron-left")
+        self.primary = button("Next", lambda: self._primary_action(), look="primary")
+        self.secondary = row()  # Just before the primary button.
+        self._primary_action: Callable[[], object] = session.advance
+
+        header = row(spacing=2 * GRID)
+        header.addLayout(column(label(title, "title"), self.purpose, spacing=2), 1)
+        header.addLayout(self.tools)
+        header.setContentsMargins(MARGIN, 2 * GRID + 4, MARGIN, 2 * GRID)
+        self.setLayout(column(header, spacing=0))
+        self.scroller = self._add_body()
+        self._add_footer()
+        session.changed.connect(self._refresh_if_shown)
+
+    def refresh(self) -> None:
+        """Called when the page comes into view, and on every change of state while it is in view."""
+
+    def take_drop(self, path: Path) -> bool:
+        """Use a file that was dropped on the window. If not, it is opened as a project or as data."""
+        return False
+
+    def set_primary(self, text: str, action: Callable[[], object] | None = None, enabled: bool = True) -> None:
+        """With no action, the button marks the step done and opens the next."""
+        self.primary.setText(text)
+        self.primary.setEnabled(enabled)
+        self._primary_action = action or self.session.advance
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not event.spontaneous():
+            self.refresh()
+
+    def _refresh_if_shown(self) -> None:
+        if self.isVisible():
+            self.refresh()
+
+    def _go_back(self) -> None:
+        state = self.session.state
+        if state.step and (previous := state.step.neighbour(-1)):
+            self.session.go_to(state.nearest_open(previous))
+
+    def _add_body(self) -> QScrollArea:
+        self.body.setContentsMargins(MARGIN, 0, MARGIN, 2 * GRID)
+        scroller = QScrollArea(self)
+        scroller.setWidgetResizable(True)
+        scroller.setFrameShape(QFrame.Shape.NoFrame)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroller.setWidget(group(self.body))
+        self._place(scroller)
+        return scroller
+
+    def _add_footer(self) -> None:
+        layout = row(self.back, STRETCH, spacing=2 * GRID)
+        layout.addWidget(self.hint, 100)
+        layout.addLayout(self.secondary)
+        layout.addWidget(self.primary)
+        layout.setContentsMargins(MARGIN, 12, MARGIN, 12)
+        footer = QFrame()
+        footer.setObjectName("footer")
+        footer.setLayout(layout)
+        self._place(footer)
+
+    def _place(self, widget: QWidget) -> None:
+        layout = self.layout()
+        assert layout is not None
+        layout.addWidget(widget)

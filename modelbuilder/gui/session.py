@@ -1,0 +1,113 @@
+"""What every page shares: the state, the workers, and the ways to change the state."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from modelbuilder.diagnostics import Fix
+from modelbuilder.gui.bridge import Channel, Lane, Reply, Workers
+from modelbuilder.gui.state import Step, WizardState
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.project.settings import Settings
+
+
+class Session(QObject):
+    changed = Signal()
+    replaced = Signal()  # Another project took the place of the last. Comes before `changed`.
+    remembered = Signal()
+    troubled = Signal(list)  # Diagnostics that belong to no page.
+    announced = Signal(str)
+    action_wanted = Signal(str)  # The `action` of a Fix.
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.state = WizardState()
+        self.workers = Workers(self)
+
+    def channel(self, owner: QObject, lane: Lane = Lane.QUICK) -> Channel:
+        return Channel(self.workers, lane, owner)
+
+    def replace(self, state: WizardState) -> None:
+        self.state = state
+        self.replaced.emit()
+        self.notify()
+
+    def notify(self) -> None:
+        if self.state.step:
+            self.state.step = self.state.nearest_open(self.state.step)
+            self.state.view["step"] = self.state.step.value
+        self.changed.emit()
+
+    def edit(self, change: dict[str, Any] | Settings, title: str) -> None:
+        """Patch or replace the settings. The title follows "Undo" in the menu."""
+        self.state.edit(change if isinstance(change, Settings) else self.state.settings.patched(change), title)
+        self.notify()
+
+    def undo(self) -> None:
+        self.state.undo()
+        self.notify()
+
+    def redo(self) -> None:
+        self.state.redo()
+        self.notify()
+
+    def go_to(self, step: Step) -> None:
+        if not self.state.lock_reason(step):
+            self.state.step = step
+            self.notify()
+
+    def advance(self) -> None:
+        """Mark the current step done, and open the next."""
+        if step := self.state.step:
+            self.state.mark_done(step)
+            self.go_to(step.neighbour(1) or step)
+
+    def remember(self, key: str, value: Any) -> None:
+        """Keep a JSON value in `state.view`, which is saved with the project."""
+        self.state.view[key] = value
+        self.remembered.emit()
+
+    def apply_fix(self, fix: Fix) -> None:
+        if fix.patch is not None:
+            before = self.state.settings.model_dump(mode="json")
+            applied = {"label": fix.label, "patch": fix.patch, "undo": _inverse(fix.patch, before)}
+            others = [each for each in self.state.view.get("fixes", []) if each["patch"] != fix.patch]
+            self.state.view["fixes"] = [*others, applied]
+            self.edit(fix.patch, fix.label)
+        if fix.action:
+            self.action_wanted.emit(fix.action)
+
+    def fixes_in_force(self) -> list[Fix]:
+        """For each fix that was applied and still holds, its label and the patch that takes it back."""
+        settings = self.state.settings
+        return [
+            Fix(label=each["label"], patch=each["undo"])
+            for each in self.state.view.get("fixes", [])
+            if settings.patched(each["patch"]) == settings
+        ]
+
+    def change_runs(self, kind: str, on_done: Callable[[Reply], None] | None = None, /, **args: Any) -> None:
+        """Run a job that changes the project's runs, such as `projects.choose`, and take up what it leaves."""
+        state = self.state
+
+        def finish(reply: Reply) -> None:
+            if state is not self.state:
+                return
+            if reply.ok:
+                state.runs = [RunRecord.model_validate(run) for run in reply.result["runs"]]
+                state.current_run, state.embedded = reply.result["current"], reply.result["embedded"]
+            else:
+                self.troubled.emit(reply.diagnostics)
+            if on_done:
+                on_done(reply)
+            self.notify()
+
+        self.workers.submit(Lane.PROJECT, kind, finish, project=state.project, **args)
+
+
+def _inverse(patch: dict[str, Any], before: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: _inverse(value, before.get(key) or {}) if isinstance(value, dict) else before.get(key)
+        for key, value in patch.items()
+    }

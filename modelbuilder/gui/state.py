@@ -1,0 +1,143 @@
+"""What the wizard knows: the settings with their undo history, the runs, and how each step stands. No Qt here."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.project.settings import Settings
+
+# These say how long and where to search, so a change to them leaves a finished model as valid as it was.
+_EFFORT = {"training": {"seconds", "max_trials", "cores", "memory_limit_mb", "offline"}}
+
+
+class Step(StrEnum):
+    DATA = "Data"
+    SCENARIO = "Scenario"
+    CHECK = "Check"
+    TRAIN = "Train"
+    EVALUATE = "Evaluate"
+    USE = "Use"
+    EXPORT = "Export"
+
+    def neighbour(self, offset: int) -> "Step | None":
+        steps = list(Step)
+        position = steps.index(self) + offset
+        return steps[position] if 0 <= position < len(steps) else None
+
+
+class Status(StrEnum):
+    LOCKED = "locked"
+    READY = "ready"
+    DONE = "done"
+    STALE = "stale"
+
+
+def fingerprint(settings: Settings) -> str:
+    """Equal for settings that ask for the same model. Where the data lies is left out: its hash tells if it changed."""
+    choices = settings.model_dump(mode="json", exclude={**_EFFORT, "source": {"path"}})
+    return hashlib.sha256(json.dumps(choices, sort_keys=True).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Edit:
+    title: str
+    before: Settings
+    after: Settings
+
+
+@dataclass
+class WizardState:
+    project: Path | None = None
+    embedded: bool = False
+    settings: Settings = field(default_factory=Settings)
+    runs: list[RunRecord] = field(default_factory=list)
+    current_run: int | None = None
+    step: Step | None = None  # None: the start page.
+    view: dict[str, Any] = field(default_factory=dict)  # What pages remember. Saved with the project.
+    data_hash: str | None = None  # None until the data has been read.
+    data_failed: bool = False
+    undoable: list[Edit] = field(default_factory=list)
+    redoable: list[Edit] = field(default_factory=list)
+
+    def edit(self, settings: Settings, title: str) -> None:
+        if settings != self.settings:
+            self.undoable.append(Edit(title, self.settings, settings))
+            self.redoable.clear()
+            self._adopt(settings)
+
+    def undo(self) -> None:
+        if self.undoable:
+            self.redoable.append(self.undoable.pop())
+            self._adopt(self.redoable[-1].before)
+
+    def redo(self) -> None:
+        if self.redoable:
+            self.undoable.append(self.redoable.pop())
+            self._adopt(self.undoable[-1].after)
+
+    def _adopt(self, settings: Settings) -> None:
+        if settings.source != self.settings.source:
+            self.data_hash, self.data_failed = None, False
+        self.settings = settings
+
+    @property
+    def run(self) -> RunRecord | None:
+        """The run whose results are shown, if it has a model."""
+        return next((run for run in self.runs if run.id == self.current_run and run.model()), None)
+
+    @property
+    def data_changed(self) -> bool:
+        return self.run is not None and self.data_hash not in (None, self.run.data_hash)
+
+    @property
+    def stale(self) -> bool:
+        """Whether the run was trained on other data or other settings than today's."""
+        if self.run is None:
+            return False
+        return self.data_changed or fingerprint(self.run.settings) != fingerprint(self.settings)
+
+    def mark_done(self, step: Step) -> None:
+        self.view["done"] = {**self.view.get("done", {}), step.value: self._done_token(step)}
+
+    def status(self, step: Step) -> Status:
+        if self.lock_reason(step):
+            return Status.LOCKED
+        if step is Step.DATA:
+            return Status.DONE if self.settings.source and not self.data_failed else Status.READY
+        if step is Step.SCENARIO:
+            return Status.DONE if self.settings.label is not None else Status.READY
+        token = self.view.get("done", {}).get(step.value)
+        if step is Step.CHECK and token == self._done_token(step) and not self.data_changed:
+            return Status.DONE
+        if self.stale or (step is Step.CHECK and token and not self.run):
+            return Status.STALE
+        if step in (Step.CHECK, Step.TRAIN):
+            return Status.DONE if self.run else Status.READY
+        return Status.DONE if token == self._done_token(step) else Status.READY
+
+    def lock_reason(self, step: Step) -> str | None:
+        """What must be done before this step opens."""
+        if step is Step.DATA:
+            return None
+        if step in (Step.EVALUATE, Step.USE, Step.EXPORT):
+            return None if self.run else "Train a model first"
+        if step is Step.TRAIN and self.run:
+            return None
+        if self.settings.source is None:
+            return "Choose your data first"
+        if step is not Step.SCENARIO and self.settings.label is None:
+            return "Choose what to predict first"
+        return None
+
+    def nearest_open(self, step: Step) -> Step:
+        """This step, or the last one before it that is not locked."""
+        while self.lock_reason(step):
+            step = step.neighbour(-1) or Step.DATA
+        return step
+
+    def _done_token(self, step: Step) -> str:
+        return fingerprint(self.settings) if step is Step.CHECK else f"run {self.current_run}"

@@ -1,0 +1,77 @@
+"""Light and dark from one palette, and icons that follow them."""
+
+import tomllib
+from functools import cache
+from string import Template
+from typing import Literal
+
+import qtawesome
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtWidgets import QAbstractButton, QApplication
+
+from modelbuilder.locations import resource
+
+Mode = Literal["system", "light", "dark"]
+GRID = 8
+
+_Role = QPalette.ColorRole
+_ROLES = {
+    "window": (_Role.Window,),
+    "surface": (_Role.Base, _Role.Button, _Role.ToolTipBase, _Role.Light),
+    "raised": (_Role.AlternateBase, _Role.Midlight),
+    "line": (_Role.Mid, _Role.Dark),
+    "text": (_Role.WindowText, _Role.Text, _Role.ButtonText, _Role.ToolTipText),
+    "muted": (_Role.PlaceholderText,),
+    "accent": (_Role.Highlight, _Role.Link, _Role.Accent),
+    "on_accent": (_Role.HighlightedText,),
+}
+
+
+@cache
+def colours(dark: bool) -> dict[str, str]:
+    pairs = tomllib.loads(resource("themes", "palette.toml").read_text(encoding="utf-8"))
+    return {name: pair[dark] for name, pair in pairs.items()}
+
+
+def is_dark() -> bool:
+    return QApplication.palette().window().color().lightness() < 128
+
+
+def colour(name: str) -> QColor:
+    """A colour of palette.toml, as it is now."""
+    return QColor(colours(is_dark())[name])
+
+
+def icon(name: str, tone: str = "muted") -> QIcon:
+    """For use while painting. An icon that is kept would not follow the theme: see `set_icon`."""
+    return qtawesome.icon(name, color=colour(tone), color_disabled=colour("faint"))
+
+
+def set_icon(button: QAbstractButton, name: str, tone: str = "muted") -> None:
+    button.setProperty("themedIcon", [name, tone])
+    button.setIcon(icon(name, tone))
+
+
+def apply_theme(mode: Mode) -> None:
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark if mode == "system" else mode == "dark"
+    values = colours(dark)
+    palette = QPalette()
+    for name, roles in _ROLES.items():
+        for role in roles:
+            palette.setColor(role, QColor(values[name]))
+    for role in _ROLES["text"]:
+        palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(values["faint"]))
+    template = Template(resource("themes", "style.qss").read_text(encoding="utf-8"))
+    sheet = template.substitute(values, images=resource("themes").as_posix())
+    if sheet == app.styleSheet():
+        return
+    if not app.styleSheet():
+        app.setStyle("Fusion")
+    app.setPalette(palette)
+    app.setStyleSheet(sheet)
+    for widget in app.allWidgets():
+        if isinstance(widget, QAbstractButton) and (themed := widget.property("themedIcon")):
+            widget.setIcon(icon(*themed))

@@ -1,0 +1,106 @@
+"""A diagnostic as a card: what happened, where, what to do, and a button that does it."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QFrame, QWidget
+
+from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, clear, column, counted, label, row, shortened
+from modelbuilder.gui.widgets.rows import RowsTable
+from modelbuilder.worker.logs import details
+
+_ICONS = {"error": "mdi6.alert-octagon-outline", "warning": "mdi6.alert-outline", "note": "mdi6.information-outline"}
+_ROWS_NAMED = 8
+
+
+def _where(diagnostic: Diagnostic) -> str:
+    places = [] if diagnostic.column is None else [f"Column {shortened(diagnostic.column, 40)}"]
+    if rows := diagnostic.rows:
+        listed = ", ".join(map(str, rows[:_ROWS_NAMED])) + (", …" if len(rows) > _ROWS_NAMED else "")
+        places.append(f"{'Row' if len(rows) == 1 else 'Rows'} {listed}")
+    return "  ·  ".join(places)
+
+
+class Card(QFrame):
+    def __init__(self, session: Session, diagnostic: Diagnostic, rows_are_ours: bool = True) -> None:
+        super().__init__()
+        self.diagnostic = diagnostic
+        self.table: RowsTable | None = None
+        self._session = session
+        self.setProperty("look", "card")
+        self.setProperty("severity", diagnostic.severity)
+        self.setAccessibleName(f"{diagnostic.severity}: {diagnostic.title}")
+        self.setAccessibleDescription(f"{diagnostic.message} {diagnostic.help}")
+
+        message = label(diagnostic.message)
+        message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.heading = row(label(diagnostic.title, "strong", wrap=False), STRETCH)
+        self.heading.addWidget(label(diagnostic.code, "small", wrap=False))
+        self.heading.addWidget(button("Copy details", self._copy, look="link"))
+        self._words = column(self.heading, message, label(diagnostic.help, "muted"), spacing=GRID // 2)
+
+        actions = row()
+        for fix in diagnostic.fixes:
+            actions.addWidget(button(shortened(fix.label, 48), partial(session.apply_fix, fix)))
+        if diagnostic.rows and rows_are_ours:
+            self._rows_button = button("Show rows", self._toggle_rows, "mdi6.table-eye", "quiet")
+            actions.addWidget(self._rows_button)
+        if actions.count() or diagnostic.rows:
+            actions.addWidget(label(_where(diagnostic), "small"), 1)
+            actions.setContentsMargins(0, GRID // 2, 0, 0)
+            self._words.addLayout(actions)
+
+        layout = row(column(Glyph(_ICONS[diagnostic.severity], diagnostic.severity), STRETCH), spacing=12)
+        layout.addLayout(self._words, 1)
+        layout.setContentsMargins(2 * GRID, 12, 2 * GRID, 12)
+        self.setLayout(layout)
+
+    def _copy(self) -> None:
+        QApplication.clipboard().setText(details(self.diagnostic.code, self.diagnostic.log))
+        self._session.announced.emit("Details copied")
+
+    def _toggle_rows(self) -> None:
+        if self.table is None:
+            rows = self.diagnostic.rows or []
+            self.table = RowsTable(self._session, f"Rows behind: {self.diagnostic.title}")
+            self.table.show_rows(rows, column=self.diagnostic.column)
+            self.table.setFixedHeight((min(len(rows), 6) + 1) * 4 * GRID + 2 * GRID)
+            self.table.failed.connect(self._session.troubled)
+            self._words.addWidget(self.table)
+            self.table.show()
+        else:
+            self.table.setVisible(self.table.isHidden())
+        self._rows_button.setText("Show rows" if self.table.isHidden() else "Hide rows")
+
+
+class Cards(QWidget):
+    """Diagnostics, worst first. Hidden while there are none; past `limit`, the rest wait behind a button."""
+
+    def __init__(self, session: Session, limit: int = 12, rows_are_ours: bool = True) -> None:
+        """`rows_are_ours`: whether row numbers are those of the project's data, and so can be shown."""
+        super().__init__()
+        self.diagnostics: list[Diagnostic] = []
+        self._session, self._limit, self._rows_are_ours = session, limit, rows_are_ours
+        self._list = column()
+        self.setLayout(self._list)
+        self.hide()
+
+    def show_diagnostics(self, diagnostics: Sequence[Diagnostic]) -> None:
+        unique = {(each.code, each.message): each for each in diagnostics}
+        ordered = sorted(unique.values(), key=lambda each: list(_ICONS).index(each.severity))
+        if ordered != self.diagnostics:
+            self.diagnostics = ordered
+            self._fill(self._limit)
+
+    def _fill(self, limit: int) -> None:
+        clear(self._list)
+        for diagnostic in self.diagnostics[:limit]:
+            self._list.addWidget(Card(self._session, diagnostic, self._rows_are_ours))
+        if (left := len(self.diagnostics) - limit) > 0:
+            more = partial(self._fill, limit + 12)
+            self._list.addWidget(button(f"Show {counted(left, 'more finding')}", more, "mdi6.chevron-down", "quiet"))
+        self.setVisible(bool(self.diagnostics))

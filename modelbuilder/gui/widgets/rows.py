@@ -1,0 +1,219 @@
+"""A table of the user's rows. It fetches only what is in view, so any number of them scroll alike."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTableView
+
+from modelbuilder.gui import theme
+from modelbuilder.gui.bridge import Lane, Reply
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.widgets.basics import shortened, tooltip
+from modelbuilder.project.settings import Settings
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+ROOT = QModelIndex()
+
+_CELLS_PER_BLOCK = 20_000
+_BLOCKS_KEPT = 40
+_LONGEST_CELL = 300
+_COLUMNS_MEASURED = 100
+_MOST_CELLS_COPIED = 100_000
+
+
+def style_table(table: QTableView, name: str) -> None:
+    """The look and keys that all our tables share."""
+    table.setAccessibleName(name)
+    table.setShowGrid(False)
+    table.setWordWrap(False)
+    table.setTabKeyNavigation(False)
+    table.setCornerButtonEnabled(False)
+    table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+    table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+    table.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+    table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+    table.horizontalHeader().setHighlightSections(False)
+    table.horizontalHeader().setStretchLastSection(True)
+    table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+    table.verticalHeader().setDefaultSectionSize(4 * GRID)
+    table.verticalHeader().hide()
+
+
+class RowsModel(QAbstractTableModel):
+    failed = Signal(list)
+
+    def __init__(self, session: Session, settings: Settings, parent: QTableView) -> None:
+        super().__init__(parent)
+        self._session, self._settings = session, settings
+        self.count = 0
+        self.names: list[str] = []
+        self.row_numbers: Sequence[int] | None = None  # None: all rows, in order.
+        self.extra: dict[str, Sequence[str]] = {}
+        self.marked: str | None = None
+        self._block_rows = 20
+        self._rows: dict[int, tuple[int, list[str]]] = {}
+        self._wanted: int | None = None
+        self._asked: set[int] = set()
+        self._fetching = False
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return self.count
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self.extra) + len(self.names)
+
+    def heading(self, section: int) -> str:
+        return list(self.extra)[section] if section < len(self.extra) else self.names[section - len(self.extra)]
+
+    def cell(self, row: int, section: int) -> str:
+        if section < len(self.extra):
+            return self.extra[self.heading(section)][row]
+        held = self._held(row)
+        return held[1][section - len(self.extra)] if held else ""
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if orientation == Qt.Orientation.Horizontal and role in (Role.DisplayRole, Role.ToolTipRole):
+            return self.heading(section) if role == Role.DisplayRole else tooltip(self.heading(section))
+        if role != Role.DisplayRole:
+            return None
+        if self.row_numbers is not None:
+            return str(self.row_numbers[section])
+        return str(self._rows[section][0]) if section in self._rows else ""
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role == Role.DisplayRole:
+            return " ".join(shortened(self.cell(index.row(), index.column()), _LONGEST_CELL).splitlines())
+        if role == _BACKGROUND:
+            ours = index.column() < len(self.extra) or self.heading(index.column()) == self.marked
+            return theme.colour("accent_wash") if ours else None
+        if role == _TOOLTIP:
+            return tooltip(self.cell(index.row(), index.column()))
+        return None
+
+    def take(self, start: int, block: Mapping[str, Any]) -> None:
+        """Keep the rows of a `data.rows` or `data.preview` result."""
+        if not self.names and block["names"]:
+            self.beginInsertColumns(ROOT, len(self.extra), len(self.extra) + len(block["names"]) - 1)
+            self.names = block["names"]
+            self._block_rows = max(20, min(200, _CELLS_PER_BLOCK // len(self.names)))
+            self._asked.clear()
+            self._rows.update(enumerate(zip(block["row_numbers"], block["cells"], strict=True), start))
+            self.endInsertColumns()
+        else:
+            if len(self._rows) > _BLOCKS_KEPT * self._block_rows:
+                self._rows.clear()
+                self._asked.clear()
+            self._rows.update(enumerate(zip(block["row_numbers"], block["cells"], strict=True), start))
+        if block["cells"]:
+            last = min(start + len(block["cells"]), self.count) - 1
+            self.dataChanged.emit(self.index(start, 0), self.index(last, self.columnCount() - 1))
+            self.headerDataChanged.emit(Qt.Orientation.Vertical, start, last)
+
+    def want(self, row: int) -> None:
+        """Only the row wanted last is fetched next, so dragging the scroll bar builds no queue."""
+        if row // self._block_rows not in self._asked:
+            if self._wanted is None:
+                QTimer.singleShot(0, self, self._fetch)
+            self._wanted = row
+
+    def _held(self, row: int) -> tuple[int, list[str]] | None:
+        if row not in self._rows:
+            self.want(row)
+        return self._rows.get(row)
+
+    def _fetch(self) -> None:
+        if self._fetching or self._wanted is None:
+            return
+        block, self._wanted, self._fetching = self._wanted // self._block_rows, None, True
+        self._asked.add(block)
+        start = block * self._block_rows
+        which: dict[str, Any] = {"start": start, "count": self._block_rows}
+        if self.row_numbers is not None:
+            which = {"row_numbers": [int(each) for each in self.row_numbers[start : start + self._block_rows]]}
+        arrived = partial(self._arrived, start)
+        self._session.workers.submit(Lane.QUICK, "data.rows", arrived, None, self, settings=self._settings, **which)
+
+    def _arrived(self, start: int, reply: Reply) -> None:
+        self._fetching = False
+        if not reply.ok:
+            self.failed.emit(reply.diagnostics)
+            return
+        self.take(start, reply.result)
+        self._fetch()
+
+
+_BACKGROUND, _TOOLTIP = int(Role.BackgroundRole), int(Role.ToolTipRole)
+
+
+class RowsTable(QTableView):
+    failed = Signal(list)  # The diagnostics, when the rows cannot be read.
+
+    def __init__(self, session: Session, name: str = "Rows") -> None:
+        super().__init__()
+        self._session = session
+        self.rows = RowsModel(session, session.state.settings, self)
+        self.setModel(self.rows)
+        style_table(self, name)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectItems)
+        self.horizontalHeader().setDefaultSectionSize(15 * GRID)
+        self.verticalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.verticalHeader().setHighlightSections(False)
+        self.verticalHeader().show()
+        self.setMinimumHeight(20 * GRID)
+
+    def show_rows(
+        self,
+        row_numbers: Sequence[int],
+        extra: Mapping[str, Sequence[str]] | None = None,
+        column: str | None = None,
+        settings: Settings | None = None,
+    ) -> None:
+        """Show the rows with these spreadsheet numbers, after any extra columns, with one column picked out."""
+        rows = RowsModel(self._session, settings or self._session.state.settings, self)
+        rows.count, rows.row_numbers, rows.extra, rows.marked = len(row_numbers), row_numbers, dict(extra or {}), column
+        self._adopt(rows, max(row_numbers, default=0))
+        if rows.count:
+            rows.want(0)
+
+    def show_all(self, count: int, first: Mapping[str, Any]) -> None:
+        """Show every row of the data, of which the first are at hand."""
+        rows = RowsModel(self._session, self._session.state.settings, self)
+        rows.count = count
+        rows.take(0, first)
+        self._adopt(rows, count)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy) and (selection := self.selectionModel().selection()):
+            area = selection.first()
+            rows = range(area.top(), area.bottom() + 1)[: max(1, _MOST_CELLS_COPIED // area.width())]
+            sections = range(area.left(), area.right() + 1)
+            lines = ("\t".join(self.rows.cell(row, section) for section in sections) for row in rows)
+            QApplication.clipboard().setText("\n".join(lines))
+        else:
+            super().keyPressEvent(event)
+
+    def _adopt(self, rows: RowsModel, highest_number: int) -> None:
+        old, selection, self.rows = self.rows, self.selectionModel(), rows
+        self.setModel(rows)
+        old.blockSignals(True)
+        old.deleteLater()
+        selection.deleteLater()
+        rows.failed.connect(self.failed)
+        rows.columnsInserted.connect(self._fit_columns)
+        self.verticalHeader().setFixedWidth(self.fontMetrics().horizontalAdvance(f"{highest_number}0") + 3 * GRID)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        rows, measure = self.rows, self.fontMetrics().horizontalAdvance
+        widest = 60 * GRID if rows.columnCount() <= 5 else 32 * GRID
+        for section in range(min(rows.columnCount(), _COLUMNS_MEASURED)):
+            texts = [rows.heading(section) + "  ", *(rows.cell(row, section) for row in range(min(rows.count, 20)))]
+            width = max(measure(text[:100]) for text in sorted(texts, key=len)[-3:])
+            self.setColumnWidth(section, min(width + 4 * GRID, widest))
+        if rows.marked in rows.names:
+            self.scrollTo(rows.index(0, len(rows.extra) + rows.names.index(rows.marked)))

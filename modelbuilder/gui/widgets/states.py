@@ -1,0 +1,53 @@
+"""What a page shows while it is busy, or has nothing to show."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QProgressBar, QWidget
+
+from modelbuilder.gui.bridge import Event
+from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.widgets.basics import STRETCH, Glyph, Part, button, column, label, row
+
+_BAR_STEPS = 1000
+
+
+class Busy(QWidget):
+    """A line of words over a progress bar, hidden until `start`."""
+
+    def __init__(self, cancel: Callable[[], object] | None = None) -> None:
+        super().__init__()
+        self.activity = label(look="muted")
+        self.bar = QProgressBar()
+        self.bar.setTextVisible(False)
+        self.bar.setAccessibleName("Progress")
+        layout = row(column(self.activity, self.bar), spacing=2 * GRID)
+        if cancel:
+            layout.addWidget(button("Cancel", cancel))
+        self.setLayout(layout)
+        self.hide()
+
+    def start(self, activity: str, fraction: float | None = None) -> None:
+        self.activity.setText(activity[:1].upper() + activity[1:])
+        self.bar.setMaximum(0 if fraction is None else _BAR_STEPS)
+        self.bar.setValue(round(min(fraction or 0, 1) * _BAR_STEPS))
+        self.show()
+
+    def follow(self, event: Event) -> None:
+        """Can serve as a job's `on_event`."""
+        if event["type"] == "progress":
+            self.start(event["activity"], event["fraction"])
+
+
+class Empty(QWidget):
+    """A large icon, a heading and a line of advice, in the middle of the space that content will fill."""
+
+    def __init__(self, icon: str, heading: str, advice: str, *below: Part) -> None:
+        super().__init__()
+        self.heading, self.advice = label(heading, "heading"), label(advice, "muted")
+        for words in (self.heading, self.advice):
+            words.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        glyph = row(STRETCH, Glyph(icon, "accent", 6 * GRID), STRETCH)
+        layout = column(STRETCH, glyph, self.heading, self.advice, *below, STRETCH)
+        layout.setContentsMargins(2 * GRID, 2 * GRID, 2 * GRID, 2 * GRID)
+        self.setLayout(layout)
