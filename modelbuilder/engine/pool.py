@@ -1,0 +1,265 @@
+"""The trainer processes of a worker: kept warm, watched, and ended when they hang, swell or overstay."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import os
+import queue
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.diagnostics.catalogue.processes import TRAINER_CRASHED, TRAINER_HUNG, TRAINER_OUT_OF_MEMORY
+from modelbuilder.trainers.contract import Fitted, Trial
+from modelbuilder.trainers.exchange import Switches, read_fitted
+from modelbuilder.worker.process import Child
+from modelbuilder.worker.protocol import Message
+from modelbuilder.worker.vitals import Vitals, free_memory
+from modelbuilder.worker.workspace import remove
+
+GRACE_SECONDS = 1.0
+_WATCH_SECONDS = 0.1
+_MB = 2**20
+# One core for each trial. These only set the default, which a back end raises when its control says so.
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+
+
+@dataclass(frozen=True)
+class Progress:
+    trial_id: int
+    values: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """With neither `fitted` nor `failure`, its time ran out or it was stopped."""
+
+    trial_id: int
+    fitted: Fitted | None
+    seconds: float  # Not counting the wait for its process to load.
+    failure: Diagnostic | None
+
+
+@dataclass(frozen=True)
+class Unavailable:
+    """A process failed to load while no trial was waiting for it."""
+
+    trainer: str
+    diagnostic: Diagnostic
+
+
+Update = Progress | Outcome | Unavailable
+
+
+class _Assignment:
+    """A trial, and the files through which it is steered and hands in its result."""
+
+    def __init__(self, trial: Trial, memory_limit: int | None) -> None:
+        self.trial = trial
+        self.memory_limit = memory_limit
+        self.due = trial.deadline
+        self.began: float | None = None
+        self.beats = 0
+        stem = Path(trial.arrays, f"trial-{trial.id}-{os.urandom(4).hex()}")
+        self.files = {"switches": stem.with_suffix(".switches"), "result": stem.with_suffix(".result")}
+        self.switches = Switches.create(self.files["switches"], trial.threads)
+
+    def finish(self, fitted: Fitted | None = None, failure: Diagnostic | None = None) -> Outcome:
+        self.switches.close()
+        for path in self.files.values():
+            remove(path)
+        return Outcome(self.trial.id, fitted, 0.0 if self.began is None else time.monotonic() - self.began, failure)
+
+
+@dataclass(eq=False)
+class _Host:
+    trainer: str
+    child: Child
+    vitals: Vitals
+    state: Literal["loading", "idle", "training", "saving"] = "loading"
+    assignment: _Assignment | None = None
+
+
+class TrainerPool:
+    """For one thread at a time. Processes are only watched during `poll`, so call it often."""
+
+    def __init__(self) -> None:
+        self._hosts: list[_Host] = []
+        self._inbox: queue.SimpleQueue[tuple[_Host, Message]] = queue.SimpleQueue()
+        self._readers: list[threading.Thread] = []
+        # On Linux a trainer dies with the thread that started it, so that thread must outlive every caller's.
+        self._starter = ThreadPoolExecutor(1)
+        self._watch_due = 0.0
+
+    def warm(self, trainer: str, count: int = 1) -> None:
+        """See that it has at least so many processes."""
+        for _ in range(count - sum(host.trainer == trainer for host in self._hosts)):
+            self._launch(trainer)
+
+    def idle(self, trainer: str) -> int:
+        return len(self._free(trainer, "idle"))
+
+    def starting(self, trainer: str) -> int:
+        """How many are still loading, with no trial waiting for them."""
+        return len(self._free(trainer, "loading"))
+
+    def start(self, trial: Trial, memory_limit: int | None = None) -> None:
+        """`memory_limit` is in bytes, for the whole process."""
+        assignment = _Assignment(trial, memory_limit)
+        free = [host for host in self._free(trial.trainer, "idle") if host.child.alive()]
+        host = next(iter(free + self._free(trial.trainer, "loading")), None) or self._launch(trial.trainer)
+        host.assignment = assignment
+        if host.state == "idle":
+            _begin(host)
+
+    def poll(self, timeout: float) -> list[Update]:
+        """What has happened. Returns early on any update, and when a process becomes ready."""
+        end = time.monotonic() + timeout
+        while True:
+            messages = []
+            with contextlib.suppress(queue.Empty):
+                messages.append(self._inbox.get(timeout=max(0.0, min(end, self._watch_due) - time.monotonic())))
+                while True:
+                    messages.append(self._inbox.get_nowait())
+            updates = [self._receive(host, message) for host, message in messages if host in self._hosts]
+            if time.monotonic() >= self._watch_due:
+                self._watch_due = time.monotonic() + _WATCH_SECONDS
+                updates += [self._watch(host) for host in list(self._hosts) if host.state != "idle"]
+                updates.append(self._relieve_memory())
+            if messages or any(updates) or time.monotonic() >= end:
+                return [update for update in updates if update]
+
+    def stop(self, trial_id: int) -> None:
+        for assignment in self._assignments(trial_id):
+            assignment.switches.stop()
+            assignment.due = min(assignment.due, time.time())
+
+    def set_threads(self, trial_id: int, count: int) -> None:
+        for assignment in self._assignments(trial_id):
+            assignment.switches.threads = count
+
+    def retire(self, trainer: str) -> None:
+        """End its processes that have no trial."""
+        for host in self._free(trainer, "idle") + self._free(trainer, "loading"):
+            self._end(host)
+
+    def abandon(self) -> None:
+        """Drop every trial at once. They give no outcome."""
+        for host in list(self._hosts):
+            if host.assignment:
+                self._drop_trial(host)
+
+    def close(self) -> None:
+        for host in list(self._hosts):
+            self._end(host)
+        for reader in self._readers:
+            reader.join()
+        self._starter.shutdown()
+
+    def _free(self, trainer: str, state: str) -> list[_Host]:
+        return [host for host in self._hosts if (host.trainer, host.state, host.assignment) == (trainer, state, None)]
+
+    def _assignments(self, trial_id: int) -> list[_Assignment]:
+        return [host.assignment for host in self._hosts if host.assignment and host.assignment.trial.id == trial_id]
+
+    def _launch(self, trainer: str) -> _Host:
+        child = self._starter.submit(Child, "trainer", trainer, variables=_ONE_THREAD).result()
+        host = _Host(trainer, child, Vitals(child.pid))
+        self._hosts.append(host)
+        reader = threading.Thread(target=self._read, args=(host,), daemon=True)
+        self._readers = [each for each in self._readers if each.is_alive()] + [reader]
+        reader.start()
+        return host
+
+    def _read(self, host: _Host) -> None:
+        for message in host.child.channel:
+            self._inbox.put((host, message))
+        if host in self._hosts:  # Or else we ended it, which looks just like a crash.
+            self._inbox.put((host, {"type": "died", "cause": host.child.ending()}))
+        else:
+            host.child.release()
+            host.child.discard_empty_log()
+
+    def _receive(self, host: _Host, message: Message) -> Update | None:
+        host.vitals.heard()
+        match message["type"], host.assignment:
+            case "ready", _:
+                host.state = "idle"
+                _begin(host)
+            case "unavailable", _:
+                return self._end(host, Diagnostic.model_validate(message["diagnostic"]))
+            case "died", _:
+                where = {"trainer": host.trainer, "activity": host.state, "log": str(host.child.log)}
+                return self._end(host, None if host.state == "idle" else TRAINER_CRASHED(**where, **message))
+            case "progress", _Assignment(trial=trial):
+                return Progress(trial.id, message["values"])
+            case "saving", _:
+                host.state = "saving"
+            case "fitted", _Assignment(files=files):
+                host.state = "idle"
+                return _finish(host, fitted=read_fitted(files["result"], message))
+            case "failed", _:
+                host.state, failure = "idle", Diagnostic.model_validate(message["diagnostic"])
+                return self._end(host, failure) if message["spent"] else _finish(host, failure=failure)
+        return None
+
+    def _watch(self, host: _Host) -> Update | None:
+        assignment, vitals = host.assignment, host.vitals
+        vitals.sample()
+        if assignment and assignment.switches.beats != assignment.beats:
+            assignment.beats = assignment.switches.beats
+            vitals.heard()
+        late = time.time() - assignment.due if assignment else -math.inf
+        overdue = late >= (0 if host.state == "loading" else GRACE_SECONDS)
+        if vitals.hung(overdue):
+            seconds = math.ceil(vitals.silent_seconds)
+            return self._end(host, TRAINER_HUNG(trainer=host.trainer, seconds=seconds, log=str(host.child.log)))
+        if overdue:
+            return self._drop_trial(host)
+        if assignment and assignment.memory_limit and vitals.memory > assignment.memory_limit:
+            reason = f"it took {vitals.memory // _MB:,} MB, and its limit is {assignment.memory_limit // _MB:,} MB"
+            return self._end(host, TRAINER_OUT_OF_MEMORY(trainer=host.trainer, reason=reason))
+        return None
+
+    def _relieve_memory(self) -> Update | None:
+        """Before the machine swaps, give up an idle process, or else the largest trial."""
+        if not any(host.assignment for host in self._hosts) or free_memory() > 0:
+            return None
+        host = max(self._hosts, key=lambda host: (host.assignment is None, host.vitals.memory))
+        self._watch_due += GRACE_SECONDS / 2  # Its memory takes a moment to come back.
+        if not host.assignment:
+            return self._end(host)
+        reason = f"it took {host.vitals.memory // _MB:,} MB, and the computer had no more free"
+        return self._end(host, TRAINER_OUT_OF_MEMORY(trainer=host.trainer, reason=reason))
+
+    def _drop_trial(self, host: _Host) -> Update | None:
+        """A process that was still loading is not to blame, and can serve the next trial."""
+        return _finish(host) if host.state == "loading" else self._end(host)
+
+    def _end(self, host: _Host, failure: Diagnostic | None = None) -> Update | None:
+        self._hosts.remove(host)
+        host.child.kill()
+        return _finish(host, failure=failure) or (Unavailable(host.trainer, failure) if failure else None)
+
+
+def _begin(host: _Host) -> None:
+    if host.assignment:
+        host.state, host.assignment.began = "training", time.monotonic()
+        host.vitals.sample()
+        host.vitals.heard()
+        trial = host.assignment.trial
+        # JSON has no infinity.
+        trial = trial.model_copy(update={"deadline": min(trial.deadline, 1e18)})
+        host.child.channel.send({"trial": trial, **host.assignment.files})
+
+
+def _finish(host: _Host, fitted: Fitted | None = None, failure: Diagnostic | None = None) -> Outcome | None:
+    assignment, host.assignment = host.assignment, None
+    return assignment.finish(fitted, failure) if assignment else None

@@ -1,0 +1,81 @@
+"""The two files that a running trial shares with the engine: its switches, and its result."""
+
+from __future__ import annotations
+
+import mmap
+from pathlib import Path
+from typing import Any
+
+from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.trainers.contract import Fitted
+
+_STOP, _THREADS, _BEATS = range(3)
+
+
+class Switches:
+    """Three numbers in shared memory, cheap enough to touch for every batch. Each has a single writer."""
+
+    def __init__(self, path: Path) -> None:
+        with path.open("r+b") as file:
+            self._memory = mmap.mmap(file.fileno(), 0)
+
+    @classmethod
+    def create(cls, path: Path, threads: int) -> Switches:
+        path.write_bytes(bytes([0, min(threads, 255), 0, 0, 0, 0]))
+        return cls(path)
+
+    @property
+    def stopped(self) -> bool:
+        return bool(self._memory[_STOP])
+
+    def stop(self) -> None:
+        self._memory[_STOP] = 1
+
+    @property
+    def threads(self) -> int:
+        return self._memory[_THREADS]
+
+    @threads.setter
+    def threads(self, count: int) -> None:
+        self._memory[_THREADS] = min(count, 255)
+
+    @property
+    def beats(self) -> int:
+        return int.from_bytes(self._memory[_BEATS:])
+
+    def beat(self) -> None:
+        self._memory[_BEATS:] = ((self.beats + 1) % 2**32).to_bytes(4)
+
+    def close(self) -> None:
+        self._memory.close()
+
+
+def write_fitted(path: Path, fitted: Fitted) -> dict[str, Any]:
+    """Write the arrays one after another, and return the rest as a message."""
+    import numpy as np
+
+    try:
+        with path.open("wb") as file:
+            for array in (*fitted.scores.values(), *fitted.weights.values()):
+                np.save(_Stream(file), array, allow_pickle=False)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    names = {"folds": list(fitted.scores), "weights": list(fitted.weights), "kept_folds": fitted.kept_folds}
+    return {**names, "info": fitted.info, "diagnostics": fitted.diagnostics}
+
+
+def read_fitted(path: Path, message: dict[str, Any]) -> Fitted:
+    import numpy as np
+
+    with path.open("rb") as file:
+        scores = {fold: np.load(file, allow_pickle=False) for fold in message["folds"]}
+        weights = {name: np.load(file, allow_pickle=False) for name in message["weights"]}
+    diagnostics = [Diagnostic.model_validate(each) for each in message["diagnostics"]]
+    return Fitted(scores, weights, message["kept_folds"], message["info"], diagnostics)
+
+
+class _Stream:
+    """Given a real file, numpy writes past Python, and reports a full disk without its error number."""
+
+    def __init__(self, file: Any) -> None:
+        self.write = file.write
