@@ -1,0 +1,44 @@
+"""Pretrained encoders, long texts, and the devices that torch runs on."""
+
+from modelbuilder.diagnostics.entry import Entry
+
+ENCODER_UNAVAILABLE = Entry(
+    "encoder-unavailable",
+    "warning",
+    "The pretrained encoder is not available",
+    "The encoder {name:quoted} cannot be used: {reason}.",
+    "{advice} The other trainers do not need it.",
+    "The encoder trainer starts from a pretrained model, which is downloaded once from the Hugging Face hub or read "
+    "from a folder. It needs config.json, tokenizer.json and weights as safetensors, and code that comes with a model "
+    "is never run. A saved project holds all that it needs of the encoder, so only training is affected.",
+    {
+        "name": "sentence-transformers/all-MiniLM-L6-v2",
+        "reason": "it has not been downloaded, and the model hub did not answer",
+        "advice": "Connect to the internet and train again, or name a folder that holds the model.",
+    },
+)
+TEXTS_CUT = Entry(
+    "texts-cut",
+    "note",
+    "Long texts were cut",
+    "{count:# text is|# texts are} longer than the {tokens} word pieces that the encoder reads; it sees the beginning.",
+    "Put what matters first, or give more time, which lets it read further. N-gram models read much more of each text.",
+    "An encoder's work grows with the length of a text, so it reads as much as the time allows, up to the length that "
+    "the pretrained model was made for. Shorter text columns come first, so a title is never lost to a long body.",
+    {"count": 212, "tokens": 256},
+)
+GPU_FULL = Entry(
+    "gpu-fallback",
+    "note",
+    "The GPU could not be used in full",
+    "The {device} ran out of memory, so training went on with smaller batches.",
+    "Nothing is lost but time. Closing other programs that use the GPU may help.",
+    "Networks and encoders train on a GPU when there is one. If it fills up they try smaller batches, and if it still "
+    "fails they use the CPU.",
+    {"device": "GPU (CUDA)"},
+)
+GPU_FAILED = GPU_FULL.variant(
+    message="The {device} {what}, so training went on with the CPU.",
+    help="Nothing is lost but time. Closing other programs that use the GPU, or updating its driver, may help.",
+    example={"device": "GPU (CUDA)", "what": "failed"},
+)

@@ -1,0 +1,205 @@
+"""TF-IDF of word and character n-grams, in any script, as a sparse matrix and as ONNX."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from itertools import pairwise
+
+import numpy as np
+import onnxruntime
+from scipy import sparse
+
+from modelbuilder.features.graph import Graph, SparseRows
+from modelbuilder.features.ngrams_alphabet import PAD, Alphabet, normalised
+from modelbuilder.features.ngrams_graph import character_stream, sparse_rows, vocabulary_positions
+from modelbuilder.features.ngrams_hashing import HASH_BITS, Stream, character_hashes, word_hashes
+from modelbuilder.runtime.schema import GraphInput
+
+Texts = Mapping[str, Sequence[str]]
+
+MAX_WEIGHTS = 12_000_000  # Of one linear model: n-grams times outputs.
+MAX_NGRAMS = 250_000
+MAX_COMPACT_NGRAMS = 20_000
+_SEPARATOR = "\n"
+_TOKENIZER_FILE = "ngrams.tokenizer.json"
+_ROW_BITS = 63 - HASH_BITS
+_CHUNK = 2_000_000  # Characters counted at once. The vocabulary comes from a sample of this size.
+_LIMITS = (4000, 2000, 1000, 500, 250, 125)
+# The more characters there are, the less is taken from each: (most characters, character lengths, most words).
+_DETAIL = ((4_000_000, (2, 3, 4, 5), 3), (14_000_000, (4,), 2), (40_000_000, (), 2))
+_COMPACT_DETAIL = ((1_500_000, (3, 4), 2), (10_000_000, (), 2))
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    limit: int  # Characters read from each text.
+    lengths: Sequence[int]  # Of character n-grams.
+    words: int  # In the longest word n-gram.
+    views: Sequence[Sequence[str]]  # Each view is some columns, joined.
+
+    @classmethod
+    def choose(cls, texts: Texts, compact: bool) -> "_Recipe":
+        sizes = {column: np.fromiter(map(len, cells), np.int64, len(cells)) for column, cells in texts.items()}
+        columns = sorted(texts, key=lambda column: sizes[column].sum())
+        # Joined, a title and a body share what they teach. Short columns also speak alone, or they would be drowned.
+        views = [[column] for column in columns] if compact else [columns, *([column] for column in columns[:-1])]
+        details = _COMPACT_DETAIL if compact else _DETAIL
+        for limit in _LIMITS:
+            total = sum(np.minimum(sum(sizes[column] for column in view), limit).sum() for view in views)
+            for most, lengths, words in details:
+                if total <= most:
+                    return cls(limit, lengths, words, views)
+        return cls(_LIMITS[-1], (), 1, views)
+
+    def read(self, texts: Texts) -> list[list[str]]:
+        joined = ([*map(_SEPARATOR.join, zip(*(texts[c] for c in view), strict=True))] for view in self.views)
+        return [normalised(cells, self.limit) for cells in joined]
+
+    def hashes(self, graph: Graph, alphabet: Alphabet, ids: Stream) -> list[Stream]:
+        """The blocks of one view: its words, and its characters."""
+        words = word_hashes(graph, alphabet, ids, self.words)
+        return [words, character_hashes(graph, alphabet, ids, self.lengths)] if self.lengths else [words]
+
+
+@dataclass(frozen=True)
+class Ngrams:
+    """Each block (the words or the characters of one view) is scaled on its own, so that a full row has length 1."""
+
+    recipe: _Recipe
+    alphabet: Alphabet
+    hashes: np.ndarray  # Of each n-gram, block after block, ascending within a block.
+    idf: np.ndarray
+    bounds: np.ndarray  # Where each block starts, and the last one ends.
+
+    @classmethod
+    def fit(cls, texts: Texts, outputs: int, compact: bool = False) -> tuple["Ngrams", sparse.csr_matrix]:
+        """With `compact`, for the side columns of a table: smaller and quicker."""
+        recipe = _Recipe.choose(texts, compact)
+        views = recipe.read(texts)
+        step = 1 + max(sum(map(len, cells)) + 2 * len(cells) for cells in views) // (2 * _CHUNK)
+        samples = [cells[::step] for cells in views]
+        alphabet = Alphabet.of([text for cells in samples for text in cells])
+        counter = _Counter(recipe, alphabet)
+        counts = [block for cells in samples for block in counter.count(cells)]
+        most = min(MAX_COMPACT_NGRAMS if compact else MAX_NGRAMS, MAX_WEIGHTS // outputs)
+        kept = _commonest([block.frequencies for block in counts], most)
+        frequencies = np.concatenate([block.frequencies[keep] for block, keep in zip(counts, kept, strict=True)])
+        ngrams = cls(
+            recipe,
+            alphabet,
+            hashes=np.concatenate([block.hashes[keep] for block, keep in zip(counts, kept, strict=True)]),
+            idf=(1 + np.log((1 + len(samples[0])) / (1 + frequencies))).astype(np.float32),
+            bounds=np.cumsum([0, *map(len, kept)]),
+        )
+        return ngrams, ngrams._weigh(counts) if step == 1 else ngrams._transform(views, counter)
+
+    @property
+    def width(self) -> int:
+        return len(self.hashes)
+
+    def transform(self, texts: Texts) -> sparse.csr_matrix:
+        return self._transform(self.recipe.read(texts), _Counter(self.recipe, self.alphabet))
+
+    def emit(self, graph: Graph) -> SparseRows:
+        graph.files[_TOKENIZER_FILE] = self.alphabet.tokenizer_json(self.recipe.limit)
+        blocks = []
+        for view in self.recipe.views:
+            name = f"{' + '.join(view)} (characters)"
+            ids = graph.input(GraphInput(name, "tokens", tuple(view), _TOKENIZER_FILE, PAD, _SEPARATOR))
+            blocks += self.recipe.hashes(graph, self.alphabet, character_stream(graph, ids))
+        found = [
+            vocabulary_positions(graph, block, self.hashes[start:end], start)
+            for block, (start, end) in zip(blocks, pairwise(self.bounds), strict=True)
+            if end > start
+        ]
+        return sparse_rows(graph, found, graph.op("Shape", ids, end=1), self.idf, self.bounds)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        recipe = np.frombuffer(json.dumps(asdict(self.recipe)).encode(), np.uint8)
+        return {"recipe": recipe, "hashes": self.hashes, "idf": self.idf, "bounds": self.bounds} | asdict(self.alphabet)
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Ngrams":
+        recipe = _Recipe(**json.loads(arrays["recipe"].tobytes()))
+        alphabet = Alphabet(arrays["points"], arrays["folded"], arrays["roles"])
+        return cls(recipe, alphabet, arrays["hashes"], arrays["idf"], arrays["bounds"])
+
+    def _transform(self, views: list[list[str]], counter: "_Counter") -> sparse.csr_matrix:
+        parts = [
+            self._weigh([block for cells in views for block in counter.count(cells[rows])]) for rows in _chunks(views)
+        ]
+        return sparse.vstack(parts, format="csr")
+
+    def _weigh(self, counts: list["_Counts"]) -> sparse.csr_matrix:
+        blocks = []
+        for block, (start, end) in zip(counts, pairwise(self.bounds), strict=True):
+            matrix = block.matrix(self.hashes[start:end])
+            matrix.data = (1 + np.log(matrix.data)) * np.repeat(self.idf[start:end], np.diff(matrix.indptr))
+            squares = np.bincount(matrix.indices, matrix.data**2, block.texts) * len(counts)
+            matrix.data /= np.sqrt(squares).astype(np.float32)[matrix.indices]
+            blocks.append(matrix)
+        return sparse.hstack(blocks, format="csc").tocsr()
+
+
+class _Counts:
+    """How often each hash occurs in each text. One sort of (hash, row) pairs gives the columns of a sparse matrix."""
+
+    def __init__(self, hashes: np.ndarray, rows: np.ndarray, texts: int) -> None:
+        pairs = hashes << _ROW_BITS
+        pairs |= rows
+        pairs.sort()
+        pairs, runs = _runs(pairs)
+        self.hashes, starts = _runs(pairs >> _ROW_BITS)
+        self.frequencies = np.diff(starts)
+        self.texts = texts
+        entries = (np.diff(runs).astype(np.float32), (pairs & (2**_ROW_BITS - 1)).astype(np.int32))
+        # An empty last column stands for the n-grams that these texts lack.
+        self._columns = sparse.csc_matrix((*entries, np.r_[starts, len(pairs)]), shape=(texts, len(starts)))
+
+    def matrix(self, vocabulary: np.ndarray) -> sparse.csc_matrix:
+        positions = np.searchsorted(self.hashes, vocabulary)
+        present = np.r_[self.hashes, -1][positions] == vocabulary
+        return self._columns[:, np.where(present, positions, len(self.hashes))]
+
+
+class _Counter:
+    """Runs the hashing graph that the model will ship with."""
+
+    def __init__(self, recipe: _Recipe, alphabet: Alphabet) -> None:
+        graph = Graph()
+        ids = Stream(*(graph.op("Reshape", graph.input(GraphInput(n, "tokens", (n,))), [-1]) for n in Stream._fields))
+        tensors = [tensor for block in recipe.hashes(graph, alphabet, ids) for tensor in block]
+        model = graph.finish({f"output {at}": (tensor, np.int64, [f"size {at}"]) for at, tensor in enumerate(tensors)})
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_cpu_mem_arena = False
+        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        self._alphabet = alphabet
+
+    def count(self, texts: list[str]) -> list[_Counts]:
+        ids, rows = self._alphabet.encode(texts)
+        found = self._session.run(None, {"values": ids[None], "rows": rows[None]})
+        return [_Counts(hashes, rows, len(texts)) for hashes, rows in zip(found[::2], found[1::2], strict=True)]
+
+
+def _runs(ascending: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct values, and where each starts and the last one ends."""
+    changes = np.ones(len(ascending) + 1, bool)
+    np.not_equal(ascending[1:], ascending[:-1], out=changes[1:-1])
+    starts = np.flatnonzero(changes)
+    return ascending[starts[:-1]], starts
+
+
+def _commonest(frequencies: list[np.ndarray], most: int) -> list[np.ndarray]:
+    """For each block, the positions of its n-grams that are among the `most` commonest and in at least two texts."""
+    together = np.concatenate(frequencies)
+    wanted = together >= min(2, together.max())
+    if wanted.sum() > most:
+        wanted[np.argsort(-together, kind="stable")[most:]] = False
+    return [np.flatnonzero(part) for part in np.split(wanted, np.cumsum([*map(len, frequencies)])[:-1])]
+
+
+def _chunks(views: list[list[str]]) -> Iterator[slice]:
+    sizes = np.cumsum([sum(map(len, cells)) + 2 for cells in zip(*views, strict=True)])
+    cuts = np.searchsorted(sizes, np.arange(_CHUNK, sizes[-1], _CHUNK))
+    return (slice(start, end) for start, end in pairwise([0, *cuts, len(sizes)]))

@@ -1,0 +1,73 @@
+"""From n-gram hashes to TF-IDF rows inside a graph, without ever making a dense matrix of them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from onnx import TensorProto, helper
+
+from modelbuilder.features.graph import Graph, SparseRows
+from modelbuilder.features.ngrams_alphabet import PAD
+from modelbuilder.features.ngrams_hashing import Stream, add_up, concatenate, select
+
+
+def character_stream(graph: Graph, padded: str) -> Stream:
+    """The rows of a padded matrix of ids, end to end."""
+    ids = graph.op("Reshape", padded, [-1])
+    positions = graph.op("Reshape", graph.op("NonZero", graph.op("Greater", ids, PAD)), [-1])
+    rows = graph.op("Div", positions, graph.op("Shape", padded, start=1))
+    return Stream(graph.op("GatherElements", ids, positions), rows)
+
+
+def vocabulary_positions(graph: Graph, hashes: Stream, vocabulary: np.ndarray, first: int) -> Stream:
+    positions = graph.op(
+        "LabelEncoder",
+        hashes.values,
+        keys_tensor=vocabulary,
+        values_tensor=np.arange(first, first + len(vocabulary), dtype=np.int64),
+        default_tensor=np.array([-1], np.int64),
+    )
+    return select(graph, Stream(positions, hashes.rows), graph.op("GreaterOrEqual", positions, 0))
+
+
+def sparse_rows(graph: Graph, found: Sequence[Stream], rows: str, idf: np.ndarray, bounds: np.ndarray) -> SparseRows:
+    """Count and weigh the n-grams that were found in so many rows."""
+    width, blocks = len(idf), len(bounds) - 1
+    occurrences = concatenate(graph, found)
+    pairs = graph.op("Add", graph.op("Mul", occurrences.rows, width), occurrences.values)
+    pairs, _, _, counts = graph.ops("Unique", 4, pairs, sorted=1)
+    row, ngram = graph.op("Div", pairs, width), graph.op("Mod", pairs, width)
+    frequency = graph.op("Add", graph.op("Log", graph.cast(counts, np.float32)), 1.0)
+    values = graph.op("Mul", frequency, graph.op("GatherElements", idf, ngram))
+
+    block = graph.op("GatherElements", np.repeat(np.arange(blocks, dtype=np.int32), np.diff(bounds)), ngram)
+    group = graph.op("Add", graph.op("Mul", row, blocks), graph.cast(block, np.int64))
+    squares = graph.cast(graph.op("Mul", values, values), np.float64)
+    totals = add_up(graph, squares, group, graph.op("Mul", rows, blocks), np.float64)
+    norms = graph.cast(graph.op("Sqrt", graph.op("Mul", totals, np.float64(blocks))), np.float32)
+    values = graph.op("Div", values, graph.op("GatherElements", norms, group))
+
+    ones = graph.op("Expand", 1, graph.op("Shape", row))
+    ends = graph.op("CumSum", add_up(graph, ones, row, rows, np.int64), 0)
+    limits = graph.op("Unsqueeze", graph.op("Concat", [0], ends, axis=0), [1])
+    return SparseRows(lambda weights: _product(graph, ngram, values, limits, rows, weights))
+
+
+def _product(graph: Graph, ngram: str, values: str, limits: str, rows: str, weights: np.ndarray) -> str:
+    """One row at a time, so that memory stays flat and a row's result cannot depend on its batch."""
+    table = graph.constant(weights, np.float32)
+    row, going = graph.name("row"), graph.name("going")
+    first_node = len(graph.nodes)
+    start, end = graph.op("Gather", limits, row), graph.op("Gather", limits, graph.op("Add", row, 1))
+    gathered = graph.op("Gather", table, graph.op("Slice", ngram, start, end))
+    product = graph.op("MatMul", graph.op("Unsqueeze", graph.op("Slice", values, start, end), [0]), gathered)
+    still_going = graph.op("Identity", going)
+    declare = helper.make_tensor_value_info
+    body = helper.make_graph(
+        graph.nodes[first_node:],
+        graph.name("one row"),
+        [declare(row, TensorProto.INT64, []), declare(going, TensorProto.BOOL, [])],
+        [declare(still_going, TensorProto.BOOL, []), declare(product, TensorProto.FLOAT, [1, weights.shape[1]])],
+    )
+    del graph.nodes[first_node:]
+    products = graph.op("Loop", graph.op("Squeeze", rows), np.True_, body=body)
+    return graph.op("Reshape", products, [-1, weights.shape[1]])

@@ -1,0 +1,56 @@
+"""Where torch work runs: on a GPU if there is one, and on smaller batches or the CPU when that fails."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import torch
+
+from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.diagnostics.catalogue.text import GPU_FAILED, GPU_FULL
+
+Result = TypeVar("Result")
+_SMALLEST_SHARE = 1 / 16
+
+
+@dataclass(frozen=True)
+class Device:
+    where: torch.device
+    title: str  # For the Train page.
+    batch_share: float = 1.0
+
+    def batch(self, size: int) -> int:
+        """A batch size, reduced if the device has filled up before."""
+        return max(1, int(size * self.batch_share))
+
+
+CPU = Device(torch.device("cpu"), "CPU")
+
+
+def best_device() -> Device:
+    if torch.cuda.is_available():
+        return Device(torch.device("cuda"), "GPU (CUDA)")
+    if torch.backends.mps.is_available():
+        return Device(torch.device("mps"), "GPU (Apple)")
+    return CPU
+
+
+def run_on_best_device(work: Callable[[Device], Result]) -> tuple[Result, Device, list[Diagnostic]]:
+    """The result, the device that gave it, and a note if that was not the first choice.
+
+    `work` is called afresh after a failure, so it must build on the device whatever it needs there.
+    """
+    device = best_device()
+    notes: list[Diagnostic] = []
+    while device != CPU:
+        try:
+            return work(device), device, notes
+        except (RuntimeError, TypeError) as failure:  # MPS refuses an unsupported type with TypeError.
+            full = "out of memory" in str(failure).lower()
+        if full and device.batch_share > _SMALLEST_SHARE:
+            notes = [GPU_FULL(device=device.title)]
+            device = Device(device.where, device.title, device.batch_share / 4)
+        else:
+            notes = [GPU_FAILED(device=device.title, what="ran out of memory" if full else "failed")]
+            device = CPU
+    return work(CPU), CPU, notes
