@@ -1,0 +1,216 @@
+"""Create, open and change projects. The jobs that change one answer as `open` does."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from modelbuilder.diagnostics import Diagnostic, Error, Fix
+from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND, SETTING_INVALID
+from modelbuilder.diagnostics.catalogue.projects import PROJECT_UPGRADED
+from modelbuilder.project import history, links, recovery
+from modelbuilder.project.freshness import data_changed, out_of_reach
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.project.settings import Settings
+from modelbuilder.project.store import Project
+from modelbuilder.worker.job import Job
+
+Answer = dict[str, Any]
+
+
+def create(job: Job, path: Path | None, settings: Settings, force: bool = False) -> Answer:
+    """With no path, the project is unnamed."""
+    with Project.create(path or recovery.new_path(), settings, force) as store:
+        return _state(store)
+
+
+def open(job: Job, project: Path) -> Answer:
+    """Reads the project alone, and never its data."""
+    with Project.open(project) as store:
+        store.database.check_structure()
+        state = _state(store)
+        source = state["settings"].source
+        if source and (problem := out_of_reach(source, store.folder)):
+            job.diagnose(problem)
+        return state
+
+
+def save(job: Job, project: Path, settings: Settings, view: dict[str, Any] | None = None) -> Answer:
+    """`view` is whatever the window wants back when it reopens the project."""
+    with _changing(job, project) as store, store.transaction(write=True):
+        store.save_settings(settings)
+        if view is not None:
+            store.save_document("view", view)
+    return {}
+
+
+def show(job: Job, project: Path) -> Answer:
+    with Project.open(project) as store:
+        store.database.check_structure()
+        runs = store.runs()
+        answer = {"settings": store.settings(), "runs": [_outline(run) for run in runs]}
+        if not any(run.models for run in runs):
+            return answer | {"model": None, "trials": []}
+        run = _with_blend(store, store.run())
+        if problem := _data_problem(store, run):
+            job.diagnose(problem)
+    return answer | _summary(run)
+
+
+def save_as(job: Job, project: Path, path: Path, force: bool = False) -> Answer:
+    """Answers for the copy. The original stays."""
+    with Project.open(project) as store:
+        store.save_as(path, force, job.staging)
+    with Project.open(path) as store:
+        return _state(store)
+
+
+def discard(job: Job, project: Path) -> Answer:
+    """Delete an unnamed project, once its lock is released."""
+    recovery.discard(project)
+    return {}
+
+
+def recoverable(job: Job) -> Answer:
+    projects = []
+    for path in recovery.abandoned():
+        with suppress(Error, OSError), Project.open(path) as store:
+            source = store.settings().source
+            data = source and (Path(source.path).name if source.path else source.table)
+            modified = datetime.fromtimestamp(path.stat().st_mtime, UTC).isoformat(timespec="seconds")
+            projects.append({"project": path, "data": data, "modified": modified, "runs": len(store.runs())})
+    return {"projects": projects}
+
+
+def choose(
+    job: Job, project: Path, run: int | None = None, model: str | None = None, threshold: float | None = None
+) -> Answer:
+    """Use another model than the winner, or another threshold than 0.5. What is not given stays as it is."""
+    with _changing(job, project) as store:
+        record = store.run(run)
+        if model is not None:
+            complete = _with_blend(store, record)
+            if complete.model(model) is None:
+                advice = f"Choose one of: {', '.join(each.id for each in complete.models)}."
+                raise SETTING_INVALID.error(value=model, setting="the model", advice=advice)
+            record.chosen = None if model == complete.winner else model
+        if threshold is not None:
+            if len(record.classes or ()) != 2 or not 0 <= threshold <= 1:
+                advice = "A threshold lies between 0 and 1, and needs a label with two classes."
+                raise SETTING_INVALID.error(value=threshold, setting="the threshold", advice=advice)
+            record.threshold = None if threshold == 0.5 else threshold
+        store.save_run(record)
+        return _state(store)
+
+
+def rename_run(job: Job, project: Path, run: int, name: str) -> Answer:
+    with _changing(job, project) as store:
+        history.rename_run(store, run, name)
+        return _state(store)
+
+
+def restore_run(job: Job, project: Path, run: int) -> Answer:
+    with _changing(job, project) as store:
+        history.restore_run(store, run)
+        return _state(store)
+
+
+def delete_run(job: Job, project: Path, run: int) -> Answer:
+    with _changing(job, project) as store:
+        store.delete_run(run)
+        return _state(store)
+
+
+def drop_weights(job: Job, project: Path) -> Answer:
+    with _changing(job, project) as store:
+        before = project.stat().st_size
+        history.drop_unneeded_weights(store)
+        return _state(store) | {"bytes_before": before, "bytes_after": project.stat().st_size}
+
+
+def embed(job: Job, project: Path, embedded: bool) -> Answer:
+    with _changing(job, project) as store:
+        source = store.settings().source
+        if embedded and source and not source.path:
+            advice = "Only files and folders can be kept in a project. Save the table as a file first."
+            raise SETTING_INVALID.error(value=source.database, setting="data to keep", advice=advice)
+        if embedded and source and links.reach(source, store.folder) == "missing":
+            raise FILE_NOT_FOUND.error(path=source.path, fixes=[Fix(label="Find the data…", action="relink")])
+        job.progress(None, "Copying the data" if embedded else "Removing the copy of the data")
+        store.keep_data(embedded)
+        return _state(store)
+
+
+def relink(job: Job, project: Path, path: Path) -> Answer:
+    if not path.exists():
+        raise FILE_NOT_FOUND.error(path=path)
+    with _changing(job, project) as store:
+        history.relink(store, str(path.absolute()))
+        return _state(store)
+
+
+@contextmanager
+def _changing(job: Job, project: Path) -> Iterator[Project]:
+    with Project.open(project, write=True) as store:
+        if store.database.backup:
+            job.diagnose(PROJECT_UPGRADED(backup=store.database.backup.name))
+        yield store
+
+
+def _state(store: Project) -> Answer:
+    settings, runs = store.settings(), store.runs()
+    current = store.run() if any(run.models for run in runs) else None
+    return {
+        "project": store.path,
+        "unnamed": recovery.is_unnamed(store.path),
+        "bytes": store.path.stat().st_size,
+        "settings": settings,
+        "runs": [_with_blend(store, run) if run == current else run for run in runs],
+        "current": current and current.id,
+        "data": settings.source and links.reach(settings.source, store.folder),
+        "embedded": store.keeps_data(),
+        "view": store.document("view", {}),
+        "imported": store.document("imported"),
+    }
+
+
+def _with_blend(store: Project, run: RunRecord) -> RunRecord:
+    """A run that was killed never made its blend."""
+    if run.status != "running" or not run.models:
+        return run
+    from modelbuilder.engine.models import open_run
+
+    return open_run(store, run.id).record
+
+
+def _data_problem(store: Project, run: RunRecord) -> Diagnostic | None:
+    source = run.settings.source
+    if source is None:
+        return None
+    if problem := out_of_reach(source, store.folder):
+        return problem
+    from modelbuilder.data.dataset import load_dataset, source_hash
+
+    try:
+        if source_hash(source) == run.data_hash:
+            return None
+        dataset = load_dataset(source)
+    except Error:
+        return data_changed(run, "", None)
+    return data_changed(run, dataset.hash, [column.name for column in dataset.columns])
+
+
+def _outline(run: RunRecord) -> Answer:
+    model = run.model()
+    fields = run.model_dump(include={"id", "name", "started", "status", "seconds", "label", "metric"})
+    return fields | {"model": model and model.name, "score": model and model.score}
+
+
+def _summary(run: RunRecord) -> Answer:
+    fields = run.model_dump(include={"scenario", "label", "rows_used", "metric", "validation"})
+    optional = run.model_dump(include={"classes", "threshold"}, exclude_none=True)
+    trials = [trial.model_dump(include={"id", "trainer", "name", "status", "score", "seconds"}) for trial in run.trials]
+    model = run.model()
+    chosen = model and model.model_dump(exclude={"crossfit"})
+    return {"run": run.id, **fields, **optional, "model": chosen, "trials": trials}

@@ -1,0 +1,226 @@
+"""The SQLite file under a project: what it holds, how it is recognised, and what its errors mean."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from itertools import count
+from pathlib import Path
+from urllib.parse import quote
+
+from pydantic import ValidationError
+
+from modelbuilder.diagnostics import Error
+from modelbuilder.diagnostics.catalogue import projects as problems
+from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND, WRITE_FAILED
+from modelbuilder.project.outputs import Staging, check_output, hidden_sibling, whole_file
+
+APPLICATION_ID = int.from_bytes(b"MBPJ")
+BUSY_SECONDS = 30
+
+# The statements of step N turn format N into format N + 1. A step is never edited once it has been released.
+MIGRATIONS: list[tuple[str, ...]] = [
+    (
+        "CREATE TABLE documents (name TEXT PRIMARY KEY, json TEXT NOT NULL) STRICT",
+        "CREATE TABLE runs (id INTEGER PRIMARY KEY AUTOINCREMENT, json TEXT NOT NULL) STRICT",
+        "CREATE TABLE arrays (run INTEGER, collection TEXT, name TEXT, dtype TEXT NOT NULL, shape TEXT NOT NULL, "
+        "hash TEXT NOT NULL, PRIMARY KEY (run, collection, name)) STRICT",
+        "CREATE TABLE embedded (source TEXT, name TEXT, hash TEXT NOT NULL, PRIMARY KEY (source, name)) STRICT",
+        "CREATE TABLE chunks (hash TEXT, position INTEGER, bytes BLOB NOT NULL, PRIMARY KEY (hash, position)) STRICT",
+    )
+]
+
+_WRITE_REASONS = {
+    sqlite3.SQLITE_FULL: "the disk is full",
+    sqlite3.SQLITE_IOERR: "the disk is full, or its drive has gone",
+    sqlite3.SQLITE_READONLY: "the file or its folder is read-only, or the file has been moved",
+    sqlite3.SQLITE_CANTOPEN: "its folder is read-only or missing",
+    sqlite3.SQLITE_PERM: "permission denied",
+}
+_BROKEN = "part of it is missing or overwritten"
+
+
+class DamageError(Exception):
+    """SQLite reads the file, but what it holds is not what we wrote."""
+
+
+def format_version() -> int:
+    return len(MIGRATIONS)
+
+
+class Database:
+    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
+        self.path = path
+        self.connection = connection
+        self.backup: Path | None = None  # The original, if opening converted the file.
+
+    @classmethod
+    def in_memory(cls, path: Path) -> "Database":
+        """An empty project, to be copied to `path`."""
+        return cls(path, _empty(format_version()))
+
+    @classmethod
+    def open(cls, path: Path, write: bool) -> "Database":
+        _check_header(path)
+        with _translated(path, writing=False):
+            database = cls(path, _connect(path))
+        try:
+            database._prepare(write)
+        except BaseException:
+            database.close()
+            raise
+        return database
+
+    def _prepare(self, write: bool) -> None:
+        with self.transaction() as sql:
+            version = sql.execute("PRAGMA user_version").fetchone()[0]
+            _check_version(self.path, version)
+            # Views and triggers are code of a kind, so a file may hold exactly our tables and nothing else.
+            with closing(_empty(version)) as expected:
+                if _definitions(sql) != _definitions(expected):
+                    raise DamageError("its tables are not those of a project")
+        if write:
+            self.check_structure()
+        if version < format_version():
+            self._upgrade(version, write)
+        if not write:
+            self.connection.execute("PRAGMA query_only = ON")
+
+    def _upgrade(self, version: int, write: bool) -> None:
+        if write:
+            names = (f"{self.path.stem}.format-{version}{f'-{n}' if n > 1 else ''}{self.path.suffix}" for n in count(1))
+            self.backup = next(path for path in map(self.path.with_name, names) if not os.path.lexists(path))
+            self.copy_to(self.backup)
+        else:
+            with closing(self.connection):
+                self.connection = self.temporary_copy(self.path).connection
+        with self.transaction(write=True) as sql:
+            _migrate(sql, version, format_version())
+
+    def check_structure(self) -> None:
+        with self.transaction() as sql:
+            if sql.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                raise DamageError(_BROKEN)
+
+    @contextmanager
+    def transaction(self, write: bool = False) -> Iterator[sqlite3.Connection]:
+        """All of the block or none of it, with failures as diagnostics. An inner block joins the outer one."""
+        if self.connection.in_transaction:
+            yield self.connection
+            return
+        with _translated(self.path, write), self.connection:
+            self.connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            yield self.connection
+
+    def temporary_copy(self, path: Path) -> "Database":
+        """A copy to change freely, which goes by the name `path` and vanishes when closed."""
+        copy = Database(path, _connect(None))
+        with _translated(path, writing=True):
+            self.connection.backup(copy.connection)
+        return copy
+
+    def copy_to(self, path: Path, force: bool = False, staging: Staging = hidden_sibling) -> None:
+        """With `force` a sound project is replaced, in one transaction, so that locks and readers stay valid."""
+        check_output(path, force)
+        if os.path.isfile(path) and path.stat().st_size:  # noqa: PTH113 (Path.is_file raises in a closed folder)
+            with closing(Database.open(path, write=False)) as existing:
+                existing.check_structure()
+            self._back_up(path, path)
+            return
+        with whole_file(path, force, staging) as draft:
+            self._back_up(draft, path)
+            # SQLite would play back the journal of an earlier file of this name into the new one.
+            path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
+
+    def _back_up(self, path: Path, shown_as: Path) -> None:
+        def refuse_to_wait(status: int, *_: int) -> None:
+            if status == sqlite3.SQLITE_BUSY:
+                raise problems.PROJECT_IN_USE.error(path=shown_as)
+
+        with _translated(shown_as, writing=True), closing(_connect(path)) as target:
+            if path != shown_as:
+                target.execute("PRAGMA journal_mode = OFF")  # A draft that fails is thrown away.
+            self.connection.backup(target, progress=refuse_to_wait)
+
+    def close(self) -> None:
+        self.connection.close()
+
+
+def _connect(path: Path | None) -> sqlite3.Connection:
+    """Readers too open for writing where they may, so that they can roll back what a killed writer left half done."""
+    address = "file:"  # A temporary database.
+    if path is not None:
+        absolute = path.absolute().as_posix()
+        address = f"file://{'' if absolute.startswith('/') else '/'}{quote(os.fsencode(absolute), safe='/:')}?mode=rw"
+    connection = sqlite3.connect(address, uri=True, timeout=BUSY_SECONDS, isolation_level=None)
+    connection.execute("PRAGMA trusted_schema = OFF")
+    connection.execute("PRAGMA cell_size_check = ON")
+    connection.execute("PRAGMA secure_delete = FAST")
+    return connection
+
+
+def _empty(version: int) -> sqlite3.Connection:
+    connection = sqlite3.connect(":memory:", isolation_level=None)
+    connection.execute("PRAGMA auto_vacuum = FULL")  # Deleting shrinks the file, with no need of room for a copy.
+    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    _migrate(connection, 0, version)
+    return connection
+
+
+def _migrate(sql: sqlite3.Connection, start: int, end: int) -> None:
+    for step in MIGRATIONS[start:end]:
+        for statement in step:
+            sql.execute(statement)
+    sql.execute(f"PRAGMA user_version = {end}")
+
+
+def _definitions(sql: sqlite3.Connection) -> set[tuple[str, str]]:
+    return set(sql.execute("SELECT name, sql FROM sqlite_master"))
+
+
+def _check_header(path: Path) -> None:
+    """Read without SQLite, which may write to a file merely by opening it."""
+    try:
+        if not path.exists():
+            raise FILE_NOT_FOUND.error(path=path)
+        if not path.is_file():
+            raise problems.PROJECT_FOREIGN.error(path=path)
+        with path.open("rb") as file:
+            header = file.read(100)
+    except OSError as error:
+        raise problems.PROJECT_UNREADABLE.error(path=path, reason=(error.strerror or "").lower()) from error
+    if not header.startswith(b"SQLite format 3\0") or int.from_bytes(header[68:72]) != APPLICATION_ID:
+        raise problems.PROJECT_FOREIGN.error(path=path)
+    _check_version(path, int.from_bytes(header[60:64]))
+
+
+def _check_version(path: Path, version: int) -> None:
+    if version > format_version():
+        raise problems.PROJECT_NEWER.error(path=path, found=version, supported=format_version())
+    if version < 1:
+        raise problems.PROJECT_DAMAGED.error(path=path, reason="it names no format")
+
+
+@contextmanager
+def _translated(path: Path, writing: bool) -> Iterator[None]:
+    try:
+        yield
+    except DamageError as error:
+        raise problems.PROJECT_DAMAGED.error(path=path, reason=error) from error
+    except (ValidationError, UnicodeDecodeError) as error:
+        raise problems.PROJECT_DAMAGED.error(path=path, reason="a record in it cannot be read") from error
+    except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
+        raise  # Our fault, not the file's.
+    except sqlite3.DatabaseError as error:
+        raise _explained(error, path, writing) from error
+
+
+def _explained(error: sqlite3.DatabaseError, path: Path, writing: bool) -> Error:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+        return problems.PROJECT_IN_USE.error(path=path)
+    if code not in _WRITE_REASONS:
+        return problems.PROJECT_DAMAGED.error(path=path, reason=_BROKEN)
+    if writing:
+        return WRITE_FAILED.error(path=path, reason=_WRITE_REASONS[code])
+    return problems.PROJECT_UNREADABLE.error(path=path, reason=error)

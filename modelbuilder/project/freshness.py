@@ -1,0 +1,45 @@
+"""Whether a project's data is still there, and still what a run was trained on."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from modelbuilder.diagnostics import Diagnostic, Fix
+from modelbuilder.diagnostics.catalogue.projects import DATA_CHANGED, DATA_MISSING, DATA_UNCONFIRMED
+from modelbuilder.project.links import reach
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.project.source import Source
+
+_COLUMNS_NAMED = 8
+
+
+def out_of_reach(source: Source, folder: Path) -> Diagnostic | None:
+    """Why a source named by the project in `folder` cannot be read unasked; None if it can. Nothing is read."""
+    match reach(source, folder):
+        case "missing":
+            return DATA_MISSING(path=source.path, fixes=[Fix(label="Find the data…", action="relink")])
+        case "unconfirmed":
+            return DATA_UNCONFIRMED(
+                place=source.database or source.path, fixes=[Fix(label="Connect", action="connect")]
+            )
+    return None
+
+
+def data_changed(run: RunRecord, data_hash: str, columns: Sequence[str] | None) -> Diagnostic | None:
+    """None if the data with this hash is the run's. `columns` is None for data that no longer reads as a table."""
+    if data_hash == run.data_hash:
+        return None
+    before, now = run.data_columns, run.data_columns if columns is None else columns
+    source = run.settings.source or Source()
+    return DATA_CHANGED(
+        name=Path(source.path).name if source.path else source.table or "The query's result",
+        run=run.name,
+        columns=_only_in(now, before, "New columns") + _only_in(before, now, "Columns that are gone"),
+        fixes=[Fix(label="Train again", action="retrain")],
+    )
+
+
+def _only_in(these: Sequence[str], others: Sequence[str], title: str) -> str:
+    known = set(others)
+    names = [f'"{name}"' for name in these if name not in known]
+    more = f" and {len(names) - _COLUMNS_NAMED:,} more" if len(names) > _COLUMNS_NAMED else ""
+    return f" {title}: {', '.join(names[:_COLUMNS_NAMED])}{more}." if names else ""

@@ -1,0 +1,34 @@
+"""Projects that have no name yet. They live in the user's profile, where a crash cannot lose them."""
+
+import os
+import time
+from pathlib import Path
+
+from modelbuilder.locations import user_folder
+from modelbuilder.project.lock import in_use
+from modelbuilder.project.outputs import write_failed
+
+
+def new_path() -> Path:
+    return user_folder("recovery") / f"Untitled {time.strftime('%Y-%m-%d %H.%M')} {os.urandom(3).hex()}.mbproj"
+
+
+def is_unnamed(path: Path) -> bool:
+    return Path(os.path.realpath(path)).parent == user_folder("recovery").resolve()
+
+
+def abandoned() -> list[Path]:
+    """Those that no window has open, latest first."""
+    paths = [path for path in user_folder("recovery").glob("*.mbproj") if not in_use(path)]
+    return sorted(paths, key=lambda path: path.stat().st_mtime, reverse=True)
+
+
+def discard(path: Path) -> None:
+    """Delete an unnamed project. One that has a name is the user's to delete."""
+    if not is_unnamed(path):
+        return
+    try:
+        path.unlink(missing_ok=True)
+        path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
+    except OSError as error:
+        raise write_failed(path, error) from error

@@ -1,0 +1,198 @@
+"""The project file: settings, runs and their arrays. Every method that writes is one transaction."""
+
+import json
+import os
+from collections.abc import Collection, Mapping
+from contextlib import AbstractContextManager, closing, suppress
+from pathlib import Path
+from sqlite3 import Connection
+from typing import TYPE_CHECKING, Any, Self
+
+from modelbuilder.diagnostics import Error
+from modelbuilder.diagnostics.catalogue.general import WRITE_FAILED
+from modelbuilder.diagnostics.catalogue.projects import NO_MODEL, NO_SUCH_RUN
+from modelbuilder.project import blobs, embedded, links
+from modelbuilder.project.database import DamageError, Database
+from modelbuilder.project.outputs import Staging, check_output, hidden_sibling
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.project.settings import Settings
+
+if TYPE_CHECKING:
+    import numpy as np
+
+
+class Project:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.path = database.path
+        self.folder = Path(os.path.realpath(self.path)).parent
+
+    @classmethod
+    def create(cls, path: Path | str, settings: Settings, force: bool = False) -> Self:
+        """A new project, open for writing. `force` replaces a sound project, and never any other file."""
+        with cls(Database.in_memory(Path(path))) as draft:
+            draft.save_settings(settings)
+            draft.database.copy_to(draft.path, force)
+        return cls.open(path, write=True)
+
+    @classmethod
+    def open(cls, path: Path | str, write: bool = False) -> Self:
+        return cls(Database.open(Path(path), write))
+
+    def close(self) -> None:
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def transaction(self, write: bool = False) -> AbstractContextManager[Connection]:
+        """Makes several calls one transaction."""
+        return self.database.transaction(write)
+
+    def document(self, name: str, default: Any = None) -> Any:
+        with self.transaction() as sql:
+            row = sql.execute("SELECT json FROM documents WHERE name = ?", (name,)).fetchone()
+            return default if row is None else _parsed(row[0])
+
+    def save_document(self, name: str, value: Any) -> None:
+        with self.transaction(write=True) as sql:
+            sql.execute("INSERT OR REPLACE INTO documents VALUES (?, ?)", (name, json.dumps(value)))
+
+    def settings(self) -> Settings:
+        with self.transaction():
+            return links.with_paths(self._stored_settings(), self._found)
+
+    def save_settings(self, settings: Settings) -> None:
+        with self.transaction(write=True):
+            before = links.data_paths(Settings.model_validate(self.document("settings", {})))
+            self.save_document("settings", links.with_paths(settings, self._stored).model_dump())
+            # Only what the user has just chosen is copied: a project from elsewhere may link to any of their files.
+            self._refresh_copies(unchanged=[links.found_path(stored, self.folder) for stored in before])
+
+    def runs(self) -> list[RunRecord]:
+        """Oldest first."""
+        with self.transaction() as sql:
+            return [self._record(text) for (text,) in sql.execute("SELECT json FROM runs ORDER BY id").fetchall()]
+
+    def run(self, run_id: int | None = None) -> RunRecord:
+        """By default the current run or, if that came to nothing, the latest that has a model."""
+        with self.transaction() as sql:
+            if run_id is not None:
+                row = sql.execute("SELECT json FROM runs WHERE id = ?", (run_id,)).fetchone()
+                if row is None:
+                    raise NO_SUCH_RUN.error(path=self.path, run=run_id)
+                return self._record(row[0])
+            query = "SELECT json FROM runs ORDER BY CAST(id AS TEXT) = ? DESC, id DESC"
+            for (text,) in sql.execute(query, (str(self.document("current_run")),)).fetchall():
+                if (run := self._record(text)).models:
+                    return run
+        raise NO_MODEL.error(path=self.path)
+
+    def next_run_id(self) -> int:
+        """The id of a deleted run is never used again."""
+        with self.transaction() as sql:
+            return sql.execute("SELECT coalesce(max(seq), 0) + 1 FROM sqlite_sequence").fetchone()[0]
+
+    def save_run(self, run: RunRecord, arrays: Mapping[str, Mapping[str, "np.ndarray"]] | None = None) -> None:
+        """Save the record, and replace these groups of arrays; an empty group is deleted. A new run becomes current."""
+        with self.transaction(write=True) as sql:
+            if not sql.execute("SELECT 1 FROM runs WHERE id = ?", (run.id,)).fetchone():
+                self.save_document("current_run", run.id)
+                self._refresh_copies()
+            stored = run.model_copy(update={"settings": links.with_paths(run.settings, self._stored)})
+            sql.execute("INSERT OR REPLACE INTO runs VALUES (?, ?)", (run.id, json.dumps(stored.model_dump())))
+            replaced = 0
+            for group, members in (arrays or {}).items():
+                replaced += sql.execute("DELETE FROM arrays WHERE run = ? AND collection = ?", (run.id, group)).rowcount
+                blobs.put_arrays(sql, run.id, group, members)
+            if replaced:
+                blobs.drop_unused_blobs(sql)
+
+    def arrays(self, run_id: int, group: str) -> dict[str, "np.ndarray"]:
+        with self.transaction() as sql:
+            return blobs.read_arrays(sql, run_id, group)
+
+    def delete_run(self, run_id: int) -> None:
+        with self.transaction(write=True) as sql:
+            if not sql.execute("DELETE FROM runs WHERE id = ?", (run_id,)).rowcount:
+                raise NO_SUCH_RUN.error(path=self.path, run=run_id)
+            sql.execute("DELETE FROM arrays WHERE run = ?", (run_id,))
+            blobs.drop_unused_blobs(sql)
+
+    def keeps_data(self) -> bool:
+        return bool(self.document("keeps_data"))
+
+    def keep_data(self, keep: bool) -> None:
+        """Whether the file holds a copy of the data. It is renewed whenever the source changes or a run begins."""
+        with self.transaction(write=True):
+            self.save_document("keeps_data", keep)
+            self._refresh_copies()
+
+    def save_as(self, path: Path, force: bool = False, staging: Staging = hidden_sibling) -> None:
+        """A copy whose links still lead to the same data."""
+        if os.path.realpath(path) == os.path.realpath(self.path):
+            return
+        check_output(path, force)
+        with closing(self.database.temporary_copy(path)) as database:
+            copy = Project(database)
+
+            def rebased(stored: str) -> str:
+                return links.stored_path(str(links.found_path(stored, self.folder)), copy.folder)
+
+            with copy.transaction(write=True) as sql:
+                copy.save_document("settings", links.with_paths(copy._stored_settings(), rebased).model_dump())
+                for run_id, text in sql.execute("SELECT id, json FROM runs").fetchall():
+                    run = RunRecord.model_validate(_parsed(text))
+                    run.settings = links.with_paths(run.settings, rebased)
+                    sql.execute("UPDATE runs SET json = ? WHERE id = ?", (json.dumps(run.model_dump()), run_id))
+                files = sql.execute("DELETE FROM embedded RETURNING source, name, hash").fetchall()
+                moved = {source: rebased(source) for source in {file[0] for file in files}}
+                sql.executemany("REPLACE INTO embedded VALUES (?, ?, ?)", [(moved[s], *rest) for s, *rest in files])
+            database.copy_to(path, force, staging)
+
+    def _stored_settings(self) -> Settings:
+        return Settings.model_validate(self.document("settings"))
+
+    def _record(self, text: str) -> RunRecord:
+        run = RunRecord.model_validate(_parsed(text))
+        run.settings = links.with_paths(run.settings, self._found)
+        return run
+
+    def _found(self, stored: str) -> str:
+        path = links.found_path(stored, self.folder)
+        with self.transaction() as sql:
+            if stored in embedded.sources(sql) and links.path_reach(path, self.folder) != "present":
+                with suppress(Error, OSError):  # With no room to unpack it, the data is merely missing.
+                    path = embedded.unpack(sql, stored)
+        return str(path)
+
+    def _stored(self, path: str) -> str:
+        with self.transaction() as sql:
+            for source in embedded.sources(sql):
+                if Path(path) in (embedded.unpacked_path(sql, source), links.found_path(source, self.folder)):
+                    return source
+        return links.stored_path(path, self.folder)
+
+    def _refresh_copies(self, unchanged: Collection[Path] = ()) -> None:
+        with self.transaction(write=True) as sql:
+            wanted = links.data_paths(self._stored_settings()) if self.keeps_data() else []
+            for source in wanted:
+                path = links.found_path(source, self.folder)
+                try:
+                    if path not in unchanged and links.path_reach(path, self.folder) == "present":
+                        embedded.embed(sql, source, path)
+                except OSError as error:
+                    raise WRITE_FAILED.error(path=self.path, reason=f'"{path}" could not be copied into it') from error
+            for source in set(embedded.sources(sql)) - set(wanted):
+                embedded.remove(sql, source)
+            blobs.drop_unused_blobs(sql)
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise DamageError("a record in it cannot be read") from error

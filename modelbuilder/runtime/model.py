@@ -1,0 +1,108 @@
+"""A trained model, ready to predict. The app and the exports both run this class."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from .cells import ColumnRule, parse_cells
+from .output import output_columns
+from .schema import Bundle, GraphInput
+
+_CELLS_IN_BATCH = 100_000
+_ROWS_IN_BATCH = 2048
+_TOKENS_IN_BATCH = 4096
+
+
+class Model:
+    def __init__(self, bundle: Bundle, threads: int | None = None) -> None:
+        self.schema = bundle.schema
+        self.rules = [ColumnRule.from_dict(column) for column in bundle.schema.columns]
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4  # Failures arrive as exceptions.
+        options.intra_op_num_threads = threads or 0
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(bundle.onnx, options, providers=["CPUExecutionProvider"])
+        self._output_names = [output.name for output in self._session.get_outputs()]
+        self._tokenizers = {name: _tokenizer(text) for name, text in bundle.files.items()}
+
+    def predict(self, records: Iterable[Mapping[str, Any]], probabilities: bool = False) -> list[dict[str, Any]]:
+        """One answer for each record. Cells are read as the training file's were, and an absent one is blank."""
+        rows = list(records)
+        values = {rule.name: parse_cells(rule, [row.get(rule.name) for row in rows]) for rule in self.rules}
+        columns = output_columns(self.run(values, len(rows)), self.schema, probabilities)
+        answers = zip(*(column.tolist() for column in columns.values()), strict=True)
+        return [dict(zip(columns, answer, strict=True)) for answer in answers]
+
+    def run(self, values: Mapping[str, Any], rows: int | None = None) -> dict[str, np.ndarray]:
+        """The graph's outputs, given each column as `parse_cells` returns it."""
+        rows = len(next(iter(values.values()))) if rows is None else rows
+        if rows == 0:
+            blank = self.run({rule.name: parse_cells(rule, [None]) for rule in self.rules}, 1)
+            return {name: output[:0] for name, output in blank.items()}
+        outputs: dict[str, np.ndarray] = {}
+        for positions, feed in self._batches(values, rows):
+            for name, part in zip(self._output_names, self._session.run(None, feed), strict=True):
+                if name not in outputs:
+                    outputs[name] = np.empty((rows, *part.shape[1:]), part.dtype)
+                outputs[name][positions] = part
+        return outputs
+
+    def _batches(self, values: Mapping[str, Any], rows: int) -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
+        texts = [each for each in self.schema.inputs if each.type == "tokens"]
+        plain = [each for each in self.schema.inputs if each.type != "tokens"]
+        step = min(_ROWS_IN_BATCH, max(1, _CELLS_IN_BATCH // max(1, len(plain))))
+        for start in range(0, rows, step):
+            part = slice(start, min(start + step, rows))
+            arrays = {each.name: _array(each, values[each.columns[0]][part]) for each in plain}
+            ids = {each: self._encode(each, [values[column][part] for column in each.columns]) for each in texts}
+            for group in _of_like_length(list(ids.values()), part.stop - start):
+                feed = {name: array[group] for name, array in arrays.items()}
+                feed |= {each.name: _padded([ids[each][row] for row in group], each.pad_id) for each in texts}
+                yield start + group, feed
+
+    def _encode(self, graph_input: GraphInput, columns: list[Sequence[str]]) -> list[list[int]]:
+        texts = _well_formed([graph_input.separator.join(cells) for cells in zip(*columns, strict=True)])
+        return [encoding.ids for encoding in self._tokenizers[graph_input.tokenizer or ""].encode_batch_fast(texts)]
+
+
+def _tokenizer(definition: str) -> Any:
+    from tokenizers import Tokenizer  # A model without text does not need it installed.
+
+    tokenizer = Tokenizer.from_str(definition)
+    tokenizer.no_padding()
+    return tokenizer
+
+
+def _array(graph_input: GraphInput, values: Any) -> np.ndarray:
+    return np.asarray(values, np.float64) if graph_input.type == "double" else np.array(_well_formed(values), object)
+
+
+def _well_formed(texts: Sequence[str]) -> Sequence[str]:
+    """JSON can carry half of a surrogate pair, which native code refuses."""
+    try:
+        "".join(texts).encode()
+    except UnicodeEncodeError:
+        return [text.encode(errors="replace").decode() for text in texts]
+    return texts
+
+
+def _of_like_length(inputs: list[list[list[int]]], rows: int) -> Iterator[np.ndarray]:
+    """Groups of rows that need little padding, and that fit in memory however long the texts are."""
+    if not inputs:
+        yield np.arange(rows)
+        return
+    lengths = np.sum([[len(ids) for ids in texts] for texts in inputs], axis=0)
+    order = np.argsort(-lengths, kind="stable")
+    while len(order):
+        size = max(1, _TOKENS_IN_BATCH // max(1, lengths[order[0]]))
+        yield order[:size]
+        order = order[size:]
+
+
+def _padded(texts: list[list[int]], pad_id: int) -> np.ndarray:
+    padded = np.full((len(texts), max(1, *map(len, texts))), pad_id, np.int64)
+    for row, ids in zip(padded, texts, strict=True):
+        row[: len(ids)] = ids
+    return padded

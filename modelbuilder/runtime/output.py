@@ -1,0 +1,76 @@
+"""The columns of a file of predictions, and how their cells are written."""
+
+import csv
+import re
+from collections.abc import Mapping, Sequence
+from typing import TextIO
+
+import numpy as np
+
+from .schema import Schema
+
+ENCODING = "utf-8-sig"  # Without the mark, Excel reads UTF-8 as a Windows code page.
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+_CURRENCY = r"(?:[A-Z]{0,2}[$¢£¤¥\u20a0-\u20c0])"
+_DIGITS = r"[0-9.,][0-9.,'’ \u00a0\u202f]*(?:[eE][+-]?[0-9]+)?"
+_SIGNED_NUMBER = re.compile(rf" *[+-] *(?:{_CURRENCY} ?)?(?:{_DIGITS}(?:%|{_CURRENCY}|[^\W\d_]{{1,3}})?)?")
+
+
+def guarded(cell: str) -> str:
+    """An apostrophe keeps a spreadsheet from running the cell as a formula. Signed numbers stay numbers."""
+    return f"'{cell}" if _FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell) else cell
+
+
+def prediction_names(schema: Schema, probabilities: bool = False) -> list[str]:
+    if schema.classes is None:
+        return ["prediction", "lower", "upper"]
+    return ["prediction", "confidence", *(f"probability:{name}" for name in schema.classes if probabilities)]
+
+
+def output_names(input_names: Sequence[str], schema: Schema, probabilities: bool = False) -> list[str]:
+    """The whole header: the input's columns, renamed where they clash, then the predictions'."""
+    added = prediction_names(schema, probabilities)
+    taken = {*input_names, *added}
+    names = []
+    for name in input_names:
+        if name in added:
+            while name in taken:
+                name += " (input)"
+            taken.add(name)
+        names.append(name)
+    return names + added
+
+
+def output_columns(
+    outputs: Mapping[str, np.ndarray], schema: Schema, probabilities: bool = False
+) -> dict[str, np.ndarray]:
+    """What `Model.run` gave, as one array for each of `prediction_names`."""
+    columns = [outputs[name] for name in prediction_names(schema)]
+    if probabilities and schema.classes is not None:
+        columns.extend(outputs["probabilities"].T)
+    return dict(zip(prediction_names(schema, probabilities), columns, strict=True))
+
+
+def format_numbers(numbers: np.ndarray) -> list[str]:
+    """With a decimal point, and the digits that the type holds."""
+    pattern = "%.7g" if numbers.dtype == np.float32 else "%.15g"
+    return [pattern % number if number == number else "" for number in numbers.tolist()]
+
+
+class CsvWriter:
+    """Comma-separated, whatever the input was. Open the file with `ENCODING` and `newline=""`."""
+
+    def __init__(self, file: TextIO, names: Sequence[str]) -> None:
+        self._writer = csv.writer(file)
+        self._writer.writerow(map(guarded, names))
+
+    def write(self, columns: Sequence[Sequence[str] | np.ndarray]) -> None:
+        self._writer.writerows(zip(*map(_cells, columns), strict=True))
+
+
+def _cells(column: Sequence[str] | np.ndarray) -> Sequence[str]:
+    if isinstance(column, np.ndarray) and column.dtype.kind in "fiu":
+        return format_numbers(column)
+    risky = {cell: guarded(cell) for cell in filter(_FORMULA.match, set(column))}
+    return [risky.get(cell, cell) for cell in column] if risky else list(column)
