@@ -1,0 +1,138 @@
+"""A trial of the SDCA trainer: choose L2 on the first fold, fit the others with it, and average them."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from modelbuilder.trainers.arrays import Arrays
+from modelbuilder.trainers.contract import Control, Fitted, Trial
+from modelbuilder.trainers.link import Link
+from modelbuilder.trainers.losses import mean_loss
+from modelbuilder.trainers.sdca.encoding import Encoding
+from modelbuilder.trainers.sdca.rows import checked_rows
+from modelbuilder.trainers.sdca.solver import Objective, Solver
+from modelbuilder.trainers.sdca.spec import TWO_LOGITS
+
+_LARGE_MODEL = 250_000  # Weights. Above this they are stored in half precision, and only the first fold's own.
+_HUBER_EPSILON = 0.1  # Of the label's standard deviation.
+_JUDGED_SCORES = 200_000
+_TEMPERATURES = 2 ** np.arange(-1, 4, 0.5, dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class _FoldModel:
+    fold: int
+    l2: float
+    weights: np.ndarray
+    intercept: np.ndarray
+    scores: np.ndarray
+    gaps: list[float]
+
+
+def warm_up() -> None:
+    """Load the kernels, or compile them."""
+    rows = checked_rows(np.eye(2, dtype=np.float32), None)
+    for outputs in (1, 2):
+        Solver(rows, np.ones(2), np.ones(2), outputs, 0, np.float32).solve(Objective("log_loss", 1.0), 1.0, 1)
+
+
+def fit(trial: Trial, arrays: Arrays, control: Control) -> Fitted:
+    task = _Task(trial, arrays, control)
+    fitted = Fitted({}, {}, [])
+    total = intercept = np.float32(0)
+    for model in task.models():
+        if not fitted.scores:
+            fitted.info = {"l2": model.l2, "gap": model.gaps}
+        if not fitted.scores or not task.large:
+            fitted.weights |= {f"fold-{model.fold}": model.weights, f"fold-{model.fold}-intercept": model.intercept}
+            fitted.kept_folds.append(model.fold)
+        fitted.scores[model.fold] = model.scores
+        total, intercept = total + model.weights, intercept + model.intercept
+        control.report(fraction=len(fitted.scores) / len(trial.folds))
+    if not fitted.scores:
+        return fitted
+    if len(fitted.scores) == 1:
+        fitted.weights = {}  # The mean is that fold's own model.
+    mean = {"mean": task.stored(total / len(fitted.scores)), "mean-intercept": intercept / len(fitted.scores)}
+    output = {"link": task.link.to_array(), "classes": np.array([task.classes])}
+    fitted.weights |= mean | output | task.encoding.to_weights()
+    return fitted
+
+
+class _Task:
+    """The trial's rows as one matrix, which its folds share."""
+
+    def __init__(self, trial: Trial, arrays: Arrays, control: Control) -> None:
+        self.trial, self.control, self.classes = trial, control, arrays.shape.classes
+        self.loss: str = trial.settings["loss"]
+        splits = {fold: arrays.split(fold) for fold in trial.folds}
+        used = np.zeros(arrays.shape.rows, bool)
+        for training, validation in splits.values():
+            used[training] = used[validation] = True
+        positions = np.cumsum(used) - 1
+        self.splits = {fold: (positions[one], positions[other]) for fold, (one, other) in splits.items()}
+        self.encoding, self.dense, self.sparse = Encoding.fit(arrays, np.flatnonzero(used))
+        self.rows = checked_rows(self.dense, self.sparse)
+        self.target, self.row_weights = arrays.target[used], arrays.weights[used].astype(np.float64)
+
+        self.outputs = self.classes if self.classes > 2 else 1
+        self.link = Link() if self.classes else Link.fit(self.target, logarithmic=False)
+        self.labels = 2.0 * self.target - 1 if self.classes == 2 else self.link.standardised(self.target)
+        self.large = self.rows.width * self.outputs > _LARGE_MODEL
+
+    def models(self) -> Iterator[_FoldModel]:
+        """The folds that finish, in order."""
+        first, *others = self.trial.folds
+        best = self._fit_fold(first, self.trial.settings["l2"])
+        if best is None:
+            return
+        yield best
+        while others and not self.control.should_stop():
+            threads = 1 if self.trial.settings.get("one_thread") else self.control.threads()
+            batch, others = others[:threads], others[threads:]
+            with ThreadPoolExecutor(threads) as pool:
+                yield from filter(None, pool.map(lambda fold: self._fit_fold(fold, [best.l2]), batch))
+
+    def stored(self, weights: np.ndarray) -> np.ndarray:
+        return weights.astype(np.float16 if self.large else np.float32)
+
+    def _fit_fold(self, fold: int, path: Sequence[float]) -> _FoldModel | None:
+        """Walk the path, each solution starting the next, until the validation rows get worse."""
+        training, validation = self.splits[fold]
+        is_first = fold == self.trial.folds[0]
+        row_weights = np.zeros(len(self.labels))
+        row_weights[training] = self.row_weights[training] if self.row_weights[training].any() else 1
+        solver = Solver(self.rows, self.labels, row_weights, self.outputs, [self.trial.seed, fold], np.float32)
+        dense, sparse = self.dense[validation], self.sparse[validation]
+
+        def should_stop() -> bool:
+            if is_first and solver.gaps:
+                self.control.report(gap=solver.gaps[-1])
+            return self.control.should_stop()
+
+        best, best_loss = None, np.inf
+        for l2 in path:
+            objective = Objective(self.loss, l2 / len(training), epsilon=_HUBER_EPSILON)
+            solver.solve(objective, self.trial.settings["tolerance"], self.trial.settings["passes"], should_stop)
+            # Half-trained weights are worth keeping only if there is nothing else.
+            if should_stop() and not (is_first and best is None and solver.gaps):
+                break
+            weights = self.stored(solver.weights) if is_first else solver.weights
+            intercept = solver.intercept.copy()
+            for_dense, for_sparse = np.split(weights.astype(np.float32), [dense.shape[1]])
+            scores = self.link.labels(dense @ for_dense + sparse @ for_sparse + intercept)
+            scores = scores * TWO_LOGITS if self.classes == 2 else scores
+            loss = self._judge(scores, validation) if len(path) > 1 else 0.0
+            if best is not None and not loss < best_loss:
+                break
+            best, best_loss = _FoldModel(fold, l2, weights, intercept, scores, solver.gaps), loss
+        return best
+
+    def _judge(self, scores: np.ndarray, validation: np.ndarray) -> float:
+        """The loss on a sample of the validation rows; for classes, at its best temperature, as the engine has it."""
+        sample = slice(None, None, scores.size // _JUDGED_SCORES + 1)
+        scores, target, weights = scores[sample], self.target[validation[sample]], self.row_weights[validation[sample]]
+        temperatures = _TEMPERATURES if self.classes else [1]
+        return min(mean_loss(scores * each, target, weights, absolute=self.loss == "huber") for each in temperatures)

@@ -1,0 +1,159 @@
+"""A table as a linear model's columns, and the same steps as ONNX.
+
+Each number enters clipped and scaled, and also as the bin that it falls in. That one device flags missing values,
+makes a category of a number with few values, and lets the model bend. Bins and category levels are one-hot.
+Nothing here looks at the label, so all folds share it and their weights can be averaged.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.sparse import csr_matrix, hstack
+
+if TYPE_CHECKING:
+    from modelbuilder.features.graph import Graph
+    from modelbuilder.features.tensors import FeatureTensors
+    from modelbuilder.trainers.arrays import Arrays
+    from modelbuilder.trainers.contract import Shape, Weights
+
+MAX_LEVEL_WEIGHTS = 4_000_000
+_SAMPLE_CELLS = 2_000_000
+_MAX_SAMPLE_ROWS = 50_000
+_MAX_BINS = 32
+_FEW_VALUES = 12
+_ROWS_PER_BIN_WEIGHT = 30
+_TAIL = 0.01
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """The model's columns are the scaled numbers, the levels that were kept, then the n-grams."""
+
+    low: np.ndarray
+    high: np.ndarray
+    centre: np.ndarray
+    scale: np.ndarray
+    edges: np.ndarray  # [numbers, edges], padded with infinity. A value's bin is the count of edges at or below it.
+    first_levels: np.ndarray  # Of each number, then of each category column.
+    slots: np.ndarray  # Each level's place among those kept, or -1.
+
+    @classmethod
+    def fit(cls, arrays: Arrays, rows: np.ndarray) -> tuple[Encoding, np.ndarray, csr_matrix]:
+        """The encoding, and these rows' dense and sparse columns under it."""
+        shape = arrays.shape
+        chosen = slice(None) if len(rows) == shape.rows else rows
+        numbers = arrays.numbers[chosen, : own_numbers(shape)]
+        low, high, centre, scale, edges = _describe(numbers)
+        dense = np.nan_to_num((np.clip(numbers, low, high) - centre) * scale, copy=False)
+
+        sizes = np.array([*[edges.shape[1] + 1] * len(edges), *shape.cardinalities], np.int32)
+        first_levels = np.cumsum(sizes, dtype=np.int32) - sizes
+        levels = np.hstack([_bins(numbers, edges), arrays.categories[chosen]]) + first_levels
+        slots = _slots(np.bincount(levels.ravel(), minlength=sizes.sum()), len(rows), shape.outputs)
+        sparse = _one_hot(slots[levels], slots.max(initial=-1) + 1)
+        if arrays.ngrams is not None:
+            ngrams = arrays.ngrams if len(rows) == shape.rows else arrays.ngrams[rows]
+            sparse = hstack([sparse, ngrams], format="csr") if sparse.shape[1] else ngrams
+        return cls(low, high, centre, scale, edges, first_levels, slots), dense, sparse
+
+    @classmethod
+    def from_weights(cls, weights: Weights) -> Encoding:
+        return cls(*(weights[field.name] for field in fields(cls)))
+
+    def to_weights(self) -> Weights:
+        return dict(vars(self))
+
+    def emit(self, graph: Graph, features: FeatureTensors, matrix: np.ndarray) -> list[str]:
+        """The terms whose sum is the columns times a matrix [columns, outputs]."""
+        count, kept = len(self.low), self.slots.max(initial=-1) + 1
+        for_numbers, for_levels, for_ngrams = np.split(matrix, [count, count + kept])
+        terms, levels = [], []
+        if count:
+            numbers = graph.op("Slice", features.numbers, [0], [count], [1])
+            clipped = graph.op("Min", graph.op("Max", numbers, self.low), self.high)
+            filled = graph.op("Where", graph.op("IsNaN", numbers), self.centre, clipped)
+            terms.append(
+                graph.op("MatMul", graph.op("Mul", graph.op("Sub", filled, self.centre), self.scale), for_numbers)
+            )
+            passed = graph.op("GreaterOrEqual", graph.op("Unsqueeze", numbers, [2]), self.edges)
+            levels.append(graph.cast(graph.op("ReduceSum", graph.cast(passed, np.float32), [2], keepdims=0), np.int64))
+        if len(self.first_levels) > count:
+            levels.append(features.categories)
+        if levels:
+            level = graph.op("Add", graph.op("Concat", *levels, axis=1), self.first_levels.astype(np.int64))
+            table = np.vstack([for_levels, np.zeros((1, matrix.shape[1]), np.float32)])  # Slot -1 finds the zeros.
+            found = graph.op("Gather", table, graph.op("Gather", self.slots, level))
+            terms.append(graph.op("ReduceSum", found, [1], keepdims=0))
+        if len(for_ngrams):
+            terms.append(features.ngrams.times(for_ngrams))
+        return terms
+
+
+def own_numbers(shape: Shape) -> int:
+    """How many numbers are not summaries of the n-grams, which this trainer takes whole."""
+    return shape.numbers - shape.text_summaries
+
+
+def _describe(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    rows, count = numbers.shape
+    sample_rows = min(max(_SAMPLE_CELLS // max(count, 1), 1000), _MAX_SAMPLE_ROWS)
+    sample = (
+        numbers[np.random.default_rng(0).choice(rows, sample_rows, replace=False)] if rows > sample_rows else numbers
+    )
+    bins = int(np.clip(rows // (_ROWS_PER_BIN_WEIGHT * max(count, 1)), 1, _MAX_BINS))
+    ranges = np.zeros((4, count), np.float32)
+    edges = np.full((count, max(bins, _FEW_VALUES)), np.inf, np.float32)
+    for position, column in enumerate(np.sort(sample.T, axis=1)):
+        values = column[~np.isnan(column)]
+        if len(values):
+            ranges[:, position] = _range(values.astype(np.float64))
+            found = _edges(values, bins)
+            edges[position, : len(found)] = found
+    low, high, centre, scale = ranges
+    return low, high, centre, scale, edges[:, : (edges < np.inf).sum(axis=1).max(initial=1)]
+
+
+def _range(ascending: np.ndarray) -> tuple[float, float, float, float]:
+    """The fences lie as far again outside the bulk of the values: a long tail stays, and a typing error does not."""
+    tail = min(int(np.ceil(len(ascending) * _TAIL)), (len(ascending) - 1) // 2)
+    least, most = ascending[tail], ascending[-1 - tail]
+    if least == most:
+        least, most = ascending[0], ascending[-1]
+    span = most - least
+    clipped = np.clip(ascending, least - span, most + span)
+    spread = max(clipped.std(), span / 10)
+    return least - span, most + span, clipped.mean(), 1 / spread if spread > 1e-30 else 0.0
+
+
+def _edges(ascending: np.ndarray, bins: int) -> np.ndarray:
+    """The first edge is below every value, which leaves bin 0 to the missing ones."""
+    distinct = ascending[1:][ascending[1:] != ascending[:-1]]
+    if len(distinct) >= max(bins, _FEW_VALUES):
+        distinct = np.unique(ascending[np.arange(1, bins) * len(ascending) // bins])
+    return np.array([-np.inf, *distinct], np.float32)
+
+
+def _bins(numbers: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    bins = np.zeros(numbers.shape, np.uint8)
+    for edge in edges.T:
+        bins += numbers >= edge
+    return bins
+
+
+def _slots(counts: np.ndarray, rows: int, outputs: int) -> np.ndarray:
+    """Keep the commonest levels that fit. One that only one row has, or that every row has, teaches nothing."""
+    useful = np.flatnonzero((counts > 1) & (counts < rows))
+    kept = np.sort(useful[np.argsort(-counts[useful], kind="stable")[: MAX_LEVEL_WEIGHTS // outputs]])
+    slots = np.full(len(counts), -1, np.int32)
+    slots[kept] = np.arange(len(kept))
+    return slots
+
+
+def _one_hot(slots: np.ndarray, width: int) -> csr_matrix:
+    kept = slots >= 0
+    indices = slots[kept]
+    starts = np.concatenate([[0], np.cumsum(kept.sum(axis=1))])
+    return csr_matrix((np.ones(len(indices), np.float32), indices, starts), shape=(len(slots), width))

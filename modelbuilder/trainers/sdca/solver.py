@@ -1,0 +1,239 @@
+"""Proximal SDCA (Shalev-Shwartz and Zhang): passes over the rows until the duality gap is small.
+
+Plain SDCA cannot leave the intercept unpenalised, and crawls when L2 is weak. Both are met by a penalty that pulls
+towards an anchor instead of towards zero. The anchor follows the solution after each pass, so its pull dies away and
+the optimum is that of the objective as stated.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import inf, isfinite, prod, sqrt
+from typing import Any
+
+import numpy as np
+
+from modelbuilder.trainers.sdca import kernels, losses
+from modelbuilder.trainers.sdca.compiler import LANES
+from modelbuilder.trainers.sdca.rows import Rows, read_only
+
+_WORK_BETWEEN_STOP_CHECKS = 50_000_000  # Multiplications.
+_CACHE_LINE = 64
+_INTERCEPT_SHARE = 0.05  # Of a row's reach: more slows the weights, less slows the intercept.
+_SLOW_RATE = 0.5  # Of the gap, from one pass to the next.
+
+
+@dataclass(frozen=True)
+class Objective:
+    """The weighted mean loss + l2/2 |w|^2 + l1 |w|_1."""
+
+    loss: str
+    l2: float
+    l1: float = 0.0
+    epsilon: float = 0.1
+    fit_intercept: bool = True
+
+
+@dataclass
+class _Anchor:
+    pull: float
+    position: np.ndarray
+    last_weights: np.ndarray
+    run: int = 0  # Passes since the momentum was dropped.
+
+    def follow(self, weights: np.ndarray, hurry: bool) -> np.ndarray:
+        """Move to the weights, or with Nesterov's momentum past them while they keep their course. Returns the move."""
+        move, progress = weights - self.position, weights - self.last_weights
+        on_course = _dot(move, progress) > 0
+        self.run = self.run + 1 if (hurry or self.run) and on_course else 0
+        move += self.run / (self.run + 3) * progress
+        self.position += move
+        self.last_weights += progress
+        return move
+
+
+class Solver:
+    """One problem and its solution so far. Solving again with another penalty starts from there.
+
+    Labels are numbers, -1 and 1 for two classes, or class codes if there are many outputs. Rows of weight 0 are never
+    visited, so folds can share one matrix.
+    """
+
+    def __init__(
+        self,
+        rows: Rows,
+        labels: np.ndarray,
+        row_weights: np.ndarray,
+        outputs: int,
+        seed: Any,
+        precision: type = np.float64,
+    ) -> None:
+        _check(rows, labels, row_weights, outputs)
+        self._rows, self._outputs = rows, outputs
+        self._visited = np.flatnonzero(row_weights).astype(np.uint32)
+        self._labels = read_only(labels, np.float64)
+        self._row_weights = read_only(row_weights * (len(self._visited) / row_weights.sum()), np.float64)
+        self._norms = np.empty(len(labels))
+        kernels.square_rows(rows, self._norms)
+        self._mean_norm = float(np.average(self._norms, weights=self._row_weights))
+        if not isfinite(self._mean_norm):
+            raise ValueError("A feature is not a number, infinite, or too large to square.")
+        self._random = np.random.default_rng(seed)
+
+        padded = 1 if outputs == 1 else -(-outputs // LANES) * LANES
+        weights = _aligned_zeros((rows.width, padded), precision)
+        duals = np.zeros((len(labels), padded), precision)
+        self._state = kernels.State(weights, weights, np.zeros(padded, precision), duals)
+        self._anchor: _Anchor | None = None
+        self._intercept_anchor = np.zeros(padded, precision)
+        self._penalty = 0.0
+        self.gaps: list[float] = []  # Relative, after each pass of the latest `solve`. The last one is exact.
+
+    @property
+    def weights(self) -> np.ndarray:
+        """[features, outputs], a view."""
+        return self._state.weights[:, : self._outputs]
+
+    @property
+    def intercept(self) -> np.ndarray:
+        return self._state.intercept[: self._outputs]
+
+    def solve(
+        self, objective: Objective, tolerance: float, max_passes: int, should_stop: Callable[[], bool] = lambda: False
+    ) -> bool:
+        """Whether the relative gap fell under the tolerance."""
+        problem = self._pose(objective)
+        self.gaps = []
+        estimate = rate = inf
+        for passes in range(1, max_passes + 1):
+            if passes > 1:
+                self._move_anchors(problem, hurry=_SLOW_RATE < rate < inf and objective.loss != "hinge")
+            sums = self._sweep(problem, self._random.permutation(self._visited), True, should_stop)
+            if sums is None:
+                return False
+            previous, estimate = estimate, self._relative_gap(objective, problem, *sums)
+            rate = estimate / previous if 0 < previous < inf else inf
+            self.gaps.append(estimate)
+            # The gaps met on the way cost nothing but lag behind, so the exact one is taken only when it may pass.
+            if estimate * min(rate, 1) <= tolerance or passes == max_passes:
+                sums = self._sweep(problem, self._visited, False, should_stop)
+                if sums is None:
+                    return False
+                self.gaps[-1] = self._relative_gap(objective, problem, *sums)
+                if self.gaps[-1] <= tolerance:
+                    return True
+        return False
+
+    def _pose(self, objective: Objective) -> kernels.Problem:
+        """Choose the step sizes, and bring the weights in line with the dual variables under the new penalty."""
+        count = len(self._visited)
+        pull = max(self._easy_l2(objective.loss) - objective.l2, 0.0)
+        penalty = objective.l2 + pull
+        weights, unshrunk = self._state.weights, self._state.unshrunk
+        anchor = _Anchor(pull, weights.copy(), weights.copy()) if pull else None
+        if self._penalty:
+            if self._anchor:
+                unshrunk -= self._anchor.pull / self._penalty * self._anchor.position
+            unshrunk *= self._penalty / penalty
+            if anchor:
+                unshrunk += pull / penalty * anchor.position
+        elif objective.fit_intercept:
+            labels, row_weights = self._labels[self._visited], self._row_weights[self._visited]
+            self.intercept[:] = losses.first_intercept(objective.loss, labels, row_weights, self._outputs)
+            self._intercept_anchor[:] = self._state.intercept
+        self._anchor, self._penalty = anchor, penalty
+        if objective.l1 and unshrunk is weights:
+            self._state = self._state._replace(unshrunk=weights.copy())
+
+        weight_step = 1 / (penalty * count)
+        intercept_step = max(_INTERCEPT_SHARE * weight_step * self._mean_norm, count**-0.5)
+        problem = kernels.Problem(
+            self._labels,
+            self._row_weights,
+            self._norms,
+            self._outputs,
+            losses.CODES[objective.loss],
+            float(objective.epsilon),
+            weight_step,
+            intercept_step if objective.fit_intercept else 0.0,
+            objective.l1 / penalty,
+        )
+        self._shrink(problem)
+        return problem
+
+    def _easy_l2(self, loss: str) -> float:
+        """The penalty at which a pass nearly solves the problem. With more columns than rows, no pull helps."""
+        count, width = len(self._visited), self._rows.width
+        if count <= width:
+            return 0.0
+        reach = min(max(10 * sqrt(width / count), 0.25), 1.0) * (8 if loss == "log_loss" else 1)
+        return self._mean_norm / (count * reach)
+
+    def _move_anchors(self, problem: kernels.Problem, hurry: bool) -> None:
+        weights, unshrunk, intercept, _ = self._state
+        move = intercept - self._intercept_anchor
+        self._intercept_anchor += move
+        intercept += move
+        if self._anchor:
+            unshrunk += self._anchor.pull / self._penalty * self._anchor.follow(weights, hurry)
+            self._shrink(problem)
+
+    def _shrink(self, problem: kernels.Problem) -> None:
+        weights, unshrunk = self._state.weights, self._state.unshrunk
+        if unshrunk is not weights:
+            np.subtract(unshrunk, np.clip(unshrunk, -problem.threshold, problem.threshold), out=weights)
+
+    def _sweep(
+        self, problem: kernels.Problem, order: np.ndarray, learn: bool, should_stop: Callable[[], bool]
+    ) -> np.ndarray | None:
+        """The sums of the rows' losses and gaps, or None if stopped."""
+        rows, state = self._rows, self._state
+        work_per_row = (len(rows.values) / len(rows.dense) + rows.dense.shape[1] + 50) * len(state.intercept)
+        chunk = max(int(_WORK_BETWEEN_STOP_CHECKS / work_per_row), 1)
+        scores, values = _aligned_zeros((2, len(state.intercept)), state.intercept.dtype)
+        scratch = kernels.Scratch(scores, values, np.zeros(len(scores), np.intp))
+        sums = np.zeros(2)
+        for start in range(0, len(order), chunk):
+            if should_stop():
+                return None
+            arguments = (rows, order[start : start + chunk], problem, state, learn)
+            sums += kernels.sweep_one(*arguments) if self._outputs == 1 else kernels.sweep_many(*arguments, scratch)
+        return sums
+
+    def _relative_gap(self, objective: Objective, problem: kernels.Problem, loss: float, gap: float) -> float:
+        count, weights = len(self._visited), self._state.weights
+        value = loss / count + objective.l2 / 2 * _squared(weights)
+        if objective.l1:
+            value += objective.l1 * float(np.abs(weights).sum())
+        gap /= count
+        # What the anchors still pull is part of the gap of the objective as stated.
+        if self._anchor:
+            gap += self._anchor.pull**2 / (2 * objective.l2) * _squared(weights - self._anchor.position)
+        if objective.fit_intercept:
+            imbalance = _squared(self._state.intercept - self._intercept_anchor) / (problem.intercept_step * count) ** 2
+            gap += imbalance * (self._mean_norm / objective.l2 + problem.intercept_step * count) / 2
+        return max(gap, 0.0) / value if value else 0.0
+
+
+def _check(rows: Rows, labels: np.ndarray, row_weights: np.ndarray, outputs: int) -> None:
+    if not labels.shape == row_weights.shape == (len(rows.dense),):
+        raise ValueError("There must be one label and one weight for each row.")
+    if not np.isfinite(labels).all() or (outputs > 1 and (labels.min() < 0 or labels.max() >= outputs)):
+        raise ValueError("A label is out of range.")
+    if not (np.isfinite(row_weights).all() and row_weights.min() >= 0 and row_weights.any()):
+        raise ValueError("Row weights must be finite, not negative, and not all zero.")
+
+
+def _squared(array: np.ndarray) -> float:
+    return _dot(array, array)
+
+
+def _dot(one: np.ndarray, other: np.ndarray) -> float:
+    return float(np.einsum("i,i", one.ravel(), other.ravel()))  # Not BLAS, which would start threads.
+
+
+def _aligned_zeros(shape: tuple[int, int], dtype: Any) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return memory[start : start + size].view(dtype).reshape(shape)
