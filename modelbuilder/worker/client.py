@@ -69,6 +69,11 @@ class Worker:
         child = self._child
         return child.pid if child else None
 
+    def start(self) -> None:
+        """Let the process load while the caller works out its first job."""
+        with self._changed, contextlib.suppress(OSError):  # That job will meet the same fault, and report it.
+            self._started_child()
+
     def submit(self, kind: str, /, on_event: OnEvent | None = None, **args: Any) -> int:
         request = _Request(next(_job_ids), kind, plain(args), on_event)
         with self._changed:
@@ -81,7 +86,7 @@ class Worker:
     def run(self, kind: str, /, on_event: OnEvent | None = None, **args: Any) -> Message:
         """Wait for a job, handing its events over on the calling thread, and return the final one.
 
-        Ctrl-C stops the job, and is raised again once that has ended. A second Ctrl-C does not wait for it.
+        Ctrl-C stops the job, and is raised again once that has ended. A second Ctrl-C kills it.
         """
         events: queue.SimpleQueue[Message] = queue.SimpleQueue()
         job_id = self.submit(kind, events.put, **args)
@@ -90,9 +95,11 @@ class Worker:
         except KeyboardInterrupt:
             try:
                 if self.stop(job_id):
+                    events.put({"job": job_id, "type": "stopping"})
                     _relay(events, on_event)
-            finally:
-                self.stop(job_id, kill_after=0)
+            except KeyboardInterrupt:
+                if self.stop(job_id, kill_after=0):
+                    _relay(events, on_event)
             raise
 
     def stop(self, job_id: int, kill_after: float | None = STOP_GRACE_SECONDS) -> bool:
@@ -159,8 +166,7 @@ class Worker:
         if self._child and not self._child.alive():
             self._release_child()
         with self._changed:
-            child = self._child or Child("worker", str(self.workspace.path), variables=_VARIABLES, leader=True)
-            self._child = child
+            child = self._started_child()
         child.channel.send({"job": request.id, "kind": request.kind, "args": request.args})
         for event in child.channel:
             if event.get("job") != request.id:
@@ -177,6 +183,10 @@ class Worker:
         crash = WORKER_CRASHED(cause=child.ending(), log=str(child.log))
         self._end_process()
         return request.unfinished(crash)
+
+    def _started_child(self) -> Child:
+        self._child = self._child or Child("worker", str(self.workspace.path), variables=_VARIABLES, leader=True)
+        return self._child
 
     def _release_child(self) -> None:
         child, self._child = self._child, None

@@ -41,9 +41,13 @@ def new_log(role: str) -> Path:
 
 
 def use_log(log: Path) -> None:
-    """Make this the log of this process, and of every warning and uncaught exception in it."""
     global _own_log
     _own_log = log
+    log_quietly()
+
+
+def log_quietly() -> None:
+    """Send every warning and uncaught exception to this process's log, and not to the screen."""
     sys.excepthook = lambda kind, error, frames: log_exception(error, "running")
     sys.unraisablehook = lambda event: log_exception(event.exc_value, "tidying up")
     threading.excepthook = lambda event: log_exception(event.exc_value, "running a thread")

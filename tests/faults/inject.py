@@ -26,7 +26,7 @@ class Fault:
     """`kind`: segfault, abort, kill, hang, spin, freeze, swell, nan, noise, bug, missing-library, disk-full.
 
     `where`: a trainer's name, with `at` one of import, fit (its first sign of life) and save; or "worker", with `at`
-    an event's type, or a job such as "data.inspect". It strikes `times` times in all, after `after` chances have passed.
+    an event's type, or a job such as "data.inspect". It strikes `times` times in all, once `after` chances are past.
     """
 
     kind: str

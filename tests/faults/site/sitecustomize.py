@@ -144,6 +144,8 @@ if "MODELBUILDER_TEST_FAULTS" in os.environ and "--role" in sys.orig_argv:
     PIPE = os.dup(1)  # To the parent, past the process's own precautions.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     (FOLDER / f"process-{os.getpid()}-{ROLE}").touch()
+    EXTRA_JOBS = str(Path(__file__).with_name("jobs"))
+    sys.meta_path.insert(0, AfterImport("modelbuilder.jobs", lambda jobs: jobs.__path__.append(EXTRA_JOBS)))
     for index, fault in enumerate(json.loads((FOLDER / "plan.json").read_bytes())):
         if fault["where"] == ROLE:
             plant(index, fault)
