@@ -66,9 +66,9 @@ class Graph:
         """An operator with several outputs. An array given as an attribute becomes a tensor."""
         names = [self.name(operator) for _ in range(outputs)]
         inputs = [operand if isinstance(operand, str) else self.constant(operand) for operand in operands]
-        values = {k: numpy_helper.from_array(v) if isinstance(v, np.ndarray) else v for k, v in attributes.items()}
-        domain = "ai.onnx.ml" if operator in _ML_OPERATORS else ""
-        self.nodes.append(helper.make_node(operator, inputs, names, domain=domain, **values))
+        node = helper.make_node(operator, inputs, names, domain="ai.onnx.ml" if operator in _ML_OPERATORS else "")
+        node.attribute.extend(_attribute(name, value) for name, value in attributes.items() if value is not None)
+        self.nodes.append(node)
         return names
 
     def cast(self, tensor: str, dtype: Any) -> str:
@@ -94,6 +94,13 @@ class Graph:
             element = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
             graph.output.append(helper.make_tensor_value_info(name, element, list(shape)))
         return model.SerializeToString()
+
+
+def _attribute(name: str, value: Any) -> onnx.AttributeProto:
+    if isinstance(value, list) and value and type(value[0]) is int:
+        # make_attribute inspects every element, which takes seconds on a forest.
+        return onnx.AttributeProto(name=name, type=onnx.AttributeProto.INTS, ints=value)
+    return helper.make_attribute(name, numpy_helper.from_array(value) if isinstance(value, np.ndarray) else value)
 
 
 @dataclass(frozen=True)

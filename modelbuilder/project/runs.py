@@ -18,6 +18,7 @@ class TrialRecord(BaseModel):
     finished_at: float  # Seconds into the run.
     score: float | None = None
     loss: float | None = None  # What the search minimises, whatever the metric.
+    first_fold_loss: float | None = None
     folds: list[int] = []  # Those that it was validated on.
     kept_folds: list[int] = []  # Those whose own model is stored.
     rows: int = 0  # Trained on, in each fold.
@@ -32,6 +33,7 @@ class ModelRecord(BaseModel):
     id: str  # "blend", or "trial-N".
     name: str
     members: dict[int, float]  # Trial id to weight. For classes the sum of the weights is the calibration.
+    crossfit: list[dict[int, float]] = []  # For each part of the held-out rows, the weights chosen without it.
     score: float
     interval: tuple[float, float]
     baseline: float

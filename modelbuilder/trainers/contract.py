@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from modelbuilder.features.tensors import FeatureTensors
     from modelbuilder.project.runs import TrialRecord
     from modelbuilder.project.settings import Training
+    from modelbuilder.worker.job import Job
 
     Weights = dict[str, np.ndarray]
 
@@ -40,6 +41,7 @@ class Shape(BaseModel, frozen=True):
     text_columns: list[str] = []
     text_length: float = 0.0  # Mean characters in a row.
     text_first: bool = False  # The scenario is about its text; other columns are extras.
+    skewed_label: bool = False  # Never negative, with a long upper tail, as prices and counts are.
     text_summaries: int = 0  # The last so many numbers summarise the n-grams, for trainers that cannot take those.
 
     @property
@@ -95,6 +97,12 @@ class Situation:
     seconds_left: float | None  # None in a fixed plan, which must not depend on any timing.
     cores: int
     seed: int
+    row_limit: int | None = None  # The sample that the next trial will train on, if not every row.
+
+    @property
+    def rows(self) -> int:
+        """About how many rows each fold of the next trial will train on."""
+        return self.row_limit or self.shape.rows - self.shape.rows // (self.shape.folds if self.shape.folds > 2 else 10)
 
 
 @dataclass(frozen=True)
@@ -104,6 +112,7 @@ class Proposal:
     seconds: float | None = None  # The time it should get. None: whatever is left.
     folds: int | None = None  # Only the first so many.
     whole_machine: bool = False  # Start nothing else while it runs.
+    scout: bool = False  # Only its loss is wanted, to decide whether the settings earn a full trial.
 
 
 class TrainerSpec(ABC):
@@ -111,7 +120,9 @@ class TrainerSpec(ABC):
     title: str
     library: str  # What its back end needs, as pip names it.
     backend: str  # The module.
+    load_seconds: float = 1.5  # About what its process takes to start.
     parallel_trials: bool = True  # Whether a second process of it is worth its memory.
+    needs_text_summaries: bool = False  # It can use text only as numbers.
 
     def suits(self, shape: Shape) -> bool:
         """Whether it can train on such data at all."""
@@ -120,6 +131,10 @@ class TrainerSpec(ABC):
     def by_default(self, shape: Shape, seconds: float) -> bool:
         """Whether it earns its time when the user names no trainers."""
         return True
+
+    def prepare(self, shape: Shape, training: Training, texts: dict[str, list[str]], job: Job) -> float:
+        """Fetch what trials will need. Returns the seconds spent downloading, which the budget does not count."""
+        return 0.0
 
     @abstractmethod
     def propose(self, situation: Situation) -> Proposal | None:

@@ -5,6 +5,7 @@ import importlib
 from modelbuilder.trainers.contract import TrainerSpec
 
 TRAINERS = ("sdca", "boosting", "network", "encoder")
+QUICK_TO_LOAD = TRAINERS[:2]
 
 
 def trainer_spec(name: str) -> TrainerSpec:

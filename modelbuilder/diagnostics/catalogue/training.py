@@ -1,5 +1,6 @@
 """What the engine and the checks at a trainer's door can find."""
 
+from modelbuilder.diagnostics.catalogue.processes import OUT_OF_MEMORY
 from modelbuilder.diagnostics.entry import Entry
 
 ARRAYS_MALFORMED = Entry(
@@ -40,4 +41,81 @@ TRAINING_DIVERGED = Entry(
     "It is tried again at a lower learning rate. If this recurs, look for extreme values on the Check page.",
     "A loss or a prediction became infinite or not a number. Such a trial never takes part in the final model.",
     {"trainer": "network"},
+)
+NO_BETTER_THAN_GUESSING = Entry(
+    "no-better-than-guessing",
+    "warning",
+    "No better than guessing",
+    "The best model is not clearly better than guessing. {verdict}",
+    "Add columns that bear on the label, or more rows, and check that the right label is chosen. If one class is "
+    "rare, judge by the auc metric.",
+    "On the held-out rows, the model's lead over a constant guess is small enough to be chance. Either the columns "
+    "say little about the label, or there are too few rows to tell.",
+    {"verdict": "Typically off by 1.02; guessing the average is off by 1.01."},
+)
+NO_TRAINER_FINISHED = Entry(
+    "no-trainer-finished",
+    "error",
+    "No model could be trained",
+    "None of the chosen trainers could finish a trial.",
+    'The other messages say what stopped each one. Allow more trainers, or run "modelbuilder doctor".',
+    "A run goes on as long as any of its trainers works. This one had none left. Earlier runs are unharmed.",
+)
+NOTHING_TO_TRAIN_ON = NO_TRAINER_FINISHED.variant(
+    message="The project has no data yet.", help="Open it in the window and choose the data, or train from a file."
+)
+TRAINER_UNSUITED = Entry(
+    "trainer-unsuited",
+    "warning",
+    "A trainer was left out",
+    "The {trainer} trainer has no column here that it can learn from, and was left out.",
+    "If a column holds free text, set its kind to text. Otherwise nothing needs doing.",
+    "Some trainers need a kind of column: the encoder reads only text.",
+    {"trainer": "encoder"},
+)
+MEMORY_SHORT = OUT_OF_MEMORY.variant(
+    severity="warning",
+    title="Memory is short",
+    message="The {trainer} trainer would need more than the {megabytes:,} MB that it may have, so it trains on a sample "
+    "of {count:,} rows.",
+    example={"trainer": "network", "megabytes": 900, "count": 250_000},
+)
+ROWS_SAMPLED = Entry(
+    "rows-sampled",
+    "note",
+    "Trained on a sample",
+    "The model was trained on a random {count:,} of the {total:,} rows.",
+    "More time lets it use more of them, up to the limit for one run.",
+    "On large data each trainer starts with a sample, which grows while time and memory allow. One run uses at most "
+    "3,000,000 rows, 60,000,000 cells or 300,000 texts.",
+    {"count": 800_000, "total": 10_000_000},
+)
+STOPPED_EARLY = Entry(
+    "stopped-early",
+    "note",
+    "Finished early",
+    "Training ended after {used:.0f} of its {given:g} seconds, because more time had stopped helping.",
+    "More rows or better columns would help more than more time.",
+    "A run ends when no trainer has anything left to try, or when a dozen trials and half of the time so far have "
+    "improved the blend by less than 0.1%.",
+    {"used": 12.0, "given": 60},
+)
+TIME_OVERRUN = Entry(
+    "time-overrun",
+    "note",
+    "Took longer than asked",
+    "Training took {used:.1f} seconds instead of {given:g}, which was too short to finish a model.",
+    "Give it more time for a better model.",
+    "A run always ends in a model, and each trainer that was asked for by name gets one trial. When reading the data "
+    "and those first trials take longer than the budget, the budget gives way.",
+    {"used": 2.6, "given": 1},
+)
+MODEL_UNAVAILABLE = Entry(
+    "model-unavailable",
+    "error",
+    "That model is not in the project",
+    "The run has no model {model:quoted}, or its weights were dropped.",
+    'Choose one of the models that "modelbuilder show" lists, or train again.',
+    "Dropping weights keeps the scores of every model, but only the winner and the chosen model can still predict.",
+    {"model": "trial-7"},
 )

@@ -1,0 +1,66 @@
+"""One trainer's part in a run: what it has done, what it is to do next, and on how many rows."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from modelbuilder.project.runs import TrialRecord
+from modelbuilder.trainers.contract import Proposal, Shape, TrainerSpec
+
+FIRST_SAMPLE_ROWS = 100_000
+FIRST_SAMPLE_CELLS = 2_000_000
+MIN_SAMPLE_ROWS = 500
+GROWTH = 8
+PROCESS_BYTES = 250 * 2**20  # Its libraries, before any data.
+
+
+@dataclass
+class Lane:
+    spec: TrainerSpec
+    shape: Shape
+    all_rows: int  # That a fold can train on.
+    named: bool  # By the user, who is then owed a trial of it.
+    trials: list[TrialRecord] = field(default_factory=list)
+    committed_seconds: float = 0.0
+    retry: Proposal | None = None
+    failures: int = 0
+    closed: bool = False
+    row_cap: int | None = None  # Set when memory is short.
+    grace_seconds: float = 2.0  # What a trial that is owed gets, even after the time is up.
+
+    @property
+    def has_model(self) -> bool:
+        return any(trial.status == "done" for trial in self.trials)
+
+    def sample_rows(self, seconds_left: float | None) -> int:
+        """Large data starts on a sample, which grows as far as the first trial's speed says the time allows."""
+        rows = self.all_rows
+        if seconds_left is not None:
+            done = [trial for trial in self.trials if trial.status == "done"]
+            if done:
+                reached = max(trial.rows for trial in done)
+                affordable = int(done[0].rows * 0.25 * seconds_left / max(done[0].seconds, 0.01))
+                rows = max(reached, min(reached * GROWTH, affordable))
+            else:
+                columns = self.shape.numbers + len(self.shape.cardinalities)
+                rows = max(10_000, min(FIRST_SAMPLE_ROWS, FIRST_SAMPLE_CELLS // max(1, columns)))
+        rows = self.all_rows if rows > 0.8 * self.all_rows else rows
+        return min(rows, self.row_cap or rows)
+
+    def rows_that_fit(self, settings: dict[str, Any], rows: int, memory_bytes: int) -> int:
+        while (
+            rows > MIN_SAMPLE_ROWS and PROCESS_BYTES + self.spec.memory_bytes(self.shape, settings, rows) > memory_bytes
+        ):
+            rows = max(MIN_SAMPLE_ROWS, rows // 2)
+        return rows
+
+    def note_failure(self, code: str, proposal: Proposal | None, rows: int) -> None:
+        """One retry with safer settings; then the run goes on without this trainer."""
+        self.failures += 1
+        # A high learning rate is one trial's fault, and memory may take several halvings.
+        allowed = {"training-diverged": 3, "out-of-memory": 3, "trainer-unavailable": 0}.get(code, 1)
+        self.closed = self.failures > allowed
+        if code == "out-of-memory" and rows:
+            self.row_cap = max(MIN_SAMPLE_ROWS, rows // 2)
+        if proposal is not None:
+            safer = self.spec.safer(proposal.settings)
+            self.retry = Proposal(**{**vars(proposal), "settings": safer})

@@ -1,0 +1,141 @@
+"""A stored run's models: their held-out predictions, and the one ONNX graph that each of them ships as."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from modelbuilder.diagnostics.catalogue.projects import NO_MODEL
+from modelbuilder.diagnostics.catalogue.training import MODEL_UNAVAILABLE
+from modelbuilder.engine.held_rows import FoldScores, HeldRows
+from modelbuilder.engine.ranges import Spread
+from modelbuilder.engine.standings import Standings
+from modelbuilder.features.graph import Graph
+from modelbuilder.features.table import Features
+from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.project.runs import ModelRecord, RunRecord
+from modelbuilder.project.store import Project
+from modelbuilder.runtime.schema import Bundle, Schema
+from modelbuilder.trainers.registry import trainer_spec
+
+Outputs = dict[str, tuple[str, type, list[str | int]]]
+
+
+@dataclass
+class HeldOut:
+    """Predictions for rows that the model did not train on."""
+
+    positions: np.ndarray  # Into the run's rows and target.
+    folds: np.ndarray
+    predicted: np.ndarray  # Values, or probabilities.
+    lower: np.ndarray | None = None
+    upper: np.ndarray | None = None
+
+
+def open_run(project: Project, run_id: int | None = None) -> "StoredRun":
+    run = StoredRun(project, project.run(run_id))
+    if run.record.status == "running" and run.record.models:
+        run.standings.blend()
+    return run
+
+
+def stored_scores(project: Project, run_id: int, trial_id: int) -> FoldScores:
+    return {int(fold): scores for fold, scores in project.arrays(run_id, f"scores/{trial_id}").items()}
+
+
+class StoredRun:
+    """It reads from the project as it is asked, so keep that open. Its rows are those that were held out."""
+
+    def __init__(self, project: Project, record: RunRecord) -> None:
+        self.project, self.record = project, record
+        self.held = HeldRows(**project.arrays(record.id, "rows"))
+        self.rows, self.row_numbers, self.target = self.held.rows, self.held.row_numbers, self.held.target
+        self.weights = self.held.weights
+        self.standings = Standings(record, self.held, cache(lambda trial: stored_scores(project, record.id, trial)))
+
+    def model(self, model_id: str | None = None) -> ModelRecord:
+        if not self.record.models:
+            raise NO_MODEL.error(path=self.project.path)
+        model = self.record.model(model_id)
+        if model is None or not all(self.record.trial(member).has_weights for member in model.members):
+            raise MODEL_UNAVAILABLE.error(model=model_id or self.record.chosen)
+        return model
+
+    def own_folds(self, model_id: str | None = None) -> list[int]:
+        """The folds for which `bundle` can give a model that never saw their rows."""
+        model = self.model(model_id)
+        kept = (self.record.trial(member).kept_folds for member in model.members)
+        return sorted(set(self.standings.folds(model)).intersection(*kept))
+
+    def held_out(self, model_id: str | None = None) -> HeldOut:
+        model = self.model(model_id)
+        folds = self.standings.folds(model)
+        positions, predicted = self.held.positions(folds), self.standings.predictions(model, folds)
+        held_out = HeldOut(positions, self.held.folds[positions], predicted)
+        if not self.record.classes:
+            margin = self._spread.scale(positions, predicted) * self._range_multiple(held_out)
+            held_out.lower, held_out.upper = predicted - margin, predicted + margin
+        return held_out
+
+    def bundle(self, model_id: str | None = None, fold: int | None = None) -> Bundle:
+        """The model to ship or, given a fold, the same blend of that fold's own models."""
+        record, model = self.record, self.model(model_id)
+        graph = Graph([rule["name"] for rule in record.columns])
+        features = self._features.tensors(graph)
+        weighted = []
+        for member, share in model.members.items():
+            weights = self.project.arrays(record.id, f"weights/{member}")
+            scores = trainer_spec(record.trial(member).trainer).emit(graph, features, weights, fold)
+            weighted.append(graph.op("Mul", scores, share))
+        scores = graph.op("Sum", *weighted)
+        if record.classes:
+            outputs = _emit_classes(graph, scores, record.classes, record.threshold)
+        else:
+            outputs = self._emit_range(graph, features, scores, model)
+        schema = Schema(
+            record.scenario,
+            record.label,
+            record.classes,
+            record.columns,
+            graph.inputs,
+            record.threshold,
+            record.data_format,
+        )
+        return Bundle(graph.finish(outputs), schema, graph.files)
+
+    @cached_property
+    def _features(self) -> Features:
+        return Features.from_arrays(self.project.arrays(self.record.id, "features"))
+
+    @cached_property
+    def _spread(self) -> Spread:
+        arrays = self.project.arrays(self.record.id, "spread")
+        return Spread(**arrays) if arrays else Spread.constant(len(self.rows))
+
+    def _range_multiple(self, held_out: HeldOut) -> float:
+        return self._spread.multiple(held_out.positions, held_out.predicted, self.target[held_out.positions])
+
+    def _emit_range(self, graph: Graph, features: FeatureTensors, scores: str, model: ModelRecord) -> Outputs:
+        op, multiple = graph.op, np.float64(self._range_multiple(self.held_out(model.id)))
+        prediction = op("Add", graph.cast(op("Squeeze", scores, [1]), np.float64), self.held.offset)
+        margin = op("Mul", self._spread.emit(graph, features, prediction), multiple)
+        lower = op("Sub", prediction, margin)
+        if self.target.min() >= 0:  # No price or count is below zero.
+            lower = op("Min", prediction, op("Max", lower, np.float64(0)))
+        tensors = {"prediction": prediction, "lower": lower, "upper": op("Add", prediction, margin)}
+        return {name: (tensor, np.float64, ["rows"]) for name, tensor in tensors.items()}
+
+
+def _emit_classes(graph: Graph, logits: str, classes: list[str], threshold: float | None) -> Outputs:
+    op = graph.op
+    probabilities = op("Softmax", graph.cast(logits, np.float64), axis=1)
+    if threshold is None:
+        chosen = op("ArgMax", probabilities, axis=1)
+    else:
+        second = op("Gather", probabilities, [1], axis=1)
+        chosen = graph.cast(op("GreaterOrEqual", second, np.float64(threshold)), np.int64)
+    return {
+        "prediction": (op("Gather", np.array(classes, object), op("Squeeze", chosen, [1])), object, ["rows"]),
+        "confidence": (op("Squeeze", op("GatherElements", probabilities, chosen, axis=1), [1]), np.float64, ["rows"]),
+        "probabilities": (probabilities, np.float64, ["rows", len(classes)]),
+    }

@@ -1,0 +1,107 @@
+"""90% ranges for regression: split conformal prediction, scaled by how large errors tend to be for such a row.
+
+The scale is a product of small step functions, of the inputs and of the prediction itself. It is fitted to every other
+held-out row, and the rest find the multiple of it that covers 90%.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from modelbuilder.features.graph import Graph
+from modelbuilder.features.tensors import FeatureTensors
+
+COVERAGE = 0.9
+BINS = 10
+MAX_COLUMNS = 100
+STEPS = 15
+PRIOR_ROWS = 25
+MIN_ROWS = 100
+
+
+@dataclass
+class Spread:
+    """Its fields are stored as the run's "spread" arrays. Every row of `edges` and `factors` is for one column."""
+
+    numbers: np.ndarray
+    categories: np.ndarray
+    edges: np.ndarray  # For the prediction, then each of `numbers`, then each of `categories`.
+    factors: np.ndarray  # Logarithms, one for each bin.
+    of_inputs: np.ndarray  # For each held-out row, the sum of its inputs' factors.
+
+    @classmethod
+    def constant(cls, rows: int) -> "Spread":
+        none = np.empty(0, np.int64)
+        flat = np.zeros((1, BINS), np.float32)
+        return cls(none, none, flat[:, 1:], flat, np.zeros(rows, np.float32))
+
+    @classmethod
+    def fit(
+        cls,
+        numbers: np.ndarray,
+        categories: np.ndarray,
+        positions: np.ndarray,
+        predicted: np.ndarray,
+        target: np.ndarray,
+    ) -> "Spread":
+        """The inputs are of all held-out rows; the predictions and labels of those at `positions`."""
+        errors = np.abs(predicted - target)[::2]
+        if len(errors) < MIN_ROWS / 2 or not np.quantile(errors, 0.98):
+            return cls.constant(len(numbers))
+        numbers, categories = numbers[:, :MAX_COLUMNS], categories[:, :MAX_COLUMNS]
+        inputs = np.hstack([numbers, categories], dtype=np.float32)
+        columns = np.column_stack([predicted, inputs[positions]])[::2].astype(np.float32)
+        edges = np.quantile(np.nan_to_num(columns), np.arange(1, BINS) / BINS, axis=0).T.astype(np.float32)
+        edges[1 + numbers.shape[1] :] = np.arange(BINS - 1)
+        factors = _boost(_bins(columns, edges), np.minimum(errors, np.quantile(errors, 0.98)))
+        used = np.flatnonzero(factors[1:].any(axis=1))
+        kept = np.append(0, used + 1)
+        of_inputs = factors[used + 1, _bins(inputs[:, used], edges[used + 1])].sum(axis=1)
+        is_number = used < numbers.shape[1]
+        return cls(used[is_number], used[~is_number] - numbers.shape[1], edges[kept], factors[kept], of_inputs)
+
+    def scale(self, positions: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        bins = _bins(predicted.astype(np.float32)[:, None], self.edges[:1])[:, 0]
+        return np.exp(self.of_inputs[positions] + self.factors[0, bins])
+
+    def multiple(self, positions: np.ndarray, predicted: np.ndarray, target: np.ndarray) -> float:
+        """Of the scale, such that a new row's error stays under it nine times in ten."""
+        ratios = np.abs(predicted - target) / self.scale(positions, predicted)
+        ratios = np.sort(ratios[1::2] if self.factors.any() else ratios)
+        return float(ratios[min(len(ratios), int(np.ceil((len(ratios) + 1) * COVERAGE))) - 1])
+
+    def emit(self, graph: Graph, features: FeatureTensors, prediction: str) -> str:
+        """The scale, for each row."""
+        op, columns = graph.op, [graph.cast(graph.op("Unsqueeze", prediction, [1]), np.float32)]
+        if len(self.numbers):
+            columns.append(op("Gather", features.numbers, self.numbers, axis=1))
+        if len(self.categories):
+            columns.append(graph.cast(op("Gather", features.categories, self.categories, axis=1), np.float32))
+        above = op("Greater", op("Unsqueeze", op("Concat", *columns, axis=1), [2]), self.edges)
+        bins = op("ReduceSum", graph.cast(above, np.int64), [2], keepdims=0)
+        factors = op("Gather", self.factors.ravel(), op("Add", bins, np.arange(len(self.factors)) * BINS))
+        return graph.cast(op("Exp", op("ReduceSum", factors, [1], keepdims=0)), np.float64)
+
+
+def _bins(columns: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Blanks fall in the first bin."""
+    return (columns[:, :, None] > edges).sum(axis=2)
+
+
+def _boost(bins: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """Each step takes the column whose bins differ most in what is left of the errors, while that is beyond chance."""
+    factors = np.zeros((bins.shape[1], BINS), np.float32)
+    cells = (bins + np.arange(bins.shape[1]) * BINS).ravel()
+    counts = np.bincount(cells, minlength=factors.size).reshape(factors.shape)
+    errors = errors + 0.05 * errors.mean()  # No row gets a range of nothing.
+    for _ in range(STEPS):
+        ratios = errors / errors.mean()
+        sums = np.bincount(cells, np.repeat(ratios, bins.shape[1]), factors.size).reshape(factors.shape)
+        means = (sums + PRIOR_ROWS) / (counts + PRIOR_ROWS)
+        gains = (counts * np.square(means - 1)).sum(axis=1)
+        best = gains.argmax()
+        if gains[best] < 2 * BINS * ratios.var():
+            break
+        factors[best] += np.log(means[best])
+        errors = errors / means[best][bins[:, best]]
+    return factors

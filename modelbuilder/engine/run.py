@@ -1,0 +1,170 @@
+"""One run, from a project's settings to its saved model."""
+
+import time
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+import numpy as np
+
+from modelbuilder.data.dataset import load_dataset
+from modelbuilder.data.examples import Examples, prepare_examples
+from modelbuilder.diagnostics import Error
+from modelbuilder.diagnostics.catalogue import training as codes
+from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
+from modelbuilder.engine.budget import Budget
+from modelbuilder.engine.final_test import FinalTest
+from modelbuilder.engine.lanes import Lane
+from modelbuilder.engine.ledger import Ledger
+from modelbuilder.engine.pool import TrainerPool
+from modelbuilder.engine.prepare import Prepared, prepare_arrays
+from modelbuilder.engine.ranges import Spread
+from modelbuilder.engine.search import Search
+from modelbuilder.features.profile import profile_arrays
+from modelbuilder.project.runs import ModelRecord, RunRecord
+from modelbuilder.project.settings import Settings
+from modelbuilder.project.store import Project
+from modelbuilder.scenarios.metrics import METRICS
+from modelbuilder.trainers.registry import TRAINERS, trainer_spec
+from modelbuilder.worker.job import Cancelled, Job
+
+OVERRUN_TOLERATED = 1.1
+_Groups = dict[str, dict[str, np.ndarray]]
+
+
+def train(job: Job, pool: TrainerPool, project: Project, started_at: float, resume: bool) -> RunRecord:
+    settings = project.settings()
+    examples = _read_examples(job, settings)
+    budget = Budget.of(settings.training, started_at, examples.scenario.default_seconds)
+    job.progress(None, "Preparing the columns")
+    prepared = prepare_arrays(examples, settings, job.scratch / "arrays")
+    test = FinalTest.of(examples, prepared.test, settings.validation.test_source)
+    budget.closing_seconds += test.seconds_needed(budget.seconds) if test else 0.0
+    job.check_stop()
+    record, groups = _new_record(project, settings, examples, prepared)
+    if resume and (earlier := _resumable(project, record, groups)):
+        changes = {"status": "running", "settings": settings, "chosen": None}
+        record, groups = earlier.model_copy(update=changes), {}
+    lanes = _lanes(job, pool, record, prepared, budget)
+    ledger = Ledger(job, project, record, prepared.held_rows, budget.started_at)
+    ledger.save(groups)
+    Search(pool, ledger, lanes, prepared.arrays, budget).run()
+    winner = record.model(record.winner) if record.models else None
+    if winner is None:
+        project.delete_run(record.id)
+        raise Cancelled if job.stop_requested() else codes.NO_TRAINER_FINISHED.error()
+    _close(job, ledger, winner, prepared, budget, len(examples.rows) - len(prepared.test))
+    if test and not job.stop_requested():
+        job.progress(None, "Scoring the test rows")
+        winner.test_score = test.score(project, record)
+        ledger.save()
+    return record
+
+
+def _read_examples(job: Job, settings: Settings) -> Examples:
+    for name in settings.training.trainers or ():
+        if name not in TRAINERS:
+            raise SETTING_INVALID.error(value=name, setting="a trainer", advice=f"Choose from: {', '.join(TRAINERS)}.")
+    if settings.source is None:
+        raise codes.NOTHING_TO_TRAIN_ON.error()
+    job.progress(None, "Reading the data")
+    dataset = load_dataset(settings.source, settings.columns)
+    job.check_stop()
+    examples = prepare_examples(dataset, settings)
+    for finding in examples.diagnostics:
+        job.diagnose(finding)
+    scenario, metric = examples.scenario, settings.training.metric
+    if metric is not None and metric not in scenario.metrics:
+        advice = f"Choose one of: {', '.join(scenario.metrics)}."
+        raise SETTING_INVALID.error(value=metric, setting=f"the metric for {scenario.name}", advice=advice)
+    job.check_stop()
+    return examples
+
+
+def _new_record(
+    project: Project, settings: Settings, examples: Examples, prepared: Prepared
+) -> tuple[RunRecord, _Groups]:
+    run_id, dataset = project.next_run_id(), examples.dataset
+    record = RunRecord(
+        id=run_id,
+        name=f"Run {run_id}",
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+        status="running",
+        settings=settings,
+        scenario=examples.scenario.name,
+        metric=settings.training.metric or examples.scenario.metrics[0],
+        label=examples.label.name,
+        classes=examples.classes,
+        columns=[column.rule.to_dict() for column in examples.inputs],
+        label_rule=examples.label.rule.to_dict(),
+        data_hash=dataset.hash,
+        data_columns=[column.name for column in dataset.columns],
+        data_format=dataset.format,
+        rows_used=len(examples.rows),
+        validation=prepared.validation,
+        findings=examples.diagnostics,
+    )
+    groups = {"rows": vars(prepared.held_rows), "features": prepared.features.to_arrays()}
+    return record, groups | {"profile": profile_arrays(examples)}
+
+
+def _resumable(project: Project, fresh: RunRecord, groups: _Groups) -> RunRecord | None:
+    """The current run, if its trials were fitted to the very same features and folds."""
+    if not any(run.models for run in project.runs()):
+        return None
+    run = project.run()
+    alike = all(getattr(run, field) == getattr(fresh, field) for field in ("data_hash", "metric", "label", "columns"))
+    same = alike and all(_equal(project.arrays(run.id, name), groups[name]) for name in ("rows", "features"))
+    return run if same else None
+
+
+def _equal(first: Mapping[str, np.ndarray], second: Mapping[str, np.ndarray]) -> bool:
+    return first.keys() == second.keys() and all(np.array_equal(first[name], second[name]) for name in first)
+
+
+def _lanes(job: Job, pool: TrainerPool, record: RunRecord, prepared: Prepared, budget: Budget) -> list[Lane]:
+    training, shape = record.settings.training, prepared.arrays.shape
+    all_rows = max(len(prepared.arrays.split(fold)[0]) for fold in range(shape.folds))
+    lanes = []
+    for spec in map(trainer_spec, TRAINERS):
+        named = spec.name in (training.trainers or ())
+        if named and not spec.suits(shape):
+            job.diagnose(codes.TRAINER_UNSUITED(trainer=spec.name))
+        elif named or (not training.trainers and spec.suits(shape) and spec.by_default(shape, budget.seconds)):
+            earlier = [trial for trial in record.trials if trial.trainer == spec.name]
+            lanes.append(Lane(spec, shape, all_rows, named, earlier))
+    for name in set(TRAINERS) - {lane.spec.name for lane in lanes}:
+        pool.retire(name)
+    for lane in list(lanes):
+        try:
+            budget.started_at += lane.spec.prepare(shape, training, prepared.texts, job)
+        except Error as error:
+            lanes.remove(lane)
+            pool.retire(lane.spec.name)
+            for diagnostic in error.diagnostics:
+                job.diagnose(diagnostic.model_copy(update={"severity": "warning"}))
+    return lanes
+
+
+def _close(job: Job, ledger: Ledger, winner: ModelRecord, prepared: Prepared, budget: Budget, usable_rows: int) -> None:
+    record, standings, held = ledger.record, ledger.standings, prepared.held_rows
+    groups = {}
+    if not record.classes:
+        folds = standings.folds(winner)
+        positions, arrays = held.positions(folds), prepared.arrays
+        inputs = arrays.numbers[prepared.held_at], arrays.categories[prepared.held_at]
+        groups["spread"] = vars(
+            Spread.fit(*inputs, positions, standings.predictions(winner, folds), held.target[positions])
+        )
+    if not standings.beats_guessing(winner):
+        job.diagnose(
+            codes.NO_BETTER_THAN_GUESSING(verdict=METRICS[record.metric].in_words(winner.score, winner.baseline))
+        )
+    trained_on = max(record.trial(member).rows for member in winner.members)
+    if trained_on < len(prepared.arrays.split(0)[0]) * 0.8 or prepared.arrays.shape.rows < usable_rows:
+        job.diagnose(codes.ROWS_SAMPLED(count=trained_on, total=usable_rows))
+    used = time.time() - budget.started_at
+    if used > budget.seconds * OVERRUN_TOLERATED:
+        job.diagnose(codes.TIME_OVERRUN(used=used, given=budget.seconds))
+    record.status = "stopped" if job.stop_requested() else "done"
+    record.findings = list(job.diagnostics)
+    ledger.save(groups)

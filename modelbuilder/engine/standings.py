@@ -1,0 +1,165 @@
+"""A run's models: each finished trial, their blend, and which of them wins."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from modelbuilder.engine.blend import PARTS, Blender
+from modelbuilder.engine.held_rows import FoldScores, HeldRows
+from modelbuilder.engine.scores import difference_interval, guesses, interval, score
+from modelbuilder.project.runs import ModelRecord, RunRecord, TrialRecord
+from modelbuilder.scenarios.metrics import METRICS
+from modelbuilder.trainers.losses import mean_loss
+
+BLEND = "blend"
+MAX_CANDIDATES = 24
+# A trial that covers only some folds costs the blend the rows of the others as judges, so it must clearly help.
+PARTIAL_GAIN = 0.005
+# Stricter than 95%, because the winner is the best of many tries.
+Z_BEATS_GUESSING = 2.6
+
+
+@dataclass
+class Standings:
+    """Keeps `record.models` and `record.winner` in step with the trials."""
+
+    record: RunRecord
+    held: HeldRows
+    scores_of: Callable[[int], FoldScores]
+
+    def rate(self, trial: TrialRecord) -> float:
+        """Fill in the trial's score and losses, and return its calibration."""
+        scores = self.held.gather(self.scores_of(trial.id), trial.folds)
+        factor = self._blender(trial.folds).calibration(scores)
+        positions = self.held.positions(trial.folds)
+        trial.loss = self._loss(scores * factor, trial.folds)
+        trial.first_fold_loss = self._loss(self.scores_of(trial.id)[trial.folds[0]] * factor, trial.folds[:1])
+        target, weights = self.held.target[positions], self.held.weights[positions]
+        trial.score = score(self.record.metric, target, self.held.predictions(scores * factor), weights)
+        return factor
+
+    def enter(self, trial: TrialRecord) -> None:
+        """Rate a finished trial, and list it as a model."""
+        model = self._model(f"trial-{trial.id}", trial.name, {trial.id: self.rate(trial)})
+        self._list([*self.record.models, model])
+
+    def blend(self) -> float:
+        """Blend the trials again and name the winner. Returns the winner's loss."""
+        singles = [model for model in self.record.models if model.id != BLEND]
+        usable = [model for model in singles if self._trial(model).has_weights]
+        widest = max((self.folds(model) for model in usable), key=len)
+        full = [model for model in usable if self.folds(model) == widest]
+        best = self._blend(full, widest)
+        partial = [model for model in usable if model not in full and self._may_help(model, best)]
+        if partial:
+            shared = min((self.folds(model) for model in partial), key=len)
+            wider = self._blend([*full, *partial], shared)
+            if self.loss(wider, shared) < self.loss(best, shared) * (1 - PARTIAL_GAIN):
+                best = wider
+        self._list([*singles, best] if best.id == BLEND else singles)
+        # The blend minimises a smooth loss, which is a steadier guide than a count of right answers.
+        rival = next(model for model in self.record.models if model is best or model in full)
+        clearly_better = rival is not best and self._beats(rival, self.predictions(best, self.folds(best)), best, 1.0)
+        self.record.winner = (rival if clearly_better else best).id
+        return self.loss(best, self.folds(best))
+
+    def beats_guessing(self, model: ModelRecord) -> bool:
+        rows = len(self.held.positions(self.folds(model)))
+        return self._beats(model, guesses(self.held.guess, rows), model, Z_BEATS_GUESSING)
+
+    def folds(self, model: ModelRecord) -> list[int]:
+        """Those that all its members were validated on."""
+        return self._shared_folds(model.members)
+
+    def predictions(self, model: ModelRecord, folds: Collection[int]) -> np.ndarray:
+        """Values or probabilities of the held-out rows of these folds."""
+        return self.held.predictions(self._scores(model.members, model.crossfit, folds))
+
+    def loss(self, model: ModelRecord, folds: Collection[int]) -> float:
+        return self._loss(self._scores(model.members, model.crossfit, folds), folds)
+
+    def _blend(self, singles: list[ModelRecord], folds: list[int]) -> ModelRecord:
+        singles = sorted(singles, key=lambda model: self._trial(model).loss or 0.0)[:MAX_CANDIDATES]
+        if len(singles) == 1 or len(self.held.positions(folds)) < 4 * PARTS:
+            return singles[0]
+        blend = self._blender(folds).blend([self._scores(model.members, [], folds) for model in singles], best=0)
+        if np.count_nonzero(blend.weights) == 1:
+            return singles[int(blend.weights.argmax())]
+
+        def by_trial(weights: np.ndarray) -> dict[int, float]:
+            pairs = zip(singles, weights.tolist(), strict=True)
+            return {
+                trial: weight * factor for model, weight in pairs for trial, factor in model.members.items() if weight
+            }
+
+        members = by_trial(blend.weights)
+        crossfit = [by_trial(weights) for weights in blend.crossfit]
+        if (
+            self._shared_folds(members) != folds
+        ):  # Chosen on some folds, it has no use for the trials that were only there.
+            return singles[0]
+        return self._model(BLEND, f"Blend of {len(members)} models", members, crossfit)
+
+    def _may_help(self, partial: ModelRecord, best: ModelRecord) -> bool:
+        return self.loss(partial, self.folds(partial)) < 2 * self.loss(best, self.folds(partial))
+
+    def _model(
+        self, model_id: str, name: str, members: dict[int, float], crossfit: list[dict[int, float]] | None = None
+    ) -> ModelRecord:
+        folds, metric = self._shared_folds(members), self.record.metric
+        positions, predicted = (
+            self.held.positions(folds),
+            self.held.predictions(self._scores(members, crossfit or [], folds)),
+        )
+        target, weights = self.held.target[positions], self.held.weights[positions]
+        trials = [self.record.trial(member) for member in members]
+        return ModelRecord(
+            id=model_id,
+            name=name,
+            members=members,
+            crossfit=crossfit or [],
+            score=score(metric, target, predicted, weights),
+            interval=interval(metric, target, predicted, weights),
+            baseline=score(metric, target, guesses(self.held.guess, len(target)), weights),
+            seconds=sum(trial.seconds for trial in trials),
+            size_bytes=sum(trial.size_bytes for trial in trials),
+        )
+
+    def _scores(
+        self, members: Mapping[int, float], crossfit: list[dict[int, float]], folds: Collection[int]
+    ) -> np.ndarray:
+        mixes = crossfit or [members]
+        total = np.zeros((len(self.held.positions(folds)), len(self.held.guess)), np.float32)
+        for trial in sorted({trial for mix in mixes for trial in mix}):
+            scores = self.held.gather(self.scores_of(trial), folds)
+            for part, mix in enumerate(mixes):
+                total[part :: len(mixes)] += mix.get(trial, 0.0) * scores[part :: len(mixes)]
+        return total
+
+    def _beats(self, model: ModelRecord, other: np.ndarray, on_rows_of: ModelRecord, z: float) -> bool:
+        folds, metric = self.folds(on_rows_of), self.record.metric
+        positions = self.held.positions(folds)
+        target, weights = self.held.target[positions], self.held.weights[positions]
+        low, high = difference_interval(metric, target, self.predictions(model, folds), other, weights, z)
+        return low > 0 if METRICS[metric].higher_is_better else high < 0
+
+    def _list(self, models: list[ModelRecord]) -> None:
+        sign = -1 if METRICS[self.record.metric].higher_is_better else 1
+        self.record.models = sorted(models, key=lambda model: (sign * model.score, model.id != BLEND, *model.members))
+        self.record.winner = self.record.winner if any(m.id == self.record.winner for m in models) else models[0].id
+
+    def _shared_folds(self, members: Collection[int]) -> list[int]:
+        return sorted(set.intersection(*(set(self.record.trial(member).folds) for member in members)))
+
+    def _trial(self, single: ModelRecord) -> TrialRecord:
+        return self.record.trial(next(iter(single.members)))
+
+    def _blender(self, folds: Collection[int]) -> Blender:
+        positions = self.held.positions(folds)
+        target = self.held.target[positions] if self.record.classes else self.held.target[positions] - self.held.offset
+        return Blender(target, self.held.loss_weights[positions], self.record.metric == "mae")
+
+    def _loss(self, scores: np.ndarray, folds: Collection[int]) -> float:
+        blender = self._blender(folds)
+        return mean_loss(scores, blender.target, blender.weights, blender.absolute)

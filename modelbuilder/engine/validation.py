@@ -1,0 +1,124 @@
+"""Which rows train and which judge."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from modelbuilder.data.examples import Examples
+from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
+from modelbuilder.project.settings import Validation
+from modelbuilder.trainers.arrays import Split
+
+# Past any of these, one holdout judges well enough, and more folds would only cost time.
+CROSS_VALIDATED_ROWS = 120_000
+CROSS_VALIDATED_TEXTS = 30_000
+CROSS_VALIDATED_CELLS = 4_000_000
+HELD_OUT_ROWS = 50_000
+HELD_OUT_SCORES = 5_000_000
+
+
+@dataclass
+class Plan:
+    splits: list[Split]
+    folds: np.ndarray  # For each row the fold that scores it, or -1.
+    description: str
+
+
+def set_test_rows_aside(examples: Examples, validation: Validation, random: np.random.Generator) -> np.ndarray:
+    """A mask over the examples. It follows the validation's own rule, so that the test is no easier."""
+    everything = np.arange(len(examples.rows))
+    if not validation.test_share:
+        return np.zeros(len(everything), bool)
+    order = _order(examples, everything, validation, random)
+    return _last_share(order, validation.test_share, validation)
+
+
+def plan_validation(examples: Examples, used: np.ndarray, validation: Validation, random: np.random.Generator) -> Plan:
+    """Folds over `used`, which are positions among the examples."""
+    count, outputs = len(used), len(examples.classes or [None])
+    order = _order(examples, used, validation, random)
+    large = (
+        count > (CROSS_VALIDATED_TEXTS if examples.scenario.needs_text else CROSS_VALIDATED_ROWS)
+        or count * len(examples.inputs) > CROSS_VALIDATED_CELLS
+        or count * outputs > HELD_OUT_SCORES
+    )
+    grouped = f', keeping each "{validation.column}" on one side' if validation.method == "group" else ""
+    if validation.method in ("holdout", "time") or (large and validation.method != "cross-validation"):
+        share = validation.holdout_share
+        if validation.method in ("auto", "group"):
+            share = min(share, 0.1, min(HELD_OUT_ROWS, HELD_OUT_SCORES // outputs) / count)
+        folds = np.where(_last_share(order, share, validation), 0, -1)
+        which = "The latest {:,} rows" if validation.method == "time" else "{:,} rows chosen at random"
+        description = which + ", held out from training"
+    else:
+        parts = min(validation.folds, int(order.max()) + 1)
+        folds = _balanced_groups(order, parts) if validation.method == "group" else order % parts
+        description = f"{{:,}} rows in {parts} folds, each predicted by a model trained on the other folds"
+    _keep_lone_classes_in_training(folds, examples.target[used] if examples.classes else None)
+    scored = np.unique(folds[folds >= 0])
+    folds = np.where(folds >= 0, np.searchsorted(scored, folds), -1).astype(np.int8)
+    held_out = [folds == fold for fold in range(len(scored))]
+    if validation.method == "time":
+        # An unscored fold that trains on recent rows too, or the shipped model would never have seen them.
+        held_out.append(_spread_share(random.permutation(count), 0.1))
+    splits = [(random.permutation(np.flatnonzero(~mask)), np.flatnonzero(mask)) for mask in held_out]
+    return Plan(splits, folds, description.format(np.count_nonzero(folds >= 0)) + grouped + ".")
+
+
+def _order(examples: Examples, used: np.ndarray, validation: Validation, random: np.random.Generator) -> np.ndarray:
+    """A rank for each row. Rows of one group or moment share theirs; otherwise neighbours have like labels."""
+    if validation.method not in ("group", "time"):
+        shuffled = random.permutation(len(used))
+        ranks = np.empty(len(used), np.int64)
+        ranks[shuffled[np.argsort(examples.target[used][shuffled], kind="stable")]] = np.arange(len(used))
+        return ranks
+    ranks = np.unique(_keys(examples, used, validation), return_inverse=True)[1]
+    if not ranks.max():
+        advice = "It needs at least two different values."
+        raise SETTING_INVALID.error(value=validation.column, setting=f"the {validation.method} column", advice=advice)
+    return random.permutation(ranks.max() + 1)[ranks] if validation.method == "group" else ranks
+
+
+def _keys(examples: Examples, used: np.ndarray, validation: Validation) -> np.ndarray:
+    if validation.column is None:
+        if validation.method == "time":
+            return used
+        advice = "Name the column whose values mark rows that belong together."
+        raise SETTING_INVALID.error(value="group", setting="the validation without a column", advice=advice)
+    column, rows = examples.dataset.column(validation.column), examples.rows[used]
+    if validation.method == "group":
+        codes = column.codes(rows)
+        return np.where(codes < 0, -1 - np.arange(len(rows)), codes)  # Blanks belong to no group.
+    if column.kind not in ("date", "number"):
+        advice = "Choose a column of dates or numbers, or none to follow the order of the rows."
+        raise SETTING_INVALID.error(value=column.name, setting="the time column", advice=advice)
+    return np.nan_to_num(column.numbers(rows), nan=-np.inf)
+
+
+def _last_share(order: np.ndarray, share: float, validation: Validation) -> np.ndarray:
+    """About that share of the rows, never none or all."""
+    if validation.method not in ("group", "time"):
+        return _spread_share(order, share)
+    return order >= max(1, np.sort(order)[min(len(order) - 1, int(len(order) * (1 - share)))])
+
+
+def _spread_share(ranks: np.ndarray, share: float) -> np.ndarray:
+    wanted = np.clip(round(len(ranks) * share), 1, len(ranks) - 1)
+    return np.isin(ranks, ((np.arange(wanted) + 0.5) * len(ranks) / wanted).astype(np.int64))
+
+
+def _balanced_groups(groups: np.ndarray, parts: int) -> np.ndarray:
+    """Deals the groups out from the largest down, back and forth, so that folds get about as many rows each."""
+    by_size = np.argsort(-np.bincount(groups), kind="stable")
+    turn = np.arange(len(by_size)) % (2 * parts)
+    folds = np.empty(len(by_size), np.int64)
+    folds[by_size] = np.minimum(turn, 2 * parts - 1 - turn)
+    return folds[groups]
+
+
+def _keep_lone_classes_in_training(folds: np.ndarray, target: np.ndarray | None) -> None:
+    """A class with one example can be learnt or tested, not both."""
+    if target is not None:
+        lone = np.bincount(target)[target] == 1
+        if np.count_nonzero((folds >= 0) & ~lone) * 2 > np.count_nonzero(folds >= 0):
+            folds[lone] = -1

@@ -1,0 +1,138 @@
+"""The user's columns as numbers, category codes and n-grams: as arrays for training, and as tensors in the graph."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from pydantic import BaseModel
+from scipy.sparse import csr_matrix
+
+from modelbuilder.data.dataset import Column
+from modelbuilder.features.bounds import bounded, emit_bounded
+from modelbuilder.features.dates import calendar, emit_calendar
+from modelbuilder.features.graph import Graph, SparseRows
+from modelbuilder.features.ngrams import Ngrams
+from modelbuilder.features.summaries import main_directions
+from modelbuilder.runtime.schema import GraphInput
+
+MAX_LEVELS = 20_000
+FEW_LEVELS = 32  # Up to here even a value seen once keeps its own code.
+
+
+class Layout(BaseModel):
+    numbers: list[str] = []
+    dates: dict[str, list[int]] = {}  # The calendar parts that vary.
+    categories: dict[str, list[str]] = {}  # Commonest first; codes count from 1.
+    texts: list[str] = []
+
+
+@dataclass
+class Matrices:
+    numbers: np.ndarray
+    categories: np.ndarray
+    ngrams: csr_matrix | None
+    texts: dict[str, list[str]]
+
+
+@dataclass
+class Features:
+    """Nothing here is learnt from labels, so all folds can share it."""
+
+    layout: Layout
+    ngrams: Ngrams | None = None
+    summaries: np.ndarray | None = None  # From n-grams to the last few numbers.
+
+    def tensors(self, graph: Graph) -> "Tensors":
+        return Tensors(self, graph)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        arrays = {"layout": np.frombuffer(self.layout.model_dump_json().encode(), np.uint8)}
+        if self.ngrams is not None:
+            arrays |= {f"ngrams/{name}": array for name, array in self.ngrams.to_arrays().items()}
+        return arrays if self.summaries is None else arrays | {"summaries": self.summaries}
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Features":
+        ngrams = {name.removeprefix("ngrams/"): array for name, array in arrays.items() if name.startswith("ngrams/")}
+        layout = Layout.model_validate_json(arrays["layout"].tobytes())
+        return cls(layout, Ngrams.from_arrays(ngrams) if ngrams else None, arrays.get("summaries"))
+
+
+def fit_features(
+    columns: Sequence[Column], rows: np.ndarray, outputs: int, text_first: bool, summaries: int
+) -> tuple[Features, Matrices]:
+    by_kind = {kind: [each for each in columns if each.kind == kind] for kind in ("number", "date", "text")}
+    features = Features(Layout())
+    layout = features.layout
+    numbers, codes = [], []
+    for column in by_kind["number"]:
+        layout.numbers.append(column.name)
+        numbers.append(bounded(column.numbers(rows))[:, None])
+    for column in by_kind["date"]:
+        parts = calendar(column.numbers(rows))
+        layout.dates[column.name] = np.flatnonzero(np.fmax.reduce(parts) > np.fmin.reduce(parts)).tolist() or [0]
+        numbers.append(bounded(parts[:, layout.dates[column.name]]))
+    for column in columns:
+        if column.kind not in by_kind:
+            layout.categories[column.name], column_codes = _common_levels(column, rows)
+            codes.append(column_codes[:, None])
+    texts = {column.name: list(column.values(rows)) for column in by_kind["text"]}
+    ngrams = None
+    if texts:
+        layout.texts = list(texts)
+        features.ngrams, ngrams = Ngrams.fit(texts, outputs, compact=not text_first)
+        if summaries:
+            features.summaries = main_directions(ngrams, summaries)
+            numbers.append(ngrams @ features.summaries)
+    stacked_numbers = np.hstack([np.empty((len(rows), 0), np.float32), *numbers])
+    return features, Matrices(stacked_numbers, np.hstack([np.empty((len(rows), 0), np.int32), *codes]), ngrams, texts)
+
+
+def _common_levels(column: Column, rows: np.ndarray) -> tuple[list[str], np.ndarray]:
+    codes = column.codes(rows) + 1
+    counts = np.bincount(codes, minlength=len(column.levels) + 1)[1:]
+    kept = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
+    kept = kept[counts[kept] >= (1 if np.count_nonzero(counts) <= FEW_LEVELS else 2)]
+    recoded = np.zeros(len(counts) + 1, np.int32)
+    recoded[kept + 1] = np.arange(1, len(kept) + 1)
+    return [column.levels[level] for level in kept], recoded[codes]
+
+
+class Tensors:
+    """The FeatureTensors of one graph."""
+
+    def __init__(self, features: Features, graph: Graph) -> None:
+        self._features, self._graph = features, graph
+        layout = features.layout
+        types = dict.fromkeys(layout.numbers, "double") | dict.fromkeys([*layout.dates, *layout.categories], "string")
+        # Declared up front, so that every model of a run takes the same inputs.
+        self._inputs = {name: graph.input(GraphInput(name, kind, (name,))) for name, kind in types.items()}  # type: ignore[arg-type]
+
+    @cached_property
+    def numbers(self) -> str:
+        graph, layout = self._graph, self._features.layout
+        exact = [graph.op("Unsqueeze", self._inputs[name], [1]) for name in layout.numbers]
+        for name, parts in layout.dates.items():
+            exact.append(graph.op("Gather", emit_calendar(graph, self._inputs[name]), parts, axis=1))
+        blocks = [emit_bounded(graph, graph.cast(graph.op("Concat", *exact, axis=1), np.float32))] if exact else []
+        if self._features.summaries is not None:
+            blocks.append(self.ngrams.times(self._features.summaries))
+        return graph.op("Concat", *blocks, axis=1)
+
+    @cached_property
+    def categories(self) -> str:
+        graph, columns = self._graph, []
+        for name, levels in self._features.layout.categories.items():
+            keys, values = ["", *levels], list(range(len(levels) + 1))
+            codes = graph.op(
+                "LabelEncoder", self._inputs[name], keys_strings=keys, values_int64s=values, default_int64=0
+            )
+            columns.append(graph.op("Unsqueeze", codes, [1]))
+        return graph.op("Concat", *columns, axis=1)
+
+    @cached_property
+    def ngrams(self) -> SparseRows:
+        if self._features.ngrams is None:
+            raise ValueError("the data has no text")
+        return self._features.ngrams.emit(self._graph)

@@ -1,0 +1,56 @@
+"""The settings that boosting tries first, and how it varies the best of them afterwards."""
+
+import math
+import random
+from typing import Any
+
+from modelbuilder.trainers.contract import Shape
+
+# Chosen to differ, since a blend gains more from variety than from any one setting. `leaves` is a multiple of what
+# suits the number of rows; `power` applies only to a skewed label.
+PORTFOLIO: tuple[dict[str, Any], ...] = (
+    {"name": "quick", "leaves": 0.8, "columns": 0.6, "leaf_rows": 15, "l2": 1, "bins": 127},
+    {"name": "combined columns", "leaves": 1, "columns": 0.35, "leaf_rows": 15, "l2": 2, "pairs": 10, "power": 1.2},
+    {"name": "shallow", "leaves": 0.35, "columns": 0.25, "leaf_rows": 5, "l2": 1, "bins": 1023, "rows": 0.8, "power": 1.5},
+    {"name": "random splits", "leaves": 1.2, "columns": 0.5, "leaf_rows": 3, "l2": 1, "random": True, "pairs": 10, "power": 1.0},
+    {"name": "deep", "leaves": 2, "columns": 0.3, "leaf_rows": 10, "l2": 10, "pairs": 10, "rows": 0.8},
+)  # fmt: skip
+_DEFAULTS = {"bins": 255, "rows": 1.0, "random": False, "pairs": 0, "power": 0.0}
+_RANGES = {"leaves": (0.1, 5), "columns": (0.1, 1), "leaf_rows": (1, 200), "l2": (0.05, 100)}
+_CHOICES = {
+    "bins": (31, 255, 1023),
+    "rows": (0.5, 0.8, 1.0),
+    "random": (False, True),
+    "pairs": (0, 10),
+    "power": (0, 1, 1.5),
+}
+
+
+def varied(recipe: dict[str, Any], chance: random.Random) -> dict[str, Any]:
+    changed = recipe | {"name": "tuned"}
+    for name, (low, high) in _RANGES.items():
+        step = math.exp(chance.gauss(0, 0.12 * math.log(high / low)))
+        changed[name] = round(min(high, max(low, recipe[name] * step)), 3)
+    return changed | {name: chance.choice(options) for name, options in _CHOICES.items() if chance.random() < 0.3}
+
+
+def settings_of(recipe: dict[str, Any], shape: Shape, rows: int, absolute: bool) -> dict[str, Any]:
+    """What the back end reads, but for the learning rate."""
+    recipe = _DEFAULTS | recipe
+    columns = shape.numbers + len(shape.cardinalities) + recipe["pairs"]
+    lightgbm = {
+        "num_leaves": max(3, min(255, round(recipe["leaves"] * 1.3 * rows ** (1 / 3)))),
+        # Few columns cannot be spared, and very many cannot all be afforded.
+        "feature_fraction": min(1.0, max(recipe["columns"], 4 / columns), 300 / columns),
+        "min_data_in_leaf": round(recipe["leaf_rows"]),
+        "lambda_l2": recipe["l2"],
+        # A leaf costs as much as all its bins, which few rows cannot fill.
+        "max_bin": min(recipe["bins"], max(31, rows // 25), max(15, 100_000 // columns)),
+        "extra_trees": recipe["random"],
+        "bagging_fraction": recipe["rows"],
+        "bagging_freq": 4 if recipe["rows"] < 1 else 0,
+    }
+    if shape.classes:
+        lightgbm["max_delta_step"] = 4.0  # Or a class with a few rows sends leaves towards infinity.
+    power = recipe["power"] if shape.skewed_label and not absolute else 0
+    return {"recipe": recipe, "lightgbm": lightgbm, "pairs": recipe["pairs"], "power": power, "absolute": absolute}

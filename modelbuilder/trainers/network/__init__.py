@@ -1,0 +1,1 @@
+"""Neural networks, by PyTorch: one for tables and one for text."""

@@ -1,0 +1,39 @@
+"""The network trainer, which hands over to its table half or its text half."""
+
+from typing import Any
+
+import numpy as np
+
+from modelbuilder.features.graph import Graph
+from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.trainers.contract import Proposal, Shape, Situation, TrainerSpec
+from modelbuilder.trainers.network import table_plan, text_plan
+from modelbuilder.trainers.network.table_emit import emit_table_network
+
+WORTH_LOADING_SECONDS = 8
+
+
+class NetworkSpec(TrainerSpec):
+    name = "network"
+    title = "Neural network"
+    library = "torch"
+    backend = "modelbuilder.trainers.network.backend"
+    load_seconds = 3.0
+
+    def by_default(self, shape: Shape, seconds: float) -> bool:
+        return seconds >= WORTH_LOADING_SECONDS
+
+    def propose(self, situation: Situation) -> Proposal | None:
+        return (text_plan if situation.shape.text_first else table_plan).propose(situation)
+
+    def safer(self, settings: dict[str, Any]) -> dict[str, Any]:
+        return settings | {"rate": settings["rate"] / 4, "batch": max(16, settings["batch"] // 2), "power": 0}
+
+    def memory_bytes(self, shape: Shape, settings: dict[str, Any], rows: int) -> int:
+        return (text_plan if shape.text_first else table_plan).memory_bytes(shape, settings, rows)
+
+    def emit(self, graph: Graph, features: FeatureTensors, weights: dict[str, np.ndarray], fold: int | None) -> str:
+        return (text_plan.emit if "text" in weights else emit_table_network)(graph, features, weights, fold)
+
+
+SPEC = NetworkSpec()

@@ -1,0 +1,50 @@
+"""The stored table network as part of a graph."""
+
+from dataclasses import fields
+
+import numpy as np
+
+from modelbuilder.features.graph import Graph
+from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.trainers.link import Link
+from modelbuilder.trainers.network.table_inputs import TableInputs
+
+
+def emit_table_network(graph: Graph, features: FeatureTensors, weights: dict[str, np.ndarray], fold: int | None) -> str:
+    inputs = TableInputs(**{field.name: weights[f"inputs/{field.name}"] for field in fields(TableInputs)})
+    numbers = inputs.emit_numbers(graph, features) if len(inputs.origin) else None
+    fixed = [numbers] if numbers else []
+    if len(inputs.hot):
+        codes = graph.op("Gather", features.categories, inputs.hot[:, 0], axis=1)
+        fixed.append(graph.cast(graph.op("Equal", codes, inputs.hot[:, 1]), np.float32))
+    outputs = []
+    for position, each in enumerate(weights["folds"].tolist()):
+        if fold in (None, each):
+            own = {name[4:]: array[position] for name, array in weights.items() if name.startswith("net/")}
+            parts = [*fixed, *_emit_embeddings(graph, features, numbers, inputs, own)]
+            raw = _emit_layers(graph, parts, own, bool(weights["relu"][0]))
+            outputs.append(Link.from_array(weights["links"][position]).emit(graph, raw))
+    return graph.op("Mean", *outputs)
+
+
+def _emit_embeddings(
+    graph: Graph, features: FeatureTensors, numbers: str | None, inputs: TableInputs, own: dict[str, np.ndarray]
+) -> list[str]:
+    op, parts = graph.op, []
+    if "mix" in own:
+        values = op("Unsqueeze", op("Transpose", op("Gather", numbers, inputs.embedded, axis=1)), [1])
+        waves = op("Cos", op("Add", op("Mul", values, own["frequency"]), own["phase"]))
+        parts.append(op("Transpose", op("Flatten", op("MatMul", own["mix"], waves), axis=2)))
+    if "table" in own:
+        codes = op("Add", op("Gather", features.categories, inputs.large[:, 0], axis=1), inputs.large[:, 1])
+        parts.append(op("Flatten", op("Gather", own["table"], codes), axis=1))
+    return parts
+
+
+def _emit_layers(graph: Graph, parts: list[str], own: dict[str, np.ndarray], relu: bool) -> str:
+    op = graph.op
+    hidden = op("Gemm", op("Concat", *parts, axis=1), own["matrix0"] * own["gate"], own["bias0"])
+    for layer in range(1, sum(name.startswith("matrix") for name in own)):
+        active = op("Relu", hidden) if relu else op("Mul", hidden, op("Sigmoid", hidden))
+        hidden = op("Gemm", active, own[f"matrix{layer}"], own[f"bias{layer}"])
+    return hidden

@@ -1,0 +1,83 @@
+"""What the table network sees: tamed numbers, flags for blanks, and small categories one-hot. No label is used."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+
+from modelbuilder.features.graph import Graph
+from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.trainers.arrays import Arrays
+
+SAMPLE_ROWS = 20_000
+ONE_HOT_LEVELS = 32
+MAX_ONE_HOT_WIDTH = 600
+MAX_EMBEDDED_NUMBERS = 100
+SOFT_LIMIT = np.float32(3.0)
+
+
+@dataclass
+class TableInputs:
+    origin: np.ndarray  # A number x becomes (asinh((x - origin) / unit) - centre) / scale, softly clipped.
+    unit: np.ndarray
+    centre: np.ndarray
+    scale: np.ndarray
+    embedded: np.ndarray  # The numbers with enough values to earn an embedding.
+    flagged: np.ndarray  # The numbers that have blanks.
+    hot: np.ndarray  # A (category column, code) for each one-hot column.
+    large: np.ndarray  # A (category column, first row in the embedding table) for each of the other categories.
+
+    @classmethod
+    def fit(cls, arrays: Arrays, logarithms: bool) -> "TableInputs":
+        shape = arrays.shape
+        step = max(1, shape.rows // SAMPLE_ROWS)
+        sample = arrays.numbers[::step].astype(np.float64)
+        with warnings.catch_warnings(action="ignore"):  # A column may be all blank in the sample.
+            origin, unit = _compression(sample, logarithms)
+            compressed = np.arcsinh((sample - origin) / unit)
+            centre, scale = np.nan_to_num(np.nanmean(compressed, 0)), np.nan_to_num(np.nanstd(compressed, 0))
+        distinct = 1 + (np.diff(np.sort(sample, axis=0), axis=0) > 0).sum(axis=0)
+        plain = shape.numbers - shape.text_summaries
+        embedded = np.flatnonzero(distinct[:plain] > 2)[: MAX_EMBEDDED_NUMBERS if plain < 500 else 0]
+        hot: list[tuple[int, int]] = []
+        large, table_rows = [], 0
+        for column, levels in enumerate(shape.cardinalities):
+            if levels <= ONE_HOT_LEVELS and len(hot) + levels <= MAX_ONE_HOT_WIDTH:
+                hot += [(column, code) for code in np.unique(arrays.categories[::step, column])]
+            else:
+                large.append((column, table_rows))
+                table_rows += levels
+        transform = (each.astype(np.float32) for each in (origin, unit, centre, np.where(scale > 1e-6, scale, 1)))
+        pairs = (np.array(each, np.int64).reshape(-1, 2) for each in (hot, large))
+        return cls(*transform, embedded, np.flatnonzero(np.isnan(sample).any(axis=0)), *pairs)  # type: ignore[call-arg]
+
+    def numbers(self, raw: np.ndarray) -> np.ndarray:
+        """The tamed numbers, then the flags."""
+        with np.errstate(over="ignore"):
+            reduced = np.clip((raw - self.origin) / self.unit, -1e15, 1e15)
+        standard = np.nan_to_num((np.arcsinh(reduced) - self.centre) / self.scale)
+        tamed = standard / np.sqrt(1 + np.square(standard / SOFT_LIMIT))
+        return np.hstack([tamed, np.isnan(raw[:, self.flagged])], dtype=np.float32)
+
+    def emit_numbers(self, graph: Graph, features: FeatureTensors) -> str:
+        op, raw = graph.op, features.numbers
+        blank = op("IsNaN", raw)
+        reduced = op("Clip", op("Div", op("Sub", op("Where", blank, 0.0, raw), self.origin), self.unit), -1e15, 1e15)
+        standard = op("Where", blank, 0.0, op("Div", op("Sub", op("Asinh", reduced), self.centre), self.scale))
+        shrunk = op("Div", standard, SOFT_LIMIT)
+        tamed = op("Div", standard, op("Sqrt", op("Add", op("Mul", shrunk, shrunk), 1.0)))
+        if not len(self.flagged):
+            return tamed
+        return op("Concat", tamed, op("Gather", graph.cast(blank, np.float32), self.flagged, axis=1), axis=1)
+
+
+def _compression(sample: np.ndarray, logarithms: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Where asinh is centred and where it bends: a near line for most columns, a near logarithm for skewed ones."""
+    if not sample.shape[1]:
+        return np.empty(0), np.empty(0)
+    least, low, middle, high = np.nan_to_num(np.nanquantile(sample, [0, 0.05, 0.5, 0.95], axis=0))
+    spread = np.where(high > low, high - low, np.nan_to_num(np.nanstd(sample, axis=0)))
+    skewed = logarithms & (least >= 0) & (np.nanmean(sample, axis=0) - middle > spread / 25) & (low < high / 3 + 1e-9)
+    small = np.nan_to_num(np.nanquantile(np.where(sample > 0, sample, np.nan), 0.1, axis=0))
+    unit = np.where(skewed, small, spread)
+    return np.where(skewed, 0, middle), np.where(unit > 1e-30, unit, 1)
