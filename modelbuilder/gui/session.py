@@ -8,7 +8,6 @@ from PySide6.QtCore import QObject, Signal
 from modelbuilder.diagnostics import Fix
 from modelbuilder.gui.bridge import Channel, Lane, Reply, Workers
 from modelbuilder.gui.state import Step, WizardState
-from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
 
 
@@ -95,8 +94,7 @@ class Session(QObject):
             if state is not self.state:
                 return
             if reply.ok:
-                state.runs = [RunRecord.model_validate(run) for run in reply.result["runs"]]
-                state.current_run, state.embedded = reply.result["current"], reply.result["embedded"]
+                state.take_file(reply.result)
             else:
                 self.troubled.emit(reply.diagnostics)
             if on_done:

@@ -2,13 +2,14 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
+from modelbuilder.project.source import Source
 
 # These say how long and where to search, so a change to them leaves a finished model as valid as it was.
 _EFFORT = {"training": {"seconds", "max_trials", "cores", "memory_limit_mb", "offline"}}
@@ -42,6 +43,10 @@ def fingerprint(settings: Settings) -> str:
     return hashlib.sha256(json.dumps(choices, sort_keys=True).encode()).hexdigest()[:16]
 
 
+def _place(source: Source | None) -> tuple[str | None, ...]:
+    return (source.path, source.database, source.query) if source else ()
+
+
 @dataclass(frozen=True)
 class Edit:
     title: str
@@ -52,6 +57,7 @@ class Edit:
 @dataclass
 class WizardState:
     project: Path | None = None
+    unnamed: bool = True
     embedded: bool = False
     settings: Settings = field(default_factory=Settings)
     runs: list[RunRecord] = field(default_factory=list)
@@ -62,27 +68,60 @@ class WizardState:
     data_failed: bool = False
     undoable: list[Edit] = field(default_factory=list)
     redoable: list[Edit] = field(default_factory=list)
+    _trusted: set[tuple[str | None, ...]] = field(default_factory=set)
+
+    @classmethod
+    def reopened(cls, answer: dict[str, Any]) -> "WizardState":
+        """From the result of `projects.open`. One that the command line made opens at its results."""
+        state = cls(settings=Settings.model_validate(answer["settings"]), view=answer["view"])
+        state.take_file(answer)
+        left_at = next((step for step in Step if step == state.view.get("step")), None)
+        state.step = left_at or (Step.EVALUATE if state.run else Step.DATA)
+        return state
+
+    def take_file(self, answer: dict[str, Any]) -> None:
+        """Take up what a `projects` job says of the file. The settings stay, as ours may be newer."""
+        self.project, self.unnamed, self.embedded = Path(answer["project"]), answer["unnamed"], answer["embedded"]
+        self.runs = [RunRecord.model_validate(run) for run in answer["runs"]]
+        self.current_run = answer["current"]
+
+    def trust(self, source: Source | None) -> None:
+        """Note that the user chose or confirmed this source. A database that only a project names is not contacted."""
+        self._trusted.add(_place(source))
+
+    def trusts(self, source: Source | None) -> bool:
+        return _place(source) in self._trusted
 
     def edit(self, settings: Settings, title: str) -> None:
         if settings != self.settings:
             self.undoable.append(Edit(title, self.settings, settings))
             self.redoable.clear()
-            self._adopt(settings)
+            self.settings = settings
+
+    def keep_choices_for(self, names: set[str]) -> bool:
+        """As part of the last edit, drop the choices that name other columns. Says whether there were any."""
+        settings = self.settings
+        patch: dict[str, Any] = {"columns": {name: None for name in settings.columns if name not in names}}
+        if settings.label is not None and settings.label not in names:
+            patch |= {"label": None, "scenario": None, "training": {"metric": None, "trainers": None}}
+        if settings.validation.column is not None and settings.validation.column not in names:
+            patch["validation"] = {"method": None, "column": None}
+        if settings.training.weight_column not in names:
+            patch["training"] = {**patch.get("training", {}), "weight_column": None}
+        self.settings = settings.patched(patch)
+        if self.undoable:
+            self.undoable[-1] = replace(self.undoable[-1], after=self.settings)
+        return self.settings != settings
 
     def undo(self) -> None:
         if self.undoable:
             self.redoable.append(self.undoable.pop())
-            self._adopt(self.redoable[-1].before)
+            self.settings = self.redoable[-1].before
 
     def redo(self) -> None:
         if self.redoable:
             self.undoable.append(self.redoable.pop())
-            self._adopt(self.undoable[-1].after)
-
-    def _adopt(self, settings: Settings) -> None:
-        if settings.source != self.settings.source:
-            self.data_hash, self.data_failed = None, False
-        self.settings = settings
+            self.settings = self.undoable[-1].after
 
     @property
     def run(self) -> RunRecord | None:

@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QIcon, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 
 from modelbuilder.gui import theme
 from modelbuilder.gui.theme import GRID
+from modelbuilder.locations import resource
 
 STRETCH = None
 Part = QWidget | QLayout | None
@@ -64,6 +65,18 @@ def shortened(text: str, length: int) -> str:
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def size_in_words(size: int) -> str:
+    if size >= 10**9:
+        return f"{size / 10**9:.1f} GB"
+    return (
+        f"{size / 10**6:.0f} MB"
+        if size >= 10**7
+        else f"{size / 10**6:.1f} MB"
+        if size >= 10**6
+        else f"{size / 1000:.0f} kB"
+    )
 
 
 def row(*parts: Part, spacing: int = GRID) -> QBoxLayout:
@@ -128,3 +141,34 @@ class Glyph(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             theme.icon(self._name, self._tone).paint(painter, self.rect())
+
+
+class Logo(QWidget):
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self._icon = QIcon(str(resource("icon.png")))
+        self.setFixedSize(QSize(size, size))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            self._icon.paint(painter, self.rect())
+
+
+class ElidedLabel(QLabel):
+    """One line that gives way in the middle, for names and paths. The tooltip has the whole."""
+
+    def __init__(self, look: str = "", text: str = "") -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("look", look)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.show_text(text)
+
+    def show_text(self, text: str) -> None:
+        self.setText(" ".join(text.splitlines()))
+        self.setToolTip(tooltip(text))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideMiddle, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, shown)

@@ -84,7 +84,8 @@ class Cards(QWidget):
         """`rows_are_ours`: whether row numbers are those of the project's data, and so can be shown."""
         super().__init__()
         self.diagnostics: list[Diagnostic] = []
-        self._session, self._limit, self._rows_are_ours = session, limit, rows_are_ours
+        self.limit = limit
+        self._session, self._rows_are_ours = session, rows_are_ours
         self._list = column()
         self.setLayout(self._list)
         self.hide()
@@ -94,7 +95,7 @@ class Cards(QWidget):
         ordered = sorted(unique.values(), key=lambda each: list(_ICONS).index(each.severity))
         if ordered != self.diagnostics:
             self.diagnostics = ordered
-            self._fill(self._limit)
+            self._fill(self.limit)
 
     def _fill(self, limit: int) -> None:
         clear(self._list)

@@ -157,6 +157,7 @@ class RowsTable(QTableView):
         super().__init__()
         self._session = session
         self.rows = RowsModel(session, session.state.settings, self)
+        self.narrowest = 0
         self.setModel(self.rows)
         style_table(self, name)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectItems)
@@ -214,6 +215,6 @@ class RowsTable(QTableView):
         for section in range(min(rows.columnCount(), _COLUMNS_MEASURED)):
             texts = [rows.heading(section) + "  ", *(rows.cell(row, section) for row in range(min(rows.count, 20)))]
             width = max(measure(text[:100]) for text in sorted(texts, key=len)[-3:])
-            self.setColumnWidth(section, min(width + 4 * GRID, widest))
+            self.setColumnWidth(section, max(self.narrowest, min(width + 4 * GRID, widest)))
         if rows.marked in rows.names:
             self.scrollTo(rows.index(0, len(rows.extra) + rows.names.index(rows.marked)))

@@ -3,13 +3,19 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QProgressBar, QWidget
+from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
 from modelbuilder.gui.bridge import Event
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, Glyph, Part, button, column, label, row
 
 _BAR_STEPS = 1000
+_VERDICT_ICONS = {
+    "success": "mdi6.check-circle-outline",
+    "warning": "mdi6.alert-outline",
+    "error": "mdi6.alert-octagon-outline",
+    "note": "mdi6.trophy-outline",
+}
 
 
 class Busy(QWidget):
@@ -33,6 +39,15 @@ class Busy(QWidget):
         self.bar.setValue(round(min(fraction or 0, 1) * _BAR_STEPS))
         self.show()
 
+    def track(self, busy: bool, activity: str, progress: Event | None) -> None:
+        """Show a job's latest progress, or `activity` until there is some."""
+        if not busy:
+            self.hide()
+        elif progress:
+            self.follow(progress)
+        else:
+            self.start(activity)
+
     def follow(self, event: Event) -> None:
         """Can serve as a job's `on_event`."""
         if event["type"] == "progress":
@@ -51,3 +66,21 @@ class Empty(QWidget):
         layout = column(STRETCH, glyph, self.heading, self.advice, *below, STRETCH)
         layout.setContentsMargins(2 * GRID, 2 * GRID, 2 * GRID, 2 * GRID)
         self.setLayout(layout)
+
+
+class Verdict(QFrame):
+    """The answer in words, ahead of any picture or table."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("look", "panel")
+        self._glyph = Glyph(_VERDICT_ICONS["note"], "note", 4 * GRID)
+        self.headline, self.detail = label(look="heading"), label(look="muted")
+        layout = row(self._glyph, column(self.headline, self.detail, spacing=2), spacing=2 * GRID)
+        layout.setContentsMargins(2 * GRID, 12, 2 * GRID, 12)
+        self.setLayout(layout)
+
+    def say(self, tone: str, headline: str, detail: str) -> None:
+        self._glyph.change(_VERDICT_ICONS[tone], tone)
+        self.headline.setText(headline)
+        self.detail.setText(detail)

@@ -1,0 +1,128 @@
+"""What the user can ask of a project as a whole, with the questions that come first."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
+
+from modelbuilder.gui import files, preferences
+from modelbuilder.gui.bridge import Lane, Reply
+from modelbuilder.gui.dialogs.question import ask
+from modelbuilder.gui.project_file import ProjectFile
+from modelbuilder.gui.samples import Sample
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.sources import Sources, source_name
+from modelbuilder.gui.training import Training
+from modelbuilder.project.settings import Settings
+from modelbuilder.project.source import Source
+
+Then = Callable[[], object]
+_PROJECTS = "Model Builder projects (*.mbproj)"
+_MBCONFIGS = "ML.NET Model Builder settings (*.mbconfig)"
+
+
+class Commands(QObject):
+    def __init__(
+        self, window: QWidget, session: Session, file: ProjectFile, training: Training, sources: Sources
+    ) -> None:
+        super().__init__(window)
+        self._window, self._session, self._file = window, session, file
+        self._training, self._sources = training, sources
+
+    def new(self) -> None:
+        self.leave(lambda: self._file.start(Settings()))
+
+    def open_sample(self, sample: Sample) -> None:
+        def start() -> None:
+            self._file.start(sample.settings())
+            self._sources.keep_copy(True)  # Else the project would depend on where the app is installed.
+
+        self.leave(start)
+
+    def open(self) -> None:
+        if path := files.choose_file(self._window, "Open a project", f"{_PROJECTS};;All files (*)"):
+            self.open_project(path)
+
+    def import_mbconfig(self) -> None:
+        if path := files.choose_file(self._window, "Import ML.NET settings", _MBCONFIGS):
+            self.leave(partial(self._import, path))
+
+    def open_path(self, path: Path) -> None:
+        """A project, an .mbconfig or data, by its name."""
+        if path.suffix.lower() == ".mbproj":
+            self.open_project(path)
+        elif path.suffix.lower() == ".mbconfig":
+            self.leave(partial(self._import, path))
+        else:
+            self._sources.use(Source(path=str(path)))
+
+    def open_project(self, path: Path) -> None:
+        if path == self._session.state.project:
+            return
+        if not path.exists():
+            preferences.forget_recent(path)
+        self.leave(lambda: self._file.open(path))
+
+    def save(self) -> None:
+        if self._session.state.unnamed:
+            self.save_as()
+        else:
+            self._file.flush(lambda saved: saved and self._session.announced.emit("All changes are saved"))
+
+    def save_as(self, then: Then | None = None) -> None:
+        if self._training.busy:
+            self._stop_training_first(partial(self.save_as, then))
+            return
+        state = self._session.state
+        name = Path(source_name(state.settings.source)).stem if state.unnamed else self._file.name
+        if path := files.choose_destination(self._window, "Save the project", f"{name or 'Model'}.mbproj", _PROJECTS):
+            self._file.save_as(path, then or (lambda: self._session.announced.emit(f"Saved as {path.name}")))
+
+    def close(self) -> None:
+        self.leave(lambda: None)
+
+    def leave(self, then: Then) -> None:
+        """Close the project, first asking about anything that would be lost. `then` follows unless cancelled."""
+        state = self._session.state
+
+        def close() -> None:
+            if state is self._session.state:
+                self._file.close()
+                then()
+
+        def close_if(saved: bool) -> None:
+            if saved or state.unnamed:
+                close()
+            else:
+                text = "The project is as it was last saved. Save it somewhere else to keep the latest changes."
+                answers = {"Save as…": partial(self.save_as, close), "Close without saving": close}
+                ask(self._window, "The latest changes could not be saved", text, answers)
+
+        if self._file.opening:
+            self._file.flush(lambda saved: self.leave(then))
+        elif self._training.busy:
+            self._stop_training_first(partial(self.leave, then))
+        elif self._file.holds_unnamed_work:
+            lost = "its settings and trained models" if state.runs else "its settings"
+            text = f"This project has no name yet. If you discard it, {lost} are lost. Your data file is not touched."
+            answers = {"Save…": partial(self.save_as, close), "Discard": partial(self._file.flush, close_if)}
+            ask(self._window, "Save this project?", text, answers)
+        else:
+            self._file.flush(close_if)
+
+    def _stop_training_first(self, then: Then) -> None:
+        text = "Stopping keeps every finished trial and the best model so far. You can train longer later."
+        answers = {"Stop training": partial(self._training.stop, then)}
+        ask(self._window, "Training is still going on", text, answers, cancel="Keep training")
+
+    def _import(self, path: Path) -> None:
+        before = self._session.state
+
+        def imported(reply: Reply) -> None:
+            if reply.ok and before is self._session.state:
+                self._file.start(Settings.model_validate(reply.result["settings"]))
+            self._session.troubled.emit(reply.diagnostics)
+
+        self._session.workers.submit(Lane.PROJECT, "projects.import_mbconfig", imported, path=path)

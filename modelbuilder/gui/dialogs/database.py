@@ -1,0 +1,101 @@
+"""Choose a database, and a table or a query in it. The password goes to the workers and nowhere else."""
+
+from collections.abc import Callable
+from urllib.parse import unquote
+
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
+
+from modelbuilder.gui.bridge import Lane, Reply
+from modelbuilder.gui.dialogs.question import Dialog
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.widgets.basics import button, column, label, row
+from modelbuilder.gui.widgets.cards import Cards
+from modelbuilder.gui.widgets.fields import Menu, titled
+from modelbuilder.gui.widgets.states import Busy
+from modelbuilder.project.source import Source
+
+
+def split_password(address: str) -> tuple[str, str]:
+    """People paste addresses with the password in them, and the address is saved in the project."""
+    scheme, slashes, rest = address.partition("://")
+    account, at, place = rest.rpartition("@")
+    user, colon, password = account.partition(":")
+    if not (at and colon) or "/" in user:
+        return address, ""
+    return f"{scheme}{slashes}{user}@{place}", unquote(password)
+
+
+class DatabaseDialog(Dialog):
+    def __init__(self, parent: QWidget, session: Session, use: Callable[[Source], None]) -> None:
+        super().__init__(parent, "Connect to a database", 76 * GRID)
+        self._session, self._use = session, use
+        self._channel = session.channel(self, Lane.OWN)
+        known = session.state.settings.source or Source()
+        self._file = known.path if known.query else None  # A query on an SQLite file.
+        self._table = known.table
+
+        self.address = QLineEdit(known.database or "", accessibleName="Address")
+        self.address.setPlaceholderText(self._file or "postgresql://user@server/database")
+        self.password = QLineEdit(accessibleName="Password", echoMode=QLineEdit.EchoMode.Password)
+        self.tables = Menu("Table", self._choose_table)
+        self.tables.setPlaceholderText("List the tables to choose one")
+        self.tables.offer([], self._table)
+        self.query = QPlainTextEdit(known.query or "", accessibleName="Or a query", tabChangesFocus=True)
+        self.query.setPlaceholderText("SELECT * FROM orders WHERE year >= 2020")
+        self.query.setFixedHeight(9 * GRID)
+        self.cards, self._busy = Cards(session, limit=1, rows_are_ours=False), Busy()
+        self._list = button("List tables", self._list_tables)
+        self._accept = button("Use this data", self._finish, look="primary")
+
+        account = row(titled(self.address), titled(self.password))
+        account.setStretch(0, 2)
+        account.setStretch(1, 1)
+        self.body.addWidget(label("The database is only read, and the password is never saved.", "muted"))
+        self.body.addLayout(account)
+        self.body.addLayout(column(label("Table", "small"), row(self.tables, self._list), spacing=GRID // 2))
+        self.body.addLayout(titled(self.query))
+        self.body.addWidget(self._busy)
+        self.body.addWidget(self.cards)
+        self.buttons.addWidget(button("Cancel", self.reject))
+        self.buttons.addWidget(self._accept)
+        self.address.textChanged.connect(self._refresh)
+        self.query.textChanged.connect(self._refresh)
+        self.finished.connect(lambda: self._channel.cancel())
+        self._refresh()
+
+    def _refresh(self) -> None:
+        placed = bool(self.address.text().strip() or self._file)
+        self._list.setEnabled(placed)
+        self._accept.setEnabled(placed and bool(self._table or self.query.toPlainText().strip()))
+
+    def _database(self) -> Source:
+        address, password = split_password(self.address.text().strip())
+        self.address.setText(address)
+        if password:
+            self.password.setText(password)
+        if self.password.text():
+            self._session.workers.remember_password(address, self.password.text())
+        return Source(database=address) if address else Source(path=self._file)
+
+    def _list_tables(self) -> None:
+        self._busy.start("Connecting")
+        self._channel.ask("data.parts", self._listed, source=self._database())
+
+    def _listed(self, reply: Reply) -> None:
+        self._busy.hide()
+        self.cards.show_diagnostics([each.model_copy(update={"fixes": []}) for each in reply.diagnostics])
+        names = reply.result.get("parts", [])
+        self._table = self._table if self._table in names else next(iter(names), None)
+        self.tables.offer([(name, name) for name in names], self._table)
+        self._refresh()
+
+    def _choose_table(self, name: str) -> None:
+        self._table = name
+        self.query.clear()
+
+    def _finish(self) -> None:
+        query = self.query.toPlainText().strip()
+        source = self._database().model_copy(update={"query": query} if query else {"table": self._table})
+        self.accept()
+        self._use(source)

@@ -1,0 +1,102 @@
+"""Before a first download: say what will be fetched and how large it is, then show progress."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
+
+from modelbuilder.gui.bridge import Lane, Reply
+from modelbuilder.gui.dialogs.question import Dialog
+from modelbuilder.gui.reading import Inquiry, Reading
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.state import fingerprint
+from modelbuilder.gui.widgets.basics import button, label, shortened, size_in_words
+from modelbuilder.gui.widgets.cards import Cards
+from modelbuilder.gui.widgets.states import Busy
+
+Then = Callable[[], object]
+
+
+class Downloads(QObject):
+    """Finds out in advance whether a run would download a language model, so that pressing Train need not wait."""
+
+    def __init__(self, page: QWidget, session: Session, reading: Reading) -> None:
+        super().__init__(page)
+        self._page, self._session, self._reading = page, session, reading
+        self._needed = Inquiry(self, session, "encoders.needed", session.notify)
+        self._waiting: Then | None = None
+        session.changed.connect(self._go_on)
+
+    @property
+    def waiting(self) -> bool:
+        return self._waiting is not None
+
+    def look_ahead(self) -> None:
+        state, scenario = self._session.state, self._reading.scenario
+        settings = state.settings
+        possible = bool(scenario and scenario.needs_text and self._reading.columns and not settings.training.offline)
+        self._needed.follow((fingerprint(settings), state.data_hash, possible), possible, settings=settings)
+
+    def settle(self, then: Then) -> None:
+        """Call `then` once training can start without fetching anything unasked."""
+        self._waiting = then
+        self._session.state.trust(self._session.state.settings.source)
+        self._session.notify()
+
+    def give_up(self) -> None:
+        self._waiting = None
+        self._session.notify()
+
+    def _go_on(self) -> None:
+        if self._waiting is None:
+            return
+        self.look_ahead()
+        scenario = self._reading.scenario
+        if self._needed.busy or ((scenario is None or scenario.needs_text) and self._reading.busy):
+            return
+        then, self._waiting, needed = self._waiting, None, self._needed.result
+        if needed.get("name"):
+            self._needed.forget(patient=True)
+            DownloadDialog(self._page, self._session, needed["name"], needed.get("bytes"), then).open()
+            self._session.notify()
+        else:
+            then()
+
+
+class DownloadDialog(Dialog):
+    def __init__(self, parent: QWidget, session: Session, name: str, size: int | None, then: Then) -> None:
+        super().__init__(parent, "Download a language model?")
+        self._session, self._name, self._then = session, name, then
+        self._channel = session.channel(self, Lane.OWN)
+        self._busy, self.cards = Busy(), Cards(session)
+        self._download = button("Download", self._fetch, look="primary")
+        self._download.setDefault(True)
+        amount = size_in_words(size) if size else "of unknown size"
+        what = f"Text is understood best with a pretrained model. {shortened(name, 100)} ({amount}) would be fetched "
+        self.body.addWidget(label(what + "from Hugging Face, once, and kept for all your projects."))
+        self.body.addWidget(label("None of your data is sent. Without it, the other trainers still run.", "muted"))
+        self.body.addWidget(self._busy)
+        self.body.addWidget(self.cards)
+        for choice in (button("Cancel", self.reject), button("Train without it", self._do_without), self._download):
+            self.buttons.addWidget(choice)
+        self.finished.connect(lambda: self._channel.cancel())
+
+    def _fetch(self) -> None:
+        self._download.setEnabled(False)
+        self.cards.show_diagnostics([])
+        self._busy.start("Connecting")
+        self._channel.ask("encoders.fetch", self._fetched, self._busy.follow, name=self._name)
+
+    def _fetched(self, reply: Reply) -> None:
+        if reply.ok and not reply.diagnostics:
+            self.accept()
+            self._then()
+        else:
+            self._busy.hide()
+            self._download.setEnabled(True)
+            self.cards.show_diagnostics(reply.diagnostics)
+
+    def _do_without(self) -> None:
+        self.accept()
+        self._session.edit({"training": {"offline": True}}, "Never download")
+        self._then()

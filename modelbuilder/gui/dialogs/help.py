@@ -1,0 +1,56 @@
+"""The Help menu's dialogs."""
+
+from PySide6.QtWidgets import QApplication, QFrame, QGridLayout, QScrollArea, QWidget
+
+from modelbuilder import __version__
+from modelbuilder.gui.bridge import Lane, Reply
+from modelbuilder.gui.dialogs.question import Dialog, ask
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, column, group, label
+from modelbuilder.gui.widgets.cards import Cards
+from modelbuilder.gui.widgets.states import Busy
+from modelbuilder.worker.logs import details
+
+
+class DoctorDialog(Dialog):
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        super().__init__(parent, "Check this computer", 80 * GRID)
+        self.checks: list[dict[str, object]] = []
+        self._busy, self._cards, self._grid = Busy(), Cards(session), QGridLayout()
+        self._grid.setSpacing(12)
+        self._grid.setColumnStretch(2, 1)
+        scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame, minimumHeight=40 * GRID)
+        scroller.setWidget(group(column(self._busy, self._grid, self._cards, STRETCH, spacing=2 * GRID)))
+        self.body.addWidget(scroller, 1)
+        self.buttons.addWidget(button("Copy details", self._copy))
+        self.buttons.addWidget(button("Close", self.accept, look="primary"))
+
+        self._busy.start("Trying each trainer, the GPU, the model cache and the disk")
+        channel = session.channel(self, Lane.OWN)
+        channel.ask("doctor.check", self._show, self._busy.follow)
+        self.finished.connect(lambda: channel.cancel())
+
+    def _show(self, reply: Reply) -> None:
+        self._busy.hide()
+        self.checks = reply.result.get("checks", [])
+        for place, check in enumerate(self.checks):
+            mark = ("mdi6.check-circle", "success") if check["ok"] else ("mdi6.alert-outline", "warning")
+            name = label(str(check["name"]), "strong", wrap=False)
+            name.setAccessibleDescription("Works" if check["ok"] else "Has a problem")
+            for section, part in enumerate((Glyph(*mark), name, label(str(check["detail"]), "muted"))):
+                self._grid.addWidget(part, place, section)
+        self._cards.show_diagnostics(reply.diagnostics)
+
+    def _copy(self) -> None:
+        lines = [f"{check['name']}: {check['detail']}" for check in self.checks]
+        QApplication.clipboard().setText("\n".join([details(), *lines]))
+
+
+def show_about(parent: QWidget) -> None:
+    text = (
+        "From a spreadsheet to a trained, understood, exported model. Your data stays on this computer.\n\n"
+        "Free software under the MIT licence. It uses Qt through PySide6, under the LGPL 3, and Material Design "
+        "Icons, under the Apache License 2.0."
+    )
+    ask(parent, f"Model Builder {__version__}", text, {}, cancel="Close")

@@ -1,0 +1,164 @@
+"""Every run of the project: name, compare, restore and delete them, and make the file smaller."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from modelbuilder.gui.bridge import Reply
+from modelbuilder.gui.dialogs.question import Dialog, ask
+from modelbuilder.gui.project_file import ProjectFile
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.sources import source_name
+from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.training import Training
+from modelbuilder.gui.widgets.basics import STRETCH, button, counted, label, row, shortened, size_in_words
+from modelbuilder.gui.widgets.table import WordsTable
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.project.settings import Settings
+from modelbuilder.scenarios.metrics import METRICS
+
+_MOST_COMPARED = 3
+_MOST_DIFFERENCES = 200
+_STATUS = {"done": "Finished", "stopped": "Stopped", "running": "Cut short"}
+
+
+def _score(run: RunRecord) -> str:
+    model, metric = run.model(), METRICS[run.metric]
+    return f"{metric.title} {metric.show(model.score)}" if model else "No model"
+
+
+def _facts(run: RunRecord) -> dict[str, str]:
+    model, metric = run.model(), METRICS[run.metric]
+    return {
+        "Score": _score(run),
+        "Likely range": " to ".join(map(metric.show, model.interval)) if model else "",
+        "Model": model.name if model else "",
+        "Rows used": f"{run.rows_used:,}",
+        "Trials": f"{len(run.trials):,} in {run.seconds:,.0f} s",
+        "Data": f"{source_name(run.settings.source)} ({run.data_hash[-8:]})",
+        "Findings": ", ".join(dict.fromkeys(finding.title for finding in run.findings)) or "None",
+    }
+
+
+def _flattened(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _flattened(inner, (*path, key))
+    else:
+        words = ", ".join(value) if isinstance(value, list) else "automatic" if value is None else str(value)
+        yield ": ".join(path).replace("_", " ").capitalize(), words
+
+
+def comparison(runs: Sequence[RunRecord]) -> list[list[str]]:
+    """The results side by side, and then each setting in which the runs differ."""
+    facts = [_facts(run) for run in runs]
+    settings = [dict(_flattened(run.settings.model_dump(exclude_defaults=True))) for run in runs]
+    lines = [[name, *(each[name] for each in facts)] for name in facts[0]]
+    for name in dict.fromkeys(name for each in settings for name in each):
+        values = [each.get(name, "default") for each in settings]
+        if len(set(values)) > 1:
+            lines.append([name, *values])
+    return lines[:_MOST_DIFFERENCES]
+
+
+class HistoryDialog(Dialog):
+    def __init__(self, parent: QWidget, session: Session, file: ProjectFile, training: Training) -> None:
+        super().__init__(parent, "History", 108 * GRID)
+        self._session, self._file, self._training = session, file, training
+        self._runs: list[RunRecord] = []
+        self.runs, self.compared = WordsTable("Runs"), WordsTable("The selected runs side by side")
+        self.name = QLineEdit(accessibleName="Name of the selected run", placeholderText="Name", maxLength=100)
+        self.restore = button("Restore", self._restore, "mdi6.restore")
+        self.restore.setToolTip("Make this the current run, with its settings")
+        self.delete = button("Delete…", self._ask_to_delete, "mdi6.delete-outline")
+        self.shrink = button("Make the file smaller…", self._ask_to_shrink)
+        self.body.addWidget(label("Every run is kept. Select two or three to compare them.", "muted"))
+        self.body.addWidget(self.runs, 2)
+        self.body.addLayout(row(self.name, STRETCH, self.restore, self.delete))
+        self.body.addWidget(self.compared, 3)
+        self.buttons.insertWidget(0, self.shrink)
+        self.buttons.addWidget(button("Close", self.accept, look="primary"))
+        self.resize(self.minimumWidth(), min(82 * GRID, self.screen().availableSize().height() - 6 * GRID))
+
+        self.name.editingFinished.connect(self._rename)
+        self.runs.selectionModel().selectionChanged.connect(self._show_selection)
+        session.changed.connect(self._refresh)
+        session.replaced.connect(self.reject)
+        self._refresh()
+
+    def _selected(self) -> list[RunRecord]:
+        return [
+            self._runs[place] for place in sorted(index.row() for index in self.runs.selectionModel().selectedRows())
+        ]
+
+    def _refresh(self) -> None:
+        state = self._session.state
+        kept = [run.id for run in self._selected()]
+        self._runs = state.runs[::-1]
+        lines = [
+            [
+                run.name,
+                "Current" if run.id == state.current_run else "",
+                f"{datetime.fromisoformat(run.started).astimezone():%Y-%m-%d %H:%M}",
+                run.label,
+                _score(run),
+                _STATUS[run.status],
+            ]
+            for run in self._runs
+        ]
+        self.runs.show_lines(("Run", "", "Started", "Predicts", "Score", "Ending"), lines)
+        ids = [run.id for run in self._runs]
+        if ids and not self._selected():
+            self.runs.selectRow(next((ids.index(each) for each in (*kept, state.current_run) if each in ids), 0))
+        self._show_selection()
+
+    def _show_selection(self) -> None:
+        runs, free = self._selected(), not self._training.busy
+        self.name.setEnabled(free and len(runs) == 1)
+        if not self.name.isModified():
+            self.name.setText(runs[0].name if len(runs) == 1 else "")
+        self.restore.setEnabled(free and len(runs) == 1 and runs[0].model() is not None)
+        self.delete.setEnabled(free and bool(runs))
+        self.shrink.setEnabled(free and bool(self._runs))
+        shown = runs[:_MOST_COMPARED]
+        self.compared.show_lines(("", *(run.name for run in shown)), comparison(shown) if shown else [], evenly=True)
+
+    def _rename(self) -> None:
+        runs, changed = self._selected(), self.name.isModified()
+        self.name.setModified(False)
+        if changed and len(runs) == 1:
+            self._session.change_runs("projects.rename_run", run=runs[0].id, name=self.name.text())
+
+    def _restore(self) -> None:
+        session, run = self._session, self._selected()[0]
+
+        def restored(reply: Reply) -> None:
+            if reply.ok:
+                session.edit(Settings.model_validate(reply.result["settings"]), f"Restore the settings of {run.name}")
+
+        self._file.flush()
+        session.change_runs("projects.restore_run", restored, run=run.id)
+
+    def _ask_to_delete(self) -> None:
+        runs = self._selected()
+
+        def delete() -> None:
+            for run in runs:
+                self._session.change_runs("projects.delete_run", run=run.id)
+
+        which = f'"{shortened(runs[0].name, 40)}"' if len(runs) == 1 else counted(len(runs), "run")
+        ask(self, f"Delete {which}?", "Its models and scores go with it. This cannot be undone.", {"Delete": delete})
+
+    def _ask_to_shrink(self) -> None:
+        text = "Each run keeps its best model and the one you chose. Its other models can no longer be chosen."
+        drop = partial(self._session.change_runs, "projects.drop_weights", partial(_announce_size, self._session))
+        ask(self, "Drop the models that are not in use?", text, {"Drop them": drop})
+
+
+def _announce_size(session: Session, reply: Reply) -> None:
+    if reply.ok:
+        before, after = (size_in_words(reply.result[name]) for name in ("bytes_before", "bytes_after"))
+        session.announced.emit(f"The project went from {before} to {after}")

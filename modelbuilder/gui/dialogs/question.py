@@ -1,0 +1,48 @@
+"""A question with a few answers. It blocks the window but not the event loop, so jobs go on meanwhile."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QWidget
+
+from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.widgets.basics import STRETCH, button, column, label, row
+
+
+class Dialog(QDialog):
+    """A heading, a body, and a row of buttons. It deletes itself when closed."""
+
+    def __init__(self, parent: QWidget, title: str, width: int = 60 * GRID) -> None:
+        super().__init__(parent.window())
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(width)
+        self.body = column(label(title, "heading"), spacing=12)
+        self.buttons = row(STRETCH)
+        layout = column(self.body, self.buttons, spacing=3 * GRID)
+        layout.setStretch(0, 1)
+        layout.setContentsMargins(3 * GRID, 3 * GRID, 3 * GRID, 2 * GRID)
+        self.setLayout(layout)
+
+
+def ask(
+    parent: QWidget, title: str, text: str, answers: Mapping[str, Callable[[], object]], cancel: str = "Cancel"
+) -> Dialog:
+    """The first answer is the default. Cancelling, or Esc, calls none of them."""
+    dialog = Dialog(parent, title)
+    dialog.body.addWidget(label(text))
+    dialog.buttons.addWidget(button(cancel, dialog.reject))
+
+    def answer(action: Callable[[], object]) -> None:
+        dialog.accept()
+        action()
+
+    for place, (words, action) in reversed(list(enumerate(answers.items()))):
+        choice = button(words, partial(answer, action), look="" if place else "primary")
+        dialog.buttons.addWidget(choice)
+        if place == 0:
+            choice.setDefault(True)
+            choice.setFocus()
+    dialog.open()
+    return dialog

@@ -1,0 +1,61 @@
+"""What training would meet in the data, with fixes that can be taken back."""
+
+from functools import partial
+
+from modelbuilder.diagnostics import Fix
+from modelbuilder.gui.bridge import Reply
+from modelbuilder.gui.pages.base import Page
+from modelbuilder.gui.reading import Reading
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.widgets.basics import ElidedLabel, Glyph, button, clear, column, counted, label, panel, row
+from modelbuilder.gui.widgets.states import Busy, Verdict
+
+
+class CheckPage(Page):
+    def __init__(self, session: Session, reading: Reading) -> None:
+        super().__init__(session, "Check", "See what could spoil the model. Fixes never change your file.")
+        self._reading = reading
+        self._fixes: list[Fix] = []
+        self.verdict, self._busy, self._fix_list = Verdict(), Busy(), column(spacing=0)
+        self.applied = panel(label("Fixes in force", "strong"), self._fix_list)
+        self.body.insertWidget(0, self._busy)
+        self.body.insertWidget(1, self.verdict)
+        self.body.insertWidget(2, self.applied)
+        self.body.addStretch(1)
+
+    def refresh(self) -> None:
+        reading = self._reading
+        busy = reading.check.busy or reading.profile.busy
+        reply = reading.check.reply or (reading.profile.reply if self.session.state.data_failed else None)
+        self._busy.track(busy and not reply, "Checking the data", reading.check.progress or reading.profile.progress)
+        self.verdict.setVisible(reply is not None)
+        self.cards.show_diagnostics(reply.diagnostics if reply else [])
+        if reply:
+            self._show_verdict(reply)
+        self._show_fixes(self.session.fixes_in_force())
+        self.hint.setText("Checking again…" if busy and reply else "")
+        self.set_primary("Next", enabled=reply is not None and reply.ok and not busy)
+
+    def _show_verdict(self, reply: Reply) -> None:
+        if not reply.ok:
+            self.verdict.say("error", "This data cannot be trained on yet", "Settle the problem below to go on.")
+            return
+        classes = reply.result.get("classes")
+        used = f"{counted(reply.result['rows_used'], 'row')} will be used"
+        used += f", in {counted(len(classes), 'class', 'classes')}." if classes else "."
+        if warnings := sum(each.severity == "warning" for each in self.cards.diagnostics):
+            self.verdict.say("warning", f"Ready to train, with {counted(warnings, 'thing')} worth a look", used)
+        else:
+            self.verdict.say("success", "Ready to train", f"{used} Nothing was found that needs your attention.")
+
+    def _show_fixes(self, fixes: list[Fix]) -> None:
+        self.applied.setVisible(bool(fixes))
+        if fixes == self._fixes:
+            return
+        self._fixes = fixes
+        clear(self._fix_list)
+        for fix in fixes:
+            take_back = partial(self.session.edit, fix.patch or {}, f"Take back: {fix.label}")
+            undo = button("Undo", take_back, "mdi6.undo", "quiet")
+            undo.setAccessibleName(f"Undo: {fix.label}")
+            self._fix_list.addLayout(row(Glyph("mdi6.check", "success"), ElidedLabel(text=fix.label), undo))

@@ -1,0 +1,148 @@
+"""Choose the data, and see how it reads."""
+
+from typing import Any
+
+from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QTabWidget, QWidget
+
+from modelbuilder.gui import theme
+from modelbuilder.gui.pages.base import Page
+from modelbuilder.gui.pages.data_columns import ColumnEditor
+from modelbuilder.gui.pages.data_format import FormatBar, format_in_brief
+from modelbuilder.gui.reading import Reading
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.sources import Sources, source_name
+from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.widgets.basics import STRETCH, ElidedLabel, Glyph, button, column, counted, group, row, tooltip
+from modelbuilder.gui.widgets.columns import ProfileHeader
+from modelbuilder.gui.widgets.fields import Menu
+from modelbuilder.gui.widgets.rows import RowsTable
+from modelbuilder.gui.widgets.states import Busy, Empty
+
+
+class DataPage(Page):
+    def __init__(self, session: Session, reading: Reading, sources: Sources) -> None:
+        super().__init__(session, "Data", "Choose the table to learn from, and see that it reads as you expect.")
+        self._reading, self._sources = reading, sources
+        self._shown: tuple[Any, ...] = (None, None)
+        self._ways = (
+            ("File…", "mdi6.file-table-outline", sources.choose_file),
+            ("Paste cells", "mdi6.content-paste", sources.paste),
+            ("Folder of texts…", "mdi6.folder-outline", sources.choose_folder),
+            ("Database…", "mdi6.database-outline", sources.connect_database),
+        )
+        self.back.hide()
+        self.cards.limit = 1
+        self._invitation = self._make_invitation()
+        self._change = self._make_change_button()
+        self.tools.addWidget(self._change)
+
+        self._name, self.facts = ElidedLabel("strong"), ElidedLabel("muted")
+        self.parts = Menu("Sheet or table", self._choose_part)
+        self.parts.setMinimumWidth(22 * GRID)
+        self.format_button = button("Format", self._toggle_format, "mdi6.tune-variant")
+        self.format_button.setCheckable(True)
+        glyph, words = Glyph("mdi6.table-large", "accent", 28), column(self._name, self.facts, spacing=0)
+        self._summary = group(row(glyph, words, self.parts, self.format_button, spacing=12))
+        self.format_bar, self._busy = FormatBar(session), Busy()
+
+        self.rows = RowsTable(session)
+        self.rows.narrowest = 16 * GRID
+        self._header = ProfileHeader(self.rows)
+        self.rows.setHorizontalHeader(self._header)
+        self.rows.setMinimumHeight(24 * GRID)
+        self.editor = ColumnEditor(session)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.rows, "Rows")
+        self.tabs.addTab(self.editor, "Columns")
+        self.tabs.setCurrentIndex(1 if session.state.view.get("data tab") == 1 else 0)
+        self.tabs.currentChanged.connect(lambda place: session.remember("data tab", place))
+        self._header.sectionDoubleClicked.connect(self._edit_column)
+        self._blank = QWidget()
+
+        self.body.insertWidget(0, self._summary)
+        self.body.insertWidget(1, self.format_bar)
+        self.body.addWidget(self._busy)
+        for filling in (self._invitation, self.tabs, self._blank):
+            self.body.addWidget(filling, 1)
+
+    def refresh(self) -> None:
+        state, reading = self.session.state, self._reading
+        source, preview, profile = state.settings.source, reading.preview.result, reading.profile.result
+        self._invitation.setVisible(source is None)
+        self._change.setVisible(source is not None)
+        self._summary.setVisible(source is not None)
+        self.format_bar.setVisible(source is not None and bool(state.view.get("format")))
+        self.tabs.setVisible(bool(preview))
+        self._blank.setVisible(source is not None and not preview)
+        found = reading.profile.diagnostics if reading.profile.reply else reading.preview.diagnostics
+        self.cards.show_diagnostics([each for each in found if each.severity != "note"])
+        if source is None:
+            self.hint.clear()
+            self.set_primary("Choose a file…", self._sources.choose_file)
+            self._busy.hide()
+            return
+
+        detected = profile.get("format") or preview.get("format") or {}
+        size = [counted(profile["rows"], "row"), counted(len(reading.columns), "column")] if profile else []
+        kept = ["a copy is kept in the project"] if state.embedded else []
+        self._name.show_text(source_name(source))
+        self._name.setToolTip(tooltip(source.path or source.database or ""))
+        self.facts.show_text("  ·  ".join([*size, *format_in_brief(detected), *kept]) or "Not read yet")
+        self.format_button.setChecked(not self.format_bar.isHidden())
+        self.format_bar.refresh(detected)
+        self._show_parts(detected)
+        self._show_tables(preview, profile)
+        if reading.preview.busy:
+            self._busy.start("Opening the data")
+        else:
+            self._busy.hide()
+        self.hint.setText("Reading every row…" if reading.profile.busy else "")
+        self.set_primary("Next", enabled=not state.data_failed)
+
+    def _show_parts(self, detected: dict[str, Any]) -> None:
+        source, names = self.session.state.settings.source, self._reading.parts.result.get("parts", [])
+        assert source is not None
+        self.parts.setVisible(len(names) > 1 and not source.query)
+        chosen = source.table or source.sheet or detected.get("sheet") or detected.get("table")
+        self.parts.offer([(name, name) for name in names], chosen)
+
+    def _show_tables(self, preview: dict[str, Any], profile: dict[str, Any]) -> None:
+        count = profile.get("rows", len(preview.get("cells", ())))
+        if preview and (preview is not self._shown[0] or count != self._shown[1]):
+            self._shown = preview, count
+            self.rows.show_all(count, preview)
+        self._header.show_columns(self._reading.columns, count)
+        self.editor.refresh(self._reading.columns, count)
+
+    def _choose_part(self, name: str) -> None:
+        source = self.session.state.settings.source
+        assert source is not None
+        field = "table" if source.database or source.table else "sheet"
+        self._sources.use(source.model_copy(update={field: name, "header_row": None}))
+
+    def _toggle_format(self) -> None:
+        self.session.remember("format", self.format_button.isChecked())
+        self.refresh()
+
+    def _edit_column(self, section: int) -> None:
+        self.editor.table.search.clear()
+        self.tabs.setCurrentWidget(self.editor)
+        self.editor.table.selectRow(section)
+
+    def _make_invitation(self) -> QFrame:
+        ways = row(STRETCH, *(button(text, action, icon) for text, icon, action in self._ways), STRETCH)
+        ways.setContentsMargins(0, 2 * GRID, 0, 0)
+        advice = "CSV, Excel, OpenDocument, Parquet or JSON, with one example in each row. It is never changed."
+        frame = QFrame()
+        frame.setProperty("look", "drop")
+        frame.setLayout(column(Empty("mdi6.tray-arrow-down", "Drop a data file here", advice, ways)))
+        return frame
+
+    def _make_change_button(self) -> QPushButton:
+        change = QPushButton("Change data")
+        theme.set_icon(change, "mdi6.swap-horizontal")
+        menu = QMenu(change)
+        for text, _, action in self._ways:
+            menu.addAction(text, action)
+        change.setMenu(menu)
+        return change

@@ -1,0 +1,68 @@
+"""How the file is read: what was detected, and the means to overrule it."""
+
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.widgets.basics import column, panel, row
+from modelbuilder.gui.widgets.fields import Choice, Setting, titled
+
+_ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1257": "Baltic",
+    "cp874": "Thai",
+    "cp932": "Japanese (Shift-JIS)",
+    "gb18030": "Chinese (GBK)",
+    "big5": "Chinese (Big5)",
+    "cp949": "Korean",
+    "mac-roman": "Mac Roman",
+}
+_HEADER_ROWS = {0: "No header"} | {number: f"Row {number}" for number in range(1, 51)}
+_FIELDS: dict[str, tuple[str, dict[Any, str]]] = {
+    "encoding": ("Encoding", _ENCODINGS),
+    "delimiter": ("Delimiter", {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space", ":": "Colon"}),
+    "decimal": ("Decimal mark", {".": "Point (1.5)", ",": "Comma (1,5)"}),
+    "date_order": ("Dates", {"dmy": "Day first", "mdy": "Month first"}),
+    "header_row": ("Header", _HEADER_ROWS),
+}
+
+
+def _in_words(field: str, value: Any) -> str:
+    return _FIELDS[field][1].get(value, str(value))
+
+
+def format_in_brief(detected: dict[str, Any]) -> list[str]:
+    facts = []
+    if detected.get("encoding"):
+        facts.append(_in_words("encoding", detected["encoding"]))
+    if detected.get("delimiter"):
+        facts.append(f"{_in_words('delimiter', detected['delimiter']).lower()}-separated")
+    if detected.get("decimal") == ",":
+        facts.append("decimal commas")
+    if detected.get("header_row") not in (None, 1):
+        facts.append(f"header on row {detected['header_row']}" if detected["header_row"] else "no header")
+    return facts
+
+
+class FormatBar(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.choices = {field: Choice(Setting(session, f"source.{field}", _FIELDS[field][0])) for field in _FIELDS}
+        self.setLayout(column(panel(row(*map(titled, self.choices.values()), spacing=2 * GRID))))
+
+    def refresh(self, detected: dict[str, Any]) -> None:
+        for field, choice in self.choices.items():
+            known = detected.get(field) is not None and getattr(self._session.state.settings.source, field) is None
+            automatic = f"Auto: {_in_words(field, detected[field])}" if known else "Auto"
+            choice.refresh([(None, automatic), *_FIELDS[field][1].items()])

@@ -1,0 +1,131 @@
+"""Take the model out of the app, and show that it predicts the same there."""
+
+import re
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+
+from modelbuilder.gui import files
+from modelbuilder.gui.bridge import Lane, Reply
+from modelbuilder.gui.dialogs.question import ask
+from modelbuilder.gui.pages.base import Page
+from modelbuilder.gui.project_file import ProjectFile
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.state import Step
+from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.widgets.basics import ElidedLabel, Glyph, button, column, group, label, panel, row, shortened
+from modelbuilder.gui.widgets.states import Busy, Verdict
+from modelbuilder.gui.widgets.tile import Tile
+
+_FORMATS = {
+    "onnx": (
+        "mdi6.cube-outline",
+        "ONNX model",
+        "Runs wherever onnxruntime does, with examples in Python, C# and JavaScript.",
+    ),
+    "python": (
+        "mdi6.language-python",
+        "Python package",
+        "Install it with pip and call predict(), or score a file with its script.",
+    ),
+    "service": (
+        "mdi6.server-network",
+        "Web service",
+        "Answers over HTTP with FastAPI, with its own API page and a Dockerfile.",
+    ),
+}
+_FILES_NAMED = 14
+
+
+class ExportPage(Page):
+    def __init__(self, session: Session, file: ProjectFile) -> None:
+        super().__init__(session, "Export", "Take the model with you. Every export is tested against the app first.")
+        self._file = file
+        self._channel = session.channel(self, Lane.OWN)
+        self._written: dict[tuple[Any, ...], dict[str, Any]] = {}
+        self.tiles = {name: Tile(*looks, partial(self._choose, name)) for name, looks in _FORMATS.items()}
+        tiles = row(spacing=2 * GRID)
+        for tile in self.tiles.values():
+            tile.setCheckable(True)
+            tiles.addWidget(tile, 1)
+        self._busy, self.verdict = Busy(self._cancel), Verdict()
+        self._folder, self._files = ElidedLabel("strong"), label(look="muted")
+        place = row(Glyph("mdi6.folder-outline", "accent"), self._folder, button("Open folder", self._open_folder))
+        self.result = group(column(self.verdict, panel(place, self._files), spacing=2 * GRID))
+        privacy = (
+            "An export comes with a model card and made-up check rows. It holds none of your rows, though the model "
+            "itself knows your category names and vocabulary."
+        )
+        self.body.insertLayout(0, tiles)
+        self.body.insertWidget(1, label(privacy, "muted"))
+        self.body.addWidget(self._busy)
+        self.body.addWidget(self.result)
+        self.body.addStretch(1)
+
+    def refresh(self) -> None:
+        run, busy = self.session.state.run, self._channel.busy
+        model = run.model() if run else None
+        for name, tile in self.tiles.items():
+            tile.setChecked(name == self._format())
+            tile.setEnabled(not busy)
+        self._busy.setVisible(busy)
+        written = self._written.get(self._key())
+        self.result.setVisible(written is not None and not busy)
+        if written:
+            self.verdict.say("success", "Exported and verified", written["verification"]["summary"])
+            self._folder.show_text(written["out"])
+            names = written["files"]
+            self._files.setText("   ".join(names[:_FILES_NAMED]) + ("   …" if len(names) > _FILES_NAMED else ""))
+        self.hint.setText(f"{shortened(run.name, 40)}  ·  {model.name}" if run and model else "")
+        self.set_primary("Export…", self._choose_folder, enabled=not busy)
+
+    def _format(self) -> str:
+        return next((name for name in _FORMATS if name == self.session.state.view.get("export")), "onnx")
+
+    def _key(self) -> tuple[Any, ...]:
+        run = self.session.state.run
+        return (self._format(), run.started, run.seconds, run.chosen, run.threshold) if run else ()
+
+    def _choose(self, name: str) -> None:
+        self.session.remember("export", name)
+        self.refresh()
+
+    def _choose_folder(self) -> None:
+        state = self.session.state
+        parent = files.choose_folder(self, "Choose where to make the export's folder")
+        if parent is None or state.run is None:
+            return
+        name = re.sub(r"\W+", "-", state.run.label if state.unnamed else self._file.name).strip("-")[:60]
+        out = parent / f"{name or 'model'}-{self._format()}"
+        if out.exists():
+            text = f'"{out}" already exists. Everything in it would be replaced by the new export.'
+            ask(self, "Replace the folder?", text, {"Replace": partial(self._write, out, force=True)})
+        else:
+            self._write(out, force=False)
+
+    def _write(self, out: Path, force: bool) -> None:
+        state = self.session.state
+        assert state.run is not None
+        args = {"project": state.project, "run": state.run.id, "format": self._format(), "out": out, "force": force}
+        self.cards.show_diagnostics([])
+        self._channel.ask("export.write", partial(self._finished, self._key()), self._busy.follow, **args)
+        self._busy.start("Exporting")
+        self.refresh()
+
+    def _finished(self, key: tuple[Any, ...], reply: Reply) -> None:
+        self.cards.show_diagnostics(reply.diagnostics)
+        self._written.pop(key, None)
+        if reply.ok:
+            self._written[key] = reply.result
+            self.session.state.mark_done(Step.EXPORT)
+        self.session.notify()
+
+    def _cancel(self) -> None:
+        self._channel.cancel()
+        self.refresh()
+
+    def _open_folder(self) -> None:
+        QDesktopServices.openUrl(QUrl.fromLocalFile(self._written[self._key()]["out"]))

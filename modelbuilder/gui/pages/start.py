@@ -1,0 +1,127 @@
+"""The first page: a new project, an existing one, a sample, or work recovered after a crash."""
+
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+
+from modelbuilder.gui import preferences
+from modelbuilder.gui.bridge import Lane, Reply
+from modelbuilder.gui.commands import Commands
+from modelbuilder.gui.dialogs.question import ask
+from modelbuilder.gui.project_file import ProjectFile
+from modelbuilder.gui.samples import samples
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.widgets.basics import (
+    STRETCH,
+    ElidedLabel,
+    Glyph,
+    Logo,
+    button,
+    clear,
+    column,
+    counted,
+    group,
+    label,
+    panel,
+    row,
+    shortened,
+)
+from modelbuilder.gui.widgets.states import Busy
+from modelbuilder.gui.widgets.tile import Tile
+from modelbuilder.scenarios import SCENARIOS
+
+_RECENT_SHOWN = 5
+
+
+class StartPage(QScrollArea):
+    def __init__(self, session: Session, commands: Commands, file: ProjectFile) -> None:
+        super().__init__()
+        self._session, self._commands, self._file = session, commands, file
+        self._channel = session.channel(self, Lane.PROJECT)
+        self._recovered, self._recent, self._busy = column(), column(spacing=0), Busy()
+        self.setAccessibleName("Start")
+
+        words = column(
+            label("Model Builder", "hero"),
+            label("From a spreadsheet to a model that you understand and can put to work.", "muted"),
+            spacing=0,
+        )
+        new = button("New project", commands.new, "mdi6.plus", "primary")
+        begin = row(new, button("Open…", commands.open, "mdi6.folder-open-outline", "large"), spacing=12)
+        begin.addWidget(label("or drop a data file anywhere in this window", "muted"), 1)
+        tiles = row(spacing=2 * GRID)
+        for sample in samples():
+            scenario = SCENARIOS[sample.scenario]
+            open_it = partial(commands.open_sample, sample)
+            tiles.addWidget(Tile(scenario.icon, sample.title, sample.question, open_it, sample.credit), 1)
+
+        content = column(
+            row(Logo(8 * GRID), words, spacing=2 * GRID),
+            begin,
+            self._busy,
+            self._recovered,
+            column(label("Try a sample", "heading"), tiles, spacing=12),
+            column(label("Recent projects", "heading"), self._recent),
+            STRETCH,
+            spacing=3 * GRID,
+        )
+        content.setContentsMargins(4 * GRID, 6 * GRID, 4 * GRID, 2 * GRID)
+        middle = group(content)
+        middle.setMaximumWidth(128 * GRID)
+        self.setWidget(group(row(middle)))
+        self.setWidgetResizable(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusProxy(new)
+        file.changed.connect(self._show_opening)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not event.spontaneous():
+            self._list_recent()
+            self._look_for_recovered()
+
+    def _show_opening(self) -> None:
+        if self._file.opening:
+            self._busy.start(f"Opening {self._file.opening.name}")
+        elif not self._busy.isHidden():
+            self._busy.hide()
+            self._list_recent()
+
+    def _list_recent(self) -> None:
+        clear(self._recent)
+        for path in preferences.recent_projects()[:_RECENT_SHOWN]:
+            open_it = partial(self._commands.open_project, path)
+            name = button(shortened(path.stem, 48), open_it, "mdi6.file-chart-outline", "quiet")
+            self._recent.addLayout(row(name, ElidedLabel("small", str(path.parent))))
+        if not self._recent.count():
+            self._recent.addWidget(label("Projects that you save will be listed here.", "muted"))
+
+    def _look_for_recovered(self) -> None:
+        self._channel.ask("projects.recoverable", self._list_recovered)
+
+    def _list_recovered(self, reply: Reply) -> None:
+        clear(self._recovered)
+        for found in reply.result.get("projects", []):
+            self._recovered.addWidget(self._offer(found))
+
+    def _offer(self, found: dict[str, Any]) -> QWidget:
+        path = Path(found["project"])
+        when = datetime.fromisoformat(found["modified"]).astimezone()
+        about = f"{found['data'] or 'No data'}  ·  {counted(found['runs'], 'run')}  ·  {when:%Y-%m-%d %H:%M}"
+        words = column(label("An unnamed project was recovered", "strong"), ElidedLabel("muted", about), spacing=0)
+        discard = button("Discard…", partial(self._discard, path))
+        recover = button("Recover", partial(self._commands.open_project, path))
+        return panel(row(Glyph("mdi6.lifebuoy", "accent", 28), words, discard, recover, spacing=12))
+
+    def _discard(self, path: Path) -> None:
+        def discarded(reply: Reply) -> None:
+            self._session.troubled.emit(reply.diagnostics)
+            self._look_for_recovered()
+
+        discard = partial(self._session.workers.submit, Lane.PROJECT, "projects.discard", discarded, project=path)
+        text = "Its settings and trained models are lost. Your data file is not touched."
+        ask(self, "Discard the recovered project?", text, {"Discard": discard})

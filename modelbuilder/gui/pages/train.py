@@ -1,0 +1,158 @@
+"""Set a time, train, and watch the scores come in."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QTimer
+
+from modelbuilder.gui.dialogs.download import Downloads
+from modelbuilder.gui.pages.base import Page
+from modelbuilder.gui.pages.train_options import AdvancedOptions, TimeBudget
+from modelbuilder.gui.reading import Reading
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.state import Status, Step
+from modelbuilder.gui.training import Phase, Training
+from modelbuilder.gui.widgets.basics import STRETCH, button, counted, group, row
+from modelbuilder.gui.widgets.states import Busy, Empty, Verdict
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.scenarios.metrics import METRICS
+
+if TYPE_CHECKING:
+    from modelbuilder.gui.pages.train_results import Results
+
+_REDRAW_MILLISECONDS = 120
+
+
+class TrainPage(Page):
+    def __init__(self, session: Session, reading: Reading, training: Training) -> None:
+        super().__init__(session, "Train", "Give it a time. It tries many models, and keeps the best that it finds.")
+        self._reading, self._training = reading, training
+        self._downloads = Downloads(self, session, reading)
+        self.cards.limit = 1
+        self.budget, self.advanced = TimeBudget(session), AdvancedOptions(session, reading)
+        self.advanced_button = button("Advanced", self._toggle_advanced, "mdi6.tune-variant")
+        self.advanced_button.setCheckable(True)
+        self._options = group(row(self.budget, STRETCH, self.advanced_button))
+        self.verdict, self.progress = Verdict(), Busy()
+        advice = "Scores come in as each model finishes. You can stop at any moment, and keep the best so far."
+        self._waiting = Empty("mdi6.chart-timeline-variant", "No model yet", advice)
+        self.results: Results | None = None
+        for place, part in enumerate((self._options, self.advanced, self.progress, self.verdict)):
+            self.body.insertWidget(place, part)
+        self.body.addWidget(self._waiting, 1)
+
+        self.stop = button("Stop", self._stop, "mdi6.stop", "large")
+        self.longer = button("Train longer", lambda: self._start(resume=True), look="large")
+        self.longer.setToolTip("Carry on from the trials already done, for the time chosen above")
+        self.again = button("Train again", self._start, look="large")
+        self.again.setToolTip("Start a new run. This one stays in the history")
+        for secondary in (self.again, self.longer, self.stop):
+            self.secondary.addWidget(secondary)
+        self._cooling = QTimer(self, singleShot=True, interval=_REDRAW_MILLISECONDS)
+        self._cooling.timeout.connect(self._redraw_if_due)
+        self._due = False
+        training.progressed.connect(self._progressed)
+
+    def refresh(self) -> None:
+        state, training = self.session.state, self._training
+        unfolded = bool(state.view.get("advanced"))
+        self._options.setVisible(not training.busy)
+        self.advanced_button.setChecked(unfolded)
+        self.advanced.setVisible(unfolded and not training.busy)
+        self.budget.refresh(self._reading.scenario)
+        if unfolded:
+            self.advanced.refresh()
+        self._downloads.look_ahead()
+        self._show_buttons()
+        self._show_run()
+
+    def _show_buttons(self) -> None:
+        state, phase = self.session.state, self._training.phase
+        missing = self._reading.obstacle is not None and self._reading.obstacle.code == "data-missing"
+        possible = not state.lock_reason(Step.CHECK) and not missing
+        waiting = self._downloads.waiting
+        finished = phase is Phase.IDLE and not waiting and state.status(Step.TRAIN) is Status.DONE
+        had_focus = self.primary.hasFocus() or self.stop.hasFocus()
+        self.stop.setVisible(waiting or phase in (Phase.PREPARING, Phase.RUNNING))
+        for extra in (self.again, self.longer):
+            extra.setVisible(finished)
+            extra.setEnabled(possible)
+        if finished:
+            self.set_primary("Next")
+        elif not self.stop.isHidden():
+            self.set_primary("Training…", enabled=False)
+        else:
+            self.set_primary("Train", self._start, enabled=possible)
+        if had_focus:
+            (self.primary if self.stop.isHidden() else self.stop).setFocus()
+
+    def _show_run(self) -> None:
+        state, training = self.session.state, self._training
+        run = training.run if training.busy else state.run
+        activity = "Stopping, and saving the best model so far" if training.phase is Phase.STOPPING else None
+        self.progress.setVisible(training.busy)
+        if training.busy:
+            self.progress.start(activity or training.activity, None if activity else training.fraction)
+        found = training.diagnostics or (run.findings if run else [])
+        seen = {(each.code, each.message) for each in self._reading.check.diagnostics if each.severity != "error"}
+        self.cards.show_diagnostics([each for each in found if (each.code, each.message) not in seen])
+        self._show_verdict(run)
+        self.hint.setText(self._summary(run) if run else "")
+        has_trials = run is not None and bool(run.trials)
+        self._waiting.setVisible(not has_trials)
+        self._waiting.heading.setText("Training the first model" if training.busy else "No model yet")
+        if run and has_trials:
+            self._results().show_run(run, training.gaps if training.busy else ())
+        if self.results:
+            self.results.setVisible(has_trials)
+
+    def _show_verdict(self, run: RunRecord | None) -> None:
+        model = run.model() if run else None
+        self.verdict.setVisible(model is not None)
+        if run is None or model is None:
+            return
+        words = METRICS[run.metric].in_words(model.score, model.baseline)
+        if self._training.busy:
+            self.verdict.say("note", words, f"Best so far: {model.name}")
+        elif self.session.state.stale:
+            self.verdict.say("warning", words, "The data or the settings have changed since. Train again to catch up.")
+        elif run.status == "running":
+            self.verdict.say("warning", words, "This run was cut short. Its finished trials are safe: Train longer.")
+        else:
+            self.verdict.say("success", words, f"{model.name}. {run.validation}")
+
+    def _summary(self, run: RunRecord) -> str:
+        devices = {self._training.device, *(trial.info.get("device") for trial in run.trials)} - {None}
+        took = [] if self._training.busy else [f"{run.seconds:,.0f} s"]
+        device = f"on {' and '.join(sorted(map(str, devices))) or 'CPU'}"
+        return "  ·  ".join([counted(len(run.trials), "trial"), *took, device])
+
+    def _results(self) -> "Results":
+        if self.results is None:
+            from modelbuilder.gui.pages.train_results import Results
+
+            self.results = Results()
+            self.body.addWidget(self.results, 1)
+        return self.results
+
+    def _progressed(self) -> None:
+        """At once after a quiet spell, and otherwise at a rate that leaves the cores to the trainers."""
+        self._due = True
+        if not self._cooling.isActive():
+            self._redraw_if_due()
+
+    def _redraw_if_due(self) -> None:
+        if self._due and self.isVisible():
+            self._due = False
+            self._show_run()
+            self._cooling.start()
+
+    def _start(self, resume: bool = False) -> None:
+        self._downloads.settle(lambda: self._training.start(resume))
+
+    def _stop(self) -> None:
+        self._downloads.give_up()
+        self._training.stop()
+
+    def _toggle_advanced(self) -> None:
+        self.session.remember("advanced", self.advanced_button.isChecked())
+        self.refresh()

@@ -1,0 +1,95 @@
+"""A run as it grows: its scores over time, SDCA's duality gap, and the leaderboard."""
+
+import math
+from collections.abc import Sequence
+from itertools import accumulate
+
+from PySide6.QtWidgets import QTabBar, QWidget
+
+from modelbuilder.gui.charts.chart import Chart
+from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.widgets.basics import panel, row
+from modelbuilder.gui.widgets.table import WordsTable
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.scenarios.figures import Axis, Figure, Series
+from modelbuilder.scenarios.metrics import METRICS
+from modelbuilder.trainers.registry import TRAINERS
+
+_SMALLEST_GAP = 1e-12
+
+
+def score_figure(run: RunRecord) -> Figure:
+    metric = METRICS[run.metric]
+    scored = sorted((trial.finished_at, trial.score, trial.id) for trial in run.trials if trial.score is not None)
+    series = []
+    if scored:
+        times = [*(time for time, _, _ in scored), max(run.seconds, scored[-1][0])]
+        best = list(accumulate((score for _, score, _ in scored), max if metric.higher_is_better else min))
+        series.append(Series(kind="steps", x=times, y=[*best, best[-1]], name="best so far", tone="muted"))
+    for tone, trainer in enumerate(TRAINERS):
+        if own := [(time, score, run.trial(id_)) for time, score, id_ in scored if run.trial(id_).trainer == trainer]:
+            x, y = [time for time, _, _ in own], [score for _, score, _ in own]
+            tips = [f"{trial.name}: {metric.show(score)}" for _, score, trial in own]
+            series.append(Series(kind="points", x=x, y=y, name=trainer, tone=tone, tips=tips, size=9))
+    seconds = Axis(title="Seconds into the run", limits=(0, max(run.seconds, scored[-1][0] if scored else 0, 1) * 1.05))
+    score = Axis(title=metric.title, scale="percent" if metric.percent else "plain")
+    direction = "higher" if metric.higher_is_better else "lower"
+    return Figure(title=f"Score of each trial ({direction} is better)", x=seconds, y=score, series=series)
+
+
+def gap_figure(gaps: Sequence[float]) -> Figure:
+    passes = [float(number) for number in range(1, len(gaps) + 1)]
+    powers = [math.log10(max(gap, _SMALLEST_GAP)) for gap in gaps]
+    tips = [f"Pass {number}: at most {gap:.2%} from the optimum" for number, gap in enumerate(gaps, 1)]
+    return Figure(
+        title="How far SDCA can still be from the best linear model",
+        x=Axis(title="Passes over the data"),
+        y=Axis(title="Relative duality gap, as a power of ten"),
+        series=[Series(kind="line", x=passes, y=powers), Series(kind="points", x=passes, y=powers, tips=tips)],
+    )
+
+
+def leaderboard(run: RunRecord) -> list[list[str]]:
+    """The models, best first, and then the trials that gave none."""
+    metric = METRICS[run.metric]
+    lines = [[model.name, metric.show(model.score), f"{model.seconds:.1f} s"] for model in run.models]
+    listed = {next(iter(model.members)) for model in run.models if len(model.members) == 1}
+    for trial in run.trials:
+        if trial.id not in listed:
+            outcome = trial.status if trial.score is None else metric.show(trial.score)
+            lines.append([trial.name, outcome, f"{trial.seconds:.1f} s"])
+    return lines
+
+
+class Results(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._run: RunRecord | None = None
+        self._gaps: Sequence[float] = ()
+        self.chart, self.board, self.tabs = Chart(), WordsTable("Leaderboard"), QTabBar()
+        self.tabs.setAccessibleName("Chart to show")
+        self.tabs.setExpanding(False)
+        self.tabs.addTab("Scores")
+        self.tabs.addTab("Duality gap")
+        self.tabs.currentChanged.connect(self._draw)
+        charts = panel(self.tabs, self.chart, spacing=GRID // 2)
+        charts.setContentsMargins(0, -GRID, 0, -GRID)
+        layout = row(spacing=2 * GRID)
+        layout.addWidget(charts, 4)
+        layout.addWidget(self.board, 3)
+        self.setLayout(layout)
+
+    def show_run(self, run: RunRecord, live_gaps: Sequence[float]) -> None:
+        recorded = next((trial.info["gap"] for trial in reversed(run.trials) if trial.info.get("gap")), ())
+        gaps = [gap for gap in live_gaps or recorded if gap is not None]
+        stale = gaps != self._gaps if self.tabs.currentIndex() else run is not self._run
+        if run is not self._run:
+            self.board.show_lines(("Model", METRICS[run.metric].title, "Time"), leaderboard(run))
+        self._run, self._gaps = run, gaps
+        self.tabs.setTabVisible(1, bool(gaps))
+        if stale:
+            self._draw()
+
+    def _draw(self) -> None:
+        if self._run:
+            self.chart.show_figure(gap_figure(self._gaps) if self.tabs.currentIndex() else score_figure(self._run))

@@ -1,0 +1,202 @@
+"""The open project's file: its lock, and saving every change as it happens. The work is done by a worker."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from modelbuilder.diagnostics import Error, Fix
+from modelbuilder.gui import preferences
+from modelbuilder.gui.bridge import Lane, Reply
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.state import Step, WizardState
+from modelbuilder.project import recovery
+from modelbuilder.project.lock import ProjectLock
+from modelbuilder.project.settings import Settings
+
+_AUTOSAVE_MILLISECONDS = 250
+_SAVE_ELSEWHERE = Fix(label="Save as…", action="save-as")
+
+
+class ProjectFile(QObject):
+    changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.opening: Path | None = None
+        self.save_failed = False
+        self._session = session
+        self._lock: ProjectLock | None = None
+        self._template: Settings | None = None
+        self._sent: tuple[Settings, dict[str, Any]] | None = None
+        self._exists = False
+        self._jobs = 0
+        self._afterwards: list[Callable[[bool], object]] = []
+        self._timer = QTimer(self, singleShot=True, interval=_AUTOSAVE_MILLISECONDS)
+        self._timer.timeout.connect(self._save)
+        session.changed.connect(self._save_soon)
+        session.remembered.connect(self._save_soon)
+
+    @property
+    def name(self) -> str:
+        state = self._session.state
+        return state.project.stem if state.project and not state.unnamed else "Untitled"
+
+    @property
+    def saving(self) -> bool:
+        return self._jobs > 0 or self._timer.isActive()
+
+    @property
+    def holds_unnamed_work(self) -> bool:
+        """A sample or a file that was only looked at is not worth a question."""
+        state = self._session.state
+        changed = state.settings != self._template and (state.settings.label is not None or state.embedded)
+        return state.project is not None and state.unnamed and bool(state.runs or changed or self._template is None)
+
+    def start(self, settings: Settings) -> None:
+        """Begin an unnamed project. It gets its file at the first save."""
+        path = recovery.new_path()
+        self._hold(ProjectLock(path).acquire())
+        self._template, self._sent, self._exists = settings, None, False
+        self._session.replace(WizardState(project=path, settings=settings, step=Step.DATA))
+
+    def open(self, path: Path) -> None:
+        def opened(reply: Reply) -> None:
+            self.opening = None
+            if reply.ok:
+                self._adopt(reply.result, lock)
+                self._template = None
+                self._session.replace(WizardState.reopened(reply.result))
+            else:
+                lock.release()
+                self._session.troubled.emit(reply.diagnostics)
+            self.changed.emit()
+
+        if lock := self._try_lock(path):
+            self.opening = path
+            self._submit("projects.open", opened, project=path)
+            self.changed.emit()
+
+    def save_as(self, path: Path, then: Callable[[], object] | None = None) -> None:
+        """Copy the project, and go on in the copy. It needs no write to the original, which may be read-only."""
+        state = self._session.state
+
+        def copied(reply: Reply) -> None:
+            if not reply.ok or state is not self._session.state:
+                lock.release()
+                self._session.troubled.emit(reply.diagnostics)
+                return
+            original = state.project
+            self._adopt(reply.result, lock)
+            self._submit("projects.discard", self._report, project=original)
+            state.take_file(reply.result)
+            self._session.notify()
+            self.flush(lambda saved: saved and then and then())
+
+        if path == state.project:
+            self.flush(lambda saved: saved and then and then())
+        elif lock := self._try_lock(path):
+            if self._exists:
+                self._submit("projects.save_as", copied, project=state.project, path=path, force=True)
+            else:
+                self._submit("projects.create", copied, path=path, settings=state.settings, force=True)
+
+    def flush(self, then: Callable[[bool], object] | None = None) -> None:
+        """Save now, and then say whether everything is saved."""
+        self._afterwards += [then] if then else []
+        self._save()
+
+    def release(self) -> None:
+        self._timer.stop()
+        self._hold(None)
+
+    def close(self) -> None:
+        """Let go of the project, and delete it if it has no name."""
+        state = self._session.state
+        self.release()
+        if state.project and state.unnamed:
+            self._submit("projects.discard", self._report, project=state.project)
+        self._session.replace(WizardState())
+
+    def _try_lock(self, path: Path) -> ProjectLock | None:
+        try:
+            return ProjectLock(path).acquire()
+        except Error as error:
+            self._session.troubled.emit(error.diagnostics)
+            return None
+
+    def _hold(self, lock: ProjectLock | None) -> None:
+        if self._lock:
+            self._lock.release()
+        self._lock, self.save_failed = lock, False
+
+    def _adopt(self, answer: dict[str, Any], lock: ProjectLock) -> None:
+        self._hold(lock)
+        self._cover_file()
+        self._sent = Settings.model_validate(answer["settings"]), deepcopy(answer["view"])
+        if not answer["unnamed"]:
+            preferences.note_recent(Path(answer["project"]))
+
+    def _cover_file(self) -> None:
+        """A lock taken before the file existed covers only its name, which other accounts do not see."""
+        self._exists = True
+        if self._lock:
+            self._lock.release()
+            self._lock = self._try_lock(self._lock.path)
+
+    def _save_soon(self) -> None:
+        if self._unsaved() and not self._timer.isActive():
+            self._timer.start()
+            self.changed.emit()
+
+    def _unsaved(self) -> bool:
+        state = self._session.state
+        worth_a_file = state.project is not None and (self._exists or state.settings.source is not None)
+        return worth_a_file and self._sent != (state.settings, state.view)
+
+    def _save(self) -> None:
+        self._timer.stop()
+        state = self._session.state
+        if self._unsaved() and not self._exists:
+            self._exists = True
+            self._submit("projects.create", self._created, path=state.project, settings=state.settings)
+        if self._unsaved():
+            self._sent = state.settings, deepcopy(state.view)
+            self._submit("projects.save", self._saved, project=state.project, settings=state.settings, view=state.view)
+        self._settle()
+
+    def _submit(self, kind: str, on_done: Callable[[Reply], None], **args: Any) -> None:
+        def finish(reply: Reply) -> None:
+            self._jobs -= 1
+            on_done(reply)
+            self._settle()
+
+        self._jobs += 1
+        self._session.workers.submit(Lane.PROJECT, kind, finish, **args)
+
+    def _created(self, reply: Reply) -> None:
+        if reply.ok:
+            self._cover_file()
+        else:
+            self._exists = False
+            self._saved(reply)
+
+    def _saved(self, reply: Reply) -> None:
+        if reply.ok:
+            self._report(reply)
+        else:
+            self._sent = None
+            if not self.save_failed:
+                offers = [each.model_copy(update={"fixes": [_SAVE_ELSEWHERE]}) for each in reply.diagnostics]
+                self._session.troubled.emit(offers)
+        self.save_failed = not reply.ok
+
+    def _settle(self) -> None:
+        while self._afterwards and not self._jobs:
+            self._afterwards.pop(0)(not self.save_failed)
+        self.changed.emit()
+
+    def _report(self, reply: Reply) -> None:
+        self._session.troubled.emit(reply.diagnostics)

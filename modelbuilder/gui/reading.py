@@ -1,0 +1,152 @@
+"""Keeps what is known about the data (its first rows, columns, suggested scenario and findings) up to date."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject
+
+from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.gui.bridge import Event, Reply
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.state import Step, fingerprint
+from modelbuilder.project.freshness import data_changed, out_of_reach
+from modelbuilder.scenarios import SCENARIOS, Scenario
+
+
+class Inquiry:
+    """The answer to one job, asked again whenever what it depends on changes."""
+
+    def __init__(self, owner: QObject, session: Session, kind: str, on_change: Callable[[], object]) -> None:
+        self.reply: Reply | None = None
+        self.progress: Event | None = None
+        self._kind, self._on_change = kind, on_change
+        self._channel = session.channel(owner)
+        self._key: object = None
+
+    @property
+    def busy(self) -> bool:
+        return self._channel.busy
+
+    @property
+    def result(self) -> dict[str, Any]:
+        return self.reply.result if self.reply else {}
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return self.reply.diagnostics if self.reply else []
+
+    def follow(self, key: object, wanted: bool = True, **args: Any) -> None:
+        """The last answer stays until the new one comes, so that pages do not flicker."""
+        if key != self._key and not wanted:
+            self.forget(patient=True)
+        elif key != self._key:
+            self._key, self.progress = key, None
+            self._channel.ask(self._kind, self._answered, self._progressed, **args)
+
+    def forget(self, patient: bool = False) -> None:
+        self._channel.cancel(patient)
+        self._key = self.reply = self.progress = None
+
+    def _answered(self, reply: Reply) -> None:
+        self.reply, self.progress = reply, None
+        self._on_change()
+
+    def _progressed(self, event: Event) -> None:
+        if event["type"] == "progress":
+            self.progress = event
+            self._on_change()
+
+
+class Reading(QObject):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self.obstacle: Diagnostic | None = None  # Why the data is not read: it is missing, or awaits consent.
+        self.preview = Inquiry(self, session, "data.preview", session.notify)
+        self.parts = Inquiry(self, session, "data.parts", session.notify)
+        self.profile = Inquiry(self, session, "data.inspect", self._profiled)
+        self.suggestion = Inquiry(self, session, "data.suggest", session.notify)
+        self.check = Inquiry(self, session, "data.check", session.notify)
+        self._origin: object = None
+        self._stamp: object = None
+        session.replaced.connect(self.forget)
+        session.changed.connect(self._follow)
+
+    @property
+    def busy(self) -> bool:
+        return self.profile.busy or self.suggestion.busy
+
+    @property
+    def columns(self) -> list[dict[str, Any]]:
+        return self.profile.result.get("columns", [])
+
+    @property
+    def scenario(self) -> Scenario | None:
+        """The user's choice, or else the suggested one."""
+        state = self._session.state
+        name = state.settings.scenario or self.suggestion.result.get("scenario") or (state.run and state.run.scenario)
+        return SCENARIOS.get(name or "")
+
+    def problem(self) -> Diagnostic | None:
+        """What stands between the project and its data."""
+        state = self._session.state
+        if self.obstacle or not (state.run and state.data_changed and state.data_hash):
+            return self.obstacle
+        return data_changed(state.run, state.data_hash, [column["name"] for column in self.columns])
+
+    def forget(self) -> None:
+        self._origin = None
+
+    def read_again(self) -> None:
+        self.forget()
+        self._session.notify()
+
+    def notice_changes(self) -> None:
+        """For when the user comes back from another program, in which they may have edited or moved the file."""
+        if self._file_stamp() != self._stamp:
+            self.read_again()
+
+    def _follow(self) -> None:
+        state = self._session.state
+        settings, source = state.settings, state.settings.source
+        origin = (source, state.trusts(source))
+        if origin != self._origin:
+            self._origin = origin
+            self._start_over()
+        if source is None or self.obstacle:
+            return
+        self.preview.follow(source, source=source)
+        self.parts.follow(source, source=source)
+        self.profile.follow(settings.columns, settings=settings)
+        readable = bool(self.columns)
+        self.suggestion.follow((settings.columns, settings.label), readable, settings=settings)
+        due = readable and settings.label is not None and state.step in (Step.CHECK, Step.TRAIN)
+        self.check.follow(fingerprint(settings), due, settings=settings)
+
+    def _start_over(self) -> None:
+        state = self._session.state
+        for inquiry in (self.preview, self.parts, self.profile, self.suggestion, self.check):
+            inquiry.forget()
+        source = state.settings.source
+        self.obstacle = out_of_reach(source, state.project.parent) if source and state.project else None
+        if self.obstacle and self.obstacle.code == "data-unconfirmed" and state.trusts(source):
+            self.obstacle = None
+        state.data_hash, state.data_failed = None, self.obstacle is not None
+        self._stamp = self._file_stamp()
+
+    def _profiled(self) -> None:
+        state, reply = self._session.state, self.profile.reply
+        if reply and not self.profile.busy:
+            state.data_hash, state.data_failed = reply.result.get("hash"), not reply.ok
+        self._session.notify()
+
+    def _file_stamp(self) -> object:
+        source = self._session.state.settings.source
+        if not (source and source.path) or (self.obstacle and self.obstacle.code == "data-unconfirmed"):
+            return None
+        try:
+            facts = Path(source.path).stat()
+        except OSError:
+            return None
+        return facts.st_mtime_ns, facts.st_size

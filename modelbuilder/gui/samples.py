@@ -1,0 +1,28 @@
+"""The bundled samples."""
+
+import tomllib
+from dataclasses import dataclass
+
+from modelbuilder.locations import resource
+from modelbuilder.project.settings import Settings
+from modelbuilder.project.source import Source
+
+
+@dataclass(frozen=True)
+class Sample:
+    title: str
+    question: str
+    credit: str
+    file: str
+    label: str
+    scenario: str
+    seconds: int
+
+    def settings(self) -> Settings:
+        chosen = Settings(source=Source(path=str(resource("samples", self.file))), label=self.label)
+        return chosen.patched({"training": {"seconds": self.seconds}})
+
+
+def samples() -> list[Sample]:
+    listed = tomllib.loads(resource("samples", "samples.toml").read_text(encoding="utf-8"))
+    return [Sample(**fields) for fields in listed["sample"]]

@@ -1,0 +1,119 @@
+"""The ways to bring data in: a file, a folder, pasted cells or a database; and to mend or embed the link to it."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QApplication, QWidget
+
+from modelbuilder.gui import files
+from modelbuilder.gui.bridge import Reply
+from modelbuilder.gui.dialogs.database import DatabaseDialog
+from modelbuilder.gui.dialogs.question import ask
+from modelbuilder.gui.project_file import ProjectFile
+from modelbuilder.gui.reading import Reading
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.state import Step
+from modelbuilder.project.settings import Settings
+from modelbuilder.project.source import Source
+
+
+def source_name(source: Source | None) -> str:
+    if source is None:
+        return ""
+    return Path(source.path).name if source.path else source.table or "Query"
+
+
+class Sources(QObject):
+    def __init__(self, window: QWidget, session: Session, file: ProjectFile, reading: Reading) -> None:
+        super().__init__(window)
+        self._window, self._session, self._file, self._reading = window, session, file, reading
+        self._pasted: list[TemporaryDirectory[str]] = []
+        self._unsettled: Source | None = None
+        session.replaced.connect(self._forget_pasted)
+        session.changed.connect(self._drop_absent_columns)
+
+    def choose_file(self) -> None:
+        if path := files.choose_file(self._window, "Choose your data", files.DATA_FILES):
+            self.use(Source(path=str(path)))
+
+    def choose_folder(self) -> None:
+        if path := files.choose_folder(self._window, "Choose a folder with one sub-folder of texts for each class"):
+            self.use(Source(path=str(path)))
+
+    def paste(self) -> None:
+        """The cells exist nowhere else, so the project keeps a copy."""
+        text = QApplication.clipboard().text()
+        if not text.strip():
+            self._session.announced.emit("Copy some cells first, with their header row")
+            return
+        folder = TemporaryDirectory(prefix="modelbuilder-pasted-", ignore_cleanup_errors=True)
+        path = Path(folder.name, "Pasted cells.tsv")
+        path.write_text(text, encoding="utf-8", errors="replace", newline="")
+        self.use(Source(path=str(path)))
+        self._pasted.append(folder)
+        self.keep_copy(True)
+
+    def connect_database(self) -> None:
+        DatabaseDialog(self._window, self._session, self.use).open()
+
+    def confirm(self) -> None:
+        """Read a source that came with the project, now that the user has seen where it leads."""
+        state = self._session.state
+        if state.settings.source and (state.settings.source.database or state.settings.source.query):
+            self.connect_database()
+        else:
+            state.trust(state.settings.source)
+            self._session.notify()
+
+    def use(self, source: Source) -> None:
+        session = self._session
+        if session.state.project is None:
+            if self._file.opening:
+                return
+            self._file.start(Settings())
+        session.state.trust(source)
+        session.state.step = Step.DATA
+        self._reading.forget()
+        self._unsettled = source
+        session.edit(session.state.settings.model_copy(update={"source": source}), "Choose data")
+
+    def relink(self) -> None:
+        source = self._session.state.settings.source
+        title = f"Find {source_name(source)}"
+        if source and source.path and not Path(source.path).suffix:
+            path = files.choose_folder(self._window, title)
+        else:
+            path = files.choose_file(self._window, title, files.DATA_FILES)
+        if path:
+            self._file.flush()
+            self._session.change_runs("projects.relink", self._relinked, path=path)
+
+    def keep_copy(self, keep: bool) -> None:
+        def change() -> None:
+            self._file.flush()
+            self._session.change_runs("projects.embed", embedded=keep)
+
+        if keep:
+            change()
+        else:
+            text = "If the original file is gone, or the cells were pasted, you could not train on this data again."
+            ask(self._window, "Remove the project's copy of the data?", text, {"Remove the copy": change})
+
+    def _relinked(self, reply: Reply) -> None:
+        if reply.ok:
+            settings = Settings.model_validate(reply.result["settings"])
+            self._session.state.trust(settings.source)
+            self._session.edit(settings, "Relink data")
+
+    def _drop_absent_columns(self) -> None:
+        """Choices carry over to new data, but for those that name a column which it does not have."""
+        state, names = self._session.state, self._reading.preview.result.get("names")
+        if names is not None and self._unsettled == state.settings.source:
+            self._unsettled = None
+            if state.keep_choices_for(set(names)):
+                self._session.notify()
+
+    def _forget_pasted(self) -> None:
+        while self._pasted:
+            self._pasted.pop().cleanup()

@@ -1,0 +1,125 @@
+"""Starts, follows and stops a run, and keeps the trainers warm while the user is still choosing."""
+
+import time
+from collections.abc import Callable
+from enum import Enum, auto
+
+from PySide6.QtCore import QObject, Signal
+
+from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.gui.bridge import Event, Lane, Reply
+from modelbuilder.gui.project_file import ProjectFile
+from modelbuilder.gui.reading import Reading
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.state import Step
+from modelbuilder.project.runs import RunRecord
+
+
+class Phase(Enum):
+    IDLE = auto()
+    PREPARING = auto()
+    RUNNING = auto()
+    STOPPING = auto()
+
+
+class Training(QObject):
+    progressed = Signal()  # Many times a second. A change of phase is the session's `changed`.
+
+    def __init__(self, session: Session, file: ProjectFile, reading: Reading) -> None:
+        super().__init__(session)
+        self.phase = Phase.IDLE
+        self._session, self._file, self._reading = session, file, reading
+        self._channel = session.channel(self, Lane.TRAINING)
+        self._warmed: object = None
+        self._afterwards: list[Callable[[], object]] = []
+        self._clear()
+        session.replaced.connect(self._clear)
+        session.changed.connect(self._warm)
+
+    @property
+    def busy(self) -> bool:
+        return self.phase is not Phase.IDLE
+
+    def start(self, resume: bool = False) -> None:
+        """Straight after Stop, the new run begins as soon as the old one has been saved."""
+        if self.phase is Phase.STOPPING and not self._afterwards:
+            self._afterwards.append(lambda: self.start(resume))
+        state = self._session.state
+        if self.busy or state.settings.source is None or state.settings.label is None:
+            return
+        self._clear()
+        state.trust(state.settings.source)
+        started_at = time.time()
+        self._enter(Phase.PREPARING)
+        self._file.flush(lambda saved: self._submit(started_at, resume) if saved else self._end())
+
+    def stop(self, then: Callable[[], object] | None = None) -> None:
+        """`then` is called once no run is going on, in place of any start that was waiting."""
+        self._afterwards = [then] if then else []
+        if self.busy:
+            self._channel.stop()
+            self._enter(Phase.STOPPING)
+        else:
+            self._end()
+
+    def _clear(self) -> None:
+        self.run: RunRecord | None = None  # As it grows.
+        self.diagnostics: list[Diagnostic] = []
+        self.activity, self.fraction = "Getting ready", None
+        self.device: str | None = None
+        self.gaps: list[float] = []  # The duality gaps of a trial that is still going on.
+        self._gap_trial: object = None
+
+    def _enter(self, phase: Phase) -> None:
+        self.phase = phase
+        self._session.notify()
+
+    def _warm(self) -> None:
+        state, scenario = self._session.state, self._reading.scenario
+        if self.busy or not self._reading.columns or state.step not in (Step.SCENARIO, Step.CHECK, Step.TRAIN):
+            return
+        wanted = {"trainers": state.settings.training.trainers, "scenario": scenario and scenario.name}
+        if scenario and wanted != self._warmed:
+            self._warmed = wanted
+            self._session.workers.submit(Lane.TRAINING, "training.warm", lambda reply: None, **wanted)
+
+    def _submit(self, started_at: float, resume: bool) -> None:
+        if self.phase is Phase.STOPPING:
+            self._end()
+            return
+        args = {"project": self._session.state.project, "started_at": started_at, "resume": resume}
+        self._channel.ask("training.train", self._finished, self._follow, **args)
+        self._enter(Phase.RUNNING)
+
+    def _follow(self, event: Event) -> None:
+        match event["type"]:
+            case "progress":
+                self.activity, self.fraction = event["activity"], event["fraction"]
+            case "run":
+                self.run = RunRecord.model_validate(event["run"])
+                if any(trial.id == self._gap_trial for trial in self.run.trials):
+                    self.gaps = []
+            case "diagnostic":
+                self.diagnostics.append(Diagnostic.model_validate(event["diagnostic"]))
+            case "trial-progress":
+                self._follow_trial(event)
+        self.progressed.emit()
+
+    def _follow_trial(self, event: Event) -> None:
+        self.device = event.get("device", self.device)
+        if event.get("gap") is not None:
+            if event["trial"] != self._gap_trial:
+                self._gap_trial, self.gaps = event["trial"], []
+            self.gaps.append(event["gap"])
+
+    def _finished(self, reply: Reply) -> None:
+        """Whatever happened, the project file has the finished trials."""
+        self.diagnostics, self._warmed = reply.diagnostics, None
+        self._session.change_runs("projects.open", lambda reply: self._end())
+
+    def _end(self) -> None:
+        self.run = None
+        self._enter(Phase.IDLE)
+        waiting, self._afterwards = self._afterwards, []
+        for action in waiting:
+            action()

@@ -1,0 +1,205 @@
+"""The data's columns at a glance: as a searchable table, and as the heading over its rows."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, QRect, QRectF, QSize, Qt, QTimer
+from PySide6.QtGui import QFont, QPainter
+from PySide6.QtWidgets import QHeaderView, QLineEdit, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+
+from modelbuilder.gui import theme
+from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.widgets.basics import shortened, tooltip
+from modelbuilder.gui.widgets.rows import ROOT, Index, Role, RowsTable, style_table
+from modelbuilder.scenarios.figures import show_number
+
+Column = dict[str, Any]  # As `data.inspect` gives it.
+
+KINDS = {
+    "number": ("Number", "mdi6.pound"),
+    "category": ("Category", "mdi6.tag-outline"),
+    "text": ("Text", "mdi6.text"),
+    "date": ("Date", "mdi6.calendar-blank-outline"),
+    "id": ("Id", "mdi6.key-outline"),
+}
+ROLES = {"input": "Input", "ignore": "Left out", "label": "To predict"}
+_WIDTHS = {"Column": 25, "Kind": 15, "Role": 13, "Missing": 11, "Distinct": 11, "Shape": 14, "Values": 20}
+
+
+def missing_share(column: Column, rows: int) -> str:
+    share = column["missing"] / max(rows, 1)
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def values_in_brief(column: Column) -> str:
+    if column.get("min") is not None and column.get("max") is not None:
+        ends = (column["min"], column["max"])
+        return " to ".join(end[:10] if isinstance(end, str) else show_number(end) for end in ends)
+    return ", ".join(shortened(str(value), 30) for value in column.get("top", [])[:6])
+
+
+def paint_histogram(painter: QPainter, area: QRect, column: Column) -> None:
+    counts: Sequence[int] = column.get("histogram") or []
+    if not any(counts):
+        return
+    colour = theme.colour("faint" if column.get("role") == "ignore" else "accent")
+    colour.setAlphaF(0.75)
+    pitch, tallest = min(area.width() / len(counts), 2 * GRID), max(counts)
+    for place, count in enumerate(counts):
+        height = max(area.height() * count / tallest, 1 if count else 0)
+        painter.fillRect(QRectF(area.left() + place * pitch, area.bottom() + 1 - height, pitch - 1, height), colour)
+
+
+class ColumnsModel(QAbstractTableModel):
+    def __init__(self, headings: Sequence[str], parent: QTableView) -> None:
+        super().__init__(parent)
+        self.headings = headings
+        self.columns: list[Column] = []
+        self.rows = 0
+        self.label: str | None = None
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self.columns)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self.headings)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        return self.headings[section] if orientation == Qt.Orientation.Horizontal and role == Role.DisplayRole else None
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        column, heading = self.columns[index.row()], self.headings[index.column()]
+        if role == Role.DisplayRole:
+            return self._words(column, heading)
+        if role == Role.ToolTipRole and heading in ("Column", "Values"):
+            return tooltip(self._words(column, heading))
+        if role == Role.DecorationRole and heading == "Kind":
+            return theme.icon(KINDS[column["kind"]][1])
+        if role == Role.ForegroundRole and (heading == "Values" or self._role(column) == "ignore"):
+            return theme.colour("muted")
+        return None
+
+    def _role(self, column: Column) -> str:
+        return "label" if column["name"] == self.label else column["role"]
+
+    def _words(self, column: Column, heading: str) -> str:
+        words: dict[str, Callable[[], str]] = {
+            "Column": lambda: " ".join(column["name"].splitlines()),
+            "Kind": lambda: KINDS[column["kind"]][0],
+            "Role": lambda: ROLES[self._role(column)],
+            "Missing": lambda: missing_share(column, self.rows),
+            "Distinct": lambda: f"{column['distinct']:,}",
+            "Values": lambda: values_in_brief(column),
+        }
+        return words[heading]() if heading in words else ""
+
+
+class _Shapes(QStyledItemDelegate):
+    def __init__(self, columns: ColumnsModel) -> None:
+        super().__init__(columns)
+        self._columns = columns
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        super().paint(painter, option, index)
+        paint_histogram(painter, option.rect.adjusted(GRID, 7, -GRID, -7), self._columns.columns[index.row()])
+
+
+class ColumnsTable(QTableView):
+    """Its owner places `search`, which narrows the table as the user types."""
+
+    def __init__(self, name: str, headings: Sequence[str]) -> None:
+        super().__init__()
+        self._all: list[Column] = []
+        self.listed = ColumnsModel(headings, self)
+        self.setModel(self.listed)
+        style_table(self, name)
+        self.setMinimumHeight(20 * GRID)
+        for section, heading in enumerate(headings):
+            self.setColumnWidth(section, _WIDTHS[heading] * GRID)
+            if heading == "Shape":
+                self.setItemDelegateForColumn(section, _Shapes(self.listed))
+        self.search = QLineEdit(placeholderText="Search columns", accessibleName="Search columns")
+        self.search.setClearButtonEnabled(True)
+        self.search.textChanged.connect(self._narrow)
+
+    def show_columns(self, columns: list[Column], rows: int, label: str | None) -> None:
+        self.listed.rows, self.listed.label = rows, label
+        if columns is not self._all:
+            self._all = columns
+            self._narrow()
+        self.viewport().update()
+
+    def chosen(self) -> list[Column]:
+        areas = self.selectionModel().selection()
+        places = {place for area in areas for place in range(area.top(), area.bottom() + 1)}
+        return [self.listed.columns[place] for place in sorted(places)]
+
+    def choose(self, names: set[str]) -> None:
+        selection, listed = QItemSelection(), self.listed
+        for first, last in _stretches([column["name"] in names for column in listed.columns]):
+            selection.select(listed.index(first, 0), listed.index(last, listed.columnCount() - 1))
+        self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+
+    def centre_on_current(self) -> None:
+        """Once the table has been laid out, and so knows its height."""
+        QTimer.singleShot(0, self, lambda: self.scrollTo(self.currentIndex(), QTableView.ScrollHint.PositionAtCenter))
+
+    def _narrow(self) -> None:
+        sought, chosen = self.search.text().strip().casefold(), {column["name"] for column in self.chosen()}
+        scrolled = self.verticalScrollBar().value()
+        self.listed.beginResetModel()
+        self.listed.columns = [column for column in self._all if sought in column["name"].casefold()]
+        self.listed.endResetModel()
+        self.choose(chosen)
+        self.verticalScrollBar().setValue(scrolled)
+
+
+def _stretches(flags: list[bool]) -> list[tuple[int, int]]:
+    """The first and last place of each unbroken stretch of true flags. Qt is slow with thousands of ranges."""
+    edges = [
+        place for place, pair in enumerate(zip([False, *flags], [*flags, False], strict=True)) if len(set(pair)) > 1
+    ]
+    return [(first, after - 1) for first, after in zip(edges[::2], edges[1::2], strict=True)]
+
+
+class ProfileHeader(QHeaderView):
+    """Over each column of rows: its name, kind, share missing and shape."""
+
+    def __init__(self, table: RowsTable) -> None:
+        super().__init__(Qt.Orientation.Horizontal, table)
+        self._table = table
+        self._by_name: dict[str, Column] = {}
+        self._rows = 0
+        self.setStretchLastSection(True)
+        self.setSectionsClickable(True)
+        self.setDefaultSectionSize(18 * GRID)
+
+    def show_columns(self, columns: list[Column], rows: int) -> None:
+        self._by_name, self._rows = {column["name"]: column for column in columns}, rows
+        self.viewport().update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, 10 * GRID)
+
+    def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
+        name = self._table.rows.heading(section)
+        painter.fillRect(rect.left(), rect.bottom(), rect.width(), 1, theme.colour("line"))
+        area = rect.adjusted(9, GRID, -GRID, -GRID)
+        strong, small = QFont(self.font()), QFont(self.font())
+        strong.setWeight(QFont.Weight.DemiBold)
+        small.setPixelSize(11)
+        _write(painter, area, " ".join(name.splitlines()), strong, "text")
+        if column := self._by_name.get(name):
+            facts = [KINDS[column["kind"]][0]]
+            if column["role"] == "ignore":
+                facts.append("left out")
+            elif column["missing"]:
+                facts.append(f"{missing_share(column, self._rows)} missing")
+            _write(painter, area.adjusted(0, 20, 0, 0), " · ".join(facts), small, "muted")
+            paint_histogram(painter, QRect(area.left(), area.bottom() - 21, min(area.width(), 15 * GRID), 22), column)
+
+
+def _write(painter: QPainter, area: QRect, text: str, font: QFont, tone: str) -> None:
+    painter.setFont(font)
+    painter.setPen(theme.colour(tone))
+    painter.drawText(area, 0, painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, area.width()))

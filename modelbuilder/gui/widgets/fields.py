@@ -1,0 +1,129 @@
+"""Inputs that each show and change one setting, named by its path, such as "training.seed"."""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QLineEdit, QSpinBox, QWidget
+
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.widgets.basics import STRETCH, column, label, shortened
+
+Options = Sequence[tuple[Any, str]]  # Each value, and the words for it.
+
+
+class Setting:
+    def __init__(self, session: Session, path: str, title: str) -> None:
+        self.title = title
+        self._session, self._keys = session, path.split(".")
+
+    def get(self) -> Any:
+        return reduce(lambda part, key: getattr(part, key, None), self._keys, self._session.state.settings)
+
+    def set(self, value: Any) -> None:
+        patch = reduce(lambda inner, key: {key: inner}, reversed(self._keys), value)
+        self._session.edit(patch, f"Change {self.title.lower()}")
+
+
+class Menu(QComboBox):
+    """A drop-down list of values."""
+
+    def __init__(self, name: str, on_choice: Callable[[Any], object]) -> None:
+        super().__init__()
+        self._options: Options = []
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(6)
+        self.setMaxVisibleItems(16)
+        self.activated.connect(lambda place: on_choice(self._options[place][0]))
+
+    def offer(self, options: Options, chosen: Any) -> None:
+        """A chosen value that is not on offer is added, so that what is shown is always what holds."""
+        if chosen is not None and all(value != chosen for value, _ in options):
+            options = [*options, (chosen, str(chosen))]
+        if options != self._options:
+            self._options = options
+            self.clear()
+            self.addItems([shortened(words, 80) for _, words in options])
+        self.setCurrentIndex(next((place for place, (value, _) in enumerate(options) if value == chosen), -1))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # Scrolling the page must not change a setting on the way.
+
+
+class Choice(Menu):
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting.title, setting.set)
+        self._setting = setting
+
+    def refresh(self, options: Options) -> None:
+        self.offer(options, self._setting.get())
+
+
+class Number(QSpinBox):
+    """With `unset`, the value below the lowest stands for None. `per_unit` is 100 for a share shown in percent."""
+
+    def __init__(
+        self, setting: Setting, lowest: int, highest: int, suffix: str = "", unset: str = "", per_unit: int = 1
+    ) -> None:
+        super().__init__()
+        self._setting, self._per_unit = setting, per_unit
+        self.setAccessibleName(setting.title)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setKeyboardTracking(False)
+        self.setRange(lowest - bool(unset), highest)
+        self.setSuffix(suffix)
+        self.setSpecialValueText(unset)
+        self.valueChanged.connect(self._commit)
+
+    def refresh(self, default: float | None = None) -> None:
+        value = default if self._setting.get() is None else self._setting.get()
+        shown = self.minimum() if value is None else min(round(value * self._per_unit), self.maximum())
+        if shown != self.value():
+            with QSignalBlocker(self):
+                self.setValue(shown)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+    def _commit(self, shown: int) -> None:
+        if self.specialValueText() and shown == self.minimum():
+            self._setting.set(None)
+        else:
+            self._setting.set(shown if self._per_unit == 1 else shown / self._per_unit)
+
+
+class Switch(QCheckBox):
+    def __init__(self, setting: Setting, words: str) -> None:
+        super().__init__(words)
+        self._setting = setting
+        self.clicked.connect(lambda: setting.set(self.isChecked()))
+
+    def refresh(self) -> None:
+        self.setChecked(bool(self._setting.get()))
+
+
+class Words(QLineEdit):
+    def __init__(self, setting: Setting, unset: str) -> None:
+        super().__init__(placeholderText=unset)
+        self._setting = setting
+        self.setAccessibleName(setting.title)
+        self.editingFinished.connect(self._commit)
+
+    def refresh(self) -> None:
+        if not self.isModified():
+            self.setText(self._setting.get() or "")
+
+    def _commit(self) -> None:
+        self.setModified(False)
+        self._setting.set(self.text().strip() or None)
+
+
+def titled(field: QWidget, *below: QWidget) -> QBoxLayout:
+    """A field under its accessible name."""
+    title = label(field.accessibleName(), "small", wrap=False)
+    return column(title, field, *below, STRETCH, spacing=GRID // 2)

@@ -1,0 +1,92 @@
+"""What shows above and over every page: the state of the data link, stray problems, and brief confirmations."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
+from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
+
+from modelbuilder.diagnostics import Diagnostic, Fix
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, clear, column, group, label, row, shortened
+from modelbuilder.gui.widgets.cards import Cards
+
+_TOAST_MILLISECONDS = 3000
+_MOST_TROUBLES = 12
+
+
+class Banner(QFrame):
+    """One line about the project as a whole, with the buttons that settle it."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._fixes: list[Fix] = []
+        self.words = label()
+        self._buttons = row()
+        self.setObjectName("banner")
+        layout = row(Glyph("mdi6.alert-outline", "warning"), self.words, self._buttons, spacing=12)
+        layout.setStretch(1, 1)
+        layout.setContentsMargins(4 * GRID, GRID, 4 * GRID, GRID)
+        self.setLayout(layout)
+        self.hide()
+
+    def show_notice(self, text: str, fixes: list[Fix]) -> None:
+        self.words.setText(shortened(text, 400))
+        if fixes != self._fixes:
+            self._fixes = fixes
+            clear(self._buttons)
+            for fix in fixes:
+                self._buttons.addWidget(button(fix.label, partial(self._session.apply_fix, fix)))
+        self.setVisible(bool(text))
+
+
+class Troubles(QFrame):
+    """Cards for problems that belong to no page. They stay until dismissed."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.setObjectName("troubles")
+        self.cards = Cards(session, rows_are_ours=False)
+        self._scroller = QScrollArea()
+        self._scroller.setWidgetResizable(True)
+        self._scroller.setFrameShape(QFrame.Shape.NoFrame)
+        self._scroller.setWidget(group(column(self.cards)))
+        layout = row(self._scroller, column(button("Dismiss", self.dismiss, "mdi6.close", "quiet"), STRETCH))
+        layout.setContentsMargins(4 * GRID, 2 * GRID, 3 * GRID, 0)
+        self.setLayout(layout)
+        self.hide()
+
+    def add(self, diagnostics: list[Diagnostic]) -> None:
+        if diagnostics:
+            self.cards.show_diagnostics([*diagnostics, *self.cards.diagnostics][:_MOST_TROUBLES])
+            self.show()
+            QTimer.singleShot(0, self, self._fit)
+
+    def dismiss(self) -> None:
+        self.cards.show_diagnostics([])
+        self.hide()
+
+    def _fit(self) -> None:
+        self._scroller.setFixedHeight(min(max(self.cards.heightForWidth(self._scroller.width()), 0), 26 * GRID))
+
+
+class Toast(QLabel):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._over = parent
+        self.setObjectName("toast")
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self._timer = QTimer(self, singleShot=True, interval=_TOAST_MILLISECONDS)
+        self._timer.timeout.connect(self.hide)
+        self.hide()
+
+    def announce(self, text: str) -> None:
+        self.setText(shortened(text, 120))
+        self.adjustSize()
+        self.move((self._over.width() - self.width()) // 2, self._over.height() - self.height() - 10 * GRID)
+        self.raise_()
+        self.show()
+        self._timer.start()
+        QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, text))

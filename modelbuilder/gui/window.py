@@ -1,0 +1,208 @@
+"""The main window: the step rail beside a stack of pages."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QEvent, QSize, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
+
+from modelbuilder.diagnostics import Fix
+from modelbuilder.gui import preferences
+from modelbuilder.gui.bridge import Lane
+from modelbuilder.gui.commands import Commands
+from modelbuilder.gui.menus import Menus
+from modelbuilder.gui.pages.base import Page
+from modelbuilder.gui.pages.start import StartPage
+from modelbuilder.gui.project_file import ProjectFile
+from modelbuilder.gui.reading import Reading
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.sources import Sources
+from modelbuilder.gui.state import Step
+from modelbuilder.gui.training import Training
+from modelbuilder.gui.widgets.basics import column, group, row
+from modelbuilder.gui.widgets.notices import Banner, Toast, Troubles
+from modelbuilder.gui.widgets.rail import Rail
+
+_RESULT_STEPS = (Step.EVALUATE, Step.USE, Step.EXPORT)
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.session = session = Session(self)
+        self.file = ProjectFile(session)
+        self.reading = Reading(session)
+        self.training = Training(session, self.file, self.reading)
+        self.sources = Sources(self, session, self.file, self.reading)
+        self.commands = Commands(self, session, self.file, self.training, self.sources)
+
+        self.rail = Rail(session, self.show_history, self.commands.close)
+        self.banner, self.troubles = Banner(session), Troubles(session)
+        self.start_page = StartPage(session, self.commands, self.file)
+        self._pages: dict[Step, Page] = {}
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.start_page)
+        pages = column(self.banner, self.troubles, self._stack, spacing=0)
+        pages.setStretchFactor(self._stack, 1)
+        self.setCentralWidget(group(row(self.rail, pages, spacing=0)))
+        self.toast = Toast(self)
+        self._menus = Menus(self)
+        self._may_close = False
+
+        session.replaced.connect(self._forget_project)
+        session.changed.connect(self._refresh)
+        session.troubled.connect(self.troubles.add)
+        session.announced.connect(self.toast.announce)
+        session.action_wanted.connect(self._act)
+        self.file.changed.connect(self._refresh_rail)
+        self.setAcceptDrops(True)
+        self.setMinimumSize(900, 500)
+        geometry = preferences.store().value("geometry")
+        if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
+            self.resize(self.screen().availableSize().boundedTo(QSize(1280, 800)))
+        self._refresh()
+
+    @property
+    def page(self) -> Page | None:
+        step = self.session.state.step
+        return self._pages.get(step) if step else None
+
+    def press_primary(self) -> None:
+        if self.page:
+            self.page.primary.setFocus()  # So that a field being edited takes effect first.
+            self.page.primary.click()
+
+    def show_history(self) -> None:
+        from modelbuilder.gui.dialogs.history import HistoryDialog
+
+        HistoryDialog(self, self.session, self.file, self.training).open()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self._may_close or (self.session.state.project is None and not self.file.saving):
+            preferences.store().setValue("geometry", self.saveGeometry())
+            self.session.workers.close()
+        else:
+            event.ignore()
+            self.commands.leave(self._close_when_saved)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.reading.notice_changes()
+        super().changeEvent(event)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        path = next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
+        event.acceptProposedAction()
+        if path.suffix.lower() in (".mbproj", ".mbconfig") or not (self.page and self.page.take_drop(path)):
+            self.commands.open_path(path)
+
+    def _close_when_saved(self) -> None:
+        """Later than the close event that led here, and after an unnamed project has been deleted."""
+
+        def close(saved: bool) -> None:
+            self._may_close = True
+            QTimer.singleShot(0, self, self.close)
+
+        self.file.flush(close)
+
+    def _refresh(self) -> None:
+        step = self.session.state.step
+        if step and step not in self._pages:
+            self._pages[step] = self._make_page(step)
+            self._stack.addWidget(self._pages[step])
+        shown = self.page or self.start_page
+        if shown is not self._stack.currentWidget():
+            self._stack.setCurrentWidget(shown)
+            shown.setFocus()
+        self.rail.setVisible(step is not None)
+        self._refresh_rail()
+        self._refresh_banner()
+        self._menus.refresh()
+
+    def _refresh_rail(self) -> None:
+        state = self.session.state
+        saved = "Not named yet" if state.unnamed else "Saving…" if self.file.saving else "All changes saved"
+        self.rail.refresh(self.file.name, "Not saved" if self.file.save_failed else saved, self.training.busy)
+        self.setWindowTitle(f"{self.file.name} – Model Builder" if state.project else "Model Builder")
+
+    def _refresh_banner(self) -> None:
+        state, problem = self.session.state, self.reading.problem()
+        if problem and not self.training.busy:
+            self.banner.show_notice(f"{problem.message} {problem.help}", problem.fixes)
+        elif state.stale and state.step in _RESULT_STEPS and not self.training.busy:
+            text = "The settings have changed since this model was trained, so these results describe the old ones."
+            self.banner.show_notice(text, [Fix(label="Train again", action="retrain")])
+        else:
+            self.banner.show_notice("", [])
+
+    def _make_page(self, step: Step) -> Page:
+        """Each page is imported when it is first needed, so that the window appears sooner."""
+        session = self.session
+        match step:
+            case Step.DATA:
+                from modelbuilder.gui.pages.data import DataPage
+
+                return DataPage(session, self.reading, self.sources)
+            case Step.SCENARIO:
+                from modelbuilder.gui.pages.scenario import ScenarioPage
+
+                return ScenarioPage(session, self.reading)
+            case Step.CHECK:
+                from modelbuilder.gui.pages.check import CheckPage
+
+                return CheckPage(session, self.reading)
+            case Step.TRAIN:
+                from modelbuilder.gui.pages.train import TrainPage
+
+                return TrainPage(session, self.reading, self.training)
+            case Step.EVALUATE:
+                from modelbuilder.gui.pages.evaluate import EvaluatePage
+
+                return EvaluatePage(session)
+            case Step.USE:
+                from modelbuilder.gui.pages.use import UsePage
+
+                return UsePage(session)
+            case Step.EXPORT:
+                from modelbuilder.gui.pages.export import ExportPage
+
+                return ExportPage(session, self.file)
+
+    def _forget_project(self) -> None:
+        self._stack.setCurrentWidget(self.start_page)
+        while self._pages:
+            page = self._pages.popitem()[1]
+            self._stack.removeWidget(page)
+            page.deleteLater()
+        self.troubles.dismiss()
+        for lane in (Lane.ANALYSIS, Lane.OWN):
+            self.session.workers.retire(lane)
+
+    def _act(self, action: str) -> None:
+        """The actions that a Fix may name."""
+        actions: dict[str, Callable[[], object]] = {
+            "choose-data": self.sources.choose_file,
+            "choose-label": lambda: self.session.go_to(Step.SCENARIO),
+            "format": self._show_format,
+            "relink": self.sources.relink,
+            "connect": self.sources.confirm,
+            "password": self.sources.connect_database,
+            "retrain": self._retrain,
+            "save-as": self.commands.save_as,
+        }
+        if action in actions:
+            actions[action]()
+
+    def _show_format(self) -> None:
+        self.session.remember("format", True)
+        self.session.go_to(Step.DATA)
+
+    def _retrain(self) -> None:
+        self.session.go_to(Step.TRAIN)
+        if self.session.state.step is Step.TRAIN:
+            self.press_primary()

@@ -1,0 +1,56 @@
+import threading
+
+import psutil
+import pytest
+import shiboken6
+from PySide6.QtWidgets import QApplication
+
+from modelbuilder.gui import files, theme
+from modelbuilder.gui.window import MainWindow
+from tests.gui.driver import Wizard, spin
+
+
+@pytest.fixture
+def open_window(qapp, qtbot, tmp_path, monkeypatch):
+    """Opens windows that share a profile of their own. The test fails if they leave a widget or a process behind."""
+    monkeypatch.setenv("MODELBUILDER_HOME", str(tmp_path / "home"))
+    theme.apply_theme("light")
+    widgets, processes = set(QApplication.topLevelWidgets()), set(psutil.Process().children(recursive=True))
+    threads = set(threading.enumerate())
+    opened = []
+
+    def open_one():
+        opened.append(MainWindow())
+        opened[-1].resize(1280, 720)
+        opened[-1].show()
+        return Wizard(opened[-1])
+
+    yield open_one
+    for window in filter(shiboken6.isValid, opened):
+        window.session.workers.close()
+        window.file.release()
+        window.deleteLater()
+    spin()
+    for thread in set(threading.enumerate()) - threads:
+        thread.join(20)
+    assert set(psutil.Process().children(recursive=True)) <= processes
+    assert [each for each in QApplication.topLevelWidgets() if each not in widgets and each.isVisible()] == []
+    assert [each for each in QApplication.allWidgets() if _ours(each) and each.window() not in widgets] == []
+
+
+def _ours(widget):
+    return type(widget).__module__.startswith("modelbuilder")
+
+
+@pytest.fixture
+def wizard(open_window):
+    return open_window()
+
+
+@pytest.fixture
+def pick(monkeypatch):
+    """`pick(path)` is the answer to the next file picker, which is the platform's and cannot be clicked."""
+    answers = []
+    for picker in ("choose_file", "choose_folder", "choose_destination"):
+        monkeypatch.setattr(files, picker, lambda *args: answers.pop(0))
+    return answers.append
