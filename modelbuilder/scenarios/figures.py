@@ -8,6 +8,9 @@ from pydantic import BaseModel
 LIGHT_TONES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b5b95", "#8c6d31")
 DARK_TONES = ("#56b4e9", "#f08a3c", "#2fc49a", "#e09bc2", "#f0c24b", "#a5d8f5", "#a99bd6", "#c4a56a")
 
+BAR_THICKNESS = 0.7
+CROWD = 150  # More points than this are drawn small and translucent.
+
 Tone = int | Literal["muted"]
 Cell = str | int | float | None
 
@@ -19,10 +22,9 @@ class Selection(BaseModel, frozen=True):
     position: int | None = None
     actual: int | None = None
     predicted: int | None = None
-    wrong: bool | None = None
     error: tuple[float | None, float | None] | None = None
     confidence: tuple[float | None, float | None] | None = None
-    probability: tuple[float | None, float | None] | None = None  # Of the second class.
+    estimate: tuple[float | None, float | None] | None = None  # The number, or the last class's probability.
     column: str | None = None  # With one of the following.
     level: str | None = None
     between: tuple[float | None, float | None] | None = None

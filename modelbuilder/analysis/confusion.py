@@ -1,0 +1,155 @@
+"""Which classes a model mixes up, and how well it does on each."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+from modelbuilder.analysis.evidence import Evidence
+from modelbuilder.scenarios.figures import Axis, Figure, Heading, Matrix, Selection, Series, Table, shorten
+from modelbuilder.scenarios.views import Choice, View
+
+READABLE_CLASSES = 14  # As many as fit with their names and counts.
+NAMED_COLUMNS_WIDTH = 64  # Characters. Wider than this, columns carry the rows' numbers in place of names.
+MAX_CELLS = 5_000
+MAX_PAIRS = 50
+WEAKEST_CLASSES = 10
+
+
+def confusion(evidence: Evidence, option: int) -> View:
+    counts, classes = _counts(evidence), evidence.classes
+    mistakes = counts - np.diag(np.diag(counts))
+    pairs = [divmod(int(cell), len(classes)) for cell in np.argsort(-mistakes, axis=None, kind="stable")[:MAX_PAIRS]]
+    pairs = [pair for pair in pairs if mistakes[pair]]
+    choice, note = None, f"Rows are the truth and columns the prediction. {evidence.provenance}"
+    if len(classes) <= READABLE_CLASSES:
+        shown = list(range(len(classes)))
+    else:
+        options = [f"The {READABLE_CLASSES} most mixed up", f"All {len(classes):,} classes"]
+        choice = Choice(title="Show", options=options, current=1 if option else 0)
+        shown = _side_by_side(mistakes) if option else _most_mixed_up(pairs, len(classes))
+        note = f"Scroll over the picture to zoom, and drag to move. {note}" if option else note
+    if pairs:
+        actual, predicted = pairs[0]
+        words = (
+            f'The commonest mistake is taking "{classes[actual]}" for "{classes[predicted]}": '
+            f"{counts[actual, predicted]:,} of its {counts[actual].sum():,} rows."
+        )
+    else:
+        words = "The model mixed up no classes on these rows."
+    table = Table(
+        title="Most confused pairs",
+        headings=[
+            Heading(title="Actual"),
+            Heading(title="Predicted"),
+            Heading(title="Rows", style="count"),
+            Heading(title="Share of the actual class", style="percent"),
+        ],
+        rows=[[classes[a], classes[p], int(counts[a, p]), float(counts[a, p] / counts[a].sum())] for a, p in pairs],
+        selections=[
+            Selection(title=f'"{classes[a]}" predicted as "{classes[p]}"', actual=a, predicted=p) for a, p in pairs
+        ],
+    )
+    figures = [_matrix(counts, classes, shown)]
+    return View(words=words, note=note, choice=choice, figures=figures, table=table if pairs else None)
+
+
+def per_class(evidence: Evidence) -> View:
+    counts, classes = _counts(evidence), evidence.classes
+    right, actual, predicted = np.diag(counts), counts.sum(axis=1), counts.sum(axis=0)
+    recall, precision = right / np.maximum(actual, 1), right / np.maximum(predicted, 1)
+    f1 = 2 * right / np.maximum(actual + predicted, 1)
+    order = [int(index) for index in np.argsort(f1, kind="stable") if actual[index]]
+    weakest = order[:WEAKEST_CLASSES]
+
+    def of_class(index: int) -> Selection:
+        return Selection(title=f'Rows that are "{classes[index]}"', actual=index)
+
+    found = Series(
+        kind="bars",
+        name="Found (recall)",
+        x=recall[weakest].tolist(),
+        y=[place - 0.19 for place in range(len(weakest))],
+        size=0.36,
+        tips=[f'{right[i]:,} of {actual[i]:,} "{classes[i]}" rows were found' for i in weakest],
+        selections=[of_class(index) for index in weakest],
+    )
+    trusted = Series(
+        kind="bars",
+        name="Right when predicted (precision)",
+        tone=1,
+        x=precision[weakest].tolist(),
+        y=[place + 0.19 for place in range(len(weakest))],
+        size=0.36,
+        tips=[f'{right[i]:,} of {predicted[i]:,} predictions of "{classes[i]}" were right' for i in weakest],
+        selections=[Selection(title=f'Rows predicted as "{classes[i]}"', predicted=i) for i in weakest],
+    )
+    hardest = order[0]
+    outcome = f"is right {precision[hardest]:.0%} of the times it names it" if predicted[hardest] else "never names it"
+    return View(
+        words=f'The hardest class is "{classes[hardest]}": the model finds {recall[hardest]:.0%} of its rows, and '
+        f"{outcome}.",
+        note=evidence.provenance,
+        figures=[
+            Figure(
+                title="Each class, weakest first" if weakest == order else f"The {len(weakest)} weakest classes",
+                x=Axis(title="Share of rows", scale="percent", limits=(0, 1)),
+                y=Axis(title="Class", labels=[classes[index] for index in weakest]),
+                series=[found, trusted],
+            )
+        ],
+        table=Table(
+            title="All classes",
+            headings=[
+                Heading(title="Class"),
+                Heading(title="Rows", style="count"),
+                Heading(title="Recall", style="percent", explanation="The share of the class's rows that are found."),
+                Heading(title="Precision", style="percent", explanation="How often naming this class is right."),
+                Heading(title="F1", style="percent", explanation="Recall and precision in one figure."),
+            ],
+            rows=[
+                [
+                    classes[i],
+                    int(actual[i]),
+                    float(recall[i]),
+                    float(precision[i]) if predicted[i] else None,
+                    float(f1[i]),
+                ]
+                for i in order
+            ],
+            selections=[of_class(index) for index in order],
+        ),
+    )
+
+
+def _counts(evidence: Evidence) -> np.ndarray:
+    size = len(evidence.classes)
+    cells = evidence.target.astype(np.int64) * size + evidence.decided
+    return np.bincount(cells, minlength=size * size).reshape(size, size)
+
+
+def _most_mixed_up(pairs: list[tuple[int, int]], class_count: int) -> list[int]:
+    ranked = [*(index for pair in pairs for index in pair), *range(class_count)]
+    return list(dict.fromkeys(ranked))[:READABLE_CLASSES]
+
+
+def _side_by_side(mistakes: np.ndarray) -> list[int]:
+    """An order that puts each class near the two that it is most often confused with."""
+    both_ways = mistakes + mistakes.T
+    strong = (both_ways > 0) & (both_ways >= np.sort(both_ways, axis=1)[:, [-2]])
+    return reverse_cuthill_mckee(sparse.csr_matrix(strong | strong.T), symmetric_mode=True).tolist()
+
+
+def _matrix(counts: np.ndarray, classes: list[str], shown: list[int]) -> Figure:
+    part, names = counts[np.ix_(shown, shown)], [classes[index] for index in shown]
+    largest = np.sort(np.argsort(-part, axis=None, kind="stable")[: min(MAX_CELLS, np.count_nonzero(part))])
+    cells = [(*divmod(int(cell), len(shown)), int(part.flat[cell])) for cell in largest]
+    rows = columns = names
+    if len(names) * max(map(len, names)) > NAMED_COLUMNS_WIDTH:
+        columns = [str(place + 1) for place in range(len(names))]
+        rows = [f"{shorten(name, 28)} · {number}" for name, number in zip(names, columns, strict=True)]
+    return Figure(
+        title="Right answers lie on the diagonal",
+        x=Axis(title="Predicted", labels=columns),
+        y=Axis(title="Actual", labels=rows),
+        matrix=Matrix(names=names, classes=shown, totals=counts[shown].sum(axis=1).tolist(), cells=cells),
+    )

@@ -1,0 +1,128 @@
+"""How the prediction moves with one column, all else being as it is (partial dependence)."""
+
+import numpy as np
+
+from modelbuilder.analysis.evidence import Evidence
+from modelbuilder.analysis.probing import Bench, as_array, provenance
+from modelbuilder.analysis.segments import cut_column, is_ordered, rank_columns, show_value
+from modelbuilder.data.dataset import Column
+from modelbuilder.scenarios.figures import Axis, Figure, Heading, Selection, Series, Table
+from modelbuilder.scenarios.views import Choice, View
+from modelbuilder.worker.job import Job
+
+SECONDS = 1.5
+MIN_ROWS, MAX_ROWS = 40, 400
+GRID_POINTS = 20
+MAX_CLASSES = 4
+
+
+def inputs_by_influence(evidence: Evidence) -> list[Column]:
+    """A quick guess from the held-out predictions alone. Text is left out."""
+    columns = [column for column in evidence.inputs() if column.kind != "text"]
+    many_classes = len(evidence.classes) > 2
+    values = evidence.predicted[:, np.bincount(evidence.target).argmax()] if many_classes else evidence.estimates
+    return evidence.remember("influence", lambda: rank_columns(columns, evidence.rows, values))
+
+
+def dependence(job: Job, evidence: Evidence, option: int) -> View:
+    bench, columns = Bench(job, evidence), inputs_by_influence(evidence)
+    if not columns:
+        return View(words="This model reads only text, which has no scale to move along.")
+    current = min(option, len(columns) - 1)
+    column, choice = columns[current], Choice(title="Column", options=[each.name for each in columns], current=current)
+    rows, names, selections = _grid(column, evidence.rows)
+    if not len(rows):
+        return View(words=f'"{column.name}" is blank in all of these rows.', choice=choice)
+    count = min(max(bench.affordable(SECONDS) // len(rows), MIN_ROWS), MAX_ROWS, len(bench.positions))
+    probes, grid = list(bench.probes(bench.positions[:count])), as_array(column.values(rows))
+    means = []
+    for place in range(len(grid)):
+        job.progress(place / len(grid), "Trying each value")
+        parts = [probe.ask({column.name: grid[[place] * len(probe.positions)]}) for probe in probes]
+        means.append(np.concatenate(parts).mean(axis=0))
+    curves = _curves(evidence, np.array(means, np.float64))
+    heading = Heading(title="", style="percent" if evidence.classes else "number")
+    return View(
+        words=_in_words(column.name, names, *next(iter(curves.items())), heading),
+        note="Every row is given each value in turn, and the predictions are averaged. This shows what the model has "
+        f"learned, which need not be cause and effect. {provenance(count)}",
+        choice=choice,
+        figures=[_figure(evidence, column, rows, names, curves, selections, heading)],
+        table=Table(
+            title="Average prediction",
+            headings=[Heading(title=column.name), *(Heading(title=_capital(n), style=heading.style) for n in curves)],
+            rows=[[name, *(float(curve[place]) for curve in curves.values())] for place, name in enumerate(names)],
+            selections=selections,
+        ),
+    )
+
+
+def _grid(column: Column, rows: np.ndarray) -> tuple[np.ndarray, list[str], list[Selection]]:
+    """Rows whose values span the column, their names, and the rows near each."""
+    if not is_ordered(column):
+        cut = cut_column(column, rows)
+        return rows[[int(np.argmax(cut.codes == place)) for place in range(len(cut.names))]], cut.names, cut.selections
+    numbers = column.numbers(rows)
+    values, first, counts = np.unique(numbers[np.isfinite(numbers)], return_index=True, return_counts=True)
+    if len(values) > GRID_POINTS:
+        chosen = np.unique(np.searchsorted(np.cumsum(counts), np.linspace(0.01, 0.99, GRID_POINTS) * counts.sum()))
+        values, first = values[chosen], first[chosen]
+    names = [show_value(column.kind, value) for value in values.tolist()]
+    edges = [None, *((values[:-1] + values[1:]) / 2).tolist(), None]
+    selections = [
+        Selection(title=f"{column.name} near {name}", column=column.name, between=(edges[place], edges[place + 1]))
+        for place, name in enumerate(names)
+    ]
+    return rows[np.isfinite(numbers)][first], names, selections
+
+
+def _curves(evidence: Evidence, means: np.ndarray) -> dict[str, np.ndarray]:
+    if not evidence.classes:
+        return {f"predicted {evidence.record.label}": means}
+    moved_most = [1] if len(evidence.classes) == 2 else np.argsort(-np.ptp(means, axis=0))[:MAX_CLASSES].tolist()
+    return {f'probability of "{evidence.classes[index]}"': means[:, index] for index in moved_most}
+
+
+def _figure(
+    evidence: Evidence,
+    column: Column,
+    rows: np.ndarray,
+    names: list[str],
+    curves: dict[str, np.ndarray],
+    selections: list[Selection],
+    heading: Heading,
+) -> Figure:
+    title = _capital(next(iter(curves))) if len(curves) == 1 else "Probability"
+    measure = Axis(title=title, scale="percent" if evidence.classes else "plain")
+    series = []
+    for tone, (name, curve) in enumerate(curves.items()):
+        tips = [
+            f"{column.name} {at}: {name} is {heading.show(value)}"
+            for at, value in zip(names, curve.tolist(), strict=True)
+        ]
+        legend = _capital(name) if len(curves) > 1 else ""
+        if is_ordered(column):
+            x, y = column.numbers(rows).tolist(), curve.tolist()
+            series.append(Series(kind="line", x=x, y=y, tone=tone))
+        else:
+            x, y = curve.tolist(), list(range(len(names)))
+        series.append(Series(kind="points", x=x, y=y, tone=tone, name=legend, tips=tips, selections=selections))
+    if is_ordered(column):
+        axes = Axis(title=column.name, scale="date" if column.kind == "date" else "plain"), measure
+    else:
+        axes = measure, Axis(title=column.name, labels=names)
+    return Figure(title=f"How the prediction moves with {column.name}", x=axes[0], y=axes[1], series=series)
+
+
+def _in_words(column: str, names: list[str], subject: str, curve: np.ndarray, heading: Heading) -> str:
+    low, high = (heading.show(float(value)) for value in (curve.min(), curve.max()))
+    if low == high:
+        return f"{column} hardly moves the prediction."
+    return (
+        f"The {subject} goes from {low} where {column} is {names[int(curve.argmin())]}, to {high} where it is "
+        f"{names[int(curve.argmax())]}."
+    )
+
+
+def _capital(text: str) -> str:
+    return text[:1].upper() + text[1:]

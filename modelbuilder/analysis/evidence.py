@@ -1,0 +1,182 @@
+"""The model that a run uses, and what can be known about it. Each part is loaded when first asked for, and kept."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from modelbuilder.data.dataset import Column, Dataset, load_dataset
+from modelbuilder.diagnostics import Diagnostic, Error
+from modelbuilder.diagnostics.catalogue.projects import NO_MODEL
+from modelbuilder.engine.held_rows import HeldRows
+from modelbuilder.engine.models import HeldOut, StoredRun, open_run
+from modelbuilder.engine.scores import guesses
+from modelbuilder.features.profile import Profile
+from modelbuilder.project.freshness import data_changed, out_of_reach
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.project.source import Source
+from modelbuilder.project.store import Project
+from modelbuilder.runtime.model import Model
+
+Kept = TypeVar("Kept")
+SMALLEST_PROBABILITY = 1e-6
+
+
+class Evidence:
+    """Arrays cover the held-out rows: those that were predicted by a model that had not trained on them.
+
+    The project is open only while something is read, so that it can be moved or deleted meanwhile.
+    """
+
+    def __init__(self, project: Project, run: RunRecord) -> None:
+        self.path, self._folder = project.path, project.folder
+        self.record = open_run(project, run.id).record if run.status == "running" and run.models else run
+        model = self.record.model()
+        if model is None:
+            raise NO_MODEL.error(path=self.path)
+        self.model = model
+        self.source = run.settings.source or Source()
+        self.own_files = [self.path, self.source.path]  # No output may replace these.
+        self.classes = run.classes or []
+        self.may_connect = False  # Whether the user has agreed to contact the server that the data comes from.
+        self._kept: dict[object, Any] = {}
+        self._dataset: Dataset | None = None
+
+    def remember(self, key: object, compute: Callable[[], Kept]) -> Kept:
+        if key not in self._kept:
+            self._kept[key] = compute()
+        return self._kept[key]
+
+    @contextmanager
+    def stored(self) -> Iterator[StoredRun]:
+        with Project.open(self.path) as project:
+            yield open_run(project, self.record.id)
+
+    def graph(self, fold: int | None = None) -> Model:
+        """The model as it ships, or only the part of it that did not train on `fold`."""
+
+        def assemble() -> Model:
+            with self.stored() as stored:
+                return Model(stored.bundle(self.model.id, fold))
+
+        return self.remember(("graph", fold), assemble)
+
+    @cached_property
+    def profile(self) -> Profile:
+        with Project.open(self.path) as project:
+            return Profile.from_arrays(project.arrays(self.record.id, "profile"))
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        with self.stored() as stored:
+            return stored.held_out(self.model.id)
+
+    @cached_property
+    def _held(self) -> HeldRows:
+        with self.stored() as stored:
+            return stored.held
+
+    @cached_property
+    def target(self) -> np.ndarray:
+        return self._held.target[self.held_out.positions]
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """Indices into the dataset."""
+        return self._held.rows[self.held_out.positions]
+
+    @cached_property
+    def row_numbers(self) -> np.ndarray:
+        return self._held.row_numbers[self.held_out.positions]
+
+    @property
+    def weights(self) -> np.ndarray:
+        return self._held.weights[self.held_out.positions]
+
+    @property
+    def guessed(self) -> np.ndarray:
+        """The baseline's predictions."""
+        return guesses(self._held.guess, len(self.target))
+
+    @property
+    def predicted(self) -> np.ndarray:
+        """Numbers, or a probability for each class."""
+        return self.held_out.predicted
+
+    @cached_property
+    def errors(self) -> np.ndarray:
+        return self.predicted - self.target
+
+    @cached_property
+    def estimates(self) -> np.ndarray:
+        """One figure for each row: the number, or the last class's probability."""
+        return (self.predicted[:, -1] if self.classes else self.predicted).astype(np.float64)
+
+    @cached_property
+    def decided(self) -> np.ndarray:
+        if self.record.threshold is None:
+            return self.predicted.argmax(axis=1)
+        return (self.estimates >= self.record.threshold).astype(np.int64)
+
+    @cached_property
+    def confidence(self) -> np.ndarray:
+        return self.predicted[np.arange(len(self.decided)), self.decided].astype(np.float64)
+
+    @property
+    def covers_all(self) -> bool:
+        """A costly model may have been judged on only some of the run's folds."""
+        return len(self.target) == len(self._held.target)
+
+    @property
+    def provenance(self) -> str:
+        return f"From {len(self.target):,} rows, each predicted by a model that had not trained on it."
+
+    def losses(self, predicted: np.ndarray, positions: np.ndarray) -> np.ndarray:
+        """Squared error, or log loss, for each of these rows."""
+        if not self.classes:
+            return (predicted - self.target[positions]) ** 2
+        own = predicted[np.arange(len(positions)), self.target[positions]]
+        return -np.log(np.maximum(own, SMALLEST_PROBABILITY), dtype=np.float64)
+
+    def dataset(self) -> Dataset:
+        """The data that the run was trained on. Raises if it is gone or has changed."""
+        if self._dataset is None:
+            problem = out_of_reach(self.source, self._folder)
+            if problem and not (self.may_connect and problem.code == "data-unconfirmed"):
+                raise Error(problem)
+            dataset = load_dataset(self.source, self.record.settings.columns)
+            if problem := data_changed(self.record, dataset.hash, [column.name for column in dataset.columns]):
+                raise Error(problem)
+            self._dataset = dataset
+        return self._dataset
+
+    def inputs(self) -> list[Column]:
+        return [self.dataset().column(rule["name"]) for rule in self.record.columns]
+
+    def data_problems(self) -> list[Diagnostic]:
+        try:
+            self.dataset()
+        except Error as error:
+            return [each.model_copy(update={"severity": "note"}) for each in error.diagnostics]
+        return []
+
+    def inputs_if_readable(self) -> list[Column]:
+        return [] if self.data_problems() else self.inputs()
+
+
+_latest: dict[tuple[Path, str], Evidence] = {}
+
+
+def open_evidence(path: Path, run: int | None = None, connect: bool = False) -> Evidence:
+    """The last one opened is reused for as long as its run stays the same."""
+    with Project.open(path) as project:
+        record = project.run(run)
+        key = path, record.model_dump_json()
+        if key not in _latest:
+            _latest.clear()
+            _latest[key] = Evidence(project, record)
+    _latest[key].may_connect = connect
+    return _latest[key]

@@ -1,0 +1,101 @@
+"""The run's models side by side: their costs, whether one really beats another, and the smallest that will do."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from modelbuilder.analysis.evidence import Evidence
+from modelbuilder.analysis.probing import Values, as_array, take
+from modelbuilder.analysis.tryout import typical_cell
+from modelbuilder.engine.models import StoredRun
+from modelbuilder.engine.scores import difference_interval, score
+from modelbuilder.project.leaderboard import show_size, usable
+from modelbuilder.project.runs import ModelRecord
+from modelbuilder.runtime.cells import ColumnRule, parse_cells
+from modelbuilder.runtime.model import Model
+from modelbuilder.scenarios.metrics import METRICS
+
+NEGLIGIBLE = 0.01  # Growth in error that does not matter even when it is real,
+TOLERABLE = 0.05  # and that is accepted when it could be chance.
+WORTH_SWITCHING = 0.8  # Of the best model's size.
+TIMED_ROWS, TIMED_SECONDS = 2048, 0.05
+
+
+@dataclass(frozen=True)
+class Comparison:
+    first: float
+    second: float
+    low: float  # Of the first's score minus the second's.
+    high: float
+    rows: int
+
+    @property
+    def beyond_chance(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+
+def compare(stored: StoredRun, first: str, second: str) -> Comparison | None:
+    """On the rows that both were judged on; None if there are none."""
+    a, b = stored.held_out(first), stored.held_out(second)
+    shared, in_a, in_b = np.intersect1d(a.positions, b.positions, assume_unique=True, return_indices=True)
+    if not len(shared):
+        return None
+    metric, target, weights = stored.record.metric, stored.target[shared], stored.held.weights[shared]
+    predictions = a.predicted[in_a], b.predicted[in_b]
+    scores = [score(metric, target, each, weights) for each in predictions]
+    return Comparison(scores[0], scores[1], *difference_interval(metric, target, *predictions, weights), len(shared))
+
+
+def comparison_in_words(stored: StoredRun, first: ModelRecord, second: ModelRecord) -> str:
+    result, metric = compare(stored, first.id, second.id), METRICS[stored.record.metric]
+    if result is None:
+        return "These two were judged on different rows, so they cannot be compared."
+    scores = f"{metric.show(result.first)} against {metric.show(result.second)} on the same {result.rows:,} rows"
+    if not result.beyond_chance:
+        return f"{first.name} and {second.name} are level: {scores}. The difference could be chance."
+    better = (result.low > 0) == metric.higher_is_better
+    return f"{first.name} is {'better' if better else 'worse'} than {second.name}: {scores}. That is more than chance."
+
+
+def smallest_about_as_good(stored: StoredRun) -> tuple[ModelRecord, str] | None:
+    record, metric = stored.record, METRICS[stored.record.metric]
+    best = record.model(record.winner)
+    assert best is not None
+    smaller = [m for m in record.models if usable(record, m) and m.size_bytes < WORTH_SWITCHING * best.size_bytes]
+    for model in sorted(smaller, key=lambda model: model.size_bytes):
+        if result := compare(stored, model.id, best.id):
+            own, least = (1 - s if metric.higher_is_better else s for s in (result.first, result.second))
+            if own <= least * (1 + (NEGLIGIBLE if result.beyond_chance else TOLERABLE)):
+                return model, (
+                    f"{model.name} is about as good as the best ({metric.show(result.first)} against "
+                    f"{metric.show(result.second)}), and takes {show_size(model.size_bytes)} instead of "
+                    f"{show_size(best.size_bytes)}."
+                )
+    return None
+
+
+def rows_to_time(evidence: Evidence) -> Values:
+    """Real rows, or else copies of a typical one."""
+    rows = np.resize(evidence.rows[:TIMED_ROWS], TIMED_ROWS)
+    if columns := evidence.inputs_if_readable():
+        return {column.name: as_array(column.values(rows)) for column in columns}
+    values = {}
+    for rule in map(ColumnRule.from_dict, evidence.record.columns):
+        profile = evidence.profile.columns.get(rule.name)
+        cell = " ".join(profile.levels[:15]) if profile and rule.kind == "text" else typical_cell(rule, profile)
+        values[rule.name] = as_array(parse_cells(rule, [cell])).repeat(TIMED_ROWS)
+    return values
+
+
+def rows_per_second(model: Model, values: Values) -> float:
+    """The best of ever larger batches, until one takes long enough to be trusted."""
+    best, rows = 0.0, 8
+    while True:
+        began = time.perf_counter()
+        model.run(take(values, slice(rows)))
+        seconds = time.perf_counter() - began + 1e-9
+        best = max(best, rows / seconds)
+        if rows >= TIMED_ROWS or (seconds > TIMED_SECONDS and rows > 8):
+            return best
+        rows *= 4

@@ -1,0 +1,167 @@
+"""Views of a model's probabilities: where to draw the line, whether to trust them, and which labels they doubt."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from modelbuilder.analysis.evidence import Evidence
+from modelbuilder.analysis.rows import MAX_ROWS_SHOWN, row_table
+from modelbuilder.scenarios.figures import Axis, Figure, Heading, Selection, Series, Table
+from modelbuilder.scenarios.views import Thresholds, View
+
+CURVE_POINTS = 300
+CALIBRATION_BINS = 10
+CALIBRATED_WITHIN = 0.05
+DOUBTED_BELOW = 0.1  # The probability of the row's own label,
+SURE_ABOVE = 0.7  # and of the class that the model prefers.
+_DIAGONAL = Series(kind="line", x=[0, 1], y=[0, 1], tone="muted", dashed=True)
+
+
+def threshold(evidence: Evidence) -> View:
+    is_positive, flagged_class = evidence.target == 1, evidence.classes[1]
+    positive, negative = np.sort(evidence.estimates[is_positive]), np.sort(evidence.estimates[~is_positive])
+
+    def flagged(cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return len(positive) - np.searchsorted(positive, cuts), len(negative) - np.searchsorted(negative, cuts)
+
+    found, false_alarms = flagged(np.arange(101) / 100)
+    f1 = found / np.maximum(found + false_alarms + len(positive), 1)
+    thresholds = Thresholds(
+        flagged_class=flagged_class,
+        positives=len(positive),
+        negatives=len(negative),
+        found=found.tolist(),
+        false_alarms=false_alarms.tolist(),
+        current=round(100 * (evidence.record.threshold or 0.5)),
+        balanced=1 + int(f1[1:-1].argmax()),
+    )
+    # Cuts come from both classes, so that the curves stay smooth where one of them is rare.
+    steps = np.linspace(0, 1, CURVE_POINTS // 2)
+    cuts = np.unique([np.quantile(part, steps, method="lower") for part in (positive, negative) if len(part)])[::-1]
+    hits, alarms = flagged(cuts)
+    recall, precision, alarm_rate = hits / max(len(positive), 1), hits / (hits + alarms), alarms / max(len(negative), 1)
+    tips = [
+        f"From {cut:.1%}: finds {r:.0%}, right about {p:.0%} of those flagged"
+        for cut, r, p in zip(cuts, recall, precision, strict=True)
+    ]
+    selections = [Selection(title=f'"{flagged_class}" from {cut:.1%} up', estimate=(cut, None)) for cut in cuts]
+    curve = Series(kind="line", name="This model", x=[], y=[], tips=tips, selections=selections)
+    guessing = _DIAGONAL.model_copy(update={"name": "Guessing"})
+    roc = Figure(
+        title="Finds against false alarms (ROC)",
+        x=_shares("False alarm rate"),
+        y=_shares("Found (recall)"),
+        series=[curve.model_copy(update={"x": alarm_rate.tolist(), "y": recall.tolist()}), guessing],
+    )
+    precision_recall = Figure(
+        title="Precision against recall",
+        x=_shares("Found (recall)"),
+        y=_shares("Right when flagged"),
+        series=[
+            curve.model_copy(update={"x": recall.tolist(), "y": precision.tolist()}),
+            guessing.model_copy(update={"y": [float(is_positive.mean())] * 2}),
+        ],
+    )
+    return View(
+        words=thresholds.in_words(thresholds.current),
+        note=f'A row is predicted as "{flagged_class}" once its probability reaches the threshold: in the form, in '
+        f"scored files and in exports. {evidence.provenance}",
+        figures=[roc, precision_recall],
+        thresholds=thresholds,
+    )
+
+
+def calibration(evidence: Evidence) -> View:
+    """For two classes, the probability of the second; for more, the confidence in the predicted class."""
+    if len(evidence.classes) == 2:
+        said, happened, field = evidence.estimates, evidence.target == 1, "estimate"
+        claim, outcome = f'Probability of "{evidence.classes[1]}"', f'were "{evidence.classes[1]}"'
+    else:
+        said, happened, field = evidence.confidence, evidence.target == evidence.decided, "confidence"
+        claim, outcome = "Confidence", "were right"
+    edges = np.arange(CALIBRATION_BINS + 1) / CALIBRATION_BINS
+    bins = np.searchsorted(edges[1:-1], said, side="right")
+    counts = np.bincount(bins, minlength=CALIBRATION_BINS)
+    used = np.flatnonzero(counts)
+    counts = counts[used]
+    promised, delivered = np.bincount(bins, said)[used] / counts, np.bincount(bins, happened)[used] / counts
+    ranges = list(pairwise([*edges[:-1].tolist(), None]))
+    names = [f"{edges[b]:.0%} to {edges[b + 1]:.0%}" for b in used]
+    selections = [
+        Selection.model_validate({"title": f"{claim}: {name}", field: ranges[b]})
+        for name, b in zip(names, used, strict=True)
+    ]
+    margin = 1.96 * np.sqrt(np.maximum(delivered * (1 - delivered), 0.25 / counts) / counts)
+    points = Series(
+        kind="points",
+        x=promised.tolist(),
+        y=delivered.tolist(),
+        low=np.clip(delivered - margin, 0, 1).tolist(),
+        high=np.clip(delivered + margin, 0, 1).tolist(),
+        tips=[
+            f"It said {p:.0%}; {d:.0%} of {c:,} rows {outcome}"
+            for p, d, c in zip(promised, delivered, counts, strict=True)
+        ],
+        selections=selections,
+    )
+    gap = float(counts @ np.abs(promised - delivered) / counts.sum())
+    if gap <= CALIBRATED_WITHIN:
+        verdict = "The model's probabilities can be taken at face value"
+    else:
+        verdict = "Take the model's probabilities as a ranking, not at face value"
+    return View(
+        words=f"{verdict}: they differ from what happened by {gap * 100:.1f} points on average.",
+        note=f"Of the rows for which it says 80%, about 80% should turn out that way. {evidence.provenance}",
+        figures=[
+            Figure(
+                title="What it said against what happened (calibration)",
+                x=_shares(claim),
+                y=_shares(f"Rows that {outcome}"),
+                series=[
+                    _DIAGONAL.model_copy(update={"name": "Perfectly calibrated"}),
+                    Series(kind="line", name="This model", x=points.x, y=points.y),
+                    points,
+                ],
+            )
+        ],
+        table=Table(
+            title=f"By {claim[0].lower()}{claim[1:]}",
+            headings=[
+                Heading(title=claim),
+                Heading(title="Rows", style="count"),
+                Heading(title="It said", style="percent"),
+                Heading(title=f"Rows that {outcome}", style="percent"),
+            ],
+            rows=[list(row) for row in zip(names, counts.tolist(), points.x, points.y, strict=True)],
+            selections=selections,
+        ),
+    )
+
+
+def mislabelled_positions(evidence: Evidence) -> np.ndarray:
+    own = evidence.predicted[np.arange(len(evidence.target)), evidence.target]
+    contradicted = (evidence.decided != evidence.target) & (evidence.confidence > SURE_ABOVE)
+    doubted = np.flatnonzero((own < DOUBTED_BELOW) & contradicted)
+    return doubted[np.argsort(own[doubted], kind="stable")]
+
+
+def mislabelled(evidence: Evidence) -> View:
+    doubted = mislabelled_positions(evidence)
+    rule = (
+        f"A row is listed when the model gives its label under {DOUBTED_BELOW:.0%}, and another class over "
+        f"{SURE_ABOVE:.0%}."
+    )
+    if not len(doubted):
+        return View(words="No row looks mislabelled.", note=f"{rule} {evidence.provenance}")
+    title = "Most doubtful first" if len(doubted) <= MAX_ROWS_SHOWN else f"The {MAX_ROWS_SHOWN} most doubtful"
+    return View(
+        words=f"{len(doubted):,} of {len(evidence.target):,} rows may be mislabelled: the model is sure of "
+        "another class.",
+        note=f"{rule} Some will be true surprises, so check before you correct them. {evidence.provenance}",
+        table=row_table(evidence, doubted[:MAX_ROWS_SHOWN], title),
+        diagnostics=evidence.data_problems(),
+    )
+
+
+def _shares(title: str) -> Axis:
+    return Axis(title=title, scale="percent", limits=(-0.02, 1.02))

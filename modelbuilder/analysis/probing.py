@@ -1,0 +1,98 @@
+"""Asks a model what it would have said about altered rows. It is only ever run, so any trainer will do."""
+
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from modelbuilder.analysis.evidence import Evidence
+from modelbuilder.runtime.model import Model
+from modelbuilder.worker.job import Job
+
+Values = dict[str, np.ndarray]
+
+ENOUGH_ROWS = 3_000  # Further folds are assembled only while there are fewer rows than this.
+MAX_FOLDS = 3
+PACE_ROWS = 48
+SECONDS_BETWEEN_CHECKS = 0.03
+
+
+def answers(model: Model, values: Mapping[str, Any]) -> np.ndarray:
+    """Numbers, or a probability for each class."""
+    return model.run(values)["probabilities" if model.schema.classes else "prediction"]
+
+
+def as_array(values: Any) -> np.ndarray:
+    return values if isinstance(values, np.ndarray) else np.array(values, object)
+
+
+def take(values: Values, rows: np.ndarray | slice) -> Values:
+    return {name: column[rows] for name, column in values.items()}
+
+
+def answers_in_steps(job: Job, model: Model, values: Values, step: int = 16) -> np.ndarray:
+    """The same answers, in steps that grow or shrink so that a stop is soon noticed."""
+    parts, start, count = [], 0, len(next(iter(values.values())))
+    while start < count or not parts:
+        job.check_stop()
+        began = time.perf_counter()
+        parts.append(answers(model, take(values, slice(start, start + step))))
+        start += step
+        step = max(8, int(step * min(4, SECONDS_BETWEEN_CHECKS / (time.perf_counter() - began + 1e-6))))
+    return np.concatenate(parts)
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Held-out rows of one fold, with the model that did not train on them."""
+
+    job: Job
+    model: Model
+    positions: np.ndarray
+    values: Values
+
+    def ask(self, changes: Values | None = None, rows: np.ndarray | None = None) -> np.ndarray:
+        """The answers for these of its rows (by default all), with some columns replaced."""
+        values = self.values if rows is None else take(self.values, rows)
+        return answers_in_steps(self.job, self.model, values | (changes or {}), step=128)
+
+
+class Bench:
+    """The folds whose own models are at hand, and how many rows they can answer in a given time."""
+
+    def __init__(self, job: Job, evidence: Evidence) -> None:
+        self._job, self._evidence = job, evidence
+        job.progress(None, "Reading the data")
+        self._inputs = evidence.inputs()
+        job.progress(None, "Assembling the model")
+        with evidence.stored() as stored:
+            own = stored.own_folds(evidence.model.id)
+        self._folds: list[int] = []
+        for fold in own[:MAX_FOLDS]:
+            if np.isin(evidence.held_out.folds, self._folds).sum() < ENOUGH_ROWS:
+                self._folds.append(fold)
+        self.positions = np.random.default_rng(0).permutation(
+            np.flatnonzero(np.isin(evidence.held_out.folds, self._folds))
+        )
+
+    def affordable(self, seconds: float) -> int:
+        probe = next(self.probes(self.positions[: PACE_ROWS * len(self._folds)]))
+        probe.ask(rows=np.arange(1))  # The first run of a graph is slow.
+        began = time.perf_counter()
+        probe.ask()
+        return int(seconds * len(probe.positions) / (time.perf_counter() - began + 1e-6))
+
+    def probes(self, positions: np.ndarray) -> Iterator[Probe]:
+        for fold in self._folds:
+            own = positions[self._evidence.held_out.folds[positions] == fold]
+            if len(own):
+                self._job.check_stop()
+                rows = self._evidence.rows[own]
+                values = {column.name: as_array(column.values(rows)) for column in self._inputs}
+                yield Probe(self._job, self._evidence.graph(fold), own, values)
+
+
+def provenance(rows: int) -> str:
+    return f"From {rows:,} rows, each put to a model that had not trained on it."

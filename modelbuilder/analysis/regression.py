@@ -1,0 +1,187 @@
+"""Views of a model that predicts a number."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from modelbuilder.analysis.evidence import Evidence
+from modelbuilder.analysis.rows import row_table
+from modelbuilder.analysis.segments import Segments, cut_column, cut_numbers, rank_columns
+from modelbuilder.scenarios.figures import Axis, Figure, Heading, Selection, Series, Table, show_number
+from modelbuilder.scenarios.views import Choice, View
+
+MAX_POINTS = 2_000
+WORST_ROWS = 100
+HISTOGRAM_BARS = 41
+MIN_SEGMENT_ROWS = 5  # Fewer are drawn, but not named as the best or the worst.
+
+
+def predicted_actual(evidence: Evidence) -> View:
+    shown = _points(evidence)
+    actual, predicted = evidence.target[shown], evidence.predicted[shown]
+    ends = [float(min(actual.min(), predicted.min())), float(max(actual.max(), predicted.max()))]
+    half, most = np.quantile(np.abs(evidence.errors), [0.5, 0.9])
+    figure = Figure(
+        title="Each point is a row: the nearer the line, the better",
+        x=Axis(title=f"Actual {evidence.record.label}"),
+        y=Axis(title="Predicted"),
+        series=[
+            Series(kind="line", x=ends, y=ends, tone="muted", dashed=True, name="Perfect prediction"),
+            _scatter(evidence, shown, actual, predicted),
+        ],
+    )
+    return View(
+        words=f"Half of the predictions are within {show_number(half)} of the truth, and nine in ten are within "
+        f"{show_number(most)}.",
+        note=_points_note(evidence, shown),
+        figures=[figure],
+    )
+
+
+def residuals(evidence: Evidence) -> View:
+    errors, shown = evidence.errors, _points(evidence)
+    bias = float(errors.mean())
+    if abs(bias) <= 2 * errors.std() / np.sqrt(len(errors)) or abs(bias) < 0.05 * np.abs(errors).mean():
+        words = "The model leans neither high nor low: its errors cancel out on average."
+    else:
+        words = f"The model leans {'high' if bias > 0 else 'low'}, by {show_number(abs(bias))} on average."
+    predicted = evidence.predicted[shown]
+    ends = [float(predicted.min()), float(predicted.max())]
+    spread = Figure(
+        title="Error at each size of prediction",
+        x=Axis(title=f"Predicted {evidence.record.label}"),
+        y=Axis(title="Predicted − actual"),
+        series=[
+            Series(kind="line", x=ends, y=[0, 0], tone="muted", dashed=True),
+            _scatter(evidence, shown, predicted, errors[shown]),
+        ],
+    )
+    return View(
+        words=f"{words} {np.mean(errors > 0):.0%} of its predictions are too high.",
+        note=_points_note(evidence, shown),
+        figures=[_histogram(errors), spread],
+    )
+
+
+def segments(evidence: Evidence, option: int) -> View:
+    """The error in each segment of a column. Without the data file there are still the predictions to cut by."""
+    sizes = np.abs(evidence.errors)
+    columns = [column for column in evidence.inputs_if_readable() if column.kind != "text"]
+    ranked = evidence.remember("error columns", lambda: rank_columns(columns, evidence.rows, sizes)) if columns else []
+    options = [*(column.name for column in ranked), f"Predicted {evidence.record.label}"]
+    current = min(option, len(ranked))
+    cut = cut_column(ranked[current], evidence.rows) if current < len(ranked) else _cut_predictions(evidence)
+    counts, average, lean = cut.counts(), cut.means(sizes), cut.means(evidence.errors)
+    places = list(range(len(cut.names)))
+    solid = sorted([p for p in places if counts[p] >= MIN_SEGMENT_ROWS] or places, key=lambda place: average[place])
+    bars = Series(
+        kind="bars",
+        x=average.tolist(),
+        y=places,
+        tips=[f"{cut.names[p]}: off by {show_number(average[p])} on average, over {counts[p]:,} rows" for p in places],
+        selections=cut.selections,
+    )
+    overall = Series(
+        kind="line", x=[float(sizes.mean())] * 2, y=[-0.5, len(places) - 0.5], tone=1, dashed=True, name="All rows"
+    )
+    return View(
+        words=f"Errors are largest where {options[current]} is {cut.names[solid[-1]]} (off by "
+        f"{show_number(average[solid[-1]])} on average), and smallest where it is {cut.names[solid[0]]} "
+        f"({show_number(average[solid[0]])}).",
+        note=f"Columns in which the error differs most are listed first. {evidence.provenance}",
+        choice=Choice(title="Column", options=options, current=current),
+        figures=[
+            Figure(
+                title=f"Average error by {options[current]}",
+                x=Axis(title="Average error"),
+                y=Axis(title=options[current], labels=cut.names),
+                series=[bars, overall],
+            )
+        ],
+        table=Table(
+            title="Segments",
+            headings=[
+                Heading(title=options[current]),
+                Heading(title="Rows", style="count"),
+                Heading(title="Average error", style="number"),
+                Heading(title="Lean", style="number", explanation="Above zero, predictions run high; below, low."),
+            ],
+            rows=[[cut.names[p], int(counts[p]), float(average[p]), float(lean[p])] for p in places],
+            selections=cut.selections,
+        ),
+        diagnostics=evidence.data_problems(),
+    )
+
+
+def worst_positions(evidence: Evidence) -> np.ndarray:
+    sizes = np.abs(evidence.errors)
+    count = min(WORST_ROWS, max(1, len(sizes) // 10))
+    worst = np.argpartition(-sizes, count - 1)[:count]
+    return worst[np.argsort(-sizes[worst], kind="stable")]
+
+
+def worst_rows(evidence: Evidence) -> View:
+    worst, sizes = worst_positions(evidence), np.abs(evidence.errors)
+    share = sizes[worst].sum() / sizes.sum() if sizes.any() else 0.0
+    return View(
+        words=f"The {len(worst):,} worst of {len(sizes):,} rows account for {share:.0%} of all the error.",
+        note=f"Look for typing mistakes in them, or for something that no column describes. {evidence.provenance}",
+        table=row_table(evidence, worst, "Largest errors first"),
+        diagnostics=evidence.data_problems(),
+    )
+
+
+def _points(evidence: Evidence) -> np.ndarray:
+    """A sample of the rows, with the largest errors always among them."""
+    count = len(evidence.target)
+    if count <= MAX_POINTS:
+        return np.arange(count)
+    sample = np.random.default_rng(0).choice(count, MAX_POINTS - WORST_ROWS, replace=False)
+    return np.union1d(sample, worst_positions(evidence))
+
+
+def _points_note(evidence: Evidence, shown: np.ndarray) -> str:
+    if len(shown) == len(evidence.target):
+        return evidence.provenance
+    return f"{evidence.provenance} The points are {len(shown):,} of them: the worst, and a random sample."
+
+
+def _scatter(evidence: Evidence, shown: np.ndarray, x: np.ndarray, y: np.ndarray) -> Series:
+    tips = [
+        f"Row {evidence.row_numbers[p]:,}: predicted {show_number(evidence.predicted[p])}, "
+        f"actual {show_number(evidence.target[p])}"
+        for p in shown
+    ]
+    return Series(kind="points", x=x.tolist(), y=y.tolist(), tips=tips, positions=shown.tolist())
+
+
+def _histogram(errors: np.ndarray) -> Figure:
+    """The outer bars take in everything beyond them, so that one wild error cannot flatten the picture."""
+    reach = float(np.quantile(np.abs(errors), 0.99)) or 1.0
+    edges = np.linspace(-reach, reach, HISTOGRAM_BARS + 1)
+    counts = np.bincount(np.searchsorted(edges[1:-1], errors, side="right"), minlength=HISTOGRAM_BARS)
+    ranges = list(pairwise([None, *edges[1:-1].tolist(), None]))
+    names = [_error_range(low, high) for low, high in ranges]
+    bars = Series(
+        kind="bars",
+        x=((edges[:-1] + edges[1:]) / 2).tolist(),
+        y=counts.tolist(),
+        size=float(edges[1] - edges[0]),
+        tips=[f"{name}: {count:,} rows" for name, count in zip(names, counts, strict=True)],
+        selections=[Selection(title=name, error=ends) for name, ends in zip(names, ranges, strict=True)],
+    )
+    return Figure(
+        title="How often each error occurs", x=Axis(title="Predicted − actual"), y=Axis(title="Rows"), series=[bars]
+    )
+
+
+def _error_range(low: float | None, high: float | None) -> str:
+    if low is None:
+        return f"Errors below {show_number(high or 0)}"
+    return f"Errors from {show_number(low)} " + ("up" if high is None else f"to {show_number(high)}")
+
+
+def _cut_predictions(evidence: Evidence) -> Segments:
+    codes, names, ranges = cut_numbers(evidence.predicted, "number")
+    selections = [Selection(title=f"Predicted {name}", estimate=ends) for name, ends in zip(names, ranges, strict=True)]
+    return Segments(codes, names, selections)

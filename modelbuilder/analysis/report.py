@@ -1,0 +1,111 @@
+"""The report: one HTML page for a manager or a reviewer. It needs no script or other file, and lists no rows."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+import jinja2
+import numpy as np
+
+from modelbuilder import __version__
+from modelbuilder.analysis.evidence import Evidence
+from modelbuilder.analysis.segments import show_value
+from modelbuilder.analysis.svg import figure_svg
+from modelbuilder.analysis.verdict import summary
+from modelbuilder.analysis.views import compute_view
+from modelbuilder.features.profile import ColumnProfile
+from modelbuilder.locations import resource
+from modelbuilder.project.leaderboard import SPEED_COLUMN, leaderboard
+from modelbuilder.scenarios import SCENARIOS
+from modelbuilder.scenarios.figures import DARK_TONES, LIGHT_TONES, Heading, Table, shorten
+from modelbuilder.scenarios.views import views_for
+from modelbuilder.worker.job import Job
+
+FEW_ROWS = 300
+FEW_OF_A_CLASS = 10
+
+
+def render_report(job: Job, evidence: Evidence) -> str:
+    record, problems = evidence.record, evidence.data_problems()
+    kinds = [k for k in views_for(record.scenario, record.classes, len(record.columns)) if not (k.slow and problems)]
+    sections = []
+    for done, kind in enumerate(kinds):
+        job.check_stop()
+        job.progress(done / len(kinds), "Working out the charts")
+        view = compute_view(job, evidence, kind.name)
+        sections.append((kind, view.model_copy(update={"table": None, "note": ""}) if kind.savable else view))
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(resource("report")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    source = evidence.source
+    return environment.get_template("report.html").render(
+        run=record,
+        model=evidence.model,
+        scenario=SCENARIOS[record.scenario],
+        data_name=Path(source.path).name if source.path else source.table or "a database query",
+        summary=summary(evidence),
+        sections=sections,
+        models=_without_column(leaderboard(record, {}), SPEED_COLUMN),
+        inputs=_inputs(evidence),
+        limits=_limits(evidence),
+        lacks_data=bool(problems),
+        svg=figure_svg,
+        tones=list(zip(LIGHT_TONES, DARK_TONES, strict=True)),
+        today=datetime.now(UTC).date().isoformat(),
+        version=__version__,
+    )
+
+
+def _without_column(table: Table, place: int) -> Table:
+    rows = [[*row[:place], *row[place + 1 :]] for row in table.rows]
+    return Table(title=table.title, headings=[*table.headings[:place], *table.headings[place + 1 :]], rows=rows)
+
+
+def _inputs(evidence: Evidence) -> Table:
+    headings = [
+        Heading(title="Column"),
+        Heading(title="Kind"),
+        Heading(title="Blank", style="percent"),
+        Heading(title="Values"),
+    ]
+    profiles = evidence.profile.columns.items()
+    return Table(
+        title="Inputs", headings=headings, rows=[[name, p.kind, p.blank_share, _values(p)] for name, p in profiles]
+    )
+
+
+def _values(profile: ColumnProfile) -> str:
+    if profile.low is not None and profile.high is not None:
+        return f"{show_value(profile.kind, profile.low)} to {show_value(profile.kind, profile.high)}"
+    if profile.kind != "category":
+        return ""
+    more = f" and {profile.distinct - 3:,} more" if profile.distinct > 3 else ""
+    return ", ".join(shorten(level, 24) for level in profile.levels[:3]) + more
+
+
+def _limits(evidence: Evidence) -> list[str]:
+    record, judged = evidence.record, len(evidence.target)
+    limits = [
+        "The scores hold for new rows that are like the training data. Other sources, or later times, can do worse.",
+        "The model finds patterns, not causes: changing a column in real life need not change the outcome.",
+        "Every input must be known at the moment of prediction. One that is filled in later flatters the score.",
+        "The model repeats whatever mistakes or bias the labels hold. Its fairness between groups was not measured.",
+    ]
+    if evidence.model.test_score is None:
+        limits.append("The same held-out rows chose the model and scored it, so the score may be slightly generous.")
+    if judged < FEW_ROWS:
+        limits.append(f"Only {judged:,} rows judged the model: go by the interval, not the single figure.")
+    if not evidence.classes:
+        limits.append("The 90% ranges hold nine times in ten over all rows, not for every kind of row.")
+    elif rare := int((np.bincount(evidence.target, minlength=len(evidence.classes)) < FEW_OF_A_CLASS).sum()):
+        limits.append(
+            f"{rare:,} of the classes had fewer than {FEW_OF_A_CLASS} held-out rows, so their figures are rough."
+        )
+    if evidence.classes:
+        limits.append(f"It always answers with one of its {len(evidence.classes):,} classes, even where none fits.")
+    if record.status != "done":
+        limits.append("Training was stopped early, so a longer run may find a better model.")
+    return limits

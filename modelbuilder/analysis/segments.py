@@ -1,0 +1,92 @@
+"""Cuts a column into a few readable segments, and ranks columns by how much a quantity differs between theirs."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from modelbuilder.data.dataset import Column
+from modelbuilder.scenarios.figures import Selection, show_number
+from modelbuilder.scenarios.ticks import DAY, show_date
+
+MAX_SEGMENTS = 10
+RANKING_ROWS = 5_000
+BLANK = "(blank)"
+
+
+@dataclass(frozen=True)
+class Segments:
+    codes: np.ndarray  # The segment of each row, or -1 for a row in none.
+    names: list[str]
+    selections: list[Selection]
+
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
+
+    def means(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.codes + 1, values, len(self.names) + 1)[1:] / np.maximum(self.counts(), 1)
+
+
+def is_ordered(column: Column) -> bool:
+    return column.kind in ("number", "date")
+
+
+def show_value(kind: str, value: float) -> str:
+    if kind == "date":
+        return show_date(value, with_time=value % DAY != 0)
+    return f"{value:.0f}" if value == round(value) and abs(value) < 10_000 else show_number(value)  # Years stay years.
+
+
+def cut_column(column: Column, rows: np.ndarray) -> Segments:
+    if is_ordered(column):
+        numbers = column.numbers(rows)
+        codes, names, ranges = cut_numbers(numbers, column.kind)
+        conditions = [{"between": between} for between in ranges]
+    else:
+        raw = column.codes(rows)
+        counts = np.bincount(raw + 1)[1:]
+        commonest = np.argsort(-counts, kind="stable")[: min(MAX_SEGMENTS, np.count_nonzero(counts))]
+        places = np.full(len(counts) + 1, -1)
+        places[commonest] = np.arange(len(commonest))
+        codes, names = places[raw], [column.levels[code] for code in commonest]
+        conditions = [{"level": name} for name in names]  # type: ignore[dict-item]
+    if (blank := blanks(column, rows)).any():
+        codes[blank] = len(names)
+        names, conditions = [*names, BLANK], [*conditions, {"level": ""}]  # type: ignore[dict-item]
+    selections = [
+        Selection.model_validate({"title": f"{column.name}: {name}", "column": column.name, **condition})
+        for name, condition in zip(names, conditions, strict=True)
+    ]
+    return Segments(codes, names, selections)
+
+
+def blanks(column: Column, rows: np.ndarray) -> np.ndarray:
+    return np.isnan(column.numbers(rows)) if is_ordered(column) else column.codes(rows) < 0
+
+
+def cut_numbers(numbers: np.ndarray, kind: str) -> tuple[np.ndarray, list[str], list[tuple[float, float | None]]]:
+    """Stretches that hold about equally many rows: each row's stretch, their names, and their ends."""
+    filled = np.sort(numbers[np.isfinite(numbers)])
+    starts = np.unique(filled)
+    if len(starts) > MAX_SEGMENTS:
+        starts = np.unique(filled[np.arange(MAX_SEGMENTS) * len(filled) // MAX_SEGMENTS])
+    lasts = filled[np.append(np.searchsorted(filled, starts[1:]), len(filled))[: len(starts)] - 1]
+    names = [
+        show_value(kind, first) if first == last else f"{show_value(kind, first)} to {show_value(kind, last)}"
+        for first, last in zip(starts.tolist(), lasts.tolist(), strict=True)
+    ]
+    codes = np.where(np.isfinite(numbers), np.searchsorted(starts, numbers, side="right") - 1, -1)
+    return codes, names, list(pairwise([*starts.tolist(), None]))
+
+
+def rank_columns(columns: list[Column], rows: np.ndarray, values: np.ndarray) -> list[Column]:
+    """Those whose segments account for most of the variation in `values` come first."""
+    step = -(-len(rows) // RANKING_ROWS)
+    rows, centred = rows[::step], values[::step] - values[::step].mean()
+
+    def explained(column: Column) -> float:
+        segments = cut_column(column, rows)
+        by_chance = len(segments.names) * centred.var()
+        return float(segments.counts() @ segments.means(centred) ** 2 - by_chance)
+
+    return sorted(columns, key=explained, reverse=True)

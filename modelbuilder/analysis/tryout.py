@@ -1,0 +1,185 @@
+"""Try-it: a form made from the columns, an answer for what is typed into it, and the reasons for that answer."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from modelbuilder.analysis.dependence import inputs_by_influence
+from modelbuilder.analysis.drift import as_numbers
+from modelbuilder.analysis.evidence import Evidence
+from modelbuilder.analysis.probing import Values, answers_in_steps, as_array, take
+from modelbuilder.analysis.segments import show_value
+from modelbuilder.analysis.words import without
+from modelbuilder.features.profile import ColumnProfile, words
+from modelbuilder.runtime.cells import ColumnRule, means_missing, parse_cells, settle
+from modelbuilder.runtime.dates import iso_dates
+from modelbuilder.runtime.numerals import number_text
+from modelbuilder.scenarios.figures import shorten, show_number
+from modelbuilder.scenarios.tryout import Answer, Field, Form, Reason
+from modelbuilder.worker.job import Job
+
+FILE_ORDER_UP_TO = 12  # A longer form puts the columns that matter first.
+TOP_CLASSES = 4
+MAX_REASONS = 6
+COLUMNS_TRIED = 100
+WORDS_TRIED = 40
+PHRASE_WORDS = 3
+TYPICAL_VALUES = 4
+
+
+def form(evidence: Evidence, draw: int = 0) -> Form:
+    """Filled from a real row, another for each `draw`; with the data gone, from typical values."""
+    rules, profiles = evidence.graph().rules, evidence.profile.columns
+    if evidence.data_problems():
+        values = {rule.name: typical_cell(rule, profiles.get(rule.name)) for rule in rules}
+        origin = "Filled with typical values, because the training data is not at hand."
+    else:
+        row = evidence.rows[[np.random.default_rng(draw).integers(len(evidence.rows))]]
+        dataset, label = evidence.dataset(), evidence.record.label
+        values = {column.name: column.cells(row)[0] for column in evidence.inputs()}
+        truth = shorten(dataset.column(label).cells(row)[0], 40)
+        origin = f"Filled from training row {dataset.row_numbers[row[0]]:,}, whose {label} is {truth}."
+        if len(rules) > FILE_ORDER_UP_TO:
+            rank = {column.name: place for place, column in enumerate(inputs_by_influence(evidence))}
+            rules = sorted(rules, key=lambda rule: rank.get(rule.name, -1))
+    fields = [_field(rule, profiles.get(rule.name), values[rule.name]) for rule in rules]
+    return Form(fields=fields, origin=origin, real=not evidence.data_problems())
+
+
+def answer(evidence: Evidence, cells: Mapping[str, str]) -> Answer:
+    model, values = evidence.graph(), _parsed(evidence, cells)
+    outputs = {name: output[0] for name, output in model.run(values).items()}
+    notes = {
+        rule.name: note
+        for rule in model.rules
+        if (note := _note(rule, evidence.profile.columns.get(rule.name), cells.get(rule.name, ""), values[rule.name]))
+    }
+    if not evidence.classes:
+        low, high = show_number(outputs["lower"]), show_number(outputs["upper"])
+        detail = f"Between {low} and {high}, nine times in ten."
+        return Answer(prediction=show_number(outputs["prediction"]), detail=detail, notes=notes)
+    probabilities = outputs["probabilities"]
+    top = [(evidence.classes[i], float(probabilities[i])) for i in np.argsort(-probabilities)[:TOP_CLASSES]]
+    detail = ""
+    if evidence.record.threshold is not None:
+        detail = f'Your threshold: "{evidence.classes[1]}" from {evidence.record.threshold:.0%} up.'
+    return Answer(prediction=str(outputs["prediction"]), detail=detail, classes=top, notes=notes)
+
+
+def reasons(job: Job, evidence: Evidence, cells: Mapping[str, str]) -> list[Reason]:
+    """How far each column moves the answer from what typical values would give, and each word from its absence."""
+    model, values = evidence.graph(), _parsed(evidence, cells)
+    kinds = {rule.name: rule.kind for rule in model.rules}
+    trials: list[tuple[str, str, object, float]] = []  # The reason's name, the column, a stand-in, and its weight.
+    for name in [name for name in cells if name in kinds][:COLUMNS_TRIED]:
+        if kinds[name] == "text":
+            trials += [(f"“{gone}”", name, text, 1.0) for gone, text in _texts_without_words(values[name][0])]
+        elif profile := evidence.profile.columns.get(name):
+            title = f"{name}: {cells[name].strip() or '(blank)'}"
+            trials += [(title, name, value, weight) for value, weight in _typical_values(profile)]
+    variants = take(values, np.zeros(len(trials) + 1, np.int64))
+    for row, (_, name, stand_in, _) in enumerate(trials, 1):
+        variants[name][row] = stand_in
+    results = answers_in_steps(job, model, variants).astype(np.float64)
+    if evidence.classes:
+        results = results[:, evidence.classes.index(str(model.run(values)["prediction"][0]))]
+    effects: dict[str, float] = {}
+    for (title, _, _, weight), result in zip(trials, results[1:], strict=True):
+        effects[title] = effects.get(title, 0.0) + weight * float(results[0] - result)
+    strongest = sorted(effects, key=lambda title: -abs(effects[title]))[:MAX_REASONS]
+    floor = max([1e-6 * abs(results[0]), *(0.01 * abs(effects[title]) for title in strongest)])
+    return [
+        Reason(cause=title, effect=effects[title], shown=_show_effect(effects[title], bool(evidence.classes)))
+        for title in strongest
+        if abs(effects[title]) > floor
+    ]
+
+
+def how_reasons_work(evidence: Evidence) -> str:
+    kinds = {rule.kind for rule in evidence.graph().rules}
+    moved = "this class's probability" if evidence.classes else "the prediction"
+    if kinds == {"text"}:
+        return f"How far each word moves {moved}, against leaving it out."
+    words_too = " Words are compared with leaving them out." if "text" in kinds else ""
+    return f"How far each value moves {moved}, against typical values of its column.{words_too}"
+
+
+def _parsed(evidence: Evidence, cells: Mapping[str, str]) -> Values:
+    """Each field is settled alone: a point typed into one must not change how the commas in the others read."""
+    values = {}
+    for rule in evidence.graph().rules:
+        cell = [cells.get(rule.name, "")]
+        settled = settle([rule], {rule.name: cell})[0] if rule.kind in ("number", "date") else rule
+        values[rule.name] = as_array(parse_cells(settled, cell))
+    return values
+
+
+def _field(rule: ColumnRule, profile: ColumnProfile | None, value: str) -> Field:
+    options = sorted(profile.levels) if profile and rule.kind == "category" else []
+    return Field(name=rule.name, kind=rule.kind, value=value, options=options, hint=_range(rule, profile))
+
+
+def _range(rule: ColumnRule, profile: ColumnProfile | None) -> str:
+    if profile is None or profile.low is None or profile.high is None:
+        return ""
+    ends = f"{show_value(rule.kind, profile.low)} to {show_value(rule.kind, profile.high)}"
+    return ends.translate(str.maketrans(",.", ".,")) if rule.kind == "number" and rule.decimal == "," else ends
+
+
+def _note(rule: ColumnRule, profile: ColumnProfile | None, cell: str, value: np.ndarray) -> str:
+    if rule.kind in ("number", "date"):
+        number = float(as_numbers(rule.kind, value)[0])
+        if math.isnan(number) and not means_missing(cell):
+            return f"Not a {rule.kind}, so it counts as blank."
+        if (
+            profile
+            and profile.low is not None
+            and profile.high is not None
+            and (number < profile.low or number > profile.high)
+        ):
+            return f"Outside the training range, {_range(rule, profile)}."
+        blank = math.isnan(number)
+    else:
+        blank = not value[0]
+        if rule.kind == "category" and not blank and value[0] not in rule.categories:
+            return "Not seen in training."
+    if blank:
+        return "Blank." if profile is None or profile.blank_share else "Blank, which it never was in training."
+    return ""
+
+
+def _typical_values(profile: ColumnProfile) -> list[tuple[object, float]]:
+    """A few values that stand for the column, with weights that sum to one."""
+    if profile.kind == "category":
+        shares = [share * (1 - profile.blank_share) for share in profile.shares[:-1]]
+        ranked = sorted(zip([*profile.levels, ""], [*shares, profile.blank_share], strict=True), key=lambda p: -p[1])
+        top = [(level, share) for level, share in ranked[:TYPICAL_VALUES] if share]
+        return [(level, share / sum(share for _, share in top)) for level, share in top]
+    numbers, counts = np.unique(profile.deciles[::2], return_counts=True)  # The middles of the five fifths.
+    values = iso_dates(numbers) if profile.kind == "date" else numbers.tolist()
+    return [(value, count / counts.sum()) for value, count in zip(values, counts, strict=True)]
+
+
+def typical_cell(rule: ColumnRule, profile: ColumnProfile | None) -> str:
+    if profile and profile.deciles:
+        middle = profile.deciles[len(profile.deciles) // 2]
+        return (
+            iso_dates(np.array([middle]))[0] if rule.kind == "date" else number_text(middle).replace(".", rule.decimal)
+        )
+    return profile.levels[0] if profile and profile.kind == "category" and profile.levels else ""
+
+
+def _texts_without_words(text: str) -> list[tuple[str, str]]:
+    """The text without each of its words. A long one loses a few at a time, from its start."""
+    distinct = list(dict.fromkeys(words(text)))
+    size = min(PHRASE_WORDS, math.ceil(len(distinct) / WORDS_TRIED)) or 1
+    groups = [distinct[start : start + size] for start in range(0, len(distinct), size)][:WORDS_TRIED]
+    return [(" ".join(group), without(text, group)) for group in groups]
+
+
+def _show_effect(effect: float, is_probability: bool) -> str:
+    sign, size = "+" if effect > 0 else "−", abs(effect)
+    if not is_probability:
+        return sign + show_number(float(f"{size:.3g}"))
+    return f"{sign}{size * 100:.{0 if size >= 0.095 else 1 if size >= 0.001 else 2}f} pts"

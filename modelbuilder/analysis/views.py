@@ -1,0 +1,45 @@
+"""Which function computes each view."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from modelbuilder.analysis import confusion, probabilities, regression
+from modelbuilder.analysis.dependence import dependence
+from modelbuilder.analysis.evidence import Evidence
+from modelbuilder.analysis.importance import importance
+from modelbuilder.analysis.verdict import summary
+from modelbuilder.analysis.words import class_words
+from modelbuilder.scenarios.views import View
+from modelbuilder.worker.job import Job
+
+_QUICK: dict[str, Callable[[Evidence], View]] = {
+    "summary": summary,
+    "predicted-actual": regression.predicted_actual,
+    "residuals": regression.residuals,
+    "worst-rows": regression.worst_rows,
+    "per-class": confusion.per_class,
+    "threshold": probabilities.threshold,
+    "calibration": probabilities.calibration,
+    "mislabelled": probabilities.mislabelled,
+}
+_WITH_CHOICE: dict[str, Callable[[Evidence, int], View]] = {
+    "segments": regression.segments,
+    "confusion": confusion.confusion,
+}
+_SLOW: dict[str, Callable[[Job, Evidence, int], View]] = {
+    "importance": lambda job, evidence, _: importance(job, evidence),
+    "dependence": dependence,
+    "words": class_words,
+}
+SAVED_ROWS: dict[str, Callable[[Evidence], np.ndarray]] = {
+    "worst-rows": regression.worst_positions,
+    "mislabelled": probabilities.mislabelled_positions,
+}
+
+
+def compute_view(job: Job, evidence: Evidence, name: str, option: int = 0) -> View:
+    """`option` is a place among the options of the view's `choice`."""
+    if name in _SLOW:
+        return _SLOW[name](job, evidence, option)
+    return _WITH_CHOICE[name](evidence, option) if name in _WITH_CHOICE else _QUICK[name](evidence)

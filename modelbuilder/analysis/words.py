@@ -1,0 +1,128 @@
+"""The words that point to each class: those whose removal makes the model least sure of it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+
+import numpy as np
+
+from modelbuilder.analysis.evidence import SMALLEST_PROBABILITY, Evidence
+from modelbuilder.analysis.probing import Bench, Probe, provenance
+from modelbuilder.features.profile import WORD, words
+from modelbuilder.scenarios.figures import Axis, Figure, Heading, Selection, Series, Table
+from modelbuilder.scenarios.views import Choice, View
+from modelbuilder.worker.job import Job
+
+SECONDS_FOR_ALL, SECONDS_FOR_ONE = 8.0, 2.5
+MIN_TEXTS, MAX_TEXTS = 4, 200  # Of each class.
+MAX_CLASSES = 200  # In the overview.
+COUNTED_TEXTS = 5_000
+WORDS_PER_TEXT = 5
+BARS, LISTED = 10, 6
+
+
+def without(text: str, removed: Collection[str]) -> str:
+    return " ".join(WORD.sub(lambda word: "" if word[0].lower() in removed else word[0], text).split())
+
+
+def class_words(job: Job, evidence: Evidence, option: int) -> View:
+    """Option 0 is an overview. Each class has its own, from more of its texts."""
+    bench, classes = Bench(job, evidence), evidence.classes
+    current = min(option, len(classes))
+    choice = Choice(title="Class", options=["All classes", *classes], current=current)
+    labels = evidence.target[bench.positions]
+    wanted = [current - 1] if current else [code for code, _ in Counter(labels.tolist()).most_common(MAX_CLASSES)]
+    affordable = bench.affordable(SECONDS_FOR_ONE if current else SECONDS_FOR_ALL)
+    each = min(max(affordable // (len(wanted) * (WORDS_PER_TEXT + 1)), MIN_TEXTS), MAX_TEXTS)
+    positions = np.concatenate([bench.positions[labels == code][:each] for code in wanted])
+    strengths = _strengths(job, evidence, bench, positions)
+    wanted = [code for code in wanted if strengths[code]]
+    if not wanted:
+        return View(words="No word stands out in these rows.", choice=choice)
+    strongest = ", ".join(f'"{word}"' for word, _ in strengths[wanted[0]].most_common(3))
+    overview = Table(
+        title="Words for each class",
+        headings=[Heading(title="Class"), Heading(title="Words that point to it")],
+        rows=[[classes[c], ", ".join(word for word, _ in strengths[c].most_common(LISTED))] for c in sorted(wanted)],
+        selections=[Selection(title=f'Rows that are "{classes[code]}"', actual=code) for code in sorted(wanted)],
+    )
+    return View(
+        words=f'What points most to "{classes[wanted[0]]}": {strongest}.',
+        note="A word's pull is how far the odds of the class fall when the word is taken out, averaged over the "
+        f"class's texts. {provenance(len(positions))}",
+        choice=choice,
+        figures=[_figure(classes[code], strengths[code], tone) for tone, code in enumerate(wanted[:2])],
+        table=None if current else overview,
+    )
+
+
+def _strengths(job: Job, evidence: Evidence, bench: Bench, positions: np.ndarray) -> dict[int, Counter[str]]:
+    columns = [column.name for column in evidence.inputs() if column.kind == "text"]
+    suspects = evidence.remember("suspect words", lambda: _Suspects(evidence))
+    texts_of_class = Counter(evidence.target[positions].tolist())
+    strengths: dict[int, Counter[str]] = defaultdict(Counter)
+    done = 0
+    for probe in bench.probes(positions):
+        for start in range(0, len(probe.positions), 32):
+            job.progress(done / len(positions), "Taking out one word at a time")
+            rows = np.arange(start, min(start + 32, len(probe.positions)))
+            for code, word, fall in _falls(probe, rows, evidence.target[probe.positions], columns, suspects):
+                strengths[code][word] += fall / texts_of_class[code]
+            done += len(rows)
+    return defaultdict(Counter, {code: +counter for code, counter in strengths.items()})
+
+
+class _Suspects:
+    """Only a few words of each text can be tried: those that are most typical of its class."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        sample = np.random.default_rng(0).permutation(len(evidence.rows))[:COUNTED_TEXTS]
+        texts = [column.values(evidence.rows[sample]) for column in evidence.inputs() if column.kind == "text"]
+        self._anywhere: Counter[str] = Counter()
+        self._in_class: dict[int, Counter[str]] = defaultdict(Counter)
+        for code, *parts in zip(evidence.target[sample].tolist(), *texts, strict=True):
+            distinct = set(words(" ".join(parts)))
+            self._anywhere.update(distinct)
+            self._in_class[code].update(distinct)
+
+    def of(self, text: str, code: int) -> list[str]:
+        def typicality(word: str) -> float:
+            return self._in_class[code][word] / (self._anywhere[word] + 10)
+
+        return sorted(dict.fromkeys(words(text)), key=typicality, reverse=True)[:WORDS_PER_TEXT]
+
+
+def _falls(
+    probe: Probe, rows: np.ndarray, codes: np.ndarray, columns: list[str], suspects: _Suspects
+) -> list[tuple[int, str, float]]:
+    """For each of these rows and each suspect word in it: its class, the word, and the fall in log-odds."""
+    trials = [
+        (row, word)
+        for row in rows.tolist()
+        for word in ("", *suspects.of(" ".join(probe.values[column][row] for column in columns), int(codes[row])))
+    ]
+    tried = np.array([row for row, _ in trials])
+    changes = {
+        column: np.array([without(probe.values[column][row], {word}) for row, word in trials], object)
+        for column in columns
+    }
+    own = probe.ask(changes, tried)[np.arange(len(tried)), codes[tried]].astype(np.float64)
+    odds = dict(zip(trials, np.log(own + SMALLEST_PROBABILITY) - np.log(1 - own + SMALLEST_PROBABILITY), strict=True))
+    return [(int(codes[row]), word, float(odds[row, ""] - odds[row, word])) for row, word in trials if word]
+
+
+def _figure(name: str, strengths: Counter[str], tone: int) -> Figure:
+    top = strengths.most_common(BARS)
+    bars = Series(
+        kind="bars",
+        tone=tone,
+        x=[strength for _, strength in top],
+        y=list(range(len(top))),
+        tips=[f'"{word}" pulls by {strength:.2f} towards "{name}"' for word, strength in top],
+        selections=[Selection(title=f'Rows with the word "{word}"', word=word) for word, _ in top],
+    )
+    return Figure(
+        title=f'Words that point to "{name}"',
+        x=Axis(title="Pull (log-odds)"),
+        y=Axis(title="Word", labels=[word for word, _ in top]),
+        series=[bars],
+    )

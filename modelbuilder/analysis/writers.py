@@ -1,0 +1,195 @@
+"""Writes a table batch by batch, as CSV, Excel or Parquet."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from modelbuilder.diagnostics.catalogue.scoring import (
+    EXCEL_CELLS,
+    EXCEL_ROWS,
+    OUTPUT_FORMAT_UNKNOWN,
+    OUTPUT_IS_INPUT,
+    OUTPUT_TOO_WIDE,
+)
+from modelbuilder.project.outputs import check_output, whole_file
+from modelbuilder.runtime.cells import cell_text
+from modelbuilder.runtime.numerals import STORED_NUMBER
+from modelbuilder.runtime.output import ENCODING, CsvWriter
+from modelbuilder.scenarios.figures import Heading, Table, shorten
+from modelbuilder.worker.job import Job
+
+Cells = list[str] | np.ndarray | pa.Array
+
+SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+GLIMPSE_ROWS, GLIMPSE_COLUMNS = 5, 30
+_CSV_ENDINGS = ("", ".csv", ".txt")
+_PARQUET_ENDINGS = (".parquet", ".pq")
+
+
+class TableWriter(Protocol):
+    def write(self, columns: Sequence[Cells]) -> None: ...
+
+
+def check_not_an_input(out: Path, inputs: Iterable[Path | str | None]) -> None:
+    if any(each and os.path.exists(each) and os.path.exists(out) and out.samefile(each) for each in inputs):  # noqa: PTH110
+        raise OUTPUT_IS_INPUT.error(path=out)
+
+
+def check_table_output(out: Path, force: bool, inputs: Iterable[Path | str | None]) -> None:
+    """Refuse the name before any work is spent."""
+    check_output(out, force)
+    check_not_an_input(out, inputs)
+    if out.suffix.lower() not in (*_CSV_ENDINGS, *_PARQUET_ENDINGS, ".xlsx"):
+        raise OUTPUT_FORMAT_UNKNOWN.error(path=out)
+
+
+@contextmanager
+def table_writer(job: Job, out: Path, names: list[str], force: bool, decimal: str = ".") -> Iterator[TableWriter]:
+    """The file appears only if the block ends well. `decimal` is the mark in cells that came from a file."""
+    with whole_file(out, force, job.staging) as draft:
+        if out.suffix.lower() in _CSV_ENDINGS:
+            with draft.open("w", encoding=ENCODING, newline="") as file:
+                yield _Csv(CsvWriter(file, names))
+        elif out.suffix.lower() in _PARQUET_ENDINGS:
+            parquet = _Parquet(draft, names)
+            try:
+                yield parquet
+            finally:
+                parquet.close()
+        else:
+            excel = _Excel(job, draft, names, decimal)
+            try:
+                yield excel
+                excel.finish()
+            finally:
+                excel.release()
+
+
+def first_rows(names: list[str], columns: Sequence[Cells], added: int) -> Table:
+    """A glimpse of a scored file, with the columns that were added to it moved to the front."""
+    places = [*range(len(names) - added, len(names))[:3], *range(len(names) - added)[:GLIMPSE_COLUMNS]]
+    headings, cells = [], []
+    for place in places:
+        column = _plain(columns[place][:GLIMPSE_ROWS])
+        is_numeric = isinstance(column, np.ndarray) and column.dtype.kind == "f"
+        headings.append(Heading(title=names[place], style="number" if is_numeric else "text"))
+        cells.append([float(cell) if is_numeric else shorten(cell, 200) for cell in column])
+    return Table(title="The first rows", headings=headings, rows=[list(row) for row in zip(*cells, strict=True)])
+
+
+def _plain(column: Cells) -> list[str] | np.ndarray:
+    if isinstance(column, pa.Array):
+        return [cell_text(cell).removesuffix(STORED_NUMBER) for cell in column.to_pylist()]
+    return column
+
+
+class _Csv:
+    def __init__(self, writer: CsvWriter) -> None:
+        self._writer = writer
+
+    def write(self, columns: Sequence[Cells]) -> None:
+        self._writer.write([_plain(column) for column in columns])
+
+
+class _Parquet:
+    """Columns that came with types keep them; cells that came as text stay text."""
+
+    def __init__(self, path: Path, names: list[str]) -> None:
+        self._file, self._names = path.open("wb"), names
+        self._writer: Any = None
+
+    def write(self, columns: Sequence[Cells]) -> None:
+        from pyarrow.parquet import ParquetWriter
+
+        table = pa.Table.from_arrays([self._typed(column) for column in columns], self._names)
+        self._writer = self._writer or ParquetWriter(self._file, table.schema)
+        self._writer.write_table(table)
+
+    def close(self) -> None:
+        with self._file:
+            if self._writer:
+                self._writer.close()
+
+    @staticmethod
+    def _typed(column: Cells) -> pa.Array:
+        if isinstance(column, pa.Array):
+            return column
+        is_numeric = isinstance(column, np.ndarray) and column.dtype.kind in "fiu"
+        return pa.array(column, None if is_numeric else pa.string())
+
+
+class _Excel:
+    """Text is written as text, which Excel never runs. Plain numbers become numbers; 00123 keeps its zeros."""
+
+    def __init__(self, job: Job, path: Path, names: list[str], decimal: str) -> None:
+        import xlsxwriter
+
+        if len(names) > SHEET_COLUMNS:
+            raise OUTPUT_TOO_WIDE.error(count=len(names), limit=SHEET_COLUMNS)
+        self._job, self._names = job, names
+        # Longer whole numbers are ids, which Excel's 15 digits would spoil.
+        self._number = re.compile(rf"-?(?:0|[1-9][0-9]{{0,14}})(?:{re.escape(decimal)}[0-9]+)?")
+        options = {"constant_memory": True, "tmpdir": str(job.scratch), "nan_inf_to_errors": True, "use_zip64": True}
+        self._book = xlsxwriter.Workbook(str(path), options)
+        self._bold = self._book.add_format({"bold": True})
+        self._cut = 0
+        self._add_sheet()
+
+    def write(self, columns: Sequence[Cells]) -> None:
+        for cells in zip(*map(self._values, columns), strict=True):
+            if self._row == SHEET_ROWS:
+                self._add_sheet()
+            for place, cell in enumerate(cells):
+                if not isinstance(cell, str):
+                    self._sheet.write_number(self._row, place, cell)
+                elif cell:
+                    self._write_text(place, cell)
+            self._row += 1
+
+    def finish(self) -> None:
+        from xlsxwriter.exceptions import FileCreateError
+
+        self._job.progress(None, "Packing the workbook")
+        try:
+            self._book.close()
+        except FileCreateError as error:
+            raise error.args[0] from error  # The OSError, which becomes write-failed.
+        if (sheets := len(self._book.worksheets())) > 1:
+            self._job.diagnose(EXCEL_ROWS(limit=SHEET_ROWS, count=sheets))
+        if self._cut:
+            self._job.diagnose(EXCEL_CELLS(limit=CELL_CHARACTERS, count=self._cut))
+
+    def release(self) -> None:
+        """Windows cannot remove the sheets' temporary files while they are open."""
+        for sheet in self._book.worksheets():
+            sheet.row_data_fh.close()
+
+    def _add_sheet(self) -> None:
+        self._sheet, self._row = self._book.add_worksheet(), 0
+        self._sheet.freeze_panes(1, 0)
+        for place, name in enumerate(self._names):
+            self._sheet.set_column(place, place, min(max(len(name) + 2, 12), 40))
+            self._write_text(place, name, self._bold)
+        self._row = 1
+
+    def _write_text(self, place: int, text: str, style: Any = None) -> None:
+        self._cut += len(text) > CELL_CHARACTERS
+        if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take this for its own markup.
+            text += " "
+        self._sheet.write_string(self._row, place, text, style)
+
+    def _values(self, column: Cells) -> list[Any]:
+        if isinstance(column, np.ndarray):
+            return column.tolist()
+        if isinstance(column, pa.Array) and pa.types.is_floating(column.type):
+            return ["" if cell is None or cell != cell else cell for cell in column.to_pylist()]
+        return [self._value(cell) for cell in _plain(column)]
+
+    def _value(self, cell: str) -> str | float:
+        return float(cell.replace(",", ".")) if self._number.fullmatch(cell) else cell

@@ -1,0 +1,47 @@
+"""A run's models as a table."""
+
+from collections.abc import Mapping
+
+from modelbuilder.project.runs import ModelRecord, RunRecord
+from modelbuilder.scenarios.figures import Cell, Heading, Table
+from modelbuilder.scenarios.metrics import METRICS
+
+SPEED_COLUMN = 5
+
+
+def usable(run: RunRecord, model: ModelRecord) -> bool:
+    """Weights may have been dropped to make the project smaller."""
+    return all(run.trial(member).has_weights for member in model.members)
+
+
+def show_size(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{max(size / 1e3, 1):.0f} kB"
+
+
+def leaderboard(run: RunRecord, speeds: Mapping[str, float]) -> Table:
+    """One row for each of `run.models`. `speeds` holds rows per second for the models whose record has none."""
+    metric, in_use = METRICS[run.metric], run.model()
+
+    def row(model: ModelRecord) -> list[Cell]:
+        marks = {"In use": model is in_use, "Recommended": model.id == run.winner, "Dropped": not usable(run, model)}
+        speed = model.rows_per_second or speeds.get(model.id)
+        return [
+            model.name,
+            next((mark for mark, applies in marks.items() if applies), ""),
+            metric.show(model.score),
+            " to ".join(map(metric.show, model.interval)),
+            f"{model.seconds:,.1f} s",
+            speed and float(f"{speed:.2g}"),
+            show_size(model.size_bytes),
+        ]
+
+    headings = [
+        Heading(title="Model"),
+        Heading(title="Status"),
+        Heading(title=metric.title, explanation=metric.explanation),
+        Heading(title="95% interval", explanation="Where the score would fall on other data like this."),
+        Heading(title="Training time"),
+        Heading(title="Rows per second", style="count", explanation="How fast it predicts on this computer."),
+        Heading(title="Size"),
+    ]
+    return Table(title="Models, best score first", headings=headings, rows=[row(model) for model in run.models])

@@ -1,0 +1,30 @@
+"""What passes between the try-it form and the worker."""
+
+from pydantic import BaseModel
+
+
+class Field(BaseModel, frozen=True):
+    name: str
+    kind: str
+    value: str
+    options: list[str] = []
+    hint: str = ""
+
+
+class Form(BaseModel, frozen=True):
+    fields: list[Field]
+    origin: str  # Where the values come from, in words.
+    real: bool  # Whether they are a row of the data, so that another can be drawn.
+
+
+class Answer(BaseModel, frozen=True):
+    prediction: str
+    detail: str
+    classes: list[tuple[str, float]] = []  # The likeliest, with their probabilities.
+    notes: dict[str, str] = {}  # By column: what is unusual about its value.
+
+
+class Reason(BaseModel, frozen=True):
+    cause: str
+    effect: float  # On the number, or on the predicted class's probability.
+    shown: str
