@@ -76,8 +76,8 @@ TRAINER_UNSUITED = Entry(
 MEMORY_SHORT = OUT_OF_MEMORY.variant(
     severity="warning",
     title="Memory is short",
-    message="The {trainer} trainer would need more than the {megabytes:,} MB that it may have, so it trains on a sample "
-    "of {count:,} rows.",
+    message="The {trainer} trainer would need more than the {megabytes:,} MB that it may have, so it trains on a "
+    "sample of {count:,} rows.",
     example={"trainer": "network", "megabytes": 900, "count": 250_000},
 )
 ROWS_SAMPLED = Entry(

@@ -9,13 +9,13 @@ from modelbuilder.trainers.contract import Shape
 # Chosen to differ, since a blend gains more from variety than from any one setting. `leaves` is a multiple of what
 # suits the number of rows; `power` applies only to a skewed label.
 PORTFOLIO: tuple[dict[str, Any], ...] = (
-    {"name": "quick", "leaves": 0.8, "columns": 0.6, "leaf_rows": 15, "l2": 1, "bins": 127},
-    {"name": "combined columns", "leaves": 1, "columns": 0.35, "leaf_rows": 15, "l2": 2, "pairs": 10, "power": 1.2},
-    {"name": "shallow", "leaves": 0.35, "columns": 0.25, "leaf_rows": 5, "l2": 1, "bins": 1023, "rows": 0.8, "power": 1.5},
-    {"name": "random splits", "leaves": 1.2, "columns": 0.5, "leaf_rows": 3, "l2": 1, "random": True, "pairs": 10, "power": 1.0},
-    {"name": "deep", "leaves": 2, "columns": 0.3, "leaf_rows": 10, "l2": 10, "pairs": 10, "rows": 0.8},
-)  # fmt: skip
-_DEFAULTS = {"bins": 255, "rows": 1.0, "random": False, "pairs": 0, "power": 0.0}
+    {"name": "quick", "leaves": 0.8, "columns": 0.6, "leaf_rows": 15, "bins": 127},
+    {"name": "combined columns", "leaves": 1, "columns": 0.35, "leaf_rows": 15, "pairs": 10, "power": 1.2},
+    {"name": "shallow", "leaves": 0.35, "columns": 0.2, "leaf_rows": 5, "bins": 1023, "rows": 0.8, "power": 1.5},
+    {"name": "deep", "leaves": 1.8, "columns": 0.3, "leaf_rows": 10, "l2": 10, "pairs": 10, "rows": 0.8},
+    {"name": "random splits", "leaves": 1.2, "columns": 0.5, "leaf_rows": 3, "random": True, "pairs": 10, "power": 1},
+)
+_DEFAULTS = {"l2": 1, "bins": 255, "rows": 1.0, "random": False, "pairs": 0, "power": 0.0}
 _RANGES = {"leaves": (0.1, 5), "columns": (0.1, 1), "leaf_rows": (1, 200), "l2": (0.05, 100)}
 _CHOICES = {
     "bins": (31, 255, 1023),
@@ -48,7 +48,7 @@ def settings_of(recipe: dict[str, Any], shape: Shape, rows: int, absolute: bool)
         "max_bin": min(recipe["bins"], max(31, rows // 25), max(15, 100_000 // columns)),
         "extra_trees": recipe["random"],
         "bagging_fraction": recipe["rows"],
-        "bagging_freq": 4 if recipe["rows"] < 1 else 0,
+        "bagging_freq": 1 if recipe["rows"] < 1 and rows < 10_000 else 0,  # On more rows it costs more than it gives.
     }
     if shape.classes:
         lightgbm["max_delta_step"] = 4.0  # Or a class with a few rows sends leaves towards infinity.

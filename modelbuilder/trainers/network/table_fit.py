@@ -47,7 +47,7 @@ class TableTraining:
         torch.manual_seed(trial.seed)
         self.random = np.random.default_rng(trial.seed)
         self.training, self.validation = zip(*(arrays.split(fold) for fold in trial.folds), strict=True)
-        self.inputs = TableInputs.fit(arrays, settings["logarithms"])
+        self.inputs = TableInputs.fit(arrays)
         self.links = [
             Link() if shape.classes else Link.fit(arrays.target[rows], settings["power"] > 0) for rows in self.training
         ]
@@ -122,7 +122,7 @@ class TableTraining:
         def named(*prefixes: str) -> list[Tensor]:
             return [weight for name, weight in self.model.weights.items() if name.startswith(prefixes)]
 
-        gate = Group(named("gate"), 3 * rate, self.trial.settings.get("gate_decay", 0) * decay)
+        gate = Group(named("gate"), 3 * rate, self.trial.settings["gate_decay"])
         matrices = Group(named("matrix", "mix", "table"), rate, decay)
         return AdamW([matrices, gate, Group(named("bias", "frequency", "phase"), rate)])
 

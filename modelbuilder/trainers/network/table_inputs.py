@@ -28,12 +28,12 @@ class TableInputs:
     large: np.ndarray  # A (category column, first row in the embedding table) for each of the other categories.
 
     @classmethod
-    def fit(cls, arrays: Arrays, logarithms: bool) -> "TableInputs":
+    def fit(cls, arrays: Arrays) -> "TableInputs":
         shape = arrays.shape
         step = max(1, shape.rows // SAMPLE_ROWS)
         sample = arrays.numbers[::step].astype(np.float64)
         with warnings.catch_warnings(action="ignore"):  # A column may be all blank in the sample.
-            origin, unit = _compression(sample, logarithms)
+            origin, unit = _compression(sample)
             compressed = np.arcsinh((sample - origin) / unit)
             centre, scale = np.nan_to_num(np.nanmean(compressed, 0)), np.nan_to_num(np.nanstd(compressed, 0))
         distinct = 1 + (np.diff(np.sort(sample, axis=0), axis=0) > 0).sum(axis=0)
@@ -71,13 +71,13 @@ class TableInputs:
         return op("Concat", tamed, op("Gather", graph.cast(blank, np.float32), self.flagged, axis=1), axis=1)
 
 
-def _compression(sample: np.ndarray, logarithms: bool) -> tuple[np.ndarray, np.ndarray]:
+def _compression(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where asinh is centred and where it bends: a near line for most columns, a near logarithm for skewed ones."""
     if not sample.shape[1]:
         return np.empty(0), np.empty(0)
     least, low, middle, high = np.nan_to_num(np.nanquantile(sample, [0, 0.05, 0.5, 0.95], axis=0))
     spread = np.where(high > low, high - low, np.nan_to_num(np.nanstd(sample, axis=0)))
-    skewed = logarithms & (least >= 0) & (np.nanmean(sample, axis=0) - middle > spread / 25) & (low < high / 3 + 1e-9)
+    skewed = (least >= 0) & (np.nanmean(sample, axis=0) - middle > spread / 25) & (low < high / 3 + 1e-9)
     small = np.nan_to_num(np.nanquantile(np.where(sample > 0, sample, np.nan), 0.1, axis=0))
     unit = np.where(skewed, small, spread)
     return np.where(skewed, 0, middle), np.where(unit > 1e-30, unit, 1)

@@ -45,7 +45,7 @@ class TableNetwork(nn.Module):
     def __init__(self, folds: int, shape: Shape, inputs: TableInputs, settings: dict[str, Any]) -> None:
         super().__init__()
         self.dropout = settings["dropout"]
-        self.relu = settings.get("relu", False)
+        self.relu = settings["relu"]
         self.depth = settings["depth"]
         waves, wave_width = settings["waves"], settings["wave_width"]
         embedded = len(inputs.embedded)

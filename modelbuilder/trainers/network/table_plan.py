@@ -7,27 +7,18 @@ from modelbuilder.trainers.contract import Proposal, Shape, Situation
 
 FEW_ROWS = 6_000
 UNTIMED_EPOCHS = 30
-_COMMON = {
-    "width": 64,
-    "depth": 3,
-    "waves": 8,
-    "wave_width": 4,
-    "rate": 0.03,
-    "decay": 0.02,
-    "relu": True,
-    "logarithms": True,
-}
+_COMMON = {"width": 64, "depth": 3, "waves": 8, "wave_width": 4, "dropout": 0.0, "decay": 0.02, "gate_decay": 0.0}
 # With few rows a network must be held back, and many small ones blend well.
 _GUARDED: tuple[dict[str, Any], ...] = (
-    {"name": "smooth", "dropout": 0.15, "frequency": 0.1, "gate_decay": 10},
-    {"name": "wide", "dropout": 0.3, "frequency": 0.3, "width": 128, "depth": 2},
-    {"name": "plain", "dropout": 0.15, "frequency": 0.05, "waves": 4, "wave_width": 2, "logarithms": False},
+    {"name": "smooth", "relu": False, "rate": 0.025, "frequency": 0.2, "depth": 2},
+    {"name": "restrained", "relu": True, "rate": 0.01, "frequency": 0.2, "decay": 0.3, "gate_decay": 0.3},
+    {"name": "selective", "relu": False, "rate": 0.015, "frequency": 0.1, "gate_decay": 0.3, "width": 96},
 )
 # With many, it can follow sharp turns, and one long trial beats several short ones.
 _KEEN: tuple[dict[str, Any], ...] = (
-    {"name": "quick", "dropout": 0.0, "frequency": 1.0, "depth": 2},
-    {"name": "detailed", "dropout": 0.0, "frequency": 2.0, "width": 96, "waves": 12},
-    {"name": "wide", "dropout": 0.1, "frequency": 0.7, "width": 160, "waves": 12},
+    {"name": "quick", "relu": True, "rate": 0.04, "frequency": 1.5, "depth": 2},
+    {"name": "detailed", "relu": True, "rate": 0.03, "frequency": 2.5, "width": 96, "waves": 12},
+    {"name": "wide", "relu": False, "rate": 0.02, "frequency": 0.7, "width": 160, "waves": 12, "dropout": 0.1},
 )
 
 
@@ -44,7 +35,7 @@ def propose(situation: Situation) -> Proposal | None:
         settings["power"] = 1
     name = f"Network, {settings['name']}"
     if not done:
-        return Proposal(name, settings | {"epochs": 20}, None if left is None else max(1.0, left / 10))
+        return Proposal(name, settings | {"epochs": 15}, None if left is None else max(1.0, left / 10))
     latest = done[-1].info
     hungry = latest["best_epoch"] > 0.9 * latest["epochs"]
     epochs = round(
