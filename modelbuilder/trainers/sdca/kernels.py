@@ -21,7 +21,7 @@ class Problem(NamedTuple):
     epsilon: float
     weight_step: float  # How far the weights move along a row when its dual variable moves by one.
     intercept_step: float
-    threshold: float  # What L1 takes off each weight.
+    thresholds: np.ndarray  # [features, 1]: what L1 takes off each weight. Empty without L1.
 
 
 class State(NamedTuple):
@@ -85,8 +85,8 @@ def sweep_one(rows: Rows, order: np.ndarray, problem: Problem, state: State, lea
             unshrunk.flat[column] += change * rows.dense[row, column]
         for at in range(start, stop):
             unshrunk.flat[first_sparse + rows.indices[at]] += change * rows.values[at]
-        if problem.threshold > 0:
-            _shrink(rows, row, state, problem.threshold)
+        if len(problem.thresholds):
+            _shrink(rows, row, state, problem.thresholds)
     return total_loss, total_gap
 
 
@@ -133,8 +133,8 @@ def sweep_many(
                 state.intercept[k] += problem.intercept_step * change
                 values[k] = problem.weight_step * change
             _move(rows, row, state.unshrunk, values, moving)
-            if problem.threshold > 0:
-                _shrink(rows, row, state, problem.threshold)
+            if len(problem.thresholds):
+                _shrink(rows, row, state, problem.thresholds)
     return total_loss, total_gap
 
 
@@ -196,16 +196,17 @@ def _move(rows: Rows, row: int, weights: np.ndarray, changes: np.ndarray, moving
 
 
 @helper
-def _shrink(rows: Rows, row: int, state: State, threshold: float) -> None:
+def _shrink(rows: Rows, row: int, state: State, thresholds: np.ndarray) -> None:
     first_sparse = rows.dense.shape[1]
     for column in range(first_sparse):
-        _shrink_feature(state, column, threshold)
+        _shrink_feature(state, column, thresholds)
     for at in range(rows.starts[row], rows.starts[row + 1]):
-        _shrink_feature(state, first_sparse + rows.indices[at], threshold)
+        _shrink_feature(state, first_sparse + rows.indices[at], thresholds)
 
 
 @helper
-def _shrink_feature(state: State, feature: int, threshold: float) -> None:
+def _shrink_feature(state: State, feature: int, thresholds: np.ndarray) -> None:
+    threshold = thresholds[feature, 0]
     for k in range(state.weights.shape[1]):
         value = state.unshrunk[feature, k]
         state.weights[feature, k] = value - min(max(value, -threshold), threshold)

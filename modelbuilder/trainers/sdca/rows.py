@@ -49,6 +49,12 @@ def checked_rows(dense: np.ndarray | None, sparse: csr_matrix | None) -> Rows:
     )
 
 
+def transposed_product(rows: Rows, matrix: np.ndarray) -> np.ndarray:
+    shape = (len(rows.dense), rows.width - rows.dense.shape[1])
+    sparse = csr_matrix((rows.values, rows.indices.view(np.int32), rows.starts.view(np.int64)), shape)
+    return np.vstack([rows.dense.T @ matrix, sparse.T @ matrix])
+
+
 def read_only(array: np.ndarray, dtype: Any) -> np.ndarray:
     """numba compiles anew for each mix of writable and read-only arrays, and memory-mapped ones are read-only."""
     view = np.ascontiguousarray(array, dtype).view()

@@ -7,18 +7,20 @@ the optimum is that of the objective as stated.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import inf, isfinite, prod, sqrt
+from math import inf, isfinite, prod
 from typing import Any
 
 import numpy as np
 
 from modelbuilder.trainers.sdca import kernels, losses
 from modelbuilder.trainers.sdca.compiler import LANES
-from modelbuilder.trainers.sdca.rows import Rows, read_only
+from modelbuilder.trainers.sdca.rows import Rows, read_only, transposed_product
 
 _WORK_BETWEEN_STOP_CHECKS = 50_000_000  # Multiplications.
 _CACHE_LINE = 64
 _INTERCEPT_SHARE = 0.05  # Of a row's reach: more slows the weights, less slows the intercept.
+_ROWS_PER_COLUMN = 150
+_PATIENCE = 30  # Passes.
 _SLOW_RATE = 0.5  # Of the gap, from one pass to the next.
 
 
@@ -35,10 +37,13 @@ class Objective:
 
 @dataclass
 class _Anchor:
-    pull: float
+    pull: float | np.ndarray
     position: np.ndarray
     last_weights: np.ndarray
     run: int = 0  # Passes since the momentum was dropped.
+
+    def force(self) -> np.ndarray:
+        return self.pull * self.position
 
     def follow(self, weights: np.ndarray, hurry: bool) -> np.ndarray:
         """Move to the weights, or with Nesterov's momentum past them while they keep their course. Returns the move."""
@@ -55,7 +60,8 @@ class Solver:
     """One problem and its solution so far. Solving again with another penalty starts from there.
 
     Labels are numbers, -1 and 1 for two classes, or class codes if there are many outputs. Rows of weight 0 are never
-    visited, so folds can share one matrix.
+    visited, so folds can share one matrix. `scales` tells what the columns were divided by, at least 1 each: the
+    penalties are then those on the weights of the undivided columns.
     """
 
     def __init__(
@@ -66,6 +72,7 @@ class Solver:
         outputs: int,
         seed: Any,
         precision: type = np.float64,
+        scales: np.ndarray | None = None,
     ) -> None:
         _check(rows, labels, row_weights, outputs)
         self._rows, self._outputs = rows, outputs
@@ -77,6 +84,7 @@ class Solver:
         self._mean_norm = float(np.average(self._norms, weights=self._row_weights))
         if not isfinite(self._mean_norm):
             raise ValueError("A feature is not a number, infinite, or too large to square.")
+        self._scales = 1.0 if scales is None else scales.reshape(rows.width, 1)
         self._random = np.random.default_rng(seed)
 
         padded = 1 if outputs == 1 else -(-outputs // LANES) * LANES
@@ -97,14 +105,21 @@ class Solver:
     def intercept(self) -> np.ndarray:
         return self._state.intercept[: self._outputs]
 
+    @property
+    def duals(self) -> np.ndarray:
+        return self._state.duals[:, : self._outputs]
+
     def solve(
         self, objective: Objective, tolerance: float, max_passes: int, should_stop: Callable[[], bool] = lambda: False
     ) -> bool:
         """Whether the relative gap fell under the tolerance."""
-        problem = self._pose(objective)
+        # With fewer rows than columns a pull hinders, unless L1 leaves few of the columns and all else is slow.
+        problem = self._pose(objective, pulled=len(self._visited) > self._rows.width)
         self.gaps = []
         estimate = rate = inf
         for passes in range(1, max_passes + 1):
+            if passes == _PATIENCE and objective.l1 and not self._anchor:
+                problem = self._pose(objective, pulled=True)
             if passes > 1:
                 self._move_anchors(problem, hurry=_SLOW_RATE < rate < inf and objective.loss != "hinge")
             sums = self._sweep(problem, self._random.permutation(self._visited), True, should_stop)
@@ -123,26 +138,29 @@ class Solver:
                     return True
         return False
 
-    def _pose(self, objective: Objective) -> kernels.Problem:
+    def resume(self, weights: np.ndarray, intercept: np.ndarray, duals: np.ndarray | None) -> None:
+        """Start from another solver's solution. Its dual variables fit only the same labels and loss."""
+        self.weights[:], self.intercept[:] = weights, intercept
+        self.duals[:] = 0 if duals is None else duals
+        shares = self._row_weights[:, None] / len(self._visited) * self._state.duals
+        self._state = self._state._replace(unshrunk=transposed_product(self._rows, shares))
+        self._anchor, self._penalty = None, 1.0
+
+    def _pose(self, objective: Objective, pulled: bool) -> kernels.Problem:
         """Choose the step sizes, and bring the weights in line with the dual variables under the new penalty."""
-        count = len(self._visited)
-        pull = max(self._easy_l2(objective.loss) - objective.l2, 0.0)
-        penalty = objective.l2 + pull
-        weights, unshrunk = self._state.weights, self._state.unshrunk
-        anchor = _Anchor(pull, weights.copy(), weights.copy()) if pull else None
+        count, weights = len(self._visited), self._state.weights
+        easy_l2 = self._mean_norm / norm_per_penalty(objective.loss, count, len(weights))
+        penalty = max(objective.l2, easy_l2) if pulled else objective.l2
+        pull = penalty - objective.l2 / self._scales**2
+        anchor = _Anchor(pull, weights.copy(), weights.copy()) if np.any(pull) else None
         if self._penalty:
-            if self._anchor:
-                unshrunk -= self._anchor.pull / self._penalty * self._anchor.position
-            unshrunk *= self._penalty / penalty
-            if anchor:
-                unshrunk += pull / penalty * anchor.position
+            force = self._penalty * self._state.unshrunk - (self._anchor.force() if self._anchor else 0)
+            weights[:] = (force + (anchor.force() if anchor else 0)) / penalty
         elif objective.fit_intercept:
             labels, row_weights = self._labels[self._visited], self._row_weights[self._visited]
             self.intercept[:] = losses.first_intercept(objective.loss, labels, row_weights, self._outputs)
-            self._intercept_anchor[:] = self._state.intercept
         self._anchor, self._penalty = anchor, penalty
-        if objective.l1 and unshrunk is weights:
-            self._state = self._state._replace(unshrunk=weights.copy())
+        self._state = self._state._replace(unshrunk=weights.copy() if objective.l1 else weights)
 
         weight_step = 1 / (penalty * count)
         intercept_step = max(_INTERCEPT_SHARE * weight_step * self._mean_norm, count**-0.5)
@@ -155,18 +173,12 @@ class Solver:
             float(objective.epsilon),
             weight_step,
             intercept_step if objective.fit_intercept else 0.0,
-            objective.l1 / penalty,
+            np.full((len(weights), 1), objective.l1 / penalty) / self._scales if objective.l1 else np.empty((0, 1)),
         )
+        imbalance = np.einsum("i,ik->k", self._row_weights, self._state.duals)
+        self._intercept_anchor[:] = self._state.intercept - problem.intercept_step * imbalance
         self._shrink(problem)
         return problem
-
-    def _easy_l2(self, loss: str) -> float:
-        """The penalty at which a pass nearly solves the problem. With more columns than rows, no pull helps."""
-        count, width = len(self._visited), self._rows.width
-        if count <= width:
-            return 0.0
-        reach = min(max(10 * sqrt(width / count), 0.25), 1.0) * (8 if loss == "log_loss" else 1)
-        return self._mean_norm / (count * reach)
 
     def _move_anchors(self, problem: kernels.Problem, hurry: bool) -> None:
         weights, unshrunk, intercept, _ = self._state
@@ -180,7 +192,7 @@ class Solver:
     def _shrink(self, problem: kernels.Problem) -> None:
         weights, unshrunk = self._state.weights, self._state.unshrunk
         if unshrunk is not weights:
-            np.subtract(unshrunk, np.clip(unshrunk, -problem.threshold, problem.threshold), out=weights)
+            np.subtract(unshrunk, np.clip(unshrunk, -problem.thresholds, problem.thresholds), out=weights)
 
     def _sweep(
         self, problem: kernels.Problem, order: np.ndarray, learn: bool, should_stop: Callable[[], bool]
@@ -201,17 +213,26 @@ class Solver:
 
     def _relative_gap(self, objective: Objective, problem: kernels.Problem, loss: float, gap: float) -> float:
         count, weights = len(self._visited), self._state.weights
-        value = loss / count + objective.l2 / 2 * _squared(weights)
+        as_stated = weights / self._scales if np.ndim(self._scales) else weights
+        value = loss / count + objective.l2 / 2 * _squared(as_stated)
         if objective.l1:
-            value += objective.l1 * float(np.abs(weights).sum())
+            value += objective.l1 * float(np.abs(as_stated).sum())
         gap /= count
         # What the anchors still pull is part of the gap of the objective as stated.
         if self._anchor:
-            gap += self._anchor.pull**2 / (2 * objective.l2) * _squared(weights - self._anchor.position)
+            gap += _squared(self._anchor.pull * self._scales * (weights - self._anchor.position)) / (2 * objective.l2)
         if objective.fit_intercept:
             imbalance = _squared(self._state.intercept - self._intercept_anchor) / (problem.intercept_step * count) ** 2
             gap += imbalance * (self._mean_norm / objective.l2 + problem.intercept_step * count) / 2
         return max(gap, 0.0) / value if value else 0.0
+
+
+def norm_per_penalty(loss: str, count: int, width: int) -> float:
+    """The rows' mean squared length over the L2 penalty at which one pass nearly solves the problem.
+
+    Many rows for each column allow short steps, which an outlying row cannot upset.
+    """
+    return min(max(_ROWS_PER_COLUMN * width, count / 100), count) * (8 if loss == "log_loss" else 1)
 
 
 def _check(rows: Rows, labels: np.ndarray, row_weights: np.ndarray, outputs: int) -> None:

@@ -30,6 +30,7 @@ class SdcaSpec(TrainerSpec):
     title = "Linear (SDCA)"
     library = "numba"
     backend = "modelbuilder.trainers.sdca.backend"
+    load_seconds = 0.8
     parallel_trials = False  # It spreads its folds over threads.
 
     def propose(self, situation: Situation) -> Proposal | None:
@@ -63,8 +64,8 @@ def _plan(situation: Situation) -> list[Proposal]:
         losses = ["squared_error", "huber"] if situation.metric == "mae" else ["squared_error"]
     else:
         losses = ["squared_hinge", "log_loss"] if shape.text_first else ["log_loss"]
-    work = (shape.ngram_entries + shape.rows * (2 * shape.numbers + len(shape.cardinalities))) * shape.outputs
-    one_fold = work > _QUICK_WORK and situation.seconds_left is not None
+    work = (shape.ngram_entries / shape.rows + 2 * shape.numbers + len(shape.cardinalities) + 20) * (shape.outputs + 4)
+    one_fold = work * situation.rows > _QUICK_WORK and situation.seconds_left is not None
 
     first = {"step": 0, "loss": losses[0], "l2": [1.0 if shape.text_first else 10.0], "tolerance": 0.03, "passes": 6}
     plan = [Proposal(f"Linear, {_LOSS_NAMES[losses[0]]}", first, folds=1 if one_fold else None)]
