@@ -181,7 +181,9 @@ def group_by_layout(cells: Sequence[str]) -> list[tuple[Layout, np.ndarray, np.n
     for shape, positions in by_shape.items():
         if layout := find_layout(shape):
             digits = re.sub("[^0-9]", "", "".join(plain[position] for position in positions)).encode("ascii")
-            groups.append((layout, np.array(positions), np.frombuffer(digits, np.uint8).reshape(len(positions), -1) - 48))
+            groups.append(
+                (layout, np.array(positions), np.frombuffer(digits, np.uint8).reshape(len(positions), -1) - 48)
+            )
     return groups
 
 

@@ -1,0 +1,89 @@
+"""Between Arrow and numpy by their buffers, because `pyarrow.array` and `to_numpy` import pandas."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from modelbuilder.data import limits
+from modelbuilder.runtime.cells import PADDING
+from modelbuilder.runtime.numerals import STORED_NUMBER
+
+
+def strings(texts: Sequence[str]) -> pa.StringArray:
+    joined = "".join(texts)
+    if joined.isascii():
+        data, lengths = joined.encode("ascii"), map(len, texts)
+    else:
+        encoded = [text.encode("utf-8", "replace") for text in texts]
+        data, lengths = b"".join(encoded), map(len, encoded)
+    limits.COLUMN_BYTES.check(len(data))
+    offsets = np.zeros(len(texts) + 1, np.int32)
+    np.cumsum(np.fromiter(lengths, np.int32, len(texts)), out=offsets[1:])
+    return from_bytes(offsets, np.frombuffer(data, np.uint8))
+
+
+def from_bytes(offsets: np.ndarray, data: np.ndarray) -> pa.StringArray:
+    return pa.Array.from_buffers(pa.string(), len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
+
+
+def to_bytes(texts: pa.StringArray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each text starts, counted from 0, and the UTF-8 of them all."""
+    if len(texts) == 0:
+        return np.zeros(1, np.int32), np.zeros(0, np.uint8)
+    _, offsets, data = texts.buffers()
+    starts = np.frombuffer(offsets, np.int32, len(texts) + 1, texts.offset * 4)
+    return starts - starts[0], np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]]
+
+
+def to_numpy(array: pa.Array, dtype: type) -> np.ndarray:
+    """A read-only view of an array that has no nulls."""
+    if len(array) == 0:
+        return np.zeros(0, dtype)
+    if dtype is bool:
+        return to_numpy(array.cast(pa.uint8()), np.uint8).view(bool)
+    return np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * np.dtype(dtype).itemsize)
+
+
+def take(array: pa.Array, positions: np.ndarray) -> pa.Array:
+    indices = np.ascontiguousarray(positions, np.int64)
+    return array.take(pa.Array.from_buffers(pa.int64(), len(indices), [None, pa.py_buffer(indices)]))
+
+
+def lengths(texts: pa.StringArray) -> np.ndarray:
+    """In bytes."""
+    return np.diff(to_bytes(texts)[0])
+
+
+def trimmed(texts: pa.StringArray) -> pa.StringArray:
+    return pc.utf8_trim(texts, PADDING)
+
+
+def as_shown(texts: pa.StringArray) -> list[str]:
+    return pc.replace_substring(texts, STORED_NUMBER, "").to_pylist()
+
+
+def matches(texts: pa.StringArray, pattern: str) -> np.ndarray:
+    return to_numpy(pc.match_substring_regex(texts, pattern), bool)
+
+
+def encode(texts: pa.StringArray | pa.ChunkedArray) -> tuple[np.ndarray, pa.StringArray]:
+    """A code for each text, and the different texts in order of appearance."""
+    if len(texts) == 0:
+        return np.zeros(0, np.int32), strings([])
+    encoded = pc.dictionary_encode(texts)
+    if isinstance(encoded, pa.DictionaryArray):
+        return to_numpy(encoded.indices, np.int32), encoded.dictionary
+    return np.concatenate([to_numpy(each.indices, np.int32) for each in encoded.chunks]), encoded.chunks[-1].dictionary
+
+
+def changed(texts: pa.StringArray, where: np.ndarray, change: Callable[[str], str]) -> pa.StringArray:
+    """With a Python function applied to the few texts that no Arrow kernel suits."""
+    positions = np.flatnonzero(where)
+    if len(positions) == 0:
+        return texts
+    replacements = strings([change(text) for text in take(texts, positions).to_pylist()])
+    order = np.arange(len(texts))
+    order[positions] = len(texts) + np.arange(len(positions))
+    return take(pa.concat_arrays([texts, replacements]), order)

@@ -1,0 +1,129 @@
+"""A source to be scored, a batch at a time, read by the rules of the training data."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from modelbuilder.data import arrow
+from modelbuilder.data.cells import Cells
+from modelbuilder.data.column import Column
+from modelbuilder.data.dataset import column_not_found
+from modelbuilder.data.shapes import Shapes
+from modelbuilder.data.table import Table
+from modelbuilder.diagnostics import Diagnostic, Error
+from modelbuilder.diagnostics.catalogue.reading import NO_ROWS
+from modelbuilder.diagnostics.catalogue.values import VALUE_UNREADABLE
+from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
+from modelbuilder.project.source import Source
+from modelbuilder.runtime.cells import ColumnRule, folded, settle_by_proofs
+
+
+@dataclass
+class Batch:
+    values: dict[str, np.ndarray | list[str]]  # By the rules' names.
+    row_numbers: np.ndarray
+    fraction: float
+    _columns: dict[str, pa.StringArray]
+
+    @cached_property
+    def cells(self) -> dict[str, list[str]]:
+        """Every column of the source, by its own name."""
+        return {name: arrow.as_shown(column) for name, column in self._columns.items()}
+
+
+@dataclass
+class _Unreadable:
+    count: int = 0
+    rows: list[int] = field(default_factory=list)
+    examples: list[str] = field(default_factory=list)
+
+
+class Batches:
+    """Reads the source twice: first to see how all of it writes numbers and dates. `rules` are those that it settled."""
+
+    def __init__(self, source: Source, rules: Sequence[ColumnRule], optional: Sequence[ColumnRule], size: int) -> None:
+        self._table = Table(source, [rule.name for rule in rules])
+        self._size = size
+        self._place = self._match(rules, optional)
+        present = [rule for rule in (*rules, *optional) if rule.name in self._place]
+        self.rows, proven, self._empty = self._survey(present)
+        if not self.rows:
+            raise NO_ROWS.error(name=self._table.grid.title)
+        # Cells of a workbook were typed by many hands, and stored numbers say nothing about those typed as text.
+        settled = settle_by_proofs(present, proven, one_writer=self._table.format["type"] == "text")
+        chosen: dict[str, Any] = {name: value for name in ("decimal", "date_order") if (value := getattr(source, name))}
+        self.rules = [replace(rule, **chosen) for rule in settled]
+        self.names = [name for place, name in enumerate(self._table.names) if place not in self._empty]
+        marks = [rule.decimal for rule in self.rules if rule.kind == "number"]
+        self.format = self._table.format | {"decimal": max(".,", key=marks.count)}
+        self._found = self._table.diagnostics(self._empty)
+        self._unreadable: dict[str, _Unreadable] = {}
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        """Complete once every batch has been read."""
+        kinds = {rule.name: rule.kind for rule in self.rules}
+        return self._found + [
+            VALUE_UNREADABLE(column=name, kind=kinds[name], count=bad.count, rows=bad.rows, examples=bad.examples)
+            for name, bad in self._unreadable.items()
+        ]
+
+    def __iter__(self) -> Iterator[Batch]:
+        self._unreadable, done = {}, 0
+        for chunk in self._table.chunks(keep_blank_rows=True):
+            for start in range(0, len(chunk), self._size):
+                columns = [column.slice(start, self._size) for column in chunk.columns]
+                numbers = chunk.row_numbers[start : start + self._size]
+                values = {
+                    rule.name: self._values(rule, columns[self._place[rule.name]], numbers) for rule in self.rules
+                }
+                shown = {name: columns[at] for at, name in enumerate(self._table.names) if at not in self._empty}
+                done += len(numbers)
+                yield Batch(values, numbers, min(done / self.rows, 1), shown)
+
+    def _match(self, rules: Sequence[ColumnRule], optional: Sequence[ColumnRule]) -> dict[str, int]:
+        names, wanted = self._table.names, {rule.name for rule in (*rules, *optional)}
+        exact = {name: place for place, name in enumerate(names)}
+        loose = {folded(name): place for name, place in reversed(exact.items()) if name not in wanted}
+        places = {name: place for name in wanted if (place := exact.get(name, loose.get(folded(name)))) is not None}
+        if absent := [rule.name for rule in rules if rule.name not in places]:
+            spare = [name for name in names if name not in wanted] or names
+            raise Error(*(column_not_found(name, spare).diagnostics[0] for name in absent[:20]))
+        return places
+
+    def _survey(self, rules: list[ColumnRule]) -> tuple[int, dict[str, Counter[str]], set[int]]:
+        """The number of rows, what each column proves, and the columns that have neither a name nor a value."""
+        rows, empty = 0, set(self._table.unnamed) - set(self._place.values())
+        proven: dict[str, Counter[str]] = {rule.name: Counter() for rule in rules if rule.kind in ("number", "date")}
+        for chunk in self._table.chunks(keep_blank_rows=True):
+            rows += len(chunk)
+            empty = {place for place in empty if not arrow.lengths(arrow.trimmed(chunk.columns[place])).any()}
+            for rule in (rule for rule in rules if rule.name in proven):
+                shapes = Shapes(chunk.columns[self._place[rule.name]], np.ones(len(chunk)))
+                if rule.kind == "number":
+                    proven[rule.name] += shapes.decimal_proofs()
+                else:
+                    proven[rule.name] += Counter({order: int(n.sum()) for order, n in shapes.order_proofs().items()})
+        return rows, proven, empty
+
+    def _values(self, rule: ColumnRule, texts: pa.StringArray, row_numbers: np.ndarray) -> np.ndarray | list[str]:
+        column = Column(Cells(*arrow.encode(texts)), rule)
+        if column.unreadable.any():
+            rows = column.raw.rows_with(column.unreadable)
+            bad = self._unreadable.setdefault(rule.name, _Unreadable())
+            bad.count += len(rows)
+            bad.rows += row_numbers[rows[: MAX_ROWS_LISTED - len(bad.rows)]].tolist()
+            bad.examples = list(dict.fromkeys(bad.examples + column.cells(rows[:20])))[:3]
+        return column.values()
+
+
+def read_batches(
+    source: Source, rules: Sequence[ColumnRule], optional: Sequence[ColumnRule] = (), size: int = 20_000
+) -> Batches:
+    """Every row is a row here, blank or not. A column of `optional` may be absent, and is then absent from the values."""
+    return Batches(source, rules, optional, size)

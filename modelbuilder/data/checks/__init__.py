@@ -1,0 +1,1 @@
+"""What training would meet, found before it starts."""

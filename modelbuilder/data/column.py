@@ -1,0 +1,160 @@
+"""One column, read by its rule."""
+
+import unicodedata
+from dataclasses import replace
+from functools import cached_property, partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from modelbuilder.data import arrow
+from modelbuilder.data.cells import Cells
+from modelbuilder.data.shapes import Shapes
+from modelbuilder.runtime.cells import ColumnRule
+from modelbuilder.runtime.dates import iso_dates
+from modelbuilder.runtime.numerals import number_text
+
+Rows = np.ndarray | slice | None
+
+
+class Column:
+    """Methods take indices into the dataset, and default to every row. The work is done once for each different text."""
+
+    def __init__(self, cells: Cells, rule: ColumnRule, shapes: Shapes | None = None, holds: str | None = None) -> None:
+        self.raw, self.rule, self.name, self.kind = cells, rule, rule.name, rule.kind
+        self.holds = holds or rule.kind  # What an id is made of.
+        self._parsed = np.zeros(0)
+        self.unreadable = self.infinite = np.zeros(len(cells.texts), bool)  # For each different text.
+        if self.kind in ("number", "date"):
+            shapes = shapes or Shapes(cells.texts, cells.counts)
+            parsed = shapes.seconds(rule.date_order) if self.kind == "date" else shapes.numbers(rule.decimal, rule.unit)
+            finite = np.isfinite(parsed)
+            self._parsed = parsed if finite.all() else np.where(finite, parsed, np.nan)
+            self.infinite, self.unreadable = np.isinf(parsed), ~finite & ~shapes.missing
+
+    @classmethod
+    def of_categories(cls, cells: Cells, rule: ColumnRule) -> "Column":
+        """With the commonest spelling of each category written into its rule."""
+        rule = replace(rule, kind="category")
+        texts = cells.texts.to_pylist()
+        spelling_of: dict[str, str] = {"": ""}
+        keys = [rule.key(text) for text in texts]
+        for place in np.argsort(-cells.counts, kind="stable").tolist():
+            if keys[place] not in spelling_of:
+                spelling_of[keys[place]] = rule.spelling(texts[place])
+        column = cls(cells, replace(rule, categories=tuple(sorted(filter(None, spelling_of.values())))))
+        column._strings = arrow.strings([spelling_of[key] for key in keys])
+        return column
+
+    def as_kind(self, kind: str) -> "Column":
+        if kind == self.kind:
+            return self
+        if kind == "category":
+            return Column.of_categories(self.raw, self.rule)
+        return Column(self.raw, replace(self.rule, kind=kind, categories=()))
+
+    @cached_property
+    def missing(self) -> int:
+        return int(self.raw.counts[self._absent].sum())
+
+    @cached_property
+    def distinct(self) -> int:
+        if self.kind in ("number", "date"):
+            return len(np.unique(self._parsed[~self._absent]))
+        return len(self._levels[1])
+
+    @cached_property
+    def constant(self) -> bool:
+        """Whether every row is the same. One value among blanks is not: that it is there says something."""
+        if self.missing:
+            return self.missing == len(self.raw.codes)
+        return bool(np.all(self._parsed == self._parsed[:1])) if len(self._parsed) else self.distinct <= 1
+
+    @cached_property
+    def levels(self) -> list[str]:
+        """Numbers, dates and categories are sorted; texts and ids come in order of appearance."""
+        return self.spelled(slice(None))
+
+    def spelled(self, codes: np.ndarray | slice) -> list[str]:
+        """Some of the levels."""
+        levels = self._levels[1]
+        if self.kind == "number":
+            return [number_text(number) for number in levels[codes].tolist()]
+        if self.kind == "date":
+            return iso_dates(levels[codes])
+        return (levels[codes] if isinstance(codes, slice) else arrow.take(levels, codes)).to_pylist()
+
+    def numbers(self, rows: Rows = None) -> np.ndarray:
+        """NaN where missing. Dates are seconds since 1970."""
+        if self.kind not in ("number", "date"):
+            return self.as_kind("number").numbers(rows)
+        return self._parsed[self._codes(rows)]
+
+    def codes(self, rows: Rows = None) -> np.ndarray:
+        """Positions in `levels`, and -1 where missing."""
+        return self._levels[0][self._codes(rows)]
+
+    def is_missing(self, rows: Rows = None) -> np.ndarray:
+        return self._absent[self._codes(rows)]
+
+    def cells(self, rows: Rows = None) -> list[str]:
+        """As the file has them."""
+        return arrow.as_shown(arrow.take(self.raw.texts, self._codes(rows)))
+
+    def values(self, rows: Rows = None) -> np.ndarray | list[str]:
+        """What the runtime's `parse_cells` gives for these cells."""
+        if self.kind == "number":
+            return self.numbers(rows)
+        codes = self._codes(rows)
+        few = len(codes) < len(self.raw.texts)
+        if self.kind == "date":
+            strings = iso_dates(self._parsed[codes] if few else self._parsed)
+        else:
+            strings = (arrow.take(self._strings, codes) if few else self._strings).to_pylist()
+        return strings if few else np.array(strings, object)[codes].tolist()
+
+    def weighted(self) -> tuple[np.ndarray, np.ndarray]:
+        """For numbers and dates: the value of each different text that has one, and how many rows hold it."""
+        return self._parsed[~self._absent], self.raw.counts[~self._absent]
+
+    def level_counts(self) -> np.ndarray:
+        level_of, levels = self._levels
+        return np.bincount(level_of + 1, self.raw.counts, len(levels) + 1)[1:].astype(np.int64)
+
+    def level_of_texts(self) -> np.ndarray:
+        """The code of each different text."""
+        return self._levels[0]
+
+    def _codes(self, rows: Rows) -> np.ndarray:
+        return self.raw.codes if rows is None else self.raw.codes[rows]
+
+    @cached_property
+    def _absent(self) -> np.ndarray:
+        return np.isnan(self._parsed) if self.kind in ("number", "date") else arrow.lengths(self._strings) == 0
+
+    @cached_property
+    def _strings(self) -> pa.StringArray:
+        if self.kind == "category":
+            return arrow.strings([self.rule.category(text) for text in self.raw.texts.to_pylist()])
+        texts = arrow.trimmed(self.raw.texts)
+        accented = ~arrow.to_numpy(pc.string_is_ascii(texts), bool)
+        return arrow.changed(texts, accented, partial(unicodedata.normalize, "NFC"))
+
+    @cached_property
+    def _levels(self) -> tuple[np.ndarray, np.ndarray | pa.StringArray]:
+        present = np.flatnonzero(~self._absent)
+        level_of = np.full(len(self._absent), -1, np.int32)
+        if self.kind in ("number", "date"):
+            levels, level_of[present] = np.unique(self._parsed[present], return_inverse=True)
+            return level_of, levels
+        strings = self._strings if len(present) == len(level_of) else arrow.take(self._strings, present)
+        if self.kind != "category" and self._strings.equals(self.raw.texts):  # They differ already.
+            level_of[present] = np.arange(len(present))
+            return level_of, strings
+        codes, texts = arrow.encode(strings)
+        if self.kind == "category":
+            order = arrow.to_numpy(pc.sort_indices(texts), np.uint64).astype(np.int64)
+            codes, texts = np.argsort(order)[codes], arrow.take(texts, order)
+        level_of[present] = codes
+        return level_of, texts

@@ -1,0 +1,96 @@
+"""The decimal mark and the order of day and month: the user's word, the column's proof, then the rest of the file's."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from modelbuilder.data.kinds import Verdict
+from modelbuilder.data.shapes import Shapes
+from modelbuilder.runtime.dates import DAY
+
+
+@dataclass(frozen=True)
+class Convention:
+    value: str
+    guessed: bool = False
+
+
+@dataclass(frozen=True)
+class FileHabits:
+    """What the columns that leave no doubt say about the program that wrote the file."""
+
+    decimals: frozenset[str]
+    orders: frozenset[str]
+    delimiter: str | None
+
+    @classmethod
+    def of(cls, verdicts: Iterable[Verdict], delimiter: str | None) -> "FileHabits":
+        proven = {verdict.proofs.most_common(1)[0][0] for verdict in verdicts if verdict.proofs}
+        return cls(frozenset(proven & {".", ","}), frozenset(proven & {"dmy", "mdy"}), delimiter)
+
+    @property
+    def decimal(self) -> str:
+        if len(self.decimals) == 1:
+            return min(self.decimals)
+        return "," if self.delimiter == ";" else "."
+
+
+def choose_decimal(verdict: Verdict, habits: FileHabits) -> Convention:
+    if verdict.proofs:
+        return Convention(max(".,", key=lambda mark: (verdict.proofs[mark], mark == habits.decimal)))
+    shapes = verdict.shapes
+    open_shapes = (
+        [s for s, reading in zip(shapes.shapes, shapes.readings, strict=True) if reading.ambiguous] if shapes else []
+    )
+    if not shapes or not open_shapes or len(habits.decimals) == 1:
+        return Convention(habits.decimal)
+    mark = "," if any("," in shape for shape in open_shapes) else "."
+    # 950 beside 1.250 speaks for thousands: a program that writes three decimals would have written 950.000.
+    hundreds = any(sum(map(str.isdigit, shape)) == 3 and mark not in shape for shape in shapes.shapes)
+    if mark == ",":
+        return Convention("," if habits.delimiter == ";" and not hundreds else ".", guessed=True)
+    euros = any(reading.currency == "€" for reading in shapes.readings)
+    if habits.delimiter == ";" or habits.decimals or euros:
+        return Convention("," if hundreds or euros else ".", guessed=True)
+    return Convention(".", guessed=hundreds and _gap_below_thousand(shapes))
+
+
+def _gap_below_thousand(shapes: Shapes) -> bool:
+    """Whether it is the numbers with a point that look small beside those without."""
+    numbers, pointed = shapes.numbers("."), shapes.where([reading.ambiguous for reading in shapes.readings])
+    return bool(np.median(numbers[pointed]) * 10 < np.nanmedian(numbers[~pointed]))
+
+
+def choose_order(verdict: Verdict, habits: FileHabits) -> Convention:
+    shapes = verdict.shapes
+    usual = "dmy" if habits.decimal == "," else "mdy"
+    usual = min(habits.orders) if len(habits.orders) == 1 else usual
+    open_layouts = [layout for layout in shapes.layouts if layout and layout.needs_order] if shapes else []
+    if not shapes or not open_layouts:
+        return Convention(usual)
+    if _year_comes_first(shapes):
+        return Convention("ymd", guessed=True)
+    if verdict.proofs:
+        return Convention(max(("dmy", "mdy"), key=lambda order: (verdict.proofs[order], order == usual)))
+    if len(habits.orders) == 1:
+        return Convention(usual)
+    if all(layout.mark == "." for layout in open_layouts):
+        return Convention("dmy", guessed=True)
+    # Monthly figures are dated the first of each month, not the first twelve days of each January.
+    for order in ("dmy", "mdy"):
+        seconds = shapes.seconds(order, strictly=True)
+        days = (seconds[~np.isnan(seconds)] // DAY).astype(np.int64).astype("datetime64[D]")
+        if len(days) > 2 and np.all(days == days.astype("datetime64[M]")):
+            return Convention(order, guessed=True)
+    return Convention(usual, guessed=True)
+
+
+def _year_comes_first(shapes: Shapes) -> bool:
+    """24/01/31 is a date either way round, but the wrong way scatters a few years' rows over three decades."""
+    year_first, day_first = shapes.seconds("ymd", strictly=True), shapes.seconds("dmy", strictly=True)
+    month_first = shapes.seconds("mdy", strictly=True)
+    readable = [each[~np.isnan(each)] for each in (year_first, day_first, month_first)]
+    if len(readable[0]) < max(map(len, readable)) or len(readable[0]) < 5:
+        return False
+    return all(len(other) < len(readable[0]) or np.ptp(readable[0]) * 2 < np.ptp(other) for other in readable[1:])

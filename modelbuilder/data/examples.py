@@ -1,0 +1,114 @@
+"""The rows and columns that training uses, with the label checked."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from modelbuilder.data.checks import columns as column_checks
+from modelbuilder.data.checks import labels
+from modelbuilder.data.checks.duplicates import check_duplicates
+from modelbuilder.data.checks.leaks import check_leaks
+from modelbuilder.data.checks.order import check_order
+from modelbuilder.data.checks.selection import Selection
+from modelbuilder.data.column import Column
+from modelbuilder.data.dataset import Dataset, choices_by_column, condensed
+from modelbuilder.data.kinds import mean_words
+from modelbuilder.data.suggest import role_of, suggest_scenario
+from modelbuilder.diagnostics import Diagnostic, Error, Fix
+from modelbuilder.diagnostics.catalogue import checks
+from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
+from modelbuilder.project.settings import Settings
+from modelbuilder.project.source import ColumnChoice
+from modelbuilder.scenarios import SCENARIOS, Scenario
+
+
+@dataclass
+class Examples:
+    dataset: Dataset
+    scenario: Scenario
+    label: Column
+    inputs: list[Column]
+    rows: np.ndarray  # Indices into the dataset. The arrays below have an entry for each.
+    target: np.ndarray
+    classes: list[str] | None
+    weights: np.ndarray | None
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+
+
+def prepare_examples(dataset: Dataset, settings: Settings, thorough: bool = True) -> Examples:
+    """Without `thorough`, the checks that only advise are skipped. The rows and columns are the same either way."""
+    selection = Selection(dataset, np.arange(dataset.rows), list(dataset.diagnostics))
+    try:
+        return _prepare(selection, settings, thorough)
+    except Error as problem:
+        raise Error(*problem.diagnostics, *condensed(selection.diagnostics)) from None
+
+
+def choose_inputs(dataset: Dataset, settings: Settings, label: Column) -> list[Column]:
+    choices = _choices(dataset, settings)
+    reserved = {label.name}
+    if settings.training.weight_column:
+        reserved.add(dataset.column(settings.training.weight_column).name)
+    if settings.validation.column and settings.validation.method == "group":
+        group = dataset.column(settings.validation.column).name
+        reserved |= {group} if choices[group].role is None else set()  # New rows will be of new groups.
+    others = [column for column in dataset.columns if column.name not in reserved]
+    inputs = [column.as_kind(column.holds) for column in others if role_of(column, choices[column.name]) == "input"]
+    # With nothing else to learn from, what looked like an id must be the data: x in a table of x and y, or single words.
+    ids = [each for each in others if each.kind == "id" and choices[each.name].role is choices[each.name].kind is None]
+    if dataset.format["type"] == "folder":
+        return inputs
+    return inputs or [column.as_kind("number" if column.holds == "number" else "text") for column in ids]
+
+
+def _choices(dataset: Dataset, settings: Settings) -> dict[str, ColumnChoice]:
+    return choices_by_column((column.name for column in dataset.columns), settings.columns)
+
+
+def _prepare(selection: Selection, settings: Settings, thorough: bool) -> Examples:
+    dataset = selection.dataset
+    if settings.label is None:
+        raise checks.LABEL_NOT_CHOSEN.error(fixes=[Fix(label="Choose the label", action="choose-label")])
+    label, choices = dataset.column(settings.label), _choices(dataset, settings)
+    column_checks.check_choices(selection, settings)
+    inputs = choose_inputs(dataset, settings, label)
+    scenario = _scenario(settings.scenario) if settings.scenario else suggest_scenario(label, inputs)[0]
+    if scenario.needs_text:
+        inputs = _with_text(inputs, choices)
+    if settings.cleaning.drop_overlong_rows and dataset.overlong_rows:
+        keep = Fix(label="Train on them anyway", patch={"cleaning": {"drop_overlong_rows": False}})
+        overlong = np.isin(dataset.row_numbers, dataset.overlong_rows)
+        selection.leave_out(overlong, checks.ROWS_LEFT_OUT, why="more cells than the header", fixes=[keep])
+    label = labels.usable_label(selection, label, scenario)
+    weight = column_checks.usable_weights(selection, settings)
+    column_checks.apply_fixes(selection, [label, *inputs], choices)
+    if thorough or settings.cleaning.drop_duplicates or settings.cleaning.drop_conflicts:
+        check_duplicates(selection, label, inputs, settings.cleaning)
+    target, classes = labels.encode_label(selection, label, settings)
+    column_checks.report_left_out(selection, label, inputs, choices)
+    if not inputs:
+        raise checks.NO_INPUTS.error(label=label.name)
+    if thorough:
+        column_checks.check_values(selection, label, inputs, scenario, choices)
+        check_leaks(selection, label, inputs, target)
+        check_order(selection, label, inputs, target, settings.validation)
+    weights = None if weight is None else weight.numbers(selection.rows)
+    found = condensed(selection.diagnostics)
+    return Examples(dataset, scenario, label, inputs, selection.rows, target, classes, weights, found)
+
+
+def _scenario(name: str) -> Scenario:
+    if name not in SCENARIOS:
+        raise SETTING_INVALID.error(value=name, setting="a scenario", advice=f"Choose one of: {', '.join(SCENARIOS)}.")
+    return SCENARIOS[name]
+
+
+def _with_text(inputs: list[Column], choices: dict[str, ColumnChoice]) -> list[Column]:
+    """Short or much repeated texts pass for categories, until the user says that there is text to sort."""
+    if not inputs or any(column.kind == "text" for column in inputs):
+        return inputs
+    words = {each: mean_words(each.raw) for each in inputs if each.kind == "category" and not choices[each.name].kind}
+    if not any(words.values()):
+        raise checks.NO_TEXT.error(fixes=[Fix(label="Use the suggested scenario", patch={"scenario": None})])
+    wordiest = max(words, key=lambda column: (words[column], column.distinct))
+    return [column.as_kind("text") if column is wordiest else column for column in inputs]

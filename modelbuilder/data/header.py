@@ -1,0 +1,237 @@
+"""Where in a grid's first rows the column names are, and where the data begins."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import pairwise
+from statistics import median
+
+from modelbuilder.runtime.cells import PADDING, folded, means_missing, tidy_text
+from modelbuilder.runtime.dates import find_layout
+from modelbuilder.runtime.numerals import read_number
+
+_UNIT = re.compile(r"[(\[].{0,20}[)\]]|[-:= ]+|#\S+|[^\d\s]{1,8}[23]?|in \S{1,8}")
+_BODY_ROWS = 30
+_COLUMNS_JUDGED = 60
+_NINES = str.maketrans("012345678", "9" * 9)
+
+
+@dataclass
+class Header:
+    row: int  # Counted from 1; 0 if there is none.
+    cells: list[str]  # As wide as the table.
+    first_data_row: int
+    titles: list[int] = field(default_factory=list)  # Rows with content that are neither the names nor data.
+    shifted: bool = False  # The first column had no cell in the header.
+
+
+def find_header(head: list[list[str]], chosen: int | None, expected: Collection[str] = ()) -> Header:
+    look = _Look(head)
+    if chosen is None:
+        chosen = look.row_with(expected)
+    row, start = look.header_and_start() if chosen is None else (chosen, chosen + 1)
+    while row and look.is_units(start - 1):
+        start += 1
+    names = list(head[row - 1]) if row else []
+    body = [cells for cells in head[start - 1 :] if "".join(cells).strip()]
+    usual = Counter(map(len, body)).most_common(1)[0][0] if body else 0
+    shifted = bool(names) and usual == len(names) + 1 and _has_row_names(body, usual)
+    if shifted:
+        names.insert(0, "")
+    elif row > 1:
+        names = _with_groups(names, head[row - 2])
+    titles = [number for number in range(1, start) if number != row and look.filled[number - 1]]
+    # Extra cells in some rows are a fault of those rows. In nearly all rows, they are columns without names.
+    if names and sum(len(cells) == usual for cells in body) < 0.9 * len(body):
+        usual = 0
+    return Header(row, names + [""] * (usual - len(names)), start, titles, shifted)
+
+
+def column_names(cells: list[str]) -> list[str]:
+    """Tidied, with a name for each blank one and a number for each repeat."""
+    tidy = [" ".join(tidy_text(cell).split()) for cell in cells]
+    taken, names = set(tidy), []
+    seen: set[str] = set()
+    for place, cell in enumerate(tidy, start=1):
+        name = base = cell or f"column {place}"
+        number = 1
+        while name in seen or (name != cell and name in taken):
+            number += 1
+            name = f"{base} ({number})"
+        seen.add(name)
+        names.append(name)
+    return names
+
+
+def is_value(cell: str) -> bool:
+    """Whether this is a number or a date, as names rarely are."""
+    return len(cell) < 64 and _is_value(cell.translate(_NINES))
+
+
+@lru_cache(maxsize=4096)
+def _is_value(shape: str) -> bool:
+    return not math.isnan(read_number(shape).value(".")) or find_layout(shape) is not None
+
+
+def _has_row_names(body: list[list[str]], width: int) -> bool:
+    """R writes a name before each row, and none above them."""
+    firsts = [row[0] for row in body]
+    counted = firsts[:3] == ["1", "2", "3"][: len(firsts)] or not any(map(is_value, firsts))
+    return counted and len(set(firsts)) == len(body) > 1 and all(len(row) == width and row[-1] for row in body[:3])
+
+
+def _with_groups(names: list[str], above: list[str]) -> list[str]:
+    """Under a row of group names, a blank or repeated name takes its group's."""
+    groups, counts = [cell.strip() for cell in above], Counter(names)
+    if len(groups) != len(names) or sum(map(bool, groups)) < 2:
+        return names
+    named, group = [], ""
+    for name, cell in zip(names, groups, strict=True):
+        group = cell or group
+        named.append(cell if not name.strip() else f"{group} {name}".strip() if counts[name] > 1 else name)
+    return named
+
+
+class _Look:
+    """What the rows look like, judged against the last of them, which are surely data."""
+
+    def __init__(self, head: list[list[str]]) -> None:
+        self.head = head
+        self.rows = [[cell.strip(PADDING) for cell in row[:_COLUMNS_JUDGED]] for row in head]
+        self.filled = [sum(map(bool, row)) for row in self.rows]
+        self.used = [index for index, count in enumerate(self.filled) if count]
+        body = [self.rows[index] for index in self.used[len(self.used) // 2 :]]
+        body = body[:: len(body) // _BODY_ROWS + 1]
+        width = max(map(len, body), default=0)
+        self.columns = [[row[place] for row in body if place < len(row) and row[place]] for place in range(width)]
+        self.span = sum(len(cells) > len(body) / 4 for cells in self.columns)
+        self.typical = median([sum(map(bool, row)) for row in body] or [0])
+        present = [[cell for cell in cells if not means_missing(cell)] for cells in self.columns]
+        self.typed = [place for place, cells in enumerate(present) if sum(map(is_value, cells)) > 0.7 * len(cells)]
+
+    def row_with(self, expected: Collection[str]) -> int | None:
+        wanted = set(map(folded, expected))
+        found = [len(wanted.intersection(map(folded, row))) for row in self.head[:100]] if wanted else []
+        if any(found) and max(found) * 2 >= len(wanted):
+            return found.index(max(found)) + 1
+        return 0 if wanted and all(re.fullmatch(r"column \d+", name) for name in wanted) else None
+
+    def header_and_start(self) -> tuple[int, int]:
+        """The row numbers of the header, and of what follows it."""
+        if not self.used:
+            return 0, 1
+        first = self._first_data() if self.typed else None
+        if first is None:
+            index = self._best(self._openings())
+            return (0, index + 1) if self._recurs(index) else (index + 1, index + 2)
+        before = [index for index in self.used if index < first and self._could_name(index)]
+        if before:
+            index = self._best(before)
+            return index + 1, index + 2
+        if self._is_series(first) or any(not is_value(cell) for cell in self._typed_cells(first)):
+            return first + 1, first + 2
+        if self.used[0] < first and self._typed_cells(self.used[0]) and self.filled[self.used[0]] > 1:
+            return self.used[0] + 1, self.used[0] + 2
+        return 0, first + 1
+
+    def is_units(self, index: int) -> bool:
+        """Whether this row only holds units, or a rule, where the others hold numbers."""
+        if index >= len(self.rows) - 2 or not self.filled[index]:
+            return False
+        row = self.rows[index]
+        if all(re.fullmatch("[-:= ]{3,}", cell) for cell in row if cell):
+            return True
+        units = self._typed_cells(index)
+        others = [(place, cell) for place, cell in enumerate(row[: len(self.columns)]) if place not in self.typed]
+        if (
+            not units
+            or any(is_value(cell) for cell in units)
+            or sum(map(bool, map(_UNIT.fullmatch, units))) < len(units) / 2
+        ):
+            return False
+        if len(units) == 1 and not re.match(r"[(\[]", units[0]):
+            return len(self.typed) < len(row) and all(means_missing(cell) for _, cell in others)
+        return all(
+            means_missing(cell) or (_UNIT.fullmatch(cell) and cell not in self.columns[at]) for at, cell in others
+        )
+
+    def _typed_cells(self, index: int) -> list[str]:
+        row = self.rows[index]
+        return [row[place] for place in self.typed if place < len(row) and not means_missing(row[place])]
+
+    def _is_data(self, index: int) -> bool:
+        cells = self._typed_cells(index)
+        return self.filled[index] > self.typical / 2 and sum(map(is_value, cells)) * 2 >= max(len(cells), 1)
+
+    def _first_data(self) -> int | None:
+        """The first row of data that isn't a line of details, such as a date, above the real header."""
+        for place, index in enumerate(self.used):
+            if self._is_data(index):
+                slight = self.filled[index] <= 2 or self.filled[index] < self.typical
+                if not (slight and any(map(self._heads_anew, self.used[place + 1 : place + 12]))):
+                    return index
+        return None
+
+    def _heads_anew(self, index: int) -> bool:
+        cells = self._typed_cells(index)
+        words = len(cells) == len(self.typed) and not any(map(is_value, cells)) and self._could_name(index)
+        opens = not self.filled[index - 1] or self.filled[index] > max(self.filled[:index])
+        return words and opens and self.rows[index] not in self.rows[:index]
+
+    def _could_name(self, index: int) -> bool:
+        row = self.rows[index]
+        seen = sum(cell in column for cell, column in zip(row, self.columns, strict=False) if cell)
+        wide = self.filled[index] > self.span / 2 or self.filled[index] == len(self.typed) == self.span - 1
+        return wide and bool(self._typed_cells(index)) and (seen in (0, self.filled[index]) or index == self.used[0])
+
+    def _openings(self) -> list[int]:
+        """Where a table of words could begin: at the first wide row, or at one that is wider than all before it."""
+        wide = [index for index in self.used[:_BODY_ROWS] if self.filled[index] > self.span / 2] or self.used
+        first = self.rows[wide[0]]
+        if self.filled[wide[0]] > 2 and not first[0].startswith("#"):
+            return wide[:1]
+        return (
+            wide[:1]
+            + [index for index in wide[1:] if self.filled[index - 1] < self.filled[index] > 2][:1]
+            + [index for index in wide[1:] if first[0].endswith(":") and not self.filled[index - 1]][:1]
+        )
+
+    def _best(self, candidates: list[int]) -> int:
+        def merit(index: int) -> tuple[bool, int, bool, int]:
+            row = self.rows[index]
+            remark = row[0].endswith(":") or (row[0].startswith("# ") and index != candidates[-1])
+            names = len({cell for cell in row if cell and not is_value(cell)})
+            after_gap = index > 0 and not self.filled[index - 1]
+            return not remark and not (index != candidates[0] and self._is_bracketed(index)), names, after_gap, -index
+
+        return max(candidates, key=merit)
+
+    def _is_bracketed(self, index: int) -> bool:
+        return all(cell[0] in "([-" for cell in self.rows[index] if cell)
+
+    def _is_series(self, index: int) -> bool:
+        """Whether a row of values names its columns: 0, 1, 2, or years or months above other numbers."""
+        cells = self._typed_cells(index)
+        if all(cell.isascii() and cell.isdigit() and len(cell) < 5 for cell in cells):
+            numbers = [int(cell) for cell in cells]
+            below = [cell for place in self.typed for cell in self.columns[place]]
+            if all(1900 <= number <= 2100 for number in numbers) and len(set(numbers)) == len(numbers):
+                return not all(re.fullmatch(r"(?:19|20)\d\d", cell) for cell in below)
+            row = self.rows[index]
+            counted = [cell for cell in row if cell] == [str(number) for number in range(self.filled[index])]
+            return counted or (len(numbers) > 3 and all(b == a + 1 for a, b in pairwise(numbers)))
+        dated = [(layout := find_layout(cell)) is not None and not layout.bare for cell in cells]
+        numbers_below = not any(math.isnan(read_number(self.columns[place][0]).value(".")) for place in self.typed)
+        return all(dated) and numbers_below
+
+    def _recurs(self, index: int) -> bool:
+        """Whether a first row of words is like the rest: a category that comes again, beside prose or other such."""
+        row = self.rows[index]
+        rest = [other for other in self.rows[index + 1 :] if len(other) == len(row) and other != row]
+        rest = [other for other in rest if list(map(folded, other)) != list(map(folded, row))]
+        again = [bool(cell) and sum(other[place] == cell for other in rest) > 1 for place, cell in enumerate(row)]
+        prose = [len(cell.split()) > 3 or len(cell.encode("utf-8", "replace")) > 24 for cell in row]
+        return any(again) and sum(a or b for a, b in zip(again, prose, strict=True)) > len(row) / 2

@@ -1,0 +1,185 @@
+"""What kind of values a column holds, judged by all its rows."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from modelbuilder.data import arrow
+from modelbuilder.data.cells import Cells
+from modelbuilder.data.shapes import Shapes
+from modelbuilder.runtime.dates import DAY
+from modelbuilder.runtime.numerals import is_plain
+
+_SAMPLE = 300
+_FEW_VALUES = 10
+_ROWS_FOR_AN_ID = 20
+_ID_NAME = re.compile(
+    r"(?i:(?:^|[\W_])(?:id|uuid|guid|key|index|idx|pk|nr|no|row|serial|ref|rowid|rownames?)\.?$|^id[\W_]|^#$|"
+    r"^column 1$|^unnamed: 0$|[\W_]number$|nummer$)|[a-z]I[Dd]$"
+)
+_DATE_NAME = re.compile(r"(?i)date|datum|fecha|timestamp|_at$|дата|日付|日期")
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_CODE = re.compile(r'\s*(?:="|\')?(?:09+|9{16,})"?\s*')
+_MULTIPLIERS = {"k", "m", "b", "bn", "mn", "mio", "st", "nd", "rd", "th"}
+
+
+@dataclass
+class Verdict:
+    kind: str
+    shapes: Shapes | None = None
+    unit: str = ""
+    holds: str | None = None  # What an id is made of.
+    number_share: float = 0.0  # Of the rows that are not missing.
+    proofs: Counter[str] = field(default_factory=Counter)  # Of a decimal mark, or of an order of day and month.
+
+
+def judge(name: str, cells: Cells, chosen: str | None) -> Verdict:
+    """With a `chosen` kind, only gathers what is needed to read the column as that."""
+    if chosen in ("category", "text"):
+        return Verdict(chosen)
+    verdict = _values(name, cells, chosen if chosen != "id" else None)
+    if verdict.kind == "category":
+        verdict.kind = _words(name, cells)
+        verdict.holds = "category" if verdict.kind == "id" else None
+    if chosen == "id" != verdict.kind:
+        verdict.kind, verdict.holds = "id", verdict.kind
+    if verdict.shapes and verdict.kind == "date":
+        proofs = verdict.shapes.order_proofs()
+        verdict.proofs = +Counter({order: int(cells.counts[texts].sum()) for order, texts in proofs.items()})
+    elif verdict.shapes and verdict.kind == "number":
+        verdict.proofs = verdict.shapes.decimal_proofs()
+    return verdict
+
+
+def _sample(cells: Cells) -> np.ndarray:
+    """The texts of some filled rows from all through the column."""
+    filled = cells.codes if not cells.blank.any() else cells.codes[~cells.blank[cells.codes]]
+    return filled[np.linspace(0, len(filled) - 1, min(len(filled), _SAMPLE)).astype(np.int64)]
+
+
+def _values(name: str, cells: Cells, chosen: str | None) -> Verdict:
+    """Numbers, dates or numbered ids. Anything else is a category for now."""
+    if chosen is None and len(cells.texts) > 5_000:
+        some = _sample(cells)
+        glance = Shapes(arrow.take(cells.texts, some), np.ones(len(some)))
+        if max(_number_rows(glance, _unit(glance)), _date_rows(glance)) < glance.present / 3:
+            return Verdict("category")
+    shapes = Shapes(cells.texts, cells.counts)
+    unit = _unit(shapes)
+    if chosen:
+        return Verdict(chosen, shapes, unit)
+    if not shapes.present:
+        return Verdict("category")
+    numbers = _number_rows(shapes, unit)
+    if numbers < shapes.present and _date_rows(shapes) >= shapes.present / 2:
+        if cells.counts[~np.isnan(shapes.seconds("dmy"))].sum() >= 0.8 * shapes.present:
+            return Verdict("date", shapes)
+    if _are_digit_dates(name, shapes, cells):
+        return Verdict("date", shapes)
+    if not _mostly_numbers(shapes, numbers, unit) or _are_codes(shapes):
+        return Verdict("category", shapes, number_share=numbers / shapes.present if numbers < shapes.present else 0)
+    if _is_numbering(name, shapes, cells):
+        return Verdict("id", shapes, holds="number")
+    return Verdict("number", shapes, unit)
+
+
+def _unit(shapes: Shapes) -> str:
+    """A word that follows most of the numbers. One that scales them, as in 5k, must follow them all."""
+    units: Counter[str] = Counter()
+    for shape, reading, rows in zip(shapes.shapes, shapes.readings, shapes.rows.tolist(), strict=True):
+        if reading.unit and (" " in shape.strip() or len(shapes.texts) > _FEW_VALUES):
+            units[reading.unit] += rows
+    for unit, rows in units.most_common(1):
+        if rows >= shapes.present * (1 if unit.lower() in _MULTIPLIERS else 0.5):
+            return unit
+    return ""
+
+
+def _readable(shapes: Shapes, unit: str) -> list[bool]:
+    return [not math.isnan(reading.value(".", unit)) for reading in shapes.readings]
+
+
+def _number_rows(shapes: Shapes, unit: str) -> int:
+    return int(shapes.rows[_readable(shapes, unit)].sum())
+
+
+def _date_rows(shapes: Shapes) -> int:
+    return int(shapes.rows[[layout is not None and not layout.bare for layout in shapes.layouts]].sum())
+
+
+def _mostly_numbers(shapes: Shapes, numbers: int, unit: str) -> bool:
+    """Stray words among many numbers are mistakes. A common word among a few, as in 1, 2, 3+, is a category."""
+    others = shapes.present - numbers
+    if others == 0:
+        return True
+    readable = shapes.where(_readable(shapes, unit))
+    different, words = int(readable.sum()), int((~readable & ~shapes.missing).sum())
+    if different <= _FEW_VALUES:
+        return others <= 0.01 * numbers or (others == 1 and different > 2)
+    return others <= 0.2 * shapes.present or (others < numbers and words <= 3)
+
+
+def _are_codes(shapes: Shapes) -> bool:
+    """Leading zeros, or more digits than a number can hold exactly."""
+    coded = [_CODE.fullmatch(shape) is not None for shape in shapes.shapes]
+    if not any(coded):
+        return False
+    lengths: Counter[int] = Counter()
+    for shape, rows in zip(shapes.shapes, shapes.rows.tolist(), strict=True):
+        if shape.strip().isdigit() or _CODE.fullmatch(shape):
+            lengths[sum(map(str.isdigit, shape))] += rows
+    alike = max(lengths.values()) >= 0.9 * shapes.present
+    return lengths.total() >= 0.9 * shapes.present and (alike or shapes.rows[coded].sum() >= 0.05 * shapes.present)
+
+
+def _are_digit_dates(name: str, shapes: Shapes, cells: Cells) -> bool:
+    """20240131 in any column; a spreadsheet's day count or Unix time in one whose name speaks of dates."""
+    compact = shapes.rows[[shape.strip() in ("9" * 8, "9" * 14) for shape in shapes.shapes]].sum() == shapes.present
+    named = _DATE_NAME.search(name) is not None
+    if not compact and not (named and all(len(each.strip().split(".")[0]) != 4 for each in shapes.shapes)):
+        return False
+    years = shapes.seconds("ymd")[~shapes.missing] / DAY / 365.25 + 1970
+    return bool(np.all((years > (1900 if compact else 1950)) & (years < 2100))) and (named or len(cells.texts) > 2)
+
+
+def _is_numbering(name: str, shapes: Shapes, cells: Cells) -> bool:
+    """Whole numbers that never repeat, under a name that says so or packed too tightly for chance."""
+    rows, different = shapes.present, int((~shapes.missing).sum())
+    if different < 0.9 * rows or rows < 0.9 * len(cells.codes):
+        return False
+    if not all(shape.strip().isdigit() or not is_plain(shape.strip()) for shape in shapes.shapes):
+        return False
+    numbers = shapes.numbers(".")[~shapes.missing]
+    if not np.all(np.isfinite(numbers) & (numbers == np.round(numbers))):
+        return False
+    if _ID_NAME.search(name):
+        return rows >= 5
+    span = numbers.max() - numbers.min() + 1
+    years = numbers.min() >= 1800 and numbers.max() <= 2100
+    return different >= 0.98 * rows >= _ROWS_FOR_AN_ID * 0.98 and span <= min(3, rows / 20) * rows and not years
+
+
+def mean_words(cells: Cells) -> float:
+    """Scripts that put no spaces between words count one for every two characters."""
+    texts = [text[:500] for text in arrow.take(cells.texts, _sample(cells)).to_pylist()]
+    words = [
+        sum(any(map(str.isalpha, word)) for word in text.split()) + len(_UNSPACED.findall(text)) / 2 for text in texts
+    ]
+    return sum(words) / max(len(words), 1)
+
+
+def _words(name: str, cells: Cells) -> str:
+    rows, different = int(cells.counts[~cells.blank].sum()), int((~cells.blank).sum())
+    if different <= 2 or (different <= _FEW_VALUES and different < rows / 2):
+        return "category"
+    words, variety = mean_words(cells), different / rows
+    if (words >= 3 and variety > 0.3) or (words >= 4 and different > 50) or (words >= 6 and different > _FEW_VALUES):
+        return "text"
+    if variety > 0.6 and words >= 1.5 and rows >= _ROWS_FOR_AN_ID and not _ID_NAME.search(name):
+        return "text"
+    if variety >= 0.9 and rows >= (5 if _ID_NAME.search(name) else _ROWS_FOR_AN_ID):
+        return "id"
+    return "category"

@@ -1,0 +1,124 @@
+"""Every kind of source as a grid of text. A file's kind is told by its content, never by its name.
+
+Readers are imported when needed, because start-up counts against the time budget.
+"""
+
+import hashlib
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from modelbuilder.data import arrow
+from modelbuilder.data.sources import files
+from modelbuilder.data.sources.delimited import open_delimited
+from modelbuilder.data.sources.encoding import detect_encoding, utf8_blocks
+from modelbuilder.data.sources.folder import folder_hash, listing, open_folder
+from modelbuilder.data.sources.grid import Chunk, Grid
+from modelbuilder.data.sources.json_records import looks_like_json, open_json
+from modelbuilder.diagnostics.catalogue.reading import FILE_EMPTY, NO_SOURCE, NOT_A_TABLE
+from modelbuilder.project.source import Source
+
+_SIGNATURES = {
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "workbook",
+    rb"PAR1[\x00-\x1f]": "parquet",
+    rb"SQLite format 3\x00": "database",
+}
+_OTHER_THINGS = {
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*": "a picture",
+    rb"%PDF-": "a PDF document",
+    rb"\{\\rtf": "a formatted document",
+    rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|(?s:.{257})ustar": "an archive that must be unpacked first",
+    rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype|html|\?xml|table|head|body)": "a web page or XML",
+    rb"version https://git-lfs": "a Git LFS pointer to a file that was not downloaded",
+}
+
+
+def source_type(source: Source) -> str:
+    if source.database:
+        return "database"
+    if not source.path:
+        raise NO_SOURCE.error()
+    path = Path(source.path)
+    with files.reading(path):
+        if path.is_dir():
+            return "folder"
+    start = files.opening(path)
+    if not start:
+        raise FILE_EMPTY.error(name=path.name)
+    for signature, what in _OTHER_THINGS.items():
+        if re.match(signature, start):
+            raise NOT_A_TABLE.error(name=path.name, what=what)
+    return next((kind for signature, kind in _SIGNATURES.items() if re.match(signature, start)), "text")
+
+
+def open_grid(source: Source, expected: Collection[str] = (), quick: bool = False) -> Grid:
+    """`expected` column names help to find the table. `quick` judges by the start of a large file only."""
+    kind, path = source_type(source), Path(source.path or "")
+    if kind == "database":
+        from modelbuilder.data.sources.database import open_database
+
+        return open_database(source)
+    if kind == "workbook":
+        from modelbuilder.data.sources.workbook import open_workbook
+
+        return open_workbook(path, source.sheet, expected)
+    if kind == "parquet":
+        from modelbuilder.data.sources.parquet import open_parquet
+
+        return open_parquet(path)
+    if kind == "folder":
+        return open_folder(path, source.encoding)
+    encoding = detect_encoding(path, source.encoding, quick)
+    if source.delimiter is None and looks_like_json(next(utf8_blocks(path, encoding))[0].decode("utf-8")):
+        return open_json(path, encoding, quick)
+    return open_delimited(path, source, encoding, expected)
+
+
+def list_parts(source: Source) -> list[str]:
+    """A workbook's sheets, or a database's tables."""
+    kind = source_type(source)
+    if kind == "database":
+        from modelbuilder.data.sources.database import table_names
+
+        return table_names(source)
+    if kind == "workbook":
+        from modelbuilder.data.sources.workbook import sheet_names
+
+        return sheet_names(Path(source.path or ""))
+    return []
+
+
+def source_stamp(source: Source) -> object | None:
+    """A quick sign that changes when the source does. None where there is no telling."""
+    if source.database or not source.path:
+        return None
+    path = Path(source.path)
+    with files.reading(path):
+        paths = listing(path) if path.is_dir() else [path, *filter(Path.exists, [Path(f"{path}-wal")])]
+        return [(each, (stat := each.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for each in paths]
+
+
+class RowsHash:
+    """The hash of a source that has no bytes of its own."""
+
+    def __init__(self, names: list[str]) -> None:
+        self._digest = hashlib.sha256(repr(names).encode("utf-8"))
+
+    def add(self, chunk: Chunk) -> None:
+        for column in chunk.columns:
+            for part in arrow.to_bytes(column):
+                self._digest.update(part.tobytes())
+
+    def __str__(self) -> str:
+        return self._digest.hexdigest()
+
+
+def source_hash(source: Source) -> str:
+    if source.path and not source.database:
+        path = Path(source.path)
+        return folder_hash(path) if path.is_dir() else files.file_hash(path)
+    grid = open_grid(source)
+    digest = RowsHash(grid.names or [])
+    for chunk in grid.chunks(len(grid.names or [])):
+        digest.add(chunk)
+    return str(digest)

@@ -1,0 +1,160 @@
+"""Delimited text, a block at a time: by Arrow where the block is well formed, else by the forgiving splitter."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from modelbuilder.data import arrow, limits
+from modelbuilder.data.sources import files
+from modelbuilder.data.sources.dialect import detect_dialect
+from modelbuilder.data.sources.encoding import Encoding, utf8_blocks
+from modelbuilder.data.sources.grid import CHUNK_CELLS, HEAD_ROWS, Chunk, Grid, chunk_of
+from modelbuilder.data.sources.records import Dialect
+from modelbuilder.diagnostics import Diagnostic, Fix
+from modelbuilder.diagnostics.catalogue.reading import FILE_EMPTY, QUOTE_STRAY, QUOTE_SWALLOWS_ROWS
+from modelbuilder.project.source import Source
+
+_HEAD_LINES = 20
+_BLOCK_BYTES_PER_COLUMN = 8_000
+
+
+def open_delimited(path: Path, source: Source, encoding: Encoding, expected: Collection[str]) -> Grid:
+    start = b""
+    for block, _, _ in _line_blocks(path, encoding, files.FIRST_BLOCK_BYTES):
+        start += block
+        if max(start.count(b"\n"), start.count(b"\r")) > _HEAD_LINES + (source.header_row or 0):
+            break
+    text = start.decode("utf-8")
+    if not text.strip():
+        raise FILE_EMPTY.error(name=path.name)
+    dialect = detect_dialect(text, source.delimiter, source.quote, expected)
+    line_end = re.search(r"\r\n|\r|\n", text)
+    format = {
+        "type": "text",
+        "encoding": encoding.name,
+        # A single column is shown as the plain CSV that it is.
+        "delimiter": dialect.delimiter or ",",
+        "quote": dialect.quote,
+        "line_end": line_end[0] if line_end else "\n",
+    }
+    reader = _Reader(path, encoding, dialect, list(encoding.diagnostics))
+    head = dialect.split(text, most_rows=HEAD_ROWS + (source.header_row or 0)).rows
+    return Grid(path.name, format, reader.chunks, head=head, diagnostics=reader.diagnostics)
+
+
+def _line_blocks(path: Path, encoding: Encoding, size: int) -> Iterator[tuple[bytes, float, bool]]:
+    """Whole lines, the share read, and whether they are the last. Blank lines at the file's end are left off."""
+    carried = b""
+    for block, fraction in utf8_blocks(path, encoding, size):
+        block = carried + block
+        filled = len(block.rstrip(b"\r\n \x1a\0"))
+        end = max(block.rfind(b"\n", 0, filled), block.rfind(b"\r", 0, filled)) + 1
+        carried = block[end:]
+        limits.LINE_BYTES.check(len(carried))
+        if end:
+            yield block[:end], fraction, False
+    yield re.split(rb"[\r\n]", carried, maxsplit=1)[0].rstrip(b"\x1a\0") + b"\n", 1.0, True
+
+
+@dataclass
+class _Reader:
+    path: Path
+    encoding: Encoding
+    dialect: Dialect
+    diagnostics: list[Diagnostic]
+    stray_quotes: list[int] = field(default_factory=list)
+    swallowing: list[int] = field(default_factory=list)
+
+    def chunks(self, width: int) -> Iterator[Chunk]:
+        self.stray_quotes, self.swallowing = [], []
+        next_row, carried = 1, b""
+        size = min(max(files.BLOCK_BYTES, width * _BLOCK_BYTES_PER_COLUMN), limits.LINE_BYTES.most // 2)
+        for block, fraction, final in _line_blocks(self.path, self.encoding, size):
+            block = carried + block
+            end = self._well_formed_part(block)
+            columns = self._by_arrow(block[:end], width) if end == len(block) or (end and not final) else None
+            if columns:
+                chunks = [Chunk(columns, np.arange(next_row, next_row + len(columns[0])), fraction)]
+                carried = block[end:]
+            else:
+                chunks, carried = self._forgivingly(block, width, next_row, fraction, final)
+            for chunk in chunks:
+                if self.dialect.quote and self.dialect.quote.encode() in block:
+                    self._note_swallowed_rows(chunk)
+                next_row += len(chunk)
+                yield chunk
+        self._report()
+
+    def _well_formed_part(self, block: bytes) -> int:
+        """How much of the block is whole rows that Arrow reads just as the forgiving splitter would."""
+        mark, quote = self.dialect.delimiter, self.dialect.quote
+        if len(mark.encode()) != 1 or mark == " " or self.dialect.backslash:
+            return 0
+        if not quote or quote.encode() not in block:
+            return len(block)
+        end = len(block)
+        if block.count(quote.encode()) % 2:  # The last row goes on in the next block.
+            inside = True
+            while inside and end > len(block) // 2:
+                start = block.rfind(b"\n", 0, end - 1) + 1
+                inside ^= block.count(quote.encode(), start, end) % 2 == 1
+                end = start
+        mark = f"\\x{ord(mark):02x}"
+        cell = rf"(?:{quote}(?:[^{quote}]|{quote}{quote})*{quote}| *(?:[^ {quote}{mark}\r\n][^{mark}\r\n]*)?)"
+        text = arrow.from_bytes(np.array([0, end], np.int32), np.frombuffer(block, np.uint8)).view(pa.binary())
+        return end if arrow.matches(text, rf"\A(?:{cell}[{mark}\r\n])*\z")[0] else 0
+
+    def _by_arrow(self, block: bytes, width: int) -> list[pa.StringArray] | None:
+        names = [str(place) for place in range(width)]
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(block),
+                pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.dialect.delimiter,
+                    quote_char=self.dialect.quote or False,
+                    newlines_in_values=True,
+                    ignore_empty_lines=False,
+                ),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+            )
+        except ValueError:  # Some row has another number of cells.
+            return None
+        return [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
+
+    def _forgivingly(
+        self, block: bytes, width: int, first_row: int, fraction: float, final: bool
+    ) -> tuple[list[Chunk], bytes]:
+        text = block.decode("utf-8")
+        split = self.dialect.split(text, final or len(block) > limits.LINE_BYTES.most)
+        self.stray_quotes += [first_row + position for position in split.stray_quotes]
+        step = max(CHUNK_CELLS // width, 500)
+        chunks = [
+            chunk_of(split.rows[start : start + step], width, first_row + start, fraction)
+            for start in range(0, len(split.rows), step)
+        ]
+        return chunks, text[split.end :].encode("utf-8")
+
+    def _note_swallowed_rows(self, chunk: Chunk) -> None:
+        """Two stray quotes make one valid cell of all the rows between them."""
+        marks, width = self.dialect.delimiter, len(chunk.columns)
+        for place, column in enumerate(chunk.columns if width > 1 and marks.strip(" ") else ()):
+            if not (arrow.to_bytes(column)[1] == ord("\n")).any():
+                continue
+            positions = np.flatnonzero(arrow.matches(column, r"\n"))
+            for position, cell in zip(positions, arrow.take(column, positions).to_pylist(), strict=True):
+                first, *middle, last = (line.count(marks) for line in cell.split("\n"))
+                like_rows = first == width - 1 - place and last == place and set(middle) <= {width - 1}
+                if like_rows and f"{marks} " not in cell:
+                    self.swallowing.append(int(chunk.row_numbers[position]))
+
+    def _report(self) -> None:
+        literal = Fix(label="Treat quotes as ordinary characters", patch={"source": {"quote": ""}})
+        for entry, rows in ((QUOTE_STRAY, self.stray_quotes), (QUOTE_SWALLOWS_ROWS, sorted(set(self.swallowing)))):
+            if rows and (finding := entry(count=len(rows), rows=rows, fixes=[literal])) not in self.diagnostics:
+                self.diagnostics.append(finding)

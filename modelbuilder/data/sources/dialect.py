@@ -1,0 +1,134 @@
+"""Which delimiter and quote make the most regular table of a text's first lines."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+
+from modelbuilder.data.sources.records import Dialect
+from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
+from modelbuilder.runtime.cells import folded
+from modelbuilder.runtime.dates import find_layout
+from modelbuilder.runtime.numerals import is_plain, read_number
+
+_USUAL = {",": 1.0, ";": 1.02, "\t": 1.04, "|": 0.98}  # Commas also occur inside cells, so they lose ties.
+_UNUSUAL = ("||", "::", "\x01", "\x1f", "^", "~", "¦", "§", "*", "#", ":", " ")
+_NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|", "none": ""}
+_DECLARED = re.compile(r'"?sep=(.)"?[\r\n]', re.IGNORECASE)
+_LEFT_OVER = re.compile(r"""[;\t|]|,(?! )|^\s*"|"\s*$""")
+_SAMPLE_ROWS = 150
+_CELLS_JUDGED = 600
+
+
+def detect_dialect(text: str, delimiter: str | None, quote: str | None, expected: Collection[str] = ()) -> Dialect:
+    """`text` ends at a line end. `expected` are column names that the header is likely to hold."""
+    declared = _DECLARED.match(text)
+    if delimiter is not None:
+        return _quoting(text, _valid(delimiter), quote)
+    if declared:
+        return _quoting(text, declared[1], quote)
+    first_line = folded(re.split("[\r\n]", text.lstrip(), maxsplit=1)[0]).strip('"')
+    if len(expected) == 1 and first_line in map(folded, expected):
+        return _quoting(text, "", quote)
+    dialects = [_quoting(text, mark, quote) for mark in _USUAL if mark in text]
+    tables = {dialect: _rows(text, dialect) for dialect in dialects}
+    scores = {dialect: _regularity(rows) * _USUAL[dialect.delimiter] for dialect, rows in tables.items()}
+    best = max(dialects, key=scores.__getitem__, default=None)
+    if best and "||" in text and best.delimiter == "|" and "|" not in text.replace("||", ""):
+        return _quoting(text, "||", quote)
+    if best and scores[best] > 0.5 and not _is_one_column(tables[best], best.delimiter):
+        return best
+    for dialect in (_quoting(text, mark, quote) for mark in _UNUSUAL if mark in text):
+        if _is_unmistakable(_rows(text, dialect), dialect.delimiter):
+            return dialect
+    if best and scores[best] > 0 and not _is_one_column(tables[best], best.delimiter):
+        return best
+    return _quoting(text, "", quote)
+
+
+def _valid(delimiter: str) -> str:
+    delimiter = _NAMED.get(delimiter.lower(), delimiter)
+    if len(delimiter) > 4 or re.search(r'["\r\n\x00\ud800-\udfff]', delimiter):
+        advice = "Give the character between cells, such as , or ; or |, or one of the words tab, space and none."
+        raise SETTING_INVALID.error(value=delimiter, setting="a delimiter", advice=advice)
+    return delimiter
+
+
+def _quoting(text: str, delimiter: str, quote: str | None) -> Dialect:
+    edge = rf"{re.escape(delimiter)}|[\r\n]" if delimiter else r"[\r\n]"
+
+    def wrapped(mark: str) -> int:
+        return len(re.findall(rf"(?:^|{edge}) ?{mark}[^{mark}\r\n]*{mark}(?={edge}|$)", text)) if mark in text else 0
+
+    if quote is None:
+        singles = wrapped("'")
+        quote = "'" if singles > wrapped('"') and singles * 2 > 0.7 * text.count("'") and singles > 1 else '"'
+    plain, escaped = Dialect(delimiter, quote), Dialect(delimiter, quote, backslash=True)
+    if quote and f"\\{quote}" in text:
+        # Where doubling is the rule, a quote after a backslash is doubled too, or ends its cell.
+        alone = re.findall(rf"\\{quote}(?!{quote}|{edge}|$)", text)
+        doubled = re.findall(rf"[^\\{quote}\r\n{re.escape(delimiter)}]{quote}{quote}", text)
+        if len(alone) > len(doubled):
+            return escaped
+    return plain
+
+
+def _rows(text: str, dialect: Dialect) -> list[list[str]]:
+    rows = dialect.split(text, most_rows=_SAMPLE_ROWS).rows
+    filled = [row for row in rows if len(row) > 1 or row[0].strip()]
+    return [row for row in filled if not row[0].startswith("#")] or filled
+
+
+def _usual_width(rows: list[list[str]]) -> tuple[int, float]:
+    """The commonest number of cells above one, and the share of rows that have it."""
+    counts = Counter(len(row) for row in rows if len(row) > 1)
+    width = max(counts, key=lambda each: (counts[each], each), default=1)
+    return width, counts[width] / max(len(rows), 1)
+
+
+def _regularity(rows: list[list[str]]) -> float:
+    """From 0 to 1: rows are alike in length, and their cells don't look like several cells stuck together."""
+    width, share = _usual_width(rows)
+    if width == 1:
+        return 0.0
+    split = sum(len(row) > 1 for row in rows) / len(rows)
+    cells = [cell for row in rows for cell in row if cell]
+    cells = cells[:: len(cells) // _CELLS_JUDGED + 1]
+    tidy = sum(not _LEFT_OVER.search(cell) or _is_value(cell) for cell in cells) / len(cells) if cells else 1
+    # Commas in prose are followed by a space.
+    prose = sum(cell.startswith(" ") and cell.count(" ") > 1 for cell in cells) / max(len(cells), 1)
+    heads = len(rows[0]) == width
+    return (0.65 * share + 0.2 * split + 0.15 * heads) * (0.4 + 0.6 * tidy) * (1 - 0.2 * prose) * (1 - 0.1 / width)
+
+
+def _is_value(cell: str) -> bool:
+    return read_number(cell).value(".") == read_number(cell).value(".") or find_layout(cell) is not None
+
+
+def _is_one_column(rows: list[list[str]], delimiter: str) -> bool:
+    """Whether the delimiter only occurs inside the cells of a single column, under a header that lacks it."""
+    if len(rows[0]) > 1:
+        return (
+            delimiter == "," and len(rows) > 3 and all(_is_prose(row) for row in rows) and _usual_width(rows)[1] < 0.7
+        )
+    split = [row for row in rows if len(row) > 1]
+    if delimiter == "," and sum(_is_value(",".join(row)) for row in split) > 0.9 * len(split):
+        return True
+    if delimiter in ",;" and sum(_is_prose(row) for row in split) > 0.8 * len(split):
+        return _usual_width(rows[1:])[1] < 0.9 or any(len(cell.split()) > 3 for cell in split[0])
+    return _usual_width(rows[rows.index(split[0]) :])[1] < 0.5 and len(split) < len(rows) / 2
+
+
+def _is_prose(row: list[str]) -> bool:
+    return all(cell.startswith(" ") for cell in row[1:]) and not any(_is_value(cell) for cell in row[1:])
+
+
+def _is_unmistakable(rows: list[list[str]], delimiter: str) -> bool:
+    """A rare delimiter must split nearly every row alike, and spaces must part more than words."""
+    width, share = _usual_width(rows)
+    body = [row for row in rows if len(row) == width][1:]
+    if not body or share < 0.9 or any(_is_value(delimiter.join(row)) for row in body[:3] if delimiter in ": "):
+        return False
+    if delimiter != " ":
+        return len(rows[0]) == width
+    numeric = sum(all(is_plain(row[place]) for row in body) for place in range(width))
+    return numeric >= 2 or (numeric == 1 and len(rows[0]) == width and len(body) > 3)

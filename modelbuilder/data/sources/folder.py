@@ -1,0 +1,69 @@
+"""A folder of text files, with a sub-folder for each class."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from modelbuilder.data import limits
+from modelbuilder.data.sources import files
+from modelbuilder.data.sources.encoding import detect_encoding, utf8_blocks
+from modelbuilder.data.sources.grid import Chunk, Grid, chunks_of
+from modelbuilder.diagnostics import Error
+from modelbuilder.diagnostics.catalogue.reading import FILES_SKIPPED, NOT_A_TABLE
+
+NAMES = ["file", "text", "label"]
+_LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
+
+
+def listing(folder: Path) -> list[Path]:
+    """Files beside the class folders, such as a licence, are examples only if there are no such folders."""
+    with files.reading(folder):
+        found = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+        wanted = [path for path in found if not any(part[0] == "." or part.lower() in _LITTER for part in path.parts)]
+    wanted = [path for path in wanted if len(path.parts) > 1] or wanted
+    return [folder / path for path in sorted(wanted, key=lambda path: path.parts)]
+
+
+def folder_hash(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for path in listing(folder):
+        digest.update(f"{path.relative_to(folder).as_posix()}\0{files.file_hash(path)}".encode("utf-8", "replace"))
+    return digest.hexdigest()
+
+
+def open_folder(folder: Path, encoding: str | None) -> Grid:
+    paths = listing(folder)
+
+    def rows() -> Iterator[list[str]]:
+        skipped = []
+        for path in paths:
+            name, text = path.relative_to(folder), _text(path, encoding)
+            if text is None:
+                skipped.append(name.as_posix())
+            else:
+                yield [name.as_posix(), text, name.parts[0] if len(name.parts) > 1 else ""]
+        if len(skipped) * 2 >= len(paths):
+            raise NOT_A_TABLE.error(name=folder.name, what="a folder that holds few text files or none")
+        grid.diagnostics[:] = [FILES_SKIPPED(count=len(skipped), names=skipped)] if skipped else []
+
+    def chunks(width: int) -> Iterator[Chunk]:
+        return chunks_of(rows(), width, 2, len(paths))
+
+    grid = Grid(folder.name, {"type": "folder", "encoding": encoding}, chunks, names=NAMES)
+    return grid
+
+
+def _text(path: Path, encoding: str | None) -> str | None:
+    if not files.opening(path):
+        return ""
+    try:
+        detected = detect_encoding(path, encoding)
+    except Error as problem:
+        if problem.diagnostics[0].code != NOT_A_TABLE.code:
+            raise
+        return None
+    content = b""
+    for block, _ in utf8_blocks(path, detected):
+        content += block
+        limits.CELL_BYTES.check(len(content))
+    return content.decode("utf-8")

@@ -1,0 +1,66 @@
+"""What every source gives: rows of text cells, a chunk at a time, with nothing yet made of them."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from modelbuilder.data import arrow
+from modelbuilder.diagnostics import Diagnostic
+
+HEAD_ROWS = 400
+CHUNK_CELLS = 500_000
+
+
+@dataclass
+class Chunk:
+    columns: list[pa.StringArray]
+    row_numbers: np.ndarray
+    fraction: float | None = None
+    # Only where rows can differ: how many cells each had. Blank ones beyond the table's width don't count.
+    widths: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def taken(self, positions: np.ndarray) -> "Chunk":
+        return Chunk(
+            [arrow.take(column, positions) for column in self.columns],
+            self.row_numbers[positions],
+            self.fraction,
+            None if self.widths is None else self.widths[positions],
+        )
+
+
+@dataclass
+class Grid:
+    """A source either has `names`, or a `head` of first rows in which to look for them."""
+
+    title: str
+    format: dict[str, Any]
+    chunks: Callable[[int], Iterator[Chunk]]  # Every row from the first, cut or padded to a number of columns.
+    names: list[str] | None = None
+    head: list[list[str]] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)  # Reading the chunks may add to them.
+
+
+def chunk_of(rows: Sequence[list[str]], width: int, first_row: int, fraction: float | None = None) -> Chunk:
+    widths = np.fromiter(map(len, rows), np.int64, len(rows))
+    fitted = list(rows)
+    for position in np.flatnonzero(widths != width):
+        row = rows[position]
+        if len(row) > width and not "".join(row[width:]).strip():
+            widths[position] = width
+        fitted[position] = row[:width] + [""] * (width - len(row))
+    columns = [arrow.strings(column) for column in zip(*fitted, strict=True)]
+    return Chunk(columns, np.arange(first_row, first_row + len(rows)), fraction, widths)
+
+
+def chunks_of(rows: Iterable[list[str]], width: int, first_row: int, count: int | None = None) -> Iterator[Chunk]:
+    remaining, done = iter(rows), 0
+    while some := list(islice(remaining, max(CHUNK_CELLS // max(width, 1), 500) if done else HEAD_ROWS)):
+        yield chunk_of(some, width, first_row + done, (done + len(some)) / count if count else None)
+        done += len(some)

@@ -1,0 +1,155 @@
+"""JSON and JSON Lines. Nested objects become columns named like "address.city"."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from modelbuilder.data import limits
+from modelbuilder.data.sources.encoding import Encoding, utf8_blocks
+from modelbuilder.data.sources.grid import HEAD_ROWS, Chunk, Grid, chunks_of
+from modelbuilder.diagnostics.catalogue.reading import FILE_EMPTY, JSON_INVALID, NOT_A_TABLE
+from modelbuilder.runtime.cells import cell_text
+
+_BETWEEN = r"(?:[\s,\x1e]++|(?://|```)[^\r\n]*+)*+"
+_SKIP = re.compile(_BETWEEN)
+_OPENING = re.compile(_BETWEEN + r'(?:\{\s*(?:"(?:[^"\\]|\\.)*+"\s*:|\})|\[\s*(?:[\[{\]]|["\d-].*\]\s*$))')
+_DECODER = json.JSONDecoder(strict=False)
+_CUT_OFF = 12  # A fault this near the end of a block may only be a value that goes on in the next.
+
+
+def looks_like_json(text: str) -> bool:
+    return _OPENING.match(text) is not None
+
+
+def open_json(path: Path, encoding: Encoding, quick: bool) -> Grid:
+    def records() -> Iterator[Any]:
+        return _records(path, _values(path, encoding))
+
+    format = {"type": "json", "encoding": encoding.name}
+    head = list(islice(records(), HEAD_ROWS))
+    if not head:
+        raise FILE_EMPTY.error(name=path.name)
+    if all(isinstance(record, list) for record in head):
+        rows = [_cells(record) for record in head]
+        return Grid(path.name, format, lambda width: chunks_of(map(_cells, records()), width, 1, None), head=rows)
+    names: dict[str, bool] = {}  # Whether any record has a value there.
+    count = 0
+    for record in head if quick else records():
+        count += 1
+        for name, value in _flat(record).items():
+            names[name] = value is not None or names.get(name, False)
+        limits.COLUMNS.check(len(names))
+    # A null in place of an object is no column of its own.
+    parents = {name.rpartition(".")[0] for name in names}
+    columns = [name for name, filled in names.items() if filled or name not in parents]
+
+    def chunks(width: int) -> Iterator[Chunk]:
+        rows = ([cell_text(flat.get(name)) for name in columns] for flat in map(_flat, records()))
+        return chunks_of(rows, width, 2, None if quick else count)
+
+    return Grid(path.name, format, chunks, names=columns, diagnostics=list(encoding.diagnostics))
+
+
+def _cells(record: Any) -> list[str]:
+    limits.JSON_DEPTH.check(_depth(record))
+    return [cell_text(cell) for cell in record] if isinstance(record, list) else [cell_text(record)]
+
+
+def _flat(record: Any, prefix: str = "", depth: int = 1) -> dict[str, Any]:
+    if not isinstance(record, dict):
+        record = {"value": record}
+    if not prefix and not any(isinstance(value, dict | list) for value in record.values()):
+        return record
+    limits.JSON_DEPTH.check(depth)
+    flat = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            flat |= _flat(value, f"{prefix}{key}.", depth + 1)
+        else:
+            limits.JSON_DEPTH.check(depth + _depth(value))
+            flat[prefix + key] = value
+    return flat
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while nested := [each for each in level if isinstance(each, dict | list)]:
+        depth += 1
+        level = [inner for each in nested for inner in (each.values() if isinstance(each, dict) else each)]
+    return depth
+
+
+def _values(path: Path, encoding: Encoding) -> Iterator[Any]:
+    """Each top-level value, or each item of a top-level list, without holding more than one of them."""
+    blocks = (block.decode("utf-8") for block, _ in utf8_blocks(path, encoding))
+    text, position, line, ended = "", 0, 1, False
+    in_list: bool | None = None
+    while True:
+        start = _SKIP.match(text, position).end()  # type: ignore[union-attr]
+        if len(text) - start > _CUT_OFF or (ended and start < len(text)):
+            if in_list is None:
+                rows_on_lines = re.match(r"\[[^\r\n]*\]\s*[\r\n]\s*\[", text[start:])
+                in_list = text[start] == "[" and not rows_on_lines
+                position = start + in_list
+                continue
+            if in_list and text[start] == "]":
+                in_list, position = None, start + 1
+                continue
+            try:
+                value, end = _DECODER.raw_decode(text, start)
+            except RecursionError:
+                limits.JSON_DEPTH.check(limits.JSON_DEPTH.most + 1)
+            except ValueError as problem:
+                where = getattr(problem, "pos", start)
+                if ended or not (where > len(text) - _CUT_OFF or "Unterminated" in str(problem)):
+                    raise JSON_INVALID.error(name=path.name, line=line + text.count("\n", 0, where)) from None
+            else:
+                if ended or end < len(text) - _CUT_OFF:
+                    position = end
+                    yield value
+                    continue
+        elif ended:
+            if in_list:
+                raise JSON_INVALID.error(name=path.name, line=line + text.count("\n"))
+            return
+        line += text.count("\n", 0, position)
+        # Doubling what is held keeps the retries on one huge value linear.
+        more = list(islice(blocks, 1 + (len(text) - position) // 4_000_000))
+        text, position, ended = "".join([text[position:], *more]), 0, not more
+        limits.DOCUMENT_BYTES.check(len(text))
+
+
+def _records(path: Path, values: Iterator[Any]) -> Iterator[Any]:
+    first = list(islice(values, 2))
+    if len(first) == 1 and isinstance(first[0], dict):
+        limits.JSON_DEPTH.check(_depth(first[0]))
+        if not first[0]:
+            raise NOT_A_TABLE.error(name=path.name, what="JSON without records")
+        return iter(_unwrapped(first[0]))
+    return chain(first, values)
+
+
+def _unwrapped(document: dict[str, Any]) -> list[Any]:
+    """The records in a single object, in the layouts that web services and data frames write."""
+    parts = list(document.values())
+    if isinstance(document.get("columns"), list) and isinstance(rows := document.get("data"), list):
+        return [document["columns"], *rows]
+    if all(isinstance(part, list) and _depth(part) == 1 for part in parts) and len(set(map(len, parts))) == 1:
+        return [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
+    if all(isinstance(part, dict) and _depth(part) == 1 for part in parts) and len({*map(frozenset, parts)}) == 1:
+        by_column = all(key.isdigit() for key in parts[0]) or len(parts[0]) > len(parts)
+        if by_column and not all(key.isdigit() for key in document):
+            return [{name: part[key] for name, part in document.items()} for key in parts[0]]
+        return parts
+    return max(_lists_of_records(document), key=len, default=[document])
+
+
+def _lists_of_records(document: dict[str, Any]) -> Iterator[list[Any]]:
+    for part in document.values():
+        if isinstance(part, dict):
+            yield from _lists_of_records(part)
+        elif isinstance(part, list) and part and all(isinstance(each, dict | list) for each in part):
+            yield part

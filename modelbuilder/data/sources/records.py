@@ -1,0 +1,93 @@
+"""Splitting delimited text into rows as forgivingly as a person reads it. Well-formed text takes a faster way."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+
+_LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
+
+
+@dataclass
+class Split:
+    rows: list[list[str]] = field(default_factory=list)
+    end: int = 0  # How much of the text the rows cover.
+    stray_quotes: list[int] = field(default_factory=list)  # Rows where a quote opens a cell and nothing closes it.
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str  # "": there is one column. " ": any run of spaces.
+    quote: str = '"'
+    backslash: bool = False  # A quote inside a cell is written \" and not "".
+
+    def split(self, text: str, final: bool = True, most_rows: int | None = None) -> Split:
+        """Unless `final`, stops before a row whose quoted cell may go on in text still to come."""
+        found = Split()
+        while found.end < len(text) and len(found.rows) != most_rows:
+            line = _LINE.match(text, found.end)
+            assert line
+            if self.quote and self.quote in line[1]:
+                if not self._add_quoted_row(text, found, final):
+                    break
+            else:
+                found.rows.append(self._plain_row(line[1]))
+                found.end = line.end()
+        return found
+
+    def _plain_row(self, line: str) -> list[str]:
+        if self.delimiter == " ":
+            return line.split() or [""]
+        return line.split(self.delimiter) if self.delimiter else [line]
+
+    def _add_quoted_row(self, text: str, found: Split, final: bool) -> bool:
+        row, position, stray = [], found.end, False
+        while True:
+            cell = self._cell.match(text, position)
+            assert cell
+            if cell["quoted"] is not None:
+                row.append(self._unescaped(cell["quoted"]))
+            elif not final and self._open_to_the_end.match(text, position):
+                return False
+            elif cell["sloppy"] is not None:
+                row.append(cell["sloppy"])
+            else:
+                row.append(cell["plain"])
+                stray |= cell["plain"].startswith(self.quote) and cell["plain"].count(self.quote) == 1
+            position = cell.end()
+            if not cell["more"]:
+                break
+        if stray:
+            found.stray_quotes.append(len(found.rows))
+        found.rows.append(row)
+        found.end = position
+        return True
+
+    def _unescaped(self, inside: str) -> str:
+        if self.backslash:
+            return re.sub(rf"\\([\\{self.quote}])", r"\1", inside)
+        return inside.replace(self.quote * 2, self.quote)
+
+    @cached_property
+    def _inside(self) -> str:
+        q = self.quote
+        return rf"(?:[^{q}\\]++|\\[\s\S])*+" if self.backslash else rf"(?:[^{q}]++|{q}{q})*+"
+
+    @cached_property
+    def _open_to_the_end(self) -> re.Pattern[str]:
+        return re.compile(rf" *{self.quote}{self._inside}\Z")
+
+    @cached_property
+    def _cell(self) -> re.Pattern[str]:
+        q = self.quote
+        mark = {" ": r" ++(?![\r\n]|\Z)", "": "(?!)"}.get(self.delimiter, re.escape(self.delimiter))
+        pad = "" if self.delimiter == " " else " *"
+        plain = rf"[^{mark}\r\n]*+" if len(self.delimiter) == 1 and pad else rf"(?:(?!{mark})[^\r\n])*+"
+        unquoted = rf"[^{q}\r\n]*+"
+        # Quotes inside a quoted cell that nobody doubled, in pairs, as in "a "big" one".
+        sloppy = (
+            rf"{unquoted}(?:{q}(?!{mark}){unquoted}(?<!{re.escape(self.delimiter or chr(10))}){q}{unquoted}){{1,20}}?"
+        )
+        return re.compile(
+            rf"(?: *{q}(?P<quoted>{self._inside}){q}{pad}|{q}(?P<sloppy>{sloppy}){q}|(?P<plain>{plain}))"
+            rf"(?:(?P<more>{mark})| *(?:\r\n|\r|\n|\Z))"
+        )

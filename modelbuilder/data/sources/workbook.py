@@ -1,0 +1,128 @@
+"""Sheets of xlsx, xls, xlsb and ods workbooks."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+
+from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+
+from modelbuilder.data import limits
+from modelbuilder.data.sources import files
+from modelbuilder.data.sources.grid import HEAD_ROWS, Chunk, Grid, chunks_of
+from modelbuilder.diagnostics import Error, Fix
+from modelbuilder.diagnostics.catalogue import reading
+from modelbuilder.runtime.cells import cell_text, folded
+
+_FAR_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{3,}|[D-Z][A-Z])\d+"[^>]*[^/]>')
+_ROW_NUMBER = re.compile(rb'<(?:\w+:)?c [^>]*?\br="[A-Z]+(\d{4,})"[^>]*[^/]>')
+
+
+def sheet_names(path: Path) -> list[str]:
+    with _failures(path):
+        return _sheets(_open(path))
+
+
+def open_workbook(path: Path, chosen: str | None, expected: Collection[str]) -> Grid:
+    with _failures(path):
+        workbook = _open(path)
+        names = _sheets(workbook)
+        name = _named(chosen, workbook.sheet_names) if chosen is not None else _likeliest(workbook, names, expected)
+        sheet = workbook.get_sheet_by_name(name)
+        head = list(islice(_rows(sheet), HEAD_ROWS))
+
+    def chunks(width: int) -> Iterator[Chunk]:
+        with _failures(path):
+            for chunk in chunks_of(_rows(sheet), width, 1, sheet.end[0] + 1 if sheet.end else 0):
+                yield replace(chunk, widths=None)
+
+    grid = Grid(path.name, {"type": "workbook", "sheet": name}, chunks, head=head)
+    if chosen is None and (others := [each for each in names if each != name]):
+        fixes = [Fix(label=f'Read "{each}"', patch={"source": {"sheet": each}}) for each in others[:3]]
+        grid.diagnostics.append(reading.SHEET_CHOSEN(sheet=name, others=others, fixes=fixes))
+    return grid
+
+
+@contextmanager
+def _failures(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (Error, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
+        raise
+    except PasswordError:
+        raise reading.FILE_PROTECTED.error(name=path.name) from None
+    except BaseException:  # A panic of the Rust reader is no Exception.
+        raise reading.FILE_DAMAGED.error(name=path.name, kind="a workbook") from None
+
+
+def _open(path: Path) -> CalamineWorkbook:
+    content = files.whole(path)  # By content and not by name, which may have any extension.
+    if content.startswith(b"PK"):
+        _check_archive(path, content)
+    elif "EncryptedPackage".encode("utf-16-le") in content:
+        raise reading.FILE_PROTECTED.error(name=path.name)
+    return CalamineWorkbook.from_filelike(io.BytesIO(content))
+
+
+def _check_archive(path: Path, content: bytes) -> None:
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            names = archive.namelist()
+            if "content.xml" not in names and not any(name.lower().startswith("xl") for name in names):
+                raise reading.NOT_A_TABLE.error(name=path.name, what="a zip archive or a document")
+            unpacked = sum(entry.file_size for entry in archive.infolist())
+            limits.DOCUMENT_BYTES.check(unpacked)
+            limits.check_unpacking(unpacked, len(content))
+            for name in names:
+                if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+                    limits.SHEET_CELLS.check(_area(archive, name))
+    except (zipfile.BadZipFile, zlib.error):
+        raise reading.FILE_DAMAGED.error(name=path.name, kind="a workbook") from None
+
+
+def _area(archive: zipfile.ZipFile, name: str) -> int:
+    """The reader sets memory aside for the whole rectangle, and ends the process if there isn't enough."""
+    width, height = 0, 0
+    with archive.open(name) as sheet:
+        while block := sheet.read(files.BLOCK_BYTES):
+            for letters in set(_FAR_CELL.findall(block)):
+                width = max(width, sum((each - 64) * 26**place for place, each in enumerate(reversed(letters))))
+            height = max([height, *map(int, _ROW_NUMBER.findall(block[-65_536:]))])
+    return width * height
+
+
+def _sheets(workbook: CalamineWorkbook) -> list[str]:
+    sheets = [each for each in workbook.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    return [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible] or [each.name for each in sheets]
+
+
+def _named(chosen: str, names: list[str]) -> str:
+    numbered = [name for number, name in enumerate(names, start=1) if str(number) == chosen]
+    for name in chain([chosen], (name for name in names if folded(name) == folded(chosen)), numbered):
+        if name in names:
+            return name
+    raise reading.SHEET_NOT_FOUND.error(sheet=chosen, sheets=names)
+
+
+def _likeliest(workbook: CalamineWorkbook, names: list[str], expected: Collection[str]) -> str:
+    """The first sheet with the expected columns, or else the first that is more than notes beside the largest."""
+    if len(names) == 1:
+        return names[0]
+    wanted, sizes = set(map(folded, expected)), {}
+    for name in names:
+        sheet = workbook.get_sheet_by_name(name)
+        if wanted and any(wanted <= set(map(folded, row)) for row in islice(_rows(sheet), HEAD_ROWS)):
+            return name
+        sizes[name] = sheet.height * sheet.width
+    return next(name for name in names if sizes[name] * 5 >= max(sizes.values()))
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
+    if sheet.end is not None:
+        for row in sheet.iter_rows():
+            yield [cell_text(cell) for cell in row]

@@ -1,0 +1,65 @@
+"""Which columns a model should use, which one it is probably meant to predict, and in which scenario."""
+
+import re
+
+import numpy as np
+
+from modelbuilder.data.column import Column
+from modelbuilder.data.dataset import Dataset
+from modelbuilder.data.kinds import mean_words
+from modelbuilder.project.source import ColumnChoice, Role
+from modelbuilder.scenarios import SCENARIOS, Scenario
+
+_LABEL_NAMES = (
+    re.compile(r"(?i)^(?:labels?|target|class|y|outcome|response)$"),
+    re.compile(
+        r"(?i)(?:^|[\W_])(?:label|target|category|topic|intent|sentiment|churn(?:ed)?|survived|species|diagnosis|"
+        r"fraud|spam|price|fare|sales|value|result|rating)(?:$|[\W_])"
+    ),
+)
+_MOST_NUMBERED_CLASSES = 10
+
+
+def role_of(column: Column, choice: ColumnChoice) -> Role:
+    return choice.role or ("ignore" if column.kind == "id" or column.constant else "input")
+
+
+def suggest_label(dataset: Dataset) -> Column:
+    """One that is named like a label; else the class that goes with a text; else the last, where labels usually are."""
+    usable = [column for column in dataset.columns if column.kind in ("number", "category") and not column.constant]
+    names = {column.name.lower() for column in usable}
+    for pattern in _LABEL_NAMES:
+        named = [each for each in usable if pattern.search(each.name) and not (each.name in "yY" and "z" in names)]
+        if named:
+            return named[-1]
+    categories = [column for column in usable if column.kind == "category"]
+    if categories and _mainly_text([column for column in dataset.columns if column.kind != "id"]):
+        return categories[-1]
+    return (usable or dataset.columns)[-1]
+
+
+def suggest_scenario(label: Column, inputs: list[Column]) -> tuple[Scenario, str]:
+    """And why, in a sentence."""
+    text = _mainly_text(inputs)
+    if label.holds == "number" and not _numbered_classes(label, text):
+        return SCENARIOS["regression"], f'"{label.name}" holds numbers on a scale.'
+    why = f'"{label.name}" has {label.distinct:,} different values'
+    if text:
+        return SCENARIOS["text-classification"], f"{why}, and the other columns are mainly text."
+    return SCENARIOS["classification"], f"{why}, which look like categories."
+
+
+def _mainly_text(columns: list[Column]) -> bool:
+    texts = [column for column in columns if column.kind == "text"]
+    others = len(columns) - len(texts)
+    return bool(texts) and (others <= len(texts) or (others <= 5 and any(mean_words(each.raw) >= 7 for each in texts)))
+
+
+def _numbered_classes(label: Column, from_text: bool) -> bool:
+    if label.kind != "number":
+        return False
+    values, counts = label.weighted()
+    if label.distinct <= 2:
+        return counts.sum() > 2
+    most = 200 if from_text else _MOST_NUMBERED_CLASSES
+    return label.distinct <= min(most, counts.sum() / 4) and bool(np.all(values == np.round(values)))

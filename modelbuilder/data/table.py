@@ -1,0 +1,144 @@
+"""A source as named columns of text, without the rows that are not rows. Preview, training and scoring all read this."""
+
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from modelbuilder.data import arrow, limits
+from modelbuilder.data.header import Header, column_names, find_header
+from modelbuilder.data.sources import open_grid
+from modelbuilder.data.sources.grid import Chunk
+from modelbuilder.diagnostics import Diagnostic, Fix
+from modelbuilder.diagnostics.catalogue import reading
+from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
+from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
+from modelbuilder.project.source import Source
+from modelbuilder.runtime.cells import PADDING, tidy_text
+
+
+class Table:
+    """The lists of row numbers, and the diagnostics, are complete once `chunks` has been read to its end."""
+
+    def __init__(self, source: Source, expected: Collection[str] = (), quick: bool = False) -> None:
+        self.grid = open_grid(source, expected, quick)
+        self._header_chosen = source.header_row is not None
+        if self.grid.names is not None:
+            self.header = Header(1, self.grid.names, 2)
+        elif (source.header_row or 0) > len(self.grid.head):
+            advice = f"Choose a row from 1 to {len(self.grid.head)}, or 0 if there is no header."
+            raise SETTING_INVALID.error(value=source.header_row, setting="the header row", advice=advice)
+        else:
+            limits.COLUMNS.check(max(map(len, self.grid.head), default=0))
+            self.header = find_header(self.grid.head, source.header_row, expected)
+        limits.COLUMNS.check(len(self.header.cells))
+        if not self.header.cells:
+            raise reading.FILE_EMPTY.error(name=self.grid.title)
+        self.names = column_names(self.header.cells)
+        self.unnamed = [place for place, cell in enumerate(self.header.cells) if not cell.strip(PADDING)]
+        self.format: dict[str, Any] = {"encoding": None, "delimiter": None, **self.grid.format}
+        self.format["header_row"] = self.header.row
+        self._lowered = pc.utf8_lower(arrow.trimmed(arrow.strings(self.header.cells)))
+        self.blank_rows: list[int] = []
+        self.repeated_headers: list[int] = []
+        self.short_rows: list[int] = []
+        self.long_rows: list[int] = []
+
+    def chunks(self, on_read: Callable[[Chunk], None] | None = None, keep_blank_rows: bool = False) -> Iterator[Chunk]:
+        """`on_read` sees each chunk before any row is left out."""
+        self.blank_rows, self.repeated_headers, self.short_rows, self.long_rows = [], [], [], []
+        order = list(range(len(self.names)))
+        for chunk in self.grid.chunks(len(self.names)):
+            if on_read:
+                on_read(chunk)
+            if len(chunk) and chunk.row_numbers[0] < self.header.first_data_row:
+                chunk = chunk.taken(np.flatnonzero(chunk.row_numbers >= self.header.first_data_row))
+            start = 0
+            for end, next_order in [*self._headers_in(chunk), (len(chunk), None)]:
+                part = chunk if end - start == len(chunk) else chunk.taken(np.arange(start, end))
+                part.columns = [part.columns[place] for place in order]
+                if len(part) and len(part := self._checked(part, keep_blank_rows)):
+                    yield part
+                if next_order:
+                    self.repeated_headers.append(int(chunk.row_numbers[end]))
+                    start, order = end + 1, next_order
+
+    def _headers_in(self, chunk: Chunk) -> list[tuple[int, list[int]]]:
+        """Where the header comes again, and where each column lies from there on: exports can differ in order."""
+        if self.grid.names is not None or not self.header.row or self.header.shifted:
+            return []
+        positions = np.arange(len(chunk))
+        for place, column in enumerate(chunk.columns):
+            cells = arrow.trimmed(arrow.take(column, positions) if place else column)
+            positions = positions[arrow.to_numpy(pc.is_in(pc.utf8_lower(cells), self._lowered), bool)]
+            if len(positions) == 0:
+                return []
+        names, found = self._lowered.to_pylist(), []
+        columns = [pc.utf8_lower(arrow.trimmed(arrow.take(column, positions))).to_pylist() for column in chunk.columns]
+        for position, row in zip(positions, zip(*columns, strict=True), strict=True):
+            if list(row) == names:
+                found.append((position, list(range(len(names)))))
+            elif set(row) == set(names) and len(set(names)) == len(names) > 1:
+                found.append((position, [row.index(name) for name in names]))
+        return found
+
+    def _checked(self, chunk: Chunk, keep_blank_rows: bool) -> Chunk:
+        blank = np.arange(len(chunk))
+        for place, column in enumerate(chunk.columns):
+            blank = blank[arrow.lengths(arrow.trimmed(arrow.take(column, blank) if place else column)) == 0]
+            if len(blank) == 0:
+                break
+        for column in chunk.columns:
+            if column.get_total_buffer_size() > limits.CELL_BYTES.most:
+                sizes = arrow.lengths(column)
+                limits.CELL_BYTES.check(int(sizes.max()), [int(chunk.row_numbers[sizes.argmax()])])
+        filled = np.ones(len(chunk), bool)
+        filled[blank] = False
+        if chunk.widths is not None:
+            named = len(self.names)
+            while self.header.row and named - 1 in self.unnamed:
+                named -= 1
+            self.short_rows += chunk.row_numbers[filled & (chunk.widths < named)].tolist()
+            self.long_rows += chunk.row_numbers[chunk.widths > len(self.names)].tolist()
+            filled |= chunk.widths > len(self.names)
+        if keep_blank_rows or filled.all():
+            return chunk
+        self.blank_rows += chunk.row_numbers[~filled].tolist()
+        return chunk.taken(np.flatnonzero(filled))
+
+    def skipped(self) -> dict[int, list[str]]:
+        """The cells of the rows that findings list and `chunks` leaves out, by row number."""
+        blank = [""] * len(self.names)
+        above = enumerate(self.grid.head[: self.header.first_data_row - 1], start=1)
+        return (
+            {number: (row + blank)[: len(blank)] for number, row in above}
+            | dict.fromkeys(self.blank_rows[:MAX_ROWS_LISTED], blank)
+            | dict.fromkeys(self.repeated_headers[:MAX_ROWS_LISTED], self.header.cells)
+        )
+
+    def diagnostics(self, dropped_columns: Collection[int] = ()) -> list[Diagnostic]:
+        header, found = self.header, list(self.grid.diagnostics)
+        first_row = Fix(label="Use the first row as the header", patch={"source": {"header_row": 1}})
+        if not header.row and not self._header_chosen:
+            found.append(reading.HEADER_ABSENT(rows=[header.first_data_row], fixes=[first_row]))
+        if header.titles:
+            fixes = [first_row] if header.row != 1 else []
+            found.append(reading.TITLES_SKIPPED(count=len(header.titles), rows=header.titles, fixes=fixes))
+        if header.shifted:
+            found.append(reading.HEADER_SHORT(rows=[header.row]))
+        renamed = [
+            name
+            for place, (name, cell) in enumerate(zip(self.names, header.cells, strict=True))
+            if place not in dropped_columns and name != " ".join(tidy_text(cell).split())
+        ]
+        if renamed and header.row:
+            found.append(reading.COLUMNS_RENAMED(count=len(renamed), names=renamed))
+        if self.repeated_headers:
+            found.append(reading.HEADER_REPEATED(count=len(self.repeated_headers), rows=self.repeated_headers))
+        if ragged := sorted(self.short_rows + self.long_rows):
+            entry = reading.ROWS_LONG if self.long_rows else reading.ROWS_SHORT
+            found.append(entry(count=len(ragged), rows=ragged, width=len(self.names)))
+        if self.blank_rows:
+            found.append(reading.BLANKS_SKIPPED(count=len(self.blank_rows), rows=self.blank_rows))
+        return found

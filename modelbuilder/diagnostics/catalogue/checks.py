@@ -1,0 +1,244 @@
+"""What checking the label, the columns and the rows can find."""
+
+from modelbuilder.diagnostics.entry import Entry
+
+LABEL_NOT_CHOSEN = Entry(
+    "label-not-chosen",
+    "error",
+    "What should be predicted?",
+    "No column has been chosen as the label.",
+    "Choose the column that the model should predict (--label).",
+    "A model learns to predict one column, the label, from the others.",
+)
+LABEL_MISSING = Entry(
+    "label-missing",
+    "warning",
+    "Some rows have no label",
+    "{count:# row has|# rows have} no value in {column:quoted} and {count:was|were} left out.",
+    "Fill them in to use them for training.",
+    "A row teaches nothing without its answer. Blank cells, spreadsheet errors and words such as N/A count as no value.",
+    {"count": 2, "column": "topic"},
+)
+LABEL_EMPTY = LABEL_MISSING.variant(
+    severity="error",
+    title="The label is empty",
+    message="No usable row has a value in {column:quoted}.",
+    help="Fill it in, or choose another label.",
+)
+LABEL_NOT_NUMERIC = Entry(
+    "label-not-numeric",
+    "error",
+    "The label is not a number",
+    "{column:quoted} cannot be predicted as a number: {count:# row holds|# rows hold} values such as {examples:quoted}.",
+    "Predict it as a category, or choose another label.",
+    "Regression needs a number in the label. A few rows without one are left out; if most have none, it cannot go on.",
+    {"column": "city", "count": 120, "examples": ["Köln", "Orléans"]},
+)
+LABEL_PARTLY_NUMERIC = LABEL_NOT_NUMERIC.variant(
+    severity="warning",
+    title="Some labels are not numbers",
+    message="{count:# row has|# rows have} no number in {column:quoted}, but values such as {examples:quoted}, and "
+    "{count:was|were} left out.",
+    help="Correct them to use them for training.",
+    example={"column": "price", "count": 2, "examples": ["on request"]},
+)
+LABEL_INFINITE = Entry(
+    "label-infinite",
+    "warning",
+    "Some labels are infinite",
+    "{count:# row has|# rows have} an infinite or absurdly large value in {column:quoted} and {count:was|were} left out.",
+    "Correct them to use them for training. They often come from dividing by zero.",
+    "No prediction can come near infinity, so one such label would drown out every other row.",
+    {"count": 1, "column": "price"},
+)
+LABEL_CONSTANT = Entry(
+    "label-constant",
+    "error",
+    "The label never changes",
+    "Every usable row has {value:quoted} in {column:quoted}, so there is nothing to learn.",
+    "Add rows with other values, or choose another label.",
+    "A model learns what makes the label differ from row to row, which takes at least two values.",
+    {"column": "topic", "value": "billing"},
+)
+LABEL_ALL_DIFFERENT = Entry(
+    "label-all-different",
+    "error",
+    "No class comes twice",
+    "Every row has a different value in {column:quoted}, so there are no classes to learn.",
+    "Choose another label, or predict it as a number.",
+    "A class is learnt from some of its rows and tested on others. Ids, names and free text cannot be labels.",
+    {"column": "order"},
+)
+TOO_FEW_ROWS = Entry(
+    "too-few-rows",
+    "error",
+    "Too few rows",
+    "Only {count:# row|# rows} can be used, and training needs at least {fewest}.",
+    "Add more examples. A hundred or more is a good start.",
+    "A model learns from some rows and is scored on others. With very few, neither can be trusted.",
+    {"count": 3, "fewest": 5},
+)
+FEW_ROWS = TOO_FEW_ROWS.variant(
+    severity="warning",
+    title="Very few rows",
+    message="Only {count:# row|# rows} can be used, so the model and its score will be rough.",
+    example={"count": 12},
+)
+CLASS_RARE = Entry(
+    "class-rare",
+    "warning",
+    "Some classes are rare",
+    "{number:# class|# classes} of {column:quoted} {number:has|have} fewer than {fewest} rows: {classes:quoted}. "
+    "{number:It was|They were} kept, but will seldom be predicted.",
+    "Add examples, correct any misspelt class, or leave these rows out.",
+    "A class with very few rows can be neither learnt nor tested well. It is never dropped unless you ask.",
+    {"number": 1, "column": "topic", "fewest": 5, "classes": ["legal"]},
+)
+CLASSES_IMBALANCED = Entry(
+    "class-imbalance",
+    "warning",
+    "One class outweighs the rest",
+    "{share:.1%} of the rows have {commonest:quoted} in {column:quoted}, so always guessing it already looks accurate.",
+    "If the other classes matter most, give all classes equal weight, and judge by balanced F1 or ranking.",
+    "With one very common class, accuracy says little, and a model can learn to overlook the others.",
+    {"share": 0.97, "commonest": "no", "column": "fraud"},
+)
+NO_INPUTS = Entry(
+    "no-inputs",
+    "error",
+    "There is nothing to learn from",
+    "No column is left from which to predict {label:quoted}.",
+    "Use a column that was left out (--keep), or add one. If the data reads as a single column, check the delimiter.",
+    "Every column but the label is ignored, an id, empty or constant, or is not of the kind that the scenario needs.",
+    {"label": "price"},
+)
+NO_TEXT = NO_INPUTS.variant(
+    title="There is no text",
+    message="Sorting text needs a column of text, and none of the inputs is one.",
+    help="Set a column's kind to text (--text), or choose another scenario.",
+    example={},
+)
+COLUMN_IS_ID = Entry(
+    "column-is-id",
+    "note",
+    "An id was left out",
+    "{column:quoted} has a different value in nearly every row, like an id, and was left out.",
+    "If it measures something, use it anyway (--keep).",
+    "An id says nothing about a new row, but lets a model memorise the old ones.",
+    {"column": "order"},
+)
+COLUMN_CONSTANT = Entry(
+    "column-constant",
+    "note",
+    "A column never changes",
+    "{column:quoted} is {value:quoted} in every row, and was left out.",
+    "Nothing needs doing.",
+    "A column with one value cannot tell rows apart.",
+    {"column": "country", "value": "DE"},
+)
+COLUMN_EMPTY = Entry(
+    "column-empty",
+    "note",
+    "A column is empty",
+    "{column:quoted} has no values, and was left out.",
+    "If a formula should fill it, open the workbook and save it again.",
+    "Every cell of the column is blank, or says that its value is missing.",
+    {"column": "remarks"},
+)
+COLUMN_LEAKS = Entry(
+    "column-leaks-label",
+    "warning",
+    "A column gives the answer away",
+    "{column:quoted} gives {label:quoted} away almost exactly. It is still in use.",
+    "If it is not known at the time of predicting, leave it out (--ignore), or the score will be too good to be true.",
+    "A column that was worked out from the label, or filled in after it was known, makes a model that scores "
+    "perfectly and fails in use. Only you know whether it will be there for new rows.",
+    {"column": "gross", "label": "price"},
+)
+SUM_LEAKS = COLUMN_LEAKS.variant(
+    title="Some columns add up to the answer",
+    message="Added or subtracted, {names:quoted} give {label:quoted} almost exactly. They are still in use.",
+    help="If they are not known at the time of predicting, leave them out (--ignore), or the score will be too good "
+    "to be true.",
+    example={"names": ["net", "tax"], "label": "total"},
+)
+ROWS_DUPLICATED = Entry(
+    "rows-duplicated",
+    "warning",
+    "Some rows are there twice",
+    "{count:# row has|# rows have} the same inputs and label as an earlier row. {count:It is|They are} still in use.",
+    "If they are copies and not separate cases, keep only the first of each.",
+    "A model that is tested on a copy of a row it learnt from scores better than it will on new rows.",
+    {"count": 12},
+)
+LABELS_CONFLICT = Entry(
+    "labels-conflict",
+    "warning",
+    "The same inputs have different labels",
+    "{count:# row shares|# rows share} all inputs with a row that has another value in {column:quoted}.",
+    "Correct any wrong labels, or add a column that tells these rows apart.",
+    "No model can get all such rows right. They are labelling mistakes, or cases that the columns don't tell apart.",
+    {"count": 4, "column": "topic"},
+)
+VALUE_OUTLIER = Entry(
+    "value-outlier",
+    "warning",
+    "Some values are wild",
+    "{count:# value|# values} in {column:quoted}, such as {examples:quoted}, {count:lies|lie} far from the rest, which "
+    "run from {low} to {high}.",
+    "If they are slips or stand for missing values, correct them or leave these rows out.",
+    "A lost decimal mark, another unit or a filler such as 999999 can pull a model far off course.",
+    {"count": 1, "column": "area", "examples": ["999999"], "low": "30", "high": "200"},
+)
+TEXT_EMPTY = Entry(
+    "text-empty",
+    "warning",
+    "Some rows have no text",
+    "{count:# row has|# rows have} no text in {column:quoted}. {count:It is|They are} still in use.",
+    "Fill them in or leave them out, unless new rows will be empty too.",
+    "With no words to go by, a model can only guess.",
+    {"count": 3, "column": "message"},
+)
+WEIGHT_INVALID = Entry(
+    "weight-invalid",
+    "warning",
+    "Some rows have no weight",
+    "{count:# row has|# rows have} no number above zero in {column:quoted} and {count:was|were} left out.",
+    "Give each row a weight above zero, or use no weights.",
+    "A weight says how much a row counts. A row whose weight is blank, zero or negative cannot count.",
+    {"count": 2, "column": "weight"},
+)
+ROWS_LEFT_OUT = Entry(
+    "rows-left-out",
+    "note",
+    "Rows were left out",
+    "{count:# row with|# rows with} {why} {count:was|were} left out of training.",
+    "The file itself is unchanged.",
+    "A fix leaves rows out of training. It is recorded in the project, and can be undone.",
+    {"count": 12, "why": "the same values as an earlier row"},
+)
+ORDERED_IN_TIME = Entry(
+    "rows-ordered",
+    "warning",
+    "The rows are in order of time",
+    "The rows follow {column:quoted}. A random split tests on days that lie between those it learnt from.",
+    "If the model will predict later rows, test it on the latest ones for an honest score.",
+    "Rows close in time are alike, so filling gaps in the past is easier than predicting the future.",
+    {"column": "date"},
+)
+ORDERED_ROWS = ORDERED_IN_TIME.variant(
+    severity="note",
+    title="The rows may be in order of time",
+    message="Each row's label is close to that of the row before it, as in a series over time.",
+    example={},
+)
+ROWS_GROUPED = Entry(
+    "rows-grouped",
+    "warning",
+    "The rows come in groups",
+    "The rows fall into {groups:,} groups by {column:quoted}. A random split tests on groups that it learnt from.",
+    "If the model will meet new groups, keep each group together for an honest score.",
+    "Rows of one customer, patient or device are alike. A model can score well by recognising them, and then fail on "
+    "new ones.",
+    {"groups": 40, "column": "patient"},
+)

@@ -1,0 +1,244 @@
+"""What opening a source and finding its table can meet."""
+
+from modelbuilder.diagnostics.entry import Entry
+
+NO_SOURCE = Entry(
+    "data-not-chosen",
+    "error",
+    "No data yet",
+    "No data has been chosen.",
+    "Choose a file, a folder or a database table.",
+    "Everything starts from a table of examples, and this project has none yet.",
+)
+FILE_EMPTY = Entry(
+    "file-empty",
+    "error",
+    "There is no data",
+    "{name:quoted} is empty.",
+    "Export or save it again, and check that it has rows.",
+    "The file, sheet or table has no rows of data. An export or a download that failed often leaves such a file.",
+    {"name": "sales.csv"},
+)
+NO_ROWS = FILE_EMPTY.variant(message="{name:quoted} has column names but no rows.")
+NOT_A_TABLE = Entry(
+    "file-not-a-table",
+    "error",
+    "This is not a table",
+    "{name:quoted} looks like {what}, not a table.",
+    "Choose delimited text such as CSV, a workbook, Parquet, JSON, or a folder of text files.",
+    "A file's kind is told by its content, whatever its name says. This one is of no kind that Model Builder reads, "
+    "or it is damaged.",
+    {"name": "photo.csv", "what": "a picture"},
+)
+FILE_DAMAGED = NOT_A_TABLE.variant(
+    title="The file is damaged",
+    message="{name:quoted} starts like {kind}, but the rest cannot be read.",
+    help="It may have been cut short. Download, copy or save it again.",
+    example={"name": "sales.xlsx", "kind": "a workbook"},
+)
+JSON_INVALID = NOT_A_TABLE.variant(
+    title="The JSON is broken",
+    message="{name:quoted} stops being valid JSON on line {line:,}.",
+    help="Mend that line, or export the file again.",
+    example={"name": "sales.json", "line": 12},
+)
+FILE_UNREADABLE = Entry(
+    "file-unreadable",
+    "error",
+    "The file cannot be opened",
+    '"{path}" could not be read: {reason}.',
+    "Close any program that has it open, and check that you may read it.",
+    "The operating system refused to read the file, or the file is protected by a password.",
+    {"path": "sales.csv", "reason": "permission denied"},
+)
+FILE_PROTECTED = FILE_UNREADABLE.variant(
+    message="{name:quoted} is protected by a password.",
+    help="Save a copy without the password, and choose that.",
+    example={"name": "sales.xlsx"},
+)
+FILES_SKIPPED = Entry(
+    "files-skipped",
+    "warning",
+    "Some files are not text",
+    "{count:# file is not text and was|# files are not text and were} skipped: {names:quoted}.",
+    "Save them as plain text to use them.",
+    "In a folder of examples, each plain text file is one row. Pictures, documents and other binary files are not.",
+    {"count": 1, "names": ["billing/scan.png"]},
+)
+LIMIT_EXCEEDED = Entry(
+    "limit-exceeded",
+    "error",
+    "The data is past a limit",
+    "The data has more than {most:,} {what}.",
+    "{advice}",
+    "Limits are set far above real use, so that a wrong or damaged file is refused before it fills the memory.",
+    {"most": 20_000, "what": "columns", "advice": "Check the delimiter."},
+)
+ENCODING_GUESSED = Entry(
+    "encoding-guessed",
+    "note",
+    "The encoding was guessed",
+    "The file is not UTF-8. It was read as {encoding}, which gives words such as {example:quoted}.",
+    "If that looks wrong, choose the encoding (--encoding), or save the file as UTF-8.",
+    "Older encodings leave no mark in a file. The one that makes the most believable words is used.",
+    {"encoding": "cp1252", "example": "Köln"},
+)
+ENCODING_MIXED = ENCODING_GUESSED.variant(
+    severity="warning",
+    title="The file mixes encodings",
+    message="The file is UTF-8 except in some lines, which were read as cp1252. The first is {example:quoted}.",
+    help="If that looks wrong, export all its parts again as UTF-8.",
+    example={"example": "Köln,80.5"},
+)
+ENCODING_WRONG = Entry(
+    "encoding-wrong",
+    "error",
+    "The encoding does not fit",
+    "The file is not valid {encoding} near line {line:,}.",
+    "Choose another encoding or let it be detected. If the file was cut short, export it again.",
+    "Some bytes mean nothing in the encoding that was chosen, or that the file declares.",
+    {"encoding": "utf-8", "line": 7},
+)
+QUOTE_STRAY = Entry(
+    "quote-unclosed",
+    "warning",
+    "A quote is never closed",
+    "In {count:# row|# rows}, a cell opens with a quote that nothing closes. The quote was kept as part of the text.",
+    "Check that these rows read as they should.",
+    "Quotes let a cell hold delimiters and line breaks, so one without a partner can swallow the rows after it.",
+    {"count": 1},
+)
+QUOTE_SWALLOWS_ROWS = QUOTE_STRAY.variant(
+    title="Quotes may have swallowed rows",
+    message="In {count:# row|# rows}, a quoted cell runs over several lines that each look like a row of their own.",
+    help="If they are rows, remove the stray quotes, or have quotes treated as ordinary characters.",
+)
+SHEET_CHOSEN = Entry(
+    "sheet-chosen",
+    "note",
+    "One of several sheets was read",
+    "The sheet {sheet:quoted} was read. The workbook also has {others:quoted}.",
+    "Choose another sheet (--sheet) if your data is there.",
+    "Unless you choose a sheet, the first that holds a sizeable table is read.",
+    {"sheet": "Sales", "others": ["Notes"]},
+)
+SHEET_NOT_FOUND = Entry(
+    "sheet-not-found",
+    "error",
+    "No such sheet",
+    "The workbook has no sheet {sheet:quoted}.",
+    "Choose one of {sheets:quoted}.",
+    "A sheet is chosen by its name, or by its number counted from 1.",
+    {"sheet": "Sale", "sheets": ["Sales", "Notes"]},
+)
+TABLE_NOT_FOUND = Entry(
+    "table-not-found",
+    "error",
+    "No such table",
+    "The database has no table {table:quoted}.",
+    "Choose one of {tables:quoted}, or give a query.",
+    "From a database, Model Builder reads one table or view, or the result of one query.",
+    {"table": "sale", "tables": ["sales", "shops"]},
+)
+TABLE_NOT_CHOSEN = TABLE_NOT_FOUND.variant(title="Which table?", message="No table of the database has been chosen.")
+DATABASE_UNREACHABLE = Entry(
+    "database-unreachable",
+    "error",
+    "Could not connect to the database",
+    "The database could not be opened: {reason}.",
+    "Check the address, the user and the password (MODELBUILDER_DB_PASSWORD on the command line).",
+    "The server is not running or refused the login, or its driver is missing. A password is never saved, so it is "
+    "asked for again after a restart.",
+    {"reason": "connection refused"},
+)
+DATABASE_DRIVER_MISSING = DATABASE_UNREACHABLE.variant(
+    message="No driver for {driver:quoted} is installed.",
+    help="Install the driver that SQLAlchemy names for this database, or export the table to a file.",
+    example={"driver": "mysql"},
+)
+QUERY_FAILED = Entry(
+    "query-failed",
+    "error",
+    "The database refused the query",
+    "The database answered: {reason}.",
+    "Check the query. It must be a single SELECT.",
+    "The query has a mistake, tries to change something, or reads what this user may not. Nothing was changed.",
+    {"reason": "no such column: prise"},
+)
+HEADER_ABSENT = Entry(
+    "header-absent",
+    "warning",
+    "There seem to be no column names",
+    'The first row looks like data, so the columns were named "column 1", "column 2" and so on.',
+    "If a row does hold the names, choose it as the header row (--header-row).",
+    "A header is a row of words above rows of another sort. This table starts with a row like all the others.",
+)
+HEADER_SHORT = HEADER_ABSENT.variant(
+    title="The header is one name short",
+    message='Each row has one cell more than the header. The first was taken as the row\'s name, in "column 1".',
+    help="Check that the names stand above the right columns. If not, add the missing name to the file.",
+)
+HEADER_REPEATED = Entry(
+    "header-repeated",
+    "warning",
+    "The header comes again",
+    "{count:# row repeats the column names and was|# rows repeat the column names and were} skipped.",
+    "Nothing needs doing. Columns in another order below a repeat were matched by name.",
+    "Exports that were pasted together, and reports with a header on each page, repeat the column names.",
+    {"count": 1},
+)
+COLUMNS_RENAMED = Entry(
+    "columns-renamed",
+    "note",
+    "Some columns were given names",
+    "{count:# column has|# columns have} a blank or repeated name, now {names:quoted}.",
+    "Name them in the file if you want other names.",
+    "Columns are matched by name when predicting, so each needs one of its own.",
+    {"count": 2, "names": ["column 1", "price (2)"]},
+)
+TITLES_SKIPPED = Entry(
+    "rows-skipped",
+    "note",
+    "Title rows were skipped",
+    "{count:# row above the data looks like a title or units, and was|"
+    "# rows above the data look like titles or units, and were} skipped.",
+    "If the column names are on another row, choose it as the header row (--header-row).",
+    "Titles, units, blank rows, totals and footnotes are not examples, so they are not read as rows.",
+    {"count": 2},
+)
+BLANKS_SKIPPED = TITLES_SKIPPED.variant(
+    title="Blank rows were skipped",
+    message="{count:# blank row was|# blank rows were} skipped.",
+    help="Nothing needs doing.",
+)
+TOTALS_SKIPPED = TITLES_SKIPPED.variant(
+    severity="warning",
+    title="Totals were skipped",
+    message="{count:# row looks like a total or a footnote, and was|# rows look like totals or footnotes, and were} "
+    "skipped.",
+    help="If they are examples like the others, keep them as data.",
+)
+ROWS_SHORT = Entry(
+    "row-ragged",
+    "warning",
+    "Some rows have the wrong number of cells",
+    "{count:# row has|# rows have} fewer than {width:# cell|# cells}. The last ones were taken as blank.",
+    "Check these rows: a lost delimiter or a line break inside a cell puts values under the wrong names.",
+    "Every row should have a cell for each column. A delimiter or a line break inside a cell needs quotes round "
+    "that cell.",
+    {"count": 2, "width": 4},
+)
+ROWS_LONG = ROWS_SHORT.variant(
+    message="{count:# row does|# rows do} not have {width:# cell|# cells}. Extra cells were not read, and absent ones "
+    "were taken as blank.",
+    help="Check these rows: a delimiter inside a cell that has no quotes puts values under the wrong names.",
+)
+MORE_FINDINGS = Entry(
+    "more-findings",
+    "note",
+    "And more of the same",
+    "{title:quoted} also applies to {count:# more column|# more columns}: {names:quoted}.",
+    "Change many columns at once on the Data page.",
+    "When one finding applies to very many columns, only the first are listed one by one.",
+    {"title": "A column never changes", "count": 2, "names": ["pixel 21", "pixel 22"]},
+)
