@@ -67,7 +67,7 @@ def _read_examples(job: Job, settings: Settings) -> Examples:
     if settings.source is None:
         raise codes.NOTHING_TO_TRAIN_ON.error()
     job.progress(None, "Reading the data")
-    dataset = load_dataset(settings.source, settings.columns)
+    dataset = load_dataset(settings.source, settings.columns, job.progress, fresh=True)
     job.check_stop()
     examples = prepare_examples(dataset, settings)
     for finding in examples.diagnostics:
