@@ -9,6 +9,8 @@ from modelbuilder.features.graph import Graph, SparseRows
 from modelbuilder.features.ngrams_alphabet import PAD
 from modelbuilder.features.ngrams_hashing import Stream, add_up, concatenate, select
 
+_MOSTLY_USED = 0.75  # Weights with fewer of their rows in use are stored without the others.
+
 
 def character_stream(graph: Graph, padded: str) -> Stream:
     """The rows of a padded matrix of ids, end to end."""
@@ -54,7 +56,12 @@ def sparse_rows(graph: Graph, found: Sequence[Stream], rows: str, idf: np.ndarra
 
 def _product(graph: Graph, ngram: str, values: str, limits: str, rows: str, weights: np.ndarray) -> str:
     """One row at a time, so that memory stays flat and a row's result cannot depend on its batch."""
-    table = graph.constant(weights, np.float32)
+    in_use = weights.any(axis=1)
+    if 0 < in_use.mean() < _MOSTLY_USED:
+        ngram = graph.op("GatherElements", np.cumsum(in_use) * in_use, ngram)
+        weights = np.vstack([np.zeros_like(weights[:1]), weights[in_use]])
+    # Half precision stays so in the file, and is widened once, when the model is loaded.
+    table = graph.cast(graph.constant(weights), np.float32)
     row, going = graph.name("row"), graph.name("going")
     first_node = len(graph.nodes)
     start, end = graph.op("Gather", limits, row), graph.op("Gather", limits, graph.op("Add", row, 1))

@@ -1,0 +1,75 @@
+"""The numbers and categories beside a text, as one small dense matrix for a text model. No label is used."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from modelbuilder.features.graph import Graph
+from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.trainers.arrays import Arrays
+
+MAX_LEVELS = 500
+_SAMPLE_ROWS = 20_000
+_MAX_SPREADS = np.float32(30)
+
+
+@dataclass(frozen=True)
+class SideColumns:
+    """Each number, scaled and with its tails drawn in; whether it is blank; and the commonest levels, one-hot."""
+
+    centre: np.ndarray
+    spread: np.ndarray
+    levels: np.ndarray  # A (category column, code) for each.
+
+    @classmethod
+    def fit(cls, arrays: Arrays) -> "SideColumns":
+        shape = arrays.shape
+        sample = arrays.numbers[:: 1 + shape.rows // _SAMPLE_ROWS, : shape.numbers - shape.text_summaries]
+        centre, spread = np.array([*map(_centre_and_spread, sample.T)], np.float32).reshape(-1, 2).T
+        counted = [
+            (count, column, code)
+            for column in range(len(shape.cardinalities))
+            for code, count in enumerate(np.bincount(arrays.categories[:, column]).tolist())
+            if count > 1
+        ]
+        return cls(centre, spread, np.array(sorted(counted, reverse=True)[:MAX_LEVELS], np.int64).reshape(-1, 3)[:, 1:])
+
+    @classmethod
+    def from_weights(cls, weights: dict[str, np.ndarray]) -> "SideColumns":
+        return cls(*(weights[f"side/{field.name}"] for field in fields(cls)))
+
+    def to_weights(self) -> dict[str, np.ndarray]:
+        return {f"side/{name}": np.ascontiguousarray(array) for name, array in vars(self).items()}
+
+    @property
+    def width(self) -> int:
+        return 2 * len(self.centre) + len(self.levels)
+
+    def matrix(self, arrays: Arrays, rows: np.ndarray) -> np.ndarray:
+        numbers = arrays.numbers[rows, : len(self.centre)]
+        with np.errstate(over="ignore"):
+            scaled = np.clip((numbers - self.centre) / self.spread, -_MAX_SPREADS, _MAX_SPREADS)
+        hot = arrays.categories[rows][:, self.levels[:, 0]] == self.levels[:, 1]
+        return np.hstack([np.nan_to_num(np.arcsinh(scaled)), np.isnan(numbers), hot], dtype=np.float32)
+
+    def emit(self, graph: Graph, features: FeatureTensors) -> str:
+        """Only if it has any width."""
+        op, parts = graph.op, []
+        if len(self.centre):
+            numbers = op("Slice", features.numbers, [0], [len(self.centre)], [1])
+            blank = op("IsNaN", numbers)
+            scaled = op("Div", op("Sub", op("Where", blank, self.centre, numbers), self.centre), self.spread)
+            parts += [op("Asinh", op("Clip", scaled, -_MAX_SPREADS, _MAX_SPREADS)), graph.cast(blank, np.float32)]
+        if len(self.levels):
+            codes = op("Gather", features.categories, self.levels[:, 0], axis=1)
+            parts.append(graph.cast(op("Equal", codes, self.levels[:, 1]), np.float32))
+        return op("Concat", *parts, axis=1)
+
+
+def _centre_and_spread(column: np.ndarray) -> tuple[float, float]:
+    values = column[~np.isnan(column)].astype(np.float64)
+    if not len(values):
+        return 0.0, 1.0
+    low, middle, high = np.quantile(values, [0.16, 0.5, 0.84])
+    spread = (high - low) / 2 or values.std()
+    return middle, spread if spread > 1e-30 else 1.0
