@@ -35,6 +35,14 @@ _ROWS_WORTH_THREADS = 50_000
 _MOST_THREADS = 4  # Each holds a column's hash table.
 
 
+class NoRows(Error):
+    """A header with nothing below it, of which the format can still be told."""
+
+    def __init__(self, table: Table) -> None:
+        super().__init__(reading.NO_ROWS(name=table.grid.title))
+        self.format = table.format | {"decimal": ".", "date_order": None}
+
+
 @dataclass
 class Dataset:
     columns: list[Column]
@@ -166,7 +174,7 @@ def _load(source: Source, stamp: object, progress: Progress) -> _Loaded:
             limits.ROWS.check(count := count + len(chunk))
             progress(chunk.fraction and chunk.fraction / 2, "Reading the data")
     if not count:
-        raise reading.NO_ROWS.error(name=table.grid.title)
+        raise NoRows(table)
 
     def encoded(place: int) -> Cells:
         taken, parts[place] = parts[place], []

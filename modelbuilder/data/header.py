@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import pairwise
 from statistics import median
 
-from modelbuilder.runtime.cells import PADDING, folded, means_missing, tidy_text
+from modelbuilder.runtime.cells import PADDING, folded, means_missing
 from modelbuilder.runtime.dates import find_layout
 from modelbuilder.runtime.numerals import read_number
 
@@ -41,29 +41,14 @@ def find_header(head: list[list[str]], chosen: int | None, expected: Collection[
     shifted = bool(names) and usual == len(names) + 1 and _has_row_names(body, usual)
     if shifted:
         names.insert(0, "")
-    elif row > 1:
-        names = _with_groups(names, head[row - 2])
+    else:
+        for above in reversed(head[max(row - 4, 0) : max(row - 1, 0)]):
+            names = _with_groups(names, above)
     titles = [number for number in range(1, start) if number != row and look.filled[number - 1]]
     # Extra cells in some rows are a fault of those rows. In nearly all rows, they are columns without names.
     if names and sum(len(cells) == usual for cells in body) < 0.9 * len(body):
         usual = 0
     return Header(row, names + [""] * (usual - len(names)), start, titles, shifted)
-
-
-def column_names(cells: list[str]) -> list[str]:
-    """Tidied, with a name for each blank one and a number for each repeat."""
-    tidy = [" ".join(tidy_text(cell).split()) for cell in cells]
-    taken, names = set(tidy), []
-    seen: set[str] = set()
-    for place, cell in enumerate(tidy, start=1):
-        name = base = cell or f"column {place}"
-        number = 1
-        while name in seen or (name != cell and name in taken):
-            number += 1
-            name = f"{base} ({number})"
-        seen.add(name)
-        names.append(name)
-    return names
 
 
 def is_value(cell: str) -> bool:
@@ -200,12 +185,13 @@ class _Look:
         )
 
     def _best(self, candidates: list[int]) -> int:
-        def merit(index: int) -> tuple[bool, int, bool, int]:
+        def merit(index: int) -> tuple[bool, int, bool, bool, int]:
             row = self.rows[index]
             remark = row[0].endswith(":") or (row[0].startswith("# ") and index != candidates[-1])
-            names = len({cell for cell in row if cell and not is_value(cell)})
+            names = len({cell for cell in row[: len(self.columns)] if cell and not is_value(cell)})
             after_gap = index > 0 and not self.filled[index - 1]
-            return not remark and not (index != candidates[0] and self._is_bracketed(index)), names, after_gap, -index
+            units = index != candidates[0] and self._is_bracketed(index)
+            return not remark and not units, names, len(row) == len(self.columns), after_gap, -index
 
         return max(candidates, key=merit)
 

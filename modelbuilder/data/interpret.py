@@ -21,6 +21,7 @@ from modelbuilder.runtime.dates import iso_dates, read_dates
 from modelbuilder.runtime.numerals import number_text, read_number
 
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_RECENT_DAYS = (36_526, 49_310)  # 2000 to 2035, as spreadsheets count.
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 
@@ -99,6 +100,11 @@ class Interpreter:
         elif used == ["%"]:
             bare = shapes.where([not sign for sign in signs]) & (np.abs(shapes.numbers(decimal.value)) > 1)
             found += [self._about(values.PERCENTS_MIXED, column, bare)] if bare.any() else []
+        if _are_day_counts(column):
+            fix = column_fix("Read them as dates", column.name, kind="date")
+            first = column.cells(column.raw.rows_with(~shapes.missing)[:1])
+            date = iso_dates(read_dates(first, "ymd"))[0]
+            found.append(values.DATE_SERIAL(column=column.name, example=first[0], date=date, fixes=[fix]))
         if column.rule.unit:
             found.append(values.UNIT_DROPPED(column=column.name, unit=column.rule.unit))
         return found
@@ -122,6 +128,11 @@ class Interpreter:
         if order.value != "ymd" and verdict.proofs[other]:
             return [self._about(values.DATE_MIXED, column, shapes.order_proofs()[other], **wording)]
         return []
+
+
+def _are_day_counts(column: Column) -> bool:
+    days = column.weighted()[0]
+    return len(days) >= 5 and _RECENT_DAYS[0] <= days.min() and days.max() <= _RECENT_DAYS[1] and not (days % 1).any()
 
 
 def _if(verdict: Verdict, kind: str) -> Verdict:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from modelbuilder.data import arrow, limits
-from modelbuilder.data.header import Header, column_names, find_header
+from modelbuilder.data.header import Header, find_header
 from modelbuilder.data.sources import open_grid
 from modelbuilder.data.sources.grid import Chunk
 from modelbuilder.diagnostics import Diagnostic, Fix
@@ -16,6 +16,7 @@ from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.cells import PADDING, tidy_text
+from modelbuilder.runtime.records import column_names
 
 
 class Table:

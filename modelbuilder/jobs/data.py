@@ -6,13 +6,18 @@ from typing import Any
 import numpy as np
 
 from modelbuilder.data import profile
-from modelbuilder.data.dataset import Dataset, choices_by_column, load_dataset
+from modelbuilder.data.dataset import Dataset, NoRows, choices_by_column, load_dataset
 from modelbuilder.data.examples import choose_inputs, prepare_examples
 from modelbuilder.data.sources import list_parts
 from modelbuilder.data.suggest import role_of, suggest_label, suggest_scenario
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 from modelbuilder.worker.job import Job
+
+
+def warm(job: Job) -> dict[str, Any]:
+    """Importing this module is the work."""
+    return {}
 
 
 def preview(job: Job, source: Source) -> dict[str, Any]:
@@ -32,7 +37,12 @@ def remember_password(job: Job, database: str, password: str) -> dict[str, Any]:
 
 
 def inspect(job: Job, settings: Settings) -> dict[str, Any]:
-    dataset = _load(job, settings)
+    """A header without rows gives its format, together with an error."""
+    try:
+        dataset = _load(job, settings)
+    except NoRows as problem:
+        job.diagnose(problem.diagnostics[0])
+        return {"rows": 0, "hash": None, "format": problem.format, "columns": []}
     for diagnostic in dataset.diagnostics:
         job.diagnose(diagnostic)
     choices = choices_by_column((column.name for column in dataset.columns), settings.columns)

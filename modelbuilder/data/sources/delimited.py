@@ -14,10 +14,10 @@ from modelbuilder.data.sources import files
 from modelbuilder.data.sources.dialect import detect_dialect
 from modelbuilder.data.sources.encoding import Encoding, utf8_blocks
 from modelbuilder.data.sources.grid import CHUNK_CELLS, HEAD_ROWS, Chunk, Grid, chunk_of
-from modelbuilder.data.sources.records import Dialect
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.diagnostics.catalogue.reading import FILE_EMPTY, QUOTE_STRAY, QUOTE_SWALLOWS_ROWS
 from modelbuilder.project.source import Source
+from modelbuilder.runtime.records import Dialect
 
 _HEAD_LINES = 20
 _BLOCK_BYTES_PER_COLUMN = 8_000
@@ -40,6 +40,7 @@ def open_delimited(path: Path, source: Source, encoding: Encoding, expected: Col
         # A single column is shown as the plain CSV that it is.
         "delimiter": dialect.delimiter or ",",
         "quote": dialect.quote,
+        "backslash": dialect.backslash,
         "line_end": line_end[0] if line_end else "\n",
     }
     reader = _Reader(path, encoding, dialect, list(encoding.diagnostics))

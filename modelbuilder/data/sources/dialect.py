@@ -1,20 +1,22 @@
 """Which delimiter and quote make the most regular table of a text's first lines."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Collection
 
-from modelbuilder.data.sources.records import Dialect
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.runtime.cells import folded
 from modelbuilder.runtime.dates import find_layout
 from modelbuilder.runtime.numerals import is_plain, read_number
+from modelbuilder.runtime.records import Dialect
 
 _USUAL = {",": 1.0, ";": 1.02, "\t": 1.04, "|": 0.98}  # Commas also occur inside cells, so they lose ties.
 _UNUSUAL = ("||", "::", "\x01", "\x1f", "^", "~", "¦", "§", "*", "#", ":", " ")
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|", "none": ""}
 _DECLARED = re.compile(r'"?sep=(.)"?[\r\n]', re.IGNORECASE)
-_LEFT_OVER = re.compile(r"""[;\t|]|,(?! )|^\s*"|"\s*$""")
+# Signs that a cell is several cells stuck together, and how much each tells.
+_LEFT_OVER = ((re.compile(r'[;\t]|^\s*"|"\s*$'), 1.0), (re.compile(r"\|"), 0.5), (re.compile(",(?! )"), 0.3))
 _SAMPLE_ROWS = 150
 _CELLS_JUDGED = 600
 
@@ -93,15 +95,21 @@ def _regularity(rows: list[list[str]]) -> float:
     split = sum(len(row) > 1 for row in rows) / len(rows)
     cells = [cell for row in rows for cell in row if cell]
     cells = cells[:: len(cells) // _CELLS_JUDGED + 1]
-    tidy = sum(not _LEFT_OVER.search(cell) or _is_value(cell) for cell in cells) / len(cells) if cells else 1
+    some = rows[:: sum(map(len, rows)) // _CELLS_JUDGED + 1]
+    tidy = 1 - sum(max(map(_untidiness, row[:_CELLS_JUDGED])) for row in some) / len(some)
     # Commas in prose are followed by a space.
     prose = sum(cell.startswith(" ") and cell.count(" ") > 1 for cell in cells) / max(len(cells), 1)
     heads = len(rows[0]) == width
-    return (0.65 * share + 0.2 * split + 0.15 * heads) * (0.4 + 0.6 * tidy) * (1 - 0.2 * prose) * (1 - 0.1 / width)
+    return (0.65 * share + 0.2 * split + 0.15 * heads) * (0.6 + 0.4 * tidy) * (1 - 0.2 * prose) * (1 - 0.1 / width)
+
+
+def _untidiness(cell: str) -> float:
+    worst = next((weight for sign, weight in _LEFT_OVER if sign.search(cell)), 0.0)
+    return 0.0 if worst and _is_value(cell) else worst
 
 
 def _is_value(cell: str) -> bool:
-    return read_number(cell).value(".") == read_number(cell).value(".") or find_layout(cell) is not None
+    return not math.isnan(read_number(cell).value(".")) or find_layout(cell) is not None
 
 
 def _is_one_column(rows: list[list[str]], delimiter: str) -> bool:
@@ -115,7 +123,8 @@ def _is_one_column(rows: list[list[str]], delimiter: str) -> bool:
         return True
     if delimiter in ",;" and sum(_is_prose(row) for row in split) > 0.8 * len(split):
         return _usual_width(rows[1:])[1] < 0.9 or any(len(cell.split()) > 3 for cell in split[0])
-    return _usual_width(rows[rows.index(split[0]) :])[1] < 0.5 and len(split) < len(rows) / 2
+    below_titles = rows[rows.index(split[0]) :]
+    return len(split) < len(rows) / 2 and (len(split) == 1 or _usual_width(below_titles)[1] < 0.5)
 
 
 def _is_prose(row: list[str]) -> bool:
@@ -124,7 +133,7 @@ def _is_prose(row: list[str]) -> bool:
 
 def _is_unmistakable(rows: list[list[str]], delimiter: str) -> bool:
     """A rare delimiter must split nearly every row alike, and spaces must part more than words."""
-    width, share = _usual_width(rows)
+    width, share = _usual_width(rows[len(rows) // 3 :])
     body = [row for row in rows if len(row) == width][1:]
     if not body or share < 0.9 or any(_is_value(delimiter.join(row)) for row in body[:3] if delimiter in ": "):
         return False

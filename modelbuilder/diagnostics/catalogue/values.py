@@ -85,6 +85,14 @@ DATE_MIXED = DATE_AMBIGUOUS.variant(
     help="Check the column. Any date that can be read both ways, such as 03/04/2025, was read {usual}.",
     example={"column": "sold", "usual": "month first", "other": "day first", "count": 2, "example": "31/01/2025"},
 )
+DATE_SERIAL = DATE_AMBIGUOUS.variant(
+    severity="note",
+    title="These numbers may be dates",
+    message="{column:quoted} was read as numbers, but could be dates that lost their format in a spreadsheet, where "
+    "{example:quoted} is {date}.",
+    help="If they are dates, change the column's kind.",
+    example={"column": "sold", "example": "45322", "date": "2024-01-31"},
+)
 UNITS_MIXED = Entry(
     "units-mixed",
     "warning",

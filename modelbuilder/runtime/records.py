@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from .cells import tidy_text
+
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
 
 
@@ -91,3 +93,19 @@ class Dialect:
             rf"(?: *{q}(?P<quoted>{self._inside}){q}{pad}|{q}(?P<sloppy>{sloppy}){q}|(?P<plain>{plain}))"
             rf"(?:(?P<more>{mark})| *(?:\r\n|\r|\n|\Z))"
         )
+
+
+def column_names(cells: list[str]) -> list[str]:
+    """Tidied, with a name for each blank one and a number for each repeat."""
+    tidy = [" ".join(tidy_text(cell).split()) for cell in cells]
+    taken, names = set(tidy), []
+    seen: set[str] = set()
+    for place, cell in enumerate(tidy, start=1):
+        name = base = cell or f"column {place}"
+        number = 1
+        while name in seen or (name != cell and name in taken):
+            number += 1
+            name = f"{base} ({number})"
+        seen.add(name)
+        names.append(name)
+    return names
