@@ -11,6 +11,7 @@ from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND, SETTING_I
 from modelbuilder.diagnostics.catalogue.projects import PROJECT_UPGRADED
 from modelbuilder.project import history, links, recovery
 from modelbuilder.project.freshness import data_changed, out_of_reach
+from modelbuilder.project.mbconfig import Mbconfig
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.store import Project
@@ -19,16 +20,20 @@ from modelbuilder.worker.job import Job
 Answer = dict[str, Any]
 
 
-def create(job: Job, path: Path | None, settings: Settings, force: bool = False) -> Answer:
-    """With no path, the project is unnamed."""
+def create(
+    job: Job, path: Path | None, settings: Settings, force: bool = False, imported: Answer | None = None
+) -> Answer:
+    """With no path, the project is unnamed. `imported` is an earlier result, from `import_mbconfig`."""
     with Project.create(path or recovery.new_path(), settings, force) as store:
+        if imported:
+            store.save_document("imported", imported)
         return _state(store)
 
 
 def open(job: Job, project: Path) -> Answer:
     """Reads the project alone, and never its data."""
     with Project.open(project) as store:
-        store.database.check_structure()
+        store.database.check()
         state = _state(store)
         source = state["settings"].source
         if source and (problem := out_of_reach(source, store.folder)):
@@ -47,13 +52,13 @@ def save(job: Job, project: Path, settings: Settings, view: dict[str, Any] | Non
 
 def show(job: Job, project: Path) -> Answer:
     with Project.open(project) as store:
-        store.database.check_structure()
+        store.database.check()
         runs = store.runs()
         answer = {"settings": store.settings(), "runs": [_outline(run) for run in runs]}
         if not any(run.models for run in runs):
             return answer | {"model": None, "trials": []}
         run = _with_blend(store, store.run())
-        if problem := _data_problem(store, run):
+        for problem in filter(None, [*run.findings, _data_problem(store, run)]):
             job.diagnose(problem)
     return answer | _summary(run)
 
@@ -150,6 +155,26 @@ def relink(job: Job, project: Path, path: Path) -> Answer:
         return _state(store)
 
 
+def import_mbconfig(job: Job, path: Path) -> Answer:
+    """Settings and an earlier result, for `create`. Whatever did not carry over is diagnosed."""
+    from modelbuilder.data.dataset import load_dataset
+
+    config = Mbconfig(path)
+    source, kinds = config.source(), None
+    if source and (problem := out_of_reach(source, path.absolute().parent)):
+        job.diagnose(problem)
+    elif source:
+        job.progress(None, "Reading the data")
+        with suppress(Error):  # The data's own page says what is wrong with it.
+            dataset = load_dataset(source)
+            kinds = {column.name: column.kind for column in dataset.columns}
+            config.compare_format(dataset.format)
+    settings = config.settings(source, kinds)
+    for note in config.notes:
+        job.diagnose(note)
+    return {"settings": settings, "imported": config.earlier_result()}
+
+
 @contextmanager
 def _changing(job: Job, project: Path) -> Iterator[Project]:
     with Project.open(project, write=True) as store:
@@ -213,4 +238,5 @@ def _summary(run: RunRecord) -> Answer:
     trials = [trial.model_dump(include={"id", "trainer", "name", "status", "score", "seconds"}) for trial in run.trials]
     model = run.model()
     chosen = model and model.model_dump(exclude={"crossfit"})
-    return {"run": run.id, **fields, **optional, "model": chosen, "trials": trials}
+    models = [each.model_dump(include={"id", "name", "score"}) for each in run.models]
+    return {"run": run.id, **fields, **optional, "model": chosen, "models": models, "trials": trials}

@@ -1,11 +1,13 @@
 """The SQLite file under a project: what it holds, how it is recognised, and what its errors mean."""
 
+import json
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from pydantic import ValidationError
@@ -13,7 +15,10 @@ from pydantic import ValidationError
 from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue import projects as problems
 from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND, WRITE_FAILED
+from modelbuilder.diagnostics.catalogue.reading import FILE_UNREADABLE
 from modelbuilder.project.outputs import Staging, check_output, hidden_sibling, whole_file
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.project.settings import Settings
 
 APPLICATION_ID = int.from_bytes(b"MBPJ")
 BUSY_SECONDS = 30
@@ -48,6 +53,18 @@ def format_version() -> int:
     return len(MIGRATIONS)
 
 
+def parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise DamageError("a record in it cannot be read") from error
+
+
+def stored_settings(sql: sqlite3.Connection) -> Settings:
+    row = sql.execute("SELECT json FROM documents WHERE name = 'settings'").fetchone()
+    return Settings.model_validate(row and parsed(row[0]))
+
+
 class Database:
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path = path
@@ -80,10 +97,12 @@ class Database:
                 if _definitions(sql) != _definitions(expected):
                     raise DamageError("its tables are not those of a project")
         if write:
-            self.check_structure()
+            self._check_pages()
         if version < format_version():
             self._upgrade(version, write)
-        if not write:
+        if write:
+            self._check_records()
+        else:
             self.connection.execute("PRAGMA query_only = ON")
 
     def _upgrade(self, version: int, write: bool) -> None:
@@ -97,7 +116,18 @@ class Database:
         with self.transaction(write=True) as sql:
             _migrate(sql, version, format_version())
 
-    def check_structure(self) -> None:
+    def check(self) -> None:
+        """Reads the whole file. Opening for writing does this too."""
+        self._check_pages()
+        self._check_records()
+
+    def _check_records(self) -> None:
+        with self.transaction() as sql:
+            stored_settings(sql)
+            for (text,) in sql.execute("SELECT json FROM runs"):
+                RunRecord.model_validate(parsed(text))
+
+    def _check_pages(self) -> None:
         with self.transaction() as sql:
             if sql.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                 raise DamageError(_BROKEN)
@@ -108,7 +138,7 @@ class Database:
         if self.connection.in_transaction:
             yield self.connection
             return
-        with _translated(self.path, write), self.connection:
+        with _translated(self.path, write), _mended(self.connection), self.connection:
             self.connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield self.connection
 
@@ -124,7 +154,7 @@ class Database:
         check_output(path, force)
         if os.path.isfile(path) and path.stat().st_size:  # noqa: PTH113 (Path.is_file raises in a closed folder)
             with closing(Database.open(path, write=False)) as existing:
-                existing.check_structure()
+                existing.check()
             self._back_up(path, path)
             return
         with whole_file(path, force, staging) as draft:
@@ -137,7 +167,7 @@ class Database:
             if status == sqlite3.SQLITE_BUSY:
                 raise problems.PROJECT_IN_USE.error(path=shown_as)
 
-        with _translated(shown_as, writing=True), closing(_connect(path)) as target:
+        with _translated(shown_as, writing=True), closing(_connect(path)) as target, _mended(target):
             if path != shown_as:
                 target.execute("PRAGMA journal_mode = OFF")  # A draft that fails is thrown away.
             self.connection.backup(target, progress=refuse_to_wait)
@@ -188,7 +218,7 @@ def _check_header(path: Path) -> None:
         with path.open("rb") as file:
             header = file.read(100)
     except OSError as error:
-        raise problems.PROJECT_UNREADABLE.error(path=path, reason=(error.strerror or "").lower()) from error
+        raise FILE_UNREADABLE.error(path=path, reason=(error.strerror or "").lower()) from error
     if not header.startswith(b"SQLite format 3\0") or int.from_bytes(header[68:72]) != APPLICATION_ID:
         raise problems.PROJECT_FOREIGN.error(path=path)
     _check_version(path, int.from_bytes(header[60:64]))
@@ -199,6 +229,18 @@ def _check_version(path: Path, version: int) -> None:
         raise problems.PROJECT_NEWER.error(path=path, found=version, supported=format_version())
     if version < 1:
         raise problems.PROJECT_DAMAGED.error(path=path, reason="it names no format")
+
+
+@contextmanager
+def _mended(connection: sqlite3.Connection) -> Iterator[None]:
+    """After a disk error SQLite rolls back only at the next read. Until then the file alone would be a broken copy."""
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if _code(error) in _WRITE_REASONS:
+            with suppress(sqlite3.Error):
+                connection.execute("PRAGMA user_version")
+        raise
 
 
 @contextmanager
@@ -215,12 +257,16 @@ def _translated(path: Path, writing: bool) -> Iterator[None]:
         raise _explained(error, path, writing) from error
 
 
+def _code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
 def _explained(error: sqlite3.DatabaseError, path: Path, writing: bool) -> Error:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    code = _code(error)
     if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
         return problems.PROJECT_IN_USE.error(path=path)
     if code not in _WRITE_REASONS:
         return problems.PROJECT_DAMAGED.error(path=path, reason=_BROKEN)
     if writing:
         return WRITE_FAILED.error(path=path, reason=_WRITE_REASONS[code])
-    return problems.PROJECT_UNREADABLE.error(path=path, reason=error)
+    return FILE_UNREADABLE.error(path=path, reason=error)

@@ -1,6 +1,7 @@
 """The paths in a project's settings: absolute in memory, relative to the project in its file."""
 
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import Literal
@@ -10,16 +11,26 @@ from modelbuilder.project.source import Source
 
 Reach = Literal["present", "missing", "unconfirmed"]
 
+_PASSWORDS = re.compile(
+    r"(^[\w+]+://[^:/]*):[^@]*(?=@)|((?:password|passwd|pwd)(?:=|%3D))(?:(?!%3B)[^&;])*", re.IGNORECASE
+)
+
 
 def data_paths(settings: Settings) -> list[str]:
     return [source.path for source in (settings.source, settings.validation.test_source) if source and source.path]
 
 
 def with_paths(settings: Settings, convert: Callable[[str], str]) -> Settings:
-    """A copy with the data, the test data and an encoder's folder converted. An encoder's hub name is left alone."""
+    """A copy with the data, the test data and an encoder's folder converted. An encoder's hub name is left alone.
+
+    A database's address loses its password.
+    """
 
     def converted(source: Source | None) -> Source | None:
-        return source.model_copy(update={"path": convert(source.path)}) if source and source.path else source
+        if source is None:
+            return None
+        database = source.database and _PASSWORDS.sub(r"\1\2", source.database)
+        return source.model_copy(update={"path": source.path and convert(source.path), "database": database})
 
     encoder = settings.training.encoder
     if encoder and (Path(encoder).is_absolute() or encoder.startswith(("./", "../"))):

@@ -12,7 +12,7 @@ from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue.general import WRITE_FAILED
 from modelbuilder.diagnostics.catalogue.projects import NO_MODEL, NO_SUCH_RUN
 from modelbuilder.project import blobs, embedded, links
-from modelbuilder.project.database import DamageError, Database
+from modelbuilder.project.database import Database, parsed, stored_settings
 from modelbuilder.project.outputs import Staging, check_output, hidden_sibling
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
@@ -55,15 +55,15 @@ class Project:
     def document(self, name: str, default: Any = None) -> Any:
         with self.transaction() as sql:
             row = sql.execute("SELECT json FROM documents WHERE name = ?", (name,)).fetchone()
-            return default if row is None else _parsed(row[0])
+            return default if row is None else parsed(row[0])
 
     def save_document(self, name: str, value: Any) -> None:
         with self.transaction(write=True) as sql:
             sql.execute("INSERT OR REPLACE INTO documents VALUES (?, ?)", (name, json.dumps(value)))
 
     def settings(self) -> Settings:
-        with self.transaction():
-            return links.with_paths(self._stored_settings(), self._found)
+        with self.transaction() as sql:
+            return links.with_paths(stored_settings(sql), self._found)
 
     def save_settings(self, settings: Settings) -> None:
         with self.transaction(write=True):
@@ -143,9 +143,9 @@ class Project:
                 return links.stored_path(str(links.found_path(stored, self.folder)), copy.folder)
 
             with copy.transaction(write=True) as sql:
-                copy.save_document("settings", links.with_paths(copy._stored_settings(), rebased).model_dump())
+                copy.save_document("settings", links.with_paths(stored_settings(sql), rebased).model_dump())
                 for run_id, text in sql.execute("SELECT id, json FROM runs").fetchall():
-                    run = RunRecord.model_validate(_parsed(text))
+                    run = RunRecord.model_validate(parsed(text))
                     run.settings = links.with_paths(run.settings, rebased)
                     sql.execute("UPDATE runs SET json = ? WHERE id = ?", (json.dumps(run.model_dump()), run_id))
                 files = sql.execute("DELETE FROM embedded RETURNING source, name, hash").fetchall()
@@ -153,11 +153,8 @@ class Project:
                 sql.executemany("REPLACE INTO embedded VALUES (?, ?, ?)", [(moved[s], *rest) for s, *rest in files])
             database.copy_to(path, force, staging)
 
-    def _stored_settings(self) -> Settings:
-        return Settings.model_validate(self.document("settings"))
-
     def _record(self, text: str) -> RunRecord:
-        run = RunRecord.model_validate(_parsed(text))
+        run = RunRecord.model_validate(parsed(text))
         run.settings = links.with_paths(run.settings, self._found)
         return run
 
@@ -178,7 +175,7 @@ class Project:
 
     def _refresh_copies(self, unchanged: Collection[Path] = ()) -> None:
         with self.transaction(write=True) as sql:
-            wanted = links.data_paths(self._stored_settings()) if self.keeps_data() else []
+            wanted = links.data_paths(stored_settings(sql)) if self.keeps_data() else []
             for source in wanted:
                 path = links.found_path(source, self.folder)
                 try:
@@ -189,10 +186,3 @@ class Project:
             for source in set(embedded.sources(sql)) - set(wanted):
                 embedded.remove(sql, source)
             blobs.drop_unused_blobs(sql)
-
-
-def _parsed(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (TypeError, ValueError, RecursionError) as error:
-        raise DamageError("a record in it cannot be read") from error

@@ -1,17 +1,17 @@
 """A trained model, ready to predict. The app and the exports both run this class."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import onnxruntime
 
-from .cells import ColumnRule, parse_cells
-from .output import output_columns
+from .cells import ColumnRule, parse_cells, settle
+from .output import output_rows
 from .schema import Bundle, GraphInput
 
+ROWS_IN_BATCH = 2048
 _CELLS_IN_BATCH = 100_000
-_ROWS_IN_BATCH = 2048
 _TOKENS_IN_BATCH = 4096
 
 
@@ -28,31 +28,36 @@ class Model:
         self._tokenizers = {name: _tokenizer(text) for name, text in bundle.files.items()}
 
     def predict(self, records: Iterable[Mapping[str, Any]], probabilities: bool = False) -> list[dict[str, Any]]:
-        """One answer for each record. Cells are read as the training file's were, and an absent one is blank."""
+        """One answer for each record. Together they are read as a file would be. An absent cell is blank."""
         rows = list(records)
-        values = {rule.name: parse_cells(rule, [row.get(rule.name) for row in rows]) for rule in self.rules}
-        columns = output_columns(self.run(values, len(rows)), self.schema, probabilities)
-        answers = zip(*(column.tolist() for column in columns.values()), strict=True)
-        return [dict(zip(columns, answer, strict=True)) for answer in answers]
+        cells = {rule.name: [row.get(rule.name) for row in rows] for rule in self.rules}
+        values = {rule.name: parse_cells(rule, cells[rule.name]) for rule in settle(self.rules, cells)}
+        return output_rows(self.run(values, len(rows)), self.schema, probabilities)
 
-    def run(self, values: Mapping[str, Any], rows: int | None = None) -> dict[str, np.ndarray]:
-        """The graph's outputs, given each column as `parse_cells` returns it."""
+    def run(
+        self, values: Mapping[str, Any], rows: int | None = None, progress: Callable[[int], None] | None = None
+    ) -> dict[str, np.ndarray]:
+        """The graph's outputs, given each column as `parse_cells` returns it. `progress` hears of the rows done."""
         rows = len(next(iter(values.values()))) if rows is None else rows
         if rows == 0:
             blank = self.run({rule.name: parse_cells(rule, [None]) for rule in self.rules}, 1)
             return {name: output[:0] for name, output in blank.items()}
         outputs: dict[str, np.ndarray] = {}
+        done = 0
         for positions, feed in self._batches(values, rows):
             for name, part in zip(self._output_names, self._session.run(None, feed), strict=True):
                 if name not in outputs:
                     outputs[name] = np.empty((rows, *part.shape[1:]), part.dtype)
                 outputs[name][positions] = part
+            done += len(positions)
+            if progress:
+                progress(done)
         return outputs
 
     def _batches(self, values: Mapping[str, Any], rows: int) -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
         texts = [each for each in self.schema.inputs if each.type == "tokens"]
         plain = [each for each in self.schema.inputs if each.type != "tokens"]
-        step = min(_ROWS_IN_BATCH, max(1, _CELLS_IN_BATCH // max(1, len(plain))))
+        step = min(ROWS_IN_BATCH, max(1, _CELLS_IN_BATCH // max(1, len(plain))))
         for start in range(0, rows, step):
             part = slice(start, min(start + step, rows))
             arrays = {each.name: _array(each, values[each.columns[0]][part]) for each in plain}

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Mapping, Sequence
-from typing import TextIO
+from typing import Any, TextIO
 
 import numpy as np
 
@@ -50,6 +50,12 @@ def output_columns(
     if probabilities and schema.classes is not None:
         columns.extend(outputs["probabilities"].T)
     return dict(zip(prediction_names(schema, probabilities), columns, strict=True))
+
+
+def output_rows(outputs: Mapping[str, np.ndarray], schema: Schema, probabilities: bool = False) -> list[dict[str, Any]]:
+    columns = output_columns(outputs, schema, probabilities)
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
 def format_numbers(numbers: np.ndarray) -> list[str]:

@@ -27,11 +27,6 @@ PROJECT_FOREIGN = PROJECT_DAMAGED.variant(
     help="Choose a .mbproj file that Model Builder saved, or give a new project another name.",
     example={"path": "notes.txt"},
 )
-PROJECT_UNREADABLE = PROJECT_DAMAGED.variant(
-    message='"{path}" could not be read: {reason}.',
-    help="Check that you may read the file and that its drive is connected, or copy it to a folder of your own.",
-    example={"path": "fares.mbproj", "reason": "permission denied"},
-)
 PROJECT_IN_USE = Entry(
     "project-in-use",
     "error",
