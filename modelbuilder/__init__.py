@@ -1,3 +1,33 @@
 """Model Builder: from a spreadsheet to a trained, understood, exported model."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from modelbuilder.api.project import Project, load, train
+    from modelbuilder.diagnostics import Diagnostic, Error
+    from modelbuilder.trainers.sdca.estimators import SdcaClassifier, SdcaRegressor
+
 __version__ = "1.0.0"
+__all__ = ["Diagnostic", "Error", "Project", "SdcaClassifier", "SdcaRegressor", "load", "train"]
+
+# Every process of ours imports this module, so each name is loaded when it is first used.
+_HOMES = {
+    "Diagnostic": "diagnostics",
+    "Error": "diagnostics",
+    "Project": "api.project",
+    "load": "api.project",
+    "train": "api.project",
+    "SdcaClassifier": "trainers.sdca.estimators",
+    "SdcaRegressor": "trainers.sdca.estimators",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

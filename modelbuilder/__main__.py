@@ -13,6 +13,10 @@ def main() -> None:
             from modelbuilder.trainers.host import host
 
             host(name)
+        case ["--role", "probe", "gpu"]:
+            from modelbuilder.jobs.doctor import probe_gpu
+
+            probe_gpu()
         case _:
             from modelbuilder import cli
 

@@ -1,1 +1,108 @@
-"""The command line."""
+"""The command line. Whatever happens, it ends in one answer and an exit status, and never in a traceback."""
+
+import contextlib
+import io
+import json
+import os
+import sys
+import time
+from argparse import Namespace
+from pathlib import Path
+from typing import Any, NoReturn
+
+from modelbuilder.cli.parser import UsageError, build_parser
+from modelbuilder.cli.session import CommandSession
+from modelbuilder.worker import logs
+from modelbuilder.worker.protocol import plain
+
+DONE, FAILED, WRONG_USAGE, INTERRUPTED = 0, 1, 2, 130
+
+
+def main() -> NoReturn:
+    # So far the process has only been loading, so its CPU time says how long ago it started.
+    started_at = time.time() - min(time.process_time(), 1.0)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    words = sys.argv[1:]
+    parser, commands = build_parser()
+    if not words or (len(words) == 1 and words[0] not in commands and _names_a_file(words[0])):
+        from modelbuilder.gui import app
+
+        sys.exit(app.main(words[0] if words else None))
+
+    logs.log_quietly()
+    args = Namespace(command=None, program=parser.prog, json="--json" in words, started_at=started_at)
+    answer: dict[str, Any] = {}
+    with CommandSession() as session:
+        try:
+            parser.parse_args(words, args)
+            _run(args, session, answer)
+            status = FAILED if any(each["severity"] == "error" for each in session.diagnostics) else DONE
+        except (Exception, KeyboardInterrupt) as error:
+            status = _diagnose(error, session)
+    try:
+        _print(args, {"ok": status == DONE, **plain(answer), "diagnostics": session.diagnostics})
+    except Exception as error:
+        status = _report_unprinted(error) or status
+    sys.exit(status)
+
+
+def _names_a_file(word: str) -> bool:
+    """As opposed to an option, or a misspelt command."""
+    return not word.startswith("-") and (bool(Path(word).suffix) or os.path.lexists(word))
+
+
+def _run(args: Namespace, session: CommandSession, answer: dict[str, Any]) -> None:
+    if args.command == "train":
+        session.warm(args.trainers)
+    elif args.command != "explain":
+        session.worker.start()
+    from modelbuilder.cli.commands import COMMANDS
+    from modelbuilder.cli.progress import progress_display
+
+    with progress_display() as display:
+        session.listeners.append(display.hear)
+        COMMANDS[args.command](args, session, answer)
+
+
+def _diagnose(error: BaseException, session: CommandSession) -> int:
+    from modelbuilder.diagnostics.catalogue import commands
+    from modelbuilder.worker.failures import diagnose_exception
+
+    if isinstance(error, KeyboardInterrupt):
+        if not any(each["code"] == commands.INTERRUPTED.code for each in session.diagnostics):
+            session.note([commands.INTERRUPTED().to_json()])
+        return INTERRUPTED
+    if not isinstance(error, UsageError):
+        session.note(plain(diagnose_exception(error, "running the command")))
+        return FAILED
+    if error.__cause__:
+        session.note(plain(diagnose_exception(error.__cause__, "reading the options")))
+    else:
+        session.note([commands.WRONG_USAGE(reason=error.reason, command=error.command).to_json()])
+    return WRONG_USAGE
+
+
+def _print(args: Namespace, answer: dict[str, Any]) -> None:
+    if args.json:
+        print(json.dumps(answer, allow_nan=False), flush=True)
+    else:
+        from modelbuilder.cli.views import show_answer
+
+        show_answer(args, answer)
+
+
+def _report_unprinted(error: Exception) -> int | None:
+    from modelbuilder.diagnostics.render import render
+    from modelbuilder.project.outputs import write_failed
+    from modelbuilder.worker.failures import diagnose_exception
+
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python tries to write the rest as it exits.
+    if isinstance(error, BrokenPipeError):  # The reader has seen enough, as `head` does.
+        return None
+    if isinstance(error, OSError):
+        error = write_failed(Path("standard output"), error)
+    with contextlib.suppress(OSError):
+        print(render(diagnose_exception(error, "printing the answer")[0]), file=sys.stderr)
+    return FAILED

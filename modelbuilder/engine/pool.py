@@ -217,11 +217,10 @@ class TrainerPool:
             assignment.beats = assignment.switches.beats
             vitals.heard()
         late = time.time() - assignment.due if assignment else -math.inf
-        overdue = late >= (0 if host.state == "loading" else GRACE_SECONDS)
-        if vitals.hung(overdue):
+        if vitals.hung(overdue=late >= 0):
             seconds = math.ceil(vitals.silent_seconds)
             return self._end(host, TRAINER_HUNG(trainer=host.trainer, seconds=seconds, log=str(host.child.log)))
-        if overdue:
+        if late >= (0 if host.state == "loading" else GRACE_SECONDS):
             return self._drop_trial(host)
         if assignment and assignment.memory_limit and vitals.memory > assignment.memory_limit:
             reason = f"it took {vitals.memory // _MB:,} MB, and its limit is {assignment.memory_limit // _MB:,} MB"

@@ -23,10 +23,11 @@ class Tether:
     """Make it first of all, before a library can print. `tidy_up` runs at the end, whatever brings that about."""
 
     def __init__(self, tidy_up: Callable[[], None] | None = None) -> None:
-        self.channel = _private_channel()
+        log = Path(os.environ[LOG_VARIABLE])
+        self.channel = _private_channel(log)
         self._tidy_up = tidy_up
         self._ending = threading.Lock()
-        logs.use_log(Path(os.environ[LOG_VARIABLE]))
+        logs.use_log(log)
         faulthandler.enable(2)
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         if tidy_up is None:
@@ -52,9 +53,11 @@ class Tether:
         self.end()
 
 
-def _private_channel() -> Channel:
+def _private_channel(log: Path) -> Channel:
     """Native code prints to descriptor 1 whatever `sys.stdout` is, so the pipes move, and 1 becomes the log."""
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    with contextlib.suppress(OSError), log.open("ab") as file:  # On Windows an inherited descriptor doesn't append.
+        os.dup2(file.fileno(), 2)
     os.dup2(2, 1)
     with Path(os.devnull).open("rb") as nothing:
         os.dup2(nothing.fileno(), 0)

@@ -7,11 +7,11 @@ from pathlib import Path
 import psutil
 
 FROZEN_SECONDS = 2  # Suspended by a signal or a debugger.
-IDLE_SECONDS = 15  # Silent, and using no CPU time: deadlocked. A slow disk or network still shows some.
+IDLE_SECONDS = 10  # Silent, and using no CPU time: deadlocked. A slow disk or network still shows some.
 BUSY_SECONDS = 90  # Of CPU time in silence: caught in a loop.
 # When its time is up anyway, less is enough to call it hung and not merely late.
-_OVERDUE_IDLE_SECONDS = 1.5
-_OVERDUE_BUSY_SECONDS = 5
+_OVERDUE_IDLE_SECONDS = 0.8
+_OVERDUE_BUSY_SECONDS = 8
 _CGROUP = Path("/sys/fs/cgroup")
 
 

@@ -65,6 +65,10 @@ class Faults:
     def fired(self):
         return len(list(self.folder.glob("fired-*")))
 
+    def finished_trials(self):
+        """The (run, trial) of each one that a worker has called done."""
+        return {tuple(map(int, note.name.split("-")[1:])) for note in self.folder.glob("finished-*")}
+
     def processes(self, role=None):
         """The living processes started under this plan, orphans included. `role`: "worker", or a trainer's name."""
         living = []

@@ -1,7 +1,6 @@
 """Runs in each new interpreter that has this folder on PYTHONPATH, and plants the faults that `inject.py` planned."""
 
 import ctypes
-import errno
 import functools
 import importlib.abc
 import importlib.util
@@ -50,7 +49,7 @@ STRIKES = {
     "noise": make_noise,
     "bug": lambda: throw(KeyError("-".join(["secret", "cell"]))),
     "missing-library": lambda: throw(ImportError("undefined symbol: cblas_sgemm")),
-    "disk-full": lambda: throw(OSError(errno.ENOSPC, "No space left on device")),
+    "disk-full": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)),
 }
 
 
@@ -96,6 +95,12 @@ def before(owner, name, action):
         return original(*args, **kwargs)
 
     setattr(owner, name, wrapper)
+
+
+def note_finished_trials(job, type, run=None, **fields):
+    for trial in run.trials if type == "run" else ():
+        if trial.status == "done":
+            (FOLDER / f"finished-{run.id}-{trial.id}").touch()
 
 
 def plant(index, fault):
@@ -146,6 +151,9 @@ if "MODELBUILDER_TEST_FAULTS" in os.environ and "--role" in sys.orig_argv:
     (FOLDER / f"process-{os.getpid()}-{ROLE}").touch()
     EXTRA_JOBS = str(Path(__file__).with_name("jobs"))
     sys.meta_path.insert(0, AfterImport("modelbuilder.jobs", lambda jobs: jobs.__path__.append(EXTRA_JOBS)))
+    sys.meta_path.insert(
+        0, AfterImport("modelbuilder.worker.job", lambda m: before(m.Job, "emit", note_finished_trials))
+    )
     for index, fault in enumerate(json.loads((FOLDER / "plan.json").read_bytes())):
         if fault["where"] == ROLE:
             plant(index, fault)

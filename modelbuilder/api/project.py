@@ -1,0 +1,197 @@
+"""`train`, `load`, and the project that both return."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+import time as clock
+import weakref
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Unpack
+
+from modelbuilder.api.options import Location, Options, absolute, password_in, settings_from
+from modelbuilder.api.session import Session
+from modelbuilder.api.training import train_again, train_new
+from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.project import store
+from modelbuilder.project.lock import ProjectLock
+from modelbuilder.project.runs import ModelRecord, RunRecord
+from modelbuilder.project.settings import Settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from modelbuilder.api.frames import FramePredictor
+
+
+def train(
+    data: Location | pd.DataFrame,
+    label: str,
+    *,
+    out: Location | None = None,
+    force: bool = False,
+    embed: bool = False,
+    test: Location | pd.DataFrame | None = None,
+    **options: Unpack[Options],
+) -> Project:
+    """Train on a file, a folder, a database URL or a DataFrame, and save the project as `out`.
+
+    The options are the command line's, with underscores: `time=30`, `ignore=["id"]`, `max_trials=5`. A DataFrame is
+    kept inside the project. Without `out`, the project lasts as long as the object returned, unless it is saved.
+    Raises `Error`. Ctrl-C saves the best model so far in `out`, and is then raised as usual.
+    """
+    started_at = clock.time()
+    with Session() as session:
+        session.warm(options.get("trainers"))
+        location, test_location = _located(data, session), None if test is None else _located(test, session)
+        settings = settings_from({**options, "label": label, "test": test_location}, location)
+        session.share_password(settings.source, password_in(location))
+        project = _temporary_project() if out is None else Project(absolute(out))
+        embed = embed or location is not data or test_location is not test
+        train_new(session, project.path, settings, started_at=started_at, force=force, embed=embed)
+    return project._after(session)
+
+
+def load(path: Location) -> Project:
+    """Open a project. No code in it is run, and its data is not needed."""
+    project = Project(absolute(path))
+    with store.Project.open(project.path) as stored:
+        stored.database.check_structure()
+    return project
+
+
+class Project:
+    """A project file. It holds no lock, process or open file between calls.
+
+    `diagnostics` are the warnings and notes of the latest call.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.diagnostics: list[Diagnostic] = []
+        self._predictor: tuple[object, FramePredictor] | None = None
+
+    def __repr__(self) -> str:
+        return f"<modelbuilder.Project {str(self.path)!r}>"
+
+    @property
+    def settings(self) -> Settings:
+        with store.Project.open(self.path) as stored:
+            return stored.settings()
+
+    @property
+    def runs(self) -> list[RunRecord]:
+        with store.Project.open(self.path) as stored:
+            return stored.runs()
+
+    @property
+    def model(self) -> ModelRecord:
+        """The model that `predict` uses, with its `name`, `score`, `interval` and `baseline`."""
+        from modelbuilder.engine.models import open_run
+
+        with store.Project.open(self.path) as stored:
+            run = stored.run()
+            model = (open_run(stored, run.id).record if run.status == "running" else run).model()
+        assert model is not None
+        return model
+
+    def summary(self) -> dict[str, Any]:
+        """What `modelbuilder show --json` gives."""
+        return self._call("projects.show")
+
+    def predict(self, rows: pd.DataFrame | Iterable[Mapping[str, Any]], probabilities: bool = False) -> pd.DataFrame:
+        """The frame's own columns, types and index, followed by the predictions.
+
+        It runs in this process, and the model stays loaded until the project file changes.
+        """
+        from modelbuilder.api.frames import FramePredictor
+
+        version = self._version()
+        if self._predictor is None or version not in (None, self._predictor[0]):
+            self._predictor = version, FramePredictor(self.path)
+        predicted, self.diagnostics = self._predictor[1].predict(rows, probabilities)
+        return predicted
+
+    def predict_file(
+        self,
+        data: Location,
+        out: Location,
+        *,
+        probabilities: bool = False,
+        force: bool = False,
+        **reading: Unpack[Options],
+    ) -> Path:
+        """Score a file of any size, as `modelbuilder predict` does."""
+        settings = settings_from(reading, data)
+        with Session() as session:
+            session.share_password(settings.source, password_in(data))
+            output = {"out": absolute(out), "probabilities": probabilities, "force": force}
+            session.call("scoring.score_file", project=self.path, source=settings.source, **output)
+        self._after(session)
+        return absolute(out)
+
+    def train(self, *, longer: bool = False, **options: Unpack[Options]) -> Project:
+        """Make another run, with the saved settings as changed by the options. `longer` carries on the current one."""
+        started_at = clock.time()
+        with Session() as session:
+            session.warm(options.get("trainers"))
+            train_again(session, self.path, options, started_at=started_at, longer=longer)
+        return self._after(session)
+
+    def choose(self, model: str | None = None, *, threshold: float | None = None) -> None:
+        """Use another model than the winner ("blend", "trial-3"), or another threshold between two classes."""
+        with ProjectLock(self.path):
+            self._call("projects.choose", model=model, threshold=threshold)
+
+    def export(
+        self, out: Location, format: Literal["onnx", "python", "service"] = "onnx", *, force: bool = False
+    ) -> Path:
+        self._call("export.write", out=absolute(out), format=format, force=force)
+        return absolute(out)
+
+    def report(self, out: Location, *, force: bool = False) -> Path:
+        self._call("report.write", out=absolute(out), force=force)
+        return absolute(out)
+
+    def save(self, path: Location, *, force: bool = False) -> Project:
+        """Save a copy, and return that."""
+        with ProjectLock(absolute(path)):
+            self._call("projects.save_as", path=absolute(path), force=force)
+        return Project(absolute(path))
+
+    def _call(self, kind: str, /, **args: Any) -> dict[str, Any]:
+        with Session() as session:
+            result = session.call(kind, project=self.path, **args)
+        self._after(session)
+        return result
+
+    def _after(self, session: Session) -> Project:
+        self.diagnostics = [Diagnostic.model_validate(each) for each in session.diagnostics]
+        return self
+
+    def _version(self) -> object:
+        try:
+            status = self.path.stat()
+        except OSError:
+            return None  # A model that is loaded goes on working without its file.
+        return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _located(data: Location | pd.DataFrame, session: Session) -> Location:
+    if isinstance(data, str | os.PathLike):
+        return data
+    from modelbuilder.api.frames import write_frame
+
+    # A name that no file beside the project will ever have, or that file would be taken for the data.
+    path = session.worker.workspace.folder("frames") / f"dataframe-{os.urandom(6).hex()}.parquet"
+    write_frame(data, path)
+    return path
+
+
+def _temporary_project() -> Project:
+    folder = tempfile.mkdtemp(prefix="modelbuilder-project-")
+    project = Project(Path(folder, "untitled.mbproj"))
+    weakref.finalize(project, shutil.rmtree, folder, ignore_errors=True)
+    return project

@@ -1,0 +1,168 @@
+"""What each command does. It adds its fields to `answer`, which is printed even if the command then fails."""
+
+import shlex
+import subprocess
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from contextlib import suppress
+from difflib import get_close_matches
+from typing import Any
+
+from modelbuilder.api.options import OPTION_NAMES, absolute, password_in, settings_from
+from modelbuilder.api.session import Session
+from modelbuilder.api.training import has_model, train_again, train_new
+from modelbuilder.cli.parser import UsageError
+from modelbuilder.diagnostics import Error
+from modelbuilder.diagnostics.catalogue import entries
+from modelbuilder.diagnostics.catalogue.commands import TRAINING_INTERRUPTED
+from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
+from modelbuilder.diagnostics.render import explained
+from modelbuilder.project.lock import ProjectLock
+from modelbuilder.project.settings import Settings
+
+Answer = dict[str, Any]
+
+
+def inspect(args: Namespace, session: Session, answer: Answer) -> None:
+    answer |= session.call("data.inspect", settings=_settings(args, session))
+
+
+def check(args: Namespace, session: Session, answer: Answer) -> None:
+    answer |= session.call("data.check", settings=_settings(args, session))
+
+
+def train(args: Namespace, session: Session, answer: Answer) -> None:
+    again = _continues_a_project(args)
+    settings = _settings(args, session)
+    project = absolute(args.data if again else args.out)
+    trained = []
+    session.listeners.append(lambda event: trained.append(event) if event["type"] == "run" else None)
+    try:
+        if again:
+            train_again(session, project, _options(args), started_at=args.started_at, longer=args.longer)
+        else:
+            train_new(session, project, settings, started_at=args.started_at, force=args.force, embed=args.embed)
+    except (Error, KeyboardInterrupt) as ending:
+        with suppress(Error):
+            if trained and trained[-1]["run"]["models"] and has_model(project):
+                if isinstance(ending, KeyboardInterrupt):
+                    session.note([TRAINING_INTERRUPTED(project=quoted(args.out or args.data)).to_json()])
+                answer |= {"project": project, **session.call("projects.show", project=project)}
+        raise
+    answer |= {"project": project, **session.call("projects.show", project=project)}
+
+
+def show(args: Namespace, session: Session, answer: Answer) -> None:
+    answer |= {"project": absolute(args.project), **session.call("projects.show", project=absolute(args.project))}
+
+
+def predict(args: Namespace, session: Session, answer: Answer) -> None:
+    source = _settings(args, session).source
+    answer |= session.call("scoring.score_file", source=source, probabilities=args.probabilities, **_output(args))
+
+
+def export(args: Namespace, session: Session, answer: Answer) -> None:
+    answer |= session.call("export.write", format=args.format, **_output(args))
+
+
+def report(args: Namespace, session: Session, answer: Answer) -> None:
+    answer |= session.call("report.write", **_output(args))
+
+
+def choose(args: Namespace, session: Session, answer: Answer) -> None:
+    if args.model is None and args.threshold is None:
+        raise UsageError("give --model or --threshold", args.program)
+    _change(args, session, answer, "choose", run=args.run, model=args.model, threshold=args.threshold)
+
+
+def copy(args: Namespace, session: Session, answer: Answer) -> None:
+    with ProjectLock(absolute(args.out)):
+        session.call("projects.save_as", project=absolute(args.project), path=absolute(args.out), force=args.force)
+    answer["project"] = absolute(args.out)
+
+
+def import_mbconfig(args: Namespace, session: Session, answer: Answer) -> None:
+    imported = session.call("projects.import_mbconfig", path=absolute(args.mbconfig))
+    with ProjectLock(absolute(args.out)):
+        session.call("projects.create", path=absolute(args.out), force=args.force, **imported)
+    answer |= {"project": absolute(args.out), **imported}
+
+
+def explain(args: Namespace, session: Session, answer: Answer) -> None:
+    catalogue = entries()
+    if args.code is None:
+        answer["codes"] = [{"code": code, "title": wordings[0].title} for code, wordings in catalogue.items()]
+    elif (code := args.code.strip().lower()) in catalogue:
+        answer |= explained(catalogue[code])
+    else:
+        near = get_close_matches(code, catalogue, n=1)
+        advice = f'Did you mean "{near[0]}"?' if near else 'Run "modelbuilder explain" to list the codes.'
+        raise SETTING_INVALID.error(value=args.code, setting="a diagnostic code", advice=advice)
+
+
+def doctor(args: Namespace, session: Session, answer: Answer) -> None:
+    answer |= session.call("doctor.check")
+
+
+COMMANDS: dict[str, Callable[[Namespace, Session, Answer], None]] = {
+    **{each.__name__: each for each in (inspect, check, train, show, predict, export, report, choose, copy)},
+    **{each.__name__: each for each in (explain, doctor)},
+    "import": import_mbconfig,
+    "list": show,
+    "rename": lambda args, *rest: _change(args, *rest, "rename_run", run=args.run, name=args.name),
+    "restore": lambda args, *rest: _change(args, *rest, "restore_run", run=args.run),
+    "delete": lambda args, *rest: _change(args, *rest, "delete_run", run=args.run),
+    "compact": lambda args, *rest: _change(args, *rest, "drop_weights"),
+    "relink": lambda args, *rest: _change(args, *rest, "relink", path=absolute(args.data)),
+    "embed": lambda args, *rest: _change(args, *rest, "embed", embedded=not args.remove),
+}
+
+
+def quoted(word: object) -> str:
+    """As it has to be typed in this system's shell."""
+    return subprocess.list2cmdline([str(word)]) if sys.platform == "win32" else shlex.quote(str(word))
+
+
+def _change(args: Namespace, session: Session, answer: Answer, job: str, /, **changes: Any) -> None:
+    with ProjectLock(absolute(args.project)):
+        state = session.call(f"projects.{job}", project=absolute(args.project), **changes)
+    answer |= {name: state[name] for name in ("bytes", "bytes_before", "embedded") if name in state}
+    show(args, session, answer)
+
+
+def _continues_a_project(args: Namespace) -> bool:
+    if args.data.lower().endswith(".mbproj") or (args.label is None and args.out is None and _is_sqlite(args.data)):
+        if args.out or args.embed:
+            raise UsageError("a project keeps its own runs, so --out and --embed go only with data", args.program)
+        return True
+    if args.longer:
+        raise UsageError("--longer goes with a project, not with data", args.program)
+    if missing := [f"--{name}" for name in ("label", "out") if getattr(args, name) is None]:
+        raise UsageError(f"training on data needs {' and '.join(missing)}", args.program)
+    return False
+
+
+def _is_sqlite(name: str) -> bool:
+    with suppress(OSError):
+        if absolute(name).is_file():
+            with absolute(name).open("rb") as file:
+                return file.read(6) == b"SQLite"
+    return False
+
+
+def _options(args: Namespace) -> dict[str, Any]:
+    return {name: value for name, value in vars(args).items() if name in OPTION_NAMES}
+
+
+def _settings(args: Namespace, session: Session) -> Settings:
+    try:
+        settings = settings_from(_options(args), args.data)
+    except Error as error:
+        raise UsageError(str(error), args.program) from error
+    session.share_password(settings.source, password_in(args.data))
+    return settings
+
+
+def _output(args: Namespace) -> dict[str, Any]:
+    return {"project": absolute(args.project), "out": absolute(args.out), "force": args.force}

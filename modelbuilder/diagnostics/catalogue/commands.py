@@ -1,0 +1,37 @@
+"""What only the command line has to say."""
+
+from modelbuilder.diagnostics.entry import Entry
+
+WRONG_USAGE = Entry(
+    "wrong-usage",
+    "error",
+    "The command was not understood",
+    "{reason}.",
+    'Run "{command} --help" to see how it is used.',
+    "An argument is missing, or an option is unknown or has a value that it cannot take. Nothing was done, and the "
+    "exit status is 2.",
+    {"reason": "The following arguments are required: --out", "command": "modelbuilder predict"},
+)
+INTERRUPTED = Entry(
+    "interrupted",
+    "note",
+    "Stopped",
+    "Stopped before the work was done.",
+    "No file is ever left half written. Run the command again to finish.",
+    "Ctrl-C stops any command, with exit status 130. Training saves the best model so far. A second Ctrl-C does not "
+    "wait for that, and the finished trials are still kept.",
+)
+TRAINING_INTERRUPTED = INTERRUPTED.variant(
+    message="Stopped early. The best model so far is saved.",
+    help='To carry on from there, run "modelbuilder train {project} --longer".',
+    example={"project": "fares.mbproj"},
+)
+CHECK_FAILED = Entry(
+    "check-failed",
+    "error",
+    "This computer needs attention",
+    "{name}: {detail}",
+    "{advice}",
+    '"modelbuilder doctor" found something that would keep Model Builder from working well, such as a full disk.',
+    {"name": "Temporary folder", "detail": "Only 12 MB are free in /tmp.", "advice": "Free some disk space."},
+)

@@ -1,0 +1,50 @@
+"""Diagnostics, and the catalogue, as plain text."""
+
+import re
+from collections.abc import Sequence
+
+from modelbuilder.diagnostics.entry import Entry
+from modelbuilder.diagnostics.record import Diagnostic
+
+_ROWS_SHOWN = 10
+# Terminal escapes, marks that reverse the direction of what follows, and halves of surrogate pairs.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: object) -> str:
+    """Users' text on one line, unable to steer a terminal."""
+    return _UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else "\ufffd", str(text))
+
+
+def heading(diagnostic: Diagnostic) -> str:
+    return f"{diagnostic.severity}[{diagnostic.code}]"
+
+
+def remarks(diagnostic: Diagnostic) -> list[tuple[str, str]]:
+    """The labelled lines under the message."""
+    lines = [("rows", _rows(diagnostic)), ("help", diagnostic.help), ("log", diagnostic.log)]
+    return [(label, printable(text)) for label, text in lines if text]
+
+
+def render(diagnostic: Diagnostic) -> str:
+    lines = [f"  {label}: {text}" for label, text in remarks(diagnostic)]
+    return "\n".join([f"{heading(diagnostic)}: {printable(diagnostic.message)}", *lines])
+
+
+def explained(wordings: Sequence[Entry]) -> dict[str, object]:
+    """A code, with each of its wordings filled in."""
+    first = wordings[0]
+    examples = [entry(**entry.example) for entry in wordings]
+    return {
+        "code": first.code,
+        "severity": first.severity,
+        "title": first.title,
+        "explanation": first.explanation,
+        "help": examples[0].help,
+        "examples": [render(example) for example in examples],
+    }
+
+
+def _rows(diagnostic: Diagnostic) -> str:
+    rows = diagnostic.rows or []
+    return ", ".join(map(str, rows[:_ROWS_SHOWN])) + (", …" if len(rows) > _ROWS_SHOWN else "")

@@ -1,0 +1,156 @@
+"""Try what training depends on: each back end, the GPU, the model cache, free space and memory."""
+
+import importlib
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.diagnostics.catalogue.commands import CHECK_FAILED
+from modelbuilder.engine.pool import TrainerPool, Unavailable
+from modelbuilder.locations import user_folder
+from modelbuilder.trainers.registry import TRAINERS, trainer_spec
+from modelbuilder.worker import logs
+from modelbuilder.worker.job import Job
+from modelbuilder.worker.process import Child
+from modelbuilder.worker.tether import Tether
+from modelbuilder.worker.vitals import free_memory
+
+_CORE_LIBRARIES = ("numpy", "scipy", "pyarrow", "onnx", "onnxruntime", "tokenizers")
+_ENOUGH_BYTES = 500_000_000
+_GPU_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class _Check:
+    name: str
+    detail: str
+    problem: Diagnostic | None = None
+
+    @classmethod
+    def failed(cls, name: str, detail: str, advice: str) -> "_Check":
+        return cls(name, detail, CHECK_FAILED(name=name, detail=detail, advice=advice))
+
+
+def check(job: Job) -> dict[str, Any]:
+    versions = logs.versions()
+    about = _Check("Model Builder", "{modelbuilder}, on Python {python}, {system}.".format(**versions))
+    libraries = _libraries()
+    trainers = () if libraries.problem else _trainers(job, versions)  # They stand on those libraries.
+    checks = [about, libraries, *trainers, _gpu(job), _model_cache(), *_folders(), _memory()]
+    for each in checks:
+        if each.problem:
+            job.diagnose(each.problem.model_copy(update={"severity": "error"}))
+    rows = [{"name": each.name, "ok": each.problem is None, "detail": each.detail} for each in checks]
+    return {"checks": rows, "versions": versions}
+
+
+def probe_gpu() -> NoReturn:
+    """A process of its own, because a broken driver can take down whoever touches it."""
+    tether = Tether()
+    try:
+        import torch
+
+        from modelbuilder.trainers.torch_device import CPU, best_device
+
+        device = best_device()
+        works = (torch.ones(8, 8, device=device.where) @ torch.ones(8, device=device.where)).sum().item() == 64
+        tether.channel.send({"device": None if device == CPU else device.title, "works": works})
+    except Exception as error:
+        logs.log_exception(error, "trying the GPU")
+    tether.end()
+
+
+def _libraries() -> _Check:
+    name = "Reading and predicting"
+    for library in _CORE_LIBRARIES:
+        try:
+            importlib.import_module(library)
+        except Exception as error:
+            advice = f'Run "python -m pip install --force-reinstall {library}", or install Model Builder again.'
+            return _Check.failed(name, f"{library} could not be loaded: {error}", advice)
+    return _Check(name, f"Loads {', '.join(_CORE_LIBRARIES)}.")
+
+
+def _trainers(job: Job, versions: dict[str, str]) -> Iterator[_Check]:
+    job.progress(None, "Loading each trainer")
+    pool, problems = TrainerPool(), {}
+    try:
+        for name in TRAINERS:
+            pool.warm(name)
+        while any(map(pool.starting, TRAINERS)):
+            job.check_stop()
+            problems |= {each.trainer: each.diagnostic for each in pool.poll(0.2) if isinstance(each, Unavailable)}
+    finally:
+        pool.close()
+    for name in TRAINERS:
+        library, problem = trainer_spec(name).library, problems.get(name)
+        detail = problem.message if problem else f"Loads {library} {versions.get(library, '')}".strip() + "."
+        yield _Check(f"Trainer: {name}", detail, problem)
+
+
+def _gpu(job: Job) -> _Check:
+    job.progress(None, "Looking for a GPU")
+    child = Child("probe", "gpu", variables={})
+    patience = threading.Timer(_GPU_SECONDS, child.kill)
+    patience.start()
+    answer = next(iter(child.channel), None)
+    patience.cancel()
+    child.release()
+    child.discard_empty_log()
+    if not (answer and answer["works"]):
+        advice = "If the network trainer loads, update the graphics driver. Until then the CPU is used."
+        return _Check.failed("GPU", "PyTorch could not try it.", advice)
+    return _Check("GPU", f"{answer['device']} works." if answer["device"] else "None found, so the CPU is used.")
+
+
+def _model_cache() -> _Check:
+    name = "Model cache"
+    try:
+        from huggingface_hub import constants, scan_cache_dir
+    except ImportError:
+        return _Check.failed(name, "huggingface_hub could not be loaded.", "Install Model Builder again.")
+    folder = Path(constants.HF_HUB_CACHE)
+    try:
+        cache = scan_cache_dir(folder) if folder.is_dir() else None
+    except OSError:
+        return _Check.failed(name, f"{folder} cannot be read.", "Set HF_HOME to a folder of your own.")
+    models = sorted(repo.repo_id for repo in cache.repos if repo.repo_type == "model") if cache else []
+    if not cache or not models:
+        return _Check(name, f"Empty. An encoder is downloaded to {folder} when it is first needed.")
+    listed = ", ".join(models[:4]) + (f" and {len(models) - 4} more" if len(models) > 4 else "")
+    return _Check(name, f"{listed}: {_size(cache.size_on_disk)} in {folder}.")
+
+
+def _folders() -> Iterator[_Check]:
+    places = {
+        "Temporary folder": (tempfile.gettempdir, "TMPDIR"),
+        "Logs and recovery": (lambda: user_folder("logs").parent, "MODELBUILDER_HOME"),
+    }
+    for name, (find, variable) in places.items():
+        advice = f"Free some disk space, or set {variable} to another folder."
+        try:
+            folder = find()
+            tempfile.TemporaryFile(dir=folder).close()
+            free = shutil.disk_usage(folder).free
+        except OSError as error:
+            yield _Check.failed(name, f"It cannot be written: {error.strerror}.", advice)
+            continue
+        detail = f"{_size(free)} free in {folder}."
+        yield _Check(name, detail) if free >= _ENOUGH_BYTES else _Check.failed(name, f"Only {detail}", advice)
+
+
+def _memory() -> _Check:
+    free = max(0, free_memory())
+    if free < _ENOUGH_BYTES:
+        return _Check.failed("Memory", f"Only {_size(free)} free.", "Close other programs.")
+    return _Check("Memory", f"{_size(free)} free, and {os.cpu_count()} cores.")
+
+
+def _size(size: int) -> str:
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
