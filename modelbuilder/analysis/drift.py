@@ -1,7 +1,7 @@
 """Whether new data is like the training data, judged from counts so that a file of any length fits."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -93,8 +93,8 @@ class _Tally:
 
 
 class DriftWatch:
-    def __init__(self, profile: Profile, columns: Sequence[str]) -> None:
-        self._tallies = {name: _Tally(profile.columns[name]) for name in columns if name in profile.columns}
+    def __init__(self, profile: Profile) -> None:
+        self._tallies = {name: _Tally(known) for name, known in profile.columns.items()}
 
     def add(self, values: Mapping[str, Any]) -> None:
         for name, tally in self._tallies.items():

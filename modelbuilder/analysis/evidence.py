@@ -154,7 +154,8 @@ class Evidence:
         return self._dataset
 
     def inputs(self) -> list[Column]:
-        return [self.dataset().column(rule["name"]) for rule in self.record.columns]
+        dataset, rules = self.dataset(), self.record.columns
+        return self.remember("inputs", lambda: [dataset.column(rule["name"]).as_kind(rule["kind"]) for rule in rules])
 
     def data_problems(self) -> list[Diagnostic]:
         try:

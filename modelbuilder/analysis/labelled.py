@@ -34,7 +34,10 @@ class LabelledRows:
     def rule(self) -> ColumnRule:
         return ColumnRule.from_dict(self._run.label_rule)
 
-    def add(self, labels: Any, outputs: Mapping[str, np.ndarray], row_numbers: np.ndarray) -> None:
+    def add(self, values: Mapping[str, Any], outputs: Mapping[str, np.ndarray], row_numbers: np.ndarray) -> None:
+        labels = values.get(self._run.label)
+        if labels is None:
+            return
         if self._codes:
             target = np.array([self._codes.get(label, -1) if label else -2 for label in labels], np.int32)
             known, predicted = target >= 0, outputs["probabilities"]

@@ -3,7 +3,6 @@
 import numpy as np
 
 from modelbuilder.analysis.evidence import Evidence
-from modelbuilder.analysis.segments import blanks
 from modelbuilder.features.profile import words
 from modelbuilder.scenarios.figures import Heading, Selection, Table, shorten
 from modelbuilder.scenarios.views import View
@@ -71,13 +70,13 @@ def _matches(evidence: Evidence, selection: Selection) -> np.ndarray:
     if selection.estimate:
         keep &= _within(evidence.estimates, selection.estimate)
     if selection.column is not None:
-        column = evidence.dataset().column(selection.column)
+        column = next(each for each in evidence.inputs() if each.name == selection.column)
         if selection.between:
             keep &= _within(column.numbers(evidence.rows), selection.between)
         elif selection.level:
             keep &= column.codes(evidence.rows) == column.levels.index(selection.level)
         else:
-            keep &= blanks(column, evidence.rows)
+            keep &= column.is_missing(evidence.rows)
     return keep
 
 

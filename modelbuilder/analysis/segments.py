@@ -41,27 +41,23 @@ def cut_column(column: Column, rows: np.ndarray) -> Segments:
     if is_ordered(column):
         numbers = column.numbers(rows)
         codes, names, ranges = cut_numbers(numbers, column.kind)
-        conditions = [{"between": between} for between in ranges]
+        conditions: list[dict[str, object]] = [{"between": between} for between in ranges]
     else:
         raw = column.codes(rows)
         counts = np.bincount(raw + 1)[1:]
         commonest = np.argsort(-counts, kind="stable")[: min(MAX_SEGMENTS, np.count_nonzero(counts))]
         places = np.full(len(counts) + 1, -1)
         places[commonest] = np.arange(len(commonest))
-        codes, names = places[raw], [column.levels[code] for code in commonest]
-        conditions = [{"level": name} for name in names]  # type: ignore[dict-item]
-    if (blank := blanks(column, rows)).any():
+        codes, names = places[raw], column.spelled(commonest)
+        conditions = [{"level": name} for name in names]
+    if (blank := column.is_missing(rows)).any():
         codes[blank] = len(names)
-        names, conditions = [*names, BLANK], [*conditions, {"level": ""}]  # type: ignore[dict-item]
+        names, conditions = [*names, BLANK], [*conditions, {"level": ""}]
     selections = [
         Selection.model_validate({"title": f"{column.name}: {name}", "column": column.name, **condition})
         for name, condition in zip(names, conditions, strict=True)
     ]
     return Segments(codes, names, selections)
-
-
-def blanks(column: Column, rows: np.ndarray) -> np.ndarray:
-    return np.isnan(column.numbers(rows)) if is_ordered(column) else column.codes(rows) < 0
 
 
 def cut_numbers(numbers: np.ndarray, kind: str) -> tuple[np.ndarray, list[str], list[tuple[float, float | None]]]:

@@ -18,13 +18,11 @@ from modelbuilder.diagnostics.catalogue.scoring import (
     OUTPUT_TOO_WIDE,
 )
 from modelbuilder.project.outputs import check_output, whole_file
-from modelbuilder.runtime.cells import cell_text
-from modelbuilder.runtime.numerals import STORED_NUMBER
 from modelbuilder.runtime.output import ENCODING, CsvWriter
 from modelbuilder.scenarios.figures import Heading, Table, shorten
 from modelbuilder.worker.job import Job
 
-Cells = list[str] | np.ndarray | pa.Array
+Cells = list[str] | np.ndarray | pa.Array  # Only Parquet takes the last.
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 GLIMPSE_ROWS, GLIMPSE_COLUMNS = 5, 30
@@ -34,6 +32,10 @@ _PARQUET_ENDINGS = (".parquet", ".pq")
 
 class TableWriter(Protocol):
     def write(self, columns: Sequence[Cells]) -> None: ...
+
+
+def is_parquet(out: Path) -> bool:
+    return out.suffix.lower() in _PARQUET_ENDINGS
 
 
 def check_not_an_input(out: Path, inputs: Iterable[Path | str | None]) -> None:
@@ -55,8 +57,8 @@ def table_writer(job: Job, out: Path, names: list[str], force: bool, decimal: st
     with whole_file(out, force, job.staging) as draft:
         if out.suffix.lower() in _CSV_ENDINGS:
             with draft.open("w", encoding=ENCODING, newline="") as file:
-                yield _Csv(CsvWriter(file, names))
-        elif out.suffix.lower() in _PARQUET_ENDINGS:
+                yield CsvWriter(file, names)
+        elif is_parquet(out):
             parquet = _Parquet(draft, names)
             try:
                 yield parquet
@@ -71,30 +73,16 @@ def table_writer(job: Job, out: Path, names: list[str], force: bool, decimal: st
                 excel.release()
 
 
-def first_rows(names: list[str], columns: Sequence[Cells], added: int) -> Table:
-    """A glimpse of a scored file, with the columns that were added to it moved to the front."""
-    places = [*range(len(names) - added, len(names))[:3], *range(len(names) - added)[:GLIMPSE_COLUMNS]]
-    headings, cells = [], []
-    for place in places:
-        column = _plain(columns[place][:GLIMPSE_ROWS])
-        is_numeric = isinstance(column, np.ndarray) and column.dtype.kind == "f"
-        headings.append(Heading(title=names[place], style="number" if is_numeric else "text"))
-        cells.append([float(cell) if is_numeric else shorten(cell, 200) for cell in column])
-    return Table(title="The first rows", headings=headings, rows=[list(row) for row in zip(*cells, strict=True)])
-
-
-def _plain(column: Cells) -> list[str] | np.ndarray:
-    if isinstance(column, pa.Array):
-        return [cell_text(cell).removesuffix(STORED_NUMBER) for cell in column.to_pylist()]
-    return column
-
-
-class _Csv:
-    def __init__(self, writer: CsvWriter) -> None:
-        self._writer = writer
-
-    def write(self, columns: Sequence[Cells]) -> None:
-        self._writer.write([_plain(column) for column in columns])
+def first_rows(names: list[str], inputs: list[list[str]], predictions: list[np.ndarray]) -> Table:
+    """A glimpse of a scored file, with the predictions moved to the front."""
+    headings, columns = [], []
+    for name, values in zip(names[len(inputs) :], predictions[:3], strict=False):
+        headings.append(Heading(title=name, style="number" if values.dtype.kind == "f" else "text"))
+        columns.append(values[:GLIMPSE_ROWS].tolist())
+    for name, cells in zip(names, inputs[:GLIMPSE_COLUMNS], strict=False):
+        headings.append(Heading(title=name))
+        columns.append([shorten(cell, 200) for cell in cells[:GLIMPSE_ROWS]])
+    return Table(title="The first rows", headings=headings, rows=[list(row) for row in zip(*columns, strict=True)])
 
 
 class _Parquet:
@@ -187,9 +175,7 @@ class _Excel:
     def _values(self, column: Cells) -> list[Any]:
         if isinstance(column, np.ndarray):
             return column.tolist()
-        if isinstance(column, pa.Array) and pa.types.is_floating(column.type):
-            return ["" if cell is None or cell != cell else cell for cell in column.to_pylist()]
-        return [self._value(cell) for cell in _plain(column)]
+        return [self._value(cell) for cell in column]
 
     def _value(self, cell: str) -> str | float:
         return float(cell.replace(",", ".")) if self._number.fullmatch(cell) else cell

@@ -72,13 +72,13 @@ def _profile(column: Column, rows: np.ndarray, sample: np.ndarray) -> ColumnProf
         return _profile_text(column, sample[:: -(-len(sample) // SAMPLE_TEXTS)])
     counts = np.bincount(column.codes(rows) + 1)
     commonest = np.argsort(-counts[1:], kind="stable")[: min(MAX_LEVELS, np.count_nonzero(counts[1:]))]
-    listed, levels = counts[1:][commonest], column.levels
+    listed = counts[1:][commonest]
     return ColumnProfile(
         kind="category",
         rows=len(rows),
         blank_share=counts[0] / len(rows),
         shares=_shares(np.append(listed, counts[1:].sum() - listed.sum())),
-        levels=[levels[code] for code in commonest],
+        levels=column.spelled(commonest),
         distinct=np.count_nonzero(counts[1:]),
     )
 

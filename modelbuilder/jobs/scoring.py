@@ -1,5 +1,6 @@
 """Score a whole file, batch by batch."""
 
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -7,11 +8,13 @@ from typing import Any
 from modelbuilder.analysis.drift import DriftWatch
 from modelbuilder.analysis.evidence import open_evidence
 from modelbuilder.analysis.labelled import LabelledRows
-from modelbuilder.analysis.writers import check_table_output, first_rows, table_writer
+from modelbuilder.analysis.writers import check_table_output, first_rows, is_parquet, table_writer
 from modelbuilder.data.batches import read_batches
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.output import output_columns, output_names
 from modelbuilder.worker.job import Job
+
+ROWS_IN_BATCH, VALUES_IN_BATCH = 20_480, 2_000_000
 
 
 def score_file(
@@ -29,32 +32,36 @@ def score_file(
     check_table_output(out, force, [*evidence.own_files, source.path])
     job.progress(None, "Loading the model")
     model, labelled = evidence.graph(), LabelledRows(evidence.record, evidence.model)
-    inputs = [rule.name for rule in model.rules]
-    drift = DriftWatch(evidence.profile, inputs)
+    drift = DriftWatch(evidence.profile)
     job.progress(None, "Reading the file")
-    batches = read_batches(source, model.rules, [labelled.rule])
-    names, rows = output_names(batches.names, model.schema, probabilities), 0
-    answer: dict[str, Any] = {"out": out, "model": evidence.model.name}
-    with table_writer(job, out, names, force, batches.format.get("decimal") or ".") as writer:
-        done = 0.0
+    size = min(ROWS_IN_BATCH, VALUES_IN_BATCH // (len(model.rules) + len(evidence.classes)))
+    batches = read_batches(source, model.rules, [labelled.rule], size)
+    names, done = output_names(batches.names, model.schema, probabilities), 0
+    answer: dict[str, Any] = {"out": out, "rows": batches.rows, "model": evidence.model.name}
+    with ExitStack() as stack:
+        writer = stack.enter_context(table_writer(job, out, names, force, batches.format["decimal"]))
+        typed = None
+        if source.path and batches.format["type"] == "parquet" and is_parquet(out):
+            from modelbuilder.analysis.typed_input import typed_rows
+
+            typed = stack.enter_context(typed_rows(Path(source.path), batches.rows))
         for batch in batches:
             count = len(batch.row_numbers)
-            outputs = model.run(batch.values, count, progress=partial(_report, job, done, batch.fraction, count))
-            predictions = output_columns(outputs, model.schema, probabilities)
-            columns = [*(batch.cells[name] for name in batches.names), *predictions.values()]
-            writer.write(columns)
-            if preview and not rows:
-                answer["preview"] = first_rows(names, columns, len(predictions))
+            outputs = model.run(batch.values, count, progress=partial(_report, job, done, batches.rows))
+            predictions = list(output_columns(outputs, model.schema, probabilities).values())
+            own = typed.take(count) if typed else {}
+            writer.write([*(own[name] if name in own else batch.cells[name] for name in batches.names), *predictions])
+            if preview and not done:
+                answer["preview"] = first_rows(names, list(batch.cells.values()), predictions)
             drift.add(batch.values)
-            if evidence.record.label in batch.values:
-                labelled.add(batch.values[evidence.record.label], outputs, batch.row_numbers)
-            rows, done = rows + count, batch.fraction
+            labelled.add(batch.values, outputs, batch.row_numbers)
+            done += count
         job.check_stop()
     for diagnostic in filter(None, [*batches.diagnostics, drift.warning(), labelled.note()]):
         job.diagnose(diagnostic)
-    return answer | {"rows": rows, "labelled": labelled.result()}
+    return answer | {"labelled": labelled.result()}
 
 
-def _report(job: Job, start: float, end: float, count: int, done: int) -> None:
+def _report(job: Job, before: int, total: int, done: int) -> None:
     job.check_stop()
-    job.progress(start + (end - start) * done / max(count, 1), "Predicting")
+    job.progress((before + done) / total, "Predicting")

@@ -10,23 +10,20 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QFont, QKeyEvent, QPixmap, QWheelEvent
 from PySide6.QtWidgets import (
     QApplication,
-    QFileDialog,
     QFrame,
-    QHBoxLayout,
-    QLabel,
     QMenu,
     QMessageBox,
-    QToolButton,
     QToolTip,
-    QVBoxLayout,
     QWidget,
 )
 
 from modelbuilder.diagnostics.catalogue.general import WRITE_FAILED
+from modelbuilder.gui import files
 from modelbuilder.gui.charts.axis import TitledAxis
 from modelbuilder.gui.charts.colours import Colours
-from modelbuilder.gui.charts.marks import BAR_THICKNESS, MatrixItem, series_items
-from modelbuilder.scenarios.figures import Figure, Selection, shorten
+from modelbuilder.gui.charts.marks import MatrixItem, series_items
+from modelbuilder.gui.widgets.basics import button, column, label, row, tooltip
+from modelbuilder.scenarios.figures import BAR_THICKNESS, Figure, Selection, shorten
 from modelbuilder.scenarios.ticks import extent
 
 REACH = 12  # How many pixels from a point still count as on it.
@@ -54,11 +51,11 @@ class Chart(QWidget):
         super().__init__(parent)
         self.figure: Figure | None = None
         self._current: Mark | None = None
-        self._title = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
-        self._title.setStyleSheet("font-weight: 600")
-        self._legend = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
-        self._save = QToolButton(text="Save PNG", autoRaise=True, accessibleName="Save the chart as PNG")
-        self._save.clicked.connect(self.ask_to_save)
+        self._title = label(look="strong")
+        self._legend = label()
+        self._legend.setTextFormat(Qt.TextFormat.RichText)
+        self._save = button("Save PNG", self.ask_to_save, look="link")
+        self._save.setAccessibleName("Save the chart as PNG")
         self._axes = {side: TitledAxis(side) for side in ("left", "bottom")}
         self._plot = _Plot(axisItems=self._axes, enableMenu=False)
         self._plot.setFrameShape(QFrame.Shape.NoFrame)
@@ -68,17 +65,14 @@ class Chart(QWidget):
         self._plot.scene().sigMouseMoved.connect(self._hover)
         self._plot.scene().sigMouseClicked.connect(self._click)
         self._view = self._plot.getViewBox()
+        self._marker = pg.ScatterPlotItem(size=12, pen=None, antialias=True)
         self._ring = pg.ScatterPlotItem(size=16, brush=None, antialias=True)
 
-        header = QHBoxLayout()
-        header.addWidget(self._title, 1)
-        header.addWidget(self._save)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addLayout(header)
-        layout.addWidget(self._legend)
+        header = row(self._title, self._save)
+        header.setStretch(0, 1)
+        layout = column(header, self._legend, spacing=2)
         layout.addWidget(self._plot, 1)
+        self.setLayout(layout)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(240, 180)
 
@@ -95,6 +89,10 @@ class Chart(QWidget):
         self._view.setLimits(xMin=left, xMax=right, yMin=bottom, yMax=top)
         self._view.setRange(xRange=(left, right), yRange=(bottom, top), padding=0)
 
+    def mark_point(self, x: float, y: float) -> None:
+        """Lay a point over the figure, in place of the last one. Cheap enough to follow a slider."""
+        self._marker.setData([x], [y])
+
     def save_png(self, path: Path) -> bool:
         picture = QPixmap(self.size() * PNG_SCALE)
         picture.setDevicePixelRatio(PNG_SCALE)
@@ -105,9 +103,9 @@ class Chart(QWidget):
         return picture.save(str(path), "PNG")
 
     def ask_to_save(self) -> None:
-        name, _ = QFileDialog.getSaveFileName(self, "Save chart", "chart.png", "PNG picture (*.png)")
-        if name and not self.save_png(Path(name)):
-            problem = WRITE_FAILED(path=name, reason="the folder is full, missing or read-only")
+        path = files.choose_destination(self, "Save chart", "chart.png", "PNG picture (*.png)")
+        if path and not self.save_png(path):
+            problem = WRITE_FAILED(path=path, reason="the folder is full, missing or read-only")
             box = QMessageBox(QMessageBox.Icon.Warning, problem.title, problem.message, parent=self)
             box.setTextFormat(Qt.TextFormat.PlainText)
             box.open()
@@ -155,6 +153,8 @@ class Chart(QWidget):
             for item in series_items(series, figure.horizontal, colours):
                 self._plot.addItem(item)
         self._ring.setData([], [], pen=pg.mkPen(colours.ink, width=1.5))
+        self._marker.setBrush(colours.tone(1))
+        self._plot.addItem(self._marker)
         self._plot.addItem(self._ring)
         keys = [
             f'<span style="color:{colours.tone(series.tone).name()}">{"╌" if series.dashed else "●"}</span>&nbsp;'
@@ -196,8 +196,8 @@ class Chart(QWidget):
     def _place(self, mark: Mark) -> QPointF:
         assert self.figure is not None
         if self.figure.matrix:
-            row, column, _ = self.figure.matrix.cells[mark[1]]
-            return QPointF(column, row)
+            actual, predicted, _ = self.figure.matrix.cells[mark[1]]
+            return QPointF(predicted, actual)
         series = self.figure.series[mark[0]]
         return QPointF(series.x[mark[1]], series.y[mark[1]])
 
@@ -220,7 +220,7 @@ class Chart(QWidget):
 
     def _show_tip(self, mark: Mark, scene_point: QPointF) -> None:
         where = self._plot.mapToGlobal(self._plot.mapFromScene(scene_point))
-        QToolTip.showText(where, f'<p style="white-space:pre-wrap">{html.escape(self._tip(mark))}</p>', self)
+        QToolTip.showText(where, tooltip(self._tip(mark)), self)
 
     def _hover(self, scene_point: QPointF) -> None:
         mark = self._mark_at(scene_point)

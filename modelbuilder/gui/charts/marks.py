@@ -9,10 +9,7 @@ from PySide6.QtGui import QFont, QImage, QPainter
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
 from modelbuilder.gui.charts.colours import Colours, mix
-from modelbuilder.scenarios.figures import Matrix, Series
-
-BAR_THICKNESS = 0.7
-CROWD = 150  # More points than this are drawn small and translucent.
+from modelbuilder.scenarios.figures import BAR_THICKNESS, CROWD, Matrix, Series
 
 
 def series_items(series: Series, horizontal: bool, colours: Colours) -> Iterator[QGraphicsItem]:

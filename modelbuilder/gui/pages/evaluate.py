@@ -1,0 +1,174 @@
+"""Evaluate: where the model is right, where it is wrong, and why."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QHideEvent, QShortcut
+from PySide6.QtWidgets import QBoxLayout, QFrame, QTabBar
+
+from modelbuilder.gui import files
+from modelbuilder.gui.bridge import Lane, Reply
+from modelbuilder.gui.pages.base import MARGIN, Page
+from modelbuilder.gui.pages.evaluate_models import ModelsTab
+from modelbuilder.gui.pages.evaluate_subject import data_args, lacks_data, model_key, unannounced
+from modelbuilder.gui.pages.evaluate_table import ResultTable
+from modelbuilder.gui.pages.evaluate_view import ViewTab
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.widgets.basics import button, column, label, row
+from modelbuilder.gui.widgets.states import Busy
+from modelbuilder.scenarios.figures import Selection, Table, shorten
+from modelbuilder.scenarios.views import SUMMARY, View, ViewKind, views_for
+
+MODELS = ViewKind("models", "Models", clickable=False)
+REMEMBERED_TAB = "evaluate_tab"
+
+
+class RowsDrawer(QFrame):
+    """The rows behind whatever was clicked. It opens under the page, so that the chart stays where it is."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._channel = session, session.channel(self)
+        self.title, self.note = label(look="strong", wrap=False), label(look="muted")
+        self.table = ResultTable()
+        header = row(self.title, self.note, button("Close", self.dismiss, "mdi6.close", "quiet"), spacing=12)
+        header.setStretch(1, 1)
+        layout = column(header, self.table, spacing=4)
+        layout.setContentsMargins(MARGIN, 4, MARGIN, GRID)
+        self.setLayout(layout)
+        self.setObjectName("footer")
+        self.setFixedHeight(27 * GRID)
+        self.hide()
+
+    def open(self, selection: Selection) -> None:
+        self.title.setText(shorten(selection.title, 80))
+        self.note.setText("Finding the rows…")
+        self.table.show_table(Table(title=selection.title, headings=[], rows=[]))
+        self.show()
+        self._channel.ask("analysis.rows", self._answered, selection=selection, **data_args(self._session))
+
+    def dismiss(self) -> None:
+        self._channel.cancel()
+        self.hide()
+
+    def _answered(self, reply: Reply) -> None:
+        if not reply.ok:
+            self.hide()
+            self._session.troubled.emit(reply.diagnostics)
+            return
+        view = View.model_validate(reply.result["view"])
+        self.note.setText(view.note + (" Their cells need the training data." if lacks_data(view.diagnostics) else ""))
+        if view.table:
+            self.table.show_table(view.table)
+
+
+class EvaluatePage(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, "Evaluate", "See where the model is right and where it is wrong.")
+        self.kinds: list[ViewKind] = []
+        self.tab: ViewTab | ModelsTab | None = None
+        self._tabs: dict[str, ViewTab | ModelsTab] = {}
+        self._key: object = None
+        self._report: Path | None = None
+        self._reporter = session.channel(self, Lane.OWN)
+
+        self.bar = QTabBar()
+        self.bar.setAccessibleName("Views")
+        self.bar.setExpanding(False)
+        self.bar.currentChanged.connect(self._open_tab)
+        self.drawer = RowsDrawer(session)
+        QShortcut(Qt.Key.Key_Escape, self, self.drawer.dismiss, context=Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        self.reporting = Busy(self._cancel_report)
+        self.open_report = button("Open report", self._open_report, "mdi6.open-in-new", "quiet")
+        self.open_report.hide()
+        self.save_report = button("Save report…", self._ask_for_report, "mdi6.file-document-outline")
+        self.tools.addWidget(self.open_report)
+        self.tools.addWidget(self.save_report)
+        self.set_primary("Use the model")
+
+        above = column(self.reporting, self.bar)
+        above.setContentsMargins(MARGIN, 0, MARGIN, 12)
+        layout = self.layout()
+        assert isinstance(layout, QBoxLayout)
+        layout.insertLayout(layout.indexOf(self.scroller), above)
+        layout.insertWidget(layout.indexOf(self.scroller) + 1, self.drawer)
+
+    def refresh(self) -> None:
+        run = self.session.state.run
+        if run is None:
+            return
+        kinds = [SUMMARY, MODELS, *views_for(run.scenario, run.classes, len(run.columns))]
+        if (key := model_key(self.session)) != self._key:
+            self._key = key
+            self.drawer.dismiss()
+        if kinds != self.kinds:
+            self._list_tabs(kinds)
+        elif self.tab:
+            self.tab.refresh()
+
+    def show_view(self, name: str) -> None:
+        self.bar.setCurrentIndex([kind.name for kind in self.kinds].index(name))
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self.tab and not event.spontaneous():
+            self.tab.pause()
+
+    def _list_tabs(self, kinds: list[ViewKind]) -> None:
+        self.kinds, names = kinds, [kind.name for kind in kinds]
+        remembered = self.session.state.view.get(REMEMBERED_TAB)
+        self.bar.blockSignals(True)
+        while self.bar.count():
+            self.bar.removeTab(0)
+        for kind in kinds:
+            self.bar.addTab(kind.title)
+        self.bar.setCurrentIndex(names.index(remembered) if remembered in names else 0)
+        self.bar.blockSignals(False)
+        self._open_tab(self.bar.currentIndex())
+
+    def _open_tab(self, place: int) -> None:
+        kind = self.kinds[place]
+        if self.tab:
+            self.tab.pause()
+            self.tab.hide()
+        self.drawer.dismiss()
+        if kind.name not in self._tabs:
+            self._tabs[kind.name] = self._new_tab(kind)
+            self.body.addWidget(self._tabs[kind.name], 1)
+        self.tab = self._tabs[kind.name]
+        self.tab.show()
+        self.tab.refresh()
+        self.hint.setText("Click a point, bar or cell to see its rows." if kind.clickable else "")
+        self.scroller.verticalScrollBar().setValue(0)
+        if self.session.state.view.get(REMEMBERED_TAB, SUMMARY.name) != kind.name:
+            self.session.remember(REMEMBERED_TAB, kind.name)
+
+    def _new_tab(self, kind: ViewKind) -> ViewTab | ModelsTab:
+        if kind is MODELS:
+            return ModelsTab(self.session)
+        tab = ViewTab(self.session, kind)
+        tab.selected.connect(self.drawer.open)
+        return tab
+
+    def _ask_for_report(self) -> None:
+        if out := files.choose_destination(self, "Save report", "report.html", "Web page (*.html)"):
+            self.save_report.setEnabled(False)
+            self.reporting.start("Writing the report")
+            args = {"out": out, "force": True, **data_args(self.session)}
+            self._reporter.ask("report.write", self._reported, self.reporting.follow, **args)
+
+    def _cancel_report(self) -> None:
+        self._reporter.cancel()
+        self._reported(Reply(ok=False, stopped=True))
+
+    def _reported(self, reply: Reply) -> None:
+        self.reporting.hide()
+        self.save_report.setEnabled(True)
+        self.cards.show_diagnostics(unannounced(reply.diagnostics))
+        if reply.ok:
+            self._report = Path(reply.result["out"])
+            self.open_report.show()
+            self.session.announced.emit("Report saved")
+
+    def _open_report(self) -> None:
+        QDesktopServices.openUrl(QUrl.fromLocalFile(str(self._report)))

@@ -1,0 +1,128 @@
+"""The leaderboard: choose a model, compare two, or take the smallest that is about as good."""
+
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from modelbuilder.gui.bridge import Event, Lane, Reply
+from modelbuilder.gui.pages.evaluate_subject import data_args, run_args
+from modelbuilder.gui.pages.evaluate_table import ResultTable
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, column, group, label, panel, row
+from modelbuilder.gui.widgets.cards import Cards
+from modelbuilder.project.leaderboard import SPEED_COLUMN, leaderboard, usable
+from modelbuilder.project.runs import RunRecord
+
+TABLE_ROWS = 6
+
+
+class ModelsTab(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._run: RunRecord | None = None
+        self._speeds: dict[str, float] = {}
+        self._smallest: str | None = None
+        self._comparer, self._offerer = session.channel(self), session.channel(self)
+        self._timer = session.channel(self, Lane.ANALYSIS)
+
+        self.words, self.cards = label(look="heading"), Cards(session)
+        self.offer_words = label()
+        self.take_offer = button("Use the smaller model", lambda: self._use(self._smallest))
+        offer = row(Glyph("mdi6.feather", "accent"), self.offer_words, self.take_offer, spacing=12)
+        offer.setStretch(1, 1)
+        self.offer = group(offer)
+        self.table = ResultTable(TABLE_ROWS, sortable=False)
+        self.table.selectionModel().currentRowChanged.connect(self._compare)
+        self.rival = QComboBox()
+        self.rival.setAccessibleName("Compare the selected model with")
+        self.rival.activated.connect(self._compare)
+        self.comparison = label()
+        self.use = button("Use the selected model", lambda: self._use(self._selected()), "mdi6.check")
+        controls = row(label("Compare the selected model with", "strong", wrap=False), self.rival, STRETCH, self.use)
+        self.setLayout(
+            column(
+                self.words,
+                self.cards,
+                self.offer,
+                self.table,
+                panel(controls, self.comparison),
+                STRETCH,
+                spacing=GRID + 4,
+            )
+        )
+
+    def refresh(self) -> None:
+        run = self._session.state.run
+        if run is None:
+            return
+        if run != self._run:
+            if self._run is None or (run.id, run.models) != (self._run.id, self._run.models):
+                self._speeds.clear()
+                self._timer.cancel()
+            self._run = run
+            self._show(run)
+        untimed = [m.id for m in run.models if usable(run, m) and not m.rows_per_second and m.id not in self._speeds]
+        if untimed and not self._timer.busy:
+            self._timer.ask("analysis.speeds", self._report, self._timed, models=untimed, **data_args(self._session))
+
+    def pause(self) -> None:
+        self._timer.cancel()
+
+    def _show(self, run: RunRecord) -> None:
+        in_use, winner = run.model(), run.model(run.winner)
+        assert in_use and winner
+        reason = "which did best in training" if in_use is winner else f"your choice over {winner.name}"
+        self.words.setText(f"In use: {in_use.name}, {reason}.")
+        self.table.show_table(leaderboard(run, self._speeds))
+        self.rival.clear()
+        self.rival.addItems([model.name for model in run.models])
+        others = [model for model in (winner, *run.models) if model is not in_use and usable(run, model)]
+        self.rival.setCurrentIndex(run.models.index(others[0] if others else in_use))
+        self.table.selectRow(run.models.index(in_use))
+        self.offer.hide()
+        self._offerer.ask("analysis.smallest", self._offered, **run_args(self._session))
+
+    def _selected(self) -> str | None:
+        place = self.table.currentIndex().row()
+        return self._run.models[place].id if self._run and place >= 0 else None
+
+    def _compare(self) -> None:
+        run, selected = self._run, self._selected()
+        if run is None or selected is None:
+            return
+        first, second = run.model(selected), run.models[self.rival.currentIndex()]
+        assert first is not None
+        self.use.setEnabled(first is not run.model() and usable(run, first))
+        self._comparer.cancel()
+        if first is second:
+            self.comparison.setText("Select another model to see whether the difference is more than chance.")
+        elif usable(run, first) and usable(run, second):
+            args = {"first": first.id, "second": second.id, **run_args(self._session)}
+            self._comparer.ask("analysis.compare", self._compared, **args)
+        else:
+            self.comparison.setText("One of these was dropped to make the project smaller. Only its score is left.")
+
+    def _compared(self, reply: Reply) -> None:
+        self.comparison.setText(reply.result.get("words", ""))
+        self._report(reply)
+
+    def _offered(self, reply: Reply) -> None:
+        self._smallest = reply.result.get("model")
+        in_use = self._run and self._run.model()
+        if self._smallest and in_use and self._smallest != in_use.id:
+            self.offer_words.setText(reply.result["words"])
+            self.offer.show()
+        self._report(reply)
+
+    def _timed(self, event: Event) -> None:
+        if event["type"] == "speed" and self._run:
+            self._speeds[event["model"]] = event["rows_per_second"]
+            self.table.update_column(leaderboard(self._run, self._speeds), SPEED_COLUMN)
+
+    def _report(self, reply: Reply) -> None:
+        if not reply.ok:
+            self.cards.show_diagnostics(reply.diagnostics)
+
+    def _use(self, model: str | None) -> None:
+        if self._run and model:
+            self._session.change_runs("projects.choose", run=self._run.id, model=model)

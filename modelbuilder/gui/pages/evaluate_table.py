@@ -1,0 +1,128 @@
+"""Shows a `Table` record."""
+
+import re
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QAbstractItemView, QApplication, QTableView
+
+from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.widgets.basics import tooltip
+from modelbuilder.gui.widgets.rows import ROOT, Index, Role, style_table
+from modelbuilder.scenarios.figures import Cell, Selection, Table
+
+ROW_HEIGHT = 4 * GRID
+WIDEST_COLUMN = 56 * GRID
+ROWS_MEASURED = 30
+_LEADING_NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?")
+_DISPLAY, _TOOLTIP, _ALIGNMENT = int(Role.DisplayRole), int(Role.ToolTipRole), int(Role.TextAlignmentRole)
+_LEFT, _RIGHT = (
+    side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
+)
+
+
+def _sort_key(cell: Cell) -> tuple[float, str]:
+    if not isinstance(cell, str):
+        return (float("inf") if cell is None else cell), ""
+    number = _LEADING_NUMBER.match(cell)
+    return float(number[0].replace(",", "")) if number else float("inf"), cell.casefold()
+
+
+class _Cells(QAbstractTableModel):
+    """A last, empty column takes up the spare width, so that numbers stay near their headings."""
+
+    def __init__(self, parent: QTableView) -> None:
+        super().__init__(parent)
+        self.table = Table(title="", headings=[], rows=[])
+        self.order: list[int] = []
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self.order)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self.table.headings) + 1
+
+    def text(self, row: int, section: int) -> str:
+        return self.table.headings[section].show(self.table.rows[self.order[row]][section])
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if orientation != Qt.Orientation.Horizontal or section >= len(self.table.headings):
+            return None
+        heading = self.table.headings[section]
+        if role == _TOOLTIP:
+            return tooltip(heading.explanation or heading.title)
+        return heading.title if role == _DISPLAY else self._alignment(section) if role == _ALIGNMENT else None
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role not in (_DISPLAY, _TOOLTIP, _ALIGNMENT) or index.column() >= len(self.table.headings):
+            return None
+        if role == _ALIGNMENT:
+            return self._alignment(index.column())
+        text = self.text(index.row(), index.column())
+        return text if role == _DISPLAY else tooltip(text) if len(text) > 24 else None
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        if 0 <= column < len(self.table.headings):
+            self.beginResetModel()
+            descending = order == Qt.SortOrder.DescendingOrder
+            self.order.sort(key=lambda row: _sort_key(self.table.rows[row][column]), reverse=descending)
+            self.endResetModel()
+
+    def _alignment(self, section: int) -> Qt.AlignmentFlag:
+        return _LEFT if self.table.headings[section].style == "text" else _RIGHT
+
+
+class ResultTable(QTableView):
+    selected = Signal(Selection)  # On a click or Enter, where the table says which rows lie behind its own.
+
+    def __init__(self, most_rows: int | None = None, sortable: bool = True) -> None:
+        """With `most_rows` it is as tall as its rows, up to so many."""
+        super().__init__()
+        self._most_rows = most_rows
+        self.cells = _Cells(self)
+        self.setModel(self.cells)
+        style_table(self, "Table")
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.horizontalHeader().setMinimumSectionSize(0)
+        self.setSortingEnabled(sortable)
+        self.clicked.connect(self._select)
+
+    def show_table(self, table: Table) -> None:
+        self.setAccessibleName(table.title)
+        self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.cells.beginResetModel()
+        self.cells.table, self.cells.order = table, list(range(len(table.rows)))
+        self.cells.endResetModel()
+        self.viewport().setCursor(Qt.CursorShape.PointingHandCursor if table.selections else Qt.CursorShape.ArrowCursor)
+        self.ensurePolished()
+        measure = self.fontMetrics().horizontalAdvance
+        for section, heading in enumerate(table.headings):
+            texts = [self.cells.text(row, section) for row in range(min(len(table.rows), ROWS_MEASURED))]
+            widths = [
+                measure(heading.title) * 1.1 + GRID,
+                *(measure(text[:120]) for text in sorted(texts, key=len)[-3:]),
+            ]
+            is_last = section == len(table.headings) - 1
+            self.setColumnWidth(section, min(round(max(widths)) + 3 * GRID, WIDEST_COLUMN * (2 if is_last else 1)))
+        self.setColumnWidth(len(table.headings), 0)
+        if self._most_rows:
+            self.setFixedHeight((min(len(table.rows), self._most_rows) + 1) * ROW_HEIGHT + 2 * GRID)
+
+    def update_column(self, table: Table, section: int) -> None:
+        """Take up a table that differs in one column only. The selection stays."""
+        self.cells.table = table
+        self.cells.dataChanged.emit(self.cells.index(0, section), self.cells.index(len(table.rows) - 1, section))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+            self._select(self.currentIndex())
+        elif event.matches(QKeySequence.StandardKey.Copy) and self.currentIndex().isValid():
+            row, sections = self.currentIndex().row(), range(len(self.cells.table.headings))
+            QApplication.clipboard().setText("\t".join(self.cells.text(row, section) for section in sections))
+        else:
+            super().keyPressEvent(event)
+
+    def _select(self, index: QModelIndex) -> None:
+        if index.isValid() and self.cells.table.selections:
+            self.selected.emit(self.cells.table.selections[self.cells.order[index.row()]])

@@ -1,0 +1,137 @@
+"""The try-it form: one field for each of the model's columns."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QComboBox, QCompleter, QGridLayout, QLabel, QLineEdit, QPlainTextEdit, QWidget
+
+from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, clear, column, counted, group, label, row, tooltip
+from modelbuilder.scenarios.figures import shorten
+from modelbuilder.scenarios.tryout import Field
+
+FIELDS_AT_ONCE = 24
+PER_ROW = 2
+Editor = QLineEdit | QComboBox | QPlainTextEdit
+
+
+class _Choices(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # Scrolling past a field must not change it.
+
+
+class FieldBox(QWidget):
+    edited = Signal(str)
+
+    def __init__(self, field: Field, value: str) -> None:
+        super().__init__()
+        title = label(shorten(field.name, 40), "muted")
+        title.setToolTip(tooltip(field.name))
+        self.editor = self._editor(field, value)
+        self.editor.setAccessibleName(field.name)
+        self.note: QLabel = label(look="small")
+        remark = row(Glyph("mdi6.alert-outline", "warning", 14), self.note, spacing=4)
+        remark.setStretch(1, 1)
+        self._remark = group(remark)
+        self._remark.hide()
+        self.setLayout(column(title, self.editor, self._remark, STRETCH, spacing=2))
+
+    def show_note(self, note: str) -> None:
+        if note != self.note.text():
+            self.note.setText(note)
+            self.editor.setAccessibleDescription(note)
+            self._remark.setVisible(bool(note))
+
+    def _editor(self, field: Field, value: str) -> Editor:
+        if field.kind == "text":
+            text = QPlainTextEdit(value)
+            text.setTabChangesFocus(True)
+            text.setFixedHeight(14 * GRID)
+            text.setPlaceholderText("Type or paste some text")
+            text.textChanged.connect(lambda: self.edited.emit(text.toPlainText()))
+            return text
+        if field.options:
+            choices = _Choices()
+            choices.setEditable(True)
+            choices.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+            choices.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+            choices.addItems(field.options)
+            choices.setCurrentIndex(choices.findText(value))
+            choices.setEditText(value)
+            if (completer := choices.completer()) and (line := choices.lineEdit()):
+                completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
+                completer.setFilterMode(Qt.MatchFlag.MatchContains)
+                line.setCursorPosition(0)
+            choices.editTextChanged.connect(self.edited)
+            return choices
+        line = QLineEdit(value)
+        line.setPlaceholderText(field.hint)
+        line.textChanged.connect(self.edited)
+        return line
+
+
+class TryForm(QWidget):
+    """It holds a value for every column, but makes widgets for only a screenful or two of them at a time."""
+
+    edited = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cells: dict[str, str] = {}
+        self.boxes: dict[str, FieldBox] = {}
+        self._fields: list[Field] = []
+        self._notes: dict[str, str] = {}
+        self.search = QLineEdit()
+        self.search.setAccessibleName("Find a column")
+        self.search.setClearButtonEnabled(True)
+        self.search.textChanged.connect(self._start_over)
+        self._grid = QGridLayout()
+        self._grid.setHorizontalSpacing(2 * GRID)
+        self._grid.setVerticalSpacing(GRID)
+        for place in range(PER_ROW):
+            self._grid.setColumnStretch(place, 1)
+        self._slot = 0
+        self.more = button("", self._add_boxes, "mdi6.chevron-down", "quiet")
+        self.setLayout(column(self.search, self._grid, self.more))
+        self.search.hide()
+        self.more.hide()
+
+    def fill(self, fields: list[Field], cells: dict[str, str]) -> None:
+        self._fields, self._notes = fields, {}
+        self.cells = {field.name: cells.get(field.name, field.value) for field in fields}
+        self.search.setVisible(len(fields) > FIELDS_AT_ONCE)
+        self.search.setPlaceholderText(f"Find one of the {len(fields):,} columns. Those that matter most come first.")
+        self._start_over()
+
+    def show_notes(self, notes: dict[str, str]) -> None:
+        self._notes = notes
+        for name, box in self.boxes.items():
+            box.show_note(notes.get(name, ""))
+
+    def _start_over(self) -> None:
+        clear(self._grid)
+        self.boxes, self._slot = {}, 0
+        self._add_boxes()
+
+    def _add_boxes(self) -> None:
+        wanted = self.search.text().strip().casefold()
+        waiting = [field for field in self._fields if field.name not in self.boxes and wanted in field.name.casefold()]
+        previous: QWidget = list(self.boxes.values())[-1].editor if self.boxes else self.search
+        for field in waiting[:FIELDS_AT_ONCE]:
+            box = self.boxes[field.name] = FieldBox(field, self.cells[field.name])
+            box.edited.connect(partial(self._edit, field.name))
+            box.show_note(self._notes.get(field.name, ""))
+            span = PER_ROW if field.kind == "text" else 1
+            self._slot += -self._slot % span
+            self._grid.addWidget(box, *divmod(self._slot, PER_ROW), 1, span)
+            self._slot += span
+            QWidget.setTabOrder(previous, box.editor)
+            previous = box.editor
+        left = len(waiting) - FIELDS_AT_ONCE
+        self.more.setVisible(left > 0)
+        self.more.setText(f"Show more ({counted(left, 'column')} left)")
+
+    def _edit(self, name: str, value: str) -> None:
+        self.cells[name] = value
+        self.edited.emit()

@@ -1,0 +1,120 @@
+"""Try it: predicts as the user types. The answer comes first, and the reasons once the typing pauses."""
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+
+from modelbuilder.gui.bridge import Reply
+from modelbuilder.gui.pages.evaluate_subject import data_args, model_key, run_args
+from modelbuilder.gui.pages.use_answer import AnswerPanel
+from modelbuilder.gui.pages.use_form import TryForm
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.widgets.basics import STRETCH, button, column, group, label, row
+from modelbuilder.gui.widgets.cards import Cards
+from modelbuilder.gui.widgets.states import Busy
+from modelbuilder.scenarios.tryout import Answer, Form, Reason
+
+REASONS_DELAY_MS = 120
+
+
+class TryTab(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._filler, self._answerer, self._reasoner = (session.channel(self) for _ in range(3))
+        self._key: object = None
+        self._threshold: float | None = None
+        self._draw = 0
+        self._typed: dict[str, str] = {}  # The form's values, once the user has changed any.
+        self._outdated = False
+        self._pause = QTimer(self, singleShot=True, interval=REASONS_DELAY_MS)
+        self._pause.timeout.connect(self._ask_for_reasons)
+
+        self.cards, self.busy = Cards(session), Busy()
+        self.origin = label(look="muted")
+        self.another = button("Another row", self._draw_another, "mdi6.shuffle-variant", "quiet")
+        self.form, self.answer = TryForm(), AnswerPanel()
+        self.form.edited.connect(self._edited)
+        fields = column(self.form, STRETCH)
+        fields.setContentsMargins(0, 0, GRID, 0)
+        scroller = QScrollArea()
+        scroller.setWidgetResizable(True)
+        scroller.setFrameShape(QFrame.Shape.NoFrame)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroller.setWidget(group(fields))
+        header = row(self.origin, self.another)
+        header.setStretch(0, 1)
+        self._main = group(row(column(header, scroller, spacing=4), self.answer, spacing=2 * GRID))
+        layout = column(self.cards, self.busy)
+        layout.addWidget(self._main, 1000)
+        layout.addStretch(1)
+        self.setLayout(layout)
+        self._main.hide()
+
+    def refresh(self) -> None:
+        run, key = self._session.state.run, model_key(self._session)
+        threshold, self._threshold = self._threshold, run.threshold if run else None
+        if key != self._key:
+            self._key = key
+            self.busy.start("Loading the model")
+            self._main.hide()
+            self._ask_for_form()
+        elif threshold != self._threshold and self.form.cells:
+            self._ask_for_answer()
+
+    def _draw_another(self) -> None:
+        self._draw, self._typed = self._draw + 1, {}
+        self._ask_for_form()
+
+    def _ask_for_form(self) -> None:
+        self._filler.ask("analysis.form", self._fill, draw=self._draw, **data_args(self._session))
+
+    def _fill(self, reply: Reply) -> None:
+        self.busy.hide()
+        if not self._succeeded(reply):
+            self._key = None
+            return
+        form = Form.model_validate(reply.result["form"])
+        self.origin.setText("Your own values." if self._typed else form.origin)
+        self.another.setVisible(form.real)
+        self.form.fill(form.fields, self._typed)
+        self._main.show()
+        self._ask_for_answer()
+
+    def _edited(self) -> None:
+        self._typed = self.form.cells
+        self.origin.setText("Your own values.")
+        self._ask_for_answer()
+
+    def _ask_for_answer(self) -> None:
+        """A question under way is left to finish, so that answers keep coming however fast the typing is."""
+        self._pause.stop()
+        self._reasoner.cancel()
+        self._outdated = self._answerer.busy
+        if not self._outdated:
+            self._answerer.ask(
+                "analysis.answer", self._answered, cells=dict(self.form.cells), **run_args(self._session)
+            )
+
+    def _answered(self, reply: Reply) -> None:
+        run = self._session.state.run
+        if run and self._succeeded(reply):
+            answer = Answer.model_validate(reply.result["answer"])
+            self.answer.show_answer(answer, run.label)
+            self.form.show_notes(answer.notes)
+            self._pause.start()
+        if self._outdated:
+            self._ask_for_answer()
+
+    def _ask_for_reasons(self) -> None:
+        self._reasoner.ask("analysis.reasons", self._explained, cells=dict(self.form.cells), **run_args(self._session))
+
+    def _explained(self, reply: Reply) -> None:
+        if self._succeeded(reply):
+            self.answer.show_reasons(
+                [Reason.model_validate(each) for each in reply.result["reasons"]], reply.result["how"]
+            )
+
+    def _succeeded(self, reply: Reply) -> bool:
+        self.cards.show_diagnostics(reply.diagnostics)
+        return reply.ok
