@@ -18,6 +18,7 @@ from modelbuilder.trainers.sdca.spec import TWO_LOGITS
 _LARGE_MODEL = 250_000  # Weights. Above this they are stored in half precision, and only the first fold's own.
 _HUBER_EPSILON = 0.1  # Of the label's standard deviation.
 _JUDGED_SCORES = 200_000
+_JUDGED_QUANTILE = 0.995  # Larger errors count as this one, or a wild row would choose the penalty alone.
 _TEMPERATURES = 2 ** np.arange(-1, 4, 0.5, dtype=np.float32)
 
 
@@ -134,5 +135,8 @@ class _Task:
         """The loss on a sample of the validation rows; for classes, at its best temperature, as the engine has it."""
         sample = slice(None, None, scores.size // _JUDGED_SCORES + 1)
         scores, target, weights = scores[sample], self.target[validation[sample]], self.row_weights[validation[sample]]
-        temperatures = _TEMPERATURES if self.classes else [1]
-        return min(mean_loss(scores * each, target, weights, absolute=self.loss == "huber") for each in temperatures)
+        if self.classes:
+            return min(mean_loss(scores * temperature, target, weights) for temperature in _TEMPERATURES)
+        errors = np.abs(scores[:, 0] - target)
+        errors = np.minimum(errors, np.quantile(errors, _JUDGED_QUANTILE))
+        return float((weights * (errors if self.loss == "huber" else errors**2)).sum())

@@ -1,0 +1,96 @@
+"""A bench on which one trainer runs alone: prepared arrays in, a trial in a real process, its ONNX out."""
+
+import csv
+import itertools
+import time
+
+import numpy as np
+
+from modelbuilder.data.dataset import load_dataset
+from modelbuilder.data.examples import prepare_examples
+from modelbuilder.engine.pool import Outcome
+from modelbuilder.engine.prepare import prepare_arrays
+from modelbuilder.features.graph import Graph
+from modelbuilder.project.settings import Settings
+from modelbuilder.runtime.model import Model
+from modelbuilder.runtime.schema import Bundle, Schema
+from modelbuilder.trainers.contract import Situation, Trial
+from modelbuilder.trainers.registry import trainer_spec
+from modelbuilder.worker.job import Job
+from modelbuilder.worker.workspace import Workspace
+
+TRIAL_IDS = itertools.count(1)
+
+
+class Bench:
+    """`columns` has the cells by column name, and the label is "y"."""
+
+    def __init__(self, pool, trainer, folder, columns, scenario, folds=3, **training):
+        with (folder / "data.csv").open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([list(columns), *zip(*columns.values(), strict=True)])
+        self.pool, self.spec = pool, trainer_spec(trainer)
+        self.settings = Settings(
+            source={"path": str(folder / "data.csv")},
+            label="y",
+            scenario=scenario,
+            validation={"method": "cross-validation", "folds": folds},
+            training={"trainers": [trainer], **training},
+        )
+        self.examples = prepare_examples(load_dataset(self.settings.source), self.settings)
+        self.prepared = prepare_arrays(self.examples, self.settings, folder / "arrays")
+        self.arrays, self.shape = self.prepared.arrays, self.prepared.arrays.shape
+        if self.spec.suits(self.shape):
+            job = Job(1, lambda event: None, Workspace(folder / "workspace"))
+            self.spec.prepare(self.shape, self.settings.training, self.prepared.texts, job)
+
+    def propose(self, trials=(), best_loss=None):
+        metric = "log-loss" if self.shape.classes else "rmse"
+        situation = Situation(self.shape, self.settings.training, metric, list(trials), [], best_loss, None, 1, 0)
+        return self.spec.propose(situation)
+
+    def run(self, proposal=None, seconds=240, stop=False, **changes):
+        """The outcome of a trial; by default the first that the trainer proposes."""
+        proposal = proposal or self.propose()
+        trial = {
+            "id": next(TRIAL_IDS),
+            "trainer": self.spec.name,
+            "settings": proposal.settings,
+            "seed": 0,
+            "folds": list(range(self.shape.folds))[: proposal.folds],
+            "arrays": str(self.arrays.folder),
+            "deadline": time.time() + seconds,
+            "paced": False,
+        }
+        self.pool.start(Trial(**trial | changes))
+        if stop:
+            self.pool.stop(trial["id"])
+        while True:
+            for update in self.pool.poll(1):
+                if isinstance(update, Outcome):
+                    assert update.failure is None, update.failure
+                    return update
+
+    def scorer(self, weights, fold=None):
+        """A function from rows of the arrays to the ONNX model's scores."""
+        inputs = self.examples.inputs
+        graph = Graph([column.name for column in inputs])
+        scores = self.spec.emit(graph, self.prepared.features.tensors(graph), weights, fold)
+        onnx = graph.finish({"prediction": (scores, np.float32, ["rows", self.shape.outputs])})
+        model = Model(Bundle(onnx, Schema("", "y", None, [], graph.inputs), graph.files), threads=1)
+
+        def score(rows, **replaced):
+            values = {column.name: column.values(self.examples.rows[rows]) for column in inputs}
+            return model.run(values | replaced)["prediction"]
+
+        return score
+
+    def check_onnx_agrees(self, fitted):
+        assert fitted.kept_folds[0] == min(fitted.scores)
+        for fold in fitted.kept_folds:
+            exported = self.scorer(fitted.weights, fold)(self.arrays.split(fold)[1])
+            assert_close(exported, fitted.scores[fold])
+
+
+def assert_close(scores, expected):
+    """As near as single precision allows, when sums are taken in another order."""
+    np.testing.assert_allclose(scores, expected, atol=1e-4 * max(1, np.abs(expected).max()), rtol=0)
