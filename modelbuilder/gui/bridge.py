@@ -79,7 +79,7 @@ class Workers(QObject):
         request = Request(self._worker(lane), lane, on_done, on_event, owner or self)
         self._open.add(request)
         if self._password and lane is not Lane.PROJECT:  # Each time, as the worker's process may have been replaced.
-            request.worker.submit("data.remember_password", **self._password)
+            request.worker.submit("data.remember_password", None, **self._password)
         request.job = request.worker.submit(kind, partial(self._relay, request), **args)
         return request
 

@@ -66,10 +66,13 @@ class Commands(QObject):
         self.leave(lambda: self._file.open(path))
 
     def save(self) -> None:
+        def announce(saved: bool) -> None:
+            self._session.announced.emit("All changes are saved" if saved else "The project could not be saved")
+
         if self._session.state.unnamed:
             self.save_as()
         else:
-            self._file.flush(lambda saved: saved and self._session.announced.emit("All changes are saved"))
+            self._file.flush(announce)
 
     def save_as(self, then: Then | None = None) -> None:
         if self._training.busy:
@@ -97,8 +100,8 @@ class Commands(QObject):
                 close()
             else:
                 text = "The project is as it was last saved. Save it somewhere else to keep the latest changes."
-                answers = {"Save as…": partial(self.save_as, close), "Close without saving": close}
-                ask(self._window, "The latest changes could not be saved", text, answers)
+                ways: dict[str, Then] = {"Save as…": partial(self.save_as, close), "Close without saving": close}
+                ask(self._window, "The latest changes could not be saved", text, ways)
 
         if self._file.opening:
             self._file.flush(lambda saved: self.leave(then))

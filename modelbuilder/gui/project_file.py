@@ -63,6 +63,10 @@ class ProjectFile(QObject):
         self._session.replace(WizardState(project=path, settings=settings, step=Step.DATA))
 
     def open(self, path: Path) -> None:
+        lock = self._try_lock(path)
+        if lock is None:
+            return
+
         def opened(reply: Reply) -> None:
             self.opening = None
             if reply.ok:
@@ -74,14 +78,24 @@ class ProjectFile(QObject):
                 self._session.troubled.emit(reply.diagnostics)
             self.changed.emit()
 
-        if lock := self._try_lock(path):
-            self.opening = path
-            self._submit("projects.open", opened, project=path)
-            self.changed.emit()
+        self.opening = path
+        self._submit("projects.open", opened, project=path)
+        self.changed.emit()
 
-    def save_as(self, path: Path, then: Callable[[], object] | None = None) -> None:
+    def save_as(self, path: Path, then: Callable[[], object]) -> None:
         """Copy the project, and go on in the copy. It needs no write to the original, which may be read-only."""
         state = self._session.state
+
+        def finish(saved: bool) -> None:
+            if saved:
+                then()
+
+        if path == state.project:
+            self.flush(finish)
+            return
+        lock = self._try_lock(path)
+        if lock is None:
+            return
 
         def copied(reply: Reply) -> None:
             if not reply.ok or state is not self._session.state:
@@ -93,15 +107,12 @@ class ProjectFile(QObject):
             self._submit("projects.discard", self._report, project=original)
             state.take_file(reply.result)
             self._session.notify()
-            self.flush(lambda saved: saved and then and then())
+            self.flush(finish)
 
-        if path == state.project:
-            self.flush(lambda saved: saved and then and then())
-        elif lock := self._try_lock(path):
-            if self._exists:
-                self._submit("projects.save_as", copied, project=state.project, path=path, force=True)
-            else:
-                self._submit("projects.create", copied, path=path, settings=state.settings, force=True)
+        if self._exists:
+            self._submit("projects.save_as", copied, project=state.project, path=path, force=True)
+        else:
+            self._submit("projects.create", copied, path=path, settings=state.settings, force=True)
 
     def flush(self, then: Callable[[bool], object] | None = None) -> None:
         """Save now, and then say whether everything is saved."""

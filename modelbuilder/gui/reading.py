@@ -138,7 +138,11 @@ class Reading(QObject):
     def _profiled(self) -> None:
         state, reply = self._session.state, self.profile.reply
         if reply and not self.profile.busy:
-            state.data_hash, state.data_failed = reply.result.get("hash"), not reply.ok
+            state.data_hash, state.data_failed = reply.result.get("hash"), not self.columns
+            preview = self.preview.result
+            examples = dict(zip(preview["names"], preview["cells"][0], strict=True)) if preview.get("cells") else {}
+            for column in self.columns:
+                column["example"] = examples.get(column["name"], "")
         self._session.notify()
 
     def _file_stamp(self) -> object:

@@ -67,10 +67,14 @@ class Session(QObject):
         self.state.view[key] = value
         self.remembered.emit()
 
-    def apply_fix(self, fix: Fix) -> None:
+    def apply_fix(self, fix: Fix, problem: str = "") -> None:
         if fix.patch is not None:
             before = self.state.settings.model_dump(mode="json")
-            applied = {"label": fix.label, "patch": fix.patch, "undo": _inverse(fix.patch, before)}
+            applied = {
+                "label": f"{problem}: {fix.label}" if problem else fix.label,
+                "patch": fix.patch,
+                "undo": _inverse(fix.patch, before),
+            }
             others = [each for each in self.state.view.get("fixes", []) if each["patch"] != fix.patch]
             self.state.view["fixes"] = [*others, applied]
             self.edit(fix.patch, fix.label)

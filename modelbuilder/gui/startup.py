@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication
 
 from modelbuilder import __version__
 from modelbuilder.gui import preferences, theme
+from modelbuilder.gui.bridge import Lane
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.window import MainWindow
 from modelbuilder.locations import resource
@@ -32,7 +33,7 @@ def open_window(app: QApplication, project: str | None) -> MainWindow:
     app.styleHints().colorSchemeChanged.connect(lambda: theme.apply_theme(preferences.theme_mode()))
 
     window = MainWindow()
-    logs.use_log(logs.own_log())
+    logs.log_quietly()
     report_faults(window.session)
     if sys.platform == "darwin":
         app.installEventFilter(_FinderOpens(window))
@@ -41,6 +42,7 @@ def open_window(app: QApplication, project: str | None) -> MainWindow:
     if project:
         window.commands.open_path(Path(project).absolute())
     QTimer.singleShot(100, window, _preload)
+    window.session.workers.submit(Lane.QUICK, "data.warm", lambda reply: None)
     return window
 
 

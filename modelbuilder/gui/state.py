@@ -39,8 +39,13 @@ class Status(StrEnum):
 
 def fingerprint(settings: Settings) -> str:
     """Equal for settings that ask for the same model. Where the data lies is left out: its hash tells if it changed."""
-    choices = settings.model_dump(mode="json", exclude={**_EFFORT, "source": {"path"}})
+    choices = _pruned(settings.model_dump(mode="json", exclude={**_EFFORT, "source": {"path"}}, exclude_defaults=True))
     return hashlib.sha256(json.dumps(choices, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _pruned(choices: dict[str, Any]) -> dict[str, Any]:
+    inner = {key: _pruned(value) if isinstance(value, dict) else value for key, value in choices.items()}
+    return {key: value for key, value in inner.items() if value != {}}
 
 
 def _place(source: Source | None) -> tuple[str | None, ...]:

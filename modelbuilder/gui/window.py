@@ -186,9 +186,7 @@ class MainWindow(QMainWindow):
     def _act(self, action: str) -> None:
         """The actions that a Fix may name."""
         actions: dict[str, Callable[[], object]] = {
-            "choose-data": self.sources.choose_file,
             "choose-label": lambda: self.session.go_to(Step.SCENARIO),
-            "format": self._show_format,
             "relink": self.sources.relink,
             "connect": self.sources.confirm,
             "password": self.sources.connect_database,
@@ -197,10 +195,6 @@ class MainWindow(QMainWindow):
         }
         if action in actions:
             actions[action]()
-
-    def _show_format(self) -> None:
-        self.session.remember("format", True)
-        self.session.go_to(Step.DATA)
 
     def _retrain(self) -> None:
         self.session.go_to(Step.TRAIN)

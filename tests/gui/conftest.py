@@ -1,4 +1,7 @@
+import shutil
 import threading
+import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -7,7 +10,11 @@ from PySide6.QtWidgets import QApplication
 
 from modelbuilder.gui import files, theme
 from modelbuilder.gui.window import MainWindow
-from tests.gui.driver import Wizard, spin
+from modelbuilder.locations import resource
+from modelbuilder.project.settings import Settings
+from modelbuilder.project.source import Source
+from modelbuilder.worker.client import Worker
+from tests.gui.driver import QUICKLY, Wizard, spin
 
 
 @pytest.fixture
@@ -19,9 +26,10 @@ def open_window(qapp, qtbot, tmp_path, monkeypatch):
     threads = set(threading.enumerate())
     opened = []
 
-    def open_one():
+    def open_one(size=(1280, 720)):
         opened.append(MainWindow())
-        opened[-1].resize(1280, 720)
+        if size:
+            opened[-1].resize(*size)
         opened[-1].show()
         return Wizard(opened[-1])
 
@@ -54,3 +62,28 @@ def pick(monkeypatch):
     for picker in ("choose_file", "choose_folder", "choose_destination"):
         monkeypatch.setattr(files, picker, lambda *args: answers.pop(0))
     return answers.append
+
+
+@pytest.fixture
+def penguins(tmp_path):
+    return Path(shutil.copy(resource("samples", "penguins.csv"), tmp_path))
+
+
+@pytest.fixture(scope="session")
+def trained_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained")
+    source = Source(path=shutil.copy(resource("samples", "penguins.csv"), folder))
+    project = folder / "birds.mbproj"
+    with Worker() as worker:
+        for label in ("species", "body_mass_g"):
+            settings = Settings(source=source, label=label).patched({"training": QUICKLY})
+            job, path = ("projects.save", "project") if project.exists() else ("projects.create", "path")
+            assert worker.run(job, settings=settings, **{path: project})["ok"]
+            assert worker.run("training.train", project=project, started_at=time.time())["ok"]
+    return folder
+
+
+@pytest.fixture
+def trained(trained_folder, tmp_path):
+    """A project with two runs, beside its data."""
+    return shutil.copytree(trained_folder, tmp_path / "trained") / "birds.mbproj"

@@ -1,5 +1,6 @@
 """Uses the window as a person does: by clicking what is on screen, and waiting for what comes."""
 
+import os
 import time
 
 from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
@@ -8,6 +9,8 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel
 
 from modelbuilder.gui.state import Step
 from modelbuilder.gui.widgets.cards import Card
+
+QUICKLY = {"trainers": ["sdca"], "max_trials": 1, "seconds": 60}
 
 
 def spin(milliseconds=10):
@@ -35,7 +38,7 @@ class Wizard:
     def dialog(self):
         return next((each for each in self.window.findChildren(QDialog)[::-1] if each.isVisible()), None)
 
-    def wait(self, condition, seconds=120):
+    def wait(self, condition, seconds=float(os.environ.get("WAIT", 120))):
         end = time.monotonic() + seconds
         while not (result := condition()):
             assert time.monotonic() < end, f"it never happened; on screen: {self.words()}"

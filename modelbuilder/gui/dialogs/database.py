@@ -1,5 +1,6 @@
 """Choose a database, and a table or a query in it. The password goes to the workers and nowhere else."""
 
+import re
 from collections.abc import Callable
 from urllib.parse import unquote
 
@@ -9,15 +10,19 @@ from modelbuilder.gui.bridge import Lane, Reply
 from modelbuilder.gui.dialogs.question import Dialog
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import button, column, label, row
+from modelbuilder.gui.widgets.basics import button, column, label, line_edit, row
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.fields import Menu, titled
 from modelbuilder.gui.widgets.states import Busy
 from modelbuilder.project.source import Source
 
+_PASSWORD_OPTION = re.compile(r"(?<=[?&])(?:password|passwd|pwd)=([^&]*)&?", re.IGNORECASE)
+
 
 def split_password(address: str) -> tuple[str, str]:
     """People paste addresses with the password in them, and the address is saved in the project."""
+    if option := _PASSWORD_OPTION.search(address):
+        return (address[: option.start()] + address[option.end() :]).rstrip("?&"), unquote(option[1])
     scheme, slashes, rest = address.partition("://")
     account, at, place = rest.rpartition("@")
     user, colon, password = account.partition(":")
@@ -35,13 +40,14 @@ class DatabaseDialog(Dialog):
         self._file = known.path if known.query else None  # A query on an SQLite file.
         self._table = known.table
 
-        self.address = QLineEdit(known.database or "", accessibleName="Address")
-        self.address.setPlaceholderText(self._file or "postgresql://user@server/database")
-        self.password = QLineEdit(accessibleName="Password", echoMode=QLineEdit.EchoMode.Password)
+        self.address = line_edit("Address", self._file or "postgresql://user@server/database", known.database or "")
+        self.password = line_edit("Password")
+        self.password.setEchoMode(QLineEdit.EchoMode.Password)
         self.tables = Menu("Table", self._choose_table)
         self.tables.setPlaceholderText("List the tables to choose one")
         self.tables.offer([], self._table)
-        self.query = QPlainTextEdit(known.query or "", accessibleName="Or a query", tabChangesFocus=True)
+        self.query = QPlainTextEdit(known.query or "", tabChangesFocus=True)
+        self.query.setAccessibleName("Or a query")
         self.query.setPlaceholderText("SELECT * FROM orders WHERE year >= 2020")
         self.query.setFixedHeight(9 * GRID)
         self.cards, self._busy = Cards(session, limit=1, rows_are_ours=False), Busy()

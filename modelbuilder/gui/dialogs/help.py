@@ -1,13 +1,13 @@
 """The Help menu's dialogs."""
 
-from PySide6.QtWidgets import QApplication, QFrame, QGridLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QApplication, QGridLayout, QWidget
 
 from modelbuilder import __version__
 from modelbuilder.gui.bridge import Lane, Reply
 from modelbuilder.gui.dialogs.question import Dialog, ask
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, column, group, label
+from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, column, label, scrolling
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.states import Busy
 from modelbuilder.worker.logs import details
@@ -20,8 +20,8 @@ class DoctorDialog(Dialog):
         self._busy, self._cards, self._grid = Busy(), Cards(session), QGridLayout()
         self._grid.setSpacing(12)
         self._grid.setColumnStretch(2, 1)
-        scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame, minimumHeight=40 * GRID)
-        scroller.setWidget(group(column(self._busy, self._grid, self._cards, STRETCH, spacing=2 * GRID)))
+        scroller = scrolling(column(self._busy, self._grid, self._cards, STRETCH, spacing=2 * GRID))
+        scroller.setMinimumHeight(40 * GRID)
         self.body.addWidget(scroller, 1)
         self.buttons.addWidget(button("Copy details", self._copy))
         self.buttons.addWidget(button("Close", self.accept, look="primary"))

@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from modelbuilder.gui.bridge import Reply
 from modelbuilder.gui.dialogs.question import Dialog, ask
@@ -14,7 +14,7 @@ from modelbuilder.gui.session import Session
 from modelbuilder.gui.sources import source_name
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.training import Training
-from modelbuilder.gui.widgets.basics import STRETCH, button, counted, label, row, shortened, size_in_words
+from modelbuilder.gui.widgets.basics import STRETCH, button, counted, label, line_edit, row, shortened, size_in_words
 from modelbuilder.gui.widgets.table import WordsTable
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
@@ -70,7 +70,8 @@ class HistoryDialog(Dialog):
         self._session, self._file, self._training = session, file, training
         self._runs: list[RunRecord] = []
         self.runs, self.compared = WordsTable("Runs"), WordsTable("The selected runs side by side")
-        self.name = QLineEdit(accessibleName="Name of the selected run", placeholderText="Name", maxLength=100)
+        self.name = line_edit("Name of the selected run", "Name")
+        self.name.setMaxLength(100)
         self.restore = button("Restore", self._restore, "mdi6.restore")
         self.restore.setToolTip("Make this the current run, with its settings")
         self.delete = button("Delete…", self._ask_to_delete, "mdi6.delete-outline")

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, button, column, group, label, row
+from modelbuilder.gui.widgets.basics import button, column, label, row, scrolling
 from modelbuilder.gui.widgets.cards import Cards
 
 MARGIN = 4 * GRID
@@ -37,9 +37,9 @@ class Page(QWidget):
         header.addLayout(column(label(title, "title"), self.purpose, spacing=2), 1)
         header.addLayout(self.tools)
         header.setContentsMargins(MARGIN, 2 * GRID + 4, MARGIN, 2 * GRID)
-        self.setLayout(column(header, spacing=0))
-        self.scroller = self._add_body()
-        self._add_footer()
+        self.body.setContentsMargins(MARGIN, 0, MARGIN, 2 * GRID)
+        self.scroller = scrolling(self.body)
+        self.setLayout(column(header, self.scroller, self._make_footer(), spacing=0))
         session.changed.connect(self._refresh_if_shown)
 
     def refresh(self) -> None:
@@ -68,28 +68,11 @@ class Page(QWidget):
         if state.step and (previous := state.step.neighbour(-1)):
             self.session.go_to(state.nearest_open(previous))
 
-    def _add_body(self) -> QScrollArea:
-        self.body.setContentsMargins(MARGIN, 0, MARGIN, 2 * GRID)
-        scroller = QScrollArea(self)
-        scroller.setWidgetResizable(True)
-        scroller.setFrameShape(QFrame.Shape.NoFrame)
-        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroller.setWidget(group(self.body))
-        self._place(scroller)
-        return scroller
-
-    def _add_footer(self) -> None:
-        layout = row(self.back, STRETCH, spacing=2 * GRID)
-        layout.addWidget(self.hint, 100)
-        layout.addLayout(self.secondary)
-        layout.addWidget(self.primary)
+    def _make_footer(self) -> QFrame:
+        layout = row(self.back, self.hint, self.secondary, self.primary, spacing=2 * GRID)
+        layout.setStretchFactor(self.hint, 1)
         layout.setContentsMargins(MARGIN, 12, MARGIN, 12)
         footer = QFrame()
         footer.setObjectName("footer")
         footer.setLayout(layout)
-        self._place(footer)
-
-    def _place(self, widget: QWidget) -> None:
-        layout = self.layout()
-        assert layout is not None
-        layout.addWidget(widget)
+        return footer

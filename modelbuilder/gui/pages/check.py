@@ -46,7 +46,8 @@ class CheckPage(Page):
         if warnings := sum(each.severity == "warning" for each in self.cards.diagnostics):
             self.verdict.say("warning", f"Ready to train, with {counted(warnings, 'thing')} worth a look", used)
         else:
-            self.verdict.say("success", "Ready to train", f"{used} Nothing was found that needs your attention.")
+            rest = "The notes below need no action." if self.cards.diagnostics else "No problem was found."
+            self.verdict.say("success", "Ready to train", f"{used} {rest}")
 
     def _show_fixes(self, fixes: list[Fix]) -> None:
         self.applied.setVisible(bool(fixes))

@@ -4,7 +4,6 @@ from typing import Any
 
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QTabWidget, QWidget
 
-from modelbuilder.gui import theme
 from modelbuilder.gui.pages.base import Page
 from modelbuilder.gui.pages.data_columns import ColumnEditor
 from modelbuilder.gui.pages.data_format import FormatBar, format_in_brief
@@ -82,7 +81,7 @@ class DataPage(Page):
             self._busy.hide()
             return
 
-        detected = profile.get("format") or preview.get("format") or {}
+        detected = self._detected()
         size = [counted(profile["rows"], "row"), counted(len(reading.columns), "column")] if profile else []
         kept = ["a copy is kept in the project"] if state.embedded else []
         self._name.show_text(source_name(source))
@@ -99,6 +98,9 @@ class DataPage(Page):
         self.hint.setText("Reading every row…" if reading.profile.busy else "")
         self.set_primary("Next", enabled=not state.data_failed)
 
+    def _detected(self) -> dict[str, Any]:
+        return self._reading.profile.result.get("format") or self._reading.preview.result.get("format") or {}
+
     def _show_parts(self, detected: dict[str, Any]) -> None:
         source, names = self.session.state.settings.source, self._reading.parts.result.get("parts", [])
         assert source is not None
@@ -108,16 +110,18 @@ class DataPage(Page):
 
     def _show_tables(self, preview: dict[str, Any], profile: dict[str, Any]) -> None:
         count = profile.get("rows", len(preview.get("cells", ())))
-        if preview and (preview is not self._shown[0] or count != self._shown[1]):
-            self._shown = preview, count
+        if preview and (preview is not self._shown[0] or bool(profile) != self._shown[1]):
+            self._shown = preview, bool(profile)
             self.rows.show_all(count, preview)
+            if profile:  # The whole file can overturn a verdict that was drawn from its start.
+                self.rows.rows.want(0)
         self._header.show_columns(self._reading.columns, count)
         self.editor.refresh(self._reading.columns, count)
 
     def _choose_part(self, name: str) -> None:
         source = self.session.state.settings.source
         assert source is not None
-        field = "table" if source.database or source.table else "sheet"
+        field = "table" if source.database or source.table or self._detected().get("type") == "database" else "sheet"
         self._sources.use(source.model_copy(update={field: name, "header_row": None}))
 
     def _toggle_format(self) -> None:
@@ -139,8 +143,7 @@ class DataPage(Page):
         return frame
 
     def _make_change_button(self) -> QPushButton:
-        change = QPushButton("Change data")
-        theme.set_icon(change, "mdi6.swap-horizontal")
+        change = button("Change data", lambda: None, "mdi6.swap-horizontal")
         menu = QMenu(change)
         for text, _, action in self._ways:
             menu.addAction(text, action)

@@ -5,7 +5,6 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from modelbuilder.gui.session import Session
-from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import column, panel, row
 from modelbuilder.gui.widgets.fields import Choice, Setting, titled
 
@@ -27,12 +26,14 @@ _ENCODINGS = {
     "cp949": "Korean",
     "mac-roman": "Mac Roman",
 }
+_TEXT_ONLY = ("delimiter", "quote")
 _HEADER_ROWS = {0: "No header"} | {number: f"Row {number}" for number in range(1, 51)}
 _FIELDS: dict[str, tuple[str, dict[Any, str]]] = {
     "encoding": ("Encoding", _ENCODINGS),
     "delimiter": ("Delimiter", {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space", ":": "Colon"}),
+    "quote": ("Quotes", {'"': "Double", "'": "Single", "": "None"}),
     "decimal": ("Decimal mark", {".": "Point (1.5)", ",": "Comma (1,5)"}),
-    "date_order": ("Dates", {"dmy": "Day first", "mdy": "Month first"}),
+    "date_order": ("Dates", {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}),
     "header_row": ("Header", _HEADER_ROWS),
 }
 
@@ -59,10 +60,11 @@ class FormatBar(QWidget):
         super().__init__()
         self._session = session
         self.choices = {field: Choice(Setting(session, f"source.{field}", _FIELDS[field][0])) for field in _FIELDS}
-        self.setLayout(column(panel(row(*map(titled, self.choices.values()), spacing=2 * GRID))))
+        self.setLayout(column(panel(row(*map(titled, self.choices.values())))))
 
     def refresh(self, detected: dict[str, Any]) -> None:
         for field, choice in self.choices.items():
+            choice.setEnabled(field not in _TEXT_ONLY or detected.get("type", "text") == "text")
             known = detected.get(field) is not None and getattr(self._session.state.settings.source, field) is None
             automatic = f"Auto: {_in_words(field, detected[field])}" if known else "Auto"
             choice.refresh([(None, automatic), *_FIELDS[field][1].items()])

@@ -82,6 +82,9 @@ class ScenarioPage(Page):
             self.session.edit(patch, "Choose what to predict")
 
     def _choose_scenario(self, name: str) -> None:
+        if self._reading.scenario is SCENARIOS[name] and not self._reading.busy:
+            self.refresh()  # Nothing changes, so no result should turn stale.
+            return
         patch: dict[str, object] = {"scenario": name, "label": self._target()}
         if self.session.state.settings.training.metric not in SCENARIOS[name].metrics:
             patch["training"] = {"metric": None}

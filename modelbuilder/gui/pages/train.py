@@ -1,17 +1,18 @@
 """Set a time, train, and watch the scores come in."""
 
+import math
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 
 from modelbuilder.gui.dialogs.download import Downloads
 from modelbuilder.gui.pages.base import Page
-from modelbuilder.gui.pages.train_options import AdvancedOptions, TimeBudget
+from modelbuilder.gui.pages.train_options import AdvancedOptions, TimeBudget, budget
 from modelbuilder.gui.reading import Reading
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.state import Status, Step
 from modelbuilder.gui.training import Phase, Training
-from modelbuilder.gui.widgets.basics import STRETCH, button, counted, group, row
+from modelbuilder.gui.widgets.basics import STRETCH, button, counted, group, row, shortened
 from modelbuilder.gui.widgets.states import Busy, Empty, Verdict
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.scenarios.metrics import METRICS
@@ -88,22 +89,46 @@ class TrainPage(Page):
     def _show_run(self) -> None:
         state, training = self.session.state, self._training
         run = training.run if training.busy else state.run
-        activity = "Stopping, and saving the best model so far" if training.phase is Phase.STOPPING else None
-        self.progress.setVisible(training.busy)
-        if training.busy:
-            self.progress.start(activity or training.activity, None if activity else training.fraction)
-        found = training.diagnostics or (run.findings if run else [])
-        seen = {(each.code, each.message) for each in self._reading.check.diagnostics if each.severity != "error"}
-        self.cards.show_diagnostics([each for each in found if (each.code, each.message) not in seen])
+        self._show_progress()
+        self._show_findings(run)
         self._show_verdict(run)
         self.hint.setText(self._summary(run) if run else "")
         has_trials = run is not None and bool(run.trials)
         self._waiting.setVisible(not has_trials)
-        self._waiting.heading.setText("Training the first model" if training.busy else "No model yet")
+        self._waiting.heading.setText("Training the first model" if training.busy else self._plan())
         if run and has_trials:
             self._results().show_run(run, training.gaps if training.busy else ())
         if self.results:
             self.results.setVisible(has_trials)
+
+    def _show_progress(self) -> None:
+        training, seconds = self._training, budget(self.session, self._reading.scenario)
+        if not training.busy:
+            self.progress.hide()
+        elif training.phase is Phase.STOPPING:
+            self.progress.start("Stopping, and saving the best model so far")
+        elif training.fraction is None or seconds is None or training.fraction >= 1:
+            self.progress.start(training.activity, training.fraction)
+        else:
+            minutes, rest = divmod(math.ceil(seconds * (1 - training.fraction)), 60)
+            self.progress.start(f"{training.activity}  ·  up to {minutes}:{rest:02} left", training.fraction)
+
+    def _show_findings(self, run: RunRecord | None) -> None:
+        """Those of the run, but for what the Check page says of the data."""
+        check = self._reading.check
+        found = self._training.diagnostics or (
+            run.findings if run and check.reply and not self.session.state.stale else []
+        )
+        told = {(each.code, each.column) for each in check.diagnostics}
+        errors = [each for each in check.diagnostics if each.severity == "error"]
+        self.cards.show_diagnostics([*errors, *(each for each in found if (each.code, each.column) not in told)])
+
+    def _plan(self) -> str:
+        checked = self._reading.check.result
+        if not checked:
+            return "No model yet"
+        material = f"{counted(checked['rows_used'], 'row')} and {counted(len(checked['inputs']), 'column')}"
+        return f'Ready to learn "{shortened(checked["label"], 40)}" from {material}'
 
     def _show_verdict(self, run: RunRecord | None) -> None:
         model = run.model() if run else None

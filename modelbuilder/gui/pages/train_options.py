@@ -3,7 +3,7 @@
 import os
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QSizePolicy, QWidget
 
 from modelbuilder.gui import files
 from modelbuilder.gui.reading import Reading
@@ -58,7 +58,7 @@ class AdvancedOptions(QWidget):
         super().__init__()
         self._session, self._reading = session, reading
         setting = partial(Setting, session)
-        self.metric = Choice(setting("training.metric", "Score to aim for"))
+        self.aim = Choice(setting("training.metric", "Score to aim for"))
         self.weight = Choice(setting("training.weight_column", "Row weights"))
         self.balance = Switch(setting("training.balance_classes", "Class balancing"), "Count every class equally")
         self.method = Choice(setting("validation.method", "Validation"))
@@ -77,12 +77,13 @@ class AdvancedOptions(QWidget):
         self.offline = Switch(setting("training.offline", "Downloads"), "Never download")
         self.test_file = button("", self._toggle_test_file)
         self.test_file.setAccessibleName("Test file")
+        self.test_file.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.trainers = {name: QCheckBox(name) for name in TRAINERS}
         for name, box in self.trainers.items():
             box.setAccessibleName(f"Use the {name} trainer")
             box.clicked.connect(self._choose_trainers)
 
-        fields: list[QWidget] = [self.metric, self.weight, self.seed, self.max_trials]
+        fields: list[QWidget] = [self.aim, self.weight, self.seed, self.max_trials]
         fields += [self.method, self.split_column, self.folds, self.holdout]
         fields += [self.test_share, self.test_file, self.cores, self.memory]
         grid = QGridLayout()
@@ -98,8 +99,8 @@ class AdvancedOptions(QWidget):
     def refresh(self) -> None:
         settings, scenario, columns = self._session.state.settings, self._reading.scenario, self._reading.columns
         metrics = [METRICS[name] for name in scenario.metrics] if scenario else []
-        self.metric.refresh([(None, "Automatic"), *((metric.name, metric.title) for metric in metrics)])
-        self.metric.setToolTip(tooltip("\n".join(f"{metric.title}: {metric.explanation}" for metric in metrics)))
+        self.aim.refresh([(None, "Automatic"), *((metric.name, metric.title) for metric in metrics)])
+        self.aim.setToolTip(tooltip("\n".join(f"{metric.title}: {metric.explanation}" for metric in metrics)))
         others = [column for column in columns if column["name"] != settings.label]
         numeric = [(column["name"], column["name"]) for column in others if column["kind"] == "number"]
         self.weight.refresh([(None, "All rows alike"), *numeric])

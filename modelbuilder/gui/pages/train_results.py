@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import accumulate
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QTabBar, QWidget
 
 from modelbuilder.gui.charts.chart import Chart
@@ -50,9 +51,16 @@ def gap_figure(gaps: Sequence[float]) -> Figure:
 
 
 def leaderboard(run: RunRecord) -> list[list[str]]:
-    """The models, best first, and then the trials that gave none."""
-    metric = METRICS[run.metric]
-    lines = [[model.name, metric.show(model.score), f"{model.seconds:.1f} s"] for model in run.models]
+    """The model in use, the others from the best down, and then the trials that gave none."""
+    metric, in_use = METRICS[run.metric], run.model()
+    lines = [
+        [
+            f"{model.name} (in use)" if model is in_use else model.name,
+            metric.show(model.score),
+            f"{model.seconds:.1f} s",
+        ]
+        for model in sorted(run.models, key=lambda model: model is not in_use)
+    ]
     listed = {next(iter(model.members)) for model in run.models if len(model.members) == 1}
     for trial in run.trials:
         if trial.id not in listed:
@@ -78,6 +86,16 @@ class Results(QWidget):
         layout.addWidget(charts, 4)
         layout.addWidget(self.board, 3)
         self.setLayout(layout)
+
+    # The page gives it whatever height is left. Its charts would ask for so much that the page had to scroll.
+    def hasHeightForWidth(self) -> bool:
+        return False
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, 32 * GRID)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
 
     def show_run(self, run: RunRecord, live_gaps: Sequence[float]) -> None:
         recorded = next((trial.info["gap"] for trial in reversed(run.trials) if trial.info.get("gap")), ())

@@ -11,7 +11,9 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QPushButton,
+    QScrollArea,
     QSizePolicy,
     QVBoxLayout,
     QWidget,
@@ -46,7 +48,22 @@ def button(text: str, action: Callable[[], object], icon: str | None = None, loo
     made.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
     made.clicked.connect(lambda: action())
     if icon:
+        made.setIconSize(QSize(22, 16))  # Wider than the icon, which is Qt's only way to space it from the text.
         theme.set_icon(made, icon, {"primary": "on_accent", "quiet": "accent"}.get(look, "muted"))
+    return made
+
+
+def line_edit(name: str, placeholder: str = "", text: str = "") -> QLineEdit:
+    made = QLineEdit(text, placeholderText=placeholder)
+    made.setAccessibleName(name)
+    return made
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    made = QScrollArea(widgetResizable=True)
+    made.setFrameShape(QFrame.Shape.NoFrame)
+    made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    made.setWidget(group(layout))
     return made
 
 

@@ -44,8 +44,9 @@ class Card(QFrame):
         self._words = column(self.heading, message, label(diagnostic.help, "muted"), spacing=GRID // 2)
 
         actions = row()
+        problem = diagnostic.title + ("" if diagnostic.column is None else f" ({shortened(diagnostic.column, 40)})")
         for fix in diagnostic.fixes:
-            actions.addWidget(button(shortened(fix.label, 48), partial(session.apply_fix, fix)))
+            actions.addWidget(button(shortened(fix.label, 48), partial(session.apply_fix, fix, problem)))
         if diagnostic.rows and rows_are_ours:
             self._rows_button = button("Show rows", self._toggle_rows, "mdi6.table-eye", "quiet")
             actions.addWidget(self._rows_button)
@@ -70,6 +71,7 @@ class Card(QFrame):
             self.table.show_rows(rows, column=self.diagnostic.column)
             self.table.setFixedHeight((min(len(rows), 6) + 1) * 4 * GRID + 2 * GRID)
             self.table.failed.connect(self._session.troubled)
+            self._words.addSpacing(GRID // 2)
             self._words.addWidget(self.table)
             self.table.show()
         else:

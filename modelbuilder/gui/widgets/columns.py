@@ -5,11 +5,11 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, QRect, QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import QFont, QPainter
-from PySide6.QtWidgets import QHeaderView, QLineEdit, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from modelbuilder.gui import theme
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import shortened, tooltip
+from modelbuilder.gui.widgets.basics import line_edit, shortened, tooltip
 from modelbuilder.gui.widgets.rows import ROOT, Index, Role, RowsTable, style_table
 from modelbuilder.scenarios.figures import show_number
 
@@ -35,7 +35,8 @@ def values_in_brief(column: Column) -> str:
     if column.get("min") is not None and column.get("max") is not None:
         ends = (column["min"], column["max"])
         return " to ".join(end[:10] if isinstance(end, str) else show_number(end) for end in ends)
-    return ", ".join(shortened(str(value), 30) for value in column.get("top", [])[:6])
+    values = column.get("top", [])[:6] or [column.get("example", "")]
+    return " ".join(", ".join(shortened(value, 30 if len(values) > 1 else 200) for value in values).split())
 
 
 def paint_histogram(painter: QPainter, area: QRect, column: Column) -> None:
@@ -118,7 +119,7 @@ class ColumnsTable(QTableView):
             self.setColumnWidth(section, _WIDTHS[heading] * GRID)
             if heading == "Shape":
                 self.setItemDelegateForColumn(section, _Shapes(self.listed))
-        self.search = QLineEdit(placeholderText="Search columns", accessibleName="Search columns")
+        self.search = line_edit("Search columns", "Search columns")
         self.search.setClearButtonEnabled(True)
         self.search.textChanged.connect(self._narrow)
 
@@ -130,7 +131,8 @@ class ColumnsTable(QTableView):
         self.viewport().update()
 
     def chosen(self) -> list[Column]:
-        areas = self.selectionModel().selection()
+        selection = self.selectionModel().selection()
+        areas = (selection.at(place) for place in range(selection.size()))
         places = {place for area in areas for place in range(area.top(), area.bottom() + 1)}
         return [self.listed.columns[place] for place in sorted(places)]
 

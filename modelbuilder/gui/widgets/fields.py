@@ -21,7 +21,10 @@ class Setting:
         self._session, self._keys = session, path.split(".")
 
     def get(self) -> Any:
-        return reduce(lambda part, key: getattr(part, key, None), self._keys, self._session.state.settings)
+        value: Any = self._session.state.settings
+        for key in self._keys:
+            value = getattr(value, key, None)
+        return value
 
     def set(self, value: Any) -> None:
         patch = reduce(lambda inner, key: {key: inner}, reversed(self._keys), value)

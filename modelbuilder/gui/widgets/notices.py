@@ -4,12 +4,12 @@ from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
-from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, clear, column, group, label, row, shortened
+from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, clear, column, label, row, scrolling, shortened
 from modelbuilder.gui.widgets.cards import Cards
 
 _TOAST_MILLISECONDS = 3000
@@ -49,10 +49,7 @@ class Troubles(QFrame):
         super().__init__()
         self.setObjectName("troubles")
         self.cards = Cards(session, rows_are_ours=False)
-        self._scroller = QScrollArea()
-        self._scroller.setWidgetResizable(True)
-        self._scroller.setFrameShape(QFrame.Shape.NoFrame)
-        self._scroller.setWidget(group(column(self.cards)))
+        self._scroller = scrolling(column(self.cards))
         layout = row(self._scroller, column(button("Dismiss", self.dismiss, "mdi6.close", "quiet"), STRETCH))
         layout.setContentsMargins(4 * GRID, 2 * GRID, 3 * GRID, 0)
         self.setLayout(layout)

@@ -18,6 +18,8 @@ from modelbuilder.project.settings import Settings
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 ROOT = QModelIndex()
+# Plain numbers, because `data` runs for every role of every cell that is painted, and enums are slow.
+_DISPLAY, _BACKGROUND, _TOOLTIP = int(Role.DisplayRole), int(Role.BackgroundRole), int(Role.ToolTipRole)
 
 _CELLS_PER_BLOCK = 20_000
 _BLOCKS_KEPT = 40
@@ -86,7 +88,7 @@ class RowsModel(QAbstractTableModel):
         return str(self._rows[section][0]) if section in self._rows else ""
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        if role == Role.DisplayRole:
+        if role == _DISPLAY:
             return " ".join(shortened(self.cell(index.row(), index.column()), _LONGEST_CELL).splitlines())
         if role == _BACKGROUND:
             ours = index.column() < len(self.extra) or self.heading(index.column()) == self.marked
@@ -97,20 +99,24 @@ class RowsModel(QAbstractTableModel):
 
     def take(self, start: int, block: Mapping[str, Any]) -> None:
         """Keep the rows of a `data.rows` or `data.preview` result."""
-        if not self.names and block["names"]:
-            self.beginInsertColumns(ROOT, len(self.extra), len(self.extra) + len(block["names"]) - 1)
+        asked = self._block_rows
+        renamed = block["names"] != self.names
+        if renamed:
+            self.beginResetModel()
             self.names = block["names"]
-            self._block_rows = max(20, min(200, _CELLS_PER_BLOCK // len(self.names)))
+            self._block_rows = max(20, min(200, _CELLS_PER_BLOCK // max(len(self.names), 1)))
+        if renamed or len(self._rows) > _BLOCKS_KEPT * self._block_rows:
+            self._rows.clear()
             self._asked.clear()
-            self._rows.update(enumerate(zip(block["row_numbers"], block["cells"], strict=True), start))
-            self.endInsertColumns()
-        else:
-            if len(self._rows) > _BLOCKS_KEPT * self._block_rows:
-                self._rows.clear()
-                self._asked.clear()
-            self._rows.update(enumerate(zip(block["row_numbers"], block["cells"], strict=True), start))
-        if block["cells"]:
-            last = min(start + len(block["cells"]), self.count) - 1
+        found = list(zip(block["row_numbers"], block["cells"], strict=True))
+        if self.row_numbers is not None:  # A row that the data no longer has is left out of the answer.
+            cells, blank = dict(found), [""] * len(self.names)
+            found = [(number, cells.get(number, blank)) for number in self.row_numbers[start : start + asked]]
+        self._rows.update(enumerate(found, start))
+        if renamed:
+            self.endResetModel()
+        elif found:
+            last = min(start + len(found), self.count) - 1
             self.dataChanged.emit(self.index(start, 0), self.index(last, self.columnCount() - 1))
             self.headerDataChanged.emit(Qt.Orientation.Vertical, start, last)
 
@@ -145,9 +151,6 @@ class RowsModel(QAbstractTableModel):
             return
         self.take(start, reply.result)
         self._fetch()
-
-
-_BACKGROUND, _TOOLTIP = int(Role.BackgroundRole), int(Role.ToolTipRole)
 
 
 class RowsTable(QTableView):
@@ -205,7 +208,7 @@ class RowsTable(QTableView):
         old.deleteLater()
         selection.deleteLater()
         rows.failed.connect(self.failed)
-        rows.columnsInserted.connect(self._fit_columns)
+        rows.modelReset.connect(self._fit_columns)
         self.verticalHeader().setFixedWidth(self.fontMetrics().horizontalAdvance(f"{highest_number}0") + 3 * GRID)
         self._fit_columns()
 
@@ -216,5 +219,8 @@ class RowsTable(QTableView):
             texts = [rows.heading(section) + "  ", *(rows.cell(row, section) for row in range(min(rows.count, 20)))]
             width = max(measure(text[:100]) for text in sorted(texts, key=len)[-3:])
             self.setColumnWidth(section, max(self.narrowest, min(width + 4 * GRID, widest)))
-        if rows.marked in rows.names:
-            self.scrollTo(rows.index(0, len(rows.extra) + rows.names.index(rows.marked)))
+        QTimer.singleShot(0, self, self._show_marked)
+
+    def _show_marked(self) -> None:
+        if self.rows.marked in self.rows.names:
+            self.scrollTo(self.rows.index(0, len(self.rows.extra) + self.rows.names.index(self.rows.marked)))

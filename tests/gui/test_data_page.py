@@ -1,0 +1,164 @@
+import sqlite3
+from contextlib import closing
+
+import xlsxwriter
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from modelbuilder.gui.state import Status, Step
+from tests.gui.driver import QUICKLY
+from tests.support import found
+
+
+def write(path, lines):
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return path
+
+
+def names(wizard):
+    wizard.settle()
+    return wizard.page.rows.rows.names
+
+
+def test_a_dropped_file_scrolls_to_its_last_row(wizard, tmp_path):
+    path = write(tmp_path / "long.csv", ["n,square", *(f"{n},{n * n}" for n in range(30_000))])
+    dragged = QMimeData()
+    dragged.setUrls([QUrl.fromLocalFile(path)])
+    left, plain = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    wizard.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, dragged, left, plain))
+    wizard.wait(lambda: "30,000 rows" in wizard.words())
+    table = wizard.page.rows
+    table.scrollToBottom()
+    wizard.wait(lambda: table.rows.cell(29_999, 1) == str(29_999**2))
+    assert table.rows.headerData(29_999, Qt.Orientation.Vertical) == "30001"
+
+
+def test_every_kind_of_source(wizard, pick, tmp_path):
+    wizard.click("New project")
+    QApplication.clipboard().setText("town\tprice\nOslo\t1,5\nBern\t2,25\n")
+    wizard.click("Paste cells")
+    assert names(wizard) == ["town", "price"] and wizard.state.embedded
+
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        for sheet in ("Spring", "Autumn"):
+            book.add_worksheet(sheet).write_column(0, 0, [f"{sheet} sales", 1, 2, 3])
+    pick(tmp_path / "book.xlsx")
+    wizard.menu("Choose a file")
+    assert names(wizard) == ["Spring sales"]
+    wizard.choose(wizard.page.parts, "Autumn")
+    assert names(wizard) == ["Autumn sales"]
+
+    for topic in ("bills", "bugs"):
+        (tmp_path / "texts" / topic).mkdir(parents=True)
+        write(tmp_path / "texts" / topic / "one.txt", [f"about {topic}"])
+    pick(tmp_path / "texts")
+    wizard.menu("Choose a folder")
+    assert len(names(wizard)) >= 2 and "2 rows" in wizard.words()
+
+    wizard.menu("Undo")
+    assert names(wizard) == ["Autumn sales"]
+
+
+def test_a_database_is_read_only_with_consent_and_its_password_is_never_kept(wizard, pick, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as database, database:
+        database.executescript("CREATE TABLE a (x); CREATE TABLE sales (sum, day); INSERT INTO sales VALUES (1, 2)")
+    wizard.menu("Connect to a database")
+    dialog = wizard.dialog
+    dialog.address.setText(f"sqlite:///{tmp_path / 'shop.db'}")
+    dialog.password.setText("hunter2")
+    wizard.click("List tables")
+    wizard.wait(dialog.tables.count)
+    wizard.choose(dialog.tables, "sales")
+    wizard.click("Use this data")
+    assert names(wizard) == ["sum", "day"]
+
+    pick(tmp_path / "shop.mbproj")
+    wizard.menu("Save as")
+    wizard.settle()
+    wizard.click("Close project")
+    wizard.click("shop")
+    wizard.wait(lambda: "was not contacted" in wizard.words())
+    wizard.settle()
+    assert wizard.window.reading.preview.reply is None
+    wizard.click("Connect")
+    wizard.click("Use this data")
+    assert names(wizard) == ["sum", "day"]
+    assert not [path for path in tmp_path.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]
+
+
+def test_overrides_of_format_and_columns(wizard, tmp_path):
+    lines = [f"{n % 7};{n % 5};{'none left' if n == 3 else n};t{n % 3}" for n in range(60)]
+    wizard.load(write(tmp_path / "stock.csv", ["shelf a;shelf b;count;tag", *lines]))
+    page = wizard.page
+    wizard.click("Format")
+    assert page.format_bar.choices["delimiter"].currentText() == "Auto: Semicolon"
+    wizard.choose(page.format_bar.choices["header_row"], "No header")
+    wizard.wait(lambda: "61 rows" in wizard.words())
+    wizard.menu("Undo")
+    wizard.wait(lambda: "60 rows" in wizard.words())
+
+    page.tabs.setCurrentWidget(page.editor)
+    QTest.keyClicks(page.editor.table.search, "SHELF")
+    page.editor.table.selectAll()
+    wizard.choose(page.editor.kind, "Category")
+    wizard.choose(page.editor.role, "Left out")
+    wizard.settle()
+    assert [(each["kind"], each["role"]) for each in page.editor.table.chosen()] == [("category", "ignore")] * 2
+
+    page.editor.table.search.setText("count")
+    page.editor.table.selectAll()
+    wizard.choose(page.editor.kind, "Number")
+    wizard.settle()
+    card = wizard.card("value-unreadable")
+    wizard.click("Show rows")
+    wizard.wait(lambda: card.table.rows.names and card.table.rows.cell(0, 2) == "none left")
+
+
+def test_a_file_that_is_no_table_is_a_card(wizard, tmp_path):
+    (tmp_path / "empty.csv").touch()
+    wizard.load(tmp_path / "empty.csv")
+    assert found(wizard.cards(), "file-empty")
+    assert not wizard.page.primary.isEnabled()
+
+
+def test_the_users_scenario_wins_and_a_fix_can_be_taken_back(wizard, tmp_path):
+    lines = [f"{n * 37 % 101},{n * n % 47},{n * n % 47}" for n in range(200)]
+    path = write(tmp_path / "leak.csv", ["size,copy,<b>grade</b>", *lines])
+    original = path.read_bytes()
+    wizard.load(path)
+    wizard.session.edit({"training": QUICKLY}, "Hurry")
+    wizard.next()
+    wizard.page.table.selectRow(2)
+    wizard.settle()
+    assert wizard.page.tiles["regression"].isChecked()
+    wizard.click("Predict a category")
+    wizard.settle()
+    assert wizard.page.tiles["classification"].isChecked() and wizard.page.tiles["regression"].badge.isVisible()
+    wizard.next()
+    assert (wizard.state.settings.label, wizard.state.settings.scenario) == ("<b>grade</b>", "classification")
+
+    fix = wizard.card("column-leaks-label").diagnostic.fixes[0]
+    wizard.click(fix.label)
+    wizard.settle()
+    assert "column-leaks-label" not in [card.code for card in wizard.cards()]
+    wizard.next()
+    wizard.go_to(Step.CHECK)
+    assert fix.label in wizard.words()
+    wizard.click("Undo")
+    wizard.card("column-leaks-label")
+    assert wizard.state.status(Step.CHECK) is Status.STALE and path.read_bytes() == original
+
+
+def test_five_thousand_columns(wizard, tmp_path):
+    lines = [",".join(str((row * 31 + place * 17) % 97) for place in range(5000)) for row in range(30)]
+    wizard.load(write(tmp_path / "wide.csv", [",".join(f"c{place}" for place in range(5000)), *lines]))
+    editor = wizard.page.editor
+    wizard.page.tabs.setCurrentWidget(editor)
+    editor.table.search.setText("c4")
+    editor.table.selectAll()
+    wizard.choose(editor.role, "Left out")
+    wizard.settle()
+    assert sum(column["role"] == "ignore" for column in wizard.window.reading.columns) == 1111
+    assert len(editor.table.chosen()) == 1111

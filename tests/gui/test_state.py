@@ -1,0 +1,96 @@
+import pytest
+
+from modelbuilder.gui.dialogs.database import split_password
+from modelbuilder.gui.state import Step, WizardState
+from modelbuilder.project.runs import ModelRecord, RunRecord
+from modelbuilder.project.settings import Settings
+
+CHOSEN = Settings().patched({"source": {"path": "/data/fares.csv"}, "label": "fare"})
+
+
+def statuses(state):
+    return " ".join(state.status(step) for step in Step)
+
+
+def trained_state():
+    run = RunRecord.model_construct(id=1, settings=CHOSEN, data_hash="a", winner="blend")
+    run.models = [ModelRecord.model_construct(id="blend")]
+    return WizardState(settings=CHOSEN, runs=[run], current_run=1, data_hash="a")
+
+
+def test_steps_unlock_in_order():
+    state = WizardState()
+    assert statuses(state) == "ready locked locked locked locked locked locked"
+    state.edit(CHOSEN.patched({"label": None}), "Choose data")
+    assert statuses(state) == "done ready locked locked locked locked locked"
+    assert state.nearest_open(Step.EXPORT) is Step.SCENARIO
+    state.edit(CHOSEN, "Choose label")
+    assert statuses(state) == "done done ready ready locked locked locked"
+    assert statuses(trained_state()) == "done done done done ready ready ready"
+
+
+@pytest.mark.parametrize(
+    "patch", [{"label": "tip"}, {"columns": {"x": {"role": "ignore"}}}, {"source": {"decimal": ","}}]
+)
+def test_a_change_makes_later_steps_stale_until_it_is_undone(patch):
+    state = trained_state()
+    state.mark_done(Step.EVALUATE)
+    state.edit(CHOSEN.patched(patch), "Change")
+    assert statuses(state) == "done done stale stale stale stale stale"
+    state.undo()
+    assert statuses(state) == "done done done done done ready ready"
+    state.redo()
+    assert state.stale
+
+
+@pytest.mark.parametrize("patch", [{"training": {"seconds": 5}}, {"source": {"path": "/moved/fares.csv"}}])
+def test_more_time_or_a_moved_file_leaves_results_current(patch):
+    state = trained_state()
+    state.edit(CHOSEN.patched(patch), "Change")
+    assert not state.stale
+
+
+def test_changed_data_makes_results_stale():
+    state = trained_state()
+    state.data_hash = "b"
+    assert statuses(state) == "done done stale stale stale stale stale"
+
+
+def test_an_edit_ends_redo_and_no_change_is_no_edit():
+    state = WizardState()
+    state.edit(CHOSEN, "Choose")
+    state.edit(CHOSEN, "Again")
+    state.undo()
+    assert (state.settings, state.undoable) == (Settings(), [])
+    state.edit(Settings(label="tip"), "Other")
+    assert state.redoable == []
+
+
+def test_new_data_keeps_only_the_choices_that_still_apply():
+    columns = {"kept": {"role": "ignore"}, "gone": {"kind": "text"}}
+    before = CHOSEN.patched({"columns": columns, "validation": {"method": "group", "column": "gone"}})
+    state = WizardState(settings=before)
+    state.edit(before.patched({"source": {"path": "/data/new.csv"}}), "Choose data")
+    assert state.keep_choices_for({"kept"})
+    settings = state.settings
+    assert (settings.label, list(settings.columns), settings.validation.method) == (None, ["kept"], "auto")
+    state.undo()
+    assert state.settings == before
+
+
+@pytest.mark.parametrize(
+    ("typed", "address", "password"),
+    [
+        ("postgresql://ann:p%40ss@db/sales", "postgresql://ann@db/sales", "p@ss"),
+        ("postgresql://ann:p@ss:/x@db:5432/sales", "postgresql://ann@db:5432/sales", "p@ss:/x"),
+        (
+            "postgresql://ann@db/sales?password=a%20b&sslmode=require",
+            "postgresql://ann@db/sales?sslmode=require",
+            "a b",
+        ),
+        ("postgresql://ann@db:5432/sales", "postgresql://ann@db:5432/sales", ""),
+        ("sqlite:///C:/a@b.db", "sqlite:///C:/a@b.db", ""),
+    ],
+)
+def test_a_password_is_taken_out_of_an_address(typed, address, password):
+    assert split_password(typed) == (address, password)

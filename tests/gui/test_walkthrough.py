@@ -1,0 +1,65 @@
+import pytest
+
+from modelbuilder.gui.samples import samples
+from modelbuilder.gui.state import Status, Step
+from modelbuilder.scenarios import SCENARIOS
+from tests.gui.driver import QUICKLY
+
+
+def test_each_scenario_has_a_sample():
+    assert sorted(sample.scenario for sample in samples()) == sorted(SCENARIOS)
+
+
+@pytest.mark.parametrize(
+    ("sample", "export"),
+    zip(samples(), ["ONNX model", "Python package", "Web service"], strict=True),
+    ids=[sample.scenario for sample in samples()],
+)
+def test_from_a_sample_to_an_export_and_back_again(open_window, pick, tmp_path, sample, export):
+    wizard = open_window()
+    wizard.click(sample.title)
+    wizard.session.edit({"training": QUICKLY}, "Hurry")
+    wizard.wait(lambda: " rows" in wizard.words())
+    assert sample.label in wizard.page.rows.rows.names
+    wizard.next()
+
+    wizard.wait(lambda: wizard.page.tiles[sample.scenario].isChecked())
+    assert [column["name"] for column in wizard.page.table.chosen()] == [sample.label]
+    wizard.next()
+    wizard.wait(lambda: "Ready to train" in wizard.words())
+    wizard.next()
+
+    wizard.train()
+    run = wizard.state.run
+    assert (run.scenario, run.label) == (sample.scenario, sample.label)
+    assert "guessing" in wizard.page.verdict.headline.text()
+    assert wizard.page.results.board.words.lines[0][0] == f"{run.model().name} (in use)"
+    wizard.page.results.tabs.setCurrentIndex(1)
+    assert "duality gap" in wizard.page.results.chart.figure.y.title
+
+    for step in (Step.EVALUATE, Step.USE, Step.EXPORT):
+        wizard.next()
+        wizard.settle()
+        assert wizard.state.step is step
+        assert [card for card in wizard.cards() if card.severity == "error"] == []
+    wizard.click(export)
+    pick(tmp_path)
+    wizard.click("Export…")
+    wizard.settle()
+    assert "Exported and verified" in wizard.words()
+    assert list(tmp_path.glob("*/**/model.onnx"))
+    assert {wizard.state.status(step) for step in Step} == {Status.DONE}
+
+    before = wizard.state
+    pick(tmp_path / "kept.mbproj")
+    wizard.window.close()
+    wizard.click("Save…")
+    wizard.wait(wizard.window.isHidden)
+
+    again = open_window()
+    again.click("kept")
+    again.wait(lambda: again.state.step is Step.EXPORT)
+    assert (again.state.settings, again.state.view) == (before.settings, before.view)
+    assert again.state.run.models == run.models and again.state.embedded
+    assert again.page.tiles[before.view["export"]].isChecked()
+    assert {again.state.status(step) for step in Step} == {Status.DONE}
