@@ -1,0 +1,14 @@
+"""Problems with an export."""
+
+from modelbuilder.diagnostics.entry import Entry
+
+EXPORT_UNVERIFIED = Entry(
+    "export-unverified",
+    "error",
+    "The export failed its check",
+    "The exported model {problem}, so nothing was written.",
+    "Your project is unharmed. Try another format or another model, and report this with the details.",
+    "Every export is loaded in a new process, and must predict sample rows as the app does before it is put in place. "
+    "A failure is a bug in Model Builder or in a library that it uses.",
+    {"problem": "does not predict as the app does"},
+)

@@ -1,0 +1,69 @@
+"""What a model card says. Of the data it gives names, shares and rounded ranges, and no cell."""
+
+from pathlib import PureWindowsPath
+from typing import Any
+
+import numpy as np
+
+from modelbuilder import __version__
+from modelbuilder.export.check_rows import rounded
+from modelbuilder.export.subject import Subject
+from modelbuilder.features.profile import ColumnProfile
+from modelbuilder.project.runs import TrialRecord
+from modelbuilder.runtime.dates import iso_dates
+from modelbuilder.scenarios import SCENARIOS
+from modelbuilder.scenarios.metrics import METRICS
+
+_CLASSES_LISTED = 30
+
+
+def card_facts(subject: Subject) -> dict[str, Any]:
+    run, record = subject.run, subject.record
+    total = sum(record.members.values())
+    trials = [run.trial(trial_id) for trial_id in record.members]
+    used = [(rule, subject.profile.columns[rule.name]) for rule in subject.model.rules]
+    return {
+        "title": subject.title,
+        "version": __version__,
+        "run": run,
+        "model": record,
+        "scenario": SCENARIOS[run.scenario],
+        "metric": METRICS[run.metric],
+        "members": [(trial.name, record.members[trial.id] / total) for trial in trials],
+        "encoders": sorted({_encoder(trial) for trial in trials if trial.info.get("encoder")}),
+        "columns": [(rule.name, rule.kind, column.blank_share, _extent(column)) for rule, column in used],
+        "label_range": None if run.classes else _range(*np.quantile(subject.target, [0.1, 0.9])),
+        "classes": _class_shares(subject),
+        # Titles only: a finding's message may quote cells and paths.
+        "warnings": list(dict.fromkeys((each.title, each.column) for each in run.findings if each.severity != "note")),
+    }
+
+
+def _encoder(trial: TrialRecord) -> tuple[str, str]:
+    name = str(trial.info["encoder"])
+    folder = PureWindowsPath(name)
+    if folder.anchor or name.startswith(".") or len(folder.parts) > 2:
+        name = folder.name
+    return name, str(trial.info.get("licence") or "not stated; ask its makers")
+
+
+def _class_shares(subject: Subject) -> list[tuple[str, float]]:
+    classes = subject.run.classes
+    if not classes:
+        return []
+    shares = np.bincount(subject.target, minlength=len(classes)) / len(subject.target)
+    return [(classes[code], shares[code]) for code in np.argsort(-shares, kind="stable")[:_CLASSES_LISTED]]
+
+
+def _extent(column: ColumnProfile) -> str:
+    if column.kind == "category":
+        return f"{column.distinct:,} different"
+    if not column.deciles:
+        return ""
+    ends = column.deciles[0], column.deciles[-1]
+    return " to ".join(day[:7] for day in iso_dates(np.array(ends))) if column.kind == "date" else _range(*ends)
+
+
+def _range(low: float, high: float) -> str:
+    digits = next((count for count in range(3, 15) if rounded(low, count) != rounded(high, count)), 3)
+    return f"{rounded(low, digits):.15g} to {rounded(high, digits):.15g}"

@@ -1,0 +1,56 @@
+"""Made-up rows for an export: like the data, column by column, and none of them taken from it."""
+
+import random
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from modelbuilder.features.profile import ColumnProfile, Profile
+from modelbuilder.runtime.cells import ColumnRule
+from modelbuilder.runtime.dates import DAY, iso_dates
+
+ORDINARY_ROWS = 6
+_COMMON_LEVELS = 20
+_COMMON_WORDS = 60
+_UNFAMILIAR = {
+    "date": "2040-02-29T23:59:59",
+    "category": "Never seen: ñ 未知 🙂",
+    "text": "Crème brûlée, 東京 🙂 and «words» never seen",
+}
+
+
+def made_up_rows(rules: Sequence[ColumnRule], profile: Profile) -> list[dict[str, Any]]:
+    """Ordinary rows, one of unfamiliar values and one of blanks, each cell as the graph takes it."""
+    rng = random.Random(0)
+    rows = [
+        {rule.name: _ordinary(rule, profile.columns[rule.name], rng) for rule in rules} for _ in range(ORDINARY_ROWS)
+    ]
+    rows.append({rule.name: _unfamiliar(rule, profile.columns[rule.name]) for rule in rules})
+    rows.append(dict.fromkeys(rule.name for rule in rules))
+    return rows
+
+
+def rounded(number: float, digits: int = 3) -> float:
+    return float(f"{number:.{digits}g}")
+
+
+def _unfamiliar(rule: ColumnRule, column: ColumnProfile) -> float | str:
+    if rule.kind != "number":
+        return _UNFAMILIAR.get(rule.kind, _UNFAMILIAR["text"])
+    low, *_, high = column.deciles or [0.0, 1.0]
+    return rounded(min(high + 2 * (high - low) + 0.5, 1e300), 4)
+
+
+def _ordinary(rule: ColumnRule, column: ColumnProfile, rng: random.Random) -> float | str | None:
+    if rule.kind == "text":
+        return " ".join(rng.choices(column.levels[:_COMMON_WORDS] or ["some", "made-up", "words"], k=8))
+    if column.levels:
+        return rng.choices(column.levels[:_COMMON_LEVELS], column.shares[: len(column.levels[:_COMMON_LEVELS])])[0]
+    if not column.deciles:
+        return None
+    value = float(np.quantile(column.deciles, rng.random()))
+    if rule.kind == "date":
+        return iso_dates(np.array([value // DAY * DAY]))[0]
+    whole = all(decile.is_integer() for decile in column.deciles)
+    return rounded(round(value) if whole else value, 4)

@@ -1,0 +1,44 @@
+"""Export a model."""
+
+from pathlib import Path
+from typing import Any
+
+from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
+from modelbuilder.export.formats import FORMATS, earlier_export, export_files
+from modelbuilder.export.subject import load_subject
+from modelbuilder.export.verify import real_rows, verify
+from modelbuilder.project.outputs import whole_folder
+from modelbuilder.project.store import Project
+from modelbuilder.worker.client import Worker
+from modelbuilder.worker.job import Job
+
+
+def write(
+    job: Job,
+    project: Path,
+    format: str,
+    out: Path,
+    force: bool = False,
+    run: int | None = None,
+    model: str | None = None,
+) -> dict[str, Any]:
+    """By default the model in use, of the current run."""
+    if format not in FORMATS:
+        raise SETTING_INVALID.error(value=format, setting="the format", advice=f"Choose one of: {', '.join(FORMATS)}.")
+    obsolete = earlier_export(out)
+    with Project.open(project) as store, whole_folder(out, force, job.staging, obsolete) as draft, Worker() as worker:
+        worker.start()
+        job.progress(0.05, "Assembling the model")
+        subject = load_subject(store, run, model)
+        job.check_stop()
+        job.progress(0.4, "Writing the files")
+        files = export_files(subject, format)
+        for name, content in files.items():
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / name).write_bytes(content)
+        job.progress(0.6, "Checking the export in a new process")
+        real = real_rows(subject, store.folder, format)
+        job.check_stop()
+        verification = verify(worker, draft, format, subject, real)
+        job.check_stop()
+    return {"out": out, "format": format, "files": sorted(files), "verification": verification}

@@ -1,0 +1,122 @@
+"""The model behind FastAPI. Its request and response types are made from `schema.json`."""
+
+import argparse
+import math
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Annotated, Any
+
+import uvicorn
+from fastapi import Body, FastAPI, HTTPException, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field, PlainValidator, WithJsonSchema, create_model
+
+from . import load
+from .runtime.cells import ColumnRule, means_missing, parse_cells
+from .runtime.output import prediction_names
+
+MAX_REQUEST_BYTES = 5_000_000
+MAX_ROWS = 10_000
+MAX_ERRORS = 100
+
+Message = dict[str, Any]
+_JSON_TYPES = {
+    "number": {"anyOf": [{"type": "number"}, {"type": "string"}, {"type": "null"}]},
+    "date": {"anyOf": [{"type": "string", "format": "date"}, {"type": "string"}, {"type": "null"}]},
+}
+_JSON_TEXT = {"anyOf": [{"type": "string"}, {"type": "null"}]}
+
+
+def checked_cell(rule: ColumnRule, cell: Any) -> Any:
+    """A file's unreadable cell counts as blank, but a program that sends one should hear of it."""
+    if isinstance(cell, list | dict):
+        raise ValueError("this should be a single value")
+    if rule.kind in ("number", "date") and cell is not None and not means_missing(str(cell)):
+        value = parse_cells(rule, [cell])[0]
+        if value == "" if rule.kind == "date" else math.isnan(value):
+            raise ValueError(f"this should be a {rule.kind}, or null")
+    return cell
+
+
+def cell_type(rule: ColumnRule) -> Any:
+    json_type = WithJsonSchema(_JSON_TYPES.get(rule.kind, _JSON_TEXT))
+    return Annotated[Any, PlainValidator(partial(checked_cell, rule)), json_type]
+
+
+def record_type(name: str, types: dict[str, Any], required: list[str]) -> type[BaseModel]:
+    """Fields go by aliases, because a column may be called anything."""
+    fields = {
+        f"field_{number}": (type, Field(... if alias in required else None, alias=alias, title=alias))
+        for number, (alias, type) in enumerate(types.items())
+    }
+    return create_model(name, **fields)
+
+
+class SizeLimit:
+    """Counts bytes as they arrive, so that a request that states no length is limited too."""
+
+    def __init__(self, app: Callable[..., Awaitable[None]]) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Message, receive: Callable[[], Awaitable[Message]], send: Any) -> None:
+        received = 0
+
+        async def counted() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > MAX_REQUEST_BYTES:
+                raise HTTPException(413, f"A request may hold {MAX_REQUEST_BYTES:,} bytes at most.")
+            return message
+
+        await self.app(scope, counted, send)
+
+
+model = load()
+columns = {rule.name: cell_type(rule) for rule in model.rules}
+outputs = dict.fromkeys(prediction_names(model.schema, probabilities=True), float)
+outputs["prediction"] = str if model.schema.classes else float
+Row = record_type("Row", columns, required=list(columns))
+Prediction = record_type("Prediction", outputs, required=prediction_names(model.schema))
+
+app = FastAPI(
+    title="Predictions",
+    description=f"A request may hold {MAX_REQUEST_BYTES:,} bytes and {MAX_ROWS:,} rows at most.",
+    version="1.0.0",
+)
+app.add_middleware(SizeLimit)
+
+
+@app.post(
+    "/predict",
+    response_model=list[Prediction],
+    response_model_exclude_unset=True,
+    responses={413: {"description": "The request is too large"}},
+)
+def predict(rows: Annotated[list[Row], Body(max_length=MAX_ROWS)], probabilities: bool = False) -> Any:
+    """One prediction for each row, in order. Give every column, with null for a blank."""
+    return model.predict([row.model_dump(by_alias=True) for row in rows], probabilities)
+
+
+@app.get("/health")
+async def health() -> dict[str, str]:
+    return {"status": "ok"}
+
+
+@app.exception_handler(RequestValidationError)
+async def name_the_field(request: Request, error: RequestValidationError) -> JSONResponse:
+    """FastAPI's own answer repeats the input, which may be huge, or not be JSON."""
+    details = []
+    for each in error.errors()[:MAX_ERRORS]:
+        place = {"row": each["loc"][1], "field": each["loc"][2]} if len(each["loc"]) > 2 else {}
+        details.append({"type": each["type"], "loc": each["loc"], "msg": each["msg"], **place})
+    return JSONResponse({"detail": details}, 422)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Serve the model over HTTP.")
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: this machine only)")
+    parser.add_argument("--port", type=int, default=8000)
+    arguments = parser.parse_args()
+    uvicorn.run(app, host=arguments.host, port=arguments.port)
