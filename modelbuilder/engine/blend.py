@@ -15,6 +15,7 @@ from modelbuilder.trainers.losses import log_softmax
 PARTS = 5
 STEPS = 30
 MAX_MEMBERS = 7
+MAX_REFITS = 5
 MAX_SCORES = 1_000_000  # Of each member; more would not change the weights.
 _TEMPERATURE_LIMITS = (0.02, 50.0)
 
@@ -47,11 +48,14 @@ class Blender:
         """Of members that are each calibrated. `best` is the one to start from."""
         classes = members[0].shape[1] > 1
         weights = np.eye(len(members))[best]
-        for _ in range(3 if classes or self.absolute else 1):
+        for _ in range(MAX_REFITS if classes or self.absolute else 1):
             curvature, pull = self._quadratic(members, weights)
-            weights = _greedy(curvature.sum(axis=0), pull.sum(axis=0), classes)
+            scale = weights.sum() if classes else None
+            before, weights = weights, _greedy(curvature.sum(axis=0), pull.sum(axis=0), scale)
+            if np.abs(weights - before).sum() < 0.1:
+                break
         without = [(curvature.sum(axis=0) - curvature[part], pull.sum(axis=0) - pull[part]) for part in range(PARTS)]
-        return Blend(weights, np.array([_greedy(*rest, classes) for rest in without]))
+        return Blend(weights, np.array([_greedy(*rest, scale) for rest in without]))
 
     def _quadratic(self, members: Sequence[np.ndarray], around: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each part of the rows, H and b such that near `around` the loss is w'Hw / 2 - b'w and a constant."""
@@ -88,18 +92,19 @@ class Blender:
         return curvature, curvature @ around - (expected - observed) @ weights.astype(np.float64)
 
 
-def _greedy(curvature: np.ndarray, pull: np.ndarray, free_scale: bool) -> np.ndarray:
+def _greedy(curvature: np.ndarray, pull: np.ndarray, scale: float | None) -> np.ndarray:
+    """Weights that sum to 1 or, given a scale, to the best sum that is near enough to it to trust the model."""
     counts, steps = np.zeros(len(pull)), np.eye(len(pull))
     for _ in range(STEPS):
         options = (counts + steps) / (counts.sum() + 1)
         losses = np.einsum("om,om->o", options @ curvature, options)
-        if free_scale:
+        if scale:
             losses = -np.square(np.maximum(options @ pull, 0)) / np.maximum(losses, 1e-30)
         if np.count_nonzero(counts) >= MAX_MEMBERS:
             losses[counts == 0] = np.inf
         counts[np.argmin(losses)] += 1
     counts[counts == 1] = 0  # A thirtieth of a model is not worth its size.
     weights = counts / counts.sum()
-    if free_scale:
-        weights *= np.clip(weights @ pull / max(weights @ curvature @ weights, 1e-30), 0.6, 1.6)
+    if scale:
+        weights *= np.clip(weights @ pull / max(weights @ curvature @ weights, 1e-30), 0.6 * scale, 1.6 * scale)
     return weights

@@ -47,6 +47,7 @@ class Budget:
 class Plateau:
     """Reached when many trials, and half of the time so far, have brought next to nothing."""
 
+    rows: int  # Held out. The fewer there are, the larger a gain must be to be more than luck.
     began: float = field(default_factory=time.time)
     loss: float = float("inf")
     gained_at: float = 0.0
@@ -54,7 +55,7 @@ class Plateau:
 
     def note(self, loss: float | None) -> None:
         self.trials_since += 1
-        if loss is not None and loss < self.loss * (1 - MEANINGFUL_GAIN):
+        if loss is not None and loss < self.loss * (1 - max(MEANINGFUL_GAIN, 0.2 / self.rows**0.5)):
             self.loss, self.gained_at, self.trials_since = loss, time.time(), 0
 
     def reached(self) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.trainers.contract import Proposal, Shape, TrainerSpec
 
-FIRST_SAMPLE_ROWS = 100_000
+FIRST_SAMPLE_ROWS = (10_000, 100_000)  # Within these, as many as make so many cells.
 FIRST_SAMPLE_CELLS = 2_000_000
 MIN_SAMPLE_ROWS = 500
 GROWTH = 8
@@ -42,7 +42,7 @@ class Lane:
                 rows = max(reached, min(reached * GROWTH, affordable))
             else:
                 columns = self.shape.numbers + len(self.shape.cardinalities)
-                rows = max(10_000, min(FIRST_SAMPLE_ROWS, FIRST_SAMPLE_CELLS // max(1, columns)))
+                rows = max(FIRST_SAMPLE_ROWS[0], min(FIRST_SAMPLE_ROWS[1], FIRST_SAMPLE_CELLS // max(1, columns)))
         rows = self.all_rows if rows > 0.8 * self.all_rows else rows
         return min(rows, self.row_cap or rows)
 

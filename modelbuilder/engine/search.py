@@ -38,7 +38,7 @@ class Search:
         self.job, self.record = ledger.job, ledger.record
         self.training = self.record.settings.training
         self.running: dict[int, _Running] = {}
-        self.plateau = Plateau()
+        self.plateau = Plateau(len(ledger.standings.held.rows))
         self.next_id = 1 + max((trial.id for trial in self.record.trials), default=0)
         self.turns = deque(lanes)
         self.trials_left = max(self.training.max_trials or 0, sum(lane.named for lane in lanes))

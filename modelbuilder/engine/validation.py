@@ -13,6 +13,7 @@ from modelbuilder.trainers.arrays import Split
 CROSS_VALIDATED_ROWS = 120_000
 CROSS_VALIDATED_TEXTS = 30_000
 CROSS_VALIDATED_CELLS = 4_000_000
+LABEL_STRATA = 50
 HELD_OUT_ROWS = 50_000
 HELD_OUT_SCORES = 5_000_000
 
@@ -68,9 +69,11 @@ def plan_validation(examples: Examples, used: np.ndarray, validation: Validation
 def _order(examples: Examples, used: np.ndarray, validation: Validation, random: np.random.Generator) -> np.ndarray:
     """A rank for each row. Rows of one group or moment share theirs; otherwise neighbours have like labels."""
     if validation.method not in ("group", "time"):
-        shuffled = random.permutation(len(used))
+        shuffled, strata = random.permutation(len(used)), examples.target[used]
+        if not examples.classes:
+            strata = np.searchsorted(np.quantile(strata, np.linspace(0, 1, LABEL_STRATA + 1)), strata).astype(np.int8)
         ranks = np.empty(len(used), np.int64)
-        ranks[shuffled[np.argsort(examples.target[used][shuffled], kind="stable")]] = np.arange(len(used))
+        ranks[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(used))
         return ranks
     ranks = np.unique(_keys(examples, used, validation), return_inverse=True)[1]
     if not ranks.max():

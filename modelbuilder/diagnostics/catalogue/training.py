@@ -97,7 +97,7 @@ STOPPED_EARLY = Entry(
     "Training ended after {used:.0f} of its {given:g} seconds, because more time had stopped helping.",
     "More rows or better columns would help more than more time.",
     "A run ends when no trainer has anything left to try, or when a dozen trials and half of the time so far have "
-    "improved the blend by less than 0.1%.",
+    "brought no gain beyond luck.",
     {"used": 12.0, "given": 60},
 )
 TIME_OVERRUN = Entry(

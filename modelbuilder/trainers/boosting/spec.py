@@ -49,7 +49,9 @@ class BoostingSpec(TrainerSpec):
         seconds = left if left - seconds < seconds / 2 else seconds
         if work / seconds > MAX_RATE and len(done) > 1:
             return None
-        settings = _at_rate(settings, min(MAX_RATE, max(MIN_RATE, least_rate, work / seconds)))
+        settings = _at_rate(
+            settings, min(MAX_RATE, max(MIN_RATE * (1 if rows > 500 else 3), least_rate, work / seconds))
+        )
         # Untried settings race on the first fold, unless all folds cost next to nothing.
         if not proven and shape.folds > 1 and work / settings["lightgbm"]["learning_rate"] > 1.5:
             return Proposal(f"{name} (first fold)", settings, seconds / shape.folds, folds=1, scout=True)

@@ -1,0 +1,65 @@
+"""Each array that training sees has a twin in the graph."""
+
+import datetime
+
+import numpy as np
+import onnxruntime
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from modelbuilder.engine.prepare import prepare_arrays
+from modelbuilder.features.dates import calendar, emit_calendar
+from modelbuilder.features.graph import Graph
+from modelbuilder.features.table import Features
+from modelbuilder.runtime.model import Model
+from modelbuilder.runtime.schema import Bundle, GraphInput, Schema
+from tests.engine.tables import examples_of, homes, saved
+
+
+@pytest.fixture(scope="module")
+def calendar_session():
+    graph = Graph()
+    parts = emit_calendar(graph, graph.input(GraphInput("day", "string", ("day",))))
+    return onnxruntime.InferenceSession(graph.finish({"parts": (parts, np.float64, ["rows", 7])}))
+
+
+@given(st.lists(st.none() | st.dates() | st.datetimes().map(lambda moment: moment.replace(microsecond=0)), min_size=1))
+def test_calendar_features_are_the_same_in_the_graph(calendar_session, moments):
+    iso = np.array([moment.isoformat() if moment else "" for moment in moments], object)
+    stamps = iso.astype("datetime64[s]")
+    seconds = np.where(np.isnat(stamps), np.nan, stamps.astype(np.int64))
+    np.testing.assert_array_equal(calendar_session.run(None, {"day": iso})[0], calendar(seconds))
+
+
+def test_calendar_features_mean_what_they_say():
+    leap_day = datetime.datetime(2024, 2, 29, 18, 30, tzinfo=datetime.UTC).timestamp()
+    assert calendar(np.array([leap_day]))[0, 1:].tolist() == [2024, 2, 29, 3, 60, 18.5]
+
+
+def test_a_stored_graph_gives_the_arrays_that_training_saw(tmp_path):
+    random = np.random.default_rng(0)
+    words = ["the", "roof", "leaks", "a", "sunny", "garden", "needs", "work", "très", "calme", "静か", "near", "shops", "and", "schools"]
+    columns = homes(200) | {
+        "prediction": random.choice(["", "1e60", "-2.5", "7", "0.125"], 200),
+        "mb/0.constant": random.choice(["", "Köln", "東京", "🙂"], 200),
+        "sold": np.where(
+            random.random(200) < 0.1, "", (np.datetime64("2023-06-01") + random.integers(400, size=200)).astype(str)
+        ),
+        "remarks": [" ".join(random.choice(words, random.integers(5, 14))) for _ in range(200)],
+    }
+    settings = saved(tmp_path / "data.csv", columns)
+    examples = examples_of(settings)
+    prepared = prepare_arrays(examples, settings, tmp_path / "arrays")
+    assert {column.kind for column in examples.inputs} == {"number", "category", "date", "text"}
+    graph = Graph(list(columns))
+    tensors = Features.from_arrays(prepared.features.to_arrays()).tensors(graph)
+    onnx = graph.finish(
+        {"lower": (tensors.numbers, np.float32, ["rows", "n"]), "upper": (tensors.categories, np.int64, ["rows", "c"])}
+    )
+    schema = Schema("regression", "y", None, [column.rule.to_dict() for column in examples.inputs], graph.inputs)
+    outputs = Model(Bundle(onnx, schema, graph.files)).run(
+        {each.name: each.values(examples.rows) for each in examples.inputs}
+    )
+    np.testing.assert_allclose(outputs["lower"], prepared.arrays.numbers, atol=1e-5)
+    np.testing.assert_array_equal(outputs["upper"], prepared.arrays.categories)

@@ -1,0 +1,163 @@
+"""Whole runs, with real trainer processes."""
+
+import numpy as np
+import pytest
+
+from modelbuilder.engine import lanes, prepare
+from modelbuilder.engine.models import open_run
+from modelbuilder.engine.scores import score
+from modelbuilder.project.settings import Settings
+from modelbuilder.runtime.model import Model
+from tests.engine.tables import grades, homes, plan, saved
+from tests.support import found, refused
+
+
+def predict(project, columns, **which):
+    model = Model(open_run(project).bundle(**which))
+    return model.run({rule.name: columns[rule.name].tolist() for rule in model.rules})
+
+
+def codes(diagnostics):
+    return [each.code for each in diagnostics]
+
+
+def test_the_same_seed_and_plan_give_the_same_model(train, tmp_path):
+    def bytes_of(seed, cores):
+        training = plan(6, ("sdca", "boosting", "network"), seed=seed, cores=cores)
+        project, record, _ = train(saved(tmp_path / "data.csv", homes(200), training=training))
+        assert len(record.trials) == 6
+        return open_run(project).bundle().onnx
+
+    assert bytes_of(1, cores=2) == bytes_of(1, cores=1) != bytes_of(2, cores=2)
+
+
+def test_scores_come_from_each_folds_own_model_and_ranges_hold_on_new_rows(train, tmp_path):
+    columns = homes(2000)
+    project, record, diagnostics = train(saved(tmp_path / "data.csv", columns, training=plan(4)))
+    run = open_run(project)
+    held_out = run.held_out()
+    assert score("rmse", run.target, held_out.predicted) == pytest.approx(record.model().score)
+    assert "no-better-than-guessing" not in codes(diagnostics)
+
+    single = next(model.id for model in record.models if len(model.members) == 1)
+    rows = run.rows[held_out.folds == 2]
+    own = predict(project, {name: values[rows] for name, values in columns.items()}, model_id=single, fold=2)
+    np.testing.assert_allclose(own["prediction"], run.held_out(single).predicted[held_out.folds == 2], rtol=1e-5)
+
+    new = homes(3000, seed=1)
+    answers = predict(project, new)
+    inside, widths = (
+        (answers["lower"] <= new["y"]) & (new["y"] <= answers["upper"]),
+        answers["upper"] - answers["lower"],
+    )
+    assert 0.87 <= inside.mean() <= 0.94
+    assert widths[new["town"] == "b"].mean() > 2 * widths[new["town"] != "b"].mean()
+
+
+def test_labels_that_look_like_special_codes_are_just_names(train, tmp_path):
+    names = ("-1", "-100", "4294967295")
+    settings = saved(tmp_path / "data.csv", grades(names=names), scenario="classification", training=plan(2))
+    project, record, _ = train(settings)
+    new = grades(seed=1, names=names)
+    assert sorted(record.classes) == sorted(names)
+    assert (predict(project, new)["prediction"] == new["y"]).mean() > 0.8
+
+
+def test_a_label_far_from_zero_keeps_its_precision(train, tmp_path):
+    columns = homes()
+    project, record, _ = train(saved(tmp_path / "data.csv", columns | {"y": columns["y"] + 1e12}, training=plan(2)))
+    new = homes(seed=1)
+    assert record.model().score < 60
+    assert score("rmse", new["y"] + 1e12, predict(project, new)["prediction"]) < 60
+
+
+def test_row_weights_decide_whose_labels_count(train, tmp_path):
+    columns, trusted = homes(), np.arange(400) % 2 == 0
+    columns |= {"y": np.where(trusted, columns["y"], 0), "trust": np.where(trusted, 1, 0.0001)}
+    project, _, _ = train(saved(tmp_path / "data.csv", columns, training=plan(2, weight_column="trust")))
+    new = homes(seed=1)
+    assert score("rmse", new["y"], predict(project, new)["prediction"]) < 70
+
+
+@pytest.mark.parametrize("metric", ["rmse", "accuracy"])
+def test_noise_is_called_no_better_than_guessing(train, tmp_path, metric):
+    make = homes if metric == "rmse" else grades
+    _, _, diagnostics = train(saved(tmp_path / "data.csv", make() | {"y": make(seed=9)["y"]}, training=plan(8)))
+    found(diagnostics, "no-better-than-guessing")
+
+
+def test_a_test_file_is_scored_through_the_shipped_graph(train, tmp_path):
+    new = homes(seed=1)
+    test_source = saved(tmp_path / "test.csv", new).source.model_dump()
+    settings = saved(tmp_path / "data.csv", homes(), training=plan(2), validation={"test_source": test_source})
+    project, _, _ = train(settings)
+    assert project.run().model().test_score == pytest.approx(
+        score("rmse", new["y"], predict(project, new)["prediction"])
+    )
+
+
+def test_training_longer_keeps_the_trials_unless_the_folds_changed(train, tmp_path):
+    settings = saved(tmp_path / "data.csv", homes(), training=plan(2, ["boosting"]))
+    project, first, _ = train(settings)
+    _, longer, _ = train(settings, project)
+    assert (longer.id, longer.trials[:2]) == (first.id, first.trials)
+    assert len({trial.name for trial in longer.trials}) == 4
+    _, reshuffled, _ = train(settings.patched({"training": {"seed": 5}}), project)
+    assert (reshuffled.id, len(reshuffled.trials)) == (first.id + 1, 2)
+
+
+def test_stop_keeps_the_best_so_far(train, tmp_path):
+    settings = saved(tmp_path / "data.csv", homes(), training=plan(500))
+    project, record, _ = train(settings, stop_when=lambda event: event["type"] == "run" and event["run"].models)
+    assert record.status == "stopped"
+    assert np.isfinite(predict(project, homes(5))["prediction"]).all()
+
+
+def test_a_run_ends_early_when_nothing_helps(train, tmp_path):
+    settings = saved(tmp_path / "data.csv", homes(40), training={"trainers": ["boosting"], "seconds": 250})
+    found(train(settings)[2], "stopped-early")
+
+
+def test_too_little_time_is_overrun_for_a_model_from_each_trainer_named(train, tmp_path):
+    settings = saved(tmp_path / "data.csv", homes(), training={"trainers": ["sdca", "boosting"], "seconds": 0.001})
+    _, record, diagnostics = train(settings)
+    assert {trial.trainer for trial in record.trials if trial.status == "done"} == {"sdca", "boosting"}
+    found(diagnostics, "time-overrun")
+
+
+def test_samples_grow_and_rows_beyond_the_cap_are_owned_up_to(train, tmp_path, monkeypatch):
+    monkeypatch.setattr(prepare, "MAX_ROWS", 3000)
+    monkeypatch.setattr(lanes, "FIRST_SAMPLE_ROWS", (200, 200))
+    settings = saved(
+        tmp_path / "data.csv", homes(4000), training={"trainers": ["boosting"], "seconds": 1000, "cores": 1}
+    )
+    _, record, diagnostics = train(
+        settings, stop_when=lambda event: event["type"] == "run" and len(event["run"].trials) > 2
+    )
+    assert [trial.rows for trial in record.trials[:3]] == [200, 1600, 2400]
+    assert "4,000" in found(diagnostics, "rows-sampled").message
+
+
+def test_a_trainer_with_nothing_to_read_is_left_out(train, tmp_path):
+    _, record, diagnostics = train(saved(tmp_path / "data.csv", homes(), training=plan(1, ["sdca", "encoder"])))
+    found(diagnostics, "trainer-unsuited")
+    assert [trial.trainer for trial in record.trials] == ["sdca"]
+    with refused("no-trainer-finished"):
+        train(saved(tmp_path / "data.csv", homes(), training=plan(1, ["encoder"])))
+
+
+@pytest.mark.parametrize("training", [{"metric": "auc"}, {"trainers": ["forest"]}])
+def test_settings_that_do_not_fit_are_refused(train, tmp_path, training):
+    with refused("setting-invalid"):
+        train(saved(tmp_path / "data.csv", homes(), training=training))
+
+
+def test_a_project_without_data_is_refused(train):
+    with refused("no-trainer-finished"):
+        train(Settings())
+
+
+def test_an_unknown_model_is_refused(train, tmp_path):
+    project, _, _ = train(saved(tmp_path / "data.csv", homes(), training=plan(1, ["sdca"])))
+    with refused("model-unavailable"):
+        open_run(project).bundle("trial-9")

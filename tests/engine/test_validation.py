@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+from modelbuilder.engine import validation
+from modelbuilder.engine.prepare import prepare_arrays
+from tests.engine.tables import examples_of, grades, homes, saved
+from tests.support import refused
+
+
+@pytest.fixture
+def prepare(tmp_path):
+    def prepare(columns, **patch):
+        settings = saved(tmp_path / "data.csv", columns, **patch)
+        return prepare_arrays(examples_of(settings), settings, tmp_path / "arrays")
+
+    return prepare
+
+
+def splits(prepared):
+    return [prepared.arrays.split(fold) for fold in range(prepared.arrays.shape.folds)]
+
+
+def test_cross_validation_judges_each_row_once_with_classes_in_proportion(prepare):
+    prepared = prepare(grades())
+    assert sorted(np.concatenate([held for _, held in splits(prepared)])) == list(range(400))
+    assert all(sorted([*training, *held]) == list(range(400)) for training, held in splits(prepared))
+    counts = np.array([np.bincount(prepared.arrays.target[held]) for _, held in splits(prepared)])
+    assert np.ptp(counts, axis=0).max() <= 1
+
+
+def test_a_class_with_one_example_is_always_trained_on(prepare):
+    columns = grades()
+    columns["y"][7] = "odd"
+    assert all(7 in training for training, _ in splits(prepare(columns)))
+
+
+def test_a_group_never_lies_on_both_sides(prepare):
+    shops = np.random.default_rng(0).integers(30, size=400)
+    prepared = prepare(homes() | {"shop": shops}, validation={"method": "group", "column": "shop"})
+    assert len(splits(prepared)) == 5
+    assert all(not set(shops[training]) & set(shops[held]) for training, held in splits(prepared))
+
+
+def test_by_time_judges_the_latest_rows_yet_ships_a_model_that_has_seen_them(prepare):
+    days = np.datetime64("2024-01-01") + np.random.default_rng(0).integers(200, size=400)
+    prepared = prepare(homes() | {"day": days}, validation={"method": "time", "column": "day"})
+    (earlier, later), (final_training, _) = splits(prepared)
+    assert days[earlier].max() < days[later].min()
+    assert list(prepared.held_rows.rows) == list(later)
+    assert np.isin(later, final_training).mean() > 0.8
+
+
+def test_large_data_gets_one_holdout(prepare, monkeypatch):
+    monkeypatch.setattr(validation, "CROSS_VALIDATED_ROWS", 300)
+    assert [(len(training), len(held)) for training, held in splits(prepare(homes()))] == [(360, 40)]
+
+
+def test_test_rows_are_not_in_the_arrays(prepare):
+    prepared = prepare(homes(), validation={"test_share": 0.25})
+    assert (len(prepared.test), prepared.arrays.shape.rows) == (100, 300)
+    assert not set(prepared.test) & set(prepared.held_rows.rows)
+
+
+def test_balancing_gives_each_class_the_same_weight(prepare):
+    arrays = prepare(grades(), training={"balance_classes": True}).arrays
+    assert np.bincount(arrays.target, arrays.weights) == pytest.approx([400 / 3] * 3)
+
+
+@pytest.mark.parametrize("choice", [{"method": "group"}, {"method": "time", "column": "town"}])
+def test_a_validation_that_cannot_be_is_refused(prepare, choice):
+    with refused("setting-invalid"):
+        prepare(homes(), validation=choice)
