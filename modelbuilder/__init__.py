@@ -1,5 +1,6 @@
 """Model Builder: from a spreadsheet to a trained, understood, exported model."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,9 @@ if TYPE_CHECKING:
 
 __version__ = "1.0.0"
 __all__ = ["Diagnostic", "Error", "Project", "SdcaClassifier", "SdcaRegressor", "load", "train"]
+
+# Unless told so before it loads, onnxruntime reports its use to Microsoft, and leaves a file in the temporary folder.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # Every process of ours imports this module, so each name is loaded when it is first used.
 _HOMES = {

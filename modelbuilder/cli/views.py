@@ -22,6 +22,7 @@ Answer = dict[str, Any]
 Blocks = Iterator[RenderableType]
 
 _COLOURS = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan"}
+_FORMAT_SHOWN = ("sheet", "table", "encoding", "delimiter", "decimal", "date_order", "header_row")
 _LISTED = 6
 _PIPED_WIDTH = 160
 
@@ -110,7 +111,7 @@ def _option(name: str, value: object) -> str:
 
 def _inspect(args: Namespace, answer: Answer) -> Blocks:
     form = answer["format"]
-    reading = [f"{name.replace('_', ' ')} {value!r}" for name, value in form.items() if value is not None]
+    reading = [f"{name.replace('_', ' ')} {form[name]!r}" for name in _FORMAT_SHOWN if form.get(name) is not None]
     size = f"{_count(answer['rows'], 'row')}, {_count(len(answer['columns']), 'column')}"
     yield _lines(_text(size, "bold"), _text(", ".join(reading), "dim"))
     rows = (
@@ -123,7 +124,7 @@ def _inspect(args: Namespace, answer: Answer) -> Blocks:
 
 def _values(column: Answer) -> str:
     if column.get("mean") is not None:
-        return "{min:,.10g} to {max:,.10g}, mean {mean:,.6g}".format(**column)
+        return "{min:.10g} to {max:.10g}, mean {mean:.6g}".format(**column)
     if column.get("min") is not None:
         return "{min} to {max}".format(**column)
     return _some(column["top"], column["distinct"]) if column.get("top") else ""
@@ -163,13 +164,11 @@ def _verdict(answer: Answer) -> Text:
 
 def _leaders(answer: Answer) -> Table:
     metric = METRICS[answer["metric"]]
-    scored = [trial for trial in answer["trials"] if trial["score"] is not None]
-    scored.sort(key=lambda trial: trial["score"], reverse=metric.higher_is_better)
     rows = (
-        (f"trial-{trial['id']}", trial["name"], metric.show(trial["score"]), f"{trial['seconds']:.1f}")
-        for trial in scored[:_LISTED]
+        (f"{'*' if each['id'] == answer['model']['id'] else ' '} {each['id']}", each["name"], metric.show(each["score"]))
+        for each in answer["models"][:_LISTED]
     )
-    return _table(("Best trials", "", f">{metric.name}", ">Seconds"), rows)
+    return _table(("  Model", "", f">{metric.title}"), rows)
 
 
 def _train(args: Namespace, answer: Answer) -> Blocks:
@@ -217,7 +216,7 @@ def _runs(args: Namespace, answer: Answer) -> Blocks:
 def _predict(args: Namespace, answer: Answer) -> Blocks:
     yield _text(f"Wrote {_count(answer['rows'], 'prediction')} to {args.out}.", "bold green")
     if answer["labelled"]:
-        yield _text(f"On the file's own labels: {answer['labelled']['words']}")
+        yield _text(answer["labelled"]["words"])
 
 
 def _export(args: Namespace, answer: Answer) -> Blocks:

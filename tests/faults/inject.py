@@ -83,7 +83,7 @@ class Faults:
 
     def assert_nothing_left(self, within=3.0):
         wait_until(lambda: not self.processes(), within, "a process was left running")
-        assert list(self.temporary.iterdir()) == []
+        assert not (left := list(self.temporary.iterdir())), f"temporary files were left: {left}"
 
 
 def wait_until(condition, seconds=120.0, complaint="it never happened"):
