@@ -1,6 +1,6 @@
 """Uses the window as a person does: by clicking what is on screen, and waiting for what comes."""
 
-import os
+import threading
 import time
 
 from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
@@ -38,7 +38,7 @@ class Wizard:
     def dialog(self):
         return next((each for each in self.window.findChildren(QDialog)[::-1] if each.isVisible()), None)
 
-    def wait(self, condition, seconds=float(os.environ.get("WAIT", 120))):
+    def wait(self, condition, seconds=90):
         end = time.monotonic() + seconds
         while not (result := condition()):
             assert time.monotonic() < end, f"it never happened; on screen: {self.words()}"
@@ -51,6 +51,10 @@ class Wizard:
         while not self.session.workers.idle or self.window.file.saving:
             self.wait(lambda: self.session.workers.idle and not self.window.file.saving)
             spin()
+
+    def end_workers(self):
+        self.session.workers.close()
+        self.wait(lambda: all(thread.name != "modelbuilder-worker" for thread in threading.enumerate()))
 
     def buttons(self, name=None):
         shown = [each for each in (self.dialog or self.window).findChildren(QAbstractButton) if each.isVisible()]

@@ -33,7 +33,7 @@ def test_a_segfault_in_sdca_costs_one_trial(open_window, penguins, tmp_path):
         assert faults.fired() == 1 and found(wizard.cards(), "trainer-crashed")
         assert "failed" in [trial.status for trial in wizard.state.run.trials]
         assert wizard.state.run.model().score < wizard.state.run.model().baseline
-        wizard.session.workers.close()
+        wizard.end_workers()
 
 
 def test_a_killed_worker_leaves_the_best_model_and_the_run_can_go_on(open_window, penguins, tmp_path):
@@ -42,13 +42,13 @@ def test_a_killed_worker_leaves_the_best_model_and_the_run_can_go_on(open_window
         start_and_get_a_model(wizard, penguins)
         wizard.wait(faults.fired)
         faults.processes("sdca")[0].parent().kill()
-        wizard.wait(lambda: "cut short" in wizard.words())
+        wizard.wait(lambda: "This run was cut short" in wizard.words())
         assert found(wizard.cards(), "worker-crashed")
         before = wizard.state.run
         wizard.train("Train longer")
         assert wizard.state.run.id == before.id and len(wizard.state.run.trials) > len(before.trials)
         assert wizard.state.run.status == "done"
-        wizard.session.workers.close()
+        wizard.end_workers()
 
 
 def test_start_straight_after_stop(open_window, penguins, tmp_path):
@@ -62,7 +62,7 @@ def test_start_straight_after_stop(open_window, penguins, tmp_path):
         wizard.wait(lambda: len(wizard.state.runs) == 2 and not wizard.window.training.busy)
         assert [run.status for run in wizard.state.runs] == ["stopped", "done"]
         assert wizard.state.current_run == 2 and wizard.state.runs[0].model()
-        wizard.session.workers.close()
+        wizard.end_workers()
 
 
 def test_closing_mid_run_asks_and_keeps_the_finished_trials(open_window, penguins, pick, tmp_path):
@@ -77,6 +77,7 @@ def test_closing_mid_run_asks_and_keeps_the_finished_trials(open_window, penguin
         pick(tmp_path / "kept.mbproj")
         wizard.click("Save…")
         wizard.wait(wizard.window.isHidden)
+        wizard.end_workers()
     with Project.open(tmp_path / "kept.mbproj") as project:
         assert project.run().model()
 

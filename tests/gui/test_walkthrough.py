@@ -12,7 +12,7 @@ def test_each_scenario_has_a_sample():
 
 @pytest.mark.parametrize(
     ("sample", "export"),
-    zip(samples(), ["ONNX model", "Python package", "Web service"], strict=True),
+    list(zip(samples(), ["ONNX model", "Python package", "Web service"], strict=True)),
     ids=[sample.scenario for sample in samples()],
 )
 def test_from_a_sample_to_an_export_and_back_again(open_window, pick, tmp_path, sample, export):
