@@ -4,7 +4,7 @@ import importlib
 
 from modelbuilder.trainers.contract import TrainerSpec
 
-TRAINERS = ("sdca", "boosting", "network")
+TRAINERS = ("sdca", "boosting", "network", "encoder")
 QUICK_TO_LOAD = TRAINERS[:2]
 
 

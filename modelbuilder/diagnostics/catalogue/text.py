@@ -17,6 +17,25 @@ ENCODER_UNAVAILABLE = Entry(
         "advice": "Connect to the internet and train again, or name a folder that holds the model.",
     },
 )
+ENCODER_DOWNLOAD = Entry(
+    "encoder-download",
+    "note",
+    "The encoder needs a download",
+    "The pretrained encoder {name:quoted} ({megabytes:,} MB) comes from the Hugging Face hub, and is downloaded once.",
+    "That does not count against the time, and none of your data is sent. Pass --offline to train without it.",
+    "The encoder trainer starts from a pretrained model. It is kept in the Hugging Face cache for later runs.",
+    {"name": "sentence-transformers/all-MiniLM-L6-v2", "megabytes": 91},
+)
+ENCODER_TOO_SLOW = Entry(
+    "encoder-too-slow",
+    "note",
+    "The encoder needs more time",
+    "The pretrained encoder had time for {count:# text|# texts} of {total:,}.",
+    "Reading them all takes about {seconds:,.0f} seconds on this machine. A longer run may give a better model.",
+    "An encoder reads far fewer texts a second than an n-gram model does, so with many texts and little time it learns "
+    "from a sample, or sits the run out. The other trainers still learn from all the rows.",
+    {"count": 4000, "total": 60000, "seconds": 900},
+)
 TEXTS_CUT = Entry(
     "texts-cut",
     "note",

@@ -1,0 +1,1 @@
+"""Pretrained sentence encoders: heads on frozen embeddings, then fine-tuning."""

@@ -1,0 +1,94 @@
+"""A pretrained encoder's files on this machine. Only data is read from them; code beside them is never run."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
+from tokenizers import Tokenizer
+from tokenizers.implementations import BertWordPieceTokenizer
+
+from modelbuilder.diagnostics import Error
+from modelbuilder.diagnostics.catalogue.text import ENCODER_UNAVAILABLE
+
+CONFIG, WEIGHTS, TOKENIZER, VOCABULARY = "config.json", "model.safetensors", "tokenizer.json", "vocab.txt"
+_TOKENIZER_CONFIG, _SENTENCE_CONFIG, _CARD = "tokenizer_config.json", "sentence_bert_config.json", "README.md"
+OPTIONAL_FILES = (_TOKENIZER_CONFIG, _SENTENCE_CONFIG, _CARD)
+MAX_WEIGHT_BYTES = 1_500_000_000  # An ONNX file ends at 2 GB.
+MAX_TOKENS = 512
+CHOOSE_ANOTHER = "Choose another encoder, or none for the default."
+TOO_LARGE = "its weights are larger than the 1.5 GB that an exported model can hold"
+NO_SAFETENSORS = "it has no model.safetensors, and weights in other formats are not read, because they can run code"
+
+
+@dataclass(frozen=True)
+class EncoderFolder:
+    name: str  # To show. It is never a path.
+    path: Path
+
+    def is_complete(self) -> bool:
+        return self._has(CONFIG) and self._has(WEIGHTS) and (self._has(TOKENIZER) or self._has(VOCABULARY))
+
+    def check(self) -> None:
+        """Raises encoder-unavailable for whatever can be told without loading the model."""
+        if not self._has(WEIGHTS):
+            raise self.unusable(NO_SAFETENSORS)
+        if not self.is_complete():
+            raise self.unusable(f"it lacks {TOKENIZER if self._has(CONFIG) else CONFIG}")
+        if self.config().get("auto_map"):
+            raise self.unusable("it comes with code of its own, which is never run")
+        if (self.path / WEIGHTS).stat().st_size > MAX_WEIGHT_BYTES:
+            raise self.unusable(TOO_LARGE)
+        try:
+            safe_open(self.path / WEIGHTS, "numpy")
+        except (SafetensorError, OSError) as error:
+            raise self._damaged(WEIGHTS) from error
+
+    def config(self) -> dict[str, Any]:
+        return self._json(CONFIG)
+
+    def tokenizer(self) -> Tokenizer:
+        lowercase = self._json(_TOKENIZER_CONFIG).get("do_lower_case", True)
+        try:
+            if self._has(TOKENIZER):
+                return Tokenizer.from_str((self.path / TOKENIZER).read_text(encoding="utf-8"))
+            return Tokenizer.from_str(BertWordPieceTokenizer(str(self.path / VOCABULARY), lowercase=lowercase).to_str())
+        except Exception as error:  # The library raises nothing more specific.
+            raise self._damaged(TOKENIZER if self._has(TOKENIZER) else VOCABULARY) from error
+
+    def pad_id(self, tokenizer: Tokenizer) -> int:
+        """The tokenizer is believed first: the multilingual default's config names its start token."""
+        config = self.config()
+        ids = [(tokenizer.padding or {}).get("pad_id"), *map(tokenizer.token_to_id, ("[PAD]", "<pad>"))]
+        ids += [config.get("pad_token_id"), config.get("eos_token_id")]
+        return next((each for each in ids if isinstance(each, int)), 0)
+
+    def max_tokens(self) -> int:
+        """The length that the model was made for. RoBERTa and its kin keep two positions for themselves."""
+        positions = self.config().get("max_position_embeddings") or MAX_TOKENS
+        return min(MAX_TOKENS, positions - 2, self._json(_SENTENCE_CONFIG).get("max_seq_length") or MAX_TOKENS)
+
+    def licence(self) -> str | None:
+        card = (self.path / _CARD).read_text(encoding="utf-8", errors="replace") if self._has(_CARD) else ""
+        stated = re.search(r"^license:\s*(?:- )?[\"']?(\w[\w.+-]{0,60})", card, re.MULTILINE)
+        return stated[1] if stated else None
+
+    def unusable(self, reason: str) -> Error:
+        return ENCODER_UNAVAILABLE.error(name=self.name, reason=reason, advice=CHOOSE_ANOTHER)
+
+    def _damaged(self, file: str) -> Error:
+        # In the hub's cache the files are links, so the model's whole folder must go.
+        cached = self.path.parent.name == "snapshots"
+        advice = f'Delete "{self.path.parents[1]}" to have it downloaded again.' if cached else "Copy it afresh."
+        return ENCODER_UNAVAILABLE.error(name=self.name, reason=f"its {file} is damaged", advice=advice)
+
+    def _has(self, file: str) -> bool:
+        return (self.path / file).is_file()
+
+    def _json(self, file: str) -> dict[str, Any]:
+        try:
+            return dict(json.loads((self.path / file).read_bytes())) if self._has(file) else {}
+        except (ValueError, TypeError, OSError) as error:
+            raise self._damaged(file) from error

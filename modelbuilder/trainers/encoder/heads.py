@@ -1,0 +1,47 @@
+"""The two kinds of stored model as ONNX: a kernel head on a frozen encoder, and a tuned encoder with a linear head."""
+
+import numpy as np
+
+from modelbuilder.features.graph import Graph
+from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.trainers.encoder.bert import Weights
+from modelbuilder.trainers.encoder.body import Body, BodyGraph
+from modelbuilder.trainers.link import Link
+from modelbuilder.trainers.side_columns import SideColumns
+
+SHIPPED = "shipped"
+MIN_NORM = np.float32(1e-3)
+# Least squares estimates probabilities. asinh is a logarithm that bears small and negative ones, so it gives logits.
+LOGIT_BEND = np.float32(5)
+
+
+def emit(graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
+    body = BodyGraph(graph, Body.from_weights(weights))
+    prefix = f"{SHIPPED if fold is None else fold}/"
+    own = {name.removeprefix(prefix): array for name, array in weights.items() if name.startswith(prefix)}
+    side = SideColumns.from_weights(weights)
+    beside = [side.emit(graph, features)] if side.width else []
+    head = _kernel_head if "support" in weights else _tuned_head
+    return Link.from_array(weights["link"]).emit(graph, head(graph, body, beside, weights, own))
+
+
+def _unit(graph: Graph, pooled: str, centre: np.ndarray) -> str:
+    centred = graph.op("Sub", pooled, centre)
+    return graph.op("Div", centred, graph.op("Max", graph.op("ReduceL2", centred, [1]), MIN_NORM))
+
+
+def _kernel_head(graph: Graph, body: BodyGraph, beside: list[str], weights: Weights, own: Weights) -> str:
+    op, support, coefficients = graph.op, weights["support"], own["coefficients"]
+    views = zip(weights["views"].tolist(), weights["centres"], strict=True)
+    parts = [_unit(graph, body.view(view), centre) for view, centre in views]
+    points = op("Mul", op("Concat", *parts, *beside, axis=1), weights["scales"])
+    products = op("MatMul", points, graph.cast(graph.constant(support.T), np.float32))
+    lengths = op("Add", op("ReduceSumSquare", points, [1]), np.square(support, dtype=np.float32).sum(axis=1))
+    scores = op("MatMul", op("Exp", op("Sub", products, op("Mul", lengths, 0.5))), coefficients)
+    return op("Asinh", op("Mul", scores, LOGIT_BEND)) if coefficients.shape[1] > 1 else scores
+
+
+def _tuned_head(graph: Graph, body: BodyGraph, beside: list[str], weights: Weights, own: Weights) -> str:
+    pooled = body.mean(body.tuned_states(own, int(weights["first_tuned"][0])))
+    inputs = graph.op("Concat", graph.op("Sub", pooled, weights["centre"]), *beside, axis=1)
+    return graph.op("Gemm", inputs, own["head"], own["head_bias"])

@@ -1,0 +1,124 @@
+"""What the encoder trainer does with its time: a head on frozen embeddings, then as much fine-tuning as pays."""
+
+import time
+from typing import Any
+
+import numpy as np
+
+from modelbuilder.diagnostics.catalogue.text import ENCODER_DOWNLOAD
+from modelbuilder.features.graph import Graph
+from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.project.runs import TrialRecord
+from modelbuilder.project.settings import Training
+from modelbuilder.trainers.contract import Proposal, Shape, Situation, TrainerSpec
+from modelbuilder.worker.job import Job
+
+WORTH_LOADING_SECONDS = 20
+MAX_SUPPORT = 12_000  # Rows in a kernel head, whose memory grows with their square.
+EPOCHS = 4
+MIN_JUDGES = 500  # Fewer validation rows cannot tell whether a model that was tuned on one fold helps a blend.
+_TUNING_COST = 4.0  # Of a layer's training step in torch, in forward passes of onnxruntime.
+_FOLD_SECONDS = 1.5  # To set up, and fit the head.
+_UNTIMED_TOKENS = 30_000  # Up to which a fixed plan tunes every fold.
+_PAID = 1.1  # A tuned model whose loss is within this of the frozen one's is worth taking further.
+
+
+class EncoderSpec(TrainerSpec):
+    name = "encoder"
+    title = "Pretrained encoder"
+    library = "torch"
+    backend = "modelbuilder.trainers.encoder.backend"
+    load_seconds = 4.0
+    parallel_trials = False
+
+    def suits(self, shape: Shape) -> bool:
+        return bool(shape.text_columns)
+
+    def by_default(self, shape: Shape, seconds: float) -> bool:
+        return worth_its_time(shape.text_first, seconds)
+
+    def prepare(self, shape: Shape, training: Training, texts: dict[str, list[str]], job: Job) -> float:
+        from modelbuilder.trainers.encoder import fetch  # The hub's client takes half a second to import.
+        from modelbuilder.trainers.encoder.language import choose_encoder
+
+        name, downloading = choose_encoder(training.encoder, texts), 0.0
+        if fetch.find_encoder(name) is None and not training.offline:
+            began, download = time.time(), fetch.Download(name, job)
+            job.diagnose(ENCODER_DOWNLOAD(name=name, megabytes=fetch.megabytes(download.size())))
+            download.run()
+            downloading = time.time() - began
+        fetch.require_encoder(name).tokenizer()
+        return downloading
+
+    def propose(self, situation: Situation) -> Proposal | None:
+        if situation.running:
+            return None
+        own = [trial for trial in situation.trials if trial.settings["encoder"] == situation.training.encoder]
+        frozen = [trial for trial in own if trial.settings["kind"] == "frozen"]
+        if not frozen or _would_read_more(frozen[-1], situation):
+            settings = _common(situation, "frozen") | {"support": MAX_SUPPORT, "seconds": situation.seconds_left}
+            return Proposal("Encoder, frozen", settings)
+        tunable = frozen[-1].status == "done" and frozen[-1].info["whole"] and frozen[-1].info["layers"]
+        return _tuning(situation, frozen[-1], [trial for trial in own if trial.id > frozen[-1].id]) if tunable else None
+
+    def safer(self, settings: dict[str, Any]) -> dict[str, Any]:
+        if settings["kind"] == "frozen":
+            return settings | {"support": settings["support"] // 3}
+        return settings | {"rate": settings["rate"] / 4, "all_layers": False}
+
+    def memory_bytes(self, shape: Shape, settings: dict[str, Any], rows: int) -> int:
+        head = 5 * min(rows * 5 // 4, settings.get("support", 0)) ** 2
+        return 400 * 2**20 + head + rows * (10_000 + int(3 * shape.text_length))
+
+    def emit(self, graph: Graph, features: FeatureTensors, weights: dict[str, np.ndarray], fold: int | None) -> str:
+        from modelbuilder.trainers.encoder import heads  # Runs without text need not load the tokenizers.
+
+        return heads.emit(graph, features, weights, fold)
+
+
+def worth_its_time(text_first: bool, seconds: float) -> bool:
+    """Beside a table's other columns, a text seldom repays a download and an encoder's slow scoring."""
+    return text_first and seconds >= WORTH_LOADING_SECONDS
+
+
+def _common(situation: Situation, kind: str) -> dict[str, Any]:
+    return {"kind": kind, "encoder": situation.training.encoder, "cores": situation.cores}
+
+
+def _would_read_more(frozen: TrialRecord, situation: Situation) -> bool:
+    """After a trial that was short of time, when the run is trained longer or the trainer is still owed a model."""
+    info, given, left = frozen.info, frozen.settings["seconds"], situation.seconds_left
+    if given is None or left is None:
+        return False
+    had_enough = info.get("whole") and info["token_limit"] >= min(info["max_tokens"], info["longest"])
+    return not had_enough and left > 2 * given
+
+
+def _tuning(situation: Situation, frozen: TrialRecord, earlier: list[TrialRecord]) -> Proposal | None:
+    """The most thorough way that fits: every fold before every layer, since more judges make a better blend."""
+    shape, info, left = situation.shape, frozen.info, situation.seconds_left
+
+    def proposal(all_layers: bool, folds: int, epochs: int, work: float) -> Proposal:
+        settings = _common(situation, "tuned") | {"token_limit": info["token_limit"], "all_layers": all_layers}
+        settings |= {"rate": 1.5e-4 if all_layers else 3e-4, "epochs": epochs, "work": work}
+        name = f"Encoder, {'all' if all_layers else 'top'} layers tuned"
+        return Proposal(name, settings, folds=folds, whole_machine=True)
+
+    if left is None:
+        return None if earlier else proposal(False, shape.folds if info["tokens"] <= _UNTIMED_TOKENS else 1, 2, 0.0)
+    if any((trial.first_fold_loss or np.inf) > _PAID * (frozen.first_fold_loss or 0.0) for trial in earlier):
+        return None
+    judged_on_one = shape.folds == 1 or shape.rows - situation.rows >= MIN_JUDGES
+    ways = [(True, shape.folds, EPOCHS), (False, shape.folds, EPOCHS / 2)]
+    ways += [(True, 1, EPOCHS), (False, 1, 1)] if judged_on_one else []
+    for all_layers, folds, least_epochs in ways:
+        tuned_share = 1.0 if all_layers else info["top_layers"] / info["layers"]
+        epoch_seconds = _TUNING_COST * tuned_share * info["embedding_seconds"] * situation.rows / shape.rows
+        if folds * (_FOLD_SECONDS + least_epochs * epoch_seconds) < left:
+            work = min(left, folds * EPOCHS * epoch_seconds)
+            a_step_up = all(work > 1.9 * trial.settings["work"] for trial in earlier)
+            return proposal(all_layers, folds, EPOCHS, work) if a_step_up else None
+    return None
+
+
+SPEC = EncoderSpec()

@@ -1,0 +1,45 @@
+"""An encoder of any other architecture, stored as the operators that tracing it gave, and put into a graph."""
+
+import numpy as np
+import onnx
+from onnx import numpy_helper
+
+from modelbuilder.features.graph import Graph
+from modelbuilder.trainers.encoder.bert import Weights
+
+INPUTS, OUTPUTS = ("ids", "mask"), ("middle", "last")
+_PLAIN_ATTRIBUTES = ("FLOAT", "FLOATS", "INT", "INTS", "STRING", "TENSOR")
+
+
+def traced_weights(model: onnx.ModelProto) -> Weights:
+    _require_plain(model.graph)
+    operators = onnx.GraphProto(node=model.graph.node).SerializeToString()
+    constants = {f"constant/{each.name}": numpy_helper.to_array(each) for each in model.graph.initializer}
+    return constants | {"operators": np.frombuffer(operators, np.uint8)}
+
+
+def emit_traced(graph: Graph, weights: Weights, ids: str, mask: str) -> list[str]:
+    """The token states of its middle layer and of its last."""
+    traced = onnx.GraphProto.FromString(weights["operators"].tobytes())
+    _require_plain(traced)
+    names = dict(zip(INPUTS, (ids, graph.cast(mask, np.int64)), strict=True)) | {"": ""}
+    for name, array in weights.items():
+        if name.startswith("constant/"):
+            names[name.removeprefix("constant/")] = graph.constant(array)
+    for node in traced.node:
+        names |= {output: graph.name(node.op_type) for output in node.output if output}
+        node.input[:], node.output[:] = [names[each] for each in node.input], [names[each] for each in node.output]
+        node.ClearField("name")
+        graph.nodes.append(node)
+    return [names[output] for output in OUTPUTS]
+
+
+def _require_plain(traced: onnx.GraphProto) -> None:
+    """These bytes come from a project file: they may do arithmetic, but not name other files or libraries."""
+    for node in traced.node:
+        for attribute in node.attribute:
+            kind = onnx.AttributeProto.AttributeType.Name(attribute.type)
+            if kind not in _PLAIN_ATTRIBUTES or attribute.t.data_location or attribute.t.external_data:
+                raise ValueError(f"{node.op_type} has an attribute that is not plain data")
+        if node.domain:
+            raise ValueError(f"{node.op_type} is not a standard operator")

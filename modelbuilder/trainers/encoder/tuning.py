@@ -1,0 +1,176 @@
+"""Fine-tune an encoder's upper layers, starting from a head that was fitted on its frozen embeddings."""
+
+import math
+import time
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
+from modelbuilder.trainers.arrays import Arrays
+from modelbuilder.trainers.contract import Control, Fitted, Trial
+from modelbuilder.trainers.encoder.bert import Weights
+from modelbuilder.trainers.encoder.bert_torch import BertModule, masked_mean
+from modelbuilder.trainers.encoder.body import Body
+from modelbuilder.trainers.encoder.embeddings import Embeddings
+from modelbuilder.trainers.encoder.heads import SHIPPED
+from modelbuilder.trainers.encoder.runner import batches_by_length, padded
+from modelbuilder.trainers.link import Link
+from modelbuilder.trainers.network.optimiser import AdamW, Group
+from modelbuilder.trainers.network.rehearsal import rehearse
+from modelbuilder.trainers.side_columns import SideColumns
+from modelbuilder.trainers.torch_device import Device
+from modelbuilder.trainers.torch_loss import Objective
+
+HEAD_ROWS, HEAD_STEPS, HEAD_BATCH, HEAD_RATE = 20_000, 400, 256, 0.03
+MIN_STEPS = 20
+WARM_UP_SHARE = 0.06
+_REFERENCE_WIDTH = 384  # The settings' rate is for this width. Wider models need smaller steps.
+_CLASS_GAIN = 10.0  # The length of an embedding as the head sees it.
+_DROPOUT, _SMOOTHING = 0.1, 0.1
+_BATCH_TOKENS = 1024  # Longer batches are split, to keep memory flat and Stop quick.
+_SAVING_SECONDS = 0.5
+
+
+class _Classifier(nn.Module):
+    def __init__(self, encoder: BertModule, centre: np.ndarray, scale: float, side_columns: int, outputs: int) -> None:
+        super().__init__()
+        self.encoder, self.scale = encoder, scale
+        self.centre = nn.Buffer(torch.from_numpy(centre))
+        self.head = nn.Parameter(torch.zeros(len(centre) + side_columns, outputs))
+        self.head_bias = nn.Parameter(torch.zeros(outputs))
+
+    def forward(self, pooled: Tensor, side: Tensor) -> Tensor:
+        text = functional.dropout((pooled - self.centre) * self.scale, _DROPOUT, self.training)
+        return torch.cat([text, side], dim=1) @ self.head + self.head_bias
+
+    def stored(self) -> Weights:
+        head = self.head.detach().cpu().numpy().copy()
+        head[: len(self.centre)] *= self.scale
+        return self.encoder.tuned_weights() | {"head": head, "head_bias": self.head_bias.detach().cpu().numpy()}
+
+
+class Tuning:
+    def __init__(
+        self, trial: Trial, arrays: Arrays, body: Body, embeddings: Embeddings, control: Control, device: Device
+    ) -> None:
+        self.trial, self.arrays, self.body, self.embeddings = trial, arrays, body, embeddings
+        self.control, self.device = control, device
+        torch.manual_seed(trial.seed)
+        self.random = np.random.default_rng(trial.seed)
+        self.first_tuned = 0 if trial.settings["all_layers"] else body.middle
+        self.cached = self.first_tuned == body.middle and len(embeddings.states) == len(embeddings.ids)
+        self.lengths = np.zeros(arrays.shape.rows, np.int64)
+        self.lengths[list(embeddings.ids)] = [*map(len, embeddings.ids.values())]
+        self.side, classes, training = SideColumns.fit(arrays), arrays.shape.classes, arrays.split(0)[0]
+        self.link = Link() if classes else Link.fit(arrays.target[training], logarithmic=False)
+        self.objective = Objective(arrays, self.link, device.where, _SMOOTHING)
+        sample = embeddings.matrix(training[:: 1 + len(training) // 2000], 0)
+        self.centre = sample.mean(axis=0)
+        spread = float(np.linalg.norm(sample - self.centre, axis=1).mean())
+        self.scale = (_CLASS_GAIN if classes else 1.0) / max(spread, 1e-3)
+
+    def run(self) -> Fitted:
+        """What ships is the mean of the folds' weights, which start from the same point and stay close to it."""
+        scores, first, total, epochs = {}, {}, {}, 0.0
+        for position, fold in enumerate(self.trial.folds):
+            training, validation = self.arrays.split(fold)
+            share = (self.trial.deadline - _SAVING_SECONDS - time.time()) / (len(self.trial.folds) - position)
+            end = time.time() + share if self.trial.paced else math.inf
+            model = self._with_fitted_head(training)
+            trained = self._train(model, training, self.lengths[validation].sum(), end, position)
+            own = model.stored()
+            found = self._scores(model, validation) if trained else None
+            if found is None:
+                break
+            scores[fold], first, epochs = found, first or own, epochs + trained
+            total = {name: total.get(name, 0) + array.astype(np.float32) for name, array in own.items()}
+        if not scores:
+            return Fitted({}, {}, [])
+        weights = self.body.to_weights(without=first) | self.side.to_weights()
+        weights |= {f"{self.trial.folds[0]}/{name}": array for name, array in first.items()}
+        weights |= {f"{SHIPPED}/{name}": (total[name] / len(scores)).astype(first[name].dtype) for name in first}
+        weights |= {"first_tuned": np.array([self.first_tuned]), "centre": self.centre, "link": self.link.to_array()}
+        return Fitted(scores, weights, self.trial.folds[:1], {"epochs": epochs / len(scores)})
+
+    def _with_fitted_head(self, training: np.ndarray) -> _Classifier:
+        assert self.body.bert is not None
+        encoder = BertModule(self.body.bert, self.body.weights, self.first_tuned)
+        model = _Classifier(encoder, self.centre, self.scale, self.side.width, self.arrays.shape.outputs)
+        model.to(self.device.where)
+        rows = self.random.permutation(training)[:HEAD_ROWS]
+        pooled, side = self._tensor(self.embeddings.matrix(rows, 0)), self._tensor(self.side.matrix(self.arrays, rows))
+        optimiser = AdamW([Group([model.head], HEAD_RATE, decay=0.1), Group([model.head_bias], HEAD_RATE)])
+        for step in range(HEAD_STEPS):
+            batch = self.random.integers(len(rows), size=min(HEAD_BATCH, len(rows)))
+            optimiser.step(self.objective(model(pooled[batch], side[batch]), rows[batch]), 1 - step / HEAD_STEPS)
+            if self.control.should_stop():
+                break
+        return model
+
+    def _train(self, model: _Classifier, training: np.ndarray, to_validate: int, end: float, position: int) -> float:
+        """The epochs that there was time for, leaving enough to score so many tokens. 0 if it was stopped."""
+        settings = self.trial.settings
+        if not position:
+            rehearse(model, lambda: self._loss(model, self.random.permutation(training)[:4]))
+        rate = settings["rate"] * min(1.0, _REFERENCE_WIDTH / len(self.centre)) ** 1.5
+        tuned = [weight for weight in model.encoder.parameters() if weight.requires_grad]
+        optimiser = AdamW([Group(tuned, rate, decay=0.01), Group([model.head, model.head_bias], HEAD_RATE / 30)])
+        rows_at_once = self.device.batch(int(np.clip(_BATCH_TOKENS / (1 + self.lengths[training].mean()), 4, 32)))
+        steps_an_epoch = math.ceil(len(training) / min(rows_at_once, max(8, len(training) // 30)))
+        steps, began, tokens = max(settings["epochs"] * steps_an_epoch, MIN_STEPS), time.time(), 1
+        progress = 0.0
+        for step, rows in enumerate(self._batches(training, steps_an_epoch), 1):
+            if self.control.should_stop():
+                return 0.0
+            torch.set_num_threads(self.control.threads())
+            optimiser.step(self._loss(model, rows), min((progress + 0.005) / WARM_UP_SHARE, 1 - progress))
+            tokens += self.lengths[rows].sum()
+            spent = time.time() - began
+            validating = 0.55 * spent * to_validate / tokens if step > 3 else 0.0  # A third, and a margin.
+            progress = max(progress, step / steps, spent / max(end - validating - began, 1e-3))
+            self.control.report(fraction=(position + min(progress, 1.0)) / len(self.trial.folds))
+            if progress >= 1:
+                break
+        return step / steps_an_epoch
+
+    def _batches(self, training: np.ndarray, steps_an_epoch: int) -> Iterator[np.ndarray]:
+        """Texts of like length go together, so that little is padding; noise mixes them anew for each epoch."""
+        while True:
+            order = np.argsort(np.log1p(self.lengths[training]) + self.random.uniform(0, 0.15, len(training)))
+            batches = np.array_split(training[order], steps_an_epoch)
+            yield from (batches[at] for at in self.random.permutation(steps_an_epoch))
+
+    def _loss(self, model: _Classifier, rows: np.ndarray) -> Tensor:
+        return self.objective(self._output(model, rows), rows)
+
+    def _output(self, model: _Classifier, rows: np.ndarray) -> Tensor:
+        ids = padded([self.embeddings.ids[row] for row in rows.tolist()], self.body.pad_id)
+        mask = self._tensor((ids != self.body.pad_id).astype(np.float32))
+        if self.cached:
+            states, first = (
+                self._tensor(padded([self.embeddings.states[row] for row in rows.tolist()], 0)),
+                self.first_tuned,
+            )
+        else:
+            states, first = model.encoder.embeddings(ids), 0
+        pooled = masked_mean(model.encoder.layers(states, mask, first, self.body.layers), mask)
+        return model(pooled, self._tensor(self.side.matrix(self.arrays, rows)))
+
+    def _scores(self, model: _Classifier, validation: np.ndarray) -> np.ndarray | None:
+        model.eval()
+        raw = np.empty((len(validation), self.arrays.shape.outputs), np.float32)
+        for batch in batches_by_length(self.lengths[validation], self.device.batch(_BATCH_TOKENS)):
+            if self.control.should_stop():
+                return None
+            with torch.no_grad():
+                raw[batch] = self._output(model, validation[batch]).cpu().numpy()
+        if not np.isfinite(raw).all():
+            raise TRAINING_DIVERGED.error(trainer=self.trial.trainer)
+        return self.link.labels(raw)
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.device.where)
