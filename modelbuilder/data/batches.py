@@ -14,6 +14,7 @@ from modelbuilder.data.cells import Cells
 from modelbuilder.data.column import Column
 from modelbuilder.data.dataset import column_not_found
 from modelbuilder.data.shapes import Shapes
+from modelbuilder.data.sources.grid import rechunked
 from modelbuilder.data.table import Table
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.reading import NO_ROWS
@@ -75,16 +76,12 @@ class Batches:
 
     def __iter__(self) -> Iterator[Batch]:
         self._unreadable, done = {}, 0
-        for chunk in self._table.chunks(keep_blank_rows=True):
-            for start in range(0, len(chunk), self._size):
-                columns = [column.slice(start, self._size) for column in chunk.columns]
-                numbers = chunk.row_numbers[start : start + self._size]
-                values = {
-                    rule.name: self._values(rule, columns[self._place[rule.name]], numbers) for rule in self.rules
-                }
-                shown = {name: columns[at] for at, name in enumerate(self._table.names) if at not in self._empty}
-                done += len(numbers)
-                yield Batch(values, numbers, min(done / self.rows, 1), shown)
+        for chunk in rechunked(self._table.chunks(keep_blank_rows=True), self._size):
+            columns, numbers = chunk.columns, chunk.row_numbers
+            values = {rule.name: self._values(rule, columns[self._place[rule.name]], numbers) for rule in self.rules}
+            shown = {name: columns[at] for at, name in enumerate(self._table.names) if at not in self._empty}
+            done += len(chunk)
+            yield Batch(values, numbers, min(done / self.rows, 1), shown)
 
     def _match(self, rules: Sequence[ColumnRule], optional: Sequence[ColumnRule]) -> dict[str, int]:
         names, wanted = self._table.names, {rule.name for rule in (*rules, *optional)}

@@ -37,15 +37,18 @@ class FileHabits:
 
 
 def choose_decimal(verdict: Verdict, habits: FileHabits) -> Convention:
-    if verdict.proofs:
-        return Convention(max(".,", key=lambda mark: (verdict.proofs[mark], mark == habits.decimal)))
-    shapes = verdict.shapes
-    open_shapes = (
-        [s for s, reading in zip(shapes.shapes, shapes.readings, strict=True) if reading.ambiguous] if shapes else []
-    )
-    if not shapes or not open_shapes or len(habits.decimals) == 1:
-        return Convention(habits.decimal)
-    mark = "," if any("," in shape for shape in open_shapes) else "."
+    shapes, proofs = verdict.shapes, verdict.proofs
+    proven = max(".,", key=lambda mark: (proofs[mark], mark == habits.decimal))
+    if shapes is None or not any(undecided := [reading.ambiguous for reading in shapes.readings]):
+        return Convention(proven)
+    mark = "," if any("," in shape for shape, open_ in zip(shapes.shapes, undecided, strict=True) if open_) else "."
+    if proofs:
+        # One 6,5 among thousands like 6.621 is a slip, and does not turn them all into thousands.
+        direct = any(mark in shape for shape, each in zip(shapes.shapes, shapes.readings, strict=True) if each.proves)
+        slip = not direct and proofs.total() * 10 < shapes.rows[undecided].sum()
+        return Convention(mark if slip and habits.delimiter != ";" and mark == "." else proven, guessed=slip)
+    if len(habits.decimals) == 1:
+        return Convention(habits.decimal, guessed=habits.decimal == habits.delimiter)
     # 950 beside 1.250 speaks for thousands: a program that writes three decimals would have written 950.000.
     hundreds = any(sum(map(str.isdigit, shape)) == 3 and mark not in shape for shape in shapes.shapes)
     if mark == ",":

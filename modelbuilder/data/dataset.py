@@ -18,6 +18,7 @@ from modelbuilder.data.conventions import FileHabits
 from modelbuilder.data.interpret import Interpreter
 from modelbuilder.data.kinds import Verdict, judge
 from modelbuilder.data.sources import RowsHash, source_hash, source_stamp
+from modelbuilder.data.sources.folder import FOLDER_KINDS
 from modelbuilder.data.table import Table
 from modelbuilder.data.totals import find_totals
 from modelbuilder.diagnostics import Diagnostic, Error, Fix
@@ -211,9 +212,8 @@ def _interpret(loaded: _Loaded, source: Source, choices: dict[str, ColumnChoice]
         return choice.kind, choice.merge_values, choice.keep_missing_words, marks
 
     def verdict(name: str) -> Verdict:
-        if loaded.format["type"] == "folder" and name != "label":
-            return judge(name, loaded.cells[name], choices[name].kind or ("text" if name == "text" else "id"))
-        return judge(name, loaded.cells[name], choices[name].kind)
+        known = FOLDER_KINDS[name] if loaded.format["type"] == "folder" else None
+        return judge(name, loaded.cells[name], choices[name].kind or known)
 
     stale = [name for name, choice in choices.items() if name not in loaded.read or loaded.read[name][0] != key(choice)]
     if not stale:
@@ -224,8 +224,9 @@ def _interpret(loaded: _Loaded, source: Source, choices: dict[str, ColumnChoice]
             verdicts[name] = judged
             progress(0.6 + 0.3 * done / len(stale), "Looking at the columns")
         if loaded.habits is None:
-            loaded.habits = FileHabits.of(verdicts.values(), loaded.format["delimiter"])
-            loaded.writes_na = any(map(_has_na, verdicts.values()))
+            # Habits are the file's own, whatever kinds the user has chosen by now.
+            own = [judge(name, loaded.cells[name], None) if choices[name].kind else verdicts[name] for name in stale]
+            loaded.habits, loaded.writes_na = FileHabits.of(own, loaded.format["delimiter"]), any(map(_has_na, own))
         interpreter = Interpreter(source, loaded.habits, loaded.row_numbers, loaded.writes_na)
 
         def read(name: str) -> tuple[Column, list[Diagnostic]]:

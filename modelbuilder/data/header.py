@@ -33,7 +33,8 @@ def find_header(head: list[list[str]], chosen: int | None, expected: Collection[
     if chosen is None:
         chosen = look.row_with(expected)
     row, start = look.header_and_start() if chosen is None else (chosen, chosen + 1)
-    while row and look.is_units(start - 1):
+    # A row to be scored must get its prediction, however odd it looks.
+    while row and look.is_units(start - 1) and (not expected or look.is_bracketed(start - 1)):
         start += 1
     names = list(head[row - 1]) if row else []
     body = [cells for cells in head[start - 1 :] if "".join(cells).strip()]
@@ -126,22 +127,14 @@ class _Look:
         """Whether this row only holds units, or a rule, where the others hold numbers."""
         if index >= len(self.rows) - 2 or not self.filled[index]:
             return False
-        row = self.rows[index]
+        row, units = self.rows[index], self._typed_cells(index)
         if all(re.fullmatch("[-:= ]{3,}", cell) for cell in row if cell):
             return True
-        units = self._typed_cells(index)
-        others = [(place, cell) for place, cell in enumerate(row[: len(self.columns)]) if place not in self.typed]
-        if (
-            not units
-            or any(is_value(cell) for cell in units)
-            or sum(map(bool, map(_UNIT.fullmatch, units))) < len(units) / 2
-        ):
+        if not units or any(map(is_value, units)) or sum(map(bool, map(_UNIT.fullmatch, units))) < len(units) / 2:
             return False
-        if len(units) == 1 and not re.match(r"[(\[]", units[0]):
-            return len(self.typed) < len(row) and all(means_missing(cell) for _, cell in others)
-        return all(
-            means_missing(cell) or (_UNIT.fullmatch(cell) and cell not in self.columns[at]) for at, cell in others
-        )
+        others = [cell for place, cell in enumerate(row) if place not in self.typed]
+        alone = len(units) == 1 and not others and units[0][0] not in "(["
+        return not alone and all(means_missing(cell) or cell[0] in "([#" for cell in others)
 
     def _typed_cells(self, index: int) -> list[str]:
         row = self.rows[index]
@@ -173,16 +166,15 @@ class _Look:
         return wide and bool(self._typed_cells(index)) and (seen in (0, self.filled[index]) or index == self.used[0])
 
     def _openings(self) -> list[int]:
-        """Where a table of words could begin: at the first wide row, or at one that is wider than all before it."""
-        wide = [index for index in self.used[:_BODY_ROWS] if self.filled[index] > self.span / 2] or self.used
-        first = self.rows[wide[0]]
-        if self.filled[wide[0]] > 2 and not first[0].startswith("#"):
-            return wide[:1]
-        return (
-            wide[:1]
-            + [index for index in wide[1:] if self.filled[index - 1] < self.filled[index] > 2][:1]
-            + [index for index in wide[1:] if first[0].endswith(":") and not self.filled[index - 1]][:1]
-        )
+        """Where a table of words could begin: at the first wide row, or below it if that is a line of details."""
+        first, *later = [index for index in self.used[:_BODY_ROWS] if self.filled[index] > self.span / 2] or self.used
+        row = self.rows[first]
+        if self.filled[first] > 2 and not row[0].startswith("#"):
+            return [first]
+        wider = [index for index in later if self.filled[index - 1] < self.filled[index] > 2]
+        details = row[0].endswith(":") or any(map(is_value, row))
+        after_gap = [index for index in later if details and not self.filled[index - 1]]
+        return [first, *wider[:1], *after_gap[:1]]
 
     def _best(self, candidates: list[int]) -> int:
         def merit(index: int) -> tuple[bool, int, bool, bool, int]:
@@ -190,13 +182,13 @@ class _Look:
             remark = row[0].endswith(":") or (row[0].startswith("# ") and index != candidates[-1])
             names = len({cell for cell in row[: len(self.columns)] if cell and not is_value(cell)})
             after_gap = index > 0 and not self.filled[index - 1]
-            units = index != candidates[0] and self._is_bracketed(index)
+            units = index != candidates[0] and self.is_bracketed(index)
             return not remark and not units, names, len(row) == len(self.columns), after_gap, -index
 
         return max(candidates, key=merit)
 
-    def _is_bracketed(self, index: int) -> bool:
-        return all(cell[0] in "([-" for cell in self.rows[index] if cell)
+    def is_bracketed(self, index: int) -> bool:
+        return all(cell[0] in "([" or cell == "-" for cell in self.rows[index] if cell)
 
     def _is_series(self, index: int) -> bool:
         """Whether a row of values names its columns: 0, 1, 2, or years or months above other numbers."""

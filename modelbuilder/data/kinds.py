@@ -13,7 +13,8 @@ from modelbuilder.data.shapes import Shapes
 from modelbuilder.runtime.dates import DAY
 from modelbuilder.runtime.numerals import is_plain
 
-_SAMPLE = 300
+_SAMPLE = 200
+_LONGEST_UNIT = 16  # In bytes.
 _FEW_VALUES = 10
 _ROWS_FOR_AN_ID = 20
 _ID_NAME = re.compile(
@@ -22,6 +23,7 @@ _ID_NAME = re.compile(
 )
 _DATE_NAME = re.compile(r"(?i)date|datum|fecha|timestamp|_at$|дата|日付|日期")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_WORD = re.compile(r"[^\W\d_]\S*")
 _CODE = re.compile(r'\s*(?:="|\')?(?:09+|9{16,})"?\s*')
 _MULTIPLIERS = {"k", "m", "b", "bn", "mn", "mio", "st", "nd", "rd", "th"}
 
@@ -62,6 +64,9 @@ def _sample(cells: Cells) -> np.ndarray:
 
 def _values(name: str, cells: Cells, chosen: str | None) -> Verdict:
     """Numbers, dates or numbered ids. Anything else is a category for now."""
+    data = arrow.to_bytes(cells.texts)[1]
+    if chosen is None and not np.any((data - np.uint8(ord("0")) < 10) | (data > 127)):
+        return Verdict("category")
     if chosen is None and len(cells.texts) > 5_000:
         some = _sample(cells)
         glance = Shapes(arrow.take(cells.texts, some), np.ones(len(some)))
@@ -74,10 +79,7 @@ def _values(name: str, cells: Cells, chosen: str | None) -> Verdict:
     if not shapes.present:
         return Verdict("category")
     numbers = _number_rows(shapes, unit)
-    if numbers < shapes.present and _date_rows(shapes) >= shapes.present / 2:
-        if cells.counts[~np.isnan(shapes.seconds("dmy"))].sum() >= 0.8 * shapes.present:
-            return Verdict("date", shapes)
-    if _are_digit_dates(name, shapes, cells):
+    if (numbers <= shapes.present / 2 and _are_dates(shapes, cells)) or _are_digit_dates(name, shapes, cells):
         return Verdict("date", shapes)
     if not _mostly_numbers(shapes, numbers, unit) or _are_codes(shapes):
         return Verdict("category", shapes, number_share=numbers / shapes.present if numbers < shapes.present else 0)
@@ -90,7 +92,9 @@ def _unit(shapes: Shapes) -> str:
     """A word that follows most of the numbers. One that scales them, as in 5k, must follow them all."""
     units: Counter[str] = Counter()
     for shape, reading, rows in zip(shapes.shapes, shapes.readings, shapes.rows.tolist(), strict=True):
-        if reading.unit and (" " in shape.strip() or len(shapes.texts) > _FEW_VALUES):
+        if 0 < len(reading.unit.encode("utf-8")) <= _LONGEST_UNIT and (
+            " " in shape.strip() or len(shapes.texts) > _FEW_VALUES
+        ):
             units[reading.unit] += rows
     for unit, rows in units.most_common(1):
         if rows >= shapes.present * (1 if unit.lower() in _MULTIPLIERS else 0.5):
@@ -108,6 +112,15 @@ def _number_rows(shapes: Shapes, unit: str) -> int:
 
 def _date_rows(shapes: Shapes) -> int:
     return int(shapes.rows[[layout is not None and not layout.bare for layout in shapes.layouts]].sum())
+
+
+def _are_dates(shapes: Shapes, cells: Cells) -> bool:
+    if _date_rows(shapes) < shapes.present / 2:
+        return False
+    unread = np.isnan(shapes.seconds("dmy"))
+    if unread.any():
+        unread &= np.isnan(shapes.seconds("ymd", strictly=True))
+    return cells.counts[~unread].sum() >= 0.8 * shapes.present
 
 
 def _mostly_numbers(shapes: Shapes, numbers: int, unit: str) -> bool:
@@ -165,10 +178,8 @@ def _is_numbering(name: str, shapes: Shapes, cells: Cells) -> bool:
 def mean_words(cells: Cells) -> float:
     """Scripts that put no spaces between words count one for every two characters."""
     texts = [text[:500] for text in arrow.take(cells.texts, _sample(cells)).to_pylist()]
-    words = [
-        sum(any(map(str.isalpha, word)) for word in text.split()) + len(_UNSPACED.findall(text)) / 2 for text in texts
-    ]
-    return sum(words) / max(len(words), 1)
+    joined = " ".join(texts)
+    return (len(_WORD.findall(joined)) + len(_UNSPACED.findall(joined)) / 2) / max(len(texts), 1)
 
 
 def _words(name: str, cells: Cells) -> str:

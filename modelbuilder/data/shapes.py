@@ -55,10 +55,11 @@ class Shapes:
         self.texts, self._counts = texts, counts
         offsets, data = arrow.to_bytes(texts)
         digit = _is_digit(data)
-        follows_digit = np.zeros(len(data) + 1, bool)
-        follows_digit[1:] = digit
-        follows_digit[offsets] = False
-        shaped = np.where(digit & (follows_digit[:-1] | (data != ord("0"))), np.uint8(ord("9")), data)
+        inside_number = np.zeros(len(data) + 1, bool)
+        inside_number[1:] = digit | (data == ord(".")) | (data == ord(","))
+        inside_number[offsets] = False
+        digit &= inside_number[:-1] | (data != ord("0"))
+        shaped = data + digit.view(np.uint8) * (np.uint8(ord("9")) - data)
         self.of_text, shapes = arrow.encode(arrow.from_bytes(offsets, shaped))
         self.shapes: list[str] = shapes.to_pylist()
         self.rows = np.bincount(self.of_text, counts, len(self.shapes)).astype(np.int64)
@@ -67,7 +68,7 @@ class Shapes:
     def missing(self) -> np.ndarray:
         """For each text."""
         # Two of the ways to say "missing" have digits: 0000-00-00 and Err:502.
-        either = [shape.lstrip().startswith(("0999-09-09", "Err:")) for shape in self.shapes]
+        either = ["0999-09-09" in shape or "Err:" in shape for shape in self.shapes]
         missing = np.array([_means_missing(shape) for shape in self.shapes], bool)[self.of_text]
         if any(either):
             positions = np.flatnonzero(np.array(either)[self.of_text])
@@ -116,11 +117,14 @@ class Shapes:
     def layouts(self) -> list[Layout | None]:
         return [find_layout(shape) for shape in self.shapes]
 
-    def date_groups(self) -> Iterator[tuple[Layout, np.ndarray, np.ndarray]]:
-        """As the runtime's `group_by_layout`."""
+    def date_groups(self, open_order: bool = False) -> Iterator[tuple[Layout, np.ndarray, np.ndarray]]:
+        """As the runtime's `group_by_layout`. With `open_order`, only the layouts that need an order."""
+        wanted = [layout if layout and (layout.needs_order or not open_order) else None for layout in self.layouts]
+        if not any(wanted):
+            return
         order = np.argsort(self.of_text.astype(np.int16 if len(self.shapes) < 2**15 else np.int32), kind="stable")
         ends = np.cumsum(np.bincount(self.of_text, minlength=len(self.shapes)))
-        for place, (shape, layout) in enumerate(zip(self.shapes, self.layouts, strict=True)):
+        for place, (shape, layout) in enumerate(zip(self.shapes, wanted, strict=True)):
             if layout is None:
                 continue
             positions = order[ends[place - 1] if place else 0 : ends[place]]
@@ -135,11 +139,8 @@ class Shapes:
     def seconds(self, order: str, strictly: bool = False) -> np.ndarray:
         """For each text. `strictly` reads only the dates whose order is open, and only in this order."""
         seconds = np.full(len(self.texts), np.nan)
-        for layout, positions, digits in self.date_groups():
-            if not strictly:
-                seconds[positions] = layout.seconds(digits, order)
-            elif layout.needs_order:
-                seconds[positions] = layout.seconds_in_order(digits, order)
+        for layout, positions, digits in self.date_groups(open_order=strictly):
+            seconds[positions] = (layout.seconds_in_order if strictly else layout.seconds)(digits, order)
         return seconds
 
     def order_proofs(self) -> dict[str, np.ndarray]:

@@ -16,6 +16,8 @@ _WORDS = (
 )
 _ONLY_THE_WORD = re.compile(rf"(?i)\W*(?:(?:grand|sub|overall)\W?)?(?:{_WORDS}|average|mean)(?: g[eé]n[eé]ral)?\W*")
 _WITH_THE_WORD = rf"(?i)^\W*(?:grand |sub\W?)?(?:{_WORDS})(?:[\s:].{{0,30}})?$|^.{{1,30}}\s(?:sub)?(?:{_WORDS}):?\s*$"
+_SURE_REMARK = re.compile(r"(?i)```|©|(?:sources?|notes?|quelle) ?:|\(\d+ rows?\b")
+_REMARK = re.compile(r"(?i)[*#(]|(?:generated|exported|printed|end of)\b")  # Or a text that lacks its label.
 _TAIL_ROWS = 12
 _LABEL_COLUMNS = 3
 _SUMMED_COLUMNS = 8
@@ -34,9 +36,8 @@ def find_totals(columns: list[Cells], row_numbers: np.ndarray) -> np.ndarray:
         if (texts := arrow.matches(cells.texts, _WITH_THE_WORD)).any():
             named[cells.rows_with(texts)] = True
     # A last row with gaps where no other row has any may be a total without the word.
-    named[end - 1] |= any(
-        cells.counts[code := cells.codes[end - 1]] <= 1 + count - end and cells.blank[code] for cells in columns
-    )
+    gaps = [cells for cells in columns if not cells.text(end - 1).strip(PADDING)]
+    named[end - 1] |= any(cells.counts[cells.codes[end - 1]] <= 1 + count - end for cells in gaps)
     return np.union1d(_sums(columns, np.flatnonzero(named[:end])), np.arange(end, count)).astype(np.int64)
 
 
@@ -53,7 +54,7 @@ def _closes(columns: list[Cells], row_numbers: np.ndarray, row: int) -> bool:
     gaps = np.flatnonzero(np.diff(recent) > 1)
     since_gap = range(row + 1 - (len(recent) - 1 - gaps[-1]), row) if len(gaps) else None
     set_apart = since_gap is not None and all(sum(bool(c.text(r).strip()) for c in columns) == 1 for r in since_gap)
-    remark = re.match(r"(?i)```|[*#©(]|(?:sources?|notes?|quelle|generated|exported|printed|end of)\b", text)
+    remark = _SURE_REMARK.match(text) or (len(columns) > 2 and _REMARK.match(text))
     out_of_place = is_value(cells.text(0)) and len(columns) > 2
     return cells is columns[0] and bool(set_apart or remark or out_of_place)
 

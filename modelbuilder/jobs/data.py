@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from modelbuilder.data import profile
-from modelbuilder.data.dataset import Dataset, NoRows, choices_by_column, load_dataset
+from modelbuilder.data.dataset import Dataset, NoRows, choices_by_column, forget_dataset, load_dataset
 from modelbuilder.data.examples import choose_inputs, prepare_examples
 from modelbuilder.data.sources import list_parts
 from modelbuilder.data.suggest import role_of, suggest_label, suggest_scenario
@@ -22,6 +22,8 @@ def warm(job: Job) -> dict[str, Any]:
 
 def preview(job: Job, source: Source) -> dict[str, Any]:
     """The first rows, at once: names, cells, row_numbers and format."""
+    if source.database:
+        forget_dataset()  # Choosing a table again is the way to see what has changed in it.
     return profile.first_rows(source)
 
 

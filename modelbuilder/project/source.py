@@ -23,7 +23,7 @@ class Source(BaseModel, frozen=True, extra="forbid"):
     quote: Literal['"', "'", ""] | None = None  # "": quotes are ordinary characters.
     decimal: Decimal | None = None
     date_order: DateOrder | None = None
-    header_row: int | None = Field(None, ge=0)  # As a spreadsheet numbers it; 0 means that there is no header.
+    header_row: int | None = Field(default=None, ge=0)  # As a spreadsheet numbers it; 0 means that there is no header.
     keep_totals: bool = False  # Rows that look like totals or footnotes are data.
 
 

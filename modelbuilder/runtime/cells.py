@@ -20,7 +20,7 @@ from .numerals import STORED_NUMBER, number_text, read_number
 PADDING = " \t\r\n\x0b\x0c\x00\xa0\u2002\u2003\u2009\u200b\u200e\u200f\u202f\u3000\ufeff" + STORED_NUMBER
 
 _SPREADSHEET_ERROR = re.compile(
-    r"#(?:N/[ADB]|NV|NA|I/T|Н/Д|[¡¿]?[^\W\d_]+(?:/0)?[!?]|####+|GETTING_DATA)|Err:5\d\d", re.IGNORECASE
+    r"#(?:N/[ADB]|NV|NA|I/T|Н/Д|[¡¿]?[^\W\d_]+(?:/[09])?[!?]|####+|GETTING_DATA)|Err:5\d\d", re.IGNORECASE
 )
 _NEVER_A_CATEGORY = frozenset({"N/A", "n/a", "NULL", "null", "NaN", "nan", "NaT", "<NA>", "\\N", "?", "(null)"})
 _NO_NUMBER_OR_DATE = re.compile(
@@ -28,6 +28,7 @@ _NO_NUMBER_OR_DATE = re.compile(
     r"undefined|not (?:available|applicable)|no data|tb[cd]|<na>|\\n|0000-00-00(?: 00:00:00)?",
     re.IGNORECASE,
 )
+_is_bare_word = re.compile(r"[A-Za-z0-9][-\w]*(?: [-\w]+)*", re.ASCII).fullmatch  # Needs no tidying, as most don't.
 _GUARDED_CODE = re.compile(r'="([^"]*)"')  # How exports stop a spreadsheet from dropping leading zeros.
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
@@ -57,6 +58,8 @@ class ColumnRule:
 
     def key(self, text: str) -> str:
         """What all spellings of one category share. "" for a missing one."""
+        if _is_bare_word(text) and text not in _NEVER_A_CATEGORY and text not in self.missing_words:
+            return text.lower() if self.merge_values else text
         trimmed = unguarded(text.strip(PADDING))
         if not self.keep_missing_words and (
             trimmed in _NEVER_A_CATEGORY or trimmed in self.missing_words or _SPREADSHEET_ERROR.fullmatch(trimmed)
@@ -69,7 +72,7 @@ class ColumnRule:
 
     def spelling(self, text: str) -> str:
         """A category's own spelling, tidied."""
-        if not self.merge_values:
+        if not self.merge_values or _is_bare_word(text):
             return text.removesuffix(STORED_NUMBER)
         return " ".join(unguarded(tidy_text(text)).split())
 

@@ -21,9 +21,14 @@ class Dialect:
     delimiter: str  # "": there is one column. " ": any run of spaces.
     quote: str = '"'
     backslash: bool = False  # A quote inside a cell is written \" and not "".
+    wrapped: bool = False  # Each line is one quoted cell, as a spreadsheet saves a file that it failed to split.
 
     def split(self, text: str, final: bool = True, most_rows: int | None = None) -> Split:
         """Unless `final`, stops before a row whose quoted cell may go on in text still to come."""
+        if self.wrapped:
+            found, inner = Dialect("").split(text, final, most_rows), Dialect(self.delimiter)
+            found.rows = [(inner.split(line).rows or [[""]])[0] for (line,) in found.rows]
+            return found
         found = Split()
         while found.end < len(text) and len(found.rows) != most_rows:
             line = _LINE.match(text, found.end)

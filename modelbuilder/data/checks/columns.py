@@ -18,7 +18,7 @@ from modelbuilder.scenarios import Scenario
 Choices = Mapping[str, ColumnChoice]
 
 _SAMPLE_ROWS = 20_000
-_WILD = 15  # Times the range of the middle 90% of the values, beyond the last value that is not wild.
+_WILD = 8  # Times the range of the middle 90% of the values, beyond the last value that is not wild.
 
 
 def check_choices(selection: Selection, settings: Settings) -> None:

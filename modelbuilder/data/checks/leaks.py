@@ -50,14 +50,11 @@ def _gives_number(column: Column, rows: np.ndarray, target: np.ndarray) -> bool:
     order = np.argsort(x)
     steps, moved = np.diff(y[order]), np.diff(x[order]) > 0
     rising, falling = np.sum(steps[moved] > 0), np.sum(steps[moved] < 0)
-    if rising + falling < 10:
-        return False
+    if rising + falling < _FEWEST_ROWS - 1:
+        return _is_lookup(np.unique(numbers, return_inverse=True)[1], np.unique(target, return_inverse=True)[1])
     # The same quantity in other units, as a logarithm or as a rank: sorting by one sorts the other.
     tied_apart = np.sum(steps[~moved] != 0)
-    if (
-        min(rising, falling) + tied_apart <= (1 - _NEARLY_ALL) * (rising + falling)
-        and rising + falling >= _FEWEST_ROWS - 1
-    ):
+    if min(rising, falling) + tied_apart <= (1 - _NEARLY_ALL) * (rising + falling):
         return True
     x, y = x - x.mean(), y - y.mean()
     if abs(x @ y) < 0.8 * np.sqrt(x @ x) * np.sqrt(y @ y):

@@ -10,12 +10,13 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
-_WESTERN = ("äöüß", "àâçéèêëîïôöùûüœ", "áéíóúüñºª", "áàâãçéêíóôõúºª", "àèéìòù", "åäöé", "æøåé", "áéíóúýþæðö", "äöõüšž")
+_WESTERN = ("äöüß", "àâçéèêëîïôöùûüœ", "áéíóúüñºª", "áàâãçéêíóôõúºª", "àèéìòù", "åäöé", "æøåé", "áéíóúýþæðö")
 _CENTRAL = ("ąćęłńóśźż", "áčďéěíňóřšťúůýž", "áäčďéíĺľňóôŕšťúýž", "áéíóöőúüű", "ăâîşţ", "čćđšž")
-_BALTIC = ("ąčęėįšųūž", "āčēģīķļņšūž")
+_BALTIC = ("ąčęėįšųūž", "āčēģīķļņšūž", "äöõüšž")
 _TURKISH = ("çğıİöşüâ",)
 _SYMBOLS = set("€£¥¢°±×§©®™µ²³½¼«»‘’“”„–—…•·´¿¡№\xa0\xad")
 _WORDS = re.compile(r"(?:[A-Za-z]|[^\x00-\x7f])+")
+_MISPLACED = re.compile(r"[a-z]þ|^[ðÐýÝ]|[ºª][^\W\d]")  # What Turkish and Romanian letters look like in cp1252.
 _MOST_WORDS = 1500
 _TIE = 0.02
 
@@ -33,6 +34,8 @@ def _latin(alphabet: str, word: str) -> float:
         return 0.0
     if re.search(r"[^\W\d_a-zA-Z]{4}", word) or (letters > 1 and not re.search("[A-Za-z]", word)):
         return 0.1
+    if _MISPLACED.search(word) or ("ã" in alphabet and re.search("õ(?!e)|ã(?![oeis]|$)", word)):
+        return 0.3
     unknown_letters = sum(each.isalpha() and each not in _SYMBOLS for each in foreign) - known
     return min((known + symbols + 0.5 * unknown_letters) / len(foreign), 1) * (1 if _well_cased(word) else 0.5)
 
@@ -73,8 +76,8 @@ _JUDGES: dict[str, list[Callable[[str], float]]] = {
     "cp932": [partial(_east_asian, "cp932", ((0x8140, 0x8396), (0x8740, 0x879C), (0x889F, 0x9872)))],
     "cp949": [partial(_east_asian, "cp949", ((0xA1A1, 0xA3FE), (0xB0A1, 0xC8FE)))],
     "gb18030": [partial(_east_asian, "gb18030", ((0xA1A1, 0xA3FE), (0xB0A1, 0xD7FE)))],
-    "cp950": [partial(_east_asian, "cp950", ((0xA140, 0xC67E),))],
     "euc_jp": [partial(_east_asian, "euc_jp", ((0xA1A1, 0xA5FE), (0xB0A1, 0xCFD3)))],
+    "cp950": [partial(_east_asian, "cp950", ((0xA140, 0xC67E),))],
     "cp1251": [partial(_alphabetic, "CYRILLIC", "оеаинтсрвлкмі")],
     "cp1253": [partial(_alphabetic, "GREEK", "αοιετσνηρςάίέό")],
     "cp1255": [partial(_alphabetic, "HEBREW", "יוהלארתבמש")],

@@ -24,12 +24,7 @@ _BLOCK_BYTES_PER_COLUMN = 8_000
 
 
 def open_delimited(path: Path, source: Source, encoding: Encoding, expected: Collection[str]) -> Grid:
-    start = b""
-    for block, _, _ in _line_blocks(path, encoding, files.FIRST_BLOCK_BYTES):
-        start += block
-        if max(start.count(b"\n"), start.count(b"\r")) > _HEAD_LINES + (source.header_row or 0):
-            break
-    text = start.decode("utf-8")
+    text = _first_lines(path, encoding, _HEAD_LINES + (source.header_row or 0))
     if not text.strip():
         raise FILE_EMPTY.error(name=path.name)
     dialect = detect_dialect(text, source.delimiter, source.quote, expected)
@@ -46,6 +41,18 @@ def open_delimited(path: Path, source: Source, encoding: Encoding, expected: Col
     reader = _Reader(path, encoding, dialect, list(encoding.diagnostics))
     head = dialect.split(text, most_rows=HEAD_ROWS + (source.header_row or 0)).rows
     return Grid(path.name, format, reader.chunks, head=head, diagnostics=reader.diagnostics)
+
+
+def _first_lines(path: Path, encoding: Encoding, fewest: int) -> str:
+    lines: list[bytes] = []
+    size = 0
+    for block, _, _ in _line_blocks(path, encoding, files.BLOCK_BYTES):
+        for line in block.splitlines(keepends=True):
+            lines.append(line)
+            size += len(line)
+            if len(lines) > fewest and size > files.FIRST_BLOCK_BYTES / 2:
+                return b"".join(lines).decode("utf-8")
+    return b"".join(lines).decode("utf-8")
 
 
 def _line_blocks(path: Path, encoding: Encoding, size: int) -> Iterator[tuple[bytes, float, bool]]:
@@ -94,7 +101,7 @@ class _Reader:
     def _well_formed_part(self, block: bytes) -> int:
         """How much of the block is whole rows that Arrow reads just as the forgiving splitter would."""
         mark, quote = self.dialect.delimiter, self.dialect.quote
-        if len(mark.encode()) != 1 or mark == " " or self.dialect.backslash:
+        if len(mark.encode()) != 1 or mark == " " or self.dialect.backslash or self.dialect.wrapped:
             return 0
         if not quote or quote.encode() not in block:
             return len(block)

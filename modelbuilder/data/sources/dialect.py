@@ -44,7 +44,8 @@ def detect_dialect(text: str, delimiter: str | None, quote: str | None, expected
             return dialect
     if best and scores[best] > 0 and not _is_one_column(tables[best], best.delimiter):
         return best
-    return _quoting(text, "", quote)
+    wrapped = [Dialect(mark, wrapped=True) for mark in _USUAL if mark in first_line and text.startswith('"')]
+    return next((each for each in wrapped if _usual_width(_rows(text, each))[1] > 0.95), _quoting(text, "", quote))
 
 
 def _valid(delimiter: str) -> str:
@@ -96,7 +97,8 @@ def _regularity(rows: list[list[str]]) -> float:
     cells = [cell for row in rows for cell in row if cell]
     cells = cells[:: len(cells) // _CELLS_JUDGED + 1]
     some = rows[:: sum(map(len, rows)) // _CELLS_JUDGED + 1]
-    tidy = 1 - sum(max(map(_untidiness, row[:_CELLS_JUDGED])) for row in some) / len(some)
+    faults = [[_untidiness(cell) for cell in row[:_CELLS_JUDGED]] for row in some]
+    tidy = 1 - sum(max(row) + sum(row) / len(row) for row in faults) / len(faults) / 2
     # Commas in prose are followed by a space.
     prose = sum(cell.startswith(" ") and cell.count(" ") > 1 for cell in cells) / max(len(cells), 1)
     heads = len(rows[0]) == width
@@ -104,7 +106,7 @@ def _regularity(rows: list[list[str]]) -> float:
 
 
 def _untidiness(cell: str) -> float:
-    worst = next((weight for sign, weight in _LEFT_OVER if sign.search(cell)), 0.0)
+    worst = min(sum(weight * len(sign.findall(cell)) for sign, weight in _LEFT_OVER), 1.0)
     return 0.0 if worst and _is_value(cell) else worst
 
 
@@ -122,7 +124,7 @@ def _is_one_column(rows: list[list[str]], delimiter: str) -> bool:
     if delimiter == "," and sum(_is_value(",".join(row)) for row in split) > 0.9 * len(split):
         return True
     if delimiter in ",;" and sum(_is_prose(row) for row in split) > 0.8 * len(split):
-        return _usual_width(rows[1:])[1] < 0.9 or any(len(cell.split()) > 3 for cell in split[0])
+        return _usual_width(rows[1:])[1] < 0.9 or len(" ".join(split[0]).split()) > 2 * len(split[0])
     below_titles = rows[rows.index(split[0]) :]
     return len(split) < len(rows) / 2 and (len(split) == 1 or _usual_width(below_titles)[1] < 0.5)
 

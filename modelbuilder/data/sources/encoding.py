@@ -21,6 +21,10 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _CONTROLS = bytes(set(range(1, 32)) - set(b"\t\n\r\x0b\x0c\x01\x1a\x1b\x1e\x1f"))
+# One or two Chinese characters in GBK can be valid UTF-8 by chance.
+_SURELY_UTF8 = re.compile(
+    rb"[A-Za-z][\xc2-\xc5]|[\xc2-\xc5].[a-z]|\xe2[\x80-\x84]|[\xe3-\xed]..[\xe3-\xed]|[\x80-\xff]{8}"
+)
 _SAMPLE_BYTES = 30_000
 _AS_WINDOWS = "modelbuilder-as-cp1252"
 
@@ -56,7 +60,7 @@ def detect_encoding(path: Path, chosen: str | None, quick: bool = False) -> Enco
         return Encoding(marked or "utf-8")
     sample = b"\n".join(foreign)
     if marked or valid > len(foreign) / 10:
-        example = foreign[0].decode("utf-8", _AS_WINDOWS)
+        example = next((line for line in foreign if not _is_utf8(line)), foreign[0]).decode("utf-8", _AS_WINDOWS)
         return Encoding("utf-8", _AS_WINDOWS, [ENCODING_MIXED(example=example)])
     best, *rivals = rank_code_pages(sample)
     fixes = [
@@ -107,12 +111,12 @@ def _survey(path: Path, quick: bool) -> tuple[int, list[bytes]]:
         for line in block.splitlines():
             if line.isascii():
                 continue
-            if _is_utf8(line):
+            if _SURELY_UTF8.search(line) and _is_utf8(line):
                 valid += 1
             else:
                 foreign.append(line)
                 size += len(line) - len(line.decode("ascii", "ignore"))
-                if size > _SAMPLE_BYTES:
+                if size > _SAMPLE_BYTES and not _is_utf8(line):
                     return valid, foreign
     return valid, foreign if quick or _is_utf8(carried) else [*foreign, carried]
 

@@ -11,7 +11,7 @@ from modelbuilder.data.sources.grid import Chunk, Grid, chunks_of
 from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue.reading import FILES_SKIPPED, NOT_A_TABLE
 
-NAMES = ["file", "text", "label"]
+FOLDER_KINDS = {"file": "id", "text": "text", "label": "category"}
 _LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
@@ -49,7 +49,7 @@ def open_folder(folder: Path, encoding: str | None) -> Grid:
     def chunks(width: int) -> Iterator[Chunk]:
         return chunks_of(rows(), width, 2, len(paths))
 
-    grid = Grid(folder.name, {"type": "folder", "encoding": encoding}, chunks, names=NAMES)
+    grid = Grid(folder.name, {"type": "folder", "encoding": encoding}, chunks, names=list(FOLDER_KINDS))
     return grid
 
 

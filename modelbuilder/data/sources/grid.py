@@ -64,3 +64,24 @@ def chunks_of(rows: Iterable[list[str]], width: int, first_row: int, count: int 
     while some := list(islice(remaining, max(CHUNK_CELLS // max(width, 1), 500) if done else HEAD_ROWS)):
         yield chunk_of(some, width, first_row + done, (done + len(some)) / count if count else None)
         done += len(some)
+
+
+def rechunked(chunks: Iterable[Chunk], size: int) -> Iterator[Chunk]:
+    """With exactly `size` rows in all but the last."""
+    parts: list[Chunk] = []
+    for chunk in chunks:
+        start = 0
+        while start < len(chunk):
+            room = size - sum(map(len, parts))
+            parts.append(Chunk([each.slice(start, room) for each in chunk.columns], chunk.row_numbers[start:][:room]))
+            start += room
+            if len(parts[-1]) == room:
+                yield _joined(parts)
+                parts = []
+    if parts:
+        yield _joined(parts)
+
+
+def _joined(parts: list[Chunk]) -> Chunk:
+    columns = [pa.concat_arrays(list(column)) for column in zip(*(part.columns for part in parts), strict=True)]
+    return Chunk(columns, np.concatenate([part.row_numbers for part in parts]))

@@ -15,7 +15,7 @@ from modelbuilder.runtime.cells import cell_text
 
 _BETWEEN = r"(?:[\s,\x1e]++|(?://|```)[^\r\n]*+)*+"
 _SKIP = re.compile(_BETWEEN)
-_OPENING = re.compile(_BETWEEN + r'(?:\{\s*(?:"(?:[^"\\]|\\.)*+"\s*:|\})|\[\s*(?:[\[{\]]|["\d-].*\]\s*$))')
+_OPENING = re.compile(_BETWEEN + r'(?:\{\s*(?:"(?:[^"\\]|\\.)*+"\s*:|\})|\[\s*(?:[\[{\]]|["\d-].*\][ \t]*(?:[\r\n]|$)))')
 _DECODER = json.JSONDecoder(strict=False)
 _CUT_OFF = 12  # A fault this near the end of a block may only be a value that goes on in the next.
 

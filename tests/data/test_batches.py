@@ -1,0 +1,90 @@
+"""Reading a file to be scored."""
+
+import numpy as np
+import pytest
+
+from modelbuilder.data.batches import read_batches
+from modelbuilder.project.source import Source
+from modelbuilder.runtime.cells import ColumnRule
+from tests.data.tables import flats, read
+from tests.support import found, refused
+
+TOWN = ColumnRule("town", "category", categories=("Zürich",))
+SIZE = ColumnRule("size", "number", decimal=",")
+RENT = ColumnRule("rent", "number", decimal=",")
+LISTED = ColumnRule("listed", "date", date_order="dmy")
+
+
+@pytest.fixture(scope="module")
+def score(save):
+    def score(content, rules, optional=(), **options):
+        batches = read_batches(Source(path=str(save(content)), **options), rules, optional)
+        (batch,) = batches
+        return batch, batches
+
+    return score
+
+
+def test_batches_are_even_and_agree_with_the_dataset(save):
+    path = save(flats(5_000))
+    dataset = read(path)
+    batches = list(read_batches(Source(path=str(path)), [column.rule for column in dataset.columns], size=2_000))
+    assert [(len(batch.row_numbers), batch.fraction) for batch in batches] == [(2_000, 0.4), (2_000, 0.8), (1_000, 1)]
+    for column in dataset.columns:
+        assert [value for batch in batches for value in batch.values[column.name]] == list(column.values())
+        assert [cell for batch in batches for cell in batch.cells[column.name]] == column.cells()
+
+
+def test_only_titles_repeated_headers_and_trailing_blank_lines_are_not_rows(score):
+    batch, batches = score("Offers\n\ntown,size\n,\nBern,5\n\ntown,size\nTotal,5\n,\n\n\n", [TOWN, SIZE])
+    assert (batch.row_numbers.tolist(), batch.values["town"]) == ([4, 5, 6, 8, 9], ["", "Bern", "", "Total", ""])
+    assert found(batches.diagnostics, "header-repeated").rows == [7]
+
+
+@pytest.mark.parametrize("first", [",big", "n/a,(none)", "---,---"])
+def test_an_odd_first_row_is_a_row(score, first):
+    assert score(f"town,size\n{first}\nBern,5\nChur,6\nThun,7\n", [TOWN, SIZE])[1].rows == 4
+
+
+def test_a_single_column_keeps_its_commas_and_blanks(score):
+    batch, _ = score('Message\nhello, you\n\n"a, b"\n""\n\n', [ColumnRule("message", "text")])
+    assert batch.values["message"] == ["hello, you", "", "a, b", ""]
+
+
+def test_columns_match_by_name(score):
+    batch, batches = score(" SIZE ,extra,Town,\n5,x,ZÜRICH ,\n", [TOWN, SIZE], [RENT])
+    assert (batches.names, list(batch.values), batch.values["town"]) == (
+        ["SIZE", "extra", "Town"],
+        ["town", "size"],
+        ["Zürich"],
+    )
+    with refused("column-not-found") as caught:
+        score("town,sizes\nBern,5\n", [TOWN, SIZE])
+    assert "sizes" in caught[0].help
+    with refused("file-empty"):
+        score("town,size\n", [TOWN, SIZE])
+
+
+def test_a_file_without_a_header_suits_a_model_trained_without_one(score):
+    rules = [ColumnRule("column 1", "category"), ColumnRule("column 2", "category")]
+    assert score("Bern,new\nChur,old\n", rules)[1].rows == score("column 1,column 2\na,b\nc,d\n", rules)[1].rows == 2
+
+
+@pytest.mark.parametrize(
+    ("more", "options", "size", "listed"),
+    [
+        ("", {}, 1234, "2025-04-03"),
+        ("\n2.5\t5\t12/31/2025", {}, 1.234, "2025-03-04"),
+        ("\n2\t5.5\t", {}, 1.234, "2025-04-03"),
+        ("", {"decimal": ".", "date_order": "mdy"}, 1.234, "2025-03-04"),
+    ],
+)
+def test_the_training_files_conventions_hold_unless_the_new_one_settles_them(score, more, options, size, listed):
+    batch, _ = score(f"size\trent\tlisted\n1.234\t5\t03/04/2025{more}", [SIZE, RENT, LISTED], **options)
+    assert (batch.values["size"][0], batch.values["listed"][0]) == (size, listed)
+
+
+def test_unreadable_cells_are_named_and_scored_as_missing(score):
+    batch, batches = score("town,size\nBern,5\nChur,big\nThun,n/a\n", [TOWN, SIZE])
+    assert np.isnan(batch.values["size"]).tolist() == [False, True, True]
+    assert found(batches.diagnostics, "value-unreadable").rows == [3]

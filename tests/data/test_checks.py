@@ -1,0 +1,271 @@
+import math
+import random
+
+import pytest
+
+from modelbuilder.data.suggest import suggest_label
+from modelbuilder.project.settings import Training
+from modelbuilder.project.source import ColumnChoice
+from tests.data.tables import alarms, codes, examine, flats, messages, read, respelt, settings_for, with_column
+from tests.support import found, refused, shared
+
+
+@pytest.fixture(scope="module")
+def check(save):
+    def check(rows, label, **fields):
+        return examine(settings_for(save(rows), label, **fields))
+
+    return check
+
+
+@pytest.fixture(scope="module")
+def fixed(save):
+    """A finding, and the examples after its first fix."""
+
+    def fixed(rows, label, code, **fields):
+        settings = settings_for(save(rows), label, **fields)
+        finding = found(examine(settings).diagnostics, code)
+        return finding, examine(settings.patched(finding.fixes[0].patch))
+
+    return fixed
+
+
+def names(examples):
+    return [column.name for column in examples.inputs]
+
+
+@pytest.mark.parametrize(
+    ("rows", "label", "scenario"),
+    [
+        (flats(), "rent", "regression"),
+        (flats(), "TOWN ", "classification"),
+        (messages(), "topic", "text-classification"),
+        (respelt(messages(), 1, len), "topic", "text-classification"),
+        (with_column(flats(), "lift", lambda i, _: i * 7 % 11 % 2), "lift", "classification"),
+    ],
+)
+def test_clean_data_raises_no_alarm(check, rows, label, scenario):
+    examples = check(rows, label)
+    assert (examples.scenario.name, codes(examples), len(examples.rows)) == (scenario, [], 60)
+
+
+def test_the_likely_label(save):
+    assert suggest_label(read(save(flats()))).name == "rent"
+    assert suggest_label(read(save([row[::-1] for row in messages()]))).name == "topic"
+    assert suggest_label(read(save([["town", "Sale_Price", "listed", "size"], *flats()[1:]]))).name == "Sale_Price"
+
+
+@pytest.mark.parametrize(
+    ("rows", "label", "fields", "code"),
+    [
+        (flats(), None, {}, "label-not-chosen"),
+        (flats(), "rnet", {}, "column-not-found"),
+        (flats(), "rent", {"scenario": "magic"}, "setting-invalid"),
+        (flats(), "town", {"scenario": "regression"}, "label-not-numeric"),
+        (flats(), "listed", {"scenario": "regression"}, "label-not-numeric"),
+        (flats(), "rent", {"scenario": "classification"}, "label-all-different"),
+        (respelt(flats(), 3, lambda _: ""), "rent", {}, "label-missing"),
+        (respelt(flats(), 3, lambda _: 5), "rent", {}, "label-constant"),
+        (respelt(flats(), 3, lambda _: 5), "rent", {"scenario": "regression"}, "label-constant"),
+        (flats(3), "rent", {}, "too-few-rows"),
+        ([row[3:] for row in flats()], "rent", {}, "no-inputs"),
+        ([row[:2] for row in flats()], "town", {"scenario": "text-classification"}, "no-inputs"),
+    ],
+)
+def test_what_cannot_be_trained(check, rows, label, fields, code):
+    with refused(code):
+        check(rows, label, **fields)
+
+
+def test_rows_without_a_usable_number_are_named_and_left_out(check):
+    rows = flats()
+    rows[3][3], rows[5][3], rows[7][3], rows[9][3] = "", "#N/A", "on request", "inf"
+    examples = check(rows, "rent")
+    assert {each.code: each.rows for each in examples.diagnostics} == {
+        "label-missing": [4, 6],
+        "label-not-numeric": [8],
+        "label-infinite": [10],
+    }
+    assert len(examples.rows) == len(examples.target) == 56
+
+
+def test_numbers_as_classes_are_only_names(check):
+    rows = respelt(messages(), 1, {"repair": "-100", "rent": "4294967295"}.get)
+    rows[1][1], rows[2][1], rows[3][1] = "-100.0", "NA", "-1"
+    examples = check(rows, "topic")
+    assert (examples.classes, examples.target[:3].tolist()) == (["-1", "-100", "4294967295"], [1, 0, 2])
+    assert found(examples.diagnostics, "label-missing").rows == [3]
+
+
+def test_few_rows_are_warned_of(check):
+    assert alarms(check(flats(12), "rent")) == ["too-few-rows"]
+
+
+def test_a_rare_class_is_dropped_only_when_asked(check, fixed):
+    rows = messages()
+    rows[8][1] = "legal"
+    finding, after = fixed(rows, "topic", "class-rare")
+    assert (finding.rows, "legal" in check(rows, "topic").classes, after.classes) == ([9], True, ["rent", "repair"])
+    assert found(after.diagnostics, "rows-left-out").rows == [9]
+
+
+def test_imbalance(fixed):
+    finding, after = fixed(with_column(flats(200), "sold", lambda i, _: i % 25 == 0), "sold", "class-imbalance")
+    assert (finding.count, alarms(after)) == (8, [])
+
+
+def test_ids_constants_and_empty_columns_are_left_out_unless_kept(check, fixed):
+    rows = with_column(with_column(flats(), "no", lambda i, _: 500 + i), "country", lambda *_: "CH")
+    rows = with_column(rows, "remarks", lambda *_: "")
+    examples = check(rows, "rent")
+    assert names(examples) == ["town", "size", "listed"]
+    assert found(examples.diagnostics, "column-constant").column == "country"
+    assert found(examples.diagnostics, "column-empty").column == "remarks"
+    kept = fixed(rows, "rent", "column-is-id")[1].inputs[-1]
+    assert (kept.name, kept.kind) == ("no", "number")
+
+
+def test_a_lone_input_is_used_although_it_looks_like_an_id(check):
+    assert names(check([["x", "y"]] + [[x, x * x % 97] for x in range(50)], "y")) == ["x"]
+
+
+def test_short_texts_become_text_when_the_user_says_so(check):
+    examples = check(respelt(messages(), 0, lambda text: text.split()[0]), "topic", scenario="text-classification")
+    assert examples.inputs[0].kind == "text"
+
+
+def test_a_misspelt_choice_is_named(check):
+    examples = check(
+        flats(), "rent", columns={"siez": ColumnChoice(role="ignore"), "Town": ColumnChoice(role="ignore")}
+    )
+    assert (names(examples), "size" in found(examples.diagnostics, "column-not-found").help) == (
+        ["size", "listed"],
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("label", "leak"),
+    [
+        ("rent", lambda i, row: round(row[3] * 1.077, 2)),
+        ("rent", lambda i, row: round(row[3] / 10)),
+        ("rent", lambda i, row: round(-math.log(row[3]), 4)),
+        ("rent", lambda i, row: "" if i % 3 == 0 else row[3]),
+        ("rent", lambda i, row: 0 if i == 7 else row[3]),
+        ("town", lambda i, row: row[0][:2].upper()),
+        ("town", lambda i, row: i % 3 * 10),
+        ("town", lambda i, row: i % 3 + row[1] / 200),
+    ],
+)
+def test_a_leak_is_named_and_stays_in_until_fixed(check, fixed, label, leak):
+    rows = with_column(flats(120), "leak", leak)
+    finding, after = fixed(rows, label, "column-leaks-label")
+    assert (finding.column, "leak" in names(check(rows, label)), alarms(after)) == ("leak", True, [])
+
+
+def test_a_cell_filled_in_only_afterwards_is_a_leak(check):
+    rows = with_column(
+        with_column(flats(), "left", lambda i, _: i % 4 == 0), "on", lambda i, row: row[2] * (i % 4 == 0)
+    )
+    assert found(check(rows, "left").diagnostics, "column-leaks-label").column == "on"
+
+
+def test_a_copy_of_a_label_with_few_values_is_a_leak(check):
+    rows = with_column(with_column(flats(), "rooms", lambda i, _: i % 4), "beds", lambda i, _: i % 4 * 10 + 5)
+    assert found(check(rows, "rooms", scenario="regression").diagnostics, "column-leaks-label").column == "beds"
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_columns_that_add_up_to_the_label(fixed, sign):
+    rows = with_column(with_column(flats(), "heating", lambda i, _: i * 37 % 300), "parking", lambda i, _: i % 4 * 25)
+    rows = with_column(rows, "due", lambda i, row: round(row[3] + sign * row[4] + row[5], 2))
+    assert names(fixed(rows, "due", "column-leaks-label")[1]) == ["town", "size", "listed"]
+
+
+@pytest.mark.parametrize("count", [40, 600])
+def test_a_strong_predictor_is_no_leak(check, count):
+    rng = random.Random(7)
+    rows = with_column(flats(count), "estimate", lambda i, row: round(row[3] * rng.gauss(1, 0.02)))
+    assert alarms(check(rows, "rent")) == []
+    rows = with_column(flats(count), "guess", lambda i, row: row[0] if i % 20 != 7 else "Zürich")
+    assert alarms(check(rows, "town")) == []
+
+
+def test_duplicates_and_conflicts(fixed):
+    rows = [*messages(), messages()[3], [messages()[5][0], "rent"]]
+    finding, after = fixed(rows, "topic", "rows-duplicated")
+    assert (finding.rows, finding.severity, len(after.rows)) == ([62], "warning", 61)
+    finding, after = fixed(rows, "topic", "labels-conflict")
+    assert (finding.rows, finding.severity, len(after.rows)) == ([6, 63], "warning", 60)
+
+
+def test_rows_that_are_alike_by_chance_raise_no_alarm(check):
+    rng = random.Random(8)
+    rows = [["day", "seats", "tip"]] + [[rng.choice("MTWF"), rng.randint(1, 6), rng.choice("yn")] for _ in range(300)]
+    assert alarms(check(rows, "tip")) == []
+
+
+@pytest.mark.parametrize(("place", "value"), [(1, 99999), (1, -9999), (3, 250_000)])
+def test_a_wild_value(fixed, place, value):
+    rows = flats()
+    rows[10][place] = value
+    finding, after = fixed(rows, "rent", "value-outlier")
+    assert (finding.column, finding.rows, len(after.rows), alarms(after)) == (rows[0][place], [11], 59, [])
+
+
+def test_a_long_tail_is_not_wild(check):
+    rng = random.Random(9)
+    assert alarms(check(with_column(flats(3_000), "views", lambda *_: round(rng.lognormvariate(3, 2))), "rent")) == []
+
+
+def test_empty_texts(fixed):
+    rows = messages()
+    rows[4][0] = "  "
+    finding, after = fixed(rows, "topic", "text-empty")
+    assert (finding.rows, len(after.rows)) == ([5], 59)
+
+
+def test_rows_with_too_many_cells_are_not_trained_on(fixed, check):
+    rows = messages()
+    rows[4].insert(1, " and so on")
+    assert check(rows, "topic").classes == ["rent", "repair"]
+    assert len(fixed(rows, "topic", "rows-left-out")[1].rows) == 60
+
+
+def test_weights(check):
+    rows = with_column(flats(), "weight", lambda i, _: [2, 0.5, "", -1][min(i % 30, 3) if i < 4 else i % 2])
+    examples = check(rows, "rent", training=Training(weight_column="weight"))
+    assert (examples.weights[:3].tolist(), "weight" in names(examples)) == ([2, 0.5, 2], False)
+    assert found(examples.diagnostics, "weight-invalid").rows == [4, 5]
+
+
+def test_rows_in_order_of_time_are_offered_a_split(fixed):
+    rows = [flats()[0], *sorted(flats(100)[1:], key=lambda row: row[2])]
+    finding, after = fixed(
+        with_column(rows, "index_price", lambda i, row: row[3] + 80 * i), "index_price", "rows-ordered"
+    )
+    assert finding.fixes[0].patch == {"validation": {"method": "time", "column": "listed"}}
+    assert (finding.severity, codes(after)) == ("warning", [])
+
+
+def test_rows_in_groups_are_offered_a_split(fixed):
+    rows = with_column(flats(150), "house", lambda i, _: f"H{i % 30}")
+    rows = with_column(rows, "noise", lambda i, row: i % 30 * 17 % 31 + row[1] / 40)
+    finding, after = fixed(rows, "noise", "rows-grouped")
+    assert (finding.column, finding.count, len(finding.rows)) == ("house", None, 5)
+    assert ("house" in names(after), codes(after)) == (False, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "scenario", "left_out", "expected"),
+    [
+        ("ames-housing", "Sale_Price", "regression", [], []),
+        ("bike-sharing", "cnt", "regression", ["instant"], ["rows-ordered"]),
+        ("telco-churn", "Churn", "classification", ["customerID"], []),
+        ("corefx-issues", "Area", "text-classification", ["ID"], []),
+    ],
+)
+def test_public_tables(name, label, scenario, left_out, expected):
+    examples = examine(settings_for(shared("data", name, "train.csv"), label))
+    unused = [column.name for column in examples.dataset.columns if column.name not in (label, *names(examples))]
+    assert (examples.scenario.name, unused, alarms(examples)) == (scenario, left_out, expected)

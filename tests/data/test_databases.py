@@ -1,0 +1,147 @@
+import os
+import shutil
+import socket
+import sqlite3
+import subprocess
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from modelbuilder.data.dataset import load_dataset, source_hash
+from modelbuilder.data.sources import list_parts
+from modelbuilder.locations import user_folder
+from modelbuilder.project.settings import Settings
+from modelbuilder.project.source import Source
+from modelbuilder.worker.client import Worker
+from tests.data.tables import contents, flats
+from tests.support import found, refused
+
+TABLE = 'flats "to let"; 100%: --'
+QUOTED = '"flats ""to let""; 100%: --"'
+PASSWORD = "p@ss/word:7"
+
+
+@pytest.fixture
+def sqlite(tmp_path):
+    path = tmp_path / "an agency #1?.db" if os.name != "nt" else tmp_path / "an agency #1.db"
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute(f"CREATE TABLE {QUOTED} (town TEXT, size REAL, listed TEXT, rent REAL)")
+        connection.executemany(f"INSERT INTO {QUOTED} VALUES (?, ?, ?, ?)", flats()[1:])
+        connection.execute(f"CREATE VIEW towns AS SELECT DISTINCT town FROM {QUOTED}")
+    return path
+
+
+def test_a_table_or_a_query_of_sqlite(sqlite):
+    assert list_parts(Source(path=str(sqlite))) == [TABLE, "towns"]
+    assert contents(load_dataset(Source(path=str(sqlite), table=TABLE))) == flats()
+    query = f"SELECT town, rent FROM {QUOTED} WHERE town LIKE 'Z%' AND town != ':x' -- Swiss only"
+    assert load_dataset(Source(path=str(sqlite), query=query)).rows == 20
+
+
+def test_a_database_by_its_address_is_asked_again_when_fresh(sqlite):
+    path = sqlite.rename(sqlite.with_name("agency.db"))
+    source = Source(database=f"sqlite:///{path}", table=TABLE)
+    before = load_dataset(source).hash
+    assert source_hash(source) == before
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute(f"UPDATE {QUOTED} SET rent = 1 WHERE rowid = 7")
+    assert load_dataset(source).hash == before != load_dataset(source, fresh=True).hash
+
+
+@pytest.mark.parametrize(
+    "query",
+    [f"DELETE FROM {QUOTED}", f"SELECT 1); DROP TABLE {QUOTED}; SELECT (1", "VACUUM INTO 'copy.db'", "SELECT nonsense"],
+)
+def test_a_query_changes_nothing_in_sqlite(sqlite, query, monkeypatch):
+    monkeypatch.chdir(sqlite.parent)
+    before = sqlite.read_bytes()
+    with refused("query-failed"):
+        load_dataset(Source(path=str(sqlite), query=query))
+    assert (sqlite.read_bytes(), list(sqlite.parent.iterdir())) == (before, [sqlite])
+
+
+def test_what_cannot_be_found(sqlite, tmp_path):
+    for table in (None, "shops"):
+        with refused("table-not-found") as caught:
+            load_dataset(Source(path=str(sqlite), table=table))
+        assert "towns" in caught[0].help
+    with refused("file-not-found"):
+        load_dataset(Source(database=f"sqlite:///{tmp_path / 'gone.db'}"))
+    assert not (tmp_path / "gone.db").exists()
+    for address in ("not an address", "nosuchdriver:///data"):
+        with refused("database-unreachable"):
+            load_dataset(Source(database=address))
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    """The address, without its password, of a real server of this module's own."""
+    programs = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
+    if programs is None:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("PostgreSQL's server is not installed")
+    import psycopg
+
+    user = "postgres" if os.geteuid() == 0 else None  # The server refuses to run as root.
+    with tempfile.TemporaryDirectory() as folder, socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+        probe.close()
+        Path(folder, "password").write_text(PASSWORD, "utf-8")
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program, *arguments):
+            command = [programs / program, "-D", f"{folder}/data", *arguments]
+            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        run("initdb", "-U", "ana", "-A", "scram-sha-256", "--pwfile=password", "-E", "UTF8", "--no-locale", "--no-sync")
+        run("pg_ctl", "start", "-l", "log", "-o", f"-F -h 127.0.0.1 -p {port} -k {folder}")
+        try:
+            with psycopg.connect(host="127.0.0.1", port=port, user="ana", password=PASSWORD, dbname="postgres") as db:
+                db.execute(f"CREATE TABLE {QUOTED} (town text, size float8, listed date, rent numeric(8, 2))")
+                db.cursor().executemany(f"INSERT INTO {QUOTED.replace('%', '%%')} VALUES (%s, %s, %s, %s)", flats()[1:])
+                db.execute("CREATE SCHEMA old; CREATE TABLE old.keyed (n int PRIMARY KEY); CREATE SEQUENCE tickets")
+                db.execute("INSERT INTO old.keyed VALUES (3), (1), (2)")
+            yield f"postgresql://ana@127.0.0.1:{port}/postgres"
+        finally:
+            run("pg_ctl", "stop", "-m", "immediate")
+
+
+def test_tables_and_queries_of_postgres(postgres, monkeypatch):
+    monkeypatch.setenv("MODELBUILDER_DB_PASSWORD", PASSWORD)
+    assert list_parts(Source(database=postgres)) == [TABLE, "old.keyed"]
+    assert contents(load_dataset(Source(database=postgres, table=TABLE))) == flats()
+    assert load_dataset(Source(database=postgres, table="old.keyed")).column("n").cells() == ["1", "2", "3"]
+    query = f"SELECT rent::int FROM {QUOTED} WHERE town LIKE 'Z%';"
+    assert load_dataset(Source(database=postgres, query=query)).rows == 20
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "DELETE FROM old.keyed",
+        "SELECT nextval('tickets')",
+        "SELECT 1) a; COMMIT; DELETE FROM old.keyed; COMMIT; SELECT * FROM (SELECT 1",
+    ],
+)
+def test_a_query_changes_nothing_in_postgres(postgres, monkeypatch, query):
+    monkeypatch.setenv("MODELBUILDER_DB_PASSWORD", PASSWORD)
+    with refused("query-failed"):
+        load_dataset(Source(database=postgres, query=query))
+    assert load_dataset(Source(database=postgres, table="old.keyed")).rows == 3
+
+
+def test_the_password_is_asked_for_and_never_shown(postgres, monkeypatch):
+    monkeypatch.delenv("MODELBUILDER_DB_PASSWORD", raising=False)
+    settings, events = Settings(source=Source(database=postgres, table=TABLE)), []
+    with Worker() as worker:
+        for password in (PASSWORD + "?", PASSWORD):
+            worker.run("data.remember_password", events.append, database=postgres, password=password)
+            final = worker.run("data.inspect", events.append, settings=settings)
+            if password != PASSWORD:
+                assert found(final["diagnostics"], "database-unreachable").fixes[0].action == "password"
+    assert final["result"]["rows"] == 60
+    logs = [path.read_text("utf-8") for path in user_folder("logs").glob("*") if path.is_file()]
+    assert PASSWORD not in repr([events, logs])

@@ -1,0 +1,234 @@
+"""Encodings, delimiters, quotes and line ends."""
+
+import csv
+import gzip
+import json
+
+import pytest
+
+from modelbuilder.data.dataset import NoRows
+from modelbuilder.data.sources import files
+from modelbuilder.diagnostics import Error
+from tests.data.tables import alarms, contents, flats, messages, read, respelt, text_of
+from tests.support import found, refused, shared
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("delimiter", [",", ";", "\t", "|"])
+def test_any_encoding_and_delimiter_reads_the_same(save, encoding, delimiter):
+    dataset = read(save(flats(), encoding, delimiter=delimiter))
+    assert contents(dataset) == flats()
+    assert dataset.format["delimiter"] == delimiter
+    assert alarms(dataset) == []
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1252", "Köln Orléans Málaga"),
+        ("cp1252", "Genève Nîmes Liège"),
+        ("cp1252", "Logroño Cádiz León"),
+        ("cp1252", "São_Paulo Brasília Maceió"),
+        ("cp1252", "Århus Tromsø Malmö"),
+        ("cp1252", "Forlì Cantù città"),
+        ("cp1252", "it’s “fine” – £5 €7"),
+        ("cp1252", "MÜNCHEN ÉVRY ÁVILA"),
+        ("cp1252", "Größe süß Übung"),
+        ("cp1250", "Łódź Kraków Gdańsk"),
+        ("cp1250", "Plzeň Děčín Třebíč"),
+        ("cp1250", "Győr Pécs Hódmezővásárhely"),
+        ("cp1250", "Iaşi Bacău Constanţa"),
+        ("cp1254", "İstanbul Eskişehir Muğla"),
+        ("cp1257", "Šiauliai Klaipėda Panevėžys Plungė"),
+        ("cp1251", "Москва Казань Самара"),
+        ("cp1251", "да нет возможно"),
+        ("cp1251", "Київ Львів Одеса"),
+        ("cp1253", "Αθήνα Πάτρα Λάρισα"),
+        ("cp1255", "ירושלים חיפה אילת"),
+        ("cp1256", "القاهرة الرياض دبي"),
+        ("cp874", "กรุงเทพ เชียงใหม่ ภูเก็ต"),
+        ("shift_jis", "東京 大阪 名古屋"),
+        ("shift_jis", "りんご バナナ 表示"),
+        ("shift_jis", "ﾄｳｷｮｳ ｵｵｻｶ 札幌 福岡"),
+        ("euc_jp", "りんご バナナ 東京"),
+        ("gbk", "北京 上海 广州"),
+        ("gbk", "北京 上海 成都 武汉"),
+        ("gbk", "男 女 未知"),
+        ("cp949", "서울 부산 대구"),
+        ("big5", "臺北 高雄 臺中"),
+        ("mac_roman", "Köln Orléans Málaga"),
+        ("cp850", "Köln Orléans Málaga München"),
+    ],
+)
+def test_a_few_words_tell_a_code_page(save, encoding, words):
+    words = words.split()
+    dataset = read(save([["word", "n"]] + [[words[i % len(words)], i % 7] for i in range(30)], encoding))
+    assert set(dataset.column("word").cells()) == set(words)
+    found(dataset.diagnostics, "encoding-guessed")
+
+
+def test_the_last_line_of_a_long_file_can_decide_the_encoding(save):
+    dataset = read(save("town,n\n" + "Bern,1\n" * 700_000 + "Zürich,2", "cp1252"))
+    assert dataset.column("town").levels == ["Bern", "Zürich"]
+
+
+def test_parts_in_two_encodings_are_both_read(save):
+    dataset = read(save(text_of(flats()[:40]).encode() + text_of(flats()[40:]).encode("cp1252")))
+    assert contents(dataset) == flats()
+    assert found(dataset.diagnostics, "encoding-guessed").severity == "warning"
+
+
+def test_overrides_win_or_say_why_they_cannot(save):
+    path = save(flats(), "cp1252", delimiter=";")
+    assert "Zьrich" in read(path, encoding="cp1251").column("town").levels
+    assert len(read(path, delimiter="tab").columns) == 1
+    with refused("encoding-wrong") as caught:
+        read(path, encoding="utf-8")
+    assert "line 2" in caught[0].message
+    for wrong in ({"encoding": "klingon"}, {"encoding": "base64"}, {"delimiter": '"'}, {"header_row": 500}):
+        with refused("setting-invalid"):
+            read(path, **wrong)
+
+
+@pytest.mark.parametrize(
+    "respell",
+    [
+        lambda text: text.replace("\r\n", "\r"),
+        lambda text: text.replace("\r\n", "\n", 20),
+        lambda text: text.replace("\r\n", "\r\r\n"),
+        lambda text: text.rstrip() + "\r\n\r\n  \r\n\x1a",
+        lambda text: text.replace(",", ", "),
+        lambda text: text.replace(",", "   "),
+        lambda text: text.replace(",", "||"),
+        lambda text: text.replace(",", "^"),
+        lambda text: text.replace("\r\n", ",\r\n"),
+        lambda text: "sep=;\r\n" + text.replace(",", ";"),
+        lambda text: "# made by a script, version 2\n# on a Monday\n" + text,
+        lambda text: gzip.compress(text.encode()),
+        lambda text: text_of(flats(), quoting=csv.QUOTE_ALL).replace('","', '", "'),
+        lambda text: text_of(flats(), quoting=csv.QUOTE_NONNUMERIC, quotechar="'"),
+        lambda text: text_of([[line] for line in text.splitlines()]),
+    ],
+)
+def test_other_spellings_of_the_same_table(save, respell):
+    dataset = read(save(respell(text_of(flats()))))
+    assert contents(dataset) == flats()
+    assert alarms(dataset) == []
+
+
+def test_decimal_commas_do_not_pass_for_the_delimiter(save):
+    dataset = read(save("".join(f"{i},5;{i * 3},25;{i + 9},75\n" for i in range(20))))
+    assert dataset.format["delimiter"] == ";"
+    assert dataset.columns[1].numbers()[1] == 3.25
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["note", "tap leaks, please come", "all fine", "no heat, no light, no water", "thanks"],
+        ["note", "tap leaks, please come soon", "the heater is broken, again"],
+        ["full name", "Ada King", "Alan Turing", "Grace Hopper", "Edsger Dijkstra", "Barbara Liskov"],
+        ["rent", "1,5", "22,75", "3,25"],
+        ["seen at", "2024-01-05 10:00", "2024-01-06 11:30"],
+    ],
+)
+def test_a_single_column_is_not_split(save, lines):
+    dataset = read(save("\n".join(lines)))
+    assert [[column.name, *column.cells()] for column in dataset.columns] == [lines]
+
+
+def test_line_breaks_in_cells_survive_the_ends_of_blocks(save, monkeypatch):
+    monkeypatch.setattr(files, "FIRST_BLOCK_BYTES", 700)
+    rows = respelt(messages(3_000), 0, lambda text: text.replace(" ", '\n"so",\r\n', 2))
+    dataset = read(save(rows))
+    assert contents(dataset) == rows
+    assert dataset.row_numbers[-1] == 3_001
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ('a 5" nail', 'a 5" nail'),
+        ('"Help" she said', '"Help" she said'),
+        ('"a "big", old one"', None),
+        ('"a "big" one, too"', 'a "big" one, too'),
+        (r'"a \"big\" one, too"', 'a "big" one, too'),
+        ('"C:\\"', "C:\\"),
+    ],
+)
+def test_odd_quotes_cost_no_rows(save, written, meant):
+    lines = text_of(messages()).splitlines()
+    lines[4] = f"{written},rent"
+    dataset = read(save("\n".join(lines)))
+    assert dataset.rows == 60
+    if meant is None:
+        assert dataset.column("topic").cells()[3] == "rent" or found(dataset.diagnostics, "row-ragged").rows == [5]
+    else:
+        assert dataset.column("message").cells()[3] == meant
+
+
+def test_a_quote_that_is_never_closed_stays_in_its_cell(save):
+    lines = text_of(messages()).splitlines()
+    lines[4], lines[30] = '"' + lines[4], 'he said "no" twice,rent'
+    dataset = read(save("\n".join(lines)))
+    assert dataset.rows == 60
+    assert found(dataset.diagnostics, "quote-unclosed").rows == [5]
+
+
+def test_two_stray_quotes_that_swallow_rows_are_named(save):
+    lines = text_of(messages(), delimiter="\t").splitlines()
+    lines[4], lines[9] = '"' + lines[4], lines[9].replace("\t", '"\t')
+    path = save("\n".join(lines))
+    finding = found(read(path).diagnostics, "quote-unclosed")
+    assert finding.rows == [5]
+    assert read(path, **finding.fixes[0].patch["source"]).rows == 60
+
+
+@pytest.mark.parametrize(
+    ("content", "code"),
+    [
+        (b"", "file-empty"),
+        (b"\xef\xbb\xbf \r\n\r\n", "file-empty"),
+        (b",,,\n,,,\n", "file-empty"),
+        (b"town,rent\n", "file-empty"),
+        (b"%PDF-1.7\n1 0 obj", "file-not-a-table"),
+        (b"<!DOCTYPE html><p>Sign in, please</p>", "file-not-a-table"),
+        (bytes(range(256)) * 9, "file-not-a-table"),
+        (bytes(4_000), "file-not-a-table"),
+        (gzip.compress(text_of(flats()).encode(), mtime=0)[:-30], "file-not-a-table"),
+        (b"PK\x03\x04 and no more", "file-not-a-table"),
+    ],
+    ids=lambda each: each if isinstance(each, str) else len(each),
+)
+def test_what_is_no_table_is_refused(save, content, code):
+    with refused(code):
+        read(save(content))
+
+
+def test_files_that_cannot_be_opened(tmp_path):
+    with refused("file-not-found"):
+        read(tmp_path / "gone.csv")
+    with refused("file-unreadable"):
+        read(tmp_path / ("n" * 400))
+    with refused("data-not-chosen"):
+        read("")
+
+
+def test_a_changed_file_is_read_again(save):
+    path = save(flats())
+    before = read(path)
+    path.write_text(text_of(flats(70)), encoding="utf-8")
+    assert (read(path).rows, read(path).hash == before.hash) == (70, False)
+
+
+def test_delimiters_of_public_files():
+    expected = json.loads(shared("dialects", "expected.json").read_text(encoding="utf-8"))
+    right = 0
+    for name, dialect in expected.items():
+        try:
+            right += read(shared("dialects", name)).format["delimiter"] == dialect["delimiter"]
+        except NoRows as problem:
+            right += problem.format["delimiter"] == dialect["delimiter"]
+        except Error:
+            continue
+    assert right >= 114
