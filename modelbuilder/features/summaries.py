@@ -1,13 +1,17 @@
 """A few numbers that stand for a text, for trainers that cannot take n-grams. No label is used."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
-from scipy.sparse import csr_matrix
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 SAMPLE_ROWS = 10_000
 POWER_STEPS = 2
 
 
-def main_directions(ngrams: csr_matrix, count: int) -> np.ndarray:
+def main_directions(ngrams: "csr_matrix", count: int) -> np.ndarray:
     """float32 [n-grams, at most count]: the leading singular vectors, by randomised subspace iteration."""
     sample = ngrams[:: max(1, ngrams.shape[0] // SAMPLE_ROWS)]
     count = min(count, *sample.shape)

@@ -1,20 +1,26 @@
 """The user's columns as numbers, category codes and n-grams: as arrays for training, and as tensors in the graph."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import BaseModel
-from scipy.sparse import csr_matrix
 
 from modelbuilder.data.dataset import Column
 from modelbuilder.features.bounds import bounded, emit_bounded
 from modelbuilder.features.dates import calendar, emit_calendar
 from modelbuilder.features.graph import Graph, SparseRows
-from modelbuilder.features.ngrams import Ngrams
 from modelbuilder.features.summaries import main_directions
 from modelbuilder.runtime.schema import GraphInput
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+    from modelbuilder.features.ngrams import Ngrams
 
 MAX_LEVELS = 20_000
 FEW_LEVELS = 32  # Up to here even a value seen once keeps its own code.
@@ -43,7 +49,7 @@ class Features:
     ngrams: Ngrams | None = None
     summaries: np.ndarray | None = None  # From n-grams to the last few numbers.
 
-    def tensors(self, graph: Graph) -> "Tensors":
+    def tensors(self, graph: Graph) -> Tensors:
         return Tensors(self, graph)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
@@ -53,10 +59,10 @@ class Features:
         return arrays if self.summaries is None else arrays | {"summaries": self.summaries}
 
     @classmethod
-    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Features":
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> Features:
         ngrams = {name.removeprefix("ngrams/"): array for name, array in arrays.items() if name.startswith("ngrams/")}
         layout = Layout.model_validate_json(arrays["layout"].tobytes())
-        return cls(layout, Ngrams.from_arrays(ngrams) if ngrams else None, arrays.get("summaries"))
+        return cls(layout, _ngrams_type().from_arrays(ngrams) if ngrams else None, arrays.get("summaries"))
 
 
 def fit_features(
@@ -81,12 +87,18 @@ def fit_features(
     ngrams = None
     if texts:
         layout.texts = list(texts)
-        features.ngrams, ngrams = Ngrams.fit(texts, outputs, compact=not text_first)
+        features.ngrams, ngrams = _ngrams_type().fit(texts, outputs, compact=not text_first)
         if summaries:
             features.summaries = main_directions(ngrams, summaries)
             numbers.append(ngrams @ features.summaries)
     stacked_numbers = np.hstack([np.empty((len(rows), 0), np.float32), *numbers])
     return features, Matrices(stacked_numbers, np.hstack([np.empty((len(rows), 0), np.int32), *codes]), ngrams, texts)
+
+
+def _ngrams_type() -> type[Ngrams]:
+    from modelbuilder.features.ngrams import Ngrams  # With scipy, a third of a second that tables need not pay.
+
+    return Ngrams
 
 
 def _common_levels(column: Column, rows: np.ndarray) -> tuple[list[str], np.ndarray]:

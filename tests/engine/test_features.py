@@ -39,7 +39,7 @@ def test_calendar_features_mean_what_they_say():
 
 def test_a_stored_graph_gives_the_arrays_that_training_saw(tmp_path):
     random = np.random.default_rng(0)
-    words = ["the", "roof", "leaks", "a", "sunny", "garden", "needs", "work", "très", "calme", "静か", "near", "shops", "and", "schools"]
+    words = ["the", "roof", "leaks", "sunny", "garden", "needs", "work", "très", "calme", "静か", "near", "shops"]
     columns = homes(200) | {
         "prediction": random.choice(["", "1e60", "-2.5", "7", "0.125"], 200),
         "mb/0.constant": random.choice(["", "Köln", "東京", "🙂"], 200),

@@ -9,14 +9,15 @@ import numpy as np
 from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
 from modelbuilder.trainers.arrays import Arrays
 from modelbuilder.trainers.boosting.columns import Columns, fit_columns
-from modelbuilder.trainers.boosting.forest import MAX_LEAVES, parse_forest
+from modelbuilder.trainers.boosting.forest import parse_forest
 from modelbuilder.trainers.boosting.library import lightgbm
+from modelbuilder.trainers.boosting.pace import Pace
 from modelbuilder.trainers.boosting.pairs import NO_PAIRS, choose_pairs
 from modelbuilder.trainers.contract import Control, Fitted, Trial
 from modelbuilder.trainers.link import Link
 from modelbuilder.trainers.losses import mean_loss
 
-SECONDS_TO_SAVE_A_LEAF = 2e-6
+ROWS_WORTH_THREADS = 10_000
 _QUIET = {"verbosity": -1, "metric": "None", "deterministic": True, "force_col_wise": True, "num_threads": 1}
 _pairs_found: dict[tuple[str, int, int], np.ndarray] = {}
 
@@ -45,18 +46,18 @@ class _Fold:
 
 
 def fit(trial: Trial, arrays: Arrays, control: Control) -> Fitted:
-    folds = {}
+    folds, began = {}, time.time()
     for fold in trial.folds:
         if control.should_stop():
             return Fitted({}, {}, [])
         folds[fold] = _start_fold(trial, arrays, fold)
-    began = time.time()
-    rounds, best_round, scores, converged = _boost(trial, arrays, control, list(folds.values()))
-    info = {"rounds": best_round, "converged": converged, "round_seconds": (time.time() - began) / rounds / len(folds)}
+    set_up_seconds = time.time() - began
+    scores, info = _boost(trial, arrays, control, list(folds.values()))
+    info["set_up_seconds"] = set_up_seconds
     weights = {"layout": np.array([arrays.shape.numbers, arrays.shape.classes]), "folds": np.array(trial.folds)}
     for fold, state in folds.items():
         columns = state.columns
-        own = parse_forest(state.booster.model_to_string(num_iteration=best_round))
+        own = parse_forest(state.booster.model_to_string(num_iteration=info["rounds"]))
         own |= {"pairs": columns.pairs, "lookups": columns.lookups, "table": columns.table}
         weights |= {f"{fold}/{name}": array for name, array in (own | {"link": state.link.to_array()}).items()}
     return Fitted(dict(zip(folds, scores, strict=True)), weights, list(folds), info)
@@ -113,38 +114,32 @@ def _scores(fold: _Fold, classes: int) -> np.ndarray:
 
 def _boost(
     trial: Trial, arrays: Arrays, control: Control, folds: list[_Fold]
-) -> tuple[int, int, list[np.ndarray], bool]:
-    """Returns the rounds done, the best round, its scores, and whether more rounds had stopped helping."""
-    classes, parameters = arrays.shape.classes, trial.settings["lightgbm"]
+) -> tuple[list[np.ndarray], dict[str, Any]]:
+    """Returns the scores of the best round, and what the spec needs to plan the next trial."""
+    settings, classes = trial.settings, arrays.shape.classes
     rows = np.concatenate([fold.validation for fold in folds])
     target, weights = arrays.target[rows], arrays.weights[rows]
-    leaves_a_round = parameters["num_leaves"] * (classes if classes > 2 else 1) * len(folds)
-    max_rounds = min(trial.settings["rounds"], max(30, MAX_LEAVES // leaves_a_round))
-    patience = 10 + 1.5 / parameters["learning_rate"]
-    best_loss, best_round, best_scores = np.inf, 0, []
-    rounds, stride, threads, began = 0, 1, 1, time.time()
+    pace = Pace(trial, trees_a_round=(classes if classes > 2 else 1) * len(folds), rows=len(rows))
+    best_loss, best_scores, applied = np.inf, [], {}
     while True:
-        if trial.paced and len(rows) > 20_000 and control.threads() != threads:
-            threads = control.threads()
-            for fold in folds:
-                fold.booster.reset_parameter({"num_threads": threads})
+        wanted = {"learning_rate": pace.rate()}
+        if trial.paced and len(rows) > ROWS_WORTH_THREADS:
+            wanted["num_threads"] = control.threads()
+        stride = pace.stride()
         for fold in folds:
+            if wanted != applied:
+                fold.booster.reset_parameter(wanted)
             for _ in range(stride):
                 fold.booster.update()
-        rounds += stride
+        applied = wanted
         scores = [_scores(fold, classes) for fold in folds]
-        loss = mean_loss(np.concatenate(scores), target, weights, trial.settings["absolute"])
+        loss = mean_loss(np.concatenate(scores), target, weights, settings["absolute"])
         if not np.isfinite(loss):
             raise TRAINING_DIVERGED.error(trainer=trial.trainer)
-        if loss < best_loss * (1 - 1e-5):
-            best_loss, best_round, best_scores = loss, rounds, scores
-        converged = rounds - best_round > patience + best_round / 10
-        round_seconds = (time.time() - began) / rounds
-        if trial.paced:
-            stride = int(np.clip(0.15 / max(round_seconds, 1e-6), 1, min(20, 2 + rounds // 4)))
-        else:
-            stride = 5 if len(rows) * leaves_a_round < 2e7 else 1
-        needed = stride * round_seconds + best_round * leaves_a_round * SECONDS_TO_SAVE_A_LEAF
-        if converged or rounds >= max_rounds or control.should_stop() or time.time() + needed > trial.deadline:
-            return rounds, best_round, best_scores, converged
-        control.report(activity=f"{rounds:,} rounds of trees")
+        improved = loss < best_loss * (1 - 1e-5)
+        if improved:
+            best_loss, best_scores = loss, scores
+        pace.advance(stride, wanted["learning_rate"], improved)
+        if pace.finished() or control.should_stop():
+            return best_scores, pace.summary()
+        control.report(activity=f"{pace.rounds:,} rounds of trees")

@@ -6,7 +6,6 @@ import numpy as np
 
 from modelbuilder.features.graph import Graph
 
-MAX_LEAVES = 120_000  # In a trial. It bounds the time that the exported model takes to load and to predict.
 _FIELDS = ("split_feature", "threshold", "decision_type", "left_child", "right_child", "leaf_value")
 _DEFAULT_LEFT = 2
 _MISSING_IS_NAN = 2

@@ -9,12 +9,12 @@ from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.trainers.boosting.emit import emit_trees
-from modelbuilder.trainers.boosting.forest import MAX_LEAVES
+from modelbuilder.trainers.boosting.pace import MAX_RATE
 from modelbuilder.trainers.boosting.portfolio import PORTFOLIO, settings_of, varied
 from modelbuilder.trainers.contract import Proposal, Shape, Situation, TrainerSpec
 
 QUICK_RATE, UNTIMED_RATE, GOOD_RATE = 0.2, 0.06, 0.08
-MIN_RATE, MAX_RATE = 0.02, 0.35
+MIN_RATE = 0.02
 MANY_CLASSES = 60  # Every round grows a tree for each class.
 RACE_MARGIN = 1.01
 
@@ -41,26 +41,27 @@ class BoostingSpec(TrainerSpec):
         settings = settings_of(recipe, shape, rows, situation.metric == "mae")
         name = f"Trees, {recipe['name']}"
         if not done:
-            return Proposal(name, _at_rate(settings, QUICK_RATE, 300), None if left is None else max(0.5, left / 15))
+            return Proposal(name, _paced(settings, QUICK_RATE, 0.0, 250), None if left is None else max(0.5, left / 20))
+        distance = _distance(done, settings)
         if left is None:
-            return Proposal(name, _at_rate(settings, UNTIMED_RATE))
-        work, least_rate = _work(done, settings, shape, rows)
-        seconds = min(left, max(left / 4, 2.0, min(work / GOOD_RATE, left * 0.8)))
-        seconds = left if left - seconds < seconds / 2 else seconds
-        if work / seconds > MAX_RATE and len(done) > 1:
+            return Proposal(name, _paced(settings, UNTIMED_RATE, distance))
+        seconds_at_full_rate = distance * _round_seconds(done, settings, rows) * shape.folds
+        comfortable = seconds_at_full_rate / GOOD_RATE
+        seconds = min(left, max(left / 4, 2.0, min(comfortable, left / 2)))
+        seconds = left if left - seconds < min(seconds, comfortable) * 0.7 else seconds
+        if seconds_at_full_rate / seconds > MAX_RATE and len(done) > 1 and rows <= done[-1].rows:
             return None
-        settings = _at_rate(
-            settings, min(MAX_RATE, max(MIN_RATE * (1 if rows > 500 else 3), least_rate, work / seconds))
-        )
-        # Untried settings race on the first fold, unless all folds cost next to nothing.
-        if not proven and shape.folds > 1 and work / settings["lightgbm"]["learning_rate"] > 1.5:
-            return Proposal(f"{name} (first fold)", settings, seconds / shape.folds, folds=1, scout=True)
-        return Proposal(name, settings, seconds)
+        # Untried settings race on the first fold, if all folds cost something and there is time left for a winner.
+        if not proven and shape.folds > 1 and 1.0 < comfortable < left / 2.5:
+            settings = _paced(settings, GOOD_RATE, distance)
+            return Proposal(f"{name} (first fold)", settings, 2 * comfortable / shape.folds, folds=1, scout=True)
+        least_rate = max(MIN_RATE * (1 if rows > 500 else 3), min(GOOD_RATE / 2, seconds_at_full_rate / seconds))
+        return Proposal(name, _paced(settings, least_rate, distance), seconds)
 
     def safer(self, settings: dict[str, Any]) -> dict[str, Any]:
         own = settings["lightgbm"]
         gentler = {"learning_rate": own["learning_rate"] / 2, "num_leaves": min(own["num_leaves"], 15), "max_bin": 63}
-        return settings | {"pairs": 0, "power": 0, "lightgbm": own | gentler}
+        return settings | {"pairs": 0, "power": 0, "distance": 0.0, "lightgbm": own | gentler}
 
     def memory_bytes(self, shape: Shape, settings: dict[str, Any], rows: int) -> int:
         columns = shape.numbers + 2 * len(shape.cardinalities) + settings["pairs"]
@@ -71,8 +72,9 @@ class BoostingSpec(TrainerSpec):
         return emit_trees(graph, features, weights, fold)
 
 
-def _at_rate(settings: dict[str, Any], rate: float, rounds: int = 10_000) -> dict[str, Any]:
-    return settings | {"rounds": rounds, "lightgbm": settings["lightgbm"] | {"learning_rate": round(rate, 4)}}
+def _paced(settings: dict[str, Any], least_rate: float, distance: float, rounds: int = 10_000) -> dict[str, Any]:
+    lightgbm = settings["lightgbm"] | {"learning_rate": round(least_rate, 3)}
+    return settings | {"rounds": rounds, "distance": round(distance, 2), "lightgbm": lightgbm}
 
 
 def _next_recipe(situation: Situation, done: list[TrialRecord]) -> tuple[dict[str, Any], bool]:
@@ -82,30 +84,33 @@ def _next_recipe(situation: Situation, done: list[TrialRecord]) -> tuple[dict[st
         if all(recipe["name"] != each["name"] for each in begun):
             return recipe, True
     ranked = sorted(done, key=lambda trial: trial.loss or 0.0)
-    bar = min(trial.first_fold_loss or 0.0 for trial in done) * RACE_MARGIN
-    for trial in situation.trials:
-        recipe = trial.settings["recipe"]
-        if trial.status == "stopped" and (trial.first_fold_loss or np.inf) < bar and begun.count(recipe) == 1:
-            return recipe, True
+    scouts = [trial for trial in situation.trials if trial.status == "stopped" and trial.first_fold_loss is not None]
+    waiting = [trial for trial in scouts if begun.count(trial.settings["recipe"]) == 1]
+    for scout in sorted(waiting, key=lambda trial: trial.first_fold_loss or 0.0)[:1]:
+        if (scout.first_fold_loss or 0.0) < (ranked[0].first_fold_loss or 0.0) * RACE_MARGIN:
+            return scout.settings["recipe"], True
     chance = random.Random(situation.seed * 7919 + len(begun))
     return varied(chance.choice([ranked[0], *ranked[:3]]).settings["recipe"], chance), False
 
 
-def _work(done: list[TrialRecord], settings: dict[str, Any], shape: Shape, rows: int) -> tuple[float, float]:
-    """The seconds to converge at a learning rate of 1, and the lowest rate at which the forest stays within its size.
+def _distance(done: list[TrialRecord], settings: dict[str, Any]) -> float:
+    """How far these trees must travel, going by earlier ones. Smaller trees, and random ones, must go further."""
 
-    Rounds needed fall in step with the rate, so earlier trials tell how far this one must travel.
-    """
-    distances, costs = [], []
-    leaves = settings["lightgbm"]["num_leaves"]
-    for trial in done:
-        earlier, info = trial.settings["lightgbm"], trial.info
-        smaller = (earlier["num_leaves"] / leaves) ** 0.5
-        distances.append(info["rounds"] * earlier["learning_rate"] * (1.2 if info["converged"] else 1.4) * smaller)
-        costs.append(info["round_seconds"] / smaller * rows / trial.rows)
-    distance = float(np.median(distances))
-    trees = shape.folds * (shape.classes if shape.classes > 2 else 1)
-    return distance * float(np.median(costs[-3:])) * shape.folds, distance * leaves * trees / MAX_LEAVES
+    def effort(of: dict[str, Any]) -> float:
+        return (1.5 if of["lightgbm"]["extra_trees"] else 1.0) / of["lightgbm"]["num_leaves"] ** 0.6
+
+    reached = [
+        each.info["distance"] * (1.2 if each.info["converged"] else 1.5) / effort(each.settings) for each in done
+    ]
+    return float(np.median(reached[-3:])) * effort(settings)
+
+
+def _round_seconds(done: list[TrialRecord], settings: dict[str, Any], rows: int) -> float:
+    def size(of: dict[str, Any], rows: int) -> float:
+        return of["lightgbm"]["num_leaves"] ** 0.5 * rows
+
+    rates = [each.info["round_seconds"] / size(each.settings, each.rows) for each in done[-3:]]
+    return float(np.median(rates)) * size(settings, rows)
 
 
 SPEC = BoostingSpec()
