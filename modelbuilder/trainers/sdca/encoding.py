@@ -106,7 +106,7 @@ def _describe(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, 
     bins = int(np.clip(rows // (_ROWS_PER_BIN_WEIGHT * max(count, 1)), 1, _MAX_BINS))
     ranges = np.zeros((4, count), np.float32)
     edges = np.full((count, max(bins, _FEW_VALUES)), np.inf, np.float32)
-    for position, column in enumerate(np.sort(sample.T, axis=1)):
+    for position, column in enumerate(np.sort(np.ascontiguousarray(sample.T))):
         values = column[~np.isnan(column)]
         if len(values):
             ranges[:, position] = _range(values.astype(np.float64))
@@ -137,10 +137,12 @@ def _edges(ascending: np.ndarray, bins: int) -> np.ndarray:
 
 
 def _bins(numbers: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    bins = np.zeros(numbers.shape, np.uint8)
-    for edge in edges.T:
-        bins += numbers >= edge
-    return bins
+    columns = np.ascontiguousarray(numbers.T)
+    bins = np.zeros(columns.shape, np.uint8)
+    for column, column_bins, column_edges in zip(columns, bins, edges, strict=True):
+        for edge in column_edges[column_edges < np.inf]:
+            column_bins += column >= edge
+    return bins.T
 
 
 def _slots(counts: np.ndarray, rows: int, outputs: int) -> np.ndarray:
