@@ -115,7 +115,8 @@ def install(groups: list[str]) -> None:
     app = ["--editable", str(ROOT)] if "app" in missing else []
     if not pip_install(*app, *(requirement for group in missing for requirement in known.get(group, ()))):
         sys.exit("The installation failed: pip's reason is above. Check the network and the disk, then run this again.")
-    if app:  # Compiled now, the linear trainer's kernels will not delay the first model.
+    if app:  # Compiled now, our modules and kernels will not delay the first model.
+        succeeds(PYTHON, "-m", "compileall", "modelbuilder", quietly=True)
         succeeds(PYTHON, "-c", "from modelbuilder.trainers.sdca.backend import warm_up; warm_up()", quietly=True)
     INSTALLED.write_text(json.dumps({recipe: done + missing}), encoding="utf-8")
 
