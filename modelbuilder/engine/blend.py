@@ -15,7 +15,7 @@ from modelbuilder.trainers.losses import log_softmax
 PARTS = 5
 STEPS = 30
 MAX_MEMBERS = 7
-MAX_REFITS = 6
+MAX_REFITS = 5
 MAX_SCORES = 1_000_000  # Of each member; more would not change the weights.
 _TEMPERATURE_LIMITS = (0.02, 50.0)
 
@@ -52,10 +52,13 @@ class Blender:
             curvature, pull = self._quadratic(members, weights)
             scale = weights.sum() if classes else None
             before, weights = weights, _greedy(curvature.sum(axis=0), pull.sum(axis=0), scale)
-            if classes and abs(weights.sum() / before.sum() - 1) < 0.02:
+            if classes and abs(weights.sum() / before.sum() - 1) < 0.05:
                 break
         without = [(curvature.sum(axis=0) - curvature[part], pull.sum(axis=0) - pull[part]) for part in range(PARTS)]
-        return Blend(weights, np.array([_greedy(*rest, scale) for rest in without]))
+        factor = self.calibration(
+            np.sum([np.float32(weights[at]) * members[at] for at in weights.nonzero()[0]], axis=0)
+        )
+        return Blend(factor * weights, factor * np.array([_greedy(*rest, scale) for rest in without]))
 
     def _quadratic(self, members: Sequence[np.ndarray], around: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each part of the rows, H and b such that near `around` the loss is w'Hw / 2 - b'w and a constant."""

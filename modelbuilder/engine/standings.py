@@ -1,6 +1,6 @@
 """A run's models: each finished trial, their blend, and which of them wins."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -127,7 +127,7 @@ class Standings:
         )
 
     def _scores(
-        self, members: Mapping[int, float], crossfit: list[dict[int, float]], folds: Collection[int]
+        self, members: dict[int, float], crossfit: list[dict[int, float]], folds: Collection[int]
     ) -> np.ndarray:
         mixes = crossfit or [members]
         total = np.zeros((len(self.held.positions(folds)), len(self.held.guess)), np.float32)

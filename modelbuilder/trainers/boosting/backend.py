@@ -120,7 +120,8 @@ def _boost(
     rows = np.concatenate([fold.validation for fold in folds])
     target, weights = arrays.target[rows], arrays.weights[rows]
     pace = Pace(trial, trees_a_round=(classes if classes > 2 else 1) * len(folds), rows=len(rows))
-    best_loss, best_scores, applied = np.inf, [], {}
+    best_loss, best_scores = np.inf, []
+    applied: dict[str, float] = {}
     while True:
         wanted = {"learning_rate": pace.rate()}
         if trial.paced and len(rows) > ROWS_WORTH_THREADS:

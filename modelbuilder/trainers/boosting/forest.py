@@ -51,7 +51,7 @@ def emit_forest(graph: Graph, matrix: str, forest: dict[str, np.ndarray], target
     first_leaf = np.cumsum(leaves) - leaves
     first_node = first_leaf - np.arange(len(leaves))
     tree_of_node = np.repeat(np.arange(len(leaves)), leaves - 1)
-    branches = {}
+    branches: dict[str, list[int]] = {}
     for branch, children in (("true", forest["left"]), ("false", forest["right"])):
         is_leaf = children < 0
         ids = np.where(is_leaf, first_leaf[tree_of_node] + ~children, first_node[tree_of_node] + children)

@@ -26,16 +26,11 @@ class Pace:
         self._best_round, self._best_distance = 0, 0.0
 
     def rate(self) -> float:
-        """Never below the planned one. When hurried, it starts high and falls, since the last steps need most care."""
+        """Never below the planned one."""
         rounds_left = float(self._max_rounds - self.rounds)
         if self._trial.paced and self.rounds:
             rounds_left = min(rounds_left, self._seconds_left() / self._round_seconds())
-        share_left = rounds_left / (rounds_left + self.rounds + 1e-9)
-        needed = (
-            (self._goal - self._distance)
-            / max(rounds_left, 1)
-            * (1 + self._trial.settings.get("fall", 0.6) * share_left)
-        )
+        needed = (self._goal - self._distance) / max(rounds_left, 1)
         return round(min(MAX_RATE, max(self._least_rate, needed)), 3)
 
     def stride(self) -> int:
