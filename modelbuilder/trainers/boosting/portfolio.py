@@ -6,35 +6,62 @@ from typing import Any
 
 from modelbuilder.trainers.contract import Shape
 
+Recipe = dict[str, Any]
+
 # Chosen to differ, since a blend gains more from variety than from any one setting. `leaves` is a multiple of what
 # suits the number of rows; `power` applies only to a skewed label.
-PORTFOLIO: tuple[dict[str, Any], ...] = (
-    {"name": "quick", "leaves": 0.8, "columns": 0.6, "leaf_rows": 15, "bins": 127},
-    {"name": "combined columns", "leaves": 1, "columns": 0.35, "leaf_rows": 15, "pairs": 10, "power": 1.2},
-    {"name": "shallow", "leaves": 0.35, "columns": 0.2, "leaf_rows": 5, "bins": 1023, "rows": 0.8, "power": 1.5},
-    {"name": "deep", "leaves": 1.8, "columns": 0.3, "leaf_rows": 10, "l2": 10, "pairs": 10, "rows": 0.8},
-    {"name": "random splits", "leaves": 1.2, "columns": 0.5, "leaf_rows": 3, "random": True, "pairs": 10, "power": 1},
-)
+QUICK: Recipe = {"name": "quick", "leaves": 0.6, "columns": 0.6, "leaf_rows": 15, "bins": 127}
+_COMBINED: Recipe = {
+    "name": "combined columns",
+    "leaves": 0.9,
+    "columns": 0.35,
+    "leaf_rows": 15,
+    "pairs": 10,
+    "power": 1.2,
+}
+_SHALLOW: Recipe = {
+    "name": "shallow",
+    "leaves": 0.35,
+    "columns": 0.25,
+    "leaf_rows": 5,
+    "bins": 1023,
+    "rows": 0.8,
+    "power": 1.5,
+}
+_DEEP: Recipe = {"name": "deep", "leaves": 1.7, "columns": 0.35, "leaf_rows": 10, "l2": 10, "pairs": 10, "rows": 0.8}
+_BOTH: Recipe = {"name": "shallow, combined", "leaves": 0.3, "columns": 0.4, "leaf_rows": 10, "pairs": 10, "power": 1}
+_RANDOM: Recipe = {"name": "random splits", "leaves": 1.2, "columns": 0.5, "leaf_rows": 3, "random": True, "pairs": 10}
+_RANDOM_SPLITS_PAY_UP_TO = 6_000  # Rows. With more they need too many rounds.
 _DEFAULTS = {"l2": 1, "bins": 255, "rows": 1.0, "random": False, "pairs": 0, "power": 0.0}
 _RANGES = {"leaves": (0.1, 5), "columns": (0.1, 1), "leaf_rows": (1, 200), "l2": (0.05, 100)}
 _CHOICES = {
     "bins": (31, 255, 1023),
     "rows": (0.5, 0.8, 1.0),
-    "random": (False, True),
     "pairs": (0, 10),
     "power": (0, 1, 1.5),
 }
 
 
-def varied(recipe: dict[str, Any], chance: random.Random) -> dict[str, Any]:
+def portfolio(losses: dict[str, float], rows: int) -> list[Recipe]:
+    """After the quick trial. The first two show, by their losses, whether the data rewards depth."""
+    depth_pays = losses.get(_COMBINED["name"], 0.0) < 0.99 * losses.get(_SHALLOW["name"], math.inf)
+    return [
+        _COMBINED,
+        _SHALLOW,
+        _DEEP if depth_pays else _BOTH,
+        *([_RANDOM] if rows < _RANDOM_SPLITS_PAY_UP_TO else []),
+    ]
+
+
+def varied(recipe: Recipe, chance: random.Random) -> Recipe:
     changed = recipe | {"name": "tuned"}
     for name, (low, high) in _RANGES.items():
         step = math.exp(chance.gauss(0, 0.12 * math.log(high / low)))
         changed[name] = round(min(high, max(low, recipe[name] * step)), 3)
-    return changed | {name: chance.choice(options) for name, options in _CHOICES.items() if chance.random() < 0.3}
+    return changed | {name: chance.choice(options) for name, options in _CHOICES.items() if chance.random() < 0.25}
 
 
-def settings_of(recipe: dict[str, Any], shape: Shape, rows: int, absolute: bool) -> dict[str, Any]:
+def settings_of(recipe: Recipe, shape: Shape, rows: int, absolute: bool) -> dict[str, Any]:
     """What the back end reads, but for the learning rate."""
     recipe = _DEFAULTS | recipe
     columns = shape.numbers + len(shape.cardinalities) + recipe["pairs"]

@@ -10,7 +10,7 @@ from modelbuilder.features.tensors import FeatureTensors
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.trainers.boosting.emit import emit_trees
 from modelbuilder.trainers.boosting.pace import MAX_RATE
-from modelbuilder.trainers.boosting.portfolio import PORTFOLIO, settings_of, varied
+from modelbuilder.trainers.boosting.portfolio import QUICK, Recipe, portfolio, settings_of, varied
 from modelbuilder.trainers.contract import Proposal, Shape, Situation, TrainerSpec
 
 QUICK_RATE, UNTIMED_RATE, GOOD_RATE = 0.2, 0.06, 0.08
@@ -37,7 +37,7 @@ class BoostingSpec(TrainerSpec):
         shape, left = situation.shape, situation.seconds_left
         rows = situation.rows
         done = [trial for trial in situation.trials if trial.status == "done"]
-        recipe, proven = _next_recipe(situation, done) if done else (PORTFOLIO[0], True)
+        recipe, proven = _next_recipe(situation, done) if done else (QUICK, True)
         settings = settings_of(recipe, shape, rows, situation.metric == "mae")
         name = f"Trees, {recipe['name']}"
         if not done:
@@ -49,7 +49,7 @@ class BoostingSpec(TrainerSpec):
         comfortable = seconds_at_full_rate / GOOD_RATE
         seconds = min(left, max(left / 4, 2.0, min(comfortable, left / 2)))
         seconds = left if left - seconds < min(seconds, comfortable) * 0.7 else seconds
-        if seconds_at_full_rate / seconds > MAX_RATE and len(done) > 1 and rows <= done[-1].rows:
+        if seconds_at_full_rate / seconds > 1.5 * MAX_RATE and len(done) > 1 and rows <= done[-1].rows:
             return None
         # Untried settings race on the first fold, if all folds cost something and there is time left for a winner.
         if not proven and shape.folds > 1 and 1.0 < comfortable < left / 2.5:
@@ -77,10 +77,10 @@ def _paced(settings: dict[str, Any], least_rate: float, distance: float, rounds:
     return settings | {"rounds": rounds, "distance": round(distance, 2), "lightgbm": lightgbm}
 
 
-def _next_recipe(situation: Situation, done: list[TrialRecord]) -> tuple[dict[str, Any], bool]:
+def _next_recipe(situation: Situation, done: list[TrialRecord]) -> tuple[Recipe, bool]:
     """A recipe, and whether it has earned a full trial: by being in the portfolio, or by winning its race."""
     begun = [trial.settings["recipe"] for trial in situation.trials] + [each["recipe"] for each in situation.running]
-    for recipe in PORTFOLIO[1:]:
+    for recipe in portfolio({trial.settings["recipe"]["name"]: trial.loss or 0.0 for trial in done}, situation.rows):
         if all(recipe["name"] != each["name"] for each in begun):
             return recipe, True
     ranked = sorted(done, key=lambda trial: trial.loss or 0.0)

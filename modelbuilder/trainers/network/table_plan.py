@@ -17,7 +17,7 @@ _GUARDED: tuple[dict[str, Any], ...] = (
 # With many, it can follow sharp turns, and one long trial beats several short ones.
 _KEEN: tuple[dict[str, Any], ...] = (
     {"name": "quick", "relu": True, "rate": 0.04, "frequency": 1.5, "depth": 2},
-    {"name": "detailed", "relu": True, "rate": 0.03, "frequency": 2.5, "width": 96, "waves": 12},
+    {"name": "detailed", "relu": True, "rate": 0.03, "frequency": 2.0, "width": 80, "decay": 0.04},
     {"name": "wide", "relu": False, "rate": 0.02, "frequency": 0.7, "width": 160, "waves": 12, "dropout": 0.1},
 )
 
@@ -35,18 +35,22 @@ def propose(situation: Situation) -> Proposal | None:
         settings["power"] = 1
     name = f"Network, {settings['name']}"
     if not done:
-        return Proposal(name, settings | {"epochs": 15}, None if left is None else max(1.0, left / 10))
+        return Proposal(
+            name,
+            settings | {"epochs": 15},
+            None if left is None else max(1.0, left / (10 if portfolio is _GUARDED else 20)),
+        )
     latest = done[-1].info
-    hungry = latest["best_epoch"] > 0.9 * latest["epochs"]
+    hungry = latest["best_epoch"] > 0.75 * latest["epochs"]
     epochs = round(
-        max(5, latest["epochs"] * (1.5 if portfolio is _GUARDED else 12) if hungry else latest["best_epoch"] * 1.3)
+        max(5, latest["epochs"] * (1.5 if portfolio is _GUARDED else 20) if hungry else latest["best_epoch"] * 1.3)
     )
     if left is None:
         return Proposal(name, settings | {"epochs": min(epochs, UNTIMED_EPOCHS)})
     epoch_seconds = latest["epoch_seconds"] * rows / done[-1].rows
-    if left < min(epochs, latest["epochs"]) * epoch_seconds * 0.6:
+    if left < latest["best_epoch"] * epoch_seconds * 0.5:
         return None
-    epochs = min(epochs, 200)
+    epochs = min(epochs, 200 if portfolio is _GUARDED or len(done) > 1 else 40)
     return Proposal(name, settings | {"epochs": epochs}, min(left, 0.5 + 2.5 * epochs * epoch_seconds))
 
 
