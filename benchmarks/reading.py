@@ -20,7 +20,8 @@ import numpy as np
 import psutil
 
 _BLOCK_ROWS = 100_000
-_WORDS = "red green blue small large old new fast slow north south order late early price store item paid".split()
+_WORDS = ["red", "green", "blue", "small", "large", "old", "new", "fast", "slow", "north", "south", "order"]
+_WORDS += ["late", "early", "price", "store", "item", "paid"]
 
 
 def write_table(path: Path, rows: int, columns: int, style: str) -> None:
@@ -131,7 +132,8 @@ def main() -> None:
                 best = min(runs, key=lambda run: run["seconds"])
                 pandas_seconds = best["seconds"] if task == "pandas" else pandas_seconds
                 ratio = f"{best['seconds'] / pandas_seconds:.2f}" if pandas_seconds else ""
-                print(f"| {table} | {task} | {best['seconds']:.2f} | {ratio} | {best['peak']:.0f} | {best['growth']:.0f} |")
+                memory = f"{best['peak']:.0f} | {best['growth']:.0f}"
+                print(f"| {table} | {task} | {best['seconds']:.2f} | {ratio} | {memory} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -45,7 +45,7 @@ class _Unreadable:
 
 
 class Batches:
-    """Reads the source twice: first to see how all of it writes numbers and dates. `rules` are those that it settled."""
+    """Reads the source twice: first to see how all of it writes numbers and dates, which settles `rules`."""
 
     def __init__(self, source: Source, rules: Sequence[ColumnRule], optional: Sequence[ColumnRule], size: int) -> None:
         self._table = Table(source, [rule.name for rule in rules])
@@ -122,5 +122,5 @@ class Batches:
 def read_batches(
     source: Source, rules: Sequence[ColumnRule], optional: Sequence[ColumnRule] = (), size: int = 20_000
 ) -> Batches:
-    """Every row is a row here, blank or not. A column of `optional` may be absent, and is then absent from the values."""
+    """Every row is a row here, blank or not. A column of `optional` that is absent has no values."""
     return Batches(source, rules, optional, size)

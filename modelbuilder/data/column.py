@@ -3,6 +3,7 @@
 import unicodedata
 from dataclasses import replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +20,7 @@ Rows = np.ndarray | slice | None
 
 
 class Column:
-    """Methods take indices into the dataset, and default to every row. The work is done once for each different text."""
+    """Methods take indices into the dataset, and default to every row. Each different text is parsed once."""
 
     def __init__(self, cells: Cells, rule: ColumnRule, shapes: Shapes | None = None, holds: str | None = None) -> None:
         self.raw, self.rule, self.name, self.kind = cells, rule, rule.name, rule.kind
@@ -78,7 +79,7 @@ class Column:
 
     def spelled(self, codes: np.ndarray | slice) -> list[str]:
         """Some of the levels."""
-        levels = self._levels[1]
+        levels: Any = self._levels[1]
         if self.kind == "number":
             return [number_text(number) for number in levels[codes].tolist()]
         if self.kind == "date":

@@ -1,9 +1,7 @@
 """A whole source in memory, with a kind for each column."""
 
 import difflib
-import os
-from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -11,37 +9,20 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from modelbuilder.data import limits
-from modelbuilder.data.cells import Cells
 from modelbuilder.data.column import Column
+from modelbuilder.data.contents import Contents, Progress, column_threads, read_contents
 from modelbuilder.data.conventions import FileHabits
 from modelbuilder.data.interpret import Interpreter
 from modelbuilder.data.kinds import Verdict, judge
-from modelbuilder.data.sources import RowsHash, source_hash, source_stamp
+from modelbuilder.data.sources import source_hash, source_stamp
 from modelbuilder.data.sources.folder import FOLDER_KINDS
-from modelbuilder.data.table import Table
-from modelbuilder.data.totals import find_totals
-from modelbuilder.diagnostics import Diagnostic, Error, Fix
+from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue import reading
 from modelbuilder.diagnostics.catalogue.values import COLUMN_NOT_FOUND
-from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.project.source import ColumnChoice, Source
 from modelbuilder.runtime.cells import folded
 
 __all__ = ["Column", "Dataset", "load_dataset", "source_hash"]
-
-Progress = Callable[[float | None, str], None]
-
-_ROWS_WORTH_THREADS = 50_000
-_MOST_THREADS = 4  # Each holds a column's hash table.
-
-
-class NoRows(Error):
-    """A header with nothing below it, of which the format can still be told."""
-
-    def __init__(self, table: Table) -> None:
-        super().__init__(reading.NO_ROWS(name=table.grid.title))
-        self.format = table.format | {"decimal": ".", "date_order": None}
 
 
 @dataclass
@@ -86,13 +67,7 @@ class _Loaded:
 
     source: Source
     stamp: object
-    cells: dict[str, Cells]
-    row_numbers: np.ndarray
-    format: dict[str, Any]
-    hash: str
-    diagnostics: list[Diagnostic]
-    overlong_rows: list[int]
-    skipped: dict[int, list[str]]
+    contents: Contents
     habits: FileHabits | None = None
     writes_na: bool = False
     read: dict[str, tuple[object, Column, list[Diagnostic]]] = field(default_factory=dict)
@@ -113,20 +88,24 @@ def load_dataset(
     layout = source.model_copy(update={"decimal": None, "date_order": None})
     if not _cache or (_cache[0].source, _cache[0].stamp) != (layout, stamp) or (fresh and stamp is None):
         _cache.clear()
-        _cache.append(_load(layout, stamp, progress))
-    loaded = _cache[0]
-    _interpret(loaded, source, choices_by_column(loaded.cells, columns or {}), progress)
-    read = [loaded.read[name] for name in loaded.cells]
+        _cache.append(_Loaded(layout, stamp, read_contents(layout, progress)))
+    loaded, contents = _cache[0], _cache[0].contents
+    _interpret(loaded, source, choices_by_column(contents.cells, columns or {}), progress)
+    read = [loaded.read[name] for name in contents.cells]
     marks = [column.rule.decimal for _, column, _ in read if column.kind == "number"]
     orders = [column.rule.date_order for _, column, _ in read if column.kind == "date"]
-    format = loaded.format | {
-        "decimal": source.decimal or max(".,", key=marks.count),
-        "date_order": source.date_order or max(orders, key=orders.count, default=None),
-    }
-    diagnostics = loaded.diagnostics + condensed([each for _, _, found in read for each in found])
+    mark, order = max(".,", key=marks.count), max(orders, key=orders.count, default=None)
+    format = contents.format | {"decimal": source.decimal or mark, "date_order": source.date_order or order}
+    diagnostics = contents.diagnostics + condensed([each for _, _, found in read for each in found])
     dataset_columns = [column for _, column, _ in read]
     return Dataset(
-        dataset_columns, loaded.row_numbers, format, loaded.hash, diagnostics, loaded.overlong_rows, loaded.skipped
+        dataset_columns,
+        contents.row_numbers,
+        format,
+        contents.hash,
+        diagnostics,
+        contents.overlong_rows,
+        contents.skipped,
     )
 
 
@@ -157,80 +136,33 @@ def condensed(diagnostics: list[Diagnostic], most: int = 20) -> list[Diagnostic]
     return kept
 
 
-def _threads(rows: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS) if rows > _ROWS_WORTH_THREADS else 1)
-
-
-def _load(source: Source, stamp: object, progress: Progress) -> _Loaded:
-    table = Table(source)
-    rows_hash = RowsHash(table.grid.names or []) if source.database else None
-    parts: list[list[pa.StringArray]] = [[] for _ in table.names]
-    numbers, count = [], 0
-    with ThreadPoolExecutor(1) as background:
-        file_hash = None if rows_hash else background.submit(source_hash, source)
-        for chunk in table.chunks(rows_hash.add if rows_hash else None):
-            for column_parts, column in zip(parts, chunk.columns, strict=True):
-                column_parts.append(column)
-            numbers.append(chunk.row_numbers)
-            limits.ROWS.check(count := count + len(chunk))
-            progress(chunk.fraction and chunk.fraction / 2, "Reading the data")
-    if not count:
-        raise NoRows(table)
-
-    def encoded(place: int) -> Cells:
-        taken, parts[place] = parts[place], []
-        return Cells.of(taken)
-
-    with _threads(count) as threads:
-        columns = list(threads.map(encoded, range(len(parts))))
-    empty = {place for place in table.unnamed if columns[place].blank.all()}
-    cells = {name: columns[place] for place, name in enumerate(table.names) if place not in empty}
-    shown = {
-        number: [cell for place, cell in enumerate(row) if place not in empty]
-        for number, row in table.skipped().items()
-    }
-    row_numbers, skipped = np.concatenate(numbers), []
-    if table.grid.names is None and not source.keep_totals:
-        totals = find_totals(list(cells.values()), row_numbers)
-        if skipped := row_numbers[totals].tolist():
-            for row in totals[:MAX_ROWS_LISTED]:
-                shown[int(row_numbers[row])] = [each.text(row) for each in cells.values()]
-            kept = np.delete(np.arange(count), totals)
-            cells, row_numbers = {name: each.only(kept) for name, each in cells.items()}, row_numbers[kept]
-            table.short_rows = sorted(set(table.short_rows) - set(skipped))
-    diagnostics = table.diagnostics(empty)
-    if skipped:
-        fix = Fix(label="Keep them as data", patch={"source": {"keep_totals": True}})
-        diagnostics.append(reading.TOTALS_SKIPPED(count=len(skipped), rows=skipped, fixes=[fix]))
-    digest = file_hash.result() if file_hash else str(rows_hash)
-    return _Loaded(source, stamp, cells, row_numbers, table.format, digest, diagnostics, table.long_rows, shown)
-
-
 def _interpret(loaded: _Loaded, source: Source, choices: dict[str, ColumnChoice], progress: Progress) -> None:
+    contents = loaded.contents
+
     def key(choice: ColumnChoice) -> object:
         marks = (choice.decimal or source.decimal, choice.date_order or source.date_order)
         return choice.kind, choice.merge_values, choice.keep_missing_words, marks
 
     def verdict(name: str) -> Verdict:
-        known = FOLDER_KINDS[name] if loaded.format["type"] == "folder" else None
-        return judge(name, loaded.cells[name], choices[name].kind or known)
+        known = FOLDER_KINDS[name] if contents.format["type"] == "folder" else None
+        return judge(name, contents.cells[name], choices[name].kind or known)
 
     stale = [name for name, choice in choices.items() if name not in loaded.read or loaded.read[name][0] != key(choice)]
     if not stale:
         return
-    with _threads(len(loaded.row_numbers)) as threads:
+    with column_threads(len(contents.row_numbers)) as threads:
         verdicts = {}
         for done, (name, judged) in enumerate(zip(stale, threads.map(verdict, stale), strict=True)):
             verdicts[name] = judged
-            progress(0.6 + 0.3 * done / len(stale), "Looking at the columns")
+            progress(0.8 + 0.2 * done / len(stale), "Looking at the columns")
         if loaded.habits is None:
             # Habits are the file's own, whatever kinds the user has chosen by now.
-            own = [judge(name, loaded.cells[name], None) if choices[name].kind else verdicts[name] for name in stale]
-            loaded.habits, loaded.writes_na = FileHabits.of(own, loaded.format["delimiter"]), any(map(_has_na, own))
-        interpreter = Interpreter(source, loaded.habits, loaded.row_numbers, loaded.writes_na)
+            own = [judge(name, contents.cells[name], None) if choices[name].kind else verdicts[name] for name in stale]
+            loaded.habits, loaded.writes_na = FileHabits.of(own, contents.format["delimiter"]), any(map(_has_na, own))
+        interpreter = Interpreter(source, loaded.habits, contents.row_numbers, loaded.writes_na)
 
         def read(name: str) -> tuple[Column, list[Diagnostic]]:
-            return interpreter.read(name, loaded.cells[name], verdicts.pop(name), choices[name])
+            return interpreter.read(name, contents.cells[name], verdicts.pop(name), choices[name])
 
         for name, (column, found) in zip(stale, threads.map(read, stale), strict=True):
             loaded.read[name] = (key(choices[name]), column, found)

@@ -37,7 +37,12 @@ class Examples:
 
 def prepare_examples(dataset: Dataset, settings: Settings, thorough: bool = True) -> Examples:
     """Without `thorough`, the checks that only advise are skipped. The rows and columns are the same either way."""
-    selection = Selection(dataset, np.arange(dataset.rows), list(dataset.diagnostics))
+    label = dataset.find(settings.label or "")
+    ignored = {name for name, choice in _choices(dataset, settings).items() if choice.role == "ignore"}
+    relevant = [
+        each for each in dataset.diagnostics if each.column not in ignored or (label and each.column == label.name)
+    ]
+    selection = Selection(dataset, np.arange(dataset.rows), relevant)
     try:
         return _prepare(selection, settings, thorough)
     except Error as problem:
@@ -54,7 +59,7 @@ def choose_inputs(dataset: Dataset, settings: Settings, label: Column) -> list[C
         reserved |= {group} if choices[group].role is None else set()  # New rows will be of new groups.
     others = [column for column in dataset.columns if column.name not in reserved]
     inputs = [column.as_kind(column.holds) for column in others if role_of(column, choices[column.name]) == "input"]
-    # With nothing else to learn from, what looked like an id must be the data: x in a table of x and y, or single words.
+    # With nothing else to learn from, what looked like an id must be the data: x beside y, or single words.
     ids = [each for each in others if each.kind == "id" and choices[each.name].role is choices[each.name].kind is None]
     if dataset.format["type"] == "folder":
         return inputs

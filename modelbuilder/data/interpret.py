@@ -112,7 +112,7 @@ class Interpreter:
     def _date_findings(self, column: Column, verdict: Verdict, shapes: Shapes, order: Convention) -> list[Diagnostic]:
         other = "mdy" if order.value == "dmy" else "dmy"
         fixes = [column_fix(f"Read them {_ORDER_NAMES[other]}", column.name, date_order=other)]
-        wording = {"usual": _ORDER_NAMES[order.value], "other": _ORDER_NAMES[other], "fixes": fixes}
+        wording: dict[str, Any] = {"usual": _ORDER_NAMES[order.value], "other": _ORDER_NAMES[other], "fixes": fixes}
         if order.guessed:
             first, second = (shapes.seconds(each, strictly=True) for each in (order.value, other))
             if not (texts := np.abs(first - second) > 0).any():

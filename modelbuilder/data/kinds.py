@@ -21,10 +21,12 @@ _ID_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uuid|guid|key|index|idx|pk|nr|no|row|serial|ref|rowid|rownames?)\.?$|^id[\W_]|^#$|"
     r"^column 1$|^unnamed: 0$|[\W_]number$|nummer$)|[a-z]I[Dd]$"
 )
-_DATE_NAME = re.compile(r"(?i)date|datum|fecha|timestamp|_at$|дата|日付|日期")
+_DATE_NAME = re.compile(
+    r"(?i:(?:^|[\W_])(?:date|datetime|fecha|timestamp|дата)$|^date[\W_]|datum$|_at$)|[a-z]Date$|日付|日期"
+)
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _WORD = re.compile(r"[^\W\d_]\S*")
-_CODE = re.compile(r'\s*(?:="|\')?(?:09+|9{16,})"?\s*')
+_CODE = re.compile(r'\s*(?:="|\')?(?:09+|9{16,}|\+9{10,})"?\s*')
 _MULTIPLIERS = {"k", "m", "b", "bn", "mn", "mio", "st", "nd", "rd", "th"}
 
 
@@ -159,7 +161,7 @@ def _are_digit_dates(name: str, shapes: Shapes, cells: Cells) -> bool:
 
 
 def _is_numbering(name: str, shapes: Shapes, cells: Cells) -> bool:
-    """Whole numbers that never repeat, under a name that says so or packed too tightly for chance."""
+    """Whole numbers that never repeat, and are named so, equally long, or packed too tightly for chance."""
     rows, different = shapes.present, int((~shapes.missing).sum())
     if different < 0.9 * rows or rows < 0.9 * len(cells.codes):
         return False
@@ -170,6 +172,10 @@ def _is_numbering(name: str, shapes: Shapes, cells: Cells) -> bool:
         return False
     if _ID_NAME.search(name):
         return rows >= 5
+    digits = {len(shape.strip()) for shape in shapes.shapes if shape.strip().isdigit()}
+    unix_times = 1e9 <= numbers.min() <= numbers.max() < 2e9 or 1e12 <= numbers.min() <= numbers.max() < 2e12
+    if len(digits) == 1 and min(digits) >= 9 and rows >= _ROWS_FOR_AN_ID and not unix_times:
+        return bool(np.mean(numbers % 100 == 0) < 0.5)  # Large amounts are round.
     span = numbers.max() - numbers.min() + 1
     years = numbers.min() >= 1800 and numbers.max() <= 2100
     return different >= 0.98 * rows >= _ROWS_FOR_AN_ID * 0.98 and span <= min(3, rows / 20) * rows and not years

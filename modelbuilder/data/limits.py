@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue.reading import LIMIT_EXCEEDED
 
 
@@ -13,7 +14,10 @@ class Limit:
 
     def check(self, amount: int, rows: list[int] | None = None) -> None:
         if amount > self.most:
-            raise LIMIT_EXCEEDED.error(most=self.most, what=self.what, advice=self.advice, rows=rows)
+            raise self.error(rows)
+
+    def error(self, rows: list[int] | None = None) -> Error:
+        return LIMIT_EXCEEDED.error(most=self.most, what=self.what, advice=self.advice, rows=rows)
 
 
 _FEWER_ROWS = "Use a sample of the rows."

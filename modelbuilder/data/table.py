@@ -1,4 +1,4 @@
-"""A source as named columns of text, without the rows that are not rows. Preview, training and scoring all read this."""
+"""A source as named columns of text, without the rows that are not rows. Every reader starts here."""
 
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
@@ -77,7 +77,7 @@ class Table:
                 return []
         names, found = self._lowered.to_pylist(), []
         columns = [pc.utf8_lower(arrow.trimmed(arrow.take(column, positions))).to_pylist() for column in chunk.columns]
-        for position, row in zip(positions, zip(*columns, strict=True), strict=True):
+        for position, row in zip(positions.tolist(), zip(*columns, strict=True), strict=True):
             if list(row) == names:
                 found.append((position, list(range(len(names)))))
             elif set(row) == set(names) and len(set(names)) == len(names) > 1:

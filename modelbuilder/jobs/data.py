@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from modelbuilder.data import profile
-from modelbuilder.data.dataset import Dataset, NoRows, choices_by_column, forget_dataset, load_dataset
+from modelbuilder.data.contents import NoRows
+from modelbuilder.data.dataset import Dataset, choices_by_column, forget_dataset, load_dataset
 from modelbuilder.data.examples import choose_inputs, prepare_examples
 from modelbuilder.data.sources import list_parts
 from modelbuilder.data.suggest import role_of, suggest_label, suggest_scenario

@@ -18,18 +18,18 @@ DAY = 86_400
 ORDERS = ("dmy", "mdy", "ymd")
 
 _MONTH_NAMES = (
-    "january januar janner janvier enero gennaio janeiro januari",
-    "february februar fevrier febrero febbraio fevereiro februari",
-    "march marz maerz mrz mars marzo marco maart mrt",
-    "april avril abril aprile",
-    "may mai mayo maggio maio mei maj",
-    "june juni juin junio giugno junho",
-    "july juli juillet julio luglio julho",
-    "august aout agosto augustus augusti",
-    "september septembre septiembre settembre setembro",
-    "october oktober octobre octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december dezember decembre diciembre dicembre dezembro",
+    "january januar janner janvier enero gennaio janeiro januari января",
+    "february februar fevrier febrero febbraio fevereiro februari февраля",
+    "march marz maerz mrz mars marzo marco maart mrt марта",
+    "april avril abril aprile апреля",
+    "may mai mayo maggio maio mei maj мая",
+    "june juni juin junio giugno junho июня",
+    "july juli juillet julio luglio julho июля",
+    "august aout agosto augustus augusti августа",
+    "september septembre septiembre settembre setembro сентября",
+    "october oktober octobre octubre ottobre outubro октября",
+    "november novembre noviembre novembro ноября",
+    "december dezember decembre diciembre dicembre dezembro декабря",
 )
 _MONTHS = {
     name[:length]: month
@@ -48,7 +48,8 @@ _TIME = re.compile(
     r"(?: ?(?P<half>[ap])\.?m\.?| uhr)?(?: ?(?:z|utc|gmt))?"
     r"(?: ?(?P<sign>[+-])(?P<zone_hour>99)(?::?(?P<zone_minute>99))?)?(?: [a-z]{1,3}[sde]t| utc)?(?=$| 9999$)"
 )
-_NAME = r"(?P<name>[a-z]{3,10})\.?"
+_OTHER_CLOCKS = re.compile(r" ?99?[時时시] ?99[分분](?: ?99[秒초])?$|(?<=9999) 99?\.99(?:\.99)?$")
+_NAME = r"(?P<name>[a-zа-я]{3,10})\.?"
 _DATES = [
     re.compile(pattern)
     for pattern in (
@@ -143,6 +144,7 @@ def find_layout(shape: str) -> Layout | None:
         return None
     letters = unicodedata.normalize("NFD", plain_digits(shape).lower().translate(_NINES).rstrip(STORED_NUMBER))
     text = _WEEKDAY.sub("", unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", letters)))
+    text = _OTHER_CLOCKS.sub(lambda clock: " " + ":".join(re.findall("9+", clock[0])), text.removesuffix(" г."))
     time = _TIME.search(text)
     start, end = time.span() if time else (len(text), len(text))
     rest = text[:start] + text[end:]

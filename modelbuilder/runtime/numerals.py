@@ -14,9 +14,10 @@ _CURRENCY = (
     "COP|ZAR|NGN|KES|EGP|AED|SAR|ILS|KRW|HKD|TWD|SGD|MYR|THB|IDR|PHP|VND"
 )
 _PLAIN = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
+# Shift-JIS puts the yen sign where ASCII has the backslash.
 _PARTS = re.compile(
-    rf"(?P<before>(?:{_CURRENCY}|R(?= )|[-+(% ]){{0,6}})"
-    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?|(?<=[^-+(])-)(?:[.,]-{0,2}(?!\d))?"
+    rf"(?P<before>(?:{_CURRENCY}|R(?= |[\d, ]+[.,]\d\d$)|\\(?=\d)|[-+(% ]){{0,6}})"
+    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?|(?<=[^-+(])-)(?:(?:[.,]-{0,2}|:-)(?!\d))?"
     r"(?P<exponent>[eE][+-]?\d{1,3})?(?P<after>\D{0,16}[23]?)"
 )
 _AFTER = re.compile(rf"(?:{_CURRENCY}|[-)% ]|CR|DR|Cr|Dr)*")
@@ -35,7 +36,7 @@ _LONGEST = 400
 
 
 class Reading(NamedTuple):
-    """What a cell's digits mean with a decimal point and with a decimal comma (NaN: nothing), and what is round them."""
+    """What a cell's digits mean with a decimal point and with a decimal comma (NaN: nothing), and their marks."""
 
     with_point: float
     with_comma: float

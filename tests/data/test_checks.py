@@ -134,6 +134,13 @@ def test_short_texts_become_text_when_the_user_says_so(check):
     assert examples.inputs[0].kind == "text"
 
 
+def test_an_ignored_column_raises_no_alarm(check):
+    rows = flats()
+    rows[5][1] = "large"
+    assert codes(check(rows, "rent")) == ["value-unreadable"]
+    assert codes(check(rows, "rent", columns={"size": ColumnChoice(role="ignore")})) == []
+
+
 def test_a_misspelt_choice_is_named(check):
     examples = check(
         flats(), "rent", columns={"siez": ColumnChoice(role="ignore"), "Town": ColumnChoice(role="ignore")}

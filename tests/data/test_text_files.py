@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from modelbuilder.data.dataset import NoRows
+from modelbuilder.data.contents import NoRows
 from modelbuilder.data.sources import files
 from modelbuilder.diagnostics import Error
 from tests.data.tables import alarms, contents, flats, messages, read, respelt, text_of
@@ -114,6 +114,10 @@ def test_other_spellings_of_the_same_table(save, respell):
     dataset = read(save(respell(text_of(flats()))))
     assert contents(dataset) == flats()
     assert alarms(dataset) == []
+
+
+def test_lists_inside_cells_do_not_pass_for_columns(save):
+    assert read(save("tags,topic\n" + "tap;leak;bath,repair\n" * 20)).format["delimiter"] == ","
 
 
 def test_decimal_commas_do_not_pass_for_the_delimiter(save):

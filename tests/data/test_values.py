@@ -33,6 +33,7 @@ def column_of(save):
         [" $ 1,234,567.50 ", " $ (12.25)", " $ -   "],
         ["$1,234,567.50", "($12.25)", "$0.00"],
         ["R$ 1.234.567,50", "-R$ 12,25", "R$ 0,00"],
+        ["R1,234,567.50", "-R 12.25", "0:-"],
         ["1234567.5 USD", "12.25 CR", "0"],
         ["１，２３４，５６７．５", "▲12.25", "０"],
         ["١٢٣٤٥٦٧٫٥", "-١٢٫٢٥", "٠"],
@@ -120,7 +121,8 @@ def test_missing_words_are_quiet_and_other_words_are_named(column_of):
         ["January 31st, 2024", "Sat, Feb 3 2024"],
         ["31. Januar 2024", "3 févr. 2024"],
         ["31 de enero de 2024", "03FEB2024"],
-        ["2024年1月31日", "2024년 2월 3일"],
+        ["31 января 2024 г.", "03.02.2024 00.00.00"],
+        ["2024年1月31日 0時00分", "2024년 2월 3일"],
         ["2024-01-31 00:00:00.000", "2024-02-03T01:00:00+01:00"],
         ["1/31/2024 12:00 AM", "2/3/2024 0:00"],
         ["Wed, 31 Jan 2024 00:00:00 GMT", "Sat Feb  3 00:00:00 +0000 2024"],
@@ -169,6 +171,8 @@ def test_day_counts_are_offered_as_dates(column_of):
         ([f"{i * 7919 % 99991:05}" for i in range(60)], "id"),
         ([str(10**17 + i * 977) for i in range(30)], "id"),
         (range(1, 61), "id"),
+        ([f"+4179{i * 7919:07}" for i in range(30)], "id"),
+        ([500_000_000 + i * 7919 for i in range(30)], "id"),
         ([f"INV-{i}" for i in range(30)], "id"),
         (range(1960, 2020), "number"),
         ([i * 7919 % 99991 for i in range(60)], "number"),
@@ -186,6 +190,11 @@ def test_day_counts_are_offered_as_dates(column_of):
 )
 def test_kinds(column_of, cells, kind):
     assert column_of(list(cells))[0].kind == kind
+
+
+def test_a_name_that_speaks_of_dates_makes_day_counts_dates(save):
+    dataset = read(save([["order_date", "update_count"]] + [[45322 + i * 9] * 2 for i in range(8)]))
+    assert [column.kind for column in dataset.columns] == ["date", "number"]
 
 
 def test_codes_keep_their_zeros_and_get_them_back(column_of):

@@ -71,5 +71,6 @@ def _expected_pairs(selection: Selection, inputs: list[Column]) -> float:
         counts = column.raw.counts.astype(np.float64)
         # A column whose values hardly repeat tells rows apart, and its repeats are the very duplicates in question.
         agreeing = np.sum(counts * (counts - 1)) / (count * (count - 1))
-        pairs *= 0 if len(counts) > count / 3 and (column.kind == "text" or len(inputs) > 1) else agreeing
+        fine = column.kind == "text" or (column.kind == "number" and len(counts) > count / 3 and len(inputs) > 1)
+        pairs *= 0 if fine else agreeing
     return pairs

@@ -25,8 +25,7 @@ def usable_label(selection: Selection, label: Column, scenario: Scenario) -> Col
     """The label as numbers or as categories. Rows where it has no value are left out."""
     read = label.as_kind("number") if scenario.target == "number" else _as_classes(label)
     # What was said of the column as an input doesn't hold for it as a label.
-    replaced = (values.VALUE_UNREADABLE.code, values.MOSTLY_NUMBERS.code) if read is not label else ()
-    replaced += (values.VALUE_UNREADABLE.code,) if read.kind == "number" else ()
+    replaced = (values.VALUE_UNREADABLE.code, values.MOSTLY_NUMBERS.code)
     selection.diagnostics = [d for d in selection.diagnostics if not (d.column == label.name and d.code in replaced)]
     if read.kind == "number":
         _leave_out_words(selection, read)

@@ -1,12 +1,13 @@
 """Rows that are not independent, for which a random split would promise more than real use delivers."""
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
 
 from modelbuilder.data.checks.selection import Selection
 from modelbuilder.data.column import Column
-from modelbuilder.diagnostics import Fix
+from modelbuilder.diagnostics import Fix, Severity
 from modelbuilder.diagnostics.catalogue import checks
 from modelbuilder.project.settings import Validation
 
@@ -31,27 +32,24 @@ def check_order(
 
 def _check_time(selection: Selection, dates: list[Column], target: np.ndarray, grouped: bool) -> None:
     listed = selection.dataset.row_numbers[selection.rows[:20]]
-    alike = _neighbours_alike(target[:_SAMPLE_ROWS])
+    target, rows = target[:_SAMPLE_ROWS], selection.rows[selection.sample(_SAMPLE_ROWS)]
+    alike = _likeness(target[1:], target[:-1], target)
     for column in dates:
-        steps = np.diff(column.numbers(selection.rows[selection.sample(_SAMPLE_ROWS)]))
+        steps = np.diff(column.numbers(rows))
         forward, backward = np.sum(steps > 0), np.sum(steps < 0)
         if forward + backward >= 10 and min(forward, backward) <= 0.03 * (forward + backward):
             fix = Fix(label="Test on the latest rows", patch={"validation": {"method": "time", "column": column.name}})
             # Most exports are sorted by date. It matters when the label moves with time.
-            severity = None if alike > 0.3 else "note"
+            severity: Severity | None = None if alike > 0.3 else "note"
             selection.diagnostics.append(
                 checks.ORDERED_IN_TIME(column=column.name, rows=listed, fixes=[fix], severity=severity)
             )
             return
-    steps = np.diff(target[:_SAMPLE_ROWS])
+    steps = np.diff(target)
     sorted_by_label = np.all(steps >= 0) or np.all(steps <= 0)
     if target.dtype.kind == "f" and alike > 0.6 and not sorted_by_label and not grouped:
         fix = Fix(label="Test on the last rows", patch={"validation": {"method": "time", "column": None}})
         selection.diagnostics.append(checks.ORDERED_ROWS(rows=listed, fixes=[fix]))
-
-
-def _neighbours_alike(target: np.ndarray) -> float:
-    return _likeness(target[1:], target[:-1], target)
 
 
 def _likeness(first: np.ndarray, second: np.ndarray, target: np.ndarray) -> float:
@@ -64,35 +62,47 @@ def _likeness(first: np.ndarray, second: np.ndarray, target: np.ndarray) -> floa
     return float(1 - apart / anyhow) if anyhow > 0 else 0.0
 
 
+@dataclass
+class _Groups:
+    column: Column
+    likeness: float
+    named: bool  # Like a customer or a device.
+    example: np.ndarray  # The rows of one group.
+
+
 def _check_groups(selection: Selection, columns: list[Column], used: set[str], target: np.ndarray) -> bool:
-    """Many small groups of rows that share much of their label, under a name or in runs that suggest one source each."""
     rows, target = selection.rows[:_SAMPLE_ROWS], target[:_SAMPLE_ROWS]
-    best: tuple[float, Column, np.ndarray, bool] | None = None
-    for column in columns:
-        named = _ENTITY.search(column.name) is not None
-        possible = column.kind == "category" or (column.kind == "number" and named)
-        if not possible or not _FEWEST_GROUPS <= len(column.raw.texts) <= selection.dataset.rows * 0.7:
-            continue
-        codes = column.codes(rows)
-        order = np.argsort(codes, kind="stable")
-        paired = (np.diff(codes[order]) == 0) & (codes[order][1:] >= 0)
-        groups = len(rows) - int(paired.sum())
-        if groups < _FEWEST_GROUPS or paired.sum() < _FEWEST_ROWS / 2:
-            continue
-        in_runs = np.count_nonzero(np.diff(codes)) < 1.2 * groups
-        small = len(rows) / groups <= 50 and groups >= 2 * _FEWEST_GROUPS
-        likeness = _likeness(target[order][1:][paired], target[order][:-1][paired], target)
-        coded = sum(any(map(str.isdigit, level)) for level in column.spelled(np.arange(_FEWEST_GROUPS - 1))) > 7
-        if (likeness > 0.3 and (named or (small and (in_runs or coded)))) or (named and small and in_runs):
-            if best is None or likeness > best[0]:
-                best = (likeness, column, rows[codes == codes[order][1:][paired][0]], named)
-    if best is None:
+    repeating = [each for each in columns if _FEWEST_GROUPS <= len(each.raw.texts) <= 0.7 * selection.dataset.rows]
+    found = [groups for column in repeating if (groups := _groups_by(column, rows, target))]
+    if not found:
         return False
-    likeness, column, example, named = best
-    fix = Fix(label="Keep each group together", patch={"validation": {"method": "group", "column": column.name}})
-    severity = None if likeness > (0.3 if named else 0.6) and column.name in used else "note"
-    listed = selection.dataset.row_numbers[example]
+    best = max(found, key=lambda groups: groups.likeness)
+    name, listed = best.column.name, selection.dataset.row_numbers[best.example]
+    fix = Fix(label="Keep each group together", patch={"validation": {"method": "group", "column": name}})
+    misleading = best.likeness > (0.3 if best.named else 0.6) and name in used
     selection.diagnostics.append(
-        checks.ROWS_GROUPED(column=column.name, groups=column.distinct, rows=listed, fixes=[fix], severity=severity)
+        checks.ROWS_GROUPED(
+            column=name, groups=best.column.distinct, rows=listed, fixes=[fix], severity=None if misleading else "note"
+        )
     )
     return True
+
+
+def _groups_by(column: Column, rows: np.ndarray, target: np.ndarray) -> _Groups | None:
+    """Any good category groups like labels. It takes a name, codes or runs of rows to suggest one source each."""
+    named = _ENTITY.search(column.name) is not None
+    if column.kind != "category" and not (column.kind == "number" and named):
+        return None
+    codes = column.codes(rows)
+    order = np.argsort(codes, kind="stable")
+    paired = (np.diff(codes[order]) == 0) & (codes[order][1:] >= 0)
+    count = len(rows) - int(paired.sum()) - int(np.sum(codes < 0))
+    if count < _FEWEST_GROUPS or paired.sum() < _FEWEST_ROWS / 2:
+        return None
+    likeness = _likeness(target[order][1:][paired], target[order][:-1][paired], target)
+    small = len(rows) / count <= 50 and count >= 2 * _FEWEST_GROUPS
+    in_runs = np.count_nonzero(np.diff(codes)) < 1.2 * count
+    coded = all(any(map(str.isdigit, level)) for level in column.spelled(np.arange(_FEWEST_GROUPS)))
+    if (likeness > 0.3 and (named or (small and (in_runs or coded)))) or (named and small and in_runs):
+        return _Groups(column, likeness, named, rows[codes == codes[order][1:][paired][0]])
+    return None

@@ -27,7 +27,7 @@ _OTHER_THINGS = {
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*": "a picture",
     rb"%PDF-": "a PDF document",
     rb"\{\\rtf": "a formatted document",
-    rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|(?s:.{257})ustar": "an archive that must be unpacked first",
+    rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|(?s:.{257})ustar": "an archive to be unpacked first",
     rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype|html|\?xml|table|head|body)": "a web page or XML",
     rb"version https://git-lfs": "a Git LFS pointer to a file that was not downloaded",
 }

@@ -102,6 +102,9 @@ def _regularity(rows: list[list[str]]) -> float:
     # Commas in prose are followed by a space.
     prose = sum(cell.startswith(" ") and cell.count(" ") > 1 for cell in cells) / max(len(cells), 1)
     heads = len(rows[0]) == width
+    # A clean header that fits every row outweighs lists inside the cells below it.
+    if share > 0.95 and heads and not any(faults[0]) and not any(map(_is_value, rows[0][:_SAMPLE_ROWS])):
+        tidy = max(tidy, 0.9)
     return (0.65 * share + 0.2 * split + 0.15 * heads) * (0.6 + 0.4 * tidy) * (1 - 0.2 * prose) * (1 - 0.1 / width)
 
 

@@ -50,7 +50,7 @@ class Grid:
 def chunk_of(rows: Sequence[list[str]], width: int, first_row: int, fraction: float | None = None) -> Chunk:
     widths = np.fromiter(map(len, rows), np.int64, len(rows))
     fitted = list(rows)
-    for position in np.flatnonzero(widths != width):
+    for position in np.flatnonzero(widths != width).tolist():
         row = rows[position]
         if len(row) > width and not "".join(row[width:]).strip():
             widths[position] = width

@@ -15,7 +15,9 @@ from modelbuilder.runtime.cells import cell_text
 
 _BETWEEN = r"(?:[\s,\x1e]++|(?://|```)[^\r\n]*+)*+"
 _SKIP = re.compile(_BETWEEN)
-_OPENING = re.compile(_BETWEEN + r'(?:\{\s*(?:"(?:[^"\\]|\\.)*+"\s*:|\})|\[\s*(?:[\[{\]]|["\d-].*\][ \t]*(?:[\r\n]|$)))')
+_OPENING = re.compile(
+    _BETWEEN + r'(?:\{\s*(?:"(?:[^"\\]|\\.)*+"\s*:|\})|\[\s*(?:[\[{\]]|["\d-].*\][ \t]*(?:[\r\n]|$)))'
+)
 _DECODER = json.JSONDecoder(strict=False)
 _CUT_OFF = 12  # A fault this near the end of a block may only be a value that goes on in the next.
 
@@ -64,7 +66,7 @@ def _flat(record: Any, prefix: str = "", depth: int = 1) -> dict[str, Any]:
     if not prefix and not any(isinstance(value, dict | list) for value in record.values()):
         return record
     limits.JSON_DEPTH.check(depth)
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         if isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{key}.", depth + 1)
@@ -101,7 +103,7 @@ def _values(path: Path, encoding: Encoding) -> Iterator[Any]:
             try:
                 value, end = _DECODER.raw_decode(text, start)
             except RecursionError:
-                limits.JSON_DEPTH.check(limits.JSON_DEPTH.most + 1)
+                raise limits.JSON_DEPTH.error() from None
             except ValueError as problem:
                 where = getattr(problem, "pos", start)
                 if ended or not (where > len(text) - _CUT_OFF or "Unterminated" in str(problem)):

@@ -10,7 +10,14 @@ from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
-from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from modelbuilder.data import limits
 from modelbuilder.data.sources import files
@@ -56,7 +63,9 @@ def _failures(path: Path) -> Iterator[None]:
         raise
     except PasswordError:
         raise reading.FILE_PROTECTED.error(name=path.name) from None
-    except BaseException:  # A panic of the Rust reader is no Exception.
+    except BaseException as problem:  # A panic of the Rust reader is no Exception.
+        if "limit" in str(problem).lower():  # It counts the cells of an ods file itself.
+            raise limits.SHEET_CELLS.error() from None
         raise reading.FILE_DAMAGED.error(name=path.name, kind="a workbook") from None
 
 
@@ -66,7 +75,10 @@ def _open(path: Path) -> CalamineWorkbook:
         _check_archive(path, content)
     elif "EncryptedPackage".encode("utf-16-le") in content:
         raise reading.FILE_PROTECTED.error(name=path.name)
-    return CalamineWorkbook.from_filelike(io.BytesIO(content))
+    try:
+        return CalamineWorkbook.from_filelike(io.BytesIO(content))
+    except CalamineError:
+        return CalamineWorkbook.from_path(path)  # Only by name does it say what is wrong.
 
 
 def _check_archive(path: Path, content: bytes) -> None:

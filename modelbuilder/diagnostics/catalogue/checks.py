@@ -16,7 +16,7 @@ LABEL_MISSING = Entry(
     "Some rows have no label",
     "{count:# row has|# rows have} no value in {column:quoted} and {count:was|were} left out.",
     "Fill them in to use them for training.",
-    "A row teaches nothing without its answer. Blank cells, spreadsheet errors and words such as N/A count as no value.",
+    "A row teaches nothing without its answer. Blanks, spreadsheet errors and words such as N/A count as no value.",
     {"count": 2, "column": "topic"},
 )
 LABEL_EMPTY = LABEL_MISSING.variant(
@@ -29,9 +29,9 @@ LABEL_NOT_NUMERIC = Entry(
     "label-not-numeric",
     "error",
     "The label is not a number",
-    "{column:quoted} cannot be predicted as a number: {count:# row holds|# rows hold} values such as {examples:quoted}.",
+    "{column:quoted} cannot be predicted as a number: {count:# row has|# rows have} values such as {examples:quoted}.",
     "Predict it as a category, or choose another label.",
-    "Regression needs a number in the label. A few rows without one are left out; if most have none, it cannot go on.",
+    "Regression needs a number in the label. Rows without one are left out, unless they are the most.",
     {"column": "city", "count": 120, "examples": ["Köln", "Orléans"]},
 )
 LABEL_PARTLY_NUMERIC = LABEL_NOT_NUMERIC.variant(
@@ -46,7 +46,7 @@ LABEL_INFINITE = Entry(
     "label-infinite",
     "warning",
     "Some labels are infinite",
-    "{count:# row has|# rows have} an infinite or absurdly large value in {column:quoted} and {count:was|were} left out.",
+    "{count:# row has|# rows have} an infinite or immense value in {column:quoted} and {count:was|were} left out.",
     "Correct them to use them for training. They often come from dividing by zero.",
     "No prediction can come near infinity, so one such label would drown out every other row.",
     {"count": 1, "column": "price"},

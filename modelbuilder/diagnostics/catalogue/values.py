@@ -19,7 +19,7 @@ VALUE_UNREADABLE = Entry(
     "{count:# cell|# cells} in {column:quoted} could not be read as a {kind}, such as {examples:quoted}, and "
     "{count:counts|count} as missing.",
     "Correct them in the file, or change the column's kind.",
-    "The column holds numbers or dates, but these cells are neither that nor a usual way to say that a value is missing.",
+    "The column holds numbers or dates, but these cells are neither that nor a usual word for a missing value.",
     {"count": 2, "column": "area", "kind": "number", "examples": ["about 80", "large"]},
 )
 MOSTLY_NUMBERS = Entry(

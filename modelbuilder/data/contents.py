@@ -1,0 +1,112 @@
+"""All of a source's cells in memory, before anything is made of them."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from modelbuilder.data import limits
+from modelbuilder.data.cells import Cells
+from modelbuilder.data.sources import RowsHash, source_hash
+from modelbuilder.data.table import Table
+from modelbuilder.data.totals import find_totals
+from modelbuilder.diagnostics import Diagnostic, Error, Fix
+from modelbuilder.diagnostics.catalogue.reading import NO_ROWS, TOTALS_SKIPPED
+from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
+from modelbuilder.project.source import Source
+
+Progress = Callable[[float | None, str], None]
+
+_ROWS_WORTH_THREADS = 50_000
+_MOST_THREADS = 4  # Each holds a column's hash table.
+
+
+class NoRows(Error):
+    """A header with nothing below it, of which the format can still be told."""
+
+    def __init__(self, table: Table) -> None:
+        super().__init__(NO_ROWS(name=table.grid.title))
+        self.format = table.format | {"decimal": ".", "date_order": None}
+
+
+@dataclass
+class Contents:
+    cells: dict[str, Cells]
+    row_numbers: np.ndarray
+    format: dict[str, Any]
+    hash: str
+    diagnostics: list[Diagnostic]
+    overlong_rows: list[int]
+    skipped: dict[int, list[str]]
+
+
+def column_threads(rows: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS) if rows > _ROWS_WORTH_THREADS else 1)
+
+
+def read_contents(source: Source, progress: Progress) -> Contents:
+    table = Table(source)
+    if source.database:
+        rows_hash = RowsHash(table.grid.names or [])
+        columns, row_numbers = _gather(table, progress, rows_hash)
+        digest = str(rows_hash)
+    else:
+        with ThreadPoolExecutor(1) as background:
+            hashing = background.submit(source_hash, source)
+            columns, row_numbers = _gather(table, progress)
+            digest = hashing.result()
+    empty = {place for place in table.unnamed if columns[place].blank.all()}
+    kept = [place for place in range(len(columns)) if place not in empty]
+    cells = {table.names[place]: columns[place] for place in kept}
+    skipped = {number: [row[place] for place in kept] for number, row in table.skipped().items()}
+    contents = Contents(cells, row_numbers, table.format, digest, [], table.long_rows, skipped)
+    if table.grid.names is None and not source.keep_totals:
+        totals = _skip_totals(contents)
+        table.short_rows = sorted(set(table.short_rows) - set(totals))  # A footnote is not a ragged row.
+    contents.diagnostics[:0] = table.diagnostics(empty)
+    return contents
+
+
+def _gather(table: Table, progress: Progress, rows_hash: RowsHash | None = None) -> tuple[list[Cells], np.ndarray]:
+    parts: list[list[pa.StringArray]] = [[] for _ in table.names]
+    numbers, count = [], 0
+    for chunk in table.chunks(rows_hash.add if rows_hash else None):
+        for column_parts, column in zip(parts, chunk.columns, strict=True):
+            column_parts.append(column)
+        numbers.append(chunk.row_numbers)
+        count += len(chunk)
+        limits.ROWS.check(count)
+        progress(chunk.fraction and chunk.fraction / 2, "Reading the data")
+    if not count:
+        raise NoRows(table)
+
+    def encoded(place: int) -> Cells:
+        taken, parts[place] = parts[place], []  # Freed as soon as it is encoded.
+        return Cells.of(taken)
+
+    columns = []
+    with column_threads(count) as threads:
+        for cells in threads.map(encoded, range(len(parts))):
+            columns.append(cells)
+            progress(0.5 + 0.3 * len(columns) / len(parts), "Reading the data")
+    return columns, np.concatenate(numbers)
+
+
+def _skip_totals(contents: Contents) -> list[int]:
+    """Takes them out of `contents`, and gives their row numbers."""
+    totals = find_totals(list(contents.cells.values()), contents.row_numbers)
+    numbers: list[int] = contents.row_numbers[totals].tolist()
+    if numbers:
+        for row, number in zip(totals[:MAX_ROWS_LISTED], numbers, strict=False):
+            contents.skipped[number] = [cells.text(row) for cells in contents.cells.values()]
+        rest = np.delete(np.arange(len(contents.row_numbers)), totals)
+        for name, cells in contents.cells.items():
+            contents.cells[name] = cells.only(rest)
+        contents.row_numbers = contents.row_numbers[rest]
+        fix = Fix(label="Keep them as data", patch={"source": {"keep_totals": True}})
+        contents.diagnostics.append(TOTALS_SKIPPED(count=len(numbers), rows=numbers, fixes=[fix]))
+    return numbers
