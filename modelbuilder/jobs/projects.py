@@ -185,14 +185,14 @@ def _changing(job: Job, project: Path) -> Iterator[Project]:
 
 def _state(store: Project) -> Answer:
     settings, runs = store.settings(), store.runs()
-    current = store.run() if any(run.models for run in runs) else None
+    current = store.run().id if any(run.models for run in runs) else None
     return {
         "project": store.path,
         "unnamed": recovery.is_unnamed(store.path),
         "bytes": store.path.stat().st_size,
         "settings": settings,
-        "runs": [_with_blend(store, run) if run == current else run for run in runs],
-        "current": current and current.id,
+        "runs": [_with_blend(store, run) if run.id == current else run for run in runs],
+        "current": current,
         "data": settings.source and links.reach(settings.source, store.folder),
         "embedded": store.keeps_data(),
         "view": store.document("view", {}),

@@ -30,10 +30,16 @@ def drop_unneeded_weights(project: Project) -> None:
             kept = [model for model in run.models if model.id in (run.winner, run.chosen)]
             needed = {trial_id for model in kept for trial_id in model.members}
             run.models = [model for model in run.models if model.members.keys() <= needed]
-            dropped = [trial for trial in run.trials if trial.id not in needed]
-            for trial in dropped:
-                trial.has_weights = False
-            project.save_run(run, {f"{kind}/{trial.id}": {} for trial in dropped for kind in ("weights", "scores")})
+            # A blend's held-out predictions also draw on trials that it did not take in the end.
+            consulted = {trial_id for model in run.models for mix in model.crossfit for trial_id in mix}
+            groups = []
+            for trial in run.trials:
+                if trial.id not in needed:
+                    trial.has_weights = False
+                    groups.append(f"weights/{trial.id}")
+                if trial.id not in needed | consulted:
+                    groups.append(f"scores/{trial.id}")
+            project.save_run(run, {group: {} for group in groups})
 
 
 def relink(project: Project, path: str) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
+from modelbuilder.project.runs import RunRecord, TrialRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 
@@ -39,6 +40,18 @@ def with_paths(settings: Settings, convert: Callable[[str], str]) -> Settings:
     training = settings.training.model_copy(update={"encoder": encoder})
     changes = {"source": converted(settings.source), "validation": validation, "training": training}
     return settings.model_copy(update=changes)
+
+
+def run_with_paths(run: RunRecord, convert: Callable[[str], str]) -> RunRecord:
+    """The same for a run, whose trials may repeat its encoder's folder in their own settings."""
+    settings = with_paths(run.settings, convert)
+    before, after = run.settings.training.encoder, settings.training.encoder
+
+    def converted(trial: TrialRecord) -> TrialRecord:
+        changed = {name: after for name, value in trial.settings.items() if value == before}
+        return trial.model_copy(update={"settings": trial.settings | changed})
+
+    return run.model_copy(update={"settings": settings, "trials": [converted(trial) for trial in run.trials]})
 
 
 def stored_path(path: str, folder: Path) -> str:

@@ -102,7 +102,7 @@ class Project:
             if not sql.execute("SELECT 1 FROM runs WHERE id = ?", (run.id,)).fetchone():
                 self.save_document("current_run", run.id)
                 self._refresh_copies()
-            stored = run.model_copy(update={"settings": links.with_paths(run.settings, self._stored)})
+            stored = links.run_with_paths(run, self._stored)
             sql.execute("INSERT OR REPLACE INTO runs VALUES (?, ?)", (run.id, json.dumps(stored.model_dump())))
             replaced = 0
             for group, members in (arrays or {}).items():
@@ -145,8 +145,7 @@ class Project:
             with copy.transaction(write=True) as sql:
                 copy.save_document("settings", links.with_paths(stored_settings(sql), rebased).model_dump())
                 for run_id, text in sql.execute("SELECT id, json FROM runs").fetchall():
-                    run = RunRecord.model_validate(parsed(text))
-                    run.settings = links.with_paths(run.settings, rebased)
+                    run = links.run_with_paths(RunRecord.model_validate(parsed(text)), rebased)
                     sql.execute("UPDATE runs SET json = ? WHERE id = ?", (json.dumps(run.model_dump()), run_id))
                 files = sql.execute("DELETE FROM embedded RETURNING source, name, hash").fetchall()
                 moved = {source: rebased(source) for source in {file[0] for file in files}}
@@ -154,9 +153,7 @@ class Project:
             database.copy_to(path, force, staging)
 
     def _record(self, text: str) -> RunRecord:
-        run = RunRecord.model_validate(parsed(text))
-        run.settings = links.with_paths(run.settings, self._found)
-        return run
+        return links.run_with_paths(RunRecord.model_validate(parsed(text)), self._found)
 
     def _found(self, stored: str) -> str:
         path = links.found_path(stored, self.folder)

@@ -1,1 +1,5 @@
 """Parse cells and run the graph. Exports carry this package as it is, so its imports are relative."""
+
+import os
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Otherwise onnxruntime reports its use to its makers.

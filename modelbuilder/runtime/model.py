@@ -1,6 +1,7 @@
 """A trained model, ready to predict. The app and the exports both run this class."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ class Model:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(bundle.onnx, options, providers=["CPUExecutionProvider"])
         self._output_names = [output.name for output in self._session.get_outputs()]
-        self._tokenizers = {name: _tokenizer(text) for name, text in bundle.files.items()}
+        self._encoders = {name: _batch_encoder(text) for name, text in bundle.files.items()}
 
     def predict(self, records: Iterable[Mapping[str, Any]], probabilities: bool = False) -> list[dict[str, Any]]:
         """One answer for each record. Together they are read as a file would be. An absent cell is blank."""
@@ -69,15 +70,17 @@ class Model:
 
     def _encode(self, graph_input: GraphInput, columns: list[Sequence[str]]) -> list[list[int]]:
         texts = _well_formed([graph_input.separator.join(cells) for cells in zip(*columns, strict=True)])
-        return [encoding.ids for encoding in self._tokenizers[graph_input.tokenizer or ""].encode_batch_fast(texts)]
+        return [encoding.ids for encoding in self._encoders[graph_input.tokenizer or ""](texts)]
 
 
-def _tokenizer(definition: str) -> Any:
+def _batch_encoder(definition: str) -> Callable[[Sequence[str]], Sequence[Any]]:
     from tokenizers import Tokenizer  # A model without text does not need it installed.
 
     tokenizer = Tokenizer.from_str(definition)
+    if hasattr(tokenizer, "compile"):  # tokenizers 1.0 and later.
+        return partial(tokenizer.compile().encode_batch, padding=None)
     tokenizer.no_padding()
-    return tokenizer
+    return tokenizer.encode_batch_fast
 
 
 def _array(graph_input: GraphInput, values: Any) -> np.ndarray:

@@ -45,12 +45,13 @@ def _add_run(store, classes=None, data_hash="0", status="done"):
         rows_used=40,
         validation="5 folds",
         trials=[TrialRecord(id=n, trainer="sdca", name=f"Linear {n}", settings={}, **timing) for n in (1, 2, 3)],
-        models=[ModelRecord(id="blend", name="Blend", members={1: 0.5, 2: 0.5}, **facts)]
+        models=[ModelRecord(id="blend", name="Blend", members={1: 0.5, 2: 0.5}, crossfit=[{1: 0.5, 3: 0.5}], **facts)]
         + [ModelRecord(id=f"trial-{n}", name=f"Linear {n}", members={n: 1.0}, **facts) for n in (1, 2, 3)],
         winner="blend",
     )
     rng = np.random.default_rng(run_id)
-    store.save_run(run, {f"weights/{n}": {"w": rng.random(12_500)} for n in (1, 2, 3)})
+    weights = {f"weights/{n}": {"w": rng.random(12_500)} for n in (1, 2, 3)}
+    store.save_run(run, weights | {f"scores/{n}": {"0": rng.random(40)} for n in (1, 2, 3)})
     return run
 
 

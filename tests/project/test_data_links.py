@@ -35,7 +35,9 @@ def test_a_project_holds_no_absolute_path_and_moves_with_its_folder(job, project
     }
     with Project.open(project, write=True) as store:
         store.save_settings(store.settings().patched(patch))
-        add_run(store)
+        run = add_run(store)
+        run.trials[0].settings = {"encoder": run.settings.training.encoder}
+        store.save_run(run)
     assert tmp_path.name.encode() not in project.read_bytes()
 
     moved = project.parent.rename(tmp_path / "ein Ordner ü")
@@ -43,6 +45,7 @@ def test_a_project_holds_no_absolute_path_and_moves_with_its_folder(job, project
     for settings in (state["settings"], state["runs"][1].settings):
         paths = [*links.data_paths(settings), settings.training.encoder]
         assert paths == [str(moved / name) for name in ("data/homes.csv", "data/test.csv", "encoder")]
+    assert state["runs"][1].trials[0].settings == {"encoder": str(moved / "encoder")}
     assert (state["data"], job.diagnostics) == ("present", [])
 
 
@@ -80,6 +83,13 @@ def test_missing_data_can_be_relinked(job, project, data, tmp_path):
         projects.embed(job, project, True)
     state = projects.relink(job, project, moved)
     assert (state["data"], state["runs"][0].settings.source.path) == ("present", str(moved))
+
+
+def test_restoring_a_run_does_not_break_a_link_that_was_mended(job, project, data, tmp_path):
+    moved = data.rename(tmp_path / "renamed.csv")
+    projects.save(job, project, Settings(source=Source(path=str(moved)), label="area"))
+    settings = projects.restore_run(job, project, 1)["settings"]
+    assert (settings.label, settings.source.path) == ("price", str(moved))
 
 
 def test_changed_data_names_the_columns_that_came_and_went(job, project, data, add_run):

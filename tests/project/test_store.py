@@ -104,6 +104,7 @@ def test_dropping_weights_keeps_what_the_winner_and_the_choice_need(job, project
     assert len(second.models) == 4
     with Project.open(project) as store:
         assert [bool(store.arrays(run, "weights/3")) for run in (1, 2)] == [False, True]
+        assert store.arrays(1, "scores/3"), "the blend's held-out predictions need these"
 
 
 def test_choices_are_checked_and_kept(job, project, add_run):

@@ -1,0 +1,92 @@
+"""The Python export reads files and records as the app does."""
+
+import csv
+import datetime
+import importlib
+import io
+import sys
+
+import pandas as pd
+import pytest
+
+
+@pytest.fixture(scope="module")
+def package(bench):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(bench.export("price", "service"))
+        yield importlib.import_module("price_model")
+    for name in [name for name in sys.modules if name.startswith("price_model")]:
+        del sys.modules[name]
+
+
+def as_text(rows, delimiter=";", **options):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, **options).writerows(rows)
+    return text.getvalue()
+
+
+def in_english(rows):
+    swap = str.maketrans(",.", ".,")
+    return [rows[0], *([row[0].translate(swap), *row[1:]] for row in rows[1:])]
+
+
+FILES = {
+    "commas and decimal points": lambda rows: as_text(in_english(rows), ",").encode("utf-8-sig"),
+    "tabs in UTF-16": lambda rows: as_text(rows, "\t").encode("utf-16"),
+    "a title and blank lines": lambda rows: f"Homes\n\n{as_text(rows[:9])}\n{as_text(rows[9:])}\n\n".encode(),
+    "pasted together": lambda rows: (as_text(rows) + as_text(rows[:4]) + as_text(row[::-1] for row in rows)).encode(),
+    "other names and order": lambda rows: as_text(
+        [[f" {name.upper()}".replace("SS", "ß") for name in rows[0][::-1]], *(row[::-1] for row in rows[1:])]
+    ).encode(),
+    "ragged and unnamed": lambda rows: as_text(
+        [[*rows[0], "", ""], rows[5][:2], *([*r, "", "x"] for r in rows[1:])]
+    ).encode(),
+    "one row that settles nothing": lambda rows: as_text([rows[0], rows[2]], lineterminator="\n").strip().encode(),
+    "longer than a block": lambda rows: as_text(
+        [[*rows[0], "pad"], *([*r, "a\n" * 240] for r in rows[1:] * 75)]
+    ).encode(),
+}
+
+
+def run_script(package, monkeypatch, *arguments):
+    monkeypatch.setattr(sys, "argv", ["predict.py", *map(str, arguments)])
+    package.main()
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_the_script_writes_what_the_app_writes(bench, package, tmp_path, monkeypatch, kind):
+    data = tmp_path / "data.csv"
+    data.write_bytes(FILES[kind]([list(bench.new_rows[0]), *(list(row.values()) for row in bench.new_rows)]))
+    run_script(package, monkeypatch, data, tmp_path / "out.csv")
+    app = bench.app_predicts(bench.project("price"), data, tmp_path / "app.csv")
+    assert (tmp_path / "out.csv").read_bytes().splitlines() == app.read_bytes().splitlines()
+
+
+@pytest.mark.parametrize(
+    ("content", "out", "complaint"),
+    [
+        (b"a,b\n1,2\n", "out.csv", "lacks these columns"),
+        (b"", "out.csv", "lacks these columns"),
+        (b"K\xf6ln\n", "out.csv", "is not UTF-8"),
+        (b"a\n", "data.csv", "already exists"),
+    ],
+)
+def test_the_script_says_what_is_wrong(package, tmp_path, monkeypatch, capsys, content, out, complaint):
+    (tmp_path / "data.csv").write_bytes(content)
+    with pytest.raises(SystemExit, match="1"):
+        run_script(package, monkeypatch, tmp_path / "data.csv", tmp_path / out)
+    assert complaint in capsys.readouterr().err
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [content]
+
+
+def test_records_may_hold_text_or_values(bench, package):
+    area, city, sold = list(bench.new_rows[1])[:3]
+    spelt = bench.new_rows[1]
+    typed = spelt | {area: 1250, city: "Köln", sold: datetime.date(2025, 4, 3)}
+    expected = package.predict([spelt])
+    assert package.predict([typed]) == package.predict(pd.DataFrame([typed])) == expected
+    assert package.predict([{f"{name} ": cell for name, cell in spelt.items()}]) == expected
+    assert package.predict([typed | {area: 1.25}]) != expected
+    assert package.predict([]) == []
+    with pytest.warns(UserWarning, match="count as blank"):
+        assert package.predict([{}]) == package.predict([dict.fromkeys(spelt)])
