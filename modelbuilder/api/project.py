@@ -58,7 +58,7 @@ def load(path: Location) -> Project:
     """Open a project. No code in it is run, and its data is not needed."""
     project = Project(absolute(path))
     with store.Project.open(project.path) as stored:
-        stored.database.check_structure()
+        stored.database.check()
     return project
 
 

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from modelbuilder.diagnostics.catalogue.text import ENCODER_DOWNLOAD
 from modelbuilder.diagnostics.render import printable
 from modelbuilder.scenarios.metrics import METRICS
 from modelbuilder.worker.protocol import Message
@@ -21,10 +22,8 @@ class Lines:
                 self.advance(event["fraction"], printable(event["activity"]))
             case "stopping":
                 self.say("Stopping… (press Ctrl-C again not to wait)")
-            case "trial-progress" if event.get("total"):
-                activity = event.get("activity") or "Downloading"
-                self._say_once("download", f"{activity} ({event['total'] / 1e6:,.0f} MB; --offline forbids this)")
-                self.advance(event.get("downloaded", 0) / event["total"], printable(activity))
+            case "diagnostic" if event["diagnostic"]["code"] == ENCODER_DOWNLOAD.code:  # Too late to say at the end.
+                self.say(printable("{message} {help}".format(**event["diagnostic"])))
             case "run":
                 self._hear_run(event["run"])
 

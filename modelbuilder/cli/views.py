@@ -165,7 +165,11 @@ def _verdict(answer: Answer) -> Text:
 def _leaders(answer: Answer) -> Table:
     metric = METRICS[answer["metric"]]
     rows = (
-        (f"{'*' if each['id'] == answer['model']['id'] else ' '} {each['id']}", each["name"], metric.show(each["score"]))
+        (
+            f"{'*' if each['id'] == answer['model']['id'] else ' '} {each['id']}",
+            each["name"],
+            metric.show(each["score"]),
+        )
         for each in answer["models"][:_LISTED]
     )
     return _table(("  Model", "", f">{metric.title}"), rows)

@@ -54,12 +54,9 @@ def write_fitted(path: Path, fitted: Fitted) -> dict[str, Any]:
     """Write the arrays one after another, and return the rest as a message."""
     import numpy as np
 
-    try:
-        with path.open("wb") as file:
-            for array in (*fitted.scores.values(), *fitted.weights.values()):
-                np.save(_Stream(file), array, allow_pickle=False)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
+    with path.open("wb") as file:
+        for array in (*fitted.scores.values(), *fitted.weights.values()):
+            np.save(file, array, allow_pickle=False)
     names = {"folds": list(fitted.scores), "weights": list(fitted.weights), "kept_folds": fitted.kept_folds}
     return {**names, "info": fitted.info, "diagnostics": fitted.diagnostics}
 
@@ -72,10 +69,3 @@ def read_fitted(path: Path, message: dict[str, Any]) -> Fitted:
         weights = {name: np.load(file, allow_pickle=False) for name in message["weights"]}
     diagnostics = [Diagnostic.model_validate(each) for each in message["diagnostics"]]
     return Fitted(scores, weights, message["kept_folds"], message["info"], diagnostics)
-
-
-class _Stream:
-    """Given a real file, numpy writes past Python, and reports a full disk without its error number."""
-
-    def __init__(self, file: Any) -> None:
-        self.write = file.write

@@ -1,12 +1,12 @@
 """From any exception to the diagnostics that a user sees."""
 
 import errno
-import tempfile
 
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.general import INTERNAL_ERROR, WRITE_FAILED
 from modelbuilder.diagnostics.catalogue.processes import OUT_OF_MEMORY
 from modelbuilder.worker import logs
+from modelbuilder.worker.workspace import temporary_root
 
 _NO_ROOM = {errno.ENOSPC: "the disk is full", errno.EDQUOT: "the disk quota is used up", errno.EFBIG: "it is too large"}
 # torch, onnxruntime and LightGBM report a failed allocation as an ordinary error.
@@ -19,6 +19,13 @@ def lacks_memory(error: BaseException) -> bool:
     return isinstance(error, MemoryError) or any(words in str(error).lower() for words in _NO_MEMORY)
 
 
+def _lack_of_room(error: OSError) -> str | None:
+    # Neither numpy's short write nor tempfile's vain search has the error's own number.
+    if "requested and" in str(error) or "No usable temporary directory" in str(error):
+        return _NO_ROOM[errno.ENOSPC]
+    return _NO_ROOM.get(error.errno or 0)
+
+
 def diagnose_exception(error: BaseException, activity: str) -> list[Diagnostic]:
     """An Error's own diagnostics. Anything else is logged, and is `internal-error` unless the machine is to blame."""
     if isinstance(error, Error):
@@ -27,6 +34,6 @@ def diagnose_exception(error: BaseException, activity: str) -> list[Diagnostic]:
     log = str(logs.own_log())
     if lacks_memory(error):
         return [OUT_OF_MEMORY(activity=activity, log=log)]
-    if isinstance(error, OSError) and error.errno in _NO_ROOM:
-        return [WRITE_FAILED(path=error.filename or tempfile.gettempdir(), reason=_NO_ROOM[error.errno], log=log)]
+    if isinstance(error, OSError) and (reason := _lack_of_room(error)):
+        return [WRITE_FAILED(path=error.filename or temporary_root(), reason=reason, log=log)]
     return [INTERNAL_ERROR(kind=type(error).__name__, activity=activity, log=log)]

@@ -14,6 +14,13 @@ _STAGED_SUFFIX = ".partial"
 _STALE_SECONDS = 3600
 
 
+def temporary_root() -> Path:
+    try:
+        return Path(tempfile.gettempdir())
+    except OSError:  # It tries a write in each place, and the disk is full.
+        return Path(os.environ.get("TMPDIR") or os.environ.get("TEMP") or "/tmp")
+
+
 @dataclass(frozen=True)
 class Workspace:
     path: Path
@@ -21,7 +28,7 @@ class Workspace:
     @classmethod
     def new(cls) -> "Workspace":
         """Only a name: nothing is on disk until somebody needs it."""
-        return cls(Path(tempfile.gettempdir(), f"modelbuilder-{os.getpid()}-{os.urandom(8).hex()}"))
+        return cls(temporary_root() / f"modelbuilder-{os.getpid()}-{os.urandom(8).hex()}")
 
     def folder(self, name: str) -> Path:
         self.path.mkdir(mode=0o700, exist_ok=True)
@@ -74,7 +81,7 @@ def remove(path: Path) -> None:
 
 def sweep_workspaces() -> None:
     """Remove what was left when a worker and its client ended together, as in a power cut."""
-    for path in Path(tempfile.gettempdir()).glob("modelbuilder-*"):
+    for path in temporary_root().glob("modelbuilder-*"):
         with contextlib.suppress(OSError):
             name = _NAME.fullmatch(path.name)
             if name and time.time() - path.stat().st_mtime > _STALE_SECONDS:

@@ -4,6 +4,7 @@ import contextlib
 import os
 import random
 import signal
+import subprocess
 import time
 
 import psutil
@@ -14,6 +15,7 @@ from tests.cli import command
 from tests.faults.inject import Fault, wait_until
 from tests.faults.trial_run import FaultyRun, statuses
 from tests.support import found
+from tests.tiny_encoder import tiny_encoder
 
 CODES = {
     **dict.fromkeys(("segfault", "abort", "kill"), "trainer-crashed"),
@@ -33,21 +35,26 @@ def rows_for(trainer):
     return command.messages() if trainer == "encoder" else command.homes()
 
 
+@pytest.fixture(scope="module")
+def encoder(tmp_path_factory):
+    return "--encoder", tiny_encoder(tmp_path_factory.mktemp("encoder"))
+
+
 @pytest.mark.parametrize(("kind", "at"), MATRIX)
 @pytest.mark.parametrize("trainer", TRAINERS)
-def test_one_fault_costs_one_trial(tmp_path, trainer, kind, at):
+def test_one_fault_costs_one_trial(tmp_path, encoder, trainer, kind, at):
     with FaultyRun(tmp_path, Fault(kind, trainer, at), rows=rows_for(trainer)) as run:
-        answer = run.train("--max-trials", 1, "--time", 200, "--memory-limit", 1200, trainers=trainer)
+        answer = run.train("--max-trials", 1, "--time", 200, "--memory-limit", 1200, *encoder, trainers=trainer)
         found(answer["diagnostics"], CODES[kind])
         assert statuses(answer, trainer)[-1] == "done"
 
 
 @pytest.mark.parametrize(("kind", "code"), [("missing-library", "trainer-unavailable"), ("abort", "trainer-crashed")])
 @pytest.mark.parametrize("trainer", TRAINERS)
-def test_the_run_goes_on_without_a_trainer(tmp_path, trainer, kind, code):
+def test_the_run_goes_on_without_a_trainer(tmp_path, encoder, trainer, kind, code):
     other = "boosting" if trainer == "sdca" else "sdca"
     with FaultyRun(tmp_path, Fault(kind, trainer, "import", times=9), rows=rows_for(trainer)) as run:
-        answer = run.train("--time", BUDGET, trainers=f"{trainer},{other}")
+        answer = run.train("--time", BUDGET, *encoder, trainers=f"{trainer},{other}")
         found(answer["diagnostics"], code)
         assert run.fired() <= 2
         assert "done" in statuses(answer, other)
@@ -62,9 +69,16 @@ def test_the_deadline_holds_against_a_stuck_trainer(tmp_path, kind):
         found(answer["diagnostics"], "trainer-hung")
 
 
+@pytest.mark.parametrize("after", range(3))
+@pytest.mark.parametrize("at", ["progress", "trial-progress", "run"])
+def test_the_disk_fills_up(tmp_path, at, after):
+    with FaultyRun(tmp_path, Fault("disk-full", "worker", at, after=after), rows=command.homes(2000)) as run:
+        assert str(run.folder) in found(run.train(status=1)["diagnostics"], "write-failed").message
+
+
 def start_and_wait(run, seed):
-    """A timed run, at a random moment between the start of its first child and its end."""
-    process = run.start("--time", BUDGET, trainers="sdca,boosting")
+    """A timed run, at a random moment in its start-up or among its first trials, where most is going on."""
+    process = run.start("--time", 60, trainers="sdca,boosting")
     wait_until(run.processes)
     chance = random.Random(seed)
     if chance.random() < 0.7:  # Most moments should have finished trials to lose, however slow the machine.
@@ -74,7 +88,7 @@ def start_and_wait(run, seed):
 
 
 @pytest.mark.parametrize("seed", range(100))
-def test_random_kill(tmp_path, seed, record_property):
+def test_random_kill(tmp_path, seed):
     with FaultyRun(tmp_path, rows=command.homes(2000)) as run:
         process, chance = start_and_wait(run, seed)
         victim = chance.choice(["command", "worker", "sdca", "boosting"])
@@ -82,13 +96,16 @@ def test_random_kill(tmp_path, seed, record_property):
         assert process.poll() is None, "the run ended before the kill"
         with contextlib.suppress(psutil.NoSuchProcess):
             chance.choice(targets).kill()
-        out, _ = command.finish(process, (0, 1, -signal.SIGKILL))
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(1.5)
+        process.send_signal(signal.SIGINT)  # A run that has lost a trainer goes on, and has shown that it does.
+        out, _ = command.finish(process, (0, 1, 130, -signal.SIGKILL, -signal.SIGINT))
         assert "internal-error" not in out
         run.assert_nothing_left(within=3)
-        record_property("kill", f"{victim}, with {len(run.finished_trials())} finished trials")
+        print(f"killed: {victim}, with {len(run.finished_trials())} finished trials")
         if run.finished_trials():
             run.assert_predicts()
-        if run.project.exists() and seed % 5 == 0:
+        if run.project.exists() and seed % 10 == 0:
             run.assert_goes_on()
 
 

@@ -122,8 +122,9 @@ def test_ctrl_c_before_any_model_leaves_nothing(tmp_path):
     assert not run.project.exists()
 
 
-def test_a_full_disk_names_the_file_and_keeps_what_was_saved(tmp_path):
-    with FaultyRun(tmp_path, Fault("disk-full", "worker", "run", after=1)) as run:
+@pytest.mark.parametrize("where", [("worker", "run"), ("sdca", "save")], ids=lambda where: where[0])
+def test_a_full_disk_is_named_and_what_was_saved_is_kept(tmp_path, where):
+    with FaultyRun(tmp_path, Fault("disk-full", *where, after=1)) as run:
         answer = run.train(status=1)
     assert str(run.folder) in found(answer["diagnostics"], "write-failed").message
     assert run.saved_trials() == {(1, 1)}

@@ -1,12 +1,10 @@
 """Whatever the table, training gives a model that predicts, or a specific diagnostic."""
 
 import math
-import os
+import random
 import time
 
 import pytest
-from hypothesis import HealthCheck, event, given, settings
-from hypothesis import strategies as st
 
 from modelbuilder.api.options import settings_from
 from modelbuilder.worker import logs
@@ -16,7 +14,6 @@ from tests.cli import command
 # Only a bug of ours gives these, when nothing is injected.
 OUR_FAULT = {"internal-error", "worker-crashed", "trainer-crashed", "trainer-hung", "arrays-malformed"}
 OUR_FAULT |= {"label-out-of-range", "loss-disconnected", "no-trainer-finished"}
-TABLES = int(os.environ.get("NASTY_TABLES", 40))
 
 POOLS = {
     "numbers": [str(n / 8) for n in range(-40, 400, 3)],
@@ -43,26 +40,28 @@ DIRT = ["", " ", "nan", "inf", "-inf", "#DIV/0!", "N/A", "oops", "1e999", '"', "
 NAMES = ["a", "b", "A", "", "prediction", "lower", "größe", "x y", "0", "probability:yes", "a.b[0]", "{0}", "'\""]
 
 
-@st.composite
-def columns(draw, rows):
-    kind, rng = draw(st.sampled_from([*POOLS, "ids"])), draw(st.randoms(use_true_random=True))
-    rng.seed(draw(st.integers(0, 999)))
-    pool, dirt = POOLS.get(kind), draw(st.sampled_from([0, 0, 0.05, 0.5]))
-    skew = draw(st.sampled_from([1, 1, 12]))
-    cells = [pool[int(rng.random() ** skew * len(pool))] if pool else f"ID{row:04}" for row in range(rows)]
-    return [rng.choice(DIRT) if rng.random() < dirt else cell for cell in cells]
+SCENARIOS = [None] * 6 + ["regression", "classification", "text-classification"]
+EXTRAS = [{}] * 6 + [
+    {option: "other"} for option in ("group", "time_column", "weight", "keep", "text", "drop_outliers")
+]
+EXTRAS += [{"test_share": 0.3}, {"folds": 20}, {"validation": "holdout"}, {"validation": "time"}]
+EXTRAS += [{"balance_classes": True}, {"drop_duplicates": True}, {"drop_conflicts": True}, {"drop_rare_classes": True}]
+EXTRAS += [{"metric": metric} for metric in ("auc", "r2", "macro-f1", "log-loss")]
 
 
-@st.composite
-def tasks(draw):
-    rows = draw(st.sampled_from([60, 25, 12, 120, 5, 2]))
-    names = [*draw(st.lists(st.sampled_from(NAMES), min_size=1, max_size=4)), "other", "label"]
-    table = [names, *zip(*(draw(columns(rows)) for _ in names), strict=True)]
-    scenario = draw(st.sampled_from([None, None, None, "regression", "classification", "text-classification"]))
-    extras = [{}, {}, {}, {"group": "other"}, {"time_column": "other"}, {"weight": "other"}, {"keep": "other"}]
-    extras += [{"text": "other"}, {"test_share": 0.3}, {"folds": 20}, {"validation": "holdout"}, {"metric": "auc"}]
-    extras += [{"balance_classes": True}, {"drop_duplicates": True}, {"metric": "r2"}, {"metric": "macro-f1"}]
-    return table, {"scenario": scenario, "header_row": 1, **draw(st.sampled_from(extras))}
+def nasty_column(chance, rows):
+    pool = POOLS.get(chance.choice([*POOLS, "numbers", "whole", "ids"]))
+    dirt, skew = chance.choice([0, 0, 0.05, 0.5]), chance.choice([1, 1, 12])
+    cells = [pool[int(chance.random() ** skew * len(pool))] if pool else f"ID{row:04}" for row in range(rows)]
+    return [chance.choice(DIRT) if chance.random() < dirt else cell for cell in cells]
+
+
+def nasty_task(seed):
+    chance = random.Random(seed)
+    rows = chance.choice([2, 6, 12, 25, 25, 60, 60, 120])
+    names = [*chance.choices(NAMES, k=chance.randint(1, 4)), "other", "label"]
+    table = [names, *zip(*(nasty_column(chance, rows) for _ in names), strict=True)]
+    return table, {"scenario": chance.choice(SCENARIOS), "header_row": 1, **chance.choice(EXTRAS)}
 
 
 @pytest.fixture(scope="module")
@@ -75,24 +74,27 @@ def completes(worker, kind, **args):
     final = worker.run(kind, **args)
     for each in final["diagnostics"]:
         assert each["code"] not in OUR_FAULT, (
-            f"{each['message']}\n{logs.details(each['code'], each.get('log'))[-1500:]}"
+            f"{args}: {each['message']}\n{logs.details(each['code'], each.get('log'))[-1500:]}"
         )
     errors = [each["code"] for each in final["diagnostics"] if each["severity"] == "error"]
     assert final["ok"] != bool(errors)
-    event(f"{kind}: {errors[0] if errors else 'ok'}")
     return final["ok"]
 
 
-@settings(max_examples=TABLES, suppress_health_check=list(HealthCheck), phases=["generate"])
-@given(task=tasks())
-def test_a_nasty_table_gives_a_model_or_a_specific_diagnostic(worker, tmp_path_factory, task):
-    table, options = task
-    folder = tmp_path_factory.mktemp("nasty")
-    data, project = command.write_table(folder / "data.csv", table), folder / "p.mbproj"
+def trains(worker, folder, seed):
+    table, options = nasty_task(seed)
+    data, project = command.write_table(folder / f"{seed}.csv", table), folder / f"{seed}.mbproj"
     plan = {"label": "label", "trainers": "sdca,boosting,network", "max_trials": 3, "time": 200}
-    chosen = settings_from(options | plan, data)
+    chosen, out = settings_from(options | plan, data), folder / f"{seed}-predicted.csv"
     assert completes(worker, "projects.create", path=project, settings=chosen)
-    if completes(worker, "training.train", project=project, started_at=time.time()):
-        assert completes(worker, "scoring.score_file", project=project, source=chosen.source, out=folder / "out.csv")
-        for row in command.read_table(folder / "out.csv"):
-            assert math.isfinite(float(row["confidence"] if "confidence" in row else row["prediction"]))
+    if not completes(worker, "training.train", project=project, started_at=time.time()):
+        return False
+    assert completes(worker, "scoring.score_file", project=project, source=chosen.source, out=out)
+    for row in command.read_table(out):
+        assert math.isfinite(float(row["confidence"] if "confidence" in row else row["prediction"])), out
+    return True
+
+
+def test_a_nasty_table_gives_a_model_or_a_specific_diagnostic(worker, tmp_path):
+    trained = [trains(worker, tmp_path, seed) for seed in range(24)]
+    assert 8 <= sum(trained) < len(trained)

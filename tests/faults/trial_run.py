@@ -1,9 +1,11 @@
 """A training command under faults, and what must hold once it has ended."""
 
-import math
 import sqlite3
 from contextlib import closing
 
+import pandas as pd
+
+import modelbuilder
 from modelbuilder.project.store import Project
 from tests.cli import command
 from tests.faults.inject import Fault, Faults, wait_until
@@ -41,7 +43,7 @@ class FaultyRun(Faults):
     def assert_nothing_left(self, within=3.0):
         super().assert_nothing_left(within)
         assert self.finished_trials() <= self.saved_trials()
-        assert {path.name for path in self.work.iterdir()} <= {self.data.name, self.project.name, "out.csv"}
+        assert {path.name for path in self.work.iterdir()} <= {self.data.name, self.project.name}
 
     def saved_trials(self):
         if not self.project.exists():
@@ -54,10 +56,9 @@ class FaultyRun(Faults):
         return saved
 
     def assert_predicts(self):
-        command.run("predict", self.project, self.data, "--out", self.work / "out.csv", "--force")
-        predictions = [row["prediction"] for row in command.read_table(self.work / "out.csv")]
-        assert len(predictions) == len(command.read_table(self.data))
-        assert all(each.isalpha() or math.isfinite(float(each)) for each in predictions)
+        frame = pd.read_csv(self.data)
+        predicted = modelbuilder.load(self.project).predict(frame)
+        assert predicted["prediction"].corr(frame[self.label]) > 0.8
 
     def assert_goes_on(self):
         before = self.saved_trials()
