@@ -7,7 +7,7 @@ import numpy as np
 
 from modelbuilder.engine.blend import PARTS, Blender
 from modelbuilder.engine.held_rows import FoldScores, HeldRows
-from modelbuilder.engine.scores import difference_interval, guesses, interval, score
+from modelbuilder.engine.scores import Z_95, difference_interval, guesses, interval, score
 from modelbuilder.project.runs import ModelRecord, RunRecord, TrialRecord
 from modelbuilder.scenarios.metrics import METRICS
 from modelbuilder.trainers.losses import mean_loss
@@ -60,7 +60,7 @@ class Standings:
         self._list([*singles, best] if best.id == BLEND else singles)
         # The blend minimises a smooth loss, which is a steadier guide than a count of right answers.
         rival = next(model for model in self.record.models if model is best or model in full)
-        clearly_better = rival is not best and self._beats(rival, self.predictions(best, self.folds(best)), best, 1.0)
+        clearly_better = rival is not best and self._beats(rival, self.predictions(best, self.folds(best)), best, Z_95)
         self.record.winner = (rival if clearly_better else best).id
         return self.loss(best, self.folds(best))
 

@@ -43,7 +43,7 @@ def propose(situation: Situation) -> Proposal | None:
     latest = done[-1].info
     hungry = latest["best_epoch"] > 0.75 * latest["epochs"]
     epochs = round(
-        max(5, latest["epochs"] * (1.5 if portfolio is _GUARDED else 20) if hungry else latest["best_epoch"] * 1.3)
+        max(5, latest["epochs"] * (2 if portfolio is _GUARDED else 20) if hungry else latest["best_epoch"] * 1.3)
     )
     if left is None:
         return Proposal(name, settings | {"epochs": min(epochs, UNTIMED_EPOCHS)})
