@@ -21,7 +21,7 @@ from modelbuilder.trainers.torch_device import CPU, Device, run_on_best_device
 TOKEN_LIMITS = (512, 384, 256, 192, 128, 96, 64, 48, 32)
 UNTIMED_TOKEN_LIMIT = 256
 MIN_TRAINING_ROWS = 300  # When there is no time for them all.
-_PLANNED_SHARE, _LATEST_SHARE = 0.6, 0.82  # Of the trial's time, for embedding.
+_PLANNED_SHARE, _LATEST_SHARE = 0.5, 0.85  # Of the trial's time, for embedding.
 _SAMPLE_TEXTS, _PROBE_TOKENS = 300, 600
 
 

@@ -1,7 +1,7 @@
-"""A kernel head on frozen embeddings. On a few thousand rows it rivals fine-tuning, in a few seconds."""
+"""A kernel head on frozen embeddings. On a few thousand rows it rivals fine-tuning, in seconds."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -12,16 +12,18 @@ from modelbuilder.trainers.contract import Control, Fitted, Trial
 from modelbuilder.trainers.encoder.body import VIEWS
 from modelbuilder.trainers.encoder.embeddings import Embeddings
 from modelbuilder.trainers.encoder.heads import LOGIT_BEND, MIN_NORM, SHIPPED
-from modelbuilder.trainers.encoder.kernel import KernelRidge, gaussian, predict
+from modelbuilder.trainers.encoder.kernel import LandmarkRidge, landmarks_among, leave_one_out_errors
 from modelbuilder.trainers.link import Link
 from modelbuilder.trainers.side_columns import SideColumns
 
 SEARCH_ROWS = 1500
 MAX_VIEWS = 3
-MAX_COEFFICIENTS = 6_000_000  # Of one model, and of all the folds' own models together.
+MAX_LANDMARKS, ROWS_FOR_A_LANDMARK = 3000, 3
+MAX_FOLD_COEFFICIENTS = 6_000_000  # Of all the folds' own models together.
 RIDGES = (0.1, 0.3, 1.0, 3.0, 10.0)
 SIDE_WEIGHTS = (0.0, 0.15, 0.4, 1.0)
-_MIN_ROW_WEIGHT = 1e-4
+_MIN_LANDMARKS = 100
+_ROW_WEIGHT_LIMITS = (1e-4, 100.0)  # Beyond these, single precision cannot solve for the model.
 _CLEARLY = 0.995  # A further view must pay for its size.
 
 
@@ -42,12 +44,11 @@ class FrozenHead:
         self.side = SideColumns.fit(arrays)
         self.side_spread = max(1.0, float(np.sqrt(self.side.matrix(arrays, self.sample).var(axis=0).sum())))
         self.link = Link() if arrays.shape.classes else Link.fit(arrays.target[training], logarithmic=False)
-        self._solve_seconds = np.inf  # For the sample.
+        self._speed = 0.0  # Operations a second on one core, as measured.
 
     def fit(self) -> Fitted:
         try:
-            choice = self._search()
-            return self._solve(choice, self._support())
+            return self._solve(self._search())
         except np.linalg.LinAlgError as error:
             raise TRAINING_DIVERGED.error(trainer=self.trial.trainer) from error
 
@@ -80,57 +81,62 @@ class FrozenHead:
         return best
 
     def _error(self, choice: _Choice) -> float:
-        points = self._points(self.sample, choice)
+        points, weights = self._points(self.sample, choice), self.arrays.weights[self.sample]
         began = time.perf_counter()
         with threadpool_limits(1):
-            errors = self._model(points, self.sample, choice).leave_one_out_errors()
-        self._solve_seconds = min(self._solve_seconds, time.perf_counter() - began)
-        return float(np.square(errors).sum(axis=1) @ self.arrays.weights[self.sample])
+            ridges = choice.ridge / weights.clip(*_ROW_WEIGHT_LIMITS)
+            errors = leave_one_out_errors(points, self._targets(self.sample), ridges)
+        operations = len(points) ** 2 * (len(points) * 2 / 3 + points.shape[1])
+        self._speed = max(self._speed, operations / (time.perf_counter() - began))
+        return float(np.square(errors).sum(axis=1) @ weights)
 
-    def _support(self) -> np.ndarray:
-        """As many rows as there is time and room for, fold after fold."""
-        rows = self.random.permutation(np.array(list(self.embeddings.ids)))
-        most = min(self.trial.settings["support"], MAX_COEFFICIENTS // self.arrays.shape.outputs)
-        if self.trial.paced:
-            # The time grows with the cube of the rows, though large matrices are handled more efficiently.
-            affordable = 0.75 * (self.trial.deadline - time.time()) * self.control.threads() / self._solve_seconds
-            most = min(most, int(len(self.sample) * max(affordable, 1.0) ** (1 / 2.8)))
-        chosen = np.concatenate([self.sample, rows[~np.isin(rows, self.sample)]])[: max(most, len(self.sample))]
-        fold_of = np.full(self.arrays.shape.rows, -1)
-        for fold in self.trial.folds:
-            fold_of[self.arrays.split(fold)[1]] = fold
-        return chosen[np.argsort(fold_of[chosen], kind="stable")]
+    def _size(self, choice: _Choice) -> tuple[int, int]:
+        """As many rows and landmarks as there is time and room for."""
+        rows = min(len(self.embeddings.ids), self.trial.settings["head_rows"])
+        landmarks, width = min(rows // ROWS_FOR_A_LANDMARK, MAX_LANDMARKS), len(self._scales(choice))
+        seconds = (self.trial.deadline - time.time()) * self.control.threads() if self.trial.paced else np.inf
+        while landmarks > _MIN_LANDMARKS:
+            features = landmarks + width
+            operations = 3 * rows * features**2 + 2 * features**3 + 6 * rows * landmarks * width
+            if operations < 0.8 * seconds * self._speed:
+                break
+            rows, landmarks = min(rows, 10 * landmarks), int(landmarks * 0.8)
+        return rows, max(1, landmarks)
 
-    def _solve(self, choice: _Choice, rows: np.ndarray) -> Fitted:
-        stored = self._points(rows, choice).astype(np.float16)
-        support, scores, own = stored.astype(np.float32), {}, {}
+    def _solve(self, choice: _Choice) -> Fitted:
+        count, landmark_count = self._size(choice)
+        rows = self.random.permutation(np.array(list(self.embeddings.ids)))[:count]
+        points, scores, own = self._points(rows, choice), {}, {}
+        distinct = list({self.embeddings.ids[row].tobytes(): at for at, row in enumerate(rows.tolist())}.values())
         with threadpool_limits(self.control.threads()):
-            model = self._model(support, rows, choice)
+            landmarks = landmarks_among(points[distinct], min(landmark_count, 1 + len(distinct) // ROWS_FOR_A_LANDMARK))
+            landmarks = landmarks.astype(np.float16)
+            given = self._targets(rows), self.arrays.weights[rows].clip(*_ROW_WEIGHT_LIMITS), choice.ridge
+            ridge = LandmarkRidge(points, landmarks.astype(np.float32), *given)
+            shipped = ridge.model(without=rows[:0])
         for fold in self.trial.folds:
             training, validation = self.arrays.split(fold)
             if len(self.embeddings.among(validation)) < len(validation) or (scores and self.control.should_stop()):
                 break
             with threadpool_limits(self.control.threads()):
-                own[fold] = model.without(np.flatnonzero(~np.isin(rows, training)))
-                raw = predict(self._points(validation, choice), support, own[fold])
+                own[fold] = ridge.model(without=np.flatnonzero(~np.isin(rows, training)))
+                raw = ridge.predict(self._points(validation, choice), own[fold])
             scores[fold] = np.arcsinh(raw * LOGIT_BEND) if self.arrays.shape.classes else self.link.labels(raw)
-        kept = list(own)[: max(1, MAX_COEFFICIENTS // model.coefficients.size)]
+        kept = list(own)[: max(1, MAX_FOLD_COEFFICIENTS // shipped.size)]
         weights = {f"{fold}/coefficients": own[fold] for fold in kept} | self.side.to_weights()
         weights |= {
-            f"{SHIPPED}/coefficients": model.coefficients,
-            "support": stored,
+            f"{SHIPPED}/coefficients": shipped,
+            "landmarks": landmarks,
             "views": np.array(choice.views),
             "centres": self.centres[list(choice.views)],
             "scales": self._scales(choice),
             "link": self.link.to_array(),
         }
-        return Fitted(scores, weights, kept, {"support": len(rows), "views": choice.views, "ridge": choice.ridge})
+        return Fitted(scores, weights, kept, {"landmarks": len(landmarks), **asdict(choice)})
 
-    def _model(self, points: np.ndarray, rows: np.ndarray, choice: _Choice) -> KernelRidge:
+    def _targets(self, rows: np.ndarray) -> np.ndarray:
         classes, target = self.arrays.shape.classes, self.arrays.target[rows, None]
-        targets = (target == np.arange(classes) if classes else self.link.standardised(target)).astype(np.float32)
-        ridge = choice.ridge / np.maximum(self.arrays.weights[rows], _MIN_ROW_WEIGHT)
-        return KernelRidge(gaussian(points, points), np.maximum(ridge, RIDGES[0] / 4), targets)
+        return (target == np.arange(classes) if classes else self.link.standardised(target)).astype(np.float32)
 
     def _points(self, rows: np.ndarray, choice: _Choice) -> np.ndarray:
         centred = [self.embeddings.matrix(rows, view) - self.centres[view] for view in choice.views]

@@ -21,7 +21,7 @@ def emit(graph: Graph, features: FeatureTensors, weights: Weights, fold: int | N
     own = {name.removeprefix(prefix): array for name, array in weights.items() if name.startswith(prefix)}
     side = SideColumns.from_weights(weights)
     beside = [side.emit(graph, features)] if side.width else []
-    head = _kernel_head if "support" in weights else _tuned_head
+    head = _kernel_head if "landmarks" in weights else _tuned_head
     return Link.from_array(weights["link"]).emit(graph, head(graph, body, beside, weights, own))
 
 
@@ -31,13 +31,14 @@ def _unit(graph: Graph, pooled: str, centre: np.ndarray) -> str:
 
 
 def _kernel_head(graph: Graph, body: BodyGraph, beside: list[str], weights: Weights, own: Weights) -> str:
-    op, support, coefficients = graph.op, weights["support"], own["coefficients"]
+    op, landmarks, coefficients = graph.op, weights["landmarks"], own["coefficients"]
     views = zip(weights["views"].tolist(), weights["centres"], strict=True)
     parts = [_unit(graph, body.view(view), centre) for view, centre in views]
     points = op("Mul", op("Concat", *parts, *beside, axis=1), weights["scales"])
-    products = op("MatMul", points, graph.cast(graph.constant(support.T), np.float32))
-    lengths = op("Add", op("ReduceSumSquare", points, [1]), np.square(support, dtype=np.float32).sum(axis=1))
-    scores = op("MatMul", op("Exp", op("Sub", products, op("Mul", lengths, 0.5))), coefficients)
+    products = op("MatMul", points, graph.cast(graph.constant(landmarks.T), np.float32))
+    lengths = op("Add", op("ReduceSumSquare", points, [1]), np.square(landmarks, dtype=np.float32).sum(axis=1))
+    likeness = op("Exp", op("Sub", products, op("Mul", lengths, 0.5)))
+    scores = op("MatMul", op("Concat", likeness, points, axis=1), coefficients)
     return op("Asinh", op("Mul", scores, LOGIT_BEND)) if coefficients.shape[1] > 1 else scores
 
 

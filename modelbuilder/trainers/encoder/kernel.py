@@ -1,52 +1,93 @@
-"""Kernel ridge regression. One factorisation gives the model of all the rows, and that of each fold, exactly."""
+"""Kernel ridge regression on landmarks.
+
+An exact kernel model would carry every training row's embedding, from which texts can be recovered. Ours is a linear
+term plus the likeness to landmarks, each the mean of several different texts, so that a model holds no row.
+"""
 
 import numpy as np
+from scipy import linalg
 from scipy.linalg import blas, lapack
 
-_BLOCK = 1024
+TEXTS_IN_A_LANDMARK = 5
+_LINEAR_WEIGHT = np.float32(0.5)
+_JITTER = 0.003  # Neighbouring landmarks can coincide.
+_BLOCK = 512
 
 
-def gaussian(points: np.ndarray, support: np.ndarray) -> np.ndarray:
-    """exp(-distance² / 2) between each point and each of the support, in place of their products."""
-    kernel = points @ support.T
+def gaussian(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """exp(-distance² / 2) for each pair."""
+    kernel = points @ others.T
     kernel -= 0.5 * np.einsum("rw,rw->r", points, points)[:, None]
-    kernel -= 0.5 * np.einsum("rw,rw->r", support, support)
+    kernel -= 0.5 * np.einsum("rw,rw->r", others, others)
     return np.exp(kernel, out=kernel)
 
 
-def predict(points: np.ndarray, support: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-    blocks = range(0, len(points), _BLOCK)
-    return np.concatenate([gaussian(points[at : at + _BLOCK], support) @ coefficients for at in blocks])
+def leave_one_out_errors(points: np.ndarray, targets: np.ndarray, ridge: np.ndarray) -> np.ndarray:
+    """Of the exact model, which is cheap on a sample and ranks settings as ours would."""
+    kernel = gaussian(points, points)
+    kernel[np.diag_indices(len(kernel))] += ridge
+    root = _inverse_root(kernel)
+    return root.T @ (root @ targets) / np.einsum("ab,ab->b", root, root)[:, None]
 
 
-class KernelRidge:
-    """With A = (kernel + ridge)⁻¹ the coefficients are c = A y, and without the rows V they are
-    c - A[:, V] A[V, V]⁻¹ c[V]. A is kept as its triangular root, which overwrites the kernel.
-    """
+def landmarks_among(points: np.ndarray, count: int) -> np.ndarray:
+    """For each of the first points, the mean of it and its nearest neighbours, at their usual length."""
+    if len(points) < TEXTS_IN_A_LANDMARK:
+        return np.zeros((1, points.shape[1]), np.float32)
+    found = []
+    for seeds in np.array_split(points[:count], 1 + count // _BLOCK):
+        nearest = np.argpartition(gaussian(seeds, points), -TEXTS_IN_A_LANDMARK, axis=1)[:, -TEXTS_IN_A_LANDMARK:]
+        means, lengths = points[nearest].mean(axis=1), np.linalg.norm(points[nearest], axis=2).mean(axis=1)
+        found.append(means * (lengths / np.maximum(np.linalg.norm(means, axis=1), 1e-3))[:, None])
+    return np.concatenate(found)
 
-    def __init__(self, kernel: np.ndarray, ridge: np.ndarray, targets: np.ndarray) -> None:
-        """Raises LinAlgError if the kernel is not made of numbers."""
-        kernel[np.diag_indices(len(kernel))] += ridge
-        factor, failed = lapack.spotrf(kernel.T, lower=True, overwrite_a=True)
-        if failed:
-            raise np.linalg.LinAlgError
-        self._root = lapack.strtri(factor, lower=True, overwrite_c=True)[0]
-        self.coefficients = self._back(blas.strmm(1.0, self._root, targets, lower=True))
 
-    def leave_one_out_errors(self) -> np.ndarray:
-        return self.coefficients / np.einsum("ab,ab->b", self._root, self._root)[:, None]
+class LandmarkRidge:
+    """A model is a matrix, with a row for each landmark and then one for each coordinate of a point."""
 
-    def without(self, rows: np.ndarray) -> np.ndarray:
-        """The coefficients that the other rows alone would have given. Quickest if these rows come late."""
-        if not len(rows):
-            return self.coefficients
-        columns = self._root[rows.min() :, rows]
-        _, errors, _ = lapack.sposv(blas.ssyrk(1.0, columns, trans=True), self.coefficients[rows], overwrite_a=True)
-        pull = np.zeros_like(self.coefficients)
-        pull[rows.min() :] = columns @ errors
-        coefficients = self.coefficients - self._back(pull)
-        coefficients[rows] = 0
-        return coefficients
+    def __init__(
+        self, points: np.ndarray, landmarks: np.ndarray, targets: np.ndarray, weights: np.ndarray, ridge: float
+    ) -> None:
+        among = gaussian(landmarks, landmarks)
+        among[np.diag_indices(len(among))] += _JITTER
+        self._whitening = _inverse_root(among)
+        self._landmarks, self._targets, self._weights = landmarks, targets, weights
+        self._features = np.empty((len(points), len(landmarks) + points.shape[1]), np.float32)
+        for at in range(0, len(points), _BLOCK):
+            likeness = gaussian(points[at : at + _BLOCK], landmarks)
+            whitened = blas.strmm(1.0, self._whitening, likeness.T, lower=True, overwrite_b=True).T
+            self._features[at : at + _BLOCK, : len(landmarks)] = whitened
+        self._features[:, len(landmarks) :] = _LINEAR_WEIGHT * points
+        self._gram, self._pull = self._sums(np.arange(len(points)))
+        self._gram[np.diag_indices(len(self._gram))] += ridge
 
-    def _back(self, values: np.ndarray) -> np.ndarray:
-        return np.ascontiguousarray(blas.strmm(1.0, self._root, values, lower=True, trans_a=True))
+    def model(self, without: np.ndarray) -> np.ndarray:
+        """Fitted on all the points but these. Their sums are subtracted, so a fold costs little."""
+        gram, pull = self._sums(without)
+        np.subtract(self._gram, gram, out=gram)
+        factor = linalg.cho_factor(gram, lower=True, overwrite_a=True, check_finite=False)
+        solution = linalg.cho_solve(factor, self._pull - pull, check_finite=False)
+        of_landmarks, of_points = np.split(solution, [len(self._landmarks)])
+        return np.concatenate([self._whitening.T @ of_landmarks, _LINEAR_WEIGHT * of_points])
+
+    def predict(self, points: np.ndarray, model: np.ndarray) -> np.ndarray:
+        blocks = np.array_split(points, 1 + len(points) // _BLOCK)
+        return np.concatenate([np.hstack([gaussian(block, self._landmarks), block]) @ model for block in blocks])
+
+    def _sums(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The lower triangle of the weighted features' products, and their products with the targets."""
+        width = self._features.shape[1]
+        gram, pull = np.zeros((width, width), np.float32, "F"), np.zeros((width, self._targets.shape[1]), np.float32)
+        for at in range(0, len(rows), _BLOCK):
+            block = rows[at : at + _BLOCK]
+            roots = np.sqrt(self._weights[block, None])
+            weighted = self._features[block] * roots
+            gram = blas.ssyrk(1.0, weighted.T, beta=1.0, c=gram, lower=True, overwrite_c=True)
+            pull += weighted.T @ (self._targets[block] * roots)
+        return gram, pull
+
+
+def _inverse_root(symmetric: np.ndarray) -> np.ndarray:
+    """The lower triangular R for which R'R is the matrix's inverse. It overwrites the matrix."""
+    factor = linalg.cholesky(symmetric.T, lower=True, overwrite_a=True, check_finite=False)
+    return lapack.strtri(factor, lower=True, overwrite_c=True)[0]

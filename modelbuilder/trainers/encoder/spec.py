@@ -14,7 +14,7 @@ from modelbuilder.trainers.contract import Proposal, Shape, Situation, TrainerSp
 from modelbuilder.worker.job import Job
 
 WORTH_LOADING_SECONDS = 20
-MAX_SUPPORT = 12_000  # Rows in a kernel head, whose memory grows with their square.
+MAX_HEAD_ROWS = 25_000  # Beyond this a kernel head gains little, and fine-tuning takes over.
 EPOCHS = 4
 MIN_JUDGES = 500  # Fewer validation rows cannot tell whether a model that was tuned on one fold helps a blend.
 _TUNING_COST = 4.0  # Of a layer's training step in torch, in forward passes of onnxruntime.
@@ -56,18 +56,18 @@ class EncoderSpec(TrainerSpec):
         own = [trial for trial in situation.trials if trial.settings["encoder"] == situation.training.encoder]
         frozen = [trial for trial in own if trial.settings["kind"] == "frozen"]
         if not frozen or _would_read_more(frozen[-1], situation):
-            settings = _common(situation, "frozen") | {"support": MAX_SUPPORT, "seconds": situation.seconds_left}
+            settings = _common(situation, "frozen") | {"head_rows": MAX_HEAD_ROWS, "seconds": situation.seconds_left}
             return Proposal("Encoder, frozen", settings)
         tunable = frozen[-1].status == "done" and frozen[-1].info["whole"] and frozen[-1].info["layers"]
         return _tuning(situation, frozen[-1], [trial for trial in own if trial.id > frozen[-1].id]) if tunable else None
 
     def safer(self, settings: dict[str, Any]) -> dict[str, Any]:
         if settings["kind"] == "frozen":
-            return settings | {"support": settings["support"] // 3}
+            return settings | {"head_rows": settings["head_rows"] // 3}
         return settings | {"rate": settings["rate"] / 4, "all_layers": False}
 
     def memory_bytes(self, shape: Shape, settings: dict[str, Any], rows: int) -> int:
-        head = 5 * min(rows * 5 // 4, settings.get("support", 0)) ** 2
+        head = 24_000 * min(rows, settings.get("head_rows", 0))
         return 400 * 2**20 + head + rows * (10_000 + int(3 * shape.text_length))
 
     def emit(self, graph: Graph, features: FeatureTensors, weights: dict[str, np.ndarray], fold: int | None) -> str:

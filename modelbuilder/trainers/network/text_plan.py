@@ -13,6 +13,7 @@ from modelbuilder.trainers.side_columns import SideColumns
 MAX_EMBEDDING_WEIGHTS = 12_000_000  # Of all folds together.
 LEAK = 0.1
 _OUTCLASSED = 1.15  # A network whose loss is this much above the best will not catch up by training longer.
+_SHARE_OF_TIME, _LEAST_SECONDS = 0.16, 5.0
 _PORTFOLIO: tuple[dict[str, Any], ...] = (
     {"name": "quick", "epochs": 4, "rate": 0.04, "dropout": 0.3},
     {"name": "thorough", "epochs": 12, "rate": 0.04, "dropout": 0.6},
@@ -32,14 +33,16 @@ def propose(situation: Situation) -> Proposal | None:
     done = [trial for trial in situation.trials if trial.status == "done"]
     if left is None:
         return Proposal(name, settings)
+    # Beside an encoder it seldom earns much of a blend, and the cores are better spent there.
+    share = 1.0 if situation.training.trainers == ["network"] else _SHARE_OF_TIME
     if not done:
-        return Proposal(name, settings, max(2.0, left / 3))
+        return Proposal(name, settings, max(_LEAST_SECONDS, left * share / 2))
     if situation.best_loss is not None and min(trial.loss or 0.0 for trial in done) > _OUTCLASSED * situation.best_loss:
         return None
     epoch_seconds = done[-1].seconds / done[-1].info["epochs"] * situation.rows / done[-1].rows
-    if left < epoch_seconds * done[-1].info["epochs"] * 1.2:
-        return None
-    return Proposal(name, settings, min(left, 1 + 2 * epoch_seconds * settings["epochs"]))
+    seconds = min(left * share, 1 + 2 * epoch_seconds * settings["epochs"])
+    a_step_up = situation.rows > done[-1].rows or seconds > 1.5 * done[-1].seconds
+    return Proposal(name, settings, seconds) if a_step_up else None
 
 
 def memory_bytes(shape: Shape, settings: dict[str, Any], rows: int) -> int:
