@@ -120,7 +120,7 @@ def install_with_pip(source: str, folder: Path) -> Path:
     wanted = next(folder.glob("*.whl")) if source == "wheel" else f"git+{launch.ROOT.as_uri()}"
     venv.create(folder / "environment", with_pip=True)
     programs = folder / "environment" / "bin"
-    pins = ["--constraint", launch.PINS] if source == "wheel" else []
+    pins = ["--constraint", str(launch.PINS)] if source == "wheel" else []
     subprocess.run([programs / "pip", "install", "--quiet", "--no-compile", *pins, wanted], check=True, cwd=folder)
     return programs / "modelbuilder"
 

@@ -42,7 +42,7 @@ def warm_up() -> None:
 def fit(trial: Trial, arrays: Arrays, control: Control) -> Fitted:
     task = _Task(trial, arrays, control)
     fitted = Fitted({}, {}, [])
-    total = intercept = np.float32(0)
+    total = intercept = np.zeros(1, np.float32)
     for model in task.models():
         if not fitted.scores:
             fitted.info = {"l2": model.l2, "gap": model.gaps}

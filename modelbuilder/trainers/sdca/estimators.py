@@ -99,26 +99,26 @@ class _Sdca(BaseEstimator):
         return coef, solver.intercept - coef @ centre
 
     def _conditioned(self, X: Any, row_weights: np.ndarray) -> tuple[Rows, np.ndarray, np.ndarray | None]:
-        """The rows in the form that converges fastest, with what was taken from each column and what it was divided by.
+        """The rows in the form that converges fastest, what was taken from each column, and what it was divided by.
 
         Neither changes the optimum: the intercept absorbs the one, and the solver's penalties allow for the other.
         """
         count, width = X.shape
-        centre = np.zeros(width)
-        if sparse.issparse(X):
-            if X.nnz < _DENSE_SHARE * count * width:
-                return checked_rows(None, _without_repeats(X)), centre, None
-            X = X.toarray()
-        shares = row_weights / row_weights.sum()
+        centre, shares = np.zeros(width), row_weights / row_weights.sum()
+        easy_spread = np.sqrt(self.l2 * norm_per_penalty(self.loss, count, width) / width)  # L2 alone tames that much.
+        if sparse.issparse(X) and X.nnz < _DENSE_SHARE * count * width:
+            X, scales = _without_repeats(X), None
+            if count > width:  # Flags and TF-IDF are at their best as they are, so only larger numbers are scaled.
+                scales = _scales(X.power(2).T @ shares, max(easy_spread, 1.0))
+            return checked_rows(None, X if scales is None else X @ sparse.diags(1 / scales)), centre, scales
+
+        X = X.toarray() if sparse.issparse(X) else X
         if self.fit_intercept:
             centre = np.einsum("i,ij->j", shares, X).astype(X.dtype)
         dense = np.subtract(X, centre, dtype=X.dtype, order="C")
-        spread = np.sqrt(np.einsum("i,ij,ij->j", shares, dense, dense))
-        if count <= width or not np.isfinite(spread).all():
-            return checked_rows(dense, None), centre, None
-        # Below this spread, L2 alone makes a column easy.
-        scales = np.maximum(spread / np.sqrt(self.l2 * norm_per_penalty(self.loss, count, width) / width), 1.0)
-        dense /= scales
+        scales = _scales(np.einsum("i,ij,ij->j", shares, dense, dense), easy_spread) if count > width else None
+        if scales is not None:
+            dense /= scales
         return checked_rows(dense, None), centre, scales
 
     def _scores(self, X: Any) -> np.ndarray:
@@ -258,6 +258,12 @@ def _row_weights(sample_weight: Any, X: Any) -> np.ndarray:
     if not weights.any():
         raise ValueError("Sample weights must contain at least one non-zero number.")
     return weights
+
+
+def _scales(mean_squares: np.ndarray, most: float) -> np.ndarray | None:
+    """What brings each column's spread down to the most allowed; None if there is no need, or no way."""
+    scales = np.maximum(np.sqrt(mean_squares) / most, 1.0)
+    return scales if 1 < scales.max() < np.inf else None
 
 
 def _without_repeats(X: Any) -> Any:

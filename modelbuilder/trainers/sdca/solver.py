@@ -71,7 +71,7 @@ class Solver:
         row_weights: np.ndarray,
         outputs: int,
         seed: Any,
-        precision: type = np.float64,
+        precision: type[np.floating] = np.float64,
         scales: np.ndarray | None = None,
     ) -> None:
         _check(rows, labels, row_weights, outputs)

@@ -133,10 +133,11 @@ def test_a_label_far_from_zero_moves_only_the_intercept(layout, l2):
     assert far.intercept_ - 1e7 == pytest.approx(near.intercept_, abs=1e-4)
 
 
-def test_unscaled_columns_converge_with_the_defaults():
-    features, labels, _ = problem(density=1)
-    features = features * np.logspace(-2, 4, 12) + 1000
-    ours, theirs = SdcaRegressor(random_state=0).fit(features, labels), Ridge(1e-4 * 200).fit(features, labels)
+@pytest.mark.parametrize("density", [0.3, 1])
+def test_unscaled_columns_converge_with_the_defaults(layout, density):
+    features, labels, _ = problem(density=density)
+    features = (features + 10 * (features > 0)) * np.logspace(-2, 4, 12)
+    ours, theirs = SdcaRegressor(random_state=0).fit(layout(features), labels), Ridge(1e-4 * 200).fit(features, labels)
     values = [objective(model, features, labels, "squared_error", 1e-4) for model in (ours, theirs)]
     assert values[0] == pytest.approx(values[1], rel=1e-4)
 
