@@ -192,7 +192,8 @@ def _words(name: str, cells: Cells) -> str:
     rows, different = int(cells.counts[~cells.blank].sum()), int((~cells.blank).sum())
     if different <= 2 or (different <= _FEW_VALUES and different < rows / 2):
         return "category"
-    words, variety = mean_words(cells), different / rows
+    data = arrow.to_bytes(cells.texts)[1]
+    words, variety = mean_words(cells) if np.any((data <= ord(" ")) | (data > 127)) else 1, different / rows
     if (words >= 3 and variety > 0.3) or (words >= 4 and different > 50) or (words >= 6 and different > _FEW_VALUES):
         return "text"
     if variety > 0.6 and words >= 1.5 and rows >= _ROWS_FOR_AN_ID and not _ID_NAME.search(name):

@@ -53,6 +53,7 @@ class Shapes:
     def __init__(self, texts: pa.StringArray, counts: np.ndarray) -> None:
         """`counts` says how many rows each text stands for."""
         self.texts, self._counts = texts, counts
+        self._seconds: dict[tuple[str, bool], np.ndarray] = {}
         offsets, data = arrow.to_bytes(texts)
         digit = _is_digit(data)
         inside_number = np.zeros(len(data) + 1, bool)
@@ -138,10 +139,13 @@ class Shapes:
 
     def seconds(self, order: str, strictly: bool = False) -> np.ndarray:
         """For each text. `strictly` reads only the dates whose order is open, and only in this order."""
-        seconds = np.full(len(self.texts), np.nan)
-        for layout, positions, digits in self.date_groups(open_order=strictly):
-            seconds[positions] = (layout.seconds_in_order if strictly else layout.seconds)(digits, order)
-        return seconds
+        key = (order if any(layout and layout.needs_order for layout in self.layouts) else "", strictly)
+        if key not in self._seconds:
+            seconds = np.full(len(self.texts), np.nan)
+            for layout, positions, digits in self.date_groups(open_order=strictly):
+                seconds[positions] = (layout.seconds_in_order if strictly else layout.seconds)(digits, order)
+            self._seconds[key] = seconds
+        return self._seconds[key]
 
     def order_proofs(self) -> dict[str, np.ndarray]:
         """For each order of day and month, the texts that can be read in no other."""

@@ -132,7 +132,8 @@ def _summing_to(target: np.ndarray, columns: list[Column], rows: np.ndarray) -> 
     close = np.ones(len(rows), bool)
     for _ in range(3):  # Rows that break the rule would blur the slopes.
         scaled = design[close] / scale
-        slopes = np.linalg.lstsq(scaled.T @ scaled, scaled.T @ target[close], rcond=1e-12)[0] / scale
+        gram = scaled.T @ scaled + 1e-9 * np.eye(len(scale))
+        slopes = np.linalg.solve(gram, scaled.T @ target[close]) / scale
         errors = np.abs(design @ slopes - target)
         close = errors <= np.quantile(errors, 0.9)
     spread = np.mean(np.abs(target - np.median(target)))

@@ -94,6 +94,10 @@ def _groups_by(column: Column, rows: np.ndarray, target: np.ndarray) -> _Groups 
     if column.kind != "category" and not (column.kind == "number" and named):
         return None
     codes = column.codes(rows)
+    in_runs = np.count_nonzero(np.diff(codes)) < 1.2 * np.count_nonzero(np.bincount(codes + 1))
+    first_levels = column.spelled(np.arange(min(column.distinct, _FEWEST_GROUPS)))
+    if not (named or in_runs or all(any(map(str.isdigit, level)) for level in first_levels)):
+        return None
     order = np.argsort(codes, kind="stable")
     paired = (np.diff(codes[order]) == 0) & (codes[order][1:] >= 0)
     count = len(rows) - int(paired.sum()) - int(np.sum(codes < 0))
@@ -101,8 +105,6 @@ def _groups_by(column: Column, rows: np.ndarray, target: np.ndarray) -> _Groups 
         return None
     likeness = _likeness(target[order][1:][paired], target[order][:-1][paired], target)
     small = len(rows) / count <= 50 and count >= 2 * _FEWEST_GROUPS
-    in_runs = np.count_nonzero(np.diff(codes)) < 1.2 * count
-    coded = all(any(map(str.isdigit, level)) for level in column.spelled(np.arange(_FEWEST_GROUPS)))
-    if (likeness > 0.3 and (named or (small and (in_runs or coded)))) or (named and small and in_runs):
+    if (likeness > 0.3 and (named or small)) or (named and small and in_runs):
         return _Groups(column, likeness, named, rows[codes == codes[order][1:][paired][0]])
     return None
