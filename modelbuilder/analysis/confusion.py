@@ -32,7 +32,7 @@ def confusion(evidence: Evidence, option: int) -> View:
         actual, predicted = pairs[0]
         words = (
             f'The commonest mistake is taking "{classes[actual]}" for "{classes[predicted]}": '
-            f"{counts[actual, predicted]:,} of its {counts[actual].sum():,} rows."
+            f"{counts[actual, predicted]:,} out of {counts[actual].sum():,} times."
         )
     else:
         words = "The model mixed up no classes on these rows."
@@ -42,7 +42,7 @@ def confusion(evidence: Evidence, option: int) -> View:
             Heading(title="Actual"),
             Heading(title="Predicted"),
             Heading(title="Rows", style="count"),
-            Heading(title="Share of the actual class", style="percent"),
+            Heading(title="Share", style="percent", explanation="Of the actual class's rows."),
         ],
         rows=[[classes[a], classes[p], int(counts[a, p]), float(counts[a, p] / counts[a].sum())] for a, p in pairs],
         selections=[

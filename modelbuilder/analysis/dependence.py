@@ -41,6 +41,10 @@ def dependence(job: Job, evidence: Evidence, option: int) -> View:
         parts = [probe.ask({column.name: grid[[place] * len(probe.positions)]}) for probe in probes]
         means.append(np.concatenate(parts).mean(axis=0))
     curves = _curves(evidence, np.array(means, np.float64))
+    if not is_ordered(column):
+        order = np.argsort(-next(iter(curves.values())), kind="stable")
+        names, selections = [names[place] for place in order], [selections[place] for place in order]
+        curves = {name: curve[order] for name, curve in curves.items()}
     heading = Heading(title="", style="percent" if evidence.classes else "number")
     return View(
         words=_in_words(column.name, names, *next(iter(curves.items())), heading),

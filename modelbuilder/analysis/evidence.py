@@ -1,7 +1,9 @@
 """The model that a run uses, and what can be known about it. Each part is loaded when first asked for, and kept."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,6 +23,7 @@ from modelbuilder.project.source import Source
 from modelbuilder.project.store import Project
 from modelbuilder.runtime.model import Model
 
+SETTLED_SECONDS = 2.5  # File systems keep times as coarsely as 2 s, so a younger file could change unseen.
 Kept = TypeVar("Kept")
 SMALLEST_PROBABILITY = 1e-6
 
@@ -73,6 +76,11 @@ class Evidence:
     def held_out(self) -> HeldOut:
         with self.stored() as stored:
             return stored.held_out(self.model.id)
+
+    @cached_property
+    def own_folds(self) -> list[int]:
+        with self.stored() as stored:
+            return stored.own_folds(self.model.id)
 
     @cached_property
     def _held(self) -> HeldRows:
@@ -168,16 +176,34 @@ class Evidence:
         return [] if self.data_problems() else self.inputs()
 
 
-_latest: dict[tuple[Path, str], Evidence] = {}
+@dataclass
+class _Opened:
+    evidence: Evidence
+    run: RunRecord  # As it is stored.
+    stamp: object
+
+
+_latest: dict[Path, _Opened] = {}
 
 
 def open_evidence(path: Path, run: int | None = None, connect: bool = False) -> Evidence:
     """The last one opened is reused for as long as its run stays the same."""
-    with Project.open(path) as project:
-        record = project.run(run)
-        key = path, record.model_dump_json()
-        if key not in _latest:
-            _latest.clear()
-            _latest[key] = Evidence(project, record)
-    _latest[key].may_connect = connect
-    return _latest[key]
+    opened, stamp = _latest.get(path), _stamp(path, run)
+    if opened is None or stamp is None or stamp != opened.stamp:
+        with Project.open(path) as project:
+            record = project.run(run)
+            if opened is None or record != opened.run:
+                _latest.clear()
+                opened = _latest[path] = _Opened(Evidence(project, record), record, stamp)
+        opened.stamp = stamp
+    opened.evidence.may_connect = connect
+    return opened.evidence
+
+
+def _stamp(path: Path, run: int | None) -> object:
+    """Spares each keystroke the reading of a run with thousands of columns or categories. None: there is no telling."""
+    try:
+        stat = path.stat()
+    except OSError:
+        return None
+    return (run, stat.st_ino, stat.st_size, stat.st_mtime_ns) if time.time() - stat.st_mtime > SETTLED_SECONDS else None

@@ -39,7 +39,7 @@ def importance(job: Job, evidence: Evidence) -> View:
         high=[growth[name][2] for name in shown],
         tips=[f"With {name} shuffled, the {measure} changes by {growth[name][0]:+.1%}" for name in shown],
     )
-    note = "Columns that say the same thing share the credit. The thin lines show how much of this could be chance."
+    note = "Columns that say the same thing share the credit. Thin lines show the 95% interval."
     if len(measured) < len(names):
         note += f" The other {len(names) - len(measured):,} columns were shuffled in groups, and mattered less."
     return View(
@@ -57,8 +57,8 @@ def importance(job: Job, evidence: Evidence) -> View:
             title="Columns",
             headings=[
                 Heading(title="Column"),
-                Heading(title=f"Growth in {measure}", style="percent"),
-                Heading(title="More than chance"),
+                Heading(title="Growth", style="percent", explanation=f"Of the {measure}, with the column shuffled."),
+                Heading(title="Clear", explanation="Whether the growth is more than chance."),
             ],
             rows=[[name, growth[name][0], "Yes" if growth[name][1] > 0 else "No"] for name in ranked],
         ),

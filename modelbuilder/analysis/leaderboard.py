@@ -69,8 +69,8 @@ def smallest_about_as_good(stored: StoredRun) -> tuple[ModelRecord, str] | None:
             if own <= least * (1 + (NEGLIGIBLE if result.beyond_chance else TOLERABLE)):
                 return model, (
                     f"{model.name} is about as good as the best ({metric.show(result.first)} against "
-                    f"{metric.show(result.second)}), and takes {show_size(model.size_bytes)} instead of "
-                    f"{show_size(best.size_bytes)}."
+                    f"{metric.show(result.second)} on the same rows), and takes {show_size(model.size_bytes)} "
+                    f"instead of {show_size(best.size_bytes)}."
                 )
     return None
 

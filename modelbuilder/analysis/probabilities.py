@@ -127,10 +127,10 @@ def calibration(evidence: Evidence) -> View:
         table=Table(
             title=f"By {claim[0].lower()}{claim[1:]}",
             headings=[
-                Heading(title=claim),
+                Heading(title="Range"),
                 Heading(title="Rows", style="count"),
                 Heading(title="It said", style="percent"),
-                Heading(title=f"Rows that {outcome}", style="percent"),
+                Heading(title="Happened", style="percent", explanation=f"The share of rows that {outcome}."),
             ],
             rows=[list(row) for row in zip(names, counts.tolist(), points.x, points.y, strict=True)],
             selections=selections,

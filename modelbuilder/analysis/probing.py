@@ -67,10 +67,8 @@ class Bench:
         job.progress(None, "Reading the data")
         self._inputs = evidence.inputs()
         job.progress(None, "Assembling the model")
-        with evidence.stored() as stored:
-            own = stored.own_folds(evidence.model.id)
         self._folds: list[int] = []
-        for fold in own[:MAX_FOLDS]:
+        for fold in evidence.own_folds[:MAX_FOLDS]:
             if np.isin(evidence.held_out.folds, self._folds).sum() < ENOUGH_ROWS:
                 self._folds.append(fold)
         self.positions = np.random.default_rng(0).permutation(

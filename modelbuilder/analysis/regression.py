@@ -10,10 +10,10 @@ from modelbuilder.analysis.segments import Segments, cut_column, cut_numbers, ra
 from modelbuilder.scenarios.figures import Axis, Figure, Heading, Selection, Series, Table, show_number
 from modelbuilder.scenarios.views import Choice, View
 
-MAX_POINTS = 2_000
+MAX_POINTS = 3_000
 WORST_ROWS = 100
 HISTOGRAM_BARS = 41
-MIN_SEGMENT_ROWS = 5  # Fewer are drawn, but not named as the best or the worst.
+MIN_SEGMENT_ROWS = 5  # Smaller segments are only listed.
 
 
 def predicted_actual(evidence: Evidence) -> View:
@@ -73,28 +73,31 @@ def segments(evidence: Evidence, option: int) -> View:
     cut = cut_column(ranked[current], evidence.rows) if current < len(ranked) else _cut_predictions(evidence)
     counts, average, lean = cut.counts(), cut.means(sizes), cut.means(evidence.errors)
     places = list(range(len(cut.names)))
-    solid = sorted([p for p in places if counts[p] >= MIN_SEGMENT_ROWS] or places, key=lambda place: average[place])
+    solid = [place for place in places if counts[place] >= MIN_SEGMENT_ROWS] or places
+    best, worst = solid[int(average[solid].argmin())], solid[int(average[solid].argmax())]
     bars = Series(
         kind="bars",
-        x=average.tolist(),
-        y=places,
-        tips=[f"{cut.names[p]}: off by {show_number(average[p])} on average, over {counts[p]:,} rows" for p in places],
-        selections=cut.selections,
+        x=average[solid].tolist(),
+        y=list(range(len(solid))),
+        tips=[f"{cut.names[p]}: off by {show_number(average[p])} on average, over {counts[p]:,} rows" for p in solid],
+        selections=[cut.selections[place] for place in solid],
     )
     overall = Series(
-        kind="line", x=[float(sizes.mean())] * 2, y=[-0.5, len(places) - 0.5], tone=1, dashed=True, name="All rows"
+        kind="line", x=[float(sizes.mean())] * 2, y=[-0.5, len(solid) - 0.5], tone=1, dashed=True, name="All rows"
+    )
+    words = (
+        f"Errors are largest where {options[current]} is {cut.names[worst]} (off by {show_number(average[worst])} on "
+        f"average), and smallest where it is {cut.names[best]} ({show_number(average[best])})."
     )
     return View(
-        words=f"Errors are largest where {options[current]} is {cut.names[solid[-1]]} (off by "
-        f"{show_number(average[solid[-1]])} on average), and smallest where it is {cut.names[solid[0]]} "
-        f"({show_number(average[solid[0]])}).",
+        words=words if best != worst else f"{options[current]} does not split these rows into segments that differ.",
         note=f"Columns in which the error differs most are listed first. {evidence.provenance}",
         choice=Choice(title="Column", options=options, current=current),
         figures=[
             Figure(
                 title=f"Average error by {options[current]}",
                 x=Axis(title="Average error"),
-                y=Axis(title=options[current], labels=cut.names),
+                y=Axis(title=options[current], labels=[cut.names[place] for place in solid]),
                 series=[bars, overall],
             )
         ],
@@ -124,7 +127,7 @@ def worst_rows(evidence: Evidence) -> View:
     worst, sizes = worst_positions(evidence), np.abs(evidence.errors)
     share = sizes[worst].sum() / sizes.sum() if sizes.any() else 0.0
     return View(
-        words=f"The {len(worst):,} worst of {len(sizes):,} rows account for {share:.0%} of all the error.",
+        words=f"{share:.0%} of all the error comes from {len(worst):,} of the {len(sizes):,} rows.",
         note=f"Look for typing mistakes in them, or for something that no column describes. {evidence.provenance}",
         table=row_table(evidence, worst, "Largest errors first"),
         diagnostics=evidence.data_problems(),

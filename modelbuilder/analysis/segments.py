@@ -78,11 +78,18 @@ def cut_numbers(numbers: np.ndarray, kind: str) -> tuple[np.ndarray, list[str], 
 def rank_columns(columns: list[Column], rows: np.ndarray, values: np.ndarray) -> list[Column]:
     """Those whose segments account for most of the variation in `values` come first."""
     step = -(-len(rows) // RANKING_ROWS)
-    rows, centred = rows[::step], values[::step] - values[::step].mean()
+    ranks = np.searchsorted(np.sort(values[::step]), values[::step])  # One wild value must not decide.
+    rows, centred = rows[::step], ranks - ranks.mean()
+    variance = centred.var()
 
     def explained(column: Column) -> float:
-        segments = cut_column(column, rows)
-        by_chance = len(segments.names) * centred.var()
-        return float(segments.counts() @ segments.means(centred) ** 2 - by_chance)
+        if is_ordered(column):
+            numbers = np.nan_to_num(column.numbers(rows), nan=np.inf)
+            codes = np.searchsorted(np.sort(numbers), numbers) * MAX_SEGMENTS // len(rows)
+        else:
+            codes = np.unique(column.codes(rows), return_inverse=True)[1]
+        counts = np.bincount(codes)
+        by_chance = np.count_nonzero(counts) * variance
+        return float((np.bincount(codes, centred) ** 2 / np.maximum(counts, 1)).sum() - by_chance)
 
     return sorted(columns, key=explained, reverse=True)

@@ -21,7 +21,7 @@ from modelbuilder.worker.job import Job
 
 FILE_ORDER_UP_TO = 12  # A longer form puts the columns that matter first.
 TOP_CLASSES = 4
-MAX_REASONS = 6
+MAX_REASONS = 7
 COLUMNS_TRIED = 100
 WORDS_TRIED = 40
 PHRASE_WORDS = 3
@@ -56,9 +56,9 @@ def answer(evidence: Evidence, cells: Mapping[str, str]) -> Answer:
         if (note := _note(rule, evidence.profile.columns.get(rule.name), cells.get(rule.name, ""), values[rule.name]))
     }
     if not evidence.classes:
-        low, high = show_number(outputs["lower"]), show_number(outputs["upper"])
-        detail = f"Between {low} and {high}, nine times in ten."
-        return Answer(prediction=show_number(outputs["prediction"]), detail=detail, notes=notes)
+        margin = (outputs["upper"] - outputs["lower"]) / 2
+        low, middle, high = (show_number(outputs[name], margin) for name in ("lower", "prediction", "upper"))
+        return Answer(prediction=middle, detail=f"Between {low} and {high}, nine times in ten.", notes=notes)
     probabilities = outputs["probabilities"]
     top = [(evidence.classes[i], float(probabilities[i])) for i in np.argsort(-probabilities)[:TOP_CLASSES]]
     detail = ""
@@ -107,12 +107,13 @@ def how_reasons_work(evidence: Evidence) -> str:
 
 def _parsed(evidence: Evidence, cells: Mapping[str, str]) -> Values:
     """Each field is settled alone: a point typed into one must not change how the commas in the others read."""
-    values = {}
+    last: dict[str, tuple[str, np.ndarray]] = evidence.remember("typed", dict)
     for rule in evidence.graph().rules:
-        cell = [cells.get(rule.name, "")]
-        settled = settle([rule], {rule.name: cell})[0] if rule.kind in ("number", "date") else rule
-        values[rule.name] = as_array(parse_cells(settled, cell))
-    return values
+        cell = cells.get(rule.name, "")
+        if rule.name not in last or last[rule.name][0] != cell:
+            settled = settle([rule], {rule.name: [cell]})[0] if rule.kind in ("number", "date") else rule
+            last[rule.name] = cell, as_array(parse_cells(settled, [cell]))
+    return {name: value for name, (_, value) in last.items()}
 
 
 def _field(rule: ColumnRule, profile: ColumnProfile | None, value: str) -> Field:

@@ -40,7 +40,9 @@ def summary(evidence: Evidence) -> View:
             ]
         )
     value, low, high, baseline = results[record.metric]
-    sentences = [f"On new data like this, expect between {metric.show(low)} and {metric.show(high)} (a 95% interval)."]
+    sentences = [
+        f"On new data like this, expect a score between {metric.show(low)} and {metric.show(high)} (a 95% interval)."
+    ]
     if record.threshold is not None:
         sentences.append(f"This is with your threshold of {record.threshold:.0%}.")
     if model.test_score is not None:
@@ -51,7 +53,11 @@ def summary(evidence: Evidence) -> View:
     if held.lower is not None and held.upper is not None:
         covered = np.mean((held.lower <= target) & (target <= held.upper))
         sentences.append(f"Each prediction comes with a 90% range, which held the truth for {covered:.0%} of the rows.")
-    sentences.append(f"Judged on: {record.validation}" if evidence.covers_all else evidence.provenance)
+    sentences.append(
+        f"Judged on {record.validation[:1].lower()}{record.validation[1:]}"
+        if evidence.covers_all
+        else evidence.provenance
+    )
     bars = [
         Series(kind="bars", x=[value], y=[0], low=[low], high=[high], tips=[f"{model.name}: {metric.show(value)}"]),
         Series(kind="bars", x=[baseline], y=[1], tone="muted", tips=[f"Guessing: {metric.show(baseline)}"]),

@@ -41,5 +41,7 @@ SAVED_ROWS: dict[str, Callable[[Evidence], np.ndarray]] = {
 def compute_view(job: Job, evidence: Evidence, name: str, option: int = 0) -> View:
     """`option` is a place among the options of the view's `choice`."""
     if name in _SLOW:
+        if not evidence.own_folds:
+            return View(words="No part of this model was kept from the held-out rows, so it cannot be probed fairly.")
         return _SLOW[name](job, evidence, option)
     return _WITH_CHOICE[name](evidence, option) if name in _WITH_CHOICE else _QUICK[name](evidence)

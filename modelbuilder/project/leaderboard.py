@@ -21,9 +21,11 @@ def show_size(size: int) -> str:
 def leaderboard(run: RunRecord, speeds: Mapping[str, float]) -> Table:
     """One row for each of `run.models`. `speeds` holds rows per second for the models whose record has none."""
     metric, in_use = METRICS[run.metric], run.model()
+    folds = max(len(trial.folds) for trial in run.trials)
 
     def row(model: ModelRecord) -> list[Cell]:
         marks = {"In use": model is in_use, "Recommended": model.id == run.winner, "Dropped": not usable(run, model)}
+        marks["Fewer rows"] = any(len(run.trial(member).folds) < folds for member in model.members)
         speed = model.rows_per_second or speeds.get(model.id)
         return [
             model.name,
@@ -37,7 +39,7 @@ def leaderboard(run: RunRecord, speeds: Mapping[str, float]) -> Table:
 
     headings = [
         Heading(title="Model"),
-        Heading(title="Status"),
+        Heading(title="Status", explanation='"Fewer rows" marks a model that was judged on only some of the folds.'),
         Heading(title=metric.title, explanation=metric.explanation),
         Heading(title="95% interval", explanation="Where the score would fall on other data like this."),
         Heading(title="Training time"),

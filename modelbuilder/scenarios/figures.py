@@ -1,5 +1,6 @@
 """Charts and tables as plain, bounded data. The window and the HTML report draw the same records."""
 
+import math
 from typing import Literal
 
 from pydantic import BaseModel
@@ -115,8 +116,10 @@ class Table(BaseModel, frozen=True):
     selections: list[Selection] | None = None
 
 
-def show_number(value: float) -> str:
-    """Four significant digits, and no exponent at everyday sizes."""
+def show_number(value: float, give_or_take: float = 0.0) -> str:
+    """Four significant digits, or more where the value is known more closely. No exponent at everyday sizes."""
+    if 1e-9 < give_or_take < min(abs(value) / 100, 10):
+        return f"{value:,.{1 - math.floor(math.log10(give_or_take))}f}"
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value + 0.0:.4g}"
 
 

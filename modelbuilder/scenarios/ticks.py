@@ -29,7 +29,8 @@ def extent(figure: Figure, along: str) -> tuple[float, float]:
     finite = [value for value in values if math.isfinite(value)] or [0.0, 1.0]
     low, high = min(finite), max(finite)
     margin = (high - low) * MARGIN or abs(high) * MARGIN or 1.0
-    return (low if low == 0 else low - margin), high + margin
+    stands_on_zero = low == 0 and any(series.kind == "bars" for series in figure.series)
+    return (low if stands_on_zero else low - margin), high + margin
 
 
 def tick_values(axis: Axis, low: float, high: float, count: int) -> list[float]:

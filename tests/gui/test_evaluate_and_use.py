@@ -25,6 +25,7 @@ def opened(wizard, tmp_path, tmp_path_factory):
 def show(wizard, name):
     wizard.page.show_view(name)
     wizard.settle()
+    wizard.wait(lambda: name == "models" or wizard.page.tab.busy.isHidden())
     return wizard.page.tab
 
 
@@ -43,7 +44,7 @@ def type_into(editor, text):
 
 def test_every_view_of_a_regression_then_another_model_then_the_report(wizard, opened, pick, tmp_path):
     page = opened("homes")
-    assert "Typically off by" in wizard.words()
+    wizard.wait(lambda: "Typically off by" in wizard.words())
     for kind in page.kinds[2:]:
         tab = show(wizard, kind.name)
         assert tab.view.words in wizard.words() and not wizard.cards()

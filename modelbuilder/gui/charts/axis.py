@@ -4,6 +4,7 @@ import html
 import math
 
 import pyqtgraph as pg
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QFont, QFontMetrics
 
 from modelbuilder.gui.charts.colours import Colours
@@ -40,6 +41,11 @@ class TitledAxis(pg.AxisItem):
         else:
             self._label_room = widest + 6
             self.setHeight(2 * metrics.height() + 14)
+
+    def boundingRect(self) -> QRectF:
+        """With room for the labels at its two ends, which would otherwise be dropped."""
+        reach = (0, 10) if self.orientation == "left" else (20, 0)
+        return super().boundingRect().adjusted(-reach[0], -reach[1], *reach)
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         low, high = sorted((low, high))

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QFrame,
     QMenu,
     QMessageBox,
+    QSizePolicy,
     QToolTip,
     QWidget,
 )
@@ -27,6 +28,7 @@ from modelbuilder.scenarios.figures import BAR_THICKNESS, Figure, Selection, sho
 from modelbuilder.scenarios.ticks import extent
 
 REACH = 12  # How many pixels from a point still count as on it.
+TICK_PIXELS = 12
 PNG_SCALE = 2
 ZOOMABLE_CLASSES = 16
 Mark = tuple[int, int]  # A series and a place in it; for a matrix, 0 and a place in its cells.
@@ -51,6 +53,7 @@ class Chart(QWidget):
         super().__init__(parent)
         self.figure: Figure | None = None
         self._current: Mark | None = None
+        self._drawn_in: Colours | None = None
         self._title = label(look="strong")
         self._legend = label()
         self._legend.setTextFormat(Qt.TextFormat.RichText)
@@ -60,13 +63,14 @@ class Chart(QWidget):
         self._plot = _Plot(axisItems=self._axes, enableMenu=False)
         self._plot.setFrameShape(QFrame.Shape.NoFrame)
         self._plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._plot.hideButtons()
         self._plot.getPlotItem().layout.setContentsMargins(0, 8, 20, 0)
         self._plot.scene().sigMouseMoved.connect(self._hover)
         self._plot.scene().sigMouseClicked.connect(self._click)
         self._view = self._plot.getViewBox()
         self._marker = pg.ScatterPlotItem(size=12, pen=None, antialias=True)
-        self._ring = pg.ScatterPlotItem(size=16, brush=None, antialias=True)
+        self._ring = pg.ScatterPlotItem(brush=None, antialias=True)
 
         header = row(self._title, self._save)
         header.setStretch(0, 1)
@@ -111,7 +115,8 @@ class Chart(QWidget):
             box.open()
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange) and getattr(self, "figure", None):
+        themed = event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange)
+        if themed and self.figure and self._drawn_in != self._colours():
             self._draw()
         super().changeEvent(event)
 
@@ -140,9 +145,9 @@ class Chart(QWidget):
     def _draw(self) -> None:
         figure, colours = self.figure, self._colours()
         assert figure is not None
+        self._drawn_in = colours
         font = QFont(self.font())
-        if font.pointSizeF() > 0:
-            font.setPointSizeF(font.pointSizeF() * 0.9)
+        font.setPixelSize(TICK_PIXELS)
         self._plot.setBackground(colours.paper)
         self._plot.clear()
         self._axes["bottom"].describe(figure.x, colours, font, grid=figure.horizontal and not figure.matrix)
@@ -152,12 +157,16 @@ class Chart(QWidget):
         for series in figure.series:
             for item in series_items(series, figure.horizontal, colours):
                 self._plot.addItem(item)
-        self._ring.setData([], [], pen=pg.mkPen(colours.ink, width=1.5))
+        self._ring.setPen(pg.mkPen(colours.ink, width=1.5))
+        self._ring.setPxMode(not figure.matrix)  # In a matrix it frames the cell.
+        self._ring.setSymbol("s" if figure.matrix else "o")
+        self._ring.setSize(1 if figure.matrix else 16)
+        self._ring.clear()
         self._marker.setBrush(colours.tone(1))
         self._plot.addItem(self._marker)
         self._plot.addItem(self._ring)
         keys = [
-            f'<span style="color:{colours.tone(series.tone).name()}">{"╌" if series.dashed else "●"}</span>&nbsp;'
+            f'<span style="color:{colours.tone(series.tone).name()}">{"┅" if series.dashed else "●"}</span>&nbsp;'
             + html.escape(shorten(series.name, 40)).replace(" ", "&nbsp;")
             for series in figure.series
             if series.name

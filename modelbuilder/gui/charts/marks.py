@@ -1,11 +1,12 @@
 """Turns a figure's series into pyqtgraph items."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QFont, QImage, QPainter
+from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPixmap, qGray
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
 from modelbuilder.gui.charts.colours import Colours, mix
@@ -24,7 +25,7 @@ def series_items(series: Series, horizontal: bool, colours: Colours) -> Iterator
     if series.kind == "points":
         crowded = len(x) > CROWD
         brush = colours.tone(series.tone, 0.4 if crowded else 0.95)
-        yield pg.ScatterPlotItem(x, y, size=series.size or (5 if crowded else 8), pen=None, brush=brush, antialias=True)
+        yield PointsItem(x, y, brush, series.size or (5 if crowded else 9))
     elif series.kind == "bars":
         thickness = series.size or BAR_THICKNESS
         shape = {"x0": 0, "x1": x, "y": y, "height": thickness}
@@ -41,7 +42,37 @@ def series_items(series: Series, horizontal: bool, colours: Colours) -> Iterator
         ends = np.column_stack([series.low, series.high]).ravel()
         places = np.repeat(y if horizontal else x, 2)
         whiskers = (ends, places) if horizontal else (places, ends)
-        yield pg.PlotCurveItem(*whiskers, connect="pairs", pen=pg.mkPen(colours.muted, width=1.2))
+        yield pg.PlotCurveItem(*whiskers, connect="pairs", pen=pg.mkPen(colours.ink, width=1.2))
+
+
+class PointsItem(pg.GraphicsObject):
+    """Stamps one dot at every point. pyqtgraph's own scatter takes tens of milliseconds to style a few thousand."""
+
+    def __init__(self, x: np.ndarray, y: np.ndarray, colour: QColor, size: float) -> None:
+        super().__init__()
+        self._points, self._colour, self._size = np.array([x, y]), colour, size
+
+    def boundingRect(self) -> QRectF:
+        return self.viewRect() or QRectF()
+
+    def viewTransformChanged(self) -> None:
+        super().viewTransformChanged()
+        self.prepareGeometryChange()
+
+    def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
+        side, ratio = math.ceil(self._size), painter.device().devicePixelRatioF()
+        dot = QPixmap(math.ceil(side * ratio), math.ceil(side * ratio))
+        dot.fill(Qt.GlobalColor.transparent)
+        with QPainter(dot) as stamp:
+            stamp.setRenderHint(QPainter.RenderHint.Antialiasing)
+            stamp.setPen(Qt.PenStyle.NoPen)
+            stamp.setBrush(self._colour)
+            stamp.drawEllipse(dot.rect())
+        dot.setDevicePixelRatio(ratio)
+        corners = pg.transformCoordinates(painter.transform(), self._points) - (side - 1) / 2
+        painter.resetTransform()
+        for left, top in corners[:, np.isfinite(corners).all(axis=0)].clip(-1e6, 1e6).astype(int).T.tolist():
+            painter.drawPixmap(left, top, dot)
 
 
 class MatrixItem(pg.GraphicsObject):
@@ -49,11 +80,12 @@ class MatrixItem(pg.GraphicsObject):
 
     def __init__(self, matrix: Matrix, colours: Colours, font: QFont) -> None:
         super().__init__()
-        self._matrix, self._colours, self._font = matrix, colours, font
+        self._matrix, self._font = matrix, font
         size = len(matrix.names)
         self._image = QImage(size, size, QImage.Format.Format_RGB32)
         self._image.fill(mix(colours.paper, colours.ink, 0.03))
         right, wrong = colours.tone(0), colours.tone(1)
+        self._dark, self._light = sorted((colours.ink, colours.paper), key=QColor.lightness)
         for row, column, count in matrix.cells:
             colour = mix(colours.paper, right if row == column else wrong, matrix.strength(row, count))
             self._image.setPixelColor(column, row, colour)
@@ -65,15 +97,16 @@ class MatrixItem(pg.GraphicsObject):
         painter.drawImage(self.boundingRect(), self._image)
         to_pixels, visible = painter.transform(), self.viewRect()
         painter.resetTransform()
-        scale = painter.transform().inverted()[0]  # What is left is the screen's own scaling.
-        to_pixels *= scale
         painter.setFont(self._font)
         metrics, cell = painter.fontMetrics(), to_pixels.mapRect(QRectF(0, 0, 1, 1))
         if visible is None or cell.height() < metrics.height() - 4:
             return
+        if cell.height() > 3 * metrics.height():
+            font = QFont(self._font)
+            font.setPixelSize(round(1.1 * metrics.height()))
+            painter.setFont(font)
         for row, column, count in self._matrix.cells:
             if visible.contains(QPointF(column, row)) and metrics.horizontalAdvance(f"{count:,}") < cell.width():
-                strong = self._matrix.strength(row, count) > 0.62
-                painter.setPen(self._colours.paper if strong else self._colours.ink)
+                painter.setPen(self._dark if qGray(self._image.pixel(column, row)) > 125 else self._light)
                 box = to_pixels.mapRect(QRectF(column - 0.5, row - 0.5, 1, 1))
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, f"{count:,}")

@@ -85,7 +85,7 @@ class EvaluatePage(Page):
         self.save_report = button("Save report…", self._ask_for_report, "mdi6.file-document-outline")
         self.tools.addWidget(self.open_report)
         self.tools.addWidget(self.save_report)
-        self.set_primary("Use the model")
+        self.set_primary("Next")
 
         above = column(self.reporting, self.bar)
         above.setContentsMargins(MARGIN, 0, MARGIN, 12)

@@ -12,7 +12,7 @@ from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.project.leaderboard import SPEED_COLUMN, leaderboard, usable
 from modelbuilder.project.runs import RunRecord
 
-TABLE_ROWS = 6
+TABLE_ROWS = 7
 
 
 class ModelsTab(QWidget):
@@ -71,7 +71,7 @@ class ModelsTab(QWidget):
     def _show(self, run: RunRecord) -> None:
         in_use, winner = run.model(), run.model(run.winner)
         assert in_use and winner
-        reason = "which did best in training" if in_use is winner else f"your choice over {winner.name}"
+        reason = "the recommended model" if in_use is winner else f"your choice over {winner.name}"
         self.words.setText(f"In use: {in_use.name}, {reason}.")
         self.table.show_table(leaderboard(run, self._speeds))
         self.rival.clear()

@@ -13,7 +13,7 @@ from modelbuilder.gui.widgets.rows import ROOT, Index, Role, style_table
 from modelbuilder.scenarios.figures import Cell, Selection, Table
 
 ROW_HEIGHT = 4 * GRID
-WIDEST_COLUMN = 56 * GRID
+WIDEST_COLUMN, WIDEST_BEFORE_SENTENCES = 56 * GRID, 27 * GRID
 ROWS_MEASURED = 30
 _LEADING_NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?")
 _DISPLAY, _TOOLTIP, _ALIGNMENT = int(Role.DisplayRole), int(Role.ToolTipRole), int(Role.TextAlignmentRole)
@@ -60,7 +60,7 @@ class _Cells(QAbstractTableModel):
         if role == _ALIGNMENT:
             return self._alignment(index.column())
         text = self.text(index.row(), index.column())
-        return text if role == _DISPLAY else tooltip(text) if len(text) > 24 else None
+        return text if role == _DISPLAY else tooltip(text) if len(text) > 20 else None
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         if 0 <= column < len(self.table.headings):
@@ -80,6 +80,7 @@ class ResultTable(QTableView):
         """With `most_rows` it is as tall as its rows, up to so many."""
         super().__init__()
         self._most_rows = most_rows
+        self.natural_width = 0
         self.cells = _Cells(self)
         self.setModel(self.cells)
         style_table(self, "Table")
@@ -91,23 +92,34 @@ class ResultTable(QTableView):
     def show_table(self, table: Table) -> None:
         self.setAccessibleName(table.title)
         self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.setColumnHidden(len(self.cells.table.headings), False)
         self.cells.beginResetModel()
         self.cells.table, self.cells.order = table, list(range(len(table.rows)))
         self.cells.endResetModel()
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor if table.selections else Qt.CursorShape.ArrowCursor)
+        widths = self._widths(table)
+        self.natural_width = sum(widths) + 2 * GRID
+        # A few short columns and then sentences: those wrap, where anything else would scroll sideways.
+        wraps = 1 < len(widths) <= 5 and widths[-1] == WIDEST_COLUMN
+        if wraps:
+            widths = [*(min(width, WIDEST_BEFORE_SENTENCES) for width in widths[:-1]), WIDEST_BEFORE_SENTENCES]
+        for section, width in enumerate([*widths, 0]):
+            self.setColumnWidth(section, width)
+        self.setColumnHidden(len(widths), wraps)
+        self.setWordWrap(wraps)
+        row_height = ROW_HEIGHT + GRID if wraps else ROW_HEIGHT
+        self.verticalHeader().setDefaultSectionSize(row_height)
+        if self._most_rows:
+            self.setFixedHeight(min(len(table.rows), self._most_rows) * row_height + ROW_HEIGHT + 20)
+
+    def _widths(self, table: Table) -> list[int]:
         self.ensurePolished()
-        measure = self.fontMetrics().horizontalAdvance
+        measure, widths = self.fontMetrics().horizontalAdvance, []
         for section, heading in enumerate(table.headings):
             texts = [self.cells.text(row, section) for row in range(min(len(table.rows), ROWS_MEASURED))]
-            widths = [
-                measure(heading.title) * 1.1 + GRID,
-                *(measure(text[:120]) for text in sorted(texts, key=len)[-3:]),
-            ]
-            is_last = section == len(table.headings) - 1
-            self.setColumnWidth(section, min(round(max(widths)) + 3 * GRID, WIDEST_COLUMN * (2 if is_last else 1)))
-        self.setColumnWidth(len(table.headings), 0)
-        if self._most_rows:
-            self.setFixedHeight((min(len(table.rows), self._most_rows) + 1) * ROW_HEIGHT + 2 * GRID)
+            longest = [measure(text[:120]) for text in sorted(texts, key=len)[-3:]]
+            widths.append(min(max([round(measure(heading.title) * 1.1), *longest]) + 3 * GRID + 4, WIDEST_COLUMN))
+        return widths
 
     def update_column(self, table: Table, section: int) -> None:
         """Take up a table that differs in one column only. The selection stays."""

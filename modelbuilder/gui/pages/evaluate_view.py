@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QBoxLayout, QComboBox, QSizePolicy, QWidget
 
 from modelbuilder.gui import files
 from modelbuilder.gui.bridge import Lane, Reply
@@ -16,19 +16,23 @@ from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, button, clear, column, counted, group, label, panel, row
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.states import Busy, Empty
-from modelbuilder.scenarios.figures import Figure, Selection, shorten
+from modelbuilder.scenarios.figures import Figure, Selection, Table, shorten
 from modelbuilder.scenarios.views import SUMMARY, Choice, Thresholds, View, ViewKind
 
 TABLE_FILES = "CSV (*.csv);;Excel (*.xlsx);;Parquet (*.parquet)"
-CHART_HEIGHT, CHART_FRAME, LABEL_HEIGHT = 36 * GRID, 10 * GRID, 18
-TABLE_ROWS = 9
+CHART_HEIGHT, CHART_FRAME, LABEL_HEIGHT = 39 * GRID, 10 * GRID, 18
+PANEL_FRAME = 4 * GRID + 2
+TABLE_ROWS, NARROW_TABLE = 9, 54 * GRID
 
 
-def _height(figure: Figure) -> int:
+def _heights(figure: Figure) -> tuple[int, int]:
+    """The least and the most. A few bars need little room; anything else grows with the window."""
     labels = len(figure.y.labels or ())
     if figure.matrix or not labels:
-        return max(CHART_HEIGHT, CHART_FRAME + min(labels, 20) * LABEL_HEIGHT)
-    return min(CHART_FRAME + labels * 5 * GRID, max(CHART_HEIGHT, CHART_FRAME + labels * LABEL_HEIGHT))
+        return max(CHART_HEIGHT, CHART_FRAME + min(labels, 14) * LABEL_HEIGHT), 2 * CHART_HEIGHT
+    bars = max(labels, sum(len(series.x) for series in figure.series if series.kind == "bars"))
+    roomy = CHART_FRAME + 2 * GRID + bars * 4 * GRID
+    return min(roomy, CHART_HEIGHT), roomy
 
 
 class ViewTab(QWidget):
@@ -44,6 +48,10 @@ class ViewTab(QWidget):
         self._key: object = None
         self._option = 0
         self._views: dict[int, View] = {}
+        self._coming: View | None = None
+        self._coming_charts: list[Chart] = []
+        self._next_turn = QTimer(self, singleShot=True, interval=2)
+        self._next_turn.timeout.connect(self._prepare_more)
 
         self.words, self.note = label(look="verdict" if kind is SUMMARY else "heading"), label(look="muted")
         self.choice, self._choice_title = QComboBox(), label(look="muted", wrap=False)
@@ -54,11 +62,13 @@ class ViewTab(QWidget):
         self.busy = Busy(self._cancel if kind.slow else None)
         self.cards = Cards(session)
         self._content = column(spacing=2 * GRID)
-        header = row(spacing=2 * GRID)
-        header.addLayout(column(self.words, self.note, spacing=4), 1)
-        header.addLayout(column(row(self._choice_title, self.choice, self.save), STRETCH))
-        self._header = group(header)
-        self.setLayout(column(self._header, self.busy, self.cards, self._content, STRETCH, spacing=12))
+        headline = row(self.words, self._choice_title, self.choice, self.save)
+        headline.setStretch(0, 1)
+        self._header = group(column(headline, self.note, spacing=4))
+        layout = column(self._header, self.busy, self.cards, spacing=12)
+        layout.addLayout(self._content, 1000)
+        layout.addStretch(1)
+        self.setLayout(layout)
         self._clear()
 
     def refresh(self) -> None:
@@ -80,7 +90,7 @@ class ViewTab(QWidget):
     def _ask(self) -> None:
         if self._option in self._views:
             self._channel.cancel()
-            self._show(self._views[self._option])
+            self._prepare(self._views[self._option])
             return
         self.busy.start("Working it out")
         args = {"name": self._kind.name, "option": self._option, **data_args(self._session)}
@@ -89,7 +99,7 @@ class ViewTab(QWidget):
     def _answered(self, reply: Reply) -> None:
         if reply.ok:
             self._views[self._option] = View.model_validate(reply.result["view"])
-            self._show(self._views[self._option])
+            self._prepare(self._views[self._option])
         elif lacks_data(reply.diagnostics):
             advice = "It runs the model on the rows that it was trained with, and those are not at hand."
             self._offer_retry("mdi6.database-off-outline", "This view needs the training data", advice)
@@ -110,6 +120,7 @@ class ViewTab(QWidget):
         self._ask()
 
     def _clear(self) -> None:
+        self._drop_coming()
         self.view, self.charts = None, []
         self._header.hide()
         self.busy.hide()
@@ -120,8 +131,29 @@ class ViewTab(QWidget):
         self._option = option
         self._ask()
 
-    def _show(self, view: View) -> None:
-        self.view = view
+    def _prepare(self, view: View) -> None:
+        self._drop_coming()
+        self._coming = view
+        self._prepare_more()
+
+    def _prepare_more(self) -> None:
+        """One chart in each turn of the event loop, so that the window never stalls."""
+        view, ready = self._coming, self._coming_charts
+        assert view is not None
+        if len(ready) < len(view.figures):
+            ready.append(self._chart(view.figures[len(ready)]))
+            self._next_turn.start()
+        else:
+            self._coming_charts = []
+            self._show(view, ready)
+
+    def _drop_coming(self) -> None:
+        self._next_turn.stop()
+        while self._coming_charts:
+            self._coming_charts.pop().deleteLater()
+
+    def _show(self, view: View, charts: list[Chart]) -> None:
+        self.view, self.charts = view, charts
         self.busy.hide()
         clear(self._content)
         self.words.setText(view.words)
@@ -130,23 +162,40 @@ class ViewTab(QWidget):
         self.save.setVisible(self._kind.savable and view.table is not None)
         self._header.show()
         self.cards.show_diagnostics(unannounced(view.diagnostics))
-        self.charts = [self._chart(figure) for figure in view.figures]
         if view.thresholds:
             slider = ThresholdSlider(self._session, view.thresholds)
             slider.moved.connect(partial(self._show_threshold, view.thresholds))
             self._content.addWidget(slider)
             self._show_threshold(view.thresholds, view.thresholds.current)
+        results = column(spacing=2 * GRID)
         if self.charts:
-            self._content.addWidget(panel(row(*self.charts, spacing=3 * GRID)))
+            frame = panel(row(*self.charts, spacing=3 * GRID))
+            frame.setMaximumHeight(self.charts[0].maximumHeight() + PANEL_FRAME)
+            results.addWidget(frame, 1)
         if view.table:
-            table = ResultTable(TABLE_ROWS)
-            table.show_table(view.table)
-            table.selected.connect(self.selected)
-            self._content.addLayout(column(label(view.table.title, "strong"), table))
+            self._add_table(results, view.table)
+        self._content.addLayout(results, 1000)
+        self._content.addStretch(1)
+
+    def _add_table(self, results: QBoxLayout, record: Table) -> None:
+        """Beside a single chart if it is narrow, and otherwise below."""
+        table = ResultTable(TABLE_ROWS)
+        table.show_table(record)
+        table.selected.connect(self.selected)
+        if len(self.charts) == 1 and table.natural_width <= NARROW_TABLE:
+            results.setDirection(QBoxLayout.Direction.LeftToRight)
+            table.setMinimumSize(table.natural_width, 0)
+            table.setMaximumSize(table.natural_width, self.charts[0].maximumHeight() + PANEL_FRAME)
+            table.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Ignored)
+            results.addWidget(table)
+        else:
+            results.addLayout(column(label(record.title, "strong"), table))
 
     def _chart(self, figure: Figure) -> Chart:
-        chart = Chart()
-        chart.setFixedHeight(_height(figure))
+        chart = Chart(self)
+        least, most = _heights(figure)
+        chart.setMinimumHeight(least)
+        chart.setMaximumHeight(most)
         chart.show_figure(figure)
         chart.selected.connect(self.selected)
         return chart

@@ -25,7 +25,7 @@ class UsePage(Page):
         self.body.addWidget(self.try_it, 1)
         self.body.addWidget(self.file, 1)
         self.file.hide()
-        self.set_primary("Export the model")
+        self.set_primary("Next")
 
     def refresh(self) -> None:
         shown, hidden = (self.file, self.try_it) if self.bar.currentIndex() else (self.try_it, self.file)

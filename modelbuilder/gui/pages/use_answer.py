@@ -46,7 +46,7 @@ class Bars(QWidget):
             painter.setPen(QApplication.palette().text().color())
             for place, line in enumerate(self.lines):
                 top = place * LINE_HEIGHT
-                name = self.fontMetrics().elidedText(shorten(line.name, 100), Qt.TextElideMode.ElideMiddle, left - GRID)
+                name = self.fontMetrics().elidedText(shorten(line.name, 100), Qt.TextElideMode.ElideRight, left - GRID)
                 painter.drawText(QRectF(0, top, left, LINE_HEIGHT), middle, name)
                 painter.drawText(
                     QRectF(0, top, self.width(), LINE_HEIGHT), middle | Qt.AlignmentFlag.AlignRight, line.figure
@@ -56,7 +56,7 @@ class Bars(QWidget):
 
 
 def _show_probability(probability: float) -> str:
-    return "over 99%" if probability > 0.99 else "under 1%" if probability < 0.01 else f"{probability:.0%}"
+    return "over 99%" if probability > 0.995 else "under 1%" if probability < 0.01 else f"{probability:.0%}"
 
 
 class AnswerPanel(QFrame):

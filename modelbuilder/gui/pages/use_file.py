@@ -70,7 +70,7 @@ class FileTab(QWidget):
             more = f" and {len(names) - COLUMNS_NAMED:,} more" if len(names) > COLUMNS_NAMED else ""
             needed = ", ".join(names[:COLUMNS_NAMED]) + more
             label_name = shorten(run.label, 30)
-            self.needs.setText(f"It needs, in any order: {needed}. If it also has {label_name}, you get a score.")
+            self.needs.setText(f"Columns needed: {needed}. If it has {label_name} too, you also get a score.")
             self.probabilities.setVisible(run.classes is not None)
 
     def take(self, path: Path) -> None:
