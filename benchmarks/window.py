@@ -42,12 +42,13 @@ def main() -> None:
         "journeys", nargs="*", help=f"of {', '.join(JOURNEYS)}; open needs the project that train saves"
     )
     parser.add_argument("--keep", type=Path, help="a folder for the data and the project; data there is reused")
+    parser.add_argument("--repeats", type=int, default=1, help="of each journey; the median is shown")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.keep or Path(scratch)).resolve()
         write_data(folder)
         for journey in options.journeys or JOURNEYS:
-            trips = [travel(journey, folder) for _ in range(3 if journey in ("appear", "open") else 1)]
+            trips = [travel(journey, folder) for _ in range(options.repeats)]
             for name in trips[0]:
                 print(f"{name:64}{statistics.median(trip[name] for trip in trips) * 1000:8,.0f} ms", flush=True)
 

@@ -31,7 +31,7 @@ class Probe(QObject):
         timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer, interval=TICK_MILLISECONDS)
         timer.timeout.connect(self._ticked)
         timer.start()
-        window.start_page.viewport().installEventFilter(self)
+        window.start_page.widget().installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Paint:
@@ -44,7 +44,7 @@ class Probe(QObject):
         self._tick, self._longest = now, max(self._longest, now - self._tick)
 
     def wait(self, condition: Callable[[], Any]) -> None:
-        give_up = time.perf_counter() + 120
+        give_up = time.perf_counter() + 90
         while True:
             met, loop = condition(), QEventLoop()
             QTimer.singleShot(TICK_MILLISECONDS, loop.quit)
@@ -121,7 +121,7 @@ class Probe(QObject):
     def train(self) -> None:
         self.load("train", "10,000 x 15")
         with self.watched("Scenario, Check and Train, while the trainers warm up"):
-            self.session.edit({"label": "label", "training": {"seconds": 8}}, "Choose what to predict")
+            self.session.edit({"label": "label", "training": {"seconds": 6}}, "Choose what to predict")
             for step in (Step.SCENARIO, Step.CHECK, Step.TRAIN):
                 page = self.visit(step)
                 self.pause(2)
@@ -139,7 +139,7 @@ class Probe(QObject):
         with self.watched("the first seconds of scoring 1,000,000 rows"):
             page.take_drop(FOLDER / "long.csv")
             page.file.start.click()
-            self.pause(4)
+            self.pause(3)
 
     def open(self) -> None:
         self.pause(1)

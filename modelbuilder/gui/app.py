@@ -5,13 +5,14 @@ import sys
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.window import DISPLAY_UNUSABLE, NO_DISPLAY
+from modelbuilder.diagnostics.render import render
 from modelbuilder.worker import logs
 
 
 def main(project: str | None) -> int:
     """Run the wizard until it is closed, and return the exit status. `project` may also be data or an .mbconfig."""
-    if not _has_display():
-        return _refuse(NO_DISPLAY())
+    if problem := missing_display():
+        return _refuse(problem)
     try:
         from PySide6 import QtCore, QtWidgets
     except ImportError as error:
@@ -35,13 +36,12 @@ def main(project: str | None) -> int:
     return status
 
 
-def _has_display() -> bool:
-    if sys.platform in ("win32", "darwin"):
-        return True
-    needs_none = not os.environ.get("QT_QPA_PLATFORM", "xcb").startswith(("xcb", "wayland"))
-    return needs_none or any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY"))
+def missing_display() -> Diagnostic | None:
+    plugin = os.environ.get("QT_QPA_PLATFORM") or "xcb"
+    needs_one = sys.platform not in ("win32", "darwin") and plugin.startswith(("xcb", "wayland"))
+    return NO_DISPLAY() if needs_one and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")) else None
 
 
 def _refuse(problem: Diagnostic) -> int:
-    print(f"{problem.severity}[{problem.code}]: {problem.message}\n{problem.help}", file=sys.stderr, flush=True)
+    print(render(problem), file=sys.stderr, flush=True)
     return 1

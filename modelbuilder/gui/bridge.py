@@ -65,6 +65,9 @@ class Workers(QObject):
     def idle(self) -> bool:
         return not any(request.wanted for request in self._open)
 
+    def busy(self, lane: Lane) -> bool:
+        return any(request.wanted and request.lane is lane for request in self._open)
+
     def submit(
         self,
         lane: Lane,

@@ -95,6 +95,11 @@ class Commands(QObject):
                 self._file.close()
                 then()
 
+        def give_up() -> None:
+            self._session.workers.retire(Lane.OWN)
+            self._session.notify()
+            self.leave(then)
+
         def close_if(saved: bool) -> None:
             if saved or state.unnamed:
                 close()
@@ -107,6 +112,9 @@ class Commands(QObject):
             self._file.flush(lambda saved: self.leave(then))
         elif self._training.busy:
             self._stop_training_first(partial(self.leave, then))
+        elif self._session.workers.busy(Lane.OWN):
+            text = "An export, a report or a scored file is still being written. If you go on, it is not saved."
+            ask(self._window, "A file is not finished", text, {"Give it up": give_up}, cancel="Keep working")
         elif self._file.holds_unnamed_work:
             lost = "its settings and trained models" if state.runs else "its settings"
             text = f"This project has no name yet. If you discard it, {lost} are lost. Your data file is not touched."

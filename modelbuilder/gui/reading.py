@@ -1,17 +1,26 @@
 """Keeps what is known about the data (its first rows, columns, suggested scenario and findings) up to date."""
 
+import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject
 
-from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.gui.bridge import Event, Reply
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.state import Step, fingerprint
 from modelbuilder.project.freshness import data_changed, out_of_reach
 from modelbuilder.scenarios import SCENARIOS, Scenario
+
+_PROGRESS_SECONDS = 0.4
+_PASSING = ("worker-crashed", "out-of-memory", "internal-error")  # Failures that say nothing about the data.
+
+
+def _with_retry(diagnostic: Diagnostic) -> Diagnostic:
+    return diagnostic.model_copy(update={"fixes": [Fix(label="Try again", action="read-again")]})
 
 
 class Inquiry:
@@ -23,6 +32,7 @@ class Inquiry:
         self._kind, self._on_change = kind, on_change
         self._channel = session.channel(owner)
         self._key: object = None
+        self._told_at = 0.0
 
     @property
     def busy(self) -> bool:
@@ -49,12 +59,13 @@ class Inquiry:
         self._key = self.reply = self.progress = None
 
     def _answered(self, reply: Reply) -> None:
-        self.reply, self.progress = reply, None
+        offers = [_with_retry(each) if each.code in _PASSING else each for each in reply.diagnostics]
+        self.reply, self.progress = replace(reply, diagnostics=offers), None
         self._on_change()
 
     def _progressed(self, event: Event) -> None:
-        if event["type"] == "progress":
-            self.progress = event
+        if event["type"] == "progress" and time.monotonic() - self._told_at > _PROGRESS_SECONDS:
+            self.progress, self._told_at = event, time.monotonic()
             self._on_change()
 
 
@@ -74,8 +85,10 @@ class Reading(QObject):
         session.changed.connect(self._follow)
 
     @property
-    def busy(self) -> bool:
-        return self.profile.busy or self.suggestion.busy
+    def has_text(self) -> bool:
+        scenario = self.scenario
+        texts = (column["kind"] == "text" and column["role"] == "input" for column in self.columns)
+        return bool(self.columns) and (bool(scenario and scenario.needs_text) or any(texts))
 
     @property
     def columns(self) -> list[dict[str, Any]]:

@@ -1,7 +1,5 @@
-"""What belongs to the whole process and not to the window: hooks, signals, the theme, and late imports."""
+"""What belongs to the whole process and not to the window: hooks, signals and the theme."""
 
-import gc
-import importlib
 import signal
 import sys
 import threading
@@ -13,8 +11,8 @@ from PySide6.QtWidgets import QApplication
 
 from modelbuilder import __version__
 from modelbuilder.gui import preferences, theme
-from modelbuilder.gui.bridge import Lane
 from modelbuilder.gui.session import Session
+from modelbuilder.gui.warmup import warm_up
 from modelbuilder.gui.window import MainWindow
 from modelbuilder.locations import resource
 from modelbuilder.worker import logs
@@ -41,8 +39,7 @@ def open_window(app: QApplication, project: str | None) -> MainWindow:
     window.show()
     if project:
         window.commands.open_path(Path(project).absolute())
-    QTimer.singleShot(100, window, _preload)
-    window.session.workers.submit(Lane.QUICK, "data.warm", lambda reply: None)
+    warm_up(window.session)
     return window
 
 
@@ -67,17 +64,6 @@ def _leave_on_interrupt(window: MainWindow) -> None:
     heartbeat = QTimer(window)  # Python handles a signal only while it runs, and an idle window runs none.
     heartbeat.timeout.connect(lambda: None)
     heartbeat.start(250)
-
-
-def _preload() -> None:
-    """The chart library takes most of a second to import, which would freeze the first page that needs it."""
-
-    def load() -> None:
-        importlib.import_module("modelbuilder.gui.charts.chart")
-        gc.freeze()  # A full collection over every module's objects would stall the window.
-
-    sys.setswitchinterval(0.0005)  # Each call from Qt into Python waits this long for a busy thread.
-    threading.Thread(target=load, name="modelbuilder-preload", daemon=True).start()
 
 
 class _FinderOpens(QObject):

@@ -45,12 +45,18 @@ def colour(name: str) -> QColor:
 
 def icon(name: str, tone: str = "muted") -> QIcon:
     """For use while painting. An icon that is kept would not follow the theme: see `set_icon`."""
-    return qtawesome.icon(name, color=colour(tone), color_disabled=colour("faint"))
+    return _icon(name, tone, is_dark())
+
+
+@cache
+def _icon(name: str, tone: str, dark: bool) -> QIcon:
+    return qtawesome.icon(name, color=colours(dark)[tone], color_disabled=colours(dark)["faint"])
 
 
 def set_icon(button: QAbstractButton, name: str, tone: str = "muted") -> None:
-    button.setProperty("themedIcon", [name, tone])
-    button.setIcon(icon(name, tone))
+    if button.property("themedIcon") != [name, tone]:
+        button.setProperty("themedIcon", [name, tone])
+        button.setIcon(icon(name, tone))
 
 
 def apply_theme(mode: Mode) -> None:

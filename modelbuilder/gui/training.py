@@ -30,7 +30,6 @@ class Training(QObject):
         self.phase = Phase.IDLE
         self._session, self._file, self._reading = session, file, reading
         self._channel = session.channel(self, Lane.TRAINING)
-        self._warmed: object = None
         self._afterwards: list[Callable[[], object]] = []
         self._clear()
         session.replaced.connect(self._clear)
@@ -69,6 +68,7 @@ class Training(QObject):
         self.device: str | None = None
         self.gaps: list[float] = []  # The duality gaps of a trial that is still going on.
         self._gap_trial: object = None
+        self._warmed: object = None
 
     def _enter(self, phase: Phase) -> None:
         self.phase = phase
@@ -114,7 +114,7 @@ class Training(QObject):
 
     def _finished(self, reply: Reply) -> None:
         """Whatever happened, the project file has the finished trials."""
-        self.diagnostics, self._warmed = reply.diagnostics, None
+        self.diagnostics = reply.diagnostics
         self._session.change_runs("projects.open", lambda reply: self._end())
 
     def _end(self) -> None:

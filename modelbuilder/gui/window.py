@@ -19,6 +19,7 @@ from modelbuilder.gui.reading import Reading
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.sources import Sources
 from modelbuilder.gui.state import Step
+from modelbuilder.gui.tab_order import tab_in_reading_order
 from modelbuilder.gui.training import Training
 from modelbuilder.gui.widgets.basics import column, group, row
 from modelbuilder.gui.widgets.notices import Banner, Toast, Troubles
@@ -90,6 +91,10 @@ class MainWindow(QMainWindow):
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
             self.reading.notice_changes()
         super().changeEvent(event)
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        tab_in_reading_order(self.centralWidget())
+        return super().focusNextPrevChild(forwards)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -180,13 +185,14 @@ class MainWindow(QMainWindow):
             self._stack.removeWidget(page)
             page.deleteLater()
         self.troubles.dismiss()
-        for lane in (Lane.ANALYSIS, Lane.OWN):
+        for lane in (Lane.TRAINING, Lane.ANALYSIS, Lane.OWN):
             self.session.workers.retire(lane)
 
     def _act(self, action: str) -> None:
         """The actions that a Fix may name."""
         actions: dict[str, Callable[[], object]] = {
             "choose-label": lambda: self.session.go_to(Step.SCENARIO),
+            "read-again": self.reading.read_again,
             "relink": self.sources.relink,
             "connect": self.sources.confirm,
             "password": self.sources.connect_database,

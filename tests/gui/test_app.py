@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from modelbuilder.diagnostics.catalogue.window import NO_DISPLAY
+from modelbuilder.gui.app import missing_display
 from tests.support import found
 
 HEAVY = {"pandas", "pyarrow", "sklearn", "scipy", "numba", "lightgbm", "torch", "transformers", "onnx", "onnxruntime"}
@@ -47,7 +47,16 @@ def python(*args, **variables):
 def test_without_a_display_it_points_to_the_command_line(variables):
     ended = python("-m", "modelbuilder", **variables)
     assert ended.returncode == 1 and "Traceback" not in ended.stderr
-    assert found([NO_DISPLAY()], "no-display").code in ended.stderr and "modelbuilder --help" in ended.stderr
+    assert "no-display" in ended.stderr and "modelbuilder --help" in " ".join(ended.stderr.split())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_either_kind_of_session_is_a_display(monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
+        monkeypatch.delenv(name, raising=False)
+    assert found([missing_display()], "no-display")
+    monkeypatch.setenv("WAYLAND_DISPLAY", "wayland-0")
+    assert missing_display() is None
 
 
 def test_the_real_app_shows_every_page_and_loads_nothing_heavy(trained, pytestconfig):

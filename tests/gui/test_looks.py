@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
@@ -15,6 +16,7 @@ from PySide6.QtWidgets import (
 from modelbuilder.gui import preferences, theme
 from modelbuilder.gui.state import Step
 from modelbuilder.gui.widgets.basics import tooltip
+from tests.gui.driver import QUICKLY
 
 CONTROLS = (QAbstractButton, QAbstractItemView, QAbstractSpinBox, QComboBox, QLineEdit)
 
@@ -60,6 +62,25 @@ def test_every_page_fits_and_every_control_has_a_name_and_takes_the_keyboard(wiz
                 assert widget.focusPolicy() & Qt.FocusPolicy.TabFocus, (step, widget)
             if isinstance(widget, QLabel) and widget.text():
                 assert widget.textFormat() != Qt.TextFormat.AutoText, (step, widget.text())
+
+
+def test_from_the_start_page_to_training_by_keyboard_alone(wizard):
+    def tab_to(name):
+        for _ in range(60):
+            focused = wizard.window.focusWidget()
+            if focused in wizard.buttons(name):
+                return focused
+            QTest.keyClick(focused or wizard.window, Qt.Key.Key_Tab)
+        pytest.fail(f"Tab never reaches {name}")
+
+    QTest.keyClick(tab_to("Penguin species"), Qt.Key.Key_Return)
+    wizard.session.edit({"training": QUICKLY}, "Hurry")
+    for _ in range(3):
+        wizard.settle()
+        QTest.keyClick(tab_to("Next"), Qt.Key.Key_Return)
+    QTest.keyClick(tab_to("Advanced"), Qt.Key.Key_Space)
+    QTest.keyClick(wizard.window.focusWidget(), Qt.Key.Key_Tab)
+    assert wizard.window.focusWidget() is wizard.page.advanced.aim
 
 
 def test_the_theme_and_the_size_are_remembered(open_window):

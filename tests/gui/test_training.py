@@ -93,9 +93,11 @@ def test_advanced_options_reach_the_run(wizard, penguins):
     wizard.choose(options.method, "Keep groups apart")
     wizard.choose(options.split_column, "year")
     options.folds.setValue(3)
-    options.seed.setValue(11)
     wizard.click("Count every class equally")
-    wizard.click("Use the sdca trainer")  # The last one cannot be turned off.
+    wizard.click("Use the sdca trainer")
+    assert options.automatic.isChecked() and wizard.state.settings.training.trainers is None
+    wizard.click("Use the sdca trainer")
+    options.seed.setValue(11)
     wizard.train()
     training, validation = wizard.state.run.settings.training, wizard.state.run.settings.validation
     assert (training.seconds, training.seed, training.balance_classes, training.trainers) == (120, 11, True, ["sdca"])
@@ -106,7 +108,7 @@ def test_advanced_options_reach_the_run(wizard, penguins):
         3,
     )
     wizard.menu("Undo")
-    assert not options.balance.isChecked() and wizard.page.primary.text() == "Train"
+    assert options.seed.value() == 0 and wizard.page.primary.text() == "Train"
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ from modelbuilder.gui.bridge import Lane, Reply
 from modelbuilder.gui.dialogs.question import Dialog
 from modelbuilder.gui.reading import Inquiry, Reading
 from modelbuilder.gui.session import Session
-from modelbuilder.gui.state import fingerprint
 from modelbuilder.gui.widgets.basics import button, label, shortened, size_in_words
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.states import Busy
@@ -32,10 +31,9 @@ class Downloads(QObject):
         return self._waiting is not None
 
     def look_ahead(self) -> None:
-        state, scenario = self._session.state, self._reading.scenario
-        settings = state.settings
-        possible = bool(scenario and scenario.needs_text and self._reading.columns and not settings.training.offline)
-        self._needed.follow((fingerprint(settings), state.data_hash, possible), possible, settings=settings)
+        state = self._session.state
+        possible = self._reading.has_text and not state.settings.training.offline
+        self._needed.follow((state.settings, state.data_hash, possible), possible, settings=state.settings)
 
     def settle(self, then: Then) -> None:
         """Call `then` once training can start without fetching anything unasked."""
@@ -51,8 +49,7 @@ class Downloads(QObject):
         if self._waiting is None:
             return
         self.look_ahead()
-        scenario = self._reading.scenario
-        if self._needed.busy or ((scenario is None or scenario.needs_text) and self._reading.busy):
+        if self._needed.busy or self._reading.profile.busy:
             return
         then, self._waiting, needed = self._waiting, None, self._needed.result
         if needed.get("name"):
@@ -70,7 +67,6 @@ class DownloadDialog(Dialog):
         self._channel = session.channel(self, Lane.OWN)
         self._busy, self.cards = Busy(), Cards(session)
         self._download = button("Download", self._fetch, look="primary")
-        self._download.setDefault(True)
         amount = size_in_words(size) if size else "of unknown size"
         what = f"Text is understood best with a pretrained model. {shortened(name, 100)} ({amount}) would be fetched "
         self.body.addWidget(label(what + "from Hugging Face, once, and kept for all your projects."))
@@ -79,6 +75,7 @@ class DownloadDialog(Dialog):
         self.body.addWidget(self.cards)
         for choice in (button("Cancel", self.reject), button("Train without it", self._do_without), self._download):
             self.buttons.addWidget(choice)
+        self._download.setFocus()
         self.finished.connect(lambda: self._channel.cancel())
 
     def _fetch(self) -> None:

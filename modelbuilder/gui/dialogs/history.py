@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
+import shiboken6
 from PySide6.QtWidgets import QWidget
 
 from modelbuilder.gui.bridge import Reply
@@ -14,7 +15,7 @@ from modelbuilder.gui.session import Session
 from modelbuilder.gui.sources import source_name
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.training import Training
-from modelbuilder.gui.widgets.basics import STRETCH, button, counted, label, line_edit, row, shortened, size_in_words
+from modelbuilder.gui.widgets.basics import button, counted, label, line_edit, row, shortened, size_in_words
 from modelbuilder.gui.widgets.table import WordsTable
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
@@ -78,9 +79,11 @@ class HistoryDialog(Dialog):
         self.shrink = button("Make the file smaller…", self._ask_to_shrink)
         self.body.addWidget(label("Every run is kept. Select two or three to compare them.", "muted"))
         self.body.addWidget(self.runs, 2)
-        self.body.addLayout(row(self.name, STRETCH, self.restore, self.delete))
+        self.body.addLayout(row(label("Name", "muted", wrap=False), self.name, self.restore, self.delete))
         self.body.addWidget(self.compared, 3)
+        self.outcome = label(look="muted", wrap=False)
         self.buttons.insertWidget(0, self.shrink)
+        self.buttons.insertWidget(1, self.outcome)
         self.buttons.addWidget(button("Close", self.accept, look="primary"))
         self.resize(self.minimumWidth(), min(82 * GRID, self.screen().availableSize().height() - 6 * GRID))
 
@@ -155,11 +158,10 @@ class HistoryDialog(Dialog):
 
     def _ask_to_shrink(self) -> None:
         text = "Each run keeps its best model and the one you chose. Its other models can no longer be chosen."
-        drop = partial(self._session.change_runs, "projects.drop_weights", partial(_announce_size, self._session))
+        drop = partial(self._session.change_runs, "projects.drop_weights", self._shrunk)
         ask(self, "Drop the models that are not in use?", text, {"Drop them": drop})
 
-
-def _announce_size(session: Session, reply: Reply) -> None:
-    if reply.ok:
-        before, after = (size_in_words(reply.result[name]) for name in ("bytes_before", "bytes_after"))
-        session.announced.emit(f"The project went from {before} to {after}")
+    def _shrunk(self, reply: Reply) -> None:
+        if reply.ok and shiboken6.isValid(self):  # The dialog may have been closed meanwhile.
+            before, after = (size_in_words(reply.result[name]) for name in ("bytes_before", "bytes_after"))
+            self.outcome.setText(f"The project went from {before} to {after}.")

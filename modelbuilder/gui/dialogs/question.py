@@ -4,8 +4,10 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
+from modelbuilder.gui.tab_order import tab_in_reading_order
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, button, column, label, row
 
@@ -25,14 +27,24 @@ class Dialog(QDialog):
         layout.setContentsMargins(3 * GRID, 3 * GRID, 3 * GRID, 2 * GRID)
         self.setLayout(layout)
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter in a field ends the edit, and presses no button."""
+        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            super().keyPressEvent(event)
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        tab_in_reading_order(self)
+        return super().focusNextPrevChild(forwards)
+
 
 def ask(
     parent: QWidget, title: str, text: str, answers: Mapping[str, Callable[[], object]], cancel: str = "Cancel"
 ) -> Dialog:
-    """The first answer is the default. Cancelling, or Esc, calls none of them."""
+    """Of several answers the first has the focus. A lone one confirms a loss, so there Cancel has it."""
     dialog = Dialog(parent, title)
     dialog.body.addWidget(label(text))
-    dialog.buttons.addWidget(button(cancel, dialog.reject))
+    focused = button(cancel, dialog.reject)
+    dialog.buttons.addWidget(focused)
 
     def answer(action: Callable[[], object]) -> None:
         dialog.accept()
@@ -41,8 +53,8 @@ def ask(
     for place, (words, action) in reversed(list(enumerate(answers.items()))):
         choice = button(words, partial(answer, action), look="" if place else "primary")
         dialog.buttons.addWidget(choice)
-        if place == 0:
-            choice.setDefault(True)
-            choice.setFocus()
+        if len(answers) > 1:
+            focused = choice
+    focused.setFocus()
     dialog.open()
     return dialog

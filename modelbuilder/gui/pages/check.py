@@ -8,7 +8,7 @@ from modelbuilder.gui.pages.base import Page
 from modelbuilder.gui.reading import Reading
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.widgets.basics import ElidedLabel, Glyph, button, clear, column, counted, label, panel, row
-from modelbuilder.gui.widgets.states import Busy, Verdict
+from modelbuilder.gui.widgets.states import Busy, Unread, Verdict
 
 
 class CheckPage(Page):
@@ -21,7 +21,8 @@ class CheckPage(Page):
         self.body.insertWidget(0, self._busy)
         self.body.insertWidget(1, self.verdict)
         self.body.insertWidget(2, self.applied)
-        self.body.addStretch(1)
+        self._blank = Unread()
+        self.body.addWidget(self._blank, 1)
 
     def refresh(self) -> None:
         reading = self._reading
@@ -32,6 +33,7 @@ class CheckPage(Page):
         self.cards.show_diagnostics(reply.diagnostics if reply else [])
         if reply:
             self._show_verdict(reply)
+        self._blank.refresh(False, reading.obstacle is not None)
         self._show_fixes(self.session.fixes_in_force())
         self.hint.setText("Checking again…" if busy and reply else "")
         self.set_primary("Next", enabled=reply is not None and reply.ok and not busy)

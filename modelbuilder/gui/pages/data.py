@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QTabWidget, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QTabWidget
 
 from modelbuilder.gui.pages.base import Page
 from modelbuilder.gui.pages.data_columns import ColumnEditor
@@ -15,7 +15,7 @@ from modelbuilder.gui.widgets.basics import STRETCH, ElidedLabel, Glyph, button,
 from modelbuilder.gui.widgets.columns import ProfileHeader
 from modelbuilder.gui.widgets.fields import Menu
 from modelbuilder.gui.widgets.rows import RowsTable
-from modelbuilder.gui.widgets.states import Busy, Empty
+from modelbuilder.gui.widgets.states import Busy, Empty, Unread
 
 
 class DataPage(Page):
@@ -56,7 +56,7 @@ class DataPage(Page):
         self.tabs.setCurrentIndex(1 if session.state.view.get("data tab") == 1 else 0)
         self.tabs.currentChanged.connect(lambda place: session.remember("data tab", place))
         self._header.sectionDoubleClicked.connect(self._edit_column)
-        self._blank = QWidget()
+        self._blank = Unread()
 
         self.body.insertWidget(0, self._summary)
         self.body.insertWidget(1, self.format_bar)
@@ -72,7 +72,7 @@ class DataPage(Page):
         self._summary.setVisible(source is not None)
         self.format_bar.setVisible(source is not None and bool(state.view.get("format")))
         self.tabs.setVisible(bool(preview))
-        self._blank.setVisible(source is not None and not preview)
+        self._blank.refresh(source is None or bool(preview), reading.obstacle is not None)
         found = reading.profile.diagnostics if reading.profile.reply else reading.preview.diagnostics
         self.cards.show_diagnostics([each for each in found if each.severity != "note"])
         if source is None:
@@ -91,11 +91,9 @@ class DataPage(Page):
         self.format_bar.refresh(detected)
         self._show_parts(detected)
         self._show_tables(preview, profile)
-        if reading.preview.busy:
-            self._busy.start("Opening the data")
-        else:
-            self._busy.hide()
-        self.hint.setText("Reading every row…" if reading.profile.busy else "")
+        self._busy.track(reading.preview.busy, "Opening the data", None)
+        fraction = (reading.profile.progress or {}).get("fraction")
+        self.hint.setText(f"Reading every row… {f'{fraction:.0%}' if fraction else ''}" if reading.profile.busy else "")
         self.set_primary("Next", enabled=not state.data_failed)
 
     def _detected(self) -> dict[str, Any]:

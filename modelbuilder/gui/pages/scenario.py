@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QItemSelectionModel
-from PySide6.QtWidgets import QAbstractItemView, QWidget
+from PySide6.QtWidgets import QAbstractItemView
 
 from modelbuilder.gui.pages.base import Page
 from modelbuilder.gui.reading import Reading
@@ -11,7 +11,7 @@ from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, column, group, label, row, shortened
 from modelbuilder.gui.widgets.columns import ColumnsTable
-from modelbuilder.gui.widgets.states import Busy
+from modelbuilder.gui.widgets.states import Busy, Unread
 from modelbuilder.gui.widgets.tile import Tile
 from modelbuilder.scenarios import SCENARIOS
 
@@ -30,7 +30,7 @@ class ScenarioPage(Page):
         }
         for tile in self.tiles.values():
             tile.setCheckable(True)
-        self.why, self._busy, self._blank = label(look="muted"), Busy(), QWidget()
+        self.why, self._busy, self._blank = label(look="muted"), Busy(), Unread()
 
         sides = row(spacing=3 * GRID)
         sides.addLayout(column(label("Column to predict", "heading"), self.table.search, self.table), 4)
@@ -43,7 +43,7 @@ class ScenarioPage(Page):
     def refresh(self) -> None:
         reading, target = self._reading, self._target()
         self._content.setVisible(bool(reading.columns))
-        self._blank.setVisible(not reading.columns)
+        self._blank.refresh(bool(reading.columns), reading.obstacle is not None)
         self._busy.track(reading.profile.busy and not reading.columns, "Reading the data", reading.profile.progress)
         found = reading.suggestion.diagnostics or reading.profile.diagnostics
         self.cards.show_diagnostics([each for each in found if each.severity == "error"])
@@ -82,7 +82,7 @@ class ScenarioPage(Page):
             self.session.edit(patch, "Choose what to predict")
 
     def _choose_scenario(self, name: str) -> None:
-        if self._reading.scenario is SCENARIOS[name] and not self._reading.busy:
+        if self._reading.scenario is SCENARIOS[name] and not self._reading.suggestion.busy:
             self.refresh()  # Nothing changes, so no result should turn stale.
             return
         patch: dict[str, object] = {"scenario": name, "label": self._target()}

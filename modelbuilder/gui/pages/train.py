@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from modelbuilder.gui.pages.train_results import Results
 
 _REDRAW_MILLISECONDS = 120
+_SETTLED_MILLISECONDS = 300
 
 
 class TrainPage(Page):
@@ -52,6 +53,7 @@ class TrainPage(Page):
         self._cooling.timeout.connect(self._redraw_if_due)
         self._due = False
         training.progressed.connect(self._progressed)
+        QTimer.singleShot(_SETTLED_MILLISECONDS, self, self._results)  # Now, and not once the trainers fill the cores.
 
     def refresh(self) -> None:
         state, training = self.session.state, self._training
@@ -143,7 +145,8 @@ class TrainPage(Page):
         elif run.status == "running":
             self.verdict.say("warning", words, "This run was cut short. Its finished trials are safe: Train longer.")
         else:
-            self.verdict.say("success", words, f"{model.name}. {run.validation}")
+            useless = any(finding.code == "no-better-than-guessing" for finding in run.findings)
+            self.verdict.say("warning" if useless else "success", words, f"{model.name}. {run.validation}")
 
     def _summary(self, run: RunRecord) -> str:
         devices = {self._training.device, *(trial.info.get("device") for trial in run.trials)} - {None}
@@ -156,7 +159,9 @@ class TrainPage(Page):
             from modelbuilder.gui.pages.train_results import Results
 
             self.results = Results()
+            self.results.hide()
             self.body.addWidget(self.results, 1)
+            self.results.ensurePolished()
         return self.results
 
     def _progressed(self) -> None:

@@ -78,6 +78,8 @@ class AdvancedOptions(QWidget):
         self.test_file = button("", self._toggle_test_file)
         self.test_file.setAccessibleName("Test file")
         self.test_file.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.automatic = QCheckBox("Choose for me")
+        self.automatic.clicked.connect(self._toggle_automatic)
         self.trainers = {name: QCheckBox(name) for name in TRAINERS}
         for name, box in self.trainers.items():
             box.setAccessibleName(f"Use the {name} trainer")
@@ -92,7 +94,9 @@ class AdvancedOptions(QWidget):
             grid.addLayout(titled(field), *divmod(place, _PER_LINE))
             grid.setColumnStretch(place % _PER_LINE, 1)
         self._language = group(row(titled(self.encoder), column(STRETCH, self.offline), spacing=12))
-        trainers = row(label("Trainers", "small", wrap=False), *self.trainers.values(), STRETCH, spacing=2 * GRID)
+        trainers = row(
+            label("Trainers", "small", wrap=False), self.automatic, *self.trainers.values(), STRETCH, spacing=2 * GRID
+        )
         trainers.addWidget(self.balance)
         self.setLayout(column(panel(grid, self._language, trainers, spacing=12)))
 
@@ -115,19 +119,20 @@ class AdvancedOptions(QWidget):
         for field in (*numbers, self.balance, self.encoder, self.offline):
             field.refresh()
         self.balance.setVisible(settings.training.balance_classes or bool(scenario and scenario.target == "classes"))
-        self._language.setVisible(bool(scenario and scenario.needs_text))
+        self._language.setVisible(self._reading.has_text)
         test = settings.validation.test_source
         self.test_file.setText(f"Remove {literal(shortened(source_name(test), 18))}" if test else "Choose a file…")
         for name, box in self.trainers.items():
-            box.setChecked(name in (settings.training.trainers or TRAINERS))
+            box.setChecked(name in (settings.training.trainers or ()))
+        self.automatic.setChecked(not settings.training.trainers)
 
     def _choose_trainers(self) -> None:
         chosen = [name for name, box in self.trainers.items() if box.isChecked()]
-        if chosen:
-            named = None if len(chosen) == len(TRAINERS) else chosen
-            self._session.edit({"training": {"trainers": named}}, "Choose trainers")
-        else:
-            self.refresh()
+        self._session.edit({"training": {"trainers": chosen or None}}, "Choose trainers")
+
+    def _toggle_automatic(self) -> None:
+        named = None if self.automatic.isChecked() else [TRAINERS[0]]
+        self._session.edit({"training": {"trainers": named}}, "Choose trainers")
 
     def _toggle_test_file(self) -> None:
         if self._session.state.settings.validation.test_source:

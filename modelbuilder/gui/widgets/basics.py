@@ -43,7 +43,7 @@ def button(text: str, action: Callable[[], object], icon: str | None = None, loo
     """Looks: "primary" (one to a page or dialog), "quiet" (no frame)."""
     made = QPushButton(without_mnemonic(text))
     made.setProperty("look", look)
-    made.setAutoDefault(False)
+    made.setAutoDefault(True)  # So that Enter presses the button that has the focus.
     made.setCursor(Qt.CursorShape.PointingHandCursor)
     made.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
     made.clicked.connect(lambda: action())

@@ -23,6 +23,7 @@ KINDS = {
     "id": ("Id", "mdi6.key-outline"),
 }
 ROLES = {"input": "Input", "ignore": "Left out", "label": "To predict"}
+_ROLES_ANSWERED = {int(each) for each in (Role.DisplayRole, Role.ToolTipRole, Role.DecorationRole, Role.ForegroundRole)}
 _WIDTHS = {"Column": 25, "Kind": 15, "Role": 13, "Missing": 11, "Distinct": 11, "Shape": 14, "Values": 20}
 
 
@@ -69,6 +70,8 @@ class ColumnsModel(QAbstractTableModel):
         return self.headings[section] if orientation == Qt.Orientation.Horizontal and role == Role.DisplayRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role not in _ROLES_ANSWERED:
+            return None
         column, heading = self.columns[index.row()], self.headings[index.column()]
         if role == Role.DisplayRole:
             return self._words(column, heading)
@@ -125,7 +128,7 @@ class ColumnsTable(QTableView):
 
     def show_columns(self, columns: list[Column], rows: int, label: str | None) -> None:
         self.listed.rows, self.listed.label = rows, label
-        if columns is not self._all:
+        if columns is not self._all and (columns or self._all):
             self._all = columns
             self._narrow()
         self.viewport().update()
@@ -172,7 +175,6 @@ class ProfileHeader(QHeaderView):
         self._table = table
         self._by_name: dict[str, Column] = {}
         self._rows = 0
-        self.setStretchLastSection(True)
         self.setSectionsClickable(True)
         self.setDefaultSectionSize(18 * GRID)
 

@@ -24,7 +24,7 @@ _DISPLAY, _BACKGROUND, _TOOLTIP = int(Role.DisplayRole), int(Role.BackgroundRole
 _CELLS_PER_BLOCK = 20_000
 _BLOCKS_KEPT = 40
 _LONGEST_CELL = 300
-_COLUMNS_MEASURED = 100
+_MOST_COLUMNS_FITTED = 150
 _MOST_CELLS_COPIED = 100_000
 
 
@@ -79,10 +79,10 @@ class RowsModel(QAbstractTableModel):
         return held[1][section - len(self.extra)] if held else ""
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        if orientation == Qt.Orientation.Horizontal and role in (Role.DisplayRole, Role.ToolTipRole):
-            return self.heading(section) if role == Role.DisplayRole else tooltip(self.heading(section))
-        if role != Role.DisplayRole:
+        if role not in (_DISPLAY, _TOOLTIP):
             return None
+        if orientation == Qt.Orientation.Horizontal:
+            return self.heading(section) if role == _DISPLAY else tooltip(self.heading(section))
         if self.row_numbers is not None:
             return str(self.row_numbers[section])
         return str(self._rows[section][0]) if section in self._rows else ""
@@ -215,10 +215,13 @@ class RowsTable(QTableView):
     def _fit_columns(self) -> None:
         rows, measure = self.rows, self.fontMetrics().horizontalAdvance
         widest = 60 * GRID if rows.columnCount() <= 5 else 32 * GRID
-        for section in range(min(rows.columnCount(), _COLUMNS_MEASURED)):
+        few = rows.columnCount() <= _MOST_COLUMNS_FITTED  # Each change of width makes Qt visit every column.
+        self.horizontalHeader().setStretchLastSection(False)
+        for section in range(rows.columnCount() if few else 0):
             texts = [rows.heading(section) + "  ", *(rows.cell(row, section) for row in range(min(rows.count, 20)))]
             width = max(measure(text[:100]) for text in sorted(texts, key=len)[-3:])
             self.setColumnWidth(section, max(self.narrowest, min(width + 4 * GRID, widest)))
+        self.horizontalHeader().setStretchLastSection(few)
         QTimer.singleShot(0, self, self._show_marked)
 
     def _show_marked(self) -> None:

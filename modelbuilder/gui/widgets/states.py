@@ -68,6 +68,20 @@ class Empty(QWidget):
         self.setLayout(layout)
 
 
+class Unread(QWidget):
+    """Takes up the room of a page's content while there is none, and says so if the data is out of reach."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        advice = "This page fills in once it can be read. Trained models still work without it."
+        self.notice = Empty("mdi6.link-variant-off", "The data is out of reach", advice)
+        self.setLayout(column(self.notice))
+
+    def refresh(self, has_content: bool, out_of_reach: bool) -> None:
+        self.setVisible(not has_content)
+        self.notice.setVisible(out_of_reach)
+
+
 class Verdict(QFrame):
     """The answer in words, ahead of any picture or table."""
 

@@ -13,6 +13,7 @@ class Tile(QPushButton):
     def __init__(self, icon: str, title: str, words: str, action: Callable[[], object], footnote: str = "") -> None:
         super().__init__()
         self.setProperty("look", "tile")
+        self.setAutoDefault(True)
         self.setAccessibleName(title)
         self.setAccessibleDescription(words)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
