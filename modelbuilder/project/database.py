@@ -1,13 +1,11 @@
-"""The SQLite file under a project: what it holds, how it is recognised, and what its errors mean."""
+"""The SQLite file under a project: how it is recognised, opened and copied, and what its errors mean."""
 
-import json
 import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 from pydantic import ValidationError
@@ -16,24 +14,11 @@ from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue import projects as problems
 from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND, WRITE_FAILED
 from modelbuilder.diagnostics.catalogue.reading import FILE_UNREADABLE
+from modelbuilder.project import tables
 from modelbuilder.project.outputs import Staging, check_output, hidden_sibling, whole_file
-from modelbuilder.project.runs import RunRecord
-from modelbuilder.project.settings import Settings
+from modelbuilder.project.tables import APPLICATION_ID, DamageError, format_version
 
-APPLICATION_ID = int.from_bytes(b"MBPJ")
 BUSY_SECONDS = 30
-
-# The statements of step N turn format N into format N + 1. A step is never edited once it has been released.
-MIGRATIONS: list[tuple[str, ...]] = [
-    (
-        "CREATE TABLE documents (name TEXT PRIMARY KEY, json TEXT NOT NULL) STRICT",
-        "CREATE TABLE runs (id INTEGER PRIMARY KEY AUTOINCREMENT, json TEXT NOT NULL) STRICT",
-        "CREATE TABLE arrays (run INTEGER, collection TEXT, name TEXT, dtype TEXT NOT NULL, shape TEXT NOT NULL, "
-        "hash TEXT NOT NULL, PRIMARY KEY (run, collection, name)) STRICT",
-        "CREATE TABLE embedded (source TEXT, name TEXT, hash TEXT NOT NULL, PRIMARY KEY (source, name)) STRICT",
-        "CREATE TABLE chunks (hash TEXT, position INTEGER, bytes BLOB NOT NULL, PRIMARY KEY (hash, position)) STRICT",
-    )
-]
 
 _WRITE_REASONS = {
     sqlite3.SQLITE_FULL: "the disk is full",
@@ -45,26 +30,6 @@ _WRITE_REASONS = {
 _BROKEN = "part of it is missing or overwritten"
 
 
-class DamageError(Exception):
-    """SQLite reads the file, but what it holds is not what we wrote."""
-
-
-def format_version() -> int:
-    return len(MIGRATIONS)
-
-
-def parsed(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (TypeError, ValueError, RecursionError) as error:
-        raise DamageError("a record in it cannot be read") from error
-
-
-def stored_settings(sql: sqlite3.Connection) -> Settings:
-    row = sql.execute("SELECT json FROM documents WHERE name = 'settings'").fetchone()
-    return Settings.model_validate(row and parsed(row[0]))
-
-
 class Database:
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path = path
@@ -74,7 +39,7 @@ class Database:
     @classmethod
     def in_memory(cls, path: Path) -> "Database":
         """An empty project, to be copied to `path`."""
-        return cls(path, _empty(format_version()))
+        return cls(path, tables.empty(format_version()))
 
     @classmethod
     def open(cls, path: Path, write: bool) -> "Database":
@@ -92,10 +57,7 @@ class Database:
         with self.transaction() as sql:
             version = sql.execute("PRAGMA user_version").fetchone()[0]
             _check_version(self.path, version)
-            # Views and triggers are code of a kind, so a file may hold exactly our tables and nothing else.
-            with closing(_empty(version)) as expected:
-                if _definitions(sql) != _definitions(expected):
-                    raise DamageError("its tables are not those of a project")
+            tables.check(sql, version)
         if write:
             self._check_pages()
         if version < format_version():
@@ -114,7 +76,7 @@ class Database:
             with closing(self.connection):
                 self.connection = self.temporary_copy(self.path).connection
         with self.transaction(write=True) as sql:
-            _migrate(sql, version, format_version())
+            tables.migrate(sql, version, format_version())
 
     def check(self) -> None:
         """Reads the whole file. Opening for writing does this too."""
@@ -123,13 +85,12 @@ class Database:
 
     def _check_records(self) -> None:
         with self.transaction() as sql:
-            stored_settings(sql)
-            for (text,) in sql.execute("SELECT json FROM runs"):
-                RunRecord.model_validate(parsed(text))
+            tables.stored_settings(sql)
+            tables.stored_runs(sql)
 
     def _check_pages(self) -> None:
         with self.transaction() as sql:
-            if sql.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            if sql.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
                 raise DamageError(_BROKEN)
 
     @contextmanager
@@ -187,25 +148,6 @@ def _connect(path: Path | None) -> sqlite3.Connection:
     connection.execute("PRAGMA cell_size_check = ON")
     connection.execute("PRAGMA secure_delete = FAST")
     return connection
-
-
-def _empty(version: int) -> sqlite3.Connection:
-    connection = sqlite3.connect(":memory:", isolation_level=None)
-    connection.execute("PRAGMA auto_vacuum = FULL")  # Deleting shrinks the file, with no need of room for a copy.
-    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-    _migrate(connection, 0, version)
-    return connection
-
-
-def _migrate(sql: sqlite3.Connection, start: int, end: int) -> None:
-    for step in MIGRATIONS[start:end]:
-        for statement in step:
-            sql.execute(statement)
-    sql.execute(f"PRAGMA user_version = {end}")
-
-
-def _definitions(sql: sqlite3.Connection) -> set[tuple[str, str]]:
-    return set(sql.execute("SELECT name, sql FROM sqlite_master"))
 
 
 def _check_header(path: Path) -> None:

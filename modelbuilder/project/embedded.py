@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path, PureWindowsPath
@@ -13,8 +13,8 @@ from sqlite3 import Connection
 
 from modelbuilder.locations import user_folder
 from modelbuilder.project.blobs import CHUNK_BYTES, put_blob, read_blob
-from modelbuilder.project.database import DamageError
 from modelbuilder.project.outputs import whole_folder
+from modelbuilder.project.tables import DamageError, put
 
 UNPACKED_LIFE_SECONDS = 30 * 24 * 3600
 
@@ -26,14 +26,19 @@ def sources(sql: Connection) -> list[str]:
 def embed(sql: Connection, source: str, path: Path) -> None:
     """Copy the file or folder at `path`, as the stand-in for the stored path `source`."""
     files = sorted(file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]
-    names = {file: file.relative_to(path.parent).as_posix() for file in files}
-    rows = [(source, name, put_blob(sql, partial(_chunks, file))) for file, name in names.items()]
     remove(sql, source)
-    sql.executemany("INSERT INTO embedded VALUES (?, ?, ?)", rows)
+    for file in files:
+        put(sql, "embedded", source, file.relative_to(path.parent).as_posix(), put_blob(sql, partial(_chunks, file)))
 
 
 def remove(sql: Connection, source: str) -> None:
     sql.execute("DELETE FROM embedded WHERE source = ?", (source,))
+
+
+def rename(sql: Connection, new_sources: Mapping[str, str]) -> None:
+    """All at once, since one copy's new name may be another's old one."""
+    for source, name, digest in sql.execute("DELETE FROM embedded RETURNING source, name, hash").fetchall():
+        put(sql, "embedded", new_sources[source], name, digest)
 
 
 def unpacked_path(sql: Connection, source: str) -> Path:

@@ -12,10 +12,11 @@ from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue.general import WRITE_FAILED
 from modelbuilder.diagnostics.catalogue.projects import NO_MODEL, NO_SUCH_RUN
 from modelbuilder.project import blobs, embedded, links
-from modelbuilder.project.database import Database, parsed, stored_settings
+from modelbuilder.project.database import Database
 from modelbuilder.project.outputs import Staging, check_output, hidden_sibling
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
+from modelbuilder.project.tables import parsed, put, stored_runs, stored_settings
 
 if TYPE_CHECKING:
     import numpy as np
@@ -59,7 +60,7 @@ class Project:
 
     def save_document(self, name: str, value: Any) -> None:
         with self.transaction(write=True) as sql:
-            sql.execute("INSERT OR REPLACE INTO documents VALUES (?, ?)", (name, json.dumps(value)))
+            put(sql, "documents", name, json.dumps(value))
 
     def settings(self) -> Settings:
         with self.transaction() as sql:
@@ -75,7 +76,7 @@ class Project:
     def runs(self) -> list[RunRecord]:
         """Oldest first."""
         with self.transaction() as sql:
-            return [self._record(text) for (text,) in sql.execute("SELECT json FROM runs ORDER BY id").fetchall()]
+            return [links.run_with_paths(run, self._found) for run in stored_runs(sql)]
 
     def run(self, run_id: int | None = None) -> RunRecord:
         """By default the current run or, if that came to nothing, the latest that has a model."""
@@ -102,8 +103,7 @@ class Project:
             if not sql.execute("SELECT 1 FROM runs WHERE id = ?", (run.id,)).fetchone():
                 self.save_document("current_run", run.id)
                 self._refresh_copies()
-            stored = links.run_with_paths(run, self._stored)
-            sql.execute("INSERT OR REPLACE INTO runs VALUES (?, ?)", (run.id, json.dumps(stored.model_dump())))
+            _put_run(sql, links.run_with_paths(run, self._stored))
             replaced = 0
             for group, members in (arrays or {}).items():
                 replaced += sql.execute("DELETE FROM arrays WHERE run = ? AND collection = ?", (run.id, group)).rowcount
@@ -120,7 +120,7 @@ class Project:
             if not sql.execute("DELETE FROM runs WHERE id = ?", (run_id,)).rowcount:
                 raise NO_SUCH_RUN.error(path=self.path, run=run_id)
             sql.execute("DELETE FROM arrays WHERE run = ?", (run_id,))
-            blobs.drop_unused_blobs(sql)
+            self._drop_unused()
 
     def keeps_data(self) -> bool:
         return bool(self.document("keeps_data"))
@@ -144,12 +144,9 @@ class Project:
 
             with copy.transaction(write=True) as sql:
                 copy.save_document("settings", links.with_paths(stored_settings(sql), rebased).model_dump())
-                for run_id, text in sql.execute("SELECT id, json FROM runs").fetchall():
-                    run = links.run_with_paths(RunRecord.model_validate(parsed(text)), rebased)
-                    sql.execute("UPDATE runs SET json = ? WHERE id = ?", (json.dumps(run.model_dump()), run_id))
-                files = sql.execute("DELETE FROM embedded RETURNING source, name, hash").fetchall()
-                moved = {source: rebased(source) for source in {file[0] for file in files}}
-                sql.executemany("REPLACE INTO embedded VALUES (?, ?, ?)", [(moved[s], *rest) for s, *rest in files])
+                for run in stored_runs(sql):
+                    _put_run(sql, links.run_with_paths(run, rebased))
+                embedded.rename(sql, {source: rebased(source) for source in embedded.sources(sql)})
             database.copy_to(path, force, staging)
 
     def _record(self, text: str) -> RunRecord:
@@ -172,14 +169,26 @@ class Project:
 
     def _refresh_copies(self, unchanged: Collection[Path] = ()) -> None:
         with self.transaction(write=True) as sql:
-            wanted = links.data_paths(stored_settings(sql)) if self.keeps_data() else []
-            for source in wanted:
+            for source in links.data_paths(stored_settings(sql)) if self.keeps_data() else ():
                 path = links.found_path(source, self.folder)
                 try:
                     if path not in unchanged and links.path_reach(path, self.folder) == "present":
                         embedded.embed(sql, source, path)
                 except OSError as error:
                     raise WRITE_FAILED.error(path=self.path, reason=f'"{path}" could not be copied into it') from error
-            for source in set(embedded.sources(sql)) - set(wanted):
+            self._drop_unused()
+
+    def _drop_unused(self) -> None:
+        """A copy may be the only one left of its data, so it stays while the settings or any run link to it."""
+        with self.transaction(write=True) as sql:
+            unused = set(embedded.sources(sql))
+            if unused and self.keeps_data():
+                for settings in (stored_settings(sql), *(run.settings for run in stored_runs(sql))):
+                    unused -= set(links.data_paths(settings))
+            for source in unused:
                 embedded.remove(sql, source)
             blobs.drop_unused_blobs(sql)
+
+
+def _put_run(sql: Connection, run: RunRecord) -> None:
+    put(sql, "runs", run.id, json.dumps(run.model_dump()))

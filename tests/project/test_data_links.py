@@ -9,7 +9,7 @@ import pytest
 
 from modelbuilder.data.dataset import source_hash
 from modelbuilder.jobs import projects
-from modelbuilder.project import links
+from modelbuilder.project import links, tables
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 from modelbuilder.project.store import Project
@@ -123,6 +123,20 @@ def test_embedded_data_travels_with_the_project(job, project, data, tmp_path, ad
     assert b"only-in-the-data" not in copy.read_bytes()
 
 
+def test_the_only_copy_of_a_runs_data_outlives_a_change_of_data(job, project, data):
+    content = data.read_bytes()
+    projects.embed(job, project, True)
+    data.unlink()
+    data.with_name("other.csv").write_bytes(b"a,b\n1,2\n")
+    other = Settings(source=Source(path=str(data.with_name("other.csv"))))
+    projects.save(job, project, other)
+    projects.restore_run(job, project, 1)
+    assert data_path(job, project).read_bytes() == content
+    projects.save(job, project, other)
+    projects.delete_run(job, project, 1)
+    assert content not in project.read_bytes()
+
+
 def test_a_folder_of_texts_can_be_embedded(job, project, tmp_path):
     for name in ("texts/good/a.txt", "texts/bad/ü.txt"):
         (project.parent / name).parent.mkdir(parents=True)
@@ -137,9 +151,11 @@ def test_an_embedded_name_cannot_leave_its_folder(job, project, data, name):
     projects.embed(job, project, True)
     data.unlink()
     with closing(sqlite3.connect(project)) as sql, sql:
-        sql.execute("UPDATE embedded SET name = ?", (name,))
-    with refused("project-damaged"):
+        source, digest = sql.execute("DELETE FROM embedded RETURNING source, hash").fetchone()
+        tables.put(sql, "embedded", source, name, digest)
+    with refused("project-damaged") as caught:
         projects.open(job, project)
+    assert "unsafe name" in caught[0].message
 
 
 def test_saving_never_copies_in_a_file_that_the_user_did_not_choose(job, project, tmp_path):

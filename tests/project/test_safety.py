@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from modelbuilder.jobs import projects
-from modelbuilder.project import database
+from modelbuilder.project import database, tables
 from modelbuilder.project.lock import ProjectLock, in_use
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.store import Project
@@ -56,6 +56,11 @@ def alter(path, script):
         sql.executescript(script)
 
 
+def forge(path, *row):
+    with closing(sqlite3.connect(path)) as sql, sql:
+        tables.put(sql, *row)
+
+
 def overwrite_middle(path):
     content = path.read_bytes()
     path.write_bytes(content[:60_000] + b"\xff" * 20_000 + content[80_000:])
@@ -77,8 +82,10 @@ SPOILERS = {
         lambda path: alter(path, "CREATE TRIGGER t AFTER INSERT ON documents BEGIN DELETE FROM runs; END"),
         "project-damaged",
     ),
-    "a bad record": (lambda path: alter(path, "UPDATE runs SET json = '{\"id\": 1'"), "project-damaged"),
-    "bad settings": (lambda path: alter(path, "UPDATE documents SET json = '[1]'"), "project-damaged"),
+    "one digit": (lambda path: alter(path, "UPDATE runs SET json = replace(json, '0.5', '0.6')"), "project-damaged"),
+    "a renamed array": (lambda path: alter(path, "UPDATE arrays SET name = 'x' WHERE rowid = 1"), "project-damaged"),
+    "a forged run": (lambda path: forge(path, "runs", 1, '{"id": 1'), "project-damaged"),
+    "forged settings": (lambda path: forge(path, "documents", "settings", "[1]"), "project-damaged"),
 }
 
 
@@ -119,13 +126,13 @@ def test_a_missing_project_is_not_created(job, tmp_path):
 
 def test_an_older_format_is_read_in_place_and_backed_up_before_its_first_change(job, project, monkeypatch):
     step = ("CREATE TABLE notes (text TEXT)", "UPDATE runs SET json = json_set(json, '$.name', 'Converted')")
-    monkeypatch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, step])
+    monkeypatch.setattr(tables, "MIGRATIONS", [*tables.MIGRATIONS, step])
     before = project.read_bytes()
     state = projects.open(job, project)
     assert (state["runs"][0].name, project.read_bytes()) == ("Converted", before)
 
     projects.save(job, project, state["settings"])
-    backup = project.with_name(f"homes.format-{len(database.MIGRATIONS) - 1}.mbproj")
+    backup = project.with_name(f"homes.format-{len(tables.MIGRATIONS) - 1}.mbproj")
     assert backup.name in found(job.diagnostics, "project-upgraded").message
     assert projects.open(job, project)["runs"][0].name == "Converted"
     monkeypatch.undo()
@@ -135,7 +142,7 @@ def test_an_older_format_is_read_in_place_and_backed_up_before_its_first_change(
 
 
 def test_a_migration_that_fails_changes_nothing(job, project, monkeypatch):
-    monkeypatch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, ("DELETE FROM runs", "DROP TABLE absent")])
+    monkeypatch.setattr(tables, "MIGRATIONS", [*tables.MIGRATIONS, ("DELETE FROM runs", "DROP TABLE absent")])
     before = project.read_bytes()
     with refused("project-damaged"):
         projects.save(job, project, Settings())
