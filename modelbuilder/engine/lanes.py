@@ -25,7 +25,7 @@ class Lane:
     failures: int = 0
     closed: bool = False
     row_cap: int | None = None  # Set when memory is short.
-    grace_seconds: float = 2.0  # What a trial that is owed gets, even after the time is up.
+    least_seconds: float = 0.0  # For its first model. It grows each time that a trial ends with nothing.
 
     @property
     def has_model(self) -> bool:

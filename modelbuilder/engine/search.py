@@ -19,6 +19,7 @@ from modelbuilder.trainers.contract import Proposal, Situation, Trial
 POLL_SECONDS = 0.05
 STOP_GRACE_SECONDS = 0.8
 MIN_TRIAL_SECONDS = 0.4
+OWED_SECONDS = 2.0  # What a trial that is owed may take, even after the time is up.
 BASE_SHARE = 0.25  # Of the time, for a trainer that is not in the blend yet.
 
 
@@ -136,9 +137,11 @@ class Search:
         return False
 
     def _proposal(self, lane: Lane) -> Proposal | None:
+        left, owed = self._paced_seconds(), lane in self._owed()
+        if not (owed or lane.has_model) and self._seconds_left() < lane.least_seconds / 2:
+            return None
         if lane.retry is not None:
             return lane.retry
-        left, owed = self._paced_seconds(), lane in self._owed()
         rows = lane.sample_rows(left)
         situation = Situation(
             shape=lane.shape,
@@ -147,7 +150,7 @@ class Search:
             trials=lane.trials,
             running=[each.trial.settings for each in self._running_in(lane)],
             best_loss=None if left is None else self.ledger.loss,
-            seconds_left=max(left, lane.grace_seconds) if left is not None and owed else left,
+            seconds_left=max(left, lane.least_seconds, OWED_SECONDS) if left is not None and owed else left,
             cores=self.budget.cores,
             seed=self.training.seed,
             row_limit=rows if rows < lane.all_rows else None,
@@ -162,9 +165,9 @@ class Search:
 
     def _start(self, lane: Lane, proposal: Proposal) -> None:
         now, left, paced = time.time(), self._seconds_left(), not self.training.max_trials
-        seconds = min(left, proposal.seconds or left) if paced else left
-        if lane in self._owed():
-            seconds = max(seconds, lane.grace_seconds if lane.trials or seconds >= left else 0.0)
+        least = 0.0 if lane.has_model else lane.least_seconds
+        most = max(left, least, OWED_SECONDS) if lane in self._owed() else left
+        seconds = min(most, max(proposal.seconds, least)) if paced and proposal.seconds else most
         memory = self.budget.memory_for_a_trial()
         wanted = lane.sample_rows(self._paced_seconds())
         rows = lane.rows_that_fit(proposal.settings, wanted, memory)
@@ -222,8 +225,9 @@ class Search:
         lane.committed_seconds += outcome.seconds - ended.planned_seconds
         if failure:
             self._fail(lane, failure, proposal, ended.rows)
-        elif fitted is None and lane in self._owed():
-            lane.retry, lane.grace_seconds = proposal, lane.grace_seconds * 4
+        elif fitted is None and not lane.has_model:
+            lane.least_seconds = 4 * max(outcome.seconds, lane.least_seconds, 0.5)
+            lane.retry = proposal if proposal.seconds or lane in self._owed() else None
         if fitted is None and lane in self._owed():
             self.trials_left += 1
         self.ledger.enter(trial, fitted, proposal.scout)

@@ -25,15 +25,20 @@ class Graph:
     """Tensors are their names. Any operand that is not a string becomes a constant."""
 
     def __init__(self, columns: Sequence[str] = ()) -> None:
-        self.inputs: list[GraphInput] = []
         self.files: dict[str, str] = {}  # Tokenizers, by file name.
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
         self._shared: dict[str, Any] = {}
+        self._declared: dict[GraphInput, GraphInput] = {}
+        self._taken = set(OUTPUT_NAMES)
         self._serial = count()
         self._prefix = "mb/"
         while any(column.startswith(self._prefix) for column in columns):
             self._prefix += "/"
+
+    @property
+    def inputs(self) -> list[GraphInput]:
+        return list(self._declared.values())
 
     def name(self, hint: str) -> str:
         """A new tensor name, which cannot be a user's column name."""
@@ -41,14 +46,13 @@ class Graph:
 
     def input(self, wanted: GraphInput) -> str:
         """Declare an input, once, and return its tensor. A name that is taken gains " (input)"."""
-        for declared in self.inputs:
-            if declared.renamed(wanted.name) == wanted:
-                return declared.name
-        name, taken = wanted.name, {*OUTPUT_NAMES, *(declared.name for declared in self.inputs)}
-        while name in taken:
-            name += " (input)"
-        self.inputs.append(wanted.renamed(name))
-        return name
+        if wanted not in self._declared:
+            name = wanted.name
+            while name in self._taken:
+                name += " (input)"
+            self._taken.add(name)
+            self._declared[wanted] = wanted.renamed(name)
+        return self._declared[wanted].name
 
     def constant(self, value: Any, dtype: Any = None) -> str:
         """Python floats become float32, and Python integers int64."""

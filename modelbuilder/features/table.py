@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     from modelbuilder.features.ngrams import Ngrams
 
-MAX_LEVELS = 20_000
+MAX_LEVELS = 100_000
 FEW_LEVELS = 32  # Up to here even a value seen once keeps its own code.
 
 

@@ -15,7 +15,7 @@ class Metric:
     def show(self, score: float) -> str:
         if self.percent:
             return f"{score:.1%}"
-        return f"{score:,.0f}" if abs(score) >= 1000 else f"{score:.4g}"
+        return f"{score:,.0f}" if 1000 <= abs(score) < 1e15 else f"{score:.4g}"
 
     def in_words(self, score: float, baseline: float) -> str:
         return self.verdict.format(score=self.show(score), baseline=self.show(baseline))

@@ -80,7 +80,7 @@ def _start_fold(trial: Trial, arrays: Arrays, fold: int) -> _Fold:
     columns, matrix = fit_columns(arrays, training, pairs, trial.seed + fold)
     parameters = objective | settings["lightgbm"] | {"seed": trial.seed + fold, "feature_pre_filter": False}
     parameters["min_data_in_leaf"] = min(parameters["min_data_in_leaf"], max(1, len(training) // 20))
-    parameters["bin_construct_sample_cnt"] = 50_000
+    parameters |= {"bin_construct_sample_cnt": 50_000, "enable_bundle": False}  # No columns are one-hot.
     if len(training) < 100:
         parameters |= {"min_data_in_bin": 1, "bagging_freq": 0}
     row_weights = arrays.weights[training]

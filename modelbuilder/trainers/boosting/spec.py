@@ -46,10 +46,11 @@ class BoostingSpec(TrainerSpec):
         if left is None:
             return Proposal(name, _paced(settings, UNTIMED_RATE, distance))
         seconds_at_full_rate = distance * _round_seconds(done, settings, rows) * shape.folds
-        comfortable = seconds_at_full_rate / GOOD_RATE
-        seconds = min(left, max(left / 4, 2.0, min(comfortable, left / 2)))
+        set_up = done[-1].info["set_up_seconds"] * rows / done[-1].rows
+        comfortable = set_up + seconds_at_full_rate / GOOD_RATE
+        seconds = min(left, max(left / 4, 2.0, 4 * set_up, min(comfortable, left / 2)))
         seconds = left if left - seconds < min(seconds, comfortable) * 0.7 else seconds
-        if seconds_at_full_rate / seconds > 1.5 * MAX_RATE and len(done) > 1 and rows <= done[-1].rows:
+        if seconds < set_up + seconds_at_full_rate / (1.5 * MAX_RATE) and len(done) > 1 and rows <= done[-1].rows:
             return None
         # Untried settings race on the first fold, if all folds cost something and there is time left for a winner.
         if not proven and shape.folds > 1 and 1.0 < comfortable < left / 2.5:
