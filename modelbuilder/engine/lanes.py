@@ -46,6 +46,10 @@ class Lane:
         rows = self.all_rows if rows > 0.8 * self.all_rows else rows
         return min(rows, self.row_cap or rows)
 
+    def worth_loading(self, seconds_left: float, processes: int) -> bool:
+        """Whether a new process would have the time to repay its start. A further one must have much more."""
+        return seconds_left > (6 if processes else 1.5) * self.spec.load_seconds
+
     def rows_that_fit(self, settings: dict[str, Any], rows: int, memory_bytes: int) -> int:
         while (
             rows > MIN_SAMPLE_ROWS and PROCESS_BYTES + self.spec.memory_bytes(self.shape, settings, rows) > memory_bytes

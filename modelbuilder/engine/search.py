@@ -98,9 +98,7 @@ class Search:
             elif self.pool.idle(name):
                 self._start(lane, proposal)
                 return True
-            elif (
-                self.pool.starting(name) or lane in self._owed() or left > (6 if busy else 1.5) * lane.spec.load_seconds
-            ):
+            elif self.pool.starting(name) or lane in self._owed() or lane.worth_loading(left, busy):
                 self.pool.warm(name, busy + 1)
                 loading += 1
         self._lend_cores(self.budget.cores - len(self.running) - loading)

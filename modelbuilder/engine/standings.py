@@ -60,13 +60,14 @@ class Standings:
         self._list([*singles, best] if best.id == BLEND else singles)
         # The blend minimises a smooth loss, which is a steadier guide than a count of right answers.
         rival = next(model for model in self.record.models if model is best or model in full)
-        clearly_better = rival is not best and self._beats(rival, self.predictions(best, self.folds(best)), best, Z_95)
+        judges = self.folds(best)
+        clearly_better = rival is not best and self._beats(rival, self.predictions(best, judges), judges, Z_95)
         self.record.winner = (rival if clearly_better else best).id
-        return self.loss(best, self.folds(best))
+        return self.loss(best, judges)
 
     def beats_guessing(self, model: ModelRecord) -> bool:
-        rows = len(self.held.positions(self.folds(model)))
-        return self._beats(model, guesses(self.held.guess, rows), model, Z_BEATS_GUESSING)
+        folds = self.folds(model)
+        return self._beats(model, guesses(self.held.guess, len(self.held.positions(folds))), folds, Z_BEATS_GUESSING)
 
     def folds(self, model: ModelRecord) -> list[int]:
         """Those that all its members were validated on."""
@@ -95,9 +96,7 @@ class Standings:
 
         members = by_trial(blend.weights)
         crossfit = [by_trial(weights) for weights in blend.crossfit]
-        if (
-            self._shared_folds(members) != folds
-        ):  # Chosen on some folds, it has no use for the trials that were only there.
+        if self._shared_folds(members) != folds:  # It has no use for the trials that cover only these folds.
             return singles[0]
         return self._model(BLEND, f"Blend of {len(members)} models", members, crossfit)
 
@@ -108,10 +107,8 @@ class Standings:
         self, model_id: str, name: str, members: dict[int, float], crossfit: list[dict[int, float]] | None = None
     ) -> ModelRecord:
         folds, metric = self._shared_folds(members), self.record.metric
-        positions, predicted = (
-            self.held.positions(folds),
-            self.held.predictions(self._scores(members, crossfit or [], folds)),
-        )
+        positions = self.held.positions(folds)
+        predicted = self.held.predictions(self._scores(members, crossfit or [], folds))
         target, weights = self.held.target[positions], self.held.weights[positions]
         trials = [self.record.trial(member) for member in members]
         return ModelRecord(
@@ -137,9 +134,9 @@ class Standings:
                 total[part :: len(mixes)] += mix.get(trial, 0.0) * scores[part :: len(mixes)]
         return total
 
-    def _beats(self, model: ModelRecord, other: np.ndarray, on_rows_of: ModelRecord, z: float) -> bool:
-        folds, metric = self.folds(on_rows_of), self.record.metric
-        positions = self.held.positions(folds)
+    def _beats(self, model: ModelRecord, other: np.ndarray, folds: list[int], z: float) -> bool:
+        """Whether it leads the other predictions of these folds' rows by `z` standard errors."""
+        metric, positions = self.record.metric, self.held.positions(folds)
         target, weights = self.held.target[positions], self.held.weights[positions]
         low, high = difference_interval(metric, target, self.predictions(model, folds), other, weights, z)
         return low > 0 if METRICS[metric].higher_is_better else high < 0
