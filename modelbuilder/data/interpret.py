@@ -131,6 +131,8 @@ class Interpreter:
 
 
 def _are_day_counts(column: Column) -> bool:
+    if column.numbers(slice(1))[0] < _RECENT_DAYS[0]:
+        return False
     days = column.weighted()[0]
     return len(days) >= 5 and _RECENT_DAYS[0] <= days.min() and days.max() <= _RECENT_DAYS[1] and not (days % 1).any()
 

@@ -94,8 +94,10 @@ def _unit(shapes: Shapes) -> str:
     """A word that follows most of the numbers. One that scales them, as in 5k, must follow them all."""
     units: Counter[str] = Counter()
     for shape, reading, rows in zip(shapes.shapes, shapes.readings, shapes.rows.tolist(), strict=True):
-        if 0 < len(reading.unit.encode("utf-8")) <= _LONGEST_UNIT and (
-            " " in shape.strip() or len(shapes.texts) > _FEW_VALUES
+        if (
+            reading.unit
+            and len(reading.unit.encode("utf-8")) <= _LONGEST_UNIT
+            and (" " in shape.strip() or len(shapes.texts) > _FEW_VALUES)
         ):
             units[reading.unit] += rows
     for unit, rows in units.most_common(1):

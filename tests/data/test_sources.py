@@ -183,6 +183,20 @@ def test_monstrous_workbooks_are_refused(tmp_path):
             read(tmp_path / name)
 
 
+def test_an_ods_sheet_that_repeats_itself_without_end_is_refused(tmp_path):
+    pd.DataFrame({"a": [1, 2]}).to_excel(tmp_path / "small.ods", index=False)
+    with zipfile.ZipFile(tmp_path / "small.ods") as small, zipfile.ZipFile(tmp_path / "vast.ods", "w") as vast:
+        for name in small.namelist():
+            rows = small.read(name).replace(
+                b"<table:table-row>", b'<table:table-row table:number-rows-repeated="300000">'
+            )
+            vast.writestr(
+                name, rows.replace(b"<table:table-cell ", b'<table:table-cell table:number-columns-repeated="1000" ')
+            )
+    with refused("limit-exceeded"):
+        read(tmp_path / "vast.ods")
+
+
 def test_too_many_rows_or_classes(save, monkeypatch):
     with refused("limit-exceeded"):
         examine(settings_for(save([["x", "y"]] + [[i % 9, f"k{i // 2}"] for i in range(20_004)]), "y"))
