@@ -47,8 +47,7 @@ def train_again(
             raise
 
 
-def has_model(path: Path) -> bool:
-    """Raises Error if the project cannot be read."""
+def _has_model(path: Path) -> bool:
     with Project.open(path) as project:
         return any(run.models for run in project.runs())
 
@@ -82,7 +81,7 @@ def _undone_unless_trained(lock: ProjectLock, session: Session) -> Iterator[None
         yield
     except BaseException:
         with suppress(Error, OSError):  # In doubt, nothing is deleted.
-            if _identity(path) not in (None, before) and not has_model(path):
+            if _identity(path) not in (None, before) and not _has_model(path):
                 lock.release()  # Windows can neither replace nor delete a file that is open.
                 path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
                 if before:

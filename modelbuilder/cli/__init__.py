@@ -54,10 +54,10 @@ def _names_a_file(word: str) -> bool:
 
 
 def _run(args: Namespace, session: CommandSession, answer: dict[str, Any]) -> None:
+    if args.command != "explain":
+        session.worker.start()
     if args.command == "train":
         session.warm(args.trainers)
-    elif args.command != "explain":
-        session.worker.start()
     from modelbuilder.cli.commands import COMMANDS
     from modelbuilder.cli.progress import progress_display
 

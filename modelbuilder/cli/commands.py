@@ -11,7 +11,7 @@ from typing import Any
 
 from modelbuilder.api.options import OPTION_NAMES, absolute, password_in, settings_from
 from modelbuilder.api.session import Session
-from modelbuilder.api.training import has_model, train_again, train_new
+from modelbuilder.api.training import train_again, train_new
 from modelbuilder.cli.parser import UsageError
 from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue import entries
@@ -22,6 +22,7 @@ from modelbuilder.project.lock import ProjectLock
 from modelbuilder.project.settings import Settings
 
 Answer = dict[str, Any]
+Command = Callable[[Namespace, Session, Answer], None]
 
 
 def inspect(args: Namespace, session: Session, answer: Answer) -> None:
@@ -36,8 +37,8 @@ def train(args: Namespace, session: Session, answer: Answer) -> None:
     again = _continues_a_project(args)
     settings = _settings(args, session)
     project = absolute(args.data if again else args.out)
-    trained = []
-    session.listeners.append(lambda event: trained.append(event) if event["type"] == "run" else None)
+    latest_run: Answer = {}
+    session.listeners.append(lambda event: latest_run.update(event.get("run", {})))
     try:
         if again:
             train_again(session, project, _options(args), started_at=args.started_at, longer=args.longer)
@@ -45,7 +46,7 @@ def train(args: Namespace, session: Session, answer: Answer) -> None:
             train_new(session, project, settings, started_at=args.started_at, force=args.force, embed=args.embed)
     except (Error, KeyboardInterrupt) as ending:
         with suppress(Error):
-            if trained and trained[-1]["run"]["models"] and has_model(project):
+            if latest_run.get("models"):
                 if isinstance(ending, KeyboardInterrupt):
                     session.note([TRAINING_INTERRUPTED(project=quoted(args.out or args.data)).to_json()])
                 answer |= {"project": project, **session.call("projects.show", project=project)}
@@ -68,12 +69,6 @@ def export(args: Namespace, session: Session, answer: Answer) -> None:
 
 def report(args: Namespace, session: Session, answer: Answer) -> None:
     answer |= session.call("report.write", **_output(args))
-
-
-def choose(args: Namespace, session: Session, answer: Answer) -> None:
-    if args.model is None and args.threshold is None:
-        raise UsageError("give --model or --threshold", args.program)
-    _change(args, session, answer, "choose", run=args.run, model=args.model, threshold=args.threshold)
 
 
 def copy(args: Namespace, session: Session, answer: Answer) -> None:
@@ -105,30 +100,42 @@ def doctor(args: Namespace, session: Session, answer: Answer) -> None:
     answer |= session.call("doctor.check")
 
 
-COMMANDS: dict[str, Callable[[Namespace, Session, Answer], None]] = {
-    **{each.__name__: each for each in (inspect, check, train, show, predict, export, report, choose, copy)},
-    **{each.__name__: each for each in (explain, doctor)},
+def _changing(job: str, changes: Callable[[Namespace], dict[str, Any]]) -> Command:
+    """A command that changes a project, and answers as `show` does."""
+
+    def command(args: Namespace, session: Session, answer: Answer) -> None:
+        given = changes(args)
+        with ProjectLock(absolute(args.project)):
+            state = session.call(f"projects.{job}", project=absolute(args.project), **given)
+        answer |= {name: state[name] for name in ("bytes", "bytes_before", "embedded") if name in state}
+        show(args, session, answer)
+
+    return command
+
+
+def _choice(args: Namespace) -> dict[str, Any]:
+    if args.model is None and args.threshold is None:
+        raise UsageError("give --model or --threshold", args.program)
+    return {"run": args.run, "model": args.model, "threshold": args.threshold}
+
+
+COMMANDS: dict[str, Command] = {
+    **{each.__name__: each for each in (inspect, check, train, show, predict, export, report, copy, explain, doctor)},
     "import": import_mbconfig,
     "list": show,
-    "rename": lambda args, *rest: _change(args, *rest, "rename_run", run=args.run, name=args.name),
-    "restore": lambda args, *rest: _change(args, *rest, "restore_run", run=args.run),
-    "delete": lambda args, *rest: _change(args, *rest, "delete_run", run=args.run),
-    "compact": lambda args, *rest: _change(args, *rest, "drop_weights"),
-    "relink": lambda args, *rest: _change(args, *rest, "relink", path=absolute(args.data)),
-    "embed": lambda args, *rest: _change(args, *rest, "embed", embedded=not args.remove),
+    "choose": _changing("choose", _choice),
+    "rename": _changing("rename_run", lambda args: {"run": args.run, "name": args.name}),
+    "restore": _changing("restore_run", lambda args: {"run": args.run}),
+    "delete": _changing("delete_run", lambda args: {"run": args.run}),
+    "compact": _changing("drop_weights", lambda args: {}),
+    "relink": _changing("relink", lambda args: {"path": absolute(args.data)}),
+    "embed": _changing("embed", lambda args: {"embedded": not args.remove}),
 }
 
 
 def quoted(word: object) -> str:
     """As it has to be typed in this system's shell."""
     return subprocess.list2cmdline([str(word)]) if sys.platform == "win32" else shlex.quote(str(word))
-
-
-def _change(args: Namespace, session: Session, answer: Answer, job: str, /, **changes: Any) -> None:
-    with ProjectLock(absolute(args.project)):
-        state = session.call(f"projects.{job}", project=absolute(args.project), **changes)
-    answer |= {name: state[name] for name in ("bytes", "bytes_before", "embedded") if name in state}
-    show(args, session, answer)
 
 
 def _continues_a_project(args: Namespace) -> bool:

@@ -196,8 +196,9 @@ class TrainerPool:
             case "unavailable", _:
                 return self._end(host, Diagnostic.model_validate(message["diagnostic"]))
             case "died", _:
-                where = {"trainer": host.trainer, "activity": host.state, "log": str(host.child.log)}
-                return self._end(host, None if host.state == "idle" else TRAINER_CRASHED(**where, **message))
+                cause, log = message["cause"], str(host.child.log)
+                crash = TRAINER_CRASHED(trainer=host.trainer, activity=host.state, cause=cause, log=log)
+                return self._end(host, None if host.state == "idle" else crash)
             case "progress", _Assignment(trial=trial):
                 return Progress(trial.id, message["values"])
             case "saving", _:

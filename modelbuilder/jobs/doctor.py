@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
@@ -20,6 +20,7 @@ from modelbuilder.worker.job import Job
 from modelbuilder.worker.process import Child
 from modelbuilder.worker.tether import Tether
 from modelbuilder.worker.vitals import free_memory
+from modelbuilder.worker.workspace import temporary_root
 
 _CORE_LIBRARIES = ("numpy", "scipy", "pyarrow", "onnx", "onnxruntime", "tokenizers")
 _ENOUGH_BYTES = 500_000_000
@@ -79,7 +80,7 @@ def _libraries() -> _Check:
 
 def _trainers(job: Job, versions: dict[str, str]) -> Iterator[_Check]:
     job.progress(None, "Loading each trainer")
-    pool, problems = TrainerPool(), {}
+    pool, problems = TrainerPool(), dict[str, Diagnostic]()
     try:
         for name in TRAINERS:
             pool.warm(name)
@@ -128,8 +129,8 @@ def _model_cache() -> _Check:
 
 
 def _folders() -> Iterator[_Check]:
-    places = {
-        "Temporary folder": (tempfile.gettempdir, "TMPDIR"),
+    places: dict[str, tuple[Callable[[], Path], str]] = {
+        "Temporary folder": (temporary_root, "TMPDIR"),
         "Logs and recovery": (lambda: user_folder("logs").parent, "MODELBUILDER_HOME"),
     }
     for name, (find, variable) in places.items():

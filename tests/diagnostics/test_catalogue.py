@@ -11,17 +11,23 @@ TESTS = Path(__file__).resolve().parents[1]
 REMAKE = "Run `python -m tests.diagnostics.remake`, and read the difference."
 
 
+def calls(tree, names):
+    return [node for node in ast.walk(tree) if isinstance(node, ast.Call) and getattr(node.func, "id", None) in names]
+
+
+def constants(*trees):
+    return {node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)}
+
+
 def asserted_codes():
-    """Those that a test gives to `found` or `refused`: directly, or from a parameter or a table of cases."""
+    """Those that a test gives to `found` or `refused`: directly, as its own parameter, or through a helper."""
     codes = set()
     for path in TESTS.rglob("test_*.py"):
-        for function in ast.walk(ast.parse(path.read_bytes())):
-            if not isinstance(function, ast.FunctionDef):
-                continue
-            for call in ast.walk(function):
-                if isinstance(call, ast.Call) and getattr(call.func, "id", None) in ("found", "refused"):
-                    holder = call.args[-1] if isinstance(call.args[-1], ast.Constant) else function
-                    codes |= {node.value for node in ast.walk(holder) if isinstance(node, ast.Constant)}
+        module = ast.parse(path.read_bytes())
+        for function in (node for node in ast.walk(module) if isinstance(node, ast.FunctionDef)):
+            for call in calls(function, {"found", "refused"}):
+                direct = isinstance(call.args[-1], ast.Constant)
+                codes |= constants(call.args[-1]) if direct else constants(function, *calls(module, {function.name}))
     return codes
 
 
