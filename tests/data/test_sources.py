@@ -47,7 +47,7 @@ def test_xls_and_ods(tmp_path):
         for place, cell in enumerate(row):
             sheet.write(number, place, cell, *([as_date] if place == 2 else []))
     book.save(tmp_path / "flats.xls")
-    pd.DataFrame(TYPED[1:], columns=TYPED[0]).to_excel(tmp_path / "flats.ods", index=False)
+    pd.DataFrame(TYPED[1:], columns=TYPED[0]).to_excel(tmp_path / "flats.ods", index=False, engine="odf")
     assert contents(read(tmp_path / "flats.xls")) == contents(read(tmp_path / "flats.ods")) == flats()
 
 
@@ -184,7 +184,7 @@ def test_monstrous_workbooks_are_refused(tmp_path):
 
 
 def test_an_ods_sheet_that_repeats_itself_without_end_is_refused(tmp_path):
-    pd.DataFrame({"a": [1, 2]}).to_excel(tmp_path / "small.ods", index=False)
+    pd.DataFrame({"a": [1, 2]}).to_excel(tmp_path / "small.ods", index=False, engine="odf")
     with zipfile.ZipFile(tmp_path / "small.ods") as small, zipfile.ZipFile(tmp_path / "vast.ods", "w") as vast:
         for name in small.namelist():
             rows = small.read(name).replace(
