@@ -26,7 +26,7 @@ _ROW_BITS = 63 - HASH_BITS
 _CHUNK = 2_000_000  # Characters counted at once. The vocabulary comes from a sample of this size.
 _LIMITS = (4000, 2000, 1000, 500, 250, 125)
 # The more characters there are, the less is taken from each: (most characters, character lengths, most words).
-_DETAIL = ((4_000_000, (2, 3, 4, 5), 3), (14_000_000, (4,), 2), (40_000_000, (), 2))
+_DETAIL = ((4_000_000, (2, 3, 4, 5), 3), (14_000_000, (4,), 2), (60_000_000, (), 2))
 _COMPACT_DETAIL = ((1_500_000, (3, 4), 2), (10_000_000, (), 2))
 
 
@@ -202,4 +202,4 @@ def _commonest(frequencies: list[np.ndarray], most: int) -> list[np.ndarray]:
 def _chunks(views: list[list[str]]) -> Iterator[slice]:
     sizes = np.cumsum([sum(map(len, cells)) + 2 for cells in zip(*views, strict=True)])
     cuts = np.searchsorted(sizes, np.arange(_CHUNK, sizes[-1], _CHUNK))
-    return (slice(start, end) for start, end in pairwise([0, *cuts, len(sizes)]))
+    return (slice(start, end) for start, end in pairwise(np.unique([0, *cuts, len(sizes)])))

@@ -7,7 +7,7 @@ from onnx import TensorProto, helper
 
 from modelbuilder.features.graph import Graph, SparseRows
 from modelbuilder.features.ngrams_alphabet import PAD
-from modelbuilder.features.ngrams_hashing import Stream, add_up, concatenate, select
+from modelbuilder.features.ngrams_hashing import Stream, add_up, concatenate, drop_first, drop_last, positions, select
 
 _MOSTLY_USED = 0.75  # Weights with fewer of their rows in use are stored without the others.
 
@@ -15,20 +15,19 @@ _MOSTLY_USED = 0.75  # Weights with fewer of their rows in use are stored withou
 def character_stream(graph: Graph, padded: str) -> Stream:
     """The rows of a padded matrix of ids, end to end."""
     ids = graph.op("Reshape", padded, [-1])
-    positions = graph.op("Reshape", graph.op("NonZero", graph.op("Greater", ids, PAD)), [-1])
-    rows = graph.op("Div", positions, graph.op("Shape", padded, start=1))
-    return Stream(graph.op("GatherElements", ids, positions), rows)
+    rows = graph.op("Div", positions(graph, ids), graph.op("Shape", padded, start=1))
+    return select(graph, Stream(ids, rows), graph.op("Greater", ids, PAD))
 
 
 def vocabulary_positions(graph: Graph, hashes: Stream, vocabulary: np.ndarray, first: int) -> Stream:
-    positions = graph.op(
+    found = graph.op(
         "LabelEncoder",
         hashes.values,
         keys_tensor=vocabulary,
         values_tensor=np.arange(first, first + len(vocabulary), dtype=np.int64),
         default_tensor=np.array([-1], np.int64),
     )
-    return select(graph, Stream(positions, hashes.rows), graph.op("GreaterOrEqual", positions, 0))
+    return select(graph, Stream(found, hashes.rows), graph.op("GreaterOrEqual", found, 0))
 
 
 def sparse_rows(graph: Graph, found: Sequence[Stream], rows: str, idf: np.ndarray, bounds: np.ndarray) -> SparseRows:
@@ -36,7 +35,7 @@ def sparse_rows(graph: Graph, found: Sequence[Stream], rows: str, idf: np.ndarra
     width, blocks = len(idf), len(bounds) - 1
     occurrences = concatenate(graph, found)
     pairs = graph.op("Add", graph.op("Mul", occurrences.rows, width), occurrences.values)
-    pairs, _, _, counts = graph.ops("Unique", 4, pairs, sorted=1)
+    pairs, counts = _count(graph, pairs)
     row, ngram = graph.op("Div", pairs, width), graph.op("Mod", pairs, width)
     frequency = graph.op("Add", graph.op("Log", graph.cast(counts, np.float32)), 1.0)
     values = graph.op("Mul", frequency, graph.op("GatherElements", idf, ngram))
@@ -49,12 +48,22 @@ def sparse_rows(graph: Graph, found: Sequence[Stream], rows: str, idf: np.ndarra
     values = graph.op("Div", values, graph.op("GatherElements", norms, group))
 
     ones = graph.op("Expand", 1, graph.op("Shape", row))
-    ends = graph.op("CumSum", add_up(graph, ones, row, rows, np.int64), 0)
-    limits = graph.op("Unsqueeze", graph.op("Concat", [0], ends, axis=0), [1])
+    sizes = graph.op("Unsqueeze", add_up(graph, ones, row, rows, np.int64), [1])
+    limits = [graph.op("CumSum", sizes, 0, exclusive=exclusive) for exclusive in (1, 0)]
     return SparseRows(lambda weights: _product(graph, ngram, values, limits, rows, weights))
 
 
-def _product(graph: Graph, ngram: str, values: str, limits: str, rows: str, weights: np.ndarray) -> str:
+def _count(graph: Graph, values: str) -> tuple[str, str]:
+    """The distinct values, none negative, and how often each occurs. Sorting is much quicker than Unique."""
+    guarded = graph.op("Concat", [-1], values, [np.iinfo(np.int64).max], axis=0)
+    ascending, _ = graph.ops("TopK", 2, guarded, graph.op("Shape", guarded), largest=0)
+    later = drop_first(graph, ascending, 1)
+    starts = graph.op("Compress", positions(graph, later), graph.op("Greater", later, drop_last(graph, ascending, 1)))
+    firsts = drop_last(graph, starts, 1)
+    return graph.op("GatherElements", later, firsts), graph.op("Sub", drop_first(graph, starts, 1), firsts)
+
+
+def _product(graph: Graph, ngram: str, values: str, limits: list[str], rows: str, weights: np.ndarray) -> str:
     """One row at a time, so that memory stays flat and a row's result cannot depend on its batch."""
     in_use = weights.any(axis=1)
     if 0 < in_use.mean() < _MOSTLY_USED:
@@ -64,16 +73,16 @@ def _product(graph: Graph, ngram: str, values: str, limits: str, rows: str, weig
     table = graph.cast(graph.constant(weights), np.float32)
     row, going = graph.name("row"), graph.name("going")
     first_node = len(graph.nodes)
-    start, end = graph.op("Gather", limits, row), graph.op("Gather", limits, graph.op("Add", row, 1))
+    start, end = (graph.op("Gather", each, row) for each in limits)
     gathered = graph.op("Gather", table, graph.op("Slice", ngram, start, end))
-    product = graph.op("MatMul", graph.op("Unsqueeze", graph.op("Slice", values, start, end), [0]), gathered)
+    product = graph.op("MatMul", graph.op("Slice", values, start, end), gathered)
     still_going = graph.op("Identity", going)
     declare = helper.make_tensor_value_info
     body = helper.make_graph(
         graph.nodes[first_node:],
         graph.name("one row"),
         [declare(row, TensorProto.INT64, []), declare(going, TensorProto.BOOL, [])],
-        [declare(still_going, TensorProto.BOOL, []), declare(product, TensorProto.FLOAT, [1, weights.shape[1]])],
+        [declare(still_going, TensorProto.BOOL, []), declare(product, TensorProto.FLOAT, weights.shape[1:])],
     )
     del graph.nodes[first_node:]
     products = graph.op("Loop", graph.op("Squeeze", rows), np.True_, body=body)

@@ -31,8 +31,8 @@ def word_hashes(graph: Graph, alphabet: Alphabet, ids: Stream, longest: int) -> 
     words = _words(graph, alphabet, ids)
     found = []
     for length, hashes in _rolling(graph, words.values, longest):
-        rows = _drop_last(graph, words.rows, length - 1)
-        within_row = graph.op("Equal", rows, _drop_first(graph, words.rows, length - 1))
+        rows = drop_last(graph, words.rows, length - 1)
+        within_row = graph.op("Equal", rows, drop_first(graph, words.rows, length - 1))
         found.append(select(graph, Stream(hashes, rows), within_row))
     return concatenate(graph, found)
 
@@ -44,18 +44,21 @@ def character_hashes(graph: Graph, alphabet: Alphabet, ids: Stream, lengths: Seq
     found = []
     for length, hashes in _rolling(graph, units, max(lengths)):
         if length == 2:
-            usable = graph.op("Or", _drop_last(graph, solid, 1), _drop_first(graph, solid, 1))
+            usable = graph.op("Or", drop_last(graph, solid, 1), drop_first(graph, solid, 1))
         elif length > 2:
             newly_inside = graph.op("Slice", solid, [length - 2], [-1])
-            usable = graph.op("And", _drop_last(graph, usable, 1), newly_inside)
+            usable = graph.op("And", drop_last(graph, usable, 1), newly_inside)
         if length in lengths:
-            found.append(select(graph, Stream(hashes, _drop_last(graph, ids.rows, length - 1)), usable))
+            found.append(select(graph, Stream(hashes, drop_last(graph, ids.rows, length - 1)), usable))
     return concatenate(graph, found)
 
 
 def select(graph: Graph, stream: Stream, wanted: str) -> Stream:
-    positions = graph.op("Reshape", graph.op("NonZero", wanted), [-1])
-    return Stream(*(graph.op("GatherElements", part, positions) for part in stream))
+    return Stream(*(graph.op("Compress", part, wanted) for part in stream))
+
+
+def positions(graph: Graph, vector: str) -> str:
+    return graph.op("Range", 0, graph.op("Size", vector), 1)
 
 
 def concatenate(graph: Graph, streams: Sequence[Stream]) -> Stream:
@@ -72,10 +75,10 @@ def _words(graph: Graph, alphabet: Alphabet, ids: Stream) -> Stream:
     """A word's hash is the sum, over its characters, of a code for the character times a code for its position."""
     letter = graph.op("Gather", alphabet.roles == LETTER, ids.values)
     after_letter = graph.op("Concat", [False], letter, axis=0)
-    begins = graph.op("Not", graph.op("And", letter, _drop_last(graph, after_letter, 1)))
-    starts = graph.op("Reshape", graph.op("NonZero", begins), [-1])
+    begins = graph.op("Not", graph.op("And", letter, drop_last(graph, after_letter, 1)))
     word = graph.op("Sub", graph.op("CumSum", graph.cast(begins, np.int64), 0), 1)
-    index = graph.op("Range", 0, graph.op("Size", word), 1)
+    index = positions(graph, word)
+    starts = graph.op("Compress", index, begins)
     position = graph.op("Min", graph.op("Sub", index, graph.op("GatherElements", starts, word)), _WORD_POSITIONS - 1)
     terms = graph.op(
         "Mul",
@@ -92,16 +95,16 @@ def _rolling(graph: Graph, units: str, longest: int) -> Iterator[tuple[int, str]
     hashes = units
     yield 1, hashes
     for length in range(2, longest + 1):
-        shifted = graph.op("Mul", _drop_last(graph, hashes, 1), _MULTIPLIER)
-        hashes = graph.op("Mod", graph.op("Add", shifted, _drop_first(graph, units, length - 1)), _MODULUS)
+        shifted = graph.op("Mul", drop_last(graph, hashes, 1), _MULTIPLIER)
+        hashes = graph.op("Mod", graph.op("Add", shifted, drop_first(graph, units, length - 1)), _MODULUS)
         yield length, hashes
 
 
-def _drop_first(graph: Graph, vector: str, count: int) -> str:
+def drop_first(graph: Graph, vector: str, count: int) -> str:
     return graph.op("Slice", vector, [count], [_END])
 
 
-def _drop_last(graph: Graph, vector: str, count: int) -> str:
+def drop_last(graph: Graph, vector: str, count: int) -> str:
     return graph.op("Slice", vector, [0], [-count or _END])
 
 

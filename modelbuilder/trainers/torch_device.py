@@ -45,7 +45,7 @@ def run_on_best_device(work: Callable[[Device], Result]) -> tuple[Result, Device
     while device != CPU:
         try:
             return work(device), device, notes
-        except (RuntimeError, TypeError) as failure:  # MPS refuses an unsupported type with TypeError.
+        except (RuntimeError, TypeError, AssertionError) as failure:  # Torch's back ends raise all three.
             full = "out of memory" in str(failure).lower()
         if full and device.batch_share > _SMALLEST_SHARE:
             notes = [GPU_FULL(device=device.title)]

@@ -20,8 +20,8 @@ from modelbuilder.trainers.torch_device import CPU, Device, run_on_best_device
 
 TOKEN_LIMITS = (512, 384, 256, 192, 128, 96, 64, 48, 32)
 UNTIMED_TOKEN_LIMIT = 256
-MIN_TRAINING_ROWS = 300  # When there is no time for them all.
-_PLANNED_SHARE, _LATEST_SHARE = 0.5, 0.85  # Of the trial's time, for embedding.
+MIN_TRAINING_ROWS, MIN_ROWS_A_CLASS = 500, 8  # When there is no time for them all.
+_PLANNED_SHARE, _LATEST_SHARE = 0.5, 0.85  # Of the time, for embedding. Other trainers hold some cores at first.
 _SAMPLE_TEXTS, _PROBE_TOKENS = 300, 600
 
 
@@ -53,7 +53,7 @@ class _Attempt:
         tuning = self.trial.settings["kind"] == "tuned"
         body, embeddings = self._embed_again(device) if tuning else self._embed(device)
         done, total = len(embeddings.ids), len(self.rows)
-        enough = total if tuning else min(total, len(self.arrays.split(0)[1]) + MIN_TRAINING_ROWS)
+        enough = total if tuning else self._fewest_rows()
         if done < enough or self.control.should_stop():
             fitted = Fitted({}, {}, [])
         elif tuning:
@@ -87,8 +87,7 @@ class _Attempt:
         limit = affordable if self.trial.paced else min(most, UNTIMED_TOKEN_LIMIT)
         body = self.pretrained.reading(limit)
         embedder = Embedder(body, self.arrays, self.texts, self.control)
-        needed = (len(self.arrays.split(0)[1]) + MIN_TRAINING_ROWS) / len(self.rows)
-        if not self.trial.paced or min(1.0, needed) * seconds_for(limit) < _LATEST_SHARE * left:
+        if not self.trial.paced or seconds_for(limit) * self._fewest_rows() / len(self.rows) < _PLANNED_SHARE * left:
             embedder.embed(runner, time.time() + _LATEST_SHARE * left)
         self.info |= {
             "token_limit": limit,
@@ -108,6 +107,12 @@ class _Attempt:
         if not embedder.is_done():
             embedder.embed(Runner(body, device, self.control), self.trial.deadline)
         return body, embedder.load()
+
+    def _fewest_rows(self) -> int:
+        """The first fold's validation rows, and enough others to learn something that n-grams on every row do not."""
+        validation = len(self.arrays.split(0)[1])
+        training = max(MIN_TRAINING_ROWS, MIN_ROWS_A_CLASS * self.arrays.shape.classes, validation // 2)
+        return min(len(self.rows), validation + training)
 
     def _probe(self, runner: Runner) -> np.ndarray:
         """The lengths of a sample of the texts, of which a few are run to measure the speed."""

@@ -12,7 +12,7 @@ from modelbuilder.trainers.side_columns import SideColumns
 
 MAX_EMBEDDING_WEIGHTS = 12_000_000  # Of all folds together.
 LEAK = 0.1
-_OUTCLASSED = 1.15  # A network whose loss is this much above the best will not catch up by training longer.
+_OUTCLASSED = 1.06  # A network whose loss is this much above the best will not catch up by training longer.
 _SHARE_OF_TIME, _LEAST_SECONDS = 0.16, 5.0
 _PORTFOLIO: tuple[dict[str, Any], ...] = (
     {"name": "quick", "epochs": 4, "rate": 0.04, "dropout": 0.3},

@@ -1,0 +1,54 @@
+"""Our graphs of pretrained encoders against transformers' own models."""
+
+import numpy as np
+import pytest
+import torch
+import transformers
+
+from modelbuilder.trainers.encoder.fetch import require_encoder
+from modelbuilder.trainers.encoder.pretrained import Pretrained
+from modelbuilder.trainers.encoder.runner import Runner
+from modelbuilder.trainers.torch_device import CPU
+from tests.support import refused
+from tests.text.local_bench import Control, LocalBench
+from tests.tiny_encoder import TOKENS, write_tokenizer
+
+SIZES = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "initializer_range": 0.2}
+SIZES |= {"vocab_size": len(TOKENS), "max_position_embeddings": 64, "pad_token_id": 0, "intermediate_size": 48}
+
+
+def saved(kind, folder, loader=transformers.AutoModel):
+    torch.manual_seed(0)
+    model = loader.from_config(transformers.AutoConfig.for_model(kind, **SIZES)).eval()
+    model.save_pretrained(folder)
+    write_tokenizer(folder)
+    return model.base_model
+
+
+@pytest.mark.parametrize(
+    ("kind", "written_directly"), [("bert", True), ("distilbert", True), ("xlm-roberta", True), ("mpnet", False)]
+)
+def test_embeddings_agree_with_transformers(tmp_path, kind, written_directly):
+    model = saved(kind, tmp_path, transformers.AutoModelForSequenceClassification)
+    body = Pretrained.load(require_encoder(str(tmp_path)), ["text"]).body
+    assert (body.bert is not None) == written_directly
+    texts = [np.array(body.tokenizer().encode(text).ids) for text in ("late parcel", "", "reset my password please")]
+    [(order, (views, _))] = Runner(body, CPU, Control()).encode(texts)
+    with torch.no_grad():
+        expected = [model(torch.from_numpy(texts[at])[None]).last_hidden_state[0].mean(0) for at in order]
+    np.testing.assert_allclose(views[:, 0], np.stack(expected), atol=5e-3)  # Matrices are stored at half precision.
+
+
+def test_a_traced_encoder_trains_and_ships(tmp_path):
+    saved("mpnet", tmp_path / "encoder")
+    bench = LocalBench("encoder", tmp_path, encoder=str(tmp_path / "encoder"))
+    fitted = bench.fit()
+    bench.check_onnx_agrees(fitted)
+    assert bench.accuracy(fitted) > 0.6
+
+
+def test_a_model_that_reads_no_text_is_refused(tmp_path):
+    saved("vit", tmp_path)
+    with refused("encoder-unavailable") as caught:
+        Pretrained.load(require_encoder(str(tmp_path)), ["text"])
+    assert "not a text encoder" in caught[0].message

@@ -1,0 +1,81 @@
+import pytest
+
+from modelbuilder.project.runs import TrialRecord
+from modelbuilder.project.settings import Training
+from modelbuilder.trainers.contract import Shape, Situation
+from modelbuilder.trainers.encoder.language import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, choose_encoder
+from modelbuilder.trainers.encoder.spec import SPEC
+
+ENGLISH = [
+    "Where is my parcel?",
+    "The café in Köln has charged my card twice",
+    "USB-C cable 2m black",
+    "ok lar... die die",
+    "",
+]
+OTHERS = {
+    "German": ["Wo ist mein Paket?", "Karte gesperrt", "Die Rechnung ist falsch"],
+    "Spanish": ["No puedo entrar en mi cuenta", "hola"],
+    "French": ["Je ne trouve pas ma facture"],
+    "Indonesian": ["Paket saya belum sampai"],
+    "Russian": ["Где моя посылка"],
+    "Chinese": ["我的 iPhone 坏了"],
+    "Thai": ["บัตรหาย"],
+}
+
+
+def test_english_and_a_named_encoder():
+    assert choose_encoder(None, {"text": ENGLISH}) == ENGLISH_ENCODER
+    assert choose_encoder(None, {"text": ["", "123"]}) == ENGLISH_ENCODER
+    assert choose_encoder("my/model", {"text": OTHERS["German"]}) == "my/model"
+
+
+@pytest.mark.parametrize("language", OTHERS)
+def test_other_languages_even_when_mixed_with_english(language):
+    assert choose_encoder(None, {"text": OTHERS[language] + ENGLISH[:3]}) == MULTILINGUAL_ENCODER
+
+
+def propose(trials, left, rows=5000):
+    shape = Shape(rows=rows, classes=3, folds=5, numbers=0, cardinalities=[], text_columns=["t"], text_first=True)
+    return SPEC.propose(Situation(shape, Training(), "accuracy", trials, [], None, left, 2, 0))
+
+
+def ended(proposal, trial_id=1, loss=0.3, **info):
+    measured = {"whole": True, "layers": 6, "top_layers": 3, "embedding_seconds": 10, "tokens": 70_000}
+    measured |= {"token_limit": 256, "max_tokens": 256, "longest": 300}
+    about = {"trainer": "encoder", "name": "", "status": "done", "seconds": 1, "finished_at": 1}
+    return TrialRecord(id=trial_id, settings=proposal.settings, first_fold_loss=loss, info=measured | info, **about)
+
+
+@pytest.mark.parametrize(
+    ("left", "rows", "expected"),
+    [
+        (10, 5000, None),
+        (60, 5000, (False, 1)),
+        (60, 1000, None),
+        (140, 5000, (True, 1)),
+        (200, 1000, (False, 5)),
+        (900, 5000, (True, 5)),
+    ],
+)
+def test_fine_tuning_is_as_thorough_as_the_measured_speed_allows(left, rows, expected):
+    proposal = propose([ended(propose([], 100))], left, rows)
+    assert (proposal and (proposal.settings["all_layers"], proposal.folds)) == expected
+
+
+def test_tuning_goes_further_only_if_it_paid_and_there_is_much_more_time():
+    frozen = ended(propose([], 100))
+    first = propose([frozen], 60)
+    assert propose([frozen, ended(first, 2, loss=0.25)], 900)
+    assert not propose([frozen, ended(first, 2, loss=0.25)], 70)
+    assert not propose([frozen, ended(first, 2, loss=0.5)], 900)
+
+
+def test_training_longer_first_reads_what_was_cut():
+    hurried = ended(propose([], 30), token_limit=64)
+    assert propose([hurried], 300).settings["kind"] == "frozen"
+
+
+def test_what_cannot_be_tuned_is_left_frozen():
+    assert not propose([ended(propose([], 100), layers=0)], 100)
+    assert not propose([ended(propose([], 100), whole=False)], 100)
