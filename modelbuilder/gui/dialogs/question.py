@@ -42,7 +42,7 @@ def ask(
 ) -> Dialog:
     """Of several answers the first has the focus. A lone one confirms a loss, so there Cancel has it."""
     dialog = Dialog(parent, title)
-    dialog.body.addWidget(label(text))
+    dialog.body.addWidget(label(text), 1, Qt.AlignmentFlag.AlignTop)
     focused = button(cancel, dialog.reject)
     dialog.buttons.addWidget(focused)
 

@@ -5,8 +5,8 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from modelbuilder.gui.session import Session
-from modelbuilder.gui.widgets.basics import column, panel, row
-from modelbuilder.gui.widgets.fields import Choice, Setting, titled
+from modelbuilder.gui.widgets.basics import column, panel
+from modelbuilder.gui.widgets.fields import Choice, Setting, field_grid
 
 _ENCODINGS = {
     "utf-8": "UTF-8",
@@ -60,7 +60,7 @@ class FormatBar(QWidget):
         super().__init__()
         self._session = session
         self.choices = {field: Choice(Setting(session, f"source.{field}", _FIELDS[field][0])) for field in _FIELDS}
-        self.setLayout(column(panel(row(*map(titled, self.choices.values())))))
+        self.setLayout(column(panel(field_grid(list(self.choices.values()), per_line=3))))
 
     def refresh(self, detected: dict[str, Any]) -> None:
         for field, choice in self.choices.items():

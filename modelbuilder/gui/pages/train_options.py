@@ -3,7 +3,7 @@
 import os
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
 from modelbuilder.gui import files
 from modelbuilder.gui.reading import Reading
@@ -12,7 +12,7 @@ from modelbuilder.gui.sources import source_name
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, button, column, group, label, panel, row, shortened, tooltip
 from modelbuilder.gui.widgets.basics import without_mnemonic as literal
-from modelbuilder.gui.widgets.fields import Choice, Number, Setting, Switch, Words, titled
+from modelbuilder.gui.widgets.fields import Choice, Number, Setting, Switch, Words, field_grid, titled
 from modelbuilder.scenarios import Scenario
 from modelbuilder.scenarios.metrics import METRICS
 from modelbuilder.trainers.registry import TRAINERS
@@ -26,7 +26,6 @@ _METHODS = {
     "group": "Keep groups apart",
     "time": "Later rows, by time",
 }
-_PER_LINE = 4
 
 
 def budget(session: Session, scenario: Scenario | None) -> float | None:
@@ -88,17 +87,12 @@ class AdvancedOptions(QWidget):
         fields: list[QWidget] = [self.aim, self.weight, self.seed, self.max_trials]
         fields += [self.method, self.split_column, self.folds, self.holdout]
         fields += [self.test_share, self.test_file, self.cores, self.memory]
-        grid = QGridLayout()
-        grid.setSpacing(12)
-        for place, field in enumerate(fields):
-            grid.addLayout(titled(field), *divmod(place, _PER_LINE))
-            grid.setColumnStretch(place % _PER_LINE, 1)
         self._language = group(row(titled(self.encoder), column(STRETCH, self.offline), spacing=12))
         trainers = row(
             label("Trainers", "small", wrap=False), self.automatic, *self.trainers.values(), STRETCH, spacing=2 * GRID
         )
         trainers.addWidget(self.balance)
-        self.setLayout(column(panel(grid, self._language, trainers, spacing=12)))
+        self.setLayout(column(panel(field_grid(fields, per_line=4), self._language, trainers, spacing=12)))
 
     def refresh(self) -> None:
         settings, scenario, columns = self._session.state.settings, self._reading.scenario, self._reading.columns

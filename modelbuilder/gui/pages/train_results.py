@@ -83,8 +83,8 @@ class Results(QWidget):
         charts = panel(self.tabs, self.chart, spacing=GRID // 2)
         charts.setContentsMargins(0, -GRID, 0, -GRID)
         layout = row(spacing=2 * GRID)
-        layout.addWidget(charts, 4)
-        layout.addWidget(self.board, 3)
+        layout.addWidget(charts, 1)
+        layout.addWidget(self.board, 1)
         self.setLayout(layout)
 
     # The page gives it whatever height is left. Its charts would ask for so much that the page had to scroll.

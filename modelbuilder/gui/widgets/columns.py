@@ -24,7 +24,7 @@ KINDS = {
 }
 ROLES = {"input": "Input", "ignore": "Left out", "label": "To predict"}
 _ROLES_ANSWERED = {int(each) for each in (Role.DisplayRole, Role.ToolTipRole, Role.DecorationRole, Role.ForegroundRole)}
-_WIDTHS = {"Column": 25, "Kind": 15, "Role": 13, "Missing": 11, "Distinct": 11, "Shape": 14, "Values": 20}
+_WIDTHS = {"Column": 22, "Kind": 14, "Role": 13, "Missing": 11, "Distinct": 11, "Shape": 14, "Values": 9}
 
 
 def missing_share(column: Column, rows: int) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QGridLayout, QLineEdit, QSpinBox, QWidget
 
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
@@ -126,7 +126,16 @@ class Words(QLineEdit):
         self._setting.set(self.text().strip() or None)
 
 
-def titled(field: QWidget, *below: QWidget) -> QBoxLayout:
+def field_grid(fields: Sequence[QWidget], per_line: int) -> QGridLayout:
+    grid = QGridLayout()
+    grid.setSpacing(12)
+    for place, field in enumerate(fields):
+        grid.addLayout(titled(field), *divmod(place, per_line))
+        grid.setColumnStretch(place % per_line, 1)
+    return grid
+
+
+def titled(field: QWidget) -> QBoxLayout:
     """A field under its accessible name."""
     title = label(field.accessibleName(), "small", wrap=False)
-    return column(title, field, *below, STRETCH, spacing=GRID // 2)
+    return column(title, field, STRETCH, spacing=GRID // 2)
