@@ -120,6 +120,11 @@ def settings_from(options: Mapping[str, Any], data: Location | None = None, base
     return settings
 
 
+def columns_named(options: Mapping[str, Any]) -> list[str]:
+    """The columns about which the options make a choice."""
+    return list(settings_from({name: options.get(name) for name in (*_COLUMN_CHOICES, *_COLUMN_VALUES)}).columns)
+
+
 def options_for(patch: Mapping[str, Any]) -> list[tuple[str, Any]]:
     """The options that do what a fix's patch does. Empty if some part of it has no option."""
     found: list[tuple[str | None, Any]] = []

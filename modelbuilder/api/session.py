@@ -7,6 +7,7 @@ from modelbuilder.worker.client import OnEvent, Worker
 from modelbuilder.worker.protocol import Message
 
 if TYPE_CHECKING:
+    from modelbuilder.project.settings import Settings
     from modelbuilder.project.source import Source
 
 
@@ -39,6 +40,11 @@ class Session:
     def share_password(self, source: "Source | None", password: str | None) -> None:
         if source and password:
             self.call("data.remember_password", database=source.database, password=password)
+
+    def require_columns(self, settings: "Settings", names: Iterable[str]) -> None:
+        """A misspelt name must not pass: the column that it was meant to leave out would stay in."""
+        if names := list(names):
+            self.call("data.require_columns", settings=settings, names=names)
 
     def note(self, diagnostics: Iterable[Message]) -> None:
         for diagnostic in diagnostics:

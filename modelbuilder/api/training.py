@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from modelbuilder.api.options import settings_from
+from modelbuilder.api.options import columns_named, settings_from
 from modelbuilder.api.session import Session
 from modelbuilder.diagnostics import Error
 from modelbuilder.project.lock import ProjectLock
@@ -20,6 +20,7 @@ def train_new(
     session: Session, path: Path, settings: Settings, *, started_at: float, force: bool = False, embed: bool = False
 ) -> None:
     check_output(path, force)
+    session.require_columns(settings, settings.columns)
     with ProjectLock(path) as lock, _undone_unless_trained(lock, session):
         session.call("projects.create", path=path, settings=settings, force=force)
         _renew(lock)
@@ -36,6 +37,7 @@ def train_again(
             saved, trials = project.settings(), _trial_count(project)
         _renew(lock)
         settings = settings_from(options, base=saved)
+        session.require_columns(settings, columns_named(options))
         try:
             if settings != saved:
                 session.call("projects.save", project=path, settings=settings)

@@ -26,11 +26,11 @@ Command = Callable[[Namespace, Session, Answer], None]
 
 
 def inspect(args: Namespace, session: Session, answer: Answer) -> None:
-    answer |= session.call("data.inspect", settings=_settings(args, session))
+    answer |= _examine("data.inspect", args, session)
 
 
 def check(args: Namespace, session: Session, answer: Answer) -> None:
-    answer |= session.call("data.check", settings=_settings(args, session))
+    answer |= _examine("data.check", args, session)
 
 
 def train(args: Namespace, session: Session, answer: Answer) -> None:
@@ -136,6 +136,12 @@ COMMANDS: dict[str, Command] = {
 def quoted(word: object) -> str:
     """As it has to be typed in this system's shell."""
     return subprocess.list2cmdline([str(word)]) if sys.platform == "win32" else shlex.quote(str(word))
+
+
+def _examine(job: str, args: Namespace, session: Session) -> Answer:
+    settings = _settings(args, session)
+    session.require_columns(settings, settings.columns)
+    return session.call(job, settings=settings)
 
 
 def _continues_a_project(args: Namespace) -> bool:

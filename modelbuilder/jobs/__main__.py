@@ -1,30 +1,20 @@
 """The worker process: a job in, events out."""
 
 import importlib
-import os
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from typing import Any, NoReturn
 
 from pydantic import ConfigDict, validate_call
 
 from modelbuilder.worker.failures import diagnose_exception
 from modelbuilder.worker.job import Cancelled, Job
-from modelbuilder.worker.process import kill_descendants
 from modelbuilder.worker.protocol import plain
 from modelbuilder.worker.tether import Tether
 from modelbuilder.worker.workspace import Workspace
 
 
-def serve(folder: str) -> NoReturn:
-    workspace = Workspace(Path(folder))
-
-    def tidy_up() -> None:
-        kill_descendants(os.getpid())
-        workspace.clear()
-
-    tether = Tether(tidy_up)
+def serve(tether: Tether, workspace: Workspace) -> NoReturn:
     for request in tether.channel:
         job = Job(request["job"], tether.channel.send, workspace)
         outcome = _run(job, request["kind"], request["args"])

@@ -53,6 +53,12 @@ def inspect(job: Job, settings: Settings) -> dict[str, Any]:
     return {"rows": dataset.rows, "hash": dataset.hash, "format": dataset.format, "columns": columns}
 
 
+def require_columns(job: Job, settings: Settings, names: list[str]) -> dict[str, Any]:
+    """Raises column-not-found, where a saved choice about an absent column is only warned of."""
+    dataset = _load(job, settings)
+    return {"names": [dataset.column(name).name for name in names]}
+
+
 def rows(
     job: Job, settings: Settings, start: int = 0, count: int = 100, row_numbers: list[int] | None = None
 ) -> dict[str, Any]:

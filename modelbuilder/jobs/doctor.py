@@ -51,9 +51,8 @@ def check(job: Job) -> dict[str, Any]:
     return {"checks": rows, "versions": versions}
 
 
-def probe_gpu() -> NoReturn:
+def probe_gpu(tether: Tether) -> NoReturn:
     """A process of its own, because a broken driver can take down whoever touches it."""
-    tether = Tether()
     try:
         import torch
 

@@ -47,8 +47,7 @@ class _Control:
             self._channel.send({"type": "progress", "values": self._values})
 
 
-def host(trainer: str) -> NoReturn:
-    tether = Tether()
+def host(tether: Tether, trainer: str) -> NoReturn:
     with contextlib.suppress(OSError):  # If Linux must kill something for memory, let it be a trial.
         Path("/proc/self/oom_score_adj").write_bytes(b"800")
     spec = trainer_spec(trainer)

@@ -12,25 +12,26 @@ from pathlib import Path
 from typing import NoReturn
 
 from modelbuilder.worker import logs
-from modelbuilder.worker.process import LOG_VARIABLE, PARENT_VARIABLE
+from modelbuilder.worker.process import LOG_VARIABLE, PARENT_VARIABLE, kill_descendants
 from modelbuilder.worker.protocol import Channel
+from modelbuilder.worker.workspace import Workspace
 
 _WATCH_SECONDS = 0.2
 _PR_SET_PDEATHSIG = 1
 
 
 class Tether:
-    """Make it first of all, before a library can print. `tidy_up` runs at the end, whatever brings that about."""
+    """Make it first of all, before a library can print. A worker's `workspace` is cleared, however the end comes."""
 
-    def __init__(self, tidy_up: Callable[[], None] | None = None) -> None:
+    def __init__(self, workspace: Workspace | None = None) -> None:
         log = Path(os.environ[LOG_VARIABLE])
         self.channel = _private_channel(log)
-        self._tidy_up = tidy_up
+        self._workspace = workspace
         self._ending = threading.Lock()
         logs.use_log(log)
         faulthandler.enable(2)
         signal.signal(signal.SIGINT, signal.SIG_IGN)
-        if tidy_up is None:
+        if workspace is None:
             _die_with_parent()
         threading.Thread(target=self._watch, args=(int(os.environ[PARENT_VARIABLE]),), daemon=True).start()
 
@@ -38,8 +39,9 @@ class Tether:
         """Leave at once: unloading native libraries takes seconds, and can hang."""
         with self._ending:
             try:
-                if self._tidy_up:
-                    self._tidy_up()
+                if self._workspace:
+                    kill_descendants(os.getpid())
+                    self._workspace.clear()
             finally:
                 os._exit(0)
 

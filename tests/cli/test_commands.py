@@ -3,6 +3,8 @@ import math
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from tests.cli import command
 from tests.cli.command import QUICK, run, screen
 from tests.support import found
@@ -80,6 +82,21 @@ def test_a_failed_training_changes_nothing(here):
 
     found(run("train", "homes.mbproj", "--metric", "auc", status=1)["diagnostics"], "setting-invalid")
     assert run("show", "homes.mbproj")["settings"]["training"]["metric"] is None
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("check", "homes.csv", "--label", "price"),
+        ("train", "homes.csv", "--label", "price", "--out", "new.mbproj"),
+        ("train", "homes.mbproj"),
+    ],
+)
+def test_a_misspelt_column_in_an_option_is_an_error(here, words):
+    before = (here / "homes.mbproj").read_bytes()
+    problem = found(run(*words, "--keep", "CITY", "--ignore", "aera", status=1)["diagnostics"], "column-not-found")
+    assert (problem.severity, problem.column) == ("error", "aera")
+    assert (names_in(here), (here / "homes.mbproj").read_bytes()) == (["homes.csv", "homes.mbproj"], before)
 
 
 def test_force_replaces_a_project_and_a_threshold_can_be_chosen(here):

@@ -86,6 +86,7 @@ def test_rows_without_a_usable_number_are_named_and_left_out(check):
         "label-not-numeric": [8],
         "label-infinite": [10],
     }
+    assert found(examples.diagnostics, "label-infinite").column == "rent"
     assert len(examples.rows) == len(examples.target) == 56
 
 
