@@ -12,7 +12,7 @@ from .output import output_rows
 from .schema import Bundle, GraphInput
 
 ROWS_IN_BATCH = 2048
-_CELLS_IN_BATCH = 100_000
+_CELLS_IN_BATCH = 1_000_000  # A network widens each cell to hundreds of bytes.
 _TOKENS_IN_BATCH = 4096
 
 
