@@ -143,12 +143,13 @@ def _matrix(counts: np.ndarray, classes: list[str], shown: list[int]) -> Figure:
     part, names = counts[np.ix_(shown, shown)], [classes[index] for index in shown]
     largest = np.sort(np.argsort(-part, axis=None, kind="stable")[: min(MAX_CELLS, np.count_nonzero(part))])
     cells = [(*divmod(int(cell), len(shown)), int(part.flat[cell])) for cell in largest]
+    part_of = f" ({len(shown)} of {len(classes):,} classes)"
     rows = columns = names
     if len(names) * max(map(len, names)) > NAMED_COLUMNS_WIDTH:
         columns = [str(place + 1) for place in range(len(names))]
         rows = [f"{shorten(name, 28)} · {number}" for name, number in zip(names, columns, strict=True)]
     return Figure(
-        title="Right answers lie on the diagonal",
+        title="Right answers lie on the diagonal" + (part_of if len(shown) < len(classes) else ""),
         x=Axis(title="Predicted", labels=columns),
         y=Axis(title="Actual", labels=rows),
         matrix=Matrix(names=names, classes=shown, totals=counts[shown].sum(axis=1).tolist(), cells=cells),

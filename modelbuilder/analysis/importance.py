@@ -90,7 +90,7 @@ class _Shuffler:
 def _screened(job: Job, shuffler: _Shuffler, names: list[str]) -> list[str]:
     """Thousands of columns are too many to try singly: keep the third of their groups that matters most, and repeat."""
     while len(names) > MAX_MEASURED:
-        job.progress(None, "Narrowing down the columns")
+        job.progress(None, f"Narrowing down {len(names):,} columns")
         groups = [names[start::SCREENING_GROUPS] for start in range(SCREENING_GROUPS)]
         groups.sort(key=lambda group: -shuffler.growth(group)[0])
         names = [name for group in groups[: SCREENING_GROUPS // 3] for name in group]

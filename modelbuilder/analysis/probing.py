@@ -34,13 +34,15 @@ def take(values: Values, rows: np.ndarray | slice) -> Values:
 
 def answers_in_steps(job: Job, model: Model, values: Values, step: int = 16) -> np.ndarray:
     """The same answers, in steps that grow or shrink so that a stop is soon noticed."""
+    least = max(8, len(values) // 10)  # Each run of a very wide model has a high fixed cost.
+    step = max(step, least)
     parts, start, count = [], 0, len(next(iter(values.values())))
     while start < count or not parts:
         job.check_stop()
         began = time.perf_counter()
         parts.append(answers(model, take(values, slice(start, start + step))))
         start += step
-        step = max(8, int(step * min(4, SECONDS_BETWEEN_CHECKS / (time.perf_counter() - began + 1e-6))))
+        step = max(least, int(step * min(4, SECONDS_BETWEEN_CHECKS / (time.perf_counter() - began + 1e-6))))
     return np.concatenate(parts)
 
 

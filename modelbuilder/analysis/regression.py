@@ -91,7 +91,7 @@ def segments(evidence: Evidence, option: int) -> View:
     )
     return View(
         words=words if best != worst else f"{options[current]} does not split these rows into segments that differ.",
-        note=f"Columns in which the error differs most are listed first. {evidence.provenance}",
+        note=f"Segments of under {MIN_SEGMENT_ROWS} rows are only listed. {evidence.provenance}",
         choice=Choice(title="Column", options=options, current=current),
         figures=[
             Figure(

@@ -9,7 +9,7 @@ from modelbuilder.scenarios.ticks import extent, tick_text, tick_values
 TOP, RIGHT, BOTTOM = 10, 24, 46
 LINE_HEIGHT, CHARACTER_WIDTH = 26, 6.6
 PLOT_HEIGHT = 260
-MAX_LABEL_LENGTH = 32
+MAX_LABEL_LENGTH = 36
 
 
 @dataclass(frozen=True)

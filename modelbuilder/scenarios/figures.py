@@ -40,10 +40,9 @@ class Axis(BaseModel, frozen=True):
 
 
 class Series(BaseModel, frozen=True):
-    """Bars stand on the x axis, or lie along it where the y axis has labels. `low` and `high` are a band's edges,
-    or whiskers on bars and points."""
+    """Bars stand on the x axis, or lie along it where the y axis has labels. `low` and `high` are whiskers."""
 
-    kind: Literal["points", "line", "steps", "bars", "band"]
+    kind: Literal["points", "line", "steps", "bars"]
     x: list[float]
     y: list[float]
     name: str = ""  # Named series make the legend.

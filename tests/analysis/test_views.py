@@ -2,11 +2,14 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from modelbuilder.analysis import importance
 from modelbuilder.analysis.evidence import open_evidence
+from modelbuilder.analysis.probing import Bench
 from modelbuilder.jobs import analysis, projects
+from modelbuilder.project.store import Project
 from modelbuilder.scenarios import SCENARIOS
 from modelbuilder.scenarios.figures import Selection
-from modelbuilder.scenarios.views import VIEWS, views_for
+from modelbuilder.scenarios.views import VIEWS, View, views_for
 from modelbuilder.worker.job import Cancelled
 from tests.analysis.trained import MISLABELLED_ROWS, TOPICS, homes, keyword, load, save
 from tests.support import found, refused
@@ -42,9 +45,7 @@ def test_each_view_has_words_names_its_rows_and_leads_to_them(job, project, name
         shown = view(job, path, kind.name)
         assert shown.words and "had not trained on it" in shown.note, kind.name
         assert shown.figures or shown.table or kind.savable
-        assert "null" not in "".join(figure.model_dump_json(exclude_none=True) for figure in shown.figures).replace(
-            "null]", ""
-        ).replace("[null", "")
+        assert View.model_validate_json(shown.model_dump_json()) == shown
         for figure in shown.figures:
             assert figure.x.title and figure.y.title
             marks = [s.selection(len(s.x) // 2) for s in figure.series if s.selections or s.positions]
@@ -161,9 +162,29 @@ def test_importance_ranks_the_users_columns(job, project, events):
     assert any(event["type"] == "progress" and event["fraction"] is not None for event in events)
 
 
-def test_slow_views_use_models_that_never_saw_the_rows(job, project):
-    from modelbuilder.analysis.probing import Bench
+def test_too_many_columns_are_narrowed_down_to_those_that_matter(job, project, monkeypatch):
+    monkeypatch.setattr(importance, "MAX_MEASURED", 2)
+    monkeypatch.setattr(importance, "SCREENING_GROUPS", 6)
+    shown = view(job, project("homes"), "importance")
+    assert [row[0] for row in shown.table.rows] == ["area", "city"] and "The other 2 columns" in shown.note
 
+
+def test_a_smaller_model_is_offered_only_if_it_is_about_as_good(job, project):
+    path = project("homes")
+    with Project.open(path, write=True) as store:
+        run = store.run()
+        best, worst = run.models[0], run.models[-1]
+        twin = best.model_copy(update={"id": "twin", "size_bytes": 500})
+        run.winner, best.size_bytes, worst.size_bytes = best.id, 1000, 1
+        run.models = [best, worst]
+        store.save_run(run)
+        assert analysis.smallest(job, path)["model"] is None
+        run.models = [best, twin, worst]
+        store.save_run(run)
+    assert analysis.smallest(job, path)["model"] == "twin"
+
+
+def test_slow_views_use_models_that_never_saw_the_rows(job, project):
     evidence = open_evidence(project("homes"))
     bench = Bench(job, evidence)
     for probe in bench.probes(bench.positions):

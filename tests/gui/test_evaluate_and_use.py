@@ -122,7 +122,7 @@ def test_text_doubts_cancelling_and_typing(wizard, opened, pick, tmp_path):
 
     page.show_view("words")
     wizard.click("Cancel")
-    assert "Cancelled" in wizard.words()
+    wizard.wait(lambda: "Cancelled" in wizard.words())
     wizard.click("Try again")
     wizard.wait(lambda: page.tab.view)
 

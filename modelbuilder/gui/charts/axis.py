@@ -11,7 +11,7 @@ from modelbuilder.gui.charts.colours import Colours
 from modelbuilder.scenarios.figures import Axis, shorten
 from modelbuilder.scenarios.ticks import tick_text, tick_values
 
-MAX_LABEL_LENGTH = 34
+MAX_LABEL_LENGTH = 36
 PIXELS_PER_TICK = {"left": 48, "bottom": 96}
 
 

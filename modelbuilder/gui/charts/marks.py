@@ -18,10 +18,6 @@ def series_items(series: Series, horizontal: bool, colours: Colours) -> Iterator
     if not len(x):
         return
     colour = colours.tone(series.tone)
-    if series.kind == "band":
-        edges = [pg.PlotCurveItem(x, np.array(edge, float)) for edge in (series.low, series.high)]
-        yield pg.FillBetweenItem(*edges, brush=colours.tone(series.tone, 0.16))
-        return
     if series.kind == "points":
         crowded = len(x) > CROWD
         brush = colours.tone(series.tone, 0.4 if crowded else 0.95)
