@@ -85,6 +85,7 @@ class Probe(QObject):
                 window.commands.open_path(FOLDER / f"{name}.csv")
                 self.wait(lambda: window.page.rows.isVisible() and window.page.rows.rows.count)
             self.settle()
+            self.pause(1)
 
     def appear(self) -> None:
         assert self.painted_at
@@ -121,7 +122,7 @@ class Probe(QObject):
     def train(self) -> None:
         self.load("train", "10,000 x 15")
         with self.watched("Scenario, Check and Train, while the trainers warm up"):
-            self.session.edit({"label": "label", "training": {"seconds": 6}}, "Choose what to predict")
+            self.session.edit({"label": "label", "training": {"seconds": 4}}, "Choose what to predict")
             for step in (Step.SCENARIO, Step.CHECK, Step.TRAIN):
                 page = self.visit(step)
                 self.pause(2)

@@ -26,6 +26,7 @@ from modelbuilder.gui.widgets.notices import Banner, Toast, Troubles
 from modelbuilder.gui.widgets.rail import Rail
 
 _RESULT_STEPS = (Step.EVALUATE, Step.USE, Step.EXPORT)
+_BUILD_AHEAD_MILLISECONDS = 500
 
 
 class MainWindow(QMainWindow):
@@ -50,6 +51,9 @@ class MainWindow(QMainWindow):
         self.toast = Toast(self)
         self._menus = Menus(self)
         self._may_close = False
+        self._ahead = QTimer(self, singleShot=True, interval=_BUILD_AHEAD_MILLISECONDS)
+        self._ahead.timeout.connect(self._build_ahead)
+        self._ahead.start()
 
         session.replaced.connect(self._forget_project)
         session.changed.connect(self._refresh)
@@ -117,13 +121,11 @@ class MainWindow(QMainWindow):
 
     def _refresh(self) -> None:
         step = self.session.state.step
-        if step and step not in self._pages:
-            self._pages[step] = self._make_page(step)
-            self._stack.addWidget(self._pages[step])
-        shown = self.page or self.start_page
+        shown = self._built(step) if step else self.start_page
         if shown is not self._stack.currentWidget():
             self._stack.setCurrentWidget(shown)
             shown.setFocus()
+            self._ahead.start()
         self.rail.setVisible(step is not None)
         self._refresh_rail()
         self._refresh_banner()
@@ -144,6 +146,21 @@ class MainWindow(QMainWindow):
             self.banner.show_notice(text, [Fix(label="Train again", action="retrain")])
         else:
             self.banner.show_notice("", [])
+
+    def _build_ahead(self) -> None:
+        """Making a page, styling it and showing it are too much for one turn of the event loop."""
+        step = self.session.state.step
+        following = step.neighbour(1) if step else Step.DATA
+        if following and following not in (*_RESULT_STEPS, *self._pages):
+            page = self._built(following)
+            QTimer.singleShot(30, page, page.ensurePolished)
+            QTimer.singleShot(120, page, page.grab)
+
+    def _built(self, step: Step) -> Page:
+        if step not in self._pages:
+            self._pages[step] = self._make_page(step)
+            self._stack.addWidget(self._pages[step])
+        return self._pages[step]
 
     def _make_page(self, step: Step) -> Page:
         """Each page is imported when it is first needed, so that the window appears sooner."""
@@ -179,8 +196,10 @@ class MainWindow(QMainWindow):
                 return ExportPage(session, self.file)
 
     def _forget_project(self) -> None:
+        used = self._stack.currentWidget() is not self.start_page  # Else the pages were only built ahead.
         self._stack.setCurrentWidget(self.start_page)
-        while self._pages:
+        self._ahead.start()
+        while used and self._pages:
             page = self._pages.popitem()[1]
             self._stack.removeWidget(page)
             page.deleteLater()

@@ -53,7 +53,6 @@ class DataPage(Page):
         self.tabs = QTabWidget()
         self.tabs.addTab(self.rows, "Rows")
         self.tabs.addTab(self.editor, "Columns")
-        self.tabs.setCurrentIndex(1 if session.state.view.get("data tab") == 1 else 0)
         self.tabs.currentChanged.connect(lambda place: session.remember("data tab", place))
         self._header.sectionDoubleClicked.connect(self._edit_column)
         self._blank = Unread()
@@ -67,6 +66,7 @@ class DataPage(Page):
     def refresh(self) -> None:
         state, reading = self.session.state, self._reading
         source, preview, profile = state.settings.source, reading.preview.result, reading.profile.result
+        self.tabs.setCurrentIndex(1 if state.view.get("data tab") == 1 else 0)
         self._invitation.setVisible(source is None)
         self._change.setVisible(source is not None)
         self._summary.setVisible(source is not None)

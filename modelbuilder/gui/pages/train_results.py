@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import accumulate
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, QTimer
 from PySide6.QtWidgets import QTabBar, QWidget
 
 from modelbuilder.gui.charts.chart import Chart
@@ -17,6 +17,7 @@ from modelbuilder.scenarios.metrics import METRICS
 from modelbuilder.trainers.registry import TRAINERS
 
 _SMALLEST_GAP = 1e-12
+_CHART_DELAY_MILLISECONDS = 60  # The words and the table are painted first, in a turn of their own.
 
 
 def score_figure(run: RunRecord) -> Figure:
@@ -80,6 +81,8 @@ class Results(QWidget):
         self.tabs.addTab("Scores")
         self.tabs.addTab("Duality gap")
         self.tabs.currentChanged.connect(self._draw)
+        self._later = QTimer(self, singleShot=True, interval=_CHART_DELAY_MILLISECONDS)
+        self._later.timeout.connect(self._draw)
         charts = panel(self.tabs, self.chart, spacing=GRID // 2)
         charts.setContentsMargins(0, -GRID, 0, -GRID)
         layout = row(spacing=2 * GRID)
@@ -105,8 +108,8 @@ class Results(QWidget):
             self.board.show_lines(("Model", METRICS[run.metric].title, "Time"), leaderboard(run))
         self._run, self._gaps = run, gaps
         self.tabs.setTabVisible(1, bool(gaps))
-        if stale:
-            self._draw()
+        if stale and not self._later.isActive():
+            self._later.start()
 
     def _draw(self) -> None:
         if self._run:
