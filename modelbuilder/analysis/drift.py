@@ -42,8 +42,9 @@ class _Tally:
             self.counts += [*listed, seen.total()]
         elif known.kind == "text":
             self.blanks += sum(not text for text in values)
-            sample = values[:: max(1, len(values) // TEXTS_PER_BATCH)]
-            self.counts += count_words(known.levels, (text[:TEXT_START] for text in sample))
+            # At random: every nth row would miss whole classes of a file that cycles through them.
+            sample = np.random.default_rng(0).permutation(len(values))[:TEXTS_PER_BATCH]
+            self.counts += count_words(known.levels, (values[row][:TEXT_START] for row in sample))
         elif known.deciles:
             numbers = as_numbers(known.kind, values)
             self.blanks += int(np.isnan(numbers).sum())

@@ -69,7 +69,7 @@ def _profile(column: Column, rows: np.ndarray, sample: np.ndarray) -> ColumnProf
     if column.kind in ("number", "date"):
         return _profile_numbers(column, rows, sample)
     if column.kind == "text":
-        return _profile_text(column, sample[:: -(-len(sample) // SAMPLE_TEXTS)])
+        return _profile_text(column, np.random.default_rng(0).permutation(sample)[:SAMPLE_TEXTS])
     counts = np.bincount(column.codes(rows) + 1)
     commonest = np.argsort(-counts[1:], kind="stable")[: min(MAX_LEVELS, np.count_nonzero(counts[1:]))]
     listed = counts[1:][commonest]

@@ -106,7 +106,7 @@ def test_like_data_raises_no_alarm(score, project, job, table, delimiter):
     path = project(table.__name__)
     for seed, count in enumerate((5, 25, 60, 1000), 20):
         score(path, table(count, seed), delimiter=delimiter, force=True)
-    assert "data-drifted" not in codes(job)
+    assert [each.message for each in job.diagnostics if each.code == "data-drifted"] == []
 
 
 @pytest.mark.parametrize(
