@@ -104,7 +104,7 @@ class Workers(QObject):
             self.retire(lane)
 
     def _worker(self, lane: Lane) -> Worker:
-        worker = self._by_lane.get(lane) or Worker()
+        worker = self._by_lane.get(lane) or Worker(background=lane is Lane.TRAINING)
         if lane is not Lane.OWN:
             self._by_lane[lane] = worker
         return worker

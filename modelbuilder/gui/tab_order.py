@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QScrollArea, QTabWidget, QWidget
 
 
-def tab_in_reading_order(root: QWidget) -> None:
+def tab_in_reading_order(root: QWidget | None) -> None:
     for first, second in pairwise(_stops(root)):
         QWidget.setTabOrder(first, second)
 

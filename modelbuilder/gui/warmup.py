@@ -20,7 +20,14 @@ _PAUSE_MILLISECONDS = 50
 def warm_up(session: Session) -> None:
     """One slice at a time, with the event loop running in between."""
     slices, timer = _slices(session), QTimer(session)
-    timer.timeout.connect(lambda: next(slices, True) and timer.stop())
+
+    def go_on() -> None:
+        try:
+            next(slices)
+        except StopIteration:
+            timer.stop()
+
+    timer.timeout.connect(go_on)
     timer.start(_PAUSE_MILLISECONDS)
 
 

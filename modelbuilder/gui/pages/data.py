@@ -45,7 +45,7 @@ class DataPage(Page):
         self.format_bar, self._busy = FormatBar(session), Busy()
 
         self.rows = RowsTable(session)
-        self.rows.narrowest = 16 * GRID
+        self.rows.narrowest = 19 * GRID
         self._header = ProfileHeader(self.rows)
         self.rows.setHorizontalHeader(self._header)
         self.rows.setMinimumHeight(24 * GRID)

@@ -176,7 +176,7 @@ class ProfileHeader(QHeaderView):
         self._by_name: dict[str, Column] = {}
         self._rows = 0
         self.setSectionsClickable(True)
-        self.setDefaultSectionSize(18 * GRID)
+        self.setDefaultSectionSize(19 * GRID)
 
     def show_columns(self, columns: list[Column], rows: int) -> None:
         self._by_name, self._rows = {column["name"]: column for column in columns}, rows
