@@ -44,9 +44,11 @@ class Worker:
     """Runs jobs in order in a process of its own, which is started, and replaced, as needed.
 
     Each job gets exactly one "finished" event. Events come on the worker's own thread; only `run` and `join` block.
+    A `background` worker and its trainers give way to other programs, such as the window.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, background: bool = False) -> None:
+        self._background = background
         self.workspace = Workspace.new()
         self._changed = threading.Condition()
         self._queued: list[_Request] = []
@@ -185,7 +187,10 @@ class Worker:
         return request.unfinished(crash)
 
     def _started_child(self) -> Child:
-        self._child = self._child or Child("worker", str(self.workspace.path), variables=_VARIABLES, leader=True)
+        if self._child is None:
+            self._child = Child("worker", str(self.workspace.path), variables=_VARIABLES, leader=True)
+            if self._background:
+                self._child.lower_priority()
         return self._child
 
     def _release_child(self) -> None:

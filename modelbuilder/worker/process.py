@@ -83,6 +83,17 @@ class Child:
         self.channel = Channel(*self._pipes)
         self.pid = self._process.pid
 
+    def lower_priority(self) -> None:
+        """Call this at once: only the threads and processes that it starts from now on inherit it."""
+        import psutil
+
+        with contextlib.suppress(psutil.Error):
+            process = psutil.Process(self.pid)
+            if sys.platform == "win32":
+                process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+            else:
+                process.nice(process.nice() + 5)
+
     def alive(self) -> bool:
         return self._process.poll() is None
 

@@ -152,6 +152,11 @@ def test_the_users_folder_does_not_shadow_our_imports(faults, tmp_path, monkeypa
         assert worker.run("probe.echo")["ok"]
 
 
+def test_a_background_worker_gives_way(faults):
+    with Worker(background=True) as worker:
+        assert psutil.Process(worker.run("probe.echo")["result"]["pid"]).nice() == min(psutil.Process().nice() + 5, 19)
+
+
 def test_a_faulty_listener_does_not_stop_later_jobs(worker):
     worker.submit("probe.echo", lambda event: 1 / 0)
     assert worker.run("probe.echo")["ok"]
