@@ -32,11 +32,11 @@ class BertModule(nn.Module):
     def layers(self, states: Tensor, mask: Tensor, first: int, end: int) -> Tensor:
         bias = (1 - mask)[:, None, None, :] * HIDDEN_FROM_ATTENTION
         for name in (f"layer{index}" for index in range(first, end)):
-            by_head = (
+            query, key, value = (
                 self._dense(f"{name}/{part}", states).unflatten(2, (self._bert.heads, -1)).transpose(1, 2)
                 for part in ("query", "key", "value")
             )
-            attended = functional.scaled_dot_product_attention(*by_head, bias).transpose(1, 2).flatten(2)
+            attended = functional.scaled_dot_product_attention(query, key, value, bias).transpose(1, 2).flatten(2)
             states = self._norm(f"{name}/mix_norm", states + self._dense(f"{name}/mix", attended))
             expanded = functional.gelu(self._dense(f"{name}/expand", states))
             states = self._norm(f"{name}/shrink_norm", states + self._dense(f"{name}/shrink", expanded))

@@ -52,7 +52,7 @@ class Body:
         shared = ("tokenizer", "positions") if self.bert else self.weights
         digest = hashlib.sha256(repr(self.columns).encode())
         for name in sorted(shared):
-            digest.update(np.ascontiguousarray(self.weights[name]))
+            digest.update(self.weights[name].tobytes())
         return digest.hexdigest()[:8]
 
     def tokenizer(self) -> Tokenizer:

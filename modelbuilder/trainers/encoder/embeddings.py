@@ -54,6 +54,7 @@ class Embedder:
         self._folder = arrays.folder / f"encoder-{body.key}-{arrays.row_limit}"
         self._folder.mkdir(exist_ok=True)
         self.order = reading_order(arrays)
+        assert self._tokenizer.truncation is not None
         longest = _CHARACTERS_A_TOKEN * self._tokenizer.truncation["max_length"]
         sizes = np.cumsum([min(len(texts[row]), longest) + 2 * _CHARACTERS_A_TOKEN for row in self.order.tolist()])
         self._chunks = np.split(self.order, np.flatnonzero(np.diff(sizes // _CHUNK_CHARACTERS)) + 1)

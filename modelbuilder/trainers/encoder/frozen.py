@@ -106,7 +106,8 @@ class FrozenHead:
     def _solve(self, choice: _Choice) -> Fitted:
         count, landmark_count = self._size(choice)
         rows = self.random.permutation(np.array(list(self.embeddings.ids)))[:count]
-        points, scores, own = self._points(rows, choice), {}, {}
+        scores: dict[int, np.ndarray] = {}
+        points, own = self._points(rows, choice), {}
         distinct = list({self.embeddings.ids[row].tobytes(): at for at, row in enumerate(rows.tolist())}.values())
         with threadpool_limits(self.control.threads()):
             landmarks = landmarks_among(points[distinct], min(landmark_count, 1 + len(distinct) // ROWS_FOR_A_LANDMARK))

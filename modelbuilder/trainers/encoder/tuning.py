@@ -75,7 +75,9 @@ class Tuning:
 
     def run(self) -> Fitted:
         """What ships is the mean of the folds' weights, which start from the same point and stay close to it."""
-        scores, first, total, epochs = {}, {}, {}, 0.0
+        first: Weights = {}
+        total: Weights = {}
+        scores, epochs = {}, 0.0
         for position, fold in enumerate(self.trial.folds):
             training, validation = self.arrays.split(fold)
             share = (self.trial.deadline - _SAVING_SECONDS - time.time()) / (len(self.trial.folds) - position)
