@@ -1,64 +1,93 @@
 """The one-folder desktop bundle, for PyInstaller. One executable is the window, the command line and their children."""
 
+import py_compile
 import shutil
 import subprocess
 import sys
 from fnmatch import fnmatch
+from importlib.util import find_spec
 from pathlib import Path
 
 from PyInstaller import isolated
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+from PyInstaller.utils.hooks import collect_submodules, copy_metadata
 
 HERE = Path(SPECPATH)
 ROOT = HERE.parents[1]
 sys.path.insert(0, str(ROOT))
 
-# The Python API and the estimators are out of a bundle's reach, and so are the libraries that only they need.
-UNREACHABLE = ["modelbuilder.api.frames", "modelbuilder.trainers.sdca.estimators", "pandas", "sklearn", "joblib"]
-# Found through optional imports, if they are installed where the bundle is built.
-BYSTANDERS = [
-    "_pytest", "fastapi", "hypothesis", "mypy", "openpyxl", "pytest", "setuptools", "snapml", "starlette", "tkinter",
-    "uvicorn", "pydantic.mypy", "pydantic.v1", "PySide6.QtNetwork", "pyqtgraph.examples", "pyqtgraph.opengl",
+# These read their own source and import by name, which no analysis can follow. They are copied as they are.
+COPIED = ["functorch", "mpmath", "networkx", "sympy", "torch", "torchgen", "transformers"]
+LEFT_OUT = [
+    # The Python API and the estimators are out of a bundle's reach, and so is what only they need.
+    "modelbuilder.api.frames", "modelbuilder.trainers.sdca.estimators", "pandas", "sklearn", "joblib",
+    # Reached only by optional imports.
+    "_pytest", "fastapi", "hypothesis", "mypy", "openpyxl", "pytest", "setuptools", "snapml", "starlette", "uvicorn",
+    "numba.cuda", "numba.tests", "onnx.reference", "pydantic.mypy", "pydantic.v1", "PySide6.QtNetwork",
+    "pyqtgraph.examples", "pyqtgraph.opengl", "scipy.io", "scipy.ndimage", "scipy.signal",
+    "scipy.stats", "antigravity", "ensurepip", "idlelib", "lib2to3", "pydoc_data", "tkinter", "turtle", "turtledemo",
 ]
 UNUSED_FILES = [
-    "onnx/backend/test/*", "onnxruntime/capi/libonnxruntime.so*", "pyarrow/include/*", "pyarrow/src/*",
-    "pyarrow/tests/*", "pyarrow/*.pyx", "pyarrow/*.pxi", "pyarrow/*.pxd", "PySide6/Qt/translations/*",
-    "torch/bin/test_*", "torch/bin/protoc*", "torch/bin/*Test*", "torch/include/*", "torch/lib/*test*", "torch/test/*",
-    "torch/testing/_internal/common_methods_invocations.py",
-    *(f"*{name}*" for name in ("arrow_azure", "arrow_flight", "arrow_gcs", "arrow_python_flight", "arrow_s3")),
+    "*/__pycache__", "*/tests", "*.pyi", "onnx/backend/test/*", "onnxruntime/capi/libonnxruntime.so*",
+    "pyarrow/include/*", "pyarrow/src/*", "pyarrow/tests/*", "pyarrow/*.pyx", "pyarrow/*.pxi", "pyarrow/*.pxd",
+    "PySide6/Qt/translations/*", "torch/bin/test_*", "torch/bin/protoc*", "torch/bin/*Test*", "torch/include",
+    "torch/lib/*test*", "torch/test",
+    *(f"*libarrow_{name}*" for name in ("azure", "flight", "gcs", "python_flight", "s3")),
     *(f"pyarrow/_{name}.*" for name in ("azurefs", "flight", "gcsfs", "s3fs")),
 ]
-WITH_LARGE_SYMBOL_TABLES = ["libtorch_cpu.so", "libtorch_python.so", "libllvmlite.so"]
+WITH_LARGE_SYMBOL_TABLES = ["_ml_dtypes_ext.*", "libllvmlite.so", "libpython3*", "libtorch_cpu.so", "libtorch_python.so"]
 
 
 @isolated.decorate
-def imports_of_transformers():
-    """It finds its models by reading its own folder, so it goes in as source. This is what it then needs of others."""
+def modules_that_torch_trainers_load(left_out):
     import sys
 
-    from transformers import AutoModel, DistilBertModel, T5EncoderModel
+    sys.modules.update(dict.fromkeys(left_out))
+    import torch.onnx.utils
+    from transformers import AutoModel, DistilBertModel
 
-    return [name for name, module in list(sys.modules.items()) if getattr(module, "__spec__", None)]
+    from modelbuilder.trainers.encoder import backend
+    from modelbuilder.trainers.network import backend
+
+    specs = (getattr(module, "__spec__", None) for module in list(sys.modules.values()))
+    return {spec.name: spec.origin for spec in specs if spec and spec.has_location}
+
+
+def within(module, packages):
+    return any(f"{module}.".startswith(f"{package}.") for package in packages)
+
+
+def unused(place):
+    return any(fnmatch(Path(place).as_posix(), pattern) for pattern in UNUSED_FILES)
 
 
 def used(entries):
     """An entry is a place in the bundle, a source and a kind. A link's source is the place that it points to."""
-    def unused(place):
-        return any(fnmatch(Path(place).as_posix(), pattern) for pattern in UNUSED_FILES)
-
     return [entry for entry in entries if not (unused(entry[0]) or (entry[2] == "SYMLINK" and unused(entry[1])))]
 
 
-excluded = [*UNREACHABLE, *BYSTANDERS, "transformers"]
-by_name = [*collect_submodules("modelbuilder"), *imports_of_transformers(), "psycopg"]
+def copy_package(name, into, loaded):
+    """Only the modules that are known to load get bytecode, of a kind that outlives a change of the files' dates."""
+    folder = Path(find_spec(name).origin).parent
+    site = folder.parent
+    shutil.copytree(
+        folder, into / name, ignore=lambda at, names: [each for each in names if unused(Path(at, each).relative_to(site))]
+    )
+    for module, origin in loaded.items():
+        if within(module, [name]) and origin.endswith(".py"):
+            place = Path(origin).relative_to(site)
+            py_compile.compile(into / place, dfile=place, invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)
+
+
+loaded = modules_that_torch_trainers_load(LEFT_OUT)
+standard = [name for name in sys.stdlib_module_names if not name.startswith("_") and find_spec(name)]
+by_name = [*collect_submodules("modelbuilder"), *loaded, *standard, "numba._devicearray", "psycopg"]
 analysis = Analysis(
     [HERE / "entry.py"],
     pathex=[ROOT],
-    hiddenimports=sorted(name for name in by_name if not any(f"{name}.".startswith(f"{each}.") for each in excluded)),
-    excludes=excluded,
+    hiddenimports=sorted(name for name in by_name if not within(name, COPIED + LEFT_OUT)),
+    excludes=COPIED + LEFT_OUT,
     datas=[
         (ROOT / "resources", "modelbuilder/_resources"),
-        *collect_data_files("transformers", include_py_files=True),
         # Each library's version and licence.
         *(entry for entry in copy_metadata("modelbuilder", recursive=True) if not entry[1].startswith("modelbuilder")),
         *copy_metadata("psycopg"),
@@ -71,6 +100,8 @@ executable = EXE(
 )
 bundle = Path(COLLECT(executable, used(analysis.binaries), used(analysis.datas), name="modelbuilder", upx=False).name)
 
+for name in COPIED:
+    copy_package(name, bundle / "_internal", loaded)
 shutil.copytree(HERE / "licences", bundle / "licences")
 for name in ("LICENSE", "NOTICES.md"):
     shutil.copy(ROOT / name, bundle / "licences")
