@@ -36,7 +36,8 @@ def answers_in_steps(job: Job, model: Model, values: Values, step: int = 16) -> 
     """The same answers, in steps that grow or shrink so that a stop is soon noticed."""
     least = max(8, len(values) // 10)  # Each run of a very wide model has a high fixed cost.
     step = max(step, least)
-    parts, start, count = [], 0, len(next(iter(values.values())))
+    parts: list[np.ndarray] = []
+    start, count = 0, len(next(iter(values.values())))
     while start < count or not parts:
         job.check_stop()
         began = time.perf_counter()

@@ -1,7 +1,6 @@
 """Cuts a column into a few readable segments, and ranks columns by how much a quantity differs between theirs."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -72,7 +71,7 @@ def cut_numbers(numbers: np.ndarray, kind: str) -> tuple[np.ndarray, list[str], 
         for first, last in zip(starts.tolist(), lasts.tolist(), strict=True)
     ]
     codes = np.where(np.isfinite(numbers), np.searchsorted(starts, numbers, side="right") - 1, -1)
-    return codes, names, list(pairwise([*starts.tolist(), None]))
+    return codes, names, list(zip(starts.tolist(), [*starts[1:].tolist(), None], strict=True))
 
 
 def rank_columns(columns: list[Column], rows: np.ndarray, values: np.ndarray) -> list[Column]:

@@ -66,7 +66,7 @@ def _strengths(job: Job, evidence: Evidence, bench: Bench, positions: np.ndarray
             job.progress(done / len(positions), "Taking out one word at a time")
             rows = np.arange(start, min(start + 32, len(probe.positions)))
             for code, word, fall in _falls(probe, rows, evidence.target[probe.positions], columns, suspects):
-                strengths[code][word] += fall / texts_of_class[code]
+                strengths[code][word] += fall / texts_of_class[code]  # type: ignore[assignment]
             done += len(rows)
     return defaultdict(Counter, {code: +counter for code, counter in strengths.items()})
 

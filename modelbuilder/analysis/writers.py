@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -22,7 +22,7 @@ from modelbuilder.runtime.output import ENCODING, CsvWriter
 from modelbuilder.scenarios.figures import Heading, Table, shorten
 from modelbuilder.worker.job import Job
 
-Cells = list[str] | np.ndarray | pa.Array  # Only Parquet takes the last.
+Cells: TypeAlias = list[str] | np.ndarray | pa.Array  # Only Parquet takes the last.
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 GLIMPSE_ROWS, GLIMPSE_COLUMNS = 5, 30

@@ -79,7 +79,7 @@ def _profile(column: Column, rows: np.ndarray, sample: np.ndarray) -> ColumnProf
         blank_share=counts[0] / len(rows),
         shares=_shares(np.append(listed, counts[1:].sum() - listed.sum())),
         levels=column.spelled(commonest),
-        distinct=np.count_nonzero(counts[1:]),
+        distinct=int(np.count_nonzero(counts[1:])),
     )
 
 

@@ -78,7 +78,7 @@ class Training(QObject):
         state, scenario = self._session.state, self._reading.scenario
         if self.busy or not self._reading.columns or state.step not in (Step.SCENARIO, Step.CHECK, Step.TRAIN):
             return
-        wanted = {"trainers": state.settings.training.trainers, "scenario": scenario and scenario.name}
+        wanted = {"trainers": state.settings.training.trainers}
         if scenario and wanted != self._warmed:
             self._warmed = wanted
             self._session.workers.submit(Lane.TRAINING, "training.warm", lambda reply: None, **wanted)

@@ -14,7 +14,7 @@ def _pool() -> TrainerPool:
     return TrainerPool()
 
 
-def warm(job: Job, trainers: list[str] | None = None, scenario: str | None = None) -> dict[str, Any]:
+def warm(job: Job, trainers: list[str] | None = None) -> dict[str, Any]:
     """Load these trainers, and the engine, ahead of a run. By default those that nearly every run uses."""
     for name in trainers or QUICK_TO_LOAD:
         if name in TRAINERS:

@@ -10,20 +10,20 @@ from modelbuilder.project.source import Cleaning, ColumnChoice, Source
 class Validation(BaseModel, frozen=True, extra="forbid"):
     method: Literal["auto", "cross-validation", "holdout", "group", "time"] = "auto"
     column: str | None = None  # The group, or the time. By time with no column follows the order of the rows.
-    folds: int = Field(5, ge=2, le=20)
-    holdout_share: float = Field(0.2, gt=0, lt=1)
-    test_share: float = Field(0.0, ge=0, lt=1)
+    folds: int = Field(default=5, ge=2, le=20)
+    holdout_share: float = Field(default=0.2, gt=0, lt=1)
+    test_share: float = Field(default=0.0, ge=0, lt=1)
     test_source: Source | None = None
 
 
 class Training(BaseModel, frozen=True, extra="forbid"):
-    seconds: float | None = Field(None, gt=0, allow_inf_nan=False)  # None: the scenario's default.
+    seconds: float | None = Field(default=None, gt=0, allow_inf_nan=False)  # None: the scenario's default.
     metric: str | None = None
     trainers: list[str] | None = None
-    seed: int = Field(0, ge=0)
-    max_trials: int | None = Field(None, ge=1)
-    cores: int | None = Field(None, ge=1)
-    memory_limit_mb: int | None = Field(None, ge=1)
+    seed: int = Field(default=0, ge=0)
+    max_trials: int | None = Field(default=None, ge=1)
+    cores: int | None = Field(default=None, ge=1)
+    memory_limit_mb: int | None = Field(default=None, ge=1)
     weight_column: str | None = None
     balance_classes: bool = False
     encoder: str | None = None  # A hub name or a folder. None: chosen by the language of the text.
