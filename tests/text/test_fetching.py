@@ -24,12 +24,14 @@ from tests.text.local_bench import messages
 
 
 class Hub(BaseHTTPRequestHandler):
+    says_why = True
+
     def do_HEAD(self):
         self.server.requests.append(self.path)
         model, _, rest = self.path[1:].partition("/resolve/")
         content = self.server.files.get(rest.partition("/")[2]) if model == ENGLISH_ENCODER else None
         self.send_response(200 if content else 404)
-        if content is None:
+        if content is None and self.says_why:
             self.send_header("X-Error-Code", "EntryNotFound" if model == ENGLISH_ENCODER else "RepoNotFound")
         self.send_header("X-Repo-Commit", "a" * 40)
         self.send_header("ETag", hashlib.sha256(content or b"").hexdigest())
@@ -93,7 +95,9 @@ def settings(data, **training):
     return Settings(source={"path": str(data)}, label="topic", scenario="text-classification", training=training)
 
 
-def test_the_window_learns_the_size_and_downloads_once(hub, job, data):
+@pytest.mark.parametrize("says_why", [True, False], ids=["hub", "mirror with bare 404s"])
+def test_the_window_learns_the_size_and_downloads_once(hub, job, data, monkeypatch, says_why):
+    monkeypatch.setattr(Hub, "says_why", says_why)
     size = sum(map(len, hub.files.values()))
     assert encoders.needed(job, settings(data)) == {"name": ENGLISH_ENCODER, "bytes": size}
     encoders.fetch(job, ENGLISH_ENCODER)

@@ -95,6 +95,11 @@ class Download:
             size = get_hf_file_metadata(hf_hub_url(self._name, file), timeout=STALL_SECONDS).size or 1
         except errors.EntryNotFoundError:
             size = None
+        except errors.HfHubHTTPError as failure:
+            # A mirror may answer a bare 404 for a missing file. Only for the first one can that mean the model.
+            if file == files.CONFIG or failure.response.status_code != 404:
+                raise
+            size = None
         self._heard_at = time.monotonic()
         return size
 
