@@ -10,7 +10,8 @@ from modelbuilder.jobs import projects
 from modelbuilder.jobs.scoring import score_file
 from modelbuilder.project.source import Source
 from modelbuilder.worker.job import Cancelled
-from tests.analysis.trained import customers, homes, load, save, tickets
+from tests.analysis.trained import customers, homes, tickets
+from tests.cli.command import read_table, write_table
 from tests.support import found, refused
 
 RISKY = [["=1+1", "-12.5", "plan", "tenure", "noise", "prediction"]] + [
@@ -21,7 +22,9 @@ RISKY = [["=1+1", "-12.5", "plan", "tenure", "noise", "prediction"]] + [
 @pytest.fixture
 def score(job, tmp_path):
     def run(path, rows, out="out.csv", delimiter=",", **options):
-        source = rows if isinstance(rows, Source) else Source(path=str(save(tmp_path / "new.csv", rows, delimiter)))
+        source = (
+            rows if isinstance(rows, Source) else Source(path=str(write_table(tmp_path / "new.csv", rows, delimiter)))
+        )
         return score_file(job, path, source, tmp_path / out, **options)
 
     return run
@@ -36,7 +39,7 @@ def test_columns_match_by_name_and_every_row_gets_an_answer(score, project, tmp_
     score(path, rows, delimiter=";")
     swapped = [row[3::-1] for row in rows]
     answer = score(path, [*swapped[:10], ["", "", "", ""], *swapped[10:]], "swapped.csv", ";")
-    one, two = load(tmp_path / "out.csv"), load(tmp_path / "swapped.csv")
+    one, two = read_table(tmp_path / "out.csv"), read_table(tmp_path / "swapped.csv")
     assert list(one[0]) == [*rows[0], "prediction", "lower", "upper"] and one[0]["area"] == rows[1][1]
     assert answer["rows"] == len(two) == 51 and answer["labelled"] is None
     assert [float(row["prediction"]) for row in two[:9] + two[10:]] == pytest.approx(
@@ -48,7 +51,7 @@ def test_columns_match_by_name_and_every_row_gets_an_answer(score, project, tmp_
 def test_formulas_stay_text_and_negative_numbers_stay_numbers(score, project, tmp_path):
     path = project("customers")
     score(path, RISKY, probabilities=True)
-    rows = load(tmp_path / "out.csv")
+    rows = read_table(tmp_path / "out.csv")
     assert list(rows[0])[5:] == ["prediction (input)", "prediction", "confidence", "probability:no", "probability:yes"]
     assert [row["'=1+1"] for row in rows[:4]] == ["'=SUM(A1)", "'@cmd", "-3.5", "'-2+3"]
     score(path, RISKY, "out.xlsx")
@@ -71,7 +74,7 @@ def test_parquet_keeps_its_types(score, project, tmp_path):
     assert scored.select(table.column_names) == table
     assert scored["prediction"][0].as_py() == pytest.approx(1700 + 20 * 80, rel=0.05)
     score(path, source)
-    assert [(row["area"], row["sold"]) for row in load(tmp_path / "out.csv")] == [
+    assert [(row["area"], row["sold"]) for row in read_table(tmp_path / "out.csv")] == [
         ("80.125", "2024-03-15"),
         ("", "2024-03-15"),
     ]
@@ -82,7 +85,7 @@ def test_labels_give_a_score_that_follows_the_threshold(score, project, job, tmp
     rows[5][-1], rows[6][-1] = "maybe", ""
     projects.choose(job, path, threshold=0.1)
     result = score(path, rows)["labelled"]
-    known = [row for row in load(tmp_path / "out.csv") if row["churn"] in ("yes", "no")]
+    known = [row for row in read_table(tmp_path / "out.csv") if row["churn"] in ("yes", "no")]
     assert result["rows"] == 398
     assert result["score"] == pytest.approx(sum(row["churn"] == row["prediction"] for row in known) / 398)
     assert found(job.diagnostics, "label-unknown").rows == [6]
@@ -92,7 +95,7 @@ def test_a_long_file_is_streamed_and_scored_on_a_sample(score, project, events, 
     monkeypatch.setattr(labelled, "MAX_ROWS", 5000)
     rows = customers(70_000, seed=8)
     answer = score(project("customers"), rows)
-    scored = load(tmp_path / "out.csv")
+    scored = read_table(tmp_path / "out.csv")
     assert [row["noise"] for row in scored] == [str(row[2]) for row in rows[1:]]
     assert 2000 < answer["labelled"]["rows"] <= 5000 and "a sample" in answer["labelled"]["words"]
     exact = sum(row["churn"] == row["prediction"] for row in scored) / len(scored)

@@ -11,7 +11,8 @@ from modelbuilder.scenarios import SCENARIOS
 from modelbuilder.scenarios.figures import Selection
 from modelbuilder.scenarios.views import VIEWS, View, views_for
 from modelbuilder.worker.job import Cancelled
-from tests.analysis.trained import MISLABELLED_ROWS, TOPICS, homes, keyword, load, save
+from tests.analysis.trained import MISLABELLED_ROWS, TOPICS, homes, keyword
+from tests.cli.command import read_table, write_table
 from tests.support import found, refused
 
 NAMES = ("homes", "customers", "tickets")
@@ -70,7 +71,7 @@ def test_quick_views_outlive_the_data_and_slow_ones_say_what_they_lack(job, proj
 
 def test_changed_data_lends_no_cells_to_old_predictions(job, project):
     path = project("homes")
-    save(path.parent / "data.csv", homes(seed=9), ";")
+    write_table(path.parent / "data.csv", homes(seed=9), ";")
     worst = view(job, path, "worst-rows")
     assert found(worst.diagnostics, "data-changed")
     assert [heading.title for heading in worst.table.headings] == ["Row", "Actual", "Predicted", "Error"]
@@ -151,7 +152,7 @@ def test_planted_wrong_labels_are_listed_and_saved(job, project, tmp_path):
     path = project("tickets")
     assert {row[0] for row in view(job, path, "mislabelled").table.rows[:3]} == set(MISLABELLED_ROWS)
     analysis.save_rows(job, path, "mislabelled", tmp_path / "doubts.csv")
-    first = load(tmp_path / "doubts.csv")[0]
+    first = read_table(tmp_path / "doubts.csv")[0]
     assert int(first["Row"]) in MISLABELLED_ROWS and first["Actual"] == first["topic"] != first["Predicted"]
 
 

@@ -1,6 +1,5 @@
 """Three small projects with known answers planted in their data. Each is trained once for the whole session."""
 
-import csv
 import random
 import shutil
 import time
@@ -9,6 +8,7 @@ from functools import cache
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.store import Project
 from modelbuilder.worker.client import Worker
+from tests.cli.command import write_table
 
 MARKUP = "<b>Köln</b>"
 CITIES = (MARKUP, "Orléans", "Málaga")
@@ -55,17 +55,6 @@ def keyword(topic):
     return "".join(random.Random(topic).sample("bcdfgjkqvwxz", 7))
 
 
-def save(path, rows, delimiter=","):
-    with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, delimiter=delimiter).writerows(rows)
-    return path
-
-
-def load(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
-
-
 @cache
 def _train_all(root):
     with Worker() as worker:
@@ -73,7 +62,7 @@ def _train_all(root):
             folder = root / "analysed" / table.__name__
             folder.mkdir(parents=True)
             rows = table()
-            data = save(folder / "data.csv", rows, delimiter)
+            data = write_table(folder / "data.csv", rows, delimiter)
             trainers = ["sdca", "boosting"] if table is homes else ["sdca"]
             training = {"trainers": trainers, "max_trials": trials, "seconds": 200}
             settings = Settings(source={"path": str(data)}, label=rows[0][-1], training=training)

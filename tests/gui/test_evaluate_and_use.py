@@ -5,7 +5,8 @@ from PySide6.QtWidgets import QAbstractItemView, QComboBox, QLineEdit, QSlider
 
 from modelbuilder.gui.pages.evaluate_table import ResultTable
 from modelbuilder.gui.state import Step
-from tests.analysis.trained import MARKUP, MISLABELLED_ROWS, copy_of, customers, keyword, load, save
+from tests.analysis.trained import MARKUP, MISLABELLED_ROWS, copy_of, customers, keyword
+from tests.cli.command import read_table, write_table
 
 
 @pytest.fixture
@@ -88,18 +89,19 @@ def test_the_threshold_carries_into_the_form_and_a_scored_file(wizard, opened, p
     page = wizard.page
     assert "from 10% up" in page.try_it.answer.detail.text()
 
-    assert page.take_drop(save(tmp_path / "new.csv", customers(100, seed=5)))
+    assert page.take_drop(write_table(tmp_path / "new.csv", customers(100, seed=5)))
     page.file.probabilities.setChecked(True)
     pick(tmp_path / "out.csv")
     wizard.click("Score and save…")
     wizard.wait(lambda: "Scored 100 rows" in wizard.words())
     assert "Accuracy on its 100 labelled rows" in wizard.words()
     assert all(
-        (float(row["probability:yes"]) >= 0.1) == (row["prediction"] == "yes") for row in load(tmp_path / "out.csv")
+        (float(row["probability:yes"]) >= 0.1) == (row["prediction"] == "yes")
+        for row in read_table(tmp_path / "out.csv")
     )
     assert_fits_and_is_named(page)
 
-    page.take_drop(save(tmp_path / "few.csv", [row[1:] for row in customers(10)]))
+    page.take_drop(write_table(tmp_path / "few.csv", [row[1:] for row in customers(10)]))
     pick(tmp_path / "never.csv")
     wizard.click("Score and save…")
     assert wizard.card("column-not-found") and not (tmp_path / "never.csv").exists()
@@ -118,7 +120,7 @@ def test_text_doubts_cancelling_and_typing(wizard, opened, pick, tmp_path):
     pick(tmp_path / "doubts.csv")
     wizard.click("Save list…")
     wizard.settle()
-    assert {int(row["Row"]) for row in load(tmp_path / "doubts.csv")} >= set(MISLABELLED_ROWS)
+    assert {int(row["Row"]) for row in read_table(tmp_path / "doubts.csv")} >= set(MISLABELLED_ROWS)
 
     page.show_view("words")
     wizard.click("Cancel")
