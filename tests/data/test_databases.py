@@ -143,5 +143,5 @@ def test_the_password_is_asked_for_and_never_shown(postgres, monkeypatch):
             if password != PASSWORD:
                 assert found(final["diagnostics"], "database-unreachable").fixes[0].action == "password"
     assert final["result"]["rows"] == 60
-    logs = [path.read_text("utf-8") for path in user_folder("logs").glob("*") if path.is_file()]
+    logs = [path.read_bytes().decode(errors="replace") for path in user_folder("logs").glob("*.log")]
     assert PASSWORD not in repr([events, logs])

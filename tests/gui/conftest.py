@@ -31,7 +31,7 @@ def open_window(qapp, qtbot, tmp_path, monkeypatch):
         if size:
             opened[-1].resize(*size)
         opened[-1].show()
-        return Wizard(opened[-1])
+        return Wizard(opened[-1], threads)
 
     yield open_one
     for window in filter(shiboken6.isValid, opened):

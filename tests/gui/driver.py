@@ -22,9 +22,10 @@ def spin(milliseconds=10):
 
 
 class Wizard:
-    def __init__(self, window):
+    def __init__(self, window, earlier_threads=()):
         self.window = window
         self.session = window.session
+        self._earlier_threads = earlier_threads  # Other tests' fixtures keep workers too.
 
     @property
     def state(self):
@@ -54,7 +55,8 @@ class Wizard:
 
     def end_workers(self):
         self.session.workers.close()
-        self.wait(lambda: all(thread.name != "modelbuilder-worker" for thread in threading.enumerate()))
+        own = [thread for thread in threading.enumerate() if thread not in self._earlier_threads]
+        self.wait(lambda: not any(thread.name == "modelbuilder-worker" and thread.is_alive() for thread in own))
 
     def buttons(self, name=None):
         shown = [each for each in (self.dialog or self.window).findChildren(QAbstractButton) if each.isVisible()]
