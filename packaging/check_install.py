@@ -82,7 +82,8 @@ class Installed:
             window.terminate()
             window.wait()
         for log in self.home.rglob("*.log"):
-            require(b"Traceback" not in log.read_bytes(), log.read_text(encoding="utf-8", errors="replace"))
+            text = log.read_text(encoding="utf-8", errors="replace")
+            require('  File "' not in text, f"a fault was logged: {text}")
 
     def outlive_a_crash(self) -> None:
         options = (

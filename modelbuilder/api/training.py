@@ -13,6 +13,7 @@ from modelbuilder.diagnostics import Error
 from modelbuilder.project.lock import ProjectLock
 from modelbuilder.project.outputs import check_output, write_failed
 from modelbuilder.project.settings import Settings
+from modelbuilder.project.side_files import journal_of
 from modelbuilder.project.store import Project
 
 
@@ -85,7 +86,7 @@ def _undone_unless_trained(lock: ProjectLock, session: Session) -> Iterator[None
         with suppress(Error, OSError):  # In doubt, nothing is deleted.
             if _identity(path) not in (None, before) and not _has_model(path):
                 lock.release()  # Windows can neither replace nor delete a file that is open.
-                path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
+                journal_of(path).unlink(missing_ok=True)
                 if before:
                     replaced.replace(path)
                 else:

@@ -14,6 +14,7 @@ from modelbuilder.api.options import options_for
 from modelbuilder.cli.commands import quoted
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.render import heading, printable, remarks
+from modelbuilder.project.leaderboard import show_size
 from modelbuilder.project.settings import Settings
 from modelbuilder.scenarios import SCENARIOS
 from modelbuilder.scenarios.metrics import METRICS
@@ -87,10 +88,6 @@ def _some(values: Sequence[str], total: int | None = None) -> str:
     more = (total or len(values)) - len(values[:_LISTED])
     listed = ", ".join(value if len(value) <= 24 else f"{value[:23]}…" for value in values[:_LISTED])
     return listed + (f" and {more:,} more" if more > 0 else "")
-
-
-def _size(size: int) -> str:
-    return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{max(1, size // 1000)} kB"
 
 
 def _diagnostic(diagnostic: Diagnostic) -> Text:
@@ -260,7 +257,7 @@ _VIEWS: dict[str, Callable[[Namespace, Answer], Blocks]] = {
     **dict.fromkeys(("list", "rename", "restore", "delete"), _runs),
     **dict.fromkeys(("report", "copy"), _says(lambda args, answer: f"Wrote {args.out}.")),
     "import": _says(lambda args, answer: f"Wrote {args.out}. Train it with: modelbuilder train {quoted(args.out)}"),
-    "compact": _says(lambda args, answer: f"From {_size(answer['bytes_before'])} to {_size(answer['bytes'])}."),
+    "compact": _says(lambda args, answer: f"From {show_size(answer['bytes_before'])} to {show_size(answer['bytes'])}."),
     "relink": _says(lambda args, answer: f"The project now reads {args.data}."),
     "embed": _says(lambda args, answer: f"The project holds {'a' if answer['embedded'] else 'no'} copy of its data."),
 }

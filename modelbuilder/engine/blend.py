@@ -87,9 +87,8 @@ class Blender:
         expected = np.einsum("mrc,rc->mr", scores, probabilities)
         # As if one more row had been wrong, so that a perfect score on few rows does not become certainty.
         doubt = 1 / (len(self.target) + 2)
-        observed = (1 - doubt) * scores[:, np.arange(len(target)), target] + doubt * np.einsum(
-            "mrc->mr", scores
-        ) / scores.shape[2]
+        of_any_class = np.einsum("mrc->mr", scores) / scores.shape[2]
+        observed = (1 - doubt) * scores[:, np.arange(len(target)), target] + doubt * of_any_class
         spread = ((scores - expected[:, :, None]) * np.sqrt(probabilities * weights[:, None])).reshape(len(scores), -1)
         curvature = (spread @ spread.T).astype(np.float64)
         return curvature, curvature @ around - (expected - observed) @ weights.astype(np.float64)

@@ -1,6 +1,6 @@
 """One trainer's part in a run: what it has done, what it is to do next, and on how many rows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from modelbuilder.project.runs import TrialRecord
@@ -67,4 +67,4 @@ class Lane:
             self.row_cap = max(MIN_SAMPLE_ROWS, rows // 2)
         if proposal is not None:
             safer = self.spec.safer(proposal.settings)
-            self.retry = Proposal(**{**vars(proposal), "settings": safer})
+            self.retry = replace(proposal, settings=safer)

@@ -15,12 +15,12 @@ from typing import Any, Literal
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.processes import TRAINER_CRASHED, TRAINER_HUNG, TRAINER_OUT_OF_MEMORY
+from modelbuilder.project.side_files import remove
 from modelbuilder.trainers.contract import Fitted, Trial
 from modelbuilder.trainers.exchange import Switches, read_fitted
 from modelbuilder.worker.process import Child
 from modelbuilder.worker.protocol import Message
 from modelbuilder.worker.vitals import Vitals, free_memory
-from modelbuilder.worker.workspace import remove
 
 GRACE_SECONDS = 1.0
 _WATCH_SECONDS = 0.1

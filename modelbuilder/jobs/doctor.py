@@ -14,6 +14,7 @@ from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.commands import CHECK_FAILED
 from modelbuilder.engine.pool import TrainerPool, Unavailable
 from modelbuilder.locations import user_folder
+from modelbuilder.project.leaderboard import show_size
 from modelbuilder.trainers.registry import TRAINERS, trainer_spec
 from modelbuilder.worker import logs
 from modelbuilder.worker.job import Job
@@ -124,7 +125,7 @@ def _model_cache() -> _Check:
     if not cache or not models:
         return _Check(name, f"Empty. An encoder is downloaded to {folder} when it is first needed.")
     listed = ", ".join(models[:4]) + (f" and {len(models) - 4} more" if len(models) > 4 else "")
-    return _Check(name, f"{listed}: {_size(cache.size_on_disk)} in {folder}.")
+    return _Check(name, f"{listed}: {show_size(cache.size_on_disk)} in {folder}.")
 
 
 def _folders() -> Iterator[_Check]:
@@ -141,16 +142,12 @@ def _folders() -> Iterator[_Check]:
         except OSError as error:
             yield _Check.failed(name, f"It cannot be written: {error.strerror}.", advice)
             continue
-        detail = f"{_size(free)} free in {folder}."
+        detail = f"{show_size(free)} free in {folder}."
         yield _Check(name, detail) if free >= _ENOUGH_BYTES else _Check.failed(name, f"Only {detail}", advice)
 
 
 def _memory() -> _Check:
     free = max(0, free_memory())
     if free < _ENOUGH_BYTES:
-        return _Check.failed("Memory", f"Only {_size(free)} free.", "Close other programs.")
-    return _Check("Memory", f"{_size(free)} free, and {os.cpu_count()} cores.")
-
-
-def _size(size: int) -> str:
-    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+        return _Check.failed("Memory", f"Only {show_size(free)} free.", "Close other programs.")
+    return _Check("Memory", f"{show_size(free)} free, and {os.cpu_count()} cores.")

@@ -24,7 +24,7 @@ def create(
     job: Job, path: Path | None, settings: Settings, force: bool = False, imported: Answer | None = None
 ) -> Answer:
     """With no path, the project is unnamed. `imported` is an earlier result, from `import_mbconfig`."""
-    with Project.create(path or recovery.new_path(), settings, force) as store:
+    with Project.create(path or recovery.new_path(), settings, force, job.staging) as store:
         if imported:
             store.save_document("imported", imported)
         return _state(store)

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from itertools import count
 from pathlib import Path
 from urllib.parse import quote
@@ -15,7 +15,8 @@ from modelbuilder.diagnostics.catalogue import projects as problems
 from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND, WRITE_FAILED
 from modelbuilder.diagnostics.catalogue.reading import FILE_UNREADABLE
 from modelbuilder.project import tables
-from modelbuilder.project.outputs import Staging, check_output, hidden_sibling, whole_file
+from modelbuilder.project.outputs import Staging, check_output, whole_file
+from modelbuilder.project.side_files import hidden_sibling, journal_of, journalling
 from modelbuilder.project.tables import APPLICATION_ID, DamageError, format_version
 
 BUSY_SECONDS = 30
@@ -58,6 +59,7 @@ class Database:
             version = sql.execute("PRAGMA user_version").fetchone()[0]
             _check_version(self.path, version)
             tables.check(sql, version)
+        _clear_stale_journal(self.path)
         if write:
             self._check_pages()
         if version < format_version():
@@ -99,7 +101,8 @@ class Database:
         if self.connection.in_transaction:
             yield self.connection
             return
-        with _translated(self.path, write), _mended(self.connection), self.connection:
+        guard = journalling if write else nullcontext()
+        with guard, _translated(self.path, write), _mended(self.connection), self.connection:
             self.connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield self.connection
 
@@ -121,14 +124,14 @@ class Database:
         with whole_file(path, force, staging) as draft:
             self._back_up(draft, path)
             # SQLite would play back the journal of an earlier file of this name into the new one.
-            path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
+            journal_of(path).unlink(missing_ok=True)
 
     def _back_up(self, path: Path, shown_as: Path) -> None:
         def refuse_to_wait(status: int, *_: int) -> None:
             if status == sqlite3.SQLITE_BUSY:
                 raise problems.PROJECT_IN_USE.error(path=shown_as)
 
-        with _translated(shown_as, writing=True), closing(_connect(path)) as target, _mended(target):
+        with journalling, _translated(shown_as, writing=True), closing(_connect(path)) as target, _mended(target):
             if path != shown_as:
                 target.execute("PRAGMA journal_mode = OFF")  # A draft that fails is thrown away.
             self.connection.backup(target, progress=refuse_to_wait)
@@ -148,6 +151,16 @@ def _connect(path: Path | None) -> sqlite3.Connection:
     connection.execute("PRAGMA cell_size_check = ON")
     connection.execute("PRAGMA secure_delete = FAST")
     return connection
+
+
+def _clear_stale_journal(path: Path) -> None:
+    """SQLite ignores, and leaves, the journal of a writer that died before it reached the file. Any write ends it."""
+    if os.path.lexists(journal_of(path)):
+        with journalling, suppress(sqlite3.Error), closing(_connect(path)) as sql:
+            sql.execute("PRAGMA busy_timeout = 0")  # The writer may be alive.
+            sql.execute("BEGIN IMMEDIATE")
+            sql.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            sql.execute("ROLLBACK")
 
 
 def _check_header(path: Path) -> None:

@@ -15,6 +15,8 @@ def usable(run: RunRecord, model: ModelRecord) -> bool:
 
 
 def show_size(size: int) -> str:
+    if size >= 1e9:
+        return f"{size / 1e9:,.1f} GB"
     return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{max(size / 1e3, 1):.0f} kB"
 
 

@@ -20,6 +20,8 @@ from modelbuilder.diagnostics.catalogue.projects import PROJECT_IN_USE
 from modelbuilder.locations import user_folder
 
 _FILE_BYTE = 1 << 40
+# In its default text mode, Windows cuts a last byte of 0x1A off any file that is opened for writing.
+_READ_WRITE = os.O_RDWR | getattr(os, "O_BINARY", 0)
 _held: set[int] = set()  # On POSIX a process never conflicts with itself.
 _guard = threading.RLock()
 
@@ -39,7 +41,7 @@ else:
 @cache
 def _ledger(path: Path) -> int:
     """Never closed: on POSIX, closing any descriptor of a file frees all of the process's locks on it."""
-    return os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    return os.open(path, _READ_WRITE | os.O_CREAT, 0o600)
 
 
 def _ledger_byte(path: Path) -> int:
@@ -71,7 +73,7 @@ class ProjectLock:
                 self._lock(_ledger(user_folder("locks") / "projects"), byte, undo)
             with suppress(OSError):
                 if self.path.is_file():
-                    descriptor = os.open(self.path, os.O_RDWR)
+                    descriptor = os.open(self.path, _READ_WRITE)
                     undo.callback(os.close, descriptor)
                     self._lock(descriptor, _FILE_BYTE, undo)
             self._undo = undo.pop_all()

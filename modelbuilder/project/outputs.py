@@ -1,19 +1,15 @@
 """Write a file or a folder whole, or not at all: it is made under a hidden name, and renamed when complete."""
 
 import os
-import shutil
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue.general import OUTPUT_EXISTS, WRITE_FAILED
+from modelbuilder.project.side_files import hidden_sibling, remove
 
 Staging = Callable[[Path], Path]  # Gives an unused name beside a path. A job's also clears up after a kill.
-
-
-def hidden_sibling(path: Path) -> Path:
-    return path.with_name(f".{path.name[:40]}.{os.urandom(4).hex()}.partial")
 
 
 def write_failed(path: Path, error: OSError) -> Error:
@@ -98,6 +94,4 @@ def _draft(draft: Path, shown_as: Path) -> Iterator[Path]:
     except OSError as error:
         raise write_failed(shown_as, error) from error
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
-        with suppress(OSError):
-            draft.unlink()
+        remove(draft)

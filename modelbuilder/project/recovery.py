@@ -7,6 +7,7 @@ from pathlib import Path
 from modelbuilder.locations import user_folder
 from modelbuilder.project.lock import in_use
 from modelbuilder.project.outputs import write_failed
+from modelbuilder.project.side_files import journal_of
 
 
 def new_path() -> Path:
@@ -29,6 +30,6 @@ def discard(path: Path) -> None:
         return
     try:
         path.unlink(missing_ok=True)
-        path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
+        journal_of(path).unlink(missing_ok=True)
     except OSError as error:
         raise write_failed(path, error) from error

@@ -13,9 +13,10 @@ from modelbuilder.diagnostics.catalogue.general import WRITE_FAILED
 from modelbuilder.diagnostics.catalogue.projects import NO_MODEL, NO_SUCH_RUN
 from modelbuilder.project import blobs, embedded, links
 from modelbuilder.project.database import Database
-from modelbuilder.project.outputs import Staging, check_output, hidden_sibling
+from modelbuilder.project.outputs import Staging, check_output
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
+from modelbuilder.project.side_files import hidden_sibling
 from modelbuilder.project.tables import parsed, put, stored_runs, stored_settings
 
 if TYPE_CHECKING:
@@ -29,11 +30,13 @@ class Project:
         self.folder = Path(os.path.realpath(self.path)).parent
 
     @classmethod
-    def create(cls, path: Path | str, settings: Settings, force: bool = False) -> Self:
+    def create(
+        cls, path: Path | str, settings: Settings, force: bool = False, staging: Staging = hidden_sibling
+    ) -> Self:
         """A new project, open for writing. `force` replaces a sound project, and never any other file."""
         with cls(Database.in_memory(Path(path))) as draft:
             draft.save_settings(settings)
-            draft.database.copy_to(draft.path, force)
+            draft.database.copy_to(draft.path, force, staging)
         return cls.open(path, write=True)
 
     @classmethod

@@ -169,15 +169,16 @@ class Worker:
             self._release_child()
         with self._changed:
             child = self._started_child()
-        child.channel.send({"job": request.id, "kind": request.kind, "args": request.args})
-        for event in child.channel:
-            if event.get("job") != request.id:
-                continue
-            if event["type"] == "finished":
-                return event
-            if event["type"] == "diagnostic":
-                request.diagnostics.append(event["diagnostic"])
-            _deliver(request, event)
+        with child.ended_if_frozen():
+            child.channel.send({"job": request.id, "kind": request.kind, "args": request.args})
+            for event in child.channel:
+                if event.get("job") != request.id:
+                    continue
+                if event["type"] == "finished":
+                    return event
+                if event["type"] == "diagnostic":
+                    request.diagnostics.append(event["diagnostic"])
+                _deliver(request, event)
         if request.killed:
             return request.unfinished()
         from modelbuilder.diagnostics.catalogue.processes import WORKER_CRASHED

@@ -5,7 +5,8 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from modelbuilder.worker.protocol import Channel
 
 PARENT_VARIABLE = "MODELBUILDER_PARENT"
 LOG_VARIABLE = "MODELBUILDER_LOG"
+FROZEN_WORKER_SECONDS = 10
 
 _BAD_ACCESS = "it touched memory that is not its own"
 _BAD_INSTRUCTION = "it used an instruction that this processor lacks"
@@ -64,6 +66,7 @@ class Child:
         self.log = logs.new_log(role)
         self._leader = leader
         self._released = False
+        self._froze = False
         options: dict[str, Any] = {}
         if sys.platform == "win32":
             options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
@@ -97,6 +100,28 @@ class Child:
     def alive(self) -> bool:
         return self._process.poll() is None
 
+    @contextlib.contextmanager
+    def ended_if_frozen(self) -> Iterator[None]:
+        """While the block waits for it. Mere silence is allowed: it may be waiting for a database or a download."""
+        done = threading.Event()
+        threading.Thread(target=self._watch_for_freezing, args=(done,), daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
+
+    def _watch_for_freezing(self, done: threading.Event) -> None:
+        if done.wait(1):  # Most waits are over before psutil would have loaded.
+            return
+        from modelbuilder.worker.vitals import Vitals
+
+        vitals = Vitals(self.pid)
+        while not done.wait(0.5):
+            vitals.sample()
+            if vitals.frozen_seconds >= FROZEN_WORKER_SECONDS:
+                self._froze = True
+                self.kill()
+
     def kill(self) -> None:
         """End it, and a leader's children with it. Any thread may call this."""
         if self._leader and not self._released:
@@ -125,6 +150,8 @@ class Child:
         with contextlib.suppress(ValueError):
             status = signal.Signals(-self._process.returncode).name
         logs.write(f"process {self.pid} ended unasked: {status}", self.log)
+        if self._froze:
+            return "something suspended it, and it did not wake up"
         return _ENDINGS.get(status, f"it ended with status {status}")
 
     def discard_empty_log(self) -> None:

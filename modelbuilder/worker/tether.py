@@ -11,12 +11,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
+from modelbuilder.project.side_files import journalling
 from modelbuilder.worker import logs
 from modelbuilder.worker.process import LOG_VARIABLE, PARENT_VARIABLE, kill_descendants
 from modelbuilder.worker.protocol import Channel
 from modelbuilder.worker.workspace import Workspace
 
 _WATCH_SECONDS = 0.2
+_LAST_WRITE_SECONDS = 1.5
 _PR_SET_PDEATHSIG = 1
 
 
@@ -40,6 +42,7 @@ class Tether:
         with self._ending:
             try:
                 if self._workspace:
+                    journalling.acquire(timeout=_LAST_WRITE_SECONDS)
                     kill_descendants(os.getpid())
                     self._workspace.clear()
             finally:

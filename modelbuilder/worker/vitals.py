@@ -31,14 +31,14 @@ class Vitals:
 
     def __init__(self, pid: int) -> None:
         self.memory = 0  # Resident bytes. On Linux that leaves out mapped files, which the system can drop.
-        self.silent_seconds = 0.0
+        self.silent_seconds = self.frozen_seconds = 0.0
         self._pid = pid
         self._sampled = time.monotonic()
-        self._cpu = self._busy = self._idle = self._frozen = 0.0
+        self._cpu = self._busy = self._idle = 0.0
 
     def heard(self) -> None:
         """It gave a sign of life."""
-        self.silent_seconds = self._busy = self._idle = self._frozen = 0.0
+        self.silent_seconds = self._busy = self._idle = self.frozen_seconds = 0.0
 
     def sample(self) -> None:
         now = time.monotonic()
@@ -53,9 +53,9 @@ class Vitals:
             self._busy += min(worked, elapsed)
             # Its own watch on its parent costs a tick now and then, which must not pass for work.
             self._idle = max(0.0, self._idle + elapsed - 100 * worked)
-            self._frozen = self._frozen + elapsed if status == psutil.STATUS_STOPPED else 0.0
+            self.frozen_seconds = self.frozen_seconds + elapsed if status == psutil.STATUS_STOPPED else 0.0
 
     def hung(self, overdue: bool = False) -> bool:
         if overdue:
-            return self._frozen > 0 or self._idle >= _OVERDUE_IDLE_SECONDS or self._busy >= _OVERDUE_BUSY_SECONDS
-        return self._frozen >= FROZEN_SECONDS or self._idle >= IDLE_SECONDS or self._busy >= BUSY_SECONDS
+            return self.frozen_seconds > 0 or self._idle >= _OVERDUE_IDLE_SECONDS or self._busy >= _OVERDUE_BUSY_SECONDS
+        return self.frozen_seconds >= FROZEN_SECONDS or self._idle >= IDLE_SECONDS or self._busy >= BUSY_SECONDS

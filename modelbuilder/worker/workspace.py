@@ -3,14 +3,14 @@
 import contextlib
 import os
 import re
-import shutil
 import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from modelbuilder.project.side_files import DRAFT_SUFFIX, hidden_sibling, journal_of, remove
+
 _NAME = re.compile(r"modelbuilder-(\d+)-[0-9a-f]{16}")
-_STAGED_SUFFIX = ".partial"
 _STALE_SECONDS = 3600
 
 
@@ -44,9 +44,8 @@ class Workspace:
 
     def stage(self, destination: Path) -> Path:
         """An unused name beside the destination, noted here so that whoever survives can remove it."""
-        token = os.urandom(4).hex()
-        staged = destination.absolute().with_name(f".{destination.name[:40]}.{token}{_STAGED_SUFFIX}")
-        (self.folder("staged") / token).write_bytes(os.fsencode(staged))
+        staged = hidden_sibling(destination.absolute())
+        (self.folder("staged") / os.urandom(4).hex()).write_bytes(os.fsencode(staged))
         return staged
 
     def clear_job(self, job_id: int) -> None:
@@ -65,18 +64,10 @@ class Workspace:
         with contextlib.suppress(OSError):
             for note in (self.path / "staged").iterdir():
                 staged = Path(os.fsdecode(note.read_bytes()))
-                if staged.suffix == _STAGED_SUFFIX:  # A note cut short names something else.
+                if staged.suffix == DRAFT_SUFFIX:  # A note cut short names something else.
                     remove(staged)
-                    remove(staged.with_name(f"{staged.name}-journal"))
+                    remove(journal_of(staged))
                 note.unlink()
-
-
-def remove(path: Path) -> None:
-    with contextlib.suppress(OSError):
-        if path.is_dir():
-            shutil.rmtree(path, ignore_errors=True)
-        else:
-            path.unlink()
 
 
 def sweep_workspaces() -> None:

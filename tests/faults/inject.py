@@ -23,10 +23,11 @@ PLAN_VARIABLE = "MODELBUILDER_TEST_FAULTS"
 
 @dataclass(frozen=True)
 class Fault:
-    """`kind`: segfault, abort, kill, hang, spin, freeze, swell, nan, noise, bug, missing-library, disk-full.
+    """`kind`: segfault, abort, kill, hang, linger, spin, freeze, swell, nan, noise, bug, missing-library, disk-full.
 
     `where`: a trainer's name, with `at` one of import, fit (its first sign of life) and save; or "worker", with `at`
-    an event's type, or a job such as "data.inspect". It strikes `times` times in all, once `after` chances are past.
+    an event's type, a job such as "data.inspect", or "write" (halfway through saving a trial). It strikes `times` times
+    in all, once `after` chances are past.
     """
 
     kind: str

@@ -80,11 +80,10 @@ def test_a_bug_in_a_trainer_is_reported_without_cells(tmp_path):
     assert answer["model"]
 
 
-def test_when_the_worker_is_killed_the_best_model_is_usable(tmp_path):
-    with FaultyRun(tmp_path, HOLD) as run:
-        process = run.start_and_hold()
-        run.processes("worker")[0].kill()
-        answer = command.answer_of(process, status=1)
+def test_when_the_worker_is_killed_mid_write_the_best_model_is_usable(tmp_path):
+    with FaultyRun(tmp_path, Fault("kill", "worker", "write", after=1)) as run:
+        answer = run.train(status=1)
+        run.assert_nothing_left()
         found(answer["diagnostics"], "worker-crashed")
         assert answer["model"]
         run.assert_predicts()
@@ -101,6 +100,14 @@ def test_when_the_command_is_killed_its_children_end_and_the_run_can_go_on(tmp_p
         run.assert_predicts()
         run.assert_goes_on()
         assert run.saved_trials() == {(1, 1), (1, 2)}
+
+
+def test_when_the_command_is_killed_mid_write_the_worker_finishes_the_write(tmp_path):
+    with FaultyRun(tmp_path, Fault("linger", "worker", "write", after=1)) as run:
+        process = run.start_and_hold()
+        process.kill()
+        command.finish(process, -signal.SIGKILL)
+    assert run.saved_trials() == {(1, 1), (1, 2)}
 
 
 def test_ctrl_c_saves_the_best_model_so_far(tmp_path):

@@ -42,8 +42,9 @@ class FaultyRun(Faults):
 
     def assert_nothing_left(self, within=3.0):
         super().assert_nothing_left(within)
-        assert self.finished_trials() <= self.saved_trials()
+        # First, since opening the project would clear a journal away.
         assert {path.name for path in self.work.iterdir()} <= {self.data.name, self.project.name}
+        assert self.finished_trials() <= self.saved_trials()
 
     def saved_trials(self):
         if not self.project.exists():

@@ -104,6 +104,13 @@ def test_a_killed_worker_is_reported_tidied_after_and_replaced(worker, faults, o
     assert worker.run("probe.echo")["ok"]
 
 
+def test_a_frozen_worker_is_ended(worker, out, monkeypatch):
+    monkeypatch.setattr("modelbuilder.worker.process.FROZEN_WORKER_SECONDS", 0.1)
+    _, events = start_waiting(worker, out)
+    psutil.Process(worker.pid).suspend()
+    assert "suspended" in found(events.get(timeout=60)["diagnostics"], "worker-crashed").message
+
+
 def test_a_worker_that_died_while_idle_costs_no_job(worker, faults):
     process = psutil.Process(worker.run("probe.echo")["result"]["pid"])
     process.kill()

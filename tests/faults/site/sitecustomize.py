@@ -34,6 +34,14 @@ def spin():
     sum(itertools.repeat(1))  # In C, holding the interpreter's lock: no thread of this process runs again.
 
 
+def linger():
+    """Until the parent is gone, and long enough after for this process to notice."""
+    parent = os.getppid()
+    while os.getppid() == parent:
+        time.sleep(0.01)
+    time.sleep(0.4)
+
+
 def throw(error):
     raise error
 
@@ -44,6 +52,7 @@ STRIKES = {
     "kill": lambda: os.kill(os.getpid(), signal.SIGKILL),
     "freeze": lambda: os.kill(os.getpid(), signal.SIGSTOP),
     "hang": lambda: time.sleep(600),
+    "linger": linger,
     "spin": spin,
     "swell": swell,
     "noise": make_noise,
@@ -128,9 +137,15 @@ def plant(index, fault):
         if type == fault["at"]:
             strike()
 
+    def on_weights(sql, run, group, arrays):
+        if group.startswith("weights/"):
+            strike()
+
     module, _, job = fault["at"].partition(".")
     if ROLE == "worker" and job:
         after_import(f"jobs.{module}", lambda jobs: before(jobs, job, strike))
+    elif fault["at"] == "write":
+        after_import("project.blobs", lambda blobs: before(blobs, "put_arrays", on_weights))
     elif ROLE == "worker":
         after_import("worker.job", lambda jobs: before(jobs.Job, "emit", on_event))
     elif fault["kind"] == "nan":

@@ -1,0 +1,28 @@
+"""What lies beside a file while it is written: a draft, or SQLite's journal. Children load this first of all."""
+
+import os
+import shutil
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+DRAFT_SUFFIX = ".partial"
+# Held while this process has a journal, so that it can finish the write before it ends itself.
+journalling = threading.RLock()
+
+
+def hidden_sibling(path: Path) -> Path:
+    return path.with_name(f".{path.name[:40]}.{os.urandom(4).hex()}{DRAFT_SUFFIX}")
+
+
+def journal_of(path: Path) -> Path:
+    return Path(f"{os.path.realpath(path)}-journal")
+
+
+def remove(path: Path) -> None:
+    """A file or a folder, as far as can be done."""
+    with suppress(OSError):
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink()
