@@ -12,9 +12,10 @@ from modelbuilder.analysis.probing import Values, answers_in_steps, as_array, ta
 from modelbuilder.analysis.segments import show_value
 from modelbuilder.analysis.words import without
 from modelbuilder.features.profile import ColumnProfile, words
-from modelbuilder.runtime.cells import ColumnRule, means_missing, parse_cells, settle
+from modelbuilder.runtime.cells import ColumnRule, means_missing, parse_cells
 from modelbuilder.runtime.dates import iso_dates
 from modelbuilder.runtime.numerals import number_text
+from modelbuilder.runtime.settling import settle
 from modelbuilder.scenarios.figures import shorten, show_number
 from modelbuilder.scenarios.tryout import Answer, Field, Form, Reason
 from modelbuilder.worker.job import Job

@@ -21,7 +21,9 @@ from modelbuilder.diagnostics.catalogue.reading import NO_ROWS
 from modelbuilder.diagnostics.catalogue.values import VALUE_UNREADABLE
 from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.project.source import Source
-from modelbuilder.runtime.cells import ColumnRule, folded, settle_by_proofs
+from modelbuilder.runtime.cells import ColumnRule
+from modelbuilder.runtime.names import match_columns
+from modelbuilder.runtime.settling import settle_by_proofs
 
 
 @dataclass
@@ -85,9 +87,7 @@ class Batches:
 
     def _match(self, rules: Sequence[ColumnRule], optional: Sequence[ColumnRule]) -> dict[str, int]:
         names, wanted = self._table.names, {rule.name for rule in (*rules, *optional)}
-        exact = {name: place for place, name in enumerate(names)}
-        loose = {folded(name): place for name, place in reversed(exact.items()) if name not in wanted}
-        places = {name: place for name in wanted if (place := exact.get(name, loose.get(folded(name)))) is not None}
+        places = match_columns(wanted, names)
         if absent := [rule.name for rule in rules if rule.name not in places]:
             spare = [name for name in names if name not in wanted] or names
             raise Error(*(column_not_found(name, spare).diagnostics[0] for name in absent[:20]))

@@ -5,18 +5,17 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import pairwise
 from statistics import median
 
-from modelbuilder.runtime.cells import PADDING, folded, means_missing
+from modelbuilder.runtime.cells import PADDING, folded, is_value, means_missing
 from modelbuilder.runtime.dates import find_layout
+from modelbuilder.runtime.names import fit_header
 from modelbuilder.runtime.numerals import read_number
 
 _UNIT = re.compile(r"[(\[].{0,20}[)\]]|[-:= ]+|#\S+|[^\d\s]{1,8}[23]?|in \S{1,8}")
 _BODY_ROWS = 30
 _COLUMNS_JUDGED = 60
-_NINES = str.maketrans("012345678", "9" * 9)
 
 
 @dataclass
@@ -37,36 +36,11 @@ def find_header(head: list[list[str]], chosen: int | None, expected: Collection[
     while row and look.is_units(start - 1) and (not expected or look.is_bracketed(start - 1)):
         start += 1
     names = list(head[row - 1]) if row else []
-    body = [cells for cells in head[start - 1 :] if "".join(cells).strip()]
-    usual = Counter(map(len, body)).most_common(1)[0][0] if body else 0
-    shifted = bool(names) and usual == len(names) + 1 and _has_row_names(body, usual)
-    if shifted:
-        names.insert(0, "")
-    else:
-        for above in reversed(head[max(row - 4, 0) : max(row - 1, 0)]):
-            names = _with_groups(names, above)
+    cells, shifted = fit_header(names, head[start - 1 :])
+    for above in [] if shifted else reversed(head[max(row - 4, 0) : max(row - 1, 0)]):
+        cells[: len(names)] = _with_groups(cells[: len(names)], above)
     titles = [number for number in range(1, start) if number != row and look.filled[number - 1]]
-    # Extra cells in some rows are a fault of those rows. In nearly all rows, they are columns without names.
-    if names and sum(len(cells) == usual for cells in body) < 0.9 * len(body):
-        usual = 0
-    return Header(row, names + [""] * (usual - len(names)), start, titles, shifted)
-
-
-def is_value(cell: str) -> bool:
-    """Whether this is a number or a date, as names rarely are."""
-    return len(cell) < 64 and _is_value(cell.translate(_NINES))
-
-
-@lru_cache(maxsize=4096)
-def _is_value(shape: str) -> bool:
-    return not math.isnan(read_number(shape).value(".")) or find_layout(shape) is not None
-
-
-def _has_row_names(body: list[list[str]], width: int) -> bool:
-    """R writes a name before each row, and none above them."""
-    firsts = [row[0] for row in body]
-    counted = firsts[:3] == ["1", "2", "3"][: len(firsts)] or not any(map(is_value, firsts))
-    return counted and len(set(firsts)) == len(body) > 1 and all(len(row) == width and row[-1] for row in body[:3])
+    return Header(row, cells, start, titles, shifted)
 
 
 def _with_groups(names: list[str], above: list[str]) -> list[str]:

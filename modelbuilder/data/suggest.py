@@ -42,11 +42,16 @@ def suggest_scenario(label: Column, inputs: list[Column]) -> tuple[Scenario, str
     """And why, in a sentence."""
     text = _mainly_text(inputs)
     if label.holds == "number" and not _numbered_classes(label, text):
-        return SCENARIOS["regression"], f'"{label.name}" holds numbers on a scale.'
-    why = f'"{label.name}" has {label.distinct:,} different values'
-    if text:
-        return SCENARIOS["text-classification"], f"{why}, and the other columns are mainly text."
-    return SCENARIOS["classification"], f"{why}, which look like categories."
+        return scenario_for("number", text), f'"{label.name}" holds numbers on a scale.'
+    scenario = scenario_for("classes", text)
+    because = "and the other columns are mainly text" if scenario.needs_text else "which look like categories"
+    return scenario, f'"{label.name}" has {label.distinct:,} different values, {because}.'
+
+
+def scenario_for(target: str, mainly_text: bool) -> Scenario:
+    """The first declared for this kind of label: one made for text if the inputs are that, else one for any table."""
+    fitting = [scenario for scenario in SCENARIOS.values() if scenario.target == target]
+    return min(fitting, key=lambda scenario: scenario.needs_text != mainly_text)
 
 
 def _mainly_text(columns: list[Column]) -> bool:

@@ -16,7 +16,7 @@ from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.cells import PADDING, tidy_text
-from modelbuilder.runtime.records import column_names
+from modelbuilder.runtime.names import column_names, repeated_header
 
 
 class Table:
@@ -38,6 +38,8 @@ class Table:
             raise reading.FILE_EMPTY.error(name=self.grid.title)
         self.names = column_names(self.header.cells)
         self.unnamed = [place for place, cell in enumerate(self.header.cells) if not cell.strip(PADDING)]
+        named = set(range(len(self.names))).difference(self.unnamed)
+        self._fewest_cells = max(named, default=-1) + 1 if self.header.row else len(self.names)
         self.format: dict[str, Any] = {"encoding": None, "delimiter": None, **self.grid.format}
         self.format["header_row"] = self.header.row
         self._lowered = pc.utf8_lower(arrow.trimmed(arrow.strings(self.header.cells)))
@@ -66,7 +68,7 @@ class Table:
                     start, order = end + 1, next_order
 
     def _headers_in(self, chunk: Chunk) -> list[tuple[int, list[int]]]:
-        """Where the header comes again, and where each column lies from there on: exports can differ in order."""
+        """Where the header comes again, and where each column lies from there on."""
         if self.grid.names is not None or not self.header.row or self.header.shifted:
             return []
         positions = np.arange(len(chunk))
@@ -75,14 +77,10 @@ class Table:
             positions = positions[arrow.to_numpy(pc.is_in(pc.utf8_lower(cells), self._lowered), bool)]
             if len(positions) == 0:
                 return []
-        names, found = self._lowered.to_pylist(), []
+        header = self._lowered.to_pylist()
         columns = [pc.utf8_lower(arrow.trimmed(arrow.take(column, positions))).to_pylist() for column in chunk.columns]
-        for position, row in zip(positions.tolist(), zip(*columns, strict=True), strict=True):
-            if list(row) == names:
-                found.append((position, list(range(len(names)))))
-            elif set(row) == set(names) and len(set(names)) == len(names) > 1:
-                found.append((position, [row.index(name) for name in names]))
-        return found
+        orders = (repeated_header(list(row), header) for row in zip(*columns, strict=True))
+        return [(position, order) for position, order in zip(positions.tolist(), orders, strict=True) if order]
 
     def _checked(self, chunk: Chunk, keep_blank_rows: bool) -> Chunk:
         blank = np.arange(len(chunk))
@@ -97,10 +95,7 @@ class Table:
         filled = np.ones(len(chunk), bool)
         filled[blank] = False
         if chunk.widths is not None:
-            named = len(self.names)
-            while self.header.row and named - 1 in self.unnamed:
-                named -= 1
-            self.short_rows += chunk.row_numbers[filled & (chunk.widths < named)].tolist()
+            self.short_rows += chunk.row_numbers[filled & (chunk.widths < self._fewest_cells)].tolist()
             self.long_rows += chunk.row_numbers[chunk.widths > len(self.names)].tolist()
             filled |= chunk.widths > len(self.names)
         if keep_blank_rows or filled.all():

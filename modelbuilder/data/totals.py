@@ -6,9 +6,8 @@ import numpy as np
 
 from modelbuilder.data import arrow
 from modelbuilder.data.cells import Cells
-from modelbuilder.data.header import is_value
 from modelbuilder.data.shapes import Shapes
-from modelbuilder.runtime.cells import PADDING, means_missing
+from modelbuilder.runtime.cells import PADDING, is_value, means_missing
 
 _WORDS = (
     "totals?|sum|summe|gesamt|gesamtsumme|gesamtergebnis|insgesamt|zwischensumme|ergebnis|totale|totaal|totalt|totaux|"

@@ -4,15 +4,15 @@ from pathlib import Path
 from typing import Any
 
 from modelbuilder.data.batches import read_batches
-from modelbuilder.data.dataset import source_hash
+from modelbuilder.data.sources import source_hash
 from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue.exports import EXPORT_UNVERIFIED
 from modelbuilder.export.formats import package_name
 from modelbuilder.export.subject import Sample, Subject
 from modelbuilder.project.links import reach
 from modelbuilder.runtime.agreement import largest_difference
-from modelbuilder.runtime.cells import settle
 from modelbuilder.runtime.output import output_rows
+from modelbuilder.runtime.settling import settle
 from modelbuilder.worker.client import Worker
 
 REAL_ROWS = 200

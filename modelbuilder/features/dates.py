@@ -3,21 +3,21 @@
 import numpy as np
 
 from modelbuilder.features.graph import Graph
+from modelbuilder.runtime.dates import DAY
 
 PARTS = ("days since 1970", "year", "month", "day", "weekday", "day of the year", "hour")
-_DAY = 86_400
 _THURSDAY = 3  # 1 January 1970, counting Monday as 0.
 
 
 def calendar(seconds: np.ndarray) -> np.ndarray:
     """float64 [rows, PARTS], NaN where the date is missing."""
     blank = np.isnan(seconds)
-    days, within_day = np.divmod(np.floor(np.where(blank, 0, seconds)).astype(np.int64), _DAY)
+    days, within_day = np.divmod(np.floor(np.where(blank, 0, seconds)).astype(np.int64), DAY)
     dates = days.astype("datetime64[D]")
     years, months = dates.astype("datetime64[Y]"), dates.astype("datetime64[M]")
     parts = np.column_stack(
         [
-            days + within_day / _DAY,
+            days + within_day / DAY,
             years.astype(np.int64) + 1970,
             months.astype(np.int64) % 12 + 1,
             (dates - months).astype(np.int64) + 1,
@@ -43,7 +43,7 @@ def emit_calendar(graph: Graph, iso: str) -> str:
     whole = [year, month, day, op("Mod", op("Add", days, _THURSDAY), 7), op("Add", op("Sub", days, new_year), 1)]
     within_day = op("Add", op("Mul", op("Add", op("Mul", hour, np.float64(60)), minute), np.float64(60)), second)
     parts = [
-        op("Add", graph.cast(days, np.float64), op("Div", within_day, np.float64(_DAY))),
+        op("Add", graph.cast(days, np.float64), op("Div", within_day, np.float64(DAY))),
         *(graph.cast(part, np.float64) for part in whole),
         op("Div", within_day, np.float64(3600)),
     ]

@@ -6,16 +6,15 @@ import json
 import math
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
-from .dates import group_by_layout, iso_dates, read_dates
-from .numerals import STORED_NUMBER, number_text, read_number
+from .dates import find_layout, iso_dates, read_dates
+from .numerals import NINES, STORED_NUMBER, number_text, read_number
 
 PADDING = " \t\r\n\x0b\x0c\x00\xa0\u2002\u2003\u2009\u200b\u200e\u200f\u202f\u3000\ufeff" + STORED_NUMBER
 
@@ -47,6 +46,7 @@ class ColumnRule:
     merge_values: bool = True
     missing_words: tuple[str, ...] = ()  # Missing in this column, although elsewhere they could be categories.
     keep_missing_words: bool = False
+    firm: bool = False  # The convention overruled what the training cells proved, so it overrules new cells too.
 
     def to_dict(self) -> dict[str, Any]:
         return {key: list(value) if isinstance(value, tuple) else value for key, value in asdict(self).items()}
@@ -55,6 +55,14 @@ class ColumnRule:
     def from_dict(cls, fields: Mapping[str, Any]) -> "ColumnRule":
         values: dict[str, Any] = {key: tuple(each) if isinstance(each, list) else each for key, each in fields.items()}
         return cls(**values)
+
+    @property
+    def convention(self) -> str:
+        """The decimal mark of numbers, or the order of dates."""
+        return {"number": self.decimal, "date": self.date_order}.get(self.kind, "")
+
+    def with_convention(self, convention: str) -> "ColumnRule":
+        return replace(self, decimal=convention) if self.kind == "number" else replace(self, date_order=convention)
 
     def key(self, text: str) -> str:
         """What all spellings of one category share. "" for a missing one."""
@@ -107,12 +115,24 @@ def means_missing(text: str) -> bool:
     return bool(_NO_NUMBER_OR_DATE.fullmatch(text) or _SPREADSHEET_ERROR.fullmatch(text))
 
 
+def is_value(text: str) -> bool:
+    """Whether this is a number or a date, as names rarely are."""
+    return len(text) < 64 and _is_value(text.translate(NINES))
+
+
+@lru_cache(maxsize=4096)
+def _is_value(shape: str) -> bool:
+    return not math.isnan(read_number(shape).value(".")) or find_layout(shape) is not None
+
+
 def cell_text(cell: Any) -> str:
     """The text of a value from a spreadsheet, a database, JSON or Python."""
     if isinstance(cell, str):
         return cell
     if isinstance(cell, bool | np.bool_):
         return "true" if cell else "false"
+    if isinstance(cell, decimal.Decimal) and cell.as_tuple().exponent == 0:
+        return str(cell)  # A long key would lose its last digits as a float.
     if isinstance(cell, float | np.floating | decimal.Decimal):
         text = "" if math.isnan(cell) else number_text(float(str(cell)))
         return text + STORED_NUMBER if _LIKE_THOUSANDS.fullmatch(text) else text
@@ -141,53 +161,3 @@ def parse_cells(rule: ColumnRule, cells: Sequence[Any]) -> np.ndarray | list[str
     parse = rule.category if rule.kind == "category" else tidy_text
     parsed = {text: parse(text) for text in set(texts)}
     return [parsed[text] for text in texts]
-
-
-def proofs(rule: ColumnRule, cells: Sequence[Any]) -> Counter[str]:
-    """How many cells can be read with only one decimal mark, or only one order of day and month."""
-    texts = [cell for cell in cells if isinstance(cell, str)]
-    counts: Counter[str] = Counter()
-    if rule.kind == "number":
-        for text, count in Counter(texts).items():
-            counts[read_number(text).proves] += count
-        del counts[""]
-    if rule.kind == "date":
-        for layout, _, digits in group_by_layout(texts):
-            day_first, month_first = (~np.isnan(layout.seconds_in_order(digits, order)) for order in ("dmy", "mdy"))
-            counts.update(dmy=int((day_first & ~month_first).sum()), mdy=int((month_first & ~day_first).sum()))
-    return +counts
-
-
-def settle_by_proofs(
-    rules: Sequence[ColumnRule], proven: Mapping[str, Counter[str]], one_writer: bool = True
-) -> list[ColumnRule]:
-    """The rules for a new file. What a column proves holds for it; otherwise the training file's convention does.
-
-    With `one_writer`, a convention that other columns show to have changed has changed for the undecided ones too.
-    """
-
-    def convention(rule: ColumnRule) -> str:
-        return rule.decimal if rule.kind == "number" else rule.date_order
-
-    own = {
-        rule.name: max(sorted(counts), key=lambda each: (counts[each], each == convention(rule)))
-        for rule in rules
-        if (counts := proven.get(rule.name)) and convention(rule) != "ymd"
-    }
-    became: dict[str, set[str]] = {}
-    for rule in rules:
-        if rule.name in own and one_writer:
-            became.setdefault(convention(rule), set()).add(own[rule.name])
-    settled = []
-    for rule in rules:
-        others = became.get(convention(rule), set())
-        choice = own.get(rule.name) or (next(iter(others)) if len(others) == 1 else convention(rule))
-        if rule.kind in ("number", "date"):
-            rule = replace(rule, decimal=choice) if rule.kind == "number" else replace(rule, date_order=choice)
-        settled.append(rule)
-    return settled
-
-
-def settle(rules: Sequence[ColumnRule], columns: Mapping[str, Sequence[Any]]) -> list[ColumnRule]:
-    """The rules for a new file, given all its cells by column name."""
-    return settle_by_proofs(rules, {rule.name: proofs(rule, columns.get(rule.name, ())) for rule in rules})

@@ -12,10 +12,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from .numerals import STORED_NUMBER, plain_digits
+from .numerals import NINES, STORED_NUMBER, plain_digits
 
 DAY = 86_400
-ORDERS = ("dmy", "mdy", "ymd")
 
 _MONTH_NAMES = (
     "january januar janner janvier enero gennaio janeiro januari января",
@@ -71,7 +70,6 @@ _DATES = [
         r"(?P<unix>9{10})(?:999)?",
     )
 ]
-_NINES = str.maketrans("012345678", "9" * 9)
 _SERIAL_OF_1970 = 25_569
 _LAST_SHORT_YEAR = 49  # 49 is 2049 and 50 is 1950, as in Windows.
 _LONGEST = 64
@@ -142,7 +140,7 @@ def find_layout(shape: str) -> Layout | None:
     """The layout of a cell, whatever its digits are."""
     if len(shape) > _LONGEST:
         return None
-    letters = unicodedata.normalize("NFD", plain_digits(shape).lower().translate(_NINES).rstrip(STORED_NUMBER))
+    letters = unicodedata.normalize("NFD", plain_digits(shape).lower().translate(NINES).rstrip(STORED_NUMBER))
     text = _WEEKDAY.sub("", unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", letters)))
     text = _OTHER_CLOCKS.sub(lambda clock: " " + ":".join(re.findall("9+", clock[0])), text.removesuffix(" г."))
     time = _TIME.search(text)
@@ -178,7 +176,7 @@ def group_by_layout(cells: Sequence[str]) -> list[tuple[Layout, np.ndarray, np.n
     plain = [plain_digits(cell) for cell in cells]
     by_shape = defaultdict(list)
     for position, cell in enumerate(plain):
-        by_shape[cell.translate(_NINES)].append(position)
+        by_shape[cell.translate(NINES)].append(position)
     groups = []
     for shape, positions in by_shape.items():
         if layout := find_layout(shape):

@@ -1,6 +1,5 @@
 """Score a delimited file without the app. Where the app detects a dialect, this looks for the model's column names."""
 
-import codecs
 import os
 import re
 from collections import Counter
@@ -9,21 +8,17 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from .cells import PADDING, ColumnRule, folded, parse_cells, proofs, settle_by_proofs
+from .cells import PADDING, ColumnRule, folded, parse_cells
 from .model import ROWS_IN_BATCH, Model
+from .names import column_names, fit_header, match_columns, repeated_header
 from .output import ENCODING, CsvWriter, output_columns, output_names
-from .records import Dialect, column_names
+from .records import Dialect, marked_encoding
 from .schema import Schema
+from .settling import proofs, settle_by_proofs
 
 _BLOCK = 1 << 20
 _HEAD_ROWS = 100
 _DELIMITERS = (",", ";", "\t", "|")
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 
 
 def score_file(model: Model, data: Path, out: Path, probabilities: bool = False) -> None:
@@ -80,9 +75,12 @@ class DelimitedFile:
             self._header_row, self.header = 0, [""] * _usual_width(heads[self._dialect])
         else:
             self._header_row = matches[self._dialect].index(found) + 1
-            self.header = heads[self._dialect][self._header_row - 1]
+            header, *below = heads[self._dialect][self._header_row - 1 :]
+            self.header = fit_header(header, below)[0]
         self.names = column_names(self.header)
-        self.places = self._places()
+        self.places = match_columns(self._wanted, self.names)
+        if absent := [name for name in self._wanted if name not in self.places]:
+            raise ValueError(f'"{self.path}" lacks these columns: {", ".join(map(repr, absent))}')
 
     def batches(self) -> Iterator[list[Sequence[str]]]:
         """Each as columns. Title rows, repeated headers and trailing blank lines are not rows."""
@@ -93,26 +91,17 @@ class DelimitedFile:
     def _names_in(self, row: list[str]) -> int:
         return len(set(map(folded, self._wanted)).intersection(map(folded, row)))
 
-    def _places(self) -> dict[str, int]:
-        exact = {name: place for place, name in enumerate(self.names)}
-        loose = {folded(name): place for name, place in reversed(exact.items()) if name not in self._wanted}
-        if absent := [name for name in self._wanted if name not in exact and folded(name) not in loose]:
-            raise ValueError(f'"{self.path}" lacks these columns: {", ".join(map(repr, absent))}')
-        return {name: exact[name] if name in exact else loose[folded(name)] for name in self._wanted}
-
     def _rows(self) -> Iterator[list[str]]:
         width = len(self.header)
         header = [cell.strip(PADDING).lower() for cell in self.header]
         names, order = set(header) if self._header_row else set(), list(range(width))
         for row in islice(self._split(), self._header_row, None):
             cells = (row + [""] * width)[:width] if len(row) != width else row
-            if cells[0].strip(PADDING).lower() in names:
-                # Files that were pasted together repeat the header, perhaps in another order.
-                lowered = [cell.strip(PADDING).lower() for cell in cells]
-                if lowered == header or (set(lowered) == names and len(names) == width):
-                    order = list(range(width)) if lowered == header else [lowered.index(name) for name in header]
-                    continue
-            yield [cells[place] for place in order]
+            like_header = cells[0].strip(PADDING).lower() in names
+            if like_header and (again := repeated_header([cell.strip(PADDING).lower() for cell in cells], header)):
+                order = again
+            else:
+                yield [cells[place] for place in order]
 
     def _split(self) -> Iterator[list[str]]:
         carried = ""
@@ -138,7 +127,7 @@ def _usual_width(rows: list[list[str]]) -> int:
 def _encoding(path: Path, trained_on: str | None) -> str:
     with path.open("rb") as file:
         start = file.read(_BLOCK)
-    if marked := next((name for mark, name in _MARKS.items() if start.startswith(mark)), None):
+    if (marked := marked_encoding(start)) and marked != "utf-8-sig":
         return marked
     if trained_on in ("utf-16-le", "utf-16-be") and b"\0" in start:
         return trained_on

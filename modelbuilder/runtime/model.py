@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
-from .cells import ColumnRule, parse_cells, settle
+from .cells import ColumnRule, parse_cells
 from .output import output_rows
 from .schema import Bundle, GraphInput
+from .settling import settle
 
 ROWS_IN_BATCH = 2048
 _CELLS_IN_BATCH = 1_000_000  # A network widens each cell to hundreds of bytes.

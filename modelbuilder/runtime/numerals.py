@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 # Ends the text of a number that its source stored as a number, so that 1.234 is never taken for a thousand.
 STORED_NUMBER = "\u2060"
+NINES = str.maketrans("012345678", "9" * 9)  # Gives the shape of a text, whatever its digits are.
 
 _CURRENCY = (
     r"[A-Z]{0,3}[$¢£¤¥฿֏؋৳៛\u20a0-\u20c0]|[円元원]|(?:kr|Kr|zł|Kč|Ft|lei|лв|руб|грн|р|Rs|Rp|RM|S?Fr|TL)\.?|[Ee]uros?|"

@@ -1,12 +1,23 @@
 """Splitting delimited text into rows as forgivingly as a person reads it. Well-formed text takes a faster way."""
 
+import codecs
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from .cells import tidy_text
-
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+
+def marked_encoding(start: bytes) -> str | None:
+    """The encoding that a file's first bytes declare."""
+    return next((name for mark, name in _BYTE_ORDER_MARKS.items() if start.startswith(mark)), None)
 
 
 @dataclass
@@ -98,19 +109,3 @@ class Dialect:
             rf"(?: *{q}(?P<quoted>{self._inside}){q}{pad}|{q}(?P<sloppy>{sloppy}){q}|(?P<plain>{plain}))"
             rf"(?:(?P<more>{mark})| *(?:\r\n|\r|\n|\Z))"
         )
-
-
-def column_names(cells: list[str]) -> list[str]:
-    """Tidied, with a name for each blank one and a number for each repeat."""
-    tidy = [" ".join(tidy_text(cell).split()) for cell in cells]
-    taken, names = set(tidy), []
-    seen: set[str] = set()
-    for place, cell in enumerate(tidy, start=1):
-        name = base = cell or f"column {place}"
-        number = 1
-        while name in seen or (name != cell and name in taken):
-            number += 1
-            name = f"{base} ({number})"
-        seen.add(name)
-        names.append(name)
-    return names

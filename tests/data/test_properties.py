@@ -22,8 +22,9 @@ from modelbuilder.data.column import Column
 from modelbuilder.data.shapes import Shapes
 from modelbuilder.diagnostics import Error
 from modelbuilder.project.source import Source
-from modelbuilder.runtime.cells import ColumnRule, parse_cells, proofs
+from modelbuilder.runtime.cells import ColumnRule, parse_cells
 from modelbuilder.runtime.records import Dialect
+from modelbuilder.runtime.settling import proofs
 from tests.data.tables import examine, flats, messages, read, settings_for, text_of
 
 ROUNDS = int(os.environ.get("MODELBUILDER_FUZZ_ROUNDS", "150"))

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from modelbuilder.data.profile import describe
-from modelbuilder.runtime.cells import ColumnRule, parse_cells, settle
+from modelbuilder.runtime.cells import ColumnRule, parse_cells
+from modelbuilder.runtime.settling import settle
 from tests.data.tables import alarms, codes, flats, read, with_column
 from tests.support import found
 

@@ -8,6 +8,7 @@ from modelbuilder.data import limits
 from modelbuilder.data.checks.selection import Selection
 from modelbuilder.data.column import Column
 from modelbuilder.data.interpret import category_findings
+from modelbuilder.data.suggest import scenario_for
 from modelbuilder.diagnostics import Error, Fix
 from modelbuilder.diagnostics.catalogue import checks, values
 from modelbuilder.project.settings import Settings
@@ -39,11 +40,10 @@ def usable_label(selection: Selection, label: Column, scenario: Scenario) -> Col
 
 
 def _as_classes(label: Column) -> Column:
+    if label.kind != "category":
+        limits.CLASSES.check(label.distinct)
     if label.kind not in ("number", "date"):
-        if label.kind != "category":
-            limits.CLASSES.check(label.distinct)
         return label.as_kind("category")
-    limits.CLASSES.check(label.distinct)
     words = tuple(
         sorted({text.strip() for text in label.raw.texts.to_pylist() if text.strip() and means_missing(text)})
     )
@@ -55,7 +55,8 @@ def _leave_out_words(selection: Selection, label: Column) -> None:
     words = (label.unreadable & ~label.infinite)[codes]
     examples = list(dict.fromkeys(label.cells(selection.rows[words][:50])))[:3]
     if words.sum() > (~label.is_missing(selection.rows)).sum():
-        fixes = [Fix(label="Predict a category instead", patch={"scenario": "classification"}), _OTHER_LABEL]
+        instead = scenario_for("classes", mainly_text=False)
+        fixes = [Fix(label=f"{instead.title} instead", patch={"scenario": instead.name}), _OTHER_LABEL]
         raise Error(
             selection.finding(words, checks.LABEL_NOT_NUMERIC, column=label.name, examples=examples, fixes=fixes)
         )

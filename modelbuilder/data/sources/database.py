@@ -1,6 +1,7 @@
 """A table or a query, through SQLAlchemy, on a connection that cannot write."""
 
 import os
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -82,7 +83,8 @@ def _engine(url: Any, password: str | None) -> Any:
         path = Path(url.database or "").absolute()
         if not path.is_file():
             raise FILE_NOT_FOUND.error(path=path)
-        address = f"{path.as_uri()}?mode=ro"
+        # SQLite refuses a host in the address, so that of a Windows network share goes into the path.
+        address = re.sub("^file://(?!/)", "file:////", path.as_uri()) + "?mode=ro"
         return sql.create_engine(
             "sqlite://", creator=lambda: sqlite3.connect(address, uri=True), poolclass=sql.NullPool
         )

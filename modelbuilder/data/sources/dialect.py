@@ -1,14 +1,12 @@
 """Which delimiter and quote make the most regular table of a text's first lines."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Collection
 
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
-from modelbuilder.runtime.cells import folded
-from modelbuilder.runtime.dates import find_layout
-from modelbuilder.runtime.numerals import is_plain, read_number
+from modelbuilder.runtime.cells import folded, is_value
+from modelbuilder.runtime.numerals import is_plain
 from modelbuilder.runtime.records import Dialect
 
 _USUAL = {",": 1.0, ";": 1.02, "\t": 1.04, "|": 0.98}  # Commas also occur inside cells, so they lose ties.
@@ -103,18 +101,14 @@ def _regularity(rows: list[list[str]]) -> float:
     prose = sum(cell.startswith(" ") and cell.count(" ") > 1 for cell in cells) / max(len(cells), 1)
     heads = len(rows[0]) == width
     # A clean header that fits every row outweighs lists inside the cells below it.
-    if share > 0.95 and heads and not any(faults[0]) and not any(map(_is_value, rows[0][:_SAMPLE_ROWS])):
+    if share > 0.95 and heads and not any(faults[0]) and not any(map(is_value, rows[0][:_SAMPLE_ROWS])):
         tidy = max(tidy, 0.9)
     return (0.65 * share + 0.2 * split + 0.15 * heads) * (0.6 + 0.4 * tidy) * (1 - 0.2 * prose) * (1 - 0.1 / width)
 
 
 def _untidiness(cell: str) -> float:
     worst = min(sum(weight * len(sign.findall(cell)) for sign, weight in _LEFT_OVER), 1.0)
-    return 0.0 if worst and _is_value(cell) else worst
-
-
-def _is_value(cell: str) -> bool:
-    return not math.isnan(read_number(cell).value(".")) or find_layout(cell) is not None
+    return 0.0 if worst and is_value(cell) else worst
 
 
 def _is_one_column(rows: list[list[str]], delimiter: str) -> bool:
@@ -124,7 +118,7 @@ def _is_one_column(rows: list[list[str]], delimiter: str) -> bool:
             delimiter == "," and len(rows) > 3 and all(_is_prose(row) for row in rows) and _usual_width(rows)[1] < 0.7
         )
     split = [row for row in rows if len(row) > 1]
-    if delimiter == "," and sum(_is_value(",".join(row)) for row in split) > 0.9 * len(split):
+    if delimiter == "," and sum(is_value(",".join(row)) for row in split) > 0.9 * len(split):
         return True
     if delimiter in ",;" and sum(_is_prose(row) for row in split) > 0.8 * len(split):
         return _usual_width(rows[1:])[1] < 0.9 or len(" ".join(split[0]).split()) > 2 * len(split[0])
@@ -133,14 +127,14 @@ def _is_one_column(rows: list[list[str]], delimiter: str) -> bool:
 
 
 def _is_prose(row: list[str]) -> bool:
-    return all(cell.startswith(" ") for cell in row[1:]) and not any(_is_value(cell) for cell in row[1:])
+    return all(cell.startswith(" ") for cell in row[1:]) and not any(is_value(cell) for cell in row[1:])
 
 
 def _is_unmistakable(rows: list[list[str]], delimiter: str) -> bool:
     """A rare delimiter must split nearly every row alike, and spaces must part more than words."""
     width, share = _usual_width(rows[len(rows) // 3 :])
     body = [row for row in rows if len(row) == width][1:]
-    if not body or share < 0.9 or any(_is_value(delimiter.join(row)) for row in body[:3] if delimiter in ": "):
+    if not body or share < 0.9 or any(is_value(delimiter.join(row)) for row in body[:3] if delimiter in ": "):
         return False
     if delimiter != " ":
         return len(rows[0]) == width

@@ -12,14 +12,8 @@ from modelbuilder.data.sources.code_pages import rank_code_pages
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.diagnostics.catalogue.reading import ENCODING_GUESSED, ENCODING_MIXED, ENCODING_WRONG, NOT_A_TABLE
+from modelbuilder.runtime.records import marked_encoding
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _CONTROLS = bytes(set(range(1, 32)) - set(b"\t\n\r\x0b\x0c\x01\x1a\x1b\x1e\x1f"))
 # One or two Chinese characters in GBK can be valid UTF-8 by chance.
 _SURELY_UTF8 = re.compile(
@@ -49,7 +43,7 @@ def detect_encoding(path: Path, chosen: str | None, quick: bool = False) -> Enco
     if chosen:
         return Encoding(_known(chosen))
     start = files.opening(path)
-    marked = next((name for mark, name in _MARKS if start.startswith(mark)), None) or _unmarked_utf16(start)
+    marked = marked_encoding(start) or _unmarked_utf16(start)
     if marked and marked != "utf-8-sig":
         return Encoding(marked)
     controls = len(start) - len(start.translate(None, _CONTROLS))

@@ -1,6 +1,7 @@
 """A folder of text files, with a sub-folder for each class."""
 
 import hashlib
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,13 +22,19 @@ def listing(folder: Path) -> list[Path]:
         found = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
         wanted = [path for path in found if not any(part[0] == "." or part.lower() in _LITTER for part in path.parts)]
     wanted = [path for path in wanted if len(path.parts) > 1] or wanted
-    return [folder / path for path in sorted(wanted, key=lambda path: path.parts)]
+    return [folder / path for path in sorted(wanted, key=_parts)]
+
+
+def _parts(path: Path) -> list[str]:
+    """The same on every system: macOS can store an accent apart from its letter."""
+    return [unicodedata.normalize("NFC", part) for part in path.parts]
 
 
 def folder_hash(folder: Path) -> str:
     digest = hashlib.sha256()
     for path in listing(folder):
-        digest.update(f"{path.relative_to(folder).as_posix()}\0{files.file_hash(path)}".encode("utf-8", "replace"))
+        name = "/".join(_parts(path.relative_to(folder)))
+        digest.update(f"{name}\0{files.file_hash(path)}".encode("utf-8", "replace"))
     return digest.hexdigest()
 
 

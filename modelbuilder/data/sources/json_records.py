@@ -30,13 +30,13 @@ def open_json(path: Path, encoding: Encoding, quick: bool) -> Grid:
     def records() -> Iterator[Any]:
         return _records(path, _values(path, encoding))
 
-    format = {"type": "json", "encoding": encoding.name}
+    format, found = {"type": "json", "encoding": encoding.name}, list(encoding.diagnostics)
     head = list(islice(records(), HEAD_ROWS))
     if not head:
         raise FILE_EMPTY.error(name=path.name)
     if all(isinstance(record, list) for record in head):
         rows = [_cells(record) for record in head]
-        return Grid(path.name, format, lambda width: chunks_of(map(_cells, records()), width, 1, None), head=rows)
+        return Grid(path.name, format, lambda width: chunks_of(map(_cells, records()), width, 1), None, rows, found)
     names: dict[str, bool] = {}  # Whether any record has a value there.
     count = 0
     for record in head if quick else records():
@@ -52,7 +52,7 @@ def open_json(path: Path, encoding: Encoding, quick: bool) -> Grid:
         rows = ([cell_text(flat.get(name)) for name in columns] for flat in map(_flat, records()))
         return chunks_of(rows, width, 2, None if quick else count)
 
-    return Grid(path.name, format, chunks, names=columns, diagnostics=list(encoding.diagnostics))
+    return Grid(path.name, format, chunks, names=columns, diagnostics=found)
 
 
 def _cells(record: Any) -> list[str]:

@@ -1,7 +1,6 @@
 """Parquet files, a batch of rows at a time."""
 
 import io
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -62,8 +61,6 @@ def _as_text(column: pa.Array) -> pa.StringArray:
         text = pc.replace_substring(seconds.cast(pa.string()), " 00:00:00", "")
     elif types.is_floating(kind) or types.is_decimal(kind):
         text = pc.replace_substring_regex(column.cast(pa.string()), r"^(-?[1-9]\d?\d?\.\d{3})$", rf"\1{STORED_NUMBER}")
-    elif types.is_nested(kind):
-        return arrow.strings(["" if each is None else json.dumps(each, default=str) for each in column.to_pylist()])
     elif any(is_a(kind) for is_a in (types.is_integer, types.is_string, types.is_large_string, types.is_date32)):
         text = column.cast(pa.string())
         text.validate(full=True)

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from .runtime.agreement import largest_difference
-from .runtime.cells import folded
 from .runtime.delimited import score_file
 from .runtime.folder import read_bundle
 from .runtime.model import Model
+from .runtime.names import match_columns
 
 __all__ = ["check", "load", "predict"]
 
@@ -30,12 +30,11 @@ def predict(records: Iterable[Mapping[str, Any]], probabilities: bool = False) -
     if isinstance(records, Mapping):
         raise TypeError("predict takes a list of records: write predict([record])")
     rows = records.to_dict("records") if hasattr(records, "to_dict") else list(records)
-    given = dict.fromkeys(name for row in rows for name in row)
-    if rows and (absent := [rule.name for rule in load().rules if rule.name not in given]):
-        spellings = {folded(str(name)): name for name in given}
-        rows = [{**row, **{name: row.get(spellings.get(folded(name))) for name in absent}} for row in rows]
-        if blank := [name for name in absent if folded(name) not in spellings]:
-            warnings.warn(f"no record has the columns {blank}, so they count as blank", stacklevel=2)
+    given, wanted = list(dict.fromkeys(name for row in rows for name in row)), [rule.name for rule in load().rules]
+    places = match_columns(wanted, [str(name) for name in given])
+    if rows and (blank := [name for name in wanted if name not in places]):
+        warnings.warn(f"no record has the columns {blank}, so they count as blank", stacklevel=2)
+    rows = [{name: row.get(given[place]) for name, place in places.items()} for row in rows]
     return load().predict(rows, probabilities)
 
 

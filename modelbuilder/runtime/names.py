@@ -1,0 +1,56 @@
+"""A table's header: the names that its cells give, and which of them are a model's columns."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from .cells import folded, is_value, tidy_text
+
+
+def column_names(cells: list[str]) -> list[str]:
+    """Tidied, with a name for each blank one and a number for each repeat."""
+    tidy = [" ".join(tidy_text(cell).split()) for cell in cells]
+    taken, names = set(tidy), []
+    seen: set[str] = set()
+    for place, cell in enumerate(tidy, start=1):
+        name = base = cell or f"column {place}"
+        number = 1
+        while name in seen or (name != cell and name in taken):
+            number += 1
+            name = f"{base} ({number})"
+        seen.add(name)
+        names.append(name)
+    return names
+
+
+def match_columns(wanted: Collection[str], names: Sequence[str]) -> dict[str, int]:
+    """Where each wanted name is, if anywhere: exactly, or else in another case or spacing."""
+    exact, taken = {name: place for place, name in enumerate(names)}, set(wanted)
+    loose = {folded(name): place for name, place in reversed(exact.items()) if name not in taken}
+    return {name: place for name in wanted if (place := exact.get(name, loose.get(folded(name)))) is not None}
+
+
+def fit_header(header: list[str], below: list[list[str]]) -> tuple[list[str], bool]:
+    """The header made as wide as the first rows below it, and whether the cell that it lacked was its first."""
+    body = [row for row in below if "".join(row).strip()]
+    usual, rows = Counter(map(len, body)).most_common(1)[0] if body else (0, 0)
+    if header and usual == len(header) + 1 and _has_row_names(body, usual):
+        return ["", *header], True
+    # Extra cells in some rows are a fault of those rows. In nearly all rows, they are columns without names.
+    if header and rows < 0.9 * len(body):
+        return header, False
+    return header + [""] * (usual - len(header)), False
+
+
+def _has_row_names(body: list[list[str]], width: int) -> bool:
+    """R writes a name before each row, and none above them."""
+    firsts = [row[0] for row in body]
+    counted = firsts[:3] == ["1", "2", "3"][: len(firsts)] or not any(map(is_value, firsts))
+    return counted and len(set(firsts)) == len(body) > 1 and all(len(row) == width and row[-1] for row in body[:3])
+
+
+def repeated_header(row: list[str], header: list[str]) -> list[int] | None:
+    """If the row is the header again, where each column lies from there on: joined exports can differ in order."""
+    if row == header:
+        return list(range(len(header)))
+    places = {cell: place for place, cell in enumerate(row)}
+    return [places[cell] for cell in header] if len(places) == len(header) and places.keys() == set(header) else None
