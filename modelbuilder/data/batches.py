@@ -13,12 +13,14 @@ from modelbuilder.data import arrow
 from modelbuilder.data.cells import Cells
 from modelbuilder.data.column import Column
 from modelbuilder.data.dataset import column_not_found
-from modelbuilder.data.shapes import Shapes
+from modelbuilder.data.interpret import mixed_conventions
+from modelbuilder.data.shapes import OPPOSITE, Shapes
 from modelbuilder.data.sources.grid import rechunked
 from modelbuilder.data.table import Table
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.reading import NO_ROWS
 from modelbuilder.diagnostics.catalogue.values import VALUE_UNREADABLE
+from modelbuilder.diagnostics.entry import Entry
 from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.cells import ColumnRule
@@ -40,10 +42,24 @@ class Batch:
 
 
 @dataclass
-class _Unreadable:
+class _Tally:
+    """One finding on a column's cells, gathered over all batches."""
+
+    entry: Entry
+    wording: dict[str, Any]
     count: int = 0
     rows: list[int] = field(default_factory=list)
     examples: list[str] = field(default_factory=list)
+
+    def add(self, column: Column, texts: np.ndarray, row_numbers: np.ndarray) -> None:
+        rows = column.raw.rows_with(texts)
+        self.count += len(rows)
+        self.rows += row_numbers[rows[: MAX_ROWS_LISTED - len(self.rows)]].tolist()
+        self.examples = list(dict.fromkeys(self.examples + column.cells(rows[:20])))[:3]
+
+    def finding(self, name: str) -> Diagnostic:
+        examples = {"examples": self.examples, "example": self.examples[0]}
+        return self.entry(column=name, count=self.count, rows=self.rows, **examples, **self.wording)
 
 
 class Batches:
@@ -54,30 +70,26 @@ class Batches:
         self._size = size
         self._place = self._match(rules, optional)
         present = [rule for rule in (*rules, *optional) if rule.name in self._place]
-        self.rows, proven, self._empty = self._survey(present)
+        self.rows, self._proven, self._empty = self._survey(present)
         if not self.rows:
             raise NO_ROWS.error(name=self._table.grid.title)
         # Cells of a workbook were typed by many hands, and stored numbers say nothing about those typed as text.
-        settled = settle_by_proofs(present, proven, one_writer=self._table.format["type"] == "text")
+        settled = settle_by_proofs(present, self._proven, one_writer=self._table.format["type"] == "text")
         chosen: dict[str, Any] = {name: value for name in ("decimal", "date_order") if (value := getattr(source, name))}
         self.rules = [replace(rule, **chosen) for rule in settled]
         self.names = [name for place, name in enumerate(self._table.names) if place not in self._empty]
         marks = [rule.decimal for rule in self.rules if rule.kind == "number"]
         self.format = self._table.format | {"decimal": max(".,", key=marks.count)}
         self._found = self._table.diagnostics(self._empty)
-        self._unreadable: dict[str, _Unreadable] = {}
+        self._tallies: dict[tuple[str, str], _Tally] = {}  # By column and code.
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
         """Complete once every batch has been read."""
-        kinds = {rule.name: rule.kind for rule in self.rules}
-        return self._found + [
-            VALUE_UNREADABLE(column=name, kind=kinds[name], count=bad.count, rows=bad.rows, examples=bad.examples)
-            for name, bad in self._unreadable.items()
-        ]
+        return self._found + [tally.finding(name) for (name, _), tally in self._tallies.items()]
 
     def __iter__(self) -> Iterator[Batch]:
-        self._unreadable, done = {}, 0
+        self._tallies, done = {}, 0
         for chunk in rechunked(self._table.chunks(keep_blank_rows=True), self._size):
             columns, numbers = chunk.columns, chunk.row_numbers
             values = {rule.name: self._values(rule, columns[self._place[rule.name]], numbers) for rule in self.rules}
@@ -96,26 +108,29 @@ class Batches:
     def _survey(self, rules: list[ColumnRule]) -> tuple[int, dict[str, Counter[str]], set[int]]:
         """The number of rows, what each column proves, and the columns that have neither a name nor a value."""
         rows, empty = 0, set(self._table.unnamed) - set(self._place.values())
-        proven: dict[str, Counter[str]] = {rule.name: Counter() for rule in rules if rule.kind in ("number", "date")}
+        proven: dict[str, Counter[str]] = {rule.name: Counter() for rule in rules if rule.convention}
         for chunk in self._table.chunks(keep_blank_rows=True):
             rows += len(chunk)
             empty = {place for place in empty if not arrow.lengths(arrow.trimmed(chunk.columns[place])).any()}
             for rule in (rule for rule in rules if rule.name in proven):
-                shapes = Shapes(chunk.columns[self._place[rule.name]], np.ones(len(chunk)))
-                if rule.kind == "number":
-                    proven[rule.name] += shapes.decimal_proofs()
-                else:
-                    proven[rule.name] += Counter({order: int(n.sum()) for order, n in shapes.order_proofs().items()})
+                proven[rule.name] += Shapes(chunk.columns[self._place[rule.name]], np.ones(len(chunk))).proofs(
+                    rule.kind
+                )
         return rows, proven, empty
 
     def _values(self, rule: ColumnRule, texts: pa.StringArray, row_numbers: np.ndarray) -> np.ndarray | list[str]:
-        column = Column(Cells(*arrow.encode(texts)), rule)
-        if column.unreadable.any():
-            rows = column.raw.rows_with(column.unreadable)
-            bad = self._unreadable.setdefault(rule.name, _Unreadable())
-            bad.count += len(rows)
-            bad.rows += row_numbers[rows[: MAX_ROWS_LISTED - len(bad.rows)]].tolist()
-            bad.examples = list(dict.fromkeys(bad.examples + column.cells(rows[:20])))[:3]
+        cells = Cells(*arrow.encode(texts))
+        shapes = Shapes(cells.texts, cells.counts) if rule.convention else None
+        column = Column(cells, rule, shapes)
+
+        def tally(entry: Entry, wording: dict[str, Any], marked: np.ndarray) -> None:
+            if marked.any():
+                found = self._tallies.setdefault((rule.name, entry.code), _Tally(entry, wording))
+                found.add(column, marked, row_numbers)
+
+        tally(VALUE_UNREADABLE, {"kind": rule.kind}, column.unreadable)
+        if shapes and rule.convention != "ymd" and self._proven[rule.name][other := OPPOSITE[rule.convention]]:
+            tally(*mixed_conventions(rule), shapes.proving(other))
         return column.values()
 
 

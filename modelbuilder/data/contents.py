@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -59,15 +60,14 @@ def read_contents(source: Source, progress: Progress) -> Contents:
             hashing = background.submit(source_hash, source)
             columns, row_numbers = _gather(table, progress)
             digest = hashing.result()
-    empty = {place for place in table.unnamed if columns[place].blank.all()}
-    kept = [place for place in range(len(columns)) if place not in empty]
-    cells = {table.names[place]: columns[place] for place in kept}
-    skipped = {number: [row[place] for place in kept] for number, row in table.skipped().items()}
-    contents = Contents(cells, row_numbers, table.format, digest, [], table.long_rows, skipped)
-    if table.grid.names is None and not source.keep_totals:
-        totals = _skip_totals(contents)
+    cells = dict(zip(table.names, columns, strict=True))
+    contents = Contents(cells, row_numbers, table.format, digest, [], table.long_rows, table.skipped())
+    _drop_empty_columns(contents, table)
+    if table.grid.names is None and not source.keep_totals and (totals := _skip_totals(contents)):
         table.short_rows = sorted(set(table.short_rows) - set(totals))  # A footnote is not a ragged row.
-    contents.diagnostics[:0] = table.diagnostics(empty)
+        _drop_empty_columns(contents, table)  # It may have been all that a column held.
+    dropped = {place for place in table.unnamed if table.names[place] not in contents.cells}
+    contents.diagnostics[:0] = table.diagnostics(dropped)
     return contents
 
 
@@ -94,6 +94,14 @@ def _gather(table: Table, progress: Progress, rows_hash: RowsHash | None = None)
             columns.append(cells)
             progress(0.5 + 0.3 * len(columns) / len(parts), "Reading the data")
     return columns, np.concatenate(numbers)
+
+
+def _drop_empty_columns(contents: Contents, table: Table) -> None:
+    """Those with neither a name nor a value."""
+    unnamed = {table.names[place] for place in table.unnamed}
+    kept = [name not in unnamed or not cells.blank.all() for name, cells in contents.cells.items()]
+    contents.cells = dict(compress(contents.cells.items(), kept))
+    contents.skipped = {number: list(compress(row, kept)) for number, row in contents.skipped.items()}
 
 
 def _skip_totals(contents: Contents) -> list[int]:

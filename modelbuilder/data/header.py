@@ -25,6 +25,7 @@ class Header:
     first_data_row: int
     titles: list[int] = field(default_factory=list)  # Rows with content that are neither the names nor data.
     shifted: bool = False  # The first column had no cell in the header.
+    lacking: int = 0  # How many of the last columns had none.
 
 
 def find_header(head: list[list[str]], chosen: int | None, expected: Collection[str] = ()) -> Header:
@@ -40,7 +41,7 @@ def find_header(head: list[list[str]], chosen: int | None, expected: Collection[
     for above in [] if shifted else reversed(head[max(row - 4, 0) : max(row - 1, 0)]):
         cells[: len(names)] = _with_groups(cells[: len(names)], above)
     titles = [number for number in range(1, start) if number != row and look.filled[number - 1]]
-    return Header(row, cells, start, titles, shifted)
+    return Header(row, cells, start, titles, shifted, len(cells) - len(names) if names and not shifted else 0)
 
 
 def _with_groups(names: list[str], above: list[str]) -> list[str]:
@@ -102,7 +103,7 @@ class _Look:
         if index >= len(self.rows) - 2 or not self.filled[index]:
             return False
         row, units = self.rows[index], self._typed_cells(index)
-        if all(re.fullmatch("[-:= ]{3,}", cell) for cell in row if cell):
+        if all(re.fullmatch("[-:=+ ]{3,}", cell) for cell in row if cell):
             return True
         if not units or any(map(is_value, units)) or sum(map(bool, map(_UNIT.fullmatch, units))) < len(units) / 2:
             return False
@@ -151,13 +152,13 @@ class _Look:
         return [first, *wider[:1], *after_gap[:1]]
 
     def _best(self, candidates: list[int]) -> int:
-        def merit(index: int) -> tuple[bool, int, bool, bool, int]:
+        def merit(index: int) -> tuple[bool, int, int, bool, bool, int]:
             row = self.rows[index]
             remark = row[0].endswith(":") or (row[0].startswith("# ") and index != candidates[-1])
             names = len({cell for cell in row[: len(self.columns)] if cell and not is_value(cell)})
-            after_gap = index > 0 and not self.filled[index - 1]
+            fits, after_gap = len(row) == len(self.columns), index > 0 and not self.filled[index - 1]
             units = index != candidates[0] and self.is_bracketed(index)
-            return not remark and not units, names, len(row) == len(self.columns), after_gap, -index
+            return not remark and not units, names, len(self._typed_cells(index)), fits, after_gap, -index
 
         return max(candidates, key=merit)
 

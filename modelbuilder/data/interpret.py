@@ -10,19 +10,18 @@ from modelbuilder.data.cells import Cells
 from modelbuilder.data.column import Column
 from modelbuilder.data.conventions import Convention, FileHabits, choose_decimal, choose_order
 from modelbuilder.data.kinds import Verdict
-from modelbuilder.data.shapes import Shapes
+from modelbuilder.data.shapes import OPPOSITE, Shapes
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.diagnostics.catalogue import values
 from modelbuilder.diagnostics.entry import Entry
 from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.project.source import ColumnChoice, Source
 from modelbuilder.runtime.cells import ColumnRule
-from modelbuilder.runtime.dates import iso_dates, read_dates
+from modelbuilder.runtime.dates import DAY, iso_dates, read_dates
 from modelbuilder.runtime.numerals import number_text, read_number
 
-_ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_IN_WORDS = {".": "point", ",": "comma", "dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _RECENT_DAYS = (36_526, 49_310)  # 2000 to 2035, as spreadsheets count.
-_MARK_NAMES = {".": "point", ",": "comma"}
 
 
 def column_fix(label: str, column: str, **choice: Any) -> Fix:
@@ -49,6 +48,7 @@ class Interpreter:
             merge_values=choice.merge_values,
             missing_words=("NA",) if self._na_is_missing(cells, verdict) else (),
             keep_missing_words=choice.keep_missing_words,
+            firm=max(verdict.proofs.values(), default=0) > verdict.proofs[decimal.value] + verdict.proofs[dates.value],
         )
         if verdict.kind == "category":
             column = Column.of_categories(cells, rule)
@@ -56,7 +56,7 @@ class Interpreter:
         column = Column(cells, rule, verdict.shapes, verdict.holds)
         found = []
         if verdict.shapes and verdict.kind == "number":
-            found = self._number_findings(column, verdict.shapes, decimal)
+            found = self._number_findings(column, verdict, verdict.shapes, decimal)
         if verdict.shapes and verdict.kind == "date":
             found = self._date_findings(column, verdict, verdict.shapes, dates)
         if column.unreadable.any():
@@ -81,17 +81,19 @@ class Interpreter:
         fix = column_fix("Treat it as a number", column.name, kind="number")
         return [self._about(values.MOSTLY_NUMBERS, column, words, fixes=[fix])]
 
-    def _number_findings(self, column: Column, shapes: Shapes, decimal: Convention) -> list[Diagnostic]:
-        found, other = [], "," if decimal.value == "." else "."
-        fix = column_fix(f"Use a decimal {_MARK_NAMES[other]}", column.name, decimal=other)
+    def _number_findings(
+        self, column: Column, verdict: Verdict, shapes: Shapes, decimal: Convention
+    ) -> list[Diagnostic]:
+        found, other = [], OPPOSITE[decimal.value]
+        fix = column_fix(f"Use a decimal {_IN_WORDS[other]}", column.name, decimal=other)
         if decimal.guessed:
             texts = shapes.where([reading.ambiguous for reading in shapes.readings])
             example = read_number(column.raw.texts[int(texts.argmax())].as_py())
             read, instead = (number_text(example.value(mark, column.rule.unit)) for mark in (decimal.value, other))
             found.append(self._about(values.NUMBER_AMBIGUOUS, column, texts, read=read, instead=instead, fixes=[fix]))
-        if any(against := [reading.proves == other for reading in shapes.readings]):
-            marks = {"usual": _MARK_NAMES[decimal.value], "other": _MARK_NAMES[other]}
-            found.append(self._about(values.NUMBER_MIXED, column, shapes.where(against), fixes=[fix], **marks))
+        if verdict.proofs[other]:
+            entry, wording = mixed_conventions(column.rule)
+            found.append(self._about(entry, column, shapes.proving(other), fixes=[fix], **wording))
         signs = ["%" if abs(each.divisor) == 100 else each.currency for each in shapes.readings]
         if len(used := sorted(set(signs) - {""})) > 1:
             usual = max(used, key=lambda sign: shapes.rows[[each == sign for each in signs]].sum())
@@ -110,9 +112,8 @@ class Interpreter:
         return found
 
     def _date_findings(self, column: Column, verdict: Verdict, shapes: Shapes, order: Convention) -> list[Diagnostic]:
-        other = "mdy" if order.value == "dmy" else "dmy"
-        fixes = [column_fix(f"Read them {_ORDER_NAMES[other]}", column.name, date_order=other)]
-        wording: dict[str, Any] = {"usual": _ORDER_NAMES[order.value], "other": _ORDER_NAMES[other], "fixes": fixes}
+        other, (mixed, wording) = OPPOSITE[order.value], mixed_conventions(column.rule)
+        wording["fixes"] = [column_fix(f"Read them {_IN_WORDS[other]}", column.name, date_order=other)]
         if order.guessed:
             first, second = (shapes.seconds(each, strictly=True) for each in (order.value, other))
             if not (texts := np.abs(first - second) > 0).any():
@@ -126,8 +127,26 @@ class Interpreter:
             wording |= {"read": read, "instead": instead, "severity": "note" if dotted else None}
             return [self._about(values.DATE_AMBIGUOUS, column, texts, **wording)]
         if order.value != "ymd" and verdict.proofs[other]:
-            return [self._about(values.DATE_MIXED, column, shapes.order_proofs()[other], **wording)]
+            return [self._about(mixed, column, shapes.proving(other), **wording)]
+        if verdict.proofs and (swapped := _swapped_by_a_spreadsheet(shapes, order.value)).any():
+            return [self._about(values.DATE_SWAPPED, column, swapped)]
         return []
+
+
+def mixed_conventions(rule: ColumnRule) -> tuple[Entry, dict[str, Any]]:
+    """The finding on cells that prove the opposite of a rule's convention, and its wording."""
+    wording = {"usual": _IN_WORDS[rule.convention], "other": _IN_WORDS[OPPOSITE[rule.convention]]}
+    return values.NUMBER_MIXED if rule.kind == "number" else values.DATE_MIXED, wording
+
+
+def _swapped_by_a_spreadsheet(shapes: Shapes, order: str) -> np.ndarray:
+    """One that expects the other order stores every date that it can misread, and leaves the rest as text."""
+    seconds, typed = shapes.seconds(order), shapes.proving(order)
+    stored = ~np.isnan(seconds) & ~typed
+    days = (seconds[stored] // DAY).astype(np.int64).astype("datetime64[D]")
+    early = (days - days.astype("datetime64[M]")).astype(np.int64) < 12
+    open_order = shapes.where([layout is not None and layout.needs_order for layout in shapes.layouts])
+    return stored & (len(days) >= 5 and early.all() and not open_order[stored].any())
 
 
 def _are_day_counts(column: Column) -> bool:

@@ -50,11 +50,8 @@ def judge(name: str, cells: Cells, chosen: str | None) -> Verdict:
         verdict.holds = "category" if verdict.kind == "id" else None
     if chosen == "id" != verdict.kind:
         verdict.kind, verdict.holds = "id", verdict.kind
-    if verdict.shapes and verdict.kind == "date":
-        proofs = verdict.shapes.order_proofs()
-        verdict.proofs = +Counter({order: int(cells.counts[texts].sum()) for order, texts in proofs.items()})
-    elif verdict.shapes and verdict.kind == "number":
-        verdict.proofs = verdict.shapes.decimal_proofs()
+    if verdict.shapes and verdict.kind in ("number", "date"):
+        verdict.proofs = verdict.shapes.proofs(verdict.kind)
     return verdict
 
 

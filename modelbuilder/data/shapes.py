@@ -17,6 +17,8 @@ from modelbuilder.runtime.cells import means_missing
 from modelbuilder.runtime.dates import Layout, find_layout, group_by_layout
 from modelbuilder.runtime.numerals import Reading, is_plain, read_number
 
+OPPOSITE = {".": ",", ",": ".", "dmy": "mdy", "mdy": "dmy", "ymd": "dmy"}
+
 _reading = lru_cache(maxsize=8192)(read_number)
 _means_missing = lru_cache(maxsize=8192)(means_missing)
 
@@ -89,7 +91,17 @@ class Shapes:
         """For each text, whether its shape is among those marked."""
         return np.array(shapes, bool)[self.of_text]
 
-    def decimal_proofs(self) -> Counter[str]:
+    def proving(self, convention: str) -> np.ndarray:
+        """For each text, whether it can be read with only this decimal mark, or only this order of day and month."""
+        if convention in ".,":
+            return self.where([reading.proves == convention for reading in self.readings])
+        this, other = (np.isnan(self.seconds(order, strictly=True)) for order in (convention, OPPOSITE[convention]))
+        return other & ~this
+
+    def proofs(self, kind: str) -> Counter[str]:
+        """As the runtime's `proofs`."""
+        if kind == "date":
+            return +Counter({order: int(self._counts[self.proving(order)].sum()) for order in ("dmy", "mdy")})
         proofs: Counter[str] = Counter()
         for reading, rows in zip(self.readings, self.rows.tolist(), strict=True):
             proofs[reading.proves] += rows
@@ -146,11 +158,6 @@ class Shapes:
                 seconds[positions] = (layout.seconds_in_order if strictly else layout.seconds)(digits, order)
             self._seconds[key] = seconds
         return self._seconds[key]
-
-    def order_proofs(self) -> dict[str, np.ndarray]:
-        """For each order of day and month, the texts that can be read in no other."""
-        day_first, month_first = (~np.isnan(self.seconds(order, strictly=True)) for order in ("dmy", "mdy"))
-        return {"dmy": day_first & ~month_first, "mdy": month_first & ~day_first}
 
 
 def _digits_and_mark(texts: pa.StringArray, mark: int) -> pa.StringArray:

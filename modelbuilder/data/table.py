@@ -123,6 +123,10 @@ class Table:
             found.append(reading.TITLES_SKIPPED(count=len(header.titles), rows=header.titles, fixes=fixes))
         if header.shifted:
             found.append(reading.HEADER_SHORT(rows=[header.row]))
+        if any(place not in dropped_columns for place in range(len(self.names) - header.lacking, len(self.names))):
+            found.append(
+                reading.ROWS_WIDER(rows=[header.row], width=len(self.names), named=len(self.names) - header.lacking)
+            )
         renamed = [
             name
             for place, (name, cell) in enumerate(zip(self.names, header.cells, strict=True))

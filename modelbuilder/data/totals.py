@@ -15,7 +15,7 @@ _WORDS = (
 )
 _ONLY_THE_WORD = re.compile(rf"(?i)\W*(?:(?:grand|sub|overall)\W?)?(?:{_WORDS}|average|mean)(?: g[eé]n[eé]ral)?\W*")
 _WITH_THE_WORD = rf"(?i)^\W*(?:grand |sub\W?)?(?:{_WORDS})(?:[\s:].{{0,30}})?$|^.{{1,30}}\s(?:sub)?(?:{_WORDS}):?\s*$"
-_SURE_REMARK = re.compile(r"(?i)```|©|(?:sources?|notes?|quelle) ?:|\(\d+ rows?\b")
+_SURE_REMARK = re.compile(r"(?i)```|©|(?:sources?|notes?|quelle) ?:|\(\d+ rows?\b|\+-{3}")
 _REMARK = re.compile(r"(?i)[*#(]|(?:generated|exported|printed|end of)\b")  # Or a text that lacks its label.
 _TAIL_ROWS = 12
 _LABEL_COLUMNS = 3
@@ -67,7 +67,7 @@ def _sums(columns: list[Cells], candidates: np.ndarray) -> np.ndarray:
     terms_since = np.diff(candidates, prepend=-1) - 1
     for cells in numeric:
         shapes = Shapes(cells.texts, cells.counts)
-        decimal = "," if (proofs := shapes.decimal_proofs())[","] > proofs["."] else "."
+        decimal = "," if (proofs := shapes.proofs("number"))[","] > proofs["."] else "."
         numbers = np.nan_to_num(shapes.numbers(decimal)[cells.codes], posinf=0, neginf=0).clip(-1e290, 1e290)
         stated = numbers[candidates]
         numbers[candidates] = 0

@@ -42,12 +42,16 @@ _WEEKDAY = re.compile(
     r"mittwoch|(?:lun|mar|mercre|jeu|vendre|same)di|dimanche)\.?,? "
 )
 _TIME = re.compile(
-    r"(?:^|,? (?:at |um |- )?|(?<=9)[t_]|(?<=9999):)(?P<hour>99?)"
-    r"(?::(?P<minute>99)(?::(?P<second>99)(?:[.,]9+)?)?|(?= ?[ap]\.?m))"
-    r"(?: ?(?P<half>[ap])\.?m\.?| uhr)?(?: ?(?:z|utc|gmt))?"
-    r"(?: ?(?P<sign>[+-])(?P<zone_hour>99)(?::?(?P<zone_minute>99))?)?(?: [a-z]{1,3}[sde]t| utc)?(?=$| 9999$)"
+    r"(?:^|,? (?:at |um |a |a las |as |alle |om |- )?|(?<=9)[t_]|(?<=9999):)(?P<hour>99?)"
+    r"(?::(?P<minute>99)(?::(?P<second>99)(?:[.,]9+)?)?|(?= ?[ap]\.? ?m))"
+    r"(?: ?(?P<half>[ap])\.? ?m\.?| uhr)?(?: ?(?:z|utc|gmt))?"
+    r"(?: ?(?P<sign>[+-])(?P<zone_hour>99|(?<=[tc].)9)(?::?(?P<zone_minute>99))?)?"
+    r"(?: [a-z]{1,3}[sde]t| utc| [a-z]+/[a-z_/]+)?(?=$| 9999$)"
 )
-_OTHER_CLOCKS = re.compile(r" ?99?[時时시] ?99[分분](?: ?99[秒초])?$|(?<=9999) 99?\.99(?:\.99)?$")
+_OTHER_CLOCKS = re.compile(r" ?99?[時时시] ?99[分분](?: ?99[秒초])?$|(?<=9999) 99?\.99(?:\.99)?$| 99? ?h ?99$")
+# East Asian dates can have the weekday in brackets, and put the half of the day before the time.
+_BRACKETED_WEEKDAY = re.compile(r" ?\([月火水木金土日월화수목금토일]\)")
+_HALF_FIRST = re.compile(r" ?(?:(?P<am>上午|午前|오전)|下午|午後|오후) ?(?P<clock>[9:]+)$")
 _NAME = r"(?P<name>[a-zа-я]{3,10})\.?"
 _DATES = [
     re.compile(pattern)
@@ -142,7 +146,9 @@ def find_layout(shape: str) -> Layout | None:
         return None
     letters = unicodedata.normalize("NFD", plain_digits(shape).lower().translate(NINES).rstrip(STORED_NUMBER))
     text = _WEEKDAY.sub("", unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", letters)))
-    text = _OTHER_CLOCKS.sub(lambda clock: " " + ":".join(re.findall("9+", clock[0])), text.removesuffix(" г."))
+    text = _BRACKETED_WEEKDAY.sub("", text).removesuffix(" г.")
+    text = _OTHER_CLOCKS.sub(lambda clock: " " + ":".join(re.findall("9+", clock[0])), text)
+    text = _HALF_FIRST.sub(lambda time: f" {time['clock']} {'am' if time['am'] else 'pm'}", text)
     time = _TIME.search(text)
     start, end = time.span() if time else (len(text), len(text))
     rest = text[:start] + text[end:]

@@ -88,3 +88,19 @@ def test_unreadable_cells_are_named_and_scored_as_missing(score):
     batch, batches = score("town,size\nBern,5\nChur,big\nThun,n/a\n", [TOWN, SIZE])
     assert np.isnan(batch.values["size"]).tolist() == [False, True, True]
     assert found(batches.diagnostics, "value-unreadable").rows == [3]
+
+
+@pytest.mark.parametrize(
+    ("cells", "choice"),
+    [
+        (["6.621"] * 50 + ["6,5"], {}),
+        (["1.250", "6,5", "7,5"], {"decimal": "."}),
+        (["03/04/2025", "13/04/2025", "14/04/2025"], {"date_order": "mdy"}),
+    ],
+)
+def test_cells_that_were_overruled_in_training_are_overruled_in_scoring(save, cells, choice):
+    path = save([["side", "v"]] + [["a", cell] for cell in cells])
+    column = read(path, {"v": choice}).column("v")
+    batches = read_batches(Source(path=str(path)), [column.rule])
+    assert [list(batch.values["v"]) for batch in batches] == [list(column.values())]
+    assert found(batches.diagnostics, f"{column.kind}-ambiguous").rows[-1] == len(cells) + 1

@@ -96,6 +96,22 @@ def test_row_names_without_a_header_cell_shift_nothing(save):
     found(dataset.diagnostics, "header-absent")
 
 
+def test_commas_that_split_a_cell_in_every_row_are_warned_of(save):
+    dataset = read(save("town,rent,rooms\n" + "".join(f"Bern,{1000 + i * 37:,},{i % 5}\n" for i in range(30))))
+    assert found(dataset.diagnostics, "row-ragged").rows == [1]
+
+
+def test_the_lower_of_two_header_rows_names_the_columns_of_a_group(save):
+    rows = [[row[0], row[1], row[3]] for row in flats()]
+    assert contents(read(save([["town", "Offer", ""], ["", "size", "rent"], *rows[1:]]))) == rows
+
+
+def test_a_table_as_a_database_console_prints_it(save):
+    rule = "+------+------+------+------+"
+    names, *lines = (f"| {' | '.join(map(str, row))} |" for row in flats())
+    assert contents(read(save("\n".join([rule, names, rule, *lines, rule])))) == flats()
+
+
 def test_joined_exports_are_matched_by_name(save):
     rows = flats()
     second = "\ufeff" + text_of([[name.upper() for name in rows[0]], *rows[21:41]])

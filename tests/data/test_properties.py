@@ -95,7 +95,7 @@ def both_parsers_agree(rule, cells):
 def test_numbers_read_alike_in_the_app_and_in_an_export(cells, decimal, unit):
     rule = ColumnRule("v", "number", decimal=decimal, unit=unit)
     both_parsers_agree(rule, cells)
-    assert Shapes(arrow.strings(cells), np.ones(len(cells))).decimal_proofs() == proofs(rule, cells)
+    assert Shapes(arrow.strings(cells), np.ones(len(cells))).proofs("number") == proofs(rule, cells)
 
 
 FULL_DATES = st.builds(
@@ -108,7 +108,9 @@ FULL_DATES = st.builds(
 @settings(max_examples=ROUNDS // 2)
 @given(cells_of(DATE_PIECES), st.lists(FULL_DATES), st.sampled_from(["dmy", "mdy", "ymd"]))
 def test_dates_read_alike_in_the_app_and_in_an_export(pieces, dates, order):
-    both_parsers_agree(ColumnRule("v", "date", date_order=order), pieces + dates)
+    rule, cells = ColumnRule("v", "date", date_order=order), pieces + dates
+    both_parsers_agree(rule, cells)
+    assert Shapes(arrow.strings(cells), np.ones(len(cells))).proofs("date") == proofs(rule, cells)
 
 
 @given(cells_of(WORD_PIECES), st.booleans(), st.booleans())

@@ -68,6 +68,15 @@ def test_a_stored_number_is_never_taken_for_a_thousand(tmp_path):
     assert (column.numbers().tolist(), column.cells()) == ([1.234, 1234, 2.5], ["1.234", "1.234", "2,5"])
 
 
+def test_a_cell_merged_downwards_fills_its_rows(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("B3:B5", "Bern")
+        sheet.write_column("B2", ["town"])
+        sheet.write_column("C2", ["rent", 900, 950, 700, 800])
+    assert read(tmp_path / "book.xlsx").column("town").values() == ["Bern", "Bern", "Bern", ""]
+
+
 def test_a_protected_workbook_says_so(save):
     with refused("file-unreadable"):
         read(save(b"\xd0\xcf\x11\xe0" + bytes(600) + "EncryptedPackage".encode("utf-16-le")))
@@ -107,6 +116,10 @@ def test_a_data_frame_with_an_index(tmp_path):
         "// flats\r\n" + "\r\n\r\n".join(map(json.dumps, RECORDS)),
         json.dumps({"count": 60, "links": [{"next": None}], "result": {"items": RECORDS}}),
         json.dumps(flats()),
+        json.dumps({"columns": [{"name": name} for name in flats()[0]], "rows": flats()[1:]}),
+        json.dumps({"columns": flats()[0], "data": RECORDS}),
+        json.dumps({"units": {"size": "m2"}, "flats": pd.DataFrame(RECORDS).to_dict("list")}),
+        json.dumps({"flats": {f"key{i}": record for i, record in enumerate(RECORDS)}}),
         "\n".join(map(json.dumps, flats())),
         *(pd.DataFrame(RECORDS).to_json(orient=orient) for orient in ("columns", "split", "index")),
         json.dumps(pd.DataFrame(RECORDS).to_dict("list")),

@@ -250,3 +250,27 @@ def test_a_rule_survives_being_saved_and_yields_to_proof():
     assert rule == ColumnRule("v", "number", decimal=",", categories=("a",))
     assert parse_cells(rule, ["1.234", 1.234, "12.5"]).tolist() == [1234, 1.234, 12.5]
     assert settle([rule], {"v": ["1.234", "12.5"]})[0].decimal == "."
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2024/01/31 5:30:00 PM GMT+2",
+        "31/1/2024 3:30:00 p.\xa0m.",
+        "31 janvier 2024 à 15h30",
+        "2024-01-31 15:30 Europe/Paris",
+        "2024/1/31(水) 15:30",
+        "2024/1/31 下午 03:30:00",
+        "2024. 1. 31. 오후 3:30:00",
+    ],
+)
+def test_times_as_forms_and_desktops_write_them(column_of, cell):
+    assert column_of([cell])[0].values() == ["2024-01-31T15:30:00"]
+
+
+def test_dates_that_a_spreadsheet_half_converted_are_named(column_of):
+    typed = [f"{day}/03/2024" for day in range(13, 29)]
+    dataset = column_of([f"2024-{day:02}-03" for day in range(1, 7)] + typed)[1]
+    assert found(dataset.diagnostics, "date-ambiguous").rows == list(range(2, 8))
+    assert codes(column_of([f"2024-03-{day:02}" for day in range(8, 15)] + typed)[1]) == []
+    assert codes(column_of([f"{day}/03/2024" for day in range(1, 13)] + typed)[1]) == []

@@ -41,6 +41,7 @@ FILES = {
     "ragged and unnamed": lambda rows: as_text(
         [[*rows[0], "", ""], rows[5][:2], *([*r, "", "x"] for r in rows[1:])]
     ).encode(),
+    "row names as R writes them": lambda rows: as_text([rows[0], *([i, *rows[i]] for i in range(1, 4))]).encode(),
     "one row that settles nothing": lambda rows: as_text([rows[0], rows[2]], lineterminator="\n").strip().encode(),
     "longer than a block": lambda rows: as_text(
         [[*rows[0], "pad"], *([*r, "a\n" * 240] for r in rows[1:] * 75)]

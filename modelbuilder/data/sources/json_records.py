@@ -136,22 +136,34 @@ def _records(path: Path, values: Iterator[Any]) -> Iterator[Any]:
 
 def _unwrapped(document: dict[str, Any]) -> list[Any]:
     """The records in a single object, in the layouts that web services and data frames write."""
-    parts = list(document.values())
-    if isinstance(document.get("columns"), list) and isinstance(rows := document.get("data"), list):
-        return [document["columns"], *rows]
-    if all(isinstance(part, list) and _depth(part) == 1 for part in parts) and len(set(map(len, parts))) == 1:
-        return [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
-    if all(isinstance(part, dict) and _depth(part) == 1 for part in parts) and len({*map(frozenset, parts)}) == 1:
-        by_column = all(key.isdigit() for key in parts[0]) or len(parts[0]) > len(parts)
+    return max(_tables_in(document), key=len, default=[document])
+
+
+def _tables_in(document: dict[str, Any], outermost: bool = True) -> Iterator[list[Any]]:
+    parts, names = list(document.values()), document.get("columns")
+    lists = [part for part in parts if part and part is not names and _all(part, dict | list)]
+    if isinstance(names, list) and (rows := max((part for part in lists if _all(part, list)), key=len, default=None)):
+        yield [[name.get("name") if isinstance(name, dict) else name for name in names], *rows]
+    elif _all(parts, list) and all(_depth(part) == 1 for part in parts) and len(set(map(len, parts))) == 1:
+        if outermost or len(parts) > 1:  # One list deep inside is more likely tags or warnings than a column.
+            yield [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
+    elif _all(parts, dict) and _are_alike(parts) and (outermost or len(parts) > 2):
+        keys = list(dict.fromkeys(chain(*parts)))
+        by_column = all(key.isdigit() for key in keys) or (len(keys) > len(parts) and _depth(parts) == 2)
         if by_column and not all(key.isdigit() for key in document):
-            return [{name: part[key] for name, part in document.items()} for key in parts[0]]
-        return parts
-    return max(_lists_of_records(document), key=len, default=[document])
+            yield [{name: part.get(key) for name, part in document.items()} for key in keys]
+        else:
+            yield parts
+    yield from lists
+    for part in parts:
+        yield from _tables_in(part, outermost=False) if isinstance(part, dict) else ()
 
 
-def _lists_of_records(document: dict[str, Any]) -> Iterator[list[Any]]:
-    for part in document.values():
-        if isinstance(part, dict):
-            yield from _lists_of_records(part)
-        elif isinstance(part, list) and part and all(isinstance(each, dict | list) for each in part):
-            yield part
+def _all(values: Any, kind: Any) -> bool:
+    return isinstance(values, list) and all(isinstance(each, kind) for each in values)
+
+
+def _are_alike(objects: list[dict[str, Any]]) -> bool:
+    """Whether these are a table's rows or columns under their keys, and not the different parts of a document."""
+    keys = set(chain(*objects))
+    return sum(map(len, objects)) > 0.5 * len(keys) * len(objects)

@@ -135,6 +135,18 @@ def _likeliest(workbook: CalamineWorkbook, names: list[str], expected: Collectio
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
-    if sheet.end is not None:
-        for row in sheet.iter_rows():
-            yield [cell_text(cell) for cell in row]
+    """A cell that is merged downwards has its value in the first row only, but stands for all of them."""
+    if sheet.start is None:
+        return
+    merged_from: dict[int, list[tuple[int, int]]] = {}  # By first row: the place and the last row.
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        if left == right and 0 <= (place := left - sheet.start[1]) < sheet.width:
+            merged_from.setdefault(top, []).append((place, bottom))
+    running: list[tuple[int, int, str]] = []
+    for number, row in enumerate(sheet.iter_rows()):
+        cells = [cell_text(cell) for cell in row]
+        running = [each for each in running if each[1] >= number]
+        for place, _, text in running if any(cells) else ():
+            cells[place] = cells[place] or text
+        running += [(place, bottom, cells[place]) for place, bottom in merged_from.get(number, ())]
+        yield cells

@@ -233,6 +233,12 @@ ROWS_LONG = ROWS_SHORT.variant(
     "were taken as blank.",
     help="Check these rows: a delimiter inside a cell that has no quotes puts values under the wrong names.",
 )
+ROWS_WIDER = ROWS_SHORT.variant(
+    title="The rows are wider than the header",
+    message="The header has {named:# cell|# cells}, but the rows have {width:,}. The last columns were given names.",
+    help="Check that the names stand above the right columns. A comma in a cell such as 1,250 needs quotes round it.",
+    example={"named": 3, "width": 4},
+)
 MORE_FINDINGS = Entry(
     "more-findings",
     "note",

@@ -85,6 +85,13 @@ DATE_MIXED = DATE_AMBIGUOUS.variant(
     help="Check the column. Any date that can be read both ways, such as 03/04/2025, was read {usual}.",
     example={"column": "sold", "usual": "month first", "other": "day first", "count": 2, "example": "31/01/2025"},
 )
+DATE_SWAPPED = DATE_AMBIGUOUS.variant(
+    title="A spreadsheet may have swapped days and months",
+    message="In {column:quoted}, every date after the 12th of a month is spelt another way than the {count:,} up to "
+    "the 12th, such as {example:quoted}. A spreadsheet does that when it expects the other order of day and month.",
+    help="Compare these dates with their source. If they are swapped, use the original file.",
+    example={"column": "sold", "count": 14, "example": "2025-03-04"},
+)
 DATE_SERIAL = DATE_AMBIGUOUS.variant(
     severity="note",
     title="These numbers may be dates",
