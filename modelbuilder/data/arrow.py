@@ -10,6 +10,8 @@ from modelbuilder.data import limits
 from modelbuilder.runtime.cells import PADDING
 from modelbuilder.runtime.numerals import STORED_NUMBER
 
+_TO_FLOATS = pc.CastOptions(pa.float64())
+
 
 def strings(texts: Sequence[str]) -> pa.StringArray:
     joined = "".join(texts)
@@ -64,6 +66,11 @@ def as_shown(texts: pa.StringArray) -> list[str]:
     return pc.replace_substring(texts, STORED_NUMBER, "").to_pylist()
 
 
+def floats(texts: pa.StringArray) -> np.ndarray:
+    """Raises ArrowInvalid unless every text is a number as programs write it."""
+    return to_numpy(pc.call_function("cast", [texts], _TO_FLOATS), np.float64)
+
+
 def matches(texts: pa.StringArray, pattern: str) -> np.ndarray:
     return to_numpy(pc.match_substring_regex(texts, pattern), bool)
 
@@ -72,7 +79,7 @@ def encode(texts: pa.StringArray | pa.ChunkedArray) -> tuple[np.ndarray, pa.Stri
     """A code for each text, and the different texts in order of appearance."""
     if len(texts) == 0:
         return np.zeros(0, np.int32), strings([])
-    encoded = pc.dictionary_encode(texts)
+    encoded = texts.dictionary_encode()
     if isinstance(encoded, pa.DictionaryArray):
         return to_numpy(encoded.indices, np.int32), encoded.dictionary
     return np.concatenate([to_numpy(each.indices, np.int32) for each in encoded.chunks]), encoded.chunks[-1].dictionary

@@ -8,6 +8,8 @@ import pyarrow as pa
 
 from modelbuilder.data import arrow, limits
 
+_JOINED_BYTES = 1 << 20
+
 
 @dataclass
 class Cells:
@@ -16,8 +18,10 @@ class Cells:
 
     @classmethod
     def of(cls, parts: list[pa.StringArray]) -> "Cells":
-        limits.COLUMN_BYTES.check(sum(part.get_total_buffer_size() - 4 * len(part) for part in parts))
-        return cls(*arrow.encode(parts[0] if len(parts) == 1 else pa.chunked_array(parts, pa.string())))
+        size = sum(part.get_total_buffer_size() - 4 * len(part) for part in parts)
+        limits.COLUMN_BYTES.check(size)
+        # Joining small parts costs less than encoding each. Large ones are not copied.
+        return cls(*arrow.encode(pa.concat_arrays(parts) if size < _JOINED_BYTES else pa.chunked_array(parts)))
 
     @cached_property
     def counts(self) -> np.ndarray:

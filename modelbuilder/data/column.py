@@ -22,17 +22,22 @@ Rows = np.ndarray | slice | None
 class Column:
     """Methods take indices into the dataset, and default to every row. Each different text is parsed once."""
 
-    def __init__(self, cells: Cells, rule: ColumnRule, shapes: Shapes | None = None, holds: str | None = None) -> None:
+    def __init__(
+        self, cells: Cells, rule: ColumnRule, parsed: Shapes | np.ndarray | None = None, holds: str | None = None
+    ) -> None:
+        """`parsed` saves work that is done already: the shapes of the texts, or their numbers if all have one."""
         self.raw, self.rule, self.name, self.kind = cells, rule, rule.name, rule.kind
         self.holds = holds or rule.kind  # What an id is made of.
         self._parsed = np.zeros(0)
         self.unreadable = self.infinite = np.zeros(len(cells.texts), bool)  # For each different text.
-        if self.kind in ("number", "date"):
-            shapes = shapes or Shapes(cells.texts, cells.counts)
-            parsed = shapes.seconds(rule.date_order) if self.kind == "date" else shapes.numbers(rule.decimal, rule.unit)
-            finite = np.isfinite(parsed)
-            self._parsed = parsed if finite.all() else np.where(finite, parsed, np.nan)
-            self.infinite, self.unreadable = np.isinf(parsed), ~finite & ~shapes.missing
+        if isinstance(parsed, np.ndarray):
+            self._parsed = parsed
+        elif self.kind in ("number", "date"):
+            shapes = parsed or Shapes(cells.texts, cells.counts)
+            values = shapes.seconds(rule.date_order) if self.kind == "date" else shapes.numbers(rule.decimal, rule.unit)
+            finite = np.isfinite(values)
+            self._parsed = values if finite.all() else np.where(finite, values, np.nan)
+            self.infinite, self.unreadable = np.isinf(values), ~finite & ~shapes.missing
 
     @classmethod
     def of_categories(cls, cells: Cells, rule: ColumnRule) -> "Column":
@@ -62,7 +67,8 @@ class Column:
     @cached_property
     def distinct(self) -> int:
         if self.kind in ("number", "date"):
-            return len(np.unique(self._parsed[~self._absent]))
+            values = np.sort(self._parsed[~self._absent])
+            return int(np.count_nonzero(values[1:] != values[:-1])) + bool(len(values))
         return len(self._levels[1])
 
     @cached_property

@@ -1,8 +1,9 @@
 """All of a source's cells in memory, before anything is made of them."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
@@ -45,8 +46,14 @@ class Contents:
     skipped: dict[int, list[str]]
 
 
-def column_threads(rows: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS) if rows > _ROWS_WORTH_THREADS else 1)
+@contextmanager
+def column_map(rows: int) -> Iterator[Callable[..., Iterator[Any]]]:
+    """A `map` for work on columns, in threads if they are long enough to repay them."""
+    if rows <= _ROWS_WORTH_THREADS:
+        yield map
+        return
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
+        yield threads.map
 
 
 def read_contents(source: Source, progress: Progress) -> Contents:
@@ -89,8 +96,8 @@ def _gather(table: Table, progress: Progress, rows_hash: RowsHash | None = None)
         return Cells.of(taken)
 
     columns = []
-    with column_threads(count) as threads:
-        for cells in threads.map(encoded, range(len(parts))):
+    with column_map(count) as each:
+        for cells in each(encoded, range(len(parts))):
             columns.append(cells)
             progress(0.5 + 0.3 * len(columns) / len(parts), "Reading the data")
     return columns, np.concatenate(numbers)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -29,7 +30,7 @@ class FileHabits:
         proven = {verdict.proofs.most_common(1)[0][0] for verdict in verdicts if verdict.proofs}
         return cls(frozenset(proven & {".", ","}), frozenset(proven & {"dmy", "mdy"}), delimiter)
 
-    @property
+    @cached_property
     def decimal(self) -> str:
         if len(self.decimals) == 1:
             return min(self.decimals)

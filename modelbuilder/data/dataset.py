@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from modelbuilder.data.column import Column
-from modelbuilder.data.contents import Contents, Progress, column_threads, read_contents
+from modelbuilder.data.contents import Contents, Progress, column_map, read_contents
 from modelbuilder.data.conventions import FileHabits
 from modelbuilder.data.interpret import Interpreter
 from modelbuilder.data.kinds import Verdict, judge
@@ -150,9 +150,9 @@ def _interpret(loaded: _Loaded, source: Source, choices: dict[str, ColumnChoice]
     stale = [name for name, choice in choices.items() if name not in loaded.read or loaded.read[name][0] != key(choice)]
     if not stale:
         return
-    with column_threads(len(contents.row_numbers)) as threads:
+    with column_map(len(contents.row_numbers)) as each:
         verdicts = {}
-        for done, (name, judged) in enumerate(zip(stale, threads.map(verdict, stale), strict=True)):
+        for done, (name, judged) in enumerate(zip(stale, each(verdict, stale), strict=True)):
             verdicts[name] = judged
             progress(0.8 + 0.2 * done / len(stale), "Looking at the columns")
         if loaded.habits is None:
@@ -164,7 +164,7 @@ def _interpret(loaded: _Loaded, source: Source, choices: dict[str, ColumnChoice]
         def read(name: str) -> tuple[Column, list[Diagnostic]]:
             return interpreter.read(name, contents.cells[name], verdicts.pop(name), choices[name])
 
-        for name, (column, found) in zip(stale, threads.map(read, stale), strict=True):
+        for name, (column, found) in zip(stale, each(read, stale), strict=True):
             loaded.read[name] = (key(choices[name]), column, found)
     pa.default_memory_pool().release_unused()
 

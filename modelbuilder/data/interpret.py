@@ -9,7 +9,7 @@ from modelbuilder.data import arrow
 from modelbuilder.data.cells import Cells
 from modelbuilder.data.column import Column
 from modelbuilder.data.conventions import Convention, FileHabits, choose_decimal, choose_order
-from modelbuilder.data.kinds import Verdict
+from modelbuilder.data.kinds import Verdict, judge
 from modelbuilder.data.shapes import OPPOSITE, Shapes
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.diagnostics.catalogue import values
@@ -37,6 +37,8 @@ class Interpreter:
 
     def read(self, name: str, cells: Cells, verdict: Verdict, choice: ColumnChoice) -> tuple[Column, list[Diagnostic]]:
         mark, order = choice.decimal or self.source.decimal, choice.date_order or self.source.date_order
+        if mark == "," and verdict.numbers is not None:
+            verdict = judge(name, cells, "number")
         decimal = Convention(mark) if mark else choose_decimal(_if(verdict, "number"), self.habits)
         dates = Convention(order) if order else choose_order(_if(verdict, "date"), self.habits)
         rule = ColumnRule(
@@ -53,7 +55,7 @@ class Interpreter:
         if verdict.kind == "category":
             column = Column.of_categories(cells, rule)
             return column, [*self._mostly_numbers(column, verdict), *category_findings(column, self.row_numbers)]
-        column = Column(cells, rule, verdict.shapes, verdict.holds)
+        column = Column(cells, rule, verdict.shapes or verdict.numbers, verdict.holds)
         found = []
         if verdict.shapes and verdict.kind == "number":
             found = self._number_findings(column, verdict, verdict.shapes, decimal)

@@ -9,6 +9,7 @@ import numpy as np
 
 from modelbuilder.data import arrow
 from modelbuilder.data.cells import Cells
+from modelbuilder.data.decimals import plain_decimals
 from modelbuilder.data.shapes import Shapes
 from modelbuilder.runtime.dates import DAY
 from modelbuilder.runtime.numerals import is_plain
@@ -38,12 +39,15 @@ class Verdict:
     holds: str | None = None  # What an id is made of.
     number_share: float = 0.0  # Of the rows that are not missing.
     proofs: Counter[str] = field(default_factory=Counter)  # Of a decimal mark, or of an order of day and month.
+    numbers: np.ndarray | None = None  # In place of `shapes`, for plain decimals: the value of each text.
 
 
 def judge(name: str, cells: Cells, chosen: str | None) -> Verdict:
     """With a `chosen` kind, only gathers what is needed to read the column as that."""
     if chosen in ("category", "text"):
         return Verdict(chosen)
+    if chosen is None and (numbers := plain_decimals(cells)) is not None and not _DATE_NAME.search(name):
+        return Verdict("number", proofs=Counter("."), numbers=numbers)
     verdict = _values(name, cells, chosen if chosen != "id" else None)
     if verdict.kind == "category":
         verdict.kind = _words(name, cells)

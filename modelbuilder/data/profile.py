@@ -37,16 +37,17 @@ def describe(column: Column) -> dict[str, Any]:
     return facts | {
         "min": low,
         "max": high,
-        "mean": min(max(float(np.sum(values * (counts / counts.sum()))), low), high),
+        "mean": min(max(float((values * (counts / counts.sum())).sum()), low), high),
     }
 
 
 def _histogram(values: np.ndarray, counts: np.ndarray) -> list[int]:
-    low, span = values.min(), values.max() / 2 - values.min() / 2  # Halved, so that it cannot overflow.
+    low = values.min()
+    span = values.max() / 2 - low / 2  # Halved, so that it cannot overflow.
     if span == 0:
         return [int(counts.sum())]
     # A bar for each whole number, where they are few, leaves no false gaps.
-    bars = int(span * 2) + 1 if span < BARS / 2 and np.all(values == np.round(values)) else BARS
+    bars = int(span * 2) + 1 if span < BARS / 2 and (values == np.floor(values)).all() else BARS
     places = np.minimum(((values / 2 - low / 2) / span * bars).astype(np.int64), bars - 1)
     return np.bincount(places, counts, bars).astype(np.int64).tolist()
 

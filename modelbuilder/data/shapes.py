@@ -113,7 +113,7 @@ class Shapes:
         plans = [_number_plan(shape, decimal, unit) for shape in self.shapes]
         ways = {way for way, _ in plans}
         if ways == {_AS_IT_IS}:
-            return arrow.to_numpy(self.texts.cast(pa.float64()), np.float64)
+            return arrow.floats(self.texts)
         way_of, divisor = np.array(plans, np.int8).reshape(-1, 2).T
         way_of, numbers = way_of[self.of_text], np.full(len(self.texts), np.nan)
         for way in ways - {_UNREADABLE}:
@@ -123,7 +123,7 @@ class Shapes:
                 numbers[positions] = [read_number(text).value(decimal, unit) for text in texts.to_pylist()]
             else:
                 plain = texts if way == _AS_IT_IS else _digits_and_mark(texts, way)
-                numbers[positions] = arrow.to_numpy(plain.cast(pa.float64()), np.float64)
+                numbers[positions] = arrow.floats(plain)
         return numbers / divisor[self.of_text]
 
     @cached_property

@@ -55,11 +55,10 @@ class Table:
         for chunk in self.grid.chunks(len(self.names)):
             if on_read:
                 on_read(chunk)
-            if len(chunk) and chunk.row_numbers[0] < self.header.first_data_row:
-                chunk = chunk.taken(np.flatnonzero(chunk.row_numbers >= self.header.first_data_row))
+            chunk = chunk.between(int(chunk.row_numbers.searchsorted(self.header.first_data_row)), len(chunk))
             start = 0
             for end, next_order in [*self._headers_in(chunk), (len(chunk), None)]:
-                part = chunk if end - start == len(chunk) else chunk.taken(np.arange(start, end))
+                part = chunk.between(start, end)
                 part.columns = [part.columns[place] for place in order]
                 if len(part) and len(part := self._checked(part, keep_blank_rows)):
                     yield part

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from modelbuilder.data.dataset import Column
 from modelbuilder.data.examples import Examples
@@ -28,11 +28,11 @@ class ColumnProfile(BaseModel):
     kind: str
     rows: int  # Sampled.
     blank_share: float
-    shares: list[float] = []
+    shares: list[float] = Field(default_factory=list)
     low: float | None = None
     high: float | None = None
-    deciles: list[float] = []
-    levels: list[str] = []  # Commonest first.
+    deciles: list[float] = Field(default_factory=list)
+    levels: list[str] = Field(default_factory=list)  # Commonest first.
     distinct: int = 0
 
 
@@ -56,7 +56,7 @@ def words(text: str) -> list[str]:
 
 
 def count_numbers(deciles: list[float], numbers: np.ndarray) -> np.ndarray:
-    edges = np.unique(deciles)
+    edges = sorted(set(deciles))
     return np.bincount(np.searchsorted(edges, numbers[np.isfinite(numbers)]), minlength=len(edges) + 1)
 
 
@@ -86,7 +86,7 @@ def _profile(column: Column, rows: np.ndarray, sample: np.ndarray) -> ColumnProf
 def _profile_numbers(column: Column, rows: np.ndarray, sample: np.ndarray) -> ColumnProfile:
     every = column.numbers(rows)
     numbers = every if sample is rows else column.numbers(sample)
-    filled = np.sort(numbers[np.isfinite(numbers)])
+    filled = np.sort(numbers[~np.isnan(numbers)])
     if not len(filled):
         return ColumnProfile(kind=column.kind, rows=len(sample), blank_share=1.0)
     deciles = filled[(QUANTILES * len(filled)).astype(int)].tolist()
@@ -95,8 +95,8 @@ def _profile_numbers(column: Column, rows: np.ndarray, sample: np.ndarray) -> Co
         rows=len(sample),
         blank_share=1 - len(filled) / len(sample),
         shares=_shares(count_numbers(deciles, filled)),
-        low=np.nanmin(every),
-        high=np.nanmax(every),
+        low=np.fmin.reduce(every),
+        high=np.fmax.reduce(every),
         deciles=deciles,
     )
 

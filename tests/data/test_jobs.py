@@ -35,6 +35,10 @@ def test_preview_and_rows(worker, settings):
     assert worker.run("data.parts", source=settings.source)["result"] == {"parts": []}
 
 
+def test_the_preview_of_a_short_file_has_its_last_row(worker, save):
+    assert worker.run("data.preview", source={"path": str(save(flats(3)))})["result"]["row_numbers"] == [2, 3, 4]
+
+
 def test_inspect_follows_the_users_choices(worker, settings):
     chosen = settings.model_copy(update={"columns": {"town": ColumnChoice(kind="number")}})
     final = worker.run("data.inspect", settings=chosen)

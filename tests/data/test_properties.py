@@ -12,13 +12,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import xlsxwriter
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from modelbuilder.data import arrow, profile
 from modelbuilder.data.batches import read_batches
 from modelbuilder.data.cells import Cells
 from modelbuilder.data.column import Column
+from modelbuilder.data.decimals import plain_decimals
+from modelbuilder.data.kinds import judge
 from modelbuilder.data.shapes import Shapes
 from modelbuilder.diagnostics import Error
 from modelbuilder.project.source import Source
@@ -96,6 +98,21 @@ def test_numbers_read_alike_in_the_app_and_in_an_export(cells, decimal, unit):
     rule = ColumnRule("v", "number", decimal=decimal, unit=unit)
     both_parsers_agree(rule, cells)
     assert Shapes(arrow.strings(cells), np.ones(len(cells))).proofs("number") == proofs(rule, cells)
+
+
+DECIMALS = st.floats(-1e5, 1e5).flatmap(lambda x: st.sampled_from([f"{x:.2f}", f"{x:.3f}", f"{x / 1e4:.3f}", f"{x:e}"]))
+NEARLY_DECIMALS = st.lists(st.sampled_from([*"0159.-eE+", "0005", "250", ".5"]), max_size=4).map("".join)
+
+
+@given(st.lists(DECIMALS, min_size=2, max_size=6), st.lists(NEARLY_DECIMALS, max_size=2))
+@example(["0.5", "1.250", "2.5"], ["1e0005", ""])
+@example(["1.250", "2.500"], [])
+def test_the_short_cut_for_plain_decimals_changes_nothing(decimals, others):
+    cells = Cells.of([arrow.strings(decimals + others)])
+    if (numbers := plain_decimals(cells)) is not None:
+        np.testing.assert_array_equal(numbers, parse_cells(ColumnRule("v", "number"), cells.texts.to_pylist()))
+        by_shapes = judge("v", cells, "id")
+        assert (by_shapes.holds, set(by_shapes.shapes.proofs("number"))) == ("number", {"."})
 
 
 FULL_DATES = st.builds(

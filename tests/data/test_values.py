@@ -78,6 +78,11 @@ def test_the_fix_or_another_column_settles_an_ambiguous_number(column_of, save):
     assert read(save("a\tb\n1.234\t12,5\n5.678\t3,25\n")).column("a").numbers()[0] == 1234
 
 
+def test_a_chosen_decimal_comma_holds_among_plain_decimals(column_of):
+    column, dataset = column_of(["1.250", "0.5", ""], decimal=",")
+    assert (column.numbers()[0], found(dataset.diagnostics, "number-ambiguous").rows) == (1250, [3])
+
+
 def test_mixed_marks_and_units_are_named(column_of):
     column, dataset = column_of(["1.5", "2.5", "3,5"])
     assert column.numbers().tolist() == [1.5, 2.5, 3.5]

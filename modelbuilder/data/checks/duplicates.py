@@ -10,17 +10,18 @@ from modelbuilder.project.source import Cleaning
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _ALARMING_SHARE = 0.01
+_FIRST_COLUMNS = 30
 
 
 def check_duplicates(selection: Selection, label: Column, inputs: list[Column], cleaning: Cleaning) -> None:
     if not inputs or len(selection.rows) < 2:
         return
     same_inputs = np.zeros(len(selection.rows), np.uint64)
-    for column in inputs:
+    for done, column in enumerate(inputs, start=1):
         same_inputs = _mixed(same_inputs, column, selection.rows)
-    ordered = np.sort(same_inputs)
-    if not np.any(ordered[1:] == ordered[:-1]):
-        return
+        # A wide table's first columns usually tell its rows apart.
+        if done in (_FIRST_COLUMNS, len(inputs)) and np.diff(np.sort(same_inputs)).all():
+            return
     same_rows = _mixed(same_inputs, label, selection.rows)
     _, firsts = np.unique(same_rows, return_index=True)
     repeated = np.ones(len(same_rows), bool)

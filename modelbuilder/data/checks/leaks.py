@@ -1,5 +1,6 @@
 """Columns that give the label away. A column that merely predicts it well is the point of training, not a leak."""
 
+import math
 from itertools import combinations
 
 import numpy as np
@@ -43,21 +44,23 @@ def _gives_number(column: Column, rows: np.ndarray, target: np.ndarray) -> bool:
     if column.kind != "number":
         return column.kind == "category" and _is_lookup(column.codes(rows), np.unique(target, return_inverse=True)[1])
     numbers = column.numbers(rows)
-    known = ~np.isnan(numbers)
-    if known.sum() < max(_FEWEST_ROWS, len(rows) / 4):
+    known = ~np.isnan(numbers) if column.missing else slice(None)
+    x, y = numbers[known], target[known]
+    if len(x) < max(_FEWEST_ROWS, len(rows) / 4):
         return False
-    x, y = numbers[known].clip(-1e100, 1e100), target[known]
-    order = np.argsort(x)
-    steps, moved = np.diff(y[order]), np.diff(x[order]) > 0
-    rising, falling = np.sum(steps[moved] > 0), np.sum(steps[moved] < 0)
+    order = x.argsort()
+    ascending, beside = x[order], y[order]
+    steps, moved = beside[1:] - beside[:-1], ascending[1:] > ascending[:-1]
+    rising, falling = np.count_nonzero(moved & (steps > 0)), np.count_nonzero(moved & (steps < 0))
     if rising + falling < _FEWEST_ROWS - 1:
         return _is_lookup(np.unique(numbers, return_inverse=True)[1], np.unique(target, return_inverse=True)[1])
     # The same quantity in other units, as a logarithm or as a rank: sorting by one sorts the other.
-    tied_apart = np.sum(steps[~moved] != 0)
+    tied_apart = np.count_nonzero(steps) - rising - falling
     if min(rising, falling) + tied_apart <= (1 - _NEARLY_ALL) * (rising + falling):
         return True
-    x, y = x - x.mean(), y - y.mean()
-    if abs(x @ y) < 0.8 * np.sqrt(x @ x) * np.sqrt(y @ y):
+    x = x if max(-ascending[0], ascending[-1]) < 1e100 else x.clip(-1e100, 1e100)
+    x, y = x - x.sum() / len(x), y - y.sum() / len(y)
+    if abs(x @ y) < 0.8 * math.sqrt(x @ x) * math.sqrt(y @ y):
         return False
     return _fits_exactly(x[:, None], y, rounded=_is_whole(numbers[known]))
 
@@ -123,7 +126,7 @@ def _summing_to(target: np.ndarray, columns: list[Column], rows: np.ndarray) -> 
     rows, target = rows[:: len(rows) // 1_000 + 1], target[:: len(rows) // 1_000 + 1]
     if len(columns) < 2:
         return []
-    table = np.nan_to_num(np.column_stack([column.numbers(rows) for column in columns])).clip(-1e100, 1e100)
+    table = np.nan_to_num(np.array([column.numbers(rows) for column in columns]).T).clip(-1e100, 1e100)
     centred, y = table - table.mean(axis=0), target - target.mean()
     centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-300)
     likeliest = np.argsort(-np.abs(y @ centred))[: min(_COLUMNS_SUMMED, len(rows) // 3)]

@@ -59,14 +59,24 @@ def _line_blocks(path: Path, encoding: Encoding, size: int) -> Iterator[tuple[by
     """Whole lines, the share read, and whether they are the last. Blank lines at the file's end are left off."""
     carried = b""
     for block, fraction in utf8_blocks(path, encoding, size):
-        block = carried + block
-        filled = len(block.rstrip(b"\r\n \x1a\0"))
-        end = max(block.rfind(b"\n", 0, filled), block.rfind(b"\r", 0, filled)) + 1
-        carried = block[end:]
+        carried, held = carried + block, len(carried)
+        if fraction == 1 and held < size:  # The last line is worth no chunk of its own.
+            continue
+        end = _last_line(carried)
+        block, carried = carried[:end], carried[end:]
         limits.LINE_BYTES.check(len(carried))
         if end:
-            yield block[:end], fraction, False
-    yield re.split(rb"[\r\n]", carried, maxsplit=1)[0].rstrip(b"\x1a\0") + b"\n", 1.0, True
+            yield block, fraction, False
+    end = _last_line(carried)
+    limits.LINE_BYTES.check(len(carried) - end)
+    yield carried[:end] + re.split(rb"[\r\n]", carried[end:], maxsplit=1)[0].rstrip(b"\x1a\0") + b"\n", 1.0, True
+
+
+def _last_line(content: bytes) -> int:
+    """Where the last line that is not blank starts."""
+    filled = len(content.rstrip(b"\r\n \x1a\0"))
+    newline = content.rfind(b"\n", 0, filled)
+    return max(newline, content.rfind(b"\r", newline + 1, filled)) + 1
 
 
 @dataclass

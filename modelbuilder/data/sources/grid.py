@@ -26,6 +26,12 @@ class Chunk:
     def __len__(self) -> int:
         return len(self.row_numbers)
 
+    def between(self, start: int, end: int) -> "Chunk":
+        columns = self.columns if end - start == len(self) else [column[start:end] for column in self.columns]
+        return Chunk(
+            columns, self.row_numbers[start:end], self.fraction, None if self.widths is None else self.widths[start:end]
+        )
+
     def taken(self, positions: np.ndarray) -> "Chunk":
         return Chunk(
             [arrow.take(column, positions) for column in self.columns],
@@ -73,7 +79,7 @@ def rechunked(chunks: Iterable[Chunk], size: int) -> Iterator[Chunk]:
         start = 0
         while start < len(chunk):
             room = size - sum(map(len, parts))
-            parts.append(Chunk([each.slice(start, room) for each in chunk.columns], chunk.row_numbers[start:][:room]))
+            parts.append(chunk.between(start, min(start + room, len(chunk))))
             start += room
             if len(parts[-1]) == room:
                 yield _joined(parts)
