@@ -5,8 +5,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from modelbuilder.analysis.evidence import Evidence
-from modelbuilder.scenarios.figures import Axis, Figure, Heading, Matrix, Selection, Series, Table, shorten
+from modelbuilder.scenarios.figures import Axis, Figure, Heading, Matrix, Selection, Series, Table
 from modelbuilder.scenarios.views import Choice, View
+from modelbuilder.scenarios.wording import shorten
 
 READABLE_CLASSES = 14  # As many as fit with their names and counts.
 NAMED_COLUMNS_WIDTH = 64  # Characters. Wider than this, columns carry the rows' numbers in place of names.

@@ -10,11 +10,12 @@ from modelbuilder.analysis.probing import Values, as_array, take
 from modelbuilder.analysis.tryout import typical_cell
 from modelbuilder.engine.models import StoredRun
 from modelbuilder.engine.scores import difference_interval, score
-from modelbuilder.project.leaderboard import show_size, usable
+from modelbuilder.project.leaderboard import usable
 from modelbuilder.project.runs import ModelRecord
 from modelbuilder.runtime.cells import ColumnRule, parse_cells
 from modelbuilder.runtime.model import Model
 from modelbuilder.scenarios.metrics import METRICS
+from modelbuilder.scenarios.wording import show_size
 
 NEGLIGIBLE = 0.01  # Growth in error that does not matter even when it is real,
 TOLERABLE = 0.05  # and that is accepted when it could be chance.

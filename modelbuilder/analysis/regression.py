@@ -7,8 +7,9 @@ import numpy as np
 from modelbuilder.analysis.evidence import Evidence
 from modelbuilder.analysis.rows import row_table
 from modelbuilder.analysis.segments import Segments, cut_column, cut_numbers, rank_columns
-from modelbuilder.scenarios.figures import Axis, Figure, Heading, Selection, Series, Table, show_number
+from modelbuilder.scenarios.figures import Axis, Figure, Heading, Selection, Series, Table
 from modelbuilder.scenarios.views import Choice, View
+from modelbuilder.scenarios.wording import show_number
 
 MAX_POINTS = 3_000
 WORST_ROWS = 100

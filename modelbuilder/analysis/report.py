@@ -16,8 +16,9 @@ from modelbuilder.features.profile import ColumnProfile
 from modelbuilder.locations import resource
 from modelbuilder.project.leaderboard import SPEED_COLUMN, leaderboard
 from modelbuilder.scenarios import SCENARIOS
-from modelbuilder.scenarios.figures import DARK_TONES, LIGHT_TONES, Heading, Table, shorten
+from modelbuilder.scenarios.figures import DARK_TONES, LIGHT_TONES, Heading, Table
 from modelbuilder.scenarios.views import views_for
+from modelbuilder.scenarios.wording import shorten
 from modelbuilder.worker.job import Job
 
 FEW_ROWS = 300

@@ -4,8 +4,9 @@ import numpy as np
 
 from modelbuilder.analysis.evidence import Evidence
 from modelbuilder.features.profile import words
-from modelbuilder.scenarios.figures import Heading, Selection, Table, shorten
+from modelbuilder.scenarios.figures import Heading, Selection, Table
 from modelbuilder.scenarios.views import View
+from modelbuilder.scenarios.wording import counted, shorten
 
 MAX_ROWS_SHOWN = 200
 MAX_COLUMNS_SHOWN = 100
@@ -19,7 +20,7 @@ def rows_behind(evidence: Evidence, selection: Selection) -> View:
         positions = positions[[selection.word in words(" ".join(parts)) for parts in zip(*texts, strict=True)]]
     losses = evidence.losses(evidence.predicted[positions], positions)
     shown = positions[np.argsort(-losses, kind="stable")[:MAX_ROWS_SHOWN]]
-    note = "1 row." if len(positions) == 1 else f"{len(positions):,} rows, the worst predictions first."
+    note = counted(len(positions), "row") + (", the worst predictions first." if len(positions) > 1 else ".")
     if len(shown) < len(positions):
         note += f" The first {len(shown)} are shown."
     table = row_table(evidence, shown, selection.title)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelbuilder.data.dataset import Column
-from modelbuilder.scenarios.figures import Selection, show_number
+from modelbuilder.scenarios.figures import Selection
 from modelbuilder.scenarios.ticks import DAY, show_date
+from modelbuilder.scenarios.wording import show_number
 
 MAX_SEGMENTS = 10
 RANKING_ROWS = 5_000

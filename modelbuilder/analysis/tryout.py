@@ -16,8 +16,8 @@ from modelbuilder.runtime.cells import ColumnRule, means_missing, parse_cells
 from modelbuilder.runtime.dates import iso_dates
 from modelbuilder.runtime.numerals import number_text
 from modelbuilder.runtime.settling import settle
-from modelbuilder.scenarios.figures import shorten, show_number
 from modelbuilder.scenarios.tryout import Answer, Field, Form, Reason
+from modelbuilder.scenarios.wording import shorten, show_number
 from modelbuilder.worker.job import Job
 
 FILE_ORDER_UP_TO = 12  # A longer form puts the columns that matter first.

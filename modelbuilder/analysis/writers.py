@@ -19,7 +19,8 @@ from modelbuilder.diagnostics.catalogue.scoring import (
 )
 from modelbuilder.project.outputs import check_output, whole_file
 from modelbuilder.runtime.output import ENCODING, CsvWriter
-from modelbuilder.scenarios.figures import Heading, Table, shorten
+from modelbuilder.scenarios.figures import Heading, Table
+from modelbuilder.scenarios.wording import shorten
 from modelbuilder.worker.job import Job
 
 Cells: TypeAlias = list[str] | np.ndarray | pa.Array  # Only Parquet takes the last.

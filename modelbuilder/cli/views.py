@@ -14,10 +14,10 @@ from modelbuilder.api.options import options_for
 from modelbuilder.cli.commands import quoted
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.render import heading, printable, remarks
-from modelbuilder.project.leaderboard import show_size
 from modelbuilder.project.settings import Settings
 from modelbuilder.scenarios import SCENARIOS
 from modelbuilder.scenarios.metrics import METRICS
+from modelbuilder.scenarios.wording import show_size
 
 Answer = dict[str, Any]
 Blocks = Iterator[RenderableType]

@@ -11,8 +11,9 @@ from PySide6.QtWidgets import QMenu
 from modelbuilder.gui import preferences, theme
 from modelbuilder.gui.dialogs.help import DoctorDialog, show_about
 from modelbuilder.gui.state import Step
-from modelbuilder.gui.widgets.basics import shortened, without_mnemonic
+from modelbuilder.gui.widgets.basics import without_mnemonic
 from modelbuilder.locations import user_folder
+from modelbuilder.scenarios.wording import shorten
 
 if TYPE_CHECKING:
     from modelbuilder.gui.window import MainWindow
@@ -37,7 +38,7 @@ class Menus:
         for action, condition in self._conditions:
             action.setEnabled(bool(condition()))
         for action, verb, edits in ((self._undo, "&Undo", state.undoable), (self._redo, "&Redo", state.redoable)):
-            action.setText(f"{verb}: {without_mnemonic(shortened(edits[-1].title, 40))}" if edits else verb)
+            action.setText(f"{verb}: {without_mnemonic(shorten(edits[-1].title, 40))}" if edits else verb)
         self._embed.setChecked(state.embedded)
 
     def _add(

@@ -14,7 +14,7 @@ from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.commands import CHECK_FAILED
 from modelbuilder.engine.pool import TrainerPool, Unavailable
 from modelbuilder.locations import user_folder
-from modelbuilder.project.leaderboard import show_size
+from modelbuilder.scenarios.wording import show_size
 from modelbuilder.trainers.registry import TRAINERS, trainer_spec
 from modelbuilder.worker import logs
 from modelbuilder.worker.job import Job

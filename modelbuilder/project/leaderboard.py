@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.scenarios.figures import Cell, Heading, Table
 from modelbuilder.scenarios.metrics import METRICS
+from modelbuilder.scenarios.wording import show_size
 
 SPEED_COLUMN = 5
 
@@ -12,12 +13,6 @@ SPEED_COLUMN = 5
 def usable(run: RunRecord, model: ModelRecord) -> bool:
     """Weights may have been dropped to make the project smaller."""
     return all(run.trial(member).has_weights for member in model.members)
-
-
-def show_size(size: int) -> str:
-    if size >= 1e9:
-        return f"{size / 1e9:,.1f} GB"
-    return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{max(size / 1e3, 1):.0f} kB"
 
 
 def leaderboard(run: RunRecord, speeds: Mapping[str, float]) -> Table:

@@ -1,9 +1,10 @@
 """Charts and tables as plain, bounded data. The window and the HTML report draw the same records."""
 
-import math
 from typing import Literal
 
 from pydantic import BaseModel
+
+from modelbuilder.scenarios.wording import show_number
 
 # Okabe and Ito's colours, which stay apart under each common colour blindness; lightened for dark backgrounds.
 LIGHT_TONES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b5b95", "#8c6d31")
@@ -113,15 +114,3 @@ class Table(BaseModel, frozen=True):
     headings: list[Heading]
     rows: list[list[Cell]]
     selections: list[Selection] | None = None
-
-
-def show_number(value: float, give_or_take: float = 0.0) -> str:
-    """Four significant digits, or more where the value is known more closely. No exponent at everyday sizes."""
-    if 1e-9 < give_or_take < min(abs(value) / 100, 10):
-        return f"{value:,.{1 - math.floor(math.log10(give_or_take))}f}"
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value + 0.0:.4g}"
-
-
-def shorten(text: str, length: int) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= length else line[: length - 1] + "…"

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from modelbuilder.scenarios.wording import show_number
+
 
 @dataclass(frozen=True)
 class Metric:
@@ -13,9 +15,7 @@ class Metric:
     percent: bool = False
 
     def show(self, score: float) -> str:
-        if self.percent:
-            return f"{score:.1%}"
-        return f"{score:,.0f}" if 1000 <= abs(score) < 1e15 else f"{score:.4g}"
+        return f"{score:.1%}" if self.percent else show_number(score)
 
     def in_words(self, score: float, baseline: float) -> str:
         return self.verdict.format(score=self.show(score), baseline=self.show(baseline))

@@ -3,8 +3,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractItemView, QComboBox, QLineEdit, QSlider
 
-from modelbuilder.gui.pages.evaluate_table import ResultTable
 from modelbuilder.gui.state import Step
+from modelbuilder.gui.widgets.result_table import ResultTable
 from tests.analysis.trained import MARKUP, MISLABELLED_ROWS, copy_of, customers, keyword
 from tests.cli.command import read_table, write_table
 

@@ -24,8 +24,9 @@ from modelbuilder.gui.charts.axis import TitledAxis
 from modelbuilder.gui.charts.colours import Colours
 from modelbuilder.gui.charts.marks import MatrixItem, series_items
 from modelbuilder.gui.widgets.basics import button, column, label, row, tooltip
-from modelbuilder.scenarios.figures import BAR_THICKNESS, Figure, Selection, shorten
+from modelbuilder.scenarios.figures import BAR_THICKNESS, Figure, Selection
 from modelbuilder.scenarios.ticks import extent
+from modelbuilder.scenarios.wording import shorten
 
 REACH = 12  # How many pixels from a point still count as on it.
 TICK_PIXELS = 12

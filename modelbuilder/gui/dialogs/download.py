@@ -9,9 +9,10 @@ from modelbuilder.gui.bridge import Lane, Reply
 from modelbuilder.gui.dialogs.question import Dialog
 from modelbuilder.gui.reading import Inquiry, Reading
 from modelbuilder.gui.session import Session
-from modelbuilder.gui.widgets.basics import button, label, shortened, size_in_words
+from modelbuilder.gui.widgets.basics import button, label
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.states import Busy
+from modelbuilder.scenarios.wording import shorten, show_size
 
 Then = Callable[[], object]
 
@@ -67,8 +68,8 @@ class DownloadDialog(Dialog):
         self._channel = session.channel(self, Lane.OWN)
         self._busy, self.cards = Busy(), Cards(session)
         self._download = button("Download", self._fetch, look="primary")
-        amount = size_in_words(size) if size else "of unknown size"
-        what = f"Text is understood best with a pretrained model. {shortened(name, 100)} ({amount}) would be fetched "
+        amount = show_size(size) if size else "of unknown size"
+        what = f"Text is understood best with a pretrained model. {shorten(name, 100)} ({amount}) would be fetched "
         self.body.addWidget(label(what + "from Hugging Face, once, and kept for all your projects."))
         self.body.addWidget(label("None of your data is sent. Without it, the other trainers still run.", "muted"))
         self.body.addWidget(self._busy)

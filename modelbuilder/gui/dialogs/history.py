@@ -15,11 +15,12 @@ from modelbuilder.gui.session import Session
 from modelbuilder.gui.sources import source_name
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.training import Training
-from modelbuilder.gui.widgets.basics import button, counted, label, line_edit, row, shortened, size_in_words
-from modelbuilder.gui.widgets.table import WordsTable
+from modelbuilder.gui.widgets.basics import button, label, line_edit, row
+from modelbuilder.gui.widgets.words_table import WordsTable
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.scenarios.metrics import METRICS
+from modelbuilder.scenarios.wording import counted, shorten, show_size
 
 _MOST_COMPARED = 3
 _MOST_DIFFERENCES = 200
@@ -153,7 +154,7 @@ class HistoryDialog(Dialog):
             for run in runs:
                 self._session.change_runs("projects.delete_run", run=run.id)
 
-        which = f'"{shortened(runs[0].name, 40)}"' if len(runs) == 1 else counted(len(runs), "run")
+        which = f'"{shorten(runs[0].name, 40)}"' if len(runs) == 1 else counted(len(runs), "run")
         ask(self, f"Delete {which}?", "Its models and scores go with it. This cannot be undone.", {"Delete": delete})
 
     def _ask_to_shrink(self) -> None:
@@ -163,5 +164,5 @@ class HistoryDialog(Dialog):
 
     def _shrunk(self, reply: Reply) -> None:
         if reply.ok and shiboken6.isValid(self):  # The dialog may have been closed meanwhile.
-            before, after = (size_in_words(reply.result[name]) for name in ("bytes_before", "bytes_after"))
+            before, after = (show_size(reply.result[name]) for name in ("bytes_before", "bytes_after"))
             self.outcome.setText(f"The project went from {before} to {after}.")

@@ -7,8 +7,9 @@ from modelbuilder.gui.bridge import Reply
 from modelbuilder.gui.pages.base import Page
 from modelbuilder.gui.reading import Reading
 from modelbuilder.gui.session import Session
-from modelbuilder.gui.widgets.basics import ElidedLabel, Glyph, button, clear, column, counted, label, panel, row
+from modelbuilder.gui.widgets.basics import ElidedLabel, Glyph, button, clear, column, label, panel, row
 from modelbuilder.gui.widgets.states import Busy, Unread, Verdict
+from modelbuilder.scenarios.wording import counted
 
 
 class CheckPage(Page):

@@ -11,11 +11,12 @@ from modelbuilder.gui.reading import Reading
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.sources import Sources, source_name
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, ElidedLabel, Glyph, button, column, counted, group, row, tooltip
+from modelbuilder.gui.widgets.basics import STRETCH, ElidedLabel, Glyph, button, column, group, row, tooltip
 from modelbuilder.gui.widgets.columns import ProfileHeader
 from modelbuilder.gui.widgets.fields import Menu
 from modelbuilder.gui.widgets.rows import RowsTable
 from modelbuilder.gui.widgets.states import Busy, Empty, Unread
+from modelbuilder.scenarios.wording import counted
 
 
 class DataPage(Page):

@@ -6,10 +6,11 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, column, counted, label, row
+from modelbuilder.gui.widgets.basics import STRETCH, column, label, row
 from modelbuilder.gui.widgets.columns import KINDS, ROLES, Column, ColumnsTable
 from modelbuilder.gui.widgets.fields import Menu
 from modelbuilder.project.source import ColumnChoice
+from modelbuilder.scenarios.wording import counted
 
 _KIND_OPTIONS = [*((kind, words) for kind, (words, _) in KINDS.items()), ("", "Detect again")]
 _ROLE_OPTIONS = [("input", ROLES["input"]), ("ignore", ROLES["ignore"]), ("", "Decide for me")]

@@ -8,17 +8,18 @@ from PySide6.QtWidgets import QBoxLayout, QFrame, QTabBar
 
 from modelbuilder.gui import files
 from modelbuilder.gui.bridge import Lane, Reply
+from modelbuilder.gui.model_in_use import data_args, lacks_data, model_key, unannounced
 from modelbuilder.gui.pages.base import MARGIN, Page
 from modelbuilder.gui.pages.evaluate_models import ModelsTab
-from modelbuilder.gui.pages.evaluate_subject import data_args, lacks_data, model_key, unannounced
-from modelbuilder.gui.pages.evaluate_table import ResultTable
 from modelbuilder.gui.pages.evaluate_view import ViewTab
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import button, column, label, row
+from modelbuilder.gui.widgets.result_table import ResultTable
 from modelbuilder.gui.widgets.states import Busy
-from modelbuilder.scenarios.figures import Selection, Table, shorten
+from modelbuilder.scenarios.figures import Selection, Table
 from modelbuilder.scenarios.views import SUMMARY, View, ViewKind, views_for
+from modelbuilder.scenarios.wording import shorten
 
 MODELS = ViewKind("models", "Models", clickable=False)
 REMEMBERED_TAB = "evaluate_tab"

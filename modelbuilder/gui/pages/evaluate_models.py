@@ -3,12 +3,12 @@
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from modelbuilder.gui.bridge import Event, Lane, Reply
-from modelbuilder.gui.pages.evaluate_subject import data_args, run_args
-from modelbuilder.gui.pages.evaluate_table import ResultTable
+from modelbuilder.gui.model_in_use import data_args, run_args
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, column, group, label, panel, row
 from modelbuilder.gui.widgets.cards import Cards
+from modelbuilder.gui.widgets.result_table import ResultTable
 from modelbuilder.project.leaderboard import SPEED_COLUMN, leaderboard, usable
 from modelbuilder.project.runs import RunRecord
 

@@ -8,16 +8,17 @@ from PySide6.QtWidgets import QBoxLayout, QComboBox, QSizePolicy, QWidget
 from modelbuilder.gui import files
 from modelbuilder.gui.bridge import Lane, Reply
 from modelbuilder.gui.charts.chart import Chart
-from modelbuilder.gui.pages.evaluate_subject import data_args, lacks_data, model_key, unannounced
-from modelbuilder.gui.pages.evaluate_table import ResultTable
+from modelbuilder.gui.model_in_use import data_args, lacks_data, model_key, unannounced
 from modelbuilder.gui.pages.evaluate_threshold import ThresholdSlider
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, button, clear, column, counted, group, label, panel, row
+from modelbuilder.gui.widgets.basics import STRETCH, button, clear, column, group, label, panel, row
 from modelbuilder.gui.widgets.cards import Cards
+from modelbuilder.gui.widgets.result_table import ResultTable
 from modelbuilder.gui.widgets.states import Busy, Empty
-from modelbuilder.scenarios.figures import Figure, Selection, Table, shorten
+from modelbuilder.scenarios.figures import Figure, Selection, Table
 from modelbuilder.scenarios.views import SUMMARY, Choice, Thresholds, View, ViewKind
+from modelbuilder.scenarios.wording import counted, shorten
 
 TABLE_FILES = "CSV (*.csv);;Excel (*.xlsx);;Parquet (*.parquet)"
 CHART_HEIGHT, CHART_FRAME, LABEL_HEIGHT = 39 * GRID, 10 * GRID, 18

@@ -16,9 +16,10 @@ from modelbuilder.gui.project_file import ProjectFile
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.state import Step
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import ElidedLabel, Glyph, button, column, group, label, panel, row, shortened
+from modelbuilder.gui.widgets.basics import ElidedLabel, Glyph, button, column, group, label, panel, row
 from modelbuilder.gui.widgets.states import Busy, Verdict
 from modelbuilder.gui.widgets.tile import Tile
+from modelbuilder.scenarios.wording import shorten
 
 _FORMATS = {
     "onnx": (
@@ -79,7 +80,7 @@ class ExportPage(Page):
             self._folder.show_text(written["out"])
             names = written["files"]
             self._files.setText("   ".join(names[:_FILES_NAMED]) + ("   …" if len(names) > _FILES_NAMED else ""))
-        self.hint.setText(f"{shortened(run.name, 40)}  ·  {model.name}" if run and model else "")
+        self.hint.setText(f"{shorten(run.name, 40)}  ·  {model.name}" if run and model else "")
         self.set_primary("Export…", self._choose_folder, enabled=not busy)
 
     def _format(self) -> str:

@@ -9,11 +9,12 @@ from modelbuilder.gui.pages.base import Page
 from modelbuilder.gui.reading import Reading
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, column, group, label, row, shortened
+from modelbuilder.gui.widgets.basics import STRETCH, column, group, label, row
 from modelbuilder.gui.widgets.columns import ColumnsTable
 from modelbuilder.gui.widgets.states import Busy, Unread
 from modelbuilder.gui.widgets.tile import Tile
 from modelbuilder.scenarios import SCENARIOS
+from modelbuilder.scenarios.wording import shorten
 
 
 class ScenarioPage(Page):
@@ -55,7 +56,7 @@ class ScenarioPage(Page):
             tile.setChecked(scenario is not None and scenario.name == name)
             tile.show_badge("Suggested" if suggestion.get("scenario") == name else "")
         self.why.setText(suggestion.get("why", ""))
-        self.hint.setText(f'Predict "{shortened(target, 60)}"' if target else "")
+        self.hint.setText(f'Predict "{shorten(target, 60)}"' if target else "")
         self.set_primary("Next", self._confirm, enabled=target is not None)
 
     def _target(self) -> str | None:

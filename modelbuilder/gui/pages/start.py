@@ -24,16 +24,15 @@ from modelbuilder.gui.widgets.basics import (
     button,
     clear,
     column,
-    counted,
     group,
     label,
     panel,
     row,
-    shortened,
 )
 from modelbuilder.gui.widgets.states import Busy
 from modelbuilder.gui.widgets.tile import Tile
 from modelbuilder.scenarios import SCENARIOS
+from modelbuilder.scenarios.wording import counted, shorten
 
 _RECENT_SHOWN = 5
 
@@ -95,7 +94,7 @@ class StartPage(QScrollArea):
         clear(self._recent)
         for path in preferences.recent_projects()[:_RECENT_SHOWN]:
             open_it = partial(self._commands.open_project, path)
-            name = button(shortened(path.stem, 48), open_it, "mdi6.file-chart-outline", "quiet")
+            name = button(shorten(path.stem, 48), open_it, "mdi6.file-chart-outline", "quiet")
             self._recent.addLayout(row(name, ElidedLabel("small", str(path.parent))))
         if not self._recent.count():
             self._recent.addWidget(label("Projects that you save will be listed here.", "muted"))

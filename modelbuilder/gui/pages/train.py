@@ -12,10 +12,11 @@ from modelbuilder.gui.reading import Reading
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.state import Status, Step
 from modelbuilder.gui.training import Phase, Training
-from modelbuilder.gui.widgets.basics import STRETCH, button, counted, group, row, shortened
+from modelbuilder.gui.widgets.basics import STRETCH, button, group, row
 from modelbuilder.gui.widgets.states import Busy, Empty, Verdict
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.scenarios.metrics import METRICS
+from modelbuilder.scenarios.wording import counted, shorten
 
 if TYPE_CHECKING:
     from modelbuilder.gui.pages.train_results import Results
@@ -130,7 +131,7 @@ class TrainPage(Page):
         if not checked:
             return "No model yet"
         material = f"{counted(checked['rows_used'], 'row')} and {counted(len(checked['inputs']), 'column')}"
-        return f'Ready to learn "{shortened(checked["label"], 40)}" from {material}'
+        return f'Ready to learn "{shorten(checked["label"], 40)}" from {material}'
 
     def _show_verdict(self, run: RunRecord | None) -> None:
         model = run.model() if run else None

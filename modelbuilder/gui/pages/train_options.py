@@ -10,11 +10,12 @@ from modelbuilder.gui.reading import Reading
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.sources import source_name
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, button, column, group, label, panel, row, shortened, tooltip
+from modelbuilder.gui.widgets.basics import STRETCH, button, column, group, label, panel, row, tooltip
 from modelbuilder.gui.widgets.basics import without_mnemonic as literal
 from modelbuilder.gui.widgets.fields import Choice, Number, Setting, Switch, Words, field_grid, titled
 from modelbuilder.scenarios import Scenario
 from modelbuilder.scenarios.metrics import METRICS
+from modelbuilder.scenarios.wording import shorten
 from modelbuilder.trainers.registry import TRAINERS
 
 _PRESETS = {10: "10 s", 30: "30 s", 120: "2 min", 600: "10 min", 3600: "1 hour"}
@@ -115,7 +116,7 @@ class AdvancedOptions(QWidget):
         self.balance.setVisible(settings.training.balance_classes or bool(scenario and scenario.target == "classes"))
         self._language.setVisible(self._reading.has_text)
         test = settings.validation.test_source
-        self.test_file.setText(f"Remove {literal(shortened(source_name(test), 18))}" if test else "Choose a file…")
+        self.test_file.setText(f"Remove {literal(shorten(source_name(test), 18))}" if test else "Choose a file…")
         for name, box in self.trainers.items():
             box.setChecked(name in (settings.training.trainers or ()))
         self.automatic.setChecked(not settings.training.trainers)

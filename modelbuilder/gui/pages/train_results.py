@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QTabBar, QWidget
 from modelbuilder.gui.charts.chart import Chart
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import panel, row
-from modelbuilder.gui.widgets.table import WordsTable
+from modelbuilder.gui.widgets.words_table import WordsTable
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.scenarios.figures import Axis, Figure, Series
 from modelbuilder.scenarios.metrics import METRICS

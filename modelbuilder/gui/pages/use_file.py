@@ -8,15 +8,16 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QWidget
 
 from modelbuilder.gui import files
 from modelbuilder.gui.bridge import Lane, Reply
-from modelbuilder.gui.pages.evaluate_subject import run_args
-from modelbuilder.gui.pages.evaluate_table import ResultTable
+from modelbuilder.gui.model_in_use import run_args
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, column, counted, group, label, row
+from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, column, group, label, row
 from modelbuilder.gui.widgets.cards import Cards
+from modelbuilder.gui.widgets.result_table import ResultTable
 from modelbuilder.gui.widgets.states import Busy
 from modelbuilder.project.source import Source
-from modelbuilder.scenarios.figures import Table, shorten
+from modelbuilder.scenarios.figures import Table
+from modelbuilder.scenarios.wording import counted, shorten
 
 FORMATS = {"CSV": "csv", "Excel": "xlsx", "Parquet": "parquet"}
 COLUMNS_NAMED = 6

@@ -7,9 +7,9 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QGridLayout, QLabel, QLineEdit, QPlainTextEdit, QWidget
 
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, clear, column, counted, group, label, row, tooltip
-from modelbuilder.scenarios.figures import shorten
+from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, clear, column, group, label, row, tooltip
 from modelbuilder.scenarios.tryout import Field
+from modelbuilder.scenarios.wording import counted, shorten
 
 FIELDS_AT_ONCE = 24
 PER_ROW = 2

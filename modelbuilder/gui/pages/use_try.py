@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from modelbuilder.gui.bridge import Reply
-from modelbuilder.gui.pages.evaluate_subject import data_args, model_key, run_args
+from modelbuilder.gui.model_in_use import data_args, model_key, run_args
 from modelbuilder.gui.pages.use_answer import AnswerPanel
 from modelbuilder.gui.pages.use_form import TryForm
 from modelbuilder.gui.session import Session

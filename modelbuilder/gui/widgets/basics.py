@@ -25,6 +25,7 @@ from modelbuilder.locations import resource
 
 STRETCH = None
 Part = QWidget | QLayout | None
+_LONGEST_TOOLTIP = 1000
 
 
 def label(text: str = "", look: str = "", wrap: bool = True) -> QLabel:
@@ -73,27 +74,8 @@ def without_mnemonic(text: str) -> str:
 
 def tooltip(text: str) -> str:
     """Qt takes any tooltip that looks like HTML for HTML, so make it HTML that shows the text as it is."""
-    return f'<p style="white-space: pre-wrap">{html.escape(shortened(text, 1000))}</p>'
-
-
-def shortened(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
-
-
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
-def size_in_words(size: int) -> str:
-    if size >= 10**9:
-        return f"{size / 10**9:.1f} GB"
-    return (
-        f"{size / 10**6:.0f} MB"
-        if size >= 10**7
-        else f"{size / 10**6:.1f} MB"
-        if size >= 10**6
-        else f"{size / 1000:.0f} kB"
-    )
+    shown = text if len(text) <= _LONGEST_TOOLTIP else text[:_LONGEST_TOOLTIP] + "…"
+    return f'<p style="white-space: pre-wrap">{html.escape(shown)}</p>'
 
 
 def row(*parts: Part, spacing: int = GRID) -> QBoxLayout:

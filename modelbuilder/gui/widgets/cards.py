@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QApplication, QFrame, QWidget
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, clear, column, counted, label, row, shortened
+from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, clear, column, label, row
 from modelbuilder.gui.widgets.rows import RowsTable
+from modelbuilder.scenarios.wording import counted, shorten
 from modelbuilder.worker.logs import details
 
 _ICONS = {"error": "mdi6.alert-octagon-outline", "warning": "mdi6.alert-outline", "note": "mdi6.information-outline"}
@@ -18,7 +19,7 @@ _ROWS_NAMED = 8
 
 
 def _where(diagnostic: Diagnostic) -> str:
-    places = [] if diagnostic.column is None else [f"Column {shortened(diagnostic.column, 40)}"]
+    places = [] if diagnostic.column is None else [f"Column {shorten(diagnostic.column, 40)}"]
     if rows := diagnostic.rows:
         listed = ", ".join(map(str, rows[:_ROWS_NAMED])) + (", …" if len(rows) > _ROWS_NAMED else "")
         places.append(f"{'Row' if len(rows) == 1 else 'Rows'} {listed}")
@@ -44,9 +45,9 @@ class Card(QFrame):
         self._words = column(self.heading, message, label(diagnostic.help, "muted"), spacing=GRID // 2)
 
         actions = row()
-        problem = diagnostic.title + ("" if diagnostic.column is None else f" ({shortened(diagnostic.column, 40)})")
+        problem = diagnostic.title + ("" if diagnostic.column is None else f" ({shorten(diagnostic.column, 40)})")
         for fix in diagnostic.fixes:
-            actions.addWidget(button(shortened(fix.label, 48), partial(session.apply_fix, fix, problem)))
+            actions.addWidget(button(shorten(fix.label, 48), partial(session.apply_fix, fix, problem)))
         if diagnostic.rows and rows_are_ours:
             self._rows_button = button("Show rows", self._toggle_rows, "mdi6.table-eye", "quiet")
             actions.addWidget(self._rows_button)

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionView
 
 from modelbuilder.gui import theme
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import line_edit, shortened, tooltip
+from modelbuilder.gui.widgets.basics import line_edit, tooltip
 from modelbuilder.gui.widgets.rows import ROOT, Index, Role, RowsTable, style_table
-from modelbuilder.scenarios.figures import show_number
+from modelbuilder.scenarios.wording import shorten, show_number
 
 Column = dict[str, Any]  # As `data.inspect` gives it.
 
@@ -37,7 +37,7 @@ def values_in_brief(column: Column) -> str:
         ends = (column["min"], column["max"])
         return " to ".join(end[:10] if isinstance(end, str) else show_number(end) for end in ends)
     values = column.get("top", [])[:6] or [column.get("example", "")]
-    return " ".join(", ".join(shortened(value, 30 if len(values) > 1 else 200) for value in values).split())
+    return ", ".join(shorten(value, 30 if len(values) > 1 else 200) for value in values)
 
 
 def paint_histogram(painter: QPainter, area: QRect, column: Column) -> None:

@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QGridLayout, QLi
 
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, column, label, shortened
+from modelbuilder.gui.widgets.basics import STRETCH, column, label
+from modelbuilder.scenarios.wording import shorten
 
 Options = Sequence[tuple[Any, str]]  # Each value, and the words for it.
 
@@ -51,7 +52,7 @@ class Menu(QComboBox):
         if options != self._options:
             self._options = options
             self.clear()
-            self.addItems([shortened(words, 80) for _, words in options])
+            self.addItems([shorten(words, 80) for _, words in options])
         self.setCurrentIndex(next((place for place, (value, _) in enumerate(options) if value == chosen), -1))
 
     def wheelEvent(self, event: QWheelEvent) -> None:

@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QFrame, QLabel, QWidget
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, clear, column, label, row, scrolling, shortened
+from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, clear, column, label, row, scrolling
 from modelbuilder.gui.widgets.cards import Cards
+from modelbuilder.scenarios.wording import shorten
 
 _TOAST_MILLISECONDS = 3000
 _MOST_TROUBLES = 12
@@ -33,7 +34,7 @@ class Banner(QFrame):
         self.hide()
 
     def show_notice(self, text: str, fixes: list[Fix]) -> None:
-        self.words.setText(shortened(text, 400))
+        self.words.setText(shorten(text, 400))
         if fixes != self._fixes:
             self._fixes = fixes
             clear(self._buttons)
@@ -80,7 +81,7 @@ class Toast(QLabel):
         self.hide()
 
     def announce(self, text: str) -> None:
-        self.setText(shortened(text, 120))
+        self.setText(shorten(text, 120))
         self.adjustSize()
         self.move((self._over.width() - self.width()) // 2, self._over.height() - self.height() - 10 * GRID)
         self.raise_()

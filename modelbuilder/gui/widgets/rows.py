@@ -12,8 +12,9 @@ from modelbuilder.gui import theme
 from modelbuilder.gui.bridge import Lane, Reply
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import shortened, tooltip
+from modelbuilder.gui.widgets.basics import tooltip
 from modelbuilder.project.settings import Settings
+from modelbuilder.scenarios.wording import shorten
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -89,7 +90,7 @@ class RowsModel(QAbstractTableModel):
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if role == _DISPLAY:
-            return " ".join(shortened(self.cell(index.row(), index.column()), _LONGEST_CELL).splitlines())
+            return shorten(self.cell(index.row(), index.column()), _LONGEST_CELL)
         if role == _BACKGROUND:
             ours = index.column() < len(self.extra) or self.heading(index.column()) == self.marked
             return theme.colour("accent_wash") if ours else None

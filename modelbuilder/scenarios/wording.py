@@ -1,0 +1,26 @@
+"""Numbers, sizes and users' text, as every front end words them."""
+
+import math
+
+
+def show_number(value: float, give_or_take: float = 0.0) -> str:
+    """Four significant digits, or more where the value is known more closely. No exponent at everyday sizes."""
+    if 1e-9 < give_or_take < min(abs(value) / 100, 10):
+        return f"{value:,.{1 - math.floor(math.log10(give_or_take))}f}"
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value + 0.0:.4g}"
+
+
+def show_size(size: int) -> str:
+    if size >= 1e9:
+        return f"{size / 1e9:,.1f} GB"
+    return f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{max(size / 1e3, 1):.0f} kB"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def shorten(text: str, length: int) -> str:
+    """One line of at most `length` characters."""
+    line = " ".join(text.split(maxsplit=length))
+    return line if len(line) <= length else line[: length - 1] + "…"
