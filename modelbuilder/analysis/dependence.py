@@ -4,7 +4,7 @@ import numpy as np
 
 from modelbuilder.analysis.evidence import Evidence
 from modelbuilder.analysis.probing import Bench, as_array, provenance
-from modelbuilder.analysis.segments import cut_column, is_ordered, rank_columns, show_value
+from modelbuilder.analysis.segments import cut_column, inputs_by_influence, is_ordered, show_value
 from modelbuilder.data.dataset import Column
 from modelbuilder.scenarios.figures import Axis, Figure, Heading, Selection, Series, Table
 from modelbuilder.scenarios.views import Choice, View
@@ -14,14 +14,6 @@ SECONDS = 1.5
 MIN_ROWS, MAX_ROWS = 40, 400
 GRID_POINTS = 20
 MAX_CLASSES = 4
-
-
-def inputs_by_influence(evidence: Evidence) -> list[Column]:
-    """A quick guess from the held-out predictions alone. Text is left out."""
-    columns = [column for column in evidence.inputs() if column.kind != "text"]
-    many_classes = len(evidence.classes) > 2
-    values = evidence.predicted[:, np.bincount(evidence.target).argmax()] if many_classes else evidence.estimates
-    return evidence.remember("influence", lambda: rank_columns(columns, evidence.rows, values))
 
 
 def dependence(job: Job, evidence: Evidence, option: int) -> View:
@@ -34,13 +26,13 @@ def dependence(job: Job, evidence: Evidence, option: int) -> View:
     if not len(rows):
         return View(words=f'"{column.name}" is blank in all of these rows.', choice=choice)
     count = min(max(bench.affordable(SECONDS) // len(rows), MIN_ROWS), MAX_ROWS, len(bench.positions))
-    probes, grid = list(bench.probes(bench.positions[:count])), as_array(column.values(rows))
-    means = []
-    for place in range(len(grid)):
-        job.progress(place / len(grid), "Trying each value")
-        parts = [probe.ask({column.name: grid[[place] * len(probe.positions)]}) for probe in probes]
-        means.append(np.concatenate(parts).mean(axis=0))
-    curves = _curves(evidence, np.array(means, np.float64))
+    grid, sums = as_array(column.values(rows)), []
+    for probe in bench.probes(bench.positions[:count]):
+        job.progress(None, "Trying each value")
+        own = np.arange(len(probe.positions))
+        answers = probe.ask({column.name: grid.repeat(len(own))}, np.tile(own, len(grid)))
+        sums.append(answers.reshape(len(grid), len(own), *answers.shape[1:]).sum(axis=1, dtype=np.float64))
+    curves = _curves(evidence, np.sum(sums, axis=0) / count)
     if not is_ordered(column):
         order = np.argsort(-next(iter(curves.values())), kind="stable")
         names, selections = [names[place] for place in order], [selections[place] for place in order]

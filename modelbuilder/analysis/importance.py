@@ -1,33 +1,36 @@
 """What matters: how much worse the model does when one of the user's columns is shuffled."""
 
+import time
 from collections.abc import Sequence
 
 import numpy as np
 
 from modelbuilder.analysis.evidence import Evidence
 from modelbuilder.analysis.probing import Bench, Probe, provenance
+from modelbuilder.analysis.segments import inputs_by_influence
 from modelbuilder.scenarios.figures import Axis, Figure, Heading, Series, Table
 from modelbuilder.scenarios.views import View
 from modelbuilder.worker.job import Job
 
-SECONDS = 6.0
+SECONDS = 5.0  # What the number of rows is chosen for.
+TIME_LIMIT = 8.0  # Past it, the columns that are left are shuffled all together.
 MIN_ROWS, MAX_ROWS = 150, 3_000
-MAX_CELLS = 2_000_000
-MAX_MEASURED = 120
-SCREENING_GROUPS = 40
 BARS = 12
-ACTIVITY = "Shuffling each column in turn"
+
+Growth = tuple[float, float, float]  # Relative, with its 95% interval.
 
 
 def importance(job: Job, evidence: Evidence) -> View:
-    bench, names = Bench(job, evidence), [rule["name"] for rule in evidence.record.columns]
-    affordable = bench.affordable(SECONDS) // min(len(names) + 1, 2 * MAX_MEASURED)
-    count = max(MIN_ROWS, min(affordable, MAX_ROWS, MAX_CELLS // len(names)))
+    bench, names = Bench(job, evidence), _likeliest_first(evidence)
+    count = max(MIN_ROWS, min(bench.affordable(SECONDS) // (len(names) + 1), MAX_ROWS))
     shuffler = _Shuffler(evidence, list(bench.probes(bench.positions[:count])))
-    measured = _screened(job, shuffler, names)
-    growth = {}
-    for done, name in enumerate(measured):
-        job.progress(done / len(measured), ACTIVITY)
+    growth: dict[str, Growth] = {}
+    began = time.monotonic()
+    for name in names:
+        spent = time.monotonic() - began
+        if spent > TIME_LIMIT and len(growth) >= BARS:
+            break
+        job.progress(max(len(growth) / len(names), min(spent / TIME_LIMIT, 0.99)), "Shuffling each column in turn")
         growth[name] = shuffler.growth([name])
     ranked = sorted(growth, key=lambda name: -growth[name][0])
     shown, measure = ranked[:BARS], "log loss" if evidence.classes else "typical error"
@@ -40,8 +43,11 @@ def importance(job: Job, evidence: Evidence) -> View:
         tips=[f"With {name} shuffled, the {measure} changes by {growth[name][0]:+.1%}" for name in shown],
     )
     note = "Columns that say the same thing share the credit. Thin lines show the 95% interval."
-    if len(measured) < len(names):
-        note += f" The other {len(names) - len(measured):,} columns were shuffled in groups, and mattered less."
+    if rest := names[len(growth) :]:
+        note += (
+            f" There was time for the {len(growth):,} most promising columns. With the "
+            f"other {len(rest):,} shuffled all together, the {measure} changes by {shuffler.growth(rest)[0]:+.0%}."
+        )
     return View(
         words=_in_words([name for name in ranked if growth[name][1] > 0], growth),
         note=f"{note} {provenance(len(shuffler.intact))}",
@@ -70,8 +76,8 @@ class _Shuffler:
         self._evidence, self._probes = evidence, probes
         self.intact = self._losses([])
 
-    def growth(self, names: Sequence[str]) -> tuple[float, float, float]:
-        """The error's relative growth with these columns shuffled, and its 95% interval."""
+    def growth(self, names: Sequence[str]) -> Growth:
+        """Of the error, with these columns shuffled."""
         rises = self._losses(names) - self.intact
         margin = 1.96 * rises.std() / np.sqrt(len(rises))
         ratios = 1 + (rises.mean() + np.array([0, -margin, margin])) / max(self.intact.mean(), 1e-300)
@@ -87,17 +93,12 @@ class _Shuffler:
         return np.concatenate(losses)
 
 
-def _screened(job: Job, shuffler: _Shuffler, names: list[str]) -> list[str]:
-    """Thousands of columns are too many to try singly: keep the third of their groups that matters most, and repeat."""
-    while len(names) > MAX_MEASURED:
-        job.progress(None, f"Narrowing down {len(names):,} columns")
-        groups = [names[start::SCREENING_GROUPS] for start in range(SCREENING_GROUPS)]
-        groups.sort(key=lambda group: -shuffler.growth(group)[0])
-        names = [name for group in groups[: SCREENING_GROUPS // 3] for name in group]
-    return names
+def _likeliest_first(evidence: Evidence) -> list[str]:
+    texts = [column for column in evidence.inputs() if column.kind == "text"]
+    return [column.name for column in (*texts, *inputs_by_influence(evidence))]
 
 
-def _in_words(telling: list[str], growth: dict[str, tuple[float, float, float]]) -> str:
+def _in_words(telling: list[str], growth: dict[str, Growth]) -> str:
     if not telling:
         return "No single column stands out: shuffling any one of them changes little."
     first, others = telling[0], " and ".join(f'"{name}"' for name in telling[1:3])

@@ -13,7 +13,7 @@ from modelbuilder.worker.job import Job
 
 Values = dict[str, np.ndarray]
 
-ENOUGH_ROWS = 3_000  # Further folds are assembled only while there are fewer rows than this.
+ENOUGH_ROWS, ENOUGH_CELLS = 3_000, 500_000  # Further folds are assembled only while there are fewer than both.
 MAX_FOLDS = 3
 PACE_ROWS = 48
 SECONDS_BETWEEN_CHECKS = 0.03
@@ -71,8 +71,9 @@ class Bench:
         self._inputs = evidence.inputs()
         job.progress(None, "Assembling the model")
         self._folds: list[int] = []
+        enough = min(ENOUGH_ROWS, ENOUGH_CELLS / len(self._inputs))
         for fold in evidence.own_folds[:MAX_FOLDS]:
-            if np.isin(evidence.held_out.folds, self._folds).sum() < ENOUGH_ROWS:
+            if np.isin(evidence.held_out.folds, self._folds).sum() < enough:
                 self._folds.append(fold)
         self.positions = np.random.default_rng(0).permutation(
             np.flatnonzero(np.isin(evidence.held_out.folds, self._folds))

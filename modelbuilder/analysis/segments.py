@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from modelbuilder.analysis.evidence import Evidence
 from modelbuilder.data.dataset import Column
 from modelbuilder.scenarios.figures import Selection
 from modelbuilder.scenarios.ticks import DAY, show_date
-from modelbuilder.scenarios.wording import show_number
+from modelbuilder.scenarios.wording import show_cell_number
 
 MAX_SEGMENTS = 10
 RANKING_ROWS = 5_000
@@ -32,9 +33,7 @@ def is_ordered(column: Column) -> bool:
 
 
 def show_value(kind: str, value: float) -> str:
-    if kind == "date":
-        return show_date(value, with_time=value % DAY != 0)
-    return f"{value:.0f}" if value == round(value) and abs(value) < 10_000 else show_number(value)  # Years stay years.
+    return show_date(value, with_time=value % DAY != 0) if kind == "date" else show_cell_number(value)
 
 
 def cut_column(column: Column, rows: np.ndarray) -> Segments:
@@ -93,3 +92,22 @@ def rank_columns(columns: list[Column], rows: np.ndarray, values: np.ndarray) ->
         return float((np.bincount(codes, centred) ** 2 / np.maximum(counts, 1)).sum() - by_chance)
 
     return sorted(columns, key=explained, reverse=True)
+
+
+def inputs_by_influence(evidence: Evidence) -> list[Column]:
+    """A quick guess, which does not run the model. Text is left out."""
+    columns = [column for column in evidence.inputs() if column.kind != "text"]
+    return evidence.remember("influence", lambda: rank_columns(columns, *_outcomes(evidence)))
+
+
+def _outcomes(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
+    """The held-out rows and their predictions. Where those are too few to rank by, the other rows and their labels."""
+    if len(evidence.rows) < RANKING_ROWS:
+        label = evidence.dataset().column(evidence.record.label).as_kind("category" if evidence.classes else "number")
+        others = np.setdiff1d(np.flatnonzero(~label.is_missing()), evidence.rows)
+        if len(others) > len(evidence.rows):
+            codes = label.codes(others)
+            return others, codes == np.bincount(codes).argmax() if evidence.classes else label.numbers(others)
+    if len(evidence.classes) > 2:
+        return evidence.rows, evidence.predicted[:, np.bincount(evidence.target).argmax()]
+    return evidence.rows, evidence.estimates

@@ -10,6 +10,11 @@ def show_number(value: float, give_or_take: float = 0.0) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value + 0.0:.4g}"
 
 
+def show_cell_number(value: float) -> str:
+    """A value of one of the user's columns. Years stay years: 2010, not 2,010."""
+    return f"{value + 0.0:.0f}" if abs(value) < 10_000 and value == round(value) else show_number(value)
+
+
 def show_size(size: int) -> str:
     if size >= 1e9:
         return f"{size / 1e9:,.1f} GB"

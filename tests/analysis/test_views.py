@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from sklearn import metrics
@@ -5,6 +7,7 @@ from sklearn import metrics
 from modelbuilder.analysis import importance
 from modelbuilder.analysis.evidence import open_evidence
 from modelbuilder.analysis.probing import Bench
+from modelbuilder.analysis.segments import inputs_by_influence
 from modelbuilder.jobs import analysis, projects
 from modelbuilder.project.store import Project
 from modelbuilder.scenarios import SCENARIOS
@@ -163,11 +166,19 @@ def test_importance_ranks_the_users_columns(job, project, events):
     assert any(event["type"] == "progress" and event["fraction"] is not None for event in events)
 
 
-def test_too_many_columns_are_narrowed_down_to_those_that_matter(job, project, monkeypatch):
-    monkeypatch.setattr(importance, "MAX_MEASURED", 2)
-    monkeypatch.setattr(importance, "SCREENING_GROUPS", 6)
+def test_when_time_runs_out_the_likeliest_columns_are_measured_and_the_rest_together(job, project, monkeypatch):
+    monkeypatch.setattr(importance, "TIME_LIMIT", 1e-9)
+    monkeypatch.setattr(importance, "BARS", 1)
     shown = view(job, project("homes"), "importance")
-    assert [row[0] for row in shown.table.rows] == ["area", "city"] and "The other 2 columns" in shown.note
+    assert [row[0] for row in shown.table.rows] == ["area"]
+    assert int(re.search(r"other 3 shuffled all together, .* by \+(\d+)%", shown.note)[1]) > 100  # The city is one.
+
+
+@pytest.mark.parametrize(("name", "leading"), [("homes", ["area", "city"]), ("customers", ["tenure", "plan"])])
+def test_a_few_held_out_rows_do_not_decide_which_columns_come_first(project, name, leading):
+    evidence = open_evidence(project(name))
+    evidence.rows = evidence.rows[:3]
+    assert [column.name for column in inputs_by_influence(evidence)[:2]] == leading
 
 
 def test_a_smaller_model_is_offered_only_if_it_is_about_as_good(job, project):
