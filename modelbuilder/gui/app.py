@@ -14,7 +14,9 @@ def main(project: str | None) -> int:
     if problem := missing_display():
         return _refuse(problem)
     try:
-        from PySide6 import QtCore, QtWidgets
+        from PySide6 import QtCore
+
+        from modelbuilder.gui.application import Application
     except ImportError as error:
         return _refuse(DISPLAY_UNUSABLE(reason=error))
 
@@ -25,7 +27,7 @@ def main(project: str | None) -> int:
             os._exit(_refuse(DISPLAY_UNUSABLE(reason=reason)))
 
     QtCore.qInstallMessageHandler(while_starting)
-    app = QtWidgets.QApplication(sys.argv[:1])
+    app = Application(sys.argv)  # On macOS, a file that Qt does not see here is opened twice.
     QtCore.qInstallMessageHandler(lambda *_: None)  # Qt's warnings can quote what is on screen, so none is logged.
 
     from modelbuilder.gui.startup import open_window

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QAction, QActionGroup, QDesktopServices, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
-from modelbuilder.gui import preferences, theme
+from modelbuilder.gui import files, preferences, theme
 from modelbuilder.gui.dialogs.help import DoctorDialog, show_about
 from modelbuilder.gui.state import Step
 from modelbuilder.gui.widgets.basics import without_mnemonic
@@ -50,6 +49,7 @@ class Menus:
         when: Callable[[], object] | None = None,
     ) -> QAction:
         action = menu.addAction(text)
+        action.setMenuRole(QAction.MenuRole.NoRole)  # Else macOS takes an item about "settings" for its Preferences.
         action.triggered.connect(lambda: command())
         bindings = (QKeySequence.keyBindings(key) if isinstance(key, Key) else [QKeySequence(key)] for key in keys)
         action.setShortcuts(list({each.toString(): each for found in bindings for each in found}.values()))
@@ -122,7 +122,7 @@ class Menus:
     def _add_help(self, menu: QMenu) -> None:
         window = self._window
         self._add(menu, "&Check this computer…", lambda: DoctorDialog(window, window.session).open())
-        self._add(menu, "Show the &logs", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(user_folder("logs"))))
+        self._add(menu, "Show the &logs", lambda: files.show(user_folder("logs")))
         self._add(menu, "&About Model Builder", partial(show_about, window)).setMenuRole(QAction.MenuRole.AboutRole)
 
     def _list_recent(self, menu: QMenu) -> None:

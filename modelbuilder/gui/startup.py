@@ -1,16 +1,18 @@
 """What belongs to the whole process and not to the window: hooks, signals and the theme."""
 
+import ctypes
 import signal
 import sys
 import threading
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QLocale, QObject, QTimer
-from PySide6.QtGui import QFileOpenEvent, QIcon
+from PySide6.QtCore import QLocale, QTimer
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from modelbuilder import __version__
 from modelbuilder.gui import preferences, theme
+from modelbuilder.gui.application import Application
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.warmup import warm_up
 from modelbuilder.gui.window import MainWindow
@@ -21,26 +23,31 @@ from modelbuilder.worker.failures import diagnose_exception
 INTERRUPTED = 130
 
 
-def open_window(app: QApplication, project: str | None) -> MainWindow:
+def open_window(app: Application, project: str | None) -> MainWindow:
     app.setApplicationName("Model Builder")
     app.setApplicationVersion(__version__)
     app.setDesktopFileName("modelbuilder")
+    if sys.platform == "win32":  # Else the taskbar files the window under Python, with Python's icon.
+        ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("ModelBuilder.ModelBuilder")
     app.setWindowIcon(QIcon(str(resource("icon.png"))))
     QLocale.setDefault(QLocale(QLocale.Language.English, QLocale.Country.UnitedStates))
-    theme.apply_theme(preferences.theme_mode())
-    app.styleHints().colorSchemeChanged.connect(lambda: theme.apply_theme(preferences.theme_mode()))
+    _follow_theme()
+    app.styleHints().colorSchemeChanged.connect(lambda: QTimer.singleShot(0, _follow_theme))
 
     window = MainWindow()
     logs.log_quietly()
     report_faults(window.session)
-    if sys.platform == "darwin":
-        app.installEventFilter(_FinderOpens(window))
+    app.file_opened.connect(window.commands.open_path)
     _leave_on_interrupt(window)
     window.show()
     if project:
         window.commands.open_path(Path(project).absolute())
     warm_up(window.session)
     return window
+
+
+def _follow_theme() -> None:
+    theme.apply_theme(preferences.theme_mode())
 
 
 def report_faults(session: Session) -> None:
@@ -64,17 +71,3 @@ def _leave_on_interrupt(window: MainWindow) -> None:
     heartbeat = QTimer(window)  # Python handles a signal only while it runs, and an idle window runs none.
     heartbeat.timeout.connect(lambda: None)
     heartbeat.start(250)
-
-
-class _FinderOpens(QObject):
-    """macOS sends a double-clicked file as an event, and not as an argument."""
-
-    def __init__(self, window: MainWindow) -> None:
-        super().__init__(window)
-        self._window = window
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if isinstance(event, QFileOpenEvent):
-            self._window.commands.open_path(Path(event.file()))
-            return True
-        return False

@@ -15,6 +15,7 @@ from modelbuilder.locations import resource
 Mode = Literal["system", "light", "dark"]
 GRID = 8
 
+_SCHEMES = {"system": Qt.ColorScheme.Unknown, "light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
 _Role = QPalette.ColorRole
 _ROLES = {
     "window": (_Role.Window,),
@@ -62,6 +63,7 @@ def set_icon(button: QAbstractButton, name: str, tone: str = "muted") -> None:
 def apply_theme(mode: Mode) -> None:
     app = QApplication.instance()
     assert isinstance(app, QApplication)
+    app.styleHints().setColorScheme(_SCHEMES[mode])  # For the title bar and the platform's own dialogs.
     dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark if mode == "system" else mode == "dark"
     values = colours(dark)
     palette = QPalette()
