@@ -54,9 +54,9 @@ def comparison_in_words(stored: StoredRun, first: ModelRecord, second: ModelReco
         return "These two were judged on different rows, so they cannot be compared."
     scores = f"{metric.show(result.first)} against {metric.show(result.second)} on the same {result.rows:,} rows"
     if not result.beyond_chance:
-        return f"{first.name} and {second.name} are level: {scores}. The difference could be chance."
-    better = (result.low > 0) == metric.higher_is_better
-    return f"{first.name} is {'better' if better else 'worse'} than {second.name}: {scores}. That is more than chance."
+        return f'"{first.name}" and "{second.name}" are level: {scores}. The difference could be chance.'
+    verdict = "better" if (result.low > 0) == metric.higher_is_better else "worse"
+    return f'"{first.name}" is {verdict} than "{second.name}": {scores}. That is more than chance.'
 
 
 def smallest_about_as_good(stored: StoredRun) -> tuple[ModelRecord, str] | None:
@@ -69,7 +69,7 @@ def smallest_about_as_good(stored: StoredRun) -> tuple[ModelRecord, str] | None:
             own, least = (1 - s if metric.higher_is_better else s for s in (result.first, result.second))
             if own <= least * (1 + (NEGLIGIBLE if result.beyond_chance else TOLERABLE)):
                 return model, (
-                    f"{model.name} is about as good as the best ({metric.show(result.first)} against "
+                    f'"{model.name}" is about as good as the best ({metric.show(result.first)} against '
                     f"{metric.show(result.second)} on the same rows), and takes {show_size(model.size_bytes)} "
                     f"instead of {show_size(best.size_bytes)}."
                 )

@@ -175,7 +175,10 @@ def _histogram(errors: np.ndarray) -> Figure:
         selections=[Selection(title=name, error=ends) for name, ends in zip(names, ranges, strict=True)],
     )
     return Figure(
-        title="How often each error occurs", x=Axis(title="Predicted − actual"), y=Axis(title="Rows"), series=[bars]
+        title="How often each error occurs",
+        x=Axis(title="Predicted − actual"),
+        y=Axis(title="Rows", scale="count"),
+        series=[bars],
     )
 
 

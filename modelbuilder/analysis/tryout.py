@@ -5,11 +5,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from modelbuilder.analysis.dependence import inputs_by_influence
 from modelbuilder.analysis.drift import as_numbers
 from modelbuilder.analysis.evidence import Evidence
 from modelbuilder.analysis.probing import Values, answers_in_steps, as_array, take
-from modelbuilder.analysis.segments import show_value
+from modelbuilder.analysis.segments import inputs_by_influence, show_value
 from modelbuilder.analysis.words import without
 from modelbuilder.features.profile import ColumnProfile, words
 from modelbuilder.runtime.cells import ColumnRule, means_missing, parse_cells

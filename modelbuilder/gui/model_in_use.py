@@ -1,9 +1,11 @@
-"""Which model the Evaluate and Use pages are about, as their jobs and their caches need to know it."""
+"""Which model the pages are about: for their jobs, for their caches, and in words."""
 
 from typing import Any
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.gui.session import Session
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.scenarios.metrics import METRICS
 
 _ON_THE_BANNER = ("data-missing", "data-changed", "data-unconfirmed")
 
@@ -26,6 +28,18 @@ def model_key(session: Session) -> tuple[object, ...]:
         return ()
     data = run.settings.source, state.data_failed, state.data_changed, state.trusts(run.settings.source)
     return run.id, run.chosen or run.winner, len(run.trials), run.status, data
+
+
+def why_not_the_top_score(run: RunRecord) -> str:
+    """Empty where the recommended model has the best score."""
+    winner, show = run.model(run.winner), METRICS[run.metric].show
+    if winner is None or show(run.models[0].score) == show(winner.score):
+        return ""
+    top = run.models[0]
+    judged_on = [min(len(run.trial(member).folds) for member in model.members) for model in (top, winner)]
+    if judged_on[0] != judged_on[1]:
+        return f'"{top.name}" has the best score, but was judged on other rows than "{winner.name}".'
+    return f'"{top.name}" is ahead by no more than chance, so "{winner.name}" is kept as the steadier choice.'
 
 
 def unannounced(diagnostics: list[Diagnostic]) -> list[Diagnostic]:

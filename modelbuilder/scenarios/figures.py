@@ -36,7 +36,8 @@ class Selection(BaseModel, frozen=True):
 class Axis(BaseModel, frozen=True):
     title: str
     labels: list[str] | None = None  # Names for 0, 1, 2, ...; down the left side they run from the top.
-    scale: Literal["plain", "percent", "date"] = "plain"  # Dates are seconds since 1970.
+    # Dates are seconds since 1970. On a "log-percent" axis each value is the common logarithm of a share.
+    scale: Literal["plain", "count", "percent", "log-percent", "date"] = "plain"
     limits: tuple[float, float] | None = None
 
 

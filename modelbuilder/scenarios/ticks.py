@@ -41,6 +41,7 @@ def tick_values(axis: Axis, low: float, high: float, count: int) -> list[float]:
         return []
     power = 10 ** math.floor(math.log10(rough))
     step = unit * power * min((1, 2, 5, 10), key=lambda multiple: abs(math.log(multiple * power / rough)))
+    step = max(step, 1) if axis.scale in ("count", "log-percent") else step
     return [index * step for index in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
 
 
@@ -49,6 +50,8 @@ def tick_text(axis: Axis, value: float, step: float) -> str:
         return show_date(value, with_time=step < DAY)
     if axis.scale == "percent":
         return f"{round(value * 100, 6) + 0.0:g}%"
+    if axis.scale == "log-percent":
+        return f"{100 * 10**value:,.{max(0, round(-value) - 2)}f}%"
     for size, suffix in ((1e9, "B"), (1e6, "M")):
         if size <= abs(value) < 1e13 and step >= size / 100:
             return f"{value / size:g}{suffix}"

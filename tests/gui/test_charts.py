@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QToolTip
 
 from modelbuilder.gui import theme
 from modelbuilder.gui.charts.chart import Chart
+from modelbuilder.gui.pages.train_results import gap_figure
 from modelbuilder.scenarios.figures import Axis, Figure, Matrix, Selection, Series
 from modelbuilder.scenarios.ticks import extent, tick_text, tick_values
 from tests.gui.driver import spin
@@ -88,6 +89,12 @@ def test_the_png_is_sharp_and_follows_the_theme(chart, tmp_path):
         picture = QImage(str(tmp_path / "chart.png"))
         assert picture.width() == 1400 and picture.pixelColor(1395, 400) == theme.colour("surface")
     assert not chart.save_png(tmp_path / "no folder" / "chart.png")
+
+
+def test_the_duality_gap_is_drawn_in_powers_of_ten():
+    figure = gap_figure([0.6, 0.02, 0.0004])
+    ticks = tick_values(figure.y, *extent(figure, "y"), 12)
+    assert [tick_text(figure.y, tick, 1) for tick in ticks] == ["0.01%", "0.1%", "1%", "10%", "100%"]
 
 
 @given(st.lists(st.floats(-1e300, 1e300), min_size=1, max_size=5), st.sampled_from(["plain", "percent", "date"]))

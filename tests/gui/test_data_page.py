@@ -3,7 +3,7 @@ from contextlib import closing
 
 import xlsxwriter
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDropEvent
+from PySide6.QtGui import QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -30,6 +30,10 @@ def test_a_dropped_file_scrolls_to_its_last_row(wizard, tmp_path):
     wizard.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, dragged, left, plain))
     wizard.wait(lambda: "30,000 rows" in wizard.words())
     table = wizard.page.rows
+    table.selectColumn(1)
+    QTest.keySequence(table, QKeySequence.StandardKey.Copy)
+    copied = QApplication.clipboard().text().split("\n")
+    assert copied == [str(n * n) for n in range(len(copied))] and f"the first {len(copied)} rows" in wizard.words()
     table.scrollToBottom()
     wizard.wait(lambda: table.rows.cell(29_999, 1) == str(29_999**2))
     assert table.rows.headerData(29_999, Qt.Orientation.Vertical) == "30001"
@@ -140,6 +144,7 @@ def test_the_users_scenario_wins_and_a_fix_can_be_taken_back(wizard, tmp_path):
     assert (wizard.state.settings.label, wizard.state.settings.scenario) == ("<b>grade</b>", "classification")
 
     fix = wizard.card("column-leaks-label").diagnostic.fixes[0]
+    assert "leave it out, or" in wizard.words()  # No "(--ignore)".
     wizard.click(fix.label)
     wizard.settle()
     assert "column-leaks-label" not in [card.code for card in wizard.cards()]

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 from modelbuilder.gui import preferences, theme
 from modelbuilder.gui.state import Step
 from modelbuilder.gui.widgets.basics import tooltip
+from modelbuilder.gui.widgets.tables import copy_cells
 from tests.gui.driver import QUICKLY
 
 CONTROLS = (QAbstractButton, QAbstractItemView, QAbstractSpinBox, QComboBox, QLineEdit)
@@ -41,6 +42,11 @@ def test_text_has_the_contrast_that_wcag_asks_for(dark):
 
 def test_a_tooltip_shows_markup_as_text():
     assert "<img" not in tooltip('<img src="x">')
+
+
+def test_copied_cells_stay_cells_and_never_run_as_formulas(qapp):
+    copy_cells([["=1+1", "-2.5", "two\nlines"], ["a\tb", "", "plain"]])
+    assert qapp.clipboard().text() == '\'=1+1\t-2.5\t"two\nlines"\n"a\tb"\t\tplain'
 
 
 def test_every_page_fits_and_every_control_has_a_name_and_takes_the_keyboard(wizard, trained):

@@ -1,8 +1,9 @@
 import pytest
 
 from modelbuilder.gui.dialogs.database import split_password
+from modelbuilder.gui.model_in_use import why_not_the_top_score
 from modelbuilder.gui.state import Step, WizardState
-from modelbuilder.project.runs import ModelRecord, RunRecord
+from modelbuilder.project.runs import ModelRecord, RunRecord, TrialRecord
 from modelbuilder.project.settings import Settings
 
 CHOSEN = Settings().patched({"source": {"path": "/data/fares.csv"}, "label": "fare"})
@@ -76,6 +77,19 @@ def test_new_data_keeps_only_the_choices_that_still_apply():
     assert (settings.label, list(settings.columns), settings.validation.method) == (None, ["kept"], "auto")
     state.undo()
     assert state.settings == before
+
+
+@pytest.mark.parametrize(
+    ("score", "folds", "words"), [(0.8, [0, 1], None), (0.81, [0, 1], "no more than chance"), (0.9, [0], "other rows")]
+)
+def test_a_better_score_than_the_recommended_models_is_explained(score, folds, words):
+    trials = [TrialRecord.model_construct(id=1, folds=folds), TrialRecord.model_construct(id=2, folds=[0, 1])]
+    top = ModelRecord.model_construct(id="trial-1", name="Trees", members={1: 1}, score=score)
+    blend = ModelRecord.model_construct(id="blend", name="Blend", members={2: 1}, score=0.8)
+    said = why_not_the_top_score(
+        RunRecord.model_construct(metric="auc", trials=trials, models=[top, blend], winner="blend")
+    )
+    assert words in said if words else said == ""
 
 
 @pytest.mark.parametrize(

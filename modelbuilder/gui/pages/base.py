@@ -46,7 +46,7 @@ class Page(QWidget):
         """Called when the page comes into view, and on every change of state while it is in view."""
 
     def take_drop(self, path: Path) -> bool:
-        """Use a file that was dropped on the window. If not, it is opened as a project or as data."""
+        """Use a data file that was dropped on the window. If not, it becomes the project's data."""
         return False
 
     def set_primary(self, text: str, action: Callable[[], object] | None = None, enabled: bool = True) -> None:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QHideEvent, QShortcut
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent, QShortcut
 from PySide6.QtWidgets import QBoxLayout, QFrame, QTabBar
 
 from modelbuilder.gui import files
@@ -172,4 +172,5 @@ class EvaluatePage(Page):
             self.session.announced.emit("Report saved")
 
     def _open_report(self) -> None:
-        QDesktopServices.openUrl(QUrl.fromLocalFile(str(self._report)))
+        if self._report:
+            files.show(self._report)

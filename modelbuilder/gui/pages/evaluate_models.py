@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from modelbuilder.gui.bridge import Event, Lane, Reply
-from modelbuilder.gui.model_in_use import data_args, run_args
+from modelbuilder.gui.model_in_use import data_args, run_args, why_not_the_top_score
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, column, group, label, panel, row
@@ -26,7 +26,7 @@ class ModelsTab(QWidget):
         self._timer = session.channel(self, Lane.ANALYSIS)
 
         self.words, self.cards = label(look="heading"), Cards(session)
-        self.offer_words = label()
+        self.why, self.offer_words = label(look="muted"), label()
         self.take_offer = button("Use the smaller model", lambda: self._use(self._smallest))
         offer = row(Glyph("mdi6.feather", "accent"), self.offer_words, self.take_offer, spacing=12)
         offer.setStretch(1, 1)
@@ -41,7 +41,7 @@ class ModelsTab(QWidget):
         controls = row(label("Compare the selected model with", "strong", wrap=False), self.rival, STRETCH, self.use)
         self.setLayout(
             column(
-                self.words,
+                column(self.words, self.why, spacing=4),
                 self.cards,
                 self.offer,
                 self.table,
@@ -73,6 +73,8 @@ class ModelsTab(QWidget):
         assert in_use and winner
         reason = "the recommended model" if in_use is winner else f"your choice over {winner.name}"
         self.words.setText(f"In use: {in_use.name}, {reason}.")
+        self.why.setText(why_not_the_top_score(run))
+        self.why.setVisible(bool(self.why.text()))
         self.table.show_table(leaderboard(run, self._speeds))
         self.rival.clear()
         self.rival.addItems([model.name for model in run.models])

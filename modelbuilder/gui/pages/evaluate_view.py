@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QBoxLayout, QComboBox, QSizePolicy, QWidget
+from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 
 from modelbuilder.gui import files
 from modelbuilder.gui.bridge import Lane, Reply
@@ -14,6 +14,7 @@ from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, button, clear, column, group, label, panel, row
 from modelbuilder.gui.widgets.cards import Cards
+from modelbuilder.gui.widgets.fields import DropDown
 from modelbuilder.gui.widgets.result_table import ResultTable
 from modelbuilder.gui.widgets.states import Busy, Empty
 from modelbuilder.scenarios.figures import Figure, Selection, Table
@@ -55,9 +56,8 @@ class ViewTab(QWidget):
         self._next_turn.timeout.connect(self._prepare_more)
 
         self.words, self.note = label(look="verdict" if kind is SUMMARY else "heading"), label(look="muted")
-        self.choice, self._choice_title = QComboBox(), label(look="muted", wrap=False)
+        self.choice, self._choice_title = DropDown(), label(look="muted", wrap=False)
         self.choice.setFixedWidth(28 * GRID)
-        self.choice.setMaxVisibleItems(16)
         self.choice.activated.connect(self._choose)
         self.save = button("Save list…", self._ask_to_save, "mdi6.tray-arrow-down")
         self.busy = Busy(self._cancel if kind.slow else None)
@@ -190,7 +190,12 @@ class ViewTab(QWidget):
             table.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Ignored)
             results.addWidget(table)
         else:
-            results.addLayout(column(label(record.title, "strong"), table))
+            if not self.charts and len(record.rows) > TABLE_ROWS:  # It has the page to itself.
+                table.setMaximumHeight(table.height() + (len(record.rows) - TABLE_ROWS) * table.rowHeight(0))
+            titled = column(label(record.title, "strong"))
+            titled.addWidget(table, 1000)
+            titled.addStretch(0 if self.charts else 1)
+            results.addLayout(titled)
 
     def _chart(self, figure: Figure) -> Chart:
         chart = Chart(self)

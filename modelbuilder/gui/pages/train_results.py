@@ -8,15 +8,17 @@ from PySide6.QtCore import QSize, QTimer
 from PySide6.QtWidgets import QTabBar, QWidget
 
 from modelbuilder.gui.charts.chart import Chart
+from modelbuilder.gui.model_in_use import why_not_the_top_score
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import panel, row
+from modelbuilder.gui.widgets.basics import column, label, panel, row
 from modelbuilder.gui.widgets.words_table import WordsTable
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.scenarios.figures import Axis, Figure, Series
 from modelbuilder.scenarios.metrics import METRICS
+from modelbuilder.scenarios.wording import show_number
 from modelbuilder.trainers.registry import TRAINERS
 
-_SMALLEST_GAP = 1e-12
+_SMALLEST_GAP = 1e-6
 _CHART_DELAY_MILLISECONDS = 60  # The words and the table are painted first, in a turn of their own.
 
 
@@ -42,11 +44,12 @@ def score_figure(run: RunRecord) -> Figure:
 def gap_figure(gaps: Sequence[float]) -> Figure:
     passes = [float(number) for number in range(1, len(gaps) + 1)]
     powers = [math.log10(max(gap, _SMALLEST_GAP)) for gap in gaps]
-    tips = [f"Pass {number}: at most {gap:.2%} from the optimum" for number, gap in enumerate(gaps, 1)]
+    ends = math.floor(min(powers, default=-3)) - 0.1, math.ceil(max(powers, default=0)) + 0.1
+    tips = [f"Pass {number}: at most {show_number(gap * 100)}% from the optimum" for number, gap in enumerate(gaps, 1)]
     return Figure(
         title="How far SDCA can still be from the best linear model",
-        x=Axis(title="Passes over the data"),
-        y=Axis(title="Relative duality gap, as a power of ten"),
+        x=Axis(title="Passes over the data", scale="count"),
+        y=Axis(title="Relative duality gap", scale="log-percent", limits=ends),
         series=[Series(kind="line", x=passes, y=powers), Series(kind="points", x=passes, y=powers, tips=tips)],
     )
 
@@ -76,6 +79,7 @@ class Results(QWidget):
         self._run: RunRecord | None = None
         self._gaps: Sequence[float] = ()
         self.chart, self.board, self.tabs = Chart(), WordsTable("Leaderboard"), QTabBar()
+        self.why = label(look="small")
         self.tabs.setAccessibleName("Chart to show")
         self.tabs.setExpanding(False)
         self.tabs.addTab("Scores")
@@ -87,7 +91,7 @@ class Results(QWidget):
         charts.setContentsMargins(0, -GRID, 0, -GRID)
         layout = row(spacing=2 * GRID)
         layout.addWidget(charts, 1)
-        layout.addWidget(self.board, 1)
+        layout.addLayout(column(self.board, self.why, spacing=GRID // 2), 1)
         self.setLayout(layout)
 
     # The page gives it whatever height is left. Its charts would ask for so much that the page had to scroll.
@@ -106,6 +110,8 @@ class Results(QWidget):
         stale = gaps != self._gaps if self.tabs.currentIndex() else run is not self._run
         if run is not self._run:
             self.board.show_lines(("Model", METRICS[run.metric].title, "Time"), leaderboard(run))
+            self.why.setText(why_not_the_top_score(run) if run.status != "running" and not run.chosen else "")
+            self.why.setVisible(bool(self.why.text()))
         self._run, self._gaps = run, gaps
         self.tabs.setTabVisible(1, bool(gaps))
         if stale and not self._later.isActive():

@@ -34,8 +34,6 @@ class UsePage(Page):
         shown.refresh()
 
     def take_drop(self, path: Path) -> bool:
-        if path.suffix.lower() in (".mbproj", ".mbconfig"):
-            return False
         self.bar.setCurrentIndex(1)
         self.file.take(path)
         return True

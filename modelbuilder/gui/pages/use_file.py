@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QWidget
 
 from modelbuilder.gui import files
@@ -143,4 +141,4 @@ class FileTab(QWidget):
 
     def _show_folder(self) -> None:
         if self._out:
-            QDesktopServices.openUrl(QUrl.fromLocalFile(str(self._out.parent)))
+            files.show(self._out.parent)

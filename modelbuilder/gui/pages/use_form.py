@@ -2,23 +2,18 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QCompleter, QGridLayout, QLabel, QLineEdit, QPlainTextEdit, QWidget
 
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, clear, column, group, label, row, tooltip
+from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, clear, column, group, label, line_edit, row, tooltip
+from modelbuilder.gui.widgets.fields import DropDown
 from modelbuilder.scenarios.tryout import Field
 from modelbuilder.scenarios.wording import counted, shorten
 
-FIELDS_AT_ONCE = 24
+FIELDS_AT_ONCE, FIELDS_PER_TURN = 24, 8
 PER_ROW = 2
 Editor = QLineEdit | QComboBox | QPlainTextEdit
-
-
-class _Choices(QComboBox):
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()  # Scrolling past a field must not change it.
 
 
 class FieldBox(QWidget):
@@ -52,10 +47,9 @@ class FieldBox(QWidget):
             text.textChanged.connect(lambda: self.edited.emit(text.toPlainText()))
             return text
         if field.options:
-            choices = _Choices()
+            choices = DropDown()
             choices.setEditable(True)
             choices.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
-            choices.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             choices.addItems(field.options)
             choices.setCurrentIndex(choices.findText(value))
             choices.setEditText(value)
@@ -82,8 +76,7 @@ class TryForm(QWidget):
         self.boxes: dict[str, FieldBox] = {}
         self._fields: list[Field] = []
         self._notes: dict[str, str] = {}
-        self.search = QLineEdit()
-        self.search.setAccessibleName("Find a column")
+        self.search = line_edit("Find a column")
         self.search.setClearButtonEnabled(True)
         self.search.textChanged.connect(self._start_over)
         self._grid = QGridLayout()
@@ -91,8 +84,11 @@ class TryForm(QWidget):
         self._grid.setVerticalSpacing(GRID)
         for place in range(PER_ROW):
             self._grid.setColumnStretch(place, 1)
-        self._slot = 0
-        self.more = button("", self._add_boxes, "mdi6.chevron-down", "quiet")
+        self._found: list[Field] = []  # Those that the search lets through.
+        self._slot = self._shown = 0
+        self._next_turn = QTimer(self, singleShot=True, interval=2)
+        self._next_turn.timeout.connect(self._add_boxes)
+        self.more = button("", self._show_more, "mdi6.chevron-down", "quiet")
         self.setLayout(column(self.search, self._grid, self.more))
         self.search.hide()
         self.more.hide()
@@ -111,14 +107,21 @@ class TryForm(QWidget):
 
     def _start_over(self) -> None:
         clear(self._grid)
-        self.boxes, self._slot = {}, 0
+        wanted = self.search.text().strip().casefold()
+        self._found = [field for field in self._fields if wanted in field.name.casefold()]
+        self.boxes, self._slot, self._shown = {}, 0, 0
+        self._show_more()
+
+    def _show_more(self) -> None:
+        self._shown = min(self._shown + FIELDS_AT_ONCE, len(self._found))
+        left = len(self._found) - self._shown
+        self.more.setVisible(left > 0)
+        self.more.setText(f"Show more ({counted(left, 'column')} left)")
         self._add_boxes()
 
     def _add_boxes(self) -> None:
-        wanted = self.search.text().strip().casefold()
-        waiting = [field for field in self._fields if field.name not in self.boxes and wanted in field.name.casefold()]
-        previous: QWidget = list(self.boxes.values())[-1].editor if self.boxes else self.search
-        for field in waiting[:FIELDS_AT_ONCE]:
+        """A few in each turn of the event loop, so that the window never stalls."""
+        for field in self._found[len(self.boxes) : self._shown][:FIELDS_PER_TURN]:
             box = self.boxes[field.name] = FieldBox(field, self.cells[field.name])
             box.edited.connect(partial(self._edit, field.name))
             box.show_note(self._notes.get(field.name, ""))
@@ -126,11 +129,8 @@ class TryForm(QWidget):
             self._slot += -self._slot % span
             self._grid.addWidget(box, *divmod(self._slot, PER_ROW), 1, span)
             self._slot += span
-            QWidget.setTabOrder(previous, box.editor)
-            previous = box.editor
-        left = len(waiting) - FIELDS_AT_ONCE
-        self.more.setVisible(left > 0)
-        self.more.setText(f"Show more ({counted(left, 'column')} left)")
+        if len(self.boxes) < self._shown:
+            self._next_turn.start()
 
     def _edit(self, name: str, value: str) -> None:
         self.cells[name] = value

@@ -1,7 +1,7 @@
 """Try it: predicts as the user types. The answer comes first, and the reasons once the typing pauses."""
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QWidget
 
 from modelbuilder.gui.bridge import Reply
 from modelbuilder.gui.model_in_use import data_args, model_key, run_args
@@ -9,7 +9,7 @@ from modelbuilder.gui.pages.use_answer import AnswerPanel
 from modelbuilder.gui.pages.use_form import TryForm
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, button, column, group, label, row
+from modelbuilder.gui.widgets.basics import STRETCH, button, column, group, label, row, scrolling
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.states import Busy
 from modelbuilder.scenarios.tryout import Answer, Form, Reason
@@ -37,14 +37,9 @@ class TryTab(QWidget):
         self.form.edited.connect(self._edited)
         fields = column(self.form, STRETCH)
         fields.setContentsMargins(0, 0, GRID, 0)
-        scroller = QScrollArea()
-        scroller.setWidgetResizable(True)
-        scroller.setFrameShape(QFrame.Shape.NoFrame)
-        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroller.setWidget(group(fields))
         header = row(self.origin, self.another)
         header.setStretch(0, 1)
-        self._main = group(row(column(header, scroller, spacing=4), self.answer, spacing=2 * GRID))
+        self._main = group(row(column(header, scrolling(fields), spacing=4), self.answer, spacing=2 * GRID))
         layout = column(self.cards, self.busy)
         layout.addWidget(self._main, 1000)
         layout.addStretch(1)

@@ -1,5 +1,6 @@
 """A diagnostic as a card: what happened, where, what to do, and a button that does it."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 
@@ -11,11 +12,18 @@ from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, clear, column, label, row
 from modelbuilder.gui.widgets.rows import RowsTable
+from modelbuilder.gui.widgets.tables import ROW_HEIGHT
 from modelbuilder.scenarios.wording import counted, shorten
 from modelbuilder.worker.logs import details
 
 _ICONS = {"error": "mdi6.alert-octagon-outline", "warning": "mdi6.alert-outline", "note": "mdi6.information-outline"}
 _ROWS_NAMED = 8
+_COMMAND_LINE_OPTION = re.compile(r" \(--[a-z-]+\)")
+
+
+def _advice(diagnostic: Diagnostic) -> str:
+    """Its help, without the asides that are meant for the command line."""
+    return _COMMAND_LINE_OPTION.sub("", diagnostic.help)
 
 
 def _where(diagnostic: Diagnostic) -> str:
@@ -35,14 +43,14 @@ class Card(QFrame):
         self.setProperty("look", "card")
         self.setProperty("severity", diagnostic.severity)
         self.setAccessibleName(f"{diagnostic.severity}: {diagnostic.title}")
-        self.setAccessibleDescription(f"{diagnostic.message} {diagnostic.help}")
+        self.setAccessibleDescription(f"{diagnostic.message} {_advice(diagnostic)}")
 
         message = label(diagnostic.message)
         message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.heading = row(label(diagnostic.title, "strong", wrap=False), STRETCH)
         self.heading.addWidget(label(diagnostic.code, "small", wrap=False))
         self.heading.addWidget(button("Copy details", self._copy, look="link"))
-        self._words = column(self.heading, message, label(diagnostic.help, "muted"), spacing=GRID // 2)
+        self._words = column(self.heading, message, label(_advice(diagnostic), "muted"), spacing=GRID // 2)
 
         actions = row()
         problem = diagnostic.title + ("" if diagnostic.column is None else f" ({shorten(diagnostic.column, 40)})")
@@ -69,8 +77,8 @@ class Card(QFrame):
         if self.table is None:
             rows = self.diagnostic.rows or []
             self.table = RowsTable(self._session, f"Rows behind: {self.diagnostic.title}")
-            self.table.show_rows(rows, column=self.diagnostic.column)
-            self.table.setFixedHeight((min(len(rows), 6) + 1) * 4 * GRID + 2 * GRID)
+            self.table.show_rows(rows, self.diagnostic.column)
+            self.table.setFixedHeight((min(len(rows), 6) + 1) * ROW_HEIGHT + 2 * GRID)
             self.table.failed.connect(self._session.troubled)
             self._words.addSpacing(GRID // 2)
             self._words.addWidget(self.table)

@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionView
 from modelbuilder.gui import theme
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import line_edit, tooltip
-from modelbuilder.gui.widgets.rows import ROOT, Index, Role, RowsTable, style_table
-from modelbuilder.scenarios.wording import shorten, show_number
+from modelbuilder.gui.widgets.rows import RowsTable
+from modelbuilder.gui.widgets.tables import ROOT, Index, Role, style_table
+from modelbuilder.scenarios.wording import shorten, show_cell_number
 
 Column = dict[str, Any]  # As `data.inspect` gives it.
 
@@ -35,7 +36,7 @@ def missing_share(column: Column, rows: int) -> str:
 def values_in_brief(column: Column) -> str:
     if column.get("min") is not None and column.get("max") is not None:
         ends = (column["min"], column["max"])
-        return " to ".join(end[:10] if isinstance(end, str) else show_number(end) for end in ends)
+        return " to ".join(end[:10] if isinstance(end, str) else show_cell_number(end) for end in ends)
     values = column.get("top", [])[:6] or [column.get("example", "")]
     return ", ".join(shorten(value, 30 if len(values) > 1 else 200) for value in values)
 
@@ -186,7 +187,7 @@ class ProfileHeader(QHeaderView):
         return QSize(0, 10 * GRID)
 
     def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
-        name = self._table.rows.heading(section)
+        name = self._table.rows.names[section]
         painter.fillRect(rect.left(), rect.bottom(), rect.width(), 1, theme.colour("line"))
         area = rect.adjusted(9, GRID, -GRID, -GRID)
         strong, small = QFont(self.font()), QFont(self.font())

@@ -32,17 +32,27 @@ class Setting:
         self._session.edit(patch, f"Change {self.title.lower()}")
 
 
-class Menu(QComboBox):
+class DropDown(QComboBox):
+    """No entry, however long, widens it, and the wheel scrolls the page without changing it on the way."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(6)
+        self.setMaxVisibleItems(16)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class Menu(DropDown):
     """A drop-down list of values."""
 
     def __init__(self, name: str, on_choice: Callable[[Any], object]) -> None:
         super().__init__()
         self._options: Options = []
         self.setAccessibleName(name)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(6)
-        self.setMaxVisibleItems(16)
         self.activated.connect(lambda place: on_choice(self._options[place][0]))
 
     def offer(self, options: Options, chosen: Any) -> None:
@@ -54,9 +64,6 @@ class Menu(QComboBox):
             self.clear()
             self.addItems([shorten(words, 80) for _, words in options])
         self.setCurrentIndex(next((place for place, (value, _) in enumerate(options) if value == chosen), -1))
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()  # Scrolling the page must not change a setting on the way.
 
 
 class Choice(Menu):

@@ -5,18 +5,17 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QAbstractItemView, QApplication, QTableView
+from PySide6.QtWidgets import QAbstractItemView, QTableView
 
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import tooltip
-from modelbuilder.gui.widgets.rows import ROOT, Index, Role, style_table
+from modelbuilder.gui.widgets.tables import DISPLAY, ROOT, ROW_HEIGHT, TOOLTIP, Index, Role, copy_cells, style_table
 from modelbuilder.scenarios.figures import Cell, Selection, Table
 
-ROW_HEIGHT = 4 * GRID
 WIDEST_COLUMN, WIDEST_BEFORE_SENTENCES = 56 * GRID, 27 * GRID
 ROWS_MEASURED = 30
 _LEADING_NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?")
-_DISPLAY, _TOOLTIP, _ALIGNMENT = int(Role.DisplayRole), int(Role.ToolTipRole), int(Role.TextAlignmentRole)
+_ALIGNMENT = int(Role.TextAlignmentRole)
 _LEFT, _RIGHT = (
     side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
 )
@@ -50,17 +49,17 @@ class _Cells(QAbstractTableModel):
         if orientation != Qt.Orientation.Horizontal or section >= len(self.table.headings):
             return None
         heading = self.table.headings[section]
-        if role == _TOOLTIP:
+        if role == TOOLTIP:
             return tooltip(heading.explanation or heading.title)
-        return heading.title if role == _DISPLAY else self._alignment(section) if role == _ALIGNMENT else None
+        return heading.title if role == DISPLAY else self._alignment(section) if role == _ALIGNMENT else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        if role not in (_DISPLAY, _TOOLTIP, _ALIGNMENT) or index.column() >= len(self.table.headings):
+        if role not in (DISPLAY, TOOLTIP, _ALIGNMENT) or index.column() >= len(self.table.headings):
             return None
         if role == _ALIGNMENT:
             return self._alignment(index.column())
         text = self.text(index.row(), index.column())
-        return text if role == _DISPLAY else tooltip(text) if len(text) > 20 else None
+        return text if role == DISPLAY else tooltip(text) if len(text) > 20 else None
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         if 0 <= column < len(self.table.headings):
@@ -131,7 +130,7 @@ class ResultTable(QTableView):
             self._select(self.currentIndex())
         elif event.matches(QKeySequence.StandardKey.Copy) and self.currentIndex().isValid():
             row, sections = self.currentIndex().row(), range(len(self.cells.table.headings))
-            QApplication.clipboard().setText("\t".join(self.cells.text(row, section) for section in sections))
+            copy_cells([[self.cells.text(row, section) for section in sections]])
         else:
             super().keyPressEvent(event)
 

@@ -2,26 +2,28 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, QTimer, Signal
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelectionRange,
+    Qt,
+    QTimer,
+    Signal,
+)
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTableView
+from PySide6.QtWidgets import QAbstractItemView, QTableView
 
 from modelbuilder.gui import theme
 from modelbuilder.gui.bridge import Lane, Reply
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import tooltip
-from modelbuilder.project.settings import Settings
-from modelbuilder.scenarios.wording import shorten
+from modelbuilder.gui.widgets.tables import DISPLAY, ROOT, TOOLTIP, Index, Role, copy_cells, style_table
+from modelbuilder.scenarios.wording import counted, shorten
 
-Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
-ROOT = QModelIndex()
-# Plain numbers, because `data` runs for every role of every cell that is painted, and enums are slow.
-_DISPLAY, _BACKGROUND, _TOOLTIP = int(Role.DisplayRole), int(Role.BackgroundRole), int(Role.ToolTipRole)
-
+_BACKGROUND = int(Role.BackgroundRole)
 _CELLS_PER_BLOCK = 20_000
 _BLOCKS_KEPT = 40
 _LONGEST_CELL = 300
@@ -29,34 +31,15 @@ _MOST_COLUMNS_FITTED = 150
 _MOST_CELLS_COPIED = 100_000
 
 
-def style_table(table: QTableView, name: str) -> None:
-    """The look and keys that all our tables share."""
-    table.setAccessibleName(name)
-    table.setShowGrid(False)
-    table.setWordWrap(False)
-    table.setTabKeyNavigation(False)
-    table.setCornerButtonEnabled(False)
-    table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-    table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
-    table.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-    table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-    table.horizontalHeader().setHighlightSections(False)
-    table.horizontalHeader().setStretchLastSection(True)
-    table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-    table.verticalHeader().setDefaultSectionSize(4 * GRID)
-    table.verticalHeader().hide()
-
-
 class RowsModel(QAbstractTableModel):
     failed = Signal(list)
 
-    def __init__(self, session: Session, settings: Settings, parent: QTableView) -> None:
+    def __init__(self, session: Session, parent: QTableView) -> None:
         super().__init__(parent)
-        self._session, self._settings = session, settings
+        self._session, self._settings = session, session.state.settings
         self.count = 0
         self.names: list[str] = []
         self.row_numbers: Sequence[int] | None = None  # None: all rows, in order.
-        self.extra: dict[str, Sequence[str]] = {}
         self.marked: str | None = None
         self._block_rows = 20
         self._rows: dict[int, tuple[int, list[str]]] = {}
@@ -68,33 +51,33 @@ class RowsModel(QAbstractTableModel):
         return self.count
 
     def columnCount(self, parent: Index = ROOT) -> int:
-        return len(self.extra) + len(self.names)
+        return len(self.names)
 
-    def heading(self, section: int) -> str:
-        return list(self.extra)[section] if section < len(self.extra) else self.names[section - len(self.extra)]
+    def holds(self, row: int) -> bool:
+        return row in self._rows
 
     def cell(self, row: int, section: int) -> str:
-        if section < len(self.extra):
-            return self.extra[self.heading(section)][row]
-        held = self._held(row)
-        return held[1][section - len(self.extra)] if held else ""
+        """Blank until its row has been fetched."""
+        if row not in self._rows:
+            self.want(row)
+            return ""
+        return self._rows[row][1][section]
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        if role not in (_DISPLAY, _TOOLTIP):
+        if role not in (DISPLAY, TOOLTIP):
             return None
         if orientation == Qt.Orientation.Horizontal:
-            return self.heading(section) if role == _DISPLAY else tooltip(self.heading(section))
+            return self.names[section] if role == DISPLAY else tooltip(self.names[section])
         if self.row_numbers is not None:
             return str(self.row_numbers[section])
         return str(self._rows[section][0]) if section in self._rows else ""
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        if role == _DISPLAY:
+        if role == DISPLAY:
             return shorten(self.cell(index.row(), index.column()), _LONGEST_CELL)
         if role == _BACKGROUND:
-            ours = index.column() < len(self.extra) or self.heading(index.column()) == self.marked
-            return theme.colour("accent_wash") if ours else None
-        if role == _TOOLTIP:
+            return theme.colour("accent_wash") if self.names[index.column()] == self.marked else None
+        if role == TOOLTIP:
             return tooltip(self.cell(index.row(), index.column()))
         return None
 
@@ -128,11 +111,6 @@ class RowsModel(QAbstractTableModel):
                 QTimer.singleShot(0, self, self._fetch)
             self._wanted = row
 
-    def _held(self, row: int) -> tuple[int, list[str]] | None:
-        if row not in self._rows:
-            self.want(row)
-        return self._rows.get(row)
-
     def _fetch(self) -> None:
         if self._fetching or self._wanted is None:
             return
@@ -160,7 +138,7 @@ class RowsTable(QTableView):
     def __init__(self, session: Session, name: str = "Rows") -> None:
         super().__init__()
         self._session = session
-        self.rows = RowsModel(session, session.state.settings, self)
+        self.rows = RowsModel(session, self)
         self.narrowest = 0
         self.setModel(self.rows)
         style_table(self, name)
@@ -171,36 +149,34 @@ class RowsTable(QTableView):
         self.verticalHeader().show()
         self.setMinimumHeight(20 * GRID)
 
-    def show_rows(
-        self,
-        row_numbers: Sequence[int],
-        extra: Mapping[str, Sequence[str]] | None = None,
-        column: str | None = None,
-        settings: Settings | None = None,
-    ) -> None:
-        """Show the rows with these spreadsheet numbers, after any extra columns, with one column picked out."""
-        rows = RowsModel(self._session, settings or self._session.state.settings, self)
-        rows.count, rows.row_numbers, rows.extra, rows.marked = len(row_numbers), row_numbers, dict(extra or {}), column
+    def show_rows(self, row_numbers: Sequence[int], column: str | None) -> None:
+        """Show the rows with these spreadsheet numbers, with one column picked out."""
+        rows = RowsModel(self._session, self)
+        rows.count, rows.row_numbers, rows.marked = len(row_numbers), row_numbers, column
         self._adopt(rows, max(row_numbers, default=0))
         if rows.count:
             rows.want(0)
 
     def show_all(self, count: int, first: Mapping[str, Any]) -> None:
         """Show every row of the data, of which the first are at hand."""
-        rows = RowsModel(self._session, self._session.state.settings, self)
+        rows = RowsModel(self._session, self)
         rows.count = count
         rows.take(0, first)
         self._adopt(rows, count)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy) and (selection := self.selectionModel().selection()):
-            area = selection.first()
-            rows = range(area.top(), area.bottom() + 1)[: max(1, _MOST_CELLS_COPIED // area.width())]
-            sections = range(area.left(), area.right() + 1)
-            lines = ("\t".join(self.rows.cell(row, section) for section in sections) for row in rows)
-            QApplication.clipboard().setText("\n".join(lines))
+            self._copy(selection.first())
         else:
             super().keyPressEvent(event)
+
+    def _copy(self, area: QItemSelectionRange) -> None:
+        """As far as the rows have been fetched: the others would come out blank."""
+        wanted = range(area.top(), area.bottom() + 1)[: max(1, _MOST_CELLS_COPIED // area.width())]
+        rows, sections = list(takewhile(self.rows.holds, wanted)), range(area.left(), area.right() + 1)
+        copy_cells([self.rows.cell(row, section) for section in sections] for row in rows)
+        if len(rows) < area.height():
+            self._session.announced.emit(f"Copied only the first {counted(len(rows), 'row')}")
 
     def _adopt(self, rows: RowsModel, highest_number: int) -> None:
         old, selection, self.rows = self.rows, self.selectionModel(), rows
@@ -219,7 +195,7 @@ class RowsTable(QTableView):
         few = rows.columnCount() <= _MOST_COLUMNS_FITTED  # Each change of width makes Qt visit every column.
         self.horizontalHeader().setStretchLastSection(False)
         for section in range(rows.columnCount() if few else 0):
-            texts = [rows.heading(section) + "  ", *(rows.cell(row, section) for row in range(min(rows.count, 20)))]
+            texts = [rows.names[section] + "  ", *(rows.cell(row, section) for row in range(min(rows.count, 20)))]
             width = max(measure(text[:100]) for text in sorted(texts, key=len)[-3:])
             self.setColumnWidth(section, max(self.narrowest, min(width + 4 * GRID, widest)))
         self.horizontalHeader().setStretchLastSection(few)
@@ -227,4 +203,4 @@ class RowsTable(QTableView):
 
     def _show_marked(self) -> None:
         if self.rows.marked in self.rows.names:
-            self.scrollTo(self.rows.index(0, len(self.rows.extra) + self.rows.names.index(self.rows.marked)))
+            self.scrollTo(self.rows.index(0, self.rows.names.index(self.rows.marked)))

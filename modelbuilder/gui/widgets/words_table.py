@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import tooltip
-from modelbuilder.gui.widgets.rows import ROOT, Index, Role, style_table
+from modelbuilder.gui.widgets.tables import ROOT, Index, Role, style_table
 
 
 class _Words(QAbstractTableModel):

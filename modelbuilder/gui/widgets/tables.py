@@ -1,0 +1,43 @@
+"""What all our tables share: their look, their keys, and how cells are copied out of them."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTableView
+
+from modelbuilder.gui.theme import GRID
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+ROOT = QModelIndex()
+ROW_HEIGHT = 4 * GRID
+# Plain numbers, because `data` runs for every role of every cell that is painted, and enums are slow.
+DISPLAY, TOOLTIP = int(Role.DisplayRole), int(Role.ToolTipRole)
+
+
+def style_table(table: QTableView, name: str) -> None:
+    table.setAccessibleName(name)
+    table.setShowGrid(False)
+    table.setWordWrap(False)
+    table.setTabKeyNavigation(False)
+    table.setCornerButtonEnabled(False)
+    table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+    table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+    table.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+    table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+    table.horizontalHeader().setHighlightSections(False)
+    table.horizontalHeader().setStretchLastSection(True)
+    table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+    table.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
+    table.verticalHeader().hide()
+
+
+def copy_cells(lines: Iterable[Sequence[str]]) -> None:
+    """Pasted into a spreadsheet, each stays one cell, and none runs as a formula."""
+    from modelbuilder.runtime.output import guarded  # It loads numpy, which the start page does without.
+
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(map(guarded, line) for line in lines)
+    QApplication.clipboard().setText(text.getvalue().removesuffix("\n"))
