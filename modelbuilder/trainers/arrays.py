@@ -97,6 +97,13 @@ class Arrays:
         """Training and validation rows, each ascending. Training rows are stored shuffled, so a limit is a sample."""
         return np.sort(self._load(f"training-{fold}")[: self.row_limit]), self._load(f"validation-{fold}")
 
+    def rows_in(self, folds: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+        """A mask of the rows that these folds use, and each row's position among those."""
+        used = np.zeros(self.shape.rows, bool)
+        for training, validation in map(self.split, folds):
+            used[training] = used[validation] = True
+        return used, np.cumsum(used) - 1
+
     def check(self) -> None:
         """Refuse what a kernel would crash on, or silently learn nonsense from."""
         fault = self._fault()

@@ -23,9 +23,8 @@ if TYPE_CHECKING:
     from modelbuilder.features.tensors import FeatureTensors
     from modelbuilder.project.runs import TrialRecord
     from modelbuilder.project.settings import Training
+    from modelbuilder.trainers.weights import Weights
     from modelbuilder.worker.job import Job
-
-    Weights = dict[str, np.ndarray]
 
 
 class Shape(BaseModel, frozen=True):
@@ -70,6 +69,11 @@ class Fitted:
     info: dict[str, Any] = field(default_factory=dict)
     diagnostics: list[Diagnostic] = field(default_factory=list)
 
+    @classmethod
+    def nothing(cls) -> Fitted:
+        """Of a trial that was stopped before it had a model."""
+        return cls({}, {}, [])
+
 
 class Control(Protocol):
     """A running trial's line to the engine. Every call is cheap enough for each batch."""
@@ -98,6 +102,16 @@ class Situation:
     cores: int
     seed: int
     row_limit: int | None = None  # The sample that the next trial will train on, if not every row.
+
+    @property
+    def done(self) -> list[TrialRecord]:
+        """The trials that gave a model."""
+        return [trial for trial in self.trials if trial.status == "done"]
+
+    @property
+    def begun(self) -> list[dict[str, Any]]:
+        """The settings of every trial so far, ended or under way."""
+        return [trial.settings for trial in self.trials] + self.running
 
     @property
     def rows(self) -> int:

@@ -6,6 +6,8 @@ import numpy as np
 
 from modelbuilder.features.graph import Graph
 
+TWO_LOGITS = np.array([-0.5, 0.5], np.float32)  # Times the one output that two classes share.
+
 
 @dataclass(frozen=True)
 class Link:
@@ -14,7 +16,10 @@ class Link:
     log_ceiling: float = 0.0  # Above 0, the raw output is a logarithm, cut off here.
 
     @classmethod
-    def fit(cls, target: np.ndarray, logarithmic: bool) -> "Link":
+    def fit(cls, target: np.ndarray, classes: int, logarithmic: bool = False) -> "Link":
+        """For classes it changes nothing."""
+        if classes:
+            return cls()
         if logarithmic and target.min() >= 0 and target.max() > 0:
             return cls(0.0, float(target.mean()), float(np.log(2 * target.max() / target.mean())))
         return cls(float(target.mean()), float(target.std()) or 1.0)

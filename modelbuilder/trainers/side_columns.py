@@ -1,12 +1,13 @@
 """The numbers and categories beside a text, as one small dense matrix for a text model. No label is used."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
 from modelbuilder.trainers.arrays import Arrays
+from modelbuilder.trainers.weights import Weights, part_of, under
 
 MAX_LEVELS = 500
 _SAMPLE_ROWS = 20_000
@@ -35,11 +36,11 @@ class SideColumns:
         return cls(centre, spread, np.array(sorted(counted, reverse=True)[:MAX_LEVELS], np.int64).reshape(-1, 3)[:, 1:])
 
     @classmethod
-    def from_weights(cls, weights: dict[str, np.ndarray]) -> "SideColumns":
-        return cls(*(weights[f"side/{field.name}"] for field in fields(cls)))
+    def from_weights(cls, weights: Weights) -> "SideColumns":
+        return cls(**part_of(weights, "side"))
 
-    def to_weights(self) -> dict[str, np.ndarray]:
-        return {f"side/{name}": np.ascontiguousarray(array) for name, array in vars(self).items()}
+    def to_weights(self) -> Weights:
+        return under("side", {name: np.ascontiguousarray(array) for name, array in vars(self).items()})
 
     @property
     def width(self) -> int:

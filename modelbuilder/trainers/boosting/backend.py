@@ -14,8 +14,9 @@ from modelbuilder.trainers.boosting.library import lightgbm
 from modelbuilder.trainers.boosting.pace import Pace
 from modelbuilder.trainers.boosting.pairs import NO_PAIRS, choose_pairs
 from modelbuilder.trainers.contract import Control, Fitted, Trial
-from modelbuilder.trainers.link import Link
+from modelbuilder.trainers.link import TWO_LOGITS, Link
 from modelbuilder.trainers.losses import mean_loss
+from modelbuilder.trainers.weights import Weights, under
 
 ROWS_WORTH_THREADS = 10_000
 _QUIET = {"verbosity": -1, "metric": "None", "deterministic": True, "force_col_wise": True, "num_threads": 1}
@@ -44,22 +45,24 @@ class _Fold:
         self.booster.eval_valid(watch)
         return seen[0]
 
+    def weights(self, rounds: int) -> Weights:
+        forest, columns = parse_forest(self.booster.model_to_string(num_iteration=rounds)), self.columns
+        inputs = {"pairs": columns.pairs, "lookups": columns.lookups, "table": columns.table}
+        return forest | inputs | {"link": self.link.to_array()}
+
 
 def fit(trial: Trial, arrays: Arrays, control: Control) -> Fitted:
     folds, began = {}, time.time()
     for fold in trial.folds:
         if control.should_stop():
-            return Fitted({}, {}, [])
+            return Fitted.nothing()
         folds[fold] = _start_fold(trial, arrays, fold)
     set_up_seconds = time.time() - began
     scores, info = _boost(trial, arrays, control, list(folds.values()))
     info["set_up_seconds"] = set_up_seconds
     weights = {"layout": np.array([arrays.shape.numbers, arrays.shape.classes]), "folds": np.array(trial.folds)}
     for fold, state in folds.items():
-        columns = state.columns
-        own = parse_forest(state.booster.model_to_string(num_iteration=info["rounds"]))
-        own |= {"pairs": columns.pairs, "lookups": columns.lookups, "table": columns.table}
-        weights |= {f"{fold}/{name}": array for name, array in (own | {"link": state.link.to_array()}).items()}
+        weights |= under(fold, state.weights(info["rounds"]))
     return Fitted(dict(zip(folds, scores, strict=True)), weights, list(folds), info)
 
 
@@ -67,7 +70,7 @@ def _start_fold(trial: Trial, arrays: Arrays, fold: int) -> _Fold:
     settings, classes = trial.settings, arrays.shape.classes
     training, validation = arrays.split(fold)
     target = arrays.target[training]
-    link = Link() if classes else Link.fit(target, settings["power"] > 0)
+    link = Link.fit(target, classes, logarithmic=settings["power"] > 0)
     labels = target if classes else link.standardised(target)
     objective = _QUIET | _objective(settings, classes, link)
     pairs = NO_PAIRS
@@ -103,7 +106,7 @@ def _scores(fold: _Fold, classes: int) -> np.ndarray:
     predicted = fold.scores()
     if classes == 2:
         clipped = np.clip(predicted, 1e-15, 1 - 1e-15)
-        scores = np.log(clipped / (1 - clipped)) * [-0.5, 0.5]
+        scores = np.log(clipped / (1 - clipped)) * TWO_LOGITS
     elif classes:
         scores = np.log(np.maximum(predicted, 1e-300))
         scores -= scores.mean(axis=1, keepdims=True)

@@ -5,13 +5,14 @@ from collections import defaultdict
 import numpy as np
 
 from modelbuilder.features.graph import Graph
+from modelbuilder.trainers.weights import Weights
 
 _FIELDS = ("split_feature", "threshold", "decision_type", "left_child", "right_child", "leaf_value")
 _DEFAULT_LEFT = 2
 _MISSING_IS_NAN = 2
 
 
-def parse_forest(model_text: str) -> dict[str, np.ndarray]:
+def parse_forest(model_text: str) -> Weights:
     """Nodes of all trees end to end. A child below zero is the leaf `~child` of its own tree."""
     lines: dict[str, list[str]] = defaultdict(list)
     for line in model_text[: model_text.index("end of trees")].splitlines():
@@ -45,7 +46,7 @@ def _rounded_down(thresholds: np.ndarray) -> np.ndarray:
     return np.where(near > thresholds, np.nextafter(near, np.float32(-np.inf)), near)
 
 
-def emit_forest(graph: Graph, matrix: str, forest: dict[str, np.ndarray], targets: int) -> str:
+def emit_forest(graph: Graph, matrix: str, forest: Weights, targets: int) -> str:
     """The sum of the trees, [rows, targets]. Double precision keeps it independent of the order of summing."""
     leaves = forest["leaves"].astype(np.int64)
     first_leaf = np.cumsum(leaves) - leaves

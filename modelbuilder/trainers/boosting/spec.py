@@ -12,6 +12,7 @@ from modelbuilder.trainers.boosting.emit import emit_trees
 from modelbuilder.trainers.boosting.pace import MAX_RATE
 from modelbuilder.trainers.boosting.portfolio import QUICK, Recipe, portfolio, settings_of, varied
 from modelbuilder.trainers.contract import Proposal, Shape, Situation, TrainerSpec
+from modelbuilder.trainers.weights import Weights
 
 QUICK_RATE, UNTIMED_RATE, GOOD_RATE = 0.2, 0.06, 0.08
 MIN_RATE = 0.02
@@ -35,8 +36,7 @@ class BoostingSpec(TrainerSpec):
 
     def propose(self, situation: Situation) -> Proposal | None:
         shape, left = situation.shape, situation.seconds_left
-        rows = situation.rows
-        done = [trial for trial in situation.trials if trial.status == "done"]
+        rows, done = situation.rows, situation.done
         recipe, proven = _next_recipe(situation, done) if done else (QUICK, True)
         settings = settings_of(recipe, shape, rows, situation.metric == "mae")
         name = f"Trees, {recipe['name']}"
@@ -69,7 +69,7 @@ class BoostingSpec(TrainerSpec):
         histograms = 16 * columns * settings["lightgbm"]["max_bin"] * settings["lightgbm"]["num_leaves"]
         return 12 * rows * columns + shape.folds * (rows * (columns + 24 * shape.outputs + 24) + histograms)
 
-    def emit(self, graph: Graph, features: FeatureTensors, weights: dict[str, np.ndarray], fold: int | None) -> str:
+    def emit(self, graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
         return emit_trees(graph, features, weights, fold)
 
 
@@ -80,7 +80,7 @@ def _paced(settings: dict[str, Any], least_rate: float, distance: float, rounds:
 
 def _next_recipe(situation: Situation, done: list[TrialRecord]) -> tuple[Recipe, bool]:
     """A recipe, and whether it has earned a full trial: by being in the portfolio, or by winning its race."""
-    begun = [trial.settings["recipe"] for trial in situation.trials] + [each["recipe"] for each in situation.running]
+    begun = [settings["recipe"] for settings in situation.begun]
     for recipe in portfolio({trial.settings["recipe"]["name"]: trial.loss or 0.0 for trial in done}, situation.rows):
         if all(recipe["name"] != each["name"] for each in begun):
             return recipe, True

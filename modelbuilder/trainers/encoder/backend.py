@@ -55,7 +55,7 @@ class _Attempt:
         done, total = len(embeddings.ids), len(self.rows)
         enough = total if tuning else self._fewest_rows()
         if done < enough or self.control.should_stop():
-            fitted = Fitted({}, {}, [])
+            fitted = Fitted.nothing()
         elif tuning:
             self._report("fine-tuning")
             fitted = Tuning(self.trial, self.arrays, body, embeddings, self.control, device).run()

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-Weights = dict[str, np.ndarray]
+from modelbuilder.trainers.weights import Weights
 
 _BERT_NAMES = {
     "layer": "encoder.layer",

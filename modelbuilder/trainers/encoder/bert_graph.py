@@ -3,7 +3,8 @@
 import numpy as np
 
 from modelbuilder.features.graph import Graph
-from modelbuilder.trainers.encoder.bert import HIDDEN_FROM_ATTENTION, Bert, Weights
+from modelbuilder.trainers.encoder.bert import HIDDEN_FROM_ATTENTION, Bert
+from modelbuilder.trainers.weights import Weights
 
 
 class BertGraph:

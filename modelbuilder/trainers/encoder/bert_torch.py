@@ -5,7 +5,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from modelbuilder.trainers.encoder.bert import HIDDEN_FROM_ATTENTION, Bert, Weights
+from modelbuilder.trainers.encoder.bert import HIDDEN_FROM_ATTENTION, Bert
+from modelbuilder.trainers.weights import Weights
 
 
 class BertModule(nn.Module):

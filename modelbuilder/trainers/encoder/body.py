@@ -10,9 +10,10 @@ from tokenizers import Tokenizer
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.runtime.schema import GraphInput
-from modelbuilder.trainers.encoder.bert import Bert, Weights
+from modelbuilder.trainers.encoder.bert import Bert
 from modelbuilder.trainers.encoder.bert_graph import BertGraph
 from modelbuilder.trainers.encoder.traced import emit_traced
+from modelbuilder.trainers.weights import Weights, part_of, under
 
 SEPARATOR = "\n"
 _TOP_LAYERS = 3
@@ -32,13 +33,13 @@ class Body:
     @classmethod
     def from_weights(cls, stored: Weights) -> "Body":
         about = json.loads(stored["about"].tobytes())
-        weights = {name.removeprefix("body/"): array for name, array in stored.items() if name.startswith("body/")}
+        weights = part_of(stored, "body")
         return cls(weights, about["layers"], about["bert"] and Bert(**about["bert"]), about["pad_id"], about["columns"])
 
     def to_weights(self, without: Weights | None = None) -> Weights:
         about = {"layers": self.layers, "pad_id": self.pad_id, "columns": self.columns}
         about["bert"] = self.bert and asdict(self.bert)
-        kept = {f"body/{name}": array for name, array in self.weights.items() if name not in (without or ())}
+        kept = under("body", {name: array for name, array in self.weights.items() if name not in (without or ())})
         return kept | {"about": np.frombuffer(json.dumps(about).encode(), np.uint8)}
 
     @property

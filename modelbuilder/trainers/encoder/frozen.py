@@ -43,7 +43,7 @@ class FrozenHead:
         self.centres = np.stack([embeddings.matrix(self.sample, view).mean(axis=0) for view in range(len(VIEWS))])
         self.side = SideColumns.fit(arrays)
         self.side_spread = max(1.0, float(np.sqrt(self.side.matrix(arrays, self.sample).var(axis=0).sum())))
-        self.link = Link() if arrays.shape.classes else Link.fit(arrays.target[training], logarithmic=False)
+        self.link = Link.fit(arrays.target[training], arrays.shape.classes)
         self._speed = 0.0  # Operations a second on one core, as measured.
 
     def fit(self) -> Fitted:

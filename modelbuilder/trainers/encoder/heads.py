@@ -4,10 +4,10 @@ import numpy as np
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
-from modelbuilder.trainers.encoder.bert import Weights
 from modelbuilder.trainers.encoder.body import Body, BodyGraph
 from modelbuilder.trainers.link import Link
 from modelbuilder.trainers.side_columns import SideColumns
+from modelbuilder.trainers.weights import Weights, part_of
 
 SHIPPED = "shipped"
 MIN_NORM = np.float32(1e-3)
@@ -17,8 +17,7 @@ LOGIT_BEND = np.float32(5)
 
 def emit(graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
     body = BodyGraph(graph, Body.from_weights(weights))
-    prefix = f"{SHIPPED if fold is None else fold}/"
-    own = {name.removeprefix(prefix): array for name, array in weights.items() if name.startswith(prefix)}
+    own = part_of(weights, SHIPPED if fold is None else fold)
     side = SideColumns.from_weights(weights)
     beside = [side.emit(graph, features)] if side.width else []
     head = _kernel_head if "landmarks" in weights else _tuned_head

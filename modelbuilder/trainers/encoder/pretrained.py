@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from safetensors import safe_open
 
-from modelbuilder.trainers.encoder.bert import Bert, Weights
+from modelbuilder.trainers.encoder.bert import Bert
 from modelbuilder.trainers.encoder.body import Body
 from modelbuilder.trainers.encoder.folder import WEIGHTS, EncoderFolder
+from modelbuilder.trainers.weights import Weights
 
 _TRACED_LAYERS = 2  # All that is seen of a traced graph: its middle and its end.
 _ROWS_AT_ONCE = 16_384

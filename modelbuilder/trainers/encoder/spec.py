@@ -11,6 +11,7 @@ from modelbuilder.features.tensors import FeatureTensors
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.project.settings import Training
 from modelbuilder.trainers.contract import Proposal, Shape, Situation, TrainerSpec
+from modelbuilder.trainers.weights import Weights
 from modelbuilder.worker.job import Job
 
 WORTH_LOADING_SECONDS = 20
@@ -70,7 +71,7 @@ class EncoderSpec(TrainerSpec):
         head = 24_000 * min(rows, settings.get("head_rows", 0))
         return 400 * 2**20 + head + rows * (10_000 + int(3 * shape.text_length))
 
-    def emit(self, graph: Graph, features: FeatureTensors, weights: dict[str, np.ndarray], fold: int | None) -> str:
+    def emit(self, graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
         from modelbuilder.trainers.encoder import heads  # Runs without text need not load the tokenizers.
 
         return heads.emit(graph, features, weights, fold)

@@ -5,7 +5,7 @@ import onnx
 from onnx import numpy_helper
 
 from modelbuilder.features.graph import Graph
-from modelbuilder.trainers.encoder.bert import Weights
+from modelbuilder.trainers.weights import Weights, part_of, under
 
 INPUTS, OUTPUTS = ("ids", "mask"), ("middle", "last")
 _PLAIN_ATTRIBUTES = ("FLOAT", "FLOATS", "INT", "INTS", "STRING", "TENSOR")
@@ -14,7 +14,7 @@ _PLAIN_ATTRIBUTES = ("FLOAT", "FLOATS", "INT", "INTS", "STRING", "TENSOR")
 def traced_weights(model: onnx.ModelProto) -> Weights:
     _require_plain(model.graph)
     operators = onnx.GraphProto(node=model.graph.node).SerializeToString()
-    constants = {f"constant/{each.name}": numpy_helper.to_array(each) for each in model.graph.initializer}
+    constants = under("constant", {each.name: numpy_helper.to_array(each) for each in model.graph.initializer})
     return constants | {"operators": np.frombuffer(operators, np.uint8)}
 
 
@@ -23,9 +23,7 @@ def emit_traced(graph: Graph, weights: Weights, ids: str, mask: str) -> list[str
     traced = onnx.GraphProto.FromString(weights["operators"].tobytes())
     _require_plain(traced)
     names = dict(zip(INPUTS, (ids, graph.cast(mask, np.int64)), strict=True)) | {"": ""}
-    for name, array in weights.items():
-        if name.startswith("constant/"):
-            names[name.removeprefix("constant/")] = graph.constant(array)
+    names |= {name: graph.constant(array) for name, array in part_of(weights, "constant").items()}
     for node in traced.node:
         names |= {output: graph.name(node.op_type) for output in node.output if output}
         node.input[:], node.output[:] = [names[each] for each in node.input], [names[each] for each in node.output]

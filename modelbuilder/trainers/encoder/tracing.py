@@ -9,9 +9,9 @@ import onnxruntime
 import torch
 import transformers
 
-from modelbuilder.trainers.encoder.bert import Weights
 from modelbuilder.trainers.encoder.folder import EncoderFolder
 from modelbuilder.trainers.encoder.traced import INPUTS, OUTPUTS, traced_weights
+from modelbuilder.trainers.weights import Weights
 
 _OPSET = 20  # The newest that the tracer writes. Its operators mean the same in the shipped graph's.
 

@@ -12,18 +12,18 @@ from torch.nn import functional
 from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
 from modelbuilder.trainers.arrays import Arrays
 from modelbuilder.trainers.contract import Control, Fitted, Trial
-from modelbuilder.trainers.encoder.bert import Weights
 from modelbuilder.trainers.encoder.bert_torch import BertModule, masked_mean
 from modelbuilder.trainers.encoder.body import Body
 from modelbuilder.trainers.encoder.embeddings import Embeddings
 from modelbuilder.trainers.encoder.heads import SHIPPED
 from modelbuilder.trainers.encoder.runner import batches_by_length, padded
 from modelbuilder.trainers.link import Link
-from modelbuilder.trainers.network.optimiser import AdamW, Group
-from modelbuilder.trainers.network.rehearsal import rehearse
 from modelbuilder.trainers.side_columns import SideColumns
 from modelbuilder.trainers.torch_device import Device
 from modelbuilder.trainers.torch_loss import Objective
+from modelbuilder.trainers.torch_optimiser import AdamW, Group
+from modelbuilder.trainers.torch_rehearsal import rehearse
+from modelbuilder.trainers.weights import Weights, under
 
 HEAD_ROWS, HEAD_STEPS, HEAD_BATCH, HEAD_RATE = 20_000, 400, 256, 0.03
 MIN_STEPS = 20
@@ -66,7 +66,7 @@ class Tuning:
         self.lengths = np.zeros(arrays.shape.rows, np.int64)
         self.lengths[list(embeddings.ids)] = [*map(len, embeddings.ids.values())]
         self.side, classes, training = SideColumns.fit(arrays), arrays.shape.classes, arrays.split(0)[0]
-        self.link = Link() if classes else Link.fit(arrays.target[training], logarithmic=False)
+        self.link = Link.fit(arrays.target[training], classes)
         self.objective = Objective(arrays, self.link, device.where, _SMOOTHING)
         sample = embeddings.matrix(training[:: 1 + len(training) // 2000], 0)
         self.centre = sample.mean(axis=0)
@@ -91,10 +91,10 @@ class Tuning:
             scores[fold], first, epochs = found, first or own, epochs + trained
             total = {name: total.get(name, 0) + array.astype(np.float32) for name, array in own.items()}
         if not scores:
-            return Fitted({}, {}, [])
+            return Fitted.nothing()
         weights = self.body.to_weights(without=first) | self.side.to_weights()
-        weights |= {f"{self.trial.folds[0]}/{name}": array for name, array in first.items()}
-        weights |= {f"{SHIPPED}/{name}": (total[name] / len(scores)).astype(first[name].dtype) for name in first}
+        weights |= under(self.trial.folds[0], first)
+        weights |= under(SHIPPED, {name: (total[name] / len(scores)).astype(first[name].dtype) for name in first})
         weights |= {"first_tuned": np.array([self.first_tuned]), "centre": self.centre, "link": self.link.to_array()}
         return Fitted(scores, weights, self.trial.folds[:1], {"epochs": epochs / len(scores)})
 
@@ -153,12 +153,10 @@ class Tuning:
         ids = padded([self.embeddings.ids[row] for row in rows.tolist()], self.body.pad_id)
         mask = self._tensor((ids != self.body.pad_id).astype(np.float32))
         if self.cached:
-            states, first = (
-                self._tensor(padded([self.embeddings.states[row] for row in rows.tolist()], 0)),
-                self.first_tuned,
-            )
+            states = self._tensor(padded([self.embeddings.states[row] for row in rows.tolist()], 0))
         else:
-            states, first = model.encoder.embeddings(ids), 0
+            states = model.encoder.embeddings(ids)
+        first = self.first_tuned if self.cached else 0
         pooled = masked_mean(model.encoder.layers(states, mask, first, self.body.layers), mask)
         return model(pooled, self._tensor(self.side.matrix(self.arrays, rows)))
 

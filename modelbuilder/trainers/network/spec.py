@@ -2,13 +2,13 @@
 
 from typing import Any
 
-import numpy as np
-
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
 from modelbuilder.trainers.contract import Proposal, Shape, Situation, TrainerSpec
 from modelbuilder.trainers.network import table_plan, text_plan
 from modelbuilder.trainers.network.table_emit import emit_table_network
+from modelbuilder.trainers.network.text_emit import emit_text_network
+from modelbuilder.trainers.weights import Weights
 
 WORTH_LOADING_SECONDS = 8
 
@@ -32,8 +32,8 @@ class NetworkSpec(TrainerSpec):
     def memory_bytes(self, shape: Shape, settings: dict[str, Any], rows: int) -> int:
         return (text_plan if shape.text_first else table_plan).memory_bytes(shape, settings, rows)
 
-    def emit(self, graph: Graph, features: FeatureTensors, weights: dict[str, np.ndarray], fold: int | None) -> str:
-        return (text_plan.emit if "text" in weights else emit_table_network)(graph, features, weights, fold)
+    def emit(self, graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
+        return (emit_text_network if "text" in weights else emit_table_network)(graph, features, weights, fold)
 
 
 SPEC = NetworkSpec()

@@ -1,17 +1,16 @@
 """The stored table network as part of a graph."""
 
-from dataclasses import fields
-
 import numpy as np
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
 from modelbuilder.trainers.link import Link
 from modelbuilder.trainers.network.table_inputs import TableInputs
+from modelbuilder.trainers.weights import Weights, part_of
 
 
-def emit_table_network(graph: Graph, features: FeatureTensors, weights: dict[str, np.ndarray], fold: int | None) -> str:
-    inputs = TableInputs(**{field.name: weights[f"inputs/{field.name}"] for field in fields(TableInputs)})
+def emit_table_network(graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
+    inputs = TableInputs(**part_of(weights, "inputs"))
     numbers = inputs.emit_numbers(graph, features) if len(inputs.origin) else None
     fixed = [numbers] if numbers else []
     if len(inputs.hot):
@@ -20,7 +19,7 @@ def emit_table_network(graph: Graph, features: FeatureTensors, weights: dict[str
     outputs = []
     for position, each in enumerate(weights["folds"].tolist()):
         if fold in (None, each):
-            own = {name[4:]: array[position] for name, array in weights.items() if name.startswith("net/")}
+            own = {name: stacked[position] for name, stacked in part_of(weights, "net").items()}
             parts = [*fixed, *_emit_embeddings(graph, features, numbers, inputs, own)]
             raw = _emit_layers(graph, parts, own, bool(weights["relu"][0]))
             outputs.append(Link.from_array(weights["links"][position]).emit(graph, raw))
@@ -28,7 +27,7 @@ def emit_table_network(graph: Graph, features: FeatureTensors, weights: dict[str
 
 
 def _emit_embeddings(
-    graph: Graph, features: FeatureTensors, numbers: str | None, inputs: TableInputs, own: dict[str, np.ndarray]
+    graph: Graph, features: FeatureTensors, numbers: str | None, inputs: TableInputs, own: Weights
 ) -> list[str]:
     op, parts = graph.op, []
     if "mix" in own:
@@ -41,7 +40,7 @@ def _emit_embeddings(
     return parts
 
 
-def _emit_layers(graph: Graph, parts: list[str], own: dict[str, np.ndarray], relu: bool) -> str:
+def _emit_layers(graph: Graph, parts: list[str], own: Weights, relu: bool) -> str:
     op = graph.op
     hidden = op("Gemm", op("Concat", *parts, axis=1), own["matrix0"] * own["gate"], own["bias0"])
     for layer in range(1, sum(name.startswith("matrix") for name in own)):

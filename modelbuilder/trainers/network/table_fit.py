@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import asdict
 
 import numpy as np
 import torch
@@ -16,11 +15,12 @@ from modelbuilder.trainers.arrays import Arrays
 from modelbuilder.trainers.contract import Control, Fitted, Trial
 from modelbuilder.trainers.link import Link
 from modelbuilder.trainers.losses import mean_loss
-from modelbuilder.trainers.network.optimiser import AdamW, Group
-from modelbuilder.trainers.network.rehearsal import rehearse
 from modelbuilder.trainers.network.table_inputs import TableInputs
 from modelbuilder.trainers.network.table_model import TableNetwork
 from modelbuilder.trainers.torch_device import Device, run_on_best_device
+from modelbuilder.trainers.torch_optimiser import AdamW, Group
+from modelbuilder.trainers.torch_rehearsal import rehearse
+from modelbuilder.trainers.weights import under
 
 MIN_STEPS = 150
 FIRST_CHECKPOINT, CHECKPOINT_GAP = 0.15, 0.1
@@ -35,8 +35,8 @@ def fit(trial: Trial, arrays: Arrays, control: Control) -> Fitted:
         rehearse(training.model, lambda: training.loss(training.first_batch()))
         return training.run(control)
 
-    fitted, device, fitted_notes = run_on_best_device(train)
-    fitted.info["device"], fitted.diagnostics = device.title, fitted_notes
+    fitted, device, notes = run_on_best_device(train)
+    fitted.info["device"], fitted.diagnostics = device.title, notes
     return fitted
 
 
@@ -48,14 +48,10 @@ class TableTraining:
         self.random = np.random.default_rng(trial.seed)
         self.training, self.validation = zip(*(arrays.split(fold) for fold in trial.folds), strict=True)
         self.inputs = TableInputs.fit(arrays)
-        self.links = [
-            Link() if shape.classes else Link.fit(arrays.target[rows], settings["power"] > 0) for rows in self.training
-        ]
+        self.links = [Link.fit(arrays.target[rows], shape.classes, settings["power"] > 0) for rows in self.training]
         self.model = TableNetwork(len(trial.folds), shape, self.inputs, settings).to(device)
         # Only the rows in use are prepared: a trial on a sample of large data must stay quick.
-        in_use = np.zeros(shape.rows, bool)
-        in_use[np.concatenate([*self.training, *self.validation])] = True
-        self.position = np.cumsum(in_use) - 1
+        in_use, self.position = arrays.rows_in(trial.folds)
         self.numbers = self._tensor(self.inputs.numbers(arrays.numbers[in_use]))
         self.categories = self._tensor(arrays.categories[in_use])
         self.row_weights = self._tensor(arrays.weights[in_use])
@@ -70,7 +66,7 @@ class TableTraining:
         optimiser = self._optimiser()
         steps_an_epoch = math.ceil(max(map(len, self.training)) / self.batch)
         steps = max(settings["epochs"] * steps_an_epoch, MIN_STEPS)
-        best_loss, best, best_step = math.inf, Fitted({}, {}, []), 0
+        best_loss, best, best_step = math.inf, Fitted.nothing(), 0
         checkpoint, began = FIRST_CHECKPOINT, time.time()
         end = self._end(0.0)
         for step, rows in enumerate(self._batches(steps_an_epoch), 1):
@@ -154,8 +150,8 @@ class TableTraining:
 
     def _fitted(self, scores: list[np.ndarray]) -> Fitted:
         folds = self.trial.folds
-        weights = {f"net/{name}": weight.detach().cpu().numpy().copy() for name, weight in self.model.weights.items()}
-        weights |= {f"inputs/{name}": array for name, array in asdict(self.inputs).items()}
+        weights = under("net", {name: each.detach().cpu().numpy().copy() for name, each in self.model.weights.items()})
+        weights |= under("inputs", vars(self.inputs))
         weights["relu"] = np.array([self.model.relu])
         weights |= {"folds": np.array(folds), "links": np.stack([link.to_array() for link in self.links])}
         return Fitted(dict(zip(folds, scores, strict=True)), weights, folds)

@@ -24,10 +24,9 @@ _KEEN: tuple[dict[str, Any], ...] = (
 
 def propose(situation: Situation) -> Proposal | None:
     shape, left = situation.shape, situation.seconds_left
-    rows = situation.rows
-    done = [trial for trial in situation.trials if trial.status == "done"]
+    rows, done = situation.rows, situation.done
     portfolio = _GUARDED if rows < FEW_ROWS else _KEEN
-    turn = len(situation.trials) + len(situation.running)
+    turn = len(situation.begun)
     absolute = situation.metric == "mae"
     settings = _COMMON | {"absolute": absolute, "batch": _batch(rows), "power": 0}
     settings |= portfolio[turn] if turn < len(portfolio) else _varied(situation, portfolio)
@@ -65,8 +64,8 @@ def _batch(rows: int) -> int:
 
 
 def _varied(situation: Situation, portfolio: tuple[dict[str, Any], ...]) -> dict[str, Any]:
-    chance = random.Random(situation.seed * 7919 + len(situation.trials) + len(situation.running))
-    done = sorted((trial for trial in situation.trials if trial.status == "done"), key=lambda trial: trial.loss or 0.0)
+    chance = random.Random(situation.seed * 7919 + len(situation.begun))
+    done = sorted(situation.done, key=lambda trial: trial.loss or 0.0)
     base = chance.choice(done[:2]).settings if done else _COMMON | portfolio[0]
     return {name: value for name, value in base.items() if name != "batch"} | {
         "name": "tuned",

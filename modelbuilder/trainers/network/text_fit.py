@@ -12,12 +12,13 @@ from torch import Tensor
 from modelbuilder.trainers.arrays import Arrays
 from modelbuilder.trainers.contract import Control, Fitted, Trial
 from modelbuilder.trainers.link import Link
-from modelbuilder.trainers.network.rehearsal import rehearse
 from modelbuilder.trainers.network.text_model import Adagrad, BagNetwork
 from modelbuilder.trainers.network.text_plan import MAX_EMBEDDING_WEIGHTS
 from modelbuilder.trainers.side_columns import SideColumns
 from modelbuilder.trainers.torch_device import Device, run_on_best_device
 from modelbuilder.trainers.torch_loss import Objective
+from modelbuilder.trainers.torch_rehearsal import rehearse
+from modelbuilder.trainers.weights import under
 
 MIN_STEPS = 80
 REHEARSAL_ROWS = 512
@@ -40,7 +41,7 @@ class TextTraining:
         self.in_use = _commonest(arrays.ngrams, MAX_EMBEDDING_WEIGHTS // (trial.settings["width"] * len(trial.folds)))
         self.ngrams = arrays.ngrams if self.in_use.all() else arrays.ngrams[:, self.in_use]
         self.side = SideColumns.fit(arrays)
-        self.link = Link() if arrays.shape.classes else Link.fit(arrays.target[arrays.split(0)[0]], logarithmic=False)
+        self.link = Link.fit(arrays.target[arrays.split(0)[0]], arrays.shape.classes)
         self.objective = Objective(arrays, self.link, device.where, smoothing=0.0)
 
     def run(self) -> Fitted:
@@ -64,8 +65,8 @@ class TextTraining:
             epochs.append(trained)
             model.embeddings.data = model.embeddings.data.half().float()  # As it is stored.
             scores[fold] = self._scores(model, validation)
-            weights |= {f"{fold}/{name}": each.detach().cpu().numpy() for name, each in model.named_parameters()}
-            weights[f"{fold}/embeddings"] = weights[f"{fold}/embeddings"].astype(np.float16)
+            own = {name: each.detach().cpu().numpy() for name, each in model.named_parameters()}
+            weights |= under(fold, own | {"embeddings": own["embeddings"].astype(np.float16)})
         weights["folds"] = np.array(list(scores))
         return Fitted(scores, weights, list(scores), {"epochs": float(np.mean(epochs)) if epochs else 0.0})
 

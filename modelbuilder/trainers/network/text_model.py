@@ -6,7 +6,7 @@ from scipy.sparse import csr_matrix
 from torch import Tensor, nn
 from torch.nn import functional
 
-from modelbuilder.trainers.network.text_plan import LEAK
+from modelbuilder.trainers.network.text_emit import LEAK
 
 _HIDDEN_DROPOUT = 0.1
 _EPSILON = 1e-9

@@ -1,17 +1,10 @@
-"""Which bag-of-n-grams networks to try, and how one goes into ONNX."""
+"""Which bag-of-n-grams networks to try."""
 
 from typing import Any
 
-import numpy as np
-
-from modelbuilder.features.graph import Graph
-from modelbuilder.features.tensors import FeatureTensors
 from modelbuilder.trainers.contract import Proposal, Shape, Situation
-from modelbuilder.trainers.link import Link
-from modelbuilder.trainers.side_columns import SideColumns
 
 MAX_EMBEDDING_WEIGHTS = 12_000_000  # Of all folds together.
-LEAK = 0.1
 _OUTCLASSED = 1.06  # A network whose loss is this much above the best will not catch up by training longer.
 _SHARE_OF_TIME, _LEAST_SECONDS = 0.16, 5.0
 _PORTFOLIO: tuple[dict[str, Any], ...] = (
@@ -22,7 +15,7 @@ _PORTFOLIO: tuple[dict[str, Any], ...] = (
 
 
 def propose(situation: Situation) -> Proposal | None:
-    shape, left, turn = situation.shape, situation.seconds_left, len(situation.trials) + len(situation.running)
+    shape, left, turn = situation.shape, situation.seconds_left, len(situation.begun)
     if turn >= len(_PORTFOLIO) and (situation.running or any(trial.loss is not None for trial in situation.trials)):
         return None
     settings = _PORTFOLIO[turn % len(_PORTFOLIO)] | {
@@ -30,7 +23,7 @@ def propose(situation: Situation) -> Proposal | None:
         "batch": 32 if situation.rows < 1500 else 128 if situation.rows < 30_000 else 512,
     }
     name = f"Bag of n-grams, {settings['name']}"
-    done = [trial for trial in situation.trials if trial.status == "done"]
+    done = situation.done
     if left is None:
         return Proposal(name, settings)
     # Beside an encoder it seldom earns much of a blend, and the cores are better spent there.
@@ -48,23 +41,3 @@ def propose(situation: Situation) -> Proposal | None:
 def memory_bytes(shape: Shape, settings: dict[str, Any], rows: int) -> int:
     embeddings = min(shape.ngrams * settings["width"] * shape.folds, MAX_EMBEDDING_WEIGHTS)
     return 16 * embeddings + 24 * shape.ngram_entries + 8 * shape.rows * shape.outputs
-
-
-def emit(graph: Graph, features: FeatureTensors, weights: dict[str, np.ndarray], fold: int | None) -> str:
-    """The folds' networks side by side, as one wider network."""
-    chosen = [each for each in weights["folds"].tolist() if fold in (None, each)]
-
-    def joined(name: str, axis: int) -> np.ndarray:
-        return np.concatenate([weights[f"{each}/{name}"] for each in chosen], axis)
-
-    in_use, embeddings = weights["text"], joined("embeddings", 1)
-    table = np.zeros((len(in_use), embeddings.shape[1]), embeddings.dtype)
-    table[in_use] = embeddings
-    terms = [features.ngrams.times(table), joined("hidden_bias", 0)]
-    side = SideColumns.from_weights(weights)
-    if side.width:
-        terms.append(graph.op("MatMul", side.emit(graph, features), joined("side", 1)))
-    hidden = graph.op("Sum", *terms)
-    bias = np.mean([weights[f"{each}/output_bias"] for each in chosen], axis=0)
-    scores = graph.op("Gemm", graph.op("LeakyRelu", hidden, alpha=LEAK), joined("output", 0) / len(chosen), bias)
-    return Link.from_array(weights["link"]).emit(graph, scores)

@@ -8,12 +8,11 @@ import numpy as np
 
 from modelbuilder.trainers.arrays import Arrays
 from modelbuilder.trainers.contract import Control, Fitted, Trial
-from modelbuilder.trainers.link import Link
+from modelbuilder.trainers.link import TWO_LOGITS, Link
 from modelbuilder.trainers.losses import mean_loss
 from modelbuilder.trainers.sdca.encoding import Encoding
 from modelbuilder.trainers.sdca.rows import checked_rows
 from modelbuilder.trainers.sdca.solver import Objective, Solver
-from modelbuilder.trainers.sdca.spec import TWO_LOGITS
 
 _LARGE_MODEL = 250_000  # Weights. Above this they are stored in half precision, and only the first fold's own.
 _HUBER_EPSILON = 0.1  # Of the label's standard deviation.
@@ -41,7 +40,7 @@ def warm_up() -> None:
 
 def fit(trial: Trial, arrays: Arrays, control: Control) -> Fitted:
     task = _Task(trial, arrays, control)
-    fitted = Fitted({}, {}, [])
+    fitted = Fitted.nothing()
     total = intercept = np.zeros(1, np.float32)
     for model in task.models():
         if not fitted.scores:
@@ -68,18 +67,14 @@ class _Task:
     def __init__(self, trial: Trial, arrays: Arrays, control: Control) -> None:
         self.trial, self.control, self.classes = trial, control, arrays.shape.classes
         self.loss: str = trial.settings["loss"]
-        splits = {fold: arrays.split(fold) for fold in trial.folds}
-        used = np.zeros(arrays.shape.rows, bool)
-        for training, validation in splits.values():
-            used[training] = used[validation] = True
-        positions = np.cumsum(used) - 1
-        self.splits = {fold: (positions[one], positions[other]) for fold, (one, other) in splits.items()}
+        used, positions = arrays.rows_in(trial.folds)
+        self.splits = {fold: [positions[rows] for rows in arrays.split(fold)] for fold in trial.folds}
         self.encoding, self.dense, self.sparse = Encoding.fit(arrays, np.flatnonzero(used))
         self.rows = checked_rows(self.dense, self.sparse)
         self.target, self.row_weights = arrays.target[used], arrays.weights[used].astype(np.float64)
 
         self.outputs = self.classes if self.classes > 2 else 1
-        self.link = Link() if self.classes else Link.fit(self.target, logarithmic=False)
+        self.link = Link.fit(self.target, self.classes)
         self.labels = 2.0 * self.target - 1 if self.classes == 2 else self.link.standardised(self.target)
         self.large = self.rows.width * self.outputs > _LARGE_MODEL
 

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from modelbuilder.features.graph import Graph
     from modelbuilder.features.tensors import FeatureTensors
     from modelbuilder.trainers.arrays import Arrays
-    from modelbuilder.trainers.contract import Shape, Weights
+    from modelbuilder.trainers.contract import Shape
+    from modelbuilder.trainers.weights import Weights
 
 MAX_LEVEL_WEIGHTS = 4_000_000
 _SAMPLE_CELLS = 2_000_000

@@ -7,10 +7,9 @@ import numpy as np
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
 from modelbuilder.trainers.contract import Proposal, Shape, Situation, TrainerSpec
-from modelbuilder.trainers.link import Link
+from modelbuilder.trainers.link import TWO_LOGITS, Link
 from modelbuilder.trainers.sdca.encoding import MAX_LEVEL_WEIGHTS, Encoding, own_numbers
-
-TWO_LOGITS = np.array([-0.5, 0.5], np.float32)  # Two classes share one output.
+from modelbuilder.trainers.weights import Weights
 
 # L2 in units of 1/rows, from strong to weak. A trial walks its path on the first fold until the score turns.
 _TABLE_PATH = [300.0, 100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1]
@@ -34,9 +33,8 @@ class SdcaSpec(TrainerSpec):
     parallel_trials = False  # It spreads its folds over threads.
 
     def propose(self, situation: Situation) -> Proposal | None:
-        tried = [trial.settings["step"] for trial in situation.trials] + [each["step"] for each in situation.running]
         plan = _plan(situation)
-        step = max(tried, default=-1) + 1
+        step = max((settings["step"] for settings in situation.begun), default=-1) + 1
         return plan[step] if step < len(plan) and not (step and _outclassed(situation)) else None
 
     def safer(self, settings: dict[str, Any]) -> dict[str, Any]:
@@ -49,7 +47,7 @@ class SdcaSpec(TrainerSpec):
         weights = 4 * (own_numbers(shape) + levels + shape.ngrams) * (shape.outputs + 7)
         return matrix + 8 * weights + rows * (12 * shape.outputs + 100)
 
-    def emit(self, graph: Graph, features: FeatureTensors, weights: dict[str, np.ndarray], fold: int | None) -> str:
+    def emit(self, graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
         model = f"fold-{fold}" if fold is not None and f"fold-{fold}" in weights else "mean"
         terms = Encoding.from_weights(weights).emit(graph, features, weights[model].astype(np.float32))
         scores = graph.op("Sum", *terms, weights[f"{model}-intercept"])
