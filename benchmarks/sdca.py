@@ -3,7 +3,7 @@
     python benchmarks/sdca.py DATA_FOLDER [hinge] [softmax] [dense]
 
 The folder holds banking77/train.csv and taxi-fare/train.csv. Every solver is given the fewest passes that get it there,
-and its best of three fits counts. Snap ML takes part if it is installed.
+and its best of three fits counts, or its first if that takes over ten seconds. Snap ML takes part if it is installed.
 """
 
 import argparse
@@ -31,6 +31,7 @@ from modelbuilder.trainers.sdca.estimators import SdcaClassifier, SdcaRegressor
 CLOSE_ENOUGH = 1e-3
 MAX_PASSES = 256
 REPEATS = 3
+LONG_FIT_SECONDS = 10
 NEVER = 1e-12  # As a tolerance, so that the number of passes decides.
 
 
@@ -43,6 +44,9 @@ class Contest:
     reference: Any  # Fitted to find the optimum.
     solvers: dict[str, Callable[[int], Any]]  # From a number of passes to an estimator. Ours is the first.
     stopping_itself: Any  # Ours again, with no knowledge of the optimum: it stops on its duality gap.
+
+    def fitted(self, model: Any) -> Any:
+        return model.fit(self.features, self.labels)
 
 
 @cache
@@ -123,7 +127,41 @@ def dense(folder: Path) -> Contest:
     return Contest(title, features, labels, objective, Ridge(l2 * len(labels)), solvers, ours(tol=CLOSE_ENOUGH))
 
 
-def fewest_passes(close_after: Callable[[int], bool]) -> int | None:
+class Arrived(Exception):
+    """Ends a fit that has come close enough."""
+
+
+class Watch:
+    """A scikit-learn callback that counts a fit's iterations until one is close enough."""
+
+    def __init__(self, is_close: Callable[[Any], bool]) -> None:
+        self.is_close, self.iterations = is_close, 0
+
+    def _ignore(self, estimator: Any, context: Any) -> None:
+        pass
+
+    setup = teardown = on_fit_task_begin = _ignore
+
+    def on_fit_task_end(self, estimator: Any, context: Any, *, fitted_estimator: Any = None) -> None:
+        if context.task_name == "lbfgs-iter" and fitted_estimator is not None:
+            self.iterations += 1
+            if self.is_close(fitted_estimator):
+                raise Arrived
+
+
+def fewest_passes(contest: Contest, make: Callable[[int], Any], is_close: Callable[[Any], bool]) -> int | None:
+    """L-BFGS, whose fits are long, is watched through one of them. The others are fitted again and again."""
+    if not isinstance(make(1), LogisticRegression):
+        return least(lambda passes: is_close(contest.fitted(make(passes))))
+    watch = Watch(is_close)
+    try:
+        contest.fitted(make(MAX_PASSES).set_callbacks(watch))
+    except Arrived:
+        return watch.iterations
+    return None
+
+
+def least(close_after: Callable[[int], bool]) -> int | None:
     high = 4
     while not close_after(high):
         high *= 2
@@ -137,27 +175,25 @@ def fewest_passes(close_after: Callable[[int], bool]) -> int | None:
 
 
 def run(contest: Contest) -> None:
-    def fitted(model: Any) -> Any:
-        return model.fit(contest.features, contest.labels)
-
-    optimum = contest.objective(fitted(contest.reference))
+    optimum = contest.objective(contest.fitted(contest.reference))
 
     def excess(model: Any) -> float:
         return contest.objective(model) / optimum - 1
 
     entrants = {}
     for name, make in contest.solvers.items():
-        passes = fewest_passes(lambda passes, make=make: excess(fitted(make(passes))) <= CLOSE_ENOUGH)
-        entrants[f"{name}, {passes} passes" if passes else f"{name}, not there after {MAX_PASSES}"] = make(
-            passes or MAX_PASSES
-        )
+        passes = fewest_passes(contest, make, lambda model: excess(model) <= CLOSE_ENOUGH)
+        title = f"{name}, {passes} passes" if passes else f"{name}, not there after {MAX_PASSES}"
+        entrants[title] = make(passes or MAX_PASSES)
     entrants["SDCA, stopped by its gap"] = contest.stopping_itself
 
     seconds = dict.fromkeys(entrants, np.inf)
     for _ in range(REPEATS):
         for name, model in entrants.items():
+            if LONG_FIT_SECONDS < seconds[name] < np.inf:
+                continue
             started = time.process_time()
-            fitted(model)
+            contest.fitted(model)
             seconds[name] = min(seconds[name], time.process_time() - started)
     print(f"\n{contest.title}: {contest.features.shape[0]:,} x {contest.features.shape[1]:,}, optimum {optimum:.6g}")
     ours = next(iter(seconds.values()))
