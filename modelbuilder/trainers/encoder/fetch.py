@@ -75,6 +75,7 @@ class Download:
     def run(self) -> None:
         total = self.size()
         activity = f"Downloading the encoder ({megabytes(total)} MB)"
+        self._job.progress(0.0, activity)
         self._watch(self._fetch_files, STALL_SECONDS, lambda: self._job.progress(self._received / total, activity))
 
     def _other_sizes(self) -> dict[str, int]:
