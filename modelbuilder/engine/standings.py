@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from modelbuilder.engine.scores import Z_95, difference_interval, guesses, inter
 from modelbuilder.project.runs import ModelRecord, RunRecord, TrialRecord
 from modelbuilder.scenarios.metrics import METRICS
 from modelbuilder.trainers.losses import mean_loss
+from modelbuilder.trainers.registry import trainer_spec
 
 BLEND = "blend"
 MAX_CANDIDATES = 24
@@ -81,6 +83,16 @@ class Standings:
         return self._loss(self._scores(model.members, model.crossfit, folds), folds)
 
     def _blend(self, singles: list[ModelRecord], folds: list[int]) -> ModelRecord:
+        """Where a trainer may have only one model in the blend, each of its models gets a turn."""
+        free: list[ModelRecord] = []
+        rivals: dict[str, list[ModelRecord]] = {}
+        for model in singles:
+            trainer = self._trial(model).trainer
+            (rivals.setdefault(trainer, []) if trainer_spec(trainer).one_in_a_blend else free).append(model)
+        blends = [self._mix([*free, *chosen], folds) for chosen in product(*rivals.values())]
+        return min(blends, key=lambda model: self.loss(model, folds)) if len(blends) > 1 else blends[0]
+
+    def _mix(self, singles: list[ModelRecord], folds: list[int]) -> ModelRecord:
         singles = sorted(singles, key=lambda model: self._trial(model).loss or 0.0)[:MAX_CANDIDATES]
         if len(singles) == 1 or len(self.held.positions(folds)) < 4 * PARTS:
             return singles[0]

@@ -136,6 +136,7 @@ class TrainerSpec(ABC):
     backend: str  # The module.
     load_seconds: float = 1.5  # About what its process takes to start.
     parallel_trials: bool = True  # Whether a second process of it is worth its memory.
+    one_in_a_blend: bool = False  # Its models are so slow to run that a blend takes only one of them.
     needs_text_summaries: bool = False  # It can use text only as numbers.
 
     def suits(self, shape: Shape) -> bool:

@@ -39,6 +39,19 @@ def test_embeddings_agree_with_transformers(tmp_path, kind, written_directly):
     np.testing.assert_allclose(views[:, 0], np.stack(expected), atol=5e-3)  # Matrices are stored at half precision.
 
 
+def test_padding_changes_no_text_and_texts_without_a_token_are_no_fault(tiny_encoder):
+    body = Pretrained.load(require_encoder(str(tiny_encoder)), ["text"]).body
+    runner = Runner(body, CPU, Control())
+
+    def views(*texts):
+        [(order, (found, _))] = runner.encode([np.array(ids, np.int64) for ids in texts])
+        return found[np.argsort(order)]
+
+    texts = [[7, 8], [], [9, body.pad_id, 10, 11, 12], [13]]
+    np.testing.assert_allclose(views(*texts), np.concatenate([views(ids) for ids in texts]), atol=1e-5)
+    assert not views([], []).any()
+
+
 def test_a_traced_encoder_trains_and_ships(tmp_path):
     saved("mpnet", tmp_path / "encoder")
     bench = LocalBench("encoder", tmp_path, encoder=str(tmp_path / "encoder"))

@@ -16,6 +16,7 @@ from modelbuilder.trainers.encoder.traced import emit_traced
 from modelbuilder.trainers.encoder.tuning import Tuning
 from tests.support import found, refused
 from tests.text.local_bench import LocalBench, messages
+from tests.tiny_encoder import LAYERS
 
 
 def tuning(bench, frozen, **changes):
@@ -53,15 +54,14 @@ def test_a_tuned_model_learns_and_ships_as_it_was_scored(bench, tuned):
     assert (bench.scorer(tuned.weights)(np.arange(150)).argmax(axis=1) == bench.arrays.target).mean() > 0.9
 
 
-def test_only_the_top_layers_change_and_the_rest_is_shared(bench, frozen, tuned):
+def test_only_the_top_layers_change_and_each_layer_runs_once(bench, frozen, tuned):
     assert not np.array_equal(tuned.weights["0/layer1.mix.weight"], frozen.weights["body/layer1.mix.weight"])
     for name in (name for name in tuned.weights if name.startswith("body/")):
         np.testing.assert_array_equal(tuned.weights[name], frozen.weights[name])
-    graph = Graph()
-    features = bench.prepared.features.tensors(graph)
     for fitted in (frozen, tuned):
-        bench.spec.emit(graph, features, fitted.weights, None)
-    assert sum(node.op_type == "Softmax" for node in graph.nodes) == 3, "one shared layer, and two top layers"
+        graph = Graph()
+        bench.spec.emit(graph, bench.prepared.features.tensors(graph), fitted.weights, None)
+        assert sum(node.op_type == "Softmax" for node in graph.nodes) == LAYERS
 
 
 def test_all_layers_can_be_tuned_in_a_run_that_has_lost_its_embeddings(bench, frozen, tuned):

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -36,6 +36,9 @@ class Body:
         weights = part_of(stored, "body")
         return cls(weights, about["layers"], about["bert"] and Bert(**about["bert"]), about["pad_id"], about["columns"])
 
+    def with_weights(self, changed: Weights) -> "Body":
+        return replace(self, weights=self.weights | changed)
+
     def to_weights(self, without: Weights | None = None) -> Weights:
         about = {"layers": self.layers, "pad_id": self.pad_id, "columns": self.columns}
         about["bert"] = self.bert and asdict(self.bert)
@@ -49,19 +52,15 @@ class Body:
 
     @cached_property
     def key(self) -> str:
-        """The same for a frozen encoder and its tuned kin, which can therefore share their lower layers."""
-        shared = ("tokenizer", "positions") if self.bert else self.weights
-        digest = hashlib.sha256(repr(self.columns).encode())
-        for name in sorted(shared):
-            digest.update(self.weights[name].tobytes())
-        return digest.hexdigest()[:8]
+        """Tells apart the ways in which a run may read its texts, as with a higher limit on their length."""
+        return hashlib.sha256(repr(self.columns).encode() + self.weights["tokenizer"].tobytes()).hexdigest()[:8]
 
     def tokenizer(self) -> Tokenizer:
         return Tokenizer.from_buffer(self.weights["tokenizer"].tobytes())
 
 
 class BodyGraph:
-    """Each part is built once in a graph, whichever member of a blend asks for it."""
+    """Token states are float32 [rows, tokens, width]. A layer is added to the graph when it is first needed."""
 
     def __init__(self, graph: Graph, body: Body) -> None:
         self._graph, self._body = graph, body
@@ -69,38 +68,28 @@ class BodyGraph:
         graph.files[file] = body.weights["tokenizer"].tobytes().decode()
         name = f"{' + '.join(body.columns)} (word pieces)"
         self.ids = graph.input(GraphInput(name, "tokens", tuple(body.columns), file, body.pad_id, SEPARATOR))
-        self._mask = graph.once(f"{body.key}/mask", self._emit_mask)
+        self._mask = graph.cast(graph.op("Not", graph.op("Equal", self.ids, body.pad_id)), np.float32)
+        self._states: dict[int, str] = {}
+        if body.bert:
+            self._bert = BertGraph(graph, body.bert, body.weights, self.ids, self._mask)
+        else:
+            self._states[body.middle], self._states[body.layers] = emit_traced(
+                graph, body.weights, self.ids, self._mask
+            )
 
     def states(self, depth: int) -> str:
         """After so many layers. A traced graph has only its middle and its last."""
-        graph, body = self._graph, self._body
-        if body.bert is None:
-            middle, last = graph.once(body.key, lambda: emit_traced(graph, body.weights, self.ids, self._mask))
-            return last if depth == body.layers else middle
-        bert = BertGraph(graph, body.bert, body.weights, self._mask)
-        return graph.once(
-            f"{body.key}/{depth}",
-            lambda: bert.layer(depth - 1, self.states(depth - 1)) if depth else bert.embeddings(self.ids),
-        )
-
-    def tuned_states(self, layers: Weights, first: int) -> str:
-        assert self._body.bert is not None
-        bert, states = BertGraph(self._graph, self._body.bert, layers, self._mask), self.states(first)
-        for index in range(first, self._body.layers):
-            states = bert.layer(index, states)
-        return states
+        if depth not in self._states:
+            self._states[depth] = self._bert.states(depth)
+        return self._states[depth]
 
     def view(self, index: int) -> str:
         last, tokens = VIEWS[index]
-        return self.mean(self.states(self._body.layers if last else self._body.middle), tokens)
+        return self._mean(self.states(self._body.layers if last else self._body.middle), tokens)
 
-    def mean(self, states: str, first_tokens: int | None = None) -> str:
+    def _mean(self, states: str, first_tokens: int | None) -> str:
         op, mask = self._graph.op, self._mask
         if first_tokens:
             states, mask = (op("Slice", each, [0], [first_tokens], [1]) for each in (states, mask))
         shares = op("Div", mask, op("Max", op("ReduceSum", mask, [1]), 1.0))
         return op("Squeeze", op("MatMul", op("Unsqueeze", shares, [1]), states), [1])
-
-    def _emit_mask(self) -> str:
-        graph = self._graph
-        return graph.cast(graph.op("Not", graph.op("Equal", self.ids, self._body.pad_id)), np.float32)

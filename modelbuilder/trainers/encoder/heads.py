@@ -16,8 +16,8 @@ LOGIT_BEND = np.float32(5)
 
 
 def emit(graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
-    body = BodyGraph(graph, Body.from_weights(weights))
     own = part_of(weights, SHIPPED if fold is None else fold)
+    body = BodyGraph(graph, Body.from_weights(weights).with_weights(own))  # A tuned model has layers of its own.
     side = SideColumns.from_weights(weights)
     beside = [side.emit(graph, features)] if side.width else []
     head = _kernel_head if "landmarks" in weights else _tuned_head
@@ -42,6 +42,5 @@ def _kernel_head(graph: Graph, body: BodyGraph, beside: list[str], weights: Weig
 
 
 def _tuned_head(graph: Graph, body: BodyGraph, beside: list[str], weights: Weights, own: Weights) -> str:
-    pooled = body.mean(body.tuned_states(own, int(weights["first_tuned"][0])))
-    inputs = graph.op("Concat", graph.op("Sub", pooled, weights["centre"]), *beside, axis=1)
+    inputs = graph.op("Concat", graph.op("Sub", body.view(0), weights["centre"]), *beside, axis=1)
     return graph.op("Gemm", inputs, own["head"], own["head_bias"])

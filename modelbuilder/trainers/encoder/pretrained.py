@@ -1,10 +1,11 @@
 """Load a pretrained encoder from its folder."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from safetensors import safe_open
+from tokenizers import Tokenizer
 
 from modelbuilder.trainers.encoder.bert import Bert
 from modelbuilder.trainers.encoder.body import Body
@@ -34,7 +35,7 @@ class Pretrained:
             raise folder.unusable("its weights are not those that its config.json describes") from error
         if bert and max(tokenizer.get_vocab_size() - 1, pad_id) >= len(weights["words"]):
             raise folder.unusable("its tokenizer belongs to another model")
-        weights["tokenizer"] = np.frombuffer(tokenizer.to_str().encode(), np.uint8)
+        weights["tokenizer"] = _stored(tokenizer)
         body = Body(weights, bert.layers if bert else _TRACED_LAYERS, bert, pad_id, columns)
         return cls(body, max_tokens, {"encoder": folder.name, "licence": folder.licence() or "not stated"})
 
@@ -42,8 +43,11 @@ class Pretrained:
         """The body, with a tokenizer that cuts texts at this length."""
         tokenizer = self.body.tokenizer()
         tokenizer.enable_truncation(tokens)
-        cutting = np.frombuffer(tokenizer.to_str().encode(), np.uint8)
-        return replace(self.body, weights=self.body.weights | {"tokenizer": cutting})
+        return self.body.with_weights({"tokenizer": _stored(tokenizer)})
+
+
+def _stored(tokenizer: Tokenizer) -> np.ndarray:
+    return np.frombuffer(tokenizer.to_str().encode(), np.uint8)
 
 
 def _read_bert(folder: EncoderFolder, bert: Bert) -> Weights:

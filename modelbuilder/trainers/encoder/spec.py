@@ -31,6 +31,7 @@ class EncoderSpec(TrainerSpec):
     backend = "modelbuilder.trainers.encoder.backend"
     load_seconds = 4.0
     parallel_trials = False
+    one_in_a_blend = True
 
     def suits(self, shape: Shape) -> bool:
         return bool(shape.text_columns)

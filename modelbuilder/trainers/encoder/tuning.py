@@ -95,7 +95,7 @@ class Tuning:
         weights = self.body.to_weights(without=first) | self.side.to_weights()
         weights |= under(self.trial.folds[0], first)
         weights |= under(SHIPPED, {name: (total[name] / len(scores)).astype(first[name].dtype) for name in first})
-        weights |= {"first_tuned": np.array([self.first_tuned]), "centre": self.centre, "link": self.link.to_array()}
+        weights |= {"centre": self.centre, "link": self.link.to_array()}
         return Fitted(scores, weights, self.trial.folds[:1], {"epochs": epochs / len(scores)})
 
     def _with_fitted_head(self, training: np.ndarray) -> _Classifier:
