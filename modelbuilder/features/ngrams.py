@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -81,8 +81,10 @@ class Ngrams:
         alphabet = Alphabet.of([text for cells in samples for text in cells])
         counter = _Counter(recipe, alphabet)
         counts = [block for cells in samples for block in counter.count(cells)]
-        most = min(MAX_COMPACT_NGRAMS if compact else MAX_NGRAMS, MAX_WEIGHTS // outputs)
-        kept = _commonest([block.frequencies for block in counts], most)
+        usual, affordable = MAX_COMPACT_NGRAMS if compact else MAX_NGRAMS, MAX_WEIGHTS // outputs
+        # What tells many classes apart is mostly rare words, which common fragments would crowd out.
+        favoured = _single_words(recipe, alphabet, samples) if affordable < usual else np.empty(0, np.int64)
+        kept = _commonest(counts, min(usual, affordable), favoured)
         frequencies = np.concatenate([block.frequencies[keep] for block, keep in zip(counts, kept, strict=True)])
         ngrams = cls(
             recipe,
@@ -190,13 +192,19 @@ def _runs(ascending: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return ascending[starts[:-1]], starts
 
 
-def _commonest(frequencies: list[np.ndarray], most: int) -> list[np.ndarray]:
-    """For each block, the positions of its n-grams that are among the `most` commonest and in at least two texts."""
-    together = np.concatenate(frequencies)
-    wanted = together >= min(2, together.max())
+def _single_words(recipe: _Recipe, alphabet: Alphabet, views: list[list[str]]) -> np.ndarray:
+    counter = _Counter(replace(recipe, lengths=(), words=1), alphabet)
+    return np.concatenate([block.hashes for cells in views for block in counter.count(cells)])
+
+
+def _commonest(counts: list[_Counts], most: int, favoured: np.ndarray) -> list[np.ndarray]:
+    """For each block, the positions of the n-grams to keep: of those in two texts, the favoured, then the commonest."""
+    frequencies = np.concatenate([block.frequencies for block in counts])
+    wanted = frequencies >= min(2, frequencies.max())
     if wanted.sum() > most:
-        wanted[np.argsort(-together, kind="stable")[most:]] = False
-    return [np.flatnonzero(part) for part in np.split(wanted, np.cumsum([*map(len, frequencies)])[:-1])]
+        first = wanted & np.isin(np.concatenate([block.hashes for block in counts]), favoured)
+        wanted[np.argsort(-frequencies - first * frequencies.max(), kind="stable")[most:]] = False
+    return [np.flatnonzero(part) for part in np.split(wanted, np.cumsum([len(block.hashes) for block in counts])[:-1])]
 
 
 def _chunks(views: list[list[str]]) -> Iterator[slice]:

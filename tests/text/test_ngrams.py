@@ -128,6 +128,15 @@ def test_many_outputs_cap_the_vocabulary():
     assert Ngrams.fit(TEXTS, module.MAX_WEIGHTS // 50)[0].width == 50
 
 
+def test_under_that_cap_rare_words_come_before_common_fragments():
+    names = [f"{first}{second}x" for first in "bcdfg" for second in "aeiou"]
+    texts = [f"please tell me about {name}" for name in names * 2]
+    ngrams, matrix = Ngrams.fit({"text": texts}, module.MAX_WEIGHTS // 40)
+    assert len(np.unique(matrix.toarray(), axis=0)) == len(names)
+    weights = random_weights(ngrams)
+    np.testing.assert_allclose(scorer(ngrams, weights)({"text": texts}), matrix @ weights, atol=1e-6)
+
+
 def test_large_data_is_counted_in_chunks_against_a_sample(monkeypatch):
     monkeypatch.setattr(module, "_CHUNK", 3000)
     texts = {"text": [f"{TITLES[row % 7]} {BODIES[row % 8]} {row}" for row in range(60)]}
