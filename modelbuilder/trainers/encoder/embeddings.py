@@ -15,6 +15,7 @@ from modelbuilder.trainers.encoder.runner import Runner
 _CHUNK_CHARACTERS = 80_000
 _CHARACTERS_A_TOKEN = 4
 _MAX_STATE_BYTES = 2 * 2**30
+_MAX_STATE_FILES = 150  # Each stays open while it is mapped, and macOS allows a process 256.
 
 
 @dataclass
@@ -104,7 +105,8 @@ class Embedder:
         return True
 
     def _has_room(self, size: int) -> bool:
-        return size < min(_MAX_STATE_BYTES, shutil.disk_usage(self._folder).free / 4)
+        room = min(_MAX_STATE_BYTES, shutil.disk_usage(self._folder).free / 4)
+        return size < room and len(self._chunks) <= _MAX_STATE_FILES
 
     def _write(self, chunk: int, name: str, array: np.ndarray) -> None:
         draft = self._folder / "draft.npy"
@@ -112,7 +114,6 @@ class Embedder:
         draft.replace(self._file(chunk, name))
 
     def _read(self, chunk: int, name: str) -> np.ndarray:
-        # Each mapping holds a file open, so only the states, whose total size is bounded, are mapped.
         return np.asarray(np.load(self._file(chunk, name), "r" if name == "states" else None, allow_pickle=False))
 
     def _file(self, chunk: int, name: str) -> Path:
