@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from modelbuilder.trainers.weights import Weights
     from modelbuilder.worker.job import Job
 
+_SET_UP_ROWS, _SET_UP_SECONDS_A_CELL = 5000, 5e-7
+
 
 class Shape(BaseModel, frozen=True):
     """All that a spec knows of the data."""
@@ -42,6 +44,10 @@ class Shape(BaseModel, frozen=True):
     text_first: bool = False  # The scenario is about its text; other columns are extras.
     skewed_label: bool = False  # Never negative, with a long upper tail, as prices and counts are.
     text_summaries: int = 0  # The last so many numbers summarise the n-grams, for trainers that cannot take those.
+
+    @property
+    def columns(self) -> int:
+        return self.numbers + len(self.cardinalities)
 
     @property
     def outputs(self) -> int:
@@ -88,6 +94,15 @@ class Control(Protocol):
         """For the Train page: `fraction`, `activity`, `device`, `gap`, or `downloaded` and `total` bytes."""
 
 
+class Stopped(Exception):
+    """Ends a trial's preparations, while it has nothing to hand in. Its back end catches it."""
+
+
+def check_stop(control: Control) -> None:
+    if control.should_stop():
+        raise Stopped
+
+
 @dataclass(frozen=True)
 class Situation:
     """What a spec sees when asked for its next trial."""
@@ -117,6 +132,13 @@ class Situation:
     def rows(self) -> int:
         """About how many rows each fold of the next trial will train on."""
         return self.row_limit or self.shape.rows - self.shape.rows // (self.shape.folds if self.shape.folds > 2 else 10)
+
+    def first_trial_seconds(self, least: float, share: float) -> float | None:
+        """A share of the time left, and enough for the work on each column that a wide table needs before any model."""
+        if self.seconds_left is None:
+            return None
+        cells = self.shape.columns * min(self.rows, _SET_UP_ROWS) * self.shape.folds
+        return max(least, share * self.seconds_left, _SET_UP_SECONDS_A_CELL * cells)
 
 
 @dataclass(frozen=True)

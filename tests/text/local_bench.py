@@ -1,12 +1,10 @@
 """The trainers' bench, with the back end in the test's own process, where a fault can be planted."""
 
 import importlib
-import time
 
 import numpy as np
 
-from modelbuilder.trainers.contract import Trial
-from tests.trainers.bench import Bench
+from tests.trainers.bench import Bench, Control
 
 WORDS = ["invoice charge refund payment", "password account locked reset", "parcel courier late tracking"]
 FILLER = "hi so we do my it to on as"
@@ -22,38 +20,14 @@ def messages(rows=150, filler=(2, 6)):
     return {"message": [" ".join(words) for words in parts], "y": np.array(["billing", "login", "post"])[topics]}
 
 
-class Control:
-    def __init__(self):
-        self.reported = {}
-
-    def should_stop(self):
-        return False
-
-    def threads(self):
-        return 1
-
-    def report(self, **values):
-        self.reported |= values
-
-
 class LocalBench(Bench):
     def __init__(self, trainer, folder, columns=None, scenario="text-classification", **training):
         super().__init__(None, trainer, folder, columns or messages(), scenario, **training)
         self.control = Control()
 
-    def fit(self, proposal=None, seconds=240, **changes):
-        proposal = proposal or self.propose()
-        trial = Trial(
-            id=1,
-            trainer=self.spec.name,
-            settings=proposal.settings,
-            seed=0,
-            folds=list(range(self.shape.folds))[: proposal.folds],
-            arrays=str(self.arrays.folder),
-            deadline=time.time() + seconds,
-            **{"paced": False} | changes,
-        )
-        return importlib.import_module(self.spec.backend).fit(trial, self.arrays, self.control)
+    def fit(self, proposal=None, **changes):
+        backend = importlib.import_module(self.spec.backend)
+        return backend.fit(self.trial(proposal, **changes), self.arrays, self.control)
 
     def accuracy(self, fitted):
         right = [s.argmax(axis=1) == self.arrays.target[self.arrays.split(f)[1]] for f, s in fitted.scores.items()]

@@ -10,8 +10,9 @@ from modelbuilder.trainers.encoder.pretrained import Pretrained
 from modelbuilder.trainers.encoder.runner import Runner
 from modelbuilder.trainers.torch_device import CPU
 from tests.support import refused
-from tests.text.local_bench import Control, LocalBench
+from tests.text.local_bench import LocalBench
 from tests.tiny_encoder import TOKENS, write_tokenizer
+from tests.trainers.bench import Control
 
 SIZES = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "initializer_range": 0.2}
 SIZES |= {"vocab_size": len(TOKENS), "max_position_embeddings": 64, "pad_token_id": 0, "intermediate_size": 48}

@@ -60,7 +60,7 @@ def test_the_network_trains_although_torch_cannot_use_the_gpu_that_it_reports(tm
     monkeypatch.setattr(torch_device, "best_device", lambda: Device(torch.device("cuda", 99), GPU.title))
     bench = LocalBench("network", tmp_path)
     fitted = bench.fit()
-    assert fitted.info["device"] == bench.control.reported["device"] == "CPU"
+    assert fitted.info["device"] == bench.control.reported("device")[-1] == "CPU"
     assert "failed" in found(fitted.diagnostics, "gpu-fallback").message
     assert bench.accuracy(fitted) > 0.9
 
@@ -68,7 +68,7 @@ def test_the_network_trains_although_torch_cannot_use_the_gpu_that_it_reports(tm
 def test_the_encoder_on_a_gpu_agrees_with_the_graph_that_ships(gpu, tmp_path, tiny_encoder):
     bench = LocalBench("encoder", tmp_path, encoder=str(tiny_encoder))
     fitted = bench.fit()
-    assert fitted.info["device"] == bench.control.reported["device"] == GPU.title
+    assert fitted.info["device"] == bench.control.reported("device")[-1] == GPU.title
     bench.check_onnx_agrees(fitted)
 
 

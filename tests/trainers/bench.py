@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import math
 import time
 
 import numpy as np
@@ -20,6 +21,26 @@ from modelbuilder.worker.job import Job
 from modelbuilder.worker.workspace import Workspace
 
 TRIAL_IDS = itertools.count(1)
+
+
+class Control:
+    """For a back end in the test's own process. It asks for a stop after so many looks."""
+
+    def __init__(self, threads=1, patience=math.inf):
+        self.cores, self.patience, self.looks, self.reports = threads, patience, 0, []
+
+    def should_stop(self):
+        self.looks += 1
+        return self.looks > self.patience
+
+    def threads(self):
+        return self.cores
+
+    def report(self, **values):
+        self.reports.append(values)
+
+    def reported(self, name):
+        return [values[name] for values in self.reports if name in values]
 
 
 class Bench:
@@ -48,8 +69,8 @@ class Bench:
         situation = Situation(self.shape, self.settings.training, metric, list(trials), [], best_loss, None, 1, 0)
         return self.spec.propose(situation)
 
-    def run(self, proposal=None, seconds=240, stop=False, **changes):
-        """The outcome of a trial; by default the first that the trainer proposes."""
+    def trial(self, proposal=None, seconds=240, **changes):
+        """By default the first that the trainer proposes."""
         proposal = proposal or self.propose()
         trial = {
             "id": next(TRIAL_IDS),
@@ -61,9 +82,14 @@ class Bench:
             "deadline": time.time() + seconds,
             "paced": False,
         }
-        self.pool.start(Trial(**trial | changes))
+        return Trial(**trial | changes)
+
+    def run(self, proposal=None, stop=False, **changes):
+        """The outcome of a trial in a process of the pool."""
+        trial = self.trial(proposal, **changes)
+        self.pool.start(trial)
         if stop:
-            self.pool.stop(trial["id"])
+            self.pool.stop(trial.id)
         while True:
             for update in self.pool.poll(1):
                 if isinstance(update, Outcome):

@@ -13,7 +13,7 @@ from modelbuilder.trainers.boosting.forest import parse_forest
 from modelbuilder.trainers.boosting.library import lightgbm
 from modelbuilder.trainers.boosting.pace import Pace
 from modelbuilder.trainers.boosting.pairs import NO_PAIRS, choose_pairs
-from modelbuilder.trainers.contract import Control, Fitted, Trial
+from modelbuilder.trainers.contract import Control, Fitted, Stopped, Trial, check_stop
 from modelbuilder.trainers.link import TWO_LOGITS, Link
 from modelbuilder.trainers.losses import mean_loss
 from modelbuilder.trainers.weights import Weights, under
@@ -52,11 +52,11 @@ class _Fold:
 
 
 def fit(trial: Trial, arrays: Arrays, control: Control) -> Fitted:
-    folds, began = {}, time.time()
-    for fold in trial.folds:
-        if control.should_stop():
-            return Fitted.nothing()
-        folds[fold] = _start_fold(trial, arrays, fold)
+    began = time.time()
+    try:
+        folds = {fold: _start_fold(trial, arrays, fold, control) for fold in trial.folds}
+    except Stopped:
+        return Fitted.nothing()
     set_up_seconds = time.time() - began
     scores, info = _boost(trial, arrays, control, list(folds.values()))
     info["set_up_seconds"] = set_up_seconds
@@ -66,7 +66,8 @@ def fit(trial: Trial, arrays: Arrays, control: Control) -> Fitted:
     return Fitted(dict(zip(folds, scores, strict=True)), weights, list(folds), info)
 
 
-def _start_fold(trial: Trial, arrays: Arrays, fold: int) -> _Fold:
+def _start_fold(trial: Trial, arrays: Arrays, fold: int, control: Control) -> _Fold:
+    check_stop(control)
     settings, classes = trial.settings, arrays.shape.classes
     training, validation = arrays.split(fold)
     target = arrays.target[training]
@@ -78,7 +79,9 @@ def _start_fold(trial: Trial, arrays: Arrays, fold: int) -> _Fold:
         key = (trial.arrays, fold, settings["pairs"])
         # In a fixed plan a trial must not depend on what its process did before.
         if key not in _pairs_found or not trial.paced:
-            _pairs_found[key] = choose_pairs(arrays, training, labels, objective, settings["pairs"], trial.seed)
+            _pairs_found[key] = choose_pairs(
+                arrays, training, labels, objective, settings["pairs"], trial.seed, control
+            )
         pairs = _pairs_found[key]
     columns, matrix = fit_columns(arrays, training, pairs, trial.seed + fold)
     parameters = objective | settings["lightgbm"] | {"seed": trial.seed + fold, "feature_pre_filter": False}

@@ -8,6 +8,7 @@ import numpy as np
 from modelbuilder.trainers.arrays import Arrays
 from modelbuilder.trainers.boosting.columns import OPERATORS, combine, fit_columns
 from modelbuilder.trainers.boosting.library import lightgbm
+from modelbuilder.trainers.contract import Control, check_stop
 
 NO_PAIRS = np.empty((0, 3), np.int64)
 SAMPLE_ROWS = 5000
@@ -16,7 +17,13 @@ MIN_DISTINCT = 10
 
 
 def choose_pairs(
-    arrays: Arrays, rows: np.ndarray, labels: np.ndarray, objective: dict[str, Any], count: int, seed: int
+    arrays: Arrays,
+    rows: np.ndarray,
+    labels: np.ndarray,
+    objective: dict[str, Any],
+    count: int,
+    seed: int,
+    control: Control,
 ) -> np.ndarray:
     """The `count` most useful (operator, left, right), judged on a sample of one fold's training rows."""
     sample = np.sort(np.random.default_rng(seed).permutation(len(rows))[:SAMPLE_ROWS])
@@ -27,7 +34,7 @@ def choose_pairs(
         return NO_PAIRS
     matrix = fit_columns(arrays, rows[sample], NO_PAIRS, seed)[1]
     if len(varied) > STRONG_COLUMNS:
-        gains = _gains(matrix, labels[sample], objective, seed)
+        gains = _gains(matrix, labels[sample], objective, seed, control)
         varied = sorted(varied, key=lambda at: -gains[at])[:STRONG_COLUMNS]
     spread = {at: np.nanstd(numbers[:, at], dtype=np.float64) for at in varied}
     candidates = np.array(
@@ -39,12 +46,18 @@ def choose_pairs(
             if operator in ("Div", "Mul") or spread[left] / 8 < spread[right] < spread[left] * 8
         ]
     )
-    gains = _gains(np.hstack([combine(numbers, candidates), matrix]), labels[sample], objective, seed)
+    gains = _gains(np.hstack([combine(numbers, candidates), matrix]), labels[sample], objective, seed, control)
     return candidates[np.sort(np.argsort(-gains[: len(candidates)], kind="stable")[:count])]
 
 
-def _gains(matrix: np.ndarray, labels: np.ndarray, objective: dict[str, Any], seed: int) -> np.ndarray:
+def _gains(
+    matrix: np.ndarray, labels: np.ndarray, objective: dict[str, Any], seed: int, control: Control
+) -> np.ndarray:
     parameters = objective | {"learning_rate": 0.25, "num_leaves": 16, "max_bin": 31, "seed": seed}
     parameters |= {"feature_fraction": min(0.5, 60 / matrix.shape[1]), "lambda_l2": 1.0}
     rounds = max(8, 40 // objective.get("num_class", 1))
-    return lightgbm.train(parameters, lightgbm.Dataset(matrix, labels), rounds).feature_importance("gain")
+    check_stop(control)
+    booster = lightgbm.train(
+        parameters, lightgbm.Dataset(matrix, labels), rounds, callbacks=[lambda _: check_stop(control)]
+    )
+    return booster.feature_importance("gain")

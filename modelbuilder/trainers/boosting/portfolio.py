@@ -32,6 +32,7 @@ _DEEP: Recipe = {"name": "deep", "leaves": 1.7, "columns": 0.35, "leaf_rows": 10
 _BOTH: Recipe = {"name": "shallow, combined", "leaves": 0.3, "columns": 0.4, "leaf_rows": 10, "pairs": 10, "power": 1}
 _RANDOM: Recipe = {"name": "random splits", "leaves": 1.2, "columns": 0.5, "leaf_rows": 3, "random": True, "pairs": 10}
 _RANDOM_SPLITS_PAY_UP_TO = 6_000  # Rows. With more they need too many rounds.
+_PAIRS_PAY_UP_TO = 1_000  # Columns. With more, the search costs more than the trees, and sees only some of them.
 _DEFAULTS = {"l2": 1, "bins": 255, "rows": 1.0, "random": False, "pairs": 0, "power": 0.0}
 _RANGES = {"leaves": (0.1, 5), "columns": (0.1, 1), "leaf_rows": (1, 200), "l2": (0.05, 100)}
 _CHOICES = {
@@ -64,7 +65,8 @@ def varied(recipe: Recipe, chance: random.Random) -> Recipe:
 def settings_of(recipe: Recipe, shape: Shape, rows: int, absolute: bool) -> dict[str, Any]:
     """What the back end reads, but for the learning rate."""
     recipe = _DEFAULTS | recipe
-    columns = shape.numbers + len(shape.cardinalities) + recipe["pairs"]
+    pairs = recipe["pairs"] if shape.columns <= _PAIRS_PAY_UP_TO else 0
+    columns = shape.columns + pairs
     lightgbm = {
         "num_leaves": max(3, min(255, round(recipe["leaves"] * 1.3 * rows ** (1 / 3)))),
         # Few columns cannot be spared, and very many cannot all be afforded.
@@ -80,4 +82,4 @@ def settings_of(recipe: Recipe, shape: Shape, rows: int, absolute: bool) -> dict
     if shape.classes:
         lightgbm["max_delta_step"] = 4.0  # Or a class with a few rows sends leaves towards infinity.
     power = recipe["power"] if shape.skewed_label and not absolute else 0
-    return {"recipe": recipe, "lightgbm": lightgbm, "pairs": recipe["pairs"], "power": power, "absolute": absolute}
+    return {"recipe": recipe, "lightgbm": lightgbm, "pairs": pairs, "power": power, "absolute": absolute}

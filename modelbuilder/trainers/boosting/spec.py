@@ -29,7 +29,7 @@ class BoostingSpec(TrainerSpec):
     needs_text_summaries = True
 
     def suits(self, shape: Shape) -> bool:
-        return shape.numbers + len(shape.cardinalities) > 0
+        return shape.columns > 0
 
     def by_default(self, shape: Shape, seconds: float) -> bool:
         return not shape.text_first and shape.classes <= max(MANY_CLASSES, seconds)
@@ -41,7 +41,7 @@ class BoostingSpec(TrainerSpec):
         settings = settings_of(recipe, shape, rows, situation.metric == "mae")
         name = f"Trees, {recipe['name']}"
         if not done:
-            return Proposal(name, _paced(settings, QUICK_RATE, 0.0, 250), None if left is None else max(0.5, left / 20))
+            return Proposal(name, _paced(settings, QUICK_RATE, 0.0, 250), situation.first_trial_seconds(0.5, 1 / 20))
         distance = _distance(done, settings)
         if left is None:
             return Proposal(name, _paced(settings, UNTIMED_RATE, distance))

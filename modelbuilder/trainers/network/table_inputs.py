@@ -32,11 +32,12 @@ class TableInputs:
         shape = arrays.shape
         step = max(1, shape.rows // SAMPLE_ROWS)
         sample = arrays.numbers[::step].astype(np.float64)
+        ascending = np.sort(sample, axis=0)
         with warnings.catch_warnings(action="ignore"):  # A column may be all blank in the sample.
-            origin, unit = _compression(sample)
+            origin, unit = _compression(sample, ascending)
             compressed = np.arcsinh((sample - origin) / unit)
             centre, scale = np.nan_to_num(np.nanmean(compressed, 0)), np.nan_to_num(np.nanstd(compressed, 0))
-        distinct = 1 + (np.diff(np.sort(sample, axis=0), axis=0) > 0).sum(axis=0)
+        distinct = 1 + (np.diff(ascending, axis=0) > 0).sum(axis=0)
         plain = shape.numbers - shape.text_summaries
         embedded = np.flatnonzero(distinct[:plain] > 2)[: MAX_EMBEDDED_NUMBERS if plain < 500 else 0]
         hot: list[tuple[int, int]] = []
@@ -71,13 +72,19 @@ class TableInputs:
         return op("Concat", tamed, op("Gather", graph.cast(blank, np.float32), self.flagged, axis=1), axis=1)
 
 
-def _compression(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _compression(sample: np.ndarray, ascending: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where asinh is centred and where it bends: a near line for most columns, a near logarithm for skewed ones."""
-    if not sample.shape[1]:
-        return np.empty(0), np.empty(0)
-    least, low, middle, high = np.nan_to_num(np.nanquantile(sample, [0, 0.05, 0.5, 0.95], axis=0))
+    known = np.count_nonzero(~np.isnan(sample), axis=0)
+    least, low, middle, high = (_quantile(ascending, 0, known, share) for share in (0, 0.05, 0.5, 0.95))
     spread = np.where(high > low, high - low, np.nan_to_num(np.nanstd(sample, axis=0)))
     skewed = (least >= 0) & (np.nanmean(sample, axis=0) - middle > spread / 25) & (low < high / 3 + 1e-9)
-    small = np.nan_to_num(np.nanquantile(np.where(sample > 0, sample, np.nan), 0.1, axis=0))
+    small = _quantile(ascending, np.count_nonzero(sample <= 0, axis=0), known, 0.1)
     unit = np.where(skewed, small, spread)
     return np.where(skewed, 0, middle), np.where(unit > 1e-30, unit, 1)
+
+
+def _quantile(ascending: np.ndarray, start: np.ndarray | int, end: np.ndarray, share: float) -> np.ndarray:
+    """Of each column's rows from `start` up to `end`; 0 if none. np.nanquantile takes seconds on a wide table."""
+    place = np.clip(start + share * (end - start - 1), 0, len(ascending) - 1)
+    below, above = (ascending[each(place).astype(np.int64), np.arange(len(end))] for each in (np.floor, np.ceil))
+    return np.where(end > start, below + (above - below) * (place % 1), 0)

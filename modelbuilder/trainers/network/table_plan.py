@@ -34,11 +34,8 @@ def propose(situation: Situation) -> Proposal | None:
         settings["power"] = 1
     name = f"Network, {settings['name']}"
     if not done:
-        return Proposal(
-            name,
-            settings | {"epochs": 15},
-            None if left is None else max(1.0, left / (10 if portfolio is _GUARDED else 20)),
-        )
+        share = 1 / 10 if portfolio is _GUARDED else 1 / 20
+        return Proposal(name, settings | {"epochs": 15}, situation.first_trial_seconds(1.0, share))
     latest = done[-1].info
     hungry = latest["best_epoch"] > 0.75 * latest["epochs"]
     epochs = round(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelbuilder.trainers.arrays import Arrays
-from modelbuilder.trainers.contract import Control, Fitted, Trial
+from modelbuilder.trainers.contract import Control, Fitted, Stopped, Trial
 from modelbuilder.trainers.link import TWO_LOGITS, Link
 from modelbuilder.trainers.losses import mean_loss
 from modelbuilder.trainers.sdca.encoding import Encoding
@@ -39,8 +39,11 @@ def warm_up() -> None:
 
 
 def fit(trial: Trial, arrays: Arrays, control: Control) -> Fitted:
-    task = _Task(trial, arrays, control)
     fitted = Fitted.nothing()
+    try:
+        task = _Task(trial, arrays, control)
+    except Stopped:
+        return fitted
     total = intercept = np.zeros(1, np.float32)
     for model in task.models():
         if not fitted.scores:
@@ -69,7 +72,7 @@ class _Task:
         self.loss: str = trial.settings["loss"]
         used, positions = arrays.rows_in(trial.folds)
         self.splits = {fold: [positions[rows] for rows in arrays.split(fold)] for fold in trial.folds}
-        self.encoding, self.dense, self.sparse = Encoding.fit(arrays, np.flatnonzero(used))
+        self.encoding, self.dense, self.sparse = Encoding.fit(arrays, np.flatnonzero(used), control)
         self.rows = checked_rows(self.dense, self.sparse)
         self.target, self.row_weights = arrays.target[used], arrays.weights[used].astype(np.float64)
 

@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.sparse import csr_matrix, hstack
 
+from modelbuilder.trainers.contract import Control, Shape, check_stop
+
 if TYPE_CHECKING:
     from modelbuilder.features.graph import Graph
     from modelbuilder.features.tensors import FeatureTensors
     from modelbuilder.trainers.arrays import Arrays
-    from modelbuilder.trainers.contract import Shape
     from modelbuilder.trainers.weights import Weights
 
 MAX_LEVEL_WEIGHTS = 4_000_000
@@ -42,20 +43,22 @@ class Encoding:
     slots: np.ndarray  # Each level's place among those kept, or -1.
 
     @classmethod
-    def fit(cls, arrays: Arrays, rows: np.ndarray) -> tuple[Encoding, np.ndarray, csr_matrix]:
+    def fit(cls, arrays: Arrays, rows: np.ndarray, control: Control) -> tuple[Encoding, np.ndarray, csr_matrix]:
         """The encoding, and these rows' dense and sparse columns under it."""
         shape = arrays.shape
         chosen = slice(None) if len(rows) == shape.rows else rows
         numbers = arrays.numbers[chosen, : own_numbers(shape)]
-        low, high, centre, scale, edges = _describe(numbers)
+        low, high, centre, scale, edges = _describe(numbers, control)
         dense = np.nan_to_num((np.clip(numbers, low, high) - centre) * scale, copy=False)
 
         sizes = np.array([*[edges.shape[1] + 1] * len(edges), *shape.cardinalities], np.int32)
         first_levels = np.cumsum(sizes, dtype=np.int32) - sizes
-        levels = np.hstack([_bins(numbers, edges), arrays.categories[chosen]]) + first_levels
+        levels = np.hstack([_bins(numbers, edges, control), arrays.categories[chosen]]) + first_levels
         slots = _slots(np.bincount(levels.ravel(), minlength=sizes.sum()), len(rows), shape.outputs)
+        check_stop(control)
         sparse = _one_hot(slots[levels], slots.max(initial=-1) + 1)
         if arrays.ngrams is not None:
+            check_stop(control)
             ngrams = arrays.ngrams if len(rows) == shape.rows else arrays.ngrams[rows]
             sparse = hstack([sparse, ngrams], format="csr") if sparse.shape[1] else ngrams
         return cls(low, high, centre, scale, edges, first_levels, slots), dense, sparse
@@ -98,16 +101,15 @@ def own_numbers(shape: Shape) -> int:
     return shape.numbers - shape.text_summaries
 
 
-def _describe(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+def _describe(numbers: np.ndarray, control: Control) -> tuple[np.ndarray, ...]:
     rows, count = numbers.shape
     sample_rows = min(max(_SAMPLE_CELLS // max(count, 1), 1000), _MAX_SAMPLE_ROWS)
-    sample = (
-        numbers[np.random.default_rng(0).choice(rows, sample_rows, replace=False)] if rows > sample_rows else numbers
-    )
+    chosen = np.random.default_rng(0).choice(rows, sample_rows, replace=False) if rows > sample_rows else slice(None)
     bins = int(np.clip(rows // (_ROWS_PER_BIN_WEIGHT * max(count, 1)), 1, _MAX_BINS))
     ranges = np.zeros((4, count), np.float32)
     edges = np.full((count, max(bins, _FEW_VALUES)), np.inf, np.float32)
-    for position, column in enumerate(np.sort(np.ascontiguousarray(sample.T))):
+    for position, column in enumerate(np.sort(np.ascontiguousarray(numbers[chosen].T))):
+        check_stop(control)
         values = column[~np.isnan(column)]
         if len(values):
             ranges[:, position] = _range(values.astype(np.float64))
@@ -137,10 +139,11 @@ def _edges(ascending: np.ndarray, bins: int) -> np.ndarray:
     return np.array([-np.inf, *distinct], np.float32)
 
 
-def _bins(numbers: np.ndarray, edges: np.ndarray) -> np.ndarray:
+def _bins(numbers: np.ndarray, edges: np.ndarray, control: Control) -> np.ndarray:
     columns = np.ascontiguousarray(numbers.T)
     bins = np.zeros(columns.shape, np.uint8)
     for column, column_bins, column_edges in zip(columns, bins, edges, strict=True):
+        check_stop(control)
         for edge in column_edges[column_edges < np.inf]:
             column_bins += column >= edge
     return bins.T

@@ -1,16 +1,14 @@
 """What the SDCA trainer does beyond the contract that all trainers keep."""
 
 import contextlib
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from modelbuilder.engine.pool import TrainerPool
 from modelbuilder.project.runs import TrialRecord
-from modelbuilder.trainers.contract import Trial
 from modelbuilder.trainers.sdca import backend, encoding
-from tests.trainers.bench import Bench
+from tests.trainers.bench import Bench, Control
 
 ROWS = 600
 
@@ -82,7 +80,7 @@ def test_a_large_model_keeps_one_fold_of_its_own_in_half_precision(make_bench, r
 def test_only_the_commonest_levels_are_kept_when_all_would_not_fit(make_bench, random, monkeypatch):
     monkeypatch.setattr(encoding, "MAX_LEVEL_WEIGHTS", 2)
     bench = make_bench({"shop": ["a"] * 30 + ["b"] * 5 + ["c"] * 20 + ["d"] * 4, "y": random.normal(size=59)})
-    _, _, one_hot = encoding.Encoding.fit(bench.arrays, np.arange(59))
+    _, _, one_hot = encoding.Encoding.fit(bench.arrays, np.arange(59), Control())
     assert one_hot.sum(axis=0).tolist() == [[30, 20]]
 
 
@@ -90,19 +88,24 @@ def test_the_gap_is_reported_as_it_falls_and_threads_change_nothing(make_bench, 
     amount = random.normal(size=ROWS).round(3)
     bench = make_bench({"amount": amount, "y": amount + random.normal(size=ROWS)})
     settings = bench.propose().settings | {"tolerance": 1e-4, "passes": 50}
-    trial = Trial(id=1, trainer="sdca", settings=settings, seed=0, folds=[0, 1, 2], arrays="", deadline=0)
 
     def fit(threads):
-        reports = []
-        control = SimpleNamespace(
-            should_stop=lambda: False, threads=lambda: threads, report=lambda **v: reports.append(v)
-        )
-        return backend.fit(trial, bench.arrays, control), [each["gap"] for each in reports if "gap" in each]
+        control = Control(threads)
+        return backend.fit(bench.trial(settings=settings), bench.arrays, control), control.reported("gap")
 
     (alone, gaps), (together, _) = fit(1), fit(2)
     assert gaps[0] == alone.info["gap"][0] > 0.1
     assert gaps[-1] == alone.info["gap"][-1] < 1e-4
     np.testing.assert_equal(together.weights, alone.weights)
+
+
+def test_a_stop_is_heard_while_the_columns_are_encoded(make_bench, random, monkeypatch):
+    bench = make_bench({name: random.normal(size=60) for name in "abcdy"})
+    monkeypatch.setattr(backend, "checked_rows", lambda *_: pytest.fail("it encoded them all"))
+    for patience in (1, 5, 8):
+        control = Control(patience=patience)
+        assert not backend.fit(bench.trial(), bench.arrays, control).scores
+        assert control.looks == patience + 1
 
 
 def test_it_leaves_the_cores_to_others_when_it_is_outclassed_or_has_tried_everything(make_bench, random):
