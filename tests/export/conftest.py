@@ -60,10 +60,10 @@ def save_rows(path, rows, delimiter=";", encoding="utf-8"):
 @dataclass
 class Bench:
     folder: Path
-    worker: Worker
     rows: list  # The training data.
     new_rows: list
     encoder: Path
+    worker: Worker | None = None
 
     def __post_init__(self):
         self.data = save_rows(self.folder / "training data.csv", self.rows)
@@ -85,13 +85,14 @@ class Bench:
         left_out = {"price", "dear", "topic", *([AREA, SOLD, "__proto__"] if text else [])} - {label}
         columns = {name: {"role": "ignore"} for name in left_out} | {NOTE: {"kind": "text"}}
         trainers = ["sdca", "network", "encoder" if text else "boosting"]
+        trials = 6 if text else 3  # The encoder's second trial is fine-tuned.
         settings = {
             "source": {"path": str(self.data)},
             "label": label,
             "scenario": {"price": "regression", "dear": "classification", "topic": "text-classification"}[label],
             "columns": columns,
             "validation": {"method": "cross-validation", "folds": 2},
-            "training": {"trainers": trainers, "max_trials": 3, "seconds": 240, "encoder": str(self.encoder)},
+            "training": {"trainers": trainers, "max_trials": trials, "seconds": 240, "encoder": str(self.encoder)},
         }
         path = self.folder / f"{label}.mbproj"
         Project.create(path, Settings.model_validate(settings)).close()
@@ -104,8 +105,9 @@ class Bench:
         return out
 
 
-@pytest.fixture(scope="package")
-def bench(tmp_path_factory):
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """Outlives the worker, so that nothing is trained again when other tests run between these files."""
     folder = tmp_path_factory.mktemp("exports")
     new_rows = table_rows(30, seed=2)
     new_rows[0] |= {
@@ -116,5 +118,10 @@ def bench(tmp_path_factory):
     new_rows[1] |= {CITY: "  KÖLN ", AREA: "1.250", SOLD: "03/04/2025", NOTE: 'two\nlines; "quoted"'}
     new_rows[2] |= {AREA: "#DIV/0!", SOLD: "29/02/2040 23:59", "prediction": "-1e30"}
     new_rows[3] = dict.fromkeys(new_rows[3], "")
-    with Worker() as worker:
-        yield Bench(folder, worker, table_rows(240, seed=1), new_rows, tiny_encoder(folder / "encoder"))
+    return Bench(folder, table_rows(240, seed=1), new_rows, tiny_encoder(folder / "encoder"))
+
+
+@pytest.fixture(scope="package")
+def bench(trained):
+    with Worker() as trained.worker:
+        yield trained

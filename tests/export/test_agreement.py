@@ -18,17 +18,21 @@ from modelbuilder.runtime.output import guarded
 CASES = [
     *(("price", trainer) for trainer in ("sdca", "boosting", "network", "blend")),
     *(("dear", trainer) for trainer in ("sdca", "boosting", "network", "blend")),
-    *(("topic", trainer) for trainer in ("sdca", "network", "encoder", "blend")),
+    *(("topic", trainer) for trainer in ("sdca", "network", "frozen", "tuned", "blend")),
 ]
 
 
 def use_model(project, trainer):
-    """A blend of all three trainers is made here, since the search may have found no use for one."""
+    """A blend of them all is made here, since the search may have found no use for one."""
     with Project.open(project, write=True) as store:
         run = store.run()
-        trials = {trial.trainer: trial.id for trial in run.trials if trial.has_weights}
-        assert len(trials) == 3, run.findings
-        members = dict.fromkeys(trials.values(), 1 / 3) if trainer == "blend" else {trials[trainer]: 1.0}
+        trials = {
+            trial.settings["kind"] if trial.trainer == "encoder" else trial.trainer: trial.id
+            for trial in run.trials
+            if trial.has_weights
+        }
+        assert {*trials, "blend"} == {name for label, name in CASES if label == run.label}, run.findings
+        members = dict.fromkeys(trials.values(), 1 / len(trials)) if trainer == "blend" else {trials[trainer]: 1.0}
         run.models.append(run.models[0].model_copy(update={"id": "chosen", "members": members, "crossfit": []}))
         run.chosen, run.threshold = "chosen", 0.2 if len(run.classes or ()) == 2 else None
         store.save_run(run)

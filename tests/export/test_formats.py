@@ -23,6 +23,7 @@ from modelbuilder.worker.client import Worker
 from tests.support import found
 
 NODE_MODULES = Path(__file__).with_name("node") / "node_modules"
+MARKDOWN = MarkdownIt("commonmark").enable("table")
 
 
 def contents(folder):
@@ -92,7 +93,7 @@ def test_an_export_holds_no_path_no_row_and_no_live_markup(bench, label, format)
     assert not [each for each in private if each.encode() in everything or json.dumps(each).encode() in everything]
     assert not [name for name in files if name.endswith((".pkl", ".pickle", ".pyc", ".pt"))]
     for name in ("MODEL_CARD.md", "README.md"):
-        assert "<script" not in MarkdownIt("commonmark").enable("table").render(files[name].decode())
+        assert "<script" not in MARKDOWN.render(files[name].decode())
     assert all(content.isascii() for name, content in files.items() if name.lower().startswith("example."))
 
 
@@ -198,7 +199,7 @@ def test_any_text_stays_text(text):
     assert ast.literal_eval(python_literal(text)) == text
     assert python_literal(text).isascii()
     assert package_name(text).isidentifier()
-    tokens = MarkdownIt("commonmark").enable("table").parse(f"| x {markdown(text)} x |\n|---|\n")
+    tokens = MARKDOWN.parse(f"| x {markdown(text)} x |\n|---|\n")
     (cell,) = (token for token in tokens if token.type == "inline")
     assert [child.type for child in cell.children] == ["text"]
     assert cell.children[0].content == f"x {text} x" or not text.isprintable()
