@@ -13,14 +13,13 @@ from modelbuilder.data import arrow
 from modelbuilder.data.cells import Cells
 from modelbuilder.data.column import Column
 from modelbuilder.data.dataset import column_not_found
-from modelbuilder.data.interpret import mixed_conventions
+from modelbuilder.data.findings import Finding, convention_findings
 from modelbuilder.data.shapes import OPPOSITE, Shapes
 from modelbuilder.data.sources.grid import rechunked
 from modelbuilder.data.table import Table
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.reading import NO_ROWS
 from modelbuilder.diagnostics.catalogue.values import VALUE_UNREADABLE
-from modelbuilder.diagnostics.entry import Entry
 from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.cells import ColumnRule
@@ -45,8 +44,7 @@ class Batch:
 class _Tally:
     """One finding on a column's cells, gathered over all batches."""
 
-    entry: Entry
-    wording: dict[str, Any]
+    first: Finding
     count: int = 0
     rows: list[int] = field(default_factory=list)
     examples: list[str] = field(default_factory=list)
@@ -57,9 +55,9 @@ class _Tally:
         self.rows += row_numbers[rows[: MAX_ROWS_LISTED - len(self.rows)]].tolist()
         self.examples = list(dict.fromkeys(self.examples + column.cells(rows[:20])))[:3]
 
-    def finding(self, name: str) -> Diagnostic:
+    def diagnostic(self, name: str) -> Diagnostic:
         examples = {"examples": self.examples, "example": self.examples[0]}
-        return self.entry(column=name, count=self.count, rows=self.rows, **examples, **self.wording)
+        return self.first.entry(column=name, count=self.count, rows=self.rows, **examples, **self.first.wording)
 
 
 class Batches:
@@ -77,16 +75,19 @@ class Batches:
         settled = settle_by_proofs(present, self._proven, one_writer=self._table.format["type"] == "text")
         chosen: dict[str, Any] = {name: value for name in ("decimal", "date_order") if (value := getattr(source, name))}
         self.rules = [replace(rule, **chosen) for rule in settled]
+        known = {rule.kind for rule in present if self._proven.get(rule.name)}
+        known |= {kind for kind, name in (("number", "decimal"), ("date", "date_order")) if name in chosen}
+        self._guessed = {rule.name for rule in present if rule.basis == "none" and rule.kind not in known}
         self.names = [name for place, name in enumerate(self._table.names) if place not in self._empty]
         marks = [rule.decimal for rule in self.rules if rule.kind == "number"]
         self.format = self._table.format | {"decimal": max(".,", key=marks.count)}
         self._found = self._table.diagnostics(self._empty)
-        self._tallies: dict[tuple[str, str], _Tally] = {}  # By column and code.
+        self._tallies: dict[tuple[str, str], _Tally] = {}  # By column and title.
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
         """Complete once every batch has been read."""
-        return self._found + [tally.finding(name) for (name, _), tally in self._tallies.items()]
+        return self._found + [tally.diagnostic(name) for (name, _), tally in self._tallies.items()]
 
     def __iter__(self) -> Iterator[Batch]:
         self._tallies, done = {}, 0
@@ -122,15 +123,13 @@ class Batches:
         cells = Cells(*arrow.encode(texts))
         shapes = Shapes(cells.texts, cells.counts) if rule.convention else None
         column = Column(cells, rule, shapes)
-
-        def tally(entry: Entry, wording: dict[str, Any], marked: np.ndarray) -> None:
-            if marked.any():
-                found = self._tallies.setdefault((rule.name, entry.code), _Tally(entry, wording))
-                found.add(column, marked, row_numbers)
-
-        tally(VALUE_UNREADABLE, {"kind": rule.kind}, column.unreadable)
-        if shapes and rule.convention != "ymd" and self._proven[rule.name][other := OPPOSITE[rule.convention]]:
-            tally(*mixed_conventions(rule), shapes.proving(other))
+        found, guessed = [Finding(VALUE_UNREADABLE, column.unreadable, {"kind": rule.kind})], rule.name in self._guessed
+        if shapes and (guessed or self._proven[rule.name][OPPOSITE[rule.convention]]):
+            found += convention_findings(column, shapes, guessed, fixable=False)
+        for each in found:
+            if each.texts.any():
+                tally = self._tallies.setdefault((rule.name, each.entry.title), _Tally(each))
+                tally.add(column, each.texts, row_numbers)
         return column.values()
 
 

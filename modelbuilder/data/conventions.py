@@ -15,6 +15,7 @@ from modelbuilder.runtime.dates import DAY
 class Convention:
     value: str
     guessed: bool = False
+    unfounded: bool = False  # Nothing in the file speaks for it, and no cell depends on it.
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def choose_decimal(verdict: Verdict, habits: FileHabits) -> Convention:
     shapes, proofs = verdict.shapes, verdict.proofs
     proven = max(".,", key=lambda mark: (proofs[mark], mark == habits.decimal))
     if shapes is None or not any(undecided := [reading.ambiguous for reading in shapes.readings]):
-        return Convention(proven)
+        return Convention(proven, unfounded=not proofs and not habits.decimals)
     mark = "," if any("," in shape for shape, open_ in zip(shapes.shapes, undecided, strict=True) if open_) else "."
     if proofs:
         # One 6,5 among thousands like 6.621 is a slip, and does not turn them all into thousands.
@@ -72,7 +73,7 @@ def choose_order(verdict: Verdict, habits: FileHabits) -> Convention:
     usual = min(habits.orders) if len(habits.orders) == 1 else usual
     open_layouts = [layout for layout in shapes.layouts if layout and layout.needs_order] if shapes else []
     if not shapes or not open_layouts:
-        return Convention(usual)
+        return Convention(usual, unfounded=not habits.orders)
     if _year_comes_first(shapes):
         return Convention("ymd", guessed=True)
     if verdict.proofs:

@@ -46,7 +46,8 @@ class ColumnRule:
     merge_values: bool = True
     missing_words: tuple[str, ...] = ()  # Missing in this column, although elsewhere they could be categories.
     keep_missing_words: bool = False
-    firm: bool = False  # The convention overruled what the training cells proved, so it overrules new cells too.
+    # Of the convention: "none" if the training file had no use for one, "overruling" if it was kept against its cells.
+    basis: str = "data"
 
     def to_dict(self) -> dict[str, Any]:
         return {key: list(value) if isinstance(value, tuple) else value for key, value in asdict(self).items()}

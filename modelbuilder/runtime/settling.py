@@ -30,7 +30,10 @@ def settle_by_proofs(
     rules: Sequence[ColumnRule], proven: Mapping[str, Counter[str]], one_writer: bool = True
 ) -> list[ColumnRule]:
     """With `one_writer`, a convention that other columns show to have changed has changed for the undecided ones."""
-    open_rules = {rule.name: rule for rule in rules if rule.convention not in ("", "ymd") and not rule.firm}
+    # What overruled the training file's cells overrules new ones too, or that very file would score differently.
+    open_rules = {
+        each.name: each for each in rules if each.convention not in ("", "ymd") and each.basis != "overruling"
+    }
     own = {
         name: max(sorted(counts), key=lambda each: (counts[each], each == rule.convention))
         for name, rule in open_rules.items()

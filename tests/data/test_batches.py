@@ -6,7 +6,7 @@ import pytest
 from modelbuilder.data.batches import read_batches
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.cells import ColumnRule
-from tests.data.tables import flats, read
+from tests.data.tables import codes, flats, read
 from tests.support import found, refused
 
 TOWN = ColumnRule("town", "category", categories=("Zürich",))
@@ -104,3 +104,17 @@ def test_cells_that_were_overruled_in_training_are_overruled_in_scoring(save, ce
     batches = read_batches(Source(path=str(path)), [column.rule])
     assert [list(batch.values["v"]) for batch in batches] == [list(column.values())]
     assert found(batches.diagnostics, f"{column.kind}-ambiguous").rows[-1] == len(cells) + 1
+
+
+@pytest.mark.parametrize(
+    ("trained_on", "more", "options", "warned"),
+    [
+        ("950,2024-01-31", "", {}, ["number-ambiguous", "date-ambiguous"]),
+        ("950,2024-01-31", "\n2.5,1/31/2025", {}, []),
+        ("950,2024-01-31", "", {"decimal": ",", "date_order": "dmy"}, []),
+        ("9.5,31/01/2024", "", {}, []),
+    ],
+)
+def test_a_spelling_that_neither_file_settles_is_named(save, score, trained_on, more, options, warned):
+    rules = [column.rule for column in read(save(f"rent,listed\n{trained_on}\n")).columns]
+    assert codes(score(f'rent,listed\n"1,250",03/04/2025{more}', rules, **options)[1]) == warned

@@ -90,6 +90,11 @@ def test_rows_without_a_usable_number_are_named_and_left_out(check):
     assert len(examples.rows) == len(examples.target) == 56
 
 
+def test_a_label_among_many_words_keeps_its_own_decimal_mark(check):
+    rows = [["side", "rent"]] + [["ab"[i % 2], [f"ask {i}", f"1.{i}00", f"9{i},50"][i % 3]] for i in range(1, 10)]
+    assert check(rows, "rent", scenario="regression").target[:2].tolist() == [1100, 92.5]
+
+
 def test_numbers_as_classes_are_only_names(check):
     rows = respelt(messages(), 1, {"repair": "-100", "rent": "4294967295"}.get)
     rows[1][1], rows[2][1], rows[3][1] = "-100.0", "NA", "-1"

@@ -159,6 +159,7 @@ def test_a_folder_of_texts(tmp_path):
     )
     assert [{text[:5] for text in column.values()} for column in examples.inputs] == [{"Grüße"}]
     assert found(examples.diagnostics, "files-skipped").count == 1
+    assert "Grüße" in found(examples.diagnostics, "encoding-guessed").message
     (tmp_path / "rent" / "1.txt").rename(tmp_path / "repair" / "1.txt")
     assert examples.dataset.hash != source_hash(Source(path=str(tmp_path))) == read(tmp_path).hash
 

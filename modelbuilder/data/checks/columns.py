@@ -7,7 +7,7 @@ import numpy as np
 from modelbuilder.data.checks.selection import Selection
 from modelbuilder.data.column import Column
 from modelbuilder.data.dataset import column_not_found
-from modelbuilder.data.interpret import column_fix
+from modelbuilder.data.findings import column_fix
 from modelbuilder.diagnostics import Error, Fix
 from modelbuilder.diagnostics.catalogue import checks
 from modelbuilder.project.settings import Settings

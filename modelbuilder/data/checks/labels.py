@@ -7,7 +7,7 @@ import numpy as np
 from modelbuilder.data import limits
 from modelbuilder.data.checks.selection import Selection
 from modelbuilder.data.column import Column
-from modelbuilder.data.interpret import category_findings
+from modelbuilder.data.findings import category_findings
 from modelbuilder.data.suggest import scenario_for
 from modelbuilder.diagnostics import Error, Fix
 from modelbuilder.diagnostics.catalogue import checks, values
@@ -31,7 +31,9 @@ def usable_label(selection: Selection, label: Column, scenario: Scenario) -> Col
     if read.kind == "number":
         _leave_out_words(selection, read)
     elif read is not label and label.kind != "number":
-        selection.diagnostics += category_findings(read, selection.dataset.row_numbers)
+        selection.diagnostics += [
+            each.diagnostic(read, selection.dataset.row_numbers) for each in category_findings(read)
+        ]
     missing = read.is_missing(selection.rows)
     if missing.all():
         raise Error(selection.finding(missing, checks.LABEL_EMPTY, column=label.name, fixes=[_OTHER_LABEL]))

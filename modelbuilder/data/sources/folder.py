@@ -7,9 +7,9 @@ from pathlib import Path
 
 from modelbuilder.data import limits
 from modelbuilder.data.sources import files
-from modelbuilder.data.sources.encoding import detect_encoding, utf8_blocks
+from modelbuilder.data.sources.encoding import Encoding, detect_encoding, utf8_blocks
 from modelbuilder.data.sources.grid import Chunk, Grid, chunks_of
-from modelbuilder.diagnostics import Error
+from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.reading import FILES_SKIPPED, NOT_A_TABLE
 
 FOLDER_KINDS = {"file": "id", "text": "text", "label": "category"}
@@ -42,16 +42,20 @@ def open_folder(folder: Path, encoding: str | None) -> Grid:
     paths = listing(folder)
 
     def rows() -> Iterator[list[str]]:
-        skipped = []
+        skipped: list[str] = []
+        guesses: dict[str, Diagnostic] = {}  # One example of each encoding.
         for path in paths:
-            name, text = path.relative_to(folder), _text(path, encoding)
-            if text is None:
+            name, detected = path.relative_to(folder), _encoding(path, encoding)
+            if detected is None:
                 skipped.append(name.as_posix())
-            else:
-                yield [name.as_posix(), text, name.parts[0] if len(name.parts) > 1 else ""]
+                continue
+            for guess in detected.diagnostics:
+                guesses.setdefault(detected.name, guess.model_copy(update={"fixes": []}))  # A fix would hit every file.
+            yield [name.as_posix(), _text(path, detected), name.parts[0] if len(name.parts) > 1 else ""]
         if len(skipped) * 2 >= len(paths):
             raise NOT_A_TABLE.error(name=folder.name, what="a folder that holds few text files or none")
         grid.diagnostics[:] = [FILES_SKIPPED(count=len(skipped), names=skipped)] if skipped else []
+        grid.diagnostics += guesses.values()
 
     def chunks(width: int) -> Iterator[Chunk]:
         return chunks_of(rows(), width, 2, len(paths))
@@ -60,17 +64,19 @@ def open_folder(folder: Path, encoding: str | None) -> Grid:
     return grid
 
 
-def _text(path: Path, encoding: str | None) -> str | None:
-    if not files.opening(path):
-        return ""
+def _encoding(path: Path, chosen: str | None) -> Encoding | None:
+    """None for a file that is not text."""
     try:
-        detected = detect_encoding(path, encoding)
+        return detect_encoding(path, chosen) if files.opening(path) else Encoding("utf-8")
     except Error as problem:
         if problem.diagnostics[0].code != NOT_A_TABLE.code:
             raise
         return None
+
+
+def _text(path: Path, encoding: Encoding) -> str:
     content = b""
-    for block, _ in utf8_blocks(path, detected):
+    for block, _ in utf8_blocks(path, encoding):
         content += block
         limits.CELL_BYTES.check(len(content))
     return content.decode("utf-8")

@@ -1,0 +1,123 @@
+"""What the user should know about the way a column's cells were read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from modelbuilder.data import arrow
+from modelbuilder.data.column import Column
+from modelbuilder.data.shapes import OPPOSITE, Shapes
+from modelbuilder.diagnostics import Diagnostic, Fix
+from modelbuilder.diagnostics.catalogue import values
+from modelbuilder.diagnostics.entry import Entry
+from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
+from modelbuilder.runtime.dates import DAY, iso_dates, read_dates
+from modelbuilder.runtime.numerals import number_text, read_number
+
+_IN_WORDS = {".": "point", ",": "comma", "dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_RECENT_DAYS = (36_526, 49_310)  # 2000 to 2035, as spreadsheets count.
+
+
+@dataclass
+class Finding:
+    entry: Entry
+    texts: np.ndarray  # True for each of the column's different texts that it is about. With none, it is no finding.
+    wording: dict[str, Any]
+
+    def diagnostic(self, column: Column, row_numbers: np.ndarray) -> Diagnostic:
+        rows = column.raw.rows_with(self.texts)
+        examples = arrow.as_shown(arrow.take(column.raw.texts, np.flatnonzero(self.texts)[:3]))
+        about = {"column": column.name, "count": len(rows), "examples": examples, "example": examples[0]}
+        return self.entry(rows=row_numbers[rows[:MAX_ROWS_LISTED]], **about, **self.wording)
+
+
+def column_fix(label: str, column: str, **choice: Any) -> Fix:
+    return Fix(label=label, patch={"columns": {column: choice}})
+
+
+def convention_findings(column: Column, shapes: Shapes, guessed: bool, fixable: bool) -> Iterator[Finding]:
+    """On cells that could be read the other way if the convention is a guess, and on those that had to be."""
+    rule, other = column.rule, OPPOSITE[column.rule.convention]
+    wording: dict[str, Any] = {"usual": _IN_WORDS[rule.convention], "other": _IN_WORDS[other]}
+    if rule.kind == "number":
+        mixed, label, choice = values.NUMBER_MIXED, f"Use a decimal {_IN_WORDS[other]}", {"decimal": other}
+    else:
+        mixed, label, choice = values.DATE_MIXED, f"Read them {_IN_WORDS[other]}", {"date_order": other}
+    wording["fixes"] = [column_fix(label, column.name, **choice)] if fixable else []
+    if guessed:
+        yield from (_ambiguous_numbers if rule.kind == "number" else _ambiguous_dates)(column, shapes, wording)
+    if rule.convention != "ymd":
+        yield Finding(mixed, shapes.proving(other), wording)
+
+
+def _ambiguous_numbers(column: Column, shapes: Shapes, wording: dict[str, Any]) -> Iterator[Finding]:
+    rule, texts = column.rule, shapes.where([reading.ambiguous for reading in shapes.readings])
+    example = read_number(column.raw.texts[int(texts.argmax())].as_py())
+    read, instead = (number_text(example.value(mark, rule.unit)) for mark in (rule.decimal, OPPOSITE[rule.decimal]))
+    yield Finding(values.NUMBER_AMBIGUOUS, texts, wording | {"read": read, "instead": instead})
+
+
+def _ambiguous_dates(column: Column, shapes: Shapes, wording: dict[str, Any]) -> Iterator[Finding]:
+    orders = column.rule.date_order, OPPOSITE[column.rule.date_order]
+    first, second = (shapes.seconds(order, strictly=True) for order in orders)
+    texts = np.abs(first - second) > 0
+    example = column.raw.texts[int(texts.argmax())].as_py()
+    read, instead = (iso_dates(read_dates([example], order))[0] for order in orders)
+    # Nearly nobody puts the month first between dots.
+    dotted = orders[0] == "dmy" and all(each.mark == "." for each in shapes.layouts if each and each.needs_order)
+    severity = "note" if dotted else None
+    yield Finding(values.DATE_AMBIGUOUS, texts, wording | {"read": read, "instead": instead, "severity": severity})
+
+
+def swapped_dates(column: Column, shapes: Shapes) -> Finding:
+    """A spreadsheet that expects the other order stores every date that it can misread, and leaves the rest as text."""
+    seconds = shapes.seconds(column.rule.date_order)
+    stored = ~np.isnan(seconds) & ~shapes.proving(column.rule.date_order)
+    days = (seconds[stored] // DAY).astype(np.int64).astype("datetime64[D]")
+    early = (days - days.astype("datetime64[M]")).astype(np.int64) < 12
+    open_order = shapes.where([layout is not None and layout.needs_order for layout in shapes.layouts])
+    return Finding(values.DATE_SWAPPED, stored & (len(days) >= 5 and early.all() and not open_order[stored].any()), {})
+
+
+def mixed_units(column: Column, shapes: Shapes) -> Iterator[Finding]:
+    signs = ["%" if abs(each.divisor) == 100 else each.currency for each in shapes.readings]
+    if len(used := sorted(set(signs) - {""})) > 1:
+        usual = max(used, key=lambda sign: shapes.rows[[each == sign for each in signs]].sum())
+        yield Finding(values.UNITS_MIXED, shapes.where([sign not in ("", usual) for sign in signs]), {"signs": used})
+    elif used == ["%"]:
+        bare = shapes.where([not sign for sign in signs]) & (np.abs(shapes.numbers(column.rule.decimal)) > 1)
+        yield Finding(values.PERCENTS_MIXED, bare, {})
+
+
+def number_notes(column: Column) -> Iterator[Diagnostic]:
+    """On the column as a whole."""
+    if _are_day_counts(column):
+        fix = column_fix("Read them as dates", column.name, kind="date")
+        first = column.cells(np.flatnonzero(~column.is_missing())[:1])
+        date = iso_dates(read_dates(first, "ymd"))[0]
+        yield values.DATE_SERIAL(column=column.name, example=first[0], date=date, fixes=[fix])
+    if column.rule.unit:
+        yield values.UNIT_DROPPED(column=column.name, unit=column.rule.unit)
+
+
+def _are_day_counts(column: Column) -> bool:
+    if column.numbers(slice(1))[0] < _RECENT_DAYS[0]:
+        return False
+    days = column.weighted()[0]
+    return len(days) >= 5 and _RECENT_DAYS[0] <= days.min() and days.max() <= _RECENT_DAYS[1] and not (days % 1).any()
+
+
+def category_findings(column: Column) -> Iterator[Finding]:
+    level_of, raw = column.level_of_texts(), column.raw
+    if (words := (level_of < 0) & ~raw.blank).any():
+        fix = column_fix("Keep them as categories", column.name, keep_missing_words=True)
+        yield Finding(values.WORDS_AS_MISSING, words, {"fixes": [fix]})
+    if (level_of >= 0).sum() > column.distinct:
+        # Of the spellings of one level, all but the commonest were merged into it.
+        by_count = np.argsort(-raw.counts, kind="stable")
+        merged = level_of >= 0
+        merged[by_count[np.unique(level_of[by_count], return_index=True)[1]]] = False
+        fix = column_fix("Keep them apart", column.name, merge_values=False)
+        yield Finding(values.VALUES_MERGED, merged, {"into": column.spelled(level_of[merged][:1])[0], "fixes": [fix]})
