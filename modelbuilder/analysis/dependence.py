@@ -5,7 +5,7 @@ import numpy as np
 from modelbuilder.analysis.evidence import Evidence
 from modelbuilder.analysis.probing import Bench, as_array, provenance
 from modelbuilder.analysis.segments import cut_column, inputs_by_influence, is_ordered, show_value
-from modelbuilder.data.dataset import Column
+from modelbuilder.data.column import Column
 from modelbuilder.scenarios.figures import Axis, Figure, Heading, Selection, Series, Table
 from modelbuilder.scenarios.views import Choice, View
 from modelbuilder.worker.job import Job

@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from modelbuilder.data.dataset import Column, Dataset, load_dataset
+from modelbuilder.data.column import Column
+from modelbuilder.data.dataset import Dataset, load_dataset
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.projects import NO_MODEL
 from modelbuilder.engine.held_rows import HeldRows

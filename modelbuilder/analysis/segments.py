@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelbuilder.analysis.evidence import Evidence
-from modelbuilder.data.dataset import Column
+from modelbuilder.data.column import Column
 from modelbuilder.scenarios.figures import Selection
 from modelbuilder.scenarios.ticks import DAY, show_date
 from modelbuilder.scenarios.wording import show_cell_number

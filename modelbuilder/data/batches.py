@@ -55,10 +55,6 @@ class _Tally:
         self.rows += row_numbers[rows[: MAX_ROWS_LISTED - len(self.rows)]].tolist()
         self.examples = list(dict.fromkeys(self.examples + column.cells(rows[:20])))[:3]
 
-    def diagnostic(self, name: str) -> Diagnostic:
-        examples = {"examples": self.examples, "example": self.examples[0]}
-        return self.first.entry(column=name, count=self.count, rows=self.rows, **examples, **self.first.wording)
-
 
 class Batches:
     """Reads the source twice: first to see how all of it writes numbers and dates, which settles `rules`."""
@@ -87,7 +83,10 @@ class Batches:
     @property
     def diagnostics(self) -> list[Diagnostic]:
         """Complete once every batch has been read."""
-        return self._found + [tally.diagnostic(name) for (name, _), tally in self._tallies.items()]
+        tallies = self._tallies.items()
+        return self._found + [
+            each.first.worded(name, each.count, each.rows, each.examples) for (name, _), each in tallies
+        ]
 
     def __iter__(self) -> Iterator[Batch]:
         self._tallies, done = {}, 0

@@ -14,15 +14,13 @@ from modelbuilder.data.contents import Contents, Progress, column_map, read_cont
 from modelbuilder.data.conventions import FileHabits
 from modelbuilder.data.interpret import Interpreter
 from modelbuilder.data.kinds import Verdict, judge
-from modelbuilder.data.sources import source_hash, source_stamp
+from modelbuilder.data.sources import source_stamp
 from modelbuilder.data.sources.folder import FOLDER_KINDS
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue import reading
 from modelbuilder.diagnostics.catalogue.values import COLUMN_NOT_FOUND
 from modelbuilder.project.source import ColumnChoice, Source
 from modelbuilder.runtime.cells import folded
-
-__all__ = ["Column", "Dataset", "load_dataset", "source_hash"]
 
 
 @dataclass

@@ -29,8 +29,10 @@ class Finding:
     def diagnostic(self, column: Column, row_numbers: np.ndarray) -> Diagnostic:
         rows = column.raw.rows_with(self.texts)
         examples = arrow.as_shown(arrow.take(column.raw.texts, np.flatnonzero(self.texts)[:3]))
-        about = {"column": column.name, "count": len(rows), "examples": examples, "example": examples[0]}
-        return self.entry(rows=row_numbers[rows[:MAX_ROWS_LISTED]], **about, **self.wording)
+        return self.worded(column.name, len(rows), row_numbers[rows[:MAX_ROWS_LISTED]].tolist(), examples)
+
+    def worded(self, name: str, count: int, rows: list[int], examples: list[str]) -> Diagnostic:
+        return self.entry(column=name, count=count, rows=rows, examples=examples, example=examples[0], **self.wording)
 
 
 def column_fix(label: str, column: str, **choice: Any) -> Fix:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 from pydantic import BaseModel, Field
 
-from modelbuilder.data.dataset import Column
+from modelbuilder.data.column import Column
 from modelbuilder.data.examples import Examples
 
 SAMPLE_ROWS = 20_000

@@ -215,7 +215,8 @@ def _data_problem(store: Project, run: RunRecord) -> Diagnostic | None:
         return None
     if problem := out_of_reach(source, store.folder):
         return problem
-    from modelbuilder.data.dataset import load_dataset, source_hash
+    from modelbuilder.data.dataset import load_dataset
+    from modelbuilder.data.sources import source_hash
 
     try:
         if source_hash(source) == run.data_hash:

@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 
 import pytest
 
-from modelbuilder.data.dataset import source_hash
+from modelbuilder.data.sources import source_hash
 from modelbuilder.jobs import projects
 from modelbuilder.project import links, tables
 from modelbuilder.project.settings import Settings
