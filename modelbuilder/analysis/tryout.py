@@ -23,6 +23,7 @@ FILE_ORDER_UP_TO = 12  # A longer form puts the columns that matter first.
 TOP_CLASSES = 4
 MAX_REASONS = 7
 COLUMNS_TRIED = 100
+CELLS_TRIED = 100_000  # Those columns times all columns. The next keystroke's answer waits behind the reasons.
 WORDS_TRIED = 40
 PHRASE_WORDS = 3
 TYPICAL_VALUES = 4
@@ -72,7 +73,7 @@ def reasons(job: Job, evidence: Evidence, cells: Mapping[str, str]) -> list[Reas
     model, values = evidence.graph(), _parsed(evidence, cells)
     kinds = {rule.name: rule.kind for rule in model.rules}
     trials: list[tuple[str, str, object, float]] = []  # The reason's name, the column, a stand-in, and its weight.
-    for name in [name for name in cells if name in kinds][:COLUMNS_TRIED]:
+    for name in [name for name in cells if name in kinds][: _columns_tried(evidence)]:
         if kinds[name] == "text":
             trials += [(f"“{gone}”", name, text, 1.0) for gone, text in _texts_without_words(values[name][0])]
         elif profile := evidence.profile.columns.get(name):
@@ -101,8 +102,14 @@ def how_reasons_work(evidence: Evidence) -> str:
     moved = "this class's probability" if evidence.classes else "the prediction"
     if kinds == {"text"}:
         return f"How far each word moves {moved}, against leaving it out."
+    tried = _columns_tried(evidence)
+    values = "each value" if tried >= len(evidence.record.columns) else f"each of the form's first {tried} values"
     words_too = " Words are compared with leaving them out." if "text" in kinds else ""
-    return f"How far each value moves {moved}, against typical values of its column.{words_too}"
+    return f"How far {values} moves {moved}, against typical values of its column.{words_too}"
+
+
+def _columns_tried(evidence: Evidence) -> int:
+    return min(COLUMNS_TRIED, max(MAX_REASONS, CELLS_TRIED // len(evidence.record.columns)))
 
 
 def _parsed(evidence: Evidence, cells: Mapping[str, str]) -> Values:

@@ -38,7 +38,7 @@ def series_items(series: Series, horizontal: bool, colours: Colours) -> Iterator
         ends = np.column_stack([series.low, series.high]).ravel()
         places = np.repeat(y if horizontal else x, 2)
         whiskers = (ends, places) if horizontal else (places, ends)
-        yield pg.PlotCurveItem(*whiskers, connect="pairs", pen=pg.mkPen(colours.ink, width=1.2))
+        yield pg.PlotCurveItem(*whiskers, connect="pairs", pen=pg.mkPen(colours.ink, width=1))
 
 
 class PointsItem(pg.GraphicsObject):
