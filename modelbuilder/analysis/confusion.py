@@ -59,7 +59,7 @@ def per_class(evidence: Evidence) -> View:
     right, actual, predicted = np.diag(counts), counts.sum(axis=1), counts.sum(axis=0)
     recall, precision = right / np.maximum(actual, 1), right / np.maximum(predicted, 1)
     f1 = 2 * right / np.maximum(actual + predicted, 1)
-    order = [int(index) for index in np.argsort(f1, kind="stable") if actual[index]]
+    order = [int(index) for index in np.lexsort((-actual, f1)) if actual[index]]
     weakest = order[:WEAKEST_CLASSES]
 
     def of_class(index: int) -> Selection:
@@ -86,9 +86,12 @@ def per_class(evidence: Evidence) -> View:
     )
     hardest = order[0]
     outcome = f"is right {precision[hardest]:.0%} of the times it names it" if predicted[hardest] else "never names it"
+    words = f'The hardest class is "{classes[hardest]}": the model finds {recall[hardest]:.0%} of its rows, and '
+    words += f"{outcome}."
+    if (missed := int(np.count_nonzero(right[order] == 0))) > 1:
+        words = f'The model never finds {missed:,} of the {len(order):,} classes. The largest is "{classes[hardest]}".'
     return View(
-        words=f'The hardest class is "{classes[hardest]}": the model finds {recall[hardest]:.0%} of its rows, and '
-        f"{outcome}.",
+        words=words,
         note=evidence.provenance,
         figures=[
             Figure(

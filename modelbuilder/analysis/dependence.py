@@ -41,7 +41,7 @@ def dependence(job: Job, evidence: Evidence, option: int) -> View:
     return View(
         words=_in_words(column.name, names, *next(iter(curves.items())), heading),
         note="Every row is given each value in turn, and the predictions are averaged. This shows what the model has "
-        f"learned, which need not be cause and effect. {provenance(count)}",
+        f"learned, which need not be cause and effect. {cut_column(column, evidence.rows).caveat}{provenance(count)}",
         choice=choice,
         figures=[_figure(evidence, column, rows, names, curves, selections, heading)],
         table=Table(

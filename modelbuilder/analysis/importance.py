@@ -15,7 +15,7 @@ from modelbuilder.worker.job import Job
 SECONDS = 5.0  # What the number of rows is chosen for.
 TIME_LIMIT = 8.0  # Past it, the columns that are left are shuffled all together.
 MIN_ROWS, MAX_ROWS = 150, 3_000
-BARS = 12
+MIN_COLUMNS, BARS = 4, 12
 
 Growth = tuple[float, float, float]  # Relative, with its 95% interval.
 
@@ -28,7 +28,7 @@ def importance(job: Job, evidence: Evidence) -> View:
     began = time.monotonic()
     for name in names:
         spent = time.monotonic() - began
-        if spent > TIME_LIMIT and len(growth) >= BARS:
+        if spent > TIME_LIMIT and len(growth) >= MIN_COLUMNS:
             break
         job.progress(max(len(growth) / len(names), min(spent / TIME_LIMIT, 0.99)), "Shuffling each column in turn")
         growth[name] = shuffler.growth([name])

@@ -92,7 +92,7 @@ def segments(evidence: Evidence, option: int) -> View:
     )
     return View(
         words=words if best != worst else f"{options[current]} does not split these rows into segments that differ.",
-        note=f"Segments of under {MIN_SEGMENT_ROWS} rows are only listed. {evidence.provenance}",
+        note=f"{cut.caveat}Segments of under {MIN_SEGMENT_ROWS} rows are only listed. {evidence.provenance}",
         choice=Choice(title="Column", options=options, current=current),
         figures=[
             Figure(

@@ -21,6 +21,11 @@ class Segments:
     names: list[str]
     selections: list[Selection]
 
+    @property
+    def caveat(self) -> str:
+        """A sentence, if there are rows in no segment."""
+        return f"Only the {MAX_SEGMENTS} commonest values are shown. " if (self.codes < 0).any() else ""
+
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
 

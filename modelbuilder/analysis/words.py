@@ -14,7 +14,7 @@ from modelbuilder.worker.job import Job
 
 SECONDS_FOR_ALL, SECONDS_FOR_ONE = 8.0, 2.5
 MIN_TEXTS, MAX_TEXTS = 4, 200  # Of each class.
-MAX_CLASSES = 200  # In the overview.
+MIN_CLASSES, MAX_CLASSES = 20, 200  # In the overview, which takes the largest.
 COUNTED_TEXTS = 5_000
 WORDS_PER_TEXT = 5
 BARS, LISTED = 10, 6
@@ -30,9 +30,10 @@ def class_words(job: Job, evidence: Evidence, option: int) -> View:
     current = min(option, len(classes))
     choice = Choice(title="Class", options=["All classes", *classes], current=current)
     labels = evidence.target[bench.positions]
-    wanted = [current - 1] if current else [code for code, _ in Counter(labels.tolist()).most_common(MAX_CLASSES)]
-    affordable = bench.affordable(SECONDS_FOR_ONE if current else SECONDS_FOR_ALL)
-    each = min(max(affordable // (len(wanted) * (WORDS_PER_TEXT + 1)), MIN_TEXTS), MAX_TEXTS)
+    texts = bench.affordable(SECONDS_FOR_ONE if current else SECONDS_FOR_ALL) // (WORDS_PER_TEXT + 1)
+    listed = min(max(texts // MIN_TEXTS, MIN_CLASSES), MAX_CLASSES)
+    wanted = [current - 1] if current else [code for code, _ in Counter(labels.tolist()).most_common(listed)]
+    each = min(max(texts // len(wanted), MIN_TEXTS), MAX_TEXTS)
     positions = np.concatenate([bench.positions[labels == code][:each] for code in wanted])
     strengths = _strengths(job, evidence, bench, positions)
     wanted = [code for code in wanted if strengths[code]]
@@ -40,7 +41,7 @@ def class_words(job: Job, evidence: Evidence, option: int) -> View:
         return View(words="No word stands out in these rows.", choice=choice)
     strongest = ", ".join(f'"{word}"' for word, _ in strengths[wanted[0]].most_common(3))
     overview = Table(
-        title="Words for each class",
+        title="Words for each class" if len(classes) <= listed else f"Words for the {listed} largest classes",
         headings=[Heading(title="Class"), Heading(title="Words that point to it")],
         rows=[[classes[c], ", ".join(word for word, _ in strengths[c].most_common(LISTED))] for c in sorted(wanted)],
         selections=[Selection(title=f'Rows that are "{classes[code]}"', actual=code) for code in sorted(wanted)],

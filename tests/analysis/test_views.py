@@ -5,6 +5,7 @@ import pytest
 from sklearn import metrics
 
 from modelbuilder.analysis import importance
+from modelbuilder.analysis.confusion import per_class
 from modelbuilder.analysis.evidence import open_evidence
 from modelbuilder.analysis.probing import Bench
 from modelbuilder.analysis.segments import inputs_by_influence
@@ -133,6 +134,13 @@ def test_precision_recall_and_roc_agree_with_scikit_learn(job, project):
     )
 
 
+def test_classes_that_are_never_found_are_counted(project):
+    evidence = open_evidence(project("tickets"))
+    evidence.decided = np.zeros_like(evidence.target)
+    largest = TOPICS[1 + np.bincount(evidence.target)[1:].argmax()]
+    assert per_class(evidence).words == f'The model never finds 19 of the 20 classes. The largest is "{largest}".'
+
+
 def test_a_threshold_changes_the_views_as_its_slider_promised(job, project):
     path = project("customers")
     promised, before = view(job, path, "threshold").thresholds, view(job, path, "summary")
@@ -168,7 +176,7 @@ def test_importance_ranks_the_users_columns(job, project, events):
 
 def test_when_time_runs_out_the_likeliest_columns_are_measured_and_the_rest_together(job, project, monkeypatch):
     monkeypatch.setattr(importance, "TIME_LIMIT", 1e-9)
-    monkeypatch.setattr(importance, "BARS", 1)
+    monkeypatch.setattr(importance, "MIN_COLUMNS", 1)
     shown = view(job, project("homes"), "importance")
     assert [row[0] for row in shown.table.rows] == ["area"]
     assert int(re.search(r"other 3 shuffled all together, .* by \+(\d+)%", shown.note)[1]) > 100  # The city is one.

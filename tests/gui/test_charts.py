@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QToolTip
@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QToolTip
 from modelbuilder.gui import theme
 from modelbuilder.gui.charts.chart import Chart
 from modelbuilder.gui.pages.train_results import gap_figure
-from modelbuilder.scenarios.figures import Axis, Figure, Matrix, Selection, Series
+from modelbuilder.scenarios.figures import LIGHT_TONES, Axis, Figure, Matrix, Selection, Series
 from modelbuilder.scenarios.ticks import extent, tick_text, tick_values
 from tests.gui.driver import spin
 
@@ -68,6 +68,16 @@ def test_a_cell_among_many_classes_is_picked(chart):
     assert (chart.picked[0].actual, chart.picked[0].predicted) == (109, 49)
     named = chart._axes["left"].tickValues(-0.5, 149.5, 300)[0][1]
     assert 10 < len(named) < 30, "names would overlap"
+
+
+def test_a_lone_cell_among_a_thousand_classes_can_be_seen(chart):
+    names = [str(index) for index in range(1000)]
+    axis, counts = Axis(title="", labels=names), {"names": names, "classes": list(range(1000)), "totals": [1] * 1000}
+    for row in (500, 501, 502):
+        chart.show_figure(Figure(title="", x=axis, y=axis, matrix=Matrix(**counts, cells=[(row, row, 1)])))
+        spin()
+        where = chart._plot.mapFromScene(chart._view.mapViewToScene(QPointF(row, row)))
+        assert chart._plot.grab().toImage().pixelColor(where - QPoint(1, 1)).name() == LIGHT_TONES[0]
 
 
 def test_users_text_is_never_read_as_markup(chart):

@@ -1,7 +1,10 @@
 import pytest
+from PySide6.QtWidgets import QLabel
 
 from modelbuilder.gui.dialogs.download import DownloadDialog
 from modelbuilder.gui.state import Step
+from tests.faults.inject import Fault, Faults
+from tests.support import found
 from tests.text.test_fetching import hub  # noqa: F401
 from tests.tiny_encoder import tiny_encoder as write_tiny_encoder
 
@@ -35,8 +38,16 @@ def test_a_first_download_is_asked_about_shows_progress_and_can_be_cancelled(hub
     wizard.wait(lambda: not training.busy)
 
 
-def test_the_doctor_lists_each_trainer(wizard):
-    wizard.menu("Check this computer")
-    wizard.wait(lambda: wizard.dialog.checks)
-    wizard.settle()
-    assert all(trainer in wizard.words().lower() for trainer in ("sdca", "boosting", "network"))
+def test_the_doctor_lists_each_trainer_and_says_which_are_broken(open_window, tmp_path):
+    with Faults(tmp_path, *(Fault("missing-library", trainer, "import") for trainer in ("network", "encoder"))):
+        wizard = open_window()
+        wizard.menu("Check this computer")
+        wizard.wait(lambda: wizard.dialog.checks)
+        marks = {each.text(): each.accessibleDescription() for each in wizard.dialog.findChildren(QLabel)}
+        assert [marks[f"Trainer: {name}"] for name in ("sdca", "boosting", "network")] == [
+            "Works",
+            "Works",
+            "Has a problem",
+        ]
+        assert found(wizard.cards(), "trainer-unavailable")
+        wizard.end_workers()

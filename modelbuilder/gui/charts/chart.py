@@ -156,9 +156,9 @@ class Chart(QWidget):
         if figure.matrix:
             self._plot.addItem(MatrixItem(figure.matrix, colours, font))
         for series in figure.series:
-            for item in series_items(series, figure.horizontal, colours):
+            for item in series_items(series, figure.horizontal, colours, self.devicePixelRatioF()):
                 self._plot.addItem(item)
-        self._ring.setPen(pg.mkPen(colours.ink, width=1.5))
+        self._ring.setPen(pg.mkPen(colours.ink, width=1.5 * self.devicePixelRatioF()))
         self._ring.setPxMode(not figure.matrix)  # In a matrix it frames the cell.
         self._ring.setSymbol("s" if figure.matrix else "o")
         self._ring.setSize(1 if figure.matrix else 16)

@@ -12,8 +12,11 @@ from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 from modelbuilder.gui.charts.colours import Colours, mix
 from modelbuilder.scenarios.figures import BAR_THICKNESS, CROWD, Matrix, Series
 
+SMALLEST_CELL = 2  # Pixels.
 
-def series_items(series: Series, horizontal: bool, colours: Colours) -> Iterator[QGraphicsItem]:
+
+def series_items(series: Series, horizontal: bool, colours: Colours, ratio: float) -> Iterator[QGraphicsItem]:
+    """`ratio` is the screen's scale, which Qt does not apply to these pens."""
     x, y = np.array(series.x, float), np.array(series.y, float)
     if not len(x):
         return
@@ -32,13 +35,13 @@ def series_items(series: Series, horizontal: bool, colours: Colours) -> Iterator
         if series.kind == "steps":
             x, y = np.repeat(x, 2)[1:], np.repeat(y, 2)[:-1]
         style = Qt.PenStyle.DashLine if series.dashed else Qt.PenStyle.SolidLine
-        pen = pg.mkPen(colour, width=1.2 if series.dashed else 2, style=style)
+        pen = pg.mkPen(colour, width=ratio * (1.2 if series.dashed else 2), style=style)
         yield pg.PlotCurveItem(x, y, pen=pen, antialias=True, connect="finite")
     if series.low and series.high:
         ends = np.column_stack([series.low, series.high]).ravel()
         places = np.repeat(y if horizontal else x, 2)
         whiskers = (ends, places) if horizontal else (places, ends)
-        yield pg.PlotCurveItem(*whiskers, connect="pairs", pen=pg.mkPen(colours.ink, width=1))
+        yield pg.PlotCurveItem(*whiskers, connect="pairs", pen=pg.mkPen(colours.ink, width=round(ratio)))
 
 
 class PointsItem(pg.GraphicsObject):
@@ -95,6 +98,11 @@ class MatrixItem(pg.GraphicsObject):
         painter.resetTransform()
         painter.setFont(self._font)
         metrics, cell = painter.fontMetrics(), to_pixels.mapRect(QRectF(0, 0, 1, 1))
+        if cell.height() < SMALLEST_CELL:  # Shrinking the image has dropped most of its cells.
+            for row, column, _ in sorted(self._matrix.cells, key=lambda each: each[0] == each[1]):
+                dot = QRectF(0, 0, SMALLEST_CELL, SMALLEST_CELL)
+                dot.moveCenter(to_pixels.map(QPointF(column, row)))
+                painter.fillRect(dot, self._image.pixelColor(column, row))
         if visible is None or cell.height() < metrics.height() - 4:
             return
         if cell.height() > 3 * metrics.height():

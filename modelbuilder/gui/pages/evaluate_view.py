@@ -142,7 +142,7 @@ class ViewTab(QWidget):
         view, ready = self._coming, self._coming_charts
         assert view is not None
         if len(ready) < len(view.figures):
-            ready.append(self._chart(view.figures[len(ready)]))
+            ready.append(self._chart(view.figures[len(ready)], max(map(_heights, view.figures))))
             self._next_turn.start()
         else:
             self._coming_charts = []
@@ -191,15 +191,15 @@ class ViewTab(QWidget):
             results.addWidget(table)
         else:
             if not self.charts and len(record.rows) > TABLE_ROWS:  # It has the page to itself.
-                table.setMaximumHeight(table.height() + (len(record.rows) - TABLE_ROWS) * table.rowHeight(0))
+                table.setMaximumHeight(table.height_of(len(record.rows)))
+                table.setMinimumHeight(table.height_of(TABLE_ROWS // 2))
             titled = column(label(record.title, "strong"))
             titled.addWidget(table, 1000)
             titled.addStretch(0 if self.charts else 1)
             results.addLayout(titled)
 
-    def _chart(self, figure: Figure) -> Chart:
-        chart = Chart(self)
-        least, most = _heights(figure)
+    def _chart(self, figure: Figure, heights: tuple[int, int]) -> Chart:
+        chart, (least, most) = Chart(self), heights
         chart.setMinimumHeight(least)
         chart.setMaximumHeight(most)
         chart.show_figure(figure)

@@ -147,7 +147,8 @@ class TrainPage(Page):
             self.verdict.say("warning", words, "This run was cut short. Its finished trials are safe: Train longer.")
         else:
             useless = any(finding.code == "no-better-than-guessing" for finding in run.findings)
-            self.verdict.say("warning" if useless else "success", words, f"{model.name}. {run.validation}")
+            detail = f"{model.name}, judged on rows that it had not trained on."  # Not always on every fold's.
+            self.verdict.say("warning" if useless else "success", words, detail)
 
     def _summary(self, run: RunRecord) -> str:
         devices = {self._training.device, *(trial.info.get("device") for trial in run.trials)} - {None}

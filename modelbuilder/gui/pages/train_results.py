@@ -48,7 +48,7 @@ def gap_figure(gaps: Sequence[float]) -> Figure:
     tips = [f"Pass {number}: at most {show_number(gap * 100)}% from the optimum" for number, gap in enumerate(gaps, 1)]
     return Figure(
         title="How far SDCA can still be from the best linear model",
-        x=Axis(title="Passes over the data", scale="count"),
+        x=Axis(title="Passes over the data", scale="count", limits=(0.5, len(gaps) + 0.5)),
         y=Axis(title="Relative duality gap", scale="log-percent", limits=ends),
         series=[Series(kind="line", x=passes, y=powers), Series(kind="points", x=passes, y=powers, tips=tips)],
     )

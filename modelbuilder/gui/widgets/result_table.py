@@ -106,10 +106,13 @@ class ResultTable(QTableView):
             self.setColumnWidth(section, width)
         self.setColumnHidden(len(widths), wraps)
         self.setWordWrap(wraps)
-        row_height = ROW_HEIGHT + GRID if wraps else ROW_HEIGHT
-        self.verticalHeader().setDefaultSectionSize(row_height)
+        self.verticalHeader().setDefaultSectionSize(ROW_HEIGHT + GRID if wraps else ROW_HEIGHT)
         if self._most_rows:
-            self.setFixedHeight(min(len(table.rows), self._most_rows) * row_height + ROW_HEIGHT + 20)
+            self.setFixedHeight(self.height_of(min(len(table.rows), self._most_rows)))
+
+    def height_of(self, rows: int) -> int:
+        """With the headings, the frame and a scroll bar."""
+        return rows * self.verticalHeader().defaultSectionSize() + ROW_HEIGHT + 20
 
     def _widths(self, table: Table) -> list[int]:
         self.ensurePolished()
