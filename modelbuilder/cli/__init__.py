@@ -1,6 +1,7 @@
 """The command line. Whatever happens, it ends in one answer and an exit status, and never in a traceback."""
 
 import contextlib
+import errno
 import io
 import json
 import os
@@ -23,7 +24,8 @@ def main() -> NoReturn:
     started_at = time.time() - min(time.process_time(), 1.0)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            # Redirected, Windows would use a code page that lacks most letters.
+            stream.reconfigure(encoding="utf-8" if sys.platform == "win32" else None, errors="replace")
     words = sys.argv[1:]
     parser, commands = build_parser()
     if not words or (len(words) == 1 and words[0] not in commands and _names_a_file(words[0])):
@@ -99,8 +101,9 @@ def _report_unprinted(error: Exception) -> int | None:
     from modelbuilder.worker.failures import diagnose_exception
 
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python tries to write the rest as it exits.
-    if isinstance(error, BrokenPipeError):  # The reader has seen enough, as `head` does.
-        return None
+    closed_pipe = errno.EINVAL if sys.platform == "win32" else errno.EPIPE
+    if isinstance(error, BrokenPipeError) or getattr(error, "errno", None) == closed_pipe:
+        return None  # The reader has seen enough, as `head` does.
     if isinstance(error, OSError):
         error = write_failed(Path("standard output"), error)
     with contextlib.suppress(OSError):

@@ -124,12 +124,9 @@ class Child:
 
     def kill(self) -> None:
         """End it, and a leader's children with it. Any thread may call this."""
-        if self._leader and not self._released:
-            if sys.platform != "win32":
-                with contextlib.suppress(OSError):
-                    os.killpg(self.pid, signal.SIGKILL)
-            elif self.alive():
-                kill_descendants(self.pid)
+        if sys.platform != "win32" and self._leader and not self._released:  # On Windows its job object sees to them.
+            with contextlib.suppress(OSError):
+                os.killpg(self.pid, signal.SIGKILL)
         self._process.kill()
 
     def release(self) -> None:
@@ -158,12 +155,3 @@ class Child:
         with contextlib.suppress(OSError):
             if self.log.is_file() and not self.log.stat().st_size:
                 self.log.unlink()
-
-
-def kill_descendants(pid: int) -> None:
-    import psutil
-
-    with contextlib.suppress(psutil.Error):
-        for descendant in psutil.Process(pid).children(recursive=True):
-            with contextlib.suppress(psutil.Error):
-                descendant.kill()

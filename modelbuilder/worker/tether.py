@@ -12,14 +12,13 @@ from pathlib import Path
 from typing import NoReturn
 
 from modelbuilder.project.side_files import journalling
-from modelbuilder.worker import logs
-from modelbuilder.worker.process import LOG_VARIABLE, PARENT_VARIABLE, kill_descendants
+from modelbuilder.worker import lifeline, logs
+from modelbuilder.worker.process import LOG_VARIABLE, PARENT_VARIABLE
 from modelbuilder.worker.protocol import Channel
 from modelbuilder.worker.workspace import Workspace
 
 _WATCH_SECONDS = 0.2
 _LAST_WRITE_SECONDS = 1.5
-_PR_SET_PDEATHSIG = 1
 
 
 class Tether:
@@ -34,7 +33,9 @@ class Tether:
         faulthandler.enable(2)
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         if workspace is None:
-            _die_with_parent()
+            lifeline.die_with_parent()
+        else:
+            lifeline.take_children_along()
         threading.Thread(target=self._watch, args=(int(os.environ[PARENT_VARIABLE]),), daemon=True).start()
 
     def end(self) -> NoReturn:
@@ -43,7 +44,7 @@ class Tether:
             try:
                 if self._workspace:
                     journalling.acquire(timeout=_LAST_WRITE_SECONDS)
-                    kill_descendants(os.getpid())
+                    _kill_descendants()
                     self._workspace.clear()
             finally:
                 os._exit(0)
@@ -82,9 +83,9 @@ def _life_sign(parent: int) -> Callable[[], bool]:
     return lambda: os.getppid() == parent
 
 
-def _die_with_parent() -> None:
-    """Reaches even a process that is stuck in native code. It fires when the THREAD that started this one ends."""
-    if sys.platform == "linux":
-        import ctypes
+def _kill_descendants() -> None:
+    import psutil
 
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+    for descendant in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            descendant.kill()
