@@ -127,15 +127,22 @@ def dense(folder: Path) -> Contest:
     return Contest(title, features, labels, objective, Ridge(l2 * len(labels)), solvers, ours(tol=CLOSE_ENOUGH))
 
 
+@dataclass
+class Entrant:
+    title: str
+    model: Any
+    seconds: float = np.inf  # Its quickest fit so far.
+
+
 class Arrived(Exception):
-    """Ends a fit that has come close enough."""
+    """Ends a fit that has come close enough, with its weights and intercepts."""
 
 
 class Watch:
-    """A scikit-learn callback that counts a fit's iterations until one is close enough."""
+    """A scikit-learn callback that looks at each iteration of L-BFGS. The clock stands still while it looks."""
 
     def __init__(self, is_close: Callable[[Any], bool]) -> None:
-        self.is_close, self.iterations = is_close, 0
+        self.is_close, self.iterations, self.seconds, self.resumed = is_close, 0, 0.0, time.process_time()
 
     def _ignore(self, estimator: Any, context: Any) -> None:
         pass
@@ -145,23 +152,31 @@ class Watch:
     def on_fit_task_end(self, estimator: Any, context: Any, *, fitted_estimator: Any = None) -> None:
         if context.task_name == "lbfgs-iter" and fitted_estimator is not None:
             self.iterations += 1
+            self.seconds += time.process_time() - self.resumed
             if self.is_close(fitted_estimator):
-                raise Arrived
+                raise Arrived(fitted_estimator.coef_, fitted_estimator.intercept_)
+            self.resumed = time.process_time()
 
 
-def fewest_passes(contest: Contest, make: Callable[[int], Any], is_close: Callable[[Any], bool]) -> int | None:
-    """L-BFGS, whose fits are long, is watched through one of them. The others are fitted again and again."""
-    if not isinstance(make(1), LogisticRegression):
-        return least(lambda passes: is_close(contest.fitted(make(passes))))
-    watch = Watch(is_close)
-    try:
-        contest.fitted(make(MAX_PASSES).set_callbacks(watch))
-    except Arrived:
-        return watch.iterations
-    return None
+def enter(contest: Contest, name: str, is_close: Callable[[Any], bool]) -> Entrant:
+    """With the fewest passes that come close. L-BFGS's fits are long, so one of them both finds and times those."""
+    make = contest.solvers[name]
+    model, passes = make(MAX_PASSES), None
+    if isinstance(model, LogisticRegression):
+        watch = Watch(is_close)
+        try:
+            contest.fitted(model.set_callbacks(watch))
+        except Arrived as arrived:
+            model.set_callbacks().set_params(max_iter=watch.iterations)
+            model.coef_, model.intercept_ = arrived.args
+            return Entrant(f"{name}, {watch.iterations} passes", model, watch.seconds)
+    else:
+        passes = fewest_passes(lambda passes: is_close(contest.fitted(make(passes))))
+    title = f"{name}, {passes} passes" if passes else f"{name}, not there after {MAX_PASSES}"
+    return Entrant(title, make(passes or MAX_PASSES))
 
 
-def least(close_after: Callable[[int], bool]) -> int | None:
+def fewest_passes(close_after: Callable[[int], bool]) -> int | None:
     high = 4
     while not close_after(high):
         high *= 2
@@ -180,25 +195,17 @@ def run(contest: Contest) -> None:
     def excess(model: Any) -> float:
         return contest.objective(model) / optimum - 1
 
-    entrants = {}
-    for name, make in contest.solvers.items():
-        passes = fewest_passes(contest, make, lambda model: excess(model) <= CLOSE_ENOUGH)
-        title = f"{name}, {passes} passes" if passes else f"{name}, not there after {MAX_PASSES}"
-        entrants[title] = make(passes or MAX_PASSES)
-    entrants["SDCA, stopped by its gap"] = contest.stopping_itself
-
-    seconds = dict.fromkeys(entrants, np.inf)
-    for _ in range(REPEATS):
-        for name, model in entrants.items():
-            if LONG_FIT_SECONDS < seconds[name] < np.inf:
-                continue
+    entrants = [enter(contest, name, lambda model: excess(model) <= CLOSE_ENOUGH) for name in contest.solvers]
+    entrants.append(Entrant("SDCA, stopped by its gap", contest.stopping_itself))
+    for each in entrants * REPEATS:
+        if not LONG_FIT_SECONDS < each.seconds < np.inf:
             started = time.process_time()
-            contest.fitted(model)
-            seconds[name] = min(seconds[name], time.process_time() - started)
+            contest.fitted(each.model)
+            each.seconds = min(each.seconds, time.process_time() - started)
     print(f"\n{contest.title}: {contest.features.shape[0]:,} x {contest.features.shape[1]:,}, optimum {optimum:.6g}")
-    ours = next(iter(seconds.values()))
-    for name, model in entrants.items():
-        print(f"  {name:30}{seconds[name]:8.3f} s{seconds[name] / ours:7.1f}x   {excess(model):.3%} above", flush=True)
+    for each in entrants:
+        ratio = each.seconds / entrants[0].seconds
+        print(f"  {each.title:30}{each.seconds:8.3f} s{ratio:7.1f}x   {excess(each.model):.3%} above", flush=True)
 
 
 def main() -> None:
