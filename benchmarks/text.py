@@ -68,6 +68,7 @@ class DataSet:
         self.train, self.test = (
             pd.read_csv(self.folder / name, dtype=str, keep_default_na=False) for name in ("train.csv", "test.csv")
         )
+        self._longest_time = max(options.time, default=120)
 
     def ours(self, seconds: float) -> dict[str, Any]:
         project = self.scratch / f"{self.name}-{seconds:g}.mbproj"
@@ -78,13 +79,7 @@ class DataSet:
 
     def peer(self, name: str) -> dict[str, Any]:
         if name not in BASELINES:
-            arguments = (
-                self.folder,
-                self.label,
-                "accuracy",
-                max(self.options.time, default=120),
-                self.options.peers_python,
-            )
+            arguments = (self.folder, self.label, "accuracy", self._longest_time, self.options.peers_python)
             return self._row(name, *run_peer(name, *arguments))
         began = time.perf_counter()
         predict = BASELINES[name](self._joined(self.train), self.train[self.label])
@@ -94,13 +89,16 @@ class DataSet:
     def scoring_speeds(self) -> dict[str, float]:
         """Texts a second, from strings to answers, with the model loaded. The best of three."""
         many, few = (self.test.sample(count, replace=True, random_state=0) for count in (NGRAM_TEXTS, ENCODER_TEXTS))
+        first_trial = ["--max-trials", 1, "--time", 600, "--trainers"]
+        runs = {"n-grams": (many, [*first_trial, "sdca"]), "frozen encoder": (few, [*first_trial, "encoder"])}
+        runs["winner"] = (few, ["--time", self._longest_time])
         speeds = {}
-        for trainer, rows in (("sdca", many), ("encoder", few)):
-            path = self.scratch / f"{self.name}-{trainer}.mbproj"
-            self._train(path, "--trainers", trainer, "--max-trials", 1, "--time", 600)
+        for title, (rows, options) in runs.items():
+            path = self.scratch / f"{self.name}-{title}.mbproj"
+            self._train(path, *options)
             with Project.open(path) as project:
                 model = Model(open_run(project).bundle())
-            speeds[trainer] = len(rows) / _quickest(model.run, {name: list(rows[name]) for name in self.columns})
+            speeds[title] = len(rows) / _quickest(model.run, {name: list(rows[name]) for name in self.columns})
         return speeds | {"transformers": len(few) / _quickest(transformers_encoder(), self._joined(few))}
 
     def _train(self, project: Path, *options: Any) -> Any:
