@@ -26,7 +26,8 @@ if TYPE_CHECKING:
     from modelbuilder.trainers.weights import Weights
     from modelbuilder.worker.job import Job
 
-_SET_UP_ROWS, _SET_UP_SECONDS_A_CELL = 5000, 5e-7
+# Several times what an ordinary machine takes. A first trial is short by design, and gives back what it does not need.
+_SET_UP_ROWS, _SET_UP_SECONDS_A_CELL = 5000, 1e-6
 
 
 class Shape(BaseModel, frozen=True):
