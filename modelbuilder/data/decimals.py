@@ -29,7 +29,7 @@ def plain_decimals(cells: Cells) -> np.ndarray | None:
         numbers = arrow.floats(cells.texts if lengths.all() else arrow.changed(cells.texts, lengths == 0, _as_nan))
     except pa.ArrowInvalid:
         return None
-    # Nearly all whole numbers could be codes or dates.
+    # A column of mainly whole numbers could be codes, ids or dates.
     fractions = (numbers > np.floor(numbers)).nonzero()[0]
     if cells.counts[fractions].sum() * 2 < cells.counts @ (lengths > 0) or np.isinf(numbers).any():
         return None

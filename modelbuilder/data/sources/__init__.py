@@ -71,7 +71,7 @@ def open_grid(source: Source, expected: Collection[str] = (), quick: bool = Fals
     encoding = detect_encoding(path, source.encoding, quick)
     if source.delimiter is None and looks_like_json(next(utf8_blocks(path, encoding))[0].decode("utf-8")):
         return open_json(path, encoding, quick)
-    return open_delimited(path, source, encoding, expected)
+    return open_delimited(path, source, encoding, expected, quick)
 
 
 def list_parts(source: Source) -> list[str]:

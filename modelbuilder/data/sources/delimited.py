@@ -21,9 +21,10 @@ from modelbuilder.runtime.records import Dialect
 
 _HEAD_LINES = 20
 _BLOCK_BYTES_PER_COLUMN = 8_000
+_LEAST_BYTES_PER_COLUMN = 200
 
 
-def open_delimited(path: Path, source: Source, encoding: Encoding, expected: Collection[str]) -> Grid:
+def open_delimited(path: Path, source: Source, encoding: Encoding, expected: Collection[str], quick: bool) -> Grid:
     text = _first_lines(path, encoding, _HEAD_LINES + (source.header_row or 0))
     if not text.strip():
         raise FILE_EMPTY.error(name=path.name)
@@ -38,7 +39,7 @@ def open_delimited(path: Path, source: Source, encoding: Encoding, expected: Col
         "backslash": dialect.backslash,
         "line_end": line_end[0] if line_end else "\n",
     }
-    reader = _Reader(path, encoding, dialect, list(encoding.diagnostics))
+    reader = _Reader(path, encoding, dialect, quick, list(encoding.diagnostics))
     head = dialect.split(text, most_rows=HEAD_ROWS + (source.header_row or 0)).rows
     return Grid(path.name, format, reader.chunks, head=head, diagnostics=reader.diagnostics)
 
@@ -55,12 +56,12 @@ def _first_lines(path: Path, encoding: Encoding, fewest: int) -> str:
     return b"".join(lines).decode("utf-8")
 
 
-def _line_blocks(path: Path, encoding: Encoding, size: int) -> Iterator[tuple[bytes, float, bool]]:
+def _line_blocks(path: Path, encoding: Encoding, size: int, least: int = 0) -> Iterator[tuple[bytes, float, bool]]:
     """Whole lines, the share read, and whether they are the last. Blank lines at the file's end are left off."""
     carried = b""
     for block, fraction in utf8_blocks(path, encoding, size):
         carried, held = carried + block, len(carried)
-        if fraction == 1 and held < size:  # The last line is worth no chunk of its own.
+        if len(carried) < least or (fraction == 1 and held < size):  # A few lines are worth no chunk of their own.
             continue
         end = _last_line(carried)
         block, carried = carried[:end], carried[end:]
@@ -84,6 +85,7 @@ class _Reader:
     path: Path
     encoding: Encoding
     dialect: Dialect
+    quick: bool
     diagnostics: list[Diagnostic]
     stray_quotes: list[int] = field(default_factory=list)
     swallowing: list[int] = field(default_factory=list)
@@ -92,7 +94,8 @@ class _Reader:
         self.stray_quotes, self.swallowing = [], []
         next_row, carried = 1, b""
         size = min(max(files.BLOCK_BYTES, width * _BLOCK_BYTES_PER_COLUMN), limits.LINE_BYTES.most // 2)
-        for block, fraction, final in _line_blocks(self.path, self.encoding, size):
+        least = 0 if self.quick else width * _LEAST_BYTES_PER_COLUMN
+        for block, fraction, final in _line_blocks(self.path, self.encoding, size, least):
             block = carried + block
             end = self._well_formed_part(block)
             columns = self._by_arrow(block[:end], width) if end == len(block) or (end and not final) else None

@@ -90,9 +90,12 @@ def _survey(path: Path, quick: bool) -> tuple[int, list[bytes]]:
     """Among the lines that are not ASCII: about how many are UTF-8, and a sample of those that are not."""
     valid, size, carried = 0, 0, b""
     foreign: list[bytes] = []
-    for block, fraction in islice(files.blocks(path), 4 if quick else None):
+    for block, _ in islice(files.blocks(path), 4 if quick else None):
+        if block.isascii() and carried.isascii():  # Only its last line can matter, if the next block is not.
+            carried = block[block.rfind(b"\n") + 1 :][-_SAMPLE_BYTES:]
+            continue
         block = carried + block
-        end = len(block) if fraction == 1 and block.isascii() else max(block.rfind(b"\n"), block.rfind(b"\r")) + 1
+        end = max(block.rfind(b"\n"), block.rfind(b"\r")) + 1
         block, carried = block[:end], block[end:]
         if len(carried) > files.BLOCK_BYTES:
             end = max(carried.rfind(b" "), carried.rfind(b",")) + 1 or len(carried)
