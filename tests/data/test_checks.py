@@ -1,11 +1,13 @@
 import math
 import random
+from dataclasses import replace
 
 import pytest
 
 from modelbuilder.data.suggest import suggest_label
 from modelbuilder.project.settings import Training
 from modelbuilder.project.source import ColumnChoice
+from modelbuilder.scenarios import SCENARIOS
 from tests.data.tables import alarms, codes, examine, flats, messages, read, respelt, settings_for, with_column
 from tests.support import found, refused, shared
 
@@ -47,6 +49,12 @@ def names(examples):
 def test_clean_data_raises_no_alarm(check, rows, label, scenario):
     examples = check(rows, label)
     assert (examples.scenario.name, codes(examples), len(examples.rows)) == (scenario, [], 60)
+
+
+def test_a_new_scenario_is_suggested_by_its_fields(check, monkeypatch):
+    monkeypatch.setitem(SCENARIOS, "grading", replace(SCENARIOS["regression"], name="grading", needs_text=True))
+    assert check(with_column(messages(), "mark", lambda i, _: i / 7), "mark").scenario.name == "grading"
+    assert check(flats(), "rent").scenario.name == "regression"
 
 
 def test_the_likely_label(save):
