@@ -33,7 +33,11 @@ def render_report(job: Job, evidence: Evidence) -> str:
         job.check_stop()
         job.progress(done / len(kinds), "Working out the charts")
         view = compute_view(job, evidence, kind.name)
-        sections.append((kind, view.model_copy(update={"table": None, "note": ""}) if kind.savable else view))
+        if kind.savable and view.table:
+            view = view.model_copy(
+                update={"table": None, "note": "Open the project in Model Builder to see these rows."}
+            )
+        sections.append((kind, view))
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(resource("report")),
         autoescape=True,

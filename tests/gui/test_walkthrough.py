@@ -1,3 +1,5 @@
+from itertools import cycle
+
 import pytest
 
 from modelbuilder.gui.samples import samples
@@ -12,7 +14,7 @@ def test_each_scenario_has_a_sample():
 
 @pytest.mark.parametrize(
     ("sample", "export"),
-    list(zip(samples(), ["ONNX model", "Python package", "Web service"], strict=True)),
+    list(zip(samples(), cycle(["ONNX model", "Python package", "Web service"]))),
     ids=[sample.scenario for sample in samples()],
 )
 def test_from_a_sample_to_an_export_and_back_again(open_window, pick, tmp_path, sample, export):

@@ -39,13 +39,14 @@ class ModelsTab(QWidget):
         self.comparison = label()
         self.use = button("Use the selected model", lambda: self._use(self._selected()), "mdi6.check")
         controls = row(label("Compare the selected model with", "strong", wrap=False), self.rival, STRETCH, self.use)
+        self._comparing = panel(controls, self.comparison)
         self.setLayout(
             column(
                 column(self.words, self.why, spacing=4),
                 self.cards,
                 self.offer,
                 self.table,
-                panel(controls, self.comparison),
+                self._comparing,
                 STRETCH,
                 spacing=GRID + 4,
             )
@@ -76,6 +77,7 @@ class ModelsTab(QWidget):
         self.why.setText(why_not_the_top_score(run))
         self.why.setVisible(bool(self.why.text()))
         self.table.show_table(leaderboard(run, self._speeds))
+        self._comparing.setVisible(len(run.models) > 1)
         self.rival.clear()
         self.rival.addItems([model.name for model in run.models])
         others = [model for model in (winner, *run.models) if model is not in_use and usable(run, model)]
