@@ -12,6 +12,7 @@ from typing import Any
 
 from modelbuilder.worker import logs
 from modelbuilder.worker.protocol import Channel
+from modelbuilder.worker.workspace import temporary_root
 
 PARENT_VARIABLE = "MODELBUILDER_PARENT"
 LOG_VARIABLE = "MODELBUILDER_LOG"
@@ -45,6 +46,7 @@ def command(role: str) -> list[str]:
 
 def _environment(log: Path) -> dict[str, str]:
     environment = {**os.environ, PARENT_VARIABLE: str(os.getpid()), LOG_VARIABLE: str(log)}
+    environment["TMPDIR"] = str(temporary_root())
     if getattr(sys, "frozen", False):
         return environment
     if sys.platform == "win32":

@@ -5,6 +5,7 @@ import faulthandler
 import os
 import signal
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable
@@ -30,6 +31,7 @@ class Tether:
         self._workspace = workspace
         self._ending = threading.Lock()
         logs.use_log(log)
+        tempfile.tempdir = os.environ["TMPDIR"]  # Once that is full, tempfile would pick another, and blame it.
         faulthandler.enable(2)
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         if workspace is None:

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import random
+import shutil
 import signal
 import subprocess
 import time
@@ -74,6 +75,38 @@ def test_the_deadline_holds_against_a_stuck_trainer(tmp_path, kind):
 def test_the_disk_fills_up(tmp_path, at, after):
     with FaultyRun(tmp_path, Fault("disk-full", "worker", at, after=after), rows=command.homes(2000)) as run:
         assert str(run.folder) in found(run.train(status=1)["diagnostics"], "write-failed").message
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8m", "none", disk], capture_output=True).returncode:
+        pytest.skip("mounting a small disk takes root, on Linux")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+@pytest.mark.parametrize(
+    ("holds", "free_kb"),
+    [("project", free) for free in (0, 20, 60, 150, 400, 1000)] + [("temporary files", free) for free in (20, 1000)],
+)
+def test_a_real_disk_fills_up(tmp_path, small_disk, holds, free_kb):
+    ballast = small_disk / "ballast"
+    ballast.write_bytes(bytes(shutil.disk_usage(small_disk).free - free_kb * 1024))
+    run = FaultyRun(tmp_path, rows=command.homes(50_000 if holds == "temporary files" else 2000))
+    if holds == "project":
+        run.project = small_disk / run.project.name
+    else:
+        run.variables["TMPDIR"] = str(small_disk)
+    with run:
+        answer = run.train("--max-trials", 40, "--time", 200, trainers="sdca,boosting", status=1)
+        assert str(small_disk) in found(answer["diagnostics"], "write-failed").message
+        assert set(small_disk.iterdir()) <= {ballast, run.project}
+        ballast.unlink()
+        if run.finished_trials():
+            run.assert_predicts()
+            run.assert_goes_on()
 
 
 def start_and_wait(run, seed):
