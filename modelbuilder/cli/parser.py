@@ -5,6 +5,9 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from modelbuilder import __version__
+from modelbuilder.scenarios import SCENARIOS
+from modelbuilder.scenarios.metrics import METRICS
+from modelbuilder.trainers.registry import TRAINERS
 
 Parser = argparse.ArgumentParser
 _SWITCH = argparse.BooleanOptionalAction  # With a --no- form, to undo what a project has saved.
@@ -153,7 +156,7 @@ def _add_reading(parser: Parser, *, columns: bool) -> None:
 def _add_columns(parser: Parser, *, label_required: bool) -> None:
     add = parser.add_argument_group("what to predict, and from what").add_argument
     add("--label", metavar="COLUMN", required=label_required, help="the column to predict")
-    add("--scenario", metavar="NAME", help="regression, classification or text-classification (default: suggested)")
+    add("--scenario", metavar="NAME", help=f"one of {', '.join(SCENARIOS)} (default: suggested)")
     _add_names(add, "--text", "read it as free text")
     _add_names(add, "--ignore", "leave it out")
     _add_names(add, "--keep", "use it, though it is an id or a constant")
@@ -172,8 +175,8 @@ def _add_columns(parser: Parser, *, label_required: bool) -> None:
 def _add_search(parser: Parser) -> None:
     add = parser.add_argument_group("training").add_argument
     add("--time", type=float, metavar="SECONDS", help="from the command's start to the saved model")
-    add("--trainers", metavar="NAMES", help="some of sdca,boosting,network,encoder; each gets at least one trial")
-    add("--metric", metavar="NAME", help="rmse, mae or r2; accuracy, log-loss, macro-f1 or auc")
+    add("--trainers", metavar="NAMES", help=f"some of {','.join(TRAINERS)}; each gets at least one trial")
+    add("--metric", metavar="NAME", help=f"one of {', '.join(METRICS)}, as fits the label")
     add("--seed", type=int, metavar="N", help="default: 0")
     add("--max-trials", type=int, metavar="N", help="follow a fixed plan, which gives the same model every time")
     add("--cores", type=int, metavar="N", help="default: all")

@@ -7,6 +7,7 @@ import numpy as np
 
 from modelbuilder.data.batches import read_batches
 from modelbuilder.data.examples import Examples
+from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.engine.models import StoredRun
 from modelbuilder.engine.scores import score
@@ -24,6 +25,7 @@ SECONDS_A_TEXT = 2e-3
 class FinalTest:
     values: dict[str, Any]
     target: np.ndarray  # A class that training never met has the code after the last.
+    findings: list[Diagnostic]  # About a test file's cells.
     has_text: bool
 
     @classmethod
@@ -36,7 +38,7 @@ class FinalTest:
             return None
         chosen = set_aside[:: 1 + len(set_aside) // MAX_ROWS]
         values = {column.name: column.values(examples.rows[chosen]) for column in examples.inputs}
-        return cls(values, examples.target[chosen], has_text)
+        return cls(values, examples.target[chosen], [], has_text)
 
     def seconds_needed(self, budget_seconds: float) -> float:
         """To assemble the model, whose size grows with the budget, and to run it."""
@@ -51,10 +53,11 @@ class FinalTest:
         return score(record.metric, self.target, predicted)
 
 
-def _read(examples: Examples, source: Source) -> tuple[dict[str, Any], np.ndarray]:
+def _read(examples: Examples, source: Source) -> tuple[dict[str, Any], np.ndarray, list[Diagnostic]]:
     label, classes = examples.label.rule, examples.classes
     columns: dict[str, list[Any]] = {rule.name: [] for rule in (label, *(column.rule for column in examples.inputs))}
-    for batch in read_batches(source, [label, *(column.rule for column in examples.inputs)]):
+    batches = read_batches(source, [label, *(column.rule for column in examples.inputs)])
+    for batch in batches:
         for name, values in columns.items():
             values.extend(batch.values[name])
         if len(columns[label.name]) >= MAX_ROWS:
@@ -70,4 +73,10 @@ def _read(examples: Examples, source: Source) -> tuple[dict[str, Any], np.ndarra
     if not len(labelled):
         advice = f'None of its rows has a value in "{label.name}".'
         raise SETTING_INVALID.error(value=source.path or source.table, setting="test data", advice=advice)
-    return {name: [values[row] for row in labelled] for name, values in columns.items()}, target[labelled]
+    inputs = {name: [values[row] for row in labelled] for name, values in columns.items()}
+    return inputs, target[labelled], [_about_the_test_data(finding) for finding in batches.diagnostics]
+
+
+def _about_the_test_data(finding: Diagnostic) -> Diagnostic:
+    """Without its fixes, which would change how the training data is read."""
+    return finding.model_copy(update={"message": f"In the test data: {finding.message}", "fixes": []})

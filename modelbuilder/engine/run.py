@@ -38,7 +38,10 @@ def train(job: Job, pool: TrainerPool, project: Project, started_at: float, resu
     job.progress(None, "Preparing the columns")
     prepared = prepare_arrays(examples, settings, job.scratch / "arrays")
     test = FinalTest.of(examples, prepared.test, settings.validation.test_source)
-    budget.closing_seconds += test.seconds_needed(budget.seconds) if test else 0.0
+    if test:
+        budget.closing_seconds += test.seconds_needed(budget.seconds)
+        for finding in test.findings:
+            job.diagnose(finding)
     job.check_stop()
     record, groups = _new_record(project, settings, examples, prepared)
     if resume and (earlier := _resumable(project, record, groups)):

@@ -16,14 +16,14 @@ def usable(run: RunRecord, model: ModelRecord) -> bool:
 
 
 def leaderboard(run: RunRecord, speeds: Mapping[str, float]) -> Table:
-    """One row for each of `run.models`. `speeds` holds rows per second for the models whose record has none."""
+    """One row for each of `run.models`. `speeds` holds rows per second, as far as they are known."""
     metric, in_use = METRICS[run.metric], run.model()
     folds = max(len(trial.folds) for trial in run.trials)
 
     def row(model: ModelRecord) -> list[Cell]:
         marks = {"In use": model is in_use, "Recommended": model.id == run.winner, "Dropped": not usable(run, model)}
         marks["Fewer rows"] = any(len(run.trial(member).folds) < folds for member in model.members)
-        speed = model.rows_per_second or speeds.get(model.id)
+        speed = speeds.get(model.id)
         return [
             model.name,
             next((mark for mark, applies in marks.items() if applies), ""),

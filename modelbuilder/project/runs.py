@@ -39,7 +39,6 @@ class ModelRecord(BaseModel):
     baseline: float
     seconds: float
     size_bytes: int
-    rows_per_second: float | None = None
     test_score: float | None = None
 
 

@@ -17,6 +17,11 @@ _CELLS_IN_BATCH = 1_000_000  # A network widens each cell to hundreds of bytes.
 _TOKENS_IN_BATCH = 4096
 
 
+class _Session(onnxruntime.InferenceSession):
+    def _validate_input(self, feed_input_names: object) -> None:
+        """Its time grows with the square of the number of columns, and the native code checks them again."""
+
+
 class Model:
     def __init__(self, bundle: Bundle, threads: int | None = None) -> None:
         self.schema = bundle.schema
@@ -25,7 +30,7 @@ class Model:
         options.log_severity_level = 4  # Failures arrive as exceptions.
         options.intra_op_num_threads = threads or 0
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(bundle.onnx, options, providers=["CPUExecutionProvider"])
+        self._session = _Session(bundle.onnx, options, providers=["CPUExecutionProvider"])
         self._output_names = [output.name for output in self._session.get_outputs()]
         self._encoders = {name: _batch_encoder(text) for name, text in bundle.files.items()}
 

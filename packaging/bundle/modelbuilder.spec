@@ -1,6 +1,7 @@
 """The one-folder desktop bundle, for PyInstaller. One executable is the window, the command line and their children."""
 
 import py_compile
+import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from PyInstaller import isolated
+from PyInstaller.depend.bindepend import get_imports
 from PyInstaller.utils.hooks import collect_submodules, copy_metadata
 
 HERE = Path(SPECPATH)
@@ -25,12 +27,17 @@ LEFT_OUT = [
     "numba.cuda", "numba.tests", "onnx.reference", "pydantic.mypy", "pydantic.v1", "PySide6.QtNetwork",
     "pyqtgraph.examples", "pyqtgraph.opengl", "scipy.io", "scipy.ndimage", "scipy.signal",
     "scipy.stats", "antigravity", "ensurepip", "idlelib", "lib2to3", "pydoc_data", "tkinter", "turtle", "turtledemo",
+    "curses", "readline",
 ]
 UNUSED_FILES = [
     "*/__pycache__", "*/tests", "*.pyi", "onnx/backend/test/*", "onnxruntime/capi/libonnxruntime.so*",
     "pyarrow/include/*", "pyarrow/src/*", "pyarrow/tests/*", "pyarrow/*.pyx", "pyarrow/*.pxi", "pyarrow/*.pxd",
     "PySide6/Qt/translations/*", "torch/bin/test_*", "torch/bin/protoc*", "torch/bin/*Test*", "torch/include",
-    "torch/lib/*test*", "torch/test",
+    "torch/lib/*test*", "torch/test", "transformers/models/*/modular_*", "pyarrow/libarrow_python*.so", "*.so.*00.0.0",
+    # For devices with no desktop, and GTK's dialogs, which would bring all of GTK. The desktop's portal has its own.
+    *(f"PySide6/Qt/plugins/{name}*" for name in ("egldevice", "generic", "platformthemes/libqgtk3")),
+    *(f"PySide6/Qt/plugins/platforms/libq{name}*" for name in ("eglfs", "linuxfb", "minimal", "vk", "vnc")),
+    "*libQt6EglF*", "*libQt6Network*",
     *(f"*libarrow_{name}*" for name in ("azure", "flight", "gcs", "python_flight", "s3")),
     *(f"pyarrow/_{name}.*" for name in ("azurefs", "flight", "gcsfs", "s3fs")),
 ]
@@ -65,6 +72,26 @@ def used(entries):
     return [entry for entry in entries if not (unused(entry[0]) or (entry[2] == "SYMLINK" and unused(entry[1])))]
 
 
+def linked(binaries):
+    """Without the system libraries that came along only for what was then left out."""
+    if sys.platform != "linux":
+        return binaries
+    system = {place: source for place, source, kind in binaries if kind == "BINARY" and "/" not in place}
+    needed = {name for name in system if name.startswith("libpython")}
+    for place, source, kind in binaries:
+        if kind != "SYMLINK" and place not in system:
+            needed |= {name for name, _ in get_imports(source)}  # Those of its libraries too.
+    return [entry for entry in binaries if entry[0] not in system or entry[0] in needed]
+
+
+def models_of_pictures_and_sound(loaded):
+    for folder in Path(find_spec("transformers").origin).with_name("models").iterdir():
+        source = "".join(file.read_text(encoding="utf-8") for file in folder.glob("modeling_*.py"))
+        in_use = f"transformers.models.{folder.name}" in loaded
+        if not in_use and re.search("pixel_values|input_features|input_values", source):
+            yield f"transformers/models/{folder.name}"
+
+
 def copy_package(name, into, loaded):
     """Only the modules that are known to load get bytecode, of a kind that outlives a change of the files' dates."""
     folder = Path(find_spec(name).origin).parent
@@ -79,6 +106,7 @@ def copy_package(name, into, loaded):
 
 
 loaded = modules_that_torch_trainers_load(LEFT_OUT)
+UNUSED_FILES += models_of_pictures_and_sound(loaded)
 standard = [name for name in sys.stdlib_module_names if not name.startswith("_") and find_spec(name)]
 by_name = [*collect_submodules("modelbuilder"), *loaded, *standard, "numba._devicearray", "psycopg"]
 analysis = Analysis(
@@ -98,7 +126,8 @@ analysis = Analysis(
 executable = EXE(
     PYZ(analysis.pure), analysis.scripts, name="modelbuilder", exclude_binaries=True, upx=False, hide_console="hide-early"
 )
-bundle = Path(COLLECT(executable, used(analysis.binaries), used(analysis.datas), name="modelbuilder", upx=False).name)
+binaries = linked(used(analysis.binaries))
+bundle = Path(COLLECT(executable, binaries, used(analysis.datas), name="modelbuilder", upx=False).name)
 
 for name in COPIED:
     copy_package(name, bundle / "_internal", loaded)

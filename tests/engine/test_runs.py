@@ -88,9 +88,11 @@ def test_noise_is_called_no_better_than_guessing(train, tmp_path, metric):
 
 def test_a_test_file_is_scored_through_the_shipped_graph(train, tmp_path):
     new = homes(seed=1)
-    test_source = saved(tmp_path / "test.csv", new).source.model_dump()
+    new["area"][0] = np.nan
+    test_source = saved(tmp_path / "test.csv", new | {"area": ["large", *new["area"][1:]]}).source.model_dump()
     settings = saved(tmp_path / "data.csv", homes(), training=plan(2), validation={"test_source": test_source})
-    project, _, _ = train(settings)
+    project, _, diagnostics = train(settings)
+    assert found(diagnostics, "value-unreadable").message.startswith("In the test data:")
     assert project.run().model().test_score == pytest.approx(
         score("rmse", new["y"], predict(project, new)["prediction"])
     )

@@ -62,7 +62,7 @@ class ModelsTab(QWidget):
                 self._timer.cancel()
             self._run = run
             self._show(run)
-        untimed = [m.id for m in run.models if usable(run, m) and not m.rows_per_second and m.id not in self._speeds]
+        untimed = [m.id for m in run.models if usable(run, m) and m.id not in self._speeds]
         if untimed and not self._timer.busy:
             self._timer.ask("analysis.speeds", self._report, self._timed, models=untimed, **data_args(self._session))
 
