@@ -23,7 +23,7 @@ class Lines:
             case "stopping":
                 self.say("Stopping… (press Ctrl-C again not to wait)")
             case "diagnostic" if event["diagnostic"]["code"] == ENCODER_DOWNLOAD.code:  # Too late to say at the end.
-                self.say(printable("{message} {help}".format(**event["diagnostic"])))
+                self._say_once(ENCODER_DOWNLOAD.code, "{message} {help}".format(**event["diagnostic"]))
             case "run":
                 self._hear_run(event["run"])
 

@@ -116,7 +116,7 @@ class Reading(QObject):
         self._session.notify()
 
     def notice_changes(self) -> None:
-        """For when the user comes back from another program, in which they may have edited or moved the file."""
+        """For after a run, or a visit to another program: the file may have been edited or moved meanwhile."""
         if self._file_stamp() != self._stamp:
             self.read_again()
 

@@ -115,6 +115,7 @@ class Training(QObject):
     def _finished(self, reply: Reply) -> None:
         """Whatever happened, the project file has the finished trials."""
         self.diagnostics = reply.diagnostics
+        self._reading.notice_changes()
         self._session.change_runs("projects.open", lambda reply: self._end())
 
     def _end(self) -> None:
