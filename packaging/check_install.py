@@ -25,6 +25,7 @@ import psutil
 
 BUNDLE = launch.ROOT / "dist" / "modelbuilder"
 PATIENCE_SECONDS = 180
+NOT_A_BERT = "sentence-transformers/all-mpnet-base-v2"  # Only such an encoder is loaded by transformers.
 
 
 def require(holds: object, complaint: str) -> None:
@@ -60,14 +61,14 @@ class Installed:
     def run(self, *arguments: str | Path) -> dict[str, Any]:
         return self.answer(self.start(*arguments, "--json"))
 
-    def train(self, sample: str, label: str, trainers: str) -> None:
+    def train(self, sample: str, label: str, trainers: str, *more: str) -> None:
         """With a fixed plan, so that a slow machine gives the same verdict."""
         project, count = f"{label}.mbproj", str(len(trainers.split(",")))
-        options = ("--trainers", trainers, "--max-trials", count, "--time", str(PATIENCE_SECONDS))
+        options = ("--trainers", trainers, "--max-trials", count, "--time", str(PATIENCE_SECONDS), "--force", *more)
         answer = self.run("train", self.samples / sample, "--label", label, "--out", project, *options)
         done = {trial["trainer"] for trial in answer["trials"] if trial["status"] == "done"}
         require(done == set(trainers.split(",")), f"only {done} trained on {sample}: {answer['diagnostics']}")
-        self.run("predict", project, self.samples / sample, "--out", f"{label}.csv")
+        self.run("predict", project, self.samples / sample, "--out", f"{label}.csv", "--force")
         print(f"Trained and predicted {label} with {trainers}: {answer['metric']} {answer['model']['score']:.4g}")
 
     def open_wizard(self, title: str, *arguments: str) -> None:
@@ -86,18 +87,8 @@ class Installed:
             require('  File "' not in text, f"a fault was logged: {text}")
 
     def outlive_a_crash(self) -> None:
-        options = (
-            "--label",
-            "sex",
-            "--trainers",
-            "boosting,network",
-            "--time",
-            "30",
-            "--out",
-            "crash.mbproj",
-            "--json",
-        )
-        training = self.start("train", self.samples / "penguins.csv", *options)
+        options = ("--label", "sex", "--trainers", "boosting,network", "--time", "30", "--out", "crash.mbproj")
+        training = self.start("train", self.samples / "penguins.csv", *options, "--json")
 
         def busy_trainer() -> psutil.Process | None:
             """One that has mapped the run's arrays is in a trial."""
@@ -145,6 +136,7 @@ def main() -> None:
         if source == "bundle":
             app.train("support-messages.csv", "topic", "sdca,network,encoder")
             app.run("export", "topic.mbproj", "--format", "onnx", "--out", "text")
+            app.train("support-messages.csv", "topic", "encoder", "--encoder", NOT_A_BERT)
             app.outlive_a_crash()
     print(f"The {source} install works.")
 

@@ -81,6 +81,7 @@ def _fit(backend: ModuleType, request: Message, channel: Channel) -> Message:
 
 def _failure(trainer: str, error: Exception) -> Diagnostic:
     if isinstance(error, Error):
+        logs.log_exception(error.__cause__, f"fitting a {trainer} trial")
         return next((each for each in error.diagnostics if each.severity == "error"), error.diagnostics[0])
     diagnostic = diagnose_exception(error, f"fitting a {trainer} trial")[0]
     if lacks_memory(error):

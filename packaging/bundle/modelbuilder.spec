@@ -11,7 +11,7 @@ from pathlib import Path
 
 from PyInstaller import isolated
 from PyInstaller.depend.bindepend import get_imports
-from PyInstaller.utils.hooks import collect_submodules, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
 HERE = Path(SPECPATH)
 ROOT = HERE.parents[1]
@@ -116,6 +116,7 @@ analysis = Analysis(
     excludes=COPIED + LEFT_OUT,
     datas=[
         (ROOT / "resources", "modelbuilder/_resources"),
+        *collect_data_files("kernels", includes=["**/*.json"]),  # transformers cannot load a model without them.
         # Each library's version and licence.
         *(entry for entry in copy_metadata("modelbuilder", recursive=True) if not entry[1].startswith("modelbuilder")),
         *copy_metadata("psycopg"),
