@@ -36,7 +36,7 @@ def follow_the_tutorial(wizard: Wizard) -> None:
 def main() -> None:
     IMAGES.mkdir(exist_ok=True)
     app = QApplication([])
-    with tempfile.TemporaryDirectory() as home:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:  # Windows keeps the open lock file.
         os.environ["MODELBUILDER_HOME"] = home
         theme.apply_theme("light")
         window = MainWindow()
