@@ -13,6 +13,7 @@ from modelbuilder.engine.standings import Standings
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.table import Features
 from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.project.leaderboard import usable
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.store import Project
 from modelbuilder.runtime.schema import Bundle, Schema
@@ -57,7 +58,7 @@ class StoredRun:
         if not self.record.models:
             raise NO_MODEL.error(path=self.project.path)
         model = self.record.model(model_id)
-        if model is None or not all(self.record.trial(member).has_weights for member in model.members):
+        if model is None or not usable(self.record, model):
             raise MODEL_UNAVAILABLE.error(model=model_id or self.record.chosen)
         return model
 
