@@ -1,6 +1,5 @@
 """Writes a table batch by batch, as CSV, Excel or Parquet."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,11 +9,10 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from modelbuilder.diagnostics.catalogue.scoring import (
+from modelbuilder.diagnostics.catalogue.outputs import (
     EXCEL_CELLS,
     EXCEL_ROWS,
     OUTPUT_FORMAT_UNKNOWN,
-    OUTPUT_IS_INPUT,
     OUTPUT_TOO_WIDE,
 )
 from modelbuilder.project.outputs import check_output, whole_file
@@ -39,15 +37,9 @@ def is_parquet(out: Path) -> bool:
     return out.suffix.lower() in _PARQUET_ENDINGS
 
 
-def check_not_an_input(out: Path, inputs: Iterable[Path | str | None]) -> None:
-    if any(each and os.path.exists(each) and os.path.exists(out) and out.samefile(each) for each in inputs):  # noqa: PTH110
-        raise OUTPUT_IS_INPUT.error(path=out)
-
-
 def check_table_output(out: Path, force: bool, inputs: Iterable[Path | str | None]) -> None:
     """Refuse the name before any work is spent."""
-    check_output(out, force)
-    check_not_an_input(out, inputs)
+    check_output(out, force, inputs)
     if out.suffix.lower() not in (*_CSV_ENDINGS, *_PARQUET_ENDINGS, ".xlsx"):
         raise OUTPUT_FORMAT_UNKNOWN.error(path=out)
 

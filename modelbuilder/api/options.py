@@ -36,6 +36,8 @@ class Options(TypedDict, total=False):
     ignore: Names
     keep: Names
     keep_apart: Names
+    merge_spellings: Names
+    as_written: Names
     keep_missing_words: Names
     kind: Mapping[str, str]
     column_decimal: Mapping[str, str]
@@ -86,7 +88,8 @@ _COLUMN_CHOICES: dict[str, dict[str, Any]] = {
     "keep": {"role": "input"},
     "ignore": {"role": "ignore"},
     "keep_apart": {"merge_values": False},
-    **{name: {name: True} for name in ("keep_missing_words", "drop_outliers", "drop_blanks")},
+    "merge_spellings": {"merge_values": True},
+    **{name: {name: True} for name in ("as_written", "keep_missing_words", "drop_outliers", "drop_blanks")},
 }
 _COLUMN_VALUES = {"kind": "kind", "column_decimal": "decimal", "column_date_order": "date_order"}
 _SPLIT_COLUMNS = {"group": "group", "time_column": "time"}

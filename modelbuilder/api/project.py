@@ -23,7 +23,7 @@ from modelbuilder.project.settings import Settings
 if TYPE_CHECKING:
     import pandas as pd
 
-    from modelbuilder.api.frames import FramePredictor
+    from modelbuilder.api.predictor import FramePredictor
 
 
 def train(
@@ -106,7 +106,7 @@ class Project:
 
         It runs in this process, and the model stays loaded until the project file changes.
         """
-        from modelbuilder.api.frames import FramePredictor
+        from modelbuilder.api.predictor import FramePredictor
 
         version = self._version()
         if self._predictor is None or version not in (None, self._predictor[0]):

@@ -150,6 +150,8 @@ def _add_reading(parser: Parser, *, columns: bool) -> None:
         _add_pairs(add, "--column-decimal", "MARK", "--decimal for one column")
         _add_pairs(add, "--column-date-order", "ORDER", "--date-order for one column")
         _add_names(add, "--keep-apart", 'do not merge "Yes" with "yes "')
+        _add_names(add, "--merge-spellings", 'merge "AA" with "aa", even though their labels differ')
+        _add_names(add, "--as-written", "do not mend cells that look like slips, such as 12 among percents")
         _add_names(add, "--keep-missing-words", 'take "N/A" and the like as categories')
 
 

@@ -139,7 +139,7 @@ def _interpret(loaded: _Loaded, source: Source, choices: dict[str, ColumnChoice]
 
     def key(choice: ColumnChoice) -> object:
         marks = (choice.decimal or source.decimal, choice.date_order or source.date_order)
-        return choice.kind, choice.merge_values, choice.keep_missing_words, marks
+        return choice.kind, choice.merge_values, choice.keep_missing_words, choice.as_written, marks
 
     def verdict(name: str) -> Verdict:
         known = FOLDER_KINDS[name] if contents.format["type"] == "folder" else None

@@ -38,7 +38,7 @@ class Interpreter:
             decimal.value,
             dates.value,
             verdict.unit,
-            merge_values=choice.merge_values,
+            merge_values=choice.merge_values is not False,
             missing_words=("NA",) if self._na_is_missing(cells, verdict) else (),
             keep_missing_words=choice.keep_missing_words,
         )

@@ -24,7 +24,9 @@ def describe(schema: Schema) -> dict[str, Any]:
         "scenario": schema.scenario,
         "label": schema.label,
         "classes": schema.classes,
+        "positive": schema.positive,
         "threshold": schema.threshold,
+        "threshold_class": schema.threshold_class,
         "inputs": [_input(each, kinds[each.columns[0]]) for each in schema.inputs],
         "outputs": _outputs(schema),
         "columns": schema.columns,
@@ -50,7 +52,8 @@ def _outputs(schema: Schema) -> list[dict[str, Any]]:
             output("lower", "double", "The low end of a range that holds the true value 9 times in 10."),
             output("upper", "double", "The high end of that range."),
         ]
-    rule = "The likeliest class." if schema.threshold is None else 'The second class from a probability of "threshold".'
+    by_threshold = '"threshold_class" once its probability reaches "threshold", and otherwise the other class.'
+    rule = "The likeliest class." if schema.threshold is None else by_threshold
     return [
         output("prediction", "string", rule),
         output("confidence", "double", "The probability of the predicted class."),

@@ -10,6 +10,7 @@ from typing import Any
 from modelbuilder import __version__, runtime
 from modelbuilder.export.card import card_facts
 from modelbuilder.export.description import describe
+from modelbuilder.export.manifest import MANIFEST
 from modelbuilder.export.subject import Subject
 from modelbuilder.export.templates import render
 from modelbuilder.locations import resource
@@ -17,7 +18,6 @@ from modelbuilder.runtime.folder import GRAPH_FILE, SCHEMA_FILE
 
 Files = dict[str, bytes]
 
-MANIFEST = "export.json"
 _MAX_NAME_LENGTH = 40
 
 
@@ -25,16 +25,6 @@ def export_files(subject: Subject, format: str) -> Files:
     files = FORMATS[format](subject) | {"MODEL_CARD.md": render("MODEL_CARD.md", **card_facts(subject))}
     manifest = {"exported_by": f"Model Builder {__version__}", "format": format, "files": sorted(files)}
     return files | {MANIFEST: _json(manifest)}
-
-
-def earlier_export(folder: Path) -> set[str]:
-    """The entries that an earlier export left in the folder."""
-    try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        ours = manifest["exported_by"].startswith("Model Builder")
-        return {name.split("/")[0] for name in manifest["files"] if ours}
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        return set()
 
 
 def package_name(title: str) -> str:

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
-from modelbuilder.export.formats import FORMATS, earlier_export, export_files
+from modelbuilder.export.formats import FORMATS, export_files
+from modelbuilder.export.manifest import earlier_export
 from modelbuilder.export.subject import load_subject
 from modelbuilder.export.verify import real_rows, verify
 from modelbuilder.project.outputs import whole_folder

@@ -5,8 +5,7 @@ from typing import Any
 
 from modelbuilder.analysis.evidence import open_evidence
 from modelbuilder.analysis.report import render_report
-from modelbuilder.analysis.writers import check_not_an_input
-from modelbuilder.project.outputs import whole_file
+from modelbuilder.project.outputs import check_output, whole_file
 from modelbuilder.worker.job import Job
 
 
@@ -14,8 +13,8 @@ def write(
     job: Job, project: Path, out: Path, force: bool = False, run: int | None = None, connect: bool = False
 ) -> dict[str, Any]:
     evidence = open_evidence(project, run, connect)
+    check_output(out, force, evidence.own_files)
     with whole_file(out, force, job.staging) as draft:
-        check_not_an_input(out, evidence.own_files)
         draft.write_text(render_report(job, evidence), encoding="utf-8", errors="replace", newline="\n")
     for problem in evidence.data_problems():
         job.diagnose(problem)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue.general import OUTPUT_EXISTS, WRITE_FAILED
+from modelbuilder.diagnostics.catalogue.outputs import OUTPUT_IS_INPUT
 from modelbuilder.project.side_files import hidden_sibling, remove
 
 Staging = Callable[[Path], Path]  # Gives an unused name beside a path. A job's also clears up after a kill.
@@ -17,12 +18,14 @@ def write_failed(path: Path, error: OSError) -> Error:
     return WRITE_FAILED.error(path=path, reason=reason[:1].lower() + reason[1:].rstrip("."))
 
 
-def check_output(path: Path, force: bool = False) -> None:
-    """Refuse a file's name before any work is spent on its contents."""
+def check_output(path: Path, force: bool = False, inputs: Iterable[Path | str | None] = ()) -> None:
+    """Refuse a file's name before any work is spent on its contents. `inputs` are the files that the work reads."""
     if os.path.lexists(path) and not force:
         raise OUTPUT_EXISTS.error(path=path)
     if os.path.exists(path) and not path.is_file():  # noqa: PTH110 (Path.exists raises in a closed folder)
         raise WRITE_FAILED.error(path=path, reason="it is a folder or a device, not a file")
+    if any(each and os.path.exists(each) and os.path.exists(path) and path.samefile(each) for each in inputs):  # noqa: PTH110
+        raise OUTPUT_IS_INPUT.error(path=path)
 
 
 @contextmanager

@@ -30,7 +30,8 @@ class Source(BaseModel, frozen=True, extra="forbid"):
 class ColumnChoice(BaseModel, frozen=True, extra="forbid"):
     kind: Kind | None = None
     role: Role | None = None  # None: an input, unless it is an id or a constant.
-    merge_values: bool = True
+    merge_values: bool | None = None  # None: spellings are merged, unless their rows differ in the label.
+    as_written: bool = False  # Cells that look like slips, such as 12 among percents, are not mended.
     keep_missing_words: bool = False  # "N/A" and the like are categories.
     decimal: Decimal | None = None
     date_order: DateOrder | None = None

@@ -1,5 +1,6 @@
 """A model as files: `model.onnx`, `schema.json` and its tokenizers."""
 
+import dataclasses
 import json
 from pathlib import Path
 
@@ -15,7 +16,7 @@ def read_bundle(folder: Path) -> Bundle:
         GraphInput(each["name"], each["type"], tuple(each["columns"]), **each.get("tokens", {}))
         for each in described["inputs"]
     ]
-    fields = {name: described[name] for name in ("scenario", "label", "classes", "columns", "threshold", "dialect")}
+    fields = {field.name: described[field.name] for field in dataclasses.fields(Schema) if field.name != "inputs"}
     tokenizers = {each.tokenizer for each in inputs if each.tokenizer}
     files = {name: (folder / name).read_bytes().decode("utf-8") for name in tokenizers}
     return Bundle((folder / GRAPH_FILE).read_bytes(), Schema(inputs=inputs, **fields), files)

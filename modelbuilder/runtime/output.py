@@ -25,7 +25,13 @@ def guarded(cell: str) -> str:
 def prediction_names(schema: Schema, probabilities: bool = False) -> list[str]:
     if schema.classes is None:
         return ["prediction", "lower", "upper"]
-    return ["prediction", "confidence", *(f"probability:{name}" for name in schema.classes if probabilities)]
+    return ["prediction", "confidence", *_probability_columns(schema, probabilities)]
+
+
+def _probability_columns(schema: Schema, every_class: bool) -> dict[str, int]:
+    """The name of each column of probabilities, and the place of its class."""
+    classes = enumerate(schema.classes or ())
+    return {f"probability:{name}": place for place, name in classes if every_class or name == schema.positive}
 
 
 def output_names(input_names: Sequence[str], schema: Schema, probabilities: bool = False) -> list[str]:
@@ -46,10 +52,9 @@ def output_columns(
     outputs: Mapping[str, np.ndarray], schema: Schema, probabilities: bool = False
 ) -> dict[str, np.ndarray]:
     """What `Model.run` gave, as one array for each of `prediction_names`."""
-    columns = [outputs[name] for name in prediction_names(schema)]
-    if probabilities and schema.classes is not None:
-        columns.extend(outputs["probabilities"].T)
-    return dict(zip(prediction_names(schema, probabilities), columns, strict=True))
+    places = _probability_columns(schema, probabilities)
+    names = prediction_names(schema, probabilities)
+    return {name: outputs["probabilities"][:, places[name]] if name in places else outputs[name] for name in names}
 
 
 def output_rows(outputs: Mapping[str, np.ndarray], schema: Schema, probabilities: bool = False) -> list[dict[str, Any]]:

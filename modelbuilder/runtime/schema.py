@@ -31,6 +31,8 @@ class Schema:
     inputs: list[GraphInput]
     threshold: float | None = None
     dialect: dict[str, Any] = field(default_factory=dict)  # The training file's format.
+    positive: str | None = None  # The class of interest, whose probability is always written.
+    threshold_class: str | None = None  # The class that is predicted once its probability reaches `threshold`.
 
 
 @dataclass(frozen=True)

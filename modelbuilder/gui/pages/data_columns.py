@@ -48,7 +48,7 @@ class ColumnEditor(QWidget):
             menu.offer(options, values.pop() if len(values) == 1 else None)
             menu.setEnabled(bool(chosen))
         self.merge.setEnabled(any(column["kind"] == "category" for column in chosen))
-        merged = [choices.get(column["name"], _UNTOUCHED).merge_values for column in chosen]
+        merged = [choices.get(column["name"], _UNTOUCHED).merge_values is not False for column in chosen]
         self.merge.setChecked(bool(merged) and all(merged))
 
     def _change(self, field: str, value: Any) -> None:
