@@ -98,6 +98,10 @@ class Column:
             return self.as_kind("number").numbers(rows)
         return self._parsed[self._codes(rows)]
 
+    def number_of_texts(self) -> np.ndarray:
+        """For numbers and dates: the value of each different text."""
+        return self._parsed
+
     def codes(self, rows: Rows = None) -> np.ndarray:
         """Positions in `levels`, and -1 where missing."""
         return self._levels[0][self._codes(rows)]

@@ -73,6 +73,12 @@ def _ambiguous_dates(column: Column, shapes: Shapes, wording: dict[str, Any]) ->
     yield Finding(values.DATE_AMBIGUOUS, texts, wording | {"read": read, "instead": instead, "severity": severity})
 
 
+def mended_cells(column: Column, shapes: Shapes) -> Iterator[Finding]:
+    """On the cells that the column's rule did not take at face value, in training or in a new file. Without fixes."""
+    if column.kind == "number":
+        yield from mixed_units(column, shapes)
+
+
 def swapped_dates(column: Column, shapes: Shapes) -> Finding:
     """A spreadsheet that expects the other order stores every date that it can misread, and leaves the rest as text."""
     seconds = shapes.seconds(column.rule.date_order)

@@ -11,6 +11,7 @@ from modelbuilder.data.column import Column
 from modelbuilder.data.conventions import Convention, FileHabits, choose_decimal, choose_order
 from modelbuilder.data.findings import Finding, column_fix
 from modelbuilder.data.kinds import Verdict, judge
+from modelbuilder.data.mending import usual_range
 from modelbuilder.data.shapes import OPPOSITE
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue import values
@@ -50,6 +51,8 @@ class Interpreter:
             column = Column.of_categories(cells, rule)
         else:
             column = Column(cells, rule, verdict.shapes or verdict.numbers, verdict.holds)
+        if column.kind == "number":
+            column.rule = replace(rule, usual=usual_range(column.number_of_texts(), cells))
         found = _findings(column, verdict, convention.guessed, kind_chosen=choice.kind is not None)
         diagnostics = [each.diagnostic(column, self.row_numbers) for each in found if each.texts.any()]
         return column, [*diagnostics, *(findings.number_notes(column) if column.kind == "number" else ())]
@@ -86,8 +89,7 @@ def _findings(column: Column, verdict: Verdict, guessed: bool, kind_chosen: bool
         yield from findings.convention_findings(column, shapes, guessed, fixable=True)
     elif column.kind == "date" and verdict.proofs[convention]:
         yield findings.swapped_dates(column, shapes)
-    if column.kind == "number":
-        yield from findings.mixed_units(column, shapes)
+    yield from findings.mended_cells(column, shapes)
     if column.unreadable.any():
         label, kind = ("Detect its kind again", None) if kind_chosen else ("Treat it as a category", "category")
         fix = column_fix(label, name, kind=kind)

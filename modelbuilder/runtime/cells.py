@@ -48,6 +48,7 @@ class ColumnRule:
     keep_missing_words: bool = False
     # Of the convention: "none" if the training file had no use for one, "overruling" if it was kept against its cells.
     basis: str = "data"
+    usual: tuple[float, ...] = ()  # Most training numbers lie between these two, which are rounded to reveal no cell.
 
     def to_dict(self) -> dict[str, Any]:
         return {key: list(value) if isinstance(value, tuple) else value for key, value in asdict(self).items()}
