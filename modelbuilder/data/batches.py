@@ -1,9 +1,10 @@
 """A source to be scored, a batch at a time, read by the rules of the training data."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,7 @@ from modelbuilder.runtime.settling import settle_by_proofs
 class Batch:
     values: dict[str, np.ndarray | list[str]]  # By the rules' names.
     row_numbers: np.ndarray
+    scored: np.ndarray  # False for the rows that get no prediction. Their values are read as well as they can be.
     fraction: float
     _columns: dict[str, pa.StringArray]
 
@@ -38,6 +40,15 @@ class Batch:
     def cells(self) -> dict[str, list[str]]:
         """Every column of the source, by its own name."""
         return {name: arrow.as_shown(column) for name, column in self._columns.items()}
+
+    def only_scored(self, columns: Mapping[str, Any]) -> dict[str, Any]:
+        """Take the rows without a prediction out of this batch's values, or out of its outputs."""
+        if self.scored.all():
+            return dict(columns)
+        return {
+            name: column[self.scored] if isinstance(column, np.ndarray) else list(compress(column, self.scored))
+            for name, column in columns.items()
+        }
 
 
 @dataclass
@@ -95,7 +106,7 @@ class Batches:
             values = {rule.name: self._values(rule, columns[self._place[rule.name]], numbers) for rule in self.rules}
             shown = {name: columns[at] for at, name in enumerate(self._table.names) if at not in self._empty}
             done += len(chunk)
-            yield Batch(values, numbers, min(done / self.rows, 1), shown)
+            yield Batch(values, numbers, np.ones(len(chunk), bool), min(done / self.rows, 1), shown)
 
     def _match(self, rules: Sequence[ColumnRule], optional: Sequence[ColumnRule]) -> dict[str, int]:
         names, wanted = self._table.names, {rule.name for rule in (*rules, *optional)}

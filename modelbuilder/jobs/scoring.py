@@ -53,8 +53,9 @@ def score_file(
             writer.write([*(own[name] if name in own else batch.cells[name] for name in batches.names), *predictions])
             if preview and not done:
                 answer["preview"] = first_rows(names, list(batch.cells.values()), predictions)
-            drift.add(batch.values)
-            labelled.add(batch.values, outputs, batch.row_numbers)
+            values = batch.only_scored(batch.values)
+            drift.add(values)
+            labelled.add(values, batch.only_scored(outputs), batch.row_numbers[batch.scored])
             done += count
         job.check_stop()
     for diagnostic in filter(None, [*batches.diagnostics, drift.warning(), labelled.note()]):
