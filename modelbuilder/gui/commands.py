@@ -80,8 +80,11 @@ class Commands(QObject):
             return
         state = self._session.state
         name = Path(source_name(state.settings.source)).stem if state.unnamed else self._file.name
-        if path := files.choose_destination(self._window, "Save the project", f"{name or 'Model'}.mbproj", _PROJECTS):
+
+        def write(path: Path) -> None:
             self._file.save_as(path, then or (lambda: self._session.announced.emit(f"Saved as {path.name}")))
+
+        files.save(self._window, "Save the project", f"{name or 'Model'}.mbproj", _PROJECTS, write)
 
     def close(self) -> None:
         self.leave(lambda: None)

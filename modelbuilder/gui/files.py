@@ -1,6 +1,8 @@
 """The platform's file pickers, each starting in the folder that was used last, and its way to open a file."""
 
+import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QUrl
@@ -8,11 +10,14 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from modelbuilder.gui import preferences
+from modelbuilder.gui.dialogs.question import ask
 
 DATA_FILES = (
     "Tables (*.csv *.tsv *.txt *.dat *.gz *.xlsx *.xlsm *.xls *.ods *.parquet *.json *.jsonl *.ndjson "
     "*.db *.sqlite *.sqlite3);;All files (*)"
 )
+TABLE_FILES = "CSV (*.csv *.txt);;Excel (*.xlsx);;Parquet (*.parquet *.pq)"
+_ENDING = re.compile(r"\*(\.\w+)")
 _NOT_IN_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f]')  # What Windows forbids. A name can come from a database's table.
 
 
@@ -24,15 +29,30 @@ def choose_folder(parent: QWidget, title: str) -> Path | None:
     return _noted(QFileDialog.getExistingDirectory(parent, title, str(preferences.last_folder())))
 
 
-def choose_destination(parent: QWidget, title: str, name: str, filters: str) -> Path | None:
-    """The picker itself asks before it lets an existing file be chosen."""
-    dialog = QFileDialog(parent, title, str(preferences.last_folder() / _NOT_IN_NAMES.sub("-", name)), filters)
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix(Path(name).suffix.lstrip("."))
-    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(chosen.rpartition("*.")[2].rstrip(")")))
-    chosen = dialog.selectedFiles()[0] if dialog.exec() else ""
-    dialog.deleteLater()
-    return _noted(chosen)
+def save(parent: QWidget, title: str, name: str, filters: str, write: Callable[[Path], object]) -> None:
+    """Ask where to save. `write` gets a name with one of the filters' endings, which it may replace.
+
+    Pickers differ in when they add an ending, and some add it after asking about another name, so it is added here.
+    """
+    picker = QFileDialog(parent, title, str(preferences.last_folder() / _NOT_IN_NAMES.sub("-", name)), filters)
+    picker.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    picker.selectNameFilter(next(each for each in picker.nameFilters() if Path(name).suffix in _ENDING.findall(each)))
+    typed = choose_destination(picker)
+    endings = _ENDING.findall(picker.selectedNameFilter()) + _ENDING.findall(filters)
+    picker.deleteLater()
+    if typed is None:
+        return
+    path = typed if typed.suffix.lower() in endings else typed.parent / (typed.name.rstrip(".") + endings[0])
+    if path != typed and os.path.lexists(path):
+        text = f'"{path.name}" already exists in "{path.parent}". If you replace it, what it holds is lost.'
+        ask(parent, "Replace the file?", text, {"Replace": lambda: write(path)})
+    else:
+        write(path)
+
+
+def choose_destination(picker: QFileDialog) -> Path | None:
+    """Return the name as it was typed. The picker itself asks before it lets an existing file be chosen."""
+    return _noted(picker.selectedFiles()[0] if picker.exec() else "")
 
 
 def show(path: Path) -> None:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu
 from modelbuilder.gui import files, preferences, theme
 from modelbuilder.gui.dialogs.help import DoctorDialog, show_about
 from modelbuilder.gui.state import Step
+from modelbuilder.gui.undo import Edit
 from modelbuilder.gui.widgets.basics import without_mnemonic
 from modelbuilder.locations import user_folder
 from modelbuilder.scenarios.wording import shorten
@@ -37,7 +38,7 @@ class Menus:
         for action, condition in self._conditions:
             action.setEnabled(bool(condition()))
         for action, verb, edits in ((self._undo, "&Undo", state.undoable), (self._redo, "&Redo", state.redoable)):
-            action.setText(f"{verb}: {without_mnemonic(shorten(edits[-1].title, 40))}" if edits else verb)
+            action.setText(f"{verb}: {_in_menu(edits[-1])}" if edits else verb)
         self._embed.setChecked(state.embedded)
 
     def _add(
@@ -133,8 +134,12 @@ class Menus:
             menu.addAction("No recent projects").setEnabled(False)
 
     def _toggle_copy(self) -> None:
-        self._window.sources.keep_copy(not self._window.session.state.embedded)
+        self._window.sources.toggle_copy()
         self.refresh()
+
+
+def _in_menu(edit: Edit) -> str:
+    return without_mnemonic(shorten(edit.title, 50)) + ("" if edit.possible else " (not possible)")
 
 
 def _choose_theme(mode: theme.Mode) -> None:

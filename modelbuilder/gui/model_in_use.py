@@ -6,6 +6,7 @@ from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.gui.session import Session
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.scenarios.metrics import METRICS
+from modelbuilder.scenarios.wording import shorten
 
 _ON_THE_BANNER = ("data-missing", "data-changed", "data-unconfirmed")
 
@@ -28,6 +29,18 @@ def model_key(session: Session) -> tuple[object, ...]:
         return ()
     data = run.settings.source, state.data_failed, state.data_changed, state.trusts(run.settings.source)
     return run.id, run.chosen or run.winner, len(run.trials), run.status, data
+
+
+def prediction_key(session: Session) -> tuple[object, ...]:
+    """Changes when any prediction could: with the run, its model or its rule of decision."""
+    run = session.state.run
+    return (run.id, run.started, len(run.trials), run.chosen or run.winner, run.threshold) if run else ()
+
+
+def in_use(run: RunRecord) -> str:
+    """Name the run and the model that a page's scores are of."""
+    model = run.model()
+    return "  ·  ".join([shorten(run.name, 40), *([model.name] if model else [])])
 
 
 def why_not_the_top_score(run: RunRecord) -> str:

@@ -119,6 +119,18 @@ class ProjectFile(QObject):
         self._afterwards += [then] if then else []
         self._save()
 
+    def change_with_settings(self, kind: str, on_done: Callable[[Reply], None] | None = None, /, **args: Any) -> None:
+        """Run a job that rewrites the file's settings. Those of the window are saved over them afterwards."""
+
+        def finish(reply: Reply) -> None:
+            self._sent = None
+            if on_done:
+                on_done(reply)
+            self._save()
+
+        self.flush()
+        self._submit(kind, self._session.taking_runs(finish), project=self._session.state.project, **args)
+
     def release(self) -> None:
         self._timer.stop()
         self._hold(None)

@@ -8,7 +8,9 @@ from PySide6.QtCore import QObject, Signal
 from modelbuilder.diagnostics import Fix
 from modelbuilder.gui.bridge import Channel, Lane, Reply, Workers
 from modelbuilder.gui.state import Step, WizardState
+from modelbuilder.gui.undo import Edit, Effect
 from modelbuilder.project.settings import Settings
+from modelbuilder.scenarios.wording import shorten
 
 
 class Session(QObject):
@@ -38,17 +40,33 @@ class Session(QObject):
             self.state.view["step"] = self.state.step.value
         self.changed.emit()
 
-    def edit(self, change: dict[str, Any] | Settings, title: str) -> None:
+    def edit(self, change: dict[str, Any] | Settings, title: str, effect: Effect | None = None) -> None:
         """Patch or replace the settings. The title follows "Undo" in the menu."""
-        self.state.edit(change if isinstance(change, Settings) else self.state.settings.patched(change), title)
+        self.state.edit(change if isinstance(change, Settings) else self.state.settings.patched(change), title, effect)
         self.notify()
+
+    def record(self, title: str, effect: Effect) -> None:
+        """Make a step for Undo of a change that leaves the settings as they are."""
+        self.edit(self.state.settings, title, effect)
 
     def undo(self) -> None:
-        self.state.undo()
-        self.notify()
+        self._walk(self.state.undoable, self.state.undo, "undone")
 
     def redo(self) -> None:
-        self.state.redo()
+        self._walk(self.state.redoable, self.state.redo, "redone")
+
+    def _walk(self, edits: list[Edit], step: Callable[[], None], done: str) -> None:
+        if not edits:
+            return
+        edit, title = edits[-1], shorten(edits[-1].title, 70)
+        if edit.effect and self.state.training:
+            self.announced.emit(f"Cannot be {done} until training ends: {title}")
+        elif edit.possible:
+            step()
+            self.announced.emit(f"{done.capitalize()}: {title}")
+        else:
+            edits.pop()
+            self.announced.emit(f"Cannot be {done}: {title}")
         self.notify()
 
     def go_to(self, step: Step) -> None:
@@ -92,6 +110,10 @@ class Session(QObject):
 
     def change_runs(self, kind: str, on_done: Callable[[Reply], None] | None = None, /, **args: Any) -> None:
         """Run a job that changes the project's runs, such as `projects.choose`, and take up what it leaves."""
+        self.workers.submit(Lane.PROJECT, kind, self.taking_runs(on_done), project=self.state.project, **args)
+
+    def taking_runs(self, on_done: Callable[[Reply], None] | None) -> Callable[[Reply], None]:
+        """Return the callback for such a job."""
         state = self.state
 
         def finish(reply: Reply) -> None:
@@ -105,7 +127,7 @@ class Session(QObject):
                 on_done(reply)
             self.notify()
 
-        self.workers.submit(Lane.PROJECT, kind, finish, project=state.project, **args)
+        return finish
 
 
 def _inverse(patch: dict[str, Any], before: dict[str, Any]) -> dict[str, Any]:

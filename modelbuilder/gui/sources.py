@@ -1,5 +1,7 @@
 """The ways to bring data in: a file, a folder, pasted cells or a database; and to mend or embed the link to it."""
 
+import os
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,6 +16,7 @@ from modelbuilder.gui.project_file import ProjectFile
 from modelbuilder.gui.reading import Reading
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.state import Step
+from modelbuilder.gui.undo import Effect
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 
@@ -86,13 +89,24 @@ class Sources(QObject):
         else:
             path = files.choose_file(self._window, title, files.DATA_FILES)
         if path:
-            self._file.flush()
-            self._session.change_runs("projects.relink", self._relinked, path=path)
+            self._file.change_with_settings("projects.relink", self._relinked, path=path)
 
     def keep_copy(self, keep: bool) -> None:
+        self._file.flush()
+        self._session.change_runs("projects.embed", embedded=keep)
+
+    def toggle_copy(self) -> None:
+        state = self._session.state
+        keep, source = not state.embedded, state.settings.source
+
+        def has_original() -> bool:
+            """Without it there is nothing to copy, and the project's copy is the only one."""
+            return bool(source and source.path and os.path.exists(source.path))  # noqa: PTH110 (it never raises)
+
         def change() -> None:
-            self._file.flush()
-            self._session.change_runs("projects.embed", embedded=keep)
+            self.keep_copy(keep)
+            effect = Effect(partial(self.keep_copy, not keep), partial(self.keep_copy, keep), has_original)
+            self._session.record("Keep a copy of the data" if keep else "Remove the copy of the data", effect)
 
         if keep:
             change()
@@ -102,12 +116,18 @@ class Sources(QObject):
 
     def _relinked(self, reply: Reply) -> None:
         if reply.ok:
-            settings = Settings.model_validate(reply.result["settings"])
-            self._session.state.trust(settings.source)
-            self._session.edit(settings, "Relink data")
+            state, settings = self._session.state, Settings.model_validate(reply.result["settings"])
+            state.trust(settings.source)
+            effect = Effect(partial(self._link_runs, state.settings.source), partial(self._link_runs, settings.source))
+            self._session.edit(settings, "Relink data", effect)
+
+    def _link_runs(self, source: Source | None) -> None:
+        """The runs follow the link back and forth, but never to a place where the data is not."""
+        if source and source.path and os.path.exists(source.path):  # noqa: PTH110
+            self._file.change_with_settings("projects.relink", path=Path(source.path))
 
     def _drop_absent_columns(self) -> None:
-        """Choices carry over to new data, but for those that name a column which it does not have."""
+        """Choices carry over to new data, respelt names too, but for those about a column that it does not have."""
         state, names = self._session.state, self._reading.preview.result.get("names")
         if names is not None and self._unsettled == state.settings.source:
             self._unsettled = None

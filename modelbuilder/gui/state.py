@@ -7,6 +7,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from modelbuilder.gui.undo import Edit, Effect
+from modelbuilder.project.column_names import resembling, respelt
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
@@ -52,11 +54,23 @@ def _place(source: Source | None) -> tuple[str | None, ...]:
     return (source.path, source.database, source.query) if source else ()
 
 
-@dataclass(frozen=True)
-class Edit:
-    title: str
-    before: Settings
-    after: Settings
+def _for_columns(settings: Settings, names: set[str]) -> Settings:
+    """Return the settings with their columns' names spelt as in `names`, and without the choices about absent ones."""
+    single = settings.label, settings.validation.column, settings.training.weight_column
+    now = respelt([*settings.columns, *filter(None, single)], names)
+    label, split_by, weight = (now.get(name or "") for name in single)
+    patch: dict[str, Any] = {"label": label, "validation": {"column": split_by}, "training": {"weight_column": weight}}
+    if settings.label is not None and label is None:
+        patch |= {"scenario": None, "training": {"weight_column": weight, "metric": None, "trainers": None}}
+    if settings.validation.column is not None and split_by is None:
+        patch["validation"]["method"] = None
+    columns = {
+        now.get(name, name): settings.columns.get(now.get(name, name), choice)  # A choice under the exact name wins.
+        for name, choice in settings.columns.items()
+        # An ignored column that may still be there under another name is kept for the Check page to ask about.
+        if name in now or (choice.role == "ignore" and resembling(name, names))
+    }
+    return settings.patched(patch).model_copy(update={"columns": columns})
 
 
 @dataclass
@@ -71,6 +85,7 @@ class WizardState:
     view: dict[str, Any] = field(default_factory=dict)  # What pages remember. Saved with the project.
     data_hash: str | None = None  # None until the data has been read.
     data_failed: bool = False
+    training: bool = False  # A run is being written, so the runs must not be changed.
     undoable: list[Edit] = field(default_factory=list)
     redoable: list[Edit] = field(default_factory=list)
     _trusted: set[tuple[str | None, ...]] = field(default_factory=set)
@@ -97,36 +112,36 @@ class WizardState:
     def trusts(self, source: Source | None) -> bool:
         return _place(source) in self._trusted
 
-    def edit(self, settings: Settings, title: str) -> None:
-        if settings != self.settings:
-            self.undoable.append(Edit(title, self.settings, settings))
+    def edit(self, settings: Settings, title: str, effect: Effect | None = None) -> None:
+        if effect or settings != self.settings:
+            self.undoable.append(Edit(title, self.settings, settings, effect))
             self.redoable.clear()
             self.settings = settings
 
     def keep_choices_for(self, names: set[str]) -> bool:
-        """As part of the last edit, drop the choices that name other columns. Says whether there were any."""
-        settings = self.settings
-        patch: dict[str, Any] = {"columns": {name: None for name in settings.columns if name not in names}}
-        if settings.label is not None and settings.label not in names:
-            patch |= {"label": None, "scenario": None, "training": {"metric": None, "trainers": None}}
-        if settings.validation.column is not None and settings.validation.column not in names:
-            patch["validation"] = {"method": None, "column": None}
-        if settings.training.weight_column not in names:
-            patch["training"] = {**patch.get("training", {}), "weight_column": None}
-        self.settings = settings.patched(patch)
+        """As part of the last edit, move each choice to its column among `names`. Say whether any moved or went."""
+        before = self.settings
+        self.settings = _for_columns(before, names)
         if self.undoable:
             self.undoable[-1] = replace(self.undoable[-1], after=self.settings)
-        return self.settings != settings
+        return self.settings != before
 
     def undo(self) -> None:
         if self.undoable:
-            self.redoable.append(self.undoable.pop())
-            self.settings = self.redoable[-1].before
+            self.redoable.append(edit := self.undoable.pop())
+            if edit.effect:
+                edit.effect.undo()
+            self.settings = edit.before
 
     def redo(self) -> None:
         if self.redoable:
-            self.undoable.append(self.redoable.pop())
-            self.settings = self.undoable[-1].after
+            self.undoable.append(edit := self.redoable.pop())
+            if edit.effect:
+                edit.effect.redo()
+            self.settings = edit.after
+
+    def run_by_id(self, run_id: int | None) -> RunRecord | None:
+        return next((run for run in self.runs if run.id == run_id), None)
 
     @property
     def run(self) -> RunRecord | None:
@@ -143,6 +158,21 @@ class WizardState:
         if self.run is None:
             return False
         return self.data_changed or fingerprint(self.run.settings) != fingerprint(self.settings)
+
+    @property
+    def own_files(self) -> list[Path | str | None]:
+        """The project and the data that it links to, which no output may replace."""
+        every = (self.settings, *(run.settings for run in self.runs))
+        sources = (source for each in every for source in (each.source, each.validation.test_source))
+        return [self.project, *(source.path for source in sources if source)]
+
+    def has_data_of(self, settings: Settings) -> bool:
+        """Say whether findings made with these settings are still about the project's data and label."""
+        here, there = self.settings.source, settings.source
+        same_table = (
+            here and there and (_place(here), here.sheet, here.table) == (_place(there), there.sheet, there.table)
+        )
+        return bool(same_table) and settings.label == self.settings.label
 
     def mark_done(self, step: Step) -> None:
         self.view["done"] = {**self.view.get("done", {}), step.value: self._done_token(step)}

@@ -13,6 +13,7 @@ from modelbuilder.gui.reading import Reading
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.state import Step
 from modelbuilder.project.runs import RunRecord
+from modelbuilder.project.settings import Settings
 
 
 class Phase(Enum):
@@ -47,6 +48,7 @@ class Training(QObject):
         if self.busy or state.settings.source is None or state.settings.label is None:
             return
         self._clear()
+        self.settings = state.settings
         state.trust(state.settings.source)
         started_at = time.time()
         self._enter(Phase.PREPARING)
@@ -63,6 +65,7 @@ class Training(QObject):
 
     def _clear(self) -> None:
         self.run: RunRecord | None = None  # As it grows.
+        self.settings = Settings()  # Those that `diagnostics` are about.
         self.diagnostics: list[Diagnostic] = []
         self.activity, self.fraction = "Getting ready", None
         self.device: str | None = None
@@ -72,6 +75,7 @@ class Training(QObject):
 
     def _enter(self, phase: Phase) -> None:
         self.phase = phase
+        self._session.state.training = self.busy
         self._session.notify()
 
     def _warm(self) -> None:

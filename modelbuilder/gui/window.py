@@ -189,7 +189,7 @@ class MainWindow(QMainWindow):
             case Step.USE:
                 from modelbuilder.gui.pages.use import UsePage
 
-                return UsePage(session)
+                return UsePage(session, self.file)
             case Step.EXPORT:
                 from modelbuilder.gui.pages.export import ExportPage
 

@@ -9,11 +9,13 @@ import shiboken6
 from PySide6.QtWidgets import QApplication
 
 from modelbuilder.gui import files, theme
+from modelbuilder.gui.state import Step
 from modelbuilder.gui.window import MainWindow
 from modelbuilder.locations import resource
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 from modelbuilder.worker.client import Worker
+from tests.analysis.trained import copy_of
 from tests.gui.driver import QUICKLY, Wizard, spin
 
 
@@ -62,6 +64,20 @@ def pick(monkeypatch):
     for picker in ("choose_file", "choose_folder", "choose_destination"):
         monkeypatch.setattr(files, picker, lambda *args: answers.pop(0))
     return answers.append
+
+
+@pytest.fixture
+def opened(wizard, tmp_path, tmp_path_factory):
+    def open_at_evaluate(name, without_data=False):
+        path = copy_of(name, tmp_path, tmp_path_factory)
+        if without_data:
+            (path.parent / "data.csv").unlink()
+        wizard.window.commands.open_project(path)
+        wizard.wait(lambda: wizard.state.step is Step.EVALUATE)
+        wizard.settle()
+        return wizard.page
+
+    return open_at_evaluate
 
 
 @pytest.fixture

@@ -1,26 +1,11 @@
-import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractItemView, QComboBox, QLineEdit, QSlider
 
 from modelbuilder.gui.state import Step
 from modelbuilder.gui.widgets.result_table import ResultTable
-from tests.analysis.trained import MARKUP, MISLABELLED_ROWS, copy_of, customers, keyword
+from tests.analysis.trained import MARKUP, MISLABELLED_ROWS, customers, keyword
 from tests.cli.command import read_table, write_table
-
-
-@pytest.fixture
-def opened(wizard, tmp_path, tmp_path_factory):
-    def open_at_evaluate(name, without_data=False):
-        path = copy_of(name, tmp_path, tmp_path_factory)
-        if without_data:
-            (path.parent / "data.csv").unlink()
-        wizard.window.commands.open_project(path)
-        wizard.wait(lambda: wizard.state.step is Step.EVALUATE)
-        wizard.settle()
-        return wizard.page
-
-    return open_at_evaluate
 
 
 def show(wizard, name):

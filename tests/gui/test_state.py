@@ -79,6 +79,18 @@ def test_new_data_keeps_only_the_choices_that_still_apply():
     assert state.settings == before
 
 
+def test_choices_follow_their_columns_into_a_respelt_header():
+    columns = {"Customer E-mail": {"role": "ignore"}, "phone": {"role": "ignore"}, "gone": {"role": "ignore"}}
+    others = {"validation": {"method": "group", "column": "shop id"}, "training": {"weight_column": "Weight"}}
+    state = WizardState(settings=CHOSEN.patched({"columns": columns, **others}))
+    state.keep_choices_for({"customer_email", "phone number", "FARE", "ShopId", "weight"})
+    settings = state.settings
+    assert {name: choice.role for name, choice in settings.columns.items()} == dict.fromkeys(
+        ("customer_email", "phone"), "ignore"
+    )
+    assert (settings.label, settings.validation.column, settings.training.weight_column) == ("FARE", "ShopId", "weight")
+
+
 @pytest.mark.parametrize(
     ("score", "folds", "words"), [(0.8, [0, 1], None), (0.81, [0, 1], "no more than chance"), (0.9, [0], "other rows")]
 )

@@ -6,24 +6,18 @@ from pathlib import Path
 import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.GraphicsScene.mouseEvents import MouseClickEvent
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
+from PySide6.QtCore import QBuffer, QEvent, QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QFont, QKeyEvent, QPixmap, QWheelEvent
-from PySide6.QtWidgets import (
-    QApplication,
-    QFrame,
-    QMenu,
-    QMessageBox,
-    QSizePolicy,
-    QToolTip,
-    QWidget,
-)
+from PySide6.QtWidgets import QApplication, QFrame, QMenu, QSizePolicy, QToolTip, QWidget
 
-from modelbuilder.diagnostics.catalogue.general import WRITE_FAILED
+from modelbuilder.diagnostics import Error
 from modelbuilder.gui import files
 from modelbuilder.gui.charts.axis import TitledAxis
 from modelbuilder.gui.charts.colours import Colours
 from modelbuilder.gui.charts.marks import MatrixItem, series_items
+from modelbuilder.gui.session import Session
 from modelbuilder.gui.widgets.basics import button, column, label, row, tooltip
+from modelbuilder.project.outputs import check_output, whole_file
 from modelbuilder.scenarios.figures import BAR_THICKNESS, Figure, Selection
 from modelbuilder.scenarios.ticks import extent
 from modelbuilder.scenarios.wording import shorten
@@ -50,8 +44,9 @@ class Chart(QWidget):
 
     selected = Signal(Selection)
 
-    def __init__(self, parent: QWidget | None = None) -> None:
+    def __init__(self, session: Session | None = None, parent: QWidget | None = None) -> None:
         super().__init__(parent)
+        self._session = session or Session(self)
         self.figure: Figure | None = None
         self._current: Mark | None = None
         self._drawn_in: Colours | None = None
@@ -99,21 +94,27 @@ class Chart(QWidget):
         self._marker.setData([x], [y])
 
     def save_png(self, path: Path) -> bool:
+        """Say whether the picture was saved. If not, the window shows why."""
         picture = QPixmap(self.size() * PNG_SCALE)
         picture.setDevicePixelRatio(PNG_SCALE)
         picture.fill(self._colours().paper)
         self._save.hide()
         self.render(picture, renderFlags=QWidget.RenderFlag.DrawChildren, targetOffset=QPoint())
         self._save.show()
-        return picture.save(str(path), "PNG")
+        encoded = QBuffer()
+        picture.save(encoded, "PNG")
+        try:
+            check_output(path, True, self._session.state.own_files)
+            with whole_file(path, force=True) as draft:
+                draft.write_bytes(encoded.data().data())
+        except Error as error:
+            self._session.troubled.emit(error.diagnostics)
+            return False
+        self._session.announced.emit(f"Saved as {path.name}")
+        return True
 
     def ask_to_save(self) -> None:
-        path = files.choose_destination(self, "Save chart", "chart.png", "PNG picture (*.png)")
-        if path and not self.save_png(path):
-            problem = WRITE_FAILED(path=path, reason="the folder is full, missing or read-only")
-            box = QMessageBox(QMessageBox.Icon.Warning, problem.title, problem.message, parent=self)
-            box.setTextFormat(Qt.TextFormat.PlainText)
-            box.open()
+        files.save(self, "Save chart", "chart.png", "PNG picture (*.png)", self.save_png)
 
     def changeEvent(self, event: QEvent) -> None:
         themed = event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from modelbuilder.gui.bridge import Lane, Reply
 from modelbuilder.gui.dialogs.question import Dialog
+from modelbuilder.gui.fix_targets import FixTarget
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import button, column, label, line_edit, row
@@ -50,7 +51,7 @@ class DatabaseDialog(Dialog):
         self.query.setAccessibleName("Or a query")
         self.query.setPlaceholderText("SELECT * FROM orders WHERE year >= 2020")
         self.query.setFixedHeight(9 * GRID)
-        self.cards, self._busy = Cards(session, limit=1, rows_are_ours=False), Busy()
+        self.cards, self._busy = Cards(session, limit=1, about=FixTarget(session)), Busy()
         self._list = button("List tables", self._list_tables)
         self._accept = button("Use this data", self._finish, look="primary")
 

@@ -15,6 +15,7 @@ from modelbuilder.gui.session import Session
 from modelbuilder.gui.sources import source_name
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.training import Training
+from modelbuilder.gui.undo import FINAL, Effect
 from modelbuilder.gui.widgets.basics import button, label, line_edit, row
 from modelbuilder.gui.widgets.words_table import WordsTable
 from modelbuilder.project.runs import RunRecord
@@ -25,6 +26,10 @@ from modelbuilder.scenarios.wording import counted, shorten, show_size
 _MOST_COMPARED = 3
 _MOST_DIFFERENCES = 200
 _STATUS = {"done": "Finished", "stopped": "Stopped", "running": "Cut short"}
+
+
+def _quoted(run: RunRecord) -> str:
+    return f'"{shorten(run.name, 40)}"'
 
 
 def _score(run: RunRecord) -> str:
@@ -134,32 +139,49 @@ class HistoryDialog(Dialog):
     def _rename(self) -> None:
         runs, changed = self._selected(), self.name.isModified()
         self.name.setModified(False)
-        if changed and len(runs) == 1:
-            self._session.change_runs("projects.rename_run", run=runs[0].id, name=self.name.text())
+        if changed and len(runs) == 1 and self.name.text().strip() not in ("", runs[0].name):
+            session, run = self._session, runs[0]
+            rename = partial(session.change_runs, "projects.rename_run", run=run.id)
+            effect = Effect(
+                partial(rename, name=run.name),
+                partial(rename, name=self.name.text()),
+                lambda: session.state.run_by_id(run.id) is not None,
+            )
+            effect.redo()
+            session.record(f"Rename {_quoted(run)}", effect)
 
     def _restore(self) -> None:
-        session, run = self._session, self._selected()[0]
+        session, file, run = self._session, self._file, self._selected()[0]
+        before = session.state.current_run
+
+        def switch_to(run_id: int | None) -> None:
+            if session.state.run_by_id(run_id):
+                file.change_with_settings("projects.restore_run", run=run_id)
 
         def restored(reply: Reply) -> None:
             if reply.ok:
-                session.edit(Settings.model_validate(reply.result["settings"]), f"Restore the settings of {run.name}")
+                effect = None if before == run.id else Effect(partial(switch_to, before), partial(switch_to, run.id))
+                session.edit(Settings.model_validate(reply.result["settings"]), f"Restore {_quoted(run)}", effect)
 
-        self._file.flush()
-        session.change_runs("projects.restore_run", restored, run=run.id)
+        file.change_with_settings("projects.restore_run", restored, run=run.id)
 
     def _ask_to_delete(self) -> None:
         runs = self._selected()
+        which = _quoted(runs[0]) if len(runs) == 1 else counted(len(runs), "run")
 
         def delete() -> None:
             for run in runs:
                 self._session.change_runs("projects.delete_run", run=run.id)
+            self._session.record(f"Delete {which}", FINAL)
 
-        which = f'"{shorten(runs[0].name, 40)}"' if len(runs) == 1 else counted(len(runs), "run")
         ask(self, f"Delete {which}?", "Its models and scores go with it. This cannot be undone.", {"Delete": delete})
 
     def _ask_to_shrink(self) -> None:
+        def drop() -> None:
+            self._session.change_runs("projects.drop_weights", self._shrunk)
+            self._session.record("Drop the models that are not in use", FINAL)
+
         text = "Each run keeps its best model and the one you chose. Its other models can no longer be chosen."
-        drop = partial(self._session.change_runs, "projects.drop_weights", self._shrunk)
         ask(self, "Drop the models that are not in use?", text, {"Drop them": drop})
 
     def _shrunk(self, reply: Reply) -> None:

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
+from modelbuilder.gui.fix_targets import FixTarget
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import button, column, label, row, scrolling
@@ -18,13 +19,13 @@ MARGIN = 4 * GRID
 class Page(QWidget):
     """A subclass fills `body` once, and shows the state in `refresh`. It is made anew for each project."""
 
-    def __init__(self, session: Session, title: str, purpose: str) -> None:
+    def __init__(self, session: Session, title: str, purpose: str, about: FixTarget | None = None) -> None:
         super().__init__()
         self.session = session
         self.setAccessibleName(title)
         self.purpose = label(purpose, "muted")
         self.tools = row()  # Beside the title, for secondary buttons.
-        self.cards = Cards(session)
+        self.cards = Cards(session, about=about)
         self.body = column(self.cards, spacing=2 * GRID)
         self.hint = label(look="muted")  # Beside the primary button.
         self.hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.widgets.basics import column, panel
 from modelbuilder.gui.widgets.fields import Choice, Setting, field_grid
+from modelbuilder.project.source import Source
 
 _ENCODINGS = {
     "utf-8": "UTF-8",
@@ -53,6 +54,13 @@ def format_in_brief(detected: dict[str, Any]) -> list[str]:
     if detected.get("header_row") not in (None, 1):
         facts.append(f"header on row {detected['header_row']}" if detected["header_row"] else "no header")
     return facts
+
+
+def choices_in_brief(source: Source) -> str:
+    """Say how the user has asked for this source to be read. It is empty if everything is detected."""
+    chosen = source.model_dump(include=set(_FIELDS), exclude_none=True)
+    facts = [f"{_FIELDS[field][0]}: {_in_words(field, value)}" for field, value in chosen.items()]
+    return "  ·  ".join([*facts, *(["Totals are rows too"] if source.keep_totals else [])])
 
 
 class FormatBar(QWidget):

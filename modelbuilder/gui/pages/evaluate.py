@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QBoxLayout, QFrame, QTabBar
 
 from modelbuilder.gui import files
 from modelbuilder.gui.bridge import Lane, Reply
+from modelbuilder.gui.fix_targets import RunData
 from modelbuilder.gui.model_in_use import data_args, lacks_data, model_key, unannounced
 from modelbuilder.gui.pages.base import MARGIN, Page
 from modelbuilder.gui.pages.evaluate_models import ModelsTab
@@ -66,7 +67,7 @@ class RowsDrawer(QFrame):
 
 class EvaluatePage(Page):
     def __init__(self, session: Session) -> None:
-        super().__init__(session, "Evaluate", "See where the model is right and where it is wrong.")
+        super().__init__(session, "Evaluate", "See where the model is right and where it is wrong.", RunData(session))
         self.kinds: list[ViewKind] = []
         self.tab: ViewTab | ModelsTab | None = None
         self._tabs: dict[str, ViewTab | ModelsTab] = {}
@@ -152,11 +153,13 @@ class EvaluatePage(Page):
         return tab
 
     def _ask_for_report(self) -> None:
-        if out := files.choose_destination(self, "Save report", "report.html", "Web page (*.html)"):
-            self.save_report.setEnabled(False)
-            self.reporting.start("Writing the report")
-            args = {"out": out, "force": True, **data_args(self.session)}
-            self._reporter.ask("report.write", self._reported, self.reporting.follow, **args)
+        files.save(self, "Save report", "report.html", "Web page (*.html *.htm)", self._write_report)
+
+    def _write_report(self, out: Path) -> None:
+        self.save_report.setEnabled(False)
+        self.reporting.start("Writing the report")
+        args = {"out": out, "force": True, **data_args(self.session)}
+        self._reporter.ask("report.write", self._reported, self.reporting.follow, **args)
 
     def _cancel_report(self) -> None:
         self._reporter.cancel()

@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from modelbuilder.gui.bridge import Event, Lane, Reply
+from modelbuilder.gui.fix_targets import RunData
 from modelbuilder.gui.model_in_use import data_args, run_args, why_not_the_top_score
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
@@ -25,7 +26,7 @@ class ModelsTab(QWidget):
         self._comparer, self._offerer = session.channel(self), session.channel(self)
         self._timer = session.channel(self, Lane.ANALYSIS)
 
-        self.words, self.cards = label(look="heading"), Cards(session)
+        self.words, self.cards = label(look="heading"), Cards(session, about=RunData(session))
         self.why, self.offer_words = label(look="muted"), label()
         self.take_offer = button("Use the smaller model", lambda: self._use(self._smallest))
         offer = row(Glyph("mdi6.feather", "accent"), self.offer_words, self.take_offer, spacing=12)

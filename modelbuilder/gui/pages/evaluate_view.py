@@ -1,6 +1,7 @@
 """One tab of Evaluate: asks the worker for a view, and shows its words, then its pictures, then its table."""
 
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
@@ -8,6 +9,7 @@ from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 from modelbuilder.gui import files
 from modelbuilder.gui.bridge import Lane, Reply
 from modelbuilder.gui.charts.chart import Chart
+from modelbuilder.gui.fix_targets import RunData
 from modelbuilder.gui.model_in_use import data_args, lacks_data, model_key, unannounced
 from modelbuilder.gui.pages.evaluate_threshold import ThresholdSlider
 from modelbuilder.gui.session import Session
@@ -21,7 +23,6 @@ from modelbuilder.scenarios.figures import Figure, Selection, Table
 from modelbuilder.scenarios.views import SUMMARY, Choice, Thresholds, View, ViewKind
 from modelbuilder.scenarios.wording import counted, shorten
 
-TABLE_FILES = "CSV (*.csv);;Excel (*.xlsx);;Parquet (*.parquet)"
 CHART_HEIGHT, CHART_FRAME, LABEL_HEIGHT = 39 * GRID, 10 * GRID, 18
 PANEL_FRAME = 4 * GRID + 2
 TABLE_ROWS, NARROW_TABLE = 9, 54 * GRID
@@ -61,7 +62,7 @@ class ViewTab(QWidget):
         self.choice.activated.connect(self._choose)
         self.save = button("Save list…", self._ask_to_save, "mdi6.tray-arrow-down")
         self.busy = Busy(self._cancel if kind.slow else None)
-        self.cards = Cards(session)
+        self.cards = Cards(session, about=RunData(session))
         self._content = column(spacing=2 * GRID)
         headline = row(self.words, self._choice_title, self.choice, self.save)
         headline.setStretch(0, 1)
@@ -199,7 +200,7 @@ class ViewTab(QWidget):
             results.addLayout(titled)
 
     def _chart(self, figure: Figure, heights: tuple[int, int]) -> Chart:
-        chart, (least, most) = Chart(self), heights
+        chart, (least, most) = Chart(self._session, self), heights
         chart.setMinimumHeight(least)
         chart.setMaximumHeight(most)
         chart.show_figure(figure)
@@ -223,9 +224,11 @@ class ViewTab(QWidget):
         precision_recall.mark_point(thresholds.recall(percent), thresholds.precision(percent))
 
     def _ask_to_save(self) -> None:
-        if out := files.choose_destination(self, "Save the list", f"{self._kind.name}.csv", TABLE_FILES):
-            args = {"name": self._kind.name, "out": out, "force": True, **data_args(self._session)}
-            self._saver.ask("analysis.save_rows", self._saved, **args)
+        files.save(self, "Save the list", f"{self._kind.name}.csv", files.TABLE_FILES, self._save_rows)
+
+    def _save_rows(self, out: Path) -> None:
+        args = {"name": self._kind.name, "out": out, "force": True, **data_args(self._session)}
+        self._saver.ask("analysis.save_rows", self._saved, **args)
 
     def _saved(self, reply: Reply) -> None:
         self.cards.show_diagnostics(unannounced(reply.diagnostics))

@@ -8,6 +8,7 @@ from typing import Any
 from modelbuilder.gui import files
 from modelbuilder.gui.bridge import Lane, Reply
 from modelbuilder.gui.dialogs.question import ask
+from modelbuilder.gui.fix_targets import RunData
 from modelbuilder.gui.pages.base import Page
 from modelbuilder.gui.project_file import ProjectFile
 from modelbuilder.gui.session import Session
@@ -40,7 +41,8 @@ _FILES_NAMED = 14
 
 class ExportPage(Page):
     def __init__(self, session: Session, file: ProjectFile) -> None:
-        super().__init__(session, "Export", "Take the model with you. Every export is tested against the app first.")
+        purpose = "Take the model with you. Every export is tested against the app first."
+        super().__init__(session, "Export", purpose, RunData(session))
         self._file = file
         self._channel = session.channel(self, Lane.OWN)
         self._written: dict[tuple[Any, ...], dict[str, Any]] = {}
@@ -99,8 +101,8 @@ class ExportPage(Page):
         name = re.sub(r"\W+", "-", state.run.label if state.unnamed else self._file.name).strip("-")[:60]
         out = parent / f"{name or 'model'}-{self._format()}"
         if out.exists():
-            text = f'"{out}" already exists. Everything in it would be replaced by the new export.'
-            ask(self, "Replace the folder?", text, {"Replace": partial(self._write, out, force=True)})
+            text = f'"{out}" already exists. The new export replaces the old one. Files that you added stay.'
+            ask(self, "Replace the export?", text, {"Replace": partial(self._write, out, force=True)})
         else:
             self._write(out, force=False)
 

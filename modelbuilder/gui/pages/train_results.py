@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QTabBar, QWidget
 
 from modelbuilder.gui.charts.chart import Chart
 from modelbuilder.gui.model_in_use import why_not_the_top_score
+from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import column, label, panel, row
 from modelbuilder.gui.widgets.words_table import WordsTable
@@ -74,11 +75,11 @@ def leaderboard(run: RunRecord) -> list[list[str]]:
 
 
 class Results(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self._run: RunRecord | None = None
         self._gaps: Sequence[float] = ()
-        self.chart, self.board, self.tabs = Chart(), WordsTable("Leaderboard"), QTabBar()
+        self.chart, self.board, self.tabs = Chart(session), WordsTable("Leaderboard"), QTabBar()
         self.why = label(look="small")
         self.tabs.setAccessibleName("Chart to show")
         self.tabs.setExpanding(False)

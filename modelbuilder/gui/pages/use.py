@@ -4,16 +4,18 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QTabBar
 
+from modelbuilder.gui.model_in_use import in_use
 from modelbuilder.gui.pages.base import Page
 from modelbuilder.gui.pages.use_file import FileTab
 from modelbuilder.gui.pages.use_try import TryTab
+from modelbuilder.gui.project_file import ProjectFile
 from modelbuilder.gui.session import Session
 
 
 class UsePage(Page):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, project: ProjectFile) -> None:
         super().__init__(session, "Use", "Try the model on one row, or score a whole file.")
-        self.try_it, self.file = TryTab(session), FileTab(session)
+        self.try_it, self.file = TryTab(session), FileTab(session, project)
         self.bar = QTabBar()
         self.bar.setAccessibleName("Ways to use the model")
         self.bar.setExpanding(False)
@@ -32,6 +34,8 @@ class UsePage(Page):
         hidden.hide()
         shown.show()
         shown.refresh()
+        if run := self.session.state.run:
+            self.hint.setText(in_use(run))
 
     def take_drop(self, path: Path) -> bool:
         self.bar.setCurrentIndex(1)

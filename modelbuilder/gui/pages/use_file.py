@@ -1,14 +1,19 @@
 """Score a file: predictions for every row, saved beside the input's own columns."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QWidget
 
 from modelbuilder.gui import files
 from modelbuilder.gui.bridge import Lane, Reply
-from modelbuilder.gui.model_in_use import run_args
+from modelbuilder.gui.fix_targets import ScoredFile
+from modelbuilder.gui.model_in_use import prediction_key, run_args
+from modelbuilder.gui.pages.data_format import choices_in_brief
+from modelbuilder.gui.project_file import ProjectFile
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.undo import Effect
 from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, column, group, label, row
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.result_table import ResultTable
@@ -21,18 +26,33 @@ FORMATS = {"CSV": "csv", "Excel": "xlsx", "Parquet": "parquet"}
 COLUMNS_NAMED = 6
 
 
+def _stamp(path: Path) -> object:
+    try:
+        facts = path.stat()
+    except OSError:
+        return None
+    return facts.st_mtime_ns, facts.st_size
+
+
 class FileTab(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, project: ProjectFile) -> None:
         super().__init__()
-        self._session = session
+        self._session, self._project = session, project
         self._scorer, self._lister = session.channel(self, Lane.OWN), session.channel(self)
-        self._path: Path | None = None
+        self._input = ScoredFile(session, self._fix)
         self._out: Path | None = None
+        self._out_stamp: object = None  # Tells whether the output is still as we left it.
+        self._reply = Reply(ok=False)
+        self._scored_with: tuple[object, Source] | None = None  # The model and the reading behind the reply.
 
         self.name, self.needs = label("Drop a file here, or choose one", "heading"), label(look="muted")
         self.choose = button("Choose a file…", self._ask_for_file, "mdi6.folder-open-outline")
+        self.reading = label(look="muted", wrap=False)
+        detect = button("Detect again", self._forget_fixes, look="link")
+        self._reading_line = group(row(self.reading, detect, STRETCH))
+        self._reading_line.hide()
         inside = row(Glyph("mdi6.file-table-outline", "accent", 5 * GRID), spacing=2 * GRID)
-        inside.addLayout(column(self.name, self.needs, spacing=4), 1)
+        inside.addLayout(column(self.name, self.needs, self._reading_line, spacing=4), 1)
         inside.addWidget(self.choose)
         inside.setContentsMargins(3 * GRID, 2 * GRID, 3 * GRID, 2 * GRID)
         drop = QFrame()
@@ -41,6 +61,7 @@ class FileTab(QWidget):
 
         self.part, self._part_title = QComboBox(), label("Read", "muted", wrap=False)
         self.part.setAccessibleName("Sheet or table to score")
+        self.part.activated.connect(lambda: self._read_as(Source(path=self._input.source.path)))
         self.format = QComboBox()
         self.format.setAccessibleName("Format of the result")
         self.format.addItems(list(FORMATS))
@@ -53,14 +74,19 @@ class FileTab(QWidget):
         )
         self._show_parts([])
 
-        self.busy, self.cards = Busy(self._cancel), Cards(session, rows_are_ours=False)
+        self.busy, self.cards = Busy(self._cancel), Cards(session, about=self._input)
         self.outcome, self.score = label(look="heading"), label()
         self.preview = ResultTable(most_rows=5)
         header = row(Glyph("mdi6.check-circle-outline", "success"), self.outcome)
         header.setStretch(1, 1)
         header.addWidget(button("Show in folder", self._show_folder, "mdi6.open-in-new", "quiet"))
         self._result = group(column(header, self.score, spacing=4))
-        self.setLayout(column(drop, options, self.busy, self._result, self.cards, self.preview, STRETCH, spacing=12))
+        self.outdated = label()
+        notice = row(Glyph("mdi6.update", "warning"), self.outdated, button("Score again", self._score_again))
+        notice.setStretch(1, 1)
+        self._notice = group(notice)
+        results = self._notice, self._result, self.cards, self.preview
+        self.setLayout(column(drop, options, self.busy, *results, STRETCH, spacing=12))
         self._forget_result()
 
     def refresh(self) -> None:
@@ -71,18 +97,22 @@ class FileTab(QWidget):
             label_name = shorten(run.label, 30)
             self.needs.setText(f"Columns needed: {needed}. If it has {label_name} too, you also get a score.")
             self.probabilities.setVisible(run.classes is not None)
+        self.reading.setText(choices_in_brief(self._input.source))
+        self._reading_line.setVisible(bool(self.reading.text()))
+        self._show_whether_current()
 
     def take(self, path: Path) -> None:
-        if self._scorer.busy:
+        if not self.busy.isHidden():
             self._session.announced.emit("Wait for this file to be scored, or cancel")
             return
-        self._path = path
+        self._input.source = Source(path=str(path))
         self.name.setText(path.name)
         self.start.setEnabled(True)
         self.start.setFocus()
         self._forget_result()
         self._show_parts([])
-        self._lister.ask("data.parts", self._listed, source=Source(path=str(path)))
+        self._lister.ask("data.parts", self._listed, source=self._input.source)
+        self.refresh()
 
     def _listed(self, reply: Reply) -> None:
         self._show_parts(reply.result.get("parts", []))
@@ -98,35 +128,81 @@ class FileTab(QWidget):
             self.take(path)
 
     def _ask_for_destination(self) -> None:
-        assert self._path is not None
-        title, ending = self.format.currentText(), FORMATS[self.format.currentText()]
-        name = f"{self._path.stem} predictions.{ending}"
-        if out := files.choose_destination(self, "Save the predictions", name, f"{title} (*.{ending})"):
-            part = self.part.currentText() if self.part.count() > 1 else None
-            source = Source(path=str(self._path), sheet=part)  # Which also picks an SQLite file's table.
-            self._forget_result()
-            self._set_busy(True)
-            args = {"source": source, "out": out, "probabilities": self.probabilities.isChecked(), "force": True}
-            self._scorer.ask(
-                "scoring.score_file", self._scored, self.busy.follow, preview=True, **args, **run_args(self._session)
-            )
+        name = f"{Path(self._input.source.path or '').stem} predictions.{FORMATS[self.format.currentText()]}"
+        files.save(self, "Save the predictions", name, files.TABLE_FILES, self._score)
+
+    def _score(self, out: Path) -> None:
+        if self.part.count() > 1:  # `sheet` also picks an SQLite file's table.
+            self._input.source = self._input.source.model_copy(update={"sheet": self.part.currentText(), "table": None})
+        self._out = out
+        self._forget_result()
+        self._set_busy(True)
+        self._project.flush(self._start)  # A threshold that was only just moved must be in the file first.
+
+    def _start(self, saved: bool) -> None:
+        if not self.busy.isHidden():
+            args = {"source": self._input.source, "out": self._out, "probabilities": self.probabilities.isChecked()}
+            args |= {"force": True, "preview": True, **run_args(self._session)}
+            self._scorer.ask("scoring.score_file", partial(self._scored, self._key()), self.busy.follow, **args)
+
+    def _score_again(self) -> None:
+        """Into the same file, unless something else has written to it since."""
+        if self._out and _stamp(self._out) in (None, self._out_stamp):
+            self._score(self._out)
+        else:
+            self._ask_for_destination()
+
+    def _fix(self, source: Source, title: str) -> None:
+        self._change_reading(source, title)
+        self._score_again()
+
+    def _forget_fixes(self) -> None:
+        source = self._input.source
+        self._change_reading(Source(path=source.path, sheet=source.sheet), "Detect the format again")
+
+    def _change_reading(self, source: Source, title: str) -> None:
+        undo, redo = partial(self._read_as, self._input.source), partial(self._read_as, source)
+        redo()
+        effect = Effect(undo, redo, lambda: self._input.source.path == source.path)
+        self._session.record(f"{title} ({self.name.text()})", effect)
+
+    def _read_as(self, source: Source) -> None:
+        self._input.source = source
+        self.part.setCurrentText(source.table or source.sheet or self.part.currentText())
+        self.refresh()
+
+    def _key(self) -> tuple[object, Source]:
+        return prediction_key(self._session), self._input.source
+
+    def _show_whether_current(self) -> None:
+        """A result that another model, threshold or reading has overtaken gives way, until they are as they were."""
+        if self._scored_with is None:
+            return
+        current = self._scored_with == self._key()
+        self._result.setVisible(current and self._reply.ok)
+        self.preview.setVisible(current and self._reply.ok)
+        self.cards.show_diagnostics(self._reply.diagnostics if current else [])
+        self._notice.setVisible(not current)
+        same_model = self._scored_with[0] == self._key()[0]
+        what = "The way this file is read" if same_model else "The model or its threshold"
+        self.outdated.setText(f"{what} has changed since it was scored.")
 
     def _cancel(self) -> None:
         self._scorer.cancel()
         self._set_busy(False)
         self._session.announced.emit("Cancelled. Nothing was saved")
 
-    def _scored(self, reply: Reply) -> None:
+    def _scored(self, key: tuple[object, Source], reply: Reply) -> None:
+        assert self._out is not None
         self._set_busy(False)
-        self.cards.show_diagnostics(reply.diagnostics)
+        self._scored_with, self._reply, self._out_stamp = key, reply, _stamp(self._out)
         if reply.ok:
-            self._out, labelled = Path(reply.result["out"]), reply.result["labelled"]
+            labelled = reply.result["labelled"]
             self.outcome.setText(f"Scored {counted(reply.result['rows'], 'row')} into {self._out.name}")
             self.score.setText(labelled["words"] if labelled else "")
             self.score.setVisible(bool(labelled))
             self.preview.show_table(Table.model_validate(reply.result["preview"]))
-            self._result.show()
-            self.preview.show()
+        self._show_whether_current()
 
     def _set_busy(self, busy: bool) -> None:
         self.start.setEnabled(not busy)
@@ -135,6 +211,8 @@ class FileTab(QWidget):
         self.busy.setVisible(busy)
 
     def _forget_result(self) -> None:
+        self._scored_with = None
+        self._notice.hide()
         self._result.hide()
         self.preview.hide()
         self.cards.show_diagnostics([])

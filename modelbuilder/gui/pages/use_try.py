@@ -4,6 +4,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from modelbuilder.gui.bridge import Reply
+from modelbuilder.gui.fix_targets import RunData
 from modelbuilder.gui.model_in_use import data_args, model_key, run_args
 from modelbuilder.gui.pages.use_answer import AnswerPanel
 from modelbuilder.gui.pages.use_form import TryForm
@@ -30,7 +31,7 @@ class TryTab(QWidget):
         self._pause = QTimer(self, singleShot=True, interval=REASONS_DELAY_MS)
         self._pause.timeout.connect(self._ask_for_reasons)
 
-        self.cards, self.busy = Cards(session), Busy()
+        self.cards, self.busy = Cards(session, about=RunData(session)), Busy()
         self.origin = label(look="muted")
         self.another = button("Another row", self._draw_another, "mdi6.shuffle-variant", "quiet")
         self.form, self.answer = TryForm(), AnswerPanel()

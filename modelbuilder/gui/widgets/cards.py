@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
 from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.gui.fix_targets import FixTarget, ProjectData
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, clear, column, label, row
@@ -35,7 +36,7 @@ def _where(diagnostic: Diagnostic) -> str:
 
 
 class Card(QFrame):
-    def __init__(self, session: Session, diagnostic: Diagnostic, rows_are_ours: bool = True) -> None:
+    def __init__(self, session: Session, diagnostic: Diagnostic, target: FixTarget) -> None:
         super().__init__()
         self.diagnostic = diagnostic
         self.table: RowsTable | None = None
@@ -54,9 +55,9 @@ class Card(QFrame):
 
         actions = row()
         problem = diagnostic.title + ("" if diagnostic.column is None else f" ({shorten(diagnostic.column, 40)})")
-        for fix in diagnostic.fixes:
-            actions.addWidget(button(shorten(fix.label, 48), partial(session.apply_fix, fix, problem)))
-        if diagnostic.rows and rows_are_ours:
+        for fix in filter(target.takes, diagnostic.fixes):
+            actions.addWidget(button(shorten(fix.label, 48), partial(target.apply, fix, problem)))
+        if diagnostic.rows and target.has_rows(diagnostic):
             self._rows_button = button("Show rows", self._toggle_rows, "mdi6.table-eye", "quiet")
             actions.addWidget(self._rows_button)
         if actions.count() or diagnostic.rows:
@@ -91,15 +92,17 @@ class Card(QFrame):
 class Cards(QWidget):
     """Diagnostics, worst first. Hidden while there are none; past `limit`, the rest wait behind a button."""
 
-    def __init__(self, session: Session, limit: int = 12, rows_are_ours: bool = True) -> None:
-        """`rows_are_ours`: whether row numbers are those of the project's data, and so can be shown."""
+    def __init__(self, session: Session, limit: int = 12, about: FixTarget | None = None) -> None:
+        """`about` is what the findings were made on. By default it is the project's data, as it is set up now."""
         super().__init__()
         self.diagnostics: list[Diagnostic] = []
         self.limit = limit
-        self._session, self._rows_are_ours = session, rows_are_ours
+        self._session, self._target = session, about or ProjectData(session)
+        self._offered: object = None
         self._list = column()
         self.setLayout(self._list)
         self.hide()
+        session.changed.connect(self._follow_target)
 
     def show_diagnostics(self, diagnostics: Sequence[Diagnostic]) -> None:
         unique = {(each.code, each.message): each for each in diagnostics}
@@ -108,10 +111,19 @@ class Cards(QWidget):
             self.diagnostics = ordered
             self._fill(self.limit)
 
+    def _follow_target(self) -> None:
+        """Buttons go once the data that they are about has been replaced, and come back with it."""
+        if self.diagnostics and self._offers() != self._offered:
+            self._fill(self.limit)
+
+    def _offers(self) -> object:
+        return [(self._target.has_rows(each), *map(self._target.takes, each.fixes)) for each in self.diagnostics]
+
     def _fill(self, limit: int) -> None:
+        self._offered = self._offers()
         clear(self._list)
         for diagnostic in self.diagnostics[:limit]:
-            self._list.addWidget(Card(self._session, diagnostic, self._rows_are_ours))
+            self._list.addWidget(Card(self._session, diagnostic, self._target))
         if (left := len(self.diagnostics) - limit) > 0:
             more = partial(self._fill, limit + 12)
             self._list.addWidget(button(f"Show {counted(left, 'more finding')}", more, "mdi6.chevron-down", "quiet"))

@@ -7,6 +7,7 @@ from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from modelbuilder.diagnostics import Diagnostic, Fix
+from modelbuilder.gui.fix_targets import FixTarget
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, clear, column, label, row, scrolling
@@ -49,7 +50,7 @@ class Troubles(QFrame):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.setObjectName("troubles")
-        self.cards = Cards(session, rows_are_ours=False)
+        self.cards = Cards(session, about=FixTarget(session))
         self._scroller = scrolling(column(self.cards))
         layout = row(self._scroller, column(button("Dismiss", self.dismiss, "mdi6.close", "quiet"), STRETCH))
         layout.setContentsMargins(4 * GRID, 2 * GRID, 3 * GRID, 0)
