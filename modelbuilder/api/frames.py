@@ -22,7 +22,12 @@ def write_frame(frame: pd.DataFrame, path: Path) -> None:
 
 def _arrow(column: pd.Series) -> pa.Array:
     dtype = column.dtype
-    if isinstance(dtype, pd.StringDtype) or (dtype.kind in "biufM" and not isinstance(dtype, pd.SparseDtype)):
+    if isinstance(dtype, pd.SparseDtype):
+        return _arrow(column.sparse.to_dense())
+    if isinstance(dtype, pd.CategoricalDtype):
+        codes = column.cat.codes.to_numpy()
+        return _arrow(pd.Series(dtype.categories)).take(pa.array(codes, mask=codes < 0))
+    if isinstance(dtype, pd.StringDtype) or dtype.kind in "biufM":
         return pa.array(column)
     # Python objects of any mixture of types. Arrow would refuse them, or pick one type for all.
     return pa.array([cell_text(cell).encode(errors="replace") for cell in column], pa.string())

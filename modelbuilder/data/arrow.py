@@ -90,7 +90,10 @@ def changed(texts: pa.StringArray, where: np.ndarray, change: Callable[[str], st
     positions = np.flatnonzero(where)
     if len(positions) == 0:
         return texts
-    replacements = strings([change(text) for text in take(texts, positions).to_pylist()])
+    return replaced(texts, positions, strings([change(text) for text in take(texts, positions).to_pylist()]))
+
+
+def replaced(texts: pa.StringArray, positions: np.ndarray, replacements: pa.StringArray) -> pa.StringArray:
     order = np.arange(len(texts))
     order[positions] = len(texts) + np.arange(len(positions))
     return take(pa.concat_arrays([texts, replacements]), order)

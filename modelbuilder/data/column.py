@@ -14,6 +14,7 @@ from modelbuilder.data.cells import Cells
 from modelbuilder.data.shapes import Shapes
 from modelbuilder.runtime.cells import ColumnRule
 from modelbuilder.runtime.dates import iso_dates
+from modelbuilder.runtime.mends import Mend
 from modelbuilder.runtime.numerals import number_text
 
 Rows = np.ndarray | slice | None
@@ -30,14 +31,20 @@ class Column:
         self.holds = holds or rule.kind  # What an id is made of.
         self._parsed = np.zeros(0)
         self.unreadable = self.infinite = np.zeros(len(cells.texts), bool)  # For each different text.
+        self.mends: dict[Mend, np.ndarray] = {}  # For each way in which numbers were mended, the texts that were.
         if isinstance(parsed, np.ndarray):
             self._parsed = parsed
         elif self.kind in ("number", "date"):
             shapes = parsed or Shapes(cells.texts, cells.counts)
-            values = shapes.seconds(rule.date_order) if self.kind == "date" else shapes.numbers(rule.decimal, rule.unit)
+            if self.kind == "date":
+                values = shapes.seconds(rule.date_order, last_year=rule.last_year, swapped=rule.swapped)
+            else:
+                values, self.mends = shapes.mended_numbers(rule)
             finite = np.isfinite(values)
             self._parsed = values if finite.all() else np.where(finite, values, np.nan)
             self.infinite, self.unreadable = np.isinf(values), ~finite & ~shapes.missing
+            if "currency" in self.mends:
+                self.unreadable &= ~self.mends["currency"]
 
     @classmethod
     def of_categories(cls, cells: Cells, rule: ColumnRule) -> "Column":

@@ -13,11 +13,12 @@ from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.diagnostics.catalogue import values
 from modelbuilder.diagnostics.entry import Entry
 from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
-from modelbuilder.runtime.dates import DAY, iso_dates, read_dates
+from modelbuilder.runtime.dates import iso_dates, read_dates
+from modelbuilder.runtime.mends import RECENT_DAY_COUNTS
 from modelbuilder.runtime.numerals import number_text, read_number
+from modelbuilder.runtime.units import currencies_differ
 
 _IN_WORDS = {".": "point", ",": "comma", "dmy": "day first", "mdy": "month first", "ymd": "year first"}
-_RECENT_DAYS = (36_526, 49_310)  # 2000 to 2035, as spreadsheets count.
 
 
 @dataclass
@@ -66,7 +67,7 @@ def _ambiguous_dates(column: Column, shapes: Shapes, wording: dict[str, Any]) ->
     first, second = (shapes.seconds(order, strictly=True) for order in orders)
     texts = np.abs(first - second) > 0
     example = column.raw.texts[int(texts.argmax())].as_py()
-    read, instead = (iso_dates(read_dates([example], order))[0] for order in orders)
+    read, instead = (iso_dates(read_dates([example], order, column.rule.last_year))[0] for order in orders)
     # Nearly nobody puts the month first between dots.
     dotted = orders[0] == "dmy" and all(each.mark == "." for each in shapes.layouts if each and each.needs_order)
     severity = "note" if dotted else None
@@ -75,28 +76,31 @@ def _ambiguous_dates(column: Column, shapes: Shapes, wording: dict[str, Any]) ->
 
 def mended_cells(column: Column, shapes: Shapes) -> Iterator[Finding]:
     """On the cells that the column's rule did not take at face value, in training or in a new file. Without fixes."""
-    if column.kind == "number":
-        yield from mixed_units(column, shapes)
+    rule, read = column.rule, column.number_of_texts()
+    entries = {
+        "percent": values.PERCENT_SIGN_ADDED if rule.percent else values.PERCENT_SIGN_DROPPED,
+        "converted": values.UNITS_CONVERTED,
+        "limit": values.VALUE_AT_LIMIT,
+        "currency": values.OTHER_CURRENCY,
+    }
+    for how, texts in sorted(column.mends.items()):
+        shown = number_text(read[texts.argmax()])
+        yield Finding(entries[how], texts, {"read": shown, "currency": rule.currency})
+    if column.kind == "date" and (rule.swapped or any(shapes.short_years)):
+        unswapped = shapes.seconds(rule.date_order, last_year=rule.last_year)
+        swapped, moved = np.abs(read - unswapped) > 0, np.abs(unswapped - shapes.seconds(rule.date_order)) > 0
+        years = {"first": rule.last_year - 99, "last": rule.last_year}
+        for entry, texts in ((values.DATE_SWAPPED, swapped), (values.DATE_CENTURY, moved)):
+            yield Finding(entry, texts, years | {"read": iso_dates(read[[texts.argmax()]])[0]})
 
 
-def swapped_dates(column: Column, shapes: Shapes) -> Finding:
-    """A spreadsheet that expects the other order stores every date that it can misread, and leaves the rest as text."""
-    seconds = shapes.seconds(column.rule.date_order)
-    stored = ~np.isnan(seconds) & ~shapes.proving(column.rule.date_order)
-    days = (seconds[stored] // DAY).astype(np.int64).astype("datetime64[D]")
-    early = (days - days.astype("datetime64[M]")).astype(np.int64) < 12
-    open_order = shapes.where([layout is not None and layout.needs_order for layout in shapes.layouts])
-    return Finding(values.DATE_SWAPPED, stored & (len(days) >= 5 and early.all() and not open_order[stored].any()), {})
-
-
-def mixed_units(column: Column, shapes: Shapes) -> Iterator[Finding]:
-    signs = ["%" if abs(each.divisor) == 100 else each.currency for each in shapes.readings]
-    if len(used := sorted(set(signs) - {""})) > 1:
-        usual = max(used, key=lambda sign: shapes.rows[[each == sign for each in signs]].sum())
-        yield Finding(values.UNITS_MIXED, shapes.where([sign not in ("", usual) for sign in signs]), {"signs": used})
-    elif used == ["%"]:
-        bare = shapes.where([not sign for sign in signs]) & (np.abs(shapes.numbers(column.rule.decimal)) > 1)
-        yield Finding(values.PERCENTS_MIXED, bare, {})
+def mixed_currencies(shapes: Shapes) -> Finding:
+    """On the amounts that are not in the commonest currency."""
+    signs = [each.currency for each in shapes.readings]
+    used = sorted(set(signs) - {""})
+    usual = max(used, key=lambda sign: shapes.rows[[each == sign for each in signs]].sum(), default="")
+    others = shapes.where([currencies_differ(sign, usual) for sign in signs])
+    return Finding(values.UNITS_MIXED, others, {"signs": used})
 
 
 def number_notes(column: Column) -> Iterator[Diagnostic]:
@@ -111,10 +115,11 @@ def number_notes(column: Column) -> Iterator[Diagnostic]:
 
 
 def _are_day_counts(column: Column) -> bool:
-    if column.numbers(slice(1))[0] < _RECENT_DAYS[0]:
+    first, last = RECENT_DAY_COUNTS
+    if column.numbers(slice(1))[0] < first:
         return False
     days = column.weighted()[0]
-    return len(days) >= 5 and _RECENT_DAYS[0] <= days.min() and days.max() <= _RECENT_DAYS[1] and not (days % 1).any()
+    return len(days) >= 5 and first <= days.min() and days.max() <= last and not (days % 1).any()
 
 
 def category_findings(column: Column) -> Iterator[Finding]:

@@ -11,12 +11,13 @@ from modelbuilder.data.column import Column
 from modelbuilder.data.conventions import Convention, FileHabits, choose_decimal, choose_order
 from modelbuilder.data.findings import Finding, column_fix
 from modelbuilder.data.kinds import Verdict, judge
-from modelbuilder.data.mending import usual_range
+from modelbuilder.data.mending import learnt
 from modelbuilder.data.shapes import OPPOSITE
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue import values
 from modelbuilder.project.source import ColumnChoice, Source
 from modelbuilder.runtime.cells import ColumnRule
+from modelbuilder.runtime.file_mends import rule_for_file
 
 
 @dataclass
@@ -30,6 +31,8 @@ class Interpreter:
         mark, order = choice.decimal or self.source.decimal, choice.date_order or self.source.date_order
         if mark == "," and verdict.numbers is not None:
             verdict = judge(name, cells, "number")
+        elif choice.as_written and verdict.shapes and verdict.kind == "number":
+            verdict = judge(name, cells, choice.kind, as_written=True)
         decimal = Convention(mark) if mark else choose_decimal(_as_numbers(verdict), self.habits)
         dates = Convention(order) if order else choose_order(_if(verdict, "date"), self.habits)
         convention = dates if verdict.kind == "date" else decimal
@@ -42,19 +45,24 @@ class Interpreter:
             merge_values=choice.merge_values is not False,
             missing_words=("NA",) if self._na_is_missing(cells, verdict) else (),
             keep_missing_words=choice.keep_missing_words,
+            mend=not choice.as_written,
         )
         if verdict.proofs[OPPOSITE[convention.value]] > verdict.proofs[convention.value]:
             rule = replace(rule, basis="overruling")
         elif rule.convention and convention.unfounded:
             rule = replace(rule, basis="none")
+        parsed = verdict.shapes or verdict.numbers
+        if rule.convention and parsed is not None:
+            rule = learnt(rule, cells, parsed)
         if verdict.kind == "category":
             column = Column.of_categories(cells, rule)
         else:
-            column = Column(cells, rule, verdict.shapes or verdict.numbers, verdict.holds)
-        if column.kind == "number":
-            column.rule = replace(rule, usual=usual_range(column.number_of_texts(), cells))
+            signs = verdict.shapes.file_signs(rule) if verdict.shapes else None
+            column = Column(cells, rule_for_file(rule, signs) if signs else rule, parsed, verdict.holds)
         found = _findings(column, verdict, convention.guessed, kind_chosen=choice.kind is not None)
         diagnostics = [each.diagnostic(column, self.row_numbers) for each in found if each.texts.any()]
+        if rule.convention:
+            column.rule = rule  # The model must not expect this file's slips of the next one.
         return column, [*diagnostics, *(findings.number_notes(column) if column.kind == "number" else ())]
 
     def _na_is_missing(self, cells: Cells, verdict: Verdict) -> bool:
@@ -87,9 +95,11 @@ def _findings(column: Column, verdict: Verdict, guessed: bool, kind_chosen: bool
         return
     if guessed or verdict.proofs[OPPOSITE[convention]]:
         yield from findings.convention_findings(column, shapes, guessed, fixable=True)
-    elif column.kind == "date" and verdict.proofs[convention]:
-        yield findings.swapped_dates(column, shapes)
-    yield from findings.mended_cells(column, shapes)
+    undo = column_fix("Read them as written", name, as_written=True)
+    for each in findings.mended_cells(column, shapes):
+        yield replace(each, wording=each.wording | {"fixes": [undo]})
+    if column.kind == "number" and not (column.rule.mend and column.rule.currency):
+        yield findings.mixed_currencies(shapes)
     if column.unreadable.any():
         label, kind = ("Detect its kind again", None) if kind_chosen else ("Treat it as a category", "category")
         fix = column_fix(label, name, kind=kind)

@@ -10,18 +10,16 @@ import numpy as np
 from modelbuilder.data import arrow
 from modelbuilder.data.cells import Cells
 from modelbuilder.data.decimals import plain_decimals
+from modelbuilder.data.numbering import ID_NAME, ROWS_FOR_AN_ID, is_numbering
 from modelbuilder.data.shapes import Shapes
+from modelbuilder.runtime.cells import ColumnRule
 from modelbuilder.runtime.dates import DAY
-from modelbuilder.runtime.numerals import is_plain
+from modelbuilder.runtime.mends import mended_number
 
 _SAMPLE = 200
 _LONGEST_UNIT = 16  # In bytes.
 _FEW_VALUES = 10
-_ROWS_FOR_AN_ID = 20
-_ID_NAME = re.compile(
-    r"(?i:(?:^|[\W_])(?:id|uuid|guid|key|index|idx|pk|nr|no|row|serial|ref|rowid|rownames?)\.?$|^id[\W_]|^#$|"
-    r"^column 1$|^unnamed: 0$|[\W_]number$|nummer$)|[a-z]I[Dd]$"
-)
+_MOST_SHAPES = 1_000  # Numbers come in far fewer.
 _DATE_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:date|datetime|fecha|timestamp|дата)$|^date[\W_]|datum$|_at$)|[a-z]Date$|日付|日期"
 )
@@ -42,13 +40,13 @@ class Verdict:
     numbers: np.ndarray | None = None  # In place of `shapes`, for plain decimals: the value of each text.
 
 
-def judge(name: str, cells: Cells, chosen: str | None) -> Verdict:
+def judge(name: str, cells: Cells, chosen: str | None, as_written: bool = False) -> Verdict:
     """With a `chosen` kind, only gathers what is needed to read the column as that."""
     if chosen in ("category", "text"):
         return Verdict(chosen)
     if chosen is None and (numbers := plain_decimals(cells)) is not None and not _DATE_NAME.search(name):
         return Verdict("number", proofs=Counter("."), numbers=numbers)
-    verdict = _values(name, cells, chosen if chosen != "id" else None)
+    verdict = _values(name, cells, chosen if chosen != "id" else None, as_written)
     if verdict.kind == "category":
         verdict.kind = _words(name, cells)
         verdict.holds = "category" if verdict.kind == "id" else None
@@ -65,7 +63,7 @@ def _sample(cells: Cells) -> np.ndarray:
     return filled[np.linspace(0, len(filled) - 1, min(len(filled), _SAMPLE)).astype(np.int64)]
 
 
-def _values(name: str, cells: Cells, chosen: str | None) -> Verdict:
+def _values(name: str, cells: Cells, chosen: str | None, as_written: bool) -> Verdict:
     """Numbers, dates or numbered ids. Anything else is a category for now."""
     data = arrow.to_bytes(cells.texts)[1]
     if chosen is None and not np.any((data - np.uint8(ord("0")) < 10) | (data > 127)):
@@ -73,7 +71,9 @@ def _values(name: str, cells: Cells, chosen: str | None) -> Verdict:
     if chosen is None and len(cells.texts) > 5_000:
         some = _sample(cells)
         glance = Shapes(arrow.take(cells.texts, some), np.ones(len(some)))
-        if max(_number_rows(glance, _unit(glance)), _date_rows(glance)) < glance.present / 3:
+        unit = _unit(glance)
+        numbers = _number_rows(glance, unit) + glance.rows[_mendable(glance, unit)].sum()
+        if max(numbers, _date_rows(glance)) < glance.present / 3:
             return Verdict("category")
     shapes = Shapes(cells.texts, cells.counts)
     unit = _unit(shapes)
@@ -84,9 +84,9 @@ def _values(name: str, cells: Cells, chosen: str | None) -> Verdict:
     numbers = _number_rows(shapes, unit)
     if (numbers <= shapes.present / 2 and _are_dates(shapes, cells)) or _are_digit_dates(name, shapes, cells):
         return Verdict("date", shapes)
-    if not _mostly_numbers(shapes, numbers, unit) or _are_codes(shapes):
+    if not _mostly_numbers(shapes, numbers, unit, as_written) or _are_codes(shapes):
         return Verdict("category", shapes, number_share=numbers / shapes.present if numbers < shapes.present else 0)
-    if _is_numbering(name, shapes, cells):
+    if is_numbering(name, shapes, cells):
         return Verdict("id", shapes, holds="number")
     return Verdict("number", shapes, unit)
 
@@ -102,13 +102,26 @@ def _unit(shapes: Shapes) -> str:
         ):
             units[reading.unit] += rows
     for unit, rows in units.most_common(1):
-        if rows >= shapes.present * (1 if unit.lower() in _MULTIPLIERS else 0.5):
+        if unit.lower() in _MULTIPLIERS:
+            return unit if rows >= shapes.present else ""
+        if rows * 2 >= shapes.present or rows * 2 >= shapes.present - shapes.rows[_mendable(shapes, unit)].sum():
             return unit
     return ""
 
 
 def _readable(shapes: Shapes, unit: str) -> list[bool]:
     return [not math.isnan(reading.value(".", unit)) for reading in shapes.readings]
+
+
+def _mendable(shapes: Shapes, unit: str) -> list[bool]:
+    """The shapes, such as <0.5, trace or 5k, that are no numbers as they stand but can be read as numbers."""
+    rule = ColumnRule("", "number", unit=unit, usual=(1, 2), mend=True)
+    if len(shapes.shapes) > _MOST_SHAPES:
+        return [False] * len(shapes.shapes)
+    return [
+        not readable and bool(mended_number(rule, shape).how)
+        for shape, readable in zip(shapes.shapes, _readable(shapes, unit), strict=True)
+    ]
 
 
 def _number_rows(shapes: Shapes, unit: str) -> int:
@@ -128,16 +141,27 @@ def _are_dates(shapes: Shapes, cells: Cells) -> bool:
     return cells.counts[~unread].sum() >= 0.8 * shapes.present
 
 
-def _mostly_numbers(shapes: Shapes, numbers: int, unit: str) -> bool:
+def _mostly_numbers(shapes: Shapes, numbers: int, unit: str, as_written: bool) -> bool:
     """Stray words among many numbers are mistakes. A common word among a few, as in 1, 2, 3+, is a category."""
-    others = shapes.present - numbers
-    if others == 0:
+    if numbers == shapes.present:
         return True
     readable = shapes.where(_readable(shapes, unit))
-    different, words = int(readable.sum()), int((~readable & ~shapes.missing).sum())
+    if not as_written and any(mendable := _mendable(shapes, unit)):
+        values = shapes.numbers(".", unit)[readable]
+        measured = len(values) > 3 and not np.all(values == np.round(values))
+        if measured or (readable | shapes.where(mendable)).sum() > _FEW_VALUES + 1:
+            readable, numbers = readable | shapes.where(mendable), numbers + int(shapes.rows[mendable].sum())
+            if measured and numbers == shapes.present:
+                return True
+    others, words = shapes.present - numbers, ~readable & ~shapes.missing
+    different = int(readable.sum())
     if different <= _FEW_VALUES:
         return others <= 0.01 * numbers or (others == 1 and different > 2)
-    return others <= 0.2 * shapes.present or (others < numbers and words <= 3)
+    if others <= 0.2 * shapes.present or (others < numbers and words.sum() <= 3):
+        return True
+    # Remarks such as "pending" have no digits, as the codes among a column of numeric codes would.
+    remarks = not as_written and not (words & shapes.where(["9" in shape for shape in shapes.shapes])).any()
+    return remarks and different > 2 * _FEW_VALUES and (others < numbers or words.sum() <= 3)
 
 
 def _are_codes(shapes: Shapes) -> bool:
@@ -163,27 +187,6 @@ def _are_digit_dates(name: str, shapes: Shapes, cells: Cells) -> bool:
     return bool(np.all((years > (1900 if compact else 1950)) & (years < 2100))) and (named or len(cells.texts) > 2)
 
 
-def _is_numbering(name: str, shapes: Shapes, cells: Cells) -> bool:
-    """Whole numbers that never repeat, and are named so, equally long, or packed too tightly for chance."""
-    rows, different = shapes.present, int((~shapes.missing).sum())
-    if different < 0.9 * rows or rows < 0.9 * len(cells.codes):
-        return False
-    if not all(shape.strip().isdigit() or not is_plain(shape.strip()) for shape in shapes.shapes):
-        return False
-    numbers = shapes.numbers(".")[~shapes.missing]
-    if not np.all(np.isfinite(numbers) & (numbers == np.round(numbers))):
-        return False
-    if _ID_NAME.search(name):
-        return rows >= 5
-    digits = {len(shape.strip()) for shape in shapes.shapes if shape.strip().isdigit()}
-    unix_times = 1e9 <= numbers.min() <= numbers.max() < 2e9 or 1e12 <= numbers.min() <= numbers.max() < 2e12
-    if len(digits) == 1 and min(digits) >= 9 and rows >= _ROWS_FOR_AN_ID and not unix_times:
-        return bool(np.mean(numbers % 100 == 0) < 0.5)  # Large amounts are round.
-    span = numbers.max() - numbers.min() + 1
-    years = numbers.min() >= 1800 and numbers.max() <= 2100
-    return different >= 0.98 * rows >= _ROWS_FOR_AN_ID * 0.98 and span <= min(3, rows / 20) * rows and not years
-
-
 def mean_words(cells: Cells) -> float:
     """Scripts that put no spaces between words count one for every two characters."""
     texts = [text[:500] for text in arrow.take(cells.texts, _sample(cells)).to_pylist()]
@@ -199,8 +202,8 @@ def _words(name: str, cells: Cells) -> str:
     words, variety = mean_words(cells) if np.any((data <= ord(" ")) | (data > 127)) else 1, different / rows
     if (words >= 3 and variety > 0.3) or (words >= 4 and different > 50) or (words >= 6 and different > _FEW_VALUES):
         return "text"
-    if variety > 0.6 and words >= 1.5 and rows >= _ROWS_FOR_AN_ID and not _ID_NAME.search(name):
+    if variety > 0.6 and words >= 1.5 and rows >= ROWS_FOR_AN_ID and not ID_NAME.search(name):
         return "text"
-    if variety >= 0.9 and rows >= (5 if _ID_NAME.search(name) else _ROWS_FOR_AN_ID):
+    if variety >= 0.9 and rows >= (5 if ID_NAME.search(name) else ROWS_FOR_AN_ID):
         return "id"
     return "category"

@@ -1,22 +1,111 @@
 """What training learns about a column, so that cells that are written another way are read as they were meant."""
 
+import datetime
 import decimal
+import math
+from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
 from modelbuilder.data.cells import Cells
+from modelbuilder.data.centuries import last_year
+from modelbuilder.data.shapes import Shapes
+from modelbuilder.runtime.cells import ColumnRule
+from modelbuilder.runtime.mends import NOT_DETECTED, mended_number
+from modelbuilder.runtime.units import currencies_differ
 
 _SAMPLE = 2_000
 _ROUND_DOWN, _ROUND_UP = (decimal.Context(2, way) for way in (decimal.ROUND_FLOOR, decimal.ROUND_CEILING))
+_SURELY_NO_FRACTION = 3  # Few columns of fractions often reach 300%.
 
 
-def usual_range(numbers: np.ndarray, cells: Cells) -> tuple[float, ...]:
-    """The 5th and 95th percentile of the rows, given the number of each text, rounded outwards to two digits."""
-    some = numbers[cells.codes[:: len(cells.codes) // _SAMPLE | 1]]
-    if len(some := some[np.isfinite(some)]) < _SAMPLE / 20 < len(cells.codes) / 40:  # The sample met few values.
-        some = numbers[np.isfinite(numbers)]
-    if not len(some):
+def learnt(rule: ColumnRule, cells: Cells, parsed: Shapes | np.ndarray) -> ColumnRule:
+    """The rule of a column of numbers or dates, with the facts that mending its cells depends on."""
+    if isinstance(parsed, Shapes) and rule.kind == "date":
+        return _with_century(rule, cells, parsed) if rule.mend else rule
+    numbers = parsed
+    if isinstance(parsed, Shapes):
+        rule = replace(rule, percent=_are_percents(parsed), currency=_currency(parsed))
+        alike = [
+            each.is_percent == rule.percent and not currencies_differ(each.currency, rule.currency)
+            for each in parsed.readings
+        ]
+        numbers = parsed.numbers(rule.decimal, rule.unit)
+        numbers = numbers if all(alike) else np.where(parsed.where(alike), numbers, np.nan)
+    rule = replace(rule, usual=_usual_range(np.asarray(numbers), cells))
+    if not rule.usual:
+        return rule
+    not_detected = isinstance(parsed, Shapes) and _nd_is_not_detected(rule, parsed)
+    return replace(rule, percent_limit=_percent_limit(rule), not_detected=not_detected)
+
+
+def _some(values: np.ndarray, cells: Cells) -> np.ndarray:
+    """The values of rows from all through the column, in order of size, given the value of each text."""
+    some = values[cells.codes[:: len(cells.codes) // _SAMPLE | 1]]
+    if len(some := some[np.isfinite(some)]) < _SAMPLE / 20 and len(cells.codes) > _SAMPLE:  # Most rows are blank.
+        some = values[np.isfinite(values)]
+    return np.sort(some)
+
+
+def _usual_range(numbers: np.ndarray, cells: Cells) -> tuple[float, ...]:
+    """The 5th and 95th percentile, rounded outwards to two digits."""
+    if not len(some := _some(numbers, cells).clip(-1e300, 1e300)):
         return ()
-    some = np.sort(some.clip(-1e300, 1e300))
     low, high = (repr(float(some[place])) for place in (len(some) // 20, -1 - len(some) // 20))
     return float(_ROUND_DOWN.create_decimal(low)), float(_ROUND_UP.create_decimal(high))
+
+
+def _are_percents(shapes: Shapes) -> bool:
+    signed = shapes.rows[[each.is_percent for each in shapes.readings]].sum()
+    bare = shapes.rows[[not each.is_percent and abs(each.value(".")) > 0 for each in shapes.readings]].sum()
+    return bool(signed and signed >= bare)
+
+
+def _percent_limit(rule: ColumnRule) -> float:
+    top = max(map(abs, rule.usual))
+    if rule.percent:
+        return min(3 * top, 1.0) if top <= 1 else 2 * top
+    if top <= 1 or rule.currency or rule.unit:
+        return 0.0
+    return 3 * top if top <= _SURELY_NO_FRACTION else 1000 * top
+
+
+def _currency(shapes: Shapes) -> str:
+    """The currency of four in five amounts. Where several are common, another column probably says which."""
+    rows: Counter[str] = Counter()
+    for reading, count in zip(shapes.readings, shapes.rows.tolist(), strict=True):
+        if reading.currency:
+            rows[reading.currency] += count
+    for sign, _ in rows.most_common(1):
+        others = sum(count for other, count in rows.items() if currencies_differ(sign, other))
+        if others <= rows.total() / 5 and rows.total() >= shapes.present / 2:
+            return sign
+    return ""
+
+
+def _nd_is_not_detected(rule: ColumnRule, shapes: Shapes) -> bool:
+    """ND also means "no data", so it takes other cells below a limit, or capitals among amounts that come near zero."""
+    low, high = rule.usual
+    words = [
+        shape.strip() for shape, each in zip(shapes.shapes, shapes.readings, strict=True) if math.isnan(each.value("."))
+    ]
+    if any(word.isupper() and NOT_DETECTED.fullmatch(word) for word in words) and not rule.currency:
+        return 0 <= low <= high / 2
+    mended = (mended_number(rule, word) for word in words if not word.startswith(">") and not word.endswith("+"))
+    return low >= 0 and any(each.how == "limit" for each in mended)
+
+
+def _with_century(rule: ColumnRule, cells: Cells, shapes: Shapes) -> ColumnRule:
+    seconds = shapes.seconds(rule.date_order)
+    short = shapes.rows[shapes.short_years].sum()
+    written_short = bool(short * 2 > shapes.present)
+    if written_short:
+        seconds = seconds[~np.isnan(seconds)]
+    elif len(seconds := _some(seconds, cells)):
+        seconds = seconds[[len(seconds) // 100, -1 - len(seconds) // 100]]
+    if not len(seconds):
+        return rule
+    years = seconds.astype(np.int64).astype("datetime64[s]").astype("datetime64[Y]").astype(np.int64) + 1970
+    present = np.flatnonzero(np.bincount(years))
+    return replace(rule, last_year=last_year(rule.name, present, written_short, datetime.date.today().year))

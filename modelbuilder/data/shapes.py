@@ -5,6 +5,7 @@ shapes, so the runtime reads the shapes and numpy fills in the digits.
 """
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
@@ -13,11 +14,16 @@ import numpy as np
 import pyarrow as pa
 
 from modelbuilder.data import arrow
-from modelbuilder.runtime.cells import means_missing
-from modelbuilder.runtime.dates import Layout, find_layout, group_by_layout
+from modelbuilder.runtime.cells import ColumnRule, means_missing
+from modelbuilder.runtime.dates import LAST_YEAR, Layout, find_layout, group_by_layout
+from modelbuilder.runtime.file_mends import Signs, date_signs, percent_signs
+from modelbuilder.runtime.mends import Mend, mended_number
 from modelbuilder.runtime.numerals import Reading, is_plain, read_number
+from modelbuilder.runtime.units import currencies_differ
 
 OPPOSITE = {".": ",", ",": ".", "dmy": "mdy", "mdy": "dmy", "ymd": "dmy"}
+
+_EXPONENT = re.compile(r"\d[eE][+-]?\d")
 
 _reading = lru_cache(maxsize=8192)(read_number)
 _means_missing = lru_cache(maxsize=8192)(means_missing)
@@ -55,7 +61,8 @@ class Shapes:
     def __init__(self, texts: pa.StringArray, counts: np.ndarray) -> None:
         """`counts` says how many rows each text stands for."""
         self.texts, self._counts = texts, counts
-        self._seconds: dict[tuple[str, bool], np.ndarray] = {}
+        self._numbers: dict[tuple[str, str], np.ndarray] = {}
+        self._seconds: dict[tuple[str, bool, int, bool], np.ndarray] = {}
         offsets, data = arrow.to_bytes(texts)
         digit = _is_digit(data)
         inside_number = np.zeros(len(data) + 1, bool)
@@ -109,7 +116,47 @@ class Shapes:
         return proofs
 
     def numbers(self, decimal: str, unit: str = "") -> np.ndarray:
-        """For each text. Infinities stay."""
+        """For each text, at face value. Infinities stay."""
+        if (decimal, unit) not in self._numbers:
+            self._numbers = {(decimal, unit): self._read_numbers(decimal, unit)}
+        return self._numbers[decimal, unit]
+
+    def mended_numbers(self, rule: ColumnRule) -> tuple[np.ndarray, dict[Mend, np.ndarray]]:
+        """The runtime's `mended_number` of each text, and for each mend the texts that it changed."""
+        numbers = self.numbers(rule.decimal, rule.unit)
+        mends: dict[Mend, np.ndarray] = {}
+        if not rule.mend:
+            return numbers, mends
+        unlike = [
+            math.isnan(each.value(rule.decimal, rule.unit)) or currencies_differ(each.currency, rule.currency)
+            for each in self.readings
+        ]
+        other_form = [each.is_percent != rule.percent for each in self.readings]
+        if not any(unlike) and not any(other_form):
+            return numbers, mends
+        # Only the texts that a mend could change are read one by one.
+        in_doubt = np.abs(numbers) > rule.percent_limit if rule.percent else np.abs(numbers) * 100 <= rule.percent_limit
+        mendable = [odd and _may_be_mended(rule, shape) for shape, odd in zip(self.shapes, unlike, strict=True)]
+        positions = np.flatnonzero(self.where(mendable) | (self.where(other_form) & in_doubt))
+        mended = [mended_number(rule, text) for text in arrow.take(self.texts, positions).to_pylist()]
+        if mended:
+            numbers = numbers.copy()
+            numbers[positions] = [each.value for each in mended]
+        for how in {each.how for each in mended} - {""}:
+            mends[how] = np.zeros(len(numbers), bool)
+            mends[how][positions] = [each.how == how for each in mended]
+        return numbers, mends
+
+    def file_signs(self, rule: ColumnRule) -> Signs:
+        """As the runtime's `file_signs`."""
+        if rule.mend and rule.kind == "date":
+            return date_signs(rule, self.date_groups())
+        if rule.mend and rule.percent:
+            bare = self.where([not each.is_percent for each in self.readings])
+            return percent_signs(rule, self.numbers(rule.decimal, rule.unit)[bare], self._counts[bare])
+        return Counter()
+
+    def _read_numbers(self, decimal: str, unit: str) -> np.ndarray:
         plans = [_number_plan(shape, decimal, unit) for shape in self.shapes]
         ways = {way for way, _ in plans}
         if ways == {_AS_IT_IS}:
@@ -149,15 +196,32 @@ class Shapes:
                 data = arrow.to_bytes(texts)[1].reshape(len(positions), -1)
                 yield layout, positions, data[:, _is_digit(data[0])] - ord("0")
 
-    def seconds(self, order: str, strictly: bool = False) -> np.ndarray:
+    @cached_property
+    def short_years(self) -> list[bool]:
+        """For each shape, whether it is a date with a two-digit year."""
+        return [layout is not None and layout.has_short_year for layout in self.layouts]
+
+    def seconds(
+        self, order: str, strictly: bool = False, last_year: int = LAST_YEAR, swapped: bool = False
+    ) -> np.ndarray:
         """For each text. `strictly` reads only the dates whose order is open, and only in this order."""
-        key = (order if any(layout and layout.needs_order for layout in self.layouts) else "", strictly)
+        order_matters = any(layout and layout.needs_order for layout in self.layouts)
+        key = (order if order_matters else "", strictly, last_year if any(self.short_years) else 0, swapped)
         if key not in self._seconds:
             seconds = np.full(len(self.texts), np.nan)
             for layout, positions, digits in self.date_groups(open_order=strictly):
-                seconds[positions] = (layout.seconds_in_order if strictly else layout.seconds)(digits, order)
+                if strictly:
+                    seconds[positions] = layout.seconds_in_order(digits, order, last_year)
+                else:
+                    seconds[positions] = layout.seconds(digits, order, last_year, swapped)
             self._seconds[key] = seconds
         return self._seconds[key]
+
+
+def _may_be_mended(rule: ColumnRule, shape: str) -> bool:
+    """The shape tells, unless its nines make an impossible date or an endless number."""
+    in_doubt = find_layout(shape) is not None or _EXPONENT.search(shape) is not None or _has_other_digits(shape)
+    return in_doubt or bool(mended_number(rule, shape).how)
 
 
 def _digits_and_mark(texts: pa.StringArray, mark: int) -> pa.StringArray:

@@ -13,7 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from .dates import find_layout, iso_dates, read_dates
+from .aliases import alias, aliases_of
+from .dates import LAST_YEAR, find_layout, iso_dates, read_dates
+from .mends import mended_number
 from .numerals import NINES, STORED_NUMBER, number_text, read_number
 
 PADDING = " \t\r\n\x0b\x0c\x00\xa0\u2002\u2003\u2009\u200b\u200e\u200f\u202f\u3000\ufeff" + STORED_NUMBER
@@ -49,6 +51,14 @@ class ColumnRule:
     # Of the convention: "none" if the training file had no use for one, "overruling" if it was kept against its cells.
     basis: str = "data"
     usual: tuple[float, ...] = ()  # Most training numbers lie between these two, which are rounded to reveal no cell.
+    mend: bool = False  # Cells that are written unlike the rest, such as 5k or <0.5, are read as they were meant.
+    percent: bool = False  # The training file wrote its numbers with a percent sign.
+    # A cell that differs from the training file in having that sign, or in lacking it, counts in hundredths above this.
+    percent_limit: float = 0.0
+    currency: str = ""  # An amount in any other is missing.
+    not_detected: bool = False  # ND is a low value, and not a missing one.
+    last_year: int = LAST_YEAR  # Two-digit years lie in the hundred years that end with this one.
+    swapped: bool = False  # For one file only: a spreadsheet swapped day and month in the dates that it stored.
 
     def to_dict(self) -> dict[str, Any]:
         return {key: list(value) if isinstance(value, tuple) else value for key, value in asdict(self).items()}
@@ -88,13 +98,20 @@ class ColumnRule:
 
     def category(self, text: str) -> str:
         key = self.key(text)
-        return key and (self._by_key.get(key) or self.spelling(text))
+        return key and (self._by_key.get(key) or self._by_alias.get(alias(key)) or self.spelling(text))
 
     @cached_property
     def _by_key(self) -> dict[str, str]:
-        # A spreadsheet that opened the new file has turned 04067 into 4067.
-        stripped = {code.lstrip("0"): code for code in self.categories if code.isdigit()}
-        return stripped | {self.key(category): category for category in self.categories}
+        return {self.key(category): category for category in self.categories}
+
+    @cached_property
+    def _by_alias(self) -> dict[str, str]:
+        """An alias that two categories share stands for neither."""
+        found: dict[str, str] = {}
+        for key, category in self._by_key.items():
+            for each in aliases_of(key):
+                found[each] = "" if each in found else category
+        return found
 
 
 def folded(text: str) -> str:
@@ -128,36 +145,63 @@ def _is_value(shape: str) -> bool:
 
 
 def cell_text(cell: Any) -> str:
-    """The text of a value from a spreadsheet, a database, JSON or Python."""
+    """The text of a value from a spreadsheet, a database, JSON or Python. One value has one, whatever its type."""
     if isinstance(cell, str):
         return cell
     if isinstance(cell, bool | np.bool_):
         return "true" if cell else "false"
-    if isinstance(cell, decimal.Decimal) and cell.as_tuple().exponent == 0:
-        return str(cell)  # A long key would lose its last digits as a float.
+    if isinstance(cell, decimal.Decimal) and cell.is_finite() and cell.adjusted() < 100 and cell == int(cell):
+        return str(int(cell))  # A long key would lose its last digits as a float.
     if isinstance(cell, float | np.floating | decimal.Decimal):
         text = "" if math.isnan(cell) else number_text(float(str(cell)))
         return text + STORED_NUMBER if _LIKE_THOUSANDS.fullmatch(text) else text
-    if cell is None or str(cell) in ("NaT", "<NA>"):
+    if isinstance(cell, list | tuple | dict | set | frozenset | np.ndarray):
+        return json.dumps(_as_json(cell), ensure_ascii=False)
+    if cell is None or (text := str(cell)) in ("NaT", "<NA>"):
         return ""
+    if isinstance(cell, np.datetime64 | np.timedelta64):
+        return cell_text(cell.astype(f"{cell.dtype.kind}8[us]").item())
     if isinstance(cell, datetime.datetime):
-        return cell.isoformat(" ").removesuffix(" 00:00:00")
+        moment = cell.astimezone(datetime.UTC) if cell.tzinfo and 1 < cell.year < 9999 else cell
+        return datetime.datetime.isoformat(moment, " ").removesuffix(" 00:00:00")  # pandas would add nanoseconds.
     if isinstance(cell, datetime.timedelta):
         return cell_text(cell.total_seconds())
-    if isinstance(cell, list | dict):
-        return json.dumps(cell, ensure_ascii=False, default=str)
-    if isinstance(cell, bytes | memoryview):
+    if isinstance(cell, bytes | bytearray | memoryview):
         return bytes(cell).decode("utf-8", "replace")
-    return str(cell)
+    if hasattr(cell, "closed_left"):  # An interval of pandas, whose ends turn into floats beside a blank.
+        return interval_text(cell.left, cell.right, cell.closed)
+    return text
+
+
+def interval_text(left: Any, right: Any, closed: str) -> str:
+    opening, closing = "[" if closed in ("left", "both") else "(", "]" if closed in ("right", "both") else ")"
+    return f"{opening}{cell_text(left)}, {cell_text(right)}{closing}".replace(STORED_NUMBER, "")
+
+
+def _as_json(value: Any) -> Any:
+    """Lists for every kind of sequence, and whole numbers without a point."""
+    if isinstance(value, np.ndarray):
+        return _as_json(list(value) if value.ndim and value.dtype.kind in "mM" else value.tolist())
+    if isinstance(value, dict):
+        return {cell_text(key): _as_json(each) for key, each in value.items()}
+    if isinstance(value, set | frozenset):
+        return sorted(map(_as_json, value), key=str)
+    if isinstance(value, list | tuple):
+        return [_as_json(each) for each in value]
+    if isinstance(value, str | int):
+        return value
+    text = cell_text(value).removesuffix(STORED_NUMBER)
+    is_number = isinstance(value, float | decimal.Decimal | np.number | np.bool_) and "inf" not in text
+    return (json.loads(text) if is_number and not isinstance(value, np.complexfloating) else text) if text else None
 
 
 def parse_cells(rule: ColumnRule, cells: Sequence[Any]) -> np.ndarray | list[str]:
     """Numbers as float64, with NaN for a missing or unreadable one; all else as strings, with ""."""
     texts = [cell_text(cell) for cell in cells]
     if rule.kind == "date":
-        return iso_dates(read_dates(texts, rule.date_order))
+        return iso_dates(read_dates(texts, rule.date_order, rule.last_year, rule.swapped))
     if rule.kind == "number":
-        known = {text: read_number(text).value(rule.decimal, rule.unit) for text in set(texts)}
+        known = {text: mended_number(rule, text).value for text in set(texts)}
         numbers = np.array([known[text] for text in texts], np.float64)
         return np.where(np.isfinite(numbers), numbers, np.nan)
     parse = rule.category if rule.kind == "category" else tidy_text

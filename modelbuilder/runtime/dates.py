@@ -15,6 +15,8 @@ import numpy as np
 from .numerals import NINES, STORED_NUMBER, plain_digits
 
 DAY = 86_400
+SERIAL_OF_1970 = 25_569
+LAST_YEAR = 2049  # Unless a rule knows better, 49 is 2049 and 50 is 1950, as in Windows.
 
 _MONTH_NAMES = (
     "january januar janner janvier enero gennaio janeiro januari января",
@@ -74,8 +76,6 @@ _DATES = [
         r"(?P<unix>9{10})(?:999)?",
     )
 ]
-_SERIAL_OF_1970 = 25_569
-_LAST_SHORT_YEAR = 49  # 49 is 2049 and 50 is 1950, as in Windows.
 _LONGEST = 64
 
 
@@ -94,15 +94,25 @@ class Layout:
     def needs_order(self) -> bool:
         return "first" in self.spans
 
-    def seconds(self, digits: np.ndarray, order: str) -> np.ndarray:
+    @property
+    def has_fixed_day(self) -> bool:
+        """Whether it names a day, and leaves no doubt which number that is."""
+        return "day" in self.spans or "serial" in self.spans
+
+    @property
+    def has_short_year(self) -> bool:
+        start, end = self.spans.get("year") or self.spans.get("last", (0, 0))
+        return end - start == 2
+
+    def seconds(self, digits: np.ndarray, order: str, last_year: int = LAST_YEAR, swapped: bool = False) -> np.ndarray:
         """Seconds since 1970 for rows of digits, or NaN. The order only breaks a tie: 31/01 can mean just one thing."""
-        seconds = self.seconds_in_order(digits, order)
+        seconds = self.seconds_in_order(digits, order, last_year)
         for other in ("dmy", "mdy") if self.needs_order else ():
             if other != order and np.isnan(seconds).any():
-                seconds = np.where(np.isnan(seconds), self.seconds_in_order(digits, other), seconds)
-        return seconds
+                seconds = np.where(np.isnan(seconds), self.seconds_in_order(digits, other, last_year), seconds)
+        return day_and_month_swapped(seconds) if swapped and self.has_fixed_day else seconds
 
-    def seconds_in_order(self, digits: np.ndarray, order: str) -> np.ndarray:
+    def seconds_in_order(self, digits: np.ndarray, order: str, last_year: int = LAST_YEAR) -> np.ndarray:
         spans = dict(self.spans)
         if self.needs_order:
             names = {"d": "day", "m": "month", "y": "year"}
@@ -122,10 +132,10 @@ class Layout:
         if "unix" in spans:
             return field("unix").astype(np.float64)
         if "serial" in spans:
-            return np.round((field("serial") - _SERIAL_OF_1970 + field("fraction") / 10 ** width("fraction")) * DAY)
+            return np.round((field("serial") - SERIAL_OF_1970 + field("fraction") / 10 ** width("fraction")) * DAY)
         year, day = field("year", 1970), field("day", 1)
         if width("year") == 2:
-            year += np.where(year <= _LAST_SHORT_YEAR, 2000, 1900)
+            year = last_year - (last_year - year) % 100
         month = field("quarter") * 3 - 2 if "quarter" in spans else field("month", self.month)
         months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
         first, after = (each.astype("datetime64[D]").astype(np.int64) for each in (months, months + 1))
@@ -137,6 +147,15 @@ class Layout:
         minute -= self.zone_sign * (field("zone_hour") * 60 + field("zone_minute"))
         seconds = (first + day - 1) * DAY + hour * 3600 + minute * 60 + second
         return np.where(valid & (seconds < 253_402_300_800), seconds, np.nan)  # The year 10000.
+
+
+def day_and_month_swapped(seconds: np.ndarray) -> np.ndarray:
+    """Dates after the 12th stay as they are, and so does the time of day."""
+    days = (np.nan_to_num(seconds) // DAY).astype(np.int64).astype("datetime64[D]")
+    months = days.astype("datetime64[M]")
+    day, month = (days - months).astype(np.int64), months.astype(np.int64) % 12  # Both count from 0.
+    swapped = (months.astype(np.int64) - month + day).astype("datetime64[M]").astype("datetime64[D]").astype(np.int64)
+    return np.where(day < 12, (swapped + month) * DAY + seconds % DAY, seconds)
 
 
 @lru_cache(maxsize=4096)
@@ -193,11 +212,11 @@ def group_by_layout(cells: Sequence[str]) -> list[tuple[Layout, np.ndarray, np.n
     return groups
 
 
-def read_dates(cells: Sequence[str], order: str) -> np.ndarray:
+def read_dates(cells: Sequence[str], order: str, last_year: int = LAST_YEAR, swapped: bool = False) -> np.ndarray:
     """Seconds since 1970, or NaN. A time with an offset is moved to UTC; a time alone falls on 1 January 1970."""
     seconds = np.full(len(cells), np.nan)
     for layout, positions, digits in group_by_layout(cells):
-        seconds[positions] = layout.seconds(digits, order)
+        seconds[positions] = layout.seconds(digits, order, last_year, swapped)
     return seconds
 
 

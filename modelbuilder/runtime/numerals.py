@@ -53,6 +53,10 @@ class Reading(NamedTuple):
         return (second if math.isnan(first) else first) / self.divisor
 
     @property
+    def is_percent(self) -> bool:
+        return abs(self.divisor) == 100
+
+    @property
     def proves(self) -> str:
         """The decimal mark without which this cell is no number, if any."""
         if math.isnan(self.with_point) == math.isnan(self.with_comma):

@@ -7,6 +7,7 @@ import json
 import os
 import random
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +26,7 @@ from modelbuilder.data.shapes import Shapes
 from modelbuilder.diagnostics import Error
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.cells import ColumnRule, parse_cells
+from modelbuilder.runtime.file_mends import file_signs
 from modelbuilder.runtime.records import Dialect
 from modelbuilder.runtime.settling import proofs
 from tests.data.tables import examine, flats, messages, read, settings_for, text_of
@@ -100,6 +102,28 @@ def test_numbers_read_alike_in_the_app_and_in_an_export(cells, decimal, unit):
     assert Shapes(arrow.strings(cells), np.ones(len(cells))).proofs("number") == proofs(rule, cells)
 
 
+MENDABLE_PIECES = [*"0159" * 3, *".,%<>+-$€kM ", "e9", "LOD", "ND", "trace", " g", " kg", "true", "2024-01-31", "５"]
+
+
+@settings(max_examples=ROUNDS)
+@given(
+    cells_of(MENDABLE_PIECES),
+    st.builds(
+        partial(ColumnRule, "v", "number", mend=True),
+        decimal=st.sampled_from(".,"),
+        unit=st.sampled_from(["", "kg"]),
+        usual=st.sampled_from([(), (0, 1), (-5, 90), (44_000, 46_000)]),
+        percent=st.booleans(),
+        percent_limit=st.sampled_from([0, 1, 500]),
+        currency=st.sampled_from(["", "$"]),
+        not_detected=st.booleans(),
+    ),
+)
+def test_cells_are_mended_alike_in_the_app_and_in_an_export(cells, rule):
+    both_parsers_agree(rule, cells)
+    assert Shapes(arrow.strings(cells), np.ones(len(cells))).file_signs(rule) == file_signs(rule, cells)
+
+
 DECIMALS = st.floats(-1e5, 1e5).flatmap(lambda x: st.sampled_from([f"{x:.2f}", f"{x:.3f}", f"{x / 1e4:.3f}", f"{x:e}"]))
 NEARLY_DECIMALS = st.lists(st.sampled_from([*"0159.-eE+", "0005", "250", ".5"]), max_size=4).map("".join)
 
@@ -123,9 +147,15 @@ FULL_DATES = st.builds(
 
 
 @settings(max_examples=ROUNDS // 2)
-@given(cells_of(DATE_PIECES), st.lists(FULL_DATES), st.sampled_from(["dmy", "mdy", "ymd"]))
-def test_dates_read_alike_in_the_app_and_in_an_export(pieces, dates, order):
-    rule, cells = ColumnRule("v", "date", date_order=order), pieces + dates
+@given(
+    cells_of(DATE_PIECES),
+    st.lists(FULL_DATES),
+    st.sampled_from(["dmy", "mdy", "ymd"]),
+    st.sampled_from([2026, 2049, 2080]),
+    st.booleans(),
+)
+def test_dates_read_alike_in_the_app_and_in_an_export(pieces, dates, order, last_year, swapped):
+    rule, cells = ColumnRule("v", "date", date_order=order, last_year=last_year, swapped=swapped), pieces + dates
     both_parsers_agree(rule, cells)
     assert Shapes(arrow.strings(cells), np.ones(len(cells))).proofs("date") == proofs(rule, cells)
 

@@ -1,25 +1,21 @@
 """Kinds of columns, and the values in them."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
 from modelbuilder.data.profile import describe
 from modelbuilder.runtime.cells import ColumnRule, parse_cells
 from modelbuilder.runtime.settling import settle
+from tests.data.columns import read_column
 from tests.data.tables import alarms, codes, flats, read, with_column
 from tests.support import found
 
 
 @pytest.fixture(scope="module")
 def column_of(save):
-    """Reads cells as the column "v", beside one that proves nothing."""
-
-    def column_of(cells, delimiter=",", choice=None, **options):
-        rows = [["side", "v"]] + [["ab"[i % 2], cell] for i, cell in enumerate(cells)]
-        dataset = read(save(rows, delimiter=delimiter), {"v": choice or {}}, **options)
-        return dataset.column("v"), dataset
-
-    return column_of
+    return partial(read_column, save)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +84,6 @@ def test_mixed_marks_and_units_are_named(column_of):
     assert column.numbers().tolist() == [1.5, 2.5, 3.5]
     assert found(dataset.diagnostics, "number-ambiguous").rows == [4]
     assert found(column_of(["$5", "$6", "€7"])[1].diagnostics, "units-mixed").rows == [4]
-    assert found(column_of(["5%", "6", "7%"])[1].diagnostics, "units-mixed").rows == [3]
     assert "kg" in found(column_of(["5 kg", "6 kg"])[1].diagnostics, "unit-found").message
 
 
@@ -109,7 +104,7 @@ def test_missing_words_are_quiet_and_other_words_are_named(column_of):
         "NaN",
         "Err:502",
     ]
-    column, dataset = column_of([*range(0, 600, 7), *missing, "about 80", "inf", "5k"])
+    column, dataset = column_of([*range(0, 600, 7), *missing, "about 80", "inf", "12B"])
     assert (column.kind, column.missing) == ("number", len(missing) + 3)
     assert found(dataset.diagnostics, "value-unreadable").rows == [102, 103, 104]
 
@@ -271,11 +266,3 @@ def test_a_rule_survives_being_saved_and_yields_to_proof():
 )
 def test_times_as_forms_and_desktops_write_them(column_of, cell):
     assert column_of([cell])[0].values() == ["2024-01-31T15:30:00"]
-
-
-def test_dates_that_a_spreadsheet_half_converted_are_named(column_of):
-    typed = [f"{day}/03/2024" for day in range(13, 29)]
-    dataset = column_of([f"2024-{day:02}-03" for day in range(1, 7)] + typed)[1]
-    assert found(dataset.diagnostics, "date-ambiguous").rows == list(range(2, 8))
-    assert codes(column_of([f"2024-03-{day:02}" for day in range(8, 15)] + typed)[1]) == []
-    assert codes(column_of([f"{day}/03/2024" for day in range(1, 13)] + typed)[1]) == []

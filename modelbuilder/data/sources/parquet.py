@@ -7,15 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from modelbuilder.data import arrow, limits
+from modelbuilder.data import limits
 from modelbuilder.data.sources import files
 from modelbuilder.data.sources.grid import CHUNK_CELLS, Chunk, Grid
+from modelbuilder.data.sources.typed_columns import as_text
 from modelbuilder.diagnostics.catalogue.reading import FILE_DAMAGED
-from modelbuilder.runtime.cells import cell_text
-from modelbuilder.runtime.numerals import STORED_NUMBER
 
 
 def open_parquet(path: Path) -> Grid:
@@ -32,7 +30,8 @@ def open_parquet(path: Path) -> Grid:
             for batch in file.iter_batches(max(CHUNK_CELLS // max(width, 1), 2_000), use_threads=False):
                 numbers = np.arange(done, done + len(batch)) + 2
                 done += len(batch)
-                yield Chunk([_as_text(batch.column(place)) for place in kept], numbers, done / max(count, done, 1))
+                columns = [as_text(batch.column(place), batch.field(place)) for place in kept]
+                yield Chunk(columns, numbers, done / max(count, done, 1))
 
     return Grid(path.name, {"type": "parquet"}, chunks, names=[names[place] for place in kept])
 
@@ -48,22 +47,3 @@ def _opened(path: Path) -> Iterator[pq.ParquetFile]:
         if isinstance(problem, MemoryError):
             raise
         raise FILE_DAMAGED.error(name=path.name, kind="a Parquet file") from None
-
-
-def _as_text(column: pa.Array) -> pa.StringArray:
-    """What `cell_text` gives for each value, or a spelling that reads the same."""
-    types = pa.types
-    if types.is_dictionary(column.type):
-        column = column.dictionary_decode()
-    kind = column.type
-    if types.is_timestamp(kind):
-        seconds = pc.floor_temporal(column.cast(pa.timestamp(kind.unit)), unit="second").cast(pa.timestamp("s"))
-        text = pc.replace_substring(seconds.cast(pa.string()), " 00:00:00", "")
-    elif types.is_floating(kind) or types.is_decimal(kind):
-        text = pc.replace_substring_regex(column.cast(pa.string()), r"^(-?[1-9]\d?\d?\.\d{3})$", rf"\1{STORED_NUMBER}")
-    elif any(is_a(kind) for is_a in (types.is_integer, types.is_string, types.is_large_string, types.is_date32)):
-        text = column.cast(pa.string())
-        text.validate(full=True)
-    else:
-        return arrow.strings([cell_text(each) for each in column.to_pylist()])
-    return pc.coalesce(text, arrow.strings([""])[0])

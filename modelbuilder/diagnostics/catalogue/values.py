@@ -86,11 +86,19 @@ DATE_MIXED = DATE_AMBIGUOUS.variant(
     example={"column": "sold", "usual": "month first", "other": "day first", "count": 2, "example": "31/01/2025"},
 )
 DATE_SWAPPED = DATE_AMBIGUOUS.variant(
-    title="A spreadsheet may have swapped days and months",
-    message="In {column:quoted}, every date after the 12th of a month is spelt another way than the {count:,} up to "
-    "the 12th, such as {example:quoted}. A spreadsheet does that when it expects the other order of day and month.",
-    help="Compare these dates with their source. If they are swapped, use the original file.",
-    example={"column": "sold", "count": 14, "example": "2025-03-04"},
+    title="Days and months were swapped back",
+    message="In {column:quoted}, every date after the 12th of a month is spelt another way than those up to the 12th. "
+    "A spreadsheet does that when it expects the other order of day and month, so {count:# date was|# dates were} "
+    "swapped back: {example:quoted} was read as {read}.",
+    help="If these dates were right, train with them as written (--as-written).",
+    example={"column": "sold", "count": 14, "example": "2025-03-04", "read": "2025-04-03"},
+)
+DATE_CENTURY = DATE_AMBIGUOUS.variant(
+    severity="note",
+    title="Two-digit years were given a century",
+    message="In {column:quoted}, two-digit years run from {first} to {last}, so {example:quoted} was read as {read}.",
+    help="To have them run from 1950 to 2049, train with them as written (--as-written).",
+    example={"column": "born", "first": 1927, "last": 2026, "example": "14/03/45", "read": "1945-03-14"},
 )
 DATE_SERIAL = DATE_AMBIGUOUS.variant(
     severity="note",
@@ -103,17 +111,52 @@ DATE_SERIAL = DATE_AMBIGUOUS.variant(
 UNITS_MIXED = Entry(
     "units-mixed",
     "warning",
-    "Units are mixed",
+    "Currencies are mixed",
     "{column:quoted} mixes {signs:quoted}, as in {example:quoted}. The amounts were read without converting them.",
-    "Convert them to one unit in the file.",
-    "Numbers in one column are compared with each other, which misleads if they are in different currencies or scales.",
+    "Convert them to one currency in the file, or add a column that names the currency.",
+    "Numbers in one column are compared with each other, which misleads if they are in different currencies or scales. "
+    "Percents and units with a fixed factor are converted. Exchange rates are not known.",
     {"column": "price", "signs": ["$", "€"], "example": "€12"},
 )
-PERCENTS_MIXED = UNITS_MIXED.variant(
-    message="{column:quoted} has percents, where 12% is 0.12, and {count:# cell|# cells} without the sign, such as "
-    "{example:quoted}.",
-    help="Write the percent sign in all cells or in none.",
-    example={"column": "rate", "count": 2, "example": "12"},
+OTHER_CURRENCY = UNITS_MIXED.variant(
+    title="Some amounts are in another currency",
+    message="{column:quoted} is in {currency:quoted}, so {count:# amount|# amounts} in another currency, such as "
+    "{example:quoted}, {count:counts|count} as missing.",
+    help="Convert them in the file. If the sign is wrong, remove it, or train with them as written (--as-written).",
+    example={"column": "price", "currency": "$", "count": 2, "example": "¥1200"},
+)
+PERCENT_SIGN_ADDED = UNITS_MIXED.variant(
+    title="Numbers were read as percents",
+    message="{column:quoted} holds percents, so {count:# cell|# cells} without the sign {count:was|were} read as if "
+    "{count:it|they} had it: {example:quoted} as {read}.",
+    help="If that is wrong, write the percent sign in every cell, or train with them as written (--as-written).",
+    example={"column": "rate", "count": 2, "example": "12", "read": "0.12"},
+)
+PERCENT_SIGN_DROPPED = UNITS_MIXED.variant(
+    title="Percent signs were left out",
+    message="{column:quoted} holds numbers without a percent sign, so {count:# cell|# cells} with one {count:was|were} "
+    "read on their scale: {example:quoted} as {read}.",
+    help="If that is wrong, write them as fractions, or train with them as written (--as-written).",
+    example={"column": "rate", "count": 2, "example": "12%", "read": "12"},
+)
+UNITS_CONVERTED = UNITS_MIXED.variant(
+    severity="note",
+    title="Some cells were converted",
+    message="{count:# cell|# cells} in {column:quoted} {count:was|were} converted to the scale of the rest: "
+    "{example:quoted} was read as {read}.",
+    help="If that is wrong, train with them as written (--as-written).",
+    example={"column": "price", "count": 2, "example": "5k", "read": "5000"},
+)
+VALUE_AT_LIMIT = Entry(
+    "value-at-limit",
+    "note",
+    "Some cells give only a limit",
+    "{count:# cell|# cells} in {column:quoted} only {count:says|say} that the value is low or high, and "
+    "{count:was|were} given a number: {example:quoted} was read as {read}.",
+    "If they are not measurements, train with them as written (--as-written).",
+    "A cell such as <0.5 is read as half its limit, and >100 or 100+ as the limit. Words such as <LOD, trace and not "
+    "detected are read as 0, and >ULOQ as the top of the column's usual range.",
+    {"column": "lead", "count": 40, "example": "<0.5", "read": "0.25"},
 )
 UNIT_DROPPED = Entry(
     "unit-found",
