@@ -5,6 +5,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from modelbuilder.analysis.evidence import Evidence
+from modelbuilder.engine import evaluation
 from modelbuilder.scenarios.figures import Axis, Figure, Heading, Matrix, Selection, Series, Table
 from modelbuilder.scenarios.views import Choice, View
 from modelbuilder.scenarios.wording import shorten
@@ -14,6 +15,7 @@ NAMED_COLUMNS_WIDTH = 64  # Characters. Wider than this, columns carry the rows'
 MAX_CELLS = 5_000
 MAX_PAIRS = 50
 WEAKEST_CLASSES = 10
+_TINY = 1e-300
 
 
 def confusion(evidence: Evidence, option: int) -> View:
@@ -21,7 +23,7 @@ def confusion(evidence: Evidence, option: int) -> View:
     mistakes = counts - np.diag(np.diag(counts))
     pairs = [divmod(int(cell), len(classes)) for cell in np.argsort(-mistakes, axis=None, kind="stable")[:MAX_PAIRS]]
     pairs = [pair for pair in pairs if mistakes[pair]]
-    choice, note = None, f"Rows are the truth and columns the prediction. {evidence.provenance}"
+    choice, note = None, f"Rows are the truth and columns the prediction. {evidence.weighted_provenance}"
     if len(classes) <= READABLE_CLASSES:
         shown = list(range(len(classes)))
     else:
@@ -33,7 +35,7 @@ def confusion(evidence: Evidence, option: int) -> View:
         actual, predicted = pairs[0]
         words = (
             f'The commonest mistake is taking "{classes[actual]}" for "{classes[predicted]}": '
-            f"{counts[actual, predicted]:,} out of {counts[actual].sum():,} times."
+            f"{counts[actual, predicted]:,.0f} out of {counts[actual].sum():,.0f} times."
         )
     else:
         words = "The model mixed up no classes on these rows."
@@ -45,7 +47,7 @@ def confusion(evidence: Evidence, option: int) -> View:
             Heading(title="Rows", style="count"),
             Heading(title="Share", style="percent", explanation="Of the actual class's rows."),
         ],
-        rows=[[classes[a], classes[p], int(counts[a, p]), float(counts[a, p] / counts[a].sum())] for a, p in pairs],
+        rows=[[classes[a], classes[p], round(counts[a, p]), float(counts[a, p] / counts[a].sum())] for a, p in pairs],
         selections=[
             Selection(title=f'"{classes[a]}" predicted as "{classes[p]}"', actual=a, predicted=p) for a, p in pairs
         ],
@@ -57,8 +59,8 @@ def confusion(evidence: Evidence, option: int) -> View:
 def per_class(evidence: Evidence) -> View:
     counts, classes = _counts(evidence), evidence.classes
     right, actual, predicted = np.diag(counts), counts.sum(axis=1), counts.sum(axis=0)
-    recall, precision = right / np.maximum(actual, 1), right / np.maximum(predicted, 1)
-    f1 = 2 * right / np.maximum(actual + predicted, 1)
+    recall, precision = right / np.maximum(actual, _TINY), right / np.maximum(predicted, _TINY)
+    f1 = 2 * right / np.maximum(actual + predicted, _TINY)
     order = [int(index) for index in np.lexsort((-actual, f1)) if actual[index]]
     weakest = order[:WEAKEST_CLASSES]
 
@@ -71,7 +73,7 @@ def per_class(evidence: Evidence) -> View:
         x=recall[weakest].tolist(),
         y=[place - 0.19 for place in range(len(weakest))],
         size=0.36,
-        tips=[f'{right[i]:,} of {actual[i]:,} "{classes[i]}" rows were found' for i in weakest],
+        tips=[f'{right[i]:,.0f} of {actual[i]:,.0f} "{classes[i]}" rows were found' for i in weakest],
         selections=[of_class(index) for index in weakest],
     )
     trusted = Series(
@@ -81,7 +83,7 @@ def per_class(evidence: Evidence) -> View:
         x=precision[weakest].tolist(),
         y=[place + 0.19 for place in range(len(weakest))],
         size=0.36,
-        tips=[f'{right[i]:,} of {predicted[i]:,} predictions of "{classes[i]}" were right' for i in weakest],
+        tips=[f'{right[i]:,.0f} of {predicted[i]:,.0f} predictions of "{classes[i]}" were right' for i in weakest],
         selections=[Selection(title=f'Rows predicted as "{classes[i]}"', predicted=i) for i in weakest],
     )
     hardest = order[0]
@@ -92,7 +94,7 @@ def per_class(evidence: Evidence) -> View:
         words = f'The model never finds {missed:,} of the {len(order):,} classes. The largest is "{classes[hardest]}".'
     return View(
         words=words,
-        note=evidence.provenance,
+        note=evidence.weighted_provenance,
         figures=[
             Figure(
                 title="Each class, weakest first" if weakest == order else f"The {len(weakest)} weakest classes",
@@ -113,7 +115,7 @@ def per_class(evidence: Evidence) -> View:
             rows=[
                 [
                     classes[i],
-                    int(actual[i]),
+                    round(actual[i]),
                     float(recall[i]),
                     float(precision[i]) if predicted[i] else None,
                     float(f1[i]),
@@ -126,9 +128,8 @@ def per_class(evidence: Evidence) -> View:
 
 
 def _counts(evidence: Evidence) -> np.ndarray:
-    size = len(evidence.classes)
-    cells = evidence.target.astype(np.int64) * size + evidence.decided
-    return np.bincount(cells, minlength=size * size).reshape(size, size)
+    """Rows count by their weights here, as they do in the scores, so the counts need not be whole."""
+    return evaluation.confusion(evidence.predicted, evidence.truth, evidence.decision)
 
 
 def _most_mixed_up(pairs: list[tuple[int, int]], class_count: int) -> list[int]:
@@ -146,7 +147,7 @@ def _side_by_side(mistakes: np.ndarray) -> list[int]:
 def _matrix(counts: np.ndarray, classes: list[str], shown: list[int]) -> Figure:
     part, names = counts[np.ix_(shown, shown)], [classes[index] for index in shown]
     largest = np.sort(np.argsort(-part, axis=None, kind="stable")[: min(MAX_CELLS, np.count_nonzero(part))])
-    cells = [(*divmod(int(cell), len(shown)), int(part.flat[cell])) for cell in largest]
+    cells = [(*divmod(int(cell), len(shown)), round(part.flat[cell])) for cell in largest]
     part_of = f" ({len(shown)} of {len(classes):,} classes)"
     rows = columns = names
     if len(names) * max(map(len, names)) > NAMED_COLUMNS_WIDTH:
@@ -156,5 +157,7 @@ def _matrix(counts: np.ndarray, classes: list[str], shown: list[int]) -> Figure:
         title="Right answers lie on the diagonal" + (part_of if len(shown) < len(classes) else ""),
         x=Axis(title="Predicted", labels=columns),
         y=Axis(title="Actual", labels=rows),
-        matrix=Matrix(names=names, classes=shown, totals=counts[shown].sum(axis=1).tolist(), cells=cells),
+        matrix=Matrix(
+            names=names, classes=shown, totals=[round(total) for total in counts[shown].sum(axis=1)], cells=cells
+        ),
     )

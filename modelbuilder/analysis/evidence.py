@@ -14,9 +14,11 @@ from modelbuilder.data.column import Column
 from modelbuilder.data.dataset import Dataset, load_dataset
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.projects import NO_MODEL
+from modelbuilder.engine.decision import Decision
+from modelbuilder.engine.evaluation import Truth
 from modelbuilder.engine.held_rows import HeldRows
 from modelbuilder.engine.models import HeldOut, StoredRun, open_run
-from modelbuilder.engine.scores import guesses
+from modelbuilder.engine.records import up_to_date
 from modelbuilder.features.profile import Profile
 from modelbuilder.project.freshness import data_changed, out_of_reach
 from modelbuilder.project.runs import RunRecord
@@ -37,7 +39,7 @@ class Evidence:
 
     def __init__(self, project: Project, run: RunRecord) -> None:
         self.path, self._folder = project.path, project.folder
-        self.record = open_run(project, run.id).record if run.status == "running" and run.models else run
+        self.record = up_to_date(project, run)
         model = self.record.model()
         if model is None:
             raise NO_MODEL.error(path=self.path)
@@ -101,14 +103,18 @@ class Evidence:
     def row_numbers(self) -> np.ndarray:
         return self._held.row_numbers[self.held_out.positions]
 
-    @property
-    def weights(self) -> np.ndarray:
-        return self._held.weights[self.held_out.positions]
+    @cached_property
+    def truth(self) -> Truth:
+        return self._held.truth(self.held_out.positions)
 
     @property
-    def guessed(self) -> np.ndarray:
-        """The baseline's predictions."""
-        return guesses(self._held.guess, len(self.target))
+    def decision(self) -> Decision:
+        return Decision.of(self.record)
+
+    @property
+    def positive(self) -> int:
+        """The code of the class of interest or, where there is none, of the last class."""
+        return self.classes.index(self.record.positive or self.classes[-1])
 
     @property
     def predicted(self) -> np.ndarray:
@@ -121,14 +127,12 @@ class Evidence:
 
     @cached_property
     def estimates(self) -> np.ndarray:
-        """One figure for each row: the number, or the last class's probability."""
-        return (self.predicted[:, -1] if self.classes else self.predicted).astype(np.float64)
+        """One figure for each row: the number, or the probability of the class of interest."""
+        return (self.predicted[:, self.positive] if self.classes else self.predicted).astype(np.float64)
 
     @cached_property
     def decided(self) -> np.ndarray:
-        if self.record.threshold is None:
-            return self.predicted.argmax(axis=1)
-        return (self.estimates >= self.record.threshold).astype(np.int64)
+        return self.decision.decide(self.predicted)
 
     @cached_property
     def confidence(self) -> np.ndarray:
@@ -142,6 +146,12 @@ class Evidence:
     @property
     def provenance(self) -> str:
         return f"From {len(self.target):,} rows, each predicted by a model that had not trained on it."
+
+    @property
+    def weighted_provenance(self) -> str:
+        """The same, for the views that count rows as the scores do."""
+        column = self.record.settings.training.weight_column
+        return self.provenance + (f' Rows count by their weight in "{column}".' if column else "")
 
     def losses(self, predicted: np.ndarray, positions: np.ndarray) -> np.ndarray:
         """Squared error, or log loss, for each of these rows."""

@@ -33,7 +33,7 @@ def importance(job: Job, evidence: Evidence) -> View:
         job.progress(max(len(growth) / len(names), min(spent / TIME_LIMIT, 0.99)), "Shuffling each column in turn")
         growth[name] = shuffler.growth([name])
     ranked = sorted(growth, key=lambda name: -growth[name][0])
-    shown, measure = ranked[:BARS], "log loss" if evidence.classes else "typical error"
+    shown, measure = ranked[:BARS], "log loss" if evidence.classes else "error"
     bars = Series(
         kind="bars",
         x=[growth[name][0] for name in shown],
@@ -42,18 +42,21 @@ def importance(job: Job, evidence: Evidence) -> View:
         high=[growth[name][2] for name in shown],
         tips=[f"With {name} shuffled, the {measure} changes by {growth[name][0]:+.1%}" for name in shown],
     )
-    note = "Columns that say the same thing share the credit. Thin lines show the 95% interval."
+    note = (
+        "A model trained without a column may do as well, where other columns say the same thing. Thin lines show "
+        "the 95% interval."
+    )
     if rest := names[len(growth) :]:
         note += (
             f" There was time for the {len(growth):,} most promising columns. With the "
             f"other {len(rest):,} shuffled all together, the {measure} changes by {shuffler.growth(rest)[0]:+.0%}."
         )
     return View(
-        words=_in_words([name for name in ranked if growth[name][1] > 0], growth),
+        words=_in_words([name for name in ranked if growth[name][1] > 0], growth, measure),
         note=f"{note} {provenance(len(shuffler.intact))}",
         figures=[
             Figure(
-                title="How much worse the model does without each column",
+                title="How much worse the model does with each column shuffled",
                 x=Axis(title=f"Growth in {measure} when the column is shuffled", scale="percent"),
                 y=Axis(title="Column", labels=shown),
                 series=[bars],
@@ -98,10 +101,11 @@ def _likeliest_first(evidence: Evidence) -> list[str]:
     return [column.name for column in (*texts, *inputs_by_influence(evidence))]
 
 
-def _in_words(telling: list[str], growth: dict[str, Growth]) -> str:
+def _in_words(telling: list[str], growth: dict[str, Growth], measure: str) -> str:
     if not telling:
         return "No single column stands out: shuffling any one of them changes little."
     first, others = telling[0], " and ".join(f'"{name}"' for name in telling[1:3])
     rise = growth[first][0]
     effect = f"grows by {rise:.0%}" if rise < 2 else f"is {rise + 1:,.0f} times as large"
-    return f'"{first}" matters most: without it the error {effect}.' + (f" Then {others}." if others else "")
+    words = f'The model leans most on "{first}": with its values shuffled, the {measure} {effect}.'
+    return words + (f" Then {others}." if others else "")

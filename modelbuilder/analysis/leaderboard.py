@@ -8,8 +8,9 @@ import numpy as np
 from modelbuilder.analysis.evidence import Evidence
 from modelbuilder.analysis.probing import Values, as_array, take
 from modelbuilder.analysis.tryout import typical_cell
+from modelbuilder.engine.decision import Decision
+from modelbuilder.engine.evaluation import difference_interval, evaluate
 from modelbuilder.engine.models import StoredRun
-from modelbuilder.engine.scores import difference_interval, score
 from modelbuilder.project.leaderboard import usable
 from modelbuilder.project.runs import ModelRecord
 from modelbuilder.runtime.cells import ColumnRule, parse_cells
@@ -42,10 +43,11 @@ def compare(stored: StoredRun, first: str, second: str) -> Comparison | None:
     shared, in_a, in_b = np.intersect1d(a.positions, b.positions, assume_unique=True, return_indices=True)
     if not len(shared):
         return None
-    metric, target, weights = stored.record.metric, stored.target[shared], stored.held.weights[shared]
+    metric, truth, decision = stored.record.metric, stored.held.truth(shared), Decision.of(stored.record)
     predictions = a.predicted[in_a], b.predicted[in_b]
-    scores = [score(metric, target, each, weights) for each in predictions]
-    return Comparison(scores[0], scores[1], *difference_interval(metric, target, *predictions, weights), len(shared))
+    scores = [evaluate(metric, each, truth, decision).value for each in predictions]
+    low, high = difference_interval(metric, *predictions, truth, decision)
+    return Comparison(scores[0], scores[1], low, high, len(shared))
 
 
 def comparison_in_words(stored: StoredRun, first: ModelRecord, second: ModelRecord) -> str:

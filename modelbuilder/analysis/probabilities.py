@@ -17,29 +17,46 @@ SURE_ABOVE = 0.7  # and of the class that the model prefers.
 _DIAGONAL = Series(kind="line", x=[0, 1], y=[0, 1], tone="muted", dashed=True)
 
 
+class _Ranked:
+    """Some of the held-out rows, in order of their probability of the class of interest."""
+
+    def __init__(self, evidence: Evidence, rows: np.ndarray) -> None:
+        order = np.argsort(evidence.estimates[rows])
+        self.estimates = evidence.estimates[rows][order]
+        self._from_each = np.append(np.cumsum(evidence.truth.shares[rows][order][::-1])[::-1], 0.0)
+        self.weight = float(self._from_each[0])
+
+    def weight_from(self, cuts: np.ndarray) -> np.ndarray:
+        return self._from_each[np.searchsorted(self.estimates, cuts)]
+
+
 def threshold(evidence: Evidence) -> View:
-    is_positive, flagged_class = evidence.target == 1, evidence.classes[1]
-    positive, negative = np.sort(evidence.estimates[is_positive]), np.sort(evidence.estimates[~is_positive])
+    is_positive, flagged_class = evidence.target == evidence.positive, evidence.classes[evidence.positive]
+    positive, negative = (_Ranked(evidence, rows) for rows in (is_positive, ~is_positive))
 
     def flagged(cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return len(positive) - np.searchsorted(positive, cuts), len(negative) - np.searchsorted(negative, cuts)
+        return positive.weight_from(cuts), negative.weight_from(cuts)
 
     found, false_alarms = flagged(np.arange(101) / 100)
-    f1 = found / np.maximum(found + false_alarms + len(positive), 1)
+    f1 = found / np.maximum(found + false_alarms + positive.weight, 1e-300)
+    decision = evidence.decision
+    current = 0.5 if decision.threshold is None else decision.threshold
     thresholds = Thresholds(
         flagged_class=flagged_class,
-        positives=len(positive),
-        negatives=len(negative),
+        positives=positive.weight,
+        negatives=negative.weight,
         found=found.tolist(),
         false_alarms=false_alarms.tolist(),
-        current=round(100 * (evidence.record.threshold or 0.5)),
+        current=round(100 * (current if decision.flagged == evidence.positive else 1 - current)),
         balanced=1 + int(f1[1:-1].argmax()),
     )
     # Cuts come from both classes, so that the curves stay smooth where one of them is rare.
     steps = np.linspace(0, 1, CURVE_POINTS // 2)
-    cuts = np.unique([np.quantile(part, steps, method="lower") for part in (positive, negative) if len(part)])[::-1]
+    parts = [each.estimates for each in (positive, negative) if each.weight]
+    cuts = np.unique([np.quantile(part, steps, method="lower") for part in parts])[::-1]
     hits, alarms = flagged(cuts)
-    recall, precision, alarm_rate = hits / max(len(positive), 1), hits / (hits + alarms), alarms / max(len(negative), 1)
+    recall, alarm_rate = hits / (positive.weight or 1), alarms / (negative.weight or 1)
+    precision = hits / (hits + alarms)
     tips = [
         f"From {cut:.1%}: finds {r:.0%}, right about {p:.0%} of those flagged"
         for cut, r, p in zip(cuts, recall, precision, strict=True)
@@ -59,23 +76,24 @@ def threshold(evidence: Evidence) -> View:
         y=_shares("Right when flagged"),
         series=[
             curve.model_copy(update={"x": recall.tolist(), "y": precision.tolist()}),
-            guessing.model_copy(update={"y": [float(is_positive.mean())] * 2}),
+            guessing.model_copy(update={"y": [positive.weight / len(is_positive)] * 2}),
         ],
     )
     return View(
         words=thresholds.in_words(thresholds.current),
         note=f'A row is predicted as "{flagged_class}" once its probability reaches the threshold: in the form, in '
-        f"scored files and in exports. {evidence.provenance}",
+        f"scored files and in exports. {evidence.weighted_provenance}",
         figures=[roc, precision_recall],
         thresholds=thresholds,
     )
 
 
 def calibration(evidence: Evidence) -> View:
-    """For two classes, the probability of the second; for more, the confidence in the predicted class."""
+    """Judge the probability of the class of interest or, with more than two classes, that of the predicted one."""
     if len(evidence.classes) == 2:
-        said, happened, field = evidence.estimates, evidence.target == 1, "estimate"
-        claim, outcome = f'Probability of "{evidence.classes[1]}"', f'were "{evidence.classes[1]}"'
+        said, happened, field = evidence.estimates, evidence.target == evidence.positive, "estimate"
+        name = evidence.classes[evidence.positive]
+        claim, outcome = f'Probability of "{name}"', f'were "{name}"'
     else:
         said, happened, field = evidence.confidence, evidence.target == evidence.decided, "confidence"
         claim, outcome = "Confidence", "were right"

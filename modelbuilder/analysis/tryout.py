@@ -64,7 +64,7 @@ def answer(evidence: Evidence, cells: Mapping[str, str]) -> Answer:
     top = [(evidence.classes[i], float(probabilities[i])) for i in np.argsort(-probabilities)[:TOP_CLASSES]]
     detail = ""
     if evidence.record.threshold is not None:
-        detail = f'Your threshold: "{evidence.classes[1]}" from {evidence.record.threshold:.0%} up.'
+        detail = f"Your threshold: {evidence.record.rule_in_words}."
     return Answer(prediction=str(outputs["prediction"]), detail=detail, classes=top, notes=notes)
 
 

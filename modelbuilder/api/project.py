@@ -15,6 +15,7 @@ from modelbuilder.api.options import Location, Options, absolute, password_in, s
 from modelbuilder.api.session import Session
 from modelbuilder.api.training import train_again, train_new
 from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.engine.records import up_to_date
 from modelbuilder.project import store
 from modelbuilder.project.lock import ProjectLock
 from modelbuilder.project.runs import ModelRecord, RunRecord
@@ -34,6 +35,7 @@ def train(
     force: bool = False,
     embed: bool = False,
     test: Location | pd.DataFrame | None = None,
+    positive: object = None,
     **options: Unpack[Options],
 ) -> Project:
     """Train on a file, a folder, a database URL or a DataFrame, and save the project as `out`.
@@ -50,7 +52,9 @@ def train(
         session.share_password(settings.source, password_in(location))
         project = _temporary_project() if out is None else Project(absolute(out))
         embed = embed or location is not data or test_location is not test
-        train_new(session, project.path, settings, started_at=started_at, force=force, embed=embed)
+        train_new(
+            session, project.path, settings, started_at=started_at, force=force, embed=embed, positive=_class(positive)
+        )
     return project._after(session)
 
 
@@ -84,16 +88,13 @@ class Project:
     @property
     def runs(self) -> list[RunRecord]:
         with store.Project.open(self.path) as stored:
-            return stored.runs()
+            return [up_to_date(stored, run) for run in stored.runs()]
 
     @property
     def model(self) -> ModelRecord:
         """The model that `predict` uses, with its `name`, `score`, `interval` and `baseline`."""
-        from modelbuilder.engine.models import open_run
-
         with store.Project.open(self.path) as stored:
-            run = stored.run()
-            model = (open_run(stored, run.id).record if run.status == "running" else run).model()
+            model = up_to_date(stored, stored.run()).model()
         assert model is not None
         return model
 
@@ -132,18 +133,21 @@ class Project:
         self._after(session)
         return absolute(out)
 
-    def train(self, *, longer: bool = False, **options: Unpack[Options]) -> Project:
+    def train(self, *, longer: bool = False, positive: object = None, **options: Unpack[Options]) -> Project:
         """Make another run, with the saved settings as changed by the options. `longer` carries on the current one."""
         started_at = clock.time()
         with Session() as session:
             session.warm(options.get("trainers"))
-            train_again(session, self.path, options, started_at=started_at, longer=longer)
+            train_again(session, self.path, options, started_at=started_at, longer=longer, positive=_class(positive))
         return self._after(session)
 
-    def choose(self, model: str | None = None, *, threshold: float | None = None) -> None:
-        """Use another model than the winner ("blend", "trial-3"), or another threshold between two classes."""
+    def choose(self, model: str | None = None, *, threshold: float | None = None, positive: object = None) -> None:
+        """Use another `model` ("blend", "trial-3"), `threshold` between two classes, or class of interest (`positive`).
+
+        The threshold is about the class of interest where one was named, and otherwise about the second class.
+        """
         with ProjectLock(self.path):
-            self._call("projects.choose", model=model, threshold=threshold)
+            self._call("projects.choose", model=model, threshold=threshold, positive=_class(positive))
 
     def export(
         self, out: Location, format: Literal["onnx", "python", "service"] = "onnx", *, force: bool = False
@@ -177,6 +181,15 @@ class Project:
         except OSError:
             return None  # A model that is loaded goes on working without its file.
         return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _class(value: object) -> str | None:
+    """A class may be given as a frame holds it: 1, or True."""
+    if value is None or isinstance(value, str):
+        return value
+    from modelbuilder.runtime.cells import cell_text  # It loads numpy, which training need not wait for.
+
+    return cell_text(value)
 
 
 def _located(data: Location | pd.DataFrame, session: Session) -> Location:

@@ -18,7 +18,14 @@ from modelbuilder.project.store import Project
 
 
 def train_new(
-    session: Session, path: Path, settings: Settings, *, started_at: float, force: bool = False, embed: bool = False
+    session: Session,
+    path: Path,
+    settings: Settings,
+    *,
+    started_at: float,
+    force: bool = False,
+    embed: bool = False,
+    positive: str | None = None,
 ) -> None:
     check_output(path, force)
     session.require_columns(settings, settings.columns)
@@ -27,11 +34,17 @@ def train_new(
         _renew(lock)
         if embed:
             session.call("projects.embed", project=path, embedded=True)
-        session.call("training.train", project=path, started_at=started_at)
+        session.call("training.train", project=path, started_at=started_at, positive=positive)
 
 
 def train_again(
-    session: Session, path: Path, options: Mapping[str, Any], *, started_at: float, longer: bool = False
+    session: Session,
+    path: Path,
+    options: Mapping[str, Any],
+    *,
+    started_at: float,
+    longer: bool = False,
+    positive: str | None = None,
 ) -> None:
     with ProjectLock(path) as lock:
         with Project.open(path) as project:
@@ -42,7 +55,7 @@ def train_again(
         try:
             if settings != saved:
                 session.call("projects.save", project=path, settings=settings)
-            session.call("training.train", project=path, started_at=started_at, resume=longer)
+            session.call("training.train", project=path, started_at=started_at, resume=longer, positive=positive)
         except Error:
             with suppress(Error), Project.open(path, write=True) as project:
                 if settings != saved and _trial_count(project) == trials:

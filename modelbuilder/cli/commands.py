@@ -41,9 +41,19 @@ def train(args: Namespace, session: Session, answer: Answer) -> None:
     session.listeners.append(lambda event: latest_run.update(event.get("run", {})))
     try:
         if again:
-            train_again(session, project, _options(args), started_at=args.started_at, longer=args.longer)
+            train_again(
+                session, project, _options(args), started_at=args.started_at, longer=args.longer, positive=args.positive
+            )
         else:
-            train_new(session, project, settings, started_at=args.started_at, force=args.force, embed=args.embed)
+            train_new(
+                session,
+                project,
+                settings,
+                started_at=args.started_at,
+                force=args.force,
+                embed=args.embed,
+                positive=args.positive,
+            )
     except (Error, KeyboardInterrupt) as ending:
         with suppress(Error):
             if latest_run.get("models"):
@@ -114,9 +124,10 @@ def _changing(job: str, changes: Callable[[Namespace], dict[str, Any]]) -> Comma
 
 
 def _choice(args: Namespace) -> dict[str, Any]:
-    if args.model is None and args.threshold is None:
-        raise UsageError("give --model or --threshold", args.program)
-    return {"run": args.run, "model": args.model, "threshold": args.threshold}
+    given = {"model": args.model, "threshold": args.threshold, "positive": args.positive}
+    if all(value is None for value in given.values()):
+        raise UsageError("give --model, --threshold or --positive", args.program)
+    return {"run": args.run, **given}
 
 
 COMMANDS: dict[str, Command] = {

@@ -12,6 +12,7 @@ from modelbuilder.trainers.registry import TRAINERS
 Parser = argparse.ArgumentParser
 _SWITCH = argparse.BooleanOptionalAction  # With a --no- form, to undo what a project has saved.
 _DATA = "a table in any format that is read, a folder of texts, or a database URL"
+_POSITIVE = "the class of interest, whose probability is always written"
 
 
 class UsageError(Exception):
@@ -74,6 +75,7 @@ def _add_training_commands(commands: Any) -> None:
     _add_output(train, "PROJECT", "the project to make", required=False)
     train.add_argument("--longer", action="store_true", help="carry on from the trials of the project's current run")
     train.add_argument("--embed", action="store_true", help="keep a copy of the data in the new project")
+    train.add_argument("--positive", metavar="CLASS", help=f"{_POSITIVE} (default: the rarer of two)")
     _add_columns(train, label_required=False)
     _add_search(train)
     _add_validation(train)
@@ -96,9 +98,15 @@ def _add_model_commands(commands: Any) -> None:
     report = _command(commands, "report", "write a self-contained HTML report", project=True)
     _add_output(report, "FILE.html", "the file to make")
 
-    choose = _command(commands, "choose", "use another model than the winner, or another threshold", project=True)
+    choose = _command(commands, "choose", "use another model, threshold or class of interest", project=True)
     choose.add_argument("--model", metavar="ID", help='"blend" or "trial-N", as listed by show')
-    choose.add_argument("--threshold", type=float, metavar="P", help="predict the second of two classes from P upwards")
+    choose.add_argument(
+        "--threshold",
+        type=float,
+        metavar="P",
+        help="predict the --positive class, or else the second of two, from P up",
+    )
+    choose.add_argument("--positive", metavar="CLASS", help=_POSITIVE)
     choose.add_argument("--run", type=int, metavar="N", help="default: the current run")
 
 

@@ -148,11 +148,12 @@ def _verdict(answer: Answer) -> Text:
     trials = answer["trials"]
     failed = sum(trial["status"] == "failed" for trial in trials)
     facts = [
-        ("Model", model["name"]),
+        ("Model", f"{model['name']}, of {answer['run_name']}"),
         ("Score", f"{metric.name} {metric.show(model['score'])} (likely between {low} and {high})"),
         ("On test rows", model.get("test_score") is not None and metric.show(model["test_score"])),
         ("Validation", answer["validation"]),
-        ("Threshold", answer.get("threshold") is not None and str(answer["threshold"])),
+        ("Of interest", answer.get("positive")),
+        ("Threshold", "threshold" in answer and '{threshold} for "{threshold_class}"'.format(**answer)),
         *_task(answer, answer["label"]),
         ("Trials", f"{len(trials):,}" + (f", of which {failed:,} failed" if failed else "")),
     ]

@@ -6,7 +6,8 @@ import numpy as np
 
 from modelbuilder.data.checks import columns as column_checks
 from modelbuilder.data.checks import labels
-from modelbuilder.data.checks.duplicates import check_duplicates
+from modelbuilder.data.checks.copies import Copies
+from modelbuilder.data.checks.duplicates import check_duplicates, drop_duplicates
 from modelbuilder.data.checks.leaks import check_leaks
 from modelbuilder.data.checks.order import check_order
 from modelbuilder.data.checks.selection import Selection
@@ -33,6 +34,7 @@ class Examples:
     classes: list[str] | None
     weights: np.ndarray | None
     diagnostics: list[Diagnostic] = field(default_factory=list)
+    copies: Copies = field(default_factory=Copies)
 
 
 def prepare_examples(dataset: Dataset, settings: Settings, thorough: bool = True) -> Examples:
@@ -87,8 +89,7 @@ def _prepare(selection: Selection, settings: Settings, thorough: bool) -> Exampl
     label = labels.usable_label(selection, label, scenario)
     weight = column_checks.usable_weights(selection, settings)
     column_checks.apply_fixes(selection, [label, *inputs], choices)
-    if thorough or settings.cleaning.drop_duplicates or settings.cleaning.drop_conflicts:
-        check_duplicates(selection, label, inputs, settings.cleaning)
+    drop_duplicates(selection, label, inputs, settings.cleaning)
     target, classes = labels.encode_label(selection, label, settings)
     column_checks.report_left_out(selection, label, inputs, choices)
     if not inputs:
@@ -97,9 +98,10 @@ def _prepare(selection: Selection, settings: Settings, thorough: bool) -> Exampl
         column_checks.check_values(selection, label, inputs, scenario, choices)
         check_leaks(selection, label, inputs, target)
         check_order(selection, label, inputs, target, settings.validation)
+    copies = check_duplicates(selection, label, inputs)
     weights = None if weight is None else weight.numbers(selection.rows)
     found = condensed(selection.diagnostics)
-    return Examples(dataset, scenario, label, inputs, selection.rows, target, classes, weights, found)
+    return Examples(dataset, scenario, label, inputs, selection.rows, target, classes, weights, found, copies)
 
 
 def _scenario(name: str) -> Scenario:

@@ -9,72 +9,75 @@ from modelbuilder.data.batches import read_batches
 from modelbuilder.data.examples import Examples
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
+from modelbuilder.engine.labelled import MAX_ROWS, judging_rules
 from modelbuilder.engine.models import StoredRun
-from modelbuilder.engine.scores import score
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
-from modelbuilder.project.store import Project
+from modelbuilder.runtime.cells import ColumnRule
 from modelbuilder.runtime.model import Model
 
-MAX_ROWS = 200_000
 SECONDS_A_ROW = 1e-4
 SECONDS_A_TEXT = 2e-3
 
 
 @dataclass
 class FinalTest:
-    values: dict[str, Any]
-    target: np.ndarray  # A class that training never met has the code after the last.
+    values: dict[str, Any]  # Of the inputs, the label and any weight.
+    row_numbers: np.ndarray
     findings: list[Diagnostic]  # About a test file's cells.
     has_text: bool
 
     @classmethod
-    def of(cls, examples: Examples, set_aside: np.ndarray, source: Source | None) -> "FinalTest | None":
+    def of(cls, record: RunRecord, examples: Examples, set_aside: np.ndarray) -> "FinalTest | None":
         """Read before training, so that a bad test file costs no time."""
         has_text = any(column.kind == "text" for column in examples.inputs)
-        if source is not None:
-            return cls(*_read(examples, source), has_text)
+        if source := record.settings.validation.test_source:
+            return cls(*_read(record, source), has_text)
         if not len(set_aside):
             return None
         chosen = set_aside[:: 1 + len(set_aside) // MAX_ROWS]
-        values = {column.name: column.values(examples.rows[chosen]) for column in examples.inputs}
-        return cls(values, examples.target[chosen], [], has_text)
+        rows = examples.rows[chosen]
+        values = {column.name: column.values(rows) for column in (*examples.inputs, examples.label)}
+        if examples.weights is not None:
+            values[judging_rules(record)[-1].name] = examples.weights[chosen]
+        return cls(values, examples.dataset.row_numbers[rows], [], has_text)
 
     def seconds_needed(self, budget_seconds: float) -> float:
         """To assemble the model, whose size grows with the budget, and to run it."""
-        scoring = len(self.target) * (SECONDS_A_TEXT if self.has_text else SECONDS_A_ROW)
+        scoring = len(self.row_numbers) * (SECONDS_A_TEXT if self.has_text else SECONDS_A_ROW)
         return min(0.25 * budget_seconds, min(0.04 * budget_seconds, 3.0) + scoring)
 
-    def score(self, project: Project, record: RunRecord) -> float:
-        outputs = Model(StoredRun(project, record).bundle(record.winner)).run(self.values)
-        predicted = outputs["probabilities" if record.classes else "prediction"]
-        if record.classes and self.target.max() >= len(record.classes):
-            predicted = np.pad(predicted, ((0, 0), (0, 1)))
-        return score(record.metric, self.target, predicted)
+    def judge(self, run: StoredRun) -> tuple[dict[str, dict[str, np.ndarray]], list[Diagnostic]]:
+        """Give the model in use its test score. Return the arrays to store with the run, and the findings."""
+        model, labelled, groups = run.model(), run.labelled_rows(), {}
+        labelled.add(self.values, Model(run.bundle()).run(self.values), self.row_numbers)
+        if judged := labelled.judgement():
+            model.test_score, model.test_coverage = judged.score.value, judged.coverage
+            if run.record.threshold_class is not None:  # Another threshold will need the rows judged again.
+                rows = {"labels": judged.truth.labels, "weights": judged.truth.shares, "predicted": judged.predicted}
+                groups[f"test/{model.id}"] = rows
+        return groups, [_about_the_test_data(finding) for finding in labelled.findings()]
 
 
-def _read(examples: Examples, source: Source) -> tuple[dict[str, Any], np.ndarray, list[Diagnostic]]:
-    label, classes = examples.label.rule, examples.classes
-    columns: dict[str, list[Any]] = {rule.name: [] for rule in (label, *(column.rule for column in examples.inputs))}
-    batches = read_batches(source, [label, *(column.rule for column in examples.inputs)])
+def _read(record: RunRecord, source: Source) -> tuple[dict[str, Any], np.ndarray, list[Diagnostic]]:
+    label, *weight = judging_rules(record)
+    batches = read_batches(source, [label, *map(ColumnRule.from_dict, record.columns)], weight)
+    parts: dict[str, list[np.ndarray]] = {rule.name: [] for rule in batches.rules}
+    row_numbers: list[int] = []
     for batch in batches:
+        columns = {name: np.asarray(values, getattr(values, "dtype", object)) for name, values in batch.values.items()}
+        labels = columns[label.name]
+        judged = batch.scored & (labels != "" if record.classes else np.isfinite(labels))
         for name, values in columns.items():
-            values.extend(batch.values[name])
-        if len(columns[label.name]) >= MAX_ROWS:
+            parts[name].append(values[judged])
+        row_numbers += batch.row_numbers[judged].tolist()
+        if len(row_numbers) >= MAX_ROWS:
             break
-    labels = columns.pop(label.name)
-    if classes:
-        codes = {name: code for code, name in enumerate(classes)}
-        target = np.array([codes.get(value, len(classes)) for value in labels], np.int32)
-        labelled = np.flatnonzero([value != "" for value in labels])
-    else:
-        target = np.array(labels, np.float64)
-        labelled = np.flatnonzero(np.isfinite(target))
-    if not len(labelled):
-        advice = f'None of its rows has a value in "{label.name}".'
+    if not row_numbers:
+        advice = f'None of its rows can be read and has a value in "{label.name}".'
         raise SETTING_INVALID.error(value=source.path or source.table, setting="test data", advice=advice)
-    inputs = {name: [values[row] for row in labelled] for name, values in columns.items()}
-    return inputs, target[labelled], [_about_the_test_data(finding) for finding in batches.diagnostics]
+    findings = [_about_the_test_data(finding) for finding in batches.diagnostics]
+    return {name: np.concatenate(each) for name, each in parts.items()}, np.array(row_numbers), findings
 
 
 def _about_the_test_data(finding: Diagnostic) -> Diagnostic:

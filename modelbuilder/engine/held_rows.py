@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from modelbuilder.engine.evaluation import Truth
 from modelbuilder.trainers.losses import log_softmax
 
 FoldScores = Mapping[int, np.ndarray]
@@ -22,6 +23,14 @@ class HeldRows:
     loss_weights: np.ndarray  # With class balancing, for the search.
     guess: np.ndarray  # The baseline's one prediction: a number, or each class's share.
     offset: np.ndarray  # One number, taken off a label far from zero, which float32 scores could not follow.
+    units: np.ndarray | None = None  # Copies of a row, or rows of a group, share a number. None: each stands alone.
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return {name: array for name, array in vars(self).items() if array is not None}
+
+    def truth(self, positions: np.ndarray) -> Truth:
+        units = None if self.units is None else self.units[positions]
+        return Truth(self.target[positions], self.guess, self.weights[positions], units)
 
     @property
     def fold_count(self) -> int:

@@ -7,8 +7,12 @@ import numpy as np
 
 from modelbuilder.diagnostics.catalogue.projects import NO_MODEL
 from modelbuilder.diagnostics.catalogue.training import MODEL_UNAVAILABLE
+from modelbuilder.engine.decision import Decision
+from modelbuilder.engine.evaluation import Truth, evaluate
 from modelbuilder.engine.held_rows import FoldScores, HeldRows
+from modelbuilder.engine.labelled import LabelledRows
 from modelbuilder.engine.ranges import Spread
+from modelbuilder.engine.seen_rows import SeenRows
 from modelbuilder.engine.standings import Standings
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.table import Features
@@ -17,6 +21,7 @@ from modelbuilder.project.leaderboard import usable
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.store import Project
 from modelbuilder.runtime.schema import Bundle, Schema
+from modelbuilder.scenarios.metrics import METRICS
 from modelbuilder.trainers.registry import trainer_spec
 
 Outputs = dict[str, tuple[str, type, list[str | int]]]
@@ -37,6 +42,8 @@ def open_run(project: Project, run_id: int | None = None) -> "StoredRun":
     run = StoredRun(project, project.run(run_id))
     if run.record.status == "running" and run.record.models:
         run.standings.blend()
+    if run.record.scores_ignore_threshold:
+        run.rescore()
     return run
 
 
@@ -61,6 +68,29 @@ class StoredRun:
         if model is None or not usable(self.record, model):
             raise MODEL_UNAVAILABLE.error(model=model_id or self.record.chosen)
         return model
+
+    def rescore(self) -> None:
+        """Bring every score of the record in step with its rule of decision."""
+        record = self.record
+        record.scores_ignore_threshold = False
+        if not METRICS[record.metric].counts_classes or not record.models:
+            return
+        self.standings.rescore()
+        for model in (model for model in record.models if model.test_score is not None):
+            test, model.test_score = self.project.arrays(record.id, f"test/{model.id}"), None
+            if test:
+                truth = Truth(test["labels"], self.held.guess, test["weights"])
+                model.test_score = evaluate(record.metric, test["predicted"], truth, Decision.of(record)).value
+
+    def coverage(self, model_id: str | None = None) -> np.ndarray:
+        """For held-out rows that had no part in setting a 90% range, whether it held their label."""
+        held_out = self.held_out(model_id)
+        return self._spread.covered(held_out.positions, held_out.predicted, self.held.truth(held_out.positions))
+
+    def labelled_rows(self) -> LabelledRows:
+        """Return an empty collector for other labelled rows to judge the run by. Format 1 kept no fingerprints."""
+        seen = self.project.arrays(self.record.id, "seen")
+        return LabelledRows(self.record, self.held.guess, SeenRows(**seen) if seen else None)
 
     def own_folds(self, model_id: str | None = None) -> list[int]:
         """The folds for which `bundle` can give a model that never saw their rows."""
@@ -90,7 +120,7 @@ class StoredRun:
             weighted.append(graph.op("Mul", scores, share))
         scores = graph.op("Sum", *weighted)
         if record.classes:
-            outputs = _emit_classes(graph, scores, record.classes, record.threshold)
+            outputs = _emit_classes(graph, scores, record.classes, Decision.of(record))
         else:
             outputs = self._emit_range(graph, features, scores, model)
         schema = Schema(
@@ -101,6 +131,8 @@ class StoredRun:
             graph.inputs,
             record.threshold,
             record.data_format,
+            record.positive,
+            record.threshold_class,
         )
         return Bundle(graph.finish(outputs), schema, graph.files)
 
@@ -127,14 +159,10 @@ class StoredRun:
         return {name: (tensor, np.float64, ["rows"]) for name, tensor in tensors.items()}
 
 
-def _emit_classes(graph: Graph, logits: str, classes: list[str], threshold: float | None) -> Outputs:
+def _emit_classes(graph: Graph, logits: str, classes: list[str], decision: Decision) -> Outputs:
     op = graph.op
     probabilities = op("Softmax", graph.cast(logits, np.float64), axis=1)
-    if threshold is None:
-        chosen = op("ArgMax", probabilities, axis=1)
-    else:
-        second = op("Gather", probabilities, [1], axis=1)
-        chosen = graph.cast(op("GreaterOrEqual", second, np.float64(threshold)), np.int64)
+    chosen = decision.emit(graph, probabilities)
     return {
         "prediction": (op("Gather", np.array(classes, object), op("Squeeze", chosen, [1])), object, ["rows"]),
         "confidence": (op("Squeeze", op("GatherElements", probabilities, chosen, axis=1), [1]), np.float64, ["rows"]),

@@ -7,6 +7,7 @@ import numpy as np
 
 from modelbuilder.data.examples import Examples
 from modelbuilder.engine.held_rows import HeldRows
+from modelbuilder.engine.seen_rows import SeenRows
 from modelbuilder.engine.validation import plan_validation, set_test_rows_aside
 from modelbuilder.features.table import Features, fit_features
 from modelbuilder.project.settings import Settings
@@ -31,6 +32,7 @@ class Prepared:
     texts: dict[str, list[str]]
     test: np.ndarray  # Positions among the examples that the search never sees.
     validation: str
+    seen: SeenRows
 
 
 def prepare_arrays(examples: Examples, settings: Settings, folder: Path) -> Prepared:
@@ -86,9 +88,17 @@ def prepare_arrays(examples: Examples, settings: Settings, folder: Path) -> Prep
         loss_weights=loss_weights[scored],
         guess=_guess(target, weights, classes, training.metric),
         offset=np.array([offset], np.float64),
+        units=None if plan.units is None else plan.units[scored],
     )
     return Prepared(
-        features, arrays, held_rows, np.flatnonzero(scored), matrices.texts, np.flatnonzero(is_test), plan.description
+        features,
+        arrays,
+        held_rows,
+        np.flatnonzero(scored),
+        matrices.texts,
+        np.flatnonzero(is_test),
+        plan.description,
+        SeenRows.of(examples, used),
     )
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from modelbuilder.engine.evaluation import Truth
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
 
@@ -66,9 +67,25 @@ class Spread:
 
     def multiple(self, positions: np.ndarray, predicted: np.ndarray, target: np.ndarray) -> float:
         """Of the scale, such that a new row's error stays under it nine times in ten."""
-        ratios = np.abs(predicted - target) / self.scale(positions, predicted)
-        ratios = np.sort(ratios[1::2] if self.factors.any() else ratios)
-        return float(ratios[min(len(ratios), int(np.ceil((len(ratios) + 1) * COVERAGE))) - 1])
+        return _conformal_quantile(self._ratios(positions, predicted, target)[self._calibrating])
+
+    def covered(self, positions: np.ndarray, predicted: np.ndarray, truth: Truth) -> np.ndarray:
+        """Set the multiple by half of the calibrating rows, and return whether it covers each of the others.
+
+        On the rows that set it, a range covers 90% by construction, which says nothing.
+        """
+        ratios = self._ratios(positions, predicted, truth.labels)[self._calibrating]
+        units = (positions if truth.units is None else truth.units)[self._calibrating]
+        setting = np.isin(units, np.random.default_rng(0).permutation(np.unique(units))[::2])
+        return ratios[~setting] <= _conformal_quantile(ratios[setting])
+
+    @property
+    def _calibrating(self) -> slice:
+        """The held-out rows that the scale was not fitted to."""
+        return slice(1, None, 2) if self.factors.any() else slice(None)
+
+    def _ratios(self, positions: np.ndarray, predicted: np.ndarray, target: np.ndarray) -> np.ndarray:
+        return np.abs(predicted - target) / self.scale(positions, predicted)
 
     def emit(self, graph: Graph, features: FeatureTensors, prediction: str) -> str:
         """The scale, for each row."""
@@ -81,6 +98,10 @@ class Spread:
         bins = op("ReduceSum", graph.cast(above, np.int64), [2], keepdims=0)
         factors = op("Gather", self.factors.ravel(), op("Add", bins, np.arange(len(self.factors)) * BINS))
         return graph.cast(op("Exp", op("ReduceSum", factors, [1], keepdims=0)), np.float64)
+
+
+def _conformal_quantile(ratios: np.ndarray) -> float:
+    return float(np.sort(ratios)[min(len(ratios), int(np.ceil((len(ratios) + 1) * COVERAGE))) - 1])
 
 
 def _bins(columns: np.ndarray, edges: np.ndarray) -> np.ndarray:

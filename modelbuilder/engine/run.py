@@ -11,10 +11,12 @@ from modelbuilder.data.examples import Examples, prepare_examples
 from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue import training as codes
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
+from modelbuilder.engine import choices
 from modelbuilder.engine.budget import Budget
 from modelbuilder.engine.final_test import FinalTest
 from modelbuilder.engine.lanes import Lane
 from modelbuilder.engine.ledger import Ledger
+from modelbuilder.engine.models import StoredRun, open_run
 from modelbuilder.engine.pool import TrainerPool
 from modelbuilder.engine.prepare import Prepared, prepare_arrays
 from modelbuilder.engine.ranges import Spread
@@ -23,7 +25,6 @@ from modelbuilder.features.profile import profile_arrays
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.store import Project
-from modelbuilder.scenarios.metrics import METRICS
 from modelbuilder.trainers.registry import TRAINERS, trainer_spec
 from modelbuilder.worker.job import Cancelled, Job
 
@@ -31,22 +32,29 @@ OVERRUN_TOLERATED = 1.1
 _Groups = dict[str, dict[str, np.ndarray]]
 
 
-def train(job: Job, pool: TrainerPool, project: Project, started_at: float, resume: bool) -> RunRecord:
+def train(
+    job: Job, pool: TrainerPool, project: Project, started_at: float, resume: bool, positive: str | None = None
+) -> RunRecord:
     settings = project.settings()
+    earlier = project.run() if any(run.models for run in project.runs()) else None
     examples = _read_examples(job, settings)
     budget = Budget.of(settings.training, started_at, examples.scenario.default_seconds)
     job.progress(None, "Preparing the columns")
     prepared = prepare_arrays(examples, settings, job.scratch / "arrays")
-    test = FinalTest.of(examples, prepared.test, settings.validation.test_source)
+    record, groups = _new_record(project, settings, examples, prepared)
+    test = FinalTest.of(record, examples, prepared.test)
     if test:
         budget.closing_seconds += test.seconds_needed(budget.seconds)
         for finding in test.findings:
             job.diagnose(finding)
     job.check_stop()
-    record, groups = _new_record(project, settings, examples, prepared)
-    if resume and (earlier := _resumable(project, record, groups)):
-        changes = {"status": "running", "settings": settings, "chosen": None}
-        record, groups = earlier.model_copy(update=changes), {}
+    if earlier and resume and _resumable(project, earlier, record, groups):
+        changes = {"status": "running", "settings": settings}
+        record, groups = open_run(project, earlier.id).record.model_copy(update=changes), {}
+    elif earlier:
+        choices.inherit_rule(record, earlier)
+    if positive is not None:
+        choices.name_positive(record, positive)
     lanes = _lanes(job, pool, record, prepared, budget)
     ledger = Ledger(job, project, record, prepared.held_rows, budget.started_at)
     ledger.save(groups)
@@ -58,8 +66,13 @@ def train(job: Job, pool: TrainerPool, project: Project, started_at: float, resu
     _close(job, ledger, winner, prepared, budget, len(examples.rows) - len(prepared.test))
     if test and not job.stop_requested():
         job.progress(None, "Scoring the test rows")
-        winner.test_score = test.score(project, record)
-        ledger.save()
+        groups, findings = test.judge(StoredRun(project, record))
+        for finding in findings:
+            job.diagnose(finding)
+        record.findings += findings
+        ledger.save(groups)
+    for note in choices.what_became_of_choices(record, earlier) if earlier else ():
+        job.diagnose(note)  # These are not kept among the findings, where the next choice would outdate them.
     return record
 
 
@@ -105,19 +118,16 @@ def _new_record(
         rows_used=len(examples.rows),
         validation=prepared.validation,
         findings=examples.diagnostics,
+        positive=choices.rarer_of_two(examples.classes, examples.target),
     )
-    groups = {"rows": vars(prepared.held_rows), "features": prepared.features.to_arrays()}
-    return record, groups | {"profile": profile_arrays(examples)}
+    groups = {"rows": prepared.held_rows.to_arrays(), "features": prepared.features.to_arrays()}
+    return record, groups | {"profile": profile_arrays(examples), "seen": vars(prepared.seen)}
 
 
-def _resumable(project: Project, fresh: RunRecord, groups: _Groups) -> RunRecord | None:
-    """The current run, if its trials were fitted to the very same features and folds."""
-    if not any(run.models for run in project.runs()):
-        return None
-    run = project.run()
+def _resumable(project: Project, run: RunRecord, fresh: RunRecord, groups: _Groups) -> bool:
+    """Whether the run's trials were fitted to the very same features and folds as the fresh one's would be."""
     alike = all(getattr(run, field) == getattr(fresh, field) for field in ("data_hash", "metric", "label", "columns"))
-    same = alike and all(_equal(project.arrays(run.id, name), groups[name]) for name in ("rows", "features"))
-    return run if same else None
+    return alike and all(_equal(project.arrays(run.id, name), groups[name]) for name in ("rows", "features"))
 
 
 def _equal(first: Mapping[str, np.ndarray], second: Mapping[str, np.ndarray]) -> bool:
@@ -159,9 +169,7 @@ def _close(job: Job, ledger: Ledger, winner: ModelRecord, prepared: Prepared, bu
             Spread.fit(*inputs, positions, standings.predictions(winner, folds), held.target[positions])
         )
     if not standings.beats_guessing(winner):
-        job.diagnose(
-            codes.NO_BETTER_THAN_GUESSING(verdict=METRICS[record.metric].in_words(winner.score, winner.baseline))
-        )
+        job.diagnose(codes.NO_BETTER_THAN_GUESSING())
     trained_on = max(record.trial(member).rows for member in winner.members)
     if trained_on < len(prepared.arrays.split(0)[0]) * 0.8 or prepared.arrays.shape.rows < usable_rows:
         job.diagnose(codes.ROWS_SAMPLED(count=trained_on, total=usable_rows))

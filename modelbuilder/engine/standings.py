@@ -7,8 +7,9 @@ from itertools import product
 import numpy as np
 
 from modelbuilder.engine.blend import PARTS, Blender
+from modelbuilder.engine.decision import LIKELIEST, Decision
+from modelbuilder.engine.evaluation import Z_95, Score, difference_interval, evaluate
 from modelbuilder.engine.held_rows import FoldScores, HeldRows
-from modelbuilder.engine.scores import Z_95, difference_interval, guesses, interval, score
 from modelbuilder.project.runs import ModelRecord, RunRecord, TrialRecord
 from modelbuilder.scenarios.metrics import METRICS
 from modelbuilder.trainers.losses import mean_loss
@@ -34,11 +35,9 @@ class Standings:
         """Fill in the trial's score and losses, and return its calibration."""
         scores = self.held.gather(self.scores_of(trial.id), trial.folds)
         factor = self._blender(trial.folds).calibration(scores)
-        positions = self.held.positions(trial.folds)
         trial.loss = self._loss(scores * factor, trial.folds)
         trial.first_fold_loss = self._loss(self.scores_of(trial.id)[trial.folds[0]] * factor, trial.folds[:1])
-        target, weights = self.held.target[positions], self.held.weights[positions]
-        trial.score = score(self.record.metric, target, self.held.predictions(scores * factor), weights)
+        trial.score = self._evaluate(scores * factor, trial.folds).value
         return factor
 
     def enter(self, trial: TrialRecord) -> None:
@@ -64,12 +63,25 @@ class Standings:
         rival = next(model for model in self.record.models if model is best or model in full)
         judges = self.folds(best)
         clearly_better = rival is not best and self._beats(rival, self.predictions(best, judges), judges, Z_95)
+        if self.record.chosen == BLEND != best.id:  # The blend that the user chose has come down to one model.
+            self.record.chosen = best.id
         self.record.winner = (rival if clearly_better else best).id
         return self.loss(best, judges)
 
+    def rescore(self) -> None:
+        """Judge every model again, by the rule of decision that the run now has. The winner stays."""
+        for model in self.record.models:
+            folds = self.folds(model)
+            score = self._evaluate(self._scores(model.members, model.crossfit, folds), folds)
+            model.score, model.interval = score.value, score.interval
+        for trial in self.record.trials:
+            single = self.record.model(f"trial-{trial.id}")
+            trial.score = single.score if single else None  # Without its predictions it cannot be judged again.
+        self._list(self.record.models)
+
     def beats_guessing(self, model: ModelRecord) -> bool:
         folds = self.folds(model)
-        return self._beats(model, guesses(self.held.guess, len(self.held.positions(folds))), folds, Z_BEATS_GUESSING)
+        return self._beats(model, self.held.truth(self.held.positions(folds)).guessed, folds, Z_BEATS_GUESSING)
 
     def folds(self, model: ModelRecord) -> list[int]:
         """Those that all its members were validated on."""
@@ -118,22 +130,24 @@ class Standings:
     def _model(
         self, model_id: str, name: str, members: dict[int, float], crossfit: list[dict[int, float]] | None = None
     ) -> ModelRecord:
-        folds, metric = self._shared_folds(members), self.record.metric
-        positions = self.held.positions(folds)
-        predicted = self.held.predictions(self._scores(members, crossfit or [], folds))
-        target, weights = self.held.target[positions], self.held.weights[positions]
+        folds = self._shared_folds(members)
+        score = self._evaluate(self._scores(members, crossfit or [], folds), folds)
         trials = [self.record.trial(member) for member in members]
         return ModelRecord(
             id=model_id,
             name=name,
             members=members,
             crossfit=crossfit or [],
-            score=score(metric, target, predicted, weights),
-            interval=interval(metric, target, predicted, weights),
-            baseline=score(metric, target, guesses(self.held.guess, len(target)), weights),
+            score=score.value,
+            interval=score.interval,
+            baseline=score.baseline,
             seconds=sum(trial.seconds for trial in trials),
             size_bytes=sum(trial.size_bytes for trial in trials),
         )
+
+    def _evaluate(self, scores: np.ndarray, folds: Collection[int]) -> Score:
+        truth = self.held.truth(self.held.positions(folds))
+        return evaluate(self.record.metric, self.held.predictions(scores), truth, Decision.of(self.record))
 
     def _scores(
         self, members: dict[int, float], crossfit: list[dict[int, float]], folds: Collection[int]
@@ -147,10 +161,12 @@ class Standings:
         return total
 
     def _beats(self, model: ModelRecord, other: np.ndarray, folds: list[int], z: float) -> bool:
-        """Whether it leads the other predictions of these folds' rows by `z` standard errors."""
-        metric, positions = self.record.metric, self.held.positions(folds)
-        target, weights = self.held.target[positions], self.held.weights[positions]
-        low, high = difference_interval(metric, target, self.predictions(model, folds), other, weights, z)
+        """Whether it leads the other predictions of these folds' rows by `z` standard errors.
+
+        The threshold plays no part: it trades one kind of mistake for another, and says nothing of a model's skill.
+        """
+        metric, truth = self.record.metric, self.held.truth(self.held.positions(folds))
+        low, high = difference_interval(metric, self.predictions(model, folds), other, truth, LIKELIEST, z)
         return low > 0 if METRICS[metric].higher_is_better else high < 0
 
     def _list(self, models: list[ModelRecord]) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelbuilder.data.examples import Examples
+from modelbuilder.data.hashes import first_of_each
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.project.settings import Validation
 from modelbuilder.trainers.arrays import Split
@@ -23,6 +24,7 @@ class Plan:
     splits: list[Split]
     folds: np.ndarray  # For each row the fold that scores it, or -1.
     description: str
+    units: np.ndarray | None  # Rows with the same number were kept together. None: each row stands alone.
 
 
 def set_test_rows_aside(examples: Examples, validation: Validation, random: np.random.Generator) -> np.ndarray:
@@ -30,20 +32,23 @@ def set_test_rows_aside(examples: Examples, validation: Validation, random: np.r
     everything = np.arange(len(examples.rows))
     if not validation.test_share:
         return np.zeros(len(everything), bool)
-    order = _order(examples, everything, validation, random)
+    order = _order(examples, everything, _units(examples, everything, validation), validation, random)
     return _last_share(order, validation.test_share, validation)
 
 
 def plan_validation(examples: Examples, used: np.ndarray, validation: Validation, random: np.random.Generator) -> Plan:
     """Folds over `used`, which are positions among the examples."""
     count, outputs = len(used), len(examples.classes or [None])
-    order = _order(examples, used, validation, random)
+    units = _units(examples, used, validation)
+    order = _order(examples, used, units, validation, random)
     large = (
         count > (CROSS_VALIDATED_TEXTS if examples.scenario.needs_text else CROSS_VALIDATED_ROWS)
         or count * len(examples.inputs) > CROSS_VALIDATED_CELLS
         or count * outputs > HELD_OUT_SCORES
     )
     grouped = f', keeping each "{validation.column}" on one side' if validation.method == "group" else ""
+    if examples.copies.units is not None:
+        grouped += f"{' and' if grouped else ','} keeping copies of a row together"
     if validation.method in ("holdout", "time") or (large and validation.method != "cross-validation"):
         share = validation.holdout_share
         if validation.method in ("auto", "group"):
@@ -55,7 +60,8 @@ def plan_validation(examples: Examples, used: np.ndarray, validation: Validation
         parts = min(validation.folds, int(order.max()) + 1)
         folds = _balanced_groups(order, parts) if validation.method == "group" else order % parts
         description = f"{{:,}} rows in {parts} folds, each predicted by a model trained on the other folds"
-    _keep_lone_classes_in_training(folds, examples.target[used] if examples.classes else None)
+    if examples.classes:
+        _keep_lone_classes_in_training(folds, examples.target[used], _copies(examples, used))
     scored = np.unique(folds[folds >= 0])
     folds = np.where(folds >= 0, np.searchsorted(scored, folds), -1).astype(np.int8)
     held_out = [folds == fold for fold in range(len(scored))]
@@ -63,11 +69,39 @@ def plan_validation(examples: Examples, used: np.ndarray, validation: Validation
         # An unscored fold that trains on recent rows too, or the shipped model would never have seen them.
         held_out.append(_spread_share(random.permutation(count), 0.1))
     splits = [(random.permutation(np.flatnonzero(~mask)), np.flatnonzero(mask)) for mask in held_out]
-    return Plan(splits, folds, description.format(np.count_nonzero(folds >= 0)) + grouped + ".")
+    return Plan(splits, folds, description.format(np.count_nonzero(folds >= 0)) + grouped + ".", units)
 
 
-def _order(examples: Examples, used: np.ndarray, validation: Validation, random: np.random.Generator) -> np.ndarray:
-    """A rank for each row. Rows of one group or moment share theirs; otherwise neighbours have like labels."""
+def _copies(examples: Examples, used: np.ndarray) -> np.ndarray | None:
+    """For each of the rows in `used`, return the position there of the first of its copies."""
+    return None if examples.copies.units is None else first_of_each(examples.copies.units[used])
+
+
+def _units(examples: Examples, used: np.ndarray, validation: Validation) -> np.ndarray | None:
+    """For each row, return the position of the first row that must stay on its side of every split."""
+    copies = _copies(examples, used)
+    if validation.method != "group":
+        return copies
+    groups = first_of_each(_keys(examples, used, validation))
+    if copies is None:
+        return groups
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    # A row that is there in two groups joins them.
+    links = coo_array((np.ones(len(used)), (groups, groups[copies])), shape=(len(used), len(used)))
+    joined = first_of_each(connected_components(links, directed=False)[1][groups])
+    return joined if np.bincount(joined).max() <= max(np.bincount(groups).max(), len(used) / 2) else groups
+
+
+def _order(
+    examples: Examples, used: np.ndarray, units: np.ndarray | None, validation: Validation, random: np.random.Generator
+) -> np.ndarray:
+    """Return a rank for each row. Rows of one unit or moment share theirs; otherwise neighbours have like labels."""
+    if units is not None:
+        firsts, unit_of_row = np.unique(units, return_inverse=True)
+        if len(firsts) > 1 or validation.method == "group":
+            return _order(examples, used[firsts], None, validation, random)[unit_of_row]
     if validation.method not in ("group", "time"):
         shuffled, strata = random.permutation(len(used)), examples.target[used]
         if not examples.classes:
@@ -106,8 +140,9 @@ def _last_share(order: np.ndarray, share: float, validation: Validation) -> np.n
 
 
 def _spread_share(ranks: np.ndarray, share: float) -> np.ndarray:
-    wanted = np.clip(round(len(ranks) * share), 1, len(ranks) - 1)
-    return np.isin(ranks, ((np.arange(wanted) + 0.5) * len(ranks) / wanted).astype(np.int64))
+    count = int(ranks.max()) + 1
+    wanted = np.clip(round(count * share), 1, count - 1)
+    return np.isin(ranks, ((np.arange(wanted) + 0.5) * count / wanted).astype(np.int64))
 
 
 def _balanced_groups(groups: np.ndarray, parts: int) -> np.ndarray:
@@ -119,9 +154,8 @@ def _balanced_groups(groups: np.ndarray, parts: int) -> np.ndarray:
     return folds[groups]
 
 
-def _keep_lone_classes_in_training(folds: np.ndarray, target: np.ndarray | None) -> None:
-    """A class with one example can be learnt or tested, not both."""
-    if target is not None:
-        lone = np.bincount(target)[target] == 1
-        if np.count_nonzero((folds >= 0) & ~lone) * 2 > np.count_nonzero(folds >= 0):
-            folds[lone] = -1
+def _keep_lone_classes_in_training(folds: np.ndarray, target: np.ndarray, copies: np.ndarray | None) -> None:
+    """A class with one example, however often it was copied, can be learnt or tested, not both."""
+    lone = np.bincount(target if copies is None else target[np.unique(copies)])[target] == 1
+    if np.count_nonzero((folds >= 0) & ~lone) * 2 > np.count_nonzero(folds >= 0):
+        folds[lone] = -1

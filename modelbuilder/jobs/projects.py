@@ -9,6 +9,7 @@ from typing import Any
 from modelbuilder.diagnostics import Diagnostic, Error, Fix
 from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND, SETTING_INVALID
 from modelbuilder.diagnostics.catalogue.projects import PROJECT_UPGRADED
+from modelbuilder.engine.records import up_to_date
 from modelbuilder.project import history, links, recovery
 from modelbuilder.project.freshness import data_changed, out_of_reach
 from modelbuilder.project.mbconfig import Mbconfig
@@ -54,10 +55,10 @@ def show(job: Job, project: Path) -> Answer:
     with Project.open(project) as store:
         store.database.check()
         runs = store.runs()
-        answer = {"settings": store.settings(), "runs": [_outline(run) for run in runs]}
+        answer = {"settings": store.settings(), "runs": [_outline(up_to_date(store, run)) for run in runs]}
         if not any(run.models for run in runs):
             return answer | {"model": None, "trials": []}
-        run = _with_blend(store, store.run())
+        run = up_to_date(store, store.run())
         for problem in filter(None, [*run.findings, _data_problem(store, run)]):
             job.diagnose(problem)
     return answer | _summary(run)
@@ -89,23 +90,21 @@ def recoverable(job: Job) -> Answer:
 
 
 def choose(
-    job: Job, project: Path, run: int | None = None, model: str | None = None, threshold: float | None = None
+    job: Job,
+    project: Path,
+    run: int | None = None,
+    model: str | None = None,
+    threshold: float | None = None,
+    positive: str | None = None,
 ) -> Answer:
-    """Use another model than the winner, or another threshold than 0.5. What is not given stays as it is."""
+    """Use another model, threshold or class of interest. What is not given stays as it is."""
+    from modelbuilder.engine import choices
+    from modelbuilder.engine.models import open_run
+
     with _changing(job, project) as store:
-        record = store.run(run)
-        if model is not None:
-            complete = _with_blend(store, record)
-            if complete.model(model) is None:
-                advice = f"Choose one of: {', '.join(each.id for each in complete.models)}."
-                raise SETTING_INVALID.error(value=model, setting="the model", advice=advice)
-            record.chosen = None if model == complete.winner else model
-        if threshold is not None:
-            if len(record.classes or ()) != 2 or not 0 <= threshold <= 1:
-                advice = "A threshold lies between 0 and 1, and needs a label with two classes."
-                raise SETTING_INVALID.error(value=threshold, setting="the threshold", advice=advice)
-            record.threshold = None if threshold == 0.5 else threshold
-        store.save_run(record)
+        stored = open_run(store, run)
+        choices.choose(stored, model, positive, threshold)
+        store.save_run(stored.record)
         return _state(store)
 
 
@@ -191,22 +190,13 @@ def _state(store: Project) -> Answer:
         "unnamed": recovery.is_unnamed(store.path),
         "bytes": store.path.stat().st_size,
         "settings": settings,
-        "runs": [_with_blend(store, run) if run.id == current else run for run in runs],
+        "runs": [up_to_date(store, run) for run in runs],
         "current": current,
         "data": settings.source and links.reach(settings.source, store.folder),
         "embedded": store.keeps_data(),
         "view": store.document("view", {}),
         "imported": store.document("imported"),
     }
-
-
-def _with_blend(store: Project, run: RunRecord) -> RunRecord:
-    """A run that was killed never made its blend."""
-    if run.status != "running" or not run.models:
-        return run
-    from modelbuilder.engine.models import open_run
-
-    return open_run(store, run.id).record
 
 
 def _data_problem(store: Project, run: RunRecord) -> Diagnostic | None:
@@ -235,9 +225,19 @@ def _outline(run: RunRecord) -> Answer:
 
 def _summary(run: RunRecord) -> Answer:
     fields = run.model_dump(include={"scenario", "label", "rows_used", "metric", "validation"})
-    optional = run.model_dump(include={"classes", "threshold"}, exclude_none=True)
+    optional = run.model_dump(include={"classes", "positive", "threshold"}, exclude_none=True)
+    if run.threshold is not None:
+        optional["threshold_class"] = run.threshold_class
     trials = [trial.model_dump(include={"id", "trainer", "name", "status", "score", "seconds"}) for trial in run.trials]
     model = run.model()
     chosen = model and model.model_dump(exclude={"crossfit"})
     models = [each.model_dump(include={"id", "name", "score"}) for each in run.models]
-    return {"run": run.id, **fields, **optional, "model": chosen, "models": models, "trials": trials}
+    return {
+        "run": run.id,
+        "run_name": run.name,
+        **fields,
+        **optional,
+        "model": chosen,
+        "models": models,
+        "trials": trials,
+    }

@@ -7,9 +7,10 @@ from typing import Any
 
 from modelbuilder.analysis.drift import DriftWatch
 from modelbuilder.analysis.evidence import open_evidence
-from modelbuilder.analysis.labelled import LabelledRows
+from modelbuilder.analysis.verdict import on_labelled_rows
 from modelbuilder.analysis.writers import check_table_output, first_rows, is_parquet, table_writer
 from modelbuilder.data.batches import read_batches
+from modelbuilder.engine.labelled import judging_rules
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.output import output_columns, output_names
 from modelbuilder.worker.job import Job
@@ -31,11 +32,12 @@ def score_file(
     evidence = open_evidence(project, run)
     check_table_output(out, force, [*evidence.own_files, source.path])
     job.progress(None, "Loading the model")
-    model, labelled = evidence.graph(), LabelledRows(evidence.record, evidence.model)
+    with evidence.stored() as stored:
+        model, labelled = evidence.graph(), stored.labelled_rows()
     drift = DriftWatch(evidence.profile)
     job.progress(None, "Reading the file")
     size = min(ROWS_IN_BATCH, VALUES_IN_BATCH // (len(model.rules) + len(evidence.classes)))
-    batches = read_batches(source, model.rules, [labelled.rule], size)
+    batches = read_batches(source, model.rules, judging_rules(evidence.record), size)
     names, done = output_names(batches.names, model.schema, probabilities), 0
     answer: dict[str, Any] = {"out": out, "rows": batches.rows, "model": evidence.model.name}
     with ExitStack() as stack:
@@ -58,9 +60,10 @@ def score_file(
             labelled.add(values, batch.only_scored(outputs), batch.row_numbers[batch.scored])
             done += count
         job.check_stop()
-    for diagnostic in filter(None, [*batches.diagnostics, drift.warning(), labelled.note()]):
+    for diagnostic in filter(None, [*batches.diagnostics, drift.warning(), *labelled.findings()]):
         job.diagnose(diagnostic)
-    return answer | {"labelled": labelled.result()}
+    judged = labelled.judgement()
+    return answer | {"run": evidence.record.id, "labelled": judged and on_labelled_rows(evidence, judged)}
 
 
 def _report(job: Job, before: int, total: int, done: int) -> None:

@@ -24,10 +24,12 @@ def warm(job: Job, trainers: list[str] | None = None) -> dict[str, Any]:
     return {}
 
 
-def train(job: Job, project: Path, started_at: float, resume: bool = False) -> dict[str, Any]:
+def train(
+    job: Job, project: Path, started_at: float, resume: bool = False, positive: str | None = None
+) -> dict[str, Any]:
     """`started_at` is when the budget began. With `resume`, the current run goes on if the data still allows."""
     from modelbuilder.engine import run
     from modelbuilder.project.store import Project
 
     with Project.open(project, write=True) as opened:
-        return {"run": run.train(job, _pool(), opened, started_at, resume)}
+        return {"run": run.train(job, _pool(), opened, started_at, resume, positive)}

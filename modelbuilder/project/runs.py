@@ -40,6 +40,7 @@ class ModelRecord(BaseModel):
     seconds: float
     size_bytes: int
     test_score: float | None = None
+    test_coverage: float | None = None  # The share of the test rows whose label lies in their 90% range.
 
 
 class RunRecord(BaseModel):
@@ -65,7 +66,26 @@ class RunRecord(BaseModel):
     models: list[ModelRecord] = []  # Best first.
     winner: str | None = None
     chosen: str | None = None  # The user's choice, in place of the winner.
-    threshold: float | None = None  # Two classes: the probability of the second from which it is predicted.
+    positive: str | None = None  # The class of interest.
+    positive_named: bool = False  # The user chose it, so later runs keep it and the threshold is about it.
+    threshold: float | None = None  # Two classes: the probability from which `threshold_class` is predicted.
+    scores_ignore_threshold: bool = False  # Format 1 stored the scores at 50%, whatever the threshold.
+
+    @property
+    def threshold_class(self) -> str | None:
+        """The class that a threshold is about: the class of interest if it was named, and otherwise the second."""
+        if self.classes is None or len(self.classes) != 2:
+            return None
+        return self.positive if self.positive_named else self.classes[1]
+
+    @property
+    def scores_outdated(self) -> bool:
+        """Whether `engine.models.open_run` has to work the scores out. A run that was killed never made its blend."""
+        return bool(self.models) and (self.status == "running" or self.scores_ignore_threshold)
+
+    @property
+    def rule_in_words(self) -> str:
+        return "" if self.threshold is None else f'"{self.threshold_class}" from {100 * self.threshold:.4g}% up'
 
     def model(self, model_id: str | None = None) -> ModelRecord | None:
         """The model with this id; by default the one in use."""

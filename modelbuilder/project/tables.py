@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -12,8 +12,27 @@ from modelbuilder.project.settings import Settings
 
 APPLICATION_ID = int.from_bytes(b"MBPJ")
 
-# The statements of step N turn format N into format N + 1. A step is never edited once it has been released.
-MIGRATIONS: list[tuple[str, ...]] = [
+
+def _to_format_2(sql: sqlite3.Connection) -> None:
+    def unchosen(settings: Any) -> None:
+        """Format 1 stored the default, which was to merge spellings, as if the user had chosen it."""
+        for choice in settings.get("columns", {}).values():
+            if choice.get("merge_values"):
+                del choice["merge_values"]
+
+    for (text,) in sql.execute("SELECT json FROM documents WHERE name = 'settings'").fetchall():
+        unchosen(settings := parsed(text))
+        put(sql, "documents", "settings", json.dumps(settings))
+    for run_id, text in sql.execute("SELECT id, json FROM runs").fetchall():
+        run = parsed(text)
+        unchosen(run["settings"])
+        if len(run["classes"] or ()) == 2:  # The threshold and the curves were about the second class.
+            run |= {"positive": run["classes"][1], "scores_ignore_threshold": run["threshold"] is not None}
+        put(sql, "runs", run_id, json.dumps(run))
+
+
+# The statements and functions of step N turn format N into format N + 1. A released step is never edited.
+MIGRATIONS: list[tuple[str | Callable[[sqlite3.Connection], None], ...]] = [
     (
         "CREATE TABLE documents (name TEXT PRIMARY KEY, json TEXT NOT NULL, checksum INTEGER) STRICT",
         "CREATE TABLE runs (id INTEGER PRIMARY KEY AUTOINCREMENT, json TEXT NOT NULL, checksum INTEGER) STRICT",
@@ -22,7 +41,8 @@ MIGRATIONS: list[tuple[str, ...]] = [
         "CREATE TABLE embedded (source TEXT, name TEXT, hash TEXT NOT NULL, checksum INTEGER, "
         "PRIMARY KEY (source, name)) STRICT",
         "CREATE TABLE chunks (hash TEXT, position INTEGER, bytes BLOB NOT NULL, PRIMARY KEY (hash, position)) STRICT",
-    )
+    ),
+    (_to_format_2,),
 ]
 _CHECKED_TABLES = ("documents", "runs", "arrays", "embedded")  # Chunks are checked against their hash.
 
@@ -46,7 +66,10 @@ def empty(version: int) -> sqlite3.Connection:
 def migrate(sql: sqlite3.Connection, start: int, end: int) -> None:
     for step in MIGRATIONS[start:end]:
         for statement in step:
-            sql.execute(statement)
+            if isinstance(statement, str):
+                sql.execute(statement)
+            else:
+                statement(sql)
     for table in _CHECKED_TABLES:
         for rowid, *values, _ in sql.execute(f"SELECT rowid, * FROM {table}").fetchall():
             sql.execute(f"UPDATE {table} SET checksum = ? WHERE rowid = ?", (_checksum(values), rowid))

@@ -13,6 +13,7 @@ class Metric:
     higher_is_better: bool
     verdict: str
     percent: bool = False
+    counts_classes: bool = False  # It judges the classes that were decided on, so a threshold changes it.
 
     def show(self, score: float) -> str:
         return f"{score:.1%}" if self.percent else show_number(score)
@@ -26,10 +27,10 @@ METRICS = {
     for metric in (
         Metric(
             "rmse",
-            "Typical error",
+            "Error (RMSE)",
             "How far predictions are from the truth, with large misses counting extra (root mean squared error).",
             False,
-            "Typically off by {score}; guessing the average is off by {baseline}.",
+            "Off by {score} when large misses count extra; guessing the average is off by {baseline}.",
         ),
         Metric(
             "mae",
@@ -53,6 +54,7 @@ METRICS = {
             True,
             "Right {score} of the time; always guessing the commonest class is right {baseline} of the time.",
             percent=True,
+            counts_classes=True,
         ),
         Metric(
             "log-loss",
@@ -69,6 +71,7 @@ METRICS = {
             True,
             "Scores {score} with all classes counting equally; guessing the commonest class scores {baseline}.",
             percent=True,
+            counts_classes=True,
         ),
         Metric(
             "auc",

@@ -58,30 +58,30 @@ class Thresholds(BaseModel, frozen=True):
     """What each threshold from 0% to 100% would do, so that a slider needs no round trip."""
 
     flagged_class: str
-    positives: int
-    negatives: int
-    found: list[int]
-    false_alarms: list[int]
+    positives: float  # Rows count by their weights.
+    negatives: float
+    found: list[float]
+    false_alarms: list[float]
     current: int
     balanced: int  # Where the F1 score peaks.
 
     def recall(self, percent: int) -> float:
-        return self.found[percent] / max(self.positives, 1)
+        return self.found[percent] / (self.positives or 1)
 
     def precision(self, percent: int) -> float:
         flagged = self.found[percent] + self.false_alarms[percent]
         return self.found[percent] / flagged if flagged else 1.0
 
     def false_alarm_rate(self, percent: int) -> float:
-        return self.false_alarms[percent] / max(self.negatives, 1)
+        return self.false_alarms[percent] / (self.negatives or 1)
 
     def in_words(self, percent: int) -> str:
         if not self.found[percent] + self.false_alarms[percent]:
             return f'At {percent}%, the model never answers "{self.flagged_class}".'
         return (
             f'At {percent}%, the model finds {self.recall(percent):.0%} of the "{self.flagged_class}" rows, and is '
-            f"right about {self.precision(percent):.0%} of those it flags ({self.false_alarms[percent]:,} false "
-            f"alarms, {self.positives - self.found[percent]:,} missed)."
+            f"right about {self.precision(percent):.0%} of those it flags ({self.false_alarms[percent]:,.0f} false "
+            f"alarms, {self.positives - self.found[percent]:,.0f} missed)."
         )
 
 

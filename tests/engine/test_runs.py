@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from modelbuilder.engine.scores import score
 
 from modelbuilder.engine import lanes, prepare
 from modelbuilder.engine.models import open_run
-from modelbuilder.engine.scores import score
 from modelbuilder.project.settings import Settings
 from modelbuilder.runtime.model import Model
 from tests.engine.tables import grades, homes, plan, saved

@@ -1,8 +1,11 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from sklearn import metrics
 
-from modelbuilder.engine.scores import difference_interval, interval, score
+from modelbuilder.engine.decision import LIKELIEST, Decision
+from modelbuilder.engine.evaluation import Truth, confusion, difference_interval, evaluate
 from modelbuilder.scenarios.metrics import METRICS
 
 REFERENCE = {
@@ -14,6 +17,19 @@ REFERENCE = {
     "macro-f1": lambda y, p, **options: metrics.f1_score(y, p.argmax(1), average="macro", **options),
     "auc": lambda y, p, **options: metrics.roc_auc_score(y, p, multi_class="ovr", **options),
 }
+
+
+def truth_of(target, predicted, weights=None, units=None):
+    classes = predicted.shape[1] if predicted.ndim > 1 else 1
+    return Truth(target, np.full(classes, 1 / classes), weights, units)
+
+
+def score(metric, target, predicted, weights=None, decision=LIKELIEST):
+    return evaluate(metric, predicted, truth_of(target, predicted, weights), decision).value
+
+
+def interval(metric, target, predicted, units=None):
+    return evaluate(metric, predicted, truth_of(target, predicted, units=units), LIKELIEST).interval
 
 
 def sample(metric, rows, seed, skill=1.5):
@@ -52,6 +68,42 @@ def test_a_perfect_score_on_few_rows_is_not_certain():
 def test_a_difference_is_told_from_chance():
     target, weak = sample("rmse", 400, 0)
     as_weak, strong = (target + np.random.default_rng(5).normal(size=400) / skill for skill in (1.5, 2))
-    low, high = difference_interval("rmse", target, weak, as_weak)
+    low, high = difference_interval("rmse", weak, as_weak, truth_of(target, weak), LIKELIEST)
     assert low < 0 < high
-    assert difference_interval("rmse", target, weak, strong)[0] > 0
+    assert difference_interval("rmse", weak, strong, truth_of(target, weak), LIKELIEST)[0] > 0
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_copies_of_a_row_do_not_narrow_the_interval(metric):
+    target, predicted = sample(metric, 200, 0)
+    thrice = np.arange(600) % 200
+    assert interval(metric, target[thrice], predicted[thrice], thrice) == pytest.approx(
+        interval(metric, target, predicted)
+    )
+
+
+@pytest.mark.parametrize(("decision", "decided"), [(Decision(0.2), [0, 1, 1, 1]), (Decision(0.3, 0), [0, 0, 0, 1])])
+def test_a_threshold_changes_the_classes_that_count_and_not_the_probabilities(decision, decided):
+    target, second = np.array([0, 0, 1, 1]), np.array([0.1, 0.3, 0.6, 0.9])
+    predicted, weights = np.column_stack([1 - second, second]), np.array([1.0, 2, 3, 4])
+    for metric, reference in (
+        ("accuracy", metrics.accuracy_score),
+        ("macro-f1", partial(metrics.f1_score, average="macro")),
+    ):
+        assert score(metric, target, predicted, weights, decision) == pytest.approx(
+            reference(target, decided, sample_weight=weights)
+        )
+    assert score("log-loss", target, predicted, decision=decision) == score("log-loss", target, predicted)
+    assert confusion(predicted, truth_of(target, predicted, weights), decision) == pytest.approx(
+        metrics.confusion_matrix(target, decided, sample_weight=weights / weights.mean())
+    )
+
+
+def test_a_class_that_the_model_cannot_name_counts_as_wrong():
+    target, predicted = np.array([0, 1, 2, 3]), np.array([[0.9, 0.1], [0.1, 0.9], [0.9, 0.1], [0.1, 0.9]])
+    assert score("accuracy", target, predicted) == score("auc", target, predicted) == 0.5
+    assert score("macro-f1", target, predicted) == pytest.approx(
+        metrics.f1_score(target, [0, 1, 0, 1], average="macro")
+    )
+    assert score("log-loss", target, predicted) > 15
+    assert score("auc", target[2:], predicted[2:]) == 0

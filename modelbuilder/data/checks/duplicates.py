@@ -2,76 +2,67 @@
 
 import numpy as np
 
+from modelbuilder.data.checks.copies import Copies, Twins, find_copies
 from modelbuilder.data.checks.selection import Selection
 from modelbuilder.data.column import Column
+from modelbuilder.data.hashes import first_of_each, row_hashes
 from modelbuilder.diagnostics import Fix
 from modelbuilder.diagnostics.catalogue import checks
 from modelbuilder.project.source import Cleaning
 
-_MIX = np.uint64(0x9E3779B97F4A7C15)
 _ALARMING_SHARE = 0.01
 _FIRST_COLUMNS = 30
 
 
-def check_duplicates(selection: Selection, label: Column, inputs: list[Column], cleaning: Cleaning) -> None:
-    if not inputs or len(selection.rows) < 2:
-        return
-    same_inputs = np.zeros(len(selection.rows), np.uint64)
-    for done, column in enumerate(inputs, start=1):
-        same_inputs = _mixed(same_inputs, column, selection.rows)
-        # A wide table's first columns usually tell its rows apart.
-        if done in (_FIRST_COLUMNS, len(inputs)) and np.diff(np.sort(same_inputs)).all():
-            return
-    same_rows = _mixed(same_inputs, label, selection.rows)
-    _, firsts = np.unique(same_rows, return_index=True)
-    repeated = np.ones(len(same_rows), bool)
-    repeated[firsts] = False
-    _, group = np.unique(same_inputs, return_inverse=True)
-    conflicting = np.bincount(group[firsts])[group] > 1
-    # With a few coarse columns, different cases look alike by chance, and that is no fault.
-    by_chance = _expected_pairs(selection, inputs) > 0.02 * (len(group) - group.max() - 1)
-
-    def severity(marked: np.ndarray) -> str | None:
-        return "note" if by_chance or (marked.mean() < _ALARMING_SHARE and len(marked) > 1_000) else None
-
+def drop_duplicates(selection: Selection, label: Column, inputs: list[Column], cleaning: Cleaning) -> None:
+    """Leave out the rows that the user asked to have left out."""
     if cleaning.drop_duplicates:
         keep = Fix(label="Keep them", patch={"cleaning": {"drop_duplicates": False}})
-        selection.leave_out(repeated, checks.ROWS_LEFT_OUT, why="the same values as an earlier row", fixes=[keep])
-        conflicting = conflicting[~repeated]
-    else:
-        fix = Fix(label="Keep only the first of each", patch={"cleaning": {"drop_duplicates": True}})
-        selection.report(repeated, checks.ROWS_DUPLICATED, fixes=[fix], severity=severity(repeated))
-    if cleaning.drop_conflicts:
+        why = "the same values as an earlier row"
+        selection.leave_out(_repeat_whole_rows(selection, label), checks.ROWS_LEFT_OUT, why=why, fixes=[keep])
+    if cleaning.drop_conflicts and inputs:
         keep = Fix(label="Keep them", patch={"cleaning": {"drop_conflicts": False}})
-        selection.leave_out(conflicting, checks.ROWS_LEFT_OUT, why="a twin with another label", fixes=[keep])
-    else:
-        fixes = [] if by_chance else [Fix(label="Leave these rows out", patch={"cleaning": {"drop_conflicts": True}})]
-        selection.report(
-            conflicting, checks.LABELS_CONFLICT, column=label.name, fixes=fixes, severity=severity(conflicting)
-        )
+        why = "a twin with another label"
+        conflicting = _conflicting(Twins(inputs, label, selection.rows))
+        selection.leave_out(conflicting, checks.ROWS_LEFT_OUT, why=why, fixes=[keep])
 
 
-def _mixed(hashes: np.ndarray, column: Column, rows: np.ndarray) -> np.ndarray:
-    if column.kind in ("number", "date"):
-        values = (column.numbers(rows) + 0.0).view(np.uint64)
-    else:
-        values = column.codes(rows).astype(np.uint64)
-    values ^= hashes
-    values ^= values >> np.uint64(32)
-    values *= _MIX
-    values ^= values >> np.uint64(29)
-    values += _MIX
-    return values
+def check_duplicates(selection: Selection, label: Column, inputs: list[Column]) -> Copies:
+    """Report copies and conflicts, and return the copies, which validation keeps together."""
+    # A wide table's first columns usually tell its rows apart.
+    for columns in [inputs[:_FIRST_COLUMNS], inputs] if len(inputs) > _FIRST_COLUMNS else [inputs]:
+        if np.diff(np.sort(row_hashes(columns, selection.rows))).all():
+            return Copies()
+    used = {column.name for column in (label, *inputs)}
+    others = [column for column in selection.dataset.columns if column.name not in used]
+    twins = Twins(inputs, label, selection.rows)
+    copies = find_copies(twins, others)
+    if copies.units is not None:
+        repeated = copies.units != np.arange(len(copies.units))
+        # Rows with different ids may well be different customers, which must not be dropped.
+        whole = repeated & _repeat_whole_rows(selection, label)
+        fix = Fix(label="Keep only the first of each", patch={"cleaning": {"drop_duplicates": True}})
+        selection.report(whole, checks.ROWS_DUPLICATED, fixes=[fix], severity="note" if _are_few(whole) else None)
+        selection.report(repeated & ~whole, checks.ROWS_ALIKE)
+    conflicting = _conflicting(twins)
+    # With a few coarse columns, different cases have the same inputs by chance, and that is no fault.
+    by_chance = conflicting.any() and twins.inputs_are_coarse()
+    fixes = [] if by_chance else [Fix(label="Leave these rows out", patch={"cleaning": {"drop_conflicts": True}})]
+    severity = "note" if by_chance or _are_few(conflicting) else None
+    selection.report(conflicting, checks.LABELS_CONFLICT, column=label.name, fixes=fixes, severity=severity)
+    return copies
 
 
-def _expected_pairs(selection: Selection, inputs: list[Column]) -> float:
-    """How many pairs of rows would agree in every input if the columns were independent."""
-    count = selection.dataset.rows
-    pairs = len(selection.rows) ** 2 / 2
-    for column in inputs:
-        counts = column.raw.counts.astype(np.float64)
-        # A column whose values hardly repeat tells rows apart, and its repeats are the very duplicates in question.
-        agreeing = np.sum(counts * (counts - 1)) / (count * (count - 1))
-        fine = column.kind == "text" or (column.kind == "number" and len(counts) > count / 3 and len(inputs) > 1)
-        pairs *= 0 if fine else agreeing
-    return pairs
+def _are_few(marked: np.ndarray) -> bool:
+    return len(marked) > 1_000 and marked.mean() < _ALARMING_SHARE
+
+
+def _repeat_whole_rows(selection: Selection, label: Column) -> np.ndarray:
+    """Mark the rows that equal an earlier one in every column, ids and ignored columns included."""
+    columns = [label if column.name == label.name else column for column in selection.dataset.columns]
+    return first_of_each(row_hashes(columns, selection.rows)) != np.arange(len(selection.rows))
+
+
+def _conflicting(twins: Twins) -> np.ndarray:
+    """Mark the rows whose inputs also come with another label."""
+    return np.bincount(twins.same_inputs[~twins.repeated])[twins.same_inputs] > 1

@@ -166,10 +166,20 @@ ROWS_DUPLICATED = Entry(
     "rows-duplicated",
     "warning",
     "Some rows are there twice",
-    "{count:# row has|# rows have} the same inputs and label as an earlier row. {count:It is|They are} still in use.",
-    "If they are copies and not separate cases, keep only the first of each.",
-    "A model that is tested on a copy of a row it learnt from scores better than it will on new rows.",
+    "{count:# row is|# rows are} the same as an earlier row in every column. Copies are kept together, so no model is "
+    "tested on a row that it learnt from.",
+    "They still count twice in training. If they are not separate cases, keep only the first of each.",
+    "A model that is tested on a copy of a row it learnt from scores better than it will on new rows. Rows that a few "
+    "coarse columns make alike by chance are not copies.",
     {"count": 12},
+)
+ROWS_ALIKE = ROWS_DUPLICATED.variant(
+    severity="note",
+    title="Some rows are alike in all that the model sees",
+    message="{count:# row has|# rows have} the same inputs and label as an earlier row, and {count:differs|differ} "
+    "only in columns that are not used. Such rows are kept together, so no model is tested on one after learning from "
+    "another.",
+    help="Nothing needs doing.",
 )
 LABELS_CONFLICT = Entry(
     "labels-conflict",

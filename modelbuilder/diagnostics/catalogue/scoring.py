@@ -13,13 +13,3 @@ DATA_DRIFTED = Entry(
     "training column: the spread of its values, its blanks, and categories or words that are new.",
     {"count": 1, "details": '"area" (62% of its values are outside the training range)'},
 )
-LABELS_UNKNOWN = Entry(
-    "label-unknown",
-    "note",
-    "Some labels are new to the model",
-    "{count:# row has|# rows have} a value in {column:quoted} that the model cannot predict, such as {value:quoted}. "
-    "The score leaves {count:it|them} out.",
-    "Train again with examples of the new classes.",
-    "A model only ever predicts the classes that it was trained on, so its predictions for these rows are wrong.",
-    {"count": 3, "column": "topic", "value": "legal"},
-)

@@ -46,12 +46,11 @@ NO_BETTER_THAN_GUESSING = Entry(
     "no-better-than-guessing",
     "warning",
     "No better than guessing",
-    "The best model is not clearly better than guessing. {verdict}",
+    "The best model is not clearly better than guessing.",
     "Add columns that bear on the label, or more rows, and check that the right label is chosen. If one class is "
     "rare, judge by the auc metric.",
     "On the held-out rows, the model's lead over a constant guess is small enough to be chance. Either the columns "
     "say little about the label, or there are too few rows to tell.",
-    {"verdict": "Typically off by 1.02; guessing the average is off by 1.01."},
 )
 NO_TRAINER_FINISHED = Entry(
     "no-trainer-finished",

@@ -1,0 +1,122 @@
+"""Tell rows that are copies of each other from different cases that coarse columns make alike.
+
+A model that is tested on a copy of a row that it learnt from is tested on its memory. Cases that are alike by chance
+will also turn up among new rows, so keeping those apart would make the score too low.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from modelbuilder.data.column import Column
+from modelbuilder.data.hashes import cell_hashes, first_of_each, row_hashes
+
+_COMMON_SHARE, _COMMON_ROWS = 0.05, 10  # Inputs that so many rows have are a usual case, such as a row of zeros.
+_CHANCE_SHARE = 0.25  # Rows are alike by chance if chance can explain this share of the repeats.
+_SAMPLE_ROWS = 20_000
+_COLUMNS_LEFT_OUT = 20
+_FEWEST_PASTED_ROWS = 20
+_HARDLY_A_PAIR = 0.01
+
+
+@dataclass(frozen=True)
+class Copies:
+    units: np.ndarray | None = None  # For each row, the position of the first of its copies. None: there are none.
+    chance_share: float = 0.0  # Of the rows, those that have a twin, label included, which is no copy.
+
+
+class Twins:
+    """The sets of rows that agree in some columns and in the label, and how many of them chance would make."""
+
+    def __init__(self, columns: Sequence[Column], label: Column, rows: np.ndarray) -> None:
+        self.columns, self.label, self.rows = columns, label, rows
+        hashes = row_hashes(columns, rows)
+        self._hashes = hashes + cell_hashes(label, rows, len(columns))
+        # For each row, the position of the first that agrees with it: without the label, and with it.
+        self.same_inputs, self.same_row = first_of_each(hashes), first_of_each(self._hashes)
+        self.repeated = self.same_row != np.arange(len(rows))
+        self._sample = _sample(len(rows))
+        self._distinct_sample = rows[~self.repeated][_sample(len(rows) - self.repeated.sum())]
+
+    def are_copies(self) -> bool:
+        repeats = int(self.repeated.sum())
+        if not repeats:
+            return False
+        limit = _CHANCE_SHARE * repeats
+        return self._look_pasted() or (self._independent_pairs() < limit and self._pairs_by_near_twins() < limit)
+
+    def inputs_are_coarse(self) -> bool:
+        """Whether chance alone gives many rows the same inputs."""
+        return self._independent_pairs() > 0.02 * np.count_nonzero(self.same_inputs != np.arange(len(self.rows)))
+
+    def _look_pasted(self) -> bool:
+        """Chance gives sets of every size. Many sets of two with few of one or three come from pasting."""
+        sizes = np.bincount(self.same_row)[self.same_row[~self.repeated]]
+        sets = np.bincount(sizes, minlength=sizes.max() + 2).astype(np.float64)
+        peaks = sets[2:-1] ** 2 > 6 * (sets[1:-2] + 1) * (sets[3:] + 1)
+        return bool(np.any(peaks & (sets[2:-1] >= max(_FEWEST_PASTED_ROWS, 0.1 * len(sizes)))))
+
+    def _independent_pairs(self) -> float:
+        """Return how many pairs of rows would agree in all the columns, if each column varied by itself."""
+        pairs, sample = len(self.rows) ** 2 / 2, self._distinct_sample
+        so_far, kinds_so_far = np.zeros(len(sample), np.uint64), 1
+        for place, column in enumerate(sorted(self.columns, key=lambda column: -len(column.raw.texts))):
+            so_far += cell_hashes(column, sample, place)
+            kinds = len(_set_sizes(so_far))
+            if kinds > kinds_so_far or self._is_fine(column):  # A code's name, say, tells no further rows apart.
+                pairs, kinds_so_far = pairs * self._agreement(column), kinds
+            if pairs < _HARDLY_A_PAIR:
+                break
+        return pairs
+
+    def _pairs_by_near_twins(self) -> float:
+        """Columns that go together make more twins by chance, and then also many rows that differ in one column."""
+        columns, hashes, rows = [*self.columns, self.label], self._hashes[self._sample], self.rows[self._sample]
+        twins, estimates = _pairs(hashes), []
+        for place in set(np.linspace(0, len(columns) - 1, _COLUMNS_LEFT_OUT).astype(int).tolist()):
+            if near_twins := _pairs(hashes - cell_hashes(columns[place], rows, place)) - twins:
+                agreeing = self._agreement(columns[place])
+                estimates.append(near_twins * agreeing / max(1 - agreeing, 0.01))
+        return max(estimates, default=0.0) * (len(self.rows) / len(rows)) ** 2
+
+    def _agreement(self, column: Column) -> float:
+        """Return how often two different cases have the same value in this column."""
+        # The repeats of a text or of a fine measure are the very copies in question, so each counts only once.
+        rows = self._distinct_sample if self._is_fine(column) else self.rows[self._sample]
+        return _pairs(cell_hashes(column, rows, 0)) / max(len(rows) * (len(rows) - 1) / 2, 1)
+
+    def _is_fine(self, column: Column) -> bool:
+        rows = self._distinct_sample
+        many = max(len(rows) / 3, _COMMON_ROWS)
+        return column.kind != "category" and len(_set_sizes(cell_hashes(column, rows, 0))) > many
+
+
+def find_copies(twins: Twins, others: Sequence[Column]) -> Copies:
+    """`others` are the columns that the model does not use. An id among them can show that coarse rows are copies."""
+    rows, units = twins.rows, np.arange(len(twins.rows))
+    if not twins.repeated.any():
+        return Copies()
+    alike = np.bincount(twins.same_inputs)[twins.same_inputs]
+    uncommon = np.flatnonzero(alike <= max(_COMMON_ROWS, _COMMON_SHARE * len(rows)))
+    suspects = Twins(twins.columns, twins.label, rows[uncommon]) if 0 < len(uncommon) < len(rows) else twins
+    if len(uncommon) and suspects.are_copies():
+        units[uncommon] = twins.same_row[uncommon]
+    elif others and (whole := Twins([*twins.columns, *others], twins.label, rows)).are_copies():
+        units = whole.same_row
+    is_first = units == np.arange(len(rows))
+    cases = twins.same_row[is_first]
+    return Copies(None if is_first.all() else units, float(np.mean(np.bincount(cases)[cases] > 1)))
+
+
+def _sample(count: int) -> np.ndarray:
+    return np.arange(count) if count <= _SAMPLE_ROWS else np.random.default_rng(0).choice(count, _SAMPLE_ROWS, False)
+
+
+def _set_sizes(hashes: np.ndarray) -> np.ndarray:
+    return np.unique(hashes, return_counts=True)[1].astype(np.float64)
+
+
+def _pairs(hashes: np.ndarray) -> float:
+    sizes = _set_sizes(hashes)
+    return float(np.sum(sizes * (sizes - 1)) / 2)

@@ -1,0 +1,37 @@
+"""What becomes of the user's choices when a project is trained again."""
+
+from modelbuilder.diagnostics.entry import Entry
+
+THRESHOLD_KEPT = Entry(
+    "choice-kept",
+    "note",
+    "Your threshold still holds",
+    "{run} predicts {rule}, as you chose, and is scored that way.",
+    "To change it, go to Threshold on the Evaluate page (choose --threshold).",
+    "The class of interest and the threshold pass from run to run. A model that you chose stays in use when its run "
+    "is trained longer.",
+    {"run": "Run 2", "rule": '"yes" from 15% up'},
+)
+MODEL_KEPT = THRESHOLD_KEPT.variant(
+    title="Your model stays in use",
+    message="{model:quoted} stays in use, as you chose. The recommended model is {best:quoted}.",
+    help="To change it, go to Models on the Evaluate page (choose --model {best_id}).",
+    example={"model": "Linear", "best": "Blend of 4 models", "best_id": "blend"},
+)
+THRESHOLD_UNFIT = Entry(
+    "choice-not-kept",
+    "warning",
+    "Your threshold no longer fits",
+    "The classes have changed, so {run} predicts the likeliest one, and not {rule}.",
+    "If there are two classes, set a threshold again (choose --threshold).",
+    "A threshold is between the two classes that it was set for, and a chosen model belongs to its own run. The "
+    "earlier run keeps both, and can be restored.",
+    {"run": "Run 2", "rule": '"yes" from 15% up'},
+)
+MODEL_LEFT_BEHIND = THRESHOLD_UNFIT.variant(
+    severity="note",
+    title="The new run uses its best model",
+    message="{run} has models of its own, and uses the best. {model:quoted}, which you chose, stays in {earlier}.",
+    help="Choose among the new models (choose --model), or go back in the history (runs restore, with {number}).",
+    example={"run": "Run 2", "model": "Linear", "earlier": "Run 1", "number": 1},
+)

@@ -1,0 +1,31 @@
+"""What can be found when a model is scored on test rows, or on a file that has the label."""
+
+from modelbuilder.diagnostics.entry import Entry
+
+LABELS_UNKNOWN = Entry(
+    "label-unknown",
+    "warning",
+    "Some labels are new to the model",
+    "{count:# row has|# rows have} a value in {column:quoted} that the model cannot predict, such as {value:quoted}. "
+    "The score counts {count:it|them} as wrong.",
+    "If it is another spelling of a known class, correct it. Otherwise train again with examples of the new classes.",
+    "A model only ever predicts the classes that it was trained on, so its predictions for these rows are wrong.",
+    {"count": 3, "column": "topic", "value": "legal"},
+)
+ROWS_SEEN = Entry(
+    "rows-seen-in-training",
+    "warning",
+    "The model has seen some of these rows",
+    "{count:,} of the {total:,} labelled rows {count:is|are} also in the training data, and {count:is|are} left out of "
+    "the score.",
+    "Judge a model on rows that it did not learn from.",
+    "A model does better on the rows that it learnt from than it will on new ones. A row counts as seen when its "
+    "inputs and its label equal those of a training row, unless coarse columns make that many alike by chance.",
+    {"count": 40, "total": 200},
+)
+ROWS_SEEN_ONLY = ROWS_SEEN.variant(
+    severity="note",
+    title="The model has seen these rows",
+    message="Every labelled row is also in the training data, so there is no score for them.",
+    example={},
+)

@@ -1,0 +1,130 @@
+"""A model's score on labelled rows that are not the run's own: test rows, or a scored file that has the label."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.diagnostics.catalogue.labelled import LABELS_UNKNOWN, ROWS_SEEN, ROWS_SEEN_ONLY
+from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
+from modelbuilder.engine.decision import Decision
+from modelbuilder.engine.evaluation import Score, Truth, evaluate
+from modelbuilder.engine.seen_rows import SeenRows
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.runtime.cells import ColumnRule
+
+MAX_ROWS, MAX_VALUES = 200_000, 4_000_000
+_Arrays = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Judgement:
+    score: Score
+    truth: Truth
+    predicted: np.ndarray
+    rows: int  # How many could be judged. The truth may be of a sample of them.
+    weighted: bool
+    coverage: float | None  # The share of the labels that lie in their 90% range.
+
+
+@dataclass
+class _Tally:
+    count: int = 0
+    first_rows: list[int] = field(default_factory=list)
+
+    def add(self, row_numbers: np.ndarray) -> None:
+        self.count += len(row_numbers)
+        self.first_rows += row_numbers[: MAX_ROWS_LISTED - len(self.first_rows)].tolist()
+
+
+def judging_rules(run: RunRecord) -> list[ColumnRule]:
+    """Return the rules of the columns that a score needs besides the inputs: the label, and any weight."""
+    rules, weight = [ColumnRule.from_dict(run.label_rule)], run.settings.training.weight_column
+    if weight and weight != run.label:
+        rules.append(ColumnRule(weight, "number", decimal=run.data_format.get("decimal") or "."))
+    return rules
+
+
+class LabelledRows:
+    """Keeps them all, or past a limit a fair sample of them, so that memory stays flat."""
+
+    def __init__(self, run: RunRecord, guess: np.ndarray, seen: SeenRows | None) -> None:
+        self._run, self._guess, self._seen = run, guess, seen
+        self._rules = [ColumnRule.from_dict(rule) for rule in (*run.columns, run.label_rule)]
+        self._codes = {name: code for code, name in enumerate(run.classes or ())}  # New classes are added.
+        self._limit = min(MAX_ROWS, MAX_VALUES // max(1, len(self._codes)))
+        self._random = np.random.default_rng(0)
+        self._kept: list[_Arrays] = []
+        self._share = 1.0
+        self._rows = 0
+        self._weighted = False
+        self._unknown, self._matching = _Tally(), _Tally()
+
+    def add(self, values: Mapping[str, Any], outputs: Mapping[str, np.ndarray], row_numbers: np.ndarray) -> None:
+        """Take some rows' values, with those of `judging_rules` where the rows have them, and the model's outputs."""
+        labels = values.get(self._run.label)
+        if labels is None or not len(labels):
+            return
+        weights = values.get(self._run.settings.training.weight_column or "")
+        self._weighted = weights is not None
+        rows = self._answers(labels, outputs)
+        rows["weights"] = np.ones(len(labels)) if weights is None else weights
+        rows["matching"] = self._seen.matches(self._rules, values) if self._seen else np.zeros(len(labels), bool)
+        judged = (rows["labels"] >= 0 if self._run.classes else np.isfinite(labels)) & (rows["weights"] > 0)
+        if self._run.classes:
+            self._unknown.add(row_numbers[judged & (rows["labels"] >= len(self._run.classes))])
+        self._matching.add(row_numbers[judged & rows["matching"]])
+        self._rows += int(judged.sum())
+        self._kept.append(_only(rows, judged & (self._random.random(len(judged)) < self._share)))
+        while sum(len(part["labels"]) for part in self._kept) > self._limit:
+            self._share /= 2
+            self._kept = [_only(part, self._random.random(len(part["labels"])) < 0.5) for part in self._kept]
+
+    def findings(self) -> list[Diagnostic]:
+        found, unknown, seen = [], self._unknown, self._matching
+        if unknown.count:
+            example = list(self._codes)[len(self._run.classes or ())]
+            found.append(
+                LABELS_UNKNOWN(count=unknown.count, column=self._run.label, value=example, rows=unknown.first_rows)
+            )
+        if self._holds_training_rows():
+            entry = ROWS_SEEN_ONLY if seen.count == self._rows else ROWS_SEEN
+            found.append(entry(count=seen.count, total=self._rows, rows=seen.first_rows))
+        return found
+
+    def judgement(self) -> Judgement | None:
+        """Return None if no row can be judged."""
+        if not self._rows:
+            return None
+        rows, count = {name: np.concatenate([part[name] for part in self._kept]) for name in self._kept[0]}, self._rows
+        if self._holds_training_rows():
+            rows, count = _only(rows, ~rows["matching"]), count - self._matching.count
+        if not len(rows["labels"]):
+            return None
+        truth = Truth(rows["labels"], self._guess, rows["weights"])
+        score = evaluate(self._run.metric, rows["predicted"], truth, Decision.of(self._run))
+        coverage = float(rows["covered"].mean()) if "covered" in rows else None
+        return Judgement(score, truth, rows["predicted"], count, self._weighted, coverage)
+
+    def _holds_training_rows(self) -> bool:
+        return bool(self._seen and self._rows and self._seen.beyond_chance(self._matching.count, self._rows))
+
+    def _answers(self, labels: Any, outputs: Mapping[str, np.ndarray]) -> _Arrays:
+        if not self._run.classes:
+            covered = (outputs["lower"] <= labels) & (labels <= outputs["upper"])
+            return {"labels": labels, "predicted": outputs["prediction"], "covered": covered}
+        return {"labels": np.array(list(map(self._code, labels)), np.int32), "predicted": outputs["probabilities"]}
+
+    def _code(self, label: str) -> int:
+        """A blank is -1. Past a limit, new classes share one code, so that a column of ids cannot fill memory."""
+        if not label:
+            return -1
+        if len(self._codes) < MAX_ROWS:
+            return self._codes.setdefault(label, len(self._codes))
+        return self._codes.get(label, MAX_ROWS)
+
+
+def _only(rows: _Arrays, chosen: np.ndarray) -> _Arrays:
+    return {name: array[chosen] for name, array in rows.items()}

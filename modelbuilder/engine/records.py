@@ -1,0 +1,13 @@
+"""A run's record as it is shown. This module is light, because most records need no work."""
+
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.project.store import Project
+
+
+def up_to_date(project: Project, run: RunRecord) -> RunRecord:
+    """Return the record with its blend made and its scores in step with its threshold."""
+    if not run.scores_outdated:
+        return run
+    from modelbuilder.engine.models import open_run
+
+    return open_run(project, run.id).record

@@ -1,0 +1,79 @@
+"""A fingerprint of each row that a run learnt from, so that such rows never count in a score on other data."""
+
+import hashlib
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from modelbuilder.data.column import Column
+from modelbuilder.data.examples import Examples
+from modelbuilder.data.hashes import number_bits, scrambled
+from modelbuilder.runtime.cells import ColumnRule, folded
+from modelbuilder.runtime.dates import read_dates
+
+_NEGLIGIBLE_CHANCE = 0.02
+_STANDARD_ERRORS = 4
+
+
+@dataclass
+class SeenRows:
+    """Its fields are stored as the run's "seen" arrays. A fingerprint covers a row's inputs and its label."""
+
+    fingerprints: np.ndarray  # Sorted.
+    chance_share: np.ndarray  # One number: the share of new rows that will be like a training row by chance.
+
+    @classmethod
+    def of(cls, examples: Examples, used: np.ndarray) -> "SeenRows":
+        rows, columns = examples.rows[used], (*examples.inputs, examples.label)
+        fingerprints = np.sort(_summed(_column_keys(column, rows) for column in columns))
+        return cls(fingerprints, np.array([examples.copies.chance_share]))
+
+    def matches(self, rules: Sequence[ColumnRule], values: Mapping[str, Any]) -> np.ndarray:
+        """Mark the rows that equal a training row. `rules` are those of the inputs and then the label."""
+        fingerprints = _summed(_keys(rule.kind, values[rule.name]) for rule in rules)
+        places = np.searchsorted(self.fingerprints, fingerprints).clip(max=len(self.fingerprints) - 1)
+        return self.fingerprints[places] == fingerprints
+
+    def beyond_chance(self, matching: int, rows: int) -> bool:
+        """Whether the matches are training rows, and not new cases that coarse columns make alike."""
+        share = float(self.chance_share[0])
+        if share < _NEGLIGIBLE_CHANCE:
+            return matching > 0
+        # The share was itself measured, on the training rows, whose twins come in pairs.
+        error = math.sqrt(share * (1 - share) * (1 / rows + 2 / len(self.fingerprints)))
+        return matching / rows > share + _STANDARD_ERRORS * error
+
+
+def _summed(columns: Iterable[np.ndarray]) -> np.ndarray:
+    return sum((scrambled(keys, place) for place, keys in enumerate(columns)), np.zeros(1, np.uint64))
+
+
+def _column_keys(column: Column, rows: np.ndarray) -> np.ndarray:
+    """Return what `_keys` would for the column's values, without making a string for each row."""
+    if column.kind == "date":
+        return number_bits(column.numbers(rows))
+    if column.kind == "number":
+        return _keys(column.kind, column.numbers(rows))
+    codes = column.codes(rows) + 1
+    used = np.flatnonzero(np.bincount(codes)[1:])
+    keys = np.zeros(codes.max() + 1, np.uint64)
+    keys[np.append(0, used + 1)] = _keys(column.kind, ["", *column.spelled(used)])
+    return keys[codes]
+
+
+def _keys(kind: str, values: Any) -> np.ndarray:
+    """Return a whole number for each value, which is the same in every file."""
+    if kind == "number":
+        with np.errstate(over="ignore"):  # Models see float32, and a file that was saved again may lose later digits.
+            return number_bits(np.asarray(values).astype(np.float32))
+    if kind == "date":
+        return number_bits(read_dates(list(values), "ymd"))
+    known = {text: _digest(folded(text) if kind == "category" else text) for text in set(values)}
+    return np.array([known[text] for text in values], np.uint64)
+
+
+def _digest(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest())
