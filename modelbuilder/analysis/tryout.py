@@ -14,7 +14,8 @@ from modelbuilder.features.profile import ColumnProfile, words
 from modelbuilder.runtime.cells import ColumnRule, means_missing, parse_cells
 from modelbuilder.runtime.dates import iso_dates
 from modelbuilder.runtime.numerals import number_text
-from modelbuilder.runtime.settling import settle
+from modelbuilder.runtime.parsing import HOW_READ
+from modelbuilder.runtime.settling import Origin, Settled, settle
 from modelbuilder.scenarios.tryout import Answer, Field, Form, Reason
 from modelbuilder.scenarios.wording import shorten, show_number
 from modelbuilder.worker.job import Job
@@ -49,13 +50,16 @@ def form(evidence: Evidence, draw: int = 0) -> Form:
 
 
 def answer(evidence: Evidence, cells: Mapping[str, str]) -> Answer:
-    model, values = evidence.graph(), _parsed(evidence, cells)
+    model, (values, settled) = evidence.graph(), _parsed(evidence, cells)
+    profiles, notes = evidence.profile.columns, {}
+    for rule in model.rules:
+        unusual = _note(rule, profiles.get(rule.name), cells.get(rule.name, ""), values[rule.name])
+        if note := _reading_note(settled[rule.name], unusual):
+            notes[rule.name] = note
+    if doubted := [name for name, each in settled.items() if each.doubted_marks]:
+        detail = f'"{shorten(doubted[0], 40)}" can be read in two ways.'
+        return Answer(prediction="No prediction", detail=detail, notes=notes)
     outputs = {name: output[0] for name, output in model.run(values).items()}
-    notes = {
-        rule.name: note
-        for rule in model.rules
-        if (note := _note(rule, evidence.profile.columns.get(rule.name), cells.get(rule.name, ""), values[rule.name]))
-    }
     if not evidence.classes:
         margin = (outputs["upper"] - outputs["lower"]) / 2
         low, middle, high = (show_number(outputs[name], margin) for name in ("lower", "prediction", "upper"))
@@ -70,7 +74,9 @@ def answer(evidence: Evidence, cells: Mapping[str, str]) -> Answer:
 
 def reasons(job: Job, evidence: Evidence, cells: Mapping[str, str]) -> list[Reason]:
     """How far each column moves the answer from what typical values would give, and each word from its absence."""
-    model, values = evidence.graph(), _parsed(evidence, cells)
+    model, (values, settled) = evidence.graph(), _parsed(evidence, cells)
+    if any(each.doubted_marks for each in settled.values()):
+        return []
     kinds = {rule.name: rule.kind for rule in model.rules}
     trials: list[tuple[str, str, object, float]] = []  # The reason's name, the column, a stand-in, and its weight.
     for name in [name for name in cells if name in kinds][: _columns_tried(evidence)]:
@@ -112,15 +118,22 @@ def _columns_tried(evidence: Evidence) -> int:
     return min(COLUMNS_TRIED, max(MAX_REASONS, CELLS_TRIED // len(evidence.record.columns)))
 
 
-def _parsed(evidence: Evidence, cells: Mapping[str, str]) -> Values:
+def _parsed(evidence: Evidence, cells: Mapping[str, str]) -> tuple[Values, dict[str, Settled]]:
     """Each field is settled alone: a point typed into one must not change how the commas in the others read."""
-    last: dict[str, tuple[str, np.ndarray]] = evidence.remember("typed", dict)
+    last: dict[str, tuple[str, np.ndarray, Settled]] = evidence.remember("typed", dict)
     for rule in evidence.graph().rules:
         cell = cells.get(rule.name, "")
         if rule.name not in last or last[rule.name][0] != cell:
-            settled = settle([rule], {rule.name: [cell]})[0] if rule.kind in ("number", "date") else rule
-            last[rule.name] = cell, as_array(parse_cells(settled, [cell]))
-    return {name: value for name, (_, value) in last.items()}
+            (settled,) = settle([rule], {rule.name: [cell]}, Origin())
+            last[rule.name] = cell, as_array(parse_cells(settled.rule, [cell])), settled
+    return {name: each[1] for name, each in last.items()}, {name: each[2] for name, each in last.items()}
+
+
+def _reading_note(settled: Settled, unusual: str) -> str:
+    """Put how an ambiguous field was read before what is `unusual` about its value. Only dates can stay in doubt."""
+    if settled.doubted_marks:
+        return "The day or the month could come first. Write it as year-month-day, such as 2025-01-31."
+    return f"Read {HOW_READ[settled.rule.convention]}. {unusual}".strip() if settled.inferred else unusual
 
 
 def _field(rule: ColumnRule, profile: ColumnProfile | None, value: str) -> Field:

@@ -71,11 +71,16 @@ def first_rows(names: list[str], inputs: list[list[str]], predictions: list[np.n
     headings, columns = [], []
     for name, values in zip(names[len(inputs) :], predictions[:3], strict=False):
         headings.append(Heading(title=name, style="number" if values.dtype.kind == "f" else "text"))
-        columns.append(values[:GLIMPSE_ROWS].tolist())
+        columns.append(_with_blanks(values[:GLIMPSE_ROWS]))
     for name, cells in zip(names, inputs[:GLIMPSE_COLUMNS], strict=False):
         headings.append(Heading(title=name))
         columns.append([shorten(cell, 200) for cell in cells[:GLIMPSE_ROWS]])
     return Table(title="The first rows", headings=headings, rows=[list(row) for row in zip(*columns, strict=True)])
+
+
+def _with_blanks(values: np.ndarray) -> list[Any]:
+    """A row without a prediction holds NaN or None, and shows neither."""
+    return [value if value is not None and value == value else "" for value in values.tolist()]
 
 
 class _Parquet:
@@ -102,7 +107,7 @@ class _Parquet:
         if isinstance(column, pa.Array):
             return column
         is_numeric = isinstance(column, np.ndarray) and column.dtype.kind in "fiu"
-        return pa.array(column, None if is_numeric else pa.string())
+        return pa.array(column, mask=np.isnan(column)) if is_numeric else pa.array(column, pa.string())
 
 
 class _Excel:
@@ -167,7 +172,7 @@ class _Excel:
 
     def _values(self, column: Cells) -> list[Any]:
         if isinstance(column, np.ndarray):
-            return column.tolist()
+            return _with_blanks(column)
         return [self._value(cell) for cell in column]
 
     def _value(self, cell: str) -> str | float:

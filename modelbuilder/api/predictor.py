@@ -10,9 +10,10 @@ import pandas as pd
 
 from modelbuilder.api.frames import write_frame
 from modelbuilder.diagnostics import Diagnostic
-from modelbuilder.project.source import Source
+from modelbuilder.project.source import DateOrder, Decimal, Source
 from modelbuilder.project.store import Project
-from modelbuilder.runtime.cells import folded
+from modelbuilder.runtime.cells import folded, is_value
+from modelbuilder.runtime.clues import ROWS_OF_OTHER_COLUMNS
 from modelbuilder.runtime.output import output_columns, output_names
 
 
@@ -26,12 +27,19 @@ class FramePredictor:
             self._model = Model(open_run(project).bundle())
 
     def predict(
-        self, rows: pd.DataFrame | Iterable[Mapping[str, Any]], probabilities: bool
+        self,
+        rows: pd.DataFrame | Iterable[Mapping[str, Any]],
+        probabilities: bool,
+        decimal: Decimal | None = None,
+        date_order: DateOrder | None = None,
     ) -> tuple[pd.DataFrame, list[Diagnostic]]:
         frame = rows if isinstance(rows, pd.DataFrame) else _frame_of(rows)
         schema = self._model.schema
-        outputs, diagnostics = self._run(frame) if len(frame) else (self._model.run({}, rows=0), [])
-        added = pd.DataFrame(output_columns(outputs, schema, probabilities))
+        if len(frame):
+            outputs, scored, diagnostics = self._run(frame, Source(decimal=decimal, date_order=date_order))
+        else:
+            outputs, scored, diagnostics = self._model.run({}, rows=0), None, []
+        added = pd.DataFrame(output_columns(outputs, schema, probabilities, scored))
         own = [str(name) for name in frame.columns]
         renamed = {
             old: new for old, new in zip(own, output_names(own, schema, probabilities), strict=False) if old != new
@@ -40,19 +48,26 @@ class FramePredictor:
         predicted = pd.concat([frame.rename(columns=renamed).reset_index(drop=True), added], axis=1)
         return predicted.set_axis(frame.index), diagnostics
 
-    def _run(self, frame: pd.DataFrame) -> tuple[dict[str, np.ndarray], list[Diagnostic]]:
+    def _run(self, frame: pd.DataFrame, source: Source) -> tuple[dict[str, np.ndarray], np.ndarray, list[Diagnostic]]:
         from modelbuilder.data.batches import read_batches
 
         wanted = {folded(rule.name) for rule in self._model.rules}
         names = [folded(str(name)) for name in frame.columns]
         if wanted <= set(names):  # Otherwise the reader needs them all, to suggest what was meant.
-            frame = frame.iloc[:, [name in wanted for name in names]]
+            columns = zip(names, frame.items(), strict=True)
+            frame = frame.iloc[:, [name in wanted or _spells_values(cells) for name, (_, cells) in columns]]
         with tempfile.TemporaryDirectory(prefix="modelbuilder-frame-") as folder:
             path = Path(folder, "frame.parquet")
             write_frame(frame, path)
-            batches = read_batches(Source(path=str(path)), self._model.rules)
-            parts = [self._model.run(batch.values) for batch in batches]
-        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}, batches.diagnostics
+            batches = read_batches(source.model_copy(update={"path": str(path)}), self._model.rules)
+            parts, scored = zip(*((self._model.run(batch.values), batch.scored) for batch in batches), strict=True)
+        outputs = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return outputs, np.concatenate(scored), batches.diagnostics
+
+
+def _spells_values(cells: pd.Series) -> bool:
+    """Whether a column has numbers or dates as text, which can show how the model's own columns are written."""
+    return any(isinstance(cell, str) and is_value(cell) for cell in cells.iloc[:ROWS_OF_OTHER_COLUMNS])
 
 
 def _frame_of(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:

@@ -1,9 +1,9 @@
 """A source to be scored, a batch at a time, read by the rules of the training data."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
 from typing import Any
 
@@ -12,20 +12,25 @@ import pyarrow as pa
 
 from modelbuilder.data import arrow
 from modelbuilder.data.cells import Cells
+from modelbuilder.data.clues import clues_of, open_marks
 from modelbuilder.data.column import Column
 from modelbuilder.data.dataset import column_not_found
-from modelbuilder.data.findings import Finding, convention_findings
+from modelbuilder.data.findings import Finding, convention_findings, mended_cells
 from modelbuilder.data.shapes import OPPOSITE, Shapes
-from modelbuilder.data.sources.grid import rechunked
+from modelbuilder.data.sources.grid import Chunk, rechunked
 from modelbuilder.data.table import Table
-from modelbuilder.diagnostics import Diagnostic, Error
+from modelbuilder.diagnostics import Diagnostic, Error, Fix
 from modelbuilder.diagnostics.catalogue.reading import NO_ROWS
+from modelbuilder.diagnostics.catalogue.scoring import DATE_IN_DOUBT, NUMBER_IN_DOUBT, ROWS_SLIPPED
 from modelbuilder.diagnostics.catalogue.values import VALUE_UNREADABLE
 from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.cells import ColumnRule
+from modelbuilder.runtime.clues import ROWS_OF_OTHER_COLUMNS, Clues
 from modelbuilder.runtime.names import match_columns
-from modelbuilder.runtime.settling import settle_by_proofs
+from modelbuilder.runtime.parsing import HOW_READ
+from modelbuilder.runtime.settling import Origin, Settled, settle_by_clues
+from modelbuilder.runtime.slips import SlipFinder, expected_columns
 
 
 @dataclass
@@ -34,6 +39,7 @@ class Batch:
     row_numbers: np.ndarray
     scored: np.ndarray  # False for the rows that get no prediction. Their values are read as well as they can be.
     fraction: float
+    extra_cells: list[Sequence[str]]  # Each row's cells beyond the table's width.
     _columns: dict[str, pa.StringArray]
 
     @cached_property
@@ -70,43 +76,68 @@ class _Tally:
 class Batches:
     """Reads the source twice: first to see how all of it writes numbers and dates, which settles `rules`."""
 
-    def __init__(self, source: Source, rules: Sequence[ColumnRule], optional: Sequence[ColumnRule], size: int) -> None:
-        self._table = Table(source, [rule.name for rule in rules])
-        self._size = size
+    def __init__(
+        self,
+        source: Source,
+        rules: Sequence[ColumnRule],
+        optional: Sequence[ColumnRule],
+        size: int,
+        training_delimiter: str | None,
+    ) -> None:
+        self._table = table = Table(source, [rule.name for rule in rules])
+        self._size, self._required = size, {rule.name for rule in rules}
         self._place = self._match(rules, optional)
         present = [rule for rule in (*rules, *optional) if rule.name in self._place]
-        self.rows, self._proven, self._empty = self._survey(present)
+        self.rows = 0
+        self.most_extra_cells = 0
+        self._clues = {rule.name: Clues() for rule in present if rule.convention}
+        self._empty = set(table.unnamed) - set(self._place.values())  # Columns with neither a name nor a value.
+        first_rows = self._survey(present)
         if not self.rows:
-            raise NO_ROWS.error(name=self._table.grid.title)
-        # Cells of a workbook were typed by many hands, and stored numbers say nothing about those typed as text.
-        settled = settle_by_proofs(present, self._proven, one_writer=self._table.format["type"] == "text")
-        chosen: dict[str, Any] = {name: value for name in ("decimal", "date_order") if (value := getattr(source, name))}
-        self.rules = [replace(rule, **chosen) for rule in settled]
-        known = {rule.kind for rule in present if self._proven.get(rule.name)}
-        known |= {kind for kind, name in (("number", "decimal"), ("date", "date_order")) if name in chosen}
-        self._guessed = {rule.name for rule in present if rule.basis == "none" and rule.kind not in known}
-        self.names = [name for place, name in enumerate(self._table.names) if place not in self._empty]
-        marks = [rule.decimal for rule in self.rules if rule.kind == "number"]
-        self.format = self._table.format | {"decimal": max(".,", key=marks.count)}
-        self._found = self._table.diagnostics(self._empty)
+            raise NO_ROWS.error(name=table.grid.title)
+        origin = Origin(source.decimal, source.date_order, table.format["delimiter"], training_delimiter)
+        # An export knows no rule for the label, and must read the inputs in the same way.
+        self._settled = self._settle(rules, origin, first_rows)
+        self._settled += self._settle(present, origin, first_rows)[len(rules) :] if present[len(rules) :] else []
+        self.rules = [each.rule for each in self._settled]
+        self.names = [name for place, name in enumerate(table.names) if place not in self._empty]
+        self.format = table.format | {"decimal": self._usual_decimal()}
+        self._slips = SlipFinder(
+            {self._place[rule.name]: rule for rule in self.rules[: len(rules)]},
+            len(table.names),
+            expected_columns(table.header.cells, self._place.values()),
+            table.header.lacking,
+            table.header.shifted,
+        )
+        self._slipped: list[int] = []
         self._tallies: dict[tuple[str, str], _Tally] = {}  # By column and title.
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
         """Complete once every batch has been read."""
+        found = self._table.diagnostics(self._empty, self._slipped)
+        if self._slipped:
+            found.append(ROWS_SLIPPED(count=len(self._slipped), rows=self._slipped))
         tallies = self._tallies.items()
-        return self._found + [
-            each.first.worded(name, each.count, each.rows, each.examples) for (name, _), each in tallies
-        ]
+        return found + [each.first.worded(name, each.count, each.rows, each.examples) for (name, _), each in tallies]
+
+    def unchanged(self) -> AbstractContextManager[None]:
+        """Guard work that reads the source by another way, as `Table.unchanged` does."""
+        return self._table.unchanged()
 
     def __iter__(self) -> Iterator[Batch]:
-        self._tallies, done = {}, 0
+        self._tallies, self._slipped, done = {}, [], 0
         for chunk in rechunked(self._table.chunks(keep_blank_rows=True), self._size):
-            columns, numbers = chunk.columns, chunk.row_numbers
-            values = {rule.name: self._values(rule, columns[self._place[rule.name]], numbers) for rule in self.rules}
-            shown = {name: columns[at] for at, name in enumerate(self._table.names) if at not in self._empty}
+            numbers, values, scored = chunk.row_numbers, {}, np.ones(len(chunk), bool)
+            for each in self._settled:
+                values[each.rule.name], doubted = self._read(each, chunk)
+                scored &= ~doubted
+            slipped = chunk.overlong() | self._slips.find(chunk.cell_counts(), values, partial(_cells_at, chunk))
+            self._slipped += numbers[slipped].tolist()
+            extra_cells = [chunk.extra_cells.get(number, ()) for number in numbers.tolist()]
+            shown = {name: chunk.columns[at] for at, name in enumerate(self._table.names) if at not in self._empty}
             done += len(chunk)
-            yield Batch(values, numbers, np.ones(len(chunk), bool), min(done / self.rows, 1), shown)
+            yield Batch(values, numbers, scored & ~slipped, min(done / self.rows, 1), extra_cells, shown)
 
     def _match(self, rules: Sequence[ColumnRule], optional: Sequence[ColumnRule]) -> dict[str, int]:
         names, wanted = self._table.names, {rule.name for rule in (*rules, *optional)}
@@ -116,35 +147,72 @@ class Batches:
             raise Error(*(column_not_found(name, spare).diagnostics[0] for name in absent[:20]))
         return places
 
-    def _survey(self, rules: list[ColumnRule]) -> tuple[int, dict[str, Counter[str]], set[int]]:
-        """The number of rows, what each column proves, and the columns that have neither a name nor a value."""
-        rows, empty = 0, set(self._table.unnamed) - set(self._place.values())
-        proven: dict[str, Counter[str]] = {rule.name: Counter() for rule in rules if rule.convention}
+    def _survey(self, rules: list[ColumnRule]) -> Chunk:
+        """Count the rows, gather the clues and find the empty columns. Return the first rows."""
+        first_chunks = []
         for chunk in self._table.chunks(keep_blank_rows=True):
-            rows += len(chunk)
-            empty = {place for place in empty if not arrow.lengths(arrow.trimmed(chunk.columns[place])).any()}
-            for rule in (rule for rule in rules if rule.name in proven):
-                proven[rule.name] += Shapes(chunk.columns[self._place[rule.name]], np.ones(len(chunk))).proofs(
-                    rule.kind
-                )
-        return rows, proven, empty
+            if self.rows < ROWS_OF_OTHER_COLUMNS:
+                first_chunks.append(chunk)
+            self.rows += len(chunk)
+            beyond = (len(chunk.extra_cells[number]) for number in chunk.row_numbers[chunk.overlong()].tolist())
+            self.most_extra_cells = max([self.most_extra_cells, *beyond])
+            self._empty = {at for at in self._empty if not arrow.lengths(arrow.trimmed(chunk.columns[at])).any()}
+            for rule in (rule for rule in rules if rule.convention):
+                shapes = Shapes(chunk.columns[self._place[rule.name]], np.ones(len(chunk)))
+                self._clues[rule.name].add(clues_of(shapes, rule.kind))
+        return next(rechunked(first_chunks, ROWS_OF_OTHER_COLUMNS), Chunk([], np.zeros(0)))
 
-    def _values(self, rule: ColumnRule, texts: pa.StringArray, row_numbers: np.ndarray) -> np.ndarray | list[str]:
-        cells = Cells(*arrow.encode(texts))
-        shapes = Shapes(cells.texts, cells.counts) if rule.convention else None
-        column = Column(cells, rule, shapes)
-        found, guessed = [Finding(VALUE_UNREADABLE, column.unreadable, {"kind": rule.kind})], rule.name in self._guessed
-        if shapes and (guessed or self._proven[rule.name][OPPOSITE[rule.convention]]):
-            found += convention_findings(column, shapes, guessed, fixable=False)
+    def _settle(self, rules: Sequence[ColumnRule], origin: Origin, first_rows: Chunk) -> list[Settled]:
+        used = {self._place[rule.name] for rule in rules}
+        unused = (cells.to_pylist() for place, cells in enumerate(first_rows.columns) if place not in used)
+        return settle_by_clues(rules, self._clues, origin, unused)
+
+    def _usual_decimal(self) -> str:
+        """Return the decimal mark of most columns. Those with only whole numbers count where no other does."""
+        numbers = [(rule.decimal, self._clues[rule.name]) for rule in self.rules if rule.kind == "number"]
+        marks = [mark for mark, clues in numbers if clues.proofs or clues.open_marks] or [mark for mark, _ in numbers]
+        return max(".,", key=marks.count)
+
+    def _read(self, settled: Settled, chunk: Chunk) -> tuple[np.ndarray | list[str], np.ndarray]:
+        """Return a column's values, and whether each row loses its prediction by a cell that stays in doubt."""
+        rule = settled.rule
+        cells = Cells(*arrow.encode(chunk.columns[self._place[rule.name]]))
+        if not rule.convention:
+            return Column(cells, rule).values(), np.zeros(len(chunk), bool)
+        shapes = Shapes(cells.texts, cells.counts)
+        column, doubted = Column(cells, rule, shapes), np.zeros(len(cells.texts), bool)
+        found = [Finding(VALUE_UNREADABLE, column.unreadable, {"kind": rule.kind}), *mended_cells(column, shapes)]
+        if settled.doubted_marks and rule.name in self._required:
+            doubted = np.isin(open_marks(shapes, rule.kind), list(settled.doubted_marks))
+            entry, both = (NUMBER_IN_DOUBT, ".,") if rule.kind == "number" else (DATE_IN_DOUBT, ("dmy", "mdy"))
+            found.append(Finding(entry, doubted, {"fixes": [_reading_fix(each) for each in both]}))
+        inferred = settled.inferred or bool(settled.doubted_marks)
+        if inferred or self._clues[rule.name].proofs[OPPOSITE[rule.convention]]:
+            for each in convention_findings(column, shapes, inferred, fixable=False):
+                wording = each.wording | {"fixes": [_reading_fix(OPPOSITE[rule.convention])]}
+                found.append(replace(each, texts=each.texts & ~doubted, wording=wording))
         for each in found:
             if each.texts.any():
                 tally = self._tallies.setdefault((rule.name, each.entry.title), _Tally(each))
-                tally.add(column, each.texts, row_numbers)
-        return column.values()
+                tally.add(column, each.texts, chunk.row_numbers)
+        return column.values(), doubted[cells.codes]
+
+
+def _cells_at(chunk: Chunk, place: int, rows: np.ndarray) -> list[str]:
+    return arrow.take(chunk.columns[place], rows).to_pylist()
+
+
+def _reading_fix(convention: str) -> Fix:
+    option = "decimal" if convention in ".," else "date_order"
+    return Fix(label=f"Read them {HOW_READ[convention]}", patch={"source": {option: convention}})
 
 
 def read_batches(
-    source: Source, rules: Sequence[ColumnRule], optional: Sequence[ColumnRule] = (), size: int = 20_000
+    source: Source,
+    rules: Sequence[ColumnRule],
+    optional: Sequence[ColumnRule] = (),
+    size: int = 20_000,
+    training_delimiter: str | None = None,
 ) -> Batches:
     """Every row is a row here, blank or not. A column of `optional` that is absent has no values."""
-    return Batches(source, rules, optional, size)
+    return Batches(source, rules, optional, size, training_delimiter)

@@ -63,7 +63,7 @@ def read_contents(source: Source, progress: Progress) -> Contents:
         columns, row_numbers = _gather(table, progress, rows_hash)
         digest = str(rows_hash)
     else:
-        with ThreadPoolExecutor(1) as background:
+        with table.unchanged(), ThreadPoolExecutor(1) as background:
             hashing = background.submit(source_hash, source)
             columns, row_numbers = _gather(table, progress)
             digest = hashing.result()

@@ -8,7 +8,7 @@ import numpy as np
 
 from modelbuilder.data.kinds import Verdict
 from modelbuilder.data.shapes import Shapes
-from modelbuilder.runtime.dates import DAY
+from modelbuilder.runtime.clues import are_month_starts, are_slips, has_hundreds
 
 
 @dataclass(frozen=True)
@@ -45,14 +45,12 @@ def choose_decimal(verdict: Verdict, habits: FileHabits) -> Convention:
         return Convention(proven, unfounded=not proofs and not habits.decimals)
     mark = "," if any("," in shape for shape, open_ in zip(shapes.shapes, undecided, strict=True) if open_) else "."
     if proofs:
-        # One 6,5 among thousands like 6.621 is a slip, and does not turn them all into thousands.
         direct = any(mark in shape for shape, each in zip(shapes.shapes, shapes.readings, strict=True) if each.proves)
-        slip = not direct and proofs.total() * 10 < shapes.rows[undecided].sum()
+        slip = not direct and are_slips(proofs.total(), shapes.rows[undecided].sum())
         return Convention(mark if slip and habits.delimiter != ";" and mark == "." else proven, guessed=slip)
     if len(habits.decimals) == 1:
         return Convention(habits.decimal, guessed=habits.decimal == habits.delimiter)
-    # 950 beside 1.250 speaks for thousands: a program that writes three decimals would have written 950.000.
-    hundreds = any(sum(map(str.isdigit, shape)) == 3 and mark not in shape for shape in shapes.shapes)
+    hundreds = has_hundreds(shapes.shapes)
     if mark == ",":
         return Convention("," if habits.delimiter == ";" and not hundreds else ".", guessed=True)
     euros = any(reading.currency == "€" for reading in shapes.readings)
@@ -82,11 +80,8 @@ def choose_order(verdict: Verdict, habits: FileHabits) -> Convention:
         return Convention(usual)
     if all(layout.mark == "." for layout in open_layouts):
         return Convention("dmy", guessed=True)
-    # Monthly figures are dated the first of each month, not the first twelve days of each January.
     for order in ("dmy", "mdy"):
-        seconds = shapes.seconds(order, strictly=True)
-        days = (seconds[~np.isnan(seconds)] // DAY).astype(np.int64).astype("datetime64[D]")
-        if len(days) > 2 and np.all(days == days.astype("datetime64[M]")):
+        if are_month_starts(shapes.seconds(order, strictly=True)):
             return Convention(order, guessed=True)
     return Convention(usual, guessed=True)
 

@@ -1,6 +1,7 @@
 """A source as named columns of text, without the rows that are not rows. Every reader starts here."""
 
 from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import pyarrow.compute as pc
 
 from modelbuilder.data import arrow, limits
 from modelbuilder.data.header import Header, find_header
-from modelbuilder.data.sources import open_grid
+from modelbuilder.data.sources import open_grid, source_stamp
 from modelbuilder.data.sources.grid import Chunk
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.diagnostics.catalogue import reading
@@ -23,7 +24,10 @@ class Table:
     """The lists of row numbers, and the diagnostics, are complete once `chunks` has been read to its end."""
 
     def __init__(self, source: Source, expected: Collection[str] = (), quick: bool = False) -> None:
+        self._source, self._stamp = source, None if quick else source_stamp(source)
         self.grid = open_grid(source, expected, quick)
+        if self.grid.format["type"] == "database":  # A query reads one state of it, whoever writes meanwhile.
+            self._stamp = None
         self._header_chosen = source.header_row is not None
         if self.grid.names is not None:
             self.header = Header(1, self.grid.names, 2)
@@ -52,7 +56,7 @@ class Table:
         """`on_read` sees each chunk before any row is left out."""
         self.blank_rows, self.repeated_headers, self.short_rows, self.long_rows = [], [], [], []
         order = list(range(len(self.names)))
-        for chunk in self.grid.chunks(len(self.names)):
+        for chunk in self._steady_chunks():
             if on_read:
                 on_read(chunk)
             chunk = chunk.between(int(chunk.row_numbers.searchsorted(self.header.first_data_row)), len(chunk))
@@ -65,6 +69,27 @@ class Table:
                 if next_order:
                     self.repeated_headers.append(int(chunk.row_numbers[end]))
                     start, order = end + 1, next_order
+
+    @contextmanager
+    def unchanged(self) -> Iterator[None]:
+        """Fail if the source has changed since it was opened, which is then also the cause of any other failure."""
+        try:
+            yield
+        except Exception:
+            self._check_stamp()
+            raise
+        self._check_stamp()
+
+    def _check_stamp(self) -> None:
+        if self._stamp is not None and source_stamp(self._source) != self._stamp:
+            raise reading.CHANGED_WHILE_READ.error(name=self.grid.title)
+
+    def _steady_chunks(self) -> Iterator[Chunk]:
+        with self.unchanged():
+            for chunk in self.grid.chunks(len(self.names)):
+                if self.format["type"] != "folder":  # Its stamp costs a look at every file.
+                    self._check_stamp()  # The caller may stop before the end.
+                yield chunk
 
     def _headers_in(self, chunk: Chunk) -> list[tuple[int, list[int]]]:
         """Where the header comes again, and where each column lies from there on."""
@@ -95,8 +120,8 @@ class Table:
         filled[blank] = False
         if chunk.widths is not None:
             self.short_rows += chunk.row_numbers[filled & (chunk.widths < self._fewest_cells)].tolist()
-            self.long_rows += chunk.row_numbers[chunk.widths > len(self.names)].tolist()
-            filled |= chunk.widths > len(self.names)
+            self.long_rows += chunk.row_numbers[overlong := chunk.overlong()].tolist()
+            filled |= overlong
         if keep_blank_rows or filled.all():
             return chunk
         self.blank_rows += chunk.row_numbers[~filled].tolist()
@@ -112,7 +137,10 @@ class Table:
             | dict.fromkeys(self.repeated_headers[:MAX_ROWS_LISTED], self.header.cells)
         )
 
-    def diagnostics(self, dropped_columns: Collection[int] = ()) -> list[Diagnostic]:
+    def diagnostics(
+        self, dropped_columns: Collection[int] = (), slipped_rows: Collection[int] = ()
+    ) -> list[Diagnostic]:
+        """The caller reports the `slipped_rows` itself."""
         header, found = self.header, list(self.grid.diagnostics)
         first_row = Fix(label="Use the first row as the header", patch={"source": {"header_row": 1}})
         if not header.row and not self._header_chosen:
@@ -135,8 +163,8 @@ class Table:
             found.append(reading.COLUMNS_RENAMED(count=len(renamed), names=renamed))
         if self.repeated_headers:
             found.append(reading.HEADER_REPEATED(count=len(self.repeated_headers), rows=self.repeated_headers))
-        if ragged := sorted(self.short_rows + self.long_rows):
-            entry = reading.ROWS_LONG if self.long_rows else reading.ROWS_SHORT
+        if ragged := sorted({*self.short_rows, *self.long_rows}.difference(slipped_rows)):
+            entry = reading.ROWS_LONG if set(self.long_rows).difference(slipped_rows) else reading.ROWS_SHORT
             found.append(entry(count=len(ragged), rows=ragged, width=len(self.names)))
         if self.blank_rows:
             found.append(reading.BLANKS_SKIPPED(count=len(self.blank_rows), rows=self.blank_rows))

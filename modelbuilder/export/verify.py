@@ -12,7 +12,7 @@ from modelbuilder.export.subject import Sample, Subject
 from modelbuilder.project.links import reach
 from modelbuilder.runtime.agreement import largest_difference
 from modelbuilder.runtime.output import output_rows
-from modelbuilder.runtime.settling import settle
+from modelbuilder.runtime.settling import Origin, Settled, settle
 from modelbuilder.worker.client import Worker
 
 REAL_ROWS = 200
@@ -23,18 +23,23 @@ def real_rows(subject: Subject, project_folder: Path, format: str) -> Sample | N
     source, model = subject.run.settings.source, subject.model
     if source is None or reach(source, project_folder) != "present":
         return None
+    delimiter = model.schema.dialect.get("delimiter")
     try:
         if source_hash(source) != subject.run.data_hash:
             return None
-        batches = read_batches(source, model.rules, size=REAL_ROWS)
+        batches = read_batches(source, model.rules, size=REAL_ROWS, training_delimiter=delimiter)
         batch = next(iter(batches))
     except Error:
         return None
-    # A package gets the cells as they are spelt, unless it takes more than these rows to know how to read them.
-    spelt = format != "onnx" and batches.format["type"] == "text" and settle(model.rules, batch.cells) == batches.rules
-    columns, rows = batch.cells if spelt else batch.values, len(batch.row_numbers)
+    values, rows = batch.only_scored(batch.values), int(batch.scored.sum())
+    if not rows:
+        return None
+    # A package gets the cells as they are spelt, unless it takes more than these cells to know how to read them.
+    cells = batch.only_scored({rule.name: batch.cells[rule.name] for rule in model.rules})
+    as_in_the_file = settle(model.rules, cells, Origin()) == list(map(Settled, batches.rules))
+    columns = cells if format != "onnx" and batches.format["type"] == "text" and as_in_the_file else values
     records = [{rule.name: columns[rule.name][row] for rule in model.rules} for row in range(rows)]
-    return Sample(records, output_rows(model.run(batch.values, rows), model.schema, probabilities=True))
+    return Sample(records, output_rows(model.run(values, rows), model.schema, probabilities=True))
 
 
 def verify(worker: Worker, folder: Path, format: str, subject: Subject, real: Sample | None) -> dict[str, Any]:

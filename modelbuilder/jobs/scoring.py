@@ -12,7 +12,7 @@ from modelbuilder.analysis.writers import check_table_output, first_rows, is_par
 from modelbuilder.data.batches import read_batches
 from modelbuilder.engine.labelled import judging_rules
 from modelbuilder.project.source import Source
-from modelbuilder.runtime.output import output_columns, output_names
+from modelbuilder.runtime.output import extra_columns, output_columns, output_names
 from modelbuilder.worker.job import Job
 
 ROWS_IN_BATCH, VALUES_IN_BATCH = 20_480, 2_000_000
@@ -28,7 +28,7 @@ def score_file(
     run: int | None = None,
     preview: bool = False,
 ) -> dict[str, Any]:
-    """Answers with `out`, `rows`, `model`, and `labelled`: the score on the file's own labels, if it has any."""
+    """Answers with `out`, `model`, `rows`, how many are `unscored`, and `labelled`: the score on the file's labels."""
     evidence = open_evidence(project, run)
     check_table_output(out, force, [*evidence.own_files, source.path])
     job.progress(None, "Loading the model")
@@ -37,11 +37,13 @@ def score_file(
     drift = DriftWatch(evidence.profile)
     job.progress(None, "Reading the file")
     size = min(ROWS_IN_BATCH, VALUES_IN_BATCH // (len(model.rules) + len(evidence.classes)))
-    batches = read_batches(source, model.rules, judging_rules(evidence.record), size)
-    names, done = output_names(batches.names, model.schema, probabilities), 0
-    answer: dict[str, Any] = {"out": out, "rows": batches.rows, "model": evidence.model.name}
+    training_delimiter = model.schema.dialect.get("delimiter")
+    batches = read_batches(source, model.rules, judging_rules(evidence.record), size, training_delimiter)
+    names, done, unscored = output_names(batches.names, model.schema, probabilities, batches.most_extra_cells), 0, 0
+    answer: dict[str, Any] = {"out": out, "model": evidence.model.name}
     with ExitStack() as stack:
         writer = stack.enter_context(table_writer(job, out, names, force, batches.format["decimal"]))
+        stack.enter_context(batches.unchanged())
         typed = None
         if source.path and batches.format["type"] == "parquet" and is_parquet(out):
             from modelbuilder.analysis.typed_input import typed_rows
@@ -50,20 +52,24 @@ def score_file(
         for batch in batches:
             count = len(batch.row_numbers)
             outputs = model.run(batch.values, count, progress=partial(_report, job, done, batches.rows))
-            predictions = list(output_columns(outputs, model.schema, probabilities).values())
+            predictions = list(output_columns(outputs, model.schema, probabilities, batch.scored).values())
             own = typed.take(count) if typed else {}
-            writer.write([*(own[name] if name in own else batch.cells[name] for name in batches.names), *predictions])
+            inputs = [own[name] if name in own else batch.cells[name] for name in batches.names]
+            extra = extra_columns(batch.extra_cells, batches.most_extra_cells, batches.format["delimiter"] or ",")
+            writer.write([*inputs, *predictions, *extra])
             if preview and not done:
                 answer["preview"] = first_rows(names, list(batch.cells.values()), predictions)
             values = batch.only_scored(batch.values)
             drift.add(values)
             labelled.add(values, batch.only_scored(outputs), batch.row_numbers[batch.scored])
             done += count
+            unscored += int((~batch.scored).sum())
         job.check_stop()
     for diagnostic in filter(None, [*batches.diagnostics, drift.warning(), *labelled.findings()]):
         job.diagnose(diagnostic)
     judged = labelled.judgement()
-    return answer | {"run": evidence.record.id, "labelled": judged and on_labelled_rows(evidence, judged)}
+    answer |= {"rows": done, "unscored": unscored, "run": evidence.record.id}
+    return answer | {"labelled": judged and on_labelled_rows(evidence, judged)}
 
 
 def _report(job: Job, before: int, total: int, done: int) -> None:

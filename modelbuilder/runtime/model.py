@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import onnxruntime
 
 from .cells import ColumnRule, parse_cells
-from .output import output_rows
+from .clues import ROWS_OF_OTHER_COLUMNS
+from .notices import Notices
+from .output import output_rows, prediction_names
+from .parsing import parse_columns, settle_each_row
 from .schema import Bundle, GraphInput
-from .settling import settle
+from .settling import Origin, settle
 
 ROWS_IN_BATCH = 2048
 _CELLS_IN_BATCH = 1_000_000  # A network widens each cell to hundreds of bytes.
@@ -34,12 +38,35 @@ class Model:
         self._output_names = [output.name for output in self._session.get_outputs()]
         self._encoders = {name: _batch_encoder(text) for name, text in bundle.files.items()}
 
-    def predict(self, records: Iterable[Mapping[str, Any]], probabilities: bool = False) -> list[dict[str, Any]]:
-        """One answer for each record. Together they are read as a file would be. An absent cell is blank."""
-        rows = list(records)
-        cells = {rule.name: [row.get(rule.name) for row in rows] for rule in self.rules}
-        values = {rule.name: parse_cells(rule, cells[rule.name]) for rule in settle(self.rules, cells)}
-        return output_rows(self.run(values, len(rows)), self.schema, probabilities)
+    def predict(
+        self,
+        records: Iterable[Mapping[Any, Any]],
+        probabilities: bool = False,
+        origin: Origin | None = None,
+        notices: Notices | None = None,
+        each_alone: bool = False,
+    ) -> list[dict[str, Any]]:
+        """Return one answer for each record, with None in every output of a record that stays ambiguous.
+
+        The records are read together, as a file would be, unless `each_alone`. An absent cell is blank.
+        """
+        rows, origin, notices = list(records), origin or Origin(), notices or Notices()
+        first_rows = rows[:ROWS_OF_OTHER_COLUMNS]
+        columns = {rule.name: [row.get(rule.name) for row in rows] for rule in self.rules}
+        if each_alone:
+            groups = list(settle_each_row(self.rules, columns, len(rows), origin))
+        else:
+            unused = {name for row in first_rows for name in row} - columns.keys()
+            others = {name: [row.get(name) for row in first_rows] for name in unused}
+            groups = [(settle(self.rules, columns | others, origin), list(range(len(rows))))]
+        answers = [dict.fromkeys(prediction_names(self.schema, probabilities)) for _ in rows]
+        for settled, members in groups:
+            cells = {name: [column[row] for row in members] for name, column in columns.items()}
+            values, scored = parse_columns(settled, cells, np.array(members), notices)
+            predicted = output_rows(self.run(values, len(members)), self.schema, probabilities)
+            for row, answer in compress(zip(members, predicted, strict=True), scored):
+                answers[row] = answer
+        return answers
 
     def run(
         self, values: Mapping[str, Any], rows: int | None = None, progress: Callable[[int], None] | None = None

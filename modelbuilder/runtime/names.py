@@ -1,7 +1,9 @@
 """A table's header: the names that its cells give, and which of them are a model's columns."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
 
 from .cells import folded, is_value, tidy_text
 
@@ -27,6 +29,19 @@ def match_columns(wanted: Collection[str], names: Sequence[str]) -> dict[str, in
     exact, taken = {name: place for place, name in enumerate(names)}, set(wanted)
     loose = {folded(name): place for name, place in reversed(exact.items()) if name not in taken}
     return {name: place for name in wanted if (place := exact.get(name, loose.get(folded(name)))) is not None}
+
+
+def by_model_names(record: Mapping[Any, Any], wanted: tuple[str, ...]) -> dict[str, Any]:
+    """Return a record whose keys are matched to the model's columns, as the names in a header would be."""
+    return dict(zip(_matched_keys(tuple(record), wanted), record.values(), strict=True))
+
+
+@lru_cache(maxsize=64)
+def _matched_keys(keys: tuple[Any, ...], wanted: tuple[str, ...]) -> list[str]:
+    names = column_names([str(key) for key in keys])
+    for name, place in match_columns(wanted, names).items():
+        names[place] = name
+    return names
 
 
 def fit_header(header: list[str], below: list[list[str]]) -> tuple[list[str], bool]:

@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from .quotes import SURELY_ROWS, likeness_to_rows
+
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -20,11 +22,21 @@ def marked_encoding(start: bytes) -> str | None:
     return next((name for mark, name in _BYTE_ORDER_MARKS.items() if start.startswith(mark)), None)
 
 
+def cells_beyond(row: list[str], width: int) -> list[str]:
+    """Return a row's cells past the table's width, up to the last that is not blank."""
+    end = len(row)
+    while end > width and not row[end - 1].strip():
+        end -= 1
+    return row[width:end]
+
+
 @dataclass
 class Split:
     rows: list[list[str]] = field(default_factory=list)
     end: int = 0  # How much of the text the rows cover.
     stray_quotes: list[int] = field(default_factory=list)  # Rows where a quote opens a cell and nothing closes it.
+    swallowing: list[int] = field(default_factory=list)  # Rows where such a quote met another, some rows further down.
+    doubtful: list[int] = field(default_factory=list)  # Rows with a quoted cell whose lines might be rows.
 
 
 @dataclass(frozen=True)
@@ -33,9 +45,13 @@ class Dialect:
     quote: str = '"'
     backslash: bool = False  # A quote inside a cell is written \" and not "".
     wrapped: bool = False  # Each line is one quoted cell, as a spreadsheet saves a file that it failed to split.
+    trusted: bool = False  # Quotes in pairs always make one cell, even of lines that look like rows.
 
-    def split(self, text: str, final: bool = True, most_rows: int | None = None) -> Split:
-        """Unless `final`, stops before a row whose quoted cell may go on in text still to come."""
+    def split(self, text: str, final: bool = True, most_rows: int | None = None, width: int = 0) -> Split:
+        """Unless `final`, stops before a row whose quoted cell may go on in text still to come.
+
+        `width` is the table's. Where it is not known yet, that of the row above stands in for it.
+        """
         if self.wrapped:
             found, inner = Dialect("").split(text, final, most_rows), Dialect(self.delimiter)
             found.rows = [(inner.split(line).rows or [[""]])[0] for (line,) in found.rows]
@@ -45,24 +61,33 @@ class Dialect:
             line = _LINE.match(text, found.end)
             assert line
             if self.quote and self.quote in line[1]:
-                if not self._add_quoted_row(text, found, final):
+                if not self._add_quoted_row(text, found, final, width or len(found.rows[-1] if found.rows else ())):
                     break
             else:
                 found.rows.append(self._plain_row(line[1]))
                 found.end = line.end()
         return found
 
+    def likeness_to_rows(self, row: list[str], place: int, width: int) -> float:
+        """Score the lines of a quoted cell as rows that two stray quotes have swallowed."""
+        if self.trusted or not self.delimiter.strip(" "):
+            return 0
+        return likeness_to_rows(row, place, self.delimiter, width)
+
     def _plain_row(self, line: str) -> list[str]:
         if self.delimiter == " ":
             return line.split() or [""]
         return line.split(self.delimiter) if self.delimiter else [line]
 
-    def _add_quoted_row(self, text: str, found: Split, final: bool) -> bool:
+    def _add_quoted_row(self, text: str, found: Split, final: bool, width: int) -> bool:
         row, position, stray = [], found.end, False
+        broken: tuple[int, int] | None = None  # The first cell of several lines: its place, and where it starts.
         while True:
             cell = self._cell.match(text, position)
             assert cell
             if cell["quoted"] is not None:
+                if broken is None and ("\n" in cell["quoted"] or "\r" in cell["quoted"]):
+                    broken = len(row), position
                 row.append(self._unescaped(cell["quoted"]))
             elif not final and self._open_to_the_end.match(text, position):
                 return False
@@ -74,7 +99,15 @@ class Dialect:
             position = cell.end()
             if not cell["more"]:
                 break
-        if stray:
+        likeness = self.likeness_to_rows(row, broken[0], width) if broken else 0
+        if broken and likeness >= SURELY_ROWS:
+            rest = _LINE.match(text, broken[1])
+            assert rest
+            row, position = row[: broken[0]] + self._plain_row(rest[1]), rest.end()
+            found.swallowing.append(len(found.rows))
+        elif likeness > 0:
+            found.doubtful.append(len(found.rows))
+        elif stray:
             found.stray_quotes.append(len(found.rows))
         found.rows.append(row)
         found.end = position

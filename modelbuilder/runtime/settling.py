@@ -1,55 +1,194 @@
-"""A new file's decimal mark and order of day and month: its own where it proves one, else the training file's."""
+"""The decimal mark and the order of day and month in new rows, wherever they are scored.
 
+The user's word comes first, then the column's own cells, then the other columns. After those come the way that the file
+is written and what training knew of the column. Cells that all this leaves open are in doubt, and are never guessed.
+"""
+
+import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from .cells import ColumnRule
-from .dates import group_by_layout
+from .cells import ColumnRule, is_value, means_missing
+from .clues import ROWS_OF_OTHER_COLUMNS, Clues, are_month_starts, are_slips, signs
+from .dates import read_dates
 from .numerals import read_number
+
+DECIMALS = (".", ",")
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+
+NEAR = 3  # A number this many times outside the usual range is still believable.
+_FAR = 100  # It takes a reading this many times farther out to overrule the training file's mark.
+_TOO_LARGE_FOR_DECIMALS = 10_000  # A column that reaches this far is not written with three decimals.
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What is known of new rows besides their cells."""
+
+    decimal: str | None = None  # The user's word, as is the next.
+    date_order: str | None = None
+    delimiter: str | None = None  # None unless they are delimited text.
+    training_delimiter: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, value, allowed in (("decimal", self.decimal, DECIMALS), ("date_order", self.date_order, DATE_ORDERS)):
+            if value is not None and value not in allowed:
+                raise ValueError(f"{name} should be one of {allowed}, not {value!r}")
+
+
+@dataclass(frozen=True)
+class Settled:
+    rule: ColumnRule
+    inferred: bool = False  # No cell proves the convention, so the user should hear which one was taken.
+    doubted_marks: frozenset[str] = frozenset()  # Rows whose open cell has one of these marks get no prediction.
+
+
+def settle(rules: Sequence[ColumnRule], columns: Mapping[Any, Sequence[Any]], origin: Origin) -> list[Settled]:
+    """Settle the rules for cells that are all at hand, by column name."""
+    clues = {rule.name: Clues.of(rule, columns[rule.name]) for rule in rules if rule.convention}
+    names = {rule.name for rule in rules}
+    unused = (cells[:ROWS_OF_OTHER_COLUMNS] for name, cells in columns.items() if name not in names)
+    return settle_by_clues(rules, clues, origin, unused)
+
+
+def settle_by_clues(
+    rules: Sequence[ColumnRule], clues: Mapping[str, Clues], origin: Origin, unused: Iterable[Sequence[Any]] = ()
+) -> list[Settled]:
+    """`unused` gives the first cells of the file's other columns, and is read only if they are needed."""
+    # Outside delimited text, a point is how stored numbers are spelt, and says nothing of those that were typed.
+    telling = {".", ",", "dmy", "mdy"} - (set() if origin.delimiter else {"."})
+    own = {rule.name: _proven(rule, clues[rule.name]) for rule in rules if rule.name in clues}
+    became: dict[str, set[str]] = {}  # What the columns that had each convention in training prove now.
+    for rule in rules:
+        if own.get(rule.name) in telling and rule.basis != "overruling":
+            became.setdefault(rule.convention, set()).add(own[rule.name])
+    elsewhere = cache(lambda: _proven_by_columns(unused) & telling)
+
+    def settled(rule: ColumnRule) -> Settled:
+        if not rule.convention:
+            return Settled(rule)
+        if chosen := origin.decimal if rule.kind == "number" else origin.date_order:
+            return Settled(rule.with_convention(chosen))
+        # What overruled the training file's cells overrules new ones too, or that very file would score differently.
+        if rule.name not in clues or rule.convention == "ymd" or rule.basis == "overruling":
+            return Settled(rule)
+        found = clues[rule.name]
+        if found.open_marks and _is_contested(found):
+            return _among_both(rule.with_convention(own[rule.name]), found)
+        if known := own[rule.name] or _only(became.get(rule.convention, ())):
+            return Settled(rule.with_convention(known))
+        if not found.open_marks:
+            return Settled(rule)
+        habits = elsewhere().union(*(became.values() if rule.basis == "none" else ()))
+        choose = _open_numbers if rule.kind == "number" else _open_dates
+        return choose(rule, found, habits, origin)
+
+    return list(map(settled, rules))
+
+
+def times_outside(rule: ColumnRule, numbers: np.ndarray) -> np.ndarray:
+    """Return by what factor each number is smaller or larger than the usual ones. It is 1 within their range."""
+    low, high = rule.usual if any(rule.usual) else (-math.inf, math.inf)  # Nearly all zeros tell of no size.
+    least, most = max(low, -high, 0), max(-low, high)
+    with np.errstate(all="ignore"):
+        return np.fmax(1, np.fmax(least / np.abs(numbers), np.abs(numbers) / most))
 
 
 def proofs(rule: ColumnRule, cells: Sequence[Any]) -> Counter[str]:
-    """How many cells can be read with only one decimal mark, or only one order of day and month."""
-    texts = [cell for cell in cells if isinstance(cell, str)]
-    counts: Counter[str] = Counter()
-    if rule.kind == "number":
-        for text, count in Counter(texts).items():
-            counts[read_number(text).proves] += count
-        del counts[""]
+    """Count the cells that can be read with only one decimal mark, or only one order of day and month."""
+    return Counter(filter(None, signs(rule, cells)[0]))
+
+
+def _proven_by_columns(columns: Iterable[Sequence[Any]]) -> set[str]:
+    """Return the conventions that columns of unknown kinds prove, where they hold numbers or dates."""
+    proven: set[str] = set()
+    for cells in columns:
+        texts = [cell for cell in cells if isinstance(cell, str) and not means_missing(cell)]
+        if sum(map(is_value, texts)) > 0.8 * len(texts):
+            for kind in ("number", "date"):
+                proven.update(convention for convention, _ in proofs(ColumnRule("", kind), texts).most_common(1))
+    return proven
+
+
+def _only(conventions: Iterable[str]) -> str:
+    first, *more = [*conventions] or [""]
+    return "" if more else first
+
+
+def _proven(rule: ColumnRule, clues: Clues) -> str:
+    if not clues.proofs:
+        return ""
+    proven = max(sorted(clues.proofs), key=lambda each: (clues.proofs[each], each == rule.convention))
+    slips = proven == "," and are_slips(clues.proofs.total(), clues.open_marks["."])
+    return "" if slips else proven
+
+
+def _is_contested(clues: Clues) -> bool:
+    """Whether the column is written in both ways, too often for either to be a slip."""
+    return len(clues.proofs) > 1 and min(clues.proofs.values()) * 4 > max(clues.proofs.values())
+
+
+def _among_both(rule: ColumnRule, clues: Clues) -> Settled:
     if rule.kind == "date":
-        for layout, _, digits in group_by_layout(texts):
-            day_first, month_first = (~np.isnan(layout.seconds_in_order(digits, order)) for order in ("dmy", "mdy"))
-            counts.update(dmy=int((day_first & ~month_first).sum()), mdy=int((month_first & ~day_first).sum()))
-    return +counts
+        return Settled(rule.with_convention("dmy"), True, frozenset(clues.open_marks) - {"."})
+    if len(clues.open_marks) == 1 and (fitting := _by_range(rule, clues, NEAR)):
+        return Settled(rule.with_convention(fitting), inferred=True)
+    return Settled(rule, doubted_marks=frozenset(clues.open_marks))
 
 
-def settle_by_proofs(
-    rules: Sequence[ColumnRule], proven: Mapping[str, Counter[str]], one_writer: bool = True
-) -> list[ColumnRule]:
-    """With `one_writer`, a convention that other columns show to have changed has changed for the undecided ones."""
-    # What overruled the training file's cells overrules new ones too, or that very file would score differently.
-    open_rules = {
-        each.name: each for each in rules if each.convention not in ("", "ymd") and each.basis != "overruling"
-    }
-    own = {
-        name: max(sorted(counts), key=lambda each: (counts[each], each == rule.convention))
-        for name, rule in open_rules.items()
-        if (counts := proven.get(name))
-    }
-    became: dict[str, set[str]] = {}
-    for name in own if one_writer else ():
-        became.setdefault(open_rules[name].convention, set()).add(own[name])
+def _open_numbers(rule: ColumnRule, clues: Clues, habits: set[str], origin: Origin) -> Settled:
+    mark = "," if clues.open_marks[","] else "."
+    as_thousands = "." if mark == "," else ","
+    euros = any("€" in example for example in clues.examples)
+    semicolons, founded = origin.delimiter == ";", rule.basis != "none"
+    if mark == "." and not (rule.decimal == "," or "," in habits or semicolons or euros or clues.hundreds):
+        return Settled(rule)  # Nothing speaks of decimal commas, so 1.234 is a plain decimal.
+    habit = _only(habits.intersection(DECIMALS))
+    suggested = habit or ("," if semicolons and origin.training_delimiter != ";" else rule.decimal)
+    trusted = founded and suggested == rule.decimal
+    if fitting := _by_range(rule, clues, _FAR if trusted else NEAR):
+        return Settled(rule.with_convention(fitting), inferred=not (trusted and fitting == rule.decimal))
+    if trusted:
+        return Settled(rule)
+    if habit:
+        return Settled(rule.with_convention(habit), inferred=founded)
+    large = max(map(abs, rule.usual), default=0) >= _TOO_LARGE_FOR_DECIMALS
+    if clues.hundreds or not founded or (mark == "." and (euros or large)):  # Unfounded: it held whole numbers.
+        return Settled(rule.with_convention(as_thousands), inferred=True)
+    # Only the semicolons are left. They make 1,250 a decimal, but files with decimal points have them too.
+    return Settled(rule.with_convention(","), True, frozenset(clues.open_marks) - {","})
 
-    def settled(rule: ColumnRule) -> ColumnRule:
-        others = became.get(rule.convention, set())
-        return rule.with_convention(own.get(rule.name) or (min(others) if len(others) == 1 else rule.convention))
 
-    return [settled(rule) if rule.name in open_rules else rule for rule in rules]
+def _by_range(rule: ColumnRule, clues: Clues, margin: float) -> str:
+    """Return the mark that puts the open cells near the usual values, if the other puts them `margin` times farther."""
+    readings = [read_number(example) for example in clues.examples]
+    numbers = {mark: np.array([reading.value(mark, reading.unit) for reading in readings]) for mark in DECIMALS}
+    outside = {mark: float(np.median(times_outside(rule, numbers[mark]))) for mark in DECIMALS}
+    best, other = sorted(DECIMALS, key=outside.__getitem__)
+    return best if outside[best] <= NEAR and outside[other] >= margin * outside[best] else ""
 
 
-def settle(rules: Sequence[ColumnRule], columns: Mapping[str, Sequence[Any]]) -> list[ColumnRule]:
-    """The rules for a new file, given all its cells by column name."""
-    return settle_by_proofs(rules, {rule.name: proofs(rule, columns.get(rule.name, ())) for rule in rules})
+def _open_dates(rule: ColumnRule, clues: Clues, habits: set[str], origin: Origin) -> Settled:
+    """The training range is no clue here, since new dates are expected to lie beyond it."""
+    founded, marks = rule.basis != "none", frozenset(clues.open_marks)
+    if habit := _only(habits.intersection(DATE_ORDERS)):
+        return Settled(rule.with_convention(habit), inferred=founded and habit != rule.date_order)
+    if founded and (rule.date_order == "dmy" or rule.basis == "dots"):
+        return Settled(rule)
+    if marks == {"."}:
+        return Settled(rule.with_convention("dmy"), inferred=True)
+    if founded:
+        return Settled(rule, doubted_marks=marks & {"."})
+    day_first = Settled(rule.with_convention("dmy"), inferred=True)
+    for order in ("dmy", "mdy"):
+        if are_month_starts(read_dates(clues.examples, order)):
+            return Settled(rule.with_convention(order), inferred=True)
+    # Those who write decimal commas put the day first.
+    if (_only(habits.intersection(DECIMALS)) or ("," if origin.delimiter == ";" else ".")) == ",":
+        return day_first
+    return replace(day_first, doubted_marks=marks - {"."})

@@ -161,3 +161,32 @@ def test_what_excel_cannot_hold_is_continued_or_named(score, project, job, tmp_p
     monkeypatch.setattr(writers, "SHEET_COLUMNS", 10)
     with refused("output-unsuitable"):
         score(path, rows, "wide.xlsx", probabilities=True)
+
+
+def test_a_slipped_row_keeps_its_cells_and_has_blank_outputs(score, project, job, tmp_path):
+    path, rows = project("customers"), customers(12, seed=9)
+    rows[2] = ["1", "2", "monthly", "0", "5", "yes"]
+    answer = score(path, rows, preview=True)
+    assert (answer["rows"], answer["unscored"], answer["labelled"]["rows"]) == (12, 1, 11)
+    assert (found(job.diagnostics, "row-ragged").rows, answer["preview"].rows[1][:2]) == ([3], ["", ""])
+    score(path, rows, "out.parquet")
+    score(path, rows, "out.xlsx")
+    header, *in_excel = openpyxl.load_workbook(tmp_path / "out.xlsx").active.values
+    assert (header[4], header[-2:]) == ("prediction", ("extra cell 1", "extra cell 2"))
+    for table, blank in (
+        ([list(row.values()) for row in read_table(tmp_path / "out.csv")], ""),
+        ([list(row.values()) for row in pq.read_table(tmp_path / "out.parquet").to_pylist()], None),
+        (in_excel, None),
+    ):
+        assert [str(cell) for cell in (*table[1][:4], *table[1][-2:])] == rows[2]
+        assert set(table[1][4:-2]) == {blank} and table[0][4] in ("yes", "no")
+
+
+def test_a_parquet_file_that_is_rewritten_gives_no_result(score, project, job, tmp_path, monkeypatch):
+    data, (names, *rows) = tmp_path / "new.parquet", customers(30_000)
+    table = pa.table(list(zip(*rows, strict=True)), names=names)
+    pq.write_table(table, data, row_group_size=5_000)
+    monkeypatch.setattr(job, "progress", lambda fraction, _: fraction and pq.write_table(table[:9], data))
+    with refused("file-changing"):
+        score(project("customers"), Source(path=str(data)), "out.parquet")
+    assert not (tmp_path / "out.parquet").exists()

@@ -72,3 +72,16 @@ def test_the_threshold_decides_the_answer(job, project):
     assert answer(job, path, **cells).prediction == "no"
     projects.choose(job, path, threshold=0.05)
     assert answer(job, path, **cells).prediction == "yes"
+
+
+def test_a_date_is_read_as_in_a_file_or_gets_no_prediction(job, project):
+    path = project("homes")
+    dotted = answer(job, path, **HOME | {"sold": "01.12.2024"})
+    assert dotted.prediction == answer(job, path, **HOME | {"sold": "2024-12-01"}).prediction
+    assert dotted.notes == {"sold": "Read day first."}
+    open_date = HOME | {"sold": "03/04/2024"}
+    assert (answer(job, path, **open_date).prediction, list(answer(job, path, **open_date).notes)) == (
+        "No prediction",
+        ["sold"],
+    )
+    assert analysis.reasons(job, path, open_date)["reasons"] == []

@@ -6,7 +6,7 @@ import pytest
 from modelbuilder.data.batches import read_batches
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.cells import ColumnRule
-from tests.data.tables import codes, flats, read
+from tests.data.tables import codes, flats, read, text_of
 from tests.support import found, refused
 
 TOWN = ColumnRule("town", "category", categories=("Zürich",))
@@ -118,3 +118,70 @@ def test_cells_that_were_overruled_in_training_are_overruled_in_scoring(save, ce
 def test_a_spelling_that_neither_file_settles_is_named(save, score, trained_on, more, options, warned):
     rules = [column.rule for column in read(save(f"rent,listed\n{trained_on}\n")).columns]
     assert codes(score(f'rent,listed\n"1,250",03/04/2025{more}', rules, **options)[1]) == warned
+
+
+def test_rows_that_stay_ambiguous_are_named_and_not_scored(score):
+    rules = [ColumnRule("size", "number", usual=(0.5, 3000)), ColumnRule("listed", "date", basis="none")]
+    batch, batches = score("size;listed\n12;2025-01-31\n1.250;2025-01-31\n", rules)
+    finding = found(batches.diagnostics, "number-ambiguous")
+    assert (batch.scored.tolist(), finding.rows, len(batches.diagnostics)) == ([True, False], [3], 1)
+    content = "size,listed\n12,03/04/2025\n12,04/04/2025\n"
+    batch, batches = score(content, rules)
+    finding = found(batches.diagnostics, "date-ambiguous")
+    assert (batch.scored.tolist(), finding.rows, "--date-order" in finding.help) == ([False, True], [2], True)
+    batch, batches = score(content, rules, **finding.fixes[0].patch["source"])
+    assert (batch.scored.all(), batch.values["listed"][0], batches.diagnostics) == (True, "2025-04-03", [])
+
+
+FLAT = [
+    ColumnRule("kind", "category", categories=("flat", "house")),
+    ColumnRule("area", "number", usual=(380, 2400)),
+    ColumnRule("rooms", "number", usual=(1, 6)),
+]
+
+
+@pytest.mark.parametrize(
+    ("row", "slipped"),
+    [
+        ("flat,1,250,3", True),
+        ("flat,1,250,", True),
+        ("flat,3", True),
+        ("1250,3", True),
+        ("flat,1250,3,,", False),
+        ("flat,large,3,", False),
+        ("castle,1250", False),
+        ("flat", False),
+        ("", False),
+    ],
+)
+def test_a_row_whose_cells_have_slipped_is_not_scored(score, row, slipped):
+    batch, batches = score(f"kind,area,rooms\nflat,800,2\n{row}\nhouse,900,2\n", FLAT)
+    assert batch.scored.tolist() == [True, not slipped, True]
+    named = [each.rows for each in batches.diagnostics if "no prediction" in each.message]
+    assert named == [[3]] * slipped
+
+
+@pytest.mark.parametrize(
+    ("content", "scored"),
+    [
+        ("kind,area,rooms\nflat,1,250,3", [False]),
+        ("kind,area,rooms\nflat,800,5,3\nflat,900,2,2", [False, False]),
+        ("kind,area,rooms\nflat,1,250,3\nhouse,2,100,4", [False, False]),
+        ("kind,area,rooms,\nflat,800,2,\nflat,1,250,3,\nflat,800,2,checked", [True, False, True]),
+        ("kind,area,rooms\nflat,800,2,sunny\nflat,900,2,dark", [True, True]),
+        ("kind,area,rooms\n1,flat,800,2\n2,house,900,2", [True, True]),
+    ],
+)
+def test_a_slip_into_a_column_without_a_name_is_found_too(score, content, scored):
+    assert score(content, FLAT)[0].scored.tolist() == scored
+
+
+@pytest.mark.parametrize("batches_before", [0, 1])
+def test_a_file_that_changes_is_never_scored_in_part(save, batches_before):
+    path = save(flats(20_000))
+    batches = iter(read_batches(Source(path=str(path)), [TOWN], size=100))
+    for _ in range(batches_before):
+        next(batches)
+    path.write_text(text_of(flats(5_000)), encoding="utf-8")
+    with refused("file-changing"):
+        list(batches)

@@ -7,8 +7,10 @@ import json
 import pytest
 
 from modelbuilder.data.contents import NoRows
+from modelbuilder.data.dataset import load_dataset
 from modelbuilder.data.sources import files
 from modelbuilder.diagnostics import Error
+from modelbuilder.project.source import Source
 from tests.data.tables import alarms, contents, flats, messages, read, respelt, text_of
 from tests.support import found, refused, shared
 
@@ -179,13 +181,64 @@ def test_a_quote_that_is_never_closed_stays_in_its_cell(save):
     assert found(dataset.diagnostics, "quote-unclosed").rows == [5]
 
 
-def test_two_stray_quotes_that_swallow_rows_are_named(save):
+def test_the_lines_between_two_stray_quotes_are_rows(save):
     lines = text_of(messages(), delimiter="\t").splitlines()
     lines[4], lines[9] = '"' + lines[4], lines[9].replace("\t", '"\t')
     path = save("\n".join(lines))
+    dataset = read(path)
+    finding = found(dataset.diagnostics, "quote-unclosed")
+    assert (dataset.rows, finding.rows) == (60, [5])
+    assert read(path, **finding.fixes[0].patch["source"]).rows == 55
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing", "line_end"),
+    [
+        ((1, 0), (2, 0), "\n"),
+        ((10, 0), (2_900, 0), "\r\n"),
+        ((2_000, 1), (2_003, 1), "\r"),
+        ((5, 2), (3_000, 0), "\n"),
+        ((2_998, 0), (3_000, 3), "\n"),
+    ],
+)
+def test_stray_quotes_cost_no_row_wherever_they_are(save, monkeypatch, opening, closing, line_end):
+    monkeypatch.setattr(files, "FIRST_BLOCK_BYTES", 700)
+    rows = [list(map(str, row)) for row in flats(3_000)]
+    rows[opening[0]][opening[1]] = '"' + rows[opening[0]][opening[1]]
+    rows[closing[0]][closing[1]] += '"'
+    dataset = read(save(line_end.join(map(",".join, rows))))
+    assert [column.cells() for column in dataset.columns] == [list(cells) for cells in zip(*rows[1:], strict=True)]
+    assert found(dataset.diagnostics, "quote-unclosed").rows == [opening[0] + 1]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        ["Hi John,\nsee you soon", "rent"],
+        ["Well, yes\nand no, too\nthanks, Ann\nbye", "rent"],
+        ["rent", "Dear team\n\nit leaks, again"],
+        ["你好,世界\n好的,谢谢\n再见", "rent"],
+        ["It was 1,250\nlast year", "5"],
+        ["Ann", "12 Main St, Apt 4\nBoston, MA", "5"],
+        ["Ann", "12 Main St,Apt 4\nBoston,MA", "gold"],
+    ],
+)
+def test_a_real_cell_of_several_lines_stays_whole(save, row):
+    rows = [["first", "second", "third"][: len(row)], *[[cell.split("\n")[0].split(",")[0] for cell in row]] * 5, row]
+    dataset = read(save(rows), header_row=1)
+    assert [column.cells()[-1] for column in dataset.columns] == row
+
+
+def test_lines_that_only_might_be_rows_stay_one_cell_and_are_named(save):
+    path = save('note,rent\nok,4\n"big,5\nTV 55",6\nok,7\n')
     finding = found(read(path).diagnostics, "quote-unclosed")
-    assert finding.rows == [5]
-    assert read(path, **finding.fixes[0].patch["source"]).rows == 60
+    assert (read(path).rows, finding.rows, read(path, **finding.fixes[0].patch["source"]).rows) == (3, [3], 4)
+
+
+def test_a_file_that_changes_while_it_is_read_is_refused(save):
+    path = save(flats(20_000))
+    with refused("file-changing"):
+        load_dataset(Source(path=str(path)), progress=lambda *_: path.write_text(text_of(flats(9)), encoding="utf-8"))
 
 
 @pytest.mark.parametrize(

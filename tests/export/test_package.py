@@ -4,6 +4,7 @@ import csv
 import datetime
 import importlib
 import io
+import os
 import sys
 
 import pandas as pd
@@ -43,6 +44,18 @@ FILES = {
     ).encode(),
     "row names as R writes them": lambda rows: as_text([rows[0], *([i, *rows[i]] for i in range(1, 4))]).encode(),
     "one row that settles nothing": lambda rows: as_text([rows[0], rows[2]], lineterminator="\n").strip().encode(),
+    "slipped rows": lambda rows: as_text(
+        [*rows[:6], ["1", *rows[6], *"abcdefghijklmnopqrstuvwxyz"], rows[7][1:], [*rows[8], "", ""], *rows[9:]]
+    ).encode(),
+    "two stray quotes": lambda rows: "\n".join(
+        f"{note};{line}"
+        for note, line in zip(
+            ["note", "ok", '"big', "ok", 'TV 55"', "ok"], as_text([rows[0], *rows[5:]]).splitlines(), strict=False
+        )
+    ).encode(),
+    "dates in both orders": lambda rows: as_text(
+        [rows[0], *([*rows[5][:2], day, *rows[5][3:]] for day in ("13/04/2025", "04/13/2025", "03/04/2025"))]
+    ).encode(),
     "longer than a block": lambda rows: as_text(
         [[*rows[0], "pad"], *([*r, "a\n" * 240] for r in rows[1:] * 75)]
     ).encode(),
@@ -89,5 +102,47 @@ def test_records_may_hold_text_or_values(bench, package):
     assert package.predict([{f"{name} ": cell for name, cell in spelt.items()}]) == expected
     assert package.predict([typed | {area: 1.25}]) != expected
     assert package.predict([]) == []
-    with pytest.warns(UserWarning, match="count as blank"):
-        assert package.predict([{}]) == package.predict([dict.fromkeys(spelt)])
+    assert package.predict([typed, {f"{name} ": cell for name, cell in typed.items()}]) == expected * 2
+    assert package.predict([typed, {}])[1] == package.predict([dict.fromkeys(spelt)])[0]
+    with pytest.raises(ValueError, match="no record has these columns: 'prediction'"):
+        package.predict([{name: cell for name, cell in spelt.items() if name != "prediction"}])
+
+
+def test_the_caller_hears_of_unreadable_and_ambiguous_cells(bench, package):
+    area, _, sold = list(row := bench.new_rows[5])[:3]
+    with pytest.warns(package.ReadingWarning) as caught:
+        answers = package.predict([row, row | {area: "large"}, row | {area: "n/a"}])
+    assert [(each.message.code, each.message.column, each.message.rows) for each in caught] == [
+        ("value-unreadable", area, [1])
+    ]
+    assert answers[1] == answers[2]
+    mixed = [row | {sold: day} for day in ("13/04/2025", "04/13/2025", "03/04/2025")]
+    with pytest.warns(package.ReadingWarning, match="row 2 .*no prediction.*date_order"):
+        assert package.predict(mixed)[2] == {"prediction": None, "lower": None, "upper": None}
+    assert package.predict(mixed[2:], date_order="mdy") == package.predict([row | {sold: "2025-03-04"}])
+    with pytest.raises(ValueError, match="date_order should be"):
+        package.predict(mixed, date_order="day")
+
+
+def test_the_script_names_rows_takes_options_and_keeps_a_file_private(bench, package, tmp_path, monkeypatch, capsys):
+    data, out = tmp_path / "data.csv", tmp_path / "out.csv"
+    data.write_bytes(
+        FILES["dates in both orders"]([list(bench.new_rows[0]), *(list(row.values()) for row in bench.new_rows)])
+    )
+    out.touch(0o600)
+    mode = out.stat().st_mode
+    run_script(package, monkeypatch, data, out, "--force")
+    assert "warning[date-ambiguous]: row 4 of" in capsys.readouterr().err
+    assert (out.read_bytes().splitlines()[-1].endswith(b",,,"), out.stat().st_mode) == (True, mode)
+    run_script(package, monkeypatch, data, out, "--force", "--date-order", "dmy")
+    assert not out.read_bytes().splitlines()[-1].endswith(b",") and not capsys.readouterr().err
+
+
+def test_the_script_refuses_a_file_that_changes(bench, package, tmp_path, monkeypatch, capsys):
+    data, run = tmp_path / "data.csv", package.load().run
+    data.write_bytes(bench.new_data.read_bytes())
+    monkeypatch.setattr(package.load(), "run", lambda *batch: os.truncate(data, 900) or run(*batch))
+    with pytest.raises(SystemExit, match="1"):
+        run_script(package, monkeypatch, data, tmp_path / "out.csv")
+    assert "changed while it was being read" in capsys.readouterr().err
+    assert list(tmp_path.iterdir()) == [data]

@@ -2,8 +2,10 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import httpx
 import pytest
@@ -14,8 +16,8 @@ def folder(bench):
     return bench.export("price", "service")
 
 
-@pytest.fixture(scope="module")
-def client(folder):
+@contextmanager
+def serving(folder):
     command = [sys.executable, "serve.py", "--port", "0"]
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, cwd=folder, **pipes, encoding="utf-8") as server:
@@ -26,6 +28,12 @@ def client(folder):
                 yield client
         finally:
             server.kill()
+
+
+@pytest.fixture(scope="module")
+def client(folder):
+    with serving(folder) as client:
+        yield client
 
 
 @pytest.fixture
@@ -54,6 +62,35 @@ def test_it_takes_cells_as_the_file_spells_them(client, bench, tmp_path):
     app = bench.app_predicts(bench.project("price"), bench.new_data, tmp_path / "app.csv")
     last = [float(cell) for cell in app.read_text(encoding="utf-8").splitlines()[-1].split(",")[-3:]]
     assert list(client.post("/predict", json=bench.new_rows).json()[-1].values()) == pytest.approx(last)
+
+
+def test_a_rows_answer_does_not_depend_on_the_other_rows(client, row):
+    area, _, sold, *_ = row
+    changes = [{area: "1.250"}, {area: "80.5"}, {sold: "03/04/2025"}, {sold: "04/13/2025"}, {"prediction": "1,250"}]
+    rows = [row | change for change in [*changes, {area: "1.250", "prediction": "2.5"}]]
+    alone = [client.post("/predict", json=[each]).json()[0] for each in rows]
+    assert client.post("/predict", json=rows).json() == [pytest.approx(each) for each in alone]
+    typed = client.post("/predict", json=[row | {area: 1250}, row | {sold: "2025-04-03"}]).json()
+    assert [alone[0], alone[2]] == [pytest.approx(each) for each in typed]
+
+
+def test_names_match_as_in_the_app_and_options_settle_cells(client, row):
+    sold = list(row)[2]
+    respelt = {f" {name.upper()}": cell for name, cell in (row | {sold: "03/04/2025"}).items()}
+    expected = client.post("/predict", json=[row | {sold: "2025-03-04"}]).json()
+    assert client.post("/predict?date_order=mdy", json=[respelt]).json() == expected
+
+
+def test_a_row_that_stays_ambiguous_gets_no_prediction_and_the_rest_do(folder, row, tmp_path):
+    schema_file = shutil.copytree(folder, tmp_path / "service") / "price_model" / "schema.json"
+    schema, sold = json.loads(schema_file.read_bytes()), list(row)[2]
+    schema["columns"][2]["basis"] = "none"  # As if it had been trained on ISO dates.
+    schema_file.write_text(json.dumps(schema), encoding="utf-8")
+    with serving(tmp_path / "service") as client:
+        rows = [row | {sold: day} for day in ("25/04/2025", "03/04/2025", "03.04.2025", "2025-04-03")]
+        proven, ambiguous, dotted, iso = client.post("/predict", json=rows).json()
+    assert sold in ambiguous.pop("problem") and ambiguous == {"prediction": None, "lower": None, "upper": None}
+    assert dotted == pytest.approx(iso) and list(proven) == ["prediction", "lower", "upper"]
 
 
 def test_errors_name_the_row_and_the_field(client, row):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +15,14 @@ from modelbuilder.data.sources.dialect import detect_dialect
 from modelbuilder.data.sources.encoding import Encoding, utf8_blocks
 from modelbuilder.data.sources.grid import CHUNK_CELLS, HEAD_ROWS, Chunk, Grid, chunk_of
 from modelbuilder.diagnostics import Diagnostic, Fix
-from modelbuilder.diagnostics.catalogue.reading import FILE_EMPTY, QUOTE_STRAY, QUOTE_SWALLOWS_ROWS
+from modelbuilder.diagnostics.catalogue.reading import (
+    FILE_EMPTY,
+    QUOTE_MAY_SWALLOW_ROWS,
+    QUOTE_STRAY,
+    QUOTES_AROUND_ROWS,
+)
 from modelbuilder.project.source import Source
+from modelbuilder.runtime.quotes import first_line
 from modelbuilder.runtime.records import Dialect
 
 _HEAD_LINES = 20
@@ -29,6 +35,7 @@ def open_delimited(path: Path, source: Source, encoding: Encoding, expected: Col
     if not text.strip():
         raise FILE_EMPTY.error(name=path.name)
     dialect = detect_dialect(text, source.delimiter, source.quote, expected)
+    dialect = replace(dialect, trusted=source.quote is not None)
     line_end = re.search(r"\r\n|\r|\n", text)
     format = {
         "type": "text",
@@ -89,9 +96,10 @@ class _Reader:
     diagnostics: list[Diagnostic]
     stray_quotes: list[int] = field(default_factory=list)
     swallowing: list[int] = field(default_factory=list)
+    doubtful: list[int] = field(default_factory=list)
 
     def chunks(self, width: int) -> Iterator[Chunk]:
-        self.stray_quotes, self.swallowing = [], []
+        self.stray_quotes, self.swallowing, self.doubtful = [], [], []
         next_row, carried = 1, b""
         size = min(max(files.BLOCK_BYTES, width * _BLOCK_BYTES_PER_COLUMN), limits.LINE_BYTES.most // 2)
         least = 0 if self.quick else width * _LEAST_BYTES_PER_COLUMN
@@ -99,14 +107,12 @@ class _Reader:
             block = carried + block
             end = self._well_formed_part(block)
             columns = self._by_arrow(block[:end], width) if end == len(block) or (end and not final) else None
-            if columns:
+            if columns and not self._may_hide_rows(block, columns):
                 chunks = [Chunk(columns, np.arange(next_row, next_row + len(columns[0])), fraction)]
                 carried = block[end:]
             else:
                 chunks, carried = self._forgivingly(block, width, next_row, fraction, final)
             for chunk in chunks:
-                if self.dialect.quote and self.dialect.quote.encode() in block:
-                    self._note_swallowed_rows(chunk)
                 next_row += len(chunk)
                 yield chunk
         self._report()
@@ -152,8 +158,10 @@ class _Reader:
         self, block: bytes, width: int, first_row: int, fraction: float, final: bool
     ) -> tuple[list[Chunk], bytes]:
         text = block.decode("utf-8")
-        split = self.dialect.split(text, final or len(block) > limits.LINE_BYTES.most)
+        split = self.dialect.split(text, final or len(block) > limits.LINE_BYTES.most, width=width)
         self.stray_quotes += [first_row + position for position in split.stray_quotes]
+        self.swallowing += [first_row + position for position in split.swallowing]
+        self.doubtful += [first_row + position for position in split.doubtful]
         step = max(CHUNK_CELLS // width, 500)
         chunks = [
             chunk_of(split.rows[start : start + step], width, first_row + start, fraction)
@@ -161,21 +169,30 @@ class _Reader:
         ]
         return chunks, text[split.end :].encode("utf-8")
 
-    def _note_swallowed_rows(self, chunk: Chunk) -> None:
-        """Two stray quotes make one valid cell of all the rows between them."""
-        marks, width = self.dialect.delimiter, len(chunk.columns)
-        for place, column in enumerate(chunk.columns if width > 1 and marks.strip(" ") else ()):
-            if not (arrow.to_bytes(column)[1] == ord("\n")).any():
+    def _may_hide_rows(self, block: bytes, columns: list[pa.StringArray]) -> bool:
+        """Arrow takes all the rows between two stray quotes for one valid cell, so such a block goes the slow way."""
+        mark, quote, width = self.dialect.delimiter, self.dialect.quote, len(columns)
+        for place, column in enumerate(columns if quote and quote.encode() in block else ()):
+            data = arrow.to_bytes(column)[1]
+            if not ((data == ord("\n")) | (data == ord("\r"))).any():
                 continue
-            positions = np.flatnonzero(arrow.matches(column, r"\n"))
-            for position, cell in zip(positions, arrow.take(column, positions).to_pylist(), strict=True):
-                first, *middle, last = (line.count(marks) for line in cell.split("\n"))
-                like_rows = first == width - 1 - place and last == place and set(middle) <= {width - 1}
-                if like_rows and f"{marks} " not in cell:
-                    self.swallowing.append(int(chunk.row_numbers[position]))
+            positions = np.flatnonzero(arrow.matches(column, r"[\r\n]"))
+            for position, cell in zip(positions.tolist(), arrow.take(column, positions).to_pylist(), strict=True):
+                if first_line(cell).count(mark) == width - 1 - place and cell.count(mark) >= width - 1:
+                    row = [each[position].as_py() for each in columns]
+                    if self.dialect.likeness_to_rows(row, place, width) > 0:
+                        return True
+        return False
 
     def _report(self) -> None:
         literal = Fix(label="Treat quotes as ordinary characters", patch={"source": {"quote": ""}})
-        for entry, rows in ((QUOTE_STRAY, self.stray_quotes), (QUOTE_SWALLOWS_ROWS, sorted(set(self.swallowing)))):
-            if rows and (finding := entry(count=len(rows), rows=rows, fixes=[literal])) not in self.diagnostics:
+        trust = Fix(
+            label="Read what is between the quotes as one cell", patch={"source": {"quote": self.dialect.quote}}
+        )
+        for entry, rows, fix in (
+            (QUOTE_STRAY, self.stray_quotes, literal),
+            (QUOTES_AROUND_ROWS, self.swallowing, trust),
+            (QUOTE_MAY_SWALLOW_ROWS, self.doubtful, literal),
+        ):
+            if rows and (finding := entry(count=len(rows), rows=rows, fixes=[fix])) not in self.diagnostics:
                 self.diagnostics.append(finding)

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from modelbuilder.data import arrow
 from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.runtime.records import cells_beyond
 
 HEAD_ROWS = 400
 CHUNK_CELLS = 500_000
@@ -20,25 +21,30 @@ class Chunk:
     columns: list[pa.StringArray]
     row_numbers: np.ndarray
     fraction: float | None = None
-    # Only where rows can differ: how many cells each had. Blank ones beyond the table's width don't count.
-    widths: np.ndarray | None = None
+    widths: np.ndarray | None = None  # Only where rows can differ: how many cells each had.
+    # By row number, the cells beyond the table's width, unless they are blank. It may hold other chunks' rows too.
+    extra_cells: dict[int, list[str]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.row_numbers)
 
     def between(self, start: int, end: int) -> "Chunk":
         columns = self.columns if end - start == len(self) else [column[start:end] for column in self.columns]
-        return Chunk(
-            columns, self.row_numbers[start:end], self.fraction, None if self.widths is None else self.widths[start:end]
-        )
+        return self._part(columns, slice(start, end))
 
     def taken(self, positions: np.ndarray) -> "Chunk":
-        return Chunk(
-            [arrow.take(column, positions) for column in self.columns],
-            self.row_numbers[positions],
-            self.fraction,
-            None if self.widths is None else self.widths[positions],
-        )
+        return self._part([arrow.take(column, positions) for column in self.columns], positions)
+
+    def overlong(self) -> np.ndarray:
+        """Return whether each row has extra cells."""
+        return np.isin(self.row_numbers, list(self.extra_cells))
+
+    def cell_counts(self) -> np.ndarray:
+        return np.full(len(self), len(self.columns)) if self.widths is None else self.widths
+
+    def _part(self, columns: list[pa.StringArray], rows: np.ndarray | slice) -> "Chunk":
+        widths = None if self.widths is None else self.widths[rows]
+        return Chunk(columns, self.row_numbers[rows], self.fraction, widths, self.extra_cells)
 
 
 @dataclass
@@ -55,14 +61,14 @@ class Grid:
 
 def chunk_of(rows: Sequence[list[str]], width: int, first_row: int, fraction: float | None = None) -> Chunk:
     widths = np.fromiter(map(len, rows), np.int64, len(rows))
-    fitted = list(rows)
+    fitted, extra_cells = list(rows), {}
     for position in np.flatnonzero(widths != width).tolist():
         row = rows[position]
-        if len(row) > width and not "".join(row[width:]).strip():
-            widths[position] = width
+        if beyond := cells_beyond(row, width):
+            extra_cells[first_row + position] = beyond
         fitted[position] = row[:width] + [""] * (width - len(row))
     columns = [arrow.strings(column) for column in zip(*fitted, strict=True)]
-    return Chunk(columns, np.arange(first_row, first_row + len(rows)), fraction, widths)
+    return Chunk(columns, np.arange(first_row, first_row + len(rows)), fraction, widths, extra_cells)
 
 
 def chunks_of(rows: Iterable[list[str]], width: int, first_row: int, count: int | None = None) -> Iterator[Chunk]:
@@ -90,4 +96,6 @@ def rechunked(chunks: Iterable[Chunk], size: int) -> Iterator[Chunk]:
 
 def _joined(parts: list[Chunk]) -> Chunk:
     columns = [pa.concat_arrays(list(column)) for column in zip(*(part.columns for part in parts), strict=True)]
-    return Chunk(columns, np.concatenate([part.row_numbers for part in parts]))
+    numbers = np.concatenate([part.row_numbers for part in parts])
+    extra_cells = {number: cells for part in parts for number, cells in part.extra_cells.items()}
+    return Chunk(columns, numbers, None, np.concatenate([part.cell_counts() for part in parts]), extra_cells)

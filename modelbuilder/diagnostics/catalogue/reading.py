@@ -56,6 +56,15 @@ FILE_PROTECTED = FILE_UNREADABLE.variant(
     help="Save a copy without the password, and choose that.",
     example={"name": "sales.xlsx"},
 )
+CHANGED_WHILE_READ = Entry(
+    "file-changing",
+    "error",
+    "The data changed while it was read",
+    "{name:quoted} changed while it was being read, so nothing was made of it.",
+    "Try again once the program that writes it has finished, or use a copy.",
+    "Rows read from a file that is being written can be torn, missing, or a mixture of two versions.",
+    {"name": "sales.csv"},
+)
 FILES_SKIPPED = Entry(
     "files-skipped",
     "warning",
@@ -108,9 +117,16 @@ QUOTE_STRAY = Entry(
     "Quotes let a cell hold delimiters and line breaks, so one without a partner can swallow the rows after it.",
     {"count": 1},
 )
-QUOTE_SWALLOWS_ROWS = QUOTE_STRAY.variant(
+QUOTES_AROUND_ROWS = QUOTE_STRAY.variant(
+    title="Stray quotes were kept as text",
+    message="In {count:# row|# rows}, a quote opens a cell and the next quote is some lines further down. Those lines "
+    "fit the table, so they were read as rows, and the quotes as part of the text.",
+    help="If the lines are really one cell, choose the quote (--quote). It is then always obeyed.",
+)
+QUOTE_MAY_SWALLOW_ROWS = QUOTE_STRAY.variant(
     title="Quotes may have swallowed rows",
-    message="In {count:# row|# rows}, a quoted cell runs over several lines that each look like a row of their own.",
+    message="In {count:# row|# rows}, a quoted cell runs over lines that could be rows of their own. Too little speaks "
+    "for that, so it was read as one cell.",
     help="If they are rows, remove the stray quotes, or have quotes treated as ordinary characters.",
 )
 SHEET_CHOSEN = Entry(

@@ -1,5 +1,6 @@
 """Problems met while a model is put to work."""
 
+from modelbuilder.diagnostics.catalogue import reading, values
 from modelbuilder.diagnostics.entry import Entry
 
 DATA_DRIFTED = Entry(
@@ -7,9 +8,31 @@ DATA_DRIFTED = Entry(
     "warning",
     "This data is unlike the training data",
     "{count:# column looks|# columns look} different from what the model learned on: {details}.",
-    "Every row was scored, but the model may do worse here than its score suggests. Check the units and spellings, or "
+    "The model may do worse here than its score suggests. Check the units and spellings, or "
     "train again on data like this.",
     "A model's score holds for data like its training data. Each input of a scored file is compared with its "
     "training column: the spread of its values, its blanks, and categories or words that are new.",
     {"count": 1, "details": '"area" (62% of its values are outside the training range)'},
+)
+ROWS_SLIPPED = reading.ROWS_SHORT.variant(
+    title="Some rows got no prediction",
+    message="{count:# row has|# rows have} too many cells or too few, which puts values under the wrong names. "
+    "{count:It|They} got no prediction, and kept all {count:its|their} cells.",
+    help="Mend these rows and score them again. A delimiter or a line break inside a cell needs quotes round that "
+    "cell, and every column needs a name.",
+    example={"count": 2},
+)
+NUMBER_IN_DOUBT = values.NUMBER_AMBIGUOUS.variant(
+    title="Some numbers can be read in two ways",
+    message="{count:# row|# rows} got no prediction: in {column:quoted}, the mark in {example:quoted} could be for "
+    "decimals or for thousands, and neither this data nor the training data settles which.",
+    help="Choose the decimal mark (--decimal), and score them again.",
+    example={"count": 2, "column": "price", "example": "1.250"},
+)
+DATE_IN_DOUBT = values.DATE_AMBIGUOUS.variant(
+    title="Some dates can be read in two ways",
+    message="{count:# row|# rows} got no prediction: in {column:quoted}, {example:quoted} could have the day or the "
+    "month first, and neither this data nor the training data settles which.",
+    help="Choose the order of day and month (--date-order), and score them again.",
+    example={"count": 2, "column": "sold", "example": "03/04/2025"},
 )

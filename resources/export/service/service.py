@@ -4,17 +4,21 @@ import argparse
 import math
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import uvicorn
 from fastapi import Body, FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, Field, PlainValidator, WithJsonSchema, create_model
+from pydantic import BaseModel, BeforeValidator, Field, PlainValidator, WithJsonSchema, create_model
 
 from . import load
 from .runtime.cells import ColumnRule, means_missing, parse_cells
+from .runtime.names import by_model_names
+from .runtime.notices import Notices
 from .runtime.output import prediction_names
+from .runtime.parsing import IN_DOUBT
+from .runtime.settling import Origin
 
 MAX_REQUEST_BYTES = 5_000_000
 MAX_ROWS = 10_000
@@ -53,6 +57,10 @@ def record_type(name: str, types: dict[str, Any], required: list[str]) -> type[B
     return create_model(name, **fields)
 
 
+def with_model_names(wanted: tuple[str, ...], row: Any) -> Any:
+    return by_model_names(row, wanted) if isinstance(row, dict) else row
+
+
 class SizeLimit:
     """Counts bytes as they arrive, so that a request that states no length is limited too."""
 
@@ -75,10 +83,12 @@ class SizeLimit:
 
 model = load()
 columns = {rule.name: cell_type(rule) for rule in model.rules}
-outputs = dict.fromkeys(prediction_names(model.schema, probabilities=True), float)
-outputs["prediction"] = str if model.schema.classes else float
-Row = record_type("Row", columns, required=list(columns))
-Prediction = record_type("Prediction", outputs, required=prediction_names(model.schema))
+outputs = dict.fromkeys(prediction_names(model.schema, probabilities=True), float | None)
+outputs["prediction"] = (str if model.schema.classes else float) | None
+Row = Annotated[
+    record_type("Row", columns, required=list(columns)), BeforeValidator(partial(with_model_names, tuple(columns)))
+]
+Prediction = record_type("Prediction", outputs | {"problem": str}, required=prediction_names(model.schema))
 
 app = FastAPI(
     title="Predictions",
@@ -94,9 +104,22 @@ app.add_middleware(SizeLimit)
     response_model_exclude_unset=True,
     responses={413: {"description": "The request is too large"}},
 )
-def predict(rows: Annotated[list[Row], Body(max_length=MAX_ROWS)], probabilities: bool = False) -> Any:
-    """One prediction for each row, in order. Give every column, with null for a blank."""
-    return model.predict([row.model_dump(by_alias=True) for row in rows], probabilities)
+def predict(
+    rows: Annotated[list[Row], Body(max_length=MAX_ROWS)],
+    probabilities: bool = False,
+    decimal: Literal[".", ","] | None = None,
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None,
+) -> Any:
+    """One prediction for each row, in order, whatever the other rows hold. Give every column, with null for a blank.
+
+    A row with a cell that can be read in two ways, such as 03/04/2025, gets null outputs and a `problem`.
+    """
+    records, notices = [row.model_dump(by_alias=True) for row in rows], Notices()
+    answers = model.predict(records, probabilities, Origin(decimal, date_order), notices, each_alone=True)
+    for notice in notices:
+        for row in notice.rows if notice.what in IN_DOUBT.values() else ():
+            answers[row]["problem"] = f"{notice.column}: {notice.what}"
+    return answers
 
 
 @app.get("/health")

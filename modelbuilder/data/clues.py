@@ -1,0 +1,27 @@
+"""The runtime's clues to a column's decimal mark or date order, gathered at the speed of arrays."""
+
+from collections import Counter
+
+import numpy as np
+
+from modelbuilder.data import arrow
+from modelbuilder.data.shapes import Shapes
+from modelbuilder.runtime.clues import MOST_EXAMPLES, Clues, has_hundreds, number_mark
+
+
+def open_marks(shapes: Shapes, kind: str) -> np.ndarray:
+    """Return the mark of each text that can be read in two ways, and "" for the others."""
+    if kind == "number":
+        return np.array([number_mark(reading) for reading in shapes.readings], "U1")[shapes.of_text]
+    marks = np.array([layout.mark if layout else "" for layout in shapes.layouts], "U1")[shapes.of_text]
+    day_first, month_first = (shapes.seconds(order, strictly=True) for order in ("dmy", "mdy"))
+    return np.where(np.abs(day_first - month_first) > 0, marks, "")
+
+
+def clues_of(shapes: Shapes, kind: str) -> Clues:
+    """Return what `Clues.of` gives for the same cells. The shapes must have a text for each row."""
+    marks = open_marks(shapes, kind)
+    rows = np.flatnonzero(marks != "")
+    examples = arrow.take(shapes.texts, rows[:MOST_EXAMPLES]).to_pylist()
+    hundreds = kind == "number" and has_hundreds(shapes.shapes)
+    return Clues(shapes.proofs(kind), Counter(marks[rows].tolist()), examples, hundreds)

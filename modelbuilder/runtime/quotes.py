@@ -1,0 +1,59 @@
+"""Two stray quotes make one valid cell of all the rows between them. This tells such a cell from a real one."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from .cells import is_value, means_missing
+
+SURELY_ROWS = 2
+
+_LINE_END = re.compile(r"\r\n|\r|\n")
+_LINES_JUDGED = 50
+
+
+def first_line(cell: str) -> str:
+    return _LINE_END.split(cell, maxsplit=1)[0]
+
+
+def likeness_to_rows(row: Sequence[str], place: int, delimiter: str, width: int) -> float:
+    """Score the lines of the quoted cell at `place` as rows of a table: above 0 they may be, at `SURELY_ROWS` they are.
+
+    The lines must have the table's width. That happens by chance in prose and addresses, so the cells that they would
+    give must also be like the row's own cells outside the quotes. A `width` of 0 stands for that of the first line.
+    """
+    first = [*row[:place], *first_line(row[place]).split(delimiter)]
+    if len(first) < 2 or width not in (0, len(first)):
+        return 0
+    width, after = len(first), row[place + 1 :]
+    _, *between, last_line = _LINE_END.split(row[place])
+    between = [line for line in between if line.strip()]
+    whole = [line for line in between if line.count(delimiter) == width - 1]
+    last = [*last_line.split(delimiter), *after]
+    if len(last) != width or len(whole) < 0.8 * len(between):
+        return 0
+    if len(row) != width:  # Taken as one cell, the lines would leave a ragged row.
+        return SURELY_ROWS
+    middle = [line.split(delimiter) for line in whole[:_LINES_JUDGED]]
+    # One delimiter in a line is common in prose, unless it is a tab.
+    any_cell = SURELY_ROWS if delimiter == "\t" else 0.5 if width > 2 else 0.25
+    return sum(
+        _likeness(own, [line[at] for line in (*middle, last if at < place else first)], any_cell)
+        for at, own in enumerate(row)
+        if at != place
+    )
+
+
+def _likeness(own: str, cells: list[str], any_cell: float) -> float:
+    """Score cells from inside the quotes against `own`, which is surely a cell of their column."""
+    score, counts, numeric = 0.0, Counter(cells), is_value(own)
+    for cell in cells:
+        if means_missing(cell):
+            continue
+        if (cell[0] == " " and not own.startswith(" ")) or (numeric and not is_value(cell)):
+            score -= 1
+        elif cell == own:
+            score += SURELY_ROWS
+        else:
+            score += max(any_cell, float(numeric or counts[cell] > 1))
+    return score

@@ -1,0 +1,86 @@
+"""Rows of an unusual width whose cells have moved sideways, so that they stand under the wrong names."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .cells import PADDING, ColumnRule, means_missing, parse_cells
+from .settling import NEAR, times_outside
+
+CellsAt = Callable[[int, np.ndarray], Sequence[str]]  # Gives a column's cells in some rows.
+
+_WRONG, _POSSIBLE, _RIGHT = range(3)
+_FAR = 10
+
+
+class SlipFinder:
+    """Programs leave off empty cells at a row's end, or add some, so the width alone shows no slip.
+
+    A row has slipped if its last cells would fit the model's columns better one place to the side.
+    """
+
+    def __init__(self, rules: Mapping[int, ColumnRule], width: int, named: int, lacking: int, row_names: bool) -> None:
+        """`rules` go by place. Only the first `named` columns are expected, and the header ends `lacking` cells early.
+
+        With `row_names`, the header lacked a cell, which was taken to be its first.
+        """
+        self._rules, self._width, self._named, self._row_names = rules, width, named, row_names
+        self._first_headless = max(named, width - lacking)
+
+    def find(self, widths: np.ndarray, values: Mapping[str, Any], cells_at: CellsAt) -> np.ndarray:
+        """Return whether each row has slipped, given how many cells it had and its parsed values."""
+        every_row = np.arange(len(widths))
+        short, long, headless = widths < self._named, widths > self._width, np.zeros(len(widths), bool)
+        for place in range(self._named, self._width):
+            filled = np.array([bool(cell.strip(PADDING)) for cell in cells_at(place, every_row)], bool)
+            long |= filled
+            headless |= filled & (place >= self._first_headless)
+        slipped = np.zeros(len(widths), bool)
+        if self._row_names and (first := self._rules.get(1)):
+            slipped |= _fit_of_cells(first, cells_at(0, every_row)) > _fit_of_cells(first, cells_at(1, every_row))
+        rows = np.flatnonzero(headless | self._with_odd_cells(short | long, values, cells_at))
+        gain_left, gain_right = np.zeros((2, len(rows)), np.int64)
+        for place in reversed(range(self._width)) if len(rows) else ():
+            cells = cells_at(place, rows)
+            left, here, right = (_fit_of_cells(self._rules.get(place + step), cells) for step in (-1, 0, 1))
+            gain_left += left - here
+            gain_right += right - here
+            slipped[rows] |= (long[rows] & (gain_left > 0) & (place > 0)) | (short[rows] & (gain_right > 0))
+        return slipped
+
+    def _with_odd_cells(self, suspects: np.ndarray, values: Mapping[str, Any], cells_at: CellsAt) -> np.ndarray:
+        """Spare the closer look for the many rows whose cells all fit where they are."""
+        odd = np.zeros(len(suspects), bool)
+        for place, rule in self._rules.items() if suspects.any() else ():
+            if rule.convention or rule.kind == "category":
+                rows = np.flatnonzero(suspects & (_fit(rule, values[rule.name]) < _RIGHT))
+                odd[rows] |= ~_missing(cells_at(place, rows))
+        return odd
+
+
+def expected_columns(header: Sequence[str], wanted: Collection[int]) -> int:
+    """Count the columns up to the last that has a name or is wanted. Without a header, all are expected."""
+    named = [place for place, cell in enumerate(header) if cell.strip(PADDING)]
+    return max([*named, *wanted]) + 1 if named else len(header)
+
+
+def _missing(cells: Sequence[str]) -> np.ndarray:
+    missing = set(filter(means_missing, set(cells)))
+    return np.array([cell in missing for cell in cells], bool)
+
+
+def _fit_of_cells(rule: ColumnRule | None, cells: Sequence[str]) -> np.ndarray:
+    if rule is None:
+        return np.full(len(cells), _POSSIBLE)
+    return np.where(_missing(cells), _POSSIBLE, _fit(rule, parse_cells(rule, cells)))
+
+
+def _fit(rule: ColumnRule, values: Any) -> np.ndarray:
+    if rule.kind == "number":
+        outside = times_outside(rule, values)
+        return np.select([np.isnan(values) | (outside > _FAR), outside > NEAR], [_WRONG, _POSSIBLE], _RIGHT)
+    if rule.kind == "date":
+        return np.array([_RIGHT if value else _WRONG for value in values])
+    known = set(rule.categories)
+    return np.array([_RIGHT if value in known else _POSSIBLE for value in values])
