@@ -159,7 +159,7 @@ class Batches:
             self._empty = {at for at in self._empty if not arrow.lengths(arrow.trimmed(chunk.columns[at])).any()}
             for rule in (rule for rule in rules if rule.convention):
                 shapes = Shapes(chunk.columns[self._place[rule.name]], np.ones(len(chunk)))
-                self._clues[rule.name].add(clues_of(shapes, rule.kind))
+                self._clues[rule.name].add(clues_of(shapes, rule))
         return next(rechunked(first_chunks, ROWS_OF_OTHER_COLUMNS), Chunk([], np.zeros(0)))
 
     def _settle(self, rules: Sequence[ColumnRule], origin: Origin, first_rows: Chunk) -> list[Settled]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from modelbuilder.data import arrow
 from modelbuilder.data.shapes import Shapes
+from modelbuilder.runtime.cells import ColumnRule
 from modelbuilder.runtime.clues import MOST_EXAMPLES, Clues, has_hundreds, number_mark
 
 
@@ -18,10 +19,10 @@ def open_marks(shapes: Shapes, kind: str) -> np.ndarray:
     return np.where(np.abs(day_first - month_first) > 0, marks, "")
 
 
-def clues_of(shapes: Shapes, kind: str) -> Clues:
+def clues_of(shapes: Shapes, rule: ColumnRule) -> Clues:
     """Return what `Clues.of` gives for the same cells. The shapes must have a text for each row."""
-    marks = open_marks(shapes, kind)
+    marks = open_marks(shapes, rule.kind)
     rows = np.flatnonzero(marks != "")
     examples = arrow.take(shapes.texts, rows[:MOST_EXAMPLES]).to_pylist()
-    hundreds = kind == "number" and has_hundreds(shapes.shapes)
-    return Clues(shapes.proofs(kind), Counter(marks[rows].tolist()), examples, hundreds)
+    hundreds = rule.kind == "number" and has_hundreds(shapes.shapes)
+    return Clues(shapes.proofs(rule.kind), Counter(marks[rows].tolist()), examples, hundreds, shapes.file_signs(rule))

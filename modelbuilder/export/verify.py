@@ -1,5 +1,6 @@
 """An export proves itself: loaded from its files in a new process, it must predict as the app does."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -37,9 +38,19 @@ def real_rows(subject: Subject, project_folder: Path, format: str) -> Sample | N
     # A package gets the cells as they are spelt, unless it takes more than these cells to know how to read them.
     cells = batch.only_scored({rule.name: batch.cells[rule.name] for rule in model.rules})
     as_in_the_file = settle(model.rules, cells, Origin()) == list(map(Settled, batches.rules))
-    columns = cells if format != "onnx" and batches.format["type"] == "text" and as_in_the_file else values
+    if format == "onnx":
+        columns = values
+    elif batches.format["type"] == "text" and as_in_the_file:
+        columns = cells
+    else:  # A bare 12.0 among percents would be taken for 12%.
+        percents = [rule.name for rule in model.rules if rule.percent]
+        columns = values | {name: list(map(_with_percent_sign, values[name])) for name in percents}
     records = [{rule.name: columns[rule.name][row] for rule in model.rules} for row in range(rows)]
     return Sample(records, output_rows(model.run(values, rows), model.schema, probabilities=True))
+
+
+def _with_percent_sign(value: float) -> str:
+    return "" if math.isnan(value) else f"{value * 100:.15e}%"
 
 
 def verify(worker: Worker, folder: Path, format: str, subject: Subject, real: Sample | None) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from .cells import ColumnRule
 from .dates import group_by_layout
+from .file_mends import Signs, file_signs
 from .numerals import Reading, read_number
 
 MOST_EXAMPLES = 200
@@ -23,19 +24,22 @@ class Clues:
     open_marks: Counter[str] = field(default_factory=Counter)  # The open cells, by the mark between their digits.
     examples: list[str] = field(default_factory=list)  # The first open cells.
     hundreds: bool = False
+    file_signs: Signs = field(default_factory=Counter)  # Of slips that only a whole file shows.
 
     @classmethod
     def of(cls, rule: ColumnRule, cells: Sequence[Any]) -> "Clues":
         proves, marks = signs(rule, cells)
         examples = [cell for cell, mark in zip(cells, marks, strict=True) if mark][:MOST_EXAMPLES]
         hundreds = rule.kind == "number" and has_hundreds(cell for cell in cells if isinstance(cell, str))
-        return cls(Counter(filter(None, proves)), Counter(filter(None, marks)), examples, hundreds)
+        proofs, open_marks = Counter(filter(None, proves)), Counter(filter(None, marks))
+        return cls(proofs, open_marks, examples, hundreds, file_signs(rule, cells))
 
     def add(self, later: "Clues") -> None:
         self.proofs += later.proofs
         self.open_marks += later.open_marks
         self.examples = (self.examples + later.examples)[:MOST_EXAMPLES]
         self.hundreds |= later.hundreds
+        self.file_signs += later.file_signs
 
 
 def signs(rule: ColumnRule, cells: Sequence[Any]) -> tuple[list[str], list[str]]:

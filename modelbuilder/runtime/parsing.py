@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .cells import ColumnRule, cell_text, means_missing, parse_cells
 from .clues import Clues, signs
+from .mends import mended_number
 from .notices import Notices
+from .numerals import is_plain
 from .settling import Origin, Settled, settle_by_clues
 
 _OPTIONS = {"number": "decimal (--decimal)", "date": "date_order (--date-order)"}
@@ -17,6 +20,11 @@ IN_DOUBT = {
     f"Give the decimal mark with the option {_OPTIONS['number']}",
     "date": "no prediction, because the day or the month could come first. "
     f"Give the order with the option {_OPTIONS['date']}",
+}
+_MENDED = {
+    "percent": ("units-mixed", "read on the scale of the training column, which differs in having a percent sign"),
+    "converted": ("units-mixed", "converted to the scale of the training column"),
+    "limit": ("value-at-limit", "only a limit, for which a number near it stands in"),
 }
 HOW_READ = {".": "with a decimal point", ",": "with a decimal comma", "dmy": "day first", "mdy": "month first"}
 
@@ -28,25 +36,34 @@ def parse_columns(
     values, scored = {}, np.ones(len(row_numbers), bool)
     for each in settled:
         rule, cells = each.rule, columns[each.rule.name]
-        values[rule.name] = parsed = parse_cells(rule, cells)
-        if not rule.convention:
-            continue
-        absent = np.flatnonzero(np.isnan(parsed) if rule.kind == "number" else [not value for value in parsed])
-        unreadable = [row for row in absent.tolist() if not means_missing(cell_text(cells[row]))]
-        problems = [("value-unreadable", f"not a {rule.kind}, so it counts as blank", unreadable)]
-        if each.inferred or each.doubted_marks:
-            marks, code = signs(rule, cells)[1], f"{rule.kind}-ambiguous"
-            doubted = [row for row, mark in enumerate(marks) if mark in each.doubted_marks]
-            inferred = [
-                row for row, mark in enumerate(marks) if each.inferred and mark and mark not in each.doubted_marks
-            ]
-            read = f"read {HOW_READ[rule.convention]}. If that is wrong, use the option {_OPTIONS[rule.kind]}"
-            problems += [(code, IN_DOUBT[rule.kind], doubted), (code, read, inferred)]
-            scored[doubted] = False
-        for code, what, rows in problems:
+        values[rule.name] = parse_cells(rule, cells)
+        for code, what, rows in _problems(each, cells, values[rule.name]) if rule.convention else ():
             if rows:
                 notices.add(code, what, row_numbers[rows].tolist(), rule.name, cell_text(cells[rows[0]]))
+                scored[rows] &= what not in IN_DOUBT.values()
     return values, scored
+
+
+def _problems(settled: Settled, cells: Sequence[Any], values: Any) -> Iterator[tuple[str, str, list[int]]]:
+    """Yield a code, what happened, and the positions of the cells that it happened to."""
+    rule = settled.rule
+    absent = np.flatnonzero(np.isnan(values) if rule.kind == "number" else [not value for value in values]).tolist()
+    unreadable = [row for row in absent if not means_missing(cell_text(cells[row]))]
+    yield "value-unreadable", f"not a {rule.kind} like those in training, so it counts as blank", unreadable
+    if rule.kind == "number" and rule.mend:
+        texts = [cell_text(cell) if rule.percent or isinstance(cell, str) else "" for cell in cells]
+        how = {text: mended_number(rule, text).how for text in set(texts) if rule.percent or not is_plain(text)}
+        for mend in sorted(_MENDED.keys() & how.values()):
+            yield *_MENDED[mend], [row for row, text in enumerate(texts) if how.get(text) == mend]
+    if rule.swapped:
+        unswapped = parse_cells(replace(rule, swapped=False), cells)
+        rows = [row for row, value in enumerate(values) if value != unswapped[row]]
+        yield "date-ambiguous", "a spreadsheet had swapped the day and the month, so they were swapped back", rows
+    if settled.inferred or settled.doubted_marks:
+        code, marks = f"{rule.kind}-ambiguous", signs(rule, cells)[1]
+        yield code, IN_DOUBT[rule.kind], [row for row, mark in enumerate(marks) if mark in settled.doubted_marks]
+        read = f"read {HOW_READ[rule.convention]}. If that is wrong, use the option {_OPTIONS[rule.kind]}"
+        yield code, read, [row for row, mark in enumerate(marks) if mark and mark not in settled.doubted_marks]
 
 
 def settle_each_row(

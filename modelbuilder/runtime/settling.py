@@ -16,6 +16,7 @@ import numpy as np
 from .cells import ColumnRule, is_value, means_missing
 from .clues import ROWS_OF_OTHER_COLUMNS, Clues, are_month_starts, are_slips, signs
 from .dates import read_dates
+from .file_mends import rule_for_file
 from .numerals import read_number
 
 DECIMALS = (".", ",")
@@ -88,7 +89,7 @@ def settle_by_clues(
         choose = _open_numbers if rule.kind == "number" else _open_dates
         return choose(rule, found, habits, origin)
 
-    return list(map(settled, rules))
+    return [_with_file_mends(settled(rule), clues.get(rule.name)) for rule in rules]
 
 
 def times_outside(rule: ColumnRule, numbers: np.ndarray) -> np.ndarray:
@@ -113,6 +114,12 @@ def _proven_by_columns(columns: Iterable[Sequence[Any]]) -> set[str]:
             for kind in ("number", "date"):
                 proven.update(convention for convention, _ in proofs(ColumnRule("", kind), texts).most_common(1))
     return proven
+
+
+def _with_file_mends(settled: Settled, clues: Clues | None) -> Settled:
+    return (
+        replace(settled, rule=rule_for_file(settled.rule, clues.file_signs)) if clues and clues.file_signs else settled
+    )
 
 
 def _only(conventions: Iterable[str]) -> str:

@@ -12,7 +12,7 @@ from modelbuilder.runtime.cells import ColumnRule
 from modelbuilder.runtime.clues import Clues
 from modelbuilder.runtime.notices import Notices
 from modelbuilder.runtime.parsing import parse_columns
-from modelbuilder.runtime.settling import Origin, settle
+from modelbuilder.runtime.settling import Origin, Settled, settle
 
 WHOLE = ColumnRule("v", "number", basis="none", usual=(380, 2400))
 AREA = ColumnRule("v", "number", usual=(380, 2400))
@@ -72,6 +72,20 @@ def test_what_a_cell_means(rule, cells, origin, meant):
     assert values_of(rule, cells, origin) == meant
 
 
+def test_slips_that_only_a_whole_file_shows_are_mended():
+    rate = ColumnRule("v", "number", mend=True, percent=True, percent_limit=1, usual=(0, 0.3))
+    assert values_of(rate, ["12", "8", "20", "3", "15", "0.5"], COMMAS)[-1] == 0.005
+    day_first = [f"{day}/{month:02}/2024" for month in range(1, 5) for day in (14, 25)]
+    swapped = [f"2024-{day:02}-{month:02}" for month in range(1, 5) for day in (7, 11)]
+    assert values_of(ColumnRule("v", "date", mend=True), swapped + day_first, COMMAS)[0] == "2024-01-07"
+
+
+def test_an_export_says_which_cells_it_mended():
+    rate, notices = ColumnRule("v", "number", mend=True, percent=True, percent_limit=1), Notices()
+    parse_columns([Settled(rate)], {"v": ["5%", 12, 0.1, "high"]}, np.arange(4), notices)
+    assert {each.code: each.rows for each in notices} == {"units-mixed": [1], "value-unreadable": [3]}
+
+
 def test_columns_that_the_model_does_not_use_are_evidence_too():
     assert values_of(ISO, ["03/04/2025"], COMMAS, paid=["04/25/2025"]) == ["2025-03-04"]
     assert values_of(AMERICAN, ["03/04/2025"], COMMAS, paid=["25/04/2025"]) == ["2025-04-03"]
@@ -84,4 +98,4 @@ CELLS = ["1.250", "-1,250", "950", "0.250", "12,5", "€2.400", "", "03/04/2025"
 
 @given(st.lists(st.sampled_from(CELLS), min_size=1), st.sampled_from([WIDE, ISO]))
 def test_the_app_and_an_export_find_the_same_clues(cells, rule):
-    assert clues_of(Shapes(arrow.strings(cells), np.ones(len(cells))), rule.kind) == Clues.of(rule, cells)
+    assert clues_of(Shapes(arrow.strings(cells), np.ones(len(cells))), rule) == Clues.of(rule, cells)
