@@ -34,8 +34,6 @@ class HeldOut:
     positions: np.ndarray  # Into the run's rows and target.
     folds: np.ndarray
     predicted: np.ndarray  # Values, or probabilities.
-    lower: np.ndarray | None = None
-    upper: np.ndarray | None = None
 
 
 def open_run(project: Project, run_id: int | None = None) -> "StoredRun":
@@ -102,11 +100,7 @@ class StoredRun:
         model = self.model(model_id)
         folds = self.standings.folds(model)
         positions, predicted = self.held.positions(folds), self.standings.predictions(model, folds)
-        held_out = HeldOut(positions, self.held.folds[positions], predicted)
-        if not self.record.classes:
-            margin = self._spread.scale(positions, predicted) * self._range_multiple(held_out)
-            held_out.lower, held_out.upper = predicted - margin, predicted + margin
-        return held_out
+        return HeldOut(positions, self.held.folds[positions], predicted)
 
     def bundle(self, model_id: str | None = None, fold: int | None = None) -> Bundle:
         """The model to ship or, given a fold, the same blend of that fold's own models."""

@@ -5,7 +5,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from modelbuilder.analysis import labelled, writers
+from modelbuilder.analysis import writers
+from modelbuilder.engine import labelled
 from modelbuilder.jobs import projects
 from modelbuilder.jobs.scoring import score_file
 from modelbuilder.project.source import Source
@@ -85,9 +86,9 @@ def test_labels_give_a_score_that_follows_the_threshold(score, project, job, tmp
     rows[5][-1], rows[6][-1] = "maybe", ""
     projects.choose(job, path, threshold=0.1)
     result = score(path, rows)["labelled"]
-    known = [row for row in read_table(tmp_path / "out.csv") if row["churn"] in ("yes", "no")]
-    assert result["rows"] == 398
-    assert result["score"] == pytest.approx(sum(row["churn"] == row["prediction"] for row in known) / 398)
+    known = [row for row in read_table(tmp_path / "out.csv") if row["churn"] in ("yes", "no", "maybe")]
+    assert result["rows"] == 399
+    assert result["score"] == pytest.approx(sum(row["churn"] == row["prediction"] for row in known) / 399)
     assert found(job.diagnostics, "label-unknown").rows == [6]
 
 

@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
-from modelbuilder.engine.scores import score
+from sklearn.metrics import root_mean_squared_error
 
 from modelbuilder.engine import lanes, prepare
+from modelbuilder.engine.evaluation import Truth
 from modelbuilder.engine.models import open_run
+from modelbuilder.engine.ranges import Spread
 from modelbuilder.project.settings import Settings
 from modelbuilder.runtime.model import Model
 from tests.engine.tables import grades, homes, plan, saved
@@ -36,7 +38,7 @@ def test_scores_come_from_each_folds_own_model_and_ranges_hold_on_new_rows(train
     project, record, diagnostics = train(saved(tmp_path / "data.csv", columns, training=plan(4)))
     run = open_run(project)
     held_out = run.held_out()
-    assert score("rmse", run.target, held_out.predicted) == pytest.approx(record.model().score)
+    assert root_mean_squared_error(run.target, held_out.predicted) == pytest.approx(record.model().score)
     assert "no-better-than-guessing" not in codes(diagnostics)
 
     single = next(model.id for model in record.models if len(model.members) == 1)
@@ -68,7 +70,7 @@ def test_a_label_far_from_zero_keeps_its_precision(train, tmp_path):
     project, record, _ = train(saved(tmp_path / "data.csv", columns | {"y": columns["y"] + 1e12}, training=plan(2)))
     new = homes(seed=1)
     assert record.model().score < 60
-    assert score("rmse", new["y"] + 1e12, predict(project, new)["prediction"]) < 60
+    assert root_mean_squared_error(new["y"] + 1e12, predict(project, new)["prediction"]) < 60
 
 
 def test_row_weights_decide_whose_labels_count(train, tmp_path):
@@ -76,7 +78,7 @@ def test_row_weights_decide_whose_labels_count(train, tmp_path):
     columns |= {"y": np.where(trusted, columns["y"], 0), "trust": np.where(trusted, 1, 0.0001)}
     project, _, _ = train(saved(tmp_path / "data.csv", columns, training=plan(2, weight_column="trust")))
     new = homes(seed=1)
-    assert score("rmse", new["y"], predict(project, new)["prediction"]) < 70
+    assert root_mean_squared_error(new["y"], predict(project, new)["prediction"]) < 70
 
 
 @pytest.mark.parametrize("metric", ["rmse", "accuracy"])
@@ -84,6 +86,26 @@ def test_noise_is_called_no_better_than_guessing(train, tmp_path, metric):
     make = homes if metric == "rmse" else grades
     _, _, diagnostics = train(saved(tmp_path / "data.csv", make() | {"y": make(seed=9)["y"]}, training=plan(8)))
     found(diagnostics, "no-better-than-guessing")
+
+
+def test_coverage_is_measured_on_rows_that_did_not_set_the_range():
+    def coverage(seed):
+        errors = np.random.default_rng(seed).normal(size=200)
+        return Spread.constant(200).covered(np.arange(200), errors, Truth(np.zeros(200), np.zeros(1))).mean()
+
+    shares = [coverage(seed) for seed in range(200)]
+    assert np.mean(shares) == pytest.approx(0.9, abs=0.01)
+    assert np.std(shares) > 0.03, "on the rows that set it, a range would always cover 90%"
+
+
+def test_the_coverage_of_test_rows_is_that_of_the_shipped_ranges(train, tmp_path):
+    new = homes(seed=1)
+    new["y"] += 40
+    validation = {"test_source": saved(tmp_path / "test.csv", new).source.model_dump()}
+    project = train(saved(tmp_path / "data.csv", homes(), training=plan(1, ["sdca"]), validation=validation))[0]
+    answers = predict(project, new)
+    covered = np.mean((answers["lower"] <= new["y"]) & (new["y"] <= answers["upper"]))
+    assert project.run().model().test_coverage == pytest.approx(covered) and covered < 0.85
 
 
 def test_a_test_file_is_scored_through_the_shipped_graph(train, tmp_path):
@@ -94,7 +116,7 @@ def test_a_test_file_is_scored_through_the_shipped_graph(train, tmp_path):
     project, _, diagnostics = train(settings)
     assert found(diagnostics, "value-unreadable").message.startswith("In the test data:")
     assert project.run().model().test_score == pytest.approx(
-        score("rmse", new["y"], predict(project, new)["prediction"])
+        root_mean_squared_error(new["y"], predict(project, new)["prediction"])
     )
 
 

@@ -72,7 +72,7 @@ class Twins:
 
     def _pairs_by_near_twins(self) -> float:
         """Columns that go together make more twins by chance, and then also many rows that differ in one column."""
-        columns, hashes, rows = [*self.columns, self.label], self._hashes[self._sample], self.rows[self._sample]
+        columns, hashes, rows = self.columns, self._hashes[self._sample], self.rows[self._sample]
         twins, estimates = _pairs(hashes), []
         for place in set(np.linspace(0, len(columns) - 1, _COLUMNS_LEFT_OUT).astype(int).tolist()):
             if near_twins := _pairs(hashes - cell_hashes(columns[place], rows, place)) - twins:
@@ -84,6 +84,9 @@ class Twins:
         """Return how often two different cases have the same value in this column."""
         # The repeats of a text or of a fine measure are the very copies in question, so each counts only once.
         rows = self._distinct_sample if self._is_fine(column) else self.rows[self._sample]
+        if column.kind == "text":  # Nor does a text come again by chance with another label.
+            firsts = np.flatnonzero(self.same_inputs == np.arange(len(self.rows)))
+            rows = self.rows[firsts[_sample(len(firsts))]]
         return _pairs(cell_hashes(column, rows, 0)) / max(len(rows) * (len(rows) - 1) / 2, 1)
 
     def _is_fine(self, column: Column) -> bool:
