@@ -3,6 +3,7 @@
 from typing import Any
 
 from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.gui.choices import saved_rule
 from modelbuilder.gui.session import Session
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.scenarios.metrics import METRICS
@@ -23,24 +24,29 @@ def data_args(session: Session) -> dict[str, Any]:
 
 
 def model_key(session: Session) -> tuple[object, ...]:
-    """Changes when the model does, or the data behind it comes or goes."""
+    """Changes when the model or the class of interest does, or the data behind them comes or goes."""
     state, run = session.state, session.state.run
     if run is None:
         return ()
     data = run.settings.source, state.data_failed, state.data_changed, state.trusts(run.settings.source)
-    return run.id, run.chosen or run.winner, len(run.trials), run.status, data
+    rule = saved_rule(run)
+    return _model(run), rule and rule.positive, data
 
 
 def prediction_key(session: Session) -> tuple[object, ...]:
-    """Changes when any prediction could: with the run, its model or its rule of decision."""
+    """Changes when any prediction or score could: with the run, its model or its rule."""
     run = session.state.run
-    return (run.id, run.started, len(run.trials), run.chosen or run.winner, run.threshold) if run else ()
+    return (_model(run), saved_rule(run)) if run else ()
+
+
+def _model(run: RunRecord) -> tuple[object, ...]:
+    return run.id, run.chosen or run.winner, len(run.trials), run.status
 
 
 def in_use(run: RunRecord) -> str:
-    """Name the run and the model that a page's scores are of."""
+    """Name the run, the model and the rule that a page's scores are of."""
     model = run.model()
-    return "  ·  ".join([shorten(run.name, 40), *([model.name] if model else [])])
+    return "  ·  ".join(filter(None, [shorten(run.name, 30), model and model.name, shorten(run.rule_in_words, 50)]))
 
 
 def why_not_the_top_score(run: RunRecord) -> str:

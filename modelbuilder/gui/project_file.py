@@ -32,6 +32,7 @@ class ProjectFile(QObject):
         self._template: Settings | None = None
         self._sent: tuple[Settings, dict[str, Any]] | None = None
         self._exists = False
+        self._choosing = False
         self._jobs = 0
         self._afterwards: list[Callable[[bool], object]] = []
         self._timer = QTimer(self, singleShot=True, interval=_AUTOSAVE_MILLISECONDS)
@@ -90,6 +91,9 @@ class ProjectFile(QObject):
             if saved:
                 then()
 
+        if state.unsaved_choices:  # Else their answer could come from the original, after the move.
+            self.flush(lambda saved: self.save_as(path, then))
+            return
         if path == state.project:
             self.flush(finish)
             return
@@ -170,7 +174,7 @@ class ProjectFile(QObject):
             self._lock = self._try_lock(self._lock.path)
 
     def _save_soon(self) -> None:
-        if self._unsaved() and not self._timer.isActive():
+        if (self._unsaved() or self._session.state.unsaved_choices) and not self._timer.isActive():
             self._timer.start()
             self.changed.emit()
 
@@ -188,7 +192,23 @@ class ProjectFile(QObject):
         if self._unsaved():
             self._sent = state.settings, deepcopy(state.view)
             self._submit("projects.save", self._saved, project=state.project, settings=state.settings, view=state.view)
+        if state.unsaved_choices and not self._choosing:
+            self._save_choices(*next(iter(state.unsaved_choices.items())))
         self._settle()
+
+    def _save_choices(self, run_id: int, choices: dict[str, Any]) -> None:
+        """One job at a time, because each works the scores out again and a drag would build a queue."""
+        state, take = self._session.state, self._session.taking_runs(None)
+
+        def saved(reply: Reply) -> None:
+            self._choosing = False
+            if state.unsaved_choices.get(run_id) is choices:
+                del state.unsaved_choices[run_id]
+            take(reply)
+            self._save()
+
+        self._choosing = True
+        self._submit("projects.choose", saved, project=state.project, run=run_id, **choices)
 
     def _submit(self, kind: str, on_done: Callable[[Reply], None], **args: Any) -> None:
         def finish(reply: Reply) -> None:

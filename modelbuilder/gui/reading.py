@@ -1,5 +1,6 @@
 """Keeps what is known about the data (its first rows, columns, suggested scenario and findings) up to date."""
 
+import operator
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -79,6 +80,8 @@ class Reading(QObject):
         self.profile = Inquiry(self, session, "data.inspect", self._profiled)
         self.suggestion = Inquiry(self, session, "data.suggest", session.notify)
         self.check = Inquiry(self, session, "data.check", session.notify)
+        self.columns: list[dict[str, Any]] = []  # As `data.inspect` gives them, in the roles that training would give.
+        self._roles_from: tuple[object, object] = (None, None)
         self._origin: object = None
         self._stamp: object = None
         session.replaced.connect(self.forget)
@@ -91,8 +94,11 @@ class Reading(QObject):
         return bool(self.columns) and (bool(scenario and scenario.needs_text) or any(texts))
 
     @property
-    def columns(self) -> list[dict[str, Any]]:
-        return self.profile.result.get("columns", [])
+    def leaks_left_out(self) -> list[str]:
+        suspects = {each.column for each in self.check.diagnostics if each.code == "column-leaks-label"}
+        choices = self._session.state.settings.columns
+        left_out = (column["name"] for column in self.columns if column["role"] == "ignore")
+        return [name for name in left_out if name in suspects and not (name in choices and choices[name].role)]
 
     @property
     def scenario(self) -> Scenario | None:
@@ -134,13 +140,26 @@ class Reading(QObject):
         self.profile.follow(settings.columns, settings=settings)
         readable = bool(self.columns)
         self.suggestion.follow((settings.columns, settings.label), readable, settings=settings)
-        due = readable and settings.label is not None and state.step in (Step.CHECK, Step.TRAIN)
+        # The Data page needs the check too, which alone knows of the columns that are left out as leaks.
+        due = readable and settings.label is not None and state.step in (Step.DATA, Step.CHECK, Step.TRAIN)
         self.check.follow(fingerprint(settings), due, settings=settings)
+        self._list_columns()
+
+    def _list_columns(self) -> None:
+        """The list is made anew only with a new answer, since the tables go by its identity."""
+        replies = self.profile.reply, self.check.reply
+        if all(map(operator.is_, replies, self._roles_from)):
+            return
+        self._roles_from, self.columns = replies, self.profile.result.get("columns", [])
+        if "inputs" in self.check.result:
+            used = {*self.check.result["inputs"], self.check.result["label"]}
+            self.columns = [each | {"role": "input" if each["name"] in used else "ignore"} for each in self.columns]
 
     def _start_over(self) -> None:
         state = self._session.state
         for inquiry in (self.preview, self.parts, self.profile, self.suggestion, self.check):
             inquiry.forget()
+        self._list_columns()
         source = state.settings.source
         self.obstacle = out_of_reach(source, state.project.parent) if source and state.project else None
         if self.obstacle and self.obstacle.code == "data-unconfirmed" and state.trusts(source):
@@ -151,11 +170,13 @@ class Reading(QObject):
     def _profiled(self) -> None:
         state, reply = self._session.state, self.profile.reply
         if reply and not self.profile.busy:
-            state.data_hash, state.data_failed = reply.result.get("hash"), not self.columns
+            columns = reply.result.get("columns", [])
+            state.data_hash, state.data_failed = reply.result.get("hash"), not columns
             preview = self.preview.result
             examples = dict(zip(preview["names"], preview["cells"][0], strict=True)) if preview.get("cells") else {}
-            for column in self.columns:
+            for column in columns:
                 column["example"] = examples.get(column["name"], "")
+            self._list_columns()
         self._session.notify()
 
     def _file_stamp(self) -> object:

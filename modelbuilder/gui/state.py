@@ -86,6 +86,7 @@ class WizardState:
     data_hash: str | None = None  # None until the data has been read.
     data_failed: bool = False
     training: bool = False  # A run is being written, so the runs must not be changed.
+    unsaved_choices: dict[int, dict[str, Any]] = field(default_factory=dict)  # By run, for `projects.choose`.
     undoable: list[Edit] = field(default_factory=list)
     redoable: list[Edit] = field(default_factory=list)
     _trusted: set[tuple[str | None, ...]] = field(default_factory=set)
@@ -139,6 +140,10 @@ class WizardState:
             if edit.effect:
                 edit.effect.redo()
             self.settings = edit.after
+
+    def choose(self, run_id: int, **choices: Any) -> None:
+        """Ask for a run's model, or its class of interest and threshold. It is saved as the settings are."""
+        self.unsaved_choices[run_id] = self.unsaved_choices.get(run_id, {}) | choices
 
     def run_by_id(self, run_id: int | None) -> RunRecord | None:
         return next((run for run in self.runs if run.id == run_id), None)

@@ -185,7 +185,7 @@ class MainWindow(QMainWindow):
             case Step.EVALUATE:
                 from modelbuilder.gui.pages.evaluate import EvaluatePage
 
-                return EvaluatePage(session)
+                return EvaluatePage(session, self.file)
             case Step.USE:
                 from modelbuilder.gui.pages.use import UsePage
 

@@ -1,7 +1,13 @@
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QSlider
 
+from modelbuilder.gui.state import Step
 from modelbuilder.project.store import Project
+from modelbuilder.scenarios.metrics import METRICS
+from tests.analysis.trained import customers
+from tests.cli.command import write_table
+from tests.gui.test_evaluate_and_use import show
 from tests.gui.test_projects import reopen
 
 
@@ -62,3 +68,76 @@ def test_undoing_a_relink_takes_the_runs_back_too(wizard, trained, pick, tmp_pat
     wizard.menu("Undo: Relink data")
     wizard.settle()
     assert wizard.state.run.settings.source.path == wizard.state.settings.source.path == str(data)
+
+
+def saved_choices(wizard):
+    wizard.settle()
+    with Project.open(wizard.state.project) as project:
+        run = project.run()
+    return run.positive, run.threshold, run.chosen
+
+
+def drag(slider, *percents):
+    slider.setSliderDown(True)
+    for percent in percents:
+        slider.setSliderPosition(percent)
+    slider.setSliderDown(False)
+
+
+def test_threshold_class_and_model_are_steps_of_the_one_history(wizard, opened):
+    opened("customers")
+    wizard.session.edit({"training": {"seconds": 100}}, "Change time to train")
+    tab = show(wizard, "threshold")
+    drag(tab.findChild(QSlider), 40, 30, 20)
+    wizard.menu("Undo: Set the threshold to 20%")  # At once, before it has been saved.
+    assert "Undone: Set the threshold to 20%" in wizard.words() and tab.words.text().startswith("At 50%")
+    assert saved_choices(wizard) == ("yes", None, None) and wizard.state.settings.training.seconds == 100
+
+    wizard.menu("Redo: Set the threshold to 20%")
+    drag(tab.findChild(QSlider), 10)
+    wizard.choose(tab.choice, "no")
+    wizard.wait(lambda: tab.words.text().startswith("At 90%") and '"no" rows' in tab.words.text())
+    assert saved_choices(wizard) == ("no", 0.9, None)
+
+    other = next(model for model in wizard.state.run.models if model.id != wizard.state.run.winner)
+    show(wizard, "models").table.selectRow(wizard.state.run.models.index(other))
+    wizard.click("Use the selected model")
+    assert saved_choices(wizard) == ("no", 0.9, other.id)
+    for title, left in (
+        (f'Use "{other.name}"'[:40], ("no", 0.9, None)),
+        ('Make "no" the class of interest', ("yes", 0.1, None)),
+        ("Set the threshold to 10%", ("yes", 0.2, None)),
+        ("Set the threshold to 20%", ("yes", None, None)),
+    ):
+        wizard.menu(f"Undo: {title}")
+        assert saved_choices(wizard) == left
+    wizard.menu("Undo: Change time to train")
+
+
+def test_every_page_shows_the_score_of_the_rule_in_use_which_outlives_training(wizard, opened, pick, tmp_path):
+    opened("customers")
+    wizard.session.edit({"training": {"metric": "accuracy", "max_trials": 1}}, "Aim for accuracy")
+    drag(show(wizard, "threshold").findChild(QSlider), 5)
+    wizard.train()  # At once: the new run must get the threshold that is still being saved.
+    wizard.settle()
+    run = wizard.state.run
+    score, named = METRICS["accuracy"].show(run.model().score), f'Run 2  ·  {run.model().name}  ·  "yes" from 5% up'
+    assert (run.id, run.threshold) == (2, 0.05) and score in wizard.words() and named in wizard.words()
+    wizard.go_to(Step.EVALUATE)
+    assert score in show(wizard, "summary").view.words and named in wizard.words()
+    assert score in show(wizard, "models").table.cells.table.rows[0]
+    wizard.click("History")
+    assert f"Accuracy {score}" in wizard.dialog.runs.words.lines[0]
+    wizard.click("Close")
+
+    wizard.go_to(Step.USE)
+    wizard.page.take_drop(write_table(tmp_path / "new.csv", customers(100, seed=5)))
+    pick(tmp_path / "out.csv")
+    wizard.click("Score and save…")
+    wizard.wait(lambda: f"it was {score}" in wizard.words())
+    wizard.menu("Undo: Set the threshold to 5%")
+    wizard.settle()
+    assert wizard.state.run.threshold is None and wizard.state.run.model().score > run.model().score
+    assert score not in wizard.words() and "threshold has changed since it was scored" in wizard.words()
+    wizard.click("Score again")
+    wizard.wait(lambda: f"it was {METRICS['accuracy'].show(wizard.state.run.model().score)}" in wizard.words())

@@ -43,6 +43,7 @@ def _facts(run: RunRecord) -> dict[str, str]:
         "Score": _score(run),
         "Likely range": " to ".join(map(metric.show, model.interval)) if model else "",
         "Model": model.name if model else "",
+        "Threshold": run.rule_in_words,
         "Rows used": f"{run.rows_used:,}",
         "Trials": f"{len(run.trials):,} in {run.seconds:,.0f} s",
         "Data": f"{source_name(run.settings.source)} ({run.data_hash[-8:]})",
@@ -63,7 +64,7 @@ def comparison(runs: Sequence[RunRecord]) -> list[list[str]]:
     """The results side by side, and then each setting in which the runs differ."""
     facts = [_facts(run) for run in runs]
     settings = [dict(_flattened(run.settings.model_dump(exclude_defaults=True))) for run in runs]
-    lines = [[name, *(each[name] for each in facts)] for name in facts[0]]
+    lines = [[name, *(each[name] for each in facts)] for name in facts[0] if any(each[name] for each in facts)]
     for name in dict.fromkeys(name for each in settings for name in each):
         values = [each.get(name, "default") for each in settings]
         if len(set(values)) > 1:
@@ -113,7 +114,7 @@ class HistoryDialog(Dialog):
                 run.name,
                 "Current" if run.id == state.current_run else "",
                 f"{datetime.fromisoformat(run.started).astimezone():%Y-%m-%d %H:%M}",
-                run.label,
+                ", ".join(filter(None, [run.label, run.rule_in_words])),
                 _score(run),
                 _STATUS[run.status],
             ]

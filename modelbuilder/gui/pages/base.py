@@ -8,10 +8,12 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from modelbuilder.gui.fix_targets import FixTarget
+from modelbuilder.gui.model_in_use import in_use
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import button, column, label, row, scrolling
+from modelbuilder.gui.widgets.basics import ElidedLabel, button, column, label, row, scrolling
 from modelbuilder.gui.widgets.cards import Cards
+from modelbuilder.project.runs import RunRecord
 
 MARGIN = 4 * GRID
 
@@ -29,6 +31,7 @@ class Page(QWidget):
         self.body = column(self.cards, spacing=2 * GRID)
         self.hint = label(look="muted")  # Beside the primary button.
         self.hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.model_in_use = ElidedLabel("muted")  # What the page's scores and predictions are of.
         self.back = button("Back", self._go_back, "mdi6.chevron-left")
         self.primary = button("Next", lambda: self._primary_action(), look="primary")
         self.secondary = row()  # Just before the primary button.
@@ -56,6 +59,10 @@ class Page(QWidget):
         self.primary.setEnabled(enabled)
         self._primary_action = action or self.session.advance
 
+    def name_model(self, run: RunRecord) -> None:
+        self.model_in_use.show_text(in_use(run))
+        self.model_in_use.show()
+
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():
             self.refresh()
@@ -70,8 +77,10 @@ class Page(QWidget):
             self.session.go_to(state.nearest_open(previous))
 
     def _make_footer(self) -> QFrame:
-        layout = row(self.back, self.hint, self.secondary, self.primary, spacing=2 * GRID)
+        layout = row(self.back, self.model_in_use, self.hint, self.secondary, self.primary, spacing=2 * GRID)
+        layout.setStretchFactor(self.model_in_use, 1)
         layout.setStretchFactor(self.hint, 1)
+        self.model_in_use.hide()
         layout.setContentsMargins(MARGIN, 12, MARGIN, 12)
         footer = QFrame()
         footer.setObjectName("footer")

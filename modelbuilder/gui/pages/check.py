@@ -8,6 +8,7 @@ from modelbuilder.gui.pages.base import Page
 from modelbuilder.gui.reading import Reading
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.widgets.basics import ElidedLabel, Glyph, button, clear, column, label, panel, row
+from modelbuilder.gui.widgets.columns import some_names
 from modelbuilder.gui.widgets.states import Busy, Unread, Verdict
 from modelbuilder.scenarios.wording import counted
 
@@ -46,6 +47,7 @@ class CheckPage(Page):
         classes = reply.result.get("classes")
         used = f"{counted(reply.result['rows_used'], 'row')} will be used"
         used += f", in {counted(len(classes), 'class', 'classes')}." if classes else "."
+        used += f" The model learns from {some_names(reply.result['inputs'])}."
         if warnings := sum(each.severity == "warning" for each in self.cards.diagnostics):
             self.verdict.say("warning", f"Ready to train, with {counted(warnings, 'thing')} worth a look", used)
         else:

@@ -115,7 +115,7 @@ class DataPage(Page):
             if profile:  # The whole file can overturn a verdict that was drawn from its start.
                 self.rows.rows.want(0)
         self._header.show_columns(self._reading.columns, count)
-        self.editor.refresh(self._reading.columns, count)
+        self.editor.refresh(self._reading.columns, count, self._reading.leaks_left_out)
 
     def _choose_part(self, name: str) -> None:
         source = self.session.state.settings.source

@@ -1,19 +1,28 @@
 """Change the kind or the role of any number of columns at once."""
 
+from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QMenu, QWidget
 
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, column, label, row
-from modelbuilder.gui.widgets.columns import KINDS, ROLES, Column, ColumnsTable
+from modelbuilder.gui.widgets.basics import STRETCH, button, column, label, row
+from modelbuilder.gui.widgets.columns import KINDS, ROLES, Column, ColumnsTable, some_names
 from modelbuilder.gui.widgets.fields import Menu
 from modelbuilder.project.source import ColumnChoice
-from modelbuilder.scenarios.wording import counted
+from modelbuilder.scenarios.wording import counted, shorten
 
 _KIND_OPTIONS = [*((kind, words) for kind, (words, _) in KINDS.items()), ("", "Detect again")]
 _ROLE_OPTIONS = [("input", ROLES["input"]), ("ignore", ROLES["ignore"]), ("", "Decide for me")]
+# Each entry sets one field of the choice to one value, and applies to columns of these kinds.
+_CELL_OPTIONS: list[tuple[str, str, bool, tuple[str, ...]]] = [
+    ("Always merge spellings, such as Paris and PARIS", "merge_values", True, ("category",)),
+    ("Never merge spellings", "merge_values", False, ("category",)),
+    ('Keep "N/A" and the like as categories', "keep_missing_words", True, ("category",)),
+    ("Read cells as written, and mend no slips", "as_written", True, ("number", "date", "category")),
+]
 _UNTOUCHED = ColumnChoice()
 
 
@@ -24,19 +33,29 @@ class ColumnEditor(QWidget):
         self.table = ColumnsTable("Columns", ("Column", "Kind", "Role", "Missing", "Distinct", "Shape", "Values"))
         self.kind = Menu("Kind of the selected columns", lambda kind: self._change("kind", kind or None))
         self.role = Menu("Role of the selected columns", lambda role: self._change("role", role or None))
-        self.merge = QCheckBox("Merge spellings")
-        self.merge.setToolTip("Treat values that differ only in case or spacing, such as Paris and PARIS, as one")
-        self.merge.clicked.connect(lambda: self._change("merge_values", self.merge.isChecked()))
+        self.cells = button("Cells", lambda: None)
+        self.cells.setToolTip("Overrule how the cells of the selected columns are tidied")
+        options = QMenu(self.cells)
+        for words, field, value, _ in _CELL_OPTIONS:
+            action = options.addAction(words)
+            action.setCheckable(True)
+            action.toggled.connect(partial(self._toggle, field, value))
+        self.cells.setMenu(options)
+        self.leaks = label(look="muted")
         self._count = label(look="muted", wrap=False)
         for menu, words in ((self.kind, "Kind"), (self.role, "Role")):
             menu.setPlaceholderText(words)
             menu.setMinimumWidth(15 * GRID)
         self.table.search.setMaximumWidth(28 * GRID)
         self.table.selectionModel().selectionChanged.connect(self._show_selection)
-        bar = row(self.table.search, STRETCH, self._count, self.kind, self.role, self.merge, spacing=12)
-        self.setLayout(column(bar, self.table))
+        bar = row(self.table.search, STRETCH, self._count, self.kind, self.role, self.cells, spacing=12)
+        self.setLayout(column(bar, self.leaks, self.table))
 
-    def refresh(self, columns: list[Column], rows: int) -> None:
+    def refresh(self, columns: list[Column], rows: int, leaks: list[str]) -> None:
+        self.leaks.setText(
+            f'Left out for giving the answer away: {some_names(leaks)}. The role "Input" overrules this.'
+        )
+        self.leaks.setVisible(bool(leaks))
         self.table.show_columns(columns, rows, self._session.state.settings.label)
         self._show_selection()
 
@@ -47,12 +66,19 @@ class ColumnEditor(QWidget):
             values = {column[field] for column in chosen}
             menu.offer(options, values.pop() if len(values) == 1 else None)
             menu.setEnabled(bool(chosen))
-        self.merge.setEnabled(any(column["kind"] == "category" for column in chosen))
-        merged = [choices.get(column["name"], _UNTOUCHED).merge_values is not False for column in chosen]
-        self.merge.setChecked(bool(merged) and all(merged))
+        self.cells.setEnabled(bool(chosen))
+        for action, (_, field, value, kinds) in zip(self.cells.menu().actions(), _CELL_OPTIONS, strict=True):
+            ticks = [getattr(choices.get(column["name"], _UNTOUCHED), field) is value for column in chosen]
+            action.setEnabled(any(ticks) or any(column["kind"] in kinds for column in chosen))
+            with QSignalBlocker(action):
+                action.setChecked(bool(ticks) and all(ticks))
+
+    def _toggle(self, field: str, value: bool, ticked: bool) -> None:
+        self._change(field, value if ticked else getattr(_UNTOUCHED, field))
 
     def _change(self, field: str, value: Any) -> None:
         settings, names = self._session.state.settings, [column["name"] for column in self.table.chosen()]
         changed = {name: settings.columns.get(name, _UNTOUCHED).model_copy(update={field: value}) for name in names}
         choices = {name: choice for name, choice in (settings.columns | changed).items() if choice != _UNTOUCHED}
-        self._session.edit(settings.model_copy(update={"columns": choices}), f"Change {counted(len(names), 'column')}")
+        which = f'the column "{shorten(names[0], 24)}"' if len(names) == 1 else counted(len(names), "column")
+        self._session.edit(settings.model_copy(update={"columns": choices}), f"Change {which}")

@@ -9,10 +9,11 @@ from PySide6.QtWidgets import QBoxLayout, QFrame, QTabBar
 from modelbuilder.gui import files
 from modelbuilder.gui.bridge import Lane, Reply
 from modelbuilder.gui.fix_targets import RunData
-from modelbuilder.gui.model_in_use import data_args, lacks_data, model_key, unannounced
+from modelbuilder.gui.model_in_use import data_args, lacks_data, model_key, prediction_key, unannounced
 from modelbuilder.gui.pages.base import MARGIN, Page
 from modelbuilder.gui.pages.evaluate_models import ModelsTab
 from modelbuilder.gui.pages.evaluate_view import ViewTab
+from modelbuilder.gui.project_file import ProjectFile
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import button, column, label, row
@@ -66,8 +67,9 @@ class RowsDrawer(QFrame):
 
 
 class EvaluatePage(Page):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, file: ProjectFile) -> None:
         super().__init__(session, "Evaluate", "See where the model is right and where it is wrong.", RunData(session))
+        self._file = file
         self.kinds: list[ViewKind] = []
         self.tab: ViewTab | ModelsTab | None = None
         self._tabs: dict[str, ViewTab | ModelsTab] = {}
@@ -101,8 +103,10 @@ class EvaluatePage(Page):
         if run is None:
             return
         kinds = [SUMMARY, MODELS, *views_for(run.scenario, run.classes, len(run.columns))]
-        if (key := model_key(self.session)) != self._key:
+        self.name_model(run)
+        if (key := (model_key(self.session), prediction_key(self.session))) != self._key:
             self._key = key
+            self.open_report.hide()
             self.drawer.dismiss()
         if kinds != self.kinds:
             self._list_tabs(kinds)
@@ -156,6 +160,9 @@ class EvaluatePage(Page):
         files.save(self, "Save report", "report.html", "Web page (*.html *.htm)", self._write_report)
 
     def _write_report(self, out: Path) -> None:
+        if self.session.state.unsaved_choices:  # The report must be of the threshold that was only just set.
+            self._file.flush(lambda saved: self._write_report(out))
+            return
         self.save_report.setEnabled(False)
         self.reporting.start("Writing the report")
         args = {"out": out, "force": True, **data_args(self.session)}

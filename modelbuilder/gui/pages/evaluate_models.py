@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from modelbuilder.gui.bridge import Event, Lane, Reply
+from modelbuilder.gui.choices import choose_model
 from modelbuilder.gui.fix_targets import RunData
 from modelbuilder.gui.model_in_use import data_args, run_args, why_not_the_top_score
 from modelbuilder.gui.session import Session
@@ -58,11 +59,12 @@ class ModelsTab(QWidget):
         if run is None:
             return
         if run != self._run:
-            if self._run is None or (run.id, run.models) != (self._run.id, self._run.models):
+            if self._run is None or (run.id, run.trials) != (self._run.id, self._run.trials):
                 self._speeds.clear()
                 self._timer.cancel()
             self._run = run
             self._show(run)
+        self._allow_choosing()
         untimed = [m.id for m in run.models if usable(run, m) and m.id not in self._speeds]
         if untimed and not self._timer.busy:
             self._timer.ask("analysis.speeds", self._report, self._timed, models=untimed, **data_args(self._session))
@@ -91,13 +93,20 @@ class ModelsTab(QWidget):
         place = self.table.currentIndex().row()
         return self._run.models[place].id if self._run and place >= 0 else None
 
+    def _allow_choosing(self) -> None:
+        """Not during training, which has already taken over the choices as they were."""
+        run, free = self._run, not self._session.state.training
+        model = run.model(self._selected()) if run else None
+        self.use.setEnabled(free and bool(run and model and model is not run.model() and usable(run, model)))
+        self.take_offer.setEnabled(free)
+
     def _compare(self) -> None:
         run, selected = self._run, self._selected()
         if run is None or selected is None:
             return
         first, second = run.model(selected), run.models[self.rival.currentIndex()]
         assert first is not None
-        self.use.setEnabled(first is not run.model() and usable(run, first))
+        self._allow_choosing()
         self._comparer.cancel()
         if first is second:
             self.comparison.setText("Select another model to see whether the difference is more than chance.")
@@ -129,5 +138,5 @@ class ModelsTab(QWidget):
             self.cards.show_diagnostics(reply.diagnostics)
 
     def _use(self, model: str | None) -> None:
-        if self._run and model:
-            self._session.change_runs("projects.choose", run=self._run.id, model=model)
+        if model:
+            choose_model(self._session, model)

@@ -1,52 +1,65 @@
-"""The slider that sets from which probability the second class is predicted."""
+"""The slider that sets from which probability the class of interest is predicted."""
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtWidgets import QSlider, QWidget
 
+from modelbuilder.gui.choices import Rule, choose_rule, rule_in_use
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.undo import Edit
 from modelbuilder.gui.widgets.basics import button, label, row
 from modelbuilder.scenarios.views import Thresholds
 
-SAVE_DELAY_MS = 300
+_PAUSE_MILLISECONDS = 700  # Key presses and turns of the wheel that come closer than this are one step for Undo.
 
 
 class ThresholdSlider(QWidget):
-    moved = Signal(int)
+    moved = Signal(int)  # By the user, or by Undo.
 
     def __init__(self, session: Session, thresholds: Thresholds) -> None:
         super().__init__()
-        self._session, self._run = session, session.state.run
+        self._session, self._flagged = session, thresholds.flagged_class
+        self._step: Edit | None = None  # That of the movement which is going on.
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
+        self._pause.timeout.connect(self._end_movement)
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setRange(1, 99)
-        self.slider.setValue(thresholds.current)
         self.slider.setAccessibleName("Threshold, in percent")
-        self._percent = label(f"{thresholds.current}%", "strong", wrap=False)
-        self._percent.setFixedWidth(5 * GRID)
-        self._saving = QTimer(self, singleShot=True, interval=SAVE_DELAY_MS)
-        self._saving.timeout.connect(self._save)
         self.slider.valueChanged.connect(self._move)
+        self.slider.sliderReleased.connect(self._end_movement)
+        self._percent = label(look="strong", wrap=False)
+        self._percent.setMinimumWidth(5 * GRID)
         layout = row(
             label("Find more", "small", wrap=False),
             self.slider,
             label("Fewer false alarms", "small", wrap=False),
             self._percent,
-            button(f"Best balance ({thresholds.balanced}%)", lambda: self.slider.setValue(thresholds.balanced)),
-            button("Default (50%)", lambda: self.slider.setValue(50)),
+            button(f"Best balance ({thresholds.balanced}%)", lambda: self._jump(thresholds.balanced)),
+            button("Default (50%)", lambda: self._jump(50)),
             spacing=12,
         )
         self.setLayout(layout)
+        session.changed.connect(self.refresh)
 
-    def hideEvent(self, event: object) -> None:
-        if self._saving.isActive():  # Whatever is opened next must already see it.
-            self._save()
+    def refresh(self) -> None:
+        """While another class of interest is being saved, the slider waits for that class's figures."""
+        rule = rule_in_use(self._session.state)
+        if rule is None:
+            return
+        self.setEnabled(rule.positive == self._flagged and not self._session.state.training)
+        percent = 100 * rule.about(self._flagged).threshold
+        with QSignalBlocker(self.slider):
+            self.slider.setValue(round(percent))
+        self._percent.setText(f"{percent:.4g}%")
+        self.moved.emit(round(percent))
 
     def _move(self, percent: int) -> None:
-        self._percent.setText(f"{percent}%")
-        self.moved.emit(percent)
-        self._saving.start()
+        self._step = choose_rule(self._session, Rule(self._flagged, percent / 100), continuing=self._step)
+        self._pause.start()
 
-    def _save(self) -> None:
-        self._saving.stop()
-        if self._run:
-            self._session.change_runs("projects.choose", run=self._run.id, threshold=self.slider.value() / 100)
+    def _end_movement(self) -> None:
+        if not self.slider.isSliderDown():
+            self._step = None
+
+    def _jump(self, percent: int) -> None:
+        choose_rule(self._session, Rule(self._flagged, percent / 100))

@@ -9,19 +9,20 @@ from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 from modelbuilder.gui import files
 from modelbuilder.gui.bridge import Lane, Reply
 from modelbuilder.gui.charts.chart import Chart
+from modelbuilder.gui.choices import choose_rule, rule_in_use
 from modelbuilder.gui.fix_targets import RunData
-from modelbuilder.gui.model_in_use import data_args, lacks_data, model_key, unannounced
+from modelbuilder.gui.model_in_use import data_args, lacks_data, model_key, prediction_key, unannounced
 from modelbuilder.gui.pages.evaluate_threshold import ThresholdSlider
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, button, clear, column, group, label, panel, row
 from modelbuilder.gui.widgets.cards import Cards
-from modelbuilder.gui.widgets.fields import DropDown
+from modelbuilder.gui.widgets.fields import Menu
 from modelbuilder.gui.widgets.result_table import ResultTable
 from modelbuilder.gui.widgets.states import Busy, Empty
 from modelbuilder.scenarios.figures import Figure, Selection, Table
 from modelbuilder.scenarios.views import SUMMARY, Choice, Thresholds, View, ViewKind
-from modelbuilder.scenarios.wording import counted, shorten
+from modelbuilder.scenarios.wording import counted
 
 CHART_HEIGHT, CHART_FRAME, LABEL_HEIGHT = 39 * GRID, 10 * GRID, 18
 PANEL_FRAME = 4 * GRID + 2
@@ -57,9 +58,9 @@ class ViewTab(QWidget):
         self._next_turn.timeout.connect(self._prepare_more)
 
         self.words, self.note = label(look="verdict" if kind is SUMMARY else "heading"), label(look="muted")
-        self.choice, self._choice_title = DropDown(), label(look="muted", wrap=False)
-        self.choice.setFixedWidth(28 * GRID)
-        self.choice.activated.connect(self._choose)
+        self.choice = Menu("", self._choose_class if kind.sets_threshold else self._choose)
+        self._choice_title = label(look="muted", wrap=False)
+        self.choice.setFixedWidth((18 if kind.sets_threshold else 28) * GRID)
         self.save = button("Save list…", self._ask_to_save, "mdi6.tray-arrow-down")
         self.busy = Busy(self._cancel if kind.slow else None)
         self.cards = Cards(session, about=RunData(session))
@@ -74,10 +75,12 @@ class ViewTab(QWidget):
         self._clear()
 
     def refresh(self) -> None:
-        run = self._session.state.run
         # Slow views look at probabilities only, and the threshold's own view follows its slider.
-        threshold = run.threshold if run and not self._kind.slow and not self._kind.sets_threshold else None
-        key = model_key(self._session), threshold
+        follows_threshold = not self._kind.slow and not self._kind.sets_threshold
+        key = model_key(self._session), follows_threshold and prediction_key(self._session)
+        if self._kind.sets_threshold:
+            self._show_choice(self._classes())
+            self.choice.setEnabled(not self._session.state.training)
         if key != self._key:
             self._key = key
             self._views.clear()
@@ -133,6 +136,17 @@ class ViewTab(QWidget):
         self._option = option
         self._ask()
 
+    def _classes(self) -> Choice | None:
+        run, rule = self._session.state.run, rule_in_use(self._session.state)
+        if not (run and run.classes and rule):
+            return None
+        return Choice(title="Class of interest", options=run.classes, current=run.classes.index(rule.positive))
+
+    def _choose_class(self, place: int) -> None:
+        classes, rule = self._classes(), rule_in_use(self._session.state)
+        if classes and rule:
+            choose_rule(self._session, rule.about(classes.options[place]))
+
     def _prepare(self, view: View) -> None:
         self._drop_coming()
         self._coming = view
@@ -160,7 +174,7 @@ class ViewTab(QWidget):
         clear(self._content)
         self.words.setText(view.words)
         self.note.setText(view.note)
-        self._show_choice(view.choice)
+        self._show_choice(self._classes() if self._kind.sets_threshold else view.choice)
         self.save.setVisible(self._kind.savable and view.table is not None)
         self._header.show()
         self.cards.show_diagnostics(unannounced(view.diagnostics))
@@ -168,7 +182,7 @@ class ViewTab(QWidget):
             slider = ThresholdSlider(self._session, view.thresholds)
             slider.moved.connect(partial(self._show_threshold, view.thresholds))
             self._content.addWidget(slider)
-            self._show_threshold(view.thresholds, view.thresholds.current)
+            slider.refresh()
         results = column(spacing=2 * GRID)
         if self.charts:
             frame = panel(row(*self.charts, spacing=3 * GRID))
@@ -213,11 +227,11 @@ class ViewTab(QWidget):
         if choice:
             self._choice_title.setText(choice.title)
             self.choice.setAccessibleName(choice.title)
-            self.choice.clear()
-            self.choice.addItems([shorten(option, 60) for option in choice.options])
-            self.choice.setCurrentIndex(choice.current)
+            self.choice.offer(list(enumerate(choice.options)), choice.current)
 
     def _show_threshold(self, thresholds: Thresholds, percent: int) -> None:
+        if not self.charts:  # The view is being worked out again.
+            return
         self.words.setText(thresholds.in_words(percent))
         roc, precision_recall = self.charts
         roc.mark_point(thresholds.false_alarm_rate(percent), thresholds.recall(percent))

@@ -9,6 +9,7 @@ from modelbuilder.gui import files
 from modelbuilder.gui.bridge import Lane, Reply
 from modelbuilder.gui.dialogs.question import ask
 from modelbuilder.gui.fix_targets import RunData
+from modelbuilder.gui.model_in_use import prediction_key
 from modelbuilder.gui.pages.base import Page
 from modelbuilder.gui.project_file import ProjectFile
 from modelbuilder.gui.session import Session
@@ -17,7 +18,6 @@ from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import ElidedLabel, Glyph, button, column, group, label, panel, row
 from modelbuilder.gui.widgets.states import Busy, Verdict
 from modelbuilder.gui.widgets.tile import Tile
-from modelbuilder.scenarios.wording import shorten
 
 _FORMATS = {
     "onnx": (
@@ -67,7 +67,6 @@ class ExportPage(Page):
 
     def refresh(self) -> None:
         run, busy = self.session.state.run, self._channel.busy
-        model = run.model() if run else None
         for name, tile in self.tiles.items():
             tile.setChecked(name == self._format())
             tile.setEnabled(not busy)
@@ -79,15 +78,15 @@ class ExportPage(Page):
             self._folder.show_text(written["out"])
             names = written["files"]
             self._files.setText("   ".join(names[:_FILES_NAMED]) + ("   …" if len(names) > _FILES_NAMED else ""))
-        self.hint.setText(f"{shorten(run.name, 40)}  ·  {model.name}" if run and model else "")
+        if run:
+            self.name_model(run)
         self.set_primary("Export…", self._choose_folder, enabled=not busy)
 
     def _format(self) -> str:
         return next((name for name in _FORMATS if name == self.session.state.view.get("export")), "onnx")
 
     def _key(self) -> tuple[Any, ...]:
-        run = self.session.state.run
-        return (self._format(), run.started, run.seconds, run.chosen, run.threshold) if run else ()
+        return self._format(), prediction_key(self.session)
 
     def _choose(self, name: str) -> None:
         self.session.remember("export", name)
@@ -108,6 +107,9 @@ class ExportPage(Page):
 
     def _write(self, out: Path, force: bool) -> None:
         state = self.session.state
+        if state.unsaved_choices:  # The export must hold the threshold that was only just set.
+            self._file.flush(lambda saved: self._write(out, force))
+            return
         assert state.run is not None
         args = {"project": state.project, "run": state.run.id, "format": self._format(), "out": out, "force": force}
         self.cards.show_diagnostics([])

@@ -10,7 +10,7 @@ from modelbuilder.gui.reading import Reading
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, column, group, label, row
-from modelbuilder.gui.widgets.columns import ColumnsTable
+from modelbuilder.gui.widgets.columns import ColumnsTable, some_names
 from modelbuilder.gui.widgets.states import Busy, Unread
 from modelbuilder.gui.widgets.tile import Tile
 from modelbuilder.scenarios import SCENARIOS
@@ -32,9 +32,10 @@ class ScenarioPage(Page):
         for tile in self.tiles.values():
             tile.setCheckable(True)
         self.why, self._busy, self._blank = label(look="muted"), Busy(), Unread()
+        self.left_out = label(look="muted")
 
         sides = row(spacing=3 * GRID)
-        sides.addLayout(column(label("Column to predict", "heading"), self.table.search, self.table), 4)
+        sides.addLayout(column(label("Column to predict", "heading"), self.table.search, self.table, self.left_out), 4)
         sides.addLayout(column(label("Kind of model", "heading"), *self.tiles.values(), self.why, STRETCH), 3)
         self._content = group(sides)
         self.body.addWidget(self._busy)
@@ -56,6 +57,8 @@ class ScenarioPage(Page):
             tile.setChecked(scenario is not None and scenario.name == name)
             tile.show_badge("Suggested" if suggestion.get("scenario") == name else "")
         self.why.setText(suggestion.get("why", ""))
+        self.left_out.setText(f"Left out for giving the answer away: {some_names(reading.leaks_left_out)}.")
+        self.left_out.setVisible(bool(reading.leaks_left_out))
         self.hint.setText(f'Predict "{shorten(target, 60)}"' if target else "")
         self.set_primary("Next", self._confirm, enabled=target is not None)
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QTimer
 
 from modelbuilder.gui.dialogs.download import Downloads
+from modelbuilder.gui.model_in_use import in_use
 from modelbuilder.gui.pages.base import Page
 from modelbuilder.gui.pages.train_options import AdvancedOptions, TimeBudget, budget
 from modelbuilder.gui.reading import Reading
@@ -141,12 +142,13 @@ class TrainPage(Page):
         if self._training.busy:
             self.verdict.say("note", words, f"Best so far: {model.name}")
         elif self.session.state.stale:
-            self.verdict.say("warning", words, "The data or the settings have changed since. Train again to catch up.")
+            detail = f"The data or the settings have changed since {shorten(run.name, 30)}. Train again to catch up."
+            self.verdict.say("warning", words, detail)
         elif run.status == "running":
             self.verdict.say("warning", words, "This run was cut short. Its finished trials are safe: Train longer.")
         else:
             useless = any(finding.code == "no-better-than-guessing" for finding in run.findings)
-            detail = f"{model.name}, judged on rows that it had not trained on."  # Not always on every fold's.
+            detail = f"{in_use(run)}  ·  judged on rows that it had not trained on"  # Not always on every fold's.
             self.verdict.say("warning" if useless else "success", words, detail)
 
     def _summary(self, run: RunRecord) -> str:

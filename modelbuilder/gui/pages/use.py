@@ -4,7 +4,6 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QTabBar
 
-from modelbuilder.gui.model_in_use import in_use
 from modelbuilder.gui.pages.base import Page
 from modelbuilder.gui.pages.use_file import FileTab
 from modelbuilder.gui.pages.use_try import TryTab
@@ -35,7 +34,7 @@ class UsePage(Page):
         shown.show()
         shown.refresh()
         if run := self.session.state.run:
-            self.hint.setText(in_use(run))
+            self.name_model(run)
 
     def take_drop(self, path: Path) -> bool:
         self.bar.setCurrentIndex(1)

@@ -16,6 +16,7 @@ from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.undo import Effect
 from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, column, group, label, row
 from modelbuilder.gui.widgets.cards import Cards
+from modelbuilder.gui.widgets.columns import some_names
 from modelbuilder.gui.widgets.result_table import ResultTable
 from modelbuilder.gui.widgets.states import Busy
 from modelbuilder.project.source import Source
@@ -23,7 +24,6 @@ from modelbuilder.scenarios.figures import Table
 from modelbuilder.scenarios.wording import counted, shorten
 
 FORMATS = {"CSV": "csv", "Excel": "xlsx", "Parquet": "parquet"}
-COLUMNS_NAMED = 6
 
 
 def _stamp(path: Path) -> object:
@@ -91,9 +91,7 @@ class FileTab(QWidget):
 
     def refresh(self) -> None:
         if run := self._session.state.run:
-            names = [shorten(rule["name"], 30) for rule in run.columns]
-            more = f" and {len(names) - COLUMNS_NAMED:,} more" if len(names) > COLUMNS_NAMED else ""
-            needed = ", ".join(names[:COLUMNS_NAMED]) + more
+            needed = some_names([rule["name"] for rule in run.columns])
             label_name = shorten(run.label, 30)
             self.needs.setText(f"Columns needed: {needed}. If it has {label_name} too, you also get a score.")
             self.probabilities.setVisible(run.classes is not None)

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from modelbuilder.gui.bridge import Reply
 from modelbuilder.gui.fix_targets import RunData
-from modelbuilder.gui.model_in_use import data_args, model_key, run_args
+from modelbuilder.gui.model_in_use import data_args, model_key, prediction_key, run_args
 from modelbuilder.gui.pages.use_answer import AnswerPanel
 from modelbuilder.gui.pages.use_form import TryForm
 from modelbuilder.gui.session import Session
@@ -24,7 +24,7 @@ class TryTab(QWidget):
         self._session = session
         self._filler, self._answerer, self._reasoner = (session.channel(self) for _ in range(3))
         self._key: object = None
-        self._threshold: float | None = None
+        self._predictions: object = None
         self._draw = 0
         self._typed: dict[str, str] = {}  # The form's values, once the user has changed any.
         self._outdated = False
@@ -48,14 +48,14 @@ class TryTab(QWidget):
         self._main.hide()
 
     def refresh(self) -> None:
-        run, key = self._session.state.run, model_key(self._session)
-        threshold, self._threshold = self._threshold, run.threshold if run else None
+        key, before = model_key(self._session), self._predictions
+        self._predictions = prediction_key(self._session)
         if key != self._key:
             self._key = key
             self.busy.start("Loading the model")
             self._main.hide()
             self._ask_for_form()
-        elif threshold != self._threshold and self.form.cells:
+        elif before != self._predictions and self.form.cells:
             self._ask_for_answer()
 
     def _draw_another(self) -> None:

@@ -25,7 +25,13 @@ KINDS = {
 }
 ROLES = {"input": "Input", "ignore": "Left out", "label": "To predict"}
 _ROLES_ANSWERED = {int(each) for each in (Role.DisplayRole, Role.ToolTipRole, Role.DecorationRole, Role.ForegroundRole)}
+_NAMES_LISTED = 6
 _WIDTHS = {"Column": 22, "Kind": 14, "Role": 13, "Missing": 11, "Distinct": 11, "Shape": 14, "Values": 9}
+
+
+def some_names(names: Sequence[str]) -> str:
+    listed = ", ".join(shorten(name, 30) for name in names[:_NAMES_LISTED])
+    return listed + (f" and {len(names) - _NAMES_LISTED:,} more" if len(names) > _NAMES_LISTED else "")
 
 
 def missing_share(column: Column, rows: int) -> str:

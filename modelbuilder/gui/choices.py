@@ -1,0 +1,91 @@
+"""The model, class of interest and threshold that the user chooses for a run. Each choice is a step for Undo."""
+
+from functools import partial
+from typing import NamedTuple
+
+from modelbuilder.gui.session import Session
+from modelbuilder.gui.state import WizardState
+from modelbuilder.gui.undo import Edit, Effect
+from modelbuilder.project.leaderboard import usable
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.scenarios.wording import shorten
+
+
+class Rule(NamedTuple):
+    """Rows are predicted as the class `positive` once its probability reaches `threshold`."""
+
+    positive: str
+    threshold: float
+
+    def about(self, positive: str) -> "Rule":
+        """Return the rule that makes the same predictions, told from the side of this class."""
+        return self if positive == self.positive else Rule(positive, round(1 - self.threshold, 12))
+
+
+def saved_rule(run: RunRecord) -> Rule | None:
+    """Return the rule that the run's scores were worked out with. Only a label with two classes has one."""
+    if run.threshold_class is None:
+        return None
+    rule = Rule(run.threshold_class, 0.5 if run.threshold is None else run.threshold)
+    return rule.about(run.positive or run.threshold_class)
+
+
+def rule_in_use(state: WizardState) -> Rule | None:
+    """Return the current run's rule, counting a change that is still being saved."""
+    if state.run is None:
+        return None
+    unsaved = state.unsaved_choices.get(state.run.id, {})
+    return Rule(unsaved["positive"], unsaved["threshold"]) if "positive" in unsaved else saved_rule(state.run)
+
+
+def choose_rule(session: Session, rule: Rule, continuing: Edit | None = None) -> Edit | None:
+    """Return the step that was made. With `continuing`, it takes the place of that step, as in a drag."""
+    state = session.state
+    if continuing and state.undoable and state.undoable[-1] is continuing:
+        state.undo()
+        state.redoable.clear()
+    run, before = state.run, rule_in_use(state)
+    if run is None or before is None or rule == before:
+        session.notify()
+        return None
+    if rule.positive == before.positive:
+        title = f"Set the threshold to {rule.threshold:.0%}"
+    else:
+        title = f'Make "{shorten(rule.positive, 20)}" the class of interest'
+
+    def use(wanted: Rule) -> None:
+        if target := _holder_of_rule(state, run):
+            state.choose(target.id, **wanted._asdict())
+
+    use(rule)
+    session.record(title, Effect(partial(use, before), partial(use, rule), lambda: bool(_holder_of_rule(state, run))))
+    return state.undoable[-1]
+
+
+def _holder_of_rule(state: WizardState, run: RunRecord) -> RunRecord | None:
+    """A later run on the same classes has inherited the rule, so there is where Undo must change it."""
+    now = state.run
+    if now and now.id > run.id and (now.label, now.classes) == (run.label, run.classes):
+        return now
+    return state.run_by_id(run.id)
+
+
+def choose_model(session: Session, model_id: str) -> None:
+    state, run = session.state, session.state.run
+    if run is None or (model := run.model(model_id)) is None:
+        return
+    before = state.unsaved_choices.get(run.id, {}).get("model", run.chosen)
+
+    def available(wanted: str | None) -> str | None:
+        """None asks for the recommended model, which training longer may have changed."""
+        now = state.run_by_id(run.id)
+        found = now.model(wanted or now.winner) if now else None
+        return found.id if now and found and usable(now, found) else None
+
+    def use(wanted: str | None) -> None:
+        state.choose(run.id, model=available(wanted))
+
+    if available(before) != model_id:
+        use(model_id)
+        effect = Effect(partial(use, before), partial(use, model_id), lambda: all(map(available, (before, model_id))))
+        session.record(f'Use "{model.name}" in {shorten(run.name, 20)}', effect)
