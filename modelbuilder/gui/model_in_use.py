@@ -46,7 +46,9 @@ def _model(run: RunRecord) -> tuple[object, ...]:
 def in_use(run: RunRecord) -> str:
     """Name the run, the model and the rule that a page's scores are of."""
     model = run.model()
-    return "  ·  ".join(filter(None, [shorten(run.name, 30), model and model.name, shorten(run.rule_in_words, 50)]))
+    return "  ·  ".join(
+        filter(None, [shorten(run.name, 30), model.name if model else "", shorten(run.rule_in_words, 50)])
+    )
 
 
 def why_not_the_top_score(run: RunRecord) -> str:

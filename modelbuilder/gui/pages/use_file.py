@@ -77,7 +77,9 @@ class FileTab(QWidget):
         self.busy, self.cards = Busy(self._cancel), Cards(session, about=self._input)
         self.outcome, self.score = label(look="heading"), label()
         self.preview = ResultTable(most_rows=5)
-        header = row(Glyph("mdi6.check-circle-outline", "success"), self.outcome)
+        self.preview.cells.if_blank = "No prediction"
+        self._mark = Glyph("mdi6.check-circle-outline", "success")
+        header = row(self._mark, self.outcome)
         header.setStretch(1, 1)
         header.addWidget(button("Show in folder", self._show_folder, "mdi6.open-in-new", "quiet"))
         self._result = group(column(header, self.score, spacing=4))
@@ -196,11 +198,20 @@ class FileTab(QWidget):
         self._scored_with, self._reply, self._out_stamp = key, reply, _stamp(self._out)
         if reply.ok:
             labelled = reply.result["labelled"]
-            self.outcome.setText(f"Scored {counted(reply.result['rows'], 'row')} into {self._out.name}")
+            self._show_outcome(reply.result["rows"], reply.result.get("unscored", 0), self._out.name)
             self.score.setText(labelled["words"] if labelled else "")
             self.score.setVisible(bool(labelled))
             self.preview.show_table(Table.model_validate(reply.result["preview"]))
         self._show_whether_current()
+
+    def _show_outcome(self, rows: int, unscored: int, name: str) -> None:
+        if unscored:
+            rest = f"{counted(unscored, 'row has', 'rows have')} no prediction"
+            self.outcome.setText(f"Scored {rows - unscored:,} of {counted(rows, 'row')} into {name}; {rest}")
+            self._mark.change("mdi6.alert-outline", "warning")
+        else:
+            self.outcome.setText(f"Scored {counted(rows, 'row')} into {name}")
+            self._mark.change("mdi6.check-circle-outline", "success")
 
     def _set_busy(self, busy: bool) -> None:
         self.start.setEnabled(not busy)

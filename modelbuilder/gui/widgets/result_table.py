@@ -7,6 +7,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QTableView
 
+from modelbuilder.gui import theme
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import tooltip
 from modelbuilder.gui.widgets.tables import DISPLAY, ROOT, ROW_HEIGHT, TOOLTIP, Index, Role, copy_cells, style_table
@@ -15,7 +16,7 @@ from modelbuilder.scenarios.figures import Cell, Selection, Table
 WIDEST_COLUMN, WIDEST_BEFORE_SENTENCES = 56 * GRID, 27 * GRID
 ROWS_MEASURED = 30
 _LEADING_NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?")
-_ALIGNMENT = int(Role.TextAlignmentRole)
+_ALIGNMENT, _FOREGROUND = int(Role.TextAlignmentRole), int(Role.ForegroundRole)
 _LEFT, _RIGHT = (
     side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
 )
@@ -35,6 +36,7 @@ class _Cells(QAbstractTableModel):
         super().__init__(parent)
         self.table = Table(title="", headings=[], rows=[])
         self.order: list[int] = []
+        self.if_blank = ""  # What the first column says where it is empty.
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.order)
@@ -43,7 +45,8 @@ class _Cells(QAbstractTableModel):
         return len(self.table.headings) + 1
 
     def text(self, row: int, section: int) -> str:
-        return self.table.headings[section].show(self.table.rows[self.order[row]][section])
+        shown = self.table.headings[section].show(self.table.rows[self.order[row]][section])
+        return shown or ("" if section else self.if_blank)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         if orientation != Qt.Orientation.Horizontal or section >= len(self.table.headings):
@@ -54,6 +57,8 @@ class _Cells(QAbstractTableModel):
         return heading.title if role == DISPLAY else self._alignment(section) if role == _ALIGNMENT else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role == _FOREGROUND and self.if_blank and not index.column():
+            return theme.colour("warning") if self.table.rows[self.order[index.row()]][0] in ("", None) else None
         if role not in (DISPLAY, TOOLTIP, _ALIGNMENT) or index.column() >= len(self.table.headings):
             return None
         if role == _ALIGNMENT:
