@@ -4,8 +4,17 @@ import numpy as np
 
 from modelbuilder.analysis.evidence import Evidence
 from modelbuilder.analysis.probing import Bench, as_array, provenance
-from modelbuilder.analysis.segments import cut_column, inputs_by_influence, is_ordered, show_value
+from modelbuilder.analysis.segments import (
+    can_show,
+    cut_column,
+    inputs_by_influence,
+    is_ordered,
+    show_value,
+    shown_numbers,
+)
 from modelbuilder.data.column import Column
+from modelbuilder.features.naming import Naming
+from modelbuilder.runtime.dates import iso_dates
 from modelbuilder.scenarios.figures import Axis, Figure, Heading, Selection, Series, Table
 from modelbuilder.scenarios.views import Choice, View
 from modelbuilder.worker.job import Job
@@ -16,17 +25,20 @@ GRID_POINTS = 20
 MAX_CLASSES = 4
 
 
-def dependence(job: Job, evidence: Evidence, option: int) -> View:
+def dependence(job: Job, evidence: Evidence, option: int, naming: Naming | None = None) -> View:
     bench, columns = Bench(job, evidence), inputs_by_influence(evidence)
     if not columns:
         return View(words="This model reads only text, which has no scale to move along.")
+    columns = [column for column in columns if can_show(column, evidence.rows, naming)]
+    if not columns:
+        return View(words="The columns' values are too rare or too personal to be shown here.")
     current = min(option, len(columns) - 1)
     column, choice = columns[current], Choice(title="Column", options=[each.name for each in columns], current=current)
-    rows, names, selections = _grid(column, evidence.rows)
-    if not len(rows):
+    points, names, selections = _grid(column, evidence.rows, naming)
+    if not len(points):
         return View(words=f'"{column.name}" is blank in all of these rows.', choice=choice)
-    count = min(max(bench.affordable(SECONDS) // len(rows), MIN_ROWS), MAX_ROWS, len(bench.positions))
-    grid, sums = as_array(column.values(rows)), []
+    count = min(max(bench.affordable(SECONDS) // len(points), MIN_ROWS), MAX_ROWS, len(bench.positions))
+    grid, sums = as_array(iso_dates(points)) if column.kind == "date" else points, []
     for probe in bench.probes(bench.positions[:count]):
         job.progress(None, "Trying each value")
         own = np.arange(len(probe.positions))
@@ -38,12 +50,13 @@ def dependence(job: Job, evidence: Evidence, option: int) -> View:
         names, selections = [names[place] for place in order], [selections[place] for place in order]
         curves = {name: curve[order] for name, curve in curves.items()}
     heading = Heading(title="", style="percent" if evidence.classes else "number")
+    caveat = cut_column(column, evidence.rows, naming).caveat
     return View(
         words=_in_words(column.name, names, *next(iter(curves.items())), heading),
         note="Every row is given each value in turn, and the predictions are averaged. This shows what the model has "
-        f"learned, which need not be cause and effect. {cut_column(column, evidence.rows).caveat}{provenance(count)}",
+        f"learned, which need not be cause and effect. {caveat}{provenance(count)}",
         choice=choice,
-        figures=[_figure(evidence, column, rows, names, curves, selections, heading)],
+        figures=[_figure(evidence, column, points, names, curves, selections, heading)],
         table=Table(
             title="Average prediction",
             headings=[Heading(title=column.name), *(Heading(title=_capital(n), style=heading.style) for n in curves)],
@@ -53,23 +66,23 @@ def dependence(job: Job, evidence: Evidence, option: int) -> View:
     )
 
 
-def _grid(column: Column, rows: np.ndarray) -> tuple[np.ndarray, list[str], list[Selection]]:
-    """Rows whose values span the column, their names, and the rows near each."""
+def _grid(column: Column, rows: np.ndarray, naming: Naming | None) -> tuple[np.ndarray, list[str], list[Selection]]:
+    """Values that span the column, their names, and the rows near each."""
     if not is_ordered(column):
-        cut = cut_column(column, rows)
-        return rows[[int(np.argmax(cut.codes == place)) for place in range(len(cut.names))]], cut.names, cut.selections
-    numbers = column.numbers(rows)
-    values, first, counts = np.unique(numbers[np.isfinite(numbers)], return_index=True, return_counts=True)
+        cut = cut_column(column, rows, naming)
+        return as_array([selection.level for selection in cut.selections]), cut.names, cut.selections
+    numbers = shown_numbers(column.kind, column.numbers(rows), naming)
+    values, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
     if len(values) > GRID_POINTS:
         chosen = np.unique(np.searchsorted(np.cumsum(counts), np.linspace(0.01, 0.99, GRID_POINTS) * counts.sum()))
-        values, first = values[chosen], first[chosen]
+        values = values[chosen]
     names = [show_value(column.kind, value) for value in values.tolist()]
     edges = [None, *((values[:-1] + values[1:]) / 2).tolist(), None]
     selections = [
         Selection(title=f"{column.name} near {name}", column=column.name, between=(edges[place], edges[place + 1]))
         for place, name in enumerate(names)
     ]
-    return rows[np.isfinite(numbers)][first], names, selections
+    return values, names, selections
 
 
 def _curves(evidence: Evidence, means: np.ndarray) -> dict[str, np.ndarray]:
@@ -82,7 +95,7 @@ def _curves(evidence: Evidence, means: np.ndarray) -> dict[str, np.ndarray]:
 def _figure(
     evidence: Evidence,
     column: Column,
-    rows: np.ndarray,
+    points: np.ndarray,
     names: list[str],
     curves: dict[str, np.ndarray],
     selections: list[Selection],
@@ -98,7 +111,7 @@ def _figure(
         ]
         legend = _capital(name) if len(curves) > 1 else ""
         if is_ordered(column):
-            x, y = column.numbers(rows).tolist(), curve.tolist()
+            x, y = points.tolist(), curve.tolist()
             series.append(Series(kind="line", x=x, y=y, tone=tone))
         else:
             x, y = curve.tolist(), list(range(len(names)))

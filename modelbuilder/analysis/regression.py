@@ -6,7 +6,16 @@ import numpy as np
 
 from modelbuilder.analysis.evidence import Evidence
 from modelbuilder.analysis.rows import row_table
-from modelbuilder.analysis.segments import Segments, cut_column, cut_numbers, rank_columns
+from modelbuilder.analysis.segments import (
+    ROUNDED,
+    Segments,
+    can_show,
+    cut_column,
+    cut_numbers,
+    is_ordered,
+    rank_columns,
+)
+from modelbuilder.features.naming import Naming
 from modelbuilder.scenarios.figures import Axis, Figure, Heading, Selection, Series, Table
 from modelbuilder.scenarios.views import Choice, View
 from modelbuilder.scenarios.wording import show_number
@@ -64,14 +73,17 @@ def residuals(evidence: Evidence) -> View:
     )
 
 
-def segments(evidence: Evidence, option: int) -> View:
+def segments(evidence: Evidence, option: int, naming: Naming | None = None) -> View:
     """The error in each segment of a column. Without the data file there are still the predictions to cut by."""
     sizes = np.abs(evidence.errors)
     columns = [column for column in evidence.inputs_if_readable() if column.kind != "text"]
     ranked = evidence.remember("error columns", lambda: rank_columns(columns, evidence.rows, sizes)) if columns else []
+    ranked = [column for column in ranked if can_show(column, evidence.rows, naming)]
     options = [*(column.name for column in ranked), f"Predicted {evidence.record.label}"]
     current = min(option, len(ranked))
-    cut = cut_column(ranked[current], evidence.rows) if current < len(ranked) else _cut_predictions(evidence)
+    column = ranked[current] if current < len(ranked) else None
+    cut = cut_column(column, evidence.rows, naming) if column else _cut_predictions(evidence)
+    rounding = ROUNDED if naming and column and is_ordered(column) else ""
     counts, average, lean = cut.counts(), cut.means(sizes), cut.means(evidence.errors)
     places = list(range(len(cut.names)))
     solid = [place for place in places if counts[place] >= MIN_SEGMENT_ROWS] or places
@@ -92,7 +104,7 @@ def segments(evidence: Evidence, option: int) -> View:
     )
     return View(
         words=words if best != worst else f"{options[current]} does not split these rows into segments that differ.",
-        note=f"{cut.caveat}Segments of under {MIN_SEGMENT_ROWS} rows are only listed. {evidence.provenance}",
+        note=f"{cut.caveat}{rounding}Segments of under {MIN_SEGMENT_ROWS} rows are only listed. {evidence.provenance}",
         choice=Choice(title="Column", options=options, current=current),
         figures=[
             Figure(

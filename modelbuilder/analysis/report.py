@@ -1,7 +1,6 @@
-"""The report: one HTML page for a manager or a reviewer. It needs no script or other file, and lists no rows."""
+"""The report: one HTML page for a manager or a reviewer. It needs no script or other file, and quotes no cell."""
 
 from datetime import UTC, datetime
-from pathlib import Path
 
 import jinja2
 import numpy as np
@@ -12,6 +11,8 @@ from modelbuilder.analysis.segments import show_value
 from modelbuilder.analysis.svg import figure_svg
 from modelbuilder.analysis.verdict import summary
 from modelbuilder.analysis.views import compute_view
+from modelbuilder.diagnostics.unquoted import unquoted
+from modelbuilder.features.naming import Naming
 from modelbuilder.features.profile import ColumnProfile
 from modelbuilder.locations import resource
 from modelbuilder.project.leaderboard import SPEED_COLUMN, leaderboard
@@ -28,11 +29,13 @@ FEW_OF_A_CLASS = 10
 def render_report(job: Job, evidence: Evidence) -> str:
     record, problems = evidence.record, evidence.data_problems()
     kinds = [k for k in views_for(record.scenario, record.classes, len(record.columns)) if not (k.slow and problems)]
+    naming = None if problems else Naming(evidence.dataset())  # Without the data, no view has a cell to show.
+    names = {*record.data_columns, *evidence.classes}
     sections = []
     for done, kind in enumerate(kinds):
         job.check_stop()
         job.progress(done / len(kinds), "Working out the charts")
-        view = compute_view(job, evidence, kind.name)
+        view = compute_view(job, evidence, kind.name, naming=naming)
         if kind.savable and view.table:
             view = view.model_copy(
                 update={"table": None, "note": "Open the project in Model Builder to see these rows."}
@@ -45,12 +48,11 @@ def render_report(job: Job, evidence: Evidence) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    source = evidence.source
     return environment.get_template("report.html").render(
         run=record,
         model=evidence.model,
         scenario=SCENARIOS[record.scenario],
-        data_name=Path(source.path).name if source.path else source.table or "a database query",
+        unquoted=lambda finding: unquoted(finding, names),
         summary=summary(evidence),
         sections=sections,
         models=_without_column(leaderboard(record, {}), SPEED_COLUMN),
@@ -74,21 +76,25 @@ def _inputs(evidence: Evidence) -> Table:
         Heading(title="Column"),
         Heading(title="Kind"),
         Heading(title="Blank", style="percent"),
-        Heading(title="Values"),
+        Heading(title="Usual values", explanation="Ranges are rounded. Rare and personal values are not named."),
     ]
     profiles = evidence.profile.columns.items()
     return Table(
-        title="Inputs", headings=headings, rows=[[name, p.kind, p.blank_share, _values(p)] for name, p in profiles]
+        title="Inputs",
+        headings=headings,
+        rows=[[name, p.kind, p.blank_share, _values(name, p)] for name, p in profiles],
     )
 
 
-def _values(profile: ColumnProfile) -> str:
-    if profile.low is not None and profile.high is not None:
-        return f"{show_value(profile.kind, profile.low)} to {show_value(profile.kind, profile.high)}"
+def _values(name: str, profile: ColumnProfile) -> str:
+    if deciles := profile.deciles_for_others():
+        return f"{show_value(profile.kind, deciles[0])} to {show_value(profile.kind, deciles[-1])}"
     if profile.kind != "category":
         return ""
-    more = f" and {profile.distinct - 3:,} more" if profile.distinct > 3 else ""
-    return ", ".join(shorten(level, 24) for level in profile.levels[:3]) + more
+    named = [shorten(level, 24) for level in profile.levels_for_others(name)[:3]]
+    if not named:
+        return f"{profile.distinct:,} different"
+    return ", ".join(named) + (f" and {profile.distinct - len(named):,} more" if profile.distinct > len(named) else "")
 
 
 def _limits(evidence: Evidence) -> list[str]:

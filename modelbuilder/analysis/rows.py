@@ -3,7 +3,7 @@
 import numpy as np
 
 from modelbuilder.analysis.evidence import Evidence
-from modelbuilder.features.profile import words
+from modelbuilder.features.words import words
 from modelbuilder.scenarios.figures import Heading, Selection, Table
 from modelbuilder.scenarios.views import View
 from modelbuilder.scenarios.wording import counted, shorten

@@ -6,6 +6,7 @@ import numpy as np
 
 from modelbuilder.analysis.evidence import Evidence
 from modelbuilder.data.column import Column
+from modelbuilder.features.naming import MANY, Naming, blurred, usual_range
 from modelbuilder.scenarios.figures import Selection
 from modelbuilder.scenarios.ticks import DAY, show_date
 from modelbuilder.scenarios.wording import show_cell_number
@@ -13,6 +14,7 @@ from modelbuilder.scenarios.wording import show_cell_number
 MAX_SEGMENTS = 10
 RANKING_ROWS = 5_000
 BLANK = "(blank)"
+ROUNDED = "Values are rounded, and the most extreme count as their neighbours. "
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,12 @@ class Segments:
     @property
     def caveat(self) -> str:
         """A sentence, if there are rows in no segment."""
-        return f"Only the {MAX_SEGMENTS} commonest values are shown. " if (self.codes < 0).any() else ""
+        if not (self.codes < 0).any():
+            return ""
+        shown = len([name for name in self.names if name != BLANK])
+        return (
+            f"Only the {shown} commonest values are shown. " if shown == MAX_SEGMENTS else "Not every value is shown. "
+        )
 
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
@@ -41,14 +48,29 @@ def show_value(kind: str, value: float) -> str:
     return show_date(value, with_time=value % DAY != 0) if kind == "date" else show_cell_number(value)
 
 
-def cut_column(column: Column, rows: np.ndarray) -> Segments:
+def shown_numbers(kind: str, numbers: np.ndarray, naming: Naming | None) -> np.ndarray:
+    """Here and below, a `naming` says that the view is for other people, and what they may see."""
+    if naming is None:
+        return numbers
+    usual = usual_range(numbers)
+    return blurred(kind, numbers, usual) if usual else np.full(len(numbers), np.nan)
+
+
+def can_show(column: Column, rows: np.ndarray, naming: Naming | None) -> bool:
+    if naming is None:
+        return True
     if is_ordered(column):
-        numbers = column.numbers(rows)
-        codes, names, ranges = cut_numbers(numbers, column.kind)
+        return np.count_nonzero(~column.is_missing(rows)) >= MANY
+    return bool(np.append(naming.levels(column), False)[column.codes(rows)].any())
+
+
+def cut_column(column: Column, rows: np.ndarray, naming: Naming | None = None) -> Segments:
+    if is_ordered(column):
+        codes, names, ranges = cut_numbers(shown_numbers(column.kind, column.numbers(rows), naming), column.kind)
         conditions: list[dict[str, object]] = [{"between": between} for between in ranges]
     else:
         raw = column.codes(rows)
-        counts = np.bincount(raw + 1)[1:]
+        counts = np.bincount(raw + 1, minlength=column.distinct + 1)[1:] * (naming.levels(column) if naming else 1)
         commonest = np.argsort(-counts, kind="stable")[: min(MAX_SEGMENTS, np.count_nonzero(counts))]
         places = np.full(len(counts) + 1, -1)
         places[commonest] = np.arange(len(commonest))

@@ -69,8 +69,8 @@ def _draw_series(group: Element, series: Series, x: _Scale, y: _Scale, horizonta
     pairs = list(zip(series.x, series.y, strict=True))
     if series.kind == "points":
         css, radius = ("crowd", 2.2) if len(pairs) > CROWD else ("", 4)
-        for a, b in pairs:
-            _add(group, "circle", css, cx=x(a), cy=y(b), r=radius)
+        for a, b in sorted(pairs):  # In the order of the rows, they would give away each row's label.
+            _add(group, "circle", css, cx=round(x(a)), cy=round(y(b)), r=radius)
     elif series.kind == "bars":
         half = (series.size or BAR_THICKNESS) / 2 * 0.94
         for a, b in pairs:

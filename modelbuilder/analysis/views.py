@@ -10,6 +10,7 @@ from modelbuilder.analysis.evidence import Evidence
 from modelbuilder.analysis.importance import importance
 from modelbuilder.analysis.verdict import summary
 from modelbuilder.analysis.words import class_words
+from modelbuilder.features.naming import Naming
 from modelbuilder.scenarios.views import View
 from modelbuilder.worker.job import Job
 
@@ -23,12 +24,12 @@ _QUICK: dict[str, Callable[[Evidence], View]] = {
     "calibration": probabilities.calibration,
     "mislabelled": probabilities.mislabelled,
 }
-_WITH_CHOICE: dict[str, Callable[[Evidence, int], View]] = {
+_WITH_CHOICE: dict[str, Callable[[Evidence, int, Naming | None], View]] = {
     "segments": regression.segments,
-    "confusion": confusion.confusion,
+    "confusion": lambda evidence, option, _: confusion.confusion(evidence, option),
 }
-_SLOW: dict[str, Callable[[Job, Evidence, int], View]] = {
-    "importance": lambda job, evidence, _: importance(job, evidence),
+_SLOW: dict[str, Callable[[Job, Evidence, int, Naming | None], View]] = {
+    "importance": lambda job, evidence, *_: importance(job, evidence),
     "dependence": dependence,
     "words": class_words,
 }
@@ -38,10 +39,10 @@ SAVED_ROWS: dict[str, Callable[[Evidence], np.ndarray]] = {
 }
 
 
-def compute_view(job: Job, evidence: Evidence, name: str, option: int = 0) -> View:
-    """`option` is a place among the options of the view's `choice`."""
+def compute_view(job: Job, evidence: Evidence, name: str, option: int = 0, naming: Naming | None = None) -> View:
+    """`option` is a place among the options of the view's `choice`. With a `naming` it is for other people."""
     if name in _SLOW:
         if not evidence.own_folds:
             return View(words="No part of this model was kept from the held-out rows, so it cannot be probed fairly.")
-        return _SLOW[name](job, evidence, option)
-    return _WITH_CHOICE[name](evidence, option) if name in _WITH_CHOICE else _QUICK[name](evidence)
+        return _SLOW[name](job, evidence, option, naming)
+    return _WITH_CHOICE[name](evidence, option, naming) if name in _WITH_CHOICE else _QUICK[name](evidence)

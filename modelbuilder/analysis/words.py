@@ -7,7 +7,8 @@ import numpy as np
 
 from modelbuilder.analysis.evidence import SMALLEST_PROBABILITY, Evidence
 from modelbuilder.analysis.probing import Bench, Probe, provenance
-from modelbuilder.features.profile import WORD, words
+from modelbuilder.features.naming import Naming, looks_personal, nameable_words
+from modelbuilder.features.words import WORD, words
 from modelbuilder.scenarios.figures import Axis, Figure, Heading, Selection, Series, Table
 from modelbuilder.scenarios.views import Choice, View
 from modelbuilder.worker.job import Job
@@ -24,7 +25,7 @@ def without(text: str, removed: Collection[str]) -> str:
     return " ".join(WORD.sub(lambda word: "" if word[0].lower() in removed else word[0], text).split())
 
 
-def class_words(job: Job, evidence: Evidence, option: int) -> View:
+def class_words(job: Job, evidence: Evidence, option: int, naming: Naming | None = None) -> View:
     """Option 0 is an overview. Each class has its own, from more of its texts."""
     bench, classes = Bench(job, evidence), evidence.classes
     current = min(option, len(classes))
@@ -36,6 +37,8 @@ def class_words(job: Job, evidence: Evidence, option: int) -> View:
     each = min(max(texts // len(wanted), MIN_TEXTS), MAX_TEXTS)
     positions = np.concatenate([bench.positions[labels == code][:each] for code in wanted])
     strengths = _strengths(job, evidence, bench, positions)
+    if naming:
+        _keep_nameable(evidence, strengths)
     wanted = [code for code in wanted if strengths[code]]
     if not wanted:
         return View(words="No word stands out in these rows.", choice=choice)
@@ -70,6 +73,15 @@ def _strengths(job: Job, evidence: Evidence, bench: Bench, positions: np.ndarray
                 strengths[code][word] += fall / texts_of_class[code]  # type: ignore[assignment]
             done += len(rows)
     return defaultdict(Counter, {code: +counter for code, counter in strengths.items()})
+
+
+def _keep_nameable(evidence: Evidence, strengths: dict[int, Counter[str]]) -> None:
+    rows = np.random.default_rng(0).permutation(evidence.dataset().rows)[: 4 * COUNTED_TEXTS]
+    columns = [column for column in evidence.inputs() if column.kind == "text" and not looks_personal(column)]
+    texts = map("\n".join, zip(*(column.values(rows) for column in columns), strict=True))
+    nameable = nameable_words(texts, set().union(*strengths.values()))
+    for code, counter in strengths.items():
+        strengths[code] = Counter({word: pull for word, pull in counter.items() if word in nameable})
 
 
 class _Suspects:

@@ -106,7 +106,7 @@ class StoredRun:
         """The model to ship or, given a fold, the same blend of that fold's own models."""
         record, model = self.record, self.model(model_id)
         graph = Graph([rule["name"] for rule in record.columns])
-        features = self._features.tensors(graph)
+        features = self.features.tensors(graph)
         weighted = []
         for member, share in model.members.items():
             weights = self.project.arrays(record.id, f"weights/{member}")
@@ -131,7 +131,7 @@ class StoredRun:
         return Bundle(graph.finish(outputs), schema, graph.files)
 
     @cached_property
-    def _features(self) -> Features:
+    def features(self) -> Features:
         return Features.from_arrays(self.project.arrays(self.record.id, "features"))
 
     @cached_property

@@ -9,6 +9,7 @@ from modelbuilder.data.examples import Examples
 from modelbuilder.engine.held_rows import HeldRows
 from modelbuilder.engine.seen_rows import SeenRows
 from modelbuilder.engine.validation import plan_validation, set_test_rows_aside
+from modelbuilder.features.pooling import Pooling, plan_pooling
 from modelbuilder.features.table import Features, fit_features
 from modelbuilder.project.settings import Settings
 from modelbuilder.trainers.arrays import Arrays, write_arrays
@@ -33,6 +34,7 @@ class Prepared:
     test: np.ndarray  # Positions among the examples that the search never sees.
     validation: str
     seen: SeenRows
+    pooling: Pooling
 
 
 def prepare_arrays(examples: Examples, settings: Settings, folder: Path) -> Prepared:
@@ -46,7 +48,8 @@ def prepare_arrays(examples: Examples, settings: Settings, folder: Path) -> Prep
     if text_first:
         wanted = any(trainer_spec(name).needs_text_summaries for name in training.trainers or ())
         summaries = MAIN_TEXT_SUMMARIES if wanted else 0
-    features, matrices = fit_features(examples.inputs, rows, classes or 1, text_first, summaries)
+    pooling = plan_pooling(examples, settings)
+    features, matrices = fit_features(examples.inputs, pooling.known, rows, classes or 1, text_first, summaries)
     weights = np.ones(len(used)) if examples.weights is None else examples.weights[used]
     loss_weights = (
         weights / np.bincount(target, weights)[target].clip(1e-300) if _balances(settings, classes) else weights
@@ -99,6 +102,7 @@ def prepare_arrays(examples: Examples, settings: Settings, folder: Path) -> Prep
         np.flatnonzero(is_test),
         plan.description,
         SeenRows.of(examples, used),
+        pooling,
     )
 
 

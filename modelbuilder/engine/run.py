@@ -41,6 +41,8 @@ def train(
     budget = Budget.of(settings.training, started_at, examples.scenario.default_seconds)
     job.progress(None, "Preparing the columns")
     prepared = prepare_arrays(examples, settings, job.scratch / "arrays")
+    for finding in prepared.pooling.findings:
+        job.diagnose(finding)
     record, groups = _new_record(project, settings, examples, prepared)
     test = FinalTest.of(record, examples, prepared.test)
     if test:
@@ -117,11 +119,12 @@ def _new_record(
         data_format=dataset.format,
         rows_used=len(examples.rows),
         validation=prepared.validation,
-        findings=examples.diagnostics,
+        findings=[*examples.diagnostics, *prepared.pooling.findings],
         positive=choices.rarer_of_two(examples.classes, examples.target),
     )
     groups = {"rows": prepared.held_rows.to_arrays(), "features": prepared.features.to_arrays()}
-    return record, groups | {"profile": profile_arrays(examples), "seen": vars(prepared.seen)}
+    profile = profile_arrays(examples, prepared.pooling.naming)
+    return record, groups | {"profile": profile, "seen": vars(prepared.seen)}
 
 
 def _resumable(project: Project, run: RunRecord, fresh: RunRecord, groups: _Groups) -> bool:

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from modelbuilder import __version__
-from modelbuilder.export.check_rows import rounded
+from modelbuilder.diagnostics.catalogue.privacy import VALUES_NAMED
+from modelbuilder.diagnostics.unquoted import unquoted
 from modelbuilder.export.subject import Subject
-from modelbuilder.features.profile import ColumnProfile
+from modelbuilder.features.naming import blurred, many, usual_range
+from modelbuilder.features.profile import QUANTILES, ColumnProfile
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.runtime.dates import iso_dates
 from modelbuilder.scenarios import SCENARIOS
@@ -22,6 +24,7 @@ def card_facts(subject: Subject) -> dict[str, Any]:
     total = sum(record.members.values())
     trials = [run.trial(trial_id) for trial_id in record.members]
     used = [(rule, subject.profile.columns[rule.name]) for rule in subject.model.rules]
+    warnings = [unquoted(each, run.data_columns) for each in run.findings if each.severity != "note"]
     return {
         "title": subject.title,
         "version": __version__,
@@ -32,10 +35,14 @@ def card_facts(subject: Subject) -> dict[str, Any]:
         "members": [(trial.name, record.members[trial.id] / total) for trial in trials],
         "encoders": sorted({_encoder(trial) for trial in trials if trial.info.get("encoder")}),
         "columns": [(rule.name, rule.kind, column.blank_share, _extent(column)) for rule, column in used],
-        "label_range": None if run.classes else _range(*np.quantile(subject.target, [0.1, 0.9])),
+        "label_range": None if run.classes else _label_range(subject.target),
         "classes": _class_shares(subject),
-        # Titles only: a finding's message may quote cells and paths.
-        "warnings": list(dict.fromkeys((each.title, each.column) for each in run.findings if each.severity != "note")),
+        "withheld": [each.message for each in subject.findings],
+        "named_on_request": [
+            each.column for each in run.findings if each.code == VALUES_NAMED.code and each.column != run.label
+        ],
+        "fewest": many(run.rows_used),
+        "warnings": list(dict.fromkeys((each.title, each.column) for each in warnings)),
     }
 
 
@@ -58,12 +65,17 @@ def _class_shares(subject: Subject) -> list[tuple[str, float]]:
 def _extent(column: ColumnProfile) -> str:
     if column.kind == "category":
         return f"{column.distinct:,} different"
-    if not column.deciles:
-        return ""
-    ends = column.deciles[0], column.deciles[-1]
-    return " to ".join(day[:7] for day in iso_dates(np.array(ends))) if column.kind == "date" else _range(*ends)
+    return _range(column.kind, column.deciles_for_others())
 
 
-def _range(low: float, high: float) -> str:
-    digits = next((count for count in range(3, 15) if rounded(low, count) != rounded(high, count)), 3)
-    return f"{rounded(low, digits):.15g} to {rounded(high, digits):.15g}"
+def _label_range(target: np.ndarray) -> str:
+    deciles = np.quantile(target, QUANTILES)
+    usual = usual_range(deciles, len(target))
+    return _range("number", blurred("number", deciles, usual).tolist() if usual else [])
+
+
+def _range(kind: str, ascending: list[float]) -> str:
+    ends = ascending[:1] + ascending[-1:]
+    return " to ".join(
+        [day[:7] for day in iso_dates(np.array(ends))] if kind == "date" else map("{:.15g}".format, ends)
+    )

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from modelbuilder.features.naming import blurred
 from modelbuilder.features.profile import ColumnProfile, Profile
 from modelbuilder.runtime.cells import ColumnRule
-from modelbuilder.runtime.dates import DAY, iso_dates
+from modelbuilder.runtime.dates import iso_dates
 
 ORDINARY_ROWS = 6
 _COMMON_LEVELS = 20
-_COMMON_WORDS = 60
 _UNFAMILIAR = {
     "date": "2040-02-29T23:59:59",
     "category": "Never seen: ñ 未知 🙂",
@@ -38,19 +38,23 @@ def rounded(number: float, digits: int = 3) -> float:
 def _unfamiliar(rule: ColumnRule, column: ColumnProfile) -> float | str:
     if rule.kind != "number":
         return _UNFAMILIAR.get(rule.kind, _UNFAMILIAR["text"])
-    low, *_, high = column.deciles or [0.0, 1.0]
+    low, *_, high = column.deciles_for_others() or [0.0, 1.0]
     return rounded(min(high + 2 * (high - low) + 0.5, 1e300), 4)
 
 
 def _ordinary(rule: ColumnRule, column: ColumnProfile, rng: random.Random) -> float | str | None:
+    levels = column.levels_for_others(rule.name)
     if rule.kind == "text":
-        return " ".join(rng.choices(column.levels[:_COMMON_WORDS] or ["some", "made-up", "words"], k=8))
-    if column.levels:
-        return rng.choices(column.levels[:_COMMON_LEVELS], column.shares[: len(column.levels[:_COMMON_LEVELS])])[0]
-    if not column.deciles:
+        return " ".join(rng.choices(levels or ["some", "made-up", "words"], k=8))
+    if rule.kind not in ("number", "date"):
+        shares = dict(zip(column.levels, column.shares, strict=False))
+        common = [level for level in levels if level in rule.categories][:_COMMON_LEVELS]
+        return rng.choices(common, [shares[level] for level in common])[0] if common else "made up"
+    deciles = column.deciles_for_others()
+    if not deciles:
         return None
-    value = float(np.quantile(column.deciles, rng.random()))
+    value = float(np.quantile(deciles, rng.random()))
+    value = float(blurred(rule.kind, np.array([value]), (deciles[0], deciles[-1]))[0])
     if rule.kind == "date":
-        return iso_dates(np.array([value // DAY * DAY]))[0]
-    whole = all(decile.is_integer() for decile in column.deciles)
-    return rounded(round(value) if whole else value, 4)
+        return iso_dates(np.array([value]))[0]
+    return float(round(value)) if all(decile.is_integer() for decile in column.deciles) else value

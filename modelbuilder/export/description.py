@@ -8,7 +8,7 @@ _DIALECT = ("encoding", "delimiter", "quote", "backslash", "decimal", "header_ro
 _CALLER_STEPS = {
     "number": "A number, or NaN where missing. Read currencies and thousands marks first, and give 12% as 0.12.",
     "date": 'An ISO date, "2025-01-31" or "2025-01-31T14:30:00", in UTC if it had an offset; "" where missing.',
-    "category": 'Spelt as in this column\'s "categories", or "" where missing. Any other value counts as unseen.',
+    "category": 'Spelt as in this column\'s "categories", or "" where missing. All other values count as one.',
     "text": 'Text in Unicode form NFC, without spaces around it; "" where missing.',
 }
 _TOKEN_STEPS = (

@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.engine.models import open_run
 from modelbuilder.export.check_rows import made_up_rows, rounded
+from modelbuilder.export.withholding import bundle_for_others
 from modelbuilder.features.profile import Profile
 from modelbuilder.project import recovery
 from modelbuilder.project.runs import ModelRecord, RunRecord
@@ -35,15 +37,16 @@ class Subject:
     target: np.ndarray
     check_rows: Sample
     tolerance: float
+    findings: list[Diagnostic]  # About the export itself.
 
 
 def load_subject(project: Project, run_id: int | None = None, model_id: str | None = None) -> Subject:
     stored = open_run(project, run_id)
     run = stored.record
     record = stored.model(model_id)
-    bundle = stored.bundle(record.id)
-    model = Model(bundle)
     profile = Profile.from_arrays(project.arrays(run.id, "profile"))
+    bundle, findings = bundle_for_others(stored, record.id, profile)
+    model = Model(bundle)
     records = made_up_rows(model.rules, profile)
     return Subject(
         title=run.label if recovery.is_unnamed(project.path) else project.path.stem,
@@ -55,4 +58,5 @@ def load_subject(project: Project, run_id: int | None = None, model_id: str | No
         target=stored.target,
         check_rows=Sample(records, model.predict(records, probabilities=True)),
         tolerance=TOLERANCE if run.classes else rounded(TOLERANCE * float(np.std(stored.target))),
+        findings=findings,
     )

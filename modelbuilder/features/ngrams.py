@@ -1,6 +1,7 @@
 """TF-IDF of word and character n-grams, in any script, as a sparse matrix and as ONNX."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
@@ -10,6 +11,7 @@ import onnxruntime
 from scipy import sparse
 
 from modelbuilder.features.graph import Graph, SparseRows
+from modelbuilder.features.naming import vocabulary_sources
 from modelbuilder.features.ngrams_alphabet import PAD, Alphabet, normalised
 from modelbuilder.features.ngrams_graph import character_stream, sparse_rows, vocabulary_positions
 from modelbuilder.features.ngrams_hashing import HASH_BITS, Stream, character_hashes, word_hashes
@@ -78,13 +80,16 @@ class Ngrams:
         views = recipe.read(texts)
         step = 1 + max(sum(map(len, cells)) + 2 * len(cells) for cells in views) // (2 * _CHUNK)
         samples = [cells[::step] for cells in views]
-        alphabet = Alphabet.of([text for cells in samples for text in cells])
+        sources = [vocabulary_sources(cells) for cells in samples]
+        alphabet = Alphabet.of(sources)
         counter = _Counter(recipe, alphabet)
-        counts = [block for cells in samples for block in counter.count(cells)]
+        by_view = [counter.count(cells) for cells in samples]
+        counts = [block for blocks in by_view for block in blocks]
+        vouched = np.concatenate([_vouched(counter, *view) for view in zip(by_view, samples, sources, strict=True)])
         usual, affordable = MAX_COMPACT_NGRAMS if compact else MAX_NGRAMS, MAX_WEIGHTS // outputs
         # What tells many classes apart is mostly rare words, which common fragments would crowd out.
         favoured = _single_words(recipe, alphabet, samples) if affordable < usual else np.empty(0, np.int64)
-        kept = _commonest(counts, min(usual, affordable), favoured)
+        kept = _commonest(counts, vouched, min(usual, affordable), favoured)
         frequencies = np.concatenate([block.frequencies[keep] for block, keep in zip(counts, kept, strict=True)])
         ngrams = cls(
             recipe,
@@ -158,10 +163,16 @@ class _Counts:
         # An empty last column stands for the n-grams that these texts lack.
         self._columns = sparse.csc_matrix((*entries, np.r_[starts, len(pairs)]), shape=(texts, len(starts)))
 
+    def frequencies_of(self, vocabulary: np.ndarray) -> np.ndarray:
+        return np.append(self.frequencies, 0)[self._positions(vocabulary)]
+
     def matrix(self, vocabulary: np.ndarray) -> sparse.csc_matrix:
+        return self._columns[:, self._positions(vocabulary)]
+
+    def _positions(self, vocabulary: np.ndarray) -> np.ndarray:
         positions = np.searchsorted(self.hashes, vocabulary)
         present = np.r_[self.hashes, -1][positions] == vocabulary
-        return self._columns[:, np.where(present, positions, len(self.hashes))]
+        return np.where(present, positions, len(self.hashes))
 
 
 class _Counter:
@@ -197,10 +208,22 @@ def _single_words(recipe: _Recipe, alphabet: Alphabet, views: list[list[str]]) -
     return np.concatenate([block.hashes for cells in views for block in counter.count(cells)])
 
 
-def _commonest(counts: list[_Counts], most: int, favoured: np.ndarray) -> list[np.ndarray]:
-    """For each block, the positions of the n-grams to keep: of those in two texts, the favoured, then the commonest."""
-    frequencies = np.concatenate([block.frequencies for block in counts])
-    wanted = frequencies >= min(2, frequencies.max())
+def _vouched(counter: _Counter, blocks: list[_Counts], texts: list[str], sources: list[str]) -> np.ndarray:
+    """How many of the sources have each n-gram of the texts. Only the texts that differ are counted again."""
+    changes = Counter(sources)
+    changes.subtract(texts)
+    vouched = np.concatenate([block.frequencies for block in blocks])
+    for sign, changed in ((1, +changes), (-1, -changes)):
+        if changed:
+            pairs = zip(counter.count([*changed.elements()]), blocks, strict=True)
+            vouched += sign * np.concatenate([change.frequencies_of(block.hashes) for change, block in pairs])
+    return vouched
+
+
+def _commonest(counts: list[_Counts], vouched: np.ndarray, most: int, favoured: np.ndarray) -> list[np.ndarray]:
+    """For each block, the n-grams to keep: of those in two sources, the favoured, then the commonest."""
+    wanted = vouched >= min(2, vouched.max())
+    frequencies = np.concatenate([block.frequencies for block in counts]) * wanted
     if wanted.sum() > most:
         first = wanted & np.isin(np.concatenate([block.hashes for block in counts]), favoured)
         wanted[np.argsort(-frequencies - first * frequencies.max(), kind="stable")[most:]] = False

@@ -3,9 +3,11 @@
 import json
 import string
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from tokenizers.normalizers import NFKC
@@ -26,11 +28,14 @@ class Alphabet:
     roles: np.ndarray  # For each id: SPACE, LETTER or SYMBOL.
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> "Alphabet":
-        """The alphabet of normalised texts."""
-        seen = np.zeros(_CODE_POINTS, bool)
-        seen[_code_points("".join(text for text in texts if not text.isascii()))] = True
-        found = string.printable + "".join(map(chr, np.flatnonzero(seen)))
+    def of(cls, views: Sequence[Sequence[str]]) -> "Alphabet":
+        """The alphabet of normalised texts. A character of only one text is in no n-gram, and may be of a name."""
+        found = string.printable
+        for texts in views:
+            counts = Counter(chain.from_iterable(set(text.lower()) for text in texts if not text.isascii()))
+            shared = {character for character, count in counts.items() if count > 1}
+            seen = set().union(*(text for text in texts if not text.isascii()))
+            found += "".join(character for character in seen if shared.issuperset(character.lower()))
         characters = sorted({*found, *found.lower(), *found.upper()})
         return cls(
             _code_points("".join(characters)),

@@ -1,7 +1,6 @@
 """What each input looked like in training, kept with the run so that it can be asked when the data file is gone:
 is this value unusual, is this file unlike the training data, what is a typical value? It holds no row."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -10,15 +9,16 @@ from pydantic import BaseModel, Field
 
 from modelbuilder.data.column import Column
 from modelbuilder.data.examples import Examples
+from modelbuilder.features.naming import Naming, blurred, looks_personal, may_name_value, nameable_words, usual_range
+from modelbuilder.features.personal import is_personal_column
+from modelbuilder.features.words import words
 
 SAMPLE_ROWS = 20_000
 SAMPLE_TEXTS = 1_000
 TEXT_START = 300  # Characters of each text that are looked at.
 MAX_LEVELS = 200
+_WORDS_FOR_OTHERS = 60
 QUANTILES = np.arange(1, 10) / 10
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Scripts without spaces: each character stands as a word.
-_MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0e7f"  # Accents and Indic vowel signs, which \w leaves out.
-WORD = re.compile(rf"[{_UNSPACED}]|(?:(?![{_UNSPACED}])[\w{_MARKS}]|(?<=\w)['’](?=\w))+")
 
 
 class ColumnProfile(BaseModel):
@@ -34,6 +34,26 @@ class ColumnProfile(BaseModel):
     deciles: list[float] = Field(default_factory=list)
     levels: list[str] = Field(default_factory=list)  # Commonest first.
     distinct: int = 0
+    nameable: list[str] | None = None  # Those of `levels` that others may see. None if the run is older than that rule.
+
+    @property
+    def filled(self) -> int:
+        return round(self.rows * (1 - self.blank_share))
+
+    def levels_for_others(self, column: str) -> list[str]:
+        """Commonest first. An older run has kept the counts of its categories, but not of its words."""
+        if self.nameable is not None:
+            return self.nameable
+        if self.kind != "category" or is_personal_column(column, self.levels):
+            return []
+        shares = zip(self.levels, self.shares, strict=False)
+        return [level for level, share in shares if may_name_value(column, level, share * self.filled, self.rows)]
+
+    def deciles_for_others(self) -> list[float]:
+        """Rounded, and none if the column has too few values to hide one among them."""
+        deciles = np.array(self.deciles)
+        usual = usual_range(deciles, self.filled)
+        return blurred(self.kind, deciles, usual).tolist() if usual else []
 
 
 class Profile(BaseModel):
@@ -44,15 +64,11 @@ class Profile(BaseModel):
         return cls.model_validate_json(arrays["json"].tobytes()) if arrays else cls()
 
 
-def profile_arrays(examples: Examples) -> dict[str, np.ndarray]:
+def profile_arrays(examples: Examples, naming: Naming) -> dict[str, np.ndarray]:
     rows = examples.rows
     sample = rows if len(rows) <= SAMPLE_ROWS else np.random.default_rng(0).choice(rows, SAMPLE_ROWS, replace=False)
-    profile = Profile(columns={column.name: _profile(column, rows, sample) for column in examples.inputs})
+    profile = Profile(columns={column.name: _profile(column, rows, sample, naming) for column in examples.inputs})
     return {"json": np.frombuffer(profile.model_dump_json().encode("utf-8"), np.uint8)}
-
-
-def words(text: str) -> list[str]:
-    return WORD.findall(text.lower())
 
 
 def count_numbers(deciles: list[float], numbers: np.ndarray) -> np.ndarray:
@@ -65,7 +81,7 @@ def count_words(known: Iterable[str], texts: Iterable[str]) -> np.ndarray:
     return np.bincount([word not in vocabulary for text in texts for word in words(text)], minlength=2)
 
 
-def _profile(column: Column, rows: np.ndarray, sample: np.ndarray) -> ColumnProfile:
+def _profile(column: Column, rows: np.ndarray, sample: np.ndarray, naming: Naming) -> ColumnProfile:
     if column.kind in ("number", "date"):
         return _profile_numbers(column, rows, sample)
     if column.kind == "text":
@@ -80,6 +96,7 @@ def _profile(column: Column, rows: np.ndarray, sample: np.ndarray) -> ColumnProf
         shares=_shares(np.append(listed, counts[1:].sum() - listed.sum())),
         levels=column.spelled(commonest),
         distinct=int(np.count_nonzero(counts[1:])),
+        nameable=column.spelled(commonest[naming.levels(column)[commonest]]),
     )
 
 
@@ -106,12 +123,14 @@ def _profile_text(column: Column, sample: np.ndarray) -> ColumnProfile:
     # The common words come from one half and their share from the other, as it would be in new text.
     common = Counter(word for text in texts[::2] for word in set(words(text)))
     levels = sorted((word for word in common if common[word] > 1), key=lambda word: (-common[word], word))[:MAX_LEVELS]
+    nameable = nameable_words(texts, levels[:_WORDS_FOR_OTHERS]) if not looks_personal(column) else ()
     return ColumnProfile(
         kind="text",
         rows=len(sample),
         blank_share=1 - len(texts) / len(sample),
         shares=_shares(count_words(levels, texts[1::2])),
         levels=levels,
+        nameable=[word for word in levels if word in nameable],
     )
 
 

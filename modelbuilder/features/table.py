@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -23,13 +23,13 @@ if TYPE_CHECKING:
     from modelbuilder.features.ngrams import Ngrams
 
 MAX_LEVELS = 100_000
-FEW_LEVELS = 32  # Up to here even a value seen once keeps its own code.
 
 
 class Layout(BaseModel):
     numbers: list[str] = []
     dates: dict[str, list[int]] = {}  # The calendar parts that vary.
-    categories: dict[str, list[str]] = {}  # Commonest first; codes count from 1.
+    # Commonest first, with codes from 1. Any other value has code 0. None stands for a level that is withheld.
+    categories: dict[str, list[str | None]] = {}
     texts: list[str] = []
 
 
@@ -66,8 +66,14 @@ class Features:
 
 
 def fit_features(
-    columns: Sequence[Column], rows: np.ndarray, outputs: int, text_first: bool, summaries: int
+    columns: Sequence[Column],
+    known: Mapping[str, np.ndarray],
+    rows: np.ndarray,
+    outputs: int,
+    text_first: bool,
+    summaries: int,
 ) -> tuple[Features, Matrices]:
+    """`known` is true for each level of a category that may have a code of its own."""
     by_kind = {kind: [each for each in columns if each.kind == kind] for kind in ("number", "date", "text")}
     features = Features(Layout())
     layout = features.layout
@@ -81,7 +87,7 @@ def fit_features(
         numbers.append(bounded(parts[:, layout.dates[column.name]]))
     for column in columns:
         if column.kind not in by_kind:
-            layout.categories[column.name], column_codes = _common_levels(column, rows)
+            layout.categories[column.name], column_codes = _common_levels(column, known[column.name], rows)
             codes.append(column_codes[:, None])
     texts = {column.name: list(column.values(rows)) for column in by_kind["text"]}
     ngrams = None
@@ -101,14 +107,16 @@ def _ngrams_type() -> type[Ngrams]:
     return Ngrams
 
 
-def _common_levels(column: Column, rows: np.ndarray) -> tuple[list[str], np.ndarray]:
+def _common_levels(column: Column, known: np.ndarray, rows: np.ndarray) -> tuple[list[str | None], np.ndarray]:
     codes = column.codes(rows) + 1
-    counts = np.bincount(codes, minlength=len(column.levels) + 1)[1:]
-    kept = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
-    kept = kept[counts[kept] >= (1 if np.count_nonzero(counts) <= FEW_LEVELS else 2)]
-    recoded = np.zeros(len(counts) + 1, np.int32)
-    recoded[kept + 1] = np.arange(1, len(kept) + 1)
-    return [column.levels[level] for level in kept], recoded[codes]
+    counts = np.bincount(codes, minlength=len(known) + 1)
+    # Blanks share code 0 with unseen values, unless pooled values need it.
+    wanted = np.append(counts[1:][~known].any(), known) & (counts > 0)
+    kept = np.flatnonzero(wanted)[np.argsort(-counts[wanted], kind="stable")[:MAX_LEVELS]]
+    recoded = np.zeros(len(counts), np.int32)
+    recoded[kept] = np.arange(1, len(kept) + 1)
+    levels = ["", *column.levels]
+    return [levels[code] for code in kept], recoded[codes]
 
 
 class Tensors:
@@ -136,7 +144,8 @@ class Tensors:
     def categories(self) -> str:
         graph, columns = self._graph, []
         for name, levels in self._features.layout.categories.items():
-            keys, values = ["", *levels], list(range(len(levels) + 1))
+            code_of = {"": 0} | {level: code for code, level in enumerate(levels, 1) if level is not None}
+            keys, values = list(code_of), list(code_of.values())
             codes = graph.op(
                 "LabelEncoder", self._inputs[name], keys_strings=keys, values_int64s=values, default_int64=0
             )

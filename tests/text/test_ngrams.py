@@ -130,7 +130,7 @@ def test_many_outputs_cap_the_vocabulary():
 
 def test_under_that_cap_rare_words_come_before_common_fragments():
     names = [f"{first}{second}x" for first in "bcdfg" for second in "aeiou"]
-    texts = [f"please tell me about {name}" for name in names * 2]
+    texts = [f"please tell me about {name}{end}" for name in names for end in ("", " ")]
     ngrams, matrix = Ngrams.fit({"text": texts}, module.MAX_WEIGHTS // 40)
     assert len(np.unique(matrix.toarray(), axis=0)) == len(names)
     weights = random_weights(ngrams)

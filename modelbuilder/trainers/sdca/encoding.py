@@ -136,7 +136,16 @@ def _edges(ascending: np.ndarray, bins: int) -> np.ndarray:
     distinct = ascending[1:][ascending[1:] != ascending[:-1]]
     if len(distinct) >= max(bins, _FEW_VALUES):
         distinct = np.unique(ascending[np.arange(1, bins) * len(ascending) // bins])
-    return np.array([-np.inf, *distinct], np.float32)
+    below = ascending[np.maximum(np.searchsorted(ascending, distinct) - 1, 0)]
+    return np.array([-np.inf, *_round_between(below.astype(np.float64), distinct.astype(np.float64))], np.float32)
+
+
+def _round_between(below: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """A round number in the upper half of each gap. It parts the same rows as the value would, and is nobody's cell."""
+    half = (values - below) / 2
+    step = 10 ** np.floor(np.log10(np.where(half > 0, half, 1)))
+    edges = np.minimum(np.ceil((below + half) / step) * step, values).astype(np.float32)
+    return np.where(edges > below, edges, values)
 
 
 def _bins(numbers: np.ndarray, edges: np.ndarray, control: Control) -> np.ndarray:

@@ -1,0 +1,73 @@
+"""Rewords a finding for other people: what was found and done, without the cells, paths or names that it quotes.
+
+The message is matched against the catalogue and put together again from the catalogue's own words, from counts and
+from column names. So whatever a new wording quotes is left out, unless it is listed here as harmless.
+"""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import cache
+from string import Formatter
+
+from modelbuilder.diagnostics.catalogue import entries
+from modelbuilder.diagnostics.entry import Entry
+from modelbuilder.diagnostics.record import Diagnostic
+
+OMITTED = "[…]"
+# The fields that are filled with the product's own words.
+_OWN_WORDS = {"kind", "usual", "other", "why", "encoding", "verdict", "trainer", "library", "device", "activity"}
+_EXAMPLES = re.compile(r",? (?:such as|as in) \[…\](?: with \[…\])?(?:,(?= l))?")
+_TEST_DATA = "In the test data: "
+_catalogue = cache(entries)
+
+
+def unquoted(finding: Diagnostic, names: Collection[str]) -> Diagnostic:
+    """`names` may be quoted: they are the data's columns and the model's classes."""
+    wordings = _catalogue().get(finding.code, [])
+    allowed = {*names, *(entry.title for each in _catalogue().values() for entry in each)}
+    lead = _TEST_DATA if finding.message.startswith(_TEST_DATA) else ""
+    messages = (_reworded(finding.message.removeprefix(lead), each.message, each, allowed) for each in wordings)
+    helps = (_reworded(finding.help, each.help, each, allowed) for each in wordings)
+    return Diagnostic(
+        code=finding.code,
+        severity=finding.severity,
+        title=finding.title,
+        message=lead + (next(filter(None, messages), None) or " ".join(_bare_facts(finding, wordings, allowed))),
+        help=next(filter(None, helps), ""),
+        column=finding.column if finding.column in allowed else None,
+        count=finding.count,
+    )
+
+
+def _reworded(text: str, template: str, entry: Entry, names: set[str]) -> str | None:
+    """None if the text was not made from this template."""
+    pieces = [(literal, field, spec or "") for literal, field, spec, _ in Formatter().parse(template)]
+    pattern = "".join(re.escape(literal) + f"({_pattern(spec) if field else ''})" for literal, field, spec in pieces)
+    found = re.fullmatch(pattern, text, re.DOTALL)
+    if found is None:
+        return None
+    parts = []
+    for (literal, field, spec), filling in zip(pieces, found.groups(), strict=True):
+        if spec == "quoted":
+            harmless = names.issuperset(filling[1 : filling.rindex('"')].split('", "'))
+        else:
+            is_count = isinstance(entry.example.get(field or ""), int) and filling.isdigit()
+            harmless = not field or bool(spec) or is_count or field in _OWN_WORDS
+        parts += [literal, filling if harmless else OMITTED]
+    return _EXAMPLES.sub("", "".join(parts))
+
+
+def _pattern(spec: str) -> str:
+    if "|" in spec:
+        return "|".join(re.escape(form).replace(r"\#", r"[\d,]+") for form in spec.split("|"))
+    if spec == "quoted":
+        return r'".*?"(?: and [\d,]+ more)?'
+    return r"[-+\d,.e]+%?" if spec else ".*?"
+
+
+def _bare_facts(finding: Diagnostic, wordings: list[Entry], names: set[str]) -> Iterator[str]:
+    """For a wording that an earlier version stored, and that the catalogue no longer has."""
+    if finding.column in names:
+        yield f'Column: "{finding.column}".'
+    if finding.count is not None:
+        yield f"Count: {finding.count:,}."

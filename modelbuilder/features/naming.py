@@ -1,0 +1,139 @@
+"""The one rule for what a model, an export or a report may say of the data, since they are handed to other people.
+
+A value or a word may be named when many different rows share it and it does not look personal. Numbers and dates are
+only ever given rounded, and without their extremes.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from modelbuilder.data.column import Column
+from modelbuilder.data.dataset import Dataset
+from modelbuilder.features.personal import is_personal_column, is_personal_value, personal_parts, without_contacts
+from modelbuilder.features.words import words
+from modelbuilder.runtime.dates import DAY
+
+MANY = 5
+_SAMPLE_VALUES = 100
+_TEXTS_READ_FOR_A_WORD = 20
+_COMBINATIONS_BEYOND_CHANCE = 1_000
+_LONGEST_UNIT_SIGN = 3
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+def many(rows: int) -> int:
+    """How many rows must share a value. A small table needs fewer, or it could learn no category at all."""
+    return min(MANY, max(2 if rows < 12 else 3, math.ceil(rows / 10)))
+
+
+@dataclass
+class Naming:
+    """The rule, applied to one dataset."""
+
+    dataset: Dataset
+    _levels: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def levels(self, column: Column) -> np.ndarray:
+        """True for each of a category's levels that may be named."""
+        if column.name not in self._levels:
+            named = self.shared(column) & (not looks_personal(column))
+            named[named] = [not is_personal_value(column.name, each) for each in column.spelled(np.flatnonzero(named))]
+            self._levels[column.name] = named
+        return self._levels[column.name]
+
+    def shared(self, column: Column) -> np.ndarray:
+        """True for each level that many rows have. Copies of a row count once, unless they may be alike by chance."""
+        counts = column.level_counts()
+        enough = counts >= many(self.dataset.rows)
+        combinations = self._log_combinations - math.log(len(column.raw.texts))
+        if combinations < math.log(_COMBINATIONS_BEYOND_CHANCE) or len(self._originals) == self.dataset.rows:
+            return enough
+        counts = np.bincount(column.codes(self._originals) + 1, minlength=len(counts) + 1)[1:]
+        return enough & (counts >= many(len(self._originals)))
+
+    @cached_property
+    def _compared(self) -> list[Column]:
+        return [column for column in self.dataset.columns if column.kind != "id"]
+
+    @cached_property
+    def _log_combinations(self) -> float:
+        return sum(math.log(len(column.raw.texts)) for column in self._compared)
+
+    @cached_property
+    def _originals(self) -> np.ndarray:
+        """One of each set of identical rows."""
+        hashes = np.zeros(self.dataset.rows, np.uint64)
+        for column in self._compared:
+            hashes *= _MIX
+            hashes += column.raw.codes.astype(np.uint64)
+        order = np.argsort(hashes)
+        return order[np.append(True, np.diff(hashes[order]) != 0)]
+
+
+def looks_personal(column: Column) -> bool:
+    count = column.distinct
+    return is_personal_column(column.name, column.spelled(np.arange(0, count, 1 + count // _SAMPLE_VALUES)))
+
+
+def nameable_words(texts: Iterable[str], candidates: Collection[str]) -> set[str]:
+    """Those of the candidates that many different texts have, mostly outside of names and contact details."""
+    wanted = {word for word in candidates if sum(map(str.isdigit, word)) < 4}
+    shared: Counter[str] = Counter()
+    personal: Counter[str] = Counter()
+    for text in {" ".join(text.lower().split()): text for text in texts}.values():
+        if found := wanted and wanted.intersection(words(text)):
+            shared.update(found)
+            personal.update(found.intersection(words(" ".join(personal_parts(text)))))
+            wanted -= {word for word in found if shared[word] == _TEXTS_READ_FOR_A_WORD}
+    return {word for word, count in shared.items() if count - personal[word] >= max(MANY, personal[word])}
+
+
+def vocabulary_sources(texts: Sequence[str]) -> list[str]:
+    """The texts that vouch for an n-gram, of which it takes two: without contact details, and each only once.
+
+    N-grams are kept as hashes, which name nothing but let a guess be checked. Asking for more texts costs accuracy.
+    """
+    counts, enough = Counter(texts), many(len(texts))
+    return [without_contacts(text) for text, count in counts.items() for _ in range(1 + (count >= enough))]
+
+
+def may_name_value(column: str, value: str, count: float, rows: int) -> bool:
+    """The rule for when only a value's count is known, and not the data."""
+    return round(count) >= many(rows) and not is_personal_value(column, value)
+
+
+def may_name_unit(column: str, unit: str, filled: int, rows: int) -> bool:
+    """Any words after most of a column's numbers pass for its unit, even in two cells, and even a street's name."""
+    return len(unit) <= _LONGEST_UNIT_SIGN or may_name_value(column, f"1 {unit}", filled, rows)
+
+
+def blurred(kind: str, values: np.ndarray, usual: tuple[float, float]) -> np.ndarray:
+    """Numbers or dates, drawn in to their usual range and rounded to about a hundredth of it."""
+    low, high = usual
+    values, span = np.clip(values, low, high), high - low
+    if kind == "date":
+        unit = "Y" if span > 3650 * DAY else "M" if span > 180 * DAY or not span else "D"
+        dates = np.nan_to_num(values).astype(np.int64).astype("datetime64[s]").astype(f"datetime64[{unit}]")
+        return np.where(np.isnan(values), np.nan, dates.astype("datetime64[s]").astype(np.int64))
+    digits = 1 - math.floor(math.log10(min(span or abs(low) or 1, 1e300)))
+    different, places = np.unique(values, return_inverse=True)
+    return np.array([round(value, digits) + 0.0 for value in different.tolist()])[places]
+
+
+def usual_range(values: np.ndarray, rows: int | None = None) -> tuple[float, float] | None:
+    """The ends of the values once the extreme ones are set aside, or None if too few are left.
+
+    Given a number of `rows`, the values are the evenly spaced quantiles of so many rows.
+    """
+    ascending = np.sort(values[np.isfinite(values)])
+    count = len(ascending) if rows is None else rows
+    if count < MANY or not len(ascending):
+        return None
+    rows_each = 1 if rows is None else rows / (len(ascending) + 1)
+    aside = min(math.ceil(many(count) / rows_each) - 1, (len(ascending) - 1) // 2)
+    return float(ascending[aside]), float(ascending[-1 - aside])

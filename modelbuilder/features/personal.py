@@ -1,0 +1,144 @@
+"""Recognises columns, values and parts of texts that look as if they point to a person."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+
+from modelbuilder.locations import resource
+
+_LOOKALIKE_SHARE = 0.3  # Of a column's values. No pattern knows every form, so the rest are taken to be alike.
+_NEARLY_ALL = 0.8
+_A_CROWD = 10  # With fewer values, a column called "customer" or "address" holds kinds of them, such as "rural".
+_LONGEST_VALUE = 80  # A longer text is not a name or an address, though it may hold one.
+
+_CONTACT = re.compile(
+    r"""
+    [\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+                         # An e-mail address.
+    | (?<![\w+])\+\d(?:[ ./()-]{0,2}\d){7,14}                           # A phone number with its country,
+    | (?<![\w-])(?:\(\d{2,5}\)\ ?\d{3,5}|\d{3}[ .-]\d{3})[ .-]\d{4}\b  # or in groups,
+    | \b0\d{1,4}[ /]\d{3}(?:\ ?\d){3,5}\b | \b0\d(?:[ .]\d\d){4}\b      # or with an area code.
+    | (?<![\w-])\d{3}-\d\d-\d{4}\b                                      # A social security number.
+    | \b\d{4}(?:[ -]\d{4}){3}\b                                         # A card number.
+    | \b[A-Z]{2}\d\d(?:\ ?[A-Z\d]{4})(?:\ ?\d{4}){2}[A-Z\d\ ]{0,18}     # An IBAN.
+    | (?<![\w.])[12]?\d\d(?:\.[12]?\d?\d){3}\b(?!\.\d)                  # An IP address,
+    | \b(?i:(?:[\da-f]{1,4}:){5,7}|[\da-f]{4}:(?:[\da-f]{1,4}:){0,5}:)[\da-fA-F]{1,4}\b  # also of version 6.
+    """,
+    re.VERBOSE,
+)
+_MAY_HOLD_A_CONTACT = re.compile(r"@|\d[\d .:/()-]{6}")  # Many times quicker.
+_STREET = re.compile(
+    r"""
+    \b\d{1,5}[a-z]?,?\ (?!wheel)(?:[^\W\d][\w.'-]*\ ){1,3}
+        (?:street|st|road|rd|avenue|ave|lane|ln|drive|boulevard|blvd|court|terrace|crescent|close|place|way)\b
+    | \b[\w-]{0,30}(?:stra(?:ß|ss)e|str\.|weg|platz|gasse|allee|straat|laan|gatan|vej)\ \d{1,4}\b
+    | \b\d{1,4},?\ (?:rue|avenue|boulevard|chemin)(?:\ [\w'-]+){1,3}
+    | ^(?:calle|avenida|rua|via|piazza|ul\.)(?:\ [^\W\d][\w'-]*){1,4},?\ \d{1,4}\b
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_NAME_WORD = r"[^\W\d_]+(?:['’-][^\W\d_]+)*"
+_FULL_NAME = re.compile(rf"(?:{_NAME_WORD}, )?({_NAME_WORD})(?:[ ._]+{_NAME_WORD}){{0,3}}\.?")
+_TITLES = frozenset(("mr", "mrs", "ms", "miss", "dr", "prof", "herr", "frau", "mme", "sra"))
+
+_PEOPLE = (
+    "customer|client|patient|person|employee|user|member|student|pupil|owner|tenant|buyer|guest|passenger|driver|"
+    "doctor|author|contact|holder|applicant|recipient|sender|salesperson|rep|manager|kunde|cliente|mitarbeiter"
+)
+_PERSONAL_HEADING = re.compile(
+    rf"\b(?:(?:first|last|full|given|family|middle|maiden|nick|sur|fore|vor|nach|{_PEOPLE}) ?name|"
+    r"pr[eé]nom|apellidos?|ssn|iban|password|(?:passport|social security|card|account|phone) (?:number|no|nr))$"
+)
+_MAYBE_PERSONAL_HEADING = re.compile(
+    r"^(?:name|nom|nombre|nome|имя|фио|姓名|氏名|名前)$|"
+    rf"\b(?:(?:{_PEOPLE}|account)(?: ?(?:id|no|nr|number|nummer|code|key))?|"
+    r"e ?mail|address|adresse|anschrift|dirección|ip|login|passport|birthday|birth ?date|date of birth|dob)$"
+)
+_PHONE_HEADING = re.compile(r"\b(?:(?:tele|cell)?phone|telefon\w*|t[eé]l|mobile|fax)\b")
+_THING_HEADING = re.compile(
+    r"\b(?:product|item|article|sku|ean|upc|isbn|barcode|part|brand|make|model|version|company|vendor|supplier|"
+    r"store|shop|school|team|city|town|county|district|station|airport)(?: (?:name|id|no|nr|number|code))?$"
+)
+
+
+def is_personal_column(name: str, values: Sequence[str]) -> bool:
+    """Judge a column by its name and by a sample of its different values."""
+    heading = _in_words(name)
+
+    def share(test: Callable[[str], object]) -> float:
+        return sum(len(value) <= _LONGEST_VALUE and bool(test(value)) for value in values) / max(len(values), 1)
+
+    def is_name(value: str) -> bool:
+        return " " in value and value.istitle() and heading not in value.lower() and bool(_FULL_NAME.fullmatch(value))
+
+    if _PERSONAL_HEADING.search(heading) and len(values) > 2:
+        return True
+    if _MAYBE_PERSONAL_HEADING.search(heading) and (len(values) >= _A_CROWD or share(is_name) >= _NEARLY_ALL):
+        return True
+    if _PHONE_HEADING.search(heading) and share(lambda value: sum(map(str.isdigit, value)) >= 6) >= _LOOKALIKE_SHARE:
+        return True
+    if share(lambda value: _mostly_personal(name, value)) >= _LOOKALIKE_SHARE:
+        return True
+    # One such value proves nothing, but a whole column of them does.
+    return not _THING_HEADING.search(heading) and (
+        share(_is_card_or_phone) >= _NEARLY_ALL
+        or (len(values) >= _A_CROWD and share(lambda value: value.lower() in _given_names()) >= _LOOKALIKE_SHARE)
+    )
+
+
+def is_personal_value(column: str, value: str) -> bool:
+    """Brands and places are often named after people, and product codes can look like phone numbers."""
+    if _THING_HEADING.search(_in_words(column)):
+        return "@" in value and bool(_CONTACT.search(value))
+    return bool(_CONTACT.search(value) or _STREET.search(value)) or _is_full_name(value)
+
+
+def without_contacts(text: str) -> str:
+    return _CONTACT.sub(" ", text) if _MAY_HOLD_A_CONTACT.search(text) else text
+
+
+def personal_parts(text: str) -> Iterator[str]:
+    """The contact details and names in a text. Two capitalised words inside a sentence are taken for a name."""
+    for pattern in (_CONTACT, _STREET):
+        yield from (found[0] for found in pattern.finditer(text))
+    for sentence in re.split(r"(?<=\w{4})[.!?]\s|\n", text):
+        words = re.findall(_NAME_WORD, sentence)
+        capitals = [len(word) > 1 and word[0].isupper() and not word.isupper() for word in words]
+        for at, word in enumerate(words):
+            follows_a_name = at > 0 and _starts_a_name(words[at - 1]) and (capitals[at] or not any(capitals))
+            in_a_pair = at > 0 and capitals[at] and any(capitals[max(at - 1, 1) : at] + capitals[at + 1 : at + 2])
+            if word.lower() in _given_names() or follows_a_name or in_a_pair:
+                yield word
+
+
+def _mostly_personal(column: str, value: str) -> bool:
+    """Whether the value is a personal detail, and not a sentence that mentions one."""
+    found = _CONTACT.search(value) or _STREET.search(value)
+    return is_personal_value(column, value) and (not found or not found.start() or 2 * len(found[0]) > len(value))
+
+
+def _is_full_name(value: str) -> bool:
+    found = _FULL_NAME.fullmatch(value)
+    return bool(found and found[1] != value and _starts_a_name(found[1]))
+
+
+def _starts_a_name(word: str) -> bool:
+    return word.lower() in _TITLES or word.lower() in _given_names()
+
+
+def _is_card_or_phone(value: str) -> bool:
+    if not re.fullmatch(r"\d{14,19}", value):
+        return bool(re.fullmatch(r"0[1-9]\d{8,9}|\d{3}-\d{4}", value))
+    digits = [int(digit) for digit in reversed(value)]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0  # Luhn's check.
+
+
+@cache
+def _in_words(name: str) -> str:
+    """Turn "customerID_2" into "customer id"."""
+    return " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
+@cache
+def _given_names() -> frozenset[str]:
+    """Common ones, without those that are also everyday words or places, such as Will and Georgia."""
+    return frozenset(resource("given-names.txt").read_text(encoding="utf-8").split())

@@ -1,0 +1,66 @@
+"""Chooses the values of each category that a model knows by name. All the others count as one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from modelbuilder.data.column import Column
+from modelbuilder.data.dataset import choices_by_column, condensed
+from modelbuilder.data.examples import Examples
+from modelbuilder.data.findings import column_fix
+from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.diagnostics.catalogue import privacy
+from modelbuilder.features.naming import Naming, looks_personal, many
+from modelbuilder.project.settings import Settings
+
+_SHARE_WORTH_SAYING = 0.05  # Of the filled cells.
+
+
+@dataclass
+class Pooling:
+    naming: Naming
+    known: dict[str, np.ndarray]  # For each category column, true for the levels that keep a code of their own.
+    findings: list[Diagnostic]
+
+
+def plan_pooling(examples: Examples, settings: Settings) -> Pooling:
+    naming, known, findings = Naming(examples.dataset), {}, []
+    choices = choices_by_column((column.name for column in examples.dataset.columns), settings.columns)
+    for column in examples.inputs:
+        if column.kind not in ("number", "date", "text"):
+            known[column.name], finding = _pool(column, naming, kept=choices[column.name].role == "input")
+            findings += [finding] if finding else []
+    return Pooling(naming, known, condensed([*findings, *_named_classes(examples)]))
+
+
+def _pool(column: Column, naming: Naming, kept: bool) -> tuple[np.ndarray, Diagnostic | None]:
+    """Columns are kept for other reasons too, so that undoes only a pooling that a finding has offered to undo."""
+    name, counts, named = column.name, column.level_counts(), naming.levels(column)
+    share = counts[~named].sum() / max(counts.sum(), 1)
+    # A lone pooled value loses nothing, because the pool is then its own code.
+    if np.count_nonzero(~named) < 2 or share < _SHARE_WORTH_SAYING:
+        return named, None
+    personal = looks_personal(column)
+    identifies = personal or naming.dataset.column(name).kind == "id"
+    on_request = ~named & (naming.shared(column) if identifies else counts > 1)
+    if kept and on_request.any():
+        undo = column_fix("Pool them", name, role=None)
+        return named | on_request, privacy.VALUES_NAMED(column=name, count=on_request.sum(), fixes=[undo])
+    entry = privacy.COLUMN_PERSONAL if personal else privacy.VALUES_POOLED
+    if not on_request.any():
+        entry = privacy.PEOPLE_TOO_RARE if personal else privacy.VALUES_TOO_RARE
+    return named, entry(
+        column=name,
+        count=np.count_nonzero(~named),
+        share=share,
+        fewest=many(naming.dataset.rows),
+        severity="warning" if share > 0.5 and on_request.any() else "note",
+        fixes=[column_fix("Use them, and name them in exports", name, role="input")] if on_request.any() else [],
+    )
+
+
+def _named_classes(examples: Examples) -> Iterator[Diagnostic]:
+    """Rare classes have their own finding."""
+    if examples.classes and looks_personal(examples.label):
+        yield privacy.CLASSES_PERSONAL(column=examples.label.name, count=len(examples.classes))

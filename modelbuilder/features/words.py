@@ -1,0 +1,11 @@
+"""Splits a text into the words that are shown to people."""
+
+import re
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Scripts without spaces: each character stands as a word.
+_MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0e7f"  # Accents and Indic vowel signs, which \w leaves out.
+WORD = re.compile(rf"[{_UNSPACED}]|(?:(?![{_UNSPACED}])[\w{_MARKS}]|(?<=\w)['’](?=\w))+")
+
+
+def words(text: str) -> list[str]:
+    return WORD.findall(text.lower())
