@@ -22,7 +22,7 @@ from modelbuilder.worker.workspace import Workspace
 from tests.privacy.planted import LABELS, UNMARKED, planted_settings, save_planted
 from tests.support import found
 
-# Regression on the planted table, trained by the release that named every value. It cannot be made again.
+# Regression on the planted table, by the release that named every value. It knows the table by its fingerprint.
 FORMAT_1 = Path(__file__).with_name("format-1.mbproj")
 
 

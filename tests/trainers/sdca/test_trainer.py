@@ -67,7 +67,7 @@ def test_the_path_ends_at_a_penalty_that_suits_the_data(make_bench, random, sign
 
 
 def test_a_large_model_keeps_one_fold_of_its_own_in_half_precision(make_bench, random):
-    shop = np.arange(6000) % 2000
+    shop = np.arange(10_000) % 2000
     bench = make_bench(
         {"shop": [f"s{each}" for each in shop], "y": [f"c{each % 150}" for each in shop]}, "classification"
     )
