@@ -169,7 +169,7 @@ def _add_columns(parser: Parser, *, label_required: bool) -> None:
     add("--scenario", metavar="NAME", help=f"one of {', '.join(SCENARIOS)} (default: suggested)")
     _add_names(add, "--text", "read it as free text")
     _add_names(add, "--ignore", "leave it out")
-    _add_names(add, "--keep", "use it, though it is an id or a constant")
+    _add_names(add, "--keep", "use it, though it is an id, a constant or gives the label away")
     add("--weight", metavar="COLUMN", help="how much each row counts")
     add("--balance-classes", action=_SWITCH, help="let small classes count as much as large")
 

@@ -1,6 +1,7 @@
 """The rows and columns that training uses, with the label checked."""
 
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -8,9 +9,12 @@ from modelbuilder.data.checks import columns as column_checks
 from modelbuilder.data.checks import labels
 from modelbuilder.data.checks.copies import Copies
 from modelbuilder.data.checks.duplicates import check_duplicates, drop_duplicates
-from modelbuilder.data.checks.leaks import check_leaks
+from modelbuilder.data.checks.leaks import Leaks, find_leaks
 from modelbuilder.data.checks.order import check_order
+from modelbuilder.data.checks.outliers import leave_out_wild_rows, report_wild_values
 from modelbuilder.data.checks.selection import Selection
+from modelbuilder.data.checks.spellings import separate_inputs, separate_label
+from modelbuilder.data.checks.sums import check_sums
 from modelbuilder.data.column import Column
 from modelbuilder.data.dataset import Dataset, choices_by_column, condensed
 from modelbuilder.data.kinds import mean_words
@@ -39,16 +43,16 @@ class Examples:
 
 def prepare_examples(dataset: Dataset, settings: Settings, thorough: bool = True) -> Examples:
     """Without `thorough`, the checks that only advise are skipped. The rows and columns are the same either way."""
-    label = dataset.find(settings.label or "")
-    ignored = {name for name, choice in _choices(dataset, settings).items() if choice.role == "ignore"}
-    relevant = [
-        each for each in dataset.diagnostics if each.column not in ignored or (label and each.column == label.name)
-    ]
-    selection = Selection(dataset, np.arange(dataset.rows), relevant)
-    try:
-        return _prepare(selection, settings, thorough)
-    except Error as problem:
-        raise Error(*problem.diagnostics, *condensed(selection.diagnostics)) from None
+    return _examples(dataset, settings, thorough, None)
+
+
+def scenario_to_suggest(dataset: Dataset, settings: Settings, label: Column) -> tuple[Scenario, str]:
+    """Return the scenario that training would take if none were chosen, and why."""
+    inputs = choose_inputs(dataset, settings, label)
+    if any(column.kind == "text" for column in inputs):  # The text may give the label away, and be left out.
+        with suppress(Error):
+            inputs = prepare_examples(dataset, settings.patched({"label": label.name, "scenario": None}), False).inputs
+    return suggest_scenario(label, inputs)
 
 
 def choose_inputs(dataset: Dataset, settings: Settings, label: Column) -> list[Column]:
@@ -72,36 +76,66 @@ def _choices(dataset: Dataset, settings: Settings) -> dict[str, ColumnChoice]:
     return choices_by_column((column.name for column in dataset.columns), settings.columns)
 
 
-def _prepare(selection: Selection, settings: Settings, thorough: bool) -> Examples:
+def _examples(dataset: Dataset, settings: Settings, thorough: bool, leaks: Leaks | None) -> Examples:
+    """`leaks` is None until they have been sought."""
+    label = dataset.find(settings.label or "")
+    ignored = {name for name, choice in _choices(dataset, settings).items() if choice.role == "ignore"}
+    relevant = [
+        each for each in dataset.diagnostics if each.column not in ignored or (label and each.column == label.name)
+    ]
+    selection = Selection(dataset, np.arange(dataset.rows), relevant + (leaks.findings if leaks else []))
+    try:
+        examples = _select(selection, settings)
+    except Error as problem:
+        raise Error(*problem.diagnostics, *condensed(selection.diagnostics)) from None
+    choices = _choices(dataset, settings)
+    if leaks is None:
+        leaks = find_leaks(selection, examples.label, examples.inputs, examples.target, choices)
+        if leaks.left_out:
+            # The scenario and the rows depend on the inputs, so all is done again as if the user had ignored them.
+            without = settings.patched({"columns": {name: {"role": "ignore"} for name in leaks.left_out}})
+            return _examples(dataset, without, thorough, leaks)
+        selection.diagnostics += leaks.findings
+    if thorough:
+        label, inputs, leaking = examples.label, examples.inputs, {finding.column for finding in leaks.findings}
+        report_wild_values(selection, [label, *inputs], choices)
+        column_checks.report_empty_texts(selection, inputs, examples.scenario)
+        check_sums(selection, label, [each for each in inputs if each.name not in leaking], examples.target)
+        check_order(selection, label, inputs, examples.target, settings.validation)
+    copies = check_duplicates(selection, examples.label, examples.inputs)
+    return replace(examples, diagnostics=condensed(selection.diagnostics), copies=copies)
+
+
+def _select(selection: Selection, settings: Settings) -> Examples:
+    """Choose the rows and columns, leaks aside. The findings go to the selection."""
     dataset = selection.dataset
     if settings.label is None:
         raise checks.LABEL_NOT_CHOSEN.error(fixes=[Fix(label="Choose the label", action="choose-label")])
     label, choices = dataset.column(settings.label), _choices(dataset, settings)
-    column_checks.check_choices(selection, settings)
+    column_checks.check_choices(selection, settings, choices)
     inputs = choose_inputs(dataset, settings, label)
     scenario = _scenario(settings.scenario) if settings.scenario else suggest_scenario(label, inputs)[0]
-    if scenario.needs_text:
-        inputs = _with_text(inputs, choices)
     if settings.cleaning.drop_overlong_rows and dataset.overlong_rows:
         keep = Fix(label="Train on them anyway", patch={"cleaning": {"drop_overlong_rows": False}})
         overlong = np.isin(dataset.row_numbers, dataset.overlong_rows)
         selection.leave_out(overlong, checks.ROWS_LEFT_OUT, why="more cells than the header", fixes=[keep])
     label = labels.usable_label(selection, label, scenario)
+    label = separate_label(selection, label, inputs, choices)
+    separate_inputs(selection, label, choices)
+    if selection.dataset.columns != dataset.columns:  # One that was constant while it was merged is an input now.
+        inputs = choose_inputs(selection.dataset, settings, label)
+    if scenario.needs_text:
+        inputs = _with_text(inputs, choices)
     weight = column_checks.usable_weights(selection, settings)
-    column_checks.apply_fixes(selection, [label, *inputs], choices)
+    column_checks.leave_out_blank_rows(selection, [label, *inputs], choices)
+    leave_out_wild_rows(selection, label, inputs, choices)
     drop_duplicates(selection, label, inputs, settings.cleaning)
     target, classes = labels.encode_label(selection, label, settings)
     column_checks.report_left_out(selection, label, inputs, choices)
     if not inputs:
         raise checks.NO_INPUTS.error(label=label.name)
-    if thorough:
-        column_checks.check_values(selection, label, inputs, scenario, choices)
-        check_leaks(selection, label, inputs, target)
-        check_order(selection, label, inputs, target, settings.validation)
-    copies = check_duplicates(selection, label, inputs)
     weights = None if weight is None else weight.numbers(selection.rows)
-    found = condensed(selection.diagnostics)
-    return Examples(dataset, scenario, label, inputs, selection.rows, target, classes, weights, found, copies)
+    return Examples(selection.dataset, scenario, label, inputs, selection.rows, target, classes, weights)
 
 
 def _scenario(name: str) -> Scenario:

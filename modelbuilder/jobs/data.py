@@ -8,9 +8,9 @@ import numpy as np
 from modelbuilder.data import profile
 from modelbuilder.data.contents import NoRows
 from modelbuilder.data.dataset import Dataset, choices_by_column, forget_dataset, load_dataset
-from modelbuilder.data.examples import choose_inputs, prepare_examples
+from modelbuilder.data.examples import prepare_examples, scenario_to_suggest
 from modelbuilder.data.sources import list_parts
-from modelbuilder.data.suggest import role_of, suggest_label, suggest_scenario
+from modelbuilder.data.suggest import role_of, suggest_label
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 from modelbuilder.worker.job import Job
@@ -73,7 +73,7 @@ def suggest(job: Job, settings: Settings) -> dict[str, Any]:
     """The label unless one is chosen, and the scenario for it."""
     dataset = _load(job, settings)
     label = dataset.column(settings.label) if settings.label is not None else suggest_label(dataset)
-    scenario, why = suggest_scenario(label, choose_inputs(dataset, settings, label))
+    scenario, why = scenario_to_suggest(dataset, settings, label)
     return {"label": label.name, "scenario": scenario.name, "why": why}
 
 

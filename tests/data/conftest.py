@@ -2,7 +2,8 @@ from itertools import count
 
 import pytest
 
-from tests.data.tables import text_of
+from tests.data.tables import examine, settings_for, text_of
+from tests.support import found
 
 
 @pytest.fixture(scope="module")
@@ -18,3 +19,23 @@ def save(tmp_path_factory):
         return path
 
     return save
+
+
+@pytest.fixture(scope="module")
+def check(save):
+    def check(rows, label, **fields):
+        return examine(settings_for(save(rows), label, **fields))
+
+    return check
+
+
+@pytest.fixture(scope="module")
+def fixed(save):
+    """A finding, and the examples after its first fix."""
+
+    def fixed(rows, label, code, **fields):
+        settings = settings_for(save(rows), label, **fields)
+        finding = found(examine(settings).diagnostics, code)
+        return finding, examine(settings.patched(finding.fixes[0].patch))
+
+    return fixed

@@ -74,3 +74,7 @@ def codes(result):
 
 def alarms(result):
     return [each.code for each in result.diagnostics if each.severity != "note"]
+
+
+def names(examples):
+    return [column.name for column in examples.inputs]

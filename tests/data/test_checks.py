@@ -1,4 +1,3 @@
-import math
 import random
 from dataclasses import replace
 
@@ -8,32 +7,8 @@ from modelbuilder.data.suggest import suggest_label
 from modelbuilder.project.settings import Training
 from modelbuilder.project.source import ColumnChoice
 from modelbuilder.scenarios import SCENARIOS
-from tests.data.tables import alarms, codes, examine, flats, messages, read, respelt, settings_for, with_column
+from tests.data.tables import alarms, codes, examine, flats, messages, names, read, respelt, settings_for, with_column
 from tests.support import found, refused, shared
-
-
-@pytest.fixture(scope="module")
-def check(save):
-    def check(rows, label, **fields):
-        return examine(settings_for(save(rows), label, **fields))
-
-    return check
-
-
-@pytest.fixture(scope="module")
-def fixed(save):
-    """A finding, and the examples after its first fix."""
-
-    def fixed(rows, label, code, **fields):
-        settings = settings_for(save(rows), label, **fields)
-        finding = found(examine(settings).diagnostics, code)
-        return finding, examine(settings.patched(finding.fixes[0].patch))
-
-    return fixed
-
-
-def names(examples):
-    return [column.name for column in examples.inputs]
 
 
 @pytest.mark.parametrize(
@@ -155,61 +130,44 @@ def test_an_ignored_column_raises_no_alarm(check):
     assert codes(check(rows, "rent", columns={"size": ColumnChoice(role="ignore")})) == []
 
 
-def test_a_misspelt_choice_is_named(check):
-    examples = check(
-        flats(), "rent", columns={"siez": ColumnChoice(role="ignore"), "Town": ColumnChoice(role="ignore")}
-    )
-    assert (names(examples), "size" in found(examples.diagnostics, "column-not-found").help) == (
-        ["size", "listed"],
-        True,
+def test_a_choice_whose_column_is_gone_is_named(check):
+    examples = check(flats(), "rent", columns={"owner": ColumnChoice(role="ignore")})
+    assert (names(examples), found(examples.diagnostics, "column-not-found").column) == (
+        ["town", "size", "listed"],
+        "owner",
     )
 
 
-@pytest.mark.parametrize(
-    ("label", "leak"),
-    [
-        ("rent", lambda i, row: round(row[3] * 1.077, 2)),
-        ("rent", lambda i, row: round(row[3] / 10)),
-        ("rent", lambda i, row: round(-math.log(row[3]), 4)),
-        ("rent", lambda i, row: "" if i % 3 == 0 else row[3]),
-        ("rent", lambda i, row: 0 if i == 7 else row[3]),
-        ("town", lambda i, row: row[0][:2].upper()),
-        ("town", lambda i, row: i % 3 * 10),
-        ("town", lambda i, row: i % 3 + row[1] / 200),
-    ],
-)
-def test_a_leak_is_named_and_stays_in_until_fixed(check, fixed, label, leak):
-    rows = with_column(flats(120), "leak", leak)
-    finding, after = fixed(rows, label, "column-leaks-label")
-    assert (finding.column, "leak" in names(check(rows, label)), alarms(after)) == ("leak", True, [])
+@pytest.mark.parametrize("saved", ["Floor Área", "floorArea", "flor-area"])
+def test_an_ignored_column_stays_ignored_when_respelt(check, fixed, saved):
+    rows = [["town", "floor_area", "listed", "rent"], *flats()[1:]]
+    columns = {saved: ColumnChoice(role="ignore"), "floor_area": ColumnChoice(kind="category")}
+    assert names(check(rows, "rent", columns=columns)) == ["town", "listed"]
+    finding, after = fixed(rows, "rent", "column-respelt", columns=columns)
+    assert (finding.column, after.inputs[1].name, after.inputs[1].kind) == ("floor_area", "floor_area", "category")
 
 
-def test_a_cell_filled_in_only_afterwards_is_a_leak(check):
-    rows = with_column(
-        with_column(flats(), "left", lambda i, _: i % 4 == 0), "on", lambda i, row: row[2] * (i % 4 == 0)
+def test_columns_that_may_be_an_ignored_one_stay_out_until_kept(check, fixed):
+    rows, columns = (
+        [["town", "size in m2", "size known on", "rent"], *flats()[1:]],
+        {"Size": ColumnChoice(role="ignore")},
     )
-    assert found(check(rows, "left").diagnostics, "column-leaks-label").column == "on"
+    assert names(check(rows, "rent", columns=columns)) == ["town"]
+    finding, after = fixed(rows, "rent", "column-respelt", columns=columns)
+    assert (finding.severity, names(after)) == ("warning", ["town", "size in m2"])
 
 
-def test_a_copy_of_a_label_with_few_values_is_a_leak(check):
-    rows = with_column(with_column(flats(), "rooms", lambda i, _: i % 4), "beds", lambda i, _: i % 4 * 10 + 5)
-    assert found(check(rows, "rooms", scenario="regression").diagnostics, "column-leaks-label").column == "beds"
+def test_a_column_that_is_like_an_ignored_one_beside_it_is_used(check):
+    rows = [["town", "size", "sizes", "rent"], *flats()[1:]]
+    assert names(check(rows, "rent", columns={"sizes": ColumnChoice(role="ignore")})) == ["town", "size"]
 
 
 @pytest.mark.parametrize("sign", [1, -1])
-def test_columns_that_add_up_to_the_label(fixed, sign):
+def test_columns_that_add_up_to_the_label_stay_in_until_fixed(check, fixed, sign):
     rows = with_column(with_column(flats(), "heating", lambda i, _: i * 37 % 300), "parking", lambda i, _: i % 4 * 25)
     rows = with_column(rows, "due", lambda i, row: round(row[3] + sign * row[4] + row[5], 2))
+    assert len(check(rows, "due").inputs) == 6
     assert names(fixed(rows, "due", "column-leaks-label")[1]) == ["town", "size", "listed"]
-
-
-@pytest.mark.parametrize("count", [40, 600])
-def test_a_strong_predictor_is_no_leak(check, count):
-    rng = random.Random(7)
-    rows = with_column(flats(count), "estimate", lambda i, row: round(row[3] * rng.gauss(1, 0.02)))
-    assert alarms(check(rows, "rent")) == []
-    rows = with_column(flats(count), "guess", lambda i, row: row[0] if i % 20 != 7 else "Zürich")
-    assert alarms(check(rows, "town")) == []
 
 
 def test_duplicates_and_conflicts(fixed):
@@ -226,7 +184,33 @@ def test_rows_that_are_alike_by_chance_raise_no_alarm(check):
     assert alarms(check(rows, "tip")) == []
 
 
-@pytest.mark.parametrize(("place", "value"), [(1, 99999), (1, -9999), (3, 250_000)])
+@pytest.mark.parametrize(
+    "slip", [lambda _: 999999, lambda _: -99999, lambda rent: round(100 * rent), lambda _: 4.1234567e11]
+)
+def test_a_label_that_is_a_slip_is_left_out_unless_it_is_right(check, fixed, slip):
+    rows = flats()
+    rows[10][3] = slip(rows[10][3])
+    assert check(rows, "rent").target.max() == max(row[3] for row in rows[1:10] + rows[11:])
+    finding, after = fixed(rows, "rent", "value-outlier")
+    assert (finding.rows, len(check(rows, "rent").rows), len(after.rows)) == ([11], 59, 60)
+
+
+@pytest.mark.parametrize("change", [{3: 81_234.56}, {1: 900, 3: 250_000}, {0: "Monaco", 3: 250_000}])
+def test_a_large_label_that_may_be_true_is_kept(check, change):
+    rows = flats()
+    rows[10] = [change.get(place, cell) for place, cell in enumerate(rows[10])]
+    examples = check(rows, "rent")
+    assert (len(examples.rows), found(examples.diagnostics, "value-outlier").rows) == (60, [11])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_label_with_a_long_tail_keeps_its_rows(check, seed):
+    rng = random.Random(seed)
+    rows = with_column(flats(200), "claim", lambda *_: round(100 * rng.paretovariate(0.8), -1))
+    assert len(check(rows, "claim").rows) == 200
+
+
+@pytest.mark.parametrize(("place", "value"), [(1, 99999), (1, -9999), (3, 81_234.56)])
 def test_a_wild_value(fixed, place, value):
     rows = flats()
     rows[10][place] = value

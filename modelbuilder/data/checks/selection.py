@@ -37,3 +37,15 @@ class Selection:
         if len(self.rows) <= most:
             return np.arange(len(self.rows))
         return np.sort(np.random.default_rng(0).choice(len(self.rows), most, replace=False))
+
+
+def even_sample(classes: np.ndarray, most: int) -> np.ndarray:
+    """Return about `most` positions, the same every time. Large classes are thinned, so that rare ones stay whole."""
+    if len(classes) <= most:
+        return np.arange(len(classes))
+    counts = np.bincount(classes)
+    ascending = np.sort(counts)
+    # The rows for each class, if all the classes that are smaller than that are taken whole.
+    each = np.max((most - np.cumsum(ascending) + ascending) / np.arange(len(counts), 0, -1))
+    chances = (each / np.maximum(counts, 1)).astype(np.float32)
+    return np.flatnonzero(np.random.default_rng(0).random(len(classes), np.float32) < chances[classes])

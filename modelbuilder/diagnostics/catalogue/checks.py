@@ -145,17 +145,66 @@ COLUMN_EMPTY = Entry(
     "Every cell of the column is blank, or says that its value is missing.",
     {"column": "remarks"},
 )
-COLUMN_LEAKS = Entry(
+COLUMN_RESPELT = Entry(
+    "column-respelt",
+    "note",
+    "A column has a new name",
+    "{saved:quoted} is now spelt {column:quoted}. What you chose for it still holds.",
+    "Nothing needs doing, unless it is another column.",
+    "A saved choice follows its column through other case, accents or punctuation, and a mended typo. If an ignored "
+    "column is gone and others have names like it, they are left out until you say that they may be used.",
+    {"saved": "Customer Email", "column": "customer_email"},
+)
+IGNORED_UNCLEAR = COLUMN_RESPELT.variant(
+    severity="warning",
+    title="An ignored column may have a new name",
+    message="The ignored column {saved:quoted} is gone. {names:quoted} may be the same, and {number:was|were} left "
+    "out.",
+    help="If it is another column, use it (--keep).",
+    example={"saved": "Email", "names": ["Email address"], "number": 1},
+)
+VALUES_KEPT_APART = Entry(
+    "values-kept-apart",
+    "note",
+    "Spellings were kept apart",
+    "In {column:quoted}, {examples:quoted} differ only in case or form, but were not merged, because {why}.",
+    "If they mean the same, merge them (--merge-spellings).",
+    "Case can carry meaning, as in the genotypes AA, Aa and aa. Spellings are kept apart where their rows differ by "
+    "more than chance explains.",
+    {"column": "genotype", "examples": ["AA", "Aa", "aa"], "why": 'their rows differ in "height"'},
+)
+_LEAK = {
+    "column": "gross",
+    "label": "price",
+    "how": "it holds the same in other units or codes",
+    "scores": "off by 12 on average with it, and by 210 without it",
+}
+LEAK_LEFT_OUT = Entry(
     "column-leaks-label",
     "warning",
     "A column gives the answer away",
-    "{column:quoted} gives {label:quoted} away almost exactly. It is still in use.",
-    "If it is not known at the time of predicting, leave it out (--ignore), or the score will be too good to be true.",
+    "{column:quoted} was left out, because it gives {label:quoted} away: {how}. A quick trial model was {scores}.",
+    "If it will truly be known at the time of predicting, use it anyway (--keep).",
     "A column that was worked out from the label, or filled in after it was known, makes a model that scores "
-    "perfectly and fails in use. Only you know whether it will be there for new rows.",
-    {"column": "gross", "label": "price"},
+    "perfectly and fails in use. It is left out, unless you keep it or the other columns do no better than guessing.",
+    _LEAK,
 )
-SUM_LEAKS = COLUMN_LEAKS.variant(
+LEAK_KEPT = LEAK_LEFT_OUT.variant(
+    message="{column:quoted} is in use, as you chose, but it gives {label:quoted} away: {how}. A quick trial model was "
+    "{scores}.",
+    help="If it is not known at the time of predicting, leave it out (--ignore), or the score will be too good to be "
+    "true.",
+)
+LEAK_NEEDED = LEAK_KEPT.variant(
+    message="{column:quoted} gives {label:quoted} away: {how}. It is still in use, because the other columns do no "
+    "better than guessing. A quick trial model was {scores}.",
+)
+MAY_LEAK = LEAK_KEPT.variant(
+    title="A column may give the answer away",
+    message="{column:quoted} alone is enough to tell {label:quoted}. An honest input can be that good, so it is still "
+    "in use.",
+)
+SUM_LEAKS = LEAK_LEFT_OUT.variant(
     title="Some columns add up to the answer",
     message="Added or subtracted, {names:quoted} give {label:quoted} almost exactly. They are still in use.",
     help="If they are not known at the time of predicting, leave them out (--ignore), or the score will be too good "
@@ -197,8 +246,16 @@ VALUE_OUTLIER = Entry(
     "{count:# value|# values} in {column:quoted}, such as {examples:quoted}, {count:lies|lie} far from the rest, which "
     "run from {low} to {high}.",
     "If they are slips or stand for missing values, correct them or leave these rows out.",
-    "A lost decimal mark, another unit or a filler such as 999999 can pull a model far off course.",
+    "A lost decimal mark or a filler such as 999999 in the label pulls a model far off course, so such a row is left "
+    "out, unless one of its inputs stands out too. A wild input does little harm, and its row is kept.",
     {"count": 1, "column": "area", "examples": ["999999"], "low": "30", "high": "200"},
+)
+LABEL_SLIPPED = VALUE_OUTLIER.variant(
+    title="Some labels look like slips",
+    message="{count:# row was|# rows were} left out, because {count:its value|their values} in {column:quoted}, such "
+    "as {examples:quoted}, {count:looks like a slip|look like slips}. The rest run from {low} to {high}.",
+    help="Correct them to use them for training. If they are right, keep them (--as-written).",
+    example={"count": 1, "column": "price", "examples": ["999999"], "low": "900", "high": "5200"},
 )
 TEXT_EMPTY = Entry(
     "text-empty",

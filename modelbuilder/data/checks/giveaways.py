@@ -1,0 +1,203 @@
+"""The ways in which one column can give the label away. One that merely predicts it well is no leak."""
+
+import math
+from enum import Enum
+
+import numpy as np
+
+from modelbuilder.data.checks.ranges import FEWEST_ROWS, Ranges, ranges_of_codes, ranges_of_steps
+from modelbuilder.data.checks.selection import even_sample
+from modelbuilder.data.column import Column
+
+ROUNDING = 1e-3  # Of the label's spread: what writing few digits can explain.
+_SAMPLE_ROWS = 4_000
+_ROWS_TO_CONFIRM = 200_000
+_MOST_CODED_NUMBERS = 20
+_BEYOND_CHANCE = 30  # A G statistic that chance reaches once in twenty million tries.
+
+
+class Giveaway(Enum):
+    """The values are the reasons that findings give."""
+
+    COPY = "it holds the same in other units or codes"
+    RANGES = "one is the other cut into ranges"
+    FILLED = "whether it is filled in depends on the outcome"
+    PERFECT = ""  # It tells the label without fail, but in a way that an honest input may too.
+
+
+def find_giveaways(label: Column, columns: list[Column], rows: np.ndarray, target: np.ndarray) -> dict[str, Giveaway]:
+    """Return how each column that gives the label away does so, by its name."""
+    numeric = label.kind == "number"
+    # A number that is zero unless something happened has two outcomes.
+    outcomes = (target != 0).astype(np.int32) if numeric else target
+    sample = even_sample(outcomes, _SAMPLE_ROWS if len(columns) < 500 else _SAMPLE_ROWS // 8)
+    if len(sample) < FEWEST_ROWS:
+        return {}
+    found: dict[str, Giveaway] = {}
+    if not numeric or outcomes.mean() < 0.9:
+        # Where zero is the exception, as on the days that a shop is shut, a value that announces it is an honest input.
+        test = _filled_by_outcome if numeric and outcomes.mean() > 0.5 else _gives_class
+        # The sample favours rare outcomes, so what it suggests is confirmed on the rows as they are.
+        many = slice(None, None, len(rows) // _ROWS_TO_CONFIRM | 1)
+        for column in columns:
+            way = test(column, rows[sample], outcomes[sample]) and test(column, rows[many], outcomes[many])
+            if way and not (numeric and way == Giveaway.PERFECT):
+                found[column.name] = way
+    numbers = target[sample] if numeric else _numbered(label, rows[sample])
+    if numbers is not None:
+        order = np.argsort(numbers, kind="stable")
+        rows, numbers = rows[sample][order], numbers[order]
+        for column in columns:
+            if column.name not in found and (way := _gives_number(column, rows, numbers)):
+                found[column.name] = way
+    return found
+
+
+def _numbered(label: Column, rows: np.ndarray) -> np.ndarray | None:
+    """Return the classes as numbers if they are on a scale, as ratings are."""
+    if label.distinct < 4 or not all(level.removeprefix("-").isdecimal() for level in label.levels):
+        return None
+    return np.array(label.levels, float)[label.codes(rows)]
+
+
+def _gives_class(column: Column, rows: np.ndarray, target: np.ndarray) -> Giveaway | None:
+    if _filled_by_outcome(column, rows, target) or _placeholder_by_outcome(column, rows, target):
+        return Giveaway.FILLED
+    rows, target = _where_filled(column, rows, target)
+    if not len(rows) or column.kind not in ("number", "date", "category"):
+        return None
+    if column.kind == "category" or len(column.raw.texts) <= 2 * (target.max() + 1) + bool(column.missing):
+        return Giveaway.COPY if _is_lookup(column.codes(rows), target) else None
+    ranges = ranges_of_codes(column.numbers(rows), target)
+    return Giveaway.PERFECT if ranges == "apart" else Giveaway.RANGES if ranges else None
+
+
+def _gives_number(column: Column, rows: np.ndarray, target: np.ndarray) -> Giveaway | None:
+    """The rows come in the order of their targets."""
+    rows, target = _where_filled(column, rows, target)
+    if not len(rows) or column.kind not in ("number", "category"):
+        return None
+    if column.kind == "number":
+        numbers = column.numbers(rows)
+        if _is_linear(numbers, target):
+            return Giveaway.COPY
+        if _are_years(numbers):  # Whatever grows steadily is in step with them.
+            return None
+        if len(column.raw.texts) > _MOST_CODED_NUMBERS:
+            return Giveaway.COPY if _in_step(numbers, target) == "cut" else None
+    codes, places = column.codes(rows), np.cumsum(np.diff(target, prepend=target[0]) > 0)
+    if _is_lookup(codes, places):
+        # With many values it is more like a price list, in which the product honestly decides the price.
+        return Giveaway.COPY if places[-1] < _MOST_CODED_NUMBERS else Giveaway.PERFECT
+    if ranges_of_codes(target, codes) != "cut":
+        return None
+    # A flag for only the lowest or the highest value marks one kind of row, and is no range.
+    marks_one = len(np.unique(codes)) == 2 and any(np.ptp(places[codes == code]) == 0 for code in np.unique(codes))
+    return None if marks_one else Giveaway.RANGES
+
+
+def _where_filled(column: Column, rows: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return no rows if too few are filled to judge by."""
+    if not column.missing:
+        return rows, target
+    filled = ~column.is_missing(rows)
+    filled &= filled.sum() >= max(FEWEST_ROWS, len(rows) / 4)
+    return rows[filled], target[filled]
+
+
+def _filled_by_outcome(column: Column, rows: np.ndarray, target: np.ndarray) -> Giveaway | None:
+    if not column.missing:
+        return None
+    blank, sizes = column.is_missing(rows), np.bincount(target)
+    for marked, least_share in ((~blank, 0.2), (blank, 0.95)):
+        outcomes = _outcomes_marked(marked, target, least_share)
+        inside = sizes[outcomes].sum()
+        # A column is not given up because one small class among many happens to lack it.
+        weighty = min(inside, len(rows) - inside) >= (len(rows) - sizes.max()) / 4
+        if inside and (weighty or (marked is not blank and len(outcomes) == 1)):
+            return Giveaway.FILLED
+    return None
+
+
+def _placeholder_by_outcome(column: Column, rows: np.ndarray, target: np.ndarray) -> bool:
+    """Say whether a 0 or a word such as "none" stands in for the blanks of one of two outcomes."""
+    counts = column.raw.counts
+    # Among a few categories, the commonest is no placeholder but one more of them.
+    if target.max() != 1 or not (2 if column.kind == "number" else 10) < len(counts) < len(column.raw.codes):
+        return False
+    filled = column.raw.codes[rows] != counts.argmax()
+    if column.kind == "number" and column.numbers(rows[~filled][:1]).any():
+        return False
+    return len(_outcomes_marked(filled, target, 0.9)) == 1
+
+
+def _outcomes_marked(marked: np.ndarray, target: np.ndarray, least_share: float) -> np.ndarray:
+    """Return the outcomes that have this share of marked rows, if the other outcomes have next to none."""
+    sizes = np.bincount(target)
+    hits = np.bincount(target[marked], minlength=len(sizes))
+    inside = hits >= least_share * np.maximum(sizes, 1)
+    table = np.array([[hits[side].sum(), (sizes - hits)[side].sum()] for side in (inside, ~inside)])
+    plain = table[1, 0] <= 0.02 * min(table[0, 0], table[1].sum()) and g_statistic(table) > _BEYOND_CHANCE
+    return np.flatnonzero(inside & plain)
+
+
+def g_statistic(table: np.ndarray) -> float:
+    """Measure how far a table of counts is from independence. By chance, it follows a chi-squared distribution."""
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+    seen = table > 0
+    return float(2 * np.sum(table[seen] * np.log(table[seen] / expected[seen])))
+
+
+def _are_years(numbers: np.ndarray) -> bool:
+    return bool(numbers.min() >= 1800 and numbers.max() <= 2100) and _is_whole(numbers)
+
+
+def _in_step(numbers: np.ndarray, target: np.ndarray) -> Ranges:
+    """Say whether sorting by one sorts the other, as with a logarithm, a rank or a rounded copy."""
+    lag = len(numbers) // 10
+    rising, falling = np.sum(numbers[lag:] > numbers[:-lag]), np.sum(numbers[lag:] < numbers[:-lag])
+    if min(rising, falling) > 0.05 * (rising + falling):
+        return None
+    numbers = numbers if rising > falling else -numbers
+    finer, coarser = sorted((numbers, target), key=lambda values: -len(np.unique(values)))
+    return ranges_of_steps(finer, coarser)
+
+
+def _is_linear(numbers: np.ndarray, target: np.ndarray) -> bool:
+    x = numbers.clip(-1e100, 1e100)
+    x, y = x - x.sum() / len(x), target - target.sum() / len(target)
+    if abs(x @ y) <= 0.8 * math.sqrt(x @ x) * math.sqrt(y @ y) or len(np.unique(numbers)) < FEWEST_ROWS:
+        return False
+    return _fits_exactly(x[:, None], y, rounded=_is_whole(numbers))
+
+
+def _is_whole(numbers: np.ndarray) -> bool:
+    return bool(np.all(numbers == np.round(numbers)))
+
+
+def _fits_exactly(terms: np.ndarray, y: np.ndarray, rounded: bool = False) -> bool:
+    """Whether a straight line holds for nearly all rows. It is fitted twice, the second time without the worst."""
+    design = np.column_stack([terms, np.ones(len(y))])
+    close = np.ones(len(y), bool)
+    for _ in range(2):
+        slopes = np.linalg.lstsq(design[close], y[close])[0]
+        errors = np.abs(design @ slopes - y)
+        close = errors <= np.quantile(errors, 0.9)
+    spread = np.mean(np.abs(y - np.median(y)))
+    allowed = max(ROUNDING * spread, min(0.55 * abs(slopes[0]), 0.02 * spread) if rounded else 0)
+    # A label that is nearly always the same would be fitted by any line.
+    return bool(np.mean(errors <= allowed) >= 0.95 and np.ptp(y[errors <= allowed]) > spread)
+
+
+def _is_lookup(codes: np.ndarray, target: np.ndarray) -> bool:
+    """Whether the other rows with a row's code nearly always tell its target, where guessing does not."""
+    codes, width = codes.astype(np.int64) + 1, int(target.max()) + 1
+    pairs, together = np.unique(codes * width + target, return_counts=True)
+    best = np.zeros(codes.max() + 1, np.int64)
+    np.maximum.at(best, pairs // width, together)
+    sizes = np.bincount(codes)
+    judged = sizes[sizes > 1].sum()
+    wrong, wrong_by_guessing = judged - best[sizes > 1].sum(), len(target) - np.bincount(target).max()
+    # A code for every few rows marks groups, which is another finding.
+    few_codes = np.count_nonzero(sizes) <= max(3 * width, 10) and judged >= 0.9 * len(target)
+    return bool(few_codes and wrong_by_guessing >= 5 and wrong <= 0.01 * wrong_by_guessing)

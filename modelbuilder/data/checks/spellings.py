@@ -1,0 +1,121 @@
+"""Spellings that were merged on reading but mean different things, as the genotypes AA, Aa and aa do."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from statistics import NormalDist
+
+import numpy as np
+
+from modelbuilder.data import arrow
+from modelbuilder.data.checks.columns import Choices
+from modelbuilder.data.checks.giveaways import g_statistic
+from modelbuilder.data.checks.selection import Selection
+from modelbuilder.data.column import Column
+from modelbuilder.data.findings import category_findings, column_fix
+from modelbuilder.diagnostics.catalogue import checks, values
+
+_FEWEST_ROWS = 5  # A rarer spelling is a stray.
+_FALSE_ALARMS = 0.001  # For each column.
+_MOST_ROWS = 20_000
+_MOST_INPUTS = 50
+
+
+@dataclass
+class _Category:
+    """One merged category, with those of its spellings that are common enough to be judged."""
+
+    spellings: list[str]
+    rows: np.ndarray
+    spelt: np.ndarray  # For each row, a position in `spellings`.
+
+
+def separate_label(selection: Selection, label: Column, inputs: list[Column], choices: Choices) -> Column:
+    """Return the label with spellings as classes of their own, if merging leaves one class or the inputs differ.
+
+    Where several classes each have several spellings, two people or systems probably wrote them, so they stay merged.
+    """
+    merged = list(_merged_categories(label, selection.rows)) if choices[label.name].merge_values is None else []
+    if len(merged) != 1:
+        return label
+    telling = [each for each in inputs if each.kind in ("number", "category")][:_MOST_INPUTS]
+    if label.distinct > 1 and not any(_differ(merged[0], each, len(telling)) for each in telling):
+        return label
+    return _kept_apart(selection, label, merged, "they seem to be different classes")
+
+
+def separate_inputs(selection: Selection, label: Column, choices: Choices) -> None:
+    """Replace each column of the selection's dataset in which merged spellings differ in the label."""
+
+    def separated(column: Column) -> Column:
+        choice = choices[column.name]
+        if column.name == label.name or choice.merge_values is not None or choice.role == "ignore":
+            return column
+        merged = list(_merged_categories(column, selection.rows))
+        differing = [each for each in merged if _differ(each, label, len(merged))]
+        return (
+            _kept_apart(selection, column, differing, f'their rows differ in "{label.name}"') if differing else column
+        )
+
+    selection.dataset = replace(selection.dataset, columns=list(map(separated, selection.dataset.columns)))
+
+
+def _merged_categories(column: Column, rows: np.ndarray) -> Iterator[_Category]:
+    if column.kind != "category" or len(column.raw.texts) == column.distinct:
+        return
+    level_of = column.level_of_texts()
+    shared = np.flatnonzero((level_of >= 0) & (np.bincount(level_of + 1)[level_of + 1] > 1))
+    if not len(shared):
+        return
+    # Spaces around a value never mean anything, so spellings are compared once they are tidied.
+    spelling_of = np.full(len(level_of), -1)
+    places: dict[str, int] = {}
+    texts = arrow.take(column.raw.texts, shared).to_pylist()
+    spelling_of[shared] = [places.setdefault(column.rule.spelling(text), len(places)) for text in texts]
+    spellings, spelt = list(places), spelling_of[column.raw.codes[rows]]
+    common = (spelt >= 0) & (np.bincount(spelt + 1)[spelt + 1] >= _FEWEST_ROWS)
+    rows, spelt = rows[common], spelt[common]
+    levels = column.codes(rows)
+    order = np.argsort(levels, kind="stable")
+    for group in np.split(order, np.flatnonzero(np.diff(levels[order])) + 1):
+        group = group[:: len(group) // _MOST_ROWS + 1]
+        used, positions = np.unique(spelt[group], return_inverse=True)
+        if len(used) > 1:
+            yield _Category([spellings[place] for place in used], rows[group], positions)
+
+
+def _differ(category: _Category, other: Column, tests: int) -> bool:
+    """Say whether the spellings' rows differ in the other column by more than chance, in so many tests, explains."""
+    parts = max(np.sort(np.bincount(category.spelt))[-2] // _FEWEST_ROWS, 2)
+    if other.kind == "number":
+        numbers = np.nan_to_num(other.numbers(category.rows), nan=-np.inf)
+        edges = np.quantile(numbers, np.linspace(0, 1, min(parts, 4) + 1)[1:-1], method="lower")
+        codes = np.searchsorted(edges, numbers) + np.searchsorted(edges, numbers, "right")
+    else:
+        codes = other.codes(category.rows)
+    _, codes, counts = np.unique(codes, return_inverse=True, return_counts=True)
+    # The rarer values are pooled, since the test goes wrong with a few rows in each of many cells.
+    codes = np.argsort(np.argsort(-counts, kind="stable"))[codes].clip(max=min(parts + 1, 10) - 1)
+    table = np.zeros((len(category.spellings), codes.max() + 1))
+    np.add.at(table, (category.spelt, codes), 1)
+    freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
+    if not freedom:
+        return False
+    # This is Wilson and Hilferty's quantile of the chi-squared distribution, which saves importing scipy.
+    z, variance = NormalDist().inv_cdf(1 - _FALSE_ALARMS / tests), 2 / (9 * freedom)
+    return g_statistic(table) > freedom * (1 - variance + z * variance**0.5) ** 3
+
+
+def _kept_apart(selection: Selection, column: Column, categories: list[_Category], why: str) -> Column:
+    apart = Column.of_categories(column.raw, replace(column.rule, merge_values=False))
+    merged, row_numbers = values.VALUES_MERGED, selection.dataset.row_numbers
+    selection.diagnostics = [d for d in selection.diagnostics if (d.code, d.column) != (merged.code, column.name)]
+    selection.diagnostics += [f.diagnostic(apart, row_numbers) for f in category_findings(apart) if f.entry is merged]
+    selection.report(
+        np.isin(selection.rows, np.concatenate([each.rows for each in categories])),
+        checks.VALUES_KEPT_APART,
+        column=column.name,
+        examples=sorted(categories[0].spellings),
+        why=why,
+        fixes=[column_fix("Merge them", column.name, merge_values=True)],
+    )
+    return apart

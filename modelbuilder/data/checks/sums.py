@@ -1,0 +1,62 @@
+"""Columns that add up to the label. They stay in: any of them, or none, may be unknown for new rows."""
+
+from itertools import combinations
+
+import numpy as np
+
+from modelbuilder.data.checks.giveaways import ROUNDING
+from modelbuilder.data.checks.ranges import FEWEST_ROWS
+from modelbuilder.data.checks.selection import Selection
+from modelbuilder.data.column import Column
+from modelbuilder.diagnostics import Fix
+from modelbuilder.diagnostics.catalogue import checks
+
+_SAMPLE_ROWS = 1_000
+_MOST_TERMS = 6
+_COLUMNS_SUMMED = 150
+
+
+def check_sums(selection: Selection, label: Column, inputs: list[Column], target: np.ndarray) -> None:
+    numbers = [each for each in inputs if each.kind == "number"]
+    if label.kind != "number" or len(numbers) < 2:
+        return
+    sample = selection.sample(_SAMPLE_ROWS if len(inputs) < 500 else _SAMPLE_ROWS // 2)
+    rows, target = selection.rows[sample], target[sample]
+    if len(rows) < FEWEST_ROWS or np.all(target == target[0]):
+        return
+    if names := [each.name for each in _summing_to(target, numbers, rows)]:
+        fix = Fix(label="Leave them out", patch={"columns": {name: {"role": "ignore"} for name in names}})
+        listed = selection.dataset.row_numbers[selection.rows[:20]]
+        selection.diagnostics.append(
+            checks.SUM_LEAKS(column=names[0], names=names, label=label.name, rows=listed, fixes=[fix])
+        )
+
+
+def _summing_to(target: np.ndarray, columns: list[Column], rows: np.ndarray) -> list[Column]:
+    """A few columns that, added or subtracted, give the label."""
+    table = np.nan_to_num(np.array([column.numbers(rows) for column in columns]).T).clip(-1e100, 1e100)
+    centred, y = table - table.mean(axis=0), target - target.mean()
+    centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-300)
+    likeliest = np.argsort(-np.abs(y @ centred))[: min(_COLUMNS_SUMMED, len(rows) // 3)]
+    design = np.column_stack([table[:, likeliest], np.ones(len(rows))])
+    scale = np.maximum(np.abs(design).max(axis=0), 1e-300)
+    close = np.ones(len(rows), bool)
+    for _ in range(3):  # Rows that break the rule would blur the slopes.
+        scaled = design[close] / scale
+        gram = scaled.T @ scaled + 1e-9 * np.eye(len(scale))
+        slopes = np.linalg.solve(gram, scaled.T @ target[close]) / scale
+        errors = np.abs(design @ slopes - target)
+        close = errors <= np.quantile(errors, 0.9)
+    spread = np.mean(np.abs(target - np.median(target)))
+    if np.median(errors) > 0.02 * spread:
+        return []
+    # Columns that are sums of each other share the slopes, so the terms are sought among the largest.
+    effect = np.abs(slopes[:-1]) * table[:, likeliest].std(axis=0)
+    ranked = [place for place in np.argsort(-effect)[:8] if effect[place] > 1e-4 * spread]
+    for count in range(2, min(len(ranked), _MOST_TERMS + 2) + 1):
+        for places in combinations(ranked, count):
+            terms = design[:, places]
+            rest = target - terms @ np.sign(slopes[list(places)])
+            if np.mean(np.abs(rest - np.median(rest)) <= max(ROUNDING * spread, min(0.011, 0.02 * spread))) >= 0.95:
+                return [columns[place] for place in sorted(likeliest[list(places)])]
+    return []
