@@ -45,11 +45,16 @@ class Evidence:
             raise NO_MODEL.error(path=self.path)
         self.model = model
         self.source = run.settings.source or Source()
-        self.own_files = [self.path, self.source.path]  # No output may replace these.
         self.classes = run.classes or []
         self.may_connect = False  # Whether the user has agreed to contact the server that the data comes from.
         self._kept: dict[object, Any] = {}
         self._dataset: Dataset | None = None
+
+    @property
+    def own_files(self) -> list[Path]:
+        """No output may replace these. They are looked up each time, since other runs come and go."""
+        with Project.open(self.path) as project:
+            return project.own_files()
 
     def remember(self, key: object, compute: Callable[[], Kept]) -> Kept:
         if key not in self._kept:

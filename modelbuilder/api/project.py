@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import os
-import shutil
-import tempfile
 import time as clock
-import weakref
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from modelbuilder.api.options import Location, Options, absolute, password_in, settings_from
 from modelbuilder.api.session import Session
+from modelbuilder.api.temporary import TemporaryFile
 from modelbuilder.api.training import train_again, train_new
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.engine.records import up_to_date
@@ -33,7 +31,7 @@ def train(
     *,
     out: Location | None = None,
     force: bool = False,
-    embed: bool = False,
+    embed: bool | None = None,
     test: Location | pd.DataFrame | None = None,
     positive: object = None,
     **options: Unpack[Options],
@@ -41,7 +39,8 @@ def train(
     """Train on a file, a folder, a database URL or a DataFrame, and save the project as `out`.
 
     The options are the command line's, with underscores: `time=30`, `ignore=["id"]`, `max_trials=5`. A DataFrame is
-    kept inside the project. Without `out`, the project lasts as long as the object returned, unless it is saved.
+    kept inside the project unless `embed` is False, and a file only if it is True. Without `out`, the project lasts as
+    long as the object returned, unless it is saved.
     Raises `Error`. Ctrl-C saves the best model so far in `out`, and is then raised as usual.
     """
     started_at = clock.time()
@@ -50,8 +49,9 @@ def train(
         location, test_location = _located(data, session), None if test is None else _located(test, session)
         settings = settings_from({**options, "label": label, "test": test_location}, location)
         session.share_password(settings.source, password_in(location))
-        project = _temporary_project() if out is None else Project(absolute(out))
-        embed = embed or location is not data or test_location is not test
+        project = Project(TemporaryFile() if out is None else absolute(out))
+        if embed is None:
+            embed = location is not data or test_location is not test
         train_new(
             session, project.path, settings, started_at=started_at, force=force, embed=embed, positive=_class(positive)
         )
@@ -72,13 +72,20 @@ class Project:
     `diagnostics` are the warnings and notes of the latest call.
     """
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, file: Path | TemporaryFile) -> None:
+        self._file = file
         self.diagnostics: list[Diagnostic] = []
         self._predictor: tuple[object, FramePredictor] | None = None
 
     def __repr__(self) -> str:
         return f"<modelbuilder.Project {str(self.path)!r}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_predictor": None}  # A loaded model cannot be pickled.
+
+    @property
+    def path(self) -> Path:
+        return Path(self._file)
 
     @property
     def settings(self) -> Settings:
@@ -201,10 +208,3 @@ def _located(data: Location | pd.DataFrame, session: Session) -> Location:
     path = session.worker.workspace.folder("frames") / f"dataframe-{os.urandom(6).hex()}.parquet"
     write_frame(data, path)
     return path
-
-
-def _temporary_project() -> Project:
-    folder = tempfile.mkdtemp(prefix="modelbuilder-project-")
-    project = Project(Path(folder, "untitled.mbproj"))
-    weakref.finalize(project, shutil.rmtree, folder, ignore_errors=True)
-    return project

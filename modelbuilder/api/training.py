@@ -1,7 +1,6 @@
-"""Training for a caller that waits. A run that comes to nothing leaves things as they were."""
+"""Training for a caller that waits. Nothing is written until a run has a model, so a failure needs no undoing."""
 
 import os
-import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,7 +10,7 @@ from modelbuilder.api.options import columns_named, settings_from
 from modelbuilder.api.session import Session
 from modelbuilder.diagnostics import Error
 from modelbuilder.project.lock import ProjectLock
-from modelbuilder.project.outputs import check_output, write_failed
+from modelbuilder.project.outputs import check_free
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.side_files import journal_of
 from modelbuilder.project.store import Project
@@ -27,14 +26,17 @@ def train_new(
     embed: bool = False,
     positive: str | None = None,
 ) -> None:
-    check_output(path, force)
+    check_free(path, force)
     session.require_columns(settings, settings.columns)
-    with ProjectLock(path) as lock, _undone_unless_trained(lock, session):
-        session.call("projects.create", path=path, settings=settings, force=force)
-        _renew(lock)
-        if embed:
-            session.call("projects.embed", project=path, embedded=True)
-        session.call("training.train", project=path, started_at=started_at, positive=positive)
+    with _held(path) as lock:
+
+        def cover_new_file(event: Mapping[str, Any]) -> None:
+            if event["type"] == "run" and event["run"]["models"] and not lock.covers_file():
+                lock.renew()
+
+        session.listeners.append(cover_new_file)
+        new = {"settings": settings, "force": force, "embed": embed, "positive": positive}
+        session.call("training.train_new", project=path, started_at=started_at, **new)
 
 
 def train_again(
@@ -46,82 +48,22 @@ def train_again(
     longer: bool = False,
     positive: str | None = None,
 ) -> None:
-    with ProjectLock(path) as lock:
+    with _held(path) as lock:
         with Project.open(path) as project:
-            saved, trials = project.settings(), _trial_count(project)
-        _renew(lock)
+            saved = project.settings()
+        lock.renew()
         settings = settings_from(options, base=saved)
         session.require_columns(settings, columns_named(options))
-        try:
-            if settings != saved:
-                session.call("projects.save", project=path, settings=settings)
-            session.call("training.train", project=path, started_at=started_at, resume=longer, positive=positive)
-        except Error:
-            with suppress(Error), Project.open(path, write=True) as project:
-                if settings != saved and _trial_count(project) == trials:
-                    project.save_settings(saved)
-            raise
-
-
-def _has_model(path: Path) -> bool:
-    with Project.open(path) as project:
-        return any(run.models for run in project.runs())
-
-
-def _renew(lock: ProjectLock) -> None:
-    """The lock on the file itself is lost when the file is replaced and, on POSIX, whenever this process closes it."""
-    lock.release()
-    lock.acquire()
-
-
-def _trial_count(project: Project) -> int:
-    return sum(trial.status == "done" for run in project.runs() for trial in run.trials)
+        again = {"settings": settings, "resume": longer, "positive": positive}
+        session.call("training.train", project=path, started_at=started_at, **again)
 
 
 @contextmanager
-def _undone_unless_trained(lock: ProjectLock, session: Session) -> Iterator[None]:
-    """Until the new project has a model, the one that it replaces lives on beside it."""
-    path = Path(os.path.realpath(lock.path))
-    replaced = path.with_name(f"{path.stem[:100]}.replaced-{os.urandom(3).hex()}{path.suffix}")
-    before = _identity(path)
-    if before:
-        _duplicate(path, replaced)
-
-    def forget_replaced(event: Mapping[str, Any]) -> None:
-        if event["type"] == "run" and event["run"]["models"]:
-            with suppress(OSError):
-                replaced.unlink()
-
-    session.listeners.append(forget_replaced)
-    try:
-        yield
-    except BaseException:
-        with suppress(Error, OSError):  # In doubt, nothing is deleted.
-            if _identity(path) not in (None, before) and not _has_model(path):
-                lock.release()  # Windows can neither replace nor delete a file that is open.
-                journal_of(path).unlink(missing_ok=True)
-                if before:
-                    replaced.replace(path)
-                else:
-                    path.unlink()
-            replaced.unlink(missing_ok=True)
-        raise
-    with suppress(OSError):
-        replaced.unlink()
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return (status.st_size, status.st_mtime_ns) if status.st_size else None
-
-
-def _duplicate(path: Path, copy: Path) -> None:
-    Project.open(path).close()  # Refuses what is no project, and rolls back a write that was cut short.
-    try:
-        shutil.copy2(path, copy)
-    except OSError as error:
-        copy.unlink(missing_ok=True)
-        raise write_failed(path, error) from error
+def _held(path: Path) -> Iterator[ProjectLock]:
+    with ProjectLock(path) as lock:
+        try:
+            yield lock
+        finally:
+            if os.path.lexists(journal_of(path)):  # The worker was killed in a write, which opening rolls back.
+                with suppress(Error):
+                    Project.open(path).close()

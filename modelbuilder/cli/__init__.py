@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 
 from modelbuilder.cli.parser import UsageError, build_parser
 from modelbuilder.cli.session import CommandSession
+from modelbuilder.project.passwords import without_password
 from modelbuilder.worker import logs
 from modelbuilder.worker.protocol import plain
 
@@ -26,7 +27,7 @@ def main() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             # Redirected, Windows would use a code page that lacks most letters.
             stream.reconfigure(encoding="utf-8" if sys.platform == "win32" else None, errors="replace")
-    words = sys.argv[1:]
+    words, addresses = _take_out_passwords(sys.argv[1:])
     parser, commands = build_parser()
     if not words or (len(words) == 1 and words[0] not in commands and _names_a_file(words[0])):
         from modelbuilder.gui import app
@@ -34,7 +35,9 @@ def main() -> NoReturn:
         sys.exit(app.main(words[0] if words else None))
 
     logs.log_quietly()
-    args = Namespace(command=None, program=parser.prog, json="--json" in words, started_at=started_at)
+    args = Namespace(
+        command=None, program=parser.prog, json="--json" in words, started_at=started_at, addresses=addresses
+    )
     answer: dict[str, Any] = {}
     with CommandSession() as session:
         try:
@@ -48,6 +51,15 @@ def main() -> NoReturn:
     except Exception as error:
         status = _report_unprinted(error) or status
     sys.exit(status)
+
+
+def _take_out_passwords(given: list[str]) -> tuple[list[str], dict[str, str]]:
+    """Return the words with no password left in them to be echoed, and for each word how it was given."""
+    words = []
+    for word in given:
+        option, equals, value = word.partition("=") if word.startswith("-") else ("", "", word)
+        words.append(option + equals + without_password(value))
+    return words, dict(zip(words, given, strict=True))
 
 
 def _names_a_file(word: str) -> bool:

@@ -180,11 +180,12 @@ def _options(args: Namespace) -> dict[str, Any]:
 
 
 def _settings(args: Namespace, session: Session) -> Settings:
+    data = args.addresses[args.data]  # With its password, if it has one.
     try:
-        settings = settings_from(_options(args), args.data)
+        settings = settings_from(_options(args), data)
     except Error as error:
         raise UsageError(str(error), args.program) from error
-    session.share_password(settings.source, password_in(args.data))
+    session.share_password(settings.source, password_in(data))
     return settings
 
 

@@ -8,7 +8,7 @@ from modelbuilder.export.formats import FORMATS, export_files
 from modelbuilder.export.manifest import earlier_export
 from modelbuilder.export.subject import load_subject
 from modelbuilder.export.verify import real_rows, verify
-from modelbuilder.project.outputs import whole_folder
+from modelbuilder.project.output_folders import whole_folder
 from modelbuilder.project.store import Project
 from modelbuilder.worker.client import Worker
 from modelbuilder.worker.job import Job
@@ -26,8 +26,11 @@ def write(
     """By default the model in use, of the current run."""
     if format not in FORMATS:
         raise SETTING_INVALID.error(value=format, setting="the format", advice=f"Choose one of: {', '.join(FORMATS)}.")
-    obsolete = earlier_export(out)
-    with Project.open(project) as store, whole_folder(out, force, job.staging, obsolete) as draft, Worker() as worker:
+    with (
+        Project.open(project) as store,
+        whole_folder(out, force, job.staging, earlier_export(out), store.own_files(), job.diagnose) as draft,
+        Worker() as worker,
+    ):
         worker.start()
         job.progress(0.05, "Assembling the model")
         subject = load_subject(store, run, model)

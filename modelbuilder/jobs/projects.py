@@ -6,10 +6,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from modelbuilder.diagnostics import Diagnostic, Error, Fix
-from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND, SETTING_INVALID
+from modelbuilder.diagnostics import Diagnostic, Error
+from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND
 from modelbuilder.diagnostics.catalogue.projects import PROJECT_UPGRADED
 from modelbuilder.engine.records import up_to_date
+from modelbuilder.jobs.copies import check_copyable, renew_copies
 from modelbuilder.project import history, links, recovery
 from modelbuilder.project.freshness import data_changed, out_of_reach
 from modelbuilder.project.mbconfig import Mbconfig
@@ -44,7 +45,7 @@ def open(job: Job, project: Path) -> Answer:
 
 def save(job: Job, project: Path, settings: Settings, view: dict[str, Any] | None = None) -> Answer:
     """`view` is whatever the window wants back when it reopens the project."""
-    with _changing(job, project) as store, store.transaction(write=True):
+    with _changing(job, project) as store, _choosing_data(job, store):
         store.save_settings(settings)
         if view is not None:
             store.save_document("view", view)
@@ -72,9 +73,9 @@ def save_as(job: Job, project: Path, path: Path, force: bool = False) -> Answer:
         return _state(store)
 
 
-def discard(job: Job, project: Path) -> Answer:
-    """Delete an unnamed project, once its lock is released."""
-    recovery.discard(project)
+def discard(job: Job, project: Path, saved: bool = False) -> Answer:
+    """Delete an unnamed project, once its lock is released. `saved` says that it lives on under a name."""
+    recovery.discard(project, saved)
     return {}
 
 
@@ -116,7 +117,8 @@ def rename_run(job: Job, project: Path, run: int, name: str) -> Answer:
 
 def restore_run(job: Job, project: Path, run: int) -> Answer:
     with _changing(job, project) as store:
-        history.restore_run(store, run)
+        with _choosing_data(job, store):
+            history.restore_run(store, run)
         return _state(store)
 
 
@@ -135,14 +137,12 @@ def drop_weights(job: Job, project: Path) -> Answer:
 
 def embed(job: Job, project: Path, embedded: bool) -> Answer:
     with _changing(job, project) as store:
-        source = store.settings().source
-        if embedded and source and not source.path:
-            advice = "Only files and folders can be kept in a project. Save the table as a file first."
-            raise SETTING_INVALID.error(value=source.database, setting="data to keep", advice=advice)
-        if embedded and source and links.reach(source, store.folder) == "missing":
-            raise FILE_NOT_FOUND.error(path=source.path, fixes=[Fix(label="Find the data…", action="relink")])
+        if embedded:
+            check_copyable(store)
         job.progress(None, "Copying the data" if embedded else "Removing the copy of the data")
-        store.keep_data(embedded)
+        with store.transaction(write=True):
+            store.keep_data(embedded)
+            renew_copies(job, store)
         return _state(store)
 
 
@@ -150,7 +150,8 @@ def relink(job: Job, project: Path, path: Path) -> Answer:
     if not path.exists():
         raise FILE_NOT_FOUND.error(path=path)
     with _changing(job, project) as store:
-        history.relink(store, str(path.absolute()))
+        with _choosing_data(job, store):
+            history.relink(store, str(path.absolute()))
         return _state(store)
 
 
@@ -180,6 +181,15 @@ def _changing(job: Job, project: Path) -> Iterator[Project]:
         if store.database.backup:
             job.diagnose(PROJECT_UPGRADED(backup=store.database.backup.name))
         yield store
+
+
+@contextmanager
+def _choosing_data(job: Job, store: Project) -> Iterator[None]:
+    """Copy only the data that this block chooses: a project from elsewhere may link to any of the user's files."""
+    with store.transaction(write=True):
+        before = links.data_sources(store.settings())
+        yield
+        renew_copies(job, store, unchanged=before, skip_unreadable=True)
 
 
 def _state(store: Project) -> Answer:

@@ -1,10 +1,17 @@
 """Training. The engine is imported late, so that `warm` has the trainers loading before it is."""
 
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from modelbuilder.diagnostics import Error
+from modelbuilder.diagnostics.catalogue.projects import PROJECT_UPGRADED
 from modelbuilder.engine.pool import TrainerPool
+from modelbuilder.jobs.copies import check_copyable, renew_copies
+from modelbuilder.project.pending import ContinuedProject, NewProject
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.project.settings import Settings
+from modelbuilder.project.store import Project
 from modelbuilder.trainers.registry import QUICK_TO_LOAD, TRAINERS
 from modelbuilder.worker.job import Job
 
@@ -25,11 +32,47 @@ def warm(job: Job, trainers: list[str] | None = None) -> dict[str, Any]:
 
 
 def train(
-    job: Job, project: Path, started_at: float, resume: bool = False, positive: str | None = None
+    job: Job,
+    project: Path,
+    started_at: float,
+    resume: bool = False,
+    positive: str | None = None,
+    settings: Settings | None = None,
 ) -> dict[str, Any]:
-    """`started_at` is when the budget began. With `resume`, the current run goes on if the data still allows."""
-    from modelbuilder.engine import run
-    from modelbuilder.project.store import Project
+    """`started_at` is when the budget began. With `resume`, the current run goes on if the data still allows.
 
-    with Project.open(project, write=True) as opened:
-        return {"run": run.train(job, _pool(), opened, started_at, resume, positive)}
+    `settings` take the place of the saved ones, once they have given a model.
+    """
+    from modelbuilder.engine import run
+
+    def copy_data(store: Project, record: RunRecord) -> None:
+        try:
+            renew_copies(job, store, record)
+        except Error as error:  # The model is saved by now, and the run goes on with the earlier copy.
+            job.diagnose(error.diagnostics[0].model_copy(update={"severity": "warning"}))
+
+    with ContinuedProject(project, settings, job.staging, copy_data) as store:
+        try:
+            return {"run": run.train(job, _pool(), store, started_at, resume, positive)}
+        finally:
+            if store.database.backup:  # Said last, or the run would keep it among its findings.
+                job.diagnose(PROJECT_UPGRADED(backup=store.database.backup.name))
+
+
+def train_new(
+    job: Job,
+    project: Path,
+    settings: Settings,
+    started_at: float,
+    force: bool = False,
+    embed: bool = False,
+    positive: str | None = None,
+) -> dict[str, Any]:
+    """Make a project, which appears, or replaces the one of that name, only once it has a model."""
+    from modelbuilder.engine import run
+
+    with NewProject(project, settings, force, job.staging, partial(renew_copies, job)) as store:
+        if embed:
+            check_copyable(store)
+            store.keep_data(True)
+        return {"run": run.train(job, _pool(), store, started_at, False, positive)}

@@ -13,9 +13,10 @@ from pydantic import ValidationError
 from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue import projects as problems
 from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND, WRITE_FAILED
+from modelbuilder.diagnostics.catalogue.outputs import OUTPUT_IS_INPUT
 from modelbuilder.diagnostics.catalogue.reading import FILE_UNREADABLE
-from modelbuilder.project import tables
-from modelbuilder.project.outputs import Staging, check_output, whole_file
+from modelbuilder.project import embedded, tables
+from modelbuilder.project.outputs import SQLITE_SIGNATURE, Inputs, Staging, check_free, is_among, whole_file
 from modelbuilder.project.side_files import hidden_sibling, journal_of, journalling
 from modelbuilder.project.tables import APPLICATION_ID, DamageError, format_version
 
@@ -73,7 +74,7 @@ class Database:
         if write:
             names = (f"{self.path.stem}.format-{version}{f'-{n}' if n > 1 else ''}{self.path.suffix}" for n in count(1))
             self.backup = next(path for path in map(self.path.with_name, names) if not os.path.lexists(path))
-            self.copy_to(self.backup)
+            self.copy_to(self.backup, original=self.path)
         else:
             with closing(self.connection):
                 self.connection = self.temporary_copy(self.path).connection
@@ -113,15 +114,19 @@ class Database:
             self.connection.backup(copy.connection)
         return copy
 
-    def copy_to(self, path: Path, force: bool = False, staging: Staging = hidden_sibling) -> None:
-        """With `force` a sound project is replaced, in one transaction, so that locks and readers stay valid."""
-        check_output(path, force)
-        if os.path.isfile(path) and path.stat().st_size:  # noqa: PTH113 (Path.is_file raises in a closed folder)
-            with closing(Database.open(path, write=False)) as existing:
-                existing.check()
+    def copy_to(
+        self, path: Path, force: bool = False, staging: Staging = hidden_sibling, original: Path | None = None
+    ) -> None:
+        """With `force` a sound project is replaced, in one transaction, so that locks and readers stay valid.
+
+        A new file is open to nobody who may not read the `original`.
+        """
+        if check_destination(path, force):
+            forget_unpacked(path)
             self._back_up(path, path)
             return
-        with whole_file(path, force, staging) as draft:
+        mode = original.stat().st_mode & 0o666 | 0o600 if original else 0o666
+        with whole_file(path, force, staging, mode, is_project=True) as draft:
             self._back_up(draft, path)
             # SQLite would play back the journal of an earlier file of this name into the new one.
             journal_of(path).unlink(missing_ok=True)
@@ -140,6 +145,24 @@ class Database:
         self.connection.close()
 
 
+def check_destination(path: Path, force: bool, inputs: Inputs = ()) -> bool:
+    """Refuse a name that a project may not take, and return whether a sound project has it now."""
+    check_free(path, force)
+    if os.path.isfile(path) and path.stat().st_size:  # noqa: PTH113 (Path.is_file raises in a closed folder)
+        with closing(Database.open(path, write=False)) as existing:
+            existing.check()
+        return True
+    if is_among(path, inputs):
+        raise OUTPUT_IS_INPUT.error(path=path)
+    return False
+
+
+def forget_unpacked(path: Path) -> None:
+    """Delete the unpacked copies of the data of a project that is about to go."""
+    with suppress(Error), closing(Database.open(path, write=False)) as database, database.transaction() as sql:
+        embedded.forget_unpacked(sql, Path(os.path.realpath(path)).parent)
+
+
 def _connect(path: Path | None) -> sqlite3.Connection:
     """Readers too open for writing where they may, so that they can roll back what a killed writer left half done."""
     address = "file:"  # A temporary database.
@@ -149,7 +172,7 @@ def _connect(path: Path | None) -> sqlite3.Connection:
     connection = sqlite3.connect(address, uri=True, timeout=BUSY_SECONDS, isolation_level=None)
     connection.execute("PRAGMA trusted_schema = OFF")
     connection.execute("PRAGMA cell_size_check = ON")
-    connection.execute("PRAGMA secure_delete = FAST")
+    connection.execute("PRAGMA secure_delete = ON")  # Deleted data must not linger in a file that is passed on.
     return connection
 
 
@@ -174,7 +197,7 @@ def _check_header(path: Path) -> None:
             header = file.read(100)
     except OSError as error:
         raise FILE_UNREADABLE.error(path=path, reason=(error.strerror or "").lower()) from error
-    if not header.startswith(b"SQLite format 3\0") or int.from_bytes(header[68:72]) != APPLICATION_ID:
+    if not header.startswith(SQLITE_SIGNATURE) or int.from_bytes(header[68:72]) != APPLICATION_ID:
         raise problems.PROJECT_FOREIGN.error(path=path)
     _check_version(path, int.from_bytes(header[60:64]))
 

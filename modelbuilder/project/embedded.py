@@ -3,36 +3,54 @@
 import hashlib
 import json
 import os
-import shutil
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path, PureWindowsPath
 from sqlite3 import Connection
 
 from modelbuilder.locations import user_folder
+from modelbuilder.project import side_files
 from modelbuilder.project.blobs import CHUNK_BYTES, put_blob, read_blob
-from modelbuilder.project.outputs import whole_folder
+from modelbuilder.project.output_folders import whole_folder
+from modelbuilder.project.source import Source
 from modelbuilder.project.tables import DamageError, put
 
 UNPACKED_LIFE_SECONDS = 30 * 24 * 3600
+EXTRACT_SUFFIX = ".mbpart"
+Files = Mapping[str, Path | None]  # By their names in the copy. None stands for a file that the copy already holds.
 
 
 def sources(sql: Connection) -> list[str]:
     return [source for (source,) in sql.execute("SELECT DISTINCT source FROM embedded")]
 
 
-def embed(sql: Connection, source: str, path: Path) -> None:
-    """Copy the file or folder at `path`, as the stand-in for the stored path `source`."""
-    files = sorted(file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]
-    remove(sql, source)
-    for file in files:
-        put(sql, "embedded", source, file.relative_to(path.parent).as_posix(), put_blob(sql, partial(_chunks, file)))
+def names(sql: Connection, source: str) -> list[str]:
+    return [name for name, _ in _listing(sql, source)]
 
 
-def remove(sql: Connection, source: str) -> None:
-    sql.execute("DELETE FROM embedded WHERE source = ?", (source,))
+def extract_key(source: Source) -> str:
+    """Tells apart the sheets, tables and queries that are kept of one file."""
+    choice = [source.sheet, source.table, (source.query or "").strip()]
+    return hashlib.sha256(json.dumps(choice).encode()).hexdigest()[:12]
+
+
+def extracts_in(names: Collection[str]) -> dict[str, list[str]]:
+    """The files of each extract among a copy's files, by its key. Empty for a copy of a whole file or of a folder."""
+    stems = [name.removesuffix(EXTRACT_SUFFIX) for name in names if name.endswith(EXTRACT_SUFFIX) and "/" in name]
+    return {Path(stem).name.partition(".")[0]: [name for name in names if name.startswith(stem)] for stem in stems}
+
+
+def embed(sql: Connection, folder: Path, source: str, files: Files) -> None:
+    """Make these files the stand-in for the stored path `source`, of a project in `folder`. With none, it has none."""
+    held = dict(_listing(sql, source))
+    listing = {name: _put_file(sql, file) if file else held[name] for name, file in files.items()}
+    if listing != held:
+        forget_unpacked(sql, folder, source)
+        sql.execute("DELETE FROM embedded WHERE source = ?", (source,))
+        for name, digest in listing.items():
+            put(sql, "embedded", source, name, digest)
 
 
 def rename(sql: Connection, new_sources: Mapping[str, str]) -> None:
@@ -41,15 +59,33 @@ def rename(sql: Connection, new_sources: Mapping[str, str]) -> None:
         put(sql, "embedded", new_sources[source], name, digest)
 
 
-def unpacked_path(sql: Connection, source: str) -> Path:
-    """Where `unpack` puts this copy: in the user's profile, under a name made from its content."""
+def unpacked_path(sql: Connection, folder: Path, source: str) -> Path:
+    """Where `unpack` puts this copy, under a name made from its content.
+
+    That is in the user's profile, but for a temporary project, which takes its unpacked copies along when it goes.
+    """
     listing = _listing(sql, source)
     key = hashlib.sha256(json.dumps(listing).encode()).hexdigest()[:24]
-    return user_folder("embedded") / key / listing[0][0].split("/")[0]
+    cache = folder / "embedded" if side_files.TEMPORARY_FOLDER.fullmatch(folder.name) else user_folder("embedded")
+    return cache / key / listing[0][0].split("/")[0]
 
 
-def unpack(sql: Connection, source: str) -> Path:
-    path = unpacked_path(sql, source)
+def is_unpacked(path: Path) -> bool:
+    with suppress(OSError):
+        return path.parent.parent == user_folder("embedded")
+    return False
+
+
+def forget_unpacked(sql: Connection, folder: Path, source: str | None = None) -> None:
+    """Delete what was unpacked of this copy, or of all. Another project with the same content unpacks it again."""
+    for each in sources(sql):
+        if source in (None, each):
+            with suppress(OSError, DamageError):
+                side_files.remove(unpacked_path(sql, folder, each).parent)
+
+
+def unpack(sql: Connection, folder: Path, source: str) -> Path:
+    path = unpacked_path(sql, folder, source)
     if not path.exists():
         _forget_unused(path.parents[1])
         with whole_folder(path.parent, force=True) as draft:
@@ -71,13 +107,22 @@ def _listing(sql: Connection, source: str) -> list[tuple[str, str]]:
     return listing
 
 
+def _put_file(sql: Connection, path: Path) -> str:
+    before = path.stat()
+    digest = put_blob(sql, partial(_chunks, path))
+    after = path.stat()
+    if (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):
+        raise OSError("it changed meanwhile")  # What was stored might not match its checksum.
+    return digest
+
+
 def _chunks(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
         yield from iter(partial(file.read, CHUNK_BYTES), b"")
 
 
 def _forget_unused(cache: Path) -> None:
-    for folder in cache.iterdir():
+    for folder in cache.glob("*"):
         with suppress(OSError):
             if time.time() - folder.stat().st_mtime > UNPACKED_LIFE_SECONDS:
-                shutil.rmtree(folder)
+                side_files.remove(folder)

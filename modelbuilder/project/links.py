@@ -1,24 +1,25 @@
 """The paths in a project's settings: absolute in memory, relative to the project in its file."""
 
 import os
-import re
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
+from modelbuilder.project.passwords import without_password
 from modelbuilder.project.runs import RunRecord, TrialRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 
 Reach = Literal["present", "missing", "unconfirmed"]
 
-_PASSWORDS = re.compile(
-    r"(^[\w+]+://[^:/]*):[^@]*(?=@)|((?:password|passwd|pwd)(?:=|%3D))(?:(?!%3B)[^&;])*", re.IGNORECASE
-)
+
+def data_sources(settings: Settings) -> list[Source]:
+    """The data and the test data, where they are files or folders."""
+    return [source for source in (settings.source, settings.validation.test_source) if source and source.path]
 
 
 def data_paths(settings: Settings) -> list[str]:
-    return [source.path for source in (settings.source, settings.validation.test_source) if source and source.path]
+    return [source.path for source in data_sources(settings) if source.path]
 
 
 def with_paths(settings: Settings, convert: Callable[[str], str]) -> Settings:
@@ -30,7 +31,7 @@ def with_paths(settings: Settings, convert: Callable[[str], str]) -> Settings:
     def converted(source: Source | None) -> Source | None:
         if source is None:
             return None
-        database = source.database and _PASSWORDS.sub(r"\1\2", source.database)
+        database = source.database and without_password(source.database)
         return source.model_copy(update={"path": source.path and convert(source.path), "database": database})
 
     encoder = settings.training.encoder

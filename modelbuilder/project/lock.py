@@ -57,6 +57,7 @@ class ProjectLock:
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
         self._undo: ExitStack | None = None
+        self._file: os.stat_result | None = None
 
     def acquire(self) -> Self:
         """Raises project-in-use at once if another holds the project."""
@@ -75,9 +76,21 @@ class ProjectLock:
                 if self.path.is_file():
                     descriptor = os.open(self.path, _READ_WRITE)
                     undo.callback(os.close, descriptor)
+                    self._file = os.fstat(descriptor)
                     self._lock(descriptor, _FILE_BYTE, undo)
             self._undo = undo.pop_all()
         return self
+
+    def covers_file(self) -> bool:
+        """False if the file was made after the lock was taken. Other accounts do not see such a lock."""
+        with suppress(OSError):
+            return self._file is not None and os.path.samestat(self._file, self.path.stat())
+        return False
+
+    def renew(self) -> None:
+        """Lock the file afresh. On POSIX its lock is also lost whenever this process closes it."""
+        self.release()
+        self.acquire()
 
     def _lock(self, descriptor: int, byte: int, undo: ExitStack) -> None:
         try:

@@ -1,16 +1,23 @@
-"""Write a file or a folder whole, or not at all: it is made under a hidden name, and renamed when complete."""
+"""What a result may replace, and how a file is written whole or not at all: under a hidden name, and then renamed."""
 
 import os
+import re
+import shutil
+import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue.general import OUTPUT_EXISTS, WRITE_FAILED
-from modelbuilder.diagnostics.catalogue.outputs import OUTPUT_IS_INPUT
+from modelbuilder.diagnostics.catalogue.outputs import OUTPUT_IS_INPUT, OUTPUT_IS_PROJECT
 from modelbuilder.project.side_files import hidden_sibling, remove
 
 Staging = Callable[[Path], Path]  # Gives an unused name beside a path. A job's also clears up after a kill.
+Inputs = Iterable[Path | str | None]
+
+SQLITE_SIGNATURE = b"SQLite format 3\0"
+_SQLITE_SIDE_FILE = re.compile(r"-(journal|wal|shm)$")
 
 
 def write_failed(path: Path, error: OSError) -> Error:
@@ -18,80 +25,95 @@ def write_failed(path: Path, error: OSError) -> Error:
     return WRITE_FAILED.error(path=path, reason=reason[:1].lower() + reason[1:].rstrip("."))
 
 
-def check_output(path: Path, force: bool = False, inputs: Iterable[Path | str | None] = ()) -> None:
-    """Refuse a file's name before any work is spent on its contents. `inputs` are the files that the work reads."""
+def check_output(path: Path, force: bool = False, inputs: Inputs = ()) -> None:
+    """Refuse a result's name before any work is spent on it. `inputs` are the files and folders that must survive."""
+    if problem := protection(path, inputs):
+        raise problem
+    check_free(path, force)
+
+
+def check_free(path: Path, force: bool) -> None:
+    """Refuse a name that is taken, unless `force` is given and a file has taken it."""
     if os.path.lexists(path) and not force:
         raise OUTPUT_EXISTS.error(path=path)
     if os.path.exists(path) and not path.is_file():  # noqa: PTH110 (Path.exists raises in a closed folder)
         raise WRITE_FAILED.error(path=path, reason="it is a folder or a device, not a file")
-    if any(each and os.path.exists(each) and os.path.exists(path) and path.samefile(each) for each in inputs):  # noqa: PTH110
-        raise OUTPUT_IS_INPUT.error(path=path)
+
+
+def protection(path: Path, inputs: Inputs) -> Error | None:
+    """Return the reason why no result may take this name, even by force, or None if there is none."""
+    if is_among(path, inputs):
+        return OUTPUT_IS_INPUT.error(path=path)
+    # The name counts as well as the content: a project that is being trained has no file until it has a model.
+    owner = Path(_SQLITE_SIDE_FILE.sub("", os.path.realpath(path)))
+    if any(each.suffix.lower() == ".mbproj" or _is_sqlite(each) for each in (path, owner)):
+        return OUTPUT_IS_PROJECT.error(path=path)
+    return None
+
+
+def is_among(path: Path, inputs: Inputs) -> bool:
+    """Whether the path exists and is one of these files, or lies in one of these folders, under whatever name."""
+    if _identity(path) is None:
+        return False
+    places = (path, *Path(os.path.realpath(path)).parents, *Path(os.path.abspath(path)).parents)  # noqa: PTH100
+    return bool({_identity(each) for each in inputs if each} & set(map(_identity, places)) - {None})
+
+
+def _identity(path: Path | str) -> object:
+    try:
+        status = Path(path).stat()
+    except (OSError, ValueError):
+        return None
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)  # Some drives number no files.
+
+
+def _is_sqlite(path: Path) -> bool:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(len(SQLITE_SIGNATURE)) == SQLITE_SIGNATURE
+    return False
 
 
 @contextmanager
-def whole_file(path: Path, force: bool = False, staging: Staging = hidden_sibling) -> Iterator[Path]:
+def whole_file(
+    path: Path, force: bool = False, staging: Staging = hidden_sibling, mode: int = 0o666, is_project: bool = False
+) -> Iterator[Path]:
     """Yields an empty file to fill, which takes the place of `path` if the block ends well.
 
-    Raises output-exists, and write-failed for any OSError.
+    A file that is replaced keeps its permissions, and a new one gets `mode` less the umask. Raises as `check_output`
+    does, and write-failed for any OSError.
     """
-    check_output(path, force)
+    check = check_free if is_project else check_output
+    check(path, force)
     target = Path(os.path.realpath(path))
-    with _draft(staging(target), path) as draft:
-        draft.touch()
+    with drafted(staging(target), path) as draft:
+        draft.touch(0o600 if target.exists() else mode)
         yield draft
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
-        check_output(path, force)
+        check(path, force)
+        inherit_access(draft, target)
         draft.replace(target)
 
 
-@contextmanager
-def whole_folder(
-    path: Path, force: bool = False, staging: Staging = hidden_sibling, obsolete: Iterable[str] = ()
-) -> Iterator[Path]:
-    """Yields an empty folder to fill. An empty folder at `path` counts as free.
-
-    With `force`, entries of the same names and those in `obsolete` go. Whatever else the folder holds is the user's,
-    and stays.
-    """
-    target = Path(os.path.realpath(path))
-    home = next(folder for folder in (target, *target.parents) if os.path.isdir(folder))  # noqa: PTH112
-    try:
-        taken = any(target.iterdir()) if home == target else os.path.lexists(target)
-    except OSError as error:
-        raise write_failed(path, error) from error
-    if taken and not force:
-        raise OUTPUT_EXISTS.error(path=path)
-    if taken and home != target:
-        raise WRITE_FAILED.error(path=path, reason="it is a file, not a folder")
-    with _draft(staging(home / "draft"), path) as draft:
-        new, old = draft / "new", draft / "old"
-        new.mkdir(parents=True)
-        yield new
-        if home != target:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            new.rename(target)
-            return
-        old.mkdir()
-        names = {entry.name for entry in new.iterdir()}
-        leaving = {entry.name for entry in target.iterdir()} & {*names, *obsolete}
-        _rename_all([(target / name, old / name) for name in leaving] + [(new / name, target / name) for name in names])
-
-
-def _rename_all(moves: list[tuple[Path, Path]]) -> None:
-    done = []
-    try:
-        for source, destination in moves:
-            source.rename(destination)
-            done.append((source, destination))
-    except BaseException:
-        for source, destination in reversed(done):
-            destination.rename(source)
-        raise
+def inherit_access(new: Path, old: Path) -> None:
+    """Give a file the owner, the mode and the access list of the one that it replaces, where the drive keeps them."""
+    with suppress(OSError):
+        status = old.stat()
+        if sys.platform != "win32":
+            for owner in ((-1, status.st_gid), (status.st_uid, -1)):
+                with suppress(OSError):
+                    os.chown(new, *owner)
+        shutil.copystat(old, new)
+        os.utime(new)
+        if new.stat().st_gid != status.st_gid:  # What the old group was allowed must not pass to another.
+            new.chmod(status.st_mode & 0o707)
 
 
 @contextmanager
-def _draft(draft: Path, shown_as: Path) -> Iterator[Path]:
+def drafted(draft: Path, shown_as: Path) -> Iterator[Path]:
+    """Removes the draft afterwards, and turns any OSError into write-failed."""
     try:
         yield draft
     except OSError as error:

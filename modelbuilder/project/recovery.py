@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from modelbuilder.locations import user_folder
+from modelbuilder.project.database import forget_unpacked
 from modelbuilder.project.lock import in_use
 from modelbuilder.project.outputs import write_failed
 from modelbuilder.project.side_files import journal_of
@@ -24,10 +25,15 @@ def abandoned() -> list[Path]:
     return sorted(paths, key=lambda path: path.stat().st_mtime, reverse=True)
 
 
-def discard(path: Path) -> None:
-    """Delete an unnamed project. One that has a name is the user's to delete."""
+def discard(path: Path, saved: bool = False) -> None:
+    """Delete an unnamed project. One that has a name is the user's to delete.
+
+    If it was `saved` under a name, the unpacked copy of its data now serves that project.
+    """
     if not is_unnamed(path):
         return
+    if not saved:
+        forget_unpacked(path)
     try:
         path.unlink(missing_ok=True)
         journal_of(path).unlink(missing_ok=True)

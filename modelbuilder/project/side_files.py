@@ -1,13 +1,15 @@
 """What lies beside a file while it is written: a draft, or SQLite's journal. Children load this first of all."""
 
 import os
+import re
 import shutil
 import threading
 from contextlib import suppress
 from pathlib import Path
 
 DRAFT_SUFFIX = ".partial"
-# Held while this process has a journal, so that it can finish the write before it ends itself.
+TEMPORARY_FOLDER = re.compile(r"modelbuilder-(\d+)-[0-9a-f]{16}")  # With the id of the process that it belongs to.
+# Held while this process has a journal or a half-swapped folder, so that it can finish before it ends itself.
 journalling = threading.RLock()
 
 

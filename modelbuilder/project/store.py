@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
 from sqlite3 import Connection
@@ -12,15 +12,18 @@ from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue.general import WRITE_FAILED
 from modelbuilder.diagnostics.catalogue.projects import NO_MODEL, NO_SUCH_RUN
 from modelbuilder.project import blobs, embedded, links
-from modelbuilder.project.database import Database
-from modelbuilder.project.outputs import Staging, check_output
+from modelbuilder.project.database import Database, check_destination
+from modelbuilder.project.outputs import Staging
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.side_files import hidden_sibling
+from modelbuilder.project.source import Source
 from modelbuilder.project.tables import parsed, put, stored_runs, stored_settings
 
 if TYPE_CHECKING:
     import numpy as np
+
+Groups = Mapping[str, Mapping[str, "np.ndarray"]]
 
 
 class Project:
@@ -34,6 +37,7 @@ class Project:
         cls, path: Path | str, settings: Settings, force: bool = False, staging: Staging = hidden_sibling
     ) -> Self:
         """A new project, open for writing. `force` replaces a sound project, and never any other file."""
+        check_destination(Path(path), force, links.data_paths(settings))
         with cls(Database.in_memory(Path(path))) as draft:
             draft.save_settings(settings)
             draft.database.copy_to(draft.path, force, staging)
@@ -71,10 +75,8 @@ class Project:
 
     def save_settings(self, settings: Settings) -> None:
         with self.transaction(write=True):
-            before = links.data_paths(Settings.model_validate(self.document("settings", {})))
             self.save_document("settings", links.with_paths(settings, self._stored).model_dump())
-            # Only what the user has just chosen is copied: a project from elsewhere may link to any of their files.
-            self._refresh_copies(unchanged=[links.found_path(stored, self.folder) for stored in before])
+            self._drop_unused()
 
     def runs(self) -> list[RunRecord]:
         """Oldest first."""
@@ -100,12 +102,11 @@ class Project:
         with self.transaction() as sql:
             return sql.execute("SELECT coalesce(max(seq), 0) + 1 FROM sqlite_sequence").fetchone()[0]
 
-    def save_run(self, run: RunRecord, arrays: Mapping[str, Mapping[str, "np.ndarray"]] | None = None) -> None:
+    def save_run(self, run: RunRecord, arrays: Groups | None = None) -> None:
         """Save the record, and replace these groups of arrays; an empty group is deleted. A new run becomes current."""
         with self.transaction(write=True) as sql:
             if not sql.execute("SELECT 1 FROM runs WHERE id = ?", (run.id,)).fetchone():
                 self.save_document("current_run", run.id)
-                self._refresh_copies()
             _put_run(sql, links.run_with_paths(run, self._stored))
             replaced = 0
             for group, members in (arrays or {}).items():
@@ -125,20 +126,53 @@ class Project:
             sql.execute("DELETE FROM arrays WHERE run = ?", (run_id,))
             self._drop_unused()
 
+    def own_files(self) -> list[Path]:
+        """The project, and the data, test data and encoder that its settings or any run name."""
+        linked = set()
+
+        def note(stored: str) -> str:
+            linked.add(links.found_path(stored, self.folder))
+            return stored
+
+        with self.transaction() as sql:
+            for settings in _all_settings(sql):
+                links.with_paths(settings, note)
+            with suppress(OSError):
+                linked.update(embedded.unpacked_path(sql, self.folder, source) for source in embedded.sources(sql))
+        return [self.path, *(path for path in linked if links.path_reach(path, self.folder) == "present")]
+
     def keeps_data(self) -> bool:
         return bool(self.document("keeps_data"))
 
     def keep_data(self, keep: bool) -> None:
-        """Whether the file holds a copy of the data. It is renewed whenever the source changes or a run begins."""
+        """Whether the file is to hold a copy of the data. `jobs.copies` makes it, since that takes the readers."""
         with self.transaction(write=True):
             self.save_document("keeps_data", keep)
-            self._refresh_copies()
+            self._drop_unused()
+
+    def has_original(self, source: Source) -> bool:
+        """Whether the source's own file is within reach, and not merely a copy that stands in for it."""
+        return links.path_reach(links.found_path(self._link(source), self.folder), self.folder) == "present"
+
+    def copied_names(self, source: Source) -> list[str]:
+        with self.transaction() as sql:
+            return embedded.names(sql, self._link(source))
+
+    def save_copy(self, source: Source, files: embedded.Files) -> None:
+        """Replace the copy of this source's file or folder."""
+        with self.transaction(write=True) as sql:
+            try:
+                embedded.embed(sql, self.folder, self._link(source), files)
+            except OSError as error:
+                reason = f'"{source.path}" could not be copied into it'
+                raise WRITE_FAILED.error(path=self.path, reason=reason) from error
+            self._drop_unused()
 
     def save_as(self, path: Path, force: bool = False, staging: Staging = hidden_sibling) -> None:
         """A copy whose links still lead to the same data."""
         if os.path.realpath(path) == os.path.realpath(self.path):
             return
-        check_output(path, force)
+        check_destination(path, force, self.own_files())
         with closing(self.database.temporary_copy(path)) as database:
             copy = Project(database)
 
@@ -150,7 +184,7 @@ class Project:
                 for run in stored_runs(sql):
                     _put_run(sql, links.run_with_paths(run, rebased))
                 embedded.rename(sql, {source: rebased(source) for source in embedded.sources(sql)})
-            database.copy_to(path, force, staging)
+            database.copy_to(path, force, staging, original=self.path)
 
     def _record(self, text: str) -> RunRecord:
         return links.run_with_paths(RunRecord.model_validate(parsed(text)), self._found)
@@ -160,37 +194,40 @@ class Project:
         with self.transaction() as sql:
             if stored in embedded.sources(sql) and links.path_reach(path, self.folder) != "present":
                 with suppress(Error, OSError):  # With no room to unpack it, the data is merely missing.
-                    path = embedded.unpack(sql, stored)
+                    path = embedded.unpack(sql, self.folder, stored)
         return str(path)
 
     def _stored(self, path: str) -> str:
         with self.transaction() as sql:
             for source in embedded.sources(sql):
-                if Path(path) in (embedded.unpacked_path(sql, source), links.found_path(source, self.folder)):
+                places = embedded.unpacked_path(sql, self.folder, source), links.found_path(source, self.folder)
+                if Path(path) in places:
                     return source
         return links.stored_path(path, self.folder)
 
-    def _refresh_copies(self, unchanged: Collection[Path] = ()) -> None:
-        with self.transaction(write=True) as sql:
-            for source in links.data_paths(stored_settings(sql)) if self.keeps_data() else ():
-                path = links.found_path(source, self.folder)
-                try:
-                    if path not in unchanged and links.path_reach(path, self.folder) == "present":
-                        embedded.embed(sql, source, path)
-                except OSError as error:
-                    raise WRITE_FAILED.error(path=self.path, reason=f'"{path}" could not be copied into it') from error
-            self._drop_unused()
+    def _link(self, source: Source) -> str:
+        return self._stored(source.path or "")
 
     def _drop_unused(self) -> None:
         """A copy may be the only one left of its data, so it stays while the settings or any run link to it."""
         with self.transaction(write=True) as sql:
-            unused = set(embedded.sources(sql))
-            if unused and self.keeps_data():
-                for settings in (stored_settings(sql), *(run.settings for run in stored_runs(sql))):
-                    unused -= set(links.data_paths(settings))
-            for source in unused:
-                embedded.remove(sql, source)
+            copied, linked = embedded.sources(sql), []
+            if copied and self.keeps_data():
+                linked = [source for settings in _all_settings(sql) for source in links.data_sources(settings)]
+            for path in copied:
+                wanted = {embedded.extract_key(source) for source in linked if source.path == path}
+                names = embedded.names(sql, path) if wanted else []
+                extracts = embedded.extracts_in(names)
+                original = links.path_reach(links.found_path(path, self.folder), self.folder)
+                # With the original gone, an extract may be standing in under another key than its own.
+                if extracts and (wanted <= extracts.keys() or original == "present"):
+                    names = [name for key in wanted for name in extracts.get(key, ())]
+                embedded.embed(sql, self.folder, path, dict.fromkeys(names))
             blobs.drop_unused_blobs(sql)
+
+
+def _all_settings(sql: Connection) -> list[Settings]:
+    return [stored_settings(sql), *(run.settings for run in stored_runs(sql))]
 
 
 def _put_run(sql: Connection, run: RunRecord) -> None:

@@ -2,15 +2,13 @@
 
 import contextlib
 import os
-import re
 import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from modelbuilder.project.side_files import DRAFT_SUFFIX, hidden_sibling, journal_of, remove
+from modelbuilder.project.side_files import DRAFT_SUFFIX, TEMPORARY_FOLDER, hidden_sibling, journal_of, remove
 
-_NAME = re.compile(r"modelbuilder-(\d+)-[0-9a-f]{16}")
 _STALE_SECONDS = 3600
 
 
@@ -74,7 +72,7 @@ def sweep_workspaces() -> None:
     """Remove what was left when a worker and its client ended together, as in a power cut."""
     for path in temporary_root().glob("modelbuilder-*"):
         with contextlib.suppress(OSError):
-            name = _NAME.fullmatch(path.name)
+            name = TEMPORARY_FOLDER.fullmatch(path.name)
             if name and time.time() - path.stat().st_mtime > _STALE_SECONDS:
                 import psutil
 

@@ -1,7 +1,10 @@
 import gc
 import os
 import signal
+import subprocess
+import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -78,6 +81,47 @@ def test_without_out_the_project_lasts_as_long_as_its_object(tmp_path):
         gc.collect()
     assert list(predicted)[1:] == ["prediction", "confidence", "probability:access", "probability:money"]
     assert predicted["prediction"].tolist() == ["money"]
+
+
+PASSED_AROUND = """
+import copy, multiprocessing, os, pickle, sys
+from concurrent.futures import ProcessPoolExecutor
+import modelbuilder, pandas as pd
+
+def made():
+    global kept
+    kept = modelbuilder.train(pd.read_csv("homes.csv"), "price", test="homes.csv", trainers="sdca", max_trials=1)
+    kept.predict([{"city": "Oslo", "area": 50}])
+    return kept
+
+with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+    project = pool.submit(made).result()
+if not os.fork():
+    sys.exit()
+os.wait()
+copies = [copy.copy(project), copy.deepcopy(project), pickle.loads(pickle.dumps(project))]
+del project
+while copies:
+    each = copies.pop()
+    assert each.model.score > 0 and os.path.exists(each.settings.source.path)
+    assert os.path.samefile(each.settings.validation.test_source.path, "homes.csv")
+"""
+
+
+def test_an_unnamed_project_survives_pools_forks_and_copies_and_leaves_nothing(tmp_path, monkeypatch):
+    command.write_table(tmp_path / "homes.csv", command.homes())
+    monkeypatch.setenv("PYTHONPATH", str(Path(modelbuilder.__file__).parents[1]))
+    monkeypatch.setenv("MODELBUILDER_HOME", str(tmp_path / "home"))
+    with Faults(tmp_path):
+        subprocess.run([sys.executable, "-c", PASSED_AROUND], cwd=tmp_path, check=True, timeout=240)
+    assert not list(tmp_path.glob("home/embedded/*"))
+
+
+def test_a_frame_stays_out_of_the_project_when_told(project, frame, tmp_path):
+    plain = modelbuilder.train(frame, "price", out=tmp_path / "p.mbproj", embed=False, **QUICK)
+    assert b"PAR1" in project.path.read_bytes()
+    assert b"PAR1" not in plain.path.read_bytes()
+    assert len(plain.predict(frame)) == len(frame)
 
 
 def test_failures_raise_error_with_diagnostics(tmp_path):

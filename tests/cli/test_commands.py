@@ -1,5 +1,6 @@
 import json
 import math
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -45,6 +46,36 @@ def test_export_and_report(here):
     assert (here / "model" / "schema.json").is_file()
     screen("report", "homes.mbproj", "--out", "report.html")
     assert "Typically off by" in (here / "report.html").read_text(encoding="utf-8")
+
+
+def test_force_loses_no_file_of_the_users_and_no_project(here):
+    words = ("export", "homes.mbproj", "--out", "package", "--force")
+    run(*words, "--format", "service")
+    (here / "package/homes_model/rules.py").write_bytes(b"mine")
+    assert run(*words, "--format", "onnx")["diagnostics"] == []
+    assert names_in(here / "package/homes_model") == ["rules.py"]
+
+    other = shutil.copy("homes.mbproj", here / "other.html")
+    for out in (other, "homes.csv"):
+        found(run("report", "homes.mbproj", "--out", out, "--force", status=1)["diagnostics"], "output-unsuitable")
+    assert other.read_bytes() == (here / "homes.mbproj").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("relink", "homes.mbproj", "sqlite://ann:s3@cret@/a.db"),
+        ("show", "sqlite:///a.db?password=s3cret", "--json"),
+        ("train", "homes.csv", "--label", "price", "--out", "new.mbproj", "--test=sqlite://ann:s3cret@/a.db"),
+        ("inspect", "homes.csv", "sqlite://ann:s3cret@/a.db"),
+        ("inspect", "nosuchdriver://ann:s3cret@/a?pwd=s3cret", "--json"),
+    ],
+    ids=lambda words: words[0],
+)
+def test_a_password_is_never_echoed(here, words):
+    shown = screen(*words, status=(1, 2))
+    assert "error" in shown
+    assert "cret" not in shown
 
 
 def test_names_and_cells_are_printed_as_they_are(tmp_path):

@@ -1,6 +1,7 @@
 """Each kind of fault once, through the command line. `soak.py` has the full matrix."""
 
 import os
+import shutil
 import signal
 import sqlite3
 from contextlib import closing
@@ -8,6 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from modelbuilder.project.lock import in_use
+from modelbuilder.project.settings import Settings
+from modelbuilder.project.store import Project
 from modelbuilder.worker import logs
 from tests.cli import command
 from tests.faults.inject import Fault, wait_until
@@ -90,10 +94,13 @@ def test_when_the_worker_is_killed_mid_write_the_best_model_is_usable(tmp_path):
 
 
 def test_when_the_command_is_killed_its_children_end_and_the_run_can_go_on(tmp_path):
+    elsewhere = os.environ | {"MODELBUILDER_HOME": str(tmp_path / "another home")}
     # The trainer is stuck in native code, and so cannot notice anything by itself.
     with FaultyRun(tmp_path, Fault("spin", "sdca", after=1)) as run:
         process = run.start_and_hold()
-        found(command.run("runs", "delete", run.project, 1, status=1)["diagnostics"], "project-in-use")
+        assert in_use(run.project)
+        another_account = command.start("runs", "delete", run.project, 1, "--json", env=elsewhere)
+        found(command.answer_of(another_account, status=1)["diagnostics"], "project-in-use")
         process.kill()
         command.finish(process, -signal.SIGKILL)
         run.assert_nothing_left(within=3)
@@ -108,6 +115,37 @@ def test_when_the_command_is_killed_mid_write_the_worker_finishes_the_write(tmp_
         process.kill()
         command.finish(process, -signal.SIGKILL)
     assert run.saved_trials() == {(1, 1), (1, 2)}
+
+
+@pytest.mark.parametrize("how", ["new", "force", "again"])
+def test_a_command_that_is_ended_before_its_first_model_has_changed_nothing(tmp_path, how):
+    with FaultyRun(tmp_path, Fault("linger", "worker", "run")) as run:  # It holds the run still as it begins.
+        before = None if how == "new" else a_trained_project(run)
+        if how == "again":
+            process = command.start("train", run.project, "--metric", "mae", "--trainers", "sdca")
+        else:
+            process = run.start("--force", "--time", 200)
+        wait_until(run.fired)
+        assert in_use(run.project)
+        ending = {"new": signal.SIGHUP, "force": signal.SIGTERM, "again": signal.SIGKILL}[how]
+        for each in (*run.processes("worker")[: how == "again"], process):
+            each.send_signal(ending)
+        command.finish(process, -ending)
+        wait_until(lambda: not run.processes())
+        assert (run.project.read_bytes() if run.project.exists() else None) == before
+        if how == "again":  # Nobody was left to tidy up.
+            shutil.rmtree(run.temporary)
+            run.temporary.mkdir()
+
+
+def a_trained_project(run):
+    """Put a released project where the run will save, linked to the run's data. Returns its bytes."""
+    shutil.copy(Path(__file__).parents[1] / "fixtures" / "format-1" / "classification.mbproj", run.project)
+    with Project.open(run.project, write=True) as project:
+        project.save_settings(Settings(source={"path": str(run.data)}, label=run.label))
+        if project.database.backup:
+            project.database.backup.unlink()
+    return run.project.read_bytes()
 
 
 def test_ctrl_c_saves_the_best_model_so_far(tmp_path):

@@ -9,6 +9,7 @@ import pytest
 
 from modelbuilder.data.sources import source_hash
 from modelbuilder.jobs import projects
+from modelbuilder.jobs.copies import renew_copies
 from modelbuilder.project import links, tables
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
@@ -104,11 +105,11 @@ def test_changed_data_names_the_columns_that_came_and_went(job, project, data, a
     assert changed.fixes[0].action == "retrain"
 
 
-def test_embedded_data_travels_with_the_project(job, project, data, tmp_path, add_run):
+def test_embedded_data_travels_with_the_project(job, project, data, tmp_path):
     assert projects.embed(job, project, True)["settings"].source.path == str(data)
     data.write_bytes(content := data.read_bytes() + b"1,only-in-the-data,2\n")
     with Project.open(project, write=True) as store:
-        add_run(store)
+        renew_copies(job, store)
     copy = mailed(project, tmp_path)
     state = projects.open(job, copy)
     assert (state["data"], state["embedded"]) == ("present", True)
@@ -182,10 +183,19 @@ def test_opening_and_showing_run_no_saved_query(job, tmp_path, add_run):
     ("address", "kept"),
     [
         ("postgresql://ann:s3:cr/et@localhost:5432/shop", "postgresql://ann@localhost:5432/shop"),
+        ("postgresql://ann:s3@cr?et#@localhost/shop", "postgresql://ann@localhost/shop"),
+        ("PostgreSQL+psycopg://:s3pwd=cret@[::1]:5432/shop", "PostgreSQL+psycopg://@[::1]:5432/shop"),
         (
-            "postgresql://localhost:5432/shop?password=s3&user=ann",
+            "postgresql://localhost:5432/shop?password=s@3;x&user=ann",
             "postgresql://localhost:5432/shop?password=&user=ann",
         ),
+        ("postgresql:///shop?user=ann&sslpassword=s3", "postgresql:///shop?user=ann&sslpassword="),
+        (
+            "mssql:///?odbc_connect=UID%3Da%3BPWD%3D%7Bs%3B3%7D%3BX%3D1",
+            "mssql:///?odbc_connect=UID%3Da%3BPWD%3D%3BX%3D1",
+        ),
+        ("jdbc:sqlserver://localhost;user=a;password=s3;x=1", "jdbc:sqlserver://localhost;user=a;password=;x=1"),
+        ("sqlite:///C:/ann@home/a.db", "sqlite:///C:/ann@home/a.db"),
     ],
 )
 def test_a_password_is_never_saved(job, project, address, kept):

@@ -6,6 +6,7 @@ Readers are imported when needed, because start-up counts against the time budge
 import hashlib
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from modelbuilder.data import arrow
@@ -16,6 +17,7 @@ from modelbuilder.data.sources.folder import folder_hash, listing, open_folder
 from modelbuilder.data.sources.grid import Chunk, Grid
 from modelbuilder.data.sources.json_records import looks_like_json, open_json
 from modelbuilder.diagnostics.catalogue.reading import FILE_EMPTY, NO_SOURCE, NOT_A_TABLE
+from modelbuilder.project.embedded import EXTRACT_SUFFIX, is_unpacked
 from modelbuilder.project.source import Source
 
 _SIGNATURES = {
@@ -23,6 +25,7 @@ _SIGNATURES = {
     rb"PAR1[\x00-\x1f]": "parquet",
     rb"SQLite format 3\x00": "database",
 }
+_WAL_MODE = re.compile(rb"SQLite format 3\x00..\x02", re.DOTALL)
 _OTHER_THINGS = {
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*": "a picture",
     rb"%PDF-": "a PDF document",
@@ -41,7 +44,7 @@ def source_type(source: Source) -> str:
     path = Path(source.path)
     with files.reading(path):
         if path.is_dir():
-            return "folder"
+            return "extract" if any(path.glob(f"*{EXTRACT_SUFFIX}")) else "folder"
     start = files.opening(path)
     if not start:
         raise FILE_EMPTY.error(name=path.name)
@@ -62,6 +65,10 @@ def open_grid(source: Source, expected: Collection[str] = (), quick: bool = Fals
         from modelbuilder.data.sources.workbook import open_workbook
 
         return open_workbook(path, source.sheet, expected)
+    if kind == "extract":
+        from modelbuilder.data.sources.extract import open_extract
+
+        return open_extract(source)
     if kind == "parquet":
         from modelbuilder.data.sources.parquet import open_parquet
 
@@ -85,17 +92,11 @@ def list_parts(source: Source) -> list[str]:
         from modelbuilder.data.sources.workbook import sheet_names
 
         return sheet_names(Path(source.path or ""))
+    if kind == "extract":
+        from modelbuilder.data.sources.extract import extract_names
+
+        return extract_names(source)
     return []
-
-
-def source_stamp(source: Source) -> object | None:
-    """A quick sign that changes when the source does. None where there is no telling."""
-    if source.database or not source.path:
-        return None
-    path = Path(source.path)
-    with files.reading(path):
-        paths = listing(path) if path.is_dir() else [path, *filter(Path.exists, [Path(f"{path}-wal")])]
-        return [(each, (stat := each.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for each in paths]
 
 
 class RowsHash:
@@ -113,12 +114,42 @@ class RowsHash:
         return self._digest.hexdigest()
 
 
+def source_stamp(source: Source) -> object | None:
+    """A quick sign that changes when the source does. None where there is no telling."""
+    if source.database or not source.path:
+        return None
+    path = Path(source.path)
+    with files.reading(path):
+        paths = listing(path) if path.is_dir() else [path]
+        stamps = [(each, (stat := each.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for each in paths]
+    with suppress(OSError):
+        # SQLite keeps its log beside the real file. Merely reading makes an empty one, which is no change.
+        if (log := Path(f"{path.resolve()}-wal").stat()).st_size:
+            return stamps, log.st_size, log.st_mtime_ns
+    return stamps
+
+
+def is_hashed_by_rows(source: Source) -> bool:
+    """A server has no bytes to hash, and those of an SQLite file in WAL mode lack whatever is still in its log."""
+    if source.database or not source.path:
+        return True
+    path = Path(source.path)
+    # A whole database that a project holds has no log, and its runs know it by its bytes.
+    return not path.is_dir() and bool(_WAL_MODE.match(files.opening(path))) and not is_unpacked(path)
+
+
 def source_hash(source: Source) -> str:
-    if source.path and not source.database:
-        path = Path(source.path)
-        return folder_hash(path) if path.is_dir() else files.file_hash(path)
-    grid = open_grid(source)
-    digest = RowsHash(grid.names or [])
-    for chunk in grid.chunks(len(grid.names or [])):
-        digest.add(chunk)
-    return str(digest)
+    if is_hashed_by_rows(source):
+        grid = open_grid(source)
+        digest = RowsHash(grid.names or [])
+        for chunk in grid.chunks(len(grid.names or [])):
+            digest.add(chunk)
+        return str(digest)
+    path = Path(source.path or "")
+    if not path.is_dir():
+        return files.file_hash(path)
+    if source_type(source) == "folder":
+        return folder_hash(path)
+    from modelbuilder.data.sources.extract import extract_hash
+
+    return extract_hash(source)

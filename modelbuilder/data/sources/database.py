@@ -26,6 +26,7 @@ _READ_ONLY = {
     "oracle": "SET TRANSACTION READ ONLY",
 }
 _SQLITE_READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
+_SECRET = re.compile("password|passwd|pwd|odbc_connect", re.IGNORECASE)  # Among the options of an address.
 _ROWS_FETCHED = 5_000
 _passwords: dict[str, str] = {}
 
@@ -61,12 +62,16 @@ def _connected(source: Source) -> Iterator[Any]:
     except (sql.exc.ArgumentError, ValueError):
         raise reading.DATABASE_UNREACHABLE.error(reason="its address is not a database URL") from None
     password = url.password or password
+    secrets = [
+        password,
+        *(each for name, values in url.normalized_query.items() if _SECRET.search(name) for each in values),
+    ]
     try:
         connection = _engine(url, password).connect()
     except (ImportError, sql.exc.NoSuchModuleError):
         raise reading.DATABASE_DRIVER_MISSING.error(driver=url.drivername) from None
     except (sql.exc.SQLAlchemyError, TypeError, ValueError) as problem:
-        reason = _reason(problem, password)
+        reason = _reason(problem, secrets)
         fixes = [Fix(label="Enter the password", action="password")] if "password" in reason.lower() else []
         raise reading.DATABASE_UNREACHABLE.error(reason=reason, fixes=fixes) from None
     try:
@@ -75,7 +80,7 @@ def _connected(source: Source) -> Iterator[Any]:
                 connection.exec_driver_sql(statement)
             yield connection
     except (sql.exc.SQLAlchemyError, UnicodeError) as problem:
-        raise reading.QUERY_FAILED.error(reason=_reason(problem, password)) from None
+        raise reading.QUERY_FAILED.error(reason=_reason(problem, secrets)) from None
 
 
 def _engine(url: Any, password: str | None) -> Any:
@@ -95,9 +100,11 @@ def _engine(url: Any, password: str | None) -> Any:
     return sql.create_engine(url.set(password=password), poolclass=sql.NullPool)
 
 
-def _reason(problem: Exception, password: str | None) -> str:
-    lines = str(getattr(problem, "orig", None) or problem).strip().splitlines() or [type(problem).__name__]
-    return (lines[0].replace(password, "***") if password else lines[0]).rstrip(".")
+def _reason(problem: Exception, secrets: list[str | None]) -> str:
+    text = str(getattr(problem, "orig", None) or problem)
+    for secret in filter(None, secrets):
+        text = text.replace(secret, "***")
+    return (text.strip().splitlines() or [type(problem).__name__])[0].rstrip(".")
 
 
 def _tables(connection: Any) -> dict[str, tuple[str | None, str]]:

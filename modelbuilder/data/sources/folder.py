@@ -14,6 +14,7 @@ from modelbuilder.diagnostics.catalogue.reading import FILES_SKIPPED, NOT_A_TABL
 
 FOLDER_KINDS = {"file": "id", "text": "text", "label": "category"}
 _LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
+_STANDS_FOR = ".stands-for-"
 
 
 def listing(folder: Path) -> list[Path]:
@@ -31,11 +32,28 @@ def _parts(path: Path) -> list[str]:
 
 
 def folder_hash(folder: Path) -> str:
+    """A project's copy that lacks the files which are not rows has the hash of the original, until it is edited."""
+    digest = _hash(folder, listing(folder))
+    note = folder / f"{_STANDS_FOR}{digest}"
+    return files.opening(note).decode("ascii", "replace") if note.is_file() else digest
+
+
+def _hash(folder: Path, paths: list[Path]) -> str:
     digest = hashlib.sha256()
-    for path in listing(folder):
+    for path in paths:
         name = "/".join(_parts(path.relative_to(folder)))
         digest.update(f"{name}\0{files.file_hash(path)}".encode("utf-8", "replace"))
     return digest.hexdigest()
+
+
+def files_to_keep(folder: Path, encoding: str | None, scratch: Path) -> dict[str, Path]:
+    """The files for a project's copy, by their names in it: those that are rows, and a note of the folder's hash."""
+    rows = [path for path in listing(folder) if _encoding(path, encoding)]
+    kept = {path.relative_to(folder.parent).as_posix(): path for path in rows}
+    if rows and (own := _hash(folder, rows)) != (original := folder_hash(folder)):
+        note = kept[f"{folder.name}/{_STANDS_FOR}{own}"] = scratch / own
+        note.write_text(original, encoding="ascii", errors="replace")
+    return kept
 
 
 def open_folder(folder: Path, encoding: str | None) -> Grid:

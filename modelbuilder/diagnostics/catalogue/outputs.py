@@ -6,11 +6,15 @@ OUTPUT_IS_INPUT = Entry(
     "output-unsuitable",
     "error",
     "Choose another output file",
-    '"{path}" is being read by this task, so it cannot also take the result. It was left as it is.',
+    '"{path}" is the project, or part of the data, so it cannot take the result. It was left as it is.',
     "Choose another name.",
-    "Tables are written as CSV, Excel or Parquet, by the ending of the name. The project and the data are never "
-    "replaced by a result, even with --force.",
+    "Tables are written as CSV, Excel or Parquet, by the ending of the name. Even with --force, no result replaces a "
+    "project, a database, or the data or test data of any of the project's runs.",
     {"path": "sales.csv"},
+)
+OUTPUT_IS_PROJECT = OUTPUT_IS_INPUT.variant(
+    message='"{path}" names a project or a database, so it cannot take the result. Nothing was changed.',
+    example={"path": "other.mbproj"},
 )
 OUTPUT_FORMAT_UNKNOWN = OUTPUT_IS_INPUT.variant(
     message='"{path}" names a format that Model Builder does not write.',
@@ -21,6 +25,16 @@ OUTPUT_TOO_WIDE = OUTPUT_IS_INPUT.variant(
     message="The result has {count:,} columns, and an Excel sheet holds {limit:,}.",
     help="Save it as .csv or .parquet.",
     example={"count": 20_000, "limit": 16_384},
+)
+OUTPUT_SET_ASIDE = Entry(
+    "output-set-aside",
+    "note",
+    "Your own files were kept",
+    "The export needed the {count:name of a file|names of # files} that no earlier export wrote. "
+    "{count:It is|They are} kept as {names:quoted}.",
+    "Rename or delete what was kept, as you see fit.",
+    "An export replaces only the files that an earlier one listed in export.json. Anything else in its way is renamed.",
+    {"count": 1, "names": ["README.md.kept"]},
 )
 EXCEL_ROWS = Entry(
     "excel-limit",

@@ -71,6 +71,11 @@ DATA_MISSING = Entry(
     "keep a copy of the data in the project.",
     {"path": "fares.csv"},
 )
+NOT_IN_COPY = DATA_MISSING.variant(
+    message="The project's copy of {name:quoted} holds only what was read before, and the file itself is out of reach.",
+    help="Relink the data to read another sheet, table or query.",
+    example={"name": "shop.db"},
+)
 DATA_CHANGED = Entry(
     "data-changed",
     "warning",

@@ -1,0 +1,100 @@
+"""Keeps a project's copy of its data up to date. Only what is read as rows goes into it."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+from tempfile import mkdtemp
+
+from modelbuilder.diagnostics import Error, Fix
+from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND, SETTING_INVALID
+from modelbuilder.project import links
+from modelbuilder.project.embedded import Files, extract_key, extracts_in
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.project.source import Source
+from modelbuilder.project.store import Project
+from modelbuilder.worker.job import Job
+
+
+def check_copyable(store: Project) -> None:
+    source = store.settings().source
+    if source and not source.path:
+        advice = "Only files and folders can be kept in a project. Save the table as a file first."
+        raise SETTING_INVALID.error(value=source.database, setting="data to keep", advice=advice)
+    if source and links.reach(source, store.folder) == "missing":
+        raise FILE_NOT_FOUND.error(path=source.path, fixes=[Fix(label="Find the data…", action="relink")])
+
+
+def renew_copies(
+    job: Job,
+    store: Project,
+    run: RunRecord | None = None,
+    unchanged: Collection[Source] = (),
+    skip_unreadable: bool = False,
+) -> None:
+    """Copy the data and the test data of the settings, but for those in `unchanged`. `run` is one that is starting.
+
+    With `skip_unreadable`, a source that cannot be read, such as a database with no table chosen yet, is no error.
+    """
+    if not store.keeps_data():
+        return
+    known = {(source.path, extract_key(source)) for source in unchanged}
+    for source in reversed(links.data_sources(store.settings())):  # If both are one file, the data has the last word.
+        if (source.path, extract_key(source)) in known or not store.has_original(source):
+            continue
+        try:
+            files = _files(job, store, source, [*store.runs(), *filter(None, [run])])
+        except Error:
+            if not skip_unreadable:
+                raise
+        else:
+            store.save_copy(source, files)
+
+
+def _files(job: Job, store: Project, source: Source, runs: Sequence[RunRecord]) -> Files:
+    from modelbuilder.data.sources import source_type
+    from modelbuilder.data.sources.folder import files_to_keep
+
+    path, kind = Path(source.path or ""), source_type(source)
+    if kind == "folder":
+        return files_to_keep(path, source.encoding, job.scratch)
+    if kind not in ("database", "workbook"):
+        return {path.name: path}
+    held = extracts_in(store.copied_names(source))
+    extracts: dict[str, Files] = {key: dict.fromkeys(names) for key, names in held.items()}
+    key = extract_key(source)
+    if key not in held or not _stands_for(held[key], _hash(source)):
+        extracts[key] = _extract(job, source, _test_columns(source, store, runs))
+    for run in runs:
+        earlier = run.settings.source
+        if earlier and earlier.path == source.path and extract_key(earlier) not in extracts:
+            with suppress(Error):
+                # The hash proves that the run read these rows: a project from elsewhere may name any table.
+                if _hash(earlier) == run.data_hash:
+                    extracts[extract_key(earlier)] = _extract(job, earlier)
+    return {name: file for files in extracts.values() for name, file in files.items()}
+
+
+def _hash(source: Source) -> str:
+    from modelbuilder.data.sources import source_hash
+
+    return source_hash(source)
+
+
+def _stands_for(names: Collection[str], data_hash: str) -> bool:
+    return any(f".{data_hash}." in name for name in names)
+
+
+def _test_columns(source: Source, store: Project, runs: Sequence[RunRecord]) -> list[str]:
+    """Test data is read from the sheet that has the model's columns."""
+    if source == store.settings().source or not runs:
+        return []
+    return [runs[-1].label, *(rule["name"] for rule in runs[-1].columns)]
+
+
+def _extract(job: Job, source: Source, expected: Collection[str] = ()) -> Files:
+    from modelbuilder.data.sources import is_hashed_by_rows, open_grid
+    from modelbuilder.data.sources.extract import write_extract
+
+    file_hash = None if is_hashed_by_rows(source) else _hash(source)
+    written = write_extract(open_grid(source, expected), source, file_hash, Path(mkdtemp(dir=job.scratch)))
+    return {f"{Path(source.path or '').name}/{file.name}": file for file in written}

@@ -1,0 +1,21 @@
+"""The password in a database's address, which is never saved or shown."""
+
+import re
+
+_ADDRESS = re.compile(r"[a-z][\w+.:-]+:/", re.IGNORECASE)
+_NAME = r"\w*(?:password|passwd|pwd)"
+# As an option of the URL; then as part of an ODBC or JDBC string, which may be percent-encoded.
+_OPTIONS = re.compile(
+    rf"(?P<name>[?&]{_NAME}=)[^&]*"
+    rf"|(?P<part>(?:[;=]|%3B)(?:[ +]|%20)*{_NAME}(?:=|%3D))(?:\{{.*?\}}|%7B.*?%7D|(?:(?!%3B)[^&;])*)",
+    re.IGNORECASE | re.DOTALL,
+)
+# People do not escape their passwords, so one runs to the last "@". A URL that was made a `Path` has only one slash.
+_AFTER_USER = re.compile(r"^([^/]+://?(?!/)[^:/]*):.*(?=@)", re.DOTALL)
+
+
+def without_password(text: str) -> str:
+    """Return a database's address without its password, and any other text as it is."""
+    if not _ADDRESS.match(text):
+        return text
+    return _AFTER_USER.sub(r"\1", _OPTIONS.sub(r"\g<name>\g<part>", text))

@@ -1,0 +1,84 @@
+"""Projects as training sees them. Nothing reaches the file before the run has a model, so nothing needs undoing."""
+
+import os
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from modelbuilder.diagnostics.catalogue.general import WRITE_FAILED
+from modelbuilder.project import links
+from modelbuilder.project.database import Database, check_destination
+from modelbuilder.project.outputs import Staging, drafted
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.project.settings import Settings
+from modelbuilder.project.store import Groups, Project
+
+CopyData = Callable[[Project, RunRecord], None]
+
+
+class NewProject(Project):
+    """Lives in a temporary database that ends with the process, and takes its name along with its first model."""
+
+    def __init__(self, path: Path, settings: Settings, force: bool, staging: Staging, copy_data: CopyData) -> None:
+        check_destination(path, force, links.data_paths(settings))
+        _check_writable(path, staging)
+        with closing(Database.in_memory(path)) as empty:
+            super().__init__(empty.temporary_copy(path))
+        self._replaces = os.path.lexists(path)  # What another program puts there meanwhile is not ours to replace.
+        self._staging, self._copy_data = staging, copy_data
+        self._begun = self._named = False
+        self.save_settings(settings)
+
+    def save_run(self, run: RunRecord, arrays: Groups | None = None) -> None:
+        if not self._begun:
+            self._begun = True
+            self._copy_data(self, run)
+        super().save_run(run, arrays)
+        if run.models and not self._named:
+            self.database.copy_to(self.path, self._replaces, self._staging)
+            self.database.close()
+            self.database, self._named = Database.open(self.path, write=True), True
+
+
+class ContinuedProject(Project):
+    """Holds back a run, and the settings that it was given, and saves both along with the first new model."""
+
+    def __init__(self, path: Path, settings: Settings | None, staging: Staging, copy_data: CopyData) -> None:
+        super().__init__(Database.open(path, write=True))
+        self._settings, self._copy_data = settings, copy_data
+        self._held: Groups | None = {}
+        try:
+            _check_writable(path, staging)
+        except BaseException:
+            self.close()
+            raise
+
+    def settings(self) -> Settings:
+        return self._settings or super().settings()
+
+    def save_run(self, run: RunRecord, arrays: Groups | None = None) -> None:
+        if self._held is None:
+            super().save_run(run, arrays)
+            return
+        self._held = {**self._held, **(arrays or {})}
+        # A run that is carried on has models from the start, and nothing new until a trial or the run itself ends.
+        if run.models and (arrays or run.status != "running"):
+            with self.transaction(write=True):
+                super().save_run(run, self._held)
+                if self._settings:
+                    self.save_settings(self._settings)
+            self._held = self._settings = None
+            self._copy_data(self, run)
+
+    def delete_run(self, run_id: int) -> None:
+        if self._held is None:
+            super().delete_run(run_id)
+
+
+def _check_writable(path: Path, staging: Staging) -> None:
+    """Find out now, and not once a model has been trained."""
+    target = Path(os.path.realpath(path))
+    with drafted(staging(target), path) as probe:
+        probe.touch()
+        if target.exists() and not os.access(target, os.W_OK):
+            raise WRITE_FAILED.error(path=path, reason="it is read-only")
