@@ -24,6 +24,7 @@ from modelbuilder.project.freshness import data_changed, out_of_reach
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
 from modelbuilder.project.store import Project
+from modelbuilder.runtime.cells import ColumnRule
 from modelbuilder.runtime.model import Model
 
 SETTLED_SECONDS = 2.5  # File systems keep times as coarsely as 2 s, so a younger file could change unseen.
@@ -178,8 +179,8 @@ class Evidence:
         return self._dataset
 
     def inputs(self) -> list[Column]:
-        dataset, rules = self.dataset(), self.record.columns
-        return self.remember("inputs", lambda: [dataset.column(rule["name"]).as_kind(rule["kind"]) for rule in rules])
+        dataset, rules = self.dataset(), map(ColumnRule.from_dict, self.record.columns)
+        return self.remember("inputs", lambda: [_as_trained(dataset.column(rule.name), rule) for rule in rules])
 
     def data_problems(self) -> list[Diagnostic]:
         try:
@@ -190,6 +191,13 @@ class Evidence:
 
     def inputs_if_readable(self) -> list[Column]:
         return [] if self.data_problems() else self.inputs()
+
+
+def _as_trained(column: Column, rule: ColumnRule) -> Column:
+    """Training may have kept spellings apart, by their labels, that reading alone merges."""
+    if rule.kind == "category" and column.rule.merge_values != rule.merge_values:
+        return Column.of_categories(column.raw, rule)
+    return column.as_kind(rule.kind)
 
 
 @dataclass

@@ -10,6 +10,7 @@ from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.engine.decision import Decision
 from modelbuilder.engine.models import StoredRun
 from modelbuilder.project.runs import RunRecord
+from modelbuilder.project.store import Project
 from modelbuilder.runtime.cells import ColumnRule
 
 CLASSES_LISTED = 20
@@ -53,10 +54,15 @@ def rarer_of_two(classes: list[str] | None, target: np.ndarray) -> str | None:
     return classes[0 if target.mean() > 0.5 else 1]
 
 
+def earlier_run(project: Project, label: str) -> RunRecord | None:
+    """Return the run whose choices a new one keeps: the current run if it predicts this label, or else the latest."""
+    runs = [run for run in project.runs() if run.models and run.label == label]
+    current = project.document("current_run")
+    return max(runs, key=lambda run: (run.id == current, run.id), default=None)
+
+
 def inherit_rule(record: RunRecord, earlier: RunRecord) -> None:
-    """Give a new run the earlier one's class of interest and threshold, as far as they fit its label."""
-    if record.label != earlier.label:
-        return
+    """Give a new run the earlier one's class of interest and threshold, as far as they fit its classes."""
     if earlier.positive_named and earlier.positive in (record.classes or ()):
         record.positive, record.positive_named = earlier.positive, True
     if record.classes == earlier.classes:
@@ -67,7 +73,7 @@ def what_became_of_choices(record: RunRecord, earlier: RunRecord) -> Iterator[Di
     """Say which of the earlier run's choices hold for the finished one, which may be the same run trained longer."""
     if record.threshold is not None:
         yield notes.THRESHOLD_KEPT(rule=record.rule_in_words, run=record.name)
-    elif earlier.threshold is not None and record.label == earlier.label:
+    elif earlier.threshold is not None:
         yield notes.THRESHOLD_UNFIT(rule=earlier.rule_in_words, run=record.name)
     chosen, best = record.model(), record.model(record.winner)
     if chosen and best and chosen is not best:

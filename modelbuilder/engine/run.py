@@ -36,7 +36,6 @@ def train(
     job: Job, pool: TrainerPool, project: Project, started_at: float, resume: bool, positive: str | None = None
 ) -> RunRecord:
     settings = project.settings()
-    earlier = project.run() if any(run.models for run in project.runs()) else None
     examples = _read_examples(job, settings)
     budget = Budget.of(settings.training, started_at, examples.scenario.default_seconds)
     job.progress(None, "Preparing the columns")
@@ -50,8 +49,10 @@ def train(
         for finding in test.findings:
             job.diagnose(finding)
     job.check_stop()
+    earlier = choices.earlier_run(project, record.label)
     if earlier and resume and _resumable(project, earlier, record, groups):
         changes = {"status": "running", "settings": settings}
+        project.save_document("current_run", earlier.id)
         record, groups = open_run(project, earlier.id).record.model_copy(update=changes), {}
     elif earlier:
         choices.inherit_rule(record, earlier)

@@ -134,6 +134,12 @@ def test_the_rule_lasts_through_training_again_and_the_chosen_model_through_trai
     assert (labelled["run"], labelled["score"]) == (2, pytest.approx(project.model.test_score))
 
 
+def test_a_run_for_another_label_does_not_lose_the_rule(project):
+    project.choose(threshold=0.15)
+    project.train(label="b").train(label="y")
+    assert [run.threshold for run in project.runs] == [0.15, None, 0.15]
+
+
 def test_a_threshold_that_no_longer_fits_is_named(project):
     project.choose(threshold=0.15)
     customers(200, 0).replace({"y": {"left": "gone"}}).to_csv(project.path.with_name("data.csv"), index=False)

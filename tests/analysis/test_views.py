@@ -136,7 +136,7 @@ def test_precision_recall_and_roc_agree_with_scikit_learn(job, project):
 
 def test_classes_that_are_never_found_are_counted(project):
     evidence = open_evidence(project("tickets"))
-    evidence.decided = np.zeros_like(evidence.target)
+    evidence.held_out.predicted[:, 0] = 2
     largest = TOPICS[1 + np.bincount(evidence.target)[1:].argmax()]
     assert per_class(evidence).words == f'The model never finds 19 of the 20 classes. The largest is "{largest}".'
 
@@ -149,7 +149,7 @@ def test_a_threshold_changes_the_views_as_its_slider_promised(job, project):
     assert (cells[1, 1], cells[0, 1]) == (promised.found[10], promised.false_alarms[10])
     after = view(job, path, "summary")
     assert after.figures[0].series[0].x[0] == pytest.approx((cells[0, 0] + cells[1, 1]) / 600)
-    assert after.words != before.words and "threshold of 10%" in after.note
+    assert after.words != before.words and '"yes" from 10% up' in after.note
 
 
 def test_calibration_accounts_for_every_row(job, project):

@@ -16,7 +16,7 @@ def names_in(folder):
 
 
 def test_training_tells_the_result_in_words_and_its_progress_on_stderr(trained):
-    assert "Typically off by" in trained.out
+    assert "when large misses count extra" in trained.out
     assert "modelbuilder predict" in trained.out
     assert "Reading the data" in trained.err
     assert "Reading the data" not in trained.out
@@ -45,7 +45,7 @@ def test_export_and_report(here):
     assert "model.onnx" in screen("export", "homes.mbproj", "--format", "onnx", "--out", "model")
     assert (here / "model" / "schema.json").is_file()
     screen("report", "homes.mbproj", "--out", "report.html")
-    assert "Typically off by" in (here / "report.html").read_text(encoding="utf-8")
+    assert "when large misses count extra" in (here / "report.html").read_text(encoding="utf-8")
 
 
 def test_force_loses_no_file_of_the_users_and_no_project(here):

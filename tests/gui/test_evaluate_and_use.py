@@ -30,7 +30,7 @@ def type_into(editor, text):
 
 def test_every_view_of_a_regression_then_another_model_then_the_report(wizard, opened, pick, tmp_path):
     page = opened("homes")
-    wizard.wait(lambda: "Typically off by" in wizard.words())
+    wizard.wait(lambda: "when large misses count extra" in wizard.words())
     for kind in page.kinds[2:]:
         tab = show(wizard, kind.name)
         assert tab.view.words in wizard.words() and not wizard.cards()
