@@ -14,7 +14,14 @@ import numpy as np
 
 from modelbuilder.data.column import Column
 from modelbuilder.data.dataset import Dataset
-from modelbuilder.features.personal import is_personal_column, is_personal_value, personal_parts, without_contacts
+from modelbuilder.data.hashes import first_of_each
+from modelbuilder.features.personal import (
+    capitals_mark_names,
+    is_personal_column,
+    is_personal_value,
+    personal_parts,
+    without_contacts,
+)
 from modelbuilder.features.words import words
 from modelbuilder.runtime.dates import DAY
 
@@ -71,8 +78,7 @@ class Naming:
         for column in self._compared:
             hashes *= _MIX
             hashes += column.raw.codes.astype(np.uint64)
-        order = np.argsort(hashes)
-        return order[np.append(True, np.diff(hashes[order]) != 0)]
+        return np.flatnonzero(first_of_each(hashes) == np.arange(len(hashes)))
 
 
 def looks_personal(column: Column) -> bool:
@@ -85,10 +91,12 @@ def nameable_words(texts: Iterable[str], candidates: Collection[str]) -> set[str
     wanted = {word for word in candidates if sum(map(str.isdigit, word)) < 4}
     shared: Counter[str] = Counter()
     personal: Counter[str] = Counter()
-    for text in {" ".join(text.lower().split()): text for text in texts}.values():
+    different = list({" ".join(text.lower().split()): text for text in texts}.values())
+    by_capitals = capitals_mark_names(different[:_SAMPLE_VALUES])
+    for text in different:
         if found := wanted and wanted.intersection(words(text)):
             shared.update(found)
-            personal.update(found.intersection(words(" ".join(personal_parts(text)))))
+            personal.update(found.intersection(words(" ".join(personal_parts(text, by_capitals)))))
             wanted -= {word for word in found if shared[word] == _TEXTS_READ_FOR_A_WORD}
     return {word for word, count in shared.items() if count - personal[word] >= max(MANY, personal[word])}
 

@@ -1,7 +1,7 @@
 """Recognises columns, values and parts of texts that look as if they point to a person."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 
 from modelbuilder.locations import resource
@@ -9,23 +9,28 @@ from modelbuilder.locations import resource
 _LOOKALIKE_SHARE = 0.3  # Of a column's values. No pattern knows every form, so the rest are taken to be alike.
 _NEARLY_ALL = 0.8
 _A_CROWD = 10  # With fewer values, a column called "customer" or "address" holds kinds of them, such as "rural".
+_CAPITALS_IN_PROSE = 0.2  # Of the words inside sentences. English has fewer, and German more.
 _LONGEST_VALUE = 80  # A longer text is not a name or an address, though it may hold one.
 
 _CONTACT = re.compile(
     r"""
-    [\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+                         # An e-mail address.
-    | (?<![\w+])\+\d(?:[ ./()-]{0,2}\d){7,14}                           # A phone number with its country,
-    | (?<![\w-])(?:\(\d{2,5}\)\ ?\d{3,5}|\d{3}[ .-]\d{3})[ .-]\d{4}\b  # or in groups,
-    | \b0\d{1,4}[ /]\d{3}(?:\ ?\d){3,5}\b | \b0\d(?:[ .]\d\d){4}\b      # or with an area code.
-    | (?<![\w-])\d{3}-\d\d-\d{4}\b                                      # A social security number.
-    | \b\d{4}(?:[ -]\d{4}){3}\b                                         # A card number.
-    | \b[A-Z]{2}\d\d(?:\ ?[A-Z\d]{4})(?:\ ?\d{4}){2}[A-Z\d\ ]{0,18}     # An IBAN.
-    | (?<![\w.])[12]?\d\d(?:\.[12]?\d?\d){3}\b(?!\.\d)                  # An IP address,
-    | \b(?i:(?:[\da-f]{1,4}:){5,7}|[\da-f]{4}:(?:[\da-f]{1,4}:){0,5}:)[\da-fA-F]{1,4}\b  # also of version 6.
+    (?<![\w+-]) (?:
+      [\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+                         # An e-mail address.
+    | \+\d(?:[ ./()-]{0,2}\d){7,14}                                       # A phone number with its country,
+    | (?:\(\d{2,5}\)\ ?\d{3,5}|(?:1-)?\d{3}[ .-]\d{3})[ .-]\d{4}\b        # or in groups,
+    | 0\d{1,4}[ /]\d{3}(?:\ ?\d){3,5}\b | 0\d(?:[ .]\d\d){4}\b            # or with an area code.
+    | \d{3}-\d\d-\d{4}\b                                                  # A social security number.
+    | \d{4}(?:[ -]\d{4}){3}\b                                             # A card number.
+    | [A-Z]{2}\d\d(?:\ ?[A-Z\d]{4})(?:\ ?\d{4}){2}[A-Z\d\ ]{0,18}         # An IBAN.
+    | (?<!\.)[12]?\d\d(?:\.[12]?\d?\d){3}\b(?!\.\d)                       # An IP address, of either version.
+    | (?i:(?:(?:[\da-f]{1,4}:){5,7}|[\da-f]{4}:(?:[\da-f]{1,4}:){0,5}:)[\da-f]{1,4})\b
+    )
     """,
     re.VERBOSE,
 )
-_MAY_HOLD_A_CONTACT = re.compile(r"@|\d[\d .:/()-]{6}")  # Many times quicker.
+# These two are many times quicker than the full patterns, and rule out most texts.
+_MAY_HOLD_A_CONTACT = re.compile(r"@|\d[\d .:/()-]{6}|\w::\w|:\w{1,4}:").search
+_MAY_HOLD_A_STREET = re.compile(r"\d\w?,? | \d").search
 _STREET = re.compile(
     r"""
     \b\d{1,5}[a-z]?,?\ (?!wheel)(?:[^\W\d][\w.'-]*\ ){1,3}
@@ -88,31 +93,52 @@ def is_personal_column(name: str, values: Sequence[str]) -> bool:
 def is_personal_value(column: str, value: str) -> bool:
     """Brands and places are often named after people, and product codes can look like phone numbers."""
     if _THING_HEADING.search(_in_words(column)):
-        return "@" in value and bool(_CONTACT.search(value))
-    return bool(_CONTACT.search(value) or _STREET.search(value)) or _is_full_name(value)
+        return "@" in value and any(_details(value))
+    return any(_details(value)) or _is_full_name(value)
 
 
 def without_contacts(text: str) -> str:
-    return _CONTACT.sub(" ", text) if _MAY_HOLD_A_CONTACT.search(text) else text
+    return "\n".join(_CONTACT.sub(" ", line) if _MAY_HOLD_A_CONTACT(line) else line for line in text.split("\n"))
 
 
-def personal_parts(text: str) -> Iterator[str]:
-    """The contact details and names in a text. Two capitalised words inside a sentence are taken for a name."""
-    for pattern in (_CONTACT, _STREET):
-        yield from (found[0] for found in pattern.finditer(text))
-    for sentence in re.split(r"(?<=\w{4})[.!?]\s|\n", text):
-        words = re.findall(_NAME_WORD, sentence)
-        capitals = [len(word) > 1 and word[0].isupper() and not word.isupper() for word in words]
+def capitals_mark_names(texts: Iterable[str]) -> bool:
+    """In German and in headlines, most capitalised words are not names."""
+    inner = [word for text in texts for words in _sentences(text) for word in words[1:]]
+    return sum(map(_is_capitalised, inner)) < _CAPITALS_IN_PROSE * len(inner)
+
+
+def personal_parts(text: str, by_capitals: bool) -> Iterator[str]:
+    """The contact details and names in a text. Unless `by_capitals`, it takes two capitalised words to make a name."""
+    yield from (found[0] for found in _details(text))
+    for words in _sentences(text):
+        capitals = [*map(_is_capitalised, words)]
         for at, word in enumerate(words):
             follows_a_name = at > 0 and _starts_a_name(words[at - 1]) and (capitals[at] or not any(capitals))
-            in_a_pair = at > 0 and capitals[at] and any(capitals[max(at - 1, 1) : at] + capitals[at + 1 : at + 2])
-            if word.lower() in _given_names() or follows_a_name or in_a_pair:
+            beside_a_capital = any(capitals[max(at - 1, 1) : at] + capitals[at + 1 : at + 2])
+            is_proper = at > 0 and capitals[at] and (by_capitals or beside_a_capital)
+            if word.lower() in _given_names() or follows_a_name or is_proper:
                 yield word
+
+
+def _details(text: str) -> Iterator[re.Match[str]]:
+    if _MAY_HOLD_A_CONTACT(text):
+        yield from _CONTACT.finditer(text)
+    if _MAY_HOLD_A_STREET(text):
+        yield from _STREET.finditer(text)
+
+
+def _sentences(text: str) -> list[list[str]]:
+    """The words of each. A point after a short word may belong to a title or an initial."""
+    return [re.findall(_NAME_WORD, sentence) for sentence in re.split(r"(?<=\w{4})\.\s|[!?\n]", text)]
+
+
+def _is_capitalised(word: str) -> bool:
+    return word[0].isupper() and not word.isupper()
 
 
 def _mostly_personal(column: str, value: str) -> bool:
     """Whether the value is a personal detail, and not a sentence that mentions one."""
-    found = _CONTACT.search(value) or _STREET.search(value)
+    found = next(_details(value), None)
     return is_personal_value(column, value) and (not found or not found.start() or 2 * len(found[0]) > len(value))
 
 

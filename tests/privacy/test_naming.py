@@ -116,6 +116,11 @@ def test_words_are_named_if_many_texts_use_them_as_words():
     assert nameable_words(texts, candidates) == {"refund", "card"}
 
 
+def test_a_capital_marks_a_name_unless_every_noun_has_one():
+    assert nameable_words(numbered("please send the bill {} on to Quill"), {"bill", "quill"}) == {"bill"}
+    assert nameable_words(numbered("bitte die Rechnung {} an Herr Quill"), {"rechnung", "quill"}) == {"rechnung"}
+
+
 def test_no_ngram_comes_from_a_text_and_its_copy_or_from_contact_details():
     def hashes(*texts):
         return set(Ngrams.fit({"text": [*numbered("ask us {} ", 60), *texts]}, 2)[0].hashes)
