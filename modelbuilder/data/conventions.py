@@ -56,7 +56,11 @@ def choose_decimal(verdict: Verdict, habits: FileHabits) -> Convention:
     euros = any(reading.currency == "€" for reading in shapes.readings)
     if habits.delimiter == ";" or habits.decimals or euros:
         return Convention("," if hundreds or euros else ".", guessed=True)
-    return Convention(".", guessed=hundreds and _gap_below_thousand(shapes))
+    if hundreds and _gap_below_thousand(shapes):
+        # One or two such values could be codes among true decimals, as 999 often is.
+        whole = shapes.where([has_hundreds([shape]) for shape in shapes.shapes])
+        return Convention("," if whole.sum() > 2 else ".", guessed=True)
+    return Convention(".")
 
 
 def _gap_below_thousand(shapes: Shapes) -> bool:

@@ -185,3 +185,10 @@ def test_a_file_that_changes_is_never_scored_in_part(save, batches_before):
     path.write_text(text_of(flats(5_000)), encoding="utf-8")
     with refused("file-changing"):
         list(batches)
+
+
+def test_hundreds_beside_pointed_thousands_read_alike_in_training_and_scoring(save):
+    path = save([["side", "v"]] + [["a", cell] for cell in ("950", "1.250", "800", "2.400", "675")])
+    column = read(path).column("v")
+    (batch,) = read_batches(Source(path=str(path)), [column.rule])
+    assert column.numbers().tolist() == batch.values["v"].tolist() == [950, 1250, 800, 2400, 675]
