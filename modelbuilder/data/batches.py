@@ -132,9 +132,12 @@ class Batches:
             for each in self._settled:
                 values[each.rule.name], doubted = self._read(each, chunk)
                 scored &= ~doubted
-            slipped = chunk.overlong() | self._slips.find(chunk.cell_counts(), values, partial(_cells_at, chunk))
+            overlong = chunk.overlong()
+            slipped = overlong | self._slips.find(chunk.cell_counts(), values, partial(_cells_at, chunk))
             self._slipped += numbers[slipped].tolist()
-            extra_cells = [chunk.extra_cells.get(number, ()) for number in numbers.tolist()]
+            extra_cells: list[Sequence[str]] = [()] * len(chunk)
+            for row in np.flatnonzero(overlong).tolist():
+                extra_cells[row] = chunk.extra_cells[numbers[row]]
             shown = {name: chunk.columns[at] for at, name in enumerate(self._table.names) if at not in self._empty}
             done += len(chunk)
             yield Batch(values, numbers, scored & ~slipped, min(done / self.rows, 1), extra_cells, shown)

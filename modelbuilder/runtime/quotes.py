@@ -12,21 +12,17 @@ _LINE_END = re.compile(r"\r\n|\r|\n")
 _LINES_JUDGED = 50
 
 
-def first_line(cell: str) -> str:
-    return _LINE_END.split(cell, maxsplit=1)[0]
-
-
 def likeness_to_rows(row: Sequence[str], place: int, delimiter: str, width: int) -> float:
     """Score the lines of the quoted cell at `place` as rows of a table: above 0 they may be, at `SURELY_ROWS` they are.
 
     The lines must have the table's width. That happens by chance in prose and addresses, so the cells that they would
     give must also be like the row's own cells outside the quotes. A `width` of 0 stands for that of the first line.
     """
-    first = [*row[:place], *first_line(row[place]).split(delimiter)]
+    first_line, *between, last_line = _LINE_END.split(row[place])
+    first = [*row[:place], *first_line.split(delimiter)]
     if len(first) < 2 or width not in (0, len(first)):
         return 0
     width, after = len(first), row[place + 1 :]
-    _, *between, last_line = _LINE_END.split(row[place])
     between = [line for line in between if line.strip()]
     whole = [line for line in between if line.count(delimiter) == width - 1]
     last = [*last_line.split(delimiter), *after]

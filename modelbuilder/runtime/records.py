@@ -80,7 +80,8 @@ class Dialect:
         return line.split(self.delimiter) if self.delimiter else [line]
 
     def _add_quoted_row(self, text: str, found: Split, final: bool, width: int) -> bool:
-        row, position, stray = [], found.end, False
+        row: list[str] = []
+        position, stray = found.end, False
         broken: tuple[int, int] | None = None  # The first cell of several lines: its place, and where it starts.
         while True:
             cell = self._cell.match(text, position)

@@ -22,10 +22,10 @@ from modelbuilder.diagnostics.catalogue.reading import (
     QUOTES_AROUND_ROWS,
 )
 from modelbuilder.project.source import Source
-from modelbuilder.runtime.quotes import first_line
 from modelbuilder.runtime.records import Dialect
 
 _HEAD_LINES = 20
+_MOST_MARKS_COUNTED = 100
 _BLOCK_BYTES_PER_COLUMN = 8_000
 _LEAST_BYTES_PER_COLUMN = 200
 
@@ -85,6 +85,12 @@ def _last_line(content: bytes) -> int:
     filled = len(content.rstrip(b"\r\n \x1a\0"))
     newline = content.rfind(b"\n", 0, filled)
     return max(newline, content.rfind(b"\r", newline + 1, filled)) + 1
+
+
+def _line_pattern(mark: str, marks: int) -> str:
+    """Match a line with so many delimiters. Arrow's patterns cannot count far, so a wide line may have any number."""
+    mark, count = f"\\x{ord(mark):02x}", f"{{{marks}}}" if marks <= _MOST_MARKS_COUNTED else "*"
+    return rf"[^{mark}\r\n]*(?:{mark}[^{mark}\r\n]*){count}"
 
 
 @dataclass
@@ -176,12 +182,11 @@ class _Reader:
             data = arrow.to_bytes(column)[1]
             if not ((data == ord("\n")) | (data == ord("\r"))).any():
                 continue
-            positions = np.flatnonzero(arrow.matches(column, r"[\r\n]"))
-            for position, cell in zip(positions.tolist(), arrow.take(column, positions).to_pylist(), strict=True):
-                if first_line(cell).count(mark) == width - 1 - place and cell.count(mark) >= width - 1:
-                    row = [each[position].as_py() for each in columns]
-                    if self.dialect.likeness_to_rows(row, place, width) > 0:
-                        return True
+            first, last = (_line_pattern(mark, marks) for marks in (width - 1 - place, place))
+            positions = np.flatnonzero(arrow.matches(column, rf"\A{first}[\r\n](?s:.*[\r\n])?{last}\z"))
+            rows = zip(*(arrow.take(each, positions).to_pylist() for each in columns if len(positions)), strict=True)
+            if any(self.dialect.likeness_to_rows(list(row), place, width) > 0 for row in rows):
+                return True
         return False
 
     def _report(self) -> None:
