@@ -98,7 +98,7 @@ def mixed_currencies(shapes: Shapes) -> Finding:
     """On the amounts that are not in the commonest currency."""
     signs = [each.currency for each in shapes.readings]
     used = sorted(set(signs) - {""})
-    usual = max(used, key=lambda sign: shapes.rows[[each == sign for each in signs]].sum(), default="")
+    usual = max(used, key=lambda sign: shapes.rows[[each == sign for each in signs]].sum())
     others = shapes.where([currencies_differ(sign, usual) for sign in signs])
     return Finding(values.UNITS_MIXED, others, {"signs": used})
 

@@ -98,7 +98,8 @@ def _findings(column: Column, verdict: Verdict, guessed: bool, kind_chosen: bool
     undo = column_fix("Read them as written", name, as_written=True)
     for each in findings.mended_cells(column, shapes):
         yield replace(each, wording=each.wording | {"fixes": [undo]})
-    if column.kind == "number" and not (column.rule.mend and column.rule.currency):
+    has_currency = column.kind == "number" and any(each.currency for each in shapes.readings)
+    if has_currency and not (column.rule.mend and column.rule.currency):
         yield findings.mixed_currencies(shapes)
     if column.unreadable.any():
         label, kind = ("Detect its kind again", None) if kind_chosen else ("Treat it as a category", "category")

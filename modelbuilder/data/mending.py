@@ -24,20 +24,21 @@ def learnt(rule: ColumnRule, cells: Cells, parsed: Shapes | np.ndarray) -> Colum
     """The rule of a column of numbers or dates, with the facts that mending its cells depends on."""
     if isinstance(parsed, Shapes) and rule.kind == "date":
         return _with_century(rule, cells, parsed) if rule.mend else rule
-    numbers = parsed
-    if isinstance(parsed, Shapes):
-        rule = replace(rule, percent=_are_percents(parsed), currency=_currency(parsed))
-        alike = [
-            each.is_percent == rule.percent and not currencies_differ(each.currency, rule.currency)
-            for each in parsed.readings
-        ]
+    if isinstance(parsed, np.ndarray):
+        numbers = parsed
+    else:
         numbers = parsed.numbers(rule.decimal, rule.unit)
-        numbers = numbers if all(alike) else np.where(parsed.where(alike), numbers, np.nan)
-    rule = replace(rule, usual=_usual_range(np.asarray(numbers), cells))
-    if not rule.usual:
+        if any(each.is_percent or each.currency for each in parsed.readings):
+            rule = replace(rule, percent=_are_percents(parsed), currency=_currency(parsed))
+            alike = [
+                each.is_percent == rule.percent and not currencies_differ(each.currency, rule.currency)
+                for each in parsed.readings
+            ]
+            numbers = np.where(parsed.where(alike), numbers, np.nan)
+    if not (usual := _usual_range(numbers, cells)):
         return rule
-    not_detected = isinstance(parsed, Shapes) and _nd_is_not_detected(rule, parsed)
-    return replace(rule, percent_limit=_percent_limit(rule), not_detected=not_detected)
+    rule = replace(rule, usual=usual, percent_limit=_percent_limit(rule, max(map(abs, usual))))
+    return replace(rule, not_detected=True) if isinstance(parsed, Shapes) and _nd_is_low(rule, parsed) else rule
 
 
 def _some(values: np.ndarray, cells: Cells) -> np.ndarray:
@@ -62,8 +63,8 @@ def _are_percents(shapes: Shapes) -> bool:
     return bool(signed and signed >= bare)
 
 
-def _percent_limit(rule: ColumnRule) -> float:
-    top = max(map(abs, rule.usual))
+def _percent_limit(rule: ColumnRule, top: float) -> float:
+    """A number far above the `top` of the usual ones counts in hundredths, as 12 does beside 0.15."""
     if rule.percent:
         return min(3 * top, 1.0) if top <= 1 else 2 * top
     if top <= 1 or rule.currency or rule.unit:
@@ -84,7 +85,7 @@ def _currency(shapes: Shapes) -> str:
     return ""
 
 
-def _nd_is_not_detected(rule: ColumnRule, shapes: Shapes) -> bool:
+def _nd_is_low(rule: ColumnRule, shapes: Shapes) -> bool:
     """ND also means "no data", so it takes other cells below a limit, or capitals among amounts that come near zero."""
     low, high = rule.usual
     words = [

@@ -1,6 +1,7 @@
 """The units that convert into each other by a fixed factor, and the signs that stand for one currency."""
 
 import math
+from functools import lru_cache
 
 # Upper and lower case count here, since 5m is more likely metres or minutes than millions.
 _MULTIPLIERS = {"k": 1e3, "K": 1e3, "M": 1e6, "MM": 1e6, "mn": 1e6, "Mio": 1e6, "Mio.": 1e6, "B": 1e9, "bn": 1e9}
@@ -43,6 +44,7 @@ def conversion(unit: str, wanted: str, is_money: bool) -> float:
     return 1 if unit == wanted else math.nan
 
 
+@lru_cache(maxsize=256)
 def currencies_differ(first: str, second: str) -> bool:
     """A number without a sign is in any currency."""
     signs = {sign.lower().removesuffix(".") for sign in (first, second)}

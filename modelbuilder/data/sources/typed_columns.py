@@ -45,12 +45,16 @@ def _without_nulls(text: pa.StringArray) -> pa.StringArray:
 
 def _timestamps(column: pa.TimestampArray) -> pa.StringArray:
     times = column.cast(pa.timestamp(column.type.unit))  # In UTC.
-    if column.type.unit == "ns":
-        times = pc.floor_temporal(times, unit="microsecond")
-    text = pc.replace_substring(times.cast(pa.timestamp("us")).cast(pa.string()), ".000000", "")
+    try:
+        text = times.cast(pa.timestamp("s")).cast(pa.string())
+    except pa.ArrowInvalid:  # Some have a fraction of a second.
+        micros = pc.floor_temporal(times, unit="microsecond") if column.type.unit == "ns" else times
+        text = pc.replace_substring(micros.cast(pa.timestamp("us")).cast(pa.string()), ".000000", "")
     if column.type.tz:
         return _without_nulls(pc.binary_join_element_wise(text, *arrow.strings(["+00:00", ""])))
-    return _without_nulls(pc.replace_substring_regex(text, " 00:00:00$", ""))
+    if pc.any(pc.match_substring(text, " 00:00:00")).as_py():
+        text = pc.replace_substring_regex(text, " 00:00:00$", "")
+    return _without_nulls(text)
 
 
 def _fractions(column: pa.Array) -> pa.StringArray:
