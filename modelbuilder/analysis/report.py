@@ -87,7 +87,7 @@ def _inputs(evidence: Evidence) -> Table:
 
 
 def _values(name: str, profile: ColumnProfile) -> str:
-    if deciles := profile.deciles_for_others():
+    if deciles := profile.deciles_for_others(name):
         return f"{show_value(profile.kind, deciles[0])} to {show_value(profile.kind, deciles[-1])}"
     if profile.kind != "category":
         return ""

@@ -6,7 +6,7 @@ import numpy as np
 
 from modelbuilder.analysis.evidence import Evidence
 from modelbuilder.data.column import Column
-from modelbuilder.features.naming import MANY, Naming, blurred, usual_range
+from modelbuilder.features.naming import MANY, Naming, blurred, may_show_range, usual_range
 from modelbuilder.scenarios.figures import Selection
 from modelbuilder.scenarios.ticks import DAY, show_date
 from modelbuilder.scenarios.wording import show_cell_number
@@ -60,7 +60,7 @@ def can_show(column: Column, rows: np.ndarray, naming: Naming | None) -> bool:
     if naming is None:
         return True
     if is_ordered(column):
-        return np.count_nonzero(~column.is_missing(rows)) >= MANY
+        return may_show_range(column.name) and np.count_nonzero(~column.is_missing(rows)) >= MANY
     return bool(np.append(naming.levels(column), False)[column.codes(rows)].any())
 
 

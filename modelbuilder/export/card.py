@@ -34,7 +34,7 @@ def card_facts(subject: Subject) -> dict[str, Any]:
         "metric": METRICS[run.metric],
         "members": [(trial.name, record.members[trial.id] / total) for trial in trials],
         "encoders": sorted({_encoder(trial) for trial in trials if trial.info.get("encoder")}),
-        "columns": [(rule.name, rule.kind, column.blank_share, _extent(column)) for rule, column in used],
+        "columns": [(rule.name, rule.kind, column.blank_share, _extent(rule.name, column)) for rule, column in used],
         "label_range": None if run.classes else _label_range(subject.target),
         "classes": _class_shares(subject),
         "withheld": [each.message for each in subject.findings],
@@ -62,10 +62,10 @@ def _class_shares(subject: Subject) -> list[tuple[str, float]]:
     return [(classes[code], shares[code]) for code in np.argsort(-shares, kind="stable")[:_CLASSES_LISTED]]
 
 
-def _extent(column: ColumnProfile) -> str:
+def _extent(name: str, column: ColumnProfile) -> str:
     if column.kind == "category":
         return f"{column.distinct:,} different"
-    return _range(column.kind, column.deciles_for_others())
+    return _range(column.kind, column.deciles_for_others(name))
 
 
 def _label_range(target: np.ndarray) -> str:

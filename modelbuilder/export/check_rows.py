@@ -38,7 +38,7 @@ def rounded(number: float, digits: int = 3) -> float:
 def _unfamiliar(rule: ColumnRule, column: ColumnProfile) -> float | str:
     if rule.kind != "number":
         return _UNFAMILIAR.get(rule.kind, _UNFAMILIAR["text"])
-    low, *_, high = column.deciles_for_others() or [0.0, 1.0]
+    low, *_, high = column.deciles_for_others(rule.name) or [0.0, 1.0]
     return rounded(min(high + 2 * (high - low) + 0.5, 1e300), 4)
 
 
@@ -50,9 +50,9 @@ def _ordinary(rule: ColumnRule, column: ColumnProfile, rng: random.Random) -> fl
         shares = dict(zip(column.levels, column.shares, strict=False))
         common = [level for level in levels if level in rule.categories][:_COMMON_LEVELS]
         return rng.choices(common, [shares[level] for level in common])[0] if common else "made up"
-    deciles = column.deciles_for_others()
+    deciles = column.deciles_for_others(rule.name)
     if not deciles:
-        return None
+        return "2000-01-01" if rule.kind == "date" else 1.0
     value = float(np.quantile(deciles, rng.random()))
     value = float(blurred(rule.kind, np.array([value]), (deciles[0], deciles[-1]))[0])
     if rule.kind == "date":

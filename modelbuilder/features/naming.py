@@ -18,6 +18,7 @@ from modelbuilder.data.hashes import first_of_each
 from modelbuilder.features.personal import (
     capitals_mark_names,
     is_personal_column,
+    is_personal_heading,
     is_personal_value,
     personal_parts,
     without_contacts,
@@ -30,6 +31,7 @@ _SAMPLE_VALUES = 100
 _TEXTS_READ_FOR_A_WORD = 20
 _COMBINATIONS_BEYOND_CHANCE = 1_000
 _LONGEST_UNIT_SIGN = 3
+_FINEST_SPAN = 1e-3  # Of the numbers' size, which leaves five digits at most.
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -120,6 +122,10 @@ def may_name_unit(column: str, unit: str, filled: int, rows: int) -> bool:
     return len(unit) <= _LONGEST_UNIT_SIGN or may_name_value(column, f"1 {unit}", filled, rows)
 
 
+def may_show_range(column: str) -> bool:
+    return not is_personal_heading(column)
+
+
 def blurred(kind: str, values: np.ndarray, usual: tuple[float, float]) -> np.ndarray:
     """Numbers or dates, drawn in to their usual range and rounded to about a hundredth of it."""
     low, high = usual
@@ -128,7 +134,9 @@ def blurred(kind: str, values: np.ndarray, usual: tuple[float, float]) -> np.nda
         unit = "Y" if span > 3650 * DAY else "M" if span > 180 * DAY or not span else "D"
         dates = np.nan_to_num(values).astype(np.int64).astype("datetime64[s]").astype(f"datetime64[{unit}]")
         return np.where(np.isnan(values), np.nan, dates.astype("datetime64[s]").astype(np.int64))
-    digits = 1 - math.floor(math.log10(min(span or abs(low) or 1, 1e300)))
+    # Long numbers that lie close together, as those of accounts do, must lose their last digits too.
+    scale = max(span or abs(low) or 1, abs(low) * _FINEST_SPAN)
+    digits = 1 - math.floor(math.log10(min(scale, 1e300)))
     different, places = np.unique(values, return_inverse=True)
     return np.array([round(value, digits) + 0.0 for value in different.tolist()])[places]
 

@@ -90,6 +90,13 @@ def is_personal_column(name: str, values: Sequence[str]) -> bool:
     )
 
 
+def is_personal_heading(name: str) -> bool:
+    """Numbers and dates have only their column's name to show that they are accounts, phones or birthdays."""
+    heading = _in_words(name)
+    is_phone = _PHONE_HEADING.fullmatch(heading.rpartition(" ")[2])
+    return bool(is_phone or _PERSONAL_HEADING.search(heading) or _MAYBE_PERSONAL_HEADING.search(heading))
+
+
 def is_personal_value(column: str, value: str) -> bool:
     """Brands and places are often named after people, and product codes can look like phone numbers."""
     if _THING_HEADING.search(_in_words(column)):

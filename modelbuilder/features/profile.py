@@ -9,7 +9,15 @@ from pydantic import BaseModel, Field
 
 from modelbuilder.data.column import Column
 from modelbuilder.data.examples import Examples
-from modelbuilder.features.naming import Naming, blurred, looks_personal, may_name_value, nameable_words, usual_range
+from modelbuilder.features.naming import (
+    Naming,
+    blurred,
+    looks_personal,
+    may_name_value,
+    may_show_range,
+    nameable_words,
+    usual_range,
+)
 from modelbuilder.features.personal import is_personal_column
 from modelbuilder.features.words import words
 
@@ -49,11 +57,11 @@ class ColumnProfile(BaseModel):
         shares = zip(self.levels, self.shares, strict=False)
         return [level for level, share in shares if may_name_value(column, level, share * self.filled, self.rows)]
 
-    def deciles_for_others(self) -> list[float]:
-        """Rounded, and none if the column has too few values to hide one among them."""
+    def deciles_for_others(self, column: str) -> list[float]:
+        """Rounded, and none if the column is personal or has too few values to hide one among them."""
         deciles = np.array(self.deciles)
         usual = usual_range(deciles, self.filled)
-        return blurred(self.kind, deciles, usual).tolist() if usual else []
+        return blurred(self.kind, deciles, usual).tolist() if usual and may_show_range(column) else []
 
 
 class Profile(BaseModel):

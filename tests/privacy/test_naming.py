@@ -7,9 +7,10 @@ from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue import checks, entries, values
 from modelbuilder.diagnostics.unquoted import unquoted
 from modelbuilder.engine.prepare import prepare_arrays
-from modelbuilder.features.naming import blurred, nameable_words, usual_range
+from modelbuilder.features.naming import blurred, may_show_range, nameable_words, usual_range
 from modelbuilder.features.ngrams import Ngrams
 from modelbuilder.features.personal import is_personal_column
+from modelbuilder.trainers.sdca.encoding import _edges
 from tests.engine.tables import examples_of, saved
 from tests.support import found
 
@@ -103,6 +104,10 @@ def test_keeping_a_column_for_another_reason_names_nothing_more(tmp_path):
     assert prepared(tmp_path, numbered("p{}@example.org", 50) * 2, **kept)[0] == []
 
 
+def test_a_linear_model_bends_between_values_and_not_at_them():
+    assert _edges(np.array([1, 1, 2, 731_943], np.float32), bins=4).tolist() == [-np.inf, 1.5, 400_000]
+
+
 def test_classes_that_look_personal_are_pointed_out(tmp_path):
     settings = saved(tmp_path / "data.csv", {"x": np.arange(40) / 7, "y": ["Maria Ito", "John Okafor"] * 20})
     findings = prepare_arrays(examples_of(settings), settings, tmp_path / "arrays").pooling.findings
@@ -133,6 +138,8 @@ def test_numbers_and_dates_lose_their_extremes_and_their_last_digits():
     salaries = np.array([31_207, *range(40_123, 90_000, 500), 987_654, np.nan])
     assert blurred("number", salaries, usual_range(salaries))[[0, 50, -2]].tolist() == [42_000, 65_000, 88_000]
     assert usual_range(salaries[:4]) is None
+    assert blurred("number", np.array([4400123017.0]), (4400123001, 4400123040)).tolist() == [4400100000]
+    assert [*map(may_show_range, ("customer_id", "Home phone", "phone calls", "salary"))] == [False, False, True, True]
     born = np.array(["1911-03-17", "1984-06-05"], "datetime64[s]").astype(float)
     assert blurred("date", born, (0, 1e9)).astype("datetime64[s]").astype("datetime64[D]").astype(str).tolist() == [
         "1970-01-01",
