@@ -155,7 +155,8 @@ def _are_years(numbers: np.ndarray) -> bool:
 def _in_step(numbers: np.ndarray, target: np.ndarray) -> Ranges:
     """Say whether sorting by one sorts the other, as with a logarithm, a rank or a rounded copy."""
     lag = len(numbers) // 10
-    rising, falling = np.sum(numbers[lag:] > numbers[:-lag]), np.sum(numbers[lag:] < numbers[:-lag])
+    later, earlier = numbers[lag:], numbers[:-lag]
+    rising, falling = np.count_nonzero(later > earlier), np.count_nonzero(later < earlier)
     if min(rising, falling) > 0.05 * (rising + falling):
         return None
     numbers = numbers if rising > falling else -numbers

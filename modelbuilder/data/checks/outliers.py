@@ -72,7 +72,7 @@ def _look_like_slips(wild: np.ndarray, usual: np.ndarray) -> np.ndarray:
     distance = np.abs(wild - middle)
     digits = [_digits(value) for value in wild.tolist()]
     fillers = np.array([len(each.digits) >= 3 and set(each.digits) == {9} for each in digits])
-    usual_places = [_digits(value).exponent for value in usual[:: len(usual) // 200 + 1].tolist()]
+    usual_places = [int(_digits(value).exponent) for value in usual[:: len(usual) // 200 + 1].tolist()]
     rounder = np.array([each.exponent for each in digits]) > np.quantile(usual_places, 0.8, method="higher")
     return fillers | (rounder & (distance > reach)) | (distance > 1_000 * reach)
 

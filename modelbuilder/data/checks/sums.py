@@ -39,7 +39,7 @@ def _summing_to(target: np.ndarray, columns: list[Column], rows: np.ndarray) -> 
     centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-300)
     likeliest = np.argsort(-np.abs(y @ centred))[: min(_COLUMNS_SUMMED, len(rows) // 3)]
     design = np.column_stack([table[:, likeliest], np.ones(len(rows))])
-    scale = np.maximum(np.abs(design).max(axis=0), 1e-300)
+    scale = np.maximum(np.abs(design).max(axis=0), 1e-100)
     close = np.ones(len(rows), bool)
     for _ in range(3):  # Rows that break the rule would blur the slopes.
         scaled = design[close] / scale

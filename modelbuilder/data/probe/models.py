@@ -56,7 +56,7 @@ def _forest(known: np.ndarray, outputs: np.ndarray, new: np.ndarray, chances: np
             gain = gains[::2] + gains[1::2]
             children, best_gain = np.where((gain > best_gain)[nodes], split, children), np.maximum(gain, best_gain)
         nodes, values = children, _child_values(values, children[:, :count], outputs)
-    return sum(values[leaves] for leaves in nodes[:, count:]) / _TREES
+    return values[nodes[:, count:]].mean(axis=0)
 
 
 def _child_values(parents: np.ndarray, nodes: np.ndarray, outputs: np.ndarray) -> np.ndarray:
