@@ -11,7 +11,7 @@ from modelbuilder.gui.undo import Edit, Effect
 from modelbuilder.project.column_names import resembling, respelt
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
-from modelbuilder.project.source import Source
+from modelbuilder.project.source import ColumnChoice, Source
 
 # These say how long and where to search, so a change to them leaves a finished model as valid as it was.
 _EFFORT = {"training": {"seconds", "max_trials", "cores", "memory_limit_mb", "offline"}}
@@ -64,12 +64,12 @@ def _for_columns(settings: Settings, names: set[str]) -> Settings:
         patch |= {"scenario": None, "training": {"weight_column": weight, "metric": None, "trainers": None}}
     if settings.validation.column is not None and split_by is None:
         patch["validation"]["method"] = None
-    columns = {
-        now.get(name, name): settings.columns.get(now.get(name, name), choice)  # A choice under the exact name wins.
-        for name, choice in settings.columns.items()
-        # An ignored column that may still be there under another name is kept for the Check page to ask about.
-        if name in now or (choice.role == "ignore" and resembling(name, names))
-    }
+    columns: dict[str, ColumnChoice] = {}
+    for saved in sorted(settings.columns, key=names.__contains__):  # What was said under the exact name wins.
+        choice, name = settings.columns[saved], now.get(saved, saved)
+        # An ignored column that may still be there under another name is kept, for the Check page to ask about.
+        if saved in now or (choice.role == "ignore" and resembling(saved, names)):
+            columns[name] = columns.get(name, choice).model_copy(update=choice.model_dump(exclude_defaults=True))
     return settings.patched(patch).model_copy(update={"columns": columns})
 
 

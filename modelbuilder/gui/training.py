@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.gui.bridge import Event, Lane, Reply
+from modelbuilder.gui.model_in_use import prediction_key
 from modelbuilder.gui.project_file import ProjectFile
 from modelbuilder.gui.reading import Reading
 from modelbuilder.gui.session import Session
@@ -35,6 +36,7 @@ class Training(QObject):
         self._clear()
         session.replaced.connect(self._clear)
         session.changed.connect(self._warm)
+        session.changed.connect(self._drop_outdated_findings)
 
     @property
     def busy(self) -> bool:
@@ -48,7 +50,7 @@ class Training(QObject):
         if self.busy or state.settings.source is None or state.settings.label is None:
             return
         self._clear()
-        self.settings = state.settings
+        self._settings = state.settings
         state.trust(state.settings.source)
         started_at = time.time()
         self._enter(Phase.PREPARING)
@@ -65,7 +67,8 @@ class Training(QObject):
 
     def _clear(self) -> None:
         self.run: RunRecord | None = None  # As it grows.
-        self.settings = Settings()  # Those that `diagnostics` are about.
+        self._ended_with: object = None  # The model and the rule that `diagnostics` speak of.
+        self._settings = Settings()
         self.diagnostics: list[Diagnostic] = []
         self.activity, self.fraction = "Getting ready", None
         self.device: str | None = None
@@ -77,6 +80,12 @@ class Training(QObject):
         self.phase = phase
         self._session.state.training = self.busy
         self._session.notify()
+
+    def _drop_outdated_findings(self) -> None:
+        """Their words and buttons are about the data, the model and the threshold as the run left them."""
+        as_left = self._session.state.has_data_of(self._settings) and self._ended_with == prediction_key(self._session)
+        if not (self.busy or as_left):
+            self.diagnostics = []
 
     def _warm(self) -> None:
         state, scenario = self._session.state, self._reading.scenario
@@ -123,7 +132,7 @@ class Training(QObject):
         self._session.change_runs("projects.open", lambda reply: self._end())
 
     def _end(self) -> None:
-        self.run = None
+        self.run, self._ended_with = None, prediction_key(self._session)
         self._enter(Phase.IDLE)
         waiting, self._afterwards = self._afterwards, []
         for action in waiting:

@@ -8,6 +8,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from modelbuilder.gui.state import Status, Step
+from modelbuilder.project.source import ColumnChoice
+from tests.analysis.trained import customers
+from tests.cli.command import write_table
 from tests.gui.driver import QUICKLY
 from tests.support import found
 
@@ -154,6 +157,45 @@ def test_the_users_scenario_wins_and_a_fix_can_be_taken_back(wizard, tmp_path):
     wizard.click("Undo")
     wizard.card("column-leaks-label")
     assert wizard.state.status(Step.CHECK) is Status.STALE and path.read_bytes() == original
+
+
+def test_a_leak_that_is_left_out_never_looks_used(wizard, tmp_path):
+    header, *rows = customers(300)
+    lines = [[*header, "refund"], *([*row, "R" if row[-1] == "yes" else "K"] for row in rows)]
+    wizard.load(write_table(tmp_path / "leak.csv", lines), "churn")
+    editor = wizard.page.editor
+    wizard.page.tabs.setCurrentWidget(editor)
+
+    def shown_role():
+        wizard.settle()
+        return editor.table.listed.index(4, 2).data()
+
+    assert shown_role() == "Left out" and "Left out for giving the answer away: refund." in wizard.words()
+    wizard.go_to(Step.SCENARIO)
+    assert "Left out for giving the answer away: refund." in wizard.words()
+    wizard.go_to(Step.CHECK)
+    assert "The model learns from tenure, plan, noise." in wizard.words()
+    wizard.go_to(Step.DATA)
+    editor.table.selectRow(4)
+    wizard.choose(editor.role, "Always use")
+    assert shown_role() == "Input" and "refund" in wizard.window.reading.check.result["inputs"]
+    wizard.choose(editor.role, "Decide for me")
+    assert shown_role() == "Left out"
+
+    merge, keep_apart, *_ = editor.cells.menu().actions()
+    for action, wanted in ((merge, True), (keep_apart, False), (keep_apart, None)):
+        action.trigger()
+        assert wizard.state.settings.columns.get("refund", ColumnChoice()).merge_values is wanted
+        assert (merge.isChecked(), keep_apart.isChecked()) == (wanted is True, wanted is False)
+
+
+def test_an_ignored_column_stays_out_of_other_data_with_a_respelt_header(wizard, tmp_path):
+    header, *rows = customers(60)
+    wizard.load(write_table(tmp_path / "march.csv", [header, *rows]), "churn")
+    wizard.session.edit({"columns": {"noise": {"role": "ignore"}}}, "Leave it out")
+    wizard.load(write_table(tmp_path / "april.csv", [["Tenure", "Plan", "Noise.", "CHURN"], *rows]))
+    checked = wizard.window.reading.check.result
+    assert (checked["label"], checked["inputs"]) == ("CHURN", ["Tenure", "Plan"])
 
 
 def test_five_thousand_columns(wizard, tmp_path):

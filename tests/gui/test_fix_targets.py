@@ -3,7 +3,7 @@
 from modelbuilder.diagnostics.catalogue.reading import HEADER_ABSENT
 from modelbuilder.diagnostics.record import Fix
 from modelbuilder.gui.state import Step
-from tests.analysis.trained import customers
+from tests.analysis.trained import customers, homes
 from tests.cli.command import read_table, write_table
 
 FIRST_ROW = "Use the first row as the header"
@@ -27,6 +27,23 @@ def test_a_fix_on_use_changes_how_the_scored_file_is_read(wizard, opened, pick, 
     wizard.click("Score again")
     wizard.wait(lambda: "Scored 20 rows" in wizard.words())
     assert len(read_table(tmp_path / "again.csv")) == 20 and out.read_text(encoding="utf-8") == "my own notes"
+
+
+def test_rows_without_a_prediction_are_marked_and_a_fix_scores_them(wizard, opened, pick, tmp_path):
+    opened("homes")
+    settings, out = wizard.state.settings, tmp_path / "out.csv"
+    lines = [[cell.replace(",", ".") for cell in line] for line in homes(10, seed=9)]
+    lines[2][3] = "03/04/2024"
+    wizard.go_to(Step.USE)
+    wizard.page.take_drop(write_table(tmp_path / "new.csv", lines))
+    pick(out)
+    wizard.click("Score and save…")
+    wizard.settle()
+    assert "Scored 9 of 10 rows" in wizard.words()
+    assert wizard.page.file.preview.cells.text(1, 0) == "No prediction"
+    wizard.click("Read them day first")
+    wizard.wait(lambda: "Scored 10 rows" in wizard.words())
+    assert all(row["prediction"] for row in read_table(out)) and wizard.state.settings == settings
 
 
 def test_an_old_runs_findings_and_stray_ones_leave_other_data_alone(wizard, opened, penguins):

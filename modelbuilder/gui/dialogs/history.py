@@ -114,7 +114,7 @@ class HistoryDialog(Dialog):
                 run.name,
                 "Current" if run.id == state.current_run else "",
                 f"{datetime.fromisoformat(run.started).astimezone():%Y-%m-%d %H:%M}",
-                ", ".join(filter(None, [run.label, run.rule_in_words])),
+                run.label,
                 _score(run),
                 _STATUS[run.status],
             ]

@@ -15,7 +15,9 @@ from modelbuilder.project.source import ColumnChoice
 from modelbuilder.scenarios.wording import counted, shorten
 
 _KIND_OPTIONS = [*((kind, words) for kind, (words, _) in KINDS.items()), ("", "Detect again")]
-_ROLE_OPTIONS = [("input", ROLES["input"]), ("ignore", ROLES["ignore"]), ("", "Decide for me")]
+# The list shows what the user asked for. "Always use" is more than the usual role: it overrules the safeguards.
+_ROLE_OPTIONS = [("", "Decide for me"), ("ignore", ROLES["ignore"]), ("input", "Always use")]
+_ALWAYS_USE = '"Always use" also keeps a column that gives the answer away, and lets exports name its private values'
 # Each entry sets one field of the choice to one value, and applies to columns of these kinds.
 _CELL_OPTIONS: list[tuple[str, str, bool, tuple[str, ...]]] = [
     ("Always merge spellings, such as Paris and PARIS", "merge_values", True, ("category",)),
@@ -33,7 +35,8 @@ class ColumnEditor(QWidget):
         self.table = ColumnsTable("Columns", ("Column", "Kind", "Role", "Missing", "Distinct", "Shape", "Values"))
         self.kind = Menu("Kind of the selected columns", lambda kind: self._change("kind", kind or None))
         self.role = Menu("Role of the selected columns", lambda role: self._change("role", role or None))
-        self.cells = button("Cells", lambda: None)
+        self.role.setToolTip(_ALWAYS_USE)
+        self.cells = button("Cells", lambda: None, "mdi6.tune-variant")
         self.cells.setToolTip("Overrule how the cells of the selected columns are tidied")
         options = QMenu(self.cells)
         for words, field, value, _ in _CELL_OPTIONS:
@@ -43,18 +46,16 @@ class ColumnEditor(QWidget):
         self.cells.setMenu(options)
         self.leaks = label(look="muted")
         self._count = label(look="muted", wrap=False)
-        for menu, words in ((self.kind, "Kind"), (self.role, "Role")):
+        for menu, words, width in ((self.kind, "Kind", 15), (self.role, "Role", 18)):
             menu.setPlaceholderText(words)
-            menu.setMinimumWidth(15 * GRID)
+            menu.setMinimumWidth(width * GRID)
         self.table.search.setMaximumWidth(28 * GRID)
         self.table.selectionModel().selectionChanged.connect(self._show_selection)
         bar = row(self.table.search, STRETCH, self._count, self.kind, self.role, self.cells, spacing=12)
         self.setLayout(column(bar, self.leaks, self.table))
 
     def refresh(self, columns: list[Column], rows: int, leaks: list[str]) -> None:
-        self.leaks.setText(
-            f'Left out for giving the answer away: {some_names(leaks)}. The role "Input" overrules this.'
-        )
+        self.leaks.setText(f'Left out for giving the answer away: {some_names(leaks)}. "Always use" overrules this.')
         self.leaks.setVisible(bool(leaks))
         self.table.show_columns(columns, rows, self._session.state.settings.label)
         self._show_selection()
@@ -62,14 +63,15 @@ class ColumnEditor(QWidget):
     def _show_selection(self) -> None:
         chosen, choices = self.table.chosen(), self._session.state.settings.columns
         self._count.setText(f"{len(chosen):,} selected" if chosen else "Select columns to change")
-        for menu, field, options in ((self.kind, "kind", _KIND_OPTIONS), (self.role, "role", _ROLE_OPTIONS)):
-            values = {column[field] for column in chosen}
-            menu.offer(options, values.pop() if len(values) == 1 else None)
+        kinds = {column["kind"] for column in chosen}
+        roles = {choices.get(column["name"], _UNTOUCHED).role or "" for column in chosen}
+        for menu, values, options in ((self.kind, kinds, _KIND_OPTIONS), (self.role, roles, _ROLE_OPTIONS)):
+            menu.offer(options, min(values) if len(values) == 1 else None)
             menu.setEnabled(bool(chosen))
         self.cells.setEnabled(bool(chosen))
-        for action, (_, field, value, kinds) in zip(self.cells.menu().actions(), _CELL_OPTIONS, strict=True):
+        for action, (_, field, value, fitting) in zip(self.cells.menu().actions(), _CELL_OPTIONS, strict=True):
             ticks = [getattr(choices.get(column["name"], _UNTOUCHED), field) is value for column in chosen]
-            action.setEnabled(any(ticks) or any(column["kind"] in kinds for column in chosen))
+            action.setEnabled(any(ticks) or not kinds.isdisjoint(fitting))
             with QSignalBlocker(action):
                 action.setChecked(bool(ticks) and all(ticks))
 

@@ -65,9 +65,13 @@ class ViewTab(QWidget):
         self.busy = Busy(self._cancel if kind.slow else None)
         self.cards = Cards(session, about=RunData(session))
         self._content = column(spacing=2 * GRID)
-        headline = row(self.words, self._choice_title, self.choice, self.save)
-        headline.setStretch(0, 1)
-        self._header = group(column(headline, self.note, spacing=4))
+        headline, below = row(self.words, self.save), row(self.note)
+        # The threshold's words change as the slider moves. With the whole line, they seldom wrap and push it about.
+        for part in (self.choice, self._choice_title):
+            (below if kind.sets_threshold else headline).insertWidget(1, part)
+        for line in (headline, below):
+            line.setStretch(0, 1)
+        self._header = group(column(headline, below, spacing=4))
         layout = column(self._header, self.busy, self.cards, spacing=12)
         layout.addLayout(self._content, 1000)
         layout.addStretch(1)

@@ -56,8 +56,8 @@ class ExportPage(Page):
         place = row(Glyph("mdi6.folder-outline", "accent"), self._folder, button("Open folder", self._open_folder))
         self.result = group(column(self.verdict, panel(place, self._files), spacing=2 * GRID))
         privacy = (
-            "An export comes with a model card and made-up check rows. It holds none of your rows, though the model "
-            "itself knows your category names and vocabulary."
+            "An export comes with a model card and made-up check rows. It holds none of your rows, and names only the "
+            "categories and words that many rows share, unless you asked for more."
         )
         self.body.insertLayout(0, tiles)
         self.body.insertWidget(1, label(privacy, "muted"))

@@ -120,8 +120,9 @@ class TrainPage(Page):
     def _show_findings(self, run: RunRecord | None) -> None:
         """Those of the run, but for what the Check page says of the data."""
         check = self._reading.check
-        found = self._training.diagnostics if self.session.state.has_data_of(self._training.settings) else []
-        found = found or (run.findings if run and check.reply and not self.session.state.stale else [])
+        found = self._training.diagnostics or (
+            run.findings if run and check.reply and not self.session.state.stale else []
+        )
         told = {(each.code, each.column) for each in check.diagnostics}
         errors = [each for each in check.diagnostics if each.severity == "error"]
         self.cards.show_diagnostics([*errors, *(each for each in found if (each.code, each.column) not in told)])
