@@ -14,7 +14,8 @@ ID_NAME = re.compile(
     r"^column 1$|^unnamed: 0$|[\W_]number$|nummer$)|[a-z]I[Dd]$"
 )
 _NUMBERED_THING = re.compile(
-    r"(?:^| )(?:order|invoice|ticket|receipt|booking|transaction|customer|client|account|member|employee|student|"
+    r"(?:^|(?<! per)(?<! by)(?<! in)(?<! of) )"
+    r"(?:order|invoice|ticket|receipt|booking|transaction|customer|client|account|member|employee|student|"
     r"patient|subject|participant|respondent|record|case|sample|item|user|code|sku|num|number|seq|sequence)$"
 )
 _MEASURE = re.compile(
@@ -37,11 +38,12 @@ def is_numbering(name: str, shapes: Shapes, cells: Cells) -> bool:
     if not np.all(np.isfinite(numbers) & (numbers == np.round(numbers))):
         return False
     nameless = name.lower() == "column 1"
-    if ID_NAME.search(name) and not nameless:
-        return rows >= 5
     words = " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+    measure = _MEASURE.search(words) is not None
+    if ID_NAME.search(name) and not nameless and not (measure and words.endswith(" index")):
+        return rows >= 5
     named_thing = _NUMBERED_THING.search(words) is not None
-    if (_MEASURE.search(words) and not named_thing) or any(each.currency for each in shapes.readings):
+    if (measure and not named_thing) or any(each.currency for each in shapes.readings):
         return False
     if rows < (5 if nameless else ROWS_FOR_AN_ID):
         return False

@@ -6,8 +6,11 @@ import random
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from modelbuilder.data.batches import read_batches
+from modelbuilder.project.source import Source
 from modelbuilder.runtime.cells import ColumnRule, parse_cells
 from modelbuilder.runtime.file_mends import file_signs, rule_for_file
 from tests.data.columns import read_column
@@ -195,6 +198,15 @@ def test_half_converted_dates_are_swapped_back(column_of, count, span, style):
     assert parse_cells(column.rule, ["2024-03-04"]) == ["2024-03-04"]
 
 
+def test_half_converted_dates_in_a_workbook_to_be_scored(column_of, tmp_path):
+    days = some_days(60, 365)
+    cells = [day.replace(month=day.day, day=day.month) if day.day <= 12 else f"{day:%d/%m/%Y}" for day in days]
+    pd.DataFrame({"v": cells}).to_excel(tmp_path / "new.xlsx", index=False)
+    batches = read_batches(Source(path=str(tmp_path / "new.xlsx")), [column_of(days)[0].rule], size=7)
+    assert [date for batch in batches for date in batch.values["v"]] == list(map(str, days))
+    assert "swapped back" in found(batches.diagnostics, "date-ambiguous").message
+
+
 def test_the_swap_can_be_undone(column_of):
     cells = half_converted([datetime.date(2024, 3, day) for day in range(1, 29)])
     column = undone(column_of, cells, "date-ambiguous")
@@ -233,6 +245,8 @@ def drawn(low, high, count=80):
         ("dose (mg)", range(1, 81), "number"),
         ("population", drawn(10**8, 9 * 10**8), "number"),
         ("v", [f"${each}" for each in range(1, 81)], "number"),
+        ("revenue per customer", drawn(10_000, 99_999), "number"),
+        ("price index", drawn(90, 400), "number"),
         ("column 1", drawn(500, 3000), "number"),
         ("v", drawn(1, 81), "id"),
         ("v", drawn(301, 381), "id"),
