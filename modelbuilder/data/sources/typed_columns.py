@@ -102,6 +102,6 @@ def _period(count: int, unit: str, end: str) -> str:
         last = np.datetime64(count * 7 - 4 + _WEEK_ENDS.index(end or "SUN"), "D")
         return f"{last - np.timedelta64(6, 'D')}/{last}"
     if unit == "B":
-        return str(np.busday_offset("1970-01-01", count))
+        return str(np.busday_offset(np.datetime64("1970-01-01"), count))
     time = np.array(count).astype(f"datetime64[{_PERIODS[unit]}]")
     return str(time).replace("T", " ") + (":00" if unit in ("h", "H") else "")
