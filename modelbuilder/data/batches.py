@@ -189,11 +189,13 @@ class Batches:
             doubted = np.isin(open_marks(shapes, rule.kind), list(settled.doubted_marks))
             entry, both = (NUMBER_IN_DOUBT, ".,") if rule.kind == "number" else (DATE_IN_DOUBT, ("dmy", "mdy"))
             found.append(Finding(entry, doubted, {"fixes": [_reading_fix(each) for each in both]}))
-        inferred = settled.inferred or bool(settled.doubted_marks)
+        inferred = settled.inferred or (bool(settled.doubted_marks) and rule.name not in self._required)
         if inferred or self._clues[rule.name].proofs[OPPOSITE[rule.convention]]:
+            texts = arrow.changed(cells.texts, doubted, lambda _: "")  # Cells in doubt were not read in any way.
+            shapes = Shapes(texts, cells.counts) if doubted.any() else shapes
+            fixes = [_reading_fix(OPPOSITE[rule.convention])]
             for each in convention_findings(column, shapes, inferred, fixable=False):
-                wording = each.wording | {"fixes": [_reading_fix(OPPOSITE[rule.convention])]}
-                found.append(replace(each, texts=each.texts & ~doubted, wording=wording))
+                found.append(replace(each, wording=each.wording | {"fixes": fixes}))
         for each in found:
             if each.texts.any():
                 tally = self._tallies.setdefault((rule.name, each.entry.title), _Tally(each))

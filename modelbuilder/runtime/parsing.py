@@ -62,6 +62,7 @@ def _problems(settled: Settled, cells: Sequence[Any], values: Any) -> Iterator[t
     if settled.inferred or settled.doubted_marks:
         code, marks = f"{rule.kind}-ambiguous", signs(rule, cells)[1]
         yield code, IN_DOUBT[rule.kind], [row for row, mark in enumerate(marks) if mark in settled.doubted_marks]
+    if settled.inferred:
         read = f"read {HOW_READ[rule.convention]}. If that is wrong, use the option {_OPTIONS[rule.kind]}"
         yield code, read, [row for row, mark in enumerate(marks) if mark and mark not in settled.doubted_marks]
 

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -175,7 +176,7 @@ def _by_range(rule: ColumnRule, clues: Clues, margin: float) -> str:
     """Return the mark that puts the open cells near the usual values, if the other puts them `margin` times farther."""
     readings = [read_number(example) for example in clues.examples]
     numbers = {mark: np.array([reading.value(mark, reading.unit) for reading in readings]) for mark in DECIMALS}
-    outside = {mark: float(np.median(times_outside(rule, numbers[mark]))) for mark in DECIMALS}
+    outside = {mark: median(times_outside(rule, numbers[mark]).tolist()) for mark in DECIMALS}
     best, other = sorted(DECIMALS, key=outside.__getitem__)
     return best if outside[best] <= NEAR and outside[other] >= margin * outside[best] else ""
 
@@ -192,7 +193,7 @@ def _open_dates(rule: ColumnRule, clues: Clues, habits: set[str], origin: Origin
     if founded:
         return Settled(rule, doubted_marks=marks & {"."})
     day_first = Settled(rule.with_convention("dmy"), inferred=True)
-    for order in ("dmy", "mdy"):
+    for order in ("dmy", "mdy") if len(clues.examples) > 1 else ():
         if are_month_starts(read_dates(clues.examples, order)):
             return Settled(rule.with_convention(order), inferred=True)
     # Those who write decimal commas put the day first.

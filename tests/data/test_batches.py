@@ -192,3 +192,10 @@ def test_hundreds_beside_pointed_thousands_read_alike_in_training_and_scoring(sa
     column = read(path).column("v")
     (batch,) = read_batches(Source(path=str(path)), [column.rule])
     assert column.numbers().tolist() == batch.values["v"].tolist() == [950, 1250, 800, 2400, 675]
+
+
+def test_a_dotted_date_is_scored_and_explained_beside_one_in_doubt(score):
+    batch, batches = score("listed\n03/04/2025\n01.12.2025\n", [ColumnRule("listed", "date", basis="none")])
+    in_doubt, dotted = batches.diagnostics
+    assert (batch.scored.tolist(), in_doubt.rows, dotted.rows) == ([False, True], [2], [3])
+    assert '"01.12.2025" was read day first, as 2025-12-01' in dotted.message
