@@ -54,6 +54,12 @@ def _place(source: Source | None) -> tuple[str | None, ...]:
     return (source.path, source.database, source.query) if source else ()
 
 
+def _tables(settings: Settings) -> list[object]:
+    """Which tables the settings read for training and for testing, however they read them."""
+    sources = settings.source, settings.validation.test_source
+    return [source and (*_place(source), source.sheet, source.table) for source in sources]
+
+
 def _for_columns(settings: Settings, names: set[str]) -> Settings:
     """Return the settings with their columns' names spelt as in `names`, and without the choices about absent ones."""
     single = settings.label, settings.validation.column, settings.training.weight_column
@@ -173,11 +179,7 @@ class WizardState:
 
     def has_data_of(self, settings: Settings) -> bool:
         """Say whether findings made with these settings are still about the project's data and label."""
-        here, there = self.settings.source, settings.source
-        same_table = (
-            here and there and (_place(here), here.sheet, here.table) == (_place(there), there.sheet, there.table)
-        )
-        return bool(same_table) and settings.label == self.settings.label
+        return _tables(settings) == _tables(self.settings) and settings.label == self.settings.label
 
     def mark_done(self, step: Step) -> None:
         self.view["done"] = {**self.view.get("done", {}), step.value: self._done_token(step)}

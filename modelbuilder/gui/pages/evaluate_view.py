@@ -71,6 +71,7 @@ class ViewTab(QWidget):
             (below if kind.sets_threshold else headline).insertWidget(1, part)
         for line in (headline, below):
             line.setStretch(0, 1)
+        self._choice_title.setContentsMargins(3 * GRID, 0, 0, 0)
         self._header = group(column(headline, below, spacing=4))
         layout = column(self._header, self.busy, self.cards, spacing=12)
         layout.addLayout(self._content, 1000)
