@@ -60,7 +60,7 @@ def can_show(column: Column, rows: np.ndarray, naming: Naming | None) -> bool:
     if naming is None:
         return True
     if is_ordered(column):
-        return may_show_range(column.name) and np.count_nonzero(~column.is_missing(rows)) >= MANY
+        return may_show_range(column.name) and int(np.sum(~column.is_missing(rows))) >= MANY
     return bool(np.append(naming.levels(column), False)[column.codes(rows)].any())
 
 

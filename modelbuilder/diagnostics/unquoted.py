@@ -15,8 +15,11 @@ from modelbuilder.diagnostics.record import Diagnostic
 
 OMITTED = "[…]"
 # The fields that are filled with the product's own words.
-_OWN_WORDS = {"kind", "usual", "other", "why", "encoding", "verdict", "trainer", "library", "device", "activity"}
-_EXAMPLES = re.compile(r",? (?:such as|as in) \[…\](?: with \[…\])?(?:,(?= l))?")
+_OWN_WORDS = {
+    *("kind", "usual", "other", "why", "how", "encoding", "lead", "scores", "verdict", "rule"),
+    *("run", "earlier", "model", "best", "best_id", "trainer", "library", "device", "activity", "cause"),
+}
+_EXAMPLES = re.compile(r",? (?:but values )?(?:such as|as in) \[…\](?: with \[…\])?(?:,(?! and))?")
 _TEST_DATA = "In the test data: "
 _catalogue = cache(entries)
 

@@ -127,7 +127,7 @@ def may_show_range(column: str) -> bool:
 
 
 def blurred(kind: str, values: np.ndarray, usual: tuple[float, float]) -> np.ndarray:
-    """Numbers or dates, drawn in to their usual range and rounded to about a hundredth of it."""
+    """Numbers or dates, drawn in to their usual range and rounded to between ten and a hundred steps."""
     low, high = usual
     values, span = np.clip(values, low, high), high - low
     if kind == "date":

@@ -161,6 +161,7 @@ def test_every_wording_can_be_reworded_and_quotes_nothing():
     for entry in (entry for wordings in entries().values() for entry in wordings):
         marked = {name: ["zq", "zq"] if isinstance(each, list) else each for name, each in entry.example.items()}
         marked |= dict.fromkeys({"example", "value", "path", "name", "reason", "sheet", "into"} & {*marked}, "zq")
-        finding = unquoted(entry(**marked), [entry.example.get("column")])
+        finding = unquoted(entry(**marked), [entry.example.get(each) for each in ("column", "label")])
         assert finding.message and not finding.message.startswith(("Column:", "Count:")), entry.code
+        assert "scores" not in marked or marked["scores"] in finding.message
         assert "zq" not in finding.message + finding.help, entry.code
