@@ -163,5 +163,5 @@ def test_every_wording_can_be_reworded_and_quotes_nothing():
         marked |= dict.fromkeys({"example", "value", "path", "name", "reason", "sheet", "into"} & {*marked}, "zq")
         finding = unquoted(entry(**marked), [entry.example.get(each) for each in ("column", "label")])
         assert finding.message and not finding.message.startswith(("Column:", "Count:")), entry.code
-        assert "scores" not in marked or marked["scores"] in finding.message
+        assert "{scores}" not in entry.message or marked["scores"] in finding.message
         assert "zq" not in finding.message + finding.help, entry.code
