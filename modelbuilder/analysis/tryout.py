@@ -10,7 +10,8 @@ from modelbuilder.analysis.evidence import Evidence
 from modelbuilder.analysis.probing import Values, answers_in_steps, as_array, take
 from modelbuilder.analysis.segments import inputs_by_influence, show_value
 from modelbuilder.analysis.words import without
-from modelbuilder.features.profile import ColumnProfile, words
+from modelbuilder.features.profile import ColumnProfile
+from modelbuilder.features.words import words
 from modelbuilder.runtime.cells import ColumnRule, means_missing, parse_cells
 from modelbuilder.runtime.dates import iso_dates
 from modelbuilder.runtime.numerals import number_text

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from pydantic import ValidationError
 
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
+from modelbuilder.project.passwords import without_password
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Cleaning
 from modelbuilder.scenarios import SCENARIOS
@@ -94,11 +95,15 @@ _COLUMN_CHOICES: dict[str, dict[str, Any]] = {
 _COLUMN_VALUES = {"kind": "kind", "column_decimal": "decimal", "column_date_order": "date_order"}
 _SPLIT_COLUMNS = {"group": "group", "time_column": "time"}
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
-_URL = re.compile(r"(?P<start>[a-z][\w+]+://)(?:(?P<user>[^:/]*):(?P<password>.*)(?=@))?(?P<rest>.*)", re.DOTALL)
+# A password runs to the last "@", unless that is part of a password that is given as an option.
+_PASSWORD = r"(?P<password>(?:(?![?&;](?i:\w*(?:password|passwd|pwd))=).)*)"
+_URL = re.compile(rf"(?P<start>[a-z][\w+]+://)(?:(?P<user>[^:/]*):{_PASSWORD}(?=@))?(?P<rest>.*)", re.DOTALL)
 
 
 def absolute(path: Location) -> Path:
-    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (pathlib raises on Excel's "~$book.xlsx")
+    """A database's address that is given in place of a path will be quoted as not found, so it loses its password."""
+    name = without_password(os.fspath(path))
+    return Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 (pathlib raises on Excel's "~$book.xlsx")
 
 
 def password_in(data: Location) -> str | None:

@@ -18,6 +18,7 @@ from modelbuilder.project import store
 from modelbuilder.project.lock import ProjectLock
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import Settings
+from modelbuilder.project.source import DateOrder, Decimal
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -109,8 +110,18 @@ class Project:
         """What `modelbuilder show --json` gives."""
         return self._call("projects.show")
 
-    def predict(self, rows: pd.DataFrame | Iterable[Mapping[str, Any]], probabilities: bool = False) -> pd.DataFrame:
+    def predict(
+        self,
+        rows: pd.DataFrame | Iterable[Mapping[str, Any]],
+        probabilities: bool = False,
+        *,
+        decimal: Decimal | None = None,
+        date_order: DateOrder | None = None,
+    ) -> pd.DataFrame:
         """The frame's own columns, types and index, followed by the predictions.
+
+        A row with a cell such as 03/04/2025 that nothing settles gets missing outputs, and `diagnostics` names it.
+        `decimal` and `date_order` settle such cells.
 
         It runs in this process, and the model stays loaded until the project file changes.
         """
@@ -119,7 +130,7 @@ class Project:
         version = self._version()
         if self._predictor is None or version not in (None, self._predictor[0]):
             self._predictor = version, FramePredictor(self.path)
-        predicted, self.diagnostics = self._predictor[1].predict(rows, probabilities)
+        predicted, self.diagnostics = self._predictor[1].predict(rows, probabilities, decimal, date_order)
         return predicted
 
     def predict_file(

@@ -216,7 +216,9 @@ def _runs(args: Namespace, answer: Answer) -> Blocks:
 
 
 def _predict(args: Namespace, answer: Answer) -> Blocks:
-    yield _text(f"Wrote {_count(answer['rows'], 'prediction')} to {args.out}.", "bold green")
+    without = f" {_count(answer['unscored'], 'row')} got none." if answer["unscored"] else ""
+    predictions = _count(answer["rows"] - answer["unscored"], "prediction")
+    yield _text(f"Wrote {predictions} to {args.out}.{without}", "bold green")
     if answer["labelled"]:
         yield _text(answer["labelled"]["words"])
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from modelbuilder.data import limits
 from modelbuilder.data.cells import Cells
-from modelbuilder.data.sources import RowsHash, source_hash
+from modelbuilder.data.sources import RowsHash, is_hashed_by_rows, source_hash
 from modelbuilder.data.table import Table
 from modelbuilder.data.totals import find_totals
 from modelbuilder.diagnostics import Diagnostic, Error, Fix
@@ -58,7 +58,7 @@ def column_map(rows: int) -> Iterator[Callable[..., Iterator[Any]]]:
 
 def read_contents(source: Source, progress: Progress) -> Contents:
     table = Table(source)
-    if source.database:
+    if is_hashed_by_rows(source):
         rows_hash = RowsHash(table.grid.names or [])
         columns, row_numbers = _gather(table, progress, rows_hash)
         digest = str(rows_hash)

@@ -61,7 +61,8 @@ class FinalTest:
 
 def _read(record: RunRecord, source: Source) -> tuple[dict[str, Any], np.ndarray, list[Diagnostic]]:
     label, *weight = judging_rules(record)
-    batches = read_batches(source, [label, *map(ColumnRule.from_dict, record.columns)], weight)
+    rules = [label, *map(ColumnRule.from_dict, record.columns)]
+    batches = read_batches(source, rules, weight, training_delimiter=record.data_format.get("delimiter"))
     parts: dict[str, list[np.ndarray]] = {rule.name: [] for rule in batches.rules}
     row_numbers: list[int] = []
     for batch in batches:

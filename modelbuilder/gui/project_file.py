@@ -108,7 +108,7 @@ class ProjectFile(QObject):
                 return
             original = state.project
             self._adopt(reply.result, lock)
-            self._submit("projects.discard", self._report, project=original)
+            self._submit("projects.discard", self._report, project=original, saved=True)
             state.take_file(reply.result)
             self._session.notify()
             self.flush(finish)

@@ -11,6 +11,7 @@ from modelbuilder.data.dataset import Dataset, choices_by_column, forget_dataset
 from modelbuilder.data.examples import prepare_examples, scenario_to_suggest
 from modelbuilder.data.sources import list_parts
 from modelbuilder.data.suggest import role_of, suggest_label
+from modelbuilder.features.pooling import plan_pooling
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 from modelbuilder.worker.job import Job
@@ -81,7 +82,7 @@ def check(job: Job, settings: Settings) -> dict[str, Any]:
     dataset = _load(job, settings)
     job.progress(None, "Checking the data")
     examples = prepare_examples(dataset, settings)
-    for diagnostic in examples.diagnostics:
+    for diagnostic in (*examples.diagnostics, *plan_pooling(examples, settings).findings):
         job.diagnose(diagnostic)
     result = {
         "scenario": examples.scenario.name,

@@ -34,6 +34,8 @@ def write(
         worker.start()
         job.progress(0.05, "Assembling the model")
         subject = load_subject(store, run, model)
+        for finding in subject.findings:
+            job.diagnose(finding)
         job.check_stop()
         job.progress(0.4, "Writing the files")
         files = export_files(subject, format)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from modelbuilder.api.options import options_for, password_in, settings_from
@@ -74,3 +76,9 @@ def test_a_fix_is_said_as_options():
     assert options_for({"validation": {"method": "time", "column": "day"}}) == [("time_column", "day")]
     assert options_for({"validation": {"method": "time", "column": None}}) == [("validation", "time")]
     assert options_for({"label": "a", "source": {"path": "b.csv"}}) == []
+
+
+def test_an_address_in_place_of_a_path_loses_its_password():
+    settings = settings_from({"test": Path("postgresql://ann:s3cret@db/a")}, "PostgreSQL://ann:s3cret@db/a")
+    assert "s3cret" not in repr(settings)
+    assert password_in("postgresql://db:5432/a?password=s3@cret") is None

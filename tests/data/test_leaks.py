@@ -9,6 +9,7 @@ import pytest
 
 from modelbuilder.data.dataset import load_dataset
 from modelbuilder.data.examples import prepare_examples, scenario_to_suggest
+from modelbuilder.diagnostics.unquoted import unquoted
 from tests.data.tables import alarms, codes, examine, flats, messages, names, settings_for, with_column
 from tests.support import found, refused
 
@@ -80,7 +81,9 @@ def test_a_leak_that_is_kept_is_still_named(fixed, leak):
 
 def test_both_scores_are_shown(check):
     rows = with_column(tenants("left"), "code", lambda i, row: row[3][0])
-    with_it, without = scores(found(check(rows, "left").diagnostics, "column-leaks-label"))
+    finding = found(check(rows, "left").diagnostics, "column-leaks-label")
+    with_it, without = scores(finding)
+    assert unquoted(finding, rows[0]).message == finding.message  # A report shows them too.
     assert with_it == 100 and 75 < without < 90
     rows = with_column(tenants("rent"), "gross", lambda i, row: row[3] * 2)
     with_it, without = scores(found(check(rows, "rent").diagnostics, "column-leaks-label"))

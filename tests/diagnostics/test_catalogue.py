@@ -20,12 +20,12 @@ def constants(*trees):
 
 
 def asserted_codes():
-    """Those that a test gives to `found` or `refused`: directly, as its own parameter, or through a helper."""
+    """Those that a test gives to `found`, `refused` or `fixed`: directly, as its parameter, or through a helper."""
     codes = set()
     for path in TESTS.rglob("test_*.py"):
         module = ast.parse(path.read_bytes())
         for function in (node for node in ast.walk(module) if isinstance(node, ast.FunctionDef)):
-            for call in calls(function, {"found", "refused"}):
+            for call in calls(function, {"found", "refused", "fixed"}):
                 direct = isinstance(call.args[-1], ast.Constant)
                 codes |= constants(call.args[-1]) if direct else constants(function, *calls(module, {function.name}))
     return codes

@@ -48,7 +48,8 @@ class Twins:
 
     def inputs_are_coarse(self) -> bool:
         """Whether chance alone gives many rows the same inputs."""
-        return self._independent_pairs() > 0.02 * np.count_nonzero(self.same_inputs != np.arange(len(self.rows)))
+        repeats = int(np.count_nonzero(self.same_inputs != np.arange(len(self.rows))))
+        return self._independent_pairs() > 0.02 * repeats
 
     def _look_pasted(self) -> bool:
         """Chance gives sets of every size. Many sets of two with few of one or three come from pasting."""
