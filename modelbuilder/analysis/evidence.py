@@ -195,9 +195,7 @@ class Evidence:
 
 def _as_trained(column: Column, rule: ColumnRule) -> Column:
     """Training may have kept spellings apart, by their labels, that reading alone merges."""
-    if rule.kind == "category" and column.rule.merge_values != rule.merge_values:
-        return Column.of_categories(column.raw, rule)
-    return column.as_kind(rule.kind)
+    return Column(column.raw, rule) if rule.kind == "category" else column.as_kind(rule.kind)
 
 
 @dataclass

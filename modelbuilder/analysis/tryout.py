@@ -14,6 +14,7 @@ from modelbuilder.features.profile import ColumnProfile
 from modelbuilder.features.words import words
 from modelbuilder.runtime.cells import ColumnRule, means_missing, parse_cells
 from modelbuilder.runtime.dates import iso_dates
+from modelbuilder.runtime.mends import mended_number
 from modelbuilder.runtime.numerals import number_text
 from modelbuilder.runtime.parsing import HOW_READ
 from modelbuilder.runtime.settling import Origin, Settled, settle
@@ -55,6 +56,7 @@ def answer(evidence: Evidence, cells: Mapping[str, str]) -> Answer:
     profiles, notes = evidence.profile.columns, {}
     for rule in model.rules:
         unusual = _note(rule, profiles.get(rule.name), cells.get(rule.name, ""), values[rule.name])
+        unusual = _mend_note(settled[rule.name].rule, cells.get(rule.name, ""), unusual)
         if note := _reading_note(settled[rule.name], unusual):
             notes[rule.name] = note
     if doubted := [name for name, each in settled.items() if each.doubted_marks]:
@@ -128,6 +130,14 @@ def _parsed(evidence: Evidence, cells: Mapping[str, str]) -> tuple[Values, dict[
             (settled,) = settle([rule], {rule.name: [cell]}, Origin())
             last[rule.name] = cell, as_array(parse_cells(settled.rule, [cell])), settled
     return {name: each[1] for name, each in last.items()}, {name: each[2] for name, each in last.items()}
+
+
+def _mend_note(rule: ColumnRule, cell: str, unusual: str) -> str:
+    """Say what a number that was not taken at face value was read as."""
+    value, how = mended_number(rule, cell) if rule.kind == "number" else (math.nan, "")
+    if how == "currency":
+        return f"Not in {rule.currency}, so it counts as blank."
+    return f"Read as {number_text(value).replace('.', rule.decimal)}. {unusual}".strip() if how else unusual
 
 
 def _reading_note(settled: Settled, unusual: str) -> str:

@@ -90,6 +90,12 @@ def choose_order(verdict: Verdict, habits: FileHabits) -> Convention:
     return Convention(usual, guessed=True)
 
 
+def dots_follow_the_month(verdict: Verdict, convention: Convention) -> bool:
+    """Whether the column is one of the few that write 12.31.2024, which new rows cannot be expected to show."""
+    layouts = verdict.shapes.layouts if verdict.shapes and convention.value == "mdy" else []
+    return any(layout and layout.needs_order and layout.mark == "." for layout in layouts)
+
+
 def _year_comes_first(shapes: Shapes) -> bool:
     """24/01/31 is a date either way round, but the wrong way scatters a few years' rows over three decades."""
     year_first, day_first = shapes.seconds("ymd", strictly=True), shapes.seconds("dmy", strictly=True)

@@ -8,7 +8,7 @@ import numpy as np
 from modelbuilder.data import arrow, findings
 from modelbuilder.data.cells import Cells
 from modelbuilder.data.column import Column
-from modelbuilder.data.conventions import Convention, FileHabits, choose_decimal, choose_order
+from modelbuilder.data.conventions import Convention, FileHabits, choose_decimal, choose_order, dots_follow_the_month
 from modelbuilder.data.findings import Finding, column_fix
 from modelbuilder.data.kinds import Verdict, judge
 from modelbuilder.data.mending import learnt
@@ -51,6 +51,8 @@ class Interpreter:
             rule = replace(rule, basis="overruling")
         elif rule.convention and convention.unfounded:
             rule = replace(rule, basis="none")
+        elif dots_follow_the_month(verdict, convention):
+            rule = replace(rule, basis="dots")
         parsed = verdict.shapes or verdict.numbers
         if rule.convention and parsed is not None:
             rule = learnt(rule, cells, parsed)

@@ -24,7 +24,8 @@ def bundle_for_others(stored: StoredRun, model_id: str, profile: Profile) -> tup
         unit = rule.unit if may_name_unit(rule.name, rule.unit, column.filled, column.rows) else ""
         if rule.kind == "number" and unit != rule.unit:
             findings.append(UNIT_WITHHELD(column=rule.name))
-        categories = tuple(sorted(filter(None, known.get(rule.name, ()))))
+        named = set(known.get(rule.name, ()))
+        categories = tuple(each for each in rule.categories if each in named)
         columns.append(replace(rule, unit=unit, categories=categories).to_dict())
     return replace(bundle, schema=replace(bundle.schema, columns=columns)), findings
 

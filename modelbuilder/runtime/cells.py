@@ -49,6 +49,7 @@ class ColumnRule:
     missing_words: tuple[str, ...] = ()  # Missing in this column, although elsewhere they could be categories.
     keep_missing_words: bool = False
     # Of the convention: "none" if the training file had no use for one, "overruling" if it was kept against its cells.
+    # It is "dots" if dotted dates had the month first.
     basis: str = "data"
     usual: tuple[float, ...] = ()  # Most training numbers lie between these two, which are rounded to reveal no cell.
     mend: bool = False  # Cells that are written unlike the rest, such as 5k or <0.5, are read as they were meant.
@@ -98,7 +99,14 @@ class ColumnRule:
 
     def category(self, text: str) -> str:
         key = self.key(text)
+        if key and self._kept_apart and (spelling := self.spelling(text)) in self._kept_apart:
+            return spelling
         return key and (self._by_key.get(key) or self._by_alias.get(alias(key)) or self.spelling(text))
+
+    @cached_property
+    def _kept_apart(self) -> set[str]:
+        """Of categories that share a key, as AA and aa do, the last stands for any spelling that is not listed."""
+        return set(self.categories) - set(self._by_key.values())
 
     @cached_property
     def _by_key(self) -> dict[str, str]:

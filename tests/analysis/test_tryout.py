@@ -34,6 +34,7 @@ def test_numbers_are_read_as_the_training_file_writes_them(job, project):
     assert with_comma.notes == {} and with_comma.detail.startswith("Between")
     assert answer(job, path, **HOME | {"area": "100.5"}) == with_comma
     assert "Outside" in answer(job, path, **HOME | {"area": "1.005"}).notes["area"]
+    assert answer(job, path, **HOME | {"area": "0,1005k"}).notes == {"area": "Read as 100,5."}
 
 
 def test_unusual_inputs_are_named_and_still_answered(job, project):

@@ -199,3 +199,9 @@ def test_a_dotted_date_is_scored_and_explained_beside_one_in_doubt(score):
     in_doubt, dotted = batches.diagnostics
     assert (batch.scored.tolist(), in_doubt.rows, dotted.rows) == ([False, True], [2], [3])
     assert '"01.12.2025" was read day first, as 2025-12-01' in dotted.message
+
+
+@pytest.mark.parametrize(("trained_on", "meant"), [("12.31.2024", "2025-01-12"), ("12/31/2024", "2025-12-01")])
+def test_dots_put_the_day_first_unless_training_showed_otherwise(save, score, trained_on, meant):
+    rule = read(save(f"side,listed\na,{trained_on}\n")).column("listed").rule
+    assert score("side,listed\na,01.12.2025\n", [rule])[0].values["listed"] == [meant]

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from modelbuilder.project.source import ColumnChoice
+from modelbuilder.runtime.cells import ColumnRule, parse_cells
 from tests.data.tables import codes, flats, with_column
 from tests.support import found
 
@@ -24,6 +25,14 @@ def test_spellings_whose_labels_differ_are_kept_apart_unless_merged(check, fixed
     assert (examples.inputs[1].levels, "values-merged" in codes(examples)) == (GENOTYPES, False)
     finding, after = fixed(rows, "y", "values-kept-apart")
     assert (finding.column, found(after.diagnostics, "column-constant").column) == ("gene", "gene")
+
+
+def test_strays_stay_merged_beside_spellings_that_are_kept_apart(check):
+    examples = check(with_genotype(["AA ", " Aa", "aA", "none", "none", "NONE"]), "cost")
+    gene = examples.inputs[-1]
+    assert (gene.levels, found(examples.diagnostics, "values-merged").rows) == ([*GENOTYPES, "none"], [2, 3, 4, 7])
+    stored = ColumnRule.from_dict(gene.rule.to_dict())
+    assert parse_cells(stored, ["aa ", "Aa", "AA", "None"]) == ["aa", "Aa", "AA", "none"]
 
 
 @pytest.mark.parametrize("seed", range(5))

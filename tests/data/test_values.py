@@ -7,7 +7,7 @@ import pytest
 
 from modelbuilder.data.profile import describe
 from modelbuilder.runtime.cells import ColumnRule, parse_cells
-from modelbuilder.runtime.settling import settle
+from modelbuilder.runtime.settling import Origin, settle
 from tests.data.columns import read_column
 from tests.data.tables import alarms, codes, flats, read, with_column
 from tests.support import found
@@ -249,7 +249,7 @@ def test_a_rule_survives_being_saved_and_yields_to_proof():
     rule = ColumnRule.from_dict(ColumnRule("v", "number", decimal=",", categories=("a",)).to_dict())
     assert rule == ColumnRule("v", "number", decimal=",", categories=("a",))
     assert parse_cells(rule, ["1.234", 1.234, "12.5"]).tolist() == [1234, 1.234, 12.5]
-    assert settle([rule], {"v": ["1.234", "12.5"]})[0].decimal == "."
+    assert settle([rule], {"v": ["1.234", "12.5"]}, Origin())[0].rule.decimal == "."
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ from tests.privacy.planted import LABELS, UNMARKED, planted_settings, save_plant
 from tests.support import found
 
 # Regression on the planted table, by the release that named every value. It knows the table by its fingerprint.
-FORMAT_1 = Path(__file__).with_name("format-1.mbproj")
+FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "planted-format-1.mbproj"
 
 
 @pytest.fixture(scope="module")

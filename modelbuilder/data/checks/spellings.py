@@ -106,7 +106,9 @@ def _differ(category: _Category, other: Column, tests: int) -> bool:
 
 
 def _kept_apart(selection: Selection, column: Column, categories: list[_Category], why: str) -> Column:
-    apart = Column.of_categories(column.raw, replace(column.rule, merge_values=False))
+    # All other spellings stay merged, into the commonest, which the rule must list last.
+    added = sorted({spelling for each in categories for spelling in each.spellings} - set(column.rule.categories))
+    apart = Column(column.raw, replace(column.rule, categories=(*added, *column.rule.categories)))
     merged, row_numbers = values.VALUES_MERGED, selection.dataset.row_numbers
     selection.diagnostics = [d for d in selection.diagnostics if (d.code, d.column) != (merged.code, column.name)]
     selection.diagnostics += [f.diagnostic(apart, row_numbers) for f in category_findings(apart) if f.entry is merged]
