@@ -4,13 +4,14 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
+from modelbuilder.gui.choices import Rule, choose_model, choose_rule, rule_in_use
 from modelbuilder.gui.state import Status, Step
 from modelbuilder.project.store import Project
 from modelbuilder.scenarios import SCENARIOS
 from tests.gui.driver import spin
 
 EDITS = [
-    *({"label": label} for label in ("species", "body_mass_g", None)),
+    *({"label": label} for label in ("species", "body_mass_g", "sex", None)),
     *({"scenario": name} for name in (*SCENARIOS, None)),
     {"columns": {"island": {"role": "ignore"}}},
     {"columns": {"sex": {"kind": "number"}}},
@@ -48,6 +49,13 @@ def test_random_use(wizard, trained):
         @rule(backwards=st.booleans())
         def undo_or_redo(self, backwards):
             session.undo() if backwards else session.redo()
+
+        @rule(threshold=st.sampled_from([0.1, 0.5, 0.8]), place=st.integers(0, 1))
+        def choose(self, threshold, place):
+            if (run := wizard.state.run) and not window.training.busy:
+                choose_model(session, run.models[-place].id)
+                if rule_in_use(wizard.state):
+                    choose_rule(session, Rule(run.classes[place], threshold))
 
         @rule()
         def press_the_primary_button(self):

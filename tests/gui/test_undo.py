@@ -118,7 +118,12 @@ def test_every_page_shows_the_score_of_the_rule_in_use_which_outlives_training(w
     opened("customers")
     wizard.session.edit({"training": {"metric": "accuracy", "max_trials": 1}}, "Aim for accuracy")
     drag(show(wizard, "threshold").findChild(QSlider), 5)
-    wizard.train()  # At once: the new run must get the threshold that is still being saved.
+    wizard.go_to(Step.TRAIN)
+    wizard.click(wizard.page.primary)  # At once: the new run must get the threshold that is still being saved.
+    wizard.wait(lambda: wizard.window.training.busy)
+    wizard.menu("Undo")
+    assert "Cannot be undone until training ends" in wizard.words()
+    wizard.wait(lambda: not wizard.window.training.busy)
     wizard.settle()
     run = wizard.state.run
     score, named = METRICS["accuracy"].show(run.model().score), f'Run 2  ·  {run.model().name}  ·  "yes" from 5% up'
