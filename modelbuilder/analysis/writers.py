@@ -70,7 +70,9 @@ def first_rows(names: list[str], inputs: list[list[str]], predictions: list[np.n
     """A glimpse of a scored file, with the predictions moved to the front."""
     headings, columns = [], []
     for name, values in zip(names[len(inputs) :], predictions[:3], strict=False):
-        headings.append(Heading(title=name, style="number" if values.dtype.kind == "f" else "text"))
+        of_classes = predictions[0].dtype.kind != "f"  # Then the figures beside the prediction are probabilities.
+        is_text = values.dtype.kind != "f"
+        headings.append(Heading(title=name, style="text" if is_text else "percent" if of_classes else "number"))
         columns.append(_with_blanks(values[:GLIMPSE_ROWS]))
     for name, cells in zip(names, inputs[:GLIMPSE_COLUMNS], strict=False):
         headings.append(Heading(title=name))

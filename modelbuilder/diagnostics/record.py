@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 Severity = Literal["error", "warning", "note"]
 MAX_ROWS_LISTED = 100
+IN_TEST_DATA = "In the test data: "  # Starts the message of a finding whose rows are not those of the training data.
 
 
 class Fix(BaseModel, frozen=True):

@@ -11,7 +11,7 @@ from string import Formatter
 
 from modelbuilder.diagnostics.catalogue import entries
 from modelbuilder.diagnostics.entry import Entry
-from modelbuilder.diagnostics.record import Diagnostic
+from modelbuilder.diagnostics.record import IN_TEST_DATA, Diagnostic
 
 OMITTED = "[…]"
 # The fields that are filled with the product's own words.
@@ -20,7 +20,6 @@ _OWN_WORDS = {
     *("run", "earlier", "model", "best", "best_id", "trainer", "library", "device", "activity", "cause"),
 }
 _EXAMPLES = re.compile(r",? (?:but values )?(?:such as|as in) \[…\](?: with \[…\])?(?:,(?! and))?")
-_TEST_DATA = "In the test data: "
 _catalogue = cache(entries)
 
 
@@ -28,7 +27,7 @@ def unquoted(finding: Diagnostic, names: Collection[str]) -> Diagnostic:
     """`names` may be quoted: they are the data's columns and the model's classes."""
     wordings = _catalogue().get(finding.code, [])
     allowed = {*names, *(entry.title for each in _catalogue().values() for entry in each)}
-    lead = _TEST_DATA if finding.message.startswith(_TEST_DATA) else ""
+    lead = IN_TEST_DATA if finding.message.startswith(IN_TEST_DATA) else ""
     messages = (_reworded(finding.message.removeprefix(lead), each.message, each, allowed) for each in wordings)
     helps = (_reworded(finding.help, each.help, each, allowed) for each in wordings)
     return Diagnostic(

@@ -7,8 +7,9 @@ import numpy as np
 
 from modelbuilder.data.batches import read_batches
 from modelbuilder.data.examples import Examples
-from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.diagnostics import Diagnostic, Error, Fix
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
+from modelbuilder.diagnostics.record import IN_TEST_DATA
 from modelbuilder.engine.labelled import MAX_ROWS, judging_rules
 from modelbuilder.engine.models import StoredRun
 from modelbuilder.project.runs import RunRecord
@@ -32,7 +33,10 @@ class FinalTest:
         """Read before training, so that a bad test file costs no time."""
         has_text = any(column.kind == "text" for column in examples.inputs)
         if source := record.settings.validation.test_source:
-            return cls(*_read(record, source), has_text)
+            try:
+                return cls(*_read(record, source), has_text)
+            except Error as error:
+                raise Error(*map(_about_the_test_data, error.diagnostics)) from error
         if not len(set_aside):
             return None
         chosen = set_aside[:: 1 + len(set_aside) // MAX_ROWS]
@@ -82,5 +86,10 @@ def _read(record: RunRecord, source: Source) -> tuple[dict[str, Any], np.ndarray
 
 
 def _about_the_test_data(finding: Diagnostic) -> Diagnostic:
-    """Without its fixes, which would change how the training data is read."""
-    return finding.model_copy(update={"message": f"In the test data: {finding.message}", "fixes": []})
+    """Say which data is meant, and turn the fixes on it. As they come, they would change the training data's source."""
+    fixes = [
+        Fix(label=fix.label, patch={"validation": {"test_source": fix.patch["source"]}})
+        for fix in finding.fixes
+        if fix.patch and fix.patch.keys() == {"source"}
+    ]
+    return finding.model_copy(update={"message": IN_TEST_DATA + finding.message, "fixes": fixes})

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from modelbuilder.diagnostics import Diagnostic, Fix
+from modelbuilder.diagnostics.record import IN_TEST_DATA
 from modelbuilder.gui.session import Session
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
@@ -29,7 +30,7 @@ class ProjectData(FixTarget):
     """The project's data, as it is set up now."""
 
     def has_rows(self, finding: Diagnostic) -> bool:
-        return True
+        return not finding.message.startswith(IN_TEST_DATA)
 
     def takes(self, fix: Fix) -> bool:
         return True

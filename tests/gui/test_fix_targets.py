@@ -1,6 +1,8 @@
 """A fix acts on the thing that its finding is about."""
 
-from modelbuilder.diagnostics.catalogue.reading import HEADER_ABSENT
+from PySide6.QtWidgets import QPushButton
+
+from modelbuilder.diagnostics.catalogue.reading import HEADER_ABSENT, TITLES_SKIPPED
 from modelbuilder.diagnostics.record import Fix
 from modelbuilder.gui.state import Step
 from tests.analysis.trained import customers, homes
@@ -44,6 +46,21 @@ def test_rows_without_a_prediction_are_marked_and_a_fix_scores_them(wizard, open
     wizard.click("Read them day first")
     wizard.wait(lambda: "Scored 10 rows" in wizard.words())
     assert all(row["prediction"] for row in read_table(out)) and wizard.state.settings == settings
+
+
+def test_a_fix_for_the_test_file_changes_only_how_that_is_read(wizard, opened, tmp_path):
+    opened("customers")
+    test = {"path": str(write_table(tmp_path / "test.csv", [["Customers of March", "", "", ""], *customers(50, 7)]))}
+    wizard.session.edit({"validation": {"test_source": test}, "training": {"max_trials": 1}}, "Choose a test file")
+    source = wizard.state.settings.source
+    wizard.go_to(Step.TRAIN)
+    wizard.page.cards.limit = 12
+    wizard.train()
+    card = wizard.card(TITLES_SKIPPED.code)
+    assert card.diagnostic.message.startswith("In the test data:") and card.diagnostic.rows
+    assert "Show rows" not in [each.text() for each in card.findChildren(QPushButton)]
+    wizard.click(FIRST_ROW)
+    assert wizard.state.settings.validation.test_source.header_row == 1 and wizard.state.settings.source == source
 
 
 def test_an_old_runs_findings_and_stray_ones_leave_other_data_alone(wizard, opened, penguins):
