@@ -14,7 +14,7 @@ import numpy as np
 
 from modelbuilder.data.column import Column
 from modelbuilder.data.dataset import Dataset
-from modelbuilder.data.hashes import first_of_each
+from modelbuilder.data.hashes import row_hashes
 from modelbuilder.features.personal import (
     capitals_mark_names,
     is_personal_column,
@@ -28,11 +28,12 @@ from modelbuilder.runtime.dates import DAY
 
 MANY = 5
 _SAMPLE_VALUES = 100
+_SAMPLE_ROWS = 20_000
 _TEXTS_READ_FOR_A_WORD = 20
 _COMBINATIONS_BEYOND_CHANCE = 1_000
 _LONGEST_UNIT_SIGN = 3
 _FINEST_SPAN = 1e-3  # Of the numbers' size, which leaves five digits at most.
-_MIX = np.uint64(0x9E3779B97F4A7C15)
+_BUCKETS = 16
 
 
 def many(rows: int) -> int:
@@ -59,28 +60,28 @@ class Naming:
         """True for each level that many rows have. Copies of a row count once, unless they may be alike by chance."""
         counts = column.level_counts()
         enough = counts >= many(self.dataset.rows)
-        combinations = self._log_combinations - math.log(len(column.raw.texts))
-        if combinations < math.log(_COMBINATIONS_BEYOND_CHANCE) or len(self._originals) == self.dataset.rows:
+        others = [each for each in self._compared if each.name != column.name]
+        if sum(math.log(len(each.raw.texts)) for each in others) < math.log(_COMBINATIONS_BEYOND_CHANCE):
             return enough
-        counts = np.bincount(column.codes(self._originals) + 1, minlength=len(counts) + 1)[1:]
-        return enough & (counts >= many(len(self._originals)))
+        # Rows that differ in one column are no copies. That settles most levels, without hashing their rows.
+        codes, finest = column.codes(), max(others, key=lambda each: len(each.raw.texts))
+        met = np.zeros((len(counts) + 1, _BUCKETS), bool)
+        met[codes, finest.raw.codes % _BUCKETS] = True
+        doubtful = enough & (met[:-1].sum(axis=1) < MANY)
+        originals = self._originals(np.flatnonzero(np.append(doubtful, False)[codes]))
+        return enough & (~doubtful | (np.bincount(codes[originals], minlength=len(counts)) >= self._many_originals))
 
     @cached_property
     def _compared(self) -> list[Column]:
         return [column for column in self.dataset.columns if column.kind != "id"]
 
     @cached_property
-    def _log_combinations(self) -> float:
-        return sum(math.log(len(column.raw.texts)) for column in self._compared)
+    def _many_originals(self) -> int:
+        return many(len(self._originals(np.arange(0, self.dataset.rows, 1 + self.dataset.rows // _SAMPLE_ROWS))))
 
-    @cached_property
-    def _originals(self) -> np.ndarray:
-        """One of each set of identical rows."""
-        hashes = np.zeros(self.dataset.rows, np.uint64)
-        for column in self._compared:
-            hashes *= _MIX
-            hashes += column.raw.codes.astype(np.uint64)
-        return np.flatnonzero(first_of_each(hashes) == np.arange(len(hashes)))
+    def _originals(self, rows: np.ndarray) -> np.ndarray:
+        """Return one of each set of identical rows among these."""
+        return rows[np.unique(row_hashes(self._compared, rows), return_index=True)[1]]
 
 
 def looks_personal(column: Column) -> bool:

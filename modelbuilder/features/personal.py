@@ -7,6 +7,7 @@ from functools import cache
 from modelbuilder.locations import resource
 
 _LOOKALIKE_SHARE = 0.3  # Of a column's values. No pattern knows every form, so the rest are taken to be alike.
+_KNOWN_NAMES_IN_A_CROWD = 0.2  # The list of given names is short, and mostly European.
 _NEARLY_ALL = 0.8
 _A_CROWD = 10  # With fewer values, a column called "customer" or "address" holds kinds of them, such as "rural".
 _CAPITALS_IN_PROSE = 0.2  # Of the words inside sentences. English has fewer, and German more.
@@ -22,7 +23,8 @@ _CONTACT = re.compile(
     | \d{3}-\d\d-\d{4}\b                                                  # A social security number.
     | \d{4}(?:[ -]\d{4}){3}\b                                             # A card number.
     | [A-Z]{2}\d\d(?:\ ?[A-Z\d]{4})(?:\ ?\d{4}){2}[A-Z\d\ ]{0,18}         # An IBAN.
-    | (?<!\.)[12]?\d\d(?:\.[12]?\d?\d){3}\b(?!\.\d)                       # An IP address, of either version.
+    | (?<!\.)(?=[\d.]{0,9}\d{3})                                          # An IP address, whose numbers are larger
+      [12]?\d\d(?:\.[12]?\d?\d){3}\b(?!\.\d)                              # than those of a version such as 10.0.1.12.
     | (?i:(?:(?:[\da-f]{1,4}:){5,7}|[\da-f]{4}:(?:[\da-f]{1,4}:){0,5}:)[\da-f]{1,4})\b
     )
     """,
@@ -33,7 +35,7 @@ _MAY_HOLD_A_CONTACT = re.compile(r"@|\d[\d .:/()-]{6}|\w::\w|:\w{1,4}:").search
 _MAY_HOLD_A_STREET = re.compile(r"\d\w?,? | \d").search
 _STREET = re.compile(
     r"""
-    \b\d{1,5}[a-z]?,?\ (?!wheel)(?:[^\W\d][\w.'-]*\ ){1,3}
+    \b\d{1,5}[a-z]?,?\ (?!(?:wheel|lane|way|bed|bedroom|[gt]b)\b)(?:[^\W\d][\w.'-]*\ ){1,3}
         (?:street|st|road|rd|avenue|ave|lane|ln|drive|boulevard|blvd|court|terrace|crescent|close|place|way)\b
     | \b[\w-]{0,30}(?:stra(?:ß|ss)e|str\.|weg|platz|gasse|allee|straat|laan|gatan|vej)\ \d{1,4}\b
     | \b\d{1,4},?\ (?:rue|avenue|boulevard|chemin)(?:\ [\w'-]+){1,3}
@@ -45,63 +47,70 @@ _NAME_WORD = r"[^\W\d_]+(?:['’-][^\W\d_]+)*"
 _FULL_NAME = re.compile(rf"(?:{_NAME_WORD}, )?({_NAME_WORD})(?:[ ._]+{_NAME_WORD}){{0,3}}\.?")
 _TITLES = frozenset(("mr", "mrs", "ms", "miss", "dr", "prof", "herr", "frau", "mme", "sra"))
 
-_PEOPLE = (
+# A column with such a name holds people or kinds of them, as "customer" may hold "Small Business".
+_PUBLIC = (
     "customer|client|patient|person|employee|user|member|student|pupil|owner|tenant|buyer|guest|passenger|driver|"
-    "doctor|author|contact|holder|applicant|recipient|sender|salesperson|rep|manager|kunde|cliente|mitarbeiter"
+    "contact|holder|applicant|recipient|sender|kunde|cliente|mitarbeiter"
 )
+# The codes of staff are ordinary categories, and only their names are personal.
+_STAFF = "doctor|author|salesperson|rep|manager"
 _PERSONAL_HEADING = re.compile(
-    rf"\b(?:(?:first|last|full|given|family|middle|maiden|nick|sur|fore|vor|nach|{_PEOPLE}) ?name|"
+    rf"\b(?:(?:first|last|full|given|family|middle|maiden|nick|sur|fore|vor|nach|{_PUBLIC}|{_STAFF}) ?name|"
     r"pr[eé]nom|apellidos?|ssn|iban|password|(?:passport|social security|card|account|phone) (?:number|no|nr))$"
 )
-_MAYBE_PERSONAL_HEADING = re.compile(
-    r"^(?:name|nom|nombre|nome|имя|фио|姓名|氏名|名前)$|"
-    rf"\b(?:(?:{_PEOPLE}|account)(?: ?(?:id|no|nr|number|nummer|code|key))?|"
+_CROWD_HEADING = re.compile(
+    rf"\b(?:(?:{_PUBLIC}|account)(?: ?(?:id|no|nr|number|nummer|code|key))?|фио|姓名|氏名|"
     r"e ?mail|address|adresse|anschrift|dirección|ip|login|passport|birthday|birth ?date|date of birth|dob)$"
 )
+_STAFF_HEADING = re.compile(rf"\b(?:{_STAFF})$")
+_NAME_HEADING = re.compile("name|nom|nombre|nome|имя|名前")
+# Such as "type of customer", "revenue per user" and "has e-mail".
+_FACT_HEADING = re.compile(r"\b(?:per|since|is|has)\b|^(?!(?:name|id|date|address|e ?mail|phone) ).+ (?:of|at|as|on) ")
 _PHONE_HEADING = re.compile(r"\b(?:(?:tele|cell)?phone|telefon\w*|t[eé]l|mobile|fax)\b")
 _THING_HEADING = re.compile(
-    r"\b(?:product|item|article|sku|ean|upc|isbn|barcode|part|brand|make|model|version|company|vendor|supplier|"
-    r"store|shop|school|team|city|town|county|district|station|airport)(?: (?:name|id|no|nr|number|code))?$"
+    r"\b(?:product|item|article|material|sku|ean|upc|isbn|barcode|part|brand|make|model|version|build|release|firmware|"
+    r"company|manufacturer|vendor|supplier|store|shop|branch|school|university|hospital|team|city|town|county|"
+    r"district|neighbou?rhood|place|station|airport)(?: (?:name|id|no|nr|number|code))?$"
 )
 
 
 def is_personal_column(name: str, values: Sequence[str]) -> bool:
     """Judge a column by its name and by a sample of its different values."""
-    heading = _in_words(name)
+    heading, is_crowd = _subject(name), len(values) >= _A_CROWD
 
     def share(test: Callable[[str], object]) -> float:
         return sum(len(value) <= _LONGEST_VALUE and bool(test(value)) for value in values) / max(len(values), 1)
 
-    def is_name(value: str) -> bool:
-        return " " in value and value.istitle() and heading not in value.lower() and bool(_FULL_NAME.fullmatch(value))
-
-    if _PERSONAL_HEADING.search(heading) and len(values) > 2:
-        return True
-    if _MAYBE_PERSONAL_HEADING.search(heading) and (len(values) >= _A_CROWD or share(is_name) >= _NEARLY_ALL):
+    if (_PERSONAL_HEADING.search(heading) and len(values) > 2) or (_CROWD_HEADING.search(heading) and is_crowd):
         return True
     if _PHONE_HEADING.search(heading) and share(lambda value: sum(map(str.isdigit, value)) >= 6) >= _LOOKALIKE_SHARE:
         return True
     if share(lambda value: _mostly_personal(name, value)) >= _LOOKALIKE_SHARE:
         return True
-    # One such value proves nothing, but a whole column of them does.
-    return not _THING_HEADING.search(heading) and (
+    if _THING_HEADING.search(heading):
+        return False
+    # One such value proves nothing, since Ann Arbor is a town and Jack Russell a dog. A whole column of them does.
+    known = sum(map(_is_full_name, values))
+    may_hold_names = _NAME_HEADING.fullmatch(heading) or _CROWD_HEADING.search(heading)
+    expects_names = _STAFF_HEADING.search(heading) or (may_hold_names and (is_crowd or known))
+    return bool(
         share(_is_card_or_phone) >= _NEARLY_ALL
-        or (len(values) >= _A_CROWD and share(lambda value: value.lower() in _given_names()) >= _LOOKALIKE_SHARE)
+        or (expects_names and share(_is_shaped_like_a_name) >= _NEARLY_ALL)
+        or known >= max(2, len(values) * (_KNOWN_NAMES_IN_A_CROWD if is_crowd else 0.5))
+        or (is_crowd and share(lambda value: value.lower() in _given_names()) >= _LOOKALIKE_SHARE)
     )
 
 
 def is_personal_heading(name: str) -> bool:
     """Numbers and dates have only their column's name to show that they are accounts, phones or birthdays."""
-    heading = _in_words(name)
+    heading = _subject(name)
     is_phone = _PHONE_HEADING.fullmatch(heading.rpartition(" ")[2])
-    return bool(is_phone or _PERSONAL_HEADING.search(heading) or _MAYBE_PERSONAL_HEADING.search(heading))
+    return bool(is_phone or _PERSONAL_HEADING.search(heading) or _CROWD_HEADING.search(heading))
 
 
 def is_personal_value(column: str, value: str) -> bool:
-    """Brands and places are often named after people, and product codes can look like phone numbers."""
-    if _THING_HEADING.search(_in_words(column)):
-        return "@" in value and any(_details(value))
-    return any(_details(value)) or _is_full_name(value)
+    """Whether it holds contact details. A shop's address is no secret, and product codes can look like phones."""
+    return any(_details(value)) and ("@" in value or not _THING_HEADING.search(_subject(column)))
 
 
 def without_contacts(text: str) -> str:
@@ -146,12 +155,16 @@ def _is_capitalised(word: str) -> bool:
 def _mostly_personal(column: str, value: str) -> bool:
     """Whether the value is a personal detail, and not a sentence that mentions one."""
     found = next(_details(value), None)
-    return is_personal_value(column, value) and (not found or not found.start() or 2 * len(found[0]) > len(value))
+    return bool(found and is_personal_value(column, value) and (not found.start() or 2 * len(found[0]) > len(value)))
+
+
+def _is_shaped_like_a_name(value: str) -> bool:
+    return " " in value and value.istitle() and bool(_FULL_NAME.fullmatch(value))
 
 
 def _is_full_name(value: str) -> bool:
-    found = _FULL_NAME.fullmatch(value)
-    return bool(found and found[1] != value and _starts_a_name(found[1]))
+    found = _FULL_NAME.fullmatch(value) if len(value) <= _LONGEST_VALUE else None
+    return bool(found and found[1] not in (value, "MS") and _starts_a_name(found[1]))  # As in MS Word.
 
 
 def _starts_a_name(word: str) -> bool:
@@ -166,9 +179,10 @@ def _is_card_or_phone(value: str) -> bool:
 
 
 @cache
-def _in_words(name: str) -> str:
-    """Turn "customerID_2" into "customer id"."""
-    return " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+def _subject(name: str) -> str:
+    """Turn "customerID_2" into "customer id", and the name of a fact about something into nothing."""
+    heading = " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+    return "" if _FACT_HEADING.search(heading) else heading
 
 
 @cache

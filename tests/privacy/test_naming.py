@@ -9,7 +9,7 @@ from modelbuilder.diagnostics.unquoted import unquoted
 from modelbuilder.engine.prepare import prepare_arrays
 from modelbuilder.features.naming import blurred, may_show_range, nameable_words, usual_range
 from modelbuilder.features.ngrams import Ngrams
-from modelbuilder.features.personal import is_personal_column
+from modelbuilder.features.personal import is_personal_column, is_personal_value
 from modelbuilder.trainers.sdca.encoding import _edges
 from tests.engine.tables import examples_of, saved
 from tests.support import found
@@ -33,14 +33,17 @@ def numbered(form, count=12):
     [
         *(("c", numbered(form)) for form in ("p{}@example.org", "+49 30 1234{}", "(212) 555-01{}", "212-555-01{}")),
         *(("c", numbered(form)) for form in ("020 7946 00{}", "077009001{}", "078-05-11{}", "4111 1111 1111 11{}")),
-        *(("c", numbered(form)) for form in ("DE893704004405320130{}", "GB29 NWBK 6016 1331 9268 {}", "10.0.3.{}")),
+        *(("c", numbered(form)) for form in ("DE893704004405320130{}", "GB29 NWBK 6016 1331 9268 {}", "203.0.113.{}")),
         *(("c", numbered(form)) for form in ("2001:db8::{}", "{} Elm Street, Leeds", "Hauptstraße {}", "{} rue Cler")),
         ("c", ["4111111111111111", "5500005555555559", "4012888888881881"]),
         ("c", ["Maria Ito", "Okafor, John", "Dr Quill", "Xiu Ying", "PETER NG"]),
         ("Sales rep", ["Xiu Ying", "Adaeze Okafor"]),
         ("lastName", ["Ito", "Okafor", "Quill"]),
         ("Mobile", numbered("55501{}", 4)),
-        *((name, numbered("K{}")) for name in ("customer", "patient_id", "AccountNo", "Name", "user name")),
+        *((name, numbered("K{}")) for name in ("customer", "patient_id", "AccountNo", "user name", "client IP")),
+        ("Name", [f"Adaeze Okaf{letter}" for letter in "abcdefghij"]),
+        ("owner", ["Maria Ito", "Xiu Ying", "Adaeze Okafor"]),
+        ("name of customer", numbered("K{}")),
     ],
 )
 def test_people_are_recognised_by_content_or_by_heading(name, cells):
@@ -58,11 +61,20 @@ def test_people_are_recognised_by_content_or_by_heading(name, cells):
         ("product name", ["Ralph Lauren", "John Deere", "Tom Ford"]),
         ("c", ["New York", "San Jose", "Santa Clara", "Virginia Beach"]),
         ("c", ["4 Wheel Drive", "2 Wheel Drive"]),
+        ("c", ["2 bed terrace", "4 lane road", "500 GB drive"]),
+        ("c", ["Ann Arbor", "George Town", "Boston", "Leeds", "Paris"]),
+        ("c", ["Jack Russell Terrier", "Beagle"]),
+        ("c", ["MS Word", "MS Excel"]),
+        ("c", numbered("10.0.1.{}")),
+        ("name", ["Blue Whale", "Red Fox", "Grey Wolf"]),
+        ("customer", ["Small Business", "Home Office"]),
+        *((name, numbered("K{}")) for name in ("name", "manager", "type of customer")),
         *(("c", numbered(form)) for form in ("P-00{}", "04006381333{}", "1.2.0.{}", "12:30:{}", "2024-01-{}")),
     ],
 )
 def test_things_are_not_taken_for_people(name, cells):
     assert not is_personal_column(name, cells)
+    assert not any(is_personal_value(name, cell) for cell in cells)
 
 
 def test_rare_values_share_a_code_that_is_not_that_of_blanks(tmp_path):
@@ -140,6 +152,7 @@ def test_numbers_and_dates_lose_their_extremes_and_their_last_digits():
     assert usual_range(salaries[:4]) is None
     assert blurred("number", np.array([4400123017.0]), (4400123001, 4400123040)).tolist() == [4400100000]
     assert [*map(may_show_range, ("customer_id", "Home phone", "phone calls", "salary"))] == [False, False, True, True]
+    assert all(map(may_show_range, ("revenue per customer", "years at address", "days since last contact")))
     born = np.array(["1911-03-17", "1984-06-05"], "datetime64[s]").astype(float)
     assert blurred("date", born, (0, 1e9)).astype("datetime64[s]").astype("datetime64[D]").astype(str).tolist() == [
         "1970-01-01",
