@@ -38,7 +38,7 @@ _BUCKETS = 16
 
 def many(rows: int) -> int:
     """How many rows must share a value. A small table needs fewer, or it could learn no category at all."""
-    return min(MANY, max(2 if rows < 12 else 3, math.ceil(rows / 10)))
+    return min(MANY, max(2 if rows < 12 else 3, math.ceil(rows / 20)))
 
 
 @dataclass

@@ -17,6 +17,7 @@ _CONTACT = re.compile(
     r"""
     (?<![\w+-]) (?:
       [\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+                         # An e-mail address.
+    | ^@[^\W\d]\w{2,30}$                                                   # A handle that fills its cell.
     | \+\d(?:[ ./()-]{0,2}\d){7,14}                                       # A phone number with its country,
     | (?:\(\d{2,5}\)\ ?\d{3,5}|(?:1-)?\d{3}[ .-]\d{3})[ .-]\d{4}\b        # or in groups,
     | 0\d{1,4}[ /]\d{3}(?:\ ?\d){3,5}\b | 0\d(?:[ .]\d\d){4}\b            # or with an area code.
@@ -45,6 +46,7 @@ _STREET = re.compile(
 )
 _NAME_WORD = r"[^\W\d_]+(?:['’-][^\W\d_]+)*"
 _FULL_NAME = re.compile(rf"(?:{_NAME_WORD}, )?({_NAME_WORD})(?:[ ._]+{_NAME_WORD}){{0,3}}\.?")
+_NAME_WITH_INITIALS = re.compile(r"(?:[A-Z]\. ?){1,2}[A-Z][^\W\d_]{2,}|[A-Z][^\W\d_]{2,},(?: ?[A-Z]\.){1,2}")
 _TITLES = frozenset(("mr", "mrs", "ms", "miss", "dr", "prof", "herr", "frau", "mme", "sra"))
 
 # A column with such a name holds people or kinds of them, as "customer" may hold "Small Business".
@@ -163,8 +165,11 @@ def _is_shaped_like_a_name(value: str) -> bool:
 
 
 def _is_full_name(value: str) -> bool:
-    found = _FULL_NAME.fullmatch(value) if len(value) <= _LONGEST_VALUE else None
-    return bool(found and found[1] not in (value, "MS") and _starts_a_name(found[1]))  # As in MS Word.
+    if len(value) > _LONGEST_VALUE:
+        return False
+    found = _FULL_NAME.fullmatch(value)
+    is_known = found and found[1] not in (value, "MS") and _starts_a_name(found[1])  # As in MS Word.
+    return bool(is_known or _NAME_WITH_INITIALS.fullmatch(value))
 
 
 def _starts_a_name(word: str) -> bool:

@@ -37,6 +37,8 @@ def numbered(form, count=12):
         *(("c", numbered(form)) for form in ("2001:db8::{}", "{} Elm Street, Leeds", "Hauptstraße {}", "{} rue Cler")),
         ("c", ["4111111111111111", "5500005555555559", "4012888888881881"]),
         ("c", ["Maria Ito", "Okafor, John", "Dr Quill", "Xiu Ying", "PETER NG"]),
+        ("c", ["Okafor, A.", "X. Ying", "J.R. Quill"]),
+        ("c", numbered("@user{}")),
         ("Sales rep", ["Xiu Ying", "Adaeze Okafor"]),
         ("lastName", ["Ito", "Okafor", "Quill"]),
         ("Mobile", numbered("55501{}", 4)),
@@ -65,6 +67,7 @@ def test_people_are_recognised_by_content_or_by_heading(name, cells):
         ("c", ["Ann Arbor", "George Town", "Boston", "Leeds", "Paris"]),
         ("c", ["Jack Russell Terrier", "Beagle"]),
         ("c", ["MS Word", "MS Excel"]),
+        ("c", ["E. coli", "S. aureus"]),
         ("c", numbered("10.0.1.{}")),
         ("name", ["Blue Whale", "Red Fox", "Grey Wolf"]),
         ("customer", ["Small Business", "Home Office"]),
@@ -86,6 +89,11 @@ def test_rare_values_share_a_code_that_is_not_that_of_blanks(tmp_path):
 def test_a_small_table_learns_its_categories(tmp_path, copies):
     levels, _, findings = prepared(tmp_path, ["red", "green", "blue"] * 4, copies)
     assert (levels, findings) == (["blue", "green", "red"], [])
+
+
+@pytest.mark.parametrize("plots", [3, 4])
+def test_a_trial_of_twenty_varieties_learns_them(tmp_path, plots):
+    assert prepared(tmp_path, numbered("V{}", 20) * plots)[0] == numbered("V{}", 20)
 
 
 def test_copies_of_a_row_are_not_many_rows(tmp_path):
