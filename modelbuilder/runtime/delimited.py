@@ -116,7 +116,9 @@ class DelimitedFile:
         if len(self._wanted) == 1 and folded(re.split("[\r\n]", start)[0]).strip('"') == folded(self._wanted[0]):
             marks = {"": None}
         quote, backslash = schema.dialect.get("quote", '"'), schema.dialect.get("backslash", False)
-        dialects = [each for mark in marks for each in (Dialect(mark, quote, backslash), Dialect(mark))]
+        dialects = [
+            each.fitted_to(start) for mark in marks for each in (Dialect(mark, quote, backslash), Dialect(mark))
+        ]
         heads = {dialect: dialect.split(start, most_rows=_HEAD_ROWS).rows or [[""]] for dialect in dialects}
         matches = {dialect: list(map(self._names_in, head)) for dialect, head in heads.items()}
         self._dialect = max(dialects, key=lambda dialect: max(matches[dialect]))

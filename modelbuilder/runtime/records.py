@@ -2,11 +2,13 @@
 
 import codecs
 import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from .quotes import SURELY_ROWS, likeness_to_rows
+from .quotes import SURELY_ROWS, count_lines, likeness_to_rows, usual_lines
 
+_ROWS_FOR_A_HABIT, _ROWS_COMPARED = 200, 20
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -46,6 +48,14 @@ class Dialect:
     backslash: bool = False  # A quote inside a cell is written \" and not "".
     wrapped: bool = False  # Each line is one quoted cell, as a spreadsheet saves a file that it failed to split.
     trusted: bool = False  # Quotes in pairs always make one cell, even of lines that look like rows.
+    usual_lines: int = 0  # So they do up to this many lines, in a file that is known to have such cells.
+
+    def fitted_to(self, start: str) -> "Dialect":
+        """Return the dialect for a file that starts with this text, whose cells may often have several lines."""
+        if not self.quote or self.quote not in start or not self.delimiter.strip(" "):
+            return self
+        rows = replace(self, trusted=True).split(start, most_rows=_ROWS_FOR_A_HABIT).rows
+        return replace(self, usual_lines=usual_lines(rows, self.delimiter))
 
     def split(self, text: str, final: bool = True, most_rows: int | None = None, width: int = 0) -> Split:
         """Unless `final`, stops before a row whose quoted cell may go on in text still to come.
@@ -68,11 +78,13 @@ class Dialect:
                 found.end = line.end()
         return found
 
-    def likeness_to_rows(self, row: list[str], place: int, width: int) -> float:
+    def likeness_to_rows(self, row: list[str], place: int, width: int, above: Sequence[list[str]] = ()) -> float:
         """Score the lines of a quoted cell as rows that two stray quotes have swallowed."""
         if self.trusted or not self.delimiter.strip(" "):
             return 0
-        return likeness_to_rows(row, place, self.delimiter, width)
+        if len(row) == width and count_lines(row[place]) <= self.usual_lines:
+            return 0
+        return likeness_to_rows(row, place, self.delimiter, width, above)
 
     def _plain_row(self, line: str) -> list[str]:
         if self.delimiter == " ":
@@ -100,7 +112,7 @@ class Dialect:
             position = cell.end()
             if not cell["more"]:
                 break
-        likeness = self.likeness_to_rows(row, broken[0], width) if broken else 0
+        likeness = self.likeness_to_rows(row, broken[0], width, found.rows[-_ROWS_COMPARED:]) if broken else 0
         if broken and likeness >= SURELY_ROWS:
             rest = _LINE.match(text, broken[1])
             assert rest

@@ -35,7 +35,7 @@ def open_delimited(path: Path, source: Source, encoding: Encoding, expected: Col
     if not text.strip():
         raise FILE_EMPTY.error(name=path.name)
     dialect = detect_dialect(text, source.delimiter, source.quote, expected)
-    dialect = replace(dialect, trusted=source.quote is not None)
+    dialect = replace(dialect, trusted=source.quote is not None).fitted_to(text)
     line_end = re.search(r"\r\n|\r|\n", text)
     format = {
         "type": "text",
