@@ -54,6 +54,9 @@ def scores(finding):
         ("fate", lambda i, fate: "" if i % 3 == 0 else len(fate) * 10),
         ("fate", lambda i, fate: ["price", "noise"][i % 2] if fate == "left" else ""),
         ("fate", lambda i, fate: 500 + i % 90 if fate != "left" else ""),
+        ("fate", lambda i, fate: ["price", "noise"][i % 2] if fate == "left" else "-"),
+        ("fate", lambda i, fate: 500 + i % 90 if fate == "left" else 0),
+        ("rent", lambda i, rent: rent > 3250),
         ("stars", lambda i, stars: ["bad", "good"][stars > 3]),
         ("left", lambda i, left: i % 50 + (50 if left == "yes" else 0)),
         ("left", lambda i, left: f"2024-03-{i % 28 + 1:02}" if left == "yes" and i % 4 else ""),
@@ -151,6 +154,13 @@ def test_a_strong_predictor_is_no_leak(check, count, label, honest):
     rng = random.Random(7)
     examples = check(with_column(tenants(label, count), "honest", lambda i, row: honest(i, row[3], rng)), label)
     assert (names(examples)[-1], alarms(examples)) == ("honest", [])
+
+
+@pytest.mark.parametrize(("start", "kept"), [(20, False), (23.3, True)])
+def test_among_few_rows_only_a_round_border_shows_a_cut(check, start, kept):
+    rng = random.Random(2)
+    rows = [[round(i + rng.gauss(0, 9)), round(start + i + rng.random() / 5, 1), i >= 30] for i in range(60)]
+    assert ("mark" in names(check([["hours", "mark", "passed"], *rows], "passed"))) == kept
 
 
 def test_a_category_with_a_large_effect_is_no_band(check):

@@ -5,14 +5,16 @@ from enum import Enum
 
 import numpy as np
 
-from modelbuilder.data.checks.ranges import FEWEST_ROWS, Ranges, ranges_of_codes, ranges_of_steps
+from modelbuilder.data.checks.ranges import FEWEST_ROWS, Ranges, has_chosen_border, ranges_of_codes, ranges_of_steps
 from modelbuilder.data.checks.selection import even_sample
 from modelbuilder.data.column import Column
+from modelbuilder.runtime.cells import means_missing
 
 ROUNDING = 1e-3  # Of the label's spread: what writing few digits can explain.
 _SAMPLE_ROWS = 4_000
 _ROWS_TO_CONFIRM = 200_000
 _MOST_CODED_NUMBERS = 20
+_ROWS_TO_SHOW_A_CUT = 120  # Among fewer, two kinds that truly differ often seem to meet at their one border.
 _BEYOND_CHANCE = 30  # A G statistic that chance reaches once in twenty million tries.
 
 
@@ -68,7 +70,10 @@ def _gives_class(column: Column, rows: np.ndarray, target: np.ndarray) -> Giveaw
         return None
     if column.kind == "category" or len(column.raw.texts) <= 2 * (target.max() + 1) + bool(column.missing):
         return Giveaway.COPY if _is_lookup(column.codes(rows), target) else None
-    ranges = ranges_of_codes(column.numbers(rows), target)
+    numbers = column.numbers(rows)
+    ranges = ranges_of_codes(numbers, target)
+    if ranges == "cut" and len(rows) < _ROWS_TO_SHOW_A_CUT and len(np.unique(target)) == 2:
+        ranges = "cut" if has_chosen_border(numbers, target == target[numbers.argmax()]) else "apart"
     return Giveaway.PERFECT if ranges == "apart" else Giveaway.RANGES if ranges else None
 
 
@@ -120,12 +125,15 @@ def _filled_by_outcome(column: Column, rows: np.ndarray, target: np.ndarray) -> 
 
 
 def _placeholder_by_outcome(column: Column, rows: np.ndarray, target: np.ndarray) -> bool:
-    """Say whether a 0 or a word such as "none" stands in for the blanks of one of two outcomes."""
+    """Say whether a 0 or a word such as "none" stands in for the blanks of all outcomes but one."""
     counts = column.raw.counts
-    # Among a few categories, the commonest is no placeholder but one more of them.
-    if target.max() != 1 or not (2 if column.kind == "number" else 10) < len(counts) < len(column.raw.codes):
+    if not 2 < len(counts) < len(column.raw.codes):
         return False
     filled = column.raw.codes[rows] != counts.argmax()
+    # Among a few values, the commonest is just one more of them, unless it says that there is none.
+    few = len(counts) <= 10 and (column.kind != "number" or target.max() > 1)
+    if few and not any(map(means_missing, column.cells(rows[~filled][:1]))):
+        return False
     if column.kind == "number" and column.numbers(rows[~filled][:1]).any():
         return False
     return len(_outcomes_marked(filled, target, 0.9)) == 1

@@ -1,5 +1,6 @@
 """Whether one column's values were cut from another's, as price bands are from prices."""
 
+import math
 from bisect import bisect_right
 from typing import Literal
 
@@ -10,6 +11,7 @@ import numpy as np
 Ranges = Literal["cut", "apart"] | None
 
 FEWEST_ROWS = 20
+_FEWEST_TELLING_ROWS = 12  # Those outside the commonest step.
 _STRAY_SHARE = 0.02
 _NEIGHBOURS = 5  # The rows on each side of a border that show how closely values follow each other there.
 
@@ -33,12 +35,23 @@ def ranges_of_steps(numbers: np.ndarray, steps: np.ndarray) -> Ranges:
     order = np.lexsort((-steps, numbers))
     in_order = order[_longest_rise(steps[order].tolist())]
     telling = len(steps) - np.unique(steps, return_counts=True)[1].max()
-    if telling < FEWEST_ROWS - 1 or len(steps) - len(in_order) > _STRAY_SHARE * telling:
+    if telling < _FEWEST_TELLING_ROWS or len(steps) - len(in_order) > _STRAY_SHARE * telling:
         return None
     meeting = _borders_meet(numbers[in_order].clip(-1e100, 1e100), steps[in_order]).mean()
     if meeting > 0.5 or (meeting == 0.5 and len(steps) >= 100):  # Among few rows, one border often meets by chance.
         return "cut"
     return "apart" if len(in_order) == len(steps) else None
+
+
+def has_chosen_border(numbers: np.ndarray, upper: np.ndarray) -> bool:
+    """Say whether the rows marked `upper` begin at a number that someone would choose, such as a pass mark of 50."""
+    below, above = np.sort(numbers)[np.count_nonzero(~upper) - 1 :][:2].tolist()
+    spread = float(np.ptp(np.quantile(numbers.clip(-1e100, 1e100), [0.1, 0.9])))
+    if not 0 < above - below <= spread / 20:  # A wide gap holds a round number by chance.
+        return False
+    unit = 10.0 ** math.floor(math.log10(spread))
+    unit /= 2 if spread < 5 * unit else 1
+    return math.floor(above / unit + 1e-9) >= math.ceil(below / unit - 1e-9)
 
 
 def _longest_rise(values: list[float]) -> list[int]:
