@@ -46,6 +46,9 @@ COPIED = {
     "a few pasted": lambda: pd.concat([coin_flips(), coin_flips()[:7]]),
     "drawn with replacement": lambda: coin_flips().sample(500, replace=True, random_state=0),
     "one class repeated": lambda: pd.concat([coin_flips(), *[coin_flips().query("y == 'yes'")[:20]] * 8]),
+    "a rare class repeated": lambda: pd.concat(
+        [coin_flips().assign(y="no"), *[coin_flips(8, seed=1).assign(y="yes")] * 25]
+    ),
     "fairly coarse and pasted": lambda: twice(coin_flips(levels=5, columns=4)),
     "texts": lambda: twice(texts()),
     "a number as the label": lambda: twice(coin_flips().assign(y=np.random.default_rng(1).normal(size=200))),

@@ -51,6 +51,14 @@ class Twins:
         repeats = int(np.count_nonzero(self.same_inputs != np.arange(len(self.rows))))
         return self._independent_pairs() > 0.02 * repeats
 
+    def are_separate_cases(self, marked: np.ndarray) -> bool:
+        """Whether the marked rows repeat several cases, as oversampling does, and not one state such as all zeros."""
+        cases = self.rows[marked & ~self.repeated]
+        if len(cases) < 3 or len(cases) > len(np.unique(self.same_inputs[marked])):  # Then their labels vary.
+            return False
+        measures = (column for column in self.columns if column.kind == "number" and self._is_fine(column))
+        return any(len(np.unique(column.numbers(cases))) > 0.8 * len(cases) for column in measures)
+
     def _look_pasted(self) -> bool:
         """Chance gives sets of every size. Many sets of two with few of one or three come from pasting."""
         sizes = np.bincount(self.same_row)[self.same_row[~self.repeated]]
@@ -102,7 +110,9 @@ def find_copies(twins: Twins, others: Sequence[Column]) -> Copies:
     if not twins.repeated.any():
         return Copies()
     alike = np.bincount(twins.same_inputs)[twins.same_inputs]
-    uncommon = np.flatnonzero(alike <= max(_COMMON_ROWS, _COMMON_SHARE * len(rows)))
+    common = alike > max(_COMMON_ROWS, _COMMON_SHARE * len(rows))
+    oversampled = not common.all() and twins.are_separate_cases(common)
+    uncommon = np.flatnonzero(~common | oversampled)
     suspects = Twins(twins.columns, twins.label, rows[uncommon]) if 0 < len(uncommon) < len(rows) else twins
     if len(uncommon) and suspects.are_copies():
         units[uncommon] = twins.same_row[uncommon]
