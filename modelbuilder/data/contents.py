@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any
 
@@ -44,6 +44,8 @@ class Contents:
     diagnostics: list[Diagnostic]
     overlong_rows: list[int]
     skipped: dict[int, list[str]]
+    short_rows: list[int] = field(default_factory=list)
+    shown_as_percents: set[str] = field(default_factory=set)  # The columns that a workbook formats so.
 
 
 @contextmanager
@@ -73,6 +75,9 @@ def read_contents(source: Source, progress: Progress) -> Contents:
     if table.grid.names is None and not source.keep_totals and (totals := _skip_totals(contents)):
         table.short_rows = sorted(set(table.short_rows) - set(totals))  # A footnote is not a ragged row.
         _drop_empty_columns(contents, table)  # It may have been all that a column held.
+    contents.short_rows = table.short_rows
+    percents = table.format.get("percent_columns", ())
+    contents.shown_as_percents = {name for place, name in enumerate(table.names) if place in percents}
     dropped = {place for place in table.unnamed if table.names[place] not in contents.cells}
     contents.diagnostics[:0] = table.diagnostics(dropped)
     return contents

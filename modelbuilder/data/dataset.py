@@ -33,6 +33,7 @@ class Dataset:
     diagnostics: list[Diagnostic]
     overlong_rows: list[int]  # Row numbers.
     skipped: dict[int, list[str]]  # The cells of some rows that are not data, by row number.
+    short_rows: list[int]  # Row numbers.
 
     @property
     def rows(self) -> int:
@@ -105,6 +106,7 @@ def load_dataset(
         diagnostics,
         contents.overlong_rows,
         contents.skipped,
+        contents.short_rows,
     )
 
 
@@ -167,7 +169,9 @@ def _interpret(loaded: _Loaded, source: Source, choices: dict[str, ColumnChoice]
             # Habits are the file's own, whatever kinds the user has chosen by now.
             own = [judge(name, contents.cells[name], None) if choices[name].kind else verdicts[name] for name in stale]
             loaded.habits, loaded.writes_na = FileHabits.of(own, contents.format["delimiter"]), any(map(_has_na, own))
-        interpreter = Interpreter(source, loaded.habits, contents.row_numbers, loaded.writes_na)
+        interpreter = Interpreter(
+            source, loaded.habits, contents.row_numbers, loaded.writes_na, contents.shown_as_percents
+        )
 
         def read(name: str) -> tuple[Column, list[Diagnostic]]:
             return interpreter.read(name, contents.cells[name], verdicts.pop(name), choices[name])

@@ -13,6 +13,7 @@ from modelbuilder.data.checks.leaks import Leaks, find_leaks
 from modelbuilder.data.checks.order import check_order
 from modelbuilder.data.checks.outliers import leave_out_wild_rows, report_wild_values
 from modelbuilder.data.checks.selection import Selection
+from modelbuilder.data.checks.slips import leave_out_slipped_rows
 from modelbuilder.data.checks.spellings import separate_inputs, separate_label
 from modelbuilder.data.checks.sums import check_sums
 from modelbuilder.data.column import Column
@@ -115,10 +116,8 @@ def _select(selection: Selection, settings: Settings) -> Examples:
     column_checks.check_choices(selection, settings, choices)
     inputs = choose_inputs(dataset, settings, label)
     scenario = _scenario(settings.scenario) if settings.scenario else suggest_scenario(label, inputs)[0]
-    if settings.cleaning.drop_overlong_rows and dataset.overlong_rows:
-        keep = Fix(label="Train on them anyway", patch={"cleaning": {"drop_overlong_rows": False}})
-        overlong = np.isin(dataset.row_numbers, dataset.overlong_rows)
-        selection.leave_out(overlong, checks.ROWS_LEFT_OUT, why="more cells than the header", fixes=[keep])
+    if settings.cleaning.drop_overlong_rows:
+        leave_out_slipped_rows(selection)
     label = labels.usable_label(selection, label, scenario)
     label = separate_label(selection, label, inputs, choices)
     separate_inputs(selection, label, choices)

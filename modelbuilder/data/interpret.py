@@ -11,7 +11,7 @@ from modelbuilder.data.column import Column
 from modelbuilder.data.conventions import Convention, FileHabits, choose_decimal, choose_order, dots_follow_the_month
 from modelbuilder.data.findings import Finding, column_fix
 from modelbuilder.data.kinds import Verdict, judge
-from modelbuilder.data.mending import learnt
+from modelbuilder.data.mending import as_percents, learnt
 from modelbuilder.data.shapes import OPPOSITE
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue import values
@@ -26,6 +26,7 @@ class Interpreter:
     habits: FileHabits
     row_numbers: np.ndarray
     writes_na: bool  # Columns of numbers have NA for missing, as R writes.
+    shown_as_percents: set[str]
 
     def read(self, name: str, cells: Cells, verdict: Verdict, choice: ColumnChoice) -> tuple[Column, list[Diagnostic]]:
         mark, order = choice.decimal or self.source.decimal, choice.date_order or self.source.date_order
@@ -63,6 +64,8 @@ class Interpreter:
             column = Column(cells, rule_for_file(rule, signs) if signs else rule, parsed, verdict.holds)
         found = _findings(column, verdict, convention.guessed, kind_chosen=choice.kind is not None)
         diagnostics = [each.diagnostic(column, self.row_numbers) for each in found if each.texts.any()]
+        if rule.kind == "number" and name in self.shown_as_percents:
+            rule = as_percents(rule, column.number_of_texts())
         if rule.convention:
             column.rule = rule  # The model must not expect this file's slips of the next one.
         return column, [*diagnostics, *(findings.number_notes(column) if column.kind == "number" else ())]

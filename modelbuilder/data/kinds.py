@@ -115,9 +115,11 @@ def _readable(shapes: Shapes, unit: str) -> list[bool]:
 
 def _mendable(shapes: Shapes, unit: str) -> list[bool]:
     """The shapes, such as <0.5, trace or 5k, that are no numbers as they stand but can be read as numbers."""
-    rule = ColumnRule("", "number", unit=unit, usual=(1, 2), mend=True)
     if len(shapes.shapes) > _MOST_SHAPES:
         return [False] * len(shapes.shapes)
+    sizes = (abs(reading.value(".", unit)) for reading in shapes.readings)  # A shape is the largest of its numbers.
+    largest = max([2, *filter(math.isfinite, sizes)])
+    rule = ColumnRule("", "number", unit=unit, usual=(1, largest), mend=True)
     return [
         not readable and bool(mended_number(rule, shape).how)
         for shape, readable in zip(shapes.shapes, _readable(shapes, unit), strict=True)

@@ -41,6 +41,15 @@ def learnt(rule: ColumnRule, cells: Cells, parsed: Shapes | np.ndarray) -> Colum
     return replace(rule, not_detected=True) if isinstance(parsed, Shapes) and _nd_is_low(rule, parsed) else rule
 
 
+def as_percents(rule: ColumnRule, numbers: np.ndarray) -> ColumnRule:
+    """The rule of a column that a workbook shows as percents. All the `numbers` that it stores stay as they are."""
+    if not rule.usual:
+        return rule
+    rule = replace(rule, percent=True)
+    largest = float(_ROUND_UP.create_decimal(repr(float(np.nanmax(np.abs(numbers))))))
+    return replace(rule, percent_limit=max(_percent_limit(rule, max(map(abs, rule.usual))), largest))
+
+
 def _some(values: np.ndarray, cells: Cells) -> np.ndarray:
     """The values of rows from all through the column, in order of size, given the value of each text."""
     some = values[cells.codes[:: len(cells.codes) // _SAMPLE | 1]]
@@ -66,7 +75,8 @@ def _are_percents(shapes: Shapes) -> bool:
 def _percent_limit(rule: ColumnRule, top: float) -> float:
     """A number far above the `top` of the usual ones counts in hundredths, as 12 does beside 0.15."""
     if rule.percent:
-        return min(3 * top, 1.0) if top <= 1 else 2 * top
+        # A bare 1 is 1%, unless the column comes near 100%.
+        return min(3 * top, 1.0 if top >= 0.9 else 0.99) if top <= 1 else 2 * top
     if top <= 1 or rule.currency or rule.unit:
         return 0.0
     return 3 * top if top <= _SURELY_NO_FRACTION else 1000 * top

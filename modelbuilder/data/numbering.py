@@ -40,7 +40,8 @@ def is_numbering(name: str, shapes: Shapes, cells: Cells) -> bool:
     nameless = name.lower() == "column 1"
     words = " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name))).lower()
     measure = _MEASURE.search(words) is not None
-    if ID_NAME.search(name) and not nameless and not (measure and words.endswith(" index")):
+    # A heat index is a measure, so any index with a further name must show by its values that it counts.
+    if ID_NAME.search(name) and not nameless and not words.endswith(" index"):
         return rows >= 5
     named_thing = _NUMBERED_THING.search(words) is not None
     if (measure and not named_thing) or any(each.currency for each in shapes.readings):
@@ -59,6 +60,8 @@ def is_numbering(name: str, shapes: Shapes, cells: Cells) -> bool:
     span = high - low + 1
     if different < 0.98 * rows or span > min(3, max(rows / 20, 1)) * rows or (low >= 1800 and high <= 2100):
         return False
-    # A measure can be as tightly packed in a small table, but has no reason to start at 1, or far from it.
-    starts_as_a_counter = 0 <= low <= 1 + 3 * span / rows or low >= max(1000, span)
-    return bool(named_thing or in_order or starts_as_a_counter or span <= 1.15 * rows or rows >= _TOO_MANY_FOR_CHANCE)
+    # A measure can be as tightly packed in a small table, or sorted, but has no reason to start at 1, or far from it.
+    from_one = 0 <= low <= 1 + 3 * span / rows
+    if named_thing or low >= max(1000, 10 * span) or (in_order and (from_one or low >= span)):
+        return True
+    return bool(span <= (1.6 if in_order or from_one else 1.15) * rows or rows >= _TOO_MANY_FOR_CHANCE)

@@ -135,7 +135,7 @@ class Shapes:
         if not any(unlike) and not any(other_form):
             return numbers, mends
         # Only the texts that a mend could change are read one by one.
-        in_doubt = np.abs(numbers) > rule.percent_limit if rule.percent else np.abs(numbers) * 100 <= rule.percent_limit
+        in_doubt = np.abs(numbers) > rule.percent_limit if rule.percent else np.abs(numbers) <= rule.percent_limit / 99
         mendable = [odd and _may_be_mended(rule, shape) for shape, odd in zip(self.shapes, unlike, strict=True)]
         positions = np.flatnonzero(self.where(mendable) | (self.where(other_form) & in_doubt))
         mended = [mended_number(rule, text) for text in arrow.take(self.texts, positions).to_pylist()]

@@ -38,7 +38,8 @@ def percent_signs(rule: ColumnRule, bare: np.ndarray, counts: np.ndarray) -> Sig
     """`bare` has the numbers that are written without a percent sign, and `counts` their numbers of rows."""
     size = np.abs(bare)
     large, small = size > rule.percent_limit, (size > 0) & (size <= rule.percent_limit)
-    return +Counter({("points", 0): int(counts[large].sum()), ("fractions", 0): int(counts[small].sum())})
+    kinds = {"points": large, "fractions": small, "ones": small & (size == 1)}
+    return +Counter({(kind, 0): int(counts[marked].sum()) for kind, marked in kinds.items()})
 
 
 def date_signs(rule: ColumnRule, groups: Iterable[tuple[Layout, np.ndarray, np.ndarray]]) -> Signs:
@@ -65,7 +66,8 @@ def rule_for_file(rule: ColumnRule, signs: Signs) -> ColumnRule:
     if rule.kind == "date":
         return replace(rule, swapped=_half_converted(signs))
     points, fractions = signs["points", 0], signs["fractions", 0]
-    if points >= max(fractions, _CELLS_FOR_A_HABIT):
+    against = fractions - signs["ones", 0]  # A 1 is at home among points too.
+    if points >= max(fractions, min(2 * against + 1, _CELLS_FOR_A_HABIT)):
         return replace(rule, percent_limit=0.0)  # Then 0.5 is half a percent too.
     if fractions >= _CELLS_FOR_A_HABIT * max(points, 1) and rule.usual:
         return replace(rule, percent_limit=max(rule.percent_limit, 5 * max(map(abs, rule.usual))))  # 1.2 can be 120%.

@@ -62,12 +62,19 @@ def _on_scale(rule: "ColumnRule", reading: Reading) -> Mended:
         return Mended(math.nan, "currency")
     if reading.unit not in ("", rule.unit):
         factor = conversion(reading.unit, rule.unit, is_money=bool(reading.currency or rule.currency))
+        if factor >= 1000 and not (rule.unit or reading.currency or rule.currency) and _holds_small_numbers(rule):
+            return Mended(math.nan)
         return Mended(_rounded(value * factor), "" if math.isnan(factor) else "converted")
     if rule.percent and not reading.is_percent and abs(value) > rule.percent_limit:
         return Mended(value / 100, "percent")
     if not rule.percent and reading.is_percent and 0 < abs(value) * 100 <= rule.percent_limit:
         return Mended(_rounded(value * 100), "percent")
     return Mended(value)
+
+
+def _holds_small_numbers(rule: "ColumnRule") -> bool:
+    """Beside 7 and 12, the M of 9M stands for months or a shoe's width, and not for millions."""
+    return bool(rule.usual) and max(map(abs, rule.usual)) < 100
 
 
 def _rounded(value: float) -> float:

@@ -155,7 +155,9 @@ def _open_numbers(rule: ColumnRule, clues: Clues, habits: set[str], origin: Orig
     euros = any("€" in example for example in clues.examples)
     semicolons, founded = origin.delimiter == ";", rule.basis != "none"
     if mark == "." and not (rule.decimal == "," or "," in habits or semicolons or euros or clues.hundreds):
-        return Settled(rule)  # Nothing speaks of decimal commas, so 1.234 is a plain decimal.
+        # Nothing speaks of decimal commas, so 1.234 is a plain decimal, unless that is absurd and commas are free.
+        thousands = origin.delimiter not in (None, ",") and "." not in habits and _by_range(rule, clues, _FAR) == ","
+        return Settled(rule.with_convention(","), inferred=True) if thousands else Settled(rule)
     habit = _only(habits.intersection(DECIMALS))
     suggested = habit or ("," if semicolons and origin.training_delimiter != ";" else rule.decimal)
     trusted = founded and suggested == rule.decimal

@@ -8,13 +8,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+import xlsxwriter
 
 from modelbuilder.data.batches import read_batches
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.cells import ColumnRule, parse_cells
 from modelbuilder.runtime.file_mends import file_signs, rule_for_file
 from tests.data.columns import read_column
-from tests.data.tables import codes
+from tests.data.tables import codes, read
 from tests.support import found
 
 THIS_YEAR = datetime.date.today().year
@@ -56,6 +57,9 @@ def test_a_bare_number_among_percents(column_of):
         (PERCENTS, ["12%", "12", "0.12", 0.12, 12, "150%"], [0.12] * 5 + [1.5]),
         (PERCENTS, ["12", "30", "45", "60", "75", "0.5", "1"], [0.12, 0.3, 0.45, 0.6, 0.75, 0.005, 0.01]),
         (PERCENTS, [0.1, 0.2, 0.3, 0.4, 1.0, 1.2], [0.1, 0.2, 0.3, 0.4, 1, 1.2]),
+        (PERCENTS, ["12", "1"], [0.12, 0.01]),
+        (PERCENTS, ["12", "7", "30", "0.5"], [0.12, 0.07, 0.3, 0.005]),
+        (PERCENTS[:35], ["1"], [0.01]),
         (["0.5%", "1.5%", "2.5%"], ["0.8", "0.008"], [0.008, 0.008]),
         (range(5, 40, 4), ["7%", "7", "0.5%", "250 %"], [7, 7, 0.5, 250]),
         ([0.05, 0.4, 0.9], ["12%", "0.5%", "12"], [0.12, 0.005, 12]),
@@ -137,6 +141,26 @@ def test_values_that_training_had_as_stored_numbers(column_of):
     assert in_a_new_file(column_of([0, 1] * 9)[0], [True, "FALSE"]) == [1, 0]
     assert in_a_new_file(column_of([45322 + i * 9 for i in range(8)])[0], [datetime.date(2024, 1, 31)]) == [45322]
     assert column_of([f"{i} days 01:00:30" for i in range(20)])[0].numbers()[1] == 90_030
+
+
+@pytest.mark.parametrize(("style", "meant"), [("0%", 0.12), ("0.0%;[Red]-0.0%", 0.12), ('0.00"%"', 12), ("0.00", 12)])
+def test_a_workbook_says_which_of_its_numbers_are_percents(tmp_path, style, meant):
+    stored = [*(i / 100 for i in range(5, 45)), 2.5]
+    with xlsxwriter.Workbook(tmp_path / "rates.xlsx") as book:
+        book.add_worksheet("Notes")
+        sheet = book.add_worksheet("R&D")
+        sheet.write_row("B1", ["plain", "rate"])
+        sheet.write_column("B2", stored)
+        sheet.write_column("C2", stored, book.add_format({"num_format": style}))
+    plain, rate = read(tmp_path / "rates.xlsx").columns
+    assert rate.numbers().tolist() == in_a_new_file(rate, stored) == stored
+    assert (in_a_new_file(rate, ["12", "0.12", "12%"]), in_a_new_file(plain, ["12"])) == ([meant, 0.12, 0.12], [12])
+
+
+def test_a_letter_beside_small_numbers_is_no_multiplier(column_of):
+    assert column_of([*range(2, 9), "3M", "6M", "9M", "12M", "18M"] * 5)[0].kind == "category"
+    assert np.isnan(column_of([*range(1, 60), "12K"])[0].numbers()[-1])
+    assert column_of([*range(100, 990, 10), "12K"])[0].numbers()[-1] == 12_000
 
 
 def short_dates(years):
@@ -246,11 +270,16 @@ def drawn(low, high, count=80):
         ("population", drawn(10**8, 9 * 10**8), "number"),
         ("v", [f"${each}" for each in range(1, 81)], "number"),
         ("revenue per customer", drawn(10_000, 99_999), "number"),
+        ("v", sorted(drawn(40, 250)), "number"),
+        ("v", drawn(1, 200), "number"),
+        ("v", drawn(1200, 1400), "number"),
+        ("heat index", drawn(40, 250), "number"),
+        ("sample index", drawn(1, 81), "id"),
         ("price index", drawn(90, 400), "number"),
         ("column 1", drawn(500, 3000), "number"),
         ("v", drawn(1, 81), "id"),
         ("v", drawn(301, 381), "id"),
-        ("v", drawn(1, 200), "id"),
+        ("v", drawn(1, 110), "id"),
         ("v", sorted(drawn(340, 520)), "id"),
         ("v", drawn(10_001, 10_200), "id"),
         ("v", drawn(400, 2000, 800), "id"),

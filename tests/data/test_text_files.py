@@ -229,6 +229,27 @@ def test_a_real_cell_of_several_lines_stays_whole(save, row):
     assert [column.cells()[-1] for column in dataset.columns] == row
 
 
+@pytest.mark.parametrize("cell", ["Paid $1,2{:02}\nOwes $2,300\nThanks", "lamp,{}\ndesk,2\nsofa,1\nby Friday"])
+def test_cells_of_several_lines_stay_whole_where_they_are_the_rule(save, cell):
+    cells = [cell.format(i) for i in range(30)]
+    text = text_of([["note", "rent"], *([each, i] for i, each in enumerate(cells))])
+    assert (read(save(text)).column("note").cells(), read(save(text)).diagnostics) == (cells, [])
+    assert read(save(text + '"big,1\n' + "ok,2\n" * 20 + 'TV 55",3\n')).rows == 52
+
+
+def test_stray_quotes_in_neighbouring_rows_of_two_cells(save):
+    lines = text_of(messages()).splitlines()
+    lines[4], lines[5] = '"' + lines[4], lines[5].replace(",", '",')
+    assert read(save("\n".join(lines))).rows == 60
+
+
+def test_training_leaves_out_a_short_row_only_if_its_cells_have_slipped(fixed):
+    rows = [[row[3], *row[:3]] for row in flats()]
+    del rows[7][1], rows[9][3]
+    finding, kept = fixed(rows, "rent", "rows-left-out")
+    assert (finding.rows, len(kept.rows)) == ([8], 60)
+
+
 def test_lines_that_only_might_be_rows_stay_one_cell_and_are_named(save):
     path = save('note,rent\nok,4\n"big,5\nTV 55",6\nok,7\n')
     finding = found(read(path).diagnostics, "quote-unclosed")

@@ -39,6 +39,8 @@ def values_of(rule, cells, origin, **others):
         (WHOLE, ["1,250"], PYTHON, [1250]),
         (WHOLE, ["950", "1.250"], COMMAS, [950, 1250]),
         (WHOLE, ["1.250"], COMMAS, [1.25]),
+        (WHOLE, ["1.250"], Origin(delimiter="\t"), [1250]),
+        (WIDE, ["1.250"], Origin(delimiter="\t"), [1.25]),
         (WHOLE, ["1.250"], PYTHON, [1.25]),
         (WHOLE, ["1.250 €"], PYTHON, [1250]),
         (AREA, ["1.250"], SEMICOLONS, [1250]),

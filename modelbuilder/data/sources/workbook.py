@@ -22,6 +22,7 @@ from python_calamine import (
 from modelbuilder.data import limits
 from modelbuilder.data.sources import files
 from modelbuilder.data.sources.grid import HEAD_ROWS, Chunk, Grid, chunks_of
+from modelbuilder.data.sources.percent_formats import column_number, percent_columns
 from modelbuilder.diagnostics import Error, Fix
 from modelbuilder.diagnostics.catalogue import reading
 from modelbuilder.runtime.cells import cell_text, folded
@@ -32,16 +33,18 @@ _ROW_NUMBER = re.compile(rb'<(?:\w+:)?c [^>]*?\br="[A-Z]+(\d{4,})"[^>]*[^/]>')
 
 def sheet_names(path: Path) -> list[str]:
     with _failures(path):
-        return _sheets(_open(path))
+        return _sheets(_open(path, files.whole(path)))
 
 
 def open_workbook(path: Path, chosen: str | None, expected: Collection[str]) -> Grid:
     with _failures(path):
-        workbook = _open(path)
+        content = files.whole(path)
+        workbook = _open(path, content)
         names = _sheets(workbook)
         name = _named(chosen, workbook.sheet_names) if chosen is not None else _likeliest(workbook, names, expected)
         sheet = workbook.get_sheet_by_name(name)
         head = list(islice(_rows(sheet), HEAD_ROWS))
+        percents = [place - sheet.start[1] for place in percent_columns(content, name)] if sheet.start else []
 
     def chunks(width: int) -> Iterator[Chunk]:
         with _failures(path):
@@ -49,6 +52,8 @@ def open_workbook(path: Path, chosen: str | None, expected: Collection[str]) -> 
                 yield replace(chunk, widths=None)
 
     grid = Grid(path.name, {"type": "workbook", "sheet": name}, chunks, head=head)
+    if percents:
+        grid.format["percent_columns"] = percents
     if chosen is None and (others := [each for each in names if each != name]):
         fixes = [Fix(label=f'Read "{each}"', patch={"source": {"sheet": each}}) for each in others[:3]]
         grid.diagnostics.append(reading.SHEET_CHOSEN(sheet=name, others=others, fixes=fixes))
@@ -69,8 +74,8 @@ def _failures(path: Path) -> Iterator[None]:
         raise reading.FILE_DAMAGED.error(name=path.name, kind="a workbook") from None
 
 
-def _open(path: Path) -> CalamineWorkbook:
-    content = files.whole(path)  # By content and not by name, which may have any extension.
+def _open(path: Path, content: bytes) -> CalamineWorkbook:
+    """Open it by its content and not by its name, which may have any extension."""
     if content.startswith(b"PK"):
         _check_archive(path, content)
     elif "EncryptedPackage".encode("utf-16-le") in content:
@@ -103,7 +108,7 @@ def _area(archive: zipfile.ZipFile, name: str) -> int:
     with archive.open(name) as sheet:
         while block := sheet.read(files.BLOCK_BYTES):
             for letters in set(_FAR_CELL.findall(block)):
-                width = max(width, sum((each - 64) * 26**place for place, each in enumerate(reversed(letters))))
+                width = max(width, column_number(letters))
             height = max([height, *map(int, _ROW_NUMBER.findall(block[-65_536:]))])
     return width * height
 
