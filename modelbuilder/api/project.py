@@ -40,8 +40,8 @@ def train(
     """Train on a file, a folder, a database URL or a DataFrame, and save the project as `out`.
 
     The options are the command line's, with underscores: `time=30`, `ignore=["id"]`, `max_trials=5`. A DataFrame is
-    kept inside the project unless `embed` is False, and a file only if it is True. Without `out`, the project lasts as
-    long as the object returned, unless it is saved.
+    kept inside the project unless `embed` is False, and a file if it is True or the other table is a DataFrame.
+    Without `out`, the project lasts as long as the object returned, unless it is saved.
     Raises `Error`. Ctrl-C saves the best model so far in `out`, and is then raised as usual.
     """
     started_at = clock.time()

@@ -17,7 +17,7 @@ from modelbuilder.diagnostics.catalogue.outputs import OUTPUT_IS_INPUT
 from modelbuilder.diagnostics.catalogue.reading import FILE_UNREADABLE
 from modelbuilder.project import embedded, tables
 from modelbuilder.project.outputs import SQLITE_SIGNATURE, Inputs, Staging, check_free, is_among, whole_file
-from modelbuilder.project.side_files import hidden_sibling, journal_of, journalling
+from modelbuilder.project.side_files import hidden_sibling, journal_of, journalling, remove
 from modelbuilder.project.tables import APPLICATION_ID, DamageError, format_version
 
 BUSY_SECONDS = 30
@@ -78,8 +78,13 @@ class Database:
         else:
             with closing(self.connection):
                 self.connection = self.temporary_copy(self.path).connection
-        with self.transaction(write=True) as sql:
-            tables.migrate(sql, version, format_version())
+        try:
+            with self.transaction(write=True) as sql:
+                tables.migrate(sql, version, format_version())
+        except Error:
+            if self.backup:  # The original is as it was, and each further attempt would leave another copy.
+                remove(self.backup)
+            raise
 
     def check(self) -> None:
         """Reads the whole file. Opening for writing does this too."""

@@ -147,6 +147,7 @@ def test_a_migration_that_fails_changes_nothing(job, project, monkeypatch):
     with refused("project-damaged"):
         projects.save(job, project, Settings())
     assert project.read_bytes() == before
+    assert list(project.parent.glob("*.mbproj")) == [project]
 
 
 def test_the_second_writer_is_refused_until_the_first_dies(job, project, tmp_path):
