@@ -1,6 +1,7 @@
-"""Rows of an unusual width whose cells have moved sideways, so that they stand under the wrong names."""
+"""Rows whose cells have moved sideways, so that they stand under the wrong names."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,14 @@ CellsAt = Callable[[int, np.ndarray], Sequence[str]]  # Gives a column's cells i
 
 _WRONG, _POSSIBLE, _RIGHT = range(3)
 _FAR = 10
+_GAIN_AT_FULL_WIDTH = 3  # It takes two cells to gain this much.
 
 
 class SlipFinder:
     """Programs leave off empty cells at a row's end, or add some, so the width alone shows no slip.
 
-    A row has slipped if its last cells would fit the model's columns better one place to the side.
+    A row has slipped if its last cells would fit the model's columns better one place to the side. A spreadsheet
+    gives all rows one width, so a row of the usual width can have slipped too, though that takes more proof.
     """
 
     def __init__(self, rules: Mapping[int, ColumnRule], width: int, named: int, lacking: int, row_names: bool) -> None:
@@ -39,15 +42,33 @@ class SlipFinder:
         slipped = np.zeros(len(widths), bool)
         if self._row_names and (first := self._rules.get(1)):
             slipped |= _fit_of_cells(first, cells_at(0, every_row)) > _fit_of_cells(first, cells_at(1, every_row))
-        rows = np.flatnonzero(headless | self._with_odd_cells(short | long, values, cells_at))
+        misplaced = self._with_misplaced_cells(len(widths), values, cells_at)
+        rows = np.flatnonzero(headless | self._with_odd_cells(short | long, values, cells_at) | misplaced)
+        needed_left, needed_right = (
+            np.where(each[rows], 1, np.where(misplaced[rows], _GAIN_AT_FULL_WIDTH, np.inf)) for each in (long, short)
+        )
         gain_left, gain_right = np.zeros((2, len(rows)), np.int64)
         for place in reversed(range(self._width)) if len(rows) else ():
             cells = cells_at(place, rows)
             left, here, right = (_fit_of_cells(self._rules.get(place + step), cells) for step in (-1, 0, 1))
             gain_left += left - here
             gain_right += right - here
-            slipped[rows] |= (long[rows] & (gain_left > 0) & (place > 0)) | (short[rows] & (gain_right > 0))
+            slipped[rows] |= ((gain_left >= needed_left) & (place > 0)) | (gain_right >= needed_right)
         return slipped
+
+    def _with_misplaced_cells(self, count: int, values: Mapping[str, Any], cells_at: CellsAt) -> np.ndarray:
+        """Mark the rows with a cell that is unreadable where it stands, and right for the column beside it."""
+        misplaced = np.zeros(count, bool)
+        for place, rule in self._rules.items():
+            if rule.convention:
+                own = values[rule.name]
+                rows = np.flatnonzero(np.isnan(own) if rule.kind == "number" else [not value for value in own])
+                cells = cells_at(place, rows) if len(rows) else ()
+                words = [cell for cell in set(cells) if not means_missing(cell)]
+                for step in (-1, 1) if words else ():
+                    fitting = set(compress(words, _fit_of_cells(self._rules.get(place + step), words) == _RIGHT))
+                    misplaced[rows] |= np.array([cell in fitting for cell in cells], bool)
+        return misplaced
 
     def _with_odd_cells(self, suspects: np.ndarray, values: Mapping[str, Any], cells_at: CellsAt) -> np.ndarray:
         """Spare the closer look for the many rows whose cells all fit where they are."""

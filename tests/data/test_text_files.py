@@ -6,6 +6,7 @@ import json
 
 import pytest
 
+from modelbuilder.data.batches import read_batches
 from modelbuilder.data.contents import NoRows
 from modelbuilder.data.dataset import load_dataset
 from modelbuilder.data.sources import files
@@ -248,6 +249,16 @@ def test_training_leaves_out_a_short_row_only_if_its_cells_have_slipped(fixed):
     del rows[7][1], rows[9][3]
     finding, kept = fixed(rows, "rent", "rows-left-out")
     assert (finding.rows, len(kept.rows)) == ([8], 60)
+
+
+def test_a_row_of_the_usual_width_can_have_slipped_too(save, check):
+    rows = [[row[3], row[1], row[0], row[2]] for row in flats()]
+    rows[7] = [rows[7][0], *rows[7][2:], ""]
+    rows[9][1] = rows[9][2]  # One wrong cell is no slip.
+    examples = check(rows, "rent")
+    assert found(examples.diagnostics, "rows-left-out").rows == [8]
+    (batch,) = read_batches(Source(path=str(save(rows))), [each.rule for each in check(flats(), "rent").inputs])
+    assert batch.row_numbers[~batch.scored].tolist() == [8]
 
 
 def test_lines_that_only_might_be_rows_stay_one_cell_and_are_named(save):
