@@ -133,7 +133,8 @@ def personal_parts(text: str, by_capitals: bool) -> Iterator[str]:
         for at, word in enumerate(words):
             follows_a_name = at > 0 and _starts_a_name(words[at - 1]) and (capitals[at] or not any(capitals))
             beside_a_capital = any(capitals[max(at - 1, 1) : at] + capitals[at + 1 : at + 2])
-            is_proper = capitals[at] and (beside_a_capital or (by_capitals and at > 0))
+            # Every sentence opens with a capital, so its first word needs both signs.
+            is_proper = capitals[at] and (any if at else all)((by_capitals, beside_a_capital))
             if word.lower() in _given_names() or follows_a_name or is_proper:
                 yield word
 

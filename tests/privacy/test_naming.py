@@ -143,7 +143,7 @@ def test_words_are_named_if_many_texts_use_them_as_words():
 
 def test_a_capital_marks_a_name_unless_every_noun_has_one():
     assert nameable_words(numbered("please send the bill {} on to Quill"), {"bill", "quill"}) == {"bill"}
-    assert nameable_words(numbered("Xiu Quill sent the bill {}"), {"xiu", "quill", "bill"}) == {"bill"}
+    assert nameable_words(numbered("Xiu Quill sent us the bill {} again today"), {"xiu", "quill", "bill"}) == {"bill"}
     assert nameable_words(numbered("bitte die Rechnung {} an Herr Quill"), {"rechnung", "quill"}) == {"rechnung"}
 
 
