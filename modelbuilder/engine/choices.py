@@ -63,10 +63,14 @@ def earlier_run(project: Project, label: str) -> RunRecord | None:
 
 def inherit_rule(record: RunRecord, earlier: RunRecord) -> None:
     """Give a new run the earlier one's class of interest and threshold, as far as they fit its classes."""
-    if earlier.positive_named and earlier.positive in (record.classes or ()):
-        record.positive, record.positive_named = earlier.positive, True
-    if record.classes == earlier.classes:
-        record.threshold = earlier.threshold
+    classes, rule = record.classes or [], ColumnRule.from_dict(record.label_rule)
+    # The data may now spell "Yes" as "yes", which can also put the classes in another order.
+    spelt = {name: name if name in classes else rule.category(name) for name in earlier.classes or ()}
+    if earlier.positive_named and (positive := spelt.get(earlier.positive or "")) in classes:
+        record.positive, record.positive_named = positive, True
+    if earlier.threshold is not None and sorted(spelt.values()) == sorted(classes):
+        same_side = spelt.get(earlier.threshold_class or "") == record.threshold_class
+        record.threshold = earlier.threshold if same_side else round(1 - earlier.threshold, 12)
 
 
 def what_became_of_choices(record: RunRecord, earlier: RunRecord) -> Iterator[Diagnostic]:

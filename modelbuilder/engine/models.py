@@ -74,8 +74,9 @@ class StoredRun:
         if not METRICS[record.metric].counts_classes or not record.models:
             return
         self.standings.rescore()
-        for model in (model for model in record.models if model.test_score is not None):
-            test, model.test_score = self.project.arrays(record.id, f"test/{model.id}"), None
+        for model in record.models:
+            test = model.test_score is not None and self.project.arrays(record.id, f"test/{model.id}")
+            model.test_score = model.test_score_at_half if record.threshold is None else None
             if test:
                 truth = Truth(test["labels"], self.held.guess, test["weights"])
                 model.test_score = evaluate(record.metric, test["predicted"], truth, Decision.of(record)).value

@@ -6,11 +6,14 @@ from datetime import UTC, datetime
 
 import numpy as np
 
+from modelbuilder.data.column import Column
 from modelbuilder.data.dataset import load_dataset
 from modelbuilder.data.examples import Examples, prepare_examples
+from modelbuilder.data.hashes import row_hashes
 from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue import training as codes
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
+from modelbuilder.diagnostics.catalogue.projects import RUN_NOT_CONTINUED
 from modelbuilder.engine import choices
 from modelbuilder.engine.budget import Budget
 from modelbuilder.engine.final_test import FinalTest
@@ -25,6 +28,7 @@ from modelbuilder.features.profile import profile_arrays
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.store import Project
+from modelbuilder.runtime.cells import ColumnRule
 from modelbuilder.trainers.registry import TRAINERS, trainer_spec
 from modelbuilder.worker.job import Cancelled, Job
 
@@ -50,8 +54,8 @@ def train(
             job.diagnose(finding)
     job.check_stop()
     earlier = choices.earlier_run(project, record.label)
-    if earlier and resume and _resumable(project, earlier, record, groups):
-        changes = {"status": "running", "settings": settings}
+    if earlier and resume and _resumable(project, earlier, record, groups, examples):
+        changes = {"status": "running", "settings": settings, "columns": record.columns}
         project.save_document("current_run", earlier.id)
         record, groups = open_run(project, earlier.id).record.model_copy(update=changes), {}
     elif earlier:
@@ -74,6 +78,8 @@ def train(
             job.diagnose(finding)
         record.findings += findings
         ledger.save(groups)
+    if earlier and resume and record.id != earlier.id:
+        job.diagnose(RUN_NOT_CONTINUED(earlier=earlier.name, number=earlier.id, run=record.name))
     for note in choices.what_became_of_choices(record, earlier) if earlier else ():
         job.diagnose(note)  # These are not kept among the findings, where the next choice would outdate them.
     return record
@@ -128,10 +134,21 @@ def _new_record(
     return record, groups | {"profile": profile, "seen": vars(prepared.seen)}
 
 
-def _resumable(project: Project, run: RunRecord, fresh: RunRecord, groups: _Groups) -> bool:
+def _resumable(project: Project, run: RunRecord, fresh: RunRecord, groups: _Groups, examples: Examples) -> bool:
     """Whether the run's trials were fitted to the very same features and folds as the fresh one's would be."""
-    alike = all(getattr(run, field) == getattr(fresh, field) for field in ("data_hash", "metric", "label", "columns"))
-    return alike and all(_equal(project.arrays(run.id, name), groups[name]) for name in ("rows", "features"))
+    return (
+        all(getattr(run, field) == getattr(fresh, field) for field in ("data_hash", "metric", "label"))
+        and all(_equal(project.arrays(run.id, name), groups[name]) for name in ("rows", "features"))
+        and all(map(_reads_alike, map(ColumnRule.from_dict, run.columns), examples.inputs))
+    )
+
+
+def _reads_alike(rule: ColumnRule, column: Column) -> bool:
+    """Two rules may differ only about cells that this data does not have."""
+    if rule == column.rule:
+        return True
+    rows = np.arange(len(column.raw.codes))
+    return np.array_equal(row_hashes([Column(column.raw, rule)], rows), row_hashes([column], rows))
 
 
 def _equal(first: Mapping[str, np.ndarray], second: Mapping[str, np.ndarray]) -> bool:

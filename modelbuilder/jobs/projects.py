@@ -240,7 +240,7 @@ def _summary(run: RunRecord) -> Answer:
         optional["threshold_class"] = run.threshold_class
     trials = [trial.model_dump(include={"id", "trainer", "name", "status", "score", "seconds"}) for trial in run.trials]
     model = run.model()
-    chosen = model and model.model_dump(exclude={"crossfit"})
+    chosen = model and model.model_dump(exclude={"crossfit", "test_score_at_half"})
     models = [each.model_dump(include={"id", "name", "score"}) for each in run.models]
     return {
         "run": run.id,

@@ -40,6 +40,7 @@ class ModelRecord(BaseModel):
     seconds: float
     size_bytes: int
     test_score: float | None = None
+    test_score_at_half: float | None = None  # All that format 1 kept of a test: its score at a threshold of 50%.
     test_coverage: float | None = None  # The share of the test rows whose label lies in their 90% range.
 
 

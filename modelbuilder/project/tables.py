@@ -28,6 +28,8 @@ def _to_format_2(sql: sqlite3.Connection) -> None:
         unchosen(run["settings"])
         if len(run["classes"] or ()) == 2:  # The threshold and the curves were about the second class.
             run |= {"positive": run["classes"][1], "scores_ignore_threshold": run["threshold"] is not None}
+            for model in run["models"]:
+                model["test_score_at_half"] = model["test_score"]
         put(sql, "runs", run_id, json.dumps(run))
 
 

@@ -5,6 +5,7 @@ import re
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -43,6 +44,8 @@ def score_file(
     """Write `out` whole or not at all. Raise ValueError for a file that does not fit the model, or that changes."""
     if out.exists() and out.samefile(data):
         raise ValueError("the output would replace the data")
+    if _is_database(out):
+        raise ValueError("the output would replace a project or a database")
     stamp, schema, notices = _stamp(data), model.schema, Notices()
     table = DelimitedFile(data, schema)
     origin = Origin(decimal, date_order, table.delimiter, schema.dialect.get("delimiter"))
@@ -68,6 +71,15 @@ def score_file(
     finally:
         draft.unlink(missing_ok=True)
     return notices
+
+
+def _is_database(path: Path) -> bool:
+    """The name counts as well as the content: a project that is being trained has no file until it has a model."""
+    if ".mbproj" in path.resolve().suffix.lower():
+        return True
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
+    return False
 
 
 def _stamp(path: Path) -> tuple[int, ...]:

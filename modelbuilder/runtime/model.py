@@ -1,5 +1,8 @@
 """A trained model, ready to predict. The app and the exports both run this class."""
 
+import ctypes
+import os
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import compress
@@ -26,6 +29,19 @@ class _Session(onnxruntime.InferenceSession):
         """Its time grows with the square of the number of columns, and the native code checks them again."""
 
 
+_sessions: weakref.WeakSet[_Session] = weakref.WeakSet()
+
+
+def _keep_inherited_sessions() -> None:
+    """Freeing a session waits for its threads. A forked child does not have them, and would hang at its exit."""
+    for session in _sessions:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_keep_inherited_sessions)
+
+
 class Model:
     def __init__(self, bundle: Bundle, threads: int | None = None) -> None:
         self.schema = bundle.schema
@@ -35,6 +51,7 @@ class Model:
         options.intra_op_num_threads = threads or 0
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = _Session(bundle.onnx, options, providers=["CPUExecutionProvider"])
+        _sessions.add(self._session)
         self._output_names = [output.name for output in self._session.get_outputs()]
         self._encoders = {name: _batch_encoder(text) for name, text in bundle.files.items()}
 

@@ -1,6 +1,9 @@
 """One file gets one score, wherever it is shown, and the user's rule of decision lasts."""
 
+import re
 import shutil
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -10,6 +13,7 @@ import modelbuilder
 from modelbuilder.analysis.evidence import open_evidence
 from modelbuilder.analysis.leaderboard import compare
 from modelbuilder.jobs import analysis, projects, scoring
+from modelbuilder.project import tables
 from modelbuilder.project.source import Source
 from tests.fixtures.test_released_projects import FIXTURES
 from tests.support import found, refused
@@ -140,12 +144,30 @@ def test_a_run_for_another_label_does_not_lose_the_rule(project):
     assert [run.threshold for run in project.runs] == [0.15, None, 0.15]
 
 
+def test_the_rule_outlasts_a_new_spelling_of_the_classes(project):
+    project.choose(threshold=0.85)  # About "stayed", which now comes first in the order of the classes.
+    customers(200, 0).replace({"y": {"stayed": "Stayed"}}).to_csv(project.path.with_name("data.csv"), index=False)
+    assert project.train().runs[1].rule_in_words == '"left" from 15% up'
+
+
 def test_a_threshold_that_no_longer_fits_is_named(project):
     project.choose(threshold=0.15)
     customers(200, 0).replace({"y": {"left": "gone"}}).to_csv(project.path.with_name("data.csv"), index=False)
     project.train(positive="stayed")
     assert found(project.diagnostics, "choice-not-kept").severity == "warning"
     assert (project.runs[1].threshold, project.runs[1].positive) == (None, "stayed")
+
+
+def test_the_test_score_of_a_format_1_run_comes_back_with_the_threshold_that_it_was_for(tmp_path):
+    path = shutil.copy(FIXTURES / "format-1" / "classification.mbproj", tmp_path)
+    with closing(sqlite3.connect(path)) as sql, sql:
+        ((run_id, text),) = sql.execute("SELECT id, json FROM runs")
+        tables.put(sql, "runs", run_id, re.sub(r'"test_score": ?null', '"test_score":0.875', text))
+    project, shown = modelbuilder.load(path), []
+    for threshold in (0.2, 0.5):
+        project.choose(threshold=threshold)
+        shown.append(project.model.test_score)
+    assert shown == [None, 0.875]
 
 
 def test_a_format_1_run_shows_its_score_at_its_threshold(job, tmp_path):

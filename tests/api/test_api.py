@@ -96,6 +96,7 @@ def made():
 
 with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
     project = pool.submit(made).result()
+project.predict([{"city": "Oslo", "area": 50}])  # The child inherits a loaded model, but not its threads.
 if not os.fork():
     sys.exit()
 os.wait()

@@ -126,8 +126,20 @@ def test_training_longer_keeps_the_trials_unless_the_folds_changed(train, tmp_pa
     _, longer, _ = train(settings, project)
     assert (longer.id, longer.trials[:2]) == (first.id, first.trials)
     assert len({trial.name for trial in longer.trials}) == 4
-    _, reshuffled, _ = train(settings.patched({"training": {"seed": 5}}), project)
+    _, reshuffled, said = train(settings.patched({"training": {"seed": 5}}), project)
     assert (reshuffled.id, len(reshuffled.trials)) == (first.id + 1, 2)
+    assert "Run 1" in found(said, "run-not-continued").message
+
+
+def test_training_longer_goes_by_what_the_rules_read_and_not_by_how_they_are_stored(train, tmp_path):
+    columns = homes() | {"dose": [f"{1 + at % 7},{at % 800 + 101}" for at in range(len(homes()["y"]))]}
+    settings = saved(tmp_path / "data.csv", columns, training=plan(1, ["boosting"]))
+    project, first, _ = train(settings.patched({"columns": {"dose": {"decimal": ","}}}))
+    older = [{key: each for key, each in rule.items() if key not in ("usual", "mend")} for rule in first.columns]
+    project.save_run(first.model_copy(update={"columns": older}))
+    _, longer, _ = train(first.settings, project)
+    assert (longer.id, longer.columns) == (first.id, first.columns)
+    assert train(settings.patched({"columns": {"dose": {"decimal": "."}}}), project)[1].id == first.id + 1
 
 
 def test_stop_keeps_the_best_so_far(train, tmp_path):

@@ -6,6 +6,7 @@ import importlib
 import io
 import os
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -136,6 +137,15 @@ def test_the_script_names_rows_takes_options_and_keeps_a_file_private(bench, pac
     assert (out.read_bytes().splitlines()[-1].endswith(b",,,"), out.stat().st_mode) == (True, mode)
     run_script(package, monkeypatch, data, out, "--force", "--date-order", "dmy")
     assert not out.read_bytes().splitlines()[-1].endswith(b",") and not capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["other.mbproj", "renamed.csv"])
+def test_the_script_never_replaces_a_project(bench, package, tmp_path, monkeypatch, capsys, name):
+    project = (Path(__file__).parents[1] / "fixtures" / "format-1" / "regression.mbproj").read_bytes()
+    (tmp_path / name).write_bytes(project)
+    with pytest.raises(SystemExit, match="1"):
+        run_script(package, monkeypatch, bench.new_data, tmp_path / name, "--force")
+    assert (tmp_path / name).read_bytes() == project and "replace a project" in capsys.readouterr().err
 
 
 def test_the_script_refuses_a_file_that_changes(bench, package, tmp_path, monkeypatch, capsys):

@@ -114,3 +114,14 @@ MBCONFIG_NOT_IMPORTED = Entry(
     "An .mbconfig file holds settings and scores but no model, and some of its settings have no counterpart here.",
     {"what": "The tuner", "why": "Model Builder plans its own search"},
 )
+RUN_NOT_CONTINUED = Entry(
+    "run-not-continued",
+    "warning",
+    "A new run was started",
+    "The trials of {earlier} no longer fit the data as it is now read and split, so {run} started afresh.",
+    "{earlier} is whole, with any model that you chose. Go back to it in the history (runs restore, with {number}).",
+    "Trials can only be compared and blended if they learnt from the same rows, columns and folds, and were judged by "
+    "the same metric. A run from an earlier version may also know rare values, or pieces of text, that are now left "
+    "out.",
+    {"earlier": "Run 1", "number": 1, "run": "Run 2"},
+)
