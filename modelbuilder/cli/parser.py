@@ -178,7 +178,7 @@ def _add_columns(parser: Parser, *, label_required: bool) -> None:
     _add_names(add, "--drop-blanks", "those with no value in it")
     add("--drop-conflicts", action=_SWITCH, help="those with the same inputs and different labels")
     add("--drop-rare-classes", action=_SWITCH, help="those of classes that are too rare to learn")
-    add("--drop-overlong-rows", action=_SWITCH, help="those with more cells than the header (the default)")
+    add("--drop-overlong-rows", action=_SWITCH, help="those whose cells have slipped sideways (the default)")
     add("--drop-duplicates", action=_SWITCH, help="all but one of each set of equal rows")
 
 

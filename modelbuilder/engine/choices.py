@@ -12,13 +12,16 @@ from modelbuilder.engine.models import StoredRun
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.store import Project
 from modelbuilder.runtime.cells import ColumnRule
+from modelbuilder.scenarios.metrics import METRICS
 
 CLASSES_LISTED = 20
 
 
-def choose(run: StoredRun, model: str | None, positive: str | None, threshold: float | None) -> None:
+def choose(
+    project: Project, record: RunRecord, model: str | None, positive: str | None, threshold: float | None
+) -> None:
     """Change the run's record, with its scores. What is not given stays as it is."""
-    record, decision_before = run.record, Decision.of(run.record)
+    decision_before = Decision.of(record)
     if model is not None:
         if record.model(model) is None:
             advice = f"Choose one of: {', '.join(each.id for each in record.models)}."
@@ -31,8 +34,8 @@ def choose(run: StoredRun, model: str | None, positive: str | None, threshold: f
             advice = "A threshold lies between 0 and 1, and needs a label with two classes."
             raise SETTING_INVALID.error(value=threshold, setting="the threshold", advice=advice)
         record.threshold = None if threshold == 0.5 else threshold
-    if Decision.of(record) != decision_before:
-        run.rescore()
+    if Decision.of(record) != decision_before and METRICS[record.metric].counts_classes:
+        StoredRun(project, record).rescore()
 
 
 def name_positive(record: RunRecord, name: str) -> None:

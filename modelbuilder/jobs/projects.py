@@ -100,12 +100,11 @@ def choose(
 ) -> Answer:
     """Use another model, threshold or class of interest. What is not given stays as it is."""
     from modelbuilder.engine import choices
-    from modelbuilder.engine.models import open_run
 
     with _changing(job, project) as store:
-        stored = open_run(store, run)
-        choices.choose(stored, model, positive, threshold)
-        store.save_run(stored.record)
+        record = up_to_date(store, store.run(run))
+        choices.choose(store, record, model, positive, threshold)
+        store.save_run(record)
         return _state(store)
 
 

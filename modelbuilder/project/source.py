@@ -45,4 +45,4 @@ class Cleaning(BaseModel, frozen=True, extra="forbid"):
     drop_duplicates: bool = False
     drop_conflicts: bool = False  # Rows with the same inputs and different labels.
     drop_rare_classes: bool = False
-    drop_overlong_rows: bool = True  # Rows with more cells than the header, which have probably slipped sideways.
+    drop_overlong_rows: bool = True  # Rows whose cells have slipped sideways, as overlong ones probably have.

@@ -34,7 +34,7 @@ def _add_run(store, classes=None, data_hash="0", status="done"):
         status=status,
         settings=store.settings(),
         scenario="classification" if classes else "regression",
-        metric="accuracy" if classes else "rmse",
+        metric="auc" if classes else "rmse",
         label="price",
         classes=classes,
         columns=[],
