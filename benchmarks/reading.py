@@ -86,7 +86,7 @@ def _work(task: str, path: str, style: str) -> Callable[[], object]:
     if task == "profile":
         return lambda: [describe(column) for column in load_dataset(source).columns]
     if task == "read and check":
-        return lambda: prepare_examples(load_dataset(source), Settings(label="c0"))
+        return lambda: prepare_examples(load_dataset(source), Settings(roles={"label": "c0"}))
     rules = [ColumnRule("c0", "number"), ColumnRule("c1", "category"), ColumnRule("c4", "date")]
     return lambda: sum(len(batch.cells["id"]) for batch in read_batches(source, rules))
 

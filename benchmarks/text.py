@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import LinearSVC
 
 from modelbuilder.engine.models import open_run
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from modelbuilder.runtime.model import Model
 from modelbuilder.trainers.encoder.language import ENGLISH_ENCODER
 
@@ -96,7 +96,7 @@ class DataSet:
         for title, (rows, options) in runs.items():
             path = self.scratch / f"{self.name}-{title}.mbproj"
             self._train(path, *options)
-            with Project.open(path) as project:
+            with ProjectStore.open(path) as project:
                 model = Model(open_run(project).bundle())
             speeds[title] = len(rows) / _quickest(model.run, {name: list(rows[name]) for name in self.columns})
         return speeds | {"transformers": len(few) / _quickest(transformers_encoder(), self._joined(few))}

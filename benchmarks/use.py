@@ -24,7 +24,7 @@ from modelbuilder.gui.charts.chart import Chart
 from modelbuilder.gui.state import Step
 from modelbuilder.gui.window import MainWindow
 from modelbuilder.project.settings import Settings
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from modelbuilder.worker.client import Worker
 
 MILLION = 1_000_000
@@ -48,7 +48,7 @@ def trained(folder: Path, rows: int, label: str, **settings) -> Path:
     if not path.exists():
         other = {"price": "dear", "dear": "price"}[label]
         source, columns = {"path": str(table(folder, rows))}, {other: {"role": "ignore"}}
-        Project.create(path, Settings(source=source, label=label, columns=columns, **settings)).close()
+        ProjectStore.create(path, Settings(source=source, roles={"label": label}, columns=columns, **settings)).close()
         with Worker() as worker:
             final = worker.run("training.train", project=path, started_at=time.time())
         if not final["ok"]:

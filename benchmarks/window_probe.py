@@ -114,7 +114,7 @@ class Probe(QObject):
             editor.role.activated.emit(1)
             self.settle()
         with self.watched("Scenario, Check and Train with 5,001 columns"):
-            self.session.edit({"label": "label"}, "Choose what to predict")
+            self.session.edit({"roles": {"label": "label"}}, "Choose what to predict")
             self.session.remember("advanced", True)
             for step in (Step.SCENARIO, Step.CHECK, Step.TRAIN):
                 self.visit(step)
@@ -122,7 +122,7 @@ class Probe(QObject):
     def train(self) -> None:
         self.load("train", "10,000 x 15")
         with self.watched("Scenario, Check and Train, while the trainers warm up"):
-            self.session.edit({"label": "label", "training": {"seconds": 4}}, "Choose what to predict")
+            self.session.edit({"roles": {"label": "label"}, "training": {"seconds": 4}}, "Choose what to predict")
             for step in (Step.SCENARIO, Step.CHECK, Step.TRAIN):
                 page = self.visit(step)
                 self.pause(2)

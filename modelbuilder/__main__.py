@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from modelbuilder.worker.tether import Tether
+from modelbuilder.worker.parent import ParentConnection
 from modelbuilder.worker.workspace import Workspace
 
 
@@ -12,20 +12,20 @@ def main() -> None:
     match sys.argv[1:]:
         case ["--role", "worker", folder]:
             workspace = Workspace(Path(folder))
-            tether = Tether(workspace)
+            connection = ParentConnection(workspace)
             from modelbuilder.jobs.__main__ import serve
 
-            serve(tether, workspace)
+            serve(connection, workspace)
         case ["--role", "trainer", name]:
-            tether = Tether()
+            connection = ParentConnection()
             from modelbuilder.trainers.host import host
 
-            host(tether, name)
+            host(connection, name)
         case ["--role", "probe", "gpu"]:
-            tether = Tether()
+            connection = ParentConnection()
             from modelbuilder.jobs.doctor import probe_gpu
 
-            probe_gpu(tether)
+            probe_gpu(connection)
         case _:
             from modelbuilder import cli
 

@@ -4,11 +4,11 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from modelbuilder.analysis.evidence import Evidence
+from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.engine import evaluation
-from modelbuilder.scenarios.figures import Axis, Figure, Heading, Matrix, Selection, Series, Table
-from modelbuilder.scenarios.views import Choice, View
-from modelbuilder.scenarios.wording import shorten
+from modelbuilder.presentation.figures import Axis, Figure, Heading, Matrix, RowSelection, Series, Table
+from modelbuilder.presentation.views import View, ViewSubject
+from modelbuilder.presentation.wording import shorten
 
 READABLE_CLASSES = 14  # As many as fit with their names and counts.
 NAMED_COLUMNS_WIDTH = 64  # Characters. Wider than this, columns carry the rows' numbers in place of names.
@@ -18,17 +18,17 @@ WEAKEST_CLASSES = 10
 _TINY = 1e-300
 
 
-def confusion(evidence: Evidence, option: int) -> View:
-    counts, classes = _counts(evidence), evidence.classes
+def confusion(evaluated: EvaluatedModel, option: int) -> View:
+    counts, classes = _counts(evaluated), evaluated.classes
     mistakes = counts - np.diag(np.diag(counts))
     pairs = [divmod(int(cell), len(classes)) for cell in np.argsort(-mistakes, axis=None, kind="stable")[:MAX_PAIRS]]
     pairs = [pair for pair in pairs if mistakes[pair]]
-    choice, note = None, f"Rows are the truth and columns the prediction. {evidence.weighted_provenance}"
+    choice, note = None, f"Rows are the truth and columns the prediction. {evaluated.weighted_provenance}"
     if len(classes) <= READABLE_CLASSES:
         shown = list(range(len(classes)))
     else:
         options = [f"The {READABLE_CLASSES} most mixed up", f"All {len(classes):,} classes"]
-        choice = Choice(title="Show", options=options, current=1 if option else 0)
+        choice = ViewSubject(title="Show", options=options, current=1 if option else 0)
         shown = _side_by_side(mistakes) if option else _most_mixed_up(pairs, len(classes))
         note = f"Scroll over the picture to zoom, and drag to move. {note}" if option else note
     if pairs:
@@ -49,23 +49,23 @@ def confusion(evidence: Evidence, option: int) -> View:
         ],
         rows=[[classes[a], classes[p], round(counts[a, p]), float(counts[a, p] / counts[a].sum())] for a, p in pairs],
         selections=[
-            Selection(title=f'"{classes[a]}" predicted as "{classes[p]}"', actual=a, predicted=p) for a, p in pairs
+            RowSelection(title=f'"{classes[a]}" predicted as "{classes[p]}"', actual=a, predicted=p) for a, p in pairs
         ],
     )
     figures = [_matrix(counts, classes, shown)]
     return View(words=words, note=note, choice=choice, figures=figures, table=table if pairs else None)
 
 
-def per_class(evidence: Evidence) -> View:
-    counts, classes = _counts(evidence), evidence.classes
+def per_class(evaluated: EvaluatedModel) -> View:
+    counts, classes = _counts(evaluated), evaluated.classes
     right, actual, predicted = np.diag(counts), counts.sum(axis=1), counts.sum(axis=0)
     recall, precision = right / np.maximum(actual, _TINY), right / np.maximum(predicted, _TINY)
     f1 = 2 * right / np.maximum(actual + predicted, _TINY)
     order = [int(index) for index in np.lexsort((-actual, f1)) if actual[index]]
     weakest = order[:WEAKEST_CLASSES]
 
-    def of_class(index: int) -> Selection:
-        return Selection(title=f'Rows that are "{classes[index]}"', actual=index)
+    def of_class(index: int) -> RowSelection:
+        return RowSelection(title=f'Rows that are "{classes[index]}"', actual=index)
 
     found = Series(
         kind="bars",
@@ -84,7 +84,7 @@ def per_class(evidence: Evidence) -> View:
         y=[place + 0.19 for place in range(len(weakest))],
         size=0.36,
         tips=[f'{right[i]:,.0f} of {predicted[i]:,.0f} predictions of "{classes[i]}" were right' for i in weakest],
-        selections=[Selection(title=f'Rows predicted as "{classes[i]}"', predicted=i) for i in weakest],
+        selections=[RowSelection(title=f'Rows predicted as "{classes[i]}"', predicted=i) for i in weakest],
     )
     hardest = order[0]
     outcome = f"is right {precision[hardest]:.0%} of the times it names it" if predicted[hardest] else "never names it"
@@ -94,7 +94,7 @@ def per_class(evidence: Evidence) -> View:
         words = f'The model never finds {missed:,} of the {len(order):,} classes. The largest is "{classes[hardest]}".'
     return View(
         words=words,
-        note=evidence.weighted_provenance,
+        note=evaluated.weighted_provenance,
         figures=[
             Figure(
                 title="Each class, weakest first" if weakest == order else f"The {len(weakest)} weakest classes",
@@ -127,9 +127,9 @@ def per_class(evidence: Evidence) -> View:
     )
 
 
-def _counts(evidence: Evidence) -> np.ndarray:
+def _counts(evaluated: EvaluatedModel) -> np.ndarray:
     """Rows count by their weights here, as they do in the scores, so the counts need not be whole."""
-    return evaluation.confusion(evidence.predicted, evidence.truth, evidence.decision)
+    return evaluation.confusion(evaluated.predicted, evaluated.truth, evaluated.decision)
 
 
 def _most_mixed_up(pairs: list[tuple[int, int]], class_count: int) -> list[int]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from modelbuilder.analysis.evidence import Evidence
+from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.analysis.probing import Bench, as_array, provenance
 from modelbuilder.analysis.segments import (
     can_show,
@@ -14,9 +14,9 @@ from modelbuilder.analysis.segments import (
 )
 from modelbuilder.data.column import Column
 from modelbuilder.features.naming import Naming
+from modelbuilder.presentation.figures import Axis, Figure, Heading, RowSelection, Series, Table
+from modelbuilder.presentation.views import View, ViewSubject
 from modelbuilder.runtime.dates import iso_dates
-from modelbuilder.scenarios.figures import Axis, Figure, Heading, Selection, Series, Table
-from modelbuilder.scenarios.views import Choice, View
 from modelbuilder.worker.job import Job
 
 SECONDS = 1.5
@@ -25,16 +25,19 @@ GRID_POINTS = 20
 MAX_CLASSES = 4
 
 
-def dependence(job: Job, evidence: Evidence, option: int, naming: Naming | None = None) -> View:
-    bench, columns = Bench(job, evidence), inputs_by_influence(evidence)
+def dependence(job: Job, evaluated: EvaluatedModel, option: int, naming: Naming | None = None) -> View:
+    bench, columns = Bench(job, evaluated), inputs_by_influence(evaluated)
     if not columns:
         return View(words="This model reads only text, which has no scale to move along.")
-    columns = [column for column in columns if can_show(column, evidence.rows, naming)]
+    columns = [column for column in columns if can_show(column, evaluated.rows, naming)]
     if not columns:
         return View(words="The columns' values are too rare or too personal to be shown here.")
     current = min(option, len(columns) - 1)
-    column, choice = columns[current], Choice(title="Column", options=[each.name for each in columns], current=current)
-    points, names, selections = _grid(column, evidence.rows, naming)
+    column, choice = (
+        columns[current],
+        ViewSubject(title="Column", options=[each.name for each in columns], current=current),
+    )
+    points, names, selections = _grid(column, evaluated.rows, naming)
     if not len(points):
         return View(words=f'"{column.name}" is blank in all of these rows.', choice=choice)
     count = min(max(bench.affordable(SECONDS) // len(points), MIN_ROWS), MAX_ROWS, len(bench.positions))
@@ -44,19 +47,19 @@ def dependence(job: Job, evidence: Evidence, option: int, naming: Naming | None 
         own = np.arange(len(probe.positions))
         answers = probe.ask({column.name: grid.repeat(len(own))}, np.tile(own, len(grid)))
         sums.append(answers.reshape(len(grid), len(own), *answers.shape[1:]).sum(axis=1, dtype=np.float64))
-    curves = _curves(evidence, np.sum(sums, axis=0) / count)
+    curves = _curves(evaluated, np.sum(sums, axis=0) / count)
     if not is_ordered(column):
         order = np.argsort(-next(iter(curves.values())), kind="stable")
         names, selections = [names[place] for place in order], [selections[place] for place in order]
         curves = {name: curve[order] for name, curve in curves.items()}
-    heading = Heading(title="", style="percent" if evidence.classes else "number")
-    caveat = cut_column(column, evidence.rows, naming).caveat
+    heading = Heading(title="", style="percent" if evaluated.classes else "number")
+    caveat = cut_column(column, evaluated.rows, naming).caveat
     return View(
         words=_in_words(column.name, names, *next(iter(curves.items())), heading),
         note="Every row is given each value in turn, and the predictions are averaged. This shows what the model has "
         f"learned, which need not be cause and effect. {caveat}{provenance(count)}",
         choice=choice,
-        figures=[_figure(evidence, column, points, names, curves, selections, heading)],
+        figures=[_figure(evaluated, column, points, names, curves, selections, heading)],
         table=Table(
             title="Average prediction",
             headings=[Heading(title=column.name), *(Heading(title=_capital(n), style=heading.style) for n in curves)],
@@ -66,7 +69,7 @@ def dependence(job: Job, evidence: Evidence, option: int, naming: Naming | None 
     )
 
 
-def _grid(column: Column, rows: np.ndarray, naming: Naming | None) -> tuple[np.ndarray, list[str], list[Selection]]:
+def _grid(column: Column, rows: np.ndarray, naming: Naming | None) -> tuple[np.ndarray, list[str], list[RowSelection]]:
     """Values that span the column, their names, and the rows near each."""
     if not is_ordered(column):
         cut = cut_column(column, rows, naming)
@@ -79,30 +82,30 @@ def _grid(column: Column, rows: np.ndarray, naming: Naming | None) -> tuple[np.n
     names = [show_value(column.kind, value) for value in values.tolist()]
     edges = [None, *((values[:-1] + values[1:]) / 2).tolist(), None]
     selections = [
-        Selection(title=f"{column.name} near {name}", column=column.name, between=(edges[place], edges[place + 1]))
+        RowSelection(title=f"{column.name} near {name}", column=column.name, between=(edges[place], edges[place + 1]))
         for place, name in enumerate(names)
     ]
     return values, names, selections
 
 
-def _curves(evidence: Evidence, means: np.ndarray) -> dict[str, np.ndarray]:
-    if not evidence.classes:
-        return {f"predicted {evidence.record.label}": means}
-    moved_most = [1] if len(evidence.classes) == 2 else np.argsort(-np.ptp(means, axis=0))[:MAX_CLASSES].tolist()
-    return {f'probability of "{evidence.classes[index]}"': means[:, index] for index in moved_most}
+def _curves(evaluated: EvaluatedModel, means: np.ndarray) -> dict[str, np.ndarray]:
+    if not evaluated.classes:
+        return {f"predicted {evaluated.record.label}": means}
+    moved_most = [1] if len(evaluated.classes) == 2 else np.argsort(-np.ptp(means, axis=0))[:MAX_CLASSES].tolist()
+    return {f'probability of "{evaluated.classes[index]}"': means[:, index] for index in moved_most}
 
 
 def _figure(
-    evidence: Evidence,
+    evaluated: EvaluatedModel,
     column: Column,
     points: np.ndarray,
     names: list[str],
     curves: dict[str, np.ndarray],
-    selections: list[Selection],
+    selections: list[RowSelection],
     heading: Heading,
 ) -> Figure:
     title = _capital(next(iter(curves))) if len(curves) == 1 else "Probability"
-    measure = Axis(title=title, scale="percent" if evidence.classes else "plain")
+    measure = Axis(title=title, scale="percent" if evaluated.classes else "plain")
     series = []
     for tone, (name, curve) in enumerate(curves.items()):
         tips = [

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from modelbuilder.analysis.evidence import Evidence
+from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.analysis.probing import Bench, Probe, provenance
 from modelbuilder.analysis.segments import inputs_by_influence
-from modelbuilder.scenarios.figures import Axis, Figure, Heading, Series, Table
-from modelbuilder.scenarios.views import View
+from modelbuilder.presentation.figures import Axis, Figure, Heading, Series, Table
+from modelbuilder.presentation.views import View
 from modelbuilder.worker.job import Job
 
 SECONDS = 5.0  # What the number of rows is chosen for.
@@ -20,10 +20,10 @@ MIN_COLUMNS, BARS = 4, 12
 Growth = tuple[float, float, float]  # Relative, with its 95% interval.
 
 
-def importance(job: Job, evidence: Evidence) -> View:
-    bench, names = Bench(job, evidence), _likeliest_first(evidence)
+def importance(job: Job, evaluated: EvaluatedModel) -> View:
+    bench, names = Bench(job, evaluated), _likeliest_first(evaluated)
     count = max(MIN_ROWS, min(bench.affordable(SECONDS) // (len(names) + 1), MAX_ROWS))
-    shuffler = _Shuffler(evidence, list(bench.probes(bench.positions[:count])))
+    shuffler = _Shuffler(evaluated, list(bench.probes(bench.positions[:count])))
     growth: dict[str, Growth] = {}
     began = time.monotonic()
     for name in names:
@@ -33,7 +33,7 @@ def importance(job: Job, evidence: Evidence) -> View:
         job.progress(max(len(growth) / len(names), min(spent / TIME_LIMIT, 0.99)), "Shuffling each column in turn")
         growth[name] = shuffler.growth([name])
     ranked = sorted(growth, key=lambda name: -growth[name][0])
-    shown, measure = ranked[:BARS], "log loss" if evidence.classes else "error"
+    shown, measure = ranked[:BARS], "log loss" if evaluated.classes else "error"
     bars = Series(
         kind="bars",
         x=[growth[name][0] for name in shown],
@@ -75,8 +75,8 @@ def importance(job: Job, evidence: Evidence) -> View:
 
 
 class _Shuffler:
-    def __init__(self, evidence: Evidence, probes: list[Probe]) -> None:
-        self._evidence, self._probes = evidence, probes
+    def __init__(self, evaluated: EvaluatedModel, probes: list[Probe]) -> None:
+        self._evaluated, self._probes = evaluated, probes
         self.intact = self._losses([])
 
     def growth(self, names: Sequence[str]) -> Growth:
@@ -84,7 +84,7 @@ class _Shuffler:
         rises = self._losses(names) - self.intact
         margin = 1.96 * rises.std() / np.sqrt(len(rises))
         ratios = 1 + (rises.mean() + np.array([0, -margin, margin])) / max(self.intact.mean(), 1e-300)
-        middle, low, high = np.maximum(ratios, 0) ** (1 if self._evidence.classes else 0.5) - 1
+        middle, low, high = np.maximum(ratios, 0) ** (1 if self._evaluated.classes else 0.5) - 1
         return float(middle), float(low), float(high)
 
     def _losses(self, names: Sequence[str]) -> np.ndarray:
@@ -92,13 +92,13 @@ class _Shuffler:
         losses = []
         for probe in self._probes:
             predicted = probe.ask({name: np.roll(probe.values[name], 1) for name in names})
-            losses.append(self._evidence.losses(predicted, probe.positions))
+            losses.append(self._evaluated.losses(predicted, probe.positions))
         return np.concatenate(losses)
 
 
-def _likeliest_first(evidence: Evidence) -> list[str]:
-    texts = [column for column in evidence.inputs() if column.kind == "text"]
-    return [column.name for column in (*texts, *inputs_by_influence(evidence))]
+def _likeliest_first(evaluated: EvaluatedModel) -> list[str]:
+    texts = [column for column in evaluated.inputs() if column.kind == "text"]
+    return [column.name for column in (*texts, *inputs_by_influence(evaluated))]
 
 
 def _in_words(telling: list[str], growth: dict[str, Growth], measure: str) -> str:

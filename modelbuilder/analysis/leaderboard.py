@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modelbuilder.analysis.evidence import Evidence
+from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.analysis.probing import Values, as_array, take
 from modelbuilder.analysis.tryout import typical_cell
 from modelbuilder.engine.decision import Decision
 from modelbuilder.engine.evaluation import difference_interval, evaluate
 from modelbuilder.engine.models import StoredRun
+from modelbuilder.presentation.wording import show_size
 from modelbuilder.project.leaderboard import usable
 from modelbuilder.project.runs import ModelRecord
 from modelbuilder.runtime.cells import ColumnRule, parse_cells
 from modelbuilder.runtime.model import Model
-from modelbuilder.scenarios.metrics import METRICS
-from modelbuilder.scenarios.wording import show_size
+from modelbuilder.scenarios.registry import METRICS
 
 NEGLIGIBLE = 0.01  # Growth in error that does not matter even when it is real,
 TOLERABLE = 0.05  # and that is accepted when it could be chance.
@@ -78,14 +78,14 @@ def smallest_about_as_good(stored: StoredRun) -> tuple[ModelRecord, str] | None:
     return None
 
 
-def rows_to_time(evidence: Evidence) -> Values:
+def rows_to_time(evaluated: EvaluatedModel) -> Values:
     """Real rows, or else copies of a typical one."""
-    rows = np.resize(evidence.rows[:TIMED_ROWS], TIMED_ROWS)
-    if columns := evidence.inputs_if_readable():
+    rows = np.resize(evaluated.rows[:TIMED_ROWS], TIMED_ROWS)
+    if columns := evaluated.inputs_if_readable():
         return {column.name: as_array(column.values(rows)) for column in columns}
     values = {}
-    for rule in map(ColumnRule.from_dict, evidence.record.columns):
-        profile = evidence.profile.columns.get(rule.name)
+    for rule in map(ColumnRule.from_dict, evaluated.record.columns):
+        profile = evaluated.profile.columns.get(rule.name)
         cell = " ".join(profile.levels[:15]) if profile and rule.kind == "text" else typical_cell(rule, profile)
         values[rule.name] = as_array(parse_cells(rule, [cell])).repeat(TIMED_ROWS)
     return values

@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from modelbuilder.analysis.evidence import Evidence
+from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.analysis.rows import MAX_ROWS_SHOWN, row_table
-from modelbuilder.scenarios.figures import Axis, Figure, Heading, Selection, Series, Table
-from modelbuilder.scenarios.views import Thresholds, View
+from modelbuilder.presentation.figures import Axis, Figure, Heading, RowSelection, Series, Table
+from modelbuilder.presentation.views import Thresholds, View
 
 CURVE_POINTS = 300
 CALIBRATION_BINS = 10
@@ -20,26 +20,26 @@ _DIAGONAL = Series(kind="line", x=[0, 1], y=[0, 1], tone="muted", dashed=True)
 class _Ranked:
     """Some of the held-out rows, in order of their probability of the class of interest."""
 
-    def __init__(self, evidence: Evidence, rows: np.ndarray) -> None:
-        order = np.argsort(evidence.estimates[rows])
-        self.estimates = evidence.estimates[rows][order]
-        self._from_each = np.append(np.cumsum(evidence.truth.shares[rows][order][::-1])[::-1], 0.0)
+    def __init__(self, evaluated: EvaluatedModel, rows: np.ndarray) -> None:
+        order = np.argsort(evaluated.estimates[rows])
+        self.estimates = evaluated.estimates[rows][order]
+        self._from_each = np.append(np.cumsum(evaluated.truth.shares[rows][order][::-1])[::-1], 0.0)
         self.weight = float(self._from_each[0])
 
     def weight_from(self, cuts: np.ndarray) -> np.ndarray:
         return self._from_each[np.searchsorted(self.estimates, cuts)]
 
 
-def threshold(evidence: Evidence) -> View:
-    is_positive, flagged_class = evidence.target == evidence.positive, evidence.classes[evidence.positive]
-    positive, negative = (_Ranked(evidence, rows) for rows in (is_positive, ~is_positive))
+def threshold(evaluated: EvaluatedModel) -> View:
+    is_positive, flagged_class = evaluated.target == evaluated.positive, evaluated.classes[evaluated.positive]
+    positive, negative = (_Ranked(evaluated, rows) for rows in (is_positive, ~is_positive))
 
     def flagged(cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return positive.weight_from(cuts), negative.weight_from(cuts)
 
     found, false_alarms = flagged(np.arange(101) / 100)
     f1 = found / np.maximum(found + false_alarms + positive.weight, 1e-300)
-    decision = evidence.decision
+    decision = evaluated.decision
     current = 0.5 if decision.threshold is None else decision.threshold
     thresholds = Thresholds(
         flagged_class=flagged_class,
@@ -47,7 +47,7 @@ def threshold(evidence: Evidence) -> View:
         negatives=negative.weight,
         found=found.tolist(),
         false_alarms=false_alarms.tolist(),
-        current=round(100 * (current if decision.flagged == evidence.positive else 1 - current)),
+        current=round(100 * (current if decision.flagged == evaluated.positive else 1 - current)),
         balanced=1 + int(f1[1:-1].argmax()),
     )
     # Cuts come from both classes, so that the curves stay smooth where one of them is rare.
@@ -61,7 +61,7 @@ def threshold(evidence: Evidence) -> View:
         f"From {cut:.1%}: finds {r:.0%}, right about {p:.0%} of those flagged"
         for cut, r, p in zip(cuts, recall, precision, strict=True)
     ]
-    selections = [Selection(title=f'"{flagged_class}" from {cut:.1%} up', estimate=(cut, None)) for cut in cuts]
+    selections = [RowSelection(title=f'"{flagged_class}" from {cut:.1%} up', estimate=(cut, None)) for cut in cuts]
     curve = Series(kind="line", name="This model", x=[], y=[], tips=tips, selections=selections)
     guessing = _DIAGONAL.model_copy(update={"name": "Guessing"})
     roc = Figure(
@@ -82,20 +82,20 @@ def threshold(evidence: Evidence) -> View:
     return View(
         words=thresholds.in_words(thresholds.current),
         note=f'A row is predicted as "{flagged_class}" once its probability reaches the threshold: in the form, in '
-        f"scored files and in exports. {evidence.weighted_provenance}",
+        f"scored files and in exports. {evaluated.weighted_provenance}",
         figures=[roc, precision_recall],
         thresholds=thresholds,
     )
 
 
-def calibration(evidence: Evidence) -> View:
+def calibration(evaluated: EvaluatedModel) -> View:
     """Judge the probability of the class of interest or, with more than two classes, that of the predicted one."""
-    if len(evidence.classes) == 2:
-        said, happened, field = evidence.estimates, evidence.target == evidence.positive, "estimate"
-        name = evidence.classes[evidence.positive]
+    if len(evaluated.classes) == 2:
+        said, happened, field = evaluated.estimates, evaluated.target == evaluated.positive, "estimate"
+        name = evaluated.classes[evaluated.positive]
         claim, outcome = f'Probability of "{name}"', f'were "{name}"'
     else:
-        said, happened, field = evidence.confidence, evidence.target == evidence.decided, "confidence"
+        said, happened, field = evaluated.confidence, evaluated.target == evaluated.decided, "confidence"
         claim, outcome = "Confidence", "were right"
     edges = np.arange(CALIBRATION_BINS + 1) / CALIBRATION_BINS
     bins = np.searchsorted(edges[1:-1], said, side="right")
@@ -106,7 +106,7 @@ def calibration(evidence: Evidence) -> View:
     ranges = list(pairwise([*edges[:-1].tolist(), None]))
     names = [f"{edges[b]:.0%} to {edges[b + 1]:.0%}" for b in used]
     selections = [
-        Selection.model_validate({"title": f"{claim}: {name}", field: ranges[b]})
+        RowSelection.model_validate({"title": f"{claim}: {name}", field: ranges[b]})
         for name, b in zip(names, used, strict=True)
     ]
     margin = 1.96 * np.sqrt(np.maximum(delivered * (1 - delivered), 0.25 / counts) / counts)
@@ -129,7 +129,7 @@ def calibration(evidence: Evidence) -> View:
         verdict = "Take the model's probabilities as a ranking, not at face value"
     return View(
         words=f"{verdict}: they differ from what happened by {gap * 100:.1f} points on average.",
-        note=f"Of the rows for which it says 80%, about 80% should turn out that way. {evidence.provenance}",
+        note=f"Of the rows for which it says 80%, about 80% should turn out that way. {evaluated.provenance}",
         figures=[
             Figure(
                 title="What it said against what happened (calibration)",
@@ -156,28 +156,28 @@ def calibration(evidence: Evidence) -> View:
     )
 
 
-def mislabelled_positions(evidence: Evidence) -> np.ndarray:
-    own = evidence.predicted[np.arange(len(evidence.target)), evidence.target]
-    contradicted = (evidence.decided != evidence.target) & (evidence.confidence > SURE_ABOVE)
+def mislabelled_positions(evaluated: EvaluatedModel) -> np.ndarray:
+    own = evaluated.predicted[np.arange(len(evaluated.target)), evaluated.target]
+    contradicted = (evaluated.decided != evaluated.target) & (evaluated.confidence > SURE_ABOVE)
     doubted = np.flatnonzero((own < DOUBTED_BELOW) & contradicted)
     return doubted[np.argsort(own[doubted], kind="stable")]
 
 
-def mislabelled(evidence: Evidence) -> View:
-    doubted = mislabelled_positions(evidence)
+def mislabelled(evaluated: EvaluatedModel) -> View:
+    doubted = mislabelled_positions(evaluated)
     rule = (
         f"A row is listed when the model gives its label under {DOUBTED_BELOW:.0%}, and another class over "
         f"{SURE_ABOVE:.0%}."
     )
     if not len(doubted):
-        return View(words="No row looks mislabelled.", note=f"{rule} {evidence.provenance}")
+        return View(words="No row looks mislabelled.", note=f"{rule} {evaluated.provenance}")
     title = "Most doubtful first" if len(doubted) <= MAX_ROWS_SHOWN else f"The {MAX_ROWS_SHOWN} most doubtful"
     return View(
-        words=f"{len(doubted):,} of {len(evidence.target):,} rows may be mislabelled: the model is sure of "
+        words=f"{len(doubted):,} of {len(evaluated.target):,} rows may be mislabelled: the model is sure of "
         "another class.",
-        note=f"{rule} Some will be true surprises, so check before you correct them. {evidence.provenance}",
-        table=row_table(evidence, doubted[:MAX_ROWS_SHOWN], title),
-        diagnostics=evidence.data_problems(),
+        note=f"{rule} Some will be true surprises, so check before you correct them. {evaluated.provenance}",
+        table=row_table(evaluated, doubted[:MAX_ROWS_SHOWN], title),
+        diagnostics=evaluated.data_problems(),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from modelbuilder.analysis.evidence import Evidence
+from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.runtime.model import Model
 from modelbuilder.worker.job import Job
 
@@ -65,18 +65,18 @@ class Probe:
 class Bench:
     """The folds whose own models are at hand, and how many rows they can answer in a given time."""
 
-    def __init__(self, job: Job, evidence: Evidence) -> None:
-        self._job, self._evidence = job, evidence
+    def __init__(self, job: Job, evaluated: EvaluatedModel) -> None:
+        self._job, self._evaluated = job, evaluated
         job.progress(None, "Reading the data")
-        self._inputs = evidence.inputs()
+        self._inputs = evaluated.inputs()
         job.progress(None, "Assembling the model")
         self._folds: list[int] = []
         enough = min(ENOUGH_ROWS, ENOUGH_CELLS / len(self._inputs))
-        for fold in evidence.own_folds[:MAX_FOLDS]:
-            if np.isin(evidence.held_out.folds, self._folds).sum() < enough:
+        for fold in evaluated.own_folds[:MAX_FOLDS]:
+            if np.isin(evaluated.held_out.folds, self._folds).sum() < enough:
                 self._folds.append(fold)
         self.positions = np.random.default_rng(0).permutation(
-            np.flatnonzero(np.isin(evidence.held_out.folds, self._folds))
+            np.flatnonzero(np.isin(evaluated.held_out.folds, self._folds))
         )
 
     def affordable(self, seconds: float) -> int:
@@ -88,12 +88,12 @@ class Bench:
 
     def probes(self, positions: np.ndarray) -> Iterator[Probe]:
         for fold in self._folds:
-            own = positions[self._evidence.held_out.folds[positions] == fold]
+            own = positions[self._evaluated.held_out.folds[positions] == fold]
             if len(own):
                 self._job.check_stop()
-                rows = self._evidence.rows[own]
+                rows = self._evaluated.rows[own]
                 values = {column.name: as_array(column.values(rows)) for column in self._inputs}
-                yield Probe(self._job, self._evidence.graph(fold), own, values)
+                yield Probe(self._job, self._evaluated.graph(fold), own, values)
 
 
 def provenance(rows: int) -> str:

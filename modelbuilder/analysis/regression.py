@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from modelbuilder.analysis.evidence import Evidence
+from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.analysis.rows import row_table
 from modelbuilder.analysis.segments import (
     ROUNDED,
@@ -16,9 +16,9 @@ from modelbuilder.analysis.segments import (
     rank_columns,
 )
 from modelbuilder.features.naming import Naming
-from modelbuilder.scenarios.figures import Axis, Figure, Heading, Selection, Series, Table
-from modelbuilder.scenarios.views import Choice, View
-from modelbuilder.scenarios.wording import show_number
+from modelbuilder.presentation.figures import Axis, Figure, Heading, RowSelection, Series, Table
+from modelbuilder.presentation.views import View, ViewSubject
+from modelbuilder.presentation.wording import show_number
 
 MAX_POINTS = 3_000
 WORST_ROWS = 100
@@ -26,65 +26,67 @@ HISTOGRAM_BARS = 41
 MIN_SEGMENT_ROWS = 5  # Smaller segments are only listed.
 
 
-def predicted_actual(evidence: Evidence) -> View:
-    shown = _points(evidence)
-    actual, predicted = evidence.target[shown], evidence.predicted[shown]
+def predicted_actual(evaluated: EvaluatedModel) -> View:
+    shown = _points(evaluated)
+    actual, predicted = evaluated.target[shown], evaluated.predicted[shown]
     ends = [float(min(actual.min(), predicted.min())), float(max(actual.max(), predicted.max()))]
-    half, most = np.quantile(np.abs(evidence.errors), [0.5, 0.9])
+    half, most = np.quantile(np.abs(evaluated.errors), [0.5, 0.9])
     figure = Figure(
         title="Each point is a row: the nearer the line, the better",
-        x=Axis(title=f"Actual {evidence.record.label}"),
+        x=Axis(title=f"Actual {evaluated.record.label}"),
         y=Axis(title="Predicted"),
         series=[
             Series(kind="line", x=ends, y=ends, tone="muted", dashed=True, name="Perfect prediction"),
-            _scatter(evidence, shown, actual, predicted),
+            _scatter(evaluated, shown, actual, predicted),
         ],
     )
     return View(
         words=f"Half of the predictions are within {show_number(half)} of the truth, and nine in ten are within "
         f"{show_number(most)}.",
-        note=_points_note(evidence, shown),
+        note=_points_note(evaluated, shown),
         figures=[figure],
     )
 
 
-def residuals(evidence: Evidence) -> View:
-    errors, shown = evidence.errors, _points(evidence)
+def residuals(evaluated: EvaluatedModel) -> View:
+    errors, shown = evaluated.errors, _points(evaluated)
     bias = float(errors.mean())
     if abs(bias) <= 2 * errors.std() / np.sqrt(len(errors)) or abs(bias) < 0.05 * np.abs(errors).mean():
         words = "The model leans neither high nor low: its errors cancel out on average."
     else:
         words = f"The model leans {'high' if bias > 0 else 'low'}, by {show_number(abs(bias))} on average."
-    predicted = evidence.predicted[shown]
+    predicted = evaluated.predicted[shown]
     ends = [float(predicted.min()), float(predicted.max())]
     spread = Figure(
         title="Error at each size of prediction",
-        x=Axis(title=f"Predicted {evidence.record.label}"),
+        x=Axis(title=f"Predicted {evaluated.record.label}"),
         y=Axis(title="Predicted − actual"),
         series=[
             Series(kind="line", x=ends, y=[0, 0], tone="muted", dashed=True),
-            _scatter(evidence, shown, predicted, errors[shown]),
+            _scatter(evaluated, shown, predicted, errors[shown]),
         ],
     )
     return View(
         words=f"{words} {np.mean(errors > 0):.0%} of its predictions are too high.",
-        note=_points_note(evidence, shown),
+        note=_points_note(evaluated, shown),
         figures=[_histogram(errors), spread],
     )
 
 
-def segments(evidence: Evidence, option: int, naming: Naming | None = None) -> View:
+def segments(evaluated: EvaluatedModel, option: int, naming: Naming | None = None) -> View:
     """The error in each segment of a column. Without the data file there are still the predictions to cut by."""
-    sizes = np.abs(evidence.errors)
-    columns = [column for column in evidence.inputs_if_readable() if column.kind != "text"]
-    ranked = evidence.remember("error columns", lambda: rank_columns(columns, evidence.rows, sizes)) if columns else []
-    ranked = [column for column in ranked if can_show(column, evidence.rows, naming)]
-    options = [*(column.name for column in ranked), f"Predicted {evidence.record.label}"]
+    sizes = np.abs(evaluated.errors)
+    columns = [column for column in evaluated.inputs_if_readable() if column.kind != "text"]
+    ranked = (
+        evaluated.remember("error columns", lambda: rank_columns(columns, evaluated.rows, sizes)) if columns else []
+    )
+    ranked = [column for column in ranked if can_show(column, evaluated.rows, naming)]
+    options = [*(column.name for column in ranked), f"Predicted {evaluated.record.label}"]
     current = min(option, len(ranked))
     column = ranked[current] if current < len(ranked) else None
-    cut = cut_column(column, evidence.rows, naming) if column else _cut_predictions(evidence)
+    cut = cut_column(column, evaluated.rows, naming) if column else _cut_predictions(evaluated)
     rounding = ROUNDED if naming and column and is_ordered(column) else ""
-    counts, average, lean = cut.counts(), cut.means(sizes), cut.means(evidence.errors)
+    counts, average, lean = cut.counts(), cut.means(sizes), cut.means(evaluated.errors)
     places = list(range(len(cut.names)))
     solid = [place for place in places if counts[place] >= MIN_SEGMENT_ROWS] or places
     best, worst = solid[int(average[solid].argmin())], solid[int(average[solid].argmax())]
@@ -104,8 +106,8 @@ def segments(evidence: Evidence, option: int, naming: Naming | None = None) -> V
     )
     return View(
         words=words if best != worst else f"{options[current]} does not split these rows into segments that differ.",
-        note=f"{cut.caveat}{rounding}Segments of under {MIN_SEGMENT_ROWS} rows are only listed. {evidence.provenance}",
-        choice=Choice(title="Column", options=options, current=current),
+        note=f"{cut.caveat}{rounding}Segments of under {MIN_SEGMENT_ROWS} rows are only listed. {evaluated.provenance}",
+        choice=ViewSubject(title="Column", options=options, current=current),
         figures=[
             Figure(
                 title=f"Average error by {options[current]}",
@@ -125,47 +127,47 @@ def segments(evidence: Evidence, option: int, naming: Naming | None = None) -> V
             rows=[[cut.names[p], int(counts[p]), float(average[p]), float(lean[p])] for p in places],
             selections=cut.selections,
         ),
-        diagnostics=evidence.data_problems(),
+        diagnostics=evaluated.data_problems(),
     )
 
 
-def worst_positions(evidence: Evidence) -> np.ndarray:
-    sizes = np.abs(evidence.errors)
+def worst_positions(evaluated: EvaluatedModel) -> np.ndarray:
+    sizes = np.abs(evaluated.errors)
     count = min(WORST_ROWS, max(1, len(sizes) // 10))
     worst = np.argpartition(-sizes, count - 1)[:count]
     return worst[np.argsort(-sizes[worst], kind="stable")]
 
 
-def worst_rows(evidence: Evidence) -> View:
-    worst, sizes = worst_positions(evidence), np.abs(evidence.errors)
+def worst_rows(evaluated: EvaluatedModel) -> View:
+    worst, sizes = worst_positions(evaluated), np.abs(evaluated.errors)
     share = sizes[worst].sum() / sizes.sum() if sizes.any() else 0.0
     return View(
         words=f"{share:.0%} of all the error comes from {len(worst):,} of the {len(sizes):,} rows.",
-        note=f"Look for typing mistakes in them, or for something that no column describes. {evidence.provenance}",
-        table=row_table(evidence, worst, "Largest errors first"),
-        diagnostics=evidence.data_problems(),
+        note=f"Look for typing mistakes in them, or for something that no column describes. {evaluated.provenance}",
+        table=row_table(evaluated, worst, "Largest errors first"),
+        diagnostics=evaluated.data_problems(),
     )
 
 
-def _points(evidence: Evidence) -> np.ndarray:
+def _points(evaluated: EvaluatedModel) -> np.ndarray:
     """A sample of the rows, with the largest errors always among them."""
-    count = len(evidence.target)
+    count = len(evaluated.target)
     if count <= MAX_POINTS:
         return np.arange(count)
     sample = np.random.default_rng(0).choice(count, MAX_POINTS - WORST_ROWS, replace=False)
-    return np.union1d(sample, worst_positions(evidence))
+    return np.union1d(sample, worst_positions(evaluated))
 
 
-def _points_note(evidence: Evidence, shown: np.ndarray) -> str:
-    if len(shown) == len(evidence.target):
-        return evidence.provenance
-    return f"{evidence.provenance} The points are {len(shown):,} of them: the worst, and a random sample."
+def _points_note(evaluated: EvaluatedModel, shown: np.ndarray) -> str:
+    if len(shown) == len(evaluated.target):
+        return evaluated.provenance
+    return f"{evaluated.provenance} The points are {len(shown):,} of them: the worst, and a random sample."
 
 
-def _scatter(evidence: Evidence, shown: np.ndarray, x: np.ndarray, y: np.ndarray) -> Series:
+def _scatter(evaluated: EvaluatedModel, shown: np.ndarray, x: np.ndarray, y: np.ndarray) -> Series:
     tips = [
-        f"Row {evidence.row_numbers[p]:,}: predicted {show_number(evidence.predicted[p])}, "
-        f"actual {show_number(evidence.target[p])}"
+        f"Row {evaluated.row_numbers[p]:,}: predicted {show_number(evaluated.predicted[p])}, "
+        f"actual {show_number(evaluated.target[p])}"
         for p in shown
     ]
     return Series(kind="points", x=x.tolist(), y=y.tolist(), tips=tips, positions=shown.tolist())
@@ -184,7 +186,7 @@ def _histogram(errors: np.ndarray) -> Figure:
         y=counts.tolist(),
         size=float(edges[1] - edges[0]),
         tips=[f"{name}: {count:,} rows" for name, count in zip(names, counts, strict=True)],
-        selections=[Selection(title=name, error=ends) for name, ends in zip(names, ranges, strict=True)],
+        selections=[RowSelection(title=name, error=ends) for name, ends in zip(names, ranges, strict=True)],
     )
     return Figure(
         title="How often each error occurs",
@@ -200,7 +202,9 @@ def _error_range(low: float | None, high: float | None) -> str:
     return f"Errors from {show_number(low)} " + ("up" if high is None else f"to {show_number(high)}")
 
 
-def _cut_predictions(evidence: Evidence) -> Segments:
-    codes, names, ranges = cut_numbers(evidence.predicted, "number")
-    selections = [Selection(title=f"Predicted {name}", estimate=ends) for name, ends in zip(names, ranges, strict=True)]
+def _cut_predictions(evaluated: EvaluatedModel) -> Segments:
+    codes, names, ranges = cut_numbers(evaluated.predicted, "number")
+    selections = [
+        RowSelection(title=f"Predicted {name}", estimate=ends) for name, ends in zip(names, ranges, strict=True)
+    ]
     return Segments(codes, names, selections)

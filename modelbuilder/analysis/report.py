@@ -6,36 +6,35 @@ import jinja2
 import numpy as np
 
 from modelbuilder import __version__
-from modelbuilder.analysis.evidence import Evidence
+from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.analysis.segments import show_value
-from modelbuilder.analysis.svg import figure_svg
 from modelbuilder.analysis.verdict import summary
 from modelbuilder.analysis.views import compute_view
 from modelbuilder.diagnostics.unquoted import unquoted
 from modelbuilder.features.naming import Naming
 from modelbuilder.features.profile import ColumnProfile
 from modelbuilder.locations import resource
+from modelbuilder.presentation.figures import DARK_TONES, LIGHT_TONES, Heading, Table
+from modelbuilder.presentation.svg import figure_svg
+from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.leaderboard import SPEED_COLUMN, leaderboard
-from modelbuilder.scenarios import SCENARIOS
-from modelbuilder.scenarios.figures import DARK_TONES, LIGHT_TONES, Heading, Table
-from modelbuilder.scenarios.views import views_for
-from modelbuilder.scenarios.wording import shorten
+from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.worker.job import Job
 
 FEW_ROWS = 300
 FEW_OF_A_CLASS = 10
 
 
-def render_report(job: Job, evidence: Evidence) -> str:
-    record, problems = evidence.record, evidence.data_problems()
-    kinds = [k for k in views_for(record.scenario, record.classes, len(record.columns)) if not (k.slow and problems)]
-    naming = None if problems else Naming(evidence.dataset())  # Without the data, no view has a cell to show.
-    names = {*record.data_columns, *evidence.classes}
+def render_report(job: Job, evaluated: EvaluatedModel) -> str:
+    record, problems = evaluated.record, evaluated.data_problems()
+    kinds = [k for k in SCENARIOS[record.scenario].views_for(record) if not (k.slow and problems)]
+    naming = None if problems else Naming(evaluated.dataset())  # Without the data, no view has a cell to show.
+    names = {*record.data_columns, *evaluated.classes}
     sections = []
     for done, kind in enumerate(kinds):
         job.check_stop()
         job.progress(done / len(kinds), "Working out the charts")
-        view = compute_view(job, evidence, kind.name, naming=naming)
+        view = compute_view(job, evaluated, kind.name, naming=naming)
         if kind.savable and view.table:
             view = view.model_copy(
                 update={"table": None, "note": "Open the project in Model Builder to see these rows."}
@@ -50,14 +49,14 @@ def render_report(job: Job, evidence: Evidence) -> str:
     )
     return environment.get_template("report.html").render(
         run=record,
-        model=evidence.model,
+        model=evaluated.model,
         scenario=SCENARIOS[record.scenario],
         unquoted=lambda finding: unquoted(finding, names),
-        summary=summary(evidence),
+        summary=summary(evaluated),
         sections=sections,
         models=_without_column(leaderboard(record, {}), SPEED_COLUMN),
-        inputs=_inputs(evidence),
-        limits=_limits(evidence),
+        inputs=_inputs(evaluated),
+        limits=_limits(evaluated),
         lacks_data=bool(problems),
         svg=figure_svg,
         tones=list(zip(LIGHT_TONES, DARK_TONES, strict=True)),
@@ -71,14 +70,14 @@ def _without_column(table: Table, place: int) -> Table:
     return Table(title=table.title, headings=[*table.headings[:place], *table.headings[place + 1 :]], rows=rows)
 
 
-def _inputs(evidence: Evidence) -> Table:
+def _inputs(evaluated: EvaluatedModel) -> Table:
     headings = [
         Heading(title="Column"),
         Heading(title="Kind"),
         Heading(title="Blank", style="percent"),
         Heading(title="Usual values", explanation="Ranges are rounded. Rare and personal values are not named."),
     ]
-    profiles = evidence.profile.columns.items()
+    profiles = evaluated.profile.columns.items()
     return Table(
         title="Inputs",
         headings=headings,
@@ -97,26 +96,26 @@ def _values(name: str, profile: ColumnProfile) -> str:
     return ", ".join(named) + (f" and {profile.distinct - len(named):,} more" if profile.distinct > len(named) else "")
 
 
-def _limits(evidence: Evidence) -> list[str]:
-    record, judged = evidence.record, len(evidence.target)
+def _limits(evaluated: EvaluatedModel) -> list[str]:
+    record, judged = evaluated.record, len(evaluated.target)
     limits = [
         "The scores hold for new rows that are like the training data. Other sources, or later times, can do worse.",
         "The model finds patterns, not causes: changing a column in real life need not change the outcome.",
         "Every input must be known at the moment of prediction. One that is filled in later flatters the score.",
         "The model repeats whatever mistakes or bias the labels hold. Its fairness between groups was not measured.",
     ]
-    if evidence.model.test_score is None:
+    if evaluated.model.test_score is None:
         limits.append("The same held-out rows chose the model and scored it, so the score may be slightly generous.")
     if judged < FEW_ROWS:
         limits.append(f"Only {judged:,} rows judged the model: go by the interval, not the single figure.")
-    if not evidence.classes:
+    if not evaluated.classes:
         limits.append("The 90% ranges hold nine times in ten over all rows, not for every kind of row.")
-    elif rare := int((np.bincount(evidence.target, minlength=len(evidence.classes)) < FEW_OF_A_CLASS).sum()):
+    elif rare := int((np.bincount(evaluated.target, minlength=len(evaluated.classes)) < FEW_OF_A_CLASS).sum()):
         limits.append(
             f"{rare:,} of the classes had fewer than {FEW_OF_A_CLASS} held-out rows, so their figures are rough."
         )
-    if evidence.classes:
-        limits.append(f"It always answers with one of its {len(evidence.classes):,} classes, even where none fits.")
+    if evaluated.classes:
+        limits.append(f"It always answers with one of its {len(evaluated.classes):,} classes, even where none fits.")
     if record.status != "done":
         limits.append("Training was stopped early, so a longer run may find a better model.")
     return limits

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modelbuilder.analysis.evidence import Evidence
+from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.data.column import Column
 from modelbuilder.features.naming import MANY, Naming, blurred, may_show_range, usual_range
-from modelbuilder.scenarios.figures import Selection
-from modelbuilder.scenarios.ticks import DAY, show_date
-from modelbuilder.scenarios.wording import show_cell_number
+from modelbuilder.presentation.figures import RowSelection
+from modelbuilder.presentation.ticks import DAY, show_date
+from modelbuilder.presentation.wording import show_cell_number
 
 MAX_SEGMENTS = 10
 RANKING_ROWS = 5_000
@@ -21,7 +21,7 @@ ROUNDED = "Values are rounded, and the most extreme count as their neighbours. "
 class Segments:
     codes: np.ndarray  # The segment of each row, or -1 for a row in none.
     names: list[str]
-    selections: list[Selection]
+    selections: list[RowSelection]
 
     @property
     def caveat(self) -> str:
@@ -80,7 +80,7 @@ def cut_column(column: Column, rows: np.ndarray, naming: Naming | None = None) -
         codes[blank] = len(names)
         names, conditions = [*names, BLANK], [*conditions, {"level": ""}]
     selections = [
-        Selection.model_validate({"title": f"{column.name}: {name}", "column": column.name, **condition})
+        RowSelection.model_validate({"title": f"{column.name}: {name}", "column": column.name, **condition})
         for name, condition in zip(names, conditions, strict=True)
     ]
     return Segments(codes, names, selections)
@@ -121,20 +121,22 @@ def rank_columns(columns: list[Column], rows: np.ndarray, values: np.ndarray) ->
     return sorted(columns, key=explained, reverse=True)
 
 
-def inputs_by_influence(evidence: Evidence) -> list[Column]:
+def inputs_by_influence(evaluated: EvaluatedModel) -> list[Column]:
     """A quick guess, which does not run the model. Text is left out."""
-    columns = [column for column in evidence.inputs() if column.kind != "text"]
-    return evidence.remember("influence", lambda: rank_columns(columns, *_outcomes(evidence)))
+    columns = [column for column in evaluated.inputs() if column.kind != "text"]
+    return evaluated.remember("influence", lambda: rank_columns(columns, *_outcomes(evaluated)))
 
 
-def _outcomes(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
+def _outcomes(evaluated: EvaluatedModel) -> tuple[np.ndarray, np.ndarray]:
     """The held-out rows and their predictions. Where those are too few to rank by, the other rows and their labels."""
-    if len(evidence.rows) < RANKING_ROWS:
-        label = evidence.dataset().column(evidence.record.label).as_kind("category" if evidence.classes else "number")
-        others = np.setdiff1d(np.flatnonzero(~label.is_missing()), evidence.rows)
-        if len(others) > len(evidence.rows):
+    if len(evaluated.rows) < RANKING_ROWS:
+        label = (
+            evaluated.dataset().column(evaluated.record.label).as_kind("category" if evaluated.classes else "number")
+        )
+        others = np.setdiff1d(np.flatnonzero(~label.is_missing()), evaluated.rows)
+        if len(others) > len(evaluated.rows):
             codes = label.codes(others)
-            return others, codes == np.bincount(codes).argmax() if evidence.classes else label.numbers(others)
-    if len(evidence.classes) > 2:
-        return evidence.rows, evidence.predicted[:, np.bincount(evidence.target).argmax()]
-    return evidence.rows, evidence.estimates
+            return others, codes == np.bincount(codes).argmax() if evaluated.classes else label.numbers(others)
+    if len(evaluated.classes) > 2:
+        return evaluated.rows, evaluated.predicted[:, np.bincount(evaluated.target).argmax()]
+    return evaluated.rows, evaluated.estimates

@@ -6,20 +6,20 @@ from collections.abc import Mapping
 import numpy as np
 
 from modelbuilder.analysis.drift import as_numbers
-from modelbuilder.analysis.evidence import Evidence
+from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.analysis.probing import Values, answers_in_steps, as_array, take
 from modelbuilder.analysis.segments import inputs_by_influence, show_value
 from modelbuilder.analysis.words import without
 from modelbuilder.features.profile import ColumnProfile
 from modelbuilder.features.words import words
+from modelbuilder.presentation.try_it import Answer, Field, Form, Reason
+from modelbuilder.presentation.wording import shorten, show_number
 from modelbuilder.runtime.cells import ColumnRule, means_missing, parse_cells
 from modelbuilder.runtime.dates import iso_dates
 from modelbuilder.runtime.mends import mended_number
 from modelbuilder.runtime.numerals import number_text
 from modelbuilder.runtime.parsing import HOW_READ
 from modelbuilder.runtime.settling import Origin, Settled, settle
-from modelbuilder.scenarios.tryout import Answer, Field, Form, Reason
-from modelbuilder.scenarios.wording import shorten, show_number
 from modelbuilder.worker.job import Job
 
 FILE_ORDER_UP_TO = 12  # A longer form puts the columns that matter first.
@@ -32,28 +32,28 @@ PHRASE_WORDS = 3
 TYPICAL_VALUES = 4
 
 
-def form(evidence: Evidence, draw: int = 0) -> Form:
+def form(evaluated: EvaluatedModel, draw: int = 0) -> Form:
     """Filled from a real row, another for each `draw`; with the data gone, from typical values."""
-    rules, profiles = evidence.graph().rules, evidence.profile.columns
-    if evidence.data_problems():
+    rules, profiles = evaluated.graph().rules, evaluated.profile.columns
+    if evaluated.data_problems():
         values = {rule.name: typical_cell(rule, profiles.get(rule.name)) for rule in rules}
         origin = "Filled with typical values, because the training data is not at hand."
     else:
-        row = evidence.rows[[np.random.default_rng(draw).integers(len(evidence.rows))]]
-        dataset, label = evidence.dataset(), evidence.record.label
-        values = {column.name: column.cells(row)[0] for column in evidence.inputs()}
+        row = evaluated.rows[[np.random.default_rng(draw).integers(len(evaluated.rows))]]
+        dataset, label = evaluated.dataset(), evaluated.record.label
+        values = {column.name: column.cells(row)[0] for column in evaluated.inputs()}
         truth = shorten(dataset.column(label).cells(row)[0], 40)
         origin = f"Filled from training row {dataset.row_numbers[row[0]]:,}, whose {label} is {truth}."
         if len(rules) > FILE_ORDER_UP_TO:
-            rank = {column.name: place for place, column in enumerate(inputs_by_influence(evidence))}
+            rank = {column.name: place for place, column in enumerate(inputs_by_influence(evaluated))}
             rules = sorted(rules, key=lambda rule: rank.get(rule.name, -1))
     fields = [_field(rule, profiles.get(rule.name), values[rule.name]) for rule in rules]
-    return Form(fields=fields, origin=origin, real=not evidence.data_problems())
+    return Form(fields=fields, origin=origin, real=not evaluated.data_problems())
 
 
-def answer(evidence: Evidence, cells: Mapping[str, str]) -> Answer:
-    model, (values, settled) = evidence.graph(), _parsed(evidence, cells)
-    profiles, notes = evidence.profile.columns, {}
+def answer(evaluated: EvaluatedModel, cells: Mapping[str, str]) -> Answer:
+    model, (values, settled) = evaluated.graph(), _parsed(evaluated, cells)
+    profiles, notes = evaluated.profile.columns, {}
     for rule in model.rules:
         unusual = _note(rule, profiles.get(rule.name), cells.get(rule.name, ""), values[rule.name])
         unusual = _mend_note(settled[rule.name].rule, cells.get(rule.name, ""), unusual)
@@ -63,68 +63,68 @@ def answer(evidence: Evidence, cells: Mapping[str, str]) -> Answer:
         detail = f'"{shorten(doubted[0], 40)}" can be read in two ways.'
         return Answer(prediction="No prediction", detail=detail, notes=notes)
     outputs = {name: output[0] for name, output in model.run(values).items()}
-    if not evidence.classes:
+    if not evaluated.classes:
         margin = (outputs["upper"] - outputs["lower"]) / 2
         low, middle, high = (show_number(outputs[name], margin) for name in ("lower", "prediction", "upper"))
         return Answer(prediction=middle, detail=f"Between {low} and {high}, nine times in ten.", notes=notes)
     probabilities = outputs["probabilities"]
-    top = [(evidence.classes[i], float(probabilities[i])) for i in np.argsort(-probabilities)[:TOP_CLASSES]]
+    top = [(evaluated.classes[i], float(probabilities[i])) for i in np.argsort(-probabilities)[:TOP_CLASSES]]
     detail = ""
-    if evidence.record.threshold is not None:
-        detail = f"Your threshold: {evidence.record.rule_in_words}."
+    if evaluated.record.threshold is not None:
+        detail = f"Your threshold: {evaluated.record.rule_in_words}."
     return Answer(prediction=str(outputs["prediction"]), detail=detail, classes=top, notes=notes)
 
 
-def reasons(job: Job, evidence: Evidence, cells: Mapping[str, str]) -> list[Reason]:
+def reasons(job: Job, evaluated: EvaluatedModel, cells: Mapping[str, str]) -> list[Reason]:
     """How far each column moves the answer from what typical values would give, and each word from its absence."""
-    model, (values, settled) = evidence.graph(), _parsed(evidence, cells)
+    model, (values, settled) = evaluated.graph(), _parsed(evaluated, cells)
     if any(each.doubted_marks for each in settled.values()):
         return []
     kinds = {rule.name: rule.kind for rule in model.rules}
     trials: list[tuple[str, str, object, float]] = []  # The reason's name, the column, a stand-in, and its weight.
-    for name in [name for name in cells if name in kinds][: _columns_tried(evidence)]:
+    for name in [name for name in cells if name in kinds][: _columns_tried(evaluated)]:
         if kinds[name] == "text":
             trials += [(f"“{gone}”", name, text, 1.0) for gone, text in _texts_without_words(values[name][0])]
-        elif profile := evidence.profile.columns.get(name):
+        elif profile := evaluated.profile.columns.get(name):
             title = f"{name}: {cells[name].strip() or '(blank)'}"
             trials += [(title, name, value, weight) for value, weight in _typical_values(profile)]
     variants = take(values, np.zeros(len(trials) + 1, np.int64))
     for row, (_, name, stand_in, _) in enumerate(trials, 1):
         variants[name][row] = stand_in
     results = answers_in_steps(job, model, variants).astype(np.float64)
-    if evidence.classes:
-        results = results[:, evidence.classes.index(str(model.run(values)["prediction"][0]))]
+    if evaluated.classes:
+        results = results[:, evaluated.classes.index(str(model.run(values)["prediction"][0]))]
     effects: dict[str, float] = {}
     for (title, _, _, weight), result in zip(trials, results[1:], strict=True):
         effects[title] = effects.get(title, 0.0) + weight * float(results[0] - result)
     strongest = sorted(effects, key=lambda title: -abs(effects[title]))[:MAX_REASONS]
     floor = max([1e-6 * abs(results[0]), *(0.01 * abs(effects[title]) for title in strongest)])
     return [
-        Reason(cause=title, effect=effects[title], shown=_show_effect(effects[title], bool(evidence.classes)))
+        Reason(cause=title, effect=effects[title], shown=_show_effect(effects[title], bool(evaluated.classes)))
         for title in strongest
         if abs(effects[title]) > floor
     ]
 
 
-def how_reasons_work(evidence: Evidence) -> str:
-    kinds = {rule.kind for rule in evidence.graph().rules}
-    moved = "this class's probability" if evidence.classes else "the prediction"
+def how_reasons_work(evaluated: EvaluatedModel) -> str:
+    kinds = {rule.kind for rule in evaluated.graph().rules}
+    moved = "this class's probability" if evaluated.classes else "the prediction"
     if kinds == {"text"}:
         return f"How far each word moves {moved}, against leaving it out."
-    tried = _columns_tried(evidence)
-    values = "each value" if tried >= len(evidence.record.columns) else f"each of the form's first {tried} values"
+    tried = _columns_tried(evaluated)
+    values = "each value" if tried >= len(evaluated.record.columns) else f"each of the form's first {tried} values"
     words_too = " Words are compared with leaving them out." if "text" in kinds else ""
     return f"How far {values} moves {moved}, against typical values of its column.{words_too}"
 
 
-def _columns_tried(evidence: Evidence) -> int:
-    return min(COLUMNS_TRIED, max(MAX_REASONS, CELLS_TRIED // len(evidence.record.columns)))
+def _columns_tried(evaluated: EvaluatedModel) -> int:
+    return min(COLUMNS_TRIED, max(MAX_REASONS, CELLS_TRIED // len(evaluated.record.columns)))
 
 
-def _parsed(evidence: Evidence, cells: Mapping[str, str]) -> tuple[Values, dict[str, Settled]]:
+def _parsed(evaluated: EvaluatedModel, cells: Mapping[str, str]) -> tuple[Values, dict[str, Settled]]:
     """Each field is settled alone: a point typed into one must not change how the commas in the others read."""
-    last: dict[str, tuple[str, np.ndarray, Settled]] = evidence.remember("typed", dict)
-    for rule in evidence.graph().rules:
+    last: dict[str, tuple[str, np.ndarray, Settled]] = evaluated.remember("typed", dict)
+    for rule in evaluated.graph().rules:
         cell = cells.get(rule.name, "")
         if rule.name not in last or last[rule.name][0] != cell:
             (settled,) = settle([rule], {rule.name: [cell]}, Origin())

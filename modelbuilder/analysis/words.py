@@ -5,12 +5,12 @@ from collections.abc import Collection
 
 import numpy as np
 
-from modelbuilder.analysis.evidence import SMALLEST_PROBABILITY, Evidence
+from modelbuilder.analysis.evaluated import SMALLEST_PROBABILITY, EvaluatedModel
 from modelbuilder.analysis.probing import Bench, Probe, provenance
 from modelbuilder.features.naming import Naming, looks_personal, nameable_words
 from modelbuilder.features.words import WORD, words
-from modelbuilder.scenarios.figures import Axis, Figure, Heading, Selection, Series, Table
-from modelbuilder.scenarios.views import Choice, View
+from modelbuilder.presentation.figures import Axis, Figure, Heading, RowSelection, Series, Table
+from modelbuilder.presentation.views import View, ViewSubject
 from modelbuilder.worker.job import Job
 
 SECONDS_FOR_ALL, SECONDS_FOR_ONE = 8.0, 2.5
@@ -25,20 +25,20 @@ def without(text: str, removed: Collection[str]) -> str:
     return " ".join(WORD.sub(lambda word: "" if word[0].lower() in removed else word[0], text).split())
 
 
-def class_words(job: Job, evidence: Evidence, option: int, naming: Naming | None = None) -> View:
+def class_words(job: Job, evaluated: EvaluatedModel, option: int, naming: Naming | None = None) -> View:
     """Option 0 is an overview. Each class has its own, from more of its texts."""
-    bench, classes = Bench(job, evidence), evidence.classes
+    bench, classes = Bench(job, evaluated), evaluated.classes
     current = min(option, len(classes))
-    choice = Choice(title="Class", options=["All classes", *classes], current=current)
-    labels = evidence.target[bench.positions]
+    choice = ViewSubject(title="Class", options=["All classes", *classes], current=current)
+    labels = evaluated.target[bench.positions]
     texts = bench.affordable(SECONDS_FOR_ONE if current else SECONDS_FOR_ALL) // (WORDS_PER_TEXT + 1)
     listed = min(max(texts // MIN_TEXTS, MIN_CLASSES), MAX_CLASSES)
     wanted = [current - 1] if current else [code for code, _ in Counter(labels.tolist()).most_common(listed)]
     each = min(max(texts // len(wanted), MIN_TEXTS), MAX_TEXTS)
     positions = np.concatenate([bench.positions[labels == code][:each] for code in wanted])
-    strengths = _strengths(job, evidence, bench, positions)
+    strengths = _strengths(job, evaluated, bench, positions)
     if naming:
-        _keep_nameable(evidence, strengths)
+        _keep_nameable(evaluated, strengths)
     wanted = [code for code in wanted if strengths[code]]
     if not wanted:
         return View(words="No word stands out in these rows.", choice=choice)
@@ -47,7 +47,7 @@ def class_words(job: Job, evidence: Evidence, option: int, naming: Naming | None
         title="Words for each class" if len(classes) <= listed else f"Words for the {listed} largest classes",
         headings=[Heading(title="Class"), Heading(title="Words that point to it")],
         rows=[[classes[c], ", ".join(word for word, _ in strengths[c].most_common(LISTED))] for c in sorted(wanted)],
-        selections=[Selection(title=f'Rows that are "{classes[code]}"', actual=code) for code in sorted(wanted)],
+        selections=[RowSelection(title=f'Rows that are "{classes[code]}"', actual=code) for code in sorted(wanted)],
     )
     return View(
         words=f'What points most to "{classes[wanted[0]]}": {strongest}.',
@@ -59,25 +59,25 @@ def class_words(job: Job, evidence: Evidence, option: int, naming: Naming | None
     )
 
 
-def _strengths(job: Job, evidence: Evidence, bench: Bench, positions: np.ndarray) -> dict[int, Counter[str]]:
-    columns = [column.name for column in evidence.inputs() if column.kind == "text"]
-    suspects = evidence.remember("suspect words", lambda: _Suspects(evidence))
-    texts_of_class = Counter(evidence.target[positions].tolist())
+def _strengths(job: Job, evaluated: EvaluatedModel, bench: Bench, positions: np.ndarray) -> dict[int, Counter[str]]:
+    columns = [column.name for column in evaluated.inputs() if column.kind == "text"]
+    suspects = evaluated.remember("suspect words", lambda: _Suspects(evaluated))
+    texts_of_class = Counter(evaluated.target[positions].tolist())
     strengths: dict[int, Counter[str]] = defaultdict(Counter)
     done = 0
     for probe in bench.probes(positions):
         for start in range(0, len(probe.positions), 32):
             job.progress(done / len(positions), "Taking out one word at a time")
             rows = np.arange(start, min(start + 32, len(probe.positions)))
-            for code, word, fall in _falls(probe, rows, evidence.target[probe.positions], columns, suspects):
+            for code, word, fall in _falls(probe, rows, evaluated.target[probe.positions], columns, suspects):
                 strengths[code][word] += fall / texts_of_class[code]  # type: ignore[assignment]
             done += len(rows)
     return defaultdict(Counter, {code: +counter for code, counter in strengths.items()})
 
 
-def _keep_nameable(evidence: Evidence, strengths: dict[int, Counter[str]]) -> None:
-    rows = np.random.default_rng(0).permutation(evidence.dataset().rows)[: 4 * COUNTED_TEXTS]
-    columns = [column for column in evidence.inputs() if column.kind == "text" and not looks_personal(column)]
+def _keep_nameable(evaluated: EvaluatedModel, strengths: dict[int, Counter[str]]) -> None:
+    rows = np.random.default_rng(0).permutation(evaluated.dataset().rows)[: 4 * COUNTED_TEXTS]
+    columns = [column for column in evaluated.inputs() if column.kind == "text" and not looks_personal(column)]
     texts = map("\n".join, zip(*(column.values(rows) for column in columns), strict=True))
     nameable = nameable_words(texts, set().union(*strengths.values()))
     for code, counter in strengths.items():
@@ -87,12 +87,12 @@ def _keep_nameable(evidence: Evidence, strengths: dict[int, Counter[str]]) -> No
 class _Suspects:
     """Only a few words of each text can be tried: those that are most typical of its class."""
 
-    def __init__(self, evidence: Evidence) -> None:
-        sample = np.random.default_rng(0).permutation(len(evidence.rows))[:COUNTED_TEXTS]
-        texts = [column.values(evidence.rows[sample]) for column in evidence.inputs() if column.kind == "text"]
+    def __init__(self, evaluated: EvaluatedModel) -> None:
+        sample = np.random.default_rng(0).permutation(len(evaluated.rows))[:COUNTED_TEXTS]
+        texts = [column.values(evaluated.rows[sample]) for column in evaluated.inputs() if column.kind == "text"]
         self._anywhere: Counter[str] = Counter()
         self._in_class: dict[int, Counter[str]] = defaultdict(Counter)
-        for code, *parts in zip(evidence.target[sample].tolist(), *texts, strict=True):
+        for code, *parts in zip(evaluated.target[sample].tolist(), *texts, strict=True):
             distinct = set(words(" ".join(parts)))
             self._anywhere.update(distinct)
             self._in_class[code].update(distinct)
@@ -131,7 +131,7 @@ def _figure(name: str, strengths: Counter[str], tone: int) -> Figure:
         x=[strength for _, strength in top],
         y=list(range(len(top))),
         tips=[f'"{word}" pulls by {strength:.2f} towards "{name}"' for word, strength in top],
-        selections=[Selection(title=f'Rows with the word "{word}"', word=word) for word, _ in top],
+        selections=[RowSelection(title=f'Rows with the word "{word}"', word=word) for word, _ in top],
     )
     return Figure(
         title=f'Words that point to "{name}"',

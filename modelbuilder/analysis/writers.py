@@ -15,10 +15,10 @@ from modelbuilder.diagnostics.catalogue.outputs import (
     OUTPUT_FORMAT_UNKNOWN,
     OUTPUT_TOO_WIDE,
 )
+from modelbuilder.presentation.figures import Heading, Table
+from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.outputs import check_output, whole_file
 from modelbuilder.runtime.output import ENCODING, CsvWriter
-from modelbuilder.scenarios.figures import Heading, Table
-from modelbuilder.scenarios.wording import shorten
 from modelbuilder.worker.job import Job
 
 Cells: TypeAlias = list[str] | np.ndarray | pa.Array  # Only Parquet takes the last.

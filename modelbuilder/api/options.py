@@ -11,11 +11,9 @@ from pydantic import ValidationError
 
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.project.passwords import without_password
-from modelbuilder.project.settings import Settings
+from modelbuilder.project.settings import SPLIT_ROLES, Settings
 from modelbuilder.project.source import Cleaning
-from modelbuilder.scenarios import SCENARIOS
-from modelbuilder.scenarios.metrics import METRICS
-from modelbuilder.trainers.registry import TRAINERS
+from modelbuilder.scenarios.registry import METRICS, SCENARIOS, TRAINERS
 
 Location = str | os.PathLike[str]
 Names = str | Iterable[str]
@@ -75,13 +73,13 @@ _PLACES: dict[str, tuple[str, ...]] = {
     **{name: ("validation", name) for name in ("folds", "holdout_share", "test_share")},
     **{name: ("training", name) for name in ("metric", "seed", "max_trials", "cores", "balance_classes", "offline")},
     **{name: ("cleaning", name) for name in Cleaning.model_fields},
-    "label": ("label",),
+    "label": ("roles", "label"),
     "scenario": ("scenario",),
     "validation": ("validation", "method"),
     "time": ("training", "seconds"),
     "trainers": ("training", "trainers"),
     "memory_limit": ("training", "memory_limit_mb"),
-    "weight": ("training", "weight_column"),
+    "weight": ("roles", "weight"),
     "encoder": ("training", "encoder"),
 }
 _COLUMN_CHOICES: dict[str, dict[str, Any]] = {
@@ -142,11 +140,9 @@ def options_for(patch: Mapping[str, Any]) -> list[tuple[str, Any]]:
                 found.append((_key_of(_COLUMN_VALUES, field), f"{column}={value}"))
             case ("columns", column, field):
                 found.append((_key_of(_COLUMN_CHOICES, {field: value}), column))
-            case ("validation", "column") if value:
-                found.append((_key_of(_SPLIT_COLUMNS, patch["validation"].get("method")), value))
-            case ("validation", "column"):
-                pass
-            case ("validation", "method") if patch["validation"].get("column"):
+            case ("roles", role) if role in _SPLIT_COLUMNS:
+                found += [(role, value)] if value else []
+            case ("validation", "method") if patch.get("roles", {}).get(SPLIT_ROLES.get(value)):
                 pass
             case _:
                 found.append((None if value is None else _key_of(_PLACES, place), value))
@@ -187,13 +183,16 @@ def _patches(given: dict[str, Any], data: Location | None) -> Iterator[dict[str,
         if name in _COLUMN_CHOICES:
             yield {"columns": dict.fromkeys(value, _COLUMN_CHOICES[name])}
         elif name in _SPLIT_COLUMNS:
-            yield {"validation": {"method": _SPLIT_COLUMNS[name], "column": value}}
+            yield {
+                "validation": {"method": _SPLIT_COLUMNS[name]},
+                "roles": dict.fromkeys(_SPLIT_COLUMNS) | {name: value},
+            }
         elif name in _COLUMN_VALUES:
             yield {"columns": {str(column): {_COLUMN_VALUES[name]: each} for column, each in dict(value).items()}}
         elif name == "test":
             alike = data is not None and Path(data).suffix == Path(value).suffix
             dialect = {option: given.get(option) for option in _DIALECT if alike}
-            yield {"validation": {"test_source": {"path": str(absolute(value)), **dialect}}}
+            yield {"sources": {"test": {"path": str(absolute(value)), **dialect}}}
         else:
             for key in reversed(_PLACES[name]):
                 value = {key: value}

@@ -11,7 +11,7 @@ import pandas as pd
 from modelbuilder.api.frames import write_frame
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.project.source import DateOrder, Decimal, Source
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from modelbuilder.runtime.cells import folded, is_value
 from modelbuilder.runtime.clues import ROWS_OF_OTHER_COLUMNS
 from modelbuilder.runtime.output import output_columns, output_names
@@ -23,7 +23,7 @@ class FramePredictor:
         from modelbuilder.engine.models import open_run
         from modelbuilder.runtime.model import Model
 
-        with Project.open(path) as project:
+        with ProjectStore.open(path) as project:
             self._model = Model(open_run(project).bundle())
 
     def predict(

@@ -62,7 +62,7 @@ def train(
 def load(path: Location) -> Project:
     """Open a project. No code in it is run, and its data is not needed."""
     project = Project(absolute(path))
-    with store.Project.open(project.path) as stored:
+    with store.ProjectStore.open(project.path) as stored:
         stored.database.check()
     return project
 
@@ -90,18 +90,18 @@ class Project:
 
     @property
     def settings(self) -> Settings:
-        with store.Project.open(self.path) as stored:
+        with store.ProjectStore.open(self.path) as stored:
             return stored.settings()
 
     @property
     def runs(self) -> list[RunRecord]:
-        with store.Project.open(self.path) as stored:
+        with store.ProjectStore.open(self.path) as stored:
             return [up_to_date(stored, run) for run in stored.runs()]
 
     @property
     def model(self) -> ModelRecord:
         """The model that `predict` uses, with its `name`, `score`, `interval` and `baseline`."""
-        with store.Project.open(self.path) as stored:
+        with store.ProjectStore.open(self.path) as stored:
             model = up_to_date(stored, stored.run()).model()
         assert model is not None
         return model

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from modelbuilder.project.side_files import remove
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from modelbuilder.worker.workspace import Workspace
 
 _AFTER_CHILDREN = -100  # At exit, queues are flushed and child processes are waited for first.
@@ -26,7 +26,7 @@ class TemporaryFile:
         return str(self.path)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        with Project.open(self.path) as project, project.transaction() as sql:
+        with ProjectStore.open(self.path) as project, project.transaction() as sql:
             return _restored, (sql.serialize(), project.folder)
 
 
@@ -35,7 +35,7 @@ def _restored(content: bytes, folder: Path) -> TemporaryFile:
     with tempfile.TemporaryDirectory(dir=file.path.parent) as scratch:
         arrived = Path(scratch, file.path.name)
         arrived.write_bytes(content)
-        with Project.open(arrived) as project:
+        with ProjectStore.open(arrived) as project:
             project.folder = folder  # Its links start from where it was made.
             project.save_as(file.path)
     return file

@@ -13,7 +13,7 @@ from modelbuilder.project.lock import ProjectLock
 from modelbuilder.project.outputs import check_free
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.side_files import journal_of
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 
 
 def train_new(
@@ -49,7 +49,7 @@ def train_again(
     positive: str | None = None,
 ) -> None:
     with _held(path) as lock:
-        with Project.open(path) as project:
+        with ProjectStore.open(path) as project:
             saved = project.settings()
         lock.renew()
         settings = settings_from(options, base=saved)
@@ -66,4 +66,4 @@ def _held(path: Path) -> Iterator[ProjectLock]:
         finally:
             if os.path.lexists(journal_of(path)):  # The worker was killed in a write, which opening rolls back.
                 with suppress(Error):
-                    Project.open(path).close()
+                    ProjectStore.open(path).close()

@@ -5,9 +5,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from modelbuilder import __version__
-from modelbuilder.scenarios import SCENARIOS
-from modelbuilder.scenarios.metrics import METRICS
-from modelbuilder.trainers.registry import TRAINERS
+from modelbuilder.scenarios.registry import METRICS, SCENARIOS, TRAINERS
 
 Parser = argparse.ArgumentParser
 _SWITCH = argparse.BooleanOptionalAction  # With a --no- form, to undo what a project has saved.

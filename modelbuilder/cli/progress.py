@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 from modelbuilder.diagnostics.catalogue.text import ENCODER_DOWNLOAD
 from modelbuilder.diagnostics.render import printable
-from modelbuilder.scenarios.metrics import METRICS
+from modelbuilder.scenarios.registry import METRICS
 from modelbuilder.worker.protocol import Message
 
 

@@ -14,10 +14,9 @@ from modelbuilder.api.options import options_for
 from modelbuilder.cli.commands import quoted
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.render import heading, printable, remarks
+from modelbuilder.presentation.wording import show_size
 from modelbuilder.project.settings import Settings
-from modelbuilder.scenarios import SCENARIOS
-from modelbuilder.scenarios.metrics import METRICS
-from modelbuilder.scenarios.wording import show_size
+from modelbuilder.scenarios.registry import METRICS, SCENARIOS
 
 Answer = dict[str, Any]
 Blocks = Iterator[RenderableType]
@@ -197,7 +196,7 @@ def _show(args: Namespace, answer: Answer) -> Blocks:
 
 def _settings(settings: Answer) -> str:
     """As the options that would make them."""
-    unnamed = {"source": {"path", "database"}, "validation": {"test_source"}}
+    unnamed: Answer = {"source": {"path", "database"}, "sources": True}
     chosen = Settings.model_validate(settings).model_dump(exclude_defaults=True, exclude=unnamed)
     return " ".join(_option(*each) for each in options_for(chosen))
 

@@ -25,7 +25,8 @@ from modelbuilder.diagnostics.catalogue import checks
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import ColumnChoice
-from modelbuilder.scenarios import SCENARIOS, Scenario
+from modelbuilder.scenarios import Scenario
+from modelbuilder.scenarios.registry import SCENARIOS
 
 
 @dataclass
@@ -52,17 +53,19 @@ def scenario_to_suggest(dataset: Dataset, settings: Settings, label: Column) -> 
     inputs = choose_inputs(dataset, settings, label)
     if any(column.kind == "text" for column in inputs):  # The text may give the label away, and be left out.
         with suppress(Error):
-            inputs = prepare_examples(dataset, settings.patched({"label": label.name, "scenario": None}), False).inputs
+            inputs = prepare_examples(
+                dataset, settings.patched({"roles": {"label": label.name}, "scenario": None}), False
+            ).inputs
     return suggest_scenario(label, inputs)
 
 
 def choose_inputs(dataset: Dataset, settings: Settings, label: Column) -> list[Column]:
     choices = _choices(dataset, settings)
     reserved = {label.name}
-    if settings.training.weight_column:
-        reserved.add(dataset.column(settings.training.weight_column).name)
-    if settings.validation.column and settings.validation.method == "group":
-        group = dataset.column(settings.validation.column).name
+    if weight := settings.column_for("weight"):
+        reserved.add(dataset.column(weight).name)
+    if settings.split_column and settings.validation.method == "group":
+        group = dataset.column(settings.split_column).name
         reserved |= {group} if choices[group].role is None else set()  # New rows will be of new groups.
     others = [column for column in dataset.columns if column.name not in reserved]
     inputs = [column.as_kind(column.holds) for column in others if role_of(column, choices[column.name]) == "input"]

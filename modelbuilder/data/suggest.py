@@ -8,7 +8,8 @@ from modelbuilder.data.column import Column
 from modelbuilder.data.dataset import Dataset
 from modelbuilder.data.kinds import mean_words
 from modelbuilder.project.source import ColumnChoice, Role
-from modelbuilder.scenarios import SCENARIOS, Scenario
+from modelbuilder.scenarios import Scenario
+from modelbuilder.scenarios.registry import SCENARIOS
 
 _LABEL_NAMES = (
     re.compile(r"(?i)^(?:labels?|target|class|y|outcome|response)$"),
@@ -43,14 +44,14 @@ def suggest_scenario(label: Column, inputs: list[Column]) -> tuple[Scenario, str
     text = _mainly_text(inputs)
     if label.holds == "number" and not _numbered_classes(label, text):
         return scenario_for("number", text), f'"{label.name}" holds numbers on a scale.'
-    scenario = scenario_for("classes", text)
+    scenario = scenario_for("category", text)
     because = "and the other columns are mainly text" if scenario.needs_text else "which look like categories"
     return scenario, f'"{label.name}" has {label.distinct:,} different values, {because}.'
 
 
-def scenario_for(target: str, mainly_text: bool) -> Scenario:
+def scenario_for(label_kind: str, mainly_text: bool) -> Scenario:
     """The first declared for this kind of label: one made for text if the inputs are that, else one for any table."""
-    fitting = [scenario for scenario in SCENARIOS.values() if scenario.target == target]
+    fitting = [scenario for scenario in SCENARIOS.values() if scenario.label_kind == label_kind]
     return min(fitting, key=lambda scenario: scenario.needs_text != mainly_text)
 
 

@@ -4,7 +4,7 @@ import os
 import time
 from dataclasses import dataclass, field
 
-from modelbuilder.project.settings import Training
+from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.worker.vitals import free_memory
 
 CLOSING_SECONDS = 0.35  # To fit the ranges, save, and leave.
@@ -21,7 +21,7 @@ class Budget:
     closing_seconds: float = CLOSING_SECONDS
 
     @classmethod
-    def of(cls, training: Training, started_at: float, default_seconds: float) -> "Budget":
+    def of(cls, training: TrainingSettings, started_at: float, default_seconds: float) -> "Budget":
         available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         cores = min(training.cores or available, available)
         memory = None if training.memory_limit_mb is None else training.memory_limit_mb << 20

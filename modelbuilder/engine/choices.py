@@ -10,15 +10,15 @@ from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.engine.decision import Decision
 from modelbuilder.engine.models import StoredRun
 from modelbuilder.project.runs import RunRecord
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from modelbuilder.runtime.cells import ColumnRule
-from modelbuilder.scenarios.metrics import METRICS
+from modelbuilder.scenarios.registry import METRICS
 
 CLASSES_LISTED = 20
 
 
 def choose(
-    project: Project, record: RunRecord, model: str | None, positive: str | None, threshold: float | None
+    project: ProjectStore, record: RunRecord, model: str | None, positive: str | None, threshold: float | None
 ) -> None:
     """Change the run's record, with its scores. What is not given stays as it is."""
     decision_before = Decision.of(record)
@@ -34,7 +34,7 @@ def choose(
             advice = "A threshold lies between 0 and 1, and needs a label with two classes."
             raise SETTING_INVALID.error(value=threshold, setting="the threshold", advice=advice)
         record.threshold = None if threshold == 0.5 else threshold
-    if Decision.of(record) != decision_before and METRICS[record.metric].counts_classes:
+    if Decision.of(record) != decision_before and METRICS[record.metric].follows_decision:
         StoredRun(project, record).rescore()
 
 
@@ -57,7 +57,7 @@ def rarer_of_two(classes: list[str] | None, target: np.ndarray) -> str | None:
     return classes[0 if target.mean() > 0.5 else 1]
 
 
-def earlier_run(project: Project, label: str) -> RunRecord | None:
+def earlier_run(project: ProjectStore, label: str) -> RunRecord | None:
     """Return the run whose choices a new one keeps: the current run if it predicts this label, or else the latest."""
     runs = [run for run in project.runs() if run.models and run.label == label]
     current = project.document("current_run")

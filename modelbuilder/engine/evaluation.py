@@ -11,7 +11,7 @@ import numpy as np
 
 from modelbuilder.engine.decision import LIKELIEST, Decision
 from modelbuilder.engine.formulas import FORMULAS, Estimate
-from modelbuilder.scenarios.metrics import METRICS
+from modelbuilder.scenarios.registry import METRICS
 
 Z_95 = 1.96
 
@@ -70,7 +70,7 @@ def confusion(predicted: np.ndarray, truth: Truth, decision: Decision) -> np.nda
 
 
 def _estimate(metric: str, predicted: np.ndarray, truth: Truth, decision: Decision) -> Estimate:
-    judged = decision.decide(predicted) if METRICS[metric].counts_classes else predicted
+    judged = decision.decide(predicted) if METRICS[metric].follows_decision else predicted
     value, influence = FORMULAS[metric](truth.labels, judged, truth.shares)
     return float(value), influence * truth.shares / len(influence)
 

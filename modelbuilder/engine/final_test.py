@@ -32,7 +32,7 @@ class FinalTest:
     def of(cls, record: RunRecord, examples: Examples, set_aside: np.ndarray) -> "FinalTest | None":
         """Read before training, so that a bad test file costs no time."""
         has_text = any(column.kind == "text" for column in examples.inputs)
-        if source := record.settings.validation.test_source:
+        if source := record.settings.sources.get("test"):
             try:
                 return cls(*_read(record, source), has_text)
             except Error as error:
@@ -88,7 +88,7 @@ def _read(record: RunRecord, source: Source) -> tuple[dict[str, Any], np.ndarray
 def _about_the_test_data(finding: Diagnostic) -> Diagnostic:
     """Say which data is meant, and turn the fixes on it. As they come, they would change the training data's source."""
     fixes = [
-        Fix(label=fix.label, patch={"validation": {"test_source": fix.patch["source"]}})
+        Fix(label=fix.label, patch={"sources": {"test": fix.patch["source"]}})
         for fix in finding.fixes
         if fix.patch and fix.patch.keys() == {"source"}
     ]

@@ -12,7 +12,7 @@ FoldScores = Mapping[int, np.ndarray]
 
 
 @dataclass
-class HeldRows:
+class HeldOutRows:
     """In the order of the file. Its fields are stored as the run's "rows" arrays."""
 
     rows: np.ndarray  # Indices into the dataset.

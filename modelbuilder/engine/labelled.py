@@ -41,7 +41,7 @@ class _Tally:
 
 def judging_rules(run: RunRecord) -> list[ColumnRule]:
     """Return the rules of the columns that a score needs besides the inputs: the label, and any weight."""
-    rules, weight = [ColumnRule.from_dict(run.label_rule)], run.settings.training.weight_column
+    rules, weight = [ColumnRule.from_dict(run.label_rule)], run.settings.column_for("weight")
     if weight and weight != run.label:
         rules.append(ColumnRule(weight, "number", decimal=run.data_format.get("decimal") or "."))
     return rules
@@ -67,7 +67,7 @@ class LabelledRows:
         labels = values.get(self._run.label)
         if labels is None or not len(labels):
             return
-        weights = values.get(self._run.settings.training.weight_column or "")
+        weights = values.get(self._run.settings.column_for("weight") or "")
         self._weighted = weights is not None
         rows = self._answers(labels, outputs)
         rows["weights"] = np.ones(len(labels)) if weights is None else weights

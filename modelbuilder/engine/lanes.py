@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from modelbuilder.project.runs import TrialRecord
-from modelbuilder.trainers.contract import Proposal, Shape, TrainerSpec
+from modelbuilder.trainers.contract import DataSummary, TrainerSpec, TrialProposal
 
 FIRST_SAMPLE_ROWS = (10_000, 100_000)  # Within these, as many as make so many cells.
 FIRST_SAMPLE_CELLS = 2_000_000
@@ -14,14 +14,14 @@ PROCESS_BYTES = 250 * 2**20  # Its libraries, before any data.
 
 
 @dataclass
-class Lane:
+class TrainerState:
     spec: TrainerSpec
-    shape: Shape
+    summary: DataSummary
     all_rows: int  # That a fold can train on.
     named: bool  # By the user, who is then owed a trial of it.
     trials: list[TrialRecord] = field(default_factory=list)
     committed_seconds: float = 0.0
-    retry: Proposal | None = None
+    retry: TrialProposal | None = None
     failures: int = 0
     closed: bool = False
     row_cap: int | None = None  # Set when memory is short.
@@ -41,7 +41,7 @@ class Lane:
                 affordable = int(done[0].rows * 0.25 * seconds_left / max(done[0].seconds, 0.01))
                 rows = max(reached, min(reached * GROWTH, affordable))
             else:
-                columns = self.shape.numbers + len(self.shape.cardinalities)
+                columns = self.summary.numbers + len(self.summary.cardinalities)
                 rows = max(FIRST_SAMPLE_ROWS[0], min(FIRST_SAMPLE_ROWS[1], FIRST_SAMPLE_CELLS // max(1, columns)))
         rows = self.all_rows if rows > 0.8 * self.all_rows else rows
         return min(rows, self.row_cap or rows)
@@ -52,12 +52,13 @@ class Lane:
 
     def rows_that_fit(self, settings: dict[str, Any], rows: int, memory_bytes: int) -> int:
         while (
-            rows > MIN_SAMPLE_ROWS and PROCESS_BYTES + self.spec.memory_bytes(self.shape, settings, rows) > memory_bytes
+            rows > MIN_SAMPLE_ROWS
+            and PROCESS_BYTES + self.spec.memory_bytes(self.summary, settings, rows) > memory_bytes
         ):
             rows = max(MIN_SAMPLE_ROWS, rows // 2)
         return rows
 
-    def note_failure(self, code: str, proposal: Proposal | None, rows: int) -> None:
+    def note_failure(self, code: str, proposal: TrialProposal | None, rows: int) -> None:
         """One retry with safer settings; then the run goes on without this trainer."""
         self.failures += 1
         # A high learning rate is one trial's fault, and memory may take several halvings.

@@ -9,26 +9,26 @@ from modelbuilder.diagnostics.catalogue.projects import NO_MODEL
 from modelbuilder.diagnostics.catalogue.training import MODEL_UNAVAILABLE
 from modelbuilder.engine.decision import Decision
 from modelbuilder.engine.evaluation import Truth, evaluate
-from modelbuilder.engine.held_rows import FoldScores, HeldRows
+from modelbuilder.engine.held_rows import FoldScores, HeldOutRows
 from modelbuilder.engine.labelled import LabelledRows
-from modelbuilder.engine.ranges import Spread
+from modelbuilder.engine.ranges import ErrorScale
 from modelbuilder.engine.seen_rows import SeenRows
-from modelbuilder.engine.standings import Standings
+from modelbuilder.engine.selector import ModelSelector
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.table import Features
 from modelbuilder.features.tensors import FeatureTensors
 from modelbuilder.project.leaderboard import usable
 from modelbuilder.project.runs import ModelRecord, RunRecord
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from modelbuilder.runtime.schema import Bundle, Schema
-from modelbuilder.scenarios.metrics import METRICS
+from modelbuilder.scenarios.registry import METRICS
 from modelbuilder.trainers.registry import trainer_spec
 
 Outputs = dict[str, tuple[str, type, list[str | int]]]
 
 
 @dataclass
-class HeldOut:
+class HeldOutPredictions:
     """Predictions for rows that the model did not train on."""
 
     positions: np.ndarray  # Into the run's rows and target.
@@ -36,28 +36,28 @@ class HeldOut:
     predicted: np.ndarray  # Values, or probabilities.
 
 
-def open_run(project: Project, run_id: int | None = None) -> "StoredRun":
+def open_run(project: ProjectStore, run_id: int | None = None) -> "StoredRun":
     run = StoredRun(project, project.run(run_id))
     if run.record.status == "running" and run.record.models:
-        run.standings.blend()
+        run.selector.blend()
     if run.record.scores_ignore_threshold:
         run.rescore()
     return run
 
 
-def stored_scores(project: Project, run_id: int, trial_id: int) -> FoldScores:
+def stored_scores(project: ProjectStore, run_id: int, trial_id: int) -> FoldScores:
     return {int(fold): scores for fold, scores in project.arrays(run_id, f"scores/{trial_id}").items()}
 
 
 class StoredRun:
     """It reads from the project as it is asked, so keep that open. Its rows are those that were held out."""
 
-    def __init__(self, project: Project, record: RunRecord) -> None:
+    def __init__(self, project: ProjectStore, record: RunRecord) -> None:
         self.project, self.record = project, record
-        self.held = HeldRows(**project.arrays(record.id, "rows"))
+        self.held = HeldOutRows(**project.arrays(record.id, "rows"))
         self.rows, self.row_numbers, self.target = self.held.rows, self.held.row_numbers, self.held.target
         self.weights = self.held.weights
-        self.standings = Standings(record, self.held, cache(lambda trial: stored_scores(project, record.id, trial)))
+        self.selector = ModelSelector(record, self.held, cache(lambda trial: stored_scores(project, record.id, trial)))
 
     def model(self, model_id: str | None = None) -> ModelRecord:
         if not self.record.models:
@@ -71,9 +71,9 @@ class StoredRun:
         """Bring every score of the record in step with its rule of decision."""
         record = self.record
         record.scores_ignore_threshold = False
-        if not METRICS[record.metric].counts_classes or not record.models:
+        if not METRICS[record.metric].follows_decision or not record.models:
             return
-        self.standings.rescore()
+        self.selector.rescore()
         for model in record.models:
             test = model.test_score is not None and self.project.arrays(record.id, f"test/{model.id}")
             model.test_score = model.test_score_at_half if record.threshold is None else None
@@ -95,13 +95,13 @@ class StoredRun:
         """The folds for which `bundle` can give a model that never saw their rows."""
         model = self.model(model_id)
         kept = (self.record.trial(member).kept_folds for member in model.members)
-        return sorted(set(self.standings.folds(model)).intersection(*kept))
+        return sorted(set(self.selector.folds(model)).intersection(*kept))
 
-    def held_out(self, model_id: str | None = None) -> HeldOut:
+    def held_out(self, model_id: str | None = None) -> HeldOutPredictions:
         model = self.model(model_id)
-        folds = self.standings.folds(model)
-        positions, predicted = self.held.positions(folds), self.standings.predictions(model, folds)
-        return HeldOut(positions, self.held.folds[positions], predicted)
+        folds = self.selector.folds(model)
+        positions, predicted = self.held.positions(folds), self.selector.predictions(model, folds)
+        return HeldOutPredictions(positions, self.held.folds[positions], predicted)
 
     def bundle(self, model_id: str | None = None, fold: int | None = None) -> Bundle:
         """The model to ship or, given a fold, the same blend of that fold's own models."""
@@ -124,6 +124,7 @@ class StoredRun:
             record.classes,
             record.columns,
             graph.inputs,
+            [],
             record.threshold,
             record.data_format,
             record.positive,
@@ -136,11 +137,11 @@ class StoredRun:
         return Features.from_arrays(self.project.arrays(self.record.id, "features"))
 
     @cached_property
-    def _spread(self) -> Spread:
+    def _spread(self) -> ErrorScale:
         arrays = self.project.arrays(self.record.id, "spread")
-        return Spread(**arrays) if arrays else Spread.constant(len(self.rows))
+        return ErrorScale(**arrays) if arrays else ErrorScale.constant(len(self.rows))
 
-    def _range_multiple(self, held_out: HeldOut) -> float:
+    def _range_multiple(self, held_out: HeldOutPredictions) -> float:
         return self._spread.multiple(held_out.positions, held_out.predicted, self.target[held_out.positions])
 
     def _emit_range(self, graph: Graph, features: FeatureTensors, scores: str, model: ModelRecord) -> Outputs:

@@ -16,8 +16,8 @@ from typing import Any, Literal
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.processes import TRAINER_CRASHED, TRAINER_HUNG, TRAINER_OUT_OF_MEMORY
 from modelbuilder.project.side_files import remove
-from modelbuilder.trainers.contract import Fitted, Trial
-from modelbuilder.trainers.exchange import Switches, read_fitted
+from modelbuilder.trainers.contract import Trial, TrialResult
+from modelbuilder.trainers.exchange import TrialSignals, read_fitted
 from modelbuilder.worker.process import Child
 from modelbuilder.worker.protocol import Message
 from modelbuilder.worker.vitals import Vitals, free_memory
@@ -42,7 +42,7 @@ class Outcome:
     """With neither `fitted` nor `failure`, its time ran out or it was stopped."""
 
     trial_id: int
-    fitted: Fitted | None
+    fitted: TrialResult | None
     seconds: float  # Not counting the wait for its process to load.
     failure: Diagnostic | None
 
@@ -68,11 +68,11 @@ class _Assignment:
         self.began: float | None = None
         self.beats = 0
         stem = Path(trial.arrays, f"trial-{trial.id}-{os.urandom(4).hex()}")
-        self.files = {"switches": stem.with_suffix(".switches"), "result": stem.with_suffix(".result")}
-        self.switches = Switches.create(self.files["switches"], trial.threads)
+        self.files = {"signals": stem.with_suffix(".signals"), "result": stem.with_suffix(".result")}
+        self.signals = TrialSignals.create(self.files["signals"], trial.threads)
 
-    def finish(self, fitted: Fitted | None = None, failure: Diagnostic | None = None) -> Outcome:
-        self.switches.close()
+    def finish(self, fitted: TrialResult | None = None, failure: Diagnostic | None = None) -> Outcome:
+        self.signals.close()
         for path in self.files.values():
             remove(path)
         return Outcome(self.trial.id, fitted, 0.0 if self.began is None else time.monotonic() - self.began, failure)
@@ -138,12 +138,12 @@ class TrainerPool:
 
     def stop(self, trial_id: int) -> None:
         for assignment in self._assignments(trial_id):
-            assignment.switches.stop()
+            assignment.signals.stop()
             assignment.due = min(assignment.due, time.time())
 
     def set_threads(self, trial_id: int, count: int) -> None:
         for assignment in self._assignments(trial_id):
-            assignment.switches.threads = count
+            assignment.signals.threads = count
 
     def retire(self, trainer: str) -> None:
         """End its processes that have no trial."""
@@ -214,8 +214,8 @@ class TrainerPool:
     def _watch(self, host: _Host) -> Update | None:
         assignment, vitals = host.assignment, host.vitals
         vitals.sample()
-        if assignment and assignment.switches.beats != assignment.beats:
-            assignment.beats = assignment.switches.beats
+        if assignment and assignment.signals.beats != assignment.beats:
+            assignment.beats = assignment.signals.beats
             vitals.heard()
         late = time.time() - assignment.due if assignment else -math.inf
         if vitals.hung(overdue=late >= 0):
@@ -260,6 +260,6 @@ def _begin(host: _Host) -> None:
         host.child.channel.send({"trial": trial, **host.assignment.files})
 
 
-def _finish(host: _Host, fitted: Fitted | None = None, failure: Diagnostic | None = None) -> Outcome | None:
+def _finish(host: _Host, fitted: TrialResult | None = None, failure: Diagnostic | None = None) -> Outcome | None:
     assignment, host.assignment = host.assignment, None
     return assignment.finish(fitted, failure) if assignment else None

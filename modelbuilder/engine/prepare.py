@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from modelbuilder.data.examples import Examples
-from modelbuilder.engine.held_rows import HeldRows
+from modelbuilder.engine.held_rows import HeldOutRows
 from modelbuilder.engine.seen_rows import SeenRows
 from modelbuilder.engine.validation import plan_validation, set_test_rows_aside
 from modelbuilder.features.pooling import Pooling, plan_pooling
 from modelbuilder.features.table import Features, fit_features
 from modelbuilder.project.settings import Settings
-from modelbuilder.trainers.arrays import Arrays, write_arrays
-from modelbuilder.trainers.contract import Shape
+from modelbuilder.trainers.arrays import TrainingArrays, write_arrays
+from modelbuilder.trainers.contract import ABSOLUTE_ERROR, SOFTMAX, SQUARED_ERROR, DataSummary
 from modelbuilder.trainers.registry import trainer_spec
 
 # More than any trainer gets through in a sitting; the rest would only fill memory.
@@ -27,8 +27,8 @@ MAIN_TEXT_SUMMARIES = 96
 @dataclass
 class Prepared:
     features: Features
-    arrays: Arrays
-    held_rows: HeldRows
+    arrays: TrainingArrays
+    held_rows: HeldOutRows
     held_at: np.ndarray  # Where the held-out rows lie in the arrays.
     texts: dict[str, list[str]]
     test: np.ndarray  # Positions among the examples that the search never sees.
@@ -40,9 +40,9 @@ class Prepared:
 def prepare_arrays(examples: Examples, settings: Settings, folder: Path) -> Prepared:
     training, text_first = settings.training, examples.scenario.needs_text
     random = np.random.default_rng(training.seed)
-    is_test = set_test_rows_aside(examples, settings.validation, random)
+    is_test = set_test_rows_aside(examples, settings, random)
     used = _at_most(np.flatnonzero(~is_test), _row_cap(examples), random)
-    plan = plan_validation(examples, used, settings.validation, random)
+    plan = plan_validation(examples, used, settings, random)
     rows, target, classes = examples.rows[used], examples.target[used], len(examples.classes or ())
     summaries = SIDE_TEXT_SUMMARIES
     if text_first:
@@ -56,8 +56,9 @@ def prepare_arrays(examples: Examples, settings: Settings, folder: Path) -> Prep
     )
     loss_weights = (loss_weights / loss_weights.mean()).astype(np.float32)
     offset = 0 if classes or abs(target.mean()) < 20 * target.std() else target.mean()
-    shape = Shape(
+    summary = DataSummary(
         rows=len(used),
+        objective=SOFTMAX if classes else ABSOLUTE_ERROR if training.metric == "mae" else SQUARED_ERROR,
         classes=classes,
         folds=len(plan.splits),
         numbers=matrices.numbers.shape[1],
@@ -72,7 +73,7 @@ def prepare_arrays(examples: Examples, settings: Settings, folder: Path) -> Prep
     )
     arrays = write_arrays(
         folder,
-        shape,
+        summary,
         numbers=matrices.numbers,
         categories=matrices.categories,
         target=target - offset,
@@ -82,7 +83,7 @@ def prepare_arrays(examples: Examples, settings: Settings, folder: Path) -> Prep
         texts=matrices.texts,
     )
     scored = plan.folds >= 0
-    held_rows = HeldRows(
+    held_rows = HeldOutRows(
         rows=rows[scored],
         row_numbers=examples.dataset.row_numbers[rows[scored]],
         folds=plan.folds[scored],

@@ -21,7 +21,7 @@ MIN_ROWS = 100
 
 
 @dataclass
-class Spread:
+class ErrorScale:
     """Its fields are stored as the run's "spread" arrays. Every row of `edges` and `factors` is for one column."""
 
     numbers: np.ndarray
@@ -31,7 +31,7 @@ class Spread:
     of_inputs: np.ndarray  # For each held-out row, the sum of its inputs' factors.
 
     @classmethod
-    def constant(cls, rows: int) -> "Spread":
+    def constant(cls, rows: int) -> "ErrorScale":
         none = np.empty(0, np.int64)
         flat = np.zeros((1, BINS), np.float32)
         return cls(none, none, flat[:, 1:], flat, np.zeros(rows, np.float32))
@@ -44,7 +44,7 @@ class Spread:
         positions: np.ndarray,
         predicted: np.ndarray,
         target: np.ndarray,
-    ) -> "Spread":
+    ) -> "ErrorScale":
         """The inputs are of all held-out rows; the predictions and labels of those at `positions`."""
         errors = np.abs(predicted - target)[::2]
         if len(errors) < MIN_ROWS / 2 or not np.quantile(errors, 0.98):

@@ -17,19 +17,20 @@ from modelbuilder.diagnostics.catalogue.projects import RUN_NOT_CONTINUED
 from modelbuilder.engine import choices
 from modelbuilder.engine.budget import Budget
 from modelbuilder.engine.final_test import FinalTest
-from modelbuilder.engine.lanes import Lane
-from modelbuilder.engine.ledger import Ledger
+from modelbuilder.engine.lanes import TrainerState
 from modelbuilder.engine.models import StoredRun, open_run
 from modelbuilder.engine.pool import TrainerPool
 from modelbuilder.engine.prepare import Prepared, prepare_arrays
-from modelbuilder.engine.ranges import Spread
+from modelbuilder.engine.ranges import ErrorScale
+from modelbuilder.engine.recorder import RunRecorder
 from modelbuilder.engine.search import Search
 from modelbuilder.features.profile import profile_arrays
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import Settings
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from modelbuilder.runtime.cells import ColumnRule
-from modelbuilder.trainers.registry import TRAINERS, trainer_spec
+from modelbuilder.scenarios.registry import TRAINERS
+from modelbuilder.trainers.registry import trainer_spec
 from modelbuilder.worker.job import Cancelled, Job
 
 OVERRUN_TOLERATED = 1.1
@@ -37,7 +38,7 @@ _Groups = dict[str, dict[str, np.ndarray]]
 
 
 def train(
-    job: Job, pool: TrainerPool, project: Project, started_at: float, resume: bool, positive: str | None = None
+    job: Job, pool: TrainerPool, project: ProjectStore, started_at: float, resume: bool, positive: str | None = None
 ) -> RunRecord:
     settings = project.settings()
     examples = _read_examples(job, settings)
@@ -63,21 +64,21 @@ def train(
     if positive is not None:
         choices.name_positive(record, positive)
     lanes = _lanes(job, pool, record, prepared, budget)
-    ledger = Ledger(job, project, record, prepared.held_rows, budget.started_at)
-    ledger.save(groups)
-    Search(pool, ledger, lanes, prepared.arrays, budget).run()
+    recorder = RunRecorder(job, project, record, prepared.held_rows, budget.started_at)
+    recorder.save(groups)
+    Search(pool, recorder, lanes, prepared.arrays, budget).run()
     winner = record.model(record.winner) if record.models else None
     if winner is None:
         project.delete_run(record.id)
         raise Cancelled if job.stop_requested() else codes.NO_TRAINER_FINISHED.error()
-    _close(job, ledger, winner, prepared, budget, len(examples.rows) - len(prepared.test))
+    _close(job, recorder, winner, prepared, budget, len(examples.rows) - len(prepared.test))
     if test and not job.stop_requested():
         job.progress(None, "Scoring the test rows")
         groups, findings = test.judge(StoredRun(project, record))
         for finding in findings:
             job.diagnose(finding)
         record.findings += findings
-        ledger.save(groups)
+        recorder.save(groups)
     if earlier and resume and record.id != earlier.id:
         job.diagnose(RUN_NOT_CONTINUED(earlier=earlier.name, number=earlier.id, run=record.name))
     for note in choices.what_became_of_choices(record, earlier) if earlier else ():
@@ -98,15 +99,15 @@ def _read_examples(job: Job, settings: Settings) -> Examples:
     for finding in examples.diagnostics:
         job.diagnose(finding)
     scenario, metric = examples.scenario, settings.training.metric
-    if metric is not None and metric not in scenario.metrics:
-        advice = f"Choose one of: {', '.join(scenario.metrics)}."
+    if metric is not None and metric not in scenario.metric_names:
+        advice = f"Choose one of: {', '.join(scenario.metric_names)}."
         raise SETTING_INVALID.error(value=metric, setting=f"the metric for {scenario.name}", advice=advice)
     job.check_stop()
     return examples
 
 
 def _new_record(
-    project: Project, settings: Settings, examples: Examples, prepared: Prepared
+    project: ProjectStore, settings: Settings, examples: Examples, prepared: Prepared
 ) -> tuple[RunRecord, _Groups]:
     run_id, dataset = project.next_run_id(), examples.dataset
     record = RunRecord(
@@ -116,7 +117,7 @@ def _new_record(
         status="running",
         settings=settings,
         scenario=examples.scenario.name,
-        metric=settings.training.metric or examples.scenario.metrics[0],
+        metric=settings.training.metric or examples.scenario.metrics[0].name,
         label=examples.label.name,
         classes=examples.classes,
         columns=[column.rule.to_dict() for column in examples.inputs],
@@ -134,7 +135,7 @@ def _new_record(
     return record, groups | {"profile": profile, "seen": vars(prepared.seen)}
 
 
-def _resumable(project: Project, run: RunRecord, fresh: RunRecord, groups: _Groups, examples: Examples) -> bool:
+def _resumable(project: ProjectStore, run: RunRecord, fresh: RunRecord, groups: _Groups, examples: Examples) -> bool:
     """Whether the run's trials were fitted to the very same features and folds as the fresh one's would be."""
     return (
         all(getattr(run, field) == getattr(fresh, field) for field in ("data_hash", "metric", "label"))
@@ -155,22 +156,22 @@ def _equal(first: Mapping[str, np.ndarray], second: Mapping[str, np.ndarray]) ->
     return first.keys() == second.keys() and all(np.array_equal(first[name], second[name]) for name in first)
 
 
-def _lanes(job: Job, pool: TrainerPool, record: RunRecord, prepared: Prepared, budget: Budget) -> list[Lane]:
-    training, shape = record.settings.training, prepared.arrays.shape
-    all_rows = max(len(prepared.arrays.split(fold)[0]) for fold in range(shape.folds))
+def _lanes(job: Job, pool: TrainerPool, record: RunRecord, prepared: Prepared, budget: Budget) -> list[TrainerState]:
+    training, summary = record.settings.training, prepared.arrays.summary
+    all_rows = max(len(prepared.arrays.split(fold)[0]) for fold in range(summary.folds))
     lanes = []
     for spec in map(trainer_spec, TRAINERS):
         named = spec.name in (training.trainers or ())
-        if named and not spec.suits(shape):
+        if named and not spec.suits(summary):
             job.diagnose(codes.TRAINER_UNSUITED(trainer=spec.name))
-        elif named or (not training.trainers and spec.suits(shape) and spec.by_default(shape, budget.seconds)):
+        elif named or (not training.trainers and spec.suits(summary) and spec.by_default(summary, budget.seconds)):
             earlier = [trial for trial in record.trials if trial.trainer == spec.name]
-            lanes.append(Lane(spec, shape, all_rows, named, earlier))
+            lanes.append(TrainerState(spec, summary, all_rows, named, earlier))
     for name in set(TRAINERS) - {lane.spec.name for lane in lanes}:
         pool.retire(name)
     for lane in list(lanes):
         try:
-            budget.started_at += lane.spec.prepare(shape, training, prepared.texts, job)
+            budget.started_at += lane.spec.prepare(summary, training, prepared.texts, job)
         except Error as error:
             lanes.remove(lane)
             pool.retire(lane.spec.name)
@@ -179,24 +180,26 @@ def _lanes(job: Job, pool: TrainerPool, record: RunRecord, prepared: Prepared, b
     return lanes
 
 
-def _close(job: Job, ledger: Ledger, winner: ModelRecord, prepared: Prepared, budget: Budget, usable_rows: int) -> None:
-    record, standings, held = ledger.record, ledger.standings, prepared.held_rows
-    groups = {}
+def _close(
+    job: Job, recorder: RunRecorder, winner: ModelRecord, prepared: Prepared, budget: Budget, usable_rows: int
+) -> None:
+    record, selector, held = recorder.record, recorder.selector, prepared.held_rows
+    groups: _Groups = {}
     if not record.classes:
-        folds = standings.folds(winner)
+        folds = selector.folds(winner)
         positions, arrays = held.positions(folds), prepared.arrays
         inputs = arrays.numbers[prepared.held_at], arrays.categories[prepared.held_at]
         groups["spread"] = vars(
-            Spread.fit(*inputs, positions, standings.predictions(winner, folds), held.target[positions])
+            ErrorScale.fit(*inputs, positions, selector.predictions(winner, folds), held.target[positions])
         )
-    if not standings.beats_guessing(winner):
+    if not selector.beats_guessing(winner):
         job.diagnose(codes.NO_BETTER_THAN_GUESSING())
     trained_on = max(record.trial(member).rows for member in winner.members)
-    if trained_on < len(prepared.arrays.split(0)[0]) * 0.8 or prepared.arrays.shape.rows < usable_rows:
+    if trained_on < len(prepared.arrays.split(0)[0]) * 0.8 or prepared.arrays.summary.rows < usable_rows:
         job.diagnose(codes.ROWS_SAMPLED(count=trained_on, total=usable_rows))
     used = time.time() - budget.started_at
     if used > budget.seconds * OVERRUN_TOLERATED:
         job.diagnose(codes.TIME_OVERRUN(used=used, given=budget.seconds))
     record.status = "stopped" if job.stop_requested() else "done"
     record.findings = list(job.diagnostics)
-    ledger.save(groups)
+    recorder.save(groups)

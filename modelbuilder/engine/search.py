@@ -5,12 +5,12 @@ from collections import deque
 
 from modelbuilder.diagnostics.catalogue.training import STOPPED_EARLY
 from modelbuilder.engine.budget import Budget, Plateau
-from modelbuilder.engine.lanes import Lane
-from modelbuilder.engine.ledger import Ledger
+from modelbuilder.engine.lanes import TrainerState
 from modelbuilder.engine.pool import TrainerPool
+from modelbuilder.engine.recorder import RunRecorder
 from modelbuilder.engine.trials import Ended, Trials
-from modelbuilder.trainers.arrays import Arrays
-from modelbuilder.trainers.contract import Proposal, Situation
+from modelbuilder.trainers.arrays import TrainingArrays
+from modelbuilder.trainers.contract import SearchState, TrialProposal
 
 MIN_TRIAL_SECONDS = 0.4
 OWED_SECONDS = 2.0  # What a trial that is owed may take, even after the time is up.
@@ -18,12 +18,19 @@ BASE_SHARE = 0.25  # Of the time, for a trainer that is not in the blend yet.
 
 
 class Search:
-    def __init__(self, pool: TrainerPool, ledger: Ledger, lanes: list[Lane], arrays: Arrays, budget: Budget) -> None:
-        self.pool, self.ledger, self.lanes, self.budget = pool, ledger, lanes, budget
-        self.job, self.record = ledger.job, ledger.record
+    def __init__(
+        self,
+        pool: TrainerPool,
+        recorder: RunRecorder,
+        lanes: list[TrainerState],
+        arrays: TrainingArrays,
+        budget: Budget,
+    ) -> None:
+        self.pool, self.recorder, self.lanes, self.budget = pool, recorder, lanes, budget
+        self.job, self.record = recorder.job, recorder.record
         self.training = self.record.settings.training
-        self.running = Trials(pool, ledger, lanes, arrays, budget)
-        self.plateau = Plateau(len(ledger.standings.held.rows))
+        self.running = Trials(pool, recorder, lanes, arrays, budget)
+        self.plateau = Plateau(len(recorder.selector.held.rows))
         self.turns = deque(lanes)
         self.trials_left = max(self.training.max_trials or 0, sum(lane.named for lane in lanes))
 
@@ -61,9 +68,9 @@ class Search:
             self.job.diagnose(STOPPED_EARLY(used=time.time() - self.budget.started_at, given=self.budget.seconds))
 
     def _seconds_left(self) -> float:
-        return self.budget.seconds_left(self.ledger.slowest_entry_seconds)
+        return self.budget.seconds_left(self.recorder.slowest_entry_seconds)
 
-    def _owed(self) -> list[Lane]:
+    def _owed(self) -> list[TrainerState]:
         """The trainers that get a trial even after the time is up: those named, and all while there is no model."""
         unproven = [lane for lane in self.lanes if not lane.closed and not lane.has_model]
         return [lane for lane in unproven if lane.named or not self.record.models]
@@ -90,9 +97,9 @@ class Search:
         self.running.lend_cores(self.budget.cores - len(self.running) - loading)
         return loading > 0
 
-    def _by_priority(self) -> list[Lane]:
+    def _by_priority(self) -> list[TrainerState]:
         """Time goes to each trainer in step with its part in the blend."""
-        shares, owed = self.ledger.shares(), self._owed()
+        shares, owed = self.recorder.shares(), self._owed()
         lanes = [lane for lane in self.lanes if not lane.closed] if self._seconds_left() > MIN_TRIAL_SECONDS else owed
         return sorted(lanes, key=lambda lane: lane.committed_seconds / (BASE_SHARE + shares.get(lane.spec.name, 0.0)))
 
@@ -115,34 +122,34 @@ class Search:
             self.turns.rotate(-1)
         return False
 
-    def _proposal(self, lane: Lane) -> Proposal | None:
+    def _proposal(self, lane: TrainerState) -> TrialProposal | None:
         left, owed = self._paced_seconds(), lane in self._owed()
         if not (owed or lane.has_model) and self._seconds_left() < lane.least_seconds / 2:
             return None
         if lane.retry is not None:
             return lane.retry
         rows = lane.sample_rows(left)
-        situation = Situation(
-            shape=lane.shape,
+        search = SearchState(
+            summary=lane.summary,
             training=self.training,
             metric=self.record.metric,
             trials=lane.trials,
             running=[each.trial.settings for each in self.running.of(lane)],
-            best_loss=None if left is None else self.ledger.loss,
+            best_loss=None if left is None else self.recorder.loss,
             seconds_left=max(left, lane.least_seconds, OWED_SECONDS) if left is not None and owed else left,
             cores=self.budget.cores,
             seed=self.training.seed,
             row_limit=rows if rows < lane.all_rows else None,
         )
-        proposal = lane.spec.propose(situation)
-        if proposal is None and owed and not situation.running:
+        proposal = lane.spec.propose(search)
+        if proposal is None and owed and not search.running:
             lane.closed = True
         return proposal
 
     def _paced_seconds(self) -> float | None:
         return None if self.training.max_trials else self._seconds_left()
 
-    def _start(self, lane: Lane, proposal: Proposal) -> None:
+    def _start(self, lane: TrainerState, proposal: TrialProposal) -> None:
         left, paced = self._seconds_left(), not self.training.max_trials
         least = 0.0 if lane.has_model else lane.least_seconds
         most = max(left, least, OWED_SECONDS) if lane in self._owed() else left
@@ -150,7 +157,7 @@ class Search:
         self.running.start(lane, proposal, seconds, lane.sample_rows(self._paced_seconds()))
 
     def _learn_from(self, ended: Ended) -> None:
-        self.plateau.note(self.ledger.loss)
+        self.plateau.note(self.recorder.loss)
         if ended.scored:
             return
         lane, owed = ended.lane, ended.lane in self._owed()

@@ -9,12 +9,12 @@ from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.general import WRITE_FAILED
 from modelbuilder.diagnostics.catalogue.training import MEMORY_SHORT, TRAINING_DIVERGED
 from modelbuilder.engine.budget import Budget
-from modelbuilder.engine.lanes import Lane
-from modelbuilder.engine.ledger import Ledger
+from modelbuilder.engine.lanes import TrainerState
 from modelbuilder.engine.pool import Outcome, Progress, TrainerPool
+from modelbuilder.engine.recorder import RunRecorder
 from modelbuilder.project.runs import TrialRecord
-from modelbuilder.trainers.arrays import Arrays
-from modelbuilder.trainers.contract import Proposal, Trial
+from modelbuilder.trainers.arrays import TrainingArrays
+from modelbuilder.trainers.contract import Trial, TrialProposal
 
 POLL_SECONDS = 0.05
 STOP_GRACE_SECONDS = 0.8
@@ -23,38 +23,45 @@ STOP_GRACE_SECONDS = 0.8
 @dataclass
 class Running:
     trial: Trial
-    lane: Lane
-    proposal: Proposal
+    lane: TrainerState
+    proposal: TrialProposal
     rows: int
     began: float
 
 
 @dataclass
 class Ended:
-    lane: Lane
-    proposal: Proposal
+    lane: TrainerState
+    proposal: TrialProposal
     record: TrialRecord
     scored: bool
 
 
 class Trials:
-    def __init__(self, pool: TrainerPool, ledger: Ledger, lanes: list[Lane], arrays: Arrays, budget: Budget) -> None:
-        self._pool, self._ledger, self._arrays, self._budget = pool, ledger, arrays, budget
+    def __init__(
+        self,
+        pool: TrainerPool,
+        recorder: RunRecorder,
+        lanes: list[TrainerState],
+        arrays: TrainingArrays,
+        budget: Budget,
+    ) -> None:
+        self._pool, self._recorder, self._arrays, self._budget = pool, recorder, arrays, budget
         self._lanes = {lane.spec.name: lane for lane in lanes}
-        self._job, self._training = ledger.job, ledger.record.settings.training
+        self._job, self._training = recorder.job, recorder.record.settings.training
         self._running: dict[int, Running] = {}
-        self._next_id = 1 + max((trial.id for trial in ledger.record.trials), default=0)
+        self._next_id = 1 + max((trial.id for trial in recorder.record.trials), default=0)
 
     def __len__(self) -> int:
         return len(self._running)
 
-    def of(self, lane: Lane) -> list[Running]:
+    def of(self, lane: TrainerState) -> list[Running]:
         return [each for each in self._running.values() if each.lane is lane]
 
     def hold_the_machine(self) -> bool:
         return any(each.proposal.whole_machine for each in self._running.values())
 
-    def start(self, lane: Lane, proposal: Proposal, seconds: float, wanted_rows: int) -> None:
+    def start(self, lane: TrainerState, proposal: TrialProposal, seconds: float, wanted_rows: int) -> None:
         now, memory = time.time(), self._budget.memory_for_a_trial()
         rows = lane.rows_that_fit(proposal.settings, wanted_rows, memory)
         if rows < wanted_rows:
@@ -65,7 +72,7 @@ class Trials:
             trainer=lane.spec.name,
             settings=proposal.settings,
             seed=(self._training.seed * 1000 + len(lane.trials) + len(self.of(lane))) % 2**30,
-            folds=list(range(lane.shape.folds))[: proposal.folds],
+            folds=list(range(lane.summary.folds))[: proposal.folds],
             arrays=str(self._arrays.folder),
             deadline=now + seconds,
             paced=not self._training.max_trials,
@@ -105,7 +112,7 @@ class Trials:
             self.poll()
         self._pool.abandon()
         for each in self._running.values():
-            self._ledger.enter(self._record_of(each, time.time() - each.began))
+            self._recorder.enter(self._record_of(each, time.time() - each.began))
 
     def _report(self, trial_id: int, values: dict[str, object]) -> None:
         if each := self._running.get(trial_id):
@@ -126,7 +133,7 @@ class Trials:
         lane.committed_seconds += outcome.seconds - (proposal.seconds or 0.0)
         if failure:
             self._fail(lane, failure, proposal, running.rows)
-        self._ledger.enter(record, fitted, proposal.scout)
+        self._recorder.enter(record, fitted, proposal.scout)
         return Ended(lane, proposal, record, scored=fitted is not None)
 
     def _record_of(self, running: Running, seconds: float) -> TrialRecord:
@@ -137,11 +144,11 @@ class Trials:
             settings=running.trial.settings,
             status="stopped",
             seconds=seconds,
-            finished_at=self._ledger.elapsed(),
+            finished_at=self._recorder.elapsed(),
             rows=running.rows,
         )
 
-    def _fail(self, lane: Lane, failure: Diagnostic, proposal: Proposal | None, rows: int) -> None:
+    def _fail(self, lane: TrainerState, failure: Diagnostic, proposal: TrialProposal | None, rows: int) -> None:
         if failure.code == WRITE_FAILED.code:
             raise Error(failure)
         self._job.diagnose(failure.model_copy(update={"severity": "warning"}))

@@ -7,7 +7,7 @@ import numpy as np
 from modelbuilder.data.examples import Examples
 from modelbuilder.data.hashes import first_of_each
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
-from modelbuilder.project.settings import Validation
+from modelbuilder.project.settings import Settings
 from modelbuilder.trainers.arrays import Split
 
 # Past any of these, one holdout judges well enough, and more folds would only cost time.
@@ -27,45 +27,47 @@ class Plan:
     units: np.ndarray | None  # Rows with the same number were kept together. None: each row stands alone.
 
 
-def set_test_rows_aside(examples: Examples, validation: Validation, random: np.random.Generator) -> np.ndarray:
+def set_test_rows_aside(examples: Examples, settings: Settings, random: np.random.Generator) -> np.ndarray:
     """A mask over the examples. It follows the validation's own rule, so that the test is no easier."""
     everything = np.arange(len(examples.rows))
-    if not validation.test_share:
+    if not settings.validation.test_share:
         return np.zeros(len(everything), bool)
-    order = _order(examples, everything, _units(examples, everything, validation), validation, random)
-    return _last_share(order, validation.test_share, validation)
+    order = _order(examples, everything, _units(examples, everything, settings), settings, random)
+    return _last_share(order, settings.validation.test_share, settings)
 
 
-def plan_validation(examples: Examples, used: np.ndarray, validation: Validation, random: np.random.Generator) -> Plan:
+def plan_validation(examples: Examples, used: np.ndarray, settings: Settings, random: np.random.Generator) -> Plan:
     """Folds over `used`, which are positions among the examples."""
     count, outputs = len(used), len(examples.classes or [None])
-    units = _units(examples, used, validation)
-    order = _order(examples, used, units, validation, random)
+    units = _units(examples, used, settings)
+    order = _order(examples, used, units, settings, random)
     large = (
         count > (CROSS_VALIDATED_TEXTS if examples.scenario.needs_text else CROSS_VALIDATED_ROWS)
         or count * len(examples.inputs) > CROSS_VALIDATED_CELLS
         or count * outputs > HELD_OUT_SCORES
     )
-    grouped = f', keeping each "{validation.column}" on one side' if validation.method == "group" else ""
+    grouped = f', keeping each "{settings.split_column}" on one side' if settings.validation.method == "group" else ""
     if examples.copies.units is not None:
         grouped += f"{' and' if grouped else ','} keeping copies of a row together"
-    if validation.method in ("holdout", "time") or (large and validation.method != "cross-validation"):
-        share = validation.holdout_share
-        if validation.method in ("auto", "group"):
+    if settings.validation.method in ("holdout", "time") or (
+        large and settings.validation.method != "cross-validation"
+    ):
+        share = settings.validation.holdout_share
+        if settings.validation.method in ("auto", "group"):
             share = min(share, 0.1, min(HELD_OUT_ROWS, HELD_OUT_SCORES // outputs) / count)
-        folds = np.where(_last_share(order, share, validation), 0, -1)
-        which = "The latest {:,} rows" if validation.method == "time" else "{:,} rows chosen at random"
+        folds = np.where(_last_share(order, share, settings), 0, -1)
+        which = "The latest {:,} rows" if settings.validation.method == "time" else "{:,} rows chosen at random"
         description = which + ", held out from training"
     else:
-        parts = min(validation.folds, int(order.max()) + 1)
-        folds = _balanced_groups(order, parts) if validation.method == "group" else order % parts
+        parts = min(settings.validation.folds, int(order.max()) + 1)
+        folds = _balanced_groups(order, parts) if settings.validation.method == "group" else order % parts
         description = f"{{:,}} rows in {parts} folds, each predicted by a model trained on the other folds"
     if examples.classes:
         _keep_lone_classes_in_training(folds, examples.target[used], _copies(examples, used))
     scored = np.unique(folds[folds >= 0])
     folds = np.where(folds >= 0, np.searchsorted(scored, folds), -1).astype(np.int8)
     held_out = [folds == fold for fold in range(len(scored))]
-    if validation.method == "time":
+    if settings.validation.method == "time":
         # An unscored fold that trains on recent rows too, or the shipped model would never have seen them.
         held_out.append(_spread_share(random.permutation(count), 0.1))
     splits = [(random.permutation(np.flatnonzero(~mask)), np.flatnonzero(mask)) for mask in held_out]
@@ -77,12 +79,12 @@ def _copies(examples: Examples, used: np.ndarray) -> np.ndarray | None:
     return None if examples.copies.units is None else first_of_each(examples.copies.units[used])
 
 
-def _units(examples: Examples, used: np.ndarray, validation: Validation) -> np.ndarray | None:
+def _units(examples: Examples, used: np.ndarray, settings: Settings) -> np.ndarray | None:
     """For each row, return the position of the first row that must stay on its side of every split."""
     copies = _copies(examples, used)
-    if validation.method != "group":
+    if settings.validation.method != "group":
         return copies
-    groups = first_of_each(_keys(examples, used, validation))
+    groups = first_of_each(_keys(examples, used, settings))
     if copies is None:
         return groups
     from scipy.sparse import coo_array
@@ -95,35 +97,37 @@ def _units(examples: Examples, used: np.ndarray, validation: Validation) -> np.n
 
 
 def _order(
-    examples: Examples, used: np.ndarray, units: np.ndarray | None, validation: Validation, random: np.random.Generator
+    examples: Examples, used: np.ndarray, units: np.ndarray | None, settings: Settings, random: np.random.Generator
 ) -> np.ndarray:
     """Return a rank for each row. Rows of one unit or moment share theirs; otherwise neighbours have like labels."""
     if units is not None:
         firsts, unit_of_row = np.unique(units, return_inverse=True)
-        if len(firsts) > 1 or validation.method == "group":
-            return _order(examples, used[firsts], None, validation, random)[unit_of_row]
-    if validation.method not in ("group", "time"):
+        if len(firsts) > 1 or settings.validation.method == "group":
+            return _order(examples, used[firsts], None, settings, random)[unit_of_row]
+    if settings.validation.method not in ("group", "time"):
         shuffled, strata = random.permutation(len(used)), examples.target[used]
         if not examples.classes:
             strata = np.searchsorted(np.quantile(strata, np.linspace(0, 1, LABEL_STRATA + 1)), strata).astype(np.int8)
         ranks = np.empty(len(used), np.int64)
         ranks[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(used))
         return ranks
-    ranks = np.unique(_keys(examples, used, validation), return_inverse=True)[1]
+    ranks = np.unique(_keys(examples, used, settings), return_inverse=True)[1]
     if not ranks.max():
         advice = "It needs at least two different values."
-        raise SETTING_INVALID.error(value=validation.column, setting=f"the {validation.method} column", advice=advice)
-    return random.permutation(ranks.max() + 1)[ranks] if validation.method == "group" else ranks
+        raise SETTING_INVALID.error(
+            value=settings.split_column, setting=f"the {settings.validation.method} column", advice=advice
+        )
+    return random.permutation(ranks.max() + 1)[ranks] if settings.validation.method == "group" else ranks
 
 
-def _keys(examples: Examples, used: np.ndarray, validation: Validation) -> np.ndarray:
-    if validation.column is None:
-        if validation.method == "time":
+def _keys(examples: Examples, used: np.ndarray, settings: Settings) -> np.ndarray:
+    if settings.split_column is None:
+        if settings.validation.method == "time":
             return used
         advice = "Name the column whose values mark rows that belong together."
         raise SETTING_INVALID.error(value="group", setting="the validation without a column", advice=advice)
-    column, rows = examples.dataset.column(validation.column), examples.rows[used]
-    if validation.method == "group":
+    column, rows = examples.dataset.column(settings.split_column), examples.rows[used]
+    if settings.validation.method == "group":
         codes = column.codes(rows)
         return np.where(codes < 0, -1 - np.arange(len(rows)), codes)  # Blanks belong to no group.
     if column.kind not in ("date", "number"):
@@ -132,9 +136,9 @@ def _keys(examples: Examples, used: np.ndarray, validation: Validation) -> np.nd
     return np.nan_to_num(column.numbers(rows), nan=-np.inf)
 
 
-def _last_share(order: np.ndarray, share: float, validation: Validation) -> np.ndarray:
+def _last_share(order: np.ndarray, share: float, settings: Settings) -> np.ndarray:
     """About that share of the rows, never none or all."""
-    if validation.method not in ("group", "time"):
+    if settings.validation.method not in ("group", "time"):
         return _spread_share(order, share)
     return order >= max(1, np.sort(order)[min(len(order) - 1, int(len(order) * (1 - share)))])
 

@@ -13,8 +13,7 @@ from modelbuilder.features.naming import blurred, many, usual_range
 from modelbuilder.features.profile import QUANTILES, ColumnProfile
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.runtime.dates import iso_dates
-from modelbuilder.scenarios import SCENARIOS
-from modelbuilder.scenarios.metrics import METRICS
+from modelbuilder.scenarios.registry import METRICS, SCENARIOS
 
 _CLASSES_LISTED = 30
 

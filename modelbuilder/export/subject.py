@@ -12,7 +12,7 @@ from modelbuilder.export.withholding import bundle_for_others
 from modelbuilder.features.profile import Profile
 from modelbuilder.project import recovery
 from modelbuilder.project.runs import ModelRecord, RunRecord
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from modelbuilder.runtime.model import Model
 from modelbuilder.runtime.schema import Bundle
 
@@ -40,7 +40,7 @@ class Subject:
     findings: list[Diagnostic]  # About the export itself.
 
 
-def load_subject(project: Project, run_id: int | None = None, model_id: str | None = None) -> Subject:
+def load_subject(project: ProjectStore, run_id: int | None = None, model_id: str | None = None) -> Subject:
     stored = open_run(project, run_id)
     run = stored.record
     record = stored.model(model_id)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from modelbuilder.analysis.evidence import Evidence
+from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.privacy import UNIT_WITHHELD, VALUES_WITHHELD
 from modelbuilder.engine.models import StoredRun
@@ -44,11 +44,11 @@ def _withhold_levels(stored: StoredRun, profile: Profile) -> list[Diagnostic]:
 
 def _nameable_levels(stored: StoredRun, profile: Profile) -> dict[str, set[str]]:
     """Without the data, only the commonest values' counts are known."""
-    evidence = Evidence(stored.project, stored.record)
+    evaluated = EvaluatedModel(stored.project, stored.record)
     nameable = {name: set(column.levels_for_others(name)) for name, column in profile.columns.items()}
-    if not evidence.data_problems():
-        naming = Naming(evidence.dataset())
-        for column in evidence.inputs():
+    if not evaluated.data_problems():
+        naming = Naming(evaluated.dataset())
+        for column in evaluated.inputs():
             if column.kind == "category":
                 nameable[column.name] = set(column.spelled(np.flatnonzero(naming.levels(column))))
     return nameable

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.state import WizardState
 from modelbuilder.gui.undo import Edit, Effect
+from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.leaderboard import usable
 from modelbuilder.project.runs import RunRecord
-from modelbuilder.scenarios.wording import shorten
 
 
 class Rule(NamedTuple):

@@ -13,7 +13,7 @@ from modelbuilder.gui.state import Step
 from modelbuilder.gui.undo import Edit
 from modelbuilder.gui.widgets.basics import without_mnemonic
 from modelbuilder.locations import user_folder
-from modelbuilder.scenarios.wording import shorten
+from modelbuilder.presentation.wording import shorten
 
 if TYPE_CHECKING:
     from modelbuilder.gui.window import MainWindow

@@ -5,9 +5,9 @@ from typing import Any
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.gui.choices import saved_rule
 from modelbuilder.gui.session import Session
+from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.runs import RunRecord
-from modelbuilder.scenarios.metrics import METRICS
-from modelbuilder.scenarios.wording import shorten
+from modelbuilder.scenarios.registry import METRICS
 
 _ON_THE_BANNER = ("data-missing", "data-changed", "data-unconfirmed")
 
@@ -60,7 +60,7 @@ def why_not_the_top_score(run: RunRecord) -> str:
     judged_on = [min(len(run.trial(member).folds) for member in model.members) for model in (top, winner)]
     if judged_on[0] != judged_on[1]:
         return f'"{top.name}" has the best score, but was judged on other rows than "{winner.name}".'
-    if run.threshold is not None and METRICS[run.metric].counts_classes:
+    if run.threshold is not None and METRICS[run.metric].follows_decision:
         return f'"{top.name}" is ahead at this threshold. "{winner.name}" is recommended whatever the threshold.'
     return f'"{top.name}" is ahead by no more than chance, so "{winner.name}" is kept as the steadier choice.'
 

@@ -14,7 +14,8 @@ from modelbuilder.gui.bridge import Event, Reply
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.state import Step, fingerprint
 from modelbuilder.project.freshness import data_changed, out_of_reach
-from modelbuilder.scenarios import SCENARIOS, Scenario
+from modelbuilder.scenarios import Scenario
+from modelbuilder.scenarios.registry import SCENARIOS
 
 _PROGRESS_SECONDS = 0.4
 _PASSING = ("worker-crashed", "out-of-memory", "internal-error")  # Failures that say nothing about the data.

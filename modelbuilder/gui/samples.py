@@ -19,7 +19,7 @@ class Sample:
     seconds: int
 
     def settings(self) -> Settings:
-        chosen = Settings(source=Source(path=str(resource("samples", self.file))), label=self.label)
+        chosen = Settings(source=Source(path=str(resource("samples", self.file))), roles={"label": self.label})
         return chosen.patched({"training": {"seconds": self.seconds}})
 
 

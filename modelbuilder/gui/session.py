@@ -9,8 +9,8 @@ from modelbuilder.diagnostics import Fix
 from modelbuilder.gui.bridge import Channel, Lane, Reply, Workers
 from modelbuilder.gui.state import Step, WizardState
 from modelbuilder.gui.undo import Edit, Effect
+from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.settings import Settings
-from modelbuilder.scenarios.wording import shorten
 
 
 class Session(QObject):

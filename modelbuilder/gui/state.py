@@ -56,20 +56,22 @@ def _place(source: Source | None) -> tuple[str | None, ...]:
 
 def _tables(settings: Settings) -> list[object]:
     """Which tables the settings read for training and for testing, however they read them."""
-    sources = settings.source, settings.validation.test_source
-    return [source and (*_place(source), source.sheet, source.table) for source in sources]
+    return [(*_place(source), source.sheet, source.table) for source in settings.all_sources]
 
 
 def _for_columns(settings: Settings, names: set[str]) -> Settings:
     """Return the settings with their columns' names spelt as in `names`, and without the choices about absent ones."""
-    single = settings.label, settings.validation.column, settings.training.weight_column
-    now = respelt([*settings.columns, *filter(None, single)], names)
-    label, split_by, weight = (now.get(name or "") for name in single)
-    patch: dict[str, Any] = {"label": label, "validation": {"column": split_by}, "training": {"weight_column": weight}}
-    if settings.label is not None and label is None:
-        patch |= {"scenario": None, "training": {"weight_column": weight, "metric": None, "trainers": None}}
-    if settings.validation.column is not None and split_by is None:
-        patch["validation"]["method"] = None
+    named = [name for role in settings.roles for name in settings.columns_for(role)]
+    now = respelt([*settings.columns, *named], names)
+    roles = {
+        role: now.get(held) if isinstance(held, str) else [now[name] for name in held if name in now] or None
+        for role, held in settings.roles.items()
+    }
+    patch: dict[str, Any] = {"roles": roles}
+    if settings.label is not None and settings.label not in now:
+        patch |= {"scenario": None, "training": {"metric": None, "trainers": None}}
+    if settings.split_column is not None and settings.split_column not in now:
+        patch["validation"] = {"method": None}
     columns: dict[str, ColumnChoice] = {}
     for saved in sorted(settings.columns, key=names.__contains__):  # What was said under the exact name wins.
         choice, name = settings.columns[saved], now.get(saved, saved)
@@ -174,8 +176,7 @@ class WizardState:
     def own_files(self) -> list[Path | str | None]:
         """The project and the data that it links to, which no output may replace."""
         every = (self.settings, *(run.settings for run in self.runs))
-        sources = (source for each in every for source in (each.source, each.validation.test_source))
-        return [self.project, *(source.path for source in sources if source)]
+        return [self.project, *(source.path for each in every for source in each.all_sources)]
 
     def has_data_of(self, settings: Settings) -> bool:
         """Say whether findings made with these settings are still about the project's data and label."""

@@ -9,18 +9,18 @@ from pydantic import ConfigDict, validate_call
 
 from modelbuilder.worker.failures import diagnose_exception
 from modelbuilder.worker.job import Cancelled, Job
+from modelbuilder.worker.parent import ParentConnection
 from modelbuilder.worker.protocol import plain
-from modelbuilder.worker.tether import Tether
 from modelbuilder.worker.workspace import Workspace
 
 
-def serve(tether: Tether, workspace: Workspace) -> NoReturn:
-    for request in tether.channel:
-        job = Job(request["job"], tether.channel.send, workspace)
+def serve(connection: ParentConnection, workspace: Workspace) -> NoReturn:
+    for request in connection.channel:
+        job = Job(request["job"], connection.channel.send, workspace)
         outcome = _run(job, request["kind"], request["args"])
         workspace.clear_job(job.id)
         job.emit("finished", **outcome, stopped=job.stop_requested(), diagnostics=job.diagnostics)
-    tether.end()
+    connection.end()
 
 
 def _run(job: Job, kind: str, args: dict[str, Any]) -> dict[str, Any]:

@@ -7,41 +7,41 @@ from pathlib import Path
 from typing import Any
 
 from modelbuilder.analysis import leaderboard, tryout
-from modelbuilder.analysis.evidence import open_evidence
+from modelbuilder.analysis.evaluated import open_evaluated
 from modelbuilder.analysis.rows import outcome_columns, rows_behind
 from modelbuilder.analysis.views import SAVED_ROWS, compute_view
 from modelbuilder.analysis.writers import Cells, check_table_output, table_writer
+from modelbuilder.presentation.figures import RowSelection
 from modelbuilder.project.leaderboard import usable
 from modelbuilder.runtime.model import Model
-from modelbuilder.scenarios.figures import Selection
 from modelbuilder.worker.job import Job
 
 Answer = dict[str, Any]
 
 
 def view(job: Job, project: Path, name: str, option: int = 0, run: int | None = None, connect: bool = False) -> Answer:
-    return {"view": compute_view(job, open_evidence(project, run, connect), name, option)}
+    return {"view": compute_view(job, open_evaluated(project, run, connect), name, option)}
 
 
-def rows(job: Job, project: Path, selection: Selection, run: int | None = None, connect: bool = False) -> Answer:
-    return {"view": rows_behind(open_evidence(project, run, connect), selection)}
+def rows(job: Job, project: Path, selection: RowSelection, run: int | None = None, connect: bool = False) -> Answer:
+    return {"view": rows_behind(open_evaluated(project, run, connect), selection)}
 
 
 def save_rows(
     job: Job, project: Path, name: str, out: Path, force: bool = False, run: int | None = None, connect: bool = False
 ) -> Answer:
     """The whole list behind a view, with every column of the data if that is at hand."""
-    evidence = open_evidence(project, run, connect)
-    check_table_output(out, force, evidence.own_files)
-    positions = SAVED_ROWS[name](evidence)
-    columns: dict[str, Cells] = {heading.title: cells for heading, cells in outcome_columns(evidence, positions)}
-    problems = evidence.data_problems()
-    for column in [] if problems else evidence.dataset().columns:
+    evaluated = open_evaluated(project, run, connect)
+    check_table_output(out, force, evaluated.own_files)
+    positions = SAVED_ROWS[name](evaluated)
+    columns: dict[str, Cells] = {heading.title: cells for heading, cells in outcome_columns(evaluated, positions)}
+    problems = evaluated.data_problems()
+    for column in [] if problems else evaluated.dataset().columns:
         title = column.name
         while title in columns:
             title += " (input)"
-        columns[title] = column.cells(evidence.rows[positions])
-    with table_writer(job, out, list(columns), force, evidence.record.data_format.get("decimal") or ".") as writer:
+        columns[title] = column.cells(evaluated.rows[positions])
+    with table_writer(job, out, list(columns), force, evaluated.record.data_format.get("decimal") or ".") as writer:
         writer.write(list(columns.values()))
     for problem in problems:
         job.diagnose(problem)
@@ -49,37 +49,37 @@ def save_rows(
 
 
 def compare(job: Job, project: Path, first: str, second: str, run: int | None = None) -> Answer:
-    with open_evidence(project, run).stored() as stored:
+    with open_evaluated(project, run).stored() as stored:
         models = {model.id: model for model in stored.record.models}
         return {"words": leaderboard.comparison_in_words(stored, models[first], models[second])}
 
 
 def smallest(job: Job, project: Path, run: int | None = None) -> Answer:
-    with open_evidence(project, run).stored() as stored:
+    with open_evaluated(project, run).stored() as stored:
         offer = leaderboard.smallest_about_as_good(stored)
     return {"model": offer and offer[0].id, "words": offer and offer[1]}
 
 
 def speeds(job: Job, project: Path, models: list[str], run: int | None = None, connect: bool = False) -> Answer:
     """Emits a "speed" event for each model as soon as it has been timed."""
-    evidence = open_evidence(project, run, connect)
-    values, measured = leaderboard.rows_to_time(evidence), {}
-    for model in [each for each in evidence.record.models if each.id in models and usable(evidence.record, each)]:
+    evaluated = open_evaluated(project, run, connect)
+    values, measured = leaderboard.rows_to_time(evaluated), {}
+    for model in [each for each in evaluated.record.models if each.id in models and usable(evaluated.record, each)]:
         job.check_stop()
-        with evidence.stored() as stored:
+        with evaluated.stored() as stored:
             measured[model.id] = leaderboard.rows_per_second(Model(stored.bundle(model.id)), values)
         job.emit("speed", model=model.id, rows_per_second=measured[model.id])
     return {"speeds": measured}
 
 
 def form(job: Job, project: Path, draw: int = 0, run: int | None = None, connect: bool = False) -> Answer:
-    return {"form": tryout.form(open_evidence(project, run, connect), draw)}
+    return {"form": tryout.form(open_evaluated(project, run, connect), draw)}
 
 
 def answer(job: Job, project: Path, cells: dict[str, str], run: int | None = None) -> Answer:
-    return {"answer": tryout.answer(open_evidence(project, run), cells)}
+    return {"answer": tryout.answer(open_evaluated(project, run), cells)}
 
 
 def reasons(job: Job, project: Path, cells: dict[str, str], run: int | None = None) -> Answer:
-    evidence = open_evidence(project, run)
-    return {"reasons": tryout.reasons(job, evidence, cells), "how": tryout.how_reasons_work(evidence)}
+    evaluated = open_evaluated(project, run)
+    return {"reasons": tryout.reasons(job, evaluated, cells), "how": tryout.how_reasons_work(evaluated)}

@@ -11,11 +11,11 @@ from modelbuilder.project import links
 from modelbuilder.project.embedded import Files, extract_key, extracts_in
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from modelbuilder.worker.job import Job
 
 
-def check_copyable(store: Project) -> None:
+def check_copyable(store: ProjectStore) -> None:
     source = store.settings().source
     if source and not source.path:
         advice = "Only files and folders can be kept in a project. Save the table as a file first."
@@ -26,7 +26,7 @@ def check_copyable(store: Project) -> None:
 
 def renew_copies(
     job: Job,
-    store: Project,
+    store: ProjectStore,
     run: RunRecord | None = None,
     unchanged: Collection[Source] = (),
     skip_unreadable: bool = False,
@@ -50,7 +50,7 @@ def renew_copies(
             store.save_copy(source, files)
 
 
-def _files(job: Job, store: Project, source: Source, runs: Sequence[RunRecord]) -> Files:
+def _files(job: Job, store: ProjectStore, source: Source, runs: Sequence[RunRecord]) -> Files:
     from modelbuilder.data.sources import source_type
     from modelbuilder.data.sources.folder import files_to_keep
 
@@ -84,7 +84,7 @@ def _stands_for(names: Collection[str], data_hash: str) -> bool:
     return any(f".{data_hash}." in name for name in names)
 
 
-def _test_columns(source: Source, store: Project, runs: Sequence[RunRecord]) -> list[str]:
+def _test_columns(source: Source, store: ProjectStore, runs: Sequence[RunRecord]) -> list[str]:
     """Test data is read from the sheet that has the model's columns."""
     if source == store.settings().source or not runs:
         return []

@@ -14,12 +14,13 @@ from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.commands import CHECK_FAILED
 from modelbuilder.engine.pool import TrainerPool, Unavailable
 from modelbuilder.locations import user_folder
-from modelbuilder.scenarios.wording import show_size
-from modelbuilder.trainers.registry import TRAINERS, trainer_spec
+from modelbuilder.presentation.wording import show_size
+from modelbuilder.scenarios.registry import TRAINERS
+from modelbuilder.trainers.registry import trainer_spec
 from modelbuilder.worker import logs
 from modelbuilder.worker.job import Job
+from modelbuilder.worker.parent import ParentConnection
 from modelbuilder.worker.process import Child
-from modelbuilder.worker.tether import Tether
 from modelbuilder.worker.vitals import free_memory
 from modelbuilder.worker.workspace import temporary_root
 
@@ -52,7 +53,7 @@ def check(job: Job) -> dict[str, Any]:
     return {"checks": rows, "versions": versions}
 
 
-def probe_gpu(tether: Tether) -> NoReturn:
+def probe_gpu(connection: ParentConnection) -> NoReturn:
     """A process of its own, because a broken driver can take down whoever touches it."""
     try:
         import torch
@@ -61,10 +62,10 @@ def probe_gpu(tether: Tether) -> NoReturn:
 
         device = best_device()
         works = (torch.ones(8, 8, device=device.where) @ torch.ones(8, device=device.where)).sum().item() == 64
-        tether.channel.send({"device": None if device == CPU else device.title, "works": works})
+        connection.channel.send({"device": None if device == CPU else device.title, "works": works})
     except Exception as error:
         logs.log_exception(error, "trying the GPU")
-    tether.end()
+    connection.end()
 
 
 def _libraries() -> _Check:

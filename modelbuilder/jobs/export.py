@@ -9,7 +9,7 @@ from modelbuilder.export.manifest import earlier_export
 from modelbuilder.export.subject import load_subject
 from modelbuilder.export.verify import real_rows, verify
 from modelbuilder.project.output_folders import whole_folder
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from modelbuilder.worker.client import Worker
 from modelbuilder.worker.job import Job
 
@@ -27,7 +27,7 @@ def write(
     if format not in FORMATS:
         raise SETTING_INVALID.error(value=format, setting="the format", advice=f"Choose one of: {', '.join(FORMATS)}.")
     with (
-        Project.open(project) as store,
+        ProjectStore.open(project) as store,
         whole_folder(out, force, job.staging, earlier_export(out), store.own_files(), job.diagnose) as draft,
         Worker() as worker,
     ):

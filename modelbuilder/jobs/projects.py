@@ -16,7 +16,7 @@ from modelbuilder.project.freshness import data_changed, out_of_reach
 from modelbuilder.project.mbconfig import Mbconfig
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from modelbuilder.worker.job import Job
 
 Answer = dict[str, Any]
@@ -26,7 +26,7 @@ def create(
     job: Job, path: Path | None, settings: Settings, force: bool = False, imported: Answer | None = None
 ) -> Answer:
     """With no path, the project is unnamed. `imported` is an earlier result, from `import_mbconfig`."""
-    with Project.create(path or recovery.new_path(), settings, force, job.staging) as store:
+    with ProjectStore.create(path or recovery.new_path(), settings, force, job.staging) as store:
         if imported:
             store.save_document("imported", imported)
         return _state(store)
@@ -34,7 +34,7 @@ def create(
 
 def open(job: Job, project: Path) -> Answer:
     """Reads the project alone, and never its data."""
-    with Project.open(project) as store:
+    with ProjectStore.open(project) as store:
         store.database.check()
         state = _state(store)
         source = state["settings"].source
@@ -53,7 +53,7 @@ def save(job: Job, project: Path, settings: Settings, view: dict[str, Any] | Non
 
 
 def show(job: Job, project: Path) -> Answer:
-    with Project.open(project) as store:
+    with ProjectStore.open(project) as store:
         store.database.check()
         runs = store.runs()
         answer = {"settings": store.settings(), "runs": [_outline(up_to_date(store, run)) for run in runs]}
@@ -67,9 +67,9 @@ def show(job: Job, project: Path) -> Answer:
 
 def save_as(job: Job, project: Path, path: Path, force: bool = False) -> Answer:
     """Answers for the copy. The original stays."""
-    with Project.open(project) as store:
+    with ProjectStore.open(project) as store:
         store.save_as(path, force, job.staging)
-    with Project.open(path) as store:
+    with ProjectStore.open(path) as store:
         return _state(store)
 
 
@@ -82,7 +82,7 @@ def discard(job: Job, project: Path, saved: bool = False) -> Answer:
 def recoverable(job: Job) -> Answer:
     projects = []
     for path in recovery.abandoned():
-        with suppress(Error, OSError), Project.open(path) as store:
+        with suppress(Error, OSError), ProjectStore.open(path) as store:
             source = store.settings().source
             data = source and (Path(source.path).name if source.path else source.table)
             modified = datetime.fromtimestamp(path.stat().st_mtime, UTC).isoformat(timespec="seconds")
@@ -175,15 +175,15 @@ def import_mbconfig(job: Job, path: Path) -> Answer:
 
 
 @contextmanager
-def _changing(job: Job, project: Path) -> Iterator[Project]:
-    with Project.open(project, write=True) as store:
+def _changing(job: Job, project: Path) -> Iterator[ProjectStore]:
+    with ProjectStore.open(project, write=True) as store:
         if store.database.backup:
             job.diagnose(PROJECT_UPGRADED(backup=store.database.backup.name))
         yield store
 
 
 @contextmanager
-def _choosing_data(job: Job, store: Project) -> Iterator[None]:
+def _choosing_data(job: Job, store: ProjectStore) -> Iterator[None]:
     """Copy only the data that this block chooses: a project from elsewhere may link to any of the user's files."""
     with store.transaction(write=True):
         before = links.data_sources(store.settings())
@@ -191,7 +191,7 @@ def _choosing_data(job: Job, store: Project) -> Iterator[None]:
         renew_copies(job, store, unchanged=before, skip_unreadable=True)
 
 
-def _state(store: Project) -> Answer:
+def _state(store: ProjectStore) -> Answer:
     settings, runs = store.settings(), store.runs()
     current = store.run().id if any(run.models for run in runs) else None
     return {
@@ -208,7 +208,7 @@ def _state(store: Project) -> Answer:
     }
 
 
-def _data_problem(store: Project, run: RunRecord) -> Diagnostic | None:
+def _data_problem(store: ProjectStore, run: RunRecord) -> Diagnostic | None:
     source = run.settings.source
     if source is None:
         return None

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from modelbuilder.analysis.drift import DriftWatch
-from modelbuilder.analysis.evidence import open_evidence
+from modelbuilder.analysis.evaluated import open_evaluated
 from modelbuilder.analysis.verdict import on_labelled_rows
 from modelbuilder.analysis.writers import check_table_output, first_rows, is_parquet, table_writer
 from modelbuilder.data.batches import read_batches
@@ -29,18 +29,18 @@ def score_file(
     preview: bool = False,
 ) -> dict[str, Any]:
     """Answers with `out`, `model`, `rows`, how many are `unscored`, and `labelled`: the score on the file's labels."""
-    evidence = open_evidence(project, run)
-    check_table_output(out, force, [*evidence.own_files, source.path])
+    evaluated = open_evaluated(project, run)
+    check_table_output(out, force, [*evaluated.own_files, source.path])
     job.progress(None, "Loading the model")
-    with evidence.stored() as stored:
-        model, labelled = evidence.graph(), stored.labelled_rows()
-    drift = DriftWatch(evidence.profile)
+    with evaluated.stored() as stored:
+        model, labelled = evaluated.graph(), stored.labelled_rows()
+    drift = DriftWatch(evaluated.profile)
     job.progress(None, "Reading the file")
-    size = min(ROWS_IN_BATCH, VALUES_IN_BATCH // (len(model.rules) + len(evidence.classes)))
+    size = min(ROWS_IN_BATCH, VALUES_IN_BATCH // (len(model.rules) + len(evaluated.classes)))
     training_delimiter = model.schema.dialect.get("delimiter")
-    batches = read_batches(source, model.rules, judging_rules(evidence.record), size, training_delimiter)
+    batches = read_batches(source, model.rules, judging_rules(evaluated.record), size, training_delimiter)
     names, done, unscored = output_names(batches.names, model.schema, probabilities, batches.most_extra_cells), 0, 0
-    answer: dict[str, Any] = {"out": out, "model": evidence.model.name}
+    answer: dict[str, Any] = {"out": out, "model": evaluated.model.name}
     with ExitStack() as stack:
         writer = stack.enter_context(table_writer(job, out, names, force, batches.format["decimal"]))
         stack.enter_context(batches.unchanged())
@@ -68,8 +68,8 @@ def score_file(
     for diagnostic in filter(None, [*batches.diagnostics, drift.warning(), *labelled.findings()]):
         job.diagnose(diagnostic)
     judged = labelled.judgement()
-    answer |= {"rows": done, "unscored": unscored, "run": evidence.record.id}
-    return answer | {"labelled": judged and on_labelled_rows(evidence, judged)}
+    answer |= {"rows": done, "unscored": unscored, "run": evaluated.record.id}
+    return answer | {"labelled": judged and on_labelled_rows(evaluated, judged)}
 
 
 def _report(job: Job, before: int, total: int, done: int) -> None:

@@ -11,8 +11,9 @@ from modelbuilder.jobs.copies import check_copyable, renew_copies
 from modelbuilder.project.pending import ContinuedProject, NewProject
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
-from modelbuilder.project.store import Project
-from modelbuilder.trainers.registry import QUICK_TO_LOAD, TRAINERS
+from modelbuilder.project.store import ProjectStore
+from modelbuilder.scenarios.registry import TRAINERS
+from modelbuilder.trainers.registry import QUICK_TO_LOAD
 from modelbuilder.worker.job import Job
 
 
@@ -45,7 +46,7 @@ def train(
     """
     from modelbuilder.engine import run
 
-    def copy_data(store: Project, record: RunRecord) -> None:
+    def copy_data(store: ProjectStore, record: RunRecord) -> None:
         try:
             renew_copies(job, store, record)
         except Error as error:  # The model is saved by now, and the run goes on with the earlier copy.

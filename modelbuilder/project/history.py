@@ -1,17 +1,17 @@
 """What the user can do to a project's past runs."""
 
 from modelbuilder.project import links
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 
 
-def rename_run(project: Project, run_id: int, name: str) -> None:
+def rename_run(project: ProjectStore, run_id: int, name: str) -> None:
     with project.transaction(write=True):
         run = project.run(run_id)
         run.name = " ".join(name.split()) or run.name
         project.save_run(run)
 
 
-def restore_run(project: Project, run_id: int) -> None:
+def restore_run(project: ProjectStore, run_id: int) -> None:
     """Make a run the current one, with its settings. A link that has since been mended is not broken again."""
     with project.transaction(write=True):
         settings, source = project.run(run_id).settings, project.settings().source
@@ -21,7 +21,7 @@ def restore_run(project: Project, run_id: int) -> None:
         project.save_document("current_run", run_id)
 
 
-def drop_unneeded_weights(project: Project) -> None:
+def drop_unneeded_weights(project: ProjectStore) -> None:
     """Keep the winner and the user's choice of each run. Other trials keep their scores, and lose their models."""
     with project.transaction(write=True):
         for run in project.runs():
@@ -42,7 +42,7 @@ def drop_unneeded_weights(project: Project) -> None:
             project.save_run(run, {group: {} for group in groups})
 
 
-def relink(project: Project, path: str) -> None:
+def relink(project: ProjectStore, path: str) -> None:
     """Point the settings, and the runs that shared their link, at the data's new place."""
     with project.transaction(write=True):
         settings = project.settings()

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
+from modelbuilder.presentation.figures import Cell, Heading, Table
+from modelbuilder.presentation.wording import show_size
 from modelbuilder.project.runs import ModelRecord, RunRecord
-from modelbuilder.scenarios.figures import Cell, Heading, Table
-from modelbuilder.scenarios.metrics import METRICS
-from modelbuilder.scenarios.wording import show_size
+from modelbuilder.scenarios.registry import METRICS
 
 SPEED_COLUMN = 5
 

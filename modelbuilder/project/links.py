@@ -15,7 +15,7 @@ Reach = Literal["present", "missing", "unconfirmed"]
 
 def data_sources(settings: Settings) -> list[Source]:
     """The data and the test data, where they are files or folders."""
-    return [source for source in (settings.source, settings.validation.test_source) if source and source.path]
+    return [source for source in settings.all_sources if source.path]
 
 
 def data_paths(settings: Settings) -> list[str]:
@@ -37,9 +37,9 @@ def with_paths(settings: Settings, convert: Callable[[str], str]) -> Settings:
     encoder = settings.training.encoder
     if encoder and (Path(encoder).is_absolute() or encoder.startswith(("./", "../"))):
         encoder = convert(encoder)
-    validation = settings.validation.model_copy(update={"test_source": converted(settings.validation.test_source)})
+    sources = {purpose: converted(source) for purpose, source in settings.sources.items()}
     training = settings.training.model_copy(update={"encoder": encoder})
-    changes = {"source": converted(settings.source), "validation": validation, "training": training}
+    changes = {"source": converted(settings.source), "sources": sources, "training": training}
     return settings.model_copy(update=changes)
 
 

@@ -39,7 +39,7 @@ else:
 
 
 @cache
-def _ledger(path: Path) -> int:
+def _recorder(path: Path) -> int:
     """Never closed: on POSIX, closing any descriptor of a file frees all of the process's locks on it."""
     return os.open(path, _READ_WRITE | os.O_CREAT, 0o600)
 
@@ -71,7 +71,7 @@ class ProjectLock:
             undo.callback(_held.discard, byte)
             # Where a file cannot be opened or locked at all, SQLite's transactions still keep the project whole.
             with suppress(OSError):
-                self._lock(_ledger(user_folder("locks") / "projects"), byte, undo)
+                self._lock(_recorder(user_folder("locks") / "projects"), byte, undo)
             with suppress(OSError):
                 if self.path.is_file():
                     descriptor = os.open(self.path, _READ_WRITE)

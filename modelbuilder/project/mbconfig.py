@@ -15,7 +15,7 @@ from modelbuilder.diagnostics.catalogue.projects import MBCONFIG_NOT_IMPORTED, M
 from modelbuilder.project.links import path_reach
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
-from modelbuilder.scenarios import SCENARIOS
+from modelbuilder.scenarios.registry import SCENARIOS
 
 _MAX_BYTES = 50_000_000
 _MAX_SECONDS = 7 * 24 * 3600  # Deep learning jobs state 2,147,483,647, for "no limit".
@@ -89,7 +89,8 @@ class Mbconfig:
                 self._note(f"The setting {name}", why)
         self._note("The trained model", "the file holds no weights, so train again")
         training = {"seconds": self._seconds(), "metric": self._metric(scenario), "trainers": self._trainers()}
-        fields = {"label": names.get(label or ""), "scenario": scenario, "columns": choices, "training": training}
+        roles = {"label": names[label]} if label in names else {}
+        fields = {"roles": roles, "scenario": scenario, "columns": choices, "training": training}
         return Settings.model_validate(fields | {"source": source, "validation": self._validation()})
 
     def compare_format(self, detected: Mapping[str, Any]) -> None:
@@ -141,7 +142,7 @@ class Mbconfig:
     def _metric(self, scenario: str) -> str | None:
         wanted = _field(self._options, "OptimizeMetric", str)
         metric = _METRICS.get((wanted or "").lower())
-        if metric in SCENARIOS[scenario].metrics:
+        if metric in SCENARIOS[scenario].metric_names:
             return metric
         if wanted:
             self._note(f'The metric "{wanted}"', "it is not offered for this scenario")

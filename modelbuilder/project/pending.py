@@ -11,12 +11,12 @@ from modelbuilder.project.database import Database, check_destination
 from modelbuilder.project.outputs import Staging, drafted
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
-from modelbuilder.project.store import Groups, Project
+from modelbuilder.project.store import Groups, ProjectStore
 
-CopyData = Callable[[Project, RunRecord], None]
+CopyData = Callable[[ProjectStore, RunRecord], None]
 
 
-class NewProject(Project):
+class NewProject(ProjectStore):
     """Lives in a temporary database that ends with the process, and takes its name along with its first model."""
 
     def __init__(self, path: Path, settings: Settings, force: bool, staging: Staging, copy_data: CopyData) -> None:
@@ -40,7 +40,7 @@ class NewProject(Project):
             self.database, self._named = Database.open(self.path, write=True), True
 
 
-class ContinuedProject(Project):
+class ContinuedProject(ProjectStore):
     """Holds back a run, and the settings that it was given, and saves both along with the first new model."""
 
     def __init__(self, path: Path, settings: Settings | None, staging: Staging, copy_data: CopyData) -> None:

@@ -2,21 +2,21 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, JsonValue
 
 from modelbuilder.project.source import Cleaning, ColumnChoice, Source
 
+SPLIT_ROLES = {"group": "group", "time": "time_column"}  # For each method of validation that goes by a column.
 
-class Validation(BaseModel, frozen=True, extra="forbid"):
+
+class ValidationSettings(BaseModel, frozen=True, extra="forbid"):
     method: Literal["auto", "cross-validation", "holdout", "group", "time"] = "auto"
-    column: str | None = None  # The group, or the time. By time with no column follows the order of the rows.
     folds: int = Field(default=5, ge=2, le=20)
     holdout_share: float = Field(default=0.2, gt=0, lt=1)
     test_share: float = Field(default=0.0, ge=0, lt=1)
-    test_source: Source | None = None
 
 
-class Training(BaseModel, frozen=True, extra="forbid"):
+class TrainingSettings(BaseModel, frozen=True, extra="forbid"):
     seconds: float | None = Field(default=None, gt=0, allow_inf_nan=False)  # None: the scenario's default.
     metric: str | None = None
     trainers: list[str] | None = None
@@ -24,7 +24,6 @@ class Training(BaseModel, frozen=True, extra="forbid"):
     max_trials: int | None = Field(default=None, ge=1)
     cores: int | None = Field(default=None, ge=1)
     memory_limit_mb: int | None = Field(default=None, ge=1)
-    weight_column: str | None = None
     balance_classes: bool = False
     encoder: str | None = None  # A hub name or a folder. None: chosen by the language of the text.
     offline: bool = False
@@ -32,12 +31,34 @@ class Training(BaseModel, frozen=True, extra="forbid"):
 
 class Settings(BaseModel, frozen=True, extra="forbid"):
     source: Source | None = None
-    label: str | None = None
+    sources: dict[str, Source] = {}  # Further tables, by what they are for, such as "test".
     scenario: str | None = None  # None: the suggested one.
+    roles: dict[str, str | list[str]] = {}  # The column or columns that play each of the scenario's roles.
+    options: dict[str, JsonValue] = {}  # Those that only some scenarios have.
     columns: dict[str, ColumnChoice] = {}
     cleaning: Cleaning = Cleaning()
-    validation: Validation = Validation()
-    training: Training = Training()
+    validation: ValidationSettings = ValidationSettings()
+    training: TrainingSettings = TrainingSettings()
+
+    def columns_for(self, role: str) -> list[str]:
+        named = self.roles.get(role, [])
+        return [named] if isinstance(named, str) else named
+
+    def column_for(self, role: str) -> str | None:
+        return next(iter(self.columns_for(role)), None)
+
+    @property
+    def label(self) -> str | None:
+        return self.column_for("label")
+
+    @property
+    def split_column(self) -> str | None:
+        """The column that validation goes by. By time with no column, it follows the order of the rows."""
+        return self.column_for(SPLIT_ROLES.get(self.validation.method, ""))
+
+    @property
+    def all_sources(self) -> list[Source]:
+        return [source for source in (self.source, *self.sources.values()) if source]
 
     def patched(self, patch: dict[str, Any]) -> "Settings":
         """A copy with the patch merged in, as in RFC 7396: None puts a field back to its default."""

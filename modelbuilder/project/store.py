@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 Groups = Mapping[str, Mapping[str, "np.ndarray"]]
 
 
-class Project:
+class ProjectStore:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.path = database.path
@@ -174,7 +174,7 @@ class Project:
             return
         check_destination(path, force, self.own_files())
         with closing(self.database.temporary_copy(path)) as database:
-            copy = Project(database)
+            copy = ProjectStore(database)
 
             def rebased(stored: str) -> str:
                 return links.stored_path(str(links.found_path(stored, self.folder)), copy.folder)

@@ -7,30 +7,11 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import Any
 
+from modelbuilder.project import format_2
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
 
 APPLICATION_ID = int.from_bytes(b"MBPJ")
-
-
-def _to_format_2(sql: sqlite3.Connection) -> None:
-    def unchosen(settings: Any) -> None:
-        """Format 1 stored the default, which was to merge spellings, as if the user had chosen it."""
-        for choice in settings.get("columns", {}).values():
-            if choice.get("merge_values"):
-                del choice["merge_values"]
-
-    for (text,) in sql.execute("SELECT json FROM documents WHERE name = 'settings'").fetchall():
-        unchosen(settings := parsed(text))
-        put(sql, "documents", "settings", json.dumps(settings))
-    for run_id, text in sql.execute("SELECT id, json FROM runs").fetchall():
-        run = parsed(text)
-        unchosen(run["settings"])
-        if len(run["classes"] or ()) == 2:  # The threshold and the curves were about the second class.
-            run |= {"positive": run["classes"][1], "scores_ignore_threshold": run["threshold"] is not None}
-            for model in run["models"]:
-                model["test_score_at_half"] = model["test_score"]
-        put(sql, "runs", run_id, json.dumps(run))
 
 
 # The statements and functions of step N turn format N into format N + 1. A released step is never edited.
@@ -44,7 +25,7 @@ MIGRATIONS: list[tuple[str | Callable[[sqlite3.Connection], None], ...]] = [
         "PRIMARY KEY (source, name)) STRICT",
         "CREATE TABLE chunks (hash TEXT, position INTEGER, bytes BLOB NOT NULL, PRIMARY KEY (hash, position)) STRICT",
     ),
-    (_to_format_2,),
+    (format_2.upgrade,),
 ]
 _CHECKED_TABLES = ("documents", "runs", "arrays", "embedded")  # Chunks are checked against their hash.
 

@@ -16,7 +16,7 @@ def read_bundle(folder: Path) -> Bundle:
         GraphInput(each["name"], each["type"], tuple(each["columns"]), **each.get("tokens", {}))
         for each in described["inputs"]
     ]
-    fields = {field.name: described[field.name] for field in dataclasses.fields(Schema) if field.name != "inputs"}
+    fields = {field.name: described[field.name] for field in dataclasses.fields(Schema) if "puts" not in field.name}
     tokenizers = {each.tokenizer for each in inputs if each.tokenizer}
     files = {name: (folder / name).read_bytes().decode("utf-8") for name in tokenizers}
-    return Bundle((folder / GRAPH_FILE).read_bytes(), Schema(inputs=inputs, **fields), files)
+    return Bundle((folder / GRAPH_FILE).read_bytes(), Schema(inputs=inputs, outputs=[], **fields), files)

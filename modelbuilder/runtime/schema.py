@@ -23,12 +23,24 @@ class GraphInput:
 
 
 @dataclass(frozen=True)
+class Output:
+    """One thing that a model gives for each row of its answer."""
+
+    name: str
+    type: Literal["double", "string", "int64"]
+    description: str
+    columns: tuple[str, ...] = ()  # If it holds several values for each row: the names of their columns in a file.
+    always_written: tuple[str, ...] = ()  # Of those columns. The others are written on request.
+
+
+@dataclass(frozen=True)
 class Schema:
     scenario: str
     label: str
     classes: list[str] | None
     columns: list[dict[str, Any]]  # A ColumnRule for each column that the model uses.
     inputs: list[GraphInput]
+    outputs: list[Output]
     threshold: float | None = None
     dialect: dict[str, Any] = field(default_factory=dict)  # The training file's format.
     positive: str | None = None  # The class of interest, whose probability is always written.

@@ -1,60 +1,56 @@
-"""The scenarios. Each is one declaration; the rest of the app reads its fields and never its name."""
+"""How a scenario is declared. Declarations import nothing heavy, so the front ends can read them.
 
+The rest of the app reads a declaration's fields, and never its name. Heavy code is named as "module:attribute", and is
+imported only in the worker.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING
+
+from modelbuilder.scenarios.metrics import Metric
+from modelbuilder.scenarios.views import ViewKind
+
+if TYPE_CHECKING:
+    from modelbuilder.project.runs import RunRecord
+
+
+@dataclass(frozen=True)
+class Role:
+    """A part that a column plays in a scenario, such as the label. `Settings.roles` says which column plays it."""
+
+    name: str  # Also the name of its option.
+    title: str
+    help: str
+    required: bool = False
+    repeats: bool = False  # Several columns may play it.
+    kind: str | None = None  # The kind that its column is read as, if that matters.
 
 
 @dataclass(frozen=True)
 class Scenario:
+    """One kind of job that people bring, as the wizard offers it."""
+
     name: str
     title: str
     summary: str
     icon: str
-    target: Literal["number", "classes"]
-    needs_text: bool
-    metrics: tuple[str, ...]  # The first is the default.
-    views: tuple[str, ...]
+    task: str  # The `Task` that reads its data, prepares it and assembles its models.
+    target: str  # The `Target` that scores and blends its predictions.
+    roles: tuple[Role, ...]
+    trainers: Mapping[str, str]  # Each trainer's name, and its `TrainerSpec`.
+    metrics: tuple[Metric, ...]  # The first is the default.
+    views: tuple[ViewKind, ...]
     default_seconds: int
+    needs_text: bool = False
 
+    @property
+    def label_kind(self) -> str | None:
+        return next((role.kind for role in self.roles if role.name == "label"), None)
 
-_CLASS_METRICS = ("accuracy", "log-loss", "macro-f1", "auc")
-_CLASS_VIEWS = ("confusion", "per-class", "threshold", "calibration", "mislabelled")
+    def views_for(self, run: "RunRecord") -> list[ViewKind]:
+        return [view for view in self.views if view.applies(run)]
 
-SCENARIOS = {
-    scenario.name: scenario
-    for scenario in (
-        Scenario(
-            name="regression",
-            title="Predict a number",
-            summary="A price, a duration, a count: anything measured on a scale.",
-            icon="mdi6.chart-line",
-            target="number",
-            needs_text=False,
-            metrics=("rmse", "mae", "r2"),
-            views=("predicted-actual", "residuals", "segments", "worst-rows", "importance", "dependence"),
-            default_seconds=30,
-        ),
-        Scenario(
-            name="classification",
-            title="Predict a category",
-            summary="Yes or no, or one of several classes, from the other columns.",
-            icon="mdi6.shape-outline",
-            target="classes",
-            needs_text=False,
-            metrics=_CLASS_METRICS,
-            views=(*_CLASS_VIEWS, "importance", "dependence"),
-            default_seconds=30,
-        ),
-        Scenario(
-            name="text-classification",
-            title="Sort text into categories",
-            summary="Messages, reviews or tickets, by topic or tone, in any language.",
-            icon="mdi6.text-box-outline",
-            target="classes",
-            needs_text=True,
-            metrics=_CLASS_METRICS,
-            views=(*_CLASS_VIEWS, "words", "importance"),
-            default_seconds=120,
-        ),
-    )
-}
+    @property
+    def metric_names(self) -> list[str]:
+        return [metric.name for metric in self.metrics]

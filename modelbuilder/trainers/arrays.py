@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from modelbuilder.diagnostics.catalogue.training import ARRAYS_MALFORMED, LABEL_OUT_OF_RANGE
-from modelbuilder.trainers.contract import Shape
+from modelbuilder.trainers.contract import DataSummary
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -21,7 +21,7 @@ Split = tuple[np.ndarray, np.ndarray]
 
 def write_arrays(
     folder: Path,
-    shape: Shape,
+    summary: DataSummary,
     *,
     numbers: np.ndarray,
     categories: np.ndarray,
@@ -30,33 +30,33 @@ def write_arrays(
     splits: Sequence[Split],
     ngrams: csr_matrix | None = None,
     texts: Mapping[str, Sequence[str]] | None = None,
-) -> Arrays:
+) -> TrainingArrays:
     named = {"numbers": numbers, "categories": categories, "target": target, "weights": weights}
     for fold, (training, validation) in enumerate(splits):
         named |= {f"training-{fold}": training, f"validation-{fold}": validation}
     if ngrams is not None:
         named |= {"ngram-values": ngrams.data, "ngram-indices": ngrams.indices, "ngram-starts": ngrams.indptr}
-    for position, column in enumerate(shape.text_columns):
+    for position, column in enumerate(summary.text_columns):
         encoded = [text.encode("utf-8", "replace") for text in (texts or {})[column]]
         named[f"text-{position}"] = np.frombuffer(b"".join(encoded), np.uint8)
         named[f"text-starts-{position}"] = np.cumsum([0, *map(len, encoded)])
     folder.mkdir(parents=True, exist_ok=True)
     for name, array in named.items():
         np.save(folder / f"{name}.npy", array, allow_pickle=False)
-    (folder / "shape.json").write_text(shape.model_dump_json(), encoding="utf-8")
-    return Arrays(folder)
+    (folder / "shape.json").write_text(summary.model_dump_json(), encoding="utf-8")
+    return TrainingArrays(folder)
 
 
 @dataclass
-class Arrays:
+class TrainingArrays:
     """Read-only views of the files."""
 
     folder: Path
     row_limit: int | None = None
 
     @cached_property
-    def shape(self) -> Shape:
-        return Shape.model_validate_json((self.folder / "shape.json").read_bytes())
+    def summary(self) -> DataSummary:
+        return DataSummary.model_validate_json((self.folder / "shape.json").read_bytes())
 
     @cached_property
     def numbers(self) -> np.ndarray:
@@ -83,15 +83,15 @@ class Arrays:
         """float32 TF-IDF of the text columns."""
         from scipy.sparse import csr_matrix
 
-        if not self.shape.ngrams:
+        if not self.summary.ngrams:
             return None
         parts = (self._load("ngram-values"), self._load("ngram-indices"), self._load("ngram-starts"))
-        return csr_matrix(parts, shape=(self.shape.rows, self.shape.ngrams), copy=False)
+        return csr_matrix(parts, shape=(self.summary.rows, self.summary.ngrams), copy=False)
 
     def texts(self, column: str) -> list[str]:
-        position = self.shape.text_columns.index(column)
+        position = self.summary.text_columns.index(column)
         content, starts = self._load(f"text-{position}").tobytes(), self._load(f"text-starts-{position}").tolist()
-        return [content[starts[row] : starts[row + 1]].decode() for row in range(self.shape.rows)]
+        return [content[starts[row] : starts[row + 1]].decode() for row in range(self.summary.rows)]
 
     def split(self, fold: int) -> Split:
         """Training and validation rows, each ascending. Training rows are stored shuffled, so a limit is a sample."""
@@ -99,7 +99,7 @@ class Arrays:
 
     def rows_in(self, folds: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         """A mask of the rows that these folds use, and each row's position among those."""
-        used = np.zeros(self.shape.rows, bool)
+        used = np.zeros(self.summary.rows, bool)
         for training, validation in map(self.split, folds):
             used[training] = used[validation] = True
         return used, np.cumsum(used) - 1
@@ -109,39 +109,41 @@ class Arrays:
         fault = self._fault()
         if fault:
             raise ARRAYS_MALFORMED.error(fault=fault)
-        classes, target = self.shape.classes, self.target
+        classes, target = self.summary.classes, self.target
         bad = (target < 0) | (target >= classes) if classes else ~np.isfinite(target)
         if bad.any():
             expected = f"a class from 0 to {classes - 1}" if classes else "a finite number"
             raise LABEL_OUT_OF_RANGE.error(count=bad.sum(), value=target[bad][0], expected=expected)
 
     def _fault(self) -> str | None:
-        shape = self.shape
+        summary = self.summary
         layouts = {
-            "numbers": (self.numbers, np.float32, (shape.rows, shape.numbers)),
-            "categories": (self.categories, np.int32, (shape.rows, len(shape.cardinalities))),
-            "labels": (self.target, np.int32 if shape.classes else np.float64, (shape.rows,)),
-            "row weights": (self.weights, np.float32, (shape.rows,)),
+            "numbers": (self.numbers, np.float32, (summary.rows, summary.numbers)),
+            "categories": (self.categories, np.int32, (summary.rows, len(summary.cardinalities))),
+            "labels": (self.target, np.int32 if summary.classes else np.float64, (summary.rows,)),
+            "row weights": (self.weights, np.float32, (summary.rows,)),
         }
         for name, (array, dtype, size) in layouts.items():
             if array.dtype != dtype or array.shape != size:
                 return f"the {name} have the wrong size or type"
         if np.isinf(self.numbers).any():
             return "a number is infinite"
-        if not all(_within(self.categories[:, at], size) for at, size in enumerate(shape.cardinalities)):
+        if not all(_within(self.categories[:, at], size) for at, size in enumerate(summary.cardinalities)):
             return "a category code is out of range"
         if not (np.isfinite(self.weights).all() and self.weights.min() >= 0):
             return "a row weight is negative or not a number"
-        if not all(len(rows) and _within(rows, shape.rows) for fold in range(shape.folds) for rows in self.split(fold)):
+        if not all(
+            len(rows) and _within(rows, summary.rows) for fold in range(summary.folds) for rows in self.split(fold)
+        ):
             return "a fold is empty or names a row that does not exist"
-        return self._ngram_fault() if shape.ngrams else None
+        return self._ngram_fault() if summary.ngrams else None
 
     def _ngram_fault(self) -> str | None:
         values, indices, starts = (self._load(f"ngram-{part}") for part in ("values", "indices", "starts"))
-        sized = len(starts) == self.shape.rows + 1 and starts[0] == 0 and starts[-1] == len(values) == len(indices)
+        sized = len(starts) == self.summary.rows + 1 and starts[0] == 0 and starts[-1] == len(values) == len(indices)
         if not sized or (np.diff(starts) < 0).any():
             return "the n-gram rows have the wrong size"
-        if not _within(indices, self.shape.ngrams):
+        if not _within(indices, self.summary.ngrams):
             return "an n-gram index is out of range"
         return None if np.isfinite(values).all() else "an n-gram value is not a number"
 

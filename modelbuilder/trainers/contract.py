@@ -1,7 +1,7 @@
 """What the engine and a trainer promise each other.
 
 A trainer is a light spec, which plans trials and turns weights into ONNX in the worker, and a heavy back end, a module
-with `warm_up() -> None` and `fit(trial, arrays, control) -> Fitted` that runs in a process of its own.
+with `warm_up() -> None` and `fit(trial, arrays, control) -> TrialResult` that runs in a process of its own.
 
 Scores are float32 [rows, outputs]: the label itself for regression, and otherwise one logit for each class.
 """
@@ -22,22 +22,26 @@ if TYPE_CHECKING:
     from modelbuilder.features.graph import Graph
     from modelbuilder.features.tensors import FeatureTensors
     from modelbuilder.project.runs import TrialRecord
-    from modelbuilder.project.settings import Training
+    from modelbuilder.project.settings import TrainingSettings
     from modelbuilder.trainers.weights import Weights
     from modelbuilder.worker.job import Job
+
+SQUARED_ERROR, ABSOLUTE_ERROR, SOFTMAX = "squared-error", "absolute-error", "softmax"
 
 # Several times what an ordinary machine takes. A first trial is short by design, and gives back what it does not need.
 _SET_UP_ROWS, _SET_UP_SECONDS_A_CELL = 5000, 1e-6
 
 
-class Shape(BaseModel, frozen=True):
-    """All that a spec knows of the data."""
+class DataSummary(BaseModel, frozen=True):
+    """The size and column counts of the training data, which trainers plan with."""
 
     rows: int
-    classes: int  # 0 for regression.
     folds: int
-    numbers: int
-    cardinalities: list[int]  # Of each category column, counting code 0.
+    objective: str  # What the scores are to minimise. A task with its own trainers may name its own.
+    details: dict[str, Any] = {}  # Whatever else a task tells its own trainers.
+    classes: int = 0
+    numbers: int = 0
+    cardinalities: list[int] = []  # Of each category column, counting code 0.
     ngrams: int = 0  # The width of the n-gram matrix.
     ngram_entries: int = 0
     text_columns: list[str] = []
@@ -69,7 +73,7 @@ class Trial(BaseModel, frozen=True):
 
 
 @dataclass
-class Fitted:
+class TrialResult:
     scores: dict[int, np.ndarray]  # For each finished fold, of its validation rows. Empty if stopped too soon.
     weights: Weights
     kept_folds: list[int]  # The folds that `emit` can give on their own; at least the first.
@@ -77,12 +81,12 @@ class Fitted:
     diagnostics: list[Diagnostic] = field(default_factory=list)
 
     @classmethod
-    def nothing(cls) -> Fitted:
+    def nothing(cls) -> TrialResult:
         """Of a trial that was stopped before it had a model."""
         return cls({}, {}, [])
 
 
-class Control(Protocol):
+class TrialControl(Protocol):
     """A running trial's line to the engine. Every call is cheap enough for each batch."""
 
     def should_stop(self) -> bool:
@@ -99,17 +103,17 @@ class Stopped(Exception):
     """Ends a trial's preparations, while it has nothing to hand in. Its back end catches it."""
 
 
-def check_stop(control: Control) -> None:
+def check_stop(control: TrialControl) -> None:
     if control.should_stop():
         raise Stopped
 
 
 @dataclass(frozen=True)
-class Situation:
+class SearchState:
     """What a spec sees when asked for its next trial."""
 
-    shape: Shape
-    training: Training
+    summary: DataSummary
+    training: TrainingSettings
     metric: str
     trials: list[TrialRecord]  # This trainer's ended trials.
     running: list[dict[str, Any]]  # The settings of those under way.
@@ -132,18 +136,20 @@ class Situation:
     @property
     def rows(self) -> int:
         """About how many rows each fold of the next trial will train on."""
-        return self.row_limit or self.shape.rows - self.shape.rows // (self.shape.folds if self.shape.folds > 2 else 10)
+        return self.row_limit or self.summary.rows - self.summary.rows // (
+            self.summary.folds if self.summary.folds > 2 else 10
+        )
 
     def first_trial_seconds(self, least: float, share: float) -> float | None:
         """A share of the time left, and enough for the work on each column that a wide table needs before any model."""
         if self.seconds_left is None:
             return None
-        cells = self.shape.columns * min(self.rows, _SET_UP_ROWS) * self.shape.folds
+        cells = self.summary.columns * min(self.rows, _SET_UP_ROWS) * self.summary.folds
         return max(least, share * self.seconds_left, _SET_UP_SECONDS_A_CELL * cells)
 
 
 @dataclass(frozen=True)
-class Proposal:
+class TrialProposal:
     name: str
     settings: dict[str, Any]
     seconds: float | None = None  # The time it should get. None: whatever is left.
@@ -157,25 +163,26 @@ class TrainerSpec(ABC):
     title: str
     library: str  # What its back end needs, as pip names it.
     backend: str  # The module.
+    objectives: tuple[str, ...] = (SQUARED_ERROR, ABSOLUTE_ERROR, SOFTMAX)
     load_seconds: float = 1.5  # About what its process takes to start.
     parallel_trials: bool = True  # Whether a second process of it is worth its memory.
     one_in_a_blend: bool = False  # Its models are so slow to run that a blend takes only one of them.
     needs_text_summaries: bool = False  # It can use text only as numbers.
 
-    def suits(self, shape: Shape) -> bool:
+    def suits(self, summary: DataSummary) -> bool:
         """Whether it can train on such data at all."""
         return True
 
-    def by_default(self, shape: Shape, seconds: float) -> bool:
+    def by_default(self, summary: DataSummary, seconds: float) -> bool:
         """Whether it earns its time when the user names no trainers."""
         return True
 
-    def prepare(self, shape: Shape, training: Training, texts: dict[str, list[str]], job: Job) -> float:
+    def prepare(self, summary: DataSummary, training: TrainingSettings, texts: dict[str, list[str]], job: Job) -> float:
         """Fetch what trials will need. Returns the seconds spent downloading, which the budget does not count."""
         return 0.0
 
     @abstractmethod
-    def propose(self, situation: Situation) -> Proposal | None:
+    def propose(self, search: SearchState) -> TrialProposal | None:
         """The next trial, or None if there is nothing worth doing now. The first one should be quick."""
 
     @abstractmethod
@@ -183,7 +190,7 @@ class TrainerSpec(ABC):
         """Settings for a retry after a crash, a divergence or a lack of memory."""
 
     @abstractmethod
-    def memory_bytes(self, shape: Shape, settings: dict[str, Any], rows: int) -> int:
+    def memory_bytes(self, summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
         """An estimate of what a trial on so many rows adds to its process."""
 
     @abstractmethod

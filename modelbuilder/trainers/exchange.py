@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from modelbuilder.diagnostics import Diagnostic
-from modelbuilder.trainers.contract import Fitted
+from modelbuilder.trainers.contract import TrialResult
 
 _STOP, _THREADS, _BEATS = range(3)
 
 
-class Switches:
+class TrialSignals:
     """Three numbers in shared memory, cheap enough to touch for every batch. Each has a single writer."""
 
     def __init__(self, path: Path) -> None:
@@ -20,7 +20,7 @@ class Switches:
             self._memory = mmap.mmap(file.fileno(), 0)
 
     @classmethod
-    def create(cls, path: Path, threads: int) -> Switches:
+    def create(cls, path: Path, threads: int) -> TrialSignals:
         path.write_bytes(bytes([0, min(threads, 255), 0, 0, 0, 0]))
         return cls(path)
 
@@ -50,7 +50,7 @@ class Switches:
         self._memory.close()
 
 
-def write_fitted(path: Path, fitted: Fitted) -> dict[str, Any]:
+def write_fitted(path: Path, fitted: TrialResult) -> dict[str, Any]:
     """Write the arrays one after another, and return the rest as a message."""
     import numpy as np
 
@@ -61,11 +61,11 @@ def write_fitted(path: Path, fitted: Fitted) -> dict[str, Any]:
     return {**names, "info": fitted.info, "diagnostics": fitted.diagnostics}
 
 
-def read_fitted(path: Path, message: dict[str, Any]) -> Fitted:
+def read_fitted(path: Path, message: dict[str, Any]) -> TrialResult:
     import numpy as np
 
     with path.open("rb") as file:
         scores = {fold: np.load(file, allow_pickle=False) for fold in message["folds"]}
         weights = {name: np.load(file, allow_pickle=False) for name in message["weights"]}
     diagnostics = [Diagnostic.model_validate(each) for each in message["diagnostics"]]
-    return Fitted(scores, weights, message["kept_folds"], message["info"], diagnostics)
+    return TrialResult(scores, weights, message["kept_folds"], message["info"], diagnostics)

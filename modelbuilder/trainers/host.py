@@ -10,36 +10,36 @@ from typing import Any, NoReturn
 
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.processes import TRAINER_OUT_OF_MEMORY, TRAINER_UNAVAILABLE
-from modelbuilder.trainers.arrays import Arrays
+from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import Trial
-from modelbuilder.trainers.exchange import Switches, write_fitted
+from modelbuilder.trainers.exchange import TrialSignals, write_fitted
 from modelbuilder.trainers.registry import trainer_spec
 from modelbuilder.worker import logs
 from modelbuilder.worker.failures import diagnose_exception, lacks_memory
+from modelbuilder.worker.parent import ParentConnection
 from modelbuilder.worker.protocol import Channel, Message, plain
-from modelbuilder.worker.tether import Tether
 
 _REPORT_SECONDS = 0.1
 _MAX_REASON_LENGTH = 200
 
 
 class _Control:
-    def __init__(self, trial: Trial, switches: Switches, channel: Channel) -> None:
+    def __init__(self, trial: Trial, signals: TrialSignals, channel: Channel) -> None:
         self._deadline = trial.deadline
-        self._switches = switches
+        self._signals = signals
         self._channel = channel
         self._values: dict[str, Any] = {}
         self._report_due = 0.0
 
     def should_stop(self) -> bool:
-        self._switches.beat()
-        return self._switches.stopped or time.time() >= self._deadline
+        self._signals.beat()
+        return self._signals.stopped or time.time() >= self._deadline
 
     def threads(self) -> int:
-        return self._switches.threads
+        return self._signals.threads
 
     def report(self, **values: Any) -> None:
-        self._switches.beat()
+        self._signals.beat()
         news = any(isinstance(value, str) and value != self._values.get(name) for name, value in values.items())
         self._values = values if news else self._values | values
         if news or time.monotonic() >= self._report_due:
@@ -47,7 +47,7 @@ class _Control:
             self._channel.send({"type": "progress", "values": self._values})
 
 
-def host(tether: Tether, trainer: str) -> NoReturn:
+def host(connection: ParentConnection, trainer: str) -> NoReturn:
     with contextlib.suppress(OSError):  # If Linux must kill something for memory, let it be a trial.
         Path("/proc/self/oom_score_adj").write_bytes(b"800")
     spec = trainer_spec(trainer)
@@ -56,22 +56,22 @@ def host(tether: Tether, trainer: str) -> NoReturn:
         backend.warm_up()
     except Exception as error:
         logs.log_exception(error, "loading")
-        tether.channel.send({"type": "unavailable", "diagnostic": _unavailable(trainer, spec.library, error)})
-        tether.end()
-    tether.channel.send({"type": "ready"})
-    for request in tether.channel:
-        tether.channel.send(_fit(backend, request, tether.channel))
-    tether.end()
+        connection.channel.send({"type": "unavailable", "diagnostic": _unavailable(trainer, spec.library, error)})
+        connection.end()
+    connection.channel.send({"type": "ready"})
+    for request in connection.channel:
+        connection.channel.send(_fit(backend, request, connection.channel))
+    connection.end()
 
 
 def _fit(backend: ModuleType, request: Message, channel: Channel) -> Message:
     trial = Trial.model_validate(request["trial"])
     try:
-        with contextlib.closing(Switches(Path(request["switches"]))) as switches:
-            arrays = Arrays(Path(trial.arrays), trial.row_limit)
+        with contextlib.closing(TrialSignals(Path(request["signals"]))) as signals:
+            arrays = TrainingArrays(Path(trial.arrays), trial.row_limit)
             arrays.check()
-            fitted = backend.fit(trial, arrays, _Control(trial, switches, channel))
-            switches.beat()
+            fitted = backend.fit(trial, arrays, _Control(trial, signals, channel))
+            signals.beat()
         channel.send({"type": "saving"})
         return {"type": "fitted", **plain(write_fitted(Path(request["result"]), fitted))}
     except Exception as error:

@@ -1,14 +1,15 @@
-"""The trainers, by name. A new one is a folder whose `spec` module has a `SPEC`, and its name here."""
+"""Finds a trainer's spec by its name. The scenarios say which trainers there are."""
 
-import importlib
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
+
+from modelbuilder.scenarios.registry import TRAINERS
 
 if TYPE_CHECKING:
     from modelbuilder.trainers.contract import TrainerSpec
 
-TRAINERS = ("sdca", "boosting", "network", "encoder")
-QUICK_TO_LOAD = TRAINERS[:2]
+QUICK_TO_LOAD = ("sdca", "boosting")
 
 
 def trainer_spec(name: str) -> "TrainerSpec":
-    return importlib.import_module(f"modelbuilder.trainers.{name}.spec").SPEC
+    return resolve_name(TRAINERS[name])

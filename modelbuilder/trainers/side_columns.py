@@ -6,7 +6,7 @@ import numpy as np
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
-from modelbuilder.trainers.arrays import Arrays
+from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.weights import Weights, part_of, under
 
 MAX_LEVELS = 500
@@ -23,13 +23,13 @@ class SideColumns:
     levels: np.ndarray  # A (category column, code) for each.
 
     @classmethod
-    def fit(cls, arrays: Arrays) -> "SideColumns":
-        shape = arrays.shape
-        sample = arrays.numbers[:: 1 + shape.rows // _SAMPLE_ROWS, : shape.numbers - shape.text_summaries]
+    def fit(cls, arrays: TrainingArrays) -> "SideColumns":
+        summary = arrays.summary
+        sample = arrays.numbers[:: 1 + summary.rows // _SAMPLE_ROWS, : summary.numbers - summary.text_summaries]
         centre, spread = np.array([*map(_centre_and_spread, sample.T)], np.float32).reshape(-1, 2).T
         counted = [
             (count, column, code)
-            for column in range(len(shape.cardinalities))
+            for column in range(len(summary.cardinalities))
             for code, count in enumerate(np.bincount(arrays.categories[:, column]).tolist())
             if count > 1
         ]
@@ -46,7 +46,7 @@ class SideColumns:
     def width(self) -> int:
         return 2 * len(self.centre) + len(self.levels)
 
-    def matrix(self, arrays: Arrays, rows: np.ndarray) -> np.ndarray:
+    def matrix(self, arrays: TrainingArrays, rows: np.ndarray) -> np.ndarray:
         numbers = arrays.numbers[rows, : len(self.centre)]
         with np.errstate(over="ignore"):
             scaled = np.clip((numbers - self.centre) / self.spread, -_MAX_SPREADS, _MAX_SPREADS)

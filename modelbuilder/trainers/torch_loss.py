@@ -5,16 +5,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from modelbuilder.trainers.arrays import Arrays
-from modelbuilder.trainers.link import Link
+from modelbuilder.trainers.arrays import TrainingArrays
+from modelbuilder.trainers.label_transform import LabelTransform
 
 
 class Objective:
     """Log loss for classes, or the squared error of the standardised label, with the rows' weights."""
 
-    def __init__(self, arrays: Arrays, link: Link, device: torch.device, smoothing: float) -> None:
+    def __init__(self, arrays: TrainingArrays, link: LabelTransform, device: torch.device, smoothing: float) -> None:
         target = arrays.target
-        encoded = target.astype(np.int64) if arrays.shape.classes else link.standardised(target).astype(np.float32)
+        encoded = target.astype(np.int64) if arrays.summary.classes else link.standardised(target).astype(np.float32)
         self._target = torch.from_numpy(encoded).to(device)
         self._weights = torch.tensor(arrays.weights, device=device)
         self._smoothing = smoothing

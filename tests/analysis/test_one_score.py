@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import modelbuilder
-from modelbuilder.analysis.evidence import open_evidence
+from modelbuilder.analysis.evaluated import open_evaluated
 from modelbuilder.analysis.leaderboard import compare
 from modelbuilder.jobs import analysis, projects, scoring
 from modelbuilder.project import tables
@@ -70,9 +70,9 @@ def test_one_file_gets_one_score_everywhere(job, project, rule):
     assert found(job.diagnostics, "rows-seen-in-training").rows == list(range(302, 342))
     assert found(job.diagnostics, "label-unknown").count == 30
 
-    evidence, shown = open_evidence(project.path), projects.show(job, project.path)
-    held_out = np.average(evidence.decided == evidence.target, weights=customers(500, 0)["w"])
-    with evidence.stored() as stored:
+    evaluated, shown = open_evaluated(project.path), projects.show(job, project.path)
+    held_out = np.average(evaluated.decided == evaluated.target, weights=customers(500, 0)["w"])
+    with evaluated.stored() as stored:
         compared = compare(stored, project.model.id, "trial-1").first
     listed = next(each["score"] for each in shown["models"] if each["id"] == project.model.id)
     scores = [project.model.score, shown["model"]["score"], shown["runs"][0]["score"], listed, compared]
@@ -172,7 +172,7 @@ def test_the_test_score_of_a_format_1_run_comes_back_with_the_threshold_that_it_
 
 def test_a_format_1_run_shows_its_score_at_its_threshold(job, tmp_path):
     project = modelbuilder.load(shutil.copy(FIXTURES / "format-1" / "classification.mbproj", tmp_path))
-    evidence = open_evidence(project.path)
-    at_threshold = np.mean((evidence.predicted[:, 1] >= 0.3) == evidence.target)
-    assert at_threshold != np.mean(evidence.predicted.argmax(axis=1) == evidence.target)
+    evaluated = open_evaluated(project.path)
+    at_threshold = np.mean((evaluated.predicted[:, 1] >= 0.3) == evaluated.target)
+    assert at_threshold != np.mean(evaluated.predicted.argmax(axis=1) == evaluated.target)
     assert project.model.score == projects.show(job, project.path)["runs"][0]["score"] == pytest.approx(at_threshold)

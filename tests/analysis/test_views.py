@@ -6,14 +6,14 @@ from sklearn import metrics
 
 from modelbuilder.analysis import importance
 from modelbuilder.analysis.confusion import per_class
-from modelbuilder.analysis.evidence import open_evidence
+from modelbuilder.analysis.evaluated import open_evaluated
 from modelbuilder.analysis.probing import Bench
 from modelbuilder.analysis.segments import inputs_by_influence
 from modelbuilder.jobs import analysis, projects
-from modelbuilder.project.store import Project
-from modelbuilder.scenarios import SCENARIOS
-from modelbuilder.scenarios.figures import Selection
-from modelbuilder.scenarios.views import VIEWS, View, views_for
+from modelbuilder.presentation.figures import RowSelection
+from modelbuilder.presentation.views import View
+from modelbuilder.project.store import ProjectStore
+from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.worker.job import Cancelled
 from tests.analysis.trained import MISLABELLED_ROWS, TOPICS, homes, keyword
 from tests.cli.command import read_table, write_table
@@ -35,12 +35,8 @@ def count_behind(job, path, selection):
 
 
 def kinds_of(path):
-    run = open_evidence(path).record
-    return views_for(run.scenario, run.classes, len(run.columns))
-
-
-def test_every_view_that_a_scenario_names_is_declared():
-    assert {name for scenario in SCENARIOS.values() for name in scenario.views} == set(VIEWS)
+    run = open_evaluated(path).record
+    return SCENARIOS[run.scenario].views_for(run)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -69,7 +65,7 @@ def test_quick_views_outlive_the_data_and_slow_ones_say_what_they_lack(job, proj
                 view(job, path, kind.name)
         else:
             assert view(job, path, kind.name).words
-    behind = rows_behind(job, path, Selection(title="One", position=0))
+    behind = rows_behind(job, path, RowSelection(title="One", position=0))
     assert found(behind.diagnostics, "data-missing") and behind.table.rows[0][0] == 2
 
 
@@ -83,7 +79,7 @@ def test_changed_data_lends_no_cells_to_old_predictions(job, project):
 
 def test_the_verdict_repeats_the_runs_score_and_explains_every_metric(job, project):
     path = project("homes")
-    shown, model = view(job, path, "summary"), open_evidence(path).model
+    shown, model = view(job, path, "summary"), open_evaluated(path).model
     bars = shown.figures[0].series
     assert (bars[0].x[0], bars[1].x[0]) == pytest.approx((model.score, model.baseline))
     assert len(shown.table.rows) == 3 and all(row[-1].endswith(".") for row in shown.table.rows)
@@ -124,21 +120,21 @@ def test_many_classes_show_the_most_mixed_up_and_offer_all(job, project):
 
 def test_precision_recall_and_roc_agree_with_scikit_learn(job, project):
     path = project("customers")
-    evidence = open_evidence(path)
-    precision, recall, f1, _ = metrics.precision_recall_fscore_support(evidence.target, evidence.predicted.argmax(1))
+    evaluated = open_evaluated(path)
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(evaluated.target, evaluated.predicted.argmax(1))
     ours = sorted(view(job, path, "per-class").table.rows)
     assert np.allclose([row[2:] for row in ours], np.column_stack([recall, precision, f1]))
     roc = view(job, path, "threshold").figures[0].series[0]
     assert np.trapezoid(roc.y, roc.x) == pytest.approx(
-        metrics.roc_auc_score(evidence.target, evidence.estimates), abs=0.005
+        metrics.roc_auc_score(evaluated.target, evaluated.estimates), abs=0.005
     )
 
 
 def test_classes_that_are_never_found_are_counted(project):
-    evidence = open_evidence(project("tickets"))
-    evidence.held_out.predicted[:, 0] = 2
-    largest = TOPICS[1 + np.bincount(evidence.target)[1:].argmax()]
-    assert per_class(evidence).words == f'The model never finds 19 of the 20 classes. The largest is "{largest}".'
+    evaluated = open_evaluated(project("tickets"))
+    evaluated.held_out.predicted[:, 0] = 2
+    largest = TOPICS[1 + np.bincount(evaluated.target)[1:].argmax()]
+    assert per_class(evaluated).words == f'The model never finds 19 of the 20 classes. The largest is "{largest}".'
 
 
 def test_a_threshold_changes_the_views_as_its_slider_promised(job, project):
@@ -156,7 +152,7 @@ def test_calibration_accounts_for_every_row(job, project):
     path = project("customers")
     table = view(job, path, "calibration").table
     assert [count_behind(job, path, each) for each in table.selections] == [row[1] for row in table.rows]
-    assert sum(row[1] * row[3] for row in table.rows) == pytest.approx(open_evidence(path).target.sum())
+    assert sum(row[1] * row[3] for row in table.rows) == pytest.approx(open_evaluated(path).target.sum())
 
 
 def test_planted_wrong_labels_are_listed_and_saved(job, project, tmp_path):
@@ -184,14 +180,14 @@ def test_when_time_runs_out_the_likeliest_columns_are_measured_and_the_rest_toge
 
 @pytest.mark.parametrize(("name", "leading"), [("homes", ["area", "city"]), ("customers", ["tenure", "plan"])])
 def test_a_few_held_out_rows_do_not_decide_which_columns_come_first(project, name, leading):
-    evidence = open_evidence(project(name))
-    evidence.rows = evidence.rows[:3]
-    assert [column.name for column in inputs_by_influence(evidence)[:2]] == leading
+    evaluated = open_evaluated(project(name))
+    evaluated.rows = evaluated.rows[:3]
+    assert [column.name for column in inputs_by_influence(evaluated)[:2]] == leading
 
 
 def test_a_smaller_model_is_offered_only_if_it_is_about_as_good(job, project):
     path = project("homes")
-    with Project.open(path, write=True) as store:
+    with ProjectStore.open(path, write=True) as store:
         run = store.run()
         best, worst = run.models[0], run.models[-1]
         twin = best.model_copy(update={"id": "twin", "size_bytes": 500})
@@ -205,11 +201,11 @@ def test_a_smaller_model_is_offered_only_if_it_is_about_as_good(job, project):
 
 
 def test_slow_views_use_models_that_never_saw_the_rows(job, project):
-    evidence = open_evidence(project("homes"))
-    bench = Bench(job, evidence)
+    evaluated = open_evaluated(project("homes"))
+    bench = Bench(job, evaluated)
     for probe in bench.probes(bench.positions):
-        assert np.abs(probe.ask() - evidence.predicted[probe.positions]).mean() < 0.3 * np.abs(evidence.errors).mean()
-        assert not np.allclose(probe.ask(), evidence.graph().run(probe.values)["prediction"], rtol=1e-5)
+        assert np.abs(probe.ask() - evaluated.predicted[probe.positions]).mean() < 0.3 * np.abs(evaluated.errors).mean()
+        assert not np.allclose(probe.ask(), evaluated.graph().run(probe.values)["prediction"], rtol=1e-5)
 
 
 def test_a_slow_view_can_be_stopped(job, project, monkeypatch):
@@ -238,7 +234,7 @@ def test_each_classes_keyword_is_its_most_telling_word(job, project):
 
 def test_models_are_timed_compared_and_chosen(job, project, events):
     path = project("homes")
-    run = open_evidence(path).record
+    run = open_evaluated(path).record
     ids, best, worst = [model.id for model in run.models], run.models[0], run.models[-1]
     speeds = analysis.speeds(job, path, ids)["speeds"]
     assert list(speeds) == ids == [event["model"] for event in events if event["type"] == "speed"]

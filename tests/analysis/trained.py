@@ -6,7 +6,7 @@ import time
 from functools import cache
 
 from modelbuilder.project.settings import Settings
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from modelbuilder.worker.client import Worker
 from tests.cli.command import write_table
 
@@ -65,8 +65,8 @@ def _train_all(root):
             data = write_table(folder / "data.csv", rows, delimiter)
             trainers = ["sdca", "boosting"] if table is homes else ["sdca"]
             training = {"trainers": trainers, "max_trials": trials, "seconds": 200}
-            settings = Settings(source={"path": str(data)}, label=rows[0][-1], training=training)
-            Project.create(folder / "p.mbproj", settings).close()
+            settings = Settings(source={"path": str(data)}, roles={"label": rows[0][-1]}, training=training)
+            ProjectStore.create(folder / "p.mbproj", settings).close()
             final = worker.run("training.train", project=folder / "p.mbproj", started_at=time.time())
             assert final["ok"], final["diagnostics"]
     worker.join()

@@ -105,7 +105,7 @@ del project
 while copies:
     each = copies.pop()
     assert each.model.score > 0 and os.path.exists(each.settings.source.path)
-    assert os.path.samefile(each.settings.validation.test_source.path, "homes.csv")
+    assert os.path.samefile(each.settings.sources.get("test").path, "homes.csv")
 """
 
 

@@ -31,7 +31,7 @@ def test_options_land_in_the_settings(tmp_path, monkeypatch):
         "zip": ColumnChoice(kind="category"),
     }
     validation = settings.validation
-    assert (validation.method, validation.column, validation.test_source.delimiter) == ("group", "shop", "\t")
+    assert (validation.method, settings.split_column, settings.sources["test"].delimiter) == ("group", "shop", "\t")
     assert (settings.training.trainers, settings.training.seconds) == (["sdca", "boosting"], 5)
     again = settings_from({"keep": "a"}, base=settings)
     assert (again.columns["a"].role, again.columns["b"].role, again.label) == ("input", "ignore", "y")
@@ -73,9 +73,9 @@ def test_a_password_is_kept_out_of_the_settings(url, stored, password):
 
 def test_a_fix_is_said_as_options():
     assert options_for({"columns": {"id": {"role": "ignore"}}}) == [("ignore", "id")]
-    assert options_for({"validation": {"method": "time", "column": "day"}}) == [("time_column", "day")]
-    assert options_for({"validation": {"method": "time", "column": None}}) == [("validation", "time")]
-    assert options_for({"label": "a", "source": {"path": "b.csv"}}) == []
+    assert options_for({"validation": {"method": "time"}, "roles": {"time_column": "day"}}) == [("time_column", "day")]
+    assert options_for({"validation": {"method": "time"}, "roles": {"time_column": None}}) == [("validation", "time")]
+    assert options_for({"roles": {"label": "a"}, "source": {"path": "b.csv"}}) == []
 
 
 def test_an_address_in_place_of_a_path_loses_its_password():

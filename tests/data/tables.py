@@ -57,8 +57,8 @@ def examine(settings):
     return prepare_examples(load_dataset(settings.source, settings.columns), settings)
 
 
-def settings_for(path, label, **fields):
-    return Settings(source=Source(path=str(path)), label=label, **fields)
+def settings_for(path, label, roles=None, **fields):
+    return Settings(source=Source(path=str(path)), roles={"label": label, **(roles or {})}, **fields)
 
 
 def contents(dataset):

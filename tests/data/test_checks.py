@@ -4,9 +4,8 @@ from dataclasses import replace
 import pytest
 
 from modelbuilder.data.suggest import suggest_label
-from modelbuilder.project.settings import Training
 from modelbuilder.project.source import ColumnChoice
-from modelbuilder.scenarios import SCENARIOS
+from modelbuilder.scenarios.registry import SCENARIOS
 from tests.data.tables import alarms, codes, examine, flats, messages, names, read, respelt, settings_for, with_column
 from tests.support import found, refused, shared
 
@@ -239,7 +238,7 @@ def test_rows_with_too_many_cells_are_not_trained_on(fixed, check):
 
 def test_weights(check):
     rows = with_column(flats(), "weight", lambda i, _: [2, 0.5, "", -1][min(i % 30, 3) if i < 4 else i % 2])
-    examples = check(rows, "rent", training=Training(weight_column="weight"))
+    examples = check(rows, "rent", roles={"weight": "weight"})
     assert (examples.weights[:3].tolist(), "weight" in names(examples)) == ([2, 0.5, 2], False)
     assert found(examples.diagnostics, "weight-invalid").rows == [4, 5]
 
@@ -249,7 +248,7 @@ def test_rows_in_order_of_time_are_offered_a_split(fixed):
     finding, after = fixed(
         with_column(rows, "index_price", lambda i, row: row[3] + 80 * i), "index_price", "rows-ordered"
     )
-    assert finding.fixes[0].patch == {"validation": {"method": "time", "column": "listed"}}
+    assert finding.fixes[0].patch == {"validation": {"method": "time"}, "roles": {"time_column": "listed"}}
     assert (finding.severity, codes(after)) == ("warning", [])
 
 

@@ -58,7 +58,7 @@ def test_inspect_tells_the_format_of_a_header_without_rows(worker, save):
 def test_suggest_and_check(worker, settings):
     suggestion = worker.run("data.suggest", settings=settings)["result"]
     assert (suggestion["label"], suggestion["scenario"]) == ("rent", "regression")
-    final = worker.run("data.check", settings=settings.patched({"label": "town"}))
+    final = worker.run("data.check", settings=settings.patched({"roles": {"label": "town"}}))
     assert (final["result"]["rows_used"], len(final["result"]["classes"])) == (500, 3)
     assert found(final["diagnostics"], "column-is-id").column == "ref"
 
@@ -70,6 +70,8 @@ def test_reading_and_checking_import_neither_pandas_nor_the_probe(settings):
         "sys.exit('pandas' in sys.modules or 'modelbuilder.data.probe' in sys.modules)"
     )
     assert (
-        subprocess.run([sys.executable, "-c", script, settings.patched({"label": "rent"}).model_dump_json()]).returncode
+        subprocess.run(
+            [sys.executable, "-c", script, settings.patched({"roles": {"label": "rent"}}).model_dump_json()]
+        ).returncode
         == 0
     )

@@ -13,7 +13,7 @@ def saved(path, columns, **patch):
     """Settings that predict "y" from these columns, written to a CSV file."""
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([list(columns), *zip(*columns.values(), strict=True)])
-    return Settings().patched({"source": {"path": str(path)}, "label": "y", **patch})
+    return Settings().patched({"source": {"path": str(path)}, "roles": {"label": "y"}}).patched(patch)
 
 
 def examples_of(settings):

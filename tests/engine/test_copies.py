@@ -75,7 +75,7 @@ def test_no_row_is_judged_after_its_copy_was_learnt(examine, tmp_path, name, val
 
 def test_a_row_that_is_in_two_groups_joins_them(examine, tmp_path):
     table = pd.concat([coin_flips(), coin_flips()[:10]]).assign(shop=np.arange(210) // 5)
-    examples, settings = examine(table, validation={"method": "group", "column": "shop"})
+    examples, settings = examine(table, validation={"method": "group"}, roles={"group": "shop"})
     folds = prepare_arrays(examples, settings, tmp_path / "arrays").held_rows.folds
     assert list(folds[:10]) == list(folds[200:])
     assert not np.ptp(folds.reshape(-1, 5), axis=1).any()

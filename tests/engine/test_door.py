@@ -4,17 +4,19 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_matrix
 
-from modelbuilder.trainers.arrays import Arrays, write_arrays
-from modelbuilder.trainers.contract import Shape, Trial
+from modelbuilder.trainers.arrays import TrainingArrays, write_arrays
+from modelbuilder.trainers.contract import DataSummary, Trial
 from tests.support import found, refused
 
 
 @pytest.fixture
 def folder(tmp_path):
-    shape = Shape(rows=6, classes=2, folds=1, numbers=2, cardinalities=[3], ngrams=6, ngram_entries=6)
+    summary = DataSummary(
+        rows=6, objective="softmax", classes=2, folds=1, numbers=2, cardinalities=[3], ngrams=6, ngram_entries=6
+    )
     write_arrays(
         tmp_path,
-        shape,
+        summary,
         numbers=np.array([[1, np.nan]] * 6, np.float32),
         categories=np.arange(6, dtype=np.int32)[:, None] % 3,
         target=np.arange(6, dtype=np.int32) % 2,
@@ -47,13 +49,13 @@ def damage(folder, name, value):
 def test_a_bad_value_is_refused(folder, name, value):
     damage(folder, name, value)
     with refused("arrays-malformed"):
-        Arrays(folder).check()
+        TrainingArrays(folder).check()
 
 
 def test_a_wrong_width_is_refused(folder):
     np.save(folder / "numbers.npy", np.zeros((6, 3), np.float32))
     with refused("arrays-malformed"):
-        Arrays(folder).check()
+        TrainingArrays(folder).check()
 
 
 @pytest.mark.parametrize("code", [-1, -100, 2])

@@ -7,7 +7,7 @@ from sklearn.metrics import root_mean_squared_error
 from modelbuilder.engine import lanes, prepare
 from modelbuilder.engine.evaluation import Truth
 from modelbuilder.engine.models import open_run
-from modelbuilder.engine.ranges import Spread
+from modelbuilder.engine.ranges import ErrorScale
 from modelbuilder.project.settings import Settings
 from modelbuilder.runtime.model import Model
 from tests.engine.tables import grades, homes, plan, saved
@@ -76,7 +76,7 @@ def test_a_label_far_from_zero_keeps_its_precision(train, tmp_path):
 def test_row_weights_decide_whose_labels_count(train, tmp_path):
     columns, trusted = homes(), np.arange(400) % 2 == 0
     columns |= {"y": np.where(trusted, columns["y"], 0), "trust": np.where(trusted, 1, 0.0001)}
-    project, _, _ = train(saved(tmp_path / "data.csv", columns, training=plan(2, weight_column="trust")))
+    project, _, _ = train(saved(tmp_path / "data.csv", columns, training=plan(2), roles={"weight": "trust"}))
     new = homes(seed=1)
     assert root_mean_squared_error(new["y"], predict(project, new)["prediction"]) < 70
 
@@ -91,7 +91,7 @@ def test_noise_is_called_no_better_than_guessing(train, tmp_path, metric):
 def test_coverage_is_measured_on_rows_that_did_not_set_the_range():
     def coverage(seed):
         errors = np.random.default_rng(seed).normal(size=200)
-        return Spread.constant(200).covered(np.arange(200), errors, Truth(np.zeros(200), np.zeros(1))).mean()
+        return ErrorScale.constant(200).covered(np.arange(200), errors, Truth(np.zeros(200), np.zeros(1))).mean()
 
     shares = [coverage(seed) for seed in range(200)]
     assert np.mean(shares) == pytest.approx(0.9, abs=0.01)
@@ -101,8 +101,8 @@ def test_coverage_is_measured_on_rows_that_did_not_set_the_range():
 def test_the_coverage_of_test_rows_is_that_of_the_shipped_ranges(train, tmp_path):
     new = homes(seed=1)
     new["y"] += 40
-    validation = {"test_source": saved(tmp_path / "test.csv", new).source.model_dump()}
-    project = train(saved(tmp_path / "data.csv", homes(), training=plan(1, ["sdca"]), validation=validation))[0]
+    sources = {"test": saved(tmp_path / "test.csv", new).source.model_dump()}
+    project = train(saved(tmp_path / "data.csv", homes(), training=plan(1, ["sdca"]), sources=sources))[0]
     answers = predict(project, new)
     covered = np.mean((answers["lower"] <= new["y"]) & (new["y"] <= answers["upper"]))
     assert project.run().model().test_coverage == pytest.approx(covered) and covered < 0.85
@@ -112,7 +112,7 @@ def test_a_test_file_is_scored_through_the_shipped_graph(train, tmp_path):
     new = homes(seed=1)
     new["area"][0] = np.nan
     test_source = saved(tmp_path / "test.csv", new | {"area": ["large", *new["area"][1:]]}).source.model_dump()
-    settings = saved(tmp_path / "data.csv", homes(), training=plan(2), validation={"test_source": test_source})
+    settings = saved(tmp_path / "data.csv", homes(), training=plan(2), sources={"test": test_source})
     project, _, diagnostics = train(settings)
     assert found(diagnostics, "value-unreadable").message.startswith("In the test data:")
     assert project.run().model().test_score == pytest.approx(

@@ -6,7 +6,7 @@ from sklearn import metrics
 
 from modelbuilder.engine.decision import LIKELIEST, Decision
 from modelbuilder.engine.evaluation import Truth, confusion, difference_interval, evaluate
-from modelbuilder.scenarios.metrics import METRICS
+from modelbuilder.scenarios.registry import METRICS
 
 REFERENCE = {
     "rmse": metrics.root_mean_squared_error,

@@ -17,7 +17,7 @@ def prepare(tmp_path):
 
 
 def splits(prepared):
-    return [prepared.arrays.split(fold) for fold in range(prepared.arrays.shape.folds)]
+    return [prepared.arrays.split(fold) for fold in range(prepared.arrays.summary.folds)]
 
 
 def test_cross_validation_judges_each_row_once_with_classes_in_proportion(prepare):
@@ -36,14 +36,14 @@ def test_a_class_with_one_example_is_always_trained_on(prepare):
 
 def test_a_group_never_lies_on_both_sides(prepare):
     shops = np.random.default_rng(0).integers(30, size=400)
-    prepared = prepare(homes() | {"shop": shops}, validation={"method": "group", "column": "shop"})
+    prepared = prepare(homes() | {"shop": shops}, validation={"method": "group"}, roles={"group": "shop"})
     assert len(splits(prepared)) == 5
     assert all(not set(shops[training]) & set(shops[held]) for training, held in splits(prepared))
 
 
 def test_by_time_judges_the_latest_rows_yet_ships_a_model_that_has_seen_them(prepare):
     days = np.datetime64("2024-01-01") + np.random.default_rng(0).integers(200, size=400)
-    prepared = prepare(homes() | {"day": days}, validation={"method": "time", "column": "day"})
+    prepared = prepare(homes() | {"day": days}, validation={"method": "time"}, roles={"time_column": "day"})
     (earlier, later), (final_training, _) = splits(prepared)
     assert days[earlier].max() < days[later].min()
     assert list(prepared.held_rows.rows) == list(later)
@@ -57,7 +57,7 @@ def test_large_data_gets_one_holdout(prepare, monkeypatch):
 
 def test_test_rows_are_not_in_the_arrays(prepare):
     prepared = prepare(homes(), validation={"test_share": 0.25})
-    assert (len(prepared.test), prepared.arrays.shape.rows) == (100, 300)
+    assert (len(prepared.test), prepared.arrays.summary.rows) == (100, 300)
     assert not set(prepared.test) & set(prepared.held_rows.rows)
 
 
@@ -66,7 +66,7 @@ def test_balancing_gives_each_class_the_same_weight(prepare):
     assert np.bincount(arrays.target, arrays.weights) == pytest.approx([400 / 3] * 3)
 
 
-@pytest.mark.parametrize("choice", [{"method": "group"}, {"method": "time", "column": "town"}])
-def test_a_validation_that_cannot_be_is_refused(prepare, choice):
+@pytest.mark.parametrize(("method", "roles"), [("group", {}), ("time", {"time_column": "town"})])
+def test_a_validation_that_cannot_be_is_refused(prepare, method, roles):
     with refused("setting-invalid"):
-        prepare(homes(), validation=choice)
+        prepare(homes(), validation={"method": method}, roles=roles)

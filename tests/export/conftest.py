@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from modelbuilder.project.settings import Settings
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from modelbuilder.worker.client import Worker
 from tests.tiny_encoder import tiny_encoder
 
@@ -88,14 +88,14 @@ class Bench:
         trials = 6 if text else 3  # The encoder's second trial is fine-tuned.
         settings = {
             "source": {"path": str(self.data)},
-            "label": label,
+            "roles": {"label": label},
             "scenario": {"price": "regression", "dear": "classification", "topic": "text-classification"}[label],
             "columns": columns,
             "validation": {"method": "cross-validation", "folds": 2},
             "training": {"trainers": trainers, "max_trials": trials, "seconds": 240, "encoder": str(self.encoder)},
         }
         path = self.folder / f"{label}.mbproj"
-        Project.create(path, Settings.model_validate(settings)).close()
+        ProjectStore.create(path, Settings.model_validate(settings)).close()
         self.run("training.train", project=path, started_at=time.time())
         return path
 

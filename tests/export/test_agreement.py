@@ -11,7 +11,7 @@ import onnxruntime
 import pytest
 from tokenizers import Tokenizer
 
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from modelbuilder.runtime.cells import ColumnRule, parse_cells
 from modelbuilder.runtime.output import guarded
 
@@ -24,7 +24,7 @@ CASES = [
 
 def use_model(project, trainer):
     """A blend of them all is made here, since the search may have found no use for one."""
-    with Project.open(project, write=True) as store:
+    with ProjectStore.open(project, write=True) as store:
         run = store.run()
         trials = {
             trial.settings["kind"] if trial.trainer == "encoder" else trial.trainer: trial.id

@@ -18,7 +18,7 @@ from markdown_it import MarkdownIt
 
 from modelbuilder.export.formats import package_name
 from modelbuilder.export.templates import markdown, python_literal
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from modelbuilder.worker.client import Worker
 from tests.support import found
 
@@ -168,14 +168,14 @@ runpy.run_path = run_path
 def test_a_killed_run_and_a_compacted_one_still_export(bench, tmp_path):
     project = shutil.copy(bench.project("price"), tmp_path / "price.mbproj")
     expected = first_check(bench.export("price", "onnx"))
-    with Project.open(project, write=True) as store:
+    with ProjectStore.open(project, write=True) as store:
         done = store.run()
         singles = [model for model in done.models if len(model.members) == 1]
         store.save_run(done.model_copy(update={"status": "running", "models": singles, "winner": singles[0].id}))
     assert bench.run("projects.show", project=project)["model"]["id"] == done.winner
     bench.run("export.write", project=project, format="onnx", out=tmp_path / "killed")
 
-    with Project.open(project, write=True) as store:
+    with ProjectStore.open(project, write=True) as store:
         store.save_run(done)
     bench.run("projects.drop_weights", project=project)
     bench.run("export.write", project=project, format="onnx", out=tmp_path / "compacted")

@@ -11,7 +11,7 @@ import time
 import psutil
 import pytest
 
-from modelbuilder.trainers.registry import TRAINERS
+from modelbuilder.scenarios.registry import TRAINERS
 from tests.cli import command
 from tests.faults.inject import Fault, wait_until
 from tests.faults.trial_run import FaultyRun, statuses

@@ -11,7 +11,7 @@ import pytest
 
 from modelbuilder.project.lock import in_use
 from modelbuilder.project.settings import Settings
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from modelbuilder.worker import logs
 from tests.cli import command
 from tests.faults.inject import Fault, wait_until
@@ -141,8 +141,8 @@ def test_a_command_that_is_ended_before_its_first_model_has_changed_nothing(tmp_
 def a_trained_project(run):
     """Put a released project where the run will save, linked to the run's data. Returns its bytes."""
     shutil.copy(Path(__file__).parents[1] / "fixtures" / "format-1" / "classification.mbproj", run.project)
-    with Project.open(run.project, write=True) as project:
-        project.save_settings(Settings(source={"path": str(run.data)}, label=run.label))
+    with ProjectStore.open(run.project, write=True) as project:
+        project.save_settings(Settings(source={"path": str(run.data)}, roles={"label": run.label}))
         if project.database.backup:
             project.database.backup.unlink()
     return run.project.read_bytes()

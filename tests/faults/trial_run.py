@@ -6,7 +6,7 @@ from contextlib import closing
 import pandas as pd
 
 import modelbuilder
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from tests.cli import command
 from tests.faults.inject import Fault, Faults, wait_until
 
@@ -49,7 +49,7 @@ class FaultyRun(Faults):
     def saved_trials(self):
         if not self.project.exists():
             return set()
-        with Project.open(self.project) as project:
+        with ProjectStore.open(self.project) as project:
             done = [(run.id, trial.id) for run in project.runs() for trial in run.trials if trial.status == "done"]
             saved = {(run, trial) for run, trial in done if project.arrays(run, f"weights/{trial}")}
         with closing(sqlite3.connect(self.project)) as sql:

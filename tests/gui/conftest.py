@@ -92,7 +92,7 @@ def trained_folder(tmp_path_factory):
     project = folder / "birds.mbproj"
     with Worker() as worker:
         for label in ("species", "body_mass_g"):
-            settings = Settings(source=source, label=label).patched({"training": QUICKLY})
+            settings = Settings(source=source, roles={"label": label}).patched({"training": QUICKLY})
             job, path = ("projects.save", "project") if project.exists() else ("projects.create", "path")
             assert worker.run(job, settings=settings, **{path: project})["ok"]
             assert worker.run("training.train", project=project, started_at=time.time())["ok"]

@@ -105,7 +105,7 @@ class Wizard:
         self.window.commands.open_path(path)
         self.settle()
         if label:
-            self.session.edit({"label": label, "training": training}, "Set up")
+            self.session.edit({"roles": {"label": label}, "training": training}, "Set up")
 
     def train(self, words=None):
         self.go_to(Step.TRAIN)

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from modelbuilder.gui.state import Step
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from tests.faults.inject import Fault, Faults, wait_until
 from tests.faults.soak import CODES
 from tests.gui.driver import QUICKLY
@@ -79,7 +79,7 @@ def test_a_killed_window_leaves_no_process_and_its_run_can_go_on(open_window, tr
         process.kill()
         finish(process)
     assert {path.name for path in trained.parent.iterdir()} == {trained.name, "penguins.csv"}
-    with Project.open(trained) as project:
+    with ProjectStore.open(trained) as project:
         assert project.run(3).trial(1).has_weights
     wizard = open_window()
     wizard.load(trained)

@@ -8,7 +8,7 @@ from subprocess import PIPE
 import pytest
 
 from modelbuilder.gui.app import missing_display
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from tests.faults.inject import Fault, Faults, wait_until
 from tests.support import found
 
@@ -96,6 +96,6 @@ def test_ctrl_c_mid_run_keeps_the_finished_trials_and_leaves_no_process(trained,
         wait_until(lambda: process.poll() is not None or (faults.fired() and faults.finished_trials()))
         process.send_signal(signal.SIGINT)
         assert finish(process) == (130, "", "")
-    with Project.open(trained) as project:
+    with ProjectStore.open(trained) as project:
         run = project.run()
         assert (run.id, run.status) == (3, "stopped") and run.trial(1).has_weights and run.model()

@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QToolTip
 from modelbuilder.gui import theme
 from modelbuilder.gui.charts.chart import Chart
 from modelbuilder.gui.pages.train_results import gap_figure
-from modelbuilder.scenarios.figures import LIGHT_TONES, Axis, Figure, Matrix, Selection, Series
-from modelbuilder.scenarios.ticks import extent, tick_text, tick_values
+from modelbuilder.presentation.figures import LIGHT_TONES, Axis, Figure, Matrix, RowSelection, Series
+from modelbuilder.presentation.ticks import extent, tick_text, tick_values
 from tests.gui.driver import spin
 
 MARKUP = "<b>bold</b> & <img src=x>"
-PICKS = [Selection(title="first"), Selection(title="second")]
+PICKS = [RowSelection(title="first"), RowSelection(title="second")]
 BARS = Figure(
     title=MARKUP,
     x=Axis(title=MARKUP),

@@ -51,7 +51,7 @@ def test_rows_without_a_prediction_are_marked_and_a_fix_scores_them(wizard, open
 def test_a_fix_for_the_test_file_changes_only_how_that_is_read(wizard, opened, tmp_path):
     opened("customers")
     test = {"path": str(write_table(tmp_path / "test.csv", [["Customers of March", "", "", ""], *customers(50, 7)]))}
-    wizard.session.edit({"validation": {"test_source": test}, "training": {"max_trials": 1}}, "Choose a test file")
+    wizard.session.edit({"sources": {"test": test}, "training": {"max_trials": 1}}, "Choose a test file")
     source = wizard.state.settings.source
     wizard.go_to(Step.TRAIN)
     wizard.page.cards.limit = 12
@@ -60,7 +60,7 @@ def test_a_fix_for_the_test_file_changes_only_how_that_is_read(wizard, opened, t
     assert card.diagnostic.message.startswith("In the test data:") and card.diagnostic.rows
     assert "Show rows" not in [each.text() for each in card.findChildren(QPushButton)]
     wizard.click(FIRST_ROW)
-    assert wizard.state.settings.validation.test_source.header_row == 1 and wizard.state.settings.source == source
+    assert wizard.state.settings.sources.get("test").header_row == 1 and wizard.state.settings.source == source
 
 
 def test_an_old_runs_findings_and_stray_ones_leave_other_data_alone(wizard, opened, penguins):

@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from modelbuilder.gui.state import Status, Step
 from modelbuilder.project import recovery
 from modelbuilder.project.lock import ProjectLock, in_use
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from tests.gui.driver import QUICKLY
 from tests.support import found
 
@@ -49,7 +49,7 @@ def test_changes_are_saved_as_they_happen_and_save_as_leaves_the_original(wizard
     wizard.session.edit({"training": {"seed": 8}}, "Seed")
     wizard.settle()
     for path, seed in ((trained, 7), (tmp_path / "copy.mbproj", 8)):
-        with Project.open(path) as project:
+        with ProjectStore.open(path) as project:
             assert (project.settings().training.seed, len(project.runs())) == (seed, 2)
     assert not in_use(trained) and wizard.window.windowTitle().startswith("copy")
 

@@ -6,12 +6,12 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 
 from modelbuilder.gui.choices import Rule, choose_model, choose_rule, rule_in_use
 from modelbuilder.gui.state import Status, Step
-from modelbuilder.project.store import Project
-from modelbuilder.scenarios import SCENARIOS
+from modelbuilder.project.store import ProjectStore
+from modelbuilder.scenarios.registry import SCENARIOS
 from tests.gui.driver import spin
 
 EDITS = [
-    *({"label": label} for label in ("species", "body_mass_g", "sex", None)),
+    *({"roles": {"label": label}} for label in ("species", "body_mass_g", "sex", None)),
     *({"scenario": name} for name in (*SCENARIOS, None)),
     {"columns": {"island": {"role": "ignore"}}},
     {"columns": {"sex": {"kind": "number"}}},
@@ -100,7 +100,7 @@ def test_random_use(wizard, trained):
         def teardown(self):
             wanted = wizard.state.settings
             close_project()
-            with Project.open(trained) as project:
+            with ProjectStore.open(trained) as project:
                 assert project.settings() == wanted
 
     # What happens depends on the workers' timing too, so a failure cannot be replayed or shrunk.

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 
 from modelbuilder.gui import files
 from modelbuilder.gui.state import Step
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 
 
 def answer_the_picker(typed, chosen_filter=None):
@@ -58,7 +58,7 @@ def test_every_save_adds_its_ending_and_asks_before_replacing_what_results(wizar
     pick(tmp_path / "v1.2")
     wizard.menu("Save as")
     wizard.settle()
-    with Project.open(tmp_path / "v1.2.mbproj") as project:
+    with ProjectStore.open(tmp_path / "v1.2.mbproj") as project:
         assert len(project.runs()) == 2
     assert not (tmp_path / "v1.2").exists()
 

@@ -6,7 +6,7 @@ from modelbuilder.gui.state import Step, WizardState
 from modelbuilder.project.runs import ModelRecord, RunRecord, TrialRecord
 from modelbuilder.project.settings import Settings
 
-CHOSEN = Settings().patched({"source": {"path": "/data/fares.csv"}, "label": "fare"})
+CHOSEN = Settings().patched({"source": {"path": "/data/fares.csv"}, "roles": {"label": "fare"}})
 
 
 def statuses(state):
@@ -22,7 +22,7 @@ def trained_state():
 def test_steps_unlock_in_order():
     state = WizardState()
     assert statuses(state) == "ready locked locked locked locked locked locked"
-    state.edit(CHOSEN.patched({"label": None}), "Choose data")
+    state.edit(CHOSEN.patched({"roles": {"label": None}}), "Choose data")
     assert statuses(state) == "done ready locked locked locked locked locked"
     assert state.nearest_open(Step.EXPORT) is Step.SCENARIO
     state.edit(CHOSEN, "Choose label")
@@ -31,7 +31,7 @@ def test_steps_unlock_in_order():
 
 
 @pytest.mark.parametrize(
-    "patch", [{"label": "tip"}, {"columns": {"x": {"role": "ignore"}}}, {"source": {"decimal": ","}}]
+    "patch", [{"roles": {"label": "tip"}}, {"columns": {"x": {"role": "ignore"}}}, {"source": {"decimal": ","}}]
 )
 def test_a_change_makes_later_steps_stale_until_it_is_undone(patch):
     state = trained_state()
@@ -63,13 +63,13 @@ def test_an_edit_ends_redo_and_no_change_is_no_edit():
     state.edit(CHOSEN, "Again")
     state.undo()
     assert (state.settings, state.undoable) == (Settings(), [])
-    state.edit(Settings(label="tip"), "Other")
+    state.edit(Settings(roles={"label": "tip"}), "Other")
     assert state.redoable == []
 
 
 def test_new_data_keeps_only_the_choices_that_still_apply():
     columns = {"kept": {"role": "ignore"}, "gone": {"kind": "text"}}
-    before = CHOSEN.patched({"columns": columns, "validation": {"method": "group", "column": "gone"}})
+    before = CHOSEN.patched({"columns": columns, "validation": {"method": "group"}, "roles": {"group": "gone"}})
     state = WizardState(settings=before)
     state.edit(before.patched({"source": {"path": "/data/new.csv"}}), "Choose data")
     assert state.keep_choices_for({"kept"})
@@ -81,14 +81,14 @@ def test_new_data_keeps_only_the_choices_that_still_apply():
 
 def test_choices_follow_their_columns_into_a_respelt_header():
     columns = {"Customer E-mail": {"role": "ignore"}, "phone": {"role": "ignore"}, "gone": {"role": "ignore"}}
-    others = {"validation": {"method": "group", "column": "shop id"}, "training": {"weight_column": "Weight"}}
+    others = {"validation": {"method": "group"}, "roles": {"group": "shop id", "weight": "Weight"}}
     state = WizardState(settings=CHOSEN.patched({"columns": columns, **others}))
     state.keep_choices_for({"customer_email", "phone number", "FARE", "ShopId", "weight"})
     settings = state.settings
     assert {name: choice.role for name, choice in settings.columns.items()} == dict.fromkeys(
         ("customer_email", "phone"), "ignore"
     )
-    assert (settings.label, settings.validation.column, settings.training.weight_column) == ("FARE", "ShopId", "weight")
+    assert (settings.label, settings.split_column, settings.column_for("weight")) == ("FARE", "ShopId", "weight")
 
 
 @pytest.mark.parametrize(

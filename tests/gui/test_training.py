@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 from modelbuilder.gui.startup import report_faults
 from modelbuilder.gui.state import Step
 from modelbuilder.gui.training import Phase
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from tests.faults.inject import Fault, Faults
 from tests.gui.driver import QUICKLY
 from tests.support import found
@@ -78,7 +78,7 @@ def test_closing_mid_run_asks_and_keeps_the_finished_trials(open_window, penguin
         wizard.click("Save…")
         wizard.wait(wizard.window.isHidden)
         wizard.end_workers()
-    with Project.open(tmp_path / "kept.mbproj") as project:
+    with ProjectStore.open(tmp_path / "kept.mbproj") as project:
         assert project.run().model()
 
 
@@ -101,7 +101,7 @@ def test_advanced_options_reach_the_run(wizard, penguins):
     wizard.train()
     training, validation = wizard.state.run.settings.training, wizard.state.run.settings.validation
     assert (training.seconds, training.seed, training.balance_classes, training.trainers) == (120, 11, True, ["sdca"])
-    assert (wizard.state.run.metric, validation.method, validation.column, validation.folds) == (
+    assert (wizard.state.run.metric, validation.method, wizard.state.settings.split_column, validation.folds) == (
         "macro-f1",
         "group",
         "year",

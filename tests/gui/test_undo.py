@@ -3,8 +3,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QSlider
 
 from modelbuilder.gui.state import Step
-from modelbuilder.project.store import Project
-from modelbuilder.scenarios.metrics import METRICS
+from modelbuilder.project.store import ProjectStore
+from modelbuilder.scenarios.registry import METRICS
 from tests.analysis.trained import customers
 from tests.cli.command import write_table
 from tests.gui.test_evaluate_and_use import show
@@ -12,13 +12,13 @@ from tests.gui.test_projects import reopen
 
 
 def in_the_file(path):
-    with Project.open(path) as project:
+    with ProjectStore.open(path) as project:
         return project.run().name, project.settings().label, project.keeps_data()
 
 
 def test_what_is_done_to_runs_and_to_the_copy_is_undone_in_order(wizard, trained):
     reopen(wizard, trained)
-    wizard.session.edit({"label": "sex"}, "Choose what to predict")
+    wizard.session.edit({"roles": {"label": "sex"}}, "Choose what to predict")
     wizard.menu("Keep a copy")
     wizard.click("History")
     history = wizard.dialog
@@ -72,7 +72,7 @@ def test_undoing_a_relink_takes_the_runs_back_too(wizard, trained, pick, tmp_pat
 
 def saved_choices(wizard):
     wizard.settle()
-    with Project.open(wizard.state.project) as project:
+    with ProjectStore.open(wizard.state.project) as project:
         run = project.run()
     return run.positive, run.threshold, run.chosen
 

@@ -4,7 +4,7 @@ import pytest
 
 from modelbuilder.gui.samples import samples
 from modelbuilder.gui.state import Status, Step
-from modelbuilder.scenarios import SCENARIOS
+from modelbuilder.scenarios.registry import SCENARIOS
 from tests.gui.driver import QUICKLY
 
 

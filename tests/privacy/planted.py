@@ -75,9 +75,10 @@ def planted_settings(folder, scenario):
     test.write_bytes(test.read_bytes().replace(b"zq", b"zqtest").replace(b"Zq", b"Zqtest"))
     return {
         "source": {"path": str(save_planted(folder / "zqfile.csv", label))},
-        "label": label,
+        "roles": {"label": label},
         "scenario": scenario,
         "columns": {"remark": {"role": "ignore"}, "zqabsent": {"role": "ignore"}, "extra": {"kind": "number"}},
-        "validation": {"folds": 2, "test_source": {"path": str(test)}},
+        "validation": {"folds": 2},
+        "sources": {"test": {"path": str(test)}},
         "training": {"trainers": ["sdca"], "max_trials": 1, "seconds": 200},
     }

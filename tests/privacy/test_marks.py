@@ -14,7 +14,7 @@ from modelbuilder.export.formats import FORMATS, export_files
 from modelbuilder.export.subject import load_subject
 from modelbuilder.jobs import report
 from modelbuilder.project.settings import Settings
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from modelbuilder.runtime.model import Model
 from modelbuilder.worker.client import Worker
 from modelbuilder.worker.job import Job
@@ -36,7 +36,7 @@ def handed_over(path):
     """The bytes of the report and of every export, by name."""
     out = path.with_name("report.html")
     report.write(Job(1, lambda event: None, Workspace(path.parent / "workspace")), path, out)
-    with Project.open(path) as project:
+    with ProjectStore.open(path) as project:
         subject = load_subject(project)
     exports = {f"{each}/{name}": content for each in FORMATS for name, content in export_files(subject, each).items()}
     return exports | {out.name: out.read_bytes()}
@@ -57,7 +57,7 @@ def test_no_mark_is_handed_over(worker, tmp_path, scenario):
     settings = planted_settings(folder, scenario)
     if scenario == "regression":
         settings["training"] |= {"trainers": ["sdca", "boosting"], "max_trials": 2}
-    Project.create(folder / "p.mbproj", Settings.model_validate(settings)).close()
+    ProjectStore.create(folder / "p.mbproj", Settings.model_validate(settings)).close()
     final = worker.run("training.train", project=folder / "p.mbproj", started_at=time.time())
     assert final["ok"], final["diagnostics"]
     assert "Zqunreadable" in found(final["diagnostics"], "value-unreadable").message  # The user still sees their own.
@@ -81,7 +81,7 @@ def test_a_project_of_format_1_hands_over_no_mark_and_predicts_as_it_did(tmp_pat
     assert {mark for marks in leaks(files).values() for mark in marks} <= allowed
     assert '2 cells in "area" could not be read as a number' in html.unescape(files["report.html"].decode())
 
-    with Project.open(path) as project:
+    with ProjectStore.open(path) as project:
         app, subject = Model(open_run(project).bundle()), load_subject(project)
     assert '"served by"' in found(subject.findings, "values-withheld").message
     assert b"differs from the app" in files["onnx/MODEL_CARD.md"]

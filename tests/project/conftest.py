@@ -4,7 +4,7 @@ import pytest
 from modelbuilder.project.runs import ModelRecord, RunRecord, TrialRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from modelbuilder.worker.job import Job
 from modelbuilder.worker.workspace import Workspace
 
@@ -35,7 +35,7 @@ def _add_run(store, classes=None, data_hash="0", status="done"):
         settings=store.settings(),
         scenario="classification" if classes else "regression",
         metric="auc" if classes else "rmse",
-        label="price",
+        roles={"label": "price"},
         classes=classes,
         columns=[],
         label_rule={},
@@ -64,6 +64,6 @@ def add_run():
 def project(data):
     """The path of a project with one run, in the folder above its data."""
     path = data.parents[1] / "homes.mbproj"
-    with Project.create(path, Settings(source=Source(path=str(data)), label="price")) as store:
+    with ProjectStore.create(path, Settings(source=Source(path=str(data)), roles={"label": "price"})) as store:
         _add_run(store)
     return path

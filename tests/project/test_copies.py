@@ -16,7 +16,7 @@ from modelbuilder.locations import user_folder
 from modelbuilder.project import recovery
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from tests.data.tables import contents
 from tests.support import found, refused
 
@@ -78,7 +78,7 @@ def trained(job, path, source, add_run):
         projects.create(job, path, Settings())
         projects.embed(job, path, True)
     projects.save(job, path, Settings(source=source))
-    with Project.open(path, write=True) as store:
+    with ProjectStore.open(path, write=True) as store:
         add_run(store, data_hash=load_dataset(source).hash)
     return path
 
@@ -123,7 +123,7 @@ def test_each_run_keeps_its_own_table_until_it_is_deleted(job, tmp_path, shop, a
 
 def test_a_table_that_a_run_merely_names_is_not_copied(job, tmp_path, shop, add_run):
     source = Source(path=str(tmp_path / "data" / "shop.db"), table="users")
-    with Project.create(tmp_path / "p.mbproj", Settings(source=source)) as store:
+    with ProjectStore.create(tmp_path / "p.mbproj", Settings(source=source)) as store:
         add_run(store, data_hash="from another computer")
     projects.embed(job, trained(job, store.path, source.model_copy(update={"table": "homes"}), add_run), True)
     assert SECRET.encode() not in store.path.read_bytes()
@@ -134,9 +134,9 @@ def test_test_data_is_kept_from_the_sheet_that_has_the_models_columns(job, tmp_p
         book.add_worksheet("Staff").write_column(0, 0, ["name", *[SECRET] * 20])
         book.add_worksheet("Test").write_column(0, 0, ["price", 1, 2])
     settings = projects.embed(job, project, True)["settings"]
-    projects.save(job, project, settings.patched({"validation": {"test_source": {"path": f"{tmp_path}/test.xlsx"}}}))
+    projects.save(job, project, settings.patched({"sources": {"test": {"path": f"{tmp_path}/test.xlsx"}}}))
     (tmp_path / "test.xlsx").unlink()
-    assert load_dataset(projects.open(job, project)["settings"].validation.test_source).format["sheet"] == "Test"
+    assert load_dataset(projects.open(job, project)["settings"].sources.get("test")).format["sheet"] == "Test"
 
 
 def test_rows_in_the_log_are_kept_and_noticed_and_a_checkpoint_changes_nothing(job, tmp_path, shop, add_run):
@@ -173,7 +173,7 @@ def test_a_whole_database_in_a_project_stands_in_until_it_is_renewed(job, tmp_pa
     shop.close()
     path = tmp_path / "data" / "shop.db"
     source = Source(path=str(path), table="homes")
-    with Project.create(tmp_path / "p.mbproj", Settings(source=source)) as store:
+    with ProjectStore.create(tmp_path / "p.mbproj", Settings(source=source)) as store:
         store.keep_data(True)
         store.save_copy(source, {path.name: path})
         add_run(store, data_hash=files.file_hash(path))

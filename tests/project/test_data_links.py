@@ -13,7 +13,7 @@ from modelbuilder.jobs.copies import renew_copies
 from modelbuilder.project import links, tables
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from tests.support import found, refused
 
 
@@ -31,10 +31,10 @@ def mailed(project, tmp_path):
 
 def test_a_project_holds_no_absolute_path_and_moves_with_its_folder(job, project, data, tmp_path, add_run):
     patch = {
-        "validation": {"test_source": {"path": str(data.with_name("test.csv"))}},
+        "sources": {"test": {"path": str(data.with_name("test.csv"))}},
         "training": {"encoder": str(project.with_name("encoder"))},
     }
-    with Project.open(project, write=True) as store:
+    with ProjectStore.open(project, write=True) as store:
         store.save_settings(store.settings().patched(patch))
         run = add_run(store)
         run.trials[0].settings = {"encoder": run.settings.training.encoder}
@@ -88,13 +88,13 @@ def test_missing_data_can_be_relinked(job, project, data, tmp_path):
 
 def test_restoring_a_run_does_not_break_a_link_that_was_mended(job, project, data, tmp_path):
     moved = data.rename(tmp_path / "renamed.csv")
-    projects.save(job, project, Settings(source=Source(path=str(moved)), label="area"))
+    projects.save(job, project, Settings(source=Source(path=str(moved)), roles={"label": "area"}))
     settings = projects.restore_run(job, project, 1)["settings"]
     assert (settings.label, settings.source.path) == ("price", str(moved))
 
 
 def test_changed_data_names_the_columns_that_came_and_went(job, project, data, add_run):
-    with Project.open(project, write=True) as store:
+    with ProjectStore.open(project, write=True) as store:
         add_run(store, data_hash=source_hash(store.settings().source))
     projects.show(job, project)
     assert job.diagnostics == []
@@ -108,14 +108,14 @@ def test_changed_data_names_the_columns_that_came_and_went(job, project, data, a
 def test_embedded_data_travels_with_the_project(job, project, data, tmp_path):
     assert projects.embed(job, project, True)["settings"].source.path == str(data)
     data.write_bytes(content := data.read_bytes() + b"1,only-in-the-data,2\n")
-    with Project.open(project, write=True) as store:
+    with ProjectStore.open(project, write=True) as store:
         renew_copies(job, store)
     copy = mailed(project, tmp_path)
     state = projects.open(job, copy)
     assert (state["data"], state["embedded"]) == ("present", True)
     assert (data_path(job, copy).name, data_path(job, copy).read_bytes()) == (data.name, content)
 
-    projects.save(job, copy, state["settings"].patched({"label": "area"}))
+    projects.save(job, copy, state["settings"].patched({"roles": {"label": "area"}}))
     again = projects.save_as(job, copy, tmp_path / "again.mbproj")
     shutil.rmtree(data_path(job, copy).parent)
     assert data_path(job, again["project"]).read_bytes() == content
@@ -161,7 +161,7 @@ def test_an_embedded_name_cannot_leave_its_folder(job, project, data, name):
 
 def test_saving_never_copies_in_a_file_that_the_user_did_not_choose(job, project, tmp_path):
     (tmp_path / "private.txt").write_bytes(b"for nobody else")
-    with Project.open(project, write=True) as store:
+    with ProjectStore.open(project, write=True) as store:
         store.save_document("keeps_data", True)
         store.save_document("settings", {"source": {"path": "./../private.txt"}})
     projects.save(job, project, projects.open(job, project)["settings"], {"step": "data"})
@@ -171,7 +171,7 @@ def test_saving_never_copies_in_a_file_that_the_user_did_not_choose(job, project
 def test_opening_and_showing_run_no_saved_query(job, tmp_path, add_run):
     absent = tmp_path / "would-be-read.db"
     source = Source(database=f"sqlite:///{absent}", query="SELECT 1")
-    with Project.create(tmp_path / "p.mbproj", Settings(source=source)) as store:
+    with ProjectStore.create(tmp_path / "p.mbproj", Settings(source=source)) as store:
         add_run(store)
     assert projects.open(job, store.path)["data"] == "unconfirmed"
     projects.show(job, store.path)

@@ -74,7 +74,7 @@ def test_a_regression_brings_its_settings_data_and_score(job, data):
     assert answer["settings"] == Settings.model_validate(
         {
             "source": {"path": str(data)},
-            "label": "price",
+            "roles": {"label": "price"},
             "scenario": "regression",
             "columns": {"area": {"role": "ignore"}, "city": {"kind": "category"}},
             "validation": {"method": "holdout", "holdout_share": 0.1},

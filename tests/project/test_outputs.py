@@ -11,7 +11,7 @@ from modelbuilder.jobs import projects
 from modelbuilder.project.output_folders import whole_folder
 from modelbuilder.project.outputs import check_output, whole_file
 from modelbuilder.project.settings import Settings
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from tests.support import found, refused
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs links")
@@ -129,8 +129,8 @@ def test_an_export_replaces_neither_data_nor_a_project(tmp_path, project):
 def test_no_result_replaces_a_project_or_the_data_of_any_run(job, project, data, add_run):
     folder = project.parent
     fill(folder, {"texts/good/a.txt": b"a", "texts/good/empty": b"", "test.csv": b"b", "out.csv": b"c"})
-    with Project.open(project, write=True) as store:
-        store.save_settings(store.settings().patched({"validation": {"test_source": {"path": f"{folder}/test.csv"}}}))
+    with ProjectStore.open(project, write=True) as store:
+        store.save_settings(store.settings().patched({"sources": {"test": {"path": f"{folder}/test.csv"}}}))
         add_run(store)
         store.save_settings(Settings(source={"path": str(folder / "texts")}))
         inputs = store.own_files()

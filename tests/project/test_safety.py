@@ -16,7 +16,7 @@ from modelbuilder.jobs import projects
 from modelbuilder.project import database, tables
 from modelbuilder.project.lock import ProjectLock, in_use
 from modelbuilder.project.settings import Settings
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from tests.support import found, refused
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX limits and accounts")
@@ -26,7 +26,7 @@ from pathlib import Path
 import numpy as np
 from modelbuilder.diagnostics import Error
 from modelbuilder.project.lock import ProjectLock
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 path = Path(sys.argv[1])
 def attempt(action):
     try:
@@ -35,7 +35,7 @@ def attempt(action):
     except Error as error:
         print(error.diagnostics[0].code)
 def add_weights():
-    with Project.open(path, write=True) as store:
+    with ProjectStore.open(path, write=True) as store:
         store.save_run(store.run().model_copy(update={"name": "new"}), {"weights/1": {"w": np.arange(2e6)}})
 """
 
@@ -109,12 +109,12 @@ def test_newer_damaged_and_foreign_files_are_never_written_to(job, project, spoi
 
 
 def test_one_flipped_bit_in_the_weights_is_noticed(project):
-    with Project.open(project) as store:
+    with ProjectStore.open(project) as store:
         needle = store.arrays(1, "weights/2")["w"][5000:5002].tobytes()
     content = bytearray(project.read_bytes())
     content[content.index(needle)] ^= 1
     project.write_bytes(content)
-    with Project.open(project) as store, refused("project-damaged"):
+    with ProjectStore.open(project) as store, refused("project-damaged"):
         store.arrays(1, "weights/2")
 
 
@@ -180,7 +180,7 @@ def test_a_lock_also_holds_within_one_process(project):
 
 def test_a_writer_that_never_lets_go_is_reported(job, project, monkeypatch):
     monkeypatch.setattr(database, "BUSY_SECONDS", 0.05)
-    with Project.open(project, write=True) as other, other.transaction(write=True):
+    with ProjectStore.open(project, write=True) as other, other.transaction(write=True):
         with refused("project-in-use"):
             projects.save(job, project, Settings())
         with refused("project-in-use"):
@@ -191,7 +191,7 @@ def test_a_writer_that_never_lets_go_is_reported(job, project, monkeypatch):
 def killed_mid_write(project):
     before = project.read_bytes()
     script = """
-        with Project.open(path, write=True) as store, store.transaction(write=True):
+        with ProjectStore.open(path, write=True) as store, store.transaction(write=True):
             store.save_run(store.run().model_copy(update={"name": "new"}), {"weights/1": {"w": np.arange(2e6)}})
             print("half done")
             input()
@@ -211,7 +211,7 @@ def test_a_reader_rolls_back_what_a_killed_writer_left(job, project, killed_mid_
 
 def test_an_orphaned_journal_is_not_played_into_a_new_project(job, project, killed_mid_write):
     project.unlink()
-    assert projects.create(job, project, Settings(label="new"))["settings"].label == "new"
+    assert projects.create(job, project, Settings(roles={"label": "new"}))["settings"].label == "new"
     assert projects.open(job, project)["runs"] == []
 
 
@@ -224,10 +224,10 @@ def test_a_full_disk_leaves_the_last_saved_state(project):
         limit(path.stat().st_size + 50_000)
         attempt(add_weights)
         limit(10_000)
-        with Project.open(path) as store:
+        with ProjectStore.open(path) as store:
             attempt(lambda: store.save_as(path.with_name("copy.mbproj")))
-            attempt(lambda: Project.create(path.with_name("new.mbproj"), store.settings()))
-            attempt(lambda: Project.create(path, store.settings(), force=True))
+            attempt(lambda: ProjectStore.create(path.with_name("new.mbproj"), store.settings()))
+            attempt(lambda: ProjectStore.create(path, store.settings(), force=True))
     """
     before = project.read_bytes()
     with child(script, project) as writer:
@@ -245,7 +245,7 @@ def test_a_read_only_folder_can_be_read_and_is_left_alone(project, mode, outcome
         if os.getuid() == 0:
             os.setuid(65534)
         with ProjectLock(path):
-            attempt(lambda: Project.open(path).arrays(1, "weights/1")["w"])
+            attempt(lambda: ProjectStore.open(path).arrays(1, "weights/1")["w"])
             attempt(add_weights)
     """
     with tempfile.TemporaryDirectory() as folder:

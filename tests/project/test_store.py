@@ -8,7 +8,7 @@ from modelbuilder.jobs import projects
 from modelbuilder.project import blobs, recovery
 from modelbuilder.project.lock import ProjectLock
 from modelbuilder.project.settings import Settings
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from tests.support import refused
 
 
@@ -24,9 +24,9 @@ def test_settings_view_and_runs_come_back(job, project, data):
 
 @pytest.mark.parametrize("name", ["a?b=1#c%20.mbproj", "größe 家.mbproj"])
 def test_any_file_name_will_do(tmp_path, name):
-    Project.create(tmp_path / name, Settings(label="x")).close()
+    ProjectStore.create(tmp_path / name, Settings(roles={"label": "x"})).close()
     assert [path.name for path in tmp_path.iterdir()] == [name]
-    with Project.open(tmp_path / name) as store:
+    with ProjectStore.open(tmp_path / name) as store:
         assert store.settings().label == "x"
 
 
@@ -39,7 +39,7 @@ def test_arrays_come_back_exactly_from_their_chunks(project, monkeypatch):
         "empty": np.zeros((0, 3), np.float16),
         "flags": np.array([True, False]),
     }
-    with Project.open(project, write=True) as store:
+    with ProjectStore.open(project, write=True) as store:
         store.save_run(store.run(), {"features": arrays})
         back = store.arrays(1, "features")
         assert store.arrays(1, "absent") == {}
@@ -51,7 +51,7 @@ def test_arrays_come_back_exactly_from_their_chunks(project, monkeypatch):
 
 
 def test_objects_are_refused_and_the_whole_save_undone(project):
-    with Project.open(project, write=True) as store:
+    with ProjectStore.open(project, write=True) as store:
         with pytest.raises(TypeError):
             store.save_run(store.run().model_copy(update={"name": "new"}), {"rows": {"x": np.array([object()])}})
         assert store.run().name == "Run 1"
@@ -59,7 +59,7 @@ def test_objects_are_refused_and_the_whole_save_undone(project):
 
 def test_equal_arrays_are_stored_once_and_outlive_either_run(project):
     before = project.stat().st_size
-    with Project.open(project, write=True) as store:
+    with ProjectStore.open(project, write=True) as store:
         weights = store.arrays(1, "weights/1")
         store.save_run(store.run().model_copy(update={"id": 2}), {"weights/1": weights})
         assert project.stat().st_size < before + 20_000
@@ -69,7 +69,7 @@ def test_equal_arrays_are_stored_once_and_outlive_either_run(project):
 
 
 def test_history_names_restores_and_deletes(job, project, add_run):
-    with Project.open(project, write=True) as store:
+    with ProjectStore.open(project, write=True) as store:
         store.save_settings(store.settings().patched({"training": {"seed": 7}}))
         add_run(store)
     assert projects.rename_run(job, project, 1, " First\ntry ")["runs"][0].name == "First try"
@@ -78,7 +78,7 @@ def test_history_names_restores_and_deletes(job, project, add_run):
     assert (state["current"], state["settings"].training.seed) == (1, 0)
     assert projects.delete_run(job, project, 1)["current"] == 2
     assert projects.delete_run(job, project, 2)["current"] is None
-    with Project.open(project) as store:
+    with ProjectStore.open(project) as store:
         assert store.next_run_id() == 3
         with refused("no-model"):
             store.run()
@@ -87,13 +87,13 @@ def test_history_names_restores_and_deletes(job, project, add_run):
 
 
 def test_a_run_that_came_to_nothing_does_not_hide_the_last_model(project):
-    with Project.open(project, write=True) as store:
+    with ProjectStore.open(project, write=True) as store:
         store.save_run(store.run().model_copy(update={"id": 2, "models": [], "winner": None, "status": "running"}))
         assert store.run().id == 1
 
 
 def test_dropping_weights_keeps_what_the_winner_and_the_choice_need(job, project, add_run):
-    with Project.open(project, write=True) as store:
+    with ProjectStore.open(project, write=True) as store:
         add_run(store)
     projects.choose(job, project, 2, model="trial-3")
     state = projects.drop_weights(job, project)
@@ -102,7 +102,7 @@ def test_dropping_weights_keeps_what_the_winner_and_the_choice_need(job, project
     assert [model.id for model in first.models] == ["blend", "trial-1", "trial-2"]
     assert [(trial.has_weights, trial.score) for trial in first.trials] == [(True, 1), (True, 1), (False, 1)]
     assert len(second.models) == 4
-    with Project.open(project) as store:
+    with ProjectStore.open(project) as store:
         assert [bool(store.arrays(run, "weights/3")) for run in (1, 2)] == [False, True]
         assert store.arrays(1, "scores/3"), "the blend's held-out predictions need these"
 
@@ -112,7 +112,7 @@ def test_choices_are_checked_and_kept(job, project, add_run):
         projects.choose(job, project, model="trial-9")
     with refused("setting-invalid"):
         projects.choose(job, project, threshold=0.3)
-    with Project.open(project, write=True) as store:
+    with ProjectStore.open(project, write=True) as store:
         add_run(store, classes=["no", "yes"])
     projects.choose(job, project, threshold=0.3)
     run = projects.choose(job, project, model="trial-2")["runs"][1]
@@ -124,7 +124,7 @@ def test_choices_are_checked_and_kept(job, project, add_run):
 def test_force_replaces_a_project(job, project):
     with refused("output-exists"):
         projects.create(job, project, Settings())
-    state = projects.create(job, project, Settings(label="other"), force=True)
+    state = projects.create(job, project, Settings(roles={"label": "other"}), force=True)
     assert (state["settings"].label, state["runs"]) == ("other", [])
     assert state["bytes"] < 100_000
 

@@ -4,7 +4,7 @@ import importlib
 
 import numpy as np
 
-from tests.trainers.bench import Bench, Control
+from tests.trainers.bench import Bench, TrialControl
 
 WORDS = ["invoice charge refund payment", "password account locked reset", "parcel courier late tracking"]
 FILLER = "hi so we do my it to on as"
@@ -23,7 +23,7 @@ def messages(rows=150, filler=(2, 6)):
 class LocalBench(Bench):
     def __init__(self, trainer, folder, columns=None, scenario="text-classification", **training):
         super().__init__(None, trainer, folder, columns or messages(), scenario, **training)
-        self.control = Control()
+        self.control = TrialControl()
 
     def fit(self, proposal=None, **changes):
         backend = importlib.import_module(self.spec.backend)

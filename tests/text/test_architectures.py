@@ -12,7 +12,7 @@ from modelbuilder.trainers.torch_device import CPU
 from tests.support import refused
 from tests.text.local_bench import LocalBench
 from tests.tiny_encoder import TOKENS, write_tokenizer
-from tests.trainers.bench import Control
+from tests.trainers.bench import TrialControl
 
 SIZES = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "initializer_range": 0.2}
 SIZES |= {"vocab_size": len(TOKENS), "max_position_embeddings": 64, "pad_token_id": 0, "intermediate_size": 48}
@@ -34,7 +34,7 @@ def test_embeddings_agree_with_transformers(tmp_path, kind, written_directly):
     body = Pretrained.load(require_encoder(str(tmp_path)), ["text"]).body
     assert (body.bert is not None) == written_directly
     texts = [np.array(body.tokenizer().encode(text).ids) for text in ("late parcel", "", "reset my password please")]
-    [(order, (views, _))] = Runner(body, CPU, Control()).encode(texts)
+    [(order, (views, _))] = Runner(body, CPU, TrialControl()).encode(texts)
     with torch.no_grad():
         expected = [model(torch.from_numpy(texts[at])[None]).last_hidden_state[0].mean(0) for at in order]
     np.testing.assert_allclose(views[:, 0], np.stack(expected), atol=5e-3)  # Matrices are stored at half precision.
@@ -42,7 +42,7 @@ def test_embeddings_agree_with_transformers(tmp_path, kind, written_directly):
 
 def test_padding_changes_no_text_and_texts_without_a_token_are_no_fault(tiny_encoder):
     body = Pretrained.load(require_encoder(str(tiny_encoder)), ["text"]).body
-    runner = Runner(body, CPU, Control())
+    runner = Runner(body, CPU, TrialControl())
 
     def views(*texts):
         [(order, (found, _))] = runner.encode([np.array(ids, np.int64) for ids in texts])

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from modelbuilder.engine.held_rows import HeldRows
-from modelbuilder.engine.standings import Standings
+from modelbuilder.engine.held_rows import HeldOutRows
+from modelbuilder.engine.selector import ModelSelector
 from modelbuilder.project.runs import RunRecord, TrialRecord
 
 ROWS = 2000
@@ -14,16 +14,16 @@ def members_of_the_winner(trials):
     """Each trial is a trainer, the size of its errors, and the folds that it covers. All would help a blend."""
     random, rows, ones = np.random.default_rng(0), np.arange(ROWS), np.ones(ROWS, np.float32)
     target = random.normal(size=ROWS)
-    held = HeldRows(rows, rows, rows % 2, target, ones, ones, guess=np.zeros(1), offset=np.zeros(1))
+    held = HeldOutRows(rows, rows, rows % 2, target, ones, ones, guess=np.zeros(1), offset=np.zeros(1))
     record, scores = RunRecord.model_construct(metric="rmse", classes=None), {}
-    standings = Standings(record, held, scores.get)
+    selector = ModelSelector(record, held, scores.get)
     for number, (trainer, noise, folds) in enumerate(trials):
         guessed = (target + random.normal(0, noise, ROWS))[:, None].astype(np.float32)
         scores[number] = {fold: guessed[fold::2] for fold in folds}
         about = {"name": "", "settings": {}, "status": "done", "seconds": 1, "finished_at": 1, "has_weights": True}
         record.trials.append(TrialRecord(id=number, trainer=trainer, folds=folds, **about))
-        standings.enter(record.trials[-1])
-    standings.blend()
+        selector.enter(record.trials[-1])
+    selector.blend()
     assert all(set(mix) <= set(record.model().members) for mix in record.model().crossfit)
     return set(record.model().members)
 

@@ -92,7 +92,9 @@ def data(tmp_path):
 
 
 def settings(data, **training):
-    return Settings(source={"path": str(data)}, label="topic", scenario="text-classification", training=training)
+    return Settings(
+        source={"path": str(data)}, roles={"label": "topic"}, scenario="text-classification", training=training
+    )
 
 
 @pytest.mark.parametrize("says_why", [True, False], ids=["hub", "mirror with bare 404s"])

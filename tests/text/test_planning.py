@@ -1,8 +1,8 @@
 import pytest
 
 from modelbuilder.project.runs import TrialRecord
-from modelbuilder.project.settings import Training
-from modelbuilder.trainers.contract import Shape, Situation
+from modelbuilder.project.settings import TrainingSettings
+from modelbuilder.trainers.contract import DataSummary, SearchState
 from modelbuilder.trainers.encoder.language import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, choose_encoder
 from modelbuilder.trainers.encoder.spec import SPEC
 
@@ -36,8 +36,17 @@ def test_other_languages_even_when_mixed_with_english(language):
 
 
 def propose(trials, left, rows=5000):
-    shape = Shape(rows=rows, classes=3, folds=5, numbers=0, cardinalities=[], text_columns=["t"], text_first=True)
-    return SPEC.propose(Situation(shape, Training(), "accuracy", trials, [], None, left, 2, 0))
+    summary = DataSummary(
+        rows=rows,
+        objective="softmax",
+        classes=3,
+        folds=5,
+        numbers=0,
+        cardinalities=[],
+        text_columns=["t"],
+        text_first=True,
+    )
+    return SPEC.propose(SearchState(summary, TrainingSettings(), "accuracy", trials, [], None, left, 2, 0))
 
 
 def ended(proposal, trial_id=1, loss=0.3, **info):

@@ -15,7 +15,7 @@ from modelbuilder.features.graph import Graph
 from modelbuilder.project.settings import Settings
 from modelbuilder.runtime.model import Model
 from modelbuilder.runtime.schema import Bundle, Schema
-from modelbuilder.trainers.contract import Situation, Trial
+from modelbuilder.trainers.contract import SearchState, Trial
 from modelbuilder.trainers.registry import trainer_spec
 from modelbuilder.worker.job import Job
 from modelbuilder.worker.workspace import Workspace
@@ -23,7 +23,7 @@ from modelbuilder.worker.workspace import Workspace
 TRIAL_IDS = itertools.count(1)
 
 
-class Control:
+class TrialControl:
     """For a back end in the test's own process. It asks for a stop after so many looks."""
 
     def __init__(self, threads=1, patience=math.inf):
@@ -52,22 +52,22 @@ class Bench:
         self.pool, self.spec = pool, trainer_spec(trainer)
         self.settings = Settings(
             source={"path": str(folder / "data.csv")},
-            label="y",
+            roles={"label": "y"},
             scenario=scenario,
             validation={"method": "cross-validation", "folds": folds},
             training={"trainers": [trainer], **training},
         )
         self.examples = prepare_examples(load_dataset(self.settings.source), self.settings)
         self.prepared = prepare_arrays(self.examples, self.settings, folder / "arrays")
-        self.arrays, self.shape = self.prepared.arrays, self.prepared.arrays.shape
-        if self.spec.suits(self.shape):
+        self.arrays, self.summary = self.prepared.arrays, self.prepared.arrays.summary
+        if self.spec.suits(self.summary):
             job = Job(1, lambda event: None, Workspace(folder / "workspace"))
-            self.spec.prepare(self.shape, self.settings.training, self.prepared.texts, job)
+            self.spec.prepare(self.summary, self.settings.training, self.prepared.texts, job)
 
     def propose(self, trials=(), best_loss=None):
-        metric = "log-loss" if self.shape.classes else "rmse"
-        situation = Situation(self.shape, self.settings.training, metric, list(trials), [], best_loss, None, 1, 0)
-        return self.spec.propose(situation)
+        metric = "log-loss" if self.summary.classes else "rmse"
+        search = SearchState(self.summary, self.settings.training, metric, list(trials), [], best_loss, None, 1, 0)
+        return self.spec.propose(search)
 
     def trial(self, proposal=None, seconds=240, **changes):
         """By default the first that the trainer proposes."""
@@ -77,7 +77,7 @@ class Bench:
             "trainer": self.spec.name,
             "settings": proposal.settings,
             "seed": 0,
-            "folds": list(range(self.shape.folds))[: proposal.folds],
+            "folds": list(range(self.summary.folds))[: proposal.folds],
             "arrays": str(self.arrays.folder),
             "deadline": time.time() + seconds,
             "paced": False,
@@ -101,7 +101,7 @@ class Bench:
         inputs = self.examples.inputs
         graph = Graph([column.name for column in inputs])
         scores = self.spec.emit(graph, self.prepared.features.tensors(graph), weights, fold)
-        onnx = graph.finish({"prediction": (scores, np.float32, ["rows", self.shape.outputs])})
+        onnx = graph.finish({"prediction": (scores, np.float32, ["rows", self.summary.outputs])})
         model = Model(Bundle(onnx, Schema("", "y", None, [], graph.inputs), graph.files), threads=1)
 
         def score(rows, **replaced):

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from modelbuilder.engine import pool as pool_module
+from modelbuilder.scenarios.registry import TRAINERS
 from modelbuilder.trainers.losses import mean_loss
-from modelbuilder.trainers.registry import TRAINERS
 from tests.trainers.bench import Bench, assert_close
 
 ROWS = 240
@@ -71,7 +71,7 @@ def pool():
 def bench(request, pool, tmp_path_factory, tiny_encoder):
     trainer, kind = request.param
     bench = Bench(pool, trainer, tmp_path_factory.mktemp(trainer), *data(kind), encoder=str(tiny_encoder))
-    if not bench.spec.suits(bench.shape):
+    if not bench.spec.suits(bench.summary):
         pytest.skip(f"{trainer} is not for such data")
     return bench
 
@@ -94,14 +94,14 @@ def same_scores(one, other):
 
 def test_it_returns_plain_data(bench, fitted):
     for fold, scores in fitted.scores.items():
-        assert (scores.dtype, scores.shape) == (np.float32, (len(bench.arrays.split(fold)[1]), bench.shape.outputs))
+        assert (scores.dtype, scores.shape) == (np.float32, (len(bench.arrays.split(fold)[1]), bench.summary.outputs))
     assert fitted.kept_folds
     assert all(array.dtype.kind in "biuf" for array in fitted.weights.values())
 
 
 def test_its_folds_and_the_model_to_ship_beat_guessing(bench, fitted):
     target, rows = bench.arrays.target, np.concatenate([bench.arrays.split(fold)[1] for fold in fitted.scores])
-    guess = np.log(np.bincount(target) / ROWS) if bench.shape.classes else [target.mean()]
+    guess = np.log(np.bincount(target) / ROWS) if bench.summary.classes else [target.mean()]
     held_out, shipped = np.concatenate(list(fitted.scores.values())), bench.scorer(fitted.weights)(rows)
     guessing, *losses = (
         mean_loss(scores, target[rows], np.ones(len(rows)))
@@ -156,5 +156,5 @@ def test_whatever_it_has_when_stopped_is_a_sound_model(bench, outcome):
 def test_its_safer_settings_train_on_a_sample(bench):
     proposal = bench.propose()
     safer = dataclasses.replace(proposal, settings=bench.spec.safer(proposal.settings), folds=1)
-    assert bench.spec.memory_bytes(bench.shape, safer.settings, 60) > 0
+    assert bench.spec.memory_bytes(bench.summary, safer.settings, 60) > 0
     bench.check_onnx_agrees(bench.run(safer, row_limit=60).fitted)

@@ -6,9 +6,9 @@ import sys
 import numpy as np
 import pytest
 
-from modelbuilder.project.settings import Training
+from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.trainers.boosting import portfolio
-from modelbuilder.trainers.contract import Shape, Situation
+from modelbuilder.trainers.contract import DataSummary, SearchState
 from modelbuilder.trainers.registry import trainer_spec
 from tests.trainers.bench import Bench
 
@@ -29,14 +29,14 @@ assert not answers
 
 
 def shape(columns):
-    return Shape(rows=2000, classes=0, folds=1, numbers=columns, cardinalities=[])
+    return DataSummary(rows=2000, objective="squared-error", folds=1, numbers=columns, cardinalities=[])
 
 
 @pytest.mark.parametrize("trainer", ["boosting", "network"])
 def test_the_first_trial_gets_more_time_only_on_a_wide_table(trainer):
     def seconds(columns):
-        situation = Situation(shape(columns), Training(), "rmse", [], [], None, 18.0, 2, 0)
-        return trainer_spec(trainer).propose(situation).seconds
+        search = SearchState(shape(columns), TrainingSettings(), "rmse", [], [], None, 18.0, 2, 0)
+        return trainer_spec(trainer).propose(search).seconds
 
     assert seconds(5) == seconds(200) < seconds(5000) / 2
 

@@ -6,16 +6,16 @@ import pytest
 
 from modelbuilder.engine import pool as pool_module
 from modelbuilder.engine.pool import Outcome, Progress, TrainerPool, Unavailable
-from modelbuilder.project.settings import Training
+from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.trainers.arrays import write_arrays
-from modelbuilder.trainers.contract import Shape, Situation, Trial
+from modelbuilder.trainers.contract import DataSummary, SearchState, Trial
 from modelbuilder.trainers.registry import trainer_spec
 from modelbuilder.worker import vitals
 from tests.faults.inject import Fault, Faults, wait_until
 from tests.support import found
 
 ROWS = 200
-SHAPE = Shape(rows=ROWS, classes=0, folds=2, numbers=3, cardinalities=[])
+SHAPE = DataSummary(rows=ROWS, objective="squared-error", folds=2, numbers=3, cardinalities=[])
 
 
 @pytest.fixture
@@ -31,7 +31,9 @@ def trial(tmp_path):
         weights=np.ones(ROWS, np.float32),
         splits=[tuple(halves), tuple(halves[::-1])],
     )
-    settings = trainer_spec("sdca").propose(Situation(SHAPE, Training(), "rmse", [], [], None, None, 1, 0)).settings
+    settings = (
+        trainer_spec("sdca").propose(SearchState(SHAPE, TrainingSettings(), "rmse", [], [], None, None, 1, 0)).settings
+    )
     return Trial(
         id=1, trainer="sdca", settings=settings, seed=0, folds=[0, 1], arrays=str(arrays.folder), deadline=float("inf")
     )

@@ -47,7 +47,7 @@ def start_waiting(worker, out, **args):
 
 
 def test_arguments_are_validated_and_results_are_plain(worker):
-    final = worker.run("probe.typed", settings=Settings(label="größe"), path=Path("a/b\udcff.csv"))
+    final = worker.run("probe.typed", settings=Settings(roles={"label": "größe"}), path=Path("a/b\udcff.csv"))
     assert final["result"] == {"label": "größe", "name": "b\udcff.csv", "numbers": [1.5, None], "count": 3}
 
 

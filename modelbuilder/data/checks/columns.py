@@ -38,16 +38,16 @@ def check_choices(selection: Selection, settings: Settings, choices: Choices) ->
             finding = column_not_found(saved, choices).diagnostics[0]
             finding = finding.model_copy(update={"severity": "warning", "fixes": fixes})
         selection.diagnostics.append(finding)
-    if settings.validation.column and settings.validation.method in ("group", "time"):
-        dataset.column(settings.validation.column)
+    if settings.split_column:
+        dataset.column(settings.split_column)
 
 
 def usable_weights(selection: Selection, settings: Settings) -> Column | None:
-    if not settings.training.weight_column:
+    if not (name := settings.column_for("weight")):
         return None
-    column = selection.dataset.column(settings.training.weight_column).as_kind("number")
+    column = selection.dataset.column(name).as_kind("number")
     unusable = ~(column.numbers(selection.rows) > 0)
-    fixes = [Fix(label="Use no weights", patch={"training": {"weight_column": None}})]
+    fixes = [Fix(label="Use no weights", patch={"roles": {"weight": None}})]
     if unusable.all():
         raise Error(
             selection.finding(unusable, checks.WEIGHT_INVALID, column=column.name, fixes=fixes, severity="error")

@@ -24,7 +24,7 @@ _OTHER_LABEL = Fix(label="Choose another label", action="choose-label")
 
 def usable_label(selection: Selection, label: Column, scenario: Scenario) -> Column:
     """The label as numbers or as categories. Rows where it has no value are left out."""
-    read = label.as_kind("number") if scenario.target == "number" else _as_classes(label)
+    read = label.as_kind("number") if scenario.label_kind == "number" else _as_classes(label)
     # What was said of the column as an input doesn't hold for it as a label.
     replaced = (values.VALUE_UNREADABLE.code, values.MOSTLY_NUMBERS.code)
     selection.diagnostics = [d for d in selection.diagnostics if not (d.column == label.name and d.code in replaced)]
@@ -57,7 +57,7 @@ def _leave_out_words(selection: Selection, label: Column) -> None:
     words = (label.unreadable & ~label.infinite)[codes]
     examples = list(dict.fromkeys(label.cells(selection.rows[words][:50])))[:3]
     if words.sum() > (~label.is_missing(selection.rows)).sum():
-        instead = scenario_for("classes", mainly_text=False)
+        instead = scenario_for("category", mainly_text=False)
         fixes = [Fix(label=f"{instead.title} instead", patch={"scenario": instead.name}), _OTHER_LABEL]
         raise Error(
             selection.finding(words, checks.LABEL_NOT_NUMERIC, column=label.name, examples=examples, fixes=fixes)

@@ -11,7 +11,7 @@ from modelbuilder.data.column import Column
 from modelbuilder.data.findings import column_fix
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue import checks
-from modelbuilder.scenarios.wording import show_number
+from modelbuilder.presentation.wording import show_number
 
 
 @dataclass

@@ -9,7 +9,7 @@ from modelbuilder.data.checks.selection import Selection
 from modelbuilder.data.column import Column
 from modelbuilder.diagnostics import Fix, Severity
 from modelbuilder.diagnostics.catalogue import checks
-from modelbuilder.project.settings import Validation
+from modelbuilder.project.settings import SPLIT_ROLES, ValidationSettings
 
 _FEWEST_ROWS = 50
 _SAMPLE_ROWS = 50_000
@@ -21,7 +21,7 @@ _ENTITY = re.compile(
 
 
 def check_order(
-    selection: Selection, label: Column, inputs: list[Column], target: np.ndarray, validation: Validation
+    selection: Selection, label: Column, inputs: list[Column], target: np.ndarray, validation: ValidationSettings
 ) -> None:
     if validation.method in ("time", "group") or len(target) < _FEWEST_ROWS:
         return
@@ -38,7 +38,7 @@ def _check_time(selection: Selection, dates: list[Column], target: np.ndarray, g
         steps = np.diff(column.numbers(rows))
         forward, backward = np.sum(steps > 0), np.sum(steps < 0)
         if forward + backward >= 10 and min(forward, backward) <= 0.03 * (forward + backward):
-            fix = Fix(label="Test on the latest rows", patch={"validation": {"method": "time", "column": column.name}})
+            fix = Fix(label="Test on the latest rows", patch=_split_by("time", column.name))
             # Most exports are sorted by date. It matters when the label moves with time.
             severity: Severity | None = None if alike > 0.3 else "note"
             selection.diagnostics.append(
@@ -48,7 +48,7 @@ def _check_time(selection: Selection, dates: list[Column], target: np.ndarray, g
     steps = np.diff(target)
     sorted_by_label = np.all(steps >= 0) or np.all(steps <= 0)
     if target.dtype.kind == "f" and alike > 0.6 and not sorted_by_label and not grouped:
-        fix = Fix(label="Test on the last rows", patch={"validation": {"method": "time", "column": None}})
+        fix = Fix(label="Test on the last rows", patch=_split_by("time", None))
         selection.diagnostics.append(checks.ORDERED_ROWS(rows=listed, fixes=[fix]))
 
 
@@ -78,7 +78,7 @@ def _check_groups(selection: Selection, columns: list[Column], used: set[str], t
         return False
     best = max(found, key=lambda groups: groups.likeness)
     name, listed = best.column.name, selection.dataset.row_numbers[best.example]
-    fix = Fix(label="Keep each group together", patch={"validation": {"method": "group", "column": name}})
+    fix = Fix(label="Keep each group together", patch=_split_by("group", name))
     misleading = best.likeness > (0.3 if best.named else 0.6) and name in used
     selection.diagnostics.append(
         checks.ROWS_GROUPED(
@@ -108,3 +108,7 @@ def _groups_by(column: Column, rows: np.ndarray, target: np.ndarray) -> _Groups 
     if (likeness > 0.3 and (named or small)) or (named and small and in_runs):
         return _Groups(column, likeness, named, rows[codes == codes[order][1:][paired][0]])
     return None
+
+
+def _split_by(method: str, column: str | None) -> dict[str, object]:
+    return {"validation": {"method": method}, "roles": {SPLIT_ROLES[method]: column}}

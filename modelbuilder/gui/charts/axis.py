@@ -8,9 +8,9 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QFont, QFontMetrics
 
 from modelbuilder.gui.charts.colours import Colours
-from modelbuilder.scenarios.figures import Axis
-from modelbuilder.scenarios.ticks import tick_text, tick_values
-from modelbuilder.scenarios.wording import shorten
+from modelbuilder.presentation.figures import Axis
+from modelbuilder.presentation.ticks import tick_text, tick_values
+from modelbuilder.presentation.wording import shorten
 
 MAX_LABEL_LENGTH = 36
 PIXELS_PER_TICK = {"left": 48, "bottom": 96}

@@ -17,10 +17,10 @@ from modelbuilder.gui.charts.colours import Colours
 from modelbuilder.gui.charts.marks import MatrixItem, series_items
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.widgets.basics import button, column, label, row, tooltip
+from modelbuilder.presentation.figures import BAR_THICKNESS, Figure, RowSelection
+from modelbuilder.presentation.ticks import extent
+from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.outputs import check_output, whole_file
-from modelbuilder.scenarios.figures import BAR_THICKNESS, Figure, Selection
-from modelbuilder.scenarios.ticks import extent
-from modelbuilder.scenarios.wording import shorten
 
 REACH = 12  # How many pixels from a point still count as on it.
 TICK_PIXELS = 12
@@ -42,7 +42,7 @@ class _Plot(pg.PlotWidget):
 class Chart(QWidget):
     """Arrow keys walk through the marks, and Enter does what a click does."""
 
-    selected = Signal(Selection)
+    selected = Signal(RowSelection)
 
     def __init__(self, session: Session | None = None, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -218,7 +218,7 @@ class Chart(QWidget):
             return self.figure.matrix.tip(*self.figure.matrix.cells[mark[1]])
         return (self.figure.series[mark[0]].tips or [])[mark[1]]
 
-    def _selection(self, mark: Mark) -> Selection | None:
+    def _selection(self, mark: Mark) -> RowSelection | None:
         assert self.figure is not None
         if self.figure.matrix:
             return self.figure.matrix.selection(*self.figure.matrix.cells[mark[1]][:2])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from PySide6.QtGui import QColor, QPalette
 
-from modelbuilder.scenarios.figures import DARK_TONES, LIGHT_TONES, Tone
+from modelbuilder.presentation.figures import DARK_TONES, LIGHT_TONES, Tone
 
 
 @dataclass(frozen=True)

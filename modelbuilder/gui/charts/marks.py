@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPixmap, qGray
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
 from modelbuilder.gui.charts.colours import Colours, mix
-from modelbuilder.scenarios.figures import BAR_THICKNESS, CROWD, Matrix, Series
+from modelbuilder.presentation.figures import BAR_THICKNESS, CROWD, Matrix, Series
 
 SMALLEST_CELL = 2  # Pixels.
 

@@ -12,7 +12,7 @@ from modelbuilder.gui.session import Session
 from modelbuilder.gui.widgets.basics import button, label
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.states import Busy
-from modelbuilder.scenarios.wording import shorten, show_size
+from modelbuilder.presentation.wording import shorten, show_size
 
 Then = Callable[[], object]
 

@@ -18,10 +18,10 @@ from modelbuilder.gui.training import Training
 from modelbuilder.gui.undo import FINAL, Effect
 from modelbuilder.gui.widgets.basics import button, label, line_edit, row
 from modelbuilder.gui.widgets.words_table import WordsTable
+from modelbuilder.presentation.wording import counted, shorten, show_size
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
-from modelbuilder.scenarios.metrics import METRICS
-from modelbuilder.scenarios.wording import counted, shorten, show_size
+from modelbuilder.scenarios.registry import METRICS
 
 _MOST_COMPARED = 3
 _MOST_DIFFERENCES = 200

@@ -10,7 +10,7 @@ from modelbuilder.gui.session import Session
 from modelbuilder.gui.widgets.basics import ElidedLabel, Glyph, button, clear, column, label, panel, row
 from modelbuilder.gui.widgets.columns import some_names
 from modelbuilder.gui.widgets.states import Busy, Unread, Verdict
-from modelbuilder.scenarios.wording import counted
+from modelbuilder.presentation.wording import counted
 
 
 class CheckPage(Page):

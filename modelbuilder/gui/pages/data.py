@@ -16,7 +16,7 @@ from modelbuilder.gui.widgets.columns import ProfileHeader
 from modelbuilder.gui.widgets.fields import Menu
 from modelbuilder.gui.widgets.rows import RowsTable
 from modelbuilder.gui.widgets.states import Busy, Empty, Unread
-from modelbuilder.scenarios.wording import counted
+from modelbuilder.presentation.wording import counted
 
 
 class DataPage(Page):

@@ -11,8 +11,8 @@ from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, button, column, label, row
 from modelbuilder.gui.widgets.columns import KINDS, ROLES, Column, ColumnsTable, some_names
 from modelbuilder.gui.widgets.fields import Menu
+from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.project.source import ColumnChoice
-from modelbuilder.scenarios.wording import counted, shorten
 
 _KIND_OPTIONS = [*((kind, words) for kind, (words, _) in KINDS.items()), ("", "Detect again")]
 # The list shows what the user asked for. "Always use" is more than the usual role: it overrules the safeguards.

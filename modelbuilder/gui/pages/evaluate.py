@@ -19,9 +19,11 @@ from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import button, column, label, row
 from modelbuilder.gui.widgets.result_table import ResultTable
 from modelbuilder.gui.widgets.states import Busy
-from modelbuilder.scenarios.figures import Selection, Table
-from modelbuilder.scenarios.views import SUMMARY, View, ViewKind, views_for
-from modelbuilder.scenarios.wording import shorten
+from modelbuilder.presentation.figures import RowSelection, Table
+from modelbuilder.presentation.views import View
+from modelbuilder.presentation.wording import shorten
+from modelbuilder.scenarios.registry import SCENARIOS
+from modelbuilder.scenarios.views import SUMMARY, ViewKind
 
 MODELS = ViewKind("models", "Models", clickable=False)
 REMEMBERED_TAB = "evaluate_tab"
@@ -44,7 +46,7 @@ class RowsDrawer(QFrame):
         self.setFixedHeight(27 * GRID)
         self.hide()
 
-    def open(self, selection: Selection) -> None:
+    def open(self, selection: RowSelection) -> None:
         self.title.setText(shorten(selection.title, 80))
         self.note.setText("Finding the rows…")
         self.table.show_table(Table(title=selection.title, headings=[], rows=[]))
@@ -102,7 +104,7 @@ class EvaluatePage(Page):
         run = self.session.state.run
         if run is None:
             return
-        kinds = [SUMMARY, MODELS, *views_for(run.scenario, run.classes, len(run.columns))]
+        kinds = [SUMMARY, MODELS, *SCENARIOS[run.scenario].views_for(run)]
         self.name_model(run)
         if (key := (model_key(self.session), prediction_key(self.session))) != self._key:
             self._key = key

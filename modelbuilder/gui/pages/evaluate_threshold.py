@@ -8,7 +8,7 @@ from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.undo import Edit
 from modelbuilder.gui.widgets.basics import button, label, row
-from modelbuilder.scenarios.views import Thresholds
+from modelbuilder.presentation.views import Thresholds
 
 _PAUSE_MILLISECONDS = 700  # Key presses and turns of the wheel that come closer than this are one step for Undo.
 

@@ -20,9 +20,10 @@ from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.fields import Menu
 from modelbuilder.gui.widgets.result_table import ResultTable
 from modelbuilder.gui.widgets.states import Busy, Empty
-from modelbuilder.scenarios.figures import Figure, Selection, Table
-from modelbuilder.scenarios.views import SUMMARY, Choice, Thresholds, View, ViewKind
-from modelbuilder.scenarios.wording import counted
+from modelbuilder.presentation.figures import Figure, RowSelection, Table
+from modelbuilder.presentation.views import Thresholds, View, ViewSubject
+from modelbuilder.presentation.wording import counted
+from modelbuilder.scenarios.views import SUMMARY, ViewKind
 
 CHART_HEIGHT, CHART_FRAME, LABEL_HEIGHT = 39 * GRID, 10 * GRID, 18
 PANEL_FRAME = 4 * GRID + 2
@@ -40,7 +41,7 @@ def _heights(figure: Figure) -> tuple[int, int]:
 
 
 class ViewTab(QWidget):
-    selected = Signal(Selection)
+    selected = Signal(RowSelection)
 
     def __init__(self, session: Session, kind: ViewKind) -> None:
         super().__init__()
@@ -141,11 +142,11 @@ class ViewTab(QWidget):
         self._option = option
         self._ask()
 
-    def _classes(self) -> Choice | None:
+    def _classes(self) -> ViewSubject | None:
         run, rule = self._session.state.run, rule_in_use(self._session.state)
         if not (run and run.classes and rule):
             return None
-        return Choice(title="Class of interest", options=run.classes, current=run.classes.index(rule.positive))
+        return ViewSubject(title="Class of interest", options=run.classes, current=run.classes.index(rule.positive))
 
     def _choose_class(self, place: int) -> None:
         classes, rule = self._classes(), rule_in_use(self._session.state)
@@ -226,7 +227,7 @@ class ViewTab(QWidget):
         chart.selected.connect(self.selected)
         return chart
 
-    def _show_choice(self, choice: Choice | None) -> None:
+    def _show_choice(self, choice: ViewSubject | None) -> None:
         self.choice.setVisible(choice is not None)
         self._choice_title.setVisible(choice is not None)
         if choice:

@@ -13,8 +13,8 @@ from modelbuilder.gui.widgets.basics import STRETCH, column, group, label, row
 from modelbuilder.gui.widgets.columns import ColumnsTable, some_names
 from modelbuilder.gui.widgets.states import Busy, Unread
 from modelbuilder.gui.widgets.tile import Tile
-from modelbuilder.scenarios import SCENARIOS
-from modelbuilder.scenarios.wording import shorten
+from modelbuilder.presentation.wording import shorten
+from modelbuilder.scenarios.registry import SCENARIOS
 
 
 class ScenarioPage(Page):
@@ -82,18 +82,18 @@ class ScenarioPage(Page):
     def _picked(self) -> None:
         chosen = self.table.chosen()
         if not self._showing and chosen and chosen[0]["name"] != self._target():
-            patch = {"label": chosen[0]["name"], "scenario": None, "training": {"metric": None}}
+            patch = {"roles": {"label": chosen[0]["name"]}, "scenario": None, "training": {"metric": None}}
             self.session.edit(patch, "Choose what to predict")
 
     def _choose_scenario(self, name: str) -> None:
         if self._reading.scenario is SCENARIOS[name] and not self._reading.suggestion.busy:
             self.refresh()  # Nothing changes, so no result should turn stale.
             return
-        patch: dict[str, object] = {"scenario": name, "label": self._target()}
-        if self.session.state.settings.training.metric not in SCENARIOS[name].metrics:
+        patch: dict[str, object] = {"scenario": name, "roles": {"label": self._target()}}
+        if self.session.state.settings.training.metric not in SCENARIOS[name].metric_names:
             patch["training"] = {"metric": None}
         self.session.edit(patch, "Choose the kind of model")
 
     def _confirm(self) -> None:
-        self.session.edit({"label": self._target()}, "Choose what to predict")
+        self.session.edit({"roles": {"label": self._target()}}, "Choose what to predict")
         self.session.advance()

@@ -31,8 +31,8 @@ from modelbuilder.gui.widgets.basics import (
 )
 from modelbuilder.gui.widgets.states import Busy
 from modelbuilder.gui.widgets.tile import Tile
-from modelbuilder.scenarios import SCENARIOS
-from modelbuilder.scenarios.wording import counted, shorten
+from modelbuilder.presentation.wording import counted, shorten
+from modelbuilder.scenarios.registry import SCENARIOS
 
 _RECENT_SHOWN = 5
 

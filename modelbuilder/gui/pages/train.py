@@ -15,9 +15,9 @@ from modelbuilder.gui.state import Status, Step
 from modelbuilder.gui.training import Phase, Training
 from modelbuilder.gui.widgets.basics import STRETCH, button, group, row
 from modelbuilder.gui.widgets.states import Busy, Empty, Verdict
+from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.project.runs import RunRecord
-from modelbuilder.scenarios.metrics import METRICS
-from modelbuilder.scenarios.wording import counted, shorten
+from modelbuilder.scenarios.registry import METRICS
 
 if TYPE_CHECKING:
     from modelbuilder.gui.pages.train_results import Results

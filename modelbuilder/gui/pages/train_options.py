@@ -13,10 +13,10 @@ from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, button, column, group, label, panel, row, tooltip
 from modelbuilder.gui.widgets.basics import without_mnemonic as literal
 from modelbuilder.gui.widgets.fields import Choice, Number, Setting, Switch, Words, field_grid, titled
+from modelbuilder.presentation.wording import shorten
+from modelbuilder.project.settings import SPLIT_ROLES
 from modelbuilder.scenarios import Scenario
-from modelbuilder.scenarios.metrics import METRICS
-from modelbuilder.scenarios.wording import shorten
-from modelbuilder.trainers.registry import TRAINERS
+from modelbuilder.scenarios.registry import TRAINERS
 
 _PRESETS = {10: "10 s", 30: "30 s", 120: "2 min", 600: "10 min", 3600: "1 hour"}
 _WEEK = 7 * 24 * 3600
@@ -59,10 +59,11 @@ class AdvancedOptions(QWidget):
         self._session, self._reading = session, reading
         setting = partial(Setting, session)
         self.aim = Choice(setting("training.metric", "Score to aim for"))
-        self.weight = Choice(setting("training.weight_column", "Row weights"))
+        self.weight = Choice(setting("roles.weight", "Row weights"))
         self.balance = Switch(setting("training.balance_classes", "Class balancing"), "Count every class equally")
         self.method = Choice(setting("validation.method", "Validation"))
-        self.split_column = Choice(setting("validation.column", "Split by"))
+        self._split_setting = setting("roles.group", "Split by")
+        self.split_column = Choice(self._split_setting)
         self.folds = Number(setting("validation.folds", "Folds"), 2, 20)
         self.holdout = Number(setting("validation.holdout_share", "Share held out"), 1, 99, "%", per_unit=100)
         self.test_share = Number(
@@ -97,7 +98,7 @@ class AdvancedOptions(QWidget):
 
     def refresh(self) -> None:
         settings, scenario, columns = self._session.state.settings, self._reading.scenario, self._reading.columns
-        metrics = [METRICS[name] for name in scenario.metrics] if scenario else []
+        metrics = scenario.metrics if scenario else ()
         self.aim.refresh([(None, "Automatic"), *((metric.name, metric.title) for metric in metrics)])
         self.aim.setToolTip(tooltip("\n".join(f"{metric.title}: {metric.explanation}" for metric in metrics)))
         others = [column for column in columns if column["name"] != settings.label]
@@ -106,6 +107,7 @@ class AdvancedOptions(QWidget):
         method = settings.validation.method
         self.method.refresh(list(_METHODS.items()))
         unsplit = {"time": "The order of the rows", "group": "Choose a column"}.get(method, "At random")
+        self._split_setting.path = f"roles.{SPLIT_ROLES.get(method, 'group')}"
         self.split_column.refresh([(None, unsplit), *((column["name"], column["name"]) for column in others)])
         self.split_column.setEnabled(method in ("group", "time"))
         self.folds.setEnabled(method != "holdout")
@@ -113,9 +115,11 @@ class AdvancedOptions(QWidget):
         numbers = (self.folds, self.holdout, self.test_share, self.seed, self.max_trials, self.cores, self.memory)
         for field in (*numbers, self.balance, self.encoder, self.offline):
             field.refresh()
-        self.balance.setVisible(settings.training.balance_classes or bool(scenario and scenario.target == "classes"))
+        self.balance.setVisible(
+            settings.training.balance_classes or bool(scenario and scenario.label_kind == "category")
+        )
         self._language.setVisible(self._reading.has_text)
-        test = settings.validation.test_source
+        test = settings.sources.get("test")
         self.test_file.setText(f"Remove {literal(shorten(source_name(test), 18))}" if test else "Choose a file…")
         for name, box in self.trainers.items():
             box.setChecked(name in (settings.training.trainers or ()))
@@ -126,11 +130,11 @@ class AdvancedOptions(QWidget):
         self._session.edit({"training": {"trainers": chosen or None}}, "Choose trainers")
 
     def _toggle_automatic(self) -> None:
-        named = None if self.automatic.isChecked() else [TRAINERS[0]]
+        named = None if self.automatic.isChecked() else [next(iter(TRAINERS))]
         self._session.edit({"training": {"trainers": named}}, "Choose trainers")
 
     def _toggle_test_file(self) -> None:
-        if self._session.state.settings.validation.test_source:
-            self._session.edit({"validation": {"test_source": None}}, "Remove the test file")
+        if self._session.state.settings.sources.get("test"):
+            self._session.edit({"sources": {"test": None}}, "Remove the test file")
         elif path := files.choose_file(self, "Choose a test file, which training never sees", files.DATA_FILES):
-            self._session.edit({"validation": {"test_source": {"path": str(path)}}}, "Choose a test file")
+            self._session.edit({"sources": {"test": {"path": str(path)}}}, "Choose a test file")

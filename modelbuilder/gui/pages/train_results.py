@@ -13,11 +13,10 @@ from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import column, label, panel, row
 from modelbuilder.gui.widgets.words_table import WordsTable
+from modelbuilder.presentation.figures import Axis, Figure, Series
+from modelbuilder.presentation.wording import show_number
 from modelbuilder.project.runs import RunRecord
-from modelbuilder.scenarios.figures import Axis, Figure, Series
-from modelbuilder.scenarios.metrics import METRICS
-from modelbuilder.scenarios.wording import show_number
-from modelbuilder.trainers.registry import TRAINERS
+from modelbuilder.scenarios.registry import METRICS, TRAINERS
 
 _SMALLEST_GAP = 1e-6
 _CHART_DELAY_MILLISECONDS = 60  # The words and the table are painted first, in a turn of their own.

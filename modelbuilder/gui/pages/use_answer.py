@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QApplication, QFrame, QWidget
 from modelbuilder.gui import theme
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, column, label
-from modelbuilder.scenarios.figures import DARK_TONES, LIGHT_TONES
-from modelbuilder.scenarios.tryout import Answer, Reason
-from modelbuilder.scenarios.wording import shorten
+from modelbuilder.presentation.figures import DARK_TONES, LIGHT_TONES
+from modelbuilder.presentation.try_it import Answer, Reason
+from modelbuilder.presentation.wording import shorten
 
 LINE_HEIGHT = 24
 BAR_WIDTH, FIGURE_WIDTH = 10 * GRID, 9 * GRID

@@ -19,9 +19,9 @@ from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.columns import some_names
 from modelbuilder.gui.widgets.result_table import ResultTable
 from modelbuilder.gui.widgets.states import Busy
+from modelbuilder.presentation.figures import Table
+from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.project.source import Source
-from modelbuilder.scenarios.figures import Table
-from modelbuilder.scenarios.wording import counted, shorten
 
 FORMATS = {"CSV": "csv", "Excel": "xlsx", "Parquet": "parquet"}
 

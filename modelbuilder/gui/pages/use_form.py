@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QComboBox, QCompleter, QGridLayout, QLabel, QLineE
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, clear, column, group, label, line_edit, row, tooltip
 from modelbuilder.gui.widgets.fields import DropDown
-from modelbuilder.scenarios.tryout import Field
-from modelbuilder.scenarios.wording import counted, shorten
+from modelbuilder.presentation.try_it import Field
+from modelbuilder.presentation.wording import counted, shorten
 
 FIELDS_AT_ONCE, FIELDS_PER_TURN = 24, 8
 PER_ROW = 2

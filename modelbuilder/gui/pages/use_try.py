@@ -13,7 +13,7 @@ from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, button, column, group, label, row, scrolling
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.states import Busy
-from modelbuilder.scenarios.tryout import Answer, Form, Reason
+from modelbuilder.presentation.try_it import Answer, Form, Reason
 
 REASONS_DELAY_MS = 120
 

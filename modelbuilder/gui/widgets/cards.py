@@ -14,7 +14,7 @@ from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, clear, column, label, row
 from modelbuilder.gui.widgets.rows import RowsTable
 from modelbuilder.gui.widgets.tables import ROW_HEIGHT
-from modelbuilder.scenarios.wording import counted, shorten
+from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.worker.logs import details
 
 _ICONS = {"error": "mdi6.alert-octagon-outline", "warning": "mdi6.alert-outline", "note": "mdi6.information-outline"}

@@ -12,7 +12,7 @@ from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import line_edit, tooltip
 from modelbuilder.gui.widgets.rows import RowsTable
 from modelbuilder.gui.widgets.tables import ROOT, Index, Role, style_table
-from modelbuilder.scenarios.wording import shorten, show_cell_number
+from modelbuilder.presentation.wording import shorten, show_cell_number
 
 Column = dict[str, Any]  # As `data.inspect` gives it.
 

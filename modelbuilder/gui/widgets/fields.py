@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QGridLayout, QLi
 from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, column, label
-from modelbuilder.scenarios.wording import shorten
+from modelbuilder.presentation.wording import shorten
 
 Options = Sequence[tuple[Any, str]]  # Each value, and the words for it.
 
@@ -19,16 +19,16 @@ Options = Sequence[tuple[Any, str]]  # Each value, and the words for it.
 class Setting:
     def __init__(self, session: Session, path: str, title: str) -> None:
         self.title = title
-        self._session, self._keys = session, path.split(".")
+        self._session, self.path = session, path
 
     def get(self) -> Any:
         value: Any = self._session.state.settings
-        for key in self._keys:
-            value = getattr(value, key, None)
+        for key in self.path.split("."):
+            value = value.get(key) if isinstance(value, dict) else getattr(value, key, None)
         return value
 
     def set(self, value: Any) -> None:
-        patch = reduce(lambda inner, key: {key: inner}, reversed(self._keys), value)
+        patch = reduce(lambda inner, key: {key: inner}, reversed(self.path.split(".")), value)
         self._session.edit(patch, f"Change {self.title.lower()}")
 
 

@@ -12,7 +12,7 @@ from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, clear, column, label, row, scrolling
 from modelbuilder.gui.widgets.cards import Cards
-from modelbuilder.scenarios.wording import shorten
+from modelbuilder.presentation.wording import shorten
 
 _TOAST_MILLISECONDS = 3000
 _MOST_TROUBLES = 12

@@ -11,7 +11,7 @@ from modelbuilder.gui import theme
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import tooltip
 from modelbuilder.gui.widgets.tables import DISPLAY, ROOT, ROW_HEIGHT, TOOLTIP, Index, Role, copy_cells, style_table
-from modelbuilder.scenarios.figures import Cell, Selection, Table
+from modelbuilder.presentation.figures import Cell, RowSelection, Table
 
 WIDEST_COLUMN, WIDEST_BEFORE_SENTENCES = 56 * GRID, 27 * GRID
 ROWS_MEASURED = 30
@@ -78,7 +78,7 @@ class _Cells(QAbstractTableModel):
 
 
 class ResultTable(QTableView):
-    selected = Signal(Selection)  # On a click or Enter, where the table says which rows lie behind its own.
+    selected = Signal(RowSelection)  # On a click or Enter, where the table says which rows lie behind its own.
 
     def __init__(self, most_rows: int | None = None, sortable: bool = True) -> None:
         """With `most_rows` it is as tall as its rows, up to so many."""

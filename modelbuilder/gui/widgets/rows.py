@@ -21,7 +21,7 @@ from modelbuilder.gui.session import Session
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import tooltip
 from modelbuilder.gui.widgets.tables import DISPLAY, ROOT, TOOLTIP, Index, Role, copy_cells, style_table
-from modelbuilder.scenarios.wording import counted, shorten
+from modelbuilder.presentation.wording import counted, shorten
 
 _BACKGROUND = int(Role.BackgroundRole)
 _CELLS_PER_BLOCK = 20_000

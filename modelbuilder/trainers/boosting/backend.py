@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
-from modelbuilder.trainers.arrays import Arrays
+from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.boosting.columns import Columns, fit_columns
 from modelbuilder.trainers.boosting.forest import parse_forest
 from modelbuilder.trainers.boosting.library import lightgbm
 from modelbuilder.trainers.boosting.pace import Pace
 from modelbuilder.trainers.boosting.pairs import NO_PAIRS, choose_pairs
-from modelbuilder.trainers.contract import Control, Fitted, Stopped, Trial, check_stop
-from modelbuilder.trainers.link import TWO_LOGITS, Link
+from modelbuilder.trainers.contract import Stopped, Trial, TrialControl, TrialResult, check_stop
+from modelbuilder.trainers.label_transform import TWO_LOGITS, LabelTransform
 from modelbuilder.trainers.losses import mean_loss
 from modelbuilder.trainers.weights import Weights, under
 
@@ -32,7 +32,7 @@ class _Fold:
     columns: Columns
     booster: Any
     validation: np.ndarray
-    link: Link
+    link: LabelTransform
 
     def scores(self) -> np.ndarray:
         """Of the validation rows so far. LightGBM keeps them current, but shows them only to a metric."""
@@ -51,27 +51,27 @@ class _Fold:
         return forest | inputs | {"link": self.link.to_array()}
 
 
-def fit(trial: Trial, arrays: Arrays, control: Control) -> Fitted:
+def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialResult:
     began = time.time()
     try:
         folds = {fold: _start_fold(trial, arrays, fold, control) for fold in trial.folds}
     except Stopped:
-        return Fitted.nothing()
+        return TrialResult.nothing()
     set_up_seconds = time.time() - began
     scores, info = _boost(trial, arrays, control, list(folds.values()))
     info["set_up_seconds"] = set_up_seconds
-    weights = {"layout": np.array([arrays.shape.numbers, arrays.shape.classes]), "folds": np.array(trial.folds)}
+    weights = {"layout": np.array([arrays.summary.numbers, arrays.summary.classes]), "folds": np.array(trial.folds)}
     for fold, state in folds.items():
         weights |= under(fold, state.weights(info["rounds"]))
-    return Fitted(dict(zip(folds, scores, strict=True)), weights, list(folds), info)
+    return TrialResult(dict(zip(folds, scores, strict=True)), weights, list(folds), info)
 
 
-def _start_fold(trial: Trial, arrays: Arrays, fold: int, control: Control) -> _Fold:
+def _start_fold(trial: Trial, arrays: TrainingArrays, fold: int, control: TrialControl) -> _Fold:
     check_stop(control)
-    settings, classes = trial.settings, arrays.shape.classes
+    settings, classes = trial.settings, arrays.summary.classes
     training, validation = arrays.split(fold)
     target = arrays.target[training]
-    link = Link.fit(target, classes, logarithmic=settings["power"] > 0)
+    link = LabelTransform.fit(target, classes, logarithmic=settings["power"] > 0)
     labels = target if classes else link.standardised(target)
     objective = _QUIET | _objective(settings, classes, link)
     pairs = NO_PAIRS
@@ -97,7 +97,7 @@ def _start_fold(trial: Trial, arrays: Arrays, fold: int, control: Control) -> _F
     return _Fold(columns, booster, validation, link)
 
 
-def _objective(settings: dict[str, Any], classes: int, link: Link) -> dict[str, Any]:
+def _objective(settings: dict[str, Any], classes: int, link: LabelTransform) -> dict[str, Any]:
     if classes:
         return {"objective": "binary"} if classes == 2 else {"objective": "multiclass", "num_class": classes}
     if link.log_ceiling:
@@ -119,10 +119,10 @@ def _scores(fold: _Fold, classes: int) -> np.ndarray:
 
 
 def _boost(
-    trial: Trial, arrays: Arrays, control: Control, folds: list[_Fold]
+    trial: Trial, arrays: TrainingArrays, control: TrialControl, folds: list[_Fold]
 ) -> tuple[list[np.ndarray], dict[str, Any]]:
     """Returns the scores of the best round, and what the spec needs to plan the next trial."""
-    settings, classes = trial.settings, arrays.shape.classes
+    settings, classes = trial.settings, arrays.summary.classes
     rows = np.concatenate([fold.validation for fold in folds])
     target, weights = arrays.target[rows], arrays.weights[rows]
     pace = Pace(trial, trees_a_round=(classes if classes > 2 else 1) * len(folds), rows=len(rows))

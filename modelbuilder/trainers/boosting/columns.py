@@ -7,7 +7,7 @@ import numpy as np
 from modelbuilder.features.bounds import bounded, emit_bounded
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
-from modelbuilder.trainers.arrays import Arrays
+from modelbuilder.trainers.arrays import TrainingArrays
 
 OPERATORS = {"Div": np.divide, "Sub": np.subtract, "Add": np.add, "Mul": np.multiply}
 FEW_LEVELS = 12
@@ -33,7 +33,7 @@ class Columns:
     lookups: np.ndarray  # For each encoded column: the category column, and where its values start in `table`.
     table: np.ndarray
 
-    def matrix(self, arrays: Arrays, rows: np.ndarray) -> np.ndarray:
+    def matrix(self, arrays: TrainingArrays, rows: np.ndarray) -> np.ndarray:
         numbers = arrays.numbers[rows]
         encoded = self.table[arrays.categories[rows][:, self.lookups[:, 0]] + self.lookups[:, 1]]
         return np.hstack([numbers, combine(numbers, self.pairs), encoded])
@@ -51,19 +51,19 @@ class Columns:
         return graph.op("Concat", *parts, axis=1)
 
 
-def fit_columns(arrays: Arrays, rows: np.ndarray, pairs: np.ndarray, seed: int) -> tuple[Columns, np.ndarray]:
+def fit_columns(arrays: TrainingArrays, rows: np.ndarray, pairs: np.ndarray, seed: int) -> tuple[Columns, np.ndarray]:
     """The columns learnt from these training rows, and the matrix to train on.
 
     A category becomes its mean label. Where it has many levels, a row's own label would show through that mean, so the
     training matrix gets means from other rows, and the level's frequency is a further column.
     """
-    shape, weights = arrays.shape, arrays.weights[rows].astype(np.float64)
-    signals = _signals(arrays.target[rows], shape.classes)
+    summary, weights = arrays.summary, arrays.weights[rows].astype(np.float64)
+    signals = _signals(arrays.target[rows], summary.classes)
     parts = np.random.default_rng(seed).integers(ENCODING_PARTS, size=len(rows))
     sources: list[int] = []
     tables: list[np.ndarray] = []
     cross_fitted: dict[int, np.ndarray] = {}
-    for column, levels in enumerate(shape.cardinalities):
+    for column, levels in enumerate(summary.cardinalities):
         codes = arrays.categories[rows, column]
         cells, size = codes * ENCODING_PARTS + parts, levels * ENCODING_PARTS
         counts = np.bincount(cells, weights, size).reshape(levels, -1)
@@ -80,10 +80,10 @@ def fit_columns(arrays: Arrays, rows: np.ndarray, pairs: np.ndarray, seed: int) 
             tables.append(np.arange(levels) if levels <= FEW_LEVELS * 8 else totals)
     starts = np.cumsum([0, *map(len, tables)])[:-1]
     lookups = np.column_stack([sources, starts]).astype(np.int64)
-    columns = Columns(shape.numbers, pairs, lookups, np.concatenate([[], *tables]).astype(np.float32))
+    columns = Columns(summary.numbers, pairs, lookups, np.concatenate([[], *tables]).astype(np.float32))
     matrix = columns.matrix(arrays, rows)
     for position, values in cross_fitted.items():
-        matrix[:, shape.numbers + len(pairs) + position] = values
+        matrix[:, summary.numbers + len(pairs) + position] = values
     return columns, matrix
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from modelbuilder.trainers.arrays import Arrays
+from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.boosting.columns import OPERATORS, combine, fit_columns
 from modelbuilder.trainers.boosting.library import lightgbm
-from modelbuilder.trainers.contract import Control, check_stop
+from modelbuilder.trainers.contract import TrialControl, check_stop
 
 NO_PAIRS = np.empty((0, 3), np.int64)
 SAMPLE_ROWS = 5000
@@ -17,18 +17,18 @@ MIN_DISTINCT = 10
 
 
 def choose_pairs(
-    arrays: Arrays,
+    arrays: TrainingArrays,
     rows: np.ndarray,
     labels: np.ndarray,
     objective: dict[str, Any],
     count: int,
     seed: int,
-    control: Control,
+    control: TrialControl,
 ) -> np.ndarray:
     """The `count` most useful (operator, left, right), judged on a sample of one fold's training rows."""
     sample = np.sort(np.random.default_rng(seed).permutation(len(rows))[:SAMPLE_ROWS])
     numbers = arrays.numbers[rows[sample]]
-    plain = numbers.shape[1] - arrays.shape.text_summaries
+    plain = numbers.shape[1] - arrays.summary.text_summaries
     varied = [at for at in range(plain) if len(np.unique(numbers[:500, at])) >= MIN_DISTINCT]
     if len(varied) < 2:
         return NO_PAIRS
@@ -51,7 +51,7 @@ def choose_pairs(
 
 
 def _gains(
-    matrix: np.ndarray, labels: np.ndarray, objective: dict[str, Any], seed: int, control: Control
+    matrix: np.ndarray, labels: np.ndarray, objective: dict[str, Any], seed: int, control: TrialControl
 ) -> np.ndarray:
     parameters = objective | {"learning_rate": 0.25, "num_leaves": 16, "max_bin": 31, "seed": seed}
     parameters |= {"feature_fraction": min(0.5, 60 / matrix.shape[1]), "lambda_l2": 1.0}

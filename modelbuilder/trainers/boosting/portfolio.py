@@ -4,7 +4,7 @@ import math
 import random
 from typing import Any
 
-from modelbuilder.trainers.contract import Shape
+from modelbuilder.trainers.contract import DataSummary
 
 Recipe = dict[str, Any]
 
@@ -62,11 +62,11 @@ def varied(recipe: Recipe, chance: random.Random) -> Recipe:
     return changed | {name: chance.choice(options) for name, options in _CHOICES.items() if chance.random() < 0.25}
 
 
-def settings_of(recipe: Recipe, shape: Shape, rows: int, absolute: bool) -> dict[str, Any]:
+def settings_of(recipe: Recipe, summary: DataSummary, rows: int, absolute: bool) -> dict[str, Any]:
     """What the back end reads, but for the learning rate."""
     recipe = _DEFAULTS | recipe
-    pairs = recipe["pairs"] if shape.columns <= _PAIRS_PAY_UP_TO else 0
-    columns = shape.columns + pairs
+    pairs = recipe["pairs"] if summary.columns <= _PAIRS_PAY_UP_TO else 0
+    columns = summary.columns + pairs
     lightgbm = {
         "num_leaves": max(3, min(255, round(recipe["leaves"] * 1.3 * rows ** (1 / 3)))),
         # Few columns cannot be spared, and very many cannot all be afforded.
@@ -79,7 +79,7 @@ def settings_of(recipe: Recipe, shape: Shape, rows: int, absolute: bool) -> dict
         "bagging_fraction": recipe["rows"],
         "bagging_freq": 1 if recipe["rows"] < 1 and rows < 10_000 else 0,  # On more rows it costs more than it gives.
     }
-    if shape.classes:
+    if summary.classes:
         lightgbm["max_delta_step"] = 4.0  # Or a class with a few rows sends leaves towards infinity.
-    power = recipe["power"] if shape.skewed_label and not absolute else 0
+    power = recipe["power"] if summary.skewed_label and not absolute else 0
     return {"recipe": recipe, "lightgbm": lightgbm, "pairs": pairs, "power": power, "absolute": absolute}

@@ -11,7 +11,7 @@ from modelbuilder.project.runs import TrialRecord
 from modelbuilder.trainers.boosting.emit import emit_trees
 from modelbuilder.trainers.boosting.pace import MAX_RATE
 from modelbuilder.trainers.boosting.portfolio import QUICK, Recipe, portfolio, settings_of, varied
-from modelbuilder.trainers.contract import Proposal, Shape, Situation, TrainerSpec
+from modelbuilder.trainers.contract import DataSummary, SearchState, TrainerSpec, TrialProposal
 from modelbuilder.trainers.weights import Weights
 
 QUICK_RATE, UNTIMED_RATE, GOOD_RATE = 0.2, 0.06, 0.08
@@ -28,24 +28,24 @@ class BoostingSpec(TrainerSpec):
     load_seconds = 0.5
     needs_text_summaries = True
 
-    def suits(self, shape: Shape) -> bool:
-        return shape.columns > 0
+    def suits(self, summary: DataSummary) -> bool:
+        return summary.columns > 0
 
-    def by_default(self, shape: Shape, seconds: float) -> bool:
-        return not shape.text_first and shape.classes <= max(MANY_CLASSES, seconds)
+    def by_default(self, summary: DataSummary, seconds: float) -> bool:
+        return not summary.text_first and summary.classes <= max(MANY_CLASSES, seconds)
 
-    def propose(self, situation: Situation) -> Proposal | None:
-        shape, left = situation.shape, situation.seconds_left
-        rows, done = situation.rows, situation.done
-        recipe, proven = _next_recipe(situation, done) if done else (QUICK, True)
-        settings = settings_of(recipe, shape, rows, situation.metric == "mae")
+    def propose(self, search: SearchState) -> TrialProposal | None:
+        summary, left = search.summary, search.seconds_left
+        rows, done = search.rows, search.done
+        recipe, proven = _next_recipe(search, done) if done else (QUICK, True)
+        settings = settings_of(recipe, summary, rows, search.metric == "mae")
         name = f"Trees, {recipe['name']}"
         if not done:
-            return Proposal(name, _paced(settings, QUICK_RATE, 0.0, 250), situation.first_trial_seconds(0.5, 1 / 20))
+            return TrialProposal(name, _paced(settings, QUICK_RATE, 0.0, 250), search.first_trial_seconds(0.5, 1 / 20))
         distance = _distance(done, settings)
         if left is None:
-            return Proposal(name, _paced(settings, UNTIMED_RATE, distance))
-        seconds_at_full_rate = distance * _round_seconds(done, settings, rows) * shape.folds
+            return TrialProposal(name, _paced(settings, UNTIMED_RATE, distance))
+        seconds_at_full_rate = distance * _round_seconds(done, settings, rows) * summary.folds
         set_up = done[-1].info["set_up_seconds"] * rows / done[-1].rows
         comfortable = set_up + seconds_at_full_rate / GOOD_RATE
         seconds = min(left, max(left / 4, 2.0, 4 * set_up, min(comfortable, left / 2)))
@@ -53,21 +53,21 @@ class BoostingSpec(TrainerSpec):
         if seconds < set_up + seconds_at_full_rate / (1.5 * MAX_RATE) and len(done) > 1 and rows <= done[-1].rows:
             return None
         # Untried settings race on the first fold, if all folds cost something and there is time left for a winner.
-        if not proven and shape.folds > 1 and 1.0 < comfortable < left / 2.5:
+        if not proven and summary.folds > 1 and 1.0 < comfortable < left / 2.5:
             settings = _paced(settings, GOOD_RATE, distance)
-            return Proposal(f"{name} (first fold)", settings, 2 * comfortable / shape.folds, folds=1, scout=True)
+            return TrialProposal(f"{name} (first fold)", settings, 2 * comfortable / summary.folds, folds=1, scout=True)
         least_rate = max(MIN_RATE * (1 if rows > 500 else 3), min(GOOD_RATE / 2, seconds_at_full_rate / seconds))
-        return Proposal(name, _paced(settings, least_rate, distance), seconds)
+        return TrialProposal(name, _paced(settings, least_rate, distance), seconds)
 
     def safer(self, settings: dict[str, Any]) -> dict[str, Any]:
         own = settings["lightgbm"]
         gentler = {"learning_rate": own["learning_rate"] / 2, "num_leaves": min(own["num_leaves"], 15), "max_bin": 63}
         return settings | {"pairs": 0, "power": 0, "distance": 0.0, "lightgbm": own | gentler}
 
-    def memory_bytes(self, shape: Shape, settings: dict[str, Any], rows: int) -> int:
-        columns = shape.numbers + 2 * len(shape.cardinalities) + settings["pairs"]
+    def memory_bytes(self, summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
+        columns = summary.numbers + 2 * len(summary.cardinalities) + settings["pairs"]
         histograms = 16 * columns * settings["lightgbm"]["max_bin"] * settings["lightgbm"]["num_leaves"]
-        return 12 * rows * columns + shape.folds * (rows * (columns + 24 * shape.outputs + 24) + histograms)
+        return 12 * rows * columns + summary.folds * (rows * (columns + 24 * summary.outputs + 24) + histograms)
 
     def emit(self, graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
         return emit_trees(graph, features, weights, fold)
@@ -78,19 +78,19 @@ def _paced(settings: dict[str, Any], least_rate: float, distance: float, rounds:
     return settings | {"rounds": rounds, "distance": round(distance, 2), "lightgbm": lightgbm}
 
 
-def _next_recipe(situation: Situation, done: list[TrialRecord]) -> tuple[Recipe, bool]:
+def _next_recipe(search: SearchState, done: list[TrialRecord]) -> tuple[Recipe, bool]:
     """A recipe, and whether it has earned a full trial: by being in the portfolio, or by winning its race."""
-    begun = [settings["recipe"] for settings in situation.begun]
-    for recipe in portfolio({trial.settings["recipe"]["name"]: trial.loss or 0.0 for trial in done}, situation.rows):
+    begun = [settings["recipe"] for settings in search.begun]
+    for recipe in portfolio({trial.settings["recipe"]["name"]: trial.loss or 0.0 for trial in done}, search.rows):
         if all(recipe["name"] != each["name"] for each in begun):
             return recipe, True
     ranked = sorted(done, key=lambda trial: trial.loss or 0.0)
-    scouts = [trial for trial in situation.trials if trial.status == "stopped" and trial.first_fold_loss is not None]
+    scouts = [trial for trial in search.trials if trial.status == "stopped" and trial.first_fold_loss is not None]
     waiting = [trial for trial in scouts if begun.count(trial.settings["recipe"]) == 1]
     for scout in sorted(waiting, key=lambda trial: trial.first_fold_loss or 0.0)[:1]:
         if (scout.first_fold_loss or 0.0) < (ranked[0].first_fold_loss or 0.0) * RACE_MARGIN:
             return scout.settings["recipe"], True
-    chance = random.Random(situation.seed * 7919 + len(begun))
+    chance = random.Random(search.seed * 7919 + len(begun))
     return varied(chance.choice([ranked[0], *ranked[:3]]).settings["recipe"], chance), False
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from modelbuilder.diagnostics.catalogue.text import ENCODER_TOO_SLOW, TEXTS_CUT
-from modelbuilder.trainers.arrays import Arrays
-from modelbuilder.trainers.contract import Control, Fitted, Trial
+from modelbuilder.trainers.arrays import TrainingArrays
+from modelbuilder.trainers.contract import Trial, TrialControl, TrialResult
 from modelbuilder.trainers.encoder.body import Body
 from modelbuilder.trainers.encoder.embeddings import Embedder, Embeddings, reading_order, shortest_first
 from modelbuilder.trainers.encoder.fetch import require_encoder
@@ -29,10 +29,10 @@ def warm_up() -> None:
     torch.set_flush_denormal(True)
 
 
-def fit(trial: Trial, arrays: Arrays, control: Control) -> Fitted:
+def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialResult:
     torch.set_num_threads(trial.threads)
     control.report(activity="loading the encoder")
-    name = choose_encoder(trial.settings["encoder"], {each: arrays.texts(each) for each in arrays.shape.text_columns})
+    name = choose_encoder(trial.settings["encoder"], {each: arrays.texts(each) for each in arrays.summary.text_columns})
     columns, texts = shortest_first(arrays)
     pretrained = Pretrained.load(require_encoder(name), columns)
     fitted, _, notes = run_on_best_device(lambda device: _Attempt(trial, arrays, control, pretrained, texts).on(device))
@@ -41,12 +41,14 @@ def fit(trial: Trial, arrays: Arrays, control: Control) -> Fitted:
 
 
 class _Attempt:
-    def __init__(self, trial: Trial, arrays: Arrays, control: Control, pretrained: Pretrained, texts: list[str]):
+    def __init__(
+        self, trial: Trial, arrays: TrainingArrays, control: TrialControl, pretrained: Pretrained, texts: list[str]
+    ):
         self.trial, self.arrays, self.control, self.pretrained, self.texts = trial, arrays, control, pretrained, texts
         self.rows = reading_order(arrays)
         self.info = dict(pretrained.credit)
 
-    def on(self, device: Device) -> Fitted:
+    def on(self, device: Device) -> TrialResult:
         device = device if self.pretrained.body.bert else CPU
         self.info["device"] = device.title
         self._report("embedding the texts")
@@ -55,7 +57,7 @@ class _Attempt:
         done, total = len(embeddings.ids), len(self.rows)
         enough = total if tuning else self._fewest_rows()
         if done < enough or self.control.should_stop():
-            fitted = Fitted.nothing()
+            fitted = TrialResult.nothing()
         elif tuning:
             self._report("fine-tuning")
             fitted = Tuning(self.trial, self.arrays, body, embeddings, self.control, device).run()
@@ -111,7 +113,7 @@ class _Attempt:
     def _fewest_rows(self) -> int:
         """The first fold's validation rows, and enough others to learn something that n-grams on every row do not."""
         validation = len(self.arrays.split(0)[1])
-        training = max(MIN_TRAINING_ROWS, MIN_ROWS_A_CLASS * self.arrays.shape.classes, validation // 2)
+        training = max(MIN_TRAINING_ROWS, MIN_ROWS_A_CLASS * self.arrays.summary.classes, validation // 2)
         return min(len(self.rows), validation + training)
 
     def _probe(self, runner: Runner) -> np.ndarray:

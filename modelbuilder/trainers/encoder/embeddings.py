@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from modelbuilder.trainers.arrays import Arrays
-from modelbuilder.trainers.contract import Control
+from modelbuilder.trainers.arrays import TrainingArrays
+from modelbuilder.trainers.contract import TrialControl
 from modelbuilder.trainers.encoder.body import SEPARATOR, Body
 from modelbuilder.trainers.encoder.runner import Runner
 
@@ -34,22 +34,22 @@ class Embeddings:
         return np.stack([self.views[row][view] for row in rows.tolist()])
 
 
-def reading_order(arrays: Arrays) -> np.ndarray:
+def reading_order(arrays: TrainingArrays) -> np.ndarray:
     """The first fold's validation rows, which any trial must score, then the others, shuffled."""
     first = arrays.split(0)[1]
-    rows = np.concatenate([rows for fold in range(arrays.shape.folds) for rows in arrays.split(fold)])
+    rows = np.concatenate([rows for fold in range(arrays.summary.folds) for rows in arrays.split(fold)])
     return np.concatenate([first, np.random.default_rng(0).permutation(np.setdiff1d(rows, first))])
 
 
-def shortest_first(arrays: Arrays) -> tuple[list[str], list[str]]:
+def shortest_first(arrays: TrainingArrays) -> tuple[list[str], list[str]]:
     """The text columns, and each row's texts joined in that order, so that cutting takes from the longest."""
-    texts = {column: arrays.texts(column) for column in arrays.shape.text_columns}
+    texts = {column: arrays.texts(column) for column in arrays.summary.text_columns}
     columns = sorted(texts, key=lambda column: sum(map(len, texts[column])))
     return columns, [*map(SEPARATOR.join, zip(*(texts[column] for column in columns), strict=True))]
 
 
 class Embedder:
-    def __init__(self, body: Body, arrays: Arrays, texts: list[str], control: Control) -> None:
+    def __init__(self, body: Body, arrays: TrainingArrays, texts: list[str], control: TrialControl) -> None:
         self._body, self._texts, self._control = body, texts, control
         self._tokenizer = body.tokenizer()
         self._folder = arrays.folder / f"encoder-{body.key}-{arrays.row_limit}"

@@ -7,13 +7,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
-from modelbuilder.trainers.arrays import Arrays
-from modelbuilder.trainers.contract import Control, Fitted, Trial
+from modelbuilder.trainers.arrays import TrainingArrays
+from modelbuilder.trainers.contract import Trial, TrialControl, TrialResult
 from modelbuilder.trainers.encoder.body import VIEWS
 from modelbuilder.trainers.encoder.embeddings import Embeddings
 from modelbuilder.trainers.encoder.heads import LOGIT_BEND, MIN_NORM, SHIPPED
 from modelbuilder.trainers.encoder.kernel import LandmarkRidge, landmarks_among, leave_one_out_errors
-from modelbuilder.trainers.link import Link
+from modelbuilder.trainers.label_transform import LabelTransform
 from modelbuilder.trainers.side_columns import SideColumns
 
 SEARCH_ROWS = 1500
@@ -35,7 +35,7 @@ class _Choice:
 
 
 class FrozenHead:
-    def __init__(self, trial: Trial, arrays: Arrays, embeddings: Embeddings, control: Control) -> None:
+    def __init__(self, trial: Trial, arrays: TrainingArrays, embeddings: Embeddings, control: TrialControl) -> None:
         self.trial, self.arrays, self.embeddings, self.control = trial, arrays, embeddings, control
         self.random = np.random.default_rng(trial.seed)
         training = embeddings.among(arrays.split(0)[0])
@@ -43,10 +43,10 @@ class FrozenHead:
         self.centres = np.stack([embeddings.matrix(self.sample, view).mean(axis=0) for view in range(len(VIEWS))])
         self.side = SideColumns.fit(arrays)
         self.side_spread = max(1.0, float(np.sqrt(self.side.matrix(arrays, self.sample).var(axis=0).sum())))
-        self.link = Link.fit(arrays.target[training], arrays.shape.classes)
+        self.link = LabelTransform.fit(arrays.target[training], arrays.summary.classes)
         self._speed = 0.0  # Operations a second on one core, as measured.
 
-    def fit(self) -> Fitted:
+    def fit(self) -> TrialResult:
         try:
             return self._solve(self._search())
         except np.linalg.LinAlgError as error:
@@ -103,7 +103,7 @@ class FrozenHead:
             rows, landmarks = min(rows, 10 * landmarks), int(landmarks * 0.8)
         return rows, max(1, landmarks)
 
-    def _solve(self, choice: _Choice) -> Fitted:
+    def _solve(self, choice: _Choice) -> TrialResult:
         count, landmark_count = self._size(choice)
         rows = self.random.permutation(np.array(list(self.embeddings.ids)))[:count]
         scores: dict[int, np.ndarray] = {}
@@ -122,7 +122,7 @@ class FrozenHead:
             with threadpool_limits(self.control.threads()):
                 own[fold] = ridge.model(without=np.flatnonzero(~np.isin(rows, training)))
                 raw = ridge.predict(self._points(validation, choice), own[fold])
-            scores[fold] = np.arcsinh(raw * LOGIT_BEND) if self.arrays.shape.classes else self.link.labels(raw)
+            scores[fold] = np.arcsinh(raw * LOGIT_BEND) if self.arrays.summary.classes else self.link.labels(raw)
         kept = list(own)[: max(1, MAX_FOLD_COEFFICIENTS // shipped.size)]
         weights = {f"{fold}/coefficients": own[fold] for fold in kept} | self.side.to_weights()
         weights |= {
@@ -133,10 +133,10 @@ class FrozenHead:
             "scales": self._scales(choice),
             "link": self.link.to_array(),
         }
-        return Fitted(scores, weights, kept, {"landmarks": len(landmarks), **asdict(choice)})
+        return TrialResult(scores, weights, kept, {"landmarks": len(landmarks), **asdict(choice)})
 
     def _targets(self, rows: np.ndarray) -> np.ndarray:
-        classes, target = self.arrays.shape.classes, self.arrays.target[rows, None]
+        classes, target = self.arrays.summary.classes, self.arrays.target[rows, None]
         return (target == np.arange(classes) if classes else self.link.standardised(target)).astype(np.float32)
 
     def _points(self, rows: np.ndarray, choice: _Choice) -> np.ndarray:

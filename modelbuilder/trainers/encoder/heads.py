@@ -5,7 +5,7 @@ import numpy as np
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
 from modelbuilder.trainers.encoder.body import Body, BodyGraph
-from modelbuilder.trainers.link import Link
+from modelbuilder.trainers.label_transform import LabelTransform
 from modelbuilder.trainers.side_columns import SideColumns
 from modelbuilder.trainers.weights import Weights, part_of
 
@@ -21,7 +21,7 @@ def emit(graph: Graph, features: FeatureTensors, weights: Weights, fold: int | N
     side = SideColumns.from_weights(weights)
     beside = [side.emit(graph, features)] if side.width else []
     head = _kernel_head if "landmarks" in weights else _tuned_head
-    return Link.from_array(weights["link"]).emit(graph, head(graph, body, beside, weights, own))
+    return LabelTransform.from_array(weights["link"]).emit(graph, head(graph, body, beside, weights, own))
 
 
 def _unit(graph: Graph, pooled: str, centre: np.ndarray) -> str:

@@ -9,7 +9,7 @@ import onnxruntime
 import torch
 
 from modelbuilder.features.graph import Graph
-from modelbuilder.trainers.contract import Control
+from modelbuilder.trainers.contract import TrialControl
 from modelbuilder.trainers.encoder.bert_torch import BertModule, masked_mean
 from modelbuilder.trainers.encoder.body import VIEWS, Body, BodyGraph
 from modelbuilder.trainers.torch_device import CPU, Device
@@ -21,7 +21,7 @@ Encoded = tuple[np.ndarray, np.ndarray | None]  # Views [rows, views, width], an
 
 
 class Runner:
-    def __init__(self, body: Body, device: Device, control: Control) -> None:
+    def __init__(self, body: Body, device: Device, control: TrialControl) -> None:
         self.on_gpu = device != CPU and body.bert is not None
         self._run = _on_gpu(body, device) if self.on_gpu else _on_cpu(body)
         self._batch_tokens = device.batch(_GPU_BATCH_TOKENS) if self.on_gpu else _CPU_BATCH_TOKENS

@@ -9,8 +9,8 @@ from modelbuilder.diagnostics.catalogue.text import ENCODER_DOWNLOAD
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
 from modelbuilder.project.runs import TrialRecord
-from modelbuilder.project.settings import Training
-from modelbuilder.trainers.contract import Proposal, Shape, Situation, TrainerSpec
+from modelbuilder.project.settings import TrainingSettings
+from modelbuilder.trainers.contract import DataSummary, SearchState, TrainerSpec, TrialProposal
 from modelbuilder.trainers.weights import Weights
 from modelbuilder.worker.job import Job
 
@@ -33,13 +33,13 @@ class EncoderSpec(TrainerSpec):
     parallel_trials = False
     one_in_a_blend = True
 
-    def suits(self, shape: Shape) -> bool:
-        return bool(shape.text_columns)
+    def suits(self, summary: DataSummary) -> bool:
+        return bool(summary.text_columns)
 
-    def by_default(self, shape: Shape, seconds: float) -> bool:
-        return worth_its_time(shape.text_first, seconds)
+    def by_default(self, summary: DataSummary, seconds: float) -> bool:
+        return worth_its_time(summary.text_first, seconds)
 
-    def prepare(self, shape: Shape, training: Training, texts: dict[str, list[str]], job: Job) -> float:
+    def prepare(self, summary: DataSummary, training: TrainingSettings, texts: dict[str, list[str]], job: Job) -> float:
         from modelbuilder.trainers.encoder import fetch  # The hub's client takes half a second to import.
         from modelbuilder.trainers.encoder.language import choose_encoder
 
@@ -52,25 +52,25 @@ class EncoderSpec(TrainerSpec):
         fetch.require_encoder(name).tokenizer()
         return downloading
 
-    def propose(self, situation: Situation) -> Proposal | None:
-        if situation.running:
+    def propose(self, search: SearchState) -> TrialProposal | None:
+        if search.running:
             return None
-        own = [trial for trial in situation.trials if trial.settings["encoder"] == situation.training.encoder]
+        own = [trial for trial in search.trials if trial.settings["encoder"] == search.training.encoder]
         frozen = [trial for trial in own if trial.settings["kind"] == "frozen"]
-        if not frozen or _would_read_more(frozen[-1], situation):
-            settings = _common(situation, "frozen") | {"head_rows": MAX_HEAD_ROWS, "seconds": situation.seconds_left}
-            return Proposal("Encoder, frozen", settings)
+        if not frozen or _would_read_more(frozen[-1], search):
+            settings = _common(search, "frozen") | {"head_rows": MAX_HEAD_ROWS, "seconds": search.seconds_left}
+            return TrialProposal("Encoder, frozen", settings)
         tunable = frozen[-1].status == "done" and frozen[-1].info["whole"] and frozen[-1].info["layers"]
-        return _tuning(situation, frozen[-1], [trial for trial in own if trial.id > frozen[-1].id]) if tunable else None
+        return _tuning(search, frozen[-1], [trial for trial in own if trial.id > frozen[-1].id]) if tunable else None
 
     def safer(self, settings: dict[str, Any]) -> dict[str, Any]:
         if settings["kind"] == "frozen":
             return settings | {"head_rows": settings["head_rows"] // 3}
         return settings | {"rate": settings["rate"] / 4, "all_layers": False}
 
-    def memory_bytes(self, shape: Shape, settings: dict[str, Any], rows: int) -> int:
+    def memory_bytes(self, summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
         head = 24_000 * min(rows, settings.get("head_rows", 0))
-        return 400 * 2**20 + head + rows * (10_000 + int(3 * shape.text_length))
+        return 400 * 2**20 + head + rows * (10_000 + int(3 * summary.text_length))
 
     def emit(self, graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
         from modelbuilder.trainers.encoder import heads  # Runs without text need not load the tokenizers.
@@ -83,39 +83,39 @@ def worth_its_time(text_first: bool, seconds: float) -> bool:
     return text_first and seconds >= WORTH_LOADING_SECONDS
 
 
-def _common(situation: Situation, kind: str) -> dict[str, Any]:
-    return {"kind": kind, "encoder": situation.training.encoder, "cores": situation.cores}
+def _common(search: SearchState, kind: str) -> dict[str, Any]:
+    return {"kind": kind, "encoder": search.training.encoder, "cores": search.cores}
 
 
-def _would_read_more(frozen: TrialRecord, situation: Situation) -> bool:
+def _would_read_more(frozen: TrialRecord, search: SearchState) -> bool:
     """After a trial that was short of time, when the run is trained longer or the trainer is still owed a model."""
-    info, given, left = frozen.info, frozen.settings["seconds"], situation.seconds_left
+    info, given, left = frozen.info, frozen.settings["seconds"], search.seconds_left
     if given is None or left is None:
         return False
     had_enough = info.get("whole") and info["token_limit"] >= min(info["max_tokens"], info["longest"])
     return not had_enough and left > 2 * given
 
 
-def _tuning(situation: Situation, frozen: TrialRecord, earlier: list[TrialRecord]) -> Proposal | None:
+def _tuning(search: SearchState, frozen: TrialRecord, earlier: list[TrialRecord]) -> TrialProposal | None:
     """The most thorough way that fits: every fold before every layer, since more judges make a better blend."""
-    shape, info, left = situation.shape, frozen.info, situation.seconds_left
+    summary, info, left = search.summary, frozen.info, search.seconds_left
 
-    def proposal(all_layers: bool, folds: int, epochs: int, work: float) -> Proposal:
-        settings = _common(situation, "tuned") | {"token_limit": info["token_limit"], "all_layers": all_layers}
+    def proposal(all_layers: bool, folds: int, epochs: int, work: float) -> TrialProposal:
+        settings = _common(search, "tuned") | {"token_limit": info["token_limit"], "all_layers": all_layers}
         settings |= {"rate": 1.5e-4 if all_layers else 3e-4, "epochs": epochs, "work": work}
         name = f"Encoder, {'all' if all_layers else 'top'} layers tuned"
-        return Proposal(name, settings, folds=folds, whole_machine=True)
+        return TrialProposal(name, settings, folds=folds, whole_machine=True)
 
     if left is None:
-        return None if earlier else proposal(False, shape.folds if info["tokens"] <= _UNTIMED_TOKENS else 1, 2, 0.0)
+        return None if earlier else proposal(False, summary.folds if info["tokens"] <= _UNTIMED_TOKENS else 1, 2, 0.0)
     if any((trial.first_fold_loss or np.inf) > _PAID * (frozen.first_fold_loss or 0.0) for trial in earlier):
         return None
-    judged_on_one = shape.folds == 1 or shape.rows - situation.rows >= MIN_JUDGES
-    ways = [(True, shape.folds, EPOCHS), (False, shape.folds, EPOCHS / 2)]
+    judged_on_one = summary.folds == 1 or summary.rows - search.rows >= MIN_JUDGES
+    ways = [(True, summary.folds, EPOCHS), (False, summary.folds, EPOCHS / 2)]
     ways += [(True, 1, EPOCHS), (False, 1, 1)] if judged_on_one else []
     for all_layers, folds, least_epochs in ways:
         tuned_share = 1.0 if all_layers else info["top_layers"] / info["layers"]
-        epoch_seconds = _TUNING_COST * tuned_share * info["embedding_seconds"] * situation.rows / shape.rows
+        epoch_seconds = _TUNING_COST * tuned_share * info["embedding_seconds"] * search.rows / summary.rows
         if folds * (_FOLD_SECONDS + least_epochs * epoch_seconds) < left:
             work = min(left, folds * EPOCHS * epoch_seconds)
             a_step_up = all(work > 1.9 * trial.settings["work"] for trial in earlier)

@@ -10,14 +10,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
-from modelbuilder.trainers.arrays import Arrays
-from modelbuilder.trainers.contract import Control, Fitted, Trial
+from modelbuilder.trainers.arrays import TrainingArrays
+from modelbuilder.trainers.contract import Trial, TrialControl, TrialResult
 from modelbuilder.trainers.encoder.bert_torch import BertModule, masked_mean
 from modelbuilder.trainers.encoder.body import Body
 from modelbuilder.trainers.encoder.embeddings import Embeddings
 from modelbuilder.trainers.encoder.heads import SHIPPED
 from modelbuilder.trainers.encoder.runner import batches_by_length, padded
-from modelbuilder.trainers.link import Link
+from modelbuilder.trainers.label_transform import LabelTransform
 from modelbuilder.trainers.side_columns import SideColumns
 from modelbuilder.trainers.torch_device import Device
 from modelbuilder.trainers.torch_loss import Objective
@@ -55,7 +55,13 @@ class _Classifier(nn.Module):
 
 class Tuning:
     def __init__(
-        self, trial: Trial, arrays: Arrays, body: Body, embeddings: Embeddings, control: Control, device: Device
+        self,
+        trial: Trial,
+        arrays: TrainingArrays,
+        body: Body,
+        embeddings: Embeddings,
+        control: TrialControl,
+        device: Device,
     ) -> None:
         self.trial, self.arrays, self.body, self.embeddings = trial, arrays, body, embeddings
         self.control, self.device = control, device
@@ -63,17 +69,17 @@ class Tuning:
         self.random = np.random.default_rng(trial.seed)
         self.first_tuned = 0 if trial.settings["all_layers"] else body.middle
         self.cached = self.first_tuned == body.middle and len(embeddings.states) == len(embeddings.ids)
-        self.lengths = np.zeros(arrays.shape.rows, np.int64)
+        self.lengths = np.zeros(arrays.summary.rows, np.int64)
         self.lengths[list(embeddings.ids)] = [*map(len, embeddings.ids.values())]
-        self.side, classes, training = SideColumns.fit(arrays), arrays.shape.classes, arrays.split(0)[0]
-        self.link = Link.fit(arrays.target[training], classes)
+        self.side, classes, training = SideColumns.fit(arrays), arrays.summary.classes, arrays.split(0)[0]
+        self.link = LabelTransform.fit(arrays.target[training], classes)
         self.objective = Objective(arrays, self.link, device.where, _SMOOTHING)
         sample = embeddings.matrix(training[:: 1 + len(training) // 2000], 0)
         self.centre = sample.mean(axis=0)
         spread = float(np.linalg.norm(sample - self.centre, axis=1).mean())
         self.scale = (_CLASS_GAIN if classes else 1.0) / max(spread, 1e-3)
 
-    def run(self) -> Fitted:
+    def run(self) -> TrialResult:
         """What ships is the mean of the folds' weights, which start from the same point and stay close to it."""
         first: Weights = {}
         total: Weights = {}
@@ -91,17 +97,17 @@ class Tuning:
             scores[fold], first, epochs = found, first or own, epochs + trained
             total = {name: total.get(name, 0) + array.astype(np.float32) for name, array in own.items()}
         if not scores:
-            return Fitted.nothing()
+            return TrialResult.nothing()
         weights = self.body.to_weights(without=first) | self.side.to_weights()
         weights |= under(self.trial.folds[0], first)
         weights |= under(SHIPPED, {name: (total[name] / len(scores)).astype(first[name].dtype) for name in first})
         weights |= {"centre": self.centre, "link": self.link.to_array()}
-        return Fitted(scores, weights, self.trial.folds[:1], {"epochs": epochs / len(scores)})
+        return TrialResult(scores, weights, self.trial.folds[:1], {"epochs": epochs / len(scores)})
 
     def _with_fitted_head(self, training: np.ndarray) -> _Classifier:
         assert self.body.bert is not None
         encoder = BertModule(self.body.bert, self.body.weights, self.first_tuned)
-        model = _Classifier(encoder, self.centre, self.scale, self.side.width, self.arrays.shape.outputs)
+        model = _Classifier(encoder, self.centre, self.scale, self.side.width, self.arrays.summary.outputs)
         model.to(self.device.where)
         rows = self.random.permutation(training)[:HEAD_ROWS]
         pooled, side = self._tensor(self.embeddings.matrix(rows, 0)), self._tensor(self.side.matrix(self.arrays, rows))
@@ -162,7 +168,7 @@ class Tuning:
 
     def _scores(self, model: _Classifier, validation: np.ndarray) -> np.ndarray | None:
         model.eval()
-        raw = np.empty((len(validation), self.arrays.shape.outputs), np.float32)
+        raw = np.empty((len(validation), self.arrays.summary.outputs), np.float32)
         for batch in batches_by_length(self.lengths[validation], self.device.batch(_BATCH_TOKENS)):
             if self.control.should_stop():
                 return None

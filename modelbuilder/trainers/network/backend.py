@@ -2,8 +2,8 @@
 
 import torch
 
-from modelbuilder.trainers.arrays import Arrays
-from modelbuilder.trainers.contract import Control, Fitted, Trial
+from modelbuilder.trainers.arrays import TrainingArrays
+from modelbuilder.trainers.contract import Trial, TrialControl, TrialResult
 from modelbuilder.trainers.network import table_fit, text_fit
 
 
@@ -11,6 +11,6 @@ def warm_up() -> None:
     torch.set_flush_denormal(True)  # Decayed weights drift into denormals, where arithmetic crawls.
 
 
-def fit(trial: Trial, arrays: Arrays, control: Control) -> Fitted:
+def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialResult:
     torch.set_num_threads(trial.threads)
-    return (text_fit if arrays.shape.text_first else table_fit).fit(trial, arrays, control)
+    return (text_fit if arrays.summary.text_first else table_fit).fit(trial, arrays, control)

@@ -4,7 +4,7 @@ from typing import Any
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
-from modelbuilder.trainers.contract import Proposal, Shape, Situation, TrainerSpec
+from modelbuilder.trainers.contract import DataSummary, SearchState, TrainerSpec, TrialProposal
 from modelbuilder.trainers.network import table_plan, text_plan
 from modelbuilder.trainers.network.table_emit import emit_table_network
 from modelbuilder.trainers.network.text_emit import emit_text_network
@@ -20,17 +20,17 @@ class NetworkSpec(TrainerSpec):
     backend = "modelbuilder.trainers.network.backend"
     load_seconds = 3.0
 
-    def by_default(self, shape: Shape, seconds: float) -> bool:
+    def by_default(self, summary: DataSummary, seconds: float) -> bool:
         return seconds >= WORTH_LOADING_SECONDS
 
-    def propose(self, situation: Situation) -> Proposal | None:
-        return (text_plan if situation.shape.text_first else table_plan).propose(situation)
+    def propose(self, search: SearchState) -> TrialProposal | None:
+        return (text_plan if search.summary.text_first else table_plan).propose(search)
 
     def safer(self, settings: dict[str, Any]) -> dict[str, Any]:
         return settings | {"rate": settings["rate"] / 4, "batch": max(16, settings["batch"] // 2), "power": 0}
 
-    def memory_bytes(self, shape: Shape, settings: dict[str, Any], rows: int) -> int:
-        return (text_plan if shape.text_first else table_plan).memory_bytes(shape, settings, rows)
+    def memory_bytes(self, summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
+        return (text_plan if summary.text_first else table_plan).memory_bytes(summary, settings, rows)
 
     def emit(self, graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
         return (emit_text_network if "text" in weights else emit_table_network)(graph, features, weights, fold)

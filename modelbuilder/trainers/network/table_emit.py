@@ -4,7 +4,7 @@ import numpy as np
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
-from modelbuilder.trainers.link import Link
+from modelbuilder.trainers.label_transform import LabelTransform
 from modelbuilder.trainers.network.table_inputs import TableInputs
 from modelbuilder.trainers.weights import Weights, part_of
 
@@ -22,7 +22,7 @@ def emit_table_network(graph: Graph, features: FeatureTensors, weights: Weights,
             own = {name: stacked[position] for name, stacked in part_of(weights, "net").items()}
             parts = [*fixed, *_emit_embeddings(graph, features, numbers, inputs, own)]
             raw = _emit_layers(graph, parts, own, bool(weights["relu"][0]))
-            outputs.append(Link.from_array(weights["links"][position]).emit(graph, raw))
+            outputs.append(LabelTransform.from_array(weights["links"][position]).emit(graph, raw))
     return graph.op("Mean", *outputs)
 
 

@@ -11,9 +11,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
-from modelbuilder.trainers.arrays import Arrays
-from modelbuilder.trainers.contract import Control, Fitted, Trial
-from modelbuilder.trainers.link import Link
+from modelbuilder.trainers.arrays import TrainingArrays
+from modelbuilder.trainers.contract import Trial, TrialControl, TrialResult
+from modelbuilder.trainers.label_transform import LabelTransform
 from modelbuilder.trainers.losses import mean_loss
 from modelbuilder.trainers.network.table_inputs import TableInputs
 from modelbuilder.trainers.network.table_model import TableNetwork
@@ -28,8 +28,8 @@ WARM_UP_SHARE = 0.1
 VALIDATION_BATCH = 1024
 
 
-def fit(trial: Trial, arrays: Arrays, control: Control) -> Fitted:
-    def train(device: Device) -> Fitted:
+def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialResult:
+    def train(device: Device) -> TrialResult:
         control.report(device=device.title)
         training = TableTraining(trial, arrays, device.where, device.batch(trial.settings["batch"]))
         rehearse(training.model, lambda: training.loss(training.first_batch()))
@@ -41,32 +41,34 @@ def fit(trial: Trial, arrays: Arrays, control: Control) -> Fitted:
 
 
 class TableTraining:
-    def __init__(self, trial: Trial, arrays: Arrays, device: torch.device, batch: int) -> None:
+    def __init__(self, trial: Trial, arrays: TrainingArrays, device: torch.device, batch: int) -> None:
         self.trial, self.arrays, self.device, self.batch = trial, arrays, device, batch
-        settings, shape = trial.settings, arrays.shape
+        settings, summary = trial.settings, arrays.summary
         torch.manual_seed(trial.seed)
         self.random = np.random.default_rng(trial.seed)
         self.training, self.validation = zip(*(arrays.split(fold) for fold in trial.folds), strict=True)
         self.inputs = TableInputs.fit(arrays)
-        self.links = [Link.fit(arrays.target[rows], shape.classes, settings["power"] > 0) for rows in self.training]
-        self.model = TableNetwork(len(trial.folds), shape, self.inputs, settings).to(device)
+        self.links = [
+            LabelTransform.fit(arrays.target[rows], summary.classes, settings["power"] > 0) for rows in self.training
+        ]
+        self.model = TableNetwork(len(trial.folds), summary, self.inputs, settings).to(device)
         # Only the rows in use are prepared: a trial on a sample of large data must stay quick.
         in_use, self.position = arrays.rows_in(trial.folds)
         self.numbers = self._tensor(self.inputs.numbers(arrays.numbers[in_use]))
         self.categories = self._tensor(arrays.categories[in_use])
         self.row_weights = self._tensor(arrays.weights[in_use])
         target = arrays.target[in_use]
-        if shape.classes:
+        if summary.classes:
             self.targets = self._tensor(target.astype(np.int64)).expand(len(self.links), -1)
         else:
             self.targets = self._tensor(np.stack([link.standardised(target) for link in self.links], dtype=np.float32))
 
-    def run(self, control: Control) -> Fitted:
+    def run(self, control: TrialControl) -> TrialResult:
         trial, settings = self.trial, self.trial.settings
         optimiser = self._optimiser()
         steps_an_epoch = math.ceil(max(map(len, self.training)) / self.batch)
         steps = max(settings["epochs"] * steps_an_epoch, MIN_STEPS)
-        best_loss, best, best_step = math.inf, Fitted.nothing(), 0
+        best_loss, best, best_step = math.inf, TrialResult.nothing(), 0
         checkpoint, began = FIRST_CHECKPOINT, time.time()
         end = self._end(0.0)
         for step, rows in enumerate(self._batches(steps_an_epoch), 1):
@@ -95,7 +97,7 @@ class TableTraining:
     def loss(self, rows: Tensor) -> Tensor:
         settings = self.trial.settings
         output, target = self.model(self.numbers[rows], self.categories[rows]), self.targets.gather(1, rows)
-        if self.arrays.shape.classes:
+        if self.arrays.summary.classes:
             losses = functional.cross_entropy(output.transpose(1, 2), target, reduction="none")
         elif self.links[0].log_ceiling:
             losses = _tweedie(output[:, :, 0].clamp(-20, 20), target, settings["power"])
@@ -148,13 +150,13 @@ class TableTraining:
             raise TRAINING_DIVERGED.error(trainer=self.trial.trainer)
         return loss, scores
 
-    def _fitted(self, scores: list[np.ndarray]) -> Fitted:
+    def _fitted(self, scores: list[np.ndarray]) -> TrialResult:
         folds = self.trial.folds
         weights = under("net", {name: each.detach().cpu().numpy().copy() for name, each in self.model.weights.items()})
         weights |= under("inputs", vars(self.inputs))
         weights["relu"] = np.array([self.model.relu])
         weights |= {"folds": np.array(folds), "links": np.stack([link.to_array() for link in self.links])}
-        return Fitted(dict(zip(folds, scores, strict=True)), weights, folds)
+        return TrialResult(dict(zip(folds, scores, strict=True)), weights, folds)
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.device)

@@ -7,7 +7,7 @@ import numpy as np
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
-from modelbuilder.trainers.arrays import Arrays
+from modelbuilder.trainers.arrays import TrainingArrays
 
 SAMPLE_ROWS = 20_000
 ONE_HOT_LEVELS = 32
@@ -28,9 +28,9 @@ class TableInputs:
     large: np.ndarray  # A (category column, first row in the embedding table) for each of the other categories.
 
     @classmethod
-    def fit(cls, arrays: Arrays) -> "TableInputs":
-        shape = arrays.shape
-        step = max(1, shape.rows // SAMPLE_ROWS)
+    def fit(cls, arrays: TrainingArrays) -> "TableInputs":
+        summary = arrays.summary
+        step = max(1, summary.rows // SAMPLE_ROWS)
         sample = arrays.numbers[::step].astype(np.float64)
         ascending = np.sort(sample, axis=0)
         with warnings.catch_warnings(action="ignore"):  # A column may be all blank in the sample.
@@ -38,11 +38,11 @@ class TableInputs:
             compressed = np.arcsinh((sample - origin) / unit)
             centre, scale = np.nan_to_num(np.nanmean(compressed, 0)), np.nan_to_num(np.nanstd(compressed, 0))
         distinct = 1 + (np.diff(ascending, axis=0) > 0).sum(axis=0)
-        plain = shape.numbers - shape.text_summaries
+        plain = summary.numbers - summary.text_summaries
         embedded = np.flatnonzero(distinct[:plain] > 2)[: MAX_EMBEDDED_NUMBERS if plain < 500 else 0]
         hot: list[tuple[int, int]] = []
         large, table_rows = [], 0
-        for column, levels in enumerate(shape.cardinalities):
+        for column, levels in enumerate(summary.cardinalities):
             if levels <= ONE_HOT_LEVELS and len(hot) + levels <= MAX_ONE_HOT_WIDTH:
                 hot += [(column, code) for code in np.unique(arrays.categories[::step, column])]
             else:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from modelbuilder.trainers.contract import Shape
+from modelbuilder.trainers.contract import DataSummary
 from modelbuilder.trainers.network.table_inputs import TableInputs
 
 CATEGORY_WIDTH = 8
@@ -42,21 +42,21 @@ def _product(left: Tensor, right: Tensor) -> Tensor:
 
 
 class TableNetwork(nn.Module):
-    def __init__(self, folds: int, shape: Shape, inputs: TableInputs, settings: dict[str, Any]) -> None:
+    def __init__(self, folds: int, summary: DataSummary, inputs: TableInputs, settings: dict[str, Any]) -> None:
         super().__init__()
         self.dropout = settings["dropout"]
         self.relu = settings["relu"]
         self.depth = settings["depth"]
         waves, wave_width = settings["waves"], settings["wave_width"]
         embedded = len(inputs.embedded)
-        slot_starts = np.cumsum([0, *shape.cardinalities])
+        slot_starts = np.cumsum([0, *summary.cardinalities])
         slots = np.full(slot_starts[-1], len(inputs.hot))
         slots[slot_starts[inputs.hot[:, 0]] + inputs.hot[:, 1]] = np.arange(len(inputs.hot))
         indices = {"embedded": inputs.embedded, "hot": inputs.hot, "large": inputs.large.T}
         indices |= {"slots": slots, "slot_starts": slot_starts[:-1]}
         for name, values in indices.items():
             self.register_buffer(name, torch.tensor(values), persistent=False)
-        width = shape.numbers + len(inputs.flagged) + len(inputs.hot)
+        width = summary.numbers + len(inputs.flagged) + len(inputs.hot)
         self.weights = nn.ParameterDict()
         if embedded:
             # Each number passes through learnt waves, so that the network can make sharp turns in it.
@@ -66,11 +66,11 @@ class TableNetwork(nn.Module):
             self.weights["mix"] = _uniform(folds, embedded, wave_width, waves, fan_in=waves)
             width += embedded * wave_width
         if len(inputs.large):
-            levels = sum(shape.cardinalities[column] for column in inputs.large[:, 0])
+            levels = sum(summary.cardinalities[column] for column in inputs.large[:, 0])
             self.weights["table"] = nn.Parameter(0.05 * torch.randn(folds, levels, CATEGORY_WIDTH))
             width += len(inputs.large) * CATEGORY_WIDTH
         self.weights["gate"] = nn.Parameter(torch.ones(folds, width, 1))
-        sizes = [width, *[settings["width"]] * self.depth, shape.outputs]
+        sizes = [width, *[settings["width"]] * self.depth, summary.outputs]
         for layer, (fan_in, fan_out) in enumerate(pairwise(sizes)):
             self.weights[f"matrix{layer}"] = _uniform(folds, fan_in, fan_out, fan_in=fan_in)
             self.weights[f"bias{layer}"] = _uniform(folds, 1, fan_out, fan_in=fan_in)

@@ -4,7 +4,7 @@ import numpy as np
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
-from modelbuilder.trainers.link import Link
+from modelbuilder.trainers.label_transform import LabelTransform
 from modelbuilder.trainers.side_columns import SideColumns
 from modelbuilder.trainers.weights import Weights
 
@@ -28,4 +28,4 @@ def emit_text_network(graph: Graph, features: FeatureTensors, weights: Weights, 
     hidden = graph.op("Sum", *terms)
     bias = np.mean([weights[f"{each}/output_bias"] for each in chosen], axis=0)
     scores = graph.op("Gemm", graph.op("LeakyRelu", hidden, alpha=LEAK), joined("output", 0) / len(chosen), bias)
-    return Link.from_array(weights["link"]).emit(graph, scores)
+    return LabelTransform.from_array(weights["link"]).emit(graph, scores)

@@ -9,9 +9,9 @@ import torch
 from scipy.sparse import csr_matrix
 from torch import Tensor
 
-from modelbuilder.trainers.arrays import Arrays
-from modelbuilder.trainers.contract import Control, Fitted, Trial
-from modelbuilder.trainers.link import Link
+from modelbuilder.trainers.arrays import TrainingArrays
+from modelbuilder.trainers.contract import Trial, TrialControl, TrialResult
+from modelbuilder.trainers.label_transform import LabelTransform
 from modelbuilder.trainers.network.text_model import Adagrad, BagNetwork
 from modelbuilder.trainers.network.text_plan import MAX_EMBEDDING_WEIGHTS
 from modelbuilder.trainers.side_columns import SideColumns
@@ -26,14 +26,14 @@ VALIDATION_BATCH = 2048
 _SECONDS_TO_VALIDATE_AN_ENTRY = 5e-8
 
 
-def fit(trial: Trial, arrays: Arrays, control: Control) -> Fitted:
+def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialResult:
     fitted, device, notes = run_on_best_device(lambda device: TextTraining(trial, arrays, control, device).run())
     fitted.info["device"], fitted.diagnostics = device.title, notes
     return fitted
 
 
 class TextTraining:
-    def __init__(self, trial: Trial, arrays: Arrays, control: Control, device: Device) -> None:
+    def __init__(self, trial: Trial, arrays: TrainingArrays, control: TrialControl, device: Device) -> None:
         assert arrays.ngrams is not None
         self.trial, self.arrays, self.control, self.device = trial, arrays, control, device
         torch.manual_seed(trial.seed)
@@ -41,10 +41,10 @@ class TextTraining:
         self.in_use = _commonest(arrays.ngrams, MAX_EMBEDDING_WEIGHTS // (trial.settings["width"] * len(trial.folds)))
         self.ngrams = arrays.ngrams if self.in_use.all() else arrays.ngrams[:, self.in_use]
         self.side = SideColumns.fit(arrays)
-        self.link = Link.fit(arrays.target[arrays.split(0)[0]], arrays.shape.classes)
+        self.link = LabelTransform.fit(arrays.target[arrays.split(0)[0]], arrays.summary.classes)
         self.objective = Objective(arrays, self.link, device.where, smoothing=0.0)
 
-    def run(self) -> Fitted:
+    def run(self) -> TrialResult:
         trial, scores, epochs = self.trial, {}, []
         weights = {"text": self.in_use, "link": self.link.to_array()} | self.side.to_weights()
         for position, fold in enumerate(trial.folds):
@@ -52,7 +52,7 @@ class TextTraining:
                 break
             training, validation = self.arrays.split(fold)
             model = BagNetwork(
-                self.ngrams.shape[1], self.side.width, trial.settings["width"], self.arrays.shape.outputs
+                self.ngrams.shape[1], self.side.width, trial.settings["width"], self.arrays.summary.outputs
             )
             model.to(self.device.where)
             if not position:
@@ -68,7 +68,7 @@ class TextTraining:
             own = {name: each.detach().cpu().numpy() for name, each in model.named_parameters()}
             weights |= under(fold, own | {"embeddings": own["embeddings"].astype(np.float16)})
         weights["folds"] = np.array(list(scores))
-        return Fitted(scores, weights, list(scores), {"epochs": float(np.mean(epochs)) if epochs else 0.0})
+        return TrialResult(scores, weights, list(scores), {"epochs": float(np.mean(epochs)) if epochs else 0.0})
 
     def loss(self, model: BagNetwork, rows: np.ndarray, dropout: float) -> Tensor:
         ngrams = self.ngrams[rows]

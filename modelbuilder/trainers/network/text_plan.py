@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from modelbuilder.trainers.contract import Proposal, Shape, Situation
+from modelbuilder.trainers.contract import DataSummary, SearchState, TrialProposal
 
 MAX_EMBEDDING_WEIGHTS = 12_000_000  # Of all folds together.
 _OUTCLASSED = 1.06  # A network whose loss is this much above the best will not catch up by training longer.
@@ -14,30 +14,30 @@ _PORTFOLIO: tuple[dict[str, Any], ...] = (
 )
 
 
-def propose(situation: Situation) -> Proposal | None:
-    shape, left, turn = situation.shape, situation.seconds_left, len(situation.begun)
-    if turn >= len(_PORTFOLIO) and (situation.running or any(trial.loss is not None for trial in situation.trials)):
+def propose(search: SearchState) -> TrialProposal | None:
+    summary, left, turn = search.summary, search.seconds_left, len(search.begun)
+    if turn >= len(_PORTFOLIO) and (search.running or any(trial.loss is not None for trial in search.trials)):
         return None
     settings = _PORTFOLIO[turn % len(_PORTFOLIO)] | {
-        "width": 32 if shape.outputs <= 16 else 64,
-        "batch": 32 if situation.rows < 1500 else 128 if situation.rows < 30_000 else 512,
+        "width": 32 if summary.outputs <= 16 else 64,
+        "batch": 32 if search.rows < 1500 else 128 if search.rows < 30_000 else 512,
     }
     name = f"Bag of n-grams, {settings['name']}"
-    done = situation.done
+    done = search.done
     if left is None:
-        return Proposal(name, settings)
+        return TrialProposal(name, settings)
     # Beside an encoder it seldom earns much of a blend, and the cores are better spent there.
-    share = 1.0 if situation.training.trainers == ["network"] else _SHARE_OF_TIME
+    share = 1.0 if search.training.trainers == ["network"] else _SHARE_OF_TIME
     if not done:
-        return Proposal(name, settings, max(_LEAST_SECONDS, left * share / 2))
-    if situation.best_loss is not None and min(trial.loss or 0.0 for trial in done) > _OUTCLASSED * situation.best_loss:
+        return TrialProposal(name, settings, max(_LEAST_SECONDS, left * share / 2))
+    if search.best_loss is not None and min(trial.loss or 0.0 for trial in done) > _OUTCLASSED * search.best_loss:
         return None
-    epoch_seconds = done[-1].seconds / done[-1].info["epochs"] * situation.rows / done[-1].rows
+    epoch_seconds = done[-1].seconds / done[-1].info["epochs"] * search.rows / done[-1].rows
     seconds = min(left * share, 1 + 2 * epoch_seconds * settings["epochs"])
-    a_step_up = situation.rows > done[-1].rows or seconds > 1.5 * done[-1].seconds
-    return Proposal(name, settings, seconds) if a_step_up else None
+    a_step_up = search.rows > done[-1].rows or seconds > 1.5 * done[-1].seconds
+    return TrialProposal(name, settings, seconds) if a_step_up else None
 
 
-def memory_bytes(shape: Shape, settings: dict[str, Any], rows: int) -> int:
-    embeddings = min(shape.ngrams * settings["width"] * shape.folds, MAX_EMBEDDING_WEIGHTS)
-    return 16 * embeddings + 24 * shape.ngram_entries + 8 * shape.rows * shape.outputs
+def memory_bytes(summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
+    embeddings = min(summary.ngrams * settings["width"] * summary.folds, MAX_EMBEDDING_WEIGHTS)
+    return 16 * embeddings + 24 * summary.ngram_entries + 8 * summary.rows * summary.outputs

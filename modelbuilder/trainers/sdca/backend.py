@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modelbuilder.trainers.arrays import Arrays
-from modelbuilder.trainers.contract import Control, Fitted, Stopped, Trial
-from modelbuilder.trainers.link import TWO_LOGITS, Link
+from modelbuilder.trainers.arrays import TrainingArrays
+from modelbuilder.trainers.contract import Stopped, Trial, TrialControl, TrialResult
+from modelbuilder.trainers.label_transform import TWO_LOGITS, LabelTransform
 from modelbuilder.trainers.losses import mean_loss
 from modelbuilder.trainers.sdca.encoding import Encoding
 from modelbuilder.trainers.sdca.rows import checked_rows
@@ -38,8 +38,8 @@ def warm_up() -> None:
         Solver(rows, np.ones(2), np.ones(2), outputs, 0, np.float32).solve(Objective("log_loss", 1.0), 1.0, 1)
 
 
-def fit(trial: Trial, arrays: Arrays, control: Control) -> Fitted:
-    fitted = Fitted.nothing()
+def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialResult:
+    fitted = TrialResult.nothing()
     try:
         task = _Task(trial, arrays, control)
     except Stopped:
@@ -67,8 +67,8 @@ def fit(trial: Trial, arrays: Arrays, control: Control) -> Fitted:
 class _Task:
     """The trial's rows as one matrix, which its folds share."""
 
-    def __init__(self, trial: Trial, arrays: Arrays, control: Control) -> None:
-        self.trial, self.control, self.classes = trial, control, arrays.shape.classes
+    def __init__(self, trial: Trial, arrays: TrainingArrays, control: TrialControl) -> None:
+        self.trial, self.control, self.classes = trial, control, arrays.summary.classes
         self.loss: str = trial.settings["loss"]
         used, positions = arrays.rows_in(trial.folds)
         self.splits = {fold: [positions[rows] for rows in arrays.split(fold)] for fold in trial.folds}
@@ -77,7 +77,7 @@ class _Task:
         self.target, self.row_weights = arrays.target[used], arrays.weights[used].astype(np.float64)
 
         self.outputs = self.classes if self.classes > 2 else 1
-        self.link = Link.fit(self.target, self.classes)
+        self.link = LabelTransform.fit(self.target, self.classes)
         self.labels = 2.0 * self.target - 1 if self.classes == 2 else self.link.standardised(self.target)
         self.large = self.rows.width * self.outputs > _LARGE_MODEL
 

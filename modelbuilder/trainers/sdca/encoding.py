@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.sparse import csr_matrix, hstack
 
-from modelbuilder.trainers.contract import Control, Shape, check_stop
+from modelbuilder.trainers.contract import DataSummary, TrialControl, check_stop
 
 if TYPE_CHECKING:
     from modelbuilder.features.graph import Graph
     from modelbuilder.features.tensors import FeatureTensors
-    from modelbuilder.trainers.arrays import Arrays
+    from modelbuilder.trainers.arrays import TrainingArrays
     from modelbuilder.trainers.weights import Weights
 
 MAX_LEVEL_WEIGHTS = 4_000_000
@@ -43,23 +43,25 @@ class Encoding:
     slots: np.ndarray  # Each level's place among those kept, or -1.
 
     @classmethod
-    def fit(cls, arrays: Arrays, rows: np.ndarray, control: Control) -> tuple[Encoding, np.ndarray, csr_matrix]:
+    def fit(
+        cls, arrays: TrainingArrays, rows: np.ndarray, control: TrialControl
+    ) -> tuple[Encoding, np.ndarray, csr_matrix]:
         """The encoding, and these rows' dense and sparse columns under it."""
-        shape = arrays.shape
-        chosen = slice(None) if len(rows) == shape.rows else rows
-        numbers = arrays.numbers[chosen, : own_numbers(shape)]
+        summary = arrays.summary
+        chosen = slice(None) if len(rows) == summary.rows else rows
+        numbers = arrays.numbers[chosen, : own_numbers(summary)]
         low, high, centre, scale, edges = _describe(numbers, control)
         dense = np.nan_to_num((np.clip(numbers, low, high) - centre) * scale, copy=False)
 
-        sizes = np.array([*[edges.shape[1] + 1] * len(edges), *shape.cardinalities], np.int32)
+        sizes = np.array([*[edges.shape[1] + 1] * len(edges), *summary.cardinalities], np.int32)
         first_levels = np.cumsum(sizes, dtype=np.int32) - sizes
         levels = np.hstack([_bins(numbers, edges, control), arrays.categories[chosen]]) + first_levels
-        slots = _slots(np.bincount(levels.ravel(), minlength=sizes.sum()), len(rows), shape.outputs)
+        slots = _slots(np.bincount(levels.ravel(), minlength=sizes.sum()), len(rows), summary.outputs)
         check_stop(control)
         sparse = _one_hot(slots[levels], slots.max(initial=-1) + 1)
         if arrays.ngrams is not None:
             check_stop(control)
-            ngrams = arrays.ngrams if len(rows) == shape.rows else arrays.ngrams[rows]
+            ngrams = arrays.ngrams if len(rows) == summary.rows else arrays.ngrams[rows]
             sparse = hstack([sparse, ngrams], format="csr") if sparse.shape[1] else ngrams
         return cls(low, high, centre, scale, edges, first_levels, slots), dense, sparse
 
@@ -96,12 +98,12 @@ class Encoding:
         return terms
 
 
-def own_numbers(shape: Shape) -> int:
+def own_numbers(summary: DataSummary) -> int:
     """How many numbers are not summaries of the n-grams, which this trainer takes whole."""
-    return shape.numbers - shape.text_summaries
+    return summary.numbers - summary.text_summaries
 
 
-def _describe(numbers: np.ndarray, control: Control) -> tuple[np.ndarray, ...]:
+def _describe(numbers: np.ndarray, control: TrialControl) -> tuple[np.ndarray, ...]:
     rows, count = numbers.shape
     sample_rows = min(max(_SAMPLE_CELLS // max(count, 1), 1000), _MAX_SAMPLE_ROWS)
     chosen = np.random.default_rng(0).choice(rows, sample_rows, replace=False) if rows > sample_rows else slice(None)
@@ -148,7 +150,7 @@ def _round_between(below: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.where(edges > below, edges, values)
 
 
-def _bins(numbers: np.ndarray, edges: np.ndarray, control: Control) -> np.ndarray:
+def _bins(numbers: np.ndarray, edges: np.ndarray, control: TrialControl) -> np.ndarray:
     columns = np.ascontiguousarray(numbers.T)
     bins = np.zeros(columns.shape, np.uint8)
     for column, column_bins, column_edges in zip(columns, bins, edges, strict=True):

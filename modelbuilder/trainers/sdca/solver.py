@@ -252,9 +252,9 @@ def _dot(one: np.ndarray, other: np.ndarray) -> float:
     return float(np.einsum("i,i", one.ravel(), other.ravel()))  # Not BLAS, which would start threads.
 
 
-def _aligned_zeros(shape: tuple[int, int], dtype: Any) -> np.ndarray:
+def _aligned_zeros(summary: tuple[int, int], dtype: Any) -> np.ndarray:
     """Zeros that start on a cache line, so that no vector straddles two."""
-    size = prod(shape) * np.dtype(dtype).itemsize
+    size = prod(summary) * np.dtype(dtype).itemsize
     memory = np.zeros(size + _CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % _CACHE_LINE
-    return memory[start : start + size].view(dtype).reshape(shape)
+    return memory[start : start + size].view(dtype).reshape(summary)

@@ -6,8 +6,8 @@ import numpy as np
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
-from modelbuilder.trainers.contract import Proposal, Shape, Situation, TrainerSpec
-from modelbuilder.trainers.link import TWO_LOGITS, Link
+from modelbuilder.trainers.contract import DataSummary, SearchState, TrainerSpec, TrialProposal
+from modelbuilder.trainers.label_transform import TWO_LOGITS, LabelTransform
 from modelbuilder.trainers.sdca.encoding import MAX_LEVEL_WEIGHTS, Encoding, own_numbers
 from modelbuilder.trainers.weights import Weights
 
@@ -32,20 +32,20 @@ class SdcaSpec(TrainerSpec):
     load_seconds = 0.8
     parallel_trials = False  # It spreads its folds over threads.
 
-    def propose(self, situation: Situation) -> Proposal | None:
-        plan = _plan(situation)
-        step = max((settings["step"] for settings in situation.begun), default=-1) + 1
-        return plan[step] if step < len(plan) and not (step and _outclassed(situation)) else None
+    def propose(self, search: SearchState) -> TrialProposal | None:
+        plan = _plan(search)
+        step = max((settings["step"] for settings in search.begun), default=-1) + 1
+        return plan[step] if step < len(plan) and not (step and _outclassed(search)) else None
 
     def safer(self, settings: dict[str, Any]) -> dict[str, Any]:
         return {**settings, "l2": [max(settings["l2"]) * 3], "one_thread": True}
 
-    def memory_bytes(self, shape: Shape, settings: dict[str, Any], rows: int) -> int:
-        columns = own_numbers(shape) + len(shape.cardinalities)
-        levels = min(32 * own_numbers(shape) + sum(shape.cardinalities), MAX_LEVEL_WEIGHTS // shape.outputs)
-        matrix = 32 * rows * columns + (16 * shape.ngram_entries * rows // shape.rows if columns else 0)
-        weights = 4 * (own_numbers(shape) + levels + shape.ngrams) * (shape.outputs + 7)
-        return matrix + 8 * weights + rows * (12 * shape.outputs + 100)
+    def memory_bytes(self, summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
+        columns = own_numbers(summary) + len(summary.cardinalities)
+        levels = min(32 * own_numbers(summary) + sum(summary.cardinalities), MAX_LEVEL_WEIGHTS // summary.outputs)
+        matrix = 32 * rows * columns + (16 * summary.ngram_entries * rows // summary.rows if columns else 0)
+        weights = 4 * (own_numbers(summary) + levels + summary.ngrams) * (summary.outputs + 7)
+        return matrix + 8 * weights + rows * (12 * summary.outputs + 100)
 
     def emit(self, graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
         model = f"fold-{fold}" if fold is not None and f"fold-{fold}" in weights else "mean"
@@ -53,33 +53,35 @@ class SdcaSpec(TrainerSpec):
         scores = graph.op("Sum", *terms, weights[f"{model}-intercept"])
         if weights["classes"].item() == 2:
             return graph.op("Mul", scores, TWO_LOGITS)
-        return scores if weights["classes"].item() else Link.from_array(weights["link"]).emit(graph, scores)
+        return scores if weights["classes"].item() else LabelTransform.from_array(weights["link"]).emit(graph, scores)
 
 
-def _plan(situation: Situation) -> list[Proposal]:
-    shape = situation.shape
-    if not shape.classes:
-        losses = ["squared_error", "huber"] if situation.metric == "mae" else ["squared_error"]
+def _plan(search: SearchState) -> list[TrialProposal]:
+    summary = search.summary
+    if not summary.classes:
+        losses = ["squared_error", "huber"] if search.metric == "mae" else ["squared_error"]
     else:
-        losses = ["squared_hinge", "log_loss"] if shape.text_first else ["log_loss"]
-    work = (shape.ngram_entries / shape.rows + 2 * shape.numbers + len(shape.cardinalities) + 20) * (shape.outputs + 4)
-    one_fold = work * situation.rows > _QUICK_WORK and situation.seconds_left is not None
+        losses = ["squared_hinge", "log_loss"] if summary.text_first else ["log_loss"]
+    work = (summary.ngram_entries / summary.rows + 2 * summary.numbers + len(summary.cardinalities) + 20) * (
+        summary.outputs + 4
+    )
+    one_fold = work * search.rows > _QUICK_WORK and search.seconds_left is not None
 
-    first = {"step": 0, "loss": losses[0], "l2": [1.0 if shape.text_first else 10.0], "tolerance": 0.03, "passes": 6}
-    plan = [Proposal(f"Linear, {_LOSS_NAMES[losses[0]]}", first, folds=1 if one_fold else None)]
+    first = {"step": 0, "loss": losses[0], "l2": [1.0 if summary.text_first else 10.0], "tolerance": 0.03, "passes": 6}
+    plan = [TrialProposal(f"Linear, {_LOSS_NAMES[losses[0]]}", first, folds=1 if one_fold else None)]
     for step, loss in enumerate(losses, 1):
-        path = _TEXT_PATHS.get(loss, _TEXT_PATHS["other"]) if shape.text_first else _TABLE_PATH
-        tolerance = 0.02 if shape.text_first else 0.002
+        path = _TEXT_PATHS.get(loss, _TEXT_PATHS["other"]) if summary.text_first else _TABLE_PATH
+        tolerance = 0.02 if summary.text_first else 0.002
         settings = {"step": step, "loss": loss, "l2": path, "tolerance": tolerance, "passes": 30}
-        plan.append(Proposal(f"Linear, {_LOSS_NAMES[loss]}, tuned", settings))
+        plan.append(TrialProposal(f"Linear, {_LOSS_NAMES[loss]}, tuned", settings))
     return plan
 
 
-def _outclassed(situation: Situation) -> bool:
-    own = [trial.loss for trial in situation.trials if trial.loss is not None]
-    if situation.shape.text_first or not own or situation.best_loss is None:
+def _outclassed(search: SearchState) -> bool:
+    own = [trial.loss for trial in search.trials if trial.loss is not None]
+    if search.summary.text_first or not own or search.best_loss is None:
         return False
-    return min(own) > _OUTCLASSED * situation.best_loss
+    return min(own) > _OUTCLASSED * search.best_loss
 
 
 SPEC = SdcaSpec()

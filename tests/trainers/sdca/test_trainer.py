@@ -8,7 +8,7 @@ import pytest
 from modelbuilder.engine.pool import TrainerPool
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.trainers.sdca import backend, encoding
-from tests.trainers.bench import Bench, Control
+from tests.trainers.bench import Bench, TrialControl
 
 ROWS = 600
 
@@ -80,7 +80,7 @@ def test_a_large_model_keeps_one_fold_of_its_own_in_half_precision(make_bench, r
 def test_only_the_commonest_levels_are_kept_when_all_would_not_fit(make_bench, random, monkeypatch):
     monkeypatch.setattr(encoding, "MAX_LEVEL_WEIGHTS", 2)
     bench = make_bench({"shop": ["a"] * 30 + ["b"] * 5 + ["c"] * 20 + ["d"] * 4, "y": random.normal(size=59)})
-    _, _, one_hot = encoding.Encoding.fit(bench.arrays, np.arange(59), Control())
+    _, _, one_hot = encoding.Encoding.fit(bench.arrays, np.arange(59), TrialControl())
     assert one_hot.sum(axis=0).tolist() == [[30, 20]]
 
 
@@ -90,7 +90,7 @@ def test_the_gap_is_reported_as_it_falls_and_threads_change_nothing(make_bench, 
     settings = bench.propose().settings | {"tolerance": 1e-4, "passes": 50}
 
     def fit(threads):
-        control = Control(threads)
+        control = TrialControl(threads)
         return backend.fit(bench.trial(settings=settings), bench.arrays, control), control.reported("gap")
 
     (alone, gaps), (together, _) = fit(1), fit(2)
@@ -103,7 +103,7 @@ def test_a_stop_is_heard_while_the_columns_are_encoded(make_bench, random, monke
     bench = make_bench({name: random.normal(size=60) for name in "abcdy"})
     monkeypatch.setattr(backend, "checked_rows", lambda *_: pytest.fail("it encoded them all"))
     for patience in (1, 5, 8):
-        control = Control(patience=patience)
+        control = TrialControl(patience=patience)
         assert not backend.fit(bench.trial(), bench.arrays, control).scores
         assert control.looks == patience + 1
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from modelbuilder.scenarios.figures import BAR_THICKNESS, CROWD, LIGHT_TONES, Axis, Figure, Matrix, Series
-from modelbuilder.scenarios.ticks import extent, tick_text, tick_values
-from modelbuilder.scenarios.wording import shorten
+from modelbuilder.presentation.figures import BAR_THICKNESS, CROWD, LIGHT_TONES, Axis, Figure, Matrix, Series
+from modelbuilder.presentation.ticks import extent, tick_text, tick_values
+from modelbuilder.presentation.wording import shorten
 
 TOP, RIGHT, BOTTOM = 10, 24, 46
 LINE_HEIGHT, CHARACTER_WIDTH = 26, 6.6

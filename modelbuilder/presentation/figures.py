@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from modelbuilder.scenarios.wording import show_number
+from modelbuilder.presentation.wording import show_number
 
 # Okabe and Ito's colours, which stay apart under each common colour blindness; lightened for dark backgrounds.
 LIGHT_TONES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b5b95", "#8c6d31")
@@ -17,7 +17,7 @@ Tone = int | Literal["muted"]
 Cell = str | int | float | None
 
 
-class Selection(BaseModel, frozen=True):
+class RowSelection(BaseModel, frozen=True):
     """The held-out rows behind a mark: those that meet every condition given. Ranges include their low end."""
 
     title: str
@@ -54,12 +54,12 @@ class Series(BaseModel, frozen=True):
     low: list[float] | None = None
     high: list[float] | None = None
     tips: list[str] | None = None
-    selections: list[Selection] | None = None
+    selections: list[RowSelection] | None = None
     positions: list[int] | None = None  # In place of selections, where each point is one held-out row.
 
-    def selection(self, place: int) -> Selection | None:
+    def selection(self, place: int) -> RowSelection | None:
         if self.positions:
-            return Selection(title="The row behind this point", position=self.positions[place])
+            return RowSelection(title="The row behind this point", position=self.positions[place])
         return self.selections[place] if self.selections else None
 
 
@@ -80,9 +80,9 @@ class Matrix(BaseModel, frozen=True):
         outcome = "predicted correctly" if row == column else f'predicted as "{self.names[column]}"'
         return f'{count:,} of {self.totals[row]:,} "{self.names[row]}" rows ({share:.0%}) were {outcome}'
 
-    def selection(self, row: int, column: int) -> Selection:
+    def selection(self, row: int, column: int) -> RowSelection:
         title = f'"{self.names[row]}" predicted as "{self.names[column]}"'
-        return Selection(title=title, actual=self.classes[row], predicted=self.classes[column])
+        return RowSelection(title=title, actual=self.classes[row], predicted=self.classes[column])
 
 
 class Figure(BaseModel, frozen=True):
@@ -114,4 +114,4 @@ class Table(BaseModel, frozen=True):
     title: str
     headings: list[Heading]
     rows: list[list[Cell]]
-    selections: list[Selection] | None = None
+    selections: list[RowSelection] | None = None

@@ -10,13 +10,13 @@ TWO_LOGITS = np.array([-0.5, 0.5], np.float32)  # Times the one output that two 
 
 
 @dataclass(frozen=True)
-class Link:
+class LabelTransform:
     centre: float = 0.0
     scale: float = 1.0
     log_ceiling: float = 0.0  # Above 0, the raw output is a logarithm, cut off here.
 
     @classmethod
-    def fit(cls, target: np.ndarray, classes: int, logarithmic: bool = False) -> "Link":
+    def fit(cls, target: np.ndarray, classes: int, logarithmic: bool = False) -> "LabelTransform":
         """For classes it changes nothing."""
         if classes:
             return cls()
@@ -25,7 +25,7 @@ class Link:
         return cls(float(target.mean()), float(target.std()) or 1.0)
 
     @classmethod
-    def from_array(cls, array: np.ndarray) -> "Link":
+    def from_array(cls, array: np.ndarray) -> "LabelTransform":
         return cls(*array.tolist())
 
     def to_array(self) -> np.ndarray:

@@ -16,14 +16,14 @@ from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.projects import NO_MODEL
 from modelbuilder.engine.decision import Decision
 from modelbuilder.engine.evaluation import Truth
-from modelbuilder.engine.held_rows import HeldRows
-from modelbuilder.engine.models import HeldOut, StoredRun, open_run
+from modelbuilder.engine.held_rows import HeldOutRows
+from modelbuilder.engine.models import HeldOutPredictions, StoredRun, open_run
 from modelbuilder.engine.records import up_to_date
 from modelbuilder.features.profile import Profile
 from modelbuilder.project.freshness import data_changed, out_of_reach
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
-from modelbuilder.project.store import Project
+from modelbuilder.project.store import ProjectStore
 from modelbuilder.runtime.cells import ColumnRule
 from modelbuilder.runtime.model import Model
 
@@ -32,13 +32,13 @@ Kept = TypeVar("Kept")
 SMALLEST_PROBABILITY = 1e-6
 
 
-class Evidence:
+class EvaluatedModel:
     """Arrays cover the held-out rows: those that were predicted by a model that had not trained on them.
 
     The project is open only while something is read, so that it can be moved or deleted meanwhile.
     """
 
-    def __init__(self, project: Project, run: RunRecord) -> None:
+    def __init__(self, project: ProjectStore, run: RunRecord) -> None:
         self.path, self._folder = project.path, project.folder
         self.record = up_to_date(project, run)
         model = self.record.model()
@@ -54,7 +54,7 @@ class Evidence:
     @property
     def own_files(self) -> list[Path]:
         """No output may replace these. They are looked up each time, since other runs come and go."""
-        with Project.open(self.path) as project:
+        with ProjectStore.open(self.path) as project:
             return project.own_files()
 
     def remember(self, key: object, compute: Callable[[], Kept]) -> Kept:
@@ -64,7 +64,7 @@ class Evidence:
 
     @contextmanager
     def stored(self) -> Iterator[StoredRun]:
-        with Project.open(self.path) as project:
+        with ProjectStore.open(self.path) as project:
             yield open_run(project, self.record.id)
 
     def graph(self, fold: int | None = None) -> Model:
@@ -78,11 +78,11 @@ class Evidence:
 
     @cached_property
     def profile(self) -> Profile:
-        with Project.open(self.path) as project:
+        with ProjectStore.open(self.path) as project:
             return Profile.from_arrays(project.arrays(self.record.id, "profile"))
 
     @cached_property
-    def held_out(self) -> HeldOut:
+    def held_out(self) -> HeldOutPredictions:
         with self.stored() as stored:
             return stored.held_out(self.model.id)
 
@@ -92,7 +92,7 @@ class Evidence:
             return stored.own_folds(self.model.id)
 
     @cached_property
-    def _held(self) -> HeldRows:
+    def _held(self) -> HeldOutRows:
         with self.stored() as stored:
             return stored.held
 
@@ -156,7 +156,7 @@ class Evidence:
     @property
     def weighted_provenance(self) -> str:
         """The same, for the views that count rows as the scores do."""
-        column = self.record.settings.training.weight_column
+        column = self.record.settings.column_for("weight")
         return self.provenance + (f' Rows count by their weight in "{column}".' if column else "")
 
     def losses(self, predicted: np.ndarray, positions: np.ndarray) -> np.ndarray:
@@ -200,7 +200,7 @@ def _as_trained(column: Column, rule: ColumnRule) -> Column:
 
 @dataclass
 class _Opened:
-    evidence: Evidence
+    evaluated: EvaluatedModel
     run: RunRecord  # As it is stored.
     stamp: object
 
@@ -208,18 +208,18 @@ class _Opened:
 _latest: dict[Path, _Opened] = {}
 
 
-def open_evidence(path: Path, run: int | None = None, connect: bool = False) -> Evidence:
+def open_evaluated(path: Path, run: int | None = None, connect: bool = False) -> EvaluatedModel:
     """The last one opened is reused for as long as its run stays the same."""
     opened, stamp = _latest.get(path), _stamp(path, run)
     if opened is None or stamp is None or stamp != opened.stamp:
-        with Project.open(path) as project:
+        with ProjectStore.open(path) as project:
             record = project.run(run)
             if opened is None or record != opened.run:
                 _latest.clear()
-                opened = _latest[path] = _Opened(Evidence(project, record), record, stamp)
+                opened = _latest[path] = _Opened(EvaluatedModel(project, record), record, stamp)
         opened.stamp = stamp
-    opened.evidence.may_connect = connect
-    return opened.evidence
+    opened.evaluated.may_connect = connect
+    return opened.evaluated
 
 
 def _stamp(path: Path, run: int | None) -> object:

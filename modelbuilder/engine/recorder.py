@@ -5,46 +5,48 @@ from functools import lru_cache
 
 import numpy as np
 
-from modelbuilder.engine.held_rows import FoldScores, HeldRows
+from modelbuilder.engine.held_rows import FoldScores, HeldOutRows
 from modelbuilder.engine.models import stored_scores
-from modelbuilder.engine.standings import Standings
+from modelbuilder.engine.selector import ModelSelector
 from modelbuilder.project.runs import RunRecord, TrialRecord
-from modelbuilder.project.store import Project
-from modelbuilder.trainers.contract import Fitted
+from modelbuilder.project.store import ProjectStore
+from modelbuilder.trainers.contract import TrialResult
 from modelbuilder.worker.job import Job
 
 _CACHED_SCORE_BYTES = 400 * 2**20
 
 
-class Ledger:
-    def __init__(self, job: Job, project: Project, record: RunRecord, held: HeldRows, started_at: float) -> None:
+class RunRecorder:
+    def __init__(
+        self, job: Job, project: ProjectStore, record: RunRecord, held: HeldOutRows, started_at: float
+    ) -> None:
         self.job, self.project, self.record = job, project, record
         self._clock_zero = started_at - record.seconds
         self._unsaved: dict[int, FoldScores] = {}
         cached = max(4, _CACHED_SCORE_BYTES // (4 * len(held.rows) * len(held.guess)))
         self._saved = lru_cache(cached)(lambda trial: stored_scores(project, record.id, trial))
-        self.standings = Standings(record, held, lambda trial: self._unsaved.get(trial) or self._saved(trial))
+        self.selector = ModelSelector(record, held, lambda trial: self._unsaved.get(trial) or self._saved(trial))
         self.loss: float | None = None  # The winner's.
         self.slowest_entry_seconds = 0.0
 
     def elapsed(self) -> float:
         return time.time() - self._clock_zero
 
-    def enter(self, trial: TrialRecord, fitted: Fitted | None = None, scout: bool = False) -> None:
+    def enter(self, trial: TrialRecord, fitted: TrialResult | None = None, scout: bool = False) -> None:
         """Record an ended trial. A scout, or one without scores, does not become a model."""
         began, arrays = time.time(), {}
         self.record.trials = sorted([*self.record.trials, trial], key=lambda each: each.id)
         if fitted is not None:
-            scores = {fold: each for fold, each in fitted.scores.items() if fold < self.standings.held.fold_count}
+            scores = {fold: each for fold, each in fitted.scores.items() if fold < self.selector.held.fold_count}
             self._unsaved = {trial.id: scores}
             trial.folds, trial.info = sorted(scores), fitted.info
             if scout:
-                self.standings.rate(trial)
+                self.selector.rate(trial)
             else:
                 trial.kept_folds = [fold for fold in fitted.kept_folds if fold in scores]
                 trial.size_bytes, trial.has_weights = sum(array.nbytes for array in fitted.weights.values()), True
-                self.standings.enter(trial)
-                self.loss = self.standings.blend()
+                self.selector.enter(trial)
+                self.loss = self.selector.blend()
                 arrays[f"scores/{trial.id}"] = {
                     str(fold): np.asarray(each, np.float32) for fold, each in scores.items()
                 }

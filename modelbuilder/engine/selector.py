@@ -9,9 +9,9 @@ import numpy as np
 from modelbuilder.engine.blend import PARTS, Blender
 from modelbuilder.engine.decision import LIKELIEST, Decision
 from modelbuilder.engine.evaluation import Z_95, Score, difference_interval, evaluate
-from modelbuilder.engine.held_rows import FoldScores, HeldRows
+from modelbuilder.engine.held_rows import FoldScores, HeldOutRows
 from modelbuilder.project.runs import ModelRecord, RunRecord, TrialRecord
-from modelbuilder.scenarios.metrics import METRICS
+from modelbuilder.scenarios.registry import METRICS
 from modelbuilder.trainers.losses import mean_loss
 from modelbuilder.trainers.registry import trainer_spec
 
@@ -24,11 +24,11 @@ Z_BEATS_GUESSING = 2.6
 
 
 @dataclass
-class Standings:
+class ModelSelector:
     """Keeps `record.models` and `record.winner` in step with the trials."""
 
     record: RunRecord
-    held: HeldRows
+    held: HeldOutRows
     scores_of: Callable[[int], FoldScores]
 
     def rate(self, trial: TrialRecord) -> float:

@@ -22,7 +22,7 @@ _WATCH_SECONDS = 0.2
 _LAST_WRITE_SECONDS = 1.5
 
 
-class Tether:
+class ParentConnection:
     """Make it first of all, before a library can print. A worker's `workspace` is cleared, however the end comes."""
 
     def __init__(self, workspace: Workspace | None = None) -> None:

@@ -3,7 +3,7 @@
 import math
 from datetime import datetime, timedelta
 
-from modelbuilder.scenarios.figures import Axis, Figure
+from modelbuilder.presentation.figures import Axis, Figure
 
 DAY = 86_400
 EPOCH = datetime(1970, 1, 1)

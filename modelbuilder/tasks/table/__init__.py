@@ -1,0 +1,1 @@
+"""One row in, one answer out: regression, classification and text classification."""

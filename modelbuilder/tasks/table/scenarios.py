@@ -1,0 +1,53 @@
+"""The scenarios in which each row of a table gets one answer."""
+
+from dataclasses import replace
+
+from modelbuilder.scenarios import Role, Scenario
+from modelbuilder.scenarios.views import ViewKind
+from modelbuilder.targets.classes import declaration as classes
+from modelbuilder.targets.number import declaration as number
+
+_LABEL = Role("label", "Column to predict", "the column to predict", required=True)
+_OTHER_ROLES = (
+    Role("weight", "Row weights", "how much each row counts", kind="number"),
+    Role("group", "Split by", "keep rows with the same value on one side of each split"),
+    Role("time_column", "Split by", "validate on rows that are later than those trained on"),
+)
+_IMPORTANCE = ViewKind("importance", "What matters", slow=True, clickable=False, applies=lambda r: len(r.columns) > 1)
+_DEPENDENCE = ViewKind("dependence", "Column effect", slow=True)
+
+REGRESSION = Scenario(
+    name="regression",
+    title="Predict a number",
+    summary="A price, a duration, a count: anything measured on a scale.",
+    icon="mdi6.chart-line",
+    task="modelbuilder.tasks.table.task:TableTask",
+    target=number.TARGET,
+    roles=(replace(_LABEL, kind="number"), *_OTHER_ROLES),
+    trainers={name: f"modelbuilder.trainers.{name}.spec:SPEC" for name in ("sdca", "boosting", "network", "encoder")},
+    metrics=number.METRICS,
+    views=(*number.VIEWS, _IMPORTANCE, _DEPENDENCE),
+    default_seconds=30,
+)
+CLASSIFICATION = replace(
+    REGRESSION,
+    name="classification",
+    title="Predict a category",
+    summary="Yes or no, or one of several classes, from the other columns.",
+    icon="mdi6.shape-outline",
+    target=classes.TARGET,
+    roles=(replace(_LABEL, kind="category"), *_OTHER_ROLES),
+    metrics=classes.METRICS,
+    views=(*classes.VIEWS, _IMPORTANCE, _DEPENDENCE),
+)
+TEXT_CLASSIFICATION = replace(
+    CLASSIFICATION,
+    name="text-classification",
+    title="Sort text into categories",
+    summary="Messages, reviews or tickets, by topic or tone, in any language.",
+    icon="mdi6.text-box-outline",
+    views=(*classes.VIEWS, ViewKind("words", "Telling words", slow=True), _IMPORTANCE),
+    default_seconds=120,
+    needs_text=True,
+)
+SCENARIOS = (REGRESSION, CLASSIFICATION, TEXT_CLASSIFICATION)
