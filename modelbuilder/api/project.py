@@ -14,11 +14,13 @@ from modelbuilder.api.temporary import TemporaryFile
 from modelbuilder.api.training import train_again, train_new
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.engine.records import up_to_date
+from modelbuilder.jobs.results import ProjectSummary
 from modelbuilder.project import store
 from modelbuilder.project.lock import ProjectLock
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import DateOrder, Decimal
+from modelbuilder.worker.protocol import plain
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -108,7 +110,7 @@ class Project:
 
     def summary(self) -> dict[str, Any]:
         """What `modelbuilder show --json` gives."""
-        return self._call("projects.show")
+        return plain(ProjectSummary.model_validate(self._call("projects.show")).for_scripts())
 
     def predict(
         self,

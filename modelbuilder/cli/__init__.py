@@ -100,6 +100,7 @@ def _diagnose(error: BaseException, session: CommandSession) -> int:
 
 def _print(args: Namespace, answer: dict[str, Any]) -> None:
     if args.json:
+        answer = {name: value for name, value in answer.items() if name not in ("facts", "phrase")}
         print(json.dumps(answer, allow_nan=False), flush=True)
     else:
         from modelbuilder.cli.views import show_answer

@@ -1,1 +1,1 @@
-"""What a worker can do. The job "module.function" runs that function, which takes a `Job` and returns a dict."""
+"""What a worker can do. The job "module.function" takes a `Job`, and returns a `JobResult` or nothing."""

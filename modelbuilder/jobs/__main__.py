@@ -35,7 +35,7 @@ def _run(job: Job, kind: str, args: dict[str, Any]) -> dict[str, Any]:
 
 
 @cache
-def _handler(kind: str) -> Callable[..., dict[str, Any] | None]:
+def _handler(kind: str) -> Callable[..., object]:
     module, _, name = kind.partition(".")
     function = getattr(importlib.import_module(f"modelbuilder.jobs.{module}"), name)
     return validate_call(config=ConfigDict(arbitrary_types_allowed=True))(function)

@@ -4,32 +4,40 @@
 """
 
 from pathlib import Path
-from typing import Any
 
 from modelbuilder.analysis import leaderboard, tryout
 from modelbuilder.analysis.evaluated import open_evaluated
 from modelbuilder.analysis.rows import outcome_columns, rows_behind
 from modelbuilder.analysis.views import SAVED_ROWS, compute_view
 from modelbuilder.analysis.writers import Cells, check_table_output, table_writer
+from modelbuilder.jobs.results import WrittenFile
+from modelbuilder.jobs.results.analysis import (
+    AnswerResult,
+    FormResult,
+    LeaderboardRemark,
+    ReasonsResult,
+    SpeedsResult,
+    ViewResult,
+)
 from modelbuilder.presentation.figures import RowSelection
 from modelbuilder.project.leaderboard import usable
 from modelbuilder.runtime.model import Model
 from modelbuilder.worker.job import Job
 
-Answer = dict[str, Any]
+
+def view(
+    job: Job, project: Path, name: str, option: int = 0, run: int | None = None, connect: bool = False
+) -> ViewResult:
+    return ViewResult(view=compute_view(job, open_evaluated(project, run, connect), name, option))
 
 
-def view(job: Job, project: Path, name: str, option: int = 0, run: int | None = None, connect: bool = False) -> Answer:
-    return {"view": compute_view(job, open_evaluated(project, run, connect), name, option)}
-
-
-def rows(job: Job, project: Path, selection: RowSelection, run: int | None = None, connect: bool = False) -> Answer:
-    return {"view": rows_behind(open_evaluated(project, run, connect), selection)}
+def rows(job: Job, project: Path, selection: RowSelection, run: int | None = None, connect: bool = False) -> ViewResult:
+    return ViewResult(view=rows_behind(open_evaluated(project, run, connect), selection))
 
 
 def save_rows(
     job: Job, project: Path, name: str, out: Path, force: bool = False, run: int | None = None, connect: bool = False
-) -> Answer:
+) -> WrittenFile:
     """The whole list behind a view, with every column of the data if that is at hand."""
     evaluated = open_evaluated(project, run, connect)
     check_table_output(out, force, evaluated.own_files)
@@ -45,22 +53,22 @@ def save_rows(
         writer.write(list(columns.values()))
     for problem in problems:
         job.diagnose(problem)
-    return {"out": out, "rows": len(positions)}
+    return WrittenFile(out=out, rows=len(positions))
 
 
-def compare(job: Job, project: Path, first: str, second: str, run: int | None = None) -> Answer:
+def compare(job: Job, project: Path, first: str, second: str, run: int | None = None) -> LeaderboardRemark:
     with open_evaluated(project, run).stored() as stored:
         models = {model.id: model for model in stored.record.models}
-        return {"words": leaderboard.comparison_in_words(stored, models[first], models[second])}
+        return LeaderboardRemark(words=leaderboard.comparison_in_words(stored, models[first], models[second]))
 
 
-def smallest(job: Job, project: Path, run: int | None = None) -> Answer:
+def smallest(job: Job, project: Path, run: int | None = None) -> LeaderboardRemark:
     with open_evaluated(project, run).stored() as stored:
         offer = leaderboard.smallest_about_as_good(stored)
-    return {"model": offer and offer[0].id, "words": offer and offer[1]}
+    return LeaderboardRemark(model=offer[0].id if offer else None, words=offer[1] if offer else None)
 
 
-def speeds(job: Job, project: Path, models: list[str], run: int | None = None, connect: bool = False) -> Answer:
+def speeds(job: Job, project: Path, models: list[str], run: int | None = None, connect: bool = False) -> SpeedsResult:
     """Emits a "speed" event for each model as soon as it has been timed."""
     evaluated = open_evaluated(project, run, connect)
     values, measured = leaderboard.rows_to_time(evaluated), {}
@@ -69,17 +77,17 @@ def speeds(job: Job, project: Path, models: list[str], run: int | None = None, c
         with evaluated.stored() as stored:
             measured[model.id] = leaderboard.rows_per_second(Model(stored.bundle(model.id)), values)
         job.emit("speed", model=model.id, rows_per_second=measured[model.id])
-    return {"speeds": measured}
+    return SpeedsResult(speeds=measured)
 
 
-def form(job: Job, project: Path, draw: int = 0, run: int | None = None, connect: bool = False) -> Answer:
-    return {"form": tryout.form(open_evaluated(project, run, connect), draw)}
+def form(job: Job, project: Path, draw: int = 0, run: int | None = None, connect: bool = False) -> FormResult:
+    return FormResult(form=tryout.form(open_evaluated(project, run, connect), draw))
 
 
-def answer(job: Job, project: Path, cells: dict[str, str], run: int | None = None) -> Answer:
-    return {"answer": tryout.answer(open_evaluated(project, run), cells)}
+def answer(job: Job, project: Path, cells: dict[str, str], run: int | None = None) -> AnswerResult:
+    return AnswerResult(answer=tryout.answer(open_evaluated(project, run), cells))
 
 
-def reasons(job: Job, project: Path, cells: dict[str, str], run: int | None = None) -> Answer:
+def reasons(job: Job, project: Path, cells: dict[str, str], run: int | None = None) -> ReasonsResult:
     evaluated = open_evaluated(project, run)
-    return {"reasons": tryout.reasons(job, evaluated, cells), "how": tryout.how_reasons_work(evaluated)}
+    return ReasonsResult(reasons=tryout.reasons(job, evaluated, cells), how=tryout.how_reasons_work(evaluated))

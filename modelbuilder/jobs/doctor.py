@@ -8,11 +8,12 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.commands import CHECK_FAILED
 from modelbuilder.engine.pool import TrainerPool, Unavailable
+from modelbuilder.jobs.results import DoctorCheck, DoctorResult
 from modelbuilder.locations import user_folder
 from modelbuilder.presentation.wording import show_size
 from modelbuilder.scenarios.registry import TRAINERS
@@ -40,7 +41,7 @@ class _Check:
         return cls(name, detail, CHECK_FAILED(name=name, detail=detail, advice=advice))
 
 
-def check(job: Job) -> dict[str, Any]:
+def check(job: Job) -> DoctorResult:
     versions = logs.versions()
     about = _Check("Model Builder", "{modelbuilder}, on Python {python}, {system}.".format(**versions))
     libraries = _libraries()
@@ -49,8 +50,8 @@ def check(job: Job) -> dict[str, Any]:
     for each in checks:
         if each.problem:
             job.diagnose(each.problem.model_copy(update={"severity": "error"}))
-    rows = [{"name": each.name, "ok": each.problem is None, "detail": each.detail} for each in checks]
-    return {"checks": rows, "versions": versions}
+    rows = [DoctorCheck(name=each.name, ok=each.problem is None, detail=each.detail) for each in checks]
+    return DoctorResult(checks=rows, versions=versions)
 
 
 def probe_gpu(connection: ParentConnection) -> NoReturn:

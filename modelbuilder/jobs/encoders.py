@@ -1,37 +1,35 @@
 """The window's question before a first download: what would be fetched, and the fetching itself."""
 
-from typing import Any
-
 from modelbuilder.data.dataset import load_dataset
 from modelbuilder.data.examples import prepare_examples
 from modelbuilder.diagnostics import Error
+from modelbuilder.jobs.results import DownloadNeeded
 from modelbuilder.project.settings import Settings
 from modelbuilder.trainers.encoder.language import choose_encoder
 from modelbuilder.trainers.encoder.spec import SPEC, worth_its_time
 from modelbuilder.worker.job import Job
 
 
-def needed(job: Job, settings: Settings) -> dict[str, Any]:
-    """The name and size of what training would download. No name: nothing, or nothing that could be had."""
-    nothing: dict[str, Any] = {"name": None, "bytes": None}
+def needed(job: Job, settings: Settings) -> DownloadNeeded:
+    """Return the name and size of what training would download."""
+    nothing = DownloadNeeded(name=None, bytes=None)
     name = None if settings.training.offline else _encoder_in_use(settings)
     if name is None:
         return nothing
     from modelbuilder.trainers.encoder.fetch import Download, find_encoder
 
     try:
-        return nothing if find_encoder(name) else {"name": name, "bytes": Download(name, job).size()}
+        return nothing if find_encoder(name) else DownloadNeeded(name=name, bytes=Download(name, job).size())
     except Error:
         return nothing  # Training will say why, and go on without it.
 
 
-def fetch(job: Job, name: str) -> dict[str, Any]:
+def fetch(job: Job, name: str) -> None:
     from modelbuilder.trainers.encoder.fetch import Download, find_encoder, require_encoder
 
     if find_encoder(name) is None:
         Download(name, job).run()
     require_encoder(name)
-    return {}
 
 
 def _encoder_in_use(settings: Settings) -> str | None:

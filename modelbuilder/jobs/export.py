@@ -1,13 +1,13 @@
 """Export a model."""
 
 from pathlib import Path
-from typing import Any
 
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.export.formats import FORMATS, export_files
 from modelbuilder.export.manifest import earlier_export
 from modelbuilder.export.subject import load_subject
 from modelbuilder.export.verify import real_rows, verify
+from modelbuilder.jobs.results import ExportResult, ExportVerification
 from modelbuilder.project.output_folders import whole_folder
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.worker.client import Worker
@@ -22,7 +22,7 @@ def write(
     force: bool = False,
     run: int | None = None,
     model: str | None = None,
-) -> dict[str, Any]:
+) -> ExportResult:
     """By default the model in use, of the current run."""
     if format not in FORMATS:
         raise SETTING_INVALID.error(value=format, setting="the format", advice=f"Choose one of: {', '.join(FORMATS)}.")
@@ -45,6 +45,6 @@ def write(
         job.progress(0.6, "Checking the export in a new process")
         real = real_rows(subject, store.folder, format)
         job.check_stop()
-        verification = verify(worker, draft, format, subject, real)
+        verification = ExportVerification(**verify(worker, draft, format, subject, real))
         job.check_stop()
-    return {"out": out, "format": format, "files": sorted(files), "verification": verification}
+    return ExportResult(out=out, format=format, files=sorted(files), verification=verification)

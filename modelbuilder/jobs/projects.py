@@ -10,21 +10,22 @@ from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND
 from modelbuilder.diagnostics.catalogue.projects import PROJECT_UPGRADED
 from modelbuilder.engine.records import up_to_date
+from modelbuilder.jobs import results
 from modelbuilder.jobs.copies import check_copyable, renew_copies
+from modelbuilder.jobs.results import ProjectState
 from modelbuilder.project import history, links, recovery
 from modelbuilder.project.freshness import data_changed, out_of_reach
 from modelbuilder.project.mbconfig import Mbconfig
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.store import ProjectStore
+from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.worker.job import Job
-
-Answer = dict[str, Any]
 
 
 def create(
-    job: Job, path: Path | None, settings: Settings, force: bool = False, imported: Answer | None = None
-) -> Answer:
+    job: Job, path: Path | None, settings: Settings, force: bool = False, imported: dict[str, Any] | None = None
+) -> ProjectState:
     """With no path, the project is unnamed. `imported` is an earlier result, from `import_mbconfig`."""
     with ProjectStore.create(path or recovery.new_path(), settings, force, job.staging) as store:
         if imported:
@@ -32,40 +33,49 @@ def create(
         return _state(store)
 
 
-def open(job: Job, project: Path) -> Answer:
+def open(job: Job, project: Path) -> ProjectState:
     """Reads the project alone, and never its data."""
     with ProjectStore.open(project) as store:
         store.database.check()
         state = _state(store)
-        source = state["settings"].source
+        source = state.settings.source
         if source and (problem := out_of_reach(source, store.folder)):
             job.diagnose(problem)
         return state
 
 
-def save(job: Job, project: Path, settings: Settings, view: dict[str, Any] | None = None) -> Answer:
+def save(job: Job, project: Path, settings: Settings, view: dict[str, Any] | None = None) -> None:
     """`view` is whatever the window wants back when it reopens the project."""
     with _changing(job, project) as store, _choosing_data(job, store):
         store.save_settings(settings)
         if view is not None:
             store.save_document("view", view)
-    return {}
 
 
-def show(job: Job, project: Path) -> Answer:
+def show(job: Job, project: Path) -> results.ProjectSummary:
     with ProjectStore.open(project) as store:
         store.database.check()
         runs = store.runs()
-        answer = {"settings": store.settings(), "runs": [_outline(up_to_date(store, run)) for run in runs]}
+        settings, outlines = store.settings(), [_outline(up_to_date(store, run)) for run in runs]
         if not any(run.models for run in runs):
-            return answer | {"model": None, "trials": []}
+            return results.ProjectSummary(settings=settings, runs=outlines, model=None, trials=[])
         run = up_to_date(store, store.run())
         for problem in filter(None, [*run.findings, _data_problem(store, run)]):
             job.diagnose(problem)
-    return answer | _summary(run)
+    return results.ProjectSummary(
+        settings=settings,
+        runs=outlines,
+        run=run.id,
+        run_name=run.name,
+        model=run.model(),
+        models=[results.ModelOutline.model_validate(model) for model in run.models],
+        trials=[results.TrialOutline.model_validate(trial) for trial in run.trials],
+        **run.model_dump(include={"scenario", "label", "rows_used", "metric", "validation"}),
+        **SCENARIOS[run.scenario].describe_run(run).as_fields(),
+    )
 
 
-def save_as(job: Job, project: Path, path: Path, force: bool = False) -> Answer:
+def save_as(job: Job, project: Path, path: Path, force: bool = False) -> ProjectState:
     """Answers for the copy. The original stays."""
     with ProjectStore.open(project) as store:
         store.save_as(path, force, job.staging)
@@ -73,21 +83,22 @@ def save_as(job: Job, project: Path, path: Path, force: bool = False) -> Answer:
         return _state(store)
 
 
-def discard(job: Job, project: Path, saved: bool = False) -> Answer:
+def discard(job: Job, project: Path, saved: bool = False) -> None:
     """Delete an unnamed project, once its lock is released. `saved` says that it lives on under a name."""
     recovery.discard(project, saved)
-    return {}
 
 
-def recoverable(job: Job) -> Answer:
+def recoverable(job: Job) -> results.RecoverableResult:
     projects = []
     for path in recovery.abandoned():
         with suppress(Error, OSError), ProjectStore.open(path) as store:
             source = store.settings().source
-            data = source and (Path(source.path).name if source.path else source.table)
+            data = (Path(source.path).name if source.path else source.table) if source else None
             modified = datetime.fromtimestamp(path.stat().st_mtime, UTC).isoformat(timespec="seconds")
-            projects.append({"project": path, "data": data, "modified": modified, "runs": len(store.runs())})
-    return {"projects": projects}
+            projects.append(
+                results.AbandonedProject(project=path, data=data, modified=modified, runs=len(store.runs()))
+            )
+    return results.RecoverableResult(projects=projects)
 
 
 def choose(
@@ -97,7 +108,7 @@ def choose(
     model: str | None = None,
     threshold: float | None = None,
     positive: str | None = None,
-) -> Answer:
+) -> ProjectState:
     """Use another model, threshold or class of interest. What is not given stays as it is."""
     from modelbuilder.engine import choices
 
@@ -108,33 +119,33 @@ def choose(
         return _state(store)
 
 
-def rename_run(job: Job, project: Path, run: int, name: str) -> Answer:
+def rename_run(job: Job, project: Path, run: int, name: str) -> ProjectState:
     with _changing(job, project) as store:
         history.rename_run(store, run, name)
         return _state(store)
 
 
-def restore_run(job: Job, project: Path, run: int) -> Answer:
+def restore_run(job: Job, project: Path, run: int) -> ProjectState:
     with _changing(job, project) as store:
         with _choosing_data(job, store):
             history.restore_run(store, run)
         return _state(store)
 
 
-def delete_run(job: Job, project: Path, run: int) -> Answer:
+def delete_run(job: Job, project: Path, run: int) -> ProjectState:
     with _changing(job, project) as store:
         store.delete_run(run)
         return _state(store)
 
 
-def drop_weights(job: Job, project: Path) -> Answer:
+def drop_weights(job: Job, project: Path) -> ProjectState:
     with _changing(job, project) as store:
         before = project.stat().st_size
         history.drop_unneeded_weights(store)
-        return _state(store) | {"bytes_before": before, "bytes_after": project.stat().st_size}
+        return _state(store).model_copy(update={"bytes_before": before, "bytes_after": project.stat().st_size})
 
 
-def embed(job: Job, project: Path, embedded: bool) -> Answer:
+def embed(job: Job, project: Path, embedded: bool) -> ProjectState:
     with _changing(job, project) as store:
         if embedded:
             check_copyable(store)
@@ -145,7 +156,7 @@ def embed(job: Job, project: Path, embedded: bool) -> Answer:
         return _state(store)
 
 
-def relink(job: Job, project: Path, path: Path) -> Answer:
+def relink(job: Job, project: Path, path: Path) -> ProjectState:
     if not path.exists():
         raise FILE_NOT_FOUND.error(path=path)
     with _changing(job, project) as store:
@@ -154,7 +165,7 @@ def relink(job: Job, project: Path, path: Path) -> Answer:
         return _state(store)
 
 
-def import_mbconfig(job: Job, path: Path) -> Answer:
+def import_mbconfig(job: Job, path: Path) -> results.ImportResult:
     """Settings and an earlier result, for `create`. Whatever did not carry over is diagnosed."""
     from modelbuilder.data.dataset import load_dataset
 
@@ -171,7 +182,7 @@ def import_mbconfig(job: Job, path: Path) -> Answer:
     settings = config.settings(source, kinds)
     for note in config.notes:
         job.diagnose(note)
-    return {"settings": settings, "imported": config.earlier_result()}
+    return results.ImportResult(settings=settings, imported=config.earlier_result())
 
 
 @contextmanager
@@ -191,21 +202,21 @@ def _choosing_data(job: Job, store: ProjectStore) -> Iterator[None]:
         renew_copies(job, store, unchanged=before, skip_unreadable=True)
 
 
-def _state(store: ProjectStore) -> Answer:
+def _state(store: ProjectStore) -> ProjectState:
     settings, runs = store.settings(), store.runs()
     current = store.run().id if any(run.models for run in runs) else None
-    return {
-        "project": store.path,
-        "unnamed": recovery.is_unnamed(store.path),
-        "bytes": store.path.stat().st_size,
-        "settings": settings,
-        "runs": [up_to_date(store, run) for run in runs],
-        "current": current,
-        "data": settings.source and links.reach(settings.source, store.folder),
-        "embedded": store.keeps_data(),
-        "view": store.document("view", {}),
-        "imported": store.document("imported"),
-    }
+    return ProjectState(
+        project=store.path,
+        unnamed=recovery.is_unnamed(store.path),
+        bytes=store.path.stat().st_size,
+        settings=settings,
+        runs=[up_to_date(store, run) for run in runs],
+        current=current,
+        data=links.reach(settings.source, store.folder) if settings.source else None,
+        embedded=store.keeps_data(),
+        view=store.document("view", {}),
+        imported=store.document("imported"),
+    )
 
 
 def _data_problem(store: ProjectStore, run: RunRecord) -> Diagnostic | None:
@@ -226,27 +237,7 @@ def _data_problem(store: ProjectStore, run: RunRecord) -> Diagnostic | None:
     return data_changed(run, dataset.hash, [column.name for column in dataset.columns])
 
 
-def _outline(run: RunRecord) -> Answer:
+def _outline(run: RunRecord) -> results.RunOutline:
     model = run.model()
     fields = run.model_dump(include={"id", "name", "started", "status", "seconds", "label", "metric"})
-    return fields | {"model": model and model.name, "score": model and model.score}
-
-
-def _summary(run: RunRecord) -> Answer:
-    fields = run.model_dump(include={"scenario", "label", "rows_used", "metric", "validation"})
-    optional = run.model_dump(include={"classes", "positive", "threshold"}, exclude_none=True)
-    if run.threshold is not None:
-        optional["threshold_class"] = run.threshold_class
-    trials = [trial.model_dump(include={"id", "trainer", "name", "status", "score", "seconds"}) for trial in run.trials]
-    model = run.model()
-    chosen = model and model.model_dump(exclude={"crossfit", "test_score_at_half"})
-    models = [each.model_dump(include={"id", "name", "score"}) for each in run.models]
-    return {
-        "run": run.id,
-        "run_name": run.name,
-        **fields,
-        **optional,
-        "model": chosen,
-        "models": models,
-        "trials": trials,
-    }
+    return results.RunOutline(**fields, model=model.name if model else None, score=model.score if model else None)

@@ -3,7 +3,6 @@
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from modelbuilder.analysis.drift import DriftWatch
 from modelbuilder.analysis.evaluated import open_evaluated
@@ -11,6 +10,7 @@ from modelbuilder.analysis.verdict import on_labelled_rows
 from modelbuilder.analysis.writers import check_table_output, first_rows, is_parquet, table_writer
 from modelbuilder.data.batches import read_batches
 from modelbuilder.engine.labelled import judging_rules
+from modelbuilder.jobs.results.analysis import LabelledScore, ScoringResult
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.output import extra_columns, output_columns, output_names
 from modelbuilder.worker.job import Job
@@ -27,8 +27,7 @@ def score_file(
     force: bool = False,
     run: int | None = None,
     preview: bool = False,
-) -> dict[str, Any]:
-    """Answers with `out`, `model`, `rows`, how many are `unscored`, and `labelled`: the score on the file's labels."""
+) -> ScoringResult:
     evaluated = open_evaluated(project, run)
     check_table_output(out, force, [*evaluated.own_files, source.path])
     job.progress(None, "Loading the model")
@@ -40,7 +39,7 @@ def score_file(
     training_delimiter = model.schema.dialect.get("delimiter")
     batches = read_batches(source, model.rules, judging_rules(evaluated.record), size, training_delimiter)
     names, done, unscored = output_names(batches.names, model.schema, probabilities, batches.most_extra_cells), 0, 0
-    answer: dict[str, Any] = {"out": out, "model": evaluated.model.name}
+    glimpse = {}
     with ExitStack() as stack:
         writer = stack.enter_context(table_writer(job, out, names, force, batches.format["decimal"]))
         stack.enter_context(batches.unchanged())
@@ -58,7 +57,7 @@ def score_file(
             extra = extra_columns(batch.extra_cells, batches.most_extra_cells, batches.format["delimiter"] or ",")
             writer.write([*inputs, *predictions, *extra])
             if preview and not done:
-                answer["preview"] = first_rows(names, list(batch.cells.values()), predictions)
+                glimpse["preview"] = first_rows(names, list(batch.cells.values()), predictions)
             values = batch.only_scored(batch.values)
             drift.add(values)
             labelled.add(values, batch.only_scored(outputs), batch.row_numbers[batch.scored])
@@ -68,8 +67,9 @@ def score_file(
     for diagnostic in filter(None, [*batches.diagnostics, drift.warning(), *labelled.findings()]):
         job.diagnose(diagnostic)
     judged = labelled.judgement()
-    answer |= {"rows": done, "unscored": unscored, "run": evaluated.record.id}
-    return answer | {"labelled": judged and on_labelled_rows(evaluated, judged)}
+    score = LabelledScore(**on_labelled_rows(evaluated, judged)) if judged else None
+    name, run = evaluated.model.name, evaluated.record.id
+    return ScoringResult(out=out, model=name, rows=done, unscored=unscored, run=run, labelled=score, **glimpse)
 
 
 def _report(job: Job, before: int, total: int, done: int) -> None:

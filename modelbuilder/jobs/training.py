@@ -2,12 +2,12 @@
 
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue.projects import PROJECT_UPGRADED
 from modelbuilder.engine.pool import TrainerPool
 from modelbuilder.jobs.copies import check_copyable, renew_copies
+from modelbuilder.jobs.results import TrainResult
 from modelbuilder.project.pending import ContinuedProject, NewProject
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
@@ -22,14 +22,12 @@ def _pool() -> TrainerPool:
     return TrainerPool()
 
 
-def warm(job: Job, trainers: list[str] | None = None) -> dict[str, Any]:
+def warm(job: Job, trainers: list[str] | None = None) -> None:
     """Load these trainers, and the engine, ahead of a run. By default those that nearly every run uses."""
     for name in trainers or QUICK_TO_LOAD:
         if name in TRAINERS:
             _pool().warm(name)
     import modelbuilder.engine.run  # noqa: F401
-
-    return {}
 
 
 def train(
@@ -39,7 +37,7 @@ def train(
     resume: bool = False,
     positive: str | None = None,
     settings: Settings | None = None,
-) -> dict[str, Any]:
+) -> TrainResult:
     """`started_at` is when the budget began. With `resume`, the current run goes on if the data still allows.
 
     `settings` take the place of the saved ones, once they have given a model.
@@ -54,7 +52,7 @@ def train(
 
     with ContinuedProject(project, settings, job.staging, copy_data) as store:
         try:
-            return {"run": run.train(job, _pool(), store, started_at, resume, positive)}
+            return TrainResult(run=run.train(job, _pool(), store, started_at, resume, positive))
         finally:
             if store.database.backup:  # Said last, or the run would keep it among its findings.
                 job.diagnose(PROJECT_UPGRADED(backup=store.database.backup.name))
@@ -68,7 +66,7 @@ def train_new(
     force: bool = False,
     embed: bool = False,
     positive: str | None = None,
-) -> dict[str, Any]:
+) -> TrainResult:
     """Make a project, which appears, or replaces the one of that name, only once it has a model."""
     from modelbuilder.engine import run
 
@@ -76,4 +74,4 @@ def train_new(
         if embed:
             check_copyable(store)
             store.keep_data(True)
-        return {"run": run.train(job, _pool(), store, started_at, False, positive)}
+        return TrainResult(run=run.train(job, _pool(), store, started_at, False, positive))

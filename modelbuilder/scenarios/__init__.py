@@ -4,10 +4,11 @@ The rest of the app reads a declaration's fields, and never its name. Heavy code
 imported only in the worker.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from modelbuilder.scenarios.description import Description
 from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.scenarios.views import ViewKind
 
@@ -43,6 +44,7 @@ class Scenario:
     views: tuple[ViewKind, ...]
     default_seconds: int
     needs_text: bool = False
+    describe_run: Callable[["RunRecord"], Description] = lambda run: Description()
 
     @property
     def label_kind(self) -> str | None:

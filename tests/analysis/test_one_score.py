@@ -58,7 +58,7 @@ def score_file(job, project, table=None):
     if table is not None:
         table.to_csv(data := project.path.with_name("new.csv"), index=False)
     answer = scoring.score_file(job, project.path, Source(path=str(data)), out, force=True)
-    return answer["labelled"], pd.read_csv(out)
+    return answer.labelled, pd.read_csv(out)
 
 
 @pytest.mark.parametrize("rule", [{}, {"threshold": 0.1}, {"threshold": 0.1, "positive": "left"}], ids=str)
@@ -66,7 +66,7 @@ def test_one_file_gets_one_score_everywhere(job, project, rule):
     projects.choose(job, project.path, **rule)
     labelled, out = score_file(job, project)
     by_hand = np.average((out["prediction"] == out["y"])[:300], weights=out["w"][:300])
-    assert labelled["score"] == pytest.approx(by_hand) == project.model.test_score
+    assert labelled.score == pytest.approx(by_hand) == project.model.test_score
     assert found(job.diagnostics, "rows-seen-in-training").rows == list(range(302, 342))
     assert found(job.diagnostics, "label-unknown").count == 30
 
@@ -74,14 +74,14 @@ def test_one_file_gets_one_score_everywhere(job, project, rule):
     held_out = np.average(evaluated.decided == evaluated.target, weights=customers(500, 0)["w"])
     with evaluated.stored() as stored:
         compared = compare(stored, project.model.id, "trial-1").first
-    listed = next(each["score"] for each in shown["models"] if each["id"] == project.model.id)
-    scores = [project.model.score, shown["model"]["score"], shown["runs"][0]["score"], listed, compared]
+    listed = next(each.score for each in shown.models if each.id == project.model.id)
+    scores = [project.model.score, shown.model.score, shown.runs[0].score, listed, compared]
     assert scores == pytest.approx([held_out] * 5)
     summary, classes, thresholds = (
-        analysis.view(job, project.path, name)["view"] for name in ("summary", "per-class", "threshold")
+        analysis.view(job, project.path, name).view for name in ("summary", "per-class", "threshold")
     )
     assert f"Right {held_out:.1%} of the time" in summary.words and "Run 1" in summary.note
-    assert f"validation of Run 1 it was {held_out:.1%}" in labelled["words"]
+    assert f"validation of Run 1 it was {held_out:.1%}" in labelled.words
     recalls = {row[0]: row[2] for row in classes.table.rows}
     slider = thresholds.thresholds
     assert slider.recall(slider.current) == pytest.approx(recalls["left"])
@@ -105,7 +105,7 @@ def test_new_cases_that_are_like_training_rows_by_chance_still_count(job, tmp_pa
 
     coarse(0), coarse(1)
     project = modelbuilder.train(tmp_path / "0.csv", "y", out=tmp_path / "p.mbproj", **QUICK)
-    assert score_file(job, project, pd.read_csv(tmp_path / "1.csv"))[0]["rows"] == 400
+    assert score_file(job, project, pd.read_csv(tmp_path / "1.csv"))[0].rows == 400
 
 
 def test_the_rarer_class_is_of_interest_and_a_threshold_is_about_it_once_it_is_named(job, project):
@@ -114,7 +114,7 @@ def test_the_rarer_class_is_of_interest_and_a_threshold_is_about_it_once_it_is_n
     projects.choose(job, project.path, threshold=0.8)
     second = score_file(job, project)[1]["prediction"]
     assert list(second == "left") == list(plain["probability:left"] > 0.2)
-    assert projects.choose(job, project.path, positive="LEFT")["runs"][0].threshold == 0.2
+    assert projects.choose(job, project.path, positive="LEFT").runs[0].threshold == 0.2
     assert list(score_file(job, project)[1]["prediction"]) == list(second)
     projects.choose(job, project.path, threshold=0.8)
     assert list(score_file(job, project)[1]["prediction"] == "left") == list(plain["probability:left"] >= 0.8)
@@ -128,14 +128,14 @@ def test_the_rule_lasts_through_training_again_and_the_chosen_model_through_trai
     flagged = (score_file(job, project)[1]["prediction"] == "left").sum()
     project.train(longer=True)
     assert (project.model.id, len(project.runs), project.runs[0].threshold) == (other, 1, 0.15)
-    assert project.model.test_score == pytest.approx(score_file(job, project)[0]["score"])
+    assert project.model.test_score == pytest.approx(score_file(job, project)[0].score)
     project.train()
     assert '"left" from 15% up' in found(project.diagnostics, "choice-kept").message
     assert "Run 1" in found(project.diagnostics, "choice-not-kept").message
     assert "no-better-than-guessing" not in [each.code for each in project.diagnostics]
     labelled, out = score_file(job, project)
     assert (out["prediction"] == "left").sum() == pytest.approx(flagged, abs=15)
-    assert (labelled["run"], labelled["score"]) == (2, pytest.approx(project.model.test_score))
+    assert (labelled.run, labelled.score) == (2, pytest.approx(project.model.test_score))
 
 
 def test_a_run_for_another_label_does_not_lose_the_rule(project):
@@ -175,4 +175,4 @@ def test_a_format_1_run_shows_its_score_at_its_threshold(job, tmp_path):
     evaluated = open_evaluated(project.path)
     at_threshold = np.mean((evaluated.predicted[:, 1] >= 0.3) == evaluated.target)
     assert at_threshold != np.mean(evaluated.predicted.argmax(axis=1) == evaluated.target)
-    assert project.model.score == projects.show(job, project.path)["runs"][0]["score"] == pytest.approx(at_threshold)
+    assert project.model.score == projects.show(job, project.path).runs[0].score == pytest.approx(at_threshold)

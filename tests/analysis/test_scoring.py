@@ -42,7 +42,7 @@ def test_columns_match_by_name_and_every_row_gets_an_answer(score, project, tmp_
     answer = score(path, [*swapped[:10], ["", "", "", ""], *swapped[10:]], "swapped.csv", ";")
     one, two = read_table(tmp_path / "out.csv"), read_table(tmp_path / "swapped.csv")
     assert list(one[0]) == [*rows[0], "prediction", "lower", "upper"] and one[0]["area"] == rows[1][1]
-    assert answer["rows"] == len(two) == 51 and answer["labelled"] is None
+    assert answer.rows == len(two) == 51 and answer.labelled is None
     assert [float(row["prediction"]) for row in two[:9] + two[10:]] == pytest.approx(
         [float(r["prediction"]) for r in one]
     )
@@ -85,10 +85,10 @@ def test_labels_give_a_score_that_follows_the_threshold(score, project, job, tmp
     path, rows = project("customers"), customers(400, seed=7)
     rows[5][-1], rows[6][-1] = "maybe", ""
     projects.choose(job, path, threshold=0.1)
-    result = score(path, rows)["labelled"]
+    result = score(path, rows).labelled
     known = [row for row in read_table(tmp_path / "out.csv") if row["churn"] in ("yes", "no", "maybe")]
-    assert result["rows"] == 399
-    assert result["score"] == pytest.approx(sum(row["churn"] == row["prediction"] for row in known) / 399)
+    assert result.rows == 399
+    assert result.score == pytest.approx(sum(row["churn"] == row["prediction"] for row in known) / 399)
     assert found(job.diagnostics, "label-unknown").rows == [6]
 
 
@@ -98,9 +98,9 @@ def test_a_long_file_is_streamed_and_scored_on_a_sample(score, project, events, 
     answer = score(project("customers"), rows)
     scored = read_table(tmp_path / "out.csv")
     assert [row["noise"] for row in scored] == [str(row[2]) for row in rows[1:]]
-    assert 2000 < answer["labelled"]["rows"] <= 5000 and "a sample" in answer["labelled"]["words"]
+    assert 2000 < answer.labelled.rows <= 5000 and "a sample" in answer.labelled.words
     exact = sum(row["churn"] == row["prediction"] for row in scored) / len(scored)
-    assert answer["labelled"]["score"] == pytest.approx(exact, abs=0.02)
+    assert answer.labelled.score == pytest.approx(exact, abs=0.02)
     fractions = [event["fraction"] for event in events if event.get("activity") == "Predicting"]
     assert fractions == sorted(fractions) and fractions[0] < 0.5
 
@@ -168,8 +168,8 @@ def test_a_slipped_row_keeps_its_cells_and_has_blank_outputs(score, project, job
     path, rows = project("customers"), customers(12, seed=9)
     rows[2] = ["1", "2", "monthly", "0", "5", "yes"]
     answer = score(path, rows, preview=True)
-    assert (answer["rows"], answer["unscored"], answer["labelled"]["rows"]) == (12, 1, 11)
-    assert (found(job.diagnostics, "row-ragged").rows, answer["preview"].rows[1][:2]) == ([3], ["", ""])
+    assert (answer.rows, answer.unscored, answer.labelled.rows) == (12, 1, 11)
+    assert (found(job.diagnostics, "row-ragged").rows, answer.preview.rows[1][:2]) == ([3], ["", ""])
     score(path, rows, "out.parquet")
     score(path, rows, "out.xlsx")
     header, *in_excel = openpyxl.load_workbook(tmp_path / "out.xlsx").active.values

@@ -8,7 +8,7 @@ HOME = {"city": "Orléans", "area": "100,5", "noise": "0", "sold": "2024-06-15"}
 
 
 def answer(job, path, **cells):
-    return analysis.answer(job, path, cells)["answer"]
+    return analysis.answer(job, path, cells).answer
 
 
 def number(shown):
@@ -17,11 +17,11 @@ def number(shown):
 
 def test_the_form_is_filled_from_a_real_row_or_else_with_typical_values(job, project):
     path = project("homes")
-    first, second = (analysis.form(job, path, draw)["form"] for draw in (0, 1))
+    first, second = (analysis.form(job, path, draw).form for draw in (0, 1))
     assert [field.value for field in first.fields] in [row[:4] for row in homes()] and first != second
     assert first.fields[0].options == sorted(CITIES)
     (path.parent / "data.csv").unlink()
-    typical = analysis.form(job, path.rename(path.with_name("moved.mbproj")))["form"]
+    typical = analysis.form(job, path.rename(path.with_name("moved.mbproj"))).form
     cells = {field.name: field.value for field in typical.fields}
     assert not typical.real and "," in cells["area"]
     assert answer(job, path.with_name("moved.mbproj"), **cells).notes == {}
@@ -49,7 +49,7 @@ def test_unusual_inputs_are_named_and_still_answered(job, project):
 
 
 def test_reasons_give_the_planted_effects(job, project):
-    reasons = analysis.reasons(job, project("homes"), HOME | {"area": "40", "city": "Málaga"})["reasons"]
+    reasons = analysis.reasons(job, project("homes"), HOME | {"area": "40", "city": "Málaga"}).reasons
     assert [reason.cause for reason in reasons[:2]] == ["area: 40", "city: Málaga"]
     assert [reason.effect for reason in reasons[:2]] == pytest.approx([20 * (40 - 115), 700], rel=0.2)
 
@@ -57,15 +57,15 @@ def test_reasons_give_the_planted_effects(job, project):
 def test_reasons_say_when_they_look_at_only_some_columns(job, project, monkeypatch):
     monkeypatch.setattr(tryout, "COLUMNS_TRIED", 1)
     explained = analysis.reasons(job, project("homes"), HOME)
-    assert [reason.cause for reason in explained["reasons"]] == ["city: Orléans"] and "first 1 " in explained["how"]
+    assert [reason.cause for reason in explained.reasons] == ["city: Orléans"] and "first 1 " in explained.how
 
 
 def test_the_word_that_decided_comes_first(job, project):
     path, cells = project("tickets"), {"message": f"Please, {keyword(7).upper()} again today"}
     assert answer(job, path, **cells).prediction == "topic07"
-    first = analysis.reasons(job, path, cells)["reasons"][0]
+    first = analysis.reasons(job, path, cells).reasons[0]
     assert keyword(7) in first.cause and first.effect > 0.3
-    assert analysis.reasons(job, path, {"message": ""})["reasons"] == []
+    assert analysis.reasons(job, path, {"message": ""}).reasons == []
 
 
 def test_the_threshold_decides_the_answer(job, project):
@@ -85,4 +85,4 @@ def test_a_date_is_read_as_in_a_file_or_gets_no_prediction(job, project):
         "No prediction",
         ["sold"],
     )
-    assert analysis.reasons(job, path, open_date)["reasons"] == []
+    assert analysis.reasons(job, path, open_date).reasons == []

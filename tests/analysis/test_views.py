@@ -23,11 +23,11 @@ NAMES = ("homes", "customers", "tickets")
 
 
 def view(job, path, name, option=0):
-    return analysis.view(job, path, name, option)["view"]
+    return analysis.view(job, path, name, option).view
 
 
 def rows_behind(job, path, selection):
-    return analysis.rows(job, path, selection)["view"]
+    return analysis.rows(job, path, selection).view
 
 
 def count_behind(job, path, selection):
@@ -194,10 +194,10 @@ def test_a_smaller_model_is_offered_only_if_it_is_about_as_good(job, project):
         run.winner, best.size_bytes, worst.size_bytes = best.id, 1000, 1
         run.models = [best, worst]
         store.save_run(run)
-        assert analysis.smallest(job, path)["model"] is None
+        assert analysis.smallest(job, path).model is None
         run.models = [best, twin, worst]
         store.save_run(run)
-    assert analysis.smallest(job, path)["model"] == "twin"
+    assert analysis.smallest(job, path).model == "twin"
 
 
 def test_slow_views_use_models_that_never_saw_the_rows(job, project):
@@ -236,10 +236,10 @@ def test_models_are_timed_compared_and_chosen(job, project, events):
     path = project("homes")
     run = open_evaluated(path).record
     ids, best, worst = [model.id for model in run.models], run.models[0], run.models[-1]
-    speeds = analysis.speeds(job, path, ids)["speeds"]
+    speeds = analysis.speeds(job, path, ids).speeds
     assert list(speeds) == ids == [event["model"] for event in events if event["type"] == "speed"]
     assert min(speeds.values()) > 0
-    assert "could be chance" in analysis.compare(job, path, best.id, best.id)["words"]
-    assert " is worse than " in analysis.compare(job, path, worst.id, best.id)["words"]
+    assert "could be chance" in analysis.compare(job, path, best.id, best.id).words
+    assert " is worse than " in analysis.compare(job, path, worst.id, best.id).words
     projects.choose(job, path, model=worst.id)
     assert view(job, path, "summary").figures[0].series[0].x[0] == pytest.approx(worst.score)

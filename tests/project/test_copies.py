@@ -84,7 +84,7 @@ def trained(job, path, source, add_run):
 
 
 def stand_in(job, path, run=-1):
-    return projects.open(job, path)["runs"][run].settings.source
+    return projects.open(job, path).runs[run].settings.source
 
 
 def unpacked():
@@ -133,10 +133,10 @@ def test_test_data_is_kept_from_the_sheet_that_has_the_models_columns(job, tmp_p
     with xlsxwriter.Workbook(tmp_path / "test.xlsx") as book:
         book.add_worksheet("Staff").write_column(0, 0, ["name", *[SECRET] * 20])
         book.add_worksheet("Test").write_column(0, 0, ["price", 1, 2])
-    settings = projects.embed(job, project, True)["settings"]
+    settings = projects.embed(job, project, True).settings
     projects.save(job, project, settings.patched({"sources": {"test": {"path": f"{tmp_path}/test.xlsx"}}}))
     (tmp_path / "test.xlsx").unlink()
-    assert load_dataset(projects.open(job, project)["settings"].sources.get("test")).format["sheet"] == "Test"
+    assert load_dataset(projects.open(job, project).settings.sources.get("test")).format["sheet"] == "Test"
 
 
 def test_rows_in_the_log_are_kept_and_noticed_and_a_checkpoint_changes_nothing(job, tmp_path, shop, add_run):
@@ -190,7 +190,7 @@ def test_a_whole_database_in_a_project_stands_in_until_it_is_renewed(job, tmp_pa
 def test_an_unpacked_copy_goes_with_the_copy_in_the_project(job, project, data, how):
     projects.embed(job, project, True)
     data.unlink()
-    unnamed = projects.save_as(job, project, recovery.new_path())["project"]
+    unnamed = projects.save_as(job, project, recovery.new_path()).project
     assert len(unpacked()) == 1
     if how == "removed":
         projects.embed(job, unnamed, False)
@@ -199,5 +199,5 @@ def test_an_unpacked_copy_goes_with_the_copy_in_the_project(job, project, data, 
     else:
         projects.discard(job, unnamed, saved=True)
         assert len(unpacked()) == 1
-        projects.discard(job, projects.save_as(job, project, unnamed)["project"])
+        projects.discard(job, projects.save_as(job, project, unnamed).project)
     assert unpacked() == []

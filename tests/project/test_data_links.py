@@ -18,7 +18,7 @@ from tests.support import found, refused
 
 
 def data_path(job, project):
-    return Path(projects.open(job, project)["settings"].source.path)
+    return Path(projects.open(job, project).settings.source.path)
 
 
 def mailed(project, tmp_path):
@@ -43,16 +43,16 @@ def test_a_project_holds_no_absolute_path_and_moves_with_its_folder(job, project
 
     moved = project.parent.rename(tmp_path / "ein Ordner ü")
     state = projects.open(job, moved / project.name)
-    for settings in (state["settings"], state["runs"][1].settings):
+    for settings in (state.settings, state.runs[1].settings):
         paths = [*links.data_paths(settings), settings.training.encoder]
         assert paths == [str(moved / name) for name in ("data/homes.csv", "data/test.csv", "encoder")]
-    assert state["runs"][1].trials[0].settings == {"encoder": str(moved / "encoder")}
-    assert (state["data"], job.diagnostics) == ("present", [])
+    assert state.runs[1].trials[0].settings == {"encoder": str(moved / "encoder")}
+    assert (state.data, job.diagnostics) == ("present", [])
 
 
 def test_an_encoders_hub_name_is_no_path(job, project):
     projects.save(job, project, Settings().patched({"training": {"encoder": "owner/model"}}))
-    assert projects.open(job, project)["settings"].training.encoder == "owner/model"
+    assert projects.open(job, project).settings.training.encoder == "owner/model"
 
 
 def test_data_mailed_along_is_found_beside_the_project(job, project, data, tmp_path):
@@ -68,28 +68,28 @@ def test_save_as_keeps_the_links_and_can_replace_a_project(job, project, data, t
     with refused("output-exists"):
         projects.save_as(job, project, target)
     state = projects.save_as(job, project, target, force=True)
-    assert state["settings"].source.path == state["runs"][0].settings.source.path == str(data)
-    assert projects.delete_run(job, target, 1)["bytes"] < state["bytes"] / 3
-    assert projects.save_as(job, project, project, force=True)["current"] == 1
+    assert state.settings.source.path == state.runs[0].settings.source.path == str(data)
+    assert projects.delete_run(job, target, 1).bytes < state.bytes / 3
+    assert projects.save_as(job, project, project, force=True).current == 1
 
 
 def test_missing_data_can_be_relinked(job, project, data, tmp_path):
     moved = data.rename(tmp_path / "renamed.csv")
-    assert projects.show(job, project)["model"]["name"] == "Blend"
+    assert projects.show(job, project).model.name == "Blend"
     assert found(job.diagnostics, "data-missing").fixes[0].action == "relink"
-    assert projects.open(job, project)["data"] == "missing"
+    assert projects.open(job, project).data == "missing"
     with refused("file-not-found"):
         projects.relink(job, project, data)
     with refused("file-not-found"):
         projects.embed(job, project, True)
     state = projects.relink(job, project, moved)
-    assert (state["data"], state["runs"][0].settings.source.path) == ("present", str(moved))
+    assert (state.data, state.runs[0].settings.source.path) == ("present", str(moved))
 
 
 def test_restoring_a_run_does_not_break_a_link_that_was_mended(job, project, data, tmp_path):
     moved = data.rename(tmp_path / "renamed.csv")
     projects.save(job, project, Settings(source=Source(path=str(moved)), roles={"label": "area"}))
-    settings = projects.restore_run(job, project, 1)["settings"]
+    settings = projects.restore_run(job, project, 1).settings
     assert (settings.label, settings.source.path) == ("price", str(moved))
 
 
@@ -106,21 +106,21 @@ def test_changed_data_names_the_columns_that_came_and_went(job, project, data, a
 
 
 def test_embedded_data_travels_with_the_project(job, project, data, tmp_path):
-    assert projects.embed(job, project, True)["settings"].source.path == str(data)
+    assert projects.embed(job, project, True).settings.source.path == str(data)
     data.write_bytes(content := data.read_bytes() + b"1,only-in-the-data,2\n")
     with ProjectStore.open(project, write=True) as store:
         renew_copies(job, store)
     copy = mailed(project, tmp_path)
     state = projects.open(job, copy)
-    assert (state["data"], state["embedded"]) == ("present", True)
+    assert (state.data, state.embedded) == ("present", True)
     assert (data_path(job, copy).name, data_path(job, copy).read_bytes()) == (data.name, content)
 
-    projects.save(job, copy, state["settings"].patched({"roles": {"label": "area"}}))
+    projects.save(job, copy, state.settings.patched({"roles": {"label": "area"}}))
     again = projects.save_as(job, copy, tmp_path / "again.mbproj")
     shutil.rmtree(data_path(job, copy).parent)
-    assert data_path(job, again["project"]).read_bytes() == content
+    assert data_path(job, again.project).read_bytes() == content
 
-    assert projects.embed(job, copy, False)["data"] == "missing"
+    assert projects.embed(job, copy, False).data == "missing"
     assert b"only-in-the-data" not in copy.read_bytes()
 
 
@@ -164,7 +164,7 @@ def test_saving_never_copies_in_a_file_that_the_user_did_not_choose(job, project
     with ProjectStore.open(project, write=True) as store:
         store.save_document("keeps_data", True)
         store.save_document("settings", {"source": {"path": "./../private.txt"}})
-    projects.save(job, project, projects.open(job, project)["settings"], {"step": "data"})
+    projects.save(job, project, projects.open(job, project).settings, {"step": "data"})
     assert b"for nobody else" not in project.read_bytes()
 
 
@@ -173,7 +173,7 @@ def test_opening_and_showing_run_no_saved_query(job, tmp_path, add_run):
     source = Source(database=f"sqlite:///{absent}", query="SELECT 1")
     with ProjectStore.create(tmp_path / "p.mbproj", Settings(source=source)) as store:
         add_run(store)
-    assert projects.open(job, store.path)["data"] == "unconfirmed"
+    assert projects.open(job, store.path).data == "unconfirmed"
     projects.show(job, store.path)
     assert [each.code for each in job.diagnostics] == ["data-unconfirmed"]
     assert found(job.diagnostics, "data-unconfirmed").fixes[0].action == "connect"
@@ -200,7 +200,7 @@ def test_opening_and_showing_run_no_saved_query(job, tmp_path, add_run):
 )
 def test_a_password_is_never_saved(job, project, address, kept):
     projects.save(job, project, Settings(source=Source(database=address, table="sales")))
-    assert projects.open(job, project)["settings"].source.database == kept
+    assert projects.open(job, project).settings.source.database == kept
 
 
 def test_a_path_to_another_server_is_not_even_looked_at():

@@ -71,7 +71,7 @@ def test_a_regression_brings_its_settings_data_and_score(job, data):
     path = save(HOMES, data.parents[1])
     before = path.read_bytes()
     answer = projects.import_mbconfig(job, path)
-    assert answer["settings"] == Settings.model_validate(
+    assert answer.settings == Settings.model_validate(
         {
             "source": {"path": str(data)},
             "roles": {"label": "price"},
@@ -82,7 +82,7 @@ def test_a_regression_brings_its_settings_data_and_score(job, data):
         }
     )
     earlier = {"file": path.name, "metric": "RSquared", "score": 0.9, "trainer": "FastTree"}
-    assert projects.create(job, None, **answer)["imported"] == earlier
+    assert projects.create(job, None, **dict(answer)).imported == earlier
     found(job.diagnostics, "mbconfig-not-imported")
     left_behind = [each.message.split(" did not")[0] for each in job.diagnostics]
     assert left_behind == ['The delimiter "."', "The setting Tuner", "The trained model", 'The trainer "OLS"']
@@ -91,11 +91,11 @@ def test_a_regression_brings_its_settings_data_and_score(job, data):
 
 def test_headerless_text_imports_alike_with_its_data_and_without(job, tmp_path):
     path = save(REVIEWS, tmp_path)
-    without = projects.import_mbconfig(job, path)["settings"]
+    without = projects.import_mbconfig(job, path).settings
     assert "reviews.txt" in found(job.diagnostics, "data-missing").message
     lines = [f"the food on visit {n} was {'good' if n % 2 else 'cold'}\t{n % 2}\n" for n in range(30)]
     (tmp_path / "reviews.txt").write_text("".join(lines), encoding="utf-8")
-    settings = projects.import_mbconfig(job, path)["settings"]
+    settings = projects.import_mbconfig(job, path).settings
     assert settings == without
     assert (settings.scenario, settings.source.header_row, settings.training.seconds) == ("text-classification", 0, 10)
     assert [choice.kind for choice in settings.columns.values()] == ["text"]
@@ -112,7 +112,7 @@ def test_a_deep_learning_job_has_no_time_limit_to_take(job, tmp_path):
     }
     source = {"FilePath": "", "ColumnProperties": [column("body", "Text", "String"), column("topic", "Label")]}
     path = save({"Scenario": "TextClassification", "DataSource": source, "TrainingOption": options}, tmp_path)
-    settings = projects.import_mbconfig(job, path)["settings"]
+    settings = projects.import_mbconfig(job, path).settings
     assert (settings.source, settings.scenario, settings.label) == (None, "text-classification", "topic")
     assert (settings.training.seconds, settings.validation.folds) == (None, 10)
 

@@ -64,7 +64,7 @@ def test_the_files_and_folders_of_an_export_keep_their_modes(tmp_path):
 
 def test_copies_backups_and_replacements_of_a_private_project_are_private(job, project, monkeypatch):
     project.chmod(0o400)
-    copy = projects.save_as(job, project, project.with_name("copy.mbproj"))["project"]
+    copy = projects.save_as(job, project, project.with_name("copy.mbproj")).project
     assert mode(copy) == 0o600
     projects.create(job, copy, Settings(), force=True)
     monkeypatch.setattr(tables, "MIGRATIONS", [*tables.MIGRATIONS, ("CREATE TABLE notes (text TEXT)",)])

@@ -129,14 +129,14 @@ def test_an_older_format_is_read_in_place_and_backed_up_before_its_first_change(
     monkeypatch.setattr(tables, "MIGRATIONS", [*tables.MIGRATIONS, step])
     before = project.read_bytes()
     state = projects.open(job, project)
-    assert (state["runs"][0].name, project.read_bytes()) == ("Converted", before)
+    assert (state.runs[0].name, project.read_bytes()) == ("Converted", before)
 
-    projects.save(job, project, state["settings"])
+    projects.save(job, project, state.settings)
     backup = project.with_name(f"homes.format-{len(tables.MIGRATIONS) - 1}.mbproj")
     assert backup.name in found(job.diagnostics, "project-upgraded").message
-    assert projects.open(job, project)["runs"][0].name == "Converted"
+    assert projects.open(job, project).runs[0].name == "Converted"
     monkeypatch.undo()
-    assert projects.open(job, backup)["runs"][0].name == "Run 1"
+    assert projects.open(job, backup).runs[0].name == "Run 1"
     with refused("project-newer"):
         projects.open(job, project)
 
@@ -164,7 +164,7 @@ def test_the_second_writer_is_refused_until_the_first_dies(job, project, tmp_pat
                 ProjectLock(path).acquire()
         with child("attempt(ProjectLock(path).acquire)", project, MODELBUILDER_HOME=str(tmp_path)) as another_account:
             assert another_account.stdout.read() == "project-in-use\n"
-        assert projects.rename_run(job, project, 1, "By a worker")["runs"][0].name == "By a worker"
+        assert projects.rename_run(job, project, 1, "By a worker").runs[0].name == "By a worker"
         assert sorted(path.name for path in project.parent.iterdir()) == ["data", "homes.mbproj"]
     assert not in_use(project)
     assert not in_use(unborn)
@@ -204,15 +204,15 @@ def killed_mid_write(project):
 
 
 def test_a_reader_rolls_back_what_a_killed_writer_left(job, project, killed_mid_write):
-    assert projects.open(job, project)["runs"][0].name == "Run 1"
+    assert projects.open(job, project).runs[0].name == "Run 1"
     assert project.read_bytes() == killed_mid_write
     assert not Path(f"{project}-journal").exists()
 
 
 def test_an_orphaned_journal_is_not_played_into_a_new_project(job, project, killed_mid_write):
     project.unlink()
-    assert projects.create(job, project, Settings(roles={"label": "new"}))["settings"].label == "new"
-    assert projects.open(job, project)["runs"] == []
+    assert projects.create(job, project, Settings(roles={"label": "new"})).settings.label == "new"
+    assert projects.open(job, project).runs == []
 
 
 @posix_only

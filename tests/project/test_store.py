@@ -13,12 +13,12 @@ from tests.support import refused
 
 
 def test_settings_view_and_runs_come_back(job, project, data):
-    settings = projects.open(job, project)["settings"].patched({"columns": {"'; DROP TABLE runs": {"role": "ignore"}}})
+    settings = projects.open(job, project).settings.patched({"columns": {"'; DROP TABLE runs": {"role": "ignore"}}})
     projects.save(job, project, settings, {"step": "train"})
     state = projects.open(job, project)
-    assert (state["settings"], state["view"], state["current"]) == (settings, {"step": "train"}, 1)
-    assert state["runs"][0].settings.source.path == str(data)
-    assert state["runs"][0].model().members == {1: 0.5, 2: 0.5}
+    assert (state.settings, state.view, state.current) == (settings, {"step": "train"}, 1)
+    assert state.runs[0].settings.source.path == str(data)
+    assert state.runs[0].model().members == {1: 0.5, 2: 0.5}
     assert sorted(path.name for path in project.parent.iterdir()) == ["data", "homes.mbproj"]
 
 
@@ -72,12 +72,12 @@ def test_history_names_restores_and_deletes(job, project, add_run):
     with ProjectStore.open(project, write=True) as store:
         store.save_settings(store.settings().patched({"training": {"seed": 7}}))
         add_run(store)
-    assert projects.rename_run(job, project, 1, " First\ntry ")["runs"][0].name == "First try"
-    assert projects.open(job, project)["current"] == 2
+    assert projects.rename_run(job, project, 1, " First\ntry ").runs[0].name == "First try"
+    assert projects.open(job, project).current == 2
     state = projects.restore_run(job, project, 1)
-    assert (state["current"], state["settings"].training.seed) == (1, 0)
-    assert projects.delete_run(job, project, 1)["current"] == 2
-    assert projects.delete_run(job, project, 2)["current"] is None
+    assert (state.current, state.settings.training.seed) == (1, 0)
+    assert projects.delete_run(job, project, 1).current == 2
+    assert projects.delete_run(job, project, 2).current is None
     with ProjectStore.open(project) as store:
         assert store.next_run_id() == 3
         with refused("no-model"):
@@ -97,8 +97,8 @@ def test_dropping_weights_keeps_what_the_winner_and_the_choice_need(job, project
         add_run(store)
     projects.choose(job, project, 2, model="trial-3")
     state = projects.drop_weights(job, project)
-    assert state["bytes_before"] - state["bytes_after"] > 90_000
-    first, second = state["runs"]
+    assert state.bytes_before - state.bytes_after > 90_000
+    first, second = state.runs
     assert [model.id for model in first.models] == ["blend", "trial-1", "trial-2"]
     assert [(trial.has_weights, trial.score) for trial in first.trials] == [(True, 1), (True, 1), (False, 1)]
     assert len(second.models) == 4
@@ -115,9 +115,9 @@ def test_choices_are_checked_and_kept(job, project, add_run):
     with ProjectStore.open(project, write=True) as store:
         add_run(store, classes=["no", "yes"])
     projects.choose(job, project, threshold=0.3)
-    run = projects.choose(job, project, model="trial-2")["runs"][1]
+    run = projects.choose(job, project, model="trial-2").runs[1]
     assert (run.model().id, run.threshold) == ("trial-2", 0.3)
-    run = projects.choose(job, project, model="blend", threshold=0.5)["runs"][1]
+    run = projects.choose(job, project, model="blend", threshold=0.5).runs[1]
     assert (run.chosen, run.threshold) == (None, None)
 
 
@@ -125,21 +125,21 @@ def test_force_replaces_a_project(job, project):
     with refused("output-exists"):
         projects.create(job, project, Settings())
     state = projects.create(job, project, Settings(roles={"label": "other"}), force=True)
-    assert (state["settings"].label, state["runs"]) == ("other", [])
-    assert state["bytes"] < 100_000
+    assert (state.settings.label, state.runs) == ("other", [])
+    assert state.bytes < 100_000
 
 
 def test_an_unnamed_project_is_recoverable_until_it_is_discarded(job, project, data, tmp_path, monkeypatch):
     monkeypatch.setenv("MODELBUILDER_HOME", str(tmp_path / "home"))
     state = projects.create(job, None, Settings.model_validate({"source": {"path": str(data)}}))
-    unnamed = state["project"]
-    assert state["unnamed"]
+    unnamed = state.project
+    assert state.unnamed
     with ProjectLock(unnamed):
-        assert projects.recoverable(job)["projects"] == []
-    assert [(each["project"], each["data"]) for each in projects.recoverable(job)["projects"]] == [(unnamed, data.name)]
+        assert projects.recoverable(job).projects == []
+    assert [(each.project, each.data) for each in projects.recoverable(job).projects] == [(unnamed, data.name)]
 
     saved = projects.save_as(job, unnamed, tmp_path / "named.mbproj")
-    assert (saved["unnamed"], saved["settings"].source.path) == (False, str(data))
+    assert (saved.unnamed, saved.settings.source.path) == (False, str(data))
     projects.discard(job, unnamed)
     projects.discard(job, project)
     assert recovery.abandoned() == []

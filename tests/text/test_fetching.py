@@ -101,18 +101,18 @@ def settings(data, **training):
 def test_the_window_learns_the_size_and_downloads_once(hub, job, data, monkeypatch, says_why):
     monkeypatch.setattr(Hub, "says_why", says_why)
     size = sum(map(len, hub.files.values()))
-    assert encoders.needed(job, settings(data)) == {"name": ENGLISH_ENCODER, "bytes": size}
+    assert dict(encoders.needed(job, settings(data))) == {"name": ENGLISH_ENCODER, "bytes": size}
     encoders.fetch(job, ENGLISH_ENCODER)
     assert "Downloading" in job.events[0]["activity"]
     assert fetch.require_encoder(ENGLISH_ENCODER).licence() == "mit"
     hub.requests.clear()
-    assert encoders.needed(job, settings(data))["name"] is None
+    assert encoders.needed(job, settings(data)).name is None
     assert not hub.requests
 
 
 @pytest.mark.parametrize("training", [{"offline": True}, {"trainers": ["sdca"]}, {"seconds": 5}])
 def test_nothing_is_asked_of_the_hub_when_the_encoder_will_not_run(hub, job, data, training):
-    assert encoders.needed(job, settings(data, **training))["name"] is None
+    assert encoders.needed(job, settings(data, **training)).name is None
     assert not hub.requests
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from modelbuilder.scenarios import Role, Scenario
 from modelbuilder.scenarios.views import ViewKind
 from modelbuilder.targets.classes import declaration as classes
+from modelbuilder.targets.classes.description import describe_run
 from modelbuilder.targets.number import declaration as number
 
 _LABEL = Role("label", "Column to predict", "the column to predict", required=True)
@@ -38,6 +39,7 @@ CLASSIFICATION = replace(
     target=classes.TARGET,
     roles=(replace(_LABEL, kind="category"), *_OTHER_ROLES),
     metrics=classes.METRICS,
+    describe_run=describe_run,
     views=(*classes.VIEWS, _IMPORTANCE, _DEPENDENCE),
 )
 TEXT_CLASSIFICATION = replace(

@@ -1,0 +1,199 @@
+"""What the jobs return. A front end gets a result back from its JSON with `model_validate`.
+
+The results that hold figures are in `results.analysis`, so that other commands need not load those.
+"""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from modelbuilder.project.links import Reach
+from modelbuilder.project.runs import ModelRecord, RunRecord
+from modelbuilder.project.settings import Settings
+
+
+class JobResult(BaseModel, defer_build=True):
+    """The result of a job, or a part of one. A field that was never set is left out of its JSON."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in self if name in self.model_fields_set}
+
+    def for_scripts(self) -> dict[str, Any]:
+        """Return the fields that `--json` prints, which leave out those that only reword others."""
+        return {name: value for name, value in self.to_json().items() if name not in ("facts", "phrase")}
+
+
+class DescribedResult(JobResult, extra="allow"):
+    """A result to which the scenario adds its `Description`. The details are given as further fields."""
+
+    facts: list[tuple[str, str]] = []
+    phrase: str = ""
+
+
+class RowsResult(JobResult):
+    names: list[str]
+    cells: list[list[str]]
+    row_numbers: list[int]
+    format: dict[str, Any] = {}  # Only a preview has it.
+
+
+class PartsResult(JobResult):
+    parts: list[str]
+
+
+class ColumnSummary(JobResult):
+    name: str
+    kind: str
+    role: str
+    missing: int
+    distinct: int
+    histogram: list[int]
+    top: list[str] = []
+    min: float | str | None = None  # A date is ISO text.
+    max: float | str | None = None
+    mean: float | None = None
+
+
+class InspectResult(JobResult):
+    rows: int
+    hash: str | None
+    format: dict[str, Any]
+    columns: list[ColumnSummary]
+
+
+class SuggestResult(JobResult):
+    label: str | None
+    scenario: str
+    why: str
+
+
+class CheckResult(DescribedResult):
+    scenario: str
+    label: str | None
+    rows_used: int
+    inputs: list[str]
+
+
+class DownloadNeeded(JobResult):
+    name: str | None  # None if there is nothing to download, or nothing that could be had.
+    bytes: int | None
+
+
+class TrainResult(JobResult):
+    run: RunRecord
+
+
+class ProjectState(JobResult):
+    """All that the window keeps of an open project."""
+
+    project: Path
+    unnamed: bool
+    bytes: int
+    settings: Settings
+    runs: list[RunRecord]
+    current: int | None
+    data: Reach | None
+    embedded: bool
+    view: dict[str, Any]
+    imported: dict[str, Any] | None
+    bytes_before: int = 0  # This and the next are only set when weights were dropped.
+    bytes_after: int = 0
+
+
+class ModelOutline(JobResult, from_attributes=True):
+    id: str
+    name: str
+    score: float
+
+
+class TrialOutline(JobResult, from_attributes=True):
+    id: int
+    trainer: str
+    name: str
+    status: str
+    seconds: float
+    score: float | None
+
+
+class RunOutline(JobResult):
+    id: int
+    name: str
+    started: str
+    status: str
+    metric: str
+    label: str | None
+    seconds: float
+    model: str | None
+    score: float | None
+
+
+class ProjectSummary(DescribedResult):
+    """A project's settings and runs. The fields from `run` on describe the current run, if one has a model."""
+
+    settings: Settings
+    runs: list[RunOutline]
+    model: ModelRecord | None
+    trials: list[TrialOutline]
+    run: int | None = None
+    run_name: str = ""
+    scenario: str = ""
+    metric: str = ""
+    label: str | None = None
+    rows_used: int = 0
+    validation: str = ""
+    models: list[ModelOutline] = []
+
+    def to_json(self) -> dict[str, Any]:
+        model = self.model and self.model.model_dump(exclude={"crossfit", "test_score_at_half"})
+        return super().to_json() | {"model": model}
+
+
+class AbandonedProject(JobResult):
+    project: Path
+    data: str | None
+    modified: str
+    runs: int
+
+
+class RecoverableResult(JobResult):
+    projects: list[AbandonedProject]
+
+
+class ImportResult(JobResult):
+    settings: Settings
+    imported: dict[str, Any] | None  # The best trial that ML.NET had found.
+
+
+class WrittenFile(JobResult):
+    out: Path
+    rows: int = 0  # Only set for a table.
+
+
+class ExportVerification(JobResult):
+    rows: int
+    source: str
+    largest_difference: float
+    tolerance: float
+    summary: str
+
+
+class ExportResult(WrittenFile):
+    format: str
+    files: list[str]
+    verification: ExportVerification
+
+
+class ReplayResult(JobResult):
+    answers: list[dict[str, Any]]
+
+
+class DoctorCheck(JobResult):
+    name: str
+    ok: bool
+    detail: str
+
+
+class DoctorResult(JobResult):
+    checks: list[DoctorCheck]
+    versions: dict[str, str]
