@@ -17,7 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import LinearSVC
 
-from modelbuilder.engine.models import open_run
+from modelbuilder.engine.stored_run import open_run
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.runtime.model import Model
 from modelbuilder.trainers.encoder.language import ENGLISH_ENCODER

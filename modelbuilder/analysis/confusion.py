@@ -5,7 +5,6 @@ from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from modelbuilder.analysis.evaluated import EvaluatedModel
-from modelbuilder.engine import evaluation
 from modelbuilder.presentation.figures import Axis, Figure, Heading, Matrix, RowSelection, Series, Table
 from modelbuilder.presentation.views import View, ViewSubject
 from modelbuilder.presentation.wording import shorten
@@ -129,7 +128,7 @@ def per_class(evaluated: EvaluatedModel) -> View:
 
 def _counts(evaluated: EvaluatedModel) -> np.ndarray:
     """Rows count by their weights here, as they do in the scores, so the counts need not be whole."""
-    return evaluation.confusion(evaluated.predicted, evaluated.truth, evaluated.decision)
+    return evaluated.scoring.confusion(evaluated.predicted, evaluated.truth)
 
 
 def _most_mixed_up(pairs: list[tuple[int, int]], class_count: int) -> list[int]:

@@ -14,11 +14,9 @@ from modelbuilder.data.column import Column
 from modelbuilder.data.dataset import Dataset, load_dataset
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.projects import NO_MODEL
-from modelbuilder.engine.decision import Decision
-from modelbuilder.engine.evaluation import Truth
-from modelbuilder.engine.held_rows import HeldOutRows
-from modelbuilder.engine.models import HeldOutPredictions, StoredRun, open_run
+from modelbuilder.engine.held_out import HeldOutRows, Truth
 from modelbuilder.engine.records import up_to_date
+from modelbuilder.engine.stored_run import HeldOutPredictions, StoredRun, open_run
 from modelbuilder.features.profile import Profile
 from modelbuilder.project.freshness import data_changed, out_of_reach
 from modelbuilder.project.runs import RunRecord
@@ -98,7 +96,7 @@ class EvaluatedModel:
 
     @cached_property
     def target(self) -> np.ndarray:
-        return self._held.target[self.held_out.positions]
+        return self._held.labels[self.held_out.positions]
 
     @cached_property
     def rows(self) -> np.ndarray:
@@ -113,9 +111,10 @@ class EvaluatedModel:
     def truth(self) -> Truth:
         return self._held.truth(self.held_out.positions)
 
-    @property
-    def decision(self) -> Decision:
-        return Decision.of(self.record)
+    @cached_property
+    def scoring(self) -> Any:
+        with self.stored() as stored:
+            return stored.target
 
     @property
     def positive(self) -> int:
@@ -138,7 +137,7 @@ class EvaluatedModel:
 
     @cached_property
     def decided(self) -> np.ndarray:
-        return self.decision.decide(self.predicted)
+        return self.scoring.decide(self.predicted, self.scoring.decision)
 
     @cached_property
     def confidence(self) -> np.ndarray:
@@ -147,7 +146,7 @@ class EvaluatedModel:
     @property
     def covers_all(self) -> bool:
         """A costly model may have been judged on only some of the run's folds."""
-        return len(self.target) == len(self._held.target)
+        return len(self.target) == len(self._held.labels)
 
     @property
     def provenance(self) -> str:

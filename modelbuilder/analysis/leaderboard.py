@@ -8,9 +8,7 @@ import numpy as np
 from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.analysis.probing import Values, as_array, take
 from modelbuilder.analysis.tryout import typical_cell
-from modelbuilder.engine.decision import Decision
-from modelbuilder.engine.evaluation import difference_interval, evaluate
-from modelbuilder.engine.models import StoredRun
+from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.presentation.wording import show_size
 from modelbuilder.project.leaderboard import usable
 from modelbuilder.project.runs import ModelRecord
@@ -43,10 +41,10 @@ def compare(stored: StoredRun, first: str, second: str) -> Comparison | None:
     shared, in_a, in_b = np.intersect1d(a.positions, b.positions, assume_unique=True, return_indices=True)
     if not len(shared):
         return None
-    metric, truth, decision = stored.record.metric, stored.held.truth(shared), Decision.of(stored.record)
+    target, truth = stored.target, stored.held.truth(shared)
     predictions = a.predicted[in_a], b.predicted[in_b]
-    scores = [evaluate(metric, each, truth, decision).value for each in predictions]
-    low, high = difference_interval(metric, *predictions, truth, decision)
+    scores = [target.evaluate(each, truth).value for each in predictions]
+    low, high = target.difference(*predictions, truth, target.decision)
     return Comparison(scores[0], scores[1], low, high, len(shared))
 
 

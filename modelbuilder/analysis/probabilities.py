@@ -39,15 +39,15 @@ def threshold(evaluated: EvaluatedModel) -> View:
 
     found, false_alarms = flagged(np.arange(101) / 100)
     f1 = found / np.maximum(found + false_alarms + positive.weight, 1e-300)
-    decision = evaluated.decision
-    current = 0.5 if decision.threshold is None else decision.threshold
+    decision = evaluated.scoring.decision
+    current = 0.5 if decision is None else decision.probability
     thresholds = Thresholds(
         flagged_class=flagged_class,
         positives=positive.weight,
         negatives=negative.weight,
         found=found.tolist(),
         false_alarms=false_alarms.tolist(),
-        current=round(100 * (current if decision.flagged == evaluated.positive else 1 - current)),
+        current=round(100 * (current if decision is None or decision.flagged == evaluated.positive else 1 - current)),
         balanced=1 + int(f1[1:-1].argmax()),
     )
     # Cuts come from both classes, so that the curves stay smooth where one of them is rare.

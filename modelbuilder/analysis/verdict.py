@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from modelbuilder.analysis.evaluated import EvaluatedModel
-from modelbuilder.engine.evaluation import Score, evaluate
-from modelbuilder.engine.labelled import Judgement
+from modelbuilder.engine.target import Score
 from modelbuilder.presentation.figures import Axis, Cell, Figure, Heading, Series, Table
 from modelbuilder.presentation.views import View
 from modelbuilder.presentation.wording import show_number
 from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.scenarios.registry import METRICS, SCENARIOS
+from modelbuilder.tasks.table.labelled import ScoreOnRows
 
 FEWEST_ROWS_FOR_COVERAGE = 20
 ABOUT_THE_SCORE = ("no-better-than-guessing", "column-leaks-label")
@@ -21,7 +21,7 @@ def summary(evaluated: EvaluatedModel) -> View:
     record, model = evaluated.record, evaluated.model
     metric = METRICS[record.metric]
     scores = {
-        name: evaluate(name, evaluated.predicted, evaluated.truth, evaluated.decision)
+        name: evaluated.scoring.evaluate(evaluated.predicted, evaluated.truth, name)
         for name in dict.fromkeys((record.metric, *SCENARIOS[record.scenario].metric_names))
     }
     score = scores[record.metric]
@@ -79,13 +79,13 @@ def _ranges_in_words(evaluated: EvaluatedModel) -> str:
     if evaluated.model.test_coverage is not None:
         return f"{start}, which held the truth for {evaluated.model.test_coverage:.0%} of the test rows."
     with evaluated.stored() as stored:
-        covered = stored.coverage(evaluated.model.id)
+        covered = evaluated.scoring.coverage(stored, evaluated.model)
     if len(covered) < FEWEST_ROWS_FOR_COVERAGE:
         return f"{start}, which there were too few rows to check."
     return f"{start}. Set by some rows, it held the truth for {covered.mean():.0%} of {len(covered):,} others."
 
 
-def on_labelled_rows(evaluated: EvaluatedModel, judged: Judgement) -> dict[str, Any]:
+def on_labelled_rows(evaluated: EvaluatedModel, judged: ScoreOnRows) -> dict[str, Any]:
     """Describe the score on a scored file's own labels, beside the run's."""
     record, score, rows = evaluated.record, judged.score, len(judged.predicted)
     metric = METRICS[record.metric]

@@ -20,7 +20,7 @@ from modelbuilder.runtime.output import output_columns, output_names
 class FramePredictor:
     def __init__(self, path: Path) -> None:
         # Training on a frame has no use for these.
-        from modelbuilder.engine.models import open_run
+        from modelbuilder.engine.stored_run import open_run
         from modelbuilder.runtime.model import Model
 
         with ProjectStore.open(path) as project:

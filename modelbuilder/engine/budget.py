@@ -28,11 +28,11 @@ class Budget:
         return cls(started_at, training.seconds or default_seconds, cores, memory)
 
     def last_call(self) -> float:
-        """After this, no result can be taken in."""
+        """Return the clock time after which no result can be taken in."""
         return self.started_at + self.seconds - self.closing_seconds
 
     def seconds_left(self, entry_seconds: float) -> float:
-        """For trials, given how long it has taken to blend and save one."""
+        """Return the time left for trials, given how long it has taken to blend and save one."""
         return self.last_call() - 0.1 - 0.005 * self.seconds - 1.5 * entry_seconds - time.time()
 
     def fraction(self) -> float:
@@ -44,10 +44,10 @@ class Budget:
 
 
 @dataclass
-class Plateau:
-    """Reached when many trials, and half of the time so far, have brought next to nothing."""
+class PlateauDetector:
+    """Notices when many trials, and half of the time so far, have brought next to nothing."""
 
-    rows: int  # Held out. The fewer there are, the larger a gain must be to be more than luck.
+    rows: int  # The fewer rows are held out, the larger a gain must be to be more than luck.
     began: float = field(default_factory=time.time)
     loss: float = float("inf")
     gained_at: float = 0.0

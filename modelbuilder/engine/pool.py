@@ -39,7 +39,7 @@ class Progress:
 
 @dataclass(frozen=True)
 class Outcome:
-    """With neither `fitted` nor `failure`, its time ran out or it was stopped."""
+    """How a trial ended. With neither `fitted` nor `failure`, its time ran out or it was stopped."""
 
     trial_id: int
     fitted: TrialResult | None
@@ -88,7 +88,7 @@ class _Host:
 
 
 class TrainerPool:
-    """For one thread at a time. Processes are only watched during `poll`, so call it often."""
+    """Runs trials in trainer processes, for one thread at a time. Only `poll` watches them, so call it often."""
 
     def __init__(self) -> None:
         self._hosts: list[_Host] = []
@@ -99,7 +99,7 @@ class TrainerPool:
         self._watch_due = 0.0
 
     def warm(self, trainer: str, count: int = 1) -> None:
-        """See that it has at least so many processes."""
+        """Start processes for this trainer until it has `count` of them."""
         for _ in range(count - sum(host.trainer == trainer for host in self._hosts)):
             self._launch(trainer)
 
@@ -107,11 +107,11 @@ class TrainerPool:
         return len(self._free(trainer, "idle"))
 
     def starting(self, trainer: str) -> int:
-        """How many are still loading, with no trial waiting for them."""
+        """Count its processes that are still loading, with no trial waiting for them."""
         return len(self._free(trainer, "loading"))
 
     def start(self, trial: Trial, memory_limit: int | None = None) -> None:
-        """`memory_limit` is in bytes, for the whole process."""
+        """Hand the trial to a process of its trainer, which may use `memory_limit` bytes in all."""
         assignment = _Assignment(trial, memory_limit)
         free = [host for host in self._free(trial.trainer, "idle") if host.child.alive()]
         host = next(iter(free + self._free(trial.trainer, "loading")), None) or self._launch(trial.trainer)
@@ -120,7 +120,7 @@ class TrainerPool:
             _begin(host)
 
     def poll(self, timeout: float) -> list[Update]:
-        """What has happened. Returns early on any update, and when a process becomes ready."""
+        """Return what has happened, as soon as there is an update or a process becomes ready."""
         end = time.monotonic() + timeout
         while True:
             messages = []
@@ -240,7 +240,7 @@ class TrainerPool:
         return self._end(host, TRAINER_OUT_OF_MEMORY(trainer=host.trainer, reason=reason))
 
     def _drop_trial(self, host: _Host) -> Update | None:
-        """A process that was still loading is not to blame, and can serve the next trial."""
+        """End the process's trial. A process that was still loading is not to blame, and can serve the next one."""
         return _finish(host) if host.state == "loading" else self._end(host)
 
     def _end(self, host: _Host, failure: Diagnostic | None = None) -> Update | None:

@@ -1,19 +1,19 @@
-"""Keep every core on the most promising trial until the time is up, the plan is done, or the user stops it."""
+"""Keeps every core on the most promising trial until the time is up, the plan is done, or the user stops it."""
 
 import time
 from collections import deque
 
 from modelbuilder.diagnostics.catalogue.training import STOPPED_EARLY
-from modelbuilder.engine.budget import Budget, Plateau
-from modelbuilder.engine.lanes import TrainerState
+from modelbuilder.engine.budget import Budget, PlateauDetector
 from modelbuilder.engine.pool import TrainerPool
 from modelbuilder.engine.recorder import RunRecorder
-from modelbuilder.engine.trials import Ended, Trials
+from modelbuilder.engine.trainer_state import TrainerState
+from modelbuilder.engine.trials import EndedTrial, RunningTrials
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import SearchState, TrialProposal
 
 MIN_TRIAL_SECONDS = 0.4
-OWED_SECONDS = 2.0  # What a trial that is owed may take, even after the time is up.
+GUARANTEED_SECONDS = 2.0  # What a guaranteed trial may take, even after the time is up.
 BASE_SHARE = 0.25  # Of the time, for a trainer that is not in the blend yet.
 
 
@@ -22,22 +22,22 @@ class Search:
         self,
         pool: TrainerPool,
         recorder: RunRecorder,
-        lanes: list[TrainerState],
+        trainers: list[TrainerState],
         arrays: TrainingArrays,
         budget: Budget,
     ) -> None:
-        self.pool, self.recorder, self.lanes, self.budget = pool, recorder, lanes, budget
+        self.pool, self.recorder, self.trainers, self.budget = pool, recorder, trainers, budget
         self.job, self.record = recorder.job, recorder.record
         self.training = self.record.settings.training
-        self.running = Trials(pool, recorder, lanes, arrays, budget)
-        self.plateau = Plateau(len(recorder.selector.held.rows))
-        self.turns = deque(lanes)
-        self.trials_left = max(self.training.max_trials or 0, sum(lane.named for lane in lanes))
+        self.running = RunningTrials(pool, recorder, trainers, arrays, budget)
+        self.plateau = PlateauDetector(len(recorder.run.held.rows))
+        self.turns = deque(trainers)
+        self.trials_left = max(self.training.max_trials or 0, sum(trainer.named for trainer in trainers))
 
     def run(self) -> None:
         try:
             while not self.job.stop_requested():
-                if not self._owed() and self._time_is_up():
+                if not self._guaranteed_a_trial() and self._time_is_up():
                     break
                 waiting = self._follow_plan() if self.training.max_trials else self._fill_cores()
                 if not self.running and not waiting:
@@ -52,7 +52,7 @@ class Search:
             self.pool.abandon()
 
     def _time_is_up(self) -> bool:
-        all_tried = all(lane.trials or lane.closed for lane in self.lanes)
+        all_tried = all(trainer.trials or trainer.closed for trainer in self.trainers)
         if (
             not self.training.max_trials
             and all_tried
@@ -70,99 +70,107 @@ class Search:
     def _seconds_left(self) -> float:
         return self.budget.seconds_left(self.recorder.slowest_entry_seconds)
 
-    def _owed(self) -> list[TrainerState]:
-        """The trainers that get a trial even after the time is up: those named, and all while there is no model."""
-        unproven = [lane for lane in self.lanes if not lane.closed and not lane.has_model]
-        return [lane for lane in unproven if lane.named or not self.record.models]
+    def _guaranteed_a_trial(self) -> list[TrainerState]:
+        """Return the trainers that get a trial even when time is up: those named, and all while there is no model."""
+        unproven = [trainer for trainer in self.trainers if not trainer.closed and not trainer.has_model]
+        return [trainer for trainer in unproven if trainer.named or not self.record.models]
 
     def _fill_cores(self) -> bool:
-        """Start trials on free cores. Returns whether one is waiting for its process to load."""
+        """Start trials on free cores. Return whether one is waiting for its process to load."""
         free = 0 if self.running.hold_the_machine() else self.budget.cores - len(self.running)
         loading = 0
-        for lane in self._by_priority() if free else ():
-            name, left = lane.spec.name, self._seconds_left()
-            busy = len(self.running.of(lane))
-            if loading >= free or (busy and not (lane.spec.parallel_trials and lane.has_model)):
+        for trainer in self._by_priority() if free else ():
+            name, left = trainer.spec.name, self._seconds_left()
+            busy = len(self.running.of(trainer))
+            if loading >= free or (busy and not (trainer.spec.parallel_trials and trainer.has_model)):
                 continue
-            proposal = self._proposal(lane)
+            proposal = self._proposal(trainer)
             if proposal is None:
-                if not busy and left > 10 * lane.spec.load_seconds:
+                if not busy and left > 10 * trainer.spec.load_seconds:
                     self.pool.retire(name)
             elif self.pool.idle(name):
-                self._start(lane, proposal)
+                self._start(trainer, proposal)
                 return True
-            elif self.pool.starting(name) or lane in self._owed() or lane.worth_loading(left, busy):
+            elif self.pool.starting(name) or trainer in self._guaranteed_a_trial() or trainer.worth_loading(left, busy):
                 self.pool.warm(name, busy + 1)
                 loading += 1
         self.running.lend_cores(self.budget.cores - len(self.running) - loading)
         return loading > 0
 
     def _by_priority(self) -> list[TrainerState]:
-        """Time goes to each trainer in step with its part in the blend."""
-        shares, owed = self.recorder.shares(), self._owed()
-        lanes = [lane for lane in self.lanes if not lane.closed] if self._seconds_left() > MIN_TRIAL_SECONDS else owed
-        return sorted(lanes, key=lambda lane: lane.committed_seconds / (BASE_SHARE + shares.get(lane.spec.name, 0.0)))
+        """Order the trainers so that each gets time in step with its part in the blend."""
+        shares, guaranteed = self.recorder.trainer_shares(), self._guaranteed_a_trial()
+        trainers = (
+            [trainer for trainer in self.trainers if not trainer.closed]
+            if self._seconds_left() > MIN_TRIAL_SECONDS
+            else guaranteed
+        )
+        return sorted(
+            trainers, key=lambda trainer: trainer.committed_seconds / (BASE_SHARE + shares.get(trainer.spec.name, 0.0))
+        )
 
     def _follow_plan(self) -> bool:
         """Trainers take turns, and each waits for its own last trial, so the plan depends on no timing."""
         while self.turns and self.trials_left > 0 and len(self.running) < self.budget.cores:
-            lane = self.turns[0]
-            if self.running.of(lane):
+            trainer = self.turns[0]
+            if self.running.of(trainer):
                 return False
-            in_time = self._seconds_left() > 0 or lane in self._owed()
-            proposal = self._proposal(lane) if in_time and not lane.closed else None
+            in_time = self._seconds_left() > 0 or trainer in self._guaranteed_a_trial()
+            proposal = self._proposal(trainer) if in_time and not trainer.closed else None
             if proposal is None:
                 self.turns.popleft()
                 continue
-            if not self.pool.idle(lane.spec.name):
-                self.pool.warm(lane.spec.name)
+            if not self.pool.idle(trainer.spec.name):
+                self.pool.warm(trainer.spec.name)
                 return True
-            self._start(lane, proposal)
+            self._start(trainer, proposal)
             self.trials_left -= 1
             self.turns.rotate(-1)
         return False
 
-    def _proposal(self, lane: TrainerState) -> TrialProposal | None:
-        left, owed = self._paced_seconds(), lane in self._owed()
-        if not (owed or lane.has_model) and self._seconds_left() < lane.least_seconds / 2:
+    def _proposal(self, trainer: TrainerState) -> TrialProposal | None:
+        left, guaranteed = self._paced_seconds(), trainer in self._guaranteed_a_trial()
+        if not (guaranteed or trainer.has_model) and self._seconds_left() < trainer.least_seconds / 2:
             return None
-        if lane.retry is not None:
-            return lane.retry
-        rows = lane.sample_rows(left)
+        if trainer.retry is not None:
+            return trainer.retry
+        rows = trainer.sample_rows(left)
         search = SearchState(
-            summary=lane.summary,
+            summary=trainer.summary,
             training=self.training,
             metric=self.record.metric,
-            trials=lane.trials,
-            running=[each.trial.settings for each in self.running.of(lane)],
-            best_loss=None if left is None else self.recorder.loss,
-            seconds_left=max(left, lane.least_seconds, OWED_SECONDS) if left is not None and owed else left,
+            trials=trainer.trials,
+            running=[each.trial.settings for each in self.running.of(trainer)],
+            best_loss=None if left is None else self.recorder.best_loss,
+            seconds_left=max(left, trainer.least_seconds, GUARANTEED_SECONDS)
+            if left is not None and guaranteed
+            else left,
             cores=self.budget.cores,
             seed=self.training.seed,
-            row_limit=rows if rows < lane.all_rows else None,
+            row_limit=rows if rows < trainer.all_rows else None,
         )
-        proposal = lane.spec.propose(search)
-        if proposal is None and owed and not search.running:
-            lane.closed = True
+        proposal = trainer.spec.propose(search)
+        if proposal is None and guaranteed and not search.running:
+            trainer.closed = True
         return proposal
 
     def _paced_seconds(self) -> float | None:
         return None if self.training.max_trials else self._seconds_left()
 
-    def _start(self, lane: TrainerState, proposal: TrialProposal) -> None:
+    def _start(self, trainer: TrainerState, proposal: TrialProposal) -> None:
         left, paced = self._seconds_left(), not self.training.max_trials
-        least = 0.0 if lane.has_model else lane.least_seconds
-        most = max(left, least, OWED_SECONDS) if lane in self._owed() else left
+        least = 0.0 if trainer.has_model else trainer.least_seconds
+        most = max(left, least, GUARANTEED_SECONDS) if trainer in self._guaranteed_a_trial() else left
         seconds = min(most, max(proposal.seconds, least)) if paced and proposal.seconds else most
-        self.running.start(lane, proposal, seconds, lane.sample_rows(self._paced_seconds()))
+        self.running.start(trainer, proposal, seconds, trainer.sample_rows(self._paced_seconds()))
 
-    def _learn_from(self, ended: Ended) -> None:
-        self.plateau.note(self.recorder.loss)
+    def _learn_from(self, ended: EndedTrial) -> None:
+        self.plateau.note(self.recorder.best_loss)
         if ended.scored:
             return
-        lane, owed = ended.lane, ended.lane in self._owed()
-        if owed:
+        trainer, guaranteed = ended.trainer, ended.trainer in self._guaranteed_a_trial()
+        if guaranteed:
             self.trials_left += 1
-        if ended.record.status == "stopped" and not lane.has_model:  # It needs more time for its first model.
-            lane.least_seconds = 4 * max(ended.record.seconds, lane.least_seconds, 0.5)
-            lane.retry = ended.proposal if ended.proposal.seconds or owed else None
+        if ended.record.status == "stopped" and not trainer.has_model:  # It needs more time for its first model.
+            trainer.least_seconds = 4 * max(ended.record.seconds, trainer.least_seconds, 0.5)
+            trainer.retry = ended.proposal if ended.proposal.seconds or guaranteed else None

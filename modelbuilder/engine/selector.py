@@ -1,4 +1,4 @@
-"""A run's models: each finished trial, their blend, and which of them wins."""
+"""Turns finished trials into models, blends them, and names the winner."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -6,13 +6,11 @@ from itertools import product
 
 import numpy as np
 
-from modelbuilder.engine.blend import PARTS, Blender
-from modelbuilder.engine.decision import LIKELIEST, Decision
-from modelbuilder.engine.evaluation import Z_95, Score, difference_interval, evaluate
-from modelbuilder.engine.held_rows import FoldScores, HeldOutRows
-from modelbuilder.project.runs import ModelRecord, RunRecord, TrialRecord
+from modelbuilder.engine.held_out import FoldScores, Truth
+from modelbuilder.engine.target import Z_95, Score, Target
+from modelbuilder.project.runs import ModelRecord, TrialRecord
 from modelbuilder.scenarios.registry import METRICS
-from modelbuilder.trainers.losses import mean_loss
+from modelbuilder.trainers.ragged import PerRow
 from modelbuilder.trainers.registry import trainer_spec
 
 BLEND = "blend"
@@ -27,17 +25,22 @@ Z_BEATS_GUESSING = 2.6
 class ModelSelector:
     """Keeps `record.models` and `record.winner` in step with the trials."""
 
-    record: RunRecord
-    held: HeldOutRows
+    target: Target
     scores_of: Callable[[int], FoldScores]
+
+    def __post_init__(self) -> None:
+        self.record, self.held = self.target.record, self.target.held
 
     def rate(self, trial: TrialRecord) -> float:
         """Fill in the trial's score and losses, and return its calibration."""
         scores = self.held.gather(self.scores_of(trial.id), trial.folds)
-        factor = self._blender(trial.folds).calibration(scores)
-        trial.loss = self._loss(scores * factor, trial.folds)
-        trial.first_fold_loss = self._loss(self.scores_of(trial.id)[trial.folds[0]] * factor, trial.folds[:1])
-        trial.score = self._evaluate(scores * factor, trial.folds).value
+        factor = self.target.calibration(scores, self.held.positions(trial.folds))
+        scores, first_fold = (
+            self.target.combine([(each, [factor])]) for each in (scores, self.scores_of(trial.id)[trial.folds[0]])
+        )
+        trial.loss = self._loss(scores, trial.folds)
+        trial.first_fold_loss = self._loss(first_fold, trial.folds[:1])
+        trial.score = self._evaluate(scores, trial.folds).value
         return factor
 
     def enter(self, trial: TrialRecord) -> None:
@@ -46,7 +49,7 @@ class ModelSelector:
         self._list([*self.record.models, model])
 
     def blend(self) -> float:
-        """Blend the trials again and name the winner. Returns the winner's loss."""
+        """Blend the trials again and name the winner. Return the winner's loss."""
         singles = [model for model in self.record.models if model.id != BLEND]
         usable = [model for model in singles if self._trial(model).has_weights]
         widest = max((self.folds(model) for model in usable), key=len)
@@ -81,21 +84,21 @@ class ModelSelector:
 
     def beats_guessing(self, model: ModelRecord) -> bool:
         folds = self.folds(model)
-        return self._beats(model, self.held.truth(self.held.positions(folds)).guessed, folds, Z_BEATS_GUESSING)
+        return self._beats(model, self.target.guess(self._truth(folds)), folds, Z_BEATS_GUESSING)
 
     def folds(self, model: ModelRecord) -> list[int]:
-        """Those that all its members were validated on."""
+        """Return the folds that all its members were validated on."""
         return self._shared_folds(model.members)
 
-    def predictions(self, model: ModelRecord, folds: Collection[int]) -> np.ndarray:
-        """Values or probabilities of the held-out rows of these folds."""
-        return self.held.predictions(self._scores(model.members, model.crossfit, folds))
+    def predictions(self, model: ModelRecord, folds: Collection[int]) -> PerRow:
+        """Return its predictions for the held-out rows of these folds."""
+        return self.target.predictions(self._scores(model.members, model.crossfit, folds))
 
     def loss(self, model: ModelRecord, folds: Collection[int]) -> float:
         return self._loss(self._scores(model.members, model.crossfit, folds), folds)
 
     def _blend(self, singles: list[ModelRecord], folds: list[int]) -> ModelRecord:
-        """Where a trainer may have only one model in the blend, each of its models gets a turn."""
+        """Return the best blend. Where a trainer may have only one model in it, each of its models gets a turn."""
         free: list[ModelRecord] = []
         rivals: dict[str, list[ModelRecord]] = {}
         for model in singles:
@@ -106,9 +109,11 @@ class ModelSelector:
 
     def _mix(self, singles: list[ModelRecord], folds: list[int]) -> ModelRecord:
         singles = sorted(singles, key=lambda model: self._trial(model).loss or 0.0)[:MAX_CANDIDATES]
-        if len(singles) == 1 or len(self.held.positions(folds)) < 4 * PARTS:
+        if len(singles) == 1:
             return singles[0]
-        blend = self._blender(folds).blend([self._scores(model.members, [], folds) for model in singles], best=0)
+        scores = [self._scores(model.members, [], folds) for model in singles]
+        if (blend := self.target.fit_blend(scores, self.held.positions(folds))) is None:
+            return singles[0]
         if np.count_nonzero(blend.weights) == 1:
             return singles[int(blend.weights.argmax())]
 
@@ -145,29 +150,26 @@ class ModelSelector:
             size_bytes=sum(trial.size_bytes for trial in trials),
         )
 
-    def _evaluate(self, scores: np.ndarray, folds: Collection[int]) -> Score:
-        truth = self.held.truth(self.held.positions(folds))
-        return evaluate(self.record.metric, self.held.predictions(scores), truth, Decision.of(self.record))
+    def _evaluate(self, scores: PerRow, folds: Collection[int]) -> Score:
+        return self.target.evaluate(self.target.predictions(scores), self._truth(folds))
 
-    def _scores(
-        self, members: dict[int, float], crossfit: list[dict[int, float]], folds: Collection[int]
-    ) -> np.ndarray:
+    def _truth(self, folds: Collection[int]) -> Truth:
+        return self.held.truth(self.held.positions(folds))
+
+    def _scores(self, members: dict[int, float], crossfit: list[dict[int, float]], folds: Collection[int]) -> PerRow:
         mixes = crossfit or [members]
-        total = np.zeros((len(self.held.positions(folds)), len(self.held.guess)), np.float32)
-        for trial in sorted({trial for mix in mixes for trial in mix}):
-            scores = self.held.gather(self.scores_of(trial), folds)
-            for part, mix in enumerate(mixes):
-                total[part :: len(mixes)] += mix.get(trial, 0.0) * scores[part :: len(mixes)]
-        return total
+        return self.target.combine(
+            (self.held.gather(self.scores_of(trial), folds), [mix.get(trial, 0.0) for mix in mixes])
+            for trial in sorted({trial for mix in mixes for trial in mix})
+        )
 
-    def _beats(self, model: ModelRecord, other: np.ndarray, folds: list[int], z: float) -> bool:
+    def _beats(self, model: ModelRecord, other: PerRow, folds: list[int], z: float) -> bool:
         """Whether it leads the other predictions of these folds' rows by `z` standard errors.
 
-        The threshold plays no part: it trades one kind of mistake for another, and says nothing of a model's skill.
+        The user's rule of decision plays no part: it trades one kind of mistake for another, whatever the skill.
         """
-        metric, truth = self.record.metric, self.held.truth(self.held.positions(folds))
-        low, high = difference_interval(metric, self.predictions(model, folds), other, truth, LIKELIEST, z)
-        return low > 0 if METRICS[metric].higher_is_better else high < 0
+        low, high = self.target.difference(self.predictions(model, folds), other, self._truth(folds), None, z)
+        return low > 0 if METRICS[self.record.metric].higher_is_better else high < 0
 
     def _list(self, models: list[ModelRecord]) -> None:
         sign = -1 if METRICS[self.record.metric].higher_is_better else 1
@@ -180,11 +182,5 @@ class ModelSelector:
     def _trial(self, single: ModelRecord) -> TrialRecord:
         return self.record.trial(next(iter(single.members)))
 
-    def _blender(self, folds: Collection[int]) -> Blender:
-        positions = self.held.positions(folds)
-        target = self.held.target[positions] if self.record.classes else self.held.target[positions] - self.held.offset
-        return Blender(target, self.held.loss_weights[positions], self.record.metric == "mae")
-
-    def _loss(self, scores: np.ndarray, folds: Collection[int]) -> float:
-        blender = self._blender(folds)
-        return mean_loss(scores, blender.target, blender.weights, blender.absolute)
+    def _loss(self, scores: PerRow, folds: Collection[int]) -> float:
+        return self.target.loss(scores, self.held.positions(folds))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from modelbuilder.diagnostics import Diagnostic
-from modelbuilder.engine.models import open_run
+from modelbuilder.engine.stored_run import open_run
 from modelbuilder.export.check_rows import made_up_rows, rounded
 from modelbuilder.export.withholding import bundle_for_others
 from modelbuilder.features.profile import Profile
@@ -55,8 +55,8 @@ def load_subject(project: ProjectStore, run_id: int | None = None, model_id: str
         bundle=bundle,
         model=model,
         profile=profile,
-        target=stored.target,
+        target=stored.held.labels,
         check_rows=Sample(records, model.predict(records, probabilities=True)),
-        tolerance=TOLERANCE if run.classes else rounded(TOLERANCE * float(np.std(stored.target))),
+        tolerance=TOLERANCE if run.classes else rounded(TOLERANCE * float(np.std(stored.held.labels))),
         findings=findings,
     )

@@ -7,17 +7,20 @@ import numpy as np
 from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.privacy import UNIT_WITHHELD, VALUES_WITHHELD
-from modelbuilder.engine.models import StoredRun
+from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.features.naming import Naming, may_name_unit
 from modelbuilder.features.profile import Profile
 from modelbuilder.runtime.cells import ColumnRule
 from modelbuilder.runtime.schema import Bundle
+from modelbuilder.tasks.table.assembly import assemble, stored_features
 
 
 def bundle_for_others(stored: StoredRun, model_id: str, profile: Profile) -> tuple[Bundle, list[Diagnostic]]:
     """The app's rules list every value that training met. An export's list only those that its graph knows."""
-    findings = _withhold_levels(stored, profile)
-    bundle, known = stored.bundle(model_id), stored.features.layout.categories
+    features = stored_features(stored)
+    known = features.layout.categories
+    findings = _withhold_levels(stored, profile, known)
+    bundle = assemble(stored, stored.model(model_id), None, features)
     columns = []
     for rule in map(ColumnRule.from_dict, bundle.schema.columns):
         column = profile.columns[rule.name]
@@ -30,9 +33,8 @@ def bundle_for_others(stored: StoredRun, model_id: str, profile: Profile) -> tup
     return replace(bundle, schema=replace(bundle.schema, columns=columns)), findings
 
 
-def _withhold_levels(stored: StoredRun, profile: Profile) -> list[Diagnostic]:
+def _withhold_levels(stored: StoredRun, profile: Profile, known: dict) -> list[Diagnostic]:
     """A run from before rare values were pooled has learnt them all. This makes `stored` forget their names."""
-    known = stored.features.layout.categories
     if all(profile.columns[name].nameable is not None for name in known):
         return []
     nameable = _nameable_levels(stored, profile)

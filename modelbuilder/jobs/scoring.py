@@ -9,10 +9,10 @@ from modelbuilder.analysis.evaluated import open_evaluated
 from modelbuilder.analysis.verdict import on_labelled_rows
 from modelbuilder.analysis.writers import check_table_output, first_rows, is_parquet, table_writer
 from modelbuilder.data.batches import read_batches
-from modelbuilder.engine.labelled import judging_rules
 from modelbuilder.jobs.results.analysis import LabelledScore, ScoringResult
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.output import extra_columns, output_columns, output_names
+from modelbuilder.tasks.table.labelled import LabelledRows, judging_rules
 from modelbuilder.worker.job import Job
 
 ROWS_IN_BATCH, VALUES_IN_BATCH = 20_480, 2_000_000
@@ -32,7 +32,7 @@ def score_file(
     check_table_output(out, force, [*evaluated.own_files, source.path])
     job.progress(None, "Loading the model")
     with evaluated.stored() as stored:
-        model, labelled = evaluated.graph(), stored.labelled_rows()
+        model, labelled = evaluated.graph(), LabelledRows(stored)
     drift = DriftWatch(evaluated.profile)
     job.progress(None, "Reading the file")
     size = min(ROWS_IN_BATCH, VALUES_IN_BATCH // (len(model.rules) + len(evaluated.classes)))
@@ -66,7 +66,7 @@ def score_file(
         job.check_stop()
     for diagnostic in filter(None, [*batches.diagnostics, drift.warning(), *labelled.findings()]):
         job.diagnose(diagnostic)
-    judged = labelled.judgement()
+    judged = labelled.score()
     score = LabelledScore(**on_labelled_rows(evaluated, judged)) if judged else None
     name, run = evaluated.model.name, evaluated.record.id
     return ScoringResult(out=out, model=name, rows=done, unscored=unscored, run=run, labelled=score, **glimpse)

@@ -28,6 +28,9 @@ def warm(job: Job, trainers: list[str] | None = None) -> None:
         if name in TRAINERS:
             _pool().warm(name)
     import modelbuilder.engine.run  # noqa: F401
+    from modelbuilder.engine.task import task_for
+
+    task_for(None)
 
 
 def train(
@@ -52,7 +55,7 @@ def train(
 
     with ContinuedProject(project, settings, job.staging, copy_data) as store:
         try:
-            return TrainResult(run=run.train(job, _pool(), store, started_at, resume, positive))
+            return TrainResult(run=run.train(job, _pool(), store, started_at, resume, positive=positive))
         finally:
             if store.database.backup:  # Said last, or the run would keep it among its findings.
                 job.diagnose(PROJECT_UPGRADED(backup=store.database.backup.name))
@@ -74,4 +77,4 @@ def train_new(
         if embed:
             check_copyable(store)
             store.keep_data(True)
-        return TrainResult(run=run.train(job, _pool(), store, started_at, False, positive))
+        return TrainResult(run=run.train(job, _pool(), store, started_at, False, positive=positive))

@@ -44,31 +44,37 @@ class ModelRecord(BaseModel):
     test_coverage: float | None = None  # The share of the test rows whose label lies in their 90% range.
 
 
-class RunRecord(BaseModel):
+class DataDescription(BaseModel):
+    """What a task found when it checked the data. A field that means nothing to a task keeps its default."""
+
+    scenario: str
+    rows_used: int
+    data_hash: str
+    data_columns: list[str] = []
+    data_format: dict[str, Any] = {}
+    columns: list[dict[str, Any]] = []  # The runtime's ColumnRule of each input.
+    label: str = ""
+    label_rule: dict[str, Any] = {}
+    classes: list[str] | None = None
+    positive: str | None = None  # The class of interest.
+    details: dict[str, Any] = {}  # Whatever else the task needs to keep, as JSON.
+    findings: list[Diagnostic] = []
+
+
+class RunRecord(DataDescription):
     id: int
     name: str
     started: str  # ISO, UTC.
     status: Literal["running", "done", "stopped"]  # A run that was killed stays "running".
     settings: Settings
-    scenario: str
     metric: str
-    label: str
-    classes: list[str] | None
-    columns: list[dict[str, Any]]  # The runtime's ColumnRule of each input.
-    label_rule: dict[str, Any]
-    data_hash: str
-    data_columns: list[str]
-    data_format: dict[str, Any]
-    rows_used: int
     validation: str  # In words: which rows the scores come from.
-    findings: list[Diagnostic] = []
     seconds: float = 0.0
     trials: list[TrialRecord] = []
     models: list[ModelRecord] = []  # Best first.
     winner: str | None = None
     chosen: str | None = None  # The user's choice, in place of the winner.
-    positive: str | None = None  # The class of interest.
-    positive_named: bool = False  # The user chose it, so later runs keep it and the threshold is about it.
+    positive_named: bool = False  # The user chose the class of interest, so the threshold is about it.
     threshold: float | None = None  # Two classes: the probability from which `threshold_class` is predicted.
     scores_ignore_threshold: bool = False  # Format 1 stored the scores at 50%, whatever the threshold.
 
@@ -81,7 +87,7 @@ class RunRecord(BaseModel):
 
     @property
     def scores_outdated(self) -> bool:
-        """Whether `engine.models.open_run` has to work the scores out. A run that was killed never made its blend."""
+        """Whether `open_run` has to work the scores out. A run that was killed never made its blend."""
         return bool(self.models) and (self.status == "running" or self.scores_ignore_threshold)
 
     @property
@@ -89,7 +95,7 @@ class RunRecord(BaseModel):
         return "" if self.threshold is None else f'"{self.threshold_class}" from {100 * self.threshold:.4g}% up'
 
     def model(self, model_id: str | None = None) -> ModelRecord | None:
-        """The model with this id; by default the one in use."""
+        """Return the model with this id, by default the one in use."""
         wanted = model_id or self.chosen or self.winner
         return next((model for model in self.models if model.id == wanted), None)
 

@@ -1,4 +1,4 @@
-"""A run's arrays, shared with trainers as memory-mapped files, and the checks at the trainer's door."""
+"""A run's arrays, shared with trainers as memory-mapped files, and the checks before a trainer reads them."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from modelbuilder.diagnostics.catalogue.training import ARRAYS_MALFORMED, LABEL_OUT_OF_RANGE
-from modelbuilder.trainers.contract import DataSummary
+from modelbuilder.trainers.contract import SHARED_OBJECTIVES, DataSummary
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -23,15 +23,12 @@ def write_arrays(
     folder: Path,
     summary: DataSummary,
     *,
-    numbers: np.ndarray,
-    categories: np.ndarray,
-    target: np.ndarray,
-    weights: np.ndarray,
     splits: Sequence[Split],
     ngrams: csr_matrix | None = None,
     texts: Mapping[str, Sequence[str]] | None = None,
+    **named: np.ndarray,
 ) -> TrainingArrays:
-    named = {"numbers": numbers, "categories": categories, "target": target, "weights": weights}
+    """Write a run's arrays. The shared trainers need `numbers`, `categories`, `target` and `weights` among them."""
     for fold, (training, validation) in enumerate(splits):
         named |= {f"training-{fold}": training, f"validation-{fold}": validation}
     if ngrams is not None:
@@ -43,7 +40,7 @@ def write_arrays(
     folder.mkdir(parents=True, exist_ok=True)
     for name, array in named.items():
         np.save(folder / f"{name}.npy", array, allow_pickle=False)
-    (folder / "shape.json").write_text(summary.model_dump_json(), encoding="utf-8")
+    (folder / "summary.json").write_text(summary.model_dump_json(), encoding="utf-8")
     return TrainingArrays(folder)
 
 
@@ -56,27 +53,27 @@ class TrainingArrays:
 
     @cached_property
     def summary(self) -> DataSummary:
-        return DataSummary.model_validate_json((self.folder / "shape.json").read_bytes())
+        return DataSummary.model_validate_json((self.folder / "summary.json").read_bytes())
 
     @cached_property
     def numbers(self) -> np.ndarray:
         """float32 [rows, numbers], unscaled, within ±1e30, NaN where missing."""
-        return self._load("numbers")
+        return self.load("numbers")
 
     @cached_property
     def categories(self) -> np.ndarray:
         """int32 [rows, categories]. Code 0 is a blank, a very rare value or, later, an unseen one."""
-        return self._load("categories")
+        return self.load("categories")
 
     @cached_property
     def target(self) -> np.ndarray:
         """float64 labels, or int32 class codes. A fold's training rows may lack a class."""
-        return self._load("target")
+        return self.load("target")
 
     @cached_property
     def weights(self) -> np.ndarray:
         """float32 row weights with mean 1."""
-        return self._load("weights")
+        return self.load("weights")
 
     @cached_property
     def ngrams(self) -> csr_matrix | None:
@@ -85,20 +82,23 @@ class TrainingArrays:
 
         if not self.summary.ngrams:
             return None
-        parts = (self._load("ngram-values"), self._load("ngram-indices"), self._load("ngram-starts"))
+        parts = (self.load("ngram-values"), self.load("ngram-indices"), self.load("ngram-starts"))
         return csr_matrix(parts, shape=(self.summary.rows, self.summary.ngrams), copy=False)
 
     def texts(self, column: str) -> list[str]:
         position = self.summary.text_columns.index(column)
-        content, starts = self._load(f"text-{position}").tobytes(), self._load(f"text-starts-{position}").tolist()
+        content, starts = self.load(f"text-{position}").tobytes(), self.load(f"text-starts-{position}").tolist()
         return [content[starts[row] : starts[row + 1]].decode() for row in range(self.summary.rows)]
 
+    def all_texts(self) -> dict[str, list[str]]:
+        return {column: self.texts(column) for column in self.summary.text_columns}
+
     def split(self, fold: int) -> Split:
-        """Training and validation rows, each ascending. Training rows are stored shuffled, so a limit is a sample."""
-        return np.sort(self._load(f"training-{fold}")[: self.row_limit]), self._load(f"validation-{fold}")
+        """Return the training and validation rows, ascending. The former are stored shuffled, so a limit samples."""
+        return np.sort(self.load(f"training-{fold}")[: self.row_limit]), self.load(f"validation-{fold}")
 
     def rows_in(self, folds: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
-        """A mask of the rows that these folds use, and each row's position among those."""
+        """Return a mask of the rows that these folds use, and each row's position among those."""
         used = np.zeros(self.summary.rows, bool)
         for training, validation in map(self.split, folds):
             used[training] = used[validation] = True
@@ -106,6 +106,8 @@ class TrainingArrays:
 
     def check(self) -> None:
         """Refuse what a kernel would crash on, or silently learn nonsense from."""
+        if self.summary.objective not in SHARED_OBJECTIVES:
+            return  # Only the task's own trainers know the layout.
         fault = self._fault()
         if fault:
             raise ARRAYS_MALFORMED.error(fault=fault)
@@ -139,7 +141,7 @@ class TrainingArrays:
         return self._ngram_fault() if summary.ngrams else None
 
     def _ngram_fault(self) -> str | None:
-        values, indices, starts = (self._load(f"ngram-{part}") for part in ("values", "indices", "starts"))
+        values, indices, starts = (self.load(f"ngram-{part}") for part in ("values", "indices", "starts"))
         sized = len(starts) == self.summary.rows + 1 and starts[0] == 0 and starts[-1] == len(values) == len(indices)
         if not sized or (np.diff(starts) < 0).any():
             return "the n-gram rows have the wrong size"
@@ -147,7 +149,7 @@ class TrainingArrays:
             return "an n-gram index is out of range"
         return None if np.isfinite(values).all() else "an n-gram value is not a number"
 
-    def _load(self, name: str) -> np.ndarray:
+    def load(self, name: str) -> np.ndarray:
         return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r", allow_pickle=False))
 
 

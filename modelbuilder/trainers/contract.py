@@ -3,7 +3,7 @@
 A trainer is a light spec, which plans trials and turns weights into ONNX in the worker, and a heavy back end, a module
 with `warm_up() -> None` and `fit(trial, arrays, control) -> TrialResult` that runs in a process of its own.
 
-Scores are float32 [rows, outputs]: the label itself for regression, and otherwise one logit for each class.
+Under the shared objectives, scores are float32 [rows, outputs]: the label itself, or one logit for each class.
 """
 
 from __future__ import annotations
@@ -17,16 +17,16 @@ from pydantic import BaseModel
 from modelbuilder.diagnostics import Diagnostic
 
 if TYPE_CHECKING:
-    import numpy as np
-
     from modelbuilder.features.graph import Graph
     from modelbuilder.features.tensors import FeatureTensors
     from modelbuilder.project.runs import TrialRecord
     from modelbuilder.project.settings import TrainingSettings
+    from modelbuilder.trainers.ragged import PerRow
     from modelbuilder.trainers.weights import Weights
     from modelbuilder.worker.job import Job
 
 SQUARED_ERROR, ABSOLUTE_ERROR, SOFTMAX = "squared-error", "absolute-error", "softmax"
+SHARED_OBJECTIVES = (SQUARED_ERROR, ABSOLUTE_ERROR, SOFTMAX)
 
 # Several times what an ordinary machine takes. A first trial is short by design, and gives back what it does not need.
 _SET_UP_ROWS, _SET_UP_SECONDS_A_CELL = 5000, 1e-6
@@ -74,7 +74,7 @@ class Trial(BaseModel, frozen=True):
 
 @dataclass
 class TrialResult:
-    scores: dict[int, np.ndarray]  # For each finished fold, of its validation rows. Empty if stopped too soon.
+    scores: dict[int, PerRow]  # For each finished fold, of its validation rows. Empty if stopped too soon.
     weights: Weights
     kept_folds: list[int]  # The folds that `emit` can give on their own; at least the first.
     info: dict[str, Any] = field(default_factory=dict)
@@ -82,21 +82,21 @@ class TrialResult:
 
     @classmethod
     def nothing(cls) -> TrialResult:
-        """Of a trial that was stopped before it had a model."""
+        """Return the empty result of a trial that stopped before it had a model."""
         return cls({}, {}, [])
 
 
 class TrialControl(Protocol):
-    """A running trial's line to the engine. Every call is cheap enough for each batch."""
+    """Lets a running trial talk to the engine. Every call is cheap enough for each batch."""
 
     def should_stop(self) -> bool:
-        """True after Stop or the deadline: return what is usable within half a second. Also the sign of life."""
+        """Whether to hand in what is usable, within half a second. A trial that stops asking is taken for hung."""
 
     def threads(self) -> int:
-        """How many cores the trial may use now. It grows when others fall idle."""
+        """Return how many cores the trial may use now. That grows when others fall idle."""
 
     def report(self, **values: Any) -> None:
-        """For the Train page: `fraction`, `activity`, `device`, `gap`, or `downloaded` and `total` bytes."""
+        """Tell the Train page `fraction`, `activity`, `device`, `gap`, or `downloaded` and `total` bytes."""
 
 
 class Stopped(Exception):
@@ -141,7 +141,7 @@ class SearchState:
         )
 
     def first_trial_seconds(self, least: float, share: float) -> float | None:
-        """A share of the time left, and enough for the work on each column that a wide table needs before any model."""
+        """Return a share of the time left, and at least what a wide table's columns take before any model."""
         if self.seconds_left is None:
             return None
         cells = self.summary.columns * min(self.rows, _SET_UP_ROWS) * self.summary.folds
@@ -163,7 +163,7 @@ class TrainerSpec(ABC):
     title: str
     library: str  # What its back end needs, as pip names it.
     backend: str  # The module.
-    objectives: tuple[str, ...] = (SQUARED_ERROR, ABSOLUTE_ERROR, SOFTMAX)
+    objectives: tuple[str, ...] = SHARED_OBJECTIVES  # Those that it can fit.
     load_seconds: float = 1.5  # About what its process takes to start.
     parallel_trials: bool = True  # Whether a second process of it is worth its memory.
     one_in_a_blend: bool = False  # Its models are so slow to run that a blend takes only one of them.
@@ -178,20 +178,20 @@ class TrainerSpec(ABC):
         return True
 
     def prepare(self, summary: DataSummary, training: TrainingSettings, texts: dict[str, list[str]], job: Job) -> float:
-        """Fetch what trials will need. Returns the seconds spent downloading, which the budget does not count."""
+        """Fetch what trials will need. Return the seconds spent downloading, which the budget does not count."""
         return 0.0
 
     @abstractmethod
     def propose(self, search: SearchState) -> TrialProposal | None:
-        """The next trial, or None if there is nothing worth doing now. The first one should be quick."""
+        """Return the next trial, or None if there is nothing worth doing now. The first one should be quick."""
 
     @abstractmethod
     def safer(self, settings: dict[str, Any]) -> dict[str, Any]:
-        """Settings for a retry after a crash, a divergence or a lack of memory."""
+        """Return the settings for a retry after a crash, a divergence or a lack of memory."""
 
     @abstractmethod
     def memory_bytes(self, summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
-        """An estimate of what a trial on so many rows adds to its process."""
+        """Estimate what a trial on so many rows adds to its process."""
 
     @abstractmethod
     def emit(self, graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:

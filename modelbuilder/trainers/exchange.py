@@ -1,4 +1,4 @@
-"""The two files that a running trial shares with the engine: its switches, and its result."""
+"""The two files that a running trial shares with the engine: its signals, and its result."""
 
 from __future__ import annotations
 
@@ -50,22 +50,28 @@ class TrialSignals:
         self._memory.close()
 
 
-def write_fitted(path: Path, fitted: TrialResult) -> dict[str, Any]:
+def write_fitted(path: Path, result: TrialResult) -> dict[str, Any]:
     """Write the arrays one after another, and return the rest as a message."""
     import numpy as np
 
+    from modelbuilder.trainers.ragged import to_plain_arrays
+
+    scores = to_plain_arrays(result.scores)
     with path.open("wb") as file:
-        for array in (*fitted.scores.values(), *fitted.weights.values()):
+        for array in (*scores.values(), *result.weights.values()):
             np.save(file, array, allow_pickle=False)
-    names = {"folds": list(fitted.scores), "weights": list(fitted.weights), "kept_folds": fitted.kept_folds}
-    return {**names, "info": fitted.info, "diagnostics": fitted.diagnostics}
+    names = {"scores": list(scores), "weights": list(result.weights), "kept_folds": result.kept_folds}
+    return {**names, "info": result.info, "diagnostics": result.diagnostics}
 
 
 def read_fitted(path: Path, message: dict[str, Any]) -> TrialResult:
     import numpy as np
 
+    from modelbuilder.trainers.ragged import from_plain_arrays
+
     with path.open("rb") as file:
-        scores = {fold: np.load(file, allow_pickle=False) for fold in message["folds"]}
+        plain = {name: np.load(file, allow_pickle=False) for name in message["scores"]}
         weights = {name: np.load(file, allow_pickle=False) for name in message["weights"]}
+    scores = {int(fold): each for fold, each in from_plain_arrays(plain).items()}
     diagnostics = [Diagnostic.model_validate(each) for each in message["diagnostics"]]
     return TrialResult(scores, weights, message["kept_folds"], message["info"], diagnostics)

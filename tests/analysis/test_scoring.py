@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from modelbuilder.analysis import writers
-from modelbuilder.engine import labelled
+from modelbuilder.tasks.table import labelled
 from modelbuilder.jobs import projects
 from modelbuilder.jobs.scoring import score_file
 from modelbuilder.project.source import Source

@@ -1,14 +1,16 @@
 import numpy as np
 import pytest
 
-from modelbuilder.engine.blend import MAX_MEMBERS, Blender
+from modelbuilder.targets.blending import MAX_MEMBERS
+from modelbuilder.targets.classes.target import SoftmaxBlender
+from modelbuilder.targets.number.target import AbsoluteErrorBlender, SquaredErrorBlender
 from modelbuilder.trainers.losses import log_softmax, mean_loss
 
 ROWS = 4000
 
 
-def blender(target, absolute=False):
-    return Blender(target, np.ones(len(target), np.float32), absolute)
+def blender(target, kind=SoftmaxBlender):
+    return kind(target, np.ones(len(target), np.float32))
 
 
 def true_logits_and_classes(random):
@@ -16,12 +18,12 @@ def true_logits_and_classes(random):
     return logits, (logits + random.gumbel(size=logits.shape)).argmax(axis=1)
 
 
-@pytest.mark.parametrize("absolute", [False, True])
-def test_numbers_are_blended_by_their_precision(absolute):
+@pytest.mark.parametrize("kind", [SquaredErrorBlender, AbsoluteErrorBlender])
+def test_numbers_are_blended_by_their_precision(kind):
     random = np.random.default_rng(0)
     target = random.normal(size=ROWS)
     members = [(target + noise * random.normal(size=ROWS))[:, None].astype(np.float32) for noise in (1, 2**0.5, 30)]
-    assert blender(target, absolute).blend(members, 0).weights == pytest.approx([2 / 3, 1 / 3, 0], abs=0.06)
+    assert blender(target, kind).blend(members).weights == pytest.approx([2 / 3, 1 / 3, 0], abs=0.06)
 
 
 @pytest.mark.parametrize("distortion", [0.1, 1, 6])
@@ -41,7 +43,7 @@ def test_a_blend_of_classifiers_beats_each_and_stays_small():
     logits, target = true_logits_and_classes(random)
     noisy = [logits + 2 * random.standard_normal(logits.shape, np.float32) for _ in range(12)]
     members = [each * blender(target).calibration(each) for each in noisy]
-    weights = blender(target).blend(members, 0).weights
+    weights = blender(target).blend(members).weights
     blended, ones = np.tensordot(weights, members, 1).astype(np.float32), np.ones(ROWS)
     assert mean_loss(blended, target, ones) < 0.85 * min(mean_loss(each, target, ones) for each in members)
     assert np.count_nonzero(weights) == MAX_MEMBERS
@@ -53,6 +55,6 @@ def test_crossfit_weights_ignore_the_rows_that_they_are_for():
     target = random.normal(size=ROWS)
     members = [(target + random.normal(size=ROWS))[:, None].astype(np.float32) for _ in range(2)]
     members[1][::5] += 100
-    blend = blender(target).blend(members, 0)
+    blend = blender(target, SquaredErrorBlender).blend(members)
     assert blend.weights[1] == 0
     assert blend.crossfit[0, 1] > 0.4

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from modelbuilder.engine.prepare import prepare_arrays
+from modelbuilder.tasks.table.prepare import prepare_arrays
 from tests.engine.tables import examples_of, saved
 from tests.support import found, shared
 
@@ -64,10 +64,10 @@ def test_no_row_is_judged_after_its_copy_was_learnt(examine, tmp_path, name, val
     examples, settings = examine(table, validation=validation)
     prepared = prepare_arrays(examples, settings, tmp_path / "arrays")
     keys = table.drop(columns="id", errors="ignore").astype(str).agg("|".join, axis=1).to_numpy()
-    test, used = keys[prepared.test], np.delete(keys, prepared.test)
+    test, used = keys[prepared.test_rows], np.delete(keys, prepared.test_rows)
     assert not set(test) & set(used)
     assert len(test) == pytest.approx(validation.get("test_share", 0) * len(keys), rel=0.3)
-    for fold in range(prepared.held_rows.fold_count):
+    for fold in range(prepared.held.fold_count):
         training, held = prepared.arrays.split(fold)
         assert not set(used[training]) & set(used[held])
         assert 0.08 < len(held) / len(used) < 0.35
@@ -76,7 +76,7 @@ def test_no_row_is_judged_after_its_copy_was_learnt(examine, tmp_path, name, val
 def test_a_row_that_is_in_two_groups_joins_them(examine, tmp_path):
     table = pd.concat([coin_flips(), coin_flips()[:10]]).assign(shop=np.arange(210) // 5)
     examples, settings = examine(table, validation={"method": "group"}, roles={"group": "shop"})
-    folds = prepare_arrays(examples, settings, tmp_path / "arrays").held_rows.folds
+    folds = prepare_arrays(examples, settings, tmp_path / "arrays").held.folds
     assert list(folds[:10]) == list(folds[200:])
     assert not np.ptp(folds.reshape(-1, 5), axis=1).any()
 

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from sklearn.metrics import root_mean_squared_error
 
-from modelbuilder.engine import lanes, prepare
-from modelbuilder.engine.evaluation import Truth
-from modelbuilder.engine.models import open_run
-from modelbuilder.engine.ranges import ErrorScale
+from modelbuilder.engine import trainer_state
+from modelbuilder.tasks.table import prepare
+from modelbuilder.engine.stored_run import open_run
+from modelbuilder.engine.held_out import Truth
 from modelbuilder.project.settings import Settings
 from modelbuilder.runtime.model import Model
+from modelbuilder.targets.number.ranges import ErrorScale
 from tests.engine.tables import grades, homes, plan, saved
 from tests.support import found, refused
 
@@ -38,11 +39,11 @@ def test_scores_come_from_each_folds_own_model_and_ranges_hold_on_new_rows(train
     project, record, diagnostics = train(saved(tmp_path / "data.csv", columns, training=plan(4)))
     run = open_run(project)
     held_out = run.held_out()
-    assert root_mean_squared_error(run.target, held_out.predicted) == pytest.approx(record.model().score)
+    assert root_mean_squared_error(run.held.labels, held_out.predicted) == pytest.approx(record.model().score)
     assert "no-better-than-guessing" not in codes(diagnostics)
 
     single = next(model.id for model in record.models if len(model.members) == 1)
-    rows = run.rows[held_out.folds == 2]
+    rows = run.held.rows[held_out.folds == 2]
     own = predict(project, {name: values[rows] for name, values in columns.items()}, model_id=single, fold=2)
     np.testing.assert_allclose(own["prediction"], run.held_out(single).predicted[held_out.folds == 2], rtol=1e-5)
 
@@ -91,7 +92,7 @@ def test_noise_is_called_no_better_than_guessing(train, tmp_path, metric):
 def test_coverage_is_measured_on_rows_that_did_not_set_the_range():
     def coverage(seed):
         errors = np.random.default_rng(seed).normal(size=200)
-        return ErrorScale.constant(200).covered(np.arange(200), errors, Truth(np.zeros(200), np.zeros(1))).mean()
+        return ErrorScale.constant(200).covered(np.arange(200), errors, Truth(np.zeros(200))).mean()
 
     shares = [coverage(seed) for seed in range(200)]
     assert np.mean(shares) == pytest.approx(0.9, abs=0.01)
@@ -163,7 +164,7 @@ def test_too_little_time_is_overrun_for_a_model_from_each_trainer_named(train, t
 
 def test_samples_grow_and_rows_beyond_the_cap_are_owned_up_to(train, tmp_path, monkeypatch):
     monkeypatch.setattr(prepare, "MAX_ROWS", 3000)
-    monkeypatch.setattr(lanes, "FIRST_SAMPLE_ROWS", (200, 200))
+    monkeypatch.setattr(trainer_state, "FIRST_SAMPLE_ROWS", (200, 200))
     settings = saved(
         tmp_path / "data.csv", homes(4000), training={"trainers": ["boosting"], "seconds": 1000, "cores": 1}
     )

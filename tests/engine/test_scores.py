@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from modelbuilder.engine.decision import LIKELIEST, Decision
-from modelbuilder.engine.evaluation import Truth, confusion, difference_interval, evaluate
+from modelbuilder.engine.held_out import HeldOutRows, Truth
+from modelbuilder.project.runs import RunRecord
 from modelbuilder.scenarios.registry import METRICS
+from modelbuilder.targets.classes.target import ClassesTarget
+from modelbuilder.targets.number.target import NumberTarget
 
 REFERENCE = {
     "rmse": metrics.root_mean_squared_error,
@@ -19,17 +21,20 @@ REFERENCE = {
 }
 
 
-def truth_of(target, predicted, weights=None, units=None):
-    classes = predicted.shape[1] if predicted.ndim > 1 else 1
-    return Truth(target, np.full(classes, 1 / classes), weights, units)
+def target_for(metric, predicted, **decision):
+    classes = list("abc"[: predicted.shape[1]]) if predicted.ndim > 1 else None
+    size = len(classes or [None])
+    held = HeldOutRows(*[None] * 6, constants={"guess": np.full(size, 1 / size)})
+    record = RunRecord.model_construct(metric=metric, classes=classes, **decision)
+    return (ClassesTarget if classes else NumberTarget)(record, held)
 
 
-def score(metric, target, predicted, weights=None, decision=LIKELIEST):
-    return evaluate(metric, predicted, truth_of(target, predicted, weights), decision).value
+def score(metric, target, predicted, weights=None, decision=None):
+    return target_for(metric, predicted, **decision or {}).evaluate(predicted, Truth(target, weights)).value
 
 
 def interval(metric, target, predicted, units=None):
-    return evaluate(metric, predicted, truth_of(target, predicted, units=units), LIKELIEST).interval
+    return target_for(metric, predicted).evaluate(predicted, Truth(target, units=units)).interval
 
 
 def sample(metric, rows, seed, skill=1.5):
@@ -68,9 +73,9 @@ def test_a_perfect_score_on_few_rows_is_not_certain():
 def test_a_difference_is_told_from_chance():
     target, weak = sample("rmse", 400, 0)
     as_weak, strong = (target + np.random.default_rng(5).normal(size=400) / skill for skill in (1.5, 2))
-    low, high = difference_interval("rmse", weak, as_weak, truth_of(target, weak), LIKELIEST)
+    low, high = target_for("rmse", weak).difference(weak, as_weak, Truth(target), None)
     assert low < 0 < high
-    assert difference_interval("rmse", weak, strong, truth_of(target, weak), LIKELIEST)[0] > 0
+    assert target_for("rmse", weak).difference(weak, strong, Truth(target), None)[0] > 0
 
 
 @pytest.mark.parametrize("metric", METRICS)
@@ -82,7 +87,7 @@ def test_copies_of_a_row_do_not_narrow_the_interval(metric):
     )
 
 
-@pytest.mark.parametrize(("decision", "decided"), [(Decision(0.2), [0, 1, 1, 1]), (Decision(0.3, 0), [0, 0, 0, 1])])
+@pytest.mark.parametrize(("decision", "decided"), [({"threshold": 0.2}, [0, 1, 1, 1]), ({"threshold": 0.3, "positive": "a", "positive_named": True}, [0, 0, 0, 1])])
 def test_a_threshold_changes_the_classes_that_count_and_not_the_probabilities(decision, decided):
     target, second = np.array([0, 0, 1, 1]), np.array([0.1, 0.3, 0.6, 0.9])
     predicted, weights = np.column_stack([1 - second, second]), np.array([1.0, 2, 3, 4])
@@ -94,7 +99,7 @@ def test_a_threshold_changes_the_classes_that_count_and_not_the_probabilities(de
             reference(target, decided, sample_weight=weights)
         )
     assert score("log-loss", target, predicted, decision=decision) == score("log-loss", target, predicted)
-    assert confusion(predicted, truth_of(target, predicted, weights), decision) == pytest.approx(
+    assert target_for("accuracy", predicted, **decision).confusion(predicted, Truth(target, weights)) == pytest.approx(
         metrics.confusion_matrix(target, decided, sample_weight=weights / weights.mean())
     )
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from modelbuilder.engine import validation
-from modelbuilder.engine.prepare import prepare_arrays
+from modelbuilder.tasks.table import validation
+from modelbuilder.tasks.table.prepare import prepare_arrays
 from tests.engine.tables import examples_of, grades, homes, saved
 from tests.support import refused
 
@@ -46,7 +46,7 @@ def test_by_time_judges_the_latest_rows_yet_ships_a_model_that_has_seen_them(pre
     prepared = prepare(homes() | {"day": days}, validation={"method": "time"}, roles={"time_column": "day"})
     (earlier, later), (final_training, _) = splits(prepared)
     assert days[earlier].max() < days[later].min()
-    assert list(prepared.held_rows.rows) == list(later)
+    assert list(prepared.held.rows) == list(later)
     assert np.isin(later, final_training).mean() > 0.8
 
 
@@ -57,8 +57,8 @@ def test_large_data_gets_one_holdout(prepare, monkeypatch):
 
 def test_test_rows_are_not_in_the_arrays(prepare):
     prepared = prepare(homes(), validation={"test_share": 0.25})
-    assert (len(prepared.test), prepared.arrays.summary.rows) == (100, 300)
-    assert not set(prepared.test) & set(prepared.held_rows.rows)
+    assert (len(prepared.test_rows), prepared.arrays.summary.rows) == (100, 300)
+    assert not set(prepared.test_rows) & set(prepared.held.rows)
 
 
 def test_balancing_gives_each_class_the_same_weight(prepare):

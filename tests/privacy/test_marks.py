@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from modelbuilder.engine.models import open_run
+from modelbuilder.engine.stored_run import open_run
 from modelbuilder.export.formats import FORMATS, export_files
 from modelbuilder.export.subject import load_subject
 from modelbuilder.jobs import report

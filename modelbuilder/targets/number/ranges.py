@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modelbuilder.engine.evaluation import Truth
+from modelbuilder.engine.held_out import Truth
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
 
@@ -22,11 +22,11 @@ MIN_ROWS = 100
 
 @dataclass
 class ErrorScale:
-    """Its fields are stored as the run's "spread" arrays. Every row of `edges` and `factors` is for one column."""
+    """How large a row's error tends to be. Its fields are stored as the run's "spread" arrays."""
 
     numbers: np.ndarray
     categories: np.ndarray
-    edges: np.ndarray  # For the prediction, then each of `numbers`, then each of `categories`.
+    edges: np.ndarray  # A row for the prediction, then for each of `numbers`, then for each of `categories`.
     factors: np.ndarray  # Logarithms, one for each bin.
     of_inputs: np.ndarray  # For each held-out row, the sum of its inputs' factors.
 
@@ -43,10 +43,10 @@ class ErrorScale:
         categories: np.ndarray,
         positions: np.ndarray,
         predicted: np.ndarray,
-        target: np.ndarray,
+        labels: np.ndarray,
     ) -> "ErrorScale":
-        """The inputs are of all held-out rows; the predictions and labels of those at `positions`."""
-        errors = np.abs(predicted - target)[::2]
+        """Fit it to the held-out rows at `positions`. `numbers` and `categories` cover all held-out rows."""
+        errors = np.abs(predicted - labels)[::2]
         if len(errors) < MIN_ROWS / 2 or not np.quantile(errors, 0.98):
             return cls.constant(len(numbers))
         numbers, categories = numbers[:, :MAX_COLUMNS], categories[:, :MAX_COLUMNS]
@@ -65,9 +65,9 @@ class ErrorScale:
         bins = _bins(predicted.astype(np.float32)[:, None], self.edges[:1])[:, 0]
         return np.exp(self.of_inputs[positions] + self.factors[0, bins])
 
-    def multiple(self, positions: np.ndarray, predicted: np.ndarray, target: np.ndarray) -> float:
-        """Of the scale, such that a new row's error stays under it nine times in ten."""
-        return _conformal_quantile(self._ratios(positions, predicted, target)[self._calibrating])
+    def multiple(self, positions: np.ndarray, predicted: np.ndarray, labels: np.ndarray) -> float:
+        """Return the multiple of the scale that a new row's error stays under nine times in ten."""
+        return _conformal_quantile(self._ratios(positions, predicted, labels)[self._calibrating])
 
     def covered(self, positions: np.ndarray, predicted: np.ndarray, truth: Truth) -> np.ndarray:
         """Set the multiple by half of the calibrating rows, and return whether it covers each of the others.
@@ -84,11 +84,11 @@ class ErrorScale:
         """The held-out rows that the scale was not fitted to."""
         return slice(1, None, 2) if self.factors.any() else slice(None)
 
-    def _ratios(self, positions: np.ndarray, predicted: np.ndarray, target: np.ndarray) -> np.ndarray:
-        return np.abs(predicted - target) / self.scale(positions, predicted)
+    def _ratios(self, positions: np.ndarray, predicted: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        return np.abs(predicted - labels) / self.scale(positions, predicted)
 
     def emit(self, graph: Graph, features: FeatureTensors, prediction: str) -> str:
-        """The scale, for each row."""
+        """Add each row's scale to the graph, and return its tensor."""
         op, columns = graph.op, [graph.cast(graph.op("Unsqueeze", prediction, [1]), np.float32)]
         if len(self.numbers):
             columns.append(op("Gather", features.numbers, self.numbers, axis=1))
@@ -105,7 +105,7 @@ def _conformal_quantile(ratios: np.ndarray) -> float:
 
 
 def _bins(columns: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """Blanks fall in the first bin."""
+    """Return each value's bin. Blanks fall in the first."""
     return (columns[:, :, None] > edges).sum(axis=2)
 
 

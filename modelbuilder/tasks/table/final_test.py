@@ -1,4 +1,4 @@
-"""Rows that the search never sees, scored once through the graph that ships."""
+"""A table's test rows, which come from a file or are set aside from the data."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,27 +10,27 @@ from modelbuilder.data.examples import Examples
 from modelbuilder.diagnostics import Diagnostic, Error, Fix
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.diagnostics.record import IN_TEST_DATA
-from modelbuilder.engine.labelled import MAX_ROWS, judging_rules
-from modelbuilder.engine.models import StoredRun
+from modelbuilder.engine.stored_run import StoredRun
+from modelbuilder.engine.task import ArrayGroups, FinalTest
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.cells import ColumnRule
 from modelbuilder.runtime.model import Model
+from modelbuilder.tasks.table.labelled import MAX_ROWS, LabelledRows, judging_rules
 
 SECONDS_A_ROW = 1e-4
 SECONDS_A_TEXT = 2e-3
 
 
 @dataclass
-class FinalTest:
-    values: dict[str, Any]  # Of the inputs, the label and any weight.
+class TableTest(FinalTest):
+    values: dict[str, Any]  # By column: the inputs, the label and any weight.
     row_numbers: np.ndarray
     findings: list[Diagnostic]  # About a test file's cells.
     has_text: bool
 
     @classmethod
-    def of(cls, record: RunRecord, examples: Examples, set_aside: np.ndarray) -> "FinalTest | None":
-        """Read before training, so that a bad test file costs no time."""
+    def of(cls, record: RunRecord, examples: Examples, set_aside: np.ndarray) -> "TableTest | None":
         has_text = any(column.kind == "text" for column in examples.inputs)
         if source := record.settings.sources.get("test"):
             try:
@@ -47,15 +47,14 @@ class FinalTest:
         return cls(values, examples.dataset.row_numbers[rows], [], has_text)
 
     def seconds_needed(self, budget_seconds: float) -> float:
-        """To assemble the model, whose size grows with the budget, and to run it."""
+        """Estimate the time to assemble the model, whose size grows with the budget, and to run it."""
         scoring = len(self.row_numbers) * (SECONDS_A_TEXT if self.has_text else SECONDS_A_ROW)
         return min(0.25 * budget_seconds, min(0.04 * budget_seconds, 3.0) + scoring)
 
-    def judge(self, run: StoredRun) -> tuple[dict[str, dict[str, np.ndarray]], list[Diagnostic]]:
-        """Give the model in use its test score. Return the arrays to store with the run, and the findings."""
-        model, labelled, groups = run.model(), run.labelled_rows(), {}
+    def judge(self, run: StoredRun) -> tuple[ArrayGroups, list[Diagnostic]]:
+        model, labelled, groups = run.model(), LabelledRows(run), {}
         labelled.add(self.values, Model(run.bundle()).run(self.values), self.row_numbers)
-        if judged := labelled.judgement():
+        if judged := labelled.score():
             model.test_score, model.test_coverage = judged.score.value, judged.coverage
             if run.record.threshold_class is not None:  # Another threshold will need the rows judged again.
                 rows = {"labels": judged.truth.labels, "weights": judged.truth.shares, "predicted": judged.predicted}

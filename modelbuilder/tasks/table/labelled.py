@@ -9,18 +9,20 @@ import numpy as np
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.labelled import LABELS_UNKNOWN, ROWS_SEEN, ROWS_SEEN_ONLY
 from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
-from modelbuilder.engine.decision import Decision
-from modelbuilder.engine.evaluation import Score, Truth, evaluate
-from modelbuilder.engine.seen_rows import SeenRows
+from modelbuilder.engine.held_out import Truth
+from modelbuilder.engine.stored_run import StoredRun
+from modelbuilder.engine.target import Score
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.runtime.cells import ColumnRule
+from modelbuilder.targets.summed import summed_target
+from modelbuilder.tasks.table.seen_rows import SeenRows
 
 MAX_ROWS, MAX_VALUES = 200_000, 4_000_000
 _Arrays = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
-class Judgement:
+class ScoreOnRows:
     score: Score
     truth: Truth
     predicted: np.ndarray
@@ -30,7 +32,7 @@ class Judgement:
 
 
 @dataclass
-class _Tally:
+class _RowCount:
     count: int = 0
     first_rows: list[int] = field(default_factory=list)
 
@@ -48,19 +50,21 @@ def judging_rules(run: RunRecord) -> list[ColumnRule]:
 
 
 class LabelledRows:
-    """Keeps them all, or past a limit a fair sample of them, so that memory stays flat."""
+    """Collects such rows. Past a limit it keeps a fair sample of them, so that memory stays flat."""
 
-    def __init__(self, run: RunRecord, guess: np.ndarray, seen: SeenRows | None) -> None:
-        self._run, self._guess, self._seen = run, guess, seen
-        self._rules = [ColumnRule.from_dict(rule) for rule in (*run.columns, run.label_rule)]
-        self._codes = {name: code for code, name in enumerate(run.classes or ())}  # New classes are added.
-        self._limit = min(MAX_ROWS, MAX_VALUES // max(1, len(self._codes)))
+    def __init__(self, run: StoredRun) -> None:
+        self._run, self._target = run.record, summed_target(run)
+        seen = run.arrays("seen")  # Format 1 kept no fingerprints.
+        self._seen = SeenRows(**seen) if seen else None
+        self._rules = [ColumnRule.from_dict(rule) for rule in (*run.record.columns, run.record.label_rule)]
+        self._limit = min(MAX_ROWS, MAX_VALUES // len(run.record.classes or [None]))
+        self._first_unknown = ""
         self._random = np.random.default_rng(0)
         self._kept: list[_Arrays] = []
         self._share = 1.0
         self._rows = 0
         self._weighted = False
-        self._unknown, self._matching = _Tally(), _Tally()
+        self._unknown, self._matching = _RowCount(), _RowCount()
 
     def add(self, values: Mapping[str, Any], outputs: Mapping[str, np.ndarray], row_numbers: np.ndarray) -> None:
         """Take some rows' values, with those of `judging_rules` where the rows have them, and the model's outputs."""
@@ -69,12 +73,17 @@ class LabelledRows:
             return
         weights = values.get(self._run.settings.column_for("weight") or "")
         self._weighted = weights is not None
-        rows = self._answers(labels, outputs)
+        encoded, filled = self._target.encode(labels)
+        rows = {"labels": encoded, "predicted": outputs[self._target.predicted_output]}
+        if (covered := self._target.in_range(encoded, outputs)) is not None:
+            rows["covered"] = covered
         rows["weights"] = np.ones(len(labels)) if weights is None else weights
         rows["matching"] = self._seen.matches(self._rules, values) if self._seen else np.zeros(len(labels), bool)
-        judged = (rows["labels"] >= 0 if self._run.classes else np.isfinite(labels)) & (rows["weights"] > 0)
-        if self._run.classes:
-            self._unknown.add(row_numbers[judged & (rows["labels"] >= len(self._run.classes))])
+        judged = filled & (rows["weights"] > 0)
+        unknown = judged & self._target.unnameable(encoded)
+        if unknown.any() and not self._unknown.count:
+            self._first_unknown = labels[int(unknown.argmax())]
+        self._unknown.add(row_numbers[unknown])
         self._matching.add(row_numbers[judged & rows["matching"]])
         self._rows += int(judged.sum())
         self._kept.append(_only(rows, judged & (self._random.random(len(judged)) < self._share)))
@@ -85,7 +94,7 @@ class LabelledRows:
     def findings(self) -> list[Diagnostic]:
         found, unknown, seen = [], self._unknown, self._matching
         if unknown.count:
-            example = list(self._codes)[len(self._run.classes or ())]
+            example = self._first_unknown
             found.append(
                 LABELS_UNKNOWN(count=unknown.count, column=self._run.label, value=example, rows=unknown.first_rows)
             )
@@ -94,7 +103,7 @@ class LabelledRows:
             found.append(entry(count=seen.count, total=self._rows, rows=seen.first_rows))
         return found
 
-    def judgement(self) -> Judgement | None:
+    def score(self) -> ScoreOnRows | None:
         """Return None if no row can be judged."""
         if not self._rows:
             return None
@@ -103,27 +112,13 @@ class LabelledRows:
             rows, count = _only(rows, ~rows["matching"]), count - self._matching.count
         if not len(rows["labels"]):
             return None
-        truth = Truth(rows["labels"], self._guess, rows["weights"])
-        score = evaluate(self._run.metric, rows["predicted"], truth, Decision.of(self._run))
+        truth = Truth(rows["labels"], rows["weights"])
+        score = self._target.evaluate(rows["predicted"], truth)
         coverage = float(rows["covered"].mean()) if "covered" in rows else None
-        return Judgement(score, truth, rows["predicted"], count, self._weighted, coverage)
+        return ScoreOnRows(score, truth, rows["predicted"], count, self._weighted, coverage)
 
     def _holds_training_rows(self) -> bool:
         return bool(self._seen and self._rows and self._seen.beyond_chance(self._matching.count, self._rows))
-
-    def _answers(self, labels: Any, outputs: Mapping[str, np.ndarray]) -> _Arrays:
-        if not self._run.classes:
-            covered = (outputs["lower"] <= labels) & (labels <= outputs["upper"])
-            return {"labels": labels, "predicted": outputs["prediction"], "covered": covered}
-        return {"labels": np.array(list(map(self._code, labels)), np.int32), "predicted": outputs["probabilities"]}
-
-    def _code(self, label: str) -> int:
-        """A blank is -1. Past a limit, new classes share one code, so that a column of ids cannot fill memory."""
-        if not label:
-            return -1
-        if len(self._codes) < MAX_ROWS:
-            return self._codes.setdefault(label, len(self._codes))
-        return self._codes.get(label, MAX_ROWS)
 
 
 def _only(rows: _Arrays, chosen: np.ndarray) -> _Arrays:

@@ -17,8 +17,8 @@ PROCESS_BYTES = 250 * 2**20  # Its libraries, before any data.
 class TrainerState:
     spec: TrainerSpec
     summary: DataSummary
-    all_rows: int  # That a fold can train on.
-    named: bool  # By the user, who is then owed a trial of it.
+    all_rows: int  # The most that a fold can train on.
+    named: bool  # The user asked for it, so it is guaranteed a trial.
     trials: list[TrialRecord] = field(default_factory=list)
     committed_seconds: float = 0.0
     retry: TrialProposal | None = None
@@ -32,7 +32,7 @@ class TrainerState:
         return any(trial.status == "done" for trial in self.trials)
 
     def sample_rows(self, seconds_left: float | None) -> int:
-        """Large data starts on a sample, which grows as far as the first trial's speed says the time allows."""
+        """Return how many rows to train on. Large data starts on a sample, which grows as far as the time allows."""
         rows = self.all_rows
         if seconds_left is not None:
             done = [trial for trial in self.trials if trial.status == "done"]
@@ -59,7 +59,7 @@ class TrainerState:
         return rows
 
     def note_failure(self, code: str, proposal: TrialProposal | None, rows: int) -> None:
-        """One retry with safer settings; then the run goes on without this trainer."""
+        """Allow one retry with safer settings. After that, the run goes on without this trainer."""
         self.failures += 1
         # A high learning rate is one trial's fault, and memory may take several halvings.
         allowed = {"training-diverged": 3, "out-of-memory": 3, "trainer-unavailable": 0}.get(code, 1)

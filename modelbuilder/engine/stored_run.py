@@ -1,0 +1,106 @@
+"""A run in a project: its models, their held-out predictions, and the bundle that each of them ships as."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pkgutil import resolve_name
+
+import numpy as np
+
+from modelbuilder.diagnostics.catalogue.projects import NO_MODEL
+from modelbuilder.diagnostics.catalogue.training import MODEL_UNAVAILABLE
+from modelbuilder.engine.held_out import FoldScores, HeldOutRows, Truth
+from modelbuilder.engine.selector import ModelSelector
+from modelbuilder.engine.target import Target
+from modelbuilder.engine.task import task_for
+from modelbuilder.project.leaderboard import usable
+from modelbuilder.project.runs import ModelRecord, RunRecord
+from modelbuilder.project.store import ProjectStore
+from modelbuilder.runtime.schema import Bundle
+from modelbuilder.scenarios.registry import METRICS, SCENARIOS
+from modelbuilder.trainers.ragged import PerRow, from_plain_arrays
+
+
+@dataclass
+class HeldOutPredictions:
+    """A model's predictions for rows that it did not train on."""
+
+    positions: np.ndarray  # Among the run's held-out rows.
+    folds: np.ndarray
+    predicted: PerRow
+
+
+def open_run(project: ProjectStore, run_id: int | None = None) -> "StoredRun":
+    """Return the run, by default the current one, with its blend made and its scores up to date."""
+    run = StoredRun(project, project.run(run_id))
+    if run.record.status == "running" and run.record.models:
+        run.selector.blend()
+    if run.record.scores_ignore_threshold:
+        run.rescore()
+    return run
+
+
+class StoredRun:
+    """It reads from the project as it is asked, so keep that open. A new run is given its held-out rows."""
+
+    def __init__(self, project: ProjectStore, record: RunRecord, held: HeldOutRows | None = None) -> None:
+        self.project, self.record, self._held = project, record, held
+        self.scenario = SCENARIOS[record.scenario]
+        self.target_type: type[Target] = resolve_name(self.scenario.target)
+
+    @cached_property
+    def held(self) -> HeldOutRows:
+        return self._held or HeldOutRows.from_arrays(self.arrays("rows"))
+
+    @cached_property
+    def target(self) -> Target:
+        return self.target_type(self.record, self.held)
+
+    @cached_property
+    def selector(self) -> ModelSelector:
+        return ModelSelector(self.target, lru_cache(None)(self.scores))
+
+    def arrays(self, group: str) -> dict[str, np.ndarray]:
+        return self.project.arrays(self.record.id, group)
+
+    def scores(self, trial_id: int) -> FoldScores:
+        return {int(fold): each for fold, each in from_plain_arrays(self.arrays(f"scores/{trial_id}")).items()}
+
+    def weights(self, trial_id: int) -> dict[str, np.ndarray]:
+        return self.arrays(f"weights/{trial_id}")
+
+    def model(self, model_id: str | None = None) -> ModelRecord:
+        """Return the model with this id, by default the one in use. Raises if it cannot predict."""
+        if not self.record.models:
+            raise NO_MODEL.error(path=self.project.path)
+        model = self.record.model(model_id)
+        if model is None or not usable(self.record, model):
+            raise MODEL_UNAVAILABLE.error(model=model_id or self.record.chosen)
+        return model
+
+    def rescore(self) -> None:
+        """Bring every score of the record in step with its rule of decision."""
+        record = self.record
+        record.scores_ignore_threshold = False
+        if not METRICS[record.metric].follows_decision or not record.models:
+            return
+        self.selector.rescore()
+        for model in record.models:
+            test = model.test_score is not None and from_plain_arrays(self.arrays(f"test/{model.id}"))
+            model.test_score = model.test_score_at_half if self.target.decision is None else None
+            if test:
+                model.test_score = self.target.evaluate(test["predicted"], Truth(test["labels"], test["weights"])).value
+
+    def own_folds(self, model_id: str | None = None) -> list[int]:
+        """Return the folds for which `bundle` can give a model that never saw their rows."""
+        model = self.model(model_id)
+        kept = (self.record.trial(member).kept_folds for member in model.members)
+        return sorted(set(self.selector.folds(model)).intersection(*kept))
+
+    def held_out(self, model_id: str | None = None) -> HeldOutPredictions:
+        model = self.model(model_id)
+        folds = self.selector.folds(model)
+        positions = self.held.positions(folds)
+        return HeldOutPredictions(positions, self.held.folds[positions], self.selector.predictions(model, folds))
+
+    def bundle(self, model_id: str | None = None, fold: int | None = None) -> Bundle:
+        return task_for(self.record.scenario).bundle(self, self.model(model_id), fold)

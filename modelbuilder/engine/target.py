@@ -1,0 +1,130 @@
+"""The contract for a kind of label: how its predictions are scored, blended and decided on.
+
+Trainers hand in *scores*, which a blend combines. `predictions` turns them into what the user gets, and `evaluate`
+judges that. Every score that is shown comes from `evaluate`, so the same rows get the same score everywhere.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
+from modelbuilder.engine.held_out import HeldOutRows, Truth
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.scenarios.metrics import Metric
+from modelbuilder.scenarios.registry import METRICS
+from modelbuilder.trainers.ragged import PerRow
+
+Z_95 = 1.96
+# A score, and how far each row pulls it from its value. The spread of the pulls is its standard error.
+Estimate = tuple[float, np.ndarray]
+Formula = Callable[[PerRow, PerRow, np.ndarray], Estimate]  # It takes the labels, the predictions and the weights.
+
+
+def weighted_mean(values: np.ndarray, weights: np.ndarray) -> Estimate:
+    mean = np.dot(values, weights) / len(values)
+    return mean, values - mean
+
+
+@dataclass(frozen=True)
+class Score:
+    value: float
+    interval: tuple[float, float]  # Where the score would fall on 95% of other samples of this size.
+    baseline: float  # What guessing scores on the same rows.
+
+
+@dataclass
+class Blend:
+    weights: np.ndarray  # One for each member.
+    crossfit: np.ndarray  # [parts, members]: the weights chosen without the rows [part::parts].
+
+
+class Target(ABC):
+    """A new target needs `formulas`, `guess` and `loss`. By default its best single trial is its model."""
+
+    formulas: ClassVar[Mapping[str, Formula]]  # One for each metric of its scenarios.
+
+    def __init__(self, record: RunRecord, held: HeldOutRows) -> None:
+        self.record, self.held = record, held
+
+    @abstractmethod
+    def guess(self, truth: Truth) -> PerRow:
+        """Return the baseline's predictions for these rows."""
+
+    @abstractmethod
+    def loss(self, scores: PerRow, positions: np.ndarray) -> float:
+        """Return what the search minimises on these held-out rows. It is above 0, and smoother than a metric."""
+
+    def predictions(self, scores: PerRow) -> PerRow:
+        return scores
+
+    def calibration(self, scores: PerRow, positions: np.ndarray) -> float:
+        """Return the weight that one trial gets when it is a model by itself."""
+        return 1.0
+
+    def fit_blend(self, members: Sequence[PerRow], positions: np.ndarray) -> Blend | None:
+        """Blend the scores of calibrated models, of which the first is the best. None keeps that one alone."""
+        return None
+
+    def combine(self, members: Iterable[tuple[PerRow, Sequence[float]]]) -> PerRow:
+        """Return a model's scores, given each member's scores and its weight in each part of the rows."""
+        ((scores, _),) = members
+        return scores
+
+    @property
+    def decision(self) -> Any:
+        """The user's rule for turning predictions into answers, such as a threshold. None is the default rule."""
+        return None
+
+    def decide(self, predicted: PerRow, decision: Any) -> PerRow:
+        return predicted
+
+    @classmethod
+    def choose(cls, record: RunRecord, choices: Mapping[str, Any]) -> bool:
+        """Put the user's choices about that rule into the record. Return whether any answer may have changed."""
+        for name, value in choices.items():
+            raise SETTING_INVALID.error(
+                value=value, setting=f'"{name}"', advice="This kind of model has no such choice."
+            )
+        return False
+
+    @classmethod  # noqa: B027
+    def inherit_choices(cls, record: RunRecord, earlier: RunRecord) -> None:
+        """Give a new run the earlier one's choices, as far as they fit."""
+
+    def evaluate(self, predicted: PerRow, truth: Truth, metric: str | None = None) -> Score:
+        """Score the predictions as the user would get them, by default with the run's metric."""
+        traits = METRICS[metric or self.record.metric]
+        value, pulls = self._estimate(traits, predicted, truth, self.decision)
+        baseline = self._estimate(traits, self.guess(truth), truth, None)[0]
+        return Score(value, _interval(traits, value, _by_unit(pulls, truth)), baseline)
+
+    def difference(
+        self, first: PerRow, second: PerRow, truth: Truth, decision: Any, z: float = Z_95
+    ) -> tuple[float, float]:
+        """Return the first predictions' score minus the second's, give or take `z` standard errors."""
+        metric = METRICS[self.record.metric]
+        (a, pulls_a), (b, pulls_b) = (self._estimate(metric, each, truth, decision) for each in (first, second))
+        margin = z * float(np.linalg.norm(_by_unit(pulls_a - pulls_b, truth)))
+        return a - b - margin, a - b + margin
+
+    def _estimate(self, metric: Metric, predicted: PerRow, truth: Truth, decision: Any) -> Estimate:
+        judged = self.decide(predicted, decision) if metric.follows_decision else predicted
+        value, pulls = self.formulas[metric.name](truth.labels, judged, truth.shares)
+        return float(value), pulls * truth.shares / len(pulls)
+
+
+def _by_unit(pulls: np.ndarray, truth: Truth) -> np.ndarray:
+    return pulls if truth.units is None else np.bincount(np.unique(truth.units, return_inverse=True)[1], pulls)
+
+
+def _interval(metric: Metric, value: float, pulls: np.ndarray) -> tuple[float, float]:
+    centre, margin = value, Z_95 * float(np.linalg.norm(pulls))
+    if metric.is_share:  # Wilson's interval stays honest about a perfect score on few rows.
+        doubt = Z_95**2 / len(pulls)
+        centre, margin = (value + doubt / 2) / (1 + doubt), float(np.hypot(margin, doubt / 2)) / (1 + doubt)
+    lowest, highest = metric.limits
+    return max(lowest, min(value, centre - margin)), min(highest, max(value, centre + margin))

@@ -1,0 +1,136 @@
+"""Scores, blends and outputs for a label that is one of several classes."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from modelbuilder.engine.held_out import Truth
+from modelbuilder.engine.stored_run import StoredRun
+from modelbuilder.features.graph import Graph
+from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.project.runs import ModelRecord, RunRecord
+from modelbuilder.project.settings import TrainingSettings
+from modelbuilder.runtime.schema import Output
+from modelbuilder.targets.blending import Blender
+from modelbuilder.targets.classes.decision import Threshold, inherit_threshold, name_positive, set_threshold
+from modelbuilder.targets.classes.formulas import FORMULAS
+from modelbuilder.targets.summed import SummedTarget, TrainingLabels
+from modelbuilder.trainers.contract import SOFTMAX
+from modelbuilder.trainers.losses import log_softmax, mean_loss
+
+_MOST_CODES = 200_000
+
+
+class SoftmaxBlender(Blender):
+    free_scale = True  # The sum of the weights is the inverse temperature.
+
+    def loss(self, scores: np.ndarray) -> float:
+        return mean_loss(scores, self.labels, self.weights)
+
+    def quadratic(self, scores: np.ndarray, rows: slice, around: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        labels, weights = self.labels[rows], self.weights[rows]
+        probabilities = np.exp(log_softmax(np.tensordot(around.astype(np.float32), scores, 1)))
+        expected = np.einsum("mrc,rc->mr", scores, probabilities)
+        # As if one more row had been wrong, so that a perfect score on few rows does not become certainty.
+        doubt = 1 / (len(self.labels) + 2)
+        of_any_class = np.einsum("mrc->mr", scores) / scores.shape[2]
+        observed = (1 - doubt) * scores[:, np.arange(len(labels)), labels] + doubt * of_any_class
+        spread = ((scores - expected[:, :, None]) * np.sqrt(probabilities * weights[:, None])).reshape(len(scores), -1)
+        curvature = (spread @ spread.T).astype(np.float64)
+        return curvature, curvature @ around - (expected - observed) @ weights.astype(np.float64)
+
+
+class ClassesTarget(SummedTarget):
+    """Labels are codes into the run's classes, scores are logits, and predictions are probabilities."""
+
+    predicted_output = "probabilities"
+    formulas = FORMULAS
+
+    @property
+    def classes(self) -> list[str]:
+        return self.record.classes or []
+
+    @staticmethod
+    def training_labels(
+        labels: np.ndarray, weights: np.ndarray, classes: int, training: TrainingSettings
+    ) -> TrainingLabels:
+        sizes = np.bincount(labels, weights, classes)
+        loss_weights = weights / sizes[labels].clip(1e-300) if training.balance_classes else weights
+        # The offset is for numbers. A run can only be carried on if it would store the same arrays again.
+        return TrainingLabels(SOFTMAX, labels, loss_weights, {"guess": sizes / weights.sum(), "offset": np.zeros(1)})
+
+    def encode(self, cells: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
+        codes = np.array([self._code(cell) if cell else -1 for cell in cells], np.int32)
+        return codes, codes >= 0
+
+    def unnameable(self, labels: np.ndarray) -> np.ndarray:
+        return labels >= len(self.classes)
+
+    def guess(self, truth: Truth) -> np.ndarray:
+        return np.broadcast_to(self.held.constants["guess"], (len(truth.labels), len(self.classes)))
+
+    def predictions(self, scores: np.ndarray) -> np.ndarray:
+        return np.exp(log_softmax(scores))
+
+    def blender(self, positions: np.ndarray) -> Blender:
+        return SoftmaxBlender(self.held.labels[positions], self.held.loss_weights[positions])
+
+    @property
+    def decision(self) -> Threshold | None:
+        return Threshold.of(self.record)
+
+    def decide(self, predicted: np.ndarray, decision: Threshold | None) -> np.ndarray:
+        return decision.decide(predicted) if decision else predicted.argmax(axis=1)
+
+    def confusion(self, predicted: np.ndarray, truth: Truth) -> np.ndarray:
+        """Return the weight of the rows of each actual class [rows] and decided class [columns]."""
+        size = len(self.classes)
+        cells = truth.labels.astype(np.int64) * size + self.decide(predicted, self.decision)
+        return np.bincount(cells, truth.shares, size * size).reshape(size, size)
+
+    @classmethod
+    def choose(cls, record: RunRecord, choices: Mapping[str, Any]) -> bool:
+        before = Threshold.of(record)
+        if "positive" in choices:
+            name_positive(record, choices["positive"])
+        if "threshold" in choices:
+            set_threshold(record, choices["threshold"])
+        return Threshold.of(record) != before
+
+    @classmethod
+    def inherit_choices(cls, record: RunRecord, earlier: RunRecord) -> None:
+        inherit_threshold(record, earlier)
+
+    def emit(
+        self, graph: Graph, features: FeatureTensors, scores: str, run: StoredRun, model: ModelRecord
+    ) -> dict[Output, str]:
+        op, threshold = graph.op, self.decision
+        probabilities = op("Softmax", graph.cast(scores, np.float64), axis=1)
+        decided = threshold.emit(graph, probabilities) if threshold else op("ArgMax", probabilities, axis=1)
+        by_threshold = '"threshold_class" once its probability reaches "threshold", and otherwise the other class.'
+        prediction = Output("prediction", "string", by_threshold if threshold else "The likeliest class.")
+        confidence = Output("confidence", "double", "The probability of the predicted class.")
+        each_class = Output(
+            "probabilities",
+            "double",
+            'The probability of each of "classes", in order.',
+            columns=tuple(f"probability:{name}" for name in self.classes),
+            always_written=() if self.record.positive is None else (f"probability:{self.record.positive}",),
+        )
+        return {
+            prediction: op("Gather", np.array(self.classes, object), op("Squeeze", decided, [1])),
+            confidence: op("Squeeze", op("GatherElements", probabilities, decided, axis=1), [1]),
+            each_class: probabilities,
+        }
+
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        return {name: code for code, name in enumerate(self.classes)}
+
+    def _code(self, name: str) -> int:
+        """A new class gets the next code. Past a limit they share one, so that a column of ids cannot fill memory."""
+        if len(self._codes) < _MOST_CODES:
+            return self._codes.setdefault(name, len(self._codes))
+        return self._codes.get(name, _MOST_CODES)

@@ -1,0 +1,143 @@
+"""Scores, blends and outputs for a label that is a number."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
+from modelbuilder.engine.held_out import Truth
+from modelbuilder.engine.stored_run import StoredRun
+from modelbuilder.engine.target import Estimate, Formula, weighted_mean
+from modelbuilder.engine.task import ArrayGroups
+from modelbuilder.features.graph import Graph
+from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.project.runs import ModelRecord, RunRecord
+from modelbuilder.project.settings import TrainingSettings
+from modelbuilder.runtime.schema import Output
+from modelbuilder.scenarios.registry import METRICS
+from modelbuilder.targets.blending import MAX_REFITS, Blender
+from modelbuilder.targets.number.ranges import ErrorScale
+from modelbuilder.targets.summed import SummedTarget, TrainingLabels
+from modelbuilder.trainers.arrays import TrainingArrays
+from modelbuilder.trainers.contract import ABSOLUTE_ERROR, SQUARED_ERROR
+from modelbuilder.trainers.losses import mean_loss
+
+PREDICTION = Output("prediction", "double", "The predicted value.")
+LOWER = Output("lower", "double", "The low end of a range that holds the true value 9 times in 10.")
+UPPER = Output("upper", "double", "The high end of that range.")
+_CHOICES_FOR_CLASSES = {
+    "positive": ("the class of interest", "The label has no classes."),
+    "threshold": ("the threshold", "A threshold lies between 0 and 1, and needs a label with two classes."),
+}
+
+
+def _rmse(labels: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> Estimate:
+    squared, pulls = weighted_mean(np.square(predicted - labels), weights)
+    return np.sqrt(squared), pulls / (2 * np.sqrt(squared) or 1.0)
+
+
+def _r2(labels: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> Estimate:
+    error, error_pulls = weighted_mean(np.square(predicted - labels), weights)
+    variance, variance_pulls = weighted_mean(np.square(weighted_mean(labels, weights)[1]), weights)
+    if not variance:
+        return 0.0, np.zeros(len(labels))
+    return 1 - error / variance, (error / variance * variance_pulls - error_pulls) / variance
+
+
+class SquaredErrorBlender(Blender):
+    refits = 1  # The quadratic model is exact.
+
+    def loss(self, scores: np.ndarray) -> float:
+        return mean_loss(scores, self.labels, self.weights)
+
+    def quadratic(self, scores: np.ndarray, rows: slice, around: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        errors = scores[:, :, 0] - self.labels[rows]
+        return (errors * self._row_weights(rows, around @ errors)) @ errors.T, np.zeros(len(scores))
+
+    def _row_weights(self, rows: slice, errors: np.ndarray) -> np.ndarray:
+        return self.weights[rows]
+
+
+class AbsoluteErrorBlender(SquaredErrorBlender):
+    refits = MAX_REFITS
+
+    def loss(self, scores: np.ndarray) -> float:
+        return mean_loss(scores, self.labels, self.weights, absolute=True)
+
+    def _row_weights(self, rows: slice, errors: np.ndarray) -> np.ndarray:
+        """A squared error that is divided by its own size acts as an absolute one."""
+        return self.weights[rows] / (np.abs(errors) + 0.1 * np.abs(errors).mean() + 1e-30)
+
+
+class NumberTarget(SummedTarget):
+    """Scores are the label minus an offset, because float32 could not follow a label that is far from zero."""
+
+    predicted_output = PREDICTION.name
+    formulas: ClassVar[Mapping[str, Formula]] = {
+        "rmse": _rmse,
+        "mae": lambda labels, predicted, weights: weighted_mean(np.abs(predicted - labels), weights),
+        "r2": _r2,
+    }
+
+    @staticmethod
+    def training_labels(
+        labels: np.ndarray, weights: np.ndarray, classes: int, training: TrainingSettings
+    ) -> TrainingLabels:
+        mean, spread = labels.mean(), labels.std()
+        offset = np.array([0.0 if abs(mean) < 20 * spread else mean])
+        if training.metric and METRICS[training.metric].absolute_error:
+            objective, guess = ABSOLUTE_ERROR, np.quantile(labels, [0.5], weights=weights, method="inverted_cdf")
+        else:
+            objective, guess = SQUARED_ERROR, np.array([np.average(labels, weights=weights)])
+        skewed = bool(labels.min() > -1e-12 and mean - np.median(labels) > 0.1 * spread > 0.02 * mean)
+        return TrainingLabels(objective, labels - offset, weights, {"guess": guess, "offset": offset}, skewed)
+
+    def encode(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return cells, np.isfinite(cells)
+
+    def guess(self, truth: Truth) -> np.ndarray:
+        return np.broadcast_to(self.held.constants["guess"], len(truth.labels))
+
+    def predictions(self, scores: np.ndarray) -> np.ndarray:
+        return scores[:, 0].astype(np.float64) + self.held.constants["offset"]
+
+    def blender(self, positions: np.ndarray) -> Blender:
+        kind = AbsoluteErrorBlender if METRICS[self.record.metric].absolute_error else SquaredErrorBlender
+        return kind(self.held.labels[positions] - self.held.constants["offset"], self.held.loss_weights[positions])
+
+    @classmethod
+    def choose(cls, record: RunRecord, choices: Mapping[str, Any]) -> bool:
+        for name, (setting, advice) in _CHOICES_FOR_CLASSES.items():
+            if name in choices:
+                raise SETTING_INVALID.error(value=choices[name], setting=setting, advice=advice)
+        return super().choose(record, choices)
+
+    def closing_arrays(self, run: StoredRun, arrays: TrainingArrays, held_at: np.ndarray) -> ArrayGroups:
+        best, inputs = run.held_out(self.record.winner), (arrays.numbers[held_at], arrays.categories[held_at])
+        scale = ErrorScale.fit(*inputs, best.positions, best.predicted, self.held.labels[best.positions])
+        return {"spread": vars(scale)}
+
+    def in_range(self, labels: np.ndarray, outputs: Mapping[str, np.ndarray]) -> np.ndarray:
+        return (outputs[LOWER.name] <= labels) & (labels <= outputs[UPPER.name])
+
+    def coverage(self, run: StoredRun, model: ModelRecord) -> np.ndarray:
+        """For held-out rows that had no part in setting a 90% range, return whether it held their label."""
+        held_out = run.held_out(model.id)
+        return self._scale(run).covered(held_out.positions, held_out.predicted, self.held.truth(held_out.positions))
+
+    def emit(
+        self, graph: Graph, features: FeatureTensors, scores: str, run: StoredRun, model: ModelRecord
+    ) -> dict[Output, str]:
+        op, scale, held_out = graph.op, self._scale(run), run.held_out(model.id)
+        multiple = scale.multiple(held_out.positions, held_out.predicted, self.held.labels[held_out.positions])
+        prediction = op("Add", graph.cast(op("Squeeze", scores, [1]), np.float64), self.held.constants["offset"])
+        margin = op("Mul", scale.emit(graph, features, prediction), np.float64(multiple))
+        lower = op("Sub", prediction, margin)
+        if self.held.labels.min() >= 0:  # No price or count is below zero.
+            lower = op("Min", prediction, op("Max", lower, np.float64(0)))
+        return {PREDICTION: prediction, LOWER: lower, UPPER: op("Add", prediction, margin)}
+
+    def _scale(self, run: StoredRun) -> ErrorScale:
+        arrays = run.arrays("spread")  # A run that was killed has none.
+        return ErrorScale(**arrays) if arrays else ErrorScale.constant(len(self.held.rows))

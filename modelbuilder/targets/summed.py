@@ -1,0 +1,90 @@
+"""What targets share whose scores are a fixed number of floats for each row, and whose blend is a weighted sum.
+
+These are the targets that the shared trainers fit, and that an ONNX graph can give.
+"""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from modelbuilder.engine.stored_run import StoredRun
+from modelbuilder.engine.target import Blend, Target
+from modelbuilder.engine.task import ArrayGroups
+from modelbuilder.features.graph import Graph
+from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.project.runs import ModelRecord
+from modelbuilder.project.settings import TrainingSettings
+from modelbuilder.runtime.schema import Output
+from modelbuilder.targets.blending import PARTS, Blender
+from modelbuilder.trainers.arrays import TrainingArrays
+
+
+@dataclass
+class TrainingLabels:
+    """The labels as trainers are to fit them."""
+
+    objective: str
+    values: np.ndarray
+    weights: np.ndarray
+    constants: dict[str, np.ndarray]  # For `HeldOutRows.constants`.
+    skewed: bool = False
+
+
+class SummedTarget(Target):
+    predicted_output: ClassVar[str]  # The graph's output that holds what `predictions` gives.
+
+    @staticmethod
+    @abstractmethod
+    def training_labels(
+        labels: np.ndarray, weights: np.ndarray, classes: int, training: TrainingSettings
+    ) -> TrainingLabels: ...
+
+    @abstractmethod
+    def encode(self, cells: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Return the labels of other rows as `Truth` holds them, and a mask of the rows that have one."""
+
+    @abstractmethod
+    def emit(
+        self, graph: Graph, features: FeatureTensors, scores: str, run: StoredRun, model: ModelRecord
+    ) -> dict[Output, str]:
+        """Add the steps from a model's scores to its outputs, and return each output's tensor."""
+
+    @abstractmethod
+    def blender(self, positions: np.ndarray) -> Blender: ...
+
+    def closing_arrays(self, run: StoredRun, arrays: TrainingArrays, held_at: np.ndarray) -> ArrayGroups:
+        """Return what `emit` will need besides the weights, given where in the arrays the held-out rows lie."""
+        return {}
+
+    def unnameable(self, labels: np.ndarray) -> np.ndarray:
+        """Mark the labels that the model can never predict."""
+        return np.zeros(len(labels), bool)
+
+    def in_range(self, labels: np.ndarray, outputs: Mapping[str, np.ndarray]) -> np.ndarray | None:
+        """Mark the labels that lie in their predicted range, if the model gives one."""
+        return None
+
+    def loss(self, scores: np.ndarray, positions: np.ndarray) -> float:
+        return self.blender(positions).loss(scores)
+
+    def calibration(self, scores: np.ndarray, positions: np.ndarray) -> float:
+        return self.blender(positions).calibration(scores)
+
+    def fit_blend(self, members: Sequence[np.ndarray], positions: np.ndarray) -> Blend | None:
+        return self.blender(positions).blend(members) if len(positions) >= 4 * PARTS else None
+
+    def combine(self, members: Iterable[tuple[np.ndarray, Sequence[float]]]) -> np.ndarray:
+        total: np.ndarray = np.zeros(0, np.float32)
+        for scores, weights in members:
+            total = total if len(total) else np.zeros(scores.shape, np.float32)
+            for part, weight in enumerate(weights):
+                total[part :: len(weights)] += weight * scores[part :: len(weights)]
+        return total
+
+
+def summed_target(run: StoredRun) -> SummedTarget:
+    assert isinstance(run.target, SummedTarget)
+    return run.target

@@ -1,0 +1,46 @@
+"""Assembles a model's features, its members' weights and its outputs into one ONNX graph."""
+
+import numpy as np
+
+from modelbuilder.engine.stored_run import StoredRun
+from modelbuilder.features.graph import Graph
+from modelbuilder.features.table import Features
+from modelbuilder.project.runs import ModelRecord
+from modelbuilder.runtime.schema import Bundle, Output, Schema
+from modelbuilder.targets.summed import summed_target
+from modelbuilder.trainers.registry import trainer_spec
+
+
+def stored_features(run: StoredRun) -> Features:
+    return Features.from_arrays(run.arrays("features"))
+
+
+def assemble(run: StoredRun, model: ModelRecord, fold: int | None = None, features: Features | None = None) -> Bundle:
+    """Return the model as a bundle. `features` may take the place of the stored ones."""
+    record = run.record
+    graph = Graph([rule["name"] for rule in record.columns])
+    tensors = (features or stored_features(run)).tensors(graph)
+    weighted = []
+    for member, share in model.members.items():
+        scores = trainer_spec(record.trial(member).trainer).emit(graph, tensors, run.weights(member), fold)
+        weighted.append(graph.op("Mul", scores, share))
+    outputs = summed_target(run).emit(graph, tensors, graph.op("Sum", *weighted), run, model)
+    schema = Schema(
+        record.scenario,
+        record.label,
+        record.classes,
+        record.columns,
+        graph.inputs,
+        list(outputs),
+        record.threshold,
+        record.data_format,
+        record.positive,
+        record.threshold_class,
+    )
+    onnx = graph.finish({output.name: (tensor, *_type_and_shape(output)) for output, tensor in outputs.items()})
+    return Bundle(onnx, schema, graph.files)
+
+
+def _type_and_shape(output: Output) -> tuple[type, list[str | int]]:
+    shape: list[str | int] = ["rows", len(output.columns)] if output.columns else ["rows"]
+    return {"double": np.float64, "int64": np.int64, "string": object}[output.type], shape

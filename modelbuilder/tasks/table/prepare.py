@@ -1,0 +1,144 @@
+"""From a table's checked examples to the arrays that trainers read."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+
+import numpy as np
+
+from modelbuilder.data.column import Column
+from modelbuilder.data.examples import Examples
+from modelbuilder.data.hashes import row_hashes
+from modelbuilder.engine.held_out import HeldOutRows
+from modelbuilder.engine.stored_run import StoredRun
+from modelbuilder.engine.task import ArrayGroups, FinalTest, PreparedData, same_arrays
+from modelbuilder.features.pooling import Pooling, plan_pooling
+from modelbuilder.features.profile import profile_arrays
+from modelbuilder.features.table import Features, fit_features
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.project.settings import Settings
+from modelbuilder.runtime.cells import ColumnRule
+from modelbuilder.targets.summed import SummedTarget, summed_target
+from modelbuilder.tasks.table.final_test import TableTest
+from modelbuilder.tasks.table.seen_rows import SeenRows
+from modelbuilder.tasks.table.validation import plan_validation, set_test_rows_aside
+from modelbuilder.trainers.arrays import write_arrays
+from modelbuilder.trainers.contract import DataSummary
+from modelbuilder.trainers.registry import trainer_spec
+
+# More than any trainer gets through in a sitting; the rest would only fill memory.
+MAX_ROWS = 3_000_000
+MAX_CELLS = 60_000_000
+MAX_TEXTS = 300_000
+SIDE_TEXT_SUMMARIES = 24
+MAIN_TEXT_SUMMARIES = 96
+
+
+@dataclass(kw_only=True)
+class PreparedTable(PreparedData):
+    examples: Examples
+    features: Features
+    held_at: np.ndarray  # Where the held-out rows lie in the arrays.
+    test_rows: np.ndarray  # Positions among the examples that the search never sees.
+
+    def can_continue(self, earlier: StoredRun) -> bool:
+        rules = map(ColumnRule.from_dict, earlier.record.columns)
+        same_features = same_arrays(earlier.arrays("features"), self.stored["features"])
+        return same_features and all(map(_reads_alike, rules, self.examples.inputs))
+
+    def closing_arrays(self, run: StoredRun) -> ArrayGroups:
+        return summed_target(run).closing_arrays(run, self.arrays, self.held_at)
+
+    def final_test(self, record: RunRecord) -> FinalTest | None:
+        return TableTest.of(record, self.examples, self.test_rows)
+
+
+def prepare_arrays(
+    examples: Examples, settings: Settings, folder: Path, pooling: Pooling | None = None
+) -> PreparedTable:
+    training, text_first = settings.training, examples.scenario.needs_text
+    random = np.random.default_rng(training.seed)
+    is_test = set_test_rows_aside(examples, settings, random)
+    used = _at_most(np.flatnonzero(~is_test), _row_cap(examples), random)
+    plan = plan_validation(examples, used, settings, random)
+    rows, labels, classes = examples.rows[used], examples.target[used], len(examples.classes or ())
+    summaries = SIDE_TEXT_SUMMARIES
+    if text_first:
+        wanted = any(trainer_spec(name).needs_text_summaries for name in training.trainers or ())
+        summaries = MAIN_TEXT_SUMMARIES if wanted else 0
+    pooling = pooling or plan_pooling(examples, settings)
+    features, matrices = fit_features(examples.inputs, pooling.known, rows, classes or 1, text_first, summaries)
+    weights = np.ones(len(used)) if examples.weights is None else examples.weights[used]
+    target_type: type[SummedTarget] = resolve_name(examples.scenario.target)
+    fitted = target_type.training_labels(labels, weights, classes, training)
+    loss_weights = (fitted.weights / fitted.weights.mean()).astype(np.float32)
+    summary = DataSummary(
+        rows=len(used),
+        objective=fitted.objective,
+        classes=classes,
+        folds=len(plan.splits),
+        numbers=matrices.numbers.shape[1],
+        cardinalities=[len(levels) + 1 for levels in features.layout.categories.values()],
+        ngrams=0 if matrices.ngrams is None else matrices.ngrams.shape[1],
+        ngram_entries=0 if matrices.ngrams is None else matrices.ngrams.nnz,
+        text_columns=features.layout.texts,
+        text_length=sum(sum(map(len, texts)) for texts in matrices.texts.values()) / len(used),
+        text_first=text_first,
+        skewed_label=fitted.skewed,
+        text_summaries=0 if features.summaries is None else features.summaries.shape[1],
+    )
+    arrays = write_arrays(
+        folder,
+        summary,
+        numbers=matrices.numbers,
+        categories=matrices.categories,
+        target=fitted.values,
+        weights=loss_weights,
+        splits=plan.splits,
+        ngrams=matrices.ngrams,
+        texts=matrices.texts,
+    )
+    scored = plan.folds >= 0
+    held = HeldOutRows(
+        rows=rows[scored],
+        row_numbers=examples.dataset.row_numbers[rows[scored]],
+        folds=plan.folds[scored],
+        labels=labels[scored],
+        weights=(weights / weights.mean())[scored].astype(np.float32),
+        loss_weights=loss_weights[scored],
+        units=None if plan.units is None else plan.units[scored],
+        constants=fitted.constants,
+    )
+    stored = {
+        "features": features.to_arrays(),
+        "profile": profile_arrays(examples, pooling.naming),
+        "seen": vars(SeenRows.of(examples, used)),
+    }
+    return PreparedTable(
+        arrays,
+        held,
+        plan.description,
+        int(np.count_nonzero(~is_test)),
+        stored,
+        examples=examples,
+        features=features,
+        held_at=np.flatnonzero(scored),
+        test_rows=np.flatnonzero(is_test),
+    )
+
+
+def _row_cap(examples: Examples) -> int:
+    has_text = any(column.kind == "text" for column in examples.inputs)
+    return min(MAX_TEXTS if has_text else MAX_ROWS, MAX_CELLS // len(examples.inputs))
+
+
+def _at_most(positions: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+    return positions if len(positions) <= count else np.sort(random.choice(positions, count, replace=False))
+
+
+def _reads_alike(rule: ColumnRule, column: Column) -> bool:
+    """Whether the two rules differ at most about cells that this data does not have."""
+    if rule == column.rule:
+        return True
+    rows = np.arange(len(column.raw.codes))
+    return np.array_equal(row_hashes([Column(column.raw, rule)], rows), row_hashes([column], rows))

@@ -1,0 +1,61 @@
+"""The task of the scenarios in which each row of a table gets one answer."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from modelbuilder.data.dataset import load_dataset
+from modelbuilder.data.examples import Examples, prepare_examples
+from modelbuilder.engine.stored_run import StoredRun
+from modelbuilder.engine.task import CheckedData, PreparedData, Task
+from modelbuilder.features.pooling import Pooling, plan_pooling
+from modelbuilder.project.runs import DataDescription, ModelRecord
+from modelbuilder.project.settings import Settings
+from modelbuilder.runtime.schema import Bundle
+from modelbuilder.tasks.table.assembly import assemble
+from modelbuilder.tasks.table.prepare import prepare_arrays
+from modelbuilder.worker.job import Job
+
+
+@dataclass
+class CheckedTable(CheckedData):
+    examples: Examples
+    pooling: Pooling
+
+    def prepare(self, settings: Settings, folder: Path) -> PreparedData:
+        return prepare_arrays(self.examples, settings, folder, self.pooling)
+
+
+class TableTask(Task):
+    def check(self, job: Job, settings: Settings, for_training: bool) -> CheckedData:
+        def report(fraction: float | None, activity: str) -> None:
+            job.check_stop()
+            job.progress(fraction, activity)
+
+        dataset = load_dataset(settings.source, settings.columns, report, fresh=for_training)
+        report(None, "Checking the data")
+        examples = prepare_examples(dataset, settings)
+        pooling = plan_pooling(examples, settings)
+        description = DataDescription(
+            scenario=examples.scenario.name,
+            rows_used=len(examples.rows),
+            data_hash=examples.dataset.hash,
+            data_columns=[column.name for column in examples.dataset.columns],
+            data_format=examples.dataset.format,
+            columns=[column.rule.to_dict() for column in examples.inputs],
+            label=examples.label.name,
+            label_rule=examples.label.rule.to_dict(),
+            classes=examples.classes,
+            positive=_rarer_of_two(examples),
+            findings=[*examples.diagnostics, *pooling.findings],
+        )
+        return CheckedTable(description, examples, pooling)
+
+    def bundle(self, run: StoredRun, model: ModelRecord, fold: int | None) -> Bundle:
+        return assemble(run, model, fold)
+
+
+def _rarer_of_two(examples: Examples) -> str | None:
+    """Return the default class of interest. A tie goes to the second class."""
+    if examples.classes is None or len(examples.classes) != 2:
+        return None
+    return examples.classes[0 if examples.target.mean() > 0.5 else 1]
