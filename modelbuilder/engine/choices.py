@@ -11,7 +11,9 @@ from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.store import ProjectStore
 
 
-def choose(project: ProjectStore, record: RunRecord, model: str | None, positive: Any = None, threshold: Any = None) -> None:
+def choose(
+    project: ProjectStore, record: RunRecord, model: str | None, positive: Any = None, threshold: Any = None
+) -> None:
     """Change the run's record, with its scores. What is given as None stays as it is."""
     if model is not None:
         if record.model(model) is None:

@@ -7,7 +7,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from pkgutil import resolve_name
@@ -32,6 +32,9 @@ ArrayGroups = dict[str, dict[str, np.ndarray]]  # What a run stores: named group
 
 
 class Task(ABC):
+    def warm_up(self) -> None:  # noqa: B027
+        """Import what training will need, while the trainers load. A task's module leaves that out, to check sooner."""
+
     @abstractmethod
     def check(self, job: Job, settings: Settings, for_training: bool) -> CheckedData:
         """Read the data and check it. Raises `Error` if no model can be trained on it."""
@@ -93,6 +96,16 @@ def task_for(scenario: str | None) -> Task:
         advice = f"Choose one of: {', '.join(SCENARIOS)}."
         raise SETTING_INVALID.error(value=scenario, setting="a scenario", advice=advice)
     return resolve_name(SCENARIOS[scenario or next(iter(SCENARIOS))].task)()
+
+
+def stoppable_progress(job: Job) -> Callable[[float | None, str], None]:
+    """Return a callback for the readers, which reports their progress and ends them when the job is stopped."""
+
+    def report(fraction: float | None, activity: str) -> None:
+        job.check_stop()
+        job.progress(fraction, activity)
+
+    return report
 
 
 def same_arrays(first: Mapping[str, np.ndarray], second: Mapping[str, np.ndarray]) -> bool:

@@ -1,16 +1,15 @@
 """Jobs that look at the data."""
 
-from functools import partial
 
 import numpy as np
 
 from modelbuilder.data import profile
 from modelbuilder.data.contents import NoRows
 from modelbuilder.data.dataset import Dataset, choices_by_column, forget_dataset, load_dataset
-from modelbuilder.data.examples import prepare_examples, scenario_to_suggest
+from modelbuilder.data.examples import scenario_to_suggest
 from modelbuilder.data.sources import list_parts
 from modelbuilder.data.suggest import role_of, suggest_label
-from modelbuilder.features.pooling import plan_pooling
+from modelbuilder.engine.task import stoppable_progress, task_for
 from modelbuilder.jobs.results import CheckResult, ColumnSummary, InspectResult, PartsResult, RowsResult, SuggestResult
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
@@ -83,25 +82,17 @@ def suggest(job: Job, settings: Settings) -> SuggestResult:
 
 
 def check(job: Job, settings: Settings) -> CheckResult:
-    dataset = _load(job, settings)
-    job.progress(None, "Checking the data")
-    examples = prepare_examples(dataset, settings)
-    for diagnostic in (*examples.diagnostics, *plan_pooling(examples, settings).findings):
+    found = task_for(settings.scenario).check(job, settings, for_training=False).description
+    for diagnostic in found.findings:
         job.diagnose(diagnostic)
-    description = Description() if examples.classes is None else describe_classes(examples.classes)
     return CheckResult(
-        scenario=examples.scenario.name,
-        label=examples.label.name,
-        rows_used=len(examples.rows),
-        inputs=[column.name for column in examples.inputs],
-        **description.as_fields(),
+        scenario=found.scenario,
+        label=found.label or None,
+        rows_used=found.rows_used,
+        inputs=[rule["name"] for rule in found.columns],
+        **(Description() if found.classes is None else describe_classes(found.classes)).as_fields(),
     )
 
 
 def _load(job: Job, settings: Settings) -> Dataset:
-    return load_dataset(settings.source, settings.columns, partial(_report, job))
-
-
-def _report(job: Job, fraction: float | None, activity: str) -> None:
-    job.check_stop()
-    job.progress(fraction, activity)
+    return load_dataset(settings.source, settings.columns, stoppable_progress(job))

@@ -30,7 +30,7 @@ def warm(job: Job, trainers: list[str] | None = None) -> None:
     import modelbuilder.engine.run  # noqa: F401
     from modelbuilder.engine.task import task_for
 
-    task_for(None)
+    task_for(None).warm_up()
 
 
 def train(

@@ -5,12 +5,12 @@ import pytest
 from sklearn.metrics import root_mean_squared_error
 
 from modelbuilder.engine import trainer_state
-from modelbuilder.tasks.table import prepare
-from modelbuilder.engine.stored_run import open_run
 from modelbuilder.engine.held_out import Truth
+from modelbuilder.engine.stored_run import open_run
 from modelbuilder.project.settings import Settings
 from modelbuilder.runtime.model import Model
 from modelbuilder.targets.number.ranges import ErrorScale
+from modelbuilder.tasks.table import prepare
 from tests.engine.tables import grades, homes, plan, saved
 from tests.support import found, refused
 

@@ -87,7 +87,10 @@ def test_copies_of_a_row_do_not_narrow_the_interval(metric):
     )
 
 
-@pytest.mark.parametrize(("decision", "decided"), [({"threshold": 0.2}, [0, 1, 1, 1]), ({"threshold": 0.3, "positive": "a", "positive_named": True}, [0, 0, 0, 1])])
+@pytest.mark.parametrize(
+    ("decision", "decided"),
+    [({"threshold": 0.2}, [0, 1, 1, 1]), ({"threshold": 0.3, "positive": "a", "positive_named": True}, [0, 0, 0, 1])],
+)
 def test_a_threshold_changes_the_classes_that_count_and_not_the_probabilities(decision, decided):
     target, second = np.array([0, 0, 1, 1]), np.array([0.1, 0.3, 0.6, 0.9])
     predicted, weights = np.column_stack([1 - second, second]), np.array([1.0, 2, 3, 4])

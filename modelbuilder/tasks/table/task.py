@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from pkgutil import resolve_name
 
 from modelbuilder.data.dataset import load_dataset
 from modelbuilder.data.examples import Examples, prepare_examples
 from modelbuilder.engine.stored_run import StoredRun
-from modelbuilder.engine.task import CheckedData, PreparedData, Task
+from modelbuilder.engine.task import CheckedData, PreparedData, Task, stoppable_progress
 from modelbuilder.features.pooling import Pooling, plan_pooling
 from modelbuilder.project.runs import DataDescription, ModelRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.runtime.schema import Bundle
-from modelbuilder.tasks.table.assembly import assemble
-from modelbuilder.tasks.table.prepare import prepare_arrays
+from modelbuilder.tasks.table.scenarios import SCENARIOS
 from modelbuilder.worker.job import Job
 
 
@@ -22,15 +22,19 @@ class CheckedTable(CheckedData):
     pooling: Pooling
 
     def prepare(self, settings: Settings, folder: Path) -> PreparedData:
+        from modelbuilder.tasks.table.prepare import prepare_arrays
+
         return prepare_arrays(self.examples, settings, folder, self.pooling)
 
 
 class TableTask(Task):
-    def check(self, job: Job, settings: Settings, for_training: bool) -> CheckedData:
-        def report(fraction: float | None, activity: str) -> None:
-            job.check_stop()
-            job.progress(fraction, activity)
+    def warm_up(self) -> None:
+        for scenario in SCENARIOS:
+            resolve_name(scenario.target)
+        import modelbuilder.tasks.table.prepare  # noqa: F401
 
+    def check(self, job: Job, settings: Settings, for_training: bool) -> CheckedData:
+        report = stoppable_progress(job)
         dataset = load_dataset(settings.source, settings.columns, report, fresh=for_training)
         report(None, "Checking the data")
         examples = prepare_examples(dataset, settings)
@@ -51,6 +55,8 @@ class TableTask(Task):
         return CheckedTable(description, examples, pooling)
 
     def bundle(self, run: StoredRun, model: ModelRecord, fold: int | None) -> Bundle:
+        from modelbuilder.tasks.table.assembly import assemble
+
         return assemble(run, model, fold)
 
 
