@@ -3,22 +3,19 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
-from itertools import count
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from urllib.parse import quote
-
-from pydantic import ValidationError
 
 from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue import projects as problems
 from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND, WRITE_FAILED
 from modelbuilder.diagnostics.catalogue.outputs import OUTPUT_IS_INPUT
 from modelbuilder.diagnostics.catalogue.reading import FILE_UNREADABLE
-from modelbuilder.project import embedded, tables
+from modelbuilder.project import embedded, links, tables
 from modelbuilder.project.outputs import SQLITE_SIGNATURE, Inputs, Staging, check_free, is_among, whole_file
-from modelbuilder.project.side_files import hidden_sibling, journal_of, journalling, remove
-from modelbuilder.project.tables import APPLICATION_ID, DamageError, format_version
+from modelbuilder.project.side_files import hidden_sibling, journal_of, journalling, remove, unused_name
+from modelbuilder.project.tables import APPLICATION_ID, DamageError, UnknownNameError, format_version
 
 BUSY_SECONDS = 30
 
@@ -30,118 +27,154 @@ _WRITE_REASONS = {
     sqlite3.SQLITE_PERM: "permission denied",
 }
 _BROKEN = "part of it is missing or overwritten"
+_PROJECT_HAS_UNKNOWN = problems.PROJECT_NEWER.variant(
+    message='A later version saved "{path}": this one does not know its {what} {name:quoted}. It was left as it is.'
+)
+
+
+class _NothingChanged(Exception):
+    """Rolls back a conversion that no change calls for."""
 
 
 class Database:
+    """A connection to a project's file. A file of an older format is read through a converted, temporary copy."""
+
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path = path
+        self.folder = Path(os.path.realpath(path)).parent
         self.connection = connection
-        self.backup: Path | None = None  # The original, if opening converted the file.
+        self.backup: Path | None = None  # The original, once a change has converted the file.
+        self._converts_on_change = False
 
     @classmethod
-    def in_memory(cls, path: Path) -> "Database":
-        """An empty project, to be copied to `path`."""
-        return cls(path, tables.empty(format_version()))
+    def new(cls, path: Path) -> "Database":
+        """Return an empty project in a temporary database, to be copied to `path`."""
+        return cls(path, tables.create(_connect(None), format_version()))
 
     @classmethod
     def open(cls, path: Path, write: bool) -> "Database":
         _check_header(path)
-        with _translated(path, writing=False):
+        with _as_diagnostics(path, writing=False), ExitStack() as on_failure:
             database = cls(path, _connect(path))
-        try:
+            on_failure.callback(database.close)
             database._prepare(write)
-        except BaseException:
-            database.close()
-            raise
+            on_failure.pop_all()
         return database
 
     def _prepare(self, write: bool) -> None:
         with self.transaction() as sql:
-            version = sql.execute("PRAGMA user_version").fetchone()[0]
-            _check_version(self.path, version)
-            tables.check(sql, version)
+            version = _checked_version(self.path, sql.execute("PRAGMA user_version").fetchone()[0])
+            tables.check_tables(sql, version)
+            if write:
+                self.check()
         _clear_stale_journal(self.path)
-        if write:
-            self._check_pages()
-        if version < format_version():
-            self._upgrade(version, write)
-        if write:
-            self._check_records()
-        else:
-            self.connection.execute("PRAGMA query_only = ON")
-
-    def _upgrade(self, version: int, write: bool) -> None:
-        if write:
-            names = (f"{self.path.stem}.format-{version}{f'-{n}' if n > 1 else ''}{self.path.suffix}" for n in count(1))
-            self.backup = next(path for path in map(self.path.with_name, names) if not os.path.lexists(path))
-            self.copy_to(self.backup, original=self.path)
-        else:
+        is_old = version < format_version()
+        if is_old:
             with closing(self.connection):
                 self.connection = self.temporary_copy(self.path).connection
-        try:
             with self.transaction(write=True) as sql:
-                tables.migrate(sql, version, format_version())
-        except Error:
-            if self.backup:  # The original is as it was, and each further attempt would leave another copy.
-                remove(self.backup)
-            raise
+                tables.migrate(sql, version, self.folder)
+        try:
+            with self.transaction() as sql:
+                tables.check_records(sql)
+        except UnknownNameError as error:
+            if is_old:  # No later version writes an older format.
+                raise DamageError("a record in it cannot be read") from error
+            raise _PROJECT_HAS_UNKNOWN.error(path=self.path, what=error.args[0], name=error.args[1]) from error
+        self._converts_on_change = is_old and write
+        self.connection.execute(f"PRAGMA query_only = {not write}")
 
     def check(self) -> None:
-        """Reads the whole file. Opening for writing does this too."""
-        self._check_pages()
-        self._check_records()
-
-    def _check_records(self) -> None:
-        with self.transaction() as sql:
-            tables.stored_settings(sql)
-            tables.stored_runs(sql)
-
-    def _check_pages(self) -> None:
+        """Read every page of the file, to find damage that opening it for reading does not."""
         with self.transaction() as sql:
             if sql.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
                 raise DamageError(_BROKEN)
 
     @contextmanager
     def transaction(self, write: bool = False) -> Iterator[sqlite3.Connection]:
-        """All of the block or none of it, with failures as diagnostics. An inner block joins the outer one."""
+        """Do all of the block or none of it, with failures as diagnostics. An inner block joins the outer one."""
         if self.connection.in_transaction:
             yield self.connection
-            return
-        guard = journalling if write else nullcontext()
-        with guard, _translated(self.path, write), _mended(self.connection), self.connection:
-            self.connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            yield self.connection
+        elif write and self._converts_on_change:
+            with _as_diagnostics(self.path, writing=True):
+                yield from self._converting_transaction()
+        else:
+            guard = journalling if write else nullcontext()
+            with guard, _as_diagnostics(self.path, write, self.connection), self.connection:
+                self.connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                yield self.connection
+
+    def _converting_transaction(self) -> Iterator[sqlite3.Connection]:
+        """Convert the file along with a change to it. If there turns out to be no change, leave the file as it is."""
+        copy, self.connection, self._converts_on_change = self.connection, _connect(self.path), False
+        try:
+            self.connection.execute("PRAGMA cache_spill = OFF")  # Nothing reaches the file before the commit.
+            with self.transaction(write=True) as sql:
+                version = _checked_version(self.path, sql.execute("PRAGMA user_version").fetchone()[0])
+                tables.migrate(sql, version, self.folder)
+                before = self._users_work()
+                yield sql
+                if version < format_version():  # Another of the window's workers may have converted it meanwhile.
+                    if self._users_work() == before:
+                        raise _NothingChanged
+                    self.backup = unused_name(self.path, f"{self.path.stem}.format-{version}", self.path.suffix)
+                    with closing(Database(self.path, _connect(self.path))) as original:
+                        original.copy_to(self.backup, original=self.path)
+        except BaseException as error:
+            self.connection, copy, self._converts_on_change = copy, self.connection, True
+            if self.backup:  # The original is as it was, and each further attempt would leave another copy.
+                remove(self.backup)
+                self.backup = None
+            if not isinstance(error, _NothingChanged):
+                raise
+        finally:
+            copy.close()
+
+    def _users_work(self) -> list[object]:
+        """Return all that the project holds except the window's state, in a form that saving it again leaves equal."""
+        sql, found = self.connection, lambda stored: str(links.found_path(stored, self.folder))
+        documents = "documents WHERE name NOT IN ('settings', 'view') AND json != 'false'"  # An absent flag is false.
+        return [
+            links.with_paths(tables.stored_settings(sql), found),
+            [links.run_with_paths(run, found) for run in tables.stored_runs(sql)],
+            *(set(sql.execute(f"SELECT * FROM {rows}")) for rows in (documents, "arrays", "embedded")),
+        ]
 
     def temporary_copy(self, path: Path) -> "Database":
-        """A copy to change freely, which goes by the name `path` and vanishes when closed."""
+        """Return a copy to change freely, which goes by the name `path` and vanishes when closed."""
         copy = Database(path, _connect(None))
-        with _translated(path, writing=True):
+        with _as_diagnostics(path, writing=True):
             self.connection.backup(copy.connection)
         return copy
 
     def copy_to(
         self, path: Path, force: bool = False, staging: Staging = hidden_sibling, original: Path | None = None
     ) -> None:
-        """With `force` a sound project is replaced, in one transaction, so that locks and readers stay valid.
+        """Write a copy. With `force` it replaces a sound project in one transaction, so locks and readers stay valid.
 
         A new file is open to nobody who may not read the `original`.
         """
         if check_destination(path, force):
             forget_unpacked(path)
-            self._back_up(path, path)
+            self._write_pages(path, path)
             return
         mode = original.stat().st_mode & 0o666 | 0o600 if original else 0o666
         with whole_file(path, force, staging, mode, is_project=True) as draft:
-            self._back_up(draft, path)
+            self._write_pages(draft, path)
             # SQLite would play back the journal of an earlier file of this name into the new one.
             journal_of(path).unlink(missing_ok=True)
 
-    def _back_up(self, path: Path, shown_as: Path) -> None:
+    def _write_pages(self, path: Path, shown_as: Path) -> None:
         def refuse_to_wait(status: int, *_: int) -> None:
             if status == sqlite3.SQLITE_BUSY:
                 raise problems.PROJECT_IN_USE.error(path=shown_as)
 
-        with journalling, _translated(shown_as, writing=True), closing(_connect(path)) as target, _mended(target):
+        with (
+            journalling,
+            _as_diagnostics(shown_as, writing=True),
+            closing(_connect(path)) as target,
+            _as_diagnostics(shown_as, writing=True, connection=target),
+        ):
             if path != shown_as:
                 target.execute("PRAGMA journal_mode = OFF")  # A draft that fails is thrown away.
             self.connection.backup(target, progress=refuse_to_wait)
@@ -165,11 +198,11 @@ def check_destination(path: Path, force: bool, inputs: Inputs = ()) -> bool:
 def forget_unpacked(path: Path) -> None:
     """Delete the unpacked copies of the data of a project that is about to go."""
     with suppress(Error), closing(Database.open(path, write=False)) as database, database.transaction() as sql:
-        embedded.forget_unpacked(sql, Path(os.path.realpath(path)).parent)
+        embedded.forget_unpacked(sql, database.folder)
 
 
 def _connect(path: Path | None) -> sqlite3.Connection:
-    """Readers too open for writing where they may, so that they can roll back what a killed writer left half done."""
+    """Open a file for writing where that is allowed, so that even a reader can roll back a killed writer's work."""
     address = "file:"  # A temporary database.
     if path is not None:
         absolute = path.absolute().as_posix()
@@ -182,7 +215,7 @@ def _connect(path: Path | None) -> sqlite3.Connection:
 
 
 def _clear_stale_journal(path: Path) -> None:
-    """SQLite ignores, and leaves, the journal of a writer that died before it reached the file. Any write ends it."""
+    """Remove the journal of a writer that died before it reached the file. SQLite leaves it until the next write."""
     if os.path.lexists(journal_of(path)):
         with journalling, suppress(sqlite3.Error), closing(_connect(path)) as sql:
             sql.execute("PRAGMA busy_timeout = 0")  # The writer may be alive.
@@ -192,7 +225,7 @@ def _clear_stale_journal(path: Path) -> None:
 
 
 def _check_header(path: Path) -> None:
-    """Read without SQLite, which may write to a file merely by opening it."""
+    """Refuse what is no project of a known format. This avoids SQLite, which may write to a file by opening it."""
     try:
         if not path.exists():
             raise FILE_NOT_FOUND.error(path=path)
@@ -204,52 +237,35 @@ def _check_header(path: Path) -> None:
         raise FILE_UNREADABLE.error(path=path, reason=(error.strerror or "").lower()) from error
     if not header.startswith(SQLITE_SIGNATURE) or int.from_bytes(header[68:72]) != APPLICATION_ID:
         raise problems.PROJECT_FOREIGN.error(path=path)
-    _check_version(path, int.from_bytes(header[60:64]))
+    _checked_version(path, int.from_bytes(header[60:64]))
 
 
-def _check_version(path: Path, version: int) -> None:
+def _checked_version(path: Path, version: int) -> int:
     if version > format_version():
         raise problems.PROJECT_NEWER.error(path=path, found=version, supported=format_version())
     if version < 1:
         raise problems.PROJECT_DAMAGED.error(path=path, reason="it names no format")
+    return version
 
 
 @contextmanager
-def _mended(connection: sqlite3.Connection) -> Iterator[None]:
-    """After a disk error SQLite rolls back only at the next read. Until then the file alone would be a broken copy."""
-    try:
-        yield
-    except sqlite3.OperationalError as error:
-        if _code(error) in _WRITE_REASONS:
-            with suppress(sqlite3.Error):
-                connection.execute("PRAGMA user_version")
-        raise
-
-
-@contextmanager
-def _translated(path: Path, writing: bool) -> Iterator[None]:
+def _as_diagnostics(path: Path, writing: bool, connection: sqlite3.Connection | None = None) -> Iterator[None]:
+    """Turn the block's errors into diagnostics, and after a disk error see that `connection` is rolled back."""
     try:
         yield
     except DamageError as error:
         raise problems.PROJECT_DAMAGED.error(path=path, reason=error) from error
-    except (ValidationError, UnicodeDecodeError) as error:
-        raise problems.PROJECT_DAMAGED.error(path=path, reason="a record in it cannot be read") from error
     except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
-        raise  # Our fault, not the file's.
-    except sqlite3.DatabaseError as error:
-        raise _explained(error, path, writing) from error
-
-
-def _code(error: sqlite3.Error) -> int:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF
-
-
-def _explained(error: sqlite3.DatabaseError, path: Path, writing: bool) -> Error:
-    code = _code(error)
-    if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-        return problems.PROJECT_IN_USE.error(path=path)
-    if code not in _WRITE_REASONS:
-        return problems.PROJECT_DAMAGED.error(path=path, reason=_BROKEN)
-    if writing:
-        return WRITE_FAILED.error(path=path, reason=_WRITE_REASONS[code])
-    return FILE_UNREADABLE.error(path=path, reason=error)
+        raise  # These are our fault, not the file's.
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            raise problems.PROJECT_IN_USE.error(path=path) from error
+        if code not in _WRITE_REASONS:
+            raise problems.PROJECT_DAMAGED.error(path=path, reason=_BROKEN) from error
+        if connection:  # SQLite rolls back only at the next read. Until then the file alone would be a broken copy.
+            with suppress(sqlite3.Error):
+                connection.execute("PRAGMA user_version")
+        if writing:
+            raise WRITE_FAILED.error(path=path, reason=_WRITE_REASONS[code]) from error
+        raise FILE_UNREADABLE.error(path=path, reason=error) from error

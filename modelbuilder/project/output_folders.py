@@ -4,14 +4,13 @@ import filecmp
 import os
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
 from pathlib import Path
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.general import OUTPUT_EXISTS, WRITE_FAILED
 from modelbuilder.diagnostics.catalogue.outputs import OUTPUT_SET_ASIDE
 from modelbuilder.project.outputs import Staging, check_output, drafted, inherit_access, protection, write_failed
-from modelbuilder.project.side_files import hidden_sibling, journalling
+from modelbuilder.project.side_files import hidden_sibling, journalling, unused_name
 
 
 @contextmanager
@@ -58,7 +57,7 @@ def whole_folder(
                     if not place.is_symlink() and filecmp.cmp(source, place, shallow=False):
                         leaving.add(place)
                 if place not in leaving:
-                    set_aside[place] = _unused_name(place)
+                    set_aside[place] = unused_name(place, f"{place.name}.kept")
         _rename_all({file: old / str(number) for number, file in enumerate(leaving)} | set_aside | arriving)
     _remove_emptied_folders(target, leaving)
     if set_aside:
@@ -106,11 +105,6 @@ def _check_place(source: Path, place: Path, inputs: Collection[Path]) -> None:
         check_output(place, True, inputs)
     elif problem := protection(place, inputs):
         raise problem
-
-
-def _unused_name(path: Path) -> Path:
-    names = (f"{path.name}.kept{f'-{number}' if number > 1 else ''}" for number in count(1))
-    return next(each for each in map(path.with_name, names) if not os.path.lexists(each))
 
 
 def _rename_all(moves: dict[Path, Path]) -> None:

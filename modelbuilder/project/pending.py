@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
 
 from modelbuilder.diagnostics.catalogue.general import WRITE_FAILED
@@ -22,8 +21,7 @@ class NewProject(ProjectStore):
     def __init__(self, path: Path, settings: Settings, force: bool, staging: Staging, copy_data: CopyData) -> None:
         check_destination(path, force, links.data_paths(settings))
         _check_writable(path, staging)
-        with closing(Database.in_memory(path)) as empty:
-            super().__init__(empty.temporary_copy(path))
+        super().__init__(Database.new(path))
         self._replaces = os.path.lexists(path)  # What another program puts there meanwhile is not ours to replace.
         self._staging, self._copy_data = staging, copy_data
         self._begun = self._named = False

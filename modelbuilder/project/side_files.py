@@ -5,6 +5,7 @@ import re
 import shutil
 import threading
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 DRAFT_SUFFIX = ".partial"
@@ -15,6 +16,12 @@ journalling = threading.RLock()
 
 def hidden_sibling(path: Path) -> Path:
     return path.with_name(f".{path.name[:40]}.{os.urandom(4).hex()}{DRAFT_SUFFIX}")
+
+
+def unused_name(beside: Path, stem: str, suffix: str = "") -> Path:
+    """Return the first of STEM, STEM-2, STEM-3... that is free in the folder of `beside`."""
+    paths = (beside.with_name(f"{stem}{f'-{number}' if number > 1 else ''}{suffix}") for number in count(1))
+    return next(path for path in paths if not os.path.lexists(path))
 
 
 def journal_of(path: Path) -> Path:

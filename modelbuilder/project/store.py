@@ -18,7 +18,7 @@ from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.side_files import hidden_sibling
 from modelbuilder.project.source import Source
-from modelbuilder.project.tables import parsed, put, stored_runs, stored_settings
+from modelbuilder.project.tables import put, stored_document, stored_runs, stored_settings
 
 if TYPE_CHECKING:
     import numpy as np
@@ -30,7 +30,7 @@ class ProjectStore:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.path = database.path
-        self.folder = Path(os.path.realpath(self.path)).parent
+        self.folder = database.folder
 
     @classmethod
     def create(
@@ -38,7 +38,7 @@ class ProjectStore:
     ) -> Self:
         """A new project, open for writing. `force` replaces a sound project, and never any other file."""
         check_destination(Path(path), force, links.data_paths(settings))
-        with cls(Database.in_memory(Path(path))) as draft:
+        with cls(Database.new(Path(path))) as draft:
             draft.save_settings(settings)
             draft.database.copy_to(draft.path, force, staging)
         return cls.open(path, write=True)
@@ -62,8 +62,7 @@ class ProjectStore:
 
     def document(self, name: str, default: Any = None) -> Any:
         with self.transaction() as sql:
-            row = sql.execute("SELECT json FROM documents WHERE name = ?", (name,)).fetchone()
-            return default if row is None else parsed(row[0])
+            return stored_document(sql, name, default)
 
     def save_document(self, name: str, value: Any) -> None:
         with self.transaction(write=True) as sql:
@@ -84,18 +83,13 @@ class ProjectStore:
             return [links.run_with_paths(run, self._found) for run in stored_runs(sql)]
 
     def run(self, run_id: int | None = None) -> RunRecord:
-        """By default the current run or, if that came to nothing, the latest that has a model."""
+        """Return a run. By default it is the current one or, if that came to nothing, the latest that has a model."""
         with self.transaction() as sql:
-            if run_id is not None:
-                row = sql.execute("SELECT json FROM runs WHERE id = ?", (run_id,)).fetchone()
-                if row is None:
-                    raise NO_SUCH_RUN.error(path=self.path, run=run_id)
-                return self._record(row[0])
-            query = "SELECT json FROM runs ORDER BY CAST(id AS TEXT) = ? DESC, id DESC"
-            for (text,) in sql.execute(query, (str(self.document("current_run")),)).fetchall():
-                if (run := self._record(text)).models:
-                    return run
-        raise NO_MODEL.error(path=self.path)
+            runs, current = stored_runs(sql), stored_document(sql, "current_run")
+            fitting = [run for run in runs if (run.models if run_id is None else run.id == run_id)]
+            if not fitting:
+                raise (NO_MODEL if run_id is None else NO_SUCH_RUN).error(path=self.path, run=run_id)
+            return links.run_with_paths(max(fitting, key=lambda run: (run.id == current, run.id)), self._found)
 
     def next_run_id(self) -> int:
         """The id of a deleted run is never used again."""
@@ -185,9 +179,6 @@ class ProjectStore:
                     _put_run(sql, links.run_with_paths(run, rebased))
                 embedded.rename(sql, {source: rebased(source) for source in embedded.sources(sql)})
             database.copy_to(path, force, staging, original=self.path)
-
-    def _record(self, text: str) -> RunRecord:
-        return links.run_with_paths(RunRecord.model_validate(parsed(text)), self._found)
 
     def _found(self, stored: str) -> str:
         path = links.found_path(stored, self.folder)

@@ -35,7 +35,7 @@ def _add_run(store, classes=None, data_hash="0", status="done"):
         settings=store.settings(),
         scenario="classification" if classes else "regression",
         metric="auc" if classes else "rmse",
-        roles={"label": "price"},
+        label="price",
         classes=classes,
         columns=[],
         label_rule={},

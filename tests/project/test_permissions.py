@@ -68,7 +68,7 @@ def test_copies_backups_and_replacements_of_a_private_project_are_private(job, p
     assert mode(copy) == 0o600
     projects.create(job, copy, Settings(), force=True)
     monkeypatch.setattr(tables, "MIGRATIONS", [*tables.MIGRATIONS, ("CREATE TABLE notes (text TEXT)",)])
-    projects.save(job, copy, Settings())
+    projects.save(job, copy, Settings(roles={"label": "area"}))
     assert [mode(path) for path in project.parent.glob("copy*")] == [0o600, 0o600]
 
 

@@ -131,7 +131,7 @@ def test_an_older_format_is_read_in_place_and_backed_up_before_its_first_change(
     state = projects.open(job, project)
     assert (state.runs[0].name, project.read_bytes()) == ("Converted", before)
 
-    projects.save(job, project, state.settings)
+    projects.save(job, project, state.settings.patched({"training": {"seed": 7}}))
     backup = project.with_name(f"homes.format-{len(tables.MIGRATIONS) - 1}.mbproj")
     assert backup.name in found(job.diagnostics, "project-upgraded").message
     assert projects.open(job, project).runs[0].name == "Converted"
