@@ -6,9 +6,16 @@ import os
 import time as clock
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Unpack
+from typing import TYPE_CHECKING, Any
 
-from modelbuilder.api.options import Location, Options, absolute, password_in, settings_from
+from modelbuilder.api.options import (
+    Location,
+    absolute,
+    missing_options,
+    password_in,
+    settings_from,
+    split_predict_options,
+)
 from modelbuilder.api.session import Session
 from modelbuilder.api.temporary import TemporaryFile
 from modelbuilder.api.training import train_again, train_new
@@ -30,14 +37,14 @@ if TYPE_CHECKING:
 
 def train(
     data: Location | pd.DataFrame,
-    label: str,
+    label: str | list[str] | None = None,
     *,
     out: Location | None = None,
     force: bool = False,
     embed: bool | None = None,
     test: Location | pd.DataFrame | None = None,
     positive: object = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Project:
     """Train on a file, a folder, a database URL or a DataFrame, and save the project as `out`.
 
@@ -47,6 +54,8 @@ def train(
     Raises `Error`. Ctrl-C saves the best model so far in `out`, and is then raised as usual.
     """
     started_at = clock.time()
+    if missing := [option.name for option in missing_options({**options, "label": label, "test": test})]:
+        raise TypeError(f"training on data needs {' and '.join(missing)}")
     with Session() as session:
         session.warm(options.get("trainers"))
         location, test_location = _located(data, session), None if test is None else _located(test, session)
@@ -135,25 +144,18 @@ class Project:
         predicted, self.diagnostics = self._predictor[1].predict(rows, probabilities, decimal, date_order)
         return predicted
 
-    def predict_file(
-        self,
-        data: Location,
-        out: Location,
-        *,
-        probabilities: bool = False,
-        force: bool = False,
-        **reading: Unpack[Options],
-    ) -> Path:
+    def predict_file(self, data: Location, out: Location, *, force: bool = False, **options: Any) -> Path:
         """Score a file of any size, as `modelbuilder predict` does."""
+        reading, own = split_predict_options(options)
         settings = settings_from(reading, data)
         with Session() as session:
             session.share_password(settings.source, password_in(data))
-            output = {"out": absolute(out), "probabilities": probabilities, "force": force}
+            output = {"out": absolute(out), "options": own, "force": force}
             session.call("scoring.score_file", project=self.path, source=settings.source, **output)
         self._after(session)
         return absolute(out)
 
-    def train(self, *, longer: bool = False, positive: object = None, **options: Unpack[Options]) -> Project:
+    def train(self, *, longer: bool = False, positive: object = None, **options: Any) -> Project:
         """Make another run, with the saved settings as changed by the options. `longer` carries on the current one."""
         started_at = clock.time()
         with Session() as session:
@@ -169,9 +171,7 @@ class Project:
         with ProjectLock(self.path):
             self._call("projects.choose", model=model, threshold=threshold, positive=_class(positive))
 
-    def export(
-        self, out: Location, format: Literal["onnx", "python", "service"] = "onnx", *, force: bool = False
-    ) -> Path:
+    def export(self, out: Location, format: str = "onnx", *, force: bool = False) -> Path:
         self._call("export.write", out=absolute(out), format=format, force=force)
         return absolute(out)
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
 
-from modelbuilder.api.options import OPTION_NAMES, absolute, password_in, settings_from
+from modelbuilder.api.options import absolute, missing_options, password_in, settings_from, split_predict_options
 from modelbuilder.api.session import Session
 from modelbuilder.api.training import train_again, train_new
 from modelbuilder.cli.parser import UsageError
@@ -20,6 +20,8 @@ from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.diagnostics.render import explained
 from modelbuilder.project.lock import ProjectLock
 from modelbuilder.project.settings import Settings
+from modelbuilder.scenarios.options import SHARED
+from modelbuilder.scenarios.registry import options_of
 
 Answer = dict[str, Any]
 Command = Callable[[Namespace, Session, Answer], None]
@@ -30,19 +32,23 @@ def inspect(args: Namespace, session: Session, answer: Answer) -> None:
 
 
 def check(args: Namespace, session: Session, answer: Answer) -> None:
+    if missing := [option.flag for option in missing_options(_options(args))]:
+        raise UsageError(f"the following arguments are required: {', '.join(missing)}", args.program)
     answer |= _examine("data.check", args, session)
 
 
 def train(args: Namespace, session: Session, answer: Answer) -> None:
     again = _continues_a_project(args)
-    settings = _settings(args, session)
+    options = _options(args)
+    # A project's own scenario decides which of the other options fit.
+    settings = _settings(args, session, {name: options[name] for name in SHARED} if again else options)
     project = absolute(args.data if again else args.out)
     latest_run: Answer = {}
     session.listeners.append(lambda event: latest_run.update(event.get("run", {})))
     try:
         if again:
             train_again(
-                session, project, _options(args), started_at=args.started_at, longer=args.longer, positive=args.positive
+                session, project, options, started_at=args.started_at, longer=args.longer, positive=args.positive
             )
         else:
             train_new(
@@ -69,8 +75,9 @@ def show(args: Namespace, session: Session, answer: Answer) -> None:
 
 
 def predict(args: Namespace, session: Session, answer: Answer) -> None:
-    source = _settings(args, session).source
-    answer |= session.call("scoring.score_file", source=source, probabilities=args.probabilities, **_output(args))
+    reading, own = split_predict_options(_options(args))
+    source = _settings(args, session, reading).source
+    answer |= session.call("scoring.score_file", source=source, options=own, **_output(args))
 
 
 def export(args: Namespace, session: Session, answer: Answer) -> None:
@@ -150,7 +157,7 @@ def quoted(word: object) -> str:
 
 
 def _examine(job: str, args: Namespace, session: Session) -> Answer:
-    settings = _settings(args, session)
+    settings = _settings(args, session, _options(args))
     session.require_columns(settings, settings.columns)
     return session.call(job, settings=settings)
 
@@ -162,7 +169,7 @@ def _continues_a_project(args: Namespace) -> bool:
         return True
     if args.longer:
         raise UsageError("--longer goes with a project, not with data", args.program)
-    if missing := [f"--{name}" for name in ("label", "out") if getattr(args, name) is None]:
+    if missing := [option.flag for option in missing_options(_options(args))] + ["--out"] * (args.out is None):
         raise UsageError(f"training on data needs {' and '.join(missing)}", args.program)
     return False
 
@@ -176,13 +183,13 @@ def _is_sqlite(name: str) -> bool:
 
 
 def _options(args: Namespace) -> dict[str, Any]:
-    return {name: value for name, value in vars(args).items() if name in OPTION_NAMES}
+    return {name: getattr(args, name) for name in options_of(args.command)}
 
 
-def _settings(args: Namespace, session: Session) -> Settings:
+def _settings(args: Namespace, session: Session, options: dict[str, Any]) -> Settings:
     data = args.addresses[args.data]  # With its password, if it has one.
     try:
-        settings = settings_from(_options(args), data)
+        settings = settings_from(options, data)
     except Error as error:
         raise UsageError(str(error), args.program) from error
     session.share_password(settings.source, password_in(data))

@@ -1,16 +1,16 @@
 """The commands and their options. argparse loads in a tenth of typer's time, and start-up counts against --time."""
 
 import argparse
-from collections.abc import Callable
+from functools import partial
 from typing import Any, NoReturn
 
 from modelbuilder import __version__
-from modelbuilder.scenarios.registry import METRICS, SCENARIOS, TRAINERS
+from modelbuilder.scenarios.registry import SCENARIOS, OptionGroup, option_groups
 
 Parser = argparse.ArgumentParser
-_SWITCH = argparse.BooleanOptionalAction  # With a --no- form, to undo what a project has saved.
 _DATA = "a table in any format that is read, a folder of texts, or a database URL"
 _POSITIVE = "the class of interest, whose probability is always written"
+_THRESHOLD = "predict the --positive class, or else the second of two, from P up"
 
 
 class UsageError(Exception):
@@ -29,7 +29,7 @@ class _Parser(Parser):
 
 
 def build_parser() -> tuple[Parser, list[str]]:
-    """The parser, and the names of its commands."""
+    """Return the parser, and the names of its commands."""
     parser = _Parser(
         prog="modelbuilder",
         usage="modelbuilder [PROJECT]\n       modelbuilder COMMAND ...",
@@ -44,6 +44,9 @@ def build_parser() -> tuple[Parser, list[str]]:
     explain = _command(commands, "explain", "what a diagnostic code means")
     explain.add_argument("code", metavar="CODE", nargs="?", help="for example label-missing (default: list them all)")
     _command(commands, "doctor", "check the trainers, the GPU, the model cache and free space")
+    for group in option_groups():
+        for command in group.commands:
+            _add_options(commands.choices[command], group)
     return parser, list(commands.choices)
 
 
@@ -59,13 +62,10 @@ def _command(commands: Any, name: str, summary: str, *, project: bool = False) -
 def _add_training_commands(commands: Any) -> None:
     inspect = _command(commands, "inspect", "show how a file reads")
     inspect.add_argument("data", metavar="DATA", help=_DATA)
-    _add_reading(inspect, columns=True)
 
     check = _command(commands, "check", "show what training would meet")
+    check.usage = "%(prog)s DATA --label COLUMN [options]"
     check.add_argument("data", metavar="DATA", help=_DATA)
-    _add_columns(check, label_required=True)
-    _add_validation(check)
-    _add_reading(check, columns=True)
 
     train = _command(commands, "train", "train on data, or make another run of a project")
     train.usage = "%(prog)s DATA --label COLUMN --out PROJECT [options]\n       %(prog)s PROJECT [--longer] [options]"
@@ -74,10 +74,6 @@ def _add_training_commands(commands: Any) -> None:
     train.add_argument("--longer", action="store_true", help="carry on from the trials of the project's current run")
     train.add_argument("--embed", action="store_true", help="keep a copy of the data in the new project")
     train.add_argument("--positive", metavar="CLASS", help=f"{_POSITIVE} (default: the rarer of two)")
-    _add_columns(train, label_required=False)
-    _add_search(train)
-    _add_validation(train)
-    _add_reading(train, columns=True)
 
 
 def _add_model_commands(commands: Any) -> None:
@@ -86,11 +82,10 @@ def _add_model_commands(commands: Any) -> None:
     predict = _command(commands, "predict", "add predictions to each row of a file", project=True)
     predict.add_argument("data", metavar="DATA", help=_DATA)
     _add_output(predict, "FILE", "a .csv, .xlsx or .parquet file")
-    predict.add_argument("--probabilities", action="store_true", help="add a column for each class")
-    _add_reading(predict, columns=False)
 
     export = _command(commands, "export", "write the model for use in other programs", project=True)
-    export.add_argument("--format", choices=("onnx", "python", "service"), default="onnx", help="default: onnx")
+    formats = list(dict.fromkeys(each.name for scenario in SCENARIOS.values() for each in scenario.export_formats))
+    export.add_argument("--format", choices=formats, default=formats[0], help=f"default: {formats[0]}")
     _add_output(export, "FOLDER", "the folder to make")
 
     report = _command(commands, "report", "write a self-contained HTML report", project=True)
@@ -98,12 +93,7 @@ def _add_model_commands(commands: Any) -> None:
 
     choose = _command(commands, "choose", "use another model, threshold or class of interest", project=True)
     choose.add_argument("--model", metavar="ID", help='"blend" or "trial-N", as listed by show')
-    choose.add_argument(
-        "--threshold",
-        type=float,
-        metavar="P",
-        help="predict the --positive class, or else the second of two, from P up",
-    )
+    choose.add_argument("--threshold", type=float, metavar="P", help=_THRESHOLD)
     choose.add_argument("--positive", metavar="CLASS", help=_POSITIVE)
     choose.add_argument("--run", type=int, metavar="N", help="default: the current run")
 
@@ -139,80 +129,22 @@ def _add_output(parser: Parser, metavar: str, summary: str, *, required: bool = 
     parser.add_argument("--force", action="store_true", help="replace it if it exists")
 
 
-def _add_reading(parser: Parser, *, columns: bool) -> None:
-    add = parser.add_argument_group("reading (default: detected)").add_argument
-    add("--encoding", metavar="NAME", help="for example utf-8, cp1252 or shift_jis")
-    add("--delimiter", metavar="CHARACTER", help='for example ";" or tab')
-    add("--quote", choices=('"', "'", ""), metavar="MARK", help="what encloses a cell; empty if nothing does")
-    add("--decimal", choices=(".", ","), metavar="MARK", help='"." or ","')
-    add("--date-order", choices=("dmy", "mdy", "ymd"), help="the order of day, month and year")
-    add("--header-row", type=int, metavar="N", help="the row of column names; 0 if there is none")
-    add("--keep-totals", action=_SWITCH, help="rows that look like totals or footnotes are data")
-    add("--sheet", metavar="NAME", help="the sheet of a workbook")
-    add("--table", metavar="NAME", help="the table of a database")
-    add("--query", metavar="SQL", help="a SELECT, in place of a table")
-    if columns:
-        _add_pairs(add, "--kind", "KIND", "number, category, text, date or id")
-        _add_pairs(add, "--column-decimal", "MARK", "--decimal for one column")
-        _add_pairs(add, "--column-date-order", "ORDER", "--date-order for one column")
-        _add_names(add, "--keep-apart", 'do not merge "Yes" with "yes "')
-        _add_names(add, "--merge-spellings", 'merge "AA" with "aa", even though their labels differ')
-        _add_names(add, "--as-written", "do not mend cells that look like slips, such as 12 among percents")
-        _add_names(add, "--keep-missing-words", 'take "N/A" and the like as categories')
+def _add_options(parser: Parser, group: OptionGroup) -> None:
+    add = parser.add_argument_group(group.title).add_argument
+    for option in group.options:
+        help = option.help.replace("%", "%%") + (" (repeats)" if option.repeats else "")
+        if option.type is bool:
+            # A switch that a project saves has a --no- form, to undo it.
+            action: Any = argparse.BooleanOptionalAction if "train" in group.commands else "store_true"
+            add(option.flag, action=action, default=None, help=help)
+        else:
+            read = partial(_pair, option.metavar) if option.takes_pairs else option.type
+            action, choices = "append" if option.repeats else "store", option.choices or None
+            add(option.flag, action=action, type=read, choices=choices, metavar=option.metavar or None, help=help)
 
 
-def _add_columns(parser: Parser, *, label_required: bool) -> None:
-    add = parser.add_argument_group("what to predict, and from what").add_argument
-    add("--label", metavar="COLUMN", required=label_required, help="the column to predict")
-    add("--scenario", metavar="NAME", help=f"one of {', '.join(SCENARIOS)} (default: suggested)")
-    _add_names(add, "--text", "read it as free text")
-    _add_names(add, "--ignore", "leave it out")
-    _add_names(add, "--keep", "use it, though it is an id, a constant or gives the label away")
-    add("--weight", metavar="COLUMN", help="how much each row counts")
-    add("--balance-classes", action=_SWITCH, help="let small classes count as much as large")
-
-    add = parser.add_argument_group("rows to leave out of training").add_argument
-    _add_names(add, "--drop-outliers", "those with a wild value in it")
-    _add_names(add, "--drop-blanks", "those with no value in it")
-    add("--drop-conflicts", action=_SWITCH, help="those with the same inputs and different labels")
-    add("--drop-rare-classes", action=_SWITCH, help="those of classes that are too rare to learn")
-    add("--drop-overlong-rows", action=_SWITCH, help="those whose cells have slipped sideways (the default)")
-    add("--drop-duplicates", action=_SWITCH, help="all but one of each set of equal rows")
-
-
-def _add_search(parser: Parser) -> None:
-    add = parser.add_argument_group("training").add_argument
-    add("--time", type=float, metavar="SECONDS", help="from the command's start to the saved model")
-    add("--trainers", metavar="NAMES", help=f"some of {','.join(TRAINERS)}; each gets at least one trial")
-    add("--metric", metavar="NAME", help=f"one of {', '.join(METRICS)}, as fits the label")
-    add("--seed", type=int, metavar="N", help="default: 0")
-    add("--max-trials", type=int, metavar="N", help="follow a fixed plan, which gives the same model every time")
-    add("--cores", type=int, metavar="N", help="default: all")
-    add("--memory-limit", type=int, metavar="MB", help="default: what is free")
-    add("--encoder", metavar="NAME", help="a pretrained text model: its name on the Hugging Face hub, or a folder")
-    add("--offline", action=_SWITCH, help="download nothing")
-
-
-def _add_validation(parser: Parser) -> None:
-    add = parser.add_argument_group("validation").add_argument
-    add("--validation", metavar="METHOD", help="auto (the default), cross-validation, holdout, or time (by row order)")
-    add("--group", metavar="COLUMN", help="keep rows with the same value on one side of each split")
-    add("--time-column", metavar="COLUMN", help="validate on rows that are later than those trained on")
-    add("--folds", type=int, metavar="N", help="default: 5")
-    add("--holdout-share", type=float, metavar="SHARE", help="default: 0.2")
-    add("--test", metavar="FILE", help="also score on this file, which the search never sees")
-    add("--test-share", type=float, metavar="SHARE", help="or on such a share of the rows")
-
-
-def _add_names(add: Callable[..., object], option: str, summary: str) -> None:
-    add(option, action="append", metavar="COLUMN", help=f"{summary} (repeats)")
-
-
-def _add_pairs(add: Callable[..., object], option: str, what: str, summary: str) -> None:
-    def pair(text: str) -> tuple[str, str]:
-        column, equals, value = text.rpartition("=")
-        if not equals:
-            raise argparse.ArgumentTypeError(f"{text!r} is not of the form COLUMN={what}")
-        return column, value
-
-    add(option, action="append", type=pair, metavar=f"COLUMN={what}", help=f"{summary} (repeats)")
+def _pair(form: str, text: str) -> tuple[str, str]:
+    column, equals, value = text.rpartition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not of the form {form}")
+    return column, value

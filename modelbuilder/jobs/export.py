@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
-from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
-from modelbuilder.export.formats import FORMATS, export_files
+from modelbuilder.export.formats import export_files
 from modelbuilder.export.manifest import earlier_export
 from modelbuilder.export.subject import load_subject
 from modelbuilder.export.verify import real_rows, verify
 from modelbuilder.jobs.results import ExportResult, ExportVerification
 from modelbuilder.project.output_folders import whole_folder
 from modelbuilder.project.store import ProjectStore
+from modelbuilder.scenarios.checking import require_among
+from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.worker.client import Worker
 from modelbuilder.worker.job import Job
 
@@ -24,13 +25,13 @@ def write(
     model: str | None = None,
 ) -> ExportResult:
     """By default the model in use, of the current run."""
-    if format not in FORMATS:
-        raise SETTING_INVALID.error(value=format, setting="the format", advice=f"Choose one of: {', '.join(FORMATS)}.")
     with (
         ProjectStore.open(project) as store,
         whole_folder(out, force, job.staging, earlier_export(out), store.own_files(), job.diagnose) as draft,
         Worker() as worker,
     ):
+        offered = SCENARIOS[store.run(run).scenario].export_formats
+        require_among([each.name for each in offered], format, "the format")
         worker.start()
         job.progress(0.05, "Assembling the model")
         subject = load_subject(store, run, model)

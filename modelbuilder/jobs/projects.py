@@ -188,9 +188,9 @@ def import_mbconfig(job: Job, path: Path) -> results.ImportResult:
 @contextmanager
 def _changing(job: Job, project: Path) -> Iterator[ProjectStore]:
     with ProjectStore.open(project, write=True) as store:
+        yield store
         if store.database.backup:
             job.diagnose(PROJECT_UPGRADED(backup=store.database.backup.name))
-        yield store
 
 
 @contextmanager

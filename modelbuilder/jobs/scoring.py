@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from modelbuilder.analysis.drift import DriftWatch
 from modelbuilder.analysis.evaluated import open_evaluated
@@ -12,6 +13,8 @@ from modelbuilder.data.batches import read_batches
 from modelbuilder.jobs.results.analysis import LabelledScore, ScoringResult
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.output import extra_columns, output_columns, output_names
+from modelbuilder.scenarios.checking import checked_options
+from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.tasks.table.labelled import LabelledRows, judging_rules
 from modelbuilder.worker.job import Job
 
@@ -27,8 +30,12 @@ def score_file(
     force: bool = False,
     run: int | None = None,
     preview: bool = False,
+    options: dict[str, Any] | None = None,
 ) -> ScoringResult:
     evaluated = open_evaluated(project, run)
+    scenario = SCENARIOS[evaluated.record.scenario]
+    options = checked_options(scenario, scenario.predict_options, options or {})
+    probabilities = probabilities or options.get("probabilities", False)
     check_table_output(out, force, [*evaluated.own_files, source.path])
     job.progress(None, "Loading the model")
     with evaluated.stored() as stored:

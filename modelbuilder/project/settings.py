@@ -5,8 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, JsonValue
 
 from modelbuilder.project.source import Cleaning, ColumnChoice, Source
-
-SPLIT_ROLES = {"group": "group", "time": "time_column"}  # For each method of validation that goes by a column.
+from modelbuilder.scenarios.options import SPLIT_ROLES
 
 
 class ValidationSettings(BaseModel, frozen=True, extra="forbid"):
@@ -34,7 +33,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     sources: dict[str, Source] = {}  # Further tables, by what they are for, such as "test".
     scenario: str | None = None  # None: the suggested one.
     roles: dict[str, str | list[str]] = {}  # The column or columns that play each of the scenario's roles.
-    options: dict[str, JsonValue] = {}  # Those that only some scenarios have.
+    options: dict[str, JsonValue] = {}  # The values given to the scenario's own options.
     columns: dict[str, ColumnChoice] = {}
     cleaning: Cleaning = Cleaning()
     validation: ValidationSettings = ValidationSettings()
@@ -61,7 +60,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
         return [source for source in (self.source, *self.sources.values()) if source]
 
     def patched(self, patch: dict[str, Any]) -> "Settings":
-        """A copy with the patch merged in, as in RFC 7396: None puts a field back to its default."""
+        """Return a copy with the patch merged in, as in RFC 7396: None puts a field back to its default."""
         return Settings.model_validate(_merged(self.model_dump(), patch))
 
 

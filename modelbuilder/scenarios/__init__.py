@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from modelbuilder.scenarios.description import Description
+from modelbuilder.scenarios.exports import ONNX, PYTHON, SERVICE, ExportFormat
 from modelbuilder.scenarios.metrics import Metric
+from modelbuilder.scenarios.options import SHARED, Option
 from modelbuilder.scenarios.views import ViewKind
 
 if TYPE_CHECKING:
@@ -27,10 +29,15 @@ class Role:
     repeats: bool = False  # Several columns may play it.
     kind: str | None = None  # The kind that its column is read as, if that matters.
 
+    @property
+    def option(self) -> Option:
+        place = f"roles.{self.name}"
+        return Option(self.name, "COLUMN", self.help, repeats=self.repeats, place=place, required=self.required)
+
 
 @dataclass(frozen=True)
 class Scenario:
-    """One kind of job that people bring, as the wizard offers it."""
+    """A kind of problem that Model Builder solves, such as predicting a number."""
 
     name: str
     title: str
@@ -45,6 +52,22 @@ class Scenario:
     default_seconds: int
     needs_text: bool = False
     describe_run: Callable[["RunRecord"], Description] = lambda run: Description()
+    options: tuple[Option, ...] = ()  # Its own options for `check` and `train`, which `Settings.options` holds.
+    predict_options: tuple[Option, ...] = ()  # Its own options for `predict`.
+    lacks: tuple[str, ...] = ()  # The shared options that it refuses.
+    ignores: tuple[str, ...] = ()  # The options that it accepts, though they have no effect on it.
+    export_formats: tuple[ExportFormat, ...] = (ONNX, PYTHON, SERVICE)
+
+    @property
+    def setting_options(self) -> dict[str, Option]:
+        """The options that make its settings. A role or option of its own replaces a shared one of that name."""
+        shared = {name: option for name, option in SHARED.items() if name not in self.lacks}
+        return shared | {option.name: option for option in (*(role.option for role in self.roles), *self.options)}
+
+    def takes(self, name: str) -> bool:
+        """Return whether the option or role of this name has an effect on it."""
+        declared = name in self.setting_options or any(option.name == name for option in self.predict_options)
+        return declared and name not in self.ignores
 
     @property
     def label_kind(self) -> str | None:

@@ -7,10 +7,10 @@ from contextlib import suppress
 import pytest
 
 from modelbuilder import __version__
-from modelbuilder.api.options import OPTION_NAMES
 from modelbuilder.cli.commands import COMMANDS
 from modelbuilder.cli.parser import build_parser
 from modelbuilder.diagnostics.catalogue import entries
+from modelbuilder.scenarios.registry import SCENARIOS
 from tests.cli import command
 from tests.faults.inject import Fault, Faults
 from tests.support import found
@@ -41,7 +41,9 @@ def test_version_and_help():
 def test_the_parser_the_commands_and_the_api_agree():
     parser, names = build_parser()
     assert set(names) - {"runs"} <= COMMANDS.keys()
-    assert vars(parser.parse_args(TRAIN)).keys() >= OPTION_NAMES
+    assert vars(parser.parse_args(TRAIN)).keys() >= {
+        name for each in SCENARIOS.values() for name in each.setting_options
+    }
 
 
 def test_explain():

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from modelbuilder.scenarios import Role, Scenario
+from modelbuilder.scenarios.options import Option
 from modelbuilder.scenarios.views import ViewKind
 from modelbuilder.targets.classes import declaration as classes
 from modelbuilder.targets.classes.description import describe_run
@@ -14,6 +15,7 @@ _OTHER_ROLES = (
     Role("group", "Split by", "keep rows with the same value on one side of each split"),
     Role("time_column", "Split by", "validate on rows that are later than those trained on"),
 )
+_PROBABILITIES = Option("probabilities", "", "add a column for each class", bool, default=False)
 _IMPORTANCE = ViewKind("importance", "What matters", slow=True, clickable=False, applies=lambda r: len(r.columns) > 1)
 _DEPENDENCE = ViewKind("dependence", "Column effect", slow=True)
 
@@ -29,6 +31,7 @@ REGRESSION = Scenario(
     metrics=number.METRICS,
     views=(*number.VIEWS, _IMPORTANCE, _DEPENDENCE),
     default_seconds=30,
+    ignores=("balance_classes", "drop_rare_classes", "probabilities"),
 )
 CLASSIFICATION = replace(
     REGRESSION,
@@ -40,6 +43,8 @@ CLASSIFICATION = replace(
     roles=(replace(_LABEL, kind="category"), *_OTHER_ROLES),
     metrics=classes.METRICS,
     describe_run=describe_run,
+    predict_options=(_PROBABILITIES,),
+    ignores=(),
     views=(*classes.VIEWS, _IMPORTANCE, _DEPENDENCE),
 )
 TEXT_CLASSIFICATION = replace(
