@@ -8,7 +8,7 @@ from modelbuilder.worker.workspace import Workspace
 
 
 def main() -> None:
-    # A child is tethered before it loads anything slow, or it would outlive a parent that dies meanwhile.
+    # A child connects to its parent before it loads anything slow, or it would outlive a parent that dies meanwhile.
     match sys.argv[1:]:
         case ["--role", "worker", folder]:
             workspace = Workspace(Path(folder))

@@ -12,14 +12,14 @@ FolderName = Literal["embedded", "locks", "logs", "recovery", "window"]
 
 
 def resource(*parts: str) -> Path:
-    """A file under `resources/`, in a checkout or in an installed package."""
+    """Return a file under `resources/`, in a checkout or in an installed package."""
     package = Path(__file__).resolve().parent
     installed = package / "_resources"
     return (installed if installed.is_dir() else package.parent / "resources").joinpath(*parts)
 
 
 def user_folder(name: FolderName) -> Path:
-    """A folder of ours in the user's profile, or under MODELBUILDER_HOME. No other account can look into it."""
+    """Return a folder of ours in the user's profile or under MODELBUILDER_HOME, closed to other accounts."""
     chosen = os.environ.get("MODELBUILDER_HOME")
     home = Path(chosen or platformdirs.user_state_dir("modelbuilder", appauthor=False))
     (home / name).mkdir(parents=True, exist_ok=True)

@@ -17,7 +17,7 @@ _PLAIN_DTYPE = re.compile(r"[<|][biuf][1248]")
 
 
 def put_blob(sql: Connection, chunks: Callable[[], Iterable[bytes | memoryview]]) -> str:
-    """`chunks` is called again if the content is new."""
+    """Store the bytes that `chunks` gives, and return their hash. It is called a second time if they are new."""
     hasher = hashlib.sha256()
     for chunk in chunks():
         hasher.update(chunk)
@@ -56,7 +56,7 @@ def read_arrays(sql: Connection, run_id: int, group: str) -> dict[str, "np.ndarr
     arrays = {}
     query = "SELECT name, dtype, shape, hash FROM arrays WHERE run = ? AND collection = ? ORDER BY rowid"
     for name, dtype, shape, digest in sql.execute(query, (run_id, group)).fetchall():
-        content = bytearray()
+        content = bytearray()  # It grows in place, where joining the chunks would take twice the memory.
         for chunk in read_blob(sql, digest):
             content += chunk
         try:

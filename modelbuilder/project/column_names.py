@@ -1,9 +1,9 @@
-"""Finds a column again after the data was saved with its name spelt another way."""
+"""Find a column again after the data was saved with its name spelt another way."""
 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from difflib import SequenceMatcher
 from itertools import pairwise, takewhile
 
@@ -27,7 +27,9 @@ def respelt(saved_names: Iterable[str], names: Iterable[str]) -> dict[str, str]:
     for key in (folded, _letters_and_numbers, _initials):
         if not unsettled:
             break
-        alike = _grouped(names, key)
+        alike = defaultdict(list)
+        for name in names:
+            alike[key(name)].append(name)
         for saved in unsettled:
             fitting[saved] = [name for name in alike[key(saved)] if key is not _initials or _mistyped(saved, name)]
         unsettled = [saved for saved in unsettled if not fitting[saved] and _words(saved)]
@@ -45,13 +47,6 @@ def resembling(saved_name: str, names: Iterable[str]) -> list[str]:
     ]
 
 
-def _grouped(names: list[str], key: Callable[[str], Hashable]) -> dict[Hashable, list[str]]:
-    groups = defaultdict(list)
-    for name in names:
-        groups[key(name)].append(name)
-    return groups
-
-
 def _words(name: str) -> list[str]:
     plain = "".join(
         letter if unicodedata.category(letter)[0] in "LMN" else " "
@@ -62,13 +57,13 @@ def _words(name: str) -> list[str]:
 
 
 def _letters_and_numbers(name: str) -> Hashable:
-    """Numbers stay apart, since "q1_1" is not "q11"."""
+    """Return a key that ignores the breaks between words, but not between numbers: "q1_1" is not "q11"."""
     words = _words(name)
     return "".join(words), *filter(str.isdigit, words)
 
 
 def _initials(name: str) -> Hashable:
-    """A slip seldom hits a word's first letter, and "weight" is not a misspelt "height"."""
+    """Return a key of the words' first letters, which a slip seldom hits: "weight" is not a misspelt "height"."""
     return tuple(word if word.isdigit() else word[0] for word in _words(name))
 
 

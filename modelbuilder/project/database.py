@@ -32,10 +32,6 @@ _PROJECT_HAS_UNKNOWN = problems.PROJECT_NEWER.variant(
 )
 
 
-class _NothingChanged(Exception):
-    """Rolls back a conversion that no change calls for."""
-
-
 class Database:
     """A connection to a project's file. A file of an older format is read through a converted, temporary copy."""
 
@@ -106,7 +102,8 @@ class Database:
 
     def _converting_transaction(self) -> Iterator[sqlite3.Connection]:
         """Convert the file along with a change to it. If there turns out to be no change, leave the file as it is."""
-        copy, self.connection, self._converts_on_change = self.connection, _connect(self.path), False
+        spare, self.connection, self._converts_on_change = self.connection, _connect(self.path), False
+        backup, committed = None, False
         try:
             self.connection.execute("PRAGMA cache_spill = OFF")  # Nothing reaches the file before the commit.
             with self.transaction(write=True) as sql:
@@ -116,19 +113,19 @@ class Database:
                 yield sql
                 if version < format_version():  # Another of the window's workers may have converted it meanwhile.
                     if self._users_work() == before:
-                        raise _NothingChanged
-                    self.backup = unused_name(self.path, f"{self.path.stem}.format-{version}", self.path.suffix)
+                        sql.rollback()
+                        return
                     with closing(Database(self.path, _connect(self.path))) as original:
-                        original.copy_to(self.backup, original=self.path)
-        except BaseException as error:
-            self.connection, copy, self._converts_on_change = copy, self.connection, True
-            if self.backup:  # The original is as it was, and each further attempt would leave another copy.
-                remove(self.backup)
-                self.backup = None
-            if not isinstance(error, _NothingChanged):
-                raise
+                        name = unused_name(self.path, f"{self.path.stem}.format-{version}", self.path.suffix)
+                        original.copy_to(name, original=self.path)
+                    backup = name
+            self.backup, committed = backup, True
         finally:
-            copy.close()
+            if not committed:
+                spare, self.connection, self._converts_on_change = self.connection, spare, True
+                if backup:  # The original is as it was, and each further attempt would leave another copy.
+                    remove(backup)
+            spare.close()
 
     def _users_work(self) -> list[object]:
         """Return all that the project holds except the window's state, in a form that saving it again leaves equal."""
@@ -198,12 +195,13 @@ def check_destination(path: Path, force: bool, inputs: Inputs = ()) -> bool:
 def forget_unpacked(path: Path) -> None:
     """Delete the unpacked copies of the data of a project that is about to go."""
     with suppress(Error), closing(Database.open(path, write=False)) as database, database.transaction() as sql:
-        embedded.forget_unpacked(sql, database.folder)
+        for source in embedded.sources(sql):
+            embedded.forget_unpacked(sql, database.folder, source)
 
 
 def _connect(path: Path | None) -> sqlite3.Connection:
     """Open a file for writing where that is allowed, so that even a reader can roll back a killed writer's work."""
-    address = "file:"  # A temporary database.
+    address = "file:"  # With no path, SQLite makes a temporary database.
     if path is not None:
         absolute = path.absolute().as_posix()
         address = f"file://{'' if absolute.startswith('/') else '/'}{quote(os.fsencode(absolute), safe='/:')}?mode=rw"

@@ -31,13 +31,13 @@ def names(sql: Connection, source: str) -> list[str]:
 
 
 def extract_key(source: Source) -> str:
-    """Tells apart the sheets, tables and queries that are kept of one file."""
+    """Return the key that tells apart the sheets, tables and queries that are kept of one file."""
     choice = [source.sheet, source.table, (source.query or "").strip()]
     return hashlib.sha256(json.dumps(choice).encode()).hexdigest()[:12]
 
 
 def extracts_in(names: Collection[str]) -> dict[str, list[str]]:
-    """The files of each extract among a copy's files, by its key. Empty for a copy of a whole file or of a folder."""
+    """Return the names of each extract's files, by its key. A copy of a whole file or folder has no extracts."""
     stems = [name.removesuffix(EXTRACT_SUFFIX) for name in names if name.endswith(EXTRACT_SUFFIX) and "/" in name]
     return {Path(stem).name.partition(".")[0]: [name for name in names if name.startswith(stem)] for stem in stems}
 
@@ -54,13 +54,13 @@ def embed(sql: Connection, folder: Path, source: str, files: Files) -> None:
 
 
 def rename(sql: Connection, new_sources: Mapping[str, str]) -> None:
-    """All at once, since one copy's new name may be another's old one."""
+    """Give the copies new stored paths all at once, since one copy's new path may be another's old one."""
     for source, name, digest in sql.execute("DELETE FROM embedded RETURNING source, name, hash").fetchall():
         put(sql, "embedded", new_sources[source], name, digest)
 
 
 def unpacked_path(sql: Connection, folder: Path, source: str) -> Path:
-    """Where `unpack` puts this copy, under a name made from its content.
+    """Return where `unpack` puts this copy, under a name made from its content.
 
     That is in the user's profile, but for a temporary project, which takes its unpacked copies along when it goes.
     """
@@ -76,18 +76,17 @@ def is_unpacked(path: Path) -> bool:
     return False
 
 
-def forget_unpacked(sql: Connection, folder: Path, source: str | None = None) -> None:
-    """Delete what was unpacked of this copy, or of all. Another project with the same content unpacks it again."""
-    for each in sources(sql):
-        if source in (None, each):
-            with suppress(OSError, DamageError):
-                side_files.remove(unpacked_path(sql, folder, each).parent)
+def forget_unpacked(sql: Connection, folder: Path, source: str) -> None:
+    """Delete what was unpacked of this copy, if any. Another project with the same content unpacks it again."""
+    with suppress(OSError, DamageError):
+        if names(sql, source):
+            side_files.remove(unpacked_path(sql, folder, source).parent)
 
 
 def unpack(sql: Connection, folder: Path, source: str) -> Path:
     path = unpacked_path(sql, folder, source)
     if not path.exists():
-        _forget_unused(path.parents[1])
+        _delete_long_unused(path.parents[1])
         with whole_folder(path.parent, force=True) as draft:
             for name, digest in _listing(sql, source):
                 (draft / name).parent.mkdir(parents=True, exist_ok=True)
@@ -121,7 +120,7 @@ def _chunks(path: Path) -> Iterator[bytes]:
         yield from iter(partial(file.read, CHUNK_BYTES), b"")
 
 
-def _forget_unused(cache: Path) -> None:
+def _delete_long_unused(cache: Path) -> None:
     for folder in cache.glob("*"):
         with suppress(OSError):
             if time.time() - folder.stat().st_mtime > UNPACKED_LIFE_SECONDS:

@@ -1,4 +1,4 @@
-"""Whether a project's data is still there, and still what a run was trained on."""
+"""Diagnostics for a project's data that is out of reach, or is no longer what a run was trained on."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,19 +13,17 @@ _COLUMNS_NAMED = 8
 
 
 def out_of_reach(source: Source, folder: Path) -> Diagnostic | None:
-    """Why a source named by the project in `folder` cannot be read unasked; None if it can. Nothing is read."""
-    match reach(source, folder):
-        case "missing":
-            return DATA_MISSING(path=source.path, fixes=[Fix(label="Find the data…", action="relink")])
-        case "unconfirmed":
-            return DATA_UNCONFIRMED(
-                place=source.database or source.path, fixes=[Fix(label="Connect", action="connect")]
-            )
+    """Return why a source of the project in `folder` cannot be read without asking, if so. Nothing is read."""
+    state = reach(source, folder)
+    if state == "missing":
+        return DATA_MISSING(path=source.path, fixes=[Fix(label="Find the data…", action="relink")])
+    if state == "unconfirmed":
+        return DATA_UNCONFIRMED(place=source.database or source.path, fixes=[Fix(label="Connect", action="connect")])
     return None
 
 
 def data_changed(run: RunRecord, data_hash: str, columns: Sequence[str] | None) -> Diagnostic | None:
-    """None if the data with this hash is the run's. `columns` is None for data that no longer reads as a table."""
+    """Return data-changed unless this hash is the run's. `columns` is None for data that no longer reads as a table."""
     if data_hash == run.data_hash:
         return None
     before, now = run.data_columns, run.data_columns if columns is None else columns

@@ -11,12 +11,12 @@ SPEED_COLUMN = 5
 
 
 def usable(run: RunRecord, model: ModelRecord) -> bool:
-    """Weights may have been dropped to make the project smaller."""
+    """Return whether the model still has its weights, which compacting the project may have dropped."""
     return all(run.trial(member).has_weights for member in model.members)
 
 
 def leaderboard(run: RunRecord, speeds: Mapping[str, float]) -> Table:
-    """One row for each of `run.models`. `speeds` holds rows per second, as far as they are known."""
+    """Return a table with a row for each of `run.models`. `speeds` holds the rows per second, where known."""
     metric, in_use = METRICS[run.metric], run.model()
     folds = max(len(trial.folds) for trial in run.trials)
 

@@ -14,7 +14,7 @@ Reach = Literal["present", "missing", "unconfirmed"]
 
 
 def data_sources(settings: Settings) -> list[Source]:
-    """The data and the test data, where they are files or folders."""
+    """Return the sources that are files or folders."""
     return [source for source in settings.all_sources if source.path]
 
 
@@ -23,28 +23,23 @@ def data_paths(settings: Settings) -> list[str]:
 
 
 def with_paths(settings: Settings, convert: Callable[[str], str]) -> Settings:
-    """A copy with the data, the test data and an encoder's folder converted. An encoder's hub name is left alone.
+    """Return the settings with the paths of their sources and encoder converted, and without databases' passwords."""
 
-    A database's address loses its password.
-    """
-
-    def converted(source: Source | None) -> Source | None:
-        if source is None:
-            return None
+    def converted(source: Source) -> Source:
         database = source.database and without_password(source.database)
         return source.model_copy(update={"path": source.path and convert(source.path), "database": database})
 
     encoder = settings.training.encoder
-    if encoder and (Path(encoder).is_absolute() or encoder.startswith(("./", "../"))):
+    if encoder and (Path(encoder).is_absolute() or encoder.startswith(("./", "../"))):  # Otherwise it is a hub name.
         encoder = convert(encoder)
     sources = {purpose: converted(source) for purpose, source in settings.sources.items()}
     training = settings.training.model_copy(update={"encoder": encoder})
-    changes = {"source": converted(settings.source), "sources": sources, "training": training}
+    changes = {"source": settings.source and converted(settings.source), "sources": sources, "training": training}
     return settings.model_copy(update=changes)
 
 
 def run_with_paths(run: RunRecord, convert: Callable[[str], str]) -> RunRecord:
-    """The same for a run, whose trials may repeat its encoder's folder in their own settings."""
+    """Return the run with its paths converted, also where a trial's own settings repeat the encoder's folder."""
     settings = with_paths(run.settings, convert)
     before, after = run.settings.training.encoder, settings.training.encoder
 
@@ -56,7 +51,7 @@ def run_with_paths(run: RunRecord, convert: Callable[[str], str]) -> RunRecord:
 
 
 def stored_path(path: str, folder: Path) -> str:
-    """Starts with "./" or "../", unless the path is on another Windows drive."""
+    """Return a path as a project in `folder` stores it: from "./" or "../", unless it is on another Windows drive."""
     absolute = Path(path).absolute()
     if not _elsewhere_on_network(absolute, folder):
         absolute = Path(os.path.realpath(absolute.parent), absolute.name)
@@ -68,14 +63,18 @@ def stored_path(path: str, folder: Path) -> str:
 
 
 def found_path(stored: str, folder: Path) -> Path:
-    """Where the link leads or, with nothing there, a file of the same name beside the project."""
+    """Return where a stored path leads or, with nothing there, a file of the same name beside the project."""
     linked = Path(os.path.normpath(folder / stored))
     beside = folder / PurePosixPath(stored).name
     return beside if path_reach(linked, folder) == "missing" and path_reach(beside, folder) == "present" else linked
 
 
+def leads_to_file(stored: str, folder: Path) -> bool:
+    return path_reach(found_path(stored, folder), folder) == "present"
+
+
 def reach(source: Source, folder: Path) -> Reach:
-    """Whether a source named by the project in `folder` is there, and may be read without asking the user."""
+    """Say whether a source of the project in `folder` is there, and may be read without asking the user."""
     if source.database or not source.path:
         return "unconfirmed"
     state = path_reach(Path(source.path), folder)
@@ -92,5 +91,5 @@ def path_reach(path: Path, folder: Path) -> Reach:
 
 
 def _elsewhere_on_network(path: Path, folder: Path) -> bool:
-    """Windows sends the user's credentials to any server that a path names, on the first look."""
+    """Say whether a path names another server, to which Windows would send the user's credentials at a glance."""
     return path.drive.startswith("\\\\") and path.drive.casefold() != folder.drive.casefold()

@@ -1,8 +1,8 @@
 """One writer for each project, under locks that the operating system frees when their holder dies.
 
-Two single bytes are locked. One, in a ledger in the user's profile, stands for the project's name, and so also covers
-a project that is yet to be created. The other lies far past the end of the project file itself, clear of SQLite's own
-locks, and is seen by other accounts and other computers.
+Two single bytes are locked. One, in a file in the user's profile, stands for the project's name, and so also covers a
+project that is yet to be created. The other lies far past the end of the project file itself, and is seen by other
+accounts and computers. The library filelock cannot take that one: its lock would shut SQLite out on Windows and NFS.
 """
 
 import errno
@@ -19,10 +19,10 @@ from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue.projects import PROJECT_IN_USE
 from modelbuilder.locations import user_folder
 
-_FILE_BYTE = 1 << 40
+_FILE_BYTE = 1 << 40  # It is clear of SQLite's own locks.
 # In its default text mode, Windows cuts a last byte of 0x1A off any file that is opened for writing.
 _READ_WRITE = os.O_RDWR | getattr(os, "O_BINARY", 0)
-_held: set[int] = set()  # On POSIX a process never conflicts with itself.
+_held_here: set[int] = set()  # On POSIX a process never conflicts with itself.
 _guard = threading.RLock()
 
 if sys.platform == "win32":
@@ -39,50 +39,52 @@ else:
 
 
 @cache
-def _recorder(path: Path) -> int:
-    """Never closed: on POSIX, closing any descriptor of a file frees all of the process's locks on it."""
+def _open_for_good(path: Path) -> int:
+    """Open a file once and never close it: on POSIX, closing any descriptor frees all of the process's locks on it."""
     return os.open(path, _READ_WRITE | os.O_CREAT, 0o600)
 
 
-def _ledger_byte(path: Path) -> int:
-    name = os.path.realpath(path)
-    if sys.platform in ("win32", "darwin"):
-        name = name.casefold()
-    return int.from_bytes(hashlib.sha256(os.fsencode(name)).digest()[:4]) >> 1
-
-
 class ProjectLock:
-    """Held by a front end for as long as it may write. Use `with`, or `acquire` and `release`."""
+    """The lock that a front end holds for as long as it may write. Use `with`, or `acquire` and `release`."""
 
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
-        self._undo: ExitStack | None = None
+        self._unlock: ExitStack | None = None
         self._file: os.stat_result | None = None
 
     def acquire(self) -> Self:
-        """Raises project-in-use at once if another holds the project."""
-        with _guard, ExitStack() as undo:
-            if self._undo is not None:
+        """Take the lock, or raise project-in-use at once."""
+        with _guard, ExitStack() as unlock:
+            if self._unlock is not None:
                 return self
-            byte = _ledger_byte(self.path)
-            if byte in _held:
+            name = os.path.realpath(self.path)
+            name = name.casefold() if sys.platform in ("win32", "darwin") else name
+            name_byte = int.from_bytes(hashlib.sha256(os.fsencode(name)).digest()[:4]) >> 1
+            if name_byte in _held_here:
                 raise PROJECT_IN_USE.error(path=self.path)
-            _held.add(byte)
-            undo.callback(_held.discard, byte)
+            _held_here.add(name_byte)
+            unlock.callback(_held_here.discard, name_byte)
             # Where a file cannot be opened or locked at all, SQLite's transactions still keep the project whole.
             with suppress(OSError):
-                self._lock(_recorder(user_folder("locks") / "projects"), byte, undo)
+                self._lock_byte(_open_for_good(user_folder("locks") / "projects"), name_byte, unlock)
             with suppress(OSError):
                 if self.path.is_file():
-                    descriptor = os.open(self.path, _READ_WRITE)
-                    undo.callback(os.close, descriptor)
+                    unlock.callback(os.close, descriptor := os.open(self.path, _READ_WRITE))
                     self._file = os.fstat(descriptor)
-                    self._lock(descriptor, _FILE_BYTE, undo)
-            self._undo = undo.pop_all()
+                    self._lock_byte(descriptor, _FILE_BYTE, unlock)
+            self._unlock = unlock.pop_all()
         return self
 
+    def release(self, *_exception: object) -> None:
+        with _guard, suppress(OSError):
+            unlock, self._unlock = self._unlock, None
+            if unlock is not None:
+                unlock.close()
+
+    __enter__, __exit__ = acquire, release
+
     def covers_file(self) -> bool:
-        """False if the file was made after the lock was taken. Other accounts do not see such a lock."""
+        """Return False if the file was made after the lock was taken. Other accounts do not see such a lock."""
         with suppress(OSError):
             return self._file is not None and os.path.samestat(self._file, self.path.stat())
         return False
@@ -92,31 +94,17 @@ class ProjectLock:
         self.release()
         self.acquire()
 
-    def _lock(self, descriptor: int, byte: int, undo: ExitStack) -> None:
+    def _lock_byte(self, descriptor: int, byte: int, unlock: ExitStack) -> None:
         try:
             _set_lock(descriptor, byte, True)
         except OSError as error:
             if error.errno in (errno.EACCES, errno.EAGAIN):
                 raise PROJECT_IN_USE.error(path=self.path) from None
             raise
-        undo.callback(_set_lock, descriptor, byte, False)
-
-    def release(self) -> None:
-        with _guard, suppress(OSError):
-            undo, self._undo = self._undo, None
-            if undo is not None:
-                undo.close()
-
-    def __enter__(self) -> Self:
-        return self.acquire()
-
-    def __exit__(self, *_: object) -> None:
-        self.release()
+        unlock.callback(_set_lock, descriptor, byte, False)
 
 
 def in_use(path: Path) -> bool:
-    try:
-        with ProjectLock(path):
-            return False
-    except Error:
-        return True
+    with suppress(Error), ProjectLock(path):
+        return False
+    return True

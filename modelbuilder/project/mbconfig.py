@@ -42,9 +42,11 @@ _FORMAT_FIELDS = {"Delimiter": ("delimiter", "delimiter"), "DecimalMarker": ("de
 
 
 class Mbconfig:
+    """An `.mbconfig` file that has been read, and notes on whatever of it has no counterpart here."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.notes: list[Diagnostic] = []  # What did not carry over.
+        self.notes: list[Diagnostic] = []
         self._root = _read(path)
         self._data = _field(self._root, "DataSource", dict) or {}
         self._options = _field(self._root, "TrainingOption", dict) or {}
@@ -55,7 +57,7 @@ class Mbconfig:
             raise MBCONFIG_UNREADABLE.error(path=path, reason=reason)
 
     def source(self) -> Source | None:
-        """The path is usually another machine's, so its last parts are also tried beside the file and above it."""
+        """Find the data. Its path is often another machine's, so its last parts are also tried near the file."""
         written = PureWindowsPath(_field(self._data, "FilePath", str) or _field(self._data, "FileName", str) or "")
         kind = _field(self._data, "Type", str) or _field(self._data, "DataSourceType", str) or "TabularFile"
         if kind != "TabularFile" or not written.name or "\0" in str(written):
@@ -69,8 +71,8 @@ class Mbconfig:
         return Source(path=str(found), header_row=0 if self._data.get("HasHeader") is False else None)
 
     def settings(self, source: Source | None, kinds: Mapping[str, str] | None) -> Settings:
-        """`kinds` gives the data's columns in order, as we read them, if the data is at hand."""
-        names = self._names(kinds)
+        """Return the settings. `kinds` gives the data's columns in order, as we read them, if the data is at hand."""
+        names = self._column_names(kinds)
         label = _field(self._options, "LabelColumn", str) or next(
             (each["ColumnName"] for each in self._columns if each.get("ColumnPurpose") == "Label"), None
         )
@@ -94,26 +96,25 @@ class Mbconfig:
         return Settings.model_validate(fields | {"source": source, "validation": self._validation()})
 
     def compare_format(self, detected: Mapping[str, Any]) -> None:
-        """The stated format is often wrong, so ours holds."""
+        """Note where the stated format differs from the detected one. It is often wrong, so ours holds."""
         for field, (name, title) in _FORMAT_FIELDS.items():
             stated, actual = _field(self._data, field, str), detected.get(name)
             if stated and actual and stated not in (actual, "\0"):
                 self._note(f"The {title} {json.dumps(stated)}", f"the data uses {json.dumps(actual)}")
 
     def earlier_result(self) -> dict[str, Any] | None:
-        """The best trial. Only errors and losses are better when lower."""
+        """Return the score of the file's best trial. Only errors and losses are better when lower."""
         history = _field(self._root, "RunHistory", dict) or {}
         trials = [trial for trial in _objects(history, "Trials") if _number(trial, "Score") is not None]
         metric = _field(history, "MetricName", str) or "score"
         pick = min if metric.endswith(("Error", "Loss")) else max
-        best = pick(trials, key=lambda trial: trial["Score"], default=None)
-        if best is None:
+        if not (best := pick(trials, key=lambda trial: trial["Score"], default=None)):
             return None
         trainer = _field(best, "TrainerName", str)
         return {"file": self.path.name, "metric": metric, "score": best["Score"], "trainer": trainer}
 
-    def _names(self, kinds: Mapping[str, str] | None) -> dict[str, str]:
-        """Ours for each of theirs. Theirs are in file order, and col0, col1... where there is no header."""
+    def _column_names(self, kinds: Mapping[str, str] | None) -> dict[str, str]:
+        """Map the file's column names to ours. They are in order, and are col0, col1... where there is no header."""
         theirs = [column["ColumnName"] for column in self._columns]
         if kinds is None:
             headerless = self._data.get("HasHeader") is False
@@ -149,7 +150,7 @@ class Mbconfig:
         return None
 
     def _trainers(self) -> list[str] | None:
-        """None, for all of ours, unless the user had narrowed theirs down to linear models or to trees."""
+        """Return None, for all trainers, unless the user had allowed only linear models or only trees."""
         families = set()
         for name in map(str, _field(self._options, "AvailableTrainers", list) or ()):
             if family := next((ours for start, ours in _TRAINERS.items() if name.lower().startswith(start)), None):

@@ -9,7 +9,14 @@ from pathlib import Path
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.general import OUTPUT_EXISTS, WRITE_FAILED
 from modelbuilder.diagnostics.catalogue.outputs import OUTPUT_SET_ASIDE
-from modelbuilder.project.outputs import Staging, check_output, drafted, inherit_access, protection, write_failed
+from modelbuilder.project.outputs import (
+    Staging,
+    check_output,
+    inherit_access,
+    temporary_draft,
+    why_protected,
+    write_failed,
+)
 from modelbuilder.project.side_files import hidden_sibling, journalling, unused_name
 
 
@@ -22,7 +29,7 @@ def whole_folder(
     inputs: Collection[Path] = (),
     diagnose: Callable[[Diagnostic], object] = lambda note: None,
 ) -> Iterator[Path]:
-    """Yields an empty folder to fill. An empty folder at `path` counts as free.
+    """Yield an empty folder to fill. An empty folder at `path` counts as free.
 
     With `force`, the files named in `earlier` go. Whatever else the folder holds is the user's: it stays, under another
     name if a new file needs its own. Each file is guarded as in `check_output`.
@@ -37,7 +44,7 @@ def whole_folder(
         raise OUTPUT_EXISTS.error(path=path)
     if taken and home != target:
         raise WRITE_FAILED.error(path=path, reason="it is a file, not a folder")
-    with drafted(staging(home / "draft"), path) as draft:
+    with temporary_draft(staging(home / "draft"), path) as draft:
         new, old = draft / "new", draft / "old"
         draft.mkdir(0o700)
         new.mkdir()
@@ -47,7 +54,7 @@ def whole_folder(
             new.rename(target)
             return
         old.mkdir()
-        leaving = {file for file in _with_bytecode(_plain_files(target, earlier)) if not protection(file, inputs)}
+        leaving = {file for file in _with_bytecode(_plain_files(target, earlier)) if not why_protected(file, inputs)}
         arriving, set_aside = dict(_arrivals(new, target)), {}
         for source, place in arriving.items():
             if os.path.lexists(place):
@@ -66,19 +73,19 @@ def whole_folder(
 
 
 def _plain_files(folder: Path, names: Collection[str]) -> Iterator[Path]:
-    """The names come from a file that anyone may have written, so none may lead out of the folder or through a link."""
+    """Yield the named files. Anyone may have written the names, so none may leave the folder or pass through a link."""
     if not names:
         return
     wanted = set(names)
-    ways = {name[:end] for name in wanted for end, letter in enumerate(name) if letter == "/"}
+    parents = {name[:end] for name in wanted for end, letter in enumerate(name) if letter == "/"}
     for place, folders, files in os.walk(folder):
         named = {each: Path(place, each).relative_to(folder).as_posix() for each in (*folders, *files)}
-        folders[:] = [each for each in folders if named[each] in ways and not each.startswith(".")]
+        folders[:] = [each for each in folders if named[each] in parents and not each.startswith(".")]
         yield from filter(_is_plain_file, (Path(place, each) for each in files if named[each] in wanted))
 
 
 def _with_bytecode(files: Iterator[Path]) -> Iterator[Path]:
-    """Python could run a module's old bytecode in place of its new source, and would import a folder left for it."""
+    """Yield the files and their cached bytecode, which Python could otherwise run in place of a new source."""
     for file in files:
         yield file
         if file.suffix == ".py":
@@ -91,7 +98,7 @@ def _is_plain_file(path: Path) -> bool:
 
 
 def _arrivals(new: Path, target: Path) -> Iterator[tuple[Path, Path]]:
-    """Pairs each new entry with its place. A folder that is there already is entered, unless it is a link."""
+    """Pair each new entry with its place. A folder that is there already is entered, unless it is a link."""
     for entry in sorted(new.iterdir()):
         place = target / entry.name
         if entry.is_dir() and place.is_dir() and place.resolve() == place:
@@ -103,7 +110,7 @@ def _arrivals(new: Path, target: Path) -> Iterator[tuple[Path, Path]]:
 def _check_place(source: Path, place: Path, inputs: Collection[Path]) -> None:
     if source.is_file():
         check_output(place, True, inputs)
-    elif problem := protection(place, inputs):
+    elif problem := why_protected(place, inputs):
         raise problem
 
 

@@ -13,7 +13,7 @@ from modelbuilder.diagnostics.catalogue.general import OUTPUT_EXISTS, WRITE_FAIL
 from modelbuilder.diagnostics.catalogue.outputs import OUTPUT_IS_INPUT, OUTPUT_IS_PROJECT
 from modelbuilder.project.side_files import hidden_sibling, remove
 
-Staging = Callable[[Path], Path]  # Gives an unused name beside a path. A job's also clears up after a kill.
+Staging = Callable[[Path], Path]  # It gives an unused name for a draft beside a path.
 Inputs = Iterable[Path | str | None]
 
 SQLITE_SIGNATURE = b"SQLite format 3\0"
@@ -27,7 +27,7 @@ def write_failed(path: Path, error: OSError) -> Error:
 
 def check_output(path: Path, force: bool = False, inputs: Inputs = ()) -> None:
     """Refuse a result's name before any work is spent on it. `inputs` are the files and folders that must survive."""
-    if problem := protection(path, inputs):
+    if problem := why_protected(path, inputs):
         raise problem
     check_free(path, force)
 
@@ -40,7 +40,7 @@ def check_free(path: Path, force: bool) -> None:
         raise WRITE_FAILED.error(path=path, reason="it is a folder or a device, not a file")
 
 
-def protection(path: Path, inputs: Inputs) -> Error | None:
+def why_protected(path: Path, inputs: Inputs) -> Error | None:
     """Return the reason why no result may take this name, even by force, or None if there is none."""
     if is_among(path, inputs):
         return OUTPUT_IS_INPUT.error(path=path)
@@ -52,7 +52,7 @@ def protection(path: Path, inputs: Inputs) -> Error | None:
 
 
 def is_among(path: Path, inputs: Inputs) -> bool:
-    """Whether the path exists and is one of these files, or lies in one of these folders, under whatever name."""
+    """Say whether the path exists and is one of these files, or lies in one of these folders, under any name."""
     if _identity(path) is None:
         return False
     places = (path, *Path(os.path.realpath(path)).parents, *Path(os.path.abspath(path)).parents)  # noqa: PTH100
@@ -79,7 +79,7 @@ def _is_sqlite(path: Path) -> bool:
 def whole_file(
     path: Path, force: bool = False, staging: Staging = hidden_sibling, mode: int = 0o666, is_project: bool = False
 ) -> Iterator[Path]:
-    """Yields an empty file to fill, which takes the place of `path` if the block ends well.
+    """Yield an empty file to fill, which takes the place of `path` if the block ends well.
 
     A file that is replaced keeps its permissions, and a new one gets `mode` less the umask. Raises as `check_output`
     does, and write-failed for any OSError.
@@ -87,7 +87,7 @@ def whole_file(
     check = check_free if is_project else check_output
     check(path, force)
     target = Path(os.path.realpath(path))
-    with drafted(staging(target), path) as draft:
+    with temporary_draft(staging(target), path) as draft:
         draft.touch(0o600 if target.exists() else mode)
         yield draft
         with draft.open("rb+") as file:
@@ -112,8 +112,8 @@ def inherit_access(new: Path, old: Path) -> None:
 
 
 @contextmanager
-def drafted(draft: Path, shown_as: Path) -> Iterator[Path]:
-    """Removes the draft afterwards, and turns any OSError into write-failed."""
+def temporary_draft(draft: Path, shown_as: Path) -> Iterator[Path]:
+    """Remove the draft after the block, and turn any OSError into write-failed."""
     try:
         yield draft
     except OSError as error:

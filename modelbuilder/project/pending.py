@@ -7,7 +7,7 @@ from pathlib import Path
 from modelbuilder.diagnostics.catalogue.general import WRITE_FAILED
 from modelbuilder.project import links
 from modelbuilder.project.database import Database, check_destination
-from modelbuilder.project.outputs import Staging, drafted
+from modelbuilder.project.outputs import Staging, temporary_draft
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.store import Groups, ProjectStore
@@ -16,7 +16,7 @@ CopyData = Callable[[ProjectStore, RunRecord], None]
 
 
 class NewProject(ProjectStore):
-    """Lives in a temporary database that ends with the process, and takes its name along with its first model."""
+    """A project that lives in a temporary database, and gets its file along with its first model."""
 
     def __init__(self, path: Path, settings: Settings, force: bool, staging: Staging, copy_data: CopyData) -> None:
         check_destination(path, force, links.data_paths(settings))
@@ -24,7 +24,7 @@ class NewProject(ProjectStore):
         super().__init__(Database.new(path))
         self._replaces = os.path.lexists(path)  # What another program puts there meanwhile is not ours to replace.
         self._staging, self._copy_data = staging, copy_data
-        self._begun = self._named = False
+        self._begun = self._has_file = False
         self.save_settings(settings)
 
     def save_run(self, run: RunRecord, arrays: Groups | None = None) -> None:
@@ -32,19 +32,19 @@ class NewProject(ProjectStore):
             self._begun = True
             self._copy_data(self, run)
         super().save_run(run, arrays)
-        if run.models and not self._named:
+        if run.models and not self._has_file:
             self.database.copy_to(self.path, self._replaces, self._staging)
             self.database.close()
-            self.database, self._named = Database.open(self.path, write=True), True
+            self.database, self._has_file = Database.open(self.path, write=True), True
 
 
 class ContinuedProject(ProjectStore):
-    """Holds back a run, and the settings that it was given, and saves both along with the first new model."""
+    """A saved project that holds back a new run and its settings, and saves both along with the first new model."""
 
     def __init__(self, path: Path, settings: Settings | None, staging: Staging, copy_data: CopyData) -> None:
         super().__init__(Database.open(path, write=True))
         self._settings, self._copy_data = settings, copy_data
-        self._held: Groups | None = {}
+        self._unsaved_arrays: Groups | None = {}
         try:
             _check_writable(path, staging)
         except BaseException:
@@ -55,28 +55,28 @@ class ContinuedProject(ProjectStore):
         return self._settings or super().settings()
 
     def save_run(self, run: RunRecord, arrays: Groups | None = None) -> None:
-        if self._held is None:
+        if self._unsaved_arrays is None:
             super().save_run(run, arrays)
             return
-        self._held = {**self._held, **(arrays or {})}
+        self._unsaved_arrays = {**self._unsaved_arrays, **(arrays or {})}
         # A run that is carried on has models from the start, and nothing new until a trial or the run itself ends.
         if run.models and (arrays or run.status != "running"):
             with self.transaction(write=True):
-                super().save_run(run, self._held)
+                super().save_run(run, self._unsaved_arrays)
                 if self._settings:
                     self.save_settings(self._settings)
-            self._held = self._settings = None
+            self._unsaved_arrays = self._settings = None
             self._copy_data(self, run)
 
     def delete_run(self, run_id: int) -> None:
-        if self._held is None:
+        if self._unsaved_arrays is None:
             super().delete_run(run_id)
 
 
 def _check_writable(path: Path, staging: Staging) -> None:
-    """Find out now, and not once a model has been trained."""
+    """Raise write-failed now if the project could not be saved, and not once a model has been trained."""
     target = Path(os.path.realpath(path))
-    with drafted(staging(target), path) as probe:
+    with temporary_draft(staging(target), path) as probe:
         probe.touch()
         if target.exists() and not os.access(target, os.W_OK):
             raise WRITE_FAILED.error(path=path, reason="it is read-only")

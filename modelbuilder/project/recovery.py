@@ -20,16 +20,13 @@ def is_unnamed(path: Path) -> bool:
 
 
 def abandoned() -> list[Path]:
-    """Those that no window has open, latest first."""
+    """Return the unnamed projects that no window has open, latest first."""
     paths = [path for path in user_folder("recovery").glob("*.mbproj") if not in_use(path)]
     return sorted(paths, key=lambda path: path.stat().st_mtime, reverse=True)
 
 
 def discard(path: Path, saved: bool = False) -> None:
-    """Delete an unnamed project. One that has a name is the user's to delete.
-
-    If it was `saved` under a name, the unpacked copy of its data now serves that project.
-    """
+    """Delete a project if it is unnamed. If it was `saved` under a name, its unpacked data stays for that project."""
     if not is_unnamed(path):
         return
     if not saved:

@@ -1,4 +1,4 @@
-"""What lies beside a file while it is written: a draft, or SQLite's journal. Children load this first of all."""
+"""What lies beside a file while it is written: a draft, or SQLite's journal. It is quick to import."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from pathlib import Path
 
 DRAFT_SUFFIX = ".partial"
 TEMPORARY_FOLDER = re.compile(r"modelbuilder-(\d+)-[0-9a-f]{16}")  # With the id of the process that it belongs to.
-# Held while this process has a journal or a half-swapped folder, so that it can finish before it ends itself.
+# This is held while this process has a journal or a half-swapped folder, so that it can finish before it ends itself.
 journalling = threading.RLock()
 
 
@@ -29,7 +29,7 @@ def journal_of(path: Path) -> Path:
 
 
 def remove(path: Path) -> None:
-    """A file or a folder, as far as can be done."""
+    """Delete a file or a folder, as far as can be done."""
     with suppress(OSError):
         if path.is_dir():
             shutil.rmtree(path, ignore_errors=True)

@@ -27,6 +27,8 @@ Groups = Mapping[str, Mapping[str, "np.ndarray"]]
 
 
 class ProjectStore:
+    """An open project file. The settings and runs that it returns have absolute paths."""
+
     def __init__(self, database: Database) -> None:
         self.database = database
         self.path = database.path
@@ -36,7 +38,7 @@ class ProjectStore:
     def create(
         cls, path: Path | str, settings: Settings, force: bool = False, staging: Staging = hidden_sibling
     ) -> Self:
-        """A new project, open for writing. `force` replaces a sound project, and never any other file."""
+        """Make a project, open for writing. `force` replaces a sound project, and never any other file."""
         check_destination(Path(path), force, links.data_paths(settings))
         with cls(Database.new(Path(path))) as draft:
             draft.save_settings(settings)
@@ -47,17 +49,16 @@ class ProjectStore:
     def open(cls, path: Path | str, write: bool = False) -> Self:
         return cls(Database.open(Path(path), write))
 
-    def close(self) -> None:
-        self.database.close()
-
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def close(self, *_exception: object) -> None:
+        self.database.close()
+
+    __exit__ = close
 
     def transaction(self, write: bool = False) -> AbstractContextManager[Connection]:
-        """Makes several calls one transaction."""
+        """Make several calls one transaction."""
         return self.database.transaction(write)
 
     def document(self, name: str, default: Any = None) -> Any:
@@ -70,17 +71,17 @@ class ProjectStore:
 
     def settings(self) -> Settings:
         with self.transaction() as sql:
-            return links.with_paths(stored_settings(sql), self._found)
+            return links.with_paths(stored_settings(sql), self._absolute_path)
 
     def save_settings(self, settings: Settings) -> None:
         with self.transaction(write=True):
-            self.save_document("settings", links.with_paths(settings, self._stored).model_dump())
+            self.save_document("settings", links.with_paths(settings, self._stored_path).model_dump())
             self._drop_unused()
 
     def runs(self) -> list[RunRecord]:
-        """Oldest first."""
+        """Return the runs, oldest first."""
         with self.transaction() as sql:
-            return [links.run_with_paths(run, self._found) for run in stored_runs(sql)]
+            return [links.run_with_paths(run, self._absolute_path) for run in stored_runs(sql)]
 
     def run(self, run_id: int | None = None) -> RunRecord:
         """Return a run. By default it is the current one or, if that came to nothing, the latest that has a model."""
@@ -89,10 +90,10 @@ class ProjectStore:
             fitting = [run for run in runs if (run.models if run_id is None else run.id == run_id)]
             if not fitting:
                 raise (NO_MODEL if run_id is None else NO_SUCH_RUN).error(path=self.path, run=run_id)
-            return links.run_with_paths(max(fitting, key=lambda run: (run.id == current, run.id)), self._found)
+            return links.run_with_paths(max(fitting, key=lambda run: (run.id == current, run.id)), self._absolute_path)
 
     def next_run_id(self) -> int:
-        """The id of a deleted run is never used again."""
+        """Return an id that no run has had, not even a deleted one."""
         with self.transaction() as sql:
             return sql.execute("SELECT coalesce(max(seq), 0) + 1 FROM sqlite_sequence").fetchone()[0]
 
@@ -101,7 +102,7 @@ class ProjectStore:
         with self.transaction(write=True) as sql:
             if not sql.execute("SELECT 1 FROM runs WHERE id = ?", (run.id,)).fetchone():
                 self.save_document("current_run", run.id)
-            _put_run(sql, links.run_with_paths(run, self._stored))
+            _put_run(sql, links.run_with_paths(run, self._stored_path))
             replaced = 0
             for group, members in (arrays or {}).items():
                 replaced += sql.execute("DELETE FROM arrays WHERE run = ? AND collection = ?", (run.id, group)).rowcount
@@ -121,7 +122,7 @@ class ProjectStore:
             self._drop_unused()
 
     def own_files(self) -> list[Path]:
-        """The project, and the data, test data and encoder that its settings or any run name."""
+        """Return the project's file, and the data and encoders that its settings or any run name."""
         linked = set()
 
         def note(stored: str) -> str:
@@ -139,31 +140,31 @@ class ProjectStore:
         return bool(self.document("keeps_data"))
 
     def keep_data(self, keep: bool) -> None:
-        """Whether the file is to hold a copy of the data. `jobs.copies` makes it, since that takes the readers."""
+        """Set whether the file is to hold a copy of the data. `jobs.copies` makes it, since that takes the readers."""
         with self.transaction(write=True):
             self.save_document("keeps_data", keep)
             self._drop_unused()
 
     def has_original(self, source: Source) -> bool:
-        """Whether the source's own file is within reach, and not merely a copy that stands in for it."""
-        return links.path_reach(links.found_path(self._link(source), self.folder), self.folder) == "present"
+        """Say whether the source's own file is within reach, and not merely a copy that stands in for it."""
+        return links.leads_to_file(self._stored_path(source.path or ""), self.folder)
 
     def copied_names(self, source: Source) -> list[str]:
         with self.transaction() as sql:
-            return embedded.names(sql, self._link(source))
+            return embedded.names(sql, self._stored_path(source.path or ""))
 
     def save_copy(self, source: Source, files: embedded.Files) -> None:
         """Replace the copy of this source's file or folder."""
         with self.transaction(write=True) as sql:
             try:
-                embedded.embed(sql, self.folder, self._link(source), files)
+                embedded.embed(sql, self.folder, self._stored_path(source.path or ""), files)
             except OSError as error:
                 reason = f'"{source.path}" could not be copied into it'
                 raise WRITE_FAILED.error(path=self.path, reason=reason) from error
             self._drop_unused()
 
     def save_as(self, path: Path, force: bool = False, staging: Staging = hidden_sibling) -> None:
-        """A copy whose links still lead to the same data."""
+        """Write a copy whose links still lead to the same data."""
         if os.path.realpath(path) == os.path.realpath(self.path):
             return
         check_destination(path, force, self.own_files())
@@ -180,15 +181,15 @@ class ProjectStore:
                 embedded.rename(sql, {source: rebased(source) for source in embedded.sources(sql)})
             database.copy_to(path, force, staging, original=self.path)
 
-    def _found(self, stored: str) -> str:
+    def _absolute_path(self, stored: str) -> str:
         path = links.found_path(stored, self.folder)
         with self.transaction() as sql:
-            if stored in embedded.sources(sql) and links.path_reach(path, self.folder) != "present":
+            if stored in embedded.sources(sql) and not links.leads_to_file(stored, self.folder):
                 with suppress(Error, OSError):  # With no room to unpack it, the data is merely missing.
                     path = embedded.unpack(sql, self.folder, stored)
         return str(path)
 
-    def _stored(self, path: str) -> str:
+    def _stored_path(self, path: str) -> str:
         with self.transaction() as sql:
             for source in embedded.sources(sql):
                 places = embedded.unpacked_path(sql, self.folder, source), links.found_path(source, self.folder)
@@ -196,11 +197,8 @@ class ProjectStore:
                     return source
         return links.stored_path(path, self.folder)
 
-    def _link(self, source: Source) -> str:
-        return self._stored(source.path or "")
-
     def _drop_unused(self) -> None:
-        """A copy may be the only one left of its data, so it stays while the settings or any run link to it."""
+        """Delete what nothing needs. A copy of the data stays while the settings or any run link to it."""
         with self.transaction(write=True) as sql:
             copied, linked = embedded.sources(sql), []
             if copied and self.keeps_data():
@@ -209,9 +207,8 @@ class ProjectStore:
                 wanted = {embedded.extract_key(source) for source in linked if source.path == path}
                 names = embedded.names(sql, path) if wanted else []
                 extracts = embedded.extracts_in(names)
-                original = links.path_reach(links.found_path(path, self.folder), self.folder)
                 # With the original gone, an extract may be standing in under another key than its own.
-                if extracts and (wanted <= extracts.keys() or original == "present"):
+                if extracts and (wanted <= extracts.keys() or links.leads_to_file(path, self.folder)):
                     names = [name for key in wanted for name in extracts.get(key, ())]
                 embedded.embed(sql, self.folder, path, dict.fromkeys(names))
             blobs.drop_unused_blobs(sql)

@@ -1,1 +1,1 @@
-"""The protocol, process supervision and the client."""
+"""Child processes: how they are started, talked to, watched and ended."""

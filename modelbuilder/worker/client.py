@@ -24,24 +24,24 @@ _job_ids = itertools.count(1)
 
 
 @dataclass
-class _Request:
+class _SubmittedJob:
     id: int
     kind: str
     args: dict[str, Any]
     on_event: OnEvent | None
     diagnostics: list[Message] = field(default_factory=list)
     stopping: bool = False
-    killed: bool = False  # By us, which looks just like a crash.
+    killed: bool = False  # We killed it, which would otherwise look like a crash.
     timers: list[threading.Timer] = field(default_factory=list)
 
-    def unfinished(self, *causes: Any) -> Message:
-        """The final event of a job that did not give its own."""
+    def failure_event(self, *causes: Any) -> Message:
+        """Return the final event of a job that did not give its own."""
         outcome = {"ok": False, "stopped": self.stopping, "result": {}}
         return {"job": self.id, "type": "finished", **outcome, "diagnostics": self.diagnostics + plain(causes)}
 
 
 class Worker:
-    """Runs jobs in order in a process of its own, which is started, and replaced, as needed.
+    """A queue of jobs, which run in order in a process that is started, and replaced, as needed.
 
     Each job gets exactly one "finished" event. Events come on the worker's own thread; only `run` and `join` block.
     A `background` worker and its trainers give way to other programs, such as the window.
@@ -50,9 +50,10 @@ class Worker:
     def __init__(self, background: bool = False) -> None:
         self._background = background
         self.workspace = Workspace.new()
-        self._changed = threading.Condition()
-        self._queued: list[_Request] = []
-        self._running: _Request | None = None
+        self._lock = threading.RLock()
+        self._queue: queue.SimpleQueue[_SubmittedJob | None] = queue.SimpleQueue()  # None ends it.
+        self._unfinished: dict[int, _SubmittedJob] = {}
+        self._running: _SubmittedJob | None = None
         self._child: Child | None = None
         self._closed = False
         self._thread = threading.Thread(target=self._serve, name="modelbuilder-worker", daemon=True)
@@ -62,27 +63,26 @@ class Worker:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, *_exception: object) -> None:
         self.close()
         self.join()
 
     @property
     def pid(self) -> int | None:
-        child = self._child
-        return child.pid if child else None
+        return child.pid if (child := self._child) else None
 
     def start(self) -> None:
         """Let the process load while the caller works out its first job."""
-        with self._changed, contextlib.suppress(OSError):  # That job will meet the same fault, and report it.
+        with self._lock, contextlib.suppress(OSError):  # That job will meet the same fault, and report it.
             self._started_child()
 
     def submit(self, kind: str, /, on_event: OnEvent | None = None, **args: Any) -> int:
-        request = _Request(next(_job_ids), kind, plain(args), on_event)
-        with self._changed:
+        request = _SubmittedJob(next(_job_ids), kind, plain(args), on_event)
+        with self._lock:
             if self._closed:
                 raise RuntimeError("the worker is closed")
-            self._queued.append(request)
-            self._changed.notify()
+            self._unfinished[request.id] = request
+            self._queue.put(request)
         return request.id
 
     def run(self, kind: str, /, on_event: OnEvent | None = None, **args: Any) -> Message:
@@ -105,10 +105,9 @@ class Worker:
             raise
 
     def stop(self, job_id: int, kill_after: float | None = STOP_GRACE_SECONDS) -> bool:
-        """Drop a queued job, or ask a running one to stop and in time kill it. False if it had already ended."""
-        with self._changed:
-            request = next((each for each in (self._running, *self._queued) if each and each.id == job_id), None)
-            if request is None:
+        """Drop a queued job, or ask a running one to stop and in time kill it. Return False if it had ended."""
+        with self._lock:
+            if not (request := self._unfinished.get(job_id)):
                 return False
             request.stopping = True
             if request is self._running:
@@ -122,33 +121,36 @@ class Worker:
 
     def close(self) -> None:
         """Stop every job, and then end the process."""
-        with self._changed:
+        with self._lock:
             self._closed = True
-            for request in filter(None, (self._running, *self._queued)):
-                self.stop(request.id)
-            self._changed.notify()
+            for job_id in self._unfinished:
+                self.stop(job_id)
+            self._queue.put(None)
 
     def join(self, timeout: float | None = None) -> None:
         """After `close`, wait until no process or temporary file is left."""
         self._thread.join(timeout)
 
-    def _kill(self, request: _Request) -> None:
-        with self._changed:
+    def _kill(self, request: _SubmittedJob) -> None:
+        with self._lock:
             if request is self._running and self._child:
                 request.killed = True
                 self._child.kill()
 
     def _serve(self) -> None:
-        while request := self._next_request():
+        while request := self._queue.get():
+            with self._lock:
+                self._running = request
             try:
-                final = request.unfinished() if request.stopping else self._execute(request)
+                final = request.failure_event() if request.stopping else self._execute(request)
             except Exception as error:
                 from modelbuilder.worker.failures import diagnose_exception
 
                 self._end_process()
-                final = request.unfinished(*diagnose_exception(error, "starting a worker"))
-            with self._changed:
+                final = request.failure_event(*diagnose_exception(error, "starting a worker"))
+            with self._lock:
                 self._running = None
+                del self._unfinished[request.id]
             for timer in request.timers:
                 timer.cancel()
             if request.killed:
@@ -158,16 +160,10 @@ class Worker:
         sweep_workspaces()
         atexit.unregister(self.__exit__)
 
-    def _next_request(self) -> _Request | None:
-        with self._changed:
-            self._changed.wait_for(lambda: self._queued or self._closed)
-            self._running = self._queued.pop(0) if self._queued else None
-            return self._running
-
-    def _execute(self, request: _Request) -> Message:
+    def _execute(self, request: _SubmittedJob) -> Message:
         if self._child and not self._child.alive():
             self._release_child()
-        with self._changed:
+        with self._lock:
             child = self._started_child()
         with child.ended_if_frozen():
             child.channel.send({"job": request.id, "kind": request.kind, "args": request.args})
@@ -180,12 +176,12 @@ class Worker:
                     request.diagnostics.append(event["diagnostic"])
                 _deliver(request, event)
         if request.killed:
-            return request.unfinished()
+            return request.failure_event()
         from modelbuilder.diagnostics.catalogue.processes import WORKER_CRASHED
 
         crash = WORKER_CRASHED(cause=child.ending(), log=str(child.log))
         self._end_process()
-        return request.unfinished(crash)
+        return request.failure_event(crash)
 
     def _started_child(self) -> Child:
         if self._child is None:
@@ -215,7 +211,7 @@ def _relay(events: "queue.SimpleQueue[Message]", on_event: OnEvent | None) -> Me
                 return event
 
 
-def _deliver(request: _Request, event: Message) -> None:
+def _deliver(request: _SubmittedJob, event: Message) -> None:
     try:
         if request.on_event:
             request.on_event(event)

@@ -1,4 +1,4 @@
-"""From any exception to the diagnostics that a user sees."""
+"""Turn any exception into the diagnostics that a user sees."""
 
 import errno
 
@@ -27,7 +27,7 @@ def _lack_of_room(error: OSError) -> str | None:
 
 
 def diagnose_exception(error: BaseException, activity: str) -> list[Diagnostic]:
-    """An Error's own diagnostics. Anything else is logged, and is `internal-error` unless the machine is to blame."""
+    """Return an Error's own diagnostics. Log anything else, as internal-error unless memory or disk ran out."""
     if isinstance(error, Error):
         return error.diagnostics
     logs.log_exception(error, activity)

@@ -1,4 +1,4 @@
-"""What a job's handler holds: its line to the front end, and its temporary files."""
+"""The object through which a running job sends events, learns that it should stop, and gets temporary files."""
 
 import time
 from collections.abc import Callable
@@ -31,14 +31,14 @@ class Job:
         return self._workspace.folder(f"job-{self.id}")
 
     def staging(self, destination: Path) -> Path:
-        """A name beside `destination` for a file or folder to be renamed once whole. Otherwise it goes like scratch."""
+        """Return a name for a draft beside `destination`. Whatever still has that name when the job ends is removed."""
         return self._workspace.stage(destination)
 
     def emit(self, type: str, **fields: Any) -> None:
         self._send({**fields, "job": self.id, "type": type})
 
     def progress(self, fraction: float | None, activity: str) -> None:
-        """Cheap to call often. `activity` reads like "Reading the file", and goes into logs, so it quotes no cells."""
+        """Report progress, as often as you like. `activity`, such as "Reading the file", is logged: quote no cells."""
         if activity != self.activity or fraction == 1 or time.monotonic() >= self._progress_due:
             self.activity, self._progress_due = activity, time.monotonic() + _PROGRESS_SECONDS
             self.emit("progress", fraction=fraction, activity=activity)

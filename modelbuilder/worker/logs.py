@@ -16,6 +16,7 @@ from pathlib import Path
 from modelbuilder import __version__
 from modelbuilder.locations import user_folder
 
+LOG_VARIABLE = "MODELBUILDER_LOG"
 KEPT_LOGS = 50
 MAX_LOG_BYTES = 2_000_000
 _LINES_IN_DETAILS = 120
@@ -23,11 +24,9 @@ _LIBRARIES = ("numpy", "pyarrow", "numba", "lightgbm", "torch", "transformers", 
 # Our own lines and faulthandler's. What a native library prints stays in the file: nobody vouches for it.
 _SHAREABLE = re.compile(r'\[\d\d:\d\d:\d\d\] |  File "|Fatal Python error|Windows fatal exception|Current thread')
 
-_own_log: Path | None = None
-
 
 def new_log(role: str) -> Path:
-    """A new, empty log, for which the oldest make way. Where the profile cannot be written, nothing is logged."""
+    """Start a log, for which the oldest make way. Where the profile cannot be written, nothing is logged."""
     try:
         folder = user_folder("logs")
         for old in sorted(folder.glob("*.log"))[: 1 - KEPT_LOGS]:
@@ -40,12 +39,6 @@ def new_log(role: str) -> Path:
     return log
 
 
-def use_log(log: Path) -> None:
-    global _own_log
-    _own_log = log
-    log_quietly()
-
-
 def log_quietly() -> None:
     """Send every warning and uncaught exception to this process's log, and not to the screen."""
     sys.excepthook = lambda kind, error, frames: log_exception(error, "running")
@@ -56,13 +49,10 @@ def log_quietly() -> None:
     )
 
 
-def own_log() -> Path:
-    return _own_log or _front_end_log()
-
-
 @cache
-def _front_end_log() -> Path:
-    return new_log("app")
+def own_log() -> Path:
+    """Return this process's log. A child is given one by its parent."""
+    return Path(os.environ.pop(LOG_VARIABLE, None) or new_log("app"))
 
 
 def write(text: str, log: Path | None = None) -> None:
@@ -98,7 +88,7 @@ def versions() -> dict[str, str]:
 
 
 def details(code: str | None = None, log: str | None = None) -> str:
-    """For "Copy details": a diagnostic's code and log, and versions. Its message is left out, as it may quote cells."""
+    """Return the text for "Copy details". The diagnostic's message is left out, as it may quote cells."""
     lines = [f"problem: {code}"] if code else []
     lines += [f"{name}: {version}" for name, version in versions().items()]
     if log:

@@ -15,7 +15,6 @@ from modelbuilder.worker.protocol import Channel
 from modelbuilder.worker.workspace import temporary_root
 
 PARENT_VARIABLE = "MODELBUILDER_PARENT"
-LOG_VARIABLE = "MODELBUILDER_LOG"
 FROZEN_WORKER_SECONDS = 10
 
 _BAD_ACCESS = "it touched memory that is not its own"
@@ -34,8 +33,8 @@ _ENDINGS: dict[str | int, str] = {
 }
 
 
-def command(role: str) -> list[str]:
-    """How to start a process of ours in a role that `modelbuilder.__main__` knows."""
+def _command(role: str) -> list[str]:
+    """Return the command that starts a process of ours in a role that `modelbuilder.__main__` knows."""
     if getattr(sys, "frozen", False):
         return [sys.executable, "--role", role]
     # A virtual environment's python.exe is only a launcher, whose memory and CPU time say nothing about its child.
@@ -45,7 +44,7 @@ def command(role: str) -> list[str]:
 
 
 def _environment(log: Path) -> dict[str, str]:
-    environment = {**os.environ, PARENT_VARIABLE: str(os.getpid()), LOG_VARIABLE: str(log)}
+    environment = {**os.environ, PARENT_VARIABLE: str(os.getpid()), logs.LOG_VARIABLE: str(log)}
     environment["TMPDIR"] = str(temporary_root())
     if getattr(sys, "frozen", False):
         return environment
@@ -59,7 +58,7 @@ def _environment(log: Path) -> dict[str, str]:
 
 
 class Child:
-    """A new interpreter, never a fork: forking after OpenMP has run hangs.
+    """A process of ours. It is a new interpreter and never a fork, since forking after OpenMP has run hangs.
 
     A `leader` starts a process group, which its own children join. Ctrl-C in the terminal reaches none of them.
     """
@@ -76,7 +75,7 @@ class Child:
             options["process_group"] = 0
         with self.log.open("ab") as log:
             self._process = subprocess.Popen(
-                [*command(role), argument],
+                [*_command(role), argument],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -89,7 +88,7 @@ class Child:
         self.pid = self._process.pid
 
     def lower_priority(self) -> None:
-        """Call this at once: only the threads and processes that it starts from now on inherit it."""
+        """Make it give way to other programs. Do so at once: only its later threads and processes inherit that."""
         import psutil
 
         with contextlib.suppress(psutil.Error):
@@ -104,7 +103,7 @@ class Child:
 
     @contextlib.contextmanager
     def ended_if_frozen(self) -> Iterator[None]:
-        """While the block waits for it. Mere silence is allowed: it may be waiting for a database or a download."""
+        """Kill it if it stays suspended during the block. Silence is allowed: it may be waiting for a database."""
         done = threading.Event()
         threading.Thread(target=self._watch_for_freezing, args=(done,), daemon=True).start()
         try:
@@ -117,10 +116,10 @@ class Child:
             return
         from modelbuilder.worker.vitals import Vitals
 
-        vitals = Vitals(self.pid)
+        monitor = Vitals(self.pid)
         while not done.wait(0.5):
-            vitals.sample()
-            if vitals.frozen_seconds >= FROZEN_WORKER_SECONDS:
+            monitor.sample()
+            if monitor.frozen_seconds >= FROZEN_WORKER_SECONDS:
                 self._froze = True
                 self.kill()
 
@@ -132,7 +131,7 @@ class Child:
         self._process.kill()
 
     def release(self) -> None:
-        """End it if need be, wait for it and close its pipes. For the thread that reads its messages."""
+        """End it if need be, wait for it and close its pipes. Call this on the thread that reads its messages."""
         self.kill()
         self._process.wait()
         self._released = True
@@ -141,7 +140,7 @@ class Child:
                 pipe.close()
 
     def ending(self) -> str:
-        """How a process ended that closed its pipe unasked, in plain words. The log gets the exact status."""
+        """Say in plain words how the process ended, after it closed its pipe unasked. The log gets the exact status."""
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(timeout=1)
         self.release()

@@ -5,6 +5,7 @@ import math
 import os
 import threading
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import date
 from typing import IO, Any
 
@@ -15,7 +16,7 @@ _START = b"\x1e"
 
 
 def plain(value: Any) -> Any:
-    """The value in JSON's own types, with null for NaN. Duck-typed, so that neither numpy nor pydantic is imported."""
+    """Return the value in JSON's own types, with None for NaN, without importing numpy or pydantic."""
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     if value is None or isinstance(value, str | int):
@@ -44,15 +45,12 @@ class Channel:
 
     def send(self, message: Message) -> None:
         line = _START + json.dumps(plain(message), separators=(",", ":")).encode("ascii") + b"\n"
-        with self._sending:
-            try:
-                self._outgoing.write(line)
-                self._outgoing.flush()
-            except (OSError, ValueError):
-                return  # The other end is gone, which whoever receives will find out.
+        with self._sending, suppress(OSError, ValueError):  # If the other end is gone, whoever receives will find out.
+            self._outgoing.write(line)
+            self._outgoing.flush()
 
     def __iter__(self) -> Iterator[Message]:
-        """Messages, until the other end closes."""
+        """Yield messages until the other end closes."""
         for line in self._incoming:
             _, start, content = line.rpartition(_START)
             try:

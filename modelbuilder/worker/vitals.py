@@ -16,10 +16,10 @@ _CGROUP = Path("/sys/fs/cgroup")
 
 
 def free_memory() -> int:
-    """The bytes that can still be taken before the machine swaps or its container is killed, less a reserve."""
+    """Return the bytes that can still be taken before the machine swaps or its container is killed, less a reserve."""
     memory = psutil.virtual_memory()
     free, total = memory.available, memory.total
-    with contextlib.suppress(OSError, ValueError, KeyError):  # No container, or no limit.
+    with contextlib.suppress(OSError, ValueError, KeyError):  # There may be no container, or no limit.
         limit = int((_CGROUP / "memory.max").read_bytes())
         used = dict(line.split() for line in (_CGROUP / "memory.stat").read_bytes().splitlines())
         free, total = min(free, limit - int(used[b"anon"]) - int(used[b"shmem"])), min(total, limit)
@@ -27,7 +27,7 @@ def free_memory() -> int:
 
 
 class Vitals:
-    """Call `sample` several times a second. Silence is summed over samples, so a sleeping laptop adds none."""
+    """A watch on one process. Call `sample` often: silence is summed over samples, so a sleeping laptop adds none."""
 
     def __init__(self, pid: int) -> None:
         self.memory = 0  # Resident bytes. On Linux that leaves out mapped files, which the system can drop.
@@ -37,7 +37,7 @@ class Vitals:
         self._cpu = self._busy = self._idle = 0.0
 
     def heard(self) -> None:
-        """It gave a sign of life."""
+        """Note that the process gave a sign of life."""
         self.silent_seconds = self._busy = self._idle = self.frozen_seconds = 0.0
 
     def sample(self) -> None:

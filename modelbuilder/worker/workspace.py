@@ -25,7 +25,7 @@ class Workspace:
 
     @classmethod
     def new(cls) -> "Workspace":
-        """Only a name: nothing is on disk until somebody needs it."""
+        """Choose a name for a workspace. Nothing is on disk until somebody needs it."""
         return cls(temporary_root() / f"modelbuilder-{os.getpid()}-{os.urandom(8).hex()}")
 
     def folder(self, name: str) -> Path:
@@ -34,14 +34,14 @@ class Workspace:
         return self.path / name
 
     def request_stop(self, job_id: int) -> None:
-        """Through a file, because on Windows no signal is gentle, and a thread waiting on stdin blocks imports."""
+        """Ask through a file, because on Windows no signal is gentle, and a thread waiting on stdin blocks imports."""
         self.folder(f"stop-{job_id}")
 
     def stop_requested(self, job_id: int) -> bool:
         return (self.path / f"stop-{job_id}").exists()
 
     def stage(self, destination: Path) -> Path:
-        """An unused name beside the destination, noted here so that whoever survives can remove it."""
+        """Return an unused name beside the destination, noted here so that whoever survives can remove it."""
         staged = hidden_sibling(destination.absolute())
         (self.folder("staged") / os.urandom(4).hex()).write_bytes(os.fsencode(staged))
         return staged
