@@ -52,7 +52,7 @@ def log_quietly() -> None:
 @cache
 def own_log() -> Path:
     """Return this process's log. A child is given one by its parent."""
-    return Path(os.environ.pop(LOG_VARIABLE, None) or new_log("app"))
+    return Path(os.environ.pop(LOG_VARIABLE, "") or new_log("app"))
 
 
 def write(text: str, log: Path | None = None) -> None:
