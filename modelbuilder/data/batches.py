@@ -82,9 +82,10 @@ class Batches:
         rules: Sequence[ColumnRule],
         optional: Sequence[ColumnRule],
         size: int,
-        training_delimiter: str | None,
+        training_format: Mapping[str, Any],
     ) -> None:
-        self._table = table = Table(source, [rule.name for rule in rules])
+        encoding = (training_format["encoding"] or "utf-8") if "encoding" in training_format else None
+        self._table = table = Table(source, [rule.name for rule in rules], trained_on=encoding)
         self._size, self._required = size, {rule.name for rule in rules}
         self._place = self._match(rules, optional)
         present = [rule for rule in (*rules, *optional) if rule.name in self._place]
@@ -95,7 +96,7 @@ class Batches:
         first_rows = self._survey(present)
         if not self.rows:
             raise NO_ROWS.error(name=table.grid.title)
-        origin = Origin(source.decimal, source.date_order, table.format["delimiter"], training_delimiter)
+        origin = Origin(source.decimal, source.date_order, table.format["delimiter"], training_format.get("delimiter"))
         # An export knows no rule for the label, and must read the inputs in the same way.
         self._settled = self._settle(rules, origin, first_rows)
         self._settled += self._settle(present, origin, first_rows)[len(rules) :] if present[len(rules) :] else []
@@ -218,6 +219,7 @@ def read_batches(
     optional: Sequence[ColumnRule] = (),
     size: int = 20_000,
     training_delimiter: str | None = None,
+    training_format: Mapping[str, Any] | None = None,
 ) -> Batches:
     """Every row is a row here, blank or not. A column of `optional` that is absent has no values."""
-    return Batches(source, rules, optional, size, training_delimiter)
+    return Batches(source, rules, optional, size, training_format or {"delimiter": training_delimiter})

@@ -13,7 +13,8 @@ import pyarrow as pa
 
 from modelbuilder.data import limits
 from modelbuilder.data.cells import Cells
-from modelbuilder.data.sources import RowsHash, is_hashed_by_rows, source_hash
+from modelbuilder.data.sources import is_hashed_by_rows, source_hash
+from modelbuilder.data.sources.grid import RowsHash
 from modelbuilder.data.table import Table
 from modelbuilder.data.totals import find_totals
 from modelbuilder.diagnostics import Diagnostic, Error, Fix
@@ -61,7 +62,7 @@ def column_map(rows: int) -> Iterator[Callable[..., Iterator[Any]]]:
 def read_contents(source: Source, progress: Progress) -> Contents:
     table = Table(source)
     if is_hashed_by_rows(source):
-        rows_hash = RowsHash(table.grid.names or [])
+        rows_hash = RowsHash(table.grid)
         columns, row_numbers = _gather(table, progress, rows_hash)
         digest = str(rows_hash)
     else:

@@ -23,9 +23,11 @@ from modelbuilder.runtime.names import column_names, repeated_header
 class Table:
     """The lists of row numbers, and the diagnostics, are complete once `chunks` has been read to its end."""
 
-    def __init__(self, source: Source, expected: Collection[str] = (), quick: bool = False) -> None:
+    def __init__(
+        self, source: Source, expected: Collection[str] = (), quick: bool = False, trained_on: str | None = None
+    ) -> None:
         self._source, self._stamp = source, None if quick else source_stamp(source)
-        self.grid = open_grid(source, expected, quick)
+        self.grid = open_grid(source, expected, quick, trained_on)
         if self.grid.format["type"] == "database":  # A query reads one state of it, whoever writes meanwhile.
             self._stamp = None
         self._header_chosen = source.header_row is not None

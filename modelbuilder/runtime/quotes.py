@@ -1,4 +1,4 @@
-"""Two stray quotes make one valid cell of all the rows between them. This tells such a cell from a real one."""
+"""Tells a real cell of several lines from the rows between two stray quotes, which also make one valid cell."""
 
 import re
 from collections import Counter

@@ -1,27 +1,19 @@
-"""Splitting delimited text into rows as forgivingly as a person reads it. Well-formed text takes a faster way."""
+"""Splits delimited text into rows as forgivingly as a person reads it. The app and exports both use it."""
 
-import codecs
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Literal
 
 from .quotes import SURELY_ROWS, count_lines, likeness_to_rows, usual_lines
 
+# "stray": a quote opens a cell and nothing closes it. "swallowing": it met another, some rows further down, and both
+# were kept as text. "doubtful": a quoted cell was kept whole, though its lines might be rows.
+QuoteFault = Literal["stray", "swallowing", "doubtful"]
+
 _ROWS_FOR_A_HABIT, _ROWS_COMPARED = 200, 20
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-
-
-def marked_encoding(start: bytes) -> str | None:
-    """The encoding that a file's first bytes declare."""
-    return next((name for mark, name in _BYTE_ORDER_MARKS.items() if start.startswith(mark)), None)
 
 
 def cells_beyond(row: list[str], width: int) -> list[str]:
@@ -33,22 +25,38 @@ def cells_beyond(row: list[str], width: int) -> list[str]:
 
 
 @dataclass
-class Split:
+class SplitRows:
+    """The rows that were found in a text."""
+
     rows: list[list[str]] = field(default_factory=list)
     end: int = 0  # How much of the text the rows cover.
-    stray_quotes: list[int] = field(default_factory=list)  # Rows where a quote opens a cell and nothing closes it.
-    swallowing: list[int] = field(default_factory=list)  # Rows where such a quote met another, some rows further down.
-    doubtful: list[int] = field(default_factory=list)  # Rows with a quoted cell whose lines might be rows.
+    faults: dict[int, QuoteFault] = field(default_factory=dict)  # By position in `rows`.
 
 
 @dataclass(frozen=True)
 class Dialect:
+    """How a file parts and quotes its cells."""
+
     delimiter: str  # "": there is one column. " ": any run of spaces.
     quote: str = '"'
     backslash: bool = False  # A quote inside a cell is written \" and not "".
-    wrapped: bool = False  # Each line is one quoted cell, as a spreadsheet saves a file that it failed to split.
     trusted: bool = False  # Quotes in pairs always make one cell, even of lines that look like rows.
     usual_lines: int = 0  # So they do up to this many lines, in a file that is known to have such cells.
+
+    @staticmethod
+    def of(start: str, delimiter: str, quote: str | None = None) -> "Dialect":
+        """Return the dialect with this delimiter, and the quotes and escapes that the start of a file shows."""
+        edge = rf"{re.escape(delimiter)}|[\r\n]" if delimiter else r"[\r\n]"
+        if quote is None and "'" in start:
+            singles, doubles = (len(re.findall(rf"(?:^|{edge}) ?{q}[^{q}\r\n]*{q}(?={edge}|$)", start)) for q in "'\"")
+            quote = "'" if singles > max(doubles, 1, 0.35 * start.count("'")) else None
+        quote = '"' if quote is None else quote
+        if not quote or f"\\{quote}" not in start:
+            return Dialect(delimiter, quote)
+        # Where doubling is the rule, a quote after a backslash is doubled too, or ends its cell.
+        alone = re.findall(rf"\\{quote}(?!{quote}|{edge}|$)", start)
+        doubled = re.findall(rf"[^\\{quote}\r\n{re.escape(delimiter)}]{quote}{quote}", start)
+        return Dialect(delimiter, quote, backslash=len(alone) > len(doubled))
 
     def fitted_to(self, start: str) -> "Dialect":
         """Return the dialect for a file that starts with this text, whose cells may often have several lines."""
@@ -57,16 +65,12 @@ class Dialect:
         rows = replace(self, trusted=True).split(start, most_rows=_ROWS_FOR_A_HABIT).rows
         return replace(self, usual_lines=usual_lines(rows, self.delimiter))
 
-    def split(self, text: str, final: bool = True, most_rows: int | None = None, width: int = 0) -> Split:
-        """Unless `final`, stops before a row whose quoted cell may go on in text still to come.
+    def split(self, text: str, final: bool = True, most_rows: int | None = None, width: int = 0) -> SplitRows:
+        """Split the text. Unless it is `final`, stop before a row whose quoted cell may go on in text still to come.
 
         `width` is the table's. Where it is not known yet, that of the row above stands in for it.
         """
-        if self.wrapped:
-            found, inner = Dialect("").split(text, final, most_rows), Dialect(self.delimiter)
-            found.rows = [(inner.split(line).rows or [[""]])[0] for (line,) in found.rows]
-            return found
-        found = Split()
+        found = SplitRows()
         while found.end < len(text) and len(found.rows) != most_rows:
             line = _LINE.match(text, found.end)
             assert line
@@ -91,16 +95,17 @@ class Dialect:
             return line.split() or [""]
         return line.split(self.delimiter) if self.delimiter else [line]
 
-    def _add_quoted_row(self, text: str, found: Split, final: bool, width: int) -> bool:
+    def _add_quoted_row(self, text: str, found: SplitRows, final: bool, width: int) -> bool:
+        """Add the next row to `found`. Return False if it may go on past the end of the text."""
         row: list[str] = []
         position, stray = found.end, False
-        broken: tuple[int, int] | None = None  # The first cell of several lines: its place, and where it starts.
+        multiline: tuple[int, int] | None = None  # The first cell of several lines: its place, and where it starts.
         while True:
             cell = self._cell.match(text, position)
             assert cell
             if cell["quoted"] is not None:
-                if broken is None and ("\n" in cell["quoted"] or "\r" in cell["quoted"]):
-                    broken = len(row), position
+                if multiline is None and ("\n" in cell["quoted"] or "\r" in cell["quoted"]):
+                    multiline = len(row), position
                 row.append(self._unescaped(cell["quoted"]))
             elif not final and self._open_to_the_end.match(text, position):
                 return False
@@ -112,16 +117,14 @@ class Dialect:
             position = cell.end()
             if not cell["more"]:
                 break
-        likeness = self.likeness_to_rows(row, broken[0], width, found.rows[-_ROWS_COMPARED:]) if broken else 0
-        if broken and likeness >= SURELY_ROWS:
-            rest = _LINE.match(text, broken[1])
+        likeness = self.likeness_to_rows(row, multiline[0], width, found.rows[-_ROWS_COMPARED:]) if multiline else 0
+        if multiline and likeness >= SURELY_ROWS:
+            rest = _LINE.match(text, multiline[1])
             assert rest
-            row, position = row[: broken[0]] + self._plain_row(rest[1]), rest.end()
-            found.swallowing.append(len(found.rows))
-        elif likeness > 0:
-            found.doubtful.append(len(found.rows))
-        elif stray:
-            found.stray_quotes.append(len(found.rows))
+            row, position = row[: multiline[0]] + self._plain_row(rest[1]), rest.end()
+            found.faults[len(found.rows)] = "swallowing"
+        elif likeness > 0 or stray:
+            found.faults[len(found.rows)] = "doubtful" if likeness > 0 else "stray"
         found.rows.append(row)
         found.end = position
         return True
@@ -132,13 +135,13 @@ class Dialect:
         return inside.replace(self.quote * 2, self.quote)
 
     @cached_property
-    def _inside(self) -> str:
+    def _quoted_text(self) -> str:
         q = self.quote
         return rf"(?:[^{q}\\]++|\\[\s\S])*+" if self.backslash else rf"(?:[^{q}]++|{q}{q})*+"
 
     @cached_property
     def _open_to_the_end(self) -> re.Pattern[str]:
-        return re.compile(rf" *{self.quote}{self._inside}\Z")
+        return re.compile(rf" *{self.quote}{self._quoted_text}\Z")
 
     @cached_property
     def _cell(self) -> re.Pattern[str]:
@@ -152,6 +155,6 @@ class Dialect:
             rf"{unquoted}(?:{q}(?!{mark}){unquoted}(?<!{re.escape(self.delimiter or chr(10))}){q}{unquoted}){{1,20}}?"
         )
         return re.compile(
-            rf"(?: *{q}(?P<quoted>{self._inside}){q}{pad}|{q}(?P<sloppy>{sloppy}){q}|(?P<plain>{plain}))"
+            rf"(?: *{q}(?P<quoted>{self._quoted_text}){q}{pad}|{q}(?P<sloppy>{sloppy}){q}|(?P<plain>{plain}))"
             rf"(?:(?P<more>{mark})| *(?:\r\n|\r|\n|\Z))"
         )

@@ -1,4 +1,4 @@
-"""Rows whose cells have moved sideways, so that they stand under the wrong names."""
+"""Finds rows whose cells have moved sideways, so that they stand under the wrong names."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import compress
@@ -12,14 +12,14 @@ from .settling import NEAR, times_outside
 CellsAt = Callable[[int, np.ndarray], Sequence[str]]  # Gives a column's cells in some rows.
 
 _WRONG, _POSSIBLE, _RIGHT = range(3)
-_FAR = 10
+_FAR = 10  # A number so many usual ranges away from a column's range is wrong for it.
 _GAIN_AT_FULL_WIDTH = 3  # It takes two cells to gain this much.
 
 
 class SlipFinder:
-    """Programs leave off empty cells at a row's end, or add some, so the width alone shows no slip.
+    """Finds the rows whose last cells would fit the model's columns better one place to the side.
 
-    A row has slipped if its last cells would fit the model's columns better one place to the side. A spreadsheet
+    The width alone shows no slip, since programs leave off empty cells at a row's end, or add some. A spreadsheet
     gives all rows one width, so a row of the usual width can have slipped too, though that takes more proof.
     """
 
@@ -71,7 +71,7 @@ class SlipFinder:
         return misplaced
 
     def _with_odd_cells(self, suspects: np.ndarray, values: Mapping[str, Any], cells_at: CellsAt) -> np.ndarray:
-        """Spare the closer look for the many rows whose cells all fit where they are."""
+        """Mark the suspects with a cell that does not fit where it stands. The others need no closer look."""
         odd = np.zeros(len(suspects), bool)
         for place, rule in self._rules.items() if suspects.any() else ():
             if rule.convention or rule.kind == "category":

@@ -3,6 +3,8 @@
 import csv
 import gzip
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -12,8 +14,11 @@ from modelbuilder.data.dataset import load_dataset
 from modelbuilder.data.sources import files
 from modelbuilder.diagnostics import Error
 from modelbuilder.project.source import Source
+from modelbuilder.runtime.cells import ColumnRule
 from tests.data.tables import alarms, contents, flats, messages, read, respelt, text_of
 from tests.support import found, refused, shared
+
+TOWN = ColumnRule("town", "text")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
@@ -32,7 +37,7 @@ def test_any_encoding_and_delimiter_reads_the_same(save, encoding, delimiter):
         ("cp1252", "Genève Nîmes Liège"),
         ("cp1252", "Logroño Cádiz León"),
         ("cp1252", "São_Paulo Brasília Maceió"),
-        ("cp1252", "Århus Tromsø Malmö"),
+        ("cp1252", "£5.20 £17 €7"),
         ("cp1252", "Forlì Cantù città"),
         ("cp1252", "it’s “fine” – £5 €7"),
         ("cp1252", "MÜNCHEN ÉVRY ÁVILA"),
@@ -60,7 +65,7 @@ def test_any_encoding_and_delimiter_reads_the_same(save, encoding, delimiter):
         ("cp949", "서울 부산 대구"),
         ("big5", "臺北 高雄 臺中"),
         ("mac_roman", "Köln Orléans Málaga"),
-        ("cp850", "Köln Orléans Málaga München"),
+        ("cp866", "Москва Казань Самара"),
     ],
 )
 def test_a_few_words_tell_a_code_page(save, encoding, words):
@@ -70,9 +75,65 @@ def test_a_few_words_tell_a_code_page(save, encoding, words):
     found(dataset.diagnostics, "encoding-guessed")
 
 
-def test_the_last_line_of_a_long_file_can_decide_the_encoding(save):
-    dataset = read(save("town,n\n" + "Bern,1\n" * 700_000 + "Zürich,2", "cp1252"))
-    assert dataset.column("town").levels == ["Bern", "Zürich"]
+@pytest.mark.parametrize(
+    ("encoding", "words"), [("cp1252", "Århus Tromsø Malmö"), ("cp850", "Köln Orléans Málaga München")]
+)
+def test_words_that_fit_several_code_pages_are_shown_with_the_runners_up(save, encoding, words):
+    path = save([["word", "n"]] + [[word, 1] for word in words.split() * 10], encoding)
+    guess = found(read(path).diagnostics, "encoding-guessed")
+    assert guess.severity == "warning" and read(path).column("word").cells()[0] in guess.message
+    others = [read(path, **fix.patch["source"]).column("word").cells() for fix in guess.fixes]
+    assert words.split() * 10 in others
+    for fix, cells in zip(guess.fixes, others, strict=True):
+        assert fix.label.split()[-1] in set(cells) - set(read(path).column("word").cells())
+
+
+@pytest.mark.parametrize(("encoding", "town"), [("cp1252", "Zürich"), ("cp1251", "Екатеринбург"), ("utf-8", "東京")])
+def test_the_last_line_of_a_long_file_can_decide_the_encoding(save, encoding, town):
+    dataset = read(save("town,n\n" + "Bern,1\n" * 700_000 + f"{town},2", encoding))
+    assert dataset.column("town").levels == ["Bern", town]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp932"])
+@pytest.mark.parametrize("block", range(100, 107))
+def test_a_block_may_end_inside_a_character(save, monkeypatch, encoding, block):
+    monkeypatch.setattr(files, "FIRST_BLOCK_BYTES", block)
+    towns = ["東京", "大阪", "名古屋"] * 20
+    dataset = read(save([["town", "n"], *([town, 1] for town in towns)], encoding))
+    assert (dataset.column("town").cells(), alarms(dataset)) == (towns, [])
+
+
+def test_plain_utf8_is_read_without_starting_the_detector(save):
+    program = """import sys
+from modelbuilder.data.sources import Source, open_grid
+sys.exit(open_grid(Source(path=sys.argv[1])).format["encoding"] != "utf-8" or "chardet" in sys.modules)"""
+    assert subprocess.run([sys.executable, "-c", program, save(flats())], check=False).returncode == 0
+
+
+def towns_to_score(path, trained_on, **options):
+    training_format = {"encoding": trained_on, "delimiter": ","}
+    batches = read_batches(Source(path=str(path), **options), [TOWN], training_format=training_format)
+    return [town for batch in batches for town in batch.cells["town"]]
+
+
+@pytest.mark.parametrize("encoding", ["cp1250", "utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+def test_a_file_to_be_scored_is_in_unicode_or_the_training_encoding(save, encoding):
+    assert towns_to_score(save("town,n\nPlzeň,1\n", encoding), "cp1250") == ["Plzeň"]
+
+
+@pytest.mark.parametrize("trained_on", ["utf-8", "utf-16", "cp932", None])
+def test_another_encoding_of_a_file_to_be_scored_is_only_offered(save, trained_on):
+    path = save("town,n\nBern,1\nOrléans,1\nGenève,2\nZürich é,3\n", "cp1252")
+    with refused("encoding-wrong") as caught:
+        towns_to_score(path, trained_on)
+    assert "line " in caught[0].message
+    offered = [towns_to_score(path, trained_on, **fix.patch["source"])[1:3] for fix in caught[0].fixes]
+    assert ["Orléans", "Genève"] in offered
+
+
+def test_a_file_to_be_scored_that_mixes_utf8_with_the_training_encoding_is_refused(save):
+    with refused("encoding-wrong"):
+        towns_to_score(save("town,n\nPlzeň,1\n".encode() + "Plzeň,2\n".encode("cp1250")), "cp1250")
 
 
 def test_parts_in_two_encodings_are_both_read(save):

@@ -54,6 +54,8 @@ FILES = {
             ["note", "ok", '"big', "ok", 'TV 55"', "ok"], as_text([rows[0], *rows[5:]]).splitlines(), strict=False
         )
     ).encode(),
+    "single quotes": lambda rows: as_text(rows, quotechar="'", quoting=csv.QUOTE_ALL).encode(),
+    "joined with their marks": lambda rows: as_text(rows).encode("utf-8-sig") * 2,
     "dates in both orders": lambda rows: as_text(
         [rows[0], *([*rows[5][:2], day, *rows[5][3:]] for day in ("13/04/2025", "04/13/2025", "03/04/2025"))]
     ).encode(),

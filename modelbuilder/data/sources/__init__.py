@@ -1,20 +1,17 @@
-"""Every kind of source as a grid of text. A file's kind is told by its content, never by its name.
+"""Opens every kind of source as a grid of text. A file's kind is told by its content, never by its name."""
 
-Readers are imported when needed, because start-up counts against the time budget.
-"""
-
-import hashlib
 import re
 from collections.abc import Collection
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
-from modelbuilder.data import arrow
 from modelbuilder.data.sources import files
 from modelbuilder.data.sources.delimited import open_delimited
 from modelbuilder.data.sources.encoding import detect_encoding, utf8_blocks
-from modelbuilder.data.sources.folder import folder_hash, listing, open_folder
-from modelbuilder.data.sources.grid import Chunk, Grid
+from modelbuilder.data.sources.folder import folder_hash, listing
+from modelbuilder.data.sources.grid import Grid, RowsHash
 from modelbuilder.data.sources.json_records import looks_like_json, open_json
 from modelbuilder.diagnostics.catalogue.reading import FILE_EMPTY, NO_SOURCE, NOT_A_TABLE
 from modelbuilder.project.embedded import EXTRACT_SUFFIX, is_unpacked
@@ -26,7 +23,7 @@ _SIGNATURES = {
     rb"SQLite format 3\x00": "database",
 }
 _WAL_MODE = re.compile(rb"SQLite format 3\x00..\x02", re.DOTALL)
-_OTHER_THINGS = {
+_NOT_TABLES = {
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*": "a picture",
     rb"%PDF-": "a PDF document",
     rb"\{\\rtf": "a formatted document",
@@ -37,6 +34,7 @@ _OTHER_THINGS = {
 
 
 def source_type(source: Source) -> str:
+    """Return "text", or the name of the module in this package that reads the source."""
     if source.database:
         return "database"
     if not source.path:
@@ -48,74 +46,38 @@ def source_type(source: Source) -> str:
     start = files.opening(path)
     if not start:
         raise FILE_EMPTY.error(name=path.name)
-    for signature, what in _OTHER_THINGS.items():
+    for signature, what in _NOT_TABLES.items():
         if re.match(signature, start):
             raise NOT_A_TABLE.error(name=path.name, what=what)
     return next((kind for signature, kind in _SIGNATURES.items() if re.match(signature, start)), "text")
 
 
-def open_grid(source: Source, expected: Collection[str] = (), quick: bool = False) -> Grid:
-    """`expected` column names help to find the table. `quick` judges by the start of a large file only."""
-    kind, path = source_type(source), Path(source.path or "")
-    if kind == "database":
-        from modelbuilder.data.sources.database import open_database
+def _reader(kind: str) -> ModuleType:
+    """Import the module that reads a kind of source only now, because start-up counts against the time budget."""
+    return import_module(f"{__name__}.{kind}")
 
-        return open_database(source)
-    if kind == "workbook":
-        from modelbuilder.data.sources.workbook import open_workbook
 
-        return open_workbook(path, source.sheet, expected)
-    if kind == "extract":
-        from modelbuilder.data.sources.extract import open_extract
-
-        return open_extract(source)
-    if kind == "parquet":
-        from modelbuilder.data.sources.parquet import open_parquet
-
-        return open_parquet(path)
-    if kind == "folder":
-        return open_folder(path, source.encoding)
-    encoding = detect_encoding(path, source.encoding, quick)
+def open_grid(
+    source: Source, expected: Collection[str] = (), quick: bool = False, trained_on: str | None = None
+) -> Grid:
+    """Open a source. The `expected` column names help to find its table. For the rest, see `detect_encoding`."""
+    if (kind := source_type(source)) != "text":
+        return _reader(kind).open_grid(source, expected)
+    path = Path(source.path or "")
+    encoding = detect_encoding(path, source.encoding, quick, trained_on)
     if source.delimiter is None and looks_like_json(next(utf8_blocks(path, encoding))[0].decode("utf-8")):
         return open_json(path, encoding, quick)
     return open_delimited(path, source, encoding, expected, quick)
 
 
 def list_parts(source: Source) -> list[str]:
-    """A workbook's sheets, or a database's tables."""
+    """Return the names of a workbook's sheets, or of a database's tables."""
     kind = source_type(source)
-    if kind == "database":
-        from modelbuilder.data.sources.database import table_names
-
-        return table_names(source)
-    if kind == "workbook":
-        from modelbuilder.data.sources.workbook import sheet_names
-
-        return sheet_names(Path(source.path or ""))
-    if kind == "extract":
-        from modelbuilder.data.sources.extract import extract_names
-
-        return extract_names(source)
-    return []
-
-
-class RowsHash:
-    """The hash of a source that has no bytes of its own."""
-
-    def __init__(self, names: list[str]) -> None:
-        self._digest = hashlib.sha256(repr(names).encode("utf-8"))
-
-    def add(self, chunk: Chunk) -> None:
-        for column in chunk.columns:
-            for part in arrow.to_bytes(column):
-                self._digest.update(part.tobytes())
-
-    def __str__(self) -> str:
-        return self._digest.hexdigest()
+    return _reader(kind).list_parts(source) if kind in ("database", "workbook", "extract") else []
 
 
 def source_stamp(source: Source) -> object | None:
-    """A quick sign that changes when the source does. None where there is no telling."""
+    """Return a quick sign that changes when the source does, or None where there is no telling."""
     if source.database or not source.path:
         return None
     path = Path(source.path)
@@ -130,7 +92,7 @@ def source_stamp(source: Source) -> object | None:
 
 
 def is_hashed_by_rows(source: Source) -> bool:
-    """A server has no bytes to hash, and those of an SQLite file in WAL mode lack whatever is still in its log."""
+    """Return whether it has no bytes to hash: a server has none, and an SQLite file in WAL mode lacks its log's."""
     if source.database or not source.path:
         return True
     path = Path(source.path)
@@ -141,15 +103,11 @@ def is_hashed_by_rows(source: Source) -> bool:
 def source_hash(source: Source) -> str:
     if is_hashed_by_rows(source):
         grid = open_grid(source)
-        digest = RowsHash(grid.names or [])
+        digest = RowsHash(grid)
         for chunk in grid.chunks(len(grid.names or [])):
             digest.add(chunk)
         return str(digest)
     path = Path(source.path or "")
     if not path.is_dir():
         return files.file_hash(path)
-    if source_type(source) == "folder":
-        return folder_hash(path)
-    from modelbuilder.data.sources.extract import extract_hash
-
-    return extract_hash(source)
+    return folder_hash(path) if source_type(source) == "folder" else _reader("extract").original_hash(source)

@@ -1,9 +1,9 @@
-"""A table or a query, through SQLAlchemy, on a connection that cannot write."""
+"""Reads a table or a query through SQLAlchemy, on a connection that cannot write."""
 
 import os
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -32,16 +32,16 @@ _passwords: dict[str, str] = {}
 
 
 def remember_password(database: str, password: str) -> None:
-    """For as long as this process lives."""
+    """Keep a database's password for as long as this process lives."""
     _passwords[database] = password
 
 
-def table_names(source: Source) -> list[str]:
+def list_parts(source: Source) -> list[str]:
     with _connected(source) as connection:
         return list(_tables(connection))
 
 
-def open_database(source: Source) -> Grid:
+def open_grid(source: Source, expected: Collection[str]) -> Grid:
     with _connected(source) as connection:
         table = None if source.query else _chosen_table(source, connection)
         with _result(connection, source, table) as result:
@@ -62,16 +62,14 @@ def _connected(source: Source) -> Iterator[Any]:
     except (sql.exc.ArgumentError, ValueError):
         raise reading.DATABASE_UNREACHABLE.error(reason="its address is not a database URL") from None
     password = url.password or password
-    secrets = [
-        password,
-        *(each for name, values in url.normalized_query.items() if _SECRET.search(name) for each in values),
-    ]
+    options = url.normalized_query.items()
+    secrets = [password, *(each for name, values in options if _SECRET.search(name) for each in values)]
     try:
         connection = _engine(url, password).connect()
     except (ImportError, sql.exc.NoSuchModuleError):
         raise reading.DATABASE_DRIVER_MISSING.error(driver=url.drivername) from None
     except (sql.exc.SQLAlchemyError, TypeError, ValueError) as problem:
-        reason = _reason(problem, secrets)
+        reason = _reason_without_secrets(problem, secrets)
         fixes = [Fix(label="Enter the password", action="password")] if "password" in reason.lower() else []
         raise reading.DATABASE_UNREACHABLE.error(reason=reason, fixes=fixes) from None
     try:
@@ -80,7 +78,7 @@ def _connected(source: Source) -> Iterator[Any]:
                 connection.exec_driver_sql(statement)
             yield connection
     except (sql.exc.SQLAlchemyError, UnicodeError) as problem:
-        raise reading.QUERY_FAILED.error(reason=_reason(problem, secrets)) from None
+        raise reading.QUERY_FAILED.error(reason=_reason_without_secrets(problem, secrets)) from None
 
 
 def _engine(url: Any, password: str | None) -> Any:
@@ -100,7 +98,7 @@ def _engine(url: Any, password: str | None) -> Any:
     return sql.create_engine(url.set(password=password), poolclass=sql.NullPool)
 
 
-def _reason(problem: Exception, secrets: list[str | None]) -> str:
+def _reason_without_secrets(problem: Exception, secrets: list[str | None]) -> str:
     text = str(getattr(problem, "orig", None) or problem)
     for secret in filter(None, secrets):
         text = text.replace(secret, "***")
@@ -108,7 +106,7 @@ def _reason(problem: Exception, secrets: list[str | None]) -> str:
 
 
 def _tables(connection: Any) -> dict[str, tuple[str | None, str]]:
-    """The schema and name of each table and view, by the name that the user sees."""
+    """Return the schema and name of each table and view, by the name that the user sees."""
     inspector = sql.inspect(connection)
     schemas: list[str | None] = [None]
     if connection.dialect.name == "postgresql":

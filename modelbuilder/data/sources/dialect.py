@@ -1,13 +1,14 @@
-"""Which delimiter and quote make the most regular table of a text's first lines."""
+"""Finds the delimiter and quote that make the most regular table of a text's first lines."""
 
 import re
 from collections import Counter
 from collections.abc import Collection
+from functools import partial
 
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.runtime.cells import folded, is_value
 from modelbuilder.runtime.numerals import is_plain
-from modelbuilder.runtime.records import Dialect
+from modelbuilder.runtime.records import Dialect, SplitRows
 
 _USUAL = {",": 1.0, ";": 1.02, "\t": 1.04, "|": 0.98}  # Commas also occur inside cells, so they lose ties.
 _UNUSUAL = ("||", "::", "\x01", "\x1f", "^", "~", "¦", "§", "*", "#", ":", " ")
@@ -19,58 +20,47 @@ _SAMPLE_ROWS = 150
 _CELLS_JUDGED = 600
 
 
+class WrappedDialect(Dialect):
+    """Each line is one quoted cell, as a spreadsheet saves a file that it failed to split."""
+
+    def split(self, text: str, final: bool = True, most_rows: int | None = None, width: int = 0) -> SplitRows:
+        found, inner = Dialect("").split(text, final, most_rows), Dialect(self.delimiter)
+        found.rows = [(inner.split(line).rows or [[""]])[0] for (line,) in found.rows]
+        return found
+
+
 def detect_dialect(text: str, delimiter: str | None, quote: str | None, expected: Collection[str] = ()) -> Dialect:
-    """`text` ends at a line end. `expected` are column names that the header is likely to hold."""
-    declared = _DECLARED.match(text)
+    """Detect what was not chosen. `text` ends at a line end, and the header is likely to hold the `expected` names."""
+    parted_by = partial(Dialect.of, text, quote=quote)
     if delimiter is not None:
-        return _quoting(text, _valid(delimiter), quote)
-    if declared:
-        return _quoting(text, declared[1], quote)
+        return parted_by(_chosen_delimiter(delimiter))
+    if declared := _DECLARED.match(text):
+        return parted_by(declared[1])
     first_line = folded(re.split("[\r\n]", text.lstrip(), maxsplit=1)[0]).strip('"')
     if len(expected) == 1 and first_line in map(folded, expected):
-        return _quoting(text, "", quote)
-    dialects = [_quoting(text, mark, quote) for mark in _USUAL if mark in text]
-    tables = {dialect: _rows(text, dialect) for dialect in dialects}
+        return parted_by("")
+    tables = {dialect: _rows(text, dialect) for dialect in (parted_by(mark) for mark in _USUAL if mark in text)}
     scores = {dialect: _regularity(rows) * _USUAL[dialect.delimiter] for dialect, rows in tables.items()}
-    best = max(dialects, key=scores.__getitem__, default=None)
-    if best and "||" in text and best.delimiter == "|" and "|" not in text.replace("||", ""):
-        return _quoting(text, "||", quote)
-    if best and scores[best] > 0.5 and not _is_one_column(tables[best], best.delimiter):
+    best = max(scores, key=scores.__getitem__, default=None)
+    if best and best.delimiter == "|" and "|" not in text.replace("||", ""):
+        return parted_by("||")
+    if best and (scores[best] <= 0 or _is_one_column(tables[best], best.delimiter)):
+        best = None
+    if best and scores[best] > 0.5:
         return best
-    for dialect in (_quoting(text, mark, quote) for mark in _UNUSUAL if mark in text):
+    for dialect in (parted_by(mark) for mark in _UNUSUAL if mark in text):
         if _is_unmistakable(_rows(text, dialect), dialect.delimiter):
             return dialect
-    if best and scores[best] > 0 and not _is_one_column(tables[best], best.delimiter):
-        return best
-    wrapped = [Dialect(mark, wrapped=True) for mark in _USUAL if mark in first_line and text.startswith('"')]
-    return next((each for each in wrapped if _usual_width(_rows(text, each))[1] > 0.95), _quoting(text, "", quote))
+    wrapped = [WrappedDialect(mark) for mark in _USUAL if mark in first_line and text.startswith('"')]
+    return best or next((each for each in wrapped if _usual_width(_rows(text, each))[1] > 0.95), parted_by(""))
 
 
-def _valid(delimiter: str) -> str:
+def _chosen_delimiter(delimiter: str) -> str:
     delimiter = _NAMED.get(delimiter.lower(), delimiter)
     if len(delimiter) > 4 or re.search(r'["\r\n\x00\ud800-\udfff]', delimiter):
         advice = "Give the character between cells, such as , or ; or |, or one of the words tab, space and none."
         raise SETTING_INVALID.error(value=delimiter, setting="a delimiter", advice=advice)
     return delimiter
-
-
-def _quoting(text: str, delimiter: str, quote: str | None) -> Dialect:
-    edge = rf"{re.escape(delimiter)}|[\r\n]" if delimiter else r"[\r\n]"
-
-    def wrapped(mark: str) -> int:
-        return len(re.findall(rf"(?:^|{edge}) ?{mark}[^{mark}\r\n]*{mark}(?={edge}|$)", text)) if mark in text else 0
-
-    if quote is None:
-        singles = wrapped("'")
-        quote = "'" if singles > wrapped('"') and singles * 2 > 0.7 * text.count("'") and singles > 1 else '"'
-    plain, escaped = Dialect(delimiter, quote), Dialect(delimiter, quote, backslash=True)
-    if quote and f"\\{quote}" in text:
-        # Where doubling is the rule, a quote after a backslash is doubled too, or ends its cell.
-        alone = re.findall(rf"\\{quote}(?!{quote}|{edge}|$)", text)
-        doubled = re.findall(rf"[^\\{quote}\r\n{re.escape(delimiter)}]{quote}{quote}", text)
-        if len(alone) > len(doubled):
-            return escaped
-    return plain
 
 
 def _rows(text: str, dialect: Dialect) -> list[list[str]]:
@@ -80,14 +70,14 @@ def _rows(text: str, dialect: Dialect) -> list[list[str]]:
 
 
 def _usual_width(rows: list[list[str]]) -> tuple[int, float]:
-    """The commonest number of cells above one, and the share of rows that have it."""
+    """Return the commonest number of cells above one, and the share of rows that have it."""
     counts = Counter(len(row) for row in rows if len(row) > 1)
     width = max(counts, key=lambda each: (counts[each], each), default=1)
     return width, counts[width] / max(len(rows), 1)
 
 
 def _regularity(rows: list[list[str]]) -> float:
-    """From 0 to 1: rows are alike in length, and their cells don't look like several cells stuck together."""
+    """Score from 0 to 1 how alike the rows are in length, and how few cells look like several stuck together."""
     width, share = _usual_width(rows)
     if width == 1:
         return 0.0
@@ -112,7 +102,7 @@ def _untidiness(cell: str) -> float:
 
 
 def _is_one_column(rows: list[list[str]], delimiter: str) -> bool:
-    """Whether the delimiter only occurs inside the cells of a single column, under a header that lacks it."""
+    """Return whether the delimiter only occurs inside the cells of a single column, under a header that lacks it."""
     if len(rows[0]) > 1:
         return (
             delimiter == "," and len(rows) > 3 and all(_is_prose(row) for row in rows) and _usual_width(rows)[1] < 0.7
@@ -131,7 +121,7 @@ def _is_prose(row: list[str]) -> bool:
 
 
 def _is_unmistakable(rows: list[list[str]], delimiter: str) -> bool:
-    """A rare delimiter must split nearly every row alike, and spaces must part more than words."""
+    """Return whether a rare delimiter splits nearly every row alike. Spaces must also part more than words."""
     width, share = _usual_width(rows[len(rows) // 3 :])
     body = [row for row in rows if len(row) == width][1:]
     if not body or share < 0.9 or any(is_value(delimiter.join(row)) for row in body[:3] if delimiter in ": "):

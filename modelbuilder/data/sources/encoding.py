@@ -1,73 +1,114 @@
-"""Which encoding a text file has, judged by all of it, and its content as UTF-8."""
+"""Finds a text file's encoding, and gives its content as UTF-8."""
 
 import codecs
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from modelbuilder.data.sources import files
-from modelbuilder.data.sources.code_pages import rank_code_pages
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.diagnostics.catalogue.reading import ENCODING_GUESSED, ENCODING_MIXED, ENCODING_WRONG, NOT_A_TABLE
-from modelbuilder.runtime.records import marked_encoding
+from modelbuilder.runtime.unicode import lines_not_utf8, marked_encoding
 
-_CONTROLS = bytes(set(range(1, 32)) - set(b"\t\n\r\x0b\x0c\x01\x1a\x1b\x1e\x1f"))
-# One or two Chinese characters in GBK can be valid UTF-8 by chance.
-_SURELY_UTF8 = re.compile(
-    rb"[A-Za-z][\xc2-\xc5]|[\xc2-\xc5].[a-z]|\xe2[\x80-\x84]|[\xe3-\xed]..[\xe3-\xed]|[\x80-\xff]{8}"
+# Each rarer encoding that chardet may choose takes more short files from the usual ones than it gets right.
+_CANDIDATES = (
+    *("ascii", "utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be", "cp932", "euc_jp", "gbk", "big5", "cp949"),
+    *(f"cp{number}" for number in (*range(1250, 1258), 874, 850, 866)),
+    *("mac-roman", "iso8859-2", "koi8-r"),
 )
-_SAMPLE_BYTES = 30_000
-_AS_WINDOWS = "modelbuilder-as-cp1252"
+_CONTROLS = bytes(set(range(32)) - set(b"\t\n\r\x0b\x0c\x01\x1a\x1b\x1e\x1f"))
+_PART_OF_A_WORD = re.compile(rb"[\x80-\xff][@-\xff]|[@-\xff][\x80-\xff]")
+_CLOSE_RIVAL = 2 / 3  # The share of the best encoding's confidence from which a guess is a warning.
+_STRAYS_AS_CP1252 = "modelbuilder-as-cp1252"
 
 
-def _as_windows(problem: UnicodeError) -> tuple[str, int]:
+def _as_cp1252(problem: UnicodeError) -> tuple[str, int]:
     assert isinstance(problem, UnicodeDecodeError)
     return problem.object[problem.start : problem.end].decode("cp1252", "replace"), problem.end
 
 
-codecs.register_error(_AS_WINDOWS, _as_windows)
+codecs.register_error(_STRAYS_AS_CP1252, _as_cp1252)
 
 
 @dataclass(frozen=True)
-class Encoding:
+class TextEncoding:
+    """How to decode a file, and what to tell the user about it."""
+
     name: str
     errors: str = "strict"
-    diagnostics: list[Diagnostic] = field(default_factory=list)
+    diagnostics: Sequence[Diagnostic] = ()
+    fixes: Sequence[Fix] = (Fix(label="Detect the encoding", patch={"source": {"encoding": None}}),)  # If it fails.
 
 
-def detect_encoding(path: Path, chosen: str | None, quick: bool = False) -> Encoding:
-    """`quick` judges by the first few megabytes only."""
+def detect_encoding(path: Path, chosen: str | None, quick: bool = False, trained_on: str | None = None) -> TextEncoding:
+    """Judge by the whole file, or if `quick` by its first megabytes.
+
+    A file to be scored is in Unicode or in the encoding that the model was `trained_on`. Any other is only offered.
+    """
     if chosen:
-        return Encoding(_known(chosen))
+        return TextEncoding(_codec_name(chosen))
     start = files.opening(path)
-    marked = marked_encoding(start) or _unmarked_utf16(start)
-    if marked and marked != "utf-8-sig":
-        return Encoding(marked)
-    controls = len(start) - len(start.translate(None, _CONTROLS))
-    if controls > 2 + len(start) / 100 or start.rstrip(b"\0").count(0) > len(start) / 2 or not start.strip(b"\0"):
-        raise NOT_A_TABLE.error(name=path.name, what="binary data")
-    valid, foreign = _survey(path, quick)
-    if not foreign:
-        return Encoding(marked or "utf-8")
-    sample = b"\n".join(foreign)
-    if marked or valid > len(foreign) / 10:
-        example = next((line for line in foreign if not _is_utf8(line)), foreign[0]).decode("utf-8", _AS_WINDOWS)
-        return Encoding("utf-8", _AS_WINDOWS, [ENCODING_MIXED(example=example)])
-    best, *rivals = rank_code_pages(sample)
-    fixes = [
-        Fix(label=f"Read as {name}: {_example(foreign[0], name)}", patch={"source": {"encoding": name}})
-        for name in rivals[:3]
-    ]
-    guess = ENCODING_GUESSED(
-        encoding=best, example=_example(foreign[0], best), fixes=fixes, severity="warning" if rivals else "note"
+    if (marked := marked_encoding(start)) and marked != "utf-8-sig":
+        return TextEncoding(marked)
+    content = start.rstrip(b"\0") or start
+    has_controls = len(content) - len(content.translate(None, _CONTROLS)) > 2 + len(content) / 100
+    if has_controls and (likeliest := next(iter(_confidences(path, start)))).startswith(("utf-16", "utf-32")):
+        return TextEncoding(likeliest)
+    sample, among_utf8 = lines_not_utf8(block for block, _ in islice(files.blocks(path), 4 if quick else None))
+    if not sample:
+        return TextEncoding(marked or "utf-8")
+    if not (marked or among_utf8):
+        return _code_page(path, sample, trained_on)
+    if trained_on and not trained_on.startswith(("utf", "cp1252")):
+        return TextEncoding("utf-8", fixes=())
+    example = sample.splitlines()[0].decode("utf-8", _STRAYS_AS_CP1252)
+    return TextEncoding("utf-8", _STRAYS_AS_CP1252, [ENCODING_MIXED(example=example)])
+
+
+def _confidences(path: Path, sample: bytes) -> dict[str, float]:
+    """Return the encodings that chardet finds possible, the likeliest first."""
+    import chardet  # It takes a tenth of a second to start, which plain UTF-8 is spared.
+
+    found = chardet.detect_all(
+        sample, ignore_threshold=True, compat_names=False, include_encodings=_CANDIDATES, empty_input_encoding="cp1252"
     )
-    return Encoding(best, "replace", [guess])
+    if not found[0]["encoding"]:
+        raise NOT_A_TABLE.error(name=path.name, what="binary data")
+    return {str(each["encoding"]): each["confidence"] for each in found}
 
 
-def _known(name: str) -> str:
+def _code_page(path: Path, sample: bytes, trained_on: str | None) -> TextEncoding:
+    """Choose an encoding for lines that are not UTF-8, with a fix for each runner-up that reads them differently."""
+    # A lone sign such as £ tells no language, and chardet takes the delimiters \x01 and \x1f for binary data.
+    worded = b"".join(filter(_PART_OF_A_WORD.search, sample.splitlines(keepends=True)))
+    confidences = _confidences(path, re.sub(rb"[\x01\x1f]", b",", worded))
+    name = next(iter(confidences)) if not trained_on else "utf-8" if trained_on.startswith("utf") else trained_on
+    words = _foreign_words(sample, name)
+    readings = {words: name}
+    for rival in confidences:
+        if len(readings) < 4:
+            readings.setdefault(_foreign_words(sample, rival), rival)
+    del readings[words]
+    fixes = []
+    for reading, rival in readings.items():
+        example = min(reading, key=set(words).__contains__)  # The first word that it reads in another way.
+        fixes.append(Fix(label=f"Read as {rival}: {example}", patch={"source": {"encoding": rival}}))
+    if trained_on and "\ufffd" in sample.decode(name, "replace"):
+        return TextEncoding(name, fixes=fixes)  # Reading it will fail, and name the line.
+    close = not trained_on and any(confidences[each] >= _CLOSE_RIVAL * confidences[name] for each in readings.values())
+    guess = ENCODING_GUESSED(encoding=name, example=words[0], fixes=fixes, severity="warning" if close else "note")
+    return TextEncoding(name, "replace", [guess])
+
+
+def _foreign_words(sample: bytes, encoding: str) -> tuple[str, ...]:
+    words = re.split(r'[,;|"\x00- ]', sample.decode(encoding, "replace"))
+    return tuple(word[:30] for word in words if not word.isascii()) or ("",)
+
+
+def _codec_name(name: str) -> str:
     try:
         "a".encode(name).decode(name)
     except (LookupError, ValueError):
@@ -76,63 +117,8 @@ def _known(name: str) -> str:
     return codecs.lookup(name).name
 
 
-def _unmarked_utf16(start: bytes) -> str | None:
-    """Delimiters and line ends are ASCII, so in UTF-16 every script has zero bytes, nearly all on one side."""
-    even, odd = start[0::2].count(0), start[1::2].count(0)
-    if max(even, odd) < len(start) / 50 or min(even, odd) > max(even, odd) / 3:
-        return None
-    name = "utf-16-be" if even > odd else "utf-16-le"
-    text = start[: len(start) // 2 * 2 - 2].decode(name, "replace")
-    return name if text.count("\ufffd") < 2 and ("\n" in text or "\r" in text or text.isascii()) else None
-
-
-def _survey(path: Path, quick: bool) -> tuple[int, list[bytes]]:
-    """Among the lines that are not ASCII: about how many are UTF-8, and a sample of those that are not."""
-    valid, size, carried = 0, 0, b""
-    foreign: list[bytes] = []
-    for block, _ in islice(files.blocks(path), 4 if quick else None):
-        if block.isascii() and carried.isascii():  # Only its last line can matter, if the next block is not.
-            carried = block[block.rfind(b"\n") + 1 :][-_SAMPLE_BYTES:]
-            continue
-        block = carried + block
-        end = max(block.rfind(b"\n"), block.rfind(b"\r")) + 1
-        block, carried = block[:end], block[end:]
-        if len(carried) > files.BLOCK_BYTES:
-            end = max(carried.rfind(b" "), carried.rfind(b",")) + 1 or len(carried)
-            block, carried = block + carried[:end], carried[end:]
-        if block.isascii():
-            continue
-        if _is_utf8(block):
-            valid += len(block) - len(block.decode("utf-8"))
-            continue
-        for line in block.splitlines():
-            if line.isascii():
-                continue
-            if _SURELY_UTF8.search(line) and _is_utf8(line):
-                valid += 1
-            else:
-                foreign.append(line)
-                size += len(line) - len(line.decode("ascii", "ignore"))
-                if size > _SAMPLE_BYTES and not _is_utf8(line):
-                    return valid, foreign
-    return valid, foreign if quick or _is_utf8(carried) else [*foreign, carried]
-
-
-def _is_utf8(content: bytes) -> bool:
-    try:
-        content.decode("utf-8")
-    except UnicodeDecodeError:
-        return False
-    return True
-
-
-def _example(line: bytes, name: str) -> str:
-    words = re.split(r"[,;\t|\" ]", line.decode(name, "replace"))
-    return next((word for word in words if not word.isascii()), "")[:30]
-
-
-def utf8_blocks(path: Path, encoding: Encoding, size: int = files.BLOCK_BYTES) -> Iterator[tuple[bytes, float]]:
-    """Without byte order marks, also where files were joined."""
+def utf8_blocks(path: Path, encoding: TextEncoding, size: int = files.BLOCK_BYTES) -> Iterator[tuple[bytes, float]]:
+    """Yield the content and the share read so far. Byte order marks are left out, also where files were joined."""
     decoder = codecs.getincrementaldecoder(encoding.name)(encoding.errors)
     passes_ascii, line, first = encoding.name.startswith("utf-8"), 1, True
     try:
@@ -144,6 +130,5 @@ def utf8_blocks(path: Path, encoding: Encoding, size: int = files.BLOCK_BYTES) -
             yield block, fraction
         yield decoder.decode(b"", final=True).encode("utf-8", "replace"), 1.0
     except UnicodeError as problem:
-        before = problem.object[: problem.start] if isinstance(problem, UnicodeDecodeError) else b""
-        fix = Fix(label="Detect the encoding", patch={"source": {"encoding": None}})
-        raise ENCODING_WRONG.error(encoding=encoding.name, line=line + before.count(b"\n"), fixes=[fix]) from None
+        line += problem.object.count(b"\n", 0, problem.start) if isinstance(problem, UnicodeDecodeError) else 0
+        raise ENCODING_WRONG.error(encoding=encoding.name, line=line, fixes=list(encoding.fixes)) from None

@@ -1,10 +1,10 @@
-"""Single sheets, tables or query results, which a project keeps in place of a whole workbook or database.
+"""Writes and reads single sheets, tables or query results, which a project keeps in place of a whole file.
 
 They lie in a folder that has the name of the original file. Each is two files: `KEY.HASH.parquet` has the cells as they
 were read, and `KEY.HASH.mbpart` the rest of the grid. HASH is the original's, so a run takes the extract for its data.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,8 @@ import pyarrow.parquet as pq
 from pydantic import BaseModel, ValidationError
 
 from modelbuilder.data import arrow
-from modelbuilder.data.sources import RowsHash, files
-from modelbuilder.data.sources.grid import Chunk, Grid
-from modelbuilder.data.sources.parquet import open_parquet
+from modelbuilder.data.sources import files, parquet
+from modelbuilder.data.sources.grid import Chunk, Grid, RowsHash
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.projects import NOT_IN_COPY
 from modelbuilder.diagnostics.catalogue.reading import FILE_DAMAGED, FILE_EMPTY, SHEET_CHOSEN
@@ -24,6 +23,8 @@ from modelbuilder.project.source import Source
 
 
 class _Outline(BaseModel):
+    """All of a grid but its cells."""
+
     title: str
     format: dict[str, Any]
     names: list[str] | None
@@ -40,7 +41,7 @@ def write_extract(grid: Grid, source: Source, file_hash: str | None, folder: Pat
     width = len(grid.names or max(grid.head, key=len, default=[]))
     if not width:
         raise FILE_EMPTY.error(name=grid.title)
-    cells, rows_hash = folder / "cells", RowsHash(grid.names or [])
+    cells, rows_hash = folder / "cells", RowsHash(grid)
     schema = pa.schema([(str(place), pa.string()) for place in range(width)])
     with pq.ParquetWriter(cells, schema, compression="none", write_statistics=False) as writer:
         for chunk in grid.chunks(width):
@@ -53,9 +54,9 @@ def write_extract(grid: Grid, source: Source, file_hash: str | None, folder: Pat
     return [path, cells.replace(path.with_suffix(".parquet"))]
 
 
-def open_extract(source: Source) -> Grid:
+def open_grid(source: Source, expected: Collection[str]) -> Grid:
     path = _find(source)
-    outline, stored = _outline(path), open_parquet(path.with_suffix(".parquet"))
+    outline, stored = _outline(path), parquet.open_grid(Source(path=str(path.with_suffix(".parquet"))))
 
     def chunks(width: int) -> Iterator[Chunk]:
         for chunk in stored.chunks(width):
@@ -66,11 +67,11 @@ def open_extract(source: Source) -> Grid:
     return Grid(outline.title, outline.format, chunks, outline.names, outline.head, outline.diagnostics)
 
 
-def extract_hash(source: Source) -> str:
+def original_hash(source: Source) -> str:
     return _find(source).stem.partition(".")[2]
 
 
-def extract_names(source: Source) -> list[str]:
+def list_parts(source: Source) -> list[str]:
     return sorted({name for path in _extracts(source) if (name := _outline(path).name)})
 
 
@@ -79,7 +80,7 @@ def _extracts(source: Source) -> list[Path]:
 
 
 def _find(source: Source) -> Path:
-    """A sheet or a table that was chosen for the user can also be asked for by its name."""
+    """Return the source's outline file. A sheet or table that was chosen for the user also goes by its name."""
     paths, wanted = _extracts(source), source.table or source.sheet
     fitting = [path for path in paths if path.name.startswith(extract_key(source))]
     if not fitting and not source.query:

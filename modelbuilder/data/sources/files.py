@@ -1,4 +1,4 @@
-"""A file's bytes, unpacked if it is gzipped, with the operating system's failures put into words."""
+"""Reads a file's bytes, unpacked if it is gzipped, and puts the operating system's failures into words."""
 
 import gzip
 import hashlib
@@ -28,7 +28,7 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def blocks(path: Path, size: int = BLOCK_BYTES) -> Iterator[tuple[bytes, float]]:
-    """The content, with the share of the file read so far. The first block is small, for a quick first look."""
+    """Yield the content, with the share of the file read so far. The first block is small, for a quick first look."""
     with reading(path), path.open("rb") as file:
         total, unpacked = path.stat().st_size, 0
         stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file

@@ -1,16 +1,17 @@
-"""A folder of text files, with a sub-folder for each class."""
+"""Reads a folder of text files, with a sub-folder for each class."""
 
 import hashlib
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from modelbuilder.data import limits
 from modelbuilder.data.sources import files
-from modelbuilder.data.sources.encoding import Encoding, detect_encoding, utf8_blocks
-from modelbuilder.data.sources.grid import Chunk, Grid, chunks_of
+from modelbuilder.data.sources.encoding import TextEncoding, detect_encoding, utf8_blocks
+from modelbuilder.data.sources.grid import Grid, chunks_of
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.reading import FILES_SKIPPED, NOT_A_TABLE
+from modelbuilder.project.source import Source
 
 FOLDER_KINDS = {"file": "id", "text": "text", "label": "category"}
 _LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
@@ -18,7 +19,7 @@ _STANDS_FOR = ".stands-for-"
 
 
 def listing(folder: Path) -> list[Path]:
-    """Files beside the class folders, such as a licence, are examples only if there are no such folders."""
+    """List the files. Those beside the class folders, such as a licence, count only if there are no such folders."""
     with files.reading(folder):
         found = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
         wanted = [path for path in found if not any(part[0] == "." or part.lower() in _LITTER for part in path.parts)]
@@ -27,12 +28,12 @@ def listing(folder: Path) -> list[Path]:
 
 
 def _parts(path: Path) -> list[str]:
-    """The same on every system: macOS can store an accent apart from its letter."""
+    """Spell a path's parts alike on every system: macOS can store an accent apart from its letter."""
     return [unicodedata.normalize("NFC", part) for part in path.parts]
 
 
 def folder_hash(folder: Path) -> str:
-    """A project's copy that lacks the files which are not rows has the hash of the original, until it is edited."""
+    """Hash a folder. A project's copy, which lacks the files that are not rows, keeps the original's until edited."""
     digest = _hash(folder, listing(folder))
     note = folder / f"{_STANDS_FOR}{digest}"
     return files.opening(note).decode("ascii", "replace") if note.is_file() else digest
@@ -47,7 +48,7 @@ def _hash(folder: Path, paths: list[Path]) -> str:
 
 
 def files_to_keep(folder: Path, encoding: str | None, scratch: Path) -> dict[str, Path]:
-    """The files for a project's copy, by their names in it: those that are rows, and a note of the folder's hash."""
+    """Return the files for a project's copy, by their names in it: the rows, and a note of the folder's hash."""
     rows = [path for path in listing(folder) if _encoding(path, encoding)]
     kept = {path.relative_to(folder.parent).as_posix(): path for path in rows}
     if rows and (own := _hash(folder, rows)) != (original := folder_hash(folder)):
@@ -56,7 +57,8 @@ def files_to_keep(folder: Path, encoding: str | None, scratch: Path) -> dict[str
     return kept
 
 
-def open_folder(folder: Path, encoding: str | None) -> Grid:
+def open_grid(source: Source, expected: Collection[str]) -> Grid:
+    folder, encoding = Path(source.path or ""), source.encoding
     paths = listing(folder)
 
     def rows() -> Iterator[list[str]]:
@@ -75,24 +77,22 @@ def open_folder(folder: Path, encoding: str | None) -> Grid:
         grid.diagnostics[:] = [FILES_SKIPPED(count=len(skipped), names=skipped)] if skipped else []
         grid.diagnostics += guesses.values()
 
-    def chunks(width: int) -> Iterator[Chunk]:
-        return chunks_of(rows(), width, 2, len(paths))
-
-    grid = Grid(folder.name, {"type": "folder", "encoding": encoding}, chunks, names=list(FOLDER_KINDS))
+    format = {"type": "folder", "encoding": encoding}
+    grid = Grid(folder.name, format, lambda width: chunks_of(rows(), width, 2, len(paths)), names=list(FOLDER_KINDS))
     return grid
 
 
-def _encoding(path: Path, chosen: str | None) -> Encoding | None:
-    """None for a file that is not text."""
+def _encoding(path: Path, chosen: str | None) -> TextEncoding | None:
+    """Return a file's encoding, or None if it is not text."""
     try:
-        return detect_encoding(path, chosen) if files.opening(path) else Encoding("utf-8")
+        return detect_encoding(path, chosen) if files.opening(path) else TextEncoding("utf-8")
     except Error as problem:
         if problem.diagnostics[0].code != NOT_A_TABLE.code:
             raise
         return None
 
 
-def _text(path: Path, encoding: Encoding) -> str:
+def _text(path: Path, encoding: TextEncoding) -> str:
     content = b""
     for block, _ in utf8_blocks(path, encoding):
         content += block

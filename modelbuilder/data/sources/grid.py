@@ -1,6 +1,7 @@
-"""What every source gives: rows of text cells, a chunk at a time, with nothing yet made of them."""
+"""Holds what every source gives: rows of text cells, a chunk at a time, with nothing yet made of them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -18,9 +19,11 @@ CHUNK_CELLS = 500_000
 
 @dataclass
 class Chunk:
+    """Some rows of a source, column by column."""
+
     columns: list[pa.StringArray]
     row_numbers: np.ndarray
-    fraction: float | None = None
+    fraction: float | None = None  # The share of the source that has been read.
     widths: np.ndarray | None = None  # Only where rows can differ: how many cells each had.
     # By row number, the cells beyond the table's width, unless they are blank. It may hold other chunks' rows too.
     extra_cells: dict[int, list[str]] = field(default_factory=dict)
@@ -49,7 +52,7 @@ class Chunk:
 
 @dataclass
 class Grid:
-    """A source either has `names`, or a `head` of first rows in which to look for them."""
+    """An opened source. It has either column `names`, or a `head` of first rows in which to look for them."""
 
     title: str
     format: dict[str, Any]
@@ -59,27 +62,38 @@ class Grid:
     diagnostics: list[Diagnostic] = field(default_factory=list)  # Reading the chunks may add to them.
 
 
-def chunk_of(rows: Sequence[list[str]], width: int, first_row: int, fraction: float | None = None) -> Chunk:
-    widths = np.fromiter(map(len, rows), np.int64, len(rows))
-    fitted, extra_cells = list(rows), {}
-    for position in np.flatnonzero(widths != width).tolist():
-        row = rows[position]
-        if beyond := cells_beyond(row, width):
-            extra_cells[first_row + position] = beyond
-        fitted[position] = row[:width] + [""] * (width - len(row))
-    columns = [arrow.strings(column) for column in zip(*fitted, strict=True)]
-    return Chunk(columns, np.arange(first_row, first_row + len(rows)), fraction, widths, extra_cells)
+class RowsHash:
+    """The hash of a source that has no bytes of its own."""
+
+    def __init__(self, grid: Grid) -> None:
+        self._digest = hashlib.sha256(repr(grid.names or []).encode("utf-8"))
+
+    def add(self, chunk: Chunk) -> None:
+        for column in chunk.columns:
+            for part in arrow.to_bytes(column):
+                self._digest.update(part.tobytes())
+
+    def __str__(self) -> str:
+        return self._digest.hexdigest()
 
 
 def chunks_of(rows: Iterable[list[str]], width: int, first_row: int, count: int | None = None) -> Iterator[Chunk]:
+    """Gather rows into chunks of this width. The first is small, for a quick look. `count` is that of all the rows."""
     remaining, done = iter(rows), 0
     while some := list(islice(remaining, max(CHUNK_CELLS // max(width, 1), 500) if done else HEAD_ROWS)):
-        yield chunk_of(some, width, first_row + done, (done + len(some)) / count if count else None)
+        widths, extra_cells = np.fromiter(map(len, some), np.int64, len(some)), {}
+        for position in np.flatnonzero(widths != width).tolist():
+            if beyond := cells_beyond(some[position], width):
+                extra_cells[first_row + done + position] = beyond
+            some[position] = (some[position] + [""] * width)[:width]
+        columns = [arrow.strings(column) for column in zip(*some, strict=True)]
+        numbers = first_row + done + np.arange(len(some))
         done += len(some)
+        yield Chunk(columns, numbers, done / count if count else None, widths, extra_cells)
 
 
 def rechunked(chunks: Iterable[Chunk], size: int) -> Iterator[Chunk]:
-    """With exactly `size` rows in all but the last."""
+    """Yield the same rows in chunks of exactly `size`, but for the last."""
     parts: list[Chunk] = []
     for chunk in chunks:
         start = 0

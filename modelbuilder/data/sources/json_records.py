@@ -1,4 +1,4 @@
-"""JSON and JSON Lines. Nested objects become columns named like "address.city"."""
+"""Reads JSON and JSON Lines. Nested objects become columns named like "address.city"."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from modelbuilder.data import limits
-from modelbuilder.data.sources.encoding import Encoding, utf8_blocks
+from modelbuilder.data.sources.encoding import TextEncoding, utf8_blocks
 from modelbuilder.data.sources.grid import HEAD_ROWS, Chunk, Grid, chunks_of
 from modelbuilder.diagnostics.catalogue.reading import FILE_EMPTY, JSON_INVALID, NOT_A_TABLE
 from modelbuilder.runtime.cells import cell_text
@@ -26,7 +26,7 @@ def looks_like_json(text: str) -> bool:
     return _OPENING.match(text) is not None
 
 
-def open_json(path: Path, encoding: Encoding, quick: bool) -> Grid:
+def open_json(path: Path, encoding: TextEncoding, quick: bool) -> Grid:
     def records() -> Iterator[Any]:
         return _records(path, _values(path, encoding))
 
@@ -41,7 +41,7 @@ def open_json(path: Path, encoding: Encoding, quick: bool) -> Grid:
     count = 0
     for record in head if quick else records():
         count += 1
-        for name, value in _flat(record).items():
+        for name, value in _flattened(record).items():
             names[name] = value is not None or names.get(name, False)
         limits.COLUMNS.check(len(names))
     # A null in place of an object is no column of its own.
@@ -49,7 +49,7 @@ def open_json(path: Path, encoding: Encoding, quick: bool) -> Grid:
     columns = [name for name, filled in names.items() if filled or name not in parents]
 
     def chunks(width: int) -> Iterator[Chunk]:
-        rows = ([cell_text(flat.get(name)) for name in columns] for flat in map(_flat, records()))
+        rows = ([cell_text(flat.get(name)) for name in columns] for flat in map(_flattened, records()))
         return chunks_of(rows, width, 2, None if quick else count)
 
     return Grid(path.name, format, chunks, names=columns, diagnostics=found)
@@ -60,7 +60,7 @@ def _cells(record: Any) -> list[str]:
     return [cell_text(cell) for cell in record] if isinstance(record, list) else [cell_text(record)]
 
 
-def _flat(record: Any, prefix: str = "", depth: int = 1) -> dict[str, Any]:
+def _flattened(record: Any, prefix: str = "", depth: int = 1) -> dict[str, Any]:
     if not isinstance(record, dict):
         record = {"value": record}
     if not prefix and not any(isinstance(value, dict | list) for value in record.values()):
@@ -69,7 +69,7 @@ def _flat(record: Any, prefix: str = "", depth: int = 1) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in record.items():
         if isinstance(value, dict):
-            flat |= _flat(value, f"{prefix}{key}.", depth + 1)
+            flat |= _flattened(value, f"{prefix}{key}.", depth + 1)
         else:
             limits.JSON_DEPTH.check(depth + _depth(value))
             flat[prefix + key] = value
@@ -84,8 +84,8 @@ def _depth(value: Any) -> int:
     return depth
 
 
-def _values(path: Path, encoding: Encoding) -> Iterator[Any]:
-    """Each top-level value, or each item of a top-level list, without holding more than one of them."""
+def _values(path: Path, encoding: TextEncoding) -> Iterator[Any]:
+    """Yield each top-level value, or each item of a top-level list, without holding more than one of them."""
     blocks = (block.decode("utf-8") for block, _ in utf8_blocks(path, encoding))
     text, position, line, ended = "", 0, 1, False
     in_list: bool | None = None
@@ -130,24 +130,22 @@ def _records(path: Path, values: Iterator[Any]) -> Iterator[Any]:
         limits.JSON_DEPTH.check(_depth(first[0]))
         if not first[0]:
             raise NOT_A_TABLE.error(name=path.name, what="JSON without records")
-        return iter(_unwrapped(first[0]))
+        return iter(max(_tables_in(first[0]), key=len, default=first))
     return chain(first, values)
 
 
-def _unwrapped(document: dict[str, Any]) -> list[Any]:
-    """The records in a single object, in the layouts that web services and data frames write."""
-    return max(_tables_in(document), key=len, default=[document])
-
-
 def _tables_in(document: dict[str, Any], outermost: bool = True) -> Iterator[list[Any]]:
+    """Yield the records of each table in a single object, in the layouts that web services and data frames write."""
     parts, names = list(document.values()), document.get("columns")
-    lists = [part for part in parts if part and part is not names and _all(part, dict | list)]
-    if isinstance(names, list) and (rows := max((part for part in lists if _all(part, list)), key=len, default=None)):
+    lists = [part for part in parts if part and part is not names and _is_list_of(part, dict | list)]
+    if isinstance(names, list) and (
+        rows := max((part for part in lists if _is_list_of(part, list)), key=len, default=None)
+    ):
         yield [[name.get("name") if isinstance(name, dict) else name for name in names], *rows]
-    elif _all(parts, list) and all(_depth(part) == 1 for part in parts) and len(set(map(len, parts))) == 1:
+    elif _is_list_of(parts, list) and all(_depth(part) == 1 for part in parts) and len(set(map(len, parts))) == 1:
         if outermost or len(parts) > 1:  # One list deep inside is more likely tags or warnings than a column.
             yield [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
-    elif _all(parts, dict) and _are_alike(parts) and (outermost or len(parts) > 2):
+    elif _is_list_of(parts, dict) and _are_alike(parts) and (outermost or len(parts) > 2):
         keys = list(dict.fromkeys(chain(*parts)))
         by_column = all(key.isdigit() for key in keys) or (len(keys) > len(parts) and _depth(parts) == 2)
         if by_column and not all(key.isdigit() for key in document):
@@ -159,11 +157,11 @@ def _tables_in(document: dict[str, Any], outermost: bool = True) -> Iterator[lis
         yield from _tables_in(part, outermost=False) if isinstance(part, dict) else ()
 
 
-def _all(values: Any, kind: Any) -> bool:
+def _is_list_of(values: Any, kind: Any) -> bool:
     return isinstance(values, list) and all(isinstance(each, kind) for each in values)
 
 
 def _are_alike(objects: list[dict[str, Any]]) -> bool:
-    """Whether these are a table's rows or columns under their keys, and not the different parts of a document."""
+    """Return whether these are a table's rows or columns under their keys, and not different parts of a document."""
     keys = set(chain(*objects))
     return sum(map(len, objects)) > 0.5 * len(keys) * len(objects)

@@ -1,7 +1,7 @@
-"""Parquet files, a batch of rows at a time."""
+"""Reads Parquet files, a batch of rows at a time."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,9 +14,11 @@ from modelbuilder.data.sources import files
 from modelbuilder.data.sources.grid import CHUNK_CELLS, Chunk, Grid
 from modelbuilder.data.sources.typed_columns import as_text
 from modelbuilder.diagnostics.catalogue.reading import FILE_DAMAGED
+from modelbuilder.project.source import Source
 
 
-def open_parquet(path: Path) -> Grid:
+def open_grid(source: Source, expected: Collection[str] = ()) -> Grid:
+    path = Path(source.path or "")
     with _opened(path) as file:
         names, count = file.schema_arrow.names, file.metadata.num_rows
         groups = map(file.metadata.row_group, range(file.num_row_groups))
@@ -39,9 +41,9 @@ def open_parquet(path: Path) -> Grid:
 @contextmanager
 def _opened(path: Path) -> Iterator[pq.ParquetFile]:
     with files.reading(path), path.open("rb") as file:
-        packed = file.read(4) != b"PAR1"
+        gzipped = file.read(4) != b"PAR1"
     try:
-        with pq.ParquetFile(io.BytesIO(files.whole(path)) if packed else path, pre_buffer=False) as parquet:
+        with pq.ParquetFile(io.BytesIO(files.whole(path)) if gzipped else path, pre_buffer=False) as parquet:
             yield parquet
     except (pa.ArrowException, OSError, ValueError, OverflowError) as problem:
         if isinstance(problem, MemoryError):

@@ -1,4 +1,4 @@
-"""Which columns an xlsx sheet shows as percents. It stores 12% as 0.12, and the workbook reader gives no formats."""
+"""Finds the columns that an xlsx sheet shows as percents. It stores 12% as 0.12, and calamine gives no formats."""
 
 import io
 import re

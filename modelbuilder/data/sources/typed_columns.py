@@ -80,7 +80,7 @@ def _respelt(number: str) -> str:
 
 
 def _pandas_spelling(field: pa.Field) -> Callable[..., str] | None:
-    """How pandas spells its periods and intervals. The app reads them without it, as whole numbers and pairs."""
+    """Return a function that spells periods or intervals as pandas does, which the packaged app does not have."""
     if isinstance(field.type, pa.ExtensionType):
         name, details = field.type.extension_name.encode(), field.type.__arrow_ext_serialize__()
     else:
@@ -95,7 +95,7 @@ def _pandas_spelling(field: pa.Field) -> Callable[..., str] | None:
 
 
 def _period(count: int, unit: str, end: str) -> str:
-    """`count` is the number of periods since 1970."""
+    """Spell the period that lies `count` periods after the start of 1970."""
     if unit == "Q":
         return f"{1970 + count // 4}Q{count % 4 + 1}"
     if unit == "W":

@@ -1,23 +1,16 @@
-"""Sheets of xlsx, xls, xlsb and ods workbooks."""
+"""Reads the sheets of xlsx, xls, xlsb and ods workbooks."""
 
 import io
 import re
 import zipfile
-import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
-from python_calamine import (
-    CalamineError,
-    CalamineSheet,
-    CalamineWorkbook,
-    PasswordError,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
+import python_calamine as calamine
+from python_calamine import CalamineSheet, CalamineWorkbook
 
 from modelbuilder.data import limits
 from modelbuilder.data.sources import files
@@ -25,29 +18,31 @@ from modelbuilder.data.sources.grid import HEAD_ROWS, Chunk, Grid, chunks_of
 from modelbuilder.data.sources.percent_formats import column_number, percent_columns
 from modelbuilder.diagnostics import Error, Fix
 from modelbuilder.diagnostics.catalogue import reading
+from modelbuilder.project.source import Source
 from modelbuilder.runtime.cells import cell_text, folded
 
 _FAR_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{3,}|[D-Z][A-Z])\d+"[^>]*[^/]>')
 _ROW_NUMBER = re.compile(rb'<(?:\w+:)?c [^>]*?\br="[A-Z]+(\d{4,})"[^>]*[^/]>')
 
 
-def sheet_names(path: Path) -> list[str]:
-    with _failures(path):
+def list_parts(source: Source) -> list[str]:
+    with _explaining_failures(path := Path(source.path or "")):
         return _sheets(_open(path, files.whole(path)))
 
 
-def open_workbook(path: Path, chosen: str | None, expected: Collection[str]) -> Grid:
-    with _failures(path):
+def open_grid(source: Source, expected: Collection[str]) -> Grid:
+    path, chosen = Path(source.path or ""), source.sheet
+    with _explaining_failures(path):
         content = files.whole(path)
         workbook = _open(path, content)
         names = _sheets(workbook)
-        name = _named(chosen, workbook.sheet_names) if chosen is not None else _likeliest(workbook, names, expected)
+        name = _likeliest(workbook, names, expected) if chosen is None else _named(chosen, workbook.sheet_names)
         sheet = workbook.get_sheet_by_name(name)
         head = list(islice(_rows(sheet), HEAD_ROWS))
         percents = [place - sheet.start[1] for place in percent_columns(content, name)] if sheet.start else []
 
     def chunks(width: int) -> Iterator[Chunk]:
-        with _failures(path):
+        with _explaining_failures(path):
             for chunk in chunks_of(_rows(sheet), width, 1, sheet.end[0] + 1 if sheet.end else 0):
                 yield replace(chunk, widths=None)
 
@@ -61,12 +56,12 @@ def open_workbook(path: Path, chosen: str | None, expected: Collection[str]) -> 
 
 
 @contextmanager
-def _failures(path: Path) -> Iterator[None]:
+def _explaining_failures(path: Path) -> Iterator[None]:
     try:
         yield
     except (Error, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
-    except PasswordError:
+    except calamine.PasswordError:
         raise reading.FILE_PROTECTED.error(name=path.name) from None
     except BaseException as problem:  # A panic of the Rust reader is no Exception.
         if "limit" in str(problem).lower():  # It counts the cells of an ods file itself.
@@ -75,35 +70,32 @@ def _failures(path: Path) -> Iterator[None]:
 
 
 def _open(path: Path, content: bytes) -> CalamineWorkbook:
-    """Open it by its content and not by its name, which may have any extension."""
+    """Open a workbook by its content and not by its name, which may have any extension."""
     if content.startswith(b"PK"):
         _check_archive(path, content)
     elif "EncryptedPackage".encode("utf-16-le") in content:
         raise reading.FILE_PROTECTED.error(name=path.name)
     try:
         return CalamineWorkbook.from_filelike(io.BytesIO(content))
-    except CalamineError:
+    except calamine.CalamineError:
         return CalamineWorkbook.from_path(path)  # Only by name does it say what is wrong.
 
 
 def _check_archive(path: Path, content: bytes) -> None:
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            names = archive.namelist()
-            if "content.xml" not in names and not any(name.lower().startswith("xl") for name in names):
-                raise reading.NOT_A_TABLE.error(name=path.name, what="a zip archive or a document")
-            unpacked = sum(entry.file_size for entry in archive.infolist())
-            limits.DOCUMENT_BYTES.check(unpacked)
-            limits.check_unpacking(unpacked, len(content))
-            for name in names:
-                if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-                    limits.SHEET_CELLS.check(_area(archive, name))
-    except (zipfile.BadZipFile, zlib.error):
-        raise reading.FILE_DAMAGED.error(name=path.name, kind="a workbook") from None
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        names = archive.namelist()
+        if "content.xml" not in names and not any(name.lower().startswith("xl") for name in names):
+            raise reading.NOT_A_TABLE.error(name=path.name, what="a zip archive or a document")
+        unpacked = sum(entry.file_size for entry in archive.infolist())
+        limits.DOCUMENT_BYTES.check(unpacked)
+        limits.check_unpacking(unpacked, len(content))
+        for name in names:
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+                limits.SHEET_CELLS.check(_cell_count(archive, name))
 
 
-def _area(archive: zipfile.ZipFile, name: str) -> int:
-    """The reader sets memory aside for the whole rectangle, and ends the process if there isn't enough."""
+def _cell_count(archive: zipfile.ZipFile, name: str) -> int:
+    """Count the cells between a sheet's corners. The reader takes memory for all, or else ends the process."""
     width, height = 0, 0
     with archive.open(name) as sheet:
         while block := sheet.read(files.BLOCK_BYTES):
@@ -114,8 +106,9 @@ def _area(archive: zipfile.ZipFile, name: str) -> int:
 
 
 def _sheets(workbook: CalamineWorkbook) -> list[str]:
-    sheets = [each for each in workbook.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-    return [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible] or [each.name for each in sheets]
+    sheets = [each for each in workbook.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]
+    visible = [each for each in sheets if each.visible == calamine.SheetVisibleEnum.Visible]
+    return [each.name for each in visible or sheets]
 
 
 def _named(chosen: str, names: list[str]) -> str:
@@ -127,7 +120,7 @@ def _named(chosen: str, names: list[str]) -> str:
 
 
 def _likeliest(workbook: CalamineWorkbook, names: list[str], expected: Collection[str]) -> str:
-    """The first sheet with the expected columns, or else the first that is more than notes beside the largest."""
+    """Choose the first sheet with the expected columns, or else the first that is not tiny beside the largest."""
     if len(names) == 1:
         return names[0]
     wanted, sizes = set(map(folded, expected)), {}
@@ -140,7 +133,7 @@ def _likeliest(workbook: CalamineWorkbook, names: list[str], expected: Collectio
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
-    """A cell that is merged downwards has its value in the first row only, but stands for all of them."""
+    """Yield a sheet's rows. A cell that is merged downwards is stored once, and fills all of its rows here."""
     if sheet.start is None:
         return
     merged_from: dict[int, list[tuple[int, int]]] = {}  # By first row: the place and the last row.

@@ -1,0 +1,128 @@
+"""The exports' reader of delimited text. Where the app detects a layout, this looks for the model's column names."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from .cells import PADDING, ColumnRule, folded
+from .names import column_names, fit_header, match_columns, repeated_header
+from .notices import Notices
+from .records import Dialect, SplitRows, cells_beyond
+from .schema import Schema
+from .slips import SlipFinder, expected_columns
+from .unicode import lines_not_utf8, marked_encoding
+
+_BLOCK, _LONGEST_ROW = 1 << 20, 64_000_000
+_HEAD_ROWS = 400
+_STRAY = "a stray quote opens a cell, and was kept as part of its text"
+_DOUBTFUL = "a quoted cell runs over lines that might be rows of their own, and was kept as one cell"
+
+
+class CsvBatch(NamedTuple):
+    """Some rows of a file, with their columns in the header's order."""
+
+    columns: list[Sequence[str]]
+    row_numbers: np.ndarray  # As a spreadsheet shows them.
+    widths: np.ndarray  # How many cells each row had.
+    extra_cells: Sequence[Sequence[str]]  # Each row's cells beyond the table's width, unless they are all blank.
+
+    def cells_at(self, place: int, rows: np.ndarray) -> list[str]:
+        return [self.columns[place][row] for row in rows.tolist()]
+
+
+class CsvReader:
+    """Reads a file that holds a model's columns. Raises ValueError, with the cause, for one that it cannot read."""
+
+    def __init__(self, path: Path, schema: Schema) -> None:
+        self.path, self._label = path, schema.label
+        self._encoding = _encoding(path, schema.dialect.get("encoding") or "utf-8")
+        wanted = [column["name"] for column in schema.columns]
+        start = "".join(islice(self._text(line_by_line=True), _HEAD_ROWS))
+        delimiters = dict.fromkeys((schema.dialect.get("delimiter") or ",", *",;\t|"))
+        if [folded(re.split("[\r\n]", start)[0]).strip('"')] == list(map(folded, wanted)):
+            delimiters = {"": None}
+        dialects = [Dialect.of(start, delimiter).fitted_to(start) for delimiter in delimiters]
+        heads = {dialect: dialect.split(start).rows or [[""]] for dialect in dialects}
+        names = set(map(folded, wanted))
+        matches = {each: [len(names.intersection(map(folded, row))) for row in heads[each][:100]] for each in dialects}
+        self._dialect = max(dialects, key=lambda dialect: max(matches[dialect]))
+        if (found := max(matches[self._dialect])) or schema.dialect.get("header_row") != 0:
+            self._header_row = matches[self._dialect].index(found) + 1
+        else:  # There is no header, as there was none in training.
+            self._header_row = 0
+            self._dialect = max(dialects, key=lambda each: Counter(map(len, heads[each])).most_common(1)[0][0])
+        header, *below = [[], *heads[self._dialect]][self._header_row :]
+        self.header, self._row_names = fit_header(header, below)
+        self._lacking = len(self.header) - len(header) if header and not self._row_names else 0
+        self.delimiter, self.names = self._dialect.delimiter or ",", column_names(self.header)
+        self.places = match_columns(wanted, self.names)
+        if absent := [name for name in wanted if name not in self.places]:
+            raise ValueError(f'"{path}" lacks these columns: {", ".join(map(repr, absent))}')
+
+    def batches(self, size: int, notices: Notices) -> Iterator[CsvBatch]:
+        """Yield every row but titles, repeated headers and the blank lines at the end."""
+        rows = self._rows(notices)
+        while batch := list(islice(rows, size)):
+            numbers, cells, widths, extra_cells = zip(*batch, strict=True)
+            yield CsvBatch(list(zip(*cells, strict=True)), np.array(numbers), np.array(widths), extra_cells)
+
+    def slip_finder(self, rules: Sequence[ColumnRule]) -> SlipFinder:
+        named = expected_columns(self.header, match_columns([*self.places, self._label], self.names).values())
+        by_place = {self.places[rule.name]: rule for rule in rules}
+        return SlipFinder(by_place, len(self.header), named, self._lacking, self._row_names)
+
+    def _rows(self, notices: Notices) -> Iterator[tuple[int, list[str], int, list[str]]]:
+        """Yield each row's number, its cells in the header's order, how many it had, and those beyond the header."""
+        width, number = len(self.header), 0
+        header = [cell.strip(PADDING).lower() for cell in self.header]
+        names, order = set(header) if self._header_row else set(), list(range(width))
+        for split in self._splits():
+            for position, fault in split.faults.items():
+                notices.add("quote-unclosed", _DOUBTFUL if fault == "doubtful" else _STRAY, [number + position + 1])
+            for row in split.rows:
+                if (number := number + 1) <= self._header_row:
+                    continue
+                cells = (row + [""] * width)[:width] if len(row) != width else row
+                like_header = cells[0].strip(PADDING).lower() in names
+                if like_header and (again := repeated_header([cell.strip(PADDING).lower() for cell in cells], header)):
+                    order = again
+                else:
+                    yield number, [cells[place] for place in order], len(row), cells_beyond(row, width)
+
+    def _splits(self) -> Iterator[SplitRows]:
+        """Split block after block. The last line that is not blank waits, since it may be the file's last."""
+        text, split_rows = "", partial(self._dialect.split, width=len(self.header))
+        for block in self._text():
+            text += block
+            filled = len(text.rstrip("\r\n \x1a\0"))
+            end = max(text.rfind("\n", 0, filled), text.rfind("\r", 0, filled)) + 1
+            yield (split := split_rows(text[:end], final=end > _LONGEST_ROW))
+            text = text[split.end :]
+        yield split_rows(re.sub(r"[\r\n][\r\n \x1a\0]*\Z", "", text).rstrip("\x1a\0"))
+
+    def _text(self, line_by_line: bool = False) -> Iterator[str]:
+        """Yield whole lines, without byte order marks, also where files were joined."""
+        try:
+            with self.path.open(encoding=self._encoding, newline="") as file:
+                while lines := file.read(0 if line_by_line else _BLOCK) + file.readline():
+                    yield lines.lstrip("\ufeff").replace("\n\ufeff", "\n")
+        except UnicodeError:
+            name = self._encoding.removesuffix("-sig").upper()
+            raise ValueError(f'"{self.path}" is not {name} text throughout: save it as "CSV UTF-8"') from None
+
+
+def _encoding(path: Path, trained_on: str) -> str:
+    """Choose between Unicode and the training file's encoding."""
+    with path.open("rb") as file:
+        if marked := marked_encoding(start := file.peek(4)):
+            return marked
+        if trained_on.startswith("utf"):
+            return trained_on if b"\0" in start else "utf-8"
+        sample, among_utf8 = lines_not_utf8(iter(partial(file.read, _BLOCK), b""))
+    return trained_on if sample and not among_utf8 else "utf-8"
