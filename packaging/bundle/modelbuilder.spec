@@ -108,7 +108,8 @@ def copy_package(name, into, loaded):
 loaded = modules_that_torch_trainers_load(LEFT_OUT)
 UNUSED_FILES += models_of_pictures_and_sound(loaded)
 standard = [name for name in sys.stdlib_module_names if not name.startswith("_") and find_spec(name)]
-by_name = [*collect_submodules("modelbuilder"), *loaded, *standard, "numba._devicearray", "psycopg"]
+# Jobs, tasks, targets and trainers are named only in strings. A package that fails to import must not be skipped.
+by_name = [*collect_submodules("modelbuilder", on_error="raise"), *loaded, *standard, "numba._devicearray", "psycopg"]
 analysis = Analysis(
     [HERE / "entry.py"],
     pathex=[ROOT],
@@ -121,7 +122,7 @@ analysis = Analysis(
         *(entry for entry in copy_metadata("modelbuilder", recursive=True) if not entry[1].startswith("modelbuilder")),
         *copy_metadata("psycopg"),
     ],
-    # Exports copy the runtime's source, and numba keeps compiled kernels beside theirs.
+    # A mode also holds for sub-packages. Exports copy the runtime's source, and numba keeps compiled kernels beside theirs.
     module_collection_mode={"modelbuilder.runtime": "pyz+py", "modelbuilder.trainers.sdca": "py"},
 )
 executable = EXE(
