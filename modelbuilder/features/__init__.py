@@ -1,1 +1,1 @@
-"""Columns to arrays, and the same steps as ONNX."""
+"""Turns columns into arrays, and writes the same steps as ONNX."""

@@ -1,4 +1,4 @@
-"""Keep feature values within a range that float32 arithmetic survives. NaN stays NaN."""
+"""Keeps feature values within a range that float32 arithmetic survives. NaN stays NaN."""
 
 import numpy as np
 

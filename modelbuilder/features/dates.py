@@ -10,7 +10,7 @@ _THURSDAY = 3  # 1 January 1970, counting Monday as 0.
 
 
 def calendar(seconds: np.ndarray) -> np.ndarray:
-    """float64 [rows, PARTS], NaN where the date is missing."""
+    """Return float64 [rows, PARTS], with NaN where the date is missing."""
     blank = np.isnan(seconds)
     days, within_day = np.divmod(np.floor(np.where(blank, 0, seconds)).astype(np.int64), DAY)
     dates = days.astype("datetime64[D]")
@@ -57,7 +57,7 @@ def _split(graph: Graph, strings: str, delimiter: str, count: int) -> list[str]:
 
 
 def _emit_days(graph: Graph, year: str, month: str, day: str) -> str:
-    """Days since 1970. Years are counted from March, which puts the leap day last."""
+    """Return the days since 1970. Years are counted from March, which puts the leap day last."""
     op = graph.op
     year = op("Sub", year, graph.cast(op("Less", month, 3), np.int64))
     before_month = op("Div", op("Add", op("Mul", op("Mod", op("Add", month, 9), 12), 153), 2), 5)

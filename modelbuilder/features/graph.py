@@ -1,7 +1,6 @@
 """A small builder for the one ONNX graph that a model ships as."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any
 
@@ -22,13 +21,12 @@ _INPUT_LAYOUTS: dict[str, tuple[int, list[str | None]]] = {
 
 
 class Graph:
-    """Tensors are their names. Any operand that is not a string becomes a constant."""
+    """Builds an ONNX graph. A tensor is its name, and any operand that is not a string becomes a constant."""
 
     def __init__(self, columns: Sequence[str] = ()) -> None:
         self.files: dict[str, str] = {}  # Tokenizers, by file name.
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
-        self._shared: dict[str, Any] = {}
         self._declared: dict[GraphInput, GraphInput] = {}
         self._taken = set(OUTPUT_NAMES)
         self._serial = count()
@@ -41,7 +39,7 @@ class Graph:
         return list(self._declared.values())
 
     def name(self, hint: str) -> str:
-        """A new tensor name, which cannot be a user's column name."""
+        """Return a new tensor name, which cannot be a user's column name."""
         return f"{self._prefix}{next(self._serial)}.{hint}"
 
     def input(self, wanted: GraphInput) -> str:
@@ -55,7 +53,7 @@ class Graph:
         return self._declared[wanted].name
 
     def constant(self, value: Any, dtype: Any = None) -> str:
-        """Python floats become float32, and Python integers int64."""
+        """Add a constant. Python floats become float32, and Python integers int64."""
         array = np.asarray(value, dtype)
         if dtype is None and not isinstance(value, np.ndarray | np.generic) and array.dtype == np.float64:
             array = array.astype(np.float32)
@@ -67,7 +65,7 @@ class Graph:
         return self.ops(operator, 1, *operands, **attributes)[0]
 
     def ops(self, operator: str, outputs: int, *operands: Any, **attributes: Any) -> list[str]:
-        """An operator with several outputs. An array given as an attribute becomes a tensor."""
+        """Add an operator with several outputs. An array given as an attribute becomes a tensor."""
         names = [self.name(operator) for _ in range(outputs)]
         inputs = [operand if isinstance(operand, str) else self.constant(operand) for operand in operands]
         node = helper.make_node(operator, inputs, names, domain="ai.onnx.ml" if operator in _ML_OPERATORS else "")
@@ -78,14 +76,8 @@ class Graph:
     def cast(self, tensor: str, dtype: Any) -> str:
         return self.op("Cast", tensor, to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
 
-    def once(self, key: str, build: Callable[[], Any]) -> Any:
-        """Build something that several members of a blend can share."""
-        if key not in self._shared:
-            self._shared[key] = build()
-        return self._shared[key]
-
     def finish(self, outputs: Mapping[str, tuple[str, Any, Sequence[str | int]]]) -> bytes:
-        """The model, given each output's tensor, numpy type and shape."""
+        """Return the model, given each output's tensor, numpy type and shape."""
         model = onnx.ModelProto(ir_version=IR_VERSION, producer_name="Model Builder")
         model.opset_import.extend(helper.make_opsetid(domain, version) for domain, version in OPSETS.items())
         graph = model.graph
@@ -107,8 +99,9 @@ def _attribute(name: str, value: Any) -> onnx.AttributeProto:
     return helper.make_attribute(name, numpy_helper.from_array(value) if isinstance(value, np.ndarray) else value)
 
 
-@dataclass(frozen=True)
-class SparseRows:
-    """A sparse matrix inside a graph. Its layout is private to the featuriser that made it."""
+def one_thread_session(model: bytes, keep_memory: bool = True) -> Any:
+    import onnxruntime  # Most trainer processes only write graphs.
 
-    times: Callable[[np.ndarray], str]  # float32 weights [width, outputs] to the float32 product [rows, outputs].
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level, options.enable_cpu_mem_arena = 1, 3, keep_memory
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])

@@ -37,19 +37,19 @@ _BUCKETS = 16
 
 
 def many(rows: int) -> int:
-    """How many rows must share a value. A small table needs fewer, or it could learn no category at all."""
+    """Return how many rows must share a value. A small table needs fewer, or it could learn no category."""
     return min(MANY, max(2 if rows < 12 else 3, math.ceil(rows / 20)))
 
 
 @dataclass
 class Naming:
-    """The rule, applied to one dataset."""
+    """Says which values of one dataset's categories may be named."""
 
     dataset: Dataset
     _levels: dict[str, np.ndarray] = field(default_factory=dict)
 
     def levels(self, column: Column) -> np.ndarray:
-        """True for each of a category's levels that may be named."""
+        """Return True for each of a category's levels that may be named."""
         if column.name not in self._levels:
             named = self.shared(column) & (not looks_personal(column))
             named[named] = [not is_personal_value(column.name, each) for each in column.spelled(np.flatnonzero(named))]
@@ -57,7 +57,7 @@ class Naming:
         return self._levels[column.name]
 
     def shared(self, column: Column) -> np.ndarray:
-        """True for each level that many rows have. Copies of a row count once, unless they may be alike by chance."""
+        """Return True for each level that many rows have. Copies of a row count once, unless they may be chance."""
         counts = column.level_counts()
         enough = counts >= many(self.dataset.rows)
         others = [each for each in self._compared if each.name != column.name]
@@ -90,7 +90,7 @@ def looks_personal(column: Column) -> bool:
 
 
 def nameable_words(texts: Iterable[str], candidates: Collection[str]) -> set[str]:
-    """Those of the candidates that many different texts have, mostly outside of names and contact details."""
+    """Return the candidates that many different texts have, mostly outside of names and contact details."""
     wanted = {word for word in candidates if sum(map(str.isdigit, word)) < 4}
     shared: Counter[str] = Counter()
     personal: Counter[str] = Counter()
@@ -105,7 +105,7 @@ def nameable_words(texts: Iterable[str], candidates: Collection[str]) -> set[str
 
 
 def vocabulary_sources(texts: Sequence[str]) -> list[str]:
-    """The texts that vouch for an n-gram, of which it takes two: without contact details, and each only once.
+    """Return the texts of which two must have an n-gram: without contact details, and each once, or twice if common.
 
     N-grams are kept as hashes, which name nothing but let a guess be checked. Asking for more texts costs accuracy.
     """
@@ -114,12 +114,12 @@ def vocabulary_sources(texts: Sequence[str]) -> list[str]:
 
 
 def may_name_value(column: str, value: str, count: float, rows: int) -> bool:
-    """The rule for when only a value's count is known, and not the data."""
+    """Apply the rule when only a value's count is known, and not the data."""
     return round(count) >= many(rows) and not is_personal_value(column, value)
 
 
 def may_name_unit(column: str, unit: str, filled: int, rows: int) -> bool:
-    """Any words after most of a column's numbers pass for its unit, even in two cells, and even a street's name."""
+    """Apply the rule to a column's unit, since any words after its numbers pass for one, even a street's name."""
     return len(unit) <= _LONGEST_UNIT_SIGN or may_name_value(column, f"1 {unit}", filled, rows)
 
 
@@ -128,7 +128,7 @@ def may_show_range(column: str) -> bool:
 
 
 def blurred(kind: str, values: np.ndarray, usual: tuple[float, float]) -> np.ndarray:
-    """Numbers or dates, drawn in to their usual range and rounded to between ten and a hundred steps."""
+    """Clip numbers or dates to their usual range, and round them to between ten and a hundred steps."""
     low, high = usual
     values, span = np.clip(values, low, high), high - low
     if kind == "date":
@@ -143,7 +143,7 @@ def blurred(kind: str, values: np.ndarray, usual: tuple[float, float]) -> np.nda
 
 
 def usual_range(values: np.ndarray, rows: int | None = None) -> tuple[float, float] | None:
-    """The ends of the values once the extreme ones are set aside, or None if too few are left.
+    """Return the ends of the values once the extreme ones are set aside, or None if too few are left.
 
     Given a number of `rows`, the values are the evenly spaced quantiles of so many rows.
     """

@@ -78,7 +78,7 @@ _THING_HEADING = re.compile(
 
 def is_personal_column(name: str, values: Sequence[str]) -> bool:
     """Judge a column by its name and by a sample of its different values."""
-    heading, is_crowd = _subject(name), len(values) >= _A_CROWD
+    heading, is_crowd = _plain_heading(name), len(values) >= _A_CROWD
 
     def share(test: Callable[[str], object]) -> float:
         return sum(len(value) <= _LONGEST_VALUE and bool(test(value)) for value in values) / max(len(values), 1)
@@ -104,15 +104,15 @@ def is_personal_column(name: str, values: Sequence[str]) -> bool:
 
 
 def is_personal_heading(name: str) -> bool:
-    """Numbers and dates have only their column's name to show that they are accounts, phones or birthdays."""
-    heading = _subject(name)
+    """Judge numbers and dates by their column's name, which alone shows them to be accounts, phones or birthdays."""
+    heading = _plain_heading(name)
     is_phone = _PHONE_HEADING.fullmatch(heading.rpartition(" ")[2])
     return bool(is_phone or _PERSONAL_HEADING.search(heading) or _CROWD_HEADING.search(heading))
 
 
 def is_personal_value(column: str, value: str) -> bool:
-    """Whether it holds contact details. A shop's address is no secret, and product codes can look like phones."""
-    return any(_details(value)) and ("@" in value or not _THING_HEADING.search(_subject(column)))
+    """Return whether it holds contact details. A shop's address is no secret, and product codes look like phones."""
+    return any(_details(value)) and ("@" in value or not _THING_HEADING.search(_plain_heading(column)))
 
 
 def without_contacts(text: str) -> str:
@@ -120,13 +120,13 @@ def without_contacts(text: str) -> str:
 
 
 def capitals_mark_names(texts: Iterable[str]) -> bool:
-    """In German and in headlines, most capitalised words are not names."""
+    """Return whether capitalised words are likely to be names, as they are not in German and in headlines."""
     inner = [word for text in texts for words in _sentences(text) for word in words[1:]]
     return sum(map(_is_capitalised, inner)) < _CAPITALS_IN_PROSE * len(inner)
 
 
 def personal_parts(text: str, by_capitals: bool) -> Iterator[str]:
-    """The contact details and names in a text. Unless `by_capitals`, it takes two capitalised words to make a name."""
+    """Yield the contact details and names in a text. Unless `by_capitals`, a name takes two capitalised words."""
     yield from (found[0] for found in _details(text))
     for words in _sentences(text):
         capitals = [*map(_is_capitalised, words)]
@@ -147,7 +147,7 @@ def _details(text: str) -> Iterator[re.Match[str]]:
 
 
 def _sentences(text: str) -> list[list[str]]:
-    """The words of each. A point after a short word may belong to a title or an initial."""
+    """Return the words of each sentence. A point after a short word may belong to a title or an initial."""
     return [re.findall(_NAME_WORD, sentence) for sentence in re.split(r"(?<=\w{4})\.\s|[!?\n]", text)]
 
 
@@ -156,7 +156,7 @@ def _is_capitalised(word: str) -> bool:
 
 
 def _mostly_personal(column: str, value: str) -> bool:
-    """Whether the value is a personal detail, and not a sentence that mentions one."""
+    """Return whether the value is a personal detail, and not a sentence that mentions one."""
     found = next(_details(value), None)
     return bool(found and is_personal_value(column, value) and (not found.start() or 2 * len(found[0]) > len(value)))
 
@@ -185,7 +185,7 @@ def _is_card_or_phone(value: str) -> bool:
 
 
 @cache
-def _subject(name: str) -> str:
+def _plain_heading(name: str) -> str:
     """Turn "customerID_2" into "customer id", and the name of a fact about something into nothing."""
     heading = " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
     return "" if _FACT_HEADING.search(heading) else heading
@@ -193,5 +193,5 @@ def _subject(name: str) -> str:
 
 @cache
 def _given_names() -> frozenset[str]:
-    """Common ones, without those that are also everyday words or places, such as Will and Georgia."""
+    """Return common given names, without those that are also words or places, such as Will and Georgia."""
     return frozenset(resource("given-names.txt").read_text(encoding="utf-8").split())

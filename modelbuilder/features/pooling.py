@@ -35,7 +35,7 @@ def plan_pooling(examples: Examples, settings: Settings) -> Pooling:
 
 
 def _pool(column: Column, naming: Naming, kept: bool) -> tuple[np.ndarray, Diagnostic | None]:
-    """Columns are kept for other reasons too, so that undoes only a pooling that a finding has offered to undo."""
+    """Return the levels that keep a code, and a finding. A `kept` column regains only what a finding would offer."""
     name, counts, named = column.name, column.level_counts(), naming.levels(column)
     share = counts[~named].sum() / max(counts.sum(), 1)
     # A lone pooled value loses nothing, because the pool is then its own code.
@@ -61,6 +61,6 @@ def _pool(column: Column, naming: Naming, kept: bool) -> tuple[np.ndarray, Diagn
 
 
 def _named_classes(examples: Examples) -> Iterator[Diagnostic]:
-    """Rare classes have their own finding."""
+    """Yield a finding if the classes look personal. Rare classes have a finding of their own."""
     if examples.classes and looks_personal(examples.label):
         yield privacy.CLASSES_PERSONAL(column=examples.label.name, count=len(examples.classes))

@@ -1,11 +1,10 @@
-"""What each input looked like in training, kept with the run so that it can be asked when the data file is gone:
-is this value unusual, is this file unlike the training data, what is a typical value? It holds no row."""
+"""What each input looked like in training. It holds no row, and shows what is typical when the data file is gone."""
 
 from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from modelbuilder.data.column import Column
 from modelbuilder.data.examples import Examples
@@ -30,17 +29,17 @@ QUANTILES = np.arange(1, 10) / 10
 
 
 class ColumnProfile(BaseModel):
-    """`shares` are of the filled cells. Numbers and dates have one for each stretch between `deciles`; categories
-    one for each of `levels` and one for the rest; text one for words among `levels` and one for other words."""
+    """One column's profile. Numbers and dates have a share of the filled cells for each stretch between `deciles`,
+    categories for each of `levels` and for the rest, and text for the words among `levels` and for other words."""
 
     kind: str
     rows: int  # Sampled.
     blank_share: float
-    shares: list[float] = Field(default_factory=list)
+    shares: list[float] = []
     low: float | None = None
     high: float | None = None
-    deciles: list[float] = Field(default_factory=list)
-    levels: list[str] = Field(default_factory=list)  # Commonest first.
+    deciles: list[float] = []
+    levels: list[str] = []  # Commonest first.
     distinct: int = 0
     nameable: list[str] | None = None  # Those of `levels` that others may see. None if the run is older than that rule.
 
@@ -49,7 +48,7 @@ class ColumnProfile(BaseModel):
         return round(self.rows * (1 - self.blank_share))
 
     def levels_for_others(self, column: str) -> list[str]:
-        """Commonest first. An older run has kept the counts of its categories, but not of its words."""
+        """Return the levels that may be named, commonest first. An older run kept no counts of words, so names none."""
         if self.nameable is not None:
             return self.nameable
         if self.kind != "category" or is_personal_column(column, self.levels):
@@ -58,7 +57,7 @@ class ColumnProfile(BaseModel):
         return [level for level, share in shares if may_name_value(column, level, share * self.filled, self.rows)]
 
     def deciles_for_others(self, column: str) -> list[float]:
-        """Rounded, and none if the column is personal or has too few values to hide one among them."""
+        """Return rounded deciles, or none if the column is personal or has too few values to hide one among them."""
         deciles = np.array(self.deciles)
         usual = usual_range(deciles, self.filled)
         return blurred(self.kind, deciles, usual).tolist() if usual and may_show_range(column) else []

@@ -1,8 +1,8 @@
-"""The user's columns as numbers, category codes and n-grams: as arrays for training, and as tensors in the graph."""
+"""Turns the user's columns into numbers, category codes and n-grams: arrays for training, and tensors in a graph."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -13,19 +13,18 @@ from pydantic import BaseModel
 from modelbuilder.data.column import Column
 from modelbuilder.features.bounds import bounded, emit_bounded
 from modelbuilder.features.dates import calendar, emit_calendar
-from modelbuilder.features.graph import Graph, SparseRows
-from modelbuilder.features.summaries import main_directions
+from modelbuilder.features.graph import Graph
 from modelbuilder.runtime.schema import GraphInput
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
-    from modelbuilder.features.ngrams import Ngrams
+    from modelbuilder.features.ngrams.tfidf import Ngrams
 
 MAX_LEVELS = 100_000
 
 
-class Layout(BaseModel):
+class FeatureLayout(BaseModel):
     numbers: list[str] = []
     dates: dict[str, list[int]] = {}  # The calendar parts that vary.
     # Commonest first, with codes from 1. Any other value has code 0. None stands for a level that is withheld.
@@ -34,7 +33,7 @@ class Layout(BaseModel):
 
 
 @dataclass
-class Matrices:
+class FeatureArrays:
     numbers: np.ndarray
     categories: np.ndarray
     ngrams: csr_matrix | None
@@ -43,14 +42,14 @@ class Matrices:
 
 @dataclass
 class Features:
-    """Nothing here is learnt from labels, so all folds can share it."""
+    """The fitted steps from columns to features. None is learnt from labels, so all folds share them."""
 
-    layout: Layout
+    layout: FeatureLayout
     ngrams: Ngrams | None = None
     summaries: np.ndarray | None = None  # From n-grams to the last few numbers.
 
-    def tensors(self, graph: Graph) -> Tensors:
-        return Tensors(self, graph)
+    def tensors(self, graph: Graph) -> TableTensors:
+        return TableTensors(self, graph)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         arrays = {"layout": np.frombuffer(self.layout.model_dump_json().encode(), np.uint8)}
@@ -61,7 +60,7 @@ class Features:
     @classmethod
     def from_arrays(cls, arrays: dict[str, np.ndarray]) -> Features:
         ngrams = {name.removeprefix("ngrams/"): array for name, array in arrays.items() if name.startswith("ngrams/")}
-        layout = Layout.model_validate_json(arrays["layout"].tobytes())
+        layout = FeatureLayout.model_validate_json(arrays["layout"].tobytes())
         return cls(layout, _ngrams_type().from_arrays(ngrams) if ngrams else None, arrays.get("summaries"))
 
 
@@ -72,10 +71,10 @@ def fit_features(
     outputs: int,
     text_first: bool,
     summaries: int,
-) -> tuple[Features, Matrices]:
-    """`known` is true for each level of a category that may have a code of its own."""
+) -> tuple[Features, FeatureArrays]:
+    """Fit the features on these rows. `known` is true for each level of a category that may have its own code."""
     by_kind = {kind: [each for each in columns if each.kind == kind] for kind in ("number", "date", "text")}
-    features = Features(Layout())
+    features = Features(FeatureLayout())
     layout = features.layout
     numbers, codes = [], []
     for column in by_kind["number"]:
@@ -95,14 +94,16 @@ def fit_features(
         layout.texts = list(texts)
         features.ngrams, ngrams = _ngrams_type().fit(texts, outputs, compact=not text_first)
         if summaries:
-            features.summaries = main_directions(ngrams, summaries)
+            features.summaries = features.ngrams.main_directions(ngrams, summaries)
             numbers.append(ngrams @ features.summaries)
     stacked_numbers = np.hstack([np.empty((len(rows), 0), np.float32), *numbers])
-    return features, Matrices(stacked_numbers, np.hstack([np.empty((len(rows), 0), np.int32), *codes]), ngrams, texts)
+    return features, FeatureArrays(
+        stacked_numbers, np.hstack([np.empty((len(rows), 0), np.int32), *codes]), ngrams, texts
+    )
 
 
 def _ngrams_type() -> type[Ngrams]:
-    from modelbuilder.features.ngrams import Ngrams  # With scipy, a third of a second that tables need not pay.
+    from modelbuilder.features.ngrams.tfidf import Ngrams  # With scipy, a third of a second that tables need not pay.
 
     return Ngrams
 
@@ -119,7 +120,7 @@ def _common_levels(column: Column, known: np.ndarray, rows: np.ndarray) -> tuple
     return [levels[code] for code in kept], recoded[codes]
 
 
-class Tensors:
+class TableTensors:
     """The FeatureTensors of one graph."""
 
     def __init__(self, features: Features, graph: Graph) -> None:
@@ -137,7 +138,7 @@ class Tensors:
             exact.append(graph.op("Gather", emit_calendar(graph, self._inputs[name]), parts, axis=1))
         blocks = [emit_bounded(graph, graph.cast(graph.op("Concat", *exact, axis=1), np.float32))] if exact else []
         if self._features.summaries is not None:
-            blocks.append(self.ngrams.times(self._features.summaries))
+            blocks.append(self.ngrams_times(self._features.summaries))
         return graph.op("Concat", *blocks, axis=1)
 
     @cached_property
@@ -145,15 +146,15 @@ class Tensors:
         graph, columns = self._graph, []
         for name, levels in self._features.layout.categories.items():
             code_of = {"": 0} | {level: code for code, level in enumerate(levels, 1) if level is not None}
-            keys, values = list(code_of), list(code_of.values())
-            codes = graph.op(
-                "LabelEncoder", self._inputs[name], keys_strings=keys, values_int64s=values, default_int64=0
-            )
-            columns.append(graph.op("Unsqueeze", codes, [1]))
+            lookup = {"keys_strings": list(code_of), "values_int64s": list(code_of.values()), "default_int64": 0}
+            columns.append(graph.op("Unsqueeze", graph.op("LabelEncoder", self._inputs[name], **lookup), [1]))
         return graph.op("Concat", *columns, axis=1)
 
+    def ngrams_times(self, weights: np.ndarray) -> str:
+        return self._ngram_product(weights)
+
     @cached_property
-    def ngrams(self) -> SparseRows:
+    def _ngram_product(self) -> Callable[[np.ndarray], str]:
         if self._features.ngrams is None:
             raise ValueError("the data has no text")
         return self._features.ngrams.emit(self._graph)

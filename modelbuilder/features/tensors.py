@@ -1,20 +1,20 @@
-"""The features as tensors: inside a graph, the twins of the arrays that a trainer was fitted on."""
+"""What a trainer's part of a graph reads: the arrays that it was fitted on, as tensors."""
 
 from typing import Protocol
 
-from modelbuilder.features.graph import SparseRows
+import numpy as np
 
 
 class FeatureTensors(Protocol):
-    """Each is added to the graph on first use. Ask only for those that the data has."""
+    """Adds each tensor to the graph on first use. Ask only for those that the data has."""
 
     @property
     def numbers(self) -> str:
-        """float32 [rows, numbers], NaN where missing."""
+        """The numbers as float32 [rows, numbers], with NaN where missing."""
 
     @property
     def categories(self) -> str:
-        """int64 [rows, categories]."""
+        """The category codes as int64 [rows, categories]."""
 
-    @property
-    def ngrams(self) -> SparseRows: ...
+    def ngrams_times(self, weights: np.ndarray) -> str:
+        """Return the sparse n-gram matrix times weights [n-grams, outputs], as float32 [rows, outputs]."""

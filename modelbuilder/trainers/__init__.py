@@ -1,1 +1,1 @@
-"""The trainers: a light spec and a heavy back end each."""
+"""The trainers. Each has a light spec, which plans trials and writes ONNX, and a heavy back end, which fits them."""

@@ -1,6 +1,139 @@
-"""The loss that searches, early stopping and blends minimise."""
+"""What each objective means: its loss, the label that is fitted, and how a model's raw outputs become scores.
+
+What only one library knows of an objective is in that trainer, in a table by the objective's name. So an objective that
+is missing from such a table raises an error, and is never fitted as another.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import astuple, dataclass
+from typing import ClassVar
 
 import numpy as np
+
+from modelbuilder.features.graph import Graph
+from modelbuilder.trainers.contract import ABSOLUTE_ERROR, SOFTMAX, SQUARED_ERROR, DataSummary
+from modelbuilder.trainers.weights import Weights, text_array
+
+_TWO_LOGITS = np.array([-0.5, 0.5], np.float32)  # Times the one output that two classes share.
+
+
+@dataclass(frozen=True)
+class LabelTransform:
+    """The scale on which a label is fitted. The default changes nothing. Weights store it under the name "link"."""
+
+    centre: float = 0.0
+    scale: float = 1.0
+    log_ceiling: float = 0.0  # Above 0, the raw output is a logarithm, cut off here.
+
+    def to_array(self) -> np.ndarray:
+        return np.array(astuple(self))
+
+    def standardised(self, target: np.ndarray) -> np.ndarray:
+        return (target - self.centre) / self.scale
+
+    def labels(self, raw: np.ndarray) -> np.ndarray:
+        return (np.exp(np.minimum(raw, self.log_ceiling)) if self.log_ceiling else raw) * self.scale + self.centre
+
+
+def emit_labels(graph: Graph, raw: str, stored_transform: np.ndarray) -> str:
+    """Add `LabelTransform.labels` to the graph."""
+    transform = LabelTransform(*stored_transform.tolist())
+    if transform.log_ceiling:
+        raw = graph.op("Exp", graph.op("Min", raw, transform.log_ceiling))
+    return (
+        raw
+        if transform == LabelTransform()
+        else graph.op("Add", graph.op("Mul", raw, transform.scale), transform.centre)
+    )
+
+
+@dataclass(frozen=True)
+class Objective(ABC):
+    """What a model's scores are to minimise. The defaults are those for a label that is one number."""
+
+    name: ClassVar[str]
+    classes: int = 0
+
+    @abstractmethod
+    def row_losses(self, scores: np.ndarray, target: np.ndarray) -> np.ndarray: ...
+
+    def mean_loss(self, scores: np.ndarray, target: np.ndarray, weights: np.ndarray) -> float:
+        losses = self.row_losses(scores, target).astype(np.float64)
+        return float(np.dot(losses, weights) / max(weights.sum(dtype=np.float64), 1e-12))
+
+    def fit_transform(self, target: np.ndarray, logarithmic: bool = False) -> LabelTransform:
+        if logarithmic and target.min() >= 0 and target.max() > 0:
+            return LabelTransform(0.0, float(target.mean()), float(np.log(2 * target.max() / target.mean())))
+        return LabelTransform(float(target.mean()), float(target.std()) or 1.0)
+
+    @property
+    def raw_outputs(self) -> int:
+        """The fewest outputs that a model needs. A model with just so many gets its scores from `widen`."""
+        return 1
+
+    def widen(self, raw: np.ndarray) -> np.ndarray:
+        return raw
+
+    def emit_widen(self, graph: Graph, raw: str) -> str:
+        return raw
+
+    def to_weights(self) -> Weights:
+        return {"objective": text_array(self.name)}
+
+
+class SquaredError(Objective):
+    name = SQUARED_ERROR
+
+    def row_losses(self, scores: np.ndarray, target: np.ndarray) -> np.ndarray:
+        return np.square(scores[:, 0] - target)
+
+
+class AbsoluteError(Objective):
+    name = ABSOLUTE_ERROR
+
+    def row_losses(self, scores: np.ndarray, target: np.ndarray) -> np.ndarray:
+        return np.abs(scores[:, 0] - target)
+
+
+class Softmax(Objective):
+    """The log loss of one class among several. Two classes need only one output, which becomes two opposite logits."""
+
+    name = SOFTMAX
+
+    def row_losses(self, scores: np.ndarray, target: np.ndarray) -> np.ndarray:
+        return -log_softmax(scores)[np.arange(len(target)), target]
+
+    def fit_transform(self, target: np.ndarray, logarithmic: bool = False) -> LabelTransform:
+        return LabelTransform()
+
+    @property
+    def raw_outputs(self) -> int:
+        return 1 if self.classes == 2 else self.classes
+
+    def widen(self, raw: np.ndarray) -> np.ndarray:
+        return raw * _TWO_LOGITS if self.classes == 2 else raw
+
+    def emit_widen(self, graph: Graph, raw: str) -> str:
+        return graph.op("Mul", raw, _TWO_LOGITS) if self.classes == 2 else raw
+
+
+OBJECTIVES: dict[str, type[Objective]] = {each.name: each for each in (SquaredError, AbsoluteError, Softmax)}
+
+
+def objective_of(summary: DataSummary) -> Objective:
+    return OBJECTIVES[summary.objective](summary.classes)
+
+
+def stored_objective(weights: Weights, classes: int) -> Objective:
+    """Return a model's objective. Weights of format 1 name none, and are for a softmax or for one number."""
+    if "objective" in weights:
+        return OBJECTIVES[weights["objective"].tobytes().decode()](classes)
+    return Softmax(classes) if classes else SquaredError()
+
+
+def suits_log_scale(summary: DataSummary) -> bool:
+    """Return whether a Tweedie loss is worth trying. It fits the logarithm of a skewed label's mean, not its median."""
+    return summary.skewed_label and summary.objective == SQUARED_ERROR
 
 
 def log_softmax(logits: np.ndarray) -> np.ndarray:
@@ -11,10 +144,5 @@ def log_softmax(logits: np.ndarray) -> np.ndarray:
 
 
 def mean_loss(scores: np.ndarray, target: np.ndarray, weights: np.ndarray, absolute: bool = False) -> float:
-    """Log loss for classes; for a number the squared error, or the absolute one."""
-    if scores.shape[1] > 1:
-        losses = -log_softmax(scores)[np.arange(len(target)), target]
-    else:
-        errors = scores[:, 0] - target
-        losses = np.abs(errors) if absolute else errors * errors
-    return float(np.dot(losses.astype(np.float64), weights) / max(weights.sum(dtype=np.float64), 1e-12))
+    objective = Softmax() if scores.shape[1] > 1 else AbsoluteError() if absolute else SquaredError()
+    return objective.mean_loss(scores, target, weights)

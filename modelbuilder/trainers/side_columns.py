@@ -16,7 +16,7 @@ _MAX_SPREADS = np.float32(30)
 
 @dataclass(frozen=True)
 class SideColumns:
-    """Each number, scaled and with its tails drawn in; whether it is blank; and the commonest levels, one-hot."""
+    """The matrix has each number, scaled and with its tails drawn in, a flag for its blanks, and one-hot levels."""
 
     centre: np.ndarray
     spread: np.ndarray
@@ -53,18 +53,24 @@ class SideColumns:
         hot = arrays.categories[rows][:, self.levels[:, 0]] == self.levels[:, 1]
         return np.hstack([np.nan_to_num(np.arcsinh(scaled)), np.isnan(numbers), hot], dtype=np.float32)
 
-    def emit(self, graph: Graph, features: FeatureTensors) -> str:
-        """Only if it has any width."""
+    def emit(self, graph: Graph, features: FeatureTensors) -> list[str]:
+        """Return the matrix as a tensor, in a list that is empty if the matrix has no columns."""
         op, parts = graph.op, []
         if len(self.centre):
             numbers = op("Slice", features.numbers, [0], [len(self.centre)], [1])
             blank = op("IsNaN", numbers)
             scaled = op("Div", op("Sub", op("Where", blank, self.centre, numbers), self.centre), self.spread)
             parts += [op("Asinh", op("Clip", scaled, -_MAX_SPREADS, _MAX_SPREADS)), graph.cast(blank, np.float32)]
-        if len(self.levels):
-            codes = op("Gather", features.categories, self.levels[:, 0], axis=1)
-            parts.append(graph.cast(op("Equal", codes, self.levels[:, 1]), np.float32))
-        return op("Concat", *parts, axis=1)
+        parts += emit_one_hot(graph, features, self.levels)
+        return [op("Concat", *parts, axis=1)] if parts else []
+
+
+def emit_one_hot(graph: Graph, features: FeatureTensors, levels: np.ndarray) -> list[str]:
+    """Return a tensor with a flag for each (category column, code) of `levels`, or none if there are no levels."""
+    if not len(levels):
+        return []
+    codes = graph.op("Gather", features.categories, levels[:, 0], axis=1)
+    return [graph.cast(graph.op("Equal", codes, levels[:, 1]), np.float32)]
 
 
 def _centre_and_spread(column: np.ndarray) -> tuple[float, float]:

@@ -1,9 +1,10 @@
-"""Where torch work runs: on a GPU if there is one, and on smaller batches or the CPU when that fails."""
+"""Chooses where torch works: on a GPU if there is one, and on smaller batches or the CPU when that fails."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
+import numpy as np
 import torch
 
 from modelbuilder.diagnostics import Diagnostic
@@ -20,8 +21,11 @@ class Device:
     batch_share: float = 1.0
 
     def batch(self, size: int) -> int:
-        """A batch size, reduced if the device has filled up before."""
+        """Return the batch size, reduced if the device has filled up before."""
         return max(1, int(size * self.batch_share))
+
+    def tensor(self, array: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(array).to(self.where)
 
 
 CPU = Device(torch.device("cpu"), "CPU")
@@ -36,7 +40,7 @@ def best_device() -> Device:
 
 
 def run_on_best_device(work: Callable[[Device], Result]) -> tuple[Result, Device, list[Diagnostic]]:
-    """The result, the device that gave it, and a note if that was not the first choice.
+    """Return the work's result, the device that gave it, and a note if that was not the first choice.
 
     `work` is called afresh after a failure, so it must build on the device whatever it needs there.
     """

@@ -1,4 +1,4 @@
-"""A trained model as named plain arrays. Its parts are told apart by a prefix, as in "0/bias"."""
+"""A trained model is stored as named plain arrays. Its parts are told apart by a prefix, as in "0/bias"."""
 
 from collections.abc import Mapping
 
@@ -7,11 +7,15 @@ import numpy as np
 Weights = dict[str, np.ndarray]
 
 
+def text_array(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode(), np.uint8)
+
+
 def under(prefix: str | int, part: Mapping[str, np.ndarray]) -> Weights:
     return {f"{prefix}/{name}": array for name, array in part.items()}
 
 
 def part_of(weights: Weights, prefix: str | int) -> Weights:
-    """What was stored `under` this prefix."""
+    """Return what was stored `under` this prefix."""
     start = f"{prefix}/"
     return {name.removeprefix(start): array for name, array in weights.items() if name.startswith(start)}

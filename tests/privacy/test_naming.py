@@ -8,9 +8,9 @@ from modelbuilder.diagnostics.catalogue import checks, entries, values
 from modelbuilder.diagnostics.unquoted import unquoted
 from modelbuilder.engine.prepare import prepare_arrays
 from modelbuilder.features.naming import blurred, may_show_range, nameable_words, usual_range
-from modelbuilder.features.ngrams import Ngrams
+from modelbuilder.features.ngrams.tfidf import Ngrams
 from modelbuilder.features.personal import is_personal_column, is_personal_value
-from modelbuilder.trainers.sdca.encoding import _edges
+from modelbuilder.trainers.sdca.inputs import _edges
 from tests.engine.tables import examples_of, saved
 from tests.support import found
 

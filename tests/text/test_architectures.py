@@ -6,8 +6,8 @@ import torch
 import transformers
 
 from modelbuilder.trainers.encoder.fetch import require_encoder
-from modelbuilder.trainers.encoder.pretrained import Pretrained
-from modelbuilder.trainers.encoder.runner import Runner
+from modelbuilder.trainers.encoder.inference import BatchEncoder
+from modelbuilder.trainers.encoder.loading import load_encoder
 from modelbuilder.trainers.torch_device import CPU
 from tests.support import refused
 from tests.text.local_bench import LocalBench
@@ -31,24 +31,24 @@ def saved(kind, folder, loader=transformers.AutoModel):
 )
 def test_embeddings_agree_with_transformers(tmp_path, kind, written_directly):
     model = saved(kind, tmp_path, transformers.AutoModelForSequenceClassification)
-    body = Pretrained.load(require_encoder(str(tmp_path)), ["text"]).body
-    assert (body.bert is not None) == written_directly
-    texts = [np.array(body.tokenizer().encode(text).ids) for text in ("late parcel", "", "reset my password please")]
-    [(order, (views, _))] = Runner(body, CPU, TrialControl()).encode(texts)
+    encoder = load_encoder(require_encoder(str(tmp_path)), ["text"])
+    assert (encoder.bert is not None) == written_directly
+    texts = [np.array(encoder.tokenizer().encode(text).ids) for text in ("late parcel", "", "reset my password please")]
+    [(order, (views, _))] = BatchEncoder(encoder, CPU, TrialControl()).encode(texts)
     with torch.no_grad():
         expected = [model(torch.from_numpy(texts[at])[None]).last_hidden_state[0].mean(0) for at in order]
     np.testing.assert_allclose(views[:, 0], np.stack(expected), atol=5e-3)  # Matrices are stored at half precision.
 
 
 def test_padding_changes_no_text_and_texts_without_a_token_are_no_fault(tiny_encoder):
-    body = Pretrained.load(require_encoder(str(tiny_encoder)), ["text"]).body
-    runner = Runner(body, CPU, TrialControl())
+    encoder = load_encoder(require_encoder(str(tiny_encoder)), ["text"])
+    batch_encoder = BatchEncoder(encoder, CPU, TrialControl())
 
     def views(*texts):
-        [(order, (found, _))] = runner.encode([np.array(ids, np.int64) for ids in texts])
+        [(order, (found, _))] = batch_encoder.encode([np.array(ids, np.int64) for ids in texts])
         return found[np.argsort(order)]
 
-    texts = [[7, 8], [], [9, body.pad_id, 10, 11, 12], [13]]
+    texts = [[7, 8], [], [9, encoder.pad_id, 10, 11, 12], [13]]
     np.testing.assert_allclose(views(*texts), np.concatenate([views(ids) for ids in texts]), atol=1e-5)
     assert not views([], []).any()
 
@@ -64,5 +64,5 @@ def test_a_traced_encoder_trains_and_ships(tmp_path):
 def test_a_model_that_reads_no_text_is_refused(tmp_path):
     saved("vit", tmp_path)
     with refused("encoder-unavailable") as caught:
-        Pretrained.load(require_encoder(str(tmp_path)), ["text"])
+        load_encoder(require_encoder(str(tmp_path)), ["text"])
     assert "not a text encoder" in caught[0].message

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from modelbuilder.trainers import torch_device
-from modelbuilder.trainers.encoder.bert_torch import BertModule
+from modelbuilder.trainers.encoder.bert.module import BertModule
 from modelbuilder.trainers.torch_device import CPU, Device, run_on_best_device
 from tests.support import found
 from tests.text.local_bench import LocalBench

@@ -10,10 +10,10 @@ import pytest
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.project.runs import TrialRecord
-from modelbuilder.trainers.encoder import kernel
-from modelbuilder.trainers.encoder.runner import Runner
-from modelbuilder.trainers.encoder.traced import emit_traced
-from modelbuilder.trainers.encoder.tuning import Tuning
+from modelbuilder.trainers.encoder import ridge
+from modelbuilder.trainers.encoder.fine_tuning import FineTuner
+from modelbuilder.trainers.encoder.inference import BatchEncoder
+from modelbuilder.trainers.encoder.traced.graph import emit_traced
 from tests.support import found, refused
 from tests.text.local_bench import LocalBench, messages
 from tests.tiny_encoder import LAYERS
@@ -73,7 +73,7 @@ def test_all_layers_can_be_tuned_in_a_run_that_has_lost_its_embeddings(bench, fr
 
 
 def test_tuning_is_rehearsed(bench, frozen, monkeypatch):
-    monkeypatch.setattr(Tuning, "_output", lambda self, model, rows: model.head_bias.expand(len(rows), -1))
+    monkeypatch.setattr(FineTuner, "_output", lambda self, model, rows: model.head_bias.expand(len(rows), -1))
     with refused("loss-disconnected") as caught:
         bench.fit(tuning(bench, frozen))
     assert '"head", "encoder.weights.layer1' in caught[0].message
@@ -89,7 +89,7 @@ def test_a_number_can_be_tuned_for(tmp_path, tiny_encoder):
 
 def test_long_texts_are_counted_and_never_push_out_a_short_column(tmp_path, tiny_encoder):
     bodies = [f"so we do it {row} " + "on and on " * (40 if row < 30 else 1) for row in range(150)]
-    columns = {"body": ["" if row > 140 else body for row, body in enumerate(bodies)]} | messages()
+    columns = {"body": ["" if row > 140 else encoder for row, encoder in enumerate(bodies)]} | messages()
     bench = LocalBench("encoder", tmp_path, columns, encoder=str(tiny_encoder))
     fitted = bench.fit()
     assert found(fitted.diagnostics, "texts-cut").count == 30
@@ -99,9 +99,9 @@ def test_long_texts_are_counted_and_never_push_out_a_short_column(tmp_path, tiny
 
 def test_a_slow_machine_reads_less_and_then_sits_the_run_out(tmp_path, tiny_encoder, monkeypatch):
     bench = LocalBench("encoder", tmp_path, messages(filler=(40, 50)), encoder=str(tiny_encoder))
-    monkeypatch.setattr(Runner, "token_seconds", 0.06)
+    monkeypatch.setattr(BatchEncoder, "token_seconds", 0.06)
     assert bench.fit(seconds=1000, paced=True).info["token_limit"] == 48
-    monkeypatch.setattr(Runner, "token_seconds", 1.0)
+    monkeypatch.setattr(BatchEncoder, "token_seconds", 1.0)
     fitted = bench.fit(seconds=1000, paced=True)
     assert not fitted.scores
     assert "4,800 seconds" in found(fitted.diagnostics, "encoder-too-slow").help
@@ -117,9 +117,9 @@ def test_ten_examples_in_each_of_many_classes(tmp_path, tiny_encoder):
 def test_a_fold_model_is_exactly_the_one_that_never_saw_its_labels():
     random = np.random.default_rng(0)
     points, targets = (random.normal(0, 0.3, (90, width)).astype(np.float32) for width in (8, 2))
-    weights, landmarks = random.uniform(0.5, 2, 90).astype(np.float32), kernel.landmarks_among(points, 20)
-    without = kernel.LandmarkRidge(points, landmarks, targets, weights, 0.1).model(np.arange(60, 90))
-    alone = kernel.LandmarkRidge(points[:60], landmarks, targets[:60], weights[:60], 0.1).model(np.arange(0))
+    weights, landmarks = random.uniform(0.5, 2, 90).astype(np.float32), ridge.landmarks_among(points, 20)
+    without = ridge.LandmarkRidge(points, landmarks, targets, weights, 0.1).model(np.arange(60, 90))
+    alone = ridge.LandmarkRidge(points[:60], landmarks, targets[:60], weights[:60], 0.1).model(np.arange(0))
     np.testing.assert_allclose(without, alone, atol=2e-3)
 
 
@@ -129,7 +129,7 @@ def test_no_text_is_a_landmark_however_often_it_is_repeated(tmp_path, tiny_encod
     weights = bench.fit().weights
     views = np.load(next(bench.arrays.folder.glob("encoder-*/0-views.npy")))[:, weights["views"]] - weights["centres"]
     points = (views / np.linalg.norm(views, axis=2, keepdims=True)).reshape(len(views), -1) * weights["scales"]
-    assert kernel.gaussian(points, weights["landmarks"].astype(np.float32)).max() < 0.99
+    assert ridge.gaussian(points, weights["landmarks"].astype(np.float32)).max() < 0.99
 
 
 @pytest.mark.parametrize("domain", ["", "com.example"])

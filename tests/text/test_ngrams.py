@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
-from modelbuilder.features import ngrams as module
 from modelbuilder.features.graph import Graph
-from modelbuilder.features.ngrams import Ngrams
+from modelbuilder.features.ngrams import tfidf as module
+from modelbuilder.features.ngrams.tfidf import Ngrams
 
 TITLES = ["Card not working", "CARD LOST!", "Straße gesperrt", "我的卡丢了", "", "ﬁnal ｂｉｌｌ", "บัตรหาย", "ΟΔΟΣ 12"]
 BODIES = [
@@ -30,7 +30,7 @@ TEXTS = {"body": BODIES * 2, "title": TITLES * 2}
 def scorer(ngrams, weights):
     """As a user of the exported files would run them."""
     graph = Graph()
-    model = graph.finish({"scores": (ngrams.emit(graph).times(weights), np.float32, ["rows", weights.shape[1]])})
+    model = graph.finish({"scores": (ngrams.emit(graph)(weights), np.float32, ["rows", weights.shape[1]])})
     onnx.checker.check_model(model, full_check=True)
     session = onnxruntime.InferenceSession(model)
 

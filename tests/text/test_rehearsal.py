@@ -4,8 +4,8 @@ import pytest
 import torch
 from torch import nn
 
-from modelbuilder.trainers.network.text_model import BagNetwork
-from modelbuilder.trainers.torch_rehearsal import rehearse
+from modelbuilder.trainers.network.text.model import BagNetwork
+from modelbuilder.trainers.pytorch.rehearsal import rehearse
 from tests.support import refused
 from tests.text.local_bench import LocalBench
 

@@ -8,7 +8,7 @@ import pytest
 
 from modelbuilder.engine import pool as pool_module
 from modelbuilder.scenarios.registry import TRAINERS
-from modelbuilder.trainers.losses import mean_loss
+from modelbuilder.trainers.losses import objective_of
 from tests.trainers.bench import Bench, assert_close
 
 ROWS = 240
@@ -104,7 +104,7 @@ def test_its_folds_and_the_model_to_ship_beat_guessing(bench, fitted):
     guess = np.log(np.bincount(target) / ROWS) if bench.summary.classes else [target.mean()]
     held_out, shipped = np.concatenate(list(fitted.scores.values())), bench.scorer(fitted.weights)(rows)
     guessing, *losses = (
-        mean_loss(scores, target[rows], np.ones(len(rows)))
+        objective_of(bench.summary).mean_loss(scores, target[rows], np.ones(len(rows)))
         for scores in (np.tile(guess, (len(rows), 1)), held_out, shipped)
     )
     assert max(losses) < 0.8 * guessing

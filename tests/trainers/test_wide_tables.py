@@ -17,13 +17,13 @@ STOP_AMONG_PAIRS = """
 import sys
 from pathlib import Path
 from types import SimpleNamespace
-from modelbuilder.trainers.arrays import Arrays
+from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.boosting import backend
 from modelbuilder.trainers.contract import Trial
 
 trial, answers = Trial.model_validate_json(sys.argv[1]), [True] + [False] * 5
-backend.fit_columns = lambda *_: sys.exit("it chose the pairs")
-assert not backend.fit(trial, Arrays(Path(trial.arrays)), SimpleNamespace(should_stop=answers.pop)).scores
+backend.fit_inputs = lambda *_: sys.exit("it chose the pairs")
+assert not backend.fit(trial, TrainingArrays(Path(trial.arrays)), SimpleNamespace(should_stop=answers.pop)).scores
 assert not answers
 """
 
@@ -43,7 +43,7 @@ def test_the_first_trial_gets_more_time_only_on_a_wide_table(trainer):
 
 def test_pairs_are_not_sought_among_thousands_of_columns():
     recipe = portfolio.QUICK | {"pairs": 10}
-    assert [portfolio.settings_of(recipe, shape(columns), 1800, False)["pairs"] for columns in (200, 5000)] == [10, 0]
+    assert [portfolio.settings_of(recipe, shape(columns), 1800)["pairs"] for columns in (200, 5000)] == [10, 0]
 
 
 def test_a_stop_is_heard_while_pairs_are_chosen(tmp_path):

@@ -1,4 +1,4 @@
-"""Boost all folds in step. They stop at one shared round, so no fold tunes itself to its own validation rows."""
+"""Boosts all folds in step. They stop at one shared round, so no fold tunes itself to its own validation rows."""
 
 import time
 from dataclasses import dataclass
@@ -8,14 +8,13 @@ import numpy as np
 
 from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
 from modelbuilder.trainers.arrays import TrainingArrays
-from modelbuilder.trainers.boosting.columns import Columns, fit_columns
 from modelbuilder.trainers.boosting.forest import parse_forest
+from modelbuilder.trainers.boosting.inputs import TreeInputs, fit_inputs
 from modelbuilder.trainers.boosting.library import lightgbm
-from modelbuilder.trainers.boosting.pace import Pace
 from modelbuilder.trainers.boosting.pairs import NO_PAIRS, choose_pairs
+from modelbuilder.trainers.boosting.schedule import BoostingSchedule
 from modelbuilder.trainers.contract import Stopped, Trial, TrialControl, TrialResult, check_stop
-from modelbuilder.trainers.label_transform import TWO_LOGITS, LabelTransform
-from modelbuilder.trainers.losses import mean_loss
+from modelbuilder.trainers.losses import AbsoluteError, LabelTransform, Objective, Softmax, SquaredError, objective_of
 from modelbuilder.trainers.weights import Weights, under
 
 ROWS_WORTH_THREADS = 10_000
@@ -28,14 +27,15 @@ def warm_up() -> None:
 
 
 @dataclass
-class _Fold:
-    columns: Columns
+class _FoldBooster:
+    inputs: TreeInputs
     booster: Any
     validation: np.ndarray
-    link: LabelTransform
+    transform: LabelTransform
+    lightgbm_loss: str
 
-    def scores(self) -> np.ndarray:
-        """Of the validation rows so far. LightGBM keeps them current, but shows them only to a metric."""
+    def scores(self, objective: Objective) -> np.ndarray:
+        """Return the validation rows' scores so far. LightGBM keeps them current, but shows them only to a metric."""
         seen = []
 
         def watch(predicted: np.ndarray, _: Any) -> tuple[str, float, bool]:
@@ -43,12 +43,11 @@ class _Fold:
             return "", 0.0, False
 
         self.booster.eval_valid(watch)
-        return seen[0]
+        return objective.widen(self.transform.labels(_raw_outputs(seen[0], self.lightgbm_loss))).astype(np.float32)
 
     def weights(self, rounds: int) -> Weights:
-        forest, columns = parse_forest(self.booster.model_to_string(num_iteration=rounds)), self.columns
-        inputs = {"pairs": columns.pairs, "lookups": columns.lookups, "table": columns.table}
-        return forest | inputs | {"link": self.link.to_array()}
+        forest = parse_forest(self.booster.model_to_string(num_iteration=rounds))
+        return forest | vars(self.inputs) | {"link": self.transform.to_array()}
 
 
 def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialResult:
@@ -61,30 +60,28 @@ def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialRes
     scores, info = _boost(trial, arrays, control, list(folds.values()))
     info["set_up_seconds"] = set_up_seconds
     weights = {"layout": np.array([arrays.summary.numbers, arrays.summary.classes]), "folds": np.array(trial.folds)}
-    for fold, state in folds.items():
-        weights |= under(fold, state.weights(info["rounds"]))
+    weights |= objective_of(arrays.summary).to_weights()
+    for fold, booster in folds.items():
+        weights |= under(fold, booster.weights(info["rounds"]))
     return TrialResult(dict(zip(folds, scores, strict=True)), weights, list(folds), info)
 
 
-def _start_fold(trial: Trial, arrays: TrainingArrays, fold: int, control: TrialControl) -> _Fold:
+def _start_fold(trial: Trial, arrays: TrainingArrays, fold: int, control: TrialControl) -> _FoldBooster:
     check_stop(control)
-    settings, classes = trial.settings, arrays.summary.classes
+    settings, objective = trial.settings, objective_of(arrays.summary)
     training, validation = arrays.split(fold)
-    target = arrays.target[training]
-    link = LabelTransform.fit(target, classes, logarithmic=settings["power"] > 0)
-    labels = target if classes else link.standardised(target)
-    objective = _QUIET | _objective(settings, classes, link)
+    transform = objective.fit_transform(arrays.target[training], logarithmic=settings["power"] > 0)
+    labels = transform.standardised(arrays.target[training])
+    common = _QUIET | _lightgbm_loss(objective, settings["power"] if transform.log_ceiling else 0)
     pairs = NO_PAIRS
     if settings["pairs"]:
         key = (trial.arrays, fold, settings["pairs"])
         # In a fixed plan a trial must not depend on what its process did before.
         if key not in _pairs_found or not trial.paced:
-            _pairs_found[key] = choose_pairs(
-                arrays, training, labels, objective, settings["pairs"], trial.seed, control
-            )
+            _pairs_found[key] = choose_pairs(trial, arrays, control, training, labels, common)
         pairs = _pairs_found[key]
-    columns, matrix = fit_columns(arrays, training, pairs, trial.seed + fold)
-    parameters = objective | settings["lightgbm"] | {"seed": trial.seed + fold, "feature_pre_filter": False}
+    inputs, matrix = fit_inputs(arrays, training, pairs, trial.seed + fold)
+    parameters = common | settings["lightgbm"] | {"seed": trial.seed + fold, "feature_pre_filter": False}
     parameters["min_data_in_leaf"] = min(parameters["min_data_in_leaf"], max(1, len(training) // 20))
     parameters |= {"bin_construct_sample_cnt": 50_000, "enable_bundle": False}  # No columns are one-hot.
     if len(training) < 100:
@@ -92,61 +89,62 @@ def _start_fold(trial: Trial, arrays: TrainingArrays, fold: int, control: TrialC
     row_weights = arrays.weights[training]
     data = lightgbm.Dataset(matrix, labels, weight=None if np.ptp(row_weights) == 0 else row_weights, params=parameters)
     booster = lightgbm.Booster(parameters, data)
-    held_out = data.create_valid(columns.matrix(arrays, validation), np.zeros(len(validation)), params=parameters)
+    held_out = data.create_valid(inputs.matrix(arrays, validation), np.zeros(len(validation)), params=parameters)
     booster.add_valid(held_out, "validation")
-    return _Fold(columns, booster, validation, link)
+    return _FoldBooster(inputs, booster, validation, transform, common["objective"])
 
 
-def _objective(settings: dict[str, Any], classes: int, link: LabelTransform) -> dict[str, Any]:
-    if classes:
-        return {"objective": "binary"} if classes == 2 else {"objective": "multiclass", "num_class": classes}
-    if link.log_ceiling:
-        return {"objective": "tweedie", "tweedie_variance_power": settings["power"]}
-    return {"objective": "huber", "alpha": 0.1} if settings["absolute"] else {"objective": "regression"}
+def _lightgbm_loss(objective: Objective, tweedie_power: float) -> dict[str, Any]:
+    tweedie = {"objective": "tweedie", "tweedie_variance_power": tweedie_power}
+    multiclass = {"objective": "multiclass", "num_class": objective.raw_outputs}
+    losses: dict[str, dict[str, Any]] = {
+        SquaredError.name: tweedie if tweedie_power else {"objective": "regression"},
+        AbsoluteError.name: {"objective": "huber", "alpha": 0.1},
+        Softmax.name: {"objective": "binary"} if objective.raw_outputs == 1 else multiclass,
+    }
+    return losses[objective.name]
 
 
-def _scores(fold: _Fold, classes: int) -> np.ndarray:
-    predicted = fold.scores()
-    if classes == 2:
+def _raw_outputs(predicted: np.ndarray, lightgbm_loss: str) -> np.ndarray:
+    """Undo the step by which LightGBM turns the sums of its trees into predictions."""
+    if lightgbm_loss == "binary":
         clipped = np.clip(predicted, 1e-15, 1 - 1e-15)
-        scores = np.log(clipped / (1 - clipped)) * TWO_LOGITS
-    elif classes:
-        scores = np.log(np.maximum(predicted, 1e-300))
-        scores -= scores.mean(axis=1, keepdims=True)
-    else:
-        scores = fold.link.labels(np.log(predicted) if fold.link.log_ceiling else predicted)
-    return scores.astype(np.float32)
+        return np.log(clipped / (1 - clipped))
+    if lightgbm_loss == "multiclass":
+        logits = np.log(np.maximum(predicted, 1e-300))
+        return logits - logits.mean(axis=1, keepdims=True)
+    return np.log(predicted) if lightgbm_loss == "tweedie" else predicted
 
 
 def _boost(
-    trial: Trial, arrays: TrainingArrays, control: TrialControl, folds: list[_Fold]
+    trial: Trial, arrays: TrainingArrays, control: TrialControl, folds: list[_FoldBooster]
 ) -> tuple[list[np.ndarray], dict[str, Any]]:
-    """Returns the scores of the best round, and what the spec needs to plan the next trial."""
-    settings, classes = trial.settings, arrays.summary.classes
+    """Return the scores of the best round, and what the spec needs to plan the next trial."""
+    objective = objective_of(arrays.summary)
     rows = np.concatenate([fold.validation for fold in folds])
     target, weights = arrays.target[rows], arrays.weights[rows]
-    pace = Pace(trial, trees_a_round=(classes if classes > 2 else 1) * len(folds), rows=len(rows))
+    schedule = BoostingSchedule(trial, trees_a_round=objective.raw_outputs * len(folds), rows=len(rows))
     best_loss, best_scores = np.inf, []
     applied: dict[str, float] = {}
     while True:
-        wanted = {"learning_rate": pace.rate()}
+        wanted = {"learning_rate": schedule.rate()}
         if trial.paced and len(rows) > ROWS_WORTH_THREADS:
             wanted["num_threads"] = control.threads()
-        stride = pace.stride()
+        stride = schedule.stride()
         for fold in folds:
             if wanted != applied:
                 fold.booster.reset_parameter(wanted)
             for _ in range(stride):
                 fold.booster.update()
         applied = wanted
-        scores = [_scores(fold, classes) for fold in folds]
-        loss = mean_loss(np.concatenate(scores), target, weights, settings["absolute"])
+        scores = [fold.scores(objective) for fold in folds]
+        loss = objective.mean_loss(np.concatenate(scores), target, weights)
         if not np.isfinite(loss):
             raise TRAINING_DIVERGED.error(trainer=trial.trainer)
         improved = loss < best_loss * (1 - 1e-5)
         if improved:
             best_loss, best_scores = loss, scores
-        pace.advance(stride, wanted["learning_rate"], improved)
-        if pace.finished() or control.should_stop():
-            return best_scores, pace.summary()
-        control.report(activity=f"{pace.rounds:,} rounds of trees")
+        schedule.advance(stride, wanted["learning_rate"], improved)
+        if schedule.finished() or control.should_stop():
+            return best_scores, schedule.info()
+        control.report(activity=f"{schedule.rounds:,} rounds of trees")

@@ -1,4 +1,4 @@
-"""LightGBM's trees as plain arrays, and those arrays as an ONNX TreeEnsemble."""
+"""Turns LightGBM's trees into plain arrays, and those arrays into an ONNX TreeEnsemble."""
 
 from collections import defaultdict
 
@@ -13,7 +13,7 @@ _MISSING_IS_NAN = 2
 
 
 def parse_forest(model_text: str) -> Weights:
-    """Nodes of all trees end to end. A child below zero is the leaf `~child` of its own tree."""
+    """Return the nodes of all trees, end to end. A child below zero is the leaf `~child` of its own tree."""
     lines: dict[str, list[str]] = defaultdict(list)
     for line in model_text[: model_text.index("end of trees")].splitlines():
         field, _, values = line.partition("=")
@@ -41,13 +41,13 @@ def parse_forest(model_text: str) -> Weights:
 
 
 def _rounded_down(thresholds: np.ndarray) -> np.ndarray:
-    """The float32 thresholds that send every float32 value the same way."""
+    """Return the float32 thresholds that send every float32 value the same way."""
     near = np.clip(thresholds, -1e38, 1e38).astype(np.float32)
     return np.where(near > thresholds, np.nextafter(near, np.float32(-np.inf)), near)
 
 
 def emit_forest(graph: Graph, matrix: str, forest: Weights, targets: int) -> str:
-    """The sum of the trees, [rows, targets]. Double precision keeps it independent of the order of summing."""
+    """Return the sum of the trees, [rows, targets]. Double precision makes the order of summing not matter."""
     leaves = forest["leaves"].astype(np.int64)
     first_leaf = np.cumsum(leaves) - leaves
     first_node = first_leaf - np.arange(len(leaves))

@@ -1,14 +1,25 @@
-"""LightGBM, without the seconds that it spends importing optional libraries which we never hand it."""
+"""Imports LightGBM without scikit-learn and pandas, which it would spend seconds on and is never handed.
+
+They are refused only to this thread, during this import, and only if they are not loaded yet. So whoever else imports
+them, earlier, later or meanwhile, gets them as usual.
+"""
 
 import sys
+import threading
 
-_OPTIONAL = ("sklearn", "pandas", "pyarrow", "matplotlib", "dask", "graphviz", "polars")
-_hidden = [name for name in _OPTIONAL if name not in sys.modules]
-sys.modules.update(dict.fromkeys(_hidden))  # type: ignore[arg-type]  # None makes an import fail.
+_IMPORTING_THREAD = threading.get_ident()
+
+
+class _RefusingFinder:
+    @staticmethod
+    def find_spec(name: str, *_: object) -> None:
+        if name in ("sklearn", "pandas") and threading.get_ident() == _IMPORTING_THREAD:
+            raise ModuleNotFoundError(name=name)
+
+
+# The list is replaced and not changed, since another thread may be walking through it.
+sys.meta_path = [_RefusingFinder, *sys.meta_path]
 try:
-    import lightgbm
+    import lightgbm as lightgbm
 finally:
-    for _name in _hidden:
-        del sys.modules[_name]
-
-__all__ = ["lightgbm"]
+    sys.meta_path = [finder for finder in sys.meta_path if finder is not _RefusingFinder]

@@ -4,54 +4,31 @@ import math
 import random
 from typing import Any
 
-from modelbuilder.trainers.contract import DataSummary
+from modelbuilder.trainers.contract import SOFTMAX, DataSummary
+from modelbuilder.trainers.losses import suits_log_scale
 
 Recipe = dict[str, Any]
 
 # Chosen to differ, since a blend gains more from variety than from any one setting. `leaves` is a multiple of what
 # suits the number of rows; `power` applies only to a skewed label.
-QUICK: Recipe = {"name": "quick", "leaves": 0.6, "columns": 0.6, "leaf_rows": 15, "bins": 127}
-_COMBINED: Recipe = {
-    "name": "combined columns",
-    "leaves": 0.9,
-    "columns": 0.35,
-    "leaf_rows": 15,
-    "pairs": 10,
-    "power": 1.2,
-}
-_SHALLOW: Recipe = {
-    "name": "shallow",
-    "leaves": 0.35,
-    "columns": 0.25,
-    "leaf_rows": 5,
-    "bins": 1023,
-    "rows": 0.8,
-    "power": 1.5,
-}
-_DEEP: Recipe = {"name": "deep", "leaves": 1.7, "columns": 0.35, "leaf_rows": 10, "l2": 10, "pairs": 10, "rows": 0.8}
-_BOTH: Recipe = {"name": "shallow, combined", "leaves": 0.3, "columns": 0.4, "leaf_rows": 10, "pairs": 10, "power": 1}
-_RANDOM: Recipe = {"name": "random splits", "leaves": 1.2, "columns": 0.5, "leaf_rows": 3, "random": True, "pairs": 10}
+QUICK = {"name": "quick", "leaves": 0.6, "columns": 0.6, "leaf_rows": 15, "bins": 127}
+_COMBINED = {"name": "combined columns", "leaves": 0.9, "columns": 0.35, "leaf_rows": 15, "pairs": 10, "power": 1.2}
+_SHALLOW = {"name": "shallow", "leaves": 0.35, "columns": 0.25, "leaf_rows": 5, "bins": 1023, "rows": 0.8, "power": 1.5}
+_DEEP = {"name": "deep", "leaves": 1.7, "columns": 0.35, "leaf_rows": 10, "l2": 10, "pairs": 10, "rows": 0.8}
+_BOTH = {"name": "shallow, combined", "leaves": 0.3, "columns": 0.4, "leaf_rows": 10, "pairs": 10, "power": 1}
+_RANDOM = {"name": "random splits", "leaves": 1.2, "columns": 0.5, "leaf_rows": 3, "random": True, "pairs": 10}
 _RANDOM_SPLITS_PAY_UP_TO = 6_000  # Rows. With more they need too many rounds.
 _PAIRS_PAY_UP_TO = 1_000  # Columns. With more, the search costs more than the trees, and sees only some of them.
 _DEFAULTS = {"l2": 1, "bins": 255, "rows": 1.0, "random": False, "pairs": 0, "power": 0.0}
 _RANGES = {"leaves": (0.1, 5), "columns": (0.1, 1), "leaf_rows": (1, 200), "l2": (0.05, 100)}
-_CHOICES = {
-    "bins": (31, 255, 1023),
-    "rows": (0.5, 0.8, 1.0),
-    "pairs": (0, 10),
-    "power": (0, 1, 1.5),
-}
+_CHOICES = {"bins": (31, 255, 1023), "rows": (0.5, 0.8, 1.0), "pairs": (0, 10), "power": (0, 1, 1.5)}
 
 
-def portfolio(losses: dict[str, float], rows: int) -> list[Recipe]:
-    """After the quick trial. The first two show, by their losses, whether the data rewards depth."""
+def portfolio(losses: dict[Any, float], rows: int) -> list[Recipe]:
+    """Return the recipes that follow the quick one. The losses of the first two show whether the data rewards depth."""
     depth_pays = losses.get(_COMBINED["name"], 0.0) < 0.99 * losses.get(_SHALLOW["name"], math.inf)
-    return [
-        _COMBINED,
-        _SHALLOW,
-        _DEEP if depth_pays else _BOTH,
-        *([_RANDOM] if rows < _RANDOM_SPLITS_PAY_UP_TO else []),
-    ]
+    recipes = [_COMBINED, _SHALLOW, _DEEP if depth_pays else _BOTH]
+    return [*recipes, _RANDOM] if rows < _RANDOM_SPLITS_PAY_UP_TO else recipes
 
 
 def varied(recipe: Recipe, chance: random.Random) -> Recipe:
@@ -62,8 +39,8 @@ def varied(recipe: Recipe, chance: random.Random) -> Recipe:
     return changed | {name: chance.choice(options) for name, options in _CHOICES.items() if chance.random() < 0.25}
 
 
-def settings_of(recipe: Recipe, summary: DataSummary, rows: int, absolute: bool) -> dict[str, Any]:
-    """What the back end reads, but for the learning rate."""
+def settings_of(recipe: Recipe, summary: DataSummary, rows: int) -> dict[str, Any]:
+    """Return the settings that the back end reads, apart from those of the schedule."""
     recipe = _DEFAULTS | recipe
     pairs = recipe["pairs"] if summary.columns <= _PAIRS_PAY_UP_TO else 0
     columns = summary.columns + pairs
@@ -79,7 +56,7 @@ def settings_of(recipe: Recipe, summary: DataSummary, rows: int, absolute: bool)
         "bagging_fraction": recipe["rows"],
         "bagging_freq": 1 if recipe["rows"] < 1 and rows < 10_000 else 0,  # On more rows it costs more than it gives.
     }
-    if summary.classes:
+    if summary.objective == SOFTMAX:
         lightgbm["max_delta_step"] = 4.0  # Or a class with a few rows sends leaves towards infinity.
-    power = recipe["power"] if summary.skewed_label and not absolute else 0
-    return {"recipe": recipe, "lightgbm": lightgbm, "pairs": pairs, "power": power, "absolute": absolute}
+    power = recipe["power"] if suits_log_scale(summary) else 0
+    return {"recipe": recipe, "lightgbm": lightgbm, "pairs": pairs, "power": power}

@@ -1,4 +1,4 @@
-"""Which boosted trees to try, and at what learning rate they will finish in their time."""
+"""Chooses which boosted trees to try, at a learning rate that lets them finish in time, and writes them as ONNX."""
 
 import random
 from typing import Any
@@ -8,11 +8,13 @@ import numpy as np
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
 from modelbuilder.project.runs import TrialRecord
-from modelbuilder.trainers.boosting.emit import emit_trees
-from modelbuilder.trainers.boosting.pace import MAX_RATE
+from modelbuilder.trainers.boosting.forest import emit_forest
+from modelbuilder.trainers.boosting.inputs import TreeInputs
 from modelbuilder.trainers.boosting.portfolio import QUICK, Recipe, portfolio, settings_of, varied
+from modelbuilder.trainers.boosting.schedule import MAX_RATE
 from modelbuilder.trainers.contract import DataSummary, SearchState, TrainerSpec, TrialProposal
-from modelbuilder.trainers.weights import Weights
+from modelbuilder.trainers.losses import Softmax, emit_labels, stored_objective
+from modelbuilder.trainers.weights import Weights, part_of
 
 QUICK_RATE, UNTIMED_RATE, GOOD_RATE = 0.2, 0.06, 0.08
 MIN_RATE = 0.02
@@ -38,13 +40,14 @@ class BoostingSpec(TrainerSpec):
         summary, left = search.summary, search.seconds_left
         rows, done = search.rows, search.done
         recipe, proven = _next_recipe(search, done) if done else (QUICK, True)
-        settings = settings_of(recipe, summary, rows, search.metric == "mae")
+        settings = settings_of(recipe, summary, rows)
         name = f"Trees, {recipe['name']}"
         if not done:
-            return TrialProposal(name, _paced(settings, QUICK_RATE, 0.0, 250), search.first_trial_seconds(0.5, 1 / 20))
+            quick = _scheduled(settings, QUICK_RATE, 0.0, 250)
+            return TrialProposal(name, quick, search.first_trial_seconds(0.5, 1 / 20))
         distance = _distance(done, settings)
         if left is None:
-            return TrialProposal(name, _paced(settings, UNTIMED_RATE, distance))
+            return TrialProposal(name, _scheduled(settings, UNTIMED_RATE, distance))
         seconds_at_full_rate = distance * _round_seconds(done, settings, rows) * summary.folds
         set_up = done[-1].info["set_up_seconds"] * rows / done[-1].rows
         comfortable = set_up + seconds_at_full_rate / GOOD_RATE
@@ -54,10 +57,10 @@ class BoostingSpec(TrainerSpec):
             return None
         # Untried settings race on the first fold, if all folds cost something and there is time left for a winner.
         if not proven and summary.folds > 1 and 1.0 < comfortable < left / 2.5:
-            settings = _paced(settings, GOOD_RATE, distance)
+            settings = _scheduled(settings, GOOD_RATE, distance)
             return TrialProposal(f"{name} (first fold)", settings, 2 * comfortable / summary.folds, folds=1, scout=True)
         least_rate = max(MIN_RATE * (1 if rows > 500 else 3), min(GOOD_RATE / 2, seconds_at_full_rate / seconds))
-        return TrialProposal(name, _paced(settings, least_rate, distance), seconds)
+        return TrialProposal(name, _scheduled(settings, least_rate, distance), seconds)
 
     def safer(self, settings: dict[str, Any]) -> dict[str, Any]:
         own = settings["lightgbm"]
@@ -70,16 +73,26 @@ class BoostingSpec(TrainerSpec):
         return 12 * rows * columns + summary.folds * (rows * (columns + 24 * summary.outputs + 24) + histograms)
 
     def emit(self, graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
-        return emit_trees(graph, features, weights, fold)
+        numbers, classes = weights["layout"].tolist()
+        objective, outputs = stored_objective(weights, classes), []
+        for each in weights["folds"].tolist() if fold is None else [fold]:
+            own = part_of(weights, each)
+            matrix = TreeInputs(own["pairs"], own["lookups"], own["table"]).emit(graph, features, numbers)
+            raw = graph.cast(emit_forest(graph, matrix, own, objective.raw_outputs), np.float32)
+            outputs.append(emit_labels(graph, raw, own["link"]))
+        mean = graph.op("Mean", *outputs)
+        if isinstance(objective, Softmax) and objective.raw_outputs > 1:  # The back end knows its logits only centred.
+            mean = graph.op("Sub", mean, graph.op("ReduceMean", mean, [1]))
+        return objective.emit_widen(graph, mean)
 
 
-def _paced(settings: dict[str, Any], least_rate: float, distance: float, rounds: int = 10_000) -> dict[str, Any]:
+def _scheduled(settings: dict[str, Any], least_rate: float, distance: float, rounds: int = 10_000) -> dict[str, Any]:
     lightgbm = settings["lightgbm"] | {"learning_rate": round(least_rate, 3)}
     return settings | {"rounds": rounds, "distance": round(distance, 2), "lightgbm": lightgbm}
 
 
 def _next_recipe(search: SearchState, done: list[TrialRecord]) -> tuple[Recipe, bool]:
-    """A recipe, and whether it has earned a full trial: by being in the portfolio, or by winning its race."""
+    """Return a recipe, and whether it has earned a full trial: by being in the portfolio, or by winning its race."""
     begun = [settings["recipe"] for settings in search.begun]
     for recipe in portfolio({trial.settings["recipe"]["name"]: trial.loss or 0.0 for trial in done}, search.rows):
         if all(recipe["name"] != each["name"] for each in begun):
@@ -95,15 +108,13 @@ def _next_recipe(search: SearchState, done: list[TrialRecord]) -> tuple[Recipe, 
 
 
 def _distance(done: list[TrialRecord], settings: dict[str, Any]) -> float:
-    """How far these trees must travel, going by earlier ones. Smaller trees, and random ones, must go further."""
+    """Estimate the sum of learning rates that these trees need. Smaller trees, and random ones, need more."""
 
     def effort(of: dict[str, Any]) -> float:
         return (1.5 if of["lightgbm"]["extra_trees"] else 1.0) / of["lightgbm"]["num_leaves"] ** 0.6
 
-    reached = [
-        each.info["distance"] * (1.2 if each.info["converged"] else 1.5) / effort(each.settings) for each in done
-    ]
-    return float(np.median(reached[-3:])) * effort(settings)
+    needed = [each.info["distance"] * (1.2 if each.info["converged"] else 1.5) / effort(each.settings) for each in done]
+    return float(np.median(needed[-3:])) * effort(settings)
 
 
 def _round_seconds(done: list[TrialRecord], settings: dict[str, Any], rows: int) -> float:

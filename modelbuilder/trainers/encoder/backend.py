@@ -1,6 +1,7 @@
-"""The encoder trainer's process: embed the texts, then fit a head on them or fine-tune."""
+"""The encoder trainer's back end embeds the texts, and then fits a head on them or fine-tunes the encoder."""
 
 import time
+from typing import Any
 
 import numpy as np
 import torch
@@ -8,21 +9,21 @@ import torch
 from modelbuilder.diagnostics.catalogue.text import ENCODER_TOO_SLOW, TEXTS_CUT
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import Trial, TrialControl, TrialResult
-from modelbuilder.trainers.encoder.body import Body
-from modelbuilder.trainers.encoder.embeddings import Embedder, Embeddings, reading_order, shortest_first
+from modelbuilder.trainers.encoder.embeddings import Embedder, Embeddings, reading_order
 from modelbuilder.trainers.encoder.fetch import require_encoder
-from modelbuilder.trainers.encoder.frozen import FrozenHead
+from modelbuilder.trainers.encoder.fine_tuning import FineTuner
+from modelbuilder.trainers.encoder.inference import BatchEncoder
+from modelbuilder.trainers.encoder.kernel_head import KernelHead
 from modelbuilder.trainers.encoder.language import choose_encoder
-from modelbuilder.trainers.encoder.pretrained import Pretrained
-from modelbuilder.trainers.encoder.runner import Runner
-from modelbuilder.trainers.encoder.tuning import Tuning
+from modelbuilder.trainers.encoder.loading import load_encoder
+from modelbuilder.trainers.encoder.model import SEPARATOR
 from modelbuilder.trainers.torch_device import CPU, Device, run_on_best_device
 
 TOKEN_LIMITS = (512, 384, 256, 192, 128, 96, 64, 48, 32)
 UNTIMED_TOKEN_LIMIT = 256
 MIN_TRAINING_ROWS, MIN_ROWS_A_CLASS = 500, 8  # When there is no time for them all.
 _PLANNED_SHARE, _LATEST_SHARE = 0.5, 0.85  # Of the time, for embedding. Other trainers hold some cores at first.
-_SAMPLE_TEXTS, _PROBE_TOKENS = 300, 600
+_SAMPLE_TEXTS, _TIMED_TOKENS = 300, 600
 
 
 def warm_up() -> None:
@@ -31,40 +32,40 @@ def warm_up() -> None:
 
 def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialResult:
     torch.set_num_threads(trial.threads)
-    control.report(activity="loading the encoder")
-    name = choose_encoder(trial.settings["encoder"], {each: arrays.texts(each) for each in arrays.summary.text_columns})
-    columns, texts = shortest_first(arrays)
-    pretrained = Pretrained.load(require_encoder(name), columns)
-    fitted, _, notes = run_on_best_device(lambda device: _Attempt(trial, arrays, control, pretrained, texts).on(device))
+    fitted, _, notes = run_on_best_device(_EncoderTrial(trial, arrays, control).run)
     fitted.diagnostics += notes
     return fitted
 
 
-class _Attempt:
-    def __init__(
-        self, trial: Trial, arrays: TrainingArrays, control: TrialControl, pretrained: Pretrained, texts: list[str]
-    ):
-        self.trial, self.arrays, self.control, self.pretrained, self.texts = trial, arrays, control, pretrained, texts
+class _EncoderTrial:
+    def __init__(self, trial: Trial, arrays: TrainingArrays, control: TrialControl) -> None:
+        self.trial, self.arrays, self.control = trial, arrays, control
+        control.report(activity="loading the encoder")
+        texts = {column: arrays.texts(column) for column in arrays.summary.text_columns}
+        folder = require_encoder(choose_encoder(trial.settings["encoder"], texts))
+        columns = sorted(texts, key=lambda column: sum(map(len, texts[column])))  # Cutting then takes from the longest.
+        self.texts = [*map(SEPARATOR.join, zip(*(texts[column] for column in columns), strict=True))]
+        self.pretrained, self.max_tokens = load_encoder(folder, columns), folder.max_tokens()
         self.rows = reading_order(arrays)
-        self.info = dict(pretrained.credit)
+        self.info: dict[str, Any] = {"encoder": folder.name, "licence": folder.licence() or "not stated"}
 
-    def on(self, device: Device) -> TrialResult:
-        device = device if self.pretrained.body.bert else CPU
+    def run(self, device: Device) -> TrialResult:
+        device = device if self.pretrained.bert else CPU
         self.info["device"] = device.title
         self._report("embedding the texts")
         tuning = self.trial.settings["kind"] == "tuned"
-        body, embeddings = self._embed_again(device) if tuning else self._embed(device)
+        embeddings = self._embed_again(device) if tuning else self._embed(device)
         done, total = len(embeddings.ids), len(self.rows)
         enough = total if tuning else self._fewest_rows()
         if done < enough or self.control.should_stop():
             fitted = TrialResult.nothing()
         elif tuning:
             self._report("fine-tuning")
-            fitted = Tuning(self.trial, self.arrays, body, embeddings, self.control, device).run()
+            fitted = FineTuner(self.trial, self.arrays, self.control, device, embeddings).run()
         else:
             self._report("fitting a head")
-            fitted = FrozenHead(self.trial, self.arrays, embeddings, self.control).fit()
-            fitted.weights |= body.to_weights()
+            fitted = KernelHead(self.trial, self.arrays, embeddings, self.control).fit()
+            fitted.weights |= embeddings.encoder.to_weights()
         fitted.info |= self.info | {"whole": done == total, "tokens": sum(map(len, embeddings.ids.values()))}
         if embeddings.cut and fitted.scores:
             fitted.diagnostics.append(TEXTS_CUT(count=embeddings.cut, tokens=self.info["token_limit"]))
@@ -74,55 +75,55 @@ class _Attempt:
             fitted.diagnostics.append(ENCODER_TOO_SLOW(count=done, total=total, seconds=seconds))
         return fitted
 
-    def _embed(self, device: Device) -> tuple[Body, Embeddings]:
+    def _embed(self, device: Device) -> Embeddings:
         """Measure the speed, read as much of each text as that allows, and stop in time to fit a head."""
-        runner = Runner(self.pretrained.body, device, self.control)
-        cores = 1 if runner.on_gpu else self.trial.settings["cores"]
-        lengths = self._probe(runner)
+        batch_encoder = BatchEncoder(self.pretrained, device, self.control)
+        cores = 1 if batch_encoder.on_gpu else self.trial.settings["cores"]
+        lengths = self._measure(batch_encoder)
 
         def seconds_for(limit: int) -> float:
-            return np.minimum(lengths, limit).mean() * len(self.rows) * runner.token_seconds / cores
+            return np.minimum(lengths, limit).mean() * len(self.rows) * batch_encoder.token_seconds / cores
 
-        left, most = self.trial.deadline - time.time(), self.pretrained.max_tokens
+        left, most = self.trial.deadline - time.time(), self.max_tokens
         limits = [min(limit, most) for limit in TOKEN_LIMITS]
         affordable = next((limit for limit in limits if seconds_for(limit) < _PLANNED_SHARE * left), limits[-1])
         limit = affordable if self.trial.paced else min(most, UNTIMED_TOKEN_LIMIT)
-        body = self.pretrained.reading(limit)
-        embedder = Embedder(body, self.arrays, self.texts, self.control)
+        encoder = self.pretrained.with_token_limit(limit)
+        embedder = Embedder(encoder, self.arrays, self.texts, self.control)
         if not self.trial.paced or seconds_for(limit) * self._fewest_rows() / len(self.rows) < _PLANNED_SHARE * left:
-            embedder.embed(runner, time.time() + _LATEST_SHARE * left)
+            embedder.embed(batch_encoder, time.time() + _LATEST_SHARE * left)
         self.info |= {
             "token_limit": limit,
             "max_tokens": most,
             "embedding_seconds": float(seconds_for(limit)),
-            "layers": body.layers if body.bert else 0,
-            "top_layers": body.layers - body.middle,
+            "layers": encoder.layers if encoder.bert else 0,
+            "top_layers": encoder.layers - encoder.middle,
             "longest": int(np.quantile(lengths, 0.9)),
         }
-        return body, embedder.load()
+        return embedder.load()
 
-    def _embed_again(self, device: Device) -> tuple[Body, Embeddings]:
-        """Normally it is all there. A run that is trained longer has a new folder."""
+    def _embed_again(self, device: Device) -> Embeddings:
+        """Load the embeddings of the frozen trial. A run that is trained longer has lost them, and makes them anew."""
         self.info["token_limit"] = self.trial.settings["token_limit"]
-        body = self.pretrained.reading(self.info["token_limit"])
-        embedder = Embedder(body, self.arrays, self.texts, self.control)
+        encoder = self.pretrained.with_token_limit(self.info["token_limit"])
+        embedder = Embedder(encoder, self.arrays, self.texts, self.control)
         if not embedder.is_done():
-            embedder.embed(Runner(body, device, self.control), self.trial.deadline)
-        return body, embedder.load()
+            embedder.embed(BatchEncoder(encoder, device, self.control), self.trial.deadline)
+        return embedder.load()
 
     def _fewest_rows(self) -> int:
-        """The first fold's validation rows, and enough others to learn something that n-grams on every row do not."""
+        """Count the first fold's validation rows, and enough others to learn what n-grams on every row do not."""
         validation = len(self.arrays.split(0)[1])
         training = max(MIN_TRAINING_ROWS, MIN_ROWS_A_CLASS * self.arrays.summary.classes, validation // 2)
         return min(len(self.rows), validation + training)
 
-    def _probe(self, runner: Runner) -> np.ndarray:
-        """The lengths of a sample of the texts, of which a few are run to measure the speed."""
+    def _measure(self, batch_encoder: BatchEncoder) -> np.ndarray:
+        """Return the lengths of a sample of the texts, and run a few of them to measure the speed."""
         sample = [self.texts[row] for row in self.rows[:: 1 + len(self.rows) // _SAMPLE_TEXTS].tolist()]
-        tokens = [np.array(each.ids, np.int64) for each in self.pretrained.body.tokenizer().encode_batch_fast(sample)]
+        tokens = [np.array(each.ids, np.int64) for each in self.pretrained.tokenizer().encode_batch_fast(sample)]
         lengths = np.array([*map(len, tokens)])
-        typical = int(np.clip(lengths.mean(), 1, min(128, self.pretrained.max_tokens)))
-        for _ in runner.encode([np.resize(tokens[lengths.argmax()], typical)] * (_PROBE_TOKENS // typical)):
+        typical = int(np.clip(lengths.mean(), 1, min(128, self.max_tokens)))
+        for _ in batch_encoder.encode([np.resize(tokens[lengths.argmax()], typical)] * (_TIMED_TOKENS // typical)):
             self.control.report(fraction=0.0)
         return lengths
 

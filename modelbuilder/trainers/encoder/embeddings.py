@@ -1,4 +1,4 @@
-"""Embed each text once in a run. The results lie beside the run's arrays, in chunks, for later trials."""
+"""Embeds each text once in a run. The results lie beside the run's arrays, in chunks, for later trials."""
 
 import shutil
 import time
@@ -9,8 +9,8 @@ import numpy as np
 
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import TrialControl
-from modelbuilder.trainers.encoder.body import SEPARATOR, Body
-from modelbuilder.trainers.encoder.runner import Runner
+from modelbuilder.trainers.encoder.inference import BatchEncoder
+from modelbuilder.trainers.encoder.model import Encoder
 
 _CHUNK_CHARACTERS = 80_000
 _CHARACTERS_A_TOKEN = 4
@@ -20,8 +20,9 @@ _MAX_STATE_FILES = 150  # Each stays open while it is mapped, and macOS allows a
 
 @dataclass
 class Embeddings:
-    """Of the rows that there was time for. Each is keyed by row."""
+    """What an encoder made of each row that there was time for, by row."""
 
+    encoder: Encoder
     views: dict[int, np.ndarray]  # [views, width]
     ids: dict[int, np.ndarray]
     states: dict[int, np.ndarray]  # [tokens, width] after the middle layer, if they were worth keeping.
@@ -35,24 +36,17 @@ class Embeddings:
 
 
 def reading_order(arrays: TrainingArrays) -> np.ndarray:
-    """The first fold's validation rows, which any trial must score, then the others, shuffled."""
+    """Return the first fold's validation rows, which any trial must score, then the others, shuffled."""
     first = arrays.split(0)[1]
     rows = np.concatenate([rows for fold in range(arrays.summary.folds) for rows in arrays.split(fold)])
     return np.concatenate([first, np.random.default_rng(0).permutation(np.setdiff1d(rows, first))])
 
 
-def shortest_first(arrays: TrainingArrays) -> tuple[list[str], list[str]]:
-    """The text columns, and each row's texts joined in that order, so that cutting takes from the longest."""
-    texts = {column: arrays.texts(column) for column in arrays.summary.text_columns}
-    columns = sorted(texts, key=lambda column: sum(map(len, texts[column])))
-    return columns, [*map(SEPARATOR.join, zip(*(texts[column] for column in columns), strict=True))]
-
-
 class Embedder:
-    def __init__(self, body: Body, arrays: TrainingArrays, texts: list[str], control: TrialControl) -> None:
-        self._body, self._texts, self._control = body, texts, control
-        self._tokenizer = body.tokenizer()
-        self._folder = arrays.folder / f"encoder-{body.key}-{arrays.row_limit}"
+    def __init__(self, encoder: Encoder, arrays: TrainingArrays, texts: list[str], control: TrialControl) -> None:
+        self._encoder, self._texts, self._control = encoder, texts, control
+        self._tokenizer = encoder.tokenizer()
+        self._folder = arrays.folder / f"encoder-{encoder.key}-{arrays.row_limit}"
         self._folder.mkdir(exist_ok=True)
         self.order = reading_order(arrays)
         assert self._tokenizer.truncation is not None
@@ -63,16 +57,16 @@ class Embedder:
     def is_done(self) -> bool:
         return self._file(len(self._chunks) - 1, "views").exists()
 
-    def embed(self, runner: Runner, until: float) -> None:
+    def embed(self, batch_encoder: BatchEncoder, until: float) -> None:
         """Go on from where any earlier trial stopped."""
         done = 0
         for chunk, rows in enumerate(self._chunks):
-            if not self._file(chunk, "views").exists() and not self._embed_chunk(runner, chunk, done, until):
+            if not self._file(chunk, "views").exists() and not self._embed_chunk(batch_encoder, chunk, done, until):
                 return
             done += len(rows)
 
     def load(self) -> Embeddings:
-        found = Embeddings({}, {}, {})
+        found = Embeddings(self._encoder, {}, {}, {})
         for chunk, rows in enumerate(self._chunks):
             if not self._file(chunk, "views").exists():
                 break
@@ -84,16 +78,16 @@ class Embedder:
             found.cut += int(self._read(chunk, "cut").sum())
         return found
 
-    def _embed_chunk(self, runner: Runner, chunk: int, done: int, until: float) -> bool:
+    def _embed_chunk(self, batch_encoder: BatchEncoder, chunk: int, done: int, until: float) -> bool:
         encodings = self._tokenizer.encode_batch_fast([self._texts[row] for row in self._chunks[chunk].tolist()])
         texts = [np.array(each.ids, np.int64) for each in encodings]
         views, states = {}, {}
-        for batch, (pooled, middle) in runner.encode(texts):
+        for batch, (pooled, middle) in batch_encoder.encode(texts):
             if self._control.should_stop() or time.time() > until:
                 return False
             for at, position in enumerate(batch.tolist()):
                 views[position] = pooled[at]
-                if middle is not None and self._body.bert:
+                if middle is not None and self._encoder.bert:
                     states[position] = middle[at, : len(texts[position])]
             self._control.report(fraction=(done + len(views)) / len(self.order))
         if states and self._has_room(sum(each.nbytes for each in states.values()) * len(self._chunks)):

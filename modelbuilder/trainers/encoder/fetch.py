@@ -1,4 +1,4 @@
-"""Find an encoder in a folder or in the hub's cache, or download it.
+"""Finds an encoder in a folder or in the hub's cache, or downloads it.
 
 The hub's client can wait for minutes, and the environment overrides its timeouts. So it runs on a thread that we can
 walk away from, while the caller's thread keeps time and watches for Stop.
@@ -31,7 +31,7 @@ _CHECK_NAME = 'Check the name. It is a folder, or a model on the Hugging Face hu
 
 
 def find_encoder(name: str) -> EncoderFolder | None:
-    """The folder of that name, or a whole copy in the cache. The network is not used."""
+    """Return the folder of that name, or a whole copy in the cache. The network is not used."""
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's own raises for an unknown user)
     if os.path.isdir(path):  # noqa: PTH112 (and for a name that is too long)
         return EncoderFolder(path.resolve().name, path)
@@ -52,7 +52,7 @@ def require_encoder(name: str) -> EncoderFolder:
 
 
 class Download:
-    """Raises encoder-unavailable, or Cancelled when the job is stopped."""
+    """One encoder's download. Its methods raise encoder-unavailable, or Cancelled when the job is stopped."""
 
     def __init__(self, name: str, job: Job) -> None:
         self._name, self._job = name, job
@@ -62,7 +62,7 @@ class Download:
         self._sizes: dict[str, int] = {}
 
     def size(self) -> int:
-        """In bytes, by asking the hub."""
+        """Ask the hub how many bytes there are to download."""
         if not self._sizes:
             if constants.is_offline_mode():
                 raise _unavailable(self._name, "it has not been downloaded, and HF_HUB_OFFLINE is set", _GO_ONLINE)

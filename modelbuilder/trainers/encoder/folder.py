@@ -32,7 +32,7 @@ class EncoderFolder:
         return self._has(CONFIG) and self._has(WEIGHTS) and (self._has(TOKENIZER) or self._has(VOCABULARY))
 
     def check(self) -> None:
-        """Raises encoder-unavailable for whatever can be told without loading the model."""
+        """Raise encoder-unavailable for whatever can be told without loading the model."""
         if not self._has(WEIGHTS):
             raise self.unusable(NO_SAFETENSORS)
         if not self.is_complete():
@@ -59,14 +59,14 @@ class EncoderFolder:
             raise self._damaged(TOKENIZER if self._has(TOKENIZER) else VOCABULARY) from error
 
     def pad_id(self, tokenizer: Tokenizer) -> int:
-        """The tokenizer is believed first: the multilingual default's config names its start token."""
+        """Return the padding token. Ask the tokenizer first, as the multilingual default's config names a wrong one."""
         config = self.config()
         ids = [(tokenizer.padding or {}).get("pad_id"), *map(tokenizer.token_to_id, ("[PAD]", "<pad>"))]
         ids += [config.get("pad_token_id"), config.get("eos_token_id")]
         return next((each for each in ids if isinstance(each, int)), 0)
 
     def max_tokens(self) -> int:
-        """The length that the model was made for. RoBERTa and its kin keep two positions for themselves."""
+        """Return the length that the model was made for. RoBERTa and its kin keep two positions for themselves."""
         positions = self.config().get("max_position_embeddings") or MAX_TOKENS
         return min(MAX_TOKENS, positions - 2, self._json(_SENTENCE_CONFIG).get("max_seq_length") or MAX_TOKENS)
 

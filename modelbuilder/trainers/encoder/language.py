@@ -1,4 +1,4 @@
-"""Which encoder suits the texts, when the user names none."""
+"""Chooses the encoder that suits the texts' language, when the user names none."""
 
 import re
 import unicodedata

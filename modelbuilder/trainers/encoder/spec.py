@@ -1,4 +1,4 @@
-"""What the encoder trainer does with its time: a head on frozen embeddings, then as much fine-tuning as pays."""
+"""Plans the encoder trainer's time: first a head on frozen embeddings, then as much fine-tuning as pays."""
 
 import time
 from typing import Any
@@ -17,11 +17,11 @@ from modelbuilder.worker.job import Job
 WORTH_LOADING_SECONDS = 20
 MAX_HEAD_ROWS = 25_000  # Beyond this a kernel head gains little, and fine-tuning takes over.
 EPOCHS = 4
-MIN_JUDGES = 500  # Fewer validation rows cannot tell whether a model that was tuned on one fold helps a blend.
+MIN_JUDGING_ROWS = 500  # Fewer validation rows cannot tell whether a model tuned on one fold helps a blend.
 _TUNING_COST = 4.0  # Of a layer's training step in torch, in forward passes of onnxruntime.
 _FOLD_SECONDS = 1.5  # To set up, and fit the head.
 _UNTIMED_TOKENS = 30_000  # Up to which a fixed plan tunes every fold.
-_PAID = 1.1  # A tuned model whose loss is within this of the frozen one's is worth taking further.
+_PROMISING = 1.1  # A tuned model whose loss is within this of the frozen one's is worth taking further.
 
 
 class EncoderSpec(TrainerSpec):
@@ -73,13 +73,13 @@ class EncoderSpec(TrainerSpec):
         return 400 * 2**20 + head + rows * (10_000 + int(3 * summary.text_length))
 
     def emit(self, graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
-        from modelbuilder.trainers.encoder import heads  # Runs without text need not load the tokenizers.
+        from modelbuilder.trainers.encoder.emit import emit_encoder  # Runs without text need not load the tokenizers.
 
-        return heads.emit(graph, features, weights, fold)
+        return emit_encoder(graph, features, weights, fold)
 
 
 def worth_its_time(text_first: bool, seconds: float) -> bool:
-    """Beside a table's other columns, a text seldom repays a download and an encoder's slow scoring."""
+    """Return whether to run by default. In a table, a text seldom repays a download and an encoder's slow scoring."""
     return text_first and seconds >= WORTH_LOADING_SECONDS
 
 
@@ -88,7 +88,7 @@ def _common(search: SearchState, kind: str) -> dict[str, Any]:
 
 
 def _would_read_more(frozen: TrialRecord, search: SearchState) -> bool:
-    """After a trial that was short of time, when the run is trained longer or the trainer is still owed a model."""
+    """Return whether that trial was short of time to read the texts, and there is now over twice as much."""
     info, given, left = frozen.info, frozen.settings["seconds"], search.seconds_left
     if given is None or left is None:
         return False
@@ -97,7 +97,7 @@ def _would_read_more(frozen: TrialRecord, search: SearchState) -> bool:
 
 
 def _tuning(search: SearchState, frozen: TrialRecord, earlier: list[TrialRecord]) -> TrialProposal | None:
-    """The most thorough way that fits: every fold before every layer, since more judges make a better blend."""
+    """Propose the most thorough tuning that fits. More folds come before more layers: they make a better blend."""
     summary, info, left = search.summary, frozen.info, search.seconds_left
 
     def proposal(all_layers: bool, folds: int, epochs: int, work: float) -> TrialProposal:
@@ -108,9 +108,9 @@ def _tuning(search: SearchState, frozen: TrialRecord, earlier: list[TrialRecord]
 
     if left is None:
         return None if earlier else proposal(False, summary.folds if info["tokens"] <= _UNTIMED_TOKENS else 1, 2, 0.0)
-    if any((trial.first_fold_loss or np.inf) > _PAID * (frozen.first_fold_loss or 0.0) for trial in earlier):
+    if any((trial.first_fold_loss or np.inf) > _PROMISING * (frozen.first_fold_loss or 0.0) for trial in earlier):
         return None
-    judged_on_one = summary.folds == 1 or summary.rows - search.rows >= MIN_JUDGES
+    judged_on_one = summary.folds == 1 or summary.rows - search.rows >= MIN_JUDGING_ROWS
     ways = [(True, summary.folds, EPOCHS), (False, summary.folds, EPOCHS / 2)]
     ways += [(True, 1, EPOCHS), (False, 1, 1)] if judged_on_one else []
     for all_layers, folds, least_epochs in ways:

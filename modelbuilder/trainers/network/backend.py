@@ -1,10 +1,12 @@
-"""The network trainer's process."""
+"""The network trainer's back end, which hands each trial to the table network or to the text network."""
 
 import torch
 
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import Trial, TrialControl, TrialResult
-from modelbuilder.trainers.network import table_fit, text_fit
+from modelbuilder.trainers.network.table.training import TableTraining
+from modelbuilder.trainers.network.text.training import BagTraining
+from modelbuilder.trainers.torch_device import run_on_best_device
 
 
 def warm_up() -> None:
@@ -13,4 +15,7 @@ def warm_up() -> None:
 
 def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialResult:
     torch.set_num_threads(trial.threads)
-    return (text_fit if arrays.summary.text_first else table_fit).fit(trial, arrays, control)
+    training = BagTraining if arrays.summary.text_first else TableTraining
+    fitted, device, notes = run_on_best_device(lambda device: training(trial, arrays, control, device).run())
+    fitted.info["device"], fitted.diagnostics = device.title, notes
+    return fitted

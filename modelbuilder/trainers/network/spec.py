@@ -1,13 +1,14 @@
-"""The network trainer, which hands over to its table half or its text half."""
+"""The network trainer's spec, which hands over to the table network or to the text network."""
 
 from typing import Any
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
 from modelbuilder.trainers.contract import DataSummary, SearchState, TrainerSpec, TrialProposal
-from modelbuilder.trainers.network import table_plan, text_plan
-from modelbuilder.trainers.network.table_emit import emit_table_network
-from modelbuilder.trainers.network.text_emit import emit_text_network
+from modelbuilder.trainers.network.table import plan as table_plan
+from modelbuilder.trainers.network.table.emit import emit_table_network
+from modelbuilder.trainers.network.text import plan as text_plan
+from modelbuilder.trainers.network.text.emit import emit_text_network
 from modelbuilder.trainers.weights import Weights
 
 WORTH_LOADING_SECONDS = 8

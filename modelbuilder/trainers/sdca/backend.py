@@ -1,4 +1,4 @@
-"""A trial of the SDCA trainer: choose L2 on the first fold, fit the others with it, and average them."""
+"""The SDCA trainer's back end chooses L2 on the first fold, fits the others with it, and averages them."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -7,12 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelbuilder.trainers.arrays import TrainingArrays
-from modelbuilder.trainers.contract import Stopped, Trial, TrialControl, TrialResult
-from modelbuilder.trainers.label_transform import TWO_LOGITS, LabelTransform
-from modelbuilder.trainers.losses import mean_loss
-from modelbuilder.trainers.sdca.encoding import Encoding
+from modelbuilder.trainers.contract import SOFTMAX, Stopped, Trial, TrialControl, TrialResult
+from modelbuilder.trainers.losses import objective_of
+from modelbuilder.trainers.sdca.inputs import LinearInputs
 from modelbuilder.trainers.sdca.rows import checked_rows
-from modelbuilder.trainers.sdca.solver import Objective, Solver
+from modelbuilder.trainers.sdca.solver import PenalisedLoss, Solver
 
 _LARGE_MODEL = 250_000  # Weights. Above this they are stored in half precision, and only the first fold's own.
 _HUBER_EPSILON = 0.1  # Of the label's standard deviation.
@@ -35,20 +34,20 @@ def warm_up() -> None:
     """Load the kernels, or compile them."""
     rows = checked_rows(np.eye(2, dtype=np.float32), None)
     for outputs in (1, 2):
-        Solver(rows, np.ones(2), np.ones(2), outputs, 0, np.float32).solve(Objective("log_loss", 1.0), 1.0, 1)
+        Solver(rows, np.ones(2), np.ones(2), outputs, 0, np.float32).solve(PenalisedLoss("log_loss", 1.0), 1.0, 1)
 
 
 def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialResult:
     fitted = TrialResult.nothing()
     try:
-        task = _Task(trial, arrays, control)
+        training = _LinearTraining(trial, arrays, control)
     except Stopped:
         return fitted
     total = intercept = np.zeros(1, np.float32)
-    for model in task.models():
+    for model in training.models():
         if not fitted.scores:
             fitted.info = {"l2": model.l2, "gap": model.gaps}
-        if not fitted.scores or not task.large:
+        if not fitted.scores or not training.large:
             fitted.weights |= {f"fold-{model.fold}": model.weights, f"fold-{model.fold}-intercept": model.intercept}
             fitted.kept_folds.append(model.fold)
         fitted.scores[model.fold] = model.scores
@@ -58,31 +57,30 @@ def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialRes
         return fitted
     if len(fitted.scores) == 1:
         fitted.weights = {}  # The mean is that fold's own model.
-    mean = {"mean": task.stored(total / len(fitted.scores)), "mean-intercept": intercept / len(fitted.scores)}
-    output = {"link": task.link.to_array(), "classes": np.array([task.classes])}
-    fitted.weights |= mean | output | task.encoding.to_weights()
+    mean = {"mean": training.stored(total / len(fitted.scores)), "mean-intercept": intercept / len(fitted.scores)}
+    output = {"link": training.transform.to_array(), "classes": np.array([arrays.summary.classes])}
+    fitted.weights |= mean | output | training.objective.to_weights() | vars(training.inputs)
     return fitted
 
 
-class _Task:
-    """The trial's rows as one matrix, which its folds share."""
+class _LinearTraining:
+    """One trial. Its rows are one matrix, which its folds share."""
 
     def __init__(self, trial: Trial, arrays: TrainingArrays, control: TrialControl) -> None:
-        self.trial, self.control, self.classes = trial, control, arrays.summary.classes
+        self.trial, self.control, self.objective = trial, control, objective_of(arrays.summary)
         self.loss: str = trial.settings["loss"]
         used, positions = arrays.rows_in(trial.folds)
         self.splits = {fold: [positions[rows] for rows in arrays.split(fold)] for fold in trial.folds}
-        self.encoding, self.dense, self.sparse = Encoding.fit(arrays, np.flatnonzero(used), control)
+        self.inputs, self.dense, self.sparse = LinearInputs.fit(arrays, np.flatnonzero(used), control)
         self.rows = checked_rows(self.dense, self.sparse)
         self.target, self.row_weights = arrays.target[used], arrays.weights[used].astype(np.float64)
-
-        self.outputs = self.classes if self.classes > 2 else 1
-        self.link = LabelTransform.fit(self.target, self.classes)
-        self.labels = 2.0 * self.target - 1 if self.classes == 2 else self.link.standardised(self.target)
+        self.outputs, self.transform = self.objective.raw_outputs, self.objective.fit_transform(self.target)
+        signed = self.objective.name == SOFTMAX and self.outputs == 1
+        self.labels = 2.0 * self.target - 1 if signed else self.transform.standardised(self.target)
         self.large = self.rows.width * self.outputs > _LARGE_MODEL
 
     def models(self) -> Iterator[_FoldModel]:
-        """The folds that finish, in order."""
+        """Yield the models of the folds that finish, in order."""
         first, *others = self.trial.folds
         best = self._fit_fold(first, self.trial.settings["l2"])
         if best is None:
@@ -98,7 +96,7 @@ class _Task:
         return weights.astype(np.float16 if self.large else np.float32)
 
     def _fit_fold(self, fold: int, path: Sequence[float]) -> _FoldModel | None:
-        """Walk the path, each solution starting the next, until the validation rows get worse."""
+        """Try each L2 penalty of the path, starting from the last solution, until the validation rows get worse."""
         training, validation = self.splits[fold]
         is_first = fold == self.trial.folds[0]
         row_weights = np.zeros(len(self.labels))
@@ -113,28 +111,27 @@ class _Task:
 
         best, best_loss = None, np.inf
         for l2 in path:
-            objective = Objective(self.loss, l2 / len(training), epsilon=_HUBER_EPSILON)
-            solver.solve(objective, self.trial.settings["tolerance"], self.trial.settings["passes"], should_stop)
+            penalised = PenalisedLoss(self.loss, l2 / len(training), epsilon=_HUBER_EPSILON)
+            solver.solve(penalised, self.trial.settings["tolerance"], self.trial.settings["passes"], should_stop)
             # Half-trained weights are worth keeping only if there is nothing else.
             if should_stop() and not (is_first and best is None and solver.gaps):
                 break
             weights = self.stored(solver.weights) if is_first else solver.weights
             intercept = solver.intercept.copy()
             for_dense, for_sparse = np.split(weights.astype(np.float32), [dense.shape[1]])
-            scores = self.link.labels(dense @ for_dense + sparse @ for_sparse + intercept)
-            scores = scores * TWO_LOGITS if self.classes == 2 else scores
-            loss = self._judge(scores, validation) if len(path) > 1 else 0.0
+            scores = self.objective.widen(self.transform.labels(dense @ for_dense + sparse @ for_sparse + intercept))
+            loss = self._validation_loss(scores, validation) if len(path) > 1 else 0.0
             if best is not None and not loss < best_loss:
                 break
             best, best_loss = _FoldModel(fold, l2, weights, intercept, scores, solver.gaps), loss
         return best
 
-    def _judge(self, scores: np.ndarray, validation: np.ndarray) -> float:
-        """The loss on a sample of the validation rows; for classes, at its best temperature, as the engine has it."""
+    def _validation_loss(self, scores: np.ndarray, validation: np.ndarray) -> float:
+        """Return the loss on a sample of the rows. Logits get their best temperature, as they will in a blend."""
         sample = slice(None, None, scores.size // _JUDGED_SCORES + 1)
         scores, target, weights = scores[sample], self.target[validation[sample]], self.row_weights[validation[sample]]
-        if self.classes:
-            return min(mean_loss(scores * temperature, target, weights) for temperature in _TEMPERATURES)
+        if self.objective.name == SOFTMAX:
+            return min(self.objective.mean_loss(scores * each, target, weights) for each in _TEMPERATURES)
         errors = np.abs(scores[:, 0] - target)
         errors = np.minimum(errors, np.quantile(errors, _JUDGED_QUANTILE))
         return float((weights * (errors if self.loss == "huber" else errors**2)).sum())

@@ -1,4 +1,7 @@
-"""How the kernels are compiled: numba's options, a cache that cannot fail, and two machine instructions."""
+"""Compiles the kernels: numba's options, a cache that cannot fail, and two machine instructions.
+
+The cache and the options `_nrt` and `no_*_wrapper` are private to numba, so pyproject.toml bounds its version.
+"""
 
 import hashlib
 from collections.abc import Callable
@@ -8,11 +11,11 @@ from typing import Any
 
 from llvmlite import ir
 from numba import njit, types
-from numba.core import cgutils
 from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
 LANES = 8
+_INT32, _POINTER = ir.IntType(32), ir.IntType(8).as_pointer()
 _OPTIONS = {
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},  # Not "nnan" or "ninf": a divergence must stay visible.
     "error_model": "numpy",
@@ -44,7 +47,7 @@ class _ForgivingCache(FunctionCache):
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """A compiled function that Python calls. It releases the interpreter's lock."""
+    """Compile a function that Python calls. It releases the interpreter's lock."""
     compiled = njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
     with suppress(RuntimeError, OSError):  # No folder can be written.
         compiled._cache = _ForgivingCache(function)
@@ -52,7 +55,7 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 def helper(function: Callable[..., Any]) -> Any:
-    """A compiled function that only kernels call."""
+    """Compile a function that only kernels call."""
     return njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
 
 
@@ -62,7 +65,7 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, position: 
 
 @intrinsic
 def add_lanes(_: Any, target: Any, target_at: Any, source: Any, source_at: Any, factor: Any) -> Any:
-    """`target.flat[target_at:][:LANES] += factor * source.flat[source_at:][:LANES]`, as one vector instruction.
+    """Do `target.flat[target_at:][:LANES] += factor * source.flat[source_at:][:LANES]` as one vector instruction.
 
     Left to itself, the compiler spends longer on the ends of a loop over a few dozen classes than on the loop.
     """
@@ -73,7 +76,7 @@ def add_lanes(_: Any, target: Any, target_at: Any, source: Any, source_at: Any, 
         out_of = builder.bitcast(_address(context, builder, source, *values[2:4]), vector.as_pointer())
         factors = ir.Constant(vector, ir.Undefined)
         for lane in range(LANES):
-            factors = builder.insert_element(factors, values[4], cgutils.int32_t(lane))
+            factors = builder.insert_element(factors, values[4], _INT32(lane))
         product = builder.fmul(factors, builder.load(out_of, align=1), flags=["contract"])
         builder.store(builder.fadd(builder.load(into, align=1), product, flags=["contract"]), into, align=1)
 
@@ -87,10 +90,10 @@ def prefetch(_: Any, array: Any, position: Any) -> Any:
     """Start to load `array.flat[position]`. A position out of range is harmless."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        declared = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        instruction = cgutils.get_or_insert_function(builder.module, declared, "llvm.prefetch.p0")
-        address = builder.bitcast(_address(context, builder, array, *values), cgutils.voidptr_t)
-        for_reading, keep_close, is_data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
+        declared = ir.FunctionType(ir.VoidType(), [_POINTER, *[_INT32] * 3])
+        instruction = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=declared)
+        address = builder.bitcast(_address(context, builder, array, *values), _POINTER)
+        for_reading, keep_close, is_data = (_INT32(flag) for flag in (0, 3, 1))
         builder.call(instruction, [address, for_reading, keep_close, is_data])
 
     return types.void(array, types.intp), generate

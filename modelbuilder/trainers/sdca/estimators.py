@@ -1,59 +1,54 @@
-"""SDCA as scikit-learn estimators."""
+"""Stochastic dual coordinate ascent (SDCA) as scikit-learn estimators. Users' pickles name this module."""
 
 import warnings
 import zlib
+from dataclasses import KW_ONLY, dataclass
+from math import inf
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from modelbuilder.trainers.sdca.rows import Rows, check_structure, checked_rows
-from modelbuilder.trainers.sdca.solver import Objective, Solver, norm_per_penalty
+from modelbuilder.trainers.sdca.rows import RowMatrix, check_structure, checked_rows
+from modelbuilder.trainers.sdca.solver import PenalisedLoss, Solver, norm_per_penalty
 
 _DENSE_SHARE = 0.5  # A sparse matrix this full is no smaller than a dense one, which can be centred and scaled.
 _CACHED_WEIGHTS = 100_000  # With more, memory sets the pace, and single precision doubles it.
 _SINGLE_PRECISION_TOLERANCE = 1e-5
+_PARAMETER_RULES = {
+    ("l2", "epsilon"): ("a number above 0", lambda value: isinstance(value, Real) and 0 < float(value) < inf),
+    ("l1", "tol"): ("a number from 0 up", lambda value: isinstance(value, Real) and 0 <= float(value) < inf),
+    ("max_iter",): ("an integer from 1 up", lambda value: isinstance(value, Integral) and int(value) >= 1),
+    ("fit_intercept", "warm_start"): ("True or False", lambda value: isinstance(value, bool | np.bool_)),
+}
 
 
+@dataclass(eq=False, repr=False)
 class _Sdca(BaseEstimator):
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "l2": [Interval(Real, 0, None, closed="neither")],
-        "l1": [Interval(Real, 0, None, closed="left")],
-        "tol": [Interval(Real, 0, None, closed="left")],
-        "max_iter": [Interval(Integral, 1, None, closed="left")],
-        "fit_intercept": ["boolean"],
-        "warm_start": ["boolean"],
-        "random_state": ["random_state"],
-    }
+    loss: str
+    _: KW_ONLY
+    l2: float = 1e-4
+    l1: float = 0.0
+    tol: float = 1e-4
+    max_iter: int = 1000
+    fit_intercept: bool = True
+    warm_start: bool = False
+    random_state: Any = None
 
-    def __init__(
-        self,
-        loss: str,
-        l2: float,
-        l1: float,
-        tol: float,
-        max_iter: int,
-        fit_intercept: bool,
-        warm_start: bool,
-        random_state: Any,
-    ) -> None:
-        self.loss = loss
-        self.l2 = l2
-        self.l1 = l1
-        self.tol = tol
-        self.max_iter = max_iter
-        self.fit_intercept = fit_intercept
-        self.warm_start = warm_start
-        self.random_state = random_state
+    def _check_parameters(self, *losses: str) -> None:
+        given, loss_rule = self.get_params(), {("loss",): (f"one of {losses}", lambda value: value in losses)}
+        for names, (wanted, holds) in (loss_rule | _PARAMETER_RULES).items():
+            for name in names:
+                if name in given and not holds(given[name]):
+                    raise ValueError(f"The {name!r} parameter must be {wanted}. Got {given[name]!r} instead.")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -68,7 +63,7 @@ class _Sdca(BaseEstimator):
     def _solve(
         self, X: Any, labels: np.ndarray, row_weights: np.ndarray, outputs: int, epsilon: float = 0.0
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The weights [outputs, features] and the intercepts."""
+        """Return the weights [outputs, features] and the intercepts."""
         rows, centre, scales = self._conditioned(X, row_weights)
         large = outputs > 1 and outputs * rows.width > _CACHED_WEIGHTS
         precision = np.float32 if large and self.tol >= _SINGLE_PRECISION_TOLERANCE else np.float64
@@ -82,7 +77,7 @@ class _Sdca(BaseEstimator):
             intercept = self.intercept_ + start @ centre if self.fit_intercept else np.zeros(outputs)
             solver.resume((start * units).T, intercept, self._duals if problem == self._problem else None)
 
-        objective = Objective(self.loss, float(self.l2), float(self.l1), epsilon, self.fit_intercept)
+        objective = PenalisedLoss(self.loss, float(self.l2), float(self.l1), epsilon, self.fit_intercept)
         if not solver.solve(objective, self.tol, self.max_iter):
             warnings.warn(
                 f"The relative duality gap is still {solver.gaps[-1]:.2g} after {len(solver.gaps)} passes. "
@@ -98,8 +93,8 @@ class _Sdca(BaseEstimator):
             coef /= scales
         return coef, solver.intercept - coef @ centre
 
-    def _conditioned(self, X: Any, row_weights: np.ndarray) -> tuple[Rows, np.ndarray, np.ndarray | None]:
-        """The rows in the form that converges fastest, what was taken from each column, and what it was divided by.
+    def _conditioned(self, X: Any, row_weights: np.ndarray) -> tuple[RowMatrix, np.ndarray, np.ndarray | None]:
+        """Return the rows in the form that converges fastest, and each column's centre and scale in that form.
 
         Neither changes the optimum: the intercept absorbs the one, and the solver's penalties allow for the other.
         """
@@ -126,63 +121,33 @@ class _Sdca(BaseEstimator):
         return self._validated(X, reset=False) @ self.coef_.T + self.intercept_
 
 
+@dataclass(eq=False, repr=False)
 class SdcaRegressor(RegressorMixin, _Sdca):
-    """Linear regression by stochastic dual coordinate ascent, for dense or sparse input.
+    """Linear regression that minimises the weighted mean loss + `l2`/2 |w|^2 + `l1` |w|_1, for dense or sparse input.
 
-    It minimises the weighted mean loss + `l2`/2 |w|^2 + `l1` |w|_1. The intercept is not penalised.
+    Args:
+        loss: "squared_error" (half the square) or "huber".
+        l2: The strength of the L2 penalty, above 0.
+        l1: The strength of the L1 penalty, which makes weights exactly zero.
+        tol: Stop when the duality gap over the objective is under this.
+        max_iter: The most passes over the rows.
+        fit_intercept: Whether to fit an intercept, which is not penalised.
+        warm_start: Whether to start from the previous fit, as along a path of penalties.
+        random_state: An int, a RandomState or None, for the order of the rows in each pass.
+        epsilon: The error beyond which the Huber loss is linear.
 
-    Parameters
-    ----------
-    loss : "squared_error" (half the square) or "huber"
-    l2 : float, above 0
-    l1 : float
-    epsilon : float
-        The error beyond which the Huber loss is linear.
-    tol : float
-        Stop when the duality gap over the objective is under this.
-    max_iter : int
-        The most passes over the rows.
-    fit_intercept : bool
-    warm_start : bool
-        Start from the previous fit, as along a path of penalties.
-    random_state : int, RandomState or None
-        For the order of the rows in each pass.
-
-    Attributes
-    ----------
-    coef_ : array of shape (features,)
-    intercept_ : float
-    n_iter_ : int
-    dual_gap_ : float
-        The relative duality gap at the end.
-    gap_curve_ : array of shape (n_iter_,)
-        The same after each pass, estimated in all but the last.
+    Attributes:
+        coef_, intercept_: The weights, of shape (features,), and a float.
+        n_iter_, dual_gap_: The passes that were made, and the relative duality gap at the end.
+        gap_curve_: That gap after each pass, estimated in all but the last.
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **_Sdca._parameter_constraints,
-        "loss": [StrOptions({"squared_error", "huber"})],
-        "epsilon": [Interval(Real, 0, None, closed="neither")],
-    }
-
-    def __init__(
-        self,
-        loss: str = "squared_error",
-        *,
-        l2: float = 1e-4,
-        l1: float = 0.0,
-        epsilon: float = 0.1,
-        tol: float = 1e-4,
-        max_iter: int = 1000,
-        fit_intercept: bool = True,
-        warm_start: bool = False,
-        random_state: Any = None,
-    ) -> None:
-        super().__init__(loss, l2, l1, tol, max_iter, fit_intercept, warm_start, random_state)
-        self.epsilon = epsilon
+    loss: str = "squared_error"
+    _: KW_ONLY
+    epsilon: float = 0.1
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        self._validate_params()
+        self._check_parameters("squared_error", "huber")
         X, y = self._validated(X, y=y, y_numeric=True)
         coef, intercept = self._solve(X, y.astype(np.float64), _row_weights(sample_weight, X), 1, self.epsilon)
         self.coef_, self.intercept_ = coef[0], float(intercept[0])
@@ -192,41 +157,30 @@ class SdcaRegressor(RegressorMixin, _Sdca):
         return self._scores(X)
 
 
+@dataclass(eq=False, repr=False)
 class SdcaClassifier(ClassifierMixin, _Sdca):
-    """Linear classification by stochastic dual coordinate ascent, for dense or sparse input.
+    """Linear classification that minimises the same penalised loss as `SdcaRegressor`, for dense or sparse input.
 
-    `loss` is "log_loss" (softmax for many classes), "hinge" or "squared_hinge" (each class against the rest, with the
-    losses summed). The objective and the other parameters are those of `SdcaRegressor`.
+    Args:
+        loss: "log_loss" (softmax for many classes), or "hinge" or "squared_hinge" (each class against the rest).
+        l2: The strength of the L2 penalty, above 0.
+        l1: The strength of the L1 penalty, which makes weights exactly zero.
+        tol: Stop when the duality gap over the objective is under this.
+        max_iter: The most passes over the rows.
+        fit_intercept: Whether to fit an intercept, which is not penalised.
+        warm_start: Whether to start from the previous fit, as along a path of penalties.
+        random_state: An int, a RandomState or None, for the order of the rows in each pass.
 
-    Attributes
-    ----------
-    classes_ : array of shape (classes,)
-    coef_ : array of shape (classes, features), or (1, features) for two classes
-    intercept_ : array of shape (classes,), or (1,) for two classes
-    n_iter_, dual_gap_, gap_curve_ : as in `SdcaRegressor`
+    Attributes:
+        classes_: The classes, in ascending order.
+        coef_, intercept_: A row of weights and an intercept for each class, or only one of each for two classes.
+        n_iter_, dual_gap_, gap_curve_: As in `SdcaRegressor`.
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **_Sdca._parameter_constraints,
-        "loss": [StrOptions({"log_loss", "hinge", "squared_hinge"})],
-    }
-
-    def __init__(
-        self,
-        loss: str = "log_loss",
-        *,
-        l2: float = 1e-4,
-        l1: float = 0.0,
-        tol: float = 1e-4,
-        max_iter: int = 1000,
-        fit_intercept: bool = True,
-        warm_start: bool = False,
-        random_state: Any = None,
-    ) -> None:
-        super().__init__(loss, l2, l1, tol, max_iter, fit_intercept, warm_start, random_state)
+    loss: str = "log_loss"
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        self._validate_params()
+        self._check_parameters("log_loss", "hinge", "squared_hinge")
         X, y = self._validated(X, y=y)
         check_classification_targets(y)
         classes, codes = np.unique(y, return_inverse=True)
@@ -239,7 +193,7 @@ class SdcaClassifier(ClassifierMixin, _Sdca):
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """Each class's score, or for two classes that of the second."""
+        """Return each class's score, or for two classes that of the second."""
         scores = self._scores(X)
         return scores[:, 0] if len(self.classes_) == 2 else scores
 
@@ -254,20 +208,24 @@ class SdcaClassifier(ClassifierMixin, _Sdca):
 
 
 def _row_weights(sample_weight: Any, X: Any) -> np.ndarray:
-    weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
+    if sample_weight is None or isinstance(sample_weight, Real):
+        sample_weight = np.full(X.shape[0], 1 if sample_weight is None else sample_weight)
+    weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, ensure_non_negative=True)
+    if weights.shape != X.shape[:1]:
+        raise ValueError(f"sample_weight has the shape {weights.shape}, but X has {X.shape[0]} rows.")
     if not weights.any():
         raise ValueError("Sample weights must contain at least one non-zero number.")
     return weights
 
 
 def _scales(mean_squares: np.ndarray, most: float) -> np.ndarray | None:
-    """What brings each column's spread down to the most allowed; None if there is no need, or no way."""
+    """Return the divisors that bring each column's spread down to `most`, or None if there is no need or no way."""
     scales = np.maximum(np.sqrt(mean_squares) / most, 1.0)
     return scales if 1 < scales.max() < np.inf else None
 
 
 def _without_repeats(X: Any) -> Any:
-    """A row's length, which sets its step, is wrong if it holds one column twice."""
+    """Sum the entries that share a row and a column, or the row's length, which sets its step, would be wrong."""
     if not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()

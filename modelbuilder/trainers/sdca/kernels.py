@@ -6,13 +6,13 @@ import numpy as np
 
 from modelbuilder.trainers.sdca import losses
 from modelbuilder.trainers.sdca.compiler import LANES, add_lanes, helper, kernel, prefetch
-from modelbuilder.trainers.sdca.rows import Rows
+from modelbuilder.trainers.sdca.rows import RowMatrix
 
 _ROWS_AHEAD = 8
 _ENTRIES_AHEAD = 8
 
 
-class Problem(NamedTuple):
+class DualProblem(NamedTuple):
     labels: np.ndarray
     row_weights: np.ndarray
     norms: np.ndarray  # Each row's squared length.
@@ -24,8 +24,8 @@ class Problem(NamedTuple):
     thresholds: np.ndarray  # [features, 1]: what L1 takes off each weight. Empty without L1.
 
 
-class State(NamedTuple):
-    """With many outputs, every array's last axis is padded to whole vectors."""
+class Solution(NamedTuple):
+    """The weights and dual variables so far. With many outputs, every array's last axis is padded to whole vectors."""
 
     weights: np.ndarray  # [features, outputs]
     unshrunk: np.ndarray  # The weights before L1's threshold; without L1, the same array.
@@ -33,7 +33,7 @@ class State(NamedTuple):
     duals: np.ndarray  # [rows, outputs]
 
 
-class Scratch(NamedTuple):
+class RowScratch(NamedTuple):
     """Room for one row's work on many outputs. It starts as zeros."""
 
     scores: np.ndarray
@@ -42,7 +42,7 @@ class Scratch(NamedTuple):
 
 
 @kernel
-def square_rows(rows: Rows, norms: np.ndarray) -> None:
+def square_rows(rows: RowMatrix, norms: np.ndarray) -> None:
     for row in range(len(norms)):
         total = 0.0
         for column in range(rows.dense.shape[1]):
@@ -53,8 +53,10 @@ def square_rows(rows: Rows, norms: np.ndarray) -> None:
 
 
 @kernel
-def sweep_one(rows: Rows, order: np.ndarray, problem: Problem, state: State, learn: bool) -> tuple[float, float]:
-    """Visit rows of a problem with one output. Returns the sums of their losses and gaps, each as it was found."""
+def sweep_one(
+    rows: RowMatrix, order: np.ndarray, problem: DualProblem, state: Solution, learn: bool
+) -> tuple[float, float]:
+    """Visit rows of a problem with one output. Return the sums of their losses and gaps, each as it was found."""
     weights, unshrunk, intercept, duals = state
     first_sparse = np.uint64(rows.dense.shape[1])
     total_loss = total_gap = 0.0
@@ -92,9 +94,9 @@ def sweep_one(rows: Rows, order: np.ndarray, problem: Problem, state: State, lea
 
 @kernel
 def sweep_many(
-    rows: Rows, order: np.ndarray, problem: Problem, state: State, learn: bool, scratch: Scratch
+    rows: RowMatrix, order: np.ndarray, problem: DualProblem, state: Solution, learn: bool, scratch: RowScratch
 ) -> tuple[float, float]:
-    """The same for many classes."""
+    """Visit rows of a problem with one output for each class, and return what `sweep_one` does."""
     scores, values, moving = scratch
     classes = problem.outputs
     total_loss = total_gap = 0.0
@@ -139,13 +141,13 @@ def sweep_many(
 
 
 @helper
-def _reach(problem: Problem, row: int) -> float:
+def _reach(problem: DualProblem, row: int) -> float:
     return problem.row_weights[row] * (problem.weight_step * problem.norms[row] + problem.intercept_step)
 
 
 @helper
-def _look_ahead(rows: Rows, order: np.ndarray, position: int, problem: Problem, duals: np.ndarray) -> None:
-    """Rows come in random order, which the processor cannot foresee."""
+def _look_ahead(rows: RowMatrix, order: np.ndarray, position: int, problem: DualProblem, duals: np.ndarray) -> None:
+    """Prefetch the rows to come. They are in random order, which the processor cannot foresee."""
     row = order[min(position + _ROWS_AHEAD, len(order) - 1)]
     prefetch(rows.dense, row * rows.dense.shape[1])
     prefetch(rows.dense, (row + 1) * rows.dense.shape[1] - 1)
@@ -160,7 +162,7 @@ def _look_ahead(rows: Rows, order: np.ndarray, position: int, problem: Problem, 
 
 
 @helper
-def _score(rows: Rows, row: int, state: State, scores: np.ndarray) -> None:
+def _score(rows: RowMatrix, row: int, state: Solution, scores: np.ndarray) -> None:
     first_sparse, padded = rows.dense.shape[1], len(scores)
     for k in range(padded):
         scores[k] = state.intercept[k]
@@ -177,7 +179,7 @@ def _score(rows: Rows, row: int, state: State, scores: np.ndarray) -> None:
 
 
 @helper
-def _move(rows: Rows, row: int, weights: np.ndarray, changes: np.ndarray, moving: np.ndarray) -> None:
+def _move(rows: RowMatrix, row: int, weights: np.ndarray, changes: np.ndarray, moving: np.ndarray) -> None:
     first_sparse, padded = rows.dense.shape[1], len(changes)
     count = 0
     for k in range(0, padded, LANES):  # Under a hinge, most classes of most rows rest.
@@ -196,7 +198,7 @@ def _move(rows: Rows, row: int, weights: np.ndarray, changes: np.ndarray, moving
 
 
 @helper
-def _shrink(rows: Rows, row: int, state: State, thresholds: np.ndarray) -> None:
+def _shrink(rows: RowMatrix, row: int, state: Solution, thresholds: np.ndarray) -> None:
     first_sparse = rows.dense.shape[1]
     for column in range(first_sparse):
         _shrink_feature(state, column, thresholds)
@@ -205,7 +207,7 @@ def _shrink(rows: Rows, row: int, state: State, thresholds: np.ndarray) -> None:
 
 
 @helper
-def _shrink_feature(state: State, feature: int, thresholds: np.ndarray) -> None:
+def _shrink_feature(state: Solution, feature: int, thresholds: np.ndarray) -> None:
     threshold = thresholds[feature, 0]
     for k in range(state.weights.shape[1]):
         value = state.unshrunk[feature, k]

@@ -11,19 +11,13 @@ import numpy as np
 from modelbuilder.trainers.sdca.compiler import helper
 
 SQUARED_ERROR, HUBER, LOG_LOSS, HINGE, SQUARED_HINGE = range(5)
-CODES = {
-    "squared_error": SQUARED_ERROR,
-    "huber": HUBER,
-    "log_loss": LOG_LOSS,
-    "hinge": HINGE,
-    "squared_hinge": SQUARED_HINGE,
-}
+NAMES = ("squared_error", "huber", "log_loss", "hinge", "squared_hinge")  # In the order of those codes.
 _TINY = 1e-30
 _LEAST_LOGIT = -40.0  # Smaller probabilities would become denormal numbers, which are slow.
 
 
 def first_intercept(loss: str, labels: np.ndarray, row_weights: np.ndarray, outputs: int) -> np.ndarray:
-    """About the best intercept for a model with no weights."""
+    """Return about the best intercept for a model with no weights."""
     if loss in ("squared_error", "huber"):
         return np.array([np.average(labels, weights=row_weights) if loss == "squared_error" else np.median(labels)])
     classes = labels > 0 if outputs == 1 else labels
@@ -36,7 +30,7 @@ def first_intercept(loss: str, labels: np.ndarray, row_weights: np.ndarray, outp
 
 @helper
 def step(loss: int, epsilon: float, label: float, score: float, dual: float, reach: float) -> float:
-    """The dual variable's next value."""
+    """Return the dual variable's next value."""
     if loss in (SQUARED_ERROR, HUBER):
         best = dual + (label - score - dual) / (1 + reach)
         return min(max(best, -epsilon), epsilon) if loss == HUBER else best
@@ -52,7 +46,7 @@ def step(loss: int, epsilon: float, label: float, score: float, dual: float, rea
 
 @helper
 def measure(loss: int, epsilon: float, label: float, score: float, dual: float) -> tuple[float, float]:
-    """The row's loss and its share of the gap."""
+    """Return the row's loss and its share of the gap."""
     if loss in (SQUARED_ERROR, HUBER):
         error = label - score
         slope = min(max(error, -epsilon), epsilon) if loss == HUBER else error
@@ -84,7 +78,7 @@ def softmax(scores: np.ndarray, classes: int, probabilities: np.ndarray) -> floa
 
 @helper
 def softmax_step(label: int, classes: int, duals: np.ndarray, reach: float, values: np.ndarray) -> float:
-    """Turn `values` from the model's probabilities into the next dual variables. Returns roughly the row's gap.
+    """Turn `values` from the model's probabilities into the next dual variables. Return roughly the row's gap.
 
     The duals are the label's indicator less a distribution. Each class of that moves towards the model's by a Newton
     step of its own, with the model's side scaled so that the sum stays 1.
@@ -114,7 +108,7 @@ def softmax_gap(label: int, classes: int, duals: np.ndarray, scores: np.ndarray,
 
 @helper
 def _curvature(held: float, wanted: float) -> float:
-    """Just over the logarithmic mean, which is the slope of the exponential's chord between the two."""
+    """Return just over the logarithmic mean of the two, which is the slope of the exponential's chord."""
     return (held + wanted + 2 * sqrt(abs(held * wanted))) / 4
 
 

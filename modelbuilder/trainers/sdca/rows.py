@@ -1,4 +1,4 @@
-"""The one matrix layout that kernels read, and the checks that make it safe for them: they check no index."""
+"""The matrix that the kernels read, and the checks that make it safe, since the kernels check no index."""
 
 from typing import Any, NamedTuple
 
@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 
-class Rows(NamedTuple):
-    """Dense columns, then sparse ones in CSR form. Either part may have none. Make it with `checked_rows`."""
+class RowMatrix(NamedTuple):
+    """A matrix of dense columns and then sparse ones in CSR form, made by `checked_rows`. A part may have none."""
 
     dense: np.ndarray
     values: np.ndarray
@@ -29,8 +29,8 @@ def check_structure(sparse: Any) -> None:
         raise ValueError("The sparse matrix has an index out of range.")
 
 
-def checked_rows(dense: np.ndarray | None, sparse: csr_matrix | None) -> Rows:
-    """Copies nothing that already has the layout. The sparse part must not repeat an index within a row."""
+def checked_rows(dense: np.ndarray | None, sparse: csr_matrix | None) -> RowMatrix:
+    """Join the parts, copying only what has another layout. The sparse part must not repeat an index within a row."""
     given = [part for part in (dense, sparse) if part is not None]
     count, dtype = given[0].shape[0], np.result_type(np.float32, *(part.dtype for part in given))
     dense = np.empty((count, 0), dtype) if dense is None else dense
@@ -40,7 +40,7 @@ def checked_rows(dense: np.ndarray | None, sparse: csr_matrix | None) -> Rows:
         raise ValueError("The dense and the sparse columns have different numbers of rows.")
     if sparse.shape[1] > np.iinfo(np.int32).max:
         raise ValueError("The sparse matrix has too many columns.")
-    return Rows(
+    return RowMatrix(
         read_only(dense, dtype),
         read_only(sparse.data, dtype),
         read_only(sparse.indices, np.int32).view(np.uint32),  # Unsigned indices need no test for a negative one.
@@ -49,14 +49,14 @@ def checked_rows(dense: np.ndarray | None, sparse: csr_matrix | None) -> Rows:
     )
 
 
-def transposed_product(rows: Rows, matrix: np.ndarray) -> np.ndarray:
+def transposed_product(rows: RowMatrix, matrix: np.ndarray) -> np.ndarray:
     shape = (len(rows.dense), rows.width - rows.dense.shape[1])
     sparse = csr_matrix((rows.values, rows.indices.view(np.int32), rows.starts.view(np.int64)), shape)
     return np.vstack([rows.dense.T @ matrix, sparse.T @ matrix])
 
 
 def read_only(array: np.ndarray, dtype: Any) -> np.ndarray:
-    """numba compiles anew for each mix of writable and read-only arrays, and memory-mapped ones are read-only."""
+    """Return a read-only view, as of a mapped file. numba compiles anew for each mix of writable and read-only."""
     view = np.ascontiguousarray(array, dtype).view()
     view.flags.writeable = False
     return view

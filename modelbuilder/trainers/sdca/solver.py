@@ -1,4 +1,4 @@
-"""Proximal SDCA (Shalev-Shwartz and Zhang): passes over the rows until the duality gap is small.
+"""Proximal SDCA (Shalev-Shwartz and Zhang) passes over the rows until the duality gap is small.
 
 Plain SDCA cannot leave the intercept unpenalised, and crawls when L2 is weak. Both are met by a penalty that pulls
 towards an anchor instead of towards zero. The anchor follows the solution after each pass, so its pull dies away and
@@ -14,7 +14,7 @@ import numpy as np
 
 from modelbuilder.trainers.sdca import kernels, losses
 from modelbuilder.trainers.sdca.compiler import LANES
-from modelbuilder.trainers.sdca.rows import Rows, read_only, transposed_product
+from modelbuilder.trainers.sdca.rows import RowMatrix, read_only, transposed_product
 
 _WORK_BETWEEN_STOP_CHECKS = 50_000_000  # Multiplications.
 _CACHE_LINE = 64
@@ -25,7 +25,7 @@ _SLOW_RATE = 0.5  # Of the gap, from one pass to the next.
 
 
 @dataclass(frozen=True)
-class Objective:
+class PenalisedLoss:
     """The weighted mean loss + l2/2 |w|^2 + l1 |w|_1."""
 
     loss: str
@@ -37,6 +37,8 @@ class Objective:
 
 @dataclass
 class _Anchor:
+    """The point that the extra penalty pulls the weights towards."""
+
     pull: float | np.ndarray
     position: np.ndarray
     last_weights: np.ndarray
@@ -46,7 +48,7 @@ class _Anchor:
         return self.pull * self.position
 
     def follow(self, weights: np.ndarray, hurry: bool) -> np.ndarray:
-        """Move to the weights, or with Nesterov's momentum past them while they keep their course. Returns the move."""
+        """Move to the weights, or with Nesterov's momentum past them while they keep their course. Return the move."""
         move, progress = weights - self.position, weights - self.last_weights
         on_course = _dot(move, progress) > 0
         self.run = self.run + 1 if (hurry or self.run) and on_course else 0
@@ -66,7 +68,7 @@ class Solver:
 
     def __init__(
         self,
-        rows: Rows,
+        rows: RowMatrix,
         labels: np.ndarray,
         row_weights: np.ndarray,
         outputs: int,
@@ -90,7 +92,7 @@ class Solver:
         padded = 1 if outputs == 1 else -(-outputs // LANES) * LANES
         weights = _aligned_zeros((rows.width, padded), precision)
         duals = np.zeros((len(labels), padded), precision)
-        self._state = kernels.State(weights, weights, np.zeros(padded, precision), duals)
+        self._state = kernels.Solution(weights, weights, np.zeros(padded, precision), duals)
         self._anchor: _Anchor | None = None
         self._intercept_anchor = np.zeros(padded, precision)
         self._penalty = 0.0
@@ -98,7 +100,7 @@ class Solver:
 
     @property
     def weights(self) -> np.ndarray:
-        """[features, outputs], a view."""
+        """A view of the weights, [features, outputs]."""
         return self._state.weights[:, : self._outputs]
 
     @property
@@ -110,16 +112,20 @@ class Solver:
         return self._state.duals[:, : self._outputs]
 
     def solve(
-        self, objective: Objective, tolerance: float, max_passes: int, should_stop: Callable[[], bool] = lambda: False
+        self,
+        objective: PenalisedLoss,
+        tolerance: float,
+        max_passes: int,
+        should_stop: Callable[[], bool] = lambda: False,
     ) -> bool:
-        """Whether the relative gap fell under the tolerance."""
+        """Pass over the rows, and return whether the relative gap fell under the tolerance."""
         # With fewer rows than columns a pull hinders, unless L1 leaves few of the columns and all else is slow.
-        problem = self._pose(objective, pulled=len(self._visited) > self._rows.width)
+        problem = self._prepare(objective, pulled=len(self._visited) > self._rows.width)
         self.gaps = []
         estimate = rate = inf
         for passes in range(1, max_passes + 1):
             if passes == _PATIENCE and objective.l1 and not self._anchor:
-                problem = self._pose(objective, pulled=True)
+                problem = self._prepare(objective, pulled=True)
             if passes > 1:
                 self._move_anchors(problem, hurry=_SLOW_RATE < rate < inf and objective.loss != "hinge")
             sums = self._sweep(problem, self._random.permutation(self._visited), True, should_stop)
@@ -146,7 +152,7 @@ class Solver:
         self._state = self._state._replace(unshrunk=transposed_product(self._rows, shares))
         self._anchor, self._penalty = None, 1.0
 
-    def _pose(self, objective: Objective, pulled: bool) -> kernels.Problem:
+    def _prepare(self, objective: PenalisedLoss, pulled: bool) -> kernels.DualProblem:
         """Choose the step sizes, and bring the weights in line with the dual variables under the new penalty."""
         count, weights = len(self._visited), self._state.weights
         easy_l2 = self._mean_norm / norm_per_penalty(objective.loss, count, len(weights))
@@ -164,12 +170,12 @@ class Solver:
 
         weight_step = 1 / (penalty * count)
         intercept_step = max(_INTERCEPT_SHARE * weight_step * self._mean_norm, count**-0.5)
-        problem = kernels.Problem(
+        problem = kernels.DualProblem(
             self._labels,
             self._row_weights,
             self._norms,
             self._outputs,
-            losses.CODES[objective.loss],
+            losses.NAMES.index(objective.loss),
             float(objective.epsilon),
             weight_step,
             intercept_step if objective.fit_intercept else 0.0,
@@ -180,7 +186,7 @@ class Solver:
         self._shrink(problem)
         return problem
 
-    def _move_anchors(self, problem: kernels.Problem, hurry: bool) -> None:
+    def _move_anchors(self, problem: kernels.DualProblem, hurry: bool) -> None:
         weights, unshrunk, intercept, _ = self._state
         move = intercept - self._intercept_anchor
         self._intercept_anchor += move
@@ -189,20 +195,20 @@ class Solver:
             unshrunk += self._anchor.pull / self._penalty * self._anchor.follow(weights, hurry)
             self._shrink(problem)
 
-    def _shrink(self, problem: kernels.Problem) -> None:
+    def _shrink(self, problem: kernels.DualProblem) -> None:
         weights, unshrunk = self._state.weights, self._state.unshrunk
         if unshrunk is not weights:
             np.subtract(unshrunk, np.clip(unshrunk, -problem.thresholds, problem.thresholds), out=weights)
 
     def _sweep(
-        self, problem: kernels.Problem, order: np.ndarray, learn: bool, should_stop: Callable[[], bool]
+        self, problem: kernels.DualProblem, order: np.ndarray, learn: bool, should_stop: Callable[[], bool]
     ) -> np.ndarray | None:
-        """The sums of the rows' losses and gaps, or None if stopped."""
+        """Return the sums of the rows' losses and gaps, or None if stopped."""
         rows, state = self._rows, self._state
         work_per_row = (len(rows.values) / len(rows.dense) + rows.dense.shape[1] + 50) * len(state.intercept)
         chunk = max(int(_WORK_BETWEEN_STOP_CHECKS / work_per_row), 1)
         scores, values = _aligned_zeros((2, len(state.intercept)), state.intercept.dtype)
-        scratch = kernels.Scratch(scores, values, np.zeros(len(scores), np.intp))
+        scratch = kernels.RowScratch(scores, values, np.zeros(len(scores), np.intp))
         sums = np.zeros(2)
         for start in range(0, len(order), chunk):
             if should_stop():
@@ -211,7 +217,7 @@ class Solver:
             sums += kernels.sweep_one(*arguments) if self._outputs == 1 else kernels.sweep_many(*arguments, scratch)
         return sums
 
-    def _relative_gap(self, objective: Objective, problem: kernels.Problem, loss: float, gap: float) -> float:
+    def _relative_gap(self, objective: PenalisedLoss, problem: kernels.DualProblem, loss: float, gap: float) -> float:
         count, weights = len(self._visited), self._state.weights
         as_stated = weights / self._scales if np.ndim(self._scales) else weights
         value = loss / count + objective.l2 / 2 * _squared(as_stated)
@@ -228,14 +234,14 @@ class Solver:
 
 
 def norm_per_penalty(loss: str, count: int, width: int) -> float:
-    """The rows' mean squared length over the L2 penalty at which one pass nearly solves the problem.
+    """Return the rows' mean squared length over the L2 penalty at which one pass nearly solves the problem.
 
     Many rows for each column allow short steps, which an outlying row cannot upset.
     """
     return min(max(_ROWS_PER_COLUMN * width, count / 100), count) * (8 if loss == "log_loss" else 1)
 
 
-def _check(rows: Rows, labels: np.ndarray, row_weights: np.ndarray, outputs: int) -> None:
+def _check(rows: RowMatrix, labels: np.ndarray, row_weights: np.ndarray, outputs: int) -> None:
     if not labels.shape == row_weights.shape == (len(rows.dense),):
         raise ValueError("There must be one label and one weight for each row.")
     if not np.isfinite(labels).all() or (outputs > 1 and (labels.min() < 0 or labels.max() >= outputs)):
@@ -252,9 +258,9 @@ def _dot(one: np.ndarray, other: np.ndarray) -> float:
     return float(np.einsum("i,i", one.ravel(), other.ravel()))  # Not BLAS, which would start threads.
 
 
-def _aligned_zeros(summary: tuple[int, int], dtype: Any) -> np.ndarray:
-    """Zeros that start on a cache line, so that no vector straddles two."""
-    size = prod(summary) * np.dtype(dtype).itemsize
+def _aligned_zeros(shape: tuple[int, int], dtype: Any) -> np.ndarray:
+    """Return zeros that start on a cache line, so that no vector straddles two."""
+    size = prod(shape) * np.dtype(dtype).itemsize
     memory = np.zeros(size + _CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % _CACHE_LINE
-    return memory[start : start + size].view(dtype).reshape(summary)
+    return memory[start : start + size].view(dtype).reshape(shape)

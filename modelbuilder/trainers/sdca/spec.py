@@ -1,4 +1,4 @@
-"""Which linear models to try, and how one goes into ONNX."""
+"""Chooses which linear models to try, and writes one as ONNX."""
 
 from typing import Any
 
@@ -7,19 +7,20 @@ import numpy as np
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
 from modelbuilder.trainers.contract import DataSummary, SearchState, TrainerSpec, TrialProposal
-from modelbuilder.trainers.label_transform import TWO_LOGITS, LabelTransform
-from modelbuilder.trainers.sdca.encoding import MAX_LEVEL_WEIGHTS, Encoding, own_numbers
+from modelbuilder.trainers.losses import AbsoluteError, Softmax, SquaredError, emit_labels, stored_objective
+from modelbuilder.trainers.sdca.inputs import MAX_LEVEL_WEIGHTS, LinearInputs, own_numbers
 from modelbuilder.trainers.weights import Weights
 
 # L2 in units of 1/rows, from strong to weak. A trial walks its path on the first fold until the score turns.
 _TABLE_PATH = [300.0, 100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1]
 _TEXT_PATHS = {"log_loss": [0.3, 0.1, 0.03, 0.01], "other": [4.0, 2.0, 1.0, 0.5, 0.25, 0.12]}
-_LOSS_NAMES = {
-    "squared_error": "least squares",
-    "huber": "robust",
-    "log_loss": "logistic",
-    "squared_hinge": "squared hinge",
+# The solver's losses to try for each objective, with the names that users see.
+_TABLE_LOSSES = {
+    SquaredError.name: {"squared_error": "least squares"},
+    AbsoluteError.name: {"squared_error": "least squares", "huber": "robust"},
+    Softmax.name: {"log_loss": "logistic"},
 }
+_TEXT_LOSSES = _TABLE_LOSSES | {Softmax.name: {"squared_hinge": "squared hinge", "log_loss": "logistic"}}
 _QUICK_WORK = 30_000_000  # Multiplications in a pass, above which the first model is validated on one fold only.
 _OUTCLASSED = 1.05  # A linear model whose loss is this much above the best will not catch up by tuning.
 
@@ -49,31 +50,27 @@ class SdcaSpec(TrainerSpec):
 
     def emit(self, graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
         model = f"fold-{fold}" if fold is not None and f"fold-{fold}" in weights else "mean"
-        terms = Encoding.from_weights(weights).emit(graph, features, weights[model].astype(np.float32))
-        scores = graph.op("Sum", *terms, weights[f"{model}-intercept"])
-        if weights["classes"].item() == 2:
-            return graph.op("Mul", scores, TWO_LOGITS)
-        return scores if weights["classes"].item() else LabelTransform.from_array(weights["link"]).emit(graph, scores)
+        terms = LinearInputs.from_weights(weights).emit(graph, features, weights[model].astype(np.float32))
+        raw = graph.op("Sum", *terms, weights[f"{model}-intercept"])
+        objective = stored_objective(weights, weights["classes"].item())
+        return objective.emit_widen(graph, emit_labels(graph, raw, weights["link"]))
 
 
 def _plan(search: SearchState) -> list[TrialProposal]:
     summary = search.summary
-    if not summary.classes:
-        losses = ["squared_error", "huber"] if search.metric == "mae" else ["squared_error"]
-    else:
-        losses = ["squared_hinge", "log_loss"] if summary.text_first else ["log_loss"]
-    work = (summary.ngram_entries / summary.rows + 2 * summary.numbers + len(summary.cardinalities) + 20) * (
-        summary.outputs + 4
-    )
+    titles = (_TEXT_LOSSES if summary.text_first else _TABLE_LOSSES)[summary.objective]
+    losses = list(titles)
+    entries = summary.ngram_entries / summary.rows + 2 * summary.numbers + len(summary.cardinalities)
+    work = (entries + 20) * (summary.outputs + 4)
     one_fold = work * search.rows > _QUICK_WORK and search.seconds_left is not None
 
     first = {"step": 0, "loss": losses[0], "l2": [1.0 if summary.text_first else 10.0], "tolerance": 0.03, "passes": 6}
-    plan = [TrialProposal(f"Linear, {_LOSS_NAMES[losses[0]]}", first, folds=1 if one_fold else None)]
+    plan = [TrialProposal(f"Linear, {titles[losses[0]]}", first, folds=1 if one_fold else None)]
     for step, loss in enumerate(losses, 1):
         path = _TEXT_PATHS.get(loss, _TEXT_PATHS["other"]) if summary.text_first else _TABLE_PATH
         tolerance = 0.02 if summary.text_first else 0.002
         settings = {"step": step, "loss": loss, "l2": path, "tolerance": tolerance, "passes": 30}
-        plan.append(TrialProposal(f"Linear, {_LOSS_NAMES[loss]}, tuned", settings))
+        plan.append(TrialProposal(f"Linear, {titles[loss]}, tuned", settings))
     return plan
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from modelbuilder.engine.pool import TrainerPool
 from modelbuilder.project.runs import TrialRecord
-from modelbuilder.trainers.sdca import backend, encoding
+from modelbuilder.trainers.sdca import backend, inputs
 from tests.trainers.bench import Bench, TrialControl
 
 ROWS = 600
@@ -78,9 +78,9 @@ def test_a_large_model_keeps_one_fold_of_its_own_in_half_precision(make_bench, r
 
 
 def test_only_the_commonest_levels_are_kept_when_all_would_not_fit(make_bench, random, monkeypatch):
-    monkeypatch.setattr(encoding, "MAX_LEVEL_WEIGHTS", 2)
+    monkeypatch.setattr(inputs, "MAX_LEVEL_WEIGHTS", 2)
     bench = make_bench({"shop": ["a"] * 30 + ["b"] * 5 + ["c"] * 20 + ["d"] * 4, "y": random.normal(size=59)})
-    _, _, one_hot = encoding.Encoding.fit(bench.arrays, np.arange(59), TrialControl())
+    _, _, one_hot = inputs.LinearInputs.fit(bench.arrays, np.arange(59), TrialControl())
     assert one_hot.sum(axis=0).tolist() == [[30, 20]]
 
 

@@ -1,0 +1,1 @@
+"""Word and character n-grams of texts, in any script."""

@@ -1,0 +1,1 @@
+"""Encoders of the BERT family, which can be fine-tuned and are read without transformers."""

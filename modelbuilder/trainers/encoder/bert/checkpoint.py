@@ -1,0 +1,72 @@
+"""Reads the BERT family's weights from a checkpoint, and gives them names of our own.
+
+A dense layer is `NAME.weight` [inputs, outputs] and `NAME.bias`; a layer norm is `NAME.scale` and `NAME.shift`.
+Matrices are rounded to float16, which halves a project and costs no accuracy. All arithmetic is in float32.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from modelbuilder.trainers.weights import Weights
+
+# What a layer's parts are called in a checkpoint of BERT, and in one of DistilBERT.
+_DENSE_PARTS = {
+    "query": ("attention.self.query", "attention.q_lin"),
+    "key": ("attention.self.key", "attention.k_lin"),
+    "value": ("attention.self.value", "attention.v_lin"),
+    "mix": ("attention.output.dense", "attention.out_lin"),
+    "expand": ("intermediate.dense", "ffn.lin1"),
+    "shrink": ("output.dense", "ffn.lin2"),
+}
+_NORM_PARTS = {
+    "mix_norm": ("attention.output.LayerNorm", "sa_layer_norm"),
+    "shrink_norm": ("output.LayerNorm", "output_layer_norm"),
+}
+_ROBERTAS = ("roberta", "xlm-roberta", "camembert")
+HIDDEN_FROM_ATTENTION = -1e9
+
+
+@dataclass(frozen=True)
+class BertConfig:
+    layers: int
+    heads: int
+    epsilon: float
+
+    @classmethod
+    def of(cls, config: dict[str, Any]) -> "BertConfig | None":
+        """Return None for any model that is not laid out exactly as BERT is."""
+        kind = config.get("model_type")
+        activation = config.get("hidden_act", config.get("activation", "gelu"))
+        absolute = config.get("position_embedding_type", "absolute") == "absolute"
+        if activation != "gelu" or not absolute or config.get("is_decoder"):
+            return None
+        if kind == "distilbert":
+            return cls(config["n_layers"], config["n_heads"], 1e-12)
+        if kind == "bert" or kind in _ROBERTAS:
+            return cls(config["num_hidden_layers"], config["num_attention_heads"], config.get("layer_norm_eps", 1e-12))
+        return None
+
+    def read(self, config: dict[str, Any], tensor: Callable[[str, type], np.ndarray]) -> Weights:
+        """Return the weights. `tensor` finds one of the checkpoint's tensors by the end of its name."""
+        distilled = config["model_type"] == "distilbert"
+        positions = tensor("embeddings.position_embeddings.weight", np.float32)
+        if config["model_type"] in _ROBERTAS:
+            positions = positions[config.get("pad_token_id", 1) + 1 :]
+        if not distilled:
+            positions = positions + tensor("embeddings.token_type_embeddings.weight", np.float32)[0]
+        weights = {"words": tensor("embeddings.word_embeddings.weight", np.float16), "positions": positions}
+        norms = {"words_norm": "embeddings.LayerNorm"}
+        for layer in range(self.layers):
+            source = f"transformer.layer.{layer}" if distilled else f"encoder.layer.{layer}"
+            norms |= {f"layer{layer}.{part}": f"{source}.{names[distilled]}" for part, names in _NORM_PARTS.items()}
+            for part, names in _DENSE_PARTS.items():
+                matrix = tensor(f"{source}.{names[distilled]}.weight", np.float16)
+                weights[f"layer{layer}.{part}.weight"] = np.ascontiguousarray(matrix.T)
+                weights[f"layer{layer}.{part}.bias"] = tensor(f"{source}.{names[distilled]}.bias", np.float32)
+        for name, source in norms.items():
+            weights[f"{name}.scale"] = tensor(f"{source}.weight", np.float32)
+            weights[f"{name}.shift"] = tensor(f"{source}.bias", np.float32)
+        return weights

@@ -1,0 +1,64 @@
+"""BERT as a torch module, for fine-tuning and for GPUs."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from modelbuilder.trainers.encoder.bert.checkpoint import HIDDEN_FROM_ATTENTION, BertConfig
+from modelbuilder.trainers.weights import Weights
+
+
+class BertModule(nn.Module):
+    """Only the layers from `first_tuned` up can learn. Token embeddings never do."""
+
+    def __init__(self, bert: BertConfig, weights: Weights, first_tuned: int) -> None:
+        super().__init__()
+        self._bert = bert
+        self._words = weights["words"]  # Most of a multilingual model. It stays in main memory, at half precision.
+        tuned = tuple(f"layer{index}." for index in range(first_tuned, bert.layers))
+        self.weights = nn.ParameterDict(
+            {
+                name.replace(".", "/"): nn.Parameter(torch.from_numpy(array.astype(np.float32)), name.startswith(tuned))
+                for name, array in weights.items()
+                if name not in ("words", "tokenizer")
+            }
+        )
+
+    def embeddings(self, ids: np.ndarray) -> Tensor:
+        positions = self.weights["positions"]
+        words = torch.from_numpy(self._words[ids]).to(positions)
+        return self._norm("words_norm", words + positions[: ids.shape[1]])
+
+    def layers(self, states: Tensor, mask: Tensor, first: int, end: int) -> Tensor:
+        bias = (1 - mask)[:, None, None, :] * HIDDEN_FROM_ATTENTION
+        for name in (f"layer{index}" for index in range(first, end)):
+            query, key, value = (
+                self._dense(f"{name}/{part}", states).unflatten(2, (self._bert.heads, -1)).transpose(1, 2)
+                for part in ("query", "key", "value")
+            )
+            attended = functional.scaled_dot_product_attention(query, key, value, bias).transpose(1, 2).flatten(2)
+            states = self._norm(f"{name}/mix_norm", states + self._dense(f"{name}/mix", attended))
+            expanded = functional.gelu(self._dense(f"{name}/expand", states))
+            states = self._norm(f"{name}/shrink_norm", states + self._dense(f"{name}/shrink", expanded))
+        return states
+
+    def tuned_weights(self) -> Weights:
+        """Return the tuned weights as they are stored. The module keeps that rounding, so it scores as it ships."""
+        tuned = {name.replace("/", "."): weight for name, weight in self.weights.items() if weight.requires_grad}
+        stored = {name: (each.data.half() if each.ndim > 1 else each.data.clone()) for name, each in tuned.items()}
+        for name, weight in tuned.items():
+            weight.data.copy_(stored[name])
+        return {name: each.cpu().numpy() for name, each in stored.items()}
+
+    def _dense(self, name: str, states: Tensor) -> Tensor:
+        return functional.linear(states, self.weights[f"{name}/weight"].T, self.weights[f"{name}/bias"])
+
+    def _norm(self, name: str, states: Tensor) -> Tensor:
+        scale, shift = self.weights[f"{name}/scale"], self.weights[f"{name}/shift"]
+        return functional.layer_norm(states, scale.shape, scale, shift, self._bert.epsilon)
+
+
+def masked_mean(states: Tensor, mask: Tensor, first_tokens: int | None = None) -> Tensor:
+    states, mask = states[:, :first_tokens], mask[:, :first_tokens, None]
+    return (states * mask).sum(1) / mask.sum(1).clamp(min=1)

@@ -1,0 +1,48 @@
+"""Writes a stored model as ONNX: a kernel head on a frozen encoder, or a tuned encoder with a linear head."""
+
+import numpy as np
+
+from modelbuilder.features.graph import Graph
+from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.trainers.contract import ABSOLUTE_ERROR, SOFTMAX, SQUARED_ERROR
+from modelbuilder.trainers.encoder.model import Encoder, EncoderGraph
+from modelbuilder.trainers.losses import emit_labels, stored_objective
+from modelbuilder.trainers.side_columns import SideColumns
+from modelbuilder.trainers.weights import Weights, part_of
+
+SHIPPED = "shipped"
+MIN_NORM = np.float32(1e-3)
+# Least squares estimates probabilities. asinh is a logarithm that bears small and negative ones, so it gives logits.
+LOGIT_BENDS = {SOFTMAX: np.float32(5), SQUARED_ERROR: None, ABSOLUTE_ERROR: None}
+
+
+def emit_encoder(graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
+    own = part_of(weights, SHIPPED if fold is None else fold)
+    encoder = EncoderGraph(graph, Encoder.from_weights(weights).with_weights(own))  # A tuned model has its own layers.
+    beside = SideColumns.from_weights(weights).emit(graph, features)
+    head = _kernel_head if "landmarks" in weights else _tuned_head
+    return emit_labels(graph, head(graph, encoder, beside, weights, own), weights["link"])
+
+
+def _unit_length(graph: Graph, pooled: str, centre: np.ndarray) -> str:
+    centred = graph.op("Sub", pooled, centre)
+    return graph.op("Div", centred, graph.op("Max", graph.op("ReduceL2", centred, [1]), MIN_NORM))
+
+
+def _kernel_head(graph: Graph, encoder: EncoderGraph, beside: list[str], weights: Weights, own: Weights) -> str:
+    op, landmarks, coefficients = graph.op, weights["landmarks"], own["coefficients"]
+    views = zip(weights["views"].tolist(), weights["centres"], strict=True)
+    parts = [_unit_length(graph, encoder.view(view), centre) for view, centre in views]
+    points = op("Mul", op("Concat", *parts, *beside, axis=1), weights["scales"])
+    products = op("MatMul", points, graph.cast(graph.constant(landmarks.T), np.float32))
+    lengths = op("Add", op("ReduceSumSquare", points, [1]), np.square(landmarks, dtype=np.float32).sum(axis=1))
+    likeness = op("Exp", op("Sub", products, op("Mul", lengths, 0.5)))
+    scores = op("MatMul", op("Concat", likeness, points, axis=1), coefficients)
+    outputs = coefficients.shape[1]
+    bend = LOGIT_BENDS[stored_objective(weights, outputs if outputs > 1 else 0).name]
+    return op("Asinh", op("Mul", scores, bend)) if bend else scores
+
+
+def _tuned_head(graph: Graph, encoder: EncoderGraph, beside: list[str], weights: Weights, own: Weights) -> str:
+    inputs = graph.op("Concat", graph.op("Sub", encoder.view(0), weights["centre"]), *beside, axis=1)
+    return graph.op("Gemm", inputs, own["head"], own["head_bias"])

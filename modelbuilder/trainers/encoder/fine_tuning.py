@@ -1,0 +1,167 @@
+"""Fine-tunes an encoder's upper layers, starting from a head that was fitted on its frozen embeddings."""
+
+import math
+import time
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
+from modelbuilder.trainers.arrays import TrainingArrays
+from modelbuilder.trainers.contract import SOFTMAX, Trial, TrialControl, TrialResult
+from modelbuilder.trainers.encoder.bert.module import BertModule, masked_mean
+from modelbuilder.trainers.encoder.embeddings import Embeddings
+from modelbuilder.trainers.encoder.emit import SHIPPED
+from modelbuilder.trainers.encoder.inference import batches_by_length, padded
+from modelbuilder.trainers.pytorch.adamw import AdamGroup, adamw_step
+from modelbuilder.trainers.pytorch.rehearsal import rehearse
+from modelbuilder.trainers.pytorch.training import TextTraining
+from modelbuilder.trainers.torch_device import Device
+from modelbuilder.trainers.weights import Weights, under
+
+HEAD_ROWS, HEAD_STEPS, HEAD_BATCH, HEAD_RATE = 20_000, 400, 256, 0.03
+MIN_STEPS = 20
+WARM_UP_SHARE = 0.06
+_REFERENCE_WIDTH = 384  # The settings' rate is for this width. Wider models need smaller steps.
+_CLASS_GAIN = 10.0  # The length of an embedding as the head sees it.
+_DROPOUT = 0.1
+_BATCH_TOKENS = 1024  # Longer batches are split, to keep memory flat and Stop quick.
+_SAVING_SECONDS = 0.5
+
+
+class _TunedModel(nn.Module):
+    def __init__(self, encoder: BertModule, centre: np.ndarray, scale: float, side_columns: int, outputs: int) -> None:
+        super().__init__()
+        self.encoder, self.scale = encoder, scale
+        self.centre = nn.Buffer(torch.from_numpy(centre))
+        self.head = nn.Parameter(torch.zeros(len(centre) + side_columns, outputs))
+        self.head_bias = nn.Parameter(torch.zeros(outputs))
+
+    def forward(self, pooled: Tensor, side: Tensor) -> Tensor:
+        text = functional.dropout((pooled - self.centre) * self.scale, _DROPOUT, self.training)
+        return torch.cat([text, side], dim=1) @ self.head + self.head_bias
+
+    def stored(self) -> Weights:
+        head = self.head.detach().cpu().numpy().copy()
+        head[: len(self.centre)] *= self.scale
+        return self.encoder.tuned_weights() | {"head": head, "head_bias": self.head_bias.detach().cpu().numpy()}
+
+
+class FineTuner(TextTraining):
+    smoothing = 0.1
+
+    def __init__(
+        self, trial: Trial, arrays: TrainingArrays, control: TrialControl, device: Device, embeddings: Embeddings
+    ) -> None:
+        super().__init__(trial, arrays, control, device)
+        self.embeddings, self.encoder, training = embeddings, embeddings.encoder, arrays.split(0)[0]
+        self.first_tuned = 0 if trial.settings["all_layers"] else self.encoder.middle
+        self.cached = self.first_tuned == self.encoder.middle and len(embeddings.states) == len(embeddings.ids)
+        self.lengths = np.zeros(arrays.summary.rows, np.int64)
+        self.lengths[list(embeddings.ids)] = [*map(len, embeddings.ids.values())]
+        sample = embeddings.matrix(training[:: 1 + len(training) // 2000], 0)
+        self.centre = sample.mean(axis=0)
+        spread = float(np.linalg.norm(sample - self.centre, axis=1).mean())
+        self.scale = (_CLASS_GAIN if self.objective.name == SOFTMAX else 1.0) / max(spread, 1e-3)
+
+    def run(self) -> TrialResult:
+        """Tune each fold, and ship the mean of their weights, which start from the same point and stay close to it."""
+        first: Weights = {}
+        total: Weights = {}
+        scores, epochs = {}, 0.0
+        for position, fold in enumerate(self.trial.folds):
+            training, validation = self.arrays.split(fold)
+            share = (self.trial.deadline - _SAVING_SECONDS - time.time()) / (len(self.trial.folds) - position)
+            end = time.time() + share if self.trial.paced else math.inf
+            model = self._with_fitted_head(training)
+            trained = self._train(model, training, self.lengths[validation].sum(), end, position)
+            own = model.stored()
+            found = self._scores(model, validation) if trained else None
+            if found is None:
+                break
+            scores[fold], first, epochs = found, first or own, epochs + trained
+            total = {name: total.get(name, 0) + array.astype(np.float32) for name, array in own.items()}
+        if not scores:
+            return TrialResult.nothing()
+        weights = self.encoder.to_weights(without=first) | self.side.to_weights()
+        weights |= under(self.trial.folds[0], first)
+        weights |= under(SHIPPED, {name: (total[name] / len(scores)).astype(first[name].dtype) for name in first})
+        weights |= {"centre": self.centre, "link": self.transform.to_array()}
+        return TrialResult(scores, weights, self.trial.folds[:1], {"epochs": epochs / len(scores)})
+
+    def _with_fitted_head(self, training: np.ndarray) -> _TunedModel:
+        assert self.encoder.bert is not None
+        encoder = BertModule(self.encoder.bert, self.encoder.weights, self.first_tuned)
+        model = _TunedModel(encoder, self.centre, self.scale, self.side.width, self.arrays.summary.outputs)
+        model.to(self.device.where)
+        rows = self.random.permutation(training)[:HEAD_ROWS]
+        pooled, side = map(self.device.tensor, (self.embeddings.matrix(rows, 0), self.side.matrix(self.arrays, rows)))
+        groups = [AdamGroup([model.head], HEAD_RATE, decay=0.1), AdamGroup([model.head_bias], HEAD_RATE)]
+        for step in range(HEAD_STEPS):
+            batch = self.random.integers(len(rows), size=min(HEAD_BATCH, len(rows)))
+            adamw_step(groups, self.loss_of(model(pooled[batch], side[batch]), rows[batch]), 1 - step / HEAD_STEPS)
+            if self.control.should_stop():
+                break
+        return model
+
+    def _train(self, model: _TunedModel, training: np.ndarray, to_validate: int, end: float, position: int) -> float:
+        """Return the epochs that there was time for, or 0 if stopped. Leave time to score `to_validate` tokens."""
+        settings = self.trial.settings
+        if not position:
+            rehearse(model, lambda: self._loss(model, self.random.permutation(training)[:4]))
+        rate = settings["rate"] * min(1.0, _REFERENCE_WIDTH / len(self.centre)) ** 1.5
+        tuned = [weight for weight in model.encoder.parameters() if weight.requires_grad]
+        groups = [AdamGroup(tuned, rate, decay=0.01), AdamGroup([model.head, model.head_bias], HEAD_RATE / 30)]
+        rows_at_once = self.device.batch(int(np.clip(_BATCH_TOKENS / (1 + self.lengths[training].mean()), 4, 32)))
+        steps_an_epoch = math.ceil(len(training) / min(rows_at_once, max(8, len(training) // 30)))
+        steps, began, tokens = max(settings["epochs"] * steps_an_epoch, MIN_STEPS), time.time(), 1
+        progress = 0.0
+        for step, rows in enumerate(self._batches(training, steps_an_epoch), 1):
+            if self.control.should_stop():
+                return 0.0
+            torch.set_num_threads(self.control.threads())
+            adamw_step(groups, self._loss(model, rows), min((progress + 0.005) / WARM_UP_SHARE, 1 - progress))
+            tokens += self.lengths[rows].sum()
+            spent = time.time() - began
+            validating = 0.55 * spent * to_validate / tokens if step > 3 else 0.0  # A third, and a margin.
+            progress = max(progress, step / steps, spent / max(end - validating - began, 1e-3))
+            self.control.report(fraction=(position + min(progress, 1.0)) / len(self.trial.folds))
+            if progress >= 1:
+                break
+        return step / steps_an_epoch
+
+    def _batches(self, training: np.ndarray, steps_an_epoch: int) -> Iterator[np.ndarray]:
+        """Yield batches of texts of like length, so that little is padding. Noise mixes them anew for each epoch."""
+        while True:
+            order = np.argsort(np.log1p(self.lengths[training]) + self.random.uniform(0, 0.15, len(training)))
+            batches = np.array_split(training[order], steps_an_epoch)
+            yield from (batches[at] for at in self.random.permutation(steps_an_epoch))
+
+    def _loss(self, model: _TunedModel, rows: np.ndarray) -> Tensor:
+        return self.loss_of(self._output(model, rows), rows)
+
+    def _output(self, model: _TunedModel, rows: np.ndarray) -> Tensor:
+        ids = padded([self.embeddings.ids[row] for row in rows.tolist()], self.encoder.pad_id)
+        mask = self.device.tensor((ids != self.encoder.pad_id).astype(np.float32))
+        if self.cached:
+            states = self.device.tensor(padded([self.embeddings.states[row] for row in rows.tolist()], 0))
+        else:
+            states = model.encoder.embeddings(ids)
+        first = self.first_tuned if self.cached else 0
+        pooled = masked_mean(model.encoder.layers(states, mask, first, self.encoder.layers), mask)
+        return model(pooled, self.device.tensor(self.side.matrix(self.arrays, rows)))
+
+    def _scores(self, model: _TunedModel, validation: np.ndarray) -> np.ndarray | None:
+        model.eval()
+        raw = np.empty((len(validation), self.arrays.summary.outputs), np.float32)
+        for batch in batches_by_length(self.lengths[validation], self.device.batch(_BATCH_TOKENS)):
+            if self.control.should_stop():
+                return None
+            with torch.no_grad():
+                raw[batch] = self._output(model, validation[batch]).cpu().numpy()
+        if not np.isfinite(raw).all():
+            raise TRAINING_DIVERGED.error(trainer=self.trial.trainer)
+        return self.transform.labels(raw)

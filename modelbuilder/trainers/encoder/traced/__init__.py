@@ -1,0 +1,1 @@
+"""Encoders outside the BERT family, which are traced into ONNX and used frozen."""

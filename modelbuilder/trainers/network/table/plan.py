@@ -1,0 +1,73 @@
+"""Chooses which table networks to try. A short first trial shows whether the data is short of time or short of rows."""
+
+import random
+from typing import Any
+
+from modelbuilder.trainers.contract import DataSummary, SearchState, TrialProposal
+from modelbuilder.trainers.losses import suits_log_scale
+
+FEW_ROWS = 6_000
+UNTIMED_EPOCHS = 30
+_COMMON = {"width": 64, "depth": 3, "waves": 8, "wave_width": 4, "dropout": 0.0, "decay": 0.02, "gate_decay": 0.0}
+# With few rows a network must be held back, and many small ones blend well.
+_FOR_FEW_ROWS: tuple[dict[str, Any], ...] = (
+    {"name": "smooth", "relu": False, "rate": 0.025, "frequency": 0.2, "depth": 2},
+    {"name": "restrained", "relu": True, "rate": 0.01, "frequency": 0.2, "decay": 0.3, "gate_decay": 0.3},
+    {"name": "selective", "relu": False, "rate": 0.015, "frequency": 0.1, "gate_decay": 0.3, "width": 96},
+)
+# With many, it can follow sharp turns, and one long trial beats several short ones.
+_FOR_MANY_ROWS: tuple[dict[str, Any], ...] = (
+    {"name": "quick", "relu": True, "rate": 0.04, "frequency": 1.5, "depth": 2},
+    {"name": "detailed", "relu": True, "rate": 0.03, "frequency": 2.0, "width": 80, "decay": 0.04},
+    {"name": "wide", "relu": False, "rate": 0.02, "frequency": 0.7, "width": 160, "waves": 12, "dropout": 0.1},
+)
+
+
+def propose(search: SearchState) -> TrialProposal | None:
+    summary, left = search.summary, search.seconds_left
+    rows, done = search.rows, search.done
+    few_rows, turn = rows < FEW_ROWS, len(search.begun)
+    portfolio = _FOR_FEW_ROWS if few_rows else _FOR_MANY_ROWS
+    settings = _COMMON | {"batch": _batch(rows), "power": 0}
+    settings |= portfolio[turn] if turn < len(portfolio) else _varied(search, portfolio)
+    if suits_log_scale(summary) and not few_rows:
+        settings["power"] = 1
+    name = f"Network, {settings['name']}"
+    if not done:
+        share = 1 / 10 if few_rows else 1 / 20
+        return TrialProposal(name, settings | {"epochs": 15}, search.first_trial_seconds(1.0, share))
+    latest = done[-1].info
+    still_learning = latest["best_epoch"] > 0.75 * latest["epochs"]
+    longer = latest["epochs"] * (2 if few_rows else 20)
+    epochs = round(max(5, longer if still_learning else latest["best_epoch"] * 1.3))
+    if left is None:
+        return TrialProposal(name, settings | {"epochs": min(epochs, UNTIMED_EPOCHS)})
+    epoch_seconds = latest["epoch_seconds"] * rows / done[-1].rows
+    if left < latest["best_epoch"] * epoch_seconds * 0.5:
+        return None
+    epochs = min(epochs, 200 if few_rows or len(done) > 1 else 40)
+    return TrialProposal(name, settings | {"epochs": epochs}, min(left, 0.5 + 2.5 * epochs * epoch_seconds))
+
+
+def memory_bytes(summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
+    inputs = summary.numbers * (1 + settings["wave_width"]) + 8 * len(summary.cardinalities)
+    parameters = settings["width"] * (inputs + summary.outputs) + 8 * sum(summary.cardinalities)
+    row_bytes = 24 * summary.numbers + 8 * len(summary.cardinalities) + 32 * summary.folds
+    return rows * row_bytes + 24 * summary.folds * parameters
+
+
+def _batch(rows: int) -> int:
+    return 64 if rows < 1000 else 128 if rows < FEW_ROWS else 256 if rows < 60_000 else 1024
+
+
+def _varied(search: SearchState, portfolio: tuple[dict[str, Any], ...]) -> dict[str, Any]:
+    chance = random.Random(search.seed * 7919 + len(search.begun))
+    done = sorted(search.done, key=lambda trial: trial.loss or 0.0)
+    base = chance.choice(done[:2]).settings if done else _COMMON | portfolio[0]
+    return {name: value for name, value in base.items() if name != "batch"} | {
+        "name": "tuned",
+        "frequency": round(base["frequency"] * 2 ** chance.uniform(-1.5, 1.5), 3),
+        "rate": round(min(0.08, base["rate"] * 2 ** chance.uniform(-1, 1)), 4),
+        "dropout": round(min(0.5, max(0.0, base["dropout"] + chance.uniform(-0.08, 0.1))), 2),
+        "power": chance.choice([0, 1]) if suits_log_scale(search.summary) else 0,
+    }

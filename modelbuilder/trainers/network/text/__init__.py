@@ -1,0 +1,1 @@
+"""The neural network for text, which reads a bag of n-grams."""

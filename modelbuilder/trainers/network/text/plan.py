@@ -1,0 +1,43 @@
+"""Chooses which bag-of-n-grams networks to try."""
+
+from typing import Any
+
+from modelbuilder.trainers.contract import DataSummary, SearchState, TrialProposal
+
+MAX_EMBEDDING_WEIGHTS = 12_000_000  # Of all folds together.
+_OUTCLASSED = 1.06  # A network whose loss is this much above the best will not catch up by training longer.
+_SHARE_OF_TIME, _LEAST_SECONDS = 0.16, 5.0
+_PORTFOLIO: tuple[dict[str, Any], ...] = (
+    {"name": "quick", "epochs": 4, "rate": 0.04, "dropout": 0.3},
+    {"name": "thorough", "epochs": 12, "rate": 0.04, "dropout": 0.6},
+    {"name": "patient", "epochs": 24, "rate": 0.025, "dropout": 0.7},
+)
+
+
+def propose(search: SearchState) -> TrialProposal | None:
+    summary, left, turn = search.summary, search.seconds_left, len(search.begun)
+    if turn >= len(_PORTFOLIO) and (search.running or any(trial.loss is not None for trial in search.trials)):
+        return None
+    settings = _PORTFOLIO[turn % len(_PORTFOLIO)] | {
+        "width": 32 if summary.outputs <= 16 else 64,
+        "batch": 32 if search.rows < 1500 else 128 if search.rows < 30_000 else 512,
+    }
+    name = f"Bag of n-grams, {settings['name']}"
+    done = search.done
+    if left is None:
+        return TrialProposal(name, settings)
+    # Beside an encoder it seldom earns much of a blend, and the cores are better spent there.
+    share = 1.0 if search.training.trainers == ["network"] else _SHARE_OF_TIME
+    if not done:
+        return TrialProposal(name, settings, max(_LEAST_SECONDS, left * share / 2))
+    if search.best_loss is not None and min(trial.loss or 0.0 for trial in done) > _OUTCLASSED * search.best_loss:
+        return None
+    epoch_seconds = done[-1].seconds / done[-1].info["epochs"] * search.rows / done[-1].rows
+    seconds = min(left * share, 1 + 2 * epoch_seconds * settings["epochs"])
+    a_step_up = search.rows > done[-1].rows or seconds > 1.5 * done[-1].seconds
+    return TrialProposal(name, settings, seconds) if a_step_up else None
+
+
+def memory_bytes(summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
+    embeddings = min(summary.ngrams * settings["width"] * summary.folds, MAX_EMBEDDING_WEIGHTS)
+    return 16 * embeddings + 24 * summary.ngram_entries + 8 * summary.rows * summary.outputs

@@ -1,0 +1,53 @@
+"""What every training by gradient descent starts from: its seeds, its device and its loss."""
+
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from modelbuilder.trainers.arrays import TrainingArrays
+from modelbuilder.trainers.contract import ABSOLUTE_ERROR, SOFTMAX, SQUARED_ERROR, Trial, TrialControl
+from modelbuilder.trainers.losses import objective_of
+from modelbuilder.trainers.side_columns import SideColumns
+from modelbuilder.trainers.torch_device import Device
+
+
+class TorchTraining:
+    """One trial on one device."""
+
+    def __init__(self, trial: Trial, arrays: TrainingArrays, control: TrialControl, device: Device) -> None:
+        self.trial, self.arrays, self.control, self.device = trial, arrays, control, device
+        self.objective = objective_of(arrays.summary)
+        self.random = np.random.default_rng(trial.seed)
+        torch.manual_seed(trial.seed)
+
+
+class TextTraining(TorchTraining):
+    """The training of a text model, whose folds share the side columns and the label's scale."""
+
+    smoothing = 0.0
+
+    def __init__(self, trial: Trial, arrays: TrainingArrays, control: TrialControl, device: Device) -> None:
+        super().__init__(trial, arrays, control, device)
+        self.side = SideColumns.fit(arrays)
+        self.transform = self.objective.fit_transform(arrays.target[arrays.split(0)[0]])
+        self._target = device.tensor(self.transform.standardised(arrays.target).astype(np.float32))
+        self._weights = device.tensor(arrays.weights.copy())
+        # Text models fit the mean, even where the median is wanted.
+        of_classes = partial(cross_entropy, smoothing=self.smoothing)
+        losses = {SQUARED_ERROR: squared_error, ABSOLUTE_ERROR: squared_error, SOFTMAX: of_classes}
+        self._row_losses = losses[self.objective.name]
+
+    def loss_of(self, output: Tensor, rows: np.ndarray) -> Tensor:
+        index = self.device.tensor(rows)
+        return (self._row_losses(output, self._target[index]) * self._weights[index]).mean()
+
+
+def squared_error(output: Tensor, target: Tensor) -> Tensor:
+    return (output[..., 0] - target).square()
+
+
+def cross_entropy(output: Tensor, target: Tensor, smoothing: float = 0.0) -> Tensor:
+    return functional.cross_entropy(output.movedim(-1, 1), target.long(), reduction="none", label_smoothing=smoothing)
