@@ -138,7 +138,6 @@ class Search:
         search = SearchState(
             summary=trainer.summary,
             training=self.training,
-            metric=self.record.metric,
             trials=trainer.trials,
             running=[each.trial.settings for each in self.running.of(trainer)],
             best_loss=None if left is None else self.recorder.best_loss,

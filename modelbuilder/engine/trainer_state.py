@@ -34,7 +34,7 @@ class TrainerState:
     def sample_rows(self, seconds_left: float | None) -> int:
         """Return how many rows to train on. Large data starts on a sample, which grows as far as the time allows."""
         rows = self.all_rows
-        if seconds_left is not None:
+        if seconds_left is not None and self.spec.trains_on_samples:
             done = [trial for trial in self.trials if trial.status == "done"]
             if done:
                 reached = max(trial.rows for trial in done)
@@ -52,7 +52,8 @@ class TrainerState:
 
     def rows_that_fit(self, settings: dict[str, Any], rows: int, memory_bytes: int) -> int:
         while (
-            rows > MIN_SAMPLE_ROWS
+            self.spec.trains_on_samples
+            and rows > MIN_SAMPLE_ROWS
             and PROCESS_BYTES + self.spec.memory_bytes(self.summary, settings, rows) > memory_bytes
         ):
             rows = max(MIN_SAMPLE_ROWS, rows // 2)
@@ -64,7 +65,7 @@ class TrainerState:
         # A high learning rate is one trial's fault, and memory may take several halvings.
         allowed = {"training-diverged": 3, "out-of-memory": 3, "trainer-unavailable": 0}.get(code, 1)
         self.closed = self.failures > allowed
-        if code == "out-of-memory" and rows:
+        if code == "out-of-memory" and rows and self.spec.trains_on_samples:
             self.row_cap = max(MIN_SAMPLE_ROWS, rows // 2)
         if proposal is not None:
             safer = self.spec.safer(proposal.settings)

@@ -1,6 +1,6 @@
 """What the engine and a trainer promise each other.
 
-A trainer is a light spec, which plans trials and turns weights into ONNX in the worker, and a heavy back end, a module
+A trainer is a light spec, which plans trials in the worker and may write their ONNX, and a heavy back end, a module
 with `warm_up() -> None` and `fit(trial, arrays, control) -> TrialResult` that runs in a process of its own.
 
 Under the shared objectives, scores are float32 [rows, outputs]: the label itself, or one logit for each class.
@@ -114,7 +114,6 @@ class SearchState:
 
     summary: DataSummary
     training: TrainingSettings
-    metric: str
     trials: list[TrialRecord]  # This trainer's ended trials.
     running: list[dict[str, Any]]  # The settings of those under way.
     best_loss: float | None  # Among all trainers.
@@ -161,20 +160,21 @@ class TrialProposal:
 class TrainerSpec(ABC):
     name: str
     title: str
-    library: str  # What its back end needs, as pip names it.
+    library: str = "numpy"  # What its back end needs, as pip names it.
     backend: str  # The module.
     objectives: tuple[str, ...] = SHARED_OBJECTIVES  # Those that it can fit.
     load_seconds: float = 1.5  # About what its process takes to start.
     parallel_trials: bool = True  # Whether a second process of it is worth its memory.
+    trains_on_samples: bool = True  # Whether a trial may get only some rows, when time or memory is short.
     one_in_a_blend: bool = False  # Its models are so slow to run that a blend takes only one of them.
     needs_text_summaries: bool = False  # It can use text only as numbers.
 
     def suits(self, summary: DataSummary) -> bool:
-        """Whether it can train on such data at all."""
+        """Return whether it can train on such data at all."""
         return True
 
     def by_default(self, summary: DataSummary, seconds: float) -> bool:
-        """Whether it earns its time when the user names no trainers."""
+        """Return whether it earns its time when the user names no trainers."""
         return True
 
     def prepare(self, summary: DataSummary, training: TrainingSettings, texts: dict[str, list[str]], job: Job) -> float:
@@ -185,13 +185,17 @@ class TrainerSpec(ABC):
     def propose(self, search: SearchState) -> TrialProposal | None:
         """Return the next trial, or None if there is nothing worth doing now. The first one should be quick."""
 
-    @abstractmethod
     def safer(self, settings: dict[str, Any]) -> dict[str, Any]:
         """Return the settings for a retry after a crash, a divergence or a lack of memory."""
+        return settings
 
-    @abstractmethod
     def memory_bytes(self, summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
         """Estimate what a trial on so many rows adds to its process."""
+        return 0
+
+
+class OnnxTrainerSpec(TrainerSpec):
+    """A trainer whose models read a table's features, and become part of an ONNX graph."""
 
     @abstractmethod
     def emit(self, graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:

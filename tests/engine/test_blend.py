@@ -4,7 +4,7 @@ import pytest
 from modelbuilder.targets.blending import MAX_MEMBERS
 from modelbuilder.targets.classes.target import SoftmaxBlender
 from modelbuilder.targets.number.target import AbsoluteErrorBlender, SquaredErrorBlender
-from modelbuilder.trainers.losses import log_softmax, mean_loss
+from modelbuilder.trainers.objectives import Softmax, log_softmax
 
 ROWS = 4000
 
@@ -45,6 +45,7 @@ def test_a_blend_of_classifiers_beats_each_and_stays_small():
     members = [each * blender(target).calibration(each) for each in noisy]
     weights = blender(target).blend(members).weights
     blended, ones = np.tensordot(weights, members, 1).astype(np.float32), np.ones(ROWS)
+    mean_loss = Softmax().mean_loss
     assert mean_loss(blended, target, ones) < 0.85 * min(mean_loss(each, target, ones) for each in members)
     assert np.count_nonzero(weights) == MAX_MEMBERS
     assert blender(target).calibration(blended) == pytest.approx(1, abs=0.05)

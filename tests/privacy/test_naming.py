@@ -6,10 +6,11 @@ import pytest
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue import checks, entries, values
 from modelbuilder.diagnostics.unquoted import unquoted
-from modelbuilder.engine.prepare import prepare_arrays
 from modelbuilder.features.naming import blurred, may_show_range, nameable_words, usual_range
 from modelbuilder.features.ngrams.tfidf import Ngrams
 from modelbuilder.features.personal import is_personal_column, is_personal_value
+from modelbuilder.features.pooling import plan_pooling
+from modelbuilder.tasks.table.prepare import prepare_arrays
 from modelbuilder.trainers.sdca.inputs import _edges
 from tests.engine.tables import examples_of, saved
 from tests.support import found
@@ -21,7 +22,11 @@ def prepared(tmp_path, cells, copies=1, name="c", **patch):
     columns = {name: cells, "x": random.random(len(cells)).round(4), "y": random.random(len(cells)).round(4)}
     settings = saved(tmp_path / "data.csv", {key: [*each] * copies for key, each in columns.items()}).patched(patch)
     ready = prepare_arrays(examples_of(settings), settings, tmp_path / "arrays")
-    return ready.features.layout.categories[name], ready.arrays.categories[:, 0].tolist(), ready.pooling.findings
+    return (
+        ready.features.layout.categories[name],
+        ready.arrays.categories[:, 0].tolist(),
+        plan_pooling(ready.examples, settings).findings,
+    )
 
 
 def numbered(form, count=12):
@@ -130,7 +135,7 @@ def test_a_linear_model_bends_between_values_and_not_at_them():
 
 def test_classes_that_look_personal_are_pointed_out(tmp_path):
     settings = saved(tmp_path / "data.csv", {"x": np.arange(40) / 7, "y": ["Maria Ito", "John Okafor"] * 20})
-    findings = prepare_arrays(examples_of(settings), settings, tmp_path / "arrays").pooling.findings
+    findings = plan_pooling(examples_of(settings), settings).findings
     assert found(findings, "values-named").column == "y"
 
 

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-from modelbuilder.engine.held_rows import HeldOutRows
+from modelbuilder.engine.held_out import HeldOutRows
 from modelbuilder.engine.selector import ModelSelector
 from modelbuilder.project.runs import RunRecord, TrialRecord
+from modelbuilder.targets.number.target import NumberTarget
 
 ROWS = 2000
 
@@ -14,9 +15,11 @@ def members_of_the_winner(trials):
     """Each trial is a trainer, the size of its errors, and the folds that it covers. All would help a blend."""
     random, rows, ones = np.random.default_rng(0), np.arange(ROWS), np.ones(ROWS, np.float32)
     target = random.normal(size=ROWS)
-    held = HeldOutRows(rows, rows, rows % 2, target, ones, ones, guess=np.zeros(1), offset=np.zeros(1))
+    held = HeldOutRows(
+        rows, rows, rows % 2, target, ones, ones, constants={"guess": np.zeros(1), "offset": np.zeros(1)}
+    )
     record, scores = RunRecord.model_construct(metric="rmse", classes=None), {}
-    selector = ModelSelector(record, held, scores.get)
+    selector = ModelSelector(NumberTarget(record, held), scores.get)
     for number, (trainer, noise, folds) in enumerate(trials):
         guessed = (target + random.normal(0, noise, ROWS))[:, None].astype(np.float32)
         scores[number] = {fold: guessed[fold::2] for fold in folds}

@@ -46,7 +46,7 @@ def propose(trials, left, rows=5000):
         text_columns=["t"],
         text_first=True,
     )
-    return SPEC.propose(SearchState(summary, TrainingSettings(), "accuracy", trials, [], None, left, 2, 0))
+    return SPEC.propose(SearchState(summary, TrainingSettings(), trials, [], None, left, 2, 0))
 
 
 def ended(proposal, trial_id=1, loss=0.3, **info):

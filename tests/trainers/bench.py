@@ -10,11 +10,11 @@ import numpy as np
 from modelbuilder.data.dataset import load_dataset
 from modelbuilder.data.examples import prepare_examples
 from modelbuilder.engine.pool import Outcome
-from modelbuilder.engine.prepare import prepare_arrays
 from modelbuilder.features.graph import Graph
 from modelbuilder.project.settings import Settings
 from modelbuilder.runtime.model import Model
 from modelbuilder.runtime.schema import Bundle, Schema
+from modelbuilder.tasks.table.prepare import prepare_arrays
 from modelbuilder.trainers.contract import SearchState, Trial
 from modelbuilder.trainers.registry import trainer_spec
 from modelbuilder.worker.job import Job
@@ -62,11 +62,10 @@ class Bench:
         self.arrays, self.summary = self.prepared.arrays, self.prepared.arrays.summary
         if self.spec.suits(self.summary):
             job = Job(1, lambda event: None, Workspace(folder / "workspace"))
-            self.spec.prepare(self.summary, self.settings.training, self.prepared.texts, job)
+            self.spec.prepare(self.summary, self.settings.training, self.arrays.all_texts(), job)
 
     def propose(self, trials=(), best_loss=None):
-        metric = "log-loss" if self.summary.classes else "rmse"
-        search = SearchState(self.summary, self.settings.training, metric, list(trials), [], best_loss, None, 1, 0)
+        search = SearchState(self.summary, self.settings.training, list(trials), [], best_loss, None, 1, 0)
         return self.spec.propose(search)
 
     def trial(self, proposal=None, seconds=240, **changes):
@@ -102,7 +101,7 @@ class Bench:
         graph = Graph([column.name for column in inputs])
         scores = self.spec.emit(graph, self.prepared.features.tensors(graph), weights, fold)
         onnx = graph.finish({"prediction": (scores, np.float32, ["rows", self.summary.outputs])})
-        model = Model(Bundle(onnx, Schema("", "y", None, [], graph.inputs), graph.files), threads=1)
+        model = Model(Bundle(onnx, Schema("", "y", None, [], graph.inputs, []), graph.files), threads=1)
 
         def score(rows, **replaced):
             values = {column.name: column.values(self.examples.rows[rows]) for column in inputs}

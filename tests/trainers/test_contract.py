@@ -8,7 +8,7 @@ import pytest
 
 from modelbuilder.engine import pool as pool_module
 from modelbuilder.scenarios.registry import TRAINERS
-from modelbuilder.trainers.losses import objective_of
+from modelbuilder.trainers.objectives import objective_of
 from tests.trainers.bench import Bench, assert_close
 
 ROWS = 240

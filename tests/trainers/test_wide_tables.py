@@ -35,7 +35,7 @@ def shape(columns):
 @pytest.mark.parametrize("trainer", ["boosting", "network"])
 def test_the_first_trial_gets_more_time_only_on_a_wide_table(trainer):
     def seconds(columns):
-        search = SearchState(shape(columns), TrainingSettings(), "rmse", [], [], None, 18.0, 2, 0)
+        search = SearchState(shape(columns), TrainingSettings(), [], [], None, 18.0, 2, 0)
         return trainer_spec(trainer).propose(search).seconds
 
     assert seconds(5) == seconds(200) < seconds(5000) / 2

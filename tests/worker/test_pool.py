@@ -31,9 +31,7 @@ def trial(tmp_path):
         weights=np.ones(ROWS, np.float32),
         splits=[tuple(halves), tuple(halves[::-1])],
     )
-    settings = (
-        trainer_spec("sdca").propose(SearchState(SHAPE, TrainingSettings(), "rmse", [], [], None, None, 1, 0)).settings
-    )
+    settings = trainer_spec("sdca").propose(SearchState(SHAPE, TrainingSettings(), [], [], None, None, 1, 0)).settings
     return Trial(
         id=1, trainer="sdca", settings=settings, seed=0, folds=[0, 1], arrays=str(arrays.folder), deadline=float("inf")
     )

@@ -18,7 +18,7 @@ from modelbuilder.targets.classes.decision import Threshold, inherit_threshold, 
 from modelbuilder.targets.classes.formulas import FORMULAS
 from modelbuilder.targets.summed import SummedTarget, TrainingLabels
 from modelbuilder.trainers.contract import SOFTMAX
-from modelbuilder.trainers.losses import log_softmax, mean_loss
+from modelbuilder.trainers.objectives import Softmax, log_softmax
 
 _MOST_CODES = 200_000
 
@@ -27,7 +27,7 @@ class SoftmaxBlender(Blender):
     free_scale = True  # The sum of the weights is the inverse temperature.
 
     def loss(self, scores: np.ndarray) -> float:
-        return mean_loss(scores, self.labels, self.weights)
+        return Softmax().mean_loss(scores, self.labels, self.weights)
 
     def quadratic(self, scores: np.ndarray, rows: slice, around: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         labels, weights = self.labels[rows], self.weights[rows]

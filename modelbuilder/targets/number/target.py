@@ -21,7 +21,7 @@ from modelbuilder.targets.number.ranges import ErrorScale
 from modelbuilder.targets.summed import SummedTarget, TrainingLabels
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import ABSOLUTE_ERROR, SQUARED_ERROR
-from modelbuilder.trainers.losses import mean_loss
+from modelbuilder.trainers.objectives import AbsoluteError, SquaredError
 
 PREDICTION = Output("prediction", "double", "The predicted value.")
 LOWER = Output("lower", "double", "The low end of a range that holds the true value 9 times in 10.")
@@ -49,7 +49,7 @@ class SquaredErrorBlender(Blender):
     refits = 1  # The quadratic model is exact.
 
     def loss(self, scores: np.ndarray) -> float:
-        return mean_loss(scores, self.labels, self.weights)
+        return SquaredError().mean_loss(scores, self.labels, self.weights)
 
     def quadratic(self, scores: np.ndarray, rows: slice, around: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         errors = scores[:, :, 0] - self.labels[rows]
@@ -63,7 +63,7 @@ class AbsoluteErrorBlender(SquaredErrorBlender):
     refits = MAX_REFITS
 
     def loss(self, scores: np.ndarray) -> float:
-        return mean_loss(scores, self.labels, self.weights, absolute=True)
+        return AbsoluteError().mean_loss(scores, self.labels, self.weights)
 
     def _row_weights(self, rows: slice, errors: np.ndarray) -> np.ndarray:
         """A squared error that is divided by its own size acts as an absolute one."""

@@ -14,7 +14,14 @@ from modelbuilder.trainers.boosting.library import lightgbm
 from modelbuilder.trainers.boosting.pairs import NO_PAIRS, choose_pairs
 from modelbuilder.trainers.boosting.schedule import BoostingSchedule
 from modelbuilder.trainers.contract import Stopped, Trial, TrialControl, TrialResult, check_stop
-from modelbuilder.trainers.losses import AbsoluteError, LabelTransform, Objective, Softmax, SquaredError, objective_of
+from modelbuilder.trainers.objectives import (
+    AbsoluteError,
+    LabelTransform,
+    Objective,
+    Softmax,
+    SquaredError,
+    objective_of,
+)
 from modelbuilder.trainers.weights import Weights, under
 
 ROWS_WORTH_THREADS = 10_000

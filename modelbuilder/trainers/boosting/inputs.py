@@ -8,7 +8,7 @@ from modelbuilder.features.bounds import bounded, emit_bounded
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
 from modelbuilder.trainers.arrays import TrainingArrays
-from modelbuilder.trainers.losses import Objective, Softmax, objective_of
+from modelbuilder.trainers.objectives import Objective, Softmax, objective_of
 
 OPERATORS = {"Div": np.divide, "Sub": np.subtract, "Add": np.add, "Mul": np.multiply}
 FEW_LEVELS = 12

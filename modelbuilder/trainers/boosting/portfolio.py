@@ -5,7 +5,7 @@ import random
 from typing import Any
 
 from modelbuilder.trainers.contract import SOFTMAX, DataSummary
-from modelbuilder.trainers.losses import suits_log_scale
+from modelbuilder.trainers.objectives import suits_log_scale
 
 Recipe = dict[str, Any]
 

@@ -12,8 +12,8 @@ from modelbuilder.trainers.boosting.forest import emit_forest
 from modelbuilder.trainers.boosting.inputs import TreeInputs
 from modelbuilder.trainers.boosting.portfolio import QUICK, Recipe, portfolio, settings_of, varied
 from modelbuilder.trainers.boosting.schedule import MAX_RATE
-from modelbuilder.trainers.contract import DataSummary, SearchState, TrainerSpec, TrialProposal
-from modelbuilder.trainers.losses import Softmax, emit_labels, stored_objective
+from modelbuilder.trainers.contract import DataSummary, OnnxTrainerSpec, SearchState, TrialProposal
+from modelbuilder.trainers.objectives import Softmax, emit_labels, stored_objective
 from modelbuilder.trainers.weights import Weights, part_of
 
 QUICK_RATE, UNTIMED_RATE, GOOD_RATE = 0.2, 0.06, 0.08
@@ -22,7 +22,7 @@ MANY_CLASSES = 60  # Every round grows a tree for each class.
 RACE_MARGIN = 1.01
 
 
-class BoostingSpec(TrainerSpec):
+class BoostingSpec(OnnxTrainerSpec):
     name = "boosting"
     title = "Boosted trees"
     library = "lightgbm"

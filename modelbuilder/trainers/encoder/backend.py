@@ -41,7 +41,7 @@ class _EncoderTrial:
     def __init__(self, trial: Trial, arrays: TrainingArrays, control: TrialControl) -> None:
         self.trial, self.arrays, self.control = trial, arrays, control
         control.report(activity="loading the encoder")
-        texts = {column: arrays.texts(column) for column in arrays.summary.text_columns}
+        texts = arrays.all_texts()
         folder = require_encoder(choose_encoder(trial.settings["encoder"], texts))
         columns = sorted(texts, key=lambda column: sum(map(len, texts[column])))  # Cutting then takes from the longest.
         self.texts = [*map(SEPARATOR.join, zip(*(texts[column] for column in columns), strict=True))]

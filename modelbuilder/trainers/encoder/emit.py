@@ -6,7 +6,7 @@ from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
 from modelbuilder.trainers.contract import ABSOLUTE_ERROR, SOFTMAX, SQUARED_ERROR
 from modelbuilder.trainers.encoder.model import Encoder, EncoderGraph
-from modelbuilder.trainers.losses import emit_labels, stored_objective
+from modelbuilder.trainers.objectives import emit_labels, stored_objective
 from modelbuilder.trainers.side_columns import SideColumns
 from modelbuilder.trainers.weights import Weights, part_of
 

@@ -13,7 +13,7 @@ from modelbuilder.trainers.encoder.embeddings import Embeddings
 from modelbuilder.trainers.encoder.emit import LOGIT_BENDS, MIN_NORM, SHIPPED
 from modelbuilder.trainers.encoder.model import VIEWS
 from modelbuilder.trainers.encoder.ridge import LandmarkRidge, landmarks_among, leave_one_out_errors
-from modelbuilder.trainers.losses import objective_of
+from modelbuilder.trainers.objectives import objective_of
 from modelbuilder.trainers.side_columns import SideColumns
 
 SEARCH_ROWS = 1500

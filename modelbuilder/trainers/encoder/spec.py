@@ -10,7 +10,7 @@ from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.project.settings import TrainingSettings
-from modelbuilder.trainers.contract import DataSummary, SearchState, TrainerSpec, TrialProposal
+from modelbuilder.trainers.contract import DataSummary, OnnxTrainerSpec, SearchState, TrialProposal
 from modelbuilder.trainers.weights import Weights
 from modelbuilder.worker.job import Job
 
@@ -24,7 +24,7 @@ _UNTIMED_TOKENS = 30_000  # Up to which a fixed plan tunes every fold.
 _PROMISING = 1.1  # A tuned model whose loss is within this of the frozen one's is worth taking further.
 
 
-class EncoderSpec(TrainerSpec):
+class EncoderSpec(OnnxTrainerSpec):
     name = "encoder"
     title = "Pretrained encoder"
     library = "torch"

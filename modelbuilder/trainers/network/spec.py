@@ -4,7 +4,7 @@ from typing import Any
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
-from modelbuilder.trainers.contract import DataSummary, SearchState, TrainerSpec, TrialProposal
+from modelbuilder.trainers.contract import DataSummary, OnnxTrainerSpec, SearchState, TrialProposal
 from modelbuilder.trainers.network.table import plan as table_plan
 from modelbuilder.trainers.network.table.emit import emit_table_network
 from modelbuilder.trainers.network.text import plan as text_plan
@@ -14,7 +14,7 @@ from modelbuilder.trainers.weights import Weights
 WORTH_LOADING_SECONDS = 8
 
 
-class NetworkSpec(TrainerSpec):
+class NetworkSpec(OnnxTrainerSpec):
     name = "network"
     title = "Neural network"
     library = "torch"

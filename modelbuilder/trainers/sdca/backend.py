@@ -8,7 +8,7 @@ import numpy as np
 
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import SOFTMAX, Stopped, Trial, TrialControl, TrialResult
-from modelbuilder.trainers.losses import objective_of
+from modelbuilder.trainers.objectives import objective_of
 from modelbuilder.trainers.sdca.inputs import LinearInputs
 from modelbuilder.trainers.sdca.rows import checked_rows
 from modelbuilder.trainers.sdca.solver import PenalisedLoss, Solver

@@ -6,8 +6,8 @@ import numpy as np
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
-from modelbuilder.trainers.contract import DataSummary, SearchState, TrainerSpec, TrialProposal
-from modelbuilder.trainers.losses import AbsoluteError, Softmax, SquaredError, emit_labels, stored_objective
+from modelbuilder.trainers.contract import DataSummary, OnnxTrainerSpec, SearchState, TrialProposal
+from modelbuilder.trainers.objectives import AbsoluteError, Softmax, SquaredError, emit_labels, stored_objective
 from modelbuilder.trainers.sdca.inputs import MAX_LEVEL_WEIGHTS, LinearInputs, own_numbers
 from modelbuilder.trainers.weights import Weights
 
@@ -25,7 +25,7 @@ _QUICK_WORK = 30_000_000  # Multiplications in a pass, above which the first mod
 _OUTCLASSED = 1.05  # A linear model whose loss is this much above the best will not catch up by tuning.
 
 
-class SdcaSpec(TrainerSpec):
+class SdcaSpec(OnnxTrainerSpec):
     name = "sdca"
     title = "Linear (SDCA)"
     library = "numba"

@@ -2,8 +2,8 @@
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
-from modelbuilder.trainers.losses import emit_labels
 from modelbuilder.trainers.network.table.inputs import TableInputs
+from modelbuilder.trainers.objectives import emit_labels
 from modelbuilder.trainers.side_columns import emit_one_hot
 from modelbuilder.trainers.weights import Weights, part_of
 

@@ -4,7 +4,7 @@ import random
 from typing import Any
 
 from modelbuilder.trainers.contract import DataSummary, SearchState, TrialProposal
-from modelbuilder.trainers.losses import suits_log_scale
+from modelbuilder.trainers.objectives import suits_log_scale
 
 FEW_ROWS = 6_000
 UNTIMED_EPOCHS = 30

@@ -4,7 +4,7 @@ import numpy as np
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
-from modelbuilder.trainers.losses import emit_labels
+from modelbuilder.trainers.objectives import emit_labels
 from modelbuilder.trainers.side_columns import SideColumns
 from modelbuilder.trainers.weights import Weights
 

@@ -141,8 +141,3 @@ def log_softmax(logits: np.ndarray) -> np.ndarray:
         return logits - np.logaddexp(logits[:, :1], logits[:, 1:])
     shifted = logits - logits.max(axis=1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
-
-
-def mean_loss(scores: np.ndarray, target: np.ndarray, weights: np.ndarray, absolute: bool = False) -> float:
-    objective = Softmax() if scores.shape[1] > 1 else AbsoluteError() if absolute else SquaredError()
-    return objective.mean_loss(scores, target, weights)
