@@ -1,10 +1,11 @@
-"""A source to be scored, a batch at a time, read by the rules of the training data."""
+"""Reads a source to be scored, a batch at a time, by the rules of the training data."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import compress
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from modelbuilder.data.dataset import column_not_found
 from modelbuilder.data.findings import Finding, convention_findings, mended_cells
 from modelbuilder.data.shapes import OPPOSITE, Shapes
 from modelbuilder.data.sources.grid import Chunk, rechunked
-from modelbuilder.data.table import Table
+from modelbuilder.data.table import TableReader
 from modelbuilder.diagnostics import Diagnostic, Error, Fix
 from modelbuilder.diagnostics.catalogue.reading import NO_ROWS
 from modelbuilder.diagnostics.catalogue.scoring import DATE_IN_DOUBT, NUMBER_IN_DOUBT, ROWS_SLIPPED
@@ -35,6 +36,8 @@ from modelbuilder.runtime.slips import SlipFinder, expected_columns
 
 @dataclass
 class Batch:
+    """Some rows to be scored, with the values of the model's columns."""
+
     values: dict[str, np.ndarray | list[str]]  # By the rules' names.
     row_numbers: np.ndarray
     scored: np.ndarray  # False for the rows that get no prediction. Their values are read as well as they can be.
@@ -44,7 +47,7 @@ class Batch:
 
     @cached_property
     def cells(self) -> dict[str, list[str]]:
-        """Every column of the source, by its own name."""
+        """Return every column of the source, by its own name."""
         return {name: arrow.as_shown(column) for name, column in self._columns.items()}
 
     def only_scored(self, columns: Mapping[str, Any]) -> dict[str, Any]:
@@ -58,7 +61,7 @@ class Batch:
 
 
 @dataclass
-class _Tally:
+class _RunningFinding:
     """One finding on a column's cells, gathered over all batches."""
 
     first: Finding
@@ -73,19 +76,23 @@ class _Tally:
         self.examples = list(dict.fromkeys(self.examples + column.cells(rows[:20])))[:3]
 
 
-class Batches:
-    """Reads the source twice: first to see how all of it writes numbers and dates, which settles `rules`."""
+class BatchReader:
+    """Gives every row of a source, blank or not, in batches. A column of `optional` that is absent has no values.
+
+    It reads the source twice: first to see how all of it writes numbers and dates, which settles `rules`.
+    `training_format` is the run's `data_format`, or the schema's `dialect`.
+    """
 
     def __init__(
         self,
         source: Source,
         rules: Sequence[ColumnRule],
-        optional: Sequence[ColumnRule],
-        size: int,
-        training_format: Mapping[str, Any],
+        optional: Sequence[ColumnRule] = (),
+        size: int = 20_000,
+        training_format: Mapping[str, Any] = MappingProxyType({}),
     ) -> None:
         encoding = (training_format["encoding"] or "utf-8") if "encoding" in training_format else None
-        self._table = table = Table(source, [rule.name for rule in rules], trained_on=encoding)
+        self._table = table = TableReader(source, [rule.name for rule in rules], trained_on=encoding)
         self._size, self._required = size, {rule.name for rule in rules}
         self._place = self._match(rules, optional)
         present = [rule for rule in (*rules, *optional) if rule.name in self._place]
@@ -111,23 +118,24 @@ class Batches:
             table.header.shifted,
         )
         self._slipped: list[int] = []
-        self._tallies: dict[tuple[str, str], _Tally] = {}  # By column and title.
+        self._findings: dict[tuple[str, str], _RunningFinding] = {}  # By column and title.
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
-        """Complete once every batch has been read."""
+        """Return the findings, which are complete once every batch has been read."""
         found = self._table.diagnostics(self._empty, self._slipped)
         if self._slipped:
             found.append(ROWS_SLIPPED(count=len(self._slipped), rows=self._slipped))
-        tallies = self._tallies.items()
-        return found + [each.first.worded(name, each.count, each.rows, each.examples) for (name, _), each in tallies]
+        for (name, _), each in self._findings.items():
+            found.append(each.first.worded(name, each.count, each.rows, each.examples))
+        return found
 
     def unchanged(self) -> AbstractContextManager[None]:
-        """Guard work that reads the source by another way, as `Table.unchanged` does."""
+        """Guard work that reads the source by another way, as `TableReader.unchanged` does."""
         return self._table.unchanged()
 
     def __iter__(self) -> Iterator[Batch]:
-        self._tallies, self._slipped, done = {}, [], 0
+        self._findings, self._slipped, done = {}, [], 0
         for chunk in rechunked(self._table.chunks(keep_blank_rows=True), self._size):
             numbers, values, scored = chunk.row_numbers, {}, np.ones(len(chunk), bool)
             for each in self._settled:
@@ -199,8 +207,8 @@ class Batches:
                 found.append(replace(each, wording=each.wording | {"fixes": fixes}))
         for each in found:
             if each.texts.any():
-                tally = self._tallies.setdefault((rule.name, each.entry.title), _Tally(each))
-                tally.add(column, each.texts, chunk.row_numbers)
+                running = self._findings.setdefault((rule.name, each.entry.title), _RunningFinding(each))
+                running.add(column, each.texts, chunk.row_numbers)
         return column.values(), doubted[cells.codes]
 
 
@@ -220,6 +228,5 @@ def read_batches(
     size: int = 20_000,
     training_delimiter: str | None = None,
     training_format: Mapping[str, Any] | None = None,
-) -> Batches:
-    """Every row is a row here, blank or not. A column of `optional` that is absent has no values."""
-    return Batches(source, rules, optional, size, training_format or {"delimiter": training_delimiter})
+) -> BatchReader:
+    return BatchReader(source, rules, optional, size, training_format or {"delimiter": training_delimiter})

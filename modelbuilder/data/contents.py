@@ -1,4 +1,4 @@
-"""All of a source's cells in memory, before anything is made of them."""
+"""Reads all of a source's cells into memory, before anything is made of them."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -15,7 +15,7 @@ from modelbuilder.data import limits
 from modelbuilder.data.cells import Cells
 from modelbuilder.data.sources import is_hashed_by_rows, source_hash
 from modelbuilder.data.sources.grid import RowsHash
-from modelbuilder.data.table import Table
+from modelbuilder.data.table import TableReader
 from modelbuilder.data.totals import find_totals
 from modelbuilder.diagnostics import Diagnostic, Error, Fix
 from modelbuilder.diagnostics.catalogue.reading import NO_ROWS, TOTALS_SKIPPED
@@ -23,35 +23,38 @@ from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.project.source import Source
 
 Progress = Callable[[float | None, str], None]
+FindTotals = Callable[[list[Cells], np.ndarray], np.ndarray]
 
 _ROWS_WORTH_THREADS = 50_000
 _MOST_THREADS = 4  # Each holds a column's hash table.
 
 
 class NoRows(Error):
-    """A header with nothing below it, of which the format can still be told."""
+    """The source has a header with nothing below it. Its format can still be shown."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: TableReader) -> None:
         super().__init__(NO_ROWS(name=table.grid.title))
         self.format = table.format | {"decimal": ".", "date_order": None}
 
 
 @dataclass
 class Contents:
+    """A source's cells by column, with what reading found out about its rows."""
+
     cells: dict[str, Cells]
     row_numbers: np.ndarray
     format: dict[str, Any]
     hash: str
     diagnostics: list[Diagnostic]
     overlong_rows: list[int]
-    skipped: dict[int, list[str]]
+    skipped: dict[int, list[str]]  # The cells of rows that are not data, by row number.
     short_rows: list[int] = field(default_factory=list)
     shown_as_percents: set[str] = field(default_factory=set)  # The columns that a workbook formats so.
 
 
 @contextmanager
 def column_map(rows: int) -> Iterator[Callable[..., Iterator[Any]]]:
-    """A `map` for work on columns, in threads if they are long enough to repay them."""
+    """Give a `map` for work on columns, in threads if they are long enough to repay them."""
     if rows <= _ROWS_WORTH_THREADS:
         yield map
         return
@@ -59,8 +62,9 @@ def column_map(rows: int) -> Iterator[Callable[..., Iterator[Any]]]:
         yield threads.map
 
 
-def read_contents(source: Source, progress: Progress) -> Contents:
-    table = Table(source)
+def read_contents(source: Source, progress: Progress, find_totals: FindTotals = find_totals) -> Contents:
+    """Read a source. The caller brings `find_totals`, since it takes an understanding of the numbers."""
+    table = TableReader(source)
     if is_hashed_by_rows(source):
         rows_hash = RowsHash(table.grid)
         columns, row_numbers = _gather(table, progress, rows_hash)
@@ -73,7 +77,7 @@ def read_contents(source: Source, progress: Progress) -> Contents:
     cells = dict(zip(table.names, columns, strict=True))
     contents = Contents(cells, row_numbers, table.format, digest, [], table.long_rows, table.skipped())
     _drop_empty_columns(contents, table)
-    if table.grid.names is None and not source.keep_totals and (totals := _skip_totals(contents)):
+    if table.grid.names is None and not source.keep_totals and (totals := _skip_totals(contents, find_totals)):
         table.short_rows = sorted(set(table.short_rows) - set(totals))  # A footnote is not a ragged row.
         _drop_empty_columns(contents, table)  # It may have been all that a column held.
     contents.short_rows = table.short_rows
@@ -84,7 +88,9 @@ def read_contents(source: Source, progress: Progress) -> Contents:
     return contents
 
 
-def _gather(table: Table, progress: Progress, rows_hash: RowsHash | None = None) -> tuple[list[Cells], np.ndarray]:
+def _gather(
+    table: TableReader, progress: Progress, rows_hash: RowsHash | None = None
+) -> tuple[list[Cells], np.ndarray]:
     parts: list[list[pa.StringArray]] = [[] for _ in table.names]
     numbers, count = [], 0
     for chunk in table.chunks(rows_hash.add if rows_hash else None):
@@ -109,16 +115,16 @@ def _gather(table: Table, progress: Progress, rows_hash: RowsHash | None = None)
     return columns, np.concatenate(numbers)
 
 
-def _drop_empty_columns(contents: Contents, table: Table) -> None:
-    """Those with neither a name nor a value."""
+def _drop_empty_columns(contents: Contents, table: TableReader) -> None:
+    """Drop the columns with neither a name nor a value."""
     unnamed = {table.names[place] for place in table.unnamed}
     kept = [name not in unnamed or not cells.blank.all() for name, cells in contents.cells.items()]
     contents.cells = dict(compress(contents.cells.items(), kept))
     contents.skipped = {number: list(compress(row, kept)) for number, row in contents.skipped.items()}
 
 
-def _skip_totals(contents: Contents) -> list[int]:
-    """Takes them out of `contents`, and gives their row numbers."""
+def _skip_totals(contents: Contents, find_totals: FindTotals) -> list[int]:
+    """Take totals and footnotes out of `contents`, and return their row numbers."""
     totals = find_totals(list(contents.cells.values()), contents.row_numbers)
     numbers: list[int] = contents.row_numbers[totals].tolist()
     if numbers:

@@ -1,4 +1,4 @@
-"""Where in a grid's first rows the column names are, and where the data begins."""
+"""Finds where in a grid's first rows the column names are, and where the data begins."""
 
 import math
 import re
@@ -20,6 +20,8 @@ _COLUMNS_JUDGED = 60
 
 @dataclass
 class Header:
+    """Where a table's column names and its data begin."""
+
     row: int  # Counted from 1; 0 if there is none.
     cells: list[str]  # As wide as the table.
     first_data_row: int
@@ -29,23 +31,23 @@ class Header:
 
 
 def find_header(head: list[list[str]], chosen: int | None, expected: Collection[str] = ()) -> Header:
-    look = _Look(head)
+    first_rows = _FirstRows(head)
     if chosen is None:
-        chosen = look.row_with(expected)
-    row, start = look.header_and_start() if chosen is None else (chosen, chosen + 1)
+        chosen = first_rows.row_with(expected)
+    row, start = first_rows.header_and_start() if chosen is None else (chosen, chosen + 1)
     # A row to be scored must get its prediction, however odd it looks.
-    while row and look.is_units(start - 1) and (not expected or look.is_bracketed(start - 1)):
+    while row and first_rows.is_units(start - 1) and (not expected or first_rows.is_bracketed(start - 1)):
         start += 1
     names = list(head[row - 1]) if row else []
     cells, shifted = fit_header(names, head[start - 1 :])
     for above in [] if shifted else reversed(head[max(row - 4, 0) : max(row - 1, 0)]):
         cells[: len(names)] = _with_groups(cells[: len(names)], above)
-    titles = [number for number in range(1, start) if number != row and look.filled[number - 1]]
+    titles = [number for number in range(1, start) if number != row and first_rows.filled[number - 1]]
     return Header(row, cells, start, titles, shifted, len(cells) - len(names) if names and not shifted else 0)
 
 
 def _with_groups(names: list[str], above: list[str]) -> list[str]:
-    """Under a row of group names, a blank or repeated name takes its group's."""
+    """Complete each blank or repeated name with that of its group, if the row above names groups."""
     groups, counts = [cell.strip() for cell in above], Counter(names)
     if len(groups) != len(names) or sum(map(bool, groups)) < 2:
         return names
@@ -56,21 +58,22 @@ def _with_groups(names: list[str], above: list[str]) -> list[str]:
     return named
 
 
-class _Look:
-    """What the rows look like, judged against the last of them, which are surely data."""
+class _FirstRows:
+    """The first rows of a source. Each is judged against the last of them, which are surely data."""
 
     def __init__(self, head: list[list[str]]) -> None:
         self.head = head
         self.rows = [[cell.strip(PADDING) for cell in row[:_COLUMNS_JUDGED]] for row in head]
-        self.filled = [sum(map(bool, row)) for row in self.rows]
+        self.filled = [sum(map(bool, row)) for row in self.rows]  # How many cells of each row are not blank.
         self.used = [index for index, count in enumerate(self.filled) if count]
         body = [self.rows[index] for index in self.used[len(self.used) // 2 :]]
         body = body[:: len(body) // _BODY_ROWS + 1]
         width = max(map(len, body), default=0)
         self.columns = [[row[place] for row in body if place < len(row) and row[place]] for place in range(width)]
-        self.span = sum(len(cells) > len(body) / 4 for cells in self.columns)
-        self.typical = median([sum(map(bool, row)) for row in body] or [0])
+        self.span = sum(len(cells) > len(body) / 4 for cells in self.columns)  # How many columns are in use.
+        self.typical = median([sum(map(bool, row)) for row in body] or [0])  # Filled cells in a row of data.
         present = [[cell for cell in cells if not means_missing(cell)] for cells in self.columns]
+        # The columns of numbers or dates.
         self.typed = [place for place, cells in enumerate(present) if sum(map(is_value, cells)) > 0.7 * len(cells)]
 
     def row_with(self, expected: Collection[str]) -> int | None:
@@ -81,14 +84,14 @@ class _Look:
         return 0 if wanted and all(re.fullmatch(r"column \d+", name) for name in wanted) else None
 
     def header_and_start(self) -> tuple[int, int]:
-        """The row numbers of the header, and of what follows it."""
+        """Return the row numbers of the header, and of what follows it."""
         if not self.used:
             return 0, 1
         first = self._first_data() if self.typed else None
         if first is None:
-            index = self._best(self._openings())
-            return (0, index + 1) if self._recurs(index) else (index + 1, index + 2)
-        before = [index for index in self.used if index < first and self._could_name(index)]
+            index = self._best(self._possible_starts())
+            return (0, index + 1) if self._is_like_the_rest(index) else (index + 1, index + 2)
+        before = [index for index in self.used if index < first and self._could_be_header(index)]
         if before:
             index = self._best(before)
             return index + 1, index + 2
@@ -99,7 +102,7 @@ class _Look:
         return 0, first + 1
 
     def is_units(self, index: int) -> bool:
-        """Whether this row only holds units, or a rule, where the others hold numbers."""
+        """Return whether this row only holds units, or a rule, where the others hold numbers."""
         if index >= len(self.rows) - 2 or not self.filled[index]:
             return False
         row, units = self.rows[index], self._typed_cells(index)
@@ -120,28 +123,28 @@ class _Look:
         return self.filled[index] > self.typical / 2 and sum(map(is_value, cells)) * 2 >= max(len(cells), 1)
 
     def _first_data(self) -> int | None:
-        """The first row of data that isn't a line of details, such as a date, above the real header."""
+        """Return the first row of data that isn't a line of details, such as a date, above the real header."""
         for place, index in enumerate(self.used):
             if self._is_data(index):
                 slight = self.filled[index] <= 2 or self.filled[index] < self.typical
-                if not (slight and any(map(self._heads_anew, self.used[place + 1 : place + 12]))):
+                if not (slight and any(map(self._is_later_header, self.used[place + 1 : place + 12]))):
                     return index
         return None
 
-    def _heads_anew(self, index: int) -> bool:
+    def _is_later_header(self, index: int) -> bool:
         cells = self._typed_cells(index)
-        words = len(cells) == len(self.typed) and not any(map(is_value, cells)) and self._could_name(index)
+        words = len(cells) == len(self.typed) and not any(map(is_value, cells)) and self._could_be_header(index)
         opens = not self.filled[index - 1] or self.filled[index] > max(self.filled[:index])
         return words and opens and self.rows[index] not in self.rows[:index]
 
-    def _could_name(self, index: int) -> bool:
+    def _could_be_header(self, index: int) -> bool:
         row = self.rows[index]
         seen = sum(cell in column for cell, column in zip(row, self.columns, strict=False) if cell)
         wide = self.filled[index] > self.span / 2 or self.filled[index] == len(self.typed) == self.span - 1
         return wide and bool(self._typed_cells(index)) and (seen in (0, self.filled[index]) or index == self.used[0])
 
-    def _openings(self) -> list[int]:
-        """Where a table of words could begin: at the first wide row, or below it if that is a line of details."""
+    def _possible_starts(self) -> list[int]:
+        """Return where a table of words could begin: at the first wide row, or below it if that holds details."""
         first, *later = [index for index in self.used[:_BODY_ROWS] if self.filled[index] > self.span / 2] or self.used
         row = self.rows[first]
         if self.filled[first] > 2 and not row[0].startswith("#"):
@@ -166,7 +169,7 @@ class _Look:
         return all(cell[0] in "([" or cell == "-" for cell in self.rows[index] if cell)
 
     def _is_series(self, index: int) -> bool:
-        """Whether a row of values names its columns: 0, 1, 2, or years or months above other numbers."""
+        """Return whether a row of values names its columns: 0, 1, 2, or years or months above other numbers."""
         cells = self._typed_cells(index)
         if all(cell.isascii() and cell.isdigit() and len(cell) < 5 for cell in cells):
             numbers = [int(cell) for cell in cells]
@@ -180,8 +183,8 @@ class _Look:
         numbers_below = not any(math.isnan(read_number(self.columns[place][0]).value(".")) for place in self.typed)
         return all(dated) and numbers_below
 
-    def _recurs(self, index: int) -> bool:
-        """Whether a first row of words is like the rest: a category that comes again, beside prose or other such."""
+    def _is_like_the_rest(self, index: int) -> bool:
+        """Return whether a first row of words is like the rest: most of its cells are prose or come again."""
         row = self.rows[index]
         rest = [other for other in self.rows[index + 1 :] if len(other) == len(row) and other != row]
         rest = [other for other in rest if list(map(folded, other)) != list(map(folded, row))]

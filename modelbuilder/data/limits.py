@@ -1,4 +1,4 @@
-"""Bounds far above real use, so that a wrong or monstrous file is refused quickly."""
+"""Sets bounds far above real use, so that a wrong or monstrous file is refused quickly."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,8 @@ from modelbuilder.diagnostics.catalogue.reading import LIMIT_EXCEEDED
 
 @dataclass(frozen=True)
 class Limit:
+    """The most of something that is read, and what to do about a source that has more."""
+
     most: int
     what: str
     advice: str

@@ -1,8 +1,7 @@
-"""A source as named columns of text, without the rows that are not rows. Every reader starts here."""
+"""Reads a source as named columns of text, without its titles, blank rows and repeated headers."""
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
@@ -20,8 +19,8 @@ from modelbuilder.runtime.cells import PADDING, tidy_text
 from modelbuilder.runtime.names import column_names, repeated_header
 
 
-class Table:
-    """The lists of row numbers, and the diagnostics, are complete once `chunks` has been read to its end."""
+class TableReader:
+    """Reads the table in a source. Its lists of rows and its diagnostics are complete once `chunks` has ended."""
 
     def __init__(
         self, source: Source, expected: Collection[str] = (), quick: bool = False, trained_on: str | None = None
@@ -46,16 +45,15 @@ class Table:
         self.unnamed = [place for place, cell in enumerate(self.header.cells) if not cell.strip(PADDING)]
         named = set(range(len(self.names))).difference(self.unnamed)
         self._fewest_cells = max(named, default=-1) + 1 if self.header.row else len(self.names)
-        self.format: dict[str, Any] = {"encoding": None, "delimiter": None, **self.grid.format}
-        self.format["header_row"] = self.header.row
-        self._lowered = pc.utf8_lower(arrow.trimmed(arrow.strings(self.header.cells)))
+        self.format = {"encoding": None, "delimiter": None, **self.grid.format, "header_row": self.header.row}
+        self._lower_header = pc.utf8_lower(arrow.trimmed(arrow.strings(self.header.cells)))
         self.blank_rows: list[int] = []
         self.repeated_headers: list[int] = []
         self.short_rows: list[int] = []
         self.long_rows: list[int] = []
 
     def chunks(self, on_read: Callable[[Chunk], None] | None = None, keep_blank_rows: bool = False) -> Iterator[Chunk]:
-        """`on_read` sees each chunk before any row is left out."""
+        """Yield the rows of data. `on_read` sees each chunk before any row is left out."""
         self.blank_rows, self.repeated_headers, self.short_rows, self.long_rows = [], [], [], []
         order = list(range(len(self.names)))
         for chunk in self._steady_chunks():
@@ -94,21 +92,22 @@ class Table:
                 yield chunk
 
     def _headers_in(self, chunk: Chunk) -> list[tuple[int, list[int]]]:
-        """Where the header comes again, and where each column lies from there on."""
+        """Return where the header comes again, and where each column lies from there on."""
         if self.grid.names is not None or not self.header.row or self.header.shifted:
             return []
         positions = np.arange(len(chunk))
         for place, column in enumerate(chunk.columns):
             cells = arrow.trimmed(arrow.take(column, positions) if place else column)
-            positions = positions[arrow.to_numpy(pc.is_in(pc.utf8_lower(cells), self._lowered), bool)]
+            positions = positions[arrow.to_numpy(pc.is_in(pc.utf8_lower(cells), self._lower_header), bool)]
             if len(positions) == 0:
                 return []
-        header = self._lowered.to_pylist()
+        header = self._lower_header.to_pylist()
         columns = [pc.utf8_lower(arrow.trimmed(arrow.take(column, positions))).to_pylist() for column in chunk.columns]
         orders = (repeated_header(list(row), header) for row in zip(*columns, strict=True))
         return [(position, order) for position, order in zip(positions.tolist(), orders, strict=True) if order]
 
     def _checked(self, chunk: Chunk, keep_blank_rows: bool) -> Chunk:
+        """Check the size of the cells, note the ragged rows, and leave out the blank ones."""
         blank = np.arange(len(chunk))
         for place, column in enumerate(chunk.columns):
             blank = blank[arrow.lengths(arrow.trimmed(arrow.take(column, blank) if place else column)) == 0]
@@ -130,7 +129,7 @@ class Table:
         return chunk.taken(np.flatnonzero(filled))
 
     def skipped(self) -> dict[int, list[str]]:
-        """The cells of the rows that findings list and `chunks` leaves out, by row number."""
+        """Return the cells of the rows that findings list and `chunks` leaves out, by row number."""
         blank = [""] * len(self.names)
         above = enumerate(self.grid.head[: self.header.first_data_row - 1], start=1)
         return (
@@ -142,8 +141,8 @@ class Table:
     def diagnostics(
         self, dropped_columns: Collection[int] = (), slipped_rows: Collection[int] = ()
     ) -> list[Diagnostic]:
-        """The caller reports the `slipped_rows` itself."""
-        header, found = self.header, list(self.grid.diagnostics)
+        """Return what the user should know of the reading. The caller reports the `slipped_rows` itself."""
+        header, width, found = self.header, len(self.names), list(self.grid.diagnostics)
         first_row = Fix(label="Use the first row as the header", patch={"source": {"header_row": 1}})
         if not header.row and not self._header_chosen:
             found.append(reading.HEADER_ABSENT(rows=[header.first_data_row], fixes=[first_row]))
@@ -152,10 +151,8 @@ class Table:
             found.append(reading.TITLES_SKIPPED(count=len(header.titles), rows=header.titles, fixes=fixes))
         if header.shifted:
             found.append(reading.HEADER_SHORT(rows=[header.row]))
-        if any(place not in dropped_columns for place in range(len(self.names) - header.lacking, len(self.names))):
-            found.append(
-                reading.ROWS_WIDER(rows=[header.row], width=len(self.names), named=len(self.names) - header.lacking)
-            )
+        if any(place not in dropped_columns for place in range(width - header.lacking, width)):
+            found.append(reading.ROWS_WIDER(rows=[header.row], width=width, named=width - header.lacking))
         renamed = [
             name
             for place, (name, cell) in enumerate(zip(self.names, header.cells, strict=True))
@@ -167,7 +164,10 @@ class Table:
             found.append(reading.HEADER_REPEATED(count=len(self.repeated_headers), rows=self.repeated_headers))
         if ragged := sorted({*self.short_rows, *self.long_rows}.difference(slipped_rows)):
             entry = reading.ROWS_LONG if set(self.long_rows).difference(slipped_rows) else reading.ROWS_SHORT
-            found.append(entry(count=len(ragged), rows=ragged, width=len(self.names)))
+            found.append(entry(count=len(ragged), rows=ragged, width=width))
         if self.blank_rows:
             found.append(reading.BLANKS_SKIPPED(count=len(self.blank_rows), rows=self.blank_rows))
         return found
+
+
+Table = TableReader  # Until data/profile.py uses the new name.

@@ -1,4 +1,4 @@
-"""Rows that a report adds to its data: totals, subtotals and footnotes."""
+"""Finds the rows that a report adds to its data: totals, subtotals and footnotes."""
 
 import re
 
@@ -23,12 +23,12 @@ _SUMMED_COLUMNS = 8
 
 
 def find_totals(columns: list[Cells], row_numbers: np.ndarray) -> np.ndarray:
-    """The positions of such rows."""
+    """Return the positions of the totals, subtotals and footnotes."""
     count = len(row_numbers)
     if count < 3 or len(columns) < 2:
         return np.zeros(0, np.int64)
     end = count
-    while end > max(count - _TAIL_ROWS, 2) and _closes(columns, row_numbers, end - 1):
+    while end > max(count - _TAIL_ROWS, 2) and _is_closing_row(columns, row_numbers, end - 1):
         end -= 1
     named = np.zeros(count, bool)
     for cells in columns[:_LABEL_COLUMNS]:
@@ -37,11 +37,11 @@ def find_totals(columns: list[Cells], row_numbers: np.ndarray) -> np.ndarray:
     # A last row with gaps where no other row has any may be a total without the word.
     gaps = [cells for cells in columns if not cells.text(end - 1).strip(PADDING)]
     named[end - 1] |= any(cells.counts[cells.codes[end - 1]] <= 1 + count - end for cells in gaps)
-    return np.union1d(_sums(columns, np.flatnonzero(named[:end])), np.arange(end, count)).astype(np.int64)
+    return np.union1d(_holding_sums(columns, np.flatnonzero(named[:end])), np.arange(end, count)).astype(np.int64)
 
 
-def _closes(columns: list[Cells], row_numbers: np.ndarray, row: int) -> bool:
-    """Whether a row near the end is a total by its name, or a remark."""
+def _is_closing_row(columns: list[Cells], row_numbers: np.ndarray, row: int) -> bool:
+    """Return whether a row near the end is a total by its name, or a remark."""
     filled = [(cells, text) for cells in columns if (text := cells.text(row).strip(PADDING))]
     words = [(cells, text) for cells, text in filled if not is_value(text) and not means_missing(text)]
     if len(words) != 1 or words[0][0].counts[words[0][0].codes[row]] > 1:
@@ -58,8 +58,8 @@ def _closes(columns: list[Cells], row_numbers: np.ndarray, row: int) -> bool:
     return cells is columns[0] and bool(set_apart or remark or out_of_place)
 
 
-def _sums(columns: list[Cells], candidates: np.ndarray) -> np.ndarray:
-    """Those candidates in which a number is the sum of its column: since the last candidate, or from the top."""
+def _holding_sums(columns: list[Cells], candidates: np.ndarray) -> np.ndarray:
+    """Return the candidates in which a number is its column's sum, since the last candidate or from the top."""
     if len(candidates) == 0:
         return candidates
     agreeing, compared = np.zeros(len(candidates), int), np.zeros(len(candidates), int)

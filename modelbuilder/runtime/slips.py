@@ -1,5 +1,6 @@
 """Finds rows whose cells have moved sideways, so that they stand under the wrong names."""
 
+import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import compress
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .cells import PADDING, ColumnRule, means_missing, parse_cells
+from .numerals import read_number
 from .settling import NEAR, times_outside
 
 CellsAt = Callable[[int, np.ndarray], Sequence[str]]  # Gives a column's cells in some rows.
@@ -64,7 +66,7 @@ class SlipFinder:
                 own = values[rule.name]
                 rows = np.flatnonzero(np.isnan(own) if rule.kind == "number" else [not value for value in own])
                 cells = cells_at(place, rows) if len(rows) else ()
-                words = [cell for cell in set(cells) if not means_missing(cell)]
+                words = [cell for cell in set(cells) if not _tells_nothing(cell)]
                 for step in (-1, 1) if words else ():
                     fitting = set(compress(words, _fit_of_cells(self._rules.get(place + step), words) == _RIGHT))
                     misplaced[rows] |= np.array([cell in fitting for cell in cells], bool)
@@ -76,7 +78,7 @@ class SlipFinder:
         for place, rule in self._rules.items() if suspects.any() else ():
             if rule.convention or rule.kind == "category":
                 rows = np.flatnonzero(suspects & (_fit(rule, values[rule.name]) < _RIGHT))
-                odd[rows] |= ~_missing(cells_at(place, rows))
+                odd[rows] |= ~_untelling(cells_at(place, rows))
         return odd
 
 
@@ -86,15 +88,20 @@ def expected_columns(header: Sequence[str], wanted: Collection[int]) -> int:
     return max([*named, *wanted]) + 1 if named else len(header)
 
 
-def _missing(cells: Sequence[str]) -> np.ndarray:
-    missing = set(filter(means_missing, set(cells)))
-    return np.array([cell in missing for cell in cells], bool)
+def _tells_nothing(cell: str) -> bool:
+    """Return whether a cell could stand in any column: it is missing, an error, or a number too large to be used."""
+    return means_missing(cell) or math.isinf(read_number(cell).value("."))
+
+
+def _untelling(cells: Sequence[str]) -> np.ndarray:
+    untelling = set(filter(_tells_nothing, set(cells)))
+    return np.array([cell in untelling for cell in cells], bool)
 
 
 def _fit_of_cells(rule: ColumnRule | None, cells: Sequence[str]) -> np.ndarray:
     if rule is None:
         return np.full(len(cells), _POSSIBLE)
-    return np.where(_missing(cells), _POSSIBLE, _fit(rule, parse_cells(rule, cells)))
+    return np.where(_untelling(cells), _POSSIBLE, _fit(rule, parse_cells(rule, cells)))
 
 
 def _fit(rule: ColumnRule, values: Any) -> np.ndarray:

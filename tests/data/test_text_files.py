@@ -322,6 +322,14 @@ def test_a_row_of_the_usual_width_can_have_slipped_too(save, check):
     assert batch.row_numbers[~batch.scored].tolist() == [8]
 
 
+@pytest.mark.parametrize("odd", ["1e999", "-inf", "#DIV/0!"])
+def test_an_infinite_number_or_an_error_is_no_slip(save, odd):
+    rules = [ColumnRule("kind", "category", categories=("a", odd)), ColumnRule("area", "number")]
+    rows = [["kind", "area", "rent"], ["a", 1, 2], ["a", odd, 3], ["a", "a", 4]]
+    (batch,) = read_batches(Source(path=str(save(rows))), rules)
+    assert batch.scored.tolist() == [True, True, False]
+
+
 def test_lines_that_only_might_be_rows_stay_one_cell_and_are_named(save):
     path = save('note,rent\nok,4\n"big,5\nTV 55",6\nok,7\n')
     finding = found(read(path).diagnostics, "quote-unclosed")
