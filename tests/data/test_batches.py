@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from modelbuilder.data.batches import read_batches
+from modelbuilder.data.batches import BatchReader
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.cells import ColumnRule
 from tests.data.tables import codes, flats, read, text_of
@@ -18,7 +18,7 @@ LISTED = ColumnRule("listed", "date", date_order="dmy")
 @pytest.fixture(scope="module")
 def score(save):
     def score(content, rules, optional=(), **options):
-        batches = read_batches(Source(path=str(save(content)), **options), rules, optional)
+        batches = BatchReader(Source(path=str(save(content)), **options), rules, optional)
         (batch,) = batches
         return batch, batches
 
@@ -28,7 +28,7 @@ def score(save):
 def test_batches_are_even_and_agree_with_the_dataset(save):
     path = save(flats(5_000))
     dataset = read(path)
-    batches = list(read_batches(Source(path=str(path)), [column.rule for column in dataset.columns], size=2_000))
+    batches = list(BatchReader(Source(path=str(path)), [column.rule for column in dataset.columns], size=2_000))
     assert [(len(batch.row_numbers), batch.fraction) for batch in batches] == [(2_000, 0.4), (2_000, 0.8), (1_000, 1)]
     for column in dataset.columns:
         assert [value for batch in batches for value in batch.values[column.name]] == list(column.values())
@@ -101,7 +101,7 @@ def test_unreadable_cells_are_named_and_scored_as_missing(score):
 def test_cells_that_were_overruled_in_training_are_overruled_in_scoring(save, cells, choice):
     path = save([["side", "v"]] + [["a", cell] for cell in cells])
     column = read(path, {"v": choice}).column("v")
-    batches = read_batches(Source(path=str(path)), [column.rule])
+    batches = BatchReader(Source(path=str(path)), [column.rule])
     assert [list(batch.values["v"]) for batch in batches] == [list(column.values())]
     assert found(batches.diagnostics, f"{column.kind}-ambiguous").rows[-1] == len(cells) + 1
 
@@ -179,7 +179,7 @@ def test_a_slip_into_a_column_without_a_name_is_found_too(score, content, scored
 @pytest.mark.parametrize("batches_before", [0, 1])
 def test_a_file_that_changes_is_never_scored_in_part(save, batches_before):
     path = save(flats(20_000))
-    batches = iter(read_batches(Source(path=str(path)), [TOWN], size=100))
+    batches = iter(BatchReader(Source(path=str(path)), [TOWN], size=100))
     for _ in range(batches_before):
         next(batches)
     path.write_text(text_of(flats(5_000)), encoding="utf-8")
@@ -190,7 +190,7 @@ def test_a_file_that_changes_is_never_scored_in_part(save, batches_before):
 def test_hundreds_beside_pointed_thousands_read_alike_in_training_and_scoring(save):
     path = save([["side", "v"]] + [["a", cell] for cell in ("950", "1.250", "800", "2.400", "675")])
     column = read(path).column("v")
-    (batch,) = read_batches(Source(path=str(path)), [column.rule])
+    (batch,) = BatchReader(Source(path=str(path)), [column.rule])
     assert column.numbers().tolist() == batch.values["v"].tolist() == [950, 1250, 800, 2400, 675]
 
 

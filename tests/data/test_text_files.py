@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from modelbuilder.data.batches import read_batches
+from modelbuilder.data.batches import BatchReader
 from modelbuilder.data.contents import NoRows
 from modelbuilder.data.dataset import load_dataset
 from modelbuilder.data.sources import files
@@ -112,7 +112,7 @@ sys.exit(open_grid(Source(path=sys.argv[1])).format["encoding"] != "utf-8" or "c
 
 def towns_to_score(path, trained_on, **options):
     training_format = {"encoding": trained_on, "delimiter": ","}
-    batches = read_batches(Source(path=str(path), **options), [TOWN], training_format=training_format)
+    batches = BatchReader(Source(path=str(path), **options), [TOWN], training_format=training_format)
     return [town for batch in batches for town in batch.cells["town"]]
 
 
@@ -318,7 +318,7 @@ def test_a_row_of_the_usual_width_can_have_slipped_too(save, check):
     rows[9][1] = rows[9][2]  # One wrong cell is no slip.
     examples = check(rows, "rent")
     assert found(examples.diagnostics, "rows-left-out").rows == [8]
-    (batch,) = read_batches(Source(path=str(save(rows))), [each.rule for each in check(flats(), "rent").inputs])
+    (batch,) = BatchReader(Source(path=str(save(rows))), [each.rule for each in check(flats(), "rent").inputs])
     assert batch.row_numbers[~batch.scored].tolist() == [8]
 
 
@@ -326,7 +326,7 @@ def test_a_row_of_the_usual_width_can_have_slipped_too(save, check):
 def test_an_infinite_number_or_an_error_is_no_slip(save, odd):
     rules = [ColumnRule("kind", "category", categories=("a", odd)), ColumnRule("area", "number")]
     rows = [["kind", "area", "rent"], ["a", 1, 2], ["a", odd, 3], ["a", "a", 4]]
-    (batch,) = read_batches(Source(path=str(save(rows))), rules)
+    (batch,) = BatchReader(Source(path=str(save(rows))), rules)
     assert batch.scored.tolist() == [True, True, False]
 
 

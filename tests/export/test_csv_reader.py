@@ -2,7 +2,7 @@
 
 import pytest
 
-from modelbuilder.data.batches import read_batches
+from modelbuilder.data.batches import BatchReader
 from modelbuilder.project.source import Source
 from modelbuilder.runtime import csv_reader
 from modelbuilder.runtime.cells import ColumnRule
@@ -24,7 +24,7 @@ def by_export(path, names, training_format):
 
 def by_app(path, names, training_format):
     rules = [ColumnRule(name, "text") for name in names]
-    batches = list(read_batches(Source(path=str(path)), rules, training_format=training_format))
+    batches = list(BatchReader(Source(path=str(path)), rules, training_format=training_format))
     return [[cell for batch in batches for cell in batch.cells[name]] for name in names]
 
 
