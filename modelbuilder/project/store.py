@@ -86,11 +86,13 @@ class ProjectStore:
     def run(self, run_id: int | None = None) -> RunRecord:
         """Return a run. By default it is the current one or, if that came to nothing, the latest that has a model."""
         with self.transaction() as sql:
-            runs, current = stored_runs(sql), stored_document(sql, "current_run")
-            fitting = [run for run in runs if (run.models if run_id is None else run.id == run_id)]
-            if not fitting:
-                raise (NO_MODEL if run_id is None else NO_SUCH_RUN).error(path=self.path, run=run_id)
-            return links.run_with_paths(max(fitting, key=lambda run: (run.id == current, run.id)), self._absolute_path)
+            current = str(stored_document(sql, "current_run"))
+            ids = sql.execute("SELECT id FROM runs ORDER BY CAST(id AS TEXT) = ? DESC, id DESC", (current,)).fetchall()
+            for (each,) in ids if run_id is None else [(run_id,)]:
+                for run in stored_runs(sql, "WHERE id = ?", each):
+                    if run.models or run_id is not None:
+                        return links.run_with_paths(run, self._absolute_path)
+        raise (NO_MODEL if run_id is None else NO_SUCH_RUN).error(path=self.path, run=run_id)
 
     def next_run_id(self) -> int:
         """Return an id that no run has had, not even a deleted one."""

@@ -5,6 +5,7 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -90,25 +91,29 @@ def check_records(sql: sqlite3.Connection) -> None:
     with reading_records():
         _check_settings(stored_settings(sql))
         for (text,) in sql.execute("SELECT json FROM runs").fetchall():
-            fields = json.loads(text)
-            _require_known("scenario", [fields["scenario"]], SCENARIOS)  # First, as its runs may have another shape.
-            run = RunRecord.model_validate(fields, extra="forbid")
-            _check_settings(run.settings)
-            _require_known("metric", [run.metric], METRICS)
-            _require_known("trainer", (trial.trainer for trial in run.trials), TRAINERS)
-            for rule in (*run.columns, run.label_rule):
-                _require_known("field", rule, COLUMN_RULE_FIELDS)
-                _require_known("kind of column", [rule.get("kind")], get_args(Kind))
-            if {member for model in run.models for member in model.members} - {trial.id for trial in run.trials}:
-                raise DamageError("a model is made of trials that are not in it")
+            _check_run(text)
+
+
+@lru_cache(maxsize=64)  # A worker opens the same project for each job.
+def _check_run(text: str) -> None:
+    fields = json.loads(text)
+    _require_known("scenario", [fields["scenario"]], SCENARIOS)  # First, as its runs may have another shape.
+    run = RunRecord.model_validate(fields, extra="forbid")
+    _check_settings(run.settings)
+    _require_known("metric", [run.metric], METRICS)
+    _require_known("trainer", (trial.trainer for trial in run.trials), TRAINERS)
+    for rule in (*run.columns, run.label_rule):
+        _require_known("field", rule, COLUMN_RULE_FIELDS)
+        _require_known("kind of column", [rule.get("kind")], get_args(Kind))
+    if {member for model in run.models for member in model.members} - {trial.id for trial in run.trials}:
+        raise DamageError("a model is made of trials that are not in it")
 
 
 def _check_settings(settings: Settings) -> None:
-    scenarios = SCENARIOS.values()
+    declared = {option.path for each in SCENARIOS.values() for option in each.setting_options.values()}
     _require_known("scenario", [settings.scenario], SCENARIOS)
-    _require_known("role", settings.roles, {role.name for each in scenarios for role in each.roles})
-    _require_known("option", settings.options, ())
-    _require_known("table", settings.sources, ["test"])
+    for what, group in (("role", "roles"), ("option", "options"), ("table", "sources")):
+        _require_known(what, getattr(settings, group), {path.removeprefix(f"{group}.") for path in declared})
     _require_known("metric", [settings.training.metric], METRICS)
     _require_known("trainer", settings.training.trainers or (), TRAINERS)
 
@@ -150,8 +155,9 @@ def stored_settings(sql: sqlite3.Connection) -> Settings:
 
 
 @reading_records()
-def stored_runs(sql: sqlite3.Connection) -> list[RunRecord]:
-    return [RunRecord.model_validate(json.loads(text)) for (text,) in sql.execute("SELECT json FROM runs ORDER BY id")]
+def stored_runs(sql: sqlite3.Connection, clause: str = "ORDER BY id", *values: object) -> list[RunRecord]:
+    rows = sql.execute(f"SELECT json FROM runs {clause}", values)
+    return [RunRecord.model_validate(json.loads(text)) for (text,) in rows]
 
 
 def _checksum(values: Sequence[Any]) -> int:
