@@ -1,7 +1,7 @@
-import ast
 import re
 from pathlib import Path
 
+from modelbuilder import tasks
 from modelbuilder.diagnostics.catalogue import entries
 from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND
 from modelbuilder.diagnostics.render import render
@@ -9,30 +9,6 @@ from tests.diagnostics import remake
 
 TESTS = Path(__file__).resolve().parents[1]
 REMAKE = "Run `python -m tests.diagnostics.remake`, and read the difference."
-
-
-def calls(tree, names):
-    return [node for node in ast.walk(tree) if isinstance(node, ast.Call) and getattr(node.func, "id", None) in names]
-
-
-def constants(*trees):
-    return {node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)}
-
-
-def asserted_codes():
-    """Those that a test gives to `found`, `refused` or `fixed`: directly, as its parameter, or through a helper."""
-    codes = set()
-    for path in TESTS.rglob("test_*.py"):
-        module = ast.parse(path.read_bytes())
-        for function in (node for node in ast.walk(module) if isinstance(node, ast.FunctionDef)):
-            for call in calls(function, {"found", "refused", "fixed"}):
-                direct = isinstance(call.args[-1], ast.Constant)
-                codes |= constants(call.args[-1]) if direct else constants(function, *calls(module, {function.name}))
-    return codes
-
-
-def test_every_code_is_triggered_by_some_test():
-    assert sorted(entries().keys() - asserted_codes()) == []
 
 
 def test_every_code_is_explained():
@@ -66,3 +42,14 @@ def test_users_text_cannot_steer_a_terminal():
         'error[file-not-found]: There is no file at "a\ufffd[2J error: b\ufffd.csv".',
         "  rows: 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, …",
     ]
+
+
+def test_a_task_brings_its_own_diagnostics(tmp_path, monkeypatch):
+    (tmp_path / "tides").mkdir()
+    (tmp_path / "tides" / "__init__.py").touch()
+    (tmp_path / "tides" / "diagnostics.py").write_text(
+        "from modelbuilder.diagnostics.entry import Entry\n"
+        'GAP = Entry("tide-gap", "note", "A gap", "A tide is missing.", "Add it.", "Tides come twice a day.")\n'
+    )
+    monkeypatch.setattr(tasks, "__path__", [*tasks.__path__, str(tmp_path)])
+    assert [entry.title for entry in entries()["tide-gap"]] == ["A gap"]

@@ -1,16 +1,20 @@
-"""Every diagnostic that Model Builder can give, one module for each area."""
+"""Every diagnostic that Model Builder can give: a module here for each area, and each task's own `diagnostics.py`."""
 
-import importlib
-import pkgutil
+from importlib import import_module
+from importlib.util import find_spec
+from pkgutil import iter_modules
 
 from modelbuilder.diagnostics.entry import Entry
 
 
 def entries() -> dict[str, list[Entry]]:
-    """The wordings of each code. The first one's explanation stands for the code."""
+    """Return the wordings of each code. The first one's explanation stands for the code."""
+    tasks = [task.name for task in iter_modules(import_module("modelbuilder.tasks").__path__) if task.ispkg]
+    modules = sorted(f"{__name__}.{area.name}" for area in iter_modules(__path__))
+    modules += filter(find_spec, (f"modelbuilder.tasks.{task}.diagnostics" for task in sorted(tasks)))
     by_code: dict[str, list[Entry]] = {}
-    for area in sorted(module.name for module in pkgutil.iter_modules(__path__)):
-        for entry in vars(importlib.import_module(f"{__name__}.{area}")).values():
+    for module in modules:
+        for entry in vars(import_module(module)).values():
             if isinstance(entry, Entry) and entry not in by_code.setdefault(entry.code, []):
                 by_code[entry.code].append(entry)
     return dict(sorted(by_code.items()))
