@@ -1,4 +1,4 @@
-"""Between Arrow and numpy by their buffers, because `pyarrow.array` and `to_numpy` import pandas."""
+"""Converts between Arrow and numpy by their buffers, because `pyarrow.array` and `to_numpy` import pandas."""
 
 from collections.abc import Callable, Sequence
 
@@ -31,7 +31,7 @@ def from_bytes(offsets: np.ndarray, data: np.ndarray) -> pa.StringArray:
 
 
 def to_bytes(texts: pa.StringArray) -> tuple[np.ndarray, np.ndarray]:
-    """Where each text starts, counted from 0, and the UTF-8 of them all."""
+    """Return where each text starts, counted from 0, and the UTF-8 of them all."""
     if len(texts) == 0:
         return np.zeros(1, np.int32), np.zeros(0, np.uint8)
     _, offsets, data = texts.buffers()
@@ -40,7 +40,7 @@ def to_bytes(texts: pa.StringArray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def to_numpy(array: pa.Array, dtype: type) -> np.ndarray:
-    """A read-only view of an array that has no nulls."""
+    """Return a read-only view of an array that has no nulls."""
     if len(array) == 0:
         return np.zeros(0, dtype)
     if dtype is bool:
@@ -54,7 +54,7 @@ def take(array: pa.Array, positions: np.ndarray) -> pa.Array:
 
 
 def lengths(texts: pa.StringArray) -> np.ndarray:
-    """In bytes."""
+    """Return each text's length in bytes."""
     return np.diff(to_bytes(texts)[0])
 
 
@@ -63,11 +63,12 @@ def trimmed(texts: pa.StringArray) -> pa.StringArray:
 
 
 def as_shown(texts: pa.StringArray) -> list[str]:
+    """Return the texts without the invisible mark of a stored number."""
     return pc.replace_substring(texts, STORED_NUMBER, "").to_pylist()
 
 
 def floats(texts: pa.StringArray) -> np.ndarray:
-    """Raises ArrowInvalid unless every text is a number as programs write it."""
+    """Return the texts as numbers. Raise ArrowInvalid unless every text is a number as programs write it."""
     return to_numpy(pc.call_function("cast", [texts], _TO_FLOATS), np.float64)
 
 
@@ -76,7 +77,7 @@ def matches(texts: pa.StringArray, pattern: str) -> np.ndarray:
 
 
 def encode(texts: pa.StringArray | pa.ChunkedArray) -> tuple[np.ndarray, pa.StringArray]:
-    """A code for each text, and the different texts in order of appearance."""
+    """Return a code for each text, and the different texts in order of appearance."""
     if len(texts) == 0:
         return np.zeros(0, np.int32), strings([])
     encoded = texts.dictionary_encode()
@@ -86,7 +87,7 @@ def encode(texts: pa.StringArray | pa.ChunkedArray) -> tuple[np.ndarray, pa.Stri
 
 
 def changed(texts: pa.StringArray, where: np.ndarray, change: Callable[[str], str]) -> pa.StringArray:
-    """With a Python function applied to the few texts that no Arrow kernel suits."""
+    """Apply a Python function to the few marked texts, for a change that no Arrow kernel makes."""
     positions = np.flatnonzero(where)
     if len(positions) == 0:
         return texts

@@ -25,7 +25,7 @@ class Cells:
 
     @cached_property
     def counts(self) -> np.ndarray:
-        """How many rows have each text."""
+        """Return how many rows have each text."""
         return np.bincount(self.codes, minlength=len(self.texts)).astype(np.int32)
 
     @cached_property
@@ -36,7 +36,7 @@ class Cells:
         return self.texts[int(self.codes[row])].as_py()
 
     def rows_with(self, chosen: np.ndarray) -> np.ndarray:
-        """The rows that hold the texts marked true."""
+        """Return the rows that hold the texts marked true."""
         return np.flatnonzero(chosen[self.codes])
 
     def only(self, rows: np.ndarray) -> "Cells":

@@ -1,4 +1,4 @@
-"""The runtime's clues to a column's decimal mark or date order, gathered at the speed of arrays."""
+"""Gathers the runtime's evidence of a column's decimal mark or date order, at the speed of arrays."""
 
 from collections import Counter
 
@@ -13,8 +13,10 @@ from modelbuilder.runtime.clues import MOST_EXAMPLES, Clues, has_hundreds, numbe
 def open_marks(shapes: Shapes, kind: str) -> np.ndarray:
     """Return the mark of each text that can be read in two ways, and "" for the others."""
     if kind == "number":
-        return np.array([number_mark(reading) for reading in shapes.readings], "U1")[shapes.of_text]
-    marks = np.array([layout.mark if layout else "" for layout in shapes.layouts], "U1")[shapes.of_text]
+        return np.array([number_mark(number) for number in shapes.parsed_numbers], "U1")[shapes.of_text]
+    marks = np.array([date_format.mark if date_format else "" for date_format in shapes.date_formats], "U1")[
+        shapes.of_text
+    ]
     day_first, month_first = (shapes.seconds(order, strictly=True) for order in ("dmy", "mdy"))
     return np.where(np.abs(day_first - month_first) > 0, marks, "")
 

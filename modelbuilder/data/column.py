@@ -21,34 +21,38 @@ Rows = np.ndarray | slice | None
 
 
 class Column:
-    """Methods take indices into the dataset, and default to every row. Each different text is parsed once."""
+    """A column's cells and their values. Methods take indices into the dataset, and default to every row.
+
+    Each different text is parsed once. The different values are the column's levels.
+    """
 
     def __init__(
-        self, cells: Cells, rule: ColumnRule, parsed: Shapes | np.ndarray | None = None, holds: str | None = None
+        self, cells: Cells, rule: ColumnRule, parsed: Shapes | np.ndarray | None = None, value_kind: str | None = None
     ) -> None:
-        """`parsed` saves work that is done already: the shapes of the texts, or their numbers if all have one."""
+        """Parse the cells. `parsed` saves work that is done already: the texts' shapes, or their numbers."""
         self.raw, self.rule, self.name, self.kind = cells, rule, rule.name, rule.kind
-        self.holds = holds or rule.kind  # What an id is made of.
-        self._parsed = np.zeros(0)
-        self.unreadable = self.infinite = np.zeros(len(cells.texts), bool)  # For each different text.
+        self.value_kind = value_kind or rule.kind  # It differs only for an id, which may be numbers or words.
+        self.is_ordered = rule.kind in ("number", "date")
+        self.number_of_texts = np.zeros(0)  # For numbers and dates, the value of each different text.
+        self.unreadable = self.infinite = np.zeros(len(cells.texts), bool)  # These mark different texts too.
         self.mends: dict[Mend, np.ndarray] = {}  # For each way in which numbers were mended, the texts that were.
         if isinstance(parsed, np.ndarray):
-            self._parsed = parsed
-        elif self.kind in ("number", "date"):
+            self.number_of_texts = parsed
+        elif self.is_ordered:
             shapes = parsed or Shapes(cells.texts, cells.counts)
             if self.kind == "date":
                 values = shapes.seconds(rule.date_order, last_year=rule.last_year, swapped=rule.swapped)
             else:
                 values, self.mends = shapes.mended_numbers(rule)
             finite = np.isfinite(values)
-            self._parsed = values if finite.all() else np.where(finite, values, np.nan)
+            self.number_of_texts = values if finite.all() else np.where(finite, values, np.nan)
             self.infinite, self.unreadable = np.isinf(values), ~finite & ~shapes.missing
             if "currency" in self.mends:
                 self.unreadable &= ~self.mends["currency"]
 
     @classmethod
     def of_categories(cls, cells: Cells, rule: ColumnRule) -> "Column":
-        """With the commonest spelling of each category written into its rule."""
+        """Return a column of categories, with the commonest spelling of each written into its rule."""
         rule = replace(rule, kind="category")
         texts = cells.texts.to_pylist()
         spelling_of: dict[str, str] = {"": ""}
@@ -73,25 +77,29 @@ class Column:
 
     @cached_property
     def distinct(self) -> int:
-        if self.kind in ("number", "date"):
-            values = np.sort(self._parsed[~self._absent])
+        if self.is_ordered:
+            values = np.sort(self.number_of_texts[~self._absent])
             return int(np.count_nonzero(values[1:] != values[:-1])) + bool(len(values))
         return len(self._levels[1])
 
     @cached_property
     def constant(self) -> bool:
-        """Whether every row is the same. One value among blanks is not: that it is there says something."""
+        """Return whether every row is the same. One value among blanks is not: that it is there says something."""
         if self.missing:
             return self.missing == len(self.raw.codes)
-        return bool(np.all(self._parsed == self._parsed[:1])) if len(self._parsed) else self.distinct <= 1
+        return (
+            bool(np.all(self.number_of_texts == self.number_of_texts[:1]))
+            if len(self.number_of_texts)
+            else self.distinct <= 1
+        )
 
     @cached_property
     def levels(self) -> list[str]:
-        """Numbers, dates and categories are sorted; texts and ids come in order of appearance."""
+        """Return the levels as text. They are sorted, except that texts and ids come in order of appearance."""
         return self.spelled(slice(None))
 
     def spelled(self, codes: np.ndarray | slice) -> list[str]:
-        """Some of the levels."""
+        """Return the levels at these positions, as text."""
         levels: Any = self._levels[1]
         if self.kind == "number":
             return [number_text(number) for number in levels[codes].tolist()]
@@ -100,48 +108,42 @@ class Column:
         return (levels[codes] if isinstance(codes, slice) else arrow.take(levels, codes)).to_pylist()
 
     def numbers(self, rows: Rows = None) -> np.ndarray:
-        """NaN where missing. Dates are seconds since 1970."""
-        if self.kind not in ("number", "date"):
-            return self.as_kind("number").numbers(rows)
-        return self._parsed[self._codes(rows)]
-
-    def number_of_texts(self) -> np.ndarray:
-        """For numbers and dates: the value of each different text."""
-        return self._parsed
+        """Return the values as numbers, with NaN where missing. Dates are seconds since 1970."""
+        return self.number_of_texts[self._codes(rows)] if self.is_ordered else self.as_kind("number").numbers(rows)
 
     def codes(self, rows: Rows = None) -> np.ndarray:
-        """Positions in `levels`, and -1 where missing."""
-        return self._levels[0][self._codes(rows)]
+        """Return positions in `levels`, and -1 where missing."""
+        return self.level_of_texts[self._codes(rows)]
 
     def is_missing(self, rows: Rows = None) -> np.ndarray:
         return self._absent[self._codes(rows)]
 
     def cells(self, rows: Rows = None) -> list[str]:
-        """As the file has them."""
+        """Return the cells as the file has them."""
         return arrow.as_shown(arrow.take(self.raw.texts, self._codes(rows)))
 
     def values(self, rows: Rows = None) -> np.ndarray | list[str]:
-        """What the runtime's `parse_cells` gives for these cells."""
+        """Return what the runtime's `parse_cells` gives for these cells."""
         if self.kind == "number":
             return self.numbers(rows)
         codes = self._codes(rows)
         few = len(codes) < len(self.raw.texts)
         if self.kind == "date":
-            strings = iso_dates(self._parsed[codes] if few else self._parsed)
+            strings = iso_dates(self.number_of_texts[codes] if few else self.number_of_texts)
         else:
             strings = (arrow.take(self._strings, codes) if few else self._strings).to_pylist()
         return strings if few else np.array(strings, object)[codes].tolist()
 
-    def weighted(self) -> tuple[np.ndarray, np.ndarray]:
-        """For numbers and dates: the value of each different text that has one, and how many rows hold it."""
-        return self._parsed[~self._absent], self.raw.counts[~self._absent]
+    def values_and_counts(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the number or date of each different text that has one, and how many rows hold it."""
+        return self.number_of_texts[~self._absent], self.raw.counts[~self._absent]
 
     def level_counts(self) -> np.ndarray:
         level_of, levels = self._levels
         return np.bincount(level_of + 1, self.raw.counts, len(levels) + 1)[1:].astype(np.int64)
 
+    @property
     def level_of_texts(self) -> np.ndarray:
-        """The code of each different text."""
         return self._levels[0]
 
     def _codes(self, rows: Rows) -> np.ndarray:
@@ -149,7 +151,7 @@ class Column:
 
     @cached_property
     def _absent(self) -> np.ndarray:
-        return np.isnan(self._parsed) if self.kind in ("number", "date") else arrow.lengths(self._strings) == 0
+        return np.isnan(self.number_of_texts) if self.is_ordered else arrow.lengths(self._strings) == 0
 
     @cached_property
     def _strings(self) -> pa.StringArray:
@@ -161,10 +163,11 @@ class Column:
 
     @cached_property
     def _levels(self) -> tuple[np.ndarray, np.ndarray | pa.StringArray]:
+        """Return the level of each different text, with -1 for a missing one, and the levels."""
         present = np.flatnonzero(~self._absent)
         level_of = np.full(len(self._absent), -1, np.int32)
-        if self.kind in ("number", "date"):
-            levels, level_of[present] = np.unique(self._parsed[present], return_inverse=True)
+        if self.is_ordered:
+            levels, level_of[present] = np.unique(self.number_of_texts[present], return_inverse=True)
             return level_of, levels
         strings = self._strings if len(present) == len(level_of) else arrow.take(self._strings, present)
         if self.kind != "category" and self._strings.equals(self.raw.texts):  # They differ already.

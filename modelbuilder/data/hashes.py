@@ -24,20 +24,19 @@ def number_bits(numbers: np.ndarray) -> np.ndarray:
 
 
 def cell_hashes(column: Column, rows: np.ndarray, place: int) -> np.ndarray:
-    """These can be compared only within one data set, because categories and texts go by their codes."""
-    is_ordered = column.kind in ("number", "date")
-    return scrambled(number_bits(column.numbers(rows)) if is_ordered else column.codes(rows), place)
+    """Return the hashes of cells, which hold only within one dataset, since categories and texts go by their codes."""
+    return scrambled(number_bits(column.numbers(rows)) if column.is_ordered else column.codes(rows), place)
 
 
-def row_hashes(columns: Sequence[Column], rows: np.ndarray, first_place: int = 0) -> np.ndarray:
+def row_hashes(columns: Sequence[Column], rows: np.ndarray) -> np.ndarray:
     hashes = np.zeros(len(rows), np.uint64)
-    for place, column in enumerate(columns, first_place):
+    for place, column in enumerate(columns):
         hashes += cell_hashes(column, rows, place)
     return hashes
 
 
 def first_of_each(keys: np.ndarray) -> np.ndarray:
-    """For each row, return the position of the first row with its key."""
+    """Return for each row the position of the first row with its key."""
     order = np.argsort(keys)
     starts = np.flatnonzero(np.append(True, keys[order[1:]] != keys[order[:-1]]))
     firsts = np.empty(len(keys), np.int64)

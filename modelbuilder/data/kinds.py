@@ -1,4 +1,4 @@
-"""What kind of values a column holds, judged by all its rows."""
+"""Detects what kind of values a column holds, by all its rows."""
 
 import math
 import re
@@ -9,15 +9,16 @@ import numpy as np
 
 from modelbuilder.data import arrow
 from modelbuilder.data.cells import Cells
-from modelbuilder.data.decimals import plain_decimals
-from modelbuilder.data.numbering import ID_NAME, ROWS_FOR_AN_ID, is_numbering
+from modelbuilder.data.interpreting.decimals import plain_decimals
+from modelbuilder.data.interpreting.numbering import ID_NAME, ROWS_FOR_AN_ID, numbers_the_rows
 from modelbuilder.data.shapes import Shapes
 from modelbuilder.runtime.cells import ColumnRule
 from modelbuilder.runtime.dates import DAY
 from modelbuilder.runtime.mends import mended_number
+from modelbuilder.runtime.numerals import are_whole
 
 _SAMPLE = 200
-_LONGEST_UNIT = 16  # In bytes.
+_LONGEST_UNIT_BYTES = 16
 _FEW_VALUES = 10
 _MOST_SHAPES = 1_000  # Numbers come in far fewer.
 _DATE_NAME = re.compile(
@@ -30,77 +31,82 @@ _MULTIPLIERS = {"k", "m", "b", "bn", "mn", "mio", "st", "nd", "rd", "th"}
 
 
 @dataclass
-class Verdict:
+class DetectedKind:
+    """A column's kind, with what was learnt of its cells on the way to it."""
+
     kind: str
     shapes: Shapes | None = None
     unit: str = ""
-    holds: str | None = None  # What an id is made of.
-    number_share: float = 0.0  # Of the rows that are not missing.
-    proofs: Counter[str] = field(default_factory=Counter)  # Of a decimal mark, or of an order of day and month.
-    numbers: np.ndarray | None = None  # In place of `shapes`, for plain decimals: the value of each text.
+    value_kind: str | None = None  # The kind that an id's values would have.
+    number_share: float = 0.0  # The share of numbers among the filled rows, if there are words too.
+    proofs: Counter[str] = field(default_factory=Counter)  # For each convention, the rows that need it.
+    numbers: np.ndarray | None = None  # The value of each text. Plain decimals have this in place of `shapes`.
+
+    @property
+    def is_mostly_numbers(self) -> bool:
+        return self.kind == "category" and self.number_share >= 0.5
 
 
-def judge(name: str, cells: Cells, chosen: str | None, as_written: bool = False) -> Verdict:
-    """With a `chosen` kind, only gathers what is needed to read the column as that."""
+def detect_kind(name: str, cells: Cells, chosen: str | None = None, as_written: bool = False) -> DetectedKind:
+    """Detect the column's kind. If the user has `chosen` one, only gather what is needed to read it as that."""
     if chosen in ("category", "text"):
-        return Verdict(chosen)
+        return DetectedKind(chosen)
     if chosen is None and (numbers := plain_decimals(cells)) is not None and not _DATE_NAME.search(name):
-        return Verdict("number", proofs=Counter("."), numbers=numbers)
-    verdict = _values(name, cells, chosen if chosen != "id" else None, as_written)
-    if verdict.kind == "category":
-        verdict.kind = _words(name, cells)
-        verdict.holds = "category" if verdict.kind == "id" else None
-    if chosen == "id" != verdict.kind:
-        verdict.kind, verdict.holds = "id", verdict.kind
-    if verdict.shapes and verdict.kind in ("number", "date"):
-        verdict.proofs = verdict.shapes.proofs(verdict.kind)
-    return verdict
+        return DetectedKind("number", proofs=Counter("."), numbers=numbers)
+    detected = _detect_numbers_or_dates(name, cells, chosen if chosen != "id" else None, as_written)
+    if detected.kind == "category":
+        detected.kind = _kind_of_words(name, cells)
+        detected.value_kind = "category" if detected.kind == "id" else None
+    if chosen == "id" != detected.kind:
+        detected.kind, detected.value_kind = "id", detected.kind
+    if detected.shapes and detected.kind in ("number", "date"):
+        detected.proofs = detected.shapes.proofs(detected.kind)
+    return detected
 
 
-def _sample(cells: Cells) -> np.ndarray:
-    """The texts of some filled rows from all through the column."""
+def _sampled_texts(cells: Cells) -> np.ndarray:
+    """Return the positions in `texts` of some filled rows from all through the column."""
     filled = cells.codes if not cells.blank.any() else cells.codes[~cells.blank[cells.codes]]
     return filled[np.linspace(0, len(filled) - 1, min(len(filled), _SAMPLE)).astype(np.int64)]
 
 
-def _values(name: str, cells: Cells, chosen: str | None, as_written: bool) -> Verdict:
-    """Numbers, dates or numbered ids. Anything else is a category for now."""
+def _detect_numbers_or_dates(name: str, cells: Cells, chosen: str | None, as_written: bool) -> DetectedKind:
+    """Detect numbers, dates or numbered ids. Anything else is a category for now."""
     data = arrow.to_bytes(cells.texts)[1]
     if chosen is None and not np.any((data - np.uint8(ord("0")) < 10) | (data > 127)):
-        return Verdict("category")
+        return DetectedKind("category")
     if chosen is None and len(cells.texts) > 5_000:
-        some = _sample(cells)
+        some = _sampled_texts(cells)
         glance = Shapes(arrow.take(cells.texts, some), np.ones(len(some)))
-        unit = _unit(glance)
-        numbers = _number_rows(glance, unit) + glance.rows[_mendable(glance, unit)].sum()
+        unit = _common_unit(glance)
+        numbers = glance.rows[_readable(glance, unit)].sum() + glance.rows[_mendable(glance, unit)].sum()
         if max(numbers, _date_rows(glance)) < glance.present / 3:
-            return Verdict("category")
+            return DetectedKind("category")
     shapes = Shapes(cells.texts, cells.counts)
-    unit = _unit(shapes)
+    unit = _common_unit(shapes)
     if chosen:
-        return Verdict(chosen, shapes, unit)
+        return DetectedKind(chosen, shapes, unit)
     if not shapes.present:
-        return Verdict("category")
-    numbers = _number_rows(shapes, unit)
+        return DetectedKind("category")
+    numbers = int(shapes.rows[_readable(shapes, unit)].sum())
     if (numbers <= shapes.present / 2 and _are_dates(shapes, cells)) or _are_digit_dates(name, shapes, cells):
-        return Verdict("date", shapes)
-    if not _mostly_numbers(shapes, numbers, unit, as_written) or _are_codes(shapes):
-        return Verdict("category", shapes, number_share=numbers / shapes.present if numbers < shapes.present else 0)
-    if is_numbering(name, shapes, cells):
-        return Verdict("id", shapes, holds="number")
-    return Verdict("number", shapes, unit)
+        return DetectedKind("date", shapes)
+    if not _pass_for_numbers(shapes, numbers, unit, as_written) or _are_codes(shapes):
+        return DetectedKind(
+            "category", shapes, number_share=numbers / shapes.present if numbers < shapes.present else 0
+        )
+    if numbers_the_rows(name, shapes, cells):
+        return DetectedKind("id", shapes, value_kind="number")
+    return DetectedKind("number", shapes, unit)
 
 
-def _unit(shapes: Shapes) -> str:
-    """A word that follows most of the numbers. One that scales them, as in 5k, must follow them all."""
-    units: Counter[str] = Counter()
-    for shape, reading, rows in zip(shapes.shapes, shapes.readings, shapes.rows.tolist(), strict=True):
-        if (
-            reading.unit
-            and len(reading.unit.encode("utf-8")) <= _LONGEST_UNIT
-            and (" " in shape.strip() or len(shapes.texts) > _FEW_VALUES)
-        ):
-            units[reading.unit] += rows
+def _common_unit(shapes: Shapes) -> str:
+    """Return the word that follows most of the numbers. One that scales them, as in 5k, must follow them all."""
+    varied = len(shapes.texts) > _FEW_VALUES
+    units = shapes.count_rows(
+        each.unit if len(each.unit.encode("utf-8")) <= _LONGEST_UNIT_BYTES and (varied or " " in shape.strip()) else ""
+        for shape, each in zip(shapes.shapes, shapes.parsed_numbers, strict=True)
+    )
     for unit, rows in units.most_common(1):
         if unit.lower() in _MULTIPLIERS:
             return unit if rows >= shapes.present else ""
@@ -110,14 +116,14 @@ def _unit(shapes: Shapes) -> str:
 
 
 def _readable(shapes: Shapes, unit: str) -> list[bool]:
-    return [not math.isnan(reading.value(".", unit)) for reading in shapes.readings]
+    return [not math.isnan(number.value(".", unit)) for number in shapes.parsed_numbers]
 
 
 def _mendable(shapes: Shapes, unit: str) -> list[bool]:
-    """The shapes, such as <0.5, trace or 5k, that are no numbers as they stand but can be read as numbers."""
+    """Mark the shapes, such as <0.5, trace or 5k, that are no numbers as they stand but can be read as numbers."""
     if len(shapes.shapes) > _MOST_SHAPES:
         return [False] * len(shapes.shapes)
-    sizes = (abs(reading.value(".", unit)) for reading in shapes.readings)  # A shape is the largest of its numbers.
+    sizes = (abs(number.value(".", unit)) for number in shapes.parsed_numbers)  # A shape is the largest of its numbers.
     largest = max([2, *filter(math.isfinite, sizes)])
     rule = ColumnRule("", "number", unit=unit, usual=(1, largest), mend=True)
     return [
@@ -126,12 +132,10 @@ def _mendable(shapes: Shapes, unit: str) -> list[bool]:
     ]
 
 
-def _number_rows(shapes: Shapes, unit: str) -> int:
-    return int(shapes.rows[_readable(shapes, unit)].sum())
-
-
 def _date_rows(shapes: Shapes) -> int:
-    return int(shapes.rows[[layout is not None and not layout.bare for layout in shapes.layouts]].sum())
+    return int(
+        shapes.rows[[date_format is not None and not date_format.bare for date_format in shapes.date_formats]].sum()
+    )
 
 
 def _are_dates(shapes: Shapes, cells: Cells) -> bool:
@@ -143,14 +147,14 @@ def _are_dates(shapes: Shapes, cells: Cells) -> bool:
     return cells.counts[~unread].sum() >= 0.8 * shapes.present
 
 
-def _mostly_numbers(shapes: Shapes, numbers: int, unit: str, as_written: bool) -> bool:
-    """Stray words among many numbers are mistakes. A common word among a few, as in 1, 2, 3+, is a category."""
+def _pass_for_numbers(shapes: Shapes, numbers: int, unit: str, as_written: bool) -> bool:
+    """Return whether the words are strays among numbers. A common word among a few, as in 1, 2, 3+, is a category."""
     if numbers == shapes.present:
         return True
     readable = shapes.where(_readable(shapes, unit))
     if not as_written and any(mendable := _mendable(shapes, unit)):
         values = shapes.numbers(".", unit)[readable]
-        measured = len(values) > 3 and not np.all(values == np.round(values))
+        measured = len(values) > 3 and not are_whole(values)
         if measured or (readable | shapes.where(mendable)).sum() > _FEW_VALUES + 1:
             readable, numbers = readable | shapes.where(mendable), numbers + int(shapes.rows[mendable].sum())
             if measured and numbers == shapes.present:
@@ -167,7 +171,7 @@ def _mostly_numbers(shapes: Shapes, numbers: int, unit: str, as_written: bool) -
 
 
 def _are_codes(shapes: Shapes) -> bool:
-    """Leading zeros, or more digits than a number can hold exactly."""
+    """Return whether the numbers have leading zeros, or more digits than a number can hold exactly."""
     coded = [_CODE.fullmatch(shape) is not None for shape in shapes.shapes]
     if not any(coded):
         return False
@@ -180,7 +184,7 @@ def _are_codes(shapes: Shapes) -> bool:
 
 
 def _are_digit_dates(name: str, shapes: Shapes, cells: Cells) -> bool:
-    """20240131 in any column; a spreadsheet's day count or Unix time in one whose name speaks of dates."""
+    """Return whether the numbers are dates: 20240131 in any column, or day counts and Unix times in a named one."""
     compact = shapes.rows[[shape.strip() in ("9" * 8, "9" * 14) for shape in shapes.shapes]].sum() == shapes.present
     named = _DATE_NAME.search(name) is not None
     if not compact and not (named and all(len(each.strip().split(".")[0]) != 4 for each in shapes.shapes)):
@@ -190,13 +194,13 @@ def _are_digit_dates(name: str, shapes: Shapes, cells: Cells) -> bool:
 
 
 def mean_words(cells: Cells) -> float:
-    """Scripts that put no spaces between words count one for every two characters."""
-    texts = [text[:500] for text in arrow.take(cells.texts, _sample(cells)).to_pylist()]
+    """Return the average words in a cell. Scripts without spaces count one for every two characters."""
+    texts = [text[:500] for text in arrow.take(cells.texts, _sampled_texts(cells)).to_pylist()]
     joined = " ".join(texts)
     return (len(_WORD.findall(joined)) + len(_UNSPACED.findall(joined)) / 2) / max(len(texts), 1)
 
 
-def _words(name: str, cells: Cells) -> str:
+def _kind_of_words(name: str, cells: Cells) -> str:
     rows, different = int(cells.counts[~cells.blank].sum()), int((~cells.blank).sum())
     if different <= 2 or (different <= _FEW_VALUES and different < rows / 2):
         return "category"

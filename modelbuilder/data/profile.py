@@ -18,7 +18,7 @@ _SHOWN_LENGTH = 2_000
 
 
 def describe(column: Column) -> dict[str, Any]:
-    """`histogram` runs from min to max, over the commonest categories in the order of `top`, or over text lengths."""
+    """Return a column's facts. `histogram` runs from min to max, over the categories in `top`, or over text lengths."""
     facts = {"name": column.name, "kind": column.kind, "missing": column.missing, "distinct": column.distinct}
     if column.distinct == 0 or column.kind == "id":
         return facts | {"histogram": []} | ({"top": []} if column.kind == "category" else {})
@@ -29,16 +29,13 @@ def describe(column: Column) -> dict[str, Any]:
     if column.kind == "text":
         filled = ~column.raw.blank
         return facts | {"histogram": _histogram(arrow.lengths(column.raw.texts)[filled], column.raw.counts[filled])}
-    values, counts = column.weighted()
+    values, counts = column.values_and_counts()
     low, high = float(values.min()), float(values.max())
     facts["histogram"] = _histogram(values, counts)
     if column.kind == "date":
         return facts | dict(zip(("min", "max"), iso_dates(np.array([low, high])), strict=True))
-    return facts | {
-        "min": low,
-        "max": high,
-        "mean": min(max(float((values * (counts / counts.sum())).sum()), low), high),
-    }
+    mean = float((values * (counts / counts.sum())).sum())
+    return facts | {"min": low, "max": high, "mean": min(max(mean, low), high)}
 
 
 def _histogram(values: np.ndarray, counts: np.ndarray) -> list[int]:
@@ -58,17 +55,17 @@ def some_rows(dataset: Dataset, rows: np.ndarray) -> dict[str, Any]:
 
 
 def numbered_rows(dataset: Dataset, row_numbers: list[int]) -> dict[str, Any]:
-    """In the order asked, including rows that were skipped as titles or totals. Unknown numbers are left out."""
+    """Return rows in the order asked, including skipped titles and totals. Unknown numbers are left out."""
     wanted = np.array(row_numbers, np.int64)
     positions = np.searchsorted(dataset.row_numbers, wanted).clip(max=dataset.rows - 1)
     page = some_rows(dataset, positions[dataset.row_numbers[positions] == wanted])
-    known = dataset.skipped | dict(zip(page["row_numbers"], page["cells"], strict=True))
+    known = dataset.contents.skipped | dict(zip(page["row_numbers"], page["cells"], strict=True))
     numbers = [number for number in row_numbers if number in known]
     return page | {"cells": [known[number] for number in numbers], "row_numbers": numbers}
 
 
 def first_rows(source: Source) -> dict[str, Any]:
-    """Without reading the rest, which may yet change the verdict on the encoding."""
+    """Return the first rows without reading the rest, which may yet show another encoding."""
     table = Table(source, quick=True)
     chunk = next(table.chunks(), None)
     count = max(min(_PREVIEW_ROWS, _PREVIEW_CELLS // len(table.names)), 1)

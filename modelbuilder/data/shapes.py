@@ -7,7 +7,7 @@ shapes, so the runtime reads the shapes and numpy fills in the digits.
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -15,20 +15,20 @@ import pyarrow as pa
 
 from modelbuilder.data import arrow
 from modelbuilder.runtime.cells import ColumnRule, means_missing
-from modelbuilder.runtime.dates import LAST_YEAR, Layout, find_layout, group_by_layout
-from modelbuilder.runtime.file_mends import Signs, date_signs, percent_signs
+from modelbuilder.runtime.dates import LAST_YEAR, DateFormat, find_layout, group_by_format
+from modelbuilder.runtime.file_mends import FileSigns, date_signs, percent_signs
 from modelbuilder.runtime.mends import Mend, mended_number
-from modelbuilder.runtime.numerals import Reading, is_plain, read_number
+from modelbuilder.runtime.numerals import ParsedNumber, is_plain, read_number
 from modelbuilder.runtime.units import currencies_differ
 
 OPPOSITE = {".": ",", ",": ".", "dmy": "mdy", "mdy": "dmy", "ymd": "dmy"}
 
 _EXPONENT = re.compile(r"\d[eE][+-]?\d")
 
-_reading = lru_cache(maxsize=8192)(read_number)
+_read_number_cached = lru_cache(maxsize=8192)(read_number)
 _means_missing = lru_cache(maxsize=8192)(means_missing)
 
-_UNREADABLE, _AS_IT_IS, _ONE_BY_ONE = 0, 1, 2  # Or the byte of the decimal mark to keep among the digits.
+_UNREADABLE, _AS_IT_IS, _ONE_BY_ONE = 0, 1, 2  # Any other way is the byte of a decimal mark to keep.
 
 
 def _is_digit(data: np.ndarray) -> np.ndarray:
@@ -41,9 +41,9 @@ def _has_other_digits(shape: str) -> bool:
 
 @lru_cache(maxsize=8192)
 def _number_plan(shape: str, decimal: str, unit: str) -> tuple[int, int]:
-    """How texts of this shape become numbers, and what to divide them by."""
-    reading = _reading(shape)
-    value = reading.value(decimal, unit)
+    """Return how texts of this shape become numbers, and what to divide them by."""
+    number = _read_number_cached(shape)
+    value = number.value(decimal, unit)
     if _has_other_digits(shape):
         return _ONE_BY_ONE, 1
     if math.isnan(value):
@@ -52,14 +52,15 @@ def _number_plan(shape: str, decimal: str, unit: str) -> tuple[int, int]:
         return _AS_IT_IS, 1
     for mark in ".,_":
         kept = "".join(each for each in shape if each in f"09{mark}").replace(mark, ".")
-        if is_plain(kept) and value != 0 and "e" not in shape.lower() and float(kept) / reading.divisor == value:
-            return ord(mark), reading.divisor
+        if is_plain(kept) and value != 0 and "e" not in shape.lower() and float(kept) / number.divisor == value:
+            return ord(mark), number.divisor
     return _ONE_BY_ONE, 1
 
 
 class Shapes:
+    """Texts grouped by shape, where each text stands for `counts` rows. Lists have an entry for each shape."""
+
     def __init__(self, texts: pa.StringArray, counts: np.ndarray) -> None:
-        """`counts` says how many rows each text stands for."""
         self.texts, self._counts = texts, counts
         self._numbers: dict[tuple[str, str], np.ndarray] = {}
         self._seconds: dict[tuple[str, bool, int, bool], np.ndarray] = {}
@@ -76,62 +77,65 @@ class Shapes:
 
     @cached_property
     def missing(self) -> np.ndarray:
-        """For each text."""
+        """Mark the texts that mean that there is no value."""
         # Two of the ways to say "missing" have digits: 0000-00-00 and Err:502.
-        either = ["0999-09-09" in shape or "Err:" in shape for shape in self.shapes]
-        missing = np.array([_means_missing(shape) for shape in self.shapes], bool)[self.of_text]
-        if any(either):
-            positions = np.flatnonzero(np.array(either)[self.of_text])
+        missing = self.where([_means_missing(shape) for shape in self.shapes])
+        if any(either := ["0999-09-09" in shape or "Err:" in shape for shape in self.shapes]):
+            positions = np.flatnonzero(self.where(either))
             missing[positions] = [means_missing(text) for text in arrow.take(self.texts, positions).to_pylist()]
         return missing
 
     @cached_property
     def present(self) -> int:
-        """How many rows are not missing."""
+        """Return how many rows are not missing."""
         return int(self.rows.sum() - self._counts[self.missing].sum())
 
     @cached_property
-    def readings(self) -> list[Reading]:
-        return [_reading(shape) for shape in self.shapes]
+    def parsed_numbers(self) -> list[ParsedNumber]:
+        return [_read_number_cached(shape) for shape in self.shapes]
 
     def where(self, shapes: list[bool]) -> np.ndarray:
-        """For each text, whether its shape is among those marked."""
+        """Mark the texts that have one of the marked shapes."""
         return np.array(shapes, bool)[self.of_text]
 
     def proving(self, convention: str) -> np.ndarray:
-        """For each text, whether it can be read with only this decimal mark, or only this order of day and month."""
+        """Mark the texts that can be read with only this decimal mark, or only this order of day and month."""
         if convention in ".,":
-            return self.where([reading.proves == convention for reading in self.readings])
+            return self.where([number.proves == convention for number in self.parsed_numbers])
         this, other = (np.isnan(self.seconds(order, strictly=True)) for order in (convention, OPPOSITE[convention]))
         return other & ~this
 
     def proofs(self, kind: str) -> Counter[str]:
-        """As the runtime's `proofs`."""
+        """Count the rows that can be read with only one decimal mark, or only one order of day and month."""
         if kind == "date":
             return +Counter({order: int(self._counts[self.proving(order)].sum()) for order in ("dmy", "mdy")})
-        proofs: Counter[str] = Counter()
-        for reading, rows in zip(self.readings, self.rows.tolist(), strict=True):
-            proofs[reading.proves] += rows
-        del proofs[""]
-        return proofs
+        return self.count_rows(number.proves for number in self.parsed_numbers)
+
+    def count_rows(self, keys: Iterable[str]) -> Counter[str]:
+        """Add up the rows by a key for each shape. Those with an empty key are left out."""
+        counts: Counter[str] = Counter()
+        for key, rows in zip(keys, self.rows.tolist(), strict=True):
+            counts[key] += rows
+        del counts[""]
+        return counts
 
     def numbers(self, decimal: str, unit: str = "") -> np.ndarray:
-        """For each text, at face value. Infinities stay."""
+        """Return the number of each text, at face value. Infinities stay."""
         if (decimal, unit) not in self._numbers:
             self._numbers = {(decimal, unit): self._read_numbers(decimal, unit)}
         return self._numbers[decimal, unit]
 
     def mended_numbers(self, rule: ColumnRule) -> tuple[np.ndarray, dict[Mend, np.ndarray]]:
-        """The runtime's `mended_number` of each text, and for each mend the texts that it changed."""
+        """Return the runtime's `mended_number` of each text, and for each mend the texts that it changed."""
         numbers = self.numbers(rule.decimal, rule.unit)
         mends: dict[Mend, np.ndarray] = {}
         if not rule.mend:
             return numbers, mends
         unlike = [
             math.isnan(each.value(rule.decimal, rule.unit)) or currencies_differ(each.currency, rule.currency)
-            for each in self.readings
+            for each in self.parsed_numbers
         ]
-        other_form = [each.is_percent != rule.percent for each in self.readings]
+        other_form = [each.is_percent != rule.percent for each in self.parsed_numbers]
         if not any(unlike) and not any(other_form):
             return numbers, mends
         # Only the texts that a mend could change are read one by one.
@@ -147,12 +151,12 @@ class Shapes:
             mends[how][positions] = [each.how == how for each in mended]
         return numbers, mends
 
-    def file_signs(self, rule: ColumnRule) -> Signs:
-        """As the runtime's `file_signs`."""
+    def file_signs(self, rule: ColumnRule) -> FileSigns:
+        """Return what the runtime's `file_signs` gives for the same cells."""
         if rule.mend and rule.kind == "date":
             return date_signs(rule, self.date_groups())
         if rule.mend and rule.percent:
-            bare = self.where([not each.is_percent for each in self.readings])
+            bare = self.where([not each.is_percent for each in self.parsed_numbers])
             return percent_signs(rule, self.numbers(rule.decimal, rule.unit)[bare], self._counts[bare])
         return Counter()
 
@@ -169,57 +173,63 @@ class Shapes:
             if way == _ONE_BY_ONE:
                 numbers[positions] = [read_number(text).value(decimal, unit) for text in texts.to_pylist()]
             else:
-                plain = texts if way == _AS_IT_IS else _digits_and_mark(texts, way)
-                numbers[positions] = arrow.floats(plain)
+                numbers[positions] = arrow.floats(texts if way == _AS_IT_IS else _digits_and_mark(texts, way))
         return numbers / divisor[self.of_text]
 
     @cached_property
-    def layouts(self) -> list[Layout | None]:
+    def date_formats(self) -> list[DateFormat | None]:
         return [find_layout(shape) for shape in self.shapes]
 
-    def date_groups(self, open_order: bool = False) -> Iterator[tuple[Layout, np.ndarray, np.ndarray]]:
-        """As the runtime's `group_by_layout`. With `open_order`, only the layouts that need an order."""
-        wanted = [layout if layout and (layout.needs_order or not open_order) else None for layout in self.layouts]
+    def date_groups(self, open_order: bool = False) -> Iterator[tuple[DateFormat, np.ndarray, np.ndarray]]:
+        """Yield what the runtime's `group_by_format` does. With `open_order`, skip the formats that need no order."""
+        wanted = [
+            date_format if date_format and (date_format.needs_order or not open_order) else None
+            for date_format in self.date_formats
+        ]
         if not any(wanted):
             return
         order = np.argsort(self.of_text.astype(np.int16 if len(self.shapes) < 2**15 else np.int32), kind="stable")
         ends = np.cumsum(np.bincount(self.of_text, minlength=len(self.shapes)))
-        for place, (shape, layout) in enumerate(zip(self.shapes, wanted, strict=True)):
-            if layout is None:
+        for place, (shape, date_format) in enumerate(zip(self.shapes, wanted, strict=True)):
+            if date_format is None:
                 continue
             positions = order[ends[place - 1] if place else 0 : ends[place]]
             texts = arrow.take(self.texts, positions)
             if _has_other_digits(shape):
-                for own_layout, within, digits in group_by_layout(texts.to_pylist()):
-                    yield own_layout, positions[within], digits
+                for own_format, within, digits in group_by_format(texts.to_pylist()):
+                    yield own_format, positions[within], digits
             else:
                 data = arrow.to_bytes(texts)[1].reshape(len(positions), -1)
-                yield layout, positions, data[:, _is_digit(data[0])] - ord("0")
+                yield date_format, positions, data[:, _is_digit(data[0])] - ord("0")
+
+    @cached_property
+    def open_date_marks(self) -> set[str]:
+        """Return the marks between the digits of those dates whose order of day and month is open."""
+        return {date_format.mark for date_format in self.date_formats if date_format and date_format.needs_order}
 
     @cached_property
     def short_years(self) -> list[bool]:
-        """For each shape, whether it is a date with a two-digit year."""
-        return [layout is not None and layout.has_short_year for layout in self.layouts]
+        """Mark the shapes that are dates with a two-digit year."""
+        return [date_format is not None and date_format.has_short_year for date_format in self.date_formats]
 
     def seconds(
         self, order: str, strictly: bool = False, last_year: int = LAST_YEAR, swapped: bool = False
     ) -> np.ndarray:
-        """For each text. `strictly` reads only the dates whose order is open, and only in this order."""
-        order_matters = any(layout and layout.needs_order for layout in self.layouts)
-        key = (order if order_matters else "", strictly, last_year if any(self.short_years) else 0, swapped)
+        """Return each text's seconds since 1970. `strictly` reads only dates that need an order, and only in this."""
+        key = (order if self.open_date_marks else "", strictly, last_year if any(self.short_years) else 0, swapped)
         if key not in self._seconds:
             seconds = np.full(len(self.texts), np.nan)
-            for layout, positions, digits in self.date_groups(open_order=strictly):
+            for date_format, positions, digits in self.date_groups(open_order=strictly):
                 if strictly:
-                    seconds[positions] = layout.seconds_in_order(digits, order, last_year)
+                    seconds[positions] = date_format.seconds_in_order(digits, order, last_year)
                 else:
-                    seconds[positions] = layout.seconds(digits, order, last_year, swapped)
+                    seconds[positions] = date_format.seconds(digits, order, last_year, swapped)
             self._seconds[key] = seconds
         return self._seconds[key]
 
 
 def _may_be_mended(rule: ColumnRule, shape: str) -> bool:
-    """The shape tells, unless its nines make an impossible date or an endless number."""
+    """Return whether texts of this shape may be mended. Its nines can make an impossible date or an endless number."""
     in_doubt = find_layout(shape) is not None or _EXPONENT.search(shape) is not None or _has_other_digits(shape)
     return in_doubt or bool(mended_number(rule, shape).how)
 

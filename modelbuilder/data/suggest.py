@@ -1,13 +1,14 @@
-"""Which columns a model should use, which one it is probably meant to predict, and in which scenario."""
+"""Suggests each column's role, the label and the scenario, for a user who has chosen none."""
 
 import re
-
-import numpy as np
+from typing import Literal
 
 from modelbuilder.data.column import Column
 from modelbuilder.data.dataset import Dataset
 from modelbuilder.data.kinds import mean_words
+from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.project.source import ColumnChoice, Role
+from modelbuilder.runtime.numerals import are_whole
 from modelbuilder.scenarios import Scenario
 from modelbuilder.scenarios.registry import SCENARIOS
 
@@ -26,7 +27,7 @@ def role_of(column: Column, choice: ColumnChoice) -> Role:
 
 
 def suggest_label(dataset: Dataset) -> Column:
-    """One that is named like a label; else the class that goes with a text; else the last, where labels usually are."""
+    """Return a column that is named like a label, or else the class that goes with a text, or else the last."""
     usable = [column for column in dataset.columns if column.kind in ("number", "category") and not column.constant]
     names = {column.name.lower() for column in usable}
     for pattern in _LABEL_NAMES:
@@ -40,19 +41,29 @@ def suggest_label(dataset: Dataset) -> Column:
 
 
 def suggest_scenario(label: Column, inputs: list[Column]) -> tuple[Scenario, str]:
-    """And why, in a sentence."""
+    """Return the scenario that suits these columns, and a sentence that says why."""
     text = _mainly_text(inputs)
-    if label.holds == "number" and not _numbered_classes(label, text):
+    if label.value_kind == "number" and not _are_numbered_classes(label, text):
         return scenario_for("number", text), f'"{label.name}" holds numbers on a scale.'
     scenario = scenario_for("category", text)
     because = "and the other columns are mainly text" if scenario.needs_text else "which look like categories"
     return scenario, f'"{label.name}" has {label.distinct:,} different values, {because}.'
 
 
-def scenario_for(label_kind: str, mainly_text: bool) -> Scenario:
-    """The first declared for this kind of label: one made for text if the inputs are that, else one for any table."""
-    fitting = [scenario for scenario in SCENARIOS.values() if scenario.label_kind == label_kind]
+def scenario_for(label_kind: Literal["number", "category"], mainly_text: bool) -> Scenario:
+    """Return the first scenario for this kind of label, by preference one that is made for text if the inputs are.
+
+    Only the task of the first scenario is considered: the others need more than a table and a label.
+    """
+    task = next(iter(SCENARIOS.values())).task
+    fitting = [each for each in SCENARIOS.values() if each.task == task and each.label_kind == label_kind]
     return min(fitting, key=lambda scenario: scenario.needs_text != mainly_text)
+
+
+def scenario_named(name: str) -> Scenario:
+    if name not in SCENARIOS:
+        raise SETTING_INVALID.error(value=name, setting="a scenario", advice=f"Choose one of: {', '.join(SCENARIOS)}.")
+    return SCENARIOS[name]
 
 
 def _mainly_text(columns: list[Column]) -> bool:
@@ -61,11 +72,11 @@ def _mainly_text(columns: list[Column]) -> bool:
     return bool(texts) and (others <= len(texts) or (others <= 5 and any(mean_words(each.raw) >= 7 for each in texts)))
 
 
-def _numbered_classes(label: Column, from_text: bool) -> bool:
+def _are_numbered_classes(label: Column, from_text: bool) -> bool:
     if label.kind != "number":
         return False
-    values, counts = label.weighted()
+    values, counts = label.values_and_counts()
     if label.distinct <= 2:
         return counts.sum() > 2
     most = 200 if from_text else _MOST_NUMBERED_CLASSES
-    return label.distinct <= min(most, counts.sum() / 4) and bool(np.all(values == np.round(values)))
+    return label.distinct <= min(most, counts.sum() / 4) and are_whole(values)

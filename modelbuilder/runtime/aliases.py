@@ -13,7 +13,7 @@ _EXACT_DIGITS = 15
 
 
 def alias(text: str) -> str:
-    """What the spellings of a number, a truth value, a time, a list or an interval share. Other text stays as it is."""
+    """Return what the spellings of a number, a truth value, a time, a list or an interval share, or else the text."""
     lowered = text.lower()
     if _FRACTION.fullmatch(lowered):
         return number_text(float(text))
@@ -25,7 +25,7 @@ def alias(text: str) -> str:
 
 
 def aliases_of(category: str) -> set[str]:
-    """A spreadsheet or a DataFrame that took a code for a number has dropped its zeros, or rounded a long one."""
+    """Return a category's aliases. A program that took a code for a number has dropped its zeros, or rounded it."""
     if not (category.isascii() and category.isdigit()):
         return {alias(category)}
     return {category.lstrip("0") or "0", *([number_text(float(category))] if len(category) > _EXACT_DIGITS else [])}

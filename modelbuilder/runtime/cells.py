@@ -1,4 +1,4 @@
-"""From a cell to the value that a model takes, by the conventions of the file that the model was trained on."""
+"""Turns a cell into the value that a model takes, by the conventions of the file that the model was trained on."""
 
 import datetime
 import decimal
@@ -46,10 +46,10 @@ class ColumnRule:
     unit: str = ""  # A word that may follow each number.
     categories: tuple[str, ...] = ()  # The spelling that stands for each category.
     merge_values: bool = True
-    missing_words: tuple[str, ...] = ()  # Missing in this column, although elsewhere they could be categories.
+    missing_words: tuple[str, ...] = ()  # These are missing here, although elsewhere they could be categories.
     keep_missing_words: bool = False
-    # Of the convention: "none" if the training file had no use for one, "overruling" if it was kept against its cells.
-    # It is "dots" if dotted dates had the month first.
+    # What the convention rests on. It is "none" if the training file had no use for one, "overruling" if it was kept
+    # against that file's cells, and "dots" if dotted dates had the month first.
     basis: str = "data"
     usual: tuple[float, ...] = ()  # Most training numbers lie between these two, which are rounded to reveal no cell.
     mend: bool = False  # Cells that are written unlike the rest, such as 5k or <0.5, are read as they were meant.
@@ -71,17 +71,22 @@ class ColumnRule:
 
     @property
     def convention(self) -> str:
-        """The decimal mark of numbers, or the order of dates."""
+        """Return the decimal mark of numbers, or the order of dates."""
         return {"number": self.decimal, "date": self.date_order}.get(self.kind, "")
+
+    @property
+    def usual_size(self) -> float:
+        """Return how far from zero the usual numbers reach."""
+        return max(map(abs, self.usual), default=0)
 
     def with_convention(self, convention: str) -> "ColumnRule":
         return replace(self, decimal=convention) if self.kind == "number" else replace(self, date_order=convention)
 
     def key(self, text: str) -> str:
-        """What all spellings of one category share. "" for a missing one."""
+        """Return what all spellings of one category share, or "" for a missing one."""
         if _is_bare_word(text) and text not in _NEVER_A_CATEGORY and text not in self.missing_words:
             return text.lower() if self.merge_values else text
-        trimmed = unguarded(text.strip(PADDING))
+        trimmed = _unguarded(text.strip(PADDING))
         if not self.keep_missing_words and (
             trimmed in _NEVER_A_CATEGORY or trimmed in self.missing_words or _SPREADSHEET_ERROR.fullmatch(trimmed)
         ):
@@ -92,10 +97,10 @@ class ColumnRule:
         return whole[1] if whole else folded(trimmed)
 
     def spelling(self, text: str) -> str:
-        """A category's own spelling, tidied."""
+        """Return a category's own spelling, tidied."""
         if not self.merge_values or _is_bare_word(text):
             return text.removesuffix(STORED_NUMBER)
-        return " ".join(unguarded(tidy_text(text)).split())
+        return " ".join(_unguarded(tidy_text(text)).split())
 
     def category(self, text: str) -> str:
         key = self.key(text)
@@ -105,7 +110,7 @@ class ColumnRule:
 
     @cached_property
     def _kept_apart(self) -> set[str]:
-        """Of categories that share a key, as AA and aa do, the last stands for any spelling that is not listed."""
+        """Return the categories whose key a later one has, as AA beside aa. The last takes unlisted spellings."""
         return set(self.categories) - set(self._by_key.values())
 
     @cached_property
@@ -114,7 +119,7 @@ class ColumnRule:
 
     @cached_property
     def _by_alias(self) -> dict[str, str]:
-        """An alias that two categories share stands for neither."""
+        """Return the category of each alias. One that two categories share stands for neither."""
         found: dict[str, str] = {}
         for key, category in self._by_key.items():
             for each in aliases_of(key):
@@ -123,11 +128,11 @@ class ColumnRule:
 
 
 def folded(text: str) -> str:
-    """Without differences of case, spacing or Unicode form."""
+    """Return the text without differences of case, spacing or Unicode form."""
     return " ".join((text if text.isascii() else unicodedata.normalize("NFKC", text)).casefold().split())
 
 
-def unguarded(text: str) -> str:
+def _unguarded(text: str) -> str:
     guarded = _GUARDED_CODE.fullmatch(text) if text.startswith("=") else None
     return guarded[1] if guarded else text
 
@@ -137,13 +142,13 @@ def tidy_text(text: str) -> str:
 
 
 def means_missing(text: str) -> bool:
-    """Whether a cell among numbers or dates says that there is none."""
+    """Return whether a cell among numbers or dates says that there is none."""
     text = text.strip(PADDING)
     return bool(_NO_NUMBER_OR_DATE.fullmatch(text) or _SPREADSHEET_ERROR.fullmatch(text))
 
 
 def is_value(text: str) -> bool:
-    """Whether this is a number or a date, as names rarely are."""
+    """Return whether this is a number or a date, as names rarely are."""
     return len(text) < 64 and _is_value(text.translate(NINES))
 
 
@@ -153,7 +158,7 @@ def _is_value(shape: str) -> bool:
 
 
 def cell_text(cell: Any) -> str:
-    """The text of a value from a spreadsheet, a database, JSON or Python. One value has one, whatever its type."""
+    """Return the text of a value from a spreadsheet, a database, JSON or Python. It is the same whatever the type."""
     if isinstance(cell, str):
         return cell
     if isinstance(cell, bool | np.bool_):
@@ -187,7 +192,7 @@ def interval_text(left: Any, right: Any, closed: str) -> str:
 
 
 def _as_json(value: Any) -> Any:
-    """Lists for every kind of sequence, and whole numbers without a point."""
+    """Return the value with lists for every kind of sequence, and whole numbers without a point."""
     if isinstance(value, np.ndarray):
         return _as_json(list(value) if value.ndim and value.dtype.kind in "mM" else value.tolist())
     if isinstance(value, dict):
@@ -204,7 +209,7 @@ def _as_json(value: Any) -> Any:
 
 
 def parse_cells(rule: ColumnRule, cells: Sequence[Any]) -> np.ndarray | list[str]:
-    """Numbers as float64, with NaN for a missing or unreadable one; all else as strings, with ""."""
+    """Return numbers as float64 and all else as strings, with NaN or "" for a missing or unreadable cell."""
     texts = [cell_text(cell) for cell in cells]
     if rule.kind == "date":
         return iso_dates(read_dates(texts, rule.date_order, rule.last_year, rule.swapped))

@@ -1,12 +1,12 @@
-"""Dates and times in their usual spellings.
+"""Reads dates and times in their usual spellings.
 
-Cells that differ only in their digits share a `Layout`, which is found once and applied to all of them together.
+Cells that differ only in their digits share a `DateFormat`, which is found once and applied to all of them together.
 """
 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -80,12 +80,12 @@ _LONGEST = 64
 
 
 @dataclass(frozen=True)
-class Layout:
+class DateFormat:
     """Where each field lies among a cell's digits, and what its words say."""
 
     spans: dict[str, tuple[int, int]]
     month: int = 1
-    half: str = ""
+    half: str = ""  # "a" or "p", if the time has am or pm.
     zone_sign: int = 0
     mark: str = ""
     bare: bool = False  # It could as well be a number: 2024, 45322.
@@ -96,7 +96,7 @@ class Layout:
 
     @property
     def has_fixed_day(self) -> bool:
-        """Whether it names a day, and leaves no doubt which number that is."""
+        """Return whether it names a day, and leaves no doubt which number that is."""
         return "day" in self.spans or "serial" in self.spans
 
     @property
@@ -105,7 +105,7 @@ class Layout:
         return end - start == 2
 
     def seconds(self, digits: np.ndarray, order: str, last_year: int = LAST_YEAR, swapped: bool = False) -> np.ndarray:
-        """Seconds since 1970 for rows of digits, or NaN. The order only breaks a tie: 31/01 can mean just one thing."""
+        """Return seconds since 1970 for rows of digits, or NaN. The order only breaks a tie: 31/01 has one meaning."""
         seconds = self.seconds_in_order(digits, order, last_year)
         for other in ("dmy", "mdy") if self.needs_order else ():
             if other != order and np.isnan(seconds).any():
@@ -149,8 +149,13 @@ class Layout:
         return np.where(valid & (seconds < 253_402_300_800), seconds, np.nan)  # The year 10000.
 
 
+def calendar_units(seconds: np.ndarray, unit: str) -> np.ndarray:
+    """Return the day ("D"), month ("M") or year ("Y") of each date that is not NaN."""
+    return seconds[~np.isnan(seconds)].astype(np.int64).astype("datetime64[s]").astype(f"datetime64[{unit}]")
+
+
 def day_and_month_swapped(seconds: np.ndarray) -> np.ndarray:
-    """Dates after the 12th stay as they are, and so does the time of day."""
+    """Swap each date's day and month. Dates after the 12th stay as they are, and so does the time of day."""
     days = (np.nan_to_num(seconds) // DAY).astype(np.int64).astype("datetime64[D]")
     months = days.astype("datetime64[M]")
     day, month = (days - months).astype(np.int64), months.astype(np.int64) % 12  # Both count from 0.
@@ -159,8 +164,8 @@ def day_and_month_swapped(seconds: np.ndarray) -> np.ndarray:
 
 
 @lru_cache(maxsize=4096)
-def find_layout(shape: str) -> Layout | None:
-    """The layout of a cell, whatever its digits are."""
+def find_layout(shape: str) -> DateFormat | None:
+    """Return the date format of a cell, whatever its digits are, or None if it is no date."""
     if len(shape) > _LONGEST:
         return None
     letters = unicodedata.normalize("NFD", plain_digits(shape).lower().translate(NINES).rstrip(STORED_NUMBER))
@@ -186,7 +191,7 @@ def find_layout(shape: str) -> Layout | None:
                 words[name] = value
     if words.get("name", "jan") not in _MONTHS:
         return None
-    return Layout(
+    return DateFormat(
         spans,
         month=_MONTHS[words.get("name", "jan")],
         half=words.get("half", ""),
@@ -196,32 +201,32 @@ def find_layout(shape: str) -> Layout | None:
     )
 
 
-def group_by_layout(cells: Sequence[str]) -> list[tuple[Layout, np.ndarray, np.ndarray]]:
-    """For each layout: the positions of its cells, and their digits, a row for each."""
+def group_by_format(cells: Sequence[str]) -> Iterator[tuple[DateFormat, np.ndarray, np.ndarray]]:
+    """Yield each date format with the positions of its cells, and with their digits, a row for each cell."""
     plain = [plain_digits(cell) for cell in cells]
     by_shape = defaultdict(list)
     for position, cell in enumerate(plain):
         by_shape[cell.translate(NINES)].append(position)
-    groups = []
     for shape, positions in by_shape.items():
-        if layout := find_layout(shape):
+        if date_format := find_layout(shape):
             digits = re.sub("[^0-9]", "", "".join(plain[position] for position in positions)).encode("ascii")
-            groups.append(
-                (layout, np.array(positions), np.frombuffer(digits, np.uint8).reshape(len(positions), -1) - 48)
+            yield (
+                date_format,
+                np.array(positions),
+                np.frombuffer(digits, np.uint8).reshape(len(positions), -1) - ord("0"),
             )
-    return groups
 
 
 def read_dates(cells: Sequence[str], order: str, last_year: int = LAST_YEAR, swapped: bool = False) -> np.ndarray:
-    """Seconds since 1970, or NaN. A time with an offset is moved to UTC; a time alone falls on 1 January 1970."""
+    """Return seconds since 1970, or NaN. A time with an offset is moved to UTC; one alone falls on 1 January 1970."""
     seconds = np.full(len(cells), np.nan)
-    for layout, positions, digits in group_by_layout(cells):
-        seconds[positions] = layout.seconds(digits, order, last_year, swapped)
+    for date_format, positions, digits in group_by_format(cells):
+        seconds[positions] = date_format.seconds(digits, order, last_year, swapped)
     return seconds
 
 
 def iso_dates(seconds: np.ndarray) -> list[str]:
-    """Without the time at midnight, and "" for NaN."""
+    """Return ISO 8601 texts, without the time at midnight, and with "" for NaN."""
     missing = np.isnan(seconds)
     stamps = np.datetime_as_string(np.where(missing, 0, seconds).astype(np.int64).astype("datetime64[s]")).tolist()
     return ["" if gone else stamp.removesuffix("T00:00:00") for stamp, gone in zip(stamps, missing, strict=True)]

@@ -1,4 +1,4 @@
-"""Slips that only a whole file shows: dates that a spreadsheet half converted, and percents that all lost their sign.
+"""Mends what only a whole file shows: dates that a spreadsheet half converted, and percents that lost their sign.
 
 The signs of a file's parts add up, so a large file can be surveyed a batch at a time.
 """
@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from .cells import ColumnRule, cell_text
-from .dates import DAY, Layout, day_and_month_swapped, group_by_layout
+from .dates import DAY, DateFormat, calendar_units, day_and_month_swapped, group_by_format
 from .numerals import read_number
 
-Signs = Counter[tuple[str, int]]  # A kind of cell and, for dates, a day or a month since 1970.
+FileSigns = Counter[tuple[str, int]]  # A kind of cell and, for dates, a day or a month since 1970.
 
 _FIRST_ROWS = 50
 _CHANCE_OF_AN_EARLY_DAY = 12 / 30.4
@@ -22,47 +22,49 @@ _TOO_RARE_FOR_CHANCE = 0.005
 _CELLS_FOR_A_HABIT = 5
 
 
-def file_signs(rule: ColumnRule, cells: Sequence[Any]) -> Signs:
-    """What some cells of a column say about the file that they are from."""
+def file_signs(rule: ColumnRule, cells: Sequence[Any]) -> FileSigns:
+    """Return what some cells of a column say about the file that they are from."""
     if rule.mend and rule.kind == "date":
-        return date_signs(rule, group_by_layout([cell_text(cell) for cell in cells]))
+        return date_signs(rule, group_by_format([cell_text(cell) for cell in cells]))
     if rule.mend and rule.percent:
         counts = Counter(map(cell_text, cells))
-        readings = map(read_number, counts)
-        bare = [np.nan if each.is_percent else each.value(rule.decimal, rule.unit) for each in readings]
+        parsed_numbers = map(read_number, counts)
+        bare = [np.nan if each.is_percent else each.value(rule.decimal, rule.unit) for each in parsed_numbers]
         return percent_signs(rule, np.array(bare), np.array(list(counts.values())))
     return Counter()
 
 
-def percent_signs(rule: ColumnRule, bare: np.ndarray, counts: np.ndarray) -> Signs:
-    """`bare` has the numbers that are written without a percent sign, and `counts` their numbers of rows."""
+def percent_signs(rule: ColumnRule, bare: np.ndarray, counts: np.ndarray) -> FileSigns:
+    """Count the rows of each size among the `bare` numbers, which are written without a percent sign."""
     size = np.abs(bare)
     large, small = size > rule.percent_limit, (size > 0) & (size <= rule.percent_limit)
     kinds = {"points": large, "fractions": small, "ones": small & (size == 1)}
     return +Counter({(kind, 0): int(counts[marked].sum()) for kind, marked in kinds.items()})
 
 
-def date_signs(rule: ColumnRule, groups: Iterable[tuple[Layout, np.ndarray, np.ndarray]]) -> Signs:
-    """A spreadsheet that expects the other order stores every date that it can misread, and leaves the rest as text."""
-    signs: Signs = Counter()
-    for layout, _, digits in groups:
+def date_signs(rule: ColumnRule, groups: Iterable[tuple[DateFormat, np.ndarray, np.ndarray]]) -> FileSigns:
+    """List the days that are stored and typed. A spreadsheet stores each date that it can misread, and no other."""
+    signs: FileSigns = Counter()
+    for date_format, _, digits in groups:
         for some in (digits[:_FIRST_ROWS], digits):  # The first rows clear most files.
-            if layout.needs_order:
-                first, second = (layout.seconds_in_order(some, order, rule.last_year) for order in ("dmy", "mdy"))
+            if date_format.needs_order:
+                first, second = (date_format.seconds_in_order(some, order, rule.last_year) for order in ("dmy", "mdy"))
                 if np.any(~np.isnan(first) & ~np.isnan(second)):
                     return Counter({("clean", 0): 1})
                 days = {"dmy": first, "mdy": second}
             else:
-                days = {"stored": layout.seconds(some, "ymd", rule.last_year)} if layout.has_fixed_day else {}
-                if any(np.any(_day_of_month(each) > 12) for each in days.values()):
+                days = {"stored": date_format.seconds(some, "ymd", rule.last_year)} if date_format.has_fixed_day else {}
+                if any(np.any(calendar_units(each, "D") - calendar_units(each, "M") >= 12) for each in days.values()):
                     return Counter({("clean", 0): 1})
         for kind, seconds in days.items():
             signs.update((kind, int(day)) for day in np.unique(seconds[~np.isnan(seconds)] // DAY))
     return signs
 
 
-def rule_for_file(rule: ColumnRule, signs: Signs) -> ColumnRule:
-    """The rule for one file, given the signs of all its rows. It is never stored, so no other file inherits it."""
+def rule_for_file(rule: ColumnRule, signs: FileSigns | None) -> ColumnRule:
+    """Return the rule for one file, given the signs of all its rows. It is never stored for other files."""
+    if not signs:
+        return rule
     if rule.kind == "date":
         return replace(rule, swapped=_half_converted(signs))
     points, fractions = signs["points", 0], signs["fractions", 0]
@@ -70,11 +72,11 @@ def rule_for_file(rule: ColumnRule, signs: Signs) -> ColumnRule:
     if points >= max(fractions, min(2 * against + 1, _CELLS_FOR_A_HABIT)):
         return replace(rule, percent_limit=0.0)  # Then 0.5 is half a percent too.
     if fractions >= _CELLS_FOR_A_HABIT * max(points, 1) and rule.usual:
-        return replace(rule, percent_limit=max(rule.percent_limit, 5 * max(map(abs, rule.usual))))  # 1.2 can be 120%.
+        return replace(rule, percent_limit=max(rule.percent_limit, 5 * rule.usual_size))  # 1.2 can be 120%.
     return rule
 
 
-def _half_converted(signs: Signs) -> bool:
+def _half_converted(signs: FileSigns) -> bool:
     kinds = {kind for kind, _ in signs}
     if kinds not in ({"stored", "dmy"}, {"stored", "mdy"}):
         return False
@@ -88,10 +90,5 @@ def _half_converted(signs: Signs) -> bool:
     return swapped <= 2 * as_they_are + 2
 
 
-def _day_of_month(seconds: np.ndarray) -> np.ndarray:
-    days = (seconds[~np.isnan(seconds)] // DAY).astype(np.int64).astype("datetime64[D]")
-    return (days - days.astype("datetime64[M]")).astype(np.int64) + 1
-
-
 def _months(seconds: np.ndarray) -> set[int]:
-    return set(seconds.astype(np.int64).astype("datetime64[s]").astype("datetime64[M]").astype(np.int64).tolist())
+    return set(calendar_units(seconds, "M").astype(np.int64).tolist())

@@ -5,7 +5,7 @@ import re
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from .dates import DAY, SERIAL_OF_1970, find_layout, read_dates
-from .numerals import NINES, Reading, plain_digits, read_number
+from .numerals import NINES, ParsedNumber, plain_digits, read_number
 from .units import conversion, currencies_differ
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ _LOW_WORD = re.compile(
     re.IGNORECASE,
 )
 _HIGH_WORD = re.compile(rf"(?:>=?|≥|above|over) ?(?:{_LIMIT}|range|max)|tntc|alq", re.IGNORECASE)
-NOT_DETECTED = re.compile(r"n\.? ?d\.?", re.IGNORECASE)  # Or "no data", which the rule has decided.
+NOT_DETECTED = re.compile(r"n\.? ?d\.?", re.IGNORECASE)  # The rule says if it means "no data" instead.
 _BELOW = re.compile(r"(?:<=?|≤|less than|under|below) ?(?P<bound>.+)", re.IGNORECASE)
 _ABOVE = re.compile(r"(?:>=?|≥|more than|over|above) ?(?P<bound>.+)|(?P<before>.+?) ?(?:\+|or more)", re.IGNORECASE)
 _DURATION = re.compile(r"(-?\d{1,9}) days?,? \+?(\d\d?):(\d\d):(\d\d(?:\.\d+)?)")  # As Python and pandas write one.
@@ -30,60 +30,56 @@ _NO_MULTIPLE = re.compile(r"\d+ ?B|[\d.,]+ [KM]")  # More likely a house number,
 _LONGEST = 64
 
 
-class Mended(NamedTuple):
+class MendedNumber(NamedTuple):
     value: float
     how: Mend = ""
 
 
-def mended_number(rule: "ColumnRule", text: str) -> Mended:
-    """The number that a cell stands for, or NaN, and how it was mended if it was."""
-    reading = read_number(text)
-    value = reading.value(rule.decimal, rule.unit)
+def mended_number(rule: "ColumnRule", text: str) -> MendedNumber:
+    """Return the number that a cell stands for, or NaN, and how it was mended if it was."""
+    number = read_number(text)
+    value = number.value(rule.decimal, rule.unit)
     if not rule.mend:
-        return Mended(value)
+        return MendedNumber(value)
     if not math.isnan(value):
-        return _on_scale(rule, reading)
+        return _on_scale(rule, number)
     text = plain_digits(text)
     if len(text) > _LONGEST or (_NO_MULTIPLE.fullmatch(text) and not (rule.currency or rule.unit)):
-        return Mended(math.nan)
-    if math.isfinite(value := _limit(rule, text)):
-        return Mended(value, "limit")
+        return MendedNumber(math.nan)
+    if math.isfinite(value := _beyond_limit(rule, text)):
+        return MendedNumber(value, "limit")
     if math.isfinite(value := _stored_as_number(rule, text)):
-        return Mended(value, "converted")
-    return _on_scale(rule, reading)
+        return MendedNumber(value, "converted")
+    return _on_scale(rule, number)
 
 
-def _on_scale(rule: "ColumnRule", reading: Reading) -> Mended:
-    """The number in the column's own unit and currency, and as a percent only if the column holds percents."""
-    value = reading.value(rule.decimal, reading.unit)
+def _on_scale(rule: "ColumnRule", number: ParsedNumber) -> MendedNumber:
+    """Return the number in the column's own unit and currency, and as a percent only if the column holds percents."""
+    value = number.value(rule.decimal, number.unit)
     if not math.isfinite(value):
-        return Mended(value if reading.unit in ("", rule.unit) else math.nan)
-    if currencies_differ(reading.currency, rule.currency):
-        return Mended(math.nan, "currency")
-    if reading.unit not in ("", rule.unit):
-        factor = conversion(reading.unit, rule.unit, is_money=bool(reading.currency or rule.currency))
-        if factor >= 1000 and not (rule.unit or reading.currency or rule.currency) and _holds_small_numbers(rule):
-            return Mended(math.nan)
-        return Mended(_rounded(value * factor), "" if math.isnan(factor) else "converted")
-    if rule.percent and not reading.is_percent and abs(value) > rule.percent_limit:
-        return Mended(value / 100, "percent")
-    if not rule.percent and reading.is_percent and 0 < abs(value) * 100 <= rule.percent_limit:
-        return Mended(_rounded(value * 100), "percent")
-    return Mended(value)
-
-
-def _holds_small_numbers(rule: "ColumnRule") -> bool:
-    """Beside 7 and 12, the M of 9M stands for months or a shoe's width, and not for millions."""
-    return bool(rule.usual) and max(map(abs, rule.usual)) < 100
+        return MendedNumber(value if number.unit in ("", rule.unit) else math.nan)
+    if currencies_differ(number.currency, rule.currency):
+        return MendedNumber(math.nan, "currency")
+    if number.unit not in ("", rule.unit):
+        is_money = bool(number.currency or rule.currency)
+        factor = conversion(number.unit, rule.unit, is_money)
+        if factor >= 1000 and not (rule.unit or is_money) and rule.usual and rule.usual_size < 100:
+            return MendedNumber(math.nan)  # Beside 7 and 12, the M of 9M stands for months or a shoe's width.
+        return MendedNumber(_rounded(value * factor), "" if math.isnan(factor) else "converted")
+    if rule.percent and not number.is_percent and abs(value) > rule.percent_limit:
+        return MendedNumber(value / 100, "percent")
+    if not rule.percent and number.is_percent and 0 < abs(value) * 100 <= rule.percent_limit:
+        return MendedNumber(_rounded(value * 100), "percent")
+    return MendedNumber(value)
 
 
 def _rounded(value: float) -> float:
-    """Without the error of multiplying in binary, which makes 7.000000000000001 of 0.07."""
+    """Drop the error of multiplying in binary, which makes 7.000000000000001 of 0.07."""
     return float(f"{value:.15g}")
 
 
-def _limit(rule: "ColumnRule", text: str) -> float:
-    """A number that stands for a value beyond what was measured. Half of a lower limit is what laboratories use."""
+def _beyond_limit(rule: "ColumnRule", text: str) -> float:
+    """Return a stand-in for a value beyond what was measured, or NaN. Laboratories use half of a lower limit."""
     low, high = rule.usual or (0, math.nan)
     if _LOW_WORD.fullmatch(text) or (rule.not_detected and NOT_DETECTED.fullmatch(text)):
         return min(low, 0)
@@ -98,16 +94,13 @@ def _limit(rule: "ColumnRule", text: str) -> float:
 
 
 def _stored_as_number(rule: "ColumnRule", text: str) -> float:
-    """A duration, a truth value or a date, as the number that a database or a spreadsheet would have stored."""
+    """Return a duration, a truth value or a date as the number that a database or a spreadsheet would have stored."""
     if duration := _DURATION.fullmatch(text):
         days, hours, minutes, seconds = map(float, duration.groups())
         return math.nan if rule.unit else days * DAY + hours * 3600 + minutes * 60 + seconds
     if rule.usual and set(rule.usual) <= {0, 1}:
         return {"false": 0.0, "true": 1.0}.get(text.lower(), math.nan)
-    if _holds_day_counts(rule) and (layout := find_layout(text.translate(NINES))) and not layout.needs_order:
-        return read_dates([text], "ymd")[0] / DAY + SERIAL_OF_1970 if "day" in layout.spans else math.nan
+    day_counts = rule.usual and RECENT_DAY_COUNTS[0] - 1000 < rule.usual[0] <= rule.usual[1] <= RECENT_DAY_COUNTS[1]
+    if day_counts and (date_format := find_layout(text.translate(NINES))) and not date_format.needs_order:
+        return read_dates([text], "ymd")[0] / DAY + SERIAL_OF_1970 if "day" in date_format.spans else math.nan
     return math.nan
-
-
-def _holds_day_counts(rule: "ColumnRule") -> bool:
-    return bool(rule.usual) and RECENT_DAY_COUNTS[0] - 1000 < rule.usual[0] <= rule.usual[1] <= RECENT_DAY_COUNTS[1]

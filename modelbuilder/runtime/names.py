@@ -9,7 +9,7 @@ from .cells import folded, is_value, tidy_text
 
 
 def column_names(cells: list[str]) -> list[str]:
-    """Tidied, with a name for each blank one and a number for each repeat."""
+    """Return the header's cells tidied, with a name for each blank one and a number for each repeat."""
     tidy = [" ".join(tidy_text(cell).split()) for cell in cells]
     taken, names = set(tidy), []
     seen: set[str] = set()
@@ -25,7 +25,7 @@ def column_names(cells: list[str]) -> list[str]:
 
 
 def match_columns(wanted: Collection[str], names: Sequence[str]) -> dict[str, int]:
-    """Where each wanted name is, if anywhere: exactly, or else in another case or spacing."""
+    """Return where each wanted name is, if anywhere: exactly, or else in another case or spacing."""
     exact, taken = {name: place for place, name in enumerate(names)}, set(wanted)
     loose = {folded(name): place for name, place in reversed(exact.items()) if name not in taken}
     return {name: place for name in wanted if (place := exact.get(name, loose.get(folded(name)))) is not None}
@@ -45,7 +45,7 @@ def _matched_keys(keys: tuple[Any, ...], wanted: tuple[str, ...]) -> list[str]:
 
 
 def fit_header(header: list[str], below: list[list[str]]) -> tuple[list[str], bool]:
-    """The header made as wide as the first rows below it, and whether the cell that it lacked was its first."""
+    """Return the header made as wide as the first rows below it, and whether the cell that it lacked was its first."""
     body = [row for row in below if "".join(row).strip()]
     usual, rows = Counter(map(len, body)).most_common(1)[0] if body else (0, 0)
     if header and usual == len(header) + 1 and _has_row_names(body, usual):
@@ -57,14 +57,14 @@ def fit_header(header: list[str], below: list[list[str]]) -> tuple[list[str], bo
 
 
 def _has_row_names(body: list[list[str]], width: int) -> bool:
-    """R writes a name before each row, and none above them."""
+    """Return whether each row starts with a name that has no header, as R writes."""
     firsts = [row[0] for row in body]
     counted = firsts[:3] == ["1", "2", "3"][: len(firsts)] or not any(map(is_value, firsts))
     return counted and len(set(firsts)) == len(body) > 1 and all(len(row) == width and row[-1] for row in body[:3])
 
 
 def repeated_header(row: list[str], header: list[str]) -> list[int] | None:
-    """If the row is the header again, where each column lies from there on: joined exports can differ in order."""
+    """Return where each column lies from here on, if the row is the header again. Joined files can differ in order."""
     if row == header:
         return list(range(len(header)))
     places = {cell: place for place, cell in enumerate(row)}

@@ -1,13 +1,15 @@
-"""Numbers as countries and accountants write them."""
+"""Reads numbers as countries and accountants write them."""
 
 import math
 import re
 import unicodedata
 from typing import NamedTuple
 
-# Ends the text of a number that its source stored as a number, so that 1.234 is never taken for a thousand.
+import numpy as np
+
+# This ends the text of a number that its source stored as a number, so that 1.234 is never taken for a thousand.
 STORED_NUMBER = "\u2060"
-NINES = str.maketrans("012345678", "9" * 9)  # Gives the shape of a text, whatever its digits are.
+NINES = str.maketrans("012345678", "9" * 9)  # This gives the shape of a text, whatever its digits are.
 
 _CURRENCY = (
     r"[A-Z]{0,3}[$¢£¤¥฿֏؋৳៛\u20a0-\u20c0]|[円元원]|(?:kr|Kr|zł|Kč|Ft|lei|лв|руб|грн|р|Rs|Rp|RM|S?Fr|TL)\.?|[Ee]uros?|"
@@ -36,8 +38,8 @@ _INFINITE = re.compile(r"[+-]?(?:inf|infinity|∞)", re.IGNORECASE)
 _LONGEST = 400
 
 
-class Reading(NamedTuple):
-    """What a cell's digits mean with a decimal point and with a decimal comma (NaN: nothing), and their marks."""
+class ParsedNumber(NamedTuple):
+    """What a cell's digits mean with a decimal point and with a decimal comma, or NaN, and the signs around them."""
 
     with_point: float
     with_comma: float
@@ -46,7 +48,7 @@ class Reading(NamedTuple):
     unit: str = ""
 
     def value(self, decimal: str, unit: str = "") -> float:
-        """The decimal mark only breaks a tie: 12,5 can mean just one thing."""
+        """Return the number, or NaN if it has another unit. The mark only breaks a tie: 12,5 can mean one thing."""
         if self.unit not in ("", unit):
             return math.nan
         first, second = (self.with_point, self.with_comma) if decimal == "." else (self.with_comma, self.with_point)
@@ -58,7 +60,7 @@ class Reading(NamedTuple):
 
     @property
     def proves(self) -> str:
-        """The decimal mark without which this cell is no number, if any."""
+        """Return the decimal mark without which this cell is no number, if any."""
         if math.isnan(self.with_point) == math.isnan(self.with_comma):
             return ""
         return "," if math.isnan(self.with_point) else "."
@@ -68,29 +70,29 @@ class Reading(NamedTuple):
         return abs(self.with_point - self.with_comma) > 0
 
 
-_NOT_A_NUMBER = Reading(math.nan, math.nan)
+_NOT_A_NUMBER = ParsedNumber(math.nan, math.nan)
 
 
 def plain_digits(text: str) -> str:
-    """With full-width and other scripts' digits as 0-9, and every kind of space as one plain space."""
+    """Return the text with full-width and other scripts' digits as 0-9, and every kind of space as one plain space."""
     if not text.isascii():
         text = "".join(str(unicodedata.decimal(each, each)) for each in unicodedata.normalize("NFKC", text))
     return " ".join(text.split())
 
 
 def is_plain(text: str) -> bool:
-    """Whether this is a number as programs write it."""
+    """Return whether this is a number as programs write it."""
     return _PLAIN.fullmatch(text) is not None
 
 
-def read_number(text: str) -> Reading:
+def read_number(text: str) -> ParsedNumber:
     if len(text) > _LONGEST:
         return _NOT_A_NUMBER
     if text.endswith(STORED_NUMBER) and is_plain(text[:-1]):
-        return Reading(float(text[:-1]), float(text[:-1]))
+        return ParsedNumber(float(text[:-1]), float(text[:-1]))
     text = plain_digits(text).translate(_SIGNS).strip().removeprefix("'")
     if _INFINITE.fullmatch(text):
-        return Reading(math.inf, math.inf, -1 if text[0] == "-" else 1)
+        return ParsedNumber(math.inf, math.inf, -1 if text[0] == "-" else 1)
     parts = _PARTS.fullmatch(text)
     if parts is None:
         return _NOT_A_NUMBER
@@ -107,7 +109,7 @@ def read_number(text: str) -> Reading:
     if digits == "-":  # An accountant's zero.
         digits = "0"
     exponent = parts["exponent"] or ""
-    return Reading(
+    return ParsedNumber(
         _magnitude(digits, ".", exponent),
         _magnitude(digits, ",", exponent) if not (exponent and "." in digits) else math.nan,
         (-1 if minuses else 1) * (100 if "%" in marks else 1),
@@ -124,6 +126,10 @@ def _magnitude(digits: str, decimal: str, exponent: str) -> float:
     return float(f"{whole or 0}.{found['fraction'] or 0}{exponent}")
 
 
+def are_whole(numbers: np.ndarray) -> bool:
+    return bool(np.all(numbers == np.round(numbers)))
+
+
 def number_text(value: float) -> str:
-    """The shortest text that reads back as this number."""
+    """Return the shortest text that reads back as this number."""
     return repr(float(value)).removesuffix(".0")

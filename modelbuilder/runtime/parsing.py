@@ -1,4 +1,4 @@
-"""New cells as the values that a model takes, with the rows that stay in doubt marked and the problems noted."""
+"""Parses new columns for a model, marks the rows that stay in doubt, and notes the problems."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from .cells import ColumnRule, cell_text, means_missing, parse_cells
-from .clues import Clues, signs
+from .clues import Clues, cell_evidence
 from .mends import mended_number
 from .notices import Notices
 from .numerals import is_plain
 from .settling import Origin, Settled, settle_by_clues
 
 _OPTIONS = {"number": "decimal (--decimal)", "date": "date_order (--date-order)"}
-IN_DOUBT = {
+_IN_DOUBT = {
     "number": "no prediction, because the mark could be for decimals or for thousands. "
     f"Give the decimal mark with the option {_OPTIONS['number']}",
     "date": "no prediction, because the day or the month could come first. "
@@ -40,7 +40,7 @@ def parse_columns(
         for code, what, rows in _problems(each, cells, values[rule.name]) if rule.convention else ():
             if rows:
                 notices.add(code, what, row_numbers[rows].tolist(), rule.name, cell_text(cells[rows[0]]))
-                scored[rows] &= what not in IN_DOUBT.values()
+                scored[rows] &= what not in _IN_DOUBT.values()
     return values, scored
 
 
@@ -60,8 +60,8 @@ def _problems(settled: Settled, cells: Sequence[Any], values: Any) -> Iterator[t
         rows = [row for row, value in enumerate(values) if value != unswapped[row]]
         yield "date-ambiguous", "a spreadsheet had swapped the day and the month, so they were swapped back", rows
     if settled.inferred or settled.doubted_marks:
-        code, marks = f"{rule.kind}-ambiguous", signs(rule, cells)[1]
-        yield code, IN_DOUBT[rule.kind], [row for row, mark in enumerate(marks) if mark in settled.doubted_marks]
+        code, marks = f"{rule.kind}-ambiguous", cell_evidence(rule, cells)[1]
+        yield code, _IN_DOUBT[rule.kind], [row for row, mark in enumerate(marks) if mark in settled.doubted_marks]
     if settled.inferred:
         read = f"read {HOW_READ[rule.convention]}. If that is wrong, use the option {_OPTIONS[rule.kind]}"
         yield code, read, [row for row, mark in enumerate(marks) if mark and mark not in settled.doubted_marks]
@@ -70,18 +70,16 @@ def _problems(settled: Settled, cells: Sequence[Any], values: Any) -> Iterator[t
 def settle_each_row(
     rules: Sequence[ColumnRule], columns: Mapping[str, Sequence[Any]], rows: int, origin: Origin
 ) -> Iterator[tuple[list[Settled], list[int]]]:
-    """Settle every row as if it had come alone, and yield the groups of rows that are read alike."""
+    """Adapt the rules to every row as if it had come alone, and yield the groups of rows that are read alike."""
     usual = {each.rule.name: each for each in settle_by_clues(rules, {}, origin)}
-    signs_of = {rule.name: signs(rule, columns[rule.name]) for rule in rules if rule.convention}
+    by_cell = {rule.name: cell_evidence(rule, columns[rule.name]) for rule in rules if rule.convention}
     groups: dict[tuple[Settled, ...], list[int]] = {}
     for row in range(rows):
         changed: tuple[Settled, ...] = ()
-        if opened := {name for name, (_, marks) in signs_of.items() if marks[row]}:
+        if opened := {name for name, (_, marks) in by_cell.items() if marks[row]}:
             clues = {
-                name: Clues(
-                    Counter(filter(None, [proves[row]])), Counter(filter(None, [marks[row]])), [columns[name][row]]
-                )
-                for name, (proves, marks) in signs_of.items()
+                name: Clues(Counter({proves[row]} - {""}), Counter({marks[row]} - {""}), [columns[name][row]])
+                for name, (proves, marks) in by_cell.items()
                 if proves[row] or marks[row]
             }
             settled = settle_by_clues([rule for rule in rules if rule.name in clues], clues, origin)

@@ -1,4 +1,4 @@
-"""The decimal mark and the order of day and month in new rows, wherever they are scored.
+"""Adapts the training rules to the decimal mark and the date order of new rows, wherever they are scored.
 
 The user's word comes first, then the column's own cells, then the other columns. After those come the way that the file
 is written and what training knew of the column. Cells that all this leaves open are in doubt, and are never guessed.
@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from .cells import ColumnRule, is_value, means_missing
-from .clues import ROWS_OF_OTHER_COLUMNS, Clues, are_month_starts, are_slips, signs
+from .clues import ROWS_OF_OTHER_COLUMNS, Clues, are_month_starts, are_slips, cell_evidence
 from .dates import read_dates
 from .file_mends import rule_for_file
 from .numerals import read_number
@@ -32,7 +32,7 @@ _TOO_LARGE_FOR_DECIMALS = 10_000  # A column that reaches this far is not writte
 class Origin:
     """What is known of new rows besides their cells."""
 
-    decimal: str | None = None  # The user's word, as is the next.
+    decimal: str | None = None  # This and the date order are what the user has said.
     date_order: str | None = None
     delimiter: str | None = None  # None unless they are delimited text.
     training_delimiter: str | None = None
@@ -45,13 +45,15 @@ class Origin:
 
 @dataclass(frozen=True)
 class Settled:
+    """A training rule as it applies to some new rows, and how sure its convention is."""
+
     rule: ColumnRule
     inferred: bool = False  # No cell proves the convention, so the user should hear which one was taken.
     doubted_marks: frozenset[str] = frozenset()  # Rows whose open cell has one of these marks get no prediction.
 
 
 def settle(rules: Sequence[ColumnRule], columns: Mapping[Any, Sequence[Any]], origin: Origin) -> list[Settled]:
-    """Settle the rules for cells that are all at hand, by column name."""
+    """Adapt the rules to cells that are all at hand, by column name."""
     clues = {rule.name: Clues.of(rule, columns[rule.name]) for rule in rules if rule.convention}
     names = {rule.name for rule in rules}
     unused = (cells[:ROWS_OF_OTHER_COLUMNS] for name, cells in columns.items() if name not in names)
@@ -61,7 +63,7 @@ def settle(rules: Sequence[ColumnRule], columns: Mapping[Any, Sequence[Any]], or
 def settle_by_clues(
     rules: Sequence[ColumnRule], clues: Mapping[str, Clues], origin: Origin, unused: Iterable[Sequence[Any]] = ()
 ) -> list[Settled]:
-    """`unused` gives the first cells of the file's other columns, and is read only if they are needed."""
+    """Adapt the rules to the evidence. `unused` has the first cells of other columns, and is read only if needed."""
     # Outside delimited text, a point is how stored numbers are spelt, and says nothing of those that were typed.
     telling = {".", ",", "dmy", "mdy"} - (set() if origin.delimiter else {"."})
     own = {rule.name: _proven(rule, clues[rule.name]) for rule in rules if rule.name in clues}
@@ -71,7 +73,7 @@ def settle_by_clues(
             became.setdefault(rule.convention, set()).add(own[rule.name])
     elsewhere = cache(lambda: _proven_by_columns(unused) & telling)
 
-    def settled(rule: ColumnRule) -> Settled:
+    def adapt(rule: ColumnRule) -> Settled:
         if not rule.convention:
             return Settled(rule)
         if chosen := origin.decimal if rule.kind == "number" else origin.date_order:
@@ -80,8 +82,9 @@ def settle_by_clues(
         if rule.name not in clues or rule.convention == "ymd" or rule.basis == "overruling":
             return Settled(rule)
         found = clues[rule.name]
-        if found.open_marks and _is_contested(found):
-            return _among_both(rule.with_convention(own[rule.name]), found)
+        # A column is written in both ways if neither is rare enough to be a slip.
+        if found.open_marks and len(found.proofs) > 1 and min(found.proofs.values()) * 4 > max(found.proofs.values()):
+            return _written_both_ways(rule.with_convention(own[rule.name]), found)
         if known := own[rule.name] or _only(became.get(rule.convention, ())):
             return Settled(rule.with_convention(known))
         if not found.open_marks:
@@ -90,7 +93,7 @@ def settle_by_clues(
         choose = _open_numbers if rule.kind == "number" else _open_dates
         return choose(rule, found, habits, origin)
 
-    return [_with_file_mends(settled(rule), clues.get(rule.name)) for rule in rules]
+    return [adapt(rule_for_file(rule, clues[rule.name].file_signs) if rule.name in clues else rule) for rule in rules]
 
 
 def times_outside(rule: ColumnRule, numbers: np.ndarray) -> np.ndarray:
@@ -101,11 +104,6 @@ def times_outside(rule: ColumnRule, numbers: np.ndarray) -> np.ndarray:
         return np.fmax(1, np.fmax(least / np.abs(numbers), np.abs(numbers) / most))
 
 
-def proofs(rule: ColumnRule, cells: Sequence[Any]) -> Counter[str]:
-    """Count the cells that can be read with only one decimal mark, or only one order of day and month."""
-    return Counter(filter(None, signs(rule, cells)[0]))
-
-
 def _proven_by_columns(columns: Iterable[Sequence[Any]]) -> set[str]:
     """Return the conventions that columns of unknown kinds prove, where they hold numbers or dates."""
     proven: set[str] = set()
@@ -113,14 +111,9 @@ def _proven_by_columns(columns: Iterable[Sequence[Any]]) -> set[str]:
         texts = [cell for cell in cells if isinstance(cell, str) and not means_missing(cell)]
         if sum(map(is_value, texts)) > 0.8 * len(texts):
             for kind in ("number", "date"):
-                proven.update(convention for convention, _ in proofs(ColumnRule("", kind), texts).most_common(1))
+                proofs = Counter(filter(None, cell_evidence(ColumnRule("", kind), texts)[0]))
+                proven.update(convention for convention, _ in proofs.most_common(1))
     return proven
-
-
-def _with_file_mends(settled: Settled, clues: Clues | None) -> Settled:
-    return (
-        replace(settled, rule=rule_for_file(settled.rule, clues.file_signs)) if clues and clues.file_signs else settled
-    )
 
 
 def _only(conventions: Iterable[str]) -> str:
@@ -136,12 +129,7 @@ def _proven(rule: ColumnRule, clues: Clues) -> str:
     return "" if slips else proven
 
 
-def _is_contested(clues: Clues) -> bool:
-    """Whether the column is written in both ways, too often for either to be a slip."""
-    return len(clues.proofs) > 1 and min(clues.proofs.values()) * 4 > max(clues.proofs.values())
-
-
-def _among_both(rule: ColumnRule, clues: Clues) -> Settled:
+def _written_both_ways(rule: ColumnRule, clues: Clues) -> Settled:
     if rule.kind == "date":
         return Settled(rule.with_convention("dmy"), True, frozenset(clues.open_marks) - {"."})
     if len(clues.open_marks) == 1 and (fitting := _by_range(rule, clues, NEAR)):
@@ -150,6 +138,7 @@ def _among_both(rule: ColumnRule, clues: Clues) -> Settled:
 
 
 def _open_numbers(rule: ColumnRule, clues: Clues, habits: set[str], origin: Origin) -> Settled:
+    """Choose the decimal mark of numbers that prove none. `habits` are what the other columns prove."""
     mark = "," if clues.open_marks[","] else "."
     as_thousands = "." if mark == "," else ","
     euros = any("€" in example for example in clues.examples)
@@ -167,7 +156,7 @@ def _open_numbers(rule: ColumnRule, clues: Clues, habits: set[str], origin: Orig
         return Settled(rule)
     if habit:
         return Settled(rule.with_convention(habit), inferred=founded)
-    large = max(map(abs, rule.usual), default=0) >= _TOO_LARGE_FOR_DECIMALS
+    large = rule.usual_size >= _TOO_LARGE_FOR_DECIMALS
     if clues.hundreds or not founded or (mark == "." and (euros or large)):  # Unfounded: it held whole numbers.
         return Settled(rule.with_convention(as_thousands), inferred=True)
     # Only the semicolons are left. They make 1,250 a decimal, but files with decimal points have them too.
@@ -176,15 +165,15 @@ def _open_numbers(rule: ColumnRule, clues: Clues, habits: set[str], origin: Orig
 
 def _by_range(rule: ColumnRule, clues: Clues, margin: float) -> str:
     """Return the mark that puts the open cells near the usual values, if the other puts them `margin` times farther."""
-    readings = [read_number(example) for example in clues.examples]
-    numbers = {mark: np.array([reading.value(mark, reading.unit) for reading in readings]) for mark in DECIMALS}
+    parsed_numbers = [read_number(example) for example in clues.examples]
+    numbers = {mark: np.array([number.value(mark, number.unit) for number in parsed_numbers]) for mark in DECIMALS}
     outside = {mark: median(times_outside(rule, numbers[mark]).tolist()) for mark in DECIMALS}
     best, other = sorted(DECIMALS, key=outside.__getitem__)
     return best if outside[best] <= NEAR and outside[other] >= margin * outside[best] else ""
 
 
 def _open_dates(rule: ColumnRule, clues: Clues, habits: set[str], origin: Origin) -> Settled:
-    """The training range is no clue here, since new dates are expected to lie beyond it."""
+    """Choose the order of dates that prove none. The training range is no help, since new dates lie beyond it."""
     founded, marks = rule.basis != "none", frozenset(clues.open_marks)
     if habit := _only(habits.intersection(DATE_ORDERS)):
         return Settled(rule.with_convention(habit), inferred=founded and habit != rule.date_order)

@@ -34,7 +34,7 @@ _CURRENCIES = [{sign.lower() for sign in signs} for signs in _SIGNS_OF_ONE_CURRE
 
 
 def conversion(unit: str, wanted: str, is_money: bool) -> float:
-    """What to multiply a number by to have it in the wanted unit, which may be none. NaN if no factor does that."""
+    """Return the factor that converts a number to the wanted unit, which may be none, or NaN if there is none."""
     multipliers = _MULTIPLIERS | {"": 1} | ({"m": 1e6, "b": 1e9} if is_money else {})
     if unit in multipliers and wanted in multipliers:
         return multipliers[unit] / multipliers[wanted]
@@ -46,6 +46,6 @@ def conversion(unit: str, wanted: str, is_money: bool) -> float:
 
 @lru_cache(maxsize=256)
 def currencies_differ(first: str, second: str) -> bool:
-    """A number without a sign is in any currency."""
+    """Return whether two signs cannot stand for one currency. A number without a sign is in any."""
     signs = {sign.lower().removesuffix(".") for sign in (first, second)}
     return len(signs - {""}) == 2 and not any(signs <= currency for currency in _CURRENCIES)

@@ -20,15 +20,15 @@ from modelbuilder.data import arrow, profile
 from modelbuilder.data.batches import read_batches
 from modelbuilder.data.cells import Cells
 from modelbuilder.data.column import Column
-from modelbuilder.data.decimals import plain_decimals
-from modelbuilder.data.kinds import judge
+from modelbuilder.data.interpreting.decimals import plain_decimals
+from modelbuilder.data.kinds import detect_kind
 from modelbuilder.data.shapes import Shapes
 from modelbuilder.diagnostics import Error
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.cells import ColumnRule, parse_cells
+from modelbuilder.runtime.clues import Clues
 from modelbuilder.runtime.file_mends import file_signs
 from modelbuilder.runtime.records import Dialect
-from modelbuilder.runtime.settling import proofs
 from tests.data.tables import examine, flats, messages, read, settings_for, text_of
 
 ROUNDS = int(os.environ.get("MODELBUILDER_FUZZ_ROUNDS", "150"))
@@ -99,7 +99,7 @@ def both_parsers_agree(rule, cells):
 def test_numbers_read_alike_in_the_app_and_in_an_export(cells, decimal, unit):
     rule = ColumnRule("v", "number", decimal=decimal, unit=unit)
     both_parsers_agree(rule, cells)
-    assert Shapes(arrow.strings(cells), np.ones(len(cells))).proofs("number") == proofs(rule, cells)
+    assert Shapes(arrow.strings(cells), np.ones(len(cells))).proofs("number") == Clues.of(rule, cells).proofs
 
 
 MENDABLE_PIECES = [*"0159" * 3, *".,%<>+-$€kM ", "e9", "LOD", "ND", "trace", " g", " kg", "true", "2024-01-31", "５"]
@@ -135,8 +135,8 @@ def test_the_short_cut_for_plain_decimals_changes_nothing(decimals, others):
     cells = Cells.of([arrow.strings(decimals + others)])
     if (numbers := plain_decimals(cells)) is not None:
         np.testing.assert_array_equal(numbers, parse_cells(ColumnRule("v", "number"), cells.texts.to_pylist()))
-        by_shapes = judge("v", cells, "id")
-        assert (by_shapes.holds, set(by_shapes.shapes.proofs("number"))) == ("number", {"."})
+        by_shapes = detect_kind("v", cells, "id")
+        assert (by_shapes.value_kind, set(by_shapes.shapes.proofs("number"))) == ("number", {"."})
 
 
 FULL_DATES = st.builds(
@@ -157,7 +157,7 @@ FULL_DATES = st.builds(
 def test_dates_read_alike_in_the_app_and_in_an_export(pieces, dates, order, last_year, swapped):
     rule, cells = ColumnRule("v", "date", date_order=order, last_year=last_year, swapped=swapped), pieces + dates
     both_parsers_agree(rule, cells)
-    assert Shapes(arrow.strings(cells), np.ones(len(cells))).proofs("date") == proofs(rule, cells)
+    assert Shapes(arrow.strings(cells), np.ones(len(cells))).proofs("date") == Clues.of(rule, cells).proofs
 
 
 @given(cells_of(WORD_PIECES), st.booleans(), st.booleans())

@@ -1,17 +1,18 @@
-"""What training learns about a column, so that cells that are written another way are read as they were meant."""
+"""Learns the facts about a training column by which cells that are written another way are later mended."""
 
 import datetime
 import decimal
 import math
-from collections import Counter
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from modelbuilder.data.cells import Cells
-from modelbuilder.data.centuries import last_year
+from modelbuilder.data.interpreting.centuries import last_year
 from modelbuilder.data.shapes import Shapes
 from modelbuilder.runtime.cells import ColumnRule
+from modelbuilder.runtime.dates import calendar_units
 from modelbuilder.runtime.mends import NOT_DETECTED, mended_number
 from modelbuilder.runtime.units import currencies_differ
 
@@ -20,38 +21,39 @@ _ROUND_DOWN, _ROUND_UP = (decimal.Context(2, way) for way in (decimal.ROUND_FLOO
 _SURELY_NO_FRACTION = 3  # Few columns of fractions often reach 300%.
 
 
-def learnt(rule: ColumnRule, cells: Cells, parsed: Shapes | np.ndarray) -> ColumnRule:
-    """The rule of a column of numbers or dates, with the facts that mending its cells depends on."""
+def with_mending_facts(rule: ColumnRule, cells: Cells, parsed: Shapes | np.ndarray) -> ColumnRule:
+    """Return the rule of a column of numbers or dates, with the facts that mending its cells depends on."""
     if isinstance(parsed, Shapes) and rule.kind == "date":
         return _with_century(rule, cells, parsed) if rule.mend else rule
     if isinstance(parsed, np.ndarray):
         numbers = parsed
     else:
         numbers = parsed.numbers(rule.decimal, rule.unit)
-        if any(each.is_percent or each.currency for each in parsed.readings):
+        if any(each.is_percent or each.currency for each in parsed.parsed_numbers):
             rule = replace(rule, percent=_are_percents(parsed), currency=_currency(parsed))
             alike = [
                 each.is_percent == rule.percent and not currencies_differ(each.currency, rule.currency)
-                for each in parsed.readings
+                for each in parsed.parsed_numbers
             ]
             numbers = np.where(parsed.where(alike), numbers, np.nan)
     if not (usual := _usual_range(numbers, cells)):
         return rule
-    rule = replace(rule, usual=usual, percent_limit=_percent_limit(rule, max(map(abs, usual))))
+    rule = replace(rule, usual=usual)
+    rule = replace(rule, percent_limit=_percent_limit(rule))
     return replace(rule, not_detected=True) if isinstance(parsed, Shapes) and _nd_is_low(rule, parsed) else rule
 
 
 def as_percents(rule: ColumnRule, numbers: np.ndarray) -> ColumnRule:
-    """The rule of a column that a workbook shows as percents. All the `numbers` that it stores stay as they are."""
+    """Return the rule of a column that a workbook shows as percents. The `numbers` it stores stay as they are."""
     if not rule.usual:
         return rule
     rule = replace(rule, percent=True)
     largest = float(_ROUND_UP.create_decimal(repr(float(np.nanmax(np.abs(numbers))))))
-    return replace(rule, percent_limit=max(_percent_limit(rule, max(map(abs, rule.usual))), largest))
+    return replace(rule, percent_limit=max(_percent_limit(rule), largest))
 
 
-def _some(values: np.ndarray, cells: Cells) -> np.ndarray:
-    """The values of rows from all through the column, in order of size, given the value of each text."""
+def _sorted_sample(values: np.ndarray, cells: Cells) -> np.ndarray:
+    """Return the values of rows from all through the column, in order of size, given the value of each text."""
     some = values[cells.codes[:: len(cells.codes) // _SAMPLE | 1]]
     if len(some := some[np.isfinite(some)]) < _SAMPLE / 20 and len(cells.codes) > _SAMPLE:  # Most rows are blank.
         some = values[np.isfinite(values)]
@@ -59,21 +61,22 @@ def _some(values: np.ndarray, cells: Cells) -> np.ndarray:
 
 
 def _usual_range(numbers: np.ndarray, cells: Cells) -> tuple[float, ...]:
-    """The 5th and 95th percentile, rounded outwards to two digits."""
-    if not len(some := _some(numbers, cells).clip(-1e300, 1e300)):
+    """Return the 5th and 95th percentile, rounded outwards to two digits."""
+    if not len(some := _sorted_sample(numbers, cells).clip(-1e300, 1e300)):
         return ()
     low, high = (repr(float(some[place])) for place in (len(some) // 20, -1 - len(some) // 20))
     return float(_ROUND_DOWN.create_decimal(low)), float(_ROUND_UP.create_decimal(high))
 
 
 def _are_percents(shapes: Shapes) -> bool:
-    signed = shapes.rows[[each.is_percent for each in shapes.readings]].sum()
-    bare = shapes.rows[[not each.is_percent and abs(each.value(".")) > 0 for each in shapes.readings]].sum()
+    signed = shapes.rows[[each.is_percent for each in shapes.parsed_numbers]].sum()
+    bare = shapes.rows[[not each.is_percent and abs(each.value(".")) > 0 for each in shapes.parsed_numbers]].sum()
     return bool(signed and signed >= bare)
 
 
-def _percent_limit(rule: ColumnRule, top: float) -> float:
-    """A number far above the `top` of the usual ones counts in hundredths, as 12 does beside 0.15."""
+def _percent_limit(rule: ColumnRule) -> float:
+    """Return the size above which a number counts in hundredths, as 12 does beside 0.15."""
+    top = rule.usual_size
     if rule.percent:
         # A bare 1 is 1%, unless the column comes near 100%.
         return min(3 * top, 1.0 if top >= 0.9 else 0.99) if top <= 1 else 2 * top
@@ -83,11 +86,8 @@ def _percent_limit(rule: ColumnRule, top: float) -> float:
 
 
 def _currency(shapes: Shapes) -> str:
-    """The currency of four in five amounts. Where several are common, another column probably says which."""
-    rows: Counter[str] = Counter()
-    for reading, count in zip(shapes.readings, shapes.rows.tolist(), strict=True):
-        if reading.currency:
-            rows[reading.currency] += count
+    """Return the currency of four in five amounts. Where several are common, another column probably says which."""
+    rows = shapes.count_rows(each.currency for each in shapes.parsed_numbers)
     for sign, _ in rows.most_common(1):
         others = sum(count for other, count in rows.items() if currencies_differ(sign, other))
         if others <= rows.total() / 5 and rows.total() >= shapes.present / 2:
@@ -96,11 +96,11 @@ def _currency(shapes: Shapes) -> str:
 
 
 def _nd_is_low(rule: ColumnRule, shapes: Shapes) -> bool:
-    """ND also means "no data", so it takes other cells below a limit, or capitals among amounts that come near zero."""
+    """Return whether ND is "not detected" and not "no data": in capitals among low amounts, or beside other limits."""
     low, high = rule.usual
-    words = [
-        shape.strip() for shape, each in zip(shapes.shapes, shapes.readings, strict=True) if math.isnan(each.value("."))
-    ]
+    words = list(
+        compress(map(str.strip, shapes.shapes), (math.isnan(each.value(".")) for each in shapes.parsed_numbers))
+    )
     if any(word.isupper() and NOT_DETECTED.fullmatch(word) for word in words) and not rule.currency:
         return 0 <= low <= high / 2
     mended = (mended_number(rule, word) for word in words if not word.startswith(">") and not word.endswith("+"))
@@ -109,14 +109,13 @@ def _nd_is_low(rule: ColumnRule, shapes: Shapes) -> bool:
 
 def _with_century(rule: ColumnRule, cells: Cells, shapes: Shapes) -> ColumnRule:
     seconds = shapes.seconds(rule.date_order)
-    short = shapes.rows[shapes.short_years].sum()
-    written_short = bool(short * 2 > shapes.present)
+    written_short = bool(shapes.rows[shapes.short_years].sum() * 2 > shapes.present)
     if written_short:
         seconds = seconds[~np.isnan(seconds)]
-    elif len(seconds := _some(seconds, cells)):
+    elif len(seconds := _sorted_sample(seconds, cells)):
         seconds = seconds[[len(seconds) // 100, -1 - len(seconds) // 100]]
     if not len(seconds):
         return rule
-    years = seconds.astype(np.int64).astype("datetime64[s]").astype("datetime64[Y]").astype(np.int64) + 1970
+    years = calendar_units(seconds, "Y").astype(np.int64) + 1970
     present = np.flatnonzero(np.bincount(years))
     return replace(rule, last_year=last_year(rule.name, present, written_short, datetime.date.today().year))

@@ -1,14 +1,12 @@
-"""Rows whose cells stand under the wrong names. Training leaves out those that scoring would refuse."""
+"""Finds rows whose cells stand under the wrong names. Training leaves out those that scoring would refuse."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from modelbuilder.data.checks.selection import Selection
 from modelbuilder.data.column import Column
 from modelbuilder.data.dataset import Dataset
-from modelbuilder.diagnostics import Fix
-from modelbuilder.diagnostics.catalogue import checks
+from modelbuilder.data.selecting.draft import ExamplesDraft, cleaning_fix
 from modelbuilder.runtime.cells import ColumnRule
 from modelbuilder.runtime.slips import SlipFinder
 
@@ -16,18 +14,18 @@ _ROWS_FOR_A_CATEGORY = 5
 _MOST_MISFITS = 200
 
 
-def leave_out_slipped_rows(selection: Selection) -> None:
-    dataset = selection.dataset
-    keep = Fix(label="Train on them anyway", patch={"cleaning": {"drop_overlong_rows": False}})
-    if dataset.overlong_rows:
-        overlong = np.isin(dataset.row_numbers[selection.rows], dataset.overlong_rows)
-        selection.leave_out(overlong, checks.ROWS_LEFT_OUT, why="more cells than the header", fixes=[keep])
-    short = np.isin(dataset.row_numbers, dataset.short_rows)
+def leave_out_slipped_rows(draft: ExamplesDraft) -> None:
+    if not draft.settings.cleaning.drop_overlong_rows:
+        return
+    dataset, keep = draft.dataset, cleaning_fix("Train on them anyway", drop_overlong_rows=False)
+    overlong = np.isin(dataset.row_numbers[draft.rows], dataset.contents.overlong_rows)
+    draft.leave_out(overlong, why="more cells than the header", fixes=[keep])
+    short = np.isin(dataset.row_numbers, dataset.contents.short_rows)
     suspects = short | _with_a_rare_misfit(dataset)
-    if (slipped := suspects[selection.rows]).any():
-        rows = selection.rows[slipped]
+    if (slipped := suspects[draft.rows]).any():
+        rows = draft.rows[slipped]
         slipped[slipped] = _have_slipped(dataset.columns, rows, np.where(short[rows], 0, len(dataset.columns)))
-        selection.leave_out(slipped, checks.ROWS_LEFT_OUT, why="cells under the wrong names", fixes=[keep])
+        draft.leave_out(slipped, why="cells under the wrong names", fixes=[keep])
 
 
 def _with_a_rare_misfit(dataset: Dataset) -> np.ndarray:
@@ -47,7 +45,7 @@ def _have_slipped(columns: list[Column], rows: np.ndarray, widths: np.ndarray) -
 
 
 def _without_strays(column: Column, suspects: np.ndarray) -> ColumnRule:
-    """A cell that slipped into a column of categories has become one of them, and must not vouch for itself."""
+    """Return the rule without the categories that only suspect rows have, so that no slip vouches for itself."""
     if column.kind != "category":
         return column.rule
     counts = column.level_counts()

@@ -1,16 +1,18 @@
-"""The ways in which one column can give the label away. One that merely predicts it well is no leak."""
+"""Finds the ways in which one column can give the label away. One that merely predicts it well is no leak."""
 
 import math
 from enum import Enum
 
 import numpy as np
 
-from modelbuilder.data.checks.ranges import FEWEST_ROWS, Ranges, has_chosen_border, ranges_of_codes, ranges_of_steps
-from modelbuilder.data.checks.selection import even_sample
 from modelbuilder.data.column import Column
+from modelbuilder.data.selecting.checks.ranges import FEWEST_ROWS, has_round_border, ranges_of_codes, ranges_of_steps
+from modelbuilder.data.selecting.draft import ExamplesDraft
+from modelbuilder.data.selecting.sampling import even_sample
 from modelbuilder.runtime.cells import means_missing
+from modelbuilder.runtime.numerals import are_whole
 
-ROUNDING = 1e-3  # Of the label's spread: what writing few digits can explain.
+ROUNDING = 1e-3  # The share of the label's spread that writing few digits can explain.
 _SAMPLE_ROWS = 4_000
 _ROWS_TO_CONFIRM = 200_000
 _MOST_CODED_NUMBERS = 20
@@ -19,7 +21,7 @@ _BEYOND_CHANCE = 30  # A G statistic that chance reaches once in twenty million 
 
 
 class Giveaway(Enum):
-    """The values are the reasons that findings give."""
+    """A way to give the label away. Its value is the reason that the finding gives."""
 
     COPY = "it holds the same in other units or codes"
     RANGES = "one is the other cut into ranges"
@@ -27,15 +29,15 @@ class Giveaway(Enum):
     PERFECT = ""  # It tells the label without fail, but in a way that an honest input may too.
 
 
-def find_giveaways(label: Column, columns: list[Column], rows: np.ndarray, target: np.ndarray) -> dict[str, Giveaway]:
-    """Return how each column that gives the label away does so, by its name."""
-    numeric = label.kind == "number"
+def find_giveaways(draft: ExamplesDraft, columns: list[Column]) -> dict[Column, Giveaway]:
+    """Return how each of the columns that gives the label away does so."""
+    rows, target, numeric = draft.rows, draft.target, draft.predicts_number
     # A number that is zero unless something happened has two outcomes.
     outcomes = (target != 0).astype(np.int32) if numeric else target
     sample = even_sample(outcomes, _SAMPLE_ROWS if len(columns) < 500 else _SAMPLE_ROWS // 8)
     if len(sample) < FEWEST_ROWS:
         return {}
-    found: dict[str, Giveaway] = {}
+    found: dict[Column, Giveaway] = {}
     if not numeric or outcomes.mean() < 0.9:
         # Where zero is the exception, as on the days that a shop is shut, a value that announces it is an honest input.
         test = _filled_by_outcome if numeric and outcomes.mean() > 0.5 else _gives_class
@@ -44,18 +46,18 @@ def find_giveaways(label: Column, columns: list[Column], rows: np.ndarray, targe
         for column in columns:
             way = test(column, rows[sample], outcomes[sample]) and test(column, rows[many], outcomes[many])
             if way and not (numeric and way == Giveaway.PERFECT):
-                found[column.name] = way
-    numbers = target[sample] if numeric else _numbered(label, rows[sample])
+                found[column] = way
+    numbers = target[sample] if numeric else _classes_as_numbers(draft.label, rows[sample])
     if numbers is not None:
         order = np.argsort(numbers, kind="stable")
         rows, numbers = rows[sample][order], numbers[order]
         for column in columns:
-            if column.name not in found and (way := _gives_number(column, rows, numbers)):
-                found[column.name] = way
+            if column not in found and (way := _gives_number(column, rows, numbers)):
+                found[column] = way
     return found
 
 
-def _numbered(label: Column, rows: np.ndarray) -> np.ndarray | None:
+def _classes_as_numbers(label: Column, rows: np.ndarray) -> np.ndarray | None:
     """Return the classes as numbers if they are on a scale, as ratings are."""
     if label.distinct < 4 or not all(level.removeprefix("-").isdecimal() for level in label.levels):
         return None
@@ -73,12 +75,12 @@ def _gives_class(column: Column, rows: np.ndarray, target: np.ndarray) -> Giveaw
     numbers = column.numbers(rows)
     ranges = ranges_of_codes(numbers, target)
     if ranges == "cut" and len(rows) < _ROWS_TO_SHOW_A_CUT and len(np.unique(target)) == 2:
-        ranges = "cut" if has_chosen_border(numbers, target == target[numbers.argmax()]) else "apart"
+        ranges = "cut" if has_round_border(numbers, target == target[numbers.argmax()]) else "apart"
     return Giveaway.PERFECT if ranges == "apart" else Giveaway.RANGES if ranges else None
 
 
 def _gives_number(column: Column, rows: np.ndarray, target: np.ndarray) -> Giveaway | None:
-    """The rows come in the order of their targets."""
+    """Return how the column gives a number away, if it does. The rows come in the order of their targets."""
     rows, target = _where_filled(column, rows, target)
     if not len(rows) or column.kind not in ("number", "category"):
         return None
@@ -86,10 +88,10 @@ def _gives_number(column: Column, rows: np.ndarray, target: np.ndarray) -> Givea
         numbers = column.numbers(rows)
         if _is_linear(numbers, target):
             return Giveaway.COPY
-        if _are_years(numbers):  # Whatever grows steadily is in step with them.
+        if numbers.min() >= 1800 and numbers.max() <= 2100 and are_whole(numbers):  # Any trend is in step with years.
             return None
         if len(column.raw.texts) > _MOST_CODED_NUMBERS:
-            return Giveaway.COPY if _in_step(numbers, target) == "cut" else None
+            return Giveaway.COPY if _in_step(numbers, target) else None
     codes, places = column.codes(rows), np.cumsum(np.diff(target, prepend=target[0]) > 0)
     if _is_lookup(codes, places):
         # With many values it is more like a price list, in which the product honestly decides the price.
@@ -102,7 +104,7 @@ def _gives_number(column: Column, rows: np.ndarray, target: np.ndarray) -> Givea
 
 
 def _where_filled(column: Column, rows: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return no rows if too few are filled to judge by."""
+    """Return the filled rows and their targets, or none if they are too few to judge by."""
     if not column.missing:
         return rows, target
     filled = ~column.is_missing(rows)
@@ -125,7 +127,7 @@ def _filled_by_outcome(column: Column, rows: np.ndarray, target: np.ndarray) -> 
 
 
 def _placeholder_by_outcome(column: Column, rows: np.ndarray, target: np.ndarray) -> bool:
-    """Say whether a 0 or a word such as "none" stands in for the blanks of all outcomes but one."""
+    """Return whether a 0 or a word such as "none" stands in for the blanks of all outcomes but one."""
     counts = column.raw.counts
     if not 2 < len(counts) < len(column.raw.codes):
         return False
@@ -156,50 +158,38 @@ def g_statistic(table: np.ndarray) -> float:
     return float(2 * np.sum(table[seen] * np.log(table[seen] / expected[seen])))
 
 
-def _are_years(numbers: np.ndarray) -> bool:
-    return bool(numbers.min() >= 1800 and numbers.max() <= 2100) and _is_whole(numbers)
-
-
-def _in_step(numbers: np.ndarray, target: np.ndarray) -> Ranges:
-    """Say whether sorting by one sorts the other, as with a logarithm, a rank or a rounded copy."""
+def _in_step(numbers: np.ndarray, target: np.ndarray) -> bool:
+    """Return whether sorting by one sorts the other, as with a logarithm, a rank or a rounded copy."""
     lag = len(numbers) // 10
     later, earlier = numbers[lag:], numbers[:-lag]
     rising, falling = np.count_nonzero(later > earlier), np.count_nonzero(later < earlier)
     if min(rising, falling) > 0.05 * (rising + falling):
-        return None
+        return False
     numbers = numbers if rising > falling else -numbers
     finer, coarser = sorted((numbers, target), key=lambda values: -len(np.unique(values)))
-    return ranges_of_steps(finer, coarser)
+    return ranges_of_steps(finer, coarser) == "cut"
 
 
 def _is_linear(numbers: np.ndarray, target: np.ndarray) -> bool:
+    """Return whether a straight line holds for nearly all rows. Its second fit leaves the worst rows out."""
     x = numbers.clip(-1e100, 1e100)
     x, y = x - x.sum() / len(x), target - target.sum() / len(target)
     if abs(x @ y) <= 0.8 * math.sqrt(x @ x) * math.sqrt(y @ y) or len(np.unique(numbers)) < FEWEST_ROWS:
         return False
-    return _fits_exactly(x[:, None], y, rounded=_is_whole(numbers))
-
-
-def _is_whole(numbers: np.ndarray) -> bool:
-    return bool(np.all(numbers == np.round(numbers)))
-
-
-def _fits_exactly(terms: np.ndarray, y: np.ndarray, rounded: bool = False) -> bool:
-    """Whether a straight line holds for nearly all rows. It is fitted twice, the second time without the worst."""
-    design = np.column_stack([terms, np.ones(len(y))])
+    design = np.column_stack([x, np.ones(len(y))])
     close = np.ones(len(y), bool)
     for _ in range(2):
         slopes = np.linalg.lstsq(design[close], y[close])[0]
         errors = np.abs(design @ slopes - y)
         close = errors <= np.quantile(errors, 0.9)
     spread = np.mean(np.abs(y - np.median(y)))
-    allowed = max(ROUNDING * spread, min(0.55 * abs(slopes[0]), 0.02 * spread) if rounded else 0)
+    allowed = max(ROUNDING * spread, min(0.55 * abs(slopes[0]), 0.02 * spread) if are_whole(numbers) else 0)
     # A label that is nearly always the same would be fitted by any line.
     return bool(np.mean(errors <= allowed) >= 0.95 and np.ptp(y[errors <= allowed]) > spread)
 
 
 def _is_lookup(codes: np.ndarray, target: np.ndarray) -> bool:
-    """Whether the other rows with a row's code nearly always tell its target, where guessing does not."""
+    """Return whether the other rows with a row's code nearly always tell its target, where guessing does not."""
     codes, width = codes.astype(np.int64) + 1, int(target.max()) + 1
     pairs, together = np.unique(codes * width + target, return_counts=True)
     best = np.zeros(codes.max() + 1, np.int64)

@@ -27,8 +27,8 @@ _MEASURE = re.compile(
 _TOO_MANY_FOR_CHANCE = 500
 
 
-def is_numbering(name: str, shapes: Shapes, cells: Cells) -> bool:
-    """Whole numbers that never repeat, and are named so, equally long, or run as a counter's do."""
+def numbers_the_rows(name: str, shapes: Shapes, cells: Cells) -> bool:
+    """Return whether these are whole numbers that hardly repeat, and have an id's name, length or sequence."""
     rows, different = shapes.present, int((~shapes.missing).sum())
     if different < 0.9 * rows or rows < 0.9 * len(cells.codes):
         return False
@@ -44,7 +44,7 @@ def is_numbering(name: str, shapes: Shapes, cells: Cells) -> bool:
     if ID_NAME.search(name) and not nameless and not words.endswith(" index"):
         return rows >= 5
     named_thing = _NUMBERED_THING.search(words) is not None
-    if (measure and not named_thing) or any(each.currency for each in shapes.readings):
+    if (measure and not named_thing) or any(each.currency for each in shapes.parsed_numbers):
         return False
     if rows < (5 if nameless else ROWS_FOR_AN_ID):
         return False

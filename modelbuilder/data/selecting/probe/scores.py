@@ -6,10 +6,10 @@ from itertools import product
 
 import numpy as np
 
-from modelbuilder.data.checks.selection import even_sample
 from modelbuilder.data.column import Column
-from modelbuilder.data.probe.inputs import input_matrix
-from modelbuilder.data.probe.models import predict_both
+from modelbuilder.data.selecting.probe.inputs import input_matrix
+from modelbuilder.data.selecting.probe.models import predict_both
+from modelbuilder.data.selecting.sampling import even_sample
 
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 2_000, 400, 500_000
 _MOST_CLASSES = 100
@@ -19,7 +19,7 @@ _CLEAR_GAIN = 1.3  # In standard errors. On pure noise, about one table in fifty
 
 @dataclass
 class ProbeScore:
-    score: float  # For people to read: the share of rows that are right, or the average error of a number.
+    score: float  # The share of rows that are right, or the average error of a number.
     gains: np.ndarray  # For each row, how far its log loss or squared error lies below that of guessing.
 
     @property
@@ -27,14 +27,14 @@ class ProbeScore:
         return bool(self.gains.mean() > _CLEAR_GAIN * self.gains.std() / np.sqrt(len(self.gains)) + 1e-9)
 
 
-class Probe:
+class ProbeModel:
     """Scores sets of columns on one sample of the rows, so that their scores can be compared."""
 
-    def __init__(self, rows: np.ndarray, target: np.ndarray, width: int) -> None:
-        """`target` has a number or a class's code for each row. The larger `width`, in columns, the fewer rows."""
+    def __init__(self, rows: np.ndarray, target: np.ndarray, numeric: bool, width: int) -> None:
+        """Sample the rows, the fewer the more columns (`width`) there are. `target` has numbers or classes' codes."""
         most = int(np.clip(_MOST_CELLS // width, _FEWEST_ROWS, _MOST_ROWS))
-        self._numeric = target.dtype.kind == "f"
-        if self._numeric:
+        self._numeric = numeric
+        if numeric:
             sample = even_sample(np.zeros(len(rows), np.int32), most)
             self._target = target[sample]
             # A few immense labels would decide every comparison of squared errors.
@@ -49,12 +49,12 @@ class Probe:
             classes, self._target, sampled = np.unique(target[sample], return_inverse=True, return_counts=True)
             self._stands_for = counts[classes] / sampled  # How many rows of the data each row of a class stands for.
             self._outputs = np.eye(len(classes), dtype=np.float32)[self._target]
-        self.rows = rows[sample]
+        self._rows = rows[sample]
 
-    def score(self, columns: Sequence[Column], folds: np.ndarray | None = None) -> ProbeScore:
-        """`folds` gives the fold of each of `self.rows`. By default they are dealt at random, evenly by label."""
-        folds = self._random_folds() if folds is None else folds
-        inputs = input_matrix(columns, self.rows, self._outputs.shape[1])
+    def score(self, columns: Sequence[Column]) -> ProbeScore:
+        """Cross-validate on these columns, in folds that are dealt at random and evenly by label."""
+        folds = np.argsort(np.lexsort((np.random.default_rng(0).random(len(self._rows)), self._target))) % _FOLDS
+        inputs = input_matrix(columns, self._rows, self._outputs.shape[1])
         guesses, both = np.zeros(self._outputs.shape), np.zeros((2, *self._outputs.shape))
         for fold in np.unique(folds):
             held = folds == fold
@@ -67,10 +67,6 @@ class Probe:
         )
         best = min(mixes, key=lambda predicted: self._losses(predicted).sum())
         return ProbeScore(self._plain_score(best), self._losses(guesses) - self._losses(best))
-
-    def _random_folds(self) -> np.ndarray:
-        order = np.lexsort((np.random.default_rng(0).random(len(self.rows)), self._target))
-        return np.argsort(order) % _FOLDS
 
     def _losses(self, predicted: np.ndarray) -> np.ndarray:
         if self._numeric:

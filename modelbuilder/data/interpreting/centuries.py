@@ -1,4 +1,4 @@
-"""Which hundred years a column's two-digit years lie in. Training decides once, and the rule keeps the answer."""
+"""Decides which hundred years a column's two-digit years lie in. The training rule keeps the answer."""
 
 import re
 
@@ -6,8 +6,10 @@ import numpy as np
 
 from modelbuilder.runtime.dates import LAST_YEAR
 
-_BIRTH = re.compile(r"birth|born|(?<![a-z])dob|bday|geb(?:urt|oren|oorte|\b)|naiss|nac(?:im|ido)|nasc|рожд|生年|出生")
-_AHEAD = re.compile(
+_BIRTH_NAME = re.compile(
+    r"birth|born|(?<![a-z])dob|bday|geb(?:urt|oren|oorte|\b)|naiss|nac(?:im|ido)|nasc|рожд|生年|出生"
+)
+_FUTURE_NAME = re.compile(
     r"(?<![a-z])(?:due|exp|end|until|next)(?![a-z])|expir|expect|matur|deadline|renew|retire|payoff|valid|planned|"
     r"fällig|ablauf|[ée]ch[ée]ance|venc|scadenza"
 )
@@ -15,11 +17,11 @@ _ROOM = 25  # A new file's years may lie this far outside the training file's.
 
 
 def last_year(name: str, years: np.ndarray, written_short: bool, this_year: int) -> int:
-    """The last of the hundred years, given the column's different years, in order."""
+    """Return the last of the hundred years, given the column's different years, in order."""
     words = re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()
-    ahead = _AHEAD.search(words) is not None
-    births = not ahead and _BIRTH.search(words) is not None
-    first, last = _placed(years, births, ahead, this_year) if written_short else (int(years[0]), int(years[-1]))
+    ahead = _FUTURE_NAME.search(words) is not None
+    births = not ahead and _BIRTH_NAME.search(words) is not None
+    first, last = _likeliest_span(years, births, ahead, this_year) if written_short else (int(years[0]), int(years[-1]))
     if last - first > 99:
         return this_year if births or last <= this_year else LAST_YEAR
     room = min(_ROOM, (99 - (last - first)) // 2)
@@ -27,8 +29,8 @@ def last_year(name: str, years: np.ndarray, written_short: bool, this_year: int)
     return min(end, max(this_year, last + 10)) if births else end
 
 
-def _placed(years: np.ndarray, births: bool, ahead: bool, this_year: int) -> tuple[int, int]:
-    """The first and last year of the shortest span that is believable for such a column."""
+def _likeliest_span(years: np.ndarray, births: bool, ahead: bool, this_year: int) -> tuple[int, int]:
+    """Return the first and last year of the shortest span that is believable for such a column."""
     short = np.unique(years % 100)
 
     def span(end: int) -> tuple[int, int]:

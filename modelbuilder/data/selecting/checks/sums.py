@@ -1,13 +1,14 @@
-"""Columns that add up to the label. They stay in: any of them, or none, may be unknown for new rows."""
+"""Finds columns that add up to the label. They stay in: any of them, or none, may be unknown for new rows."""
 
 from itertools import combinations
 
 import numpy as np
 
-from modelbuilder.data.checks.giveaways import ROUNDING
-from modelbuilder.data.checks.ranges import FEWEST_ROWS
-from modelbuilder.data.checks.selection import Selection
 from modelbuilder.data.column import Column
+from modelbuilder.data.selecting.checks.giveaways import ROUNDING
+from modelbuilder.data.selecting.checks.ranges import FEWEST_ROWS
+from modelbuilder.data.selecting.draft import ExamplesDraft
+from modelbuilder.data.selecting.sampling import random_sample
 from modelbuilder.diagnostics import Fix
 from modelbuilder.diagnostics.catalogue import checks
 
@@ -16,24 +17,21 @@ _MOST_TERMS = 6
 _COLUMNS_SUMMED = 150
 
 
-def check_sums(selection: Selection, label: Column, inputs: list[Column], target: np.ndarray) -> None:
+def report_sums(draft: ExamplesDraft, known_leaks: set[str | None]) -> None:
+    inputs = [each for each in draft.inputs if each.name not in known_leaks]
     numbers = [each for each in inputs if each.kind == "number"]
-    if label.kind != "number" or len(numbers) < 2:
+    if not draft.predicts_number or len(numbers) < 2:
         return
-    sample = selection.sample(_SAMPLE_ROWS if len(inputs) < 500 else _SAMPLE_ROWS // 2)
-    rows, target = selection.rows[sample], target[sample]
-    if len(rows) < FEWEST_ROWS or np.all(target == target[0]):
-        return
-    if names := [each.name for each in _summing_to(target, numbers, rows)]:
+    sample = random_sample(len(draft.rows), _SAMPLE_ROWS if len(inputs) < 500 else _SAMPLE_ROWS // 2)
+    rows, target = draft.rows[sample], draft.target[sample]
+    if len(rows) >= FEWEST_ROWS and np.ptp(target) and (names := _summing_to(target, numbers, rows)):
         fix = Fix(label="Leave them out", patch={"columns": {name: {"role": "ignore"} for name in names}})
-        listed = selection.dataset.row_numbers[selection.rows[:20]]
-        selection.diagnostics.append(
-            checks.SUM_LEAKS(column=names[0], names=names, label=label.name, rows=listed, fixes=[fix])
-        )
+        wording = {"column": names[0], "names": names, "label": draft.label.name}
+        draft.diagnostics.append(checks.SUM_LEAKS(rows=draft.first_row_numbers(), fixes=[fix], **wording))
 
 
-def _summing_to(target: np.ndarray, columns: list[Column], rows: np.ndarray) -> list[Column]:
-    """A few columns that, added or subtracted, give the label."""
+def _summing_to(target: np.ndarray, columns: list[Column], rows: np.ndarray) -> list[str]:
+    """Return the names of a few columns that, added or subtracted, give the label."""
     table = np.nan_to_num(np.array([column.numbers(rows) for column in columns]).T).clip(-1e100, 1e100)
     centred, y = table - table.mean(axis=0), target - target.mean()
     centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-300)
@@ -58,5 +56,5 @@ def _summing_to(target: np.ndarray, columns: list[Column], rows: np.ndarray) -> 
             terms = design[:, places]
             rest = target - terms @ np.sign(slopes[list(places)])
             if np.mean(np.abs(rest - np.median(rest)) <= max(ROUNDING * spread, min(0.011, 0.02 * spread))) >= 0.95:
-                return [columns[place] for place in sorted(likeliest[list(places)])]
+                return [columns[place].name for place in sorted(likeliest[list(places)])]
     return []

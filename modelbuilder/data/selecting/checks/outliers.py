@@ -1,4 +1,4 @@
-"""Numbers that lie far from all the others.
+"""Finds numbers that lie far from all the others.
 
 Every trainer bounds or bins its inputs, so a wild input does little harm. One wild label ruins the model and its score.
 """
@@ -8,56 +8,55 @@ from typing import Any
 
 import numpy as np
 
-from modelbuilder.data.checks.columns import Choices
-from modelbuilder.data.checks.selection import Selection
 from modelbuilder.data.column import Column
 from modelbuilder.data.findings import column_fix
+from modelbuilder.data.selecting.draft import ExamplesDraft
 from modelbuilder.diagnostics.catalogue import checks
 from modelbuilder.runtime.numerals import number_text
 
 _SAMPLE_ROWS = 20_000
-_WILD = 8  # Times the range of the middle 90% of the values, beyond the last value that is not wild.
+_WILD = 8  # A gulf is this many times as wide as the middle 90% of the values.
 _FEW_SLIPS, _SHARE_OF_SLIPS = 3, 0.02
 _Bounds = tuple[float, float]
 
 
-def leave_out_wild_rows(selection: Selection, label: Column, inputs: list[Column], choices: Choices) -> None:
+def leave_out_wild_rows(draft: ExamplesDraft) -> None:
     """Leave out the rows with a wild value where the user asks for it, and those whose label is plainly a slip."""
-    for column in (label, *inputs):
-        name = column.name
-        if choices[name].drop_outliers and (bounds := _sane_range(column)):
+    label, choices = draft.label, draft.dataset.choices
+    for column in (label, *draft.inputs):
+        if choices[name := column.name].drop_outliers and (bounds := _sane_range(column)):
             keep = column_fix("Keep them", name, drop_outliers=False)
-            wild = _outside(column.numbers(selection.rows), bounds)
-            selection.leave_out(wild, checks.ROWS_LEFT_OUT, why=f'a wild value in "{name}"', column=name, fixes=[keep])
+            wild = _outside(column.numbers(draft.rows), bounds)
+            draft.leave_out(wild, why=f'a wild value in "{name}"', column=name, fixes=[keep])
     if not choices[label.name].as_written and (bounds := _sane_range(label)):
-        slips = _slips(selection.rows, label, inputs, bounds)
+        slips = _slipped_labels(draft, bounds)
         keep = column_fix("They are right: keep them", label.name, as_written=True)
-        selection.leave_out(slips, checks.LABEL_SLIPPED, fixes=[keep], **_wording(selection, label, slips, bounds))
+        draft.leave_out(slips, checks.LABEL_SLIPPED, fixes=[keep], **_wording(label, draft.rows[slips], bounds))
 
 
-def report_wild_values(selection: Selection, columns: list[Column], choices: Choices) -> None:
-    for column in columns:
-        if not choices[column.name].drop_outliers and (bounds := _sane_range(column)):
-            wild = _outside(column.numbers(selection.rows), bounds)
+def report_wild_values(draft: ExamplesDraft) -> None:
+    for column in (draft.label, *draft.inputs):
+        if not draft.dataset.choices[column.name].drop_outliers and (bounds := _sane_range(column)):
+            wild = _outside(column.numbers(draft.rows), bounds)
             fix = column_fix("Leave these rows out", column.name, drop_outliers=True)
-            selection.report(wild, checks.VALUE_OUTLIER, fixes=[fix], **_wording(selection, column, wild, bounds))
+            draft.report(wild, checks.VALUE_OUTLIER, fixes=[fix], **_wording(column, draft.rows[wild], bounds))
 
 
-def _wording(selection: Selection, column: Column, wild: np.ndarray, bounds: _Bounds) -> dict[str, Any]:
-    examples = list(dict.fromkeys(column.cells(selection.rows[wild][:20])))[:3]
+def _wording(column: Column, wild_rows: np.ndarray, bounds: _Bounds) -> dict[str, Any]:
+    examples = list(dict.fromkeys(column.cells(wild_rows[:20])))[:3]
     return {"column": column.name, "examples": examples, "low": number_text(bounds[0]), "high": number_text(bounds[1])}
 
 
-def _slips(rows: np.ndarray, label: Column, inputs: list[Column], bounds: _Bounds) -> np.ndarray:
+def _slipped_labels(draft: ExamplesDraft, bounds: _Bounds) -> np.ndarray:
     """Mark the wild labels that look like slips, and that nothing else in their rows accounts for."""
-    numbers = label.numbers(rows)
+    rows, numbers = draft.rows, draft.label.numbers(draft.rows)
     wild = _outside(numbers, bounds)
     slips = np.zeros(len(rows), bool)
     if wild.all() or not 0 < wild.sum() <= max(_FEW_SLIPS, _SHARE_OF_SLIPS * len(rows)):
         return slips
     values, places = np.unique(numbers[wild], return_inverse=True)
     slips[wild] = _look_like_slips(values, np.unique(numbers[~wild]))[places]
-    for column in inputs:
+    for column in draft.inputs:
         if slips.any():
             slips[wild] &= ~_stand_out(column, rows[wild], rows[~wild])
     return slips
@@ -83,13 +82,11 @@ def _digits(value: float) -> DecimalTuple:
 
 def _stand_out(column: Column, wild: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Mark the wild rows that are special in this input too, as a mansion is in its area or its kind."""
-    if column.kind not in ("number", "category"):
-        return np.zeros(len(wild), bool)
-    if column.distinct <= min(len(others) / 10, 50):
+    if column.kind in ("number", "category") and column.distinct <= min(len(others) / 10, 50):
         counts = np.bincount(column.codes(others) + 1, minlength=column.distinct + 1)
         codes = column.codes(wild) + 1
         return counts[codes] <= 2 * np.bincount(codes)[codes]
-    if column.kind == "category":
+    if column.kind != "number":
         return np.zeros(len(wild), bool)
     usual = column.numbers(others).clip(-1e300, 1e300)
     low, high = np.fmin.reduce(usual), np.fmax.reduce(usual)
@@ -101,10 +98,10 @@ def _outside(numbers: np.ndarray, bounds: _Bounds) -> np.ndarray:
 
 
 def _sane_range(column: Column) -> _Bounds | None:
-    """The range of the other values, if a few lie across a gulf from them. A long tail has no such gulf."""
+    """Return the range of the other values, if a few lie across a gulf from them. A long tail has no such gulf."""
     if column.kind != "number":
         return None
-    values, counts = column.weighted()
+    values, counts = column.values_and_counts()
     if len(values) < 8:
         return None
     values = values.clip(-1e300, 1e300)

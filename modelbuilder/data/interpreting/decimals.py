@@ -16,7 +16,7 @@ _SURELY_DECIMAL = re.compile(r"^-?0\.\d|\d{4}\.\d|\.(?:\d\d?|\d{4,})$|\.\d+[eE]"
 
 
 def plain_decimals(cells: Cells) -> np.ndarray | None:
-    """The number of each text, NaN for an empty one; or None if the column needs a closer look."""
+    """Return the number of each text, with NaN for an empty one, or None if the column needs a closer look."""
     offsets, data = arrow.to_bytes(cells.texts)
     if data[:_LONGEST].tobytes().translate(None, _DIGITS_AND_MARKS + _EXPONENT):
         return None
@@ -26,7 +26,7 @@ def plain_decimals(cells: Cells) -> np.ndarray | None:
     if others and arrow.matches(cells.texts, r"[eE][+-]?\d{4}|\.[eE]").any():  # Arrow reads more than the runtime.
         return None
     try:
-        numbers = arrow.floats(cells.texts if lengths.all() else arrow.changed(cells.texts, lengths == 0, _as_nan))
+        numbers = arrow.floats(arrow.changed(cells.texts, lengths == 0, lambda _: "nan"))
     except pa.ArrowInvalid:
         return None
     # A column of mainly whole numbers could be codes, ids or dates.
@@ -36,7 +36,3 @@ def plain_decimals(cells: Cells) -> np.ndarray | None:
     # It takes one such as 0.5 or 12.34 to show that 1.234 is no thousand.
     witnesses = (cells.texts[place].as_py() for place in fractions[:_WITNESSES].tolist())
     return numbers if any(map(_SURELY_DECIMAL.search, witnesses)) else None
-
-
-def _as_nan(text: str) -> str:
-    return "nan"

@@ -18,7 +18,7 @@ _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|\w+")
 
 def input_matrix(columns: Sequence[Column], rows: np.ndarray, classes: int) -> np.ndarray:
     """Return scaled numbers, and flags for blanks, common categories and common words."""
-    flags = max(_MOST_FLAGS // max(sum(each.kind not in ("number", "date") for each in columns), 1), _FEW_VALUES)
+    flags = max(_MOST_FLAGS // max(sum(not each.is_ordered for each in columns), 1), _FEW_VALUES)
     blocks = [block for column in columns for block in _blocks(column, rows, flags, classes)]
     return np.column_stack([np.zeros(len(rows), np.float32), *blocks])
 

@@ -1,4 +1,4 @@
-"""Whether one column's values were cut from another's, as price bands are from prices."""
+"""Tells whether one column's values were cut from another's, as price bands are from prices."""
 
 import math
 from bisect import bisect_right
@@ -8,16 +8,16 @@ import numpy as np
 
 # "cut": each code has a range of its own, and the ranges meet. "apart": gaps lie between the ranges, as they do between
 # kinds of things that truly differ.
-Ranges = Literal["cut", "apart"] | None
+RangeFit = Literal["cut", "apart"] | None
 
 FEWEST_ROWS = 20
-_FEWEST_TELLING_ROWS = 12  # Those outside the commonest step.
+_FEWEST_TELLING_ROWS = 12  # These are the rows outside the commonest step.
 _STRAY_SHARE = 0.02
 _NEIGHBOURS = 5  # The rows on each side of a border that show how closely values follow each other there.
 
 
-def ranges_of_codes(numbers: np.ndarray, codes: np.ndarray) -> Ranges:
-    """Say whether each code, in whatever order, has its own range of the numbers."""
+def ranges_of_codes(numbers: np.ndarray, codes: np.ndarray) -> RangeFit:
+    """Return whether each code, in whatever order, has its own range of the numbers."""
     order = np.argsort(numbers)
     beside, counts = codes[order], np.bincount(codes)
     levels = np.count_nonzero(counts)
@@ -29,8 +29,8 @@ def ranges_of_codes(numbers: np.ndarray, codes: np.ndarray) -> Ranges:
     return ranges_of_steps(numbers, middles[codes])
 
 
-def ranges_of_steps(numbers: np.ndarray, steps: np.ndarray) -> Ranges:
-    """Say whether `steps` follows from the numbers and never falls as they rise, a few stray rows aside."""
+def ranges_of_steps(numbers: np.ndarray, steps: np.ndarray) -> RangeFit:
+    """Return whether `steps` follows from the numbers and never falls as they rise, a few stray rows aside."""
     # Among equal numbers the steps are put to fall, so that only one of them can be in order.
     order = np.lexsort((-steps, numbers))
     in_order = order[_longest_rise(steps[order].tolist())]
@@ -43,8 +43,8 @@ def ranges_of_steps(numbers: np.ndarray, steps: np.ndarray) -> Ranges:
     return "apart" if len(in_order) == len(steps) else None
 
 
-def has_chosen_border(numbers: np.ndarray, upper: np.ndarray) -> bool:
-    """Say whether the rows marked `upper` begin at a number that someone would choose, such as a pass mark of 50."""
+def has_round_border(numbers: np.ndarray, upper: np.ndarray) -> bool:
+    """Return whether the rows marked `upper` begin at a number that someone would choose, such as a pass mark of 50."""
     below, above = np.sort(numbers)[np.count_nonzero(~upper) - 1 :][:2].tolist()
     spread = float(np.ptp(np.quantile(numbers.clip(-1e100, 1e100), [0.1, 0.9])))
     if not 0 < above - below <= spread / 20:  # A wide gap holds a round number by chance.
@@ -69,7 +69,7 @@ def _longest_rise(values: list[float]) -> list[int]:
 
 
 def _borders_meet(ascending: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """For each border between steps, say whether the numbers run on across it as closely as they do nearby."""
+    """Mark the borders between steps across which the numbers run on as closely as they do nearby."""
     starts = np.flatnonzero(np.diff(steps, prepend=-np.inf))
     sizes, after = np.diff(starts, append=len(steps)), starts[1:]
     first, last = np.maximum(after - 1 - _NEIGHBOURS, 0), np.minimum(after + _NEIGHBOURS, len(steps) - 1)

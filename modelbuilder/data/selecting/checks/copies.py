@@ -1,4 +1,4 @@
-"""Tell rows that are copies of each other from different cases that coarse columns make alike.
+"""Tells rows that are copies of each other from different cases that coarse columns make alike.
 
 A model that is tested on a copy of a row that it learnt from is tested on its memory. Cases that are alike by chance
 will also turn up among new rows, so keeping those apart would make the score too low.
@@ -11,6 +11,7 @@ import numpy as np
 
 from modelbuilder.data.column import Column
 from modelbuilder.data.hashes import cell_hashes, first_of_each, row_hashes
+from modelbuilder.data.selecting.sampling import random_sample
 
 _COMMON_SHARE, _COMMON_ROWS = 0.05, 10  # Inputs that so many rows have are a usual case, such as a row of zeros.
 _CHANCE_SHARE = 0.25  # Rows are alike by chance if chance can explain this share of the repeats.
@@ -22,11 +23,11 @@ _HARDLY_A_PAIR = 0.01
 
 @dataclass(frozen=True)
 class Copies:
-    units: np.ndarray | None = None  # For each row, the position of the first of its copies. None: there are none.
-    chance_share: float = 0.0  # Of the rows, those that have a twin, label included, which is no copy.
+    units: np.ndarray | None = None  # For each row, the position of the first of its copies, if any row has one.
+    chance_share: float = 0.0  # The share of rows that equal another, label included, without being its copy.
 
 
-class Twins:
+class MatchingRows:
     """The sets of rows that agree in some columns and in the label, and how many of them chance would make."""
 
     def __init__(self, columns: Sequence[Column], label: Column, rows: np.ndarray) -> None:
@@ -36,31 +37,33 @@ class Twins:
         # For each row, the position of the first that agrees with it: without the label, and with it.
         self.same_inputs, self.same_row = first_of_each(hashes), first_of_each(self._hashes)
         self.repeated = self.same_row != np.arange(len(rows))
-        self._sample = _sample(len(rows))
-        self._distinct_sample = rows[~self.repeated][_sample(len(rows) - self.repeated.sum())]
+        self._sample = random_sample(len(rows), _SAMPLE_ROWS)
+        self._distinct_sample = rows[~self.repeated][random_sample(np.sum(~self.repeated), _SAMPLE_ROWS)]
+
+    def conflicting(self) -> np.ndarray:
+        """Mark the rows whose inputs also come with another label."""
+        return np.bincount(self.same_inputs[~self.repeated])[self.same_inputs] > 1
 
     def are_copies(self) -> bool:
-        repeats = int(self.repeated.sum())
-        if not repeats:
+        if not (limit := _CHANCE_SHARE * self.repeated.sum()):
             return False
-        limit = _CHANCE_SHARE * repeats
         return self._look_pasted() or (self._independent_pairs() < limit and self._pairs_by_near_twins() < limit)
 
     def inputs_are_coarse(self) -> bool:
-        """Whether chance alone gives many rows the same inputs."""
+        """Return whether chance alone gives many rows the same inputs."""
         repeats = int(np.count_nonzero(self.same_inputs != np.arange(len(self.rows))))
         return self._independent_pairs() > 0.02 * repeats
 
     def are_separate_cases(self, marked: np.ndarray) -> bool:
-        """Whether the marked rows repeat several cases, as oversampling does, and not one state such as all zeros."""
+        """Return whether the marked rows repeat several cases, as in oversampling, and not one state like all zeros."""
         cases = self.rows[marked & ~self.repeated]
         if len(cases) < 3 or len(cases) > len(np.unique(self.same_inputs[marked])):  # Then their labels vary.
             return False
-        measures = (column for column in self.columns if column.kind == "number" and self._is_fine(column))
+        measures = (each for each in self.columns if each.kind == "number" and self._is_fine_grained(each))
         return any(len(np.unique(column.numbers(cases))) > 0.8 * len(cases) for column in measures)
 
     def _look_pasted(self) -> bool:
-        """Chance gives sets of every size. Many sets of two with few of one or three come from pasting."""
+        """Return whether sets of one size stand out, as after pasting. Chance gives sets of every size."""
         sizes = np.bincount(self.same_row)[self.same_row[~self.repeated]]
         sets = np.bincount(sizes, minlength=sizes.max() + 2).astype(np.float64)
         peaks = sets[2:-1] ** 2 > 6 * (sets[1:-2] + 1) * (sets[3:] + 1)
@@ -72,15 +75,15 @@ class Twins:
         so_far, kinds_so_far = np.zeros(len(sample), np.uint64), 1
         for place, column in enumerate(sorted(self.columns, key=lambda column: -len(column.raw.texts))):
             so_far += cell_hashes(column, sample, place)
-            kinds = len(_set_sizes(so_far))
-            if kinds > kinds_so_far or self._is_fine(column):  # A code's name, say, tells no further rows apart.
+            kinds = _count_distinct(so_far)
+            if kinds > kinds_so_far or self._is_fine_grained(column):  # A code's name, say, adds nothing.
                 pairs, kinds_so_far = pairs * self._agreement(column), kinds
             if pairs < _HARDLY_A_PAIR:
                 break
         return pairs
 
     def _pairs_by_near_twins(self) -> float:
-        """Columns that go together make more twins by chance, and then also many rows that differ in one column."""
+        """Estimate the pairs that agree by chance from those that differ in one column, as linked columns need."""
         columns, hashes, rows = self.columns, self._hashes[self._sample], self.rows[self._sample]
         twins, estimates = _pairs(hashes), []
         for place in set(np.linspace(0, len(columns) - 1, _COLUMNS_LEFT_OUT).astype(int).tolist()):
@@ -91,46 +94,44 @@ class Twins:
 
     def _agreement(self, column: Column) -> float:
         """Return how often two different cases have the same value in this column."""
-        # The repeats of a text or of a fine measure are the very copies in question, so each counts only once.
-        rows = self._distinct_sample if self._is_fine(column) else self.rows[self._sample]
+        # The repeats of a text or of a fine-grained measure are the very copies in question, so each counts only once.
+        rows = self._distinct_sample if self._is_fine_grained(column) else self.rows[self._sample]
         if column.kind == "text":  # Nor does a text come again by chance with another label.
             firsts = np.flatnonzero(self.same_inputs == np.arange(len(self.rows)))
-            rows = self.rows[firsts[_sample(len(firsts))]]
+            rows = self.rows[firsts[random_sample(len(firsts), _SAMPLE_ROWS)]]
         return _pairs(cell_hashes(column, rows, 0)) / max(len(rows) * (len(rows) - 1) / 2, 1)
 
-    def _is_fine(self, column: Column) -> bool:
+    def _is_fine_grained(self, column: Column) -> bool:
         rows = self._distinct_sample
         many = max(len(rows) / 3, _COMMON_ROWS)
-        return column.kind != "category" and len(_set_sizes(cell_hashes(column, rows, 0))) > many
+        return column.kind != "category" and _count_distinct(cell_hashes(column, rows, 0)) > many
 
 
-def find_copies(twins: Twins, others: Sequence[Column]) -> Copies:
-    """`others` are the columns that the model does not use. An id among them can show that coarse rows are copies."""
-    rows, units = twins.rows, np.arange(len(twins.rows))
-    if not twins.repeated.any():
+def find_copies(matching: MatchingRows, unused: Sequence[Column]) -> Copies:
+    """Decide which matching rows are copies. An id among the `unused` columns can show it for coarse rows."""
+    rows, units = matching.rows, np.arange(len(matching.rows))
+    if not matching.repeated.any():
         return Copies()
-    alike = np.bincount(twins.same_inputs)[twins.same_inputs]
+    alike = np.bincount(matching.same_inputs)[matching.same_inputs]
     common = alike > max(_COMMON_ROWS, _COMMON_SHARE * len(rows))
-    oversampled = not common.all() and twins.are_separate_cases(common)
+    oversampled = not common.all() and matching.are_separate_cases(common)
     uncommon = np.flatnonzero(~common | oversampled)
-    suspects = Twins(twins.columns, twins.label, rows[uncommon]) if 0 < len(uncommon) < len(rows) else twins
+    suspects = (
+        MatchingRows(matching.columns, matching.label, rows[uncommon]) if 0 < len(uncommon) < len(rows) else matching
+    )
     if len(uncommon) and suspects.are_copies():
-        units[uncommon] = twins.same_row[uncommon]
-    elif others and (whole := Twins([*twins.columns, *others], twins.label, rows)).are_copies():
+        units[uncommon] = matching.same_row[uncommon]
+    elif unused and (whole := MatchingRows([*matching.columns, *unused], matching.label, rows)).are_copies():
         units = whole.same_row
     is_first = units == np.arange(len(rows))
-    cases = twins.same_row[is_first]
+    cases = matching.same_row[is_first]
     return Copies(None if is_first.all() else units, float(np.mean(np.bincount(cases)[cases] > 1)))
 
 
-def _sample(count: int) -> np.ndarray:
-    return np.arange(count) if count <= _SAMPLE_ROWS else np.random.default_rng(0).choice(count, _SAMPLE_ROWS, False)
-
-
-def _set_sizes(hashes: np.ndarray) -> np.ndarray:
-    return np.unique(hashes, return_counts=True)[1].astype(np.float64)
+def _count_distinct(hashes: np.ndarray) -> int:
+    return len(np.unique_counts(hashes).counts)
 
 
 def _pairs(hashes: np.ndarray) -> float:
-    sizes = _set_sizes(hashes)
-    return float(np.sum(sizes * (sizes - 1)) / 2)
+    sizes = np.unique_counts(hashes).counts
+    return float(sizes @ (sizes - 1) / 2)

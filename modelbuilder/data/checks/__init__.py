@@ -1,1 +1,0 @@
-"""What training would meet, found before it starts."""

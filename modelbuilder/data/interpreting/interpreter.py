@@ -1,0 +1,93 @@
+"""Makes a `Column` of each column's cells: first its kind, then its rule, then the findings on how it was read."""
+
+from dataclasses import replace
+
+import pyarrow as pa
+
+from modelbuilder.data import arrow
+from modelbuilder.data.column import Column
+from modelbuilder.data.contents import Contents, Progress, column_map
+from modelbuilder.data.findings import as_diagnostics, cell_findings, number_notes
+from modelbuilder.data.interpreting.conventions import FileHabits, choose_convention
+from modelbuilder.data.interpreting.mending import as_percents, with_mending_facts
+from modelbuilder.data.kinds import DetectedKind, detect_kind
+from modelbuilder.data.sources.folder import FOLDER_KINDS
+from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.project.source import ColumnChoice, Source
+from modelbuilder.runtime.cells import ColumnRule
+from modelbuilder.runtime.file_mends import rule_for_file
+
+_ONLY_FOR_SELECTING = {"role": None, "drop_outliers": False, "drop_blanks": False}
+
+
+class ColumnInterpreter:
+    """Interprets one source's cells. It keeps its columns, so that changing one choice redoes only one of them."""
+
+    def __init__(self, contents: Contents) -> None:
+        self.contents = contents
+        self._done: dict[str, tuple[ColumnChoice, Column, list[Diagnostic]]] = {}
+        self._habits: FileHabits | None = None
+
+    def interpret(
+        self, source: Source, choices: dict[str, ColumnChoice], progress: Progress
+    ) -> tuple[list[Column], list[Diagnostic]]:
+        """Return every column and the findings on them. The source's conventions hold where a column has none."""
+        stale = {}
+        for name, choice in choices.items():
+            marks = {"decimal": choice.decimal or source.decimal, "date_order": choice.date_order or source.date_order}
+            choice = choice.model_copy(update=marks | _ONLY_FOR_SELECTING)
+            if name not in self._done or self._done[name][0] != choice:
+                stale[name] = choice
+        if stale:
+            self._redo(stale, progress)
+            pa.default_memory_pool().release_unused()
+        done = [self._done[name] for name in choices]
+        return [column for _, column, _ in done], [each for _, _, findings in done for each in findings]
+
+    def _redo(self, choices: dict[str, ColumnChoice], progress: Progress) -> None:
+        cells, format = self.contents.cells, self.contents.format
+        known = FOLDER_KINDS if format["type"] == "folder" else {}
+        with column_map(len(self.contents.row_numbers)) as map_columns:
+            kinds: dict[str, DetectedKind] = {}
+            chosen = [choice.kind or known.get(name) for name, choice in choices.items()]
+            for name, kind in zip(
+                choices, map_columns(detect_kind, choices, map(cells.get, choices), chosen), strict=True
+            ):
+                progress(0.8 + 0.2 * len(kinds) / len(choices), "Looking at the columns")
+                kinds[name] = kind
+            if self._habits is None:  # Habits are the file's own, whatever kinds the user has chosen.
+                own = [detect_kind(name, cells[name]) if choices[name].kind else kinds[name] for name in choices]
+                self._habits = FileHabits.of(own, format["delimiter"])
+            habits = self._habits
+            columns = map_columns(lambda name: self._column(name, kinds.pop(name), choices[name], habits), choices)
+            for column, findings in columns:
+                self._done[column.name] = (choices[column.name], column, findings)
+
+    def _column(
+        self, name: str, detected: DetectedKind, choice: ColumnChoice, habits: FileHabits
+    ) -> tuple[Column, list[Diagnostic]]:
+        cells = self.contents.cells[name]
+        if choice.decimal == "," and detected.numbers is not None:
+            detected = detect_kind(name, cells, "number")
+        elif choice.as_written and detected.shapes and detected.kind == "number":
+            detected = detect_kind(name, cells, choice.kind, as_written=True)
+        rule = ColumnRule(name, detected.kind, unit=detected.unit, mend=not choice.as_written)
+        rule = replace(
+            rule, merge_values=choice.merge_values is not False, keep_missing_words=choice.keep_missing_words
+        )
+        rule, guessed = choose_convention(rule, detected, choice, habits)
+        if rule.kind == "category":
+            # Beside other short codes, NA is North America or Namibia.
+            na_is_missing = habits.writes_na and arrow.matches(cells.texts, r"^\s*[A-Z]{2,5}\s*$").sum() <= 1
+            column = Column.of_categories(cells, replace(rule, missing_words=("NA",) if na_is_missing else ()))
+        else:
+            parsed = detected.shapes or detected.numbers
+            rule = with_mending_facts(rule, cells, parsed) if rule.convention and parsed is not None else rule
+            signs = detected.shapes.file_signs(rule) if detected.shapes else None
+            column = Column(cells, rule_for_file(rule, signs), parsed, detected.value_kind)
+        found = cell_findings(column, detected, guessed, kind_chosen=choice.kind is not None)
+        diagnostics = as_diagnostics(found, column, self.contents.row_numbers)
+        if rule.convention:  # The column keeps the rule without this file's slips, which the next file needn't have.
+            shown_as_percents = rule.kind == "number" and name in self.contents.shown_as_percents
+            column.rule = as_percents(rule, column.number_of_texts) if shown_as_percents else rule
+        return column, [*diagnostics, *(number_notes(column) if column.kind == "number" else ())]

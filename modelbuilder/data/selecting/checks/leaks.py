@@ -1,0 +1,56 @@
+"""Decides which of the columns that give the label away are left out, and says why."""
+
+from modelbuilder.data.column import Column
+from modelbuilder.data.findings import column_fix
+from modelbuilder.data.selecting.checks.giveaways import Giveaway, find_giveaways
+from modelbuilder.data.selecting.draft import ExamplesDraft
+from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.diagnostics.catalogue import checks
+from modelbuilder.presentation.wording import show_number
+
+
+def find_leaks(draft: ExamplesDraft) -> tuple[list[str], list[Diagnostic]]:
+    """Return the names of the columns to leave out, and a finding for each column that gives the label away."""
+    label, choices = draft.label, draft.dataset.choices
+    # An id that only one outcome has, such as a refund's number, is out already. But it must not pass for a mere id.
+    ids = [
+        each for each in draft.unused_columns() if each.kind == "id" and each.missing and not choices[each.name].role
+    ]
+    ways = find_giveaways(draft, draft.inputs + ids)
+    leaking = [column for column, way in ways.items() if way != Giveaway.PERFECT]
+    scores, others_tell = _compare(draft, [each for each in draft.inputs + ids if each in leaking])
+    left_out, findings = [], []
+    for column, way in ways.items():
+        name, fix = column.name, column_fix("Leave it out", column.name, role="ignore")
+        if way == Giveaway.PERFECT:
+            entry = checks.MAY_LEAK
+        elif choices[name].role == "input":
+            entry = checks.LEAK_KEPT
+        elif others_tell or column in ids:
+            entry, fix = checks.LEAK_LEFT_OUT, column_fix("Use it anyway", name, role="input")
+            left_out.append(name)
+        else:
+            entry = checks.LEAK_NEEDED
+        # It is common for one measurement to tell two kinds of things apart.
+        severity = "note" if way == Giveaway.PERFECT and label.distinct == 2 else None
+        wording = {"column": name, "label": label.name, "how": way.value, "scores": scores}
+        findings.append(entry(rows=draft.first_row_numbers(), fixes=[fix], severity=severity, **wording))
+    return left_out, findings
+
+
+def _compare(draft: ExamplesDraft, leaking: list[Column]) -> tuple[str, bool]:
+    """Return the scores with and without the leaking columns in words, and whether the other inputs beat guessing."""
+    if not leaking:
+        return "", False
+    from modelbuilder.data.selecting.probe.scores import ProbeModel  # Clean data has no use for it.
+
+    others = [each for each in draft.inputs if each not in leaking]
+    probe = ProbeModel(draft.rows, draft.target, draft.predicts_number, len(others) + len(leaking))
+    with_them, without = probe.score(others + leaking), probe.score(others)
+    it, them = ("it", "it") if len(leaking) == 1 else (f"the {len(leaking):,} columns that do so", "them")
+    if draft.predicts_number:
+        first, second = show_number(with_them.score), show_number(without.score)
+        words = f"off by {first} on average with {it}, and by {second} without {them}"
+    else:
+        words = f"right {with_them.score:.1%} of the time with {it}, and {without.score:.1%} without {them}"
+    return words, without.beats_guessing
