@@ -28,22 +28,16 @@ _last_read: dict[Source, tuple[object, ColumnInterpreter]] = {}  # It holds at m
 @dataclass
 class Dataset:
     contents: Contents
+    row_numbers: np.ndarray
+    hash: str
     columns: list[Column]
     choices: dict[str, ColumnChoice]  # The user's choices for every column, by its present name.
     format: dict[str, Any]
     diagnostics: list[Diagnostic]
 
     @property
-    def row_numbers(self) -> np.ndarray:
-        return self.contents.row_numbers
-
-    @property
     def rows(self) -> int:
         return len(self.row_numbers)
-
-    @property
-    def hash(self) -> str:
-        return self.contents.hash
 
     def column(self, name: str) -> Column:
         """Return the column that `find` gives, or raise column-not-found."""
@@ -89,7 +83,8 @@ def load_dataset(
     orders = [column.rule.date_order for column in typed if column.kind == "date"]
     mark, order = max(".,", key=marks.count), max(orders, key=orders.count, default=None)
     format = contents.format | {"decimal": source.decimal or mark, "date_order": source.date_order or order}
-    return Dataset(contents, typed, choices, format, contents.diagnostics + limit_repeats(findings))
+    diagnostics = contents.diagnostics + limit_repeats(findings)
+    return Dataset(contents, contents.row_numbers, contents.hash, typed, choices, format, diagnostics)
 
 
 def forget_dataset() -> None:

@@ -58,7 +58,8 @@ def examine(settings):
 
 
 def settings_for(path, label, roles=None, **fields):
-    return Settings(source=Source(path=str(path)), roles={"label": label, **(roles or {})}, **fields)
+    roles = ({} if label is None else {"label": label}) | (roles or {})
+    return Settings(source=Source(path=str(path)), roles=roles, **fields)
 
 
 def contents(dataset):

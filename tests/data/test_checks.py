@@ -31,6 +31,12 @@ def test_a_new_scenario_is_suggested_by_its_fields(check, monkeypatch):
     assert check(flats(), "rent").scenario.name == "regression"
 
 
+def test_a_scenario_of_another_task_is_never_suggested(check, monkeypatch):
+    similarity = replace(SCENARIOS["regression"], name="similarity", task="elsewhere:Task", needs_text=True)
+    monkeypatch.setitem(SCENARIOS, "similarity", similarity)
+    assert check(with_column(messages(), "mark", lambda i, _: i / 7), "mark").scenario.name == "regression"
+
+
 def test_the_likely_label(save):
     assert suggest_label(read(save(flats()))).name == "rent"
     assert suggest_label(read(save([row[::-1] for row in messages()]))).name == "topic"

@@ -42,6 +42,9 @@ class ExamplesDraft:
         """Return some rows to show with a finding that is about all of them."""
         return self.dataset.row_numbers[self.rows[:20]]
 
+    def add(self, entry: Entry, **wording: Any) -> None:
+        self.diagnostics.append(entry(**wording))
+
     def finding(self, marked: np.ndarray, entry: Entry, **wording: Any) -> Diagnostic:
         rows = self.rows[marked]
         return entry(rows=self.dataset.row_numbers[rows[:MAX_ROWS_LISTED]], count=len(rows), **wording)

@@ -102,11 +102,11 @@ def report_unused(draft: ExamplesDraft) -> None:
             continue
         fixes = [column_fix("Use it anyway", name, role="input")]
         if column.kind == "id":
-            draft.diagnostics.append(checks.COLUMN_IS_ID(column=name, fixes=fixes))
+            draft.add(checks.COLUMN_IS_ID, column=name, fixes=fixes)
         elif column.missing == draft.dataset.rows:
-            draft.diagnostics.append(checks.COLUMN_EMPTY(column=name))
+            draft.add(checks.COLUMN_EMPTY, column=name)
         elif column.constant:
-            draft.diagnostics.append(checks.COLUMN_CONSTANT(column=name, value=column.cells(slice(1))[0], fixes=fixes))
+            draft.add(checks.COLUMN_CONSTANT, column=name, value=column.cells(slice(1))[0], fixes=fixes)
     if not draft.inputs:
         raise checks.NO_INPUTS.error(label=draft.label.name)
 

@@ -81,7 +81,7 @@ def encode_label(draft: ExamplesDraft) -> None:
     if np.all(draft.target == draft.target[0]):
         raise checks.LABEL_CONSTANT.error(column=label.name, value=label.cells(rows[:1])[0], fixes=[_OTHER_LABEL])
     if len(rows) < _ROWS_FOR_A_FIRM_SCORE:
-        draft.diagnostics.append(checks.FEW_ROWS(count=len(rows)))
+        draft.add(checks.FEW_ROWS, count=len(rows))
     if not draft.predicts_number:
         used = np.bincount(draft.target) > 0
         limits.CLASSES.check(int(used.sum()))

@@ -4,7 +4,7 @@ from modelbuilder.data.column import Column
 from modelbuilder.data.findings import column_fix
 from modelbuilder.data.selecting.checks.giveaways import Giveaway, find_giveaways
 from modelbuilder.data.selecting.draft import ExamplesDraft
-from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.diagnostics import Diagnostic, Severity
 from modelbuilder.diagnostics.catalogue import checks
 from modelbuilder.presentation.wording import show_number
 
@@ -32,7 +32,7 @@ def find_leaks(draft: ExamplesDraft) -> tuple[list[str], list[Diagnostic]]:
         else:
             entry = checks.LEAK_NEEDED
         # It is common for one measurement to tell two kinds of things apart.
-        severity = "note" if way == Giveaway.PERFECT and label.distinct == 2 else None
+        severity: Severity | None = "note" if way == Giveaway.PERFECT and label.distinct == 2 else None
         wording = {"column": name, "label": label.name, "how": way.value, "scores": scores}
         findings.append(entry(rows=draft.first_row_numbers(), fixes=[fix], severity=severity, **wording))
     return left_out, findings

@@ -37,13 +37,12 @@ def _report_time_order(draft: ExamplesDraft, dates: list[Column], grouped: bool)
         if forward + backward >= 10 and min(forward, backward) <= 0.03 * (forward + backward):
             fix = _split_fix("Test on the latest rows", "time", column.name)
             severity = None if alike > 0.3 else "note"  # Sorting by date matters when the label moves with time.
-            finding = checks.ORDERED_IN_TIME(column=column.name, rows=listed, fixes=[fix], severity=severity)
-            draft.diagnostics.append(finding)
+            draft.add(checks.ORDERED_IN_TIME, column=column.name, rows=listed, fixes=[fix], severity=severity)
             return
     steps = np.diff(target)
     sorted_by_label = np.all(steps >= 0) or np.all(steps <= 0)
     if draft.predicts_number and alike > 0.6 and not sorted_by_label and not grouped:
-        draft.diagnostics.append(checks.ORDERED_ROWS(rows=listed, fixes=[_split_fix("Test on the last rows", "time")]))
+        draft.add(checks.ORDERED_ROWS, rows=listed, fixes=[_split_fix("Test on the last rows", "time")])
 
 
 def _likeness(draft: ExamplesDraft, first: np.ndarray, second: np.ndarray) -> float:
@@ -67,8 +66,7 @@ def _report_groups(draft: ExamplesDraft, columns: list[Column]) -> bool:
     name, (likeness, listed) = best.name, found[best]
     misleading = likeness > (0.3 if _ENTITY_NAME.search(name) else 0.6) and best not in draft.unused_columns()
     fix, severity = _split_fix("Keep each group together", "group", name), None if misleading else "note"
-    finding = checks.ROWS_GROUPED(column=name, groups=best.distinct, rows=listed, fixes=[fix], severity=severity)
-    draft.diagnostics.append(finding)
+    draft.add(checks.ROWS_GROUPED, column=name, groups=best.distinct, rows=listed, fixes=[fix], severity=severity)
     return True
 
 

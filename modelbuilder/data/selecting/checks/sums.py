@@ -26,8 +26,8 @@ def report_sums(draft: ExamplesDraft, known_leaks: set[str | None]) -> None:
     rows, target = draft.rows[sample], draft.target[sample]
     if len(rows) >= FEWEST_ROWS and np.ptp(target) and (names := _summing_to(target, numbers, rows)):
         fix = Fix(label="Leave them out", patch={"columns": {name: {"role": "ignore"} for name in names}})
-        wording = {"column": names[0], "names": names, "label": draft.label.name}
-        draft.diagnostics.append(checks.SUM_LEAKS(rows=draft.first_row_numbers(), fixes=[fix], **wording))
+        listed = draft.first_row_numbers()
+        draft.add(checks.SUM_LEAKS, column=names[0], names=names, label=draft.label.name, rows=listed, fixes=[fix])
 
 
 def _summing_to(target: np.ndarray, columns: list[Column], rows: np.ndarray) -> list[str]:
