@@ -23,7 +23,6 @@ from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.project.source import Source
 
 Progress = Callable[[float | None, str], None]
-FindTotals = Callable[[list[Cells], np.ndarray], np.ndarray]
 
 _ROWS_WORTH_THREADS = 50_000
 _MOST_THREADS = 4  # Each holds a column's hash table.
@@ -62,8 +61,7 @@ def column_map(rows: int) -> Iterator[Callable[..., Iterator[Any]]]:
         yield threads.map
 
 
-def read_contents(source: Source, progress: Progress, find_totals: FindTotals = find_totals) -> Contents:
-    """Read a source. The caller brings `find_totals`, since it takes an understanding of the numbers."""
+def read_contents(source: Source, progress: Progress) -> Contents:
     table = TableReader(source)
     if is_hashed_by_rows(source):
         rows_hash = RowsHash(table.grid)
@@ -77,7 +75,7 @@ def read_contents(source: Source, progress: Progress, find_totals: FindTotals = 
     cells = dict(zip(table.names, columns, strict=True))
     contents = Contents(cells, row_numbers, table.format, digest, [], table.long_rows, table.skipped())
     _drop_empty_columns(contents, table)
-    if table.grid.names is None and not source.keep_totals and (totals := _skip_totals(contents, find_totals)):
+    if table.grid.names is None and not source.keep_totals and (totals := _skip_totals(contents)):
         table.short_rows = sorted(set(table.short_rows) - set(totals))  # A footnote is not a ragged row.
         _drop_empty_columns(contents, table)  # It may have been all that a column held.
     contents.short_rows = table.short_rows
@@ -123,7 +121,7 @@ def _drop_empty_columns(contents: Contents, table: TableReader) -> None:
     contents.skipped = {number: list(compress(row, kept)) for number, row in contents.skipped.items()}
 
 
-def _skip_totals(contents: Contents, find_totals: FindTotals) -> list[int]:
+def _skip_totals(contents: Contents) -> list[int]:
     """Take totals and footnotes out of `contents`, and return their row numbers."""
     totals = find_totals(list(contents.cells.values()), contents.row_numbers)
     numbers: list[int] = contents.row_numbers[totals].tolist()

@@ -88,6 +88,11 @@ def test_words_that_fit_several_code_pages_are_shown_with_the_runners_up(save, e
         assert fix.label.split()[-1] in set(cells) - set(read(path).column("word").cells())
 
 
+@pytest.mark.parametrize("text", ["a,b\nGIF89a,Köln\n", "a,b\nx,Köln\x1a", "a\x1fb\nx\x1fKöln\ny\x1fKöln\nz\x1fKöln\n"])
+def test_a_line_in_a_code_page_does_not_pass_for_binary_data(save, text):
+    assert read(save(text, "cp1252"), header_row=1).column("b").cells()[0] == "Köln"
+
+
 @pytest.mark.parametrize(("encoding", "town"), [("cp1252", "Zürich"), ("cp1251", "Екатеринбург"), ("utf-8", "東京")])
 def test_the_last_line_of_a_long_file_can_decide_the_encoding(save, encoding, town):
     dataset = read(save("town,n\n" + "Bern,1\n" * 700_000 + f"{town},2", encoding))

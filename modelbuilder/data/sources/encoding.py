@@ -21,6 +21,7 @@ _CANDIDATES = (
 )
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r\x0b\x0c\x01\x1a\x1b\x1e\x1f"))
 _PART_OF_A_WORD = re.compile(rb"[\x80-\xff][@-\xff]|[@-\xff][\x80-\xff]")
+_MOST_RIVALS = 3
 _CLOSE_RIVAL = 2 / 3  # The share of the best encoding's confidence from which a guess is a warning.
 _STRAYS_AS_CP1252 = "modelbuilder-as-cp1252"
 
@@ -56,13 +57,15 @@ def detect_encoding(path: Path, chosen: str | None, quick: bool = False, trained
     content = start.rstrip(b"\0") or start
     has_controls = len(content) - len(content.translate(None, _CONTROLS)) > 2 + len(content) / 100
     if has_controls and (likeliest := next(iter(_confidences(path, start)))).startswith(("utf-16", "utf-32")):
-        return TextEncoding(likeliest)
+        return TextEncoding(likeliest)  # Without a byte order mark, only their zero bytes show them.
     sample, among_utf8 = lines_not_utf8(block for block, _ in islice(files.blocks(path), 4 if quick else None))
     if not sample:
         return TextEncoding(marked or "utf-8")
+    if trained_on and trained_on.startswith("utf"):
+        trained_on = "utf-8"  # The other kinds of Unicode have been ruled out.
     if not (marked or among_utf8):
         return _code_page(path, sample, trained_on)
-    if trained_on and not trained_on.startswith(("utf", "cp1252")):
+    if trained_on not in (None, "utf-8", "cp1252"):  # Its stray bytes are not cp1252, which they would be read as.
         return TextEncoding("utf-8", fixes=())
     example = sample.splitlines()[0].decode("utf-8", _STRAYS_AS_CP1252)
     return TextEncoding("utf-8", _STRAYS_AS_CP1252, [ENCODING_MIXED(example=example)])
@@ -82,30 +85,29 @@ def _confidences(path: Path, sample: bytes) -> dict[str, float]:
 
 def _code_page(path: Path, sample: bytes, trained_on: str | None) -> TextEncoding:
     """Choose an encoding for lines that are not UTF-8, with a fix for each runner-up that reads them differently."""
-    # A lone sign such as £ tells no language, and chardet takes the delimiters \x01 and \x1f for binary data.
-    worded = b"".join(filter(_PART_OF_A_WORD.search, sample.splitlines(keepends=True)))
-    confidences = _confidences(path, re.sub(rb"[\x01\x1f]", b",", worded))
-    name = next(iter(confidences)) if not trained_on else "utf-8" if trained_on.startswith("utf") else trained_on
+    # A lone sign such as £ tells no language. A control character or a first word could pass for binary data.
+    lines = filter(_PART_OF_A_WORD.search, re.sub(rb"[\x00-\x08\x0e-\x1f]", b",", sample).splitlines(keepends=True))
+    confidences = _confidences(path, b"\n" + worded if (worded := b"".join(lines)) else b"")
+    name = trained_on or next(iter(confidences))
     words = _foreign_words(sample, name)
     readings = {words: name}
     for rival in confidences:
-        if len(readings) < 4:
+        if len(readings) <= _MOST_RIVALS:
             readings.setdefault(_foreign_words(sample, rival), rival)
-    del readings[words]
-    fixes = []
-    for reading, rival in readings.items():
-        example = min(reading, key=set(words).__contains__)  # The first word that it reads in another way.
-        fixes.append(Fix(label=f"Read as {rival}: {example}", patch={"source": {"encoding": rival}}))
+    # Each is shown with the first word that it reads in another way.
+    rivals = {rival: min(reading, key=set(words).__contains__) for reading, rival in readings.items() if rival != name}
+    fixes = [Fix(label=f"Read as {each}: {rivals[each]}", patch={"source": {"encoding": each}}) for each in rivals]
     if trained_on and "\ufffd" in sample.decode(name, "replace"):
         return TextEncoding(name, fixes=fixes)  # Reading it will fail, and name the line.
-    close = not trained_on and any(confidences[each] >= _CLOSE_RIVAL * confidences[name] for each in readings.values())
+    close = not trained_on and any(confidences[rival] >= _CLOSE_RIVAL * confidences[name] for rival in rivals)
     guess = ENCODING_GUESSED(encoding=name, example=words[0], fixes=fixes, severity="warning" if close else "note")
     return TextEncoding(name, "replace", [guess])
 
 
 def _foreign_words(sample: bytes, encoding: str) -> tuple[str, ...]:
-    words = re.split(r'[,;|"\x00- ]', sample.decode(encoding, "replace"))
-    return tuple(word[:30] for word in words if not word.isascii()) or ("",)
+    """Return the first words that are not ASCII. One line of JSON can make a sample of megabytes."""
+    words = (found[0] for found in re.finditer(r'[^,;|"\x00- ]+', sample.decode(encoding, "replace")))
+    return tuple(islice((word[:30] for word in words if not word.isascii()), 5_000)) or ("",)
 
 
 def _codec_name(name: str) -> str:
