@@ -1,4 +1,4 @@
-"""A DataFrame goes through Parquet, so that it is read exactly as a file is."""
+"""Writes a DataFrame as Parquet, so that it is read exactly as a file is."""
 
 from pathlib import Path
 
@@ -13,21 +13,23 @@ from modelbuilder.runtime.cells import cell_text
 def write_frame(frame: pd.DataFrame, path: Path) -> None:
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"expected a path or a DataFrame, not {type(frame).__name__}")
-    table = pa.Table.from_arrays([_arrow(column) for _, column in frame.items()], [str(name) for name in frame.columns])
+    table = pa.Table.from_arrays(
+        [_as_arrow(column) for _, column in frame.items()], [str(name) for name in frame.columns]
+    )
     try:
         pq.write_table(table, path)
     except OSError as error:
         raise write_failed(path, error) from error
 
 
-def _arrow(column: pd.Series) -> pa.Array:
+def _as_arrow(column: pd.Series) -> pa.Array:
     dtype = column.dtype
     if isinstance(dtype, pd.SparseDtype):
-        return _arrow(column.sparse.to_dense())
+        return _as_arrow(column.sparse.to_dense())
     if isinstance(dtype, pd.CategoricalDtype):
         codes = column.cat.codes.to_numpy()
-        return _arrow(pd.Series(dtype.categories)).take(pa.array(codes, mask=codes < 0))
+        return _as_arrow(pd.Series(dtype.categories)).take(pa.array(codes, mask=codes < 0))
     if isinstance(dtype, pd.StringDtype) or dtype.kind in "biufM":
         return pa.array(column)
-    # Python objects of any mixture of types. Arrow would refuse them, or pick one type for all.
+    # Arrow would refuse Python objects of mixed types, or pick one type for all.
     return pa.array([cell_text(cell).encode(errors="replace") for cell in column], pa.string())

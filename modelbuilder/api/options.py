@@ -69,11 +69,18 @@ def missing_options(options: Mapping[str, Any]) -> list[Option]:
     return [option for option in declared.values() if option.required and options.get(option.name) is None]
 
 
-def split_predict_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Return the options that say how to read the file, and the scenario's own, which the worker checks."""
-    own = options_of("predict").keys() - SHARED.keys()
-    reading = {name: value for name, value in options.items() if name not in own}
-    return reading, {name: value for name, value in options.items() if name in own and value is not None}
+def take_job_options(command: str, options: dict[str, Any]) -> dict[str, Any]:
+    """Remove the keywords that go straight to the command's job, and return those that have a value."""
+    taken = {}
+    for name, option in options_of(command, for_job=True).items():
+        if (value := options.pop(name, None)) is None:
+            continue
+        if option.type is str and not option.repeats and not isinstance(value, str):
+            from modelbuilder.runtime.cells import cell_text  # It loads numpy, which training need not wait for.
+
+            value = cell_text(value)  # A class may be given as a frame holds it: 1, or True.
+        taken[name] = checked_value(option, value)
+    return taken
 
 
 def columns_named(options: Mapping[str, Any]) -> list[str]:

@@ -1,12 +1,13 @@
-"""`train`, `load`, and the project that both return."""
+"""The public API: `train`, `load`, and the project that both return."""
 
 from __future__ import annotations
 
+import inspect
 import os
-import time as clock
-from collections.abc import Iterable, Mapping
+import time
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from modelbuilder.api.options import (
     Location,
@@ -14,10 +15,10 @@ from modelbuilder.api.options import (
     missing_options,
     password_in,
     settings_from,
-    split_predict_options,
+    take_job_options,
 )
-from modelbuilder.api.session import Session
-from modelbuilder.api.temporary import TemporaryFile
+from modelbuilder.api.session import JobSession
+from modelbuilder.api.temporary import TemporaryProjectFile
 from modelbuilder.api.training import train_again, train_new
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.engine.records import up_to_date
@@ -27,6 +28,8 @@ from modelbuilder.project.lock import ProjectLock
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import DateOrder, Decimal
+from modelbuilder.scenarios.exports import ONNX
+from modelbuilder.scenarios.registry import options_of
 from modelbuilder.worker.protocol import plain
 
 if TYPE_CHECKING:
@@ -35,6 +38,26 @@ if TYPE_CHECKING:
     from modelbuilder.api.predictor import FramePredictor
 
 
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _lists_options(command: str) -> Callable[[Function], Function]:
+    """End a docstring with the options of a command, as they are declared."""
+
+    def decorate(function: Function) -> Function:
+        lines = [inspect.getdoc(function) or "", "", "Other Parameters", "----------------"]
+        for name, option in (options_of(command) | options_of(command, for_job=True)).items():
+            if name not in inspect.signature(function).parameters:
+                kind = " or ".join(map(repr, option.choices)) or option.type.__name__
+                kind = "dict by column" if option.takes_pairs else f"list of {kind}" if option.repeats else kind
+                lines += [f"{name} : {kind}", f"    {option.sentence}"]
+        function.__doc__ = "\n".join(lines)
+        return function
+
+    return decorate
+
+
+@_lists_options("train")
 def train(
     data: Location | pd.DataFrame,
     label: str | list[str] | None = None,
@@ -43,35 +66,44 @@ def train(
     force: bool = False,
     embed: bool | None = None,
     test: Location | pd.DataFrame | None = None,
-    positive: object = None,
     **options: Any,
 ) -> Project:
-    """Train on a file, a folder, a database URL or a DataFrame, and save the project as `out`.
+    """Train a model, and return its project.
 
-    The options are the command line's, with underscores: `time=30`, `ignore=["id"]`, `max_trials=5`. A DataFrame is
-    kept inside the project unless `embed` is False, and a file if it is True or the other table is a DataFrame.
-    Without `out`, the project lasts as long as the object returned, unless it is saved.
-    Raises `Error`. Ctrl-C saves the best model so far in `out`, and is then raised as usual.
+    A failure raises `Error`. Ctrl-C saves the best model so far in `out`, and is then raised as usual.
+
+    Parameters
+    ----------
+    data : path, URL or DataFrame
+        A file, a folder, a database or a frame with the rows to learn from.
+    label : str
+        The column to predict.
+    out : path, optional
+        The project file to make. Without it, the project lasts as long as the object returned, unless it is saved.
+    force : bool
+        Whether to replace `out` if it exists.
+    embed : bool, optional
+        Whether to keep a copy of the data in the project. The default is to do so if `data` or `test` is a DataFrame.
+    test : path or DataFrame, optional
+        Further rows to score on, which the search never sees.
     """
-    started_at = clock.time()
+    started_at, rule = time.time(), take_job_options("train", options)
     if missing := [option.name for option in missing_options({**options, "label": label, "test": test})]:
         raise TypeError(f"training on data needs {' and '.join(missing)}")
-    with Session() as session:
+    with JobSession() as session:
         session.warm(options.get("trainers"))
-        location, test_location = _located(data, session), None if test is None else _located(test, session)
+        location, test_location = _as_location(data, session), None if test is None else _as_location(test, session)
         settings = settings_from({**options, "label": label, "test": test_location}, location)
         session.share_password(settings.source, password_in(location))
-        project = Project(TemporaryFile() if out is None else absolute(out))
+        project = Project(TemporaryProjectFile() if out is None else absolute(out))
         if embed is None:
             embed = location is not data or test_location is not test
-        train_new(
-            session, project.path, settings, started_at=started_at, force=force, embed=embed, positive=_class(positive)
-        )
-    return project._after(session)
+        train_new(session, project.path, settings, force, started_at=started_at, embed=embed, **rule)
+    return project._keep_diagnostics(session)
 
 
 def load(path: Location) -> Project:
-    """Open a project. No code in it is run, and its data is not needed."""
+    """Open the project file at `path`. No code in it is run, and its data is not needed."""
     project = Project(absolute(path))
     with store.ProjectStore.open(project.path) as stored:
         stored.database.check()
@@ -79,12 +111,12 @@ def load(path: Location) -> Project:
 
 
 class Project:
-    """A project file. It holds no lock, process or open file between calls.
+    """A project file, as `train` and `load` return it. It holds no lock, process or open file between calls.
 
-    `diagnostics` are the warnings and notes of the latest call.
+    Its `diagnostics` are the warnings and notes of the latest call.
     """
 
-    def __init__(self, file: Path | TemporaryFile) -> None:
+    def __init__(self, file: Path | TemporaryProjectFile) -> None:
         self._file = file
         self.diagnostics: list[Diagnostic] = []
         self._predictor: tuple[object, FramePredictor] | None = None
@@ -118,7 +150,7 @@ class Project:
         return model
 
     def summary(self) -> dict[str, Any]:
-        """What `modelbuilder show --json` gives."""
+        """Return the fields that `modelbuilder show --json` prints."""
         return plain(ProjectSummary.model_validate(self._call("projects.show")).for_scripts())
 
     def predict(
@@ -129,73 +161,116 @@ class Project:
         decimal: Decimal | None = None,
         date_order: DateOrder | None = None,
     ) -> pd.DataFrame:
-        """The frame's own columns, types and index, followed by the predictions.
-
-        A row with a cell such as 03/04/2025 that nothing settles gets missing outputs, and `diagnostics` names it.
-        `decimal` and `date_order` settle such cells.
+        """Return the frame's own columns, types and index, followed by the predictions.
 
         It runs in this process, and the model stays loaded until the project file changes.
+
+        Parameters
+        ----------
+        rows : DataFrame or list of dict
+            The rows to predict for.
+        probabilities : bool
+            Whether to add a column for each class.
+        decimal, date_order : str, optional
+            How to read cells such as 1,250 or 03/04/2025. A row with such a cell that nothing settles gets missing
+            outputs, and `diagnostics` names it.
         """
         from modelbuilder.api.predictor import FramePredictor
 
-        version = self._version()
+        version = self._file_version()
         if self._predictor is None or version not in (None, self._predictor[0]):
             self._predictor = version, FramePredictor(self.path)
         predicted, self.diagnostics = self._predictor[1].predict(rows, probabilities, decimal, date_order)
         return predicted
 
+    @_lists_options("predict")
     def predict_file(self, data: Location, out: Location, *, force: bool = False, **options: Any) -> Path:
-        """Score a file of any size, as `modelbuilder predict` does."""
-        reading, own = split_predict_options(options)
-        settings = settings_from(reading, data)
-        with Session() as session:
+        """Add predictions to each row of a file of any size, and return the new file's path.
+
+        Parameters
+        ----------
+        data : path or URL
+            A file, a folder or a database with the rows to predict for.
+        out : path
+            The .csv, .xlsx or .parquet file to make.
+        force : bool
+            Whether to replace `out` if it exists.
+        """
+        output = {"out": absolute(out), "options": take_job_options("predict", options), "force": force}
+        settings = settings_from(options, data)
+        with JobSession() as session:
             session.share_password(settings.source, password_in(data))
-            output = {"out": absolute(out), "options": own, "force": force}
             session.call("scoring.score_file", project=self.path, source=settings.source, **output)
-        self._after(session)
+        self._keep_diagnostics(session)
         return absolute(out)
 
-    def train(self, *, longer: bool = False, positive: object = None, **options: Any) -> Project:
-        """Make another run, with the saved settings as changed by the options. `longer` carries on the current one."""
-        started_at = clock.time()
-        with Session() as session:
-            session.warm(options.get("trainers"))
-            train_again(session, self.path, options, started_at=started_at, longer=longer, positive=_class(positive))
-        return self._after(session)
+    @_lists_options("train")
+    def train(self, *, longer: bool = False, **options: Any) -> Project:
+        """Make another run, with the saved settings as changed by the options, and return this project.
 
-    def choose(self, model: str | None = None, *, threshold: float | None = None, positive: object = None) -> None:
-        """Use another `model` ("blend", "trial-3"), `threshold` between two classes, or class of interest (`positive`).
-
-        The threshold is about the class of interest where one was named, and otherwise about the second class.
+        Parameters
+        ----------
+        longer : bool
+            Whether to carry on from the trials of the current run.
         """
-        with ProjectLock(self.path):
-            self._call("projects.choose", model=model, threshold=threshold, positive=_class(positive))
+        started_at, rule = time.time(), take_job_options("train", options)
+        with JobSession() as session:
+            session.warm(options.get("trainers"))
+            train_again(session, self.path, options, started_at=started_at, resume=longer, **rule)
+        return self._keep_diagnostics(session)
 
-    def export(self, out: Location, format: str = "onnx", *, force: bool = False) -> Path:
+    @_lists_options("choose")
+    def choose(self, model: str | None = None, **options: Any) -> None:
+        """Use another model of the current run, or change how it decides.
+
+        Parameters
+        ----------
+        model : str, optional
+            The model's id, such as "blend" or "trial-3".
+        """
+        rule = take_job_options("choose", options)
+        if options:
+            raise TypeError(f"unknown option {min(options)!r}")
+        with ProjectLock(self.path):
+            self._call("projects.choose", model=model, **rule)
+
+    def export(self, out: Location, format: str = ONNX.name, *, force: bool = False) -> Path:
+        """Write the model for use in other programs, and return the folder's path.
+
+        Parameters
+        ----------
+        out : path
+            The folder to make.
+        format : str
+            One of the formats that `modelbuilder export --help` lists.
+        force : bool
+            Whether to replace an earlier export in `out`.
+        """
         self._call("export.write", out=absolute(out), format=format, force=force)
         return absolute(out)
 
     def report(self, out: Location, *, force: bool = False) -> Path:
+        """Write a self-contained HTML report to `out`, and return its path. `force` replaces an existing file."""
         self._call("report.write", out=absolute(out), force=force)
         return absolute(out)
 
     def save(self, path: Location, *, force: bool = False) -> Project:
-        """Save a copy, and return that."""
+        """Save a copy of the project as `path`, and return the copy. `force` replaces an existing project."""
         with ProjectLock(absolute(path)):
             self._call("projects.save_as", path=absolute(path), force=force)
         return Project(absolute(path))
 
     def _call(self, kind: str, /, **args: Any) -> dict[str, Any]:
-        with Session() as session:
+        with JobSession() as session:
             result = session.call(kind, project=self.path, **args)
-        self._after(session)
+        self._keep_diagnostics(session)
         return result
 
-    def _after(self, session: Session) -> Project:
+    def _keep_diagnostics(self, session: JobSession) -> Project:
         self.diagnostics = [Diagnostic.model_validate(each) for each in session.diagnostics]
         return self
 
-    def _version(self) -> object:
+    def _file_version(self) -> object:
         try:
             status = self.path.stat()
         except OSError:
@@ -203,21 +278,12 @@ class Project:
         return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-def _class(value: object) -> str | None:
-    """A class may be given as a frame holds it: 1, or True."""
-    if value is None or isinstance(value, str):
-        return value
-    from modelbuilder.runtime.cells import cell_text  # It loads numpy, which training need not wait for.
-
-    return cell_text(value)
-
-
-def _located(data: Location | pd.DataFrame, session: Session) -> Location:
+def _as_location(data: Location | pd.DataFrame, session: JobSession) -> Location:
     if isinstance(data, str | os.PathLike):
         return data
     from modelbuilder.api.frames import write_frame
 
-    # A name that no file beside the project will ever have, or that file would be taken for the data.
+    # No file beside the project may have this name, or that file would be taken for the data.
     path = session.worker.workspace.folder("frames") / f"dataframe-{os.urandom(6).hex()}.parquet"
     write_frame(data, path)
     return path

@@ -1,21 +1,26 @@
-"""A few jobs in a row, for a caller that waits: their results, and all their diagnostics together."""
+"""Runs jobs for a caller that waits for them."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from modelbuilder.worker.client import OnEvent, Worker
 from modelbuilder.worker.protocol import Message
 
 if TYPE_CHECKING:
+    from modelbuilder.jobs.results import JobResult
     from modelbuilder.project.settings import Settings
     from modelbuilder.project.source import Source
 
+Result = TypeVar("Result", bound="JobResult")
 
-class Session:
-    def __init__(self, *listeners: OnEvent) -> None:
+
+class JobSession:
+    """A worker that runs a few jobs in a row, and all their diagnostics together."""
+
+    def __init__(self) -> None:
         self.worker = Worker()
         self.diagnostics: list[Message] = []
-        self.listeners = list(listeners)
+        self.listeners: list[OnEvent] = []
 
     def __enter__(self) -> Self:
         return self
@@ -25,11 +30,11 @@ class Session:
         self.worker.join()
 
     def warm(self, trainers: str | Iterable[str] | None) -> None:
-        """Call this first: the worker and the trainers load while the caller does."""
+        """Start to load the worker and the trainers. Call this first, so that they load while the caller does."""
         self.worker.submit("training.warm", trainers=trainers.split(",") if isinstance(trainers, str) else trainers)
 
     def call(self, kind: str, /, **args: Any) -> dict[str, Any]:
-        """The job's result. If it fails, raises Error with every diagnostic so far."""
+        """Run a job and return its JSON. If it fails, raise `Error` with every diagnostic so far."""
         final = self.worker.run(kind, self._hear, **args)
         if final["ok"]:
             return final["result"]
@@ -37,12 +42,16 @@ class Session:
 
         raise Error(*map(Diagnostic.model_validate, self.diagnostics))
 
+    def ask(self, result: type[Result], kind: str, /, **args: Any) -> Result:
+        """Run a job and return its typed result."""
+        return result.model_validate(self.call(kind, **args))
+
     def share_password(self, source: "Source | None", password: str | None) -> None:
         if source and password:
             self.call("data.remember_password", database=source.database, password=password)
 
     def require_columns(self, settings: "Settings", names: Iterable[str]) -> None:
-        """A misspelt name must not pass: the column that it was meant to leave out would stay in."""
+        """Refuse a misspelt name, since the column that it was meant to leave out would stay in."""
         if names := list(names):
             self.call("data.require_columns", settings=settings, names=names)
 

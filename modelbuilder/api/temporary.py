@@ -12,8 +12,8 @@ from modelbuilder.worker.workspace import Workspace
 _AFTER_CHILDREN = -100  # At exit, queues are flushed and child processes are waited for first.
 
 
-class TemporaryFile:
-    """Lasts as long as this object does in the process that made it. A pickle or a deep copy gets a file of its own."""
+class TemporaryProjectFile:
+    """A file that lasts as long as this object, in the process that made it. A pickle or deep copy gets its own."""
 
     def __init__(self) -> None:
         workspace = Workspace.new()  # If the process is killed, a later one sweeps this away.
@@ -30,8 +30,8 @@ class TemporaryFile:
             return _restored, (sql.serialize(), project.folder)
 
 
-def _restored(content: bytes, folder: Path) -> TemporaryFile:
-    file = TemporaryFile()
+def _restored(content: bytes, folder: Path) -> TemporaryProjectFile:
+    file = TemporaryProjectFile()
     with tempfile.TemporaryDirectory(dir=file.path.parent) as scratch:
         arrived = Path(scratch, file.path.name)
         arrived.write_bytes(content)

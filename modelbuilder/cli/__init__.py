@@ -1,4 +1,4 @@
-"""The command line. Whatever happens, it ends in one answer and an exit status, and never in a traceback."""
+"""The command line. Whatever happens, it prints one result and ends with an exit status, and never in a traceback."""
 
 import contextlib
 import errno
@@ -9,7 +9,7 @@ import sys
 import time
 from argparse import Namespace
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from modelbuilder.cli.parser import UsageError, build_parser
 from modelbuilder.cli.session import CommandSession
@@ -25,7 +25,7 @@ def main() -> NoReturn:
     started_at = time.time() - min(time.process_time(), 1.0)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            # Redirected, Windows would use a code page that lacks most letters.
+            # For redirected output, Windows would use a code page that lacks most letters.
             stream.reconfigure(encoding="utf-8" if sys.platform == "win32" else None, errors="replace")
     words, addresses = _take_out_passwords(sys.argv[1:])
     parser, commands = build_parser()
@@ -38,16 +38,15 @@ def main() -> NoReturn:
     args = Namespace(
         command=None, program=parser.prog, json="--json" in words, started_at=started_at, addresses=addresses
     )
-    answer: dict[str, Any] = {}
-    with CommandSession() as session:
+    with CommandSession(args) as session:
         try:
             parser.parse_args(words, args)
-            _run(args, session, answer)
+            _run(args, session)
             status = FAILED if any(each["severity"] == "error" for each in session.diagnostics) else DONE
         except (Exception, KeyboardInterrupt) as error:
             status = _diagnose(error, session)
     try:
-        _print(args, {"ok": status == DONE, **plain(answer), "diagnostics": session.diagnostics})
+        _print(session, ok=status == DONE)
     except Exception as error:
         status = _report_unprinted(error) or status
     sys.exit(status)
@@ -63,11 +62,11 @@ def _take_out_passwords(given: list[str]) -> tuple[list[str], dict[str, str]]:
 
 
 def _names_a_file(word: str) -> bool:
-    """As opposed to an option, or a misspelt command."""
+    """Return whether the word is a file to open, as opposed to an option or a misspelt command."""
     return not word.startswith("-") and (bool(Path(word).suffix) or os.path.lexists(word))
 
 
-def _run(args: Namespace, session: CommandSession, answer: dict[str, Any]) -> None:
+def _run(args: Namespace, session: CommandSession) -> None:
     if args.command != "explain":
         session.worker.start()
     if args.command == "train":
@@ -77,10 +76,11 @@ def _run(args: Namespace, session: CommandSession, answer: dict[str, Any]) -> No
 
     with progress_display() as display:
         session.listeners.append(display.hear)
-        COMMANDS[args.command](args, session, answer)
+        COMMANDS[args.command](args, session)
 
 
 def _diagnose(error: BaseException, session: CommandSession) -> int:
+    """Note what went wrong, and return the exit status."""
     from modelbuilder.diagnostics.catalogue import commands
     from modelbuilder.worker.failures import diagnose_exception
 
@@ -98,14 +98,14 @@ def _diagnose(error: BaseException, session: CommandSession) -> int:
     return WRONG_USAGE
 
 
-def _print(args: Namespace, answer: dict[str, Any]) -> None:
-    if args.json:
-        answer = {name: value for name, value in answer.items() if name not in ("facts", "phrase")}
-        print(json.dumps(answer, allow_nan=False), flush=True)
+def _print(session: CommandSession, ok: bool) -> None:
+    if session.args.json:
+        fields = {"ok": ok, **plain(session.fields), "diagnostics": session.diagnostics}
+        print(json.dumps(fields, allow_nan=False), flush=True)
     else:
-        from modelbuilder.cli.views import show_answer
+        from modelbuilder.cli.views import print_outcome
 
-        show_answer(args, answer)
+        print_outcome(session)
 
 
 def _report_unprinted(error: Exception) -> int | None:

@@ -1,4 +1,4 @@
-"""What each command does. It adds its fields to `answer`, which is printed even if the command then fails."""
+"""Carries out each command, and leaves in the session what is to be printed."""
 
 import shlex
 import subprocess
@@ -9,132 +9,125 @@ from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
 
-from modelbuilder.api.options import absolute, missing_options, password_in, settings_from, split_predict_options
-from modelbuilder.api.session import Session
+from modelbuilder.api.options import absolute, missing_options, password_in, settings_from
 from modelbuilder.api.training import train_again, train_new
 from modelbuilder.cli.parser import UsageError
+from modelbuilder.cli.session import CommandSession
 from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue import entries
 from modelbuilder.diagnostics.catalogue.commands import TRAINING_INTERRUPTED
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.diagnostics.render import explained
+from modelbuilder.jobs import results
 from modelbuilder.project.lock import ProjectLock
 from modelbuilder.project.settings import Settings
 from modelbuilder.scenarios.options import SHARED
 from modelbuilder.scenarios.registry import options_of
 
-Answer = dict[str, Any]
-Command = Callable[[Namespace, Session, Answer], None]
+Command = Callable[[Namespace, CommandSession], None]
 
 
-def inspect(args: Namespace, session: Session, answer: Answer) -> None:
-    answer |= _examine("data.inspect", args, session)
+def inspect(args: Namespace, session: CommandSession) -> None:
+    session.report(session.ask(results.InspectResult, "data.inspect", settings=_settings_to_examine(args, session)))
 
 
-def check(args: Namespace, session: Session, answer: Answer) -> None:
+def check(args: Namespace, session: CommandSession) -> None:
     if missing := [option.flag for option in missing_options(_options(args))]:
         raise UsageError(f"the following arguments are required: {', '.join(missing)}", args.program)
-    answer |= _examine("data.check", args, session)
+    session.report(session.ask(results.CheckResult, "data.check", settings=_settings_to_examine(args, session)))
 
 
-def train(args: Namespace, session: Session, answer: Answer) -> None:
-    again = _continues_a_project(args)
-    options = _options(args)
-    # A project's own scenario decides which of the other options fit.
+def train(args: Namespace, session: CommandSession) -> None:
+    again, options = _continues_a_project(args), _options(args)
+    # For a project only the shared options can be checked here, since its scenario decides about the others.
     settings = _settings(args, session, {name: options[name] for name in SHARED} if again else options)
-    project = absolute(args.data if again else args.out)
-    latest_run: Answer = {}
+    args.project = args.data if again else args.out
+    project, job_args = absolute(args.project), {"started_at": args.started_at, **_options(args, for_job=True)}
+    latest_run: dict[str, Any] = {}
     session.listeners.append(lambda event: latest_run.update(event.get("run", {})))
     try:
         if again:
-            train_again(
-                session, project, options, started_at=args.started_at, longer=args.longer, positive=args.positive
-            )
+            train_again(session, project, options, resume=args.longer, **job_args)
         else:
-            train_new(
-                session,
-                project,
-                settings,
-                started_at=args.started_at,
-                force=args.force,
-                embed=args.embed,
-                positive=args.positive,
-            )
+            train_new(session, project, settings, args.force, embed=args.embed, **job_args)
     except (Error, KeyboardInterrupt) as ending:
         with suppress(Error):
             if latest_run.get("models"):
                 if isinstance(ending, KeyboardInterrupt):
-                    session.note([TRAINING_INTERRUPTED(project=quoted(args.out or args.data)).to_json()])
-                answer |= {"project": project, **session.call("projects.show", project=project)}
+                    session.note([TRAINING_INTERRUPTED(project=quoted(args.project)).to_json()])
+                show(args, session)
         raise
-    answer |= {"project": project, **session.call("projects.show", project=project)}
+    show(args, session)
 
 
-def show(args: Namespace, session: Session, answer: Answer) -> None:
-    answer |= {"project": absolute(args.project), **session.call("projects.show", project=absolute(args.project))}
+def show(args: Namespace, session: CommandSession) -> None:
+    project = absolute(args.project)
+    session.report(session.ask(results.ProjectSummary, "projects.show", project=project), project=project)
 
 
-def predict(args: Namespace, session: Session, answer: Answer) -> None:
-    reading, own = split_predict_options(_options(args))
-    source = _settings(args, session, reading).source
-    answer |= session.call("scoring.score_file", source=source, options=own, **_output(args))
+def predict(args: Namespace, session: CommandSession) -> None:
+    from modelbuilder.jobs.results.analysis import ScoringResult
+
+    source, own = _settings(args, session, _options(args)).source, _options(args, for_job=True)
+    session.report(session.ask(ScoringResult, "scoring.score_file", source=source, options=own, **_output(args)))
 
 
-def export(args: Namespace, session: Session, answer: Answer) -> None:
-    answer |= session.call("export.write", format=args.format, **_output(args))
+def export(args: Namespace, session: CommandSession) -> None:
+    session.report(session.ask(results.ExportResult, "export.write", format=args.format, **_output(args)))
 
 
-def report(args: Namespace, session: Session, answer: Answer) -> None:
-    answer |= session.call("report.write", **_output(args))
+def report(args: Namespace, session: CommandSession) -> None:
+    session.report(session.ask(results.WrittenFile, "report.write", **_output(args)))
 
 
-def copy(args: Namespace, session: Session, answer: Answer) -> None:
+def copy(args: Namespace, session: CommandSession) -> None:
     with ProjectLock(absolute(args.out)):
         session.call("projects.save_as", project=absolute(args.project), path=absolute(args.out), force=args.force)
-    answer["project"] = absolute(args.out)
+    session.fields["project"] = absolute(args.out)
 
 
-def import_mbconfig(args: Namespace, session: Session, answer: Answer) -> None:
-    imported = session.call("projects.import_mbconfig", path=absolute(args.mbconfig))
+def import_mbconfig(args: Namespace, session: CommandSession) -> None:
+    imported = session.ask(results.ImportResult, "projects.import_mbconfig", path=absolute(args.mbconfig))
     with ProjectLock(absolute(args.out)):
-        session.call("projects.create", path=absolute(args.out), force=args.force, **imported)
-    answer |= {"project": absolute(args.out), **imported}
+        session.call("projects.create", path=absolute(args.out), force=args.force, **imported.to_json())
+    session.report(imported, project=absolute(args.out))
 
 
-def explain(args: Namespace, session: Session, answer: Answer) -> None:
+def explain(args: Namespace, session: CommandSession) -> None:
     catalogue = entries()
     if args.code is None:
-        answer["codes"] = [{"code": code, "title": wordings[0].title} for code, wordings in catalogue.items()]
+        session.fields["codes"] = [{"code": code, "title": wordings[0].title} for code, wordings in catalogue.items()]
     elif (code := args.code.strip().lower()) in catalogue:
-        answer |= explained(catalogue[code])
+        session.fields |= explained(catalogue[code])
     else:
         near = get_close_matches(code, catalogue, n=1)
         advice = f'Did you mean "{near[0]}"?' if near else 'Run "modelbuilder explain" to list the codes.'
         raise SETTING_INVALID.error(value=args.code, setting="a diagnostic code", advice=advice)
 
 
-def doctor(args: Namespace, session: Session, answer: Answer) -> None:
-    answer |= session.call("doctor.check")
+def doctor(args: Namespace, session: CommandSession) -> None:
+    session.report(session.ask(results.DoctorResult, "doctor.check"))
 
 
 def _changing(job: str, changes: Callable[[Namespace], dict[str, Any]]) -> Command:
-    """A command that changes a project, and answers as `show` does."""
+    """Return a command that changes a project by a job, and then reports as `show` does."""
 
-    def command(args: Namespace, session: Session, answer: Answer) -> None:
+    def command(args: Namespace, session: CommandSession) -> None:
         given = changes(args)
         with ProjectLock(absolute(args.project)):
-            state = session.call(f"projects.{job}", project=absolute(args.project), **given)
-        answer |= {name: state[name] for name in ("bytes", "bytes_before", "embedded") if name in state}
-        show(args, session, answer)
+            state = session.ask(results.ProjectState, f"projects.{job}", project=absolute(args.project), **given)
+        session.fields |= state.model_dump(include={"bytes", "bytes_before", "embedded"}, exclude_unset=True)
+        show(args, session)
 
     return command
 
 
 def _choice(args: Namespace) -> dict[str, Any]:
-    given = {"model": args.model, "threshold": args.threshold, "positive": args.positive}
-    if all(value is None for value in given.values()):
-        raise UsageError("give --model, --threshold or --positive", args.program)
-    return {"run": args.run, **given}
+    rule = _options(args, for_job=True)
+    if args.model is None and all(value is None for value in rule.values()):
+        *flags, last = "--model", *(option.flag for option in options_of("choose", for_job=True).values())
+        raise UsageError(f"give {', '.join(flags)} or {last}", args.program)
+    return {"run": args.run, "model": args.model, **rule}
 
 
 COMMANDS: dict[str, Command] = {
@@ -152,14 +145,14 @@ COMMANDS: dict[str, Command] = {
 
 
 def quoted(word: object) -> str:
-    """As it has to be typed in this system's shell."""
+    """Return the word as it has to be typed in this system's shell."""
     return subprocess.list2cmdline([str(word)]) if sys.platform == "win32" else shlex.quote(str(word))
 
 
-def _examine(job: str, args: Namespace, session: Session) -> Answer:
+def _settings_to_examine(args: Namespace, session: CommandSession) -> Settings:
     settings = _settings(args, session, _options(args))
     session.require_columns(settings, settings.columns)
-    return session.call(job, settings=settings)
+    return settings
 
 
 def _continues_a_project(args: Namespace) -> bool:
@@ -182,11 +175,11 @@ def _is_sqlite(name: str) -> bool:
     return False
 
 
-def _options(args: Namespace) -> dict[str, Any]:
-    return {name: getattr(args, name) for name in options_of(args.command)}
+def _options(args: Namespace, for_job: bool = False) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in options_of(args.command, for_job)}
 
 
-def _settings(args: Namespace, session: Session, options: dict[str, Any]) -> Settings:
+def _settings(args: Namespace, session: CommandSession, options: dict[str, Any]) -> Settings:
     data = args.addresses[args.data]  # With its password, if it has one.
     try:
         settings = settings_from(options, data)

@@ -1,4 +1,4 @@
-"""The commands and their options. argparse loads in a tenth of typer's time, and start-up counts against --time."""
+"""Parses the command line, with argparse: it loads in a tenth of typer's time, and start-up counts against --time."""
 
 import argparse
 from functools import partial
@@ -9,18 +9,18 @@ from modelbuilder.scenarios.registry import SCENARIOS, OptionGroup, option_group
 
 Parser = argparse.ArgumentParser
 _DATA = "a table in any format that is read, a folder of texts, or a database URL"
-_POSITIVE = "the class of interest, whose probability is always written"
-_THRESHOLD = "predict the --positive class, or else the second of two, from P up"
 
 
 class UsageError(Exception):
+    """The command was typed wrongly, so nothing was done."""
+
     def __init__(self, reason: str, command: str = "modelbuilder") -> None:
         super().__init__(reason)
         self.reason = reason[:1].upper() + reason[1:].rstrip(".")
         self.command = command
 
 
-class _Parser(Parser):
+class _RaisingParser(Parser):
     def __init__(self, **options: Any) -> None:
         super().__init__(allow_abbrev=False, **options)  # An abbreviation in a script would break with a new option.
 
@@ -30,7 +30,7 @@ class _Parser(Parser):
 
 def build_parser() -> tuple[Parser, list[str]]:
     """Return the parser, and the names of its commands."""
-    parser = _Parser(
+    parser = _RaisingParser(
         prog="modelbuilder",
         usage="modelbuilder [PROJECT]\n       modelbuilder COMMAND ...",
         description="From a spreadsheet to a trained, understood, exported model. With no command, opens the wizard.",
@@ -73,7 +73,6 @@ def _add_training_commands(commands: Any) -> None:
     _add_output(train, "PROJECT", "the project to make", required=False)
     train.add_argument("--longer", action="store_true", help="carry on from the trials of the project's current run")
     train.add_argument("--embed", action="store_true", help="keep a copy of the data in the new project")
-    train.add_argument("--positive", metavar="CLASS", help=f"{_POSITIVE} (default: the rarer of two)")
 
 
 def _add_model_commands(commands: Any) -> None:
@@ -93,8 +92,6 @@ def _add_model_commands(commands: Any) -> None:
 
     choose = _command(commands, "choose", "use another model, threshold or class of interest", project=True)
     choose.add_argument("--model", metavar="ID", help='"blend" or "trial-N", as listed by show')
-    choose.add_argument("--threshold", type=float, metavar="P", help=_THRESHOLD)
-    choose.add_argument("--positive", metavar="CLASS", help=_POSITIVE)
     choose.add_argument("--run", type=int, metavar="N", help="default: the current run")
 
 
@@ -135,7 +132,7 @@ def _add_options(parser: Parser, group: OptionGroup) -> None:
         help = option.help.replace("%", "%%") + (" (repeats)" if option.repeats else "")
         if option.type is bool:
             # A switch that a project saves has a --no- form, to undo it.
-            action: Any = argparse.BooleanOptionalAction if "train" in group.commands else "store_true"
+            action: Any = "store_true" if group.for_job else argparse.BooleanOptionalAction
             add(option.flag, action=action, default=None, help=help)
         else:
             read = partial(_pair, option.metavar) if option.takes_pairs else option.type

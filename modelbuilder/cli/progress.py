@@ -1,4 +1,4 @@
-"""Progress on stderr: a live bar on a terminal, and plain lines in a log."""
+"""Shows progress on stderr: a live bar on a terminal, and plain lines in a log."""
 
 import sys
 from collections.abc import Iterator
@@ -10,8 +10,8 @@ from modelbuilder.scenarios.registry import METRICS
 from modelbuilder.worker.protocol import Message
 
 
-class Lines:
-    """Says each thing once."""
+class ProgressLines:
+    """Prints each activity and each new best trial once, on a line of its own."""
 
     def __init__(self) -> None:
         self._said: set[object] = set()
@@ -22,7 +22,7 @@ class Lines:
                 self.advance(event["fraction"], printable(event["activity"]))
             case "stopping":
                 self.say("Stopping… (press Ctrl-C again not to wait)")
-            case "diagnostic" if event["diagnostic"]["code"] == ENCODER_DOWNLOAD.code:  # Too late to say at the end.
+            case "diagnostic" if event["diagnostic"]["code"] == ENCODER_DOWNLOAD.code:  # It cannot wait for the end.
                 self._say_once(ENCODER_DOWNLOAD.code, "{message} {help}".format(**event["diagnostic"]))
             case "run":
                 self._hear_run(event["run"])
@@ -41,7 +41,7 @@ class Lines:
             self.say(printable(line))
 
     def _hear_run(self, run: Message) -> None:
-        """Only the trials that set a record: a long run has hundreds."""
+        """Print only the trials that set a record, since a long run has hundreds."""
         metric, best = METRICS[run["metric"]], None
         for trial in run["trials"]:
             if trial["score"] is None:
@@ -53,7 +53,7 @@ class Lines:
                 self._say_once(("trial", trial["id"]), line)
 
 
-class Bar(Lines):
+class ProgressBar(ProgressLines):
     def __init__(self) -> None:
         from rich.console import Console
         from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
@@ -81,10 +81,10 @@ class Bar(Lines):
 
 
 @contextmanager
-def progress_display() -> Iterator[Lines]:
+def progress_display() -> Iterator[ProgressLines]:
     if sys.stderr and sys.stderr.isatty():
-        bar = Bar()
+        bar = ProgressBar()
         with bar.progress:
             yield bar
     else:
-        yield Lines()
+        yield ProgressLines()

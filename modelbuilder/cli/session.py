@@ -1,18 +1,32 @@
-"""A session in which Ctrl-C takes effect only while a job is awaited, and never halfway through anything else."""
+"""The state of one command: its jobs, its reaction to Ctrl-C, and what it will print."""
 
 import signal
-from typing import Any, Self
+from argparse import Namespace
+from typing import TYPE_CHECKING, Any, Self
 
-from modelbuilder.api.session import Session
+from modelbuilder.api.session import JobSession
+
+if TYPE_CHECKING:
+    from modelbuilder.jobs.results import JobResult
 
 
-class CommandSession(Session):
-    _waiting = False
-    _interrupted = False
+class CommandSession(JobSession):
+    """A session in which Ctrl-C takes effect only while a job is awaited, and never halfway through anything else."""
+
+    def __init__(self, args: Namespace) -> None:
+        super().__init__()
+        self.args = args
+        self.fields: dict[str, Any] = {}  # What --json prints, even if the command then fails.
+        self.result: JobResult | None = None  # What the plain text is made from.
+        self._waiting = self._interrupted = False
 
     def __enter__(self) -> Self:
-        signal.signal(signal.SIGINT, self._on_interrupt)  # For good: what follows the session is brief.
+        signal.signal(signal.SIGINT, self._on_interrupt)  # It is never restored, as what follows the session is brief.
         return self
+
+    def report(self, result: "JobResult", **fields: Any) -> None:
+        self.result = result
+        self.fields |= fields | result.for_scripts()
 
     def call(self, kind: str, /, **args: Any) -> dict[str, Any]:
         self._waiting = True

@@ -11,9 +11,7 @@ from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.store import ProjectStore
 
 
-def choose(
-    project: ProjectStore, record: RunRecord, model: str | None, positive: Any = None, threshold: Any = None
-) -> None:
+def choose(project: ProjectStore, record: RunRecord, model: str | None, **rule: Any) -> None:
     """Change the run's record, with its scores. What is given as None stays as it is."""
     if model is not None:
         if record.model(model) is None:
@@ -21,7 +19,7 @@ def choose(
             raise SETTING_INVALID.error(value=model, setting="the model", advice=advice)
         record.chosen = None if model == record.winner else model
     run = StoredRun(project, record)
-    if run.target_type.choose(record, given({"positive": positive, "threshold": threshold})):
+    if run.target_type.choose(record, given(rule)):
         run.rescore()
 
 

@@ -1,4 +1,4 @@
-"""The worker process: a job in, events out."""
+"""The worker process, which runs the jobs that it is sent and answers with events."""
 
 import importlib
 from collections.abc import Callable

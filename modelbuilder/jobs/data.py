@@ -1,6 +1,5 @@
 """Jobs that look at the data."""
 
-
 import numpy as np
 
 from modelbuilder.data import profile
@@ -13,8 +12,7 @@ from modelbuilder.engine.task import stoppable_progress, task_for
 from modelbuilder.jobs.results import CheckResult, ColumnSummary, InspectResult, PartsResult, RowsResult, SuggestResult
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
-from modelbuilder.scenarios.description import Description
-from modelbuilder.targets.classes.description import describe_classes
+from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.worker.job import Job
 
 
@@ -90,7 +88,7 @@ def check(job: Job, settings: Settings) -> CheckResult:
         label=found.label or None,
         rows_used=found.rows_used,
         inputs=[rule["name"] for rule in found.columns],
-        **(Description() if found.classes is None else describe_classes(found.classes)).as_fields(),
+        **SCENARIOS[found.scenario].describe_data(found).as_fields(),
     )
 
 

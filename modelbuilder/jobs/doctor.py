@@ -1,4 +1,4 @@
-"""Try what training depends on: each back end, the GPU, the model cache, free space and memory."""
+"""Tries what training depends on: each back end, the GPU, the model cache, free space and memory."""
 
 import importlib
 import os
@@ -45,7 +45,7 @@ def check(job: Job) -> DoctorResult:
     versions = logs.versions()
     about = _Check("Model Builder", "{modelbuilder}, on Python {python}, {system}.".format(**versions))
     libraries = _libraries()
-    trainers = () if libraries.problem else _trainers(job, versions)  # They stand on those libraries.
+    trainers = () if libraries.problem else _trainers(job, versions)  # The trainers need those libraries.
     checks = [about, libraries, *trainers, _gpu(job), _model_cache(), *_folders(), _memory()]
     for each in checks:
         if each.problem:
@@ -55,7 +55,7 @@ def check(job: Job) -> DoctorResult:
 
 
 def probe_gpu(connection: ParentConnection) -> NoReturn:
-    """A process of its own, because a broken driver can take down whoever touches it."""
+    """Try the GPU. This runs in a process of its own, because a broken driver can crash whoever touches it."""
     try:
         import torch
 

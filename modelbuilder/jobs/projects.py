@@ -1,4 +1,4 @@
-"""Create, open and change projects. The jobs that change one answer as `open` does."""
+"""Create, open and change projects. The jobs that change one return its new state."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -26,7 +26,7 @@ from modelbuilder.worker.job import Job
 def create(
     job: Job, path: Path | None, settings: Settings, force: bool = False, imported: dict[str, Any] | None = None
 ) -> ProjectState:
-    """With no path, the project is unnamed. `imported` is an earlier result, from `import_mbconfig`."""
+    """Make a project, which is unnamed if there is no path. `imported` comes from `import_mbconfig`."""
     with ProjectStore.create(path or recovery.new_path(), settings, force, job.staging) as store:
         if imported:
             store.save_document("imported", imported)
@@ -34,7 +34,7 @@ def create(
 
 
 def open(job: Job, project: Path) -> ProjectState:
-    """Reads the project alone, and never its data."""
+    """Read the project, but never its data."""
     with ProjectStore.open(project) as store:
         store.database.check()
         state = _state(store)
@@ -45,7 +45,7 @@ def open(job: Job, project: Path) -> ProjectState:
 
 
 def save(job: Job, project: Path, settings: Settings, view: dict[str, Any] | None = None) -> None:
-    """`view` is whatever the window wants back when it reopens the project."""
+    """Save the settings, and whatever `view` the window wants back when it reopens the project."""
     with _changing(job, project) as store, _choosing_data(job, store):
         store.save_settings(settings)
         if view is not None:
@@ -76,7 +76,7 @@ def show(job: Job, project: Path) -> results.ProjectSummary:
 
 
 def save_as(job: Job, project: Path, path: Path, force: bool = False) -> ProjectState:
-    """Answers for the copy. The original stays."""
+    """Copy the project, and return the state of the copy."""
     with ProjectStore.open(project) as store:
         store.save_as(path, force, job.staging)
     with ProjectStore.open(path) as store:
@@ -89,6 +89,7 @@ def discard(job: Job, project: Path, saved: bool = False) -> None:
 
 
 def recoverable(job: Job) -> results.RecoverableResult:
+    """List the unnamed projects that a window left behind."""
     projects = []
     for path in recovery.abandoned():
         with suppress(Error, OSError), ProjectStore.open(path) as store:
@@ -101,20 +102,13 @@ def recoverable(job: Job) -> results.RecoverableResult:
     return results.RecoverableResult(projects=projects)
 
 
-def choose(
-    job: Job,
-    project: Path,
-    run: int | None = None,
-    model: str | None = None,
-    threshold: float | None = None,
-    positive: str | None = None,
-) -> ProjectState:
-    """Use another model, threshold or class of interest. What is not given stays as it is."""
+def choose(job: Job, project: Path, run: int | None = None, model: str | None = None, **rule: Any) -> ProjectState:
+    """Use another model, or change the rule of decision. What is not given stays as it is."""
     from modelbuilder.engine import choices
 
     with _changing(job, project) as store:
         record = up_to_date(store, store.run(run))
-        choices.choose(store, record, model, positive, threshold)
+        choices.choose(store, record, model, **rule)
         store.save_run(record)
         return _state(store)
 
@@ -166,7 +160,7 @@ def relink(job: Job, project: Path, path: Path) -> ProjectState:
 
 
 def import_mbconfig(job: Job, path: Path) -> results.ImportResult:
-    """Settings and an earlier result, for `create`. Whatever did not carry over is diagnosed."""
+    """Return the settings and the earlier result, for `create`. Whatever did not carry over is diagnosed."""
     from modelbuilder.data.dataset import load_dataset
 
     config = Mbconfig(path)
@@ -220,6 +214,7 @@ def _state(store: ProjectStore) -> ProjectState:
 
 
 def _data_problem(store: ProjectStore, run: RunRecord) -> Diagnostic | None:
+    """Return the finding that the run's data is out of reach or has changed, if it is so."""
     source = run.settings.source
     if source is None:
         return None

@@ -1,7 +1,8 @@
-"""Training. The engine is imported late, so that `warm` has the trainers loading before it is."""
+"""Jobs that train. The engine is imported late, so that `warm` has the trainers loading before it is."""
 
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue.projects import PROJECT_UPGRADED
@@ -23,7 +24,7 @@ def _pool() -> TrainerPool:
 
 
 def warm(job: Job, trainers: list[str] | None = None) -> None:
-    """Load these trainers, and the engine, ahead of a run. By default those that nearly every run uses."""
+    """Load these trainers, and the engine, ahead of a run. The default is those that most runs use."""
     for name in trainers or QUICK_TO_LOAD:
         if name in TRAINERS:
             _pool().warm(name)
@@ -34,16 +35,11 @@ def warm(job: Job, trainers: list[str] | None = None) -> None:
 
 
 def train(
-    job: Job,
-    project: Path,
-    started_at: float,
-    resume: bool = False,
-    positive: str | None = None,
-    settings: Settings | None = None,
+    job: Job, project: Path, started_at: float, resume: bool = False, settings: Settings | None = None, **rule: Any
 ) -> TrainResult:
-    """`started_at` is when the budget began. With `resume`, the current run goes on if the data still allows.
+    """Make another run of a project. With `resume`, the current run goes on if the data still allows.
 
-    `settings` take the place of the saved ones, once they have given a model.
+    The budget counts from `started_at`. `settings` replace the saved ones, once they have given a model.
     """
     from modelbuilder.engine import run
 
@@ -55,7 +51,7 @@ def train(
 
     with ContinuedProject(project, settings, job.staging, copy_data) as store:
         try:
-            return TrainResult(run=run.train(job, _pool(), store, started_at, resume, positive=positive))
+            return TrainResult(run=run.train(job, _pool(), store, started_at, resume, **rule))
         finally:
             if store.database.backup:  # Said last, or the run would keep it among its findings.
                 job.diagnose(PROJECT_UPGRADED(backup=store.database.backup.name))
@@ -68,7 +64,7 @@ def train_new(
     started_at: float,
     force: bool = False,
     embed: bool = False,
-    positive: str | None = None,
+    **rule: Any,
 ) -> TrainResult:
     """Make a project, which appears, or replaces the one of that name, only once it has a model."""
     from modelbuilder.engine import run
@@ -77,4 +73,4 @@ def train_new(
         if embed:
             check_copyable(store)
             store.keep_data(True)
-        return TrainResult(run=run.train(job, _pool(), store, started_at, False, positive=positive))
+        return TrainResult(run=run.train(job, _pool(), store, started_at, False, **rule))

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from modelbuilder.scenarios.description import Description
-from modelbuilder.scenarios.exports import ONNX, PYTHON, SERVICE, ExportFormat
+from modelbuilder.scenarios.exports import PYTHON, ExportFormat
 from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.scenarios.options import SHARED, Option
 from modelbuilder.scenarios.views import ViewKind
 
 if TYPE_CHECKING:
-    from modelbuilder.project.runs import RunRecord
+    from modelbuilder.project.runs import DataDescription, RunRecord
 
 
 @dataclass(frozen=True)
@@ -51,12 +51,16 @@ class Scenario:
     views: tuple[ViewKind, ...]
     default_seconds: int
     needs_text: bool = False
+    try_it: str | None = None  # The class behind "Try it". With None, the Use page has no such tab.
+    describe_data: Callable[["DataDescription"], Description] = lambda data: Description()
     describe_run: Callable[["RunRecord"], Description] = lambda run: Description()
     options: tuple[Option, ...] = ()  # Its own options for `check` and `train`, which `Settings.options` holds.
     predict_options: tuple[Option, ...] = ()  # Its own options for `predict`.
+    choose_options: tuple[Option, ...] = ()  # The options of `choose`, which go to `Target.choose`.
+    train_choose_options: tuple[Option, ...] = ()  # Those of them that `train` takes too.
     lacks: tuple[str, ...] = ()  # The shared options that it refuses.
     ignores: tuple[str, ...] = ()  # The options that it accepts, though they have no effect on it.
-    export_formats: tuple[ExportFormat, ...] = (ONNX, PYTHON, SERVICE)
+    export_formats: tuple[ExportFormat, ...] = (PYTHON,)
 
     @property
     def setting_options(self) -> dict[str, Option]:
@@ -66,11 +70,12 @@ class Scenario:
 
     def takes(self, name: str) -> bool:
         """Return whether the option or role of this name has an effect on it."""
-        declared = name in self.setting_options or any(option.name == name for option in self.predict_options)
-        return declared and name not in self.ignores
+        for_jobs = [option.name for option in (*self.predict_options, *self.choose_options)]
+        return name in (*self.setting_options, *for_jobs) and name not in self.ignores
 
     @property
     def label_kind(self) -> str | None:
+        """The kind that the label's column is read as, if the scenario has a label."""
         return next((role.kind for role in self.roles if role.name == "label"), None)
 
     def views_for(self, run: "RunRecord") -> list[ViewKind]:

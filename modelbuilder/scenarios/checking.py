@@ -15,7 +15,7 @@ from modelbuilder.scenarios.registry import SCENARIOS
 def checked_options(scenario: Scenario, declared: Iterable[Option], given: Mapping[str, Any]) -> dict[str, Any]:
     """Return the value or the default of each declared option. Raise setting-invalid for what does not fit."""
     values = {option.name: checked_value(option, given.get(option.name)) for option in declared}
-    refuse_other_options(scenario, given.keys() - values.keys())
+    refuse_other_options(scenario, (name for name in given.keys() - values.keys() if given[name] is not None))
     return values
 
 

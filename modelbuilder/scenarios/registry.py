@@ -23,6 +23,7 @@ class OptionGroup(NamedTuple):
     title: str
     commands: tuple[str, ...]
     options: list[Option]
+    for_job: bool = False  # Its values go straight to the command's job, and not into the settings.
 
 
 def register(folder: str) -> None:
@@ -44,27 +45,33 @@ def option_groups() -> list[OptionGroup]:
     roles = _merged(role.option for scenario in scenarios for role in scenario.roles)
     own = _merged(option for scenario in scenarios for option in scenario.options)
     predicting = _merged(option for scenario in scenarios for option in scenario.predict_options)
+    choosing = {option.name: option for scenario in scenarios for option in scenario.choose_options}
+    at_once = {option.name: option for scenario in scenarios for option in scenario.train_choose_options}
     splits = [role for role in roles if role.name in options.SPLIT_ROLES.values()]
-    inputs = [role for role in roles if role not in splits] + _shared(options.INPUTS) + own
+    inputs = [role for role in roles if role not in splits] + _with_lists(options.INPUTS) + own
     return [
         OptionGroup("what to predict, and from what", training, inputs),
         OptionGroup("rows to leave out of training", training, options.CLEANING),
-        OptionGroup("training", ("train",), _shared(options.TRAINING)),
+        OptionGroup("training", ("train",), _with_lists(options.TRAINING)),
         OptionGroup("validation", training, options.VALIDATION + splits),
-        OptionGroup("predicting", ("predict",), predicting),
+        OptionGroup("deciding", ("train",), list(at_once.values()), for_job=True),
+        OptionGroup("deciding", ("choose",), list(choosing.values()), for_job=True),
+        OptionGroup("predicting", ("predict",), predicting, for_job=True),
         OptionGroup("reading (default: detected)", ("inspect", *training, "predict"), options.READING),
         OptionGroup("reading one column", ("inspect", *training), options.COLUMN_READING),
     ]
 
 
-def options_of(command: str) -> dict[str, Option]:
-    return {option.name: option for group in option_groups() if command in group.commands for option in group.options}
+def options_of(command: str, for_job: bool = False) -> dict[str, Option]:
+    """Return the options of a command that make settings, or else those that go straight to its job."""
+    groups = [group for group in option_groups() if command in group.commands and group.for_job == for_job]
+    return {option.name: option for group in groups for option in group.options}
 
 
-def _shared(declared: list[Option]) -> list[Option]:
-    """Fill in the lists of what is registered."""
+def _with_lists(shared: list[Option]) -> list[Option]:
+    """Put the names of what is registered into the help texts."""
     listed = {"scenarios": ", ".join(SCENARIOS), "metrics": ", ".join(METRICS), "trainers": ",".join(TRAINERS)}
-    return [option._replace(help=option.help.format(**listed)) for option in declared]
+    return [option._replace(help=option.help.format(**listed)) for option in shared]
 
 
 def _merged(declared: Iterable[Option]) -> list[Option]:

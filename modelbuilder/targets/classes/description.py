@@ -6,16 +6,17 @@ from modelbuilder.presentation.wording import counted
 from modelbuilder.scenarios.description import Description, list_some
 
 if TYPE_CHECKING:
-    from modelbuilder.project.runs import RunRecord
+    from modelbuilder.project.runs import DataDescription, RunRecord
 
 
-def describe_classes(classes: list[str]) -> Description:
+def describe_data(data: "DataDescription") -> Description:
+    classes = data.classes or []
     phrase = f"in {counted(len(classes), 'class', 'classes')}"
     return Description({"classes": classes}, [("Classes", list_some(classes))], phrase)
 
 
 def describe_run(run: "RunRecord") -> Description:
-    details, facts, phrase = describe_classes(run.classes or [])
+    details, facts, phrase = describe_data(run)
     if run.positive is not None:
         details, facts = {**details, "positive": run.positive}, [*facts, ("Of interest", run.positive)]
     if run.threshold is not None:

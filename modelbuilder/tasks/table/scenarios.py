@@ -1,12 +1,13 @@
-"""The scenarios in which each row of a table gets one answer."""
+"""Declares the scenarios in which each row of a table gets one answer."""
 
 from dataclasses import replace
 
 from modelbuilder.scenarios import Role, Scenario
+from modelbuilder.scenarios.exports import ONNX, PYTHON, SERVICE
 from modelbuilder.scenarios.options import Option
 from modelbuilder.scenarios.views import ViewKind
 from modelbuilder.targets.classes import declaration as classes
-from modelbuilder.targets.classes.description import describe_run
+from modelbuilder.targets.classes.description import describe_data, describe_run
 from modelbuilder.targets.number import declaration as number
 
 _LABEL = Role("label", "Column to predict", "the column to predict", required=True)
@@ -16,6 +17,8 @@ _OTHER_ROLES = (
     Role("time_column", "Split by", "validate on rows that are later than those trained on"),
 )
 _PROBABILITIES = Option("probabilities", "", "add a column for each class", bool, default=False)
+_POSITIVE = Option("positive", "CLASS", "the class of interest, whose probability is always written")
+_THRESHOLD = Option("threshold", "P", "predict the --positive class, or else the second of two, from P up", float)
 _IMPORTANCE = ViewKind("importance", "What matters", slow=True, clickable=False, applies=lambda r: len(r.columns) > 1)
 _DEPENDENCE = ViewKind("dependence", "Column effect", slow=True)
 
@@ -31,6 +34,8 @@ REGRESSION = Scenario(
     metrics=number.METRICS,
     views=(*number.VIEWS, _IMPORTANCE, _DEPENDENCE),
     default_seconds=30,
+    export_formats=(ONNX, PYTHON, SERVICE),
+    try_it="modelbuilder.tasks.table.try_it:RowTryIt",
     ignores=("balance_classes", "drop_rare_classes", "probabilities"),
 )
 CLASSIFICATION = replace(
@@ -42,7 +47,10 @@ CLASSIFICATION = replace(
     target=classes.TARGET,
     roles=(replace(_LABEL, kind="category"), *_OTHER_ROLES),
     metrics=classes.METRICS,
+    describe_data=describe_data,
     describe_run=describe_run,
+    choose_options=(_THRESHOLD, _POSITIVE),
+    train_choose_options=(_POSITIVE._replace(help=f"{_POSITIVE.help} (default: the rarer of two)"),),
     predict_options=(_PROBABILITIES,),
     ignores=(),
     views=(*classes.VIEWS, _IMPORTANCE, _DEPENDENCE),
