@@ -50,7 +50,7 @@ def _lists_options(command: str) -> Callable[[Function], Function]:
             if name not in inspect.signature(function).parameters:
                 kind = " or ".join(map(repr, option.choices)) or option.type.__name__
                 kind = "dict by column" if option.takes_pairs else f"list of {kind}" if option.repeats else kind
-                lines += [f"{name} : {kind}", f"    {option.sentence}"]
+                lines += [f"{name} : {kind}", f"    {option.help}"]
         function.__doc__ = "\n".join(lines)
         return function
 

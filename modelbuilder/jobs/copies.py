@@ -62,7 +62,7 @@ def _files(job: Job, store: ProjectStore, source: Source, runs: Sequence[RunReco
     held = extracts_in(store.copied_names(source))
     extracts: dict[str, Files] = {key: dict.fromkeys(names) for key, names in held.items()}
     key = extract_key(source)
-    if key not in held or not _stands_for(held[key], _hash(source)):
+    if key not in held or not _has_hash(held[key], _hash(source)):
         extracts[key] = _extract(job, source, _test_columns(source, store, runs))
     for run in runs:
         earlier = run.settings.source
@@ -80,12 +80,12 @@ def _hash(source: Source) -> str:
     return source_hash(source)
 
 
-def _stands_for(names: Collection[str], data_hash: str) -> bool:
+def _has_hash(names: Collection[str], data_hash: str) -> bool:
     return any(f".{data_hash}." in name for name in names)
 
 
 def _test_columns(source: Source, store: ProjectStore, runs: Sequence[RunRecord]) -> list[str]:
-    """Test data is read from the sheet that has the model's columns."""
+    """Return the model's columns if the source is test data, which is read from the sheet that has them."""
     if source == store.settings().source or not runs:
         return []
     return [runs[-1].label, *(rule["name"] for rule in runs[-1].columns)]

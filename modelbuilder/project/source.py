@@ -11,7 +11,7 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
 class Source(BaseModel, frozen=True, extra="forbid"):
-    """A file, a folder or a database. An option left as None is detected."""
+    """Where a table is read from: a file, a folder or a database. An option left as None is detected."""
 
     path: str | None = None  # Absolute in memory; the project file stores it relative to itself.
     database: str | None = None  # An SQLAlchemy URL, without its password.
@@ -28,6 +28,8 @@ class Source(BaseModel, frozen=True, extra="forbid"):
 
 
 class ColumnChoice(BaseModel, frozen=True, extra="forbid"):
+    """What the user chose about one column."""
+
     kind: Kind | None = None
     role: Role | None = None  # None: an input, unless it is an id or a constant.
     merge_values: bool | None = None  # None: spellings are merged, unless their rows differ in the label.

@@ -36,11 +36,6 @@ class Option(NamedTuple):
         return "--" + self.name.replace("_", "-")
 
     @property
-    def sentence(self) -> str:
-        """Its help as a sentence, for docstrings and the manual."""
-        return f"{self.help[0].upper()}{self.help[1:]}."
-
-    @property
     def takes_pairs(self) -> bool:
         """Whether it gives a value to each column that it names, as `--kind zip=category` does."""
         return self.place.startswith("columns.*.")

@@ -54,7 +54,7 @@ def option_groups() -> list[OptionGroup]:
         OptionGroup("rows to leave out of training", training, options.CLEANING),
         OptionGroup("training", ("train",), _with_lists(options.TRAINING)),
         OptionGroup("validation", training, options.VALIDATION + splits),
-        OptionGroup("deciding", ("train",), list(at_once.values()), for_job=True),
+        OptionGroup("deciding, from the start", ("train",), list(at_once.values()), for_job=True),
         OptionGroup("deciding", ("choose",), list(choosing.values()), for_job=True),
         OptionGroup("predicting", ("predict",), predicting, for_job=True),
         OptionGroup("reading (default: detected)", ("inspect", *training, "predict"), options.READING),

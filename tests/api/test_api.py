@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import modelbuilder
+from modelbuilder.scenarios.registry import options_of
 from tests.cli import command
 from tests.faults.inject import Faults, wait_until
 from tests.faults.trial_run import HOLD
@@ -142,6 +143,12 @@ def test_ctrl_c_is_raised_once_the_best_model_is_saved(frame, tmp_path):
         presser.join()
     model = modelbuilder.load(tmp_path / "p.mbproj").model
     assert model.score < model.baseline
+
+
+def test_the_docstring_of_train_lists_every_option():
+    declared = [*options_of("train"), *options_of("train", for_job=True)]
+    assert {"max_trials", "positive"} <= set(declared)
+    assert [name for name in declared if f"\n{name} : " not in modelbuilder.train.__doc__] == []
 
 
 def test_the_estimators_are_public():

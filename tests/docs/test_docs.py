@@ -16,6 +16,7 @@ import pytest
 from modelbuilder.cli.parser import build_parser
 from modelbuilder.locations import resource
 from tests.cli import command
+from tests.docs.option_tables import MANUAL, renewed_manual
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -61,9 +62,13 @@ def test_commands_that_are_not_run_still_parse_and_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-def test_every_command_and_option_is_in_the_manual():
+def test_every_command_and_its_own_arguments_are_in_the_manual():
     source = (ROOT / "modelbuilder" / "cli" / "parser.py").read_text(encoding="utf-8")
-    manual = (ROOT / "docs" / "command-line.md").read_text(encoding="utf-8")
+    manual = MANUAL.read_text(encoding="utf-8")
     names = [*re.findall(r'"(--[a-z-]+)"', source), *(f"`{name}" for name in build_parser()[1])]
-    assert len(names) > 50
+    assert {"--longer", "`doctor"} <= set(names)
     assert [name for name in names if name not in manual] == []
+
+
+def test_the_tables_of_options_are_up_to_date():
+    assert MANUAL.read_text(encoding="utf-8") == renewed_manual(), "Run: python -m tests.docs.option_tables"
