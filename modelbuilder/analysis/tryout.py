@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from modelbuilder.analysis.drift import as_numbers
 from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.analysis.probing import Values, answers_in_steps, as_array, take
 from modelbuilder.analysis.segments import inputs_by_influence, show_value
@@ -20,6 +19,7 @@ from modelbuilder.runtime.mends import mended_number
 from modelbuilder.runtime.numerals import number_text
 from modelbuilder.runtime.parsing import HOW_READ
 from modelbuilder.runtime.settling import Origin, Settled, settle
+from modelbuilder.tasks.table.drift import as_numbers
 from modelbuilder.worker.job import Job
 
 FILE_ORDER_UP_TO = 12  # A longer form puts the columns that matter first.

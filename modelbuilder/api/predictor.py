@@ -5,68 +5,62 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from modelbuilder.api.frames import write_frame
 from modelbuilder.diagnostics import Diagnostic
-from modelbuilder.project.source import DateOrder, Decimal, Source
+from modelbuilder.engine.stored_run import open_run
+from modelbuilder.engine.task import task_for
+from modelbuilder.project.source import Source
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.runtime.cells import folded, is_value
 from modelbuilder.runtime.clues import ROWS_OF_OTHER_COLUMNS
-from modelbuilder.runtime.output import output_columns, output_names
+from modelbuilder.runtime.output import header_names
+from modelbuilder.runtime.predictor import DATA, load_predictor
+from modelbuilder.scenarios.checking import checked_options
 
 
 class FramePredictor:
-    def __init__(self, path: Path) -> None:
-        # Training on a frame has no use for these.
-        from modelbuilder.engine.stored_run import open_run
-        from modelbuilder.runtime.model import Model
+    """Holds a project's model in use, loaded."""
 
+    def __init__(self, path: Path) -> None:
         with ProjectStore.open(path) as project:
-            self._model = Model(open_run(project).bundle())
+            run = open_run(project)
+            self._scenario, self._task = run.scenario, task_for(run.scenario.name)
+            self._predictor = load_predictor(run.bundle())
 
     def predict(
-        self,
-        rows: pd.DataFrame | Iterable[Mapping[str, Any]],
-        probabilities: bool,
-        decimal: Decimal | None = None,
-        date_order: DateOrder | None = None,
+        self, rows: pd.DataFrame | Iterable[Mapping[str, Any]], options: Mapping[str, Any], **reading: Any
     ) -> tuple[pd.DataFrame, list[Diagnostic]]:
+        """Return the predictions, after the frame's own columns if each row gets one, and the findings."""
         frame = rows if isinstance(rows, pd.DataFrame) else _frame_of(rows)
-        schema = self._model.schema
-        if len(frame):
-            outputs, scored, diagnostics = self._run(frame, Source(decimal=decimal, date_order=date_order))
+        options = checked_options(self._scenario, self._scenario.predict_options, options)
+        predictor, findings = self._predictor, list[Diagnostic]()
+        if len(frame) or not predictor.row_for_row:
+            with tempfile.TemporaryDirectory(prefix="modelbuilder-frame-") as folder:
+                write_frame(self._needed_columns(frame), path := Path(folder, "frame.parquet"))
+                predictions, findings = self._task.predict(Source(path=str(path), **reading), predictor, options)
         else:
-            outputs, scored, diagnostics = self._model.run({}, rows=0), None, []
-        added = pd.DataFrame(output_columns(outputs, schema, probabilities, scored))
+            predictions = predictor.run({DATA: predictor.table_of([])}, **options)
+        if not predictor.row_for_row:
+            return pd.DataFrame(predictions), findings
         own = [str(name) for name in frame.columns]
-        renamed = {
-            old: new for old, new in zip(own, output_names(own, schema, probabilities), strict=False) if old != new
-        }
-        # Side by side by position: an index may repeat itself.
-        predicted = pd.concat([frame.rename(columns=renamed).reset_index(drop=True), added], axis=1)
-        return predicted.set_axis(frame.index), diagnostics
+        renamed = {old: new for old, new in zip(own, header_names(own, list(predictions)), strict=False) if old != new}
+        # They are joined by position, since an index may repeat itself.
+        parts = [frame.rename(columns=renamed).reset_index(drop=True), pd.DataFrame(predictions)]
+        return pd.concat(parts, axis=1).set_axis(frame.index), findings
 
-    def _run(self, frame: pd.DataFrame, source: Source) -> tuple[dict[str, np.ndarray], np.ndarray, list[Diagnostic]]:
-        from modelbuilder.data.batches import read_batches
-
-        wanted = {folded(rule.name) for rule in self._model.rules}
+    def _needed_columns(self, frame: pd.DataFrame) -> pd.DataFrame:
+        wanted = {folded(rule.name) for rule in self._predictor.rules}
         names = [folded(str(name)) for name in frame.columns]
-        if wanted <= set(names):  # Otherwise the reader needs them all, to suggest what was meant.
-            columns = zip(names, frame.items(), strict=True)
-            frame = frame.iloc[:, [name in wanted or _spells_values(cells) for name, (_, cells) in columns]]
-        with tempfile.TemporaryDirectory(prefix="modelbuilder-frame-") as folder:
-            path = Path(folder, "frame.parquet")
-            write_frame(frame, path)
-            batches = read_batches(source.model_copy(update={"path": str(path)}), self._model.rules)
-            parts, scored = zip(*((self._model.run(batch.values), batch.scored) for batch in batches), strict=True)
-        outputs = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        return outputs, np.concatenate(scored), batches.diagnostics
+        if not wanted or not wanted <= set(names):  # The reader needs them all, to suggest what was meant.
+            return frame
+        columns = zip(names, frame.items(), strict=True)
+        return frame.iloc[:, [name in wanted or _spells_values(cells) for name, (_, cells) in columns]]
 
 
 def _spells_values(cells: pd.Series) -> bool:
-    """Whether a column has numbers or dates as text, which can show how the model's own columns are written."""
+    """Return whether a column has numbers or dates as text, which can show how the model's columns are written."""
     return any(isinstance(cell, str) and is_value(cell) for cell in cells.iloc[:ROWS_OF_OTHER_COLUMNS])
 
 

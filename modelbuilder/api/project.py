@@ -160,6 +160,7 @@ class Project:
         *,
         decimal: Decimal | None = None,
         date_order: DateOrder | None = None,
+        **options: Any,
     ) -> pd.DataFrame:
         """Return the frame's own columns, types and index, followed by the predictions.
 
@@ -180,7 +181,8 @@ class Project:
         version = self._file_version()
         if self._predictor is None or version not in (None, self._predictor[0]):
             self._predictor = version, FramePredictor(self.path)
-        predicted, self.diagnostics = self._predictor[1].predict(rows, probabilities, decimal, date_order)
+        options |= {"probabilities": True} if probabilities else {}
+        predicted, self.diagnostics = self._predictor[1].predict(rows, options, decimal=decimal, date_order=date_order)
         return predicted
 
     @_lists_options("predict")

@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
+from modelbuilder.engine.export_contents import CardText
 from modelbuilder.engine.held_out import HeldOutRows, Truth
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.scenarios.metrics import Metric
@@ -19,6 +20,7 @@ from modelbuilder.scenarios.registry import METRICS
 from modelbuilder.trainers.ragged import PerRow
 
 Z_95 = 1.96
+EXPORT_TOLERANCE = 1e-5
 # A score, and how far each row pulls it from its value. The spread of the pulls is its standard error.
 Estimate = tuple[float, np.ndarray]
 Formula = Callable[[PerRow, PerRow, np.ndarray], Estimate]  # It takes the labels, the predictions and the weights.
@@ -94,6 +96,14 @@ class Target(ABC):
     @classmethod  # noqa: B027
     def inherit_choices(cls, record: RunRecord, earlier: RunRecord) -> None:
         """Give a new run the earlier one's choices, as far as they fit."""
+
+    def export_tolerance(self) -> float:
+        """Return how far the numbers that an export gives may be from the app's."""
+        return EXPORT_TOLERANCE
+
+    def card_text(self) -> CardText:
+        """Return what a model card says about this kind of label."""
+        return CardText()
 
     def evaluate(self, predicted: PerRow, truth: Truth, metric: str | None = None) -> Score:
         """Score the predictions as the user would get them, by default with the run's metric."""

@@ -1,7 +1,8 @@
 """The contract for what a scenario does in the worker.
 
 `Task.check` gives `CheckedData`, whose `prepare` gives `PreparedData`, on which the engine trains. Later,
-`Task.bundle` assembles any of the run's models from what was stored.
+`Task.bundle` assembles any of the run's models from what was stored. A task needs only those two methods: scoring and
+exporting then follow from the `Predictor` that the bundle's schema names.
 """
 
 from __future__ import annotations
@@ -9,17 +10,23 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
+from modelbuilder.engine.export_contents import CardText, CheckRows, ExportContents
+from modelbuilder.engine.file_scorer import FileScorer
 from modelbuilder.engine.held_out import HeldOutRows
+from modelbuilder.engine.input_tables import InputTables
 from modelbuilder.project.runs import DataDescription, ModelRecord, RunRecord
 from modelbuilder.project.settings import Settings
+from modelbuilder.project.source import Source
+from modelbuilder.runtime.predictor import Predictions, Predictor, load_predictor
 from modelbuilder.runtime.schema import Bundle
 from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.trainers.arrays import TrainingArrays
@@ -32,6 +39,8 @@ ArrayGroups = dict[str, dict[str, np.ndarray]]  # What a run stores: named group
 
 
 class Task(ABC):
+    rows_to_verify = 200  # An export is checked on this many of the data's first rows.
+
     def warm_up(self) -> None:  # noqa: B027
         """Import what training will need, while the trainers load. A task's module leaves that out, to check sooner."""
 
@@ -43,9 +52,37 @@ class Task(ABC):
     def bundle(self, run: StoredRun, model: ModelRecord, fold: int | None) -> Bundle:
         """Assemble the model that ships or, given a fold, the same blend of that fold's own models."""
 
+    def read_tables(self, source: Source, predictor: Predictor) -> InputTables:
+        """Read what is to be scored. A task whose input is not a table, such as a folder of pictures, makes one."""
+        return InputTables.read(source, [rule.name for rule in predictor.rules])
+
+    def predict(
+        self, source: Source, predictor: Predictor, options: Mapping[str, Any]
+    ) -> tuple[Predictions, list[Diagnostic]]:
+        """Return all the predictions for a source, and the findings."""
+        return self.read_tables(source, predictor).run(predictor, options)
+
+    def file_scorer(self, run: StoredRun) -> FileScorer:
+        """Return a scorer for the model in use. It must not read from the project later, which will be closed."""
+        return FileScorer(self, load_predictor(run.bundle()))
+
+    def export_contents(self, run: StoredRun, model: ModelRecord) -> ExportContents:
+        """Return what others may be given of a model, with made-up rows if the task can make any."""
+        reveals = "The model holds figures taken from the training data, and may name its columns and their values."
+        return ExportContents(self.bundle(run, model, None), CardText(reveals=[reveals]))
+
+    def real_rows(self, source: Source, predictor: Predictor, options: Mapping[str, Any], parsed: bool) -> CheckRows:
+        """Return rows of the training data to check an export on. A bare graph needs its cells `parsed`."""
+        table = self.read_tables(source, predictor).data
+        rows = islice(zip(*table.values(), strict=True), self.rows_to_verify)
+        records = [dict(zip(table, row, strict=True)) for row in rows]
+        return CheckRows(records, predictor.predict(records, **options))
+
 
 @dataclass
 class CheckedData(ABC):
+    """Data that a model can be trained on, with what the checks found."""
+
     description: DataDescription
 
     @abstractmethod
@@ -55,6 +92,8 @@ class CheckedData(ABC):
 
 @dataclass
 class PreparedData:
+    """Data that is split and written as arrays, so that trials can start."""
+
     arrays: TrainingArrays
     held: HeldOutRows  # Each fold's rows, in the order in which its trials give their scores.
     validation: str  # In words: which rows the scores come from.
@@ -62,7 +101,7 @@ class PreparedData:
     stored: ArrayGroups = field(default_factory=dict)  # What `Task.bundle` and the views will need.
 
     def can_continue(self, earlier: StoredRun) -> bool:
-        """Whether that run, which has the same data and held-out rows, also gave its trials the same inputs."""
+        """Return whether that run, which has the same data and held-out rows, also gave its trials the same inputs."""
         return all(same_arrays(earlier.arrays(name), group) for name, group in self.stored.items())
 
     def closing_arrays(self, run: StoredRun) -> ArrayGroups:

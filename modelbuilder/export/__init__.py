@@ -1,1 +1,1 @@
-"""Write a model out for use elsewhere."""
+"""Writes a model out for use elsewhere."""

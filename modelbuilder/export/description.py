@@ -1,8 +1,10 @@
-"""`schema.json`: a model's inputs and outputs for people, and its column rules for the runtime."""
+"""Makes `schema.json`, which describes a model both for people and for the runtime."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from modelbuilder.runtime.schema import GraphInput, Schema
+from modelbuilder.runtime.schema import Bundle, GraphInput, Output
+from modelbuilder.scenarios.options import Option
 
 _DIALECT = ("encoding", "delimiter", "quote", "backslash", "decimal", "header_row")
 _CALLER_STEPS = {
@@ -18,19 +20,21 @@ _TOKEN_STEPS = (
 )
 
 
-def describe(schema: Schema) -> dict[str, Any]:
+def describe(bundle: Bundle, options: Sequence[Option]) -> dict[str, Any]:
+    schema = bundle.schema
     kinds = {column["name"]: column["kind"] for column in schema.columns}
     return {
         "scenario": schema.scenario,
         "label": schema.label,
         "classes": schema.classes,
-        "positive": schema.positive,
-        "threshold": schema.threshold,
-        "threshold_class": schema.threshold_class,
+        **schema.details,
         "inputs": [_input(each, kinds[each.columns[0]]) for each in schema.inputs],
-        "outputs": _outputs(schema),
+        "outputs": [_output(each) for each in schema.outputs],
         "columns": schema.columns,
         "dialect": {name: schema.dialect[name] for name in _DIALECT if name in schema.dialect},
+        "predictor": schema.predictor,
+        "options": {option.name: _option(option) for option in options},
+        "files": sorted(bundle.files),
     }
 
 
@@ -42,20 +46,10 @@ def _input(graph_input: GraphInput, kind: str) -> dict[str, Any]:
     return fields | {"shape": ["rows", "tokens"], "description": f"int64 ids. {_TOKEN_STEPS}", "tokens": tokens}
 
 
-def _outputs(schema: Schema) -> list[dict[str, Any]]:
-    def output(name: str, type: str, description: str, *shape: int) -> dict[str, Any]:
-        return {"name": name, "type": type, "shape": ["rows", *shape], "description": description}
+def _output(output: Output) -> dict[str, Any]:
+    shape = ["rows", len(output.columns)] if output.columns else ["rows"]
+    return {name: value for name, value in vars(output).items() if value or name == "description"} | {"shape": shape}
 
-    if schema.classes is None:
-        return [
-            output("prediction", "double", "The predicted value."),
-            output("lower", "double", "The low end of a range that holds the true value 9 times in 10."),
-            output("upper", "double", "The high end of that range."),
-        ]
-    by_threshold = '"threshold_class" once its probability reaches "threshold", and otherwise the other class.'
-    rule = "The likeliest class." if schema.threshold is None else by_threshold
-    return [
-        output("prediction", "string", rule),
-        output("confidence", "double", "The probability of the predicted class."),
-        output("probabilities", "double", 'The probability of each of "classes", in order.', len(schema.classes)),
-    ]
+
+def _option(option: Option) -> dict[str, Any]:
+    return {"type": option.type.__name__, "default": option.default, "choices": option.choices, "help": option.help}

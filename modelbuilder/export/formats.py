@@ -1,85 +1,113 @@
 """The files of each export format, by their names in its folder."""
 
+import inspect
 import json
 import re
 import unicodedata
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from modelbuilder import __version__, runtime
+from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.export.card import card_facts
 from modelbuilder.export.description import describe
+from modelbuilder.export.exported_model import ExportedModel
 from modelbuilder.export.manifest import MANIFEST
-from modelbuilder.export.subject import Subject
 from modelbuilder.export.templates import render
 from modelbuilder.locations import resource
-from modelbuilder.runtime.folder import GRAPH_FILE, SCHEMA_FILE
+from modelbuilder.runtime.folder import SCHEMA_FILE
+from modelbuilder.scenarios import Scenario
+from modelbuilder.scenarios.registry import options_of
 
 Files = dict[str, bytes]
 
 _MAX_NAME_LENGTH = 40
+_WHY_NOT_OFFERED = {
+    "onnx": "This kind of model is not one ONNX graph that takes a table's columns. ",
+    "service": "The service needs a model that answers each row of a table by itself. ",
+}
 
 
-def export_files(subject: Subject, format: str) -> Files:
-    files = FORMATS[format](subject) | {"MODEL_CARD.md": render("MODEL_CARD.md", **card_facts(subject))}
+def require_offered(scenario: Scenario, format: str) -> None:
+    if format not in (offered := [each.name for each in scenario.export_formats]):
+        advice = f"{_WHY_NOT_OFFERED.get(format, '')}Choose one of: {', '.join(offered)}."
+        raise SETTING_INVALID.error(value=format, setting="the format", advice=advice)
+
+
+def export_files(exported: ExportedModel, format: str) -> Files:
+    card = render("MODEL_CARD.md", **_context(exported), **card_facts(exported))
+    files = FORMATS[format](exported) | {"MODEL_CARD.md": card}
     manifest = {"exported_by": f"Model Builder {__version__}", "format": format, "files": sorted(files)}
     return files | {MANIFEST: _json(manifest)}
 
 
 def package_name(title: str) -> str:
-    """An identifier that is no keyword and no standard module, whatever the title."""
+    """Return an identifier that is no keyword and no standard module, whatever the title."""
     letters = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
     stem = re.sub(r"[^a-z0-9]+", "_", letters)[:_MAX_NAME_LENGTH].strip("_").removesuffix("_model") or "trained"
     return f"model_{stem}" if stem[0].isdigit() else f"{stem}_model"
 
 
-def _onnx(subject: Subject) -> Files:
+def _onnx(exported: ExportedModel) -> Files:
     names = ("README.md", "example.py", "example.mjs", "Example.cs")
-    return _model(subject) | {name: render(f"onnx/{name}", **_context(subject)) for name in names}
+    return _model_files(exported) | {name: render(f"onnx/{name}", **_context(exported)) for name in names}
 
 
-def _python(subject: Subject, service: bool = False) -> Files:
-    context = _context(subject) | {"service": service}
-    package = _model(subject) | {"__init__.py": resource("export", "python", "package.py").read_bytes()}
-    package |= {f"runtime/{file.name}": file.read_bytes() for file in Path(runtime.__file__).parent.glob("*.py")}
+def _python(exported: ExportedModel, service: bool = False) -> Files:
+    context = _context(exported) | {"service": service}
+    package = _model_files(exported) | {"__init__.py": resource("export", "python", "package.py").read_bytes()}
+    package |= _source_files(runtime) | _source_files(inspect.getmodule(exported.predictor) or runtime)
     files = {name: render(f"python/{name}", **context) for name in ("README.md", "pyproject.toml", "predict.py")}
     return files | {f"{context['package']}/{name}": content for name, content in package.items()}
 
 
-def _service(subject: Subject) -> Files:
-    context = _context(subject)
+def _service(exported: ExportedModel) -> Files:
+    context = _context(exported)
     files = {name: render(f"service/{name}", **context) for name in ("serve.py", "Dockerfile")}
     files["request.json"] = _json([context["row"]])
     files[f"{context['package']}/service.py"] = resource("export", "service", "service.py").read_bytes()
-    return _python(subject, service=True) | files
+    return _python(exported, service=True) | files
 
 
-FORMATS: dict[str, Callable[[Subject], Files]] = {"onnx": _onnx, "python": _python, "service": _service}
+FORMATS: dict[str, Callable[[ExportedModel], Files]] = {"onnx": _onnx, "python": _python, "service": _service}
 
 
-def _model(subject: Subject) -> Files:
-    bundle = subject.bundle
-    checks = [{"input": row, "expected": answer} for row, answer in zip(*subject.check_rows, strict=True)]
+def _model_files(exported: ExportedModel) -> Files:
+    bundle, (records, expected) = exported.contents.bundle, exported.check_rows
+    checks: dict[str, Any] = {"tolerance": exported.tolerance}
+    if exported.predictor.row_for_row:
+        checks["rows"] = [{"input": row, "expected": answer} for row, answer in zip(records, expected, strict=True)]
+    else:
+        checks |= {"input": records, "expected": expected}
+    scenario = exported.run.scenario
+    ignored = [option for option in options_of("predict").values() if option.name in scenario.ignores]
+    schema = describe(bundle, [*scenario.predict_options, *ignored])  # The export accepts what the app accepts.
+    return bundle.files | {SCHEMA_FILE: _json(schema), "check_rows.json": _json(checks)}
+
+
+def _source_files(module: ModuleType) -> Files:
+    """Return a module's source, or all of a package's, at the same place as in the app, so relative imports hold."""
+    file, place = Path(inspect.getfile(module)), module.__name__.partition(".")[2].replace(".", "/")
+    if file.stem != "__init__":
+        return {f"{place}.py": file.with_suffix(".py").read_bytes()}
+    names = [each.relative_to(file.parent).as_posix() for each in file.parent.rglob("*.py")]
+    return {f"{place}/{name}": (file.parent / name).read_bytes() for name in names}
+
+
+def _context(exported: ExportedModel) -> dict[str, Any]:
     return {
-        GRAPH_FILE: bundle.onnx,
-        SCHEMA_FILE: _json(describe(bundle.schema)),
-        "check_rows.json": _json({"tolerance": subject.tolerance, "rows": checks}),
-        **{Path(name).name: text.encode() for name, text in bundle.files.items()},
-    }
-
-
-def _context(subject: Subject) -> dict[str, Any]:
-    schema = subject.bundle.schema
-    return {
-        "title": subject.title,
-        "package": package_name(subject.title),
-        "schema": schema,
-        "texts": [each for each in schema.inputs if each.type == "tokens"],
-        "row": subject.check_rows.records[0],
+        "title": exported.title,
+        "package": package_name(exported.title),
+        "schema": exported.schema,
+        "predictor": exported.predictor,
+        "options": exported.run.scenario.predict_options,
+        "texts": [each for each in exported.schema.inputs if each.type == "tokens"],
+        "row": next(iter(exported.check_rows.records), {}),
     }
 
 
 def _json(value: Any) -> bytes:
-    """In ASCII, so that it reads the same whatever encoding its reader assumes."""
+    """Return JSON in ASCII, so that it reads the same whatever encoding its reader assumes."""
     return (json.dumps(value, indent=2, allow_nan=False) + "\n").encode()

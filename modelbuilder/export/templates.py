@@ -19,7 +19,7 @@ def render(name: str, **context: Any) -> bytes:
 
 
 def markdown(text: object) -> str:
-    """Text that stays text, on one line, in a paragraph, a heading or a table."""
+    """Return the text on one line, escaped so that it stays text in a paragraph, a heading or a table."""
     line = "".join(" " if unicodedata.category(each) in ("Cc", "Cs", "Zl", "Zp") else each for each in str(text))
     return html.escape(_MARKUP.sub(r"\\\g<0>", line), quote=False)
 

@@ -9,7 +9,7 @@ from modelbuilder.analysis import leaderboard, tryout
 from modelbuilder.analysis.evaluated import open_evaluated
 from modelbuilder.analysis.rows import outcome_columns, rows_behind
 from modelbuilder.analysis.views import SAVED_ROWS, compute_view
-from modelbuilder.analysis.writers import Cells, check_table_output, table_writer
+from modelbuilder.data.writers import Cells, check_table_output, table_writer
 from modelbuilder.jobs.results import WrittenFile
 from modelbuilder.jobs.results.analysis import (
     AnswerResult,

@@ -1,4 +1,4 @@
-"""Run an export's own code, in a worker that was started to do only that."""
+"""Runs an export's own code, in a worker that was started to do only that."""
 
 import importlib
 import runpy
@@ -10,10 +10,15 @@ from modelbuilder.jobs.results import ReplayResult
 from modelbuilder.worker.job import Job
 
 
-def predict(job: Job, folder: Path, package: str | None, records: list[dict[str, Any]]) -> ReplayResult:
-    """With no package, through the Python example of an ONNX export."""
+def predict(
+    job: Job, folder: Path, package: str | None, records: list[dict[str, Any]], options: dict[str, Any]
+) -> ReplayResult:
+    """Predict through the package or, with none, through an ONNX export's example. No records only load the model."""
     sys.dont_write_bytecode = True  # A .pyc file holds its path.
     if package is None:
-        return ReplayResult(answers=runpy.run_path(str(folder / "example.py"))["predict"](records))
+        example = runpy.run_path(str(folder / "example.py"))
+        return ReplayResult(answers=example["predict"](records) if records else [])
     sys.path.insert(0, str(folder))
-    return ReplayResult(answers=importlib.import_module(package).predict(records, probabilities=True))
+    exported = importlib.import_module(package)
+    exported.load()
+    return ReplayResult(answers=exported.predict(records, **options) if records else [])

@@ -1,24 +1,25 @@
-"""Score a whole file, batch by batch."""
+"""Scores a whole file. The scenario's task supplies the rows."""
 
-from contextlib import ExitStack
-from functools import partial
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-from modelbuilder.analysis.drift import DriftWatch
-from modelbuilder.analysis.evaluated import open_evaluated
-from modelbuilder.analysis.verdict import on_labelled_rows
-from modelbuilder.analysis.writers import check_table_output, first_rows, is_parquet, table_writer
-from modelbuilder.data.batches import read_batches
+from modelbuilder.data.writers import check_table_output, is_parquet, table_writer, with_blanks
+from modelbuilder.engine.file_scorer import FileScore, ScoredBatch
+from modelbuilder.engine.stored_run import open_run
+from modelbuilder.engine.task import stoppable_progress, task_for
 from modelbuilder.jobs.results.analysis import LabelledScore, ScoringResult
+from modelbuilder.presentation.figures import Heading, Table
+from modelbuilder.presentation.wording import shorten
+from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
-from modelbuilder.runtime.output import extra_columns, output_columns, output_names
+from modelbuilder.project.store import ProjectStore
+from modelbuilder.runtime.output import header_names
+from modelbuilder.runtime.schema import Schema
 from modelbuilder.scenarios.checking import checked_options
-from modelbuilder.scenarios.registry import SCENARIOS
-from modelbuilder.tasks.table.labelled import LabelledRows, judging_rules
 from modelbuilder.worker.job import Job
 
-ROWS_IN_BATCH, VALUES_IN_BATCH = 20_480, 2_000_000
+PREVIEW_ROWS, PREVIEW_INPUTS = 5, 30
 
 
 def score_file(
@@ -26,59 +27,58 @@ def score_file(
     project: Path,
     source: Source,
     out: Path,
-    probabilities: bool = False,
     force: bool = False,
     run: int | None = None,
     preview: bool = False,
     options: dict[str, Any] | None = None,
+    probabilities: bool = False,
 ) -> ScoringResult:
-    evaluated = open_evaluated(project, run)
-    scenario = SCENARIOS[evaluated.record.scenario]
-    options = checked_options(scenario, scenario.predict_options, options or {})
-    probabilities = probabilities or options.get("probabilities", False)
-    check_table_output(out, force, [*evaluated.own_files, source.path])
-    job.progress(None, "Loading the model")
-    with evaluated.stored() as stored:
-        model, labelled = evaluated.graph(), LabelledRows(stored)
-    drift = DriftWatch(evaluated.profile)
+    """Write the predictions of the model in use. `options` holds the scenario's `predict_options`."""
+    with ProjectStore.open(project) as store:
+        stored = open_run(store, run)
+        record, model = stored.record, stored.model()
+        given = (options or {}) | ({"probabilities": True} if probabilities else {})
+        options = checked_options(stored.scenario, stored.scenario.predict_options, given)
+        check_table_output(out, force, [*store.own_files(), source.path])
+        job.progress(None, "Loading the model")
+        scorer = task_for(record.scenario).file_scorer(stored)
     job.progress(None, "Reading the file")
-    size = min(ROWS_IN_BATCH, VALUES_IN_BATCH // (len(model.rules) + len(evaluated.classes)))
-    training_delimiter = model.schema.dialect.get("delimiter")
-    batches = read_batches(source, model.rules, judging_rules(evaluated.record), size, training_delimiter)
-    names, done, unscored = output_names(batches.names, model.schema, probabilities, batches.most_extra_cells), 0, 0
-    glimpse = {}
+    result = ScoringResult(out=out, model=model.name, rows=0, unscored=0, run=record.id, labelled=None)
     with ExitStack() as stack:
-        writer = stack.enter_context(table_writer(job, out, names, force, batches.format["decimal"]))
-        stack.enter_context(batches.unchanged())
-        typed = None
-        if source.path and batches.format["type"] == "parquet" and is_parquet(out):
-            from modelbuilder.analysis.typed_input import typed_rows
-
-            typed = stack.enter_context(typed_rows(Path(source.path), batches.rows))
-        for batch in batches:
-            count = len(batch.row_numbers)
-            outputs = model.run(batch.values, count, progress=partial(_report, job, done, batches.rows))
-            predictions = list(output_columns(outputs, model.schema, probabilities, batch.scored).values())
-            own = typed.take(count) if typed else {}
-            inputs = [own[name] if name in own else batch.cells[name] for name in batches.names]
-            extra = extra_columns(batch.extra_cells, batches.most_extra_cells, batches.format["delimiter"] or ",")
-            writer.write([*inputs, *predictions, *extra])
-            if preview and not done:
-                glimpse["preview"] = first_rows(names, list(batch.cells.values()), predictions)
-            values = batch.only_scored(batch.values)
-            drift.add(values)
-            labelled.add(values, batch.only_scored(outputs), batch.row_numbers[batch.scored])
-            done += count
-            unscored += int((~batch.scored).sum())
+        batches, writer = scorer.batches(source, options, is_parquet(out), stoppable_progress(job)), None
+        for batch in stack.enter_context(closing(batches)):
+            if writer is None:
+                names = header_names(list(batch.inputs), list(batch.predictions), len(batch.extra_cells))
+                writer = stack.enter_context(table_writer(job, out, names, force, scorer.decimal))
+                if preview:
+                    result.preview = _preview(batch, names, scorer.predictor.schema)
+            inputs = [batch.typed_inputs.get(name, cells) for name, cells in batch.inputs.items()]
+            writer.write([*inputs, *batch.predictions.values(), *batch.extra_cells])
+            result.rows += len(next(iter(batch.predictions.values())))
         job.check_stop()
-    for diagnostic in filter(None, [*batches.diagnostics, drift.warning(), *labelled.findings()]):
-        job.diagnose(diagnostic)
-    judged = labelled.score()
-    score = LabelledScore(**on_labelled_rows(evaluated, judged)) if judged else None
-    name, run = evaluated.model.name, evaluated.record.id
-    return ScoringResult(out=out, model=name, rows=done, unscored=unscored, run=run, labelled=score, **glimpse)
+    for finding in scorer.findings:
+        job.diagnose(finding)
+    result.unscored, result.labelled = scorer.unscored, _labelled(record, scorer.labelled) if scorer.labelled else None
+    return result
 
 
-def _report(job: Job, before: int, total: int, done: int) -> None:
-    job.check_stop()
-    job.progress((before + done) / total, "Predicting")
+def _labelled(run: RunRecord, judged: FileScore) -> LabelledScore:
+    score = judged.score
+    figures: dict[str, Any] = {"score": score.value, "interval": score.interval, "baseline": score.baseline}
+    return LabelledScore(metric=run.metric, run=run.id, rows=judged.rows, words=judged.words, **figures)
+
+
+def _preview(batch: ScoredBatch, names: list[str], schema: Schema) -> Table:
+    """Return the first rows, with one column of each output moved to the front."""
+    headings, columns = [], []
+    for output in schema.outputs:
+        for name in [name for name in output.written_columns(every_column=True) if name in batch.predictions][:1]:
+            numeric = output.type != "string"
+            headings.append(
+                Heading(title=name, style="percent" if output.is_share else "number" if numeric else "text")
+            )
+            columns.append(with_blanks(batch.predictions[name][:PREVIEW_ROWS]))
+    for name, cells in zip(names[:PREVIEW_INPUTS], batch.inputs.values(), strict=False):
+        headings.append(Heading(title=name))
+        columns.append([shorten(cell, 200) for cell in cells[:PREVIEW_ROWS]])
+    return Table(title="The first rows", headings=headings, rows=[list(row) for row in zip(*columns, strict=True)])

@@ -1,4 +1,4 @@
-"""Parse cells and run the graph. Exports carry this package as it is, so its imports are relative."""
+"""All that scoring needs: it reads cells and runs models. Exports carry it as it is, so its imports are relative."""
 
 import os
 

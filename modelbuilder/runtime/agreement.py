@@ -1,27 +1,32 @@
-"""Whether two sets of predictions are the same, up to rounding."""
+"""Checks that two sets of predictions are the same, up to rounding."""
 
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-Answer = Mapping[str, Any]
+from .schema import Schema
+
+Answers = Sequence[Mapping[str, Any]]
 
 
-def largest_difference(expected: Sequence[Answer], actual: Sequence[Answer], tolerance: float) -> float:
-    """Infinite if a row, an output or a class differs. Answers for classes must include their probabilities."""
+def largest_difference(expected: Answers, actual: Answers, schema: Schema, tolerance: float) -> float:
+    """Return the largest gap between two numbers, or infinity if anything else differs. Give every output column."""
     if len(expected) != len(actual):
         return math.inf
-    return max((_difference(*pair, tolerance) for pair in zip(expected, actual, strict=True)), default=0.0)
-
-
-def _difference(expected: Answer, actual: Answer, tolerance: float) -> float:
-    if expected.keys() != actual.keys() or None in (*expected.values(), *actual.values()):
-        return math.inf
-    wanted, given = expected["prediction"], actual["prediction"]
-    if isinstance(wanted, str) and wanted != given:
-        # Rounding may settle an exact tie either way.
-        gap = expected[f"probability:{wanted}"] - expected.get(f"probability:{given}", math.inf)
-        if abs(gap) > tolerance:
+    prefixes = {output.name: output.score_prefix for output in schema.outputs if output.score_prefix}
+    gaps = [0.0]
+    for wanted, given in zip(expected, actual, strict=True):
+        if wanted.keys() != given.keys() or all(value is None for value in given.values()):
             return math.inf
-    gaps = [abs(value - actual[name]) for name, value in expected.items() if not isinstance(value, str)]
-    return math.inf if any(map(math.isnan, gaps)) else max(gaps)
+        for name in (name for name in wanted if wanted[name] != given[name]):
+            if name in prefixes:  # Rounding may settle an exact tie either way.
+                first, second = (wanted.get(f"{prefixes[name]}{each[name]}") for each in (wanted, given))
+                gaps.append(0.0 if _gap(first, second) <= tolerance else math.inf)
+            else:
+                gaps.append(_gap(wanted[name], given[name]))
+    return max(gaps)
+
+
+def _gap(first: Any, second: Any) -> float:
+    are_numbers = isinstance(first, int | float) and isinstance(second, int | float)
+    return abs(first - second) if are_numbers and not math.isnan(first - second) else math.inf

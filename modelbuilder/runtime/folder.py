@@ -1,22 +1,21 @@
-"""A model as files: `model.onnx`, `schema.json` and its tokenizers."""
+"""Reads a model from an export's folder."""
 
 import dataclasses
 import json
 from pathlib import Path
 
-from .schema import Bundle, GraphInput, Schema
+from .schema import Bundle, GraphInput, Output, Schema
 
-GRAPH_FILE = "model.onnx"
 SCHEMA_FILE = "schema.json"
 
 
 def read_bundle(folder: Path) -> Bundle:
-    described = json.loads((folder / SCHEMA_FILE).read_bytes())
-    inputs = [
+    details = json.loads((folder / SCHEMA_FILE).read_bytes())
+    files = {name: (folder / name).read_bytes() for name in details.pop("files")}
+    fields = {each.name: details.pop(each.name) for each in dataclasses.fields(Schema) if each.name != "details"}
+    fields["inputs"] = [
         GraphInput(each["name"], each["type"], tuple(each["columns"]), **each.get("tokens", {}))
-        for each in described["inputs"]
+        for each in fields["inputs"]
     ]
-    fields = {field.name: described[field.name] for field in dataclasses.fields(Schema) if "puts" not in field.name}
-    tokenizers = {each.tokenizer for each in inputs if each.tokenizer}
-    files = {name: (folder / name).read_bytes().decode("utf-8") for name in tokenizers}
-    return Bundle((folder / GRAPH_FILE).read_bytes(), Schema(inputs=inputs, outputs=[], **fields), files)
+    fields["outputs"] = [Output(**{key: each[key] for key in each.keys() - {"shape"}}) for each in fields["outputs"]]
+    return Bundle(Schema(**fields, details=details), files)

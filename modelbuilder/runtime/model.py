@@ -1,24 +1,19 @@
-"""A trained model, ready to predict. The app and the exports both run this class."""
+"""Runs a model's ONNX graph, in batches that fit in memory."""
 
 import ctypes
 import os
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import compress
 from typing import Any
 
 import numpy as np
 import onnxruntime
 
 from .cells import ColumnRule, parse_cells
-from .clues import ROWS_OF_OTHER_COLUMNS
-from .notices import Notices
-from .output import output_rows, prediction_names
-from .parsing import parse_columns, settle_each_row
-from .schema import Bundle, GraphInput
-from .settling import Origin, settle
+from .schema import Bundle, GraphInput, Schema
 
+GRAPH_FILE = "model.onnx"
 ROWS_IN_BATCH = 2048
 _CELLS_IN_BATCH = 1_000_000  # A network widens each cell to hundreds of bytes.
 _TOKENS_IN_BATCH = 4096
@@ -26,14 +21,17 @@ _TOKENS_IN_BATCH = 4096
 
 class _Session(onnxruntime.InferenceSession):
     def _validate_input(self, feed_input_names: object) -> None:
-        """Its time grows with the square of the number of columns, and the native code checks them again."""
+        """Skip a check whose time grows with the square of the columns, and which the native code repeats.
+
+        The one public call without it, IO binding, takes no strings.
+        """
 
 
 _sessions: weakref.WeakSet[_Session] = weakref.WeakSet()
 
 
 def _keep_inherited_sessions() -> None:
-    """Freeing a session waits for its threads. A forked child does not have them, and would hang at its exit."""
+    """Keep a forked child from freeing a session, which would wait for ever for threads that it does not have."""
     for session in _sessions:
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
 
@@ -42,7 +40,13 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_keep_inherited_sessions)
 
 
+def graph_bundle(onnx: bytes, schema: Schema, tokenizers: Mapping[str, str]) -> Bundle:
+    return Bundle(schema, {GRAPH_FILE: onnx} | {name: text.encode() for name, text in tokenizers.items()})
+
+
 class Model:
+    """A bundle's graph and tokenizers, loaded. It takes values that are parsed already."""
+
     def __init__(self, bundle: Bundle, threads: int | None = None) -> None:
         self.schema = bundle.schema
         self.rules = [ColumnRule.from_dict(column) for column in bundle.schema.columns]
@@ -50,45 +54,16 @@ class Model:
         options.log_severity_level = 4  # Failures arrive as exceptions.
         options.intra_op_num_threads = threads or 0
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = _Session(bundle.onnx, options, providers=["CPUExecutionProvider"])
+        self._session = _Session(bundle.files[GRAPH_FILE], options, providers=["CPUExecutionProvider"])
         _sessions.add(self._session)
         self._output_names = [output.name for output in self._session.get_outputs()]
-        self._encoders = {name: _batch_encoder(text) for name, text in bundle.files.items()}
-
-    def predict(
-        self,
-        records: Iterable[Mapping[Any, Any]],
-        probabilities: bool = False,
-        origin: Origin | None = None,
-        notices: Notices | None = None,
-        each_alone: bool = False,
-    ) -> list[dict[str, Any]]:
-        """Return one answer for each record, with None in every output of a record that stays ambiguous.
-
-        The records are read together, as a file would be, unless `each_alone`. An absent cell is blank.
-        """
-        rows, origin, notices = list(records), origin or Origin(), notices or Notices()
-        first_rows = rows[:ROWS_OF_OTHER_COLUMNS]
-        columns = {rule.name: [row.get(rule.name) for row in rows] for rule in self.rules}
-        if each_alone:
-            groups = list(settle_each_row(self.rules, columns, len(rows), origin))
-        else:
-            unused = {name for row in first_rows for name in row} - columns.keys()
-            others = {name: [row.get(name) for row in first_rows] for name in unused}
-            groups = [(settle(self.rules, columns | others, origin), list(range(len(rows))))]
-        answers = [dict.fromkeys(prediction_names(self.schema, probabilities)) for _ in rows]
-        for settled, members in groups:
-            cells = {name: [column[row] for row in members] for name, column in columns.items()}
-            values, scored = parse_columns(settled, cells, np.array(members), notices)
-            predicted = output_rows(self.run(values, len(members)), self.schema, probabilities)
-            for row, answer in compress(zip(members, predicted, strict=True), scored):
-                answers[row] = answer
-        return answers
+        tokenizers = {each.tokenizer for each in self.schema.inputs if each.tokenizer}
+        self._encoders = {name: _batch_encoder(bundle.files[name].decode()) for name in tokenizers}
 
     def run(
         self, values: Mapping[str, Any], rows: int | None = None, progress: Callable[[int], None] | None = None
     ) -> dict[str, np.ndarray]:
-        """The graph's outputs, given each column as `parse_cells` returns it. `progress` hears of the rows done."""
+        """Return the outputs, given each column as `parse_cells` returns it. `progress` is told the rows done."""
         rows = len(next(iter(values.values()))) if rows is None else rows
         if rows == 0:
             blank = self.run({rule.name: parse_cells(rule, [None]) for rule in self.rules}, 1)
@@ -113,7 +88,7 @@ class Model:
             part = slice(start, min(start + step, rows))
             arrays = {each.name: _array(each, values[each.columns[0]][part]) for each in plain}
             ids = {each: self._encode(each, [values[column][part] for column in each.columns]) for each in texts}
-            for group in _of_like_length(list(ids.values()), part.stop - start):
+            for group in _grouped_by_length(list(ids.values()), part.stop - start):
                 feed = {name: array[group] for name, array in arrays.items()}
                 feed |= {each.name: _padded([ids[each][row] for row in group], each.pad_id) for each in texts}
                 yield start + group, feed
@@ -138,7 +113,7 @@ def _array(graph_input: GraphInput, values: Any) -> np.ndarray:
 
 
 def _well_formed(texts: Sequence[str]) -> Sequence[str]:
-    """JSON can carry half of a surrogate pair, which native code refuses."""
+    """Replace any half of a surrogate pair, which JSON can carry and native code refuses."""
     try:
         "".join(texts).encode()
     except UnicodeEncodeError:
@@ -146,8 +121,8 @@ def _well_formed(texts: Sequence[str]) -> Sequence[str]:
     return texts
 
 
-def _of_like_length(inputs: list[list[list[int]]], rows: int) -> Iterator[np.ndarray]:
-    """Groups of rows that need little padding, and that fit in memory however long the texts are."""
+def _grouped_by_length(inputs: list[list[list[int]]], rows: int) -> Iterator[np.ndarray]:
+    """Yield groups of rows that need little padding, and that fit in memory however long the texts are."""
     if not inputs:
         yield np.arange(rows)
         return

@@ -1,8 +1,12 @@
 """The columns of a file of predictions, and how their cells are written."""
 
 import csv
+import os
 import re
-from collections.abc import Mapping, Sequence
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, TextIO
 
 import numpy as np
@@ -19,26 +23,17 @@ _SIGNED_NUMBER = re.compile(rf" *[+-] *(?:{_CURRENCY} ?)?(?:{_DIGITS}(?:%|{_CURR
 
 
 def guarded(cell: str) -> str:
-    """An apostrophe keeps a spreadsheet from running the cell as a formula. Signed numbers stay numbers."""
+    """Add an apostrophe if a spreadsheet would run the cell as a formula. Signed numbers stay numbers."""
     return f"'{cell}" if _FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell) else cell
 
 
-def prediction_names(schema: Schema, probabilities: bool = False) -> list[str]:
-    if schema.classes is None:
-        return ["prediction", "lower", "upper"]
-    return ["prediction", "confidence", *_probability_columns(schema, probabilities)]
+def prediction_names(schema: Schema, every_column: bool = False) -> list[str]:
+    return [name for output in schema.outputs for name in output.written_columns(every_column)]
 
 
-def _probability_columns(schema: Schema, every_class: bool) -> dict[str, int]:
-    """The name of each column of probabilities, and the place of its class."""
-    classes = enumerate(schema.classes or ())
-    return {f"probability:{name}": place for place, name in classes if every_class or name == schema.positive}
-
-
-def output_names(input_names: Sequence[str], schema: Schema, probabilities: bool = False, extra: int = 0) -> list[str]:
-    """The whole header: the input's columns, renamed where they clash, the predictions', then any `extra_columns`."""
-    added = prediction_names(schema, probabilities)
-    added += [f"extra cell {number}" for number in range(1, min(extra, _MOST_EXTRA_COLUMNS) + 1)]
+def header_names(input_names: Sequence[str], predicted_names: Sequence[str], extra: int = 0) -> list[str]:
+    """Return the input's names, changed where they clash, then the predictions', then those of any `extra_columns`."""
+    added = [*predicted_names, *(f"extra cell {number}" for number in range(1, min(extra, _MOST_EXTRA_COLUMNS) + 1))]
     taken = {*input_names, *added}
     names = []
     for name in input_names:
@@ -51,22 +46,25 @@ def output_names(input_names: Sequence[str], schema: Schema, probabilities: bool
 
 
 def output_columns(
-    outputs: Mapping[str, np.ndarray], schema: Schema, probabilities: bool = False, scored: np.ndarray | None = None
+    outputs: Mapping[str, np.ndarray], schema: Schema, every_column: bool = False, scored: np.ndarray | None = None
 ) -> dict[str, np.ndarray]:
-    """What `Model.run` gave, as one array for each of `prediction_names`. Rows not `scored` get NaN or None."""
-    places = _probability_columns(schema, probabilities)
-    names = prediction_names(schema, probabilities)
-    columns = {name: outputs["probabilities"][:, places[name]] if name in places else outputs[name] for name in names}
+    """Return a graph's outputs as one array for each of `prediction_names`. Rows not `scored` get NaN or None."""
+    columns = {}
+    for output in schema.outputs:
+        values, places = outputs[output.name], {name: place for place, name in enumerate(output.columns)}
+        columns |= {
+            name: values[:, places[name]] if places else values for name in output.written_columns(every_column)
+        }
     if scored is None or scored.all():
         return columns
     blanks: dict[str, Any] = {name: np.nan if each.dtype.kind == "f" else None for name, each in columns.items()}
     return {name: np.where(scored, column, blanks[name]) for name, column in columns.items()}
 
 
-def output_rows(outputs: Mapping[str, np.ndarray], schema: Schema, probabilities: bool = False) -> list[dict[str, Any]]:
-    columns = output_columns(outputs, schema, probabilities)
+def as_records(columns: Mapping[str, np.ndarray]) -> list[dict[str, Any]]:
+    """Return a dictionary for each row, with None for a blank."""
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-    return [dict(zip(columns, row, strict=True)) for row in rows]
+    return [{name: cell if cell == cell else None for name, cell in zip(columns, row, strict=True)} for row in rows]
 
 
 def extra_columns(extra_cells: Sequence[Sequence[str]], extra: int, delimiter: str) -> list[list[str]]:
@@ -79,13 +77,13 @@ def extra_columns(extra_cells: Sequence[Sequence[str]], extra: int, delimiter: s
 
 
 def format_numbers(numbers: np.ndarray) -> list[str]:
-    """With a decimal point, and the digits that the type holds."""
+    """Write each number with a decimal point, and with the digits that its type holds."""
     pattern = "%.7g" if numbers.dtype == np.float32 else "%.15g"
     return [pattern % number if number == number else "" for number in numbers.tolist()]
 
 
 class CsvWriter:
-    """Comma-separated, whatever the input was. Open the file with `ENCODING` and `newline=""`."""
+    """Writes comma-separated text, whatever the input was. Open the file with `ENCODING` and `newline=""`."""
 
     def __init__(self, file: TextIO, names: Sequence[str]) -> None:
         self._writer = csv.writer(file)
@@ -99,6 +97,40 @@ def _cells(column: Sequence[str] | np.ndarray) -> Sequence[str]:
     if isinstance(column, np.ndarray) and column.dtype.kind in "fiu":
         return format_numbers(column)
     if isinstance(column, np.ndarray):
-        column = [cell or "" for cell in column.tolist()]
+        column = ["" if cell is None else str(cell) for cell in column.tolist()]
     risky = {cell: guarded(cell) for cell in filter(_FORMULA.match, set(column))}
     return [risky.get(cell, cell) for cell in column] if risky else list(column)
+
+
+@contextmanager
+def guarded_output(data: Path, out: Path) -> Iterator[TextIO]:
+    """Yield a file that becomes `out` if the block ends well and the data stays the same. This is for exports."""
+    if out.exists() and out.samefile(data):
+        raise ValueError("the output would replace the data")
+    if _is_database(out):
+        raise ValueError("the output would replace a project or a database")
+    stamp, draft = _stamp(data), out.with_name(f".{out.name[:40]}.{os.urandom(4).hex()}.partial")
+    try:
+        with draft.open("w", encoding=ENCODING, newline="") as file:
+            if out.exists():
+                shutil.copymode(out, draft)  # A private file stays private.
+            yield file
+        if _stamp(data) != stamp:
+            raise ValueError(f'"{data}" changed while it was being read: try again once it is complete')
+        draft.replace(out)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _is_database(path: Path) -> bool:
+    """Judge by the name as well as the content: a project that is being trained has no file until it has a model."""
+    if ".mbproj" in path.resolve().suffix.lower():
+        return True
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
+    return False
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    stat = path.stat()
+    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns

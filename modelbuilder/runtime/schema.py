@@ -1,15 +1,23 @@
-"""What `schema.json` says about a model's inputs and outputs."""
+"""A model's files, and the schema that describes its inputs and outputs."""
 
+import io
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-OUTPUT_NAMES = ("prediction", "lower", "upper", "confidence", "probabilities")
+import numpy as np
+
+OUTPUT_NAMES = ("prediction", "lower", "upper", "confidence", "probabilities")  # No input of a graph has these names.
+ROW_PREDICTOR = "runtime.row_predictor:RowPredictor"
 
 
 @dataclass(frozen=True)
 class GraphInput:
-    """For "tokens": the columns' texts joined by `separator`, encoded by the tokenizer file (which holds its own
-    truncation), and padded on the right with `pad_id` to the longest of the batch, at least 1 wide."""
+    """One input of an ONNX graph, and the columns that it is made from.
+
+    For "tokens", the columns' texts are joined by `separator`, encoded by the tokenizer file (which holds its own
+    truncation), and padded on the right with `pad_id` to the longest of the batch, at least 1 wide.
+    """
 
     name: str
     type: Literal["double", "string", "tokens"]
@@ -30,27 +38,46 @@ class Output:
     type: Literal["double", "string", "int64"]
     description: str
     columns: tuple[str, ...] = ()  # If it holds several values for each row: the names of their columns in a file.
-    always_written: tuple[str, ...] = ()  # Of those columns. The others are written on request.
+    always_written: tuple[str, ...] = ()  # Of those columns. An option with the output's name asks for the others.
+    is_share: bool = False  # People see it as a percentage.
+    score_prefix: str = ""  # If it is a choice: this and a candidate name the column with that candidate's score.
+
+    def written_columns(self, every_column: bool) -> tuple[str, ...]:
+        return (self.columns if every_column else self.always_written) if self.columns else (self.name,)
 
 
 @dataclass(frozen=True)
 class Schema:
+    """What `schema.json` says about a model. Whatever names or types a model's outputs reads them here."""
+
     scenario: str
     label: str
-    classes: list[str] | None
-    columns: list[dict[str, Any]]  # A ColumnRule for each column that the model uses.
-    inputs: list[GraphInput]
     outputs: list[Output]
-    threshold: float | None = None
+    columns: list[dict[str, Any]] = field(default_factory=list)  # A ColumnRule for each column that the model needs.
+    predictor: str = ROW_PREDICTOR  # Or a task's own: "tasks.NAME.predictor:CLASS".
+    inputs: list[GraphInput] = field(default_factory=list)
+    classes: list[str] | None = None
     dialect: dict[str, Any] = field(default_factory=dict)  # The training file's format.
-    positive: str | None = None  # The class of interest, whose probability is always written.
-    threshold_class: str | None = None  # The class that is predicted once its probability reaches `threshold`.
+    details: dict[str, Any] = field(default_factory=dict)  # Further fields of `schema.json`, such as a threshold.
+
+    @property
+    def options_for_every_column(self) -> dict[str, bool]:
+        return {output.name: True for output in self.outputs if output.columns}
 
 
 @dataclass(frozen=True)
 class Bundle:
     """A whole model, as the app runs it and as an export carries it."""
 
-    onnx: bytes
     schema: Schema
-    files: dict[str, str]
+    files: dict[str, bytes]  # By their names, which have no folder.
+
+    def arrays(self, name: str) -> dict[str, np.ndarray]:
+        """Return the arrays of a file that `array_file` made."""
+        return dict(np.load(io.BytesIO(self.files[name]), allow_pickle=False))
+
+
+def array_file(arrays: Mapping[str, np.ndarray]) -> bytes:
+    """Return the content of an .npz file that holds the arrays."""
+    np.savez(file := io.BytesIO(), allow_pickle=False, **arrays)
+    return file.getvalue()

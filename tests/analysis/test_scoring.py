@@ -5,11 +5,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from modelbuilder.analysis import writers
-from modelbuilder.tasks.table import labelled
+from modelbuilder.data import writers
 from modelbuilder.jobs import projects
 from modelbuilder.jobs.scoring import score_file
 from modelbuilder.project.source import Source
+from modelbuilder.tasks.table import labelled
 from modelbuilder.worker.job import Cancelled
 from tests.analysis.trained import customers, homes, tickets
 from tests.cli.command import read_table, write_table

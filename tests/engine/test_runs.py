@@ -29,7 +29,7 @@ def test_the_same_seed_and_plan_give_the_same_model(train, tmp_path):
         training = plan(6, ("sdca", "boosting", "network"), seed=seed, cores=cores)
         project, record, _ = train(saved(tmp_path / "data.csv", homes(200), training=training))
         assert len(record.trials) == 6
-        return open_run(project).bundle().onnx
+        return open_run(project).bundle().files
 
     assert bytes_of(1, cores=2) == bytes_of(1, cores=1) != bytes_of(2, cores=2)
 

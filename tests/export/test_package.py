@@ -151,9 +151,9 @@ def test_the_script_never_replaces_a_project(bench, package, tmp_path, monkeypat
 
 
 def test_the_script_refuses_a_file_that_changes(bench, package, tmp_path, monkeypatch, capsys):
-    data, run = tmp_path / "data.csv", package.load().run
+    data, run = tmp_path / "data.csv", package.load().graph.run
     data.write_bytes(bench.new_data.read_bytes())
-    monkeypatch.setattr(package.load(), "run", lambda *batch: os.truncate(data, 900) or run(*batch))
+    monkeypatch.setattr(package.load().graph, "run", lambda *batch: os.truncate(data, 900) or run(*batch))
     with pytest.raises(SystemExit, match="1"):
         run_script(package, monkeypatch, data, tmp_path / "out.csv")
     assert "changed while it was being read" in capsys.readouterr().err

@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 
 from modelbuilder.engine.stored_run import open_run
+from modelbuilder.export.exported_model import ExportedModel
 from modelbuilder.export.formats import FORMATS, export_files
-from modelbuilder.export.subject import load_subject
 from modelbuilder.jobs import report
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.store import ProjectStore
-from modelbuilder.runtime.model import Model
+from modelbuilder.runtime.row_predictor import RowPredictor
 from modelbuilder.worker.client import Worker
 from modelbuilder.worker.job import Job
 from modelbuilder.worker.workspace import Workspace
@@ -37,8 +37,10 @@ def handed_over(path):
     out = path.with_name("report.html")
     report.write(Job(1, lambda event: None, Workspace(path.parent / "workspace")), path, out)
     with ProjectStore.open(path) as project:
-        subject = load_subject(project)
-    exports = {f"{each}/{name}": content for each in FORMATS for name, content in export_files(subject, each).items()}
+        exported = ExportedModel(open_run(project))
+        exports = {
+            f"{each}/{name}": content for each in FORMATS for name, content in export_files(exported, each).items()
+        }
     return exports | {out.name: out.read_bytes()}
 
 
@@ -82,9 +84,13 @@ def test_a_project_of_format_1_hands_over_no_mark_and_predicts_as_it_did(tmp_pat
     assert '2 cells in "area" could not be read as a number' in html.unescape(files["report.html"].decode())
 
     with ProjectStore.open(path) as project:
-        app, subject = Model(open_run(project).bundle()), load_subject(project)
-    assert '"served by"' in found(subject.findings, "values-withheld").message
+        app, exported = RowPredictor(open_run(project).bundle()), ExportedModel(open_run(project))
+    assert '"served by"' in found(exported.contents.findings, "values-withheld").message
     assert b"differs from the app" in files["onnx/MODEL_CARD.md"]
-    common = subject.check_rows.records[0]
+    common = exported.check_rows.records[0]
     personal = common | {"served by": "Omar Zqnameb"}
-    assert subject.model.predict([common, personal]) == app.predict([common, common]) != app.predict([common, personal])
+    assert (
+        exported.predictor.predict([common, personal])
+        == app.predict([common, common])
+        != app.predict([common, personal])
+    )

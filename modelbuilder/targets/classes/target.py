@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from modelbuilder.engine.export_contents import CardText
 from modelbuilder.engine.held_out import Truth
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.features.graph import Graph
@@ -14,6 +15,7 @@ from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.runtime.schema import Output
 from modelbuilder.targets.blending import Blender
+from modelbuilder.targets.classes.card import classes_card
 from modelbuilder.targets.classes.decision import Threshold, inherit_threshold, name_positive, set_threshold
 from modelbuilder.targets.classes.formulas import FORMULAS
 from modelbuilder.targets.summed import SummedTarget, TrainingLabels
@@ -110,20 +112,25 @@ class ClassesTarget(SummedTarget):
         probabilities = op("Softmax", graph.cast(scores, np.float64), axis=1)
         decided = threshold.emit(graph, probabilities) if threshold else op("ArgMax", probabilities, axis=1)
         by_threshold = '"threshold_class" once its probability reaches "threshold", and otherwise the other class.'
-        prediction = Output("prediction", "string", by_threshold if threshold else "The likeliest class.")
-        confidence = Output("confidence", "double", "The probability of the predicted class.")
+        rule = by_threshold if threshold else "The likeliest class."
+        prediction = Output("prediction", "string", rule, score_prefix="probability:")
+        confidence = Output("confidence", "double", "The probability of the predicted class.", is_share=True)
         each_class = Output(
             "probabilities",
             "double",
             'The probability of each of "classes", in order.',
             columns=tuple(f"probability:{name}" for name in self.classes),
             always_written=() if self.record.positive is None else (f"probability:{self.record.positive}",),
+            is_share=True,
         )
         return {
             prediction: op("Gather", np.array(self.classes, object), op("Squeeze", decided, [1])),
             confidence: op("Squeeze", op("GatherElements", probabilities, decided, axis=1), [1]),
             each_class: probabilities,
         }
+
+    def card_text(self) -> CardText:
+        return classes_card(self.record, self.held.labels)
 
     @cached_property
     def _codes(self) -> dict[str, int]:

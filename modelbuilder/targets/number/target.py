@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
+from modelbuilder.engine.export_contents import CardText
 from modelbuilder.engine.held_out import Truth
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.target import Estimate, Formula, weighted_mean
@@ -17,6 +18,7 @@ from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.runtime.schema import Output
 from modelbuilder.scenarios.registry import METRICS
 from modelbuilder.targets.blending import MAX_REFITS, Blender
+from modelbuilder.targets.number.card import number_card
 from modelbuilder.targets.number.ranges import ErrorScale
 from modelbuilder.targets.summed import SummedTarget, TrainingLabels
 from modelbuilder.trainers.arrays import TrainingArrays
@@ -137,6 +139,12 @@ class NumberTarget(SummedTarget):
         if self.held.labels.min() >= 0:  # No price or count is below zero.
             lower = op("Min", prediction, op("Max", lower, np.float64(0)))
         return {PREDICTION: prediction, LOWER: lower, UPPER: op("Add", prediction, margin)}
+
+    def export_tolerance(self) -> float:
+        return float(f"{super().export_tolerance() * np.std(self.held.labels):.3g}")
+
+    def card_text(self) -> CardText:
+        return number_card(self.held.labels)
 
     def _scale(self, run: StoredRun) -> ErrorScale:
         arrays = run.arrays("spread")  # A run that was killed has none.

@@ -6,6 +6,7 @@ from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.table import Features
 from modelbuilder.project.runs import ModelRecord
+from modelbuilder.runtime.model import graph_bundle
 from modelbuilder.runtime.schema import Bundle, Output, Schema
 from modelbuilder.targets.summed import summed_target
 from modelbuilder.trainers.registry import trainer_spec
@@ -28,17 +29,15 @@ def assemble(run: StoredRun, model: ModelRecord, fold: int | None = None, featur
     schema = Schema(
         record.scenario,
         record.label,
-        record.classes,
-        record.columns,
-        graph.inputs,
         list(outputs),
-        record.threshold,
-        record.data_format,
-        record.positive,
-        record.threshold_class,
+        record.columns,
+        inputs=graph.inputs,
+        classes=record.classes,
+        dialect=record.data_format,
+        details={"positive": record.positive, "threshold": record.threshold, "threshold_class": record.threshold_class},
     )
     onnx = graph.finish({output.name: (tensor, *_type_and_shape(output)) for output, tensor in outputs.items()})
-    return Bundle(onnx, schema, graph.files)
+    return graph_bundle(onnx, schema, graph.files)
 
 
 def _type_and_shape(output: Output) -> tuple[type, list[str | int]]:

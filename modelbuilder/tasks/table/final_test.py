@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from modelbuilder.data.batches import read_batches
+from modelbuilder.data.batches import BatchReader
 from modelbuilder.data.examples import Examples
 from modelbuilder.diagnostics import Diagnostic, Error, Fix
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
@@ -65,7 +65,7 @@ class TableTest(FinalTest):
 def _read(record: RunRecord, source: Source) -> tuple[dict[str, Any], np.ndarray, list[Diagnostic]]:
     label, *weight = judging_rules(record)
     rules = [label, *map(ColumnRule.from_dict, record.columns)]
-    batches = read_batches(source, rules, weight, training_delimiter=record.data_format.get("delimiter"))
+    batches = BatchReader(source, rules, weight, training_format=record.data_format)
     parts: dict[str, list[np.ndarray]] = {rule.name: [] for rule in batches.rules}
     row_numbers: list[int] = []
     for batch in batches:

@@ -9,11 +9,13 @@ import numpy as np
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.labelled import LABELS_UNKNOWN, ROWS_SEEN, ROWS_SEEN_ONLY
 from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
+from modelbuilder.engine.file_scorer import FileScore
 from modelbuilder.engine.held_out import Truth
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.target import Score
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.runtime.cells import ColumnRule
+from modelbuilder.scenarios.registry import METRICS
 from modelbuilder.targets.summed import summed_target
 from modelbuilder.tasks.table.seen_rows import SeenRows
 
@@ -23,6 +25,8 @@ _Arrays = dict[str, np.ndarray]
 
 @dataclass(frozen=True)
 class ScoreOnRows:
+    """A score, and the rows that it was worked out on."""
+
     score: Score
     truth: Truth
     predicted: np.ndarray
@@ -50,7 +54,7 @@ def judging_rules(run: RunRecord) -> list[ColumnRule]:
 
 
 class LabelledRows:
-    """Collects such rows. Past a limit it keeps a fair sample of them, so that memory stays flat."""
+    """Collects labelled rows and their predictions. Past a limit it keeps a fair sample, so that memory stays flat."""
 
     def __init__(self, run: StoredRun) -> None:
         self._run, self._target = run.record, summed_target(run)
@@ -104,7 +108,7 @@ class LabelledRows:
         return found
 
     def score(self) -> ScoreOnRows | None:
-        """Return None if no row can be judged."""
+        """Return the score, or None if no row can be judged."""
         if not self._rows:
             return None
         rows, count = {name: np.concatenate([part[name] for part in self._kept]) for name in self._kept[0]}, self._rows
@@ -119,6 +123,24 @@ class LabelledRows:
 
     def _holds_training_rows(self) -> bool:
         return bool(self._seen and self._rows and self._seen.beyond_chance(self._matching.count, self._rows))
+
+
+def file_score(run: RunRecord, judged: ScoreOnRows) -> FileScore:
+    """Put the score on a scored file's own labels into words, beside that of the run's model in use."""
+    metric, model, score, rows = METRICS[run.metric], run.model(), judged.score, len(judged.predicted)
+    assert model is not None
+    which = f"its {rows:,}" if rows == judged.rows else f"a sample of {rows:,} of its {judged.rows:,}"
+    rule = run.rule_in_words and f", predicting {run.rule_in_words}"
+    sentences = [
+        f"{metric.title} on {which} labelled rows: {metric.show(score.value)} "
+        f"({' to '.join(map(metric.show, score.interval))}).",
+        f"In the validation of {run.name} it was {metric.show(model.score)}{rule}.",
+    ]
+    if (weight := run.settings.column_for("weight")) and not judged.weighted:
+        sentences.append(f'There rows counted by their weight in "{weight}", which this file lacks.')
+    if judged.coverage is not None:
+        sentences.append(f"The 90% ranges hold {judged.coverage:.0%} of these labels.")
+    return FileScore(score, rows, " ".join(sentences))
 
 
 def _only(rows: _Arrays, chosen: np.ndarray) -> _Arrays:

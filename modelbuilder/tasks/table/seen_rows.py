@@ -20,7 +20,7 @@ _STANDARD_ERRORS = 4
 
 @dataclass
 class SeenRows:
-    """Its fields are stored as the run's "seen" arrays. A fingerprint covers a row's inputs and its label."""
+    """The fingerprints of the training rows' inputs and labels. Its fields are stored as the run's "seen" arrays."""
 
     fingerprints: np.ndarray  # Sorted.
     chance_share: np.ndarray  # One number: the share of new rows that will be like a training row by chance.
@@ -38,7 +38,7 @@ class SeenRows:
         return self.fingerprints[places] == fingerprints
 
     def beyond_chance(self, matching: int, rows: int) -> bool:
-        """Whether the matches are training rows, and not new cases that coarse columns make alike."""
+        """Return whether the matches are training rows, and not new cases that coarse columns make alike."""
         share = float(self.chance_share[0])
         if share < _NEGLIGIBLE_CHANCE:
             return matching > 0

@@ -1,19 +1,31 @@
 """The task of the scenarios in which each row of a table gets one answer."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
 
 from modelbuilder.data.dataset import load_dataset
 from modelbuilder.data.examples import Examples, prepare_examples
+from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.engine.export_contents import CheckRows, ExportContents
+from modelbuilder.engine.file_scorer import FileScorer
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.task import CheckedData, PreparedData, Task, stoppable_progress
 from modelbuilder.features.pooling import Pooling, plan_pooling
 from modelbuilder.project.runs import DataDescription, ModelRecord
 from modelbuilder.project.settings import Settings
+from modelbuilder.project.source import Source
+from modelbuilder.runtime.predictor import Predictions, Predictor
 from modelbuilder.runtime.schema import Bundle
 from modelbuilder.tasks.table.scenarios import SCENARIOS
 from modelbuilder.worker.job import Job
+
+if TYPE_CHECKING:
+    from modelbuilder.runtime.row_predictor import RowPredictor
 
 
 @dataclass
@@ -28,6 +40,8 @@ class CheckedTable(CheckedData):
 
 
 class TableTask(Task):
+    """Each method imports what it needs, so that a check, or a prediction, waits for nothing else."""
+
     def warm_up(self) -> None:
         for scenario in SCENARIOS:
             resolve_name(scenario.target)
@@ -58,6 +72,32 @@ class TableTask(Task):
         from modelbuilder.tasks.table.assembly import assemble
 
         return assemble(run, model, fold)
+
+    def predict(
+        self, source: Source, predictor: Predictor, options: Mapping[str, Any]
+    ) -> tuple[Predictions, list[Diagnostic]]:
+        from modelbuilder.data.batches import BatchReader
+
+        batches, every_column = BatchReader(source, predictor.rules), options.get("probabilities", False)
+        parts = [
+            cast("RowPredictor", predictor).run_parsed(batch.values, batch.scored, every_column) for batch in batches
+        ]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}, batches.diagnostics
+
+    def file_scorer(self, run: StoredRun) -> FileScorer:
+        from modelbuilder.tasks.table.scorer import TableScorer
+
+        return TableScorer(self, run)
+
+    def export_contents(self, run: StoredRun, model: ModelRecord) -> ExportContents:
+        from modelbuilder.tasks.table.export.contents import table_contents
+
+        return table_contents(run, model)
+
+    def real_rows(self, source: Source, predictor: Predictor, options: Mapping[str, Any], parsed: bool) -> CheckRows:
+        from modelbuilder.tasks.table.export.real_rows import first_rows
+
+        return first_rows(source, cast("RowPredictor", predictor), self.rows_to_verify, parsed)
 
 
 def _rarer_of_two(examples: Examples) -> str | None:

@@ -29,11 +29,12 @@ _JSON_TYPES = {
     "number": {"anyOf": [{"type": "number"}, {"type": "string"}, {"type": "null"}]},
     "date": {"anyOf": [{"type": "string", "format": "date"}, {"type": "string"}, {"type": "null"}]},
 }
+_TYPES = {"double": float, "int64": int, "string": str}
 _JSON_TEXT = {"anyOf": [{"type": "string"}, {"type": "null"}]}
 
 
 def checked_cell(rule: ColumnRule, cell: Any) -> Any:
-    """A file's unreadable cell counts as blank, but a program that sends one should hear of it."""
+    """Refuse an unreadable cell. In a file it counts as blank, but a program that sends one should hear of it."""
     if isinstance(cell, list | dict):
         raise ValueError("this should be a single value")
     if rule.kind in ("number", "date") and cell is not None and not means_missing(str(cell)):
@@ -49,7 +50,7 @@ def cell_type(rule: ColumnRule) -> Any:
 
 
 def record_type(name: str, types: dict[str, Any], required: list[str]) -> type[BaseModel]:
-    """Fields go by aliases, because a column may be called anything."""
+    """Return a model whose fields go by aliases, because a column may be called anything."""
     fields = {
         f"field_{number}": (type, Field(... if alias in required else None, alias=alias, title=alias))
         for number, (alias, type) in enumerate(types.items())
@@ -83,8 +84,7 @@ class SizeLimit:
 
 model = load()
 columns = {rule.name: cell_type(rule) for rule in model.rules}
-outputs = dict.fromkeys(prediction_names(model.schema, probabilities=True), float | None)
-outputs["prediction"] = (str if model.schema.classes else float) | None
+outputs = {name: _TYPES[each.type] | None for each in model.schema.outputs for name in each.written_columns(True)}
 Row = Annotated[
     record_type("Row", columns, required=list(columns)), BeforeValidator(partial(with_model_names, tuple(columns)))
 ]
@@ -115,7 +115,7 @@ def predict(
     A row with a cell that can be read in two ways, such as 03/04/2025, gets null outputs and a `problem`.
     """
     records, notices = [row.model_dump(by_alias=True) for row in rows], Notices()
-    answers = model.predict(records, probabilities, Origin(decimal, date_order), notices, each_alone=True)
+    answers = model.predict_each_alone(records, probabilities, Origin(decimal, date_order), notices)
     for notice in notices:
         for row in notice.rows if notice.what in IN_DOUBT.values() else ():
             answers[row]["problem"] = f"{notice.column}: {notice.what}"
@@ -129,7 +129,7 @@ async def health() -> dict[str, str]:
 
 @app.exception_handler(RequestValidationError)
 async def name_the_field(request: Request, error: RequestValidationError) -> JSONResponse:
-    """FastAPI's own answer repeats the input, which may be huge, or not be JSON."""
+    """Name the row and the field. FastAPI's own answer repeats the input, which may be huge, or not be JSON."""
     details = []
     for each in error.errors()[:MAX_ERRORS]:
         place = {"row": each["loc"][1], "field": each["loc"][2]} if len(each["loc"]) > 2 else {}

@@ -16,7 +16,7 @@ class TypedRows:
         self._waiting = file.schema_arrow.empty_table()
 
     def take(self, count: int) -> dict[str, pa.Array]:
-        """The next rows, by column. Columns that share a name are left out."""
+        """Return the next rows, by column. Columns that share a name are left out."""
         while len(self._waiting) < count:
             self._waiting = pa.concat_tables([self._waiting, pa.Table.from_batches([next(self._batches)])])
         taken, self._waiting = self._waiting.slice(0, count), self._waiting.slice(count)
@@ -25,8 +25,8 @@ class TypedRows:
 
 
 @contextmanager
-def typed_rows(path: Path, rows: int) -> Iterator[TypedRows | None]:
-    """None unless the file is plain Parquet with just so many rows, and so can be read alongside its text."""
+def open_typed_rows(path: Path, rows: int) -> Iterator[TypedRows | None]:
+    """Yield None unless the file is plain Parquet with just so many rows, and so can be read alongside its text."""
     try:
         file = pq.ParquetFile(path, pre_buffer=False)
     except (pa.ArrowException, OSError):

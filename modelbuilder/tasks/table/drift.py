@@ -1,4 +1,4 @@
-"""Whether new data is like the training data, judged from counts so that a file of any length fits."""
+"""Finds out whether new data is like the training data. It keeps only counts, so a file of any length fits."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -22,11 +22,13 @@ COLUMNS_NAMED = 4
 
 
 def as_numbers(kind: str, values: Any) -> np.ndarray:
-    """Graph values on the scale of a profile."""
+    """Return a column's parsed values as numbers, which is how a profile holds dates too."""
     return read_dates(list(values), "ymd") if kind == "date" else np.asarray(values, np.float64)
 
 
-class _Tally:
+class _ColumnDrift:
+    """Counts one column's new values, to compare them with its profile from training."""
+
     def __init__(self, known: ColumnProfile) -> None:
         self.known = known
         self.rows = self.blanks = self.outside = 0
@@ -52,7 +54,7 @@ class _Tally:
             self.counts += count_numbers(known.deciles, numbers)
 
     def change(self) -> tuple[float, str] | None:
-        """How large the change is, and what it is, if it is both large and more than chance."""
+        """Return the size and the description of the change, if it is both large and more than chance."""
         known, filled = self.known, self.rows - self.blanks
         if not known.shares or self.rows < MIN_ROWS:
             return None
@@ -66,6 +68,7 @@ class _Tally:
         return (shift, self._described(filled)) if shift else None
 
     def _shift(self, expected: np.ndarray, counts: np.ndarray) -> float:
+        """Return the population stability index, or 0 if it is small or could be chance."""
         if not counts.any() or not expected.any():
             return 0.0
         floor = 0.5 / min(self.rows, self.known.rows, 500)  # An empty stretch must not count as infinitely far off.
@@ -95,17 +98,17 @@ class _Tally:
 
 class DriftWatch:
     def __init__(self, profile: Profile) -> None:
-        self._tallies = {name: _Tally(known) for name, known in profile.columns.items()}
+        self._columns = {name: _ColumnDrift(known) for name, known in profile.columns.items()}
 
     def add(self, values: Mapping[str, Any]) -> None:
-        for name, tally in self._tallies.items():
-            tally.add(values[name])
+        for name, column in self._columns.items():
+            column.add(values[name])
 
-    def warning(self) -> Diagnostic | None:
-        changes = {name: change for name, tally in self._tallies.items() if (change := tally.change())}
+    def findings(self) -> list[Diagnostic]:
+        changes = {name: change for name, column in self._columns.items() if (change := column.change())}
         if not changes:
-            return None
+            return []
         names = sorted(changes, key=changes.__getitem__, reverse=True)
         details = ", ".join(f'"{shorten(name, 40)}" ({changes[name][1]})' for name in names[:COLUMNS_NAMED])
         more = f" and {len(names) - COLUMNS_NAMED:,} more" if len(names) > COLUMNS_NAMED else ""
-        return DATA_DRIFTED(count=len(names), details=details + more, column=names[0])
+        return [DATA_DRIFTED(count=len(names), details=details + more, column=names[0])]

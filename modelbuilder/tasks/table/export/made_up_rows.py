@@ -1,4 +1,4 @@
-"""Made-up rows for an export: like the data, column by column, and none of them taken from it."""
+"""Makes up rows for an export, which are like the data column by column, and none of which is taken from it."""
 
 import random
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _UNFAMILIAR = {
 
 
 def made_up_rows(rules: Sequence[ColumnRule], profile: Profile) -> list[dict[str, Any]]:
-    """Ordinary rows, one of unfamiliar values and one of blanks, each cell as the graph takes it."""
+    """Return ordinary rows, one of unfamiliar values and one of blanks, each cell as the graph takes it."""
     rng = random.Random(0)
     rows = [
         {rule.name: _ordinary(rule, profile.columns[rule.name], rng) for rule in rules} for _ in range(ORDINARY_ROWS)
@@ -31,15 +31,11 @@ def made_up_rows(rules: Sequence[ColumnRule], profile: Profile) -> list[dict[str
     return rows
 
 
-def rounded(number: float, digits: int = 3) -> float:
-    return float(f"{number:.{digits}g}")
-
-
 def _unfamiliar(rule: ColumnRule, column: ColumnProfile) -> float | str:
     if rule.kind != "number":
         return _UNFAMILIAR.get(rule.kind, _UNFAMILIAR["text"])
     low, *_, high = column.deciles_for_others(rule.name) or [0.0, 1.0]
-    return rounded(min(high + 2 * (high - low) + 0.5, 1e300), 4)
+    return float(f"{min(high + 2 * (high - low) + 0.5, 1e300):.4g}")
 
 
 def _ordinary(rule: ColumnRule, column: ColumnProfile, rng: random.Random) -> float | str | None:

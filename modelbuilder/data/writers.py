@@ -15,8 +15,6 @@ from modelbuilder.diagnostics.catalogue.outputs import (
     OUTPUT_FORMAT_UNKNOWN,
     OUTPUT_TOO_WIDE,
 )
-from modelbuilder.presentation.figures import Heading, Table
-from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.outputs import check_output, whole_file
 from modelbuilder.runtime.output import ENCODING, CsvWriter
 from modelbuilder.worker.job import Job
@@ -24,7 +22,6 @@ from modelbuilder.worker.job import Job
 Cells: TypeAlias = list[str] | np.ndarray | pa.Array  # Only Parquet takes the last.
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
-GLIMPSE_ROWS, GLIMPSE_COLUMNS = 5, 30
 _CSV_ENDINGS = ("", ".csv", ".txt")
 _PARQUET_ENDINGS = (".parquet", ".pq")
 
@@ -46,19 +43,19 @@ def check_table_output(out: Path, force: bool, inputs: Iterable[Path | str | Non
 
 @contextmanager
 def table_writer(job: Job, out: Path, names: list[str], force: bool, decimal: str = ".") -> Iterator[TableWriter]:
-    """The file appears only if the block ends well. `decimal` is the mark in cells that came from a file."""
+    """Yield a writer whose file appears only if the block ends well. `decimal` is the mark in the cells' numbers."""
     with whole_file(out, force, job.staging) as draft:
         if out.suffix.lower() in _CSV_ENDINGS:
             with draft.open("w", encoding=ENCODING, newline="") as file:
                 yield CsvWriter(file, names)
         elif is_parquet(out):
-            parquet = _Parquet(draft, names)
+            parquet = _ParquetOutput(draft, names)
             try:
                 yield parquet
             finally:
                 parquet.close()
         else:
-            excel = _Excel(job, draft, names, decimal)
+            excel = _ExcelOutput(job, draft, names, decimal)
             try:
                 yield excel
                 excel.finish()
@@ -66,26 +63,12 @@ def table_writer(job: Job, out: Path, names: list[str], force: bool, decimal: st
                 excel.release()
 
 
-def first_rows(names: list[str], inputs: list[list[str]], predictions: list[np.ndarray]) -> Table:
-    """A glimpse of a scored file, with the predictions moved to the front."""
-    headings, columns = [], []
-    for name, values in zip(names[len(inputs) :], predictions[:3], strict=False):
-        of_classes = predictions[0].dtype.kind != "f"  # Then the figures beside the prediction are probabilities.
-        is_text = values.dtype.kind != "f"
-        headings.append(Heading(title=name, style="text" if is_text else "percent" if of_classes else "number"))
-        columns.append(_with_blanks(values[:GLIMPSE_ROWS]))
-    for name, cells in zip(names, inputs[:GLIMPSE_COLUMNS], strict=False):
-        headings.append(Heading(title=name))
-        columns.append([shorten(cell, 200) for cell in cells[:GLIMPSE_ROWS]])
-    return Table(title="The first rows", headings=headings, rows=[list(row) for row in zip(*columns, strict=True)])
-
-
-def _with_blanks(values: np.ndarray) -> list[Any]:
-    """A row without a prediction holds NaN or None, and shows neither."""
+def with_blanks(values: np.ndarray) -> list[Any]:
+    """Return the values, with "" for NaN and None."""
     return [value if value is not None and value == value else "" for value in values.tolist()]
 
 
-class _Parquet:
+class _ParquetOutput:
     """Columns that came with types keep them; cells that came as text stay text."""
 
     def __init__(self, path: Path, names: list[str]) -> None:
@@ -112,7 +95,7 @@ class _Parquet:
         return pa.array(column, mask=np.isnan(column)) if is_numeric else pa.array(column, pa.string())
 
 
-class _Excel:
+class _ExcelOutput:
     """Text is written as text, which Excel never runs. Plain numbers become numbers; 00123 keeps its zeros."""
 
     def __init__(self, job: Job, path: Path, names: list[str], decimal: str) -> None:
@@ -154,7 +137,7 @@ class _Excel:
             self._job.diagnose(EXCEL_CELLS(limit=CELL_CHARACTERS, count=self._cut))
 
     def release(self) -> None:
-        """Windows cannot remove the sheets' temporary files while they are open."""
+        """Close the sheets' temporary files, which Windows cannot remove while they are open."""
         for sheet in self._book.worksheets():
             sheet.row_data_fh.close()
 
@@ -174,7 +157,7 @@ class _Excel:
 
     def _values(self, column: Cells) -> list[Any]:
         if isinstance(column, np.ndarray):
-            return _with_blanks(column)
+            return with_blanks(column)
         return [self._value(cell) for cell in column]
 
     def _value(self, cell: str) -> str | float:

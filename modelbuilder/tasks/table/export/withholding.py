@@ -1,26 +1,30 @@
 """Takes out of a model what its export may not name."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from modelbuilder.analysis.evaluated import EvaluatedModel
-from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.data.column import Column
+from modelbuilder.data.dataset import load_dataset
+from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.privacy import UNIT_WITHHELD, VALUES_WITHHELD
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.features.naming import Naming, may_name_unit
 from modelbuilder.features.profile import Profile
+from modelbuilder.project.links import reach
+from modelbuilder.project.runs import ModelRecord
 from modelbuilder.runtime.cells import ColumnRule
 from modelbuilder.runtime.schema import Bundle
 from modelbuilder.tasks.table.assembly import assemble, stored_features
 
 
-def bundle_for_others(stored: StoredRun, model_id: str, profile: Profile) -> tuple[Bundle, list[Diagnostic]]:
-    """The app's rules list every value that training met. An export's list only those that its graph knows."""
+def bundle_for_others(stored: StoredRun, model: ModelRecord, profile: Profile) -> tuple[Bundle, list[Diagnostic]]:
+    """Return a bundle whose rules list only the values that its graph knows, and not all that training met."""
     features = stored_features(stored)
     known = features.layout.categories
     findings = _withhold_levels(stored, profile, known)
-    bundle = assemble(stored, stored.model(model_id), None, features)
+    bundle = assemble(stored, model, None, features)
     columns = []
     for rule in map(ColumnRule.from_dict, bundle.schema.columns):
         column = profile.columns[rule.name]
@@ -34,7 +38,7 @@ def bundle_for_others(stored: StoredRun, model_id: str, profile: Profile) -> tup
 
 
 def _withhold_levels(stored: StoredRun, profile: Profile, known: dict) -> list[Diagnostic]:
-    """A run from before rare values were pooled has learnt them all. This makes `stored` forget their names."""
+    """Take rare and personal values out of `known`. Only a run of format 1, which did not pool them, has any."""
     if all(profile.columns[name].nameable is not None for name in known):
         return []
     nameable = _nameable_levels(stored, profile)
@@ -45,12 +49,15 @@ def _withhold_levels(stored: StoredRun, profile: Profile, known: dict) -> list[D
 
 
 def _nameable_levels(stored: StoredRun, profile: Profile) -> dict[str, set[str]]:
-    """Without the data, only the commonest values' counts are known."""
-    evaluated = EvaluatedModel(stored.project, stored.record)
+    """Return the values that may be named. Without the data, only the commonest values' counts are known."""
+    record, source = stored.record, stored.record.settings.source
     nameable = {name: set(column.levels_for_others(name)) for name, column in profile.columns.items()}
-    if not evaluated.data_problems():
-        naming = Naming(evaluated.dataset())
-        for column in evaluated.inputs():
-            if column.kind == "category":
-                nameable[column.name] = set(column.spelled(np.flatnonzero(naming.levels(column))))
+    with suppress(Error):
+        at_hand = source and reach(source, stored.project.folder) == "present"
+        if at_hand and (dataset := load_dataset(source, record.settings.columns)).hash == record.data_hash:
+            naming = Naming(dataset)
+            for rule in map(ColumnRule.from_dict, record.columns):
+                if rule.kind == "category":
+                    column = Column(dataset.column(rule.name).raw, rule)
+                    nameable[rule.name] = set(column.spelled(np.flatnonzero(naming.levels(column))))
     return nameable

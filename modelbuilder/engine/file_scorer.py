@@ -1,0 +1,51 @@
+"""The contract for scoring a file. The job guards and writes the output, and a scorer supplies its rows."""
+
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.project.source import Source
+from modelbuilder.runtime.predictor import Predictions, Predictor
+
+if TYPE_CHECKING:
+    from modelbuilder.engine.target import Score
+    from modelbuilder.engine.task import Task
+
+
+class ScoredBatch(NamedTuple):
+    """Some rows of a scored file, which has the inputs, then the predictions, then any extra cells."""
+
+    predictions: Predictions
+    inputs: Mapping[str, list[str]] = {}
+    typed_inputs: Mapping[str, Any] = {}  # Arrow arrays that stand in for inputs, where the output keeps types.
+    extra_cells: Sequence[list[str]] = ()  # Columns for the cells beyond the input's header.
+
+
+class FileScore(NamedTuple):
+    """The model's score on a scored file's own labels."""
+
+    score: "Score"
+    rows: int
+    words: str
+
+
+@dataclass
+class FileScorer:
+    """Scores one source, by default all at once. The last four fields are set as the batches are read."""
+
+    task: "Task"
+    predictor: Predictor
+    decimal: str = "."  # The mark in the inputs' numbers.
+    findings: list[Diagnostic] = field(default_factory=list)
+    unscored: int = 0  # The rows that got no prediction.
+    labelled: FileScore | None = None
+
+    def batches(
+        self, source: Source, options: Mapping[str, Any], keep_types: bool, report: Callable[[float | None, str], None]
+    ) -> Generator[ScoredBatch, None, None]:
+        """Yield the output in at least one batch. `report` takes the progress, and raises if the job is stopped."""
+        read = self.task.read_tables(source, self.predictor)
+        report(None, "Predicting")
+        predictions, self.findings = read.run(self.predictor, options)
+        yield ScoredBatch(predictions, read.data if self.predictor.row_for_row else {})

@@ -1,0 +1,24 @@
+"""Gathers everything that an export is made from."""
+
+from typing import Any
+
+from modelbuilder.engine.export_contents import CheckRows
+from modelbuilder.engine.stored_run import StoredRun
+from modelbuilder.engine.task import task_for
+from modelbuilder.project import recovery
+from modelbuilder.runtime.predictor import load_predictor
+
+
+class ExportedModel:
+    """One of a run's models as others will get it. By default it is the one in use."""
+
+    def __init__(self, run: StoredRun, model_id: str | None = None) -> None:
+        self.run, self.model, self.task = run, run.model(model_id), task_for(run.record.scenario)
+        self.title = run.record.label if recovery.is_unnamed(run.project.path) else run.project.path.stem
+        self.contents = self.task.export_contents(run, self.model)
+        self.schema, self.predictor = self.contents.bundle.schema, load_predictor(self.contents.bundle)
+        self.tolerance = run.target.export_tolerance()
+        defaults: dict[str, Any] = {option.name: option.default for option in run.scenario.predict_options}
+        self.check_options = defaults | self.schema.options_for_every_column
+        records = self.contents.made_up_rows
+        self.check_rows = CheckRows(records, self.predictor.predict(records, **self.check_options) if records else [])

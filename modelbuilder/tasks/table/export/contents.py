@@ -1,0 +1,51 @@
+"""Gathers a table's part of an export. Of the data, the card gives names, shares and rounded ranges, and no cell."""
+
+import numpy as np
+
+from modelbuilder.diagnostics.catalogue.privacy import VALUES_NAMED
+from modelbuilder.engine.export_contents import CardText, ExportContents
+from modelbuilder.engine.stored_run import StoredRun
+from modelbuilder.features.naming import many
+from modelbuilder.features.profile import ColumnProfile, Profile
+from modelbuilder.project.runs import ModelRecord, RunRecord
+from modelbuilder.runtime.cells import ColumnRule
+from modelbuilder.runtime.dates import iso_dates
+from modelbuilder.tasks.table.export.made_up_rows import made_up_rows
+from modelbuilder.tasks.table.export.withholding import bundle_for_others
+
+
+def table_contents(run: StoredRun, model: ModelRecord) -> ExportContents:
+    profile = Profile.from_arrays(run.arrays("profile"))
+    bundle, findings = bundle_for_others(run, model, profile)
+    rules = [ColumnRule.from_dict(column) for column in bundle.schema.columns]
+    return ExportContents(bundle, _card(run.record, rules, profile), made_up_rows(rules, profile), findings)
+
+
+def _card(run: RunRecord, rules: list[ColumnRule], profile: Profile) -> CardText:
+    columns = [(rule, profile.columns[rule.name]) for rule in rules]
+    rows = [(rule.name, rule.kind, f"{each.blank_share:.0%}", _usual_values(rule.name, each)) for rule, each in columns]
+    named = [each.column for each in run.findings if each.code == VALUES_NAMED.code and each.column != run.label]
+    return CardText(
+        tables=[[("Column", "Kind", "Blank", "Usual values"), *rows]],
+        limits=[
+            "Blanks, rare or unseen categories and values outside the usual ones get a prediction too, but a less "
+            "reliable one."
+        ],
+        reveals=[
+            "The export holds no row of the training data. It names the columns, and those categories and words that "
+            f"at least {many(run.rows_used)} rows share and that do not look personal.",
+            *(f'At its maker\'s request it also names rare or personal values of "{column}".' for column in named),
+            "The model also holds hashes of the vocabulary of any text column, and thresholds and averages taken from "
+            "the numbers.",
+        ],
+    )
+
+
+def _usual_values(name: str, column: ColumnProfile) -> str:
+    if column.kind == "category":
+        return f"{column.distinct:,} different"
+    deciles = column.deciles_for_others(name)
+    ends = deciles[:1] + deciles[-1:]
+    if column.kind == "date":
+        return " to ".join(day[:7] for day in iso_dates(np.array(ends)))
+    return " to ".join(f"{end:.15g}" for end in ends)

@@ -1,0 +1,32 @@
+"""Chooses the rows of a table's data on which an export is checked."""
+
+import math
+
+from modelbuilder.data.batches import BatchReader
+from modelbuilder.engine.export_contents import CheckRows
+from modelbuilder.project.source import Source
+from modelbuilder.runtime.output import as_records
+from modelbuilder.runtime.row_predictor import RowPredictor
+from modelbuilder.runtime.settling import Origin, Settled, settle
+
+
+def first_rows(source: Source, predictor: RowPredictor, count: int, parsed: bool) -> CheckRows:
+    """Return the data's first rows, scored as a file is."""
+    rules = predictor.rules
+    batches = BatchReader(source, rules, size=count, training_format=predictor.schema.dialect)
+    batch = next(iter(batches))
+    values, scored = batch.only_scored(batch.values), batch.scored[batch.scored]
+    # A package gets the cells as they are spelt, unless it takes more than these cells to know how to read them.
+    cells = batch.only_scored({rule.name: batch.cells[rule.name] for rule in rules})
+    if parsed:
+        columns = values
+    elif batches.format["type"] == "text" and settle(rules, cells, Origin()) == list(map(Settled, batches.rules)):
+        columns = cells
+    else:  # A bare 12.0 among percents would be taken for 12%.
+        columns = values | {rule.name: list(map(_as_percent, values[rule.name])) for rule in rules if rule.percent}
+    records = [{rule.name: columns[rule.name][row] for rule in rules} for row in range(len(scored))]
+    return CheckRows(records, as_records(predictor.run_parsed(values, scored, probabilities=True)))
+
+
+def _as_percent(value: float) -> str:
+    return "" if math.isnan(value) else f"{value * 100:.15e}%"

@@ -1,0 +1,63 @@
+"""Scores a table of any length in flat memory, while it watches for drift and judges the rows that have a label."""
+
+from collections.abc import Callable, Generator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from modelbuilder.data.batches import BatchReader
+from modelbuilder.engine.file_scorer import FileScorer, ScoredBatch
+from modelbuilder.engine.stored_run import StoredRun
+from modelbuilder.engine.task import Task
+from modelbuilder.features.profile import Profile
+from modelbuilder.project.source import Source
+from modelbuilder.runtime.output import extra_columns, output_columns, prediction_names
+from modelbuilder.runtime.row_predictor import RowPredictor
+from modelbuilder.tasks.table.drift import DriftWatch
+from modelbuilder.tasks.table.labelled import LabelledRows, file_score, judging_rules
+
+ROWS_IN_BATCH, VALUES_IN_BATCH = 20_480, 2_000_000
+
+
+class TableScorer(FileScorer):
+    predictor: RowPredictor
+
+    def __init__(self, task: Task, run: StoredRun) -> None:
+        super().__init__(task, RowPredictor(run.bundle()))
+        self._record, self._labelled_rows = run.record, LabelledRows(run)
+        self._drift = DriftWatch(Profile.from_arrays(run.arrays("profile")))
+
+    def batches(
+        self, source: Source, options: Mapping[str, Any], keep_types: bool, report: Callable[[float | None, str], None]
+    ) -> Generator[ScoredBatch, None, None]:
+        rules, schema, done = self.predictor.rules, self.predictor.schema, 0
+        size = min(ROWS_IN_BATCH, VALUES_IN_BATCH // (len(rules) + len(prediction_names(schema, every_column=True))))
+        batches = BatchReader(source, rules, judging_rules(self._record), size, schema.dialect)
+        self.decimal = batches.format["decimal"]
+
+        def progress(rows: int) -> None:
+            report((done + rows) / batches.rows, "Predicting")
+
+        with batches.unchanged(), ExitStack() as stack:
+            typed = None
+            if keep_types and source.path and batches.format["type"] == "parquet":
+                from modelbuilder.tasks.table.typed_rows import open_typed_rows
+
+                typed = stack.enter_context(open_typed_rows(Path(source.path), batches.rows))
+            for batch in batches:
+                count = len(batch.row_numbers)
+                outputs = self.predictor.graph.run(batch.values, count, progress)
+                yield ScoredBatch(
+                    output_columns(outputs, schema, options.get("probabilities", False), batch.scored),
+                    batch.cells,
+                    typed.take(count) if typed else {},
+                    extra_columns(batch.extra_cells, batches.most_extra_cells, batches.format["delimiter"] or ","),
+                )
+                values = batch.only_scored(batch.values)
+                self._drift.add(values)
+                self._labelled_rows.add(values, batch.only_scored(outputs), batch.row_numbers[batch.scored])
+                done += count
+                self.unscored += int((~batch.scored).sum())
+        self.findings = [*batches.diagnostics, *self._drift.findings(), *self._labelled_rows.findings()]
+        if judged := self._labelled_rows.score():
+            self.labelled = file_score(self._record, judged)
