@@ -14,9 +14,7 @@ def open_marks(shapes: Shapes, kind: str) -> np.ndarray:
     """Return the mark of each text that can be read in two ways, and "" for the others."""
     if kind == "number":
         return np.array([number_mark(number) for number in shapes.parsed_numbers], "U1")[shapes.of_text]
-    marks = np.array([date_format.mark if date_format else "" for date_format in shapes.date_formats], "U1")[
-        shapes.of_text
-    ]
+    marks = np.array([each.mark if each else "" for each in shapes.date_formats], "U1")[shapes.of_text]
     day_first, month_first = (shapes.seconds(order, strictly=True) for order in ("dmy", "mdy"))
     return np.where(np.abs(day_first - month_first) > 0, marks, "")
 

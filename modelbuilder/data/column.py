@@ -17,7 +17,8 @@ from modelbuilder.runtime.dates import iso_dates
 from modelbuilder.runtime.mends import Mend
 from modelbuilder.runtime.numerals import number_text
 
-Rows = np.ndarray | slice | None
+RowIndex = np.ndarray | slice
+_ALL = slice(None)
 
 
 class Column:
@@ -33,11 +34,11 @@ class Column:
         self.raw, self.rule, self.name, self.kind = cells, rule, rule.name, rule.kind
         self.value_kind = value_kind or rule.kind  # It differs only for an id, which may be numbers or words.
         self.is_ordered = rule.kind in ("number", "date")
-        self.number_of_texts = np.zeros(0)  # For numbers and dates, the value of each different text.
+        self.text_values = np.zeros(0)  # For numbers and dates, the value of each different text.
         self.unreadable = self.infinite = np.zeros(len(cells.texts), bool)  # These mark different texts too.
         self.mends: dict[Mend, np.ndarray] = {}  # For each way in which numbers were mended, the texts that were.
         if isinstance(parsed, np.ndarray):
-            self.number_of_texts = parsed
+            self.text_values = parsed
         elif self.is_ordered:
             shapes = parsed or Shapes(cells.texts, cells.counts)
             if self.kind == "date":
@@ -45,7 +46,7 @@ class Column:
             else:
                 values, self.mends = shapes.mended_numbers(rule)
             finite = np.isfinite(values)
-            self.number_of_texts = values if finite.all() else np.where(finite, values, np.nan)
+            self.text_values = values if finite.all() else np.where(finite, values, np.nan)
             self.infinite, self.unreadable = np.isinf(values), ~finite & ~shapes.missing
             if "currency" in self.mends:
                 self.unreadable &= ~self.mends["currency"]
@@ -78,7 +79,7 @@ class Column:
     @cached_property
     def distinct(self) -> int:
         if self.is_ordered:
-            values = np.sort(self.number_of_texts[~self._absent])
+            values = np.sort(self.text_values[~self._absent])
             return int(np.count_nonzero(values[1:] != values[:-1])) + bool(len(values))
         return len(self._levels[1])
 
@@ -87,16 +88,12 @@ class Column:
         """Return whether every row is the same. One value among blanks is not: that it is there says something."""
         if self.missing:
             return self.missing == len(self.raw.codes)
-        return (
-            bool(np.all(self.number_of_texts == self.number_of_texts[:1]))
-            if len(self.number_of_texts)
-            else self.distinct <= 1
-        )
+        return bool(np.all(self.text_values == self.text_values[:1])) if self.is_ordered else self.distinct <= 1
 
     @cached_property
     def levels(self) -> list[str]:
         """Return the levels as text. They are sorted, except that texts and ids come in order of appearance."""
-        return self.spelled(slice(None))
+        return self.spelled(_ALL)
 
     def spelled(self, codes: np.ndarray | slice) -> list[str]:
         """Return the levels at these positions, as text."""
@@ -107,51 +104,48 @@ class Column:
             return iso_dates(levels[codes])
         return (levels[codes] if isinstance(codes, slice) else arrow.take(levels, codes)).to_pylist()
 
-    def numbers(self, rows: Rows = None) -> np.ndarray:
+    def numbers(self, rows: RowIndex = _ALL) -> np.ndarray:
         """Return the values as numbers, with NaN where missing. Dates are seconds since 1970."""
-        return self.number_of_texts[self._codes(rows)] if self.is_ordered else self.as_kind("number").numbers(rows)
+        return self.text_values[self.raw.codes[rows]] if self.is_ordered else self.as_kind("number").numbers(rows)
 
-    def codes(self, rows: Rows = None) -> np.ndarray:
+    def codes(self, rows: RowIndex = _ALL) -> np.ndarray:
         """Return positions in `levels`, and -1 where missing."""
-        return self.level_of_texts[self._codes(rows)]
+        return self.text_levels[self.raw.codes[rows]]
 
-    def is_missing(self, rows: Rows = None) -> np.ndarray:
-        return self._absent[self._codes(rows)]
+    def is_missing(self, rows: RowIndex = _ALL) -> np.ndarray:
+        return self._absent[self.raw.codes[rows]]
 
-    def cells(self, rows: Rows = None) -> list[str]:
+    def cells(self, rows: RowIndex = _ALL) -> list[str]:
         """Return the cells as the file has them."""
-        return arrow.as_shown(arrow.take(self.raw.texts, self._codes(rows)))
+        return arrow.as_shown(arrow.take(self.raw.texts, self.raw.codes[rows]))
 
-    def values(self, rows: Rows = None) -> np.ndarray | list[str]:
+    def values(self, rows: RowIndex = _ALL) -> np.ndarray | list[str]:
         """Return what the runtime's `parse_cells` gives for these cells."""
         if self.kind == "number":
             return self.numbers(rows)
-        codes = self._codes(rows)
+        codes = self.raw.codes[rows]
         few = len(codes) < len(self.raw.texts)
         if self.kind == "date":
-            strings = iso_dates(self.number_of_texts[codes] if few else self.number_of_texts)
+            strings = iso_dates(self.text_values[codes] if few else self.text_values)
         else:
             strings = (arrow.take(self._strings, codes) if few else self._strings).to_pylist()
         return strings if few else np.array(strings, object)[codes].tolist()
 
     def values_and_counts(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the number or date of each different text that has one, and how many rows hold it."""
-        return self.number_of_texts[~self._absent], self.raw.counts[~self._absent]
+        return self.text_values[~self._absent], self.raw.counts[~self._absent]
 
     def level_counts(self) -> np.ndarray:
         level_of, levels = self._levels
         return np.bincount(level_of + 1, self.raw.counts, len(levels) + 1)[1:].astype(np.int64)
 
     @property
-    def level_of_texts(self) -> np.ndarray:
+    def text_levels(self) -> np.ndarray:
         return self._levels[0]
-
-    def _codes(self, rows: Rows) -> np.ndarray:
-        return self.raw.codes if rows is None else self.raw.codes[rows]
 
     @cached_property
     def _absent(self) -> np.ndarray:
-        return np.isnan(self.number_of_texts) if self.is_ordered else arrow.lengths(self._strings) == 0
+        return np.isnan(self.text_values) if self.is_ordered else arrow.lengths(self._strings) == 0
 
     @cached_property
     def _strings(self) -> pa.StringArray:
@@ -167,7 +161,7 @@ class Column:
         present = np.flatnonzero(~self._absent)
         level_of = np.full(len(self._absent), -1, np.int32)
         if self.is_ordered:
-            levels, level_of[present] = np.unique(self.number_of_texts[present], return_inverse=True)
+            levels, level_of[present] = np.unique(self.text_values[present], return_inverse=True)
             return level_of, levels
         strings = self._strings if len(present) == len(level_of) else arrow.take(self._strings, present)
         if self.kind != "category" and self._strings.equals(self.raw.texts):  # They differ already.

@@ -9,18 +9,9 @@ import numpy as np
 from modelbuilder.data.column import Column
 from modelbuilder.data.dataset import Dataset
 from modelbuilder.data.findings import limit_repeats
-from modelbuilder.data.selecting.checks import (
-    columns,
-    duplicates,
-    labels,
-    leaks,
-    order,
-    outliers,
-    slips,
-    spellings,
-    sums,
-)
+from modelbuilder.data.selecting.checks import columns, duplicates, labels, leaks, order, outliers, slips, spellings
 from modelbuilder.data.selecting.checks.copies import Copies
+from modelbuilder.data.selecting.checks.sums import report_sums
 from modelbuilder.data.selecting.draft import ExamplesDraft
 from modelbuilder.data.suggest import scenario_named, suggest_scenario
 from modelbuilder.diagnostics import Diagnostic, Error
@@ -72,7 +63,7 @@ def prepare_examples(dataset: Dataset, settings: Settings, thorough: bool = True
     if thorough:
         outliers.report_wild_values(draft)
         columns.report_empty_texts(draft)
-        sums.report_sums(draft, known_leaks={finding.column for finding in leak_findings})
+        report_sums(draft, known_leaks={finding.column for finding in leak_findings})
         order.report_dependent_rows(draft)
     copies = duplicates.report_duplicates(draft)
     weights = draft.weight.numbers(draft.rows) if draft.weight else None

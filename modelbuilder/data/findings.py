@@ -1,7 +1,7 @@
 """What the user should know about the way a column's cells were read."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -35,15 +35,11 @@ class Finding:
         return self.entry(column=name, count=count, rows=rows, examples=examples, example=examples[0], **self.wording)
 
 
-def as_diagnostics(findings: Iterable[Finding], column: Column, row_numbers: np.ndarray) -> list[Diagnostic]:
-    diagnostics = []
+def as_diagnostics(findings: Iterable[Finding], column: Column, row_numbers: np.ndarray) -> Iterator[Diagnostic]:
     for finding in (each for each in findings if each.texts.any()):
         rows = column.raw.rows_with(finding.texts)
         examples = arrow.as_shown(arrow.take(column.raw.texts, np.flatnonzero(finding.texts)[:3]))
-        diagnostics.append(
-            finding.worded(column.name, len(rows), row_numbers[rows[:MAX_ROWS_LISTED]].tolist(), examples)
-        )
-    return diagnostics
+        yield finding.worded(column.name, len(rows), row_numbers[rows[:MAX_ROWS_LISTED]].tolist(), examples)
 
 
 def limit_repeats(diagnostics: list[Diagnostic], most: int = 20) -> list[Diagnostic]:
@@ -67,11 +63,8 @@ def cell_findings(column: Column, detected: DetectedKind, guessed: bool, kind_ch
     """Yield all the findings on a training column's cells. `guessed` says that its convention is a guess."""
     name, shapes, rule = column.name, detected.shapes, column.rule
     if shapes and detected.is_mostly_numbers and column.distinct > 20:
-        words, fix = (
-            np.isnan(shapes.numbers(".")) & ~shapes.missing,
-            column_fix("Treat it as a number", name, kind="number"),
-        )
-        yield Finding(values.MOSTLY_NUMBERS, words, {"fixes": [fix]})
+        fix = column_fix("Treat it as a number", name, kind="number")
+        yield Finding(values.MOSTLY_NUMBERS, np.isnan(shapes.numbers(".")) & ~shapes.missing, {"fixes": [fix]})
     if column.kind == "category":
         yield from category_findings(column)
     if not shapes or not rule.convention:
@@ -79,9 +72,8 @@ def cell_findings(column: Column, detected: DetectedKind, guessed: bool, kind_ch
     if guessed or detected.proofs[OPPOSITE[rule.convention]]:
         yield from convention_findings(column, shapes, guessed, fixable=True)
     for each in mended_cells(column, shapes):
-        yield replace(
-            each, wording=each.wording | {"fixes": [column_fix("Read them as written", name, as_written=True)]}
-        )
+        each.wording["fixes"] = [column_fix("Read them as written", name, as_written=True)]
+        yield each
     if column.kind == "number" and not (rule.mend and rule.currency):
         yield from _mixed_currencies(shapes)
     label, kind = ("Detect its kind again", None) if kind_chosen else ("Treat it as a category", "category")
@@ -105,7 +97,7 @@ def convention_findings(column: Column, shapes: Shapes, guessed: bool, fixable: 
 
 
 def _ambiguous_numbers(column: Column, shapes: Shapes, wording: dict[str, Any]) -> Finding:
-    rule, texts = column.rule, shapes.where([number.ambiguous for number in shapes.parsed_numbers])
+    rule, texts = column.rule, shapes.where(shapes.ambiguous)
     example = read_number(column.raw.texts[int(texts.argmax())].as_py())
     read, instead = (number_text(example.value(mark, rule.unit)) for mark in (rule.decimal, OPPOSITE[rule.decimal]))
     return Finding(values.NUMBER_AMBIGUOUS, texts, wording | {"read": read, "instead": instead})
@@ -124,7 +116,7 @@ def _ambiguous_dates(column: Column, shapes: Shapes, wording: dict[str, Any]) ->
 
 def mended_cells(column: Column, shapes: Shapes) -> Iterator[Finding]:
     """Yield the cells that the rule did not take at face value, in training or in a new file. The caller adds fixes."""
-    rule, read = column.rule, column.number_of_texts
+    rule, read = column.rule, column.text_values
     entries = {
         "percent": values.PERCENT_SIGN_ADDED if rule.percent else values.PERCENT_SIGN_DROPPED,
         "converted": values.UNITS_CONVERTED,
@@ -170,7 +162,7 @@ def _are_day_counts(column: Column) -> bool:
 
 def category_findings(column: Column) -> Iterator[Finding]:
     """Yield the words that were taken for missing, and the spellings that were merged."""
-    level_of, raw = column.level_of_texts, column.raw
+    level_of, raw = column.text_levels, column.raw
     if (words := (level_of < 0) & ~raw.blank).any():
         fix = column_fix("Keep them as categories", column.name, keep_missing_words=True)
         yield Finding(values.WORDS_AS_MISSING, words, {"fixes": [fix]})

@@ -38,13 +38,9 @@ class DetectedKind:
     shapes: Shapes | None = None
     unit: str = ""
     value_kind: str | None = None  # The kind that an id's values would have.
-    number_share: float = 0.0  # The share of numbers among the filled rows, if there are words too.
+    is_mostly_numbers: bool = False  # A category has numbers in half of its rows or more, and words in the rest.
     proofs: Counter[str] = field(default_factory=Counter)  # For each convention, the rows that need it.
     numbers: np.ndarray | None = None  # The value of each text. Plain decimals have this in place of `shapes`.
-
-    @property
-    def is_mostly_numbers(self) -> bool:
-        return self.kind == "category" and self.number_share >= 0.5
 
 
 def detect_kind(name: str, cells: Cells, chosen: str | None = None, as_written: bool = False) -> DetectedKind:
@@ -59,6 +55,7 @@ def detect_kind(name: str, cells: Cells, chosen: str | None = None, as_written: 
         detected.value_kind = "category" if detected.kind == "id" else None
     if chosen == "id" != detected.kind:
         detected.kind, detected.value_kind = "id", detected.kind
+    detected.is_mostly_numbers &= detected.kind == "category"
     if detected.shapes and detected.kind in ("number", "date"):
         detected.proofs = detected.shapes.proofs(detected.kind)
     return detected
@@ -92,9 +89,7 @@ def _detect_numbers_or_dates(name: str, cells: Cells, chosen: str | None, as_wri
     if (numbers <= shapes.present / 2 and _are_dates(shapes, cells)) or _are_digit_dates(name, shapes, cells):
         return DetectedKind("date", shapes)
     if not _pass_for_numbers(shapes, numbers, unit, as_written) or _are_codes(shapes):
-        return DetectedKind(
-            "category", shapes, number_share=numbers / shapes.present if numbers < shapes.present else 0
-        )
+        return DetectedKind("category", shapes, is_mostly_numbers=shapes.present / 2 <= numbers < shapes.present)
     if numbers_the_rows(name, shapes, cells):
         return DetectedKind("id", shapes, value_kind="number")
     return DetectedKind("number", shapes, unit)
@@ -126,16 +121,12 @@ def _mendable(shapes: Shapes, unit: str) -> list[bool]:
     sizes = (abs(number.value(".", unit)) for number in shapes.parsed_numbers)  # A shape is the largest of its numbers.
     largest = max([2, *filter(math.isfinite, sizes)])
     rule = ColumnRule("", "number", unit=unit, usual=(1, largest), mend=True)
-    return [
-        not readable and bool(mended_number(rule, shape).how)
-        for shape, readable in zip(shapes.shapes, _readable(shapes, unit), strict=True)
-    ]
+    pairs = zip(shapes.shapes, _readable(shapes, unit), strict=True)
+    return [not readable and bool(mended_number(rule, shape).how) for shape, readable in pairs]
 
 
 def _date_rows(shapes: Shapes) -> int:
-    return int(
-        shapes.rows[[date_format is not None and not date_format.bare for date_format in shapes.date_formats]].sum()
-    )
+    return int(shapes.rows[[each is not None and not each.bare for each in shapes.date_formats]].sum())
 
 
 def _are_dates(shapes: Shapes, cells: Cells) -> bool:

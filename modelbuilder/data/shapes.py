@@ -94,6 +94,10 @@ class Shapes:
     def parsed_numbers(self) -> list[ParsedNumber]:
         return [_read_number_cached(shape) for shape in self.shapes]
 
+    @cached_property
+    def ambiguous(self) -> list[bool]:
+        return [number.ambiguous for number in self.parsed_numbers]
+
     def where(self, shapes: list[bool]) -> np.ndarray:
         """Mark the texts that have one of the marked shapes."""
         return np.array(shapes, bool)[self.of_text]
@@ -182,10 +186,7 @@ class Shapes:
 
     def date_groups(self, open_order: bool = False) -> Iterator[tuple[DateFormat, np.ndarray, np.ndarray]]:
         """Yield what the runtime's `group_by_format` does. With `open_order`, skip the formats that need no order."""
-        wanted = [
-            date_format if date_format and (date_format.needs_order or not open_order) else None
-            for date_format in self.date_formats
-        ]
+        wanted = [each if each and (each.needs_order or not open_order) else None for each in self.date_formats]
         if not any(wanted):
             return
         order = np.argsort(self.of_text.astype(np.int16 if len(self.shapes) < 2**15 else np.int32), kind="stable")

@@ -55,27 +55,24 @@ _OTHER_CLOCKS = re.compile(r" ?99?[時时시] ?99[分분](?: ?99[秒초])?$|(?<=
 _BRACKETED_WEEKDAY = re.compile(r" ?\([月火水木金土日월화수목금토일]\)")
 _HALF_FIRST = re.compile(r" ?(?:(?P<am>上午|午前|오전)|下午|午後|오후) ?(?P<clock>[9:]+)$")
 _NAME = r"(?P<name>[a-zа-я]{3,10})\.?"
-_DATES = [
-    re.compile(pattern)
-    for pattern in (
-        r"(?P<year>9999)(?P<mark>[-/.]) ?(?P<month>99?)(?P=mark) ?(?P<day>99?)\.?",
-        r"(?P<first>99?)(?P<mark>[-/.]) ?(?P<middle>99?)(?P=mark) ?(?P<last>9999|99)",
-        r"(?P<year>9999) ?[年년] ?(?P<month>99?) ?[月월](?: ?(?P<day>99?) ?[日일])?",
-        rf"(?P<day>99?)(?:st|nd|rd|th|er|\.)?(?: de | of |[-/ ])?{_NAME}(?: de |, |[-/ ])?(?P<year>9999|99)",
-        rf"{_NAME}[-/ ](?P<day>99?)(?:st|nd|rd|th)?(?:, ?|[-/ ])(?P<year>9999|99)",
-        rf"(?P<year>9999)[-/ ]{_NAME}(?:[-/ ](?P<day>99?))?",
-        rf"{_NAME}(?: de |, |[-/ ])(?P<year>9999)",
-        rf"{_NAME}-(?P<year>99)",
-        r"(?P<year>9999)[-/](?P<month>99)",
-        r"(?P<month>99?)[-/](?P<year>9999)",
-        r"(?P<year>9999)[- ]?q(?P<quarter>9)",
-        r"q(?P<quarter>9)[-/ ](?P<year>9999)",
-        r"(?P<year>9999)(?P<month>99)(?P<day>99)(?:[t ]?(?P<hour>99)(?P<minute>99)(?P<second>99)z?)?",
-        r"(?P<year>9999)",
-        r"(?P<serial>9{5})(?:[.,](?P<fraction>9+))?",
-        r"(?P<unix>9{10})(?:999)?",
-    )
-]
+_DATES = (
+    r"(?P<year>9999)(?P<mark>[-/.]) ?(?P<month>99?)(?P=mark) ?(?P<day>99?)\.?",
+    r"(?P<first>99?)(?P<mark>[-/.]) ?(?P<middle>99?)(?P=mark) ?(?P<last>9999|99)",
+    r"(?P<year>9999) ?[年년] ?(?P<month>99?) ?[月월](?: ?(?P<day>99?) ?[日일])?",
+    rf"(?P<day>99?)(?:st|nd|rd|th|er|\.)?(?: de | of |[-/ ])?{_NAME}(?: de |, |[-/ ])?(?P<year>9999|99)",
+    rf"{_NAME}[-/ ](?P<day>99?)(?:st|nd|rd|th)?(?:, ?|[-/ ])(?P<year>9999|99)",
+    rf"(?P<year>9999)[-/ ]{_NAME}(?:[-/ ](?P<day>99?))?",
+    rf"{_NAME}(?: de |, |[-/ ])(?P<year>9999)",
+    rf"{_NAME}-(?P<year>99)",
+    r"(?P<year>9999)[-/](?P<month>99)",
+    r"(?P<month>99?)[-/](?P<year>9999)",
+    r"(?P<year>9999)[- ]?q(?P<quarter>9)",
+    r"q(?P<quarter>9)[-/ ](?P<year>9999)",
+    r"(?P<year>9999)(?P<month>99)(?P<day>99)(?:[t ]?(?P<hour>99)(?P<minute>99)(?P<second>99)z?)?",
+    r"(?P<year>9999)",
+    r"(?P<serial>9{5})(?:[.,](?P<fraction>9+))?",
+    r"(?P<unix>9{10})(?:999)?",
+)
 _LONGEST = 64
 
 
@@ -176,7 +173,7 @@ def find_layout(shape: str) -> DateFormat | None:
     time = _TIME.search(text)
     start, end = time.span() if time else (len(text), len(text))
     rest = text[:start] + text[end:]
-    date = next(filter(None, (pattern.fullmatch(rest) for pattern in _DATES)), None)
+    date = next(filter(None, (re.fullmatch(pattern, rest) for pattern in _DATES)), None)
     if date is None and (rest or time is None):
         return None
     spans: dict[str, tuple[int, int]] = {}

@@ -1,6 +1,7 @@
 """Chooses the decimal mark and the order of day and month: by the user's word, the column's cells, then the file."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -62,14 +63,13 @@ def choose_convention(
 def _choose_decimal(detected: DetectedKind, habits: FileHabits) -> _Convention:
     shapes, proofs = detected.shapes, detected.proofs
     proven = max(".,", key=lambda mark: (proofs[mark], mark == habits.decimal))
-    if shapes is None or not any(undecided := [number.ambiguous for number in shapes.parsed_numbers]):
+    if shapes is None or not any(shapes.ambiguous):
         return _Convention(proven, unfounded=not proofs and not habits.decimals)
-    mark = "," if any("," in shape for shape, open_ in zip(shapes.shapes, undecided, strict=True) if open_) else "."
+    mark = "," if any("," in shape for shape in compress(shapes.shapes, shapes.ambiguous)) else "."
     if proofs:
-        direct = any(
-            mark in shape for shape, each in zip(shapes.shapes, shapes.parsed_numbers, strict=True) if each.proves
-        )
-        slip = not direct and are_slips(proofs.total(), shapes.rows[undecided].sum())
+        proving = compress(shapes.shapes, (each.proves for each in shapes.parsed_numbers))
+        direct = any(mark in shape for shape in proving)
+        slip = not direct and are_slips(proofs.total(), shapes.rows[shapes.ambiguous].sum())
         return _Convention(mark if slip and habits.delimiter != ";" and mark == "." else proven, guessed=slip)
     if len(habits.decimals) == 1:
         return _Convention(habits.decimal, guessed=habits.decimal == habits.delimiter)
@@ -88,7 +88,7 @@ def _choose_decimal(detected: DetectedKind, habits: FileHabits) -> _Convention:
 
 def _gap_below_thousand(shapes: Shapes) -> bool:
     """Return whether it is the numbers with a point that look small beside those without."""
-    numbers, pointed = shapes.numbers("."), shapes.where([number.ambiguous for number in shapes.parsed_numbers])
+    numbers, pointed = shapes.numbers("."), shapes.where(shapes.ambiguous)
     return bool(np.median(numbers[pointed]) * 10 < np.nanmedian(numbers[~pointed]))
 
 

@@ -47,12 +47,11 @@ class ColumnInterpreter:
     def _redo(self, choices: dict[str, ColumnChoice], progress: Progress) -> None:
         cells, format = self.contents.cells, self.contents.format
         known = FOLDER_KINDS if format["type"] == "folder" else {}
+        chosen = [choice.kind or known.get(name) for name, choice in choices.items()]
         with column_map(len(self.contents.row_numbers)) as map_columns:
+            detected = map_columns(detect_kind, choices, [cells[name] for name in choices], chosen)
             kinds: dict[str, DetectedKind] = {}
-            chosen = [choice.kind or known.get(name) for name, choice in choices.items()]
-            for name, kind in zip(
-                choices, map_columns(detect_kind, choices, map(cells.get, choices), chosen), strict=True
-            ):
+            for name, kind in zip(choices, detected, strict=True):
                 progress(0.8 + 0.2 * len(kinds) / len(choices), "Looking at the columns")
                 kinds[name] = kind
             if self._habits is None:  # Habits are the file's own, whatever kinds the user has chosen.
@@ -71,10 +70,8 @@ class ColumnInterpreter:
             detected = detect_kind(name, cells, "number")
         elif choice.as_written and detected.shapes and detected.kind == "number":
             detected = detect_kind(name, cells, choice.kind, as_written=True)
-        rule = ColumnRule(name, detected.kind, unit=detected.unit, mend=not choice.as_written)
-        rule = replace(
-            rule, merge_values=choice.merge_values is not False, keep_missing_words=choice.keep_missing_words
-        )
+        rule = ColumnRule(name, detected.kind, unit=detected.unit, keep_missing_words=choice.keep_missing_words)
+        rule = replace(rule, merge_values=choice.merge_values is not False, mend=not choice.as_written)
         rule, guessed = choose_convention(rule, detected, choice, habits)
         if rule.kind == "category":
             # Beside other short codes, NA is North America or Namibia.
@@ -86,8 +83,8 @@ class ColumnInterpreter:
             signs = detected.shapes.file_signs(rule) if detected.shapes else None
             column = Column(cells, rule_for_file(rule, signs), parsed, detected.value_kind)
         found = cell_findings(column, detected, guessed, kind_chosen=choice.kind is not None)
-        diagnostics = as_diagnostics(found, column, self.contents.row_numbers)
+        diagnostics = list(as_diagnostics(found, column, self.contents.row_numbers))
         if rule.convention:  # The column keeps the rule without this file's slips, which the next file needn't have.
             shown_as_percents = rule.kind == "number" and name in self.contents.shown_as_percents
-            column.rule = as_percents(rule, column.number_of_texts) if shown_as_percents else rule
+            column.rule = as_percents(rule, column.text_values) if shown_as_percents else rule
         return column, [*diagnostics, *(number_notes(column) if column.kind == "number" else ())]

@@ -16,6 +16,8 @@ from modelbuilder.project.column_names import resembling, respelt
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import ColumnChoice
 
+_NO_WEIGHTS = Fix(label="Use no weights", patch={"roles": {"weight": None}})
+
 
 def findings_on_used_columns(dataset: Dataset, settings: Settings) -> list[Diagnostic]:
     """Return the dataset's findings, except those on ignored columns. The label counts as used."""
@@ -36,10 +38,8 @@ def findings_on_saved_choices(dataset: Dataset, settings: Settings) -> Iterator[
         fixes.append(Fix(label="Forget this choice", patch={"columns": {saved: None}}))
         if saved in now:
             yield checks.COLUMN_RESPELT(column=now[saved], saved=saved, fixes=fixes)
-        elif unclear := [name for name in ignored if name != settings.label]:
-            yield checks.IGNORED_UNCLEAR(
-                column=unclear[0], saved=saved, names=unclear, number=len(unclear), fixes=fixes
-            )
+        elif names := [name for name in ignored if name != settings.label]:
+            yield checks.IGNORED_UNCLEAR(column=names[0], saved=saved, names=names, number=len(names), fixes=fixes)
         else:
             finding = column_not_found(saved, choices).diagnostics[0]
             yield finding.model_copy(update={"severity": "warning", "fixes": fixes})
@@ -77,14 +77,12 @@ def require_text(draft: ExamplesDraft) -> None:
 def read_weights(draft: ExamplesDraft) -> None:
     """Read the column of weights, if there is one, and leave out the rows whose weight is not positive."""
     if name := draft.settings.column_for("weight"):
-        draft.weight = weight = draft.dataset.column(name).as_kind("number")
-        unusable = ~(weight.numbers(draft.rows) > 0)
-        fixes = [Fix(label="Use no weights", patch={"roles": {"weight": None}})]
+        draft.weight = draft.dataset.column(name).as_kind("number")
+        unusable = ~(draft.weight.numbers(draft.rows) > 0)
+        wording = {"column": draft.weight.name, "fixes": [_NO_WEIGHTS]}
         if unusable.all():
-            raise Error(
-                draft.finding(unusable, checks.WEIGHT_INVALID, column=weight.name, fixes=fixes, severity="error")
-            )
-        draft.leave_out(unusable, checks.WEIGHT_INVALID, column=weight.name, fixes=fixes)
+            raise Error(draft.finding(unusable, checks.WEIGHT_INVALID, severity="error", **wording))
+        draft.leave_out(unusable, checks.WEIGHT_INVALID, **wording)
 
 
 def leave_out_blank_rows(draft: ExamplesDraft) -> None:

@@ -109,19 +109,17 @@ class MatchingRows:
 
 def find_copies(matching: MatchingRows, unused: Sequence[Column]) -> Copies:
     """Decide which matching rows are copies. An id among the `unused` columns can show it for coarse rows."""
-    rows, units = matching.rows, np.arange(len(matching.rows))
+    columns, label, rows = matching.columns, matching.label, matching.rows
     if not matching.repeated.any():
         return Copies()
     alike = np.bincount(matching.same_inputs)[matching.same_inputs]
     common = alike > max(_COMMON_ROWS, _COMMON_SHARE * len(rows))
     oversampled = not common.all() and matching.are_separate_cases(common)
-    uncommon = np.flatnonzero(~common | oversampled)
-    suspects = (
-        MatchingRows(matching.columns, matching.label, rows[uncommon]) if 0 < len(uncommon) < len(rows) else matching
-    )
+    units, uncommon = np.arange(len(rows)), np.flatnonzero(~common | oversampled)
+    suspects = MatchingRows(columns, label, rows[uncommon]) if 0 < len(uncommon) < len(rows) else matching
     if len(uncommon) and suspects.are_copies():
         units[uncommon] = matching.same_row[uncommon]
-    elif unused and (whole := MatchingRows([*matching.columns, *unused], matching.label, rows)).are_copies():
+    elif unused and (whole := MatchingRows([*columns, *unused], label, rows)).are_copies():
         units = whole.same_row
     is_first = units == np.arange(len(rows))
     cases = matching.same_row[is_first]

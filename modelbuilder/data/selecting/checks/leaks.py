@@ -13,12 +13,11 @@ def find_leaks(draft: ExamplesDraft) -> tuple[list[str], list[Diagnostic]]:
     """Return the names of the columns to leave out, and a finding for each column that gives the label away."""
     label, choices = draft.label, draft.dataset.choices
     # An id that only one outcome has, such as a refund's number, is out already. But it must not pass for a mere id.
-    ids = [
-        each for each in draft.unused_columns() if each.kind == "id" and each.missing and not choices[each.name].role
-    ]
+    unused = [each for each in draft.unused_columns() if choices[each.name].role is None]
+    ids = [each for each in unused if each.kind == "id" and each.missing]
     ways = find_giveaways(draft, draft.inputs + ids)
-    leaking = [column for column, way in ways.items() if way != Giveaway.PERFECT]
-    scores, others_tell = _compare(draft, [each for each in draft.inputs + ids if each in leaking])
+    leaking = [each for each in draft.inputs + ids if each in ways and ways[each] != Giveaway.PERFECT]
+    scores, others_tell = _compare(draft, leaking) if leaking else ("", False)
     left_out, findings = [], []
     for column, way in ways.items():
         name, fix = column.name, column_fix("Leave it out", column.name, role="ignore")
@@ -40,8 +39,6 @@ def find_leaks(draft: ExamplesDraft) -> tuple[list[str], list[Diagnostic]]:
 
 def _compare(draft: ExamplesDraft, leaking: list[Column]) -> tuple[str, bool]:
     """Return the scores with and without the leaking columns in words, and whether the other inputs beat guessing."""
-    if not leaking:
-        return "", False
     from modelbuilder.data.selecting.probe.scores import ProbeModel  # Clean data has no use for it.
 
     others = [each for each in draft.inputs if each not in leaking]

@@ -59,7 +59,7 @@ def _merged_categories(draft: ExamplesDraft, column: Column) -> Iterator[_Merged
         return
     if column.kind != "category" or len(column.raw.texts) == column.distinct:
         return
-    level_of = column.level_of_texts
+    level_of = column.text_levels
     shared = np.flatnonzero((level_of >= 0) & (np.bincount(level_of + 1)[level_of + 1] > 1))
     if not len(shared):
         return
