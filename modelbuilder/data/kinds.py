@@ -76,7 +76,7 @@ def _detect_numbers_or_dates(name: str, cells: Cells, chosen: str | None, as_wri
         some = _sampled_texts(cells)
         glance = Shapes(arrow.take(cells.texts, some), np.ones(len(some)))
         unit = _common_unit(glance)
-        numbers = glance.rows[_readable(glance, unit)].sum() + glance.rows[_mendable(glance, unit)].sum()
+        numbers = glance.rows[glance.readable(unit)].sum() + glance.rows[_mendable(glance, unit)].sum()
         if max(numbers, _date_rows(glance)) < glance.present / 3:
             return DetectedKind("category")
     shapes = Shapes(cells.texts, cells.counts)
@@ -85,7 +85,7 @@ def _detect_numbers_or_dates(name: str, cells: Cells, chosen: str | None, as_wri
         return DetectedKind(chosen, shapes, unit)
     if not shapes.present:
         return DetectedKind("category")
-    numbers = int(shapes.rows[_readable(shapes, unit)].sum())
+    numbers = int(shapes.rows[shapes.readable(unit)].sum())
     if (numbers <= shapes.present / 2 and _are_dates(shapes, cells)) or _are_digit_dates(name, shapes, cells):
         return DetectedKind("date", shapes)
     if not _pass_for_numbers(shapes, numbers, unit, as_written) or _are_codes(shapes):
@@ -110,10 +110,6 @@ def _common_unit(shapes: Shapes) -> str:
     return ""
 
 
-def _readable(shapes: Shapes, unit: str) -> list[bool]:
-    return [not math.isnan(number.value(".", unit)) for number in shapes.parsed_numbers]
-
-
 def _mendable(shapes: Shapes, unit: str) -> list[bool]:
     """Mark the shapes, such as <0.5, trace or 5k, that are no numbers as they stand but can be read as numbers."""
     if len(shapes.shapes) > _MOST_SHAPES:
@@ -121,7 +117,7 @@ def _mendable(shapes: Shapes, unit: str) -> list[bool]:
     sizes = (abs(number.value(".", unit)) for number in shapes.parsed_numbers)  # A shape is the largest of its numbers.
     largest = max([2, *filter(math.isfinite, sizes)])
     rule = ColumnRule("", "number", unit=unit, usual=(1, largest), mend=True)
-    pairs = zip(shapes.shapes, _readable(shapes, unit), strict=True)
+    pairs = zip(shapes.shapes, shapes.readable(unit), strict=True)
     return [not readable and bool(mended_number(rule, shape).how) for shape, readable in pairs]
 
 
@@ -142,7 +138,7 @@ def _pass_for_numbers(shapes: Shapes, numbers: int, unit: str, as_written: bool)
     """Return whether the words are strays among numbers. A common word among a few, as in 1, 2, 3+, is a category."""
     if numbers == shapes.present:
         return True
-    readable = shapes.where(_readable(shapes, unit))
+    readable = shapes.where(shapes.readable(unit))
     if not as_written and any(mendable := _mendable(shapes, unit)):
         values = shapes.numbers(".", unit)[readable]
         measured = len(values) > 3 and not are_whole(values)

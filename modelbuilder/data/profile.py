@@ -7,7 +7,7 @@ import numpy as np
 from modelbuilder.data import arrow
 from modelbuilder.data.column import Column
 from modelbuilder.data.dataset import Dataset
-from modelbuilder.data.table import Table
+from modelbuilder.data.table import TableReader
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.dates import iso_dates
 
@@ -66,7 +66,7 @@ def numbered_rows(dataset: Dataset, row_numbers: list[int]) -> dict[str, Any]:
 
 def first_rows(source: Source) -> dict[str, Any]:
     """Return the first rows without reading the rest, which may yet show another encoding."""
-    table = Table(source, quick=True)
+    table = TableReader(source, quick=True)
     chunk = next(table.chunks(), None)
     count = max(min(_PREVIEW_ROWS, _PREVIEW_CELLS // len(table.names)), 1)
     if chunk is None:

@@ -78,8 +78,8 @@ class Shapes:
     @cached_property
     def missing(self) -> np.ndarray:
         """Mark the texts that mean that there is no value."""
-        # Two of the ways to say "missing" have digits: 0000-00-00 and Err:502.
         missing = self.where([_means_missing(shape) for shape in self.shapes])
+        # Two of the ways to say "missing" have digits: 0000-00-00 and Err:502.
         if any(either := ["0999-09-09" in shape or "Err:" in shape for shape in self.shapes]):
             positions = np.flatnonzero(self.where(either))
             missing[positions] = [means_missing(text) for text in arrow.take(self.texts, positions).to_pylist()]
@@ -97,6 +97,9 @@ class Shapes:
     @cached_property
     def ambiguous(self) -> list[bool]:
         return [number.ambiguous for number in self.parsed_numbers]
+
+    def readable(self, unit: str = "") -> list[bool]:
+        return [not math.isnan(number.value(".", unit)) for number in self.parsed_numbers]
 
     def where(self, shapes: list[bool]) -> np.ndarray:
         """Mark the texts that have one of the marked shapes."""
@@ -135,10 +138,8 @@ class Shapes:
         mends: dict[Mend, np.ndarray] = {}
         if not rule.mend:
             return numbers, mends
-        unlike = [
-            math.isnan(each.value(rule.decimal, rule.unit)) or currencies_differ(each.currency, rule.currency)
-            for each in self.parsed_numbers
-        ]
+        pairs = zip(self.readable(rule.unit), self.parsed_numbers, strict=True)
+        unlike = [not readable or currencies_differ(each.currency, rule.currency) for readable, each in pairs]
         other_form = [each.is_percent != rule.percent for each in self.parsed_numbers]
         if not any(unlike) and not any(other_form):
             return numbers, mends
@@ -190,11 +191,10 @@ class Shapes:
         if not any(wanted):
             return
         order = np.argsort(self.of_text.astype(np.int16 if len(self.shapes) < 2**15 else np.int32), kind="stable")
-        ends = np.cumsum(np.bincount(self.of_text, minlength=len(self.shapes)))
-        for place, (shape, date_format) in enumerate(zip(self.shapes, wanted, strict=True)):
+        groups = np.split(order, np.cumsum(np.bincount(self.of_text))[:-1])
+        for shape, date_format, positions in zip(self.shapes, wanted, groups, strict=True):
             if date_format is None:
                 continue
-            positions = order[ends[place - 1] if place else 0 : ends[place]]
             texts = arrow.take(self.texts, positions)
             if _has_other_digits(shape):
                 for own_format, within, digits in group_by_format(texts.to_pylist()):

@@ -28,7 +28,7 @@ class Clues:
 
     @classmethod
     def of(cls, rule: ColumnRule, cells: Sequence[Any]) -> "Clues":
-        proves, marks = cell_evidence(rule, cells)
+        proves, marks = evidence_by_cell(rule, cells)
         examples = [cell for cell, mark in zip(cells, marks, strict=True) if mark][:MOST_EXAMPLES]
         hundreds = rule.kind == "number" and has_hundreds(cell for cell in cells if isinstance(cell, str))
         proofs, open_marks = Counter(filter(None, proves)), Counter(filter(None, marks))
@@ -42,7 +42,7 @@ class Clues:
         self.file_signs += later.file_signs
 
 
-def cell_evidence(rule: ColumnRule, cells: Sequence[Any]) -> tuple[list[str], list[str]]:
+def evidence_by_cell(rule: ColumnRule, cells: Sequence[Any]) -> tuple[list[str], list[str]]:
     """Return the convention that each cell proves, and the mark of each open cell. The rest get ""."""
     texts = [cell if isinstance(cell, str) else "" for cell in cells]
     if rule.kind == "number":

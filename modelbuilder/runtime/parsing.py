@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from .cells import ColumnRule, cell_text, means_missing, parse_cells
-from .clues import Clues, cell_evidence
+from .clues import Clues, evidence_by_cell
 from .mends import mended_number
 from .notices import Notices
 from .numerals import is_plain
 from .settling import Origin, Settled, settle_by_clues
 
 _OPTIONS = {"number": "decimal (--decimal)", "date": "date_order (--date-order)"}
-_IN_DOUBT = {
+IN_DOUBT = {
     "number": "no prediction, because the mark could be for decimals or for thousands. "
     f"Give the decimal mark with the option {_OPTIONS['number']}",
     "date": "no prediction, because the day or the month could come first. "
@@ -40,7 +40,7 @@ def parse_columns(
         for code, what, rows in _problems(each, cells, values[rule.name]) if rule.convention else ():
             if rows:
                 notices.add(code, what, row_numbers[rows].tolist(), rule.name, cell_text(cells[rows[0]]))
-                scored[rows] &= what not in _IN_DOUBT.values()
+                scored[rows] &= what not in IN_DOUBT.values()
     return values, scored
 
 
@@ -60,8 +60,8 @@ def _problems(settled: Settled, cells: Sequence[Any], values: Any) -> Iterator[t
         rows = [row for row, value in enumerate(values) if value != unswapped[row]]
         yield "date-ambiguous", "a spreadsheet had swapped the day and the month, so they were swapped back", rows
     if settled.inferred or settled.doubted_marks:
-        code, marks = f"{rule.kind}-ambiguous", cell_evidence(rule, cells)[1]
-        yield code, _IN_DOUBT[rule.kind], [row for row, mark in enumerate(marks) if mark in settled.doubted_marks]
+        code, marks = f"{rule.kind}-ambiguous", evidence_by_cell(rule, cells)[1]
+        yield code, IN_DOUBT[rule.kind], [row for row, mark in enumerate(marks) if mark in settled.doubted_marks]
     if settled.inferred:
         read = f"read {HOW_READ[rule.convention]}. If that is wrong, use the option {_OPTIONS[rule.kind]}"
         yield code, read, [row for row, mark in enumerate(marks) if mark and mark not in settled.doubted_marks]
@@ -72,7 +72,7 @@ def settle_each_row(
 ) -> Iterator[tuple[list[Settled], list[int]]]:
     """Adapt the rules to every row as if it had come alone, and yield the groups of rows that are read alike."""
     usual = {each.rule.name: each for each in settle_by_clues(rules, {}, origin)}
-    by_cell = {rule.name: cell_evidence(rule, columns[rule.name]) for rule in rules if rule.convention}
+    by_cell = {rule.name: evidence_by_cell(rule, columns[rule.name]) for rule in rules if rule.convention}
     groups: dict[tuple[Settled, ...], list[int]] = {}
     for row in range(rows):
         changed: tuple[Settled, ...] = ()

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from .cells import ColumnRule, is_value, means_missing
-from .clues import ROWS_OF_OTHER_COLUMNS, Clues, are_month_starts, are_slips, cell_evidence
+from .clues import ROWS_OF_OTHER_COLUMNS, Clues, are_month_starts, are_slips, evidence_by_cell
 from .dates import read_dates
 from .file_mends import rule_for_file
 from .numerals import read_number
@@ -111,7 +111,7 @@ def _proven_by_columns(columns: Iterable[Sequence[Any]]) -> set[str]:
         texts = [cell for cell in cells if isinstance(cell, str) and not means_missing(cell)]
         if sum(map(is_value, texts)) > 0.8 * len(texts):
             for kind in ("number", "date"):
-                proofs = Counter(filter(None, cell_evidence(ColumnRule("", kind), texts)[0]))
+                proofs = Counter(filter(None, evidence_by_cell(ColumnRule("", kind), texts)[0]))
                 proven.update(convention for convention, _ in proofs.most_common(1))
     return proven
 

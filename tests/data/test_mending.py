@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 import xlsxwriter
 
-from modelbuilder.data.batches import read_batches
+from modelbuilder.data.batches import BatchReader
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.cells import ColumnRule, parse_cells
 from modelbuilder.runtime.file_mends import file_signs, rule_for_file
@@ -226,7 +226,7 @@ def test_half_converted_dates_in_a_workbook_to_be_scored(column_of, tmp_path):
     days = some_days(60, 365)
     cells = [day.replace(month=day.day, day=day.month) if day.day <= 12 else f"{day:%d/%m/%Y}" for day in days]
     pd.DataFrame({"v": cells}).to_excel(tmp_path / "new.xlsx", index=False)
-    batches = read_batches(Source(path=str(tmp_path / "new.xlsx")), [column_of(days)[0].rule], size=7)
+    batches = BatchReader(Source(path=str(tmp_path / "new.xlsx")), [column_of(days)[0].rule], size=7)
     assert [date for batch in batches for date in batch.values["v"]] == list(map(str, days))
     assert "swapped back" in found(batches.diagnostics, "date-ambiguous").message
 

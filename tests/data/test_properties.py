@@ -17,7 +17,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from modelbuilder.data import arrow, profile
-from modelbuilder.data.batches import read_batches
+from modelbuilder.data.batches import BatchReader
 from modelbuilder.data.cells import Cells
 from modelbuilder.data.column import Column
 from modelbuilder.data.interpreting.decimals import plain_decimals
@@ -282,5 +282,5 @@ def test_damaged_files_give_a_table_or_a_diagnostic(save):
             json.dumps([profile.describe(column) for column in dataset.columns], allow_nan=False)
             tables += 1
             examples = examine(settings_for(path, rng.choice(dataset.columns).name))
-            list(read_batches(Source(path=str(path)), [column.rule for column in examples.inputs]))
+            list(BatchReader(Source(path=str(path)), [column.rule for column in examples.inputs]))
     assert tables > ROUNDS / 2

@@ -2,7 +2,6 @@
 
 import datetime
 import decimal
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +12,6 @@ from modelbuilder.data.shapes import Shapes
 from modelbuilder.runtime.cells import ColumnRule
 from modelbuilder.runtime.dates import calendar_units
 from modelbuilder.runtime.mends import NOT_DETECTED, mended_number
-from modelbuilder.runtime.numerals import read_number
 from modelbuilder.runtime.units import currencies_differ
 
 _SAMPLE = 2_000
@@ -98,7 +96,7 @@ def _currency(shapes: Shapes) -> str:
 def _nd_is_low(rule: ColumnRule, shapes: Shapes) -> bool:
     """Return whether ND is "not detected" and not "no data": in capitals among low amounts, or beside other limits."""
     low, high = rule.usual
-    words = [shape.strip() for shape in shapes.shapes if math.isnan(read_number(shape).value("."))]
+    words = [shape.strip() for shape, readable in zip(shapes.shapes, shapes.readable(), strict=True) if not readable]
     if any(word.isupper() and NOT_DETECTED.fullmatch(word) for word in words) and not rule.currency:
         return 0 <= low <= high / 2
     mended = (mended_number(rule, word) for word in words if not word.startswith(">") and not word.endswith("+"))
