@@ -1,11 +1,11 @@
 """The exports' reader of delimited text. Where the app detects a layout, this looks for the model's column names."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
@@ -55,8 +55,7 @@ class CsvReader:
         if (found := max(matches[self._dialect])) or schema.dialect.get("header_row") != 0:
             self._header_row = matches[self._dialect].index(found) + 1
         else:  # There is no header, as there was none in training.
-            self._header_row = 0
-            self._dialect = max(dialects, key=lambda each: Counter(map(len, heads[each])).most_common(1)[0][0])
+            self._header_row, self._dialect = 0, _dialect_without_header(path, heads)
         header, *below = [[], *heads[self._dialect]][self._header_row :]
         self.header, self._row_names = fit_header(header, below)
         self._lacking = len(self.header) - len(header) if header and not self._row_names else 0
@@ -115,6 +114,14 @@ class CsvReader:
         except UnicodeError:
             name = self._encoding.removesuffix("-sig").upper()
             raise ValueError(f'"{self.path}" is not {name} text throughout: save it as "CSV UTF-8"') from None
+
+
+def _dialect_without_header(path: Path, heads: dict[Dialect, list[list[str]]]) -> Dialect:
+    """Choose the first delimiter that splits the usual row. The training file's comes first."""
+    first, *others = [each for each, rows in heads.items() if mode(map(len, rows)) > 1] or list(heads)[:1]
+    if first.delimiter == "," and any(each.delimiter in ";\t" for each in others):  # The commas may be decimal marks.
+        raise ValueError(f'"{path}" has no header, and more than one delimiter fits it: add a row of column names')
+    return first
 
 
 def _encoding(path: Path, trained_on: str) -> str:

@@ -49,9 +49,14 @@ def test_both_readers_give_the_same_cells(tmp_path, monkeypatch, block, content,
     assert by_export(*arguments)[0][:2] == ["Plzeň", "Brno"]
 
 
-def test_a_file_without_a_header_is_read_if_training_had_none(tmp_path):
-    (path := tmp_path / "new.csv").write_bytes(b"1;a\n2;b\n")
-    assert by_export(path, ["column 1", "column 2"], {"header_row": 0}) == [["1", "2"], ["a", "b"]]
+def test_without_a_header_the_training_delimiter_settles_the_columns(tmp_path):
+    (path := tmp_path / "new.csv").write_bytes(b"1,5;2,5\n3,5;4,5\n")
+    names = ["column 1", "column 2"]
+    assert by_export(path, names, {"header_row": 0, "delimiter": ";"}) == [["1,5", "3,5"], ["2,5", "4,5"]]
+    with pytest.raises(ValueError, match="more than one delimiter"):
+        by_export(path, names, {"header_row": 0, "delimiter": ","})
+    path.write_bytes(b"1;a\n2;b\n")
+    assert by_export(path, names, {"header_row": 0, "delimiter": ","}) == [["1", "2"], ["a", "b"]]
 
 
 @pytest.mark.parametrize(
