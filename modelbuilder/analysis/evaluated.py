@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 import numpy as np
@@ -23,15 +24,18 @@ from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.runtime.cells import ColumnRule
-from modelbuilder.runtime.model import Model
+from modelbuilder.scenarios.registry import SCENARIOS
+from modelbuilder.trainers.ragged import PerRow
+from modelbuilder.engine.target import Target
+from modelbuilder.presentation.figures import Heading, RowSelection, Table
 
 SETTLED_SECONDS = 2.5  # File systems keep times as coarsely as 2 s, so a younger file could change unseen.
 Kept = TypeVar("Kept")
-SMALLEST_PROBABILITY = 1e-6
+OutcomeColumns = list[tuple[Heading, np.ndarray | list[str]]]
 
 
 class EvaluatedModel:
-    """Arrays cover the held-out rows: those that were predicted by a model that had not trained on them.
+    """A run's model beside its held-out rows, which views are drawn from. A target adds to it in a subclass.
 
     The project is open only while something is read, so that it can be moved or deleted meanwhile.
     """
@@ -44,14 +48,13 @@ class EvaluatedModel:
             raise NO_MODEL.error(path=self.path)
         self.model = model
         self.source = run.settings.source or Source()
-        self.classes = run.classes or []
         self.may_connect = False  # Whether the user has agreed to contact the server that the data comes from.
         self._kept: dict[object, Any] = {}
         self._dataset: Dataset | None = None
 
     @property
     def own_files(self) -> list[Path]:
-        """No output may replace these. They are looked up each time, since other runs come and go."""
+        """The files that no output may replace. They are looked up each time, since other runs come and go."""
         with ProjectStore.open(self.path) as project:
             return project.own_files()
 
@@ -65,20 +68,6 @@ class EvaluatedModel:
         with ProjectStore.open(self.path) as project:
             yield open_run(project, self.record.id)
 
-    def graph(self, fold: int | None = None) -> Model:
-        """The model as it ships, or only the part of it that did not train on `fold`."""
-
-        def assemble() -> Model:
-            with self.stored() as stored:
-                return Model(stored.bundle(self.model.id, fold))
-
-        return self.remember(("graph", fold), assemble)
-
-    @cached_property
-    def profile(self) -> Profile:
-        with ProjectStore.open(self.path) as project:
-            return Profile.from_arrays(project.arrays(self.record.id, "profile"))
-
     @cached_property
     def held_out(self) -> HeldOutPredictions:
         with self.stored() as stored:
@@ -90,87 +79,75 @@ class EvaluatedModel:
             return stored.own_folds(self.model.id)
 
     @cached_property
-    def _held(self) -> HeldOutRows:
-        with self.stored() as stored:
-            return stored.held
-
-    @cached_property
-    def target(self) -> np.ndarray:
-        return self._held.labels[self.held_out.positions]
-
-    @cached_property
-    def rows(self) -> np.ndarray:
-        """Indices into the dataset."""
-        return self._held.rows[self.held_out.positions]
-
-    @cached_property
-    def row_numbers(self) -> np.ndarray:
-        return self._held.row_numbers[self.held_out.positions]
-
-    @cached_property
-    def truth(self) -> Truth:
-        return self._held.truth(self.held_out.positions)
-
-    @cached_property
-    def scoring(self) -> Any:
+    def target(self) -> Target:
         with self.stored() as stored:
             return stored.target
 
-    @property
-    def positive(self) -> int:
-        """The code of the class of interest or, where there is none, of the last class."""
-        return self.classes.index(self.record.positive or self.classes[-1])
+    @cached_property
+    def truth(self) -> Truth:
+        return self.target.held.truth(self.held_out.positions)
 
     @property
-    def predicted(self) -> np.ndarray:
-        """Numbers, or a probability for each class."""
+    def labels(self) -> PerRow:
+        return self.truth.labels
+
+    @property
+    def predicted(self) -> PerRow:
         return self.held_out.predicted
 
     @cached_property
-    def errors(self) -> np.ndarray:
-        return self.predicted - self.target
+    def rows(self) -> np.ndarray:
+        """Indices into the data."""
+        return self.target.held.rows[self.held_out.positions]
 
     @cached_property
-    def estimates(self) -> np.ndarray:
-        """One figure for each row: the number, or the probability of the class of interest."""
-        return (self.predicted[:, self.positive] if self.classes else self.predicted).astype(np.float64)
-
-    @cached_property
-    def decided(self) -> np.ndarray:
-        return self.scoring.decide(self.predicted, self.scoring.decision)
-
-    @cached_property
-    def confidence(self) -> np.ndarray:
-        return self.predicted[np.arange(len(self.decided)), self.decided].astype(np.float64)
+    def row_numbers(self) -> np.ndarray:
+        return self.target.held.row_numbers[self.held_out.positions]
 
     @property
     def covers_all(self) -> bool:
-        """A costly model may have been judged on only some of the run's folds."""
-        return len(self.target) == len(self._held.labels)
+        """Whether the model was judged on every fold, which a costly one may not have been."""
+        return len(self.rows) == len(self.target.held.rows)
 
     @property
     def provenance(self) -> str:
-        return f"From {len(self.target):,} rows, each predicted by a model that had not trained on it."
+        return f"From {len(self.rows):,} rows, each predicted by a model that had not trained on it."
 
     @property
     def weighted_provenance(self) -> str:
-        """The same, for the views that count rows as the scores do."""
+        """The provenance, for a view that counts rows by their weights as the scores do."""
         column = self.record.settings.column_for("weight")
         return self.provenance + (f' Rows count by their weight in "{column}".' if column else "")
 
-    def losses(self, predicted: np.ndarray, positions: np.ndarray) -> np.ndarray:
-        """Squared error, or log loss, for each of these rows."""
-        if not self.classes:
-            return (predicted - self.target[positions]) ** 2
-        own = predicted[np.arange(len(positions)), self.target[positions]]
-        return -np.log(np.maximum(own, SMALLEST_PROBABILITY), dtype=np.float64)
+    def remarks(self) -> list[str]:
+        """Return further sentences for the summary."""
+        return []
+
+    def limits(self) -> list[str]:
+        """Return the report's sentences on where this kind of model falls short."""
+        return []
+
+    def about_the_data(self) -> tuple[str, Table | None]:
+        """Return the report's words on the training data, and a table of it that quotes no cell."""
+        return f"The model learned from {self.record.rows_used:,} rows.", None
+
+    def rows_per_second(self, model_id: str) -> float | None:
+        """Time one of the run's models, if its kind can be timed."""
+        return None
+
+    def matching(self, selection: RowSelection) -> np.ndarray:
+        """Return the positions of the rows behind a mark of a chart, the worst predictions first."""
+        return np.arange(len(self.rows)) if selection.position is None else np.array([selection.position])
+
+    def outcome_columns(self, positions: np.ndarray) -> OutcomeColumns:
+        """Return each row's number, truth and prediction. The project keeps them, so they outlive the data."""
+        row = Heading(title="Row", style="count", explanation="The row's number as a spreadsheet shows it.")
+        return [(row, self.row_numbers[positions])]
 
     def dataset(self) -> Dataset:
-        """The data that the run was trained on. Raises if it is gone or has changed."""
+        """Return the table that the run was trained on. Raises if it is gone or has changed."""
         if self._dataset is None:
-            problem = out_of_reach(self.source, self._folder)
-            if problem and not (self.may_connect and problem.code == "data-unconfirmed"):
-                raise Error(problem)
+            self._require_reach()
             dataset = load_dataset(self.source, self.record.settings.columns)
             if problem := data_changed(self.record, dataset.hash, [column.name for column in dataset.columns]):
                 raise Error(problem)
@@ -182,8 +159,12 @@ class EvaluatedModel:
         return self.remember("inputs", lambda: [_as_trained(dataset.column(rule.name), rule) for rule in rules])
 
     def data_problems(self) -> list[Diagnostic]:
+        """Return why the training data cannot be read as it was, as notes."""
         try:
-            self.dataset()
+            if self.record.data_columns:
+                self.dataset()
+            else:
+                self._require_reach()
         except Error as error:
             return [each.model_copy(update={"severity": "note"}) for each in error.diagnostics]
         return []
@@ -191,9 +172,14 @@ class EvaluatedModel:
     def inputs_if_readable(self) -> list[Column]:
         return [] if self.data_problems() else self.inputs()
 
+    def _require_reach(self) -> None:
+        problem = out_of_reach(self.source, self._folder)
+        if problem and not (self.may_connect and problem.code == "data-unconfirmed"):
+            raise Error(problem)
+
 
 def _as_trained(column: Column, rule: ColumnRule) -> Column:
-    """Training may have kept spellings apart, by their labels, that reading alone merges."""
+    """Return the column as training saw it, which may have kept spellings apart that reading alone merges."""
     return Column(column.raw, rule) if rule.kind == "category" else column.as_kind(rule.kind)
 
 
@@ -208,21 +194,21 @@ _latest: dict[Path, _Opened] = {}
 
 
 def open_evaluated(path: Path, run: int | None = None, connect: bool = False) -> EvaluatedModel:
-    """The last one opened is reused for as long as its run stays the same."""
+    """Return a run's model, by default the current run's. The last one is reused while its run stays the same."""
     opened, stamp = _latest.get(path), _stamp(path, run)
     if opened is None or stamp is None or stamp != opened.stamp:
         with ProjectStore.open(path) as project:
             record = project.run(run)
             if opened is None or record != opened.run:
                 _latest.clear()
-                opened = _latest[path] = _Opened(EvaluatedModel(project, record), record, stamp)
+                opened = _latest[path] = _Opened(resolve_name(SCENARIOS[record.scenario].evaluated)(project, record), record, stamp)
         opened.stamp = stamp
     opened.evaluated.may_connect = connect
     return opened.evaluated
 
 
 def _stamp(path: Path, run: int | None) -> object:
-    """Spares each keystroke the reading of a run with thousands of columns or categories. None: there is no telling."""
+    """Return what changes with the file, or None if there is no telling. It spares each keystroke reading the run."""
     try:
         stat = path.stat()
     except OSError:

@@ -1,4 +1,4 @@
-"""The run's models side by side: their costs, whether one really beats another, and the smallest that will do."""
+"""The run's models side by side: whether one really beats another, and the smallest that will do."""
 
 import time
 from dataclasses import dataclass
@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelbuilder.analysis.evaluated import EvaluatedModel
-from modelbuilder.analysis.probing import Values, as_array, take
-from modelbuilder.analysis.tryout import typical_cell
+from modelbuilder.tasks.table.views.probing import Values, as_array, take
+from modelbuilder.tasks.table.try_it import typical_cell
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.presentation.wording import show_size
 from modelbuilder.project.leaderboard import usable
@@ -16,17 +16,16 @@ from modelbuilder.runtime.cells import ColumnRule, parse_cells
 from modelbuilder.runtime.model import Model
 from modelbuilder.scenarios.registry import METRICS
 
-NEGLIGIBLE = 0.01  # Growth in error that does not matter even when it is real,
-TOLERABLE = 0.05  # and that is accepted when it could be chance.
-WORTH_SWITCHING = 0.8  # Of the best model's size.
-TIMED_ROWS, TIMED_SECONDS = 2048, 0.05
+NEGLIGIBLE = 0.01  # An error that is larger by this share does not matter, even when that is real.
+TOLERABLE = 0.05  # One that is larger by this share is accepted when that could be chance.
+WORTH_SWITCHING = 0.8  # A smaller model is offered if it has at most this share of the best one's size.
 
 
 @dataclass(frozen=True)
 class Comparison:
     first: float
     second: float
-    low: float  # Of the first's score minus the second's.
+    low: float  # With `high`, the interval of the first score minus the second.
     high: float
     rows: int
 
@@ -36,7 +35,7 @@ class Comparison:
 
 
 def compare(stored: StoredRun, first: str, second: str) -> Comparison | None:
-    """On the rows that both were judged on; None if there are none."""
+    """Compare two models on the rows that both were judged on. Return None if there are none."""
     a, b = stored.held_out(first), stored.held_out(second)
     shared, in_a, in_b = np.intersect1d(a.positions, b.positions, assume_unique=True, return_indices=True)
     if not len(shared):
@@ -74,29 +73,3 @@ def smallest_about_as_good(stored: StoredRun) -> tuple[ModelRecord, str] | None:
                     f"instead of {show_size(best.size_bytes)}."
                 )
     return None
-
-
-def rows_to_time(evaluated: EvaluatedModel) -> Values:
-    """Real rows, or else copies of a typical one."""
-    rows = np.resize(evaluated.rows[:TIMED_ROWS], TIMED_ROWS)
-    if columns := evaluated.inputs_if_readable():
-        return {column.name: as_array(column.values(rows)) for column in columns}
-    values = {}
-    for rule in map(ColumnRule.from_dict, evaluated.record.columns):
-        profile = evaluated.profile.columns.get(rule.name)
-        cell = " ".join(profile.levels[:15]) if profile and rule.kind == "text" else typical_cell(rule, profile)
-        values[rule.name] = as_array(parse_cells(rule, [cell])).repeat(TIMED_ROWS)
-    return values
-
-
-def rows_per_second(model: Model, values: Values) -> float:
-    """The best of ever larger batches, until one takes long enough to be trusted."""
-    best, rows = 0.0, 8
-    while True:
-        began = time.perf_counter()
-        model.run(take(values, slice(rows)))
-        seconds = time.perf_counter() - began + 1e-9
-        best = max(best, rows / seconds)
-        if rows >= TIMED_ROWS or (seconds > TIMED_SECONDS and rows > 8):
-            return best
-        rows *= 4

@@ -9,7 +9,7 @@ from modelbuilder import __version__
 from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.analysis.segments import show_value
 from modelbuilder.analysis.verdict import summary
-from modelbuilder.analysis.views import compute_view
+from modelbuilder.analysis.views import ViewRequest, compute_view
 from modelbuilder.diagnostics.unquoted import unquoted
 from modelbuilder.features.naming import Naming
 from modelbuilder.features.profile import ColumnProfile
@@ -22,19 +22,19 @@ from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.worker.job import Job
 
 FEW_ROWS = 300
-FEW_OF_A_CLASS = 10
 
 
 def render_report(job: Job, evaluated: EvaluatedModel) -> str:
     record, problems = evaluated.record, evaluated.data_problems()
     kinds = [k for k in SCENARIOS[record.scenario].views_for(record) if not (k.slow and problems)]
-    naming = None if problems else Naming(evaluated.dataset())  # Without the data, no view has a cell to show.
-    names = {*record.data_columns, *evaluated.classes}
+    # Without a table at hand, no view has a cell to show.
+    naming = Naming(evaluated.dataset()) if record.data_columns and not problems else None
+    names = {*record.data_columns, *(record.classes or ())}
     sections = []
     for done, kind in enumerate(kinds):
         job.check_stop()
         job.progress(done / len(kinds), "Working out the charts")
-        view = compute_view(job, evaluated, kind.name, naming=naming)
+        view = compute_view(evaluated, kind, ViewRequest(job, naming=naming))
         if kind.savable and view.table:
             view = view.model_copy(
                 update={"table": None, "note": "Open the project in Model Builder to see these rows."}
@@ -52,10 +52,10 @@ def render_report(job: Job, evaluated: EvaluatedModel) -> str:
         model=evaluated.model,
         scenario=SCENARIOS[record.scenario],
         unquoted=lambda finding: unquoted(finding, names),
-        summary=summary(evaluated),
+        summary=summary(evaluated, ViewRequest(job)),
         sections=sections,
         models=_without_column(leaderboard(record, {}), SPEED_COLUMN),
-        inputs=_inputs(evaluated),
+        data=evaluated.about_the_data(),
         limits=_limits(evaluated),
         lacks_data=bool(problems),
         svg=figure_svg,
@@ -70,34 +70,8 @@ def _without_column(table: Table, place: int) -> Table:
     return Table(title=table.title, headings=[*table.headings[:place], *table.headings[place + 1 :]], rows=rows)
 
 
-def _inputs(evaluated: EvaluatedModel) -> Table:
-    headings = [
-        Heading(title="Column"),
-        Heading(title="Kind"),
-        Heading(title="Blank", style="percent"),
-        Heading(title="Usual values", explanation="Ranges are rounded. Rare and personal values are not named."),
-    ]
-    profiles = evaluated.profile.columns.items()
-    return Table(
-        title="Inputs",
-        headings=headings,
-        rows=[[name, p.kind, p.blank_share, _values(name, p)] for name, p in profiles],
-    )
-
-
-def _values(name: str, profile: ColumnProfile) -> str:
-    if deciles := profile.deciles_for_others(name):
-        return f"{show_value(profile.kind, deciles[0])} to {show_value(profile.kind, deciles[-1])}"
-    if profile.kind != "category":
-        return ""
-    named = [shorten(level, 24) for level in profile.levels_for_others(name)[:3]]
-    if not named:
-        return f"{profile.distinct:,} different"
-    return ", ".join(named) + (f" and {profile.distinct - len(named):,} more" if profile.distinct > len(named) else "")
-
-
 def _limits(evaluated: EvaluatedModel) -> list[str]:
-    record, judged = evaluated.record, len(evaluated.target)
+    record, judged = evaluated.record, len(evaluated.labels)
     limits = [
         "The scores hold for new rows that are like the training data. Other sources, or later times, can do worse.",
         "The model finds patterns, not causes: changing a column in real life need not change the outcome.",
@@ -108,14 +82,7 @@ def _limits(evaluated: EvaluatedModel) -> list[str]:
         limits.append("The same held-out rows chose the model and scored it, so the score may be slightly generous.")
     if judged < FEW_ROWS:
         limits.append(f"Only {judged:,} rows judged the model: go by the interval, not the single figure.")
-    if not evaluated.classes:
-        limits.append("The 90% ranges hold nine times in ten over all rows, not for every kind of row.")
-    elif rare := int((np.bincount(evaluated.target, minlength=len(evaluated.classes)) < FEW_OF_A_CLASS).sum()):
-        limits.append(
-            f"{rare:,} of the classes had fewer than {FEW_OF_A_CLASS} held-out rows, so their figures are rough."
-        )
-    if evaluated.classes:
-        limits.append(f"It always answers with one of its {len(evaluated.classes):,} classes, even where none fits.")
+    limits += evaluated.limits()
     if record.status != "done":
         limits.append("Training was stopped early, so a longer run may find a better model.")
     return limits

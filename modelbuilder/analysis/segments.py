@@ -25,7 +25,7 @@ class Segments:
 
     @property
     def caveat(self) -> str:
-        """A sentence, if there are rows in no segment."""
+        """A sentence that says so if some rows are in no segment, and otherwise nothing."""
         if not (self.codes < 0).any():
             return ""
         shown = len([name for name in self.names if name != BLANK])
@@ -49,7 +49,7 @@ def show_value(kind: str, value: float) -> str:
 
 
 def shown_numbers(kind: str, numbers: np.ndarray, naming: Naming | None) -> np.ndarray:
-    """Here and below, a `naming` says that the view is for other people, and what they may see."""
+    """Return the numbers as they may be shown. With a `naming` the view is for other people, so they are blurred."""
     if naming is None:
         return numbers
     usual = usual_range(numbers)
@@ -87,7 +87,7 @@ def cut_column(column: Column, rows: np.ndarray, naming: Naming | None = None) -
 
 
 def cut_numbers(numbers: np.ndarray, kind: str) -> tuple[np.ndarray, list[str], list[tuple[float, float | None]]]:
-    """Stretches that hold about equally many rows: each row's stretch, their names, and their ends."""
+    """Cut into stretches of about equally many rows. Return each row's stretch, their names, and their ends."""
     filled = np.sort(numbers[np.isfinite(numbers)])
     starts = np.unique(filled)
     if len(starts) > MAX_SEGMENTS:
@@ -102,7 +102,7 @@ def cut_numbers(numbers: np.ndarray, kind: str) -> tuple[np.ndarray, list[str], 
 
 
 def rank_columns(columns: list[Column], rows: np.ndarray, values: np.ndarray) -> list[Column]:
-    """Those whose segments account for most of the variation in `values` come first."""
+    """Order the columns by how much of the variation in `values` their segments account for."""
     step = -(-len(rows) // RANKING_ROWS)
     ranks = np.searchsorted(np.sort(values[::step]), values[::step])  # One wild value must not decide.
     rows, centred = rows[::step], ranks - ranks.mean()
@@ -119,24 +119,3 @@ def rank_columns(columns: list[Column], rows: np.ndarray, values: np.ndarray) ->
         return float((np.bincount(codes, centred) ** 2 / np.maximum(counts, 1)).sum() - by_chance)
 
     return sorted(columns, key=explained, reverse=True)
-
-
-def inputs_by_influence(evaluated: EvaluatedModel) -> list[Column]:
-    """A quick guess, which does not run the model. Text is left out."""
-    columns = [column for column in evaluated.inputs() if column.kind != "text"]
-    return evaluated.remember("influence", lambda: rank_columns(columns, *_outcomes(evaluated)))
-
-
-def _outcomes(evaluated: EvaluatedModel) -> tuple[np.ndarray, np.ndarray]:
-    """The held-out rows and their predictions. Where those are too few to rank by, the other rows and their labels."""
-    if len(evaluated.rows) < RANKING_ROWS:
-        label = (
-            evaluated.dataset().column(evaluated.record.label).as_kind("category" if evaluated.classes else "number")
-        )
-        others = np.setdiff1d(np.flatnonzero(~label.is_missing()), evaluated.rows)
-        if len(others) > len(evaluated.rows):
-            codes = label.codes(others)
-            return others, codes == np.bincount(codes).argmax() if evaluated.classes else label.numbers(others)
-    if len(evaluated.classes) > 2:
-        return evaluated.rows, evaluated.predicted[:, np.bincount(evaluated.target).argmax()]
-    return evaluated.rows, evaluated.estimates

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from modelbuilder.analysis.evaluated import EvaluatedModel
+from modelbuilder.analysis.views import ViewRequest
 from modelbuilder.engine.target import Score
 from modelbuilder.presentation.figures import Axis, Cell, Figure, Heading, Series, Table
 from modelbuilder.presentation.views import View
@@ -13,15 +14,14 @@ from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.scenarios.registry import METRICS, SCENARIOS
 from modelbuilder.tasks.table.labelled import ScoreOnRows
 
-FEWEST_ROWS_FOR_COVERAGE = 20
 ABOUT_THE_SCORE = ("no-better-than-guessing", "column-leaks-label")
 
 
-def summary(evaluated: EvaluatedModel) -> View:
+def summary(evaluated: EvaluatedModel, request: ViewRequest) -> View:
     record, model = evaluated.record, evaluated.model
     metric = METRICS[record.metric]
     scores = {
-        name: evaluated.scoring.evaluate(evaluated.predicted, evaluated.truth, name)
+        name: evaluated.target.evaluate(evaluated.predicted, evaluated.truth, name)
         for name in dict.fromkeys((record.metric, *SCENARIOS[record.scenario].metric_names))
     }
     score = scores[record.metric]
@@ -35,9 +35,7 @@ def summary(evaluated: EvaluatedModel) -> View:
         sentences.append(
             f"On the test rows, which played no part in training, it scores {metric.show(model.test_score)}."
         )
-    if not evaluated.classes:
-        sentences.append(f"Half of the predictions are within {show_number(np.median(np.abs(evaluated.errors)))}.")
-        sentences.append(_ranges_in_words(evaluated))
+    sentences += evaluated.remarks()
     sentences.append(
         f"Judged on {record.validation[:1].lower()}{record.validation[1:]}"
         if evaluated.covers_all
@@ -72,17 +70,6 @@ def summary(evaluated: EvaluatedModel) -> View:
 def _row(metric: Metric, score: Score) -> list[Cell]:
     interval = " to ".join(map(metric.show, score.interval))
     return [metric.title, metric.show(score.value), interval, metric.show(score.baseline), metric.explanation]
-
-
-def _ranges_in_words(evaluated: EvaluatedModel) -> str:
-    start = "Each prediction comes with a 90% range"
-    if evaluated.model.test_coverage is not None:
-        return f"{start}, which held the truth for {evaluated.model.test_coverage:.0%} of the test rows."
-    with evaluated.stored() as stored:
-        covered = evaluated.scoring.coverage(stored, evaluated.model)
-    if len(covered) < FEWEST_ROWS_FOR_COVERAGE:
-        return f"{start}, which there were too few rows to check."
-    return f"{start}. Set by some rows, it held the truth for {covered.mean():.0%} of {len(covered):,} others."
 
 
 def on_labelled_rows(evaluated: EvaluatedModel, judged: ScoreOnRows) -> dict[str, Any]:

@@ -4,11 +4,13 @@
 """
 
 from pathlib import Path
+from pkgutil import resolve_name
+from types import ModuleType
 
-from modelbuilder.analysis import leaderboard, tryout
-from modelbuilder.analysis.evaluated import open_evaluated
-from modelbuilder.analysis.rows import outcome_columns, rows_behind
-from modelbuilder.analysis.views import SAVED_ROWS, compute_view
+from modelbuilder.analysis import leaderboard
+from modelbuilder.analysis.evaluated import EvaluatedModel, open_evaluated
+from modelbuilder.analysis.rows import rows_behind
+from modelbuilder.analysis.views import ViewRequest, compute_view, view_kind
 from modelbuilder.data.writers import Cells, check_table_output, table_writer
 from modelbuilder.jobs.results import WrittenFile
 from modelbuilder.jobs.results.analysis import (
@@ -22,13 +24,15 @@ from modelbuilder.jobs.results.analysis import (
 from modelbuilder.presentation.figures import RowSelection
 from modelbuilder.project.leaderboard import usable
 from modelbuilder.runtime.model import Model
+from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.worker.job import Job
 
 
 def view(
     job: Job, project: Path, name: str, option: int = 0, run: int | None = None, connect: bool = False
 ) -> ViewResult:
-    return ViewResult(view=compute_view(job, open_evaluated(project, run, connect), name, option))
+    evaluated = open_evaluated(project, run, connect)
+    return ViewResult(view=compute_view(evaluated, view_kind(evaluated, name), ViewRequest(job, option)))
 
 
 def rows(job: Job, project: Path, selection: RowSelection, run: int | None = None, connect: bool = False) -> ViewResult:
@@ -38,13 +42,13 @@ def rows(job: Job, project: Path, selection: RowSelection, run: int | None = Non
 def save_rows(
     job: Job, project: Path, name: str, out: Path, force: bool = False, run: int | None = None, connect: bool = False
 ) -> WrittenFile:
-    """The whole list behind a view, with every column of the data if that is at hand."""
+    """Save the whole list behind a view, with every column of the data if that is at hand."""
     evaluated = open_evaluated(project, run, connect)
     check_table_output(out, force, evaluated.own_files)
-    positions = SAVED_ROWS[name](evaluated)
-    columns: dict[str, Cells] = {heading.title: cells for heading, cells in outcome_columns(evaluated, positions)}
+    positions = resolve_name(view_kind(evaluated, name).listed_rows or "")(evaluated)
+    columns: dict[str, Cells] = {heading.title: cells for heading, cells in evaluated.outcome_columns(positions)}
     problems = evaluated.data_problems()
-    for column in [] if problems else evaluated.dataset().columns:
+    for column in [] if problems or not evaluated.record.columns else evaluated.dataset().columns:
         title = column.name
         while title in columns:
             title += " (input)"
@@ -69,25 +73,32 @@ def smallest(job: Job, project: Path, run: int | None = None) -> LeaderboardRema
 
 
 def speeds(job: Job, project: Path, models: list[str], run: int | None = None, connect: bool = False) -> SpeedsResult:
-    """Emits a "speed" event for each model as soon as it has been timed."""
+    """Emit a "speed" event for each model as soon as it has been timed."""
     evaluated = open_evaluated(project, run, connect)
-    values, measured = leaderboard.rows_to_time(evaluated), {}
+    measured = {}
     for model in [each for each in evaluated.record.models if each.id in models and usable(evaluated.record, each)]:
         job.check_stop()
-        with evaluated.stored() as stored:
-            measured[model.id] = leaderboard.rows_per_second(Model(stored.bundle(model.id)), values)
-        job.emit("speed", model=model.id, rows_per_second=measured[model.id])
+        if speed := evaluated.rows_per_second(model.id):
+            measured[model.id] = speed
+            job.emit("speed", model=model.id, rows_per_second=speed)
     return SpeedsResult(speeds=measured)
 
 
 def form(job: Job, project: Path, draw: int = 0, run: int | None = None, connect: bool = False) -> FormResult:
-    return FormResult(form=tryout.form(open_evaluated(project, run, connect), draw))
+    evaluated = open_evaluated(project, run, connect)
+    return FormResult(form=_try_it(evaluated).form(evaluated, draw))
 
 
 def answer(job: Job, project: Path, cells: dict[str, str], run: int | None = None) -> AnswerResult:
-    return AnswerResult(answer=tryout.answer(open_evaluated(project, run), cells))
+    evaluated = open_evaluated(project, run)
+    return AnswerResult(answer=_try_it(evaluated).answer(evaluated, cells))
 
 
 def reasons(job: Job, project: Path, cells: dict[str, str], run: int | None = None) -> ReasonsResult:
     evaluated = open_evaluated(project, run)
-    return ReasonsResult(reasons=tryout.reasons(job, evaluated, cells), how=tryout.how_reasons_work(evaluated))
+    try_it = _try_it(evaluated)
+    return ReasonsResult(reasons=try_it.reasons(job, evaluated, cells), how=try_it.how_reasons_work(evaluated))
+
+
+def _try_it(evaluated: EvaluatedModel) -> ModuleType:
+    return resolve_name(SCENARIOS[evaluated.record.scenario].try_it or "")

@@ -12,11 +12,16 @@ if TYPE_CHECKING:
 class ViewKind:
     name: str
     title: str
+    compute: str  # The function that makes its `View`, as "module:function".
     slow: bool = False  # It runs the model again and again, on the data file's rows.
-    savable: bool = False  # Its rows can be saved as a file.
+    listed_rows: str | None = None  # If its rows can be saved as a file: the function that gives their positions.
     sets_threshold: bool = False  # It holds the slider that sets the threshold.
     clickable: bool = True  # Its marks have rows behind them.
     applies: Callable[["RunRecord"], bool] = lambda run: True  # Whether it has something to say about a run.
 
+    @property
+    def savable(self) -> bool:
+        return self.listed_rows is not None
 
-SUMMARY = ViewKind("summary", "Summary", clickable=False)
+
+SUMMARY = ViewKind("summary", "Summary", "modelbuilder.analysis.verdict:summary", clickable=False)

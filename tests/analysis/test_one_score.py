@@ -71,7 +71,7 @@ def test_one_file_gets_one_score_everywhere(job, project, rule):
     assert found(job.diagnostics, "label-unknown").count == 30
 
     evaluated, shown = open_evaluated(project.path), projects.show(job, project.path)
-    held_out = np.average(evaluated.decided == evaluated.target, weights=customers(500, 0)["w"])
+    held_out = np.average(evaluated.decided == evaluated.labels, weights=customers(500, 0)["w"])
     with evaluated.stored() as stored:
         compared = compare(stored, project.model.id, "trial-1").first
     listed = next(each.score for each in shown.models if each.id == project.model.id)
@@ -173,6 +173,6 @@ def test_the_test_score_of_a_format_1_run_comes_back_with_the_threshold_that_it_
 def test_a_format_1_run_shows_its_score_at_its_threshold(job, tmp_path):
     project = modelbuilder.load(shutil.copy(FIXTURES / "format-1" / "classification.mbproj", tmp_path))
     evaluated = open_evaluated(project.path)
-    at_threshold = np.mean((evaluated.predicted[:, 1] >= 0.3) == evaluated.target)
-    assert at_threshold != np.mean(evaluated.predicted.argmax(axis=1) == evaluated.target)
+    at_threshold = np.mean((evaluated.predicted[:, 1] >= 0.3) == evaluated.labels)
+    assert at_threshold != np.mean(evaluated.predicted.argmax(axis=1) == evaluated.labels)
     assert project.model.score == projects.show(job, project.path).runs[0].score == pytest.approx(at_threshold)

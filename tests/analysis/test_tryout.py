@@ -1,6 +1,6 @@
 import pytest
 
-from modelbuilder.analysis import tryout
+from modelbuilder.tasks.table import try_it
 from modelbuilder.jobs import analysis, projects
 from tests.analysis.trained import CITIES, homes, keyword
 
@@ -55,7 +55,7 @@ def test_reasons_give_the_planted_effects(job, project):
 
 
 def test_reasons_say_when_they_look_at_only_some_columns(job, project, monkeypatch):
-    monkeypatch.setattr(tryout, "COLUMNS_TRIED", 1)
+    monkeypatch.setattr(try_it, "COLUMNS_TRIED", 1)
     explained = analysis.reasons(job, project("homes"), HOME)
     assert [reason.cause for reason in explained.reasons] == ["city: Orléans"] and "first 1 " in explained.how
 

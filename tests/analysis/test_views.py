@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from modelbuilder.analysis import importance
-from modelbuilder.analysis.confusion import per_class
+from modelbuilder.tasks.table.views import importance
+from modelbuilder.targets.classes.confusion import per_class
 from modelbuilder.analysis.evaluated import open_evaluated
-from modelbuilder.analysis.probing import Bench
-from modelbuilder.analysis.segments import inputs_by_influence
+from modelbuilder.tasks.table.views.probing import FoldProbes
 from modelbuilder.jobs import analysis, projects
 from modelbuilder.presentation.figures import RowSelection
 from modelbuilder.presentation.views import View
@@ -121,20 +120,20 @@ def test_many_classes_show_the_most_mixed_up_and_offer_all(job, project):
 def test_precision_recall_and_roc_agree_with_scikit_learn(job, project):
     path = project("customers")
     evaluated = open_evaluated(path)
-    precision, recall, f1, _ = metrics.precision_recall_fscore_support(evaluated.target, evaluated.predicted.argmax(1))
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(evaluated.labels, evaluated.predicted.argmax(1))
     ours = sorted(view(job, path, "per-class").table.rows)
     assert np.allclose([row[2:] for row in ours], np.column_stack([recall, precision, f1]))
     roc = view(job, path, "threshold").figures[0].series[0]
     assert np.trapezoid(roc.y, roc.x) == pytest.approx(
-        metrics.roc_auc_score(evaluated.target, evaluated.estimates), abs=0.005
+        metrics.roc_auc_score(evaluated.labels, evaluated.estimates), abs=0.005
     )
 
 
 def test_classes_that_are_never_found_are_counted(project):
     evaluated = open_evaluated(project("tickets"))
     evaluated.held_out.predicted[:, 0] = 2
-    largest = TOPICS[1 + np.bincount(evaluated.target)[1:].argmax()]
-    assert per_class(evaluated).words == f'The model never finds 19 of the 20 classes. The largest is "{largest}".'
+    largest = TOPICS[1 + np.bincount(evaluated.labels)[1:].argmax()]
+    assert per_class(evaluated, None).words == f'The model never finds 19 of the 20 classes. The largest is "{largest}".'
 
 
 def test_a_threshold_changes_the_views_as_its_slider_promised(job, project):
@@ -152,7 +151,7 @@ def test_calibration_accounts_for_every_row(job, project):
     path = project("customers")
     table = view(job, path, "calibration").table
     assert [count_behind(job, path, each) for each in table.selections] == [row[1] for row in table.rows]
-    assert sum(row[1] * row[3] for row in table.rows) == pytest.approx(open_evaluated(path).target.sum())
+    assert sum(row[1] * row[3] for row in table.rows) == pytest.approx(open_evaluated(path).labels.sum())
 
 
 def test_planted_wrong_labels_are_listed_and_saved(job, project, tmp_path):
@@ -182,7 +181,7 @@ def test_when_time_runs_out_the_likeliest_columns_are_measured_and_the_rest_toge
 def test_a_few_held_out_rows_do_not_decide_which_columns_come_first(project, name, leading):
     evaluated = open_evaluated(project(name))
     evaluated.rows = evaluated.rows[:3]
-    assert [column.name for column in inputs_by_influence(evaluated)[:2]] == leading
+    assert [column.name for column in evaluated.inputs_by_influence[:2]] == leading
 
 
 def test_a_smaller_model_is_offered_only_if_it_is_about_as_good(job, project):
@@ -202,8 +201,8 @@ def test_a_smaller_model_is_offered_only_if_it_is_about_as_good(job, project):
 
 def test_slow_views_use_models_that_never_saw_the_rows(job, project):
     evaluated = open_evaluated(project("homes"))
-    bench = Bench(job, evaluated)
-    for probe in bench.probes(bench.positions):
+    folds = FoldProbes(job, evaluated)
+    for probe in folds.probes(folds.positions):
         assert np.abs(probe.ask() - evaluated.predicted[probe.positions]).mean() < 0.3 * np.abs(evaluated.errors).mean()
         assert not np.allclose(probe.ask(), evaluated.graph().run(probe.values)["prediction"], rtol=1e-5)
 

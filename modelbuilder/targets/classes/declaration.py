@@ -7,7 +7,8 @@ from modelbuilder.scenarios.views import ViewKind
 
 _share = partial(Metric, higher_is_better=True, percent=True, limits=(0.0, 1.0), is_share=True)
 
-TARGET = "modelbuilder.targets.classes.target:ClassesTarget"
+_HERE = __package__
+TARGET, EVALUATED = f"{_HERE}.target:ClassesTarget", f"{_HERE}.evaluated:EvaluatedClasses"
 METRICS = (
     _share(
         "accuracy",
@@ -37,9 +38,9 @@ METRICS = (
     ),
 )
 VIEWS = (
-    ViewKind("confusion", "Mix-ups"),
-    ViewKind("per-class", "Each class"),
-    ViewKind("threshold", "Threshold", sets_threshold=True, applies=lambda run: run.threshold_class is not None),
-    ViewKind("calibration", "Confidence"),
-    ViewKind("mislabelled", "Doubtful labels", savable=True, clickable=False),
+    ViewKind("confusion", "Mix-ups", f"{_HERE}.confusion:confusion"),
+    ViewKind("per-class", "Each class", f"{_HERE}.confusion:per_class"),
+    ViewKind("threshold", "Threshold", f"{_HERE}.probabilities:threshold", sets_threshold=True, applies=lambda run: run.threshold_class is not None),
+    ViewKind("calibration", "Confidence", f"{_HERE}.probabilities:calibration"),
+    ViewKind("mislabelled", "Doubtful labels", f"{_HERE}.probabilities:mislabelled", listed_rows=f"{_HERE}.probabilities:mislabelled_positions", clickable=False),
 )

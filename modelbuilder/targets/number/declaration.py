@@ -5,7 +5,8 @@ import math
 from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.scenarios.views import ViewKind
 
-TARGET = "modelbuilder.targets.number.target:NumberTarget"
+_HERE = __package__
+TARGET, EVALUATED = f"{_HERE}.target:NumberTarget", f"{_HERE}.evaluated:EvaluatedNumber"
 METRICS = (
     Metric(
         "rmse",
@@ -31,8 +32,8 @@ METRICS = (
     ),
 )
 VIEWS = (
-    ViewKind("predicted-actual", "Predicted vs actual"),
-    ViewKind("residuals", "Errors"),
-    ViewKind("segments", "Error by segment"),
-    ViewKind("worst-rows", "Worst rows", savable=True, clickable=False),
+    ViewKind("predicted-actual", "Predicted vs actual", f"{_HERE}.views:predicted_actual"),
+    ViewKind("residuals", "Errors", f"{_HERE}.views:residuals"),
+    ViewKind("segments", "Error by segment", f"{_HERE}.views:segments"),
+    ViewKind("worst-rows", "Worst rows", f"{_HERE}.views:worst_rows", listed_rows=f"{_HERE}.views:worst_positions", clickable=False),
 )

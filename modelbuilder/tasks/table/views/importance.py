@@ -5,25 +5,26 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from modelbuilder.analysis.evaluated import EvaluatedModel
-from modelbuilder.analysis.probing import Bench, Probe, provenance
-from modelbuilder.analysis.segments import inputs_by_influence
+from modelbuilder.analysis.row_model import EvaluatedRowModel, Values, as_array, take, typical_cell
+from modelbuilder.analysis.views import ViewRequest
+from modelbuilder.tasks.table.views.probing import FoldProbes, FoldProbe, provenance
 from modelbuilder.presentation.figures import Axis, Figure, Heading, Series, Table
 from modelbuilder.presentation.views import View
 from modelbuilder.worker.job import Job
 
-SECONDS = 5.0  # What the number of rows is chosen for.
+SECONDS = 5.0  # The number of rows is chosen to take about this long.
 TIME_LIMIT = 8.0  # Past it, the columns that are left are shuffled all together.
 MIN_ROWS, MAX_ROWS = 150, 3_000
 MIN_COLUMNS, BARS = 4, 12
 
-Growth = tuple[float, float, float]  # Relative, with its 95% interval.
+Growth = tuple[float, float, float]  # A share, and the ends of its 95% interval.
 
 
-def importance(job: Job, evaluated: EvaluatedModel) -> View:
-    bench, names = Bench(job, evaluated), _likeliest_first(evaluated)
-    count = max(MIN_ROWS, min(bench.affordable(SECONDS) // (len(names) + 1), MAX_ROWS))
-    shuffler = _Shuffler(evaluated, list(bench.probes(bench.positions[:count])))
+def importance(evaluated: EvaluatedRowModel, request: ViewRequest) -> View:
+    job = request.job
+    folds, names = FoldProbes(job, evaluated), _likeliest_first(evaluated)
+    count = max(MIN_ROWS, min(folds.affordable(SECONDS) // (len(names) + 1), MAX_ROWS))
+    shuffler = _Shuffler(evaluated, list(folds.probes(folds.positions[:count])))
     growth: dict[str, Growth] = {}
     began = time.monotonic()
     for name in names:
@@ -33,7 +34,7 @@ def importance(job: Job, evaluated: EvaluatedModel) -> View:
         job.progress(max(len(growth) / len(names), min(spent / TIME_LIMIT, 0.99)), "Shuffling each column in turn")
         growth[name] = shuffler.growth([name])
     ranked = sorted(growth, key=lambda name: -growth[name][0])
-    shown, measure = ranked[:BARS], "log loss" if evaluated.classes else "error"
+    shown, measure = ranked[:BARS], evaluated.error_name
     bars = Series(
         kind="bars",
         x=[growth[name][0] for name in shown],
@@ -75,16 +76,16 @@ def importance(job: Job, evaluated: EvaluatedModel) -> View:
 
 
 class _Shuffler:
-    def __init__(self, evaluated: EvaluatedModel, probes: list[Probe]) -> None:
+    def __init__(self, evaluated: EvaluatedRowModel, probes: list[FoldProbe]) -> None:
         self._evaluated, self._probes = evaluated, probes
         self.intact = self._losses([])
 
     def growth(self, names: Sequence[str]) -> Growth:
-        """Of the error, with these columns shuffled."""
+        """Return how much the error grows with these columns shuffled."""
         rises = self._losses(names) - self.intact
         margin = 1.96 * rises.std() / np.sqrt(len(rises))
         ratios = 1 + (rises.mean() + np.array([0, -margin, margin])) / max(self.intact.mean(), 1e-300)
-        middle, low, high = np.maximum(ratios, 0) ** (1 if self._evaluated.classes else 0.5) - 1
+        middle, low, high = np.maximum(ratios, 0) ** self._evaluated.error_power - 1
         return float(middle), float(low), float(high)
 
     def _losses(self, names: Sequence[str]) -> np.ndarray:
@@ -96,9 +97,9 @@ class _Shuffler:
         return np.concatenate(losses)
 
 
-def _likeliest_first(evaluated: EvaluatedModel) -> list[str]:
+def _likeliest_first(evaluated: EvaluatedRowModel) -> list[str]:
     texts = [column for column in evaluated.inputs() if column.kind == "text"]
-    return [column.name for column in (*texts, *inputs_by_influence(evaluated))]
+    return [column.name for column in (*texts, *evaluated.inputs_by_influence)]
 
 
 def _in_words(telling: list[str], growth: dict[str, Growth], measure: str) -> str:

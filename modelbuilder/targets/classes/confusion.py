@@ -4,7 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from modelbuilder.analysis.evaluated import EvaluatedModel
+from modelbuilder.targets.classes.evaluated import EvaluatedClasses
+from modelbuilder.analysis.views import ViewRequest
 from modelbuilder.presentation.figures import Axis, Figure, Heading, Matrix, RowSelection, Series, Table
 from modelbuilder.presentation.views import View, ViewSubject
 from modelbuilder.presentation.wording import shorten
@@ -17,7 +18,7 @@ WEAKEST_CLASSES = 10
 _TINY = 1e-300
 
 
-def confusion(evaluated: EvaluatedModel, option: int) -> View:
+def confusion(evaluated: EvaluatedClasses, request: ViewRequest) -> View:
     counts, classes = _counts(evaluated), evaluated.classes
     mistakes = counts - np.diag(np.diag(counts))
     pairs = [divmod(int(cell), len(classes)) for cell in np.argsort(-mistakes, axis=None, kind="stable")[:MAX_PAIRS]]
@@ -27,9 +28,9 @@ def confusion(evaluated: EvaluatedModel, option: int) -> View:
         shown = list(range(len(classes)))
     else:
         options = [f"The {READABLE_CLASSES} most mixed up", f"All {len(classes):,} classes"]
-        choice = ViewSubject(title="Show", options=options, current=1 if option else 0)
-        shown = _side_by_side(mistakes) if option else _most_mixed_up(pairs, len(classes))
-        note = f"Scroll over the picture to zoom, and drag to move. {note}" if option else note
+        choice = ViewSubject(title="Show", options=options, current=1 if request.option else 0)
+        shown = _side_by_side(mistakes) if request.option else _most_mixed_up(pairs, len(classes))
+        note = f"Scroll over the picture to zoom, and drag to move. {note}" if request.option else note
     if pairs:
         actual, predicted = pairs[0]
         words = (
@@ -55,7 +56,7 @@ def confusion(evaluated: EvaluatedModel, option: int) -> View:
     return View(words=words, note=note, choice=choice, figures=figures, table=table if pairs else None)
 
 
-def per_class(evaluated: EvaluatedModel) -> View:
+def per_class(evaluated: EvaluatedClasses, request: ViewRequest) -> View:
     counts, classes = _counts(evaluated), evaluated.classes
     right, actual, predicted = np.diag(counts), counts.sum(axis=1), counts.sum(axis=0)
     recall, precision = right / np.maximum(actual, _TINY), right / np.maximum(predicted, _TINY)
@@ -126,9 +127,9 @@ def per_class(evaluated: EvaluatedModel) -> View:
     )
 
 
-def _counts(evaluated: EvaluatedModel) -> np.ndarray:
-    """Rows count by their weights here, as they do in the scores, so the counts need not be whole."""
-    return evaluated.scoring.confusion(evaluated.predicted, evaluated.truth)
+def _counts(evaluated: EvaluatedClasses) -> np.ndarray:
+    """Return the confusion matrix. Rows count by their weights, as in the scores, so counts need not be whole."""
+    return evaluated.target.confusion(evaluated.predicted, evaluated.truth)
 
 
 def _most_mixed_up(pairs: list[tuple[int, int]], class_count: int) -> list[int]:
@@ -137,7 +138,7 @@ def _most_mixed_up(pairs: list[tuple[int, int]], class_count: int) -> list[int]:
 
 
 def _side_by_side(mistakes: np.ndarray) -> list[int]:
-    """An order that puts each class near the two that it is most often confused with."""
+    """Return an order that puts each class near the two that it is most often confused with."""
     both_ways = mistakes + mistakes.T
     strong = (both_ways > 0) & (both_ways >= np.sort(both_ways, axis=1)[:, [-2]])
     return reverse_cuthill_mckee(sparse.csr_matrix(strong | strong.T), symmetric_mode=True).tolist()

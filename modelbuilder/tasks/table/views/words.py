@@ -5,8 +5,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from modelbuilder.analysis.evaluated import SMALLEST_PROBABILITY, EvaluatedModel
-from modelbuilder.analysis.probing import Bench, Probe, provenance
+from modelbuilder.targets.classes.evaluated import EvaluatedClasses, SMALLEST_PROBABILITY
+from modelbuilder.analysis.views import ViewRequest
+from modelbuilder.tasks.table.views.probing import FoldProbes, FoldProbe, provenance
 from modelbuilder.features.naming import Naming, looks_personal, nameable_words
 from modelbuilder.features.words import WORD, words
 from modelbuilder.presentation.figures import Axis, Figure, Heading, RowSelection, Series, Table
@@ -14,8 +15,8 @@ from modelbuilder.presentation.views import View, ViewSubject
 from modelbuilder.worker.job import Job
 
 SECONDS_FOR_ALL, SECONDS_FOR_ONE = 8.0, 2.5
-MIN_TEXTS, MAX_TEXTS = 4, 200  # Of each class.
-MIN_CLASSES, MAX_CLASSES = 20, 200  # In the overview, which takes the largest.
+MIN_TEXTS, MAX_TEXTS = 4, 200  # These are for each class.
+MIN_CLASSES, MAX_CLASSES = 20, 200  # The overview takes so many of the largest.
 COUNTED_TEXTS = 5_000
 WORDS_PER_TEXT = 5
 BARS, LISTED = 10, 6
@@ -25,19 +26,19 @@ def without(text: str, removed: Collection[str]) -> str:
     return " ".join(WORD.sub(lambda word: "" if word[0].lower() in removed else word[0], text).split())
 
 
-def class_words(job: Job, evaluated: EvaluatedModel, option: int, naming: Naming | None = None) -> View:
-    """Option 0 is an overview. Each class has its own, from more of its texts."""
-    bench, classes = Bench(job, evaluated), evaluated.classes
-    current = min(option, len(classes))
+def class_words(evaluated: EvaluatedClasses, request: ViewRequest) -> View:
+    """Show an overview or, for a later option, one class, from more of its texts."""
+    folds, classes = FoldProbes(request.job, evaluated), evaluated.classes
+    current = min(request.option, len(classes))
     choice = ViewSubject(title="Class", options=["All classes", *classes], current=current)
-    labels = evaluated.target[bench.positions]
-    texts = bench.affordable(SECONDS_FOR_ONE if current else SECONDS_FOR_ALL) // (WORDS_PER_TEXT + 1)
+    labels = evaluated.labels[folds.positions]
+    texts = folds.affordable(SECONDS_FOR_ONE if current else SECONDS_FOR_ALL) // (WORDS_PER_TEXT + 1)
     listed = min(max(texts // MIN_TEXTS, MIN_CLASSES), MAX_CLASSES)
     wanted = [current - 1] if current else [code for code, _ in Counter(labels.tolist()).most_common(listed)]
     each = min(max(texts // len(wanted), MIN_TEXTS), MAX_TEXTS)
-    positions = np.concatenate([bench.positions[labels == code][:each] for code in wanted])
-    strengths = _strengths(job, evaluated, bench, positions)
-    if naming:
+    positions = np.concatenate([folds.positions[labels == code][:each] for code in wanted])
+    strengths = _strengths(request.job, evaluated, folds, positions)
+    if request.naming:
         _keep_nameable(evaluated, strengths)
     wanted = [code for code in wanted if strengths[code]]
     if not wanted:
@@ -59,23 +60,23 @@ def class_words(job: Job, evaluated: EvaluatedModel, option: int, naming: Naming
     )
 
 
-def _strengths(job: Job, evaluated: EvaluatedModel, bench: Bench, positions: np.ndarray) -> dict[int, Counter[str]]:
+def _strengths(job: Job, evaluated: EvaluatedClasses, folds: FoldProbes, positions: np.ndarray) -> dict[int, Counter[str]]:
     columns = [column.name for column in evaluated.inputs() if column.kind == "text"]
-    suspects = evaluated.remember("suspect words", lambda: _Suspects(evaluated))
-    texts_of_class = Counter(evaluated.target[positions].tolist())
+    typical_words = evaluated.remember("typical words", lambda: _TypicalWords(evaluated))
+    texts_of_class = Counter(evaluated.labels[positions].tolist())
     strengths: dict[int, Counter[str]] = defaultdict(Counter)
     done = 0
-    for probe in bench.probes(positions):
+    for probe in folds.probes(positions):
         for start in range(0, len(probe.positions), 32):
             job.progress(done / len(positions), "Taking out one word at a time")
             rows = np.arange(start, min(start + 32, len(probe.positions)))
-            for code, word, fall in _falls(probe, rows, evaluated.target[probe.positions], columns, suspects):
+            for code, word, fall in _falls(probe, rows, evaluated.labels[probe.positions], columns, typical_words):
                 strengths[code][word] += fall / texts_of_class[code]  # type: ignore[assignment]
             done += len(rows)
     return defaultdict(Counter, {code: +counter for code, counter in strengths.items()})
 
 
-def _keep_nameable(evaluated: EvaluatedModel, strengths: dict[int, Counter[str]]) -> None:
+def _keep_nameable(evaluated: EvaluatedClasses, strengths: dict[int, Counter[str]]) -> None:
     rows = np.random.default_rng(0).permutation(evaluated.dataset().rows)[: 4 * COUNTED_TEXTS]
     columns = [column for column in evaluated.inputs() if column.kind == "text" and not looks_personal(column)]
     texts = map("\n".join, zip(*(column.values(rows) for column in columns), strict=True))
@@ -84,15 +85,15 @@ def _keep_nameable(evaluated: EvaluatedModel, strengths: dict[int, Counter[str]]
         strengths[code] = Counter({word: pull for word, pull in counter.items() if word in nameable})
 
 
-class _Suspects:
-    """Only a few words of each text can be tried: those that are most typical of its class."""
+class _TypicalWords:
+    """Picks the few words of a text that there is time to try: those that are most typical of its class."""
 
-    def __init__(self, evaluated: EvaluatedModel) -> None:
+    def __init__(self, evaluated: EvaluatedClasses) -> None:
         sample = np.random.default_rng(0).permutation(len(evaluated.rows))[:COUNTED_TEXTS]
         texts = [column.values(evaluated.rows[sample]) for column in evaluated.inputs() if column.kind == "text"]
         self._anywhere: Counter[str] = Counter()
         self._in_class: dict[int, Counter[str]] = defaultdict(Counter)
-        for code, *parts in zip(evaluated.target[sample].tolist(), *texts, strict=True):
+        for code, *parts in zip(evaluated.labels[sample].tolist(), *texts, strict=True):
             distinct = set(words(" ".join(parts)))
             self._anywhere.update(distinct)
             self._in_class[code].update(distinct)
@@ -105,13 +106,13 @@ class _Suspects:
 
 
 def _falls(
-    probe: Probe, rows: np.ndarray, codes: np.ndarray, columns: list[str], suspects: _Suspects
+    probe: FoldProbe, rows: np.ndarray, codes: np.ndarray, columns: list[str], typical_words: _TypicalWords
 ) -> list[tuple[int, str, float]]:
-    """For each of these rows and each suspect word in it: its class, the word, and the fall in log-odds."""
+    """Take each typical word out of each of these rows. Return the class, the word and the fall in log-odds."""
     trials = [
         (row, word)
         for row in rows.tolist()
-        for word in ("", *suspects.of(" ".join(probe.values[column][row] for column in columns), int(codes[row])))
+        for word in ("", *typical_words.of(" ".join(probe.values[column][row] for column in columns), int(codes[row])))
     ]
     tried = np.array([row for row, _ in trials])
     changes = {

@@ -4,7 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from modelbuilder.analysis.evaluated import EvaluatedModel
+from modelbuilder.targets.number.evaluated import EvaluatedNumber
+from modelbuilder.analysis.views import ViewRequest
 from modelbuilder.analysis.rows import row_table
 from modelbuilder.analysis.segments import (
     ROUNDED,
@@ -26,9 +27,9 @@ HISTOGRAM_BARS = 41
 MIN_SEGMENT_ROWS = 5  # Smaller segments are only listed.
 
 
-def predicted_actual(evaluated: EvaluatedModel) -> View:
+def predicted_actual(evaluated: EvaluatedNumber, request: ViewRequest) -> View:
     shown = _points(evaluated)
-    actual, predicted = evaluated.target[shown], evaluated.predicted[shown]
+    actual, predicted = evaluated.labels[shown], evaluated.predicted[shown]
     ends = [float(min(actual.min(), predicted.min())), float(max(actual.max(), predicted.max()))]
     half, most = np.quantile(np.abs(evaluated.errors), [0.5, 0.9])
     figure = Figure(
@@ -48,7 +49,7 @@ def predicted_actual(evaluated: EvaluatedModel) -> View:
     )
 
 
-def residuals(evaluated: EvaluatedModel) -> View:
+def residuals(evaluated: EvaluatedNumber, request: ViewRequest) -> View:
     errors, shown = evaluated.errors, _points(evaluated)
     bias = float(errors.mean())
     if abs(bias) <= 2 * errors.std() / np.sqrt(len(errors)) or abs(bias) < 0.05 * np.abs(errors).mean():
@@ -73,16 +74,16 @@ def residuals(evaluated: EvaluatedModel) -> View:
     )
 
 
-def segments(evaluated: EvaluatedModel, option: int, naming: Naming | None = None) -> View:
-    """The error in each segment of a column. Without the data file there are still the predictions to cut by."""
-    sizes = np.abs(evaluated.errors)
+def segments(evaluated: EvaluatedNumber, request: ViewRequest) -> View:
+    """Show the error in each segment of a column. Without the data file there are still the predictions to cut by."""
+    sizes, naming = np.abs(evaluated.errors), request.naming
     columns = [column for column in evaluated.inputs_if_readable() if column.kind != "text"]
     ranked = (
         evaluated.remember("error columns", lambda: rank_columns(columns, evaluated.rows, sizes)) if columns else []
     )
     ranked = [column for column in ranked if can_show(column, evaluated.rows, naming)]
     options = [*(column.name for column in ranked), f"Predicted {evaluated.record.label}"]
-    current = min(option, len(ranked))
+    current = min(request.option, len(ranked))
     column = ranked[current] if current < len(ranked) else None
     cut = cut_column(column, evaluated.rows, naming) if column else _cut_predictions(evaluated)
     rounding = ROUNDED if naming and column and is_ordered(column) else ""
@@ -131,14 +132,14 @@ def segments(evaluated: EvaluatedModel, option: int, naming: Naming | None = Non
     )
 
 
-def worst_positions(evaluated: EvaluatedModel) -> np.ndarray:
+def worst_positions(evaluated: EvaluatedNumber) -> np.ndarray:
     sizes = np.abs(evaluated.errors)
     count = min(WORST_ROWS, max(1, len(sizes) // 10))
     worst = np.argpartition(-sizes, count - 1)[:count]
     return worst[np.argsort(-sizes[worst], kind="stable")]
 
 
-def worst_rows(evaluated: EvaluatedModel) -> View:
+def worst_rows(evaluated: EvaluatedNumber, request: ViewRequest) -> View:
     worst, sizes = worst_positions(evaluated), np.abs(evaluated.errors)
     share = sizes[worst].sum() / sizes.sum() if sizes.any() else 0.0
     return View(
@@ -149,32 +150,32 @@ def worst_rows(evaluated: EvaluatedModel) -> View:
     )
 
 
-def _points(evaluated: EvaluatedModel) -> np.ndarray:
-    """A sample of the rows, with the largest errors always among them."""
-    count = len(evaluated.target)
+def _points(evaluated: EvaluatedNumber) -> np.ndarray:
+    """Return a sample of the rows, with the largest errors always among them."""
+    count = len(evaluated.labels)
     if count <= MAX_POINTS:
         return np.arange(count)
     sample = np.random.default_rng(0).choice(count, MAX_POINTS - WORST_ROWS, replace=False)
     return np.union1d(sample, worst_positions(evaluated))
 
 
-def _points_note(evaluated: EvaluatedModel, shown: np.ndarray) -> str:
-    if len(shown) == len(evaluated.target):
+def _points_note(evaluated: EvaluatedNumber, shown: np.ndarray) -> str:
+    if len(shown) == len(evaluated.labels):
         return evaluated.provenance
     return f"{evaluated.provenance} The points are {len(shown):,} of them: the worst, and a random sample."
 
 
-def _scatter(evaluated: EvaluatedModel, shown: np.ndarray, x: np.ndarray, y: np.ndarray) -> Series:
+def _scatter(evaluated: EvaluatedNumber, shown: np.ndarray, x: np.ndarray, y: np.ndarray) -> Series:
     tips = [
         f"Row {evaluated.row_numbers[p]:,}: predicted {show_number(evaluated.predicted[p])}, "
-        f"actual {show_number(evaluated.target[p])}"
+        f"actual {show_number(evaluated.labels[p])}"
         for p in shown
     ]
     return Series(kind="points", x=x.tolist(), y=y.tolist(), tips=tips, positions=shown.tolist())
 
 
 def _histogram(errors: np.ndarray) -> Figure:
-    """The outer bars take in everything beyond them, so that one wild error cannot flatten the picture."""
+    """Draw the errors. The outer bars take in all beyond them, so that one wild error cannot flatten the picture."""
     reach = float(np.quantile(np.abs(errors), 0.99)) or 1.0
     edges = np.linspace(-reach, reach, HISTOGRAM_BARS + 1)
     counts = np.bincount(np.searchsorted(edges[1:-1], errors, side="right"), minlength=HISTOGRAM_BARS)
@@ -202,7 +203,7 @@ def _error_range(low: float | None, high: float | None) -> str:
     return f"Errors from {show_number(low)} " + ("up" if high is None else f"to {show_number(high)}")
 
 
-def _cut_predictions(evaluated: EvaluatedModel) -> Segments:
+def _cut_predictions(evaluated: EvaluatedNumber) -> Segments:
     codes, names, ranges = cut_numbers(evaluated.predicted, "number")
     selections = [
         RowSelection(title=f"Predicted {name}", estimate=ends) for name, ends in zip(names, ranges, strict=True)

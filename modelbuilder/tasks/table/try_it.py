@@ -5,10 +5,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from modelbuilder.analysis.evaluated import EvaluatedModel
-from modelbuilder.analysis.probing import Values, answers_in_steps, as_array, take
-from modelbuilder.analysis.segments import inputs_by_influence, show_value
-from modelbuilder.analysis.words import without
+from modelbuilder.analysis.row_model import EvaluatedRowModel, Values, as_array, take, typical_cell
+from modelbuilder.analysis.views import ViewRequest
+from modelbuilder.tasks.table.views.probing import answers_in_steps
+from modelbuilder.analysis.segments import show_value
+from modelbuilder.tasks.table.views.words import without
 from modelbuilder.features.profile import ColumnProfile
 from modelbuilder.features.words import words
 from modelbuilder.presentation.try_it import Answer, Field, Form, Reason
@@ -23,17 +24,16 @@ from modelbuilder.tasks.table.drift import as_numbers
 from modelbuilder.worker.job import Job
 
 FILE_ORDER_UP_TO = 12  # A longer form puts the columns that matter first.
-TOP_CLASSES = 4
 MAX_REASONS = 7
 COLUMNS_TRIED = 100
-CELLS_TRIED = 100_000  # Those columns times all columns. The next keystroke's answer waits behind the reasons.
+CELLS_TRIED = 100_000  # This bounds the work, because the next keystroke's answer waits behind the reasons.
 WORDS_TRIED = 40
 PHRASE_WORDS = 3
 TYPICAL_VALUES = 4
 
 
-def form(evaluated: EvaluatedModel, draw: int = 0) -> Form:
-    """Filled from a real row, another for each `draw`; with the data gone, from typical values."""
+def form(evaluated: EvaluatedRowModel, draw: int = 0) -> Form:
+    """Return the form, filled from another real row for each `draw` or, with the data gone, from typical values."""
     rules, profiles = evaluated.graph().rules, evaluated.profile.columns
     if evaluated.data_problems():
         values = {rule.name: typical_cell(rule, profiles.get(rule.name)) for rule in rules}
@@ -45,13 +45,13 @@ def form(evaluated: EvaluatedModel, draw: int = 0) -> Form:
         truth = shorten(dataset.column(label).cells(row)[0], 40)
         origin = f"Filled from training row {dataset.row_numbers[row[0]]:,}, whose {label} is {truth}."
         if len(rules) > FILE_ORDER_UP_TO:
-            rank = {column.name: place for place, column in enumerate(inputs_by_influence(evaluated))}
+            rank = {column.name: place for place, column in enumerate(evaluated.inputs_by_influence)}
             rules = sorted(rules, key=lambda rule: rank.get(rule.name, -1))
     fields = [_field(rule, profiles.get(rule.name), values[rule.name]) for rule in rules]
     return Form(fields=fields, origin=origin, real=not evaluated.data_problems())
 
 
-def answer(evaluated: EvaluatedModel, cells: Mapping[str, str]) -> Answer:
+def answer(evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> Answer:
     model, (values, settled) = evaluated.graph(), _parsed(evaluated, cells)
     profiles, notes = evaluated.profile.columns, {}
     for rule in model.rules:
@@ -63,20 +63,11 @@ def answer(evaluated: EvaluatedModel, cells: Mapping[str, str]) -> Answer:
         detail = f'"{shorten(doubted[0], 40)}" can be read in two ways.'
         return Answer(prediction="No prediction", detail=detail, notes=notes)
     outputs = {name: output[0] for name, output in model.run(values).items()}
-    if not evaluated.classes:
-        margin = (outputs["upper"] - outputs["lower"]) / 2
-        low, middle, high = (show_number(outputs[name], margin) for name in ("lower", "prediction", "upper"))
-        return Answer(prediction=middle, detail=f"Between {low} and {high}, nine times in ten.", notes=notes)
-    probabilities = outputs["probabilities"]
-    top = [(evaluated.classes[i], float(probabilities[i])) for i in np.argsort(-probabilities)[:TOP_CLASSES]]
-    detail = ""
-    if evaluated.record.threshold is not None:
-        detail = f"Your threshold: {evaluated.record.rule_in_words}."
-    return Answer(prediction=str(outputs["prediction"]), detail=detail, classes=top, notes=notes)
+    return evaluated.answer(outputs).model_copy(update={"notes": notes})
 
 
-def reasons(job: Job, evaluated: EvaluatedModel, cells: Mapping[str, str]) -> list[Reason]:
-    """How far each column moves the answer from what typical values would give, and each word from its absence."""
+def reasons(job: Job, evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> list[Reason]:
+    """Return how far each column moves the answer from what typical values would give, and each word from its absence."""
     model, (values, settled) = evaluated.graph(), _parsed(evaluated, cells)
     if any(each.doubted_marks for each in settled.values()):
         return []
@@ -91,24 +82,22 @@ def reasons(job: Job, evaluated: EvaluatedModel, cells: Mapping[str, str]) -> li
     variants = take(values, np.zeros(len(trials) + 1, np.int64))
     for row, (_, name, stand_in, _) in enumerate(trials, 1):
         variants[name][row] = stand_in
-    results = answers_in_steps(job, model, variants).astype(np.float64)
-    if evaluated.classes:
-        results = results[:, evaluated.classes.index(str(model.run(values)["prediction"][0]))]
+    results = evaluated.answer_strengths(answers_in_steps(job, model, evaluated.predicted_output, variants))
     effects: dict[str, float] = {}
     for (title, _, _, weight), result in zip(trials, results[1:], strict=True):
         effects[title] = effects.get(title, 0.0) + weight * float(results[0] - result)
     strongest = sorted(effects, key=lambda title: -abs(effects[title]))[:MAX_REASONS]
     floor = max([1e-6 * abs(results[0]), *(0.01 * abs(effects[title]) for title in strongest)])
     return [
-        Reason(cause=title, effect=effects[title], shown=_show_effect(effects[title], bool(evaluated.classes)))
+        Reason(cause=title, effect=effects[title], shown=("+" if effects[title] > 0 else "−") + evaluated.show_effect(abs(effects[title])))
         for title in strongest
         if abs(effects[title]) > floor
     ]
 
 
-def how_reasons_work(evaluated: EvaluatedModel) -> str:
+def how_reasons_work(evaluated: EvaluatedRowModel) -> str:
     kinds = {rule.kind for rule in evaluated.graph().rules}
-    moved = "this class's probability" if evaluated.classes else "the prediction"
+    moved = evaluated.estimate_name
     if kinds == {"text"}:
         return f"How far each word moves {moved}, against leaving it out."
     tried = _columns_tried(evaluated)
@@ -117,12 +106,12 @@ def how_reasons_work(evaluated: EvaluatedModel) -> str:
     return f"How far {values} moves {moved}, against typical values of its column.{words_too}"
 
 
-def _columns_tried(evaluated: EvaluatedModel) -> int:
+def _columns_tried(evaluated: EvaluatedRowModel) -> int:
     return min(COLUMNS_TRIED, max(MAX_REASONS, CELLS_TRIED // len(evaluated.record.columns)))
 
 
-def _parsed(evaluated: EvaluatedModel, cells: Mapping[str, str]) -> tuple[Values, dict[str, Settled]]:
-    """Each field is settled alone: a point typed into one must not change how the commas in the others read."""
+def _parsed(evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> tuple[Values, dict[str, Settled]]:
+    """Parse each field alone: a point typed into one must not change how the commas in the others read."""
     last: dict[str, tuple[str, np.ndarray, Settled]] = evaluated.remember("typed", dict)
     for rule in evaluated.graph().rules:
         cell = cells.get(rule.name, "")
@@ -182,7 +171,7 @@ def _note(rule: ColumnRule, profile: ColumnProfile | None, cell: str, value: np.
 
 
 def _typical_values(profile: ColumnProfile) -> list[tuple[object, float]]:
-    """A few values that stand for the column, with weights that sum to one."""
+    """Return a few values that stand for the column, with weights that sum to one."""
     if profile.kind == "category":
         shares = [share * (1 - profile.blank_share) for share in profile.shares[:-1]]
         ranked = sorted(zip([*profile.levels, ""], [*shares, profile.blank_share], strict=True), key=lambda p: -p[1])
@@ -193,25 +182,9 @@ def _typical_values(profile: ColumnProfile) -> list[tuple[object, float]]:
     return [(value, count / counts.sum()) for value, count in zip(values, counts, strict=True)]
 
 
-def typical_cell(rule: ColumnRule, profile: ColumnProfile | None) -> str:
-    if profile and profile.deciles:
-        middle = profile.deciles[len(profile.deciles) // 2]
-        return (
-            iso_dates(np.array([middle]))[0] if rule.kind == "date" else number_text(middle).replace(".", rule.decimal)
-        )
-    return profile.levels[0] if profile and profile.kind == "category" and profile.levels else ""
-
-
 def _texts_without_words(text: str) -> list[tuple[str, str]]:
-    """The text without each of its words. A long one loses a few at a time, from its start."""
+    """Return the text without each of its words. A long one loses a few at a time, from its start."""
     distinct = list(dict.fromkeys(words(text)))
     size = min(PHRASE_WORDS, math.ceil(len(distinct) / WORDS_TRIED)) or 1
     groups = [distinct[start : start + size] for start in range(0, len(distinct), size)][:WORDS_TRIED]
     return [(" ".join(group), without(text, group)) for group in groups]
-
-
-def _show_effect(effect: float, is_probability: bool) -> str:
-    sign, size = "+" if effect > 0 else "−", abs(effect)
-    if not is_probability:
-        return sign + show_number(float(f"{size:.3g}"))
-    return f"{sign}{size * 100:.{0 if size >= 0.095 else 1 if size >= 0.001 else 2}f} pts"

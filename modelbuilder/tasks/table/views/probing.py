@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from modelbuilder.analysis.evaluated import EvaluatedModel
+from modelbuilder.analysis.row_model import EvaluatedRowModel, Values, as_array, take, typical_cell
+from modelbuilder.analysis.views import ViewRequest
 from modelbuilder.runtime.model import Model
 from modelbuilder.worker.job import Job
-
-Values = dict[str, np.ndarray]
 
 ENOUGH_ROWS, ENOUGH_CELLS = 3_000, 500_000  # Further folds are assembled only while there are fewer than both.
 MAX_FOLDS = 3
@@ -19,21 +18,8 @@ PACE_ROWS = 48
 SECONDS_BETWEEN_CHECKS = 0.03
 
 
-def answers(model: Model, values: Mapping[str, Any]) -> np.ndarray:
-    """Numbers, or a probability for each class."""
-    return model.run(values)["probabilities" if model.schema.classes else "prediction"]
-
-
-def as_array(values: Any) -> np.ndarray:
-    return values if isinstance(values, np.ndarray) else np.array(values, object)
-
-
-def take(values: Values, rows: np.ndarray | slice) -> Values:
-    return {name: column[rows] for name, column in values.items()}
-
-
-def answers_in_steps(job: Job, model: Model, values: Values, step: int = 16) -> np.ndarray:
-    """The same answers, in steps that grow or shrink so that a stop is soon noticed."""
+def answers_in_steps(job: Job, model: Model, output: str, values: Values, step: int = 16) -> np.ndarray:
+    """Return one of the model's outputs. It runs in steps that grow or shrink, so that a stop is soon noticed."""
     least = max(8, len(values) // 10)  # Each run of a very wide model has a high fixed cost.
     step = max(step, least)
     parts: list[np.ndarray] = []
@@ -41,31 +27,32 @@ def answers_in_steps(job: Job, model: Model, values: Values, step: int = 16) -> 
     while start < count or not parts:
         job.check_stop()
         began = time.perf_counter()
-        parts.append(answers(model, take(values, slice(start, start + step))))
+        parts.append(model.run(take(values, slice(start, start + step)))[output])
         start += step
         step = max(least, int(step * min(4, SECONDS_BETWEEN_CHECKS / (time.perf_counter() - began + 1e-6))))
     return np.concatenate(parts)
 
 
 @dataclass(frozen=True)
-class Probe:
+class FoldProbe:
     """Held-out rows of one fold, with the model that did not train on them."""
 
     job: Job
     model: Model
+    output: str
     positions: np.ndarray
     values: Values
 
     def ask(self, changes: Values | None = None, rows: np.ndarray | None = None) -> np.ndarray:
-        """The answers for these of its rows (by default all), with some columns replaced."""
+        """Return the answers for these of its rows (by default all), with some columns replaced."""
         values = self.values if rows is None else take(self.values, rows)
-        return answers_in_steps(self.job, self.model, values | (changes or {}), step=128)
+        return answers_in_steps(self.job, self.model, self.output, values | (changes or {}), step=128)
 
 
-class Bench:
+class FoldProbes:
     """The folds whose own models are at hand, and how many rows they can answer in a given time."""
 
-    def __init__(self, job: Job, evaluated: EvaluatedModel) -> None:
+    def __init__(self, job: Job, evaluated: EvaluatedRowModel) -> None:
         self._job, self._evaluated = job, evaluated
         job.progress(None, "Reading the data")
         self._inputs = evaluated.inputs()
@@ -86,14 +73,14 @@ class Bench:
         probe.ask()
         return int(seconds * len(probe.positions) / (time.perf_counter() - began + 1e-6))
 
-    def probes(self, positions: np.ndarray) -> Iterator[Probe]:
+    def probes(self, positions: np.ndarray) -> Iterator[FoldProbe]:
         for fold in self._folds:
             own = positions[self._evaluated.held_out.folds[positions] == fold]
             if len(own):
                 self._job.check_stop()
                 rows = self._evaluated.rows[own]
                 values = {column.name: as_array(column.values(rows)) for column in self._inputs}
-                yield Probe(self._job, self._evaluated.graph(fold), own, values)
+                yield FoldProbe(self._job, self._evaluated.graph(fold), self._evaluated.predicted_output, own, values)
 
 
 def provenance(rows: int) -> str:

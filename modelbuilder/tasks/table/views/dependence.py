@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from modelbuilder.analysis.evaluated import EvaluatedModel
-from modelbuilder.analysis.probing import Bench, as_array, provenance
+from modelbuilder.analysis.row_model import EvaluatedRowModel, Values, as_array, take, typical_cell
+from modelbuilder.analysis.views import ViewRequest
+from modelbuilder.tasks.table.views.probing import FoldProbes, provenance
 from modelbuilder.analysis.segments import (
     can_show,
     cut_column,
-    inputs_by_influence,
     is_ordered,
     show_value,
     shown_numbers,
@@ -22,44 +22,42 @@ from modelbuilder.worker.job import Job
 SECONDS = 1.5
 MIN_ROWS, MAX_ROWS = 40, 400
 GRID_POINTS = 20
-MAX_CLASSES = 4
 
 
-def dependence(job: Job, evaluated: EvaluatedModel, option: int, naming: Naming | None = None) -> View:
-    bench, columns = Bench(job, evaluated), inputs_by_influence(evaluated)
+def dependence(evaluated: EvaluatedRowModel, request: ViewRequest) -> View:
+    job, naming = request.job, request.naming
+    folds, columns = FoldProbes(job, evaluated), evaluated.inputs_by_influence
     if not columns:
         return View(words="This model reads only text, which has no scale to move along.")
     columns = [column for column in columns if can_show(column, evaluated.rows, naming)]
     if not columns:
         return View(words="The columns' values are too rare or too personal to be shown here.")
-    current = min(option, len(columns) - 1)
-    column, choice = (
-        columns[current],
-        ViewSubject(title="Column", options=[each.name for each in columns], current=current),
-    )
+    current = min(request.option, len(columns) - 1)
+    column = columns[current]
+    choice = ViewSubject(title="Column", options=[each.name for each in columns], current=current)
     points, names, selections = _grid(column, evaluated.rows, naming)
     if not len(points):
         return View(words=f'"{column.name}" is blank in all of these rows.', choice=choice)
-    count = min(max(bench.affordable(SECONDS) // len(points), MIN_ROWS), MAX_ROWS, len(bench.positions))
+    count = min(max(folds.affordable(SECONDS) // len(points), MIN_ROWS), MAX_ROWS, len(folds.positions))
     grid, sums = as_array(iso_dates(points)) if column.kind == "date" else points, []
-    for probe in bench.probes(bench.positions[:count]):
+    for probe in folds.probes(folds.positions[:count]):
         job.progress(None, "Trying each value")
         own = np.arange(len(probe.positions))
         answers = probe.ask({column.name: grid.repeat(len(own))}, np.tile(own, len(grid)))
         sums.append(answers.reshape(len(grid), len(own), *answers.shape[1:]).sum(axis=1, dtype=np.float64))
-    curves = _curves(evaluated, np.sum(sums, axis=0) / count)
+    curves = evaluated.curves(np.sum(sums, axis=0) / count)
     if not is_ordered(column):
         order = np.argsort(-next(iter(curves.values())), kind="stable")
         names, selections = [names[place] for place in order], [selections[place] for place in order]
         curves = {name: curve[order] for name, curve in curves.items()}
-    heading = Heading(title="", style="percent" if evaluated.classes else "number")
+    heading = Heading(title="", style=evaluated.estimate_style)
     caveat = cut_column(column, evaluated.rows, naming).caveat
     return View(
         words=_in_words(column.name, names, *next(iter(curves.items())), heading),
         note="Every row is given each value in turn, and the predictions are averaged. This shows what the model has "
         f"learned, which need not be cause and effect. {caveat}{provenance(count)}",
         choice=choice,
-        figures=[_figure(evaluated, column, points, names, curves, selections, heading)],
+        figures=[_figure(column, points, names, curves, selections, heading)],
         table=Table(
             title="Average prediction",
             headings=[Heading(title=column.name), *(Heading(title=_capital(n), style=heading.style) for n in curves)],
@@ -70,7 +68,7 @@ def dependence(job: Job, evaluated: EvaluatedModel, option: int, naming: Naming 
 
 
 def _grid(column: Column, rows: np.ndarray, naming: Naming | None) -> tuple[np.ndarray, list[str], list[RowSelection]]:
-    """Values that span the column, their names, and the rows near each."""
+    """Return values that span the column, their names, and the rows near each."""
     if not is_ordered(column):
         cut = cut_column(column, rows, naming)
         return as_array([selection.level for selection in cut.selections]), cut.names, cut.selections
@@ -88,15 +86,7 @@ def _grid(column: Column, rows: np.ndarray, naming: Naming | None) -> tuple[np.n
     return values, names, selections
 
 
-def _curves(evaluated: EvaluatedModel, means: np.ndarray) -> dict[str, np.ndarray]:
-    if not evaluated.classes:
-        return {f"predicted {evaluated.record.label}": means}
-    moved_most = [1] if len(evaluated.classes) == 2 else np.argsort(-np.ptp(means, axis=0))[:MAX_CLASSES].tolist()
-    return {f'probability of "{evaluated.classes[index]}"': means[:, index] for index in moved_most}
-
-
 def _figure(
-    evaluated: EvaluatedModel,
     column: Column,
     points: np.ndarray,
     names: list[str],
@@ -105,7 +95,7 @@ def _figure(
     heading: Heading,
 ) -> Figure:
     title = _capital(next(iter(curves))) if len(curves) == 1 else "Probability"
-    measure = Axis(title=title, scale="percent" if evaluated.classes else "plain")
+    measure = Axis(title=title, scale="percent" if heading.style == "percent" else "plain")
     series = []
     for tone, (name, curve) in enumerate(curves.items()):
         tips = [

@@ -4,7 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from modelbuilder.analysis.evaluated import EvaluatedModel
+from modelbuilder.targets.classes.evaluated import EvaluatedClasses
+from modelbuilder.analysis.views import ViewRequest
 from modelbuilder.analysis.rows import MAX_ROWS_SHOWN, row_table
 from modelbuilder.presentation.figures import Axis, Figure, Heading, RowSelection, Series, Table
 from modelbuilder.presentation.views import Thresholds, View
@@ -12,15 +13,15 @@ from modelbuilder.presentation.views import Thresholds, View
 CURVE_POINTS = 300
 CALIBRATION_BINS = 10
 CALIBRATED_WITHIN = 0.05
-DOUBTED_BELOW = 0.1  # The probability of the row's own label,
-SURE_ABOVE = 0.7  # and of the class that the model prefers.
+DOUBTED_BELOW = 0.1  # A label is doubted when its probability is under this, and another class's is over the next.
+SURE_ABOVE = 0.7
 _DIAGONAL = Series(kind="line", x=[0, 1], y=[0, 1], tone="muted", dashed=True)
 
 
 class _Ranked:
     """Some of the held-out rows, in order of their probability of the class of interest."""
 
-    def __init__(self, evaluated: EvaluatedModel, rows: np.ndarray) -> None:
+    def __init__(self, evaluated: EvaluatedClasses, rows: np.ndarray) -> None:
         order = np.argsort(evaluated.estimates[rows])
         self.estimates = evaluated.estimates[rows][order]
         self._from_each = np.append(np.cumsum(evaluated.truth.shares[rows][order][::-1])[::-1], 0.0)
@@ -30,8 +31,8 @@ class _Ranked:
         return self._from_each[np.searchsorted(self.estimates, cuts)]
 
 
-def threshold(evaluated: EvaluatedModel) -> View:
-    is_positive, flagged_class = evaluated.target == evaluated.positive, evaluated.classes[evaluated.positive]
+def threshold(evaluated: EvaluatedClasses, request: ViewRequest) -> View:
+    is_positive, flagged_class = evaluated.labels == evaluated.positive, evaluated.classes[evaluated.positive]
     positive, negative = (_Ranked(evaluated, rows) for rows in (is_positive, ~is_positive))
 
     def flagged(cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -39,7 +40,7 @@ def threshold(evaluated: EvaluatedModel) -> View:
 
     found, false_alarms = flagged(np.arange(101) / 100)
     f1 = found / np.maximum(found + false_alarms + positive.weight, 1e-300)
-    decision = evaluated.scoring.decision
+    decision = evaluated.target.decision
     current = 0.5 if decision is None else decision.probability
     thresholds = Thresholds(
         flagged_class=flagged_class,
@@ -88,14 +89,14 @@ def threshold(evaluated: EvaluatedModel) -> View:
     )
 
 
-def calibration(evaluated: EvaluatedModel) -> View:
+def calibration(evaluated: EvaluatedClasses, request: ViewRequest) -> View:
     """Judge the probability of the class of interest or, with more than two classes, that of the predicted one."""
     if len(evaluated.classes) == 2:
-        said, happened, field = evaluated.estimates, evaluated.target == evaluated.positive, "estimate"
+        said, happened, field = evaluated.estimates, evaluated.labels == evaluated.positive, "estimate"
         name = evaluated.classes[evaluated.positive]
         claim, outcome = f'Probability of "{name}"', f'were "{name}"'
     else:
-        said, happened, field = evaluated.confidence, evaluated.target == evaluated.decided, "confidence"
+        said, happened, field = evaluated.confidence, evaluated.labels == evaluated.decided, "confidence"
         claim, outcome = "Confidence", "were right"
     edges = np.arange(CALIBRATION_BINS + 1) / CALIBRATION_BINS
     bins = np.searchsorted(edges[1:-1], said, side="right")
@@ -156,14 +157,14 @@ def calibration(evaluated: EvaluatedModel) -> View:
     )
 
 
-def mislabelled_positions(evaluated: EvaluatedModel) -> np.ndarray:
-    own = evaluated.predicted[np.arange(len(evaluated.target)), evaluated.target]
-    contradicted = (evaluated.decided != evaluated.target) & (evaluated.confidence > SURE_ABOVE)
+def mislabelled_positions(evaluated: EvaluatedClasses) -> np.ndarray:
+    own = evaluated.predicted[np.arange(len(evaluated.labels)), evaluated.labels]
+    contradicted = (evaluated.decided != evaluated.labels) & (evaluated.confidence > SURE_ABOVE)
     doubted = np.flatnonzero((own < DOUBTED_BELOW) & contradicted)
     return doubted[np.argsort(own[doubted], kind="stable")]
 
 
-def mislabelled(evaluated: EvaluatedModel) -> View:
+def mislabelled(evaluated: EvaluatedClasses, request: ViewRequest) -> View:
     doubted = mislabelled_positions(evaluated)
     rule = (
         f"A row is listed when the model gives its label under {DOUBTED_BELOW:.0%}, and another class over "
@@ -173,7 +174,7 @@ def mislabelled(evaluated: EvaluatedModel) -> View:
         return View(words="No row looks mislabelled.", note=f"{rule} {evaluated.provenance}")
     title = "Most doubtful first" if len(doubted) <= MAX_ROWS_SHOWN else f"The {MAX_ROWS_SHOWN} most doubtful"
     return View(
-        words=f"{len(doubted):,} of {len(evaluated.target):,} rows may be mislabelled: the model is sure of "
+        words=f"{len(doubted):,} of {len(evaluated.labels):,} rows may be mislabelled: the model is sure of "
         "another class.",
         note=f"{rule} Some will be true surprises, so check before you correct them. {evaluated.provenance}",
         table=row_table(evaluated, doubted[:MAX_ROWS_SHOWN], title),

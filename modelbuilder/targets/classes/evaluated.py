@@ -1,0 +1,97 @@
+"""What views and try-it need to know about a model that predicts a class."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from modelbuilder.analysis.evaluated import OutcomeColumns
+from modelbuilder.analysis.row_model import EvaluatedRowModel, within
+from modelbuilder.data.column import Column
+from modelbuilder.presentation.figures import Heading, RowSelection, Table
+from modelbuilder.presentation.try_it import Answer
+from modelbuilder.targets.classes.target import ClassesTarget
+
+SMALLEST_PROBABILITY = 1e-6
+CLASSES_SHOWN = 4
+FEW_OF_A_CLASS = 10
+
+
+class EvaluatedClasses(EvaluatedRowModel):
+    target: ClassesTarget
+    predicted_output = ClassesTarget.predicted_output
+    error_name, error_power = "log loss", 1.0
+    estimate_name, estimate_style = "this class's probability", "percent"
+
+    @property
+    def classes(self) -> list[str]:
+        return self.record.classes or []
+
+    @property
+    def positive(self) -> int:
+        """The code of the class of interest or, where there is none, of the last class."""
+        return self.classes.index(self.record.positive or self.classes[-1])
+
+    @cached_property
+    def estimates(self) -> np.ndarray:
+        return self.predicted[:, self.positive].astype(np.float64)
+
+    @cached_property
+    def decided(self) -> np.ndarray:
+        return self.target.decide(self.predicted, self.target.decision)
+
+    @cached_property
+    def confidence(self) -> np.ndarray:
+        return self.predicted[np.arange(len(self.decided)), self.decided].astype(np.float64)
+
+    def losses(self, predicted: np.ndarray, positions: np.ndarray) -> np.ndarray:
+        own = predicted[np.arange(len(positions)), self.labels[positions]]
+        return -np.log(np.maximum(own, SMALLEST_PROBABILITY), dtype=np.float64)
+
+    def selects(self, selection: RowSelection) -> np.ndarray:
+        keep = within(self.confidence, selection.confidence)
+        if selection.actual is not None:
+            keep &= self.labels == selection.actual
+        if selection.predicted is not None:
+            keep &= self.decided == selection.predicted
+        return keep
+
+    def ranking_values(self, label: Column | None, rows: np.ndarray) -> np.ndarray:
+        if label:
+            codes = label.codes(rows)
+            return codes == np.bincount(codes).argmax()
+        return self.predicted[:, np.bincount(self.labels).argmax()] if len(self.classes) > 2 else self.estimates
+
+    def curves(self, predicted: np.ndarray) -> dict[str, np.ndarray]:
+        moved_most = [1] if len(self.classes) == 2 else np.argsort(-np.ptp(predicted, axis=0))[:CLASSES_SHOWN].tolist()
+        return {f'probability of "{self.classes[code]}"': predicted[:, code] for code in moved_most}
+
+    def answer(self, outputs: Mapping[str, Any]) -> Answer:
+        probabilities, rule = outputs[self.predicted_output], self.record.rule_in_words
+        top = [(self.classes[code], float(probabilities[code])) for code in np.argsort(-probabilities)[:CLASSES_SHOWN]]
+        return Answer(prediction=str(outputs["prediction"]), detail=rule and f"Your threshold: {rule}.", classes=top)
+
+    def answer_strengths(self, predicted: np.ndarray) -> np.ndarray:
+        return predicted[:, self.target.decide(predicted[:1], self.target.decision)[0]]
+
+    def show_effect(self, size: float) -> str:
+        return f"{size * 100:.{0 if size >= 0.095 else 1 if size >= 0.001 else 2}f} pts"
+
+    def outcome_columns(self, positions: np.ndarray) -> OutcomeColumns:
+        return [
+            *super().outcome_columns(positions),
+            (Heading(title="Actual"), [self.classes[code] for code in self.labels[positions]]),
+            (Heading(title="Predicted"), [self.classes[code] for code in self.decided[positions]]),
+            (Heading(title="Confidence", style="percent"), self.confidence[positions]),
+        ]
+
+    def limits(self) -> list[str]:
+        rare = int((np.bincount(self.labels, minlength=len(self.classes)) < FEW_OF_A_CLASS).sum())
+        rough = f"{rare:,} of the classes had fewer than {FEW_OF_A_CLASS} held-out rows, so their figures are rough."
+        always = f"It always answers with one of its {len(self.classes):,} classes, even where none fits."
+        return [rough, always] if rare else [always]
+
+    def about_the_data(self, label_aside: str = "") -> tuple[str, Table | None]:
+        words, table = super().about_the_data(f" ({len(self.classes):,} classes)")
+        return f"{words} Any class may be named here, however rare, because those are its answers.", table

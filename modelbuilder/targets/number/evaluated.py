@@ -1,0 +1,80 @@
+"""What views and try-it need to know about a model that predicts a number."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from modelbuilder.analysis.evaluated import OutcomeColumns
+from modelbuilder.analysis.row_model import EvaluatedRowModel, within
+from modelbuilder.data.column import Column
+from modelbuilder.presentation.figures import Heading, RowSelection
+from modelbuilder.presentation.try_it import Answer
+from modelbuilder.presentation.wording import show_number
+from modelbuilder.targets.number.target import LOWER, PREDICTION, UPPER, NumberTarget
+
+FEWEST_ROWS_FOR_COVERAGE = 20
+
+
+class EvaluatedNumber(EvaluatedRowModel):
+    target: NumberTarget
+    predicted_output = NumberTarget.predicted_output
+    error_name, error_power = "error", 0.5
+    estimate_name, estimate_style = "the prediction", "number"
+
+    @cached_property
+    def errors(self) -> np.ndarray:
+        return self.predicted - self.labels
+
+    @property
+    def estimates(self) -> np.ndarray:
+        return self.predicted
+
+    def losses(self, predicted: np.ndarray, positions: np.ndarray) -> np.ndarray:
+        return (predicted - self.labels[positions]) ** 2
+
+    def selects(self, selection: RowSelection) -> np.ndarray:
+        return within(self.errors, selection.error)
+
+    def ranking_values(self, label: Column | None, rows: np.ndarray) -> np.ndarray:
+        return label.numbers(rows) if label else self.predicted
+
+    def curves(self, predicted: np.ndarray) -> dict[str, np.ndarray]:
+        return {f"predicted {self.record.label}": predicted}
+
+    def answer(self, outputs: Mapping[str, Any]) -> Answer:
+        margin = (outputs[UPPER.name] - outputs[LOWER.name]) / 2
+        low, middle, high = (show_number(outputs[each.name], margin) for each in (LOWER, PREDICTION, UPPER))
+        return Answer(prediction=middle, detail=f"Between {low} and {high}, nine times in ten.")
+
+    def answer_strengths(self, predicted: np.ndarray) -> np.ndarray:
+        return predicted
+
+    def show_effect(self, size: float) -> str:
+        return show_number(float(f"{size:.3g}"))
+
+    def outcome_columns(self, positions: np.ndarray) -> OutcomeColumns:
+        return [
+            *super().outcome_columns(positions),
+            (Heading(title="Actual", style="number"), self.labels[positions]),
+            (Heading(title="Predicted", style="number"), self.predicted[positions]),
+            (Heading(title="Error", style="number", explanation="Predicted − actual."), self.errors[positions]),
+        ]
+
+    def remarks(self) -> list[str]:
+        typical = show_number(np.median(np.abs(self.errors)))
+        return [f"Half of the predictions are within {typical}.", self._ranges_in_words()]
+
+    def limits(self) -> list[str]:
+        return ["The 90% ranges hold nine times in ten over all rows, not for every kind of row."]
+
+    def _ranges_in_words(self) -> str:
+        start = "Each prediction comes with a 90% range"
+        if self.model.test_coverage is not None:
+            return f"{start}, which held the truth for {self.model.test_coverage:.0%} of the test rows."
+        with self.stored() as stored:
+            covered = self.target.coverage(stored, self.model)
+        if len(covered) < FEWEST_ROWS_FOR_COVERAGE:
+            return f"{start}, which there were too few rows to check."
+        return f"{start}. Set by some rows, it held the truth for {covered.mean():.0%} of {len(covered):,} others."
