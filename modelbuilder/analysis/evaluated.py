@@ -15,10 +15,11 @@ from modelbuilder.data.column import Column
 from modelbuilder.data.dataset import Dataset, load_dataset
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.projects import NO_MODEL
-from modelbuilder.engine.held_out import HeldOutRows, Truth
+from modelbuilder.engine.held_out import Truth
 from modelbuilder.engine.records import up_to_date
 from modelbuilder.engine.stored_run import HeldOutPredictions, StoredRun, open_run
-from modelbuilder.features.profile import Profile
+from modelbuilder.engine.target import Target
+from modelbuilder.presentation.figures import Heading, RowSelection, Table
 from modelbuilder.project.freshness import data_changed, out_of_reach
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
@@ -26,8 +27,6 @@ from modelbuilder.project.store import ProjectStore
 from modelbuilder.runtime.cells import ColumnRule
 from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.trainers.ragged import PerRow
-from modelbuilder.engine.target import Target
-from modelbuilder.presentation.figures import Heading, RowSelection, Table
 
 SETTLED_SECONDS = 2.5  # File systems keep times as coarsely as 2 s, so a younger file could change unseen.
 Kept = TypeVar("Kept")
@@ -48,6 +47,7 @@ class EvaluatedModel:
             raise NO_MODEL.error(path=self.path)
         self.model = model
         self.source = run.settings.source or Source()
+        self.classes = run.classes or []
         self.may_connect = False  # Whether the user has agreed to contact the server that the data comes from.
         self._kept: dict[object, Any] = {}
         self._dataset: Dataset | None = None
@@ -201,7 +201,9 @@ def open_evaluated(path: Path, run: int | None = None, connect: bool = False) ->
             record = project.run(run)
             if opened is None or record != opened.run:
                 _latest.clear()
-                opened = _latest[path] = _Opened(resolve_name(SCENARIOS[record.scenario].evaluated)(project, record), record, stamp)
+                opened = _latest[path] = _Opened(
+                    resolve_name(SCENARIOS[record.scenario].evaluated)(project, record), record, stamp
+                )
         opened.stamp = stamp
     opened.evaluated.may_connect = connect
     return opened.evaluated

@@ -1,19 +1,13 @@
 """The run's models side by side: whether one really beats another, and the smallest that will do."""
 
-import time
 from dataclasses import dataclass
 
 import numpy as np
 
-from modelbuilder.analysis.evaluated import EvaluatedModel
-from modelbuilder.tasks.table.views.probing import Values, as_array, take
-from modelbuilder.tasks.table.try_it import typical_cell
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.presentation.wording import show_size
 from modelbuilder.project.leaderboard import usable
 from modelbuilder.project.runs import ModelRecord
-from modelbuilder.runtime.cells import ColumnRule, parse_cells
-from modelbuilder.runtime.model import Model
 from modelbuilder.scenarios.registry import METRICS
 
 NEGLIGIBLE = 0.01  # An error that is larger by this share does not matter, even when that is real.

@@ -3,20 +3,16 @@
 from datetime import UTC, datetime
 
 import jinja2
-import numpy as np
 
 from modelbuilder import __version__
 from modelbuilder.analysis.evaluated import EvaluatedModel
-from modelbuilder.analysis.segments import show_value
 from modelbuilder.analysis.verdict import summary
 from modelbuilder.analysis.views import ViewRequest, compute_view
 from modelbuilder.diagnostics.unquoted import unquoted
 from modelbuilder.features.naming import Naming
-from modelbuilder.features.profile import ColumnProfile
 from modelbuilder.locations import resource
-from modelbuilder.presentation.figures import DARK_TONES, LIGHT_TONES, Heading, Table
+from modelbuilder.presentation.figures import DARK_TONES, LIGHT_TONES, Table
 from modelbuilder.presentation.svg import figure_svg
-from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.leaderboard import SPEED_COLUMN, leaderboard
 from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.worker.job import Job

@@ -119,7 +119,11 @@ class EvaluatedRowModel(EvaluatedModel, ABC):
         return (
             f"The model learned {record.label}{label_aside} from {record.rows_used:,} rows, using "
             f"{len(record.columns):,} of the data's {len(record.data_columns):,} columns as input.",
-            Table(title="Inputs", headings=headings, rows=[[n, p.kind, p.blank_share, _usual_values(n, p)] for n, p in profiles]),
+            Table(
+                title="Inputs",
+                headings=headings,
+                rows=[[n, p.kind, p.blank_share, _usual_values(n, p)] for n, p in profiles],
+            ),
         )
 
     def rows_per_second(self, model_id: str) -> float:

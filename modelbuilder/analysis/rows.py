@@ -3,7 +3,6 @@
 import numpy as np
 
 from modelbuilder.analysis.evaluated import EvaluatedModel
-from modelbuilder.features.words import words
 from modelbuilder.presentation.figures import Heading, RowSelection, Table
 from modelbuilder.presentation.views import View
 from modelbuilder.presentation.wording import counted, shorten

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.data.column import Column
 from modelbuilder.features.naming import MANY, Naming, blurred, may_show_range, usual_range
 from modelbuilder.presentation.figures import RowSelection

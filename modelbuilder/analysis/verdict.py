@@ -2,14 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-
 from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.analysis.views import ViewRequest
 from modelbuilder.engine.target import Score
 from modelbuilder.presentation.figures import Axis, Cell, Figure, Heading, Series, Table
 from modelbuilder.presentation.views import View
-from modelbuilder.presentation.wording import show_number
 from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.scenarios.registry import METRICS, SCENARIOS
 from modelbuilder.tasks.table.labelled import ScoreOnRows

@@ -23,7 +23,6 @@ from modelbuilder.jobs.results.analysis import (
 )
 from modelbuilder.presentation.figures import RowSelection
 from modelbuilder.project.leaderboard import usable
-from modelbuilder.runtime.model import Model
 from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.worker.job import Job
 

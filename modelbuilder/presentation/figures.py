@@ -42,7 +42,7 @@ class Axis(BaseModel, frozen=True):
 
 
 class Series(BaseModel, frozen=True):
-    """Bars stand on the x axis, or lie along it where the y axis has labels. `low` and `high` are whiskers."""
+    """Points, a line or bars. Bars lie down where the y axis has labels. `low` and `high` are whiskers."""
 
     kind: Literal["points", "line", "steps", "bars"]
     x: list[float]
@@ -72,7 +72,7 @@ class Matrix(BaseModel, frozen=True):
     cells: list[tuple[int, int, int]]
 
     def strength(self, row: int, count: int) -> float:
-        """How deep a cell's colour is. The root keeps a few mistakes visible beside many right answers."""
+        """Return how deep a cell's colour is. The root keeps a few mistakes visible beside many right answers."""
         return 0.1 + 0.9 * (count / max(self.totals[row], 1)) ** 0.5
 
     def tip(self, row: int, column: int, count: int) -> str:

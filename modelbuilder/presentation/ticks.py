@@ -11,7 +11,7 @@ MARGIN = 0.04
 
 
 def extent(figure: Figure, along: str) -> tuple[float, float]:
-    """The range that the "x" or "y" axis must cover."""
+    """Return the range that the "x" or "y" axis must cover."""
     axis: Axis = getattr(figure, along)
     if axis.labels is not None:
         return -0.5, max(len(axis.labels), 1) - 0.5
@@ -34,7 +34,7 @@ def extent(figure: Figure, along: str) -> tuple[float, float]:
 
 
 def tick_values(axis: Axis, low: float, high: float, count: int) -> list[float]:
-    """About `count` round values."""
+    """Return about `count` round values between `low` and `high`."""
     unit = DAY if axis.scale == "date" and high - low > count * DAY else 1
     rough = (high - low) / unit / count
     if not 0 < rough < math.inf:

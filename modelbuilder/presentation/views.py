@@ -17,6 +17,7 @@ class ViewSubject(BaseModel, frozen=True):
 class Thresholds(BaseModel, frozen=True):
     """What each threshold from 0% to 100% would do, so that a slider needs no round trip."""
 
+    classes: list[str]
     flagged_class: str
     positives: float  # Rows count by their weights.
     negatives: float

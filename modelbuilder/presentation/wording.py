@@ -4,14 +4,14 @@ import math
 
 
 def show_number(value: float, give_or_take: float = 0.0) -> str:
-    """Four significant digits, or more where the value is known more closely. No exponent at everyday sizes."""
+    """Write four significant digits, or more if the value is known more closely. Everyday sizes get no exponent."""
     if 1e-9 < give_or_take < min(abs(value) / 100, 10):
         return f"{value:,.{1 - math.floor(math.log10(give_or_take))}f}"
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value + 0.0:.4g}"
 
 
 def show_cell_number(value: float) -> str:
-    """A value of one of the user's columns. Years stay years: 2010, not 2,010."""
+    """Write a value of one of the user's columns. Years stay years: 2010, not 2,010."""
     return f"{value + 0.0:.0f}" if abs(value) < 10_000 and value == round(value) else show_number(value)
 
 
@@ -26,6 +26,6 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 
 def shorten(text: str, length: int) -> str:
-    """One line of at most `length` characters."""
+    """Return the text as one line of at most `length` characters."""
     line = " ".join(text.split(maxsplit=length))
     return line if len(line) <= length else line[: length - 1] + "…"

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 class ViewKind:
     name: str
     title: str
-    compute: str  # The function that makes its `View`, as "module:function".
+    compute: str = ""  # The function that makes its `View`, as "module:function", unless the window draws it.
     slow: bool = False  # It runs the model again and again, on the data file's rows.
     listed_rows: str | None = None  # If its rows can be saved as a file: the function that gives their positions.
     sets_threshold: bool = False  # It holds the slider that sets the threshold.

@@ -1,7 +1,7 @@
 import pytest
 
-from modelbuilder.tasks.table import try_it
 from modelbuilder.jobs import analysis, projects
+from modelbuilder.tasks.table import try_it
 from tests.analysis.trained import CITIES, homes, keyword
 
 HOME = {"city": "Orléans", "area": "100,5", "noise": "0", "sold": "2024-06-15"}

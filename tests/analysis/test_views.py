@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from modelbuilder.tasks.table.views import importance
-from modelbuilder.targets.classes.confusion import per_class
 from modelbuilder.analysis.evaluated import open_evaluated
-from modelbuilder.tasks.table.views.probing import FoldProbes
 from modelbuilder.jobs import analysis, projects
 from modelbuilder.presentation.figures import RowSelection
 from modelbuilder.presentation.views import View
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.scenarios.registry import SCENARIOS
+from modelbuilder.targets.classes.confusion import per_class
+from modelbuilder.tasks.table.views import importance
+from modelbuilder.tasks.table.views.probing import FoldProbes
 from modelbuilder.worker.job import Cancelled
 from tests.analysis.trained import MISLABELLED_ROWS, TOPICS, homes, keyword
 from tests.cli.command import read_table, write_table
@@ -133,7 +133,9 @@ def test_classes_that_are_never_found_are_counted(project):
     evaluated = open_evaluated(project("tickets"))
     evaluated.held_out.predicted[:, 0] = 2
     largest = TOPICS[1 + np.bincount(evaluated.labels)[1:].argmax()]
-    assert per_class(evaluated, None).words == f'The model never finds 19 of the 20 classes. The largest is "{largest}".'
+    assert (
+        per_class(evaluated, None).words == f'The model never finds 19 of the 20 classes. The largest is "{largest}".'
+    )
 
 
 def test_a_threshold_changes_the_views_as_its_slider_promised(job, project):

@@ -4,11 +4,11 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from modelbuilder.targets.classes.evaluated import EvaluatedClasses
 from modelbuilder.analysis.views import ViewRequest
 from modelbuilder.presentation.figures import Axis, Figure, Heading, Matrix, RowSelection, Series, Table
 from modelbuilder.presentation.views import View, ViewSubject
 from modelbuilder.presentation.wording import shorten
+from modelbuilder.targets.classes.evaluated import EvaluatedClasses
 
 READABLE_CLASSES = 14  # As many as fit with their names and counts.
 NAMED_COLUMNS_WIDTH = 64  # Characters. Wider than this, columns carry the rows' numbers in place of names.

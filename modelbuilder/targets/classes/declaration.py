@@ -40,7 +40,19 @@ METRICS = (
 VIEWS = (
     ViewKind("confusion", "Mix-ups", f"{_HERE}.confusion:confusion"),
     ViewKind("per-class", "Each class", f"{_HERE}.confusion:per_class"),
-    ViewKind("threshold", "Threshold", f"{_HERE}.probabilities:threshold", sets_threshold=True, applies=lambda run: run.threshold_class is not None),
+    ViewKind(
+        "threshold",
+        "Threshold",
+        f"{_HERE}.probabilities:threshold",
+        sets_threshold=True,
+        applies=lambda run: run.threshold_class is not None,
+    ),
     ViewKind("calibration", "Confidence", f"{_HERE}.probabilities:calibration"),
-    ViewKind("mislabelled", "Doubtful labels", f"{_HERE}.probabilities:mislabelled", listed_rows=f"{_HERE}.probabilities:mislabelled_positions", clickable=False),
+    ViewKind(
+        "mislabelled",
+        "Doubtful labels",
+        f"{_HERE}.probabilities:mislabelled",
+        listed_rows=f"{_HERE}.probabilities:mislabelled_positions",
+        clickable=False,
+    ),
 )

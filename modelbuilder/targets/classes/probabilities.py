@@ -4,11 +4,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from modelbuilder.targets.classes.evaluated import EvaluatedClasses
-from modelbuilder.analysis.views import ViewRequest
 from modelbuilder.analysis.rows import MAX_ROWS_SHOWN, row_table
+from modelbuilder.analysis.views import ViewRequest
 from modelbuilder.presentation.figures import Axis, Figure, Heading, RowSelection, Series, Table
 from modelbuilder.presentation.views import Thresholds, View
+from modelbuilder.targets.classes.evaluated import EvaluatedClasses
 
 CURVE_POINTS = 300
 CALIBRATION_BINS = 10
@@ -43,6 +43,7 @@ def threshold(evaluated: EvaluatedClasses, request: ViewRequest) -> View:
     decision = evaluated.target.decision
     current = 0.5 if decision is None else decision.probability
     thresholds = Thresholds(
+        classes=evaluated.classes,
         flagged_class=flagged_class,
         positives=positive.weight,
         negatives=negative.weight,

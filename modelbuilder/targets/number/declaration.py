@@ -35,5 +35,11 @@ VIEWS = (
     ViewKind("predicted-actual", "Predicted vs actual", f"{_HERE}.views:predicted_actual"),
     ViewKind("residuals", "Errors", f"{_HERE}.views:residuals"),
     ViewKind("segments", "Error by segment", f"{_HERE}.views:segments"),
-    ViewKind("worst-rows", "Worst rows", f"{_HERE}.views:worst_rows", listed_rows=f"{_HERE}.views:worst_positions", clickable=False),
+    ViewKind(
+        "worst-rows",
+        "Worst rows",
+        f"{_HERE}.views:worst_rows",
+        listed_rows=f"{_HERE}.views:worst_positions",
+        clickable=False,
+    ),
 )

@@ -4,8 +4,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from modelbuilder.targets.number.evaluated import EvaluatedNumber
-from modelbuilder.analysis.views import ViewRequest
 from modelbuilder.analysis.rows import row_table
 from modelbuilder.analysis.segments import (
     ROUNDED,
@@ -16,10 +14,11 @@ from modelbuilder.analysis.segments import (
     is_ordered,
     rank_columns,
 )
-from modelbuilder.features.naming import Naming
+from modelbuilder.analysis.views import ViewRequest
 from modelbuilder.presentation.figures import Axis, Figure, Heading, RowSelection, Series, Table
 from modelbuilder.presentation.views import View, ViewSubject
 from modelbuilder.presentation.wording import show_number
+from modelbuilder.targets.number.evaluated import EvaluatedNumber
 
 MAX_POINTS = 3_000
 WORST_ROWS = 100

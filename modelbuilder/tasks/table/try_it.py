@@ -6,14 +6,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from modelbuilder.analysis.row_model import EvaluatedRowModel, Values, as_array, take, typical_cell
-from modelbuilder.analysis.views import ViewRequest
-from modelbuilder.tasks.table.views.probing import answers_in_steps
 from modelbuilder.analysis.segments import show_value
-from modelbuilder.tasks.table.views.words import without
 from modelbuilder.features.profile import ColumnProfile
 from modelbuilder.features.words import words
 from modelbuilder.presentation.try_it import Answer, Field, Form, Reason
-from modelbuilder.presentation.wording import shorten, show_number
+from modelbuilder.presentation.wording import shorten
 from modelbuilder.runtime.cells import ColumnRule, means_missing, parse_cells
 from modelbuilder.runtime.dates import iso_dates
 from modelbuilder.runtime.mends import mended_number
@@ -21,6 +18,8 @@ from modelbuilder.runtime.numerals import number_text
 from modelbuilder.runtime.parsing import HOW_READ
 from modelbuilder.runtime.settling import Origin, Settled, settle
 from modelbuilder.tasks.table.drift import as_numbers
+from modelbuilder.tasks.table.views.probing import answers_in_steps
+from modelbuilder.tasks.table.views.words import without
 from modelbuilder.worker.job import Job
 
 FILE_ORDER_UP_TO = 12  # A longer form puts the columns that matter first.
@@ -33,7 +32,7 @@ TYPICAL_VALUES = 4
 
 
 def form(evaluated: EvaluatedRowModel, draw: int = 0) -> Form:
-    """Return the form, filled from another real row for each `draw` or, with the data gone, from typical values."""
+    """Return the form, filled from another real row for each `draw` or, with no data, from typical values."""
     rules, profiles = evaluated.graph().rules, evaluated.profile.columns
     if evaluated.data_problems():
         values = {rule.name: typical_cell(rule, profiles.get(rule.name)) for rule in rules}
@@ -89,7 +88,11 @@ def reasons(job: Job, evaluated: EvaluatedRowModel, cells: Mapping[str, str]) ->
     strongest = sorted(effects, key=lambda title: -abs(effects[title]))[:MAX_REASONS]
     floor = max([1e-6 * abs(results[0]), *(0.01 * abs(effects[title]) for title in strongest)])
     return [
-        Reason(cause=title, effect=effects[title], shown=("+" if effects[title] > 0 else "−") + evaluated.show_effect(abs(effects[title])))
+        Reason(
+            cause=title,
+            effect=effects[title],
+            shown=("+" if effects[title] > 0 else "−") + evaluated.show_effect(abs(effects[title])),
+        )
         for title in strongest
         if abs(effects[title]) > floor
     ]

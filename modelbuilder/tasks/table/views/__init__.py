@@ -2,6 +2,13 @@
 
 from modelbuilder.scenarios.views import ViewKind
 
-IMPORTANCE = ViewKind("importance", "What matters", f"{__name__}.importance:importance", slow=True, clickable=False, applies=lambda run: len(run.columns) > 1)
+IMPORTANCE = ViewKind(
+    "importance",
+    "What matters",
+    f"{__name__}.importance:importance",
+    slow=True,
+    clickable=False,
+    applies=lambda run: len(run.columns) > 1,
+)
 DEPENDENCE = ViewKind("dependence", "Column effect", f"{__name__}.dependence:dependence", slow=True)
 WORDS = ViewKind("words", "Telling words", f"{__name__}.words:class_words", slow=True)

@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from modelbuilder.analysis.row_model import EvaluatedRowModel, Values, as_array, take, typical_cell
-from modelbuilder.analysis.views import ViewRequest
-from modelbuilder.tasks.table.views.probing import FoldProbes, provenance
+from modelbuilder.analysis.row_model import EvaluatedRowModel, as_array
 from modelbuilder.analysis.segments import (
     can_show,
     cut_column,
@@ -12,12 +10,13 @@ from modelbuilder.analysis.segments import (
     show_value,
     shown_numbers,
 )
+from modelbuilder.analysis.views import ViewRequest
 from modelbuilder.data.column import Column
 from modelbuilder.features.naming import Naming
 from modelbuilder.presentation.figures import Axis, Figure, Heading, RowSelection, Series, Table
 from modelbuilder.presentation.views import View, ViewSubject
 from modelbuilder.runtime.dates import iso_dates
-from modelbuilder.worker.job import Job
+from modelbuilder.tasks.table.views.probing import FoldProbes, provenance
 
 SECONDS = 1.5
 MIN_ROWS, MAX_ROWS = 40, 400

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from modelbuilder.analysis.row_model import EvaluatedRowModel, Values, as_array, take, typical_cell
+from modelbuilder.analysis.row_model import EvaluatedRowModel
 from modelbuilder.analysis.views import ViewRequest
-from modelbuilder.tasks.table.views.probing import FoldProbes, FoldProbe, provenance
 from modelbuilder.presentation.figures import Axis, Figure, Heading, Series, Table
 from modelbuilder.presentation.views import View
-from modelbuilder.worker.job import Job
+from modelbuilder.tasks.table.views.probing import FoldProbe, FoldProbes, provenance
 
 SECONDS = 5.0  # The number of rows is chosen to take about this long.
 TIME_LIMIT = 8.0  # Past it, the columns that are left are shuffled all together.

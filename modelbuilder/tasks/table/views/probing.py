@@ -1,14 +1,12 @@
 """Asks a model what it would have said about altered rows. It is only ever run, so any trainer will do."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from modelbuilder.analysis.row_model import EvaluatedRowModel, Values, as_array, take, typical_cell
-from modelbuilder.analysis.views import ViewRequest
+from modelbuilder.analysis.row_model import EvaluatedRowModel, Values, as_array, take
 from modelbuilder.runtime.model import Model
 from modelbuilder.worker.job import Job
 

@@ -5,13 +5,13 @@ from collections.abc import Collection
 
 import numpy as np
 
-from modelbuilder.targets.classes.evaluated import EvaluatedClasses, SMALLEST_PROBABILITY
 from modelbuilder.analysis.views import ViewRequest
-from modelbuilder.tasks.table.views.probing import FoldProbes, FoldProbe, provenance
-from modelbuilder.features.naming import Naming, looks_personal, nameable_words
+from modelbuilder.features.naming import looks_personal, nameable_words
 from modelbuilder.features.words import WORD, words
 from modelbuilder.presentation.figures import Axis, Figure, Heading, RowSelection, Series, Table
 from modelbuilder.presentation.views import View, ViewSubject
+from modelbuilder.targets.classes.evaluated import SMALLEST_PROBABILITY, EvaluatedClasses
+from modelbuilder.tasks.table.views.probing import FoldProbe, FoldProbes, provenance
 from modelbuilder.worker.job import Job
 
 SECONDS_FOR_ALL, SECONDS_FOR_ONE = 8.0, 2.5
@@ -60,7 +60,9 @@ def class_words(evaluated: EvaluatedClasses, request: ViewRequest) -> View:
     )
 
 
-def _strengths(job: Job, evaluated: EvaluatedClasses, folds: FoldProbes, positions: np.ndarray) -> dict[int, Counter[str]]:
+def _strengths(
+    job: Job, evaluated: EvaluatedClasses, folds: FoldProbes, positions: np.ndarray
+) -> dict[int, Counter[str]]:
     columns = [column.name for column in evaluated.inputs() if column.kind == "text"]
     typical_words = evaluated.remember("typical words", lambda: _TypicalWords(evaluated))
     texts_of_class = Counter(evaluated.labels[positions].tolist())
