@@ -50,8 +50,9 @@ class Scenario:
     metrics: tuple[Metric, ...]  # The first is the default.
     views: tuple[ViewKind, ...]
     default_seconds: int
+    evaluated: str = "modelbuilder.analysis.evaluated:EvaluatedModel"  # The class that its views are drawn from.
     needs_text: bool = False
-    try_it: str | None = None  # The class behind "Try it". With None, the Use page has no such tab.
+    try_it: str | None = None  # The module behind "Try it". With None, the Use page has no such tab.
     describe_data: Callable[["DataDescription"], Description] = lambda data: Description()
     describe_run: Callable[["RunRecord"], Description] = lambda run: Description()
     options: tuple[Option, ...] = ()  # Its own options for `check` and `train`, which `Settings.options` holds.

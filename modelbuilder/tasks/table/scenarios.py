@@ -5,10 +5,10 @@ from dataclasses import replace
 from modelbuilder.scenarios import Role, Scenario
 from modelbuilder.scenarios.exports import ONNX, PYTHON, SERVICE
 from modelbuilder.scenarios.options import Option
-from modelbuilder.scenarios.views import ViewKind
 from modelbuilder.targets.classes import declaration as classes
 from modelbuilder.targets.classes.description import describe_data, describe_run
 from modelbuilder.targets.number import declaration as number
+from modelbuilder.tasks.table.views import DEPENDENCE, IMPORTANCE, WORDS
 
 _LABEL = Role("label", "Column to predict", "the column to predict", required=True)
 _OTHER_ROLES = (
@@ -19,8 +19,6 @@ _OTHER_ROLES = (
 _PROBABILITIES = Option("probabilities", "", "add a column for each class", bool, default=False)
 _POSITIVE = Option("positive", "CLASS", "the class of interest, whose probability is always written")
 _THRESHOLD = Option("threshold", "P", "predict the --positive class, or else the second of two, from P up", float)
-_IMPORTANCE = ViewKind("importance", "What matters", slow=True, clickable=False, applies=lambda r: len(r.columns) > 1)
-_DEPENDENCE = ViewKind("dependence", "Column effect", slow=True)
 
 REGRESSION = Scenario(
     name="regression",
@@ -29,13 +27,14 @@ REGRESSION = Scenario(
     icon="mdi6.chart-line",
     task="modelbuilder.tasks.table.task:TableTask",
     target=number.TARGET,
+    evaluated=number.EVALUATED,
     roles=(replace(_LABEL, kind="number"), *_OTHER_ROLES),
     trainers={name: f"modelbuilder.trainers.{name}.spec:SPEC" for name in ("sdca", "boosting", "network", "encoder")},
     metrics=number.METRICS,
-    views=(*number.VIEWS, _IMPORTANCE, _DEPENDENCE),
+    views=(*number.VIEWS, IMPORTANCE, DEPENDENCE),
     default_seconds=30,
     export_formats=(ONNX, PYTHON, SERVICE),
-    try_it="modelbuilder.tasks.table.try_it:RowTryIt",
+    try_it="modelbuilder.tasks.table.try_it",
     ignores=("balance_classes", "drop_rare_classes", "probabilities"),
 )
 CLASSIFICATION = replace(
@@ -45,6 +44,7 @@ CLASSIFICATION = replace(
     summary="Yes or no, or one of several classes, from the other columns.",
     icon="mdi6.shape-outline",
     target=classes.TARGET,
+    evaluated=classes.EVALUATED,
     roles=(replace(_LABEL, kind="category"), *_OTHER_ROLES),
     metrics=classes.METRICS,
     describe_data=describe_data,
@@ -53,7 +53,7 @@ CLASSIFICATION = replace(
     train_choose_options=(_POSITIVE._replace(help=f"{_POSITIVE.help} (default: the rarer of two)"),),
     predict_options=(_PROBABILITIES,),
     ignores=(),
-    views=(*classes.VIEWS, _IMPORTANCE, _DEPENDENCE),
+    views=(*classes.VIEWS, IMPORTANCE, DEPENDENCE),
 )
 TEXT_CLASSIFICATION = replace(
     CLASSIFICATION,
@@ -61,7 +61,7 @@ TEXT_CLASSIFICATION = replace(
     title="Sort text into categories",
     summary="Messages, reviews or tickets, by topic or tone, in any language.",
     icon="mdi6.text-box-outline",
-    views=(*classes.VIEWS, ViewKind("words", "Telling words", slow=True), _IMPORTANCE),
+    views=(*classes.VIEWS, WORDS, IMPORTANCE),
     default_seconds=120,
     needs_text=True,
 )
