@@ -47,7 +47,6 @@ class EvaluatedModel:
             raise NO_MODEL.error(path=self.path)
         self.model = model
         self.source = run.settings.source or Source()
-        self.classes = run.classes or []
         self.may_connect = False  # Whether the user has agreed to contact the server that the data comes from.
         self._kept: dict[object, Any] = {}
         self._dataset: Dataset | None = None

@@ -6,7 +6,7 @@ import jinja2
 
 from modelbuilder import __version__
 from modelbuilder.analysis.evaluated import EvaluatedModel
-from modelbuilder.analysis.verdict import summary
+from modelbuilder.analysis.summary import summary
 from modelbuilder.analysis.views import ViewRequest, compute_view
 from modelbuilder.diagnostics.unquoted import unquoted
 from modelbuilder.features.naming import Naming

@@ -25,6 +25,10 @@ class EvaluatedClasses(EvaluatedRowModel):
     estimate_name, estimate_style = "this class's probability", "percent"
 
     @property
+    def classes(self) -> list[str]:
+        return self.target.classes
+
+    @property
     def positive(self) -> int:
         """The code of the class of interest or, where there is none, of the last class."""
         return self.classes.index(self.record.positive or self.classes[-1])

@@ -1,7 +1,5 @@
 """How good a model is, in words and in figures."""
 
-from typing import Any
-
 from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.analysis.views import ViewRequest
 from modelbuilder.engine.target import Score
@@ -9,7 +7,6 @@ from modelbuilder.presentation.figures import Axis, Cell, Figure, Heading, Serie
 from modelbuilder.presentation.views import View
 from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.scenarios.registry import METRICS, SCENARIOS
-from modelbuilder.tasks.table.labelled import ScoreOnRows
 
 ABOUT_THE_SCORE = ("no-better-than-guessing", "column-leaks-label")
 
@@ -67,22 +64,3 @@ def summary(evaluated: EvaluatedModel, request: ViewRequest) -> View:
 def _row(metric: Metric, score: Score) -> list[Cell]:
     interval = " to ".join(map(metric.show, score.interval))
     return [metric.title, metric.show(score.value), interval, metric.show(score.baseline), metric.explanation]
-
-
-def on_labelled_rows(evaluated: EvaluatedModel, judged: ScoreOnRows) -> dict[str, Any]:
-    """Describe the score on a scored file's own labels, beside the run's."""
-    record, score, rows = evaluated.record, judged.score, len(judged.predicted)
-    metric = METRICS[record.metric]
-    which = f"its {rows:,}" if rows == judged.rows else f"a sample of {rows:,} of its {judged.rows:,}"
-    rule = record.rule_in_words and f", predicting {record.rule_in_words}"
-    sentences = [
-        f"{metric.title} on {which} labelled rows: {metric.show(score.value)} "
-        f"({' to '.join(map(metric.show, score.interval))}).",
-        f"In the validation of {record.name} it was {metric.show(evaluated.model.score)}{rule}.",
-    ]
-    if (weight := record.settings.column_for("weight")) and not judged.weighted:
-        sentences.append(f'There rows counted by their weight in "{weight}", which this file lacks.')
-    if judged.coverage is not None:
-        sentences.append(f"The 90% ranges hold {judged.coverage:.0%} of these labels.")
-    facts = {"metric": metric.name, "score": score.value, "interval": list(score.interval), "rows": rows}
-    return facts | {"baseline": score.baseline, "run": record.id, "words": " ".join(sentences)}
