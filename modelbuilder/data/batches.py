@@ -91,7 +91,7 @@ class BatchReader:
         size: int = 20_000,
         training_format: Mapping[str, Any] = MappingProxyType({}),
     ) -> None:
-        encoding = (training_format["encoding"] or "utf-8") if "encoding" in training_format else None
+        encoding = (training_format.get("encoding") or "utf-8") if training_format else None
         self._table = table = TableReader(source, [rule.name for rule in rules], trained_on=encoding)
         self._size, self._required = size, {rule.name for rule in rules}
         self._place = self._match(rules, optional)
@@ -221,12 +221,4 @@ def _reading_fix(convention: str) -> Fix:
     return Fix(label=f"Read them {HOW_READ[convention]}", patch={"source": {option: convention}})
 
 
-def read_batches(
-    source: Source,
-    rules: Sequence[ColumnRule],
-    optional: Sequence[ColumnRule] = (),
-    size: int = 20_000,
-    training_delimiter: str | None = None,
-    training_format: Mapping[str, Any] | None = None,
-) -> BatchReader:
-    return BatchReader(source, rules, optional, size, training_format or {"delimiter": training_delimiter})
+read_batches = BatchReader  # Until benchmarks/reading.py uses the new name.

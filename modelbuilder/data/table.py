@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
@@ -45,7 +46,8 @@ class TableReader:
         self.unnamed = [place for place, cell in enumerate(self.header.cells) if not cell.strip(PADDING)]
         named = set(range(len(self.names))).difference(self.unnamed)
         self._fewest_cells = max(named, default=-1) + 1 if self.header.row else len(self.names)
-        self.format = {"encoding": None, "delimiter": None, **self.grid.format, "header_row": self.header.row}
+        self.format: dict[str, Any] = {"encoding": None, "delimiter": None, **self.grid.format}
+        self.format["header_row"] = self.header.row
         self._lower_header = pc.utf8_lower(arrow.trimmed(arrow.strings(self.header.cells)))
         self.blank_rows: list[int] = []
         self.repeated_headers: list[int] = []
@@ -170,4 +172,4 @@ class TableReader:
         return found
 
 
-Table = TableReader  # Until data/profile.py uses the new name.
+Table = TableReader  # Until engine/input_tables.py uses the new name.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
-from .quotes import SURELY_ROWS, count_lines, likeness_to_rows, usual_lines
+from .stray_quotes import SURELY_ROWS, count_lines, likeness_to_rows, usual_lines
 
 # "stray": a quote opens a cell and nothing closes it. "swallowing": it met another, some rows further down, and both
 # were kept as text. "doubtful": a quoted cell was kept whole, though its lines might be rows.

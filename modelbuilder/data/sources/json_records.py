@@ -130,7 +130,8 @@ def _records(path: Path, values: Iterator[Any]) -> Iterator[Any]:
         limits.JSON_DEPTH.check(_depth(first[0]))
         if not first[0]:
             raise NOT_A_TABLE.error(name=path.name, what="JSON without records")
-        return iter(max(_tables_in(first[0]), key=len, default=first))
+        longest = max(_tables_in(first[0]), key=len, default=first)
+        return iter(longest)
     return chain(first, values)
 
 
