@@ -1,4 +1,4 @@
-"""One record for every problem, whichever front end shows it."""
+"""Every problem is described by one kind of record, whichever front end shows it."""
 
 from modelbuilder.diagnostics.record import Diagnostic, Error, Fix, Severity
 

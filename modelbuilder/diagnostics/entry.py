@@ -1,4 +1,4 @@
-"""A catalogue entry: one wording of a code, declared up front and filled in where the problem is found."""
+"""An entry is one wording of a code. It is declared in the catalogue, and filled in where the problem is found."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,7 +17,7 @@ def _quoted(value: object) -> str:
     return f'"{text[:MAX_QUOTED_LENGTH]}…"' if len(text) > MAX_QUOTED_LENGTH else f'"{text}"'
 
 
-class _Wording(Formatter):
+class _MessageFormatter(Formatter):
     """Adds `{n:# row has|# rows have}` for plurals, and `{value:quoted}` for a value or a list of them."""
 
     def format_field(self, value: Any, format_spec: str) -> str:
@@ -39,8 +39,8 @@ class Entry:
     title: str
     message: str
     help: str
-    explanation: str
-    example: Mapping[str, Any] = field(default_factory=dict)
+    explanation: str  # What `modelbuilder explain` and the manual say about the code.
+    example: Mapping[str, Any] = field(default_factory=dict)  # The values with which they fill in the wording.
 
     def __call__(
         self,
@@ -56,8 +56,8 @@ class Entry:
             code=self.code,
             severity=severity or self.severity,
             title=self.title,
-            message=_Wording().format(self.message, **values),
-            help=_Wording().format(self.help, **values),
+            message=_MessageFormatter().format(self.message, **values),
+            help=_MessageFormatter().format(self.help, **values),
             column=values.get("column"),
             rows=None if rows is None else [int(row) for row in islice(rows, MAX_ROWS_LISTED)],
             count=None if values.get("count") is None else int(values["count"]),
@@ -69,5 +69,5 @@ class Entry:
         return Error(self(**{**values, "severity": "error"}))
 
     def variant(self, **changes: Any) -> "Entry":
-        """Another wording of the same code."""
+        """Return another wording of the same code."""
         return replace(self, **changes)

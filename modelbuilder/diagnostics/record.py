@@ -1,4 +1,4 @@
-"""The diagnostic record, and the exception that carries it."""
+"""A diagnostic says what happened, where, and what to do. `Error` is the exception that carries it."""
 
 from typing import Any, Literal
 
@@ -10,7 +10,7 @@ IN_TEST_DATA = "In the test data: "  # Starts the message of a finding whose row
 
 
 class Fix(BaseModel, frozen=True):
-    """A button on a card: either a patch for `Settings.patched`, or an action that the window knows by name."""
+    """A remedy on offer: either a patch for `Settings.patched`, or an action that the window knows by name."""
 
     label: str
     patch: dict[str, Any] | None = None
@@ -41,5 +41,5 @@ class Error(Exception):
         self.diagnostics = list(diagnostics)
 
     def __str__(self) -> str:
-        causes = [d for d in self.diagnostics if d.severity == "error"] or self.diagnostics
-        return "\n".join(f"{d.code}: {d.message} {d.help}" for d in causes)
+        causes = [each for each in self.diagnostics if each.severity == "error"] or self.diagnostics
+        return "\n".join(f"{each.code}: {each.message} {each.help}" for each in causes)

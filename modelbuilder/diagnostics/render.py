@@ -1,4 +1,4 @@
-"""Diagnostics, and the catalogue, as plain text."""
+"""Writes diagnostics, and the catalogue's explanations, as plain text."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\
 
 
 def printable(text: object) -> str:
-    """Users' text on one line, unable to steer a terminal."""
+    """Return users' text on one line, with nothing in it that could steer a terminal."""
     return _UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else "\ufffd", str(text))
 
 
@@ -21,8 +21,10 @@ def heading(diagnostic: Diagnostic) -> str:
 
 
 def remarks(diagnostic: Diagnostic) -> list[tuple[str, str]]:
-    """The labelled lines under the message."""
-    lines = [("rows", _rows(diagnostic)), ("help", diagnostic.help), ("log", diagnostic.log)]
+    """Return the labelled lines that go under the message."""
+    rows = diagnostic.rows or []
+    listed = ", ".join(map(str, rows[:_ROWS_SHOWN])) + (", …" if len(rows) > _ROWS_SHOWN else "")
+    lines = [("rows", listed), ("help", diagnostic.help), ("log", diagnostic.log)]
     return [(label, printable(text)) for label, text in lines if text]
 
 
@@ -32,7 +34,7 @@ def render(diagnostic: Diagnostic) -> str:
 
 
 def explained(wordings: Sequence[Entry]) -> dict[str, object]:
-    """A code, with each of its wordings filled in."""
+    """Return what `modelbuilder explain` says about a code, with an example of each of its wordings."""
     first = wordings[0]
     examples = [entry(**entry.example) for entry in wordings]
     return {
@@ -43,8 +45,3 @@ def explained(wordings: Sequence[Entry]) -> dict[str, object]:
         "help": examples[0].help,
         "examples": [render(example) for example in examples],
     }
-
-
-def _rows(diagnostic: Diagnostic) -> str:
-    rows = diagnostic.rows or []
-    return ", ".join(map(str, rows[:_ROWS_SHOWN])) + (", …" if len(rows) > _ROWS_SHOWN else "")

@@ -19,12 +19,12 @@ _OWN_WORDS = {
     *("kind", "usual", "other", "why", "how", "encoding", "lead", "scores", "verdict", "rule"),
     *("run", "earlier", "model", "best", "best_id", "trainer", "library", "device", "activity", "cause"),
 }
-_EXAMPLES = re.compile(r",? (?:but values )?(?:such as|as in) \[…\](?: with \[…\])?(?:,(?! and))?")
+_OMITTED_EXAMPLES = re.compile(r",? (?:but values )?(?:such as|as in) \[…\](?: with \[…\])?(?:,(?! and))?")
 _catalogue = cache(entries)
 
 
 def unquoted(finding: Diagnostic, names: Collection[str]) -> Diagnostic:
-    """`names` may be quoted: they are the data's columns and the model's classes."""
+    """Return the finding with nothing quoted but `names`, which are the data's columns and the model's classes."""
     wordings = _catalogue().get(finding.code, [])
     allowed = {*names, *(entry.title for each in _catalogue().values() for entry in each)}
     lead = IN_TEST_DATA if finding.message.startswith(IN_TEST_DATA) else ""
@@ -34,7 +34,7 @@ def unquoted(finding: Diagnostic, names: Collection[str]) -> Diagnostic:
         code=finding.code,
         severity=finding.severity,
         title=finding.title,
-        message=lead + (next(filter(None, messages), None) or " ".join(_bare_facts(finding, wordings, allowed))),
+        message=lead + (next(filter(None, messages), None) or " ".join(_column_and_count(finding, allowed))),
         help=next(filter(None, helps), ""),
         column=finding.column if finding.column in allowed else None,
         count=finding.count,
@@ -42,7 +42,7 @@ def unquoted(finding: Diagnostic, names: Collection[str]) -> Diagnostic:
 
 
 def _reworded(text: str, template: str, entry: Entry, names: set[str]) -> str | None:
-    """None if the text was not made from this template."""
+    """Return the text with its private parts left out, or None if it was not made from this template."""
     pieces = [(literal, field, spec or "") for literal, field, spec, _ in Formatter().parse(template)]
     pattern = "".join(re.escape(literal) + f"({_pattern(spec) if field else ''})" for literal, field, spec in pieces)
     found = re.fullmatch(pattern, text, re.DOTALL)
@@ -56,7 +56,7 @@ def _reworded(text: str, template: str, entry: Entry, names: set[str]) -> str | 
             is_count = isinstance(entry.example.get(field or ""), int) and filling.isdigit()
             harmless = not field or bool(spec) or is_count or field in _OWN_WORDS
         parts += [literal, filling if harmless else OMITTED]
-    return _EXAMPLES.sub("", "".join(parts))
+    return _OMITTED_EXAMPLES.sub("", "".join(parts))
 
 
 def _pattern(spec: str) -> str:
@@ -67,8 +67,8 @@ def _pattern(spec: str) -> str:
     return r"[-+\d,.e]+%?" if spec else ".*?"
 
 
-def _bare_facts(finding: Diagnostic, wordings: list[Entry], names: set[str]) -> Iterator[str]:
-    """For a wording that an earlier version stored, and that the catalogue no longer has."""
+def _column_and_count(finding: Diagnostic, names: set[str]) -> Iterator[str]:
+    """Yield what can still be said of a wording that an earlier version stored and the catalogue no longer has."""
     if finding.column in names:
         yield f'Column: "{finding.column}".'
     if finding.count is not None:

@@ -1,4 +1,4 @@
-"""What checking the label, the columns and the rows can find."""
+"""Declares the diagnostics about the label, the columns and the rows of the training data."""
 
 from modelbuilder.diagnostics.entry import Entry
 

@@ -1,4 +1,4 @@
-"""What becomes of the user's choices when a project is trained again."""
+"""Declares the diagnostics about what becomes of the user's choices when a project is trained again."""
 
 from modelbuilder.diagnostics.entry import Entry
 

@@ -1,4 +1,4 @@
-"""What only the command line has to say."""
+"""Declares the diagnostics about the command line itself."""
 
 from modelbuilder.diagnostics.entry import Entry
 

@@ -1,4 +1,4 @@
-"""Problems with an export."""
+"""Declares the diagnostics about the verification of an export."""
 
 from modelbuilder.diagnostics.entry import Entry
 

@@ -1,4 +1,4 @@
-"""Problems that any part of the app can meet."""
+"""Declares the diagnostics about problems that any part of the app can meet."""
 
 from modelbuilder.diagnostics.entry import Entry
 

@@ -1,4 +1,4 @@
-"""What can be found when a model is scored on test rows, or on a file that has the label."""
+"""Declares the diagnostics about scoring a model on test rows, or on a file that has the label."""
 
 from modelbuilder.diagnostics.entry import Entry
 

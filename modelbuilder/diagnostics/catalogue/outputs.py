@@ -1,4 +1,4 @@
-"""Problems with a file that is to be written."""
+"""Declares the diagnostics about files that are to be written."""
 
 from modelbuilder.diagnostics.entry import Entry
 

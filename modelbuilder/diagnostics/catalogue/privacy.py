@@ -1,4 +1,4 @@
-"""What is done so that reports and exports name no person and no rare value."""
+"""Declares the diagnostics about keeping people and rare values out of reports and exports."""
 
 from modelbuilder.diagnostics.entry import Entry
 

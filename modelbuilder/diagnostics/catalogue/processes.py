@@ -1,4 +1,4 @@
-"""What can befall a worker or a trainer process."""
+"""Declares the diagnostics about worker and trainer processes that crash, hang or run out of memory."""
 
 from modelbuilder.diagnostics.entry import Entry
 

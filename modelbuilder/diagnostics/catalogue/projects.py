@@ -1,4 +1,4 @@
-"""Problems with a project file, and with the link to its data."""
+"""Declares the diagnostics about a project's file, and the link to its data."""
 
 from modelbuilder.diagnostics.entry import Entry
 

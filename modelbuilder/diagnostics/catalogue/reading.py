@@ -1,4 +1,4 @@
-"""What opening a source and finding its table can meet."""
+"""Declares the diagnostics about opening a source of data and finding its table."""
 
 from modelbuilder.diagnostics.entry import Entry
 

@@ -1,4 +1,4 @@
-"""Problems met while a model is put to work."""
+"""Declares the diagnostics about rows that a trained model is asked to predict."""
 
 from modelbuilder.diagnostics.catalogue import reading, values
 from modelbuilder.diagnostics.entry import Entry

@@ -1,4 +1,4 @@
-"""Pretrained encoders, long texts, and the devices that torch runs on."""
+"""Declares the diagnostics about pretrained encoders, long texts and GPUs."""
 
 from modelbuilder.diagnostics.entry import Entry
 

@@ -1,4 +1,4 @@
-"""What the engine and the checks at a trainer's door can find."""
+"""Declares the diagnostics about training runs, and the arrays that trainers are given."""
 
 from modelbuilder.diagnostics.catalogue.processes import OUT_OF_MEMORY
 from modelbuilder.diagnostics.entry import Entry

@@ -1,4 +1,4 @@
-"""What reading a column's cells can meet."""
+"""Declares the diagnostics about reading a column's cells."""
 
 from modelbuilder.diagnostics.entry import Entry
 

@@ -1,4 +1,4 @@
-"""Why the window cannot open."""
+"""Declares the diagnostics about a window that cannot open."""
 
 from modelbuilder.diagnostics.entry import Entry
 
