@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 from pathlib import Path
 
 from modelbuilder import tasks
@@ -25,7 +26,8 @@ def test_every_wording_is_used():
     source = "".join(path.read_text(encoding="utf-8") for path in package.rglob("*.py"))
     declared = re.findall(r"^([A-Z_]+) = (?:Entry|[A-Z_]+\.variant)\(", source, re.MULTILINE)
     assert len(declared) >= len(entries())
-    assert [name for name in declared if len(re.findall(rf"\b{name}\b", source)) < 2] == []
+    mentions = Counter(re.findall(r"\w+", source))
+    assert [name for name in declared if mentions[name] < 2] == []
 
 
 def test_the_rendered_text_is_as_in_the_snapshot():
