@@ -26,11 +26,13 @@ from tests.cli import command
 from tests.gui.conftest import open_window  # noqa: F401
 from tests.support import found, refused
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
 
 @pytest.fixture
 def old(tmp_path):
     (tmp_path / "work").mkdir()
-    return Path(shutil.copy(Path(__file__).with_name("window-format-1.mbproj"), tmp_path / "work" / "sales.mbproj"))
+    return Path(shutil.copy(FIXTURES / "window-format-1.mbproj", tmp_path / "work" / "sales.mbproj"))
 
 
 @pytest.fixture
@@ -185,7 +187,7 @@ def test_the_window_converts_at_the_first_change_and_not_while_paging(open_windo
 
 
 def test_saving_the_same_settings_is_no_change_where_the_data_has_moved_beside_the_project(job, tmp_path):
-    path = Path(shutil.copy(Path(__file__).parents[1] / "fixtures" / "format-1" / "classification.mbproj", tmp_path))
+    path = Path(shutil.copy(FIXTURES / "format-1" / "classification.mbproj", tmp_path))
     forge(path, "settings/source/path", "../elsewhere/moved.csv")
     path.with_name("moved.csv").write_text("a,b\n1,2\n", encoding="utf-8")
     before = on_disk(path)
