@@ -82,7 +82,7 @@ def _model_files(exported: ExportedModel) -> Files:
     else:
         checks |= {"input": records, "expected": expected}
     scenario = exported.run.scenario
-    ignored = [option for option in options_of("predict").values() if option.name in scenario.ignores]
+    ignored = [option for option in options_of("predict", for_job=True).values() if option.name in scenario.ignores]
     schema = describe(bundle, [*scenario.predict_options, *ignored])  # The export accepts what the app accepts.
     return bundle.files | {SCHEMA_FILE: _json(schema), "check_rows.json": _json(checks)}
 

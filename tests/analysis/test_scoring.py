@@ -51,7 +51,7 @@ def test_columns_match_by_name_and_every_row_gets_an_answer(score, project, tmp_
 
 def test_formulas_stay_text_and_negative_numbers_stay_numbers(score, project, tmp_path):
     path = project("customers")
-    score(path, RISKY, probabilities=True)
+    score(path, RISKY, options={"probabilities": True})
     rows = read_table(tmp_path / "out.csv")
     assert list(rows[0])[5:] == ["prediction (input)", "prediction", "confidence", "probability:no", "probability:yes"]
     assert [row["'=1+1"] for row in rows[:4]] == ["'=SUM(A1)", "'@cmd", "-3.5", "'-2+3"]
@@ -161,7 +161,7 @@ def test_what_excel_cannot_hold_is_continued_or_named(score, project, job, tmp_p
     assert found(job.diagnostics, "excel-limit") and codes(job).count("excel-limit") == 2
     monkeypatch.setattr(writers, "SHEET_COLUMNS", 10)
     with refused("output-unsuitable"):
-        score(path, rows, "wide.xlsx", probabilities=True)
+        score(path, rows, "wide.xlsx", options={"probabilities": True})
 
 
 def test_a_slipped_row_keeps_its_cells_and_has_blank_outputs(score, project, job, tmp_path):

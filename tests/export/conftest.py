@@ -77,7 +77,9 @@ class Bench:
         return final["result"]
 
     def app_predicts(self, project, data, out):
-        self.run("scoring.score_file", project=project, source={"path": str(data)}, out=out, probabilities=True)
+        self.run(
+            "scoring.score_file", project=project, source={"path": str(data)}, out=out, options={"probabilities": True}
+        )
         return out
 
     def _train(self, label):

@@ -79,7 +79,7 @@ def test_a_project_of_format_1_hands_over_no_mark_and_predicts_as_it_did(tmp_pat
         save_planted(tmp_path / "zqfile.csv", "price")
     files = handed_over(path)
     # That model's alphabet and thresholds are part of what it learnt. Only the data shows which rows are copies.
-    allowed = {b"\\u9f98", np.single(731_943).tobytes(), *(() if with_data else [b"Zqcopied"])}
+    allowed = {"龘".encode(), np.single(731_943).tobytes(), *(() if with_data else [b"Zqcopied"])}
     assert {mark for marks in leaks(files).values() for mark in marks} <= allowed
     assert '2 cells in "area" could not be read as a number' in html.unescape(files["report.html"].decode())
 
