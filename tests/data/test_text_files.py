@@ -37,6 +37,7 @@ def test_any_encoding_and_delimiter_reads_the_same(save, encoding, delimiter):
         ("cp1252", "Genève Nîmes Liège"),
         ("cp1252", "Logroño Cádiz León"),
         ("cp1252", "São_Paulo Brasília Maceió"),
+        ("cp1252", "Århus Tromsø Malmö"),
         ("cp1252", "£5.20 £17 €7"),
         ("cp1252", "Forlì Cantù città"),
         ("cp1252", "it’s “fine” – £5 €7"),
@@ -65,6 +66,7 @@ def test_any_encoding_and_delimiter_reads_the_same(save, encoding, delimiter):
         ("cp949", "서울 부산 대구"),
         ("big5", "臺北 高雄 臺中"),
         ("mac_roman", "Köln Orléans Málaga"),
+        ("cp850", "Köln Orléans Málaga München"),
         ("cp866", "Москва Казань Самара"),
     ],
 )
@@ -75,15 +77,13 @@ def test_a_few_words_tell_a_code_page(save, encoding, words):
     found(dataset.diagnostics, "encoding-guessed")
 
 
-@pytest.mark.parametrize(
-    ("encoding", "words"), [("cp1252", "Århus Tromsø Malmö"), ("cp850", "Köln Orléans Málaga München")]
-)
-def test_words_that_fit_several_code_pages_are_shown_with_the_runners_up(save, encoding, words):
-    path = save([["word", "n"]] + [[word, 1] for word in words.split() * 10], encoding)
+def test_words_that_fit_several_code_pages_are_shown_with_the_runners_up(save):
+    words = "Thaïlande Vénézuela"
+    path = save([["word", "n"]] + [[word, 1] for word in words.split() * 10], "cp1252")
     guess = found(read(path).diagnostics, "encoding-guessed")
     assert guess.severity == "warning" and read(path).column("word").cells()[0] in guess.message
     others = [read(path, **fix.patch["source"]).column("word").cells() for fix in guess.fixes]
-    assert words.split() * 10 in others
+    assert words.split() * 10 in [read(path).column("word").cells(), *others]
     for fix, cells in zip(guess.fixes, others, strict=True):
         assert fix.label.split()[-1] in set(cells) - set(read(path).column("word").cells())
 

@@ -20,7 +20,7 @@ _CANDIDATES = (
     *("mac-roman", "iso8859-2", "koi8-r"),
 )
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r\x0b\x0c\x01\x1a\x1b\x1e\x1f"))
-_PART_OF_A_WORD = re.compile(rb"[\x80-\xff][@-\xff]|[@-\xff][\x80-\xff]")
+_BEYOND_ASCII_IN_A_WORD = re.compile(rb"[\x80-\xff][@-\xff]|[@-\xff][\x80-\xff]")
 _MOST_RIVALS = 3
 _CLOSE_RIVAL = 2 / 3  # The share of the best encoding's confidence from which a guess is a warning.
 _STRAYS_AS_CP1252 = "modelbuilder-as-cp1252"
@@ -85,9 +85,9 @@ def _confidences(path: Path, sample: bytes) -> dict[str, float]:
 
 def _code_page(path: Path, sample: bytes, trained_on: str | None) -> TextEncoding:
     """Choose an encoding for lines that are not UTF-8, with a fix for each runner-up that reads them differently."""
-    # A lone sign such as £ tells no language. A control character or a first word could pass for binary data.
-    lines = filter(_PART_OF_A_WORD.search, re.sub(rb"[\x00-\x08\x0e-\x1f]", b",", sample).splitlines(keepends=True))
-    confidences = _confidences(path, b"\n" + worded if (worded := b"".join(lines)) else b"")
+    # Only words tell a language. The rest of a table misleads chardet, and so does a sign such as £ on its own.
+    telling = filter(_BEYOND_ASCII_IN_A_WORD.search, re.findall(rb"[0-9@-\xff]+", sample))
+    confidences = _confidences(path, b"".join(b"\n" + word for word in telling))
     name = trained_on or next(iter(confidences))
     words = _foreign_words(sample, name)
     readings = {words: name}
