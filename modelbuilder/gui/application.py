@@ -1,4 +1,4 @@
-"""The Qt application, which hears of the files that macOS wants opened."""
+"""The Qt application, which passes on the files that macOS asks it to open."""
 
 from pathlib import Path
 

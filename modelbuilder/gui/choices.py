@@ -3,43 +3,43 @@
 from functools import partial
 from typing import NamedTuple
 
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.state import WizardState
-from modelbuilder.gui.undo import Edit, Effect
+from modelbuilder.gui.undo import SideEffect, UndoStep
 from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.leaderboard import usable
 from modelbuilder.project.runs import RunRecord
 
 
-class Rule(NamedTuple):
-    """Rows are predicted as the class `positive` once its probability reaches `threshold`."""
+class ThresholdRule(NamedTuple):
+    """The rule by which rows are predicted as the class `positive` once its probability reaches `threshold`."""
 
     positive: str
     threshold: float
 
-    def about(self, positive: str) -> "Rule":
+    def about(self, positive: str) -> "ThresholdRule":
         """Return the rule that makes the same predictions, told from the side of this class."""
-        return self if positive == self.positive else Rule(positive, round(1 - self.threshold, 12))
+        return self if positive == self.positive else ThresholdRule(positive, round(1 - self.threshold, 12))
 
 
-def saved_rule(run: RunRecord) -> Rule | None:
+def saved_rule(run: RunRecord) -> ThresholdRule | None:
     """Return the rule that the run's scores were worked out with. Only a label with two classes has one."""
     if run.threshold_class is None:
         return None
-    rule = Rule(run.threshold_class, 0.5 if run.threshold is None else run.threshold)
+    rule = ThresholdRule(run.threshold_class, 0.5 if run.threshold is None else run.threshold)
     return rule.about(run.positive or run.threshold_class)
 
 
-def rule_in_use(state: WizardState) -> Rule | None:
+def rule_in_use(state: WizardState) -> ThresholdRule | None:
     """Return the current run's rule, counting a change that is still being saved."""
     if state.run is None:
         return None
     unsaved = state.unsaved_choices.get(state.run.id, {})
-    return Rule(unsaved["positive"], unsaved["threshold"]) if "positive" in unsaved else saved_rule(state.run)
+    return ThresholdRule(unsaved["positive"], unsaved["threshold"]) if "positive" in unsaved else saved_rule(state.run)
 
 
-def choose_rule(session: Session, rule: Rule, continuing: Edit | None = None) -> Edit | None:
-    """Return the step that was made. With `continuing`, it takes the place of that step, as in a drag."""
+def choose_rule(session: WindowSession, rule: ThresholdRule, continuing: UndoStep | None = None) -> UndoStep | None:
+    """Use this rule, and return its step for Undo. During a drag, it replaces the step `continuing`."""
     state = session.state
     if continuing and state.undoable and state.undoable[-1] is continuing:
         state.undo()
@@ -53,31 +53,31 @@ def choose_rule(session: Session, rule: Rule, continuing: Edit | None = None) ->
     else:
         title = f'Make "{shorten(rule.positive, 20)}" the class of interest'
 
-    def use(wanted: Rule) -> None:
-        if target := _holder_of_rule(state, run):
+    def use(wanted: ThresholdRule) -> None:
+        if target := _run_with_rule(state, run):
             state.choose(target.id, **wanted._asdict())
 
     use(rule)
-    session.record(title, Effect(partial(use, before), partial(use, rule), lambda: bool(_holder_of_rule(state, run))))
+    session.record(title, SideEffect(partial(use, before), partial(use, rule), partial(_run_with_rule, state, run)))
     return state.undoable[-1]
 
 
-def _holder_of_rule(state: WizardState, run: RunRecord) -> RunRecord | None:
-    """A later run on the same classes has inherited the rule, so there is where Undo must change it."""
+def _run_with_rule(state: WizardState, run: RunRecord) -> RunRecord | None:
+    """Return the run in which Undo must change the rule. A later run on the same classes has inherited it."""
     now = state.run
     if now and now.id > run.id and (now.label, now.classes) == (run.label, run.classes):
         return now
     return state.run_by_id(run.id)
 
 
-def choose_model(session: Session, model_id: str) -> None:
+def choose_model(session: WindowSession, model_id: str) -> None:
     state, run = session.state, session.state.run
     if run is None or (model := run.model(model_id)) is None:
         return
     before = state.unsaved_choices.get(run.id, {}).get("model", run.chosen)
 
     def available(wanted: str | None) -> str | None:
-        """None asks for the recommended model, which training longer may have changed."""
+        """Return the model's id if it can still be used. None means whichever model is recommended now."""
         now = state.run_by_id(run.id)
         found = now.model(wanted or now.winner) if now else None
         return found.id if now and found and usable(now, found) else None
@@ -87,5 +87,6 @@ def choose_model(session: Session, model_id: str) -> None:
 
     if available(before) != model_id:
         use(model_id)
-        effect = Effect(partial(use, before), partial(use, model_id), lambda: all(map(available, (before, model_id))))
+        undo, redo = partial(use, before), partial(use, model_id)
+        effect = SideEffect(undo, redo, lambda: available(before) and available(model_id))
         session.record(f'Use "{model.name}" in {shorten(run.name, 20)}', effect)

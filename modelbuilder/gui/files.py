@@ -1,4 +1,4 @@
-"""The platform's file pickers, each starting in the folder that was used last, and its way to open a file."""
+"""The platform's file pickers, which start in the folder that was used last, and other dealings with files."""
 
 import os
 import re
@@ -22,11 +22,11 @@ _NOT_IN_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f]')  # What Windows forbids. A 
 
 
 def choose_file(parent: QWidget, title: str, filters: str) -> Path | None:
-    return _noted(QFileDialog.getOpenFileName(parent, title, str(preferences.last_folder()), filters)[0])
+    return _remember_folder(QFileDialog.getOpenFileName(parent, title, str(preferences.last_folder()), filters)[0])
 
 
 def choose_folder(parent: QWidget, title: str) -> Path | None:
-    return _noted(QFileDialog.getExistingDirectory(parent, title, str(preferences.last_folder())))
+    return _remember_folder(QFileDialog.getExistingDirectory(parent, title, str(preferences.last_folder())))
 
 
 def save(parent: QWidget, title: str, name: str, filters: str, write: Callable[[Path], object]) -> None:
@@ -52,15 +52,24 @@ def save(parent: QWidget, title: str, name: str, filters: str, write: Callable[[
 
 def choose_destination(picker: QFileDialog) -> Path | None:
     """Return the name as it was typed. The picker itself asks before it lets an existing file be chosen."""
-    return _noted(picker.selectedFiles()[0] if picker.exec() else "")
+    return _remember_folder(picker.selectedFiles()[0] if picker.exec() else "")
 
 
 def show(path: Path) -> None:
-    """A folder in the file manager, or a file in the program that goes with it."""
+    """Open a folder in the file manager, or a file in the program that goes with it."""
     QDesktopServices.openUrl(QUrl.fromLocalFile(path))
 
 
-def _noted(chosen: str) -> Path | None:
+def stamp(path: Path | str) -> tuple[int, int] | None:
+    """Return the file's time and size, which change whenever it is written. A missing file has none."""
+    try:
+        facts = Path(path).stat()
+    except OSError:
+        return None
+    return facts.st_mtime_ns, facts.st_size
+
+
+def _remember_folder(chosen: str) -> Path | None:
     if not chosen:
         return None
     preferences.store().setValue("folder", str(Path(chosen).parent))

@@ -4,22 +4,22 @@ from collections.abc import Callable
 
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.diagnostics.record import IN_TEST_DATA
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 
 
 class FixTarget:
-    """Nothing that the window can change. Only fixes that are actions, such as "Save as…", are offered."""
+    """The plainest target, which has no settings to change. It offers only actions, such as "Save as…"."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: WindowSession) -> None:
         self._session = session
 
     def has_rows(self, finding: Diagnostic) -> bool:
         """Say whether the finding's row numbers are those of the project's data, and so can be shown."""
         return False
 
-    def takes(self, fix: Fix) -> bool:
+    def accepts(self, fix: Fix) -> bool:
         return fix.patch is None
 
     def apply(self, fix: Fix, problem: str) -> None:
@@ -32,7 +32,7 @@ class ProjectData(FixTarget):
     def has_rows(self, finding: Diagnostic) -> bool:
         return not finding.message.startswith(IN_TEST_DATA)
 
-    def takes(self, fix: Fix) -> bool:
+    def accepts(self, fix: Fix) -> bool:
         return True
 
 
@@ -42,7 +42,7 @@ class RunData(ProjectData):
     def has_rows(self, finding: Diagnostic) -> bool:
         return self._still_in_use() and super().has_rows(finding)
 
-    def takes(self, fix: Fix) -> bool:
+    def accepts(self, fix: Fix) -> bool:
         return fix.patch is None or self._still_in_use()
 
     def _still_in_use(self) -> bool:
@@ -53,13 +53,13 @@ class RunData(ProjectData):
 class ScoredFile(FixTarget):
     """A file that is being scored. A fix changes how it is read, and leaves the project's settings alone."""
 
-    def __init__(self, session: Session, read_again: Callable[[Source, str], object]) -> None:
-        """`read_again` gets the source as a fix has changed it, and the fix's label."""
+    def __init__(self, session: WindowSession, read_again: Callable[[Source, str], object]) -> None:
+        """Call `read_again` after each fix, with the changed source and the fix's label."""
         super().__init__(session)
         self.source = Source()
         self._read_again = read_again
 
-    def takes(self, fix: Fix) -> bool:
+    def accepts(self, fix: Fix) -> bool:
         return fix.patch is not None and fix.patch.keys() == {"source"}
 
     def apply(self, fix: Fix, problem: str) -> None:

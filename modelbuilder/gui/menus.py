@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu
 from modelbuilder.gui import files, preferences, theme
 from modelbuilder.gui.dialogs.help import DoctorDialog, show_about
 from modelbuilder.gui.state import Step
-from modelbuilder.gui.undo import Edit
+from modelbuilder.gui.undo import UndoStep
 from modelbuilder.gui.widgets.basics import without_mnemonic
 from modelbuilder.locations import user_folder
 from modelbuilder.presentation.wording import shorten
@@ -96,7 +96,7 @@ class Menus:
         self._add(menu, "Choose a f&older of texts…", sources.choose_folder)
         self._add(menu, "Connect to a &database…", sources.connect_database)
         menu.addSeparator()
-        read = window.reading.read_again
+        read = window.data.read_again
         self._add(menu, "Read &again", read, (Key.Refresh,), lambda: window.session.state.settings.source)
         self._add(menu, "&Relink…", sources.relink, when=has_file)
         self._embed = self._add(menu, "&Keep a copy in the project", self._toggle_copy, when=has_file)
@@ -138,7 +138,7 @@ class Menus:
         self.refresh()
 
 
-def _in_menu(edit: Edit) -> str:
+def _in_menu(edit: UndoStep) -> str:
     return without_mnemonic(shorten(edit.title, 50)) + ("" if edit.possible else " (not possible)")
 
 

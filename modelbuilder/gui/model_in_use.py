@@ -1,10 +1,10 @@
-"""Which model the pages are about: for their jobs, for their caches, and in words."""
+"""Identifies the model in use: as arguments for jobs, as keys for the pages' caches, and in words."""
 
 from typing import Any
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.gui.choices import saved_rule
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.scenarios.registry import METRICS
@@ -12,19 +12,19 @@ from modelbuilder.scenarios.registry import METRICS
 _ON_THE_BANNER = ("data-missing", "data-changed", "data-unconfirmed")
 
 
-def run_args(session: Session) -> dict[str, Any]:
+def run_args(session: WindowSession) -> dict[str, Any]:
     run = session.state.run
     return {"project": session.state.project, "run": run and run.id}
 
 
-def data_args(session: Session) -> dict[str, Any]:
-    """For jobs that read the data too. Its server is contacted only if the user has agreed to that."""
+def data_args(session: WindowSession) -> dict[str, Any]:
+    """Return the arguments for a job that also reads the data, whose server is contacted only with consent."""
     run = session.state.run
     return run_args(session) | {"connect": run is not None and session.state.trusts(run.settings.source)}
 
 
-def model_key(session: Session) -> tuple[object, ...]:
-    """Changes when the model or the class of interest does, or the data behind them comes or goes."""
+def model_key(session: WindowSession) -> tuple[object, ...]:
+    """Return a key that changes with the model, the class of interest, and whether their data is at hand."""
     state, run = session.state, session.state.run
     if run is None:
         return ()
@@ -33,8 +33,8 @@ def model_key(session: Session) -> tuple[object, ...]:
     return _model(run), rule and rule.positive, data
 
 
-def prediction_key(session: Session) -> tuple[object, ...]:
-    """Changes when any prediction or score could: with the run, its model or its rule."""
+def prediction_key(session: WindowSession) -> tuple[object, ...]:
+    """Return a key that changes whenever a prediction could: with the run, its model or its threshold."""
     run = session.state.run
     return (_model(run), saved_rule(run)) if run else ()
 
@@ -46,13 +46,12 @@ def _model(run: RunRecord) -> tuple[object, ...]:
 def in_use(run: RunRecord) -> str:
     """Name the run, the model and the rule that a page's scores are of."""
     model = run.model()
-    return "  ·  ".join(
-        filter(None, [shorten(run.name, 30), model.name if model else "", shorten(run.rule_in_words, 50)])
-    )
+    parts = [shorten(run.name, 30), model.name if model else "", shorten(run.rule_in_words, 50)]
+    return "  ·  ".join(filter(None, parts))
 
 
 def why_not_the_top_score(run: RunRecord) -> str:
-    """Empty where the recommended model has the best score."""
+    """Explain why the recommended model is not the one with the best score. Return nothing if it is."""
     winner, show = run.model(run.winner), METRICS[run.metric].show
     if winner is None or show(run.models[0].score) == show(winner.score):
         return ""
@@ -65,8 +64,8 @@ def why_not_the_top_score(run: RunRecord) -> str:
     return f'"{top.name}" is ahead by no more than chance, so "{winner.name}" is kept as the steadier choice.'
 
 
-def unannounced(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
-    """Without what the window already says above every page."""
+def not_on_banner(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+    """Leave out the diagnostics that the banner above every page already shows."""
     return [each for each in diagnostics if each.code not in _ON_THE_BANNER]
 
 

@@ -9,9 +9,9 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from modelbuilder.diagnostics import Error, Fix
 from modelbuilder.gui import preferences
-from modelbuilder.gui.bridge import Lane, Reply
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.state import Step, WizardState
+from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.project import recovery
 from modelbuilder.project.lock import ProjectLock
 from modelbuilder.project.settings import Settings
@@ -23,18 +23,18 @@ _SAVE_ELSEWHERE = Fix(label="Save as…", action="save-as")
 class ProjectFile(QObject):
     changed = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: WindowSession) -> None:
         super().__init__(session)
         self.opening: Path | None = None
         self.save_failed = False
         self._session = session
         self._lock: ProjectLock | None = None
-        self._template: Settings | None = None
+        self._started_with: Settings | None = None
         self._sent: tuple[Settings, dict[str, Any]] | None = None
         self._exists = False
         self._choosing = False
         self._jobs = 0
-        self._afterwards: list[Callable[[bool], object]] = []
+        self._waiting: list[Callable[[bool], object]] = []
         self._timer = QTimer(self, singleShot=True, interval=_AUTOSAVE_MILLISECONDS)
         self._timer.timeout.connect(self._save)
         session.changed.connect(self._save_soon)
@@ -51,16 +51,16 @@ class ProjectFile(QObject):
 
     @property
     def holds_unnamed_work(self) -> bool:
-        """A sample or a file that was only looked at is not worth a question."""
+        """Say whether closing would lose work. A sample or a file that was only looked at does not count."""
         state = self._session.state
-        changed = state.settings != self._template and (state.settings.label is not None or state.embedded)
-        return state.project is not None and state.unnamed and bool(state.runs or changed or self._template is None)
+        changed = state.settings != self._started_with and (state.settings.label is not None or state.embedded)
+        return state.project is not None and state.unnamed and bool(state.runs or changed or self._started_with is None)
 
     def start(self, settings: Settings) -> None:
         """Begin an unnamed project. It gets its file at the first save."""
         path = recovery.new_path()
         self._hold(ProjectLock(path).acquire())
-        self._template, self._sent, self._exists = settings, None, False
+        self._started_with, self._sent, self._exists = settings, None, False
         self._session.replace(WizardState(project=path, settings=settings, step=Step.DATA))
 
     def open(self, path: Path) -> None:
@@ -72,11 +72,11 @@ class ProjectFile(QObject):
             self.opening = None
             if reply.ok:
                 self._adopt(reply.result, lock)
-                self._template = None
+                self._started_with = None
                 self._session.replace(WizardState.reopened(reply.result))
             else:
                 lock.release()
-                self._session.troubled.emit(reply.diagnostics)
+                self._session.problems_found.emit(reply.diagnostics)
             self.changed.emit()
 
         self.opening = path
@@ -104,7 +104,7 @@ class ProjectFile(QObject):
         def copied(reply: Reply) -> None:
             if not reply.ok or state is not self._session.state:
                 lock.release()
-                self._session.troubled.emit(reply.diagnostics)
+                self._session.problems_found.emit(reply.diagnostics)
                 return
             original = state.project
             self._adopt(reply.result, lock)
@@ -120,7 +120,7 @@ class ProjectFile(QObject):
 
     def flush(self, then: Callable[[bool], object] | None = None) -> None:
         """Save now, and then say whether everything is saved."""
-        self._afterwards += [then] if then else []
+        self._waiting += [then] if then else []
         self._save()
 
     def change_with_settings(self, kind: str, on_done: Callable[[Reply], None] | None = None, /, **args: Any) -> None:
@@ -151,7 +151,7 @@ class ProjectFile(QObject):
         try:
             return ProjectLock(path).acquire()
         except Error as error:
-            self._session.troubled.emit(error.diagnostics)
+            self._session.problems_found.emit(error.diagnostics)
             return None
 
     def _hold(self, lock: ProjectLock | None) -> None:
@@ -161,13 +161,13 @@ class ProjectFile(QObject):
 
     def _adopt(self, answer: dict[str, Any], lock: ProjectLock) -> None:
         self._hold(lock)
-        self._cover_file()
+        self._lock_new_file()
         self._sent = Settings.model_validate(answer["settings"]), deepcopy(answer["view"])
         if not answer["unnamed"]:
             preferences.note_recent(Path(answer["project"]))
 
-    def _cover_file(self) -> None:
-        """A lock taken before the file existed covers only its name, which other accounts do not see."""
+    def _lock_new_file(self) -> None:
+        """Lock the file anew now that it exists. The earlier lock was on its name, which other accounts don't see."""
         self._exists = True
         if self._lock:
             self._lock.release()
@@ -194,10 +194,10 @@ class ProjectFile(QObject):
             self._submit("projects.save", self._saved, project=state.project, settings=state.settings, view=state.view)
         if state.unsaved_choices and not self._choosing:
             self._save_choices(*next(iter(state.unsaved_choices.items())))
-        self._settle()
+        self._call_waiting()
 
     def _save_choices(self, run_id: int, choices: dict[str, Any]) -> None:
-        """One job at a time, because each works the scores out again and a drag would build a queue."""
+        """Save one run's choices. Each such job works the scores out again, so a drag must not queue many."""
         state, take = self._session.state, self._session.taking_runs(None)
 
         def saved(reply: Reply) -> None:
@@ -214,14 +214,14 @@ class ProjectFile(QObject):
         def finish(reply: Reply) -> None:
             self._jobs -= 1
             on_done(reply)
-            self._settle()
+            self._call_waiting()
 
         self._jobs += 1
-        self._session.workers.submit(Lane.PROJECT, kind, finish, **args)
+        self._session.workers.submit(JobQueue.PROJECT, kind, finish, **args)
 
     def _created(self, reply: Reply) -> None:
         if reply.ok:
-            self._cover_file()
+            self._lock_new_file()
         else:
             self._exists = False
             self._saved(reply)
@@ -233,13 +233,13 @@ class ProjectFile(QObject):
             self._sent = None
             if not self.save_failed:
                 offers = [each.model_copy(update={"fixes": [_SAVE_ELSEWHERE]}) for each in reply.diagnostics]
-                self._session.troubled.emit(offers)
+                self._session.problems_found.emit(offers)
         self.save_failed = not reply.ok
 
-    def _settle(self) -> None:
-        while self._afterwards and not self._jobs:
-            self._afterwards.pop(0)(not self.save_failed)
+    def _call_waiting(self) -> None:
+        while self._waiting and not self._jobs:
+            self._waiting.pop(0)(not self.save_failed)
         self.changed.emit()
 
     def _report(self, reply: Reply) -> None:
-        self._session.troubled.emit(reply.diagnostics)
+        self._session.problems_found.emit(reply.diagnostics)

@@ -9,7 +9,7 @@ from modelbuilder.project.source import Source
 
 
 @dataclass(frozen=True)
-class Sample:
+class SampleProject:
     title: str
     question: str
     credit: str
@@ -23,6 +23,6 @@ class Sample:
         return chosen.patched({"training": {"seconds": self.seconds}})
 
 
-def samples() -> list[Sample]:
+def samples() -> list[SampleProject]:
     listed = tomllib.loads(resource("samples", "samples.toml").read_text(encoding="utf-8"))
-    return [Sample(**fields) for fields in listed["sample"]]
+    return [SampleProject(**fields) for fields in listed["sample"]]

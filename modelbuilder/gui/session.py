@@ -1,4 +1,4 @@
-"""What every page shares: the state, the workers, and the ways to change the state."""
+"""The window's state and workers, and the ways in which pages change that state."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,18 +6,18 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from modelbuilder.diagnostics import Fix
-from modelbuilder.gui.bridge import Channel, Lane, Reply, Workers
 from modelbuilder.gui.state import Step, WizardState
-from modelbuilder.gui.undo import Edit, Effect
+from modelbuilder.gui.undo import SideEffect, UndoStep
+from modelbuilder.gui.workers import JobQueue, JobRunner, Reply, Workers
 from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.settings import Settings
 
 
-class Session(QObject):
+class WindowSession(QObject):
     changed = Signal()
     replaced = Signal()  # Another project took the place of the last. Comes before `changed`.
-    remembered = Signal()
-    troubled = Signal(list)  # Diagnostics that belong to no page.
+    remembered = Signal()  # Only `state.view` changed.
+    problems_found = Signal(list)  # Diagnostics that belong to no page.
     announced = Signal(str)
     action_wanted = Signal(str)  # The `action` of a Fix.
 
@@ -26,8 +26,8 @@ class Session(QObject):
         self.state = WizardState()
         self.workers = Workers(self)
 
-    def channel(self, owner: QObject, lane: Lane = Lane.QUICK) -> Channel:
-        return Channel(self.workers, lane, owner)
+    def runner(self, owner: QObject, queue: JobQueue = JobQueue.QUICK) -> JobRunner:
+        return JobRunner(self.workers, queue, owner)
 
     def replace(self, state: WizardState) -> None:
         self.state = state
@@ -40,22 +40,22 @@ class Session(QObject):
             self.state.view["step"] = self.state.step.value
         self.changed.emit()
 
-    def edit(self, change: dict[str, Any] | Settings, title: str, effect: Effect | None = None) -> None:
+    def edit(self, change: dict[str, Any] | Settings, title: str, effect: SideEffect | None = None) -> None:
         """Patch or replace the settings. The title follows "Undo" in the menu."""
         self.state.edit(change if isinstance(change, Settings) else self.state.settings.patched(change), title, effect)
         self.notify()
 
-    def record(self, title: str, effect: Effect) -> None:
+    def record(self, title: str, effect: SideEffect) -> None:
         """Make a step for Undo of a change that leaves the settings as they are."""
         self.edit(self.state.settings, title, effect)
 
     def undo(self) -> None:
-        self._walk(self.state.undoable, self.state.undo, "undone")
+        self._undo_or_redo(self.state.undoable, self.state.undo, "undone")
 
     def redo(self) -> None:
-        self._walk(self.state.redoable, self.state.redo, "redone")
+        self._undo_or_redo(self.state.redoable, self.state.redo, "redone")
 
-    def _walk(self, edits: list[Edit], step: Callable[[], None], done: str) -> None:
+    def _undo_or_redo(self, edits: list[UndoStep], step: Callable[[], None], done: str) -> None:
         if not edits:
             return
         edit, title = edits[-1], shorten(edits[-1].title, 70)
@@ -91,7 +91,7 @@ class Session(QObject):
             applied = {
                 "label": f"{problem}: {fix.label}" if problem else fix.label,
                 "patch": fix.patch,
-                "undo": _inverse(fix.patch, before),
+                "undo": _inverse_patch(fix.patch, before),
             }
             others = [each for each in self.state.view.get("fixes", []) if each["patch"] != fix.patch]
             self.state.view["fixes"] = [*others, applied]
@@ -100,7 +100,7 @@ class Session(QObject):
             self.action_wanted.emit(fix.action)
 
     def fixes_in_force(self) -> list[Fix]:
-        """For each fix that was applied and still holds, its label and the patch that takes it back."""
+        """Return the label of each applied fix that still holds, with the patch that takes it back."""
         settings = self.state.settings
         return [
             Fix(label=each["label"], patch=each["undo"])
@@ -110,10 +110,10 @@ class Session(QObject):
 
     def change_runs(self, kind: str, on_done: Callable[[Reply], None] | None = None, /, **args: Any) -> None:
         """Run a job that changes the project's runs, such as `projects.choose`, and take up what it leaves."""
-        self.workers.submit(Lane.PROJECT, kind, self.taking_runs(on_done), project=self.state.project, **args)
+        self.workers.submit(JobQueue.PROJECT, kind, self.taking_runs(on_done), project=self.state.project, **args)
 
     def taking_runs(self, on_done: Callable[[Reply], None] | None) -> Callable[[Reply], None]:
-        """Return the callback for such a job."""
+        """Return a job's callback that takes up the project's runs from its result, and then calls `on_done`."""
         state = self.state
 
         def finish(reply: Reply) -> None:
@@ -122,7 +122,7 @@ class Session(QObject):
             if reply.ok:
                 state.take_file(reply.result)
             else:
-                self.troubled.emit(reply.diagnostics)
+                self.problems_found.emit(reply.diagnostics)
             if on_done:
                 on_done(reply)
             self.notify()
@@ -130,8 +130,8 @@ class Session(QObject):
         return finish
 
 
-def _inverse(patch: dict[str, Any], before: dict[str, Any]) -> dict[str, Any]:
+def _inverse_patch(patch: dict[str, Any], before: dict[str, Any]) -> dict[str, Any]:
     return {
-        key: _inverse(value, before.get(key) or {}) if isinstance(value, dict) else before.get(key)
+        key: _inverse_patch(value, before.get(key) or {}) if isinstance(value, dict) else before.get(key)
         for key, value in patch.items()
     }

@@ -1,4 +1,4 @@
-"""What belongs to the whole process and not to the window: hooks, signals and the theme."""
+"""Opens the window, and sets up what belongs to the whole process: hooks, signals and the theme."""
 
 import ctypes
 import signal
@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 from modelbuilder import __version__
 from modelbuilder.gui import preferences, theme
 from modelbuilder.gui.application import Application
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.warmup import warm_up
 from modelbuilder.gui.window import MainWindow
 from modelbuilder.locations import resource
@@ -50,19 +50,19 @@ def _follow_theme() -> None:
     theme.apply_theme(preferences.theme_mode())
 
 
-def report_faults(session: Session) -> None:
+def report_faults(session: WindowSession) -> None:
     """Show a bug in a slot or a thread as a card. The signal carries it to the window's thread."""
 
     def report(error: BaseException | None) -> None:
         if error is not None:
-            session.troubled.emit(diagnose_exception(error, "running the window"))
+            session.problems_found.emit(diagnose_exception(error, "running the window"))
 
     sys.excepthook = lambda kind, error, frames: report(error)
     threading.excepthook = lambda event: report(event.exc_value)
 
 
 def _leave_on_interrupt(window: MainWindow) -> None:
-    """Ctrl-C in the terminal asks no questions: an unnamed project stays to be recovered."""
+    """Make Ctrl-C in the terminal quit without questions. An unnamed project stays, to be recovered."""
 
     def leave() -> None:
         window.training.stop(lambda: window.file.flush(lambda saved: QApplication.exit(INTERRUPTED)))

@@ -1,4 +1,4 @@
-"""What the wizard knows: the settings with their undo history, the runs, and how each step stands. No Qt here."""
+"""What the wizard knows: the settings with their undo history, the runs, and each step's status. It uses no Qt."""
 
 import hashlib
 import json
@@ -7,7 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from modelbuilder.gui.undo import Edit, Effect
+from modelbuilder.gui.undo import SideEffect, UndoStep
 from modelbuilder.project.column_names import resembling, respelt
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
@@ -32,7 +32,7 @@ class Step(StrEnum):
         return steps[position] if 0 <= position < len(steps) else None
 
 
-class Status(StrEnum):
+class StepStatus(StrEnum):
     LOCKED = "locked"
     READY = "ready"
     DONE = "done"
@@ -40,13 +40,15 @@ class Status(StrEnum):
 
 
 def fingerprint(settings: Settings) -> str:
-    """Equal for settings that ask for the same model. Where the data lies is left out: its hash tells if it changed."""
-    choices = _pruned(settings.model_dump(mode="json", exclude={**_EFFORT, "source": {"path"}}, exclude_defaults=True))
+    """Return a hash that is equal for settings that ask for the same model, wherever the data file lies."""
+    choices = _without_empty(
+        settings.model_dump(mode="json", exclude={**_EFFORT, "source": {"path"}}, exclude_defaults=True)
+    )
     return hashlib.sha256(json.dumps(choices, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def _pruned(choices: dict[str, Any]) -> dict[str, Any]:
-    inner = {key: _pruned(value) if isinstance(value, dict) else value for key, value in choices.items()}
+def _without_empty(choices: dict[str, Any]) -> dict[str, Any]:
+    inner = {key: _without_empty(value) if isinstance(value, dict) else value for key, value in choices.items()}
     return {key: value for key, value in inner.items() if value != {}}
 
 
@@ -55,7 +57,7 @@ def _place(source: Source | None) -> tuple[str | None, ...]:
 
 
 def _tables(settings: Settings) -> list[object]:
-    """Which tables the settings read for training and for testing, however they read them."""
+    """Identify the tables that the settings read, leaving out how they are read."""
     return [(*_place(source), source.sheet, source.table) for source in settings.all_sources]
 
 
@@ -95,13 +97,13 @@ class WizardState:
     data_failed: bool = False
     training: bool = False  # A run is being written, so the runs must not be changed.
     unsaved_choices: dict[int, dict[str, Any]] = field(default_factory=dict)  # By run, for `projects.choose`.
-    undoable: list[Edit] = field(default_factory=list)
-    redoable: list[Edit] = field(default_factory=list)
+    undoable: list[UndoStep] = field(default_factory=list)
+    redoable: list[UndoStep] = field(default_factory=list)
     _trusted: set[tuple[str | None, ...]] = field(default_factory=set)
 
     @classmethod
     def reopened(cls, answer: dict[str, Any]) -> "WizardState":
-        """From the result of `projects.open`. One that the command line made opens at its results."""
+        """Return the state of a project that was just opened. One made on the command line opens at Evaluate."""
         state = cls(settings=Settings.model_validate(answer["settings"]), view=answer["view"])
         state.take_file(answer)
         left_at = next((step for step in Step if step == state.view.get("step")), None)
@@ -121,9 +123,9 @@ class WizardState:
     def trusts(self, source: Source | None) -> bool:
         return _place(source) in self._trusted
 
-    def edit(self, settings: Settings, title: str, effect: Effect | None = None) -> None:
+    def edit(self, settings: Settings, title: str, effect: SideEffect | None = None) -> None:
         if effect or settings != self.settings:
-            self.undoable.append(Edit(title, self.settings, settings, effect))
+            self.undoable.append(UndoStep(title, self.settings, settings, effect))
             self.redoable.clear()
             self.settings = settings
 
@@ -185,24 +187,24 @@ class WizardState:
     def mark_done(self, step: Step) -> None:
         self.view["done"] = {**self.view.get("done", {}), step.value: self._done_token(step)}
 
-    def status(self, step: Step) -> Status:
+    def status(self, step: Step) -> StepStatus:
         if self.lock_reason(step):
-            return Status.LOCKED
+            return StepStatus.LOCKED
         if step is Step.DATA:
-            return Status.DONE if self.settings.source and not self.data_failed else Status.READY
+            return StepStatus.DONE if self.settings.source and not self.data_failed else StepStatus.READY
         if step is Step.SCENARIO:
-            return Status.DONE if self.settings.label is not None else Status.READY
+            return StepStatus.DONE if self.settings.label is not None else StepStatus.READY
         token = self.view.get("done", {}).get(step.value)
         if step is Step.CHECK and token == self._done_token(step) and not self.data_changed:
-            return Status.DONE
+            return StepStatus.DONE
         if self.stale or (step is Step.CHECK and token and not self.run):
-            return Status.STALE
+            return StepStatus.STALE
         if step in (Step.CHECK, Step.TRAIN):
-            return Status.DONE if self.run else Status.READY
-        return Status.DONE if token == self._done_token(step) else Status.READY
+            return StepStatus.DONE if self.run else StepStatus.READY
+        return StepStatus.DONE if token == self._done_token(step) else StepStatus.READY
 
     def lock_reason(self, step: Step) -> str | None:
-        """What must be done before this step opens."""
+        """Say what must be done before this step opens. Return None if it is open."""
         if step is Step.DATA:
             return None
         if step in (Step.EVALUATE, Step.USE, Step.EXPORT):
@@ -216,7 +218,7 @@ class WizardState:
         return None
 
     def nearest_open(self, step: Step) -> Step:
-        """This step, or the last one before it that is not locked."""
+        """Return this step, or else the last one before it that is not locked."""
         while self.lock_reason(step):
             step = step.neighbour(-1) or Step.DATA
         return step

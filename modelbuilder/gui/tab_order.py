@@ -1,4 +1,4 @@
-"""Tab follows the layout. Qt's own order is that of creation, which puts a new card after the page's footer."""
+"""Makes Tab follow the layout. Qt goes by the order of creation, which puts a new card after the footer."""
 
 from collections.abc import Iterator
 from itertools import pairwise

@@ -1,4 +1,4 @@
-"""Light and dark from one palette, and icons that follow them."""
+"""The light and dark themes, which come from one palette, and icons that follow them."""
 
 import tomllib
 from functools import cache
@@ -40,12 +40,12 @@ def is_dark() -> bool:
 
 
 def colour(name: str) -> QColor:
-    """A colour of palette.toml, as it is now."""
+    """Return a colour of palette.toml in the current theme."""
     return QColor(colours(is_dark())[name])
 
 
 def icon(name: str, tone: str = "muted") -> QIcon:
-    """For use while painting. An icon that is kept would not follow the theme: see `set_icon`."""
+    """Return an icon to paint now. It does not follow later changes of theme, as one from `set_icon` does."""
     return _icon(name, tone, is_dark())
 
 

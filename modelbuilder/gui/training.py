@@ -7,31 +7,31 @@ from enum import Enum, auto
 from PySide6.QtCore import QObject, Signal
 
 from modelbuilder.diagnostics import Diagnostic
-from modelbuilder.gui.bridge import Event, Lane, Reply
+from modelbuilder.gui.data_watcher import DataWatcher
 from modelbuilder.gui.model_in_use import prediction_key
 from modelbuilder.gui.project_file import ProjectFile
-from modelbuilder.gui.reading import Reading
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.state import Step
+from modelbuilder.gui.workers import Event, JobQueue, Reply
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
 
 
-class Phase(Enum):
+class TrainingPhase(Enum):
     IDLE = auto()
     PREPARING = auto()
     RUNNING = auto()
     STOPPING = auto()
 
 
-class Training(QObject):
+class TrainingController(QObject):
     progressed = Signal()  # Many times a second. A change of phase is the session's `changed`.
 
-    def __init__(self, session: Session, file: ProjectFile, reading: Reading) -> None:
+    def __init__(self, session: WindowSession, file: ProjectFile, data: DataWatcher) -> None:
         super().__init__(session)
-        self.phase = Phase.IDLE
-        self._session, self._file, self._reading = session, file, reading
-        self._channel = session.channel(self, Lane.TRAINING)
+        self.phase = TrainingPhase.IDLE
+        self._session, self._file, self._data = session, file, data
+        self._runner = session.runner(self, JobQueue.TRAINING)
         self._afterwards: list[Callable[[], object]] = []
         self._clear()
         session.replaced.connect(self._clear)
@@ -40,11 +40,11 @@ class Training(QObject):
 
     @property
     def busy(self) -> bool:
-        return self.phase is not Phase.IDLE
+        return self.phase is not TrainingPhase.IDLE
 
     def start(self, resume: bool = False) -> None:
-        """Straight after Stop, the new run begins as soon as the old one has been saved."""
-        if self.phase is Phase.STOPPING and not self._afterwards:
+        """Start a run. Straight after Stop, it begins as soon as the old one has been saved."""
+        if self.phase is TrainingPhase.STOPPING and not self._afterwards:
             self._afterwards.append(lambda: self.start(resume))
         state = self._session.state
         if self.busy or state.settings.source is None or state.settings.label is None:
@@ -53,20 +53,20 @@ class Training(QObject):
         self._settings = state.settings
         state.trust(state.settings.source)
         started_at = time.time()
-        self._enter(Phase.PREPARING)
+        self._enter(TrainingPhase.PREPARING)
         self._file.flush(lambda saved: self._submit(started_at, resume) if saved else self._end())
 
     def stop(self, then: Callable[[], object] | None = None) -> None:
-        """`then` is called once no run is going on, in place of any start that was waiting."""
+        """Stop the run, and call `then` once it has ended. A start that was waiting is dropped."""
         self._afterwards = [then] if then else []
         if self.busy:
-            self._channel.stop()
-            self._enter(Phase.STOPPING)
+            self._runner.stop()
+            self._enter(TrainingPhase.STOPPING)
         else:
             self._end()
 
     def _clear(self) -> None:
-        self.run: RunRecord | None = None  # As it grows.
+        self.run: RunRecord | None = None  # The run that is going on.
         self._ended_with: object = None  # The model and the rule that `diagnostics` speak of.
         self._settings = Settings()
         self.diagnostics: list[Diagnostic] = []
@@ -76,33 +76,33 @@ class Training(QObject):
         self._gap_trial: object = None
         self._warmed: object = None
 
-    def _enter(self, phase: Phase) -> None:
+    def _enter(self, phase: TrainingPhase) -> None:
         self.phase = phase
         self._session.state.training = self.busy
         self._session.notify()
 
     def _drop_outdated_findings(self) -> None:
-        """Their words and buttons are about the data, the model and the threshold as the run left them."""
+        """Drop the run's findings once the data, the model or the threshold that they speak of has changed."""
         as_left = self._session.state.has_data_of(self._settings) and self._ended_with == prediction_key(self._session)
         if not (self.busy or as_left):
             self.diagnostics = []
 
     def _warm(self) -> None:
-        state, scenario = self._session.state, self._reading.scenario
-        if self.busy or not self._reading.columns or state.step not in (Step.SCENARIO, Step.CHECK, Step.TRAIN):
+        state, scenario = self._session.state, self._data.scenario
+        if self.busy or not self._data.columns or state.step not in (Step.SCENARIO, Step.CHECK, Step.TRAIN):
             return
         wanted = {"trainers": state.settings.training.trainers}
         if scenario and wanted != self._warmed:
             self._warmed = wanted
-            self._session.workers.submit(Lane.TRAINING, "training.warm", lambda reply: None, **wanted)
+            self._session.workers.submit(JobQueue.TRAINING, "training.warm", lambda reply: None, **wanted)
 
     def _submit(self, started_at: float, resume: bool) -> None:
-        if self.phase is Phase.STOPPING:
+        if self.phase is TrainingPhase.STOPPING:
             self._end()
             return
         args = {"project": self._session.state.project, "started_at": started_at, "resume": resume}
-        self._channel.ask("training.train", self._finished, self._follow, **args)
-        self._enter(Phase.RUNNING)
+        self._runner.ask("training.train", self._finished, self._follow, **args)
+        self._enter(TrainingPhase.RUNNING)
 
     def _follow(self, event: Event) -> None:
         match event["type"]:
@@ -126,14 +126,14 @@ class Training(QObject):
             self.gaps.append(event["gap"])
 
     def _finished(self, reply: Reply) -> None:
-        """Whatever happened, the project file has the finished trials."""
+        """Read the runs from the project file, which has the finished trials however the job ended."""
         self.diagnostics = reply.diagnostics
-        self._reading.notice_changes()
+        self._data.notice_changes()
         self._session.change_runs("projects.open", lambda reply: self._end())
 
     def _end(self) -> None:
         self.run, self._ended_with = None, prediction_key(self._session)
-        self._enter(Phase.IDLE)
+        self._enter(TrainingPhase.IDLE)
         waiting, self._afterwards = self._afterwards, []
         for action in waiting:
             action()

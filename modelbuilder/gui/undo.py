@@ -1,4 +1,4 @@
-"""The steps that Undo and Redo walk through. No Qt here."""
+"""The steps that Undo and Redo walk through. This module does not use Qt."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,25 +7,25 @@ from modelbuilder.project.settings import Settings
 
 
 @dataclass(frozen=True)
-class Effect:
+class SideEffect:
     """How to take back, and to repeat, a change to something other than the settings."""
 
     undo: Callable[[], object]
     redo: Callable[[], object]
-    possible: Callable[[], bool] = lambda: True  # What it needs, such as a run, may have been deleted since.
+    possible: Callable[[], object] = lambda: True  # What it needs, such as a run, may have been deleted since.
 
 
 # A deletion is a step too, so that Undo says that it is final and does not reach past it unnoticed.
-FINAL = Effect(lambda: None, lambda: None, lambda: False)
+IRREVERSIBLE = SideEffect(lambda: None, lambda: None, lambda: False)
 
 
 @dataclass(frozen=True)
-class Edit:
+class UndoStep:
     title: str
     before: Settings
     after: Settings
-    effect: Effect | None = None
+    effect: SideEffect | None = None
 
     @property
     def possible(self) -> bool:
-        return self.effect is None or self.effect.possible()
+        return self.effect is None or bool(self.effect.possible())

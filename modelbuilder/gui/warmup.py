@@ -1,39 +1,33 @@
-"""Pays for first uses while the user reads the start page, so that none of them freezes the window later."""
+"""Loads slow modules and widgets while the user reads the start page, so that none freezes the window later."""
 
 import gc
-import importlib
+import pkgutil
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-from modelbuilder.gui.bridge import Lane
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.pages import PAGES
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.widgets.rows import RowsTable
+from modelbuilder.gui.workers import JobQueue
 
-_LATE_PAGES = ("data", "scenario", "check", "train", "train_results", "evaluate", "use", "export")
 _PAUSE_MILLISECONDS = 50
 
 
-def warm_up(session: Session) -> None:
-    """One slice at a time, with the event loop running in between."""
-    slices, timer = _slices(session), QTimer(session)
-
-    def go_on() -> None:
-        try:
-            next(slices)
-        except StopIteration:
-            timer.stop()
-
-    timer.timeout.connect(go_on)
+def warm_up(session: WindowSession) -> None:
+    """Warm up one slice at a time, with the event loop running in between."""
+    timer = QTimer(session)
+    slices = _slices(session, timer.stop)
+    timer.timeout.connect(lambda: next(slices, None))
     timer.start(_PAUSE_MILLISECONDS)
 
 
-def _slices(session: Session) -> Iterator[None]:
+def _slices(session: WindowSession, when_done: Callable[[], object]) -> Iterator[None]:
     yield
-    session.workers.submit(Lane.QUICK, "data.warm", lambda reply: None)
+    session.workers.submit(JobQueue.QUICK, "data.warm", lambda reply: None)
     table = RowsTable(session)
     yield
     table.show_all(1, {"names": ["a"], "cells": [["1"]], "row_numbers": [2]})
@@ -46,13 +40,14 @@ def _slices(session: Session) -> Iterator[None]:
         yield
 
     from modelbuilder.gui.charts.chart import Chart
-    from modelbuilder.gui.pages.train_results import gap_figure
+    from modelbuilder.gui.pages.train.results import gap_figure
 
     chart = Chart()
     yield
     chart.show_figure(gap_figure([1.0, 0.1]))
     yield
     _paint_and_drop(chart)
+    when_done()
 
 
 def _paint_and_drop(widget: QWidget) -> None:
@@ -61,11 +56,11 @@ def _paint_and_drop(widget: QWidget) -> None:
 
 
 def _import_pages() -> None:
-    """A full collection over every module's objects would stall the window, now and at each later one."""
+    """Import the pages, and keep their objects from the garbage collector, whose full passes stall the window."""
     gc.disable()
     try:
-        for page in _LATE_PAGES:
-            importlib.import_module(f"modelbuilder.gui.pages.{page}")
+        for name in (*PAGES.values(), "modelbuilder.gui.pages.train.results"):
+            pkgutil.resolve_name(name)
     finally:
         gc.freeze()
         gc.enable()

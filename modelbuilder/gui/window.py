@@ -1,5 +1,6 @@
 """The main window: the step rail beside a stack of pages."""
 
+import pkgutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,21 +10,18 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from modelbuilder.diagnostics import Fix
 from modelbuilder.gui import preferences
-from modelbuilder.gui.bridge import Lane
-from modelbuilder.gui.commands import Commands
 from modelbuilder.gui.menus import Menus
+from modelbuilder.gui.pages import PAGES
 from modelbuilder.gui.pages.base import Page
 from modelbuilder.gui.pages.start import StartPage
-from modelbuilder.gui.project_file import ProjectFile
-from modelbuilder.gui.reading import Reading
-from modelbuilder.gui.session import Session
-from modelbuilder.gui.sources import Sources
+from modelbuilder.gui.project_commands import ProjectCommands
+from modelbuilder.gui.services import Services
 from modelbuilder.gui.state import Step
 from modelbuilder.gui.tab_order import tab_in_reading_order
-from modelbuilder.gui.training import Training
 from modelbuilder.gui.widgets.basics import column, group, row
-from modelbuilder.gui.widgets.notices import Banner, Toast, Troubles
-from modelbuilder.gui.widgets.rail import Rail
+from modelbuilder.gui.widgets.notices import Banner, ProblemPanel, Toast
+from modelbuilder.gui.widgets.rail import StepRail
+from modelbuilder.gui.workers import JobQueue
 
 _RESULT_STEPS = (Step.EVALUATE, Step.USE, Step.EXPORT)
 _BUILD_AHEAD_MILLISECONDS = 500
@@ -32,21 +30,19 @@ _BUILD_AHEAD_MILLISECONDS = 500
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
-        self.session = session = Session(self)
-        self.file = ProjectFile(session)
-        self.reading = Reading(session)
-        self.training = Training(session, self.file, self.reading)
-        self.sources = Sources(self, session, self.file, self.reading)
-        self.commands = Commands(self, session, self.file, self.training, self.sources)
+        self._services = services = Services(self)
+        self.session = session = services.session
+        self.file, self.data = services.file, services.data
+        self.training, self.sources = services.training, services.sources
+        self.commands = ProjectCommands(self, services)
 
-        self.rail = Rail(session, self.show_history, self.commands.close)
-        self.banner, self.troubles = Banner(session), Troubles(session)
+        self.rail = StepRail(session, self.show_history, self.commands.close)
+        self.banner, self.problems = Banner(session), ProblemPanel(session)
         self.start_page = StartPage(session, self.commands, self.file)
         self._pages: dict[Step, Page] = {}
         self._stack = QStackedWidget()
         self._stack.addWidget(self.start_page)
-        pages = column(self.banner, self.troubles, self._stack, spacing=0)
-        pages.setStretchFactor(self._stack, 1)
+        pages = column(self.banner, self.problems, self._stack, spacing=0, grow=self._stack)
         self.setCentralWidget(group(row(self.rail, pages, spacing=0)))
         self.toast = Toast(self)
         self._menus = Menus(self)
@@ -57,9 +53,9 @@ class MainWindow(QMainWindow):
 
         session.replaced.connect(self._forget_project)
         session.changed.connect(self._refresh)
-        session.troubled.connect(self.troubles.add)
+        session.problems_found.connect(self.problems.add)
         session.announced.connect(self.toast.announce)
-        session.action_wanted.connect(self._act)
+        session.action_wanted.connect(self._do_action)
         self.file.changed.connect(self._refresh_rail)
         self.setAcceptDrops(True)
         self.setMinimumSize(900, 500)
@@ -81,7 +77,7 @@ class MainWindow(QMainWindow):
     def show_history(self) -> None:
         from modelbuilder.gui.dialogs.history import HistoryDialog
 
-        HistoryDialog(self, self.session, self.file, self.training).open()
+        HistoryDialog(self, self._services).open()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._may_close or (self.session.state.project is None and not self.file.saving):
@@ -93,7 +89,7 @@ class MainWindow(QMainWindow):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
-            self.reading.notice_changes()
+            self.data.notice_changes()
         super().changeEvent(event)
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
@@ -111,7 +107,7 @@ class MainWindow(QMainWindow):
             self.commands.open_path(path)
 
     def _close_when_saved(self) -> None:
-        """Later than the close event that led here, and after an unnamed project has been deleted."""
+        """Close the window once the close event that led here is over, and an unnamed project is deleted."""
 
         def close(saved: bool) -> None:
             self._may_close = True
@@ -121,7 +117,7 @@ class MainWindow(QMainWindow):
 
     def _refresh(self) -> None:
         step = self.session.state.step
-        shown = self._built(step) if step else self.start_page
+        shown = self._page_for(step) if step else self.start_page
         if shown is not self._stack.currentWidget():
             self._stack.setCurrentWidget(shown)
             shown.setFocus()
@@ -138,7 +134,7 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(f"{self.file.name} – Model Builder" if state.project else "Model Builder")
 
     def _refresh_banner(self) -> None:
-        state, problem = self.session.state, self.reading.problem()
+        state, problem = self.session.state, self.data.problem()
         if problem and not self.training.busy:
             self.banner.show_notice(f"{problem.message} {problem.help}", problem.fixes)
         elif state.stale and state.step in _RESULT_STEPS and not self.training.busy:
@@ -148,52 +144,19 @@ class MainWindow(QMainWindow):
             self.banner.show_notice("", [])
 
     def _build_ahead(self) -> None:
-        """Making a page, styling it and showing it are too much for one turn of the event loop."""
+        """Make and style the next page in advance. With showing it, that is too much for one turn of the loop."""
         step = self.session.state.step
         following = step.neighbour(1) if step else Step.DATA
         if following and following not in (*_RESULT_STEPS, *self._pages):
-            page = self._built(following)
+            page = self._page_for(following)
             QTimer.singleShot(30, page, page.ensurePolished)
             QTimer.singleShot(120, page, page.grab)
 
-    def _built(self, step: Step) -> Page:
+    def _page_for(self, step: Step) -> Page:
         if step not in self._pages:
-            self._pages[step] = self._make_page(step)
+            self._pages[step] = pkgutil.resolve_name(PAGES[step])(self._services)
             self._stack.addWidget(self._pages[step])
         return self._pages[step]
-
-    def _make_page(self, step: Step) -> Page:
-        """Each page is imported when it is first needed, so that the window appears sooner."""
-        session = self.session
-        match step:
-            case Step.DATA:
-                from modelbuilder.gui.pages.data import DataPage
-
-                return DataPage(session, self.reading, self.sources)
-            case Step.SCENARIO:
-                from modelbuilder.gui.pages.scenario import ScenarioPage
-
-                return ScenarioPage(session, self.reading)
-            case Step.CHECK:
-                from modelbuilder.gui.pages.check import CheckPage
-
-                return CheckPage(session, self.reading)
-            case Step.TRAIN:
-                from modelbuilder.gui.pages.train import TrainPage
-
-                return TrainPage(session, self.reading, self.training)
-            case Step.EVALUATE:
-                from modelbuilder.gui.pages.evaluate import EvaluatePage
-
-                return EvaluatePage(session, self.file)
-            case Step.USE:
-                from modelbuilder.gui.pages.use import UsePage
-
-                return UsePage(session, self.file)
-            case Step.EXPORT:
-                from modelbuilder.gui.pages.export import ExportPage
-
-                return ExportPage(session, self.file)
 
     def _forget_project(self) -> None:
         used = self._stack.currentWidget() is not self.start_page  # Else the pages were only built ahead.
@@ -203,15 +166,15 @@ class MainWindow(QMainWindow):
             page = self._pages.popitem()[1]
             self._stack.removeWidget(page)
             page.deleteLater()
-        self.troubles.dismiss()
-        for lane in (Lane.TRAINING, Lane.ANALYSIS, Lane.OWN):
-            self.session.workers.retire(lane)
+        self.problems.dismiss()
+        for queue in (JobQueue.TRAINING, JobQueue.ANALYSIS, JobQueue.FRESH):
+            self.session.workers.retire(queue)
 
-    def _act(self, action: str) -> None:
-        """The actions that a Fix may name."""
+    def _do_action(self, action: str) -> None:
+        """Do the action that a Fix names."""
         actions: dict[str, Callable[[], object]] = {
             "choose-label": lambda: self.session.go_to(Step.SCENARIO),
-            "read-again": self.reading.read_again,
+            "read-again": self.data.read_again,
             "relink": self.sources.relink,
             "connect": self.sources.confirm,
             "password": self.sources.connect_database,

@@ -64,7 +64,7 @@ def test_data_that_changes_mid_run_is_named_and_the_model_is_kept(open_window, p
         worker.resume()
         wizard.wait(lambda: not wizard.window.training.busy)
         wizard.settle()
-        message = found([wizard.window.reading.problem()], code).message
+        message = found([wizard.window.data.problem()], code).message
         assert "penguins.csv" in message and wizard.window.banner.isVisible()
         assert wizard.state.run.model()
         wizard.end_workers()

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QToolTip
 
 from modelbuilder.gui import theme
 from modelbuilder.gui.charts.chart import Chart
-from modelbuilder.gui.pages.train_results import gap_figure
+from modelbuilder.gui.pages.train.results import gap_figure
 from modelbuilder.presentation.figures import LIGHT_TONES, Axis, Figure, Matrix, RowSelection, Series
 from modelbuilder.presentation.ticks import extent, tick_text, tick_values
 from tests.gui.driver import spin

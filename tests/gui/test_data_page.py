@@ -7,7 +7,7 @@ from PySide6.QtGui import QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from modelbuilder.gui.state import Status, Step
+from modelbuilder.gui.state import Step, StepStatus
 from modelbuilder.project.source import ColumnChoice
 from tests.analysis.trained import customers
 from tests.cli.command import write_table
@@ -88,7 +88,7 @@ def test_a_database_is_read_only_with_consent_and_its_password_is_never_kept(wiz
     wizard.click("shop")
     wizard.wait(lambda: "was not contacted" in wizard.words())
     wizard.settle()
-    assert wizard.window.reading.preview.reply is None
+    assert wizard.window.data.preview.reply is None
     wizard.click("Connect")
     wizard.click("Use this data")
     assert names(wizard) == ["sum", "day"]
@@ -156,7 +156,7 @@ def test_the_users_scenario_wins_and_a_fix_can_be_taken_back(wizard, tmp_path):
     assert fix.label in wizard.words()
     wizard.click("Undo")
     wizard.card("column-leaks-label")
-    assert wizard.state.status(Step.CHECK) is Status.STALE and path.read_bytes() == original
+    assert wizard.state.status(Step.CHECK) is StepStatus.STALE and path.read_bytes() == original
 
 
 def test_a_leak_that_is_left_out_never_looks_used(wizard, tmp_path):
@@ -178,7 +178,7 @@ def test_a_leak_that_is_left_out_never_looks_used(wizard, tmp_path):
     wizard.go_to(Step.DATA)
     editor.table.selectRow(4)
     wizard.choose(editor.role, "Always use")
-    assert shown_role() == "Input" and "refund" in wizard.window.reading.check.result["inputs"]
+    assert shown_role() == "Input" and "refund" in wizard.window.data.check.result["inputs"]
     wizard.choose(editor.role, "Decide for me")
     assert shown_role() == "Left out"
 
@@ -194,7 +194,7 @@ def test_an_ignored_column_stays_out_of_other_data_with_a_respelt_header(wizard,
     wizard.load(write_table(tmp_path / "march.csv", [header, *rows]), "churn")
     wizard.session.edit({"columns": {"noise": {"role": "ignore"}}}, "Leave it out")
     wizard.load(write_table(tmp_path / "april.csv", [["Tenure", "Plan", "Noise.", "CHURN"], *rows]))
-    checked = wizard.window.reading.check.result
+    checked = wizard.window.data.check.result
     assert (checked["label"], checked["inputs"]) == ("CHURN", ["Tenure", "Plan"])
 
 
@@ -207,5 +207,5 @@ def test_five_thousand_columns(wizard, tmp_path):
     editor.table.selectAll()
     wizard.choose(editor.role, "Left out")
     wizard.settle()
-    assert sum(column["role"] == "ignore" for column in wizard.window.reading.columns) == 1111
+    assert sum(column["role"] == "ignore" for column in wizard.window.data.columns) == 1111
     assert len(editor.table.chosen()) == 1111

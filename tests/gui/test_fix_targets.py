@@ -70,6 +70,6 @@ def test_an_old_runs_findings_and_stray_ones_leave_other_data_alone(wizard, open
     wizard.wait(lambda: wizard.buttons(FIRST_ROW) and wizard.buttons("Show rows"))
     wizard.load(penguins)
     wizard.go_to(Step.EVALUATE)
-    wizard.session.troubled.emit([finding])
+    wizard.session.problems_found.emit([finding])
     wizard.wait(lambda: wizard.cards() == [finding, finding])
     assert not wizard.buttons(FIRST_ROW) and not wizard.buttons("Show rows")

@@ -3,7 +3,7 @@ import json
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from modelbuilder.gui.state import Status, Step
+from modelbuilder.gui.state import Step, StepStatus
 from modelbuilder.project import recovery
 from modelbuilder.project.lock import ProjectLock, in_use
 from modelbuilder.project.store import ProjectStore
@@ -79,7 +79,7 @@ def test_missing_data_is_relinked_and_then_embedded(wizard, trained, pick, tmp_p
     moved = trained.with_name("penguins.csv").rename(tmp_path / "moved.csv")
     reopen(wizard, trained)
     assert "no longer at" in wizard.window.banner.words.text()
-    assert wizard.state.status(Step.EXPORT) is Status.READY
+    assert wizard.state.status(Step.EXPORT) is StepStatus.READY
     pick(moved)
     wizard.click("Find the data…")
     wizard.wait(lambda: "344 rows" in wizard.words())
@@ -98,10 +98,10 @@ def test_changed_data_names_its_columns_and_retrains(wizard, trained):
     reopen(wizard, trained)
     data = trained.with_name("penguins.csv")
     data.write_text(data.read_text(encoding="utf-8").replace("island", "colony"), encoding="utf-8")
-    wizard.window.reading.notice_changes()
+    wizard.window.data.notice_changes()
     wizard.wait(wizard.window.banner.isVisible)
     assert '"colony"' in wizard.words() and '"island"' in wizard.words()
-    assert wizard.state.status(Step.EVALUATE) is Status.STALE
+    assert wizard.state.status(Step.EVALUATE) is StepStatus.STALE
     wizard.click("Train again")
     wizard.wait(lambda: wizard.state.current_run == 3)
     assert not wizard.state.stale and wizard.window.banner.isHidden()
@@ -116,7 +116,7 @@ def test_history_names_compares_restores_and_deletes(wizard, trained):
     QTest.keyClick(history.name, Qt.Key.Key_Return)
     wizard.wait(lambda: wizard.state.run.name == "Heavy <i>birds")
     history.runs.selectAll()
-    assert ["Label", "body_mass_g", "species"] in history.compared.words.lines
+    assert ["Label", "body_mass_g", "species"] in history.compared.cells.lines
 
     history.runs.selectRow(1)
     wizard.click("Restore")
@@ -130,7 +130,7 @@ def test_history_names_compares_restores_and_deletes(wizard, trained):
     wizard.click("Delete…")
     wizard.click("Delete")
     wizard.settle()
-    assert wizard.state.runs == [] and wizard.state.status(Step.EVALUATE) is Status.LOCKED
+    assert wizard.state.runs == [] and wizard.state.status(Step.EVALUATE) is StepStatus.LOCKED
 
 
 def test_mbconfig_import(wizard, penguins, pick):

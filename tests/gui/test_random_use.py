@@ -4,8 +4,8 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
-from modelbuilder.gui.choices import Rule, choose_model, choose_rule, rule_in_use
-from modelbuilder.gui.state import Status, Step
+from modelbuilder.gui.choices import ThresholdRule, choose_model, choose_rule, rule_in_use
+from modelbuilder.gui.state import Step, StepStatus
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.scenarios.registry import SCENARIOS
 from tests.gui.driver import spin
@@ -55,7 +55,7 @@ def test_random_use(wizard, trained):
             if (run := wizard.state.run) and not window.training.busy:
                 choose_model(session, run.models[-place].id)
                 if rule_in_use(wizard.state):
-                    choose_rule(session, Rule(run.classes[place], threshold))
+                    choose_rule(session, ThresholdRule(run.classes[place], threshold))
 
         @rule()
         def press_the_primary_button(self):
@@ -91,10 +91,10 @@ def test_random_use(wizard, trained):
         @invariant()
         def the_window_agrees_with_the_state(self):
             state = wizard.state
-            assert window.page.isVisible() and state.status(state.step) is not Status.LOCKED
+            assert window.page.isVisible() and state.status(state.step) is not StepStatus.LOCKED
             for step, entry in window.rail.steps.items():
                 assert entry.isChecked() == (step is state.step)
-                assert entry.isEnabled() == (state.status(step) is not Status.LOCKED)
+                assert entry.isEnabled() == (state.status(step) is not StepStatus.LOCKED)
             assert "internal-error" not in [each.code for each in (*wizard.cards(), *window.training.diagnostics)]
 
         def teardown(self):

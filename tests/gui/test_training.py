@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication
 
 from modelbuilder.gui.startup import report_faults
 from modelbuilder.gui.state import Step
-from modelbuilder.gui.training import Phase
+from modelbuilder.gui.training import TrainingPhase
 from modelbuilder.project.store import ProjectStore
 from tests.faults.inject import Fault, Faults
 from tests.gui.driver import QUICKLY
@@ -57,7 +57,7 @@ def test_start_straight_after_stop(open_window, penguins, tmp_path):
         start_and_get_a_model(wizard, penguins)
         wizard.wait(faults.fired)
         wizard.click("Stop")
-        assert wizard.window.training.phase is Phase.STOPPING and "Stopping" in wizard.words()
+        assert wizard.window.training.phase is TrainingPhase.STOPPING and "Stopping" in wizard.words()
         wizard.click(wizard.page.primary)
         wizard.wait(lambda: len(wizard.state.runs) == 2 and not wizard.window.training.busy)
         assert [run.status for run in wizard.state.runs] == ["stopped", "done"]
@@ -71,7 +71,7 @@ def test_closing_mid_run_asks_and_keeps_the_finished_trials(open_window, penguin
         start_and_get_a_model(wizard, penguins)
         wizard.window.close()
         wizard.click("Keep training")
-        assert wizard.window.isVisible() and wizard.window.training.phase is Phase.RUNNING
+        assert wizard.window.isVisible() and wizard.window.training.phase is TrainingPhase.RUNNING
         wizard.window.close()
         wizard.click("Stop training")
         pick(tmp_path / "kept.mbproj")

@@ -132,7 +132,7 @@ def test_every_page_shows_the_score_of_the_rule_in_use_which_outlives_training(w
     assert score in show(wizard, "summary").view.words and named in wizard.words()
     assert score in show(wizard, "models").table.cells.table.rows[0]
     wizard.click("History")
-    assert f"Accuracy {score}" in wizard.dialog.runs.words.lines[0]
+    assert f"Accuracy {score}" in wizard.dialog.runs.cells.lines[0]
     wizard.click("Close")
 
     wizard.go_to(Step.USE)

@@ -3,7 +3,7 @@ from itertools import cycle
 import pytest
 
 from modelbuilder.gui.samples import samples
-from modelbuilder.gui.state import Status, Step
+from modelbuilder.gui.state import Step, StepStatus
 from modelbuilder.scenarios.registry import SCENARIOS
 from tests.gui.driver import QUICKLY
 
@@ -35,7 +35,7 @@ def test_from_a_sample_to_an_export_and_back_again(open_window, pick, tmp_path, 
     run = wizard.state.run
     assert (run.scenario, run.label) == (sample.scenario, sample.label)
     assert "guessing" in wizard.page.verdict.headline.text()
-    assert wizard.page.results.board.words.lines[0][0] == f"{run.model().name} (in use)"
+    assert wizard.page.results.board.cells.lines[0][0] == f"{run.model().name} (in use)"
     wizard.page.results.tabs.setCurrentIndex(1)
     assert "duality gap" in wizard.page.results.chart.figure.y.title
 
@@ -50,7 +50,7 @@ def test_from_a_sample_to_an_export_and_back_again(open_window, pick, tmp_path, 
     wizard.settle()
     assert "Exported and verified" in wizard.words()
     assert list(tmp_path.glob("*/**/model.onnx"))
-    assert {wizard.state.status(step) for step in Step} == {Status.DONE}
+    assert {wizard.state.status(step) for step in Step} == {StepStatus.DONE}
 
     before = wizard.state
     pick(tmp_path / "kept.mbproj")
@@ -64,4 +64,4 @@ def test_from_a_sample_to_an_export_and_back_again(open_window, pick, tmp_path, 
     assert (again.state.settings, again.state.view) == (before.settings, before.view)
     assert again.state.run.models == run.models and again.state.embedded
     assert again.page.tiles[before.view["export"]].isChecked()
-    assert {again.state.status(step) for step in Step} == {Status.DONE}
+    assert {again.state.status(step) for step in Step} == {StepStatus.DONE}

@@ -7,7 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QFont, QFontMetrics
 
-from modelbuilder.gui.charts.colours import Colours
+from modelbuilder.gui.charts.colours import ChartColours
 from modelbuilder.presentation.figures import Axis
 from modelbuilder.presentation.ticks import tick_text, tick_values
 from modelbuilder.presentation.wording import shorten
@@ -24,7 +24,7 @@ class TitledAxis(pg.AxisItem):
         self.enableAutoSIPrefix(False)
         self.setStyle(tickLength=0, tickTextOffset=6, tickAlpha=255, hideOverlappingLabels=False)
 
-    def describe(self, axis: Axis, colours: Colours, font: QFont, grid: bool) -> None:
+    def describe(self, axis: Axis, colours: ChartColours, font: QFont, grid: bool) -> None:
         self._axis = axis
         metrics = QFontMetrics(font)
         self.setTickFont(font)
@@ -44,7 +44,7 @@ class TitledAxis(pg.AxisItem):
             self.setHeight(2 * metrics.height() + 14)
 
     def boundingRect(self) -> QRectF:
-        """With room for the labels at its two ends, which would otherwise be dropped."""
+        """Leave room for the labels at the axis' two ends, which would otherwise be dropped."""
         reach = (0, 10) if self.orientation == "left" else (20, 0)
         return super().boundingRect().adjusted(-reach[0], -reach[1], *reach)
 

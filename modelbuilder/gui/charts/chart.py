@@ -2,6 +2,7 @@
 
 import html
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
@@ -13,9 +14,9 @@ from PySide6.QtWidgets import QApplication, QFrame, QMenu, QSizePolicy, QToolTip
 from modelbuilder.diagnostics import Error
 from modelbuilder.gui import files
 from modelbuilder.gui.charts.axis import TitledAxis
-from modelbuilder.gui.charts.colours import Colours
+from modelbuilder.gui.charts.colours import ChartColours
 from modelbuilder.gui.charts.marks import MatrixItem, series_items
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.widgets.basics import button, column, label, row, tooltip
 from modelbuilder.presentation.figures import BAR_THICKNESS, Figure, RowSelection
 from modelbuilder.presentation.ticks import extent
@@ -30,9 +31,15 @@ Mark = tuple[int, int]  # A series and a place in it; for a matrix, 0 and a plac
 _STEPS = {Qt.Key.Key_Right: 1, Qt.Key.Key_Down: 1, Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1}
 
 
+class _MarkFacts(NamedTuple):
+    place: QPointF
+    tip: str
+    selection: RowSelection | None
+
+
 class _Plot(pg.PlotWidget):
     def wheelEvent(self, event: QWheelEvent) -> None:
-        """The wheel scrolls the page, unless there is something to zoom."""
+        """Let the wheel scroll the page, unless there is something to zoom."""
         if any(self.getViewBox().mouseEnabled()):
             super().wheelEvent(event)
         else:
@@ -40,16 +47,16 @@ class _Plot(pg.PlotWidget):
 
 
 class Chart(QWidget):
-    """Arrow keys walk through the marks, and Enter does what a click does."""
+    """A titled chart. Arrow keys walk through its marks, and Enter does what a click does."""
 
     selected = Signal(RowSelection)
 
-    def __init__(self, session: Session | None = None, parent: QWidget | None = None) -> None:
+    def __init__(self, session: WindowSession | None = None, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self._session = session or Session(self)
+        self._session = session or WindowSession(self)
         self.figure: Figure | None = None
         self._current: Mark | None = None
-        self._drawn_in: Colours | None = None
+        self._drawn_in: ChartColours | None = None
         self._title = label(look="strong")
         self._legend = label()
         self._legend.setTextFormat(Qt.TextFormat.RichText)
@@ -68,11 +75,8 @@ class Chart(QWidget):
         self._marker = pg.ScatterPlotItem(size=12, pen=None, antialias=True)
         self._ring = pg.ScatterPlotItem(brush=None, antialias=True)
 
-        header = row(self._title, self._save)
-        header.setStretch(0, 1)
-        layout = column(header, self._legend, spacing=2)
-        layout.addWidget(self._plot, 1)
-        self.setLayout(layout)
+        header = row(self._title, self._save, grow=self._title)
+        self.setLayout(column(header, self._legend, self._plot, spacing=2, grow=self._plot))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(240, 180)
 
@@ -90,11 +94,11 @@ class Chart(QWidget):
         self._view.setRange(xRange=(left, right), yRange=(bottom, top), padding=0)
 
     def mark_point(self, x: float, y: float) -> None:
-        """Lay a point over the figure, in place of the last one. Cheap enough to follow a slider."""
+        """Lay a point over the figure, in place of the last one. This is cheap enough to follow a slider."""
         self._marker.setData([x], [y])
 
     def save_png(self, path: Path) -> bool:
-        """Say whether the picture was saved. If not, the window shows why."""
+        """Save the chart as a picture, and say whether that worked. If not, the window shows why."""
         picture = QPixmap(self.size() * PNG_SCALE)
         picture.setDevicePixelRatio(PNG_SCALE)
         picture.fill(self._colours().paper)
@@ -108,7 +112,7 @@ class Chart(QWidget):
             with whole_file(path, force=True) as draft:
                 draft.write_bytes(encoded.data().data())
         except Error as error:
-            self._session.troubled.emit(error.diagnostics)
+            self._session.problems_found.emit(error.diagnostics)
             return False
         self._session.announced.emit(f"Saved as {path.name}")
         return True
@@ -134,15 +138,15 @@ class Chart(QWidget):
             place = marks.index(self._current) + _STEPS[Qt.Key(event.key())] if self._current in marks else 0
             mark = marks[place % len(marks)]
             self._point_at(mark)
-            self.setAccessibleDescription(self._tip(mark))
-            self._show_tip(mark, self._view.mapViewToScene(self._place(mark)))
+            self.setAccessibleDescription(self._describe(mark).tip)
+            self._show_tip(mark, self._view.mapViewToScene(self._describe(mark).place))
         elif self._current and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
             self._select(self._current)
         else:
             super().keyPressEvent(event)
 
-    def _colours(self) -> Colours:
-        return Colours.of(QApplication.palette())
+    def _colours(self) -> ChartColours:
+        return ChartColours.of(QApplication.palette())
 
     def _draw(self) -> None:
         figure, colours = self.figure, self._colours()
@@ -204,39 +208,27 @@ class Chart(QWidget):
             nearest.append((float(distance.min()), (index, int(distance.argmin()))))
         return min(nearest)[1] if nearest and min(nearest)[0] <= REACH else None
 
-    def _place(self, mark: Mark) -> QPointF:
+    def _describe(self, mark: Mark) -> _MarkFacts:
         assert self.figure is not None
-        if self.figure.matrix:
-            actual, predicted, _ = self.figure.matrix.cells[mark[1]]
-            return QPointF(predicted, actual)
-        series = self.figure.series[mark[0]]
-        return QPointF(series.x[mark[1]], series.y[mark[1]])
-
-    def _tip(self, mark: Mark) -> str:
-        assert self.figure is not None
-        if self.figure.matrix:
-            return self.figure.matrix.tip(*self.figure.matrix.cells[mark[1]])
-        return (self.figure.series[mark[0]].tips or [])[mark[1]]
-
-    def _selection(self, mark: Mark) -> RowSelection | None:
-        assert self.figure is not None
-        if self.figure.matrix:
-            return self.figure.matrix.selection(*self.figure.matrix.cells[mark[1]][:2])
-        return self.figure.series[mark[0]].selection(mark[1])
+        if matrix := self.figure.matrix:
+            y, x, count = matrix.cells[mark[1]]
+            return _MarkFacts(QPointF(x, y), matrix.tip(y, x, count), matrix.selection(y, x))
+        series, at = self.figure.series[mark[0]], mark[1]
+        return _MarkFacts(QPointF(series.x[at], series.y[at]), (series.tips or [])[at], series.selection(at))
 
     def _point_at(self, mark: Mark | None) -> None:
         if mark != self._current:
             self._current = mark
-            self._ring.setData(pos=[self._place(mark).toTuple()] if mark else [])
+            self._ring.setData(pos=[self._describe(mark).place.toTuple()] if mark else [])
 
     def _show_tip(self, mark: Mark, scene_point: QPointF) -> None:
         where = self._plot.mapToGlobal(self._plot.mapFromScene(scene_point))
-        QToolTip.showText(where, tooltip(self._tip(mark)), self)
+        QToolTip.showText(where, tooltip(self._describe(mark).tip), self)
 
     def _hover(self, scene_point: QPointF) -> None:
         mark = self._mark_at(scene_point)
         self._point_at(mark)
-        clickable = mark is not None and self._selection(mark) is not None
+        clickable = mark is not None and self._describe(mark).selection is not None
         self._plot.viewport().setCursor(Qt.CursorShape.PointingHandCursor if clickable else Qt.CursorShape.ArrowCursor)
         if mark:
             self._show_tip(mark, scene_point)
@@ -248,5 +240,5 @@ class Chart(QWidget):
             self._select(mark)
 
     def _select(self, mark: Mark) -> None:
-        if selection := self._selection(mark):
+        if selection := self._describe(mark).selection:
             self.selected.emit(selection)

@@ -8,14 +8,14 @@ from modelbuilder.presentation.figures import DARK_TONES, LIGHT_TONES, Tone
 
 
 @dataclass(frozen=True)
-class Colours:
+class ChartColours:
     paper: QColor
     ink: QColor
     muted: QColor
     tones: tuple[str, ...]
 
     @classmethod
-    def of(cls, palette: QPalette) -> "Colours":
+    def of(cls, palette: QPalette) -> "ChartColours":
         paper, ink = palette.color(QPalette.ColorRole.Base), palette.color(QPalette.ColorRole.Text)
         return cls(paper, ink, mix(paper, ink, 0.68), DARK_TONES if paper.lightness() < 128 else LIGHT_TONES)
 

@@ -9,14 +9,14 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPixmap, qGray
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
-from modelbuilder.gui.charts.colours import Colours, mix
+from modelbuilder.gui.charts.colours import ChartColours, mix
 from modelbuilder.presentation.figures import BAR_THICKNESS, CROWD, Matrix, Series
 
 SMALLEST_CELL = 2  # Pixels.
 
 
-def series_items(series: Series, horizontal: bool, colours: Colours, ratio: float) -> Iterator[QGraphicsItem]:
-    """`ratio` is the screen's scale, which Qt does not apply to these pens."""
+def series_items(series: Series, horizontal: bool, colours: ChartColours, ratio: float) -> Iterator[QGraphicsItem]:
+    """Yield the items that draw a series. `ratio` is the screen's scale, which Qt does not apply to pens."""
     x, y = np.array(series.x, float), np.array(series.y, float)
     if not len(x):
         return
@@ -75,9 +75,9 @@ class PointsItem(pg.GraphicsObject):
 
 
 class MatrixItem(pg.GraphicsObject):
-    """One image, so that 1,000 classes draw as fast as two. Counts appear once the cells are large enough."""
+    """A confusion matrix as one image, so that 1,000 classes draw as fast as two. Large cells show counts."""
 
-    def __init__(self, matrix: Matrix, colours: Colours, font: QFont) -> None:
+    def __init__(self, matrix: Matrix, colours: ChartColours, font: QFont) -> None:
         super().__init__()
         self._matrix, self._font = matrix, font
         size = len(matrix.names)

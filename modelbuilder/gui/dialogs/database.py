@@ -1,4 +1,4 @@
-"""Choose a database, and a table or a query in it. The password goes to the workers and nowhere else."""
+"""The dialog that chooses a table or a query in a database. The password goes to the workers and nowhere else."""
 
 import re
 from collections.abc import Callable
@@ -6,22 +6,22 @@ from urllib.parse import unquote
 
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
-from modelbuilder.gui.bridge import Lane, Reply
 from modelbuilder.gui.dialogs.question import Dialog
 from modelbuilder.gui.fix_targets import FixTarget
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import button, column, label, line_edit, row
 from modelbuilder.gui.widgets.cards import Cards
-from modelbuilder.gui.widgets.fields import Menu, titled
-from modelbuilder.gui.widgets.states import Busy
+from modelbuilder.gui.widgets.fields import ValueMenu, titled
+from modelbuilder.gui.widgets.states import ProgressLine
+from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.project.source import Source
 
 _PASSWORD_OPTION = re.compile(r"(?<=[?&])(?:password|passwd|pwd)=([^&]*)&?", re.IGNORECASE)
 
 
 def split_password(address: str) -> tuple[str, str]:
-    """People paste addresses with the password in them, and the address is saved in the project."""
+    """Return the address without its password, and the password. Only the address is saved in the project."""
     if option := _PASSWORD_OPTION.search(address):
         return (address[: option.start()] + address[option.end() :]).rstrip("?&"), unquote(option[1])
     scheme, slashes, rest = address.partition("://")
@@ -33,10 +33,10 @@ def split_password(address: str) -> tuple[str, str]:
 
 
 class DatabaseDialog(Dialog):
-    def __init__(self, parent: QWidget, session: Session, use: Callable[[Source], None]) -> None:
+    def __init__(self, parent: QWidget, session: WindowSession, use: Callable[[Source], None]) -> None:
         super().__init__(parent, "Connect to a database", 76 * GRID)
         self._session, self._use = session, use
-        self._channel = session.channel(self, Lane.OWN)
+        self._runner = session.runner(self, JobQueue.FRESH)
         known = session.state.settings.source or Source()
         self._file = known.path if known.query else None  # A query on an SQLite file.
         self._table = known.table
@@ -44,20 +44,20 @@ class DatabaseDialog(Dialog):
         self.address = line_edit("Address", self._file or "postgresql://user@server/database", known.database or "")
         self.password = line_edit("Password")
         self.password.setEchoMode(QLineEdit.EchoMode.Password)
-        self.tables = Menu("Table", self._choose_table)
+        self.tables = ValueMenu("Table", self._choose_table)
         self.tables.setPlaceholderText("List the tables to choose one")
         self.tables.offer([], self._table)
         self.query = QPlainTextEdit(known.query or "", tabChangesFocus=True)
         self.query.setAccessibleName("Or a query")
         self.query.setPlaceholderText("SELECT * FROM orders WHERE year >= 2020")
         self.query.setFixedHeight(9 * GRID)
-        self.cards, self._busy = Cards(session, limit=1, about=FixTarget(session)), Busy()
+        self.cards, self._busy = Cards(session, limit=1, about=FixTarget(session)), ProgressLine()
         self._list = button("List tables", self._list_tables)
         self._accept = button("Use this data", self._finish, look="primary")
 
-        account = row(titled(self.address), titled(self.password))
-        account.setStretch(0, 2)
-        account.setStretch(1, 1)
+        account = row()
+        account.addLayout(titled(self.address), 2)
+        account.addLayout(titled(self.password), 1)
         self.body.addWidget(label("The database is only read, and the password is never saved.", "muted"))
         self.body.addLayout(account)
         self.body.addLayout(column(label("Table", "small"), row(self.tables, self._list), spacing=GRID // 2))
@@ -68,7 +68,7 @@ class DatabaseDialog(Dialog):
         self.buttons.addWidget(self._accept)
         self.address.textChanged.connect(self._refresh)
         self.query.textChanged.connect(self._refresh)
-        self.finished.connect(lambda: self._channel.cancel())
+        self.finished.connect(lambda: self._runner.cancel())
         self._refresh()
 
     def _refresh(self) -> None:
@@ -87,7 +87,7 @@ class DatabaseDialog(Dialog):
 
     def _list_tables(self) -> None:
         self._busy.start("Connecting")
-        self._channel.ask("data.parts", self._listed, source=self._database())
+        self._runner.ask("data.parts", self._listed, source=self._database())
 
     def _listed(self, reply: Reply) -> None:
         self._busy.hide()

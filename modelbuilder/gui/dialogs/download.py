@@ -1,29 +1,29 @@
-"""Before a first download: say what will be fetched and how large it is, then show progress."""
+"""Asks before a language model is first downloaded, says how large it is, and shows the progress."""
 
 from collections.abc import Callable
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from modelbuilder.gui.bridge import Lane, Reply
+from modelbuilder.gui.data_watcher import DataWatcher, LiveQuery
 from modelbuilder.gui.dialogs.question import Dialog
-from modelbuilder.gui.reading import Inquiry, Reading
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.widgets.basics import button, label
 from modelbuilder.gui.widgets.cards import Cards
-from modelbuilder.gui.widgets.states import Busy
+from modelbuilder.gui.widgets.states import ProgressLine
+from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.presentation.wording import shorten, show_size
 
 Then = Callable[[], object]
 
 
-class Downloads(QObject):
+class DownloadPrompt(QObject):
     """Finds out in advance whether a run would download a language model, so that pressing Train need not wait."""
 
-    def __init__(self, page: QWidget, session: Session, reading: Reading) -> None:
+    def __init__(self, page: QWidget, session: WindowSession, data: DataWatcher) -> None:
         super().__init__(page)
-        self._page, self._session, self._reading = page, session, reading
-        self._needed = Inquiry(self, session, "encoders.needed", session.notify)
+        self._page, self._session, self._data = page, session, data
+        self._needed = LiveQuery(self, session, "encoders.needed", session.notify)
         self._waiting: Then | None = None
         session.changed.connect(self._go_on)
 
@@ -33,10 +33,10 @@ class Downloads(QObject):
 
     def look_ahead(self) -> None:
         state = self._session.state
-        possible = self._reading.has_text and not state.settings.training.offline
+        possible = self._data.has_text and not state.settings.training.offline
         self._needed.follow((state.settings, state.data_hash, possible), possible, settings=state.settings)
 
-    def settle(self, then: Then) -> None:
+    def confirm(self, then: Then) -> None:
         """Call `then` once training can start without fetching anything unasked."""
         self._waiting = then
         self._session.state.trust(self._session.state.settings.source)
@@ -50,7 +50,7 @@ class Downloads(QObject):
         if self._waiting is None:
             return
         self.look_ahead()
-        if self._needed.busy or self._reading.profile.busy:
+        if self._needed.busy or self._data.profile.busy:
             return
         then, self._waiting, needed = self._waiting, None, self._needed.result
         if needed.get("name"):
@@ -62,11 +62,11 @@ class Downloads(QObject):
 
 
 class DownloadDialog(Dialog):
-    def __init__(self, parent: QWidget, session: Session, name: str, size: int | None, then: Then) -> None:
+    def __init__(self, parent: QWidget, session: WindowSession, name: str, size: int | None, then: Then) -> None:
         super().__init__(parent, "Download a language model?")
         self._session, self._name, self._then = session, name, then
-        self._channel = session.channel(self, Lane.OWN)
-        self._busy, self.cards = Busy(), Cards(session)
+        self._runner = session.runner(self, JobQueue.FRESH)
+        self._busy, self.cards = ProgressLine(), Cards(session)
         self._download = button("Download", self._fetch, look="primary")
         amount = show_size(size) if size else "of unknown size"
         what = f"Text is understood best with a pretrained model. {shorten(name, 100)} ({amount}) would be fetched "
@@ -77,13 +77,13 @@ class DownloadDialog(Dialog):
         for choice in (button("Cancel", self.reject), button("Train without it", self._do_without), self._download):
             self.buttons.addWidget(choice)
         self._download.setFocus()
-        self.finished.connect(lambda: self._channel.cancel())
+        self.finished.connect(lambda: self._runner.cancel())
 
     def _fetch(self) -> None:
         self._download.setEnabled(False)
         self.cards.show_diagnostics([])
         self._busy.start("Connecting")
-        self._channel.ask("encoders.fetch", self._fetched, self._busy.follow, name=self._name)
+        self._runner.ask("encoders.fetch", self._fetched, self._busy.follow, name=self._name)
 
     def _fetched(self, reply: Reply) -> None:
         if reply.ok and not reply.diagnostics:

@@ -3,21 +3,21 @@
 from PySide6.QtWidgets import QApplication, QGridLayout, QWidget
 
 from modelbuilder import __version__
-from modelbuilder.gui.bridge import Lane, Reply
 from modelbuilder.gui.dialogs.question import Dialog, ask
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, column, label, scrolling
+from modelbuilder.gui.widgets.basics import STRETCH, Icon, button, column, label, scrolling
 from modelbuilder.gui.widgets.cards import Cards
-from modelbuilder.gui.widgets.states import Busy
+from modelbuilder.gui.widgets.states import ProgressLine
+from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.worker.logs import details
 
 
 class DoctorDialog(Dialog):
-    def __init__(self, parent: QWidget, session: Session) -> None:
+    def __init__(self, parent: QWidget, session: WindowSession) -> None:
         super().__init__(parent, "Check this computer", 80 * GRID)
         self.checks: list[dict[str, object]] = []
-        self._busy, self._cards, self._grid = Busy(), Cards(session), QGridLayout()
+        self._busy, self._cards, self._grid = ProgressLine(), Cards(session), QGridLayout()
         self._grid.setSpacing(12)
         self._grid.setColumnStretch(2, 1)
         scroller = scrolling(column(self._busy, self._grid, self._cards, STRETCH, spacing=2 * GRID))
@@ -27,9 +27,9 @@ class DoctorDialog(Dialog):
         self.buttons.addWidget(button("Close", self.accept, look="primary"))
 
         self._busy.start("Trying each trainer, the GPU, the model cache and the disk")
-        channel = session.channel(self, Lane.OWN)
-        channel.ask("doctor.check", self._show, self._busy.follow)
-        self.finished.connect(lambda: channel.cancel())
+        runner = session.runner(self, JobQueue.FRESH)
+        runner.ask("doctor.check", self._show, self._busy.follow)
+        self.finished.connect(lambda: runner.cancel())
 
     def _show(self, reply: Reply) -> None:
         self._busy.hide()
@@ -38,7 +38,7 @@ class DoctorDialog(Dialog):
             mark = ("mdi6.check-circle", "success") if check["ok"] else ("mdi6.alert-outline", "warning")
             name = label(str(check["name"]), "strong", wrap=False)
             name.setAccessibleDescription("Works" if check["ok"] else "Has a problem")
-            for section, part in enumerate((Glyph(*mark), name, label(str(check["detail"]), "muted"))):
+            for section, part in enumerate((Icon(*mark), name, label(str(check["detail"]), "muted"))):
                 self._grid.addWidget(part, place, section)
         self._cards.show_diagnostics(reply.diagnostics)
 

@@ -1,4 +1,4 @@
-"""Every run of the project: name, compare, restore and delete them, and make the file smaller."""
+"""The History dialog, which names, compares, restores and deletes runs, and makes the project smaller."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -8,16 +8,14 @@ from typing import Any
 import shiboken6
 from PySide6.QtWidgets import QWidget
 
-from modelbuilder.gui.bridge import Reply
 from modelbuilder.gui.dialogs.question import Dialog, ask
-from modelbuilder.gui.project_file import ProjectFile
-from modelbuilder.gui.session import Session
-from modelbuilder.gui.sources import source_name
+from modelbuilder.gui.services import Services
+from modelbuilder.gui.source_commands import source_name
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.training import Training
-from modelbuilder.gui.undo import FINAL, Effect
+from modelbuilder.gui.undo import IRREVERSIBLE, SideEffect
 from modelbuilder.gui.widgets.basics import button, label, line_edit, row
-from modelbuilder.gui.widgets.words_table import WordsTable
+from modelbuilder.gui.widgets.text_table import TextTable
+from modelbuilder.gui.workers import Reply
 from modelbuilder.presentation.wording import counted, shorten, show_size
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
@@ -56,12 +54,12 @@ def _flattened(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, st
         for key, inner in value.items():
             yield from _flattened(inner, (*path, key))
     else:
-        words = ", ".join(value) if isinstance(value, list) else "automatic" if value is None else str(value)
+        words = ", ".join(map(str, value)) if isinstance(value, list) else "automatic" if value is None else str(value)
         yield ": ".join(path).replace("_", " ").capitalize(), words
 
 
 def comparison(runs: Sequence[RunRecord]) -> list[list[str]]:
-    """The results side by side, and then each setting in which the runs differ."""
+    """Return the runs' results side by side, and then each setting in which they differ."""
     facts = [_facts(run) for run in runs]
     settings = [dict(_flattened(run.settings.model_dump(exclude_defaults=True))) for run in runs]
     lines = [[name, *(each[name] for each in facts)] for name in facts[0] if any(each[name] for each in facts)]
@@ -73,11 +71,11 @@ def comparison(runs: Sequence[RunRecord]) -> list[list[str]]:
 
 
 class HistoryDialog(Dialog):
-    def __init__(self, parent: QWidget, session: Session, file: ProjectFile, training: Training) -> None:
+    def __init__(self, parent: QWidget, services: Services) -> None:
         super().__init__(parent, "History", 108 * GRID)
-        self._session, self._file, self._training = session, file, training
+        self._session, self._file, self._training = services.session, services.file, services.training
         self._runs: list[RunRecord] = []
-        self.runs, self.compared = WordsTable("Runs"), WordsTable("The selected runs side by side")
+        self.runs, self.compared = TextTable("Runs"), TextTable("The selected runs side by side")
         self.name = line_edit("Name of the selected run", "Name")
         self.name.setMaxLength(100)
         self.restore = button("Restore", self._restore, "mdi6.restore")
@@ -96,14 +94,13 @@ class HistoryDialog(Dialog):
 
         self.name.editingFinished.connect(self._rename)
         self.runs.selectionModel().selectionChanged.connect(self._show_selection)
-        session.changed.connect(self._refresh)
-        session.replaced.connect(self.reject)
+        self._session.changed.connect(self._refresh)
+        self._session.replaced.connect(self.reject)
         self._refresh()
 
     def _selected(self) -> list[RunRecord]:
-        return [
-            self._runs[place] for place in sorted(index.row() for index in self.runs.selectionModel().selectedRows())
-        ]
+        places = sorted(index.row() for index in self.runs.selectionModel().selectedRows())
+        return [self._runs[place] for place in places]
 
     def _refresh(self) -> None:
         state = self._session.state
@@ -143,13 +140,9 @@ class HistoryDialog(Dialog):
         if changed and len(runs) == 1 and self.name.text().strip() not in ("", runs[0].name):
             session, run = self._session, runs[0]
             rename = partial(session.change_runs, "projects.rename_run", run=run.id)
-            effect = Effect(
-                partial(rename, name=run.name),
-                partial(rename, name=self.name.text()),
-                lambda: session.state.run_by_id(run.id) is not None,
-            )
-            effect.redo()
-            session.record(f"Rename {_quoted(run)}", effect)
+            undo, redo = partial(rename, name=run.name), partial(rename, name=self.name.text())
+            redo()
+            session.record(f"Rename {_quoted(run)}", SideEffect(undo, redo, lambda: session.state.run_by_id(run.id)))
 
     def _restore(self) -> None:
         session, file, run = self._session, self._file, self._selected()[0]
@@ -161,7 +154,9 @@ class HistoryDialog(Dialog):
 
         def restored(reply: Reply) -> None:
             if reply.ok:
-                effect = None if before == run.id else Effect(partial(switch_to, before), partial(switch_to, run.id))
+                effect = (
+                    None if before == run.id else SideEffect(partial(switch_to, before), partial(switch_to, run.id))
+                )
                 session.edit(Settings.model_validate(reply.result["settings"]), f"Restore {_quoted(run)}", effect)
 
         file.change_with_settings("projects.restore_run", restored, run=run.id)
@@ -173,14 +168,14 @@ class HistoryDialog(Dialog):
         def delete() -> None:
             for run in runs:
                 self._session.change_runs("projects.delete_run", run=run.id)
-            self._session.record(f"Delete {which}", FINAL)
+            self._session.record(f"Delete {which}", IRREVERSIBLE)
 
         ask(self, f"Delete {which}?", "Its models and scores go with it. This cannot be undone.", {"Delete": delete})
 
     def _ask_to_shrink(self) -> None:
         def drop() -> None:
             self._session.change_runs("projects.drop_weights", self._shrunk)
-            self._session.record("Drop the models that are not in use", FINAL)
+            self._session.record("Drop the models that are not in use", IRREVERSIBLE)
 
         text = "Each run keeps its best model and the one you chose. Its other models can no longer be chosen."
         ask(self, "Drop the models that are not in use?", text, {"Drop them": drop})

@@ -22,13 +22,11 @@ class Dialog(QDialog):
         self.setMinimumWidth(width)
         self.body = column(label(title, "heading"), spacing=12)
         self.buttons = row(STRETCH)
-        layout = column(self.body, self.buttons, spacing=3 * GRID)
-        layout.setStretch(0, 1)
-        layout.setContentsMargins(3 * GRID, 3 * GRID, 3 * GRID, 2 * GRID)
-        self.setLayout(layout)
+        margins = 3 * GRID, 3 * GRID, 3 * GRID, 2 * GRID
+        self.setLayout(column(self.body, self.buttons, spacing=3 * GRID, grow=self.body, margins=margins))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Enter in a field ends the edit, and presses no button."""
+        """Let Enter in a field end the edit without pressing a button."""
         if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             super().keyPressEvent(event)
 
@@ -40,7 +38,7 @@ class Dialog(QDialog):
 def ask(
     parent: QWidget, title: str, text: str, answers: Mapping[str, Callable[[], object]], cancel: str = "Cancel"
 ) -> Dialog:
-    """Of several answers the first has the focus. A lone one confirms a loss, so there Cancel has it."""
+    """Open a question. The first answer has the focus, but a lone answer confirms a loss, so Cancel has it."""
     dialog = Dialog(parent, title)
     dialog.body.addWidget(label(text), 1, Qt.AlignmentFlag.AlignTop)
     focused = button(cancel, dialog.reject)

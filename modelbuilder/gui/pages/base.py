@@ -3,15 +3,14 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QWidget
 
 from modelbuilder.gui.fix_targets import FixTarget
 from modelbuilder.gui.model_in_use import in_use
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.services import Services
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import ElidedLabel, button, column, label, row, scrolling
+from modelbuilder.gui.widgets.basics import RIGHT, ElidedLabel, button, column, frame, label, row, scrolling
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.project.runs import RunRecord
 
@@ -19,42 +18,45 @@ MARGIN = 4 * GRID
 
 
 class Page(QWidget):
-    """A subclass fills `body` once, and shows the state in `refresh`. It is made anew for each project."""
+    """A step's page, made anew for each project. A subclass fills `body` once, and shows the state in `refresh`."""
 
-    def __init__(self, session: Session, title: str, purpose: str, about: FixTarget | None = None) -> None:
+    def __init__(self, services: Services, title: str, purpose: str, about: FixTarget | None = None) -> None:
         super().__init__()
-        self.session = session
+        self.session = session = services.session
+        self.data, self.project_file = services.data, services.file
         self.setAccessibleName(title)
         self.purpose = label(purpose, "muted")
         self.tools = row()  # Beside the title, for secondary buttons.
         self.cards = Cards(session, about=about)
-        self.body = column(self.cards, spacing=2 * GRID)
+        self.body = column(self.cards, spacing=2 * GRID, margins=(MARGIN, 0, MARGIN, 2 * GRID))
         self.hint = label(look="muted")  # Beside the primary button.
-        self.hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.hint.setAlignment(RIGHT)
         self.model_in_use = ElidedLabel("muted")  # What the page's scores and predictions are of.
         self.back = button("Back", self._go_back, "mdi6.chevron-left")
         self.primary = button("Next", lambda: self._primary_action(), look="primary")
         self.secondary = row()  # Just before the primary button.
         self._primary_action: Callable[[], object] = session.advance
 
-        header = row(spacing=2 * GRID)
-        header.addLayout(column(label(title, "title"), self.purpose, spacing=2), 1)
-        header.addLayout(self.tools)
-        header.setContentsMargins(MARGIN, 2 * GRID + 4, MARGIN, 2 * GRID)
-        self.body.setContentsMargins(MARGIN, 0, MARGIN, 2 * GRID)
+        words = column(label(title, "title"), self.purpose, spacing=2)
+        header = row(words, self.tools, spacing=2 * GRID, grow=words, margins=(MARGIN, 2 * GRID + 4, MARGIN, 2 * GRID))
+        parts = self.back, self.model_in_use, self.hint, self.secondary, self.primary
+        footer = row(*parts, spacing=2 * GRID, grow=self.hint, margins=(MARGIN, 12, MARGIN, 12))
+        footer.setStretchFactor(self.model_in_use, 1)
+        self.model_in_use.hide()
         self.scroller = scrolling(self.body)
-        self.setLayout(column(header, self.scroller, self._make_footer(), spacing=0))
+        self.sections = column(header, self.scroller, frame(footer, "footer"), spacing=0)
+        self.setLayout(self.sections)
         session.changed.connect(self._refresh_if_shown)
 
     def refresh(self) -> None:
-        """Called when the page comes into view, and on every change of state while it is in view."""
+        """Show the state. This is called when the page comes into view, and on every change while it is in view."""
 
     def take_drop(self, path: Path) -> bool:
-        """Use a data file that was dropped on the window. If not, it becomes the project's data."""
+        """Use a file that was dropped on the window. Return False to have it become the project's data."""
         return False
 
     def set_primary(self, text: str, action: Callable[[], object] | None = None, enabled: bool = True) -> None:
-        """With no action, the button marks the step done and opens the next."""
+        """Set the primary button. With no action, it marks the step done and opens the next."""
         self.primary.setText(text)
         self.primary.setEnabled(enabled)
         self._primary_action = action or self.session.advance
@@ -75,14 +77,3 @@ class Page(QWidget):
         state = self.session.state
         if state.step and (previous := state.step.neighbour(-1)):
             self.session.go_to(state.nearest_open(previous))
-
-    def _make_footer(self) -> QFrame:
-        layout = row(self.back, self.model_in_use, self.hint, self.secondary, self.primary, spacing=2 * GRID)
-        layout.setStretchFactor(self.model_in_use, 1)
-        layout.setStretchFactor(self.hint, 1)
-        self.model_in_use.hide()
-        layout.setContentsMargins(MARGIN, 12, MARGIN, 12)
-        footer = QFrame()
-        footer.setObjectName("footer")
-        footer.setLayout(layout)
-        return footer

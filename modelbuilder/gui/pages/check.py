@@ -1,41 +1,39 @@
-"""What training would meet in the data, with fixes that can be taken back."""
+"""The Check page: the problems that training would meet in the data, with fixes that can be taken back."""
 
 from functools import partial
 
 from modelbuilder.diagnostics import Fix
-from modelbuilder.gui.bridge import Reply
 from modelbuilder.gui.pages.base import Page
-from modelbuilder.gui.reading import Reading
-from modelbuilder.gui.session import Session
-from modelbuilder.gui.widgets.basics import ElidedLabel, Glyph, button, clear, column, label, panel, row
+from modelbuilder.gui.services import Services
+from modelbuilder.gui.widgets.basics import ElidedLabel, Icon, button, clear, column, label, panel, row
 from modelbuilder.gui.widgets.columns import some_names
-from modelbuilder.gui.widgets.states import Busy, Unread, Verdict
+from modelbuilder.gui.widgets.states import NoDataNotice, ProgressLine, VerdictPanel
+from modelbuilder.gui.workers import Reply
 from modelbuilder.presentation.wording import counted
 
 
 class CheckPage(Page):
-    def __init__(self, session: Session, reading: Reading) -> None:
-        super().__init__(session, "Check", "See what could spoil the model. Fixes never change your file.")
-        self._reading = reading
+    def __init__(self, services: Services) -> None:
+        super().__init__(services, "Check", "See what could spoil the model. Fixes never change your file.")
         self._fixes: list[Fix] = []
-        self.verdict, self._busy, self._fix_list = Verdict(), Busy(), column(spacing=0)
+        self.verdict, self._busy, self._fix_list = VerdictPanel(), ProgressLine(), column(spacing=0)
         self.applied = panel(label("Fixes in force", "strong"), self._fix_list)
         self.body.insertWidget(0, self._busy)
         self.body.insertWidget(1, self.verdict)
         self.body.insertWidget(2, self.applied)
-        self._blank = Unread()
+        self._blank = NoDataNotice()
         self.body.addWidget(self._blank, 1)
 
     def refresh(self) -> None:
-        reading = self._reading
-        busy = reading.check.busy or reading.profile.busy
-        reply = reading.check.reply or (reading.profile.reply if self.session.state.data_failed else None)
-        self._busy.track(busy and not reply, "Checking the data", reading.check.progress or reading.profile.progress)
+        data = self.data
+        busy = data.check.busy or data.profile.busy
+        reply = data.check.reply or (data.profile.reply if self.session.state.data_failed else None)
+        self._busy.track(busy and not reply, "Checking the data", data.check.progress or data.profile.progress)
         self.verdict.setVisible(reply is not None)
         self.cards.show_diagnostics(reply.diagnostics if reply else [])
         if reply:
             self._show_verdict(reply)
-        self._blank.refresh(False, reading.obstacle is not None)
+        self._blank.refresh(False, data.obstacle is not None)
         self._show_fixes(self.session.fixes_in_force())
         self.hint.setText("Checking again…" if busy and reply else "")
         self.set_primary("Next", enabled=reply is not None and reply.ok and not busy)
@@ -64,4 +62,4 @@ class CheckPage(Page):
             take_back = partial(self.session.edit, fix.patch or {}, f"Take back: {fix.label}")
             undo = button("Undo", take_back, "mdi6.undo", "quiet")
             undo.setAccessibleName(f"Undo: {fix.label}")
-            self._fix_list.addLayout(row(Glyph("mdi6.check", "success"), ElidedLabel(text=fix.label), undo))
+            self._fix_list.addLayout(row(Icon("mdi6.check", "success"), ElidedLabel(text=fix.label), undo))

@@ -1,4 +1,4 @@
-"""Take the model out of the app, and show that it predicts the same there."""
+"""The Export page, which takes the model out of the app and shows that it predicts the same there."""
 
 import re
 from functools import partial
@@ -6,18 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from modelbuilder.gui import files
-from modelbuilder.gui.bridge import Lane, Reply
 from modelbuilder.gui.dialogs.question import ask
 from modelbuilder.gui.fix_targets import RunData
 from modelbuilder.gui.model_in_use import prediction_key
 from modelbuilder.gui.pages.base import Page
-from modelbuilder.gui.project_file import ProjectFile
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.services import Services
 from modelbuilder.gui.state import Step
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import ElidedLabel, Glyph, button, column, group, label, panel, row
-from modelbuilder.gui.widgets.states import Busy, Verdict
+from modelbuilder.gui.widgets.basics import ElidedLabel, Icon, button, column, group, label, panel, row
+from modelbuilder.gui.widgets.states import ProgressLine, VerdictPanel
 from modelbuilder.gui.widgets.tile import Tile
+from modelbuilder.gui.workers import JobQueue, Reply
 
 _FORMATS = {
     "onnx": (
@@ -40,20 +39,19 @@ _FILES_NAMED = 14
 
 
 class ExportPage(Page):
-    def __init__(self, session: Session, file: ProjectFile) -> None:
+    def __init__(self, services: Services) -> None:
         purpose = "Take the model with you. Every export is tested against the app first."
-        super().__init__(session, "Export", purpose, RunData(session))
-        self._file = file
-        self._channel = session.channel(self, Lane.OWN)
+        super().__init__(services, "Export", purpose, RunData(services.session))
+        self._runner = self.session.runner(self, JobQueue.FRESH)
         self._written: dict[tuple[Any, ...], dict[str, Any]] = {}
         self.tiles = {name: Tile(*looks, partial(self._choose, name)) for name, looks in _FORMATS.items()}
         tiles = row(spacing=2 * GRID)
         for tile in self.tiles.values():
             tile.setCheckable(True)
             tiles.addWidget(tile, 1)
-        self._busy, self.verdict = Busy(self._cancel), Verdict()
+        self._busy, self.verdict = ProgressLine(self._cancel), VerdictPanel()
         self._folder, self._files = ElidedLabel("strong"), label(look="muted")
-        place = row(Glyph("mdi6.folder-outline", "accent"), self._folder, button("Open folder", self._open_folder))
+        place = row(Icon("mdi6.folder-outline", "accent"), self._folder, button("Open folder", self._open_folder))
         self.result = group(column(self.verdict, panel(place, self._files), spacing=2 * GRID))
         privacy = (
             "An export comes with a model card and made-up check rows. It holds none of your rows, and names only the "
@@ -66,7 +64,7 @@ class ExportPage(Page):
         self.body.addStretch(1)
 
     def refresh(self) -> None:
-        run, busy = self.session.state.run, self._channel.busy
+        run, busy = self.session.state.run, self._runner.busy
         for name, tile in self.tiles.items():
             tile.setChecked(name == self._format())
             tile.setEnabled(not busy)
@@ -97,7 +95,7 @@ class ExportPage(Page):
         parent = files.choose_folder(self, "Choose where to make the export's folder")
         if parent is None or state.run is None:
             return
-        name = re.sub(r"\W+", "-", state.run.label if state.unnamed else self._file.name).strip("-")[:60]
+        name = re.sub(r"\W+", "-", state.run.label if state.unnamed else self.project_file.name).strip("-")[:60]
         out = parent / f"{name or 'model'}-{self._format()}"
         if out.exists():
             text = f'"{out}" already exists. The new export replaces the old one. Files that you added stay.'
@@ -108,12 +106,12 @@ class ExportPage(Page):
     def _write(self, out: Path, force: bool) -> None:
         state = self.session.state
         if state.unsaved_choices:  # The export must hold the threshold that was only just set.
-            self._file.flush(lambda saved: self._write(out, force))
+            self.project_file.flush(lambda saved: self._write(out, force))
             return
         assert state.run is not None
         args = {"project": state.project, "run": state.run.id, "format": self._format(), "out": out, "force": force}
         self.cards.show_diagnostics([])
-        self._channel.ask("export.write", partial(self._finished, self._key()), self._busy.follow, **args)
+        self._runner.ask("export.write", partial(self._finished, self._key()), self._busy.follow, **args)
         self._busy.start("Exporting")
         self.refresh()
 
@@ -126,7 +124,7 @@ class ExportPage(Page):
         self.session.notify()
 
     def _cancel(self) -> None:
-        self._channel.cancel()
+        self._runner.cancel()
         self.refresh()
 
     def _open_folder(self) -> None:

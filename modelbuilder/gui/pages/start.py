@@ -9,17 +9,16 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from modelbuilder.gui import preferences
-from modelbuilder.gui.bridge import Lane, Reply
-from modelbuilder.gui.commands import Commands
 from modelbuilder.gui.dialogs.question import ask
+from modelbuilder.gui.project_commands import ProjectCommands
 from modelbuilder.gui.project_file import ProjectFile
 from modelbuilder.gui.samples import samples
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import (
     STRETCH,
     ElidedLabel,
-    Glyph,
+    Icon,
     Logo,
     button,
     clear,
@@ -29,8 +28,9 @@ from modelbuilder.gui.widgets.basics import (
     panel,
     row,
 )
-from modelbuilder.gui.widgets.states import Busy
+from modelbuilder.gui.widgets.states import ProgressLine
 from modelbuilder.gui.widgets.tile import Tile
+from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.scenarios.registry import SCENARIOS
 
@@ -38,18 +38,15 @@ _RECENT_SHOWN = 5
 
 
 class StartPage(QScrollArea):
-    def __init__(self, session: Session, commands: Commands, file: ProjectFile) -> None:
-        super().__init__()
+    def __init__(self, session: WindowSession, commands: ProjectCommands, file: ProjectFile) -> None:
+        super().__init__(widgetResizable=True)
         self._session, self._commands, self._file = session, commands, file
-        self._channel = session.channel(self, Lane.PROJECT)
-        self._recovered, self._recent, self._busy = column(), column(spacing=0), Busy()
+        self._runner = session.runner(self, JobQueue.PROJECT)
+        self._recovered, self._recent, self._busy = column(), column(spacing=0), ProgressLine()
         self.setAccessibleName("Start")
 
-        words = column(
-            label("Model Builder", "hero"),
-            label("From a spreadsheet to a model that you understand and can put to work.", "muted"),
-            spacing=0,
-        )
+        motto = label("From a spreadsheet to a model that you understand and can put to work.", "muted")
+        words = column(label("Model Builder", "hero"), motto, spacing=0)
         new = button("New project", commands.new, "mdi6.plus", "primary")
         begin = row(new, button("Open…", commands.open, "mdi6.folder-open-outline", "large"), spacing=12)
         begin.addWidget(label("or drop a data file anywhere in this window", "muted"), 1)
@@ -68,12 +65,11 @@ class StartPage(QScrollArea):
             column(label("Recent projects", "heading"), self._recent),
             STRETCH,
             spacing=3 * GRID,
+            margins=(4 * GRID, 6 * GRID, 4 * GRID, 2 * GRID),
         )
-        content.setContentsMargins(4 * GRID, 6 * GRID, 4 * GRID, 2 * GRID)
         middle = group(content)
         middle.setMaximumWidth(128 * GRID)
         self.setWidget(group(row(middle)))
-        self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusProxy(new)
         file.changed.connect(self._show_opening)
@@ -100,7 +96,7 @@ class StartPage(QScrollArea):
             self._recent.addWidget(label("Projects that you save will be listed here.", "muted"))
 
     def _look_for_recovered(self) -> None:
-        self._channel.ask("projects.recoverable", self._list_recovered)
+        self._runner.ask("projects.recoverable", self._list_recovered)
 
     def _list_recovered(self, reply: Reply) -> None:
         clear(self._recovered)
@@ -114,13 +110,13 @@ class StartPage(QScrollArea):
         words = column(label("An unnamed project was recovered", "strong"), ElidedLabel("muted", about), spacing=0)
         discard = button("Discard…", partial(self._discard, path))
         recover = button("Recover", partial(self._commands.open_project, path))
-        return panel(row(Glyph("mdi6.lifebuoy", "accent", 28), words, discard, recover, spacing=12))
+        return panel(row(Icon("mdi6.lifebuoy", "accent", 28), words, discard, recover, spacing=12))
 
     def _discard(self, path: Path) -> None:
         def discarded(reply: Reply) -> None:
-            self._session.troubled.emit(reply.diagnostics)
+            self._session.problems_found.emit(reply.diagnostics)
             self._look_for_recovered()
 
-        discard = partial(self._session.workers.submit, Lane.PROJECT, "projects.discard", discarded, project=path)
+        discard = partial(self._session.workers.submit, JobQueue.PROJECT, "projects.discard", discarded, project=path)
         text = "Its settings and trained models are lost. Your data file is not touched."
         ask(self, "Discard the recovered project?", text, {"Discard": discard})

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QTabBar,
     QVBoxLayout,
     QWidget,
 )
@@ -25,26 +26,27 @@ from modelbuilder.locations import resource
 
 STRETCH = None
 Part = QWidget | QLayout | None
+Margins = tuple[int, int, int, int]  # Left, top, right and bottom.
+PADDING: Margins = (2 * GRID, 2 * GRID, 2 * GRID, 2 * GRID)
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _LONGEST_TOOLTIP = 1000
 
 
 def label(text: str = "", look: str = "", wrap: bool = True) -> QLabel:
-    """Looks: "title", "verdict", "heading", "strong", "muted", "small"."""
-    made = QLabel()
-    made.setTextFormat(Qt.TextFormat.PlainText)
+    """Return a plain-text label. Its look may be "title", "verdict", "heading", "strong", "muted" or "small"."""
+    made = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     made.setText(text)
     made.setProperty("look", look)
-    made.setWordWrap(wrap)
     if wrap:
         made.setMinimumWidth(GRID * 6)  # Else one long word, such as a path, widens the whole page.
     return made
 
 
 def button(text: str, action: Callable[[], object], icon: str | None = None, look: str = "") -> QPushButton:
-    """Looks: "primary" (one to a page or dialog), "quiet" (no frame)."""
-    made = QPushButton(without_mnemonic(text))
+    """Return a button. Its look may be "primary" (one to a page or dialog), "large", "quiet" or "link"."""
+    made = QPushButton(without_mnemonic(text), autoDefault=True)  # Enter then presses the button that has the focus.
     made.setProperty("look", look)
-    made.setAutoDefault(True)  # So that Enter presses the button that has the focus.
     made.setCursor(Qt.CursorShape.PointingHandCursor)
     made.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
     made.clicked.connect(lambda: action())
@@ -73,46 +75,58 @@ def without_mnemonic(text: str) -> str:
 
 
 def tooltip(text: str) -> str:
-    """Qt takes any tooltip that looks like HTML for HTML, so make it HTML that shows the text as it is."""
+    """Return HTML that shows the text as it is. Qt would render a tooltip that happens to look like HTML."""
     shown = text if len(text) <= _LONGEST_TOOLTIP else text[:_LONGEST_TOOLTIP] + "…"
     return f'<p style="white-space: pre-wrap">{html.escape(shown)}</p>'
 
 
-def row(*parts: Part, spacing: int = GRID) -> QBoxLayout:
-    return _filled(QHBoxLayout(), parts, spacing)
+def row(*parts: Part, spacing: int = GRID, grow: Part = None, margins: Margins = (0, 0, 0, 0)) -> QBoxLayout:
+    """Lay the parts out side by side. The part `grow` takes the spare room."""
+    return _filled(QHBoxLayout(), parts, spacing, grow, margins)
 
 
-def column(*parts: Part, spacing: int = GRID) -> QBoxLayout:
-    return _filled(QVBoxLayout(), parts, spacing)
+def column(*parts: Part, spacing: int = GRID, grow: Part = None, margins: Margins = (0, 0, 0, 0)) -> QBoxLayout:
+    return _filled(QVBoxLayout(), parts, spacing, grow, margins)
 
 
-def _filled(layout: QBoxLayout, parts: tuple[Part, ...], spacing: int) -> QBoxLayout:
-    layout.setContentsMargins(0, 0, 0, 0)
+def _filled(layout: QBoxLayout, parts: tuple[Part, ...], spacing: int, grow: Part, margins: Margins) -> QBoxLayout:
+    layout.setContentsMargins(*margins)
     layout.setSpacing(spacing)
     for part in parts:
         if part is STRETCH:
             layout.addStretch(1)
         elif isinstance(part, QLayout):
-            layout.addLayout(part)
+            layout.addLayout(part, part is grow)
         else:
-            layout.addWidget(part)
+            layout.addWidget(part, part is grow)
     return layout
 
 
 def group(layout: QLayout) -> QWidget:
-    """A bare widget around a layout, so that it can be shown and hidden as one."""
+    """Return a bare widget around the layout, so that its parts can be shown and hidden as one."""
     made = QWidget()
     made.setLayout(layout)
     return made
 
 
-def panel(*parts: Part, spacing: int = GRID) -> QFrame:
-    """A raised surface with its parts one above the other."""
+def frame(layout: QLayout, look: str) -> QFrame:
+    """Return a frame around the layout. Its look is "panel", "drop" or "footer"."""
     made = QFrame()
-    made.setProperty("look", "panel")
-    layout = column(*parts, spacing=spacing)
-    layout.setContentsMargins(2 * GRID, 2 * GRID, 2 * GRID, 2 * GRID)
+    made.setProperty("look", look)
     made.setLayout(layout)
+    return made
+
+
+def panel(*parts: Part, spacing: int = GRID) -> QFrame:
+    """Return a raised surface with the parts one above the other."""
+    return frame(column(*parts, spacing=spacing, margins=PADDING), "panel")
+
+
+def tab_bar(name: str, *titles: str) -> QTabBar:
+    made = QTabBar(expanding=False)
+    made.setAccessibleName(name)
+    for title in titles:
+        made.addTab(title)
     return made
 
 
@@ -125,13 +139,13 @@ def clear(layout: QLayout) -> None:
             clear(inner)
 
 
-class Glyph(QWidget):
+class Icon(QWidget):
     """An icon on its own. It is painted afresh, so it follows the theme and the screen's scale."""
 
     def __init__(self, name: str, tone: str = "muted", size: int = 20) -> None:
         super().__init__()
         self._name, self._tone = name, tone
-        self.setFixedSize(QSize(size, size))
+        self.setFixedSize(size, size)
 
     def change(self, name: str, tone: str) -> None:
         self._name, self._tone = name, tone
@@ -145,8 +159,8 @@ class Glyph(QWidget):
 class Logo(QWidget):
     def __init__(self, size: int) -> None:
         super().__init__()
+        self.setFixedSize(size, size)
         self._icon = QIcon(str(resource("icon.png")))
-        self.setFixedSize(QSize(size, size))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -154,11 +168,10 @@ class Logo(QWidget):
 
 
 class ElidedLabel(QLabel):
-    """One line that gives way in the middle, for names and paths. The tooltip has the whole."""
+    """One line for a name or a path, shortened in the middle if need be. The tooltip has the whole."""
 
     def __init__(self, look: str = "", text: str = "") -> None:
-        super().__init__()
-        self.setTextFormat(Qt.TextFormat.PlainText)
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
         self.setProperty("look", look)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.show_text(text)

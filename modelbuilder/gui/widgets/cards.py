@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.gui.fix_targets import FixTarget, ProjectData
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, clear, column, label, row
+from modelbuilder.gui.widgets.basics import STRETCH, Icon, button, clear, column, label, row
 from modelbuilder.gui.widgets.rows import RowsTable
 from modelbuilder.gui.widgets.tables import ROW_HEIGHT
 from modelbuilder.presentation.wording import counted, shorten
@@ -23,7 +23,7 @@ _COMMAND_LINE_OPTION = re.compile(r" \(--[a-z-]+\)")
 
 
 def _advice(diagnostic: Diagnostic) -> str:
-    """Its help, without the asides that are meant for the command line."""
+    """Return the diagnostic's help, without the asides that are meant for the command line."""
     return _COMMAND_LINE_OPTION.sub("", diagnostic.help)
 
 
@@ -36,7 +36,7 @@ def _where(diagnostic: Diagnostic) -> str:
 
 
 class Card(QFrame):
-    def __init__(self, session: Session, diagnostic: Diagnostic, target: FixTarget) -> None:
+    def __init__(self, session: WindowSession, diagnostic: Diagnostic, target: FixTarget) -> None:
         super().__init__()
         self.diagnostic = diagnostic
         self.table: RowsTable | None = None
@@ -48,27 +48,23 @@ class Card(QFrame):
 
         message = label(diagnostic.message)
         message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.heading = row(label(diagnostic.title, "strong", wrap=False), STRETCH)
-        self.heading.addWidget(label(diagnostic.code, "small", wrap=False))
-        self.heading.addWidget(button("Copy details", self._copy, look="link"))
-        self._words = column(self.heading, message, label(_advice(diagnostic), "muted"), spacing=GRID // 2)
+        title, code = label(diagnostic.title, "strong", wrap=False), label(diagnostic.code, "small", wrap=False)
+        heading = row(title, STRETCH, code, button("Copy details", self._copy, look="link"))
+        self._words = column(heading, message, label(_advice(diagnostic), "muted"), spacing=GRID // 2)
 
-        actions = row()
+        actions = row(margins=(0, GRID // 2, 0, 0))
         problem = diagnostic.title + ("" if diagnostic.column is None else f" ({shorten(diagnostic.column, 40)})")
-        for fix in filter(target.takes, diagnostic.fixes):
+        for fix in filter(target.accepts, diagnostic.fixes):
             actions.addWidget(button(shorten(fix.label, 48), partial(target.apply, fix, problem)))
         if diagnostic.rows and target.has_rows(diagnostic):
             self._rows_button = button("Show rows", self._toggle_rows, "mdi6.table-eye", "quiet")
             actions.addWidget(self._rows_button)
         if actions.count() or diagnostic.rows:
             actions.addWidget(label(_where(diagnostic), "small"), 1)
-            actions.setContentsMargins(0, GRID // 2, 0, 0)
             self._words.addLayout(actions)
 
-        layout = row(column(Glyph(_ICONS[diagnostic.severity], diagnostic.severity), STRETCH), spacing=12)
-        layout.addLayout(self._words, 1)
-        layout.setContentsMargins(2 * GRID, 12, 2 * GRID, 12)
-        self.setLayout(layout)
+        icon = column(Icon(_ICONS[diagnostic.severity], diagnostic.severity), STRETCH)
+        self.setLayout(row(icon, self._words, spacing=12, grow=self._words, margins=(2 * GRID, 12, 2 * GRID, 12)))
 
     def _copy(self) -> None:
         QApplication.clipboard().setText(details(self.diagnostic.code, self.diagnostic.log))
@@ -80,7 +76,7 @@ class Card(QFrame):
             self.table = RowsTable(self._session, f"Rows behind: {self.diagnostic.title}")
             self.table.show_rows(rows, self.diagnostic.column)
             self.table.setFixedHeight((min(len(rows), 6) + 1) * ROW_HEIGHT + 2 * GRID)
-            self.table.failed.connect(self._session.troubled)
+            self.table.failed.connect(self._session.problems_found)
             self._words.addSpacing(GRID // 2)
             self._words.addWidget(self.table)
             self.table.show()
@@ -92,8 +88,8 @@ class Card(QFrame):
 class Cards(QWidget):
     """Diagnostics, worst first. Hidden while there are none; past `limit`, the rest wait behind a button."""
 
-    def __init__(self, session: Session, limit: int = 12, about: FixTarget | None = None) -> None:
-        """`about` is what the findings were made on. By default it is the project's data, as it is set up now."""
+    def __init__(self, session: WindowSession, limit: int = 12, about: FixTarget | None = None) -> None:
+        """Show findings that are `about` this target: by default the project's data, as it is set up now."""
         super().__init__()
         self.diagnostics: list[Diagnostic] = []
         self.limit = limit
@@ -112,12 +108,12 @@ class Cards(QWidget):
             self._fill(self.limit)
 
     def _follow_target(self) -> None:
-        """Buttons go once the data that they are about has been replaced, and come back with it."""
+        """Remove buttons once the data that they are about has been replaced, and bring them back with it."""
         if self.diagnostics and self._offers() != self._offered:
             self._fill(self.limit)
 
     def _offers(self) -> object:
-        return [(self._target.has_rows(each), *map(self._target.takes, each.fixes)) for each in self.diagnostics]
+        return [(self._target.has_rows(each), *map(self._target.accepts, each.fixes)) for each in self.diagnostics]
 
     def _fill(self, limit: int) -> None:
         self._offered = self._offers()

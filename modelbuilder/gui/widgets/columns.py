@@ -1,6 +1,7 @@
 """The data's columns at a glance: as a searchable table, and as the heading over its rows."""
 
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, QRect, QRectF, QSize, Qt, QTimer
@@ -11,7 +12,7 @@ from modelbuilder.gui import theme
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import line_edit, tooltip
 from modelbuilder.gui.widgets.rows import RowsTable
-from modelbuilder.gui.widgets.tables import ROOT, Index, Role, style_table
+from modelbuilder.gui.widgets.tables import ROOT, Index, ItemRole, style_table
 from modelbuilder.presentation.wording import shorten, show_cell_number
 
 Column = dict[str, Any]  # As `data.inspect` gives it.
@@ -24,7 +25,9 @@ KINDS = {
     "id": ("Id", "mdi6.key-outline"),
 }
 ROLES = {"input": "Input", "ignore": "Left out", "label": "To predict"}
-_ROLES_ANSWERED = {int(each) for each in (Role.DisplayRole, Role.ToolTipRole, Role.DecorationRole, Role.ForegroundRole)}
+_ROLES_ANSWERED = {
+    int(each) for each in (ItemRole.DisplayRole, ItemRole.ToolTipRole, ItemRole.DecorationRole, ItemRole.ForegroundRole)
+}
 _NAMES_LISTED = 6
 _WIDTHS = {"Column": 22, "Kind": 14, "Role": 13, "Missing": 11, "Distinct": 11, "Shape": 14, "Values": 9}
 
@@ -73,20 +76,24 @@ class ColumnsModel(QAbstractTableModel):
     def columnCount(self, parent: Index = ROOT) -> int:
         return len(self.headings)
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        return self.headings[section] if orientation == Qt.Orientation.Horizontal and role == Role.DisplayRole else None
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = ItemRole.DisplayRole) -> Any:
+        return (
+            self.headings[section]
+            if orientation == Qt.Orientation.Horizontal and role == ItemRole.DisplayRole
+            else None
+        )
 
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+    def data(self, index: Index, role: int = ItemRole.DisplayRole) -> Any:
         if role not in _ROLES_ANSWERED:
             return None
         column, heading = self.columns[index.row()], self.headings[index.column()]
-        if role == Role.DisplayRole:
+        if role == ItemRole.DisplayRole:
             return self._words(column, heading)
-        if role == Role.ToolTipRole and heading in ("Column", "Values"):
+        if role == ItemRole.ToolTipRole and heading in ("Column", "Values"):
             return tooltip(self._words(column, heading))
-        if role == Role.DecorationRole and heading == "Kind":
+        if role == ItemRole.DecorationRole and heading == "Kind":
             return theme.icon(KINDS[column["kind"]][1])
-        if role == Role.ForegroundRole and (heading == "Values" or self._role(column) == "ignore"):
+        if role == ItemRole.ForegroundRole and (heading == "Values" or self._role(column) == "ignore"):
             return theme.colour("muted")
         return None
 
@@ -105,7 +112,7 @@ class ColumnsModel(QAbstractTableModel):
         return words[heading]() if heading in words else ""
 
 
-class _Shapes(QStyledItemDelegate):
+class _HistogramDelegate(QStyledItemDelegate):
     def __init__(self, columns: ColumnsModel) -> None:
         super().__init__(columns)
         self._columns = columns
@@ -116,7 +123,7 @@ class _Shapes(QStyledItemDelegate):
 
 
 class ColumnsTable(QTableView):
-    """Its owner places `search`, which narrows the table as the user types."""
+    """A table with a row for each column of the data. Its owner places `search`, which narrows it."""
 
     def __init__(self, name: str, headings: Sequence[str]) -> None:
         super().__init__()
@@ -128,16 +135,16 @@ class ColumnsTable(QTableView):
         for section, heading in enumerate(headings):
             self.setColumnWidth(section, _WIDTHS[heading] * GRID)
             if heading == "Shape":
-                self.setItemDelegateForColumn(section, _Shapes(self.listed))
+                self.setItemDelegateForColumn(section, _HistogramDelegate(self.listed))
         self.search = line_edit("Search columns", "Search columns")
         self.search.setClearButtonEnabled(True)
-        self.search.textChanged.connect(self._narrow)
+        self.search.textChanged.connect(self._apply_search)
 
     def show_columns(self, columns: list[Column], rows: int, label: str | None) -> None:
         self.listed.rows, self.listed.label = rows, label
         if columns is not self._all and (columns or self._all):
             self._all = columns
-            self._narrow()
+            self._apply_search()
         self.viewport().update()
 
     def chosen(self) -> list[Column]:
@@ -148,15 +155,17 @@ class ColumnsTable(QTableView):
 
     def choose(self, names: set[str]) -> None:
         selection, listed = QItemSelection(), self.listed
-        for first, last in _stretches([column["name"] in names for column in listed.columns]):
-            selection.select(listed.index(first, 0), listed.index(last, listed.columnCount() - 1))
+        # Neighbours are selected as one range, because Qt is slow with thousands of ranges.
+        for wanted, stretch in groupby(range(listed.rowCount()), lambda place: listed.columns[place]["name"] in names):
+            if wanted and (places := list(stretch)):
+                selection.select(listed.index(places[0], 0), listed.index(places[-1], listed.columnCount() - 1))
         self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
 
     def centre_on_current(self) -> None:
-        """Once the table has been laid out, and so knows its height."""
+        """Scroll the current row to the middle, once the table has been laid out and so knows its height."""
         QTimer.singleShot(0, self, lambda: self.scrollTo(self.currentIndex(), QTableView.ScrollHint.PositionAtCenter))
 
-    def _narrow(self) -> None:
+    def _apply_search(self) -> None:
         sought, chosen = self.search.text().strip().casefold(), {column["name"] for column in self.chosen()}
         scrolled = self.verticalScrollBar().value()
         self.listed.beginResetModel()
@@ -166,16 +175,8 @@ class ColumnsTable(QTableView):
         self.verticalScrollBar().setValue(scrolled)
 
 
-def _stretches(flags: list[bool]) -> list[tuple[int, int]]:
-    """The first and last place of each unbroken stretch of true flags. Qt is slow with thousands of ranges."""
-    edges = [
-        place for place, pair in enumerate(zip([False, *flags], [*flags, False], strict=True)) if len(set(pair)) > 1
-    ]
-    return [(first, after - 1) for first, after in zip(edges[::2], edges[1::2], strict=True)]
-
-
 class ProfileHeader(QHeaderView):
-    """Over each column of rows: its name, kind, share missing and shape."""
+    """The heading of the data's rows, which gives each column's name, kind, share missing and histogram."""
 
     def __init__(self, table: RowsTable) -> None:
         super().__init__(Qt.Orientation.Horizontal, table)

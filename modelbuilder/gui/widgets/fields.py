@@ -8,7 +8,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QGridLayout, QLineEdit, QSpinBox, QWidget
 
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, column, label
 from modelbuilder.presentation.wording import shorten
@@ -16,8 +16,10 @@ from modelbuilder.presentation.wording import shorten
 Options = Sequence[tuple[Any, str]]  # Each value, and the words for it.
 
 
-class Setting:
-    def __init__(self, session: Session, path: str, title: str) -> None:
+class BoundSetting:
+    """Reads and changes the setting at one path."""
+
+    def __init__(self, session: WindowSession, path: str, title: str) -> None:
         self.title = title
         self._session, self.path = session, path
 
@@ -33,20 +35,18 @@ class Setting:
 
 
 class DropDown(QComboBox):
-    """No entry, however long, widens it, and the wheel scrolls the page without changing it on the way."""
+    """A drop-down list that long entries do not widen, and that the wheel scrolls past without changing it."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(minimumContentsLength=6, maxVisibleItems=16)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(6)
-        self.setMaxVisibleItems(16)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
 
 
-class Menu(DropDown):
+class ValueMenu(DropDown):
     """A drop-down list of values."""
 
     def __init__(self, name: str, on_choice: Callable[[Any], object]) -> None:
@@ -56,7 +56,7 @@ class Menu(DropDown):
         self.activated.connect(lambda place: on_choice(self._options[place][0]))
 
     def offer(self, options: Options, chosen: Any) -> None:
-        """A chosen value that is not on offer is added, so that what is shown is always what holds."""
+        """List the options and select `chosen`. If it is not among them it is added, so the list never misleads."""
         if chosen is not None and all(value != chosen for value, _ in options):
             options = [*options, (chosen, str(chosen))]
         if options != self._options:
@@ -66,8 +66,8 @@ class Menu(DropDown):
         self.setCurrentIndex(next((place for place, (value, _) in enumerate(options) if value == chosen), -1))
 
 
-class Choice(Menu):
-    def __init__(self, setting: Setting) -> None:
+class SettingMenu(ValueMenu):
+    def __init__(self, setting: BoundSetting) -> None:
         super().__init__(setting.title, setting.set)
         self._setting = setting
 
@@ -75,19 +75,17 @@ class Choice(Menu):
         self.offer(options, self._setting.get())
 
 
-class Number(QSpinBox):
-    """With `unset`, the value below the lowest stands for None. `per_unit` is 100 for a share shown in percent."""
+class SettingSpinBox(QSpinBox):
+    """A field for a whole number. `unset` is shown for None, and `per_unit` is 100 for a share in percent."""
 
     def __init__(
-        self, setting: Setting, lowest: int, highest: int, suffix: str = "", unset: str = "", per_unit: int = 1
+        self, setting: BoundSetting, lowest: int, highest: int, suffix: str = "", unset: str = "", per_unit: int = 1
     ) -> None:
-        super().__init__()
+        super().__init__(minimum=lowest - bool(unset), maximum=highest, suffix=suffix)
         self._setting, self._per_unit = setting, per_unit
         self.setAccessibleName(setting.title)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setKeyboardTracking(False)
-        self.setRange(lowest - bool(unset), highest)
-        self.setSuffix(suffix)
         self.setSpecialValueText(unset)
         self.valueChanged.connect(self._commit)
 
@@ -108,8 +106,8 @@ class Number(QSpinBox):
             self._setting.set(shown if self._per_unit == 1 else shown / self._per_unit)
 
 
-class Switch(QCheckBox):
-    def __init__(self, setting: Setting, words: str) -> None:
+class SettingCheckBox(QCheckBox):
+    def __init__(self, setting: BoundSetting, words: str) -> None:
         super().__init__(words)
         self._setting = setting
         self.clicked.connect(lambda: setting.set(self.isChecked()))
@@ -118,8 +116,8 @@ class Switch(QCheckBox):
         self.setChecked(bool(self._setting.get()))
 
 
-class Words(QLineEdit):
-    def __init__(self, setting: Setting, unset: str) -> None:
+class SettingLineEdit(QLineEdit):
+    def __init__(self, setting: BoundSetting, unset: str) -> None:
         super().__init__(placeholderText=unset)
         self._setting = setting
         self.setAccessibleName(setting.title)
@@ -144,6 +142,6 @@ def field_grid(fields: Sequence[QWidget], per_line: int) -> QGridLayout:
 
 
 def titled(field: QWidget) -> QBoxLayout:
-    """A field under its accessible name."""
+    """Return the field with its accessible name above it as a title."""
     title = label(field.accessibleName(), "small", wrap=False)
     return column(title, field, STRETCH, spacing=GRID // 2)

@@ -1,4 +1,4 @@
-"""What shows above and over every page: the state of the data link, stray problems, and brief confirmations."""
+"""The notices that show on every page: the banner, problems that belong to no page, and brief confirmations."""
 
 from functools import partial
 
@@ -8,30 +8,28 @@ from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.gui.fix_targets import FixTarget
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, clear, column, label, row, scrolling
+from modelbuilder.gui.widgets.basics import STRETCH, Icon, button, clear, column, label, row, scrolling
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.presentation.wording import shorten
 
 _TOAST_MILLISECONDS = 3000
-_MOST_TROUBLES = 12
+_MOST_PROBLEMS = 12
 
 
 class Banner(QFrame):
     """One line about the project as a whole, with the buttons that settle it."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._session = session
         self._fixes: list[Fix] = []
         self.words = label()
         self._buttons = row()
         self.setObjectName("banner")
-        layout = row(Glyph("mdi6.alert-outline", "warning"), self.words, self._buttons, spacing=12)
-        layout.setStretch(1, 1)
-        layout.setContentsMargins(4 * GRID, GRID, 4 * GRID, GRID)
-        self.setLayout(layout)
+        parts = Icon("mdi6.alert-outline", "warning"), self.words, self._buttons
+        self.setLayout(row(*parts, spacing=12, grow=self.words, margins=(4 * GRID, GRID, 4 * GRID, GRID)))
         self.hide()
 
     def show_notice(self, text: str, fixes: list[Fix]) -> None:
@@ -44,22 +42,20 @@ class Banner(QFrame):
         self.setVisible(bool(text))
 
 
-class Troubles(QFrame):
+class ProblemPanel(QFrame):
     """Cards for problems that belong to no page. They stay until dismissed."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: WindowSession) -> None:
         super().__init__()
-        self.setObjectName("troubles")
         self.cards = Cards(session, about=FixTarget(session))
         self._scroller = scrolling(column(self.cards))
-        layout = row(self._scroller, column(button("Dismiss", self.dismiss, "mdi6.close", "quiet"), STRETCH))
-        layout.setContentsMargins(4 * GRID, 2 * GRID, 3 * GRID, 0)
-        self.setLayout(layout)
+        dismiss = column(button("Dismiss", self.dismiss, "mdi6.close", "quiet"), STRETCH)
+        self.setLayout(row(self._scroller, dismiss, margins=(4 * GRID, 2 * GRID, 3 * GRID, 0)))
         self.hide()
 
     def add(self, diagnostics: list[Diagnostic]) -> None:
         if diagnostics:
-            self.cards.show_diagnostics([*diagnostics, *self.cards.diagnostics][:_MOST_TROUBLES])
+            self.cards.show_diagnostics([*diagnostics, *self.cards.diagnostics][:_MOST_PROBLEMS])
             self.show()
             QTimer.singleShot(0, self, self._fit)
 
@@ -73,10 +69,9 @@ class Troubles(QFrame):
 
 class Toast(QLabel):
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
+        super().__init__(parent, textFormat=Qt.TextFormat.PlainText)
         self._over = parent
         self.setObjectName("toast")
-        self.setTextFormat(Qt.TextFormat.PlainText)
         self._timer = QTimer(self, singleShot=True, interval=_TOAST_MILLISECONDS)
         self._timer.timeout.connect(self.hide)
         self.hide()

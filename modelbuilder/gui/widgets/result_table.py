@@ -1,4 +1,4 @@
-"""Shows a `Table` record."""
+"""The widget that shows a `Table` of results."""
 
 import re
 from typing import Any
@@ -9,17 +9,14 @@ from PySide6.QtWidgets import QAbstractItemView, QTableView
 
 from modelbuilder.gui import theme
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import tooltip
-from modelbuilder.gui.widgets.tables import DISPLAY, ROOT, ROW_HEIGHT, TOOLTIP, Index, Role, copy_cells, style_table
+from modelbuilder.gui.widgets.basics import LEFT, RIGHT, tooltip
+from modelbuilder.gui.widgets.tables import DISPLAY, ROOT, ROW_HEIGHT, TOOLTIP, Index, ItemRole, copy_cells, style_table
 from modelbuilder.presentation.figures import Cell, RowSelection, Table
 
 WIDEST_COLUMN, WIDEST_BEFORE_SENTENCES = 56 * GRID, 27 * GRID
 ROWS_MEASURED = 30
 _LEADING_NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?")
-_ALIGNMENT, _FOREGROUND = int(Role.TextAlignmentRole), int(Role.ForegroundRole)
-_LEFT, _RIGHT = (
-    side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
-)
+_ALIGNMENT, _FOREGROUND = int(ItemRole.TextAlignmentRole), int(ItemRole.ForegroundRole)
 
 
 def _sort_key(cell: Cell) -> tuple[float, str]:
@@ -29,8 +26,8 @@ def _sort_key(cell: Cell) -> tuple[float, str]:
     return float(number[0].replace(",", "")) if number else float("inf"), cell.casefold()
 
 
-class _Cells(QAbstractTableModel):
-    """A last, empty column takes up the spare width, so that numbers stay near their headings."""
+class _ResultModel(QAbstractTableModel):
+    """The table's cells, and an empty last column for the spare width, so that numbers stay near their headings."""
 
     def __init__(self, parent: QTableView) -> None:
         super().__init__(parent)
@@ -48,7 +45,7 @@ class _Cells(QAbstractTableModel):
         shown = self.table.headings[section].show(self.table.rows[self.order[row]][section])
         return shown or ("" if section else self.if_blank)
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = ItemRole.DisplayRole) -> Any:
         if orientation != Qt.Orientation.Horizontal or section >= len(self.table.headings):
             return None
         heading = self.table.headings[section]
@@ -56,7 +53,7 @@ class _Cells(QAbstractTableModel):
             return tooltip(heading.explanation or heading.title)
         return heading.title if role == DISPLAY else self._alignment(section) if role == _ALIGNMENT else None
 
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+    def data(self, index: Index, role: int = ItemRole.DisplayRole) -> Any:
         if role == _FOREGROUND and self.if_blank and not index.column():
             return theme.colour("warning") if self.table.rows[self.order[index.row()]][0] in ("", None) else None
         if role not in (DISPLAY, TOOLTIP, _ALIGNMENT) or index.column() >= len(self.table.headings):
@@ -74,18 +71,18 @@ class _Cells(QAbstractTableModel):
             self.endResetModel()
 
     def _alignment(self, section: int) -> Qt.AlignmentFlag:
-        return _LEFT if self.table.headings[section].style == "text" else _RIGHT
+        return LEFT if self.table.headings[section].style == "text" else RIGHT
 
 
 class ResultTable(QTableView):
     selected = Signal(RowSelection)  # On a click or Enter, where the table says which rows lie behind its own.
 
     def __init__(self, most_rows: int | None = None, sortable: bool = True) -> None:
-        """With `most_rows` it is as tall as its rows, up to so many."""
+        """Make an empty table. With `most_rows` it is only as tall as its rows, up to that many."""
         super().__init__()
         self._most_rows = most_rows
         self.natural_width = 0
-        self.cells = _Cells(self)
+        self.cells = _ResultModel(self)
         self.setModel(self.cells)
         style_table(self, "Table")
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
@@ -116,7 +113,7 @@ class ResultTable(QTableView):
             self.setFixedHeight(self.height_of(min(len(table.rows), self._most_rows)))
 
     def height_of(self, rows: int) -> int:
-        """With the headings, the frame and a scroll bar."""
+        """Return the height of so many rows, with the headings, the frame and a scroll bar."""
         return rows * self.verticalHeader().defaultSectionSize() + ROW_HEIGHT + 20
 
     def _widths(self, table: Table) -> list[int]:

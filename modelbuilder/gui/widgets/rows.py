@@ -1,29 +1,23 @@
-"""A table of the user's rows. It fetches only what is in view, so any number of them scroll alike."""
+"""A table of the user's rows. It fetches only what is in view, so it scrolls as fast with millions."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import takewhile
 from typing import Any
 
-from PySide6.QtCore import (
-    QAbstractTableModel,
-    QItemSelectionRange,
-    Qt,
-    QTimer,
-    Signal,
-)
+from PySide6.QtCore import QAbstractTableModel, QItemSelectionRange, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QTableView
 
 from modelbuilder.gui import theme
-from modelbuilder.gui.bridge import Lane, Reply
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import tooltip
-from modelbuilder.gui.widgets.tables import DISPLAY, ROOT, TOOLTIP, Index, Role, copy_cells, style_table
+from modelbuilder.gui.widgets.tables import DISPLAY, ROOT, TOOLTIP, Index, ItemRole, copy_cells, style_table
+from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.presentation.wording import counted, shorten
 
-_BACKGROUND = int(Role.BackgroundRole)
+_BACKGROUND = int(ItemRole.BackgroundRole)
 _CELLS_PER_BLOCK = 20_000
 _BLOCKS_KEPT = 40
 _LONGEST_CELL = 300
@@ -34,7 +28,7 @@ _MOST_CELLS_COPIED = 100_000
 class RowsModel(QAbstractTableModel):
     failed = Signal(list)
 
-    def __init__(self, session: Session, parent: QTableView) -> None:
+    def __init__(self, session: WindowSession, parent: QTableView) -> None:
         super().__init__(parent)
         self._session, self._settings = session, session.state.settings
         self.count = 0
@@ -57,13 +51,13 @@ class RowsModel(QAbstractTableModel):
         return row in self._rows
 
     def cell(self, row: int, section: int) -> str:
-        """Blank until its row has been fetched."""
+        """Return a cell, which is blank until its row has been fetched."""
         if row not in self._rows:
             self.want(row)
             return ""
         return self._rows[row][1][section]
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = ItemRole.DisplayRole) -> Any:
         if role not in (DISPLAY, TOOLTIP):
             return None
         if orientation == Qt.Orientation.Horizontal:
@@ -72,7 +66,7 @@ class RowsModel(QAbstractTableModel):
             return str(self.row_numbers[section])
         return str(self._rows[section][0]) if section in self._rows else ""
 
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+    def data(self, index: Index, role: int = ItemRole.DisplayRole) -> Any:
         if role == DISPLAY:
             return shorten(self.cell(index.row(), index.column()), _LONGEST_CELL)
         if role == _BACKGROUND:
@@ -105,7 +99,7 @@ class RowsModel(QAbstractTableModel):
             self.headerDataChanged.emit(Qt.Orientation.Vertical, start, last)
 
     def want(self, row: int) -> None:
-        """Only the row wanted last is fetched next, so dragging the scroll bar builds no queue."""
+        """Fetch this row's block next, in place of any that was waiting, so that dragging builds no queue."""
         if row // self._block_rows not in self._asked:
             if self._wanted is None:
                 QTimer.singleShot(0, self, self._fetch)
@@ -121,7 +115,7 @@ class RowsModel(QAbstractTableModel):
         if self.row_numbers is not None:
             which = {"row_numbers": [int(each) for each in self.row_numbers[start : start + self._block_rows]]}
         arrived = partial(self._arrived, start)
-        self._session.workers.submit(Lane.QUICK, "data.rows", arrived, None, self, settings=self._settings, **which)
+        self._session.workers.submit(JobQueue.QUICK, "data.rows", arrived, None, self, settings=self._settings, **which)
 
     def _arrived(self, start: int, reply: Reply) -> None:
         self._fetching = False
@@ -135,7 +129,7 @@ class RowsModel(QAbstractTableModel):
 class RowsTable(QTableView):
     failed = Signal(list)  # The diagnostics, when the rows cannot be read.
 
-    def __init__(self, session: Session, name: str = "Rows") -> None:
+    def __init__(self, session: WindowSession, name: str = "Rows") -> None:
         super().__init__()
         self._session = session
         self.rows = RowsModel(session, self)
@@ -171,7 +165,7 @@ class RowsTable(QTableView):
             super().keyPressEvent(event)
 
     def _copy(self, area: QItemSelectionRange) -> None:
-        """As far as the rows have been fetched: the others would come out blank."""
+        """Copy the area as far as its rows have been fetched. The others would come out blank."""
         wanted = range(area.top(), area.bottom() + 1)[: max(1, _MOST_CELLS_COPIED // area.width())]
         rows, sections = list(takewhile(self.rows.holds, wanted)), range(area.left(), area.right() + 1)
         copy_cells([self.rows.cell(row, section) for section in sections] for row in rows)

@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTab
 from modelbuilder.gui.theme import GRID
 
 Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
+ItemRole = Qt.ItemDataRole
 ROOT = QModelIndex()
 ROW_HEIGHT = 4 * GRID
 # Plain numbers, because `data` runs for every role of every cell that is painted, and enums are slow.
-DISPLAY, TOOLTIP = int(Role.DisplayRole), int(Role.ToolTipRole)
+DISPLAY, TOOLTIP = int(ItemRole.DisplayRole), int(ItemRole.ToolTipRole)
 
 
 def style_table(table: QTableView, name: str) -> None:
@@ -35,7 +35,7 @@ def style_table(table: QTableView, name: str) -> None:
 
 
 def copy_cells(lines: Iterable[Sequence[str]]) -> None:
-    """Pasted into a spreadsheet, each stays one cell, and none runs as a formula."""
+    """Copy the cells so that, pasted into a spreadsheet, each stays one cell and none runs as a formula."""
     from modelbuilder.runtime.output import guarded  # It loads numpy, which the start page does without.
 
     text = io.StringIO()

@@ -6,14 +6,13 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, Glyph, column, label, row
+from modelbuilder.gui.widgets.basics import PADDING, STRETCH, Icon, column, label, row
 
 
 class Tile(QPushButton):
     def __init__(self, icon: str, title: str, words: str, action: Callable[[], object], footnote: str = "") -> None:
-        super().__init__()
+        super().__init__(autoDefault=True)
         self.setProperty("look", "tile")
-        self.setAutoDefault(True)
         self.setAccessibleName(title)
         self.setAccessibleDescription(words)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -24,8 +23,7 @@ class Tile(QPushButton):
         text = column(heading, label(words, "muted"), STRETCH, spacing=GRID // 2)
         if footnote:
             text.addWidget(label(footnote, "small"))
-        self._layout = row(column(Glyph(icon, "accent", 28), STRETCH), text, spacing=12)
-        self._layout.setContentsMargins(2 * GRID, 2 * GRID, 2 * GRID, 2 * GRID)
+        self._layout = row(column(Icon(icon, "accent", 28), STRETCH), text, spacing=12, margins=PADDING)
         self.setLayout(self._layout)
         policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)

@@ -4,41 +4,41 @@ import operator
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject
 
 from modelbuilder.diagnostics import Diagnostic, Fix
-from modelbuilder.gui.bridge import Event, Reply
-from modelbuilder.gui.session import Session
+from modelbuilder.gui import files
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.state import Step, fingerprint
+from modelbuilder.gui.workers import Event, Reply
 from modelbuilder.project.freshness import data_changed, out_of_reach
 from modelbuilder.scenarios import Scenario
 from modelbuilder.scenarios.registry import SCENARIOS
 
 _PROGRESS_SECONDS = 0.4
-_PASSING = ("worker-crashed", "out-of-memory", "internal-error")  # Failures that say nothing about the data.
+_TRANSIENT = ("worker-crashed", "out-of-memory", "internal-error")  # Failures that say nothing about the data.
 
 
 def _with_retry(diagnostic: Diagnostic) -> Diagnostic:
     return diagnostic.model_copy(update={"fixes": [Fix(label="Try again", action="read-again")]})
 
 
-class Inquiry:
-    """The answer to one job, asked again whenever what it depends on changes."""
+class LiveQuery:
+    """The result of one job, which is run again whenever what it depends on changes."""
 
-    def __init__(self, owner: QObject, session: Session, kind: str, on_change: Callable[[], object]) -> None:
+    def __init__(self, owner: QObject, session: WindowSession, kind: str, on_change: Callable[[], object]) -> None:
         self.reply: Reply | None = None
         self.progress: Event | None = None
         self._kind, self._on_change = kind, on_change
-        self._channel = session.channel(owner)
+        self._runner = session.runner(owner)
         self._key: object = None
         self._told_at = 0.0
 
     @property
     def busy(self) -> bool:
-        return self._channel.busy
+        return self._runner.busy
 
     @property
     def result(self) -> dict[str, Any]:
@@ -49,19 +49,19 @@ class Inquiry:
         return self.reply.diagnostics if self.reply else []
 
     def follow(self, key: object, wanted: bool = True, **args: Any) -> None:
-        """The last answer stays until the new one comes, so that pages do not flicker."""
+        """Run the job if `key` has changed. The last result stays meanwhile, so that pages do not flicker."""
         if key != self._key and not wanted:
             self.forget(patient=True)
         elif key != self._key:
             self._key, self.progress = key, None
-            self._channel.ask(self._kind, self._answered, self._progressed, **args)
+            self._runner.ask(self._kind, self._answered, self._progressed, **args)
 
     def forget(self, patient: bool = False) -> None:
-        self._channel.cancel(patient)
+        self._runner.cancel(patient)
         self._key = self.reply = self.progress = None
 
     def _answered(self, reply: Reply) -> None:
-        offers = [_with_retry(each) if each.code in _PASSING else each for each in reply.diagnostics]
+        offers = [_with_retry(each) if each.code in _TRANSIENT else each for each in reply.diagnostics]
         self.reply, self.progress = replace(reply, diagnostics=offers), None
         self._on_change()
 
@@ -71,16 +71,16 @@ class Inquiry:
             self._on_change()
 
 
-class Reading(QObject):
-    def __init__(self, session: Session) -> None:
+class DataWatcher(QObject):
+    def __init__(self, session: WindowSession) -> None:
         super().__init__(session)
         self._session = session
         self.obstacle: Diagnostic | None = None  # Why the data is not read: it is missing, or awaits consent.
-        self.preview = Inquiry(self, session, "data.preview", session.notify)
-        self.parts = Inquiry(self, session, "data.parts", session.notify)
-        self.profile = Inquiry(self, session, "data.inspect", self._profiled)
-        self.suggestion = Inquiry(self, session, "data.suggest", session.notify)
-        self.check = Inquiry(self, session, "data.check", session.notify)
+        self.preview = LiveQuery(self, session, "data.preview", session.notify)
+        self.parts = LiveQuery(self, session, "data.parts", session.notify)
+        self.profile = LiveQuery(self, session, "data.inspect", self._profiled)
+        self.suggestion = LiveQuery(self, session, "data.suggest", session.notify)
+        self.check = LiveQuery(self, session, "data.check", session.notify)
         self.columns: list[dict[str, Any]] = []  # As `data.inspect` gives them, in the roles that training would give.
         self._roles_from: tuple[object, object] = (None, None)
         self._origin: object = None
@@ -103,13 +103,13 @@ class Reading(QObject):
 
     @property
     def scenario(self) -> Scenario | None:
-        """The user's choice, or else the suggested one."""
+        """The scenario that the user chose, or else the suggested one."""
         state = self._session.state
         name = state.settings.scenario or self.suggestion.result.get("scenario") or (state.run and state.run.scenario)
         return SCENARIOS.get(name or "")
 
     def problem(self) -> Diagnostic | None:
-        """What stands between the project and its data."""
+        """Return what is wrong with the link to the data: it is missing, awaits consent or has changed."""
         state = self._session.state
         if self.obstacle or not (state.run and state.data_changed and state.data_hash):
             return self.obstacle
@@ -123,7 +123,7 @@ class Reading(QObject):
         self._session.notify()
 
     def notice_changes(self) -> None:
-        """For after a run, or a visit to another program: the file may have been edited or moved meanwhile."""
+        """Read the file again if it was edited or moved, as it may be during a run or in another program."""
         if self._file_stamp() != self._stamp:
             self.read_again()
 
@@ -147,7 +147,7 @@ class Reading(QObject):
         self._list_columns()
 
     def _list_columns(self) -> None:
-        """The list is made anew only with a new answer, since the tables go by its identity."""
+        """Make `columns` anew, but only for a new result, since the tables redraw when it is another list."""
         replies = self.profile.reply, self.check.reply
         if all(map(operator.is_, replies, self._roles_from)):
             return
@@ -158,8 +158,8 @@ class Reading(QObject):
 
     def _start_over(self) -> None:
         state = self._session.state
-        for inquiry in (self.preview, self.parts, self.profile, self.suggestion, self.check):
-            inquiry.forget()
+        for query in (self.preview, self.parts, self.profile, self.suggestion, self.check):
+            query.forget()
         self._list_columns()
         source = state.settings.source
         self.obstacle = out_of_reach(source, state.project.parent) if source and state.project else None
@@ -184,8 +184,4 @@ class Reading(QObject):
         source = self._session.state.settings.source
         if not (source and source.path) or (self.obstacle and self.obstacle.code == "data-unconfirmed"):
             return None
-        try:
-            facts = Path(source.path).stat()
-        except OSError:
-            return None
-        return facts.st_mtime_ns, facts.st_size
+        return files.stamp(source.path)

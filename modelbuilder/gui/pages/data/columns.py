@@ -1,4 +1,4 @@
-"""Change the kind or the role of any number of columns at once."""
+"""The Columns tab, which changes the kind or the role of any number of columns at once."""
 
 from functools import partial
 from typing import Any
@@ -6,11 +6,11 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QMenu, QWidget
 
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, button, column, label, row
 from modelbuilder.gui.widgets.columns import KINDS, ROLES, Column, ColumnsTable, some_names
-from modelbuilder.gui.widgets.fields import Menu
+from modelbuilder.gui.widgets.fields import ValueMenu
 from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.project.source import ColumnChoice
 
@@ -29,12 +29,12 @@ _UNTOUCHED = ColumnChoice()
 
 
 class ColumnEditor(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._session = session
         self.table = ColumnsTable("Columns", ("Column", "Kind", "Role", "Missing", "Distinct", "Shape", "Values"))
-        self.kind = Menu("Kind of the selected columns", lambda kind: self._change("kind", kind or None))
-        self.role = Menu("Role of the selected columns", lambda role: self._change("role", role or None))
+        self.kind = ValueMenu("Kind of the selected columns", lambda kind: self._change("kind", kind or None))
+        self.role = ValueMenu("Role of the selected columns", lambda role: self._change("role", role or None))
         self.role.setToolTip(_ALWAYS_USE)
         self.cells = button("Cells", lambda: None, "mdi6.tune-variant")
         self.cells.setToolTip("Overrule how the cells of the selected columns are tidied")

@@ -7,19 +7,19 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 
 from modelbuilder.gui import files
-from modelbuilder.gui.bridge import Lane, Reply
 from modelbuilder.gui.charts.chart import Chart
 from modelbuilder.gui.choices import choose_rule, rule_in_use
 from modelbuilder.gui.fix_targets import RunData
-from modelbuilder.gui.model_in_use import data_args, lacks_data, model_key, prediction_key, unannounced
-from modelbuilder.gui.pages.evaluate_threshold import ThresholdSlider
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.model_in_use import data_args, lacks_data, model_key, not_on_banner, prediction_key
+from modelbuilder.gui.pages.evaluate.threshold import ThresholdSlider
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, button, clear, column, group, label, panel, row
 from modelbuilder.gui.widgets.cards import Cards
-from modelbuilder.gui.widgets.fields import Menu
+from modelbuilder.gui.widgets.fields import ValueMenu
 from modelbuilder.gui.widgets.result_table import ResultTable
-from modelbuilder.gui.widgets.states import Busy, Empty
+from modelbuilder.gui.widgets.states import EmptyState, ProgressLine
+from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.presentation.figures import Figure, RowSelection, Table
 from modelbuilder.presentation.views import Thresholds, View, ViewSubject
 from modelbuilder.presentation.wording import counted
@@ -31,7 +31,7 @@ TABLE_ROWS, NARROW_TABLE = 9, 54 * GRID
 
 
 def _heights(figure: Figure) -> tuple[int, int]:
-    """The least and the most. A few bars need little room; anything else grows with the window."""
+    """Return a chart's least and greatest height. A few bars need little room; others grow with the window."""
     labels = len(figure.y.labels or ())
     if figure.matrix or not labels:
         return max(CHART_HEIGHT, CHART_FRAME + min(labels, 14) * LABEL_HEIGHT), 2 * CHART_HEIGHT
@@ -43,35 +43,33 @@ def _heights(figure: Figure) -> tuple[int, int]:
 class ViewTab(QWidget):
     selected = Signal(RowSelection)
 
-    def __init__(self, session: Session, kind: ViewKind) -> None:
+    def __init__(self, session: WindowSession, kind: ViewKind) -> None:
         super().__init__()
         self.view: View | None = None
         self.charts: list[Chart] = []
         self._session, self._kind = session, kind
-        self._channel = session.channel(self, Lane.ANALYSIS if kind.slow else Lane.QUICK)
-        self._saver = session.channel(self)
+        self._runner = session.runner(self, JobQueue.ANALYSIS if kind.slow else JobQueue.QUICK)
+        self._saver = session.runner(self)
         self._key: object = None
         self._option = 0
         self._views: dict[int, View] = {}
-        self._coming: View | None = None
-        self._coming_charts: list[Chart] = []
+        self._pending_view: View | None = None
+        self._pending_charts: list[Chart] = []
         self._next_turn = QTimer(self, singleShot=True, interval=2)
         self._next_turn.timeout.connect(self._prepare_more)
 
         self.words, self.note = label(look="verdict" if kind is SUMMARY else "heading"), label(look="muted")
-        self.choice = Menu("", self._choose_class if kind.sets_threshold else self._choose)
+        self.choice = ValueMenu("", self._choose_class if kind.sets_threshold else self._choose)
         self._choice_title = label(look="muted", wrap=False)
         self.choice.setFixedWidth((18 if kind.sets_threshold else 28) * GRID)
         self.save = button("Save list…", self._ask_to_save, "mdi6.tray-arrow-down")
-        self.busy = Busy(self._cancel if kind.slow else None)
+        self.busy = ProgressLine(self._cancel if kind.slow else None)
         self.cards = Cards(session, about=RunData(session))
         self._content = column(spacing=2 * GRID)
-        headline, below = row(self.words, self.save), row(self.note)
+        headline, below = row(self.words, self.save, grow=self.words), row(self.note, grow=self.note)
         # The threshold's words change as the slider moves. With the whole line, they seldom wrap and push it about.
         for part in (self.choice, self._choice_title):
             (below if kind.sets_threshold else headline).insertWidget(1, part)
-        for line in (headline, below):
-            line.setStretch(0, 1)
         self._choice_title.setContentsMargins(3 * GRID, 0, 0, 0)
         self._header = group(column(headline, below, spacing=4))
         layout = column(self._header, self.busy, self.cards, spacing=12)
@@ -93,19 +91,19 @@ class ViewTab(QWidget):
             self._retry()
 
     def pause(self) -> None:
-        """Another tab has come forward, and must not wait for this one."""
-        if self._channel.busy:
-            self._channel.cancel()
+        """Cancel this tab's job, so that the tab which has come forward need not wait for it."""
+        if self._runner.busy:
+            self._runner.cancel()
             self._key = None
 
     def _ask(self) -> None:
         if self._option in self._views:
-            self._channel.cancel()
+            self._runner.cancel()
             self._prepare(self._views[self._option])
             return
         self.busy.start("Working it out")
         args = {"name": self._kind.name, "option": self._option, **data_args(self._session)}
-        self._channel.ask("analysis.view", self._answered, self.busy.follow, **args)
+        self._runner.ask("analysis.view", self._answered, self.busy.follow, **args)
 
     def _answered(self, reply: Reply) -> None:
         if reply.ok:
@@ -119,19 +117,21 @@ class ViewTab(QWidget):
             self.cards.show_diagnostics(reply.diagnostics)
 
     def _cancel(self) -> None:
-        self._channel.cancel()
+        self._runner.cancel()
         self._offer_retry("mdi6.chart-box-outline", "Cancelled", "The model and the other views are as they were.")
 
     def _offer_retry(self, icon: str, heading: str, advice: str) -> None:
         self._clear()
-        self._content.addWidget(Empty(icon, heading, advice, row(STRETCH, button("Try again", self._retry), STRETCH)))
+        self._content.addWidget(
+            EmptyState(icon, heading, advice, row(STRETCH, button("Try again", self._retry), STRETCH))
+        )
 
     def _retry(self) -> None:
         self._clear()
         self._ask()
 
     def _clear(self) -> None:
-        self._drop_coming()
+        self._drop_pending()
         self.view, self.charts = None, []
         self._header.hide()
         self.busy.hide()
@@ -154,25 +154,25 @@ class ViewTab(QWidget):
             choose_rule(self._session, rule.about(classes.options[place]))
 
     def _prepare(self, view: View) -> None:
-        self._drop_coming()
-        self._coming = view
+        self._drop_pending()
+        self._pending_view = view
         self._prepare_more()
 
     def _prepare_more(self) -> None:
-        """One chart in each turn of the event loop, so that the window never stalls."""
-        view, ready = self._coming, self._coming_charts
+        """Make one more chart, or show the view once all are made. One in each turn never stalls the window."""
+        view, ready = self._pending_view, self._pending_charts
         assert view is not None
         if len(ready) < len(view.figures):
             ready.append(self._chart(view.figures[len(ready)], max(map(_heights, view.figures))))
             self._next_turn.start()
         else:
-            self._coming_charts = []
+            self._pending_charts = []
             self._show(view, ready)
 
-    def _drop_coming(self) -> None:
+    def _drop_pending(self) -> None:
         self._next_turn.stop()
-        while self._coming_charts:
-            self._coming_charts.pop().deleteLater()
+        while self._pending_charts:
+            self._pending_charts.pop().deleteLater()
 
     def _show(self, view: View, charts: list[Chart]) -> None:
         self.view, self.charts = view, charts
@@ -183,7 +183,7 @@ class ViewTab(QWidget):
         self._show_choice(self._classes() if self._kind.sets_threshold else view.choice)
         self.save.setVisible(self._kind.savable and view.table is not None)
         self._header.show()
-        self.cards.show_diagnostics(unannounced(view.diagnostics))
+        self.cards.show_diagnostics(not_on_banner(view.diagnostics))
         if view.thresholds:
             slider = ThresholdSlider(self._session, view.thresholds)
             slider.moved.connect(partial(self._show_threshold, view.thresholds))
@@ -200,7 +200,7 @@ class ViewTab(QWidget):
         self._content.addStretch(1)
 
     def _add_table(self, results: QBoxLayout, record: Table) -> None:
-        """Beside a single chart if it is narrow, and otherwise below."""
+        """Put the table beside a single chart if it is narrow, and otherwise below the charts."""
         table = ResultTable(TABLE_ROWS)
         table.show_table(record)
         table.selected.connect(self.selected)
@@ -251,6 +251,6 @@ class ViewTab(QWidget):
         self._saver.ask("analysis.save_rows", self._saved, **args)
 
     def _saved(self, reply: Reply) -> None:
-        self.cards.show_diagnostics(unannounced(reply.diagnostics))
+        self.cards.show_diagnostics(not_on_banner(reply.diagnostics))
         if reply.ok:
             self._session.announced.emit(f"Saved {counted(reply.result['rows'], 'row')}")

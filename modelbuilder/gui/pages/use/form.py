@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QCompleter, QGridLayout, QLabel, QLineEdit, QPlainTextEdit, QWidget
 
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, clear, column, group, label, line_edit, row, tooltip
+from modelbuilder.gui.widgets.basics import STRETCH, Icon, button, clear, column, group, label, line_edit, row, tooltip
 from modelbuilder.gui.widgets.fields import DropDown
 from modelbuilder.presentation.try_it import Field
 from modelbuilder.presentation.wording import counted, shorten
@@ -26,8 +26,7 @@ class FieldBox(QWidget):
         self.editor = self._editor(field, value)
         self.editor.setAccessibleName(field.name)
         self.note: QLabel = label(look="small")
-        remark = row(Glyph("mdi6.alert-outline", "warning", 14), self.note, spacing=4)
-        remark.setStretch(1, 1)
+        remark = row(Icon("mdi6.alert-outline", "warning", 14), self.note, spacing=4, grow=self.note)
         self._remark = group(remark)
         self._remark.hide()
         self.setLayout(column(title, self.editor, self._remark, STRETCH, spacing=2))
@@ -40,10 +39,8 @@ class FieldBox(QWidget):
 
     def _editor(self, field: Field, value: str) -> Editor:
         if field.kind == "text":
-            text = QPlainTextEdit(value)
-            text.setTabChangesFocus(True)
+            text = QPlainTextEdit(value, tabChangesFocus=True, placeholderText="Type or paste some text")
             text.setFixedHeight(14 * GRID)
-            text.setPlaceholderText("Type or paste some text")
             text.textChanged.connect(lambda: self.edited.emit(text.toPlainText()))
             return text
         if field.options:
@@ -59,14 +56,13 @@ class FieldBox(QWidget):
                 line.setCursorPosition(0)
             choices.editTextChanged.connect(self.edited)
             return choices
-        line = QLineEdit(value)
-        line.setPlaceholderText(field.hint)
+        line = QLineEdit(value, placeholderText=field.hint)
         line.textChanged.connect(self.edited)
         return line
 
 
-class TryForm(QWidget):
-    """It holds a value for every column, but makes widgets for only a screenful or two of them at a time."""
+class TryItForm(QWidget):
+    """A form with a value for every column. It makes widgets for only a screenful or two of them at a time."""
 
     edited = Signal()
 
@@ -120,7 +116,7 @@ class TryForm(QWidget):
         self._add_boxes()
 
     def _add_boxes(self) -> None:
-        """A few in each turn of the event loop, so that the window never stalls."""
+        """Add a few boxes in each turn of the event loop, so that the window never stalls."""
         for field in self._found[len(self.boxes) : self._shown][:FIELDS_PER_TURN]:
             box = self.boxes[field.name] = FieldBox(field, self.cells[field.name])
             box.edited.connect(partial(self._edit, field.name))

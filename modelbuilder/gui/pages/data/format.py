@@ -1,12 +1,12 @@
-"""How the file is read: what was detected, and the means to overrule it."""
+"""The Format bar, which shows how the file was found to be written and lets the user overrule that."""
 
 from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.widgets.basics import column, panel
-from modelbuilder.gui.widgets.fields import Choice, Setting, field_grid
+from modelbuilder.gui.widgets.fields import BoundSetting, SettingMenu, field_grid
 from modelbuilder.project.source import Source
 
 _ENCODINGS = {
@@ -64,10 +64,12 @@ def choices_in_brief(source: Source) -> str:
 
 
 class FormatBar(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._session = session
-        self.choices = {field: Choice(Setting(session, f"source.{field}", _FIELDS[field][0])) for field in _FIELDS}
+        self.choices = {
+            field: SettingMenu(BoundSetting(session, f"source.{field}", title)) for field, (title, _) in _FIELDS.items()
+        }
         self.setLayout(column(panel(field_grid(list(self.choices.values()), per_line=3))))
 
     def refresh(self, detected: dict[str, Any]) -> None:

@@ -3,10 +3,10 @@
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtWidgets import QSlider, QWidget
 
-from modelbuilder.gui.choices import Rule, choose_rule, rule_in_use
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.choices import ThresholdRule, choose_rule, rule_in_use
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.undo import Edit
+from modelbuilder.gui.undo import UndoStep
 from modelbuilder.gui.widgets.basics import button, label, row
 from modelbuilder.presentation.views import Thresholds
 
@@ -16,10 +16,10 @@ _PAUSE_MILLISECONDS = 700  # Key presses and turns of the wheel that come closer
 class ThresholdSlider(QWidget):
     moved = Signal(int)  # By the user, or by Undo.
 
-    def __init__(self, session: Session, thresholds: Thresholds) -> None:
+    def __init__(self, session: WindowSession, thresholds: Thresholds) -> None:
         super().__init__()
         self._session, self._flagged = session, thresholds.flagged_class
-        self._step: Edit | None = None  # That of the movement which is going on.
+        self._step: UndoStep | None = None  # The step for Undo of the movement that is going on.
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self._end_movement)
         self.slider = QSlider(Qt.Orientation.Horizontal)
@@ -29,20 +29,14 @@ class ThresholdSlider(QWidget):
         self.slider.sliderReleased.connect(self._end_movement)
         self._percent = label(look="strong", wrap=False)
         self._percent.setMinimumWidth(5 * GRID)
-        layout = row(
-            label("Find more", "small", wrap=False),
-            self.slider,
-            label("Fewer false alarms", "small", wrap=False),
-            self._percent,
-            button(f"Best balance ({thresholds.balanced}%)", lambda: self._jump(thresholds.balanced)),
-            button("Default (50%)", lambda: self._jump(50)),
-            spacing=12,
-        )
-        self.setLayout(layout)
+        low, high = (label(words, "small", wrap=False) for words in ("Find more", "Fewer false alarms"))
+        best = button(f"Best balance ({thresholds.balanced}%)", lambda: self._jump(thresholds.balanced))
+        default = button("Default (50%)", lambda: self._jump(50))
+        self.setLayout(row(low, self.slider, high, self._percent, best, default, spacing=12))
         session.changed.connect(self.refresh)
 
     def refresh(self) -> None:
-        """While another class of interest is being saved, the slider waits for that class's figures."""
+        """Show the threshold. While another class of interest is being saved, wait for that class's figures."""
         rule = rule_in_use(self._session.state)
         if rule is None:
             return
@@ -54,7 +48,7 @@ class ThresholdSlider(QWidget):
         self.moved.emit(round(percent))
 
     def _move(self, percent: int) -> None:
-        self._step = choose_rule(self._session, Rule(self._flagged, percent / 100), continuing=self._step)
+        self._step = choose_rule(self._session, ThresholdRule(self._flagged, percent / 100), continuing=self._step)
         self._pause.start()
 
     def _end_movement(self) -> None:
@@ -62,4 +56,4 @@ class ThresholdSlider(QWidget):
             self._step = None
 
     def _jump(self, percent: int) -> None:
-        choose_rule(self._session, Rule(self._flagged, percent / 100))
+        choose_rule(self._session, ThresholdRule(self._flagged, percent / 100))

@@ -6,13 +6,21 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
 from modelbuilder.gui import files
-from modelbuilder.gui.reading import Reading
-from modelbuilder.gui.session import Session
-from modelbuilder.gui.sources import source_name
+from modelbuilder.gui.data_watcher import DataWatcher
+from modelbuilder.gui.session import WindowSession
+from modelbuilder.gui.source_commands import source_name
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, button, column, group, label, panel, row, tooltip
 from modelbuilder.gui.widgets.basics import without_mnemonic as literal
-from modelbuilder.gui.widgets.fields import Choice, Number, Setting, Switch, Words, field_grid, titled
+from modelbuilder.gui.widgets.fields import (
+    BoundSetting,
+    SettingCheckBox,
+    SettingLineEdit,
+    SettingMenu,
+    SettingSpinBox,
+    field_grid,
+    titled,
+)
 from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.settings import SPLIT_ROLES
 from modelbuilder.scenarios import Scenario
@@ -29,19 +37,19 @@ _METHODS = {
 }
 
 
-def budget(session: Session, scenario: Scenario | None) -> float | None:
+def budget(session: WindowSession, scenario: Scenario | None) -> float | None:
     return session.state.settings.training.seconds or (scenario.default_seconds if scenario else None)
 
 
 class TimeBudget(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._session = session
-        setting = Setting(session, "training.seconds", "Time to train")
+        setting = BoundSetting(session, "training.seconds", "Time to train")
         self.presets = {seconds: button(words, partial(setting.set, seconds)) for seconds, words in _PRESETS.items()}
         for preset in self.presets.values():
             preset.setCheckable(True)
-        self.seconds = Number(setting, 1, _WEEK, " s")
+        self.seconds = SettingSpinBox(setting, 1, _WEEK, " s")
         title = label("Time to train", "strong", wrap=False)
         title.setContentsMargins(0, 0, GRID, 0)
         self.setLayout(row(title, *self.presets.values(), self.seconds))
@@ -54,28 +62,30 @@ class TimeBudget(QWidget):
 
 
 class AdvancedOptions(QWidget):
-    def __init__(self, session: Session, reading: Reading) -> None:
+    def __init__(self, session: WindowSession, data: DataWatcher) -> None:
         super().__init__()
-        self._session, self._reading = session, reading
-        setting = partial(Setting, session)
-        self.aim = Choice(setting("training.metric", "Score to aim for"))
-        self.weight = Choice(setting("roles.weight", "Row weights"))
-        self.balance = Switch(setting("training.balance_classes", "Class balancing"), "Count every class equally")
-        self.method = Choice(setting("validation.method", "Validation"))
+        self._session, self._data = session, data
+        setting = partial(BoundSetting, session)
+        self.aim = SettingMenu(setting("training.metric", "Score to aim for"))
+        self.weight = SettingMenu(setting("roles.weight", "Row weights"))
+        self.balance = SettingCheckBox(
+            setting("training.balance_classes", "Class balancing"), "Count every class equally"
+        )
+        self.method = SettingMenu(setting("validation.method", "Validation"))
         self._split_setting = setting("roles.group", "Split by")
-        self.split_column = Choice(self._split_setting)
-        self.folds = Number(setting("validation.folds", "Folds"), 2, 20)
-        self.holdout = Number(setting("validation.holdout_share", "Share held out"), 1, 99, "%", per_unit=100)
-        self.test_share = Number(
+        self.split_column = SettingMenu(self._split_setting)
+        self.folds = SettingSpinBox(setting("validation.folds", "Folds"), 2, 20)
+        self.holdout = SettingSpinBox(setting("validation.holdout_share", "Share held out"), 1, 99, "%", per_unit=100)
+        self.test_share = SettingSpinBox(
             setting("validation.test_share", "Share kept for a final test"), 1, 99, "%", "None", 100
         )
-        self.seed = Number(setting("training.seed", "Random seed"), 0, 2**31 - 1)
-        self.max_trials = Number(setting("training.max_trials", "Most trials"), 1, 100_000, unset="No limit")
-        self.cores = Number(setting("training.cores", "Cores"), 1, os.cpu_count() or 1, unset="All")
-        self.memory = Number(setting("training.memory_limit_mb", "Memory limit"), 1, 10**7, " MB", "Automatic")
+        self.seed = SettingSpinBox(setting("training.seed", "Random seed"), 0, 2**31 - 1)
+        self.max_trials = SettingSpinBox(setting("training.max_trials", "Most trials"), 1, 100_000, unset="No limit")
+        self.cores = SettingSpinBox(setting("training.cores", "Cores"), 1, os.cpu_count() or 1, unset="All")
+        self.memory = SettingSpinBox(setting("training.memory_limit_mb", "Memory limit"), 1, 10**7, " MB", "Automatic")
         self.memory.setSingleStep(512)
-        self.encoder = Words(setting("training.encoder", "Language model (hub name or folder)"), "Automatic")
-        self.offline = Switch(setting("training.offline", "Downloads"), "Never download")
+        self.encoder = SettingLineEdit(setting("training.encoder", "Language model (hub name or folder)"), "Automatic")
+        self.offline = SettingCheckBox(setting("training.offline", "Downloads"), "Never download")
         self.test_file = button("", self._toggle_test_file)
         self.test_file.setAccessibleName("Test file")
         self.test_file.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -97,7 +107,7 @@ class AdvancedOptions(QWidget):
         self.setLayout(column(panel(field_grid(fields, per_line=4), self._language, trainers, spacing=12)))
 
     def refresh(self) -> None:
-        settings, scenario, columns = self._session.state.settings, self._reading.scenario, self._reading.columns
+        settings, scenario, columns = self._session.state.settings, self._data.scenario, self._data.columns
         metrics = scenario.metrics if scenario else ()
         self.aim.refresh([(None, "Automatic"), *((metric.name, metric.title) for metric in metrics)])
         self.aim.setToolTip(tooltip("\n".join(f"{metric.title}: {metric.explanation}" for metric in metrics)))
@@ -118,7 +128,7 @@ class AdvancedOptions(QWidget):
         self.balance.setVisible(
             settings.training.balance_classes or bool(scenario and scenario.label_kind == "category")
         )
-        self._language.setVisible(self._reading.has_text)
+        self._language.setVisible(self._data.has_text)
         test = settings.sources.get("test")
         self.test_file.setText(f"Remove {literal(shorten(source_name(test), 18))}" if test else "Choose a file…")
         for name, box in self.trainers.items():

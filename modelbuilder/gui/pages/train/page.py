@@ -1,45 +1,44 @@
-"""Set a time, train, and watch the scores come in."""
+"""The Train page, where the user sets a time, trains, and watches the scores come in."""
 
 import math
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 
-from modelbuilder.gui.dialogs.download import Downloads
+from modelbuilder.gui.dialogs.download import DownloadPrompt
 from modelbuilder.gui.model_in_use import in_use
 from modelbuilder.gui.pages.base import Page
-from modelbuilder.gui.pages.train_options import AdvancedOptions, TimeBudget, budget
-from modelbuilder.gui.reading import Reading
-from modelbuilder.gui.session import Session
-from modelbuilder.gui.state import Status, Step
-from modelbuilder.gui.training import Phase, Training
+from modelbuilder.gui.pages.train.options import AdvancedOptions, TimeBudget, budget
+from modelbuilder.gui.services import Services
+from modelbuilder.gui.state import Step, StepStatus
+from modelbuilder.gui.training import TrainingPhase
 from modelbuilder.gui.widgets.basics import STRETCH, button, group, row
-from modelbuilder.gui.widgets.states import Busy, Empty, Verdict
+from modelbuilder.gui.widgets.states import EmptyState, ProgressLine, VerdictPanel
 from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.scenarios.registry import METRICS
 
 if TYPE_CHECKING:
-    from modelbuilder.gui.pages.train_results import Results
+    from modelbuilder.gui.pages.train.results import RunResults
 
 _REDRAW_MILLISECONDS = 120
 _SETTLED_MILLISECONDS = 300
 
 
 class TrainPage(Page):
-    def __init__(self, session: Session, reading: Reading, training: Training) -> None:
-        super().__init__(session, "Train", "Give it a time. It tries many models, and keeps the best that it finds.")
-        self._reading, self._training = reading, training
-        self._downloads = Downloads(self, session, reading)
+    def __init__(self, services: Services) -> None:
+        super().__init__(services, "Train", "Give it a time. It tries many models, and keeps the best that it finds.")
+        session, data, self._training = services.session, services.data, services.training
+        self._downloads = DownloadPrompt(self, session, data)
         self.cards.limit = 1
-        self.budget, self.advanced = TimeBudget(session), AdvancedOptions(session, reading)
+        self.budget, self.advanced = TimeBudget(session), AdvancedOptions(session, data)
         self.advanced_button = button("Advanced", self._toggle_advanced, "mdi6.tune-variant")
         self.advanced_button.setCheckable(True)
         self._options = group(row(self.budget, STRETCH, self.advanced_button))
-        self.verdict, self.progress = Verdict(), Busy()
+        self.verdict, self.progress = VerdictPanel(), ProgressLine()
         advice = "Scores come in as each model finishes. You can stop at any moment, and keep the best so far."
-        self._waiting = Empty("mdi6.chart-timeline-variant", "No model yet", advice)
-        self.results: Results | None = None
+        self._waiting = EmptyState("mdi6.chart-timeline-variant", "No model yet", advice)
+        self.results: RunResults | None = None
         for place, part in enumerate((self._options, self.advanced, self.progress, self.verdict)):
             self.body.insertWidget(place, part)
         self.body.addWidget(self._waiting, 1)
@@ -51,11 +50,11 @@ class TrainPage(Page):
         self.again.setToolTip("Start a new run. This one stays in the history")
         for secondary in (self.again, self.longer, self.stop):
             self.secondary.addWidget(secondary)
-        self._cooling = QTimer(self, singleShot=True, interval=_REDRAW_MILLISECONDS)
-        self._cooling.timeout.connect(self._redraw_if_due)
+        self._redraw_pause = QTimer(self, singleShot=True, interval=_REDRAW_MILLISECONDS)
+        self._redraw_pause.timeout.connect(self._redraw_if_due)
         self._due = False
-        training.progressed.connect(self._progressed)
-        QTimer.singleShot(_SETTLED_MILLISECONDS, self, self._results)  # Now, and not once the trainers fill the cores.
+        self._training.progressed.connect(self._progressed)
+        QTimer.singleShot(_SETTLED_MILLISECONDS, self, self._results)  # Before the trainers fill the cores.
 
     def refresh(self) -> None:
         state, training = self.session.state, self._training
@@ -63,7 +62,7 @@ class TrainPage(Page):
         self._options.setVisible(not training.busy)
         self.advanced_button.setChecked(unfolded)
         self.advanced.setVisible(unfolded and not training.busy)
-        self.budget.refresh(self._reading.scenario)
+        self.budget.refresh(self.data.scenario)
         if unfolded:
             self.advanced.refresh()
         self._downloads.look_ahead()
@@ -72,12 +71,12 @@ class TrainPage(Page):
 
     def _show_buttons(self) -> None:
         state, phase = self.session.state, self._training.phase
-        missing = self._reading.obstacle is not None and self._reading.obstacle.code == "data-missing"
+        missing = self.data.obstacle is not None and self.data.obstacle.code == "data-missing"
         possible = not state.lock_reason(Step.CHECK) and not missing
         waiting = self._downloads.waiting
-        finished = phase is Phase.IDLE and not waiting and state.status(Step.TRAIN) is Status.DONE
+        finished = phase is TrainingPhase.IDLE and not waiting and state.status(Step.TRAIN) is StepStatus.DONE
         had_focus = self.primary.hasFocus() or self.stop.hasFocus()
-        self.stop.setVisible(waiting or phase in (Phase.PREPARING, Phase.RUNNING))
+        self.stop.setVisible(waiting or phase in (TrainingPhase.PREPARING, TrainingPhase.RUNNING))
         for extra in (self.again, self.longer):
             extra.setVisible(finished)
             extra.setEnabled(possible)
@@ -106,10 +105,10 @@ class TrainPage(Page):
             self.results.setVisible(has_trials)
 
     def _show_progress(self) -> None:
-        training, seconds = self._training, budget(self.session, self._reading.scenario)
+        training, seconds = self._training, budget(self.session, self.data.scenario)
         if not training.busy:
             self.progress.hide()
-        elif training.phase is Phase.STOPPING:
+        elif training.phase is TrainingPhase.STOPPING:
             self.progress.start("Stopping, and saving the best model so far")
         elif training.fraction is None or seconds is None or training.fraction >= 1:
             self.progress.start(training.activity, training.fraction)
@@ -118,8 +117,8 @@ class TrainPage(Page):
             self.progress.start(f"{training.activity}  ·  up to {minutes}:{rest:02} left", training.fraction)
 
     def _show_findings(self, run: RunRecord | None) -> None:
-        """Those of the run, but for what the Check page says of the data."""
-        check = self._reading.check
+        """Show the run's findings, leaving out those that the Check page has already shown."""
+        check = self.data.check
         found = self._training.diagnostics or (
             run.findings if run and check.reply and not self.session.state.stale else []
         )
@@ -128,7 +127,7 @@ class TrainPage(Page):
         self.cards.show_diagnostics([*errors, *(each for each in found if (each.code, each.column) not in told)])
 
     def _plan(self) -> str:
-        checked = self._reading.check.result
+        checked = self.data.check.result
         if not checked:
             return "No model yet"
         material = f"{counted(checked['rows_used'], 'row')} and {counted(len(checked['inputs']), 'column')}"
@@ -158,30 +157,30 @@ class TrainPage(Page):
         device = f"on {' and '.join(sorted(map(str, devices))) or 'CPU'}"
         return "  ·  ".join([counted(len(run.trials), "trial"), *took, device])
 
-    def _results(self) -> "Results":
+    def _results(self) -> "RunResults":
         if self.results is None:
-            from modelbuilder.gui.pages.train_results import Results
+            from modelbuilder.gui.pages.train.results import RunResults
 
-            self.results = Results(self.session)
+            self.results = RunResults(self.session)
             self.results.hide()
             self.body.addWidget(self.results, 1)
             self.results.ensurePolished()
         return self.results
 
     def _progressed(self) -> None:
-        """At once after a quiet spell, and otherwise at a rate that leaves the cores to the trainers."""
+        """Redraw at once after a quiet spell, and otherwise at a rate that leaves the cores to the trainers."""
         self._due = True
-        if not self._cooling.isActive():
+        if not self._redraw_pause.isActive():
             self._redraw_if_due()
 
     def _redraw_if_due(self) -> None:
         if self._due and self.isVisible():
             self._due = False
             self._show_run()
-            self._cooling.start()
+            self._redraw_pause.start()
 
     def _start(self, resume: bool = False) -> None:
-        self._downloads.settle(lambda: self._training.start(resume))
+        self._downloads.confirm(lambda: self._training.start(resume))
 
     def _stop(self) -> None:
         self._downloads.give_up()

@@ -1,28 +1,28 @@
-"""Try it: predicts as the user types. The answer comes first, and the reasons once the typing pauses."""
+"""The tab that predicts as the user types. The answer comes first, and the reasons once the typing pauses."""
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-from modelbuilder.gui.bridge import Reply
 from modelbuilder.gui.fix_targets import RunData
 from modelbuilder.gui.model_in_use import data_args, model_key, prediction_key, run_args
-from modelbuilder.gui.pages.use_answer import AnswerPanel
-from modelbuilder.gui.pages.use_form import TryForm
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.pages.use.answer import AnswerPanel
+from modelbuilder.gui.pages.use.form import TryItForm
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import STRETCH, button, column, group, label, row, scrolling
 from modelbuilder.gui.widgets.cards import Cards
-from modelbuilder.gui.widgets.states import Busy
+from modelbuilder.gui.widgets.states import ProgressLine
+from modelbuilder.gui.workers import Reply
 from modelbuilder.presentation.try_it import Answer, Form, Reason
 
 REASONS_DELAY_MS = 120
 
 
-class TryTab(QWidget):
-    def __init__(self, session: Session) -> None:
+class TryItTab(QWidget):
+    def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._session = session
-        self._filler, self._answerer, self._reasoner = (session.channel(self) for _ in range(3))
+        self._form_job, self._answer_job, self._reasons_job = (session.runner(self) for _ in range(3))
         self._key: object = None
         self._predictions: object = None
         self._draw = 0
@@ -31,15 +31,13 @@ class TryTab(QWidget):
         self._pause = QTimer(self, singleShot=True, interval=REASONS_DELAY_MS)
         self._pause.timeout.connect(self._ask_for_reasons)
 
-        self.cards, self.busy = Cards(session, about=RunData(session)), Busy()
+        self.cards, self.busy = Cards(session, about=RunData(session)), ProgressLine()
         self.origin = label(look="muted")
         self.another = button("Another row", self._draw_another, "mdi6.shuffle-variant", "quiet")
-        self.form, self.answer = TryForm(), AnswerPanel()
+        self.form, self.answer = TryItForm(), AnswerPanel()
         self.form.edited.connect(self._edited)
-        fields = column(self.form, STRETCH)
-        fields.setContentsMargins(0, 0, GRID, 0)
-        header = row(self.origin, self.another)
-        header.setStretch(0, 1)
+        fields = column(self.form, STRETCH, margins=(0, 0, GRID, 0))
+        header = row(self.origin, self.another, grow=self.origin)
         self._main = group(row(column(header, scrolling(fields), spacing=4), self.answer, spacing=2 * GRID))
         layout = column(self.cards, self.busy)
         layout.addWidget(self._main, 1000)
@@ -63,7 +61,7 @@ class TryTab(QWidget):
         self._ask_for_form()
 
     def _ask_for_form(self) -> None:
-        self._filler.ask("analysis.form", self._fill, draw=self._draw, **data_args(self._session))
+        self._form_job.ask("analysis.form", self._fill, draw=self._draw, **data_args(self._session))
 
     def _fill(self, reply: Reply) -> None:
         self.busy.hide()
@@ -83,14 +81,12 @@ class TryTab(QWidget):
         self._ask_for_answer()
 
     def _ask_for_answer(self) -> None:
-        """A question under way is left to finish, so that answers keep coming however fast the typing is."""
+        """Ask for a prediction. One under way is left to finish, so that answers come however fast one types."""
         self._pause.stop()
-        self._reasoner.cancel()
-        self._outdated = self._answerer.busy
+        self._reasons_job.cancel()
+        self._outdated = self._answer_job.busy
         if not self._outdated:
-            self._answerer.ask(
-                "analysis.answer", self._answered, cells=dict(self.form.cells), **run_args(self._session)
-            )
+            self._answer_job.ask("analysis.answer", self._answered, **self._row_args())
 
     def _answered(self, reply: Reply) -> None:
         run = self._session.state.run
@@ -103,7 +99,10 @@ class TryTab(QWidget):
             self._ask_for_answer()
 
     def _ask_for_reasons(self) -> None:
-        self._reasoner.ask("analysis.reasons", self._explained, cells=dict(self.form.cells), **run_args(self._session))
+        self._reasons_job.ask("analysis.reasons", self._explained, **self._row_args())
+
+    def _row_args(self) -> dict[str, object]:
+        return {"cells": dict(self.form.cells), **run_args(self._session)}
 
     def _explained(self, reply: Reply) -> None:
         if self._succeeded(reply):

@@ -1,24 +1,24 @@
-"""Evaluate: where the model is right, where it is wrong, and why."""
+"""The Evaluate page, whose tabs show where the model is right, where it is wrong, and why."""
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QHideEvent, QShortcut
-from PySide6.QtWidgets import QBoxLayout, QFrame, QTabBar
+from PySide6.QtWidgets import QFrame
 
 from modelbuilder.gui import files
-from modelbuilder.gui.bridge import Lane, Reply
 from modelbuilder.gui.fix_targets import RunData
-from modelbuilder.gui.model_in_use import data_args, lacks_data, model_key, prediction_key, unannounced
+from modelbuilder.gui.model_in_use import data_args, lacks_data, model_key, not_on_banner, prediction_key
 from modelbuilder.gui.pages.base import MARGIN, Page
-from modelbuilder.gui.pages.evaluate_models import ModelsTab
-from modelbuilder.gui.pages.evaluate_view import ViewTab
-from modelbuilder.gui.project_file import ProjectFile
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.pages.evaluate.models import ModelsTab
+from modelbuilder.gui.pages.evaluate.view import ViewTab
+from modelbuilder.gui.services import Services
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import button, column, label, row
+from modelbuilder.gui.widgets.basics import button, column, label, row, tab_bar
 from modelbuilder.gui.widgets.result_table import ResultTable
-from modelbuilder.gui.widgets.states import Busy
+from modelbuilder.gui.widgets.states import ProgressLine
+from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.presentation.figures import RowSelection, Table
 from modelbuilder.presentation.views import View
 from modelbuilder.presentation.wording import shorten
@@ -32,17 +32,15 @@ REMEMBERED_TAB = "evaluate_tab"
 class RowsDrawer(QFrame):
     """The rows behind whatever was clicked. It opens under the page, so that the chart stays where it is."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: WindowSession) -> None:
         super().__init__()
-        self._session, self._channel = session, session.channel(self)
+        self._session, self._runner = session, session.runner(self)
         self.title, self.note = label(look="strong", wrap=False), label(look="muted")
         self.table = ResultTable()
-        header = row(self.title, self.note, button("Close", self.dismiss, "mdi6.close", "quiet"), spacing=12)
-        header.setStretch(1, 1)
-        layout = column(header, self.table, spacing=4)
-        layout.setContentsMargins(MARGIN, 4, MARGIN, GRID)
-        self.setLayout(layout)
-        self.setObjectName("footer")
+        close = button("Close", self.dismiss, "mdi6.close", "quiet")
+        header = row(self.title, self.note, close, spacing=12, grow=self.note)
+        self.setLayout(column(header, self.table, spacing=4, margins=(MARGIN, 4, MARGIN, GRID)))
+        self.setProperty("look", "footer")
         self.setFixedHeight(27 * GRID)
         self.hide()
 
@@ -51,16 +49,16 @@ class RowsDrawer(QFrame):
         self.note.setText("Finding the rows…")
         self.table.show_table(Table(title=selection.title, headings=[], rows=[]))
         self.show()
-        self._channel.ask("analysis.rows", self._answered, selection=selection, **data_args(self._session))
+        self._runner.ask("analysis.rows", self._answered, selection=selection, **data_args(self._session))
 
     def dismiss(self) -> None:
-        self._channel.cancel()
+        self._runner.cancel()
         self.hide()
 
     def _answered(self, reply: Reply) -> None:
         if not reply.ok:
             self.hide()
-            self._session.troubled.emit(reply.diagnostics)
+            self._session.problems_found.emit(reply.diagnostics)
             return
         view = View.model_validate(reply.result["view"])
         self.note.setText(view.note + (" Their cells need the training data." if lacks_data(view.diagnostics) else ""))
@@ -69,36 +67,29 @@ class RowsDrawer(QFrame):
 
 
 class EvaluatePage(Page):
-    def __init__(self, session: Session, file: ProjectFile) -> None:
-        super().__init__(session, "Evaluate", "See where the model is right and where it is wrong.", RunData(session))
-        self._file = file
+    def __init__(self, services: Services) -> None:
+        session = services.session
+        super().__init__(services, "Evaluate", "See where the model is right and where it is wrong.", RunData(session))
         self.kinds: list[ViewKind] = []
         self.tab: ViewTab | ModelsTab | None = None
         self._tabs: dict[str, ViewTab | ModelsTab] = {}
         self._key: object = None
-        self._report: Path | None = None
-        self._reporter = session.channel(self, Lane.OWN)
+        self._report = Path()  # The one that was saved last.
+        self._reporter = session.runner(self, JobQueue.FRESH)
 
-        self.bar = QTabBar()
-        self.bar.setAccessibleName("Views")
-        self.bar.setExpanding(False)
+        self.bar = tab_bar("Views")
         self.bar.currentChanged.connect(self._open_tab)
         self.drawer = RowsDrawer(session)
         QShortcut(Qt.Key.Key_Escape, self, self.drawer.dismiss, context=Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        self.reporting = Busy(self._cancel_report)
-        self.open_report = button("Open report", self._open_report, "mdi6.open-in-new", "quiet")
+        self.reporting = ProgressLine(self._cancel_report)
+        self.open_report = button("Open report", lambda: files.show(self._report), "mdi6.open-in-new", "quiet")
         self.open_report.hide()
         self.save_report = button("Save report…", self._ask_for_report, "mdi6.file-document-outline")
         self.tools.addWidget(self.open_report)
         self.tools.addWidget(self.save_report)
-        self.set_primary("Next")
-
-        above = column(self.reporting, self.bar)
-        above.setContentsMargins(MARGIN, 0, MARGIN, 12)
-        layout = self.layout()
-        assert isinstance(layout, QBoxLayout)
-        layout.insertLayout(layout.indexOf(self.scroller), above)
-        layout.insertWidget(layout.indexOf(self.scroller) + 1, self.drawer)
+        above = column(self.reporting, self.bar, margins=(MARGIN, 0, MARGIN, 12))
+        self.sections.insertLayout(self.sections.indexOf(self.scroller), above)
+        self.sections.insertWidget(self.sections.indexOf(self.scroller) + 1, self.drawer)
 
     def refresh(self) -> None:
         run = self.session.state.run
@@ -125,13 +116,12 @@ class EvaluatePage(Page):
     def _list_tabs(self, kinds: list[ViewKind]) -> None:
         self.kinds, names = kinds, [kind.name for kind in kinds]
         remembered = self.session.state.view.get(REMEMBERED_TAB)
-        self.bar.blockSignals(True)
-        while self.bar.count():
-            self.bar.removeTab(0)
-        for kind in kinds:
-            self.bar.addTab(kind.title)
-        self.bar.setCurrentIndex(names.index(remembered) if remembered in names else 0)
-        self.bar.blockSignals(False)
+        with QSignalBlocker(self.bar):
+            while self.bar.count():
+                self.bar.removeTab(0)
+            for kind in kinds:
+                self.bar.addTab(kind.title)
+            self.bar.setCurrentIndex(names.index(remembered) if remembered in names else 0)
         self._open_tab(self.bar.currentIndex())
 
     def _open_tab(self, place: int) -> None:
@@ -163,7 +153,7 @@ class EvaluatePage(Page):
 
     def _write_report(self, out: Path) -> None:
         if self.session.state.unsaved_choices:  # The report must be of the threshold that was only just set.
-            self._file.flush(lambda saved: self._write_report(out))
+            self.project_file.flush(lambda saved: self._write_report(out))
             return
         self.save_report.setEnabled(False)
         self.reporting.start("Writing the report")
@@ -177,12 +167,8 @@ class EvaluatePage(Page):
     def _reported(self, reply: Reply) -> None:
         self.reporting.hide()
         self.save_report.setEnabled(True)
-        self.cards.show_diagnostics(unannounced(reply.diagnostics))
+        self.cards.show_diagnostics(not_on_banner(reply.diagnostics))
         if reply.ok:
             self._report = Path(reply.result["out"])
             self.open_report.show()
             self.session.announced.emit("Report saved")
-
-    def _open_report(self) -> None:
-        if self._report:
-            files.show(self._report)

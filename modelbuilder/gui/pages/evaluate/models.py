@@ -1,16 +1,15 @@
-"""The leaderboard: choose a model, compare two, or take the smallest that is about as good."""
+"""The Models tab, where the user chooses a model, compares two, or takes the smallest that is about as good."""
 
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from modelbuilder.gui.bridge import Event, Lane, Reply
 from modelbuilder.gui.choices import choose_model
 from modelbuilder.gui.fix_targets import RunData
 from modelbuilder.gui.model_in_use import data_args, run_args, why_not_the_top_score
-from modelbuilder.gui.session import Session
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, column, group, label, panel, row
+from modelbuilder.gui.session import WindowSession
+from modelbuilder.gui.widgets.basics import STRETCH, Icon, button, column, group, label, panel, row
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.result_table import ResultTable
+from modelbuilder.gui.workers import Event, JobQueue, Reply
 from modelbuilder.project.leaderboard import SPEED_COLUMN, leaderboard, usable
 from modelbuilder.project.runs import RunRecord
 
@@ -18,21 +17,20 @@ TABLE_ROWS = 7
 
 
 class ModelsTab(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._session = session
         self._run: RunRecord | None = None
         self._speeds: dict[str, float] = {}
         self._smallest: str | None = None
-        self._comparer, self._offerer = session.channel(self), session.channel(self)
-        self._timer = session.channel(self, Lane.ANALYSIS)
+        self._comparing_job, self._smallest_job = session.runner(self), session.runner(self)
+        self._speeds_job = session.runner(self, JobQueue.ANALYSIS)
 
         self.words, self.cards = label(look="heading"), Cards(session, about=RunData(session))
         self.why, self.offer_words = label(look="muted"), label()
         self.take_offer = button("Use the smaller model", lambda: self._use(self._smallest))
-        offer = row(Glyph("mdi6.feather", "accent"), self.offer_words, self.take_offer, spacing=12)
-        offer.setStretch(1, 1)
-        self.offer = group(offer)
+        offer = Icon("mdi6.feather", "accent"), self.offer_words, self.take_offer
+        self.offer = group(row(*offer, spacing=12, grow=self.offer_words))
         self.table = ResultTable(TABLE_ROWS, sortable=False)
         self.table.selectionModel().currentRowChanged.connect(self._compare)
         self.rival = QComboBox()
@@ -42,17 +40,8 @@ class ModelsTab(QWidget):
         self.use = button("Use the selected model", lambda: self._use(self._selected()), "mdi6.check")
         controls = row(label("Compare the selected model with", "strong", wrap=False), self.rival, STRETCH, self.use)
         self._comparing = panel(controls, self.comparison)
-        self.setLayout(
-            column(
-                column(self.words, self.why, spacing=4),
-                self.cards,
-                self.offer,
-                self.table,
-                self._comparing,
-                STRETCH,
-                spacing=GRID + 4,
-            )
-        )
+        header = column(self.words, self.why, spacing=4)
+        self.setLayout(column(header, self.cards, self.offer, self.table, self._comparing, STRETCH, spacing=12))
 
     def refresh(self) -> None:
         run = self._session.state.run
@@ -61,16 +50,18 @@ class ModelsTab(QWidget):
         if run != self._run:
             if self._run is None or (run.id, run.trials) != (self._run.id, self._run.trials):
                 self._speeds.clear()
-                self._timer.cancel()
+                self._speeds_job.cancel()
             self._run = run
             self._show(run)
         self._allow_choosing()
         untimed = [m.id for m in run.models if usable(run, m) and m.id not in self._speeds]
-        if untimed and not self._timer.busy:
-            self._timer.ask("analysis.speeds", self._report, self._timed, models=untimed, **data_args(self._session))
+        if untimed and not self._speeds_job.busy:
+            self._speeds_job.ask(
+                "analysis.speeds", self._report, self._timed, models=untimed, **data_args(self._session)
+            )
 
     def pause(self) -> None:
-        self._timer.cancel()
+        self._speeds_job.cancel()
 
     def _show(self, run: RunRecord) -> None:
         in_use, winner = run.model(), run.model(run.winner)
@@ -87,14 +78,14 @@ class ModelsTab(QWidget):
         self.rival.setCurrentIndex(run.models.index(others[0] if others else in_use))
         self.table.selectRow(run.models.index(in_use))
         self.offer.hide()
-        self._offerer.ask("analysis.smallest", self._offered, **run_args(self._session))
+        self._smallest_job.ask("analysis.smallest", self._offered, **run_args(self._session))
 
     def _selected(self) -> str | None:
         place = self.table.currentIndex().row()
         return self._run.models[place].id if self._run and place >= 0 else None
 
     def _allow_choosing(self) -> None:
-        """Not during training, which has already taken over the choices as they were."""
+        """Enable the buttons, except during training, which has already taken over the earlier choices."""
         run, free = self._run, not self._session.state.training
         model = run.model(self._selected()) if run else None
         self.use.setEnabled(free and bool(run and model and model is not run.model() and usable(run, model)))
@@ -107,12 +98,12 @@ class ModelsTab(QWidget):
         first, second = run.model(selected), run.models[self.rival.currentIndex()]
         assert first is not None
         self._allow_choosing()
-        self._comparer.cancel()
+        self._comparing_job.cancel()
         if first is second:
             self.comparison.setText("Select another model to see whether the difference is more than chance.")
         elif usable(run, first) and usable(run, second):
             args = {"first": first.id, "second": second.id, **run_args(self._session)}
-            self._comparer.ask("analysis.compare", self._compared, **args)
+            self._comparing_job.ask("analysis.compare", self._compared, **args)
         else:
             self.comparison.setText("One of these was dropped to make the project smaller. Only its score is left.")
 

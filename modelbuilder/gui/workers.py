@@ -17,18 +17,20 @@ Event = dict[str, Any]
 _CANCEL_GRACE_SECONDS = 1.0
 
 
-class Lane(Enum):
-    """Which worker takes a job. Jobs in one lane wait for each other."""
+class JobQueue(Enum):
+    """Which worker takes a job. Jobs in one queue run one after another."""
 
     QUICK = auto()  # Rows to show, checks, try-it. It keeps the data in memory.
     PROJECT = auto()  # The project file, so that saving never waits for the data.
     TRAINING = auto()  # Keeps its trainer processes warm.
     ANALYSIS = auto()  # Slow views.
-    OWN = auto()  # A new worker, which ends with its job.
+    FRESH = auto()  # A new worker, which ends with its job.
 
 
 @dataclass(frozen=True)
 class Reply:
+    """How a job ended."""
+
     ok: bool
     stopped: bool = False
     result: dict[str, Any] = field(default_factory=dict)
@@ -41,9 +43,9 @@ class Reply:
 
 
 @dataclass(eq=False)
-class Request:
+class PendingJob:
     worker: Worker
-    lane: Lane
+    queue: JobQueue
     on_done: Callable[[Reply], None]
     on_event: Callable[[Event], None] | None
     owner: QObject
@@ -52,12 +54,14 @@ class Request:
 
 
 class Workers(QObject):
+    """The window's worker processes, one for each queue."""
+
     _arrived = Signal(object, object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._by_lane: dict[Lane, Worker] = {}
-        self._open: set[Request] = set()
+        self._by_queue: dict[JobQueue, Worker] = {}
+        self._open: set[PendingJob] = set()
         self._password: dict[str, str] | None = None
         self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
@@ -65,23 +69,23 @@ class Workers(QObject):
     def idle(self) -> bool:
         return not any(request.wanted for request in self._open)
 
-    def busy(self, lane: Lane) -> bool:
-        return any(request.wanted and request.lane is lane for request in self._open)
+    def busy(self, queue: JobQueue) -> bool:
+        return any(request.wanted and request.queue is queue for request in self._open)
 
     def submit(
         self,
-        lane: Lane,
+        queue: JobQueue,
         kind: str,
         on_done: Callable[[Reply], None],
         on_event: Callable[[Event], None] | None = None,
         owner: QObject | None = None,
         /,
         **args: Any,
-    ) -> Request:
+    ) -> PendingJob:
         """Queue a job. Its callbacks run on the window's thread, and only while the owner lives."""
-        request = Request(self._worker(lane), lane, on_done, on_event, owner or self)
+        request = PendingJob(self._worker(queue), queue, on_done, on_event, owner or self)
         self._open.add(request)
-        if self._password and lane is not Lane.PROJECT:  # Each time, as the worker's process may have been replaced.
+        if self._password and queue is not JobQueue.PROJECT:  # The process may be a new one.
             request.worker.submit("data.remember_password", None, **self._password)
         request.job = request.worker.submit(kind, partial(self._relay, request), **args)
         return request
@@ -90,35 +94,35 @@ class Workers(QObject):
         """Give a database's password to every worker, present or future. It stays in memory."""
         self._password = {"database": database, "password": password}
 
-    def retire(self, lane: Lane) -> None:
-        """End a lane's workers, and drop their jobs."""
-        for request in [request for request in self._open if request.lane is lane]:
+    def retire(self, queue: JobQueue) -> None:
+        """End a queue's workers, and drop their jobs."""
+        for request in [request for request in self._open if request.queue is queue]:
             request.wanted = False
             self._open.discard(request)
             request.worker.close()
-        if worker := self._by_lane.pop(lane, None):
+        if worker := self._by_queue.pop(queue, None):
             worker.close()
 
     def close(self) -> None:
-        for lane in Lane:
-            self.retire(lane)
+        for queue in JobQueue:
+            self.retire(queue)
 
-    def _worker(self, lane: Lane) -> Worker:
-        worker = self._by_lane.get(lane) or Worker(background=lane is Lane.TRAINING)
-        if lane is not Lane.OWN:
-            self._by_lane[lane] = worker
+    def _worker(self, queue: JobQueue) -> Worker:
+        worker = self._by_queue.get(queue) or Worker(background=queue is JobQueue.TRAINING)
+        if queue is not JobQueue.FRESH:
+            self._by_queue[queue] = worker
         return worker
 
-    def _relay(self, request: Request, event: Event) -> None:
-        """Runs on the worker's reader thread."""
+    def _relay(self, request: PendingJob, event: Event) -> None:
+        """Pass an event from the worker's reader thread, where this runs, to the window's thread."""
         if request in self._open:
             self._arrived.emit(request, event)
 
-    def _deliver(self, request: Request, event: Event) -> None:
+    def _deliver(self, request: PendingJob, event: Event) -> None:
         finished = event["type"] == "finished"
         if finished:
             self._open.discard(request)
-            if request.lane is Lane.OWN:
+            if request.queue is JobQueue.FRESH:
                 request.worker.close()
         if not (request.wanted and shiboken6.isValid(request.owner)):
             return
@@ -128,14 +132,14 @@ class Workers(QObject):
             request.on_event(event)
 
 
-class Channel(QObject):
-    """One question at a time: a new one replaces the last, whose late events never land."""
+class JobRunner(QObject):
+    """Runs one job at a time. A new job cancels the last, whose late events are dropped."""
 
-    def __init__(self, workers: Workers, lane: Lane, parent: QObject) -> None:
+    def __init__(self, workers: Workers, queue: JobQueue, parent: QObject) -> None:
         super().__init__(parent)
         self._workers = workers
-        self._lane = lane
-        self._request: Request | None = None
+        self._queue = queue
+        self._request: PendingJob | None = None
 
     @property
     def busy(self) -> bool:
@@ -154,7 +158,7 @@ class Channel(QObject):
             on_done(reply)
 
         self.cancel()
-        self._request = self._workers.submit(self._lane, kind, finish, on_event, self, **args)
+        self._request = self._workers.submit(self._queue, kind, finish, on_event, self, **args)
 
     def stop(self) -> None:
         """Ask the job to wrap up. Its reply still comes."""
@@ -162,9 +166,9 @@ class Channel(QObject):
             self._request.worker.stop(self._request.job)
 
     def cancel(self, patient: bool = True) -> None:
-        """Stop the job, and hear no more of it. The quick worker holds the data, so it is not killed for this."""
+        """Stop the job and drop its events. If `patient`, the quick worker, which holds the data, is never killed."""
         if self._request:
             self._request.wanted = False
-            spared = patient and self._lane is Lane.QUICK
+            spared = patient and self._queue is JobQueue.QUICK
             self._request.worker.stop(self._request.job, None if spared else _CANCEL_GRACE_SECONDS)
             self._request = None

@@ -1,6 +1,5 @@
-"""The ways to bring data in: a file, a folder, pasted cells or a database; and to mend or embed the link to it."""
+"""The commands that bring data in (a file, a folder, pasted cells or a database), relink it or keep a copy."""
 
-import os
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,14 +8,14 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication, QWidget
 
 from modelbuilder.gui import files
-from modelbuilder.gui.bridge import Reply
+from modelbuilder.gui.data_watcher import DataWatcher
 from modelbuilder.gui.dialogs.database import DatabaseDialog
 from modelbuilder.gui.dialogs.question import ask
 from modelbuilder.gui.project_file import ProjectFile
-from modelbuilder.gui.reading import Reading
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.state import Step
-from modelbuilder.gui.undo import Effect
+from modelbuilder.gui.undo import SideEffect
+from modelbuilder.gui.workers import Reply
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 
@@ -27,12 +26,16 @@ def source_name(source: Source | None) -> str:
     return Path(source.path).name if source.path else source.table or "Query"
 
 
-class Sources(QObject):
-    def __init__(self, window: QWidget, session: Session, file: ProjectFile, reading: Reading) -> None:
+def _exists(source: Source | None) -> bool:
+    return bool(source and source.path and files.stamp(source.path))
+
+
+class SourceCommands(QObject):
+    def __init__(self, window: QWidget, session: WindowSession, file: ProjectFile, data: DataWatcher) -> None:
         super().__init__(window)
-        self._window, self._session, self._file, self._reading = window, session, file, reading
+        self._window, self._session, self._file, self._data = window, session, file, data
         self._pasted: list[TemporaryDirectory[str]] = []
-        self._unsettled: Source | None = None
+        self._newly_chosen: Source | None = None
         session.replaced.connect(self._forget_pasted)
         session.changed.connect(self._drop_absent_columns)
 
@@ -45,7 +48,7 @@ class Sources(QObject):
             self.use(Source(path=str(path)))
 
     def paste(self) -> None:
-        """The cells exist nowhere else, so the project keeps a copy."""
+        """Use the clipboard's cells as data. They exist nowhere else, so the project keeps a copy."""
         text = QApplication.clipboard().text()
         if not text.strip():
             self._session.announced.emit("Copy some cells first, with their header row")
@@ -77,8 +80,8 @@ class Sources(QObject):
             self._file.start(Settings())
         session.state.trust(source)
         session.state.step = Step.DATA
-        self._reading.forget()
-        self._unsettled = source
+        self._data.forget()
+        self._newly_chosen = source
         session.edit(session.state.settings.model_copy(update={"source": source}), "Choose data")
 
     def relink(self) -> None:
@@ -99,13 +102,10 @@ class Sources(QObject):
         state = self._session.state
         keep, source = not state.embedded, state.settings.source
 
-        def has_original() -> bool:
-            """Without it there is nothing to copy, and the project's copy is the only one."""
-            return bool(source and source.path and os.path.exists(source.path))  # noqa: PTH110 (it never raises)
-
         def change() -> None:
             self.keep_copy(keep)
-            effect = Effect(partial(self.keep_copy, not keep), partial(self.keep_copy, keep), has_original)
+            # Without the original there is nothing to copy, and the project's copy is the only one.
+            effect = SideEffect(lambda: self.keep_copy(not keep), lambda: self.keep_copy(keep), lambda: _exists(source))
             self._session.record("Keep a copy of the data" if keep else "Remove the copy of the data", effect)
 
         if keep:
@@ -118,19 +118,21 @@ class Sources(QObject):
         if reply.ok:
             state, settings = self._session.state, Settings.model_validate(reply.result["settings"])
             state.trust(settings.source)
-            effect = Effect(partial(self._link_runs, state.settings.source), partial(self._link_runs, settings.source))
+            effect = SideEffect(
+                partial(self._link_runs, state.settings.source), partial(self._link_runs, settings.source)
+            )
             self._session.edit(settings, "Relink data", effect)
 
     def _link_runs(self, source: Source | None) -> None:
-        """The runs follow the link back and forth, but never to a place where the data is not."""
-        if source and source.path and os.path.exists(source.path):  # noqa: PTH110
+        """Point the runs at this source for Undo and Redo, unless the data is no longer there."""
+        if source and source.path and _exists(source):
             self._file.change_with_settings("projects.relink", path=Path(source.path))
 
     def _drop_absent_columns(self) -> None:
-        """Choices carry over to new data, respelt names too, but for those about a column that it does not have."""
-        state, names = self._session.state, self._reading.preview.result.get("names")
-        if names is not None and self._unsettled == state.settings.source:
-            self._unsettled = None
+        """Carry the choices over to new data, even to respelt names. Drop those about columns that it lacks."""
+        state, names = self._session.state, self._data.preview.result.get("names")
+        if names is not None and self._newly_chosen == state.settings.source:
+            self._newly_chosen = None
             if state.keep_choices_for(set(names)):
                 self._session.notify()
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
 from modelbuilder.gui import theme
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, column, label
+from modelbuilder.gui.widgets.basics import LEFT, PADDING, RIGHT, STRETCH, column, label
 from modelbuilder.presentation.figures import DARK_TONES, LIGHT_TONES
 from modelbuilder.presentation.try_it import Answer, Reason
 from modelbuilder.presentation.wording import shorten
@@ -18,29 +18,29 @@ LINE_HEIGHT = 24
 BAR_WIDTH, FIGURE_WIDTH = 10 * GRID, 9 * GRID
 
 
-class Line(NamedTuple):
+class Bar(NamedTuple):
     name: str
     share: float  # Of the bar's room. With `signed`, from -1 to 1.
     figure: str
 
 
-class Bars(QWidget):
-    """A few named bars. Painted, so that each keystroke costs no widgets."""
+class BarList(QWidget):
+    """A few named bars. They are painted, so that a keystroke makes no widgets."""
 
     def __init__(self, name: str, signed: bool) -> None:
         super().__init__()
-        self.lines: Sequence[Line] = ()
+        self.lines: Sequence[Bar] = ()
         self._signed = signed
         self.setAccessibleName(name)
 
-    def show_lines(self, lines: Sequence[Line]) -> None:
+    def show_lines(self, lines: Sequence[Bar]) -> None:
         self.lines = lines
         self.setFixedHeight(len(lines) * LINE_HEIGHT)
         self.setAccessibleDescription("; ".join(f"{line.name} {line.figure}" for line in lines))
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        tones, middle = DARK_TONES if theme.is_dark() else LIGHT_TONES, Qt.AlignmentFlag.AlignVCenter
+        tones = DARK_TONES if theme.is_dark() else LIGHT_TONES
         left = self.width() - FIGURE_WIDTH - BAR_WIDTH
         start, room = (left + BAR_WIDTH / 2, BAR_WIDTH / 2) if self._signed else (left, BAR_WIDTH)
         with QPainter(self) as painter:
@@ -48,10 +48,8 @@ class Bars(QWidget):
             for place, line in enumerate(self.lines):
                 top = place * LINE_HEIGHT
                 name = self.fontMetrics().elidedText(shorten(line.name, 100), Qt.TextElideMode.ElideRight, left - GRID)
-                painter.drawText(QRectF(0, top, left, LINE_HEIGHT), middle, name)
-                painter.drawText(
-                    QRectF(0, top, self.width(), LINE_HEIGHT), middle | Qt.AlignmentFlag.AlignRight, line.figure
-                )
+                painter.drawText(QRectF(0, top, left, LINE_HEIGHT), LEFT, name)
+                painter.drawText(QRectF(0, top, self.width(), LINE_HEIGHT), RIGHT, line.figure)
                 painter.fillRect(QRectF(left, top + GRID, BAR_WIDTH, GRID), theme.colour("raised"))
                 painter.fillRect(QRectF(start, top + GRID, room * line.share, GRID).normalized(), tones[line.share < 0])
 
@@ -64,13 +62,11 @@ class AnswerPanel(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.subject, self.prediction, self.detail = label(look="muted"), label("…", "title"), label()
-        self.classes, self.reasons = Bars("Likeliest classes", signed=False), Bars("Reasons", signed=True)
+        self.classes, self.reasons = BarList("Likeliest classes", signed=False), BarList("Reasons", signed=True)
         self._why, self._how = label("Why", "strong"), label(look="small")
         self._why.setContentsMargins(0, GRID, 0, 0)
         parts = self.subject, self.prediction, self.detail, self.classes, self._why, self.reasons, self._how
-        layout = column(*parts, STRETCH, spacing=4)
-        layout.setContentsMargins(2 * GRID, 2 * GRID, 2 * GRID, 2 * GRID)
-        self.setLayout(layout)
+        self.setLayout(column(*parts, STRETCH, spacing=4, margins=PADDING))
         self.setProperty("look", "panel")
         self.setFixedWidth(50 * GRID)
 
@@ -80,9 +76,9 @@ class AnswerPanel(QFrame):
         self.setAccessibleName(f"{self.subject.text()}: {answer.prediction}. {answer.detail}")
         self.detail.setText(answer.detail)
         self.detail.setVisible(bool(answer.detail))
-        self.classes.show_lines([Line(name, share, _show_probability(share)) for name, share in answer.classes])
+        self.classes.show_lines([Bar(name, share, _show_probability(share)) for name, share in answer.classes])
 
     def show_reasons(self, reasons: list[Reason], how: str) -> None:
         largest = max((abs(reason.effect) for reason in reasons), default=1.0)
-        self.reasons.show_lines([Line(each.cause, each.effect / largest, each.shown) for each in reasons])
+        self.reasons.show_lines([Bar(each.cause, each.effect / largest, each.shown) for each in reasons])
         self._how.setText(how if reasons else "No single input moves this prediction.")

@@ -2,25 +2,25 @@ import time
 
 from PySide6.QtCore import QObject
 
-from modelbuilder.gui.bridge import Lane
+from modelbuilder.gui.workers import JobQueue
 from tests.gui.driver import spin
 from tests.support import found
 
 
 def test_only_the_last_question_on_a_channel_is_answered(wizard, tmp_path):
     wizard.settle()
-    replies, channel = [], wizard.session.channel(wizard.window, Lane.PROJECT)
-    channel.ask("projects.recoverable", replies.append)
+    replies, runner = [], wizard.session.runner(wizard.window, JobQueue.PROJECT)
+    runner.ask("projects.recoverable", replies.append)
     time.sleep(0.2)  # Its answer is now waiting in the window's queue.
-    channel.ask("projects.open", replies.append, project=tmp_path / "absent.mbproj")
+    runner.ask("projects.open", replies.append, project=tmp_path / "absent.mbproj")
     wizard.settle()
     [reply] = replies
-    assert found(reply.diagnostics, "file-not-found") and not channel.busy
+    assert found(reply.diagnostics, "file-not-found") and not runner.busy
 
 
 def test_nothing_lands_on_an_owner_that_is_gone(wizard):
     replies, owner = [], QObject(wizard.window)
-    wizard.session.channel(owner, Lane.PROJECT).ask("projects.recoverable", replies.append)
+    wizard.session.runner(owner, JobQueue.PROJECT).ask("projects.recoverable", replies.append)
     owner.deleteLater()
     spin(0)
     wizard.settle()

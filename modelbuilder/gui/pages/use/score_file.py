@@ -1,24 +1,24 @@
-"""Score a file: predictions for every row, saved beside the input's own columns."""
+"""The tab that scores a whole file, and saves the predictions."""
 
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from modelbuilder.gui import files
-from modelbuilder.gui.bridge import Lane, Reply
 from modelbuilder.gui.fix_targets import ScoredFile
 from modelbuilder.gui.model_in_use import prediction_key, run_args
-from modelbuilder.gui.pages.data_format import choices_in_brief
+from modelbuilder.gui.pages.data.format import choices_in_brief
 from modelbuilder.gui.project_file import ProjectFile
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.undo import Effect
-from modelbuilder.gui.widgets.basics import STRETCH, Glyph, button, column, group, label, row
+from modelbuilder.gui.undo import SideEffect
+from modelbuilder.gui.widgets.basics import STRETCH, Icon, button, column, frame, group, label, row
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.columns import some_names
 from modelbuilder.gui.widgets.result_table import ResultTable
-from modelbuilder.gui.widgets.states import Busy
+from modelbuilder.gui.widgets.states import ProgressLine
+from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.presentation.figures import Table
 from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.project.source import Source
@@ -26,21 +26,13 @@ from modelbuilder.project.source import Source
 FORMATS = {"CSV": "csv", "Excel": "xlsx", "Parquet": "parquet"}
 
 
-def _stamp(path: Path) -> object:
-    try:
-        facts = path.stat()
-    except OSError:
-        return None
-    return facts.st_mtime_ns, facts.st_size
-
-
-class FileTab(QWidget):
-    def __init__(self, session: Session, project: ProjectFile) -> None:
+class ScoreFileTab(QWidget):
+    def __init__(self, session: WindowSession, project: ProjectFile) -> None:
         super().__init__()
         self._session, self._project = session, project
-        self._scorer, self._lister = session.channel(self, Lane.OWN), session.channel(self)
+        self._scorer, self._lister = session.runner(self, JobQueue.FRESH), session.runner(self)
         self._input = ScoredFile(session, self._fix)
-        self._out: Path | None = None
+        self._out = Path()  # Where the last predictions went.
         self._out_stamp: object = None  # Tells whether the output is still as we left it.
         self._reply = Reply(ok=False)
         self._scored_with: tuple[object, Source] | None = None  # The model and the reading behind the reply.
@@ -51,13 +43,9 @@ class FileTab(QWidget):
         detect = button("Detect again", self._forget_fixes, look="link")
         self._reading_line = group(row(self.reading, detect, STRETCH))
         self._reading_line.hide()
-        inside = row(Glyph("mdi6.file-table-outline", "accent", 5 * GRID), spacing=2 * GRID)
-        inside.addLayout(column(self.name, self.needs, self._reading_line, spacing=4), 1)
-        inside.addWidget(self.choose)
-        inside.setContentsMargins(3 * GRID, 2 * GRID, 3 * GRID, 2 * GRID)
-        drop = QFrame()
-        drop.setProperty("look", "drop")
-        drop.setLayout(inside)
+        words = column(self.name, self.needs, self._reading_line, spacing=4)
+        inside = Icon("mdi6.file-table-outline", "accent", 5 * GRID), words, self.choose
+        drop = frame(row(*inside, spacing=2 * GRID, grow=words, margins=(3 * GRID, 2 * GRID) * 2), "drop")
 
         self.part, self._part_title = QComboBox(), label("Read", "muted", wrap=False)
         self.part.setAccessibleName("Sheet or table to score")
@@ -69,26 +57,20 @@ class FileTab(QWidget):
         self.start = button("Score and save…", self._ask_for_destination, "mdi6.play")
         self.start.setEnabled(False)
         save_as = label("Save as", "muted", wrap=False)
-        options = row(
-            self._part_title, self.part, save_as, self.format, self.probabilities, STRETCH, self.start, spacing=12
-        )
+        options = self._part_title, self.part, save_as, self.format, self.probabilities, STRETCH, self.start
         self._show_parts([])
 
-        self.busy, self.cards = Busy(self._cancel), Cards(session, about=self._input)
+        self.busy, self.cards = ProgressLine(self._cancel), Cards(session, about=self._input)
         self.outcome, self.score = label(look="heading"), label()
         self.preview = ResultTable(most_rows=5)
         self.preview.cells.if_blank = "No prediction"
-        self._mark = Glyph("mdi6.check-circle-outline", "success")
-        header = row(self._mark, self.outcome)
-        header.setStretch(1, 1)
-        header.addWidget(button("Show in folder", self._show_folder, "mdi6.open-in-new", "quiet"))
-        self._result = group(column(header, self.score, spacing=4))
-        self.outdated = label()
-        notice = row(Glyph("mdi6.update", "warning"), self.outdated, button("Score again", self._score_again))
-        notice.setStretch(1, 1)
-        self._notice = group(notice)
+        self._mark = Icon("mdi6.check-circle-outline", "success")
+        show = button("Show in folder", lambda: files.show(self._out.parent), "mdi6.open-in-new", "quiet")
+        self._result = group(column(row(self._mark, self.outcome, show, grow=self.outcome), self.score, spacing=4))
+        self.outdated, again = label(), button("Score again", self._score_again)
+        self._notice = group(row(Icon("mdi6.update", "warning"), self.outdated, again, grow=self.outdated))
         results = self._notice, self._result, self.cards, self.preview
-        self.setLayout(column(drop, options, self.busy, *results, STRETCH, spacing=12))
+        self.setLayout(column(drop, row(*options, spacing=12), self.busy, *results, STRETCH, spacing=12))
         self._forget_result()
 
     def refresh(self) -> None:
@@ -146,8 +128,8 @@ class FileTab(QWidget):
             self._scorer.ask("scoring.score_file", partial(self._scored, self._key()), self.busy.follow, **args)
 
     def _score_again(self) -> None:
-        """Into the same file, unless something else has written to it since."""
-        if self._out and _stamp(self._out) in (None, self._out_stamp):
+        """Score into the same file, unless something else has written to it since."""
+        if files.stamp(self._out) in (None, self._out_stamp):
             self._score(self._out)
         else:
             self._ask_for_destination()
@@ -163,7 +145,7 @@ class FileTab(QWidget):
     def _change_reading(self, source: Source, title: str) -> None:
         undo, redo = partial(self._read_as, self._input.source), partial(self._read_as, source)
         redo()
-        effect = Effect(undo, redo, lambda: self._input.source.path == source.path)
+        effect = SideEffect(undo, redo, lambda: self._input.source.path == source.path)
         self._session.record(f"{title} ({self.name.text()})", effect)
 
     def _read_as(self, source: Source) -> None:
@@ -175,7 +157,7 @@ class FileTab(QWidget):
         return prediction_key(self._session), self._input.source
 
     def _show_whether_current(self) -> None:
-        """A result that another model, threshold or reading has overtaken gives way, until they are as they were."""
+        """Show the result only while the model, the threshold and the file's format are those that gave it."""
         if self._scored_with is None:
             return
         current = self._scored_with == self._key()
@@ -193,9 +175,8 @@ class FileTab(QWidget):
         self._session.announced.emit("Cancelled. Nothing was saved")
 
     def _scored(self, key: tuple[object, Source], reply: Reply) -> None:
-        assert self._out is not None
         self._set_busy(False)
-        self._scored_with, self._reply, self._out_stamp = key, reply, _stamp(self._out)
+        self._scored_with, self._reply, self._out_stamp = key, reply, files.stamp(self._out)
         if reply.ok:
             labelled = reply.result["labelled"]
             self._show_outcome(reply.result["rows"], reply.result.get("unscored", 0), self._out.name)
@@ -225,7 +206,3 @@ class FileTab(QWidget):
         self._result.hide()
         self.preview.hide()
         self.cards.show_diagnostics([])
-
-    def _show_folder(self) -> None:
-        if self._out:
-            files.show(self._out.parent)

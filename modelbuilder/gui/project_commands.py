@@ -1,4 +1,4 @@
-"""What the user can ask of a project as a whole, with the questions that come first."""
+"""The commands that open, save and close a project. Each asks first if work would be lost."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,13 +8,11 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from modelbuilder.gui import files, preferences
-from modelbuilder.gui.bridge import Lane, Reply
 from modelbuilder.gui.dialogs.question import ask
-from modelbuilder.gui.project_file import ProjectFile
-from modelbuilder.gui.samples import Sample
-from modelbuilder.gui.session import Session
-from modelbuilder.gui.sources import Sources, source_name
-from modelbuilder.gui.training import Training
+from modelbuilder.gui.samples import SampleProject
+from modelbuilder.gui.services import Services
+from modelbuilder.gui.source_commands import source_name
+from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 
@@ -23,18 +21,16 @@ _PROJECTS = "Model Builder projects (*.mbproj)"
 _MBCONFIGS = "ML.NET Model Builder settings (*.mbconfig)"
 
 
-class Commands(QObject):
-    def __init__(
-        self, window: QWidget, session: Session, file: ProjectFile, training: Training, sources: Sources
-    ) -> None:
+class ProjectCommands(QObject):
+    def __init__(self, window: QWidget, services: Services) -> None:
         super().__init__(window)
-        self._window, self._session, self._file = window, session, file
-        self._training, self._sources = training, sources
+        self._window, self._session, self._file = window, services.session, services.file
+        self._training, self._sources = services.training, services.sources
 
     def new(self) -> None:
         self.leave(lambda: self._file.start(Settings()))
 
-    def open_sample(self, sample: Sample) -> None:
+    def open_sample(self, sample: SampleProject) -> None:
         def start() -> None:
             self._file.start(sample.settings())
             self._sources.keep_copy(True)  # Else the project would depend on where the app is installed.
@@ -50,7 +46,7 @@ class Commands(QObject):
             self.leave(partial(self._import, path))
 
     def open_path(self, path: Path) -> None:
-        """A project, an .mbconfig or data, by its name."""
+        """Open a project, an .mbconfig or a data file, depending on how its name ends."""
         if path.suffix.lower() == ".mbproj":
             self.open_project(path)
         elif path.suffix.lower() == ".mbconfig":
@@ -99,7 +95,7 @@ class Commands(QObject):
                 then()
 
         def give_up() -> None:
-            self._session.workers.retire(Lane.OWN)
+            self._session.workers.retire(JobQueue.FRESH)
             self._session.notify()
             self.leave(then)
 
@@ -115,7 +111,7 @@ class Commands(QObject):
             self._file.flush(lambda saved: self.leave(then))
         elif self._training.busy:
             self._stop_training_first(partial(self.leave, then))
-        elif self._session.workers.busy(Lane.OWN):
+        elif self._session.workers.busy(JobQueue.FRESH):
             text = "An export, a report or a scored file is still being written. If you go on, it is not saved."
             ask(self._window, "A file is not finished", text, {"Give it up": give_up}, cancel="Keep working")
         elif self._file.holds_unnamed_work:
@@ -137,6 +133,6 @@ class Commands(QObject):
         def imported(reply: Reply) -> None:
             if reply.ok and before is self._session.state:
                 self._file.start(Settings.model_validate(reply.result["settings"]))
-            self._session.troubled.emit(reply.diagnostics)
+            self._session.problems_found.emit(reply.diagnostics)
 
-        self._session.workers.submit(Lane.PROJECT, "projects.import_mbconfig", imported, path=path)
+        self._session.workers.submit(JobQueue.PROJECT, "projects.import_mbconfig", imported, path=path)

@@ -1,4 +1,4 @@
-"""A small table of words that we wrote, such as trials or runs."""
+"""A small table of ready-made text, such as a list of trials or runs."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.widgets.basics import tooltip
-from modelbuilder.gui.widgets.tables import ROOT, Index, Role, style_table
+from modelbuilder.gui.widgets.tables import ROOT, Index, ItemRole, style_table
 
 
-class _Words(QAbstractTableModel):
+class _TextModel(QAbstractTableModel):
     def __init__(self, parent: QTableView) -> None:
         super().__init__(parent)
         self.headings: Sequence[str] = ()
@@ -23,33 +23,37 @@ class _Words(QAbstractTableModel):
     def columnCount(self, parent: Index = ROOT) -> int:
         return len(self.headings)
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        return self.headings[section] if role == Role.DisplayRole and orientation == Qt.Orientation.Horizontal else None
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = ItemRole.DisplayRole) -> Any:
+        return (
+            self.headings[section]
+            if role == ItemRole.DisplayRole and orientation == Qt.Orientation.Horizontal
+            else None
+        )
 
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        if role == Role.DisplayRole:
+    def data(self, index: Index, role: int = ItemRole.DisplayRole) -> Any:
+        if role == ItemRole.DisplayRole:
             return self.lines[index.row()][index.column()]
-        return tooltip(self.lines[index.row()][index.column()]) if role == Role.ToolTipRole else None
+        return tooltip(self.lines[index.row()][index.column()]) if role == ItemRole.ToolTipRole else None
 
 
-class WordsTable(QTableView):
-    """The first column takes the room that the others leave, unless all are to share it evenly."""
+class TextTable(QTableView):
+    """A table whose first column takes the room that the others leave, unless all share it evenly."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.words = _Words(self)
-        self.setModel(self.words)
+        self.cells = _TextModel(self)
+        self.setModel(self.cells)
         style_table(self, name)
         self.horizontalHeader().setStretchLastSection(False)
         self.horizontalHeader().setMinimumSectionSize(7 * GRID)
 
     def show_lines(self, headings: Sequence[str], lines: Sequence[Sequence[str]], evenly: bool = False) -> None:
-        if (headings, lines) == (self.words.headings, self.words.lines):
+        if (headings, lines) == (self.cells.headings, self.cells.lines):
             return
         scrolled = self.verticalScrollBar().value()
-        self.words.beginResetModel()
-        self.words.headings, self.words.lines = headings, lines
-        self.words.endResetModel()
+        self.cells.beginResetModel()
+        self.cells.headings, self.cells.lines = headings, lines
+        self.cells.endResetModel()
         for section in range(len(headings)):
             if evenly or section == 0:
                 self.horizontalHeader().setSectionResizeMode(section, QHeaderView.ResizeMode.Stretch)

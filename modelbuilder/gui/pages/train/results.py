@@ -1,18 +1,18 @@
-"""A run as it grows: its scores over time, SDCA's duality gap, and the leaderboard."""
+"""The results of a run while it goes on: its scores over time, SDCA's duality gap, and the leaderboard."""
 
 import math
 from collections.abc import Sequence
 from itertools import accumulate
 
 from PySide6.QtCore import QSize, QTimer
-from PySide6.QtWidgets import QTabBar, QWidget
+from PySide6.QtWidgets import QWidget
 
 from modelbuilder.gui.charts.chart import Chart
 from modelbuilder.gui.model_in_use import why_not_the_top_score
-from modelbuilder.gui.session import Session
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import column, label, panel, row
-from modelbuilder.gui.widgets.words_table import WordsTable
+from modelbuilder.gui.widgets.basics import column, label, panel, row, tab_bar
+from modelbuilder.gui.widgets.text_table import TextTable
 from modelbuilder.presentation.figures import Axis, Figure, Series
 from modelbuilder.presentation.wording import show_number
 from modelbuilder.project.runs import RunRecord
@@ -55,14 +55,10 @@ def gap_figure(gaps: Sequence[float]) -> Figure:
 
 
 def leaderboard(run: RunRecord) -> list[list[str]]:
-    """The model in use, the others from the best down, and then the trials that gave none."""
+    """Return a line for the model in use, for the others from the best down, and for each remaining trial."""
     metric, in_use = METRICS[run.metric], run.model()
     lines = [
-        [
-            f"{model.name} (in use)" if model is in_use else model.name,
-            metric.show(model.score),
-            f"{model.seconds:.1f} s",
-        ]
+        [model.name + (" (in use)" if model is in_use else ""), metric.show(model.score), f"{model.seconds:.1f} s"]
         for model in sorted(run.models, key=lambda model: model is not in_use)
     ]
     listed = {next(iter(model.members)) for model in run.models if len(model.members) == 1}
@@ -73,24 +69,19 @@ def leaderboard(run: RunRecord) -> list[list[str]]:
     return lines
 
 
-class Results(QWidget):
-    def __init__(self, session: Session) -> None:
+class RunResults(QWidget):
+    def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._run: RunRecord | None = None
         self._gaps: Sequence[float] = ()
-        self.chart, self.board, self.tabs = Chart(session), WordsTable("Leaderboard"), QTabBar()
-        self.why = label(look="small")
-        self.tabs.setAccessibleName("Chart to show")
-        self.tabs.setExpanding(False)
-        self.tabs.addTab("Scores")
-        self.tabs.addTab("Duality gap")
+        self.chart, self.board, self.why = Chart(session), TextTable("Leaderboard"), label(look="small")
+        self.tabs = tab_bar("Chart to show", "Scores", "Duality gap")
         self.tabs.currentChanged.connect(self._draw)
         self._later = QTimer(self, singleShot=True, interval=_CHART_DELAY_MILLISECONDS)
         self._later.timeout.connect(self._draw)
         charts = panel(self.tabs, self.chart, spacing=GRID // 2)
         charts.setContentsMargins(0, -GRID, 0, -GRID)
-        layout = row(spacing=2 * GRID)
-        layout.addWidget(charts, 1)
+        layout = row(charts, spacing=2 * GRID, grow=charts)
         layout.addLayout(column(self.board, self.why, spacing=GRID // 2), 1)
         self.setLayout(layout)
 

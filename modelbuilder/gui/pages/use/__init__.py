@@ -1,0 +1,1 @@
+"""The Use page and its parts."""
