@@ -14,11 +14,10 @@ def main(project: str | None) -> int:
     if problem := missing_display():
         return _refuse(problem)
     try:
-        from PySide6 import QtCore
-
-        from modelbuilder.gui.application import Application
+        from PySide6 import QtCore, QtWidgets  # noqa: F401 (it loads the display's libraries)
     except ImportError as error:
         return _refuse(DISPLAY_UNUSABLE(reason=error))
+    from modelbuilder.gui.startup import Application, open_window
 
     def while_starting(kind: QtCore.QtMsgType, context: object, message: str) -> None:
         logs.write(message)
@@ -29,8 +28,6 @@ def main(project: str | None) -> int:
     QtCore.qInstallMessageHandler(while_starting)
     app = Application(sys.argv)  # On macOS, a file that Qt does not see here is opened twice.
     QtCore.qInstallMessageHandler(lambda *_: None)  # Qt's warnings can quote what is on screen, so none is logged.
-
-    from modelbuilder.gui.startup import open_window
 
     window = open_window(app, project)
     status = app.exec()

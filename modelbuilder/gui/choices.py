@@ -1,11 +1,10 @@
 """The model, class of interest and threshold that the user chooses for a run. Each choice is a step for Undo."""
 
-from functools import partial
 from typing import NamedTuple
 
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.state import WizardState
-from modelbuilder.gui.undo import SideEffect, UndoStep
+from modelbuilder.gui.undo import UndoStep
 from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.leaderboard import usable
 from modelbuilder.project.runs import RunRecord
@@ -57,8 +56,7 @@ def choose_rule(session: WindowSession, rule: ThresholdRule, continuing: UndoSte
         if target := _run_with_rule(state, run):
             state.choose(target.id, **wanted._asdict())
 
-    use(rule)
-    session.record(title, SideEffect(partial(use, before), partial(use, rule), partial(_run_with_rule, state, run)))
+    session.change(title, use, before, rule, lambda: _run_with_rule(state, run))
     return state.undoable[-1]
 
 
@@ -86,7 +84,5 @@ def choose_model(session: WindowSession, model_id: str) -> None:
         state.choose(run.id, model=available(wanted))
 
     if available(before) != model_id:
-        use(model_id)
-        undo, redo = partial(use, before), partial(use, model_id)
-        effect = SideEffect(undo, redo, lambda: available(before) and available(model_id))
-        session.record(f'Use "{model.name}" in {shorten(run.name, 20)}', effect)
+        title = f'Use "{model.name}" in {shorten(run.name, 20)}'
+        session.change(title, use, before, model_id, lambda: available(before) and available(model_id))

@@ -2,17 +2,17 @@
 
 import operator
 import time
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+from typing import Any, Generic
 
 from PySide6.QtCore import QObject
 
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.gui import files
+from modelbuilder.gui.scenario_needs import main_roles, needs_table
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.state import Step, fingerprint
-from modelbuilder.gui.workers import Event, Reply
+from modelbuilder.gui.workers import Event, Reply, Result
+from modelbuilder.jobs.results import CheckResult, ColumnSummary, InspectResult, PartsResult, RowsResult, SuggestResult
 from modelbuilder.project.freshness import data_changed, out_of_reach
 from modelbuilder.scenarios import Scenario
 from modelbuilder.scenarios.registry import SCENARIOS
@@ -25,13 +25,14 @@ def _with_retry(diagnostic: Diagnostic) -> Diagnostic:
     return diagnostic.model_copy(update={"fixes": [Fix(label="Try again", action="read-again")]})
 
 
-class LiveQuery:
+class LiveQuery(Generic[Result]):
     """The result of one job, which is run again whenever what it depends on changes."""
 
-    def __init__(self, owner: QObject, session: WindowSession, kind: str, on_change: Callable[[], object]) -> None:
+    def __init__(self, session: WindowSession, job: str, result_class: type[Result], owner: QObject) -> None:
         self.reply: Reply | None = None
+        self.result: Result | None = None
         self.progress: Event | None = None
-        self._kind, self._on_change = kind, on_change
+        self._job, self._result_class, self._on_change = job, result_class, session.notify
         self._runner = session.runner(owner)
         self._key: object = None
         self._told_at = 0.0
@@ -39,10 +40,6 @@ class LiveQuery:
     @property
     def busy(self) -> bool:
         return self._runner.busy
-
-    @property
-    def result(self) -> dict[str, Any]:
-        return self.reply.result if self.reply else {}
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
@@ -54,15 +51,16 @@ class LiveQuery:
             self.forget(patient=True)
         elif key != self._key:
             self._key, self.progress = key, None
-            self._runner.ask(self._kind, self._answered, self._progressed, **args)
+            self._runner.ask(self._job, self._answered, self._progressed, **args)
 
     def forget(self, patient: bool = False) -> None:
         self._runner.cancel(patient)
-        self._key = self.reply = self.progress = None
+        self._key = self.reply = self.result = self.progress = None
 
     def _answered(self, reply: Reply) -> None:
         offers = [_with_retry(each) if each.code in _TRANSIENT else each for each in reply.diagnostics]
-        self.reply, self.progress = replace(reply, diagnostics=offers), None
+        self.reply, self.progress = reply.model_copy(update={"diagnostics": offers}), None
+        self.result = reply.result(self._result_class)
         self._on_change()
 
     def _progressed(self, event: Event) -> None:
@@ -76,13 +74,13 @@ class DataWatcher(QObject):
         super().__init__(session)
         self._session = session
         self.obstacle: Diagnostic | None = None  # Why the data is not read: it is missing, or awaits consent.
-        self.preview = LiveQuery(self, session, "data.preview", session.notify)
-        self.parts = LiveQuery(self, session, "data.parts", session.notify)
-        self.profile = LiveQuery(self, session, "data.inspect", self._profiled)
-        self.suggestion = LiveQuery(self, session, "data.suggest", session.notify)
-        self.check = LiveQuery(self, session, "data.check", session.notify)
-        self.columns: list[dict[str, Any]] = []  # As `data.inspect` gives them, in the roles that training would give.
-        self._roles_from: tuple[object, object] = (None, None)
+        self.preview = LiveQuery(session, "data.preview", RowsResult, self)
+        self.parts = LiveQuery(session, "data.parts", PartsResult, self)
+        self.profile = LiveQuery(session, "data.inspect", InspectResult, self)
+        self.suggestion = LiveQuery(session, "data.suggest", SuggestResult, self)
+        self.check = LiveQuery(session, "data.check", CheckResult, self)
+        self.columns: list[ColumnSummary] = []  # Each is an input or is left out, as it would be in training.
+        self._listed_from: tuple[object, ...] = (None, None, None)
         self._origin: object = None
         self._stamp: object = None
         session.replaced.connect(self.forget)
@@ -91,29 +89,34 @@ class DataWatcher(QObject):
     @property
     def has_text(self) -> bool:
         scenario = self.scenario
-        texts = (column["kind"] == "text" and column["role"] == "input" for column in self.columns)
+        texts = (column.kind == "text" and column.role == "input" for column in self.columns)
         return bool(self.columns) and (bool(scenario and scenario.needs_text) or any(texts))
 
     @property
     def leaks_left_out(self) -> list[str]:
         suspects = {each.column for each in self.check.diagnostics if each.code == "column-leaks-label"}
         choices = self._session.state.settings.columns
-        left_out = (column["name"] for column in self.columns if column["role"] == "ignore")
+        left_out = (column.name for column in self.columns if column.role == "ignore")
         return [name for name in left_out if name in suspects and not (name in choices and choices[name].role)]
 
     @property
     def scenario(self) -> Scenario | None:
         """The scenario that the user chose, or else the suggested one."""
         state = self._session.state
-        name = state.settings.scenario or self.suggestion.result.get("scenario") or (state.run and state.run.scenario)
-        return SCENARIOS.get(name or "")
+        likely = self.suggestion.result or state.run
+        return state.scenario or (SCENARIOS.get(likely.scenario) if likely else None)
+
+    @property
+    def may_be_usable(self) -> bool:
+        """Whether the data reads as a table, or some scenario might read it in its own way."""
+        return not self._session.state.data_failed or not (self.obstacle or all(map(needs_table, SCENARIOS.values())))
 
     def problem(self) -> Diagnostic | None:
         """Return what is wrong with the link to the data: it is missing, awaits consent or has changed."""
         state = self._session.state
         if self.obstacle or not (state.run and state.data_changed and state.data_hash):
             return self.obstacle
-        return data_changed(state.run, state.data_hash, [column["name"] for column in self.columns])
+        return data_changed(state.run, state.data_hash, [column.name for column in self.columns])
 
     def forget(self) -> None:
         self._origin = None
@@ -139,22 +142,32 @@ class DataWatcher(QObject):
         self.preview.follow(source, source=source)
         self.parts.follow(source, source=source)
         self.profile.follow(settings.columns, settings=settings)
-        readable = bool(self.columns)
-        self.suggestion.follow((settings.columns, settings.label), readable, settings=settings)
+        profile, is_table = self.profile.result, needs_table(state.scenario)
+        # A scenario that reads the source in its own way, as one for images does, is judged by the check alone.
+        readable = bool(profile and profile.columns) or not is_table
+        state.data_hash = profile.hash if profile and is_table else None
+        state.data_failed = self.profile.reply is not None and not readable
+        inspected = self.profile.reply is not None and self.may_be_usable
+        self.suggestion.follow((settings.columns, settings.label), inspected, settings=settings)
         # The Data page needs the check too, which alone knows of the columns that are left out as leaks.
-        due = readable and settings.label is not None and state.step in (Step.DATA, Step.CHECK, Step.TRAIN)
+        due = readable and not state.still_to_choose() and state.step in (Step.DATA, Step.CHECK, Step.TRAIN)
         self.check.follow(fingerprint(settings), due, settings=settings)
         self._list_columns()
 
     def _list_columns(self) -> None:
         """Make `columns` anew, but only for a new result, since the tables redraw when it is another list."""
-        replies = self.profile.reply, self.check.reply
-        if all(map(operator.is_, replies, self._roles_from)):
+        profile, check, preview = results = self.profile.result, self.check.result, self.preview.result
+        if all(map(operator.is_, results, self._listed_from)):
             return
-        self._roles_from, self.columns = replies, self.profile.result.get("columns", [])
-        if "inputs" in self.check.result:
-            used = {*self.check.result["inputs"], self.check.result["label"]}
-            self.columns = [each | {"role": "input" if each["name"] in used else "ignore"} for each in self.columns]
+        self._listed_from, self.columns = results, list(profile.columns) if profile else []
+        first_row = dict(zip(preview.names, preview.cells[0], strict=True)) if preview and preview.cells else {}
+        state = self._session.state
+        in_roles = (name for role in main_roles(state.scenario) for name in state.settings.columns_for(role.name))
+        used = {*check.inputs, check.label, *in_roles} if check else None
+        for place, column in enumerate(self.columns):
+            column.top = column.top or [first_row.get(column.name, "")]
+            if used and (role := "input" if column.name in used else "ignore") != column.role:
+                self.columns[place] = column.model_copy(update={"role": role})
 
     def _start_over(self) -> None:
         state = self._session.state
@@ -167,18 +180,6 @@ class DataWatcher(QObject):
             self.obstacle = None
         state.data_hash, state.data_failed = None, self.obstacle is not None
         self._stamp = self._file_stamp()
-
-    def _profiled(self) -> None:
-        state, reply = self._session.state, self.profile.reply
-        if reply and not self.profile.busy:
-            columns = reply.result.get("columns", [])
-            state.data_hash, state.data_failed = reply.result.get("hash"), not columns
-            preview = self.preview.result
-            examples = dict(zip(preview["names"], preview["cells"][0], strict=True)) if preview.get("cells") else {}
-            for column in columns:
-                column["example"] = examples.get(column["name"], "")
-            self._list_columns()
-        self._session.notify()
 
     def _file_stamp(self) -> object:
         source = self._session.state.settings.source

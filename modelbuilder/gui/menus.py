@@ -1,6 +1,5 @@
 """The menu bar, with the platform's shortcuts."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,7 @@ from modelbuilder.gui import files, preferences, theme
 from modelbuilder.gui.dialogs.help import DoctorDialog, show_about
 from modelbuilder.gui.state import Step
 from modelbuilder.gui.undo import UndoStep
-from modelbuilder.gui.widgets.basics import without_mnemonic
+from modelbuilder.gui.widgets import Action, without_mnemonic
 from modelbuilder.locations import user_folder
 from modelbuilder.presentation.wording import shorten
 
@@ -19,13 +18,14 @@ if TYPE_CHECKING:
     from modelbuilder.gui.window import MainWindow
 
 Key = QKeySequence.StandardKey
+_Keys = tuple[Key | str, ...]
 _THEMES: dict[theme.Mode, str] = {"system": "Follow the &system", "light": "&Light", "dark": "&Dark"}
 
 
 class Menus:
     def __init__(self, window: "MainWindow") -> None:
         self._window = window
-        self._conditions: list[tuple[QAction, Callable[[], object]]] = []
+        self._conditions: list[tuple[QAction, Action]] = []
         bar = window.menuBar()
         self._add_file(bar.addMenu("&File"))
         self._add_edit(bar.addMenu("&Edit"))
@@ -41,14 +41,7 @@ class Menus:
             action.setText(f"{verb}: {_in_menu(edits[-1])}" if edits else verb)
         self._embed.setChecked(state.embedded)
 
-    def _add(
-        self,
-        menu: QMenu,
-        text: str,
-        command: Callable[[], object],
-        keys: tuple[Key | str, ...] = (),
-        when: Callable[[], object] | None = None,
-    ) -> QAction:
+    def _add(self, menu: QMenu, text: str, command: Action, keys: _Keys = (), when: Action | None = None) -> QAction:
         action = menu.addAction(text)
         action.setMenuRole(QAction.MenuRole.NoRole)  # Else macOS takes an item about "settings" for its Preferences.
         action.triggered.connect(lambda: command())
@@ -93,7 +86,7 @@ class Menus:
             return source and source.path
 
         self._add(menu, "Choose a &file…", sources.choose_file)
-        self._add(menu, "Choose a f&older of texts…", sources.choose_folder)
+        self._add(menu, f"Choose a {sources.folder_kind}…".replace("folder", "f&older"), sources.choose_folder)
         self._add(menu, "Connect to a &database…", sources.connect_database)
         menu.addSeparator()
         read = window.data.read_again

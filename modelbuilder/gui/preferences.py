@@ -31,13 +31,7 @@ def recent_projects() -> list[Path]:
         return []
 
 
-def note_recent(project: Path) -> None:
-    _keep_recent([project, *(path for path in recent_projects() if path != project)])
-
-
-def forget_recent(project: Path) -> None:
-    _keep_recent([path for path in recent_projects() if path != project])
-
-
-def _keep_recent(projects: list[Path]) -> None:
+def note_recent(project: Path, exists: bool = True) -> None:
+    """Put the project first among the recent ones or, if it no longer exists, take it off the list."""
+    projects = ([project] if exists else []) + [path for path in recent_projects() if path != project]
     store().setValue("recent", json.dumps([str(path) for path in projects[:_RECENT_KEPT]]))

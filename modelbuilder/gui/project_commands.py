@@ -1,6 +1,5 @@
 """The commands that open, save and close a project. Each asks first if work would be lost."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -12,11 +11,12 @@ from modelbuilder.gui.dialogs.question import ask
 from modelbuilder.gui.samples import SampleProject
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.source_commands import source_name
+from modelbuilder.gui.widgets import Action
 from modelbuilder.gui.workers import JobQueue, Reply
+from modelbuilder.jobs.results import ImportResult
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 
-Then = Callable[[], object]
 _PROJECTS = "Model Builder projects (*.mbproj)"
 _MBCONFIGS = "ML.NET Model Builder settings (*.mbconfig)"
 
@@ -58,7 +58,7 @@ class ProjectCommands(QObject):
         if path == self._session.state.project:
             return
         if not path.exists():
-            preferences.forget_recent(path)
+            preferences.note_recent(path, exists=False)
         self.leave(lambda: self._file.open(path))
 
     def save(self) -> None:
@@ -70,7 +70,7 @@ class ProjectCommands(QObject):
         else:
             self._file.flush(announce)
 
-    def save_as(self, then: Then | None = None) -> None:
+    def save_as(self, then: Action | None = None) -> None:
         if self._training.busy:
             self._stop_training_first(partial(self.save_as, then))
             return
@@ -85,7 +85,7 @@ class ProjectCommands(QObject):
     def close(self) -> None:
         self.leave(lambda: None)
 
-    def leave(self, then: Then) -> None:
+    def leave(self, then: Action) -> None:
         """Close the project, first asking about anything that would be lost. `then` follows unless cancelled."""
         state = self._session.state
 
@@ -104,7 +104,7 @@ class ProjectCommands(QObject):
                 close()
             else:
                 text = "The project is as it was last saved. Save it somewhere else to keep the latest changes."
-                ways: dict[str, Then] = {"Save as…": partial(self.save_as, close), "Close without saving": close}
+                ways: dict[str, Action] = {"Save as…": partial(self.save_as, close), "Close without saving": close}
                 ask(self._window, "The latest changes could not be saved", text, ways)
 
         if self._file.opening:
@@ -122,7 +122,7 @@ class ProjectCommands(QObject):
         else:
             self._file.flush(close_if)
 
-    def _stop_training_first(self, then: Then) -> None:
+    def _stop_training_first(self, then: Action) -> None:
         text = "Stopping keeps every finished trial and the best model so far. You can train longer later."
         answers = {"Stop training": partial(self._training.stop, then)}
         ask(self._window, "Training is still going on", text, answers, cancel="Keep training")
@@ -131,8 +131,8 @@ class ProjectCommands(QObject):
         before = self._session.state
 
         def imported(reply: Reply) -> None:
-            if reply.ok and before is self._session.state:
-                self._file.start(Settings.model_validate(reply.result["settings"]))
+            if (result := reply.result(ImportResult)) and before is self._session.state:
+                self._file.start(result.settings)
             self._session.problems_found.emit(reply.diagnostics)
 
         self._session.workers.submit(JobQueue.PROJECT, "projects.import_mbconfig", imported, path=path)

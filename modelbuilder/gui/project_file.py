@@ -9,9 +9,10 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from modelbuilder.diagnostics import Error, Fix
 from modelbuilder.gui import preferences
-from modelbuilder.gui.session import WindowSession
+from modelbuilder.gui.session import OnProject, WindowSession
 from modelbuilder.gui.state import Step, WizardState
 from modelbuilder.gui.workers import JobQueue, Reply
+from modelbuilder.jobs.results import ProjectState
 from modelbuilder.project import recovery
 from modelbuilder.project.lock import ProjectLock
 from modelbuilder.project.settings import Settings
@@ -53,7 +54,7 @@ class ProjectFile(QObject):
     def holds_unnamed_work(self) -> bool:
         """Say whether closing would lose work. A sample or a file that was only looked at does not count."""
         state = self._session.state
-        changed = state.settings != self._started_with and (state.settings.label is not None or state.embedded)
+        changed = state.settings != self._started_with and (not state.still_to_choose() or state.embedded)
         return state.project is not None and state.unnamed and bool(state.runs or changed or self._started_with is None)
 
     def start(self, settings: Settings) -> None:
@@ -70,10 +71,10 @@ class ProjectFile(QObject):
 
         def opened(reply: Reply) -> None:
             self.opening = None
-            if reply.ok:
-                self._adopt(reply.result, lock)
+            if project := reply.result(ProjectState):
+                self._adopt(project, lock)
                 self._started_with = None
-                self._session.replace(WizardState.reopened(reply.result))
+                self._session.replace(WizardState.reopened(project))
             else:
                 lock.release()
                 self._session.problems_found.emit(reply.diagnostics)
@@ -102,14 +103,15 @@ class ProjectFile(QObject):
             return
 
         def copied(reply: Reply) -> None:
-            if not reply.ok or state is not self._session.state:
+            copy = reply.result(ProjectState)
+            if copy is None or state is not self._session.state:
                 lock.release()
                 self._session.problems_found.emit(reply.diagnostics)
                 return
             original = state.project
-            self._adopt(reply.result, lock)
+            self._adopt(copy, lock)
             self._submit("projects.discard", self._report, project=original, saved=True)
-            state.take_file(reply.result)
+            state.take_file(copy)
             self._session.notify()
             self.flush(finish)
 
@@ -123,13 +125,13 @@ class ProjectFile(QObject):
         self._waiting += [then] if then else []
         self._save()
 
-    def change_with_settings(self, kind: str, on_done: Callable[[Reply], None] | None = None, /, **args: Any) -> None:
+    def change_with_settings(self, kind: str, on_done: OnProject | None = None, /, **args: Any) -> None:
         """Run a job that rewrites the file's settings. Those of the window are saved over them afterwards."""
 
-        def finish(reply: Reply) -> None:
+        def finish(project: ProjectState | None) -> None:
             self._sent = None
             if on_done:
-                on_done(reply)
+                on_done(project)
             self._save()
 
         self.flush()
@@ -159,12 +161,12 @@ class ProjectFile(QObject):
             self._lock.release()
         self._lock, self.save_failed = lock, False
 
-    def _adopt(self, answer: dict[str, Any], lock: ProjectLock) -> None:
+    def _adopt(self, project: ProjectState, lock: ProjectLock) -> None:
         self._hold(lock)
         self._lock_new_file()
-        self._sent = Settings.model_validate(answer["settings"]), deepcopy(answer["view"])
-        if not answer["unnamed"]:
-            preferences.note_recent(Path(answer["project"]))
+        self._sent = project.settings, deepcopy(project.view)
+        if not project.unnamed:
+            preferences.note_recent(project.project)
 
     def _lock_new_file(self) -> None:
         """Lock the file anew now that it exists. The earlier lock was on its name, which other accounts don't see."""

@@ -1,6 +1,7 @@
 """The window's state and workers, and the ways in which pages change that state."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
@@ -9,8 +10,11 @@ from modelbuilder.diagnostics import Fix
 from modelbuilder.gui.state import Step, WizardState
 from modelbuilder.gui.undo import SideEffect, UndoStep
 from modelbuilder.gui.workers import JobQueue, JobRunner, Reply, Workers
+from modelbuilder.jobs.results import ProjectState
 from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.settings import Settings
+
+OnProject = Callable[[ProjectState | None], None]  # It gets None if the job failed.
 
 
 class WindowSession(QObject):
@@ -48,6 +52,11 @@ class WindowSession(QObject):
     def record(self, title: str, effect: SideEffect) -> None:
         """Make a step for Undo of a change that leaves the settings as they are."""
         self.edit(self.state.settings, title, effect)
+
+    def change(self, title: str, use: Callable[[Any], object], old: Any, new: Any, possible: Callable[[], Any]) -> None:
+        """Call `use` with the new value, as a step that Undo takes back by calling it with the old one."""
+        use(new)
+        self.record(title, SideEffect(partial(use, old), partial(use, new), possible))
 
     def undo(self) -> None:
         self._undo_or_redo(self.state.undoable, self.state.undo, "undone")
@@ -108,23 +117,23 @@ class WindowSession(QObject):
             if settings.patched(each["patch"]) == settings
         ]
 
-    def change_runs(self, kind: str, on_done: Callable[[Reply], None] | None = None, /, **args: Any) -> None:
+    def change_runs(self, kind: str, on_done: OnProject | None = None, /, **args: Any) -> None:
         """Run a job that changes the project's runs, such as `projects.choose`, and take up what it leaves."""
         self.workers.submit(JobQueue.PROJECT, kind, self.taking_runs(on_done), project=self.state.project, **args)
 
-    def taking_runs(self, on_done: Callable[[Reply], None] | None) -> Callable[[Reply], None]:
+    def taking_runs(self, on_done: OnProject | None) -> Callable[[Reply], None]:
         """Return a job's callback that takes up the project's runs from its result, and then calls `on_done`."""
         state = self.state
 
         def finish(reply: Reply) -> None:
             if state is not self.state:
                 return
-            if reply.ok:
-                state.take_file(reply.result)
+            if project := reply.result(ProjectState):
+                state.take_file(project)
             else:
                 self.problems_found.emit(reply.diagnostics)
             if on_done:
-                on_done(reply)
+                on_done(project)
             self.notify()
 
         return finish

@@ -12,12 +12,14 @@ from modelbuilder.gui.data_watcher import DataWatcher
 from modelbuilder.gui.dialogs.database import DatabaseDialog
 from modelbuilder.gui.dialogs.question import ask
 from modelbuilder.gui.project_file import ProjectFile
+from modelbuilder.gui.scenario_needs import needs_table
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.state import Step
 from modelbuilder.gui.undo import SideEffect
-from modelbuilder.gui.workers import Reply
+from modelbuilder.jobs.results import ProjectState
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
+from modelbuilder.scenarios.registry import SCENARIOS
 
 
 def source_name(source: Source | None) -> str:
@@ -34,6 +36,7 @@ class SourceCommands(QObject):
     def __init__(self, window: QWidget, session: WindowSession, file: ProjectFile, data: DataWatcher) -> None:
         super().__init__(window)
         self._window, self._session, self._file, self._data = window, session, file, data
+        self.folder_kind = "folder of texts" if all(map(needs_table, SCENARIOS.values())) else "folder"
         self._pasted: list[TemporaryDirectory[str]] = []
         self._newly_chosen: Source | None = None
         session.replaced.connect(self._forget_pasted)
@@ -44,7 +47,8 @@ class SourceCommands(QObject):
             self.use(Source(path=str(path)))
 
     def choose_folder(self) -> None:
-        if path := files.choose_folder(self._window, "Choose a folder with one sub-folder of texts for each class"):
+        layout = " with one sub-folder of texts for each class" if self.folder_kind != "folder" else ""
+        if path := files.choose_folder(self._window, f"Choose a folder{layout}"):
             self.use(Source(path=str(path)))
 
     def paste(self) -> None:
@@ -103,10 +107,9 @@ class SourceCommands(QObject):
         keep, source = not state.embedded, state.settings.source
 
         def change() -> None:
-            self.keep_copy(keep)
+            title = "Keep a copy of the data" if keep else "Remove the copy of the data"
             # Without the original there is nothing to copy, and the project's copy is the only one.
-            effect = SideEffect(lambda: self.keep_copy(not keep), lambda: self.keep_copy(keep), lambda: _exists(source))
-            self._session.record("Keep a copy of the data" if keep else "Remove the copy of the data", effect)
+            self._session.change(title, self.keep_copy, not keep, keep, lambda: _exists(source))
 
         if keep:
             change()
@@ -114,9 +117,9 @@ class SourceCommands(QObject):
             text = "If the original file is gone, or the cells were pasted, you could not train on this data again."
             ask(self._window, "Remove the project's copy of the data?", text, {"Remove the copy": change})
 
-    def _relinked(self, reply: Reply) -> None:
-        if reply.ok:
-            state, settings = self._session.state, Settings.model_validate(reply.result["settings"])
+    def _relinked(self, project: ProjectState | None) -> None:
+        if project:
+            state, settings = self._session.state, project.settings
             state.trust(settings.source)
             effect = SideEffect(
                 partial(self._link_runs, state.settings.source), partial(self._link_runs, settings.source)
@@ -130,10 +133,10 @@ class SourceCommands(QObject):
 
     def _drop_absent_columns(self) -> None:
         """Carry the choices over to new data, even to respelt names. Drop those about columns that it lacks."""
-        state, names = self._session.state, self._data.preview.result.get("names")
-        if names is not None and self._newly_chosen == state.settings.source:
+        state, preview = self._session.state, self._data.preview.result
+        if preview and self._newly_chosen == state.settings.source:
             self._newly_chosen = None
-            if state.keep_choices_for(set(names)):
+            if state.keep_choices_for(set(preview.names)):
                 self._session.notify()
 
     def _forget_pasted(self) -> None:

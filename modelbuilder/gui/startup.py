@@ -6,21 +6,31 @@ import sys
 import threading
 from pathlib import Path
 
-from PySide6.QtCore import QLocale, QTimer
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import QEvent, QLocale, QTimer, Signal
+from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from modelbuilder import __version__
 from modelbuilder.gui import preferences, theme
-from modelbuilder.gui.application import Application
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.warmup import warm_up
 from modelbuilder.gui.window import MainWindow
-from modelbuilder.locations import resource
 from modelbuilder.worker import logs
 from modelbuilder.worker.failures import diagnose_exception
 
 INTERRUPTED = 130
+
+
+class Application(QApplication):
+    """The Qt application, which passes on the files that macOS asks it to open."""
+
+    file_opened = Signal(object)  # A Path. macOS sends a double-clicked file as an event, and not as an argument.
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self.file_opened.emit(Path(event.file()))
+            return True
+        return super().event(event)
 
 
 def open_window(app: Application, project: str | None) -> MainWindow:
@@ -29,7 +39,7 @@ def open_window(app: Application, project: str | None) -> MainWindow:
     app.setDesktopFileName("modelbuilder")
     if sys.platform == "win32":  # Else the taskbar files the window under Python, with Python's icon.
         ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("ModelBuilder.ModelBuilder")
-    app.setWindowIcon(QIcon(str(resource("icon.png"))))
+    app.setWindowIcon(theme.icon(theme.LOGO))
     QLocale.setDefault(QLocale(QLocale.Language.English, QLocale.Country.UnitedStates))
     _follow_theme()
     app.styleHints().colorSchemeChanged.connect(lambda: QTimer.singleShot(0, _follow_theme))

@@ -7,11 +7,15 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from modelbuilder.gui.scenario_needs import needs_only_label, still_to_choose
 from modelbuilder.gui.undo import SideEffect, UndoStep
+from modelbuilder.jobs.results import ProjectState
 from modelbuilder.project.column_names import resembling, respelt
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import ColumnChoice, Source
+from modelbuilder.scenarios import Scenario
+from modelbuilder.scenarios.registry import SCENARIOS
 
 # These say how long and where to search, so a change to them leaves a finished model as valid as it was.
 _EFFORT = {"training": {"seconds", "max_trials", "cores", "memory_limit_mb", "offline"}}
@@ -70,7 +74,7 @@ def _for_columns(settings: Settings, names: set[str]) -> Settings:
         for role, held in settings.roles.items()
     }
     patch: dict[str, Any] = {"roles": roles}
-    if settings.label is not None and settings.label not in now:
+    if settings.label not in (None, *now) and needs_only_label(SCENARIOS.get(settings.scenario or "")):
         patch |= {"scenario": None, "training": {"metric": None, "trainers": None}}
     if settings.split_column is not None and settings.split_column not in now:
         patch["validation"] = {"method": None}
@@ -102,19 +106,18 @@ class WizardState:
     _trusted: set[tuple[str | None, ...]] = field(default_factory=set)
 
     @classmethod
-    def reopened(cls, answer: dict[str, Any]) -> "WizardState":
+    def reopened(cls, file: ProjectState) -> "WizardState":
         """Return the state of a project that was just opened. One made on the command line opens at Evaluate."""
-        state = cls(settings=Settings.model_validate(answer["settings"]), view=answer["view"])
-        state.take_file(answer)
+        state = cls(settings=file.settings, view=file.view)
+        state.take_file(file)
         left_at = next((step for step in Step if step == state.view.get("step")), None)
         state.step = left_at or (Step.EVALUATE if state.run else Step.DATA)
         return state
 
-    def take_file(self, answer: dict[str, Any]) -> None:
+    def take_file(self, file: ProjectState) -> None:
         """Take up what a `projects` job says of the file. The settings stay, as ours may be newer."""
-        self.project, self.unnamed, self.embedded = Path(answer["project"]), answer["unnamed"], answer["embedded"]
-        self.runs = [RunRecord.model_validate(run) for run in answer["runs"]]
-        self.current_run = answer["current"]
+        self.project, self.unnamed, self.embedded = file.project, file.unnamed, file.embedded
+        self.runs, self.current_run = file.runs, file.current
 
     def trust(self, source: Source | None) -> None:
         """Note that the user chose or confirmed this source. A database that only a project names is not contacted."""
@@ -138,18 +141,16 @@ class WizardState:
         return self.settings != before
 
     def undo(self) -> None:
-        if self.undoable:
-            self.redoable.append(edit := self.undoable.pop())
-            if edit.effect:
-                edit.effect.undo()
-            self.settings = edit.before
+        self.redoable.append(edit := self.undoable.pop())
+        if edit.effect:
+            edit.effect.undo()
+        self.settings = edit.before
 
     def redo(self) -> None:
-        if self.redoable:
-            self.undoable.append(edit := self.redoable.pop())
-            if edit.effect:
-                edit.effect.redo()
-            self.settings = edit.after
+        self.undoable.append(edit := self.redoable.pop())
+        if edit.effect:
+            edit.effect.redo()
+        self.settings = edit.after
 
     def choose(self, run_id: int, **choices: Any) -> None:
         """Ask for a run's model, or its class of interest and threshold. It is saved as the settings are."""
@@ -162,6 +163,14 @@ class WizardState:
     def run(self) -> RunRecord | None:
         """The run whose results are shown, if it has a model."""
         return next((run for run in self.runs if run.id == self.current_run and run.model()), None)
+
+    @property
+    def scenario(self) -> Scenario | None:
+        """The scenario that the settings name, if they name one."""
+        return SCENARIOS.get(self.settings.scenario or "")
+
+    def still_to_choose(self) -> list[str]:
+        return still_to_choose(self.scenario, self.settings, self.settings.label)
 
     @property
     def data_changed(self) -> bool:
@@ -193,7 +202,7 @@ class WizardState:
         if step is Step.DATA:
             return StepStatus.DONE if self.settings.source and not self.data_failed else StepStatus.READY
         if step is Step.SCENARIO:
-            return StepStatus.DONE if self.settings.label is not None else StepStatus.READY
+            return StepStatus.READY if self.still_to_choose() else StepStatus.DONE
         token = self.view.get("done", {}).get(step.value)
         if step is Step.CHECK and token == self._done_token(step) and not self.data_changed:
             return StepStatus.DONE
@@ -213,8 +222,8 @@ class WizardState:
             return None
         if self.settings.source is None:
             return "Choose your data first"
-        if step is not Step.SCENARIO and self.settings.label is None:
-            return "Choose what to predict first"
+        if step is not Step.SCENARIO and (missing := self.still_to_choose()):
+            return f"Choose {missing[0]} first"
         return None
 
     def nearest_open(self, step: Step) -> Step:

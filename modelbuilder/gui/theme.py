@@ -13,7 +13,12 @@ from PySide6.QtWidgets import QAbstractButton, QApplication
 from modelbuilder.locations import resource
 
 Mode = Literal["system", "light", "dark"]
-GRID = 8
+LOGO = "icon.png"  # The name of the app's own icon.
+SEVERITY_ICONS = {  # The worst comes first.
+    "error": "mdi6.alert-octagon-outline",
+    "warning": "mdi6.alert-outline",
+    "note": "mdi6.information-outline",
+}
 
 _SCHEMES = {"system": Qt.ColorScheme.Unknown, "light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
 _Role = QPalette.ColorRole
@@ -51,6 +56,8 @@ def icon(name: str, tone: str = "muted") -> QIcon:
 
 @cache
 def _icon(name: str, tone: str, dark: bool) -> QIcon:
+    if name == LOGO:
+        return QIcon(str(resource(LOGO)))
     return qtawesome.icon(name, color=colours(dark)[tone], color_disabled=colours(dark)["faint"])
 
 

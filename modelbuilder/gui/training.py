@@ -47,7 +47,7 @@ class TrainingController(QObject):
         if self.phase is TrainingPhase.STOPPING and not self._afterwards:
             self._afterwards.append(lambda: self.start(resume))
         state = self._session.state
-        if self.busy or state.settings.source is None or state.settings.label is None:
+        if self.busy or state.settings.source is None or state.still_to_choose():
             return
         self._clear()
         self._settings = state.settings
@@ -129,7 +129,7 @@ class TrainingController(QObject):
         """Read the runs from the project file, which has the finished trials however the job ended."""
         self.diagnostics = reply.diagnostics
         self._data.notice_changes()
-        self._session.change_runs("projects.open", lambda reply: self._end())
+        self._session.change_runs("projects.open", lambda project: self._end())
 
     def _end(self) -> None:
         self.run, self._ended_with = None, prediction_key(self._session)

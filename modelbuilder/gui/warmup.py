@@ -13,6 +13,7 @@ from modelbuilder.gui.pages import PAGES
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.widgets.rows import RowsTable
 from modelbuilder.gui.workers import JobQueue
+from modelbuilder.jobs.results import RowsResult
 
 _PAUSE_MILLISECONDS = 50
 
@@ -30,7 +31,7 @@ def _slices(session: WindowSession, when_done: Callable[[], object]) -> Iterator
     session.workers.submit(JobQueue.QUICK, "data.warm", lambda reply: None)
     table = RowsTable(session)
     yield
-    table.show_all(1, {"names": ["a"], "cells": [["1"]], "row_numbers": [2]})
+    table.show_all(1, RowsResult(names=["a"], cells=[["1"]], row_numbers=[2]))
     yield
     _paint_and_drop(table)
     sys.setswitchinterval(0.0005)  # Each call from Qt into Python waits this long for a busy thread.

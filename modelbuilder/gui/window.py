@@ -1,7 +1,6 @@
 """The main window: the step rail beside a stack of pages."""
 
 import pkgutil
-from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QSize, QTimer
@@ -18,7 +17,7 @@ from modelbuilder.gui.project_commands import ProjectCommands
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.state import Step
 from modelbuilder.gui.tab_order import tab_in_reading_order
-from modelbuilder.gui.widgets.basics import column, group, row
+from modelbuilder.gui.widgets import Action, column, group, row
 from modelbuilder.gui.widgets.notices import Banner, ProblemPanel, Toast
 from modelbuilder.gui.widgets.rail import StepRail
 from modelbuilder.gui.workers import JobQueue
@@ -172,7 +171,7 @@ class MainWindow(QMainWindow):
 
     def _do_action(self, action: str) -> None:
         """Do the action that a Fix names."""
-        actions: dict[str, Callable[[], object]] = {
+        actions: dict[str, Action] = {
             "choose-label": lambda: self.session.go_to(Step.SCENARIO),
             "read-again": self.data.read_again,
             "relink": self.sources.relink,

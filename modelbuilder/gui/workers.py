@@ -1,18 +1,23 @@
 """Carries jobs to the workers, and their events back to the window's thread."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import shiboken6
+from pydantic import BaseModel, Field
 from PySide6.QtCore import QObject, Qt, Signal
 
 from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.jobs.results import JobResult
 from modelbuilder.worker.client import Worker
 
 Event = dict[str, Any]
+OnEvent = Callable[[Event], None] | None
+OnReply = Callable[["Reply"], None]
+Result = TypeVar("Result", bound=JobResult)
 
 _CANCEL_GRACE_SECONDS = 1.0
 
@@ -27,28 +32,26 @@ class JobQueue(Enum):
     FRESH = auto()  # A new worker, which ends with its job.
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(BaseModel, frozen=True, defer_build=True):
     """How a job ended."""
 
     ok: bool
     stopped: bool = False
-    result: dict[str, Any] = field(default_factory=dict)
-    diagnostics: list[Diagnostic] = field(default_factory=list)
+    raw_result: Any = Field(default=None, alias="result")
+    diagnostics: list[Diagnostic] = []
 
-    @classmethod
-    def of(cls, event: Event) -> "Reply":
-        diagnostics = [Diagnostic.model_validate(each) for each in event["diagnostics"]]
-        return cls(event["ok"], event["stopped"], event["result"] or {}, diagnostics)
+    def result(self, kind: type[Result]) -> Result | None:
+        """Return the job's result, which is of this class. Few jobs that fail have one."""
+        return kind.model_validate(self.raw_result) if self.raw_result else None
 
 
 @dataclass(eq=False)
 class PendingJob:
     worker: Worker
     queue: JobQueue
-    on_done: Callable[[Reply], None]
-    on_event: Callable[[Event], None] | None
+    on_done: OnReply
     owner: QObject
+    on_event: OnEvent = None
     job: int = 0
     wanted: bool = True
 
@@ -73,17 +76,10 @@ class Workers(QObject):
         return any(request.wanted and request.queue is queue for request in self._open)
 
     def submit(
-        self,
-        queue: JobQueue,
-        kind: str,
-        on_done: Callable[[Reply], None],
-        on_event: Callable[[Event], None] | None = None,
-        owner: QObject | None = None,
-        /,
-        **args: Any,
+        self, queue: JobQueue, kind: str, on_done: OnReply, owner: QObject | None = None, /, **args: Any
     ) -> PendingJob:
         """Queue a job. Its callbacks run on the window's thread, and only while the owner lives."""
-        request = PendingJob(self._worker(queue), queue, on_done, on_event, owner or self)
+        request = PendingJob(self._worker(queue), queue, on_done, owner or self)
         self._open.add(request)
         if self._password and queue is not JobQueue.PROJECT:  # The process may be a new one.
             request.worker.submit("data.remember_password", None, **self._password)
@@ -127,7 +123,7 @@ class Workers(QObject):
         if not (request.wanted and shiboken6.isValid(request.owner)):
             return
         if finished:
-            request.on_done(Reply.of(event))
+            request.on_done(Reply.model_validate(event))
         elif request.on_event:
             request.on_event(event)
 
@@ -145,20 +141,14 @@ class JobRunner(QObject):
     def busy(self) -> bool:
         return self._request is not None and self._request.wanted
 
-    def ask(
-        self,
-        kind: str,
-        on_done: Callable[[Reply], None],
-        on_event: Callable[[Event], None] | None = None,
-        /,
-        **args: Any,
-    ) -> None:
+    def ask(self, kind: str, on_done: OnReply, on_event: OnEvent = None, /, **args: Any) -> None:
         def finish(reply: Reply) -> None:
             self._request = None
             on_done(reply)
 
         self.cancel()
-        self._request = self._workers.submit(self._queue, kind, finish, on_event, self, **args)
+        self._request = self._workers.submit(self._queue, kind, finish, self, **args)
+        self._request.on_event = on_event  # In time, since events are delivered on this thread.
 
     def stop(self) -> None:
         """Ask the job to wrap up. Its reply still comes."""

@@ -112,7 +112,7 @@ def test_overrides_of_format_and_columns(wizard, tmp_path):
     wizard.choose(page.editor.kind, "Category")
     wizard.choose(page.editor.role, "Left out")
     wizard.settle()
-    assert [(each["kind"], each["role"]) for each in page.editor.table.chosen()] == [("category", "ignore")] * 2
+    assert [(each.kind, each.role) for each in page.editor.table.chosen()] == [("category", "ignore")] * 2
 
     page.editor.table.search.setText("count")
     page.editor.table.selectAll()
@@ -178,7 +178,7 @@ def test_a_leak_that_is_left_out_never_looks_used(wizard, tmp_path):
     wizard.go_to(Step.DATA)
     editor.table.selectRow(4)
     wizard.choose(editor.role, "Always use")
-    assert shown_role() == "Input" and "refund" in wizard.window.data.check.result["inputs"]
+    assert shown_role() == "Input" and "refund" in wizard.window.data.check.result.inputs
     wizard.choose(editor.role, "Decide for me")
     assert shown_role() == "Left out"
 
@@ -195,7 +195,7 @@ def test_an_ignored_column_stays_out_of_other_data_with_a_respelt_header(wizard,
     wizard.session.edit({"columns": {"noise": {"role": "ignore"}}}, "Leave it out")
     wizard.load(write_table(tmp_path / "april.csv", [["Tenure", "Plan", "Noise.", "CHURN"], *rows]))
     checked = wizard.window.data.check.result
-    assert (checked["label"], checked["inputs"]) == ("CHURN", ["Tenure", "Plan"])
+    assert (checked.label, checked.inputs) == ("CHURN", ["Tenure", "Plan"])
 
 
 def test_five_thousand_columns(wizard, tmp_path):
@@ -207,5 +207,5 @@ def test_five_thousand_columns(wizard, tmp_path):
     editor.table.selectAll()
     wizard.choose(editor.role, "Left out")
     wizard.settle()
-    assert sum(column["role"] == "ignore" for column in wizard.window.data.columns) == 1111
+    assert sum(column.role == "ignore" for column in wizard.window.data.columns) == 1111
     assert len(editor.table.chosen()) == 1111

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 
 from modelbuilder.gui import preferences, theme
 from modelbuilder.gui.state import Step
-from modelbuilder.gui.widgets.basics import tooltip
+from modelbuilder.gui.widgets import tooltip
 from modelbuilder.gui.widgets.tables import copy_cells
 from tests.gui.driver import QUICKLY
 

@@ -26,7 +26,7 @@ def test_from_a_sample_to_an_export_and_back_again(open_window, pick, tmp_path, 
     wizard.next()
 
     wizard.wait(lambda: wizard.page.tiles[sample.scenario].isChecked())
-    assert [column["name"] for column in wizard.page.table.chosen()] == [sample.label]
+    assert [column.name for column in wizard.page.table.chosen()] == [sample.label]
     wizard.next()
     wizard.wait(lambda: "Ready to train" in wizard.words())
     wizard.next()

@@ -8,8 +8,8 @@ import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.GraphicsScene.mouseEvents import MouseClickEvent
 from PySide6.QtCore import QBuffer, QEvent, QPoint, QPointF, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QFont, QKeyEvent, QPixmap, QWheelEvent
-from PySide6.QtWidgets import QApplication, QFrame, QMenu, QSizePolicy, QToolTip, QWidget
+from PySide6.QtGui import QFont, QKeyEvent, QPixmap, QWheelEvent
+from PySide6.QtWidgets import QFrame, QSizePolicy, QToolTip, QWidget
 
 from modelbuilder.diagnostics import Error
 from modelbuilder.gui import files
@@ -17,7 +17,7 @@ from modelbuilder.gui.charts.axis import TitledAxis
 from modelbuilder.gui.charts.colours import ChartColours
 from modelbuilder.gui.charts.marks import MatrixItem, series_items
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.widgets.basics import button, column, label, row, tooltip
+from modelbuilder.gui.widgets import button, column, label, row, tooltip
 from modelbuilder.presentation.figures import BAR_THICKNESS, Figure, RowSelection
 from modelbuilder.presentation.ticks import extent
 from modelbuilder.presentation.wording import shorten
@@ -79,6 +79,8 @@ class Chart(QWidget):
         self.setLayout(column(header, self._legend, self._plot, spacing=2, grow=self._plot))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(240, 180)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.addAction("Save as PNG…").triggered.connect(self.ask_to_save)
 
     def show_figure(self, figure: Figure) -> None:
         self.figure, self._current = figure, None
@@ -101,7 +103,7 @@ class Chart(QWidget):
         """Save the chart as a picture, and say whether that worked. If not, the window shows why."""
         picture = QPixmap(self.size() * PNG_SCALE)
         picture.setDevicePixelRatio(PNG_SCALE)
-        picture.fill(self._colours().paper)
+        picture.fill(ChartColours.current().paper)
         self._save.hide()
         self.render(picture, renderFlags=QWidget.RenderFlag.DrawChildren, targetOffset=QPoint())
         self._save.show()
@@ -122,15 +124,9 @@ class Chart(QWidget):
 
     def changeEvent(self, event: QEvent) -> None:
         themed = event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange)
-        if themed and self.figure and self._drawn_in != self._colours():
+        if themed and self.figure and self._drawn_in != ChartColours.current():
             self._draw()
         super().changeEvent(event)
-
-    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction("Save as PNG…", self.ask_to_save)
-        menu.popup(event.globalPos())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         marks = self._marks()
@@ -145,11 +141,8 @@ class Chart(QWidget):
         else:
             super().keyPressEvent(event)
 
-    def _colours(self) -> ChartColours:
-        return ChartColours.of(QApplication.palette())
-
     def _draw(self) -> None:
-        figure, colours = self.figure, self._colours()
+        figure, colours = self.figure, ChartColours.current()
         assert figure is not None
         self._drawn_in = colours
         font = QFont(self.font())

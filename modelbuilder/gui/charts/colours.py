@@ -1,9 +1,10 @@
-"""A chart's colours, taken from the widget's palette so that charts follow the theme."""
+"""A chart's colours, which follow the theme."""
 
 from dataclasses import dataclass
 
-from PySide6.QtGui import QColor, QPalette
+from PySide6.QtGui import QColor
 
+from modelbuilder.gui import theme
 from modelbuilder.presentation.figures import DARK_TONES, LIGHT_TONES, Tone
 
 
@@ -15,8 +16,8 @@ class ChartColours:
     tones: tuple[str, ...]
 
     @classmethod
-    def of(cls, palette: QPalette) -> "ChartColours":
-        paper, ink = palette.color(QPalette.ColorRole.Base), palette.color(QPalette.ColorRole.Text)
+    def current(cls) -> "ChartColours":
+        paper, ink = theme.colour("surface"), theme.colour("text")
         return cls(paper, ink, mix(paper, ink, 0.68), DARK_TONES if paper.lightness() < 128 else LIGHT_TONES)
 
     @property
@@ -30,8 +31,5 @@ class ChartColours:
 
 
 def mix(start: QColor, end: QColor, share: float) -> QColor:
-    return QColor.fromRgbF(
-        start.redF() + (end.redF() - start.redF()) * share,
-        start.greenF() + (end.greenF() - start.greenF()) * share,
-        start.blueF() + (end.blueF() - start.blueF()) * share,
-    )
+    ends = ((colour.redF(), colour.greenF(), colour.blueF()) for colour in (start, end))
+    return QColor.fromRgbF(*(low + (high - low) * share for low, high in zip(*ends, strict=True)))

@@ -9,12 +9,13 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 from modelbuilder.gui.dialogs.question import Dialog
 from modelbuilder.gui.fix_targets import FixTarget
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import button, column, label, line_edit, row
+from modelbuilder.gui.widgets import GRID, add, button, column, label, row
 from modelbuilder.gui.widgets.cards import Cards
-from modelbuilder.gui.widgets.fields import ValueMenu, titled
+from modelbuilder.gui.widgets.fields import ValueMenu, line_edit
+from modelbuilder.gui.widgets.forms import titled
 from modelbuilder.gui.widgets.states import ProgressLine
 from modelbuilder.gui.workers import JobQueue, Reply
+from modelbuilder.jobs.results import PartsResult
 from modelbuilder.project.source import Source
 
 _PASSWORD_OPTION = re.compile(r"(?<=[?&])(?:password|passwd|pwd)=([^&]*)&?", re.IGNORECASE)
@@ -58,14 +59,10 @@ class DatabaseDialog(Dialog):
         account = row()
         account.addLayout(titled(self.address), 2)
         account.addLayout(titled(self.password), 1)
-        self.body.addWidget(label("The database is only read, and the password is never saved.", "muted"))
-        self.body.addLayout(account)
-        self.body.addLayout(column(label("Table", "small"), row(self.tables, self._list), spacing=GRID // 2))
-        self.body.addLayout(titled(self.query))
-        self.body.addWidget(self._busy)
-        self.body.addWidget(self.cards)
-        self.buttons.addWidget(button("Cancel", self.reject))
-        self.buttons.addWidget(self._accept)
+        promise = label("The database is only read, and the password is never saved.", "muted")
+        table = column(label("Table", "small"), row(self.tables, self._list), spacing=GRID // 2)
+        add(self.body, promise, account, table, titled(self.query), self._busy, self.cards)
+        add(self.buttons, button("Cancel", self.reject), self._accept)
         self.address.textChanged.connect(self._refresh)
         self.query.textChanged.connect(self._refresh)
         self.finished.connect(lambda: self._runner.cancel())
@@ -92,7 +89,7 @@ class DatabaseDialog(Dialog):
     def _listed(self, reply: Reply) -> None:
         self._busy.hide()
         self.cards.show_diagnostics([each.model_copy(update={"fixes": []}) for each in reply.diagnostics])
-        names = reply.result.get("parts", [])
+        names = (reply.result(PartsResult) or PartsResult(parts=[])).parts
         self._table = self._table if self._table in names else next(iter(names), None)
         self.tables.offer([(name, name) for name in names], self._table)
         self._refresh()

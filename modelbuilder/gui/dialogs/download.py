@@ -1,20 +1,17 @@
 """Asks before a language model is first downloaded, says how large it is, and shows the progress."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from modelbuilder.gui.data_watcher import DataWatcher, LiveQuery
 from modelbuilder.gui.dialogs.question import Dialog
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.widgets.basics import button, label
+from modelbuilder.gui.widgets import Action, add, button, label
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.states import ProgressLine
 from modelbuilder.gui.workers import JobQueue, Reply
+from modelbuilder.jobs.results import DownloadNeeded
 from modelbuilder.presentation.wording import shorten, show_size
-
-Then = Callable[[], object]
 
 
 class DownloadPrompt(QObject):
@@ -23,8 +20,8 @@ class DownloadPrompt(QObject):
     def __init__(self, page: QWidget, session: WindowSession, data: DataWatcher) -> None:
         super().__init__(page)
         self._page, self._session, self._data = page, session, data
-        self._needed = LiveQuery(self, session, "encoders.needed", session.notify)
-        self._waiting: Then | None = None
+        self._needed = LiveQuery(session, "encoders.needed", DownloadNeeded, self)
+        self._waiting: Action | None = None
         session.changed.connect(self._go_on)
 
     @property
@@ -36,7 +33,7 @@ class DownloadPrompt(QObject):
         possible = self._data.has_text and not state.settings.training.offline
         self._needed.follow((state.settings, state.data_hash, possible), possible, settings=state.settings)
 
-    def confirm(self, then: Then) -> None:
+    def confirm(self, then: Action) -> None:
         """Call `then` once training can start without fetching anything unasked."""
         self._waiting = then
         self._session.state.trust(self._session.state.settings.source)
@@ -53,16 +50,16 @@ class DownloadPrompt(QObject):
         if self._needed.busy or self._data.profile.busy:
             return
         then, self._waiting, needed = self._waiting, None, self._needed.result
-        if needed.get("name"):
+        if needed and needed.name:
             self._needed.forget(patient=True)
-            DownloadDialog(self._page, self._session, needed["name"], needed.get("bytes"), then).open()
+            DownloadDialog(self._page, self._session, needed.name, needed.bytes, then).open()
             self._session.notify()
         else:
             then()
 
 
 class DownloadDialog(Dialog):
-    def __init__(self, parent: QWidget, session: WindowSession, name: str, size: int | None, then: Then) -> None:
+    def __init__(self, parent: QWidget, session: WindowSession, name: str, size: int | None, then: Action) -> None:
         super().__init__(parent, "Download a language model?")
         self._session, self._name, self._then = session, name, then
         self._runner = session.runner(self, JobQueue.FRESH)
@@ -70,12 +67,10 @@ class DownloadDialog(Dialog):
         self._download = button("Download", self._fetch, look="primary")
         amount = show_size(size) if size else "of unknown size"
         what = f"Text is understood best with a pretrained model. {shorten(name, 100)} ({amount}) would be fetched "
-        self.body.addWidget(label(what + "from Hugging Face, once, and kept for all your projects."))
-        self.body.addWidget(label("None of your data is sent. Without it, the other trainers still run.", "muted"))
-        self.body.addWidget(self._busy)
-        self.body.addWidget(self.cards)
-        for choice in (button("Cancel", self.reject), button("Train without it", self._do_without), self._download):
-            self.buttons.addWidget(choice)
+        what += "from Hugging Face, once, and kept for all your projects."
+        promise = label("None of your data is sent. Without it, the other trainers still run.", "muted")
+        add(self.body, label(what), promise, self._busy, self.cards)
+        add(self.buttons, button("Cancel", self.reject), button("Train without it", self._do_without), self._download)
         self._download.setFocus()
         self.finished.connect(lambda: self._runner.cancel())
 

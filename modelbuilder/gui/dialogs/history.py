@@ -11,14 +11,13 @@ from PySide6.QtWidgets import QWidget
 from modelbuilder.gui.dialogs.question import Dialog, ask
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.source_commands import source_name
-from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.undo import IRREVERSIBLE, SideEffect
-from modelbuilder.gui.widgets.basics import button, label, line_edit, row
+from modelbuilder.gui.widgets import GRID, button, label, row
+from modelbuilder.gui.widgets.fields import line_edit
 from modelbuilder.gui.widgets.text_table import TextTable
-from modelbuilder.gui.workers import Reply
+from modelbuilder.jobs.results import ProjectState
 from modelbuilder.presentation.wording import counted, shorten, show_size
 from modelbuilder.project.runs import RunRecord
-from modelbuilder.project.settings import Settings
 from modelbuilder.scenarios.registry import METRICS
 
 _MOST_COMPARED = 3
@@ -33,6 +32,11 @@ def _quoted(run: RunRecord) -> str:
 def _score(run: RunRecord) -> str:
     model, metric = run.model(), METRICS[run.metric]
     return f"{metric.title} {metric.show(model.score)}" if model else "No model"
+
+
+def _line(run: RunRecord, current: bool) -> list[str]:
+    started = f"{datetime.fromisoformat(run.started).astimezone():%Y-%m-%d %H:%M}"
+    return [run.name, "Current" if current else "", started, run.label, _score(run), _STATUS[run.status]]
 
 
 def _facts(run: RunRecord) -> dict[str, str]:
@@ -106,17 +110,7 @@ class HistoryDialog(Dialog):
         state = self._session.state
         kept = [run.id for run in self._selected()]
         self._runs = state.runs[::-1]
-        lines = [
-            [
-                run.name,
-                "Current" if run.id == state.current_run else "",
-                f"{datetime.fromisoformat(run.started).astimezone():%Y-%m-%d %H:%M}",
-                run.label,
-                _score(run),
-                _STATUS[run.status],
-            ]
-            for run in self._runs
-        ]
+        lines = [_line(run, current=run.id == state.current_run) for run in self._runs]
         self.runs.show_lines(("Run", "", "Started", "Predicts", "Score", "Ending"), lines)
         ids = [run.id for run in self._runs]
         if ids and not self._selected():
@@ -140,9 +134,8 @@ class HistoryDialog(Dialog):
         if changed and len(runs) == 1 and self.name.text().strip() not in ("", runs[0].name):
             session, run = self._session, runs[0]
             rename = partial(session.change_runs, "projects.rename_run", run=run.id)
-            undo, redo = partial(rename, name=run.name), partial(rename, name=self.name.text())
-            redo()
-            session.record(f"Rename {_quoted(run)}", SideEffect(undo, redo, lambda: session.state.run_by_id(run.id)))
+            title, exists = f"Rename {_quoted(run)}", partial(session.state.run_by_id, run.id)
+            session.change(title, lambda name: rename(name=name), run.name, self.name.text(), exists)
 
     def _restore(self) -> None:
         session, file, run = self._session, self._file, self._selected()[0]
@@ -152,12 +145,12 @@ class HistoryDialog(Dialog):
             if session.state.run_by_id(run_id):
                 file.change_with_settings("projects.restore_run", run=run_id)
 
-        def restored(reply: Reply) -> None:
-            if reply.ok:
+        def restored(project: ProjectState | None) -> None:
+            if project:
                 effect = (
                     None if before == run.id else SideEffect(partial(switch_to, before), partial(switch_to, run.id))
                 )
-                session.edit(Settings.model_validate(reply.result["settings"]), f"Restore {_quoted(run)}", effect)
+                session.edit(project.settings, f"Restore {_quoted(run)}", effect)
 
         file.change_with_settings("projects.restore_run", restored, run=run.id)
 
@@ -180,7 +173,7 @@ class HistoryDialog(Dialog):
         text = "Each run keeps its best model and the one you chose. Its other models can no longer be chosen."
         ask(self, "Drop the models that are not in use?", text, {"Drop them": drop})
 
-    def _shrunk(self, reply: Reply) -> None:
-        if reply.ok and shiboken6.isValid(self):  # The dialog may have been closed meanwhile.
-            before, after = (show_size(reply.result[name]) for name in ("bytes_before", "bytes_after"))
+    def _shrunk(self, project: ProjectState | None) -> None:
+        if project and shiboken6.isValid(self):  # The dialog may have been closed meanwhile.
+            before, after = show_size(project.bytes_before), show_size(project.bytes_after)
             self.outcome.setText(f"The project went from {before} to {after}.")

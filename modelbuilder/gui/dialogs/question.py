@@ -1,6 +1,6 @@
 """A question with a few answers. It blocks the window but not the event loop, so jobs go on meanwhile."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -8,8 +8,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
 from modelbuilder.gui.tab_order import tab_in_reading_order
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, button, column, label, row
+from modelbuilder.gui.widgets import GRID, STRETCH, Action, button, column, label, row
 
 
 class Dialog(QDialog):
@@ -35,16 +34,14 @@ class Dialog(QDialog):
         return super().focusNextPrevChild(forwards)
 
 
-def ask(
-    parent: QWidget, title: str, text: str, answers: Mapping[str, Callable[[], object]], cancel: str = "Cancel"
-) -> Dialog:
+def ask(parent: QWidget, title: str, text: str, answers: Mapping[str, Action], cancel: str = "Cancel") -> Dialog:
     """Open a question. The first answer has the focus, but a lone answer confirms a loss, so Cancel has it."""
     dialog = Dialog(parent, title)
     dialog.body.addWidget(label(text), 1, Qt.AlignmentFlag.AlignTop)
     focused = button(cancel, dialog.reject)
     dialog.buttons.addWidget(focused)
 
-    def answer(action: Callable[[], object]) -> None:
+    def answer(action: Action) -> None:
         dialog.accept()
         action()
 

@@ -1,16 +1,14 @@
 """What every page has: a title, a line that says what it is for, a body, and one primary button."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from modelbuilder.gui.fix_targets import FixTarget
 from modelbuilder.gui.model_in_use import in_use
 from modelbuilder.gui.services import Services
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import RIGHT, ElidedLabel, button, column, frame, label, row, scrolling
+from modelbuilder.gui.widgets import GRID, RIGHT, Action, ElidedLabel, button, column, frame, label, row, scrolling
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.project.runs import RunRecord
 
@@ -18,7 +16,7 @@ MARGIN = 4 * GRID
 
 
 class Page(QWidget):
-    """A step's page, made anew for each project. A subclass fills `body` once, and shows the state in `refresh`."""
+    """A step's page, made anew for each project. A subclass puts `cards` and its own parts into `body`, once."""
 
     def __init__(self, services: Services, title: str, purpose: str, about: FixTarget | None = None) -> None:
         super().__init__()
@@ -28,14 +26,14 @@ class Page(QWidget):
         self.purpose = label(purpose, "muted")
         self.tools = row()  # Beside the title, for secondary buttons.
         self.cards = Cards(session, about=about)
-        self.body = column(self.cards, spacing=2 * GRID, margins=(MARGIN, 0, MARGIN, 2 * GRID))
+        self.body = column(spacing=2 * GRID, margins=(MARGIN, 0, MARGIN, 2 * GRID))
         self.hint = label(look="muted")  # Beside the primary button.
         self.hint.setAlignment(RIGHT)
         self.model_in_use = ElidedLabel("muted")  # What the page's scores and predictions are of.
         self.back = button("Back", self._go_back, "mdi6.chevron-left")
         self.primary = button("Next", lambda: self._primary_action(), look="primary")
         self.secondary = row()  # Just before the primary button.
-        self._primary_action: Callable[[], object] = session.advance
+        self._primary_action: Action = session.advance
 
         words = column(label(title, "title"), self.purpose, spacing=2)
         header = row(words, self.tools, spacing=2 * GRID, grow=words, margins=(MARGIN, 2 * GRID + 4, MARGIN, 2 * GRID))
@@ -55,11 +53,17 @@ class Page(QWidget):
         """Use a file that was dropped on the window. Return False to have it become the project's data."""
         return False
 
-    def set_primary(self, text: str, action: Callable[[], object] | None = None, enabled: bool = True) -> None:
+    def set_primary(self, text: str, action: Action | None = None, enabled: bool = True) -> None:
         """Set the primary button. With no action, it marks the step done and opens the next."""
         self.primary.setText(text)
         self.primary.setEnabled(enabled)
         self._primary_action = action or self.session.advance
+
+    def unfold_button(self, text: str, key: str) -> QPushButton:
+        """Return a button that shows or hides further settings. `state.view` remembers which, under `key`."""
+        made = button(text, self.refresh, "mdi6.tune-variant", toggles=True)
+        made.toggled.connect(lambda unfolded: self.session.remember(key, unfolded))
+        return made
 
     def name_model(self, run: RunRecord) -> None:
         self.model_in_use.show_text(in_use(run))

@@ -5,7 +5,7 @@ from functools import partial
 from modelbuilder.diagnostics import Fix
 from modelbuilder.gui.pages.base import Page
 from modelbuilder.gui.services import Services
-from modelbuilder.gui.widgets.basics import ElidedLabel, Icon, button, clear, column, label, panel, row
+from modelbuilder.gui.widgets import ElidedLabel, Icon, add, button, clear, column, label, panel, row
 from modelbuilder.gui.widgets.columns import some_names
 from modelbuilder.gui.widgets.states import NoDataNotice, ProgressLine, VerdictPanel
 from modelbuilder.gui.workers import Reply
@@ -18,11 +18,8 @@ class CheckPage(Page):
         self._fixes: list[Fix] = []
         self.verdict, self._busy, self._fix_list = VerdictPanel(), ProgressLine(), column(spacing=0)
         self.applied = panel(label("Fixes in force", "strong"), self._fix_list)
-        self.body.insertWidget(0, self._busy)
-        self.body.insertWidget(1, self.verdict)
-        self.body.insertWidget(2, self.applied)
         self._blank = NoDataNotice()
-        self.body.addWidget(self._blank, 1)
+        add(self.body, self._busy, self.verdict, self.applied, self.cards, self._blank, grow=[self._blank])
 
     def refresh(self) -> None:
         data = self.data
@@ -39,13 +36,12 @@ class CheckPage(Page):
         self.set_primary("Next", enabled=reply is not None and reply.ok and not busy)
 
     def _show_verdict(self, reply: Reply) -> None:
-        if not reply.ok:
+        checked = self.data.check.result
+        if not (reply.ok and checked):
             self.verdict.say("error", "This data cannot be trained on yet", "Settle the problem below to go on.")
             return
-        classes = reply.result.get("classes")
-        used = f"{counted(reply.result['rows_used'], 'row')} will be used"
-        used += f", in {counted(len(classes), 'class', 'classes')}." if classes else "."
-        used += f" The model learns from {some_names(reply.result['inputs'])}."
+        used = ", ".join(filter(None, [f"{counted(checked.rows_used, 'row')} will be used", checked.phrase])) + "."
+        used += f" The model learns from {some_names(checked.inputs)}." if checked.inputs else ""
         if warnings := sum(each.severity == "warning" for each in self.cards.diagnostics):
             self.verdict.say("warning", f"Ready to train, with {counted(warnings, 'thing')} worth a look", used)
         else:

@@ -1,97 +1,127 @@
-"""Pick the column to predict, and the kind of model."""
+"""The Scenario page, where the user chooses the kind of model and whatever its declaration asks for."""
 
 from functools import partial
 
-from PySide6.QtCore import QItemSelectionModel
-from PySide6.QtWidgets import QAbstractItemView
+from PySide6.QtWidgets import QAbstractItemView, QWidget
 
+from modelbuilder.gui import scenario_needs
 from modelbuilder.gui.pages.base import Page
+from modelbuilder.gui.scenario_needs import main_roles, needs_label, needs_only_label, needs_table
 from modelbuilder.gui.services import Services
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, column, group, label, row
+from modelbuilder.gui.widgets import GRID, STRETCH, add, clear, column, group, label, row
 from modelbuilder.gui.widgets.columns import ColumnsTable, some_names
-from modelbuilder.gui.widgets.states import NoDataNotice, ProgressLine
+from modelbuilder.gui.widgets.fields import RoleField
+from modelbuilder.gui.widgets.forms import field_grid, option_field, refresh_fields
+from modelbuilder.gui.widgets.states import EmptyState, NoDataNotice, ProgressLine
 from modelbuilder.gui.widgets.tile import Tile
 from modelbuilder.presentation.wording import shorten
-from modelbuilder.scenarios.registry import SCENARIOS
+from modelbuilder.scenarios import Scenario
+from modelbuilder.scenarios.registry import SCENARIOS, scenario_or_default
+
+_MOST_LARGE_TILES = 4
 
 
 class ScenarioPage(Page):
     def __init__(self, services: Services) -> None:
-        super().__init__(services, "Scenario", "Say what the model should predict. It learns from the other columns.")
-        self._showing = False
+        super().__init__(services, "Scenario", "")
+        self._showing, self._compact = False, len(SCENARIOS) > _MOST_LARGE_TILES
         self.table = ColumnsTable("Column to predict", ("Column", "Kind", "Values"))
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.selectionModel().selectionChanged.connect(self._picked)
         self.tiles = {
-            name: Tile(scenario.icon, scenario.title, scenario.summary, partial(self._choose_scenario, name))
-            for name, scenario in SCENARIOS.items()
+            name: Tile(each.icon, each.title, each.summary, partial(self._choose, each), compact=self._compact)
+            for name, each in SCENARIOS.items()
         }
-        for tile in self.tiles.values():
-            tile.setCheckable(True)
         self.why, self._busy, self._blank = label(look="muted"), ProgressLine(), NoDataNotice()
-        self.left_out = label(look="muted")
+        self._label_title, self.left_out = label("Column to predict", "heading"), label(look="muted")
+        self._label_part = group(column(self._label_title, self.table.search, self.table, self.left_out))
+        self.fields: dict[str, QWidget] = {}  # For the scenario's other main roles, and its own options.
+        self._fields_of: Scenario | None = None
+        self._field_part = column()
 
         sides = row(spacing=3 * GRID)
-        sides.addLayout(column(label("Column to predict", "heading"), self.table.search, self.table, self.left_out), 4)
+        sides.addLayout(column(self._label_part, self._field_part, spacing=0, grow=self._label_part), 4)
         sides.addLayout(column(label("Kind of model", "heading"), *self.tiles.values(), self.why, STRETCH), 3)
         self._content = group(sides)
-        self.body.addWidget(self._busy)
-        self.body.addWidget(self._content, 1)
-        self.body.addWidget(self._blank, 1)
+        add(self.body, self.cards, self._busy, self._content, self._blank, grow=[self._content, self._blank])
 
     def refresh(self) -> None:
-        data, target = self.data, self._target()
-        self._content.setVisible(bool(data.columns))
-        self._blank.refresh(bool(data.columns), data.obstacle is not None)
+        data, scenario, target = self.data, self.data.scenario, self._target()
+        has_content = bool(data.columns) or (data.profile.reply is not None and data.may_be_usable)
+        self._content.setVisible(has_content)
+        self._blank.refresh(has_content, data.obstacle is not None)
         self._busy.track(data.profile.busy and not data.columns, "Reading the data", data.profile.progress)
-        found = data.suggestion.diagnostics or data.profile.diagnostics
+        found = (data.suggestion.diagnostics or data.profile.diagnostics) if needs_table(scenario) else []
         self.cards.show_diagnostics([each for each in found if each.severity == "error"])
+        from_columns = " It learns from the other columns." if needs_only_label(scenario) else ""
+        self.purpose.setText(f"Say what the model should predict.{from_columns}")
+        self._label_part.setVisible(needs_label(scenario))
         self._show_target(target)
+        if (shown := scenario or scenario_or_default(None)) is not self._fields_of:
+            self._make_fields(shown)
+        refresh_fields(self)
 
-        suggestion = {} if data.suggestion.busy else data.suggestion.result
-        scenario = data.scenario
+        suggestion = None if data.suggestion.busy else data.suggestion.result
         for name, tile in self.tiles.items():
-            tile.setChecked(scenario is not None and scenario.name == name)
-            tile.show_badge("Suggested" if suggestion.get("scenario") == name else "")
-        self.why.setText(suggestion.get("why", ""))
+            tile.setChecked(scenario is SCENARIOS[name])
+            tile.setEnabled(bool(data.columns) or not needs_table(SCENARIOS[name]))
+            tile.show_badge("Suggested" if suggestion and suggestion.scenario == name else "")
+        why = suggestion.why if suggestion else ""
+        self.why.setText(scenario.summary if self._compact and scenario and self.session.state.scenario else why)
         self.left_out.setText(f"Left out for giving the answer away: {some_names(data.leaks_left_out)}.")
         self.left_out.setVisible(bool(data.leaks_left_out))
-        self.hint.setText(f'Predict "{shorten(target, 60)}"' if target else "")
-        self.set_primary("Next", self._confirm, enabled=target is not None)
+        missing = scenario_needs.still_to_choose(scenario, self.session.state.settings, target)
+        ready = f'Predict "{shorten(target, 60)}"' if target else ""
+        self.hint.setText(f"Choose {' and '.join(missing)}" if missing and not needs_only_label(scenario) else ready)
+        self.set_primary("Next", self._confirm, enabled=not missing)
 
     def _target(self) -> str | None:
-        """The user's choice or, until there is one, the suggested column."""
-        chosen = self.session.state.settings.label
-        return chosen if chosen is not None else self.data.suggestion.result.get("label")
+        """Return the label that the user chose or, until there is one, the suggested column."""
+        chosen, suggestion = self.session.state.settings.label, self.data.suggestion.result
+        return suggestion.label if chosen is None and suggestion and needs_label(self.data.scenario) else chosen
 
     def _show_target(self, target: str | None) -> None:
-        self._showing = True
-        self.table.show_columns(self.data.columns, self.data.profile.result.get("rows", 0), target)
-        names = [column["name"] for column in self.table.listed.columns]
-        if target not in names:
-            self.table.clearSelection()
-        elif [column["name"] for column in self.table.chosen()] != [target]:
-            flags = QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
-            self.table.selectionModel().setCurrentIndex(self.table.listed.index(names.index(target), 0), flags)
-            self.table.centre_on_current()
+        self._showing, profile = True, self.data.profile.result
+        self.table.show_columns(self.data.columns, profile.rows if profile else 0, target)
+        self.table.point_at(target)
         self._showing = False
+
+    def _make_fields(self, scenario: Scenario) -> None:
+        self._fields_of, self.fields = scenario, {}
+        clear(self._field_part)
+        for role in main_roles(scenario):
+            if role.name == "label" and needs_label(scenario):
+                self._label_title.setText(role.title)
+            else:
+                self.fields[role.name] = RoleField(self.session, self.data, role)
+        self.fields |= {option.name: option_field(self.session, option) for option in scenario.options}
+        grid = field_grid(list(self.fields.values()), per_line=3)
+        if self.fields and needs_label(scenario):
+            self._field_part.addLayout(column(grid, margins=(0, 2 * GRID, 0, 0)))
+        elif self.fields:
+            self._field_part.addLayout(column(label("What to learn from", "heading"), grid, STRETCH))
+        elif not needs_label(scenario):
+            self._field_part.addWidget(EmptyState(scenario.icon, scenario.title, "There is nothing more to choose."))
 
     def _picked(self) -> None:
         chosen = self.table.chosen()
-        if not self._showing and chosen and chosen[0]["name"] != self._target():
-            patch = {"roles": {"label": chosen[0]["name"]}, "scenario": None, "training": {"metric": None}}
-            self.session.edit(patch, "Choose what to predict")
+        if not self._showing and chosen and chosen[0].name != self._target():
+            suggest_again = {"scenario": None, "training": {"metric": None}}
+            patch = suggest_again if needs_only_label(self.session.state.scenario) else {}
+            self.session.edit({"roles": {"label": chosen[0].name}, **patch}, "Choose what to predict")
 
-    def _choose_scenario(self, name: str) -> None:
-        if self.data.scenario is SCENARIOS[name] and not self.data.suggestion.busy:
+    def _choose(self, scenario: Scenario) -> None:
+        if self.data.scenario is scenario and not self.data.suggestion.busy:
             self.refresh()  # Nothing changes, so no result should turn stale.
-            return
-        patch: dict[str, object] = {"scenario": name, "roles": {"label": self._target()}}
-        if self.session.state.settings.training.metric not in SCENARIOS[name].metric_names:
-            patch["training"] = {"metric": None}
-        self.session.edit(patch, "Choose the kind of model")
+        else:
+            self._use(scenario, "Choose the kind of model")
 
     def _confirm(self) -> None:
-        self.session.edit({"roles": {"label": self._target()}}, "Choose what to predict")
+        self._use(None if needs_only_label(self.data.scenario) else self.data.scenario, "Choose what to predict")
         self.session.advance()
+
+    def _use(self, scenario: Scenario | None, title: str) -> None:
+        settings = self.session.state.settings
+        if settings.label is None and needs_label(scenario):
+            settings = settings.patched({"roles": {"label": self._target()}})
+        self.session.edit(scenario_needs.with_scenario(settings, scenario) if scenario else settings, title)

@@ -3,7 +3,6 @@
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
@@ -14,23 +13,12 @@ from modelbuilder.gui.project_commands import ProjectCommands
 from modelbuilder.gui.project_file import ProjectFile
 from modelbuilder.gui.samples import samples
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import (
-    STRETCH,
-    ElidedLabel,
-    Icon,
-    Logo,
-    button,
-    clear,
-    column,
-    group,
-    label,
-    panel,
-    row,
-)
+from modelbuilder.gui.theme import LOGO
+from modelbuilder.gui.widgets import GRID, STRETCH, ElidedLabel, Icon, button, clear, column, group, label, panel, row
 from modelbuilder.gui.widgets.states import ProgressLine
 from modelbuilder.gui.widgets.tile import Tile
 from modelbuilder.gui.workers import JobQueue, Reply
+from modelbuilder.jobs.results import AbandonedProject, RecoverableResult
 from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.scenarios.registry import SCENARIOS
 
@@ -52,12 +40,13 @@ class StartPage(QScrollArea):
         begin.addWidget(label("or drop a data file anywhere in this window", "muted"), 1)
         tiles = row(spacing=2 * GRID)
         for sample in samples():
-            scenario = SCENARIOS[sample.scenario]
             open_it = partial(commands.open_sample, sample)
-            tiles.addWidget(Tile(scenario.icon, sample.title, sample.question, open_it, sample.credit), 1)
+            tile = Tile(SCENARIOS[sample.scenario].icon, sample.title, sample.question, open_it, sample.credit)
+            tile.setCheckable(False)
+            tiles.addWidget(tile, 1)
 
         content = column(
-            row(Logo(8 * GRID), words, spacing=2 * GRID),
+            row(Icon(LOGO, size=8 * GRID), words, spacing=2 * GRID),
             begin,
             self._busy,
             self._recovered,
@@ -100,13 +89,13 @@ class StartPage(QScrollArea):
 
     def _list_recovered(self, reply: Reply) -> None:
         clear(self._recovered)
-        for found in reply.result.get("projects", []):
+        result = reply.result(RecoverableResult)
+        for found in result.projects if result else []:
             self._recovered.addWidget(self._offer(found))
 
-    def _offer(self, found: dict[str, Any]) -> QWidget:
-        path = Path(found["project"])
-        when = datetime.fromisoformat(found["modified"]).astimezone()
-        about = f"{found['data'] or 'No data'}  ·  {counted(found['runs'], 'run')}  ·  {when:%Y-%m-%d %H:%M}"
+    def _offer(self, found: AbandonedProject) -> QWidget:
+        path, when = found.project, datetime.fromisoformat(found.modified).astimezone()
+        about = f"{found.data or 'No data'}  ·  {counted(found.runs, 'run')}  ·  {when:%Y-%m-%d %H:%M}"
         words = column(label("An unnamed project was recovered", "strong"), ElidedLabel("muted", about), spacing=0)
         discard = button("Discard…", partial(self._discard, path))
         recover = button("Recover", partial(self._commands.open_project, path))

@@ -10,14 +10,13 @@ from PySide6.QtWidgets import QApplication, QFrame, QWidget
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.gui.fix_targets import FixTarget, ProjectData
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, Icon, button, clear, column, label, row
+from modelbuilder.gui.theme import SEVERITY_ICONS
+from modelbuilder.gui.widgets import GRID, STRETCH, Icon, button, clear, column, label, row
 from modelbuilder.gui.widgets.rows import RowsTable
 from modelbuilder.gui.widgets.tables import ROW_HEIGHT
 from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.worker.logs import details
 
-_ICONS = {"error": "mdi6.alert-octagon-outline", "warning": "mdi6.alert-outline", "note": "mdi6.information-outline"}
 _ROWS_NAMED = 8
 _COMMAND_LINE_OPTION = re.compile(r" \(--[a-z-]+\)")
 
@@ -63,7 +62,7 @@ class Card(QFrame):
             actions.addWidget(label(_where(diagnostic), "small"), 1)
             self._words.addLayout(actions)
 
-        icon = column(Icon(_ICONS[diagnostic.severity], diagnostic.severity), STRETCH)
+        icon = column(Icon(SEVERITY_ICONS[diagnostic.severity], diagnostic.severity), STRETCH)
         self.setLayout(row(icon, self._words, spacing=12, grow=self._words, margins=(2 * GRID, 12, 2 * GRID, 12)))
 
     def _copy(self) -> None:
@@ -76,7 +75,6 @@ class Card(QFrame):
             self.table = RowsTable(self._session, f"Rows behind: {self.diagnostic.title}")
             self.table.show_rows(rows, self.diagnostic.column)
             self.table.setFixedHeight((min(len(rows), 6) + 1) * ROW_HEIGHT + 2 * GRID)
-            self.table.failed.connect(self._session.problems_found)
             self._words.addSpacing(GRID // 2)
             self._words.addWidget(self.table)
             self.table.show()
@@ -102,7 +100,7 @@ class Cards(QWidget):
 
     def show_diagnostics(self, diagnostics: Sequence[Diagnostic]) -> None:
         unique = {(each.code, each.message): each for each in diagnostics}
-        ordered = sorted(unique.values(), key=lambda each: list(_ICONS).index(each.severity))
+        ordered = sorted(unique.values(), key=lambda each: list(SEVERITY_ICONS).index(each.severity))
         if ordered != self.diagnostics:
             self.diagnostics = ordered
             self._fill(self.limit)

@@ -1,21 +1,20 @@
 """The data's columns at a glance: as a searchable table, and as the heading over its rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, QRect, QRectF, QSize, Qt, QTimer
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QRect, QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import QFont, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from modelbuilder.gui import theme
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import line_edit, tooltip
+from modelbuilder.gui.widgets import GRID, tooltip
+from modelbuilder.gui.widgets.fields import line_edit
 from modelbuilder.gui.widgets.rows import RowsTable
-from modelbuilder.gui.widgets.tables import ROOT, Index, ItemRole, style_table
+from modelbuilder.gui.widgets.tables import Index, ItemRole, ListModel, style_table
+from modelbuilder.jobs.results import ColumnSummary
 from modelbuilder.presentation.wording import shorten, show_cell_number
-
-Column = dict[str, Any]  # As `data.inspect` gives it.
 
 KINDS = {
     "number": ("Number", "mdi6.pound"),
@@ -28,6 +27,7 @@ ROLES = {"input": "Input", "ignore": "Left out", "label": "To predict"}
 _ROLES_ANSWERED = {
     int(each) for each in (ItemRole.DisplayRole, ItemRole.ToolTipRole, ItemRole.DecorationRole, ItemRole.ForegroundRole)
 }
+_Select = QItemSelectionModel.SelectionFlag
 _NAMES_LISTED = 6
 _WIDTHS = {"Column": 22, "Kind": 14, "Role": 13, "Missing": 11, "Distinct": 11, "Shape": 14, "Values": 9}
 
@@ -37,24 +37,24 @@ def some_names(names: Sequence[str]) -> str:
     return listed + (f" and {len(names) - _NAMES_LISTED:,} more" if len(names) > _NAMES_LISTED else "")
 
 
-def missing_share(column: Column, rows: int) -> str:
-    share = column["missing"] / max(rows, 1)
+def missing_share(column: ColumnSummary, rows: int) -> str:
+    share = column.missing / max(rows, 1)
     return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
-def values_in_brief(column: Column) -> str:
-    if column.get("min") is not None and column.get("max") is not None:
-        ends = (column["min"], column["max"])
+def values_in_brief(column: ColumnSummary) -> str:
+    if column.min is not None and column.max is not None:
+        ends = (column.min, column.max)
         return " to ".join(end[:10] if isinstance(end, str) else show_cell_number(end) for end in ends)
-    values = column.get("top", [])[:6] or [column.get("example", "")]
+    values = column.top[:6]
     return ", ".join(shorten(value, 30 if len(values) > 1 else 200) for value in values)
 
 
-def paint_histogram(painter: QPainter, area: QRect, column: Column) -> None:
-    counts: Sequence[int] = column.get("histogram") or []
+def paint_histogram(painter: QPainter, area: QRect, column: ColumnSummary) -> None:
+    counts = column.histogram
     if not any(counts):
         return
-    colour = theme.colour("faint" if column.get("role") == "ignore" else "accent")
+    colour = theme.colour("faint" if column.role == "ignore" else "accent")
     colour.setAlphaF(0.75)
     pitch, tallest = min(area.width() / len(counts), 2 * GRID), max(counts)
     for place, count in enumerate(counts):
@@ -62,51 +62,34 @@ def paint_histogram(painter: QPainter, area: QRect, column: Column) -> None:
         painter.fillRect(QRectF(area.left() + place * pitch, area.bottom() + 1 - height, pitch - 1, height), colour)
 
 
-class ColumnsModel(QAbstractTableModel):
-    def __init__(self, headings: Sequence[str], parent: QTableView) -> None:
-        super().__init__(parent)
-        self.headings = headings
-        self.columns: list[Column] = []
-        self.rows = 0
-        self.label: str | None = None
-
-    def rowCount(self, parent: Index = ROOT) -> int:
-        return len(self.columns)
-
-    def columnCount(self, parent: Index = ROOT) -> int:
-        return len(self.headings)
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = ItemRole.DisplayRole) -> Any:
-        return (
-            self.headings[section]
-            if orientation == Qt.Orientation.Horizontal and role == ItemRole.DisplayRole
-            else None
-        )
+class ColumnsModel(ListModel[ColumnSummary]):
+    rows = 0  # In the data.
+    label: str | None = None
 
     def data(self, index: Index, role: int = ItemRole.DisplayRole) -> Any:
         if role not in _ROLES_ANSWERED:
             return None
-        column, heading = self.columns[index.row()], self.headings[index.column()]
+        column, heading = self.lines[index.row()], self.headings[index.column()]
         if role == ItemRole.DisplayRole:
             return self._words(column, heading)
         if role == ItemRole.ToolTipRole and heading in ("Column", "Values"):
             return tooltip(self._words(column, heading))
         if role == ItemRole.DecorationRole and heading == "Kind":
-            return theme.icon(KINDS[column["kind"]][1])
+            return theme.icon(KINDS[column.kind][1])
         if role == ItemRole.ForegroundRole and (heading == "Values" or self._role(column) == "ignore"):
             return theme.colour("muted")
         return None
 
-    def _role(self, column: Column) -> str:
-        return "label" if column["name"] == self.label else column["role"]
+    def _role(self, column: ColumnSummary) -> str:
+        return "label" if column.name == self.label else column.role
 
-    def _words(self, column: Column, heading: str) -> str:
-        words: dict[str, Callable[[], str]] = {
-            "Column": lambda: " ".join(column["name"].splitlines()),
-            "Kind": lambda: KINDS[column["kind"]][0],
+    def _words(self, column: ColumnSummary, heading: str) -> str:
+        words = {
+            "Column": lambda: " ".join(column.name.splitlines()),
+            "Kind": lambda: KINDS[column.kind][0],
             "Role": lambda: ROLES[self._role(column)],
             "Missing": lambda: missing_share(column, self.rows),
-            "Distinct": lambda: f"{column['distinct']:,}",
+            "Distinct": lambda: f"{column.distinct:,}",
             "Values": lambda: values_in_brief(column),
         }
         return words[heading]() if heading in words else ""
@@ -119,7 +102,7 @@ class _HistogramDelegate(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
-        paint_histogram(painter, option.rect.adjusted(GRID, 7, -GRID, -7), self._columns.columns[index.row()])
+        paint_histogram(painter, option.rect.adjusted(GRID, 7, -GRID, -7), self._columns.lines[index.row()])
 
 
 class ColumnsTable(QTableView):
@@ -127,8 +110,8 @@ class ColumnsTable(QTableView):
 
     def __init__(self, name: str, headings: Sequence[str]) -> None:
         super().__init__()
-        self._all: list[Column] = []
-        self.listed = ColumnsModel(headings, self)
+        self._all: list[ColumnSummary] = []
+        self.listed = ColumnsModel(self, headings)
         self.setModel(self.listed)
         style_table(self, name)
         self.setMinimumHeight(20 * GRID)
@@ -140,37 +123,41 @@ class ColumnsTable(QTableView):
         self.search.setClearButtonEnabled(True)
         self.search.textChanged.connect(self._apply_search)
 
-    def show_columns(self, columns: list[Column], rows: int, label: str | None) -> None:
+    def show_columns(self, columns: list[ColumnSummary], rows: int, label: str | None) -> None:
         self.listed.rows, self.listed.label = rows, label
         if columns is not self._all and (columns or self._all):
             self._all = columns
             self._apply_search()
         self.viewport().update()
 
-    def chosen(self) -> list[Column]:
+    def chosen(self) -> list[ColumnSummary]:
         selection = self.selectionModel().selection()
         areas = (selection.at(place) for place in range(selection.size()))
         places = {place for area in areas for place in range(area.top(), area.bottom() + 1)}
-        return [self.listed.columns[place] for place in sorted(places)]
+        return [self.listed.lines[place] for place in sorted(places)]
 
     def choose(self, names: set[str]) -> None:
         selection, listed = QItemSelection(), self.listed
         # Neighbours are selected as one range, because Qt is slow with thousands of ranges.
-        for wanted, stretch in groupby(range(listed.rowCount()), lambda place: listed.columns[place]["name"] in names):
+        for wanted, stretch in groupby(range(listed.rowCount()), lambda place: listed.lines[place].name in names):
             if wanted and (places := list(stretch)):
                 selection.select(listed.index(places[0], 0), listed.index(places[-1], listed.columnCount() - 1))
-        self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        self.selectionModel().select(selection, _Select.ClearAndSelect)
 
-    def centre_on_current(self) -> None:
-        """Scroll the current row to the middle, once the table has been laid out and so knows its height."""
-        QTimer.singleShot(0, self, lambda: self.scrollTo(self.currentIndex(), QTableView.ScrollHint.PositionAtCenter))
+    def point_at(self, name: str | None) -> None:
+        """Select just this column, and scroll it to the middle once the table has been laid out."""
+        names = [column.name for column in self.listed.lines]
+        if name not in names:
+            self.clearSelection()
+        elif [column.name for column in self.chosen()] != [name]:
+            index = self.listed.index(names.index(name), 0)
+            self.selectionModel().setCurrentIndex(index, _Select.ClearAndSelect | _Select.Rows)
+            QTimer.singleShot(0, self, lambda: self.scrollTo(self.currentIndex(), self.ScrollHint.PositionAtCenter))
 
     def _apply_search(self) -> None:
-        sought, chosen = self.search.text().strip().casefold(), {column["name"] for column in self.chosen()}
+        sought, chosen = self.search.text().strip().casefold(), {column.name for column in self.chosen()}
         scrolled = self.verticalScrollBar().value()
-        self.listed.beginResetModel()
-        self.listed.columns = [column for column in self._all if sought in column["name"].casefold()]
-        self.listed.endResetModel()
+        self.listed.show_lines([column for column in self._all if sought in column.name.casefold()])
         self.choose(chosen)
         self.verticalScrollBar().setValue(scrolled)
 
@@ -181,13 +168,13 @@ class ProfileHeader(QHeaderView):
     def __init__(self, table: RowsTable) -> None:
         super().__init__(Qt.Orientation.Horizontal, table)
         self._table = table
-        self._by_name: dict[str, Column] = {}
+        self._by_name: dict[str, ColumnSummary] = {}
         self._rows = 0
         self.setSectionsClickable(True)
         self.setDefaultSectionSize(19 * GRID)
 
-    def show_columns(self, columns: list[Column], rows: int) -> None:
-        self._by_name, self._rows = {column["name"]: column for column in columns}, rows
+    def show_columns(self, columns: list[ColumnSummary], rows: int) -> None:
+        self._by_name, self._rows = {column.name: column for column in columns}, rows
         self.viewport().update()
 
     def sizeHint(self) -> QSize:
@@ -202,10 +189,10 @@ class ProfileHeader(QHeaderView):
         small.setPixelSize(11)
         _write(painter, area, " ".join(name.splitlines()), strong, "text")
         if column := self._by_name.get(name):
-            facts = [KINDS[column["kind"]][0]]
-            if column["role"] == "ignore":
+            facts = [KINDS[column.kind][0]]
+            if column.role == "ignore":
                 facts.append("left out")
-            elif column["missing"]:
+            elif column.missing:
                 facts.append(f"{missing_share(column, self._rows)} missing")
             _write(painter, area.adjusted(0, 20, 0, 0), " · ".join(facts), small, "muted")
             paint_histogram(painter, QRect(area.left(), area.bottom() - 21, min(area.width(), 15 * GRID), 22), column)

@@ -1,37 +1,55 @@
-"""Inputs that each show and change one setting, named by its path, such as "training.seed"."""
+"""Input widgets. A field shows and changes one setting, which is named by its path, such as "training.seed"."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QGridLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSpinBox, QTabBar
 
+from modelbuilder.gui.data_watcher import DataWatcher
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, column, label
+from modelbuilder.gui.widgets import tooltip
 from modelbuilder.presentation.wording import shorten
+from modelbuilder.scenarios import Role
 
 Options = Sequence[tuple[Any, str]]  # Each value, and the words for it.
 
 
+@dataclass
 class BoundSetting:
     """Reads and changes the setting at one path."""
 
-    def __init__(self, session: WindowSession, path: str, title: str) -> None:
-        self.title = title
-        self._session, self.path = session, path
+    session: WindowSession
+    path: str
+    title: str
+    default: Any = None
 
     def get(self) -> Any:
-        value: Any = self._session.state.settings
+        value: Any = self.session.state.settings
         for key in self.path.split("."):
             value = value.get(key) if isinstance(value, dict) else getattr(value, key, None)
-        return value
+        return self.default if value is None else value
 
     def set(self, value: Any) -> None:
         patch = reduce(lambda inner, key: {key: inner}, reversed(self.path.split(".")), value)
-        self._session.edit(patch, f"Change {self.title.lower()}")
+        self.session.edit(patch, f"Change {self.title.lower()}")
+
+
+def line_edit(name: str, placeholder: str = "", text: str = "") -> QLineEdit:
+    made = QLineEdit(text, placeholderText=placeholder)
+    made.setAccessibleName(name)
+    return made
+
+
+def tab_bar(name: str, *titles: str) -> QTabBar:
+    made = QTabBar(expanding=False)
+    made.setAccessibleName(name)
+    for title in titles:
+        made.addTab(title)
+    return made
 
 
 class DropDown(QComboBox):
@@ -66,16 +84,38 @@ class ValueMenu(DropDown):
         self.setCurrentIndex(next((place for place, (value, _) in enumerate(options) if value == chosen), -1))
 
 
-class SettingMenu(ValueMenu):
-    def __init__(self, setting: BoundSetting) -> None:
+class MenuField(ValueMenu):
+    def __init__(self, setting: BoundSetting, choices: Options = ()) -> None:
         super().__init__(setting.title, setting.set)
-        self._setting = setting
+        self.setting, self.choices = setting, choices
 
-    def refresh(self, options: Options) -> None:
-        self.offer(options, self._setting.get())
+    def refresh(self) -> None:
+        self.offer(self.choices, self.setting.get())
 
 
-class SettingSpinBox(QSpinBox):
+class RoleField(MenuField):
+    """Chooses the column that plays a role. Where several may, each entry adds its column or takes it away."""
+
+    def __init__(self, session: WindowSession, data: DataWatcher, role: Role, unset: str = "") -> None:
+        super().__init__(BoundSetting(session, role.option.path, role.title))
+        self._data, self._role = data, role
+        self.unset = unset or ("Choose a column" if role.required else "None")
+        self.setToolTip(tooltip(role.help[:1].upper() + role.help[1:]))
+
+    def refresh(self) -> None:
+        settings, role = self.setting.session.state.settings, self._role
+        fitting = (each.name for each in self._data.columns if role.kind != "number" or each.kind == "number")
+        names = [name for name in fitting if name != settings.label or role.name == "label"]
+        if role.repeats:
+            chosen = settings.columns_for(role.name)
+            remove = [([each for each in chosen if each != name] or None, f"Remove {name}") for name in chosen]
+            add = [([*chosen, name], f"Add {name}") for name in names if name not in chosen]
+            self.offer([(chosen or None, ", ".join(chosen) or self.unset), *remove, *add], chosen or None)
+        else:
+            self.offer([(None, self.unset), *((name, name) for name in names)], self.setting.get())
+
+
+class NumberField(QSpinBox):
     """A field for a whole number. `unset` is shown for None, and `per_unit` is 100 for a share in percent."""
 
     def __init__(
@@ -89,8 +129,8 @@ class SettingSpinBox(QSpinBox):
         self.setSpecialValueText(unset)
         self.valueChanged.connect(self._commit)
 
-    def refresh(self, default: float | None = None) -> None:
-        value = default if self._setting.get() is None else self._setting.get()
+    def refresh(self) -> None:
+        value = self._setting.get()
         shown = self.minimum() if value is None else min(round(value * self._per_unit), self.maximum())
         if shown != self.value():
             with QSignalBlocker(self):
@@ -106,7 +146,7 @@ class SettingSpinBox(QSpinBox):
             self._setting.set(shown if self._per_unit == 1 else shown / self._per_unit)
 
 
-class SettingCheckBox(QCheckBox):
+class CheckField(QCheckBox):
     def __init__(self, setting: BoundSetting, words: str) -> None:
         super().__init__(words)
         self._setting = setting
@@ -116,32 +156,20 @@ class SettingCheckBox(QCheckBox):
         self.setChecked(bool(self._setting.get()))
 
 
-class SettingLineEdit(QLineEdit):
-    def __init__(self, setting: BoundSetting, unset: str) -> None:
+class TextField(QLineEdit):
+    def __init__(self, setting: BoundSetting, unset: str, is_list: bool = False) -> None:
         super().__init__(placeholderText=unset)
-        self._setting = setting
+        self._setting, self._is_list = setting, is_list
         self.setAccessibleName(setting.title)
         self.editingFinished.connect(self._commit)
 
     def refresh(self) -> None:
+        value = self._setting.get()
         if not self.isModified():
-            self.setText(self._setting.get() or "")
+            self.setText(", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value))
 
     def _commit(self) -> None:
-        self.setModified(False)
-        self._setting.set(self.text().strip() or None)
-
-
-def field_grid(fields: Sequence[QWidget], per_line: int) -> QGridLayout:
-    grid = QGridLayout()
-    grid.setSpacing(12)
-    for place, field in enumerate(fields):
-        grid.addLayout(titled(field), *divmod(place, per_line))
-        grid.setColumnStretch(place % per_line, 1)
-    return grid
-
-
-def titled(field: QWidget) -> QBoxLayout:
-    """Return the field with its accessible name above it as a title."""
-    title = label(field.accessibleName(), "small", wrap=False)
-    return column(title, field, STRETCH, spacing=GRID // 2)
+        if self.isModified():
+            self.setModified(False)
+            items = [item.strip() for item in self.text().split(",") if item.strip()]
+            self._setting.set((items if self._is_list else self.text().strip()) or None)

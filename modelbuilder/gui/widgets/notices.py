@@ -9,8 +9,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QWidget
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.gui.fix_targets import FixTarget
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, Icon, button, clear, column, label, row, scrolling
+from modelbuilder.gui.widgets import GRID, STRETCH, Icon, button, clear, column, label, row, scrolling
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.presentation.wording import shorten
 

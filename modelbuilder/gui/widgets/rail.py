@@ -1,6 +1,5 @@
 """The steps down the left side, each marked done, current, stale or locked."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QSize
@@ -9,8 +8,7 @@ from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy
 from modelbuilder.gui import theme
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.state import Step, StepStatus
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, ElidedLabel, Logo, button, column, label, row
+from modelbuilder.gui.widgets import GRID, STRETCH, Action, ElidedLabel, Icon, button, column, label, row
 
 _MARKS = {
     StepStatus.DONE: ("mdi6.check-circle", "success", "Done"),
@@ -20,9 +18,7 @@ _MARKS = {
 
 
 class StepRail(QFrame):
-    def __init__(
-        self, session: WindowSession, show_history: Callable[[], object], go_home: Callable[[], object]
-    ) -> None:
+    def __init__(self, session: WindowSession, show_history: Action, go_home: Action) -> None:
         super().__init__()
         self._session = session
         self.setObjectName("rail")
@@ -30,13 +26,11 @@ class StepRail(QFrame):
         self.setFixedWidth(25 * GRID)
         self.name, self.saved = ElidedLabel("strong"), label(look="small", wrap=False)
         self.steps = {step: _entry(step.value, partial(session.go_to, step)) for step in Step}
-        for entry in self.steps.values():
-            entry.setCheckable(True)
         self.history = _entry("History", show_history, "mdi6.history")
         home = _entry("Close project", go_home, "mdi6.home-outline")
 
         project = column(self.name, self.saved, spacing=0)
-        heading = row(Logo(4 * GRID), project, spacing=10, margins=(GRID, GRID, 0, 2 * GRID))
+        heading = row(Icon(theme.LOGO, size=4 * GRID), project, spacing=10, margins=(GRID, GRID, 0, 2 * GRID))
         entries = *self.steps.values(), STRETCH, self.history, home
         self.setLayout(column(heading, *entries, spacing=2, margins=(12, 2 * GRID, 12, 12)))
 
@@ -60,8 +54,8 @@ class StepRail(QFrame):
             entry.setAccessibleDescription(entry.toolTip())
 
 
-def _entry(text: str, action: Callable[[], object], icon: str | None = None) -> QPushButton:
-    entry = button(f" {text}", action, icon, "step")
+def _entry(text: str, action: Action, icon: str | None = None) -> QPushButton:
+    entry = button(f" {text}", action, icon, "step", toggles=icon is None)
     entry.setIconSize(QSize(20, 20))
     entry.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
     return entry

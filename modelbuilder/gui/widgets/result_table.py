@@ -3,14 +3,13 @@
 import re
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
+from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QTableView
 
 from modelbuilder.gui import theme
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import LEFT, RIGHT, tooltip
-from modelbuilder.gui.widgets.tables import DISPLAY, ROOT, ROW_HEIGHT, TOOLTIP, Index, ItemRole, copy_cells, style_table
+from modelbuilder.gui.widgets import GRID, LEFT, RIGHT, tables, tooltip
+from modelbuilder.gui.widgets.tables import DISPLAY, ROOT, ROW_HEIGHT, TOOLTIP, Index, ItemRole, ListModel
 from modelbuilder.presentation.figures import Cell, RowSelection, Table
 
 WIDEST_COLUMN, WIDEST_BEFORE_SENTENCES = 56 * GRID, 27 * GRID
@@ -26,23 +25,17 @@ def _sort_key(cell: Cell) -> tuple[float, str]:
     return float(number[0].replace(",", "")) if number else float("inf"), cell.casefold()
 
 
-class _ResultModel(QAbstractTableModel):
-    """The table's cells, and an empty last column for the spare width, so that numbers stay near their headings."""
+class _ResultModel(ListModel[int]):
+    """A `Table`'s rows, by number. An empty last column takes the spare width, to keep numbers near headings."""
 
-    def __init__(self, parent: QTableView) -> None:
-        super().__init__(parent)
-        self.table = Table(title="", headings=[], rows=[])
-        self.order: list[int] = []
-        self.if_blank = ""  # What the first column says where it is empty.
-
-    def rowCount(self, parent: Index = ROOT) -> int:
-        return len(self.order)
+    table = Table(title="", headings=[], rows=[])
+    if_blank = ""  # What the first column says where it is empty.
 
     def columnCount(self, parent: Index = ROOT) -> int:
         return len(self.table.headings) + 1
 
     def text(self, row: int, section: int) -> str:
-        shown = self.table.headings[section].show(self.table.rows[self.order[row]][section])
+        shown = self.table.headings[section].show(self.table.rows[self.lines[row]][section])
         return shown or ("" if section else self.if_blank)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = ItemRole.DisplayRole) -> Any:
@@ -55,7 +48,7 @@ class _ResultModel(QAbstractTableModel):
 
     def data(self, index: Index, role: int = ItemRole.DisplayRole) -> Any:
         if role == _FOREGROUND and self.if_blank and not index.column():
-            return theme.colour("warning") if self.table.rows[self.order[index.row()]][0] in ("", None) else None
+            return theme.colour("warning") if self.table.rows[self.lines[index.row()]][0] in ("", None) else None
         if role not in (DISPLAY, TOOLTIP, _ALIGNMENT) or index.column() >= len(self.table.headings):
             return None
         if role == _ALIGNMENT:
@@ -65,10 +58,8 @@ class _ResultModel(QAbstractTableModel):
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         if 0 <= column < len(self.table.headings):
-            self.beginResetModel()
-            descending = order == Qt.SortOrder.DescendingOrder
-            self.order.sort(key=lambda row: _sort_key(self.table.rows[row][column]), reverse=descending)
-            self.endResetModel()
+            rows, descending = self.table.rows, order == Qt.SortOrder.DescendingOrder
+            self.show_lines(sorted(self.lines, key=lambda row: _sort_key(rows[row][column]), reverse=descending))
 
     def _alignment(self, section: int) -> Qt.AlignmentFlag:
         return LEFT if self.table.headings[section].style == "text" else RIGHT
@@ -84,7 +75,7 @@ class ResultTable(QTableView):
         self.natural_width = 0
         self.cells = _ResultModel(self)
         self.setModel(self.cells)
-        style_table(self, "Table")
+        tables.style_table(self, "Table")
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.horizontalHeader().setMinimumSectionSize(0)
         self.setSortingEnabled(sortable)
@@ -95,7 +86,7 @@ class ResultTable(QTableView):
         self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.setColumnHidden(len(self.cells.table.headings), False)
         self.cells.beginResetModel()
-        self.cells.table, self.cells.order = table, list(range(len(table.rows)))
+        self.cells.table, self.cells.lines = table, range(len(table.rows))
         self.cells.endResetModel()
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor if table.selections else Qt.CursorShape.ArrowCursor)
         widths = self._widths(table)
@@ -135,10 +126,10 @@ class ResultTable(QTableView):
             self._select(self.currentIndex())
         elif event.matches(QKeySequence.StandardKey.Copy) and self.currentIndex().isValid():
             row, sections = self.currentIndex().row(), range(len(self.cells.table.headings))
-            copy_cells([[self.cells.text(row, section) for section in sections]])
+            tables.copy_cells([[self.cells.text(row, section) for section in sections]])
         else:
             super().keyPressEvent(event)
 
     def _select(self, index: QModelIndex) -> None:
         if index.isValid() and self.cells.table.selections:
-            self.selected.emit(self.cells.table.selections[self.cells.order[index.row()]])
+            self.selected.emit(self.cells.table.selections[self.cells.lines[index.row()]])

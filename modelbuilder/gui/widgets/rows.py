@@ -1,20 +1,20 @@
 """A table of the user's rows. It fetches only what is in view, so it scrolls as fast with millions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import takewhile
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QItemSelectionRange, Qt, QTimer, Signal
+from PySide6.QtCore import QAbstractTableModel, QItemSelectionRange, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QTableView
 
 from modelbuilder.gui import theme
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import tooltip
+from modelbuilder.gui.widgets import GRID, tooltip
 from modelbuilder.gui.widgets.tables import DISPLAY, ROOT, TOOLTIP, Index, ItemRole, copy_cells, style_table
 from modelbuilder.gui.workers import JobQueue, Reply
+from modelbuilder.jobs.results import RowsResult
 from modelbuilder.presentation.wording import counted, shorten
 
 _BACKGROUND = int(ItemRole.BackgroundRole)
@@ -26,8 +26,6 @@ _MOST_CELLS_COPIED = 100_000
 
 
 class RowsModel(QAbstractTableModel):
-    failed = Signal(list)
-
     def __init__(self, session: WindowSession, parent: QTableView) -> None:
         super().__init__(parent)
         self._session, self._settings = session, session.state.settings
@@ -75,18 +73,18 @@ class RowsModel(QAbstractTableModel):
             return tooltip(self.cell(index.row(), index.column()))
         return None
 
-    def take(self, start: int, block: Mapping[str, Any]) -> None:
+    def take(self, start: int, block: RowsResult) -> None:
         """Keep the rows of a `data.rows` or `data.preview` result."""
         asked = self._block_rows
-        renamed = block["names"] != self.names
+        renamed = block.names != self.names
         if renamed:
             self.beginResetModel()
-            self.names = block["names"]
+            self.names = block.names
             self._block_rows = max(20, min(200, _CELLS_PER_BLOCK // max(len(self.names), 1)))
         if renamed or len(self._rows) > _BLOCKS_KEPT * self._block_rows:
             self._rows.clear()
             self._asked.clear()
-        found = list(zip(block["row_numbers"], block["cells"], strict=True))
+        found = list(zip(block.row_numbers, block.cells, strict=True))
         if self.row_numbers is not None:  # A row that the data no longer has is left out of the answer.
             cells, blank = dict(found), [""] * len(self.names)
             found = [(number, cells.get(number, blank)) for number in self.row_numbers[start : start + asked]]
@@ -115,20 +113,18 @@ class RowsModel(QAbstractTableModel):
         if self.row_numbers is not None:
             which = {"row_numbers": [int(each) for each in self.row_numbers[start : start + self._block_rows]]}
         arrived = partial(self._arrived, start)
-        self._session.workers.submit(JobQueue.QUICK, "data.rows", arrived, None, self, settings=self._settings, **which)
+        self._session.workers.submit(JobQueue.QUICK, "data.rows", arrived, self, settings=self._settings, **which)
 
     def _arrived(self, start: int, reply: Reply) -> None:
         self._fetching = False
-        if not reply.ok:
-            self.failed.emit(reply.diagnostics)
-            return
-        self.take(start, reply.result)
-        self._fetch()
+        if block := reply.result(RowsResult):
+            self.take(start, block)
+            self._fetch()
+        elif self.row_numbers is not None:  # The Data page, which shows all rows, has its own cards for this.
+            self._session.problems_found.emit(reply.diagnostics)
 
 
 class RowsTable(QTableView):
-    failed = Signal(list)  # The diagnostics, when the rows cannot be read.
-
     def __init__(self, session: WindowSession, name: str = "Rows") -> None:
         super().__init__()
         self._session = session
@@ -151,7 +147,7 @@ class RowsTable(QTableView):
         if rows.count:
             rows.want(0)
 
-    def show_all(self, count: int, first: Mapping[str, Any]) -> None:
+    def show_all(self, count: int, first: RowsResult) -> None:
         """Show every row of the data, of which the first are at hand."""
         rows = RowsModel(self._session, self)
         rows.count = count
@@ -178,7 +174,6 @@ class RowsTable(QTableView):
         old.blockSignals(True)
         old.deleteLater()
         selection.deleteLater()
-        rows.failed.connect(self.failed)
         rows.modelReset.connect(self._fit_columns)
         self.verticalHeader().setFixedWidth(self.fontMetrics().horizontalAdvance(f"{highest_number}0") + 3 * GRID)
         self._fit_columns()

@@ -1,27 +1,20 @@
 """What a page shows while it is busy, or has nothing to show."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import PADDING, STRETCH, Icon, Part, button, column, label, row
+from modelbuilder.gui.theme import SEVERITY_ICONS
+from modelbuilder.gui.widgets import GRID, PADDING, STRETCH, Action, Icon, Part, button, column, label, row
 from modelbuilder.gui.workers import Event
 
 _BAR_STEPS = 1000
-_VERDICT_ICONS = {
-    "success": "mdi6.check-circle-outline",
-    "warning": "mdi6.alert-outline",
-    "error": "mdi6.alert-octagon-outline",
-    "note": "mdi6.trophy-outline",
-}
+_VERDICT_ICONS = SEVERITY_ICONS | {"success": "mdi6.check-circle-outline", "note": "mdi6.trophy-outline"}
 
 
 class ProgressLine(QWidget):
     """A line of words over a progress bar, hidden until `start`."""
 
-    def __init__(self, cancel: Callable[[], object] | None = None) -> None:
+    def __init__(self, cancel: Action | None = None) -> None:
         super().__init__()
         self.activity = label(look="muted")
         self.bar = QProgressBar(textVisible=False)

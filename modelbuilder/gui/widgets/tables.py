@@ -3,18 +3,43 @@
 import csv
 import io
 from collections.abc import Iterable, Sequence
+from typing import Any, Generic, TypeVar
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTableView
 
-from modelbuilder.gui.theme import GRID
+from modelbuilder.gui.widgets import GRID
 
+Line = TypeVar("Line")
 Index = QModelIndex | QPersistentModelIndex
 ItemRole = Qt.ItemDataRole
 ROOT = QModelIndex()
 ROW_HEIGHT = 4 * GRID
 # Plain numbers, because `data` runs for every role of every cell that is painted, and enums are slow.
 DISPLAY, TOOLTIP = int(ItemRole.DisplayRole), int(ItemRole.ToolTipRole)
+
+
+class ListModel(QAbstractTableModel, Generic[Line]):
+    """A table with a row for each of `lines`. A subclass says what its cells show."""
+
+    def __init__(self, parent: QTableView, headings: Sequence[str] = ()) -> None:
+        super().__init__(parent)
+        self.headings = headings
+        self.lines: Sequence[Line] = ()
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self.lines)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self.headings)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
+        return self.headings[section] if role == DISPLAY and orientation == Qt.Orientation.Horizontal else None
+
+    def show_lines(self, lines: Sequence[Line]) -> None:
+        self.beginResetModel()
+        self.lines = lines
+        self.endResetModel()
 
 
 def style_table(table: QTableView, name: str) -> None:

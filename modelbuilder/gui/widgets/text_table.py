@@ -3,33 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, Qt
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import tooltip
-from modelbuilder.gui.widgets.tables import ROOT, Index, ItemRole, style_table
+from modelbuilder.gui.widgets import GRID, tooltip
+from modelbuilder.gui.widgets.tables import Index, ItemRole, ListModel, style_table
 
 
-class _TextModel(QAbstractTableModel):
-    def __init__(self, parent: QTableView) -> None:
-        super().__init__(parent)
-        self.headings: Sequence[str] = ()
-        self.lines: Sequence[Sequence[str]] = ()
-
-    def rowCount(self, parent: Index = ROOT) -> int:
-        return len(self.lines)
-
-    def columnCount(self, parent: Index = ROOT) -> int:
-        return len(self.headings)
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = ItemRole.DisplayRole) -> Any:
-        return (
-            self.headings[section]
-            if role == ItemRole.DisplayRole and orientation == Qt.Orientation.Horizontal
-            else None
-        )
-
+class _TextModel(ListModel[Sequence[str]]):
     def data(self, index: Index, role: int = ItemRole.DisplayRole) -> Any:
         if role == ItemRole.DisplayRole:
             return self.lines[index.row()][index.column()]

@@ -1,17 +1,18 @@
 """A large button with an icon, a name and a few words: a sample, a scenario or an export format."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import PADDING, STRETCH, Icon, column, label, row
+from modelbuilder.gui.widgets import GRID, PADDING, STRETCH, Action, Icon, column, label, row, tooltip
 
 
 class Tile(QPushButton):
-    def __init__(self, icon: str, title: str, words: str, action: Callable[[], object], footnote: str = "") -> None:
+    def __init__(
+        self, icon: str, title: str, words: str, action: Action, note: str = "", compact: bool = False
+    ) -> None:
+        """Make a tile. A `compact` one is a single line, and keeps its words for the tooltip."""
         super().__init__(autoDefault=True)
+        self.setCheckable(True)
         self.setProperty("look", "tile")
         self.setAccessibleName(title)
         self.setAccessibleDescription(words)
@@ -20,10 +21,13 @@ class Tile(QPushButton):
         self.badge = label(look="badge", wrap=False)
         self.badge.hide()
         heading = row(label(title, "strong", wrap=False), STRETCH, self.badge)
-        text = column(heading, label(words, "muted"), STRETCH, spacing=GRID // 2)
-        if footnote:
-            text.addWidget(label(footnote, "small"))
-        self._layout = row(column(Icon(icon, "accent", 28), STRETCH), text, spacing=12, margins=PADDING)
+        if compact:
+            self.setToolTip(tooltip(words))
+            self._layout = row(Icon(icon, "accent", 22), heading, spacing=12, margins=(2 * GRID, GRID) * 2)
+        else:
+            notes = [label(note, "small")] if note else []
+            text = column(heading, label(words, "muted"), STRETCH, *notes, spacing=GRID // 2)
+            self._layout = row(column(Icon(icon, "accent", 28), STRETCH), text, spacing=12, margins=PADDING)
         self.setLayout(self._layout)
         policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)

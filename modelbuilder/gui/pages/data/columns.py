@@ -7,10 +7,10 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QMenu, QWidget
 
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, button, column, label, row
-from modelbuilder.gui.widgets.columns import KINDS, ROLES, Column, ColumnsTable, some_names
+from modelbuilder.gui.widgets import GRID, STRETCH, button, column, label, row
+from modelbuilder.gui.widgets.columns import KINDS, ROLES, ColumnsTable, some_names
 from modelbuilder.gui.widgets.fields import ValueMenu
+from modelbuilder.jobs.results import ColumnSummary
 from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.project.source import ColumnChoice
 
@@ -54,7 +54,7 @@ class ColumnEditor(QWidget):
         bar = row(self.table.search, STRETCH, self._count, self.kind, self.role, self.cells, spacing=12)
         self.setLayout(column(bar, self.leaks, self.table))
 
-    def refresh(self, columns: list[Column], rows: int, leaks: list[str]) -> None:
+    def refresh(self, columns: list[ColumnSummary], rows: int, leaks: list[str]) -> None:
         self.leaks.setText(f'Left out for giving the answer away: {some_names(leaks)}. "Always use" overrules this.')
         self.leaks.setVisible(bool(leaks))
         self.table.show_columns(columns, rows, self._session.state.settings.label)
@@ -63,14 +63,14 @@ class ColumnEditor(QWidget):
     def _show_selection(self) -> None:
         chosen, choices = self.table.chosen(), self._session.state.settings.columns
         self._count.setText(f"{len(chosen):,} selected" if chosen else "Select columns to change")
-        kinds = {column["kind"] for column in chosen}
-        roles = {choices.get(column["name"], _UNTOUCHED).role or "" for column in chosen}
+        kinds = {column.kind for column in chosen}
+        roles = {choices.get(column.name, _UNTOUCHED).role or "" for column in chosen}
         for menu, values, options in ((self.kind, kinds, _KIND_OPTIONS), (self.role, roles, _ROLE_OPTIONS)):
             menu.offer(options, min(values) if len(values) == 1 else None)
             menu.setEnabled(bool(chosen))
         self.cells.setEnabled(bool(chosen))
         for action, (_, field, value, fitting) in zip(self.cells.menu().actions(), _CELL_OPTIONS, strict=True):
-            ticks = [getattr(choices.get(column["name"], _UNTOUCHED), field) is value for column in chosen]
+            ticks = [getattr(choices.get(column.name, _UNTOUCHED), field) is value for column in chosen]
             action.setEnabled(any(ticks) or not kinds.isdisjoint(fitting))
             with QSignalBlocker(action):
                 action.setChecked(bool(ticks) and all(ticks))
@@ -79,7 +79,7 @@ class ColumnEditor(QWidget):
         self._change(field, value if ticked else getattr(_UNTOUCHED, field))
 
     def _change(self, field: str, value: Any) -> None:
-        settings, names = self._session.state.settings, [column["name"] for column in self.table.chosen()]
+        settings, names = self._session.state.settings, [column.name for column in self.table.chosen()]
         changed = {name: settings.columns.get(name, _UNTOUCHED).model_copy(update={field: value}) for name in names}
         choices = {name: choice for name, choice in (settings.columns | changed).items() if choice != _UNTOUCHED}
         which = f'the column "{shorten(names[0], 24)}"' if len(names) == 1 else counted(len(names), "column")

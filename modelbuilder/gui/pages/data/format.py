@@ -5,8 +5,9 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.widgets.basics import column, panel
-from modelbuilder.gui.widgets.fields import BoundSetting, SettingMenu, field_grid
+from modelbuilder.gui.widgets import column, panel
+from modelbuilder.gui.widgets.fields import BoundSetting, MenuField
+from modelbuilder.gui.widgets.forms import field_grid
 from modelbuilder.project.source import Source
 
 _ENCODINGS = {
@@ -68,7 +69,7 @@ class FormatBar(QWidget):
         super().__init__()
         self._session = session
         self.choices = {
-            field: SettingMenu(BoundSetting(session, f"source.{field}", title)) for field, (title, _) in _FIELDS.items()
+            field: MenuField(BoundSetting(session, f"source.{field}", title)) for field, (title, _) in _FIELDS.items()
         }
         self.setLayout(column(panel(field_grid(list(self.choices.values()), per_line=3))))
 
@@ -77,4 +78,5 @@ class FormatBar(QWidget):
             choice.setEnabled(field not in _TEXT_ONLY or detected.get("type", "text") == "text")
             known = detected.get(field) is not None and getattr(self._session.state.settings.source, field) is None
             automatic = f"Auto: {_in_words(field, detected[field])}" if known else "Auto"
-            choice.refresh([(None, automatic), *_FIELDS[field][1].items()])
+            choice.choices = [(None, automatic), *_FIELDS[field][1].items()]
+            choice.refresh()

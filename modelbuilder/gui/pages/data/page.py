@@ -2,19 +2,20 @@
 
 from typing import Any
 
-from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QTabWidget
+from PySide6.QtWidgets import QFrame, QMenu, QTabWidget
 
 from modelbuilder.gui.pages.base import Page
 from modelbuilder.gui.pages.data.columns import ColumnEditor
 from modelbuilder.gui.pages.data.format import FormatBar, format_in_brief
+from modelbuilder.gui.scenario_needs import needs_table
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.source_commands import source_name
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, ElidedLabel, Icon, button, column, frame, group, row, tooltip
+from modelbuilder.gui.widgets import GRID, STRETCH, ElidedLabel, Icon, add, button, column, frame, group, row
 from modelbuilder.gui.widgets.columns import ProfileHeader
 from modelbuilder.gui.widgets.fields import ValueMenu
 from modelbuilder.gui.widgets.rows import RowsTable
 from modelbuilder.gui.widgets.states import EmptyState, NoDataNotice, ProgressLine
+from modelbuilder.jobs.results import InspectResult, RowsResult
 from modelbuilder.presentation.wording import counted
 
 
@@ -27,20 +28,22 @@ class DataPage(Page):
         self._ways = (
             ("File…", "mdi6.file-table-outline", sources.choose_file),
             ("Paste cells", "mdi6.content-paste", sources.paste),
-            ("Folder of texts…", "mdi6.folder-outline", sources.choose_folder),
+            (f"{sources.folder_kind.capitalize()}…", "mdi6.folder-outline", sources.choose_folder),
             ("Database…", "mdi6.database-outline", sources.connect_database),
         )
         self.back.hide()
         self.cards.limit = 1
         self._invitation = self._make_invitation()
-        self._change = self._make_change_button()
+        self._change, menu = button("Change data", lambda: None, "mdi6.swap-horizontal"), QMenu(self)
+        for text, _, action in self._ways:
+            menu.addAction(text, action)
+        self._change.setMenu(menu)
         self.tools.addWidget(self._change)
 
         self._name, self.facts = ElidedLabel("strong"), ElidedLabel("muted")
         self.parts = ValueMenu("Sheet or table", self._choose_part)
         self.parts.setMinimumWidth(22 * GRID)
-        self.format_button = button("Format", self._toggle_format, "mdi6.tune-variant")
-        self.format_button.setCheckable(True)
+        self.format_button = self.unfold_button("Format", "format")
         icon, words = Icon("mdi6.table-large", "accent", 28), column(self._name, self.facts, spacing=0)
         self._summary = group(row(icon, words, self.parts, self.format_button, spacing=12))
         self.format_bar, self._busy = FormatBar(session), ProgressLine()
@@ -58,11 +61,8 @@ class DataPage(Page):
         self._header.sectionDoubleClicked.connect(self._edit_column)
         self._blank = NoDataNotice()
 
-        self.body.insertWidget(0, self._summary)
-        self.body.insertWidget(1, self.format_bar)
-        self.body.addWidget(self._busy)
-        for filling in (self._invitation, self.tabs, self._blank):
-            self.body.addWidget(filling, 1)
+        fillings = self._invitation, self.tabs, self._blank
+        add(self.body, self._summary, self.format_bar, self.cards, self._busy, *fillings, grow=fillings)
 
     def refresh(self) -> None:
         state, data = self.session.state, self.data
@@ -75,7 +75,7 @@ class DataPage(Page):
         self.tabs.setVisible(bool(preview))
         self._blank.refresh(source is None or bool(preview), data.obstacle is not None)
         found = data.profile.diagnostics if data.profile.reply else data.preview.diagnostics
-        self.cards.show_diagnostics([each for each in found if each.severity != "note"])
+        self.cards.show_diagnostics([each for each in found if each.severity != "note" and needs_table(state.scenario)])
         if source is None:
             self.hint.clear()
             self.set_primary("Choose a file…", self._sources.choose_file)
@@ -83,32 +83,35 @@ class DataPage(Page):
             return
 
         detected = self._detected()
-        size = [counted(profile["rows"], "row"), counted(len(data.columns), "column")] if profile else []
+        size = [counted(profile.rows, "row"), counted(len(data.columns), "column")] if profile else []
         kept = ["a copy is kept in the project"] if state.embedded else []
-        self._name.show_text(source_name(source))
-        self._name.setToolTip(tooltip(source.path or source.database or ""))
-        self.facts.show_text("  ·  ".join([*size, *format_in_brief(detected), *kept]) or "Not read yet")
+        unread = "Not read yet" if needs_table(state.scenario) else "Not a table. The Check step says what it holds."
+        self._name.show_text(source_name(source), source.path or source.database or "")
+        self.facts.show_text("  ·  ".join([*size, *format_in_brief(detected), *kept]) or unread)
         self.format_button.setChecked(not self.format_bar.isHidden())
         self.format_bar.refresh(detected)
         self._show_parts(detected)
         self._show_tables(preview, profile)
         self._busy.track(data.preview.busy, "Opening the data", None)
         fraction = (data.profile.progress or {}).get("fraction")
-        self.hint.setText(f"Reading every row… {f'{fraction:.0%}' if fraction else ''}" if data.profile.busy else "")
-        self.set_primary("Next", enabled=not state.data_failed)
+        done = "Some kinds of model need no table." if state.data_failed and data.may_be_usable else ""
+        self.hint.setText(f"Reading every row… {f'{fraction:.0%}' if fraction else ''}" if data.profile.busy else done)
+        self.set_primary("Next", enabled=data.may_be_usable)
 
     def _detected(self) -> dict[str, Any]:
-        return self.data.profile.result.get("format") or self.data.preview.result.get("format") or {}
+        results = self.data.profile.result, self.data.preview.result
+        return next((result.format for result in results if result and result.format), {})
 
     def _show_parts(self, detected: dict[str, Any]) -> None:
-        source, names = self.session.state.settings.source, self.data.parts.result.get("parts", [])
+        source, listed = self.session.state.settings.source, self.data.parts.result
+        names = listed.parts if listed else []
         assert source is not None
         self.parts.setVisible(len(names) > 1 and not source.query)
         chosen = source.table or source.sheet or detected.get("sheet") or detected.get("table")
         self.parts.offer([(name, name) for name in names], chosen)
 
-    def _show_tables(self, preview: dict[str, Any], profile: dict[str, Any]) -> None:
-        count = profile.get("rows", len(preview.get("cells", ())))
+    def _show_tables(self, preview: RowsResult | None, profile: InspectResult | None) -> None:
+        count = profile.rows if profile else len(preview.cells) if preview else 0
         if preview and (preview is not self._shown[0] or bool(profile) != self._shown[1]):
             self._shown = preview, bool(profile)
             self.rows.show_all(count, preview)
@@ -123,25 +126,13 @@ class DataPage(Page):
         field = "table" if source.database or source.table or self._detected().get("type") == "database" else "sheet"
         self._sources.use(source.model_copy(update={field: name, "header_row": None}))
 
-    def _toggle_format(self) -> None:
-        self.session.remember("format", self.format_button.isChecked())
-        self.refresh()
-
     def _edit_column(self, section: int) -> None:
         self.editor.table.search.clear()
         self.tabs.setCurrentWidget(self.editor)
         self.editor.table.selectRow(section)
 
     def _make_invitation(self) -> QFrame:
-        ways = row(STRETCH, *(button(text, action, icon) for text, icon, action in self._ways), STRETCH)
-        ways.setContentsMargins(0, 2 * GRID, 0, 0)
+        buttons = [button(text, action, icon) for text, icon, action in self._ways]
+        ways = row(STRETCH, *buttons, STRETCH, margins=(0, 2 * GRID, 0, 0))
         advice = "CSV, Excel, OpenDocument, Parquet or JSON, with one example in each row. It is never changed."
         return frame(column(EmptyState("mdi6.tray-arrow-down", "Drop a data file here", advice, ways)), "drop")
-
-    def _make_change_button(self) -> QPushButton:
-        change = button("Change data", lambda: None, "mdi6.swap-horizontal")
-        menu = QMenu(change)
-        for text, _, action in self._ways:
-            menu.addAction(text, action)
-        change.setMenu(menu)
-        return change

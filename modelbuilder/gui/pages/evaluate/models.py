@@ -6,10 +6,11 @@ from modelbuilder.gui.choices import choose_model
 from modelbuilder.gui.fix_targets import RunData
 from modelbuilder.gui.model_in_use import data_args, run_args, why_not_the_top_score
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.widgets.basics import STRETCH, Icon, button, column, group, label, panel, row
+from modelbuilder.gui.widgets import STRETCH, Icon, button, column, group, label, panel, row
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.result_table import ResultTable
 from modelbuilder.gui.workers import Event, JobQueue, Reply
+from modelbuilder.jobs.results.analysis import LeaderboardRemark
 from modelbuilder.project.leaderboard import SPEED_COLUMN, leaderboard, usable
 from modelbuilder.project.runs import RunRecord
 
@@ -108,14 +109,15 @@ class ModelsTab(QWidget):
             self.comparison.setText("One of these was dropped to make the project smaller. Only its score is left.")
 
     def _compared(self, reply: Reply) -> None:
-        self.comparison.setText(reply.result.get("words", ""))
+        remark = reply.result(LeaderboardRemark)
+        self.comparison.setText((remark and remark.words) or "")
         self._report(reply)
 
     def _offered(self, reply: Reply) -> None:
-        self._smallest = reply.result.get("model")
-        in_use = self._run and self._run.model()
-        if self._smallest and in_use and self._smallest != in_use.id:
-            self.offer_words.setText(reply.result["words"])
+        offer, in_use = reply.result(LeaderboardRemark), self._run and self._run.model()
+        if offer and offer.words and in_use and offer.model != in_use.id:
+            self._smallest = offer.model
+            self.offer_words.setText(offer.words)
             self.offer.show()
         self._report(reply)
 

@@ -1,5 +1,6 @@
 """The Evaluate page, whose tabs show where the model is right, where it is wrong, and why."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt
@@ -14,13 +15,14 @@ from modelbuilder.gui.pages.evaluate.models import ModelsTab
 from modelbuilder.gui.pages.evaluate.view import ViewTab
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import button, column, label, row, tab_bar
+from modelbuilder.gui.widgets import GRID, add, button, column, label, row
+from modelbuilder.gui.widgets.fields import tab_bar
 from modelbuilder.gui.widgets.result_table import ResultTable
 from modelbuilder.gui.widgets.states import ProgressLine
 from modelbuilder.gui.workers import JobQueue, Reply
+from modelbuilder.jobs.results import WrittenFile
+from modelbuilder.jobs.results.analysis import ViewResult
 from modelbuilder.presentation.figures import RowSelection, Table
-from modelbuilder.presentation.views import View
 from modelbuilder.presentation.wording import shorten
 from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.scenarios.views import SUMMARY, ViewKind
@@ -56,11 +58,12 @@ class RowsDrawer(QFrame):
         self.hide()
 
     def _answered(self, reply: Reply) -> None:
-        if not reply.ok:
+        result = reply.result(ViewResult)
+        if result is None:
             self.hide()
             self._session.problems_found.emit(reply.diagnostics)
             return
-        view = View.model_validate(reply.result["view"])
+        view = result.view
         self.note.setText(view.note + (" Their cells need the training data." if lacks_data(view.diagnostics) else ""))
         if view.table:
             self.table.show_table(view.table)
@@ -72,7 +75,7 @@ class EvaluatePage(Page):
         super().__init__(services, "Evaluate", "See where the model is right and where it is wrong.", RunData(session))
         self.kinds: list[ViewKind] = []
         self.tab: ViewTab | ModelsTab | None = None
-        self._tabs: dict[str, ViewTab | ModelsTab] = {}
+        self._tabs: dict[ViewKind, ViewTab | ModelsTab] = {}
         self._key: object = None
         self._report = Path()  # The one that was saved last.
         self._reporter = session.runner(self, JobQueue.FRESH)
@@ -84,9 +87,10 @@ class EvaluatePage(Page):
         self.reporting = ProgressLine(self._cancel_report)
         self.open_report = button("Open report", lambda: files.show(self._report), "mdi6.open-in-new", "quiet")
         self.open_report.hide()
-        self.save_report = button("Save report…", self._ask_for_report, "mdi6.file-document-outline")
-        self.tools.addWidget(self.open_report)
-        self.tools.addWidget(self.save_report)
+        ask = partial(files.save, self, "Save report", "report.html", "Web page (*.html *.htm)", self._write_report)
+        self.save_report = button("Save report…", ask, "mdi6.file-document-outline")
+        add(self.tools, self.open_report, self.save_report)
+        add(self.body, self.cards)
         above = column(self.reporting, self.bar, margins=(MARGIN, 0, MARGIN, 12))
         self.sections.insertLayout(self.sections.indexOf(self.scroller), above)
         self.sections.insertWidget(self.sections.indexOf(self.scroller) + 1, self.drawer)
@@ -130,10 +134,10 @@ class EvaluatePage(Page):
             self.tab.pause()
             self.tab.hide()
         self.drawer.dismiss()
-        if kind.name not in self._tabs:
-            self._tabs[kind.name] = self._new_tab(kind)
-            self.body.addWidget(self._tabs[kind.name], 1)
-        self.tab = self._tabs[kind.name]
+        if kind not in self._tabs:
+            self._tabs[kind] = self._new_tab(kind)
+            self.body.addWidget(self._tabs[kind], 1)
+        self.tab = self._tabs[kind]
         self.tab.show()
         self.tab.refresh()
         self.hint.setText("Click a point, bar or cell to see its rows." if kind.clickable else "")
@@ -147,9 +151,6 @@ class EvaluatePage(Page):
         tab = ViewTab(self.session, kind)
         tab.selected.connect(self.drawer.open)
         return tab
-
-    def _ask_for_report(self) -> None:
-        files.save(self, "Save report", "report.html", "Web page (*.html *.htm)", self._write_report)
 
     def _write_report(self, out: Path) -> None:
         if self.session.state.unsaved_choices:  # The report must be of the threshold that was only just set.
@@ -168,7 +169,7 @@ class EvaluatePage(Page):
         self.reporting.hide()
         self.save_report.setEnabled(True)
         self.cards.show_diagnostics(not_on_banner(reply.diagnostics))
-        if reply.ok:
-            self._report = Path(reply.result["out"])
+        if written := reply.result(WrittenFile):
+            self._report = written.out
             self.open_report.show()
             self.session.announced.emit("Report saved")

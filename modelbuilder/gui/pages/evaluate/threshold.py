@@ -5,9 +5,8 @@ from PySide6.QtWidgets import QSlider, QWidget
 
 from modelbuilder.gui.choices import ThresholdRule, choose_rule, rule_in_use
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.theme import GRID
 from modelbuilder.gui.undo import UndoStep
-from modelbuilder.gui.widgets.basics import button, label, row
+from modelbuilder.gui.widgets import GRID, button, label, row
 from modelbuilder.presentation.views import Thresholds
 
 _PAUSE_MILLISECONDS = 700  # Key presses and turns of the wheel that come closer than this are one step for Undo.

@@ -13,13 +13,14 @@ from modelbuilder.gui.fix_targets import RunData
 from modelbuilder.gui.model_in_use import data_args, lacks_data, model_key, not_on_banner, prediction_key
 from modelbuilder.gui.pages.evaluate.threshold import ThresholdSlider
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, button, clear, column, group, label, panel, row
+from modelbuilder.gui.widgets import GRID, STRETCH, button, clear, column, group, label, panel, row
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.fields import ValueMenu
 from modelbuilder.gui.widgets.result_table import ResultTable
 from modelbuilder.gui.widgets.states import EmptyState, ProgressLine
 from modelbuilder.gui.workers import JobQueue, Reply
+from modelbuilder.jobs.results import WrittenFile
+from modelbuilder.jobs.results.analysis import ViewResult
 from modelbuilder.presentation.figures import Figure, RowSelection, Table
 from modelbuilder.presentation.views import Thresholds, View, ViewSubject
 from modelbuilder.presentation.wording import counted
@@ -62,7 +63,8 @@ class ViewTab(QWidget):
         self.choice = ValueMenu("", self._choose_class if kind.sets_threshold else self._choose)
         self._choice_title = label(look="muted", wrap=False)
         self.choice.setFixedWidth((18 if kind.sets_threshold else 28) * GRID)
-        self.save = button("Save list…", self._ask_to_save, "mdi6.tray-arrow-down")
+        ask = partial(files.save, self, "Save the list", f"{kind.name}.csv", files.TABLE_FILES, self._save_rows)
+        self.save = button("Save list…", ask, "mdi6.tray-arrow-down")
         self.busy = ProgressLine(self._cancel if kind.slow else None)
         self.cards = Cards(session, about=RunData(session))
         self._content = column(spacing=2 * GRID)
@@ -106,9 +108,9 @@ class ViewTab(QWidget):
         self._runner.ask("analysis.view", self._answered, self.busy.follow, **args)
 
     def _answered(self, reply: Reply) -> None:
-        if reply.ok:
-            self._views[self._option] = View.model_validate(reply.result["view"])
-            self._prepare(self._views[self._option])
+        if result := reply.result(ViewResult):
+            self._views[self._option] = result.view
+            self._prepare(result.view)
         elif lacks_data(reply.diagnostics):
             advice = "It runs the model on the rows that it was trained with, and those are not at hand."
             self._offer_retry("mdi6.database-off-outline", "This view needs the training data", advice)
@@ -143,10 +145,11 @@ class ViewTab(QWidget):
         self._ask()
 
     def _classes(self) -> ViewSubject | None:
-        run, rule = self._session.state.run, rule_in_use(self._session.state)
-        if not (run and run.classes and rule):
+        names = self.view.thresholds.classes if self.view and self.view.thresholds else []
+        rule = rule_in_use(self._session.state)
+        if rule is None or rule.positive not in names:
             return None
-        return ViewSubject(title="Class of interest", options=run.classes, current=run.classes.index(rule.positive))
+        return ViewSubject(title="Class of interest", options=names, current=names.index(rule.positive))
 
     def _choose_class(self, place: int) -> None:
         classes, rule = self._classes(), rule_in_use(self._session.state)
@@ -243,14 +246,11 @@ class ViewTab(QWidget):
         roc.mark_point(thresholds.false_alarm_rate(percent), thresholds.recall(percent))
         precision_recall.mark_point(thresholds.recall(percent), thresholds.precision(percent))
 
-    def _ask_to_save(self) -> None:
-        files.save(self, "Save the list", f"{self._kind.name}.csv", files.TABLE_FILES, self._save_rows)
-
     def _save_rows(self, out: Path) -> None:
         args = {"name": self._kind.name, "out": out, "force": True, **data_args(self._session)}
         self._saver.ask("analysis.save_rows", self._saved, **args)
 
     def _saved(self, reply: Reply) -> None:
         self.cards.show_diagnostics(not_on_banner(reply.diagnostics))
-        if reply.ok:
-            self._session.announced.emit(f"Saved {counted(reply.result['rows'], 'row')}")
+        if written := reply.result(WrittenFile):
+            self._session.announced.emit(f"Saved {counted(written.rows, 'row')}")

@@ -8,15 +8,16 @@ from PySide6.QtCore import QTimer
 from modelbuilder.gui.dialogs.download import DownloadPrompt
 from modelbuilder.gui.model_in_use import in_use
 from modelbuilder.gui.pages.base import Page
-from modelbuilder.gui.pages.train.options import AdvancedOptions, TimeBudget, budget
+from modelbuilder.gui.pages.train.options import AdvancedOptions, TimeBudget
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.state import Step, StepStatus
 from modelbuilder.gui.training import TrainingPhase
-from modelbuilder.gui.widgets.basics import STRETCH, button, group, row
+from modelbuilder.gui.widgets import STRETCH, add, button, clear, column, group, row
 from modelbuilder.gui.widgets.states import EmptyState, ProgressLine, VerdictPanel
 from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.project.runs import RunRecord
-from modelbuilder.scenarios.registry import METRICS
+from modelbuilder.scenarios import Scenario
+from modelbuilder.scenarios.registry import METRICS, scenario_or_default
 
 if TYPE_CHECKING:
     from modelbuilder.gui.pages.train.results import RunResults
@@ -31,25 +32,24 @@ class TrainPage(Page):
         session, data, self._training = services.session, services.data, services.training
         self._downloads = DownloadPrompt(self, session, data)
         self.cards.limit = 1
-        self.budget, self.advanced = TimeBudget(session), AdvancedOptions(session, data)
-        self.advanced_button = button("Advanced", self._toggle_advanced, "mdi6.tune-variant")
-        self.advanced_button.setCheckable(True)
+        self.budget, self._advanced_place = TimeBudget(session), column()
+        self.advanced: AdvancedOptions | None = None
+        self.advanced_button = self.unfold_button("Advanced", "advanced")
+        self._unfolded = group(self._advanced_place)
         self._options = group(row(self.budget, STRETCH, self.advanced_button))
         self.verdict, self.progress = VerdictPanel(), ProgressLine()
         advice = "Scores come in as each model finishes. You can stop at any moment, and keep the best so far."
         self._waiting = EmptyState("mdi6.chart-timeline-variant", "No model yet", advice)
         self.results: RunResults | None = None
-        for place, part in enumerate((self._options, self.advanced, self.progress, self.verdict)):
-            self.body.insertWidget(place, part)
-        self.body.addWidget(self._waiting, 1)
+        parts = self._options, self._unfolded, self.progress, self.verdict, self.cards, self._waiting
+        add(self.body, *parts, grow=[self._waiting])
 
         self.stop = button("Stop", self._stop, "mdi6.stop", "large")
         self.longer = button("Train longer", lambda: self._start(resume=True), look="large")
         self.longer.setToolTip("Carry on from the trials already done, for the time chosen above")
         self.again = button("Train again", self._start, look="large")
         self.again.setToolTip("Start a new run. This one stays in the history")
-        for secondary in (self.again, self.longer, self.stop):
-            self.secondary.addWidget(secondary)
+        add(self.secondary, self.again, self.longer, self.stop)
         self._redraw_pause = QTimer(self, singleShot=True, interval=_REDRAW_MILLISECONDS)
         self._redraw_pause.timeout.connect(self._redraw_if_due)
         self._due = False
@@ -61,13 +61,20 @@ class TrainPage(Page):
         unfolded = bool(state.view.get("advanced"))
         self._options.setVisible(not training.busy)
         self.advanced_button.setChecked(unfolded)
-        self.advanced.setVisible(unfolded and not training.busy)
+        self._unfolded.setVisible(unfolded and not training.busy)
         self.budget.refresh(self.data.scenario)
         if unfolded:
-            self.advanced.refresh()
+            self._show_advanced(self.data.scenario or scenario_or_default(None))
         self._downloads.look_ahead()
         self._show_buttons()
         self._show_run()
+
+    def _show_advanced(self, scenario: Scenario) -> None:
+        if self.advanced is None or self.advanced.scenario is not scenario:
+            clear(self._advanced_place)
+            self.advanced = AdvancedOptions(self.session, self.data, scenario)
+            self._advanced_place.addWidget(self.advanced)
+        self.advanced.refresh()
 
     def _show_buttons(self) -> None:
         state, phase = self.session.state, self._training.phase
@@ -105,7 +112,7 @@ class TrainPage(Page):
             self.results.setVisible(has_trials)
 
     def _show_progress(self) -> None:
-        training, seconds = self._training, budget(self.session, self.data.scenario)
+        training, seconds = self._training, self.budget.chosen
         if not training.busy:
             self.progress.hide()
         elif training.phase is TrainingPhase.STOPPING:
@@ -130,8 +137,9 @@ class TrainPage(Page):
         checked = self.data.check.result
         if not checked:
             return "No model yet"
-        material = f"{counted(checked['rows_used'], 'row')} and {counted(len(checked['inputs']), 'column')}"
-        return f'Ready to learn "{shorten(checked["label"], 40)}" from {material}'
+        what = f' "{shorten(checked.label, 40)}"' if checked.label else ""
+        columns = f" and {counted(len(checked.inputs), 'column')}" if checked.inputs else ""
+        return f"Ready to learn{what} from {counted(checked.rows_used, 'row')}{columns}"
 
     def _show_verdict(self, run: RunRecord | None) -> None:
         model = run.model() if run else None
@@ -185,7 +193,3 @@ class TrainPage(Page):
     def _stop(self) -> None:
         self._downloads.give_up()
         self._training.stop()
-
-    def _toggle_advanced(self) -> None:
-        self.session.remember("advanced", self.advanced_button.isChecked())
-        self.refresh()

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QWidget
 from modelbuilder.gui.charts.chart import Chart
 from modelbuilder.gui.model_in_use import why_not_the_top_score
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import column, label, panel, row, tab_bar
+from modelbuilder.gui.widgets import GRID, column, label, panel, row
+from modelbuilder.gui.widgets.fields import tab_bar
 from modelbuilder.gui.widgets.text_table import TextTable
 from modelbuilder.presentation.figures import Axis, Figure, Series
 from modelbuilder.presentation.wording import show_number

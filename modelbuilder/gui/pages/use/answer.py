@@ -8,8 +8,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
 from modelbuilder.gui import theme
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import LEFT, PADDING, RIGHT, STRETCH, column, label
+from modelbuilder.gui.widgets import GRID, LEFT, PADDING, RIGHT, STRETCH, column, label
 from modelbuilder.presentation.figures import DARK_TONES, LIGHT_TONES
 from modelbuilder.presentation.try_it import Answer, Reason
 from modelbuilder.presentation.wording import shorten

@@ -5,9 +5,8 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QCompleter, QGridLayout, QLabel, QLineEdit, QPlainTextEdit, QWidget
 
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, Icon, button, clear, column, group, label, line_edit, row, tooltip
-from modelbuilder.gui.widgets.fields import DropDown
+from modelbuilder.gui.widgets import GRID, STRETCH, Icon, button, clear, column, group, label, row, tooltip
+from modelbuilder.gui.widgets.fields import DropDown, line_edit
 from modelbuilder.presentation.try_it import Field
 from modelbuilder.presentation.wording import counted, shorten
 

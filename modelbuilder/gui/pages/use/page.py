@@ -6,28 +6,34 @@ from modelbuilder.gui.pages.base import Page
 from modelbuilder.gui.pages.use.score_file import ScoreFileTab
 from modelbuilder.gui.pages.use.try_it import TryItTab
 from modelbuilder.gui.services import Services
-from modelbuilder.gui.widgets.basics import tab_bar
+from modelbuilder.gui.widgets import add
+from modelbuilder.gui.widgets.fields import tab_bar
+from modelbuilder.scenarios.registry import SCENARIOS
 
 
 class UsePage(Page):
     def __init__(self, services: Services) -> None:
-        super().__init__(services, "Use", "Try the model on one row, or score a whole file.")
+        super().__init__(services, "Use", "")
         self.try_it, self.file = TryItTab(self.session), ScoreFileTab(self.session, self.project_file)
         self.bar = tab_bar("Ways to use the model", "Try it", "Score a file")
         self.bar.currentChanged.connect(self.refresh)
         self.body.setSpacing(12)
-        self.body.addWidget(self.bar)
-        self.body.addWidget(self.try_it, 1)
-        self.body.addWidget(self.file, 1)
+        add(self.body, self.cards, self.bar, self.try_it, self.file, grow=[self.try_it, self.file])
         self.file.hide()
 
     def refresh(self) -> None:
-        shown, hidden = (self.file, self.try_it) if self.bar.currentIndex() else (self.try_it, self.file)
+        run = self.session.state.run
+        if run is None:
+            return
+        can_try = SCENARIOS[run.scenario].try_it is not None
+        self.purpose.setText("Try the model on one row, or score a whole file." if can_try else "Run it on new data.")
+        self.bar.setVisible(can_try)
+        trying = can_try and self.bar.currentIndex() == 0
+        shown, hidden = (self.try_it, self.file) if trying else (self.file, self.try_it)
         hidden.hide()
         shown.show()
         shown.refresh()
-        if run := self.session.state.run:
-            self.name_model(run)
+        self.name_model(run)
 
     def take_drop(self, path: Path) -> bool:
         self.bar.setCurrentIndex(1)

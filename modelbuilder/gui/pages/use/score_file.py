@@ -10,18 +10,20 @@ from modelbuilder.gui.fix_targets import ScoredFile
 from modelbuilder.gui.model_in_use import prediction_key, run_args
 from modelbuilder.gui.pages.data.format import choices_in_brief
 from modelbuilder.gui.project_file import ProjectFile
+from modelbuilder.gui.scenario_needs import main_roles, needs_table
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.undo import SideEffect
-from modelbuilder.gui.widgets.basics import STRETCH, Icon, button, column, frame, group, label, row
+from modelbuilder.gui.widgets import GRID, STRETCH, Icon, button, column, frame, group, label, row
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.columns import some_names
 from modelbuilder.gui.widgets.result_table import ResultTable
 from modelbuilder.gui.widgets.states import ProgressLine
 from modelbuilder.gui.workers import JobQueue, Reply
+from modelbuilder.jobs.results import PartsResult
+from modelbuilder.jobs.results.analysis import ScoringResult
 from modelbuilder.presentation.figures import Table
 from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.project.source import Source
+from modelbuilder.scenarios.registry import SCENARIOS
 
 FORMATS = {"CSV": "csv", "Excel": "xlsx", "Parquet": "parquet"}
 
@@ -39,15 +41,17 @@ class ScoreFileTab(QWidget):
 
         self.name, self.needs = label("Drop a file here, or choose one", "heading"), label(look="muted")
         self.choose = button("Choose a file…", self._ask_for_file, "mdi6.folder-open-outline")
+        self.choose_folder = button("Choose a folder…", self._ask_for_folder, "mdi6.folder-outline")
         self.reading = label(look="muted", wrap=False)
         detect = button("Detect again", self._forget_fixes, look="link")
         self._reading_line = group(row(self.reading, detect, STRETCH))
         self._reading_line.hide()
         words = column(self.name, self.needs, self._reading_line, spacing=4)
-        inside = Icon("mdi6.file-table-outline", "accent", 5 * GRID), words, self.choose
+        inside = Icon("mdi6.file-table-outline", "accent", 5 * GRID), words, self.choose_folder, self.choose
         drop = frame(row(*inside, spacing=2 * GRID, grow=words, margins=(3 * GRID, 2 * GRID) * 2), "drop")
 
-        self.part, self._part_title = QComboBox(), label("Read", "muted", wrap=False)
+        self.part = QComboBox()
+        self._part_line = group(row(label("Read", "muted", wrap=False), self.part, spacing=12))
         self.part.setAccessibleName("Sheet or table to score")
         self.part.activated.connect(lambda: self._read_as(Source(path=self._input.source.path)))
         self.format = QComboBox()
@@ -57,8 +61,8 @@ class ScoreFileTab(QWidget):
         self.start = button("Score and save…", self._ask_for_destination, "mdi6.play")
         self.start.setEnabled(False)
         save_as = label("Save as", "muted", wrap=False)
-        options = self._part_title, self.part, save_as, self.format, self.probabilities, STRETCH, self.start
-        self._show_parts([])
+        options = self._part_line, save_as, self.format, self.probabilities, STRETCH, self.start
+        self._part_line.hide()
 
         self.busy, self.cards = ProgressLine(self._cancel), Cards(session, about=self._input)
         self.outcome, self.score = label(look="heading"), label()
@@ -75,10 +79,15 @@ class ScoreFileTab(QWidget):
 
     def refresh(self) -> None:
         if run := self._session.state.run:
-            needed = some_names([rule["name"] for rule in run.columns])
-            label_name = shorten(run.label, 30)
-            self.needs.setText(f"Columns needed: {needed}. If it has {label_name} too, you also get a score.")
-            self.probabilities.setVisible(run.classes is not None)
+            scenario, needed = SCENARIOS[run.scenario], [rule["name"] for rule in run.columns]
+            if scenario.try_it:  # It answers row by row, so a row's label can be compared with its answer.
+                more = f" If it has {shorten(run.label, 30)} too, you also get a score." if run.label else ""
+            else:
+                in_roles = [name for role in main_roles(scenario) for name in run.settings.columns_for(role.name)]
+                needed, more = list(dict.fromkeys([*in_roles, *needed])), ""
+            self.needs.setText(f"Columns needed: {some_names(needed)}.{more}" if needed else scenario.summary)
+            self.probabilities.setVisible(scenario.takes("probabilities"))
+            self.choose_folder.setVisible(not needs_table(scenario))
         self.reading.setText(choices_in_brief(self._input.source))
         self._reading_line.setVisible(bool(self.reading.text()))
         self._show_whether_current()
@@ -92,21 +101,21 @@ class ScoreFileTab(QWidget):
         self.start.setEnabled(True)
         self.start.setFocus()
         self._forget_result()
-        self._show_parts([])
-        self._lister.ask("data.parts", self._listed, source=self._input.source)
+        self._show_parts(Reply(ok=False))
+        self._lister.ask("data.parts", self._show_parts, source=self._input.source)
         self.refresh()
 
-    def _listed(self, reply: Reply) -> None:
-        self._show_parts(reply.result.get("parts", []))
-
-    def _show_parts(self, parts: list[str]) -> None:
+    def _show_parts(self, reply: Reply) -> None:
         self.part.clear()
-        self.part.addItems(parts)
-        self.part.setVisible(len(parts) > 1)
-        self._part_title.setVisible(len(parts) > 1)
+        self.part.addItems(listed.parts if (listed := reply.result(PartsResult)) else [])
+        self._part_line.setVisible(self.part.count() > 1)
 
     def _ask_for_file(self) -> None:
         if path := files.choose_file(self, "Choose a file to score", files.DATA_FILES):
+            self.take(path)
+
+    def _ask_for_folder(self) -> None:
+        if path := files.choose_folder(self, "Choose a folder to score"):
             self.take(path)
 
     def _ask_for_destination(self) -> None:
@@ -123,7 +132,8 @@ class ScoreFileTab(QWidget):
 
     def _start(self, saved: bool) -> None:
         if not self.busy.isHidden():
-            args = {"source": self._input.source, "out": self._out, "probabilities": self.probabilities.isChecked()}
+            options = {} if self.probabilities.isHidden() else {"probabilities": self.probabilities.isChecked()}
+            args = {"source": self._input.source, "out": self._out, "options": options}
             args |= {"force": True, "preview": True, **run_args(self._session)}
             self._scorer.ask("scoring.score_file", partial(self._scored, self._key()), self.busy.follow, **args)
 
@@ -143,10 +153,8 @@ class ScoreFileTab(QWidget):
         self._change_reading(Source(path=source.path, sheet=source.sheet), "Detect the format again")
 
     def _change_reading(self, source: Source, title: str) -> None:
-        undo, redo = partial(self._read_as, self._input.source), partial(self._read_as, source)
-        redo()
-        effect = SideEffect(undo, redo, lambda: self._input.source.path == source.path)
-        self._session.record(f"{title} ({self.name.text()})", effect)
+        title, before = f"{title} ({self.name.text()})", self._input.source
+        self._session.change(title, self._read_as, before, source, lambda: self._input.source.path == source.path)
 
     def _read_as(self, source: Source) -> None:
         self._input.source = source
@@ -177,12 +185,11 @@ class ScoreFileTab(QWidget):
     def _scored(self, key: tuple[object, Source], reply: Reply) -> None:
         self._set_busy(False)
         self._scored_with, self._reply, self._out_stamp = key, reply, files.stamp(self._out)
-        if reply.ok:
-            labelled = reply.result["labelled"]
-            self._show_outcome(reply.result["rows"], reply.result.get("unscored", 0), self._out.name)
-            self.score.setText(labelled["words"] if labelled else "")
-            self.score.setVisible(bool(labelled))
-            self.preview.show_table(Table.model_validate(reply.result["preview"]))
+        if scored := reply.result(ScoringResult):
+            self._show_outcome(scored.rows, scored.unscored, self._out.name)
+            self.score.setText(scored.labelled.words if scored.labelled else "")
+            self.score.setVisible(scored.labelled is not None)
+            self.preview.show_table(scored.preview or Table(title="", headings=[], rows=[]))
         self._show_whether_current()
 
     def _show_outcome(self, rows: int, unscored: int, name: str) -> None:
@@ -202,7 +209,6 @@ class ScoreFileTab(QWidget):
 
     def _forget_result(self) -> None:
         self._scored_with = None
-        self._notice.hide()
-        self._result.hide()
-        self.preview.hide()
+        for part in (self._notice, self._result, self.preview):
+            part.hide()
         self.cards.show_diagnostics([])

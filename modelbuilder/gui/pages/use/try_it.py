@@ -8,12 +8,11 @@ from modelbuilder.gui.model_in_use import data_args, model_key, prediction_key, 
 from modelbuilder.gui.pages.use.answer import AnswerPanel
 from modelbuilder.gui.pages.use.form import TryItForm
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.theme import GRID
-from modelbuilder.gui.widgets.basics import STRETCH, button, column, group, label, row, scrolling
+from modelbuilder.gui.widgets import GRID, STRETCH, button, column, group, label, row, scrolling
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.states import ProgressLine
-from modelbuilder.gui.workers import Reply
-from modelbuilder.presentation.try_it import Answer, Form, Reason
+from modelbuilder.gui.workers import Reply, Result
+from modelbuilder.jobs.results.analysis import AnswerResult, FormResult, ReasonsResult
 
 REASONS_DELAY_MS = 120
 
@@ -29,7 +28,7 @@ class TryItTab(QWidget):
         self._typed: dict[str, str] = {}  # The form's values, once the user has changed any.
         self._outdated = False
         self._pause = QTimer(self, singleShot=True, interval=REASONS_DELAY_MS)
-        self._pause.timeout.connect(self._ask_for_reasons)
+        self._pause.timeout.connect(lambda: self._reasons_job.ask("analysis.reasons", self._explained, **self._row()))
 
         self.cards, self.busy = Cards(session, about=RunData(session)), ProgressLine()
         self.origin = label(look="muted")
@@ -65,10 +64,11 @@ class TryItTab(QWidget):
 
     def _fill(self, reply: Reply) -> None:
         self.busy.hide()
-        if not self._succeeded(reply):
+        result = self._read(reply, FormResult)
+        if result is None:
             self._key = None
             return
-        form = Form.model_validate(reply.result["form"])
+        form = result.form
         self.origin.setText("Your own values." if self._typed else form.origin)
         self.another.setVisible(form.real)
         self.form.fill(form.fields, self._typed)
@@ -86,30 +86,24 @@ class TryItTab(QWidget):
         self._reasons_job.cancel()
         self._outdated = self._answer_job.busy
         if not self._outdated:
-            self._answer_job.ask("analysis.answer", self._answered, **self._row_args())
+            self._answer_job.ask("analysis.answer", self._answered, **self._row())
 
     def _answered(self, reply: Reply) -> None:
         run = self._session.state.run
-        if run and self._succeeded(reply):
-            answer = Answer.model_validate(reply.result["answer"])
-            self.answer.show_answer(answer, run.label)
-            self.form.show_notes(answer.notes)
+        if run and (result := self._read(reply, AnswerResult)):
+            self.answer.show_answer(result.answer, run.label or "answer")
+            self.form.show_notes(result.answer.notes)
             self._pause.start()
         if self._outdated:
             self._ask_for_answer()
 
-    def _ask_for_reasons(self) -> None:
-        self._reasons_job.ask("analysis.reasons", self._explained, **self._row_args())
-
-    def _row_args(self) -> dict[str, object]:
+    def _row(self) -> dict[str, object]:
         return {"cells": dict(self.form.cells), **run_args(self._session)}
 
     def _explained(self, reply: Reply) -> None:
-        if self._succeeded(reply):
-            self.answer.show_reasons(
-                [Reason.model_validate(each) for each in reply.result["reasons"]], reply.result["how"]
-            )
+        if result := self._read(reply, ReasonsResult):
+            self.answer.show_reasons(result.reasons, result.how)
 
-    def _succeeded(self, reply: Reply) -> bool:
+    def _read(self, reply: Reply, result_class: type[Result]) -> Result | None:
         self.cards.show_diagnostics(reply.diagnostics)
-        return reply.ok
+        return reply.result(result_class)

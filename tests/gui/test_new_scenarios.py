@@ -1,0 +1,124 @@
+"""A scenario that is only declared works in the window, which was not changed for it."""
+
+import os
+from pathlib import Path
+
+import pytest
+from PySide6.QtTest import QTest
+
+from modelbuilder.gui.state import Step, StepStatus
+from modelbuilder.scenarios.registry import SCENARIOS
+from tests.cli.command import write_table
+from tests.gui.driver import QUICKLY
+from tests.gui.made_up import MADE_UP
+
+
+@pytest.fixture
+def wizard(open_window, monkeypatch, tmp_path):
+    for name, scenario in MADE_UP.items():
+        monkeypatch.setitem(SCENARIOS, name, scenario)
+    (tmp_path / "sitecustomize.py").write_text("from tests.gui import made_up\nmade_up.register()\n")
+    monkeypatch.setenv("PYTHONPATH", f"{tmp_path}{os.pathsep}{Path(__file__).parents[2]}", prepend=os.pathsep)
+    return open_window()
+
+
+@pytest.fixture
+def sales(tmp_path):
+    rows = [[day, f"shop {day % 3}", "ab"[day % 2], day * 7 % 11, 3 * day + day * 5 % 13] for day in range(120)]
+    return write_table(tmp_path / "sales.csv", [["day", "shop", "item", "rain", "sales"], *rows])
+
+
+def set_up_series(wizard, sales):
+    wizard.load(sales)
+    wizard.next()
+    wizard.settle()
+    wizard.click("Look ahead")
+    wizard.settle()
+    page = wizard.page
+    assert page.hint.text() == 'Choose "Time" and "Steps ahead"' and not page.primary.isEnabled()
+    assert wizard.state.lock_reason(Step.CHECK) == 'Choose "Time" first'
+    wizard.choose(page.fields["time_column"], "day")
+    for entry in ("Add shop", "Add item", "Remove shop"):
+        wizard.choose(page.fields["series"], entry)
+    assert wizard.state.status(Step.TRAIN) is StepStatus.LOCKED
+    page.fields["horizon"].setValue(7)
+    wizard.choose(page.fields["period"], "week")
+    return page
+
+
+def test_roles_and_options_of_its_own_from_data_to_export(wizard, sales, pick, tmp_path):
+    page = set_up_series(wizard, sales)
+    assert len(page.tiles) == 9 and page.scroller.verticalScrollBar().maximum() == 0
+    assert page.fields["series"].currentText() == "item" and page.fields["damping"].text() == "0.9"
+    page.table.selectRow(3)
+    page.table.selectRow(4)
+    settings = wizard.state.settings
+    assert (settings.scenario, settings.options) == ("series", {"horizon": 7, "period": "week"})
+    assert settings.roles == {"label": "sales", "time_column": "day", "series": ["item"]}
+    wizard.session.edit({"training": QUICKLY}, "Hurry")
+    wizard.next()
+    wizard.wait(lambda: "120 rows will be used." in wizard.words())
+    wizard.next()
+
+    wizard.click("Advanced")
+    advanced = wizard.page.advanced
+    assert (list(advanced.trainers), list(advanced.roles), advanced.aim.count()) == (["sdca"], ["mood"], 2)
+    assert not any(each.isVisible() for each in (advanced.test_file, advanced.split_column, advanced.balance))
+    wizard.train()
+    wizard.next()
+    assert [kind.title for kind in wizard.page.kinds] == ["Summary", "Models", "Errors"]
+    wizard.next()
+    wizard.settle()
+    assert wizard.page.file.isVisible() and not (wizard.page.bar.isVisible() or wizard.page.try_it.isVisible())
+    assert "Columns needed: sales, day, item" in wizard.words() and not wizard.page.file.probabilities.isVisible()
+    wizard.next()
+    assert list(wizard.page.tiles) == ["python"]
+    pick(tmp_path)
+    wizard.click("Export…")
+    wizard.settle()
+    assert "Exported and verified" in wizard.words()
+
+
+def test_another_scenario_drops_the_choices_that_it_does_not_have(wizard, sales):
+    damping = set_up_series(wizard, sales).fields["damping"]
+    damping.selectAll()
+    QTest.keyClicks(damping, "0.5\r")
+    before = wizard.state.settings
+    assert before.options["damping"] == "0.5"
+    wizard.click("Predict a number")
+    assert (wizard.state.settings.options, list(wizard.state.settings.roles)) == ({}, ["label", "time_column"])
+    assert wizard.page.fields == {}
+    wizard.menu("Undo")
+    assert wizard.state.settings == before and wizard.page.fields["horizon"].value() == 7
+
+
+def test_data_that_is_no_table_and_has_no_label(wizard, tmp_path):
+    (tmp_path / "photos").mkdir()
+    for number in range(3):
+        (tmp_path / "photos" / f"{number}.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(range(200)))
+    wizard.load(tmp_path / "photos")
+    assert wizard.state.data_failed
+    wizard.next()
+    wizard.settle()
+    assert [name for name, tile in wizard.page.tiles.items() if tile.isEnabled()] == ["pictures"]
+    wizard.click("Find things in pictures")
+    assert not wizard.page.table.isVisible() and wizard.cards() == []
+    wizard.next()
+    wizard.wait(lambda: "3 rows will be used, with 2 kinds of thing. No problem was found." in wizard.words())
+    wizard.next()
+    assert "Ready to learn from 3 rows" in wizard.words() and wizard.page.primary.isEnabled()
+    assert wizard.state.settings.roles == {} and wizard.state.status(Step.DATA) is StepStatus.DONE
+    wizard.go_to(Step.DATA)
+    assert wizard.cards() == []
+
+
+def test_a_run_with_no_label_and_no_columns_is_used_on_a_folder(wizard, trained, pick, tmp_path):
+    wizard.window.commands.open_project(trained)
+    wizard.wait(lambda: wizard.state.run)
+    run = wizard.state.run
+    run.scenario, run.label, run.columns = "pictures", "", []
+    wizard.go_to(Step.USE)
+    assert "Columns needed" not in wizard.words()
+    pick(tmp_path)
+    wizard.click("Choose a folder…")
+    assert tmp_path.name in wizard.words() and wizard.page.file.start.isEnabled()
