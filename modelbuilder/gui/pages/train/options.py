@@ -92,11 +92,15 @@ class AdvancedOptions(QWidget):
             box.setAccessibleName(f"Use the {name} trainer")
             box.clicked.connect(self._choose_trainers)
 
-        split = dict.fromkeys(list(self._split_roles.values())[:1], self.split_column)
+        split = next(iter(self._split_roles.values()), "")
         grid: dict[str, QWidget] = {"metric": self.aim, **self.roles, "seed": self.seed, "max_trials": max_trials}
-        grid |= {"validation": self.method, **split, "folds": self.folds, "holdout_share": self.holdout}
-        grid |= {"test_share": test_share, "test": self.test_file, "cores": cores, "memory_limit": memory}
-        taken = field_grid([field for name, field in grid.items() if scenario.takes(name)], per_line=4)
+        grid |= {"validation": self.method, split: self.split_column, "folds": self.folds}
+        grid |= {"holdout_share": self.holdout, "test_share": test_share, "test": self.test_file}
+        grid |= {"cores": cores, "memory_limit": memory}
+        taken = field_grid([grid.pop(name) for name in list(grid) if scenario.takes(name)], per_line=4)
+        for unused in grid.values():
+            unused.setParent(self)
+            unused.hide()
         self._language = group(row(titled(encoder), column(STRETCH, offline), spacing=12))
         trainers = label("Trainers", "small", wrap=False), self.automatic, *self.trainers.values(), STRETCH
         self.setLayout(column(panel(taken, self._language, row(*trainers, self.balance, spacing=2 * GRID), spacing=12)))
