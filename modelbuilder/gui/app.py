@@ -28,7 +28,6 @@ def main(project: str | None) -> int:
     QtCore.qInstallMessageHandler(while_starting)
     app = Application(sys.argv)  # On macOS, a file that Qt does not see here is opened twice.
     QtCore.qInstallMessageHandler(lambda *_: None)  # Qt's warnings can quote what is on screen, so none is logged.
-
     window = open_window(app, project)
     status = app.exec()
     window.session.workers.close()

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.state import WizardState
-from modelbuilder.gui.undo import UndoStep
+from modelbuilder.gui.undo import SideEffect, UndoStep
 from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.leaderboard import usable
 from modelbuilder.project.runs import RunRecord
@@ -56,7 +56,7 @@ def choose_rule(session: WindowSession, rule: ThresholdRule, continuing: UndoSte
         if target := _run_with_rule(state, run):
             state.choose(target.id, **wanted._asdict())
 
-    session.change(title, use, before, rule, lambda: _run_with_rule(state, run))
+    session.change(title, SideEffect(use, before, rule, lambda: _run_with_rule(state, run)))
     return state.undoable[-1]
 
 
@@ -85,4 +85,4 @@ def choose_model(session: WindowSession, model_id: str) -> None:
 
     if available(before) != model_id:
         title = f'Use "{model.name}" in {shorten(run.name, 20)}'
-        session.change(title, use, before, model_id, lambda: available(before) and available(model_id))
+        session.change(title, SideEffect(use, before, model_id, lambda: available(before) and available(model_id)))

@@ -18,11 +18,8 @@ from modelbuilder.scenarios import Scenario
 from modelbuilder.scenarios.registry import SCENARIOS
 
 _PROGRESS_SECONDS = 0.4
+_RETRY = {"fixes": [Fix(label="Try again", action="read-again")]}
 _TRANSIENT = ("worker-crashed", "out-of-memory", "internal-error")  # Failures that say nothing about the data.
-
-
-def _with_retry(diagnostic: Diagnostic) -> Diagnostic:
-    return diagnostic.model_copy(update={"fixes": [Fix(label="Try again", action="read-again")]})
 
 
 class LiveQuery(Generic[Result]):
@@ -58,7 +55,7 @@ class LiveQuery(Generic[Result]):
         self._key = self.reply = self.result = self.progress = None
 
     def _answered(self, reply: Reply) -> None:
-        offers = [_with_retry(each) if each.code in _TRANSIENT else each for each in reply.diagnostics]
+        offers = [each.model_copy(update=_RETRY) if each.code in _TRANSIENT else each for each in reply.diagnostics]
         self.reply, self.progress = reply.model_copy(update={"diagnostics": offers}), None
         self.result = reply.result(self._result_class)
         self._on_change()

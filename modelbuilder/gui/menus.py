@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QMenu
 from modelbuilder.gui import files, preferences, theme
 from modelbuilder.gui.dialogs.help import DoctorDialog, show_about
 from modelbuilder.gui.state import Step
-from modelbuilder.gui.undo import UndoStep
 from modelbuilder.gui.widgets import Action, without_mnemonic
 from modelbuilder.locations import user_folder
 from modelbuilder.presentation.wording import shorten
@@ -38,7 +37,8 @@ class Menus:
         for action, condition in self._conditions:
             action.setEnabled(bool(condition()))
         for action, verb, edits in ((self._undo, "&Undo", state.undoable), (self._redo, "&Redo", state.redoable)):
-            action.setText(f"{verb}: {_in_menu(edits[-1])}" if edits else verb)
+            what = f": {without_mnemonic(shorten(edits[-1].title, 50))}" if edits else ""
+            action.setText(verb + what + (" (not possible)" if edits and not edits[-1].possible else ""))
         self._embed.setChecked(state.embedded)
 
     def _add(self, menu: QMenu, text: str, command: Action, keys: _Keys = (), when: Action | None = None) -> QAction:
@@ -129,10 +129,6 @@ class Menus:
     def _toggle_copy(self) -> None:
         self._window.sources.toggle_copy()
         self.refresh()
-
-
-def _in_menu(edit: UndoStep) -> str:
-    return without_mnemonic(shorten(edit.title, 50)) + ("" if edit.possible else " (not possible)")
 
 
 def _choose_theme(mode: theme.Mode) -> None:

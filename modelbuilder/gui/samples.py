@@ -4,7 +4,7 @@ import tomllib
 from dataclasses import dataclass
 
 from modelbuilder.locations import resource
-from modelbuilder.project.settings import Settings
+from modelbuilder.project.settings import Settings, TrainingSettings
 from modelbuilder.project.source import Source
 
 
@@ -19,8 +19,8 @@ class SampleProject:
     seconds: int
 
     def settings(self) -> Settings:
-        chosen = Settings(source=Source(path=str(resource("samples", self.file))), roles={"label": self.label})
-        return chosen.patched({"training": {"seconds": self.seconds}})
+        source = Source(path=str(resource("samples", self.file)))
+        return Settings(source=source, roles={"label": self.label}, training=TrainingSettings(seconds=self.seconds))
 
 
 def samples() -> list[SampleProject]:

@@ -1,7 +1,6 @@
 """The window's state and workers, and the ways in which pages change that state."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
@@ -49,14 +48,10 @@ class WindowSession(QObject):
         self.state.edit(change if isinstance(change, Settings) else self.state.settings.patched(change), title, effect)
         self.notify()
 
-    def record(self, title: str, effect: SideEffect) -> None:
-        """Make a step for Undo of a change that leaves the settings as they are."""
+    def change(self, title: str, effect: SideEffect) -> None:
+        """Make a change that leaves the settings as they are, as a step for Undo."""
+        effect.use(effect.new)
         self.edit(self.state.settings, title, effect)
-
-    def change(self, title: str, use: Callable[[Any], object], old: Any, new: Any, possible: Callable[[], Any]) -> None:
-        """Call `use` with the new value, as a step that Undo takes back by calling it with the old one."""
-        use(new)
-        self.record(title, SideEffect(partial(use, old), partial(use, new), possible))
 
     def undo(self) -> None:
         self._undo_or_redo(self.state.undoable, self.state.undo, "undone")

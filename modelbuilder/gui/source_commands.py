@@ -1,6 +1,5 @@
 """The commands that bring data in (a file, a folder, pasted cells or a database), relink it or keep a copy."""
 
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -109,7 +108,7 @@ class SourceCommands(QObject):
         def change() -> None:
             title = "Keep a copy of the data" if keep else "Remove the copy of the data"
             # Without the original there is nothing to copy, and the project's copy is the only one.
-            self._session.change(title, self.keep_copy, not keep, keep, lambda: _exists(source))
+            self._session.change(title, SideEffect(self.keep_copy, not keep, keep, lambda: _exists(source)))
 
         if keep:
             change()
@@ -119,12 +118,10 @@ class SourceCommands(QObject):
 
     def _relinked(self, project: ProjectState | None) -> None:
         if project:
-            state, settings = self._session.state, project.settings
-            state.trust(settings.source)
-            effect = SideEffect(
-                partial(self._link_runs, state.settings.source), partial(self._link_runs, settings.source)
-            )
-            self._session.edit(settings, "Relink data", effect)
+            state, source = self._session.state, project.settings.source
+            state.trust(source)
+            effect = SideEffect(self._link_runs, state.settings.source, source)
+            self._session.edit(project.settings, "Relink data", effect)
 
     def _link_runs(self, source: Source | None) -> None:
         """Point the runs at this source for Undo and Redo, unless the data is no longer there."""

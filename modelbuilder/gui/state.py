@@ -45,10 +45,8 @@ class StepStatus(StrEnum):
 
 def fingerprint(settings: Settings) -> str:
     """Return a hash that is equal for settings that ask for the same model, wherever the data file lies."""
-    choices = _without_empty(
-        settings.model_dump(mode="json", exclude={**_EFFORT, "source": {"path"}}, exclude_defaults=True)
-    )
-    return hashlib.sha256(json.dumps(choices, sort_keys=True).encode()).hexdigest()[:16]
+    choices = settings.model_dump(mode="json", exclude={**_EFFORT, "source": {"path"}}, exclude_defaults=True)
+    return hashlib.sha256(json.dumps(_without_empty(choices), sort_keys=True).encode()).hexdigest()[:16]
 
 
 def _without_empty(choices: dict[str, Any]) -> dict[str, Any]:
@@ -143,13 +141,13 @@ class WizardState:
     def undo(self) -> None:
         self.redoable.append(edit := self.undoable.pop())
         if edit.effect:
-            edit.effect.undo()
+            edit.effect.use(edit.effect.old)
         self.settings = edit.before
 
     def redo(self) -> None:
         self.undoable.append(edit := self.redoable.pop())
         if edit.effect:
-            edit.effect.redo()
+            edit.effect.use(edit.effect.new)
         self.settings = edit.after
 
     def choose(self, run_id: int, **choices: Any) -> None:

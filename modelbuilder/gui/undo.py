@@ -2,21 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from modelbuilder.project.settings import Settings
 
 
 @dataclass(frozen=True)
 class SideEffect:
-    """How to take back, and to repeat, a change to something other than the settings."""
+    """A change to something other than the settings. Undo calls `use` with the old value, and Redo with the new."""
 
-    undo: Callable[[], object]
-    redo: Callable[[], object]
+    use: Callable[[Any], object]
+    old: Any
+    new: Any
     possible: Callable[[], object] = lambda: True  # What it needs, such as a run, may have been deleted since.
 
 
 # A deletion is a step too, so that Undo says that it is final and does not reach past it unnoticed.
-IRREVERSIBLE = SideEffect(lambda: None, lambda: None, lambda: False)
+IRREVERSIBLE = SideEffect(lambda value: None, None, None, possible=lambda: False)
 
 
 @dataclass(frozen=True)

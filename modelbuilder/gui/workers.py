@@ -36,7 +36,6 @@ class Reply(BaseModel, frozen=True, defer_build=True):
     """How a job ended."""
 
     ok: bool
-    stopped: bool = False
     raw_result: Any = Field(default=None, alias="result")
     diagnostics: list[Diagnostic] = []
 
@@ -79,7 +78,10 @@ class Workers(QObject):
         self, queue: JobQueue, kind: str, on_done: OnReply, owner: QObject | None = None, /, **args: Any
     ) -> PendingJob:
         """Queue a job. Its callbacks run on the window's thread, and only while the owner lives."""
-        request = PendingJob(self._worker(queue), queue, on_done, owner or self)
+        worker = self._by_queue.get(queue) or Worker(background=queue is JobQueue.TRAINING)
+        if queue is not JobQueue.FRESH:
+            self._by_queue[queue] = worker
+        request = PendingJob(worker, queue, on_done, owner or self)
         self._open.add(request)
         if self._password and queue is not JobQueue.PROJECT:  # The process may be a new one.
             request.worker.submit("data.remember_password", None, **self._password)
@@ -102,12 +104,6 @@ class Workers(QObject):
     def close(self) -> None:
         for queue in JobQueue:
             self.retire(queue)
-
-    def _worker(self, queue: JobQueue) -> Worker:
-        worker = self._by_queue.get(queue) or Worker(background=queue is JobQueue.TRAINING)
-        if queue is not JobQueue.FRESH:
-            self._by_queue[queue] = worker
-        return worker
 
     def _relay(self, request: PendingJob, event: Event) -> None:
         """Pass an event from the worker's reader thread, where this runs, to the window's thread."""

@@ -229,9 +229,9 @@ class Chart(QWidget):
             QToolTip.hideText()
 
     def _click(self, event: MouseClickEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and (mark := self._mark_at(event.scenePos())):
-            self._select(mark)
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._select(self._mark_at(event.scenePos()))
 
-    def _select(self, mark: Mark) -> None:
-        if selection := self._describe(mark).selection:
+    def _select(self, mark: Mark | None) -> None:
+        if mark and (selection := self._describe(mark).selection):
             self.selected.emit(selection)

@@ -21,12 +21,8 @@ class DownloadPrompt(QObject):
         super().__init__(page)
         self._page, self._session, self._data = page, session, data
         self._needed = LiveQuery(session, "encoders.needed", DownloadNeeded, self)
-        self._waiting: Action | None = None
+        self.waiting: Action | None = None  # What starts the training, once it is known what would be fetched.
         session.changed.connect(self._go_on)
-
-    @property
-    def waiting(self) -> bool:
-        return self._waiting is not None
 
     def look_ahead(self) -> None:
         state = self._session.state
@@ -35,21 +31,21 @@ class DownloadPrompt(QObject):
 
     def confirm(self, then: Action) -> None:
         """Call `then` once training can start without fetching anything unasked."""
-        self._waiting = then
+        self.waiting = then
         self._session.state.trust(self._session.state.settings.source)
         self._session.notify()
 
     def give_up(self) -> None:
-        self._waiting = None
+        self.waiting = None
         self._session.notify()
 
     def _go_on(self) -> None:
-        if self._waiting is None:
+        if self.waiting is None:
             return
         self.look_ahead()
         if self._needed.busy or self._data.profile.busy:
             return
-        then, self._waiting, needed = self._waiting, None, self._needed.result
+        then, self.waiting, needed = self.waiting, None, self._needed.result
         if needed and needed.name:
             self._needed.forget(patient=True)
             DownloadDialog(self._page, self._session, needed.name, needed.bytes, then).open()

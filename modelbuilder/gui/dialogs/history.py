@@ -135,7 +135,7 @@ class HistoryDialog(Dialog):
             session, run = self._session, runs[0]
             rename = partial(session.change_runs, "projects.rename_run", run=run.id)
             title, exists = f"Rename {_quoted(run)}", partial(session.state.run_by_id, run.id)
-            session.change(title, lambda name: rename(name=name), run.name, self.name.text(), exists)
+            session.change(title, SideEffect(lambda name: rename(name=name), run.name, self.name.text(), exists))
 
     def _restore(self) -> None:
         session, file, run = self._session, self._file, self._selected()[0]
@@ -147,9 +147,7 @@ class HistoryDialog(Dialog):
 
         def restored(project: ProjectState | None) -> None:
             if project:
-                effect = (
-                    None if before == run.id else SideEffect(partial(switch_to, before), partial(switch_to, run.id))
-                )
+                effect = None if before == run.id else SideEffect(switch_to, before, run.id)
                 session.edit(project.settings, f"Restore {_quoted(run)}", effect)
 
         file.change_with_settings("projects.restore_run", restored, run=run.id)
@@ -161,14 +159,14 @@ class HistoryDialog(Dialog):
         def delete() -> None:
             for run in runs:
                 self._session.change_runs("projects.delete_run", run=run.id)
-            self._session.record(f"Delete {which}", IRREVERSIBLE)
+            self._session.change(f"Delete {which}", IRREVERSIBLE)
 
         ask(self, f"Delete {which}?", "Its models and scores go with it. This cannot be undone.", {"Delete": delete})
 
     def _ask_to_shrink(self) -> None:
         def drop() -> None:
             self._session.change_runs("projects.drop_weights", self._shrunk)
-            self._session.record("Drop the models that are not in use", IRREVERSIBLE)
+            self._session.change("Drop the models that are not in use", IRREVERSIBLE)
 
         text = "Each run keeps its best model and the one you chose. Its other models can no longer be chosen."
         ask(self, "Drop the models that are not in use?", text, {"Drop them": drop})

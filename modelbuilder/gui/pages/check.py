@@ -16,9 +16,9 @@ class CheckPage(Page):
     def __init__(self, services: Services) -> None:
         super().__init__(services, "Check", "See what could spoil the model. Fixes never change your file.")
         self._fixes: list[Fix] = []
-        self.verdict, self._busy, self._fix_list = VerdictPanel(), ProgressLine(), column(spacing=0)
+        self.verdict, self._busy, self._blank = VerdictPanel(), ProgressLine(), NoDataNotice()
+        self._fix_list = column(spacing=0)
         self.applied = panel(label("Fixes in force", "strong"), self._fix_list)
-        self._blank = NoDataNotice()
         add(self.body, self._busy, self.verdict, self.applied, self.cards, self._blank, grow=[self._blank])
 
     def refresh(self) -> None:

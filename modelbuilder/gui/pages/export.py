@@ -64,11 +64,10 @@ class ExportPage(Page):
     def _make_tiles(self, formats: tuple[ExportFormat, ...]) -> None:
         if list(self.tiles) != [each.name for each in formats]:
             clear(self._tile_row)
-            self.tiles = {
-                name: Tile(icon, title, words, partial(self._choose, name)) for name, title, icon, words in formats
-            }
-            for tile in self.tiles.values():
-                self._tile_row.addWidget(tile, 1)
+            self.tiles = {}
+            for name, title, icon, summary in formats:
+                self.tiles[name] = Tile(icon, title, summary, partial(self._choose, name))
+                self._tile_row.addWidget(self.tiles[name], 1)
 
     def _format(self) -> str:
         chosen = self.session.state.view.get("export")

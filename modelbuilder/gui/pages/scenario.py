@@ -24,12 +24,12 @@ _MOST_LARGE_TILES = 4
 class ScenarioPage(Page):
     def __init__(self, services: Services) -> None:
         super().__init__(services, "Scenario", "")
-        self._showing, self._compact = False, len(SCENARIOS) > _MOST_LARGE_TILES
+        self._filling_table, self._small_tiles = False, len(SCENARIOS) > _MOST_LARGE_TILES
         self.table = ColumnsTable("Column to predict", ("Column", "Kind", "Values"))
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.selectionModel().selectionChanged.connect(self._picked)
         self.tiles = {
-            name: Tile(each.icon, each.title, each.summary, partial(self._choose, each), compact=self._compact)
+            name: Tile(each.icon, each.title, each.summary, partial(self._choose, each), small=self._small_tiles)
             for name, each in SCENARIOS.items()
         }
         self.why, self._busy, self._blank = label(look="muted"), ProgressLine(), NoDataNotice()
@@ -56,7 +56,10 @@ class ScenarioPage(Page):
         from_columns = " It learns from the other columns." if needs_only_label(scenario) else ""
         self.purpose.setText(f"Say what the model should predict.{from_columns}")
         self._label_part.setVisible(needs_label(scenario))
-        self._show_target(target)
+        self._filling_table = True
+        self.table.show_columns(data.columns, data.profile.result.rows if data.profile.result else 0, target)
+        self.table.point_at(target)
+        self._filling_table = False
         if (shown := scenario or scenario_or_default(None)) is not self._fields_of:
             self._make_fields(shown)
         refresh_fields(self)
@@ -67,7 +70,7 @@ class ScenarioPage(Page):
             tile.setEnabled(bool(data.columns) or not needs_table(SCENARIOS[name]))
             tile.show_badge("Suggested" if suggestion and suggestion.scenario == name else "")
         why = suggestion.why if suggestion else ""
-        self.why.setText(scenario.summary if self._compact and scenario and self.session.state.scenario else why)
+        self.why.setText(scenario.summary if self._small_tiles and scenario and self.session.state.scenario else why)
         self.left_out.setText(f"Left out for giving the answer away: {some_names(data.leaks_left_out)}.")
         self.left_out.setVisible(bool(data.leaks_left_out))
         missing = scenario_needs.still_to_choose(scenario, self.session.state.settings, target)
@@ -79,12 +82,6 @@ class ScenarioPage(Page):
         """Return the label that the user chose or, until there is one, the suggested column."""
         chosen, suggestion = self.session.state.settings.label, self.data.suggestion.result
         return suggestion.label if chosen is None and suggestion and needs_label(self.data.scenario) else chosen
-
-    def _show_target(self, target: str | None) -> None:
-        self._showing, profile = True, self.data.profile.result
-        self.table.show_columns(self.data.columns, profile.rows if profile else 0, target)
-        self.table.point_at(target)
-        self._showing = False
 
     def _make_fields(self, scenario: Scenario) -> None:
         self._fields_of, self.fields = scenario, {}
@@ -105,7 +102,7 @@ class ScenarioPage(Page):
 
     def _picked(self) -> None:
         chosen = self.table.chosen()
-        if not self._showing and chosen and chosen[0].name != self._target():
+        if not self._filling_table and chosen and chosen[0].name != self._target():
             suggest_again = {"scenario": None, "training": {"metric": None}}
             patch = suggest_again if needs_only_label(self.session.state.scenario) else {}
             self.session.edit({"roles": {"label": chosen[0].name}, **patch}, "Choose what to predict")

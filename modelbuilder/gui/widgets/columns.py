@@ -12,7 +12,7 @@ from modelbuilder.gui import theme
 from modelbuilder.gui.widgets import GRID, tooltip
 from modelbuilder.gui.widgets.fields import line_edit
 from modelbuilder.gui.widgets.rows import RowsTable
-from modelbuilder.gui.widgets.tables import Index, ItemRole, ListModel, style_table
+from modelbuilder.gui.widgets.tables import DISPLAY, TOOLTIP, Index, ItemRole, ListModel, style_table
 from modelbuilder.jobs.results import ColumnSummary
 from modelbuilder.presentation.wording import shorten, show_cell_number
 
@@ -24,9 +24,7 @@ KINDS = {
     "id": ("Id", "mdi6.key-outline"),
 }
 ROLES = {"input": "Input", "ignore": "Left out", "label": "To predict"}
-_ROLES_ANSWERED = {
-    int(each) for each in (ItemRole.DisplayRole, ItemRole.ToolTipRole, ItemRole.DecorationRole, ItemRole.ForegroundRole)
-}
+_ROLES_ANSWERED = {DISPLAY, TOOLTIP, int(ItemRole.DecorationRole), int(ItemRole.ForegroundRole)}
 _Select = QItemSelectionModel.SelectionFlag
 _NAMES_LISTED = 6
 _WIDTHS = {"Column": 22, "Kind": 14, "Role": 13, "Missing": 11, "Distinct": 11, "Shape": 14, "Values": 9}
@@ -70,9 +68,9 @@ class ColumnsModel(ListModel[ColumnSummary]):
         if role not in _ROLES_ANSWERED:
             return None
         column, heading = self.lines[index.row()], self.headings[index.column()]
-        if role == ItemRole.DisplayRole:
+        if role == DISPLAY:
             return self._words(column, heading)
-        if role == ItemRole.ToolTipRole and heading in ("Column", "Values"):
+        if role == TOOLTIP and heading in ("Column", "Values"):
             return tooltip(self._words(column, heading))
         if role == ItemRole.DecorationRole and heading == "Kind":
             return theme.icon(KINDS[column.kind][1])

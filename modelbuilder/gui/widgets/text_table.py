@@ -6,14 +6,13 @@ from typing import Any
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from modelbuilder.gui.widgets import GRID, tooltip
-from modelbuilder.gui.widgets.tables import Index, ItemRole, ListModel, style_table
+from modelbuilder.gui.widgets.tables import DISPLAY, TOOLTIP, Index, ListModel, style_table
 
 
 class _TextModel(ListModel[Sequence[str]]):
-    def data(self, index: Index, role: int = ItemRole.DisplayRole) -> Any:
-        if role == ItemRole.DisplayRole:
-            return self.lines[index.row()][index.column()]
-        return tooltip(self.lines[index.row()][index.column()]) if role == ItemRole.ToolTipRole else None
+    def data(self, index: Index, role: int = DISPLAY) -> Any:
+        text = self.lines[index.row()][index.column()]
+        return text if role == DISPLAY else tooltip(text) if role == TOOLTIP else None
 
 
 class TextTable(QTableView):

@@ -7,10 +7,8 @@ from modelbuilder.gui.widgets import GRID, PADDING, STRETCH, Action, Icon, colum
 
 
 class Tile(QPushButton):
-    def __init__(
-        self, icon: str, title: str, words: str, action: Action, note: str = "", compact: bool = False
-    ) -> None:
-        """Make a tile. A `compact` one is a single line, and keeps its words for the tooltip."""
+    def __init__(self, icon: str, title: str, words: str, action: Action, note: str = "", small: bool = False) -> None:
+        """Make a tile. A `small` one is a single line, and keeps its words for the tooltip."""
         super().__init__(autoDefault=True)
         self.setCheckable(True)
         self.setProperty("look", "tile")
@@ -21,7 +19,7 @@ class Tile(QPushButton):
         self.badge = label(look="badge", wrap=False)
         self.badge.hide()
         heading = row(label(title, "strong", wrap=False), STRETCH, self.badge)
-        if compact:
+        if small:
             self.setToolTip(tooltip(words))
             self._layout = row(Icon(icon, "accent", 22), heading, spacing=12, margins=(2 * GRID, GRID) * 2)
         else:

@@ -67,16 +67,15 @@ def choices_in_brief(source: Source) -> str:
 class FormatBar(QWidget):
     def __init__(self, session: WindowSession) -> None:
         super().__init__()
-        self._session = session
         self.choices = {
             field: MenuField(BoundSetting(session, f"source.{field}", title)) for field, (title, _) in _FIELDS.items()
         }
         self.setLayout(column(panel(field_grid(list(self.choices.values()), per_line=3))))
 
     def refresh(self, detected: dict[str, Any]) -> None:
-        for field, choice in self.choices.items():
-            choice.setEnabled(field not in _TEXT_ONLY or detected.get("type", "text") == "text")
-            known = detected.get(field) is not None and getattr(self._session.state.settings.source, field) is None
+        for field, menu in self.choices.items():
+            menu.setEnabled(field not in _TEXT_ONLY or detected.get("type", "text") == "text")
+            known = detected.get(field) is not None and menu.setting.get() is None
             automatic = f"Auto: {_in_words(field, detected[field])}" if known else "Auto"
-            choice.choices = [(None, automatic), *_FIELDS[field][1].items()]
-            choice.refresh()
+            menu.choices = [(None, automatic), *_FIELDS[field][1].items()]
+            menu.refresh()

@@ -17,6 +17,7 @@ from modelbuilder.gui.widgets.rows import RowsTable
 from modelbuilder.gui.widgets.states import EmptyState, NoDataNotice, ProgressLine
 from modelbuilder.jobs.results import InspectResult, RowsResult
 from modelbuilder.presentation.wording import counted
+from modelbuilder.project.source import Source
 
 
 class DataPage(Page):
@@ -90,7 +91,7 @@ class DataPage(Page):
         self.facts.show_text("  ·  ".join([*size, *format_in_brief(detected), *kept]) or unread)
         self.format_button.setChecked(not self.format_bar.isHidden())
         self.format_bar.refresh(detected)
-        self._show_parts(detected)
+        self._show_parts(source, detected)
         self._show_tables(preview, profile)
         self._busy.track(data.preview.busy, "Opening the data", None)
         fraction = (data.profile.progress or {}).get("fraction")
@@ -102,10 +103,8 @@ class DataPage(Page):
         results = self.data.profile.result, self.data.preview.result
         return next((result.format for result in results if result and result.format), {})
 
-    def _show_parts(self, detected: dict[str, Any]) -> None:
-        source, listed = self.session.state.settings.source, self.data.parts.result
-        names = listed.parts if listed else []
-        assert source is not None
+    def _show_parts(self, source: Source, detected: dict[str, Any]) -> None:
+        names = self.data.parts.result.parts if self.data.parts.result else []
         self.parts.setVisible(len(names) > 1 and not source.query)
         chosen = source.table or source.sheet or detected.get("sheet") or detected.get("table")
         self.parts.offer([(name, name) for name in names], chosen)

@@ -57,9 +57,8 @@ class ModelsTab(QWidget):
         self._allow_choosing()
         untimed = [m.id for m in run.models if usable(run, m) and m.id not in self._speeds]
         if untimed and not self._speeds_job.busy:
-            self._speeds_job.ask(
-                "analysis.speeds", self._report, self._timed, models=untimed, **data_args(self._session)
-            )
+            args = {"models": untimed, **data_args(self._session)}
+            self._speeds_job.ask("analysis.speeds", self._report, self._timed, **args)
 
     def pause(self) -> None:
         self._speeds_job.cancel()

@@ -135,8 +135,9 @@ class EvaluatePage(Page):
             self.tab.hide()
         self.drawer.dismiss()
         if kind not in self._tabs:
-            self._tabs[kind] = self._new_tab(kind)
-            self.body.addWidget(self._tabs[kind], 1)
+            made = ModelsTab(self.session) if kind is MODELS else ViewTab(self.session, kind, self.drawer.open)
+            self._tabs[kind] = made
+            self.body.addWidget(made, 1)
         self.tab = self._tabs[kind]
         self.tab.show()
         self.tab.refresh()
@@ -144,13 +145,6 @@ class EvaluatePage(Page):
         self.scroller.verticalScrollBar().setValue(0)
         if self.session.state.view.get(REMEMBERED_TAB, SUMMARY.name) != kind.name:
             self.session.remember(REMEMBERED_TAB, kind.name)
-
-    def _new_tab(self, kind: ViewKind) -> ViewTab | ModelsTab:
-        if kind is MODELS:
-            return ModelsTab(self.session)
-        tab = ViewTab(self.session, kind)
-        tab.selected.connect(self.drawer.open)
-        return tab
 
     def _write_report(self, out: Path) -> None:
         if self.session.state.unsaved_choices:  # The report must be of the threshold that was only just set.
@@ -163,7 +157,7 @@ class EvaluatePage(Page):
 
     def _cancel_report(self) -> None:
         self._reporter.cancel()
-        self._reported(Reply(ok=False, stopped=True))
+        self._reported(Reply(ok=False))
 
     def _reported(self, reply: Reply) -> None:
         self.reporting.hide()

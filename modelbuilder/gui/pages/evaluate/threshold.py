@@ -29,8 +29,8 @@ class ThresholdSlider(QWidget):
         self._percent = label(look="strong", wrap=False)
         self._percent.setMinimumWidth(5 * GRID)
         low, high = (label(words, "small", wrap=False) for words in ("Find more", "Fewer false alarms"))
-        best = button(f"Best balance ({thresholds.balanced}%)", lambda: self._jump(thresholds.balanced))
-        default = button("Default (50%)", lambda: self._jump(50))
+        best = button(f"Best balance ({thresholds.balanced}%)", lambda: self._use(thresholds.balanced))
+        default = button("Default (50%)", lambda: self._use(50))
         self.setLayout(row(low, self.slider, high, self._percent, best, default, spacing=12))
         session.changed.connect(self.refresh)
 
@@ -47,12 +47,12 @@ class ThresholdSlider(QWidget):
         self.moved.emit(round(percent))
 
     def _move(self, percent: int) -> None:
-        self._step = choose_rule(self._session, ThresholdRule(self._flagged, percent / 100), continuing=self._step)
+        self._step = self._use(percent, continuing=self._step)
         self._pause.start()
 
     def _end_movement(self) -> None:
         if not self.slider.isSliderDown():
             self._step = None
 
-    def _jump(self, percent: int) -> None:
-        choose_rule(self._session, ThresholdRule(self._flagged, percent / 100))
+    def _use(self, percent: int, continuing: UndoStep | None = None) -> UndoStep | None:
+        return choose_rule(self._session, ThresholdRule(self._flagged, percent / 100), continuing)

@@ -1,9 +1,10 @@
 """One tab of Evaluate: asks the worker for a view, and shows its words, then its pictures, then its table."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 
 from modelbuilder.gui import files
@@ -42,13 +43,11 @@ def _heights(figure: Figure) -> tuple[int, int]:
 
 
 class ViewTab(QWidget):
-    selected = Signal(RowSelection)
-
-    def __init__(self, session: WindowSession, kind: ViewKind) -> None:
+    def __init__(self, session: WindowSession, kind: ViewKind, show_rows: Callable[[RowSelection], None]) -> None:
         super().__init__()
         self.view: View | None = None
         self.charts: list[Chart] = []
-        self._session, self._kind = session, kind
+        self._session, self._kind, self._show_rows = session, kind, show_rows
         self._runner = session.runner(self, JobQueue.ANALYSIS if kind.slow else JobQueue.QUICK)
         self._saver = session.runner(self)
         self._key: object = None
@@ -124,9 +123,8 @@ class ViewTab(QWidget):
 
     def _offer_retry(self, icon: str, heading: str, advice: str) -> None:
         self._clear()
-        self._content.addWidget(
-            EmptyState(icon, heading, advice, row(STRETCH, button("Try again", self._retry), STRETCH))
-        )
+        retry = row(STRETCH, button("Try again", self._retry), STRETCH)
+        self._content.addWidget(EmptyState(icon, heading, advice, retry))
 
     def _retry(self) -> None:
         self._clear()
@@ -206,7 +204,7 @@ class ViewTab(QWidget):
         """Put the table beside a single chart if it is narrow, and otherwise below the charts."""
         table = ResultTable(TABLE_ROWS)
         table.show_table(record)
-        table.selected.connect(self.selected)
+        table.selected.connect(self._show_rows)
         if len(self.charts) == 1 and table.natural_width <= NARROW_TABLE:
             results.setDirection(QBoxLayout.Direction.LeftToRight)
             table.setMinimumSize(table.natural_width, 0)
@@ -227,7 +225,7 @@ class ViewTab(QWidget):
         chart.setMinimumHeight(least)
         chart.setMaximumHeight(most)
         chart.show_figure(figure)
-        chart.selected.connect(self.selected)
+        chart.selected.connect(self._show_rows)
         return chart
 
     def _show_choice(self, choice: ViewSubject | None) -> None:

@@ -33,22 +33,18 @@ _METHODS = {
 class TimeBudget(QWidget):
     def __init__(self, session: WindowSession) -> None:
         super().__init__()
-        self._setting = setting = BoundSetting(session, "training.seconds", "Time to train")
+        self.setting = setting = BoundSetting(session, "training.seconds", "Time to train")
         self.presets = {time: button(text, partial(setting.set, time), toggles=True) for time, text in _PRESETS.items()}
         self.seconds = NumberField(setting, 1, _WEEK, " s")
         title = label("Time to train", "strong", wrap=False)
         title.setContentsMargins(0, 0, GRID, 0)
         self.setLayout(row(title, *self.presets.values(), self.seconds))
 
-    @property
-    def chosen(self) -> float | None:
-        return self._setting.get()
-
     def refresh(self, scenario: Scenario | None) -> None:
-        self._setting.default = scenario.default_seconds if scenario else None
+        self.setting.default = scenario.default_seconds if scenario else None
         self.seconds.refresh()
         for seconds, preset in self.presets.items():
-            preset.setChecked(seconds == self.chosen)
+            preset.setChecked(seconds == self.setting.get())
 
 
 class AdvancedOptions(QWidget):

@@ -80,7 +80,7 @@ class TrainPage(Page):
         state, phase = self.session.state, self._training.phase
         missing = self.data.obstacle is not None and self.data.obstacle.code == "data-missing"
         possible = not state.lock_reason(Step.CHECK) and not missing
-        waiting = self._downloads.waiting
+        waiting = self._downloads.waiting is not None
         finished = phase is TrainingPhase.IDLE and not waiting and state.status(Step.TRAIN) is StepStatus.DONE
         had_focus = self.primary.hasFocus() or self.stop.hasFocus()
         self.stop.setVisible(waiting or phase in (TrainingPhase.PREPARING, TrainingPhase.RUNNING))
@@ -112,7 +112,7 @@ class TrainPage(Page):
             self.results.setVisible(has_trials)
 
     def _show_progress(self) -> None:
-        training, seconds = self._training, self.budget.chosen
+        training, seconds = self._training, self.budget.setting.get()
         if not training.busy:
             self.progress.hide()
         elif training.phase is TrainingPhase.STOPPING:
@@ -126,9 +126,8 @@ class TrainPage(Page):
     def _show_findings(self, run: RunRecord | None) -> None:
         """Show the run's findings, leaving out those that the Check page has already shown."""
         check = self.data.check
-        found = self._training.diagnostics or (
-            run.findings if run and check.reply and not self.session.state.stale else []
-        )
+        current = run.findings if run and check.reply and not self.session.state.stale else []
+        found = self._training.diagnostics or current
         told = {(each.code, each.column) for each in check.diagnostics}
         errors = [each for each in check.diagnostics if each.severity == "error"]
         self.cards.show_diagnostics([*errors, *(each for each in found if (each.code, each.column) not in told)])

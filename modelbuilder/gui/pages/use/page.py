@@ -19,7 +19,6 @@ class UsePage(Page):
         self.bar.currentChanged.connect(self.refresh)
         self.body.setSpacing(12)
         add(self.body, self.cards, self.bar, self.try_it, self.file, grow=[self.try_it, self.file])
-        self.file.hide()
 
     def refresh(self) -> None:
         run = self.session.state.run

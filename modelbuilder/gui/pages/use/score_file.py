@@ -12,6 +12,7 @@ from modelbuilder.gui.pages.data.format import choices_in_brief
 from modelbuilder.gui.project_file import ProjectFile
 from modelbuilder.gui.scenario_needs import main_roles, needs_table
 from modelbuilder.gui.session import WindowSession
+from modelbuilder.gui.undo import SideEffect
 from modelbuilder.gui.widgets import GRID, STRETCH, Icon, button, column, frame, group, label, row
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.columns import some_names
@@ -153,8 +154,8 @@ class ScoreFileTab(QWidget):
         self._change_reading(Source(path=source.path, sheet=source.sheet), "Detect the format again")
 
     def _change_reading(self, source: Source, title: str) -> None:
-        title, before = f"{title} ({self.name.text()})", self._input.source
-        self._session.change(title, self._read_as, before, source, lambda: self._input.source.path == source.path)
+        effect = SideEffect(self._read_as, self._input.source, source, lambda: self._input.source.path == source.path)
+        self._session.change(f"{title} ({self.name.text()})", effect)
 
     def _read_as(self, source: Source) -> None:
         self._input.source = source
