@@ -28,7 +28,7 @@ def main() -> NoReturn:
             # For redirected output, Windows would use a code page that lacks most letters.
             stream.reconfigure(encoding="utf-8" if sys.platform == "win32" else None, errors="replace")
     words, addresses = _take_out_passwords(sys.argv[1:])
-    parser, commands = build_parser()
+    parser, commands = build_parser(words)
     if not words or (len(words) == 1 and words[0] not in commands and _names_a_file(words[0])):
         from modelbuilder.gui import app
 

@@ -28,8 +28,8 @@ class _RaisingParser(Parser):
         raise UsageError(message, self.prog)
 
 
-def build_parser() -> tuple[Parser, list[str]]:
-    """Return the parser, and the names of its commands."""
+def build_parser(typed: list[str] | None = None) -> tuple[Parser, list[str]]:
+    """Return the parser, and the names of its commands. Given the `typed` words, other commands get no options."""
     parser = _RaisingParser(
         prog="modelbuilder",
         usage="modelbuilder [PROJECT]\n       modelbuilder COMMAND ...",
@@ -46,7 +46,8 @@ def build_parser() -> tuple[Parser, list[str]]:
     _command(commands, "doctor", "check the trainers, the GPU, the model cache and free space")
     for group in option_groups():
         for command in group.commands:
-            _add_options(commands.choices[command], group)
+            if typed is None or command in typed:
+                _add_options(commands.choices[command], group)
     return parser, list(commands.choices)
 
 

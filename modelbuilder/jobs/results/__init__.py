@@ -17,7 +17,8 @@ class JobResult(BaseModel, defer_build=True):
     """The result of a job, or a part of one. A field that was never set is left out of its JSON."""
 
     def to_json(self) -> dict[str, Any]:
-        return {name: value for name, value in self if name in self.model_fields_set}
+        given, values = self.model_fields_set, vars(self) | (self.model_extra or {})
+        return {name: value for name, value in values.items() if name in given}
 
     def for_scripts(self) -> dict[str, Any]:
         """Return the fields that `--json` prints, which leave out those that only reword others."""
