@@ -31,14 +31,12 @@ def score_file(
     run: int | None = None,
     preview: bool = False,
     options: dict[str, Any] | None = None,
-    probabilities: bool = False,
 ) -> ScoringResult:
     """Write the predictions of the model in use. `options` holds the scenario's `predict_options`."""
     with ProjectStore.open(project) as store:
         stored = open_run(store, run)
         record, model = stored.record, stored.model()
-        given = (options or {}) | ({"probabilities": True} if probabilities else {})
-        options = checked_options(stored.scenario, stored.scenario.predict_options, given)
+        options = checked_options(stored.scenario, stored.scenario.predict_options, options or {})
         check_table_output(out, force, [*store.own_files(), source.path])
         job.progress(None, "Loading the model")
         scorer = task_for(record.scenario).file_scorer(stored)

@@ -49,7 +49,7 @@ def output_columns(
     outputs: Mapping[str, np.ndarray], schema: Schema, every_column: bool = False, scored: np.ndarray | None = None
 ) -> dict[str, np.ndarray]:
     """Return a graph's outputs as one array for each of `prediction_names`. Rows not `scored` get NaN or None."""
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for output in schema.outputs:
         values, places = outputs[output.name], {name: place for place, name in enumerate(output.columns)}
         columns |= {

@@ -9,6 +9,7 @@ from modelbuilder.project.runs import ModelRecord
 from modelbuilder.runtime.model import graph_bundle
 from modelbuilder.runtime.schema import Bundle, Output, Schema
 from modelbuilder.targets.summed import summed_target
+from modelbuilder.trainers.contract import OnnxTrainerSpec
 from modelbuilder.trainers.registry import trainer_spec
 
 
@@ -23,8 +24,9 @@ def assemble(run: StoredRun, model: ModelRecord, fold: int | None = None, featur
     tensors = (features or stored_features(run)).tensors(graph)
     weighted = []
     for member, share in model.members.items():
-        scores = trainer_spec(record.trial(member).trainer).emit(graph, tensors, run.weights(member), fold)
-        weighted.append(graph.op("Mul", scores, share))
+        spec = trainer_spec(record.trial(member).trainer)
+        assert isinstance(spec, OnnxTrainerSpec)
+        weighted.append(graph.op("Mul", spec.emit(graph, tensors, run.weights(member), fold), share))
     outputs = summed_target(run).emit(graph, tensors, graph.op("Sum", *weighted), run, model)
     schema = Schema(
         record.scenario,
