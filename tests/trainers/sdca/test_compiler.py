@@ -25,7 +25,7 @@ def script(tmp_path, monkeypatch):
     cache = {"CACHE_DIR": str(tmp_path / "cache"), "CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator"}
     for name, value in cache.items():
         monkeypatch.setattr(config, name, value)
-    (tmp_path / "script.py").write_text(SCRIPT, inputs="utf-8")
+    (tmp_path / "script.py").write_text(SCRIPT, encoding="utf-8")
     return tmp_path / "script.py"
 
 
