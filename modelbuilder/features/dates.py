@@ -5,27 +5,19 @@ import numpy as np
 from modelbuilder.features.graph import Graph
 from modelbuilder.runtime.dates import DAY
 
-PARTS = ("days since 1970", "year", "month", "day", "weekday", "day of the year", "hour")
 _THURSDAY = 3  # 1 January 1970, counting Monday as 0.
 
 
 def calendar(seconds: np.ndarray) -> np.ndarray:
-    """Return float64 [rows, PARTS], with NaN where the date is missing."""
+    """Return float64 [rows, 7], with NaN where the date is missing. Stored models name the parts by position."""
     blank = np.isnan(seconds)
     days, within_day = np.divmod(np.floor(np.where(blank, 0, seconds)).astype(np.int64), DAY)
     dates = days.astype("datetime64[D]")
     years, months = dates.astype("datetime64[Y]"), dates.astype("datetime64[M]")
-    parts = np.column_stack(
-        [
-            days + within_day / DAY,
-            years.astype(np.int64) + 1970,
-            months.astype(np.int64) % 12 + 1,
-            (dates - months).astype(np.int64) + 1,
-            (days + _THURSDAY) % 7,
-            (dates - years).astype(np.int64) + 1,
-            within_day / 3600,
-        ]
-    )
+    year, month = years.astype(np.int64) + 1970, months.astype(np.int64) % 12 + 1
+    day, day_of_year = ((dates - start).astype(np.int64) + 1 for start in (months, years))
+    weekday, hour = (days + _THURSDAY) % 7, within_day / 3600
+    parts = np.column_stack([days + within_day / DAY, year, month, day, weekday, day_of_year, hour])
     parts[blank] = np.nan
     return parts
 

@@ -15,14 +15,7 @@ import numpy as np
 from modelbuilder.data.column import Column
 from modelbuilder.data.dataset import Dataset
 from modelbuilder.data.hashes import row_hashes
-from modelbuilder.features.personal import (
-    capitals_mark_names,
-    is_personal_column,
-    is_personal_heading,
-    is_personal_value,
-    personal_parts,
-    without_contacts,
-)
+from modelbuilder.features import personal
 from modelbuilder.features.words import words
 from modelbuilder.runtime.dates import DAY
 
@@ -52,7 +45,8 @@ class Naming:
         """Return True for each of a category's levels that may be named."""
         if column.name not in self._levels:
             named = self.shared(column) & (not looks_personal(column))
-            named[named] = [not is_personal_value(column.name, each) for each in column.spelled(np.flatnonzero(named))]
+            values = column.spelled(np.flatnonzero(named))
+            named[named] = [not personal.is_personal_value(column.name, each) for each in values]
             self._levels[column.name] = named
         return self._levels[column.name]
 
@@ -86,22 +80,22 @@ class Naming:
 
 def looks_personal(column: Column) -> bool:
     count = column.distinct
-    return is_personal_column(column.name, column.spelled(np.arange(0, count, 1 + count // _SAMPLE_VALUES)))
+    return personal.is_personal_column(column.name, column.spelled(np.arange(0, count, 1 + count // _SAMPLE_VALUES)))
 
 
 def nameable_words(texts: Iterable[str], candidates: Collection[str]) -> set[str]:
     """Return the candidates that many different texts have, mostly outside of names and contact details."""
     wanted = {word for word in candidates if sum(map(str.isdigit, word)) < 4}
     shared: Counter[str] = Counter()
-    personal: Counter[str] = Counter()
+    in_names: Counter[str] = Counter()
     different = list({" ".join(text.lower().split()): text for text in texts}.values())
-    by_capitals = capitals_mark_names(different[:_SAMPLE_VALUES])
+    by_capitals = personal.capitals_mark_names(different[:_SAMPLE_VALUES])
     for text in different:
         if found := wanted and wanted.intersection(words(text)):
             shared.update(found)
-            personal.update(found.intersection(words(" ".join(personal_parts(text, by_capitals)))))
+            in_names.update(found.intersection(words(" ".join(personal.personal_parts(text, by_capitals)))))
             wanted -= {word for word in found if shared[word] == _TEXTS_READ_FOR_A_WORD}
-    return {word for word, count in shared.items() if count - personal[word] >= max(MANY, personal[word])}
+    return {word for word, count in shared.items() if count - in_names[word] >= max(MANY, in_names[word])}
 
 
 def vocabulary_sources(texts: Sequence[str]) -> list[str]:
@@ -110,12 +104,12 @@ def vocabulary_sources(texts: Sequence[str]) -> list[str]:
     N-grams are kept as hashes, which name nothing but let a guess be checked. Asking for more texts costs accuracy.
     """
     counts, enough = Counter(texts), many(len(texts))
-    return [without_contacts(text) for text, count in counts.items() for _ in range(1 + (count >= enough))]
+    return [personal.without_contacts(text) for text, count in counts.items() for _ in range(1 + (count >= enough))]
 
 
 def may_name_value(column: str, value: str, count: float, rows: int) -> bool:
     """Apply the rule when only a value's count is known, and not the data."""
-    return round(count) >= many(rows) and not is_personal_value(column, value)
+    return round(count) >= many(rows) and not personal.is_personal_value(column, value)
 
 
 def may_name_unit(column: str, unit: str, filled: int, rows: int) -> bool:
@@ -124,7 +118,7 @@ def may_name_unit(column: str, unit: str, filled: int, rows: int) -> bool:
 
 
 def may_show_range(column: str) -> bool:
-    return not is_personal_heading(column)
+    return not personal.is_personal_heading(column)
 
 
 def blurred(kind: str, values: np.ndarray, usual: tuple[float, float]) -> np.ndarray:

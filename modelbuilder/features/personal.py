@@ -13,8 +13,7 @@ _A_CROWD = 10  # With fewer values, a column called "customer" or "address" hold
 _CAPITALS_IN_PROSE = 0.2  # Of the words inside sentences. English has fewer, and German more.
 _LONGEST_VALUE = 80  # A longer text is not a name or an address, though it may hold one.
 
-_CONTACT = re.compile(
-    r"""
+_CONTACT = re.compile(r"""(?x)
     (?<![\w+-]) (?:
       [\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+                         # An e-mail address.
     | ^@[^\W\d]\w{2,30}$                                                   # A handle that fills its cell.
@@ -28,22 +27,17 @@ _CONTACT = re.compile(
       [12]?\d\d(?:\.[12]?\d?\d){3}\b(?!\.\d)                              # than those of a version such as 10.0.1.12.
     | (?i:(?:(?:[\da-f]{1,4}:){5,7}|[\da-f]{4}:(?:[\da-f]{1,4}:){0,5}:)[\da-f]{1,4})\b
     )
-    """,
-    re.VERBOSE,
-)
+    """)
 # These two are many times quicker than the full patterns, and rule out most texts.
 _MAY_HOLD_A_CONTACT = re.compile(r"@|\d[\d .:/()-]{6}|\w::\w|:\w{1,4}:").search
 _MAY_HOLD_A_STREET = re.compile(r"\d\w?,? | \d").search
-_STREET = re.compile(
-    r"""
+_STREET = re.compile(r"""(?xi)
     \b\d{1,5}[a-z]?,?\ (?!(?:wheel|lane|way|bed|bedroom|[gt]b)\b)(?:[^\W\d][\w.'-]*\ ){1,3}
         (?:street|st|road|rd|avenue|ave|lane|ln|drive|boulevard|blvd|court|terrace|crescent|close|place|way)\b
     | \b[\w-]{0,30}(?:stra(?:ß|ss)e|str\.|weg|platz|gasse|allee|straat|laan|gatan|vej)\ \d{1,4}\b
     | \b\d{1,4},?\ (?:rue|avenue|boulevard|chemin)(?:\ [\w'-]+){1,3}
     | ^(?:calle|avenida|rua|via|piazza|ul\.)(?:\ [^\W\d][\w'-]*){1,4},?\ \d{1,4}\b
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
+    """)
 _NAME_WORD = r"[^\W\d_]+(?:['’-][^\W\d_]+)*"
 _FULL_NAME = re.compile(rf"(?:{_NAME_WORD}, )?({_NAME_WORD})(?:[ ._]+{_NAME_WORD}){{0,3}}\.?")
 _NAME_WITH_INITIALS = re.compile(r"(?:[A-Z]\. ?){1,2}[A-Z][^\W\d_]{2,}|[A-Z][^\W\d_]{2,},(?: ?[A-Z]\.){1,2}")

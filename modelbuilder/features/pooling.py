@@ -1,6 +1,5 @@
 """Chooses the values of each category that a model knows by name. All the others count as one."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,7 +30,9 @@ def plan_pooling(examples: Examples, settings: Settings) -> Pooling:
         if column.kind not in ("number", "date", "text"):
             known[column.name], finding = _pool(column, naming, kept=choices[column.name].role == "input")
             findings += [finding] if finding else []
-    return Pooling(naming, known, condensed([*findings, *_named_classes(examples)]))
+    if examples.classes and looks_personal(examples.label):  # Rare classes have a finding of their own.
+        findings.append(privacy.CLASSES_PERSONAL(column=examples.label.name, count=len(examples.classes)))
+    return Pooling(naming, known, condensed(findings))
 
 
 def _pool(column: Column, naming: Naming, kept: bool) -> tuple[np.ndarray, Diagnostic | None]:
@@ -58,9 +59,3 @@ def _pool(column: Column, naming: Naming, kept: bool) -> tuple[np.ndarray, Diagn
         severity="warning" if share > 0.5 and on_request.any() else "note",
         fixes=[column_fix("Use them, and name them in exports", name, role="input")] if on_request.any() else [],
     )
-
-
-def _named_classes(examples: Examples) -> Iterator[Diagnostic]:
-    """Yield a finding if the classes look personal. Rare classes have a finding of their own."""
-    if examples.classes and looks_personal(examples.label):
-        yield privacy.CLASSES_PERSONAL(column=examples.label.name, count=len(examples.classes))

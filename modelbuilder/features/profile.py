@@ -8,15 +8,7 @@ from pydantic import BaseModel
 
 from modelbuilder.data.column import Column
 from modelbuilder.data.examples import Examples
-from modelbuilder.features.naming import (
-    Naming,
-    blurred,
-    looks_personal,
-    may_name_value,
-    may_show_range,
-    nameable_words,
-    usual_range,
-)
+from modelbuilder.features import naming
 from modelbuilder.features.personal import is_personal_column
 from modelbuilder.features.words import words
 
@@ -53,14 +45,14 @@ class ColumnProfile(BaseModel):
             return self.nameable
         if self.kind != "category" or is_personal_column(column, self.levels):
             return []
-        shares = zip(self.levels, self.shares, strict=False)
-        return [level for level, share in shares if may_name_value(column, level, share * self.filled, self.rows)]
+        counts = zip(self.levels, np.multiply(self.shares, self.filled).tolist(), strict=False)
+        return [level for level, count in counts if naming.may_name_value(column, level, count, self.rows)]
 
     def deciles_for_others(self, column: str) -> list[float]:
         """Return rounded deciles, or none if the column is personal or has too few values to hide one among them."""
         deciles = np.array(self.deciles)
-        usual = usual_range(deciles, self.filled)
-        return blurred(self.kind, deciles, usual).tolist() if usual and may_show_range(column) else []
+        usual = naming.usual_range(deciles, self.filled)
+        return naming.blurred(self.kind, deciles, usual).tolist() if usual and naming.may_show_range(column) else []
 
 
 class Profile(BaseModel):
@@ -71,10 +63,10 @@ class Profile(BaseModel):
         return cls.model_validate_json(arrays["json"].tobytes()) if arrays else cls()
 
 
-def profile_arrays(examples: Examples, naming: Naming) -> dict[str, np.ndarray]:
+def profile_arrays(examples: Examples, rule: naming.Naming) -> dict[str, np.ndarray]:
     rows = examples.rows
     sample = rows if len(rows) <= SAMPLE_ROWS else np.random.default_rng(0).choice(rows, SAMPLE_ROWS, replace=False)
-    profile = Profile(columns={column.name: _profile(column, rows, sample, naming) for column in examples.inputs})
+    profile = Profile(columns={column.name: _profile(column, rows, sample, rule) for column in examples.inputs})
     return {"json": np.frombuffer(profile.model_dump_json().encode("utf-8"), np.uint8)}
 
 
@@ -88,7 +80,7 @@ def count_words(known: Iterable[str], texts: Iterable[str]) -> np.ndarray:
     return np.bincount([word not in vocabulary for text in texts for word in words(text)], minlength=2)
 
 
-def _profile(column: Column, rows: np.ndarray, sample: np.ndarray, naming: Naming) -> ColumnProfile:
+def _profile(column: Column, rows: np.ndarray, sample: np.ndarray, rule: naming.Naming) -> ColumnProfile:
     if column.kind in ("number", "date"):
         return _profile_numbers(column, rows, sample)
     if column.kind == "text":
@@ -103,7 +95,7 @@ def _profile(column: Column, rows: np.ndarray, sample: np.ndarray, naming: Namin
         shares=_shares(np.append(listed, counts[1:].sum() - listed.sum())),
         levels=column.spelled(commonest),
         distinct=int(np.count_nonzero(counts[1:])),
-        nameable=column.spelled(commonest[naming.levels(column)[commonest]]),
+        nameable=column.spelled(commonest[rule.levels(column)[commonest]]),
     )
 
 
@@ -130,7 +122,7 @@ def _profile_text(column: Column, sample: np.ndarray) -> ColumnProfile:
     # The common words come from one half and their share from the other, as it would be in new text.
     common = Counter(word for text in texts[::2] for word in set(words(text)))
     levels = sorted((word for word in common if common[word] > 1), key=lambda word: (-common[word], word))[:MAX_LEVELS]
-    nameable = nameable_words(texts, levels[:_WORDS_FOR_OTHERS]) if not looks_personal(column) else ()
+    nameable = naming.nameable_words(texts, levels[:_WORDS_FOR_OTHERS]) if not naming.looks_personal(column) else ()
     return ColumnProfile(
         kind="text",
         rows=len(sample),

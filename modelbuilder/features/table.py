@@ -74,9 +74,9 @@ def fit_features(
 ) -> tuple[Features, FeatureArrays]:
     """Fit the features on these rows. `known` is true for each level of a category that may have its own code."""
     by_kind = {kind: [each for each in columns if each.kind == kind] for kind in ("number", "date", "text")}
-    features = Features(FeatureLayout())
-    layout = features.layout
-    numbers, codes = [], []
+    layout = FeatureLayout()
+    features = Features(layout)
+    numbers, codes = [np.empty((len(rows), 0), np.float32)], [np.empty((len(rows), 0), np.int32)]
     for column in by_kind["number"]:
         layout.numbers.append(column.name)
         numbers.append(bounded(column.numbers(rows))[:, None])
@@ -96,10 +96,7 @@ def fit_features(
         if summaries:
             features.summaries = features.ngrams.main_directions(ngrams, summaries)
             numbers.append(ngrams @ features.summaries)
-    stacked_numbers = np.hstack([np.empty((len(rows), 0), np.float32), *numbers])
-    return features, FeatureArrays(
-        stacked_numbers, np.hstack([np.empty((len(rows), 0), np.int32), *codes]), ngrams, texts
-    )
+    return features, FeatureArrays(np.hstack(numbers), np.hstack(codes), ngrams, texts)
 
 
 def _ngrams_type() -> type[Ngrams]:

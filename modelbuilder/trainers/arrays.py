@@ -46,7 +46,7 @@ def write_arrays(
 
 @dataclass
 class TrainingArrays:
-    """Read-only views of the files."""
+    """Gives read-only views of the files."""
 
     folder: Path
     row_limit: int | None = None
@@ -57,27 +57,27 @@ class TrainingArrays:
 
     @cached_property
     def numbers(self) -> np.ndarray:
-        """float32 [rows, numbers], unscaled, within ±1e30, NaN where missing."""
+        """The numbers as float32 [rows, numbers], unscaled and within ±1e30, with NaN where missing."""
         return self.load("numbers")
 
     @cached_property
     def categories(self) -> np.ndarray:
-        """int32 [rows, categories]. Code 0 is a blank, a very rare value or, later, an unseen one."""
+        """The codes as int32 [rows, categories]. Code 0 is a blank, a very rare value or, later, an unseen one."""
         return self.load("categories")
 
     @cached_property
     def target(self) -> np.ndarray:
-        """float64 labels, or int32 class codes. A fold's training rows may lack a class."""
+        """The labels as float64, or class codes as int32. A fold's training rows may lack a class."""
         return self.load("target")
 
     @cached_property
     def weights(self) -> np.ndarray:
-        """float32 row weights with mean 1."""
+        """The row weights as float32, with mean 1."""
         return self.load("weights")
 
     @cached_property
     def ngrams(self) -> csr_matrix | None:
-        """float32 TF-IDF of the text columns."""
+        """The TF-IDF of the text columns as float32, or None without text."""
         from scipy.sparse import csr_matrix
 
         if not self.summary.ngrams:

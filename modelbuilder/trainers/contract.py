@@ -55,6 +55,11 @@ class DataSummary(BaseModel, frozen=True):
         return self.numbers + len(self.cardinalities)
 
     @property
+    def own_numbers(self) -> int:
+        """The count of numbers before the text summaries."""
+        return self.numbers - self.text_summaries
+
+    @property
     def outputs(self) -> int:
         return self.classes or 1
 
@@ -90,7 +95,7 @@ class TrialControl(Protocol):
     """Lets a running trial talk to the engine. Every call is cheap enough for each batch."""
 
     def should_stop(self) -> bool:
-        """Whether to hand in what is usable, within half a second. A trial that stops asking is taken for hung."""
+        """Return whether to hand in what is usable, within half a second. A trial that stops asking is hung."""
 
     def threads(self) -> int:
         """Return how many cores the trial may use now. That grows when others fall idle."""
@@ -135,9 +140,8 @@ class SearchState:
     @property
     def rows(self) -> int:
         """About how many rows each fold of the next trial will train on."""
-        return self.row_limit or self.summary.rows - self.summary.rows // (
-            self.summary.folds if self.summary.folds > 2 else 10
-        )
+        rows, folds = self.summary.rows, self.summary.folds
+        return self.row_limit or rows - rows // (folds if folds > 2 else 10)
 
     def first_trial_seconds(self, least: float, share: float) -> float | None:
         """Return a share of the time left, and at least what a wide table's columns take before any model."""

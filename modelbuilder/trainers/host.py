@@ -90,7 +90,7 @@ def _failure(trainer: str, error: Exception) -> Diagnostic:
 
 
 def _unavailable(trainer: str, library: str, error: Exception) -> Diagnostic:
-    """No data has been read yet, so the exception's own words are safe to show."""
+    """Say why a back end did not load. No data has been read yet, so the exception's own words are safe to show."""
     reason = " ".join(str(error).split())[:_MAX_REASON_LENGTH].rstrip(".") or type(error).__name__
     if lacks_memory(error):
         remedy = "close other programs to free some memory"

@@ -14,8 +14,6 @@ from modelbuilder.features.graph import Graph
 from modelbuilder.trainers.contract import ABSOLUTE_ERROR, SOFTMAX, SQUARED_ERROR, DataSummary
 from modelbuilder.trainers.weights import Weights, text_array
 
-_TWO_LOGITS = np.array([-0.5, 0.5], np.float32)  # Times the one output that two classes share.
-
 
 @dataclass(frozen=True)
 class LabelTransform:
@@ -40,11 +38,8 @@ def emit_labels(graph: Graph, raw: str, stored_transform: np.ndarray) -> str:
     transform = LabelTransform(*stored_transform.tolist())
     if transform.log_ceiling:
         raw = graph.op("Exp", graph.op("Min", raw, transform.log_ceiling))
-    return (
-        raw
-        if transform == LabelTransform()
-        else graph.op("Add", graph.op("Mul", raw, transform.scale), transform.centre)
-    )
+    unchanged = transform == LabelTransform()
+    return raw if unchanged else graph.op("Add", graph.op("Mul", raw, transform.scale), transform.centre)
 
 
 @dataclass(frozen=True)
@@ -67,15 +62,20 @@ class Objective(ABC):
         return LabelTransform(float(target.mean()), float(target.std()) or 1.0)
 
     @property
+    def widening(self) -> np.ndarray | None:
+        """The factors that turn one raw output into several scores, if the scores need no more than one."""
+        return None
+
+    @property
     def raw_outputs(self) -> int:
         """The fewest outputs that a model needs. A model with just so many gets its scores from `widen`."""
-        return 1
+        return (self.classes or 1) if self.widening is None else 1
 
     def widen(self, raw: np.ndarray) -> np.ndarray:
-        return raw
+        return raw if self.widening is None else raw * self.widening
 
     def emit_widen(self, graph: Graph, raw: str) -> str:
-        return raw
+        return raw if self.widening is None else graph.op("Mul", raw, self.widening)
 
     def to_weights(self) -> Weights:
         return {"objective": text_array(self.name)}
@@ -107,14 +107,8 @@ class Softmax(Objective):
         return LabelTransform()
 
     @property
-    def raw_outputs(self) -> int:
-        return 1 if self.classes == 2 else self.classes
-
-    def widen(self, raw: np.ndarray) -> np.ndarray:
-        return raw * _TWO_LOGITS if self.classes == 2 else raw
-
-    def emit_widen(self, graph: Graph, raw: str) -> str:
-        return graph.op("Mul", raw, _TWO_LOGITS) if self.classes == 2 else raw
+    def widening(self) -> np.ndarray | None:
+        return np.array([-0.5, 0.5], np.float32) if self.classes == 2 else None
 
 
 OBJECTIVES: dict[str, type[Objective]] = {each.name: each for each in (SquaredError, AbsoluteError, Softmax)}

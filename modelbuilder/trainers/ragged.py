@@ -45,11 +45,8 @@ def to_plain_arrays(named: Mapping[Any, PerRow]) -> dict[str, np.ndarray]:
     """Return arrays that can be stored. A Ragged becomes two."""
     plain: dict[str, np.ndarray] = {}
     for name, each in named.items():
-        plain |= (
-            {f"{name}": each.items, f"{name}{_OFFSETS}": each.offsets}
-            if isinstance(each, Ragged)
-            else {f"{name}": each}
-        )
+        parts = {"": each.items, _OFFSETS: each.offsets} if isinstance(each, Ragged) else {"": each}
+        plain |= {f"{name}{suffix}": array for suffix, array in parts.items()}
     return plain
 
 

@@ -25,14 +25,10 @@ class SideColumns:
     @classmethod
     def fit(cls, arrays: TrainingArrays) -> "SideColumns":
         summary = arrays.summary
-        sample = arrays.numbers[:: 1 + summary.rows // _SAMPLE_ROWS, : summary.numbers - summary.text_summaries]
+        sample = arrays.numbers[:: 1 + summary.rows // _SAMPLE_ROWS, : summary.own_numbers]
         centre, spread = np.array([*map(_centre_and_spread, sample.T)], np.float32).reshape(-1, 2).T
-        counted = [
-            (count, column, code)
-            for column in range(len(summary.cardinalities))
-            for code, count in enumerate(np.bincount(arrays.categories[:, column]).tolist())
-            if count > 1
-        ]
+        counts = enumerate(np.bincount(codes).tolist() for codes in arrays.categories.T)
+        counted = [(count, column, code) for column, each in counts for code, count in enumerate(each) if count > 1]
         return cls(centre, spread, np.array(sorted(counted, reverse=True)[:MAX_LEVELS], np.int64).reshape(-1, 3)[:, 1:])
 
     @classmethod

@@ -1,7 +1,7 @@
 """Chooses where torch works: on a GPU if there is one, and on smaller batches or the CPU when that fails."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -53,7 +53,7 @@ def run_on_best_device(work: Callable[[Device], Result]) -> tuple[Result, Device
             full = "out of memory" in str(failure).lower()
         if full and device.batch_share > _SMALLEST_SHARE:
             notes = [GPU_FULL(device=device.title)]
-            device = Device(device.where, device.title, device.batch_share / 4)
+            device = replace(device, batch_share=device.batch_share / 4)
         else:
             notes = [GPU_FAILED(device=device.title, what="ran out of memory" if full else "failed")]
             device = CPU

@@ -127,7 +127,8 @@ def test_no_text_is_a_landmark_however_often_it_is_repeated(tmp_path, tiny_encod
     columns = {name: [*cells[:10]] * 15 for name, cells in messages().items()}
     bench = LocalBench("encoder", tmp_path, columns, encoder=str(tiny_encoder))
     weights = bench.fit().weights
-    views = np.load(next(bench.arrays.folder.glob("encoder-*/0-views.npy")))[:, weights["views"]] - weights["centres"]
+    with np.load(next(bench.arrays.folder.glob("encoder-*/0.npz"))) as chunk:
+        views = chunk["views"][:, weights["views"]] - weights["centres"]
     points = (views / np.linalg.norm(views, axis=2, keepdims=True)).reshape(len(views), -1) * weights["scales"]
     assert ridge.gaussian(points, weights["landmarks"].astype(np.float32)).max() < 0.99
 

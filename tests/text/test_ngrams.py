@@ -48,7 +48,7 @@ def scorer(ngrams, weights):
 
 
 def random_weights(ngrams):
-    return np.random.default_rng(0).uniform(-0.1, 0.1, (ngrams.width, 3)).astype(np.float32)
+    return np.random.default_rng(0).uniform(-0.1, 0.1, (len(ngrams.hashes), 3)).astype(np.float32)
 
 
 @pytest.fixture(scope="module")
@@ -119,13 +119,13 @@ def test_scripts_without_spaces_share_features():
 @pytest.mark.parametrize("texts", [[""], ["", ""], ["one text"], ["a", "b"]])
 def test_next_to_no_text_still_gives_a_matrix(texts):
     ngrams, matrix = Ngrams.fit({"text": texts}, 3)
-    assert matrix.shape == (len(texts), ngrams.width)
+    assert matrix.shape == (len(texts), len(ngrams.hashes))
     weights = random_weights(ngrams)
     np.testing.assert_allclose(scorer(ngrams, weights)({"text": texts}), matrix @ weights, atol=1e-6)
 
 
 def test_many_outputs_cap_the_vocabulary():
-    assert Ngrams.fit(TEXTS, module.MAX_WEIGHTS // 50)[0].width == 50
+    assert len(Ngrams.fit(TEXTS, module.MAX_WEIGHTS // 50)[0].hashes) == 50
 
 
 def test_under_that_cap_rare_words_come_before_common_fragments():
@@ -147,7 +147,7 @@ def test_large_data_is_counted_in_chunks_against_a_sample(monkeypatch):
 
 def test_unused_rows_of_weights_are_left_out_of_the_graph(twins):
     ngrams, weights, whole = twins
-    sparse = np.where(np.arange(ngrams.width)[:, None] % 5, 0, np.tile(weights, 20)).astype(np.float16)
+    sparse = np.where(np.arange(len(ngrams.hashes))[:, None] % 5, 0, np.tile(weights, 20)).astype(np.float16)
     score = scorer(ngrams, sparse)
     np.testing.assert_allclose(score(TEXTS), ngrams.transform(TEXTS) @ sparse.astype(np.float32), atol=1e-6)
     assert score.size < whole.size + sparse.nbytes / 2

@@ -83,7 +83,7 @@ class Bench:
         }
         return Trial(**trial | changes)
 
-    def run(self, proposal=None, stop=False, **changes):
+    def run(self, proposal=None, stop=False, may_fail=False, **changes):
         """The outcome of a trial in a process of the pool."""
         trial = self.trial(proposal, **changes)
         self.pool.start(trial)
@@ -92,7 +92,7 @@ class Bench:
         while True:
             for update in self.pool.poll(1):
                 if isinstance(update, Outcome):
-                    assert update.failure is None, update.failure
+                    assert may_fail or update.failure is None, update.failure
                     return update
 
     def scorer(self, weights, fold=None):

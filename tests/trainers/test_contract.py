@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import shutil
 
 import numpy as np
 import pytest
@@ -158,3 +159,12 @@ def test_its_safer_settings_train_on_a_sample(bench):
     safer = dataclasses.replace(proposal, settings=bench.spec.safer(proposal.settings), folds=1)
     assert bench.spec.memory_bytes(bench.summary, safer.settings, 60) > 0
     bench.check_onnx_agrees(bench.run(safer, row_limit=60).fitted)
+
+
+@pytest.mark.parametrize("trainer", TRAINERS)
+def test_an_unknown_objective_is_not_fitted_as_another(trainer, pool, tmp_path, tiny_encoder):
+    bench = Bench(pool, trainer, tmp_path, *data("text-and-table-classes"), encoder=str(tiny_encoder))
+    folder = shutil.copytree(bench.arrays.folder, tmp_path / "other")
+    summary = bench.summary.model_copy(update={"objective": "multi-label"})
+    (folder / "summary.json").write_text(summary.model_dump_json(), encoding="utf-8")
+    assert bench.run(arrays=str(folder), may_fail=True).failure is not None

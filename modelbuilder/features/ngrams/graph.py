@@ -20,13 +20,8 @@ def character_stream(graph: Graph, padded: str) -> RowValues:
 
 
 def vocabulary_positions(graph: Graph, hashes: RowValues, vocabulary: np.ndarray, first: int) -> RowValues:
-    found = graph.op(
-        "LabelEncoder",
-        hashes.values,
-        keys_tensor=vocabulary,
-        values_tensor=np.arange(first, first + len(vocabulary), dtype=np.int64),
-        default_tensor=np.array([-1], np.int64),
-    )
+    places, absent = np.arange(first, first + len(vocabulary), dtype=np.int64), np.array([-1], np.int64)
+    found = graph.op("LabelEncoder", hashes.values, keys_tensor=vocabulary, values_tensor=places, default_tensor=absent)
     return select(graph, RowValues(found, hashes.rows), graph.op("GreaterOrEqual", found, 0))
 
 

@@ -80,11 +80,9 @@ def _words(graph: Graph, alphabet: Alphabet, ids: RowValues) -> RowValues:
     index = positions(graph, word)
     starts = graph.op("Compress", index, begins)
     position = graph.op("Min", graph.op("Sub", index, graph.op("GatherElements", starts, word)), _WORD_POSITIONS - 1)
-    terms = graph.op(
-        "Mul",
-        graph.op("GatherElements", _scramble(alphabet.folded, 28), ids.values),
-        graph.op("GatherElements", _scramble(np.arange(_WORD_POSITIONS), 20), position),
-    )
+    of_character = graph.op("GatherElements", _scramble(alphabet.folded, 28), ids.values)
+    of_position = graph.op("GatherElements", _scramble(np.arange(_WORD_POSITIONS), 20), position)
+    terms = graph.op("Mul", of_character, of_position)
     hashes = graph.op("Mod", add_up(graph, terms, word, graph.op("Shape", starts), np.int64), _MODULUS)
     real = graph.op("Gather", alphabet.roles != SPACE, graph.op("GatherElements", ids.values, starts))
     return select(graph, RowValues(hashes, graph.op("GatherElements", ids.rows, starts)), real)

@@ -90,19 +90,11 @@ class Ngrams:
         # What tells many classes apart is mostly rare words, which common fragments would crowd out.
         favoured = _single_words(recipe, alphabet, samples) if affordable < usual else np.empty(0, np.int64)
         kept = _commonest(counts, vouched, min(usual, affordable), favoured)
+        hashes = np.concatenate([block.hashes[keep] for block, keep in zip(counts, kept, strict=True)])
         frequencies = np.concatenate([block.frequencies[keep] for block, keep in zip(counts, kept, strict=True)])
-        ngrams = cls(
-            recipe,
-            alphabet,
-            hashes=np.concatenate([block.hashes[keep] for block, keep in zip(counts, kept, strict=True)]),
-            idf=(1 + np.log((1 + len(samples[0])) / (1 + frequencies))).astype(np.float32),
-            bounds=np.cumsum([0, *map(len, kept)]),
-        )
+        idf = (1 + np.log((1 + len(samples[0])) / (1 + frequencies))).astype(np.float32)
+        ngrams = cls(recipe, alphabet, hashes, idf, bounds=np.cumsum([0, *map(len, kept)]))
         return ngrams, ngrams._weigh(counts) if step == 1 else ngrams._transform(views, counter)
-
-    @property
-    def width(self) -> int:
-        return len(self.hashes)
 
     def transform(self, texts: Texts) -> sparse.csr_matrix:
         return self._transform(self.recipe.read(texts), _HashCounter(self.recipe, self.alphabet))
@@ -188,9 +180,8 @@ class _HashCounter:
 
     def __init__(self, recipe: _NgramSettings, alphabet: Alphabet) -> None:
         graph = Graph()
-        ids = RowValues(
-            *(graph.op("Reshape", graph.input(GraphInput(n, "tokens", (n,))), [-1]) for n in RowValues._fields)
-        )
+        inputs = (graph.input(GraphInput(name, "tokens", (name,))) for name in ("values", "rows"))
+        ids = RowValues(*(graph.op("Reshape", each, [-1]) for each in inputs))
         tensors = [tensor for block in recipe.hashes(graph, alphabet, ids) for tensor in block]
         model = graph.finish({f"output {at}": (tensor, np.int64, [f"size {at}"]) for at, tensor in enumerate(tensors)})
         self._session = one_thread_session(model, keep_memory=False)

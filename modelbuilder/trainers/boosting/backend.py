@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
+from modelbuilder.trainers import contract
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.boosting.forest import parse_forest
 from modelbuilder.trainers.boosting.inputs import TreeInputs, fit_inputs
@@ -14,14 +15,7 @@ from modelbuilder.trainers.boosting.library import lightgbm
 from modelbuilder.trainers.boosting.pairs import NO_PAIRS, choose_pairs
 from modelbuilder.trainers.boosting.schedule import BoostingSchedule
 from modelbuilder.trainers.contract import Stopped, Trial, TrialControl, TrialResult, check_stop
-from modelbuilder.trainers.objectives import (
-    AbsoluteError,
-    LabelTransform,
-    Objective,
-    Softmax,
-    SquaredError,
-    objective_of,
-)
+from modelbuilder.trainers.objectives import LabelTransform, Objective, objective_of
 from modelbuilder.trainers.weights import Weights, under
 
 ROWS_WORTH_THREADS = 10_000
@@ -63,14 +57,13 @@ def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialRes
         folds = {fold: _start_fold(trial, arrays, fold, control) for fold in trial.folds}
     except Stopped:
         return TrialResult.nothing()
-    set_up_seconds = time.time() - began
+    set_up = {"set_up_seconds": time.time() - began}
     scores, info = _boost(trial, arrays, control, list(folds.values()))
-    info["set_up_seconds"] = set_up_seconds
     weights = {"layout": np.array([arrays.summary.numbers, arrays.summary.classes]), "folds": np.array(trial.folds)}
     weights |= objective_of(arrays.summary).to_weights()
     for fold, booster in folds.items():
         weights |= under(fold, booster.weights(info["rounds"]))
-    return TrialResult(dict(zip(folds, scores, strict=True)), weights, list(folds), info)
+    return TrialResult(dict(zip(folds, scores, strict=True)), weights, list(folds), info | set_up)
 
 
 def _start_fold(trial: Trial, arrays: TrainingArrays, fold: int, control: TrialControl) -> _FoldBooster:
@@ -98,16 +91,16 @@ def _start_fold(trial: Trial, arrays: TrainingArrays, fold: int, control: TrialC
     booster = lightgbm.Booster(parameters, data)
     held_out = data.create_valid(inputs.matrix(arrays, validation), np.zeros(len(validation)), params=parameters)
     booster.add_valid(held_out, "validation")
-    return _FoldBooster(inputs, booster, validation, transform, common["objective"])
+    return _FoldBooster(inputs, booster, validation, transform, str(common["objective"]))
 
 
 def _lightgbm_loss(objective: Objective, tweedie_power: float) -> dict[str, Any]:
     tweedie = {"objective": "tweedie", "tweedie_variance_power": tweedie_power}
     multiclass = {"objective": "multiclass", "num_class": objective.raw_outputs}
     losses: dict[str, dict[str, Any]] = {
-        SquaredError.name: tweedie if tweedie_power else {"objective": "regression"},
-        AbsoluteError.name: {"objective": "huber", "alpha": 0.1},
-        Softmax.name: {"objective": "binary"} if objective.raw_outputs == 1 else multiclass,
+        contract.SQUARED_ERROR: tweedie if tweedie_power else {"objective": "regression"},
+        contract.ABSOLUTE_ERROR: {"objective": "huber", "alpha": 0.1},
+        contract.SOFTMAX: {"objective": "binary"} if objective.raw_outputs == 1 else multiclass,
     }
     return losses[objective.name]
 

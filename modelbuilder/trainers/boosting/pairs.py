@@ -30,8 +30,7 @@ def choose_pairs(
         return booster.feature_importance("gain")
 
     numbers = arrays.numbers[rows[sample]]
-    plain = numbers.shape[1] - arrays.summary.text_summaries
-    varied = [at for at in range(plain) if len(np.unique(numbers[:500, at])) >= MIN_DISTINCT]
+    varied = [at for at in range(arrays.summary.own_numbers) if len(np.unique(numbers[:500, at])) >= MIN_DISTINCT]
     if len(varied) < 2:
         return NO_PAIRS
     matrix = fit_inputs(arrays, rows[sample], NO_PAIRS, trial.seed)[1]
@@ -39,14 +38,10 @@ def choose_pairs(
         gains = gains_of(matrix)
         varied = sorted(varied, key=lambda at: -gains[at])[:STRONG_COLUMNS]
     spread = {at: np.nanstd(numbers[:, at], dtype=np.float64) for at in varied}
-    candidates = np.array(
-        [
-            (code, left, right)
-            for code, operator in enumerate(OPERATORS)
-            for left, right in combinations(varied, 2)
-            # Adding a column to one many times its size changes nothing.
-            if operator in ("Div", "Mul") or spread[left] / 8 < spread[right] < spread[left] * 8
-        ]
-    )
+    every = list(combinations(varied, 2))
+    # Adding a column to one many times its size changes nothing.
+    alike = [(left, right) for left, right in every if spread[left] / 8 < spread[right] < spread[left] * 8]
+    pairs = [every if operator in ("Div", "Mul") else alike for operator in OPERATORS]
+    candidates = np.array([(code, *pair) for code, each in enumerate(pairs) for pair in each])
     gains = gains_of(np.hstack([combine(numbers, candidates), matrix]))
     return candidates[np.sort(np.argsort(-gains[: len(candidates)], kind="stable")[: trial.settings["pairs"]])]

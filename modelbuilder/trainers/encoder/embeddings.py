@@ -55,27 +55,29 @@ class Embedder:
         self._chunks = np.split(self.order, np.flatnonzero(np.diff(sizes // _CHUNK_CHARACTERS)) + 1)
 
     def is_done(self) -> bool:
-        return self._file(len(self._chunks) - 1, "views").exists()
+        return self._file(len(self._chunks) - 1).exists()
 
     def embed(self, batch_encoder: BatchEncoder, until: float) -> None:
         """Go on from where any earlier trial stopped."""
         done = 0
         for chunk, rows in enumerate(self._chunks):
-            if not self._file(chunk, "views").exists() and not self._embed_chunk(batch_encoder, chunk, done, until):
+            if not self._file(chunk).exists() and not self._embed_chunk(batch_encoder, chunk, done, until):
                 return
             done += len(rows)
 
     def load(self) -> Embeddings:
         found = Embeddings(self._encoder, {}, {}, {})
         for chunk, rows in enumerate(self._chunks):
-            if not self._file(chunk, "views").exists():
+            if not self._file(chunk).exists():
                 break
-            keys, ends = rows.tolist(), np.cumsum(self._read(chunk, "lengths"))[:-1]
-            found.views.update(zip(keys, self._read(chunk, "views"), strict=True))
-            found.ids.update(zip(keys, np.split(self._read(chunk, "ids"), ends), strict=True))
-            if self._file(chunk, "states").exists():
-                found.states.update(zip(keys, np.split(self._read(chunk, "states"), ends), strict=True))
-            found.cut += int(self._read(chunk, "cut").sum())
+            with np.load(self._file(chunk), allow_pickle=False) as stored:
+                keys, ends = rows.tolist(), np.cumsum(stored["lengths"])[:-1]
+                found.views.update(zip(keys, stored["views"], strict=True))
+                found.ids.update(zip(keys, np.split(stored["ids"], ends), strict=True))
+                found.cut += int(stored["cut"])
+                if stored["has_states"]:
+                    states = np.asarray(np.load(self._folder / f"{chunk}-states.npy", "r", allow_pickle=False))
+                    found.states.update(zip(keys, np.split(states, ends), strict=True))
         return found
 
     def _embed_chunk(self, batch_encoder: BatchEncoder, chunk: int, done: int, until: float) -> bool:
@@ -90,25 +92,15 @@ class Embedder:
                 if middle is not None and self._encoder.bert:
                     states[position] = middle[at, : len(texts[position])]
             self._control.report(fraction=(done + len(views)) / len(self.order))
-        if states and self._has_room(sum(each.nbytes for each in states.values()) * len(self._chunks)):
-            self._write(chunk, "states", np.concatenate([states[at] for at in range(len(texts))]))
-        self._write(chunk, "ids", np.concatenate(texts))
-        self._write(chunk, "lengths", np.array([*map(len, texts)]))
-        self._write(chunk, "cut", np.array([bool(each.overflowing) for each in encodings]))
-        self._write(chunk, "views", np.stack([views[at] for at in range(len(texts))]))  # Last: it marks a whole chunk.
+        room = min(_MAX_STATE_BYTES, shutil.disk_usage(self._folder).free / 4)
+        size = sum(each.nbytes for each in states.values()) * len(self._chunks)
+        if has_states := bool(states) and size < room and len(self._chunks) <= _MAX_STATE_FILES:
+            np.save(self._folder / f"{chunk}-states.npy", np.concatenate([states[at] for at in range(len(texts))]))
+        cut, lengths = sum(bool(each.overflowing) for each in encodings), [*map(len, texts)]
+        stacked, draft = np.stack([views[at] for at in range(len(texts))]), self._folder / "draft.npz"
+        np.savez(draft, views=stacked, ids=np.concatenate(texts), lengths=lengths, cut=cut, has_states=has_states)
+        draft.replace(self._file(chunk))  # Only a whole chunk gets this name.
         return True
 
-    def _has_room(self, size: int) -> bool:
-        room = min(_MAX_STATE_BYTES, shutil.disk_usage(self._folder).free / 4)
-        return size < room and len(self._chunks) <= _MAX_STATE_FILES
-
-    def _write(self, chunk: int, name: str, array: np.ndarray) -> None:
-        draft = self._folder / "draft.npy"
-        np.save(draft, array, allow_pickle=False)
-        draft.replace(self._file(chunk, name))
-
-    def _read(self, chunk: int, name: str) -> np.ndarray:
-        return np.asarray(np.load(self._file(chunk, name), "r" if name == "states" else None, allow_pickle=False))
-
-    def _file(self, chunk: int, name: str) -> Path:
-        return self._folder / f"{chunk}-{name}.npy"
+    def _file(self, chunk: int) -> Path:
+        return self._folder / f"{chunk}.npz"

@@ -24,15 +24,11 @@ def emit_encoder(graph: Graph, features: FeatureTensors, weights: Weights, fold:
     return emit_labels(graph, head(graph, encoder, beside, weights, own), weights["link"])
 
 
-def _unit_length(graph: Graph, pooled: str, centre: np.ndarray) -> str:
-    centred = graph.op("Sub", pooled, centre)
-    return graph.op("Div", centred, graph.op("Max", graph.op("ReduceL2", centred, [1]), MIN_NORM))
-
-
 def _kernel_head(graph: Graph, encoder: EncoderGraph, beside: list[str], weights: Weights, own: Weights) -> str:
     op, landmarks, coefficients = graph.op, weights["landmarks"], own["coefficients"]
     views = zip(weights["views"].tolist(), weights["centres"], strict=True)
-    parts = [_unit_length(graph, encoder.view(view), centre) for view, centre in views]
+    centred = [op("Sub", encoder.view(view), centre) for view, centre in views]
+    parts = [op("Div", each, op("Max", op("ReduceL2", each, [1]), MIN_NORM)) for each in centred]
     points = op("Mul", op("Concat", *parts, *beside, axis=1), weights["scales"])
     products = op("MatMul", points, graph.cast(graph.constant(landmarks.T), np.float32))
     lengths = op("Add", op("ReduceSumSquare", points, [1]), np.square(landmarks, dtype=np.float32).sum(axis=1))

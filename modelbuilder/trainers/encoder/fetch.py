@@ -18,9 +18,8 @@ from huggingface_hub import constants, errors, get_hf_file_metadata, hf_hub_down
 from tqdm import tqdm
 
 from modelbuilder.diagnostics import Error
-from modelbuilder.diagnostics.catalogue.text import ENCODER_UNAVAILABLE
 from modelbuilder.trainers.encoder import folder as files
-from modelbuilder.trainers.encoder.folder import EncoderFolder
+from modelbuilder.trainers.encoder.folder import EncoderFolder, unavailable
 from modelbuilder.worker.job import Job
 
 Result = TypeVar("Result")
@@ -46,7 +45,7 @@ def find_encoder(name: str) -> EncoderFolder | None:
 def require_encoder(name: str) -> EncoderFolder:
     found = find_encoder(name)
     if found is None:
-        raise _unavailable(name, "it has not been downloaded, and downloads are turned off", _GO_ONLINE)
+        raise unavailable(name, "it has not been downloaded, and downloads are turned off", _GO_ONLINE)
     found.check()
     return found
 
@@ -65,10 +64,10 @@ class Download:
         """Ask the hub how many bytes there are to download."""
         if not self._sizes:
             if constants.is_offline_mode():
-                raise _unavailable(self._name, "it has not been downloaded, and HF_HUB_OFFLINE is set", _GO_ONLINE)
+                raise unavailable(self._name, "it has not been downloaded, and HF_HUB_OFFLINE is set", _GO_ONLINE)
             config = self._watch(lambda: self._size_of(files.CONFIG), FIRST_ANSWER_SECONDS)
             if config is None:
-                raise _unavailable(self._name, f"it has no {files.CONFIG}", files.CHOOSE_ANOTHER)
+                raise unavailable(self._name, f"it has no {files.CONFIG}")
             self._sizes = {files.CONFIG: config} | self._watch(self._other_sizes, STALL_SECONDS)
         return sum(self._sizes.values())
 
@@ -81,13 +80,12 @@ class Download:
     def _other_sizes(self) -> dict[str, int]:
         weights = self._size_of(files.WEIGHTS)
         if weights is None or weights > files.MAX_WEIGHT_BYTES:
-            reason = files.NO_SAFETENSORS if weights is None else files.TOO_LARGE
-            raise _unavailable(self._name, reason, files.CHOOSE_ANOTHER)
+            raise unavailable(self._name, files.NO_SAFETENSORS if weights is None else files.TOO_LARGE)
         sizes = {file: self._size_of(file) for file in (*files.OPTIONAL_FILES, files.TOKENIZER)}
         if sizes[files.TOKENIZER] is None:
             sizes[files.VOCABULARY] = self._size_of(files.VOCABULARY)
             if sizes[files.VOCABULARY] is None:
-                raise _unavailable(self._name, f"it lacks {files.TOKENIZER}", files.CHOOSE_ANOTHER)
+                raise unavailable(self._name, f"it lacks {files.TOKENIZER}")
         # The weights come last, so a copy that has them is whole.
         return {file: size for file, size in sizes.items() if size is not None} | {files.WEIGHTS: weights}
 
@@ -159,14 +157,10 @@ def _explain(name: str, failure: BaseException) -> Error:
     if isinstance(failure, Error):
         return failure
     if isinstance(failure, errors.GatedRepoError):
-        return _unavailable(name, "its owner restricts who may download it", 'Ask for access and run "hf auth login".')
+        return unavailable(name, "its owner restricts who may download it", 'Ask for access and run "hf auth login".')
     if isinstance(failure, errors.HFValidationError) or status in (401, 403, 404):
-        return _unavailable(name, "there is no such folder, and the hub offers no such model", _CHECK_NAME)
+        return unavailable(name, "there is no such folder, and the hub offers no such model", _CHECK_NAME)
     if getattr(failure, "errno", None) in (errno.ENOSPC, errno.EACCES, errno.EROFS, errno.ENOTDIR, errno.EEXIST):
         advice = "Free some disk space, or point HF_HOME to a folder that can be written."
-        return _unavailable(name, "it could not be saved in the cache", advice)
-    return _unavailable(name, "it has not been downloaded, and the model hub did not answer", _GO_ONLINE)
-
-
-def _unavailable(name: str, reason: str, advice: str) -> Error:
-    return ENCODER_UNAVAILABLE.error(name=name, reason=reason, advice=advice)
+        return unavailable(name, "it could not be saved in the cache", advice)
+    return unavailable(name, "it has not been downloaded, and the model hub did not answer", _GO_ONLINE)

@@ -18,9 +18,12 @@ _TOKENIZER_CONFIG, _SENTENCE_CONFIG, _CARD = "tokenizer_config.json", "sentence_
 OPTIONAL_FILES = (_TOKENIZER_CONFIG, _SENTENCE_CONFIG, _CARD)
 MAX_WEIGHT_BYTES = 1_500_000_000  # An ONNX file ends at 2 GB.
 MAX_TOKENS = 512
-CHOOSE_ANOTHER = "Choose another encoder, or none for the default."
 TOO_LARGE = "its weights are larger than the 1.5 GB that an exported model can hold"
 NO_SAFETENSORS = "it has no model.safetensors, and weights in other formats are not read, because they can run code"
+
+
+def unavailable(name: str, reason: str, advice: str = "Choose another encoder, or none for the default.") -> Error:
+    return ENCODER_UNAVAILABLE.error(name=name, reason=reason, advice=advice)
 
 
 @dataclass(frozen=True)
@@ -34,13 +37,13 @@ class EncoderFolder:
     def check(self) -> None:
         """Raise encoder-unavailable for whatever can be told without loading the model."""
         if not self._has(WEIGHTS):
-            raise self.unusable(NO_SAFETENSORS)
+            raise unavailable(self.name, NO_SAFETENSORS)
         if not self.is_complete():
-            raise self.unusable(f"it lacks {TOKENIZER if self._has(CONFIG) else CONFIG}")
+            raise unavailable(self.name, f"it lacks {TOKENIZER if self._has(CONFIG) else CONFIG}")
         if self.config().get("auto_map"):
-            raise self.unusable("it comes with code of its own, which is never run")
+            raise unavailable(self.name, "it comes with code of its own, which is never run")
         if (self.path / WEIGHTS).stat().st_size > MAX_WEIGHT_BYTES:
-            raise self.unusable(TOO_LARGE)
+            raise unavailable(self.name, TOO_LARGE)
         try:
             safe_open(self.path / WEIGHTS, "numpy")
         except (SafetensorError, OSError) as error:
@@ -75,14 +78,11 @@ class EncoderFolder:
         stated = re.search(r"^license:\s*(?:- )?[\"']?(\w[\w.+-]{0,60})", card, re.MULTILINE)
         return stated[1] if stated else None
 
-    def unusable(self, reason: str) -> Error:
-        return ENCODER_UNAVAILABLE.error(name=self.name, reason=reason, advice=CHOOSE_ANOTHER)
-
     def _damaged(self, file: str) -> Error:
         # In the hub's cache the files are links, so the model's whole folder must go.
         cached = self.path.parent.name == "snapshots"
         advice = f'Delete "{self.path.parents[1]}" to have it downloaded again.' if cached else "Copy it afresh."
-        return ENCODER_UNAVAILABLE.error(name=self.name, reason=f"its {file} is damaged", advice=advice)
+        return unavailable(self.name, f"its {file} is damaged", advice)
 
     def _has(self, file: str) -> bool:
         return (self.path / file).is_file()

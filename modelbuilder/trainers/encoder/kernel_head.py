@@ -68,12 +68,9 @@ class KernelHead:
             best, error = option, least
             return True
 
-        def strengthen_ridge() -> None:
-            for ridge in RIDGES[RIDGES.index(best.ridge) + 1 :]:
-                if not improves([replace(best, ridge=ridge)]):
-                    return
-
-        strengthen_ridge()
+        for ridge in RIDGES[1:]:
+            if not improves([replace(best, ridge=ridge)]):
+                break
         for _ in range(MAX_VIEWS - 1):
             wider = [replace(best, views=(*best.views, view)) for view in range(len(VIEWS)) if view not in best.views]
             if not improves(wider, _WIDER_MARGIN):

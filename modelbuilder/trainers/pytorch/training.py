@@ -1,6 +1,7 @@
 """What every training by gradient descent starts from: its seeds, its device and its loss."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -38,7 +39,7 @@ class TextTraining(TorchTraining):
         # Text models fit the mean, even where the median is wanted.
         of_classes = partial(cross_entropy, smoothing=self.smoothing)
         losses = {SQUARED_ERROR: squared_error, ABSOLUTE_ERROR: squared_error, SOFTMAX: of_classes}
-        self._row_losses = losses[self.objective.name]
+        self._row_losses: Any = losses[self.objective.name]
 
     def loss_of(self, output: Tensor, rows: np.ndarray) -> Tensor:
         index = self.device.tensor(rows)

@@ -34,32 +34,30 @@ def warm_up() -> None:
     """Load the kernels, or compile them."""
     rows = checked_rows(np.eye(2, dtype=np.float32), None)
     for outputs in (1, 2):
-        Solver(rows, np.ones(2), np.ones(2), outputs, 0, np.float32).solve(PenalisedLoss("log_loss", 1.0), 1.0, 1)
+        solver = Solver(rows, np.ones(2), np.ones(2), outputs, 0, np.float32)
+        solver.solve(PenalisedLoss("log_loss", 1.0), 1.0, 1, should_stop=lambda: False)
 
 
 def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialResult:
-    fitted = TrialResult.nothing()
     try:
         training = _LinearTraining(trial, arrays, control)
     except Stopped:
-        return fitted
+        return TrialResult.nothing()
+    fitted = TrialResult.nothing()
     total = intercept = np.zeros(1, np.float32)
     for model in training.models():
-        if not fitted.scores:
-            fitted.info = {"l2": model.l2, "gap": model.gaps}
+        fitted.info = fitted.info or {"l2": model.l2, "gap": model.gaps}
         if not fitted.scores or not training.large:
             fitted.weights |= {f"fold-{model.fold}": model.weights, f"fold-{model.fold}-intercept": model.intercept}
             fitted.kept_folds.append(model.fold)
         fitted.scores[model.fold] = model.scores
         total, intercept = total + model.weights, intercept + model.intercept
         control.report(fraction=len(fitted.scores) / len(trial.folds))
-    if not fitted.scores:
-        return fitted
-    if len(fitted.scores) == 1:
-        fitted.weights = {}  # The mean is that fold's own model.
-    mean = {"mean": training.stored(total / len(fitted.scores)), "mean-intercept": intercept / len(fitted.scores)}
-    output = {"link": training.transform.to_array(), "classes": np.array([arrays.summary.classes])}
-    fitted.weights |= mean | output | training.objective.to_weights() | vars(training.inputs)
+    if count := len(fitted.scores):
+        fitted.weights = fitted.weights if count > 1 else {}  # The mean of one fold is that fold's own model.
+        fitted.weights |= {"mean": training.stored(total / count), "mean-intercept": intercept / count}
+        fitted.weights |= {"link": training.transform.to_array(), "classes": np.array([arrays.summary.classes])}
+        fitted.weights |= training.objective.to_weights() | vars(training.inputs)
     return fitted
 
 

@@ -78,19 +78,13 @@ class _Sdca(BaseEstimator):
             solver.resume((start * units).T, intercept, self._duals if problem == self._problem else None)
 
         objective = PenalisedLoss(self.loss, float(self.l2), float(self.l1), epsilon, self.fit_intercept)
-        if not solver.solve(objective, self.tol, self.max_iter):
-            warnings.warn(
-                f"The relative duality gap is still {solver.gaps[-1]:.2g} after {len(solver.gaps)} passes. "
-                "Raise max_iter, tol or l2, or scale the features.",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
+        if not solver.solve(objective, self.tol, self.max_iter, should_stop=lambda: False):
+            gap = f"The relative duality gap is still {solver.gaps[-1]:.2g} after {len(solver.gaps)} passes."
+            warnings.warn(f"{gap} Raise max_iter, tol or l2, or scale the features.", ConvergenceWarning, stacklevel=3)
         self._problem: tuple[str, float, int, int] = problem
         self._duals: np.ndarray = solver.duals
         self.n_iter_, self.dual_gap_, self.gap_curve_ = len(solver.gaps), solver.gaps[-1], np.array(solver.gaps)
-        coef = solver.weights.T.astype(np.float64)
-        if scales is not None:
-            coef /= scales
+        coef = solver.weights.T.astype(np.float64) / units
         return coef, solver.intercept - coef @ centre
 
     def _conditioned(self, X: Any, row_weights: np.ndarray) -> tuple[RowMatrix, np.ndarray, np.ndarray | None]:
@@ -102,7 +96,10 @@ class _Sdca(BaseEstimator):
         centre, shares = np.zeros(width), row_weights / row_weights.sum()
         easy_spread = np.sqrt(self.l2 * norm_per_penalty(self.loss, count, width) / width)  # L2 alone tames that much.
         if sparse.issparse(X) and X.nnz < _DENSE_SHARE * count * width:
-            X, scales = _without_repeats(X), None
+            scales = None
+            if not X.has_canonical_format:  # A row's length, which sets its step, is wrong if it holds a column twice.
+                X = X.copy()
+                X.sum_duplicates()
             if count > width:  # Flags and TF-IDF are at their best as they are, so only larger numbers are scaled.
                 scales = _scales(X.power(2).T @ shares, max(easy_spread, 1.0))
             return checked_rows(None, X if scales is None else X @ sparse.diags(1 / scales)), centre, scales
@@ -222,11 +219,3 @@ def _scales(mean_squares: np.ndarray, most: float) -> np.ndarray | None:
     """Return the divisors that bring each column's spread down to `most`, or None if there is no need or no way."""
     scales = np.maximum(np.sqrt(mean_squares) / most, 1.0)
     return scales if 1 < scales.max() < np.inf else None
-
-
-def _without_repeats(X: Any) -> Any:
-    """Sum the entries that share a row and a column, or the row's length, which sets its step, would be wrong."""
-    if not X.has_canonical_format:
-        X = X.copy()
-        X.sum_duplicates()
-    return X

@@ -14,7 +14,7 @@ from scipy.sparse import csr_matrix, hstack
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
 from modelbuilder.trainers.arrays import TrainingArrays
-from modelbuilder.trainers.contract import DataSummary, TrialControl, check_stop
+from modelbuilder.trainers.contract import TrialControl, check_stop
 from modelbuilder.trainers.weights import Weights
 
 MAX_LEVEL_WEIGHTS = 4_000_000
@@ -45,7 +45,7 @@ class LinearInputs:
         """Return the inputs that suit these rows, and the rows' dense and sparse columns."""
         summary = arrays.summary
         chosen = slice(None) if len(rows) == summary.rows else rows
-        numbers = arrays.numbers[chosen, : own_numbers(summary)]
+        numbers = arrays.numbers[chosen, : summary.own_numbers]
         low, high, centre, scale, edges = _ranges_and_edges(numbers, control)
         dense = np.nan_to_num((np.clip(numbers, low, high) - centre) * scale, copy=False)
 
@@ -88,11 +88,6 @@ class LinearInputs:
         if len(for_ngrams):
             terms.append(features.ngrams_times(for_ngrams))
         return terms
-
-
-def own_numbers(summary: DataSummary) -> int:
-    """Return how many numbers are not summaries of the n-grams, which this trainer takes whole."""
-    return summary.numbers - summary.text_summaries
 
 
 def _ranges_and_edges(numbers: np.ndarray, control: TrialControl) -> tuple[np.ndarray, ...]:

@@ -16,6 +16,7 @@ from modelbuilder.trainers.sdca import kernels, losses
 from modelbuilder.trainers.sdca.compiler import LANES
 from modelbuilder.trainers.sdca.rows import RowMatrix, read_only, transposed_product
 
+StopCheck = Callable[[], bool]
 _WORK_BETWEEN_STOP_CHECKS = 50_000_000  # Multiplications.
 _CACHE_LINE = 64
 _INTERCEPT_SHARE = 0.05  # Of a row's reach: more slows the weights, less slows the intercept.
@@ -93,31 +94,15 @@ class Solver:
         weights = _aligned_zeros((rows.width, padded), precision)
         duals = np.zeros((len(labels), padded), precision)
         self._state = kernels.Solution(weights, weights, np.zeros(padded, precision), duals)
+        # These are views without the padding. The weights are [features, outputs].
+        self.weights, self.intercept = weights[:, :outputs], self._state.intercept[:outputs]
+        self.duals = duals[:, :outputs]
         self._anchor: _Anchor | None = None
         self._intercept_anchor = np.zeros(padded, precision)
         self._penalty = 0.0
         self.gaps: list[float] = []  # Relative, after each pass of the latest `solve`. The last one is exact.
 
-    @property
-    def weights(self) -> np.ndarray:
-        """A view of the weights, [features, outputs]."""
-        return self._state.weights[:, : self._outputs]
-
-    @property
-    def intercept(self) -> np.ndarray:
-        return self._state.intercept[: self._outputs]
-
-    @property
-    def duals(self) -> np.ndarray:
-        return self._state.duals[:, : self._outputs]
-
-    def solve(
-        self,
-        objective: PenalisedLoss,
-        tolerance: float,
-        max_passes: int,
-        should_stop: Callable[[], bool] = lambda: False,
-    ) -> bool:
+    def solve(self, objective: PenalisedLoss, tolerance: float, max_passes: int, should_stop: StopCheck) -> bool:
         """Pass over the rows, and return whether the relative gap fell under the tolerance."""
         # With fewer rows than columns a pull hinders, unless L1 leaves few of the columns and all else is slow.
         problem = self._prepare(objective, pulled=len(self._visited) > self._rows.width)
@@ -201,7 +186,7 @@ class Solver:
             np.subtract(unshrunk, np.clip(unshrunk, -problem.thresholds, problem.thresholds), out=weights)
 
     def _sweep(
-        self, problem: kernels.DualProblem, order: np.ndarray, learn: bool, should_stop: Callable[[], bool]
+        self, problem: kernels.DualProblem, order: np.ndarray, learn: bool, should_stop: StopCheck
     ) -> np.ndarray | None:
         """Return the sums of the rows' losses and gaps, or None if stopped."""
         rows, state = self._rows, self._state

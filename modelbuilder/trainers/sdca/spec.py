@@ -8,7 +8,7 @@ from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
 from modelbuilder.trainers.contract import DataSummary, OnnxTrainerSpec, SearchState, TrialProposal
 from modelbuilder.trainers.objectives import AbsoluteError, Softmax, SquaredError, emit_labels, stored_objective
-from modelbuilder.trainers.sdca.inputs import MAX_LEVEL_WEIGHTS, LinearInputs, own_numbers
+from modelbuilder.trainers.sdca.inputs import MAX_LEVEL_WEIGHTS, LinearInputs
 from modelbuilder.trainers.weights import Weights
 
 # L2 in units of 1/rows, from strong to weak. A trial walks its path on the first fold until the score turns.
@@ -42,10 +42,10 @@ class SdcaSpec(OnnxTrainerSpec):
         return {**settings, "l2": [max(settings["l2"]) * 3], "one_thread": True}
 
     def memory_bytes(self, summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
-        columns = own_numbers(summary) + len(summary.cardinalities)
-        levels = min(32 * own_numbers(summary) + sum(summary.cardinalities), MAX_LEVEL_WEIGHTS // summary.outputs)
+        columns = summary.own_numbers + len(summary.cardinalities)
+        levels = min(32 * summary.own_numbers + sum(summary.cardinalities), MAX_LEVEL_WEIGHTS // summary.outputs)
         matrix = 32 * rows * columns + (16 * summary.ngram_entries * rows // summary.rows if columns else 0)
-        weights = 4 * (own_numbers(summary) + levels + summary.ngrams) * (summary.outputs + 7)
+        weights = 4 * (summary.own_numbers + levels + summary.ngrams) * (summary.outputs + 7)
         return matrix + 8 * weights + rows * (12 * summary.outputs + 100)
 
     def emit(self, graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:

@@ -243,3 +243,12 @@ def test_other_bad_input_is_refused():
         SdcaRegressor(l2=0).fit(features, labels)
     with pytest.raises(ValueError, match="'loss'"):
         SdcaClassifier("huber").fit(features, labels > 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("l2", np.nan), ("l1", -1), ("epsilon", 0), ("tol", np.inf), ("max_iter", 1.5), ("warm_start", "no")],
+)
+def test_a_bad_parameter_is_named(name, value):
+    with pytest.raises(ValueError, match=f"'{name}'"):
+        SdcaRegressor(**{name: value}).fit(*problem())

@@ -4,11 +4,12 @@ A dense layer is `NAME.weight` [inputs, outputs] and `NAME.bias`; a layer norm i
 Matrices are rounded to float16, which halves a project and costs no accuracy. All arithmetic is in float32.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from safetensors import safe_open
 
 from modelbuilder.trainers.weights import Weights
 
@@ -26,6 +27,7 @@ _NORM_PARTS = {
     "shrink_norm": ("output.LayerNorm", "output_layer_norm"),
 }
 _ROBERTAS = ("roberta", "xlm-roberta", "camembert")
+_ROWS_AT_ONCE = 16_384
 HIDDEN_FROM_ATTENTION = -1e9
 
 
@@ -49,8 +51,16 @@ class BertConfig:
             return cls(config["num_hidden_layers"], config["num_attention_heads"], config.get("layer_norm_eps", 1e-12))
         return None
 
-    def read(self, config: dict[str, Any], tensor: Callable[[str, type], np.ndarray]) -> Weights:
-        """Return the weights. `tensor` finds one of the checkpoint's tensors by the end of its name."""
+    def read(self, config: dict[str, Any], checkpoint: Path) -> Weights:
+        file = safe_open(checkpoint, "pt")
+        # A checkpoint with a task's head puts a prefix on each name, and the oldest say gamma and beta.
+        stored = {name.replace(".gamma", ".weight").replace(".beta", ".bias"): name for name in file.keys()}  # noqa: SIM118
+
+        def tensor(ending: str, dtype: type) -> np.ndarray:
+            found = [key for name, key in stored.items() if f".{name}".endswith(f".{ending}")]
+            parts = file.get_tensor(min(found, key=len)).split(_ROWS_AT_ONCE)
+            return np.concatenate([(part.half() if dtype is np.float16 else part.float()).numpy() for part in parts])
+
         distilled = config["model_type"] == "distilbert"
         positions = tensor("embeddings.position_embeddings.weight", np.float32)
         if config["model_type"] in _ROBERTAS:

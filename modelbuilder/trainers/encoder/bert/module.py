@@ -17,13 +17,10 @@ class BertModule(nn.Module):
         self._bert = bert
         self._words = weights["words"]  # Most of a multilingual model. It stays in main memory, at half precision.
         tuned = tuple(f"layer{index}." for index in range(first_tuned, bert.layers))
-        self.weights = nn.ParameterDict(
-            {
-                name.replace(".", "/"): nn.Parameter(torch.from_numpy(array.astype(np.float32)), name.startswith(tuned))
-                for name, array in weights.items()
-                if name not in ("words", "tokenizer")
-            }
-        )
+        self.weights = nn.ParameterDict()
+        for name in sorted(weights.keys() - {"words", "tokenizer"}):
+            tensor = torch.from_numpy(weights[name].astype(np.float32))
+            self.weights[name.replace(".", "/")] = nn.Parameter(tensor, requires_grad=name.startswith(tuned))
 
     def embeddings(self, ids: np.ndarray) -> Tensor:
         positions = self.weights["positions"]

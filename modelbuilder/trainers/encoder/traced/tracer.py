@@ -9,7 +9,7 @@ import torch
 import transformers
 
 from modelbuilder.features.graph import one_thread_session
-from modelbuilder.trainers.encoder.folder import EncoderFolder
+from modelbuilder.trainers.encoder.folder import EncoderFolder, unavailable
 from modelbuilder.trainers.encoder.traced.graph import INPUTS, OUTPUTS, traced_weights
 from modelbuilder.trainers.weights import Weights
 
@@ -38,7 +38,7 @@ def trace(folder: EncoderFolder, pad_id: int) -> Weights:
     except MemoryError:
         raise
     except Exception as error:  # An unknown architecture can fail in any way.
-        raise folder.unusable("it is not a text encoder that can be turned into ONNX") from error
+        raise unavailable(folder.name, "it is not a text encoder that can be turned into ONNX") from error
 
 
 def _load(folder: EncoderFolder) -> torch.nn.Module:

@@ -38,8 +38,8 @@ class TableInputs:
             compressed = np.arcsinh((sample - origin) / unit)
             centre, scale = np.nan_to_num(np.nanmean(compressed, 0)), np.nan_to_num(np.nanstd(compressed, 0))
         distinct = 1 + (np.diff(ascending, axis=0) > 0).sum(axis=0)
-        plain = summary.numbers - summary.text_summaries
-        embedded = np.flatnonzero(distinct[:plain] > 2)[: MAX_EMBEDDED_NUMBERS if plain < 500 else 0]
+        own = distinct[: summary.own_numbers]
+        embedded = np.flatnonzero(own > 2)[: MAX_EMBEDDED_NUMBERS if len(own) < 500 else 0]
         hot: list[tuple[int, int]] = []
         large, table_rows = [], 0
         for column, levels in enumerate(summary.cardinalities):

@@ -6,7 +6,7 @@ from scipy.sparse import csr_matrix
 from torch import Tensor, nn
 from torch.nn import functional
 
-from modelbuilder.trainers.network.text.emit import LEAK
+from modelbuilder.trainers.network.text.spec import LEAK
 
 _HIDDEN_DROPOUT = 0.1
 _EPSILON = 1e-9
@@ -31,13 +31,9 @@ class BagNetwork(nn.Module):
         used = np.flatnonzero(present)
         slots = np.empty(len(present), np.int64)
         slots[used] = np.arange(len(used))
-        bags = functional.embedding_bag(
-            tensor(slots[ngrams.indices]),
-            functional.embedding(tensor(used), self.embeddings, sparse=True),
-            tensor(ngrams.indptr[:-1].astype(np.int64)),
-            mode="sum",
-            per_sample_weights=tensor(ngrams.data),
-        )
+        table = functional.embedding(tensor(used), self.embeddings, sparse=True)
+        entries, starts = tensor(slots[ngrams.indices]), tensor(ngrams.indptr[:-1].astype(np.int64))
+        bags = functional.embedding_bag(entries, table, starts, mode="sum", per_sample_weights=tensor(ngrams.data))
         hidden = functional.leaky_relu(bags + tensor(side) @ self.side + self.hidden_bias, LEAK)
         return functional.dropout(hidden, _HIDDEN_DROPOUT, self.training) @ self.output + self.output_bias
 
@@ -50,9 +46,8 @@ class RowAdagrad:
 
     def __init__(self, model: BagNetwork, rate: float) -> None:
         self._parameters = [parameter for parameter in model.parameters() if parameter.numel()]
-        self._squares = [
-            torch.zeros_like(each[:, :1] if each is model.embeddings else each) for each in self._parameters
-        ]
+        shapes = (each[:, :1] if each is model.embeddings else each for each in self._parameters)
+        self._squares = [*map(torch.zeros_like, shapes)]
         self._rate = rate
 
     def step(self, loss: Tensor, ramp: float) -> None:

@@ -12,7 +12,7 @@ from torch import Tensor
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import Trial, TrialControl, TrialResult
 from modelbuilder.trainers.network.text.model import BagNetwork, RowAdagrad
-from modelbuilder.trainers.network.text.plan import MAX_EMBEDDING_WEIGHTS
+from modelbuilder.trainers.network.text.spec import MAX_EMBEDDING_WEIGHTS
 from modelbuilder.trainers.pytorch.rehearsal import rehearse
 from modelbuilder.trainers.pytorch.training import TextTraining
 from modelbuilder.trainers.torch_device import Device
@@ -50,7 +50,7 @@ class BagTraining(TextTraining):
             epochs.append(trained)
             model.embeddings.data = model.embeddings.data.half().float()  # As it is stored.
             scores[fold] = self._scores(model, validation)
-            own = {name: each.detach().cpu().numpy() for name, each in model.named_parameters()}
+            own = {name: each.numpy(force=True) for name, each in model.named_parameters()}
             weights |= under(fold, own | {"embeddings": own["embeddings"].astype(np.float16)})
         weights["folds"] = np.array(list(scores))
         return TrialResult(scores, weights, list(scores), {"epochs": float(np.mean(epochs)) if epochs else 0.0})

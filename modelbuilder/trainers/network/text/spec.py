@@ -1,9 +1,17 @@
-"""Chooses which bag-of-n-grams networks to try."""
+"""Chooses which bag-of-n-grams networks to try, and writes them as ONNX."""
 
 from typing import Any
 
-from modelbuilder.trainers.contract import DataSummary, SearchState, TrialProposal
+import numpy as np
 
+from modelbuilder.features.graph import Graph
+from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.trainers.contract import DataSummary, SearchState, TrialProposal
+from modelbuilder.trainers.objectives import emit_labels
+from modelbuilder.trainers.side_columns import SideColumns
+from modelbuilder.trainers.weights import Weights
+
+LEAK = 0.1
 MAX_EMBEDDING_WEIGHTS = 12_000_000  # Of all folds together.
 _OUTCLASSED = 1.06  # A network whose loss is this much above the best will not catch up by training longer.
 _SHARE_OF_TIME, _LEAST_SECONDS = 0.16, 5.0
@@ -22,8 +30,7 @@ def propose(search: SearchState) -> TrialProposal | None:
         "width": 32 if summary.outputs <= 16 else 64,
         "batch": 32 if search.rows < 1500 else 128 if search.rows < 30_000 else 512,
     }
-    name = f"Bag of n-grams, {settings['name']}"
-    done = search.done
+    name, done = f"Bag of n-grams, {settings['name']}", search.done
     if left is None:
         return TrialProposal(name, settings)
     # Beside an encoder it seldom earns much of a blend, and the cores are better spent there.
@@ -41,3 +48,21 @@ def propose(search: SearchState) -> TrialProposal | None:
 def memory_bytes(summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
     embeddings = min(summary.ngrams * settings["width"] * summary.folds, MAX_EMBEDDING_WEIGHTS)
     return 16 * embeddings + 24 * summary.ngram_entries + 8 * summary.rows * summary.outputs
+
+
+def emit(graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
+    """Add the folds' networks side by side, as one wider network, and return its scores."""
+    chosen = [each for each in weights["folds"].tolist() if fold in (None, each)]
+
+    def joined(name: str, axis: int) -> np.ndarray:
+        return np.concatenate([weights[f"{each}/{name}"] for each in chosen], axis)
+
+    in_use, embeddings = weights["text"], joined("embeddings", 1)
+    table = np.zeros((len(in_use), embeddings.shape[1]), embeddings.dtype)
+    table[in_use] = embeddings
+    terms = [features.ngrams_times(table), joined("hidden_bias", 0)]
+    sides = SideColumns.from_weights(weights).emit(graph, features)
+    hidden = graph.op("Sum", *terms, *(graph.op("MatMul", side, joined("side", 1)) for side in sides))
+    bias = np.mean([weights[f"{each}/output_bias"] for each in chosen], axis=0)
+    scores = graph.op("Gemm", graph.op("LeakyRelu", hidden, alpha=LEAK), joined("output", 0) / len(chosen), bias)
+    return emit_labels(graph, scores, weights["link"])

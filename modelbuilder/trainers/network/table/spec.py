@@ -1,10 +1,18 @@
-"""Chooses which table networks to try. A short first trial shows whether the data is short of time or short of rows."""
+"""Chooses which table networks to try, and writes one as ONNX.
+
+A short first trial shows whether the data is short of time or short of rows.
+"""
 
 import random
 from typing import Any
 
+from modelbuilder.features.graph import Graph
+from modelbuilder.features.tensors import FeatureTensors
 from modelbuilder.trainers.contract import DataSummary, SearchState, TrialProposal
-from modelbuilder.trainers.objectives import suits_log_scale
+from modelbuilder.trainers.network.table.inputs import TableInputs
+from modelbuilder.trainers.objectives import emit_labels, suits_log_scale
+from modelbuilder.trainers.side_columns import emit_one_hot
+from modelbuilder.trainers.weights import Weights, part_of
 
 FEW_ROWS = 6_000
 UNTIMED_EPOCHS = 30
@@ -28,7 +36,8 @@ def propose(search: SearchState) -> TrialProposal | None:
     rows, done = search.rows, search.done
     few_rows, turn = rows < FEW_ROWS, len(search.begun)
     portfolio = _FOR_FEW_ROWS if few_rows else _FOR_MANY_ROWS
-    settings = _COMMON | {"batch": _batch(rows), "power": 0}
+    batch = 64 if rows < 1000 else 128 if few_rows else 256 if rows < 60_000 else 1024
+    settings = _COMMON | {"batch": batch, "power": 0}
     settings |= portfolio[turn] if turn < len(portfolio) else _varied(search, portfolio)
     if suits_log_scale(summary) and not few_rows:
         settings["power"] = 1
@@ -56,10 +65,6 @@ def memory_bytes(summary: DataSummary, settings: dict[str, Any], rows: int) -> i
     return rows * row_bytes + 24 * summary.folds * parameters
 
 
-def _batch(rows: int) -> int:
-    return 64 if rows < 1000 else 128 if rows < FEW_ROWS else 256 if rows < 60_000 else 1024
-
-
 def _varied(search: SearchState, portfolio: tuple[dict[str, Any], ...]) -> dict[str, Any]:
     chance = random.Random(search.seed * 7919 + len(search.begun))
     done = sorted(search.done, key=lambda trial: trial.loss or 0.0)
@@ -71,3 +76,40 @@ def _varied(search: SearchState, portfolio: tuple[dict[str, Any], ...]) -> dict[
         "dropout": round(min(0.5, max(0.0, base["dropout"] + chance.uniform(-0.08, 0.1))), 2),
         "power": chance.choice([0, 1]) if suits_log_scale(search.summary) else 0,
     }
+
+
+def emit(graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
+    inputs = TableInputs(**part_of(weights, "inputs"))
+    numbers = inputs.emit_numbers(graph, features) if len(inputs.origin) else None
+    fixed = ([numbers] if numbers else []) + emit_one_hot(graph, features, inputs.hot)
+    outputs = []
+    for position, each in enumerate(weights["folds"].tolist()):
+        if fold in (None, each):
+            own = {name: stacked[position] for name, stacked in part_of(weights, "net").items()}
+            parts = [*fixed, *_emit_embeddings(graph, features, numbers, inputs, own)]
+            raw = _emit_layers(graph, parts, own, bool(weights["relu"][0]))
+            outputs.append(emit_labels(graph, raw, weights["links"][position]))
+    return graph.op("Mean", *outputs)
+
+
+def _emit_embeddings(
+    graph: Graph, features: FeatureTensors, numbers: str | None, inputs: TableInputs, own: Weights
+) -> list[str]:
+    op, parts = graph.op, []
+    if "mix" in own:
+        values = op("Unsqueeze", op("Transpose", op("Gather", numbers, inputs.embedded, axis=1)), [1])
+        waves = op("Cos", op("Add", op("Mul", values, own["frequency"]), own["phase"]))
+        parts.append(op("Transpose", op("Flatten", op("MatMul", own["mix"], waves), axis=2)))
+    if "table" in own:
+        codes = op("Add", op("Gather", features.categories, inputs.large[:, 0], axis=1), inputs.large[:, 1])
+        parts.append(op("Flatten", op("Gather", own["table"], codes), axis=1))
+    return parts
+
+
+def _emit_layers(graph: Graph, parts: list[str], own: Weights, relu: bool) -> str:
+    op = graph.op
+    hidden = op("Gemm", op("Concat", *parts, axis=1), own["matrix0"] * own["gate"], own["bias0"])
+    for layer in range(1, sum(name.startswith("matrix") for name in own)):
+        active = op("Relu", hidden) if relu else op("Mul", hidden, op("Sigmoid", hidden))
+        hidden = op("Gemm", active, own[f"matrix{layer}"], own[f"bias{layer}"])
+    return hidden
