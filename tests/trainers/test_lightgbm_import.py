@@ -7,13 +7,12 @@ import sys
 MEANWHILE = """
 import sys, threading
 
-class Meanwhile:
-    def find_spec(self, name, *_):
-        if name == "lightgbm.compat":
-            thread = threading.Thread(target=__import__, args=["pandas"])
-            thread.start(), thread.join()
+def meanwhile(event, details):
+    if event == "import" and details[0] == "lightgbm.compat":
+        thread = threading.Thread(target=__import__, args=["pandas"])
+        thread.start(), thread.join()
 
-sys.meta_path.insert(0, Meanwhile())
+sys.addaudithook(meanwhile)
 import modelbuilder.trainers.boosting.library
 assert "pandas" in sys.modules
 """
@@ -26,8 +25,8 @@ import pandas, sklearn
 
 
 def test_the_optional_libraries_are_left_out_and_can_be_imported_later():
-    subprocess.run([sys.executable, "-c", LATER], check=True)
+    subprocess.run([sys.executable, "-c", LATER], check=True, timeout=120)
 
 
 def test_another_thread_can_import_them_meanwhile():
-    subprocess.run([sys.executable, "-c", MEANWHILE], check=True)
+    subprocess.run([sys.executable, "-c", MEANWHILE], check=True, timeout=120)
