@@ -90,6 +90,10 @@ def test_advanced_options_reach_the_run(wizard, penguins):
     wizard.settle()
     options = wizard.page.advanced
     wizard.choose(options.aim, "Balanced F1")
+    wizard.choose(options.method, "Later rows, by time")
+    wizard.choose(options.split_column, "island")
+    assert wizard.state.settings.roles == {"label": "species", "time_column": "island"}
+    wizard.choose(options.split_column, "The order of the rows")
     wizard.choose(options.method, "Keep groups apart")
     wizard.choose(options.split_column, "year")
     options.folds.setValue(3)

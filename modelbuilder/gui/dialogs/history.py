@@ -56,7 +56,7 @@ def _facts(run: RunRecord) -> dict[str, str]:
 def _flattened(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
         for key, inner in value.items():
-            yield from _flattened(inner, (*path, key))
+            yield from _flattened(inner, (*path, key) if path or key not in ("roles", "options") else ())
     else:
         words = ", ".join(map(str, value)) if isinstance(value, list) else "automatic" if value is None else str(value)
         yield ": ".join(path).replace("_", " ").capitalize(), words

@@ -105,7 +105,8 @@ class RoleField(MenuField):
     def refresh(self) -> None:
         settings, role = self.setting.session.state.settings, self._role
         fitting = (each.name for each in self._data.columns if role.kind != "number" or each.kind == "number")
-        names = [name for name in fitting if name != settings.label or role.name == "label"]
+        taken = None if role.name == "label" else settings.label
+        names = [name for name in fitting if name != taken]
         if role.repeats:
             chosen = settings.columns_for(role.name)
             remove = [([each for each in chosen if each != name] or None, f"Remove {name}") for name in chosen]

@@ -12,11 +12,10 @@ from modelbuilder.gui.pages.train.options import AdvancedOptions, TimeBudget
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.state import Step, StepStatus
 from modelbuilder.gui.training import TrainingPhase
-from modelbuilder.gui.widgets import STRETCH, add, button, clear, column, group, row
+from modelbuilder.gui.widgets import STRETCH, add, button, group, row
 from modelbuilder.gui.widgets.states import EmptyState, ProgressLine, VerdictPanel
 from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.project.runs import RunRecord
-from modelbuilder.scenarios import Scenario
 from modelbuilder.scenarios.registry import METRICS, scenario_or_default
 
 if TYPE_CHECKING:
@@ -32,16 +31,14 @@ class TrainPage(Page):
         session, data, self._training = services.session, services.data, services.training
         self._downloads = DownloadPrompt(self, session, data)
         self.cards.limit = 1
-        self.budget, self._advanced_place = TimeBudget(session), column()
-        self.advanced: AdvancedOptions | None = None
+        self.budget, self.advanced = TimeBudget(session), self._make_advanced()
         self.advanced_button = self.unfold_button("Advanced", "advanced")
-        self._unfolded = group(self._advanced_place)
         self._options = group(row(self.budget, STRETCH, self.advanced_button))
         self.verdict, self.progress = VerdictPanel(), ProgressLine()
         advice = "Scores come in as each model finishes. You can stop at any moment, and keep the best so far."
         self._waiting = EmptyState("mdi6.chart-timeline-variant", "No model yet", advice)
         self.results: RunResults | None = None
-        parts = self._options, self._unfolded, self.progress, self.verdict, self.cards, self._waiting
+        parts = self._options, self.advanced, self.progress, self.verdict, self.cards, self._waiting
         add(self.body, *parts, grow=[self._waiting])
 
         self.stop = button("Stop", self._stop, "mdi6.stop", "large")
@@ -61,20 +58,21 @@ class TrainPage(Page):
         unfolded = bool(state.view.get("advanced"))
         self._options.setVisible(not training.busy)
         self.advanced_button.setChecked(unfolded)
-        self._unfolded.setVisible(unfolded and not training.busy)
+        if self.data.scenario not in (None, self.advanced.scenario):
+            old, self.advanced = self.advanced, self._make_advanced()
+            self.body.replaceWidget(old, self.advanced)
+            old.hide()
+            old.deleteLater()
+        self.advanced.setVisible(unfolded and not training.busy)
         self.budget.refresh(self.data.scenario)
         if unfolded:
-            self._show_advanced(self.data.scenario or scenario_or_default(None))
+            self.advanced.refresh()
         self._downloads.look_ahead()
         self._show_buttons()
         self._show_run()
 
-    def _show_advanced(self, scenario: Scenario) -> None:
-        if self.advanced is None or self.advanced.scenario is not scenario:
-            clear(self._advanced_place)
-            self.advanced = AdvancedOptions(self.session, self.data, scenario)
-            self._advanced_place.addWidget(self.advanced)
-        self.advanced.refresh()
+    def _make_advanced(self) -> AdvancedOptions:
+        return AdvancedOptions(self.session, self.data, self.data.scenario or scenario_or_default(None))
 
     def _show_buttons(self) -> None:
         state, phase = self.session.state, self._training.phase
