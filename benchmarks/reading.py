@@ -69,7 +69,7 @@ def _work(task: str, path: str, style: str) -> Callable[[], object]:
         import pandas as pd
 
         return lambda: pd.read_csv(path, dtype=str, sep=";" if style == "german" else ",")
-    from modelbuilder.data.batches import read_batches
+    from modelbuilder.data.batches import BatchReader
     from modelbuilder.data.dataset import load_dataset
     from modelbuilder.data.examples import prepare_examples
     from modelbuilder.data.profile import describe
@@ -88,7 +88,7 @@ def _work(task: str, path: str, style: str) -> Callable[[], object]:
     if task == "read and check":
         return lambda: prepare_examples(load_dataset(source), Settings(roles={"label": "c0"}))
     rules = [ColumnRule("c0", "number"), ColumnRule("c1", "category"), ColumnRule("c4", "date")]
-    return lambda: sum(len(batch.cells["id"]) for batch in read_batches(source, rules))
+    return lambda: sum(len(batch.cells["id"]) for batch in BatchReader(source, rules))
 
 
 def measure(task: str, path: str, style: str) -> dict[str, float]:

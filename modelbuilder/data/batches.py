@@ -219,6 +219,3 @@ def _cells_at(chunk: Chunk, place: int, rows: np.ndarray) -> list[str]:
 def _reading_fix(convention: str) -> Fix:
     option = "decimal" if convention in ".," else "date_order"
     return Fix(label=f"Read them {HOW_READ[convention]}", patch={"source": {option: convention}})
-
-
-read_batches = BatchReader  # Until benchmarks/reading.py uses the new name.

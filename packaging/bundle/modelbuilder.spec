@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from fnmatch import fnmatch
+from importlib.metadata import files
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -110,6 +111,9 @@ UNUSED_FILES += models_of_pictures_and_sound(loaded)
 standard = [name for name in sys.stdlib_module_names if not name.startswith("_") and find_spec(name)]
 # Jobs, tasks, targets and trainers are named only in strings. A package that fails to import must not be skipped.
 by_name = [*collect_submodules("modelbuilder", on_error="raise"), *loaded, *standard, "numba._devicearray", "psycopg"]
+# chardet is compiled, so its own imports cannot be followed either.
+by_name += collect_submodules("chardet")
+by_name += [file.name.partition(".")[0] for file in files("chardet") if "__mypyc" in file.name]
 analysis = Analysis(
     [HERE / "entry.py"],
     pathex=[ROOT],
@@ -117,13 +121,16 @@ analysis = Analysis(
     excludes=COPIED + LEFT_OUT,
     datas=[
         (ROOT / "resources", "modelbuilder/_resources"),
+        *collect_data_files("chardet"),
         *collect_data_files("kernels", includes=["**/*.json"]),  # transformers cannot load a model without them.
         # Each library's version and licence.
         *(entry for entry in copy_metadata("modelbuilder", recursive=True) if not entry[1].startswith("modelbuilder")),
         *copy_metadata("psycopg"),
     ],
-    # A mode also holds for sub-packages. Exports copy the runtime's source, and numba keeps compiled kernels beside theirs.
-    module_collection_mode={"modelbuilder.runtime": "pyz+py", "modelbuilder.trainers.sdca": "py"},
+    # A mode also holds for sub-packages. Exports copy predictors' source, and numba keeps kernels beside theirs.
+    module_collection_mode={
+        "modelbuilder.runtime": "pyz+py", "modelbuilder.tasks": "pyz+py", "modelbuilder.trainers.sdca": "py"
+    },
 )
 executable = EXE(
     PYZ(analysis.pure), analysis.scripts, name="modelbuilder", exclude_binaries=True, upx=False, hide_console="hide-early"

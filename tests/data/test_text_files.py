@@ -43,6 +43,8 @@ def test_any_encoding_and_delimiter_reads_the_same(save, encoding, delimiter):
         ("cp1252", "it’s “fine” – £5 €7"),
         ("cp1252", "MÜNCHEN ÉVRY ÁVILA"),
         ("cp1252", "Größe süß Übung"),
+        ("cp1252", "año Cádiz"),
+        ("cp1252", "Thaïlande Vénézuela"),
         ("cp1250", "Łódź Kraków Gdańsk"),
         ("cp1250", "Plzeň Děčín Třebíč"),
         ("cp1250", "Győr Pécs Hódmezővásárhely"),

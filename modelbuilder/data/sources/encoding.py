@@ -88,7 +88,10 @@ def _code_page(path: Path, sample: bytes, trained_on: str | None) -> TextEncodin
     # Only words tell a language. The rest of a table misleads chardet, and so does a sign such as £ on its own.
     telling = filter(_BEYOND_ASCII_IN_A_WORD.search, re.findall(rb"[0-9@-\xff]+", sample))
     confidences = _confidences(path, b"".join(b"\n" + word for word in telling))
-    name = trained_on or next(iter(confidences))
+    likeliest = next(iter(confidences))
+    # Most such files are Western, so cp1252 wins a close call.
+    western = confidences.get("cp1252", -1) >= _CLOSE_RIVAL * confidences[likeliest]
+    name = trained_on or ("cp1252" if western else likeliest)
     words = _foreign_words(sample, name)
     readings = {words: name}
     for rival in confidences:

@@ -10,7 +10,11 @@ PROJECT_NEWER = Entry(
     "Update Model Builder, then open it again.",
     "A later release saved this project. An older release never writes to such a file, because it could lose what it "
     "does not understand.",
-    {"path": "fares.mbproj", "found": 2, "supported": 1},
+    {"path": "fares.mbproj", "found": 3, "supported": 2},
+)
+PROJECT_HAS_UNKNOWN = PROJECT_NEWER.variant(
+    message='A later version saved "{path}": this one does not know its {what} {name:quoted}. It was left as it is.',
+    example={"path": "fares.mbproj", "what": "scenario", "name": "forecasting"},
 )
 PROJECT_DAMAGED = Entry(
     "project-damaged",

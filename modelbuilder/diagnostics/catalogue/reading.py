@@ -104,8 +104,9 @@ ENCODING_WRONG = Entry(
     "error",
     "The encoding does not fit",
     "The file is not valid {encoding} near line {line:,}.",
-    "Choose another encoding or let it be detected. If the file was cut short, export it again.",
-    "Some bytes mean nothing in the encoding that was chosen, or that the file declares.",
+    "Choose its encoding, or save it as UTF-8. If the file was cut short, export it again.",
+    "Some bytes mean nothing in the encoding that was chosen, or that the file declares. A file to be scored must be "
+    "in Unicode or in the training file's encoding, unless you choose another.",
     {"encoding": "utf-8", "line": 7},
 )
 QUOTE_STRAY = Entry(

@@ -66,7 +66,7 @@ def answer(evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> Answer:
 
 
 def reasons(job: Job, evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> list[Reason]:
-    """Return how far each column moves the answer from what typical values would give, and each word from its absence."""
+    """Return how far each value moves the answer, against typical values, and each word, against its absence."""
     model, (values, settled) = evaluated.graph(), _parsed(evaluated, cells)
     if any(each.doubted_marks for each in settled.values()):
         return []
