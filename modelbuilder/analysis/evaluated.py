@@ -169,7 +169,7 @@ class EvaluatedModel:
         return []
 
     def inputs_if_readable(self) -> list[Column]:
-        return [] if self.data_problems() else self.inputs()
+        return self.inputs() if self.record.data_columns and not self.data_problems() else []
 
     def _require_reach(self) -> None:
         problem = out_of_reach(self.source, self._folder)

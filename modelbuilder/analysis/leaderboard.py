@@ -8,7 +8,6 @@ from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.presentation.wording import show_size
 from modelbuilder.project.leaderboard import usable
 from modelbuilder.project.runs import ModelRecord
-from modelbuilder.scenarios.registry import METRICS
 
 NEGLIGIBLE = 0.01  # An error that is larger by this share does not matter, even when that is real.
 TOLERABLE = 0.05  # One that is larger by this share is accepted when that could be chance.
@@ -42,7 +41,7 @@ def compare(stored: StoredRun, first: str, second: str) -> Comparison | None:
 
 
 def comparison_in_words(stored: StoredRun, first: ModelRecord, second: ModelRecord) -> str:
-    result, metric = compare(stored, first.id, second.id), METRICS[stored.record.metric]
+    result, metric = compare(stored, first.id, second.id), stored.record.declared_metric()
     if result is None:
         return "These two were judged on different rows, so they cannot be compared."
     scores = f"{metric.show(result.first)} against {metric.show(result.second)} on the same {result.rows:,} rows"
@@ -53,7 +52,7 @@ def comparison_in_words(stored: StoredRun, first: ModelRecord, second: ModelReco
 
 
 def smallest_about_as_good(stored: StoredRun) -> tuple[ModelRecord, str] | None:
-    record, metric = stored.record, METRICS[stored.record.metric]
+    record, metric = stored.record, stored.record.declared_metric()
     best = record.model(record.winner)
     assert best is not None
     smaller = [m for m in record.models if usable(record, m) and m.size_bytes < WORTH_SWITCHING * best.size_bytes]

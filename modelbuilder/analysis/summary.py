@@ -6,14 +6,14 @@ from modelbuilder.engine.target import Score
 from modelbuilder.presentation.figures import Axis, Cell, Figure, Heading, Series, Table
 from modelbuilder.presentation.views import View
 from modelbuilder.scenarios.metrics import Metric
-from modelbuilder.scenarios.registry import METRICS, SCENARIOS
+from modelbuilder.scenarios.registry import SCENARIOS
 
 ABOUT_THE_SCORE = ("no-better-than-guessing", "column-leaks-label")
 
 
 def summary(evaluated: EvaluatedModel, request: ViewRequest) -> View:
     record, model = evaluated.record, evaluated.model
-    metric = METRICS[record.metric]
+    metric = record.declared_metric()
     scores = {
         name: evaluated.target.evaluate(evaluated.predicted, evaluated.truth, name)
         for name in dict.fromkeys((record.metric, *SCENARIOS[record.scenario].metric_names))
@@ -55,7 +55,7 @@ def summary(evaluated: EvaluatedModel, request: ViewRequest) -> View:
             headings=[
                 Heading(title=each) for each in ("Measure", "Score", "95% interval", "Guessing", "What it means")
             ],
-            rows=[_row(METRICS[name], each) for name, each in scores.items()],
+            rows=[_row(record.declared_metric(name), each) for name, each in scores.items()],
         ),
         diagnostics=[finding for finding in record.findings if finding.code in ABOUT_THE_SCORE],
     )

@@ -28,7 +28,6 @@ from modelbuilder.project.lock import ProjectLock
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import DateOrder, Decimal
-from modelbuilder.scenarios.exports import ONNX
 from modelbuilder.scenarios.registry import options_of
 from modelbuilder.worker.protocol import plain
 
@@ -91,7 +90,7 @@ def train(
     if missing := [option.name for option in missing_options({**options, "label": label, "test": test})]:
         raise TypeError(f"training on data needs {' and '.join(missing)}")
     with JobSession() as session:
-        session.warm(options.get("trainers"))
+        session.warm(options.get("trainers"), options.get("scenario"))
         location, test_location = _as_location(data, session), None if test is None else _as_location(test, session)
         settings = settings_from({**options, "label": label, "test": test_location}, location)
         session.share_password(settings.source, password_in(location))
@@ -217,7 +216,7 @@ class Project:
         """
         started_at, rule = time.time(), take_job_options("train", options)
         with JobSession() as session:
-            session.warm(options.get("trainers"))
+            session.warm(options.get("trainers"), options.get("scenario"))
             train_again(session, self.path, options, started_at=started_at, resume=longer, **rule)
         return self._keep_diagnostics(session)
 
@@ -236,15 +235,15 @@ class Project:
         with ProjectLock(self.path):
             self._call("projects.choose", model=model, **rule)
 
-    def export(self, out: Location, format: str = ONNX.name, *, force: bool = False) -> Path:
+    def export(self, out: Location, format: str | None = None, *, force: bool = False) -> Path:
         """Write the model for use in other programs, and return the folder's path.
 
         Parameters
         ----------
         out : path
             The folder to make.
-        format : str
-            One of the formats that `modelbuilder export --help` lists.
+        format : str, optional
+            One of the formats that `modelbuilder export --help` lists. The default is the scenario's first.
         force : bool
             Whether to replace an earlier export in `out`.
         """

@@ -29,9 +29,10 @@ class JobSession:
         self.worker.close()
         self.worker.join()
 
-    def warm(self, trainers: str | Iterable[str] | None) -> None:
+    def warm(self, trainers: str | Iterable[str] | None, scenario: str | None) -> None:
         """Start to load the worker and the trainers. Call this first, so that they load while the caller does."""
-        self.worker.submit("training.warm", trainers=trainers.split(",") if isinstance(trainers, str) else trainers)
+        names = trainers.split(",") if isinstance(trainers, str) else trainers
+        self.worker.submit("training.warm", trainers=names, scenario=scenario)
 
     def call(self, kind: str, /, **args: Any) -> dict[str, Any]:
         """Run a job and return its JSON. If it fails, raise `Error` with every diagnostic so far."""

@@ -70,7 +70,7 @@ def _run(args: Namespace, session: CommandSession) -> None:
     if args.command != "explain":
         session.worker.start()
     if args.command == "train":
-        session.warm(args.trainers)
+        session.warm(args.trainers, args.scenario)
     from modelbuilder.cli.commands import COMMANDS
     from modelbuilder.cli.progress import progress_display
 

@@ -85,7 +85,7 @@ def _add_model_commands(commands: Any) -> None:
 
     export = _command(commands, "export", "write the model for use in other programs", project=True)
     formats = list(dict.fromkeys(each.name for scenario in SCENARIOS.values() for each in scenario.export_formats))
-    export.add_argument("--format", choices=formats, default=formats[0], help=f"default: {formats[0]}")
+    export.add_argument("--format", choices=formats, help=f"default: {formats[0]}, if the model has that form")
     _add_output(export, "FOLDER", "the folder to make")
 
     report = _command(commands, "report", "write a self-contained HTML report", project=True)

@@ -140,7 +140,7 @@ def _check(session: CommandSession, result: results.CheckResult) -> Blocks:
 def _verdict(summary: ProjectSummary) -> Blocks:
     if not (model := summary.model):
         return
-    metric = METRICS[summary.metric]
+    metric = SCENARIOS[summary.scenario].metric(summary.metric)
     low, high = map(metric.show, model.interval)
     failed = sum(trial.status == "failed" for trial in summary.trials)
     facts = [
@@ -156,7 +156,7 @@ def _verdict(summary: ProjectSummary) -> Blocks:
 
 def _leaders_and_verdict(summary: ProjectSummary) -> Blocks:
     if summary.model:
-        metric, marks = METRICS[summary.metric], {summary.model.id: "*"}
+        metric, marks = SCENARIOS[summary.scenario].metric(summary.metric), {summary.model.id: "*"}
         rows = [(f"{marks.get(each.id, ' ')} {each.id}", each.name, metric.show(each.score)) for each in summary.models]
         yield _table(("  Model", "", f">{metric.title}"), rows[:_MODELS_LISTED])
     yield from _verdict(summary)

@@ -170,6 +170,3 @@ class TableReader:
         if self.blank_rows:
             found.append(reading.BLANKS_SKIPPED(count=len(self.blank_rows), rows=self.blank_rows))
         return found
-
-
-Table = TableReader  # Until engine/input_tables.py uses the new name.

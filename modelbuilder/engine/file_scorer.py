@@ -45,7 +45,7 @@ class FileScorer:
         self, source: Source, options: Mapping[str, Any], keep_types: bool, report: Callable[[float | None, str], None]
     ) -> Generator[ScoredBatch, None, None]:
         """Yield the output in at least one batch. `report` takes the progress, and raises if the job is stopped."""
-        read = self.task.read_tables(source, self.predictor)
+        read = self.task.read_tables(source, self.predictor, options)
         report(None, "Predicting")
         predictions, self.findings = read.run(self.predictor, options)
         yield ScoredBatch(predictions, read.data if self.predictor.row_for_row else {})

@@ -37,7 +37,7 @@ class HeldOutRows:
     rows: np.ndarray  # Indices into the data.
     row_numbers: np.ndarray  # As the user would count them.
     folds: np.ndarray
-    labels: PerRow
+    labels: PerRow  # Numbers. Further columns may hold what else a score needs of a row, such as its series' scale.
     weights: np.ndarray  # The user's, for scores.
     loss_weights: np.ndarray  # For the search, which may count small classes for more.
     units: np.ndarray | None = None  # As in `Truth`. None: each row stands alone.

@@ -6,7 +6,7 @@ from typing import Any
 
 from modelbuilder.data import arrow
 from modelbuilder.data.dataset import column_not_found
-from modelbuilder.data.table import Table
+from modelbuilder.data.table import TableReader
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue import entries
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
@@ -27,9 +27,10 @@ class InputTables:
     findings: list[Diagnostic] = field(default_factory=list)
 
     @classmethod
-    def read(cls, source: Source, wanted: Sequence[str]) -> "InputTables":
-        """Read a whole source as text. The wanted columns must be there, and are given those names."""
-        table = Table(source, wanted)
+    def read(cls, source: Source, predictor: Predictor) -> "InputTables":
+        """Read a whole source as text. The model's columns must be there, and are given those names."""
+        wanted = [rule.name for rule in predictor.rules]
+        table = TableReader(source, wanted, trained_on=predictor.schema.dialect.get("encoding"))
         places = match_columns(wanted, table.names)
         if absent := [name for name in wanted if name not in places]:
             raise column_not_found(absent[0], table.names)

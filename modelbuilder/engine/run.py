@@ -14,7 +14,7 @@ from modelbuilder.engine.pool import TrainerPool
 from modelbuilder.engine.recorder import RunRecorder
 from modelbuilder.engine.search import Search
 from modelbuilder.engine.stored_run import StoredRun, open_run
-from modelbuilder.engine.task import CheckedData, PreparedData, same_arrays, task_for
+from modelbuilder.engine.task import CheckedData, PreparedData, checked_settings, same_arrays, task_for
 from modelbuilder.engine.trainer_state import TrainerState
 from modelbuilder.project.runs import DataDescription, RunRecord
 from modelbuilder.project.settings import Settings
@@ -37,10 +37,11 @@ def train(
 ) -> RunRecord:
     """Train and save a run. `rule` holds the user's choices about its rule of decision."""
     settings = project.settings()
-    data = _checked_data(job, settings)
+    checked = checked_settings(settings)
+    data = _checked_data(job, checked)
     budget = Budget.of(settings.training, started_at, SCENARIOS[data.description.scenario].default_seconds)
     job.progress(None, "Preparing the columns")
-    prepared = data.prepare(settings, job.scratch / "arrays")
+    prepared = data.prepare(checked, job.scratch / "arrays")
     run = StoredRun(project, _new_record(project.next_run_id(), settings, data.description, prepared), prepared.held)
     if test := prepared.final_test(run.record):
         budget.closing_seconds += test.seconds_needed(budget.seconds)

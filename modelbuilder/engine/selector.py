@@ -9,7 +9,6 @@ import numpy as np
 from modelbuilder.engine.held_out import FoldScores, Truth
 from modelbuilder.engine.target import Z_95, Score, Target
 from modelbuilder.project.runs import ModelRecord, TrialRecord
-from modelbuilder.scenarios.registry import METRICS
 from modelbuilder.trainers.ragged import PerRow
 from modelbuilder.trainers.registry import trainer_spec
 
@@ -33,13 +32,11 @@ class ModelSelector:
 
     def rate(self, trial: TrialRecord) -> float:
         """Fill in the trial's score and losses, and return its calibration."""
-        scores = self.held.gather(self.scores_of(trial.id), trial.folds)
-        factor = self.target.calibration(scores, self.held.positions(trial.folds))
-        scores, first_fold = (
-            self.target.combine([(each, [factor])]) for each in (scores, self.scores_of(trial.id)[trial.folds[0]])
-        )
-        trial.loss = self._loss(scores, trial.folds)
-        trial.first_fold_loss = self._loss(first_fold, trial.folds[:1])
+        scores, positions = self.held.gather(self.scores_of(trial.id), trial.folds), self.held.positions(trial.folds)
+        factor = self.target.calibration(scores, positions)
+        scores = self.target.combine([(scores, [factor])], positions)
+        trial.loss = self.target.loss(scores, positions)
+        trial.first_fold_loss = self._loss(self._scores({trial.id: factor}, [], trial.folds[:1]), trial.folds[:1])
         trial.score = self._evaluate(scores, trial.folds).value
         return factor
 
@@ -158,10 +155,11 @@ class ModelSelector:
 
     def _scores(self, members: dict[int, float], crossfit: list[dict[int, float]], folds: Collection[int]) -> PerRow:
         mixes = crossfit or [members]
-        return self.target.combine(
+        weighted = (
             (self.held.gather(self.scores_of(trial), folds), [mix.get(trial, 0.0) for mix in mixes])
             for trial in sorted({trial for mix in mixes for trial in mix})
         )
+        return self.target.combine(weighted, self.held.positions(folds))
 
     def _beats(self, model: ModelRecord, other: PerRow, folds: list[int], z: float) -> bool:
         """Whether it leads the other predictions of these folds' rows by `z` standard errors.
@@ -169,10 +167,10 @@ class ModelSelector:
         The user's rule of decision plays no part: it trades one kind of mistake for another, whatever the skill.
         """
         low, high = self.target.difference(self.predictions(model, folds), other, self._truth(folds), None, z)
-        return low > 0 if METRICS[self.record.metric].higher_is_better else high < 0
+        return low > 0 if self.record.declared_metric().higher_is_better else high < 0
 
     def _list(self, models: list[ModelRecord]) -> None:
-        sign = -1 if METRICS[self.record.metric].higher_is_better else 1
+        sign = -1 if self.record.declared_metric().higher_is_better else 1
         self.record.models = sorted(models, key=lambda model: (sign * model.score, model.id != BLEND, *model.members))
         self.record.winner = self.record.winner if any(m.id == self.record.winner for m in models) else models[0].id
 

@@ -16,7 +16,7 @@ from modelbuilder.project.leaderboard import usable
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.runtime.schema import Bundle
-from modelbuilder.scenarios.registry import METRICS, SCENARIOS
+from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.trainers.ragged import PerRow, from_plain_arrays
 
 
@@ -81,7 +81,7 @@ class StoredRun:
         """Bring every score of the record in step with its rule of decision."""
         record = self.record
         record.scores_ignore_threshold = False
-        if not METRICS[record.metric].follows_decision or not record.models:
+        if not record.declared_metric().follows_decision or not record.models:
             return
         self.selector.rescore()
         for model in record.models:

@@ -16,12 +16,12 @@ from modelbuilder.engine.export_contents import CardText
 from modelbuilder.engine.held_out import HeldOutRows, Truth
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.scenarios.metrics import Metric
-from modelbuilder.scenarios.registry import METRICS
 from modelbuilder.trainers.ragged import PerRow
 
 Z_95 = 1.96
 EXPORT_TOLERANCE = 1e-5
 # A score, and how far each row pulls it from its value. The spread of the pulls is its standard error.
+# Where a score is no mean of rows, a row's pull is the score's slope in that row's weight, times the number of rows.
 Estimate = tuple[float, np.ndarray]
 Formula = Callable[[PerRow, PerRow, np.ndarray], Estimate]  # It takes the labels, the predictions and the weights.
 
@@ -41,7 +41,7 @@ class Score:
 @dataclass
 class Blend:
     weights: np.ndarray  # One for each member.
-    crossfit: np.ndarray  # [parts, members]: the weights chosen without the rows [part::parts].
+    crossfit: np.ndarray  # [parts, members]: the weights chosen without each part. The target parts the rows.
 
 
 class Target(ABC):
@@ -71,8 +71,8 @@ class Target(ABC):
         """Blend the scores of calibrated models, of which the first is the best. None keeps that one alone."""
         return None
 
-    def combine(self, members: Iterable[tuple[PerRow, Sequence[float]]]) -> PerRow:
-        """Return a model's scores, given each member's scores and its weight in each part of the rows."""
+    def combine(self, members: Iterable[tuple[PerRow, Sequence[float]]], positions: np.ndarray) -> PerRow:
+        """Return a model's scores for these rows, given each member's scores and its weight in each part of them."""
         ((scores, _),) = members
         return scores
 
@@ -107,7 +107,7 @@ class Target(ABC):
 
     def evaluate(self, predicted: PerRow, truth: Truth, metric: str | None = None) -> Score:
         """Score the predictions as the user would get them, by default with the run's metric."""
-        traits = METRICS[metric or self.record.metric]
+        traits = self.record.declared_metric(metric)
         value, pulls = self._estimate(traits, predicted, truth, self.decision)
         baseline = self._estimate(traits, self.guess(truth), truth, None)[0]
         return Score(value, _interval(traits, value, _by_unit(pulls, truth)), baseline)
@@ -116,7 +116,7 @@ class Target(ABC):
         self, first: PerRow, second: PerRow, truth: Truth, decision: Any, z: float = Z_95
     ) -> tuple[float, float]:
         """Return the first predictions' score minus the second's, give or take `z` standard errors."""
-        metric = METRICS[self.record.metric]
+        metric = self.record.declared_metric()
         (a, pulls_a), (b, pulls_b) = (self._estimate(metric, each, truth, decision) for each in (first, second))
         margin = z * float(np.linalg.norm(_by_unit(pulls_a - pulls_b, truth)))
         return a - b - margin, a - b + margin

@@ -17,7 +17,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.diagnostics import Diagnostic, Fix
+from modelbuilder.diagnostics.catalogue.checks import LABEL_NOT_CHOSEN
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.engine.export_contents import CardText, CheckRows, ExportContents
 from modelbuilder.engine.file_scorer import FileScorer
@@ -28,7 +29,8 @@ from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.predictor import Predictions, Predictor, load_predictor
 from modelbuilder.runtime.schema import Bundle
-from modelbuilder.scenarios.registry import SCENARIOS
+from modelbuilder.scenarios.checking import checked_options, require_among
+from modelbuilder.scenarios.registry import SCENARIOS, scenario_or_default
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.worker.job import Job
 
@@ -52,15 +54,15 @@ class Task(ABC):
     def bundle(self, run: StoredRun, model: ModelRecord, fold: int | None) -> Bundle:
         """Assemble the model that ships or, given a fold, the same blend of that fold's own models."""
 
-    def read_tables(self, source: Source, predictor: Predictor) -> InputTables:
-        """Read what is to be scored. A task whose input is not a table, such as a folder of pictures, makes one."""
-        return InputTables.read(source, [rule.name for rule in predictor.rules])
+    def read_tables(self, source: Source, predictor: Predictor, options: Mapping[str, Any]) -> InputTables:
+        """Read what is to be scored. A task may make the table from pictures, or add those that the options name."""
+        return InputTables.read(source, predictor)
 
     def predict(
         self, source: Source, predictor: Predictor, options: Mapping[str, Any]
     ) -> tuple[Predictions, list[Diagnostic]]:
         """Return all the predictions for a source, and the findings."""
-        return self.read_tables(source, predictor).run(predictor, options)
+        return self.read_tables(source, predictor, options).run(predictor, options)
 
     def file_scorer(self, run: StoredRun) -> FileScorer:
         """Return a scorer for the model in use. It must not read from the project later, which will be closed."""
@@ -73,7 +75,7 @@ class Task(ABC):
 
     def real_rows(self, source: Source, predictor: Predictor, options: Mapping[str, Any], parsed: bool) -> CheckRows:
         """Return rows of the training data to check an export on. A bare graph needs its cells `parsed`."""
-        table = self.read_tables(source, predictor).data
+        table = self.read_tables(source, predictor, options).data
         rows = islice(zip(*table.values(), strict=True), self.rows_to_verify)
         records = [dict(zip(table, row, strict=True)) for row in rows]
         return CheckRows(records, predictor.predict(records, **options))
@@ -131,10 +133,23 @@ class FinalTest(ABC):
 
 def task_for(scenario: str | None) -> Task:
     """Return the scenario's task. With none chosen, the first task reads the data and suggests one of its own."""
-    if scenario is not None and scenario not in SCENARIOS:
-        advice = f"Choose one of: {', '.join(SCENARIOS)}."
-        raise SETTING_INVALID.error(value=scenario, setting="a scenario", advice=advice)
-    return resolve_name(SCENARIOS[scenario or next(iter(SCENARIOS))].task)()
+    return resolve_name(scenario_or_default(scenario).task)()
+
+
+def checked_settings(settings: Settings) -> Settings:
+    """Return the settings as a task gets them: with all that is required, and with its own options' defaults."""
+    if settings.scenario is None:
+        return settings
+    require_among(SCENARIOS, settings.scenario, "a scenario")
+    scenario, given = SCENARIOS[settings.scenario], settings.roles | settings.options | settings.sources
+    for name, option in scenario.setting_options.items():
+        if option.required and given.get(name) in (None, []):
+            if name == "label":
+                raise LABEL_NOT_CHOSEN.error(fixes=[Fix(label="Choose the label", action="choose-label")])
+            setting = f"the scenario without its {name.replace('_', ' ')}"
+            raise SETTING_INVALID.error(value=scenario.name, setting=setting, advice=f"Give it with {option.flag}.")
+    own = [option for option in scenario.options if not option.place]
+    return settings.model_copy(update={"options": checked_options(scenario, own, settings.options)})
 
 
 def stoppable_progress(job: Job) -> Callable[[float | None, str], None]:

@@ -8,7 +8,6 @@ from modelbuilder.diagnostics.unquoted import unquoted
 from modelbuilder.engine.export_contents import CardText
 from modelbuilder.export.exported_model import ExportedModel
 from modelbuilder.project.runs import TrialRecord
-from modelbuilder.scenarios.registry import METRICS
 
 
 def card_facts(exported: ExportedModel) -> dict[str, Any]:
@@ -21,7 +20,7 @@ def card_facts(exported: ExportedModel) -> dict[str, Any]:
         "version": __version__,
         "run": run,
         "model": model,
-        "metric": METRICS[run.metric],
+        "metric": run.declared_metric(),
         "members": [(trial.name, model.members[trial.id] / total) for trial in trials],
         "encoders": sorted({_encoder_and_licence(trial) for trial in trials if trial.info.get("encoder")}),
         "text": CardText._make([*of_task, *of_target] for of_task, of_target in sections),

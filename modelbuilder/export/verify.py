@@ -18,9 +18,10 @@ from modelbuilder.worker.client import Worker
 
 def real_rows(exported: ExportedModel, format: str) -> CheckRows:
     """Return some rows of the training data, or none if it is gone or has changed."""
-    run, source = exported.run, exported.run.record.settings.source
+    record, source = exported.run.record, exported.run.record.settings.source
     with suppress(Error, UnusableInput):
-        if source and reach(source, run.project.folder) == "present" and source_hash(source) == run.record.data_hash:
+        present = source and reach(source, exported.run.project.folder) == "present"
+        if source and present and source_hash(source, record.settings) == record.data_hash:
             return exported.task.real_rows(source, exported.predictor, exported.check_options, format == "onnx")
     return CheckRows([], [])
 

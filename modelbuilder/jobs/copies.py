@@ -51,11 +51,13 @@ def renew_copies(
 
 
 def _files(job: Job, store: ProjectStore, source: Source, runs: Sequence[RunRecord]) -> Files:
-    from modelbuilder.data.sources import source_type
+    from modelbuilder.data.sources import data_files, source_type
     from modelbuilder.data.sources.folder import files_to_keep
 
-    path, kind = Path(source.path or ""), source_type(source)
-    if kind == "folder":
+    path = Path(source.path or "")
+    if named := data_files(source, store.settings()):
+        return {f"{path.name}/{name}": file for name, file in named.items()}
+    if (kind := source_type(source)) == "folder":
         return files_to_keep(path, source.encoding, job.scratch)
     if kind not in ("database", "workbook"):
         return {path.name: path}

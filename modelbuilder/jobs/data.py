@@ -8,7 +8,7 @@ from modelbuilder.data.dataset import Dataset, choices_by_column, forget_dataset
 from modelbuilder.data.examples import scenario_to_suggest
 from modelbuilder.data.sources import list_parts
 from modelbuilder.data.suggest import role_of, suggest_label
-from modelbuilder.engine.task import stoppable_progress, task_for
+from modelbuilder.engine.task import checked_settings, stoppable_progress, task_for
 from modelbuilder.jobs.results import CheckResult, ColumnSummary, InspectResult, PartsResult, RowsResult, SuggestResult
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
@@ -80,6 +80,7 @@ def suggest(job: Job, settings: Settings) -> SuggestResult:
 
 
 def check(job: Job, settings: Settings) -> CheckResult:
+    settings = checked_settings(settings)
     found = task_for(settings.scenario).check(job, settings, for_training=False).description
     for diagnostic in found.findings:
         job.diagnose(diagnostic)

@@ -17,19 +17,20 @@ from modelbuilder.worker.job import Job
 def write(
     job: Job,
     project: Path,
-    format: str,
+    format: str | None,
     out: Path,
     force: bool = False,
     run: int | None = None,
     model: str | None = None,
 ) -> ExportResult:
-    """Write and check an export, by default of the current run's model in use."""
+    """Write and check an export, by default of the current run's model in use, in its scenario's first format."""
     with (
         ProjectStore.open(project) as store,
         whole_folder(out, force, job.staging, earlier_export(out), store.own_files(), job.diagnose) as draft,
         Worker() as worker,
     ):
         stored = open_run(store, run)
+        format = stored.scenario.export_formats[0].name if format is None else format
         require_offered(stored.scenario, format)
         worker.start()
         job.progress(0.05, "Assembling the model")

@@ -224,12 +224,12 @@ def _data_problem(store: ProjectStore, run: RunRecord) -> Diagnostic | None:
     from modelbuilder.data.sources import source_hash
 
     try:
-        if source_hash(source) == run.data_hash:
+        if source_hash(source, run.settings) == run.data_hash:
             return None
-        dataset = load_dataset(source)
+        names = [column.name for column in load_dataset(source).columns] if run.data_columns else None
     except Error:
-        return data_changed(run, "", None)
-    return data_changed(run, dataset.hash, [column.name for column in dataset.columns])
+        names = None
+    return data_changed(run, "", names)
 
 
 def _outline(run: RunRecord) -> results.RunOutline:

@@ -13,8 +13,7 @@ from modelbuilder.project.pending import ContinuedProject, NewProject
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.store import ProjectStore
-from modelbuilder.scenarios.registry import TRAINERS
-from modelbuilder.trainers.registry import QUICK_TO_LOAD
+from modelbuilder.scenarios.registry import SCENARIOS, TRAINERS, scenario_or_default
 from modelbuilder.worker.job import Job
 
 
@@ -23,15 +22,16 @@ def _pool() -> TrainerPool:
     return TrainerPool()
 
 
-def warm(job: Job, trainers: list[str] | None = None) -> None:
-    """Load these trainers, and the engine, ahead of a run. The default is those that most runs use."""
-    for name in trainers or QUICK_TO_LOAD:
+def warm(job: Job, trainers: list[str] | None = None, scenario: str | None = None) -> None:
+    """Load these trainers, the engine and the scenario's task ahead of a run. By default, its first two trainers."""
+    scenario = scenario if scenario in SCENARIOS else None  # The run will refuse an unknown one.
+    for name in trainers or list(scenario_or_default(scenario).trainers)[:2]:
         if name in TRAINERS:
             _pool().warm(name)
     import modelbuilder.engine.run  # noqa: F401
     from modelbuilder.engine.task import task_for
 
-    task_for(None).warm_up()
+    task_for(scenario).warm_up()
 
 
 def train(

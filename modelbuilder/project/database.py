@@ -27,9 +27,6 @@ _WRITE_REASONS = {
     sqlite3.SQLITE_PERM: "permission denied",
 }
 _BROKEN = "part of it is missing or overwritten"
-_PROJECT_HAS_UNKNOWN = problems.PROJECT_NEWER.variant(
-    message='A later version saved "{path}": this one does not know its {what} {name:quoted}. It was left as it is.'
-)
 
 
 class Database:
@@ -76,7 +73,7 @@ class Database:
         except UnknownNameError as error:
             if is_old:  # No later version writes an older format.
                 raise DamageError("a record in it cannot be read") from error
-            raise _PROJECT_HAS_UNKNOWN.error(path=self.path, what=error.args[0], name=error.args[1]) from error
+            raise problems.PROJECT_HAS_UNKNOWN.error(path=self.path, what=error.args[0], name=error.args[1]) from error
         self._converts_on_change = is_old and write
         self.connection.execute(f"PRAGMA query_only = {not write}")
 

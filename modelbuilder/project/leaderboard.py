@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from modelbuilder.presentation.figures import Cell, Heading, Table
 from modelbuilder.presentation.wording import show_size
 from modelbuilder.project.runs import ModelRecord, RunRecord
-from modelbuilder.scenarios.registry import METRICS
 
 SPEED_COLUMN = 5
 
@@ -17,7 +16,7 @@ def usable(run: RunRecord, model: ModelRecord) -> bool:
 
 def leaderboard(run: RunRecord, speeds: Mapping[str, float]) -> Table:
     """Return a table with a row for each of `run.models`. `speeds` holds the rows per second, where known."""
-    metric, in_use = METRICS[run.metric], run.model()
+    metric, in_use = run.declared_metric(), run.model()
     folds = max(len(trial.folds) for trial in run.trials)
 
     def row(model: ModelRecord) -> list[Cell]:

@@ -6,6 +6,8 @@ from pydantic import BaseModel
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.project.settings import Settings
+from modelbuilder.scenarios.metrics import Metric
+from modelbuilder.scenarios.registry import SCENARIOS
 
 
 class TrialRecord(BaseModel):
@@ -93,6 +95,10 @@ class RunRecord(DataDescription):
     @property
     def rule_in_words(self) -> str:
         return "" if self.threshold is None else f'"{self.threshold_class}" from {100 * self.threshold:.4g}% up'
+
+    def declared_metric(self, name: str | None = None) -> Metric:
+        """Return a metric as the run's scenario declares it, by default the run's own."""
+        return SCENARIOS[self.scenario].metric(name or self.metric)
 
     def model(self, model_id: str | None = None) -> ModelRecord | None:
         """Return the model with this id, by default the one in use."""

@@ -46,12 +46,15 @@ class Scenario:
     task: str  # The `Task` that reads its data, prepares it and assembles its models.
     target: str  # The `Target` that scores and blends its predictions.
     roles: tuple[Role, ...]
-    trainers: Mapping[str, str]  # Each trainer's name, and its `TrainerSpec`.
+    trainers: Mapping[str, str]  # Each trainer's name, and its `TrainerSpec`. The first two are loaded ahead.
     metrics: tuple[Metric, ...]  # The first is the default.
     views: tuple[ViewKind, ...]
     default_seconds: int
     evaluated: str = "modelbuilder.analysis.evaluated:EvaluatedModel"  # The class that its views are drawn from.
     needs_text: bool = False
+    # If its data is more than a table: a function of the source and the settings that gives the data's files by their
+    # relative names. They make the data's hash, and a project's copy of it, which is a folder of them.
+    data_files: str | None = None
     try_it: str | None = None  # The module behind "Try it". With None, the Use page has no such tab.
     describe_data: Callable[["DataDescription"], Description] = lambda data: Description()
     describe_run: Callable[["RunRecord"], Description] = lambda run: Description()
@@ -81,6 +84,9 @@ class Scenario:
 
     def views_for(self, run: "RunRecord") -> list[ViewKind]:
         return [view for view in self.views if view.applies(run)]
+
+    def metric(self, name: str) -> Metric:
+        return self.metrics[self.metric_names.index(name)]
 
     @property
     def metric_names(self) -> list[str]:

@@ -13,7 +13,7 @@ TASK_FOLDERS = [
 ]
 
 SCENARIOS: dict[str, Scenario] = {}
-METRICS: dict[str, Metric] = {}
+METRICS: dict[str, Metric] = {}  # The first of each name. Another scenario may word it in its own way.
 TRAINERS: dict[str, str] = {}
 
 
@@ -30,7 +30,7 @@ def register(folder: str) -> None:
     """Offer the scenarios that `tasks/FOLDER/scenarios.py` declares, with their metrics and trainers."""
     for scenario in import_module(f"modelbuilder.tasks.{folder}.scenarios").SCENARIOS:
         SCENARIOS[scenario.name] = scenario
-        METRICS.update((metric.name, metric) for metric in scenario.metrics)
+        METRICS.update((metric.name, metric) for metric in scenario.metrics if metric.name not in METRICS)
         TRAINERS.update(scenario.trainers)
 
 

@@ -76,7 +76,7 @@ class SummedTarget(Target):
     def fit_blend(self, members: Sequence[np.ndarray], positions: np.ndarray) -> Blend | None:
         return self.blender(positions).blend(members) if len(positions) >= 4 * PARTS else None
 
-    def combine(self, members: Iterable[tuple[np.ndarray, Sequence[float]]]) -> np.ndarray:
+    def combine(self, members: Iterable[tuple[np.ndarray, Sequence[float]]], positions: np.ndarray) -> np.ndarray:
         total: np.ndarray = np.zeros(0, np.float32)
         for scores, weights in members:
             total = total if len(total) else np.zeros(scores.shape, np.float32)

@@ -12,6 +12,7 @@ import numpy as np
 
 from modelbuilder.diagnostics.catalogue.training import ARRAYS_MALFORMED, LABEL_OUT_OF_RANGE
 from modelbuilder.trainers.contract import SHARED_OBJECTIVES, DataSummary
+from modelbuilder.trainers.ragged import PerRow, Ragged, to_plain_arrays
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -26,7 +27,7 @@ def write_arrays(
     splits: Sequence[Split],
     ngrams: csr_matrix | None = None,
     texts: Mapping[str, Sequence[str]] | None = None,
-    **named: np.ndarray,
+    **named: PerRow,
 ) -> TrainingArrays:
     """Write a run's arrays. The shared trainers need `numbers`, `categories`, `target` and `weights` among them."""
     for fold, (training, validation) in enumerate(splits):
@@ -38,8 +39,8 @@ def write_arrays(
         named[f"text-{position}"] = np.frombuffer(b"".join(encoded), np.uint8)
         named[f"text-starts-{position}"] = np.cumsum([0, *map(len, encoded)])
     folder.mkdir(parents=True, exist_ok=True)
-    for name, array in named.items():
-        np.save(folder / f"{name}.npy", array, allow_pickle=False)
+    for name, array in to_plain_arrays(named).items():
+        np.save(folder / f"{name.replace('/', '-')}.npy", array, allow_pickle=False)
     (folder / "summary.json").write_text(summary.model_dump_json(), encoding="utf-8")
     return TrainingArrays(folder)
 
@@ -148,6 +149,9 @@ class TrainingArrays:
         if not _within(indices, self.summary.ngrams):
             return "an n-gram index is out of range"
         return None if np.isfinite(values).all() else "an n-gram value is not a number"
+
+    def ragged(self, name: str) -> Ragged:
+        return Ragged(self.load(name), self.load(f"{name}-offsets"))
 
     def load(self, name: str) -> np.ndarray:
         return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r", allow_pickle=False))

@@ -8,8 +8,6 @@ from modelbuilder.scenarios.registry import TRAINERS
 if TYPE_CHECKING:
     from modelbuilder.trainers.contract import TrainerSpec
 
-QUICK_TO_LOAD = ("sdca", "boosting")
-
 
 def trainer_spec(name: str) -> "TrainerSpec":
     return resolve_name(TRAINERS[name])

@@ -5,17 +5,20 @@ from collections.abc import Collection
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from types import ModuleType
 
 from modelbuilder.data.sources import files
 from modelbuilder.data.sources.delimited import open_delimited
 from modelbuilder.data.sources.encoding import detect_encoding, utf8_blocks
-from modelbuilder.data.sources.folder import folder_hash, listing
+from modelbuilder.data.sources.folder import files_hash, folder_hash, listing
 from modelbuilder.data.sources.grid import Grid, RowsHash
 from modelbuilder.data.sources.json_records import looks_like_json, open_json
 from modelbuilder.diagnostics.catalogue.reading import FILE_EMPTY, NO_SOURCE, NOT_A_TABLE
 from modelbuilder.project.embedded import EXTRACT_SUFFIX, is_unpacked
+from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
+from modelbuilder.scenarios.registry import scenario_or_default
 
 _SIGNATURES = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "workbook",
@@ -100,7 +103,15 @@ def is_hashed_by_rows(source: Source) -> bool:
     return not path.is_dir() and bool(_WAL_MODE.match(files.opening(path))) and not is_unpacked(path)
 
 
-def source_hash(source: Source) -> str:
+def data_files(source: Source, settings: Settings | None) -> dict[str, Path]:
+    """Return the files of a source that the scenario reads in its own way, or none for a table."""
+    function = settings and scenario_or_default(settings.scenario).data_files
+    return resolve_name(function)(source, settings) if function else {}
+
+
+def source_hash(source: Source, settings: Settings | None = None) -> str:
+    if named := data_files(source, settings):
+        return files_hash(named.items())
     if is_hashed_by_rows(source):
         grid = open_grid(source)
         digest = RowsHash(grid)

@@ -2,7 +2,7 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from modelbuilder.data import limits
@@ -40,9 +40,12 @@ def folder_hash(folder: Path) -> str:
 
 
 def _hash(folder: Path, paths: list[Path]) -> str:
+    return files_hash(("/".join(_parts(path.relative_to(folder))), path) for path in paths)
+
+
+def files_hash(named: Iterable[tuple[str, Path]]) -> str:
     digest = hashlib.sha256()
-    for path in paths:
-        name = "/".join(_parts(path.relative_to(folder)))
+    for name, path in named:
         digest.update(f"{name}\0{files.file_hash(path)}".encode("utf-8", "replace"))
     return digest.hexdigest()
 

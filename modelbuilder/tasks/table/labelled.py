@@ -15,7 +15,6 @@ from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.target import Score
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.runtime.cells import ColumnRule
-from modelbuilder.scenarios.registry import METRICS
 from modelbuilder.targets.summed import summed_target
 from modelbuilder.tasks.table.seen_rows import SeenRows
 
@@ -127,7 +126,7 @@ class LabelledRows:
 
 def file_score(run: RunRecord, judged: ScoreOnRows) -> FileScore:
     """Put the score on a scored file's own labels into words, beside that of the run's model in use."""
-    metric, model, score, rows = METRICS[run.metric], run.model(), judged.score, len(judged.predicted)
+    metric, model, score, rows = run.declared_metric(), run.model(), judged.score, len(judged.predicted)
     assert model is not None
     which = f"its {rows:,}" if rows == judged.rows else f"a sample of {rows:,} of its {judged.rows:,}"
     rule = run.rule_in_words and f", predicting {run.rule_in_words}"
