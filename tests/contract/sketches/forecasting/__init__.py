@@ -1,0 +1,1 @@
+"""Forecasts the next periods of one series or of many."""

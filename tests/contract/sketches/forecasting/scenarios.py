@@ -1,0 +1,53 @@
+"""Declares forecasting."""
+
+from modelbuilder.scenarios import Role, Scenario
+from modelbuilder.scenarios.description import Description
+from modelbuilder.scenarios.metrics import Metric
+from modelbuilder.scenarios.options import CLEANING, VALIDATION, Option
+from modelbuilder.scenarios.views import ViewKind
+
+_HERE = __package__
+_HORIZON = Option("horizon", "N", "how many periods to forecast", int, title="Periods ahead", minimum=1, maximum=1000)
+_FOR_TABLES = ("text", "ignore", "keep", "balance_classes", "encoder")
+
+FORECASTING = Scenario(
+    name="forecasting",
+    title="Forecast a series",
+    summary="Sales, visits or demand: the next periods, from the earlier ones.",
+    icon="mdi6.chart-timeline-variant",
+    task=f"{_HERE}.task:ForecastTask",
+    target=f"{_HERE}.target:ForecastTarget",
+    evaluated=f"{_HERE}.views:EvaluatedForecast",
+    roles=(
+        Role("label", "Column to forecast", "the column to forecast", required=True, kind="number"),
+        Role("time_column", "Time", "the day or month of each row", required=True, kind="date"),
+        Role("series", "Series", "what tells one series from another", repeats=True, kind="category"),
+    ),
+    options=(_HORIZON._replace(required=True),),
+    predict_options=(_HORIZON,),
+    trainers={"seasonal": f"{_HERE}.trainers:SEASONAL", "smoothing": f"{_HERE}.trainers:SMOOTHING"},
+    metrics=(
+        Metric(
+            "mase",
+            "Scaled error (MASE)",
+            "The average error, over the usual change of its series from one season to the next.",
+            "Its scaled error is {score}; guessing the same as last season scores {baseline}.",
+            absolute_error=True,
+        ),
+        Metric(
+            "rmse",
+            "Error (RMSE)",
+            "How far forecasts are from the truth, with large misses counting extra.",
+            "Off by {score}; guessing the same as last season is off by {baseline}.",
+        ),
+    ),
+    views=(ViewKind("steps", "Error by step ahead", f"{_HERE}.views:error_by_step"),),
+    default_seconds=30,
+    describe_data=lambda data: Description(
+        {"series": data.details["series"]},
+        [("Series", str(data.details["series"]))],
+        f"in {data.details['series']} series",
+    ),
+    lacks=(*_FOR_TABLES, *(option.name for option in (*CLEANING, *VALIDATION))),
+)
+SCENARIOS = (FORECASTING,)
