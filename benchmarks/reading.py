@@ -69,13 +69,13 @@ def _work(task: str, path: str, style: str) -> Callable[[], object]:
         import pandas as pd
 
         return lambda: pd.read_csv(path, dtype=str, sep=";" if style == "german" else ",")
-    from modelbuilder.data.batches import BatchReader
-    from modelbuilder.data.dataset import load_dataset
-    from modelbuilder.data.examples import prepare_examples
-    from modelbuilder.data.profile import describe
+    from modelbuilder.data.interpreting.batches import BatchReader
+    from modelbuilder.data.interpreting.dataset import load_dataset
+    from modelbuilder.data.interpreting.profile import describe
+    from modelbuilder.data.selecting.examples import prepare_examples
     from modelbuilder.project.settings import Settings
     from modelbuilder.project.source import Source
-    from modelbuilder.runtime.cells import ColumnRule
+    from modelbuilder.runtime.parsing.cells import ColumnRule
     from modelbuilder.worker.client import Worker
 
     source = Source(path=path)

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from modelbuilder.data.column import Column
-from modelbuilder.data.dataset import Dataset, load_dataset
+from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.interpreting.dataset import Dataset, load_dataset
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.projects import NO_MODEL
 from modelbuilder.engine.held_out import Truth
@@ -24,7 +24,7 @@ from modelbuilder.project.freshness import data_changed, out_of_reach
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
 from modelbuilder.project.store import ProjectStore
-from modelbuilder.runtime.cells import ColumnRule
+from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.trainers.ragged import PerRow
 

@@ -10,17 +10,17 @@ import numpy as np
 
 from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.analysis.segments import RANKING_ROWS, rank_columns, show_value
-from modelbuilder.data.column import Column
+from modelbuilder.data.interpreting.column import Column
 from modelbuilder.features.profile import ColumnProfile, Profile
 from modelbuilder.features.words import words
 from modelbuilder.presentation.figures import Heading, RowSelection, Table
 from modelbuilder.presentation.try_it import Answer
 from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.store import ProjectStore
-from modelbuilder.runtime.cells import ColumnRule, parse_cells
-from modelbuilder.runtime.dates import iso_dates
 from modelbuilder.runtime.model import Model
-from modelbuilder.runtime.numerals import number_text
+from modelbuilder.runtime.parsing.cells import ColumnRule, parse_cells
+from modelbuilder.runtime.parsing.dates import iso_dates
+from modelbuilder.runtime.parsing.numerals import number_text
 from modelbuilder.scenarios.registry import SCENARIOS
 
 Values = dict[str, np.ndarray]  # Parsed cells, by column.

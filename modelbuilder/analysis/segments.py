@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modelbuilder.data.column import Column
+from modelbuilder.data.interpreting.column import Column
 from modelbuilder.features.naming import MANY, Naming, blurred, may_show_range, usual_range
 from modelbuilder.presentation.figures import RowSelection
 from modelbuilder.presentation.ticks import DAY, show_date

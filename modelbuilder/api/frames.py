@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from modelbuilder.project.outputs import write_failed
-from modelbuilder.runtime.cells import cell_text
+from modelbuilder.runtime.parsing.cells import cell_text
 
 
 def write_frame(frame: pd.DataFrame, path: Path) -> None:

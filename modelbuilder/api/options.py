@@ -76,7 +76,9 @@ def take_job_options(command: str, options: dict[str, Any]) -> dict[str, Any]:
         if (value := options.pop(name, None)) is None:
             continue
         if option.type is str and not option.repeats and not isinstance(value, str):
-            from modelbuilder.runtime.cells import cell_text  # It loads numpy, which training need not wait for.
+            from modelbuilder.runtime.parsing.cells import (
+                cell_text,  # It loads numpy, which training need not wait for.
+            )
 
             value = cell_text(value)  # A class may be given as a frame holds it: 1, or True.
         taken[name] = checked_value(option, value)

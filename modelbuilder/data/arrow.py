@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from modelbuilder.data import limits
-from modelbuilder.runtime.cells import PADDING
-from modelbuilder.runtime.numerals import STORED_NUMBER
+from modelbuilder.runtime.parsing.cells import PADDING
+from modelbuilder.runtime.parsing.numerals import STORED_NUMBER
 
 _TO_FLOATS = pc.CastOptions(pa.float64())
 

@@ -14,12 +14,13 @@ import numpy as np
 import pyarrow as pa
 
 from modelbuilder.data import arrow
-from modelbuilder.runtime.cells import ColumnRule, means_missing
-from modelbuilder.runtime.dates import LAST_YEAR, DateFormat, find_layout, group_by_format
-from modelbuilder.runtime.file_mends import FileSigns, date_signs, percent_signs
-from modelbuilder.runtime.mends import Mend, mended_number
-from modelbuilder.runtime.numerals import ParsedNumber, is_plain, read_number
-from modelbuilder.runtime.units import currencies_differ
+from modelbuilder.runtime.parsing.cells import ColumnRule, means_missing
+from modelbuilder.runtime.parsing.dates import LAST_YEAR, DateFormat, find_date_format, group_by_format
+from modelbuilder.runtime.parsing.evidence import MOST_EXAMPLES, FormatEvidence, has_hundreds, number_mark
+from modelbuilder.runtime.parsing.file_mends import FileSigns, date_signs, percent_signs
+from modelbuilder.runtime.parsing.mends import Mend, mended_number
+from modelbuilder.runtime.parsing.numerals import ParsedNumber, is_plain, read_number
+from modelbuilder.runtime.parsing.units import currencies_differ
 
 OPPOSITE = {".": ",", ",": ".", "dmy": "mdy", "mdy": "dmy", "ymd": "dmy"}
 
@@ -57,7 +58,7 @@ def _number_plan(shape: str, decimal: str, unit: str) -> tuple[int, int]:
     return _ONE_BY_ONE, 1
 
 
-class Shapes:
+class TextsByShape:
     """Texts grouped by shape, where each text stands for `counts` rows. Lists have an entry for each shape."""
 
     def __init__(self, texts: pa.StringArray, counts: np.ndarray) -> None:
@@ -183,7 +184,7 @@ class Shapes:
 
     @cached_property
     def date_formats(self) -> list[DateFormat | None]:
-        return [find_layout(shape) for shape in self.shapes]
+        return [find_date_format(shape) for shape in self.shapes]
 
     def date_groups(self, open_order: bool = False) -> Iterator[tuple[DateFormat, np.ndarray, np.ndarray]]:
         """Yield what the runtime's `group_by_format` does. With `open_order`, skip the formats that need no order."""
@@ -228,10 +229,27 @@ class Shapes:
             self._seconds[key] = seconds
         return self._seconds[key]
 
+    def open_marks(self, kind: str) -> np.ndarray:
+        """Return the mark of each text that can be read in two ways, and "" for the others."""
+        if kind == "number":
+            return np.array([number_mark(number) for number in self.parsed_numbers], "U1")[self.of_text]
+        marks = np.array([each.mark if each else "" for each in self.date_formats], "U1")[self.of_text]
+        day_first, month_first = (self.seconds(order, strictly=True) for order in ("dmy", "mdy"))
+        return np.where(np.abs(day_first - month_first) > 0, marks, "")
+
+    def format_evidence(self, rule: ColumnRule) -> FormatEvidence:
+        """Return what `FormatEvidence.of` gives for the same cells. There must be a text for each row."""
+        marks = self.open_marks(rule.kind)
+        rows = np.flatnonzero(marks != "")
+        examples = arrow.take(self.texts, rows[:MOST_EXAMPLES]).to_pylist()
+        hundreds = rule.kind == "number" and has_hundreds(self.shapes)
+        open_marks = Counter(marks[rows].tolist())
+        return FormatEvidence(self.proofs(rule.kind), open_marks, examples, hundreds, self.file_signs(rule))
+
 
 def _may_be_mended(rule: ColumnRule, shape: str) -> bool:
     """Return whether texts of this shape may be mended. Its nines can make an impossible date or an endless number."""
-    in_doubt = find_layout(shape) is not None or _EXPONENT.search(shape) is not None or _has_other_digits(shape)
+    in_doubt = find_date_format(shape) is not None or _EXPONENT.search(shape) is not None or _has_other_digits(shape)
     return in_doubt or bool(mended_number(rule, shape).how)
 
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from modelbuilder.data import arrow
-from modelbuilder.data.dataset import column_not_found
-from modelbuilder.data.table import TableReader
+from modelbuilder.data.interpreting.dataset import column_not_found
+from modelbuilder.data.reading.table import TableReader
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue import entries
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.diagnostics.catalogue.reading import NO_ROWS
 from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.project.source import Source
-from modelbuilder.runtime.names import match_columns
+from modelbuilder.runtime.header_names import match_columns
 from modelbuilder.runtime.notices import Notices, ReadingWarning
 from modelbuilder.runtime.predictor import DATA, Columns, Predictions, Predictor, UnusableInput
 

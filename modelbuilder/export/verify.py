@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from modelbuilder.data.sources import source_hash
+from modelbuilder.data.reading.sources import source_hash
 from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue.exports import EXPORT_UNVERIFIED
 from modelbuilder.engine.export_contents import CheckRows

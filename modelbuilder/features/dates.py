@@ -3,7 +3,7 @@
 import numpy as np
 
 from modelbuilder.features.graph import Graph
-from modelbuilder.runtime.dates import DAY
+from modelbuilder.runtime.parsing.dates import DAY
 
 _THURSDAY = 3  # 1 January 1970, counting Monday as 0.
 

@@ -12,12 +12,12 @@ from functools import cached_property
 
 import numpy as np
 
-from modelbuilder.data.column import Column
-from modelbuilder.data.dataset import Dataset
-from modelbuilder.data.hashes import row_hashes
+from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.interpreting.dataset import Dataset
+from modelbuilder.data.interpreting.hashes import row_hashes
 from modelbuilder.features import personal
 from modelbuilder.features.words import words
-from modelbuilder.runtime.dates import DAY
+from modelbuilder.runtime.parsing.dates import DAY
 
 MANY = 5
 _SAMPLE_VALUES = 100

@@ -4,14 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modelbuilder.data.column import Column
-from modelbuilder.data.dataset import choices_by_column, condensed
-from modelbuilder.data.examples import Examples
-from modelbuilder.data.findings import column_fix
+from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.interpreting.findings import column_fix, limit_repeats
+from modelbuilder.data.selecting.examples import Examples
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue import privacy
 from modelbuilder.features.naming import Naming, looks_personal, many
-from modelbuilder.project.settings import Settings
 
 _SHARE_WORTH_SAYING = 0.05  # Of the filled cells.
 
@@ -23,16 +21,16 @@ class Pooling:
     findings: list[Diagnostic]
 
 
-def plan_pooling(examples: Examples, settings: Settings) -> Pooling:
+def plan_pooling(examples: Examples) -> Pooling:
     naming, known, findings = Naming(examples.dataset), {}, []
-    choices = choices_by_column((column.name for column in examples.dataset.columns), settings.columns)
+    choices = examples.dataset.choices
     for column in examples.inputs:
         if column.kind not in ("number", "date", "text"):
             known[column.name], finding = _pool(column, naming, kept=choices[column.name].role == "input")
             findings += [finding] if finding else []
     if examples.classes and looks_personal(examples.label):  # Rare classes have a finding of their own.
         findings.append(privacy.CLASSES_PERSONAL(column=examples.label.name, count=len(examples.classes)))
-    return Pooling(naming, known, condensed(findings))
+    return Pooling(naming, known, limit_repeats(findings))
 
 
 def _pool(column: Column, naming: Naming, kept: bool) -> tuple[np.ndarray, Diagnostic | None]:

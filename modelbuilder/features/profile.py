@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 from pydantic import BaseModel
 
-from modelbuilder.data.column import Column
-from modelbuilder.data.examples import Examples
+from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.selecting.examples import Examples
 from modelbuilder.features import naming
 from modelbuilder.features.personal import is_personal_column
 from modelbuilder.features.words import words

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import BaseModel
 
-from modelbuilder.data.column import Column
+from modelbuilder.data.interpreting.column import Column
 from modelbuilder.features.bounds import bounded, emit_bounded
 from modelbuilder.features.dates import calendar, emit_calendar
 from modelbuilder.features.graph import Graph

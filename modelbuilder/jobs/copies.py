@@ -51,8 +51,8 @@ def renew_copies(
 
 
 def _files(job: Job, store: ProjectStore, source: Source, runs: Sequence[RunRecord]) -> Files:
-    from modelbuilder.data.sources import data_files, source_type
-    from modelbuilder.data.sources.folder import files_to_keep
+    from modelbuilder.data.reading.sources import data_files, source_type
+    from modelbuilder.data.reading.sources.folder import files_to_keep
 
     path = Path(source.path or "")
     if named := data_files(source, store.settings()):
@@ -77,7 +77,7 @@ def _files(job: Job, store: ProjectStore, source: Source, runs: Sequence[RunReco
 
 
 def _hash(source: Source) -> str:
-    from modelbuilder.data.sources import source_hash
+    from modelbuilder.data.reading.sources import source_hash
 
     return source_hash(source)
 
@@ -94,8 +94,8 @@ def _test_columns(source: Source, store: ProjectStore, runs: Sequence[RunRecord]
 
 
 def _extract(job: Job, source: Source, expected: Collection[str] = ()) -> Files:
-    from modelbuilder.data.sources import is_hashed_by_rows, open_grid
-    from modelbuilder.data.sources.extract import write_extract
+    from modelbuilder.data.reading.sources import is_hashed_by_rows, open_grid
+    from modelbuilder.data.reading.sources.extract import write_extract
 
     file_hash = None if is_hashed_by_rows(source) else _hash(source)
     written = write_extract(open_grid(source, expected), source, file_hash, Path(mkdtemp(dir=job.scratch)))

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from modelbuilder.data import profile
-from modelbuilder.data.contents import NoRows
-from modelbuilder.data.dataset import Dataset, choices_by_column, forget_dataset, load_dataset
-from modelbuilder.data.examples import scenario_to_suggest
-from modelbuilder.data.sources import list_parts
-from modelbuilder.data.suggest import role_of, suggest_label
+from modelbuilder.data.interpreting import profile
+from modelbuilder.data.interpreting.dataset import Dataset, forget_dataset, load_dataset
+from modelbuilder.data.reading.contents import NoRows
+from modelbuilder.data.reading.sources import list_parts
+from modelbuilder.data.selecting.examples import scenario_to_suggest
+from modelbuilder.data.selecting.suggest import role_of, suggest_label
 from modelbuilder.engine.task import checked_settings, stoppable_progress, task_for
 from modelbuilder.jobs.results import CheckResult, ColumnSummary, InspectResult, PartsResult, RowsResult, SuggestResult
 from modelbuilder.project.settings import Settings
@@ -33,7 +33,7 @@ def parts(job: Job, source: Source) -> PartsResult:
 
 
 def remember_password(job: Job, database: str, password: str) -> None:
-    from modelbuilder.data.sources.database import remember_password  # SQLAlchemy is slow to import.
+    from modelbuilder.data.reading.sources.database import remember_password  # SQLAlchemy is slow to import.
 
     remember_password(database, password)
 
@@ -47,7 +47,7 @@ def inspect(job: Job, settings: Settings) -> InspectResult:
         return InspectResult(rows=0, hash=None, format=problem.format, columns=[])
     for diagnostic in dataset.diagnostics:
         job.diagnose(diagnostic)
-    choices = choices_by_column((column.name for column in dataset.columns), settings.columns)
+    choices = dataset.choices
     columns = [
         ColumnSummary(**profile.describe(each), role=role_of(each, choices[each.name])) for each in dataset.columns
     ]

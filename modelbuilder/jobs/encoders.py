@@ -1,7 +1,7 @@
 """The window's question before a first download: what would be fetched, and the fetching itself."""
 
-from modelbuilder.data.dataset import load_dataset
-from modelbuilder.data.examples import prepare_examples
+from modelbuilder.data.interpreting.dataset import load_dataset
+from modelbuilder.data.selecting.examples import prepare_examples
 from modelbuilder.diagnostics import Error
 from modelbuilder.jobs.results import DownloadNeeded
 from modelbuilder.project.settings import Settings

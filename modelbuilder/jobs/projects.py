@@ -161,7 +161,7 @@ def relink(job: Job, project: Path, path: Path) -> ProjectState:
 
 def import_mbconfig(job: Job, path: Path) -> results.ImportResult:
     """Return the settings and the earlier result, for `create`. Whatever did not carry over is diagnosed."""
-    from modelbuilder.data.dataset import load_dataset
+    from modelbuilder.data.interpreting.dataset import load_dataset
 
     config = Mbconfig(path)
     source, kinds = config.source(), None
@@ -220,8 +220,8 @@ def _data_problem(store: ProjectStore, run: RunRecord) -> Diagnostic | None:
         return None
     if problem := out_of_reach(source, store.folder):
         return problem
-    from modelbuilder.data.dataset import load_dataset
-    from modelbuilder.data.sources import source_hash
+    from modelbuilder.data.interpreting.dataset import load_dataset
+    from modelbuilder.data.reading.sources import source_hash
 
     try:
         if source_hash(source, run.settings) == run.data_hash:

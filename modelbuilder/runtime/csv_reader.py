@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .cells import PADDING, ColumnRule, folded
-from .names import column_names, fit_header, match_columns, repeated_header
+from .header_names import column_names, fit_header, match_columns, repeated_header
 from .notices import Notices
+from .parsing.cells import PADDING, ColumnRule, folded
 from .records import Dialect, SplitRows, cells_beyond
 from .schema import Schema
 from .slips import SlipFinder, expected_columns

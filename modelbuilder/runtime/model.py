@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
-from .cells import ColumnRule, parse_cells
+from .parsing.cells import ColumnRule, parse_cells
 from .schema import Bundle, GraphInput, Schema
 
 GRAPH_FILE = "model.onnx"

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from .cells import ColumnRule
-from .clues import ROWS_OF_OTHER_COLUMNS
-from .names import by_model_names
+from .header_names import by_model_names
 from .notices import Notices
 from .output import CsvWriter, as_records, guarded_output, header_names
-from .parsing import parse_columns
+from .parsing.adapting import FormatHints, adapt_rules
+from .parsing.cells import ColumnRule
+from .parsing.columns import parse_columns
+from .parsing.evidence import ROWS_OF_OTHER_COLUMNS
 from .schema import Bundle
-from .settling import Origin, settle
 
 Columns = Mapping[str, Any]  # A table: for each column, its cells as a file writes them, or as Python values.
 Predictions = dict[str, np.ndarray]  # A table: for each column, floats with NaN for a blank, or objects with None.
@@ -58,7 +58,9 @@ class Predictor(ABC):
     ) -> tuple[dict[str, Any], np.ndarray]:
         """Return the columns as the rules read them, and a mask of the rows in which no cell stays ambiguous."""
         rows = np.arange(len(next(iter(table.values()), ())))
-        return parse_columns(settle(self.rules, table, Origin(decimal, date_order)), table, rows, notices or Notices())
+        return parse_columns(
+            adapt_rules(self.rules, table, FormatHints(decimal, date_order)), table, rows, notices or Notices()
+        )
 
     def predict(self, records: Iterable[Mapping[Any, Any]], **options: Any) -> list[dict[str, Any]]:
         """Do what `run` does, with a dictionary for each row that goes in or comes out."""

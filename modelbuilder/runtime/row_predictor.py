@@ -9,10 +9,10 @@ import numpy as np
 from .model import Model
 from .notices import Notices
 from .output import as_records, output_columns
-from .parsing import parse_columns, settle_each_row
+from .parsing.adapting import FormatHints
+from .parsing.columns import adapt_to_each_row, parse_columns
 from .predictor import DATA, Columns, Predictions, Predictor
 from .schema import Bundle
-from .settling import Origin
 
 
 class RowPredictor(Predictor):
@@ -33,14 +33,14 @@ class RowPredictor(Predictor):
         return output_columns(self.graph.run(values, len(scored)), self.schema, probabilities, scored)
 
     def predict_each_alone(
-        self, records: Sequence[Mapping[str, Any]], probabilities: bool, origin: Origin, notices: Notices
+        self, records: Sequence[Mapping[str, Any]], probabilities: bool, hints: FormatHints, notices: Notices
     ) -> list[dict[str, Any]]:
         """Return an answer for each record, whose cells are read without regard to the other records."""
         columns = {rule.name: [record[rule.name] for record in records] for rule in self.rules}
         answers: dict[int, dict[str, Any]] = {}
-        for settled, rows in settle_each_row(self.rules, columns, len(records), origin):
+        for adapted, rows in adapt_to_each_row(self.rules, columns, len(records), hints):
             cells = {name: [column[row] for row in rows] for name, column in columns.items()}
-            predictions = self.run_parsed(*parse_columns(settled, cells, np.array(rows), notices), probabilities)
+            predictions = self.run_parsed(*parse_columns(adapted, cells, np.array(rows), notices), probabilities)
             answers.update(zip(rows, as_records(predictions), strict=True))
         return [answers[row] for row in range(len(records))]
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .cells import PADDING, ColumnRule, means_missing, parse_cells
-from .numerals import read_number
-from .settling import NEAR, times_outside
+from .parsing.adapting import NEAR, times_outside
+from .parsing.cells import PADDING, ColumnRule, means_missing, parse_cells
+from .parsing.numerals import read_number
 
 CellsAt = Callable[[int, np.ndarray], Sequence[str]]  # Gives a column's cells in some rows.
 

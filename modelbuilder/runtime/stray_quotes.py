@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import median_low
 
-from .cells import is_value, means_missing
+from .parsing.cells import is_value, means_missing
 
 SURELY_ROWS = 2
 

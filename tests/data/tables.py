@@ -4,8 +4,8 @@ import csv
 import io
 import random
 
-from modelbuilder.data.dataset import load_dataset
-from modelbuilder.data.examples import prepare_examples
+from modelbuilder.data.interpreting.dataset import load_dataset
+from modelbuilder.data.selecting.examples import prepare_examples
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import ColumnChoice, Source
 

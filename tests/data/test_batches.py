@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from modelbuilder.data.batches import BatchReader
+from modelbuilder.data.interpreting.batches import BatchReader
 from modelbuilder.project.source import Source
-from modelbuilder.runtime.cells import ColumnRule
+from modelbuilder.runtime.parsing.cells import ColumnRule
 from tests.data.tables import codes, flats, read, text_of
 from tests.support import found, refused
 

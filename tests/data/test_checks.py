@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from modelbuilder.data.suggest import suggest_label
+from modelbuilder.data.selecting.suggest import suggest_label
 from modelbuilder.project.source import ColumnChoice
 from modelbuilder.scenarios.registry import SCENARIOS
 from tests.data.tables import alarms, codes, examine, flats, messages, names, read, respelt, settings_for, with_column

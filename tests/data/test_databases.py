@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from modelbuilder.data.dataset import load_dataset
-from modelbuilder.data.sources import list_parts, source_hash
+from modelbuilder.data.interpreting.dataset import load_dataset
+from modelbuilder.data.reading.sources import list_parts, source_hash
 from modelbuilder.locations import user_folder
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source

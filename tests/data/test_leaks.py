@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from modelbuilder.data.dataset import load_dataset
-from modelbuilder.data.examples import prepare_examples, scenario_to_suggest
+from modelbuilder.data.interpreting.dataset import load_dataset
+from modelbuilder.data.selecting.examples import prepare_examples, scenario_to_suggest
 from modelbuilder.diagnostics.unquoted import unquoted
 from tests.data.tables import alarms, codes, examine, flats, messages, names, settings_for, with_column
 from tests.support import found, refused

@@ -10,10 +10,10 @@ import pandas as pd
 import pytest
 import xlsxwriter
 
-from modelbuilder.data.batches import BatchReader
+from modelbuilder.data.interpreting.batches import BatchReader
 from modelbuilder.project.source import Source
-from modelbuilder.runtime.cells import ColumnRule, parse_cells
-from modelbuilder.runtime.file_mends import file_signs, rule_for_file
+from modelbuilder.runtime.parsing.cells import ColumnRule, parse_cells
+from modelbuilder.runtime.parsing.file_mends import file_signs, rule_for_file
 from tests.data.columns import read_column
 from tests.data.tables import codes, read
 from tests.support import found

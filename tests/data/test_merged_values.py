@@ -5,7 +5,7 @@ import random
 import pytest
 
 from modelbuilder.project.source import ColumnChoice
-from modelbuilder.runtime.cells import ColumnRule, parse_cells
+from modelbuilder.runtime.parsing.cells import ColumnRule, parse_cells
 from tests.data.tables import codes, flats, with_column
 from tests.support import found
 

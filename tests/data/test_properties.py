@@ -16,18 +16,19 @@ import xlsxwriter
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from modelbuilder.data import arrow, profile
-from modelbuilder.data.batches import BatchReader
-from modelbuilder.data.cells import Cells
-from modelbuilder.data.column import Column
+from modelbuilder.data import arrow
+from modelbuilder.data.interpreting import profile
+from modelbuilder.data.interpreting.batches import BatchReader
+from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.decimals import plain_decimals
-from modelbuilder.data.kinds import detect_kind
-from modelbuilder.data.shapes import Shapes
+from modelbuilder.data.interpreting.kinds import detect_kind
+from modelbuilder.data.reading.cells import Cells
+from modelbuilder.data.shapes import TextsByShape
 from modelbuilder.diagnostics import Error
 from modelbuilder.project.source import Source
-from modelbuilder.runtime.cells import ColumnRule, parse_cells
-from modelbuilder.runtime.clues import Clues
-from modelbuilder.runtime.file_mends import file_signs
+from modelbuilder.runtime.parsing.cells import ColumnRule, parse_cells
+from modelbuilder.runtime.parsing.evidence import FormatEvidence
+from modelbuilder.runtime.parsing.file_mends import file_signs
 from modelbuilder.runtime.records import Dialect
 from tests.data.tables import examine, flats, messages, read, settings_for, text_of
 
@@ -99,7 +100,10 @@ def both_parsers_agree(rule, cells):
 def test_numbers_read_alike_in_the_app_and_in_an_export(cells, decimal, unit):
     rule = ColumnRule("v", "number", decimal=decimal, unit=unit)
     both_parsers_agree(rule, cells)
-    assert Shapes(arrow.strings(cells), np.ones(len(cells))).proofs("number") == Clues.of(rule, cells).proofs
+    assert (
+        TextsByShape(arrow.strings(cells), np.ones(len(cells))).proofs("number")
+        == FormatEvidence.of(rule, cells).proofs
+    )
 
 
 MENDABLE_PIECES = [*"0159" * 3, *".,%<>+-$€kM ", "e9", "LOD", "ND", "trace", " g", " kg", "true", "2024-01-31", "５"]
@@ -121,7 +125,7 @@ MENDABLE_PIECES = [*"0159" * 3, *".,%<>+-$€kM ", "e9", "LOD", "ND", "trace", "
 )
 def test_cells_are_mended_alike_in_the_app_and_in_an_export(cells, rule):
     both_parsers_agree(rule, cells)
-    assert Shapes(arrow.strings(cells), np.ones(len(cells))).file_signs(rule) == file_signs(rule, cells)
+    assert TextsByShape(arrow.strings(cells), np.ones(len(cells))).file_signs(rule) == file_signs(rule, cells)
 
 
 DECIMALS = st.floats(-1e5, 1e5).flatmap(lambda x: st.sampled_from([f"{x:.2f}", f"{x:.3f}", f"{x / 1e4:.3f}", f"{x:e}"]))
@@ -157,7 +161,9 @@ FULL_DATES = st.builds(
 def test_dates_read_alike_in_the_app_and_in_an_export(pieces, dates, order, last_year, swapped):
     rule, cells = ColumnRule("v", "date", date_order=order, last_year=last_year, swapped=swapped), pieces + dates
     both_parsers_agree(rule, cells)
-    assert Shapes(arrow.strings(cells), np.ones(len(cells))).proofs("date") == Clues.of(rule, cells).proofs
+    assert (
+        TextsByShape(arrow.strings(cells), np.ones(len(cells))).proofs("date") == FormatEvidence.of(rule, cells).proofs
+    )
 
 
 @given(cells_of(WORD_PIECES), st.booleans(), st.booleans())

@@ -15,7 +15,7 @@ import xlsxwriter
 import xlwt
 
 from modelbuilder.data import limits
-from modelbuilder.data.sources import files, list_parts, source_hash
+from modelbuilder.data.reading.sources import files, list_parts, source_hash
 from modelbuilder.project.source import Source
 from tests.data.tables import alarms, contents, examine, flats, messages, read, respelt, settings_for
 from tests.support import found, refused

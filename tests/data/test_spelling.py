@@ -14,8 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modelbuilder.api.frames import write_frame
-from modelbuilder.data.sources.typed_columns import as_text
-from modelbuilder.runtime.cells import ColumnRule, cell_text, parse_cells
+from modelbuilder.data.reading.sources.typed_columns import as_text
+from modelbuilder.runtime.parsing.cells import ColumnRule, cell_text, parse_cells
 from tests.data.tables import read
 
 NOON = pd.Timestamp("2024-01-31 12:00:00.25")
@@ -65,7 +65,7 @@ def test_a_file_its_frame_and_their_values_are_spelt_alike(tmp_path):
 def test_periods_and_intervals_are_read_without_pandas(tmp_path):
     FRAME.to_parquet(tmp_path / "file.parquet")
     program = """import json, sys
-from modelbuilder.data.profile import Source, first_rows
+from modelbuilder.data.interpreting.profile import Source, first_rows
 print(json.dumps([first_rows(Source(path=sys.argv[1]))["cells"][0], "pandas" in sys.modules]))"""
     done = subprocess.run([sys.executable, "-c", program, tmp_path / "file.parquet"], capture_output=True, check=True)
     assert json.loads(done.stdout)[0] == [cells[0] for cells in SPELT.values()]

@@ -8,13 +8,13 @@ import sys
 
 import pytest
 
-from modelbuilder.data.batches import BatchReader
-from modelbuilder.data.contents import NoRows
-from modelbuilder.data.dataset import load_dataset
-from modelbuilder.data.sources import files
+from modelbuilder.data.interpreting.batches import BatchReader
+from modelbuilder.data.interpreting.dataset import load_dataset
+from modelbuilder.data.reading.contents import NoRows
+from modelbuilder.data.reading.sources import files
 from modelbuilder.diagnostics import Error
 from modelbuilder.project.source import Source
-from modelbuilder.runtime.cells import ColumnRule
+from modelbuilder.runtime.parsing.cells import ColumnRule
 from tests.data.tables import alarms, contents, flats, messages, read, respelt, text_of
 from tests.support import found, refused, shared
 
@@ -112,7 +112,7 @@ def test_a_block_may_end_inside_a_character(save, monkeypatch, encoding, block):
 
 def test_plain_utf8_is_read_without_starting_the_detector(save):
     program = """import sys
-from modelbuilder.data.sources import Source, open_grid
+from modelbuilder.data.reading.sources import Source, open_grid
 sys.exit(open_grid(Source(path=sys.argv[1])).format["encoding"] != "utf-8" or "chardet" in sys.modules)"""
     assert subprocess.run([sys.executable, "-c", program, save(flats())], check=False).returncode == 0
 

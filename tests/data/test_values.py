@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 import pytest
 
-from modelbuilder.data.profile import describe
-from modelbuilder.runtime.cells import ColumnRule, parse_cells
-from modelbuilder.runtime.settling import Origin, settle
+from modelbuilder.data.interpreting.profile import describe
+from modelbuilder.runtime.parsing.adapting import FormatHints, adapt_rules
+from modelbuilder.runtime.parsing.cells import ColumnRule, parse_cells
 from tests.data.columns import read_column
 from tests.data.tables import alarms, codes, flats, read, with_column
 from tests.support import found
@@ -249,7 +249,7 @@ def test_a_rule_survives_being_saved_and_yields_to_proof():
     rule = ColumnRule.from_dict(ColumnRule("v", "number", decimal=",", categories=("a",)).to_dict())
     assert rule == ColumnRule("v", "number", decimal=",", categories=("a",))
     assert parse_cells(rule, ["1.234", 1.234, "12.5"]).tolist() == [1234, 1.234, 12.5]
-    assert settle([rule], {"v": ["1.234", "12.5"]}, Origin())[0].rule.decimal == "."
+    assert adapt_rules([rule], {"v": ["1.234", "12.5"]}, FormatHints())[0].rule.decimal == "."
 
 
 @pytest.mark.parametrize(

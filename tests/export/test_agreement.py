@@ -12,8 +12,8 @@ import pytest
 from tokenizers import Tokenizer
 
 from modelbuilder.project.store import ProjectStore
-from modelbuilder.runtime.cells import ColumnRule, parse_cells
 from modelbuilder.runtime.output import guarded
+from modelbuilder.runtime.parsing.cells import ColumnRule, parse_cells
 
 CASES = [
     *(("price", trainer) for trainer in ("sdca", "boosting", "network", "blend")),

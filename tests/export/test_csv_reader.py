@@ -2,11 +2,11 @@
 
 import pytest
 
-from modelbuilder.data.batches import BatchReader
+from modelbuilder.data.interpreting.batches import BatchReader
 from modelbuilder.project.source import Source
 from modelbuilder.runtime import csv_reader
-from modelbuilder.runtime.cells import ColumnRule
 from modelbuilder.runtime.notices import Notices
+from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.schema import Schema
 
 TOWNS = "town,note\nPlzeň,a\nBrno,b\n"

@@ -16,7 +16,7 @@ import modelbuilder.tasks
 from modelbuilder.engine.task import Task
 from modelbuilder.jobs import export, scoring
 from modelbuilder.project.source import Source
-from modelbuilder.runtime.cells import ColumnRule
+from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.predictor import load_predictor
 from modelbuilder.runtime.schema import Bundle, Output, Schema, array_file
 from modelbuilder.scenarios.exports import PYTHON

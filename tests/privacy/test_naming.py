@@ -25,7 +25,7 @@ def prepared(tmp_path, cells, copies=1, name="c", **patch):
     return (
         ready.features.layout.categories[name],
         ready.arrays.categories[:, 0].tolist(),
-        plan_pooling(ready.examples, settings).findings,
+        plan_pooling(ready.examples).findings,
     )
 
 
@@ -135,7 +135,7 @@ def test_a_linear_model_bends_between_values_and_not_at_them():
 
 def test_classes_that_look_personal_are_pointed_out(tmp_path):
     settings = saved(tmp_path / "data.csv", {"x": np.arange(40) / 7, "y": ["Maria Ito", "John Okafor"] * 20})
-    findings = plan_pooling(examples_of(settings), settings).findings
+    findings = plan_pooling(examples_of(settings)).findings
     assert found(findings, "values-named").column == "y"
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 import xlsxwriter
 
-from modelbuilder.data.dataset import load_dataset
-from modelbuilder.data.sources import files, list_parts, source_hash, source_stamp
+from modelbuilder.data.interpreting.dataset import load_dataset
+from modelbuilder.data.reading.sources import files, list_parts, source_hash, source_stamp
 from modelbuilder.jobs import projects
 from modelbuilder.jobs.copies import renew_copies
 from modelbuilder.locations import user_folder

@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 
 import pytest
 
-from modelbuilder.data.sources import source_hash
+from modelbuilder.data.reading.sources import source_hash
 from modelbuilder.jobs import projects
 from modelbuilder.jobs.copies import renew_copies
 from modelbuilder.project import links, tables

@@ -20,7 +20,7 @@ from modelbuilder.jobs import projects
 from modelbuilder.project import tables
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.store import ProjectStore
-from modelbuilder.runtime.cells import ColumnRule
+from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.worker.protocol import plain
 from tests.cli import command
 from tests.gui.conftest import open_window  # noqa: F401

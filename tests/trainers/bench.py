@@ -7,8 +7,8 @@ import time
 
 import numpy as np
 
-from modelbuilder.data.dataset import load_dataset
-from modelbuilder.data.examples import prepare_examples
+from modelbuilder.data.interpreting.dataset import load_dataset
+from modelbuilder.data.selecting.examples import prepare_examples
 from modelbuilder.engine.pool import Outcome
 from modelbuilder.features.graph import Graph
 from modelbuilder.project.settings import Settings

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from modelbuilder.runtime.dates import LAST_YEAR
+from modelbuilder.runtime.parsing.dates import LAST_YEAR
 
 _BIRTH_NAME = re.compile(
     r"birth|born|(?<![a-z])dob|bday|geb(?:urt|oren|oorte|\b)|naiss|nac(?:im|ido)|nasc|рожд|生年|出生"

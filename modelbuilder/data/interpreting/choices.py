@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from modelbuilder.project.column_names import resembling, respelt
 from modelbuilder.project.source import ColumnChoice
-from modelbuilder.runtime.cells import folded
+from modelbuilder.runtime.parsing.cells import folded
 
 
 def choices_by_column(names: Iterable[str], choices: Mapping[str, ColumnChoice]) -> dict[str, ColumnChoice]:

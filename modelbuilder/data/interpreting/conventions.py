@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modelbuilder.data.kinds import DetectedKind
-from modelbuilder.data.shapes import OPPOSITE, Shapes
+from modelbuilder.data.interpreting.kinds import DetectedKind
+from modelbuilder.data.shapes import OPPOSITE, TextsByShape
 from modelbuilder.project.source import ColumnChoice
-from modelbuilder.runtime.cells import ColumnRule
-from modelbuilder.runtime.clues import are_month_starts, are_slips, has_hundreds
+from modelbuilder.runtime.parsing.cells import ColumnRule
+from modelbuilder.runtime.parsing.evidence import are_month_starts, are_slips, has_hundreds
 
 
 class _Convention(NamedTuple):
@@ -86,7 +86,7 @@ def _choose_decimal(detected: DetectedKind, habits: FileHabits) -> _Convention:
     return _Convention(".")
 
 
-def _gap_below_thousand(shapes: Shapes) -> bool:
+def _gap_below_thousand(shapes: TextsByShape) -> bool:
     """Return whether it is the numbers with a point that look small beside those without."""
     numbers, pointed = shapes.numbers("."), shapes.where(shapes.ambiguous)
     return bool(np.median(numbers[pointed]) * 10 < np.nanmedian(numbers[~pointed]))
@@ -112,7 +112,7 @@ def _choose_order(detected: DetectedKind, habits: FileHabits) -> _Convention:
     return _Convention(usual, guessed=True)
 
 
-def _year_comes_first(shapes: Shapes) -> bool:
+def _year_comes_first(shapes: TextsByShape) -> bool:
     """Return whether 24/01/31 starts with its year. The wrong way scatters a few years' rows over three decades."""
     seconds = (shapes.seconds(order, strictly=True) for order in ("ymd", "dmy", "mdy"))
     year_first, *others = (each[~np.isnan(each)] for each in seconds)

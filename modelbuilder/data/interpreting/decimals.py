@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from modelbuilder.data import arrow
-from modelbuilder.data.cells import Cells
+from modelbuilder.data.reading.cells import Cells
 
 _DIGITS_AND_MARKS = b"0123456789.-"
 _EXPONENT = b"eE+"

@@ -5,17 +5,17 @@ from dataclasses import replace
 import pyarrow as pa
 
 from modelbuilder.data import arrow
-from modelbuilder.data.column import Column
-from modelbuilder.data.contents import Contents, Progress, column_map
-from modelbuilder.data.findings import as_diagnostics, cell_findings, number_notes
+from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.conventions import FileHabits, choose_convention
+from modelbuilder.data.interpreting.findings import as_diagnostics, cell_findings, number_notes
+from modelbuilder.data.interpreting.kinds import DetectedKind, detect_kind
 from modelbuilder.data.interpreting.mending import as_percents, with_mending_facts
-from modelbuilder.data.kinds import DetectedKind, detect_kind
-from modelbuilder.data.sources.folder import FOLDER_KINDS
+from modelbuilder.data.reading.contents import Contents, Progress, column_map
+from modelbuilder.data.reading.sources.folder import FOLDER_KINDS
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.project.source import ColumnChoice, Source
-from modelbuilder.runtime.cells import ColumnRule
-from modelbuilder.runtime.file_mends import rule_for_file
+from modelbuilder.runtime.parsing.cells import ColumnRule
+from modelbuilder.runtime.parsing.file_mends import rule_for_file
 
 _ONLY_FOR_SELECTING = {"role": None, "drop_outliers": False, "drop_blanks": False}
 

@@ -6,22 +6,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from modelbuilder.data.cells import Cells
 from modelbuilder.data.interpreting.centuries import last_year
-from modelbuilder.data.shapes import Shapes
-from modelbuilder.runtime.cells import ColumnRule
-from modelbuilder.runtime.dates import calendar_units
-from modelbuilder.runtime.mends import NOT_DETECTED, mended_number
-from modelbuilder.runtime.units import currencies_differ
+from modelbuilder.data.reading.cells import Cells
+from modelbuilder.data.shapes import TextsByShape
+from modelbuilder.runtime.parsing.cells import ColumnRule
+from modelbuilder.runtime.parsing.dates import calendar_units
+from modelbuilder.runtime.parsing.mends import NOT_DETECTED, mended_number
+from modelbuilder.runtime.parsing.units import currencies_differ
 
 _SAMPLE = 2_000
 _ROUND_DOWN, _ROUND_UP = (decimal.Context(2, way) for way in (decimal.ROUND_FLOOR, decimal.ROUND_CEILING))
 _SURELY_NO_FRACTION = 3  # Few columns of fractions often reach 300%.
 
 
-def with_mending_facts(rule: ColumnRule, cells: Cells, parsed: Shapes | np.ndarray) -> ColumnRule:
+def with_mending_facts(rule: ColumnRule, cells: Cells, parsed: TextsByShape | np.ndarray) -> ColumnRule:
     """Return the rule of a column of numbers or dates, with the facts that mending its cells depends on."""
-    if isinstance(parsed, Shapes) and rule.kind == "date":
+    if isinstance(parsed, TextsByShape) and rule.kind == "date":
         return _with_century(rule, cells, parsed) if rule.mend else rule
     if isinstance(parsed, np.ndarray):
         numbers = parsed
@@ -38,7 +38,7 @@ def with_mending_facts(rule: ColumnRule, cells: Cells, parsed: Shapes | np.ndarr
         return rule
     rule = replace(rule, usual=usual)
     rule = replace(rule, percent_limit=_percent_limit(rule))
-    return replace(rule, not_detected=True) if isinstance(parsed, Shapes) and _nd_is_low(rule, parsed) else rule
+    return replace(rule, not_detected=True) if isinstance(parsed, TextsByShape) and _nd_is_low(rule, parsed) else rule
 
 
 def as_percents(rule: ColumnRule, numbers: np.ndarray) -> ColumnRule:
@@ -66,7 +66,7 @@ def _usual_range(numbers: np.ndarray, cells: Cells) -> tuple[float, ...]:
     return float(_ROUND_DOWN.create_decimal(low)), float(_ROUND_UP.create_decimal(high))
 
 
-def _are_percents(shapes: Shapes) -> bool:
+def _are_percents(shapes: TextsByShape) -> bool:
     signed = shapes.rows[[each.is_percent for each in shapes.parsed_numbers]].sum()
     bare = shapes.rows[[not each.is_percent and abs(each.value(".")) > 0 for each in shapes.parsed_numbers]].sum()
     return bool(signed and signed >= bare)
@@ -83,7 +83,7 @@ def _percent_limit(rule: ColumnRule) -> float:
     return 3 * top if top <= _SURELY_NO_FRACTION else 1000 * top
 
 
-def _currency(shapes: Shapes) -> str:
+def _currency(shapes: TextsByShape) -> str:
     """Return the currency of four in five amounts. Where several are common, another column probably says which."""
     rows = shapes.count_rows(each.currency for each in shapes.parsed_numbers)
     for sign, _ in rows.most_common(1):
@@ -93,7 +93,7 @@ def _currency(shapes: Shapes) -> str:
     return ""
 
 
-def _nd_is_low(rule: ColumnRule, shapes: Shapes) -> bool:
+def _nd_is_low(rule: ColumnRule, shapes: TextsByShape) -> bool:
     """Return whether ND is "not detected" and not "no data": in capitals among low amounts, or beside other limits."""
     low, high = rule.usual
     words = [shape.strip() for shape, readable in zip(shapes.shapes, shapes.readable(), strict=True) if not readable]
@@ -103,7 +103,7 @@ def _nd_is_low(rule: ColumnRule, shapes: Shapes) -> bool:
     return low >= 0 and any(each.how == "limit" for each in mended)
 
 
-def _with_century(rule: ColumnRule, cells: Cells, shapes: Shapes) -> ColumnRule:
+def _with_century(rule: ColumnRule, cells: Cells, shapes: TextsByShape) -> ColumnRule:
     seconds = shapes.seconds(rule.date_order)
     written_short = bool(shapes.rows[shapes.short_years].sum() * 2 > shapes.present)
     if written_short:

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from modelbuilder.data.cells import Cells
-from modelbuilder.data.shapes import Shapes
-from modelbuilder.runtime.numerals import is_plain
+from modelbuilder.data.reading.cells import Cells
+from modelbuilder.data.shapes import TextsByShape
+from modelbuilder.runtime.parsing.numerals import is_plain
 
 ROWS_FOR_AN_ID = 20
 ID_NAME = re.compile(
@@ -27,7 +27,7 @@ _MEASURE = re.compile(
 _TOO_MANY_FOR_CHANCE = 500
 
 
-def numbers_the_rows(name: str, shapes: Shapes, cells: Cells) -> bool:
+def numbers_the_rows(name: str, shapes: TextsByShape, cells: Cells) -> bool:
     """Return whether these are whole numbers that hardly repeat, and have an id's name, length or sequence."""
     rows, different = shapes.present, int((~shapes.missing).sum())
     if different < 0.9 * rows or rows < 0.9 * len(cells.codes):

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from modelbuilder.data.column import Column
-from modelbuilder.data.dataset import Dataset
+from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.interpreting.dataset import Dataset
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.diagnostics.catalogue.checks import ROWS_LEFT_OUT
 from modelbuilder.diagnostics.entry import Entry

@@ -7,7 +7,7 @@ import numpy as np
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.features.graph import Graph
 from modelbuilder.project.runs import RunRecord
-from modelbuilder.runtime.cells import ColumnRule
+from modelbuilder.runtime.parsing.cells import ColumnRule
 
 CLASSES_LISTED = 20
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from modelbuilder.analysis.evaluated import OutcomeColumns
 from modelbuilder.analysis.row_model import EvaluatedRowModel, within
-from modelbuilder.data.column import Column
+from modelbuilder.data.interpreting.column import Column
 from modelbuilder.presentation.figures import Heading, RowSelection
 from modelbuilder.presentation.try_it import Answer
 from modelbuilder.presentation.wording import show_number

@@ -11,7 +11,7 @@ from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.scoring import DATA_DRIFTED
 from modelbuilder.features.profile import TEXT_START, ColumnProfile, Profile, count_numbers, count_words
 from modelbuilder.presentation.wording import shorten
-from modelbuilder.runtime.dates import read_dates
+from modelbuilder.runtime.parsing.dates import read_dates
 
 MIN_ROWS = 20
 LARGE_SHIFT = 0.25  # Of the population stability index: the customary mark of a major change.

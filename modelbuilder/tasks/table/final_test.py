@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from modelbuilder.data.batches import BatchReader
-from modelbuilder.data.examples import Examples
+from modelbuilder.data.interpreting.batches import BatchReader
+from modelbuilder.data.selecting.examples import Examples
 from modelbuilder.diagnostics import Diagnostic, Error, Fix
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.diagnostics.record import IN_TEST_DATA
@@ -14,8 +14,8 @@ from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.task import ArrayGroups, FinalTest
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
-from modelbuilder.runtime.cells import ColumnRule
 from modelbuilder.runtime.model import Model
+from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.tasks.table.labelled import MAX_ROWS, LabelledRows, judging_rules
 
 SECONDS_A_ROW = 1e-4

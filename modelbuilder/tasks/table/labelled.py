@@ -14,7 +14,7 @@ from modelbuilder.engine.held_out import Truth
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.target import Score
 from modelbuilder.project.runs import RunRecord
-from modelbuilder.runtime.cells import ColumnRule
+from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.targets.summed import summed_target
 from modelbuilder.tasks.table.seen_rows import SeenRows
 

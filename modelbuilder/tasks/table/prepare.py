@@ -6,9 +6,9 @@ from pkgutil import resolve_name
 
 import numpy as np
 
-from modelbuilder.data.column import Column
-from modelbuilder.data.examples import Examples
-from modelbuilder.data.hashes import row_hashes
+from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.interpreting.hashes import row_hashes
+from modelbuilder.data.selecting.examples import Examples
 from modelbuilder.engine.held_out import HeldOutRows
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.task import ArrayGroups, FinalTest, PreparedData, same_arrays
@@ -17,7 +17,7 @@ from modelbuilder.features.profile import profile_arrays
 from modelbuilder.features.table import Features, fit_features
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
-from modelbuilder.runtime.cells import ColumnRule
+from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.targets.summed import SummedTarget, summed_target
 from modelbuilder.tasks.table.final_test import TableTest
 from modelbuilder.tasks.table.seen_rows import SeenRows
@@ -66,7 +66,7 @@ def prepare_arrays(
     if text_first:
         wanted = any(trainer_spec(name).needs_text_summaries for name in training.trainers or ())
         summaries = MAIN_TEXT_SUMMARIES if wanted else 0
-    pooling = pooling or plan_pooling(examples, settings)
+    pooling = pooling or plan_pooling(examples)
     features, matrices = fit_features(examples.inputs, pooling.known, rows, classes or 1, text_first, summaries)
     weights = np.ones(len(used)) if examples.weights is None else examples.weights[used]
     target_type: type[SummedTarget] = resolve_name(examples.scenario.target)

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from modelbuilder.data.batches import BatchReader
+from modelbuilder.data.interpreting.batches import BatchReader
 from modelbuilder.engine.file_scorer import FileScorer, ScoredBatch
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.task import Task

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from modelbuilder.data.column import Column
-from modelbuilder.data.examples import Examples
-from modelbuilder.data.hashes import number_bits, scrambled
-from modelbuilder.runtime.cells import ColumnRule, folded
-from modelbuilder.runtime.dates import read_dates
+from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.interpreting.hashes import number_bits, scrambled
+from modelbuilder.data.selecting.examples import Examples
+from modelbuilder.runtime.parsing.cells import ColumnRule, folded
+from modelbuilder.runtime.parsing.dates import read_dates
 
 _NEGLIGIBLE_CHANCE = 0.02
 _STANDARD_ERRORS = 4

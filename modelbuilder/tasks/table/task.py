@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from modelbuilder.data.dataset import load_dataset
-from modelbuilder.data.examples import Examples, prepare_examples
+from modelbuilder.data.interpreting.dataset import load_dataset
+from modelbuilder.data.selecting.examples import Examples, prepare_examples
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.engine.export_contents import CheckRows, ExportContents
 from modelbuilder.engine.file_scorer import FileScorer
@@ -52,7 +52,7 @@ class TableTask(Task):
         dataset = load_dataset(settings.source, settings.columns, report, fresh=for_training)
         report(None, "Checking the data")
         examples = prepare_examples(dataset, settings)
-        pooling = plan_pooling(examples, settings)
+        pooling = plan_pooling(examples)
         description = DataDescription(
             scenario=examples.scenario.name,
             rows_used=len(examples.rows),
@@ -76,7 +76,7 @@ class TableTask(Task):
     def predict(
         self, source: Source, predictor: Predictor, options: Mapping[str, Any]
     ) -> tuple[Predictions, list[Diagnostic]]:
-        from modelbuilder.data.batches import BatchReader
+        from modelbuilder.data.interpreting.batches import BatchReader
 
         batches, every_column = BatchReader(source, predictor.rules), options.get("probabilities", False)
         parts = [

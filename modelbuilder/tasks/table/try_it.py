@@ -11,12 +11,12 @@ from modelbuilder.features.profile import ColumnProfile
 from modelbuilder.features.words import words
 from modelbuilder.presentation.try_it import Answer, Field, Form, Reason
 from modelbuilder.presentation.wording import shorten
-from modelbuilder.runtime.cells import ColumnRule, means_missing, parse_cells
-from modelbuilder.runtime.dates import iso_dates
-from modelbuilder.runtime.mends import mended_number
-from modelbuilder.runtime.numerals import number_text
-from modelbuilder.runtime.parsing import HOW_READ
-from modelbuilder.runtime.settling import Origin, Settled, settle
+from modelbuilder.runtime.parsing.adapting import AdaptedRule, FormatHints, adapt_rules
+from modelbuilder.runtime.parsing.cells import ColumnRule, means_missing, parse_cells
+from modelbuilder.runtime.parsing.columns import HOW_READ
+from modelbuilder.runtime.parsing.dates import iso_dates
+from modelbuilder.runtime.parsing.mends import mended_number
+from modelbuilder.runtime.parsing.numerals import number_text
 from modelbuilder.tasks.table.drift import as_numbers
 from modelbuilder.tasks.table.views.probing import answers_in_steps
 from modelbuilder.tasks.table.views.words import without
@@ -51,14 +51,14 @@ def form(evaluated: EvaluatedRowModel, draw: int = 0) -> Form:
 
 
 def answer(evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> Answer:
-    model, (values, settled) = evaluated.graph(), _parsed(evaluated, cells)
+    model, (values, adapted) = evaluated.graph(), _parsed(evaluated, cells)
     profiles, notes = evaluated.profile.columns, {}
     for rule in model.rules:
         unusual = _note(rule, profiles.get(rule.name), cells.get(rule.name, ""), values[rule.name])
-        unusual = _mend_note(settled[rule.name].rule, cells.get(rule.name, ""), unusual)
-        if note := _reading_note(settled[rule.name], unusual):
+        unusual = _mend_note(adapted[rule.name].rule, cells.get(rule.name, ""), unusual)
+        if note := _reading_note(adapted[rule.name], unusual):
             notes[rule.name] = note
-    if doubted := [name for name, each in settled.items() if each.doubted_marks]:
+    if doubted := [name for name, each in adapted.items() if each.doubted_marks]:
         detail = f'"{shorten(doubted[0], 40)}" can be read in two ways.'
         return Answer(prediction="No prediction", detail=detail, notes=notes)
     outputs = {name: output[0] for name, output in model.run(values).items()}
@@ -67,8 +67,8 @@ def answer(evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> Answer:
 
 def reasons(job: Job, evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> list[Reason]:
     """Return how far each value moves the answer, against typical values, and each word, against its absence."""
-    model, (values, settled) = evaluated.graph(), _parsed(evaluated, cells)
-    if any(each.doubted_marks for each in settled.values()):
+    model, (values, adapted) = evaluated.graph(), _parsed(evaluated, cells)
+    if any(each.doubted_marks for each in adapted.values()):
         return []
     kinds = {rule.name: rule.kind for rule in model.rules}
     trials: list[tuple[str, str, object, float]] = []  # The reason's name, the column, a stand-in, and its weight.
@@ -113,14 +113,14 @@ def _columns_tried(evaluated: EvaluatedRowModel) -> int:
     return min(COLUMNS_TRIED, max(MAX_REASONS, CELLS_TRIED // len(evaluated.record.columns)))
 
 
-def _parsed(evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> tuple[Values, dict[str, Settled]]:
+def _parsed(evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> tuple[Values, dict[str, AdaptedRule]]:
     """Parse each field alone: a point typed into one must not change how the commas in the others read."""
-    last: dict[str, tuple[str, np.ndarray, Settled]] = evaluated.remember("typed", dict)
+    last: dict[str, tuple[str, np.ndarray, AdaptedRule]] = evaluated.remember("typed", dict)
     for rule in evaluated.graph().rules:
         cell = cells.get(rule.name, "")
         if rule.name not in last or last[rule.name][0] != cell:
-            (settled,) = settle([rule], {rule.name: [cell]}, Origin())
-            last[rule.name] = cell, as_array(parse_cells(settled.rule, [cell])), settled
+            (adapted,) = adapt_rules([rule], {rule.name: [cell]}, FormatHints())
+            last[rule.name] = cell, as_array(parse_cells(adapted.rule, [cell])), adapted
     return {name: each[1] for name, each in last.items()}, {name: each[2] for name, each in last.items()}
 
 
@@ -132,11 +132,11 @@ def _mend_note(rule: ColumnRule, cell: str, unusual: str) -> str:
     return f"Read as {number_text(value).replace('.', rule.decimal)}. {unusual}".strip() if how else unusual
 
 
-def _reading_note(settled: Settled, unusual: str) -> str:
+def _reading_note(adapted: AdaptedRule, unusual: str) -> str:
     """Put how an ambiguous field was read before what is `unusual` about its value. Only dates can stay in doubt."""
-    if settled.doubted_marks:
+    if adapted.doubted_marks:
         return "The day or the month could come first. Write it as year-month-day, such as 2025-01-31."
-    return f"Read {HOW_READ[settled.rule.convention]}. {unusual}".strip() if settled.inferred else unusual
+    return f"Read {HOW_READ[adapted.rule.convention]}. {unusual}".strip() if adapted.inferred else unusual
 
 
 def _field(rule: ColumnRule, profile: ColumnProfile | None, value: str) -> Field:

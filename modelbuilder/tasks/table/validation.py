@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modelbuilder.data.examples import Examples
-from modelbuilder.data.hashes import first_of_each
+from modelbuilder.data.interpreting.hashes import first_of_each
+from modelbuilder.data.selecting.examples import Examples
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.project.settings import Settings
 from modelbuilder.trainers.arrays import Split

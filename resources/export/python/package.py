@@ -14,8 +14,8 @@ from .runtime.agreement import largest_difference
 from .runtime.folder import SCHEMA_FILE, read_bundle
 from .runtime.notices import Notices, ReadingWarning
 from .runtime.output import as_records
+from .runtime.parsing.adapting import DATE_ORDERS, DECIMALS
 from .runtime.predictor import DATA, Predictor, load_predictor
-from .runtime.settling import DATE_ORDERS, DECIMALS
 
 __all__ = ["ReadingWarning", "check", "load", "predict"]
 

@@ -13,12 +13,12 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, BeforeValidator, Field, PlainValidator, WithJsonSchema, create_model
 
 from . import load
-from .runtime.cells import ColumnRule, means_missing, parse_cells
-from .runtime.names import by_model_names
+from .runtime.header_names import by_model_names
 from .runtime.notices import Notices
 from .runtime.output import prediction_names
-from .runtime.parsing import IN_DOUBT
-from .runtime.settling import Origin
+from .runtime.parsing.adapting import FormatHints
+from .runtime.parsing.cells import ColumnRule, means_missing, parse_cells
+from .runtime.parsing.columns import IN_DOUBT
 
 MAX_REQUEST_BYTES = 5_000_000
 MAX_ROWS = 10_000
@@ -115,7 +115,7 @@ def predict(
     A row with a cell that can be read in two ways, such as 03/04/2025, gets null outputs and a `problem`.
     """
     records, notices = [row.model_dump(by_alias=True) for row in rows], Notices()
-    answers = model.predict_each_alone(records, probabilities, Origin(decimal, date_order), notices)
+    answers = model.predict_each_alone(records, probabilities, FormatHints(decimal, date_order), notices)
     for notice in notices:
         for row in notice.rows if notice.what in IN_DOUBT.values() else ():
             answers[row]["problem"] = f"{notice.column}: {notice.what}"

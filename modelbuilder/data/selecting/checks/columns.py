@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from modelbuilder.data.column import Column
-from modelbuilder.data.dataset import Dataset, column_not_found
-from modelbuilder.data.findings import column_fix
-from modelbuilder.data.kinds import mean_words
+from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.interpreting.dataset import Dataset, column_not_found
+from modelbuilder.data.interpreting.findings import column_fix
+from modelbuilder.data.interpreting.kinds import mean_words
 from modelbuilder.data.selecting.draft import ExamplesDraft
-from modelbuilder.data.suggest import role_of
+from modelbuilder.data.selecting.suggest import role_of
 from modelbuilder.diagnostics import Diagnostic, Error, Fix
 from modelbuilder.diagnostics.catalogue import checks
 from modelbuilder.project.column_names import resembling, respelt

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modelbuilder.data.column import Column
-from modelbuilder.data.hashes import cell_hashes, first_of_each, row_hashes
+from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.interpreting.hashes import cell_hashes, first_of_each, row_hashes
 from modelbuilder.data.selecting.sampling import random_sample
 
 _COMMON_SHARE, _COMMON_ROWS = 0.05, 10  # Inputs that so many rows have are a usual case, such as a row of zeros.

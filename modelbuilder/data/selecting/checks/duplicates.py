@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from modelbuilder.data.hashes import first_of_each, row_hashes
+from modelbuilder.data.interpreting.hashes import first_of_each, row_hashes
 from modelbuilder.data.selecting.checks.copies import Copies, MatchingRows, find_copies
 from modelbuilder.data.selecting.draft import ExamplesDraft, cleaning_fix
 from modelbuilder.diagnostics.catalogue import checks

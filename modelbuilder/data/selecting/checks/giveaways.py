@@ -5,12 +5,12 @@ from enum import Enum
 
 import numpy as np
 
-from modelbuilder.data.column import Column
+from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.selecting.checks.ranges import FEWEST_ROWS, has_round_border, ranges_of_codes, ranges_of_steps
 from modelbuilder.data.selecting.draft import ExamplesDraft
 from modelbuilder.data.selecting.sampling import even_sample
-from modelbuilder.runtime.cells import means_missing
-from modelbuilder.runtime.numerals import are_whole
+from modelbuilder.runtime.parsing.cells import means_missing
+from modelbuilder.runtime.parsing.numerals import are_whole
 
 ROUNDING = 1e-3  # The share of the label's spread that writing few digits can explain.
 _SAMPLE_ROWS = 4_000

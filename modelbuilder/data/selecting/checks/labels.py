@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from modelbuilder.data import limits
-from modelbuilder.data.column import Column
-from modelbuilder.data.dataset import Dataset
-from modelbuilder.data.findings import as_diagnostics, category_findings
+from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.interpreting.dataset import Dataset
+from modelbuilder.data.interpreting.findings import as_diagnostics, category_findings
 from modelbuilder.data.selecting.draft import ExamplesDraft, cleaning_fix
-from modelbuilder.data.suggest import scenario_for
+from modelbuilder.data.selecting.suggest import scenario_for
 from modelbuilder.diagnostics import Error, Fix
 from modelbuilder.diagnostics.catalogue import checks, values
 from modelbuilder.project.settings import Settings
-from modelbuilder.runtime.cells import means_missing
+from modelbuilder.runtime.parsing.cells import means_missing
 
 _FEWEST_ROWS = 5
 _RARE_BELOW = 5

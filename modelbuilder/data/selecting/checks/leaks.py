@@ -1,7 +1,7 @@
 """Decides which of the columns that give the label away are left out, and says why."""
 
-from modelbuilder.data.column import Column
-from modelbuilder.data.findings import column_fix
+from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.interpreting.findings import column_fix
 from modelbuilder.data.selecting.checks.giveaways import Giveaway, find_giveaways
 from modelbuilder.data.selecting.draft import ExamplesDraft
 from modelbuilder.diagnostics import Diagnostic, Severity

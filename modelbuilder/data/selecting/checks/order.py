@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from modelbuilder.data.column import Column
+from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.selecting.draft import ExamplesDraft
 from modelbuilder.data.selecting.sampling import random_sample
 from modelbuilder.diagnostics import Fix

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from modelbuilder.data.column import Column
-from modelbuilder.data.findings import column_fix
+from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.interpreting.findings import column_fix
 from modelbuilder.data.selecting.draft import ExamplesDraft
 from modelbuilder.diagnostics.catalogue import checks
-from modelbuilder.runtime.numerals import number_text
+from modelbuilder.runtime.parsing.numerals import number_text
 
 _SAMPLE_ROWS = 20_000
 _WILD = 8  # A gulf is this many times as wide as the middle 90% of the values.

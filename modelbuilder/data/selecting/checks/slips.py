@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from modelbuilder.data.column import Column
-from modelbuilder.data.dataset import Dataset
+from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.interpreting.dataset import Dataset
 from modelbuilder.data.selecting.draft import ExamplesDraft, cleaning_fix
-from modelbuilder.runtime.cells import ColumnRule
+from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.slips import SlipFinder
 
 _ROWS_FOR_A_CATEGORY = 5

@@ -7,8 +7,8 @@ from statistics import NormalDist
 import numpy as np
 
 from modelbuilder.data import arrow
-from modelbuilder.data.column import Column
-from modelbuilder.data.findings import as_diagnostics, category_findings, column_fix
+from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.interpreting.findings import as_diagnostics, category_findings, column_fix
 from modelbuilder.data.selecting.checks.columns import choose_inputs
 from modelbuilder.data.selecting.checks.giveaways import g_statistic
 from modelbuilder.data.selecting.draft import ExamplesDraft

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from modelbuilder.data.column import Column
+from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.selecting.checks.giveaways import ROUNDING
 from modelbuilder.data.selecting.checks.ranges import FEWEST_ROWS
 from modelbuilder.data.selecting.draft import ExamplesDraft

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from modelbuilder.data.column import Column
-from modelbuilder.runtime.dates import DAY
+from modelbuilder.data.interpreting.column import Column
+from modelbuilder.runtime.parsing.dates import DAY
 
 _MOST_FLAGS = 1_500  # For the categories and words of all columns together.
 _LONGEST_TEXT = 500

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from modelbuilder.data.column import Column
+from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.selecting.probe.inputs import input_matrix
 from modelbuilder.data.selecting.probe.models import predict_both
 from modelbuilder.data.selecting.sampling import even_sample

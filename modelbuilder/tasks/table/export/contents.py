@@ -8,8 +8,8 @@ from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.features.naming import many
 from modelbuilder.features.profile import ColumnProfile, Profile
 from modelbuilder.project.runs import ModelRecord, RunRecord
-from modelbuilder.runtime.cells import ColumnRule
-from modelbuilder.runtime.dates import iso_dates
+from modelbuilder.runtime.parsing.cells import ColumnRule
+from modelbuilder.runtime.parsing.dates import iso_dates
 from modelbuilder.tasks.table.export.made_up_rows import made_up_rows
 from modelbuilder.tasks.table.export.withholding import bundle_for_others
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from modelbuilder.features.naming import blurred
 from modelbuilder.features.profile import ColumnProfile, Profile
-from modelbuilder.runtime.cells import ColumnRule
-from modelbuilder.runtime.dates import iso_dates
+from modelbuilder.runtime.parsing.cells import ColumnRule
+from modelbuilder.runtime.parsing.dates import iso_dates
 
 ORDINARY_ROWS = 6
 _COMMON_LEVELS = 20

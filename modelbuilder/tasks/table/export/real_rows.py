@@ -2,12 +2,12 @@
 
 import math
 
-from modelbuilder.data.batches import BatchReader
+from modelbuilder.data.interpreting.batches import BatchReader
 from modelbuilder.engine.export_contents import CheckRows
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.output import as_records
+from modelbuilder.runtime.parsing.adapting import AdaptedRule, FormatHints, adapt_rules
 from modelbuilder.runtime.row_predictor import RowPredictor
-from modelbuilder.runtime.settling import Origin, Settled, settle
 
 
 def first_rows(source: Source, predictor: RowPredictor, count: int, parsed: bool) -> CheckRows:
@@ -20,7 +20,9 @@ def first_rows(source: Source, predictor: RowPredictor, count: int, parsed: bool
     cells = batch.only_scored({rule.name: batch.cells[rule.name] for rule in rules})
     if parsed:
         columns = values
-    elif batches.format["type"] == "text" and settle(rules, cells, Origin()) == list(map(Settled, batches.rules)):
+    elif batches.format["type"] == "text" and adapt_rules(rules, cells, FormatHints()) == list(
+        map(AdaptedRule, batches.rules)
+    ):
         columns = cells
     else:  # A bare 12.0 among percents would be taken for 12%.
         columns = values | {rule.name: list(map(_as_percent, values[rule.name])) for rule in rules if rule.percent}

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from modelbuilder.data.column import Column
-from modelbuilder.data.dataset import load_dataset
+from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.interpreting.dataset import load_dataset
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.privacy import UNIT_WITHHELD, VALUES_WITHHELD
 from modelbuilder.engine.stored_run import StoredRun
@@ -14,7 +14,7 @@ from modelbuilder.features.naming import Naming, may_name_unit
 from modelbuilder.features.profile import Profile
 from modelbuilder.project.links import reach
 from modelbuilder.project.runs import ModelRecord
-from modelbuilder.runtime.cells import ColumnRule
+from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.schema import Bundle
 from modelbuilder.tasks.table.assembly import assemble, stored_features
 

@@ -11,11 +11,11 @@ from modelbuilder.analysis.segments import (
     shown_numbers,
 )
 from modelbuilder.analysis.views import ViewRequest
-from modelbuilder.data.column import Column
+from modelbuilder.data.interpreting.column import Column
 from modelbuilder.features.naming import Naming
 from modelbuilder.presentation.figures import Axis, Figure, Heading, RowSelection, Series, Table
 from modelbuilder.presentation.views import View, ViewSubject
-from modelbuilder.runtime.dates import iso_dates
+from modelbuilder.runtime.parsing.dates import iso_dates
 from modelbuilder.tasks.table.views.probing import FoldProbes, provenance
 
 SECONDS = 1.5

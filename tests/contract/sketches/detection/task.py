@@ -12,8 +12,8 @@ from modelbuilder.tasks.detection.predictor import PLACE, read_picture
 from modelbuilder.tasks.detection.scenarios import DETECTION
 from modelbuilder.tasks.detection.trainer import OBJECTIVE
 
-from modelbuilder.data.sources import source_hash
-from modelbuilder.data.sources.files import reading
+from modelbuilder.data.reading.sources import source_hash
+from modelbuilder.data.reading.sources.files import reading
 from modelbuilder.engine.export_contents import CheckRows
 from modelbuilder.engine.held_out import HeldOutRows
 from modelbuilder.engine.input_tables import InputTables
@@ -22,8 +22,8 @@ from modelbuilder.engine.task import CheckedData, PreparedData, Task
 from modelbuilder.project.runs import DataDescription, ModelRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
-from modelbuilder.runtime.cells import ColumnRule
 from modelbuilder.runtime.notices import Notices
+from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.predictor import Predictor
 from modelbuilder.runtime.schema import Bundle, Output, Schema, array_file
 from modelbuilder.trainers.arrays import write_arrays

@@ -10,7 +10,7 @@ from modelbuilder.tasks.forecasting.scenarios import FORECASTING
 from modelbuilder.tasks.forecasting.target import ACTUAL, STEP, USUAL_CHANGE
 from modelbuilder.tasks.forecasting.trainers import OBJECTIVE
 
-from modelbuilder.data.dataset import load_dataset
+from modelbuilder.data.interpreting.dataset import load_dataset
 from modelbuilder.engine.held_out import HeldOutRows
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.task import CheckedData, PreparedData, Task, stoppable_progress

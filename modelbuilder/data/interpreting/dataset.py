@@ -1,0 +1,98 @@
+"""A whole source in memory, with a kind for each column."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from modelbuilder.data.interpreting.choices import choices_by_column
+from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.interpreting.findings import limit_repeats
+from modelbuilder.data.interpreting.interpreter import ColumnInterpreter
+from modelbuilder.data.reading.contents import Contents, Progress, read_contents
+from modelbuilder.data.reading.sources import source_stamp
+from modelbuilder.diagnostics import Diagnostic, Error
+from modelbuilder.diagnostics.catalogue.values import COLUMN_NOT_FOUND
+from modelbuilder.project.source import ColumnChoice, Source
+from modelbuilder.runtime.parsing.cells import folded
+
+_last_read: dict[Source, tuple[object, ColumnInterpreter]] = {}  # It holds at most one source, with its stamp.
+
+
+@dataclass
+class Dataset:
+    contents: Contents
+    row_numbers: np.ndarray
+    hash: str
+    columns: list[Column]
+    choices: dict[str, ColumnChoice]  # The user's choices for every column, by its present name.
+    format: dict[str, Any]
+    diagnostics: list[Diagnostic]
+
+    @property
+    def rows(self) -> int:
+        return len(self.row_numbers)
+
+    def column(self, name: str) -> Column:
+        """Return the column that `find` gives, or raise column-not-found."""
+        if (found := self.find(name)) is None:
+            raise column_not_found(name, self._by_name)
+        return found
+
+    def find(self, name: str) -> Column | None:
+        """Return the column of this name, if there is one. Case and spacing needn't match."""
+        return self._by_name.get(name) or next((c for c in self.columns if folded(c.name) == folded(name)), None)
+
+    def ignoring(self, names: Iterable[str]) -> "Dataset":
+        """Return the dataset as it would be if the user had ignored these columns too."""
+        ignored = {name: self.choices[name].model_copy(update={"role": "ignore"}) for name in names}
+        return replace(self, choices=self.choices | ignored)
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+
+def load_dataset(
+    source: Source | None,
+    columns: Mapping[str, ColumnChoice] | None = None,
+    progress: Progress = lambda fraction, activity: None,
+    fresh: bool = False,
+) -> Dataset:
+    """Read a source, and interpret its cells by the user's choices for its `columns`.
+
+    The last source stays in memory until its file changes. A database is asked again only if `fresh`.
+    """
+    source = source or Source()
+    key = source.model_copy(update={"decimal": None, "date_order": None})  # The cells do not depend on these.
+    stamp = source_stamp(source)
+    if key not in _last_read or _last_read[key][0] != stamp or (fresh and stamp is None):
+        _last_read.clear()
+        _last_read[key] = stamp, ColumnInterpreter(read_contents(key, progress))
+    interpreter = _last_read[key][1]
+    contents = interpreter.contents
+    choices = choices_by_column(contents.cells, columns or {})
+    typed, findings = interpreter.interpret(source, choices, progress)
+    marks = [column.rule.decimal for column in typed if column.kind == "number"]
+    orders = [column.rule.date_order for column in typed if column.kind == "date"]
+    mark, order = max(".,", key=marks.count), max(orders, key=orders.count, default=None)
+    format = contents.format | {"decimal": source.decimal or mark, "date_order": source.date_order or order}
+    diagnostics = contents.diagnostics + limit_repeats(findings)
+    return Dataset(contents, contents.row_numbers, contents.hash, typed, choices, format, diagnostics)
+
+
+def forget_dataset() -> None:
+    """Free the memory of the last source read, once nothing else holds it."""
+    _last_read.clear()
+    pa.default_memory_pool().release_unused()
+
+
+def column_not_found(name: str, names: Iterable[str]) -> Error:
+    known = {folded(each): each for each in names}
+    near = [known[each] for each in difflib.get_close_matches(folded(name), known, n=3)]
+    lead = "The nearest names are" if near else "The columns are"
+    return COLUMN_NOT_FOUND.error(column=name, lead=lead, names=near or list(known.values()))

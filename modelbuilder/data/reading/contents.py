@@ -1,0 +1,137 @@
+"""Reads all of a source's cells into memory, before anything is made of them."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import compress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from modelbuilder.data import limits
+from modelbuilder.data.reading.cells import Cells
+from modelbuilder.data.reading.sources import is_hashed_by_rows, source_hash
+from modelbuilder.data.reading.sources.grid import RowsHash
+from modelbuilder.data.reading.table import TableReader
+from modelbuilder.data.reading.totals import find_totals
+from modelbuilder.diagnostics import Diagnostic, Error, Fix
+from modelbuilder.diagnostics.catalogue.reading import NO_ROWS, TOTALS_SKIPPED
+from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
+from modelbuilder.project.source import Source
+
+Progress = Callable[[float | None, str], None]
+
+_ROWS_WORTH_THREADS = 50_000
+_MOST_THREADS = 4  # Each holds a column's hash table.
+
+
+class NoRows(Error):
+    """The source has a header with nothing below it. Its format can still be shown."""
+
+    def __init__(self, table: TableReader) -> None:
+        super().__init__(NO_ROWS(name=table.grid.title))
+        self.format = table.format | {"decimal": ".", "date_order": None}
+
+
+@dataclass
+class Contents:
+    """A source's cells by column, with what reading found out about its rows."""
+
+    cells: dict[str, Cells]
+    row_numbers: np.ndarray
+    format: dict[str, Any]
+    hash: str
+    diagnostics: list[Diagnostic]
+    overlong_rows: list[int]
+    skipped: dict[int, list[str]]  # The cells of rows that are not data, by row number.
+    short_rows: list[int] = field(default_factory=list)
+    shown_as_percents: set[str] = field(default_factory=set)  # The columns that a workbook formats so.
+
+
+@contextmanager
+def column_map(rows: int) -> Iterator[Callable[..., Iterator[Any]]]:
+    """Give a `map` for work on columns, in threads if they are long enough to repay them."""
+    if rows <= _ROWS_WORTH_THREADS:
+        yield map
+        return
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
+        yield threads.map
+
+
+def read_contents(source: Source, progress: Progress) -> Contents:
+    table = TableReader(source)
+    if is_hashed_by_rows(source):
+        rows_hash = RowsHash(table.grid)
+        columns, row_numbers = _gather(table, progress, rows_hash)
+        digest = str(rows_hash)
+    else:
+        with table.unchanged(), ThreadPoolExecutor(1) as background:
+            hashing = background.submit(source_hash, source)
+            columns, row_numbers = _gather(table, progress)
+            digest = hashing.result()
+    cells = dict(zip(table.names, columns, strict=True))
+    contents = Contents(cells, row_numbers, table.format, digest, [], table.long_rows, table.skipped())
+    _drop_empty_columns(contents, table)
+    if table.grid.names is None and not source.keep_totals and (totals := _skip_totals(contents)):
+        table.short_rows = sorted(set(table.short_rows) - set(totals))  # A footnote is not a ragged row.
+        _drop_empty_columns(contents, table)  # It may have been all that a column held.
+    contents.short_rows = table.short_rows
+    percents = table.format.get("percent_columns", ())
+    contents.shown_as_percents = {name for place, name in enumerate(table.names) if place in percents}
+    dropped = {place for place in table.unnamed if table.names[place] not in contents.cells}
+    contents.diagnostics[:0] = table.diagnostics(dropped)
+    return contents
+
+
+def _gather(
+    table: TableReader, progress: Progress, rows_hash: RowsHash | None = None
+) -> tuple[list[Cells], np.ndarray]:
+    parts: list[list[pa.StringArray]] = [[] for _ in table.names]
+    numbers, count = [], 0
+    for chunk in table.chunks(rows_hash.add if rows_hash else None):
+        for column_parts, column in zip(parts, chunk.columns, strict=True):
+            column_parts.append(column)
+        numbers.append(chunk.row_numbers)
+        count += len(chunk)
+        limits.ROWS.check(count)
+        progress(chunk.fraction and chunk.fraction / 2, "Reading the data")
+    if not count:
+        raise NoRows(table)
+
+    def encoded(place: int) -> Cells:
+        taken, parts[place] = parts[place], []  # Freed as soon as it is encoded.
+        return Cells.of(taken)
+
+    columns = []
+    with column_map(count) as each:
+        for cells in each(encoded, range(len(parts))):
+            columns.append(cells)
+            progress(0.5 + 0.3 * len(columns) / len(parts), "Reading the data")
+    return columns, np.concatenate(numbers)
+
+
+def _drop_empty_columns(contents: Contents, table: TableReader) -> None:
+    """Drop the columns with neither a name nor a value."""
+    unnamed = {table.names[place] for place in table.unnamed}
+    kept = [name not in unnamed or not cells.blank.all() for name, cells in contents.cells.items()]
+    contents.cells = dict(compress(contents.cells.items(), kept))
+    contents.skipped = {number: list(compress(row, kept)) for number, row in contents.skipped.items()}
+
+
+def _skip_totals(contents: Contents) -> list[int]:
+    """Take totals and footnotes out of `contents`, and return their row numbers."""
+    totals = find_totals(list(contents.cells.values()), contents.row_numbers)
+    numbers: list[int] = contents.row_numbers[totals].tolist()
+    if numbers:
+        for row, number in zip(totals[:MAX_ROWS_LISTED], numbers, strict=False):
+            contents.skipped[number] = [cells.text(row) for cells in contents.cells.values()]
+        rest = np.delete(np.arange(len(contents.row_numbers)), totals)
+        for name, cells in contents.cells.items():
+            contents.cells[name] = cells.only(rest)
+        contents.row_numbers = contents.row_numbers[rest]
+        fix = Fix(label="Keep them as data", patch={"source": {"keep_totals": True}})
+        contents.diagnostics.append(TOTALS_SKIPPED(count=len(numbers), rows=numbers, fixes=[fix]))
+    return numbers

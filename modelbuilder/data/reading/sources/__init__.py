@@ -1,0 +1,124 @@
+"""Opens every kind of source as a grid of text. A file's kind is told by its content, never by its name."""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from pkgutil import resolve_name
+from types import ModuleType
+
+from modelbuilder.data.reading.sources import files
+from modelbuilder.data.reading.sources.delimited import open_delimited
+from modelbuilder.data.reading.sources.encoding import detect_encoding, utf8_blocks
+from modelbuilder.data.reading.sources.folder import files_hash, folder_hash, listing
+from modelbuilder.data.reading.sources.grid import Grid, RowsHash
+from modelbuilder.data.reading.sources.json_records import looks_like_json, open_json
+from modelbuilder.diagnostics.catalogue.reading import FILE_EMPTY, NO_SOURCE, NOT_A_TABLE
+from modelbuilder.project.embedded import EXTRACT_SUFFIX, is_unpacked
+from modelbuilder.project.settings import Settings
+from modelbuilder.project.source import Source
+from modelbuilder.scenarios.registry import scenario_or_default
+
+_SIGNATURES = {
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "workbook",
+    rb"PAR1[\x00-\x1f]": "parquet",
+    rb"SQLite format 3\x00": "database",
+}
+_WAL_MODE = re.compile(rb"SQLite format 3\x00..\x02", re.DOTALL)
+_NOT_TABLES = {
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*": "a picture",
+    rb"%PDF-": "a PDF document",
+    rb"\{\\rtf": "a formatted document",
+    rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|(?s:.{257})ustar": "an archive to be unpacked first",
+    rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype|html|\?xml|table|head|body)": "a web page or XML",
+    rb"version https://git-lfs": "a Git LFS pointer to a file that was not downloaded",
+}
+
+
+def source_type(source: Source) -> str:
+    """Return "text", or the name of the module in this package that reads the source."""
+    if source.database:
+        return "database"
+    if not source.path:
+        raise NO_SOURCE.error()
+    path = Path(source.path)
+    with files.reading(path):
+        if path.is_dir():
+            return "extract" if any(path.glob(f"*{EXTRACT_SUFFIX}")) else "folder"
+    start = files.opening(path)
+    if not start:
+        raise FILE_EMPTY.error(name=path.name)
+    for signature, what in _NOT_TABLES.items():
+        if re.match(signature, start):
+            raise NOT_A_TABLE.error(name=path.name, what=what)
+    return next((kind for signature, kind in _SIGNATURES.items() if re.match(signature, start)), "text")
+
+
+def _reader(kind: str) -> ModuleType:
+    """Import the module that reads a kind of source only now, because start-up counts against the time budget."""
+    return import_module(f"{__name__}.{kind}")
+
+
+def open_grid(
+    source: Source, expected: Collection[str] = (), quick: bool = False, trained_on: str | None = None
+) -> Grid:
+    """Open a source. The `expected` column names help to find its table. For the rest, see `detect_encoding`."""
+    if (kind := source_type(source)) != "text":
+        return _reader(kind).open_grid(source, expected)
+    path = Path(source.path or "")
+    encoding = detect_encoding(path, source.encoding, quick, trained_on)
+    if source.delimiter is None and looks_like_json(next(utf8_blocks(path, encoding))[0].decode("utf-8")):
+        return open_json(path, encoding, quick)
+    return open_delimited(path, source, encoding, expected, quick)
+
+
+def list_parts(source: Source) -> list[str]:
+    """Return the names of a workbook's sheets, or of a database's tables."""
+    kind = source_type(source)
+    return _reader(kind).list_parts(source) if kind in ("database", "workbook", "extract") else []
+
+
+def source_stamp(source: Source) -> object | None:
+    """Return a quick sign that changes when the source does, or None where there is no telling."""
+    if source.database or not source.path:
+        return None
+    path = Path(source.path)
+    with files.reading(path):
+        paths = listing(path) if path.is_dir() else [path]
+        stamps = [(each, (stat := each.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for each in paths]
+    with suppress(OSError):
+        # SQLite keeps its log beside the real file. Merely reading makes an empty one, which is no change.
+        if (log := Path(f"{path.resolve()}-wal").stat()).st_size:
+            return stamps, log.st_size, log.st_mtime_ns
+    return stamps
+
+
+def is_hashed_by_rows(source: Source) -> bool:
+    """Return whether it has no bytes to hash: a server has none, and an SQLite file in WAL mode lacks its log's."""
+    if source.database or not source.path:
+        return True
+    path = Path(source.path)
+    # A whole database that a project holds has no log, and its runs know it by its bytes.
+    return not path.is_dir() and bool(_WAL_MODE.match(files.opening(path))) and not is_unpacked(path)
+
+
+def data_files(source: Source, settings: Settings | None) -> dict[str, Path]:
+    """Return the files of a source that the scenario reads in its own way, or none for a table."""
+    function = settings and scenario_or_default(settings.scenario).data_files
+    return resolve_name(function)(source, settings) if function else {}
+
+
+def source_hash(source: Source, settings: Settings | None = None) -> str:
+    if named := data_files(source, settings):
+        return files_hash(named.items())
+    if is_hashed_by_rows(source):
+        grid = open_grid(source)
+        digest = RowsHash(grid)
+        for chunk in grid.chunks(len(grid.names or [])):
+            digest.add(chunk)
+        return str(digest)
+    path = Path(source.path or "")
+    if not path.is_dir():
+        return files.file_hash(path)
+    return folder_hash(path) if source_type(source) == "folder" else _reader("extract").original_hash(source)

@@ -1,0 +1,51 @@
+"""Reads Parquet files, a batch of rows at a time."""
+
+import io
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from modelbuilder.data import limits
+from modelbuilder.data.reading.sources import files
+from modelbuilder.data.reading.sources.grid import CHUNK_CELLS, Chunk, Grid
+from modelbuilder.data.reading.sources.typed_columns import as_text
+from modelbuilder.diagnostics.catalogue.reading import FILE_DAMAGED
+from modelbuilder.project.source import Source
+
+
+def open_grid(source: Source, expected: Collection[str] = ()) -> Grid:
+    path = Path(source.path or "")
+    with _opened(path) as file:
+        names, count = file.schema_arrow.names, file.metadata.num_rows
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        limits.UNPACKED_BYTES.check(sum(group.total_byte_size for group in groups))
+    limits.ROWS.check(count)
+    kept = [place for place, name in enumerate(names) if not name.startswith("__index_level_")]
+
+    def chunks(width: int) -> Iterator[Chunk]:
+        done = 0
+        with _opened(path) as file:
+            for batch in file.iter_batches(max(CHUNK_CELLS // max(width, 1), 2_000), use_threads=False):
+                numbers = np.arange(done, done + len(batch)) + 2
+                done += len(batch)
+                columns = [as_text(batch.column(place), batch.field(place)) for place in kept]
+                yield Chunk(columns, numbers, done / max(count, done, 1))
+
+    return Grid(path.name, {"type": "parquet"}, chunks, names=[names[place] for place in kept])
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[pq.ParquetFile]:
+    with files.reading(path), path.open("rb") as file:
+        gzipped = file.read(4) != b"PAR1"
+    try:
+        with pq.ParquetFile(io.BytesIO(files.whole(path)) if gzipped else path, pre_buffer=False) as parquet:
+            yield parquet
+    except (pa.ArrowException, OSError, ValueError, OverflowError) as problem:
+        if isinstance(problem, MemoryError):
+            raise
+        raise FILE_DAMAGED.error(name=path.name, kind="a Parquet file") from None

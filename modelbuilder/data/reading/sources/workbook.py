@@ -1,0 +1,150 @@
+"""Reads the sheets of xlsx, xls, xlsb and ods workbooks."""
+
+import io
+import re
+import zipfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+
+import python_calamine as calamine
+from python_calamine import CalamineSheet, CalamineWorkbook
+
+from modelbuilder.data import limits
+from modelbuilder.data.reading.sources import files
+from modelbuilder.data.reading.sources.grid import HEAD_ROWS, Chunk, Grid, chunks_of
+from modelbuilder.data.reading.sources.percent_formats import column_number, percent_columns
+from modelbuilder.diagnostics import Error, Fix
+from modelbuilder.diagnostics.catalogue import reading
+from modelbuilder.project.source import Source
+from modelbuilder.runtime.parsing.cells import cell_text, folded
+
+_FAR_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{3,}|[D-Z][A-Z])\d+"[^>]*[^/]>')
+_ROW_NUMBER = re.compile(rb'<(?:\w+:)?c [^>]*?\br="[A-Z]+(\d{4,})"[^>]*[^/]>')
+
+
+def list_parts(source: Source) -> list[str]:
+    with _explaining_failures(path := Path(source.path or "")):
+        return _sheets(_open(path, files.whole(path)))
+
+
+def open_grid(source: Source, expected: Collection[str]) -> Grid:
+    path, chosen = Path(source.path or ""), source.sheet
+    with _explaining_failures(path):
+        content = files.whole(path)
+        workbook = _open(path, content)
+        names = _sheets(workbook)
+        name = _likeliest(workbook, names, expected) if chosen is None else _named(chosen, workbook.sheet_names)
+        sheet = workbook.get_sheet_by_name(name)
+        head = list(islice(_rows(sheet), HEAD_ROWS))
+        percents = [place - sheet.start[1] for place in percent_columns(content, name)] if sheet.start else []
+
+    def chunks(width: int) -> Iterator[Chunk]:
+        with _explaining_failures(path):
+            for chunk in chunks_of(_rows(sheet), width, 1, sheet.end[0] + 1 if sheet.end else 0):
+                yield replace(chunk, widths=None)
+
+    grid = Grid(path.name, {"type": "workbook", "sheet": name}, chunks, head=head)
+    if percents:
+        grid.format["percent_columns"] = percents
+    if chosen is None and (others := [each for each in names if each != name]):
+        fixes = [Fix(label=f'Read "{each}"', patch={"source": {"sheet": each}}) for each in others[:3]]
+        grid.diagnostics.append(reading.SHEET_CHOSEN(sheet=name, others=others, fixes=fixes))
+    return grid
+
+
+@contextmanager
+def _explaining_failures(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (Error, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
+        raise
+    except calamine.PasswordError:
+        raise reading.FILE_PROTECTED.error(name=path.name) from None
+    except BaseException as problem:  # A panic of the Rust reader is no Exception.
+        if "limit" in str(problem).lower():  # It counts the cells of an ods file itself.
+            raise limits.SHEET_CELLS.error() from None
+        raise reading.FILE_DAMAGED.error(name=path.name, kind="a workbook") from None
+
+
+def _open(path: Path, content: bytes) -> CalamineWorkbook:
+    """Open a workbook by its content and not by its name, which may have any extension."""
+    if content.startswith(b"PK"):
+        _check_archive(path, content)
+    elif "EncryptedPackage".encode("utf-16-le") in content:
+        raise reading.FILE_PROTECTED.error(name=path.name)
+    try:
+        return CalamineWorkbook.from_filelike(io.BytesIO(content))
+    except calamine.CalamineError:
+        return CalamineWorkbook.from_path(path)  # Only by name does it say what is wrong.
+
+
+def _check_archive(path: Path, content: bytes) -> None:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        names = archive.namelist()
+        if "content.xml" not in names and not any(name.lower().startswith("xl") for name in names):
+            raise reading.NOT_A_TABLE.error(name=path.name, what="a zip archive or a document")
+        unpacked = sum(entry.file_size for entry in archive.infolist())
+        limits.DOCUMENT_BYTES.check(unpacked)
+        limits.check_unpacking(unpacked, len(content))
+        for name in names:
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+                limits.SHEET_CELLS.check(_cell_count(archive, name))
+
+
+def _cell_count(archive: zipfile.ZipFile, name: str) -> int:
+    """Count the cells between a sheet's corners. The reader takes memory for all, or else ends the process."""
+    width, height = 0, 0
+    with archive.open(name) as sheet:
+        while block := sheet.read(files.BLOCK_BYTES):
+            for letters in set(_FAR_CELL.findall(block)):
+                width = max(width, column_number(letters))
+            height = max([height, *map(int, _ROW_NUMBER.findall(block[-65_536:]))])
+    return width * height
+
+
+def _sheets(workbook: CalamineWorkbook) -> list[str]:
+    sheets = [each for each in workbook.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]
+    visible = [each for each in sheets if each.visible == calamine.SheetVisibleEnum.Visible]
+    return [each.name for each in visible or sheets]
+
+
+def _named(chosen: str, names: list[str]) -> str:
+    numbered = [name for number, name in enumerate(names, start=1) if str(number) == chosen]
+    for name in chain([chosen], (name for name in names if folded(name) == folded(chosen)), numbered):
+        if name in names:
+            return name
+    raise reading.SHEET_NOT_FOUND.error(sheet=chosen, sheets=names)
+
+
+def _likeliest(workbook: CalamineWorkbook, names: list[str], expected: Collection[str]) -> str:
+    """Choose the first sheet with the expected columns, or else the first that is not tiny beside the largest."""
+    if len(names) == 1:
+        return names[0]
+    wanted, sizes = set(map(folded, expected)), {}
+    for name in names:
+        sheet = workbook.get_sheet_by_name(name)
+        if wanted and any(wanted <= set(map(folded, row)) for row in islice(_rows(sheet), HEAD_ROWS)):
+            return name
+        sizes[name] = sheet.height * sheet.width
+    return next(name for name in names if sizes[name] * 5 >= max(sizes.values()))
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
+    """Yield a sheet's rows. A cell that is merged downwards is stored once, and fills all of its rows here."""
+    if sheet.start is None:
+        return
+    merged_from: dict[int, list[tuple[int, int]]] = {}  # By first row: the place and the last row.
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        if left == right and 0 <= (place := left - sheet.start[1]) < sheet.width:
+            merged_from.setdefault(top, []).append((place, bottom))
+    running: list[tuple[int, int, str]] = []
+    for number, row in enumerate(sheet.iter_rows()):
+        cells = [cell_text(cell) for cell in row]
+        running = [each for each in running if each[1] >= number]
+        for place, _, text in running if any(cells) else ():
+            cells[place] = cells[place] or text
+        running += [(place, bottom, cells[place]) for place, bottom in merged_from.get(number, ())]
+        yield cells

@@ -1,0 +1,84 @@
+"""Finds the rows that a report adds to its data: totals, subtotals and footnotes."""
+
+import re
+
+import numpy as np
+
+from modelbuilder.data import arrow
+from modelbuilder.data.reading.cells import Cells
+from modelbuilder.data.shapes import TextsByShape
+from modelbuilder.runtime.parsing.cells import PADDING, is_value, means_missing
+
+_WORDS = (
+    "totals?|sum|summe|gesamt|gesamtsumme|gesamtergebnis|insgesamt|zwischensumme|ergebnis|totale|totaal|totalt|totaux|"
+    "somme|suma|soma|summa|razem|celkem|toplam|итого|всего|合計|合计|総計|总计|總計|小計|小计|합계|총계"
+)
+_ONLY_THE_WORD = re.compile(rf"(?i)\W*(?:(?:grand|sub|overall)\W?)?(?:{_WORDS}|average|mean)(?: g[eé]n[eé]ral)?\W*")
+_WITH_THE_WORD = rf"(?i)^\W*(?:grand |sub\W?)?(?:{_WORDS})(?:[\s:].{{0,30}})?$|^.{{1,30}}\s(?:sub)?(?:{_WORDS}):?\s*$"
+_SURE_REMARK = re.compile(r"(?i)```|©|(?:sources?|notes?|quelle) ?:|\(\d+ rows?\b|\+-{3}")
+_REMARK = re.compile(r"(?i)[*#(]|(?:generated|exported|printed|end of)\b")  # Or a text that lacks its label.
+_TAIL_ROWS = 12
+_LABEL_COLUMNS = 3
+_SUMMED_COLUMNS = 8
+
+
+def find_totals(columns: list[Cells], row_numbers: np.ndarray) -> np.ndarray:
+    """Return the positions of the totals, subtotals and footnotes."""
+    count = len(row_numbers)
+    if count < 3 or len(columns) < 2:
+        return np.zeros(0, np.int64)
+    end = count
+    while end > max(count - _TAIL_ROWS, 2) and _is_closing_row(columns, row_numbers, end - 1):
+        end -= 1
+    named = np.zeros(count, bool)
+    for cells in columns[:_LABEL_COLUMNS]:
+        if (texts := arrow.matches(cells.texts, _WITH_THE_WORD)).any():
+            named[cells.rows_with(texts)] = True
+    # A last row with gaps where no other row has any may be a total without the word.
+    gaps = [cells for cells in columns if not cells.text(end - 1).strip(PADDING)]
+    named[end - 1] |= any(cells.counts[cells.codes[end - 1]] <= 1 + count - end for cells in gaps)
+    return np.union1d(_holding_sums(columns, np.flatnonzero(named[:end])), np.arange(end, count)).astype(np.int64)
+
+
+def _is_closing_row(columns: list[Cells], row_numbers: np.ndarray, row: int) -> bool:
+    """Return whether a row near the end is a total by its name, or a remark."""
+    filled = [(cells, text) for cells in columns if (text := cells.text(row).strip(PADDING))]
+    words = [(cells, text) for cells, text in filled if not is_value(text) and not means_missing(text)]
+    if len(words) != 1 or words[0][0].counts[words[0][0].codes[row]] > 1:
+        return False
+    if len(filled) > 1:
+        return _ONLY_THE_WORD.fullmatch(words[0][1]) is not None
+    cells, text = words[0]
+    recent = row_numbers[max(row - _TAIL_ROWS, 0) : row + 1]
+    gaps = np.flatnonzero(np.diff(recent) > 1)
+    since_gap = range(row + 1 - (len(recent) - 1 - gaps[-1]), row) if len(gaps) else None
+    set_apart = since_gap is not None and all(sum(bool(c.text(r).strip()) for c in columns) == 1 for r in since_gap)
+    remark = _SURE_REMARK.match(text) or (len(columns) > 2 and _REMARK.match(text))
+    out_of_place = is_value(cells.text(0)) and len(columns) > 2
+    return cells is columns[0] and bool(set_apart or remark or out_of_place)
+
+
+def _holding_sums(columns: list[Cells], candidates: np.ndarray) -> np.ndarray:
+    """Return the candidates in which a number is its column's sum, since the last candidate or from the top."""
+    if len(candidates) == 0:
+        return candidates
+    agreeing, compared = np.zeros(len(candidates), int), np.zeros(len(candidates), int)
+    numeric = [cells for cells in columns if is_value(cells.text(candidates[0]))][:_SUMMED_COLUMNS]
+    terms_since = np.diff(candidates, prepend=-1) - 1
+    for cells in numeric:
+        shapes = TextsByShape(cells.texts, cells.counts)
+        decimal = "," if (proofs := shapes.proofs("number"))[","] > proofs["."] else "."
+        numbers = np.nan_to_num(shapes.numbers(decimal)[cells.codes], posinf=0, neginf=0).clip(-1e290, 1e290)
+        stated = numbers[candidates]
+        numbers[candidates] = 0
+        from_top = np.cumsum(numbers)[candidates]
+        since_last = np.diff(from_top, prepend=0)
+        # Sums of a few small whole numbers agree by chance.
+        telling = (np.abs(stated) >= 20) | (stated != np.round(stated))
+        agreeing += telling & (_near(stated, from_top) | (_near(stated, since_last) & (terms_since > 0)))
+        compared += stated != 0
+    return candidates[(agreeing > 0) & (agreeing * 3 >= compared) & (candidates > 1)]
+
+
+def _near(stated: np.ndarray, summed: np.ndarray) -> np.ndarray:
+    return np.abs(stated - summed) <= np.abs(summed) * 1e-4 + 0.011

@@ -1,0 +1,99 @@
+"""The rows and columns that training uses, and the steps that choose and check them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.interpreting.dataset import Dataset
+from modelbuilder.data.interpreting.findings import limit_repeats
+from modelbuilder.data.selecting.checks import columns, duplicates, labels, leaks, order, outliers, slips, spellings
+from modelbuilder.data.selecting.checks.copies import Copies
+from modelbuilder.data.selecting.checks.sums import report_sums
+from modelbuilder.data.selecting.draft import ExamplesDraft
+from modelbuilder.data.selecting.suggest import scenario_named, suggest_scenario
+from modelbuilder.diagnostics import Diagnostic, Error
+from modelbuilder.project.settings import Settings
+from modelbuilder.scenarios import Scenario
+
+# Each step works on the rows and columns that those before it have left.
+_STEPS = (
+    slips.leave_out_slipped_rows,
+    labels.read_label,
+    spellings.separate_label,
+    spellings.separate_inputs,
+    columns.require_text,
+    columns.read_weights,
+    columns.leave_out_blank_rows,
+    outliers.leave_out_wild_rows,
+    duplicates.leave_out_duplicates,
+    labels.leave_out_rare_classes,
+    labels.encode_label,
+    columns.report_unused,
+)
+
+
+@dataclass
+class Examples:
+    dataset: Dataset
+    scenario: Scenario
+    label: Column
+    inputs: list[Column]
+    rows: np.ndarray  # Indices into the dataset. `target` and `weights` have an entry for each.
+    target: np.ndarray  # Numbers, or positions in `classes`.
+    classes: list[str] | None
+    weights: np.ndarray | None
+    diagnostics: list[Diagnostic]
+    copies: Copies
+
+
+def prepare_examples(dataset: Dataset, settings: Settings, thorough: bool = True) -> Examples:
+    """Choose and check the rows and columns. Without `thorough`, the checks that only advise are skipped.
+
+    The user's choices for columns are those that the dataset was loaded with.
+    """
+    draft = _select(dataset, settings)
+    left_out, leak_findings = leaks.find_leaks(draft)
+    if left_out:  # The scenario and the rows depend on the inputs, so they are chosen again.
+        draft = _select(dataset.ignoring(left_out), settings, leak_findings)
+    else:
+        draft.diagnostics += leak_findings
+    if thorough:
+        outliers.report_wild_values(draft)
+        columns.report_empty_texts(draft)
+        report_sums(draft, known_leaks={finding.column for finding in leak_findings})
+        order.report_dependent_rows(draft)
+    copies = duplicates.report_duplicates(draft)
+    weights = draft.weight.numbers(draft.rows) if draft.weight else None
+    chosen = draft.dataset, draft.scenario, draft.label, draft.inputs, draft.rows
+    return Examples(*chosen, draft.target, draft.classes, weights, limit_repeats(draft.diagnostics), copies)
+
+
+def scenario_to_suggest(dataset: Dataset, settings: Settings, label: Column) -> tuple[Scenario, str]:
+    """Return the scenario that training would take if none were chosen, and why."""
+    inputs = columns.choose_inputs(dataset, settings, label)
+    if any(column.kind == "text" for column in inputs):  # The text may give the label away, and be left out.
+        with suppress(Error):
+            undecided = settings.patched({"roles": {"label": label.name}, "scenario": None})
+            inputs = prepare_examples(dataset, undecided, thorough=False).inputs
+    return suggest_scenario(label, inputs)
+
+
+def _select(dataset: Dataset, settings: Settings, leak_findings: Sequence[Diagnostic] = ()) -> ExamplesDraft:
+    """Run the steps on all the rows. An error carries the findings that were made before it."""
+    findings = [*columns.findings_on_used_columns(dataset, settings), *leak_findings]
+    try:
+        label = labels.chosen_label(dataset, settings)
+        findings += columns.findings_on_saved_choices(dataset, settings)
+        if settings.split_column:
+            dataset.column(settings.split_column)  # Validation needs it, so its absence is an error already.
+        inputs = columns.choose_inputs(dataset, settings, label)
+        scenario = scenario_named(settings.scenario) if settings.scenario else suggest_scenario(label, inputs)[0]
+        draft = ExamplesDraft(dataset, settings, scenario, label, inputs, np.arange(dataset.rows), findings)
+        for step in _STEPS:
+            step(draft)
+    except Error as problem:
+        raise Error(*problem.diagnostics, *limit_repeats(findings)) from None
+    return draft

@@ -1,0 +1,71 @@
+"""A table's header: the names that its cells give, and which of them are a model's columns."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from .parsing.cells import folded, is_value, tidy_text
+
+
+def column_names(cells: list[str]) -> list[str]:
+    """Return the header's cells tidied, with a name for each blank one and a number for each repeat."""
+    tidy = [" ".join(tidy_text(cell).split()) for cell in cells]
+    taken, names = set(tidy), []
+    seen: set[str] = set()
+    for place, cell in enumerate(tidy, start=1):
+        name = base = cell or f"column {place}"
+        number = 1
+        while name in seen or (name != cell and name in taken):
+            number += 1
+            name = f"{base} ({number})"
+        seen.add(name)
+        names.append(name)
+    return names
+
+
+def match_columns(wanted: Collection[str], names: Sequence[str]) -> dict[str, int]:
+    """Return where each wanted name is, if anywhere: exactly, or else in another case or spacing."""
+    exact, taken = {name: place for place, name in enumerate(names)}, set(wanted)
+    loose = {folded(name): place for name, place in reversed(exact.items()) if name not in taken}
+    return {name: place for name in wanted if (place := exact.get(name, loose.get(folded(name)))) is not None}
+
+
+def by_model_names(record: Mapping[Any, Any], wanted: tuple[str, ...]) -> dict[str, Any]:
+    """Return a record whose keys are matched to the model's columns, as the names in a header would be."""
+    return dict(zip(_matched_keys(tuple(record), wanted), record.values(), strict=True))
+
+
+@lru_cache(maxsize=64)
+def _matched_keys(keys: tuple[Any, ...], wanted: tuple[str, ...]) -> list[str]:
+    names = column_names([str(key) for key in keys])
+    for name, place in match_columns(wanted, names).items():
+        names[place] = name
+    return names
+
+
+def fit_header(header: list[str], below: list[list[str]]) -> tuple[list[str], bool]:
+    """Return the header made as wide as the first rows below it, and whether the cell that it lacked was its first."""
+    body = [row for row in below if "".join(row).strip()]
+    usual, rows = Counter(map(len, body)).most_common(1)[0] if body else (0, 0)
+    if header and usual == len(header) + 1 and _has_row_names(body, usual):
+        return ["", *header], True
+    # Extra cells in some rows are a fault of those rows. In nearly all rows, they are columns without names.
+    if header and rows < 0.9 * len(body):
+        return header, False
+    return header + [""] * (usual - len(header)), False
+
+
+def _has_row_names(body: list[list[str]], width: int) -> bool:
+    """Return whether each row starts with a name that has no header, as R writes."""
+    firsts = [row[0] for row in body]
+    counted = firsts[:3] == ["1", "2", "3"][: len(firsts)] or not any(map(is_value, firsts))
+    return counted and len(set(firsts)) == len(body) > 1 and all(len(row) == width and row[-1] for row in body[:3])
+
+
+def repeated_header(row: list[str], header: list[str]) -> list[int] | None:
+    """Return where each column lies from here on, if the row is the header again. Joined files can differ in order."""
+    if row == header:
+        return list(range(len(header)))
+    places = {cell: place for place, cell in enumerate(row)}
+    return [places[cell] for cell in header] if len(places) == len(header) and places.keys() == set(header) else None

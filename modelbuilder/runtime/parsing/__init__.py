@@ -1,0 +1,1 @@
+"""Turns cells into the values that a model takes, by the `ColumnRule` of each column."""

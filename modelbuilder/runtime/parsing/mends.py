@@ -1,0 +1,106 @@
+"""Reads a cell that is not written like the rest of its number column, such as 12 among percents, 5k or <0.5."""
+
+import math
+import re
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from .dates import DAY, SERIAL_OF_1970, find_date_format, read_dates
+from .numerals import NINES, ParsedNumber, plain_digits, read_number
+from .units import conversion, currencies_differ
+
+if TYPE_CHECKING:
+    from .cells import ColumnRule
+
+Mend = Literal["", "percent", "converted", "limit", "currency"]
+
+RECENT_DAY_COUNTS = (36_526, 49_310)  # 2000 to 2035, as spreadsheets count.
+
+_LIMIT = r"(?:the )?(?:[lum]?l\.?o\.?[dq]\.?|[mr]?[dqr]\.?l\.?|(?:detection |reporting )?limit(?: of \w+)?|detection)"
+_LOW_WORD = re.compile(
+    rf"(?:<=?|≤|below|less than) ?{_LIMIT}|l?lo[dq]|b\.?[dq]\.?l\.?|bl?(?:od|oq)|blq|traces?|tr\.?|"
+    r"(?:not|non|none|un)[- ]?detect(?:s|ed|able)?",
+    re.IGNORECASE,
+)
+_HIGH_WORD = re.compile(rf"(?:>=?|≥|above|over) ?(?:{_LIMIT}|range|max)|tntc|alq", re.IGNORECASE)
+NOT_DETECTED = re.compile(r"n\.? ?d\.?", re.IGNORECASE)  # The rule says if it means "no data" instead.
+_BELOW = re.compile(r"(?:<=?|≤|less than|under|below) ?(?P<bound>.+)", re.IGNORECASE)
+_ABOVE = re.compile(r"(?:>=?|≥|more than|over|above) ?(?P<bound>.+)|(?P<before>.+?) ?(?:\+|or more)", re.IGNORECASE)
+_DURATION = re.compile(r"(-?\d{1,9}) days?,? \+?(\d\d?):(\d\d):(\d\d(?:\.\d+)?)")  # As Python and pandas write one.
+_NO_MULTIPLE = re.compile(r"\d+ ?B|[\d.,]+ [KM]")  # More likely a house number, kelvins or a molarity.
+_LONGEST = 64
+
+
+class MendedNumber(NamedTuple):
+    value: float
+    how: Mend = ""
+
+
+def mended_number(rule: "ColumnRule", text: str) -> MendedNumber:
+    """Return the number that a cell stands for, or NaN, and how it was mended if it was."""
+    number = read_number(text)
+    value = number.value(rule.decimal, rule.unit)
+    if not rule.mend:
+        return MendedNumber(value)
+    if not math.isnan(value):
+        return _on_scale(rule, number)
+    text = plain_digits(text)
+    if len(text) > _LONGEST or (_NO_MULTIPLE.fullmatch(text) and not (rule.currency or rule.unit)):
+        return MendedNumber(math.nan)
+    if math.isfinite(value := _beyond_limit(rule, text)):
+        return MendedNumber(value, "limit")
+    if math.isfinite(value := _stored_as_number(rule, text)):
+        return MendedNumber(value, "converted")
+    return _on_scale(rule, number)
+
+
+def _on_scale(rule: "ColumnRule", number: ParsedNumber) -> MendedNumber:
+    """Return the number in the column's own unit and currency, and as a percent only if the column holds percents."""
+    value = number.value(rule.decimal, number.unit)
+    if not math.isfinite(value):
+        return MendedNumber(value if number.unit in ("", rule.unit) else math.nan)
+    if currencies_differ(number.currency, rule.currency):
+        return MendedNumber(math.nan, "currency")
+    if number.unit not in ("", rule.unit):
+        is_money = bool(number.currency or rule.currency)
+        factor = conversion(number.unit, rule.unit, is_money)
+        if factor >= 1000 and not (rule.unit or is_money) and rule.usual and rule.usual_size < 100:
+            return MendedNumber(math.nan)  # Beside 7 and 12, the M of 9M stands for months or a shoe's width.
+        return MendedNumber(_rounded(value * factor), "" if math.isnan(factor) else "converted")
+    if rule.percent and not number.is_percent and abs(value) > rule.percent_limit:
+        return MendedNumber(value / 100, "percent")
+    if not rule.percent and number.is_percent and 0 < abs(value) * 100 <= rule.percent_limit:
+        return MendedNumber(_rounded(value * 100), "percent")
+    return MendedNumber(value)
+
+
+def _rounded(value: float) -> float:
+    """Drop the error of multiplying in binary, which makes 7.000000000000001 of 0.07."""
+    return float(f"{value:.15g}")
+
+
+def _beyond_limit(rule: "ColumnRule", text: str) -> float:
+    """Return a stand-in for a value beyond what was measured, or NaN. Laboratories use half of a lower limit."""
+    low, high = rule.usual or (0, math.nan)
+    if _LOW_WORD.fullmatch(text) or (rule.not_detected and NOT_DETECTED.fullmatch(text)):
+        return min(low, 0)
+    if _HIGH_WORD.fullmatch(text):
+        return high
+    if below := _BELOW.fullmatch(text):
+        bound = _on_scale(rule, read_number(below["bound"])).value
+        # Half would be far too little for "<1900" among years.
+        return max(bound / 2, bound - (high - low)) if bound > 0 else bound
+    above = _ABOVE.fullmatch(text)
+    return _on_scale(rule, read_number(above["bound"] or above["before"])).value if above else math.nan
+
+
+def _stored_as_number(rule: "ColumnRule", text: str) -> float:
+    """Return a duration, a truth value or a date as the number that a database or a spreadsheet would have stored."""
+    if duration := _DURATION.fullmatch(text):
+        days, hours, minutes, seconds = map(float, duration.groups())
+        return math.nan if rule.unit else days * DAY + hours * 3600 + minutes * 60 + seconds
+    if rule.usual and set(rule.usual) <= {0, 1}:
+        return {"false": 0.0, "true": 1.0}.get(text.lower(), math.nan)
+    day_counts = rule.usual and RECENT_DAY_COUNTS[0] - 1000 < rule.usual[0] <= rule.usual[1] <= RECENT_DAY_COUNTS[1]
+    if day_counts and (date_format := find_date_format(text.translate(NINES))) and not date_format.needs_order:
+        return read_dates([text], "ymd")[0] / DAY + SERIAL_OF_1970 if "day" in date_format.spans else math.nan
+    return math.nan
