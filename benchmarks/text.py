@@ -19,7 +19,7 @@ from sklearn.svm import LinearSVC
 
 from modelbuilder.engine.stored_run import open_run
 from modelbuilder.project.store import ProjectStore
-from modelbuilder.runtime.model import Model
+from modelbuilder.runtime.graph_runner import GraphRunner
 from modelbuilder.trainers.encoder.language import ENGLISH_ENCODER
 
 NGRAM_TEXTS, ENCODER_TEXTS = 20_000, 1000
@@ -97,7 +97,7 @@ class DataSet:
             path = self.scratch / f"{self.name}-{title}.mbproj"
             self._train(path, *options)
             with ProjectStore.open(path) as project:
-                model = Model(open_run(project).bundle())
+                model = GraphRunner(open_run(project).bundle())
             speeds[title] = len(rows) / _quickest(model.run, {name: list(rows[name]) for name in self.columns})
         return speeds | {"transformers": len(few) / _quickest(transformers_encoder(), self._joined(few))}
 

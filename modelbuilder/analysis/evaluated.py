@@ -20,7 +20,7 @@ from modelbuilder.engine.records import up_to_date
 from modelbuilder.engine.stored_run import HeldOutPredictions, StoredRun, open_run
 from modelbuilder.engine.target import Target
 from modelbuilder.presentation.figures import Heading, RowSelection, Table
-from modelbuilder.project.freshness import data_changed, out_of_reach
+from modelbuilder.project.data_status import data_changed, out_of_reach
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
 from modelbuilder.project.store import ProjectStore

@@ -9,7 +9,7 @@ from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.analysis.summary import summary
 from modelbuilder.analysis.views import ViewRequest, compute_view
 from modelbuilder.diagnostics.unquoted import unquoted
-from modelbuilder.features.naming import Naming
+from modelbuilder.features.naming import NamingRule
 from modelbuilder.locations import resource
 from modelbuilder.presentation.figures import DARK_TONES, LIGHT_TONES, Table
 from modelbuilder.presentation.svg import figure_svg
@@ -24,7 +24,7 @@ def render_report(job: Job, evaluated: EvaluatedModel) -> str:
     record, problems = evaluated.record, evaluated.data_problems()
     kinds = [k for k in SCENARIOS[record.scenario].views_for(record) if not (k.slow and problems)]
     # Without a table at hand, no view has a cell to show.
-    naming = Naming(evaluated.dataset()) if record.data_columns and not problems else None
+    naming = NamingRule(evaluated.dataset()) if record.data_columns and not problems else None
     names = {*record.data_columns, *(record.classes or ())}
     sections = []
     for done, kind in enumerate(kinds):

@@ -17,7 +17,7 @@ from modelbuilder.presentation.figures import Heading, RowSelection, Table
 from modelbuilder.presentation.try_it import Answer
 from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.store import ProjectStore
-from modelbuilder.runtime.model import Model
+from modelbuilder.runtime.graph_runner import GraphRunner
 from modelbuilder.runtime.parsing.cells import ColumnRule, parse_cells
 from modelbuilder.runtime.parsing.dates import iso_dates
 from modelbuilder.runtime.parsing.numerals import number_text
@@ -65,12 +65,12 @@ class EvaluatedRowModel(EvaluatedModel, ABC):
     @abstractmethod
     def show_effect(self, size: float) -> str: ...
 
-    def graph(self, fold: int | None = None) -> Model:
+    def graph(self, fold: int | None = None) -> GraphRunner:
         """Return the model as it ships, or only the part of it that did not train on `fold`."""
 
-        def assemble() -> Model:
+        def assemble() -> GraphRunner:
             with self.stored() as stored:
-                return Model(stored.bundle(self.model.id, fold))
+                return GraphRunner(stored.bundle(self.model.id, fold))
 
         return self.remember(("graph", fold), assemble)
 
@@ -129,7 +129,7 @@ class EvaluatedRowModel(EvaluatedModel, ABC):
     def rows_per_second(self, model_id: str) -> float:
         """Return the best speed on ever larger batches, until one takes long enough to be trusted."""
         with self.stored() as stored:
-            model = Model(stored.bundle(model_id))
+            model = GraphRunner(stored.bundle(model_id))
         values, best, rows = self._rows_to_time, 0.0, 8
         while True:
             began = time.perf_counter()

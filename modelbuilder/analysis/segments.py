@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelbuilder.data.interpreting.column import Column
-from modelbuilder.features.naming import MANY, Naming, blurred, may_show_range, usual_range
+from modelbuilder.features.naming import MANY, NamingRule, blurred, may_show_range, usual_range
 from modelbuilder.presentation.figures import RowSelection
 from modelbuilder.presentation.ticks import DAY, show_date
 from modelbuilder.presentation.wording import show_cell_number
@@ -47,7 +47,7 @@ def show_value(kind: str, value: float) -> str:
     return show_date(value, with_time=value % DAY != 0) if kind == "date" else show_cell_number(value)
 
 
-def shown_numbers(kind: str, numbers: np.ndarray, naming: Naming | None) -> np.ndarray:
+def shown_numbers(kind: str, numbers: np.ndarray, naming: NamingRule | None) -> np.ndarray:
     """Return the numbers as they may be shown. With a `naming` the view is for other people, so they are blurred."""
     if naming is None:
         return numbers
@@ -55,7 +55,7 @@ def shown_numbers(kind: str, numbers: np.ndarray, naming: Naming | None) -> np.n
     return blurred(kind, numbers, usual) if usual else np.full(len(numbers), np.nan)
 
 
-def can_show(column: Column, rows: np.ndarray, naming: Naming | None) -> bool:
+def can_show(column: Column, rows: np.ndarray, naming: NamingRule | None) -> bool:
     if naming is None:
         return True
     if is_ordered(column):
@@ -63,7 +63,7 @@ def can_show(column: Column, rows: np.ndarray, naming: Naming | None) -> bool:
     return bool(np.append(naming.levels(column), False)[column.codes(rows)].any())
 
 
-def cut_column(column: Column, rows: np.ndarray, naming: Naming | None = None) -> Segments:
+def cut_column(column: Column, rows: np.ndarray, naming: NamingRule | None = None) -> Segments:
     if is_ordered(column):
         codes, names, ranges = cut_numbers(shown_numbers(column.kind, column.numbers(rows), naming), column.kind)
         conditions: list[dict[str, object]] = [{"between": between} for between in ranges]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 
 from modelbuilder.analysis.evaluated import EvaluatedModel
-from modelbuilder.features.naming import Naming
+from modelbuilder.features.naming import NamingRule
 from modelbuilder.presentation.views import View
 from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.scenarios.views import SUMMARY, ViewKind
@@ -17,7 +17,7 @@ class ViewRequest:
 
     job: Job
     option: int = 0  # A place among the options of the view's `choice`.
-    naming: Naming | None = None  # If the view is for other people: which of the table's values they may see.
+    naming: NamingRule | None = None  # If the view is for other people: which of the table's values they may see.
 
 
 def view_kind(evaluated: EvaluatedModel, name: str) -> ViewKind:

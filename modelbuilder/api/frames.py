@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from modelbuilder.project.outputs import write_failed
+from modelbuilder.project.outputs.files import write_failed
 from modelbuilder.runtime.parsing.cells import cell_text
 
 

@@ -10,7 +10,7 @@ from modelbuilder.api.options import columns_named, settings_from
 from modelbuilder.api.session import JobSession
 from modelbuilder.diagnostics import Error
 from modelbuilder.project.lock import ProjectLock
-from modelbuilder.project.outputs import check_free
+from modelbuilder.project.outputs.files import check_free
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.side_files import journal_of
 from modelbuilder.project.store import ProjectStore

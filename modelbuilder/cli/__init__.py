@@ -110,7 +110,7 @@ def _print(session: CommandSession, ok: bool) -> None:
 
 def _report_unprinted(error: Exception) -> int | None:
     from modelbuilder.diagnostics.render import render
-    from modelbuilder.project.outputs import write_failed
+    from modelbuilder.project.outputs.files import write_failed
     from modelbuilder.worker.failures import diagnose_exception
 
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python tries to write the rest as it exits.

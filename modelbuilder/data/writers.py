@@ -15,7 +15,7 @@ from modelbuilder.diagnostics.catalogue.outputs import (
     OUTPUT_FORMAT_UNKNOWN,
     OUTPUT_TOO_WIDE,
 )
-from modelbuilder.project.outputs import check_output, whole_file
+from modelbuilder.project.outputs.files import check_output, whole_file
 from modelbuilder.runtime.output import ENCODING, CsvWriter
 from modelbuilder.worker.job import Job
 

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field
 
 from modelbuilder.project.settings import TrainingSettings
-from modelbuilder.worker.vitals import free_memory
+from modelbuilder.worker.monitor import free_memory
 
 CLOSING_SECONDS = 0.35  # To fit the ranges, save, and leave.
 MEANINGFUL_GAIN = 0.001

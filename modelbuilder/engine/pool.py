@@ -18,9 +18,9 @@ from modelbuilder.diagnostics.catalogue.processes import TRAINER_CRASHED, TRAINE
 from modelbuilder.project.side_files import remove
 from modelbuilder.trainers.contract import Trial, TrialResult
 from modelbuilder.trainers.exchange import TrialSignals, read_fitted
-from modelbuilder.worker.process import Child
+from modelbuilder.worker.monitor import ProcessMonitor, free_memory
+from modelbuilder.worker.process import ChildProcess
 from modelbuilder.worker.protocol import Message
-from modelbuilder.worker.vitals import Vitals, free_memory
 
 GRACE_SECONDS = 1.0
 _WATCH_SECONDS = 0.1
@@ -81,8 +81,8 @@ class _Assignment:
 @dataclass(eq=False)
 class _Host:
     trainer: str
-    child: Child
-    vitals: Vitals
+    child: ChildProcess
+    monitor: ProcessMonitor
     state: Literal["loading", "idle", "training", "saving"] = "loading"
     assignment: _Assignment | None = None
 
@@ -170,8 +170,8 @@ class TrainerPool:
         return [host.assignment for host in self._hosts if host.assignment and host.assignment.trial.id == trial_id]
 
     def _launch(self, trainer: str) -> _Host:
-        child = self._starter.submit(Child, "trainer", trainer, variables=_ONE_THREAD).result()
-        host = _Host(trainer, child, Vitals(child.pid))
+        child = self._starter.submit(ChildProcess, "trainer", trainer, variables=_ONE_THREAD).result()
+        host = _Host(trainer, child, ProcessMonitor(child.pid))
         self._hosts.append(host)
         reader = threading.Thread(target=self._read, args=(host,), daemon=True)
         self._readers = [each for each in self._readers if each.is_alive()] + [reader]
@@ -188,7 +188,7 @@ class TrainerPool:
             host.child.discard_empty_log()
 
     def _receive(self, host: _Host, message: Message) -> Update | None:
-        host.vitals.heard()
+        host.monitor.heard()
         match message["type"], host.assignment:
             case "ready", _:
                 host.state = "idle"
@@ -212,19 +212,19 @@ class TrainerPool:
         return None
 
     def _watch(self, host: _Host) -> Update | None:
-        assignment, vitals = host.assignment, host.vitals
-        vitals.sample()
+        assignment, monitor = host.assignment, host.monitor
+        monitor.sample()
         if assignment and assignment.signals.beats != assignment.beats:
             assignment.beats = assignment.signals.beats
-            vitals.heard()
+            monitor.heard()
         late = time.time() - assignment.due if assignment else -math.inf
-        if vitals.hung(overdue=late >= 0):
-            seconds = math.ceil(vitals.silent_seconds)
+        if monitor.hung(overdue=late >= 0):
+            seconds = math.ceil(monitor.silent_seconds)
             return self._end(host, TRAINER_HUNG(trainer=host.trainer, seconds=seconds, log=str(host.child.log)))
         if late >= (0 if host.state == "loading" else GRACE_SECONDS):
             return self._drop_trial(host)
-        if assignment and assignment.memory_limit and vitals.memory > assignment.memory_limit:
-            reason = f"it took {vitals.memory // _MB:,} MB, and its limit is {assignment.memory_limit // _MB:,} MB"
+        if assignment and assignment.memory_limit and monitor.memory > assignment.memory_limit:
+            reason = f"it took {monitor.memory // _MB:,} MB, and its limit is {assignment.memory_limit // _MB:,} MB"
             return self._end(host, TRAINER_OUT_OF_MEMORY(trainer=host.trainer, reason=reason))
         return None
 
@@ -232,11 +232,11 @@ class TrainerPool:
         """Before the machine swaps, give up an idle process, or else the largest trial."""
         if not any(host.assignment for host in self._hosts) or free_memory() > 0:
             return None
-        host = max(self._hosts, key=lambda host: (host.assignment is None, host.vitals.memory))
+        host = max(self._hosts, key=lambda host: (host.assignment is None, host.monitor.memory))
         self._watch_due += GRACE_SECONDS / 2  # Its memory takes a moment to come back.
         if not host.assignment:
             return self._end(host)
-        reason = f"it took {host.vitals.memory // _MB:,} MB, and the computer had no more free"
+        reason = f"it took {host.monitor.memory // _MB:,} MB, and the computer had no more free"
         return self._end(host, TRAINER_OUT_OF_MEMORY(trainer=host.trainer, reason=reason))
 
     def _drop_trial(self, host: _Host) -> Update | None:
@@ -252,8 +252,8 @@ class TrainerPool:
 def _begin(host: _Host) -> None:
     if host.assignment:
         host.state, host.assignment.began = "training", time.monotonic()
-        host.vitals.sample()
-        host.vitals.heard()
+        host.monitor.sample()
+        host.monitor.heard()
         trial = host.assignment.trial
         # JSON has no infinity.
         trial = trial.model_copy(update={"deadline": min(trial.deadline, 1e18)})

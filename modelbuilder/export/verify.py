@@ -4,13 +4,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from modelbuilder.data.reading.sources import source_hash
+from modelbuilder.data.data_files import data_hash
 from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue.exports import EXPORT_UNVERIFIED
 from modelbuilder.engine.export_contents import CheckRows
 from modelbuilder.export.exported_model import ExportedModel
 from modelbuilder.export.formats import package_name
-from modelbuilder.project.links import reach
+from modelbuilder.project.data_links import availability
 from modelbuilder.runtime.agreement import largest_difference
 from modelbuilder.runtime.predictor import UnusableInput
 from modelbuilder.worker.client import Worker
@@ -20,8 +20,8 @@ def real_rows(exported: ExportedModel, format: str) -> CheckRows:
     """Return some rows of the training data, or none if it is gone or has changed."""
     record, source = exported.run.record, exported.run.record.settings.source
     with suppress(Error, UnusableInput):
-        present = source and reach(source, exported.run.project.folder) == "present"
-        if source and present and source_hash(source, record.settings) == record.data_hash:
+        present = source and availability(source, exported.run.project.folder) == "present"
+        if source and present and data_hash(source, record.settings) == record.data_hash:
             return exported.task.real_rows(source, exported.predictor, exported.check_options, format == "onnx")
     return CheckRows([], [])
 

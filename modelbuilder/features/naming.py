@@ -35,7 +35,7 @@ def many(rows: int) -> int:
 
 
 @dataclass
-class Naming:
+class NamingRule:
     """Says which values of one dataset's categories may be named."""
 
     dataset: Dataset

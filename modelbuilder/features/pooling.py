@@ -9,20 +9,20 @@ from modelbuilder.data.interpreting.findings import column_fix, limit_repeats
 from modelbuilder.data.selecting.examples import Examples
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue import privacy
-from modelbuilder.features.naming import Naming, looks_personal, many
+from modelbuilder.features.naming import NamingRule, looks_personal, many
 
 _SHARE_WORTH_SAYING = 0.05  # Of the filled cells.
 
 
 @dataclass
-class Pooling:
-    naming: Naming
+class PoolingPlan:
+    naming: NamingRule
     known: dict[str, np.ndarray]  # For each category column, true for the levels that keep a code of their own.
     findings: list[Diagnostic]
 
 
-def plan_pooling(examples: Examples) -> Pooling:
-    naming, known, findings = Naming(examples.dataset), {}, []
+def plan_pooling(examples: Examples) -> PoolingPlan:
+    naming, known, findings = NamingRule(examples.dataset), {}, []
     choices = examples.dataset.choices
     for column in examples.inputs:
         if column.kind not in ("number", "date", "text"):
@@ -30,10 +30,10 @@ def plan_pooling(examples: Examples) -> Pooling:
             findings += [finding] if finding else []
     if examples.classes and looks_personal(examples.label):  # Rare classes have a finding of their own.
         findings.append(privacy.CLASSES_PERSONAL(column=examples.label.name, count=len(examples.classes)))
-    return Pooling(naming, known, limit_repeats(findings))
+    return PoolingPlan(naming, known, limit_repeats(findings))
 
 
-def _pool(column: Column, naming: Naming, kept: bool) -> tuple[np.ndarray, Diagnostic | None]:
+def _pool(column: Column, naming: NamingRule, kept: bool) -> tuple[np.ndarray, Diagnostic | None]:
     """Return the levels that keep a code, and a finding. A `kept` column regains only what a finding would offer."""
     name, counts, named = column.name, column.level_counts(), naming.levels(column)
     share = counts[~named].sum() / max(counts.sum(), 1)

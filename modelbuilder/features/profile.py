@@ -63,7 +63,7 @@ class Profile(BaseModel):
         return cls.model_validate_json(arrays["json"].tobytes()) if arrays else cls()
 
 
-def profile_arrays(examples: Examples, rule: naming.Naming) -> dict[str, np.ndarray]:
+def profile_arrays(examples: Examples, rule: naming.NamingRule) -> dict[str, np.ndarray]:
     rows = examples.rows
     sample = rows if len(rows) <= SAMPLE_ROWS else np.random.default_rng(0).choice(rows, SAMPLE_ROWS, replace=False)
     profile = Profile(columns={column.name: _profile(column, rows, sample, rule) for column in examples.inputs})
@@ -80,7 +80,7 @@ def count_words(known: Iterable[str], texts: Iterable[str]) -> np.ndarray:
     return np.bincount([word not in vocabulary for text in texts for word in words(text)], minlength=2)
 
 
-def _profile(column: Column, rows: np.ndarray, sample: np.ndarray, rule: naming.Naming) -> ColumnProfile:
+def _profile(column: Column, rows: np.ndarray, sample: np.ndarray, rule: naming.NamingRule) -> ColumnProfile:
     if column.kind in ("number", "date"):
         return _profile_numbers(column, rows, sample)
     if column.kind == "text":

@@ -13,7 +13,7 @@ from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.state import Step, fingerprint
 from modelbuilder.gui.workers import Event, Reply, Result
 from modelbuilder.jobs.results import CheckResult, ColumnSummary, InspectResult, PartsResult, RowsResult, SuggestResult
-from modelbuilder.project.freshness import data_changed, out_of_reach
+from modelbuilder.project.data_status import data_changed, out_of_reach
 from modelbuilder.scenarios import Scenario
 from modelbuilder.scenarios.registry import SCENARIOS
 

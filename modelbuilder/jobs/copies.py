@@ -7,7 +7,7 @@ from tempfile import mkdtemp
 
 from modelbuilder.diagnostics import Error, Fix
 from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND, SETTING_INVALID
-from modelbuilder.project import links
+from modelbuilder.project import data_links
 from modelbuilder.project.embedded import Files, extract_key, extracts_in
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
@@ -20,7 +20,7 @@ def check_copyable(store: ProjectStore) -> None:
     if source and not source.path:
         advice = "Only files and folders can be kept in a project. Save the table as a file first."
         raise SETTING_INVALID.error(value=source.database, setting="data to keep", advice=advice)
-    if source and links.reach(source, store.folder) == "missing":
+    if source and data_links.availability(source, store.folder) == "missing":
         raise FILE_NOT_FOUND.error(path=source.path, fixes=[Fix(label="Find the data…", action="relink")])
 
 
@@ -38,7 +38,9 @@ def renew_copies(
     if not store.keeps_data():
         return
     known = {(source.path, extract_key(source)) for source in unchanged}
-    for source in reversed(links.data_sources(store.settings())):  # If both are one file, the data has the last word.
+    for source in reversed(
+        data_links.data_sources(store.settings())
+    ):  # If both are one file, the data has the last word.
         if (source.path, extract_key(source)) in known or not store.has_original(source):
             continue
         try:
@@ -51,7 +53,8 @@ def renew_copies(
 
 
 def _files(job: Job, store: ProjectStore, source: Source, runs: Sequence[RunRecord]) -> Files:
-    from modelbuilder.data.reading.sources import data_files, source_type
+    from modelbuilder.data.data_files import data_files
+    from modelbuilder.data.reading.sources import source_type
     from modelbuilder.data.reading.sources.folder import files_to_keep
 
     path = Path(source.path or "")

@@ -20,9 +20,9 @@ from modelbuilder.scenarios.registry import TRAINERS
 from modelbuilder.trainers.registry import trainer_spec
 from modelbuilder.worker import logs
 from modelbuilder.worker.job import Job
+from modelbuilder.worker.monitor import free_memory
 from modelbuilder.worker.parent import ParentConnection
-from modelbuilder.worker.process import Child
-from modelbuilder.worker.vitals import free_memory
+from modelbuilder.worker.process import ChildProcess
 from modelbuilder.worker.workspace import temporary_root
 
 _CORE_LIBRARIES = ("numpy", "scipy", "pyarrow", "onnx", "onnxruntime", "tokenizers")
@@ -59,7 +59,7 @@ def probe_gpu(connection: ParentConnection) -> NoReturn:
     try:
         import torch
 
-        from modelbuilder.trainers.torch_device import CPU, best_device
+        from modelbuilder.trainers.pytorch.device import CPU, best_device
 
         device = best_device()
         works = (torch.ones(8, 8, device=device.where) @ torch.ones(8, device=device.where)).sum().item() == 64
@@ -99,7 +99,7 @@ def _trainers(job: Job, versions: dict[str, str]) -> Iterator[_Check]:
 
 def _gpu(job: Job) -> _Check:
     job.progress(None, "Looking for a GPU")
-    child = Child("probe", "gpu", variables={})
+    child = ChildProcess("probe", "gpu", variables={})
     patience = threading.Timer(_GPU_SECONDS, child.kill)
     patience.start()
     answer = next(iter(child.channel), None)

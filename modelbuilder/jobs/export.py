@@ -8,7 +8,7 @@ from modelbuilder.export.formats import export_files, require_offered
 from modelbuilder.export.manifest import earlier_export
 from modelbuilder.export.verify import real_rows, verify
 from modelbuilder.jobs.results import ExportResult, ExportVerification
-from modelbuilder.project.output_folders import whole_folder
+from modelbuilder.project.outputs.folders import whole_folder
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.worker.client import Worker
 from modelbuilder.worker.job import Job

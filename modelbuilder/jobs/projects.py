@@ -13,8 +13,8 @@ from modelbuilder.engine.records import up_to_date
 from modelbuilder.jobs import results
 from modelbuilder.jobs.copies import check_copyable, renew_copies
 from modelbuilder.jobs.results import ProjectState
-from modelbuilder.project import history, links, recovery
-from modelbuilder.project.freshness import data_changed, out_of_reach
+from modelbuilder.project import data_links, history, recovery
+from modelbuilder.project.data_status import data_changed, out_of_reach
 from modelbuilder.project.mbconfig import Mbconfig
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
@@ -191,7 +191,7 @@ def _changing(job: Job, project: Path) -> Iterator[ProjectStore]:
 def _choosing_data(job: Job, store: ProjectStore) -> Iterator[None]:
     """Copy only the data that this block chooses: a project from elsewhere may link to any of the user's files."""
     with store.transaction(write=True):
-        before = links.data_sources(store.settings())
+        before = data_links.data_sources(store.settings())
         yield
         renew_copies(job, store, unchanged=before, skip_unreadable=True)
 
@@ -206,7 +206,7 @@ def _state(store: ProjectStore) -> ProjectState:
         settings=settings,
         runs=[up_to_date(store, run) for run in runs],
         current=current,
-        data=links.reach(settings.source, store.folder) if settings.source else None,
+        data=data_links.availability(settings.source, store.folder) if settings.source else None,
         embedded=store.keeps_data(),
         view=store.document("view", {}),
         imported=store.document("imported"),
@@ -220,11 +220,11 @@ def _data_problem(store: ProjectStore, run: RunRecord) -> Diagnostic | None:
         return None
     if problem := out_of_reach(source, store.folder):
         return problem
+    from modelbuilder.data.data_files import data_hash
     from modelbuilder.data.interpreting.dataset import load_dataset
-    from modelbuilder.data.reading.sources import source_hash
 
     try:
-        if source_hash(source, run.settings) == run.data_hash:
+        if data_hash(source, run.settings) == run.data_hash:
             return None
         names = [column.name for column in load_dataset(source).columns] if run.data_columns else None
     except Error:

@@ -5,7 +5,7 @@ from pathlib import Path
 from modelbuilder.analysis.evaluated import open_evaluated
 from modelbuilder.analysis.report import render_report
 from modelbuilder.jobs.results import WrittenFile
-from modelbuilder.project.outputs import check_output, whole_file
+from modelbuilder.project.outputs.files import check_output, whole_file
 from modelbuilder.worker.job import Job
 
 

@@ -9,10 +9,10 @@ from modelbuilder.diagnostics.catalogue.projects import PROJECT_UPGRADED
 from modelbuilder.engine.pool import TrainerPool
 from modelbuilder.jobs.copies import check_copyable, renew_copies
 from modelbuilder.jobs.results import TrainResult
-from modelbuilder.project.pending import ContinuedProject, NewProject
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.store import ProjectStore
+from modelbuilder.project.training_stores import ContinuedProjectStore, NewProjectStore
 from modelbuilder.scenarios.registry import SCENARIOS, TRAINERS, scenario_or_default
 from modelbuilder.worker.job import Job
 
@@ -49,7 +49,7 @@ def train(
         except Error as error:  # The model is saved by now, and the run goes on with the earlier copy.
             job.diagnose(error.diagnostics[0].model_copy(update={"severity": "warning"}))
 
-    with ContinuedProject(project, settings, job.staging, copy_data) as store:
+    with ContinuedProjectStore(project, settings, job.staging, copy_data) as store:
         try:
             return TrainResult(run=run.train(job, _pool(), store, started_at, resume, **rule))
         finally:
@@ -69,7 +69,7 @@ def train_new(
     """Make a project, which appears, or replaces the one of that name, only once it has a model."""
     from modelbuilder.engine import run
 
-    with NewProject(project, settings, force, job.staging, partial(renew_copies, job)) as store:
+    with NewProjectStore(project, settings, force, job.staging, partial(renew_copies, job)) as store:
         if embed:
             check_copyable(store)
             store.keep_data(True)

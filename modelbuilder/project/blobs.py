@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
-from modelbuilder.project.tables import DamageError, put
+from modelbuilder.project.file_format import DamageError, put_row
 
 if TYPE_CHECKING:
     import numpy as np
@@ -47,7 +47,7 @@ def put_arrays(sql: Connection, run_id: int, group: str, arrays: Mapping[str, "n
             raise TypeError(f"{group}/{name} holds {array.dtype}, and only numbers can be stored")
         flat = array.astype(dtype, copy=False).ravel().view("u1").data
         pieces = [flat[start : start + CHUNK_BYTES] for start in range(0, len(flat), CHUNK_BYTES)]
-        put(sql, "arrays", run_id, group, name, dtype.str, json.dumps(array.shape), put_blob(sql, pieces.copy))
+        put_row(sql, "arrays", run_id, group, name, dtype.str, json.dumps(array.shape), put_blob(sql, pieces.copy))
 
 
 def read_arrays(sql: Connection, run_id: int, group: str) -> dict[str, "np.ndarray"]:

@@ -12,10 +12,10 @@ from modelbuilder.diagnostics.catalogue import projects as problems
 from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND, WRITE_FAILED
 from modelbuilder.diagnostics.catalogue.outputs import OUTPUT_IS_INPUT
 from modelbuilder.diagnostics.catalogue.reading import FILE_UNREADABLE
-from modelbuilder.project import embedded, links, tables
-from modelbuilder.project.outputs import SQLITE_SIGNATURE, Inputs, Staging, check_free, is_among, whole_file
+from modelbuilder.project import data_links, embedded, file_format
+from modelbuilder.project.file_format import APPLICATION_ID, DamageError, UnknownNameError, format_version
+from modelbuilder.project.outputs.files import SQLITE_SIGNATURE, Inputs, Staging, check_free, is_among, whole_file
 from modelbuilder.project.side_files import hidden_sibling, journal_of, journalling, remove, unused_name
-from modelbuilder.project.tables import APPLICATION_ID, DamageError, UnknownNameError, format_version
 
 BUSY_SECONDS = 30
 
@@ -42,7 +42,7 @@ class Database:
     @classmethod
     def new(cls, path: Path) -> "Database":
         """Return an empty project in a temporary database, to be copied to `path`."""
-        return cls(path, tables.create(_connect(None), format_version()))
+        return cls(path, file_format.create(_connect(None), format_version()))
 
     @classmethod
     def open(cls, path: Path, write: bool) -> "Database":
@@ -57,7 +57,7 @@ class Database:
     def _prepare(self, write: bool) -> None:
         with self.transaction() as sql:
             version = _checked_version(self.path, sql.execute("PRAGMA user_version").fetchone()[0])
-            tables.check_tables(sql, version)
+            file_format.check_tables(sql, version)
             if write:
                 self.check()
         _clear_stale_journal(self.path)
@@ -66,10 +66,10 @@ class Database:
             with closing(self.connection):
                 self.connection = self.temporary_copy(self.path).connection
             with self.transaction(write=True) as sql:
-                tables.migrate(sql, version, self.folder)
+                file_format.migrate(sql, version, self.folder)
         try:
             with self.transaction() as sql:
-                tables.check_records(sql)
+                file_format.check_records(sql)
         except UnknownNameError as error:
             if is_old:  # No later version writes an older format.
                 raise DamageError("a record in it cannot be read") from error
@@ -105,7 +105,7 @@ class Database:
             self.connection.execute("PRAGMA cache_spill = OFF")  # Nothing reaches the file before the commit.
             with self.transaction(write=True) as sql:
                 version = _checked_version(self.path, sql.execute("PRAGMA user_version").fetchone()[0])
-                tables.migrate(sql, version, self.folder)
+                file_format.migrate(sql, version, self.folder)
                 before = self._users_work()
                 yield sql
                 if version < format_version():  # Another of the window's workers may have converted it meanwhile.
@@ -126,11 +126,11 @@ class Database:
 
     def _users_work(self) -> list[object]:
         """Return all that the project holds except the window's state, in a form that saving it again leaves equal."""
-        sql, found = self.connection, lambda stored: str(links.found_path(stored, self.folder))
+        sql, found = self.connection, lambda stored: str(data_links.found_path(stored, self.folder))
         documents = "documents WHERE name NOT IN ('settings', 'view') AND json != 'false'"  # An absent flag is false.
         return [
-            links.with_paths(tables.stored_settings(sql), found),
-            [links.run_with_paths(run, found) for run in tables.stored_runs(sql)],
+            data_links.with_paths(file_format.stored_settings(sql), found),
+            [data_links.run_with_paths(run, found) for run in file_format.stored_runs(sql)],
             *(set(sql.execute(f"SELECT * FROM {rows}")) for rows in (documents, "arrays", "embedded")),
         ]
 

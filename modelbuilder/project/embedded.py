@@ -13,9 +13,9 @@ from sqlite3 import Connection
 from modelbuilder.locations import user_folder
 from modelbuilder.project import side_files
 from modelbuilder.project.blobs import CHUNK_BYTES, put_blob, read_blob
-from modelbuilder.project.output_folders import whole_folder
+from modelbuilder.project.file_format import DamageError, put_row
+from modelbuilder.project.outputs.folders import whole_folder
 from modelbuilder.project.source import Source
-from modelbuilder.project.tables import DamageError, put
 
 UNPACKED_LIFE_SECONDS = 30 * 24 * 3600
 EXTRACT_SUFFIX = ".mbpart"
@@ -50,13 +50,13 @@ def embed(sql: Connection, folder: Path, source: str, files: Files) -> None:
         forget_unpacked(sql, folder, source)
         sql.execute("DELETE FROM embedded WHERE source = ?", (source,))
         for name, digest in listing.items():
-            put(sql, "embedded", source, name, digest)
+            put_row(sql, "embedded", source, name, digest)
 
 
 def rename(sql: Connection, new_sources: Mapping[str, str]) -> None:
     """Give the copies new stored paths all at once, since one copy's new path may be another's old one."""
     for source, name, digest in sql.execute("DELETE FROM embedded RETURNING source, name, hash").fetchall():
-        put(sql, "embedded", new_sources[source], name, digest)
+        put_row(sql, "embedded", new_sources[source], name, digest)
 
 
 def unpacked_path(sql: Connection, folder: Path, source: str) -> Path:

@@ -1,6 +1,6 @@
 """What the user can do to a project's past runs."""
 
-from modelbuilder.project import links
+from modelbuilder.project import data_links
 from modelbuilder.project.store import ProjectStore
 
 
@@ -15,7 +15,7 @@ def restore_run(project: ProjectStore, run_id: int) -> None:
     """Make a run the current one, with its settings. A link that has since been mended is not broken again."""
     with project.transaction(write=True):
         settings, source = project.run(run_id).settings, project.settings().source
-        if source and settings.source and links.reach(settings.source, project.folder) == "missing":
+        if source and settings.source and data_links.availability(settings.source, project.folder) == "missing":
             settings = settings.patched({"source": {"path": source.path or settings.source.path}})
         project.save_settings(settings)
         project.save_document("current_run", run_id)

@@ -12,7 +12,7 @@ from typing import Any
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND
 from modelbuilder.diagnostics.catalogue.projects import MBCONFIG_NOT_IMPORTED, MBCONFIG_UNREADABLE
-from modelbuilder.project.links import path_reach
+from modelbuilder.project.data_links import path_availability
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 from modelbuilder.scenarios.registry import SCENARIOS
@@ -67,7 +67,9 @@ class Mbconfig:
         parts = written.parts[1:] if written.anchor else written.parts
         tails = [base.joinpath(*parts[-count:]) for base in (folder, folder.parent) for count in (1, 2, 3)]
         places = [folder / written.as_posix(), *tails]
-        found = next((place for place in places if path_reach(place, folder) == "present"), folder / written.name)
+        found = next(
+            (place for place in places if path_availability(place, folder) == "present"), folder / written.name
+        )
         return Source(path=str(found), header_row=0 if self._data.get("HasHeader") is False else None)
 
     def settings(self, source: Source | None, kinds: Mapping[str, str] | None) -> Settings:

@@ -7,7 +7,7 @@ from pathlib import Path
 from modelbuilder.locations import user_folder
 from modelbuilder.project.database import forget_unpacked
 from modelbuilder.project.lock import in_use
-from modelbuilder.project.outputs import write_failed
+from modelbuilder.project.outputs.files import write_failed
 from modelbuilder.project.side_files import journal_of
 
 

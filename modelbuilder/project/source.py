@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 Kind = Literal["number", "category", "text", "date", "id"]
-Role = Literal["input", "ignore"]
+ColumnRole = Literal["input", "ignore"]
 Decimal = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
@@ -31,7 +31,7 @@ class ColumnChoice(BaseModel, frozen=True, extra="forbid"):
     """What the user chose about one column."""
 
     kind: Kind | None = None
-    role: Role | None = None  # None: an input, unless it is an id or a constant.
+    role: ColumnRole | None = None  # None: an input, unless it is an id or a constant.
     merge_values: bool | None = None  # None: spellings are merged, unless their rows differ in the label.
     as_written: bool = False  # Cells that look like slips, such as 12 among percents, are not mended.
     keep_missing_words: bool = False  # "N/A" and the like are categories.

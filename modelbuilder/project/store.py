@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any, Self
 from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue.general import WRITE_FAILED
 from modelbuilder.diagnostics.catalogue.projects import NO_MODEL, NO_SUCH_RUN
-from modelbuilder.project import blobs, embedded, links
+from modelbuilder.project import blobs, data_links, embedded
 from modelbuilder.project.database import Database, check_destination
-from modelbuilder.project.outputs import Staging
+from modelbuilder.project.file_format import put_row, stored_document, stored_runs, stored_settings
+from modelbuilder.project.outputs.files import Staging
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.side_files import hidden_sibling
 from modelbuilder.project.source import Source
-from modelbuilder.project.tables import put, stored_document, stored_runs, stored_settings
 
 if TYPE_CHECKING:
     import numpy as np
@@ -39,7 +39,7 @@ class ProjectStore:
         cls, path: Path | str, settings: Settings, force: bool = False, staging: Staging = hidden_sibling
     ) -> Self:
         """Make a project, open for writing. `force` replaces a sound project, and never any other file."""
-        check_destination(Path(path), force, links.data_paths(settings))
+        check_destination(Path(path), force, data_links.data_paths(settings))
         with cls(Database.new(Path(path))) as draft:
             draft.save_settings(settings)
             draft.database.copy_to(draft.path, force, staging)
@@ -67,21 +67,21 @@ class ProjectStore:
 
     def save_document(self, name: str, value: Any) -> None:
         with self.transaction(write=True) as sql:
-            put(sql, "documents", name, json.dumps(value))
+            put_row(sql, "documents", name, json.dumps(value))
 
     def settings(self) -> Settings:
         with self.transaction() as sql:
-            return links.with_paths(stored_settings(sql), self._absolute_path)
+            return data_links.with_paths(stored_settings(sql), self._absolute_path)
 
     def save_settings(self, settings: Settings) -> None:
         with self.transaction(write=True):
-            self.save_document("settings", links.with_paths(settings, self._stored_path).model_dump())
+            self.save_document("settings", data_links.with_paths(settings, self._stored_path).model_dump())
             self._drop_unused()
 
     def runs(self) -> list[RunRecord]:
         """Return the runs, oldest first."""
         with self.transaction() as sql:
-            return [links.run_with_paths(run, self._absolute_path) for run in stored_runs(sql)]
+            return [data_links.run_with_paths(run, self._absolute_path) for run in stored_runs(sql)]
 
     def run(self, run_id: int | None = None) -> RunRecord:
         """Return a run. By default it is the current one or, if that came to nothing, the latest that has a model."""
@@ -91,7 +91,7 @@ class ProjectStore:
             for (each,) in ids if run_id is None else [(run_id,)]:
                 for run in stored_runs(sql, "WHERE id = ?", each):
                     if run.models or run_id is not None:
-                        return links.run_with_paths(run, self._absolute_path)
+                        return data_links.run_with_paths(run, self._absolute_path)
         raise (NO_MODEL if run_id is None else NO_SUCH_RUN).error(path=self.path, run=run_id)
 
     def next_run_id(self) -> int:
@@ -104,7 +104,7 @@ class ProjectStore:
         with self.transaction(write=True) as sql:
             if not sql.execute("SELECT 1 FROM runs WHERE id = ?", (run.id,)).fetchone():
                 self.save_document("current_run", run.id)
-            _put_run(sql, links.run_with_paths(run, self._stored_path))
+            _put_run(sql, data_links.run_with_paths(run, self._stored_path))
             replaced = 0
             for group, members in (arrays or {}).items():
                 replaced += sql.execute("DELETE FROM arrays WHERE run = ? AND collection = ?", (run.id, group)).rowcount
@@ -128,15 +128,15 @@ class ProjectStore:
         linked = set()
 
         def note(stored: str) -> str:
-            linked.add(links.found_path(stored, self.folder))
+            linked.add(data_links.found_path(stored, self.folder))
             return stored
 
         with self.transaction() as sql:
             for settings in _all_settings(sql):
-                links.with_paths(settings, note)
+                data_links.with_paths(settings, note)
             with suppress(OSError):
                 linked.update(embedded.unpacked_path(sql, self.folder, source) for source in embedded.sources(sql))
-        return [self.path, *(path for path in linked if links.path_reach(path, self.folder) == "present")]
+        return [self.path, *(path for path in linked if data_links.path_availability(path, self.folder) == "present")]
 
     def keeps_data(self) -> bool:
         return bool(self.document("keeps_data"))
@@ -149,7 +149,7 @@ class ProjectStore:
 
     def has_original(self, source: Source) -> bool:
         """Say whether the source's own file is within reach, and not merely a copy that stands in for it."""
-        return links.leads_to_file(self._stored_path(source.path or ""), self.folder)
+        return data_links.leads_to_file(self._stored_path(source.path or ""), self.folder)
 
     def copied_names(self, source: Source) -> list[str]:
         with self.transaction() as sql:
@@ -174,19 +174,19 @@ class ProjectStore:
             copy = ProjectStore(database)
 
             def rebased(stored: str) -> str:
-                return links.stored_path(str(links.found_path(stored, self.folder)), copy.folder)
+                return data_links.stored_path(str(data_links.found_path(stored, self.folder)), copy.folder)
 
             with copy.transaction(write=True) as sql:
-                copy.save_document("settings", links.with_paths(stored_settings(sql), rebased).model_dump())
+                copy.save_document("settings", data_links.with_paths(stored_settings(sql), rebased).model_dump())
                 for run in stored_runs(sql):
-                    _put_run(sql, links.run_with_paths(run, rebased))
+                    _put_run(sql, data_links.run_with_paths(run, rebased))
                 embedded.rename(sql, {source: rebased(source) for source in embedded.sources(sql)})
             database.copy_to(path, force, staging, original=self.path)
 
     def _absolute_path(self, stored: str) -> str:
-        path = links.found_path(stored, self.folder)
+        path = data_links.found_path(stored, self.folder)
         with self.transaction() as sql:
-            if stored in embedded.sources(sql) and not links.leads_to_file(stored, self.folder):
+            if stored in embedded.sources(sql) and not data_links.leads_to_file(stored, self.folder):
                 with suppress(Error, OSError):  # With no room to unpack it, the data is merely missing.
                     path = embedded.unpack(sql, self.folder, stored)
         return str(path)
@@ -194,23 +194,23 @@ class ProjectStore:
     def _stored_path(self, path: str) -> str:
         with self.transaction() as sql:
             for source in embedded.sources(sql):
-                places = embedded.unpacked_path(sql, self.folder, source), links.found_path(source, self.folder)
+                places = embedded.unpacked_path(sql, self.folder, source), data_links.found_path(source, self.folder)
                 if Path(path) in places:
                     return source
-        return links.stored_path(path, self.folder)
+        return data_links.stored_path(path, self.folder)
 
     def _drop_unused(self) -> None:
         """Delete what nothing needs. A copy of the data stays while the settings or any run link to it."""
         with self.transaction(write=True) as sql:
             copied, linked = embedded.sources(sql), []
             if copied and self.keeps_data():
-                linked = [source for settings in _all_settings(sql) for source in links.data_sources(settings)]
+                linked = [source for settings in _all_settings(sql) for source in data_links.data_sources(settings)]
             for path in copied:
                 wanted = {embedded.extract_key(source) for source in linked if source.path == path}
                 names = embedded.names(sql, path) if wanted else []
                 extracts = embedded.extracts_in(names)
                 # With the original gone, an extract may be standing in under another key than its own.
-                if extracts and (wanted <= extracts.keys() or links.leads_to_file(path, self.folder)):
+                if extracts and (wanted <= extracts.keys() or data_links.leads_to_file(path, self.folder)):
                     names = [name for key in wanted for name in extracts.get(key, ())]
                 embedded.embed(sql, self.folder, path, dict.fromkeys(names))
             blobs.drop_unused_blobs(sql)
@@ -221,4 +221,4 @@ def _all_settings(sql: Connection) -> list[Settings]:
 
 
 def _put_run(sql: Connection, run: RunRecord) -> None:
-    put(sql, "runs", run.id, json.dumps(run.model_dump()))
+    put_row(sql, "runs", run.id, json.dumps(run.model_dump()))

@@ -13,9 +13,9 @@ import numpy as np
 from .header_names import column_names, fit_header, match_columns, repeated_header
 from .notices import Notices
 from .parsing.cells import PADDING, ColumnRule, folded
-from .records import Dialect, SplitRows, cells_beyond
 from .schema import Schema
 from .slips import SlipFinder, expected_columns
+from .splitting import Dialect, SplitRows, cells_beyond
 from .unicode import lines_not_utf8, marked_encoding
 
 _BLOCK, _LONGEST_ROW = 1 << 20, 64_000_000

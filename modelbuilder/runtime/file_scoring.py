@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .csv_reader import CsvReader
-from .model import ROWS_IN_BATCH, Model
+from .graph_runner import ROWS_IN_BATCH, GraphRunner
 from .notices import Notices
 from .output import CsvWriter, extra_columns, guarded_output, header_names, output_columns, prediction_names
 from .parsing.adapting import AdaptedRule, FormatHints, adapt_to_evidence
@@ -16,7 +16,7 @@ _SLIPPED = "no prediction, because cells are missing or extra, and the rest stan
 
 
 def score_file(
-    model: Model,
+    model: GraphRunner,
     data: Path,
     out: Path,
     probabilities: bool = False,
@@ -43,7 +43,7 @@ def score_file(
     return notices
 
 
-def _survey(table: CsvReader, model: Model, hints: FormatHints) -> tuple[list[AdaptedRule], list[int], int]:
+def _survey(table: CsvReader, model: GraphRunner, hints: FormatHints) -> tuple[list[AdaptedRule], list[int], int]:
     """Return the rules as adapted to the whole file, the columns with a name or a value, and the most extra cells."""
     evidence = {rule.name: FormatEvidence() for rule in model.rules if rule.convention}
     used = set(table.places.values())

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .model import Model
+from .graph_runner import GraphRunner
 from .notices import Notices
 from .output import as_records, output_columns
 from .parsing.adapting import FormatHints
@@ -22,7 +22,7 @@ class RowPredictor(Predictor):
 
     def __init__(self, bundle: Bundle) -> None:
         super().__init__(bundle)
-        self.graph = Model(bundle)
+        self.graph = GraphRunner(bundle)
         has_text = any(each.tokenizer for each in bundle.schema.inputs)
         self.requirements = ("onnxruntime>=1.24.4", *["tokenizers>=0.23,<2"] * has_text)
 

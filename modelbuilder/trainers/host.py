@@ -17,14 +17,14 @@ from modelbuilder.trainers.registry import trainer_spec
 from modelbuilder.worker import logs
 from modelbuilder.worker.failures import diagnose_exception, lacks_memory
 from modelbuilder.worker.parent import ParentConnection
-from modelbuilder.worker.protocol import Channel, Message, plain
+from modelbuilder.worker.protocol import Message, MessagePipe, plain
 
 _REPORT_SECONDS = 0.1
 _MAX_REASON_LENGTH = 200
 
 
 class _Control:
-    def __init__(self, trial: Trial, signals: TrialSignals, channel: Channel) -> None:
+    def __init__(self, trial: Trial, signals: TrialSignals, channel: MessagePipe) -> None:
         self._deadline = trial.deadline
         self._signals = signals
         self._channel = channel
@@ -64,7 +64,7 @@ def host(connection: ParentConnection, trainer: str) -> NoReturn:
     connection.end()
 
 
-def _fit(backend: ModuleType, request: Message, channel: Channel) -> Message:
+def _fit(backend: ModuleType, request: Message, channel: MessagePipe) -> Message:
     trial = Trial.model_validate(request["trial"])
     try:
         with contextlib.closing(TrialSignals(Path(request["signals"]))) as signals:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from modelbuilder.worker import logs
-from modelbuilder.worker.process import Child
+from modelbuilder.worker.process import ChildProcess
 from modelbuilder.worker.protocol import Message, plain
 from modelbuilder.worker.workspace import Workspace, sweep_workspaces
 
@@ -54,7 +54,7 @@ class Worker:
         self._queue: queue.SimpleQueue[_SubmittedJob | None] = queue.SimpleQueue()  # None ends it.
         self._unfinished: dict[int, _SubmittedJob] = {}
         self._running: _SubmittedJob | None = None
-        self._child: Child | None = None
+        self._child: ChildProcess | None = None
         self._closed = False
         self._thread = threading.Thread(target=self._serve, name="modelbuilder-worker", daemon=True)
         self._thread.start()
@@ -183,9 +183,9 @@ class Worker:
         self._end_process()
         return request.failure_event(crash)
 
-    def _started_child(self) -> Child:
+    def _started_child(self) -> ChildProcess:
         if self._child is None:
-            self._child = Child("worker", str(self.workspace.path), variables=_VARIABLES, leader=True)
+            self._child = ChildProcess("worker", str(self.workspace.path), variables=_VARIABLES, leader=True)
             if self._background:
                 self._child.lower_priority()
         return self._child

@@ -16,7 +16,7 @@ from typing import NoReturn
 from modelbuilder.project.side_files import journalling
 from modelbuilder.worker import logs
 from modelbuilder.worker.process import PARENT_VARIABLE
-from modelbuilder.worker.protocol import Channel
+from modelbuilder.worker.protocol import MessagePipe
 from modelbuilder.worker.workspace import Workspace
 
 _WATCH_SECONDS = 0.2
@@ -62,7 +62,7 @@ class ParentConnection:
         self.end()
 
 
-def _private_channel(log: Path) -> Channel:
+def _private_channel(log: Path) -> MessagePipe:
     """Move the pipes off descriptors 0 and 1, and send 1 to the log: native code prints there regardless."""
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     with contextlib.suppress(OSError), log.open("ab") as file:  # On Windows an inherited descriptor doesn't append.
@@ -71,7 +71,7 @@ def _private_channel(log: Path) -> Channel:
     with Path(os.devnull).open("rb") as nothing:
         os.dup2(nothing.fileno(), 0)
     sys.stdout = sys.stderr = os.fdopen(2, "w", buffering=1, encoding="utf-8", errors="replace", closefd=False)
-    return Channel(incoming, outgoing)
+    return MessagePipe(incoming, outgoing)
 
 
 def _test_for_running(parent: int) -> Callable[[], bool]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from modelbuilder.worker import logs
-from modelbuilder.worker.protocol import Channel
+from modelbuilder.worker.protocol import MessagePipe
 from modelbuilder.worker.workspace import temporary_root
 
 PARENT_VARIABLE = "MODELBUILDER_PARENT"
@@ -57,7 +57,7 @@ def _environment(log: Path) -> dict[str, str]:
     return environment
 
 
-class Child:
+class ChildProcess:
     """A process of ours. It is a new interpreter and never a fork, since forking after OpenMP has run hangs.
 
     A `leader` starts a process group, which its own children join. Ctrl-C in the terminal reaches none of them.
@@ -84,7 +84,7 @@ class Child:
             )
         assert self._process.stdin and self._process.stdout
         self._pipes = (self._process.stdout, self._process.stdin)
-        self.channel = Channel(*self._pipes)
+        self.channel = MessagePipe(*self._pipes)
         self.pid = self._process.pid
 
     def lower_priority(self) -> None:
@@ -114,9 +114,9 @@ class Child:
     def _watch_for_freezing(self, done: threading.Event) -> None:
         if done.wait(1):  # Most waits are over before psutil would have loaded.
             return
-        from modelbuilder.worker.vitals import Vitals
+        from modelbuilder.worker.monitor import ProcessMonitor
 
-        monitor = Vitals(self.pid)
+        monitor = ProcessMonitor(self.pid)
         while not done.wait(0.5):
             monitor.sample()
             if monitor.frozen_seconds >= FROZEN_WORKER_SECONDS:

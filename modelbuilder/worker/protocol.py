@@ -35,7 +35,7 @@ def plain(value: Any) -> Any:
     raise TypeError(f"a {type(value).__name__} cannot be sent")
 
 
-class Channel:
+class MessagePipe:
     """One end of a pair of pipes. Any thread may send; one receives."""
 
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:

@@ -13,7 +13,7 @@ import modelbuilder
 from modelbuilder.analysis.evaluated import open_evaluated
 from modelbuilder.analysis.leaderboard import compare
 from modelbuilder.jobs import analysis, projects, scoring
-from modelbuilder.project import tables
+from modelbuilder.project import file_format
 from modelbuilder.project.source import Source
 from tests.fixtures.test_released_projects import FIXTURES
 from tests.support import found, refused
@@ -162,7 +162,7 @@ def test_the_test_score_of_a_format_1_run_comes_back_with_the_threshold_that_it_
     path = shutil.copy(FIXTURES / "format-1" / "classification.mbproj", tmp_path)
     with closing(sqlite3.connect(path)) as sql, sql:
         ((run_id, text),) = sql.execute("SELECT id, json FROM runs")
-        tables.put(sql, "runs", run_id, re.sub(r'"test_score": ?null', '"test_score":0.875', text))
+        file_format.put_row(sql, "runs", run_id, re.sub(r'"test_score": ?null', '"test_score":0.875', text))
     project, shown = modelbuilder.load(path), []
     for threshold in (0.2, 0.5):
         project.choose(threshold=threshold)

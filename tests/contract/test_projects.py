@@ -4,7 +4,7 @@ import shutil
 import time
 
 import modelbuilder
-from modelbuilder.data.reading.sources import data_files
+from modelbuilder.data.data_files import data_files
 from modelbuilder.scenarios.registry import SCENARIOS
 from tests.cli import command
 from tests.contract.using import assert_alike, codes, result_of, scored

@@ -29,7 +29,7 @@ from modelbuilder.project.source import Source
 from modelbuilder.runtime.parsing.cells import ColumnRule, parse_cells
 from modelbuilder.runtime.parsing.evidence import FormatEvidence
 from modelbuilder.runtime.parsing.file_mends import file_signs
-from modelbuilder.runtime.records import Dialect
+from modelbuilder.runtime.splitting import Dialect
 from tests.data.tables import examine, flats, messages, read, settings_for, text_of
 
 ROUNDS = int(os.environ.get("MODELBUILDER_FUZZ_ROUNDS", "150"))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from modelbuilder.features.dates import calendar, emit_calendar
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.table import Features
-from modelbuilder.runtime.model import Model, graph_bundle
+from modelbuilder.runtime.graph_runner import GraphRunner, graph_bundle
 from modelbuilder.runtime.schema import GraphInput, Schema
 from modelbuilder.tasks.table.prepare import prepare_arrays
 from tests.engine.tables import examples_of, homes, saved
@@ -58,7 +58,7 @@ def test_a_stored_graph_gives_the_arrays_that_training_saw(tmp_path):
         {"lower": (tensors.numbers, np.float32, ["rows", "n"]), "upper": (tensors.categories, np.int64, ["rows", "c"])}
     )
     schema = Schema("regression", "y", [], [column.rule.to_dict() for column in examples.inputs], inputs=graph.inputs)
-    outputs = Model(graph_bundle(onnx, schema, graph.files)).run(
+    outputs = GraphRunner(graph_bundle(onnx, schema, graph.files)).run(
         {each.name: each.values(examples.rows) for each in examples.inputs}
     )
     np.testing.assert_allclose(outputs["lower"], prepared.arrays.numbers, atol=1e-5)

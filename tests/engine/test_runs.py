@@ -8,7 +8,7 @@ from modelbuilder.engine import trainer_state
 from modelbuilder.engine.held_out import Truth
 from modelbuilder.engine.stored_run import open_run
 from modelbuilder.project.settings import Settings
-from modelbuilder.runtime.model import Model
+from modelbuilder.runtime.graph_runner import GraphRunner
 from modelbuilder.targets.number.ranges import ErrorScale
 from modelbuilder.tasks.table import prepare
 from tests.engine.tables import grades, homes, plan, saved
@@ -16,7 +16,7 @@ from tests.support import found, refused
 
 
 def predict(project, columns, **which):
-    model = Model(open_run(project).bundle(**which))
+    model = GraphRunner(open_run(project).bundle(**which))
     return model.run({rule.name: columns[rule.name].tolist() for rule in model.rules})
 
 

@@ -10,7 +10,7 @@ import pytest
 from modelbuilder.data.reading.sources import source_hash
 from modelbuilder.jobs import projects
 from modelbuilder.jobs.copies import renew_copies
-from modelbuilder.project import links, tables
+from modelbuilder.project import data_links, file_format
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 from modelbuilder.project.store import ProjectStore
@@ -44,7 +44,7 @@ def test_a_project_holds_no_absolute_path_and_moves_with_its_folder(job, project
     moved = project.parent.rename(tmp_path / "ein Ordner ü")
     state = projects.open(job, moved / project.name)
     for settings in (state.settings, state.runs[1].settings):
-        paths = [*links.data_paths(settings), settings.training.encoder]
+        paths = [*data_links.data_paths(settings), settings.training.encoder]
         assert paths == [str(moved / name) for name in ("data/homes.csv", "data/test.csv", "encoder")]
     assert state.runs[1].trials[0].settings == {"encoder": str(moved / "encoder")}
     assert (state.data, job.diagnostics) == ("present", [])
@@ -153,7 +153,7 @@ def test_an_embedded_name_cannot_leave_its_folder(job, project, data, name):
     data.unlink()
     with closing(sqlite3.connect(project)) as sql, sql:
         source, digest = sql.execute("DELETE FROM embedded RETURNING source, hash").fetchone()
-        tables.put(sql, "embedded", source, name, digest)
+        file_format.put_row(sql, "embedded", source, name, digest)
     with refused("project-damaged") as caught:
         projects.open(job, project)
     assert "unsafe name" in caught[0].message
@@ -206,7 +206,7 @@ def test_a_password_is_never_saved(job, project, address, kept):
 def test_a_path_to_another_server_is_not_even_looked_at():
     # A pure path has no way to touch the disk, so this would raise if it were tried.
     share = PureWindowsPath(r"\\server\share\homes.csv")
-    assert links.path_reach(share, PureWindowsPath(r"C:\projects")) == "unconfirmed"
+    assert data_links.path_availability(share, PureWindowsPath(r"C:\projects")) == "unconfirmed"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a named pipe in a folder")

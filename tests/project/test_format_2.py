@@ -15,9 +15,9 @@ from pathlib import Path
 import pytest
 
 import modelbuilder
-from modelbuilder.gui.state import Status, Step, WizardState, fingerprint
+from modelbuilder.gui.state import Step, StepStatus, WizardState, fingerprint
 from modelbuilder.jobs import projects
-from modelbuilder.project import tables
+from modelbuilder.project import file_format
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.runtime.parsing.cells import ColumnRule
@@ -52,7 +52,7 @@ def forge(path, place, value):
         for step in way:
             holder = holder[step]
         holder[last] = value
-        tables.put(sql, table, key, json.dumps(root[0]))
+        file_format.put_row(sql, table, key, json.dumps(root[0]))
 
 
 def on_disk(path):
@@ -102,7 +102,7 @@ def test_the_fixes_of_stored_findings_follow_the_settings(job, old, released, no
     assert projects.open(job, old).runs[0].findings[0].fixes[0].patch == method | now
 
 
-@pytest.mark.parametrize(("seed", "status"), [(0, Status.DONE), (1, Status.STALE)])
+@pytest.mark.parametrize(("seed", "status"), [(0, StepStatus.DONE), (1, StepStatus.STALE)])
 def test_the_check_step_stays_done_unless_the_settings_had_changed_since(job, old, seed, status):
     test_data = old.with_name("later.csv")
     test_data.touch()
@@ -116,7 +116,7 @@ def test_the_check_step_stays_done_unless_the_settings_had_changed_since(job, ol
     forge(old, "settings/training/seed", seed)
     state = WizardState.reopened(plain(projects.open(job, old)))
     assert state.status(Step.CHECK) is status
-    assert (state.view["done"]["Check"] == fingerprint(state.settings)) == (status is Status.DONE)
+    assert (state.view["done"]["Check"] == fingerprint(state.settings)) == (status is StepStatus.DONE)
 
 
 def test_a_mistyped_name_that_the_release_had_saved_is_dropped(job, old):
@@ -273,4 +273,4 @@ def test_the_commands_and_the_window_say_that_a_later_version_saved_it(open_wind
 
 
 def test_the_format_lists_the_fields_of_a_column_rule():
-    assert {field.name for field in fields(ColumnRule)} == tables.COLUMN_RULE_FIELDS
+    assert {field.name for field in fields(ColumnRule)} == file_format.COLUMN_RULE_FIELDS

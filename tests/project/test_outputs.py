@@ -8,8 +8,8 @@ import pytest
 
 from modelbuilder.export.manifest import earlier_export
 from modelbuilder.jobs import projects
-from modelbuilder.project.output_folders import whole_folder
-from modelbuilder.project.outputs import check_output, whole_file
+from modelbuilder.project.outputs.files import check_output, whole_file
+from modelbuilder.project.outputs.folders import whole_folder
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.store import ProjectStore
 from tests.support import found, refused

@@ -8,9 +8,9 @@ import pytest
 
 from modelbuilder.jobs import projects
 from modelbuilder.locations import user_folder
-from modelbuilder.project import tables
-from modelbuilder.project.output_folders import whole_folder
-from modelbuilder.project.outputs import whole_file
+from modelbuilder.project import file_format
+from modelbuilder.project.outputs.files import whole_file
+from modelbuilder.project.outputs.folders import whole_folder
 from modelbuilder.project.settings import Settings
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX modes")
@@ -67,7 +67,7 @@ def test_copies_backups_and_replacements_of_a_private_project_are_private(job, p
     copy = projects.save_as(job, project, project.with_name("copy.mbproj")).project
     assert mode(copy) == 0o600
     projects.create(job, copy, Settings(), force=True)
-    monkeypatch.setattr(tables, "MIGRATIONS", [*tables.MIGRATIONS, ("CREATE TABLE notes (text TEXT)",)])
+    monkeypatch.setattr(file_format, "MIGRATIONS", [*file_format.MIGRATIONS, ("CREATE TABLE notes (text TEXT)",)])
     projects.save(job, copy, Settings(roles={"label": "area"}))
     assert [mode(path) for path in project.parent.glob("copy*")] == [0o600, 0o600]
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from modelbuilder.jobs import projects
-from modelbuilder.project import database, tables
+from modelbuilder.project import database, file_format
 from modelbuilder.project.lock import ProjectLock, in_use
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.store import ProjectStore
@@ -58,7 +58,7 @@ def alter(path, script):
 
 def forge(path, *row):
     with closing(sqlite3.connect(path)) as sql, sql:
-        tables.put(sql, *row)
+        file_format.put_row(sql, *row)
 
 
 def overwrite_middle(path):
@@ -126,13 +126,13 @@ def test_a_missing_project_is_not_created(job, tmp_path):
 
 def test_an_older_format_is_read_in_place_and_backed_up_before_its_first_change(job, project, monkeypatch):
     step = ("CREATE TABLE notes (text TEXT)", "UPDATE runs SET json = json_set(json, '$.name', 'Converted')")
-    monkeypatch.setattr(tables, "MIGRATIONS", [*tables.MIGRATIONS, step])
+    monkeypatch.setattr(file_format, "MIGRATIONS", [*file_format.MIGRATIONS, step])
     before = project.read_bytes()
     state = projects.open(job, project)
     assert (state.runs[0].name, project.read_bytes()) == ("Converted", before)
 
     projects.save(job, project, state.settings.patched({"training": {"seed": 7}}))
-    backup = project.with_name(f"homes.format-{len(tables.MIGRATIONS) - 1}.mbproj")
+    backup = project.with_name(f"homes.format-{len(file_format.MIGRATIONS) - 1}.mbproj")
     assert backup.name in found(job.diagnostics, "project-upgraded").message
     assert projects.open(job, project).runs[0].name == "Converted"
     monkeypatch.undo()
@@ -142,7 +142,7 @@ def test_an_older_format_is_read_in_place_and_backed_up_before_its_first_change(
 
 
 def test_a_migration_that_fails_changes_nothing(job, project, monkeypatch):
-    monkeypatch.setattr(tables, "MIGRATIONS", [*tables.MIGRATIONS, ("DELETE FROM runs", "DROP TABLE absent")])
+    monkeypatch.setattr(file_format, "MIGRATIONS", [*file_format.MIGRATIONS, ("DELETE FROM runs", "DROP TABLE absent")])
     before = project.read_bytes()
     with refused("project-damaged"):
         projects.save(job, project, Settings())

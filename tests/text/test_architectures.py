@@ -8,7 +8,7 @@ import transformers
 from modelbuilder.trainers.encoder.fetch import require_encoder
 from modelbuilder.trainers.encoder.inference import BatchEncoder
 from modelbuilder.trainers.encoder.loading import load_encoder
-from modelbuilder.trainers.torch_device import CPU
+from modelbuilder.trainers.pytorch.device import CPU
 from tests.support import refused
 from tests.text.local_bench import LocalBench
 from tests.tiny_encoder import TOKENS, write_tokenizer

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from modelbuilder.trainers import torch_device
 from modelbuilder.trainers.encoder.bert.module import BertModule
-from modelbuilder.trainers.torch_device import CPU, Device, run_on_best_device
+from modelbuilder.trainers.pytorch import device as torch_device
+from modelbuilder.trainers.pytorch.device import CPU, Device, run_on_best_device
 from tests.support import found
 from tests.text.local_bench import LocalBench
 

@@ -12,7 +12,7 @@ from modelbuilder.data.selecting.examples import prepare_examples
 from modelbuilder.engine.pool import Outcome
 from modelbuilder.features.graph import Graph
 from modelbuilder.project.settings import Settings
-from modelbuilder.runtime.model import Model, graph_bundle
+from modelbuilder.runtime.graph_runner import GraphRunner, graph_bundle
 from modelbuilder.runtime.schema import Schema
 from modelbuilder.tasks.table.prepare import prepare_arrays
 from modelbuilder.trainers.contract import SearchState, Trial
@@ -101,7 +101,7 @@ class Bench:
         graph = Graph([column.name for column in inputs])
         scores = self.spec.emit(graph, self.prepared.features.tensors(graph), weights, fold)
         onnx = graph.finish({"prediction": (scores, np.float32, ["rows", self.summary.outputs])})
-        model = Model(graph_bundle(onnx, Schema("", "y", [], inputs=graph.inputs), graph.files), threads=1)
+        model = GraphRunner(graph_bundle(onnx, Schema("", "y", [], inputs=graph.inputs), graph.files), threads=1)
 
         def score(rows, **replaced):
             values = {column.name: column.values(self.examples.rows[rows]) for column in inputs}

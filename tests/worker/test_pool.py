@@ -10,7 +10,7 @@ from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.trainers.arrays import write_arrays
 from modelbuilder.trainers.contract import DataSummary, SearchState, Trial
 from modelbuilder.trainers.registry import trainer_spec
-from modelbuilder.worker import vitals
+from modelbuilder.worker import monitor
 from tests.faults.inject import Fault, Faults, wait_until
 from tests.support import found
 
@@ -75,7 +75,7 @@ def test_a_silent_trial_is_ended(tmp_path, pool, trial, monkeypatch, kind, limit
     with Faults(tmp_path, Fault(kind, "sdca")) as faults:
         pool.start(trial)
         wait_until(lambda: pool.poll(0.1) or faults.fired())
-        monkeypatch.setattr(vitals, limit, 0.5)
+        monkeypatch.setattr(monitor, limit, 0.5)
         found([ending(pool).failure], "trainer-hung")
 
 

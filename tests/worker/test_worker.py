@@ -14,7 +14,7 @@ import pytest
 from modelbuilder.project.settings import Settings
 from modelbuilder.worker import logs
 from modelbuilder.worker.client import Worker
-from modelbuilder.worker.protocol import Channel
+from modelbuilder.worker.protocol import MessagePipe
 from modelbuilder.worker.workspace import Workspace, sweep_workspaces
 from tests.faults.inject import Fault, Faults, wait_until
 from tests.support import found
@@ -172,9 +172,9 @@ def test_a_faulty_listener_does_not_stop_later_jobs(worker):
 
 def test_a_message_survives_any_text():
     pipe, message = io.BytesIO(), {"text": "\x1e\n\r\u2028\ud800 日本"}
-    Channel(pipe, pipe).send(message)
+    MessagePipe(pipe, pipe).send(message)
     pipe.seek(0)
-    assert list(Channel(pipe, pipe)) == [message]
+    assert list(MessagePipe(pipe, pipe)) == [message]
 
 
 def test_old_logs_make_way(tmp_path, monkeypatch):

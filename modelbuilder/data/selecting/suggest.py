@@ -7,7 +7,7 @@ from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.dataset import Dataset
 from modelbuilder.data.interpreting.kinds import mean_words
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
-from modelbuilder.project.source import ColumnChoice, Role
+from modelbuilder.project.source import ColumnChoice, ColumnRole
 from modelbuilder.runtime.parsing.numerals import are_whole
 from modelbuilder.scenarios import Scenario
 from modelbuilder.scenarios.registry import SCENARIOS
@@ -22,7 +22,7 @@ _LABEL_NAMES = (
 _MOST_NUMBERED_CLASSES = 10
 
 
-def role_of(column: Column, choice: ColumnChoice) -> Role:
+def role_of(column: Column, choice: ColumnChoice) -> ColumnRole:
     return choice.role or ("ignore" if column.kind == "id" or column.constant else "input")
 
 

@@ -21,7 +21,7 @@ from modelbuilder.gui.widgets import button, column, label, row, tooltip
 from modelbuilder.presentation.figures import BAR_THICKNESS, Figure, RowSelection
 from modelbuilder.presentation.ticks import extent
 from modelbuilder.presentation.wording import shorten
-from modelbuilder.project.outputs import check_output, whole_file
+from modelbuilder.project.outputs.files import check_output, whole_file
 
 REACH = 12  # How many pixels from a point still count as on it.
 TICK_PIXELS = 12

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from modelbuilder.project.links import Reach
+from modelbuilder.project.data_links import Availability
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import Settings
 
@@ -94,7 +94,7 @@ class ProjectState(JobResult):
     settings: Settings
     runs: list[RunRecord]
     current: int | None
-    data: Reach | None
+    data: Availability | None
     embedded: bool
     view: dict[str, Any]
     imported: dict[str, Any] | None

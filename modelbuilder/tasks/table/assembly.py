@@ -6,7 +6,7 @@ from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.table import Features
 from modelbuilder.project.runs import ModelRecord
-from modelbuilder.runtime.model import graph_bundle
+from modelbuilder.runtime.graph_runner import graph_bundle
 from modelbuilder.runtime.schema import Bundle, Output, Schema
 from modelbuilder.targets.summed import summed_target
 from modelbuilder.trainers.contract import OnnxTrainerSpec

@@ -14,7 +14,7 @@ from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.task import ArrayGroups, FinalTest
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
-from modelbuilder.runtime.model import Model
+from modelbuilder.runtime.graph_runner import GraphRunner
 from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.tasks.table.labelled import MAX_ROWS, LabelledRows, judging_rules
 
@@ -53,7 +53,7 @@ class TableTest(FinalTest):
 
     def judge(self, run: StoredRun) -> tuple[ArrayGroups, list[Diagnostic]]:
         model, labelled, groups = run.model(), LabelledRows(run), {}
-        labelled.add(self.values, Model(run.bundle()).run(self.values), self.row_numbers)
+        labelled.add(self.values, GraphRunner(run.bundle()).run(self.values), self.row_numbers)
         if judged := labelled.score():
             model.test_score, model.test_coverage = judged.score.value, judged.coverage
             if run.record.threshold_class is not None:  # Another threshold will need the rows judged again.

@@ -12,7 +12,7 @@ from modelbuilder.data.selecting.examples import Examples
 from modelbuilder.engine.held_out import HeldOutRows
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.task import ArrayGroups, FinalTest, PreparedData, same_arrays
-from modelbuilder.features.pooling import Pooling, plan_pooling
+from modelbuilder.features.pooling import PoolingPlan, plan_pooling
 from modelbuilder.features.profile import profile_arrays
 from modelbuilder.features.table import Features, fit_features
 from modelbuilder.project.runs import RunRecord
@@ -54,7 +54,7 @@ class PreparedTable(PreparedData):
 
 
 def prepare_arrays(
-    examples: Examples, settings: Settings, folder: Path, pooling: Pooling | None = None
+    examples: Examples, settings: Settings, folder: Path, pooling: PoolingPlan | None = None
 ) -> PreparedTable:
     training, text_first = settings.training, examples.scenario.needs_text
     random = np.random.default_rng(training.seed)

@@ -15,7 +15,7 @@ from modelbuilder.engine.export_contents import CheckRows, ExportContents
 from modelbuilder.engine.file_scorer import FileScorer
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.task import CheckedData, PreparedData, Task, stoppable_progress
-from modelbuilder.features.pooling import Pooling, plan_pooling
+from modelbuilder.features.pooling import PoolingPlan, plan_pooling
 from modelbuilder.project.runs import DataDescription, ModelRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 @dataclass
 class CheckedTable(CheckedData):
     examples: Examples
-    pooling: Pooling
+    pooling: PoolingPlan
 
     def prepare(self, settings: Settings, folder: Path) -> PreparedData:
         from modelbuilder.tasks.table.prepare import prepare_arrays

@@ -17,7 +17,7 @@ from modelbuilder.trainers.encoder.kernel_head import KernelHead
 from modelbuilder.trainers.encoder.language import choose_encoder
 from modelbuilder.trainers.encoder.loading import load_encoder
 from modelbuilder.trainers.encoder.model import SEPARATOR
-from modelbuilder.trainers.torch_device import CPU, Device, run_on_best_device
+from modelbuilder.trainers.pytorch.device import CPU, Device, run_on_best_device
 
 TOKEN_LIMITS = (512, 384, 256, 192, 128, 96, 64, 48, 32)
 UNTIMED_TOKEN_LIMIT = 256

@@ -17,9 +17,9 @@ from modelbuilder.trainers.encoder.embeddings import Embeddings
 from modelbuilder.trainers.encoder.emit import SHIPPED
 from modelbuilder.trainers.encoder.inference import batches_by_length, padded
 from modelbuilder.trainers.pytorch.adamw import AdamGroup, adamw_step
+from modelbuilder.trainers.pytorch.device import Device
 from modelbuilder.trainers.pytorch.rehearsal import rehearse
 from modelbuilder.trainers.pytorch.training import TextTraining
-from modelbuilder.trainers.torch_device import Device
 from modelbuilder.trainers.weights import Weights, under
 
 HEAD_ROWS, HEAD_STEPS, HEAD_BATCH, HEAD_RATE = 20_000, 400, 256, 0.03

@@ -11,7 +11,7 @@ from modelbuilder.features.graph import Graph, one_thread_session
 from modelbuilder.trainers.contract import TrialControl
 from modelbuilder.trainers.encoder.bert.module import BertModule, masked_mean
 from modelbuilder.trainers.encoder.model import VIEWS, Encoder, EncoderGraph
-from modelbuilder.trainers.torch_device import CPU, Device
+from modelbuilder.trainers.pytorch.device import CPU, Device
 
 _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 384, 16_384
 _MAX_THREADS = 64

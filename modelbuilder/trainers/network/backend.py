@@ -6,7 +6,7 @@ from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import Trial, TrialControl, TrialResult
 from modelbuilder.trainers.network.table.training import TableTraining
 from modelbuilder.trainers.network.text.training import BagTraining
-from modelbuilder.trainers.torch_device import run_on_best_device
+from modelbuilder.trainers.pytorch.device import run_on_best_device
 
 
 def warm_up() -> None:

@@ -11,8 +11,8 @@ from torch.nn import functional
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import ABSOLUTE_ERROR, SOFTMAX, SQUARED_ERROR, Trial, TrialControl
 from modelbuilder.trainers.objectives import objective_of
+from modelbuilder.trainers.pytorch.device import Device
 from modelbuilder.trainers.side_columns import SideColumns
-from modelbuilder.trainers.torch_device import Device
 
 
 class TorchTraining:

@@ -103,15 +103,7 @@ def is_hashed_by_rows(source: Source) -> bool:
     return not path.is_dir() and bool(_WAL_MODE.match(files.opening(path))) and not is_unpacked(path)
 
 
-def data_files(source: Source, settings: Settings | None) -> dict[str, Path]:
-    """Return the files of a source that the scenario reads in its own way, or none for a table."""
-    function = settings and scenario_or_default(settings.scenario).data_files
-    return resolve_name(function)(source, settings) if function else {}
-
-
-def source_hash(source: Source, settings: Settings | None = None) -> str:
-    if named := data_files(source, settings):
-        return files_hash(named.items())
+def source_hash(source: Source) -> str:
     if is_hashed_by_rows(source):
         grid = open_grid(source)
         digest = RowsHash(grid)

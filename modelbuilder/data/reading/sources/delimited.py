@@ -17,7 +17,7 @@ from modelbuilder.data.reading.sources.grid import HEAD_ROWS, Chunk, Grid, chunk
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.diagnostics.catalogue import reading
 from modelbuilder.project.source import Source
-from modelbuilder.runtime.records import Dialect, QuoteFault
+from modelbuilder.runtime.splitting import Dialect, QuoteFault
 
 _Lines = tuple[bytes, float, bool]  # Whole lines, the share of the file read so far, and whether they are the last.
 

@@ -8,7 +8,7 @@ from functools import partial
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.runtime.parsing.cells import folded, is_value
 from modelbuilder.runtime.parsing.numerals import is_plain
-from modelbuilder.runtime.records import Dialect, SplitRows
+from modelbuilder.runtime.splitting import Dialect, SplitRows
 
 _USUAL = {",": 1.0, ";": 1.02, "\t": 1.04, "|": 0.98}  # Commas also occur inside cells, so they lose ties.
 _UNUSUAL = ("||", "::", "\x01", "\x1f", "^", "~", "¦", "§", "*", "#", ":", " ")

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from modelbuilder.data import arrow
 from modelbuilder.diagnostics import Diagnostic
-from modelbuilder.runtime.records import cells_beyond
+from modelbuilder.runtime.splitting import cells_beyond
 
 HEAD_ROWS = 400
 CHUNK_CELLS = 500_000

@@ -10,9 +10,9 @@ from modelbuilder.data.interpreting.dataset import load_dataset
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.privacy import UNIT_WITHHELD, VALUES_WITHHELD
 from modelbuilder.engine.stored_run import StoredRun
-from modelbuilder.features.naming import Naming, may_name_unit
+from modelbuilder.features.naming import NamingRule, may_name_unit
 from modelbuilder.features.profile import Profile
-from modelbuilder.project.links import reach
+from modelbuilder.project.data_links import availability
 from modelbuilder.project.runs import ModelRecord
 from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.schema import Bundle
@@ -53,9 +53,9 @@ def _nameable_levels(stored: StoredRun, profile: Profile) -> dict[str, set[str]]
     record, source = stored.record, stored.record.settings.source
     nameable = {name: set(column.levels_for_others(name)) for name, column in profile.columns.items()}
     with suppress(Error):
-        at_hand = source and reach(source, stored.project.folder) == "present"
+        at_hand = source and availability(source, stored.project.folder) == "present"
         if at_hand and (dataset := load_dataset(source, record.settings.columns)).hash == record.data_hash:
-            naming = Naming(dataset)
+            naming = NamingRule(dataset)
             for rule in map(ColumnRule.from_dict, record.columns):
                 if rule.kind == "category":
                     column = Column(dataset.column(rule.name).raw, rule)

@@ -12,7 +12,7 @@ from modelbuilder.analysis.segments import (
 )
 from modelbuilder.analysis.views import ViewRequest
 from modelbuilder.data.interpreting.column import Column
-from modelbuilder.features.naming import Naming
+from modelbuilder.features.naming import NamingRule
 from modelbuilder.presentation.figures import Axis, Figure, Heading, RowSelection, Series, Table
 from modelbuilder.presentation.views import View, ViewSubject
 from modelbuilder.runtime.parsing.dates import iso_dates
@@ -66,7 +66,9 @@ def dependence(evaluated: EvaluatedRowModel, request: ViewRequest) -> View:
     )
 
 
-def _grid(column: Column, rows: np.ndarray, naming: Naming | None) -> tuple[np.ndarray, list[str], list[RowSelection]]:
+def _grid(
+    column: Column, rows: np.ndarray, naming: NamingRule | None
+) -> tuple[np.ndarray, list[str], list[RowSelection]]:
     """Return values that span the column, their names, and the rows near each."""
     if not is_ordered(column):
         cut = cut_column(column, rows, naming)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelbuilder.analysis.row_model import EvaluatedRowModel, Values, as_array, take
-from modelbuilder.runtime.model import Model
+from modelbuilder.runtime.graph_runner import GraphRunner
 from modelbuilder.worker.job import Job
 
 ENOUGH_ROWS, ENOUGH_CELLS = 3_000, 500_000  # Further folds are assembled only while there are fewer than both.
@@ -16,7 +16,7 @@ PACE_ROWS = 48
 SECONDS_BETWEEN_CHECKS = 0.03
 
 
-def answers_in_steps(job: Job, model: Model, output: str, values: Values, step: int = 16) -> np.ndarray:
+def answers_in_steps(job: Job, model: GraphRunner, output: str, values: Values, step: int = 16) -> np.ndarray:
     """Return one of the model's outputs. It runs in steps that grow or shrink, so that a stop is soon noticed."""
     least = max(8, len(values) // 10)  # Each run of a very wide model has a high fixed cost.
     step = max(step, least)
@@ -36,7 +36,7 @@ class FoldProbe:
     """Held-out rows of one fold, with the model that did not train on them."""
 
     job: Job
-    model: Model
+    model: GraphRunner
     output: str
     positions: np.ndarray
     values: Values

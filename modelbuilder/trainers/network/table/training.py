@@ -17,9 +17,9 @@ from modelbuilder.trainers.contract import ABSOLUTE_ERROR, SOFTMAX, SQUARED_ERRO
 from modelbuilder.trainers.network.table.inputs import TableInputs
 from modelbuilder.trainers.network.table.model import TableNetwork
 from modelbuilder.trainers.pytorch.adamw import AdamGroup, adamw_step
+from modelbuilder.trainers.pytorch.device import Device
 from modelbuilder.trainers.pytorch.rehearsal import rehearse
 from modelbuilder.trainers.pytorch.training import TorchTraining, cross_entropy, squared_error
-from modelbuilder.trainers.torch_device import Device
 from modelbuilder.trainers.weights import under
 
 MIN_STEPS = 150

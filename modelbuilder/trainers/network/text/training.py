@@ -13,9 +13,9 @@ from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import Trial, TrialControl, TrialResult
 from modelbuilder.trainers.network.text.model import BagNetwork, RowAdagrad
 from modelbuilder.trainers.network.text.spec import MAX_EMBEDDING_WEIGHTS
+from modelbuilder.trainers.pytorch.device import Device
 from modelbuilder.trainers.pytorch.rehearsal import rehearse
 from modelbuilder.trainers.pytorch.training import TextTraining
-from modelbuilder.trainers.torch_device import Device
 from modelbuilder.trainers.weights import under
 
 MIN_STEPS = 80

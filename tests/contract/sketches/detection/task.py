@@ -12,7 +12,7 @@ from modelbuilder.tasks.detection.predictor import PLACE, read_picture
 from modelbuilder.tasks.detection.scenarios import DETECTION
 from modelbuilder.tasks.detection.trainer import OBJECTIVE
 
-from modelbuilder.data.reading.sources import source_hash
+from modelbuilder.data.data_files import data_hash
 from modelbuilder.data.reading.sources.files import reading
 from modelbuilder.engine.export_contents import CheckRows
 from modelbuilder.engine.held_out import HeldOutRows
@@ -102,7 +102,7 @@ class DetectionTask(Task):
         description = DataDescription(
             scenario=DETECTION.name,
             rows_used=len(pictures),
-            data_hash=source_hash(settings.source or Source(), settings),
+            data_hash=data_hash(settings.source or Source(), settings),
             classes=coco.classes,
             details={"boxes": {"count": len(boxes.items), "mean": boxes.items[:, PLACE].mean(axis=0).tolist()}},
             findings=[IMAGE_UNREADABLE(count=len(unreadable), names=unreadable)] if unreadable else [],

@@ -138,7 +138,7 @@ def reading_records() -> Iterator[None]:
         raise DamageError("a record in it cannot be read") from error
 
 
-def put(sql: sqlite3.Connection, table: str, *values: str | int) -> None:
+def put_row(sql: sqlite3.Connection, table: str, *values: str | int) -> None:
     """Insert or replace a row, along with its checksum."""
     sql.execute(f"INSERT OR REPLACE INTO {table} VALUES ({'?, ' * len(values)}?)", (*values, _checksum(values)))
 

@@ -44,7 +44,7 @@ def graph_bundle(onnx: bytes, schema: Schema, tokenizers: Mapping[str, str]) -> 
     return Bundle(schema, {GRAPH_FILE: onnx} | {name: text.encode() for name, text in tokenizers.items()})
 
 
-class Model:
+class GraphRunner:
     """A bundle's graph and tokenizers, loaded. It takes values that are parsed already."""
 
     def __init__(self, bundle: Bundle, threads: int | None = None) -> None:

@@ -10,7 +10,7 @@ from modelbuilder.project.runs import RunRecord, TrialRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 
-Reach = Literal["present", "missing", "unconfirmed"]
+Availability = Literal["present", "missing", "unconfirmed"]
 
 
 def data_sources(settings: Settings) -> list[Source]:
@@ -66,22 +66,26 @@ def found_path(stored: str, folder: Path) -> Path:
     """Return where a stored path leads or, with nothing there, a file of the same name beside the project."""
     linked = Path(os.path.normpath(folder / stored))
     beside = folder / PurePosixPath(stored).name
-    return beside if path_reach(linked, folder) == "missing" and path_reach(beside, folder) == "present" else linked
+    return (
+        beside
+        if path_availability(linked, folder) == "missing" and path_availability(beside, folder) == "present"
+        else linked
+    )
 
 
 def leads_to_file(stored: str, folder: Path) -> bool:
-    return path_reach(found_path(stored, folder), folder) == "present"
+    return path_availability(found_path(stored, folder), folder) == "present"
 
 
-def reach(source: Source, folder: Path) -> Reach:
+def availability(source: Source, folder: Path) -> Availability:
     """Say whether a source of the project in `folder` is there, and may be read without asking the user."""
     if source.database or not source.path:
         return "unconfirmed"
-    state = path_reach(Path(source.path), folder)
+    state = path_availability(Path(source.path), folder)
     return "unconfirmed" if source.query and state == "present" else state
 
 
-def path_reach(path: Path, folder: Path) -> Reach:
+def path_availability(path: Path, folder: Path) -> Availability:
     if _elsewhere_on_network(path, folder):
         return "unconfirmed"
     try:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.diagnostics.catalogue.projects import DATA_CHANGED, DATA_MISSING, DATA_UNCONFIRMED
-from modelbuilder.project.links import reach
+from modelbuilder.project.data_links import availability
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
 
@@ -14,7 +14,7 @@ _COLUMNS_NAMED = 8
 
 def out_of_reach(source: Source, folder: Path) -> Diagnostic | None:
     """Return why a source of the project in `folder` cannot be read without asking, if so. Nothing is read."""
-    state = reach(source, folder)
+    state = availability(source, folder)
     if state == "missing":
         return DATA_MISSING(path=source.path, fixes=[Fix(label="Find the data…", action="relink")])
     if state == "unconfirmed":

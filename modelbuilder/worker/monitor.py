@@ -26,7 +26,7 @@ def free_memory() -> int:
     return free - min(total // 20, 512 * 2**20)
 
 
-class Vitals:
+class ProcessMonitor:
     """A watch on one process. Call `sample` often: silence is summed over samples, so a sleeping laptop adds none."""
 
     def __init__(self, pid: int) -> None:

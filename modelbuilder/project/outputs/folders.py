@@ -9,7 +9,7 @@ from pathlib import Path
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.general import OUTPUT_EXISTS, WRITE_FAILED
 from modelbuilder.diagnostics.catalogue.outputs import OUTPUT_SET_ASIDE
-from modelbuilder.project.outputs import (
+from modelbuilder.project.outputs.files import (
     Staging,
     check_output,
     inherit_access,

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from modelbuilder.diagnostics.catalogue.general import WRITE_FAILED
-from modelbuilder.project import links
+from modelbuilder.project import data_links
 from modelbuilder.project.database import Database, check_destination
-from modelbuilder.project.outputs import Staging, temporary_draft
+from modelbuilder.project.outputs.files import Staging, temporary_draft
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.store import Groups, ProjectStore
@@ -15,11 +15,11 @@ from modelbuilder.project.store import Groups, ProjectStore
 CopyData = Callable[[ProjectStore, RunRecord], None]
 
 
-class NewProject(ProjectStore):
+class NewProjectStore(ProjectStore):
     """A project that lives in a temporary database, and gets its file along with its first model."""
 
     def __init__(self, path: Path, settings: Settings, force: bool, staging: Staging, copy_data: CopyData) -> None:
-        check_destination(path, force, links.data_paths(settings))
+        check_destination(path, force, data_links.data_paths(settings))
         _check_writable(path, staging)
         super().__init__(Database.new(path))
         self._replaces = os.path.lexists(path)  # What another program puts there meanwhile is not ours to replace.
@@ -38,7 +38,7 @@ class NewProject(ProjectStore):
             self.database, self._has_file = Database.open(self.path, write=True), True
 
 
-class ContinuedProject(ProjectStore):
+class ContinuedProjectStore(ProjectStore):
     """A saved project that holds back a new run and its settings, and saves both along with the first new model."""
 
     def __init__(self, path: Path, settings: Settings | None, staging: Staging, copy_data: CopyData) -> None:
