@@ -65,6 +65,7 @@ class Scenario:
     lacks: tuple[str, ...] = ()  # The shared options that it refuses.
     ignores: tuple[str, ...] = ()  # The options that it accepts, though they have no effect on it.
     export_formats: tuple[ExportFormat, ...] = (PYTHON,)
+    export_privacy: str = "An export comes with a model card, which says what it reveals of your data."
 
     @property
     def setting_options(self) -> dict[str, Option]:

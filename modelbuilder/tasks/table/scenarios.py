@@ -34,6 +34,8 @@ REGRESSION = Scenario(
     views=(*number.VIEWS, IMPORTANCE, DEPENDENCE),
     default_seconds=30,
     export_formats=(ONNX, PYTHON, SERVICE),
+    export_privacy="An export comes with a model card and made-up check rows. It holds none of your rows, and names "
+    "only the categories and words that many rows share, unless you asked for more.",
     try_it="modelbuilder.tasks.table.try_it",
     ignores=("balance_classes", "drop_rare_classes", "probabilities"),
 )
