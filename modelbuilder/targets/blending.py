@@ -12,6 +12,7 @@ from typing import ClassVar
 import numpy as np
 
 from modelbuilder.engine.target import Blend
+from modelbuilder.trainers.objectives import Objective
 
 PARTS = 5
 STEPS = 30
@@ -25,11 +26,9 @@ _SCALE_LIMITS = (0.02, 50.0)
 class Blender(ABC):
     labels: np.ndarray
     weights: np.ndarray
+    objective: ClassVar[Objective]
     refits: ClassVar[int] = MAX_REFITS
     free_scale: ClassVar[bool] = False  # The weights need not sum to 1, because their sum is the calibration.
-
-    @abstractmethod
-    def loss(self, scores: np.ndarray) -> float: ...
 
     @abstractmethod
     def quadratic(self, scores: np.ndarray, rows: slice, around: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -68,7 +68,8 @@ class SummedTarget(Target):
         return None
 
     def loss(self, scores: np.ndarray, positions: np.ndarray) -> float:
-        return self.blender(positions).loss(scores)
+        blender = self.blender(positions)
+        return blender.objective.mean_loss(scores, blender.labels, blender.weights)
 
     def calibration(self, scores: np.ndarray, positions: np.ndarray) -> float:
         return self.blender(positions).calibration(scores)

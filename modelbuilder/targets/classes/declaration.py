@@ -1,9 +1,15 @@
 """What the front ends need to know of a label that is a class."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
+from modelbuilder.presentation.wording import counted
+from modelbuilder.scenarios.description import Description, list_some
 from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.scenarios.views import ViewKind
+
+if TYPE_CHECKING:
+    from modelbuilder.project.runs import DataDescription, RunRecord
 
 _share = partial(Metric, higher_is_better=True, percent=True, limits=(0.0, 1.0), is_share=True)
 
@@ -56,3 +62,19 @@ VIEWS = (
         clickable=False,
     ),
 )
+
+
+def describe_data(data: "DataDescription") -> Description:
+    classes = data.classes or []
+    phrase = f"in {counted(len(classes), 'class', 'classes')}"
+    return Description({"classes": classes}, [("Classes", list_some(classes))], phrase)
+
+
+def describe_run(run: "RunRecord") -> Description:
+    details, facts, phrase = describe_data(run)
+    if run.positive is not None:
+        details, facts = {**details, "positive": run.positive}, [*facts, ("Of interest", run.positive)]
+    if run.threshold is not None:
+        details = {**details, "threshold": run.threshold, "threshold_class": run.threshold_class}
+        facts = [*facts, ("Threshold", f'{run.threshold} for "{run.threshold_class}"')]
+    return Description(details, facts, phrase)

@@ -15,7 +15,6 @@ from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.runtime.schema import Output
 from modelbuilder.targets.blending import Blender
-from modelbuilder.targets.classes.card import classes_card
 from modelbuilder.targets.classes.decision import Threshold, inherit_threshold, name_positive, set_threshold
 from modelbuilder.targets.classes.formulas import FORMULAS
 from modelbuilder.targets.summed import SummedTarget, TrainingLabels
@@ -23,13 +22,12 @@ from modelbuilder.trainers.contract import SOFTMAX
 from modelbuilder.trainers.objectives import Softmax, log_softmax
 
 _MOST_CODES = 200_000
+_CLASSES_LISTED = 30
 
 
 class SoftmaxBlender(Blender):
+    objective = Softmax()
     free_scale = True  # The sum of the weights is the inverse temperature.
-
-    def loss(self, scores: np.ndarray) -> float:
-        return Softmax().mean_loss(scores, self.labels, self.weights)
 
     def quadratic(self, scores: np.ndarray, rows: slice, around: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         labels, weights = self.labels[rows], self.weights[rows]
@@ -130,7 +128,19 @@ class ClassesTarget(SummedTarget):
         }
 
     def card_text(self) -> CardText:
-        return classes_card(self.record, self.held.labels)
+        record, classes, labels, scores = self.record, self.classes, self.held.labels, []
+        shares = np.bincount(labels, minlength=len(classes)) / len(labels)
+        rows = [(classes[code], f"{shares[code]:.1%}") for code in np.argsort(-shares, kind="stable")[:_CLASSES_LISTED]]
+        if record.threshold is not None:
+            rule = f'"{record.threshold_class}" is predicted from a probability of {record.threshold:.4g}'
+            scores = [f"{rule}, and the scores above are with that threshold."]
+        return CardText(
+            scores=scores,
+            data=[f"schema.json lists all {len(classes)} classes."] if len(classes) > len(rows) else [],
+            tables=[[("Class", "Share of rows"), *rows]],
+            limits=["It always answers with one of its classes, even for a row that belongs to none."],
+            reveals=["It names every class, however rare, because those are its answers."],
+        )
 
     @cached_property
     def _codes(self) -> dict[str, int]:

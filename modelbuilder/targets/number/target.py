@@ -12,13 +12,14 @@ from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.target import Estimate, Formula, weighted_mean
 from modelbuilder.engine.task import ArrayGroups
 from modelbuilder.features.graph import Graph
+from modelbuilder.features.naming import blurred, usual_range
+from modelbuilder.features.profile import QUANTILES
 from modelbuilder.features.tensors import FeatureTensors
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.runtime.schema import Output
 from modelbuilder.scenarios.registry import METRICS
 from modelbuilder.targets.blending import MAX_REFITS, Blender
-from modelbuilder.targets.number.card import number_card
 from modelbuilder.targets.number.ranges import ErrorScale
 from modelbuilder.targets.summed import SummedTarget, TrainingLabels
 from modelbuilder.trainers.arrays import TrainingArrays
@@ -28,6 +29,7 @@ from modelbuilder.trainers.objectives import AbsoluteError, SquaredError
 PREDICTION = Output("prediction", "double", "The predicted value.")
 LOWER = Output("lower", "double", "The low end of a range that holds the true value 9 times in 10.")
 UPPER = Output("upper", "double", "The high end of that range.")
+_RANGES = "The range holds the true value for about 9 rows in 10 overall, which may not be so for each kind of row."
 _CHOICES_FOR_CLASSES = {
     "positive": ("the class of interest", "The label has no classes."),
     "threshold": ("the threshold", "A threshold lies between 0 and 1, and needs a label with two classes."),
@@ -48,10 +50,8 @@ def _r2(labels: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> Estim
 
 
 class SquaredErrorBlender(Blender):
+    objective = SquaredError()
     refits = 1  # The quadratic model is exact.
-
-    def loss(self, scores: np.ndarray) -> float:
-        return SquaredError().mean_loss(scores, self.labels, self.weights)
 
     def quadratic(self, scores: np.ndarray, rows: slice, around: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         errors = scores[:, :, 0] - self.labels[rows]
@@ -62,10 +62,8 @@ class SquaredErrorBlender(Blender):
 
 
 class AbsoluteErrorBlender(SquaredErrorBlender):
+    objective = AbsoluteError()
     refits = MAX_REFITS
-
-    def loss(self, scores: np.ndarray) -> float:
-        return AbsoluteError().mean_loss(scores, self.labels, self.weights)
 
     def _row_weights(self, rows: slice, errors: np.ndarray) -> np.ndarray:
         """A squared error that is divided by its own size acts as an absolute one."""
@@ -144,7 +142,11 @@ class NumberTarget(SummedTarget):
         return float(f"{super().export_tolerance() * np.std(self.held.labels):.3g}")
 
     def card_text(self) -> CardText:
-        return number_card(self.held.labels)
+        deciles = np.quantile(self.held.labels, QUANTILES)
+        if not (usual := usual_range(deciles, len(self.held.labels))):
+            return CardText(limits=[_RANGES])
+        low, *_, high = blurred("number", deciles, usual)
+        return CardText(data=[f"The label is usually within {low:.15g} to {high:.15g}."], limits=[_RANGES])
 
     def _scale(self, run: StoredRun) -> ErrorScale:
         arrays = run.arrays("spread")  # A run that was killed has none.

@@ -85,7 +85,7 @@ def _read(record: RunRecord, source: Source) -> tuple[dict[str, Any], np.ndarray
 
 
 def _about_the_test_data(finding: Diagnostic) -> Diagnostic:
-    """Say which data is meant, and turn the fixes on it. As they come, they would change the training data's source."""
+    """Say which data is meant, and point the fixes at it, since they would otherwise change the training data."""
     fixes = [
         Fix(label=fix.label, patch={"sources": {"test": fix.patch["source"]}})
         for fix in finding.fixes

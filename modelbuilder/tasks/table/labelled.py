@@ -97,10 +97,8 @@ class LabelledRows:
     def findings(self) -> list[Diagnostic]:
         found, unknown, seen = [], self._unknown, self._matching
         if unknown.count:
-            example = self._first_unknown
-            found.append(
-                LABELS_UNKNOWN(count=unknown.count, column=self._run.label, value=example, rows=unknown.first_rows)
-            )
+            column, example = self._run.label, self._first_unknown
+            found.append(LABELS_UNKNOWN(count=unknown.count, column=column, value=example, rows=unknown.first_rows))
         if self._holds_training_rows():
             entry = ROWS_SEEN_ONLY if seen.count == self._rows else ROWS_SEEN
             found.append(entry(count=seen.count, total=self._rows, rows=seen.first_rows))

@@ -6,7 +6,6 @@ from modelbuilder.scenarios import Role, Scenario
 from modelbuilder.scenarios.exports import ONNX, PYTHON, SERVICE
 from modelbuilder.scenarios.options import Option
 from modelbuilder.targets.classes import declaration as classes
-from modelbuilder.targets.classes.description import describe_data, describe_run
 from modelbuilder.targets.number import declaration as number
 from modelbuilder.tasks.table.views import DEPENDENCE, IMPORTANCE, WORDS
 
@@ -49,8 +48,8 @@ CLASSIFICATION = replace(
     evaluated=classes.EVALUATED,
     roles=(replace(_LABEL, kind="category"), *_OTHER_ROLES),
     metrics=classes.METRICS,
-    describe_data=describe_data,
-    describe_run=describe_run,
+    describe_data=classes.describe_data,
+    describe_run=classes.describe_run,
     choose_options=(_THRESHOLD, _POSITIVE),
     train_choose_options=(_POSITIVE._replace(help=f"{_POSITIVE.help} (default: the rarer of two)"),),
     predict_options=(_PROBABILITIES,),

@@ -1,4 +1,4 @@
-"""Which rows train and which judge."""
+"""Decides which of a table's rows train, and which judge."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ HELD_OUT_SCORES = 5_000_000
 
 
 @dataclass
-class Plan:
+class ValidationPlan:
     splits: list[Split]
     folds: np.ndarray  # For each row the fold that scores it, or -1.
     description: str
@@ -28,7 +28,7 @@ class Plan:
 
 
 def set_test_rows_aside(examples: Examples, settings: Settings, random: np.random.Generator) -> np.ndarray:
-    """A mask over the examples. It follows the validation's own rule, so that the test is no easier."""
+    """Mark the examples that are kept for the test. It follows the validation's rule, so that the test is no easier."""
     everything = np.arange(len(examples.rows))
     if not settings.validation.test_share:
         return np.zeros(len(everything), bool)
@@ -36,42 +36,42 @@ def set_test_rows_aside(examples: Examples, settings: Settings, random: np.rando
     return _last_share(order, settings.validation.test_share, settings)
 
 
-def plan_validation(examples: Examples, used: np.ndarray, settings: Settings, random: np.random.Generator) -> Plan:
-    """Folds over `used`, which are positions among the examples."""
+def plan_validation(
+    examples: Examples, used: np.ndarray, settings: Settings, random: np.random.Generator
+) -> ValidationPlan:
+    """Make folds over `used`, which are positions among the examples."""
     count, outputs = len(used), len(examples.classes or [None])
-    units = _units(examples, used, settings)
+    method, units = settings.validation.method, _units(examples, used, settings)
     order = _order(examples, used, units, settings, random)
     large = (
         count > (CROSS_VALIDATED_TEXTS if examples.scenario.needs_text else CROSS_VALIDATED_ROWS)
         or count * len(examples.inputs) > CROSS_VALIDATED_CELLS
         or count * outputs > HELD_OUT_SCORES
     )
-    grouped = f', keeping each "{settings.split_column}" on one side' if settings.validation.method == "group" else ""
+    grouped = f', keeping each "{settings.split_column}" on one side' if method == "group" else ""
     if examples.copies.units is not None:
         grouped += f"{' and' if grouped else ','} keeping copies of a row together"
-    if settings.validation.method in ("holdout", "time") or (
-        large and settings.validation.method != "cross-validation"
-    ):
+    if method in ("holdout", "time") or (large and method != "cross-validation"):
         share = settings.validation.holdout_share
-        if settings.validation.method in ("auto", "group"):
+        if method in ("auto", "group"):
             share = min(share, 0.1, min(HELD_OUT_ROWS, HELD_OUT_SCORES // outputs) / count)
         folds = np.where(_last_share(order, share, settings), 0, -1)
-        which = "The latest {:,} rows" if settings.validation.method == "time" else "{:,} rows chosen at random"
+        which = "The latest {:,} rows" if method == "time" else "{:,} rows chosen at random"
         description = which + ", held out from training"
     else:
         parts = min(settings.validation.folds, int(order.max()) + 1)
-        folds = _balanced_groups(order, parts) if settings.validation.method == "group" else order % parts
+        folds = _balanced_groups(order, parts) if method == "group" else order % parts
         description = f"{{:,}} rows in {parts} folds, each predicted by a model trained on the other folds"
     if examples.classes:
         _keep_lone_classes_in_training(folds, examples.target[used], _copies(examples, used))
     scored = np.unique(folds[folds >= 0])
     folds = np.where(folds >= 0, np.searchsorted(scored, folds), -1).astype(np.int8)
     held_out = [folds == fold for fold in range(len(scored))]
-    if settings.validation.method == "time":
+    if method == "time":
         # An unscored fold that trains on recent rows too, or the shipped model would never have seen them.
         held_out.append(_spread_share(random.permutation(count), 0.1))
     splits = [(random.permutation(np.flatnonzero(~mask)), np.flatnonzero(mask)) for mask in held_out]
-    return Plan(splits, folds, description.format(np.count_nonzero(folds >= 0)) + grouped + ".", units)
+    return ValidationPlan(splits, folds, description.format(np.count_nonzero(folds >= 0)) + grouped + ".", units)
 
 
 def _copies(examples: Examples, used: np.ndarray) -> np.ndarray | None:
@@ -84,7 +84,7 @@ def _units(examples: Examples, used: np.ndarray, settings: Settings) -> np.ndarr
     copies = _copies(examples, used)
     if settings.validation.method != "group":
         return copies
-    groups = first_of_each(_keys(examples, used, settings))
+    groups = first_of_each(_split_values(examples, used, settings))
     if copies is None:
         return groups
     from scipy.sparse import coo_array
@@ -111,16 +111,14 @@ def _order(
         ranks = np.empty(len(used), np.int64)
         ranks[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(used))
         return ranks
-    ranks = np.unique(_keys(examples, used, settings), return_inverse=True)[1]
+    ranks = np.unique(_split_values(examples, used, settings), return_inverse=True)[1]
     if not ranks.max():
-        advice = "It needs at least two different values."
-        raise SETTING_INVALID.error(
-            value=settings.split_column, setting=f"the {settings.validation.method} column", advice=advice
-        )
+        setting, advice = f"the {settings.validation.method} column", "It needs at least two different values."
+        raise SETTING_INVALID.error(value=settings.split_column, setting=setting, advice=advice)
     return random.permutation(ranks.max() + 1)[ranks] if settings.validation.method == "group" else ranks
 
 
-def _keys(examples: Examples, used: np.ndarray, settings: Settings) -> np.ndarray:
+def _split_values(examples: Examples, used: np.ndarray, settings: Settings) -> np.ndarray:
     if settings.split_column is None:
         if settings.validation.method == "time":
             return used
@@ -137,7 +135,7 @@ def _keys(examples: Examples, used: np.ndarray, settings: Settings) -> np.ndarra
 
 
 def _last_share(order: np.ndarray, share: float, settings: Settings) -> np.ndarray:
-    """About that share of the rows, never none or all."""
+    """Mark about that share of the rows, and never none or all."""
     if settings.validation.method not in ("group", "time"):
         return _spread_share(order, share)
     return order >= max(1, np.sort(order)[min(len(order) - 1, int(len(order) * (1 - share)))])
@@ -150,7 +148,7 @@ def _spread_share(ranks: np.ndarray, share: float) -> np.ndarray:
 
 
 def _balanced_groups(groups: np.ndarray, parts: int) -> np.ndarray:
-    """Deals the groups out from the largest down, back and forth, so that folds get about as many rows each."""
+    """Deal the groups out from the largest down, back and forth, so that folds get about as many rows each."""
     by_size = np.argsort(-np.bincount(groups), kind="stable")
     turn = np.arange(len(by_size)) % (2 * parts)
     folds = np.empty(len(by_size), np.int64)
@@ -159,7 +157,7 @@ def _balanced_groups(groups: np.ndarray, parts: int) -> np.ndarray:
 
 
 def _keep_lone_classes_in_training(folds: np.ndarray, target: np.ndarray, copies: np.ndarray | None) -> None:
-    """A class with one example, however often it was copied, can be learnt or tested, not both."""
+    """Never hold out a class with one example, however often it was copied: it can be learnt or tested, not both."""
     lone = np.bincount(target if copies is None else target[np.unique(copies)])[target] == 1
     if np.count_nonzero((folds >= 0) & ~lone) * 2 > np.count_nonzero(folds >= 0):
         folds[lone] = -1

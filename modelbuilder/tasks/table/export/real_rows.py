@@ -18,11 +18,10 @@ def first_rows(source: Source, predictor: RowPredictor, count: int, parsed: bool
     values, scored = batch.only_scored(batch.values), batch.scored[batch.scored]
     # A package gets the cells as they are spelt, unless it takes more than these cells to know how to read them.
     cells = batch.only_scored({rule.name: batch.cells[rule.name] for rule in rules})
+    as_in_the_file = adapt_rules(rules, cells, FormatHints()) == list(map(AdaptedRule, batches.rules))
     if parsed:
         columns = values
-    elif batches.format["type"] == "text" and adapt_rules(rules, cells, FormatHints()) == list(
-        map(AdaptedRule, batches.rules)
-    ):
+    elif batches.format["type"] == "text" and as_in_the_file:
         columns = cells
     else:  # A bare 12.0 among percents would be taken for 12%.
         columns = values | {rule.name: list(map(_as_percent, values[rule.name])) for rule in rules if rule.percent}
