@@ -10,7 +10,6 @@ from difflib import get_close_matches
 from typing import Any
 
 from modelbuilder.api.options import absolute, missing_options, password_in, settings_from
-from modelbuilder.api.training import train_again, train_new
 from modelbuilder.cli.parser import UsageError
 from modelbuilder.cli.session import CommandSession
 from modelbuilder.diagnostics import Error
@@ -38,6 +37,8 @@ def check(args: Namespace, session: CommandSession) -> None:
 
 
 def train(args: Namespace, session: CommandSession) -> None:
+    from modelbuilder.api.training import train_again, train_new  # No other command opens a project in this process.
+
     again, options = _continues_a_project(args), _options(args)
     # For a project only the shared options can be checked here, since its scenario decides about the others.
     settings = _settings(args, session, {name: options[name] for name in SHARED} if again else options)

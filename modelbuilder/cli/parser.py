@@ -2,10 +2,12 @@
 
 import argparse
 from functools import partial
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from modelbuilder import __version__
-from modelbuilder.scenarios.registry import SCENARIOS, OptionGroup, option_groups
+
+if TYPE_CHECKING:
+    from modelbuilder.scenarios.registry import OptionGroup
 
 Parser = argparse.ArgumentParser
 _DATA = "a table in any format that is read, a folder of texts, or a database URL"
@@ -37,9 +39,14 @@ def build_parser(typed: list[str] | None = None) -> tuple[Parser, list[str]]:
         epilog="Exit status: 0 done, 1 an error, 2 wrong usage, 130 interrupted. Each command has its own --help.",
     )
     parser.add_argument("--version", action="version", version=f"modelbuilder {__version__}")
+    if typed == ["--version"]:  # It need not wait for the scenarios to load.
+        return parser, []
+    from modelbuilder.scenarios.registry import SCENARIOS, option_groups
+
+    formats = list(dict.fromkeys(each.name for scenario in SCENARIOS.values() for each in scenario.export_formats))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="modelbuilder", required=True)
     _add_training_commands(commands)
-    _add_model_commands(commands)
+    _add_model_commands(commands, formats)
     _add_project_commands(commands)
     explain = _command(commands, "explain", "what a diagnostic code means")
     explain.add_argument("code", metavar="CODE", nargs="?", help="for example label-missing (default: list them all)")
@@ -76,7 +83,7 @@ def _add_training_commands(commands: Any) -> None:
     train.add_argument("--embed", action="store_true", help="keep a copy of the data in the new project")
 
 
-def _add_model_commands(commands: Any) -> None:
+def _add_model_commands(commands: Any, formats: list[str]) -> None:
     _command(commands, "show", "show a project's settings, runs and scores", project=True)
 
     predict = _command(commands, "predict", "add predictions to each row of a file", project=True)
@@ -84,7 +91,6 @@ def _add_model_commands(commands: Any) -> None:
     _add_output(predict, "FILE", "a .csv, .xlsx or .parquet file")
 
     export = _command(commands, "export", "write the model for use in other programs", project=True)
-    formats = list(dict.fromkeys(each.name for scenario in SCENARIOS.values() for each in scenario.export_formats))
     export.add_argument("--format", choices=formats, help=f"default: {formats[0]}, if the model has that form")
     _add_output(export, "FOLDER", "the folder to make")
 
@@ -127,7 +133,7 @@ def _add_output(parser: Parser, metavar: str, summary: str, *, required: bool = 
     parser.add_argument("--force", action="store_true", help="replace it if it exists")
 
 
-def _add_options(parser: Parser, group: OptionGroup) -> None:
+def _add_options(parser: Parser, group: "OptionGroup") -> None:
     add = parser.add_argument_group(group.title).add_argument
     for option in group.options:
         help = option.help.replace("%", "%%") + (" (repeats)" if option.repeats else "")

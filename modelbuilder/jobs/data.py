@@ -89,6 +89,7 @@ def check(job: Job, settings: Settings) -> CheckResult:
         label=found.label or None,
         rows_used=found.rows_used,
         inputs=[rule["name"] for rule in found.columns],
+        data_hash=found.data_hash,
         **SCENARIOS[found.scenario].describe_data(found).as_fields(),
     )
 

@@ -15,7 +15,6 @@ from modelbuilder.jobs.copies import check_copyable, renew_copies
 from modelbuilder.jobs.results import ProjectState
 from modelbuilder.project import data_links, history, recovery
 from modelbuilder.project.data_status import data_changed, out_of_reach
-from modelbuilder.project.mbconfig import Mbconfig
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.store import ProjectStore
@@ -162,6 +161,7 @@ def relink(job: Job, project: Path, path: Path) -> ProjectState:
 def import_mbconfig(job: Job, path: Path) -> results.ImportResult:
     """Return the settings and the earlier result, for `create`. Whatever did not carry over is diagnosed."""
     from modelbuilder.data.interpreting.dataset import load_dataset
+    from modelbuilder.project.mbconfig import Mbconfig
 
     config = Mbconfig(path)
     source, kinds = config.source(), None
@@ -221,11 +221,12 @@ def _data_problem(store: ProjectStore, run: RunRecord) -> Diagnostic | None:
     if problem := out_of_reach(source, store.folder):
         return problem
     from modelbuilder.data.data_files import data_hash
-    from modelbuilder.data.interpreting.dataset import load_dataset
 
     try:
         if data_hash(source, run.settings) == run.data_hash:
             return None
+        from modelbuilder.data.interpreting.dataset import load_dataset
+
         names = [column.name for column in load_dataset(source).columns] if run.data_columns else None
     except Error:
         names = None

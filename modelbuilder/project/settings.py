@@ -31,8 +31,8 @@ class TrainingSettings(BaseModel, frozen=True, extra="forbid"):
 class Settings(BaseModel, frozen=True, extra="forbid"):
     source: Source | None = None
     sources: dict[str, Source] = {}  # Further tables, by what they are for, such as "test".
-    scenario: str | None = None  # None: the suggested one.
     roles: dict[str, str | list[str]] = {}  # The column or columns that play each of the scenario's roles.
+    scenario: str | None = None  # None: the suggested one.
     options: dict[str, JsonValue] = {}  # The values given to the scenario's own options.
     columns: dict[str, ColumnChoice] = {}
     cleaning: Cleaning = Cleaning()

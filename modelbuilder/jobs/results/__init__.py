@@ -3,6 +3,7 @@
 The results that hold figures are in `results.analysis`, so that other commands need not load those.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,8 @@ class JobResult(BaseModel, defer_build=True):
         return {name: value for name, value in values.items() if name in given}
 
     def for_scripts(self) -> dict[str, Any]:
-        """Return the fields that `--json` prints, which leave out those that only reword others."""
-        return {name: value for name, value in self.to_json().items() if name not in ("facts", "phrase")}
+        """Return the fields that `--json` prints, which leave out those that are only for the front ends."""
+        return {name: value for name, value in self.to_json().items() if name not in ("facts", "phrase", "data_hash")}
 
 
 class DescribedResult(JobResult, extra="allow"):
@@ -50,7 +51,7 @@ class ColumnSummary(JobResult):
     missing: int
     distinct: int
     histogram: list[int]
-    top: list[str] = []
+    top: Sequence[str] = ()  # A list as the default would be copied for each of thousands of columns.
     min: float | str | None = None  # A date is ISO text.
     max: float | str | None = None
     mean: float | None = None
@@ -74,6 +75,7 @@ class CheckResult(DescribedResult):
     label: str | None
     rows_used: int
     inputs: list[str]
+    data_hash: str
 
 
 class DownloadNeeded(JobResult):
