@@ -61,7 +61,7 @@ def interrupt(worker, scenario, folder, when, kill_after):
             worker.stop(event["job"], kill_after)
         events.put(event)
 
-    args = {"project": folder / "stopped.mbproj", "settings": settings_of(scenario, sample, max_trials=500, time=200)}
+    args = {"project": folder / "stopped.mbproj", "settings": settings_of(scenario, sample, time=200)}
     worker.submit("training.train_new", hear, started_at=time.time(), **args)
     return next(event for event in iter(events.get, None) if event["type"] == "finished"), sample
 

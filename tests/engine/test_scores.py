@@ -6,10 +6,11 @@ from sklearn import metrics
 
 from modelbuilder.engine.held_out import HeldOutRows, Truth
 from modelbuilder.project.runs import RunRecord
-from modelbuilder.scenarios.registry import METRICS
 from modelbuilder.targets.classes.target import ClassesTarget
 from modelbuilder.targets.number.target import NumberTarget
+from modelbuilder.tasks.table.scenarios import CLASSIFICATION, REGRESSION
 
+METRICS = [*REGRESSION.metric_names, *CLASSIFICATION.metric_names]
 REFERENCE = {
     "rmse": metrics.root_mean_squared_error,
     "mae": metrics.mean_absolute_error,
@@ -25,7 +26,8 @@ def target_for(metric, predicted, **decision):
     classes = list("abc"[: predicted.shape[1]]) if predicted.ndim > 1 else None
     size = len(classes or [None])
     held = HeldOutRows(*[None] * 6, constants={"guess": np.full(size, 1 / size)})
-    record = RunRecord.model_construct(metric=metric, classes=classes, **decision)
+    scenario = CLASSIFICATION if classes else REGRESSION
+    record = RunRecord.model_construct(scenario=scenario.name, metric=metric, classes=classes, **decision)
     return (ClassesTarget if classes else NumberTarget)(record, held)
 
 

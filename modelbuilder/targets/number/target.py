@@ -103,7 +103,7 @@ class NumberTarget(SummedTarget):
         return scores[:, 0].astype(np.float64) + self.held.constants["offset"]
 
     def blender(self, positions: np.ndarray) -> Blender:
-        kind = AbsoluteErrorBlender if METRICS[self.record.metric].absolute_error else SquaredErrorBlender
+        kind = AbsoluteErrorBlender if self.record.declared_metric().absolute_error else SquaredErrorBlender
         return kind(self.held.labels[positions] - self.held.constants["offset"], self.held.loss_weights[positions])
 
     @classmethod

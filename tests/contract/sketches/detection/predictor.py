@@ -47,7 +47,8 @@ def find_boxes(picture: np.ndarray, contrast: float, shades: np.ndarray) -> np.n
 class BoxFinder(Predictor):
     def __init__(self, bundle: Bundle) -> None:
         super().__init__(bundle)
-        self.weights = bundle.arrays("weights.npz")
+        weights = bundle.arrays("weights.npz")
+        self.contrast, self.shades = float(weights["contrast"]), weights["shades"]
 
     def read(self, path: Path, notices: Notices) -> Columns:
         files = sorted(each.relative_to(path).as_posix() for each in path.rglob("*.pgm"))
@@ -61,7 +62,7 @@ class BoxFinder(Predictor):
             picture = read_picture(Path(folder, file))
             if picture is None and "notices" in options:
                 options["notices"].add("image-unreadable", f"{file} is not a picture", [row])
-            boxes = [] if picture is None else find_boxes(picture, **self.weights).tolist()
+            boxes = [] if picture is None else find_boxes(picture, self.contrast, self.shades).tolist()
             found = [(file, classes[int(kind)], sure, *place) for kind, sure, *place in boxes if sure >= min_confidence]
             rows += found or [(file, None, *[np.nan] * 5)]
         kinds = {output.name: float if output.type == "double" else object for output in self.schema.outputs}

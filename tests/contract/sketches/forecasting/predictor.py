@@ -75,7 +75,8 @@ class Forecaster(Predictor):
                 if "notices" in options:
                     options["notices"].add("history-too-short", "too few periods", places[places >= 0].tolist())
                 continue
-            middle = sum(weight * METHODS[name](past, season, len(ahead), memory) for name, memory, weight in members)
+            parts = [weight * METHODS[name](past, season, len(ahead), memory) for name, memory, weight in members]
+            middle = np.sum(parts, axis=0)
             days, margin = (start + len(past) - 1 + ahead).astype("datetime64[D]"), spread * usual_change(past, season)
             rows += [(*key, *row) for row in zip(map(str, days), middle, middle - margin, middle + margin, strict=True)]
         if not rows:
