@@ -5,20 +5,17 @@ from collections.abc import Collection
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from pkgutil import resolve_name
 from types import ModuleType
 
 from modelbuilder.data.reading.sources import files
 from modelbuilder.data.reading.sources.delimited import open_delimited
 from modelbuilder.data.reading.sources.encoding import detect_encoding, utf8_blocks
-from modelbuilder.data.reading.sources.folder import files_hash, folder_hash, listing
+from modelbuilder.data.reading.sources.folder import folder_hash, listing
 from modelbuilder.data.reading.sources.grid import Grid, RowsHash
 from modelbuilder.data.reading.sources.json_records import looks_like_json, open_json
 from modelbuilder.diagnostics.catalogue.reading import FILE_EMPTY, NO_SOURCE, NOT_A_TABLE
 from modelbuilder.project.embedded import EXTRACT_SUFFIX, is_unpacked
-from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
-from modelbuilder.scenarios.registry import scenario_or_default
 
 _SIGNATURES = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "workbook",
