@@ -63,7 +63,7 @@ def choose_rule(session: WindowSession, rule: ThresholdRule, continuing: UndoSte
 def _run_with_rule(state: WizardState, run: RunRecord) -> RunRecord | None:
     """Return the run in which Undo must change the rule. A later run on the same classes has inherited it."""
     now = state.run
-    if now and now.id > run.id and (now.label, now.classes) == (run.label, run.classes):
+    if now and now.id > run.id and now.asks_the_same_as(run):
         return now
     return state.run_by_id(run.id)
 

@@ -7,7 +7,6 @@ from modelbuilder.gui.choices import saved_rule
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.runs import RunRecord
-from modelbuilder.scenarios.registry import METRICS
 
 _ON_THE_BANNER = ("data-missing", "data-changed", "data-unconfirmed")
 
@@ -52,14 +51,14 @@ def in_use(run: RunRecord) -> str:
 
 def why_not_the_top_score(run: RunRecord) -> str:
     """Explain why the recommended model is not the one with the best score. Return nothing if it is."""
-    winner, show = run.model(run.winner), METRICS[run.metric].show
+    winner, show = run.model(run.winner), run.declared_metric().show
     if winner is None or show(run.models[0].score) == show(winner.score):
         return ""
     top = run.models[0]
     judged_on = [min(len(run.trial(member).folds) for member in model.members) for model in (top, winner)]
     if judged_on[0] != judged_on[1]:
         return f'"{top.name}" has the best score, but was judged on other rows than "{winner.name}".'
-    if run.threshold is not None and METRICS[run.metric].follows_decision:
+    if run.threshold is not None and run.declared_metric().follows_decision:
         return f'"{top.name}" is ahead at this threshold. "{winner.name}" is recommended whatever the threshold.'
     return f'"{top.name}" is ahead by no more than chance, so "{winner.name}" is kept as the steadier choice.'
 

@@ -99,6 +99,7 @@ class WizardState:
     data_failed: bool = False
     training: bool = False  # A run is being written, so the runs must not be changed.
     unsaved_choices: dict[int, dict[str, Any]] = field(default_factory=dict)  # By run, for `projects.choose`.
+    predict_options: dict[str, Any] = field(default_factory=dict)  # For scoring files. They are not saved.
     undoable: list[UndoStep] = field(default_factory=list)
     redoable: list[UndoStep] = field(default_factory=list)
     _trusted: set[tuple[str | None, ...]] = field(default_factory=set)

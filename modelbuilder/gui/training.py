@@ -89,10 +89,10 @@ class TrainingController(QObject):
 
     def _warm(self) -> None:
         state, scenario = self._session.state, self._data.scenario
-        if self.busy or not self._data.columns or state.step not in (Step.SCENARIO, Step.CHECK, Step.TRAIN):
+        if self.busy or not scenario or state.data_failed or state.step not in (Step.SCENARIO, Step.CHECK, Step.TRAIN):
             return
-        wanted = {"trainers": state.settings.training.trainers}
-        if scenario and wanted != self._warmed:
+        wanted = {"trainers": state.settings.training.trainers, "scenario": scenario.name}
+        if self._data.profile.reply and wanted != self._warmed:
             self._warmed = wanted
             self._session.workers.submit(JobQueue.TRAINING, "training.warm", lambda reply: None, **wanted)
 

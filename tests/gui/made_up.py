@@ -30,6 +30,7 @@ SERIES = replace(
         Option("period", "", "the length of a step", choices=("day", "week"), title="Period"),
         Option("damping", "SHARE", "how fast trends fade", float, title="Damping", default=0.9),
     ),
+    predict_options=(Option("reach", "N", "how far to go", float, title="Reach", maximum=10),),
     trainers={"sdca": _NUMBER.trainers["sdca"]},
     metrics=_NUMBER.metrics[1:2],
     views=_NUMBER.views[1:2],
@@ -46,6 +47,7 @@ PICTURES = replace(
     task=f"{__name__}:PictureCounter",
     roles=(),
     options=(),
+    predict_options=(),
     describe_data=lambda data: Description(phrase="with 2 kinds of thing"),
 )
 FILLERS = [replace(SERIES, name=f"filler-{number}", title=f"Do thing number {number}") for number in range(4)]

@@ -71,6 +71,14 @@ def test_roles_and_options_of_its_own_from_data_to_export(wizard, sales, pick, t
     wizard.settle()
     assert wizard.page.file.isVisible() and not (wizard.page.bar.isVisible() or wizard.page.try_it.isVisible())
     assert "Columns needed: sales, day, item" in wizard.words() and not wizard.page.file.probabilities.isVisible()
+    wizard.page.take_drop(sales)
+    QTest.keyClicks(wizard.page.file.fields["reach"], "11\r")
+    pick(tmp_path / "scored.csv")
+    wizard.click("Score and save…")
+    assert "reach" in wizard.card("setting-invalid").diagnostic.message
+    wizard.page.file.fields["reach"].selectAll()
+    QTest.keyClicks(wizard.page.file.fields["reach"], "2\r")
+    assert "An option has changed since it was scored." in wizard.words() and wizard.cards() == []
     wizard.next()
     assert list(wizard.page.tiles) == ["python"]
     pick(tmp_path)

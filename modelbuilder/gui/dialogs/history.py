@@ -18,7 +18,6 @@ from modelbuilder.gui.widgets.text_table import TextTable
 from modelbuilder.jobs.results import ProjectState
 from modelbuilder.presentation.wording import counted, shorten, show_size
 from modelbuilder.project.runs import RunRecord
-from modelbuilder.scenarios.registry import METRICS
 
 _MOST_COMPARED = 3
 _MOST_DIFFERENCES = 200
@@ -30,7 +29,7 @@ def _quoted(run: RunRecord) -> str:
 
 
 def _score(run: RunRecord) -> str:
-    model, metric = run.model(), METRICS[run.metric]
+    model, metric = run.model(), run.declared_metric()
     return f"{metric.title} {metric.show(model.score)}" if model else "No model"
 
 
@@ -40,7 +39,7 @@ def _line(run: RunRecord, current: bool) -> list[str]:
 
 
 def _facts(run: RunRecord) -> dict[str, str]:
-    model, metric = run.model(), METRICS[run.metric]
+    model, metric = run.model(), run.declared_metric()
     return {
         "Score": _score(run),
         "Likely range": " to ".join(map(metric.show, model.interval)) if model else "",

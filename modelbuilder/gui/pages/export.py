@@ -35,11 +35,8 @@ class ExportPage(Page):
         show = button("Open folder", lambda: files.show(self._written[self._key()].out))
         place = row(Icon("mdi6.folder-outline", "accent"), self._folder, show)
         self.result = group(column(self.verdict, panel(place, self._files), spacing=2 * GRID))
-        privacy = (
-            "An export comes with a model card and made-up check rows. It holds none of your rows, and names only the "
-            "categories and words that many rows share, unless you asked for more."
-        )
-        add(self.body, self._tile_row, label(privacy, "muted"), self.cards, self._busy, self.result)
+        self._privacy = label(look="muted")
+        add(self.body, self._tile_row, self._privacy, self.cards, self._busy, self.result)
         self.body.addStretch(1)
 
     def refresh(self) -> None:
@@ -47,6 +44,7 @@ class ExportPage(Page):
         if run is None:
             return
         self._make_tiles(SCENARIOS[run.scenario].export_formats)
+        self._privacy.setText(SCENARIOS[run.scenario].export_privacy)
         for name, tile in self.tiles.items():
             tile.setChecked(name == self._format())
             tile.setEnabled(not busy)

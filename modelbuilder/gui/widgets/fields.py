@@ -38,6 +38,17 @@ class BoundSetting:
         self.session.edit(patch, f"Change {self.title.lower()}")
 
 
+class PredictOption(BoundSetting):
+    """Reads and changes an option for scoring files, which is no part of the project's settings."""
+
+    def get(self) -> Any:
+        return self.session.state.predict_options.get(self.path, self.default)
+
+    def set(self, value: Any) -> None:
+        self.session.state.predict_options[self.path] = value
+        self.session.notify()
+
+
 def line_edit(name: str, placeholder: str = "", text: str = "") -> QLineEdit:
     made = QLineEdit(text, placeholderText=placeholder)
     made.setAccessibleName(name)

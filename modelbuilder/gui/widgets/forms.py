@@ -16,9 +16,9 @@ def refresh_fields(parent: QWidget) -> None:
             field.refresh()
 
 
-def option_field(session: WindowSession, option: Option) -> QWidget:
-    """Return a field for one of a scenario's own options. The Check step refuses a typed value that does not fit."""
-    setting = BoundSetting(session, option.path, option.title or option.name, option.default)
+def option_field(session: WindowSession, option: Option, kept_by: type[BoundSetting] = BoundSetting) -> QWidget:
+    """Return a field for one of a scenario's own options. The worker refuses a typed value that does not fit."""
+    setting = kept_by(session, option.path, option.title or option.name, option.default)
     unset = "" if option.default is not None else "Not set" if option.required else "Automatic"
     choices = {True: "Yes", False: "No"} if option.type is bool else {each: each for each in option.choices}
     field: QWidget

@@ -16,7 +16,7 @@ from modelbuilder.gui.widgets import STRETCH, add, button, group, row
 from modelbuilder.gui.widgets.states import EmptyState, ProgressLine, VerdictPanel
 from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.project.runs import RunRecord
-from modelbuilder.scenarios.registry import METRICS, scenario_or_default
+from modelbuilder.scenarios.registry import scenario_or_default
 
 if TYPE_CHECKING:
     from modelbuilder.gui.pages.train.results import RunResults
@@ -143,7 +143,7 @@ class TrainPage(Page):
         self.verdict.setVisible(model is not None)
         if run is None or model is None:
             return
-        words = METRICS[run.metric].in_words(model.score, model.baseline)
+        words = run.declared_metric().in_words(model.score, model.baseline)
         if self._training.busy:
             self.verdict.say("note", words, f"Best so far: {model.name}")
         elif self.session.state.stale:

@@ -16,14 +16,14 @@ from modelbuilder.gui.widgets.text_table import TextTable
 from modelbuilder.presentation.figures import Axis, Figure, Series
 from modelbuilder.presentation.wording import show_number
 from modelbuilder.project.runs import RunRecord
-from modelbuilder.scenarios.registry import METRICS, TRAINERS
+from modelbuilder.scenarios.registry import TRAINERS
 
 _SMALLEST_GAP = 1e-6
 _CHART_DELAY_MILLISECONDS = 60  # The words and the table are painted first, in a turn of their own.
 
 
 def score_figure(run: RunRecord) -> Figure:
-    metric = METRICS[run.metric]
+    metric = run.declared_metric()
     scored = sorted((trial.finished_at, trial.score, trial.id) for trial in run.trials if trial.score is not None)
     series = []
     if scored:
@@ -56,7 +56,7 @@ def gap_figure(gaps: Sequence[float]) -> Figure:
 
 def leaderboard(run: RunRecord) -> list[list[str]]:
     """Return a line for the model in use, for the others from the best down, and for each remaining trial."""
-    metric, in_use = METRICS[run.metric], run.model()
+    metric, in_use = run.declared_metric(), run.model()
     lines = [
         [model.name + (" (in use)" if model is in_use else ""), metric.show(model.score), f"{model.seconds:.1f} s"]
         for model in sorted(run.models, key=lambda model: model is not in_use)
@@ -100,7 +100,7 @@ class RunResults(QWidget):
         gaps = [gap for gap in live_gaps or recorded if gap is not None]
         stale = gaps != self._gaps if self.tabs.currentIndex() else run is not self._run
         if run is not self._run:
-            self.board.show_lines(("Model", METRICS[run.metric].title, "Time"), leaderboard(run))
+            self.board.show_lines(("Model", run.declared_metric().title, "Time"), leaderboard(run))
             self.why.setText(why_not_the_top_score(run) if run.status != "running" and not run.chosen else "")
             self.why.setVisible(bool(self.why.text()))
         self._run, self._gaps = run, gaps

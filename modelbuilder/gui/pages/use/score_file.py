@@ -13,9 +13,11 @@ from modelbuilder.gui.project_file import ProjectFile
 from modelbuilder.gui.scenario_needs import main_roles, needs_table
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.undo import SideEffect
-from modelbuilder.gui.widgets import GRID, STRETCH, Icon, button, column, frame, group, label, row
+from modelbuilder.gui.widgets import GRID, STRETCH, Icon, button, clear, column, frame, group, label, row
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.columns import some_names
+from modelbuilder.gui.widgets.fields import PredictOption
+from modelbuilder.gui.widgets.forms import field_grid, option_field, refresh_fields
 from modelbuilder.gui.widgets.result_table import ResultTable
 from modelbuilder.gui.widgets.states import ProgressLine
 from modelbuilder.gui.workers import JobQueue, Reply
@@ -24,6 +26,7 @@ from modelbuilder.jobs.results.analysis import ScoringResult
 from modelbuilder.presentation.figures import Table
 from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.project.source import Source
+from modelbuilder.scenarios import Scenario
 from modelbuilder.scenarios.registry import SCENARIOS
 
 FORMATS = {"CSV": "csv", "Excel": "xlsx", "Parquet": "parquet"}
@@ -38,7 +41,10 @@ class ScoreFileTab(QWidget):
         self._out = Path()  # Where the last predictions went.
         self._out_stamp: object = None  # Tells whether the output is still as we left it.
         self._reply = Reply(ok=False)
-        self._scored_with: tuple[object, Source] | None = None  # The model and the reading behind the reply.
+        self._scored_with: dict[str, object] | None = None  # What the reply depends on.
+        self._scenario: Scenario | None = None
+        self.fields: dict[str, QWidget] = {}  # For the scenario's own options.
+        self._field_part = column()
 
         self.name, self.needs = label("Drop a file here, or choose one", "heading"), label(look="muted")
         self.choose = button("Choose a file…", self._ask_for_file, "mdi6.folder-open-outline")
@@ -75,7 +81,8 @@ class ScoreFileTab(QWidget):
         self.outdated, again = label(), button("Score again", self._score_again)
         self._notice = group(row(Icon("mdi6.update", "warning"), self.outdated, again, grow=self.outdated))
         results = self._notice, self._result, self.cards, self.preview
-        self.setLayout(column(drop, row(*options, spacing=12), self.busy, *results, STRETCH, spacing=12))
+        choices = column(self._field_part, row(*options, spacing=12), spacing=12)
+        self.setLayout(column(drop, choices, self.busy, *results, STRETCH, spacing=12))
         self._forget_result()
 
     def refresh(self) -> None:
@@ -89,6 +96,7 @@ class ScoreFileTab(QWidget):
             self.needs.setText(f"Columns needed: {some_names(needed)}.{more}" if needed else scenario.summary)
             self.probabilities.setVisible(scenario.takes("probabilities"))
             self.choose_folder.setVisible(not needs_table(scenario))
+            self._show_fields(scenario)
         self.reading.setText(choices_in_brief(self._input.source))
         self._reading_line.setVisible(bool(self.reading.text()))
         self._show_whether_current()
@@ -105,6 +113,18 @@ class ScoreFileTab(QWidget):
         self._show_parts(Reply(ok=False))
         self._lister.ask("data.parts", self._show_parts, source=self._input.source)
         self.refresh()
+
+    def _show_fields(self, scenario: Scenario) -> None:
+        if scenario is not self._scenario:
+            own = (option for option in scenario.predict_options if option.name != "probabilities")
+            self._scenario = scenario
+            self.fields = {option.name: option_field(self._session, option, PredictOption) for option in own}
+            clear(self._field_part)
+            self._field_part.addLayout(field_grid(list(self.fields.values()), per_line=4))
+        refresh_fields(self)
+
+    def _options(self) -> dict[str, object]:
+        return {name: self._session.state.predict_options.get(f"options.{name}") for name in self.fields}
 
     def _show_parts(self, reply: Reply) -> None:
         self.part.clear()
@@ -134,7 +154,7 @@ class ScoreFileTab(QWidget):
     def _start(self, saved: bool) -> None:
         if not self.busy.isHidden():
             options = {} if self.probabilities.isHidden() else {"probabilities": self.probabilities.isChecked()}
-            args = {"source": self._input.source, "out": self._out, "options": options}
+            args = {"source": self._input.source, "out": self._out, "options": options | self._options()}
             args |= {"force": True, "preview": True, **run_args(self._session)}
             self._scorer.ask("scoring.score_file", partial(self._scored, self._key()), self.busy.follow, **args)
 
@@ -162,28 +182,28 @@ class ScoreFileTab(QWidget):
         self.part.setCurrentText(source.table or source.sheet or self.part.currentText())
         self.refresh()
 
-    def _key(self) -> tuple[object, Source]:
-        return prediction_key(self._session), self._input.source
+    def _key(self) -> dict[str, object]:
+        """Return all that the predictions depend on, each under the words that the user is told if it changes."""
+        model, reading = prediction_key(self._session), self._input.source
+        return {"The model or its threshold": model, "The way this file is read": reading, "An option": self._options()}
 
     def _show_whether_current(self) -> None:
-        """Show the result only while the model, the threshold and the file's format are those that gave it."""
+        """Show the result only while everything that gave it is unchanged."""
         if self._scored_with is None:
             return
-        current = self._scored_with == self._key()
-        self._result.setVisible(current and self._reply.ok)
-        self.preview.setVisible(current and self._reply.ok)
-        self.cards.show_diagnostics(self._reply.diagnostics if current else [])
-        self._notice.setVisible(not current)
-        same_model = self._scored_with[0] == self._key()[0]
-        what = "The way this file is read" if same_model else "The model or its threshold"
-        self.outdated.setText(f"{what} has changed since it was scored.")
+        changed = next((what for what, now in self._key().items() if now != self._scored_with[what]), None)
+        self._result.setVisible(self._reply.ok and not changed)
+        self.preview.setVisible(self._reply.ok and not changed)
+        self.cards.show_diagnostics([] if changed else self._reply.diagnostics)
+        self._notice.setVisible(bool(changed))
+        self.outdated.setText(f"{changed} has changed since it was scored.")
 
     def _cancel(self) -> None:
         self._scorer.cancel()
         self._set_busy(False)
         self._session.announced.emit("Cancelled. Nothing was saved")
 
-    def _scored(self, key: tuple[object, Source], reply: Reply) -> None:
+    def _scored(self, key: dict[str, object], reply: Reply) -> None:
         self._set_busy(False)
         self._scored_with, self._reply, self._out_stamp = key, reply, files.stamp(self._out)
         if scored := reply.result(ScoringResult):
