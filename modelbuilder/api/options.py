@@ -1,16 +1,14 @@
 """Turns the options of the command line and the API into `Settings`, and a patch of the settings back into options."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from pydantic import ValidationError
 
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
-from modelbuilder.project.passwords import without_password
+from modelbuilder.project.passwords import split_address, without_password
 from modelbuilder.project.settings import Settings
 from modelbuilder.scenarios import Scenario
 from modelbuilder.scenarios.checking import checked_value, invalid_value, refuse_other_options, require_among
@@ -21,20 +19,12 @@ Location = str | os.PathLike[str]
 
 _SPLIT_METHODS = {role: method for method, role in SPLIT_ROLES.items()}
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
-# A password runs to the last "@", unless that is part of a password that is given as an option.
-_PASSWORD = r"(?P<password>(?:(?![?&;](?i:\w*(?:password|passwd|pwd))=).)*)"
-_URL = re.compile(rf"(?P<start>[a-z][\w+]+://)(?:(?P<user>[^:/]*):{_PASSWORD}(?=@))?(?P<rest>.*)", re.DOTALL)
 
 
 def absolute(path: Location) -> Path:
     """Return the full path. A database's address loses its password, since it will be quoted as not found."""
     name = without_password(os.fspath(path))
     return Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 (pathlib raises on Excel's "~$book.xlsx")
-
-
-def password_in(data: Location) -> str | None:
-    url = _URL.fullmatch(os.fspath(data))
-    return unquote(url["password"]) if url and url["password"] else None
 
 
 def settings_from(options: Mapping[str, Any], data: Location | None = None, base: Settings | None = None) -> Settings:
@@ -76,9 +66,7 @@ def take_job_options(command: str, options: dict[str, Any]) -> dict[str, Any]:
         if (value := options.pop(name, None)) is None:
             continue
         if option.type is str and not option.repeats and not isinstance(value, str):
-            from modelbuilder.runtime.parsing.cells import (
-                cell_text,  # It loads numpy, which training need not wait for.
-            )
+            from modelbuilder.runtime.parsing.cells import cell_text  # Late, since it loads numpy.
 
             value = cell_text(value)  # A class may be given as a frame holds it: 1, or True.
         taken[name] = checked_value(option, value)
@@ -159,7 +147,8 @@ def _patches(base: Settings, scenario: Scenario, given: dict[str, Any], data: Lo
         for section, names in (("roles", base.roles), ("options", base.options), ("sources", base.sources)):
             yield {section: dict.fromkeys(name for name in names if name not in declared)}
     if data is not None:
-        yield {"source": _source(data)}
+        address, _ = split_address(os.fspath(data))
+        yield {"source": {"database": address} if address else {"path": str(absolute(data))}}
     for name, value in given.items():
         option = declared[name]
         path = option.path.split(".")
@@ -175,12 +164,6 @@ def _patches(base: Settings, scenario: Scenario, given: dict[str, Any], data: Lo
         for key in reversed(path):
             value = {key: value}
         yield value
-
-
-def _source(data: Location) -> dict[str, str]:
-    if url := _URL.fullmatch(os.fspath(data)):
-        return {"database": url["start"] + (url["user"] or "") + url["rest"]}
-    return {"path": str(absolute(data))}
 
 
 def _leaves(tree: Mapping[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:

@@ -5,29 +5,23 @@ from __future__ import annotations
 import inspect
 import os
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from modelbuilder.api.options import (
-    Location,
-    absolute,
-    missing_options,
-    password_in,
-    settings_from,
-    take_job_options,
-)
+from modelbuilder.api.options import Location, absolute, missing_options, settings_from, take_job_options
 from modelbuilder.api.session import JobSession
 from modelbuilder.api.temporary import TemporaryProjectFile
 from modelbuilder.api.training import train_again, train_new
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.engine.records import up_to_date
 from modelbuilder.jobs.results import ProjectSummary
-from modelbuilder.project import store
 from modelbuilder.project.lock import ProjectLock
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import DateOrder, Decimal
+from modelbuilder.project.store import ProjectStore
 from modelbuilder.scenarios.registry import options_of
 from modelbuilder.worker.protocol import plain
 
@@ -89,22 +83,22 @@ def train(
     started_at, rule = time.time(), take_job_options("train", options)
     if missing := [option.name for option in missing_options({**options, "label": label, "test": test})]:
         raise TypeError(f"training on data needs {' and '.join(missing)}")
-    with JobSession() as session:
+    project = Project(TemporaryProjectFile() if out is None else absolute(out))
+    with project._session() as session:
         session.warm(options.get("trainers"), options.get("scenario"))
         location, test_location = _as_location(data, session), None if test is None else _as_location(test, session)
         settings = settings_from({**options, "label": label, "test": test_location}, location)
-        session.share_password(settings.source, password_in(location))
-        project = Project(TemporaryProjectFile() if out is None else absolute(out))
+        session.share_password(location)
         if embed is None:
             embed = location is not data or test_location is not test
         train_new(session, project.path, settings, force, started_at=started_at, embed=embed, **rule)
-    return project._keep_diagnostics(session)
+    return project
 
 
 def load(path: Location) -> Project:
     """Open the project file at `path`. No code in it is run, and its data is not needed."""
     project = Project(absolute(path))
-    with store.ProjectStore.open(project.path) as stored:
+    with ProjectStore.open(project.path) as stored:
         stored.database.check()
     return project
 
@@ -132,18 +126,18 @@ class Project:
 
     @property
     def settings(self) -> Settings:
-        with store.ProjectStore.open(self.path) as stored:
+        with ProjectStore.open(self.path) as stored:
             return stored.settings()
 
     @property
     def runs(self) -> list[RunRecord]:
-        with store.ProjectStore.open(self.path) as stored:
+        with ProjectStore.open(self.path) as stored:
             return [up_to_date(stored, run) for run in stored.runs()]
 
     @property
     def model(self) -> ModelRecord:
         """The model that `predict` uses, with its `name`, `score`, `interval` and `baseline`."""
-        with store.ProjectStore.open(self.path) as stored:
+        with ProjectStore.open(self.path) as stored:
             model = up_to_date(stored, stored.run()).model()
         assert model is not None
         return model
@@ -199,10 +193,9 @@ class Project:
         """
         output = {"out": absolute(out), "options": take_job_options("predict", options), "force": force}
         settings = settings_from(options, data)
-        with JobSession() as session:
-            session.share_password(settings.source, password_in(data))
+        with self._session() as session:
+            session.share_password(data)
             session.call("scoring.score_file", project=self.path, source=settings.source, **output)
-        self._keep_diagnostics(session)
         return absolute(out)
 
     @_lists_options("train")
@@ -215,10 +208,10 @@ class Project:
             Whether to carry on from the trials of the current run.
         """
         started_at, rule = time.time(), take_job_options("train", options)
-        with JobSession() as session:
+        with self._session() as session:
             session.warm(options.get("trainers"), options.get("scenario"))
             train_again(session, self.path, options, started_at=started_at, resume=longer, **rule)
-        return self._keep_diagnostics(session)
+        return self
 
     @_lists_options("choose")
     def choose(self, model: str | None = None, **options: Any) -> None:
@@ -262,14 +255,15 @@ class Project:
         return Project(absolute(path))
 
     def _call(self, kind: str, /, **args: Any) -> dict[str, Any]:
-        with JobSession() as session:
-            result = session.call(kind, project=self.path, **args)
-        self._keep_diagnostics(session)
-        return result
+        with self._session() as session:
+            return session.call(kind, project=self.path, **args)
 
-    def _keep_diagnostics(self, session: JobSession) -> Project:
+    @contextmanager
+    def _session(self) -> Iterator[JobSession]:
+        """Yield a session, and keep its diagnostics if it ends well."""
+        with JobSession() as session:
+            yield session
         self.diagnostics = [Diagnostic.model_validate(each) for each in session.diagnostics]
-        return self
 
     def _file_version(self) -> object:
         try:

@@ -1,17 +1,15 @@
 """Runs jobs for a caller that waits for them."""
 
+import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
+from modelbuilder.project.passwords import split_address
 from modelbuilder.worker.client import OnEvent, Worker
 from modelbuilder.worker.protocol import Message
 
 if TYPE_CHECKING:
-    from modelbuilder.jobs.results import JobResult
     from modelbuilder.project.settings import Settings
-    from modelbuilder.project.source import Source
-
-Result = TypeVar("Result", bound="JobResult")
 
 
 class JobSession:
@@ -43,13 +41,11 @@ class JobSession:
 
         raise Error(*map(Diagnostic.model_validate, self.diagnostics))
 
-    def ask(self, result: type[Result], kind: str, /, **args: Any) -> Result:
-        """Run a job and return its typed result."""
-        return result.model_validate(self.call(kind, **args))
-
-    def share_password(self, source: "Source | None", password: str | None) -> None:
-        if source and password:
-            self.call("data.remember_password", database=source.database, password=password)
+    def share_password(self, data: str | os.PathLike[str]) -> None:
+        """Tell the worker the password in a database's address, which the settings never hold."""
+        address, password = split_address(os.fspath(data))
+        if password:
+            self.call("data.remember_password", database=address, password=password)
 
     def require_columns(self, settings: "Settings", names: Iterable[str]) -> None:
         """Refuse a misspelt name, since the column that it was meant to leave out would stay in."""

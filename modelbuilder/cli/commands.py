@@ -9,7 +9,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
 
-from modelbuilder.api.options import absolute, missing_options, password_in, settings_from
+from modelbuilder.api.options import absolute, missing_options, settings_from
 from modelbuilder.cli.parser import UsageError
 from modelbuilder.cli.session import CommandSession
 from modelbuilder.diagnostics import Error
@@ -19,6 +19,7 @@ from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.diagnostics.render import explained
 from modelbuilder.jobs import results
 from modelbuilder.project.lock import ProjectLock
+from modelbuilder.project.outputs.files import is_sqlite
 from modelbuilder.project.settings import Settings
 from modelbuilder.scenarios.options import SHARED
 from modelbuilder.scenarios.registry import options_of
@@ -27,13 +28,13 @@ Command = Callable[[Namespace, CommandSession], None]
 
 
 def inspect(args: Namespace, session: CommandSession) -> None:
-    session.report(session.ask(results.InspectResult, "data.inspect", settings=_settings_to_examine(args, session)))
+    session.report(results.InspectResult, "data.inspect", settings=_settings_to_examine(args, session))
 
 
 def check(args: Namespace, session: CommandSession) -> None:
     if missing := [option.flag for option in missing_options(_options(args))]:
         raise UsageError(f"the following arguments are required: {', '.join(missing)}", args.program)
-    session.report(session.ask(results.CheckResult, "data.check", settings=_settings_to_examine(args, session)))
+    session.report(results.CheckResult, "data.check", settings=_settings_to_examine(args, session))
 
 
 def train(args: Namespace, session: CommandSession) -> None:
@@ -62,23 +63,23 @@ def train(args: Namespace, session: CommandSession) -> None:
 
 
 def show(args: Namespace, session: CommandSession) -> None:
-    project = absolute(args.project)
-    session.report(session.ask(results.ProjectSummary, "projects.show", project=project), project=project)
+    session.report(results.ProjectSummary, "projects.show", project=absolute(args.project))
+    session.fields["project"] = absolute(args.project)
 
 
 def predict(args: Namespace, session: CommandSession) -> None:
     from modelbuilder.jobs.results.analysis import ScoringResult
 
     source, own = _settings(args, session, _options(args)).source, _options(args, for_job=True)
-    session.report(session.ask(ScoringResult, "scoring.score_file", source=source, options=own, **_output(args)))
+    session.report(ScoringResult, "scoring.score_file", source=source, options=own, **_output(args))
 
 
 def export(args: Namespace, session: CommandSession) -> None:
-    session.report(session.ask(results.ExportResult, "export.write", format=args.format, **_output(args)))
+    session.report(results.ExportResult, "export.write", format=args.format, **_output(args))
 
 
 def report(args: Namespace, session: CommandSession) -> None:
-    session.report(session.ask(results.WrittenFile, "report.write", **_output(args)))
+    session.report(results.WrittenFile, "report.write", **_output(args))
 
 
 def copy(args: Namespace, session: CommandSession) -> None:
@@ -88,10 +89,10 @@ def copy(args: Namespace, session: CommandSession) -> None:
 
 
 def import_mbconfig(args: Namespace, session: CommandSession) -> None:
-    imported = session.ask(results.ImportResult, "projects.import_mbconfig", path=absolute(args.mbconfig))
+    imported = session.call("projects.import_mbconfig", path=absolute(args.mbconfig))
     with ProjectLock(absolute(args.out)):
-        session.call("projects.create", path=absolute(args.out), force=args.force, **imported.to_json())
-    session.report(imported, project=absolute(args.out))
+        session.call("projects.create", path=absolute(args.out), force=args.force, **imported)
+    session.fields |= {"project": absolute(args.out), **imported}
 
 
 def explain(args: Namespace, session: CommandSession) -> None:
@@ -107,7 +108,7 @@ def explain(args: Namespace, session: CommandSession) -> None:
 
 
 def doctor(args: Namespace, session: CommandSession) -> None:
-    session.report(session.ask(results.DoctorResult, "doctor.check"))
+    session.report(results.DoctorResult, "doctor.check")
 
 
 def _changing(job: str, changes: Callable[[Namespace], dict[str, Any]]) -> Command:
@@ -116,8 +117,8 @@ def _changing(job: str, changes: Callable[[Namespace], dict[str, Any]]) -> Comma
     def command(args: Namespace, session: CommandSession) -> None:
         given = changes(args)
         with ProjectLock(absolute(args.project)):
-            state = session.ask(results.ProjectState, f"projects.{job}", project=absolute(args.project), **given)
-        session.fields |= state.model_dump(include={"bytes", "bytes_before", "embedded"}, exclude_unset=True)
+            state = session.call(f"projects.{job}", project=absolute(args.project), **given)
+        session.fields |= {name: state[name] for name in ("bytes", "bytes_before", "embedded") if name in state}
         show(args, session)
 
     return command
@@ -157,7 +158,8 @@ def _settings_to_examine(args: Namespace, session: CommandSession) -> Settings:
 
 
 def _continues_a_project(args: Namespace) -> bool:
-    if args.data.lower().endswith(".mbproj") or (args.label is None and args.out is None and _is_sqlite(args.data)):
+    may_be_renamed = args.label is None and args.out is None  # A project need not have kept its suffix.
+    if args.data.lower().endswith(".mbproj") or (may_be_renamed and is_sqlite(absolute(args.data))):
         if args.out or args.embed:
             raise UsageError("a project keeps its own runs, so --out and --embed go only with data", args.program)
         return True
@@ -165,14 +167,6 @@ def _continues_a_project(args: Namespace) -> bool:
         raise UsageError("--longer goes with a project, not with data", args.program)
     if missing := [option.flag for option in missing_options(_options(args))] + ["--out"] * (args.out is None):
         raise UsageError(f"training on data needs {' and '.join(missing)}", args.program)
-    return False
-
-
-def _is_sqlite(name: str) -> bool:
-    with suppress(OSError):
-        if absolute(name).is_file():
-            with absolute(name).open("rb") as file:
-                return file.read(6) == b"SQLite"
     return False
 
 
@@ -186,7 +180,7 @@ def _settings(args: Namespace, session: CommandSession, options: dict[str, Any])
         settings = settings_from(options, data)
     except Error as error:
         raise UsageError(str(error), args.program) from error
-    session.share_password(settings.source, password_in(data))
+    session.share_password(data)
     return settings
 
 

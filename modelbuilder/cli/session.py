@@ -24,9 +24,10 @@ class CommandSession(JobSession):
         signal.signal(signal.SIGINT, self._on_interrupt)  # It is never restored, as what follows the session is brief.
         return self
 
-    def report(self, result: "JobResult", **fields: Any) -> None:
-        self.result = result
-        self.fields |= fields | result.for_scripts()
+    def report(self, result_class: "type[JobResult]", kind: str, /, **args: Any) -> None:
+        """Run the job whose result is to be printed."""
+        self.result = result_class.model_validate(self.call(kind, **args))
+        self.fields |= self.result.for_scripts()
 
     def call(self, kind: str, /, **args: Any) -> dict[str, Any]:
         self._waiting = True

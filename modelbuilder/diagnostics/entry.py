@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from string import Formatter
 from typing import Any
@@ -71,3 +72,11 @@ class Entry:
     def variant(self, **changes: Any) -> "Entry":
         """Return another wording of the same code."""
         return replace(self, **changes)
+
+
+def _declare(severity: Severity, code: str, *wording: Any) -> Entry:
+    return Entry(code, severity, *wording)
+
+
+# Each declares a code of that usual severity. It takes the other fields of `Entry`, in order.
+error, warning, note = partial(_declare, "error"), partial(_declare, "warning"), partial(_declare, "note")

@@ -38,13 +38,12 @@ def renew_copies(
     if not store.keeps_data():
         return
     known = {(source.path, extract_key(source)) for source in unchanged}
-    for source in reversed(
-        data_links.data_sources(store.settings())
-    ):  # If both are one file, the data has the last word.
+    sources = data_links.data_sources(store.settings())
+    for source in reversed(sources):  # If two are one file, the data has the last word.
         if (source.path, extract_key(source)) in known or not store.has_original(source):
             continue
         try:
-            files = _files(job, store, source, [*store.runs(), *filter(None, [run])])
+            files = _files_to_copy(job, store, source, [*store.runs(), *filter(None, [run])])
         except Error:
             if not skip_unreadable:
                 raise
@@ -52,9 +51,9 @@ def renew_copies(
             store.save_copy(source, files)
 
 
-def _files(job: Job, store: ProjectStore, source: Source, runs: Sequence[RunRecord]) -> Files:
+def _files_to_copy(job: Job, store: ProjectStore, source: Source, runs: Sequence[RunRecord]) -> Files:
     from modelbuilder.data.data_files import data_files
-    from modelbuilder.data.reading.sources import source_type
+    from modelbuilder.data.reading.sources import source_hash, source_type
     from modelbuilder.data.reading.sources.folder import files_to_keep
 
     path = Path(source.path or "")
@@ -67,26 +66,17 @@ def _files(job: Job, store: ProjectStore, source: Source, runs: Sequence[RunReco
     held = extracts_in(store.copied_names(source))
     extracts: dict[str, Files] = {key: dict.fromkeys(names) for key, names in held.items()}
     key = extract_key(source)
-    if key not in held or not _has_hash(held[key], _hash(source)):
+    # An extract's files have the hash of their data in their names.
+    if key not in held or f".{source_hash(source)}." not in " ".join(held[key]):
         extracts[key] = _extract(job, source, _test_columns(source, store, runs))
     for run in runs:
         earlier = run.settings.source
         if earlier and earlier.path == source.path and extract_key(earlier) not in extracts:
             with suppress(Error):
                 # The hash proves that the run read these rows: a project from elsewhere may name any table.
-                if _hash(earlier) == run.data_hash:
+                if source_hash(earlier) == run.data_hash:
                     extracts[extract_key(earlier)] = _extract(job, earlier)
     return {name: file for files in extracts.values() for name, file in files.items()}
-
-
-def _hash(source: Source) -> str:
-    from modelbuilder.data.reading.sources import source_hash
-
-    return source_hash(source)
-
-
-def _has_hash(names: Collection[str], data_hash: str) -> bool:
-    return any(f".{data_hash}." in name for name in names)
 
 
 def _test_columns(source: Source, store: ProjectStore, runs: Sequence[RunRecord]) -> list[str]:
@@ -97,9 +87,9 @@ def _test_columns(source: Source, store: ProjectStore, runs: Sequence[RunRecord]
 
 
 def _extract(job: Job, source: Source, expected: Collection[str] = ()) -> Files:
-    from modelbuilder.data.reading.sources import is_hashed_by_rows, open_grid
+    from modelbuilder.data.reading.sources import is_hashed_by_rows, open_grid, source_hash
     from modelbuilder.data.reading.sources.extract import write_extract
 
-    file_hash = None if is_hashed_by_rows(source) else _hash(source)
+    file_hash = None if is_hashed_by_rows(source) else source_hash(source)
     written = write_extract(open_grid(source, expected), source, file_hash, Path(mkdtemp(dir=job.scratch)))
     return {f"{Path(source.path or '').name}/{file.name}": file for file in written}

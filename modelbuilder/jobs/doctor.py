@@ -6,7 +6,6 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
@@ -30,28 +29,13 @@ _ENOUGH_BYTES = 500_000_000
 _GPU_SECONDS = 120
 
 
-@dataclass(frozen=True)
-class _Check:
-    name: str
-    detail: str
-    problem: Diagnostic | None = None
-
-    @classmethod
-    def failed(cls, name: str, detail: str, advice: str) -> "_Check":
-        return cls(name, detail, CHECK_FAILED(name=name, detail=detail, advice=advice))
-
-
 def check(job: Job) -> DoctorResult:
     versions = logs.versions()
-    about = _Check("Model Builder", "{modelbuilder}, on Python {python}, {system}.".format(**versions))
-    libraries = _libraries()
-    trainers = () if libraries.problem else _trainers(job, versions)  # The trainers need those libraries.
-    checks = [about, libraries, *trainers, _gpu(job), _model_cache(), *_folders(), _memory()]
-    for each in checks:
-        if each.problem:
-            job.diagnose(each.problem.model_copy(update={"severity": "error"}))
-    rows = [DoctorCheck(name=each.name, ok=each.problem is None, detail=each.detail) for each in checks]
-    return DoctorResult(checks=rows, versions=versions)
+    about = _passed("Model Builder", "{modelbuilder}, on Python {python}, {system}.".format(**versions))
+    libraries = _libraries(job)
+    trainers = _trainers(job, versions) if libraries.ok else ()  # The trainers need those libraries.
+    checks = [about, libraries, *trainers, _gpu(job), _model_cache(job), *_folders(job), _memory(job)]
+    return DoctorResult(checks=checks, versions=versions)
 
 
 def probe_gpu(connection: ParentConnection) -> NoReturn:
@@ -69,18 +53,27 @@ def probe_gpu(connection: ParentConnection) -> NoReturn:
     connection.end()
 
 
-def _libraries() -> _Check:
+def _passed(name: str, detail: str) -> DoctorCheck:
+    return DoctorCheck(name=name, ok=True, detail=detail)
+
+
+def _failed(job: Job, name: str, detail: str, advice: str) -> DoctorCheck:
+    job.diagnose(CHECK_FAILED(name=name, detail=detail, advice=advice))
+    return DoctorCheck(name=name, ok=False, detail=detail)
+
+
+def _libraries(job: Job) -> DoctorCheck:
     name = "Reading and predicting"
     for library in _CORE_LIBRARIES:
         try:
             importlib.import_module(library)
         except Exception as error:
             advice = f'Run "python -m pip install --force-reinstall {library}", or install Model Builder again.'
-            return _Check.failed(name, f"{library} could not be loaded: {error}", advice)
-    return _Check(name, f"Loads {', '.join(_CORE_LIBRARIES)}.")
+            return _failed(job, name, f"{library} could not be loaded: {error}", advice)
+    return _passed(name, f"Loads {', '.join(_CORE_LIBRARIES)}.")
 
 
-def _trainers(job: Job, versions: dict[str, str]) -> Iterator[_Check]:
+def _trainers(job: Job, versions: dict[str, str]) -> Iterator[DoctorCheck]:
     job.progress(None, "Loading each trainer")
     pool, problems = TrainerPool(), dict[str, Diagnostic]()
     try:
@@ -93,11 +86,13 @@ def _trainers(job: Job, versions: dict[str, str]) -> Iterator[_Check]:
         pool.close()
     for name in TRAINERS:
         library, problem = trainer_spec(name).library, problems.get(name)
+        if problem:
+            job.diagnose(problem.model_copy(update={"severity": "error"}))
         detail = problem.message if problem else f"Loads {library} {versions.get(library, '')}".strip() + "."
-        yield _Check(f"Trainer: {name}", detail, problem)
+        yield DoctorCheck(name=f"Trainer: {name}", ok=not problem, detail=detail)
 
 
-def _gpu(job: Job) -> _Check:
+def _gpu(job: Job) -> DoctorCheck:
     job.progress(None, "Looking for a GPU")
     child = ChildProcess("probe", "gpu", variables={})
     patience = threading.Timer(_GPU_SECONDS, child.kill)
@@ -108,29 +103,29 @@ def _gpu(job: Job) -> _Check:
     child.discard_empty_log()
     if not (answer and answer["works"]):
         advice = "If the network trainer loads, update the graphics driver. Until then the CPU is used."
-        return _Check.failed("GPU", "PyTorch could not try it.", advice)
-    return _Check("GPU", f"{answer['device']} works." if answer["device"] else "None found, so the CPU is used.")
+        return _failed(job, "GPU", "PyTorch could not try it.", advice)
+    return _passed("GPU", f"{answer['device']} works." if answer["device"] else "None found, so the CPU is used.")
 
 
-def _model_cache() -> _Check:
+def _model_cache(job: Job) -> DoctorCheck:
     name = "Model cache"
     try:
         from huggingface_hub import constants, scan_cache_dir
     except ImportError:
-        return _Check.failed(name, "huggingface_hub could not be loaded.", "Install Model Builder again.")
+        return _failed(job, name, "huggingface_hub could not be loaded.", "Install Model Builder again.")
     folder = Path(constants.HF_HUB_CACHE)
     try:
         cache = scan_cache_dir(folder) if folder.is_dir() else None
     except OSError:
-        return _Check.failed(name, f"{folder} cannot be read.", "Set HF_HOME to a folder of your own.")
+        return _failed(job, name, f"{folder} cannot be read.", "Set HF_HOME to a folder of your own.")
     models = sorted(repo.repo_id for repo in cache.repos if repo.repo_type == "model") if cache else []
     if not cache or not models:
-        return _Check(name, f"Empty. An encoder is downloaded to {folder} when it is first needed.")
+        return _passed(name, f"Empty. An encoder is downloaded to {folder} when it is first needed.")
     listed = ", ".join(models[:4]) + (f" and {len(models) - 4} more" if len(models) > 4 else "")
-    return _Check(name, f"{listed}: {show_size(cache.size_on_disk)} in {folder}.")
+    return _passed(name, f"{listed}: {show_size(cache.size_on_disk)} in {folder}.")
 
 
-def _folders() -> Iterator[_Check]:
+def _folders(job: Job) -> Iterator[DoctorCheck]:
     places: dict[str, tuple[Callable[[], Path], str]] = {
         "Temporary folder": (temporary_root, "TMPDIR"),
         "Logs and recovery": (lambda: user_folder("logs").parent, "MODELBUILDER_HOME"),
@@ -142,14 +137,14 @@ def _folders() -> Iterator[_Check]:
             tempfile.TemporaryFile(dir=folder).close()
             free = shutil.disk_usage(folder).free
         except OSError as error:
-            yield _Check.failed(name, f"It cannot be written: {error.strerror}.", advice)
+            yield _failed(job, name, f"It cannot be written: {error.strerror}.", advice)
             continue
         detail = f"{show_size(free)} free in {folder}."
-        yield _Check(name, detail) if free >= _ENOUGH_BYTES else _Check.failed(name, f"Only {detail}", advice)
+        yield _passed(name, detail) if free >= _ENOUGH_BYTES else _failed(job, name, f"Only {detail}", advice)
 
 
-def _memory() -> _Check:
+def _memory(job: Job) -> DoctorCheck:
     free = max(0, free_memory())
     if free < _ENOUGH_BYTES:
-        return _Check.failed("Memory", f"Only {show_size(free)} free.", "Close other programs.")
-    return _Check("Memory", f"{show_size(free)} free, and {os.cpu_count()} cores.")
+        return _failed(job, "Memory", f"Only {show_size(free)} free.", "Close other programs.")
+    return _passed("Memory", f"{show_size(free)} free, and {os.cpu_count()} cores.")

@@ -67,8 +67,8 @@ def show(job: Job, project: Path) -> results.ProjectSummary:
         run=run.id,
         run_name=run.name,
         model=run.model(),
-        models=[results.ModelOutline.model_validate(model) for model in run.models],
-        trials=[results.TrialOutline.model_validate(trial) for trial in run.trials],
+        models=run.models,
+        trials=run.trials,
         **run.model_dump(include={"scenario", "label", "rows_used", "metric", "validation"}),
         **SCENARIOS[run.scenario].describe_run(run).as_fields(),
     )
@@ -89,16 +89,14 @@ def discard(job: Job, project: Path, saved: bool = False) -> None:
 
 def recoverable(job: Job) -> results.RecoverableResult:
     """List the unnamed projects that a window left behind."""
-    projects = []
+    found = []
     for path in recovery.abandoned():
         with suppress(Error, OSError), ProjectStore.open(path) as store:
             source = store.settings().source
             data = (Path(source.path).name if source.path else source.table) if source else None
             modified = datetime.fromtimestamp(path.stat().st_mtime, UTC).isoformat(timespec="seconds")
-            projects.append(
-                results.AbandonedProject(project=path, data=data, modified=modified, runs=len(store.runs()))
-            )
-    return results.RecoverableResult(projects=projects)
+            found.append(results.AbandonedProject(project=path, data=data, modified=modified, runs=len(store.runs())))
+    return results.RecoverableResult(projects=found)
 
 
 def choose(job: Job, project: Path, run: int | None = None, model: str | None = None, **rule: Any) -> ProjectState:

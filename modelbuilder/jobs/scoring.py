@@ -71,10 +71,8 @@ def _preview(batch: ScoredBatch, names: list[str], schema: Schema) -> Table:
     headings, columns = [], []
     for output in schema.outputs:
         for name in [name for name in output.written_columns(every_column=True) if name in batch.predictions][:1]:
-            numeric = output.type != "string"
-            headings.append(
-                Heading(title=name, style="percent" if output.is_share else "number" if numeric else "text")
-            )
+            style: Any = "text" if output.type == "string" else "number"
+            headings.append(Heading(title=name, style="percent" if output.is_share else style))
             columns.append(with_blanks(batch.predictions[name][:PREVIEW_ROWS]))
     for name, cells in zip(names[:PREVIEW_INPUTS], batch.inputs.values(), strict=False):
         headings.append(Heading(title=name))

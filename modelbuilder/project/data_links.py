@@ -66,11 +66,8 @@ def found_path(stored: str, folder: Path) -> Path:
     """Return where a stored path leads or, with nothing there, a file of the same name beside the project."""
     linked = Path(os.path.normpath(folder / stored))
     beside = folder / PurePosixPath(stored).name
-    return (
-        beside
-        if path_availability(linked, folder) == "missing" and path_availability(beside, folder) == "present"
-        else linked
-    )
+    has_moved = path_availability(linked, folder) == "missing" and path_availability(beside, folder) == "present"
+    return beside if has_moved else linked
 
 
 def leads_to_file(stored: str, folder: Path) -> bool:

@@ -67,17 +67,15 @@ class Mbconfig:
         parts = written.parts[1:] if written.anchor else written.parts
         tails = [base.joinpath(*parts[-count:]) for base in (folder, folder.parent) for count in (1, 2, 3)]
         places = [folder / written.as_posix(), *tails]
-        found = next(
-            (place for place in places if path_availability(place, folder) == "present"), folder / written.name
-        )
+        present = (place for place in places if path_availability(place, folder) == "present")
+        found = next(present, folder / written.name)
         return Source(path=str(found), header_row=0 if self._data.get("HasHeader") is False else None)
 
     def settings(self, source: Source | None, kinds: Mapping[str, str] | None) -> Settings:
         """Return the settings. `kinds` gives the data's columns in order, as we read them, if the data is at hand."""
         names = self._column_names(kinds)
-        label = _field(self._options, "LabelColumn", str) or next(
-            (each["ColumnName"] for each in self._columns if each.get("ColumnPurpose") == "Label"), None
-        )
+        marked_as_label = (each["ColumnName"] for each in self._columns if each.get("ColumnPurpose") == "Label")
+        label = _field(self._options, "LabelColumn", str) or next(marked_as_label, None)
         choices: dict[str, dict[str, str]] = {}
         for column in self._columns:
             name = names.get(column["ColumnName"])

@@ -1,6 +1,7 @@
 """The password in a database's address, which is never saved or shown."""
 
 import re
+from urllib.parse import unquote
 
 _ADDRESS = re.compile(r"[a-z][\w+.:-]+:/", re.IGNORECASE)
 _NAME = r"\w*(?:password|passwd|pwd)"
@@ -12,6 +13,9 @@ _OPTIONS = re.compile(
 )
 # People do not escape their passwords, so one runs to the last "@". A URL that was made a `Path` has only one slash.
 _AFTER_USER = re.compile(r"^([^/]+://?(?!/)[^:/]*):.*(?=@)", re.DOTALL)
+# A password runs to the last "@", unless that is part of a password that is given as an option.
+_PASSWORD = r"(?P<password>(?:(?![?&;](?i:\w*(?:password|passwd|pwd))=).)*)"
+_URL = re.compile(rf"(?P<start>[a-z][\w+]+://)(?:(?P<user>[^:/]*):{_PASSWORD}(?=@))?(?P<rest>.*)", re.DOTALL)
 
 
 def without_password(text: str) -> str:
@@ -19,3 +23,10 @@ def without_password(text: str) -> str:
     if not _ADDRESS.match(text):
         return text
     return _AFTER_USER.sub(r"\1", _OPTIONS.sub(r"\g<name>\g<part>", text))
+
+
+def split_address(text: str) -> tuple[str | None, str | None]:
+    """Return a database's URL without the user's password, and that password. Either is None if there is none."""
+    if not (url := _URL.fullmatch(text)):
+        return None, None
+    return url["start"] + (url["user"] or "") + url["rest"], unquote(url["password"] or "") or None

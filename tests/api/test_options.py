@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from modelbuilder.api.options import options_for, password_in, settings_from
+from modelbuilder.api.options import options_for, settings_from
+from modelbuilder.project.passwords import split_address
 from modelbuilder.project.source import ColumnChoice
 from tests.support import refused
 
@@ -68,7 +69,7 @@ def test_a_misspelt_option_is_a_type_error():
     ],
 )
 def test_a_password_is_kept_out_of_the_settings(url, stored, password):
-    assert (settings_from({}, url).source.database, password_in(url)) == (stored, password)
+    assert (settings_from({}, url).source.database, split_address(url)[1]) == (stored, password)
 
 
 def test_a_fix_is_said_as_options():
@@ -81,4 +82,4 @@ def test_a_fix_is_said_as_options():
 def test_an_address_in_place_of_a_path_loses_its_password():
     settings = settings_from({"test": Path("postgresql://ann:s3cret@db/a")}, "PostgreSQL://ann:s3cret@db/a")
     assert "s3cret" not in repr(settings)
-    assert password_in("postgresql://db:5432/a?password=s3@cret") is None
+    assert split_address("postgresql://db:5432/a?password=s3@cret")[1] is None

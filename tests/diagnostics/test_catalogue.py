@@ -24,7 +24,7 @@ def test_every_code_is_explained():
 def test_every_wording_is_used():
     package = TESTS.parent / "modelbuilder"
     source = "".join(path.read_text(encoding="utf-8") for path in package.rglob("*.py"))
-    declared = re.findall(r"^([A-Z_]+) = (?:Entry|[A-Z_]+\.variant)\(", source, re.MULTILINE)
+    declared = re.findall(r"^([A-Z_]+) = (?:error|warning|note|[\w.]+\.variant)\(", source, re.MULTILINE)
     assert len(declared) >= len(entries())
     mentions = Counter(re.findall(r"\w+", source))
     assert [name for name in declared if mentions[name] < 2] == []
@@ -50,8 +50,8 @@ def test_a_task_brings_its_own_diagnostics(tmp_path, monkeypatch):
     (tmp_path / "tides").mkdir()
     (tmp_path / "tides" / "__init__.py").touch()
     (tmp_path / "tides" / "diagnostics.py").write_text(
-        "from modelbuilder.diagnostics.entry import Entry\n"
-        'GAP = Entry("tide-gap", "note", "A gap", "A tide is missing.", "Add it.", "Tides come twice a day.")\n'
+        "from modelbuilder.diagnostics.entry import note\n"
+        'GAP = note("tide-gap", "A gap", "A tide is missing.", "Add it.", "Tides come twice a day.")\n'
     )
     monkeypatch.setattr(tasks, "__path__", [*tasks.__path__, str(tmp_path)])
     assert [entry.title for entry in entries()["tide-gap"]] == ["A gap"]

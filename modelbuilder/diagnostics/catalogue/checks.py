@@ -1,18 +1,16 @@
 """Declares the diagnostics about the label, the columns and the rows of the training data."""
 
-from modelbuilder.diagnostics.entry import Entry
+from modelbuilder.diagnostics.entry import error, note, warning
 
-LABEL_NOT_CHOSEN = Entry(
+LABEL_NOT_CHOSEN = error(
     "label-not-chosen",
-    "error",
     "What should be predicted?",
     "No column has been chosen as the label.",
     "Choose the column that the model should predict (--label).",
     "A model learns to predict one column, the label, from the others.",
 )
-LABEL_MISSING = Entry(
+LABEL_MISSING = warning(
     "label-missing",
-    "warning",
     "Some rows have no label",
     "{count:# row has|# rows have} no value in {column:quoted} and {count:was|were} left out.",
     "Fill them in to use them for training.",
@@ -25,9 +23,8 @@ LABEL_EMPTY = LABEL_MISSING.variant(
     message="No usable row has a value in {column:quoted}.",
     help="Fill it in, or choose another label.",
 )
-LABEL_NOT_NUMERIC = Entry(
+LABEL_NOT_NUMERIC = error(
     "label-not-numeric",
-    "error",
     "The label is not a number",
     "{column:quoted} cannot be predicted as a number: {count:# row has|# rows have} values such as {examples:quoted}.",
     "Predict it as a category, or choose another label.",
@@ -42,36 +39,32 @@ LABEL_PARTLY_NUMERIC = LABEL_NOT_NUMERIC.variant(
     help="Correct them to use them for training.",
     example={"column": "price", "count": 2, "examples": ["on request"]},
 )
-LABEL_INFINITE = Entry(
+LABEL_INFINITE = warning(
     "label-infinite",
-    "warning",
     "Some labels are infinite",
     "{count:# row has|# rows have} an infinite or immense value in {column:quoted} and {count:was|were} left out.",
     "Correct them to use them for training. They often come from dividing by zero.",
     "No prediction can come near infinity, so one such label would drown out every other row.",
     {"count": 1, "column": "price"},
 )
-LABEL_CONSTANT = Entry(
+LABEL_CONSTANT = error(
     "label-constant",
-    "error",
     "The label never changes",
     "Every usable row has {value:quoted} in {column:quoted}, so there is nothing to learn.",
     "Add rows with other values, or choose another label.",
     "A model learns what makes the label differ from row to row, which takes at least two values.",
     {"column": "topic", "value": "billing"},
 )
-LABEL_ALL_DIFFERENT = Entry(
+LABEL_ALL_DIFFERENT = error(
     "label-all-different",
-    "error",
     "No class comes twice",
     "Every row has a different value in {column:quoted}, so there are no classes to learn.",
     "Choose another label, or predict it as a number.",
     "A class is learnt from some of its rows and tested on others. Ids, names and free text cannot be labels.",
     {"column": "order"},
 )
-TOO_FEW_ROWS = Entry(
+TOO_FEW_ROWS = error(
     "too-few-rows",
-    "error",
     "Too few rows",
     "Only {count:# row|# rows} can be used, and training needs at least {fewest}.",
     "Add more examples. A hundred or more is a good start.",
@@ -84,9 +77,8 @@ FEW_ROWS = TOO_FEW_ROWS.variant(
     message="Only {count:# row|# rows} can be used, so the model and its score will be rough.",
     example={"count": 12},
 )
-CLASS_RARE = Entry(
+CLASS_RARE = warning(
     "class-rare",
-    "warning",
     "Some classes are rare",
     "{number:# class|# classes} of {column:quoted} {number:has|have} fewer than {fewest} rows: {classes:quoted}. "
     "{number:It was|They were} kept, but will seldom be predicted.",
@@ -94,18 +86,16 @@ CLASS_RARE = Entry(
     "A class with very few rows can be neither learnt nor tested well. It is never dropped unless you ask.",
     {"number": 1, "column": "topic", "fewest": 5, "classes": ["legal"]},
 )
-CLASSES_IMBALANCED = Entry(
+CLASSES_IMBALANCED = warning(
     "class-imbalance",
-    "warning",
     "One class outweighs the rest",
     "{share:.1%} of the rows have {commonest:quoted} in {column:quoted}, so always guessing it already looks accurate.",
     "If the other classes matter most, give all classes equal weight, and judge by balanced F1 or ranking.",
     "With one very common class, accuracy says little, and a model can learn to overlook the others.",
     {"share": 0.97, "commonest": "no", "column": "fraud"},
 )
-NO_INPUTS = Entry(
+NO_INPUTS = error(
     "no-inputs",
-    "error",
     "There is nothing to learn from",
     "No column is left from which to predict {label:quoted}.",
     "Use a column that was left out (--keep), or add one. If the data reads as a single column, check the delimiter.",
@@ -118,36 +108,32 @@ NO_TEXT = NO_INPUTS.variant(
     help="Set a column's kind to text (--text), or choose another scenario.",
     example={},
 )
-COLUMN_IS_ID = Entry(
+COLUMN_IS_ID = note(
     "column-is-id",
-    "note",
     "An id was left out",
     "{column:quoted} has a different value in nearly every row, like an id, and was left out.",
     "If it measures something, use it anyway (--keep).",
     "An id says nothing about a new row, but lets a model memorise the old ones.",
     {"column": "order"},
 )
-COLUMN_CONSTANT = Entry(
+COLUMN_CONSTANT = note(
     "column-constant",
-    "note",
     "A column never changes",
     "{column:quoted} is {value:quoted} in every row, and was left out.",
     "Nothing needs doing.",
     "A column with one value cannot tell rows apart.",
     {"column": "country", "value": "DE"},
 )
-COLUMN_EMPTY = Entry(
+COLUMN_EMPTY = note(
     "column-empty",
-    "note",
     "A column is empty",
     "{column:quoted} has no values, and was left out.",
     "If a formula should fill it, open the workbook and save it again.",
     "Every cell of the column is blank, or says that its value is missing.",
     {"column": "remarks"},
 )
-COLUMN_RESPELT = Entry(
+COLUMN_RESPELT = note(
     "column-respelt",
-    "note",
     "A column has a new name",
     "{saved:quoted} is now spelt {column:quoted}. What you chose for it still holds.",
     "Nothing needs doing, unless it is another column.",
@@ -163,9 +149,8 @@ IGNORED_UNCLEAR = COLUMN_RESPELT.variant(
     help="If it is another column, use it (--keep).",
     example={"saved": "Email", "names": ["Email address"], "number": 1},
 )
-VALUES_KEPT_APART = Entry(
+VALUES_KEPT_APART = note(
     "values-kept-apart",
-    "note",
     "Spellings were kept apart",
     "In {column:quoted}, {examples:quoted} differ only in case or form, but were not merged, because {why}.",
     "If they mean the same, merge them (--merge-spellings).",
@@ -179,9 +164,8 @@ _LEAK = {
     "how": "it holds the same in other units or codes",
     "scores": "off by 12 on average with it, and by 210 without it",
 }
-LEAK_LEFT_OUT = Entry(
+LEAK_LEFT_OUT = warning(
     "column-leaks-label",
-    "warning",
     "A column gives the answer away",
     "{column:quoted} was left out, because it gives {label:quoted} away: {how}. A quick trial model was {scores}.",
     "If it will truly be known at the time of predicting, use it anyway (--keep).",
@@ -211,9 +195,8 @@ SUM_LEAKS = LEAK_LEFT_OUT.variant(
     "to be true.",
     example={"names": ["net", "tax"], "label": "total"},
 )
-ROWS_DUPLICATED = Entry(
+ROWS_DUPLICATED = warning(
     "rows-duplicated",
-    "warning",
     "Some rows are there twice",
     "{count:# row is|# rows are} the same as an earlier row in every column. Copies are kept together, so no model is "
     "tested on a row that it learnt from.",
@@ -230,18 +213,16 @@ ROWS_ALIKE = ROWS_DUPLICATED.variant(
     "another.",
     help="Nothing needs doing.",
 )
-LABELS_CONFLICT = Entry(
+LABELS_CONFLICT = warning(
     "labels-conflict",
-    "warning",
     "The same inputs have different labels",
     "{count:# row shares|# rows share} all inputs with a row that has another value in {column:quoted}.",
     "Correct any wrong labels, or add a column that tells these rows apart.",
     "No model can get all such rows right. They are labelling mistakes, or cases that the columns don't tell apart.",
     {"count": 4, "column": "topic"},
 )
-VALUE_OUTLIER = Entry(
+VALUE_OUTLIER = warning(
     "value-outlier",
-    "warning",
     "Some values are wild",
     "{count:# value|# values} in {column:quoted}, such as {examples:quoted}, {count:lies|lie} far from the rest, which "
     "run from {low} to {high}.",
@@ -257,36 +238,32 @@ LABEL_SLIPPED = VALUE_OUTLIER.variant(
     help="Correct them to use them for training. If they are right, keep them (--as-written).",
     example={"count": 1, "column": "price", "examples": ["999999"], "low": "900", "high": "5200"},
 )
-TEXT_EMPTY = Entry(
+TEXT_EMPTY = warning(
     "text-empty",
-    "warning",
     "Some rows have no text",
     "{count:# row has|# rows have} no text in {column:quoted}. {count:It is|They are} still in use.",
     "Fill them in or leave them out, unless new rows will be empty too.",
     "With no words to go by, a model can only guess.",
     {"count": 3, "column": "message"},
 )
-WEIGHT_INVALID = Entry(
+WEIGHT_INVALID = warning(
     "weight-invalid",
-    "warning",
     "Some rows have no weight",
     "{count:# row has|# rows have} no number above zero in {column:quoted} and {count:was|were} left out.",
     "Give each row a weight above zero, or use no weights.",
     "A weight says how much a row counts. A row whose weight is blank, zero or negative cannot count.",
     {"count": 2, "column": "weight"},
 )
-ROWS_LEFT_OUT = Entry(
+ROWS_LEFT_OUT = note(
     "rows-left-out",
-    "note",
     "Rows were left out",
     "{count:# row with|# rows with} {why} {count:was|were} left out of training.",
     "The file itself is unchanged.",
     "A fix leaves rows out of training. It is recorded in the project, and can be undone.",
     {"count": 12, "why": "the same values as an earlier row"},
 )
-ORDERED_IN_TIME = Entry(
+ORDERED_IN_TIME = warning(
     "rows-ordered",
-    "warning",
     "The rows are in order of time",
     "The rows follow {column:quoted}. A random split tests on days that lie between those it learnt from.",
     "If the model will predict later rows, test it on the latest ones for an honest score.",
@@ -299,9 +276,8 @@ ORDERED_ROWS = ORDERED_IN_TIME.variant(
     message="Each row's label is close to that of the row before it, as in a series over time.",
     example={},
 )
-ROWS_GROUPED = Entry(
+ROWS_GROUPED = warning(
     "rows-grouped",
-    "warning",
     "The rows come in groups",
     "The rows fall into {groups:,} groups by {column:quoted}. A random split tests on groups that it learnt from.",
     "If the model will meet new groups, keep each group together for an honest score.",

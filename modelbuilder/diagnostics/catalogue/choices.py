@@ -1,10 +1,9 @@
 """Declares the diagnostics about what becomes of the user's choices when a project is trained again."""
 
-from modelbuilder.diagnostics.entry import Entry
+from modelbuilder.diagnostics.entry import note, warning
 
-THRESHOLD_KEPT = Entry(
+THRESHOLD_KEPT = note(
     "choice-kept",
-    "note",
     "Your threshold still holds",
     "{run} predicts {rule}, as you chose, and is scored that way.",
     "To change it, go to Threshold on the Evaluate page (choose --threshold).",
@@ -18,9 +17,8 @@ MODEL_KEPT = THRESHOLD_KEPT.variant(
     help="To change it, go to Models on the Evaluate page (choose --model {best_id}).",
     example={"model": "Linear", "best": "Blend of 4 models", "best_id": "blend"},
 )
-THRESHOLD_UNFIT = Entry(
+THRESHOLD_UNFIT = warning(
     "choice-not-kept",
-    "warning",
     "Your threshold no longer fits",
     "The classes have changed, so {run} predicts the likeliest one, and not {rule}.",
     "If there are two classes, set a threshold again (choose --threshold).",

@@ -1,10 +1,9 @@
 """Declares the diagnostics about the command line itself."""
 
-from modelbuilder.diagnostics.entry import Entry
+from modelbuilder.diagnostics.entry import error, note
 
-WRONG_USAGE = Entry(
+WRONG_USAGE = error(
     "wrong-usage",
-    "error",
     "The command was not understood",
     "{reason}.",
     'Run "{command} --help" to see how it is used.',
@@ -12,9 +11,8 @@ WRONG_USAGE = Entry(
     "exit status is 2.",
     {"reason": "The following arguments are required: --out", "command": "modelbuilder predict"},
 )
-INTERRUPTED = Entry(
+INTERRUPTED = note(
     "interrupted",
-    "note",
     "Stopped",
     "Stopped before the work was done.",
     "No file is ever left half written. Run the command again to finish.",
@@ -26,9 +24,8 @@ TRAINING_INTERRUPTED = INTERRUPTED.variant(
     help='To carry on from there, run "modelbuilder train {project} --longer".',
     example={"project": "fares.mbproj"},
 )
-CHECK_FAILED = Entry(
+CHECK_FAILED = error(
     "check-failed",
-    "error",
     "This computer needs attention",
     "{name}: {detail}",
     "{advice}",

@@ -1,10 +1,9 @@
 """Declares the diagnostics about the verification of an export."""
 
-from modelbuilder.diagnostics.entry import Entry
+from modelbuilder.diagnostics.entry import error
 
-EXPORT_UNVERIFIED = Entry(
+EXPORT_UNVERIFIED = error(
     "export-unverified",
-    "error",
     "The export failed its check",
     "The exported model {problem}, so nothing was written.",
     "Your project is unharmed. Try another format or another model, and report this with the details.",

@@ -1,10 +1,9 @@
 """Declares the diagnostics about scoring a model on test rows, or on a file that has the label."""
 
-from modelbuilder.diagnostics.entry import Entry
+from modelbuilder.diagnostics.entry import warning
 
-LABELS_UNKNOWN = Entry(
+LABELS_UNKNOWN = warning(
     "label-unknown",
-    "warning",
     "Some labels are new to the model",
     "{count:# row has|# rows have} a value in {column:quoted} that the model cannot predict, such as {value:quoted}. "
     "The score counts {count:it|them} as wrong.",
@@ -12,9 +11,8 @@ LABELS_UNKNOWN = Entry(
     "A model only ever predicts the classes that it was trained on, so its predictions for these rows are wrong.",
     {"count": 3, "column": "topic", "value": "legal"},
 )
-ROWS_SEEN = Entry(
+ROWS_SEEN = warning(
     "rows-seen-in-training",
-    "warning",
     "The model has seen some of these rows",
     "{count:,} of the {total:,} labelled rows {count:is|are} also in the training data, and {count:is|are} left out of "
     "the score.",

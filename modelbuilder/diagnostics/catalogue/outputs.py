@@ -1,10 +1,9 @@
 """Declares the diagnostics about files that are to be written."""
 
-from modelbuilder.diagnostics.entry import Entry
+from modelbuilder.diagnostics.entry import error, note, warning
 
-OUTPUT_IS_INPUT = Entry(
+OUTPUT_IS_INPUT = error(
     "output-unsuitable",
-    "error",
     "Choose another output file",
     '"{path}" is the project, or part of the data, so it cannot take the result. It was left as it is.',
     "Choose another name.",
@@ -26,9 +25,8 @@ OUTPUT_TOO_WIDE = OUTPUT_IS_INPUT.variant(
     help="Save it as .csv or .parquet.",
     example={"count": 20_000, "limit": 16_384},
 )
-OUTPUT_SET_ASIDE = Entry(
+OUTPUT_SET_ASIDE = note(
     "output-set-aside",
-    "note",
     "Your own files were kept",
     "The export needed the {count:name of a file|names of # files} that no earlier export wrote. "
     "{count:It is|They are} kept as {names:quoted}.",
@@ -36,9 +34,8 @@ OUTPUT_SET_ASIDE = Entry(
     "An export replaces only the files that an earlier one listed in export.json. Anything else in its way is renamed.",
     {"count": 1, "names": ["README.md.kept"]},
 )
-EXCEL_ROWS = Entry(
+EXCEL_ROWS = warning(
     "excel-limit",
-    "warning",
     "The result is large for Excel",
     "An Excel sheet holds {limit:,} rows, so the result continues over {count} sheets.",
     "Save it as .csv or .parquet to have it in one piece.",

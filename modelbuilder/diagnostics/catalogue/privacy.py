@@ -1,10 +1,9 @@
 """Declares the diagnostics about keeping people and rare values out of reports and exports."""
 
-from modelbuilder.diagnostics.entry import Entry
+from modelbuilder.diagnostics.entry import note, warning
 
-VALUES_POOLED = Entry(
+VALUES_POOLED = note(
     "values-pooled",
-    "note",
     "Rare values count as one",
     "{count:,} values of {column:quoted}, in {share:.0%} of its filled rows, are in fewer than {fewest} different rows "
     "each or look personal. The model treats them as one, so that no export names them.",
@@ -16,9 +15,8 @@ VALUES_POOLED = Entry(
 VALUES_TOO_RARE = VALUES_POOLED.variant(
     help="They repeat too seldom to teach much. If they are numbers or texts, change the column's kind."
 )
-COLUMN_PERSONAL = Entry(
+COLUMN_PERSONAL = warning(
     "column-personal",
-    "warning",
     "A column looks personal",
     "{column:quoted} seems to identify people. The model learns only whether it is blank, so that no export names any "
     "of its {count:,} values.",
@@ -30,9 +28,8 @@ COLUMN_PERSONAL = Entry(
 PEOPLE_TOO_RARE = COLUMN_PERSONAL.variant(
     severity="note", help="Nothing needs doing: they repeat too seldom to teach much."
 )
-VALUES_NAMED = Entry(
+VALUES_NAMED = warning(
     "values-named",
-    "warning",
     "Exports will name private values",
     "{column:quoted} is used as you asked, so the model holds {count:# value that is|# values that are} rare or may be "
     "personal.",
@@ -48,9 +45,8 @@ CLASSES_PERSONAL = VALUES_NAMED.variant(
     help="Give them only to people who may see these names, or replace the names with codes in the data.",
     example={"column": "doctor", "count": 12},
 )
-VALUES_WITHHELD = Entry(
+VALUES_WITHHELD = warning(
     "values-withheld",
-    "warning",
     "The export leaves out private values",
     "This model holds {count:# value that is|# values that are} rare or may be personal, in {names:quoted}. The export "
     "treats {count:it|them} as unseen, so for such rows it differs from the app.",

@@ -1,10 +1,9 @@
 """Declares the diagnostics about worker and trainer processes that crash, hang or run out of memory."""
 
-from modelbuilder.diagnostics.entry import Entry
+from modelbuilder.diagnostics.entry import error, warning
 
-WORKER_CRASHED = Entry(
+WORKER_CRASHED = error(
     "worker-crashed",
-    "error",
     "The work was cut short",
     "The process that was doing the work ended suddenly: {cause}.",
     "Everything saved so far is intact, finished trials included. Try again; if it happens again, report it with the "
@@ -13,9 +12,8 @@ WORKER_CRASHED = Entry(
     "the project with it. Each trial is saved as it finishes: the best of them can be used, and the run can go on.",
     {"cause": "another program ended it"},
 )
-TRAINER_CRASHED = Entry(
+TRAINER_CRASHED = warning(
     "trainer-crashed",
-    "warning",
     "A trainer crashed",
     "The {trainer} trainer crashed while {activity}: {cause}.",
     'No finished trial was lost. If it happens again, run "modelbuilder doctor", and report it with the details.',
@@ -23,9 +21,8 @@ TRAINER_CRASHED = Entry(
     "more with safer settings; after that the run goes on without the trainer.",
     {"trainer": "sdca", "activity": "training", "cause": "it touched memory that is not its own"},
 )
-TRAINER_HUNG = Entry(
+TRAINER_HUNG = warning(
     "trainer-hung",
-    "warning",
     "A trainer stopped answering",
     "The {trainer} trainer gave no sign of life for {seconds:# second|# seconds}, and was ended.",
     'No finished trial was lost. If it happens again, run "modelbuilder doctor", and report it with the details.',
@@ -33,9 +30,8 @@ TRAINER_HUNG = Entry(
     "and is ended so that the run keeps to its time.",
     {"trainer": "boosting", "seconds": 15},
 )
-TRAINER_UNAVAILABLE = Entry(
+TRAINER_UNAVAILABLE = warning(
     "trainer-unavailable",
-    "warning",
     "A trainer could not be loaded",
     "The {trainer} trainer could not load {library}: {reason}.",
     "The other trainers still work. To mend it, {remedy}.",
@@ -48,9 +44,8 @@ TRAINER_UNAVAILABLE = Entry(
         "remedy": 'run "python -m pip install --force-reinstall lightgbm"',
     },
 )
-OUT_OF_MEMORY = Entry(
+OUT_OF_MEMORY = error(
     "out-of-memory",
-    "error",
     "Not enough memory",
     "Memory ran out while {activity}.",
     "Close other programs, or use fewer rows or columns. Long texts and columns with many different values cost most.",

@@ -1,10 +1,9 @@
 """Declares the diagnostics about a project's file, and the link to its data."""
 
-from modelbuilder.diagnostics.entry import Entry
+from modelbuilder.diagnostics.entry import error, note, warning
 
-PROJECT_NEWER = Entry(
+PROJECT_NEWER = error(
     "project-newer",
-    "error",
     "This project needs a newer Model Builder",
     '"{path}" is in format {found}, and this version reads formats up to {supported}. It was left as it is.',
     "Update Model Builder, then open it again.",
@@ -16,9 +15,8 @@ PROJECT_HAS_UNKNOWN = PROJECT_NEWER.variant(
     message='A later version saved "{path}": this one does not know its {what} {name:quoted}. It was left as it is.',
     example={"path": "fares.mbproj", "what": "scenario", "name": "forecasting"},
 )
-PROJECT_DAMAGED = Entry(
+PROJECT_DAMAGED = error(
     "project-damaged",
-    "error",
     "This project cannot be read",
     '"{path}" is damaged: {reason}. It was left as it is.',
     "Restore it from a backup or ask for another copy, or train a new project under another name.",
@@ -31,9 +29,8 @@ PROJECT_FOREIGN = PROJECT_DAMAGED.variant(
     help="Choose a .mbproj file that Model Builder saved, or give a new project another name.",
     example={"path": "notes.txt"},
 )
-PROJECT_IN_USE = Entry(
+PROJECT_IN_USE = error(
     "project-in-use",
-    "error",
     "This project is open elsewhere",
     '"{path}" is in use by another Model Builder window or command.',
     "Close it there, or wait for it to finish. Meanwhile show, predict, export and report still work.",
@@ -41,18 +38,16 @@ PROJECT_IN_USE = Entry(
     "crash, so there is never a lock file to delete.",
     {"path": "fares.mbproj"},
 )
-PROJECT_UPGRADED = Entry(
+PROJECT_UPGRADED = note(
     "project-upgraded",
-    "note",
     "Project brought up to date",
     'This project was converted to the current format. The original is kept as "{backup}".',
     "Older versions of Model Builder can still open that copy.",
     "A project of an older format is read as it is, and converted the first time that it is changed.",
     {"backup": "fares.format-1.mbproj"},
 )
-NO_MODEL = Entry(
+NO_MODEL = error(
     "no-model",
-    "error",
     "There is no model yet",
     '"{path}" holds no trained model.',
     "Train it first.",
@@ -65,9 +60,8 @@ NO_SUCH_RUN = NO_MODEL.variant(
     help="Choose a run from the project's history.",
     example={"path": "fares.mbproj", "run": 7},
 )
-DATA_MISSING = Entry(
+DATA_MISSING = warning(
     "data-missing",
-    "warning",
     "The data has moved",
     'The project\'s data is no longer at "{path}".',
     "Results, predictions and exports still work. To train again, relink the data or put it beside the project.",
@@ -80,9 +74,8 @@ NOT_IN_COPY = DATA_MISSING.variant(
     help="Relink the data to read another sheet, table or query.",
     example={"name": "shop.db"},
 )
-DATA_CHANGED = Entry(
+DATA_CHANGED = warning(
     "data-changed",
-    "warning",
     "The data has changed",
     "{name:quoted} has changed since {run:quoted} was trained.{columns}",
     "The results describe the old data. Train again with the same settings to bring them up to date.",
@@ -90,18 +83,16 @@ DATA_CHANGED = Entry(
     "rows are unavailable until you train again.",
     {"name": "fares.csv", "run": "Run 1", "columns": ' New columns: "tip".'},
 )
-DATA_UNCONFIRMED = Entry(
+DATA_UNCONFIRMED = note(
     "data-unconfirmed",
-    "note",
     "The data has not been read",
     "This project takes its data from {place:quoted}, which was not contacted.",
     "Results, predictions and exports work without it. Connect, or train again, only if you trust the project.",
     "A project can come from anyone, so opening one never runs its saved query or reaches a server that it names.",
     {"place": "postgresql://db.example.com/sales"},
 )
-MBCONFIG_UNREADABLE = Entry(
+MBCONFIG_UNREADABLE = error(
     "mbconfig-unreadable",
-    "error",
     "This file cannot be imported",
     '"{path}" cannot be imported: {reason}.',
     "Start a new project from the data file instead.",
@@ -109,18 +100,16 @@ MBCONFIG_UNREADABLE = Entry(
     "text classification.",
     {"path": "Fares.mbconfig", "reason": "it is not valid JSON"},
 )
-MBCONFIG_NOT_IMPORTED = Entry(
+MBCONFIG_NOT_IMPORTED = note(
     "mbconfig-not-imported",
-    "note",
     "Not everything carried over",
     "{what} did not carry over: {why}.",
     "Look over the settings before you train.",
     "An .mbconfig file holds settings and scores but no model, and some of its settings have no counterpart here.",
     {"what": "The tuner", "why": "Model Builder plans its own search"},
 )
-RUN_NOT_CONTINUED = Entry(
+RUN_NOT_CONTINUED = warning(
     "run-not-continued",
-    "warning",
     "A new run was started",
     "The trials of {earlier} no longer fit the data as it is now read and split, so {run} started afresh.",
     "{earlier} is whole, with any model that you chose. Go back to it in the history (runs restore, with {number}).",

@@ -1,18 +1,16 @@
 """Declares the diagnostics about opening a source of data and finding its table."""
 
-from modelbuilder.diagnostics.entry import Entry
+from modelbuilder.diagnostics.entry import error, note, warning
 
-NO_SOURCE = Entry(
+NO_SOURCE = error(
     "data-not-chosen",
-    "error",
     "No data yet",
     "No data has been chosen.",
     "Choose a file, a folder or a database table.",
     "Everything starts from a table of examples, and this project has none yet.",
 )
-FILE_EMPTY = Entry(
+FILE_EMPTY = error(
     "file-empty",
-    "error",
     "There is no data",
     "{name:quoted} is empty.",
     "Export or save it again, and check that it has rows.",
@@ -20,9 +18,8 @@ FILE_EMPTY = Entry(
     {"name": "sales.csv"},
 )
 NO_ROWS = FILE_EMPTY.variant(message="{name:quoted} has column names but no rows.")
-NOT_A_TABLE = Entry(
+NOT_A_TABLE = error(
     "file-not-a-table",
-    "error",
     "This is not a table",
     "{name:quoted} looks like {what}, not a table.",
     "Choose delimited text such as CSV, a workbook, Parquet, JSON, or a folder of text files.",
@@ -42,9 +39,8 @@ JSON_INVALID = NOT_A_TABLE.variant(
     help="Mend that line, or export the file again.",
     example={"name": "sales.json", "line": 12},
 )
-FILE_UNREADABLE = Entry(
+FILE_UNREADABLE = error(
     "file-unreadable",
-    "error",
     "The file cannot be opened",
     '"{path}" could not be read: {reason}.',
     "Close any program that has it open, and check that you may read it.",
@@ -56,36 +52,32 @@ FILE_PROTECTED = FILE_UNREADABLE.variant(
     help="Save a copy without the password, and choose that.",
     example={"name": "sales.xlsx"},
 )
-CHANGED_WHILE_READ = Entry(
+CHANGED_WHILE_READ = error(
     "file-changing",
-    "error",
     "The data changed while it was read",
     "{name:quoted} changed while it was being read, so nothing was made of it.",
     "Try again once the program that writes it has finished, or use a copy.",
     "Rows read from a file that is being written can be torn, missing, or a mixture of two versions.",
     {"name": "sales.csv"},
 )
-FILES_SKIPPED = Entry(
+FILES_SKIPPED = warning(
     "files-skipped",
-    "warning",
     "Some files are not text",
     "{count:# file is not text and was|# files are not text and were} skipped: {names:quoted}.",
     "Save them as plain text to use them.",
     "In a folder of examples, each plain text file is one row. Pictures, documents and other binary files are not.",
     {"count": 1, "names": ["billing/scan.png"]},
 )
-LIMIT_EXCEEDED = Entry(
+LIMIT_EXCEEDED = error(
     "limit-exceeded",
-    "error",
     "The data is past a limit",
     "The data has more than {most:,} {what}.",
     "{advice}",
     "Limits are set far above real use, so that a wrong or damaged file is refused before it fills the memory.",
     {"most": 20_000, "what": "columns", "advice": "Check the delimiter."},
 )
-ENCODING_GUESSED = Entry(
+ENCODING_GUESSED = note(
     "encoding-guessed",
-    "note",
     "The encoding was guessed",
     "The file is not UTF-8. It was read as {encoding}, which gives words such as {example:quoted}.",
     "If that looks wrong, choose the encoding (--encoding), or save the file as UTF-8.",
@@ -99,9 +91,8 @@ ENCODING_MIXED = ENCODING_GUESSED.variant(
     help="If that looks wrong, export all its parts again as UTF-8.",
     example={"example": "Köln,80.5"},
 )
-ENCODING_WRONG = Entry(
+ENCODING_WRONG = error(
     "encoding-wrong",
-    "error",
     "The encoding does not fit",
     "The file is not valid {encoding} near line {line:,}.",
     "Choose its encoding, or save it as UTF-8. If the file was cut short, export it again.",
@@ -109,9 +100,8 @@ ENCODING_WRONG = Entry(
     "in Unicode or in the training file's encoding, unless you choose another.",
     {"encoding": "utf-8", "line": 7},
 )
-QUOTE_STRAY = Entry(
+QUOTE_STRAY = warning(
     "quote-unclosed",
-    "warning",
     "A quote is never closed",
     "In {count:# row|# rows}, a cell opens with a quote that nothing closes. The quote was kept as part of the text.",
     "Check that these rows read as they should.",
@@ -130,27 +120,24 @@ QUOTE_MAY_SWALLOW_ROWS = QUOTE_STRAY.variant(
     "for that, so it was read as one cell.",
     help="If they are rows, remove the stray quotes, or have quotes treated as ordinary characters.",
 )
-SHEET_CHOSEN = Entry(
+SHEET_CHOSEN = note(
     "sheet-chosen",
-    "note",
     "One of several sheets was read",
     "The sheet {sheet:quoted} was read. The workbook also has {others:quoted}.",
     "Choose another sheet (--sheet) if your data is there.",
     "Unless you choose a sheet, the first that holds a sizeable table is read.",
     {"sheet": "Sales", "others": ["Notes"]},
 )
-SHEET_NOT_FOUND = Entry(
+SHEET_NOT_FOUND = error(
     "sheet-not-found",
-    "error",
     "No such sheet",
     "The workbook has no sheet {sheet:quoted}.",
     "Choose one of {sheets:quoted}.",
     "A sheet is chosen by its name, or by its number counted from 1.",
     {"sheet": "Sale", "sheets": ["Sales", "Notes"]},
 )
-TABLE_NOT_FOUND = Entry(
+TABLE_NOT_FOUND = error(
     "table-not-found",
-    "error",
     "No such table",
     "The database has no table {table:quoted}.",
     "Choose one of {tables:quoted}, or give a query.",
@@ -158,9 +145,8 @@ TABLE_NOT_FOUND = Entry(
     {"table": "sale", "tables": ["sales", "shops"]},
 )
 TABLE_NOT_CHOSEN = TABLE_NOT_FOUND.variant(title="Which table?", message="No table of the database has been chosen.")
-DATABASE_UNREACHABLE = Entry(
+DATABASE_UNREACHABLE = error(
     "database-unreachable",
-    "error",
     "Could not connect to the database",
     "The database could not be opened: {reason}.",
     "Check the address, the user and the password (MODELBUILDER_DB_PASSWORD on the command line).",
@@ -173,18 +159,16 @@ DATABASE_DRIVER_MISSING = DATABASE_UNREACHABLE.variant(
     help="Install the driver that SQLAlchemy names for this database, or export the table to a file.",
     example={"driver": "mysql"},
 )
-QUERY_FAILED = Entry(
+QUERY_FAILED = error(
     "query-failed",
-    "error",
     "The database refused the query",
     "The database answered: {reason}.",
     "Check the query. It must be a single SELECT.",
     "The query has a mistake, tries to change something, or reads what this user may not. Nothing was changed.",
     {"reason": "no such column: prise"},
 )
-HEADER_ABSENT = Entry(
+HEADER_ABSENT = warning(
     "header-absent",
-    "warning",
     "There seem to be no column names",
     'The first row looks like data, so the columns were named "column 1", "column 2" and so on.',
     "If a row does hold the names, choose it as the header row (--header-row).",
@@ -195,27 +179,24 @@ HEADER_SHORT = HEADER_ABSENT.variant(
     message='Each row has one cell more than the header. The first was taken as the row\'s name, in "column 1".',
     help="Check that the names stand above the right columns. If not, add the missing name to the file.",
 )
-HEADER_REPEATED = Entry(
+HEADER_REPEATED = warning(
     "header-repeated",
-    "warning",
     "The header comes again",
     "{count:# row repeats the column names and was|# rows repeat the column names and were} skipped.",
     "Nothing needs doing. Columns in another order below a repeat were matched by name.",
     "Exports that were pasted together, and reports with a header on each page, repeat the column names.",
     {"count": 1},
 )
-COLUMNS_RENAMED = Entry(
+COLUMNS_RENAMED = note(
     "columns-renamed",
-    "note",
     "Some columns were given names",
     "{count:# column has|# columns have} a blank or repeated name, now {names:quoted}.",
     "Name them in the file if you want other names.",
     "Columns are matched by name when predicting, so each needs one of its own.",
     {"count": 2, "names": ["column 1", "price (2)"]},
 )
-TITLES_SKIPPED = Entry(
+TITLES_SKIPPED = note(
     "rows-skipped",
-    "note",
     "Title rows were skipped",
     "{count:# row above the data looks like a title or units, and was|"
     "# rows above the data look like titles or units, and were} skipped.",
@@ -235,9 +216,8 @@ TOTALS_SKIPPED = TITLES_SKIPPED.variant(
     "skipped.",
     help="If they are examples like the others, keep them as data.",
 )
-ROWS_SHORT = Entry(
+ROWS_SHORT = warning(
     "row-ragged",
-    "warning",
     "Some rows have the wrong number of cells",
     "{count:# row has|# rows have} fewer than {width:# cell|# cells}. The last ones were taken as blank.",
     "Check these rows: a lost delimiter or a line break inside a cell puts values under the wrong names.",
@@ -256,9 +236,8 @@ ROWS_WIDER = ROWS_SHORT.variant(
     help="Check that the names stand above the right columns. A comma in a cell such as 1,250 needs quotes round it.",
     example={"named": 3, "width": 4},
 )
-MORE_FINDINGS = Entry(
+MORE_FINDINGS = note(
     "more-findings",
-    "note",
     "And more of the same",
     "{title:quoted} also applies to {count:# more column|# more columns}: {names:quoted}.",
     "Change many columns at once on the Data page.",

@@ -1,11 +1,10 @@
 """Declares the diagnostics about rows that a trained model is asked to predict."""
 
 from modelbuilder.diagnostics.catalogue import reading, values
-from modelbuilder.diagnostics.entry import Entry
+from modelbuilder.diagnostics.entry import warning
 
-DATA_DRIFTED = Entry(
+DATA_DRIFTED = warning(
     "data-drifted",
-    "warning",
     "This data is unlike the training data",
     "{count:# column looks|# columns look} different from what the model learned on: {details}.",
     "The model may do worse here than its score suggests. Check the units and spellings, or "

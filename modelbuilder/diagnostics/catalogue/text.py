@@ -1,10 +1,9 @@
 """Declares the diagnostics about pretrained encoders, long texts and GPUs."""
 
-from modelbuilder.diagnostics.entry import Entry
+from modelbuilder.diagnostics.entry import note, warning
 
-ENCODER_UNAVAILABLE = Entry(
+ENCODER_UNAVAILABLE = warning(
     "encoder-unavailable",
-    "warning",
     "The pretrained encoder is not available",
     "The encoder {name:quoted} cannot be used: {reason}.",
     "{advice} The other trainers do not need it.",
@@ -17,18 +16,16 @@ ENCODER_UNAVAILABLE = Entry(
         "advice": "Connect to the internet and train again, or name a folder that holds the model.",
     },
 )
-ENCODER_DOWNLOAD = Entry(
+ENCODER_DOWNLOAD = note(
     "encoder-download",
-    "note",
     "The encoder needs a download",
     "The pretrained encoder {name:quoted} ({megabytes:,} MB) comes from the Hugging Face hub, and is downloaded once.",
     "That does not count against the time, and none of your data is sent. Pass --offline to train without it.",
     "The encoder trainer starts from a pretrained model. It is kept in the Hugging Face cache for later runs.",
     {"name": "sentence-transformers/all-MiniLM-L6-v2", "megabytes": 91},
 )
-ENCODER_TOO_SLOW = Entry(
+ENCODER_TOO_SLOW = note(
     "encoder-too-slow",
-    "note",
     "The encoder needs more time",
     "The pretrained encoder had time for {count:# text|# texts} of {total:,}.",
     "Reading them all takes about {seconds:,.0f} seconds on this machine. A longer run may give a better model.",
@@ -36,9 +33,8 @@ ENCODER_TOO_SLOW = Entry(
     "from a sample, or sits the run out. The other trainers still learn from all the rows.",
     {"count": 4000, "total": 60000, "seconds": 900},
 )
-TEXTS_CUT = Entry(
+TEXTS_CUT = note(
     "texts-cut",
-    "note",
     "Long texts were cut",
     "{count:# text is|# texts are} longer than the {tokens} word pieces that the encoder reads; it sees the beginning.",
     "Put what matters first, or give more time, which lets it read further. N-gram models read much more of each text.",
@@ -46,9 +42,8 @@ TEXTS_CUT = Entry(
     "the pretrained model was made for. Shorter text columns come first, so a title is never lost to a long body.",
     {"count": 212, "tokens": 256},
 )
-GPU_FULL = Entry(
+GPU_FULL = note(
     "gpu-fallback",
-    "note",
     "The GPU could not be used in full",
     "The {device} ran out of memory, so training went on with smaller batches.",
     "Nothing is lost but time. Closing other programs that use the GPU may help.",

@@ -1,11 +1,10 @@
 """Declares the diagnostics about training runs, and the arrays that trainers are given."""
 
 from modelbuilder.diagnostics.catalogue.processes import OUT_OF_MEMORY
-from modelbuilder.diagnostics.entry import Entry
+from modelbuilder.diagnostics.entry import error, note, warning
 
-ARRAYS_MALFORMED = Entry(
+ARRAYS_MALFORMED = error(
     "arrays-malformed",
-    "error",
     "Training data was refused",
     "The prepared training data was refused because {fault}.",
     "Train again. If it happens again, report it with the details.",
@@ -13,9 +12,8 @@ ARRAYS_MALFORMED = Entry(
     "The arrays are made by Model Builder, so this points to a damaged temporary file or to a bug.",
     {"fault": "an n-gram index is out of range"},
 )
-LABEL_OUT_OF_RANGE = Entry(
+LABEL_OUT_OF_RANGE = error(
     "label-out-of-range",
-    "error",
     "A label was refused",
     "{count:# encoded label is|# encoded labels are} not {expected}; the first is {value}.",
     "Train again. If it happens again, report it with the details.",
@@ -23,9 +21,8 @@ LABEL_OUT_OF_RANGE = Entry(
     "a code out of range points to a damaged temporary file or to a bug. It is stopped before it reaches native code.",
     {"count": 2, "expected": "a class from 0 to 2", "value": -1},
 )
-LOSS_DISCONNECTED = Entry(
+LOSS_DISCONNECTED = error(
     "loss-disconnected",
-    "error",
     "Part of the network could not learn",
     "In a rehearsal on one batch, the loss did not reach {parameters:quoted}.",
     "The other trainers carry on. Report this with the details.",
@@ -33,18 +30,16 @@ LOSS_DISCONNECTED = Entry(
     "it misses would stay random without any sign.",
     {"parameters": ["head.weight", "head.bias"]},
 )
-TRAINING_DIVERGED = Entry(
+TRAINING_DIVERGED = warning(
     "training-diverged",
-    "warning",
     "A trial went off the rails",
     "The {trainer} trainer's numbers grew without bound, so that trial was dropped.",
     "It is tried again at a lower learning rate. If this recurs, look for extreme values on the Check page.",
     "A loss or a prediction became infinite or not a number. Such a trial never takes part in the final model.",
     {"trainer": "network"},
 )
-NO_BETTER_THAN_GUESSING = Entry(
+NO_BETTER_THAN_GUESSING = warning(
     "no-better-than-guessing",
-    "warning",
     "No better than guessing",
     "The best model is not clearly better than guessing.",
     "Add columns that bear on the label, or more rows, and check that the right label is chosen. If one class is "
@@ -52,9 +47,8 @@ NO_BETTER_THAN_GUESSING = Entry(
     "On the held-out rows, the model's lead over a constant guess is small enough to be chance. Either the columns "
     "say little about the label, or there are too few rows to tell.",
 )
-NO_TRAINER_FINISHED = Entry(
+NO_TRAINER_FINISHED = error(
     "no-trainer-finished",
-    "error",
     "No model could be trained",
     "None of the chosen trainers could finish a trial.",
     'The other messages say what stopped each one. Allow more trainers, or run "modelbuilder doctor".',
@@ -63,9 +57,8 @@ NO_TRAINER_FINISHED = Entry(
 NOTHING_TO_TRAIN_ON = NO_TRAINER_FINISHED.variant(
     message="The project has no data yet.", help="Open it in the window and choose the data, or train from a file."
 )
-TRAINER_UNSUITED = Entry(
+TRAINER_UNSUITED = warning(
     "trainer-unsuited",
-    "warning",
     "A trainer was left out",
     "The {trainer} trainer has no column here that it can learn from, and was left out.",
     "If a column holds free text, set its kind to text. Otherwise nothing needs doing.",
@@ -79,9 +72,8 @@ MEMORY_SHORT = OUT_OF_MEMORY.variant(
     "sample of {count:,} rows.",
     example={"trainer": "network", "megabytes": 900, "count": 250_000},
 )
-ROWS_SAMPLED = Entry(
+ROWS_SAMPLED = note(
     "rows-sampled",
-    "note",
     "Trained on a sample",
     "The model was trained on a random {count:,} of the {total:,} rows.",
     "More time lets it use more of them, up to the limit for one run.",
@@ -89,9 +81,8 @@ ROWS_SAMPLED = Entry(
     "3,000,000 rows, 60,000,000 cells or 300,000 texts.",
     {"count": 800_000, "total": 10_000_000},
 )
-STOPPED_EARLY = Entry(
+STOPPED_EARLY = note(
     "stopped-early",
-    "note",
     "Finished early",
     "Training ended after {used:.0f} of its {given:g} seconds, because more time had stopped helping.",
     "More rows or better columns would help more than more time.",
@@ -99,9 +90,8 @@ STOPPED_EARLY = Entry(
     "brought no gain beyond luck.",
     {"used": 12.0, "given": 60},
 )
-TIME_OVERRUN = Entry(
+TIME_OVERRUN = note(
     "time-overrun",
-    "note",
     "Took longer than asked",
     "Training took {used:.1f} seconds instead of {given:g}, which was too short to finish a model.",
     "Give it more time for a better model.",
@@ -109,9 +99,8 @@ TIME_OVERRUN = Entry(
     "and those first trials take longer than the budget, the budget gives way.",
     {"used": 2.6, "given": 1},
 )
-MODEL_UNAVAILABLE = Entry(
+MODEL_UNAVAILABLE = error(
     "model-unavailable",
-    "error",
     "That model is not in the project",
     "The run has no model {model:quoted}, or its weights were dropped.",
     'Choose one of the models that "modelbuilder show" lists, or train again.',

@@ -1,10 +1,9 @@
 """Declares the diagnostics about reading a column's cells."""
 
-from modelbuilder.diagnostics.entry import Entry
+from modelbuilder.diagnostics.entry import error, note, warning
 
-COLUMN_NOT_FOUND = Entry(
+COLUMN_NOT_FOUND = error(
     "column-not-found",
-    "error",
     "No such column",
     "The data has no column {column:quoted}.",
     "{lead} {names:quoted}.",
@@ -12,9 +11,8 @@ COLUMN_NOT_FOUND = Entry(
     "header row and the delimiter.",
     {"column": "prise", "lead": "The nearest names are", "names": ["price"]},
 )
-VALUE_UNREADABLE = Entry(
+VALUE_UNREADABLE = warning(
     "value-unreadable",
-    "warning",
     "Some cells could not be read",
     "{count:# cell|# cells} in {column:quoted} could not be read as a {kind}, such as {examples:quoted}, and "
     "{count:counts|count} as missing.",
@@ -22,9 +20,8 @@ VALUE_UNREADABLE = Entry(
     "The column holds numbers or dates, but these cells are neither that nor a usual word for a missing value.",
     {"count": 2, "column": "area", "kind": "number", "examples": ["about 80", "large"]},
 )
-MOSTLY_NUMBERS = Entry(
+MOSTLY_NUMBERS = warning(
     "column-mixed",
-    "warning",
     "A column mixes numbers and words",
     "{column:quoted} was read as categories: most of it is numbers, but {count:# cell is|# cells are} not, such as "
     "{examples:quoted}.",
@@ -32,9 +29,8 @@ MOSTLY_NUMBERS = Entry(
     "Too many cells are not numbers for them to be slips, so the column may hold codes.",
     {"column": "size", "count": 40, "examples": ["12-14", "XL"]},
 )
-VALUES_MERGED = Entry(
+VALUES_MERGED = warning(
     "values-merged",
-    "warning",
     "Spellings were merged",
     "{count:# cell|# cells} in {column:quoted} {count:differs|differ} from another value only in case, spacing or "
     "form, and {count:was|were} merged with it, such as {example:quoted} with {into:quoted}.",
@@ -42,9 +38,8 @@ VALUES_MERGED = Entry(
     "Values such as Billing, billing and BILLING nearly always mean the same. The commonest spelling stands for all.",
     {"count": 2, "column": "topic", "example": "Billing", "into": "billing"},
 )
-WORDS_AS_MISSING = Entry(
+WORDS_AS_MISSING = note(
     "values-missing",
-    "note",
     "Some words count as missing",
     "In {column:quoted}, {examples:quoted} in {count:# cell|# cells} was taken to mean that there is no value.",
     "If it is a real value, keep it as a category.",
@@ -52,9 +47,8 @@ WORDS_AS_MISSING = Entry(
     "unless the file also writes it for missing numbers.",
     {"column": "city", "examples": ["N/A"], "count": 3},
 )
-NUMBER_AMBIGUOUS = Entry(
+NUMBER_AMBIGUOUS = warning(
     "number-ambiguous",
-    "warning",
     "Numbers can be read in two ways",
     "In {column:quoted}, {example:quoted} was read as {read}, but could mean {instead}.",
     "If that is wrong, choose the decimal mark (--decimal).",
@@ -69,9 +63,8 @@ NUMBER_MIXED = NUMBER_AMBIGUOUS.variant(
     help="Check these cells. Any that can be read both ways, such as 1,234, follow the decimal {usual}.",
     example={"column": "price", "usual": "point", "other": "comma", "count": 2, "example": "12,5"},
 )
-DATE_AMBIGUOUS = Entry(
+DATE_AMBIGUOUS = warning(
     "date-ambiguous",
-    "warning",
     "Dates can be read in two ways",
     "In {column:quoted}, {example:quoted} was read {usual}, as {read}, but could mean {instead}.",
     "If that is wrong, choose the order of day and month (--date-order).",
@@ -108,9 +101,8 @@ DATE_SERIAL = DATE_AMBIGUOUS.variant(
     help="If they are dates, change the column's kind.",
     example={"column": "sold", "example": "45322", "date": "2024-01-31"},
 )
-UNITS_MIXED = Entry(
+UNITS_MIXED = warning(
     "units-mixed",
-    "warning",
     "Currencies are mixed",
     "{column:quoted} mixes {signs:quoted}, as in {example:quoted}. The amounts were read without converting them.",
     "Convert them to one currency in the file, or add a column that names the currency.",
@@ -147,9 +139,8 @@ UNITS_CONVERTED = UNITS_MIXED.variant(
     help="If that is wrong, train with them as written (--as-written).",
     example={"column": "price", "count": 2, "example": "5k", "read": "5000"},
 )
-VALUE_AT_LIMIT = Entry(
+VALUE_AT_LIMIT = note(
     "value-at-limit",
-    "note",
     "Some cells give only a limit",
     "{count:# cell|# cells} in {column:quoted} only {count:says|say} that the value is low or high, and "
     "{count:was|were} given a number: {example:quoted} was read as {read}.",
@@ -158,9 +149,8 @@ VALUE_AT_LIMIT = Entry(
     "detected are read as 0, and >ULOQ as the top of the column's usual range.",
     {"column": "lead", "count": 40, "example": "<0.5", "read": "0.25"},
 )
-UNIT_DROPPED = Entry(
+UNIT_DROPPED = note(
     "unit-found",
-    "note",
     "Numbers with a unit",
     "{column:quoted} was read as numbers of {unit:quoted}.",
     "If these are names and not amounts, change the column's kind.",

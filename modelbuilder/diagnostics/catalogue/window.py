@@ -1,10 +1,9 @@
 """Declares the diagnostics about a window that cannot open."""
 
-from modelbuilder.diagnostics.entry import Entry
+from modelbuilder.diagnostics.entry import error
 
-NO_DISPLAY = Entry(
+NO_DISPLAY = error(
     "no-display",
-    "error",
     "The window cannot open",
     "There is no display to open the window on.",
     "Start it from a desktop session, or use the command line, which needs no display: modelbuilder --help",

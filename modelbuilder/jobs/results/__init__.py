@@ -10,8 +10,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from modelbuilder.project.data_links import Availability
-from modelbuilder.project.runs import ModelRecord, RunRecord
+from modelbuilder.project.runs import ModelRecord, RunRecord, TrialRecord
 from modelbuilder.project.settings import Settings
+
+_TRIAL_FIELDS_SHOWN = {"id", "trainer", "name", "status", "seconds", "score"}
 
 
 class JobResult(BaseModel, defer_build=True):
@@ -104,21 +106,6 @@ class ProjectState(JobResult):
     bytes_after: int = 0
 
 
-class ModelOutline(JobResult, from_attributes=True):
-    id: str
-    name: str
-    score: float
-
-
-class TrialOutline(JobResult, from_attributes=True):
-    id: int
-    trainer: str
-    name: str
-    status: str
-    seconds: float
-    score: float | None
-
-
 class RunOutline(JobResult):
     id: int
     name: str
@@ -137,7 +124,7 @@ class ProjectSummary(DescribedResult):
     settings: Settings
     runs: list[RunOutline]
     model: ModelRecord | None
-    trials: list[TrialOutline]
+    trials: list[TrialRecord]
     run: int | None = None
     run_name: str = ""
     scenario: str = ""
@@ -145,11 +132,15 @@ class ProjectSummary(DescribedResult):
     label: str | None = None
     rows_used: int = 0
     validation: str = ""
-    models: list[ModelOutline] = []
+    models: list[ModelRecord] = []
 
-    def to_json(self) -> dict[str, Any]:
-        model = self.model and self.model.model_dump(exclude={"crossfit", "test_score_at_half"})
-        return super().to_json() | {"model": model}
+    def for_scripts(self) -> dict[str, Any]:
+        fields = super().for_scripts()
+        if self.model:
+            fields["model"] = self.model.model_dump(exclude={"crossfit", "test_score_at_half"})
+            fields["models"] = [model.model_dump(include={"id", "name", "score"}) for model in self.models]
+            fields["trials"] = [trial.model_dump(include=_TRIAL_FIELDS_SHOWN) for trial in self.trials]
+        return fields
 
 
 class AbandonedProject(JobResult):

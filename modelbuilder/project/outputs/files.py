@@ -46,7 +46,7 @@ def why_protected(path: Path, inputs: Inputs) -> Error | None:
         return OUTPUT_IS_INPUT.error(path=path)
     # The name counts as well as the content: a project that is being trained has no file until it has a model.
     owner = Path(_SQLITE_SIDE_FILE.sub("", os.path.realpath(path)))
-    if any(each.suffix.lower() == ".mbproj" or _is_sqlite(each) for each in (path, owner)):
+    if any(each.suffix.lower() == ".mbproj" or is_sqlite(each) for each in (path, owner)):
         return OUTPUT_IS_PROJECT.error(path=path)
     return None
 
@@ -67,7 +67,7 @@ def _identity(path: Path | str) -> object:
     return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)  # Some drives number no files.
 
 
-def _is_sqlite(path: Path) -> bool:
+def is_sqlite(path: Path) -> bool:
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
