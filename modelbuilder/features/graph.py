@@ -52,10 +52,10 @@ class Graph:
             self._declared[wanted] = wanted.renamed(name)
         return self._declared[wanted].name
 
-    def constant(self, value: Any, dtype: Any = None) -> str:
+    def constant(self, value: Any) -> str:
         """Add a constant. Python floats become float32, and Python integers int64."""
-        array = np.asarray(value, dtype)
-        if dtype is None and not isinstance(value, np.ndarray | np.generic) and array.dtype == np.float64:
+        array = np.asarray(value)
+        if not isinstance(value, np.ndarray | np.generic) and array.dtype == np.float64:
             array = array.astype(np.float32)
         name = self.name("constant")
         self.constants.append(numpy_helper.from_array(array.astype(object) if array.dtype.kind == "U" else array, name))
@@ -69,11 +69,11 @@ class Graph:
         names = [self.name(operator) for _ in range(outputs)]
         inputs = [operand if isinstance(operand, str) else self.constant(operand) for operand in operands]
         node = helper.make_node(operator, inputs, names, domain="ai.onnx.ml" if operator in _ML_OPERATORS else "")
-        node.attribute.extend(_attribute(name, value) for name, value in attributes.items() if value is not None)
+        node.attribute.extend(_attribute(name, value) for name, value in attributes.items())
         self.nodes.append(node)
         return names
 
-    def cast(self, tensor: str, dtype: Any) -> str:
+    def cast(self, tensor: str | np.ndarray, dtype: Any) -> str:
         return self.op("Cast", tensor, to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
 
     def finish(self, outputs: Mapping[str, tuple[str, Any, Sequence[str | int]]]) -> bytes:

@@ -36,9 +36,9 @@ def plan_pooling(examples: Examples) -> PoolingPlan:
 def _pool(column: Column, naming: NamingRule, kept: bool) -> tuple[np.ndarray, Diagnostic | None]:
     """Return the levels that keep a code, and a finding. A `kept` column regains only what a finding would offer."""
     name, counts, named = column.name, column.level_counts(), naming.levels(column)
-    share = counts[~named].sum() / max(counts.sum(), 1)
+    pooled, share = np.count_nonzero(~named), counts[~named].sum() / max(counts.sum(), 1)
     # A lone pooled value loses nothing, because the pool is then its own code.
-    if np.count_nonzero(~named) < 2 or share < _SHARE_WORTH_SAYING:
+    if pooled < 2 or share < _SHARE_WORTH_SAYING:
         return named, None
     personal = looks_personal(column)
     identifies = personal or naming.dataset.column(name).kind == "id"
@@ -46,14 +46,9 @@ def _pool(column: Column, naming: NamingRule, kept: bool) -> tuple[np.ndarray, D
     if kept and on_request.any():
         undo = column_fix("Pool them", name, role=None)
         return named | on_request, privacy.VALUES_NAMED(column=name, count=on_request.sum(), fixes=[undo])
+    fixes = [column_fix("Use them, and name them in exports", name, role="input")] if on_request.any() else []
     entry = privacy.COLUMN_PERSONAL if personal else privacy.VALUES_POOLED
-    if not on_request.any():
+    if not fixes:
         entry = privacy.PEOPLE_TOO_RARE if personal else privacy.VALUES_TOO_RARE
-    return named, entry(
-        column=name,
-        count=np.count_nonzero(~named),
-        share=share,
-        fewest=many(naming.dataset.rows),
-        severity="warning" if share > 0.5 and on_request.any() else "note",
-        fixes=[column_fix("Use them, and name them in exports", name, role="input")] if on_request.any() else [],
-    )
+    severity, fewest = "warning" if share > 0.5 and fixes else "note", many(naming.dataset.rows)
+    return named, entry(column=name, count=pooled, share=share, fewest=fewest, severity=severity, fixes=fixes)

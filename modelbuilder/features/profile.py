@@ -10,6 +10,7 @@ from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.selecting.examples import Examples
 from modelbuilder.features import naming
 from modelbuilder.features.personal import is_personal_column
+from modelbuilder.features.weights import text_array
 from modelbuilder.features.words import words
 
 SAMPLE_ROWS = 20_000
@@ -67,7 +68,7 @@ def profile_arrays(examples: Examples, rule: naming.NamingRule) -> dict[str, np.
     rows = examples.rows
     sample = rows if len(rows) <= SAMPLE_ROWS else np.random.default_rng(0).choice(rows, SAMPLE_ROWS, replace=False)
     profile = Profile(columns={column.name: _profile(column, rows, sample, rule) for column in examples.inputs})
-    return {"json": np.frombuffer(profile.model_dump_json().encode("utf-8"), np.uint8)}
+    return {"json": text_array(profile.model_dump_json())}
 
 
 def count_numbers(deciles: list[float], numbers: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from modelbuilder.data.interpreting.column import Column
 from modelbuilder.features.bounds import bounded, emit_bounded
 from modelbuilder.features.dates import calendar, emit_calendar
 from modelbuilder.features.graph import Graph
+from modelbuilder.features.weights import part_of, text_array, under
 from modelbuilder.runtime.schema import GraphInput
 
 if TYPE_CHECKING:
@@ -52,15 +53,14 @@ class Features:
         return TableTensors(self, graph)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        arrays = {"layout": np.frombuffer(self.layout.model_dump_json().encode(), np.uint8)}
+        arrays = {"layout": text_array(self.layout.model_dump_json())}
         if self.ngrams is not None:
-            arrays |= {f"ngrams/{name}": array for name, array in self.ngrams.to_arrays().items()}
+            arrays |= under("ngrams", self.ngrams.to_arrays())
         return arrays if self.summaries is None else arrays | {"summaries": self.summaries}
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, np.ndarray]) -> Features:
-        ngrams = {name.removeprefix("ngrams/"): array for name, array in arrays.items() if name.startswith("ngrams/")}
-        layout = FeatureLayout.model_validate_json(arrays["layout"].tobytes())
+        layout, ngrams = FeatureLayout.model_validate_json(arrays["layout"].tobytes()), part_of(arrays, "ngrams")
         return cls(layout, _ngrams_type().from_arrays(ngrams) if ngrams else None, arrays.get("summaries"))
 
 

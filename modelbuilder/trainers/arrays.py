@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -47,7 +48,7 @@ def write_arrays(
 
 @dataclass
 class TrainingArrays:
-    """Gives read-only views of the files."""
+    """The arrays that `write_arrays` wrote into a folder, each as a read-only view of its file."""
 
     folder: Path
     row_limit: int | None = None
@@ -86,13 +87,12 @@ class TrainingArrays:
         parts = (self.load("ngram-values"), self.load("ngram-indices"), self.load("ngram-starts"))
         return csr_matrix(parts, shape=(self.summary.rows, self.summary.ngrams), copy=False)
 
-    def texts(self, column: str) -> list[str]:
-        position = self.summary.text_columns.index(column)
-        content, starts = self.load(f"text-{position}").tobytes(), self.load(f"text-starts-{position}").tolist()
-        return [content[starts[row] : starts[row + 1]].decode() for row in range(self.summary.rows)]
-
     def all_texts(self) -> dict[str, list[str]]:
-        return {column: self.texts(column) for column in self.summary.text_columns}
+        texts = {}
+        for position, column in enumerate(self.summary.text_columns):
+            content, starts = self.load(f"text-{position}").tobytes(), self.load(f"text-starts-{position}").tolist()
+            texts[column] = [content[start:end].decode() for start, end in pairwise(starts)]
+        return texts
 
     def split(self, fold: int) -> Split:
         """Return the training and validation rows, ascending. The former are stored shuffled, so a limit samples."""
@@ -135,9 +135,8 @@ class TrainingArrays:
             return "a category code is out of range"
         if not (np.isfinite(self.weights).all() and self.weights.min() >= 0):
             return "a row weight is negative or not a number"
-        if not all(
-            len(rows) and _within(rows, summary.rows) for fold in range(summary.folds) for rows in self.split(fold)
-        ):
+        sides = (rows for fold in range(summary.folds) for rows in self.split(fold))
+        if not all(len(rows) and _within(rows, summary.rows) for rows in sides):
             return "a fold is empty or names a row that does not exist"
         return self._ngram_fault() if summary.ngrams else None
 

@@ -19,10 +19,10 @@ from modelbuilder.diagnostics import Diagnostic
 if TYPE_CHECKING:
     from modelbuilder.features.graph import Graph
     from modelbuilder.features.tensors import FeatureTensors
+    from modelbuilder.features.weights import Weights
     from modelbuilder.project.runs import TrialRecord
     from modelbuilder.project.settings import TrainingSettings
     from modelbuilder.trainers.ragged import PerRow
-    from modelbuilder.trainers.weights import Weights
     from modelbuilder.worker.job import Job
 
 SQUARED_ERROR, ABSOLUTE_ERROR, SOFTMAX = "squared-error", "absolute-error", "softmax"
@@ -65,6 +65,8 @@ class DataSummary(BaseModel, frozen=True):
 
 
 class Trial(BaseModel, frozen=True):
+    """A proposal that the engine has accepted, as the back end receives it."""
+
     id: int
     trainer: str
     settings: dict[str, Any]
@@ -79,16 +81,13 @@ class Trial(BaseModel, frozen=True):
 
 @dataclass
 class TrialResult:
-    scores: dict[int, PerRow]  # For each finished fold, of its validation rows. Empty if stopped too soon.
-    weights: Weights
-    kept_folds: list[int]  # The folds that `emit` can give on their own; at least the first.
+    """What a trial hands in. The default is the empty result of one that stopped before it had a model."""
+
+    scores: dict[int, PerRow] = field(default_factory=dict)  # For each finished fold, of its validation rows.
+    weights: Weights = field(default_factory=dict)
+    kept_folds: list[int] = field(default_factory=list)  # Those that `emit` can give on their own; at least the first.
     info: dict[str, Any] = field(default_factory=dict)
     diagnostics: list[Diagnostic] = field(default_factory=list)
-
-    @classmethod
-    def nothing(cls) -> TrialResult:
-        """Return the empty result of a trial that stopped before it had a model."""
-        return cls({}, {}, [])
 
 
 class TrialControl(Protocol):
@@ -105,7 +104,7 @@ class TrialControl(Protocol):
 
 
 class Stopped(Exception):
-    """Ends a trial's preparations, while it has nothing to hand in. Its back end catches it."""
+    """Ends a trial that has nothing to hand in yet. Its process then hands in the empty result."""
 
 
 def check_stop(control: TrialControl) -> None:

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.processes import TRAINER_OUT_OF_MEMORY, TRAINER_UNAVAILABLE
 from modelbuilder.trainers.arrays import TrainingArrays
-from modelbuilder.trainers.contract import Trial
+from modelbuilder.trainers.contract import Stopped, Trial, TrialResult
 from modelbuilder.trainers.exchange import TrialSignals, write_fitted
 from modelbuilder.trainers.registry import trainer_spec
 from modelbuilder.worker import logs
@@ -70,7 +70,9 @@ def _fit(backend: ModuleType, request: Message, channel: MessagePipe) -> Message
         with contextlib.closing(TrialSignals(Path(request["signals"]))) as signals:
             arrays = TrainingArrays(Path(trial.arrays), trial.row_limit)
             arrays.check()
-            fitted = backend.fit(trial, arrays, _Control(trial, signals, channel))
+            fitted = TrialResult()
+            with contextlib.suppress(Stopped):
+                fitted = backend.fit(trial, arrays, _Control(trial, signals, channel))
             signals.beat()
         channel.send({"type": "saving"})
         return {"type": "fitted", **plain(write_fitted(Path(request["result"]), fitted))}

@@ -11,8 +11,8 @@ from typing import ClassVar
 import numpy as np
 
 from modelbuilder.features.graph import Graph
+from modelbuilder.features.weights import Weights, text_array
 from modelbuilder.trainers.contract import ABSOLUTE_ERROR, SOFTMAX, SQUARED_ERROR, DataSummary
-from modelbuilder.trainers.weights import Weights, text_array
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Objective(ABC):
         losses = self.row_losses(scores, target).astype(np.float64)
         return float(np.dot(losses, weights) / max(weights.sum(dtype=np.float64), 1e-12))
 
-    def fit_transform(self, target: np.ndarray, logarithmic: bool = False) -> LabelTransform:
+    def label_transform(self, target: np.ndarray, logarithmic: bool = False) -> LabelTransform:
         if logarithmic and target.min() >= 0 and target.max() > 0:
             return LabelTransform(0.0, float(target.mean()), float(np.log(2 * target.max() / target.mean())))
         return LabelTransform(float(target.mean()), float(target.std()) or 1.0)
@@ -103,7 +103,7 @@ class Softmax(Objective):
     def row_losses(self, scores: np.ndarray, target: np.ndarray) -> np.ndarray:
         return -log_softmax(scores)[np.arange(len(target)), target]
 
-    def fit_transform(self, target: np.ndarray, logarithmic: bool = False) -> LabelTransform:
+    def label_transform(self, target: np.ndarray, logarithmic: bool = False) -> LabelTransform:
         return LabelTransform()
 
     @property

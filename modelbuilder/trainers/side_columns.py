@@ -6,8 +6,8 @@ import numpy as np
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.features.weights import Weights, part_of, under
 from modelbuilder.trainers.arrays import TrainingArrays
-from modelbuilder.trainers.weights import Weights, part_of, under
 
 MAX_LEVELS = 500
 _SAMPLE_ROWS = 20_000

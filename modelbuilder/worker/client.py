@@ -32,7 +32,7 @@ class _SubmittedJob:
     diagnostics: list[Message] = field(default_factory=list)
     stopping: bool = False
     killed: bool = False  # We killed it, which would otherwise look like a crash.
-    timers: list[threading.Timer] = field(default_factory=list)
+    ended: threading.Event = field(default_factory=threading.Event)
 
     def failure_event(self, *causes: Any) -> Message:
         """Return the final event of a job that did not give its own."""
@@ -114,9 +114,7 @@ class Worker:
                 with contextlib.suppress(OSError):  # On a full disk, killing it has to do.
                     self.workspace.request_stop(job_id)
                 if kill_after is not None:
-                    request.timers.append(threading.Timer(kill_after, self._kill, [request]))
-                    request.timers[-1].daemon = True
-                    request.timers[-1].start()
+                    threading.Thread(target=self._kill_unless_ended, args=(request, kill_after), daemon=True).start()
         return True
 
     def close(self) -> None:
@@ -131,7 +129,8 @@ class Worker:
         """After `close`, wait until no process or temporary file is left."""
         self._thread.join(timeout)
 
-    def _kill(self, request: _SubmittedJob) -> None:
+    def _kill_unless_ended(self, request: _SubmittedJob, seconds: float) -> None:
+        request.ended.wait(seconds)
         with self._lock:
             if request is self._running and self._child:
                 request.killed = True
@@ -151,8 +150,7 @@ class Worker:
             with self._lock:
                 self._running = None
                 del self._unfinished[request.id]
-            for timer in request.timers:
-                timer.cancel()
+            request.ended.set()
             if request.killed:
                 self._end_process()
             _deliver(request, final)

@@ -1,4 +1,4 @@
-"""Turn any exception into the diagnostics that a user sees."""
+"""Turns any exception into the diagnostics that a user sees."""
 
 import errno
 

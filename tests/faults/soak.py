@@ -11,7 +11,7 @@ import time
 import psutil
 import pytest
 
-from modelbuilder.scenarios.registry import TRAINERS
+from modelbuilder.scenarios.registry import SCENARIOS
 from tests.cli import command
 from tests.faults.inject import Fault, wait_until
 from tests.faults.trial_run import FaultyRun, statuses
@@ -42,7 +42,7 @@ def encoder(tmp_path_factory):
 
 
 @pytest.mark.parametrize(("kind", "at"), MATRIX)
-@pytest.mark.parametrize("trainer", TRAINERS)
+@pytest.mark.parametrize("trainer", SCENARIOS["regression"].trainers)
 def test_one_fault_costs_one_trial(tmp_path, encoder, trainer, kind, at):
     with FaultyRun(tmp_path, Fault(kind, trainer, at), rows=rows_for(trainer)) as run:
         answer = run.train("--max-trials", 1, "--time", 200, "--memory-limit", 1200, *encoder, trainers=trainer)
@@ -51,7 +51,7 @@ def test_one_fault_costs_one_trial(tmp_path, encoder, trainer, kind, at):
 
 
 @pytest.mark.parametrize(("kind", "code"), [("missing-library", "trainer-unavailable"), ("abort", "trainer-crashed")])
-@pytest.mark.parametrize("trainer", TRAINERS)
+@pytest.mark.parametrize("trainer", SCENARIOS["regression"].trainers)
 def test_the_run_goes_on_without_a_trainer(tmp_path, encoder, trainer, kind, code):
     other = "boosting" if trainer == "sdca" else "sdca"
     with FaultyRun(tmp_path, Fault(kind, trainer, "import", times=9), rows=rows_for(trainer)) as run:

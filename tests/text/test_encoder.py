@@ -89,7 +89,7 @@ def test_a_number_can_be_tuned_for(tmp_path, tiny_encoder):
 
 def test_long_texts_are_counted_and_never_push_out_a_short_column(tmp_path, tiny_encoder):
     bodies = [f"so we do it {row} " + "on and on " * (40 if row < 30 else 1) for row in range(150)]
-    columns = {"body": ["" if row > 140 else encoder for row, encoder in enumerate(bodies)]} | messages()
+    columns = {"body": ["" if row > 140 else body for row, body in enumerate(bodies)]} | messages()
     bench = LocalBench("encoder", tmp_path, columns, encoder=str(tiny_encoder))
     fitted = bench.fit()
     assert found(fitted.diagnostics, "texts-cut").count == 30

@@ -15,7 +15,6 @@ from modelbuilder.jobs import encoders
 from modelbuilder.project.settings import Settings
 from modelbuilder.trainers.encoder import fetch
 from modelbuilder.trainers.encoder.language import ENGLISH_ENCODER
-from modelbuilder.trainers.encoder.loading import load_encoder
 from modelbuilder.worker.job import Cancelled, Job
 from modelbuilder.worker.workspace import Workspace
 from tests.cli.command import run
@@ -172,7 +171,7 @@ def test_a_folder_that_cannot_be_used(tmp_path, tiny_encoder, change, reason):
     config = shutil.copytree(tiny_encoder, tmp_path / "copy") / "config.json"
     config.write_text(json.dumps(json.loads(config.read_bytes()) | change), encoding="utf-8")
     with refused("encoder-unavailable") as caught:
-        load_encoder(fetch.require_encoder(str(config.parent)), ["text"])
+        fetch.require_encoder(str(config.parent)).load(["text"])
     assert reason in caught[0].message
 
 

@@ -47,6 +47,11 @@ def scorer(ngrams, weights):
     return score
 
 
+def training_matrix(ngrams, texts):
+    """The rows that training would make of these texts."""
+    return ngrams._transform(ngrams.settings.read(texts), module._HashCounter(ngrams.settings, ngrams.alphabet))
+
+
 def random_weights(ngrams):
     return np.random.default_rng(0).uniform(-0.1, 0.1, (len(ngrams.hashes), 3)).astype(np.float32)
 
@@ -99,7 +104,7 @@ def test_onnx_gives_the_rows_that_training_saw(compact):
 def test_onnx_agrees_on_any_text(twins, rows):
     ngrams, weights, score = twins
     texts = {"title": [row[0] for row in rows], "body": [row[1] for row in rows]}
-    np.testing.assert_allclose(score(texts), ngrams.transform(texts) @ weights, atol=1e-6)
+    np.testing.assert_allclose(score(texts), training_matrix(ngrams, texts) @ weights, atol=1e-6)
 
 
 def test_a_row_does_not_depend_on_its_batch_or_padding(twins):
@@ -149,7 +154,7 @@ def test_unused_rows_of_weights_are_left_out_of_the_graph(twins):
     ngrams, weights, whole = twins
     sparse = np.where(np.arange(len(ngrams.hashes))[:, None] % 5, 0, np.tile(weights, 20)).astype(np.float16)
     score = scorer(ngrams, sparse)
-    np.testing.assert_allclose(score(TEXTS), ngrams.transform(TEXTS) @ sparse.astype(np.float32), atol=1e-6)
+    np.testing.assert_allclose(score(TEXTS), training_matrix(ngrams, TEXTS) @ sparse.astype(np.float32), atol=1e-6)
     assert score.size < whole.size + sparse.nbytes / 2
 
 

@@ -1,4 +1,4 @@
-"""What every registered trainer promises, on tables and on text, for a number and for classes."""
+"""What every trainer of tables and texts promises, for a number and for classes."""
 
 import contextlib
 import dataclasses
@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 
 from modelbuilder.engine import pool as pool_module
-from modelbuilder.scenarios.registry import TRAINERS
+from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.trainers.objectives import objective_of
 from tests.trainers.bench import Bench, assert_close
 
+TRAINERS = SCENARIOS["regression"].trainers
 ROWS = 240
 WORDS = ["invoice charge refund payment", "password account locked reset", "parcel courier late tracking"]
 FILLER = "hello please help me with my the today again thanks soon since Köln 北京"

@@ -17,13 +17,15 @@ STOP_AMONG_PAIRS = """
 import sys
 from pathlib import Path
 from types import SimpleNamespace
+import pytest
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.boosting import backend
-from modelbuilder.trainers.contract import Trial
+from modelbuilder.trainers.contract import Stopped, Trial
 
 trial, answers = Trial.model_validate_json(sys.argv[1]), [True] + [False] * 5
 backend.fit_inputs = lambda *_: sys.exit("it chose the pairs")
-assert not backend.fit(trial, TrainingArrays(Path(trial.arrays)), SimpleNamespace(should_stop=answers.pop)).scores
+with pytest.raises(Stopped):
+    backend.fit(trial, TrainingArrays(Path(trial.arrays)), SimpleNamespace(should_stop=answers.pop))
 assert not answers
 """
 

@@ -65,7 +65,7 @@ def _product(graph: Graph, ngram: str, values: str, limits: list[str], rows: str
         ngram = graph.op("GatherElements", np.cumsum(in_use) * in_use, ngram)
         weights = np.vstack([np.zeros_like(weights[:1]), weights[in_use]])
     # Half precision stays so in the file, and is widened once, when the model is loaded.
-    table = graph.cast(graph.constant(weights), np.float32)
+    table = graph.cast(weights, np.float32)
     row, going = graph.name("row"), graph.name("going")
     first_node = len(graph.nodes)
     start, end = (graph.op("Gather", each, row) for each in limits)

@@ -14,6 +14,7 @@ from modelbuilder.features.naming import vocabulary_sources
 from modelbuilder.features.ngrams.alphabet import PAD, Alphabet, normalised
 from modelbuilder.features.ngrams.graph import character_stream, emit_tfidf, vocabulary_positions
 from modelbuilder.features.ngrams.hashing import HASH_BITS, RowValues, character_hashes, word_hashes
+from modelbuilder.features.weights import text_array
 from modelbuilder.runtime.schema import GraphInput
 
 Texts = Mapping[str, Sequence[str]]
@@ -67,7 +68,7 @@ class _NgramSettings:
 class Ngrams:
     """A vocabulary. Each block (a view's words or its characters) is scaled alone, so that a full row has length 1."""
 
-    recipe: _NgramSettings
+    settings: _NgramSettings
     alphabet: Alphabet
     hashes: np.ndarray  # Of each n-gram, block after block, ascending within a block.
     idf: np.ndarray
@@ -76,37 +77,34 @@ class Ngrams:
     @classmethod
     def fit(cls, texts: Texts, outputs: int, compact: bool = False) -> tuple["Ngrams", sparse.csr_matrix]:
         """Return the vocabulary and the texts' matrix. A `compact` one is smaller and quicker, for texts in a table."""
-        recipe = _NgramSettings.choose(texts, compact)
-        views = recipe.read(texts)
+        settings = _NgramSettings.choose(texts, compact)
+        views = settings.read(texts)
         step = 1 + max(sum(map(len, cells)) + 2 * len(cells) for cells in views) // (2 * _CHUNK)
         samples = [cells[::step] for cells in views]
         sources = [vocabulary_sources(cells) for cells in samples]
         alphabet = Alphabet.of(sources)
-        counter = _HashCounter(recipe, alphabet)
+        counter = _HashCounter(settings, alphabet)
         by_view = [counter.count(cells) for cells in samples]
         counts = [block for blocks in by_view for block in blocks]
-        vouched = np.concatenate([_vouched(counter, *view) for view in zip(by_view, samples, sources, strict=True)])
+        support = np.concatenate([_support(counter, *view) for view in zip(by_view, samples, sources, strict=True)])
         usual, affordable = MAX_COMPACT_NGRAMS if compact else MAX_NGRAMS, MAX_WEIGHTS // outputs
         # What tells many classes apart is mostly rare words, which common fragments would crowd out.
-        favoured = _single_words(recipe, alphabet, samples) if affordable < usual else np.empty(0, np.int64)
-        kept = _commonest(counts, vouched, min(usual, affordable), favoured)
+        favoured = _single_words(settings, alphabet, samples) if affordable < usual else np.empty(0, np.int64)
+        kept = _commonest(counts, support, min(usual, affordable), favoured)
         hashes = np.concatenate([block.hashes[keep] for block, keep in zip(counts, kept, strict=True)])
         frequencies = np.concatenate([block.frequencies[keep] for block, keep in zip(counts, kept, strict=True)])
         idf = (1 + np.log((1 + len(samples[0])) / (1 + frequencies))).astype(np.float32)
-        ngrams = cls(recipe, alphabet, hashes, idf, bounds=np.cumsum([0, *map(len, kept)]))
+        ngrams = cls(settings, alphabet, hashes, idf, bounds=np.cumsum([0, *map(len, kept)]))
         return ngrams, ngrams._weigh(counts) if step == 1 else ngrams._transform(views, counter)
-
-    def transform(self, texts: Texts) -> sparse.csr_matrix:
-        return self._transform(self.recipe.read(texts), _HashCounter(self.recipe, self.alphabet))
 
     def emit(self, graph: Graph) -> Callable[[np.ndarray], str]:
         """Add the TF-IDF matrix to the graph, and return a function that multiplies it by weights."""
-        graph.files[_TOKENIZER_FILE] = self.alphabet.tokenizer_json(self.recipe.limit)
+        graph.files[_TOKENIZER_FILE] = self.alphabet.tokenizer_json(self.settings.limit)
         blocks = []
-        for view in self.recipe.views:
+        for view in self.settings.views:
             name = f"{' + '.join(view)} (characters)"
             ids = graph.input(GraphInput(name, "tokens", tuple(view), _TOKENIZER_FILE, PAD, _SEPARATOR))
-            blocks += self.recipe.hashes(graph, self.alphabet, character_stream(graph, ids))
+            blocks += self.settings.hashes(graph, self.alphabet, character_stream(graph, ids))
         found = [
             vocabulary_positions(graph, block, self.hashes[start:end], start)
             for block, (start, end) in zip(blocks, pairwise(self.bounds), strict=True)
@@ -124,14 +122,14 @@ class Ngrams:
         return np.ascontiguousarray(np.linalg.svd(sample.T @ basis, full_matrices=False)[0], np.float32)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        recipe = np.frombuffer(json.dumps(asdict(self.recipe)).encode(), np.uint8)
-        return {"recipe": recipe, "hashes": self.hashes, "idf": self.idf, "bounds": self.bounds} | asdict(self.alphabet)
+        vocabulary = {"hashes": self.hashes, "idf": self.idf, "bounds": self.bounds}
+        return {"recipe": text_array(json.dumps(asdict(self.settings)))} | vocabulary | asdict(self.alphabet)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Ngrams":
-        recipe = _NgramSettings(**json.loads(arrays["recipe"].tobytes()))
+        settings = _NgramSettings(**json.loads(arrays["recipe"].tobytes()))
         alphabet = Alphabet(arrays["points"], arrays["folded"], arrays["roles"])
-        return cls(recipe, alphabet, arrays["hashes"], arrays["idf"], arrays["bounds"])
+        return cls(settings, alphabet, arrays["hashes"], arrays["idf"], arrays["bounds"])
 
     def _transform(self, views: list[list[str]], counter: "_HashCounter") -> sparse.csr_matrix:
         counts = ([block for cells in views for block in counter.count(cells[rows])] for rows in _chunks(views))
@@ -178,11 +176,11 @@ class _HashCounts:
 class _HashCounter:
     """Runs the hashing graph that the model will ship with."""
 
-    def __init__(self, recipe: _NgramSettings, alphabet: Alphabet) -> None:
+    def __init__(self, settings: _NgramSettings, alphabet: Alphabet) -> None:
         graph = Graph()
         inputs = (graph.input(GraphInput(name, "tokens", (name,))) for name in ("values", "rows"))
         ids = RowValues(*(graph.op("Reshape", each, [-1]) for each in inputs))
-        tensors = [tensor for block in recipe.hashes(graph, alphabet, ids) for tensor in block]
+        tensors = [tensor for block in settings.hashes(graph, alphabet, ids) for tensor in block]
         model = graph.finish({f"output {at}": (tensor, np.int64, [f"size {at}"]) for at, tensor in enumerate(tensors)})
         self._session = one_thread_session(model, keep_memory=False)
         self._alphabet = alphabet
@@ -201,26 +199,26 @@ def _runs(ascending: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return ascending[starts[:-1]], starts
 
 
-def _single_words(recipe: _NgramSettings, alphabet: Alphabet, views: list[list[str]]) -> np.ndarray:
-    counter = _HashCounter(replace(recipe, lengths=(), words=1), alphabet)
+def _single_words(settings: _NgramSettings, alphabet: Alphabet, views: list[list[str]]) -> np.ndarray:
+    counter = _HashCounter(replace(settings, lengths=(), words=1), alphabet)
     return np.concatenate([block.hashes for cells in views for block in counter.count(cells)])
 
 
-def _vouched(counter: _HashCounter, blocks: list[_HashCounts], texts: list[str], sources: list[str]) -> np.ndarray:
+def _support(counter: _HashCounter, blocks: list[_HashCounts], texts: list[str], sources: list[str]) -> np.ndarray:
     """Count how many of the sources have each n-gram of the texts. Only the texts that differ are counted again."""
     changes = Counter(sources)
     changes.subtract(texts)
-    vouched = np.concatenate([block.frequencies for block in blocks])
+    support = np.concatenate([block.frequencies for block in blocks])
     for sign, changed in ((1, +changes), (-1, -changes)):
         if changed:
             pairs = zip(counter.count([*changed.elements()]), blocks, strict=True)
-            vouched += sign * np.concatenate([change.frequencies_of(block.hashes) for change, block in pairs])
-    return vouched
+            support += sign * np.concatenate([change.frequencies_of(block.hashes) for change, block in pairs])
+    return support
 
 
-def _commonest(counts: list[_HashCounts], vouched: np.ndarray, most: int, favoured: np.ndarray) -> list[np.ndarray]:
+def _commonest(counts: list[_HashCounts], support: np.ndarray, most: int, favoured: np.ndarray) -> list[np.ndarray]:
     """Return the n-grams to keep in each block. Of those in two sources, the favoured lead, then the commonest."""
-    wanted = vouched >= min(2, vouched.max())
+    wanted = support >= min(2, support.max())
     frequencies = np.concatenate([block.frequencies for block in counts]) * wanted
     if wanted.sum() > most:
         first = wanted & np.isin(np.concatenate([block.hashes for block in counts]), favoured)

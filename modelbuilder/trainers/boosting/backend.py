@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
+from modelbuilder.features.weights import Weights, under
 from modelbuilder.trainers import contract
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.boosting.forest import parse_forest
@@ -14,9 +15,8 @@ from modelbuilder.trainers.boosting.inputs import TreeInputs, fit_inputs
 from modelbuilder.trainers.boosting.library import lightgbm
 from modelbuilder.trainers.boosting.pairs import NO_PAIRS, choose_pairs
 from modelbuilder.trainers.boosting.schedule import BoostingSchedule
-from modelbuilder.trainers.contract import Stopped, Trial, TrialControl, TrialResult, check_stop
+from modelbuilder.trainers.contract import Trial, TrialControl, TrialResult, check_stop
 from modelbuilder.trainers.objectives import LabelTransform, Objective, objective_of
-from modelbuilder.trainers.weights import Weights, under
 
 ROWS_WORTH_THREADS = 10_000
 _QUIET = {"verbosity": -1, "metric": "None", "deterministic": True, "force_col_wise": True, "num_threads": 1}
@@ -53,10 +53,7 @@ class _FoldBooster:
 
 def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialResult:
     began = time.time()
-    try:
-        folds = {fold: _start_fold(trial, arrays, fold, control) for fold in trial.folds}
-    except Stopped:
-        return TrialResult.nothing()
+    folds = {fold: _start_fold(trial, arrays, fold, control) for fold in trial.folds}
     set_up = {"set_up_seconds": time.time() - began}
     scores, info = _boost(trial, arrays, control, list(folds.values()))
     weights = {"layout": np.array([arrays.summary.numbers, arrays.summary.classes]), "folds": np.array(trial.folds)}
@@ -70,7 +67,7 @@ def _start_fold(trial: Trial, arrays: TrainingArrays, fold: int, control: TrialC
     check_stop(control)
     settings, objective = trial.settings, objective_of(arrays.summary)
     training, validation = arrays.split(fold)
-    transform = objective.fit_transform(arrays.target[training], logarithmic=settings["power"] > 0)
+    transform = objective.label_transform(arrays.target[training], logarithmic=settings["power"] > 0)
     labels = transform.standardised(arrays.target[training])
     common = _QUIET | _lightgbm_loss(objective, settings["power"] if transform.log_ceiling else 0)
     pairs = NO_PAIRS

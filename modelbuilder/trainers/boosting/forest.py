@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from modelbuilder.features.graph import Graph
-from modelbuilder.trainers.weights import Weights
+from modelbuilder.features.weights import Weights
 
 _FIELDS = ("split_feature", "threshold", "decision_type", "left_child", "right_child", "leaf_value")
 _DEFAULT_LEFT = 2

@@ -7,6 +7,7 @@ import numpy as np
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.features.weights import Weights, part_of
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.trainers.boosting.forest import emit_forest
 from modelbuilder.trainers.boosting.inputs import TreeInputs
@@ -14,7 +15,6 @@ from modelbuilder.trainers.boosting.portfolio import QUICK, Recipe, portfolio, s
 from modelbuilder.trainers.boosting.schedule import MAX_RATE
 from modelbuilder.trainers.contract import DataSummary, OnnxTrainerSpec, SearchState, TrialProposal
 from modelbuilder.trainers.objectives import Softmax, emit_labels, stored_objective
-from modelbuilder.trainers.weights import Weights, part_of
 
 QUICK_RATE, UNTIMED_RATE, GOOD_RATE = 0.2, 0.06, 0.08
 MIN_RATE = 0.02
@@ -39,7 +39,7 @@ class BoostingSpec(OnnxTrainerSpec):
     def propose(self, search: SearchState) -> TrialProposal | None:
         summary, left = search.summary, search.seconds_left
         rows, done = search.rows, search.done
-        recipe, proven = _next_recipe(search, done) if done else (QUICK, True)
+        recipe, proven = _next_recipe(search) if done else (QUICK, True)
         settings = settings_of(recipe, summary, rows)
         name = f"Trees, {recipe['name']}"
         if not done:
@@ -91,9 +91,9 @@ def _scheduled(settings: dict[str, Any], least_rate: float, distance: float, rou
     return settings | {"rounds": rounds, "distance": round(distance, 2), "lightgbm": lightgbm}
 
 
-def _next_recipe(search: SearchState, done: list[TrialRecord]) -> tuple[Recipe, bool]:
+def _next_recipe(search: SearchState) -> tuple[Recipe, bool]:
     """Return a recipe, and whether it has earned a full trial: by being in the portfolio, or by winning its race."""
-    begun = [settings["recipe"] for settings in search.begun]
+    done, begun = search.done, [settings["recipe"] for settings in search.begun]
     for recipe in portfolio({trial.settings["recipe"]["name"]: trial.loss or 0.0 for trial in done}, search.rows):
         if all(recipe["name"] != each["name"] for each in begun):
             return recipe, True

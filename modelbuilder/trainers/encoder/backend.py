@@ -15,7 +15,6 @@ from modelbuilder.trainers.encoder.fine_tuning import FineTuner
 from modelbuilder.trainers.encoder.inference import BatchEncoder
 from modelbuilder.trainers.encoder.kernel_head import KernelHead
 from modelbuilder.trainers.encoder.language import choose_encoder
-from modelbuilder.trainers.encoder.loading import load_encoder
 from modelbuilder.trainers.encoder.model import SEPARATOR
 from modelbuilder.trainers.pytorch.device import CPU, Device, run_on_best_device
 
@@ -45,12 +44,12 @@ class _EncoderTrial:
         folder = require_encoder(choose_encoder(trial.settings["encoder"], texts))
         columns = sorted(texts, key=lambda column: sum(map(len, texts[column])))  # Cutting then takes from the longest.
         self.texts = [*map(SEPARATOR.join, zip(*(texts[column] for column in columns), strict=True))]
-        self.pretrained, self.max_tokens = load_encoder(folder, columns), folder.max_tokens()
+        self.pretrained, self.max_tokens = folder.load(columns), folder.max_tokens()
         self.rows = reading_order(arrays)
         self.info: dict[str, Any] = {"encoder": folder.name, "licence": folder.licence() or "not stated"}
 
     def run(self, device: Device) -> TrialResult:
-        device = device if self.pretrained.bert else CPU
+        device = device if self.pretrained.bert else CPU  # A traced encoder exists only as ONNX.
         self.info["device"] = device.title
         self._report("embedding the texts")
         tuning = self.trial.settings["kind"] == "tuned"
@@ -58,7 +57,7 @@ class _EncoderTrial:
         done, total = len(embeddings.ids), len(self.rows)
         enough = total if tuning else self._fewest_rows()
         if done < enough or self.control.should_stop():
-            fitted = TrialResult.nothing()
+            fitted = TrialResult()
         elif tuning:
             self._report("fine-tuning")
             fitted = FineTuner(self.trial, self.arrays, self.control, device, embeddings).run()

@@ -48,11 +48,11 @@ class Embedder:
         self._tokenizer = encoder.tokenizer()
         self._folder = arrays.folder / f"encoder-{encoder.key}-{arrays.row_limit}"
         self._folder.mkdir(exist_ok=True)
-        self.order = reading_order(arrays)
+        self._order = reading_order(arrays)
         assert self._tokenizer.truncation is not None
         longest = _CHARACTERS_A_TOKEN * self._tokenizer.truncation["max_length"]
-        sizes = np.cumsum([min(len(texts[row]), longest) + 2 * _CHARACTERS_A_TOKEN for row in self.order.tolist()])
-        self._chunks = np.split(self.order, np.flatnonzero(np.diff(sizes // _CHUNK_CHARACTERS)) + 1)
+        sizes = np.cumsum([min(len(texts[row]), longest) + 2 * _CHARACTERS_A_TOKEN for row in self._order.tolist()])
+        self._chunks = np.split(self._order, np.flatnonzero(np.diff(sizes // _CHUNK_CHARACTERS)) + 1)
 
     def is_done(self) -> bool:
         return self._file(len(self._chunks) - 1).exists()
@@ -91,7 +91,7 @@ class Embedder:
                 views[position] = pooled[at]
                 if middle is not None and self._encoder.bert:
                     states[position] = middle[at, : len(texts[position])]
-            self._control.report(fraction=(done + len(views)) / len(self.order))
+            self._control.report(fraction=(done + len(views)) / len(self._order))
         room = min(_MAX_STATE_BYTES, shutil.disk_usage(self._folder).free / 4)
         size = sum(each.nbytes for each in states.values()) * len(self._chunks)
         if has_states := bool(states) and size < room and len(self._chunks) <= _MAX_STATE_FILES:

@@ -4,11 +4,11 @@ import numpy as np
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.features.weights import Weights, part_of
 from modelbuilder.trainers.contract import ABSOLUTE_ERROR, SOFTMAX, SQUARED_ERROR
 from modelbuilder.trainers.encoder.model import Encoder, EncoderGraph
 from modelbuilder.trainers.objectives import emit_labels, stored_objective
 from modelbuilder.trainers.side_columns import SideColumns
-from modelbuilder.trainers.weights import Weights, part_of
 
 SHIPPED = "shipped"
 MIN_NORM = np.float32(1e-3)
@@ -30,7 +30,7 @@ def _kernel_head(graph: Graph, encoder: EncoderGraph, beside: list[str], weights
     centred = [op("Sub", encoder.view(view), centre) for view, centre in views]
     parts = [op("Div", each, op("Max", op("ReduceL2", each, [1]), MIN_NORM)) for each in centred]
     points = op("Mul", op("Concat", *parts, *beside, axis=1), weights["scales"])
-    products = op("MatMul", points, graph.cast(graph.constant(landmarks.T), np.float32))
+    products = op("MatMul", points, graph.cast(landmarks.T, np.float32))
     lengths = op("Add", op("ReduceSumSquare", points, [1]), np.square(landmarks, dtype=np.float32).sum(axis=1))
     likeness = op("Exp", op("Sub", products, op("Mul", lengths, 0.5)))
     scores = op("MatMul", op("Concat", likeness, points, axis=1), coefficients)

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
+from modelbuilder.features.weights import Weights, under
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import SOFTMAX, Trial, TrialControl, TrialResult
 from modelbuilder.trainers.encoder.bert.module import BertModule, masked_mean
@@ -20,7 +21,6 @@ from modelbuilder.trainers.pytorch.adamw import AdamGroup, adamw_step
 from modelbuilder.trainers.pytorch.device import Device
 from modelbuilder.trainers.pytorch.rehearsal import rehearse
 from modelbuilder.trainers.pytorch.training import TextTraining
-from modelbuilder.trainers.weights import Weights, under
 
 HEAD_ROWS, HEAD_STEPS, HEAD_BATCH, HEAD_RATE = 20_000, 400, 256, 0.03
 MIN_STEPS = 20
@@ -85,7 +85,7 @@ class FineTuner(TextTraining):
             scores[fold], first, epochs = found, first or own, epochs + trained
             total = {name: total.get(name, 0) + array.astype(np.float32) for name, array in own.items()}
         if not scores:
-            return TrialResult.nothing()
+            return TrialResult()
         weights = self.encoder.to_weights(without=first) | self.side.to_weights()
         weights |= under(self.trial.folds[0], first)
         weights |= under(SHIPPED, {name: (total[name] / len(scores)).astype(first[name].dtype) for name in first})

@@ -20,8 +20,10 @@ Encoded = tuple[np.ndarray, np.ndarray | None]  # Views [rows, views, width], an
 
 
 class BatchEncoder:
+    """Encodes texts in batches, and times them. Only an encoder of the BERT family can be given a GPU."""
+
     def __init__(self, encoder: Encoder, device: Device, control: TrialControl) -> None:
-        self.on_gpu = device != CPU and encoder.bert is not None
+        self.on_gpu = device != CPU
         self._run = _on_gpu(encoder, device) if self.on_gpu else _on_cpu(encoder)
         self._batch_tokens = device.batch(_GPU_BATCH_TOKENS) if self.on_gpu else _CPU_BATCH_TOKENS
         self._pad_id, self._control = encoder.pad_id, control

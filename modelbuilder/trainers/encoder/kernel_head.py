@@ -45,7 +45,7 @@ class KernelHead:
         self.side_spread = max(1.0, float(np.sqrt(self.side.matrix(arrays, self.sample).var(axis=0).sum())))
         self.objective = objective_of(arrays.summary)
         self.bend = LOGIT_BENDS[self.objective.name]
-        self.transform = self.objective.fit_transform(arrays.target[training])
+        self.transform = self.objective.label_transform(arrays.target[training])
         self._speed = 0.0  # Operations a second on one core, as measured.
 
     def fit(self) -> TrialResult:

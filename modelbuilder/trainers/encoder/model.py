@@ -9,11 +9,11 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from modelbuilder.features.graph import Graph
+from modelbuilder.features.weights import Weights, part_of, text_array, under
 from modelbuilder.runtime.schema import GraphInput
 from modelbuilder.trainers.encoder.bert.checkpoint import BertConfig
 from modelbuilder.trainers.encoder.bert.graph import BertGraph
 from modelbuilder.trainers.encoder.traced.graph import emit_traced
-from modelbuilder.trainers.weights import Weights, part_of, text_array, under
 
 SEPARATOR = "\n"
 _TOP_LAYERS = 3

@@ -8,10 +8,10 @@ import numpy as np
 from modelbuilder.diagnostics.catalogue.text import ENCODER_DOWNLOAD
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.features.weights import Weights
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.trainers.contract import DataSummary, OnnxTrainerSpec, SearchState, TrialProposal
-from modelbuilder.trainers.weights import Weights
 from modelbuilder.worker.job import Job
 
 WORTH_LOADING_SECONDS = 20

@@ -4,10 +4,10 @@ from typing import Any
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.features.weights import Weights
 from modelbuilder.trainers.contract import DataSummary, OnnxTrainerSpec, SearchState, TrialProposal
 from modelbuilder.trainers.network.table import spec as table
 from modelbuilder.trainers.network.text import spec as text
-from modelbuilder.trainers.weights import Weights
 
 WORTH_LOADING_SECONDS = 8
 

@@ -16,7 +16,7 @@ from modelbuilder.trainers.side_columns import SideColumns
 
 
 class TorchTraining:
-    """One trial on one device."""
+    """Holds one trial's inputs and the device that it runs on, and seeds its random numbers."""
 
     def __init__(self, trial: Trial, arrays: TrainingArrays, control: TrialControl, device: Device) -> None:
         self.trial, self.arrays, self.control, self.device = trial, arrays, control, device
@@ -33,7 +33,7 @@ class TextTraining(TorchTraining):
     def __init__(self, trial: Trial, arrays: TrainingArrays, control: TrialControl, device: Device) -> None:
         super().__init__(trial, arrays, control, device)
         self.side = SideColumns.fit(arrays)
-        self.transform = self.objective.fit_transform(arrays.target[arrays.split(0)[0]])
+        self.transform = self.objective.label_transform(arrays.target[arrays.split(0)[0]])
         self._target = device.tensor(self.transform.standardised(arrays.target).astype(np.float32))
         self._weights = device.tensor(arrays.weights.copy())
         # Text models fit the mean, even where the median is wanted.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelbuilder.trainers.arrays import TrainingArrays
-from modelbuilder.trainers.contract import SOFTMAX, Stopped, Trial, TrialControl, TrialResult
+from modelbuilder.trainers.contract import SOFTMAX, Trial, TrialControl, TrialResult
 from modelbuilder.trainers.objectives import objective_of
 from modelbuilder.trainers.sdca.inputs import LinearInputs
 from modelbuilder.trainers.sdca.rows import checked_rows
@@ -39,11 +39,7 @@ def warm_up() -> None:
 
 
 def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialResult:
-    try:
-        training = _LinearTraining(trial, arrays, control)
-    except Stopped:
-        return TrialResult.nothing()
-    fitted = TrialResult.nothing()
+    training, fitted = _LinearTraining(trial, arrays, control), TrialResult()
     total = intercept = np.zeros(1, np.float32)
     for model in training.models():
         fitted.info = fitted.info or {"l2": model.l2, "gap": model.gaps}
@@ -62,7 +58,7 @@ def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialRes
 
 
 class _LinearTraining:
-    """One trial. Its rows are one matrix, which its folds share."""
+    """Fits the folds of one trial. They share one matrix of its rows."""
 
     def __init__(self, trial: Trial, arrays: TrainingArrays, control: TrialControl) -> None:
         self.trial, self.control, self.objective = trial, control, objective_of(arrays.summary)
@@ -72,7 +68,7 @@ class _LinearTraining:
         self.inputs, self.dense, self.sparse = LinearInputs.fit(arrays, np.flatnonzero(used), control)
         self.rows = checked_rows(self.dense, self.sparse)
         self.target, self.row_weights = arrays.target[used], arrays.weights[used].astype(np.float64)
-        self.outputs, self.transform = self.objective.raw_outputs, self.objective.fit_transform(self.target)
+        self.outputs, self.transform = self.objective.raw_outputs, self.objective.label_transform(self.target)
         signed = self.objective.name == SOFTMAX and self.outputs == 1
         self.labels = 2.0 * self.target - 1 if signed else self.transform.standardised(self.target)
         self.large = self.rows.width * self.outputs > _LARGE_MODEL

@@ -5,7 +5,7 @@ makes a category of a number with few values, and lets the model bend. Bins and 
 Nothing here looks at the label, so all folds share it and their weights can be averaged.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -15,7 +15,6 @@ from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import TrialControl, check_stop
-from modelbuilder.trainers.weights import Weights
 
 MAX_LEVEL_WEIGHTS = 4_000_000
 _SAMPLE_CELLS = 2_000_000
@@ -60,10 +59,6 @@ class LinearInputs:
             ngrams = arrays.ngrams if len(rows) == summary.rows else arrays.ngrams[rows]
             sparse = hstack([sparse, ngrams], format="csr") if sparse.shape[1] else ngrams
         return cls(low, high, centre, scale, edges, first_levels, slots), dense, sparse
-
-    @classmethod
-    def from_weights(cls, weights: Weights) -> Self:
-        return cls(*(weights[field.name] for field in fields(cls)))
 
     def emit(self, graph: Graph, features: FeatureTensors, matrix: np.ndarray) -> list[str]:
         """Return the terms whose sum is the columns times a matrix [columns, outputs]."""

@@ -40,13 +40,9 @@ def checked_rows(dense: np.ndarray | None, sparse: csr_matrix | None) -> RowMatr
         raise ValueError("The dense and the sparse columns have different numbers of rows.")
     if sparse.shape[1] > np.iinfo(np.int32).max:
         raise ValueError("The sparse matrix has too many columns.")
-    return RowMatrix(
-        read_only(dense, dtype),
-        read_only(sparse.data, dtype),
-        read_only(sparse.indices, np.int32).view(np.uint32),  # Unsigned indices need no test for a negative one.
-        read_only(sparse.indptr, np.int64).view(np.uint64),
-        dense.shape[1] + sparse.shape[1],
-    )
+    indices = read_only(sparse.indices, np.int32).view(np.uint32)  # Unsigned indices need no test for a negative one.
+    starts, width = read_only(sparse.indptr, np.int64).view(np.uint64), dense.shape[1] + sparse.shape[1]
+    return RowMatrix(read_only(dense, dtype), read_only(sparse.data, dtype), indices, starts, width)
 
 
 def transposed_product(rows: RowMatrix, matrix: np.ndarray) -> np.ndarray:

@@ -1,15 +1,16 @@
 """Chooses which linear models to try, and writes one as ONNX."""
 
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.features.weights import Weights
 from modelbuilder.trainers.contract import DataSummary, OnnxTrainerSpec, SearchState, TrialProposal
 from modelbuilder.trainers.objectives import AbsoluteError, Softmax, SquaredError, emit_labels, stored_objective
 from modelbuilder.trainers.sdca.inputs import MAX_LEVEL_WEIGHTS, LinearInputs
-from modelbuilder.trainers.weights import Weights
 
 # L2 in units of 1/rows, from strong to weak. A trial walks its path on the first fold until the score turns.
 _TABLE_PATH = [300.0, 100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1]
@@ -50,7 +51,8 @@ class SdcaSpec(OnnxTrainerSpec):
 
     def emit(self, graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
         model = f"fold-{fold}" if fold is not None and f"fold-{fold}" in weights else "mean"
-        terms = LinearInputs.from_weights(weights).emit(graph, features, weights[model].astype(np.float32))
+        inputs = LinearInputs(*(weights[field.name] for field in fields(LinearInputs)))
+        terms = inputs.emit(graph, features, weights[model].astype(np.float32))
         raw = graph.op("Sum", *terms, weights[f"{model}-intercept"])
         objective = stored_objective(weights, weights["classes"].item())
         return objective.emit_widen(graph, emit_labels(graph, raw, weights["link"]))
@@ -75,10 +77,8 @@ def _plan(search: SearchState) -> list[TrialProposal]:
 
 
 def _outclassed(search: SearchState) -> bool:
-    own = [trial.loss for trial in search.trials if trial.loss is not None]
-    if search.summary.text_first or not own or search.best_loss is None:
-        return False
-    return min(own) > _OUTCLASSED * search.best_loss
+    own_best = min((trial.loss for trial in search.trials if trial.loss is not None), default=0.0)
+    return not search.summary.text_first and search.best_loss is not None and own_best > _OUTCLASSED * search.best_loss
 
 
 SPEC = SdcaSpec()

@@ -7,6 +7,7 @@ import pytest
 
 from modelbuilder.engine.pool import TrainerPool
 from modelbuilder.project.runs import TrialRecord
+from modelbuilder.trainers.contract import Stopped
 from modelbuilder.trainers.sdca import backend, inputs
 from tests.trainers.bench import Bench, TrialControl
 
@@ -104,7 +105,8 @@ def test_a_stop_is_heard_while_the_columns_are_encoded(make_bench, random, monke
     monkeypatch.setattr(backend, "checked_rows", lambda *_: pytest.fail("it encoded them all"))
     for patience in (1, 5, 8):
         control = TrialControl(patience=patience)
-        assert not backend.fit(bench.trial(), bench.arrays, control).scores
+        with pytest.raises(Stopped):
+            backend.fit(bench.trial(), bench.arrays, control)
         assert control.looks == patience + 1
 
 

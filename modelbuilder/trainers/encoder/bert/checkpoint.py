@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from safetensors import safe_open
 
-from modelbuilder.trainers.weights import Weights
+from modelbuilder.features.weights import Weights
 
 # What a layer's parts are called in a checkpoint of BERT, and in one of DistilBERT.
 _DENSE_PARTS = {

@@ -3,8 +3,8 @@
 import numpy as np
 
 from modelbuilder.features.graph import Graph
+from modelbuilder.features.weights import Weights
 from modelbuilder.trainers.encoder.bert.checkpoint import HIDDEN_FROM_ATTENTION, BertConfig
-from modelbuilder.trainers.weights import Weights
 
 
 class BertGraph:
@@ -62,9 +62,8 @@ class BertGraph:
         return op("Reshape", op("Gather", op("Reshape", attended, [-1, size]), self._from_heads), [-1, width])
 
     def _dense(self, name: str, hidden: str) -> str:
-        graph = self._graph
-        matrix = graph.cast(graph.constant(self._weights[f"{name}.weight"]), np.float32)
-        return graph.op("Gemm", hidden, matrix, self._weights[f"{name}.bias"])
+        matrix = self._graph.cast(self._weights[f"{name}.weight"], np.float32)
+        return self._graph.op("Gemm", hidden, matrix, self._weights[f"{name}.bias"])
 
     def _norm(self, name: str, hidden: str) -> str:
         scale, shift = self._weights[f"{name}.scale"], self._weights[f"{name}.shift"]

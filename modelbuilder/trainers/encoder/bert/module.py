@@ -5,8 +5,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from modelbuilder.features.weights import Weights
 from modelbuilder.trainers.encoder.bert.checkpoint import HIDDEN_FROM_ATTENTION, BertConfig
-from modelbuilder.trainers.weights import Weights
 
 
 class BertModule(nn.Module):

@@ -5,7 +5,7 @@ import onnx
 from onnx import numpy_helper
 
 from modelbuilder.features.graph import Graph
-from modelbuilder.trainers.weights import Weights, part_of, under
+from modelbuilder.features.weights import Weights, part_of, under
 
 INPUTS, OUTPUTS = ("ids", "mask"), ("middle", "last")
 _PLAIN_ATTRIBUTES = ("FLOAT", "FLOATS", "INT", "INTS", "STRING", "TENSOR")

@@ -9,9 +9,9 @@ import torch
 import transformers
 
 from modelbuilder.features.graph import one_thread_session
+from modelbuilder.features.weights import Weights
 from modelbuilder.trainers.encoder.folder import EncoderFolder, unavailable
 from modelbuilder.trainers.encoder.traced.graph import INPUTS, OUTPUTS, traced_weights
-from modelbuilder.trainers.weights import Weights
 
 _OPSET = 20  # The newest that the tracer writes. Its operators mean the same in the shipped graph's.
 

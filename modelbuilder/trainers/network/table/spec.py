@@ -8,11 +8,11 @@ from typing import Any
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.features.weights import Weights, part_of
 from modelbuilder.trainers.contract import DataSummary, SearchState, TrialProposal
 from modelbuilder.trainers.network.table.inputs import TableInputs
 from modelbuilder.trainers.objectives import emit_labels, suits_log_scale
 from modelbuilder.trainers.side_columns import emit_one_hot
-from modelbuilder.trainers.weights import Weights, part_of
 
 FEW_ROWS = 6_000
 UNTIMED_EPOCHS = 30

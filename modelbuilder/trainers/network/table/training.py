@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
+from modelbuilder.features.weights import under
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import ABSOLUTE_ERROR, SOFTMAX, SQUARED_ERROR, Trial, TrialControl, TrialResult
 from modelbuilder.trainers.network.table.inputs import TableInputs
@@ -20,7 +21,6 @@ from modelbuilder.trainers.pytorch.adamw import AdamGroup, adamw_step
 from modelbuilder.trainers.pytorch.device import Device
 from modelbuilder.trainers.pytorch.rehearsal import rehearse
 from modelbuilder.trainers.pytorch.training import TorchTraining, cross_entropy, squared_error
-from modelbuilder.trainers.weights import under
 
 MIN_STEPS = 150
 FIRST_CHECKPOINT, CHECKPOINT_GAP = 0.15, 0.1
@@ -35,7 +35,7 @@ class TableTraining(TorchTraining):
         control.report(device=device.title)
         self.batch, power = device.batch(trial.settings["batch"]), trial.settings["power"]
         self.training, self.validation = zip(*(arrays.split(fold) for fold in trial.folds), strict=True)
-        self.transforms = [self.objective.fit_transform(arrays.target[rows], power > 0) for rows in self.training]
+        self.transforms = [self.objective.label_transform(arrays.target[rows], power > 0) for rows in self.training]
         of_mean = partial(_tweedie, power=power) if self.transforms[0].log_ceiling else squared_error
         losses = {SQUARED_ERROR: of_mean, ABSOLUTE_ERROR: _smooth_absolute_error, SOFTMAX: cross_entropy}
         self.row_losses = losses[self.objective.name]
@@ -56,9 +56,9 @@ class TableTraining(TorchTraining):
         groups = self._parameter_groups()
         steps_an_epoch = math.ceil(max(map(len, self.training)) / self.batch)
         steps = max(settings["epochs"] * steps_an_epoch, MIN_STEPS)
-        best_loss, best, best_step = math.inf, TrialResult.nothing(), 0
+        best_loss, best, best_step = math.inf, TrialResult(), 0
         checkpoint, began = FIRST_CHECKPOINT, time.time()
-        end = self._end(0.0)
+        end = latest_end = trial.deadline - 0.03
         for step, rows in enumerate(self._batches(steps_an_epoch), 1):
             progress = max(step / steps, (time.time() - began) / max(end - began, 1e-3) if trial.paced else 0.0)
             adamw_step(groups, self._loss(rows), _ramp(progress))
@@ -77,7 +77,7 @@ class TableTraining(TorchTraining):
             if last or overfitting:
                 break
             checking = time.time() - checked_at
-            end = self._end(checking)
+            end = latest_end - 1.2 * checking  # One more validation must fit.
             checkpoint = progress + max(CHECKPOINT_GAP, 12 * checking / max(end - began, 1e-3) if trial.paced else 0.0)
             control.report(fraction=progress, activity=f"epoch {step // steps_an_epoch + 1}")
         epochs = step / steps_an_epoch
@@ -102,10 +102,6 @@ class TableTraining(TorchTraining):
         yield
         for parameter, data in zip(self.model.parameters(), latest, strict=True):
             parameter.data = data
-
-    def _end(self, checking: float) -> float:
-        """Return when training must end for one more validation to fit."""
-        return self.trial.deadline - 1.2 * checking - 0.03
 
     def _parameter_groups(self) -> list[AdamGroup]:
         rate, decay = self.trial.settings["rate"], self.trial.settings["decay"]

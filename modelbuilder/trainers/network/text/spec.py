@@ -6,10 +6,10 @@ import numpy as np
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.features.weights import Weights
 from modelbuilder.trainers.contract import DataSummary, SearchState, TrialProposal
 from modelbuilder.trainers.objectives import emit_labels
 from modelbuilder.trainers.side_columns import SideColumns
-from modelbuilder.trainers.weights import Weights
 
 LEAK = 0.1
 MAX_EMBEDDING_WEIGHTS = 12_000_000  # Of all folds together.

@@ -9,6 +9,7 @@ import torch
 from scipy.sparse import csr_matrix
 from torch import Tensor
 
+from modelbuilder.features.weights import under
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import Trial, TrialControl, TrialResult
 from modelbuilder.trainers.network.text.model import BagNetwork, RowAdagrad
@@ -16,7 +17,6 @@ from modelbuilder.trainers.network.text.spec import MAX_EMBEDDING_WEIGHTS
 from modelbuilder.trainers.pytorch.device import Device
 from modelbuilder.trainers.pytorch.rehearsal import rehearse
 from modelbuilder.trainers.pytorch.training import TextTraining
-from modelbuilder.trainers.weights import under
 
 MIN_STEPS = 80
 REHEARSAL_ROWS = 512

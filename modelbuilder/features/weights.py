@@ -1,4 +1,4 @@
-"""A trained model is stored as named plain arrays. Its parts are told apart by a prefix, as in "0/bias"."""
+"""Models and features are stored as named plain arrays. A prefix tells their parts apart, as in "0/bias"."""
 
 from collections.abc import Mapping
 
