@@ -18,7 +18,7 @@ def members_of_the_winner(trials):
     held = HeldOutRows(
         rows, rows, rows % 2, target, ones, ones, constants={"guess": np.zeros(1), "offset": np.zeros(1)}
     )
-    record, scores = RunRecord.model_construct(metric="rmse", classes=None), {}
+    record, scores = RunRecord.model_construct(scenario="regression", metric="rmse", classes=None), {}
     selector = ModelSelector(NumberTarget(record, held), scores.get)
     for number, (trainer, noise, folds) in enumerate(trials):
         guessed = (target + random.normal(0, noise, ROWS))[:, None].astype(np.float32)
