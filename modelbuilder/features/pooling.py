@@ -7,7 +7,7 @@ import numpy as np
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.findings import column_fix, limit_repeats
 from modelbuilder.data.selecting.examples import Examples
-from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.diagnostics import Diagnostic, Severity
 from modelbuilder.diagnostics.catalogue import privacy
 from modelbuilder.features.naming import NamingRule, looks_personal, many
 
@@ -50,5 +50,6 @@ def _pool(column: Column, naming: NamingRule, kept: bool) -> tuple[np.ndarray, D
     entry = privacy.COLUMN_PERSONAL if personal else privacy.VALUES_POOLED
     if not fixes:
         entry = privacy.PEOPLE_TOO_RARE if personal else privacy.VALUES_TOO_RARE
-    severity, fewest = "warning" if share > 0.5 and fixes else "note", many(naming.dataset.rows)
+    severity: Severity = "warning" if share > 0.5 and fixes else "note"
+    fewest = many(naming.dataset.rows)
     return named, entry(column=name, count=pooled, share=share, fewest=fewest, severity=severity, fixes=fixes)
