@@ -21,7 +21,6 @@ from modelbuilder.project import file_format
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.runtime.parsing.cells import ColumnRule
-from modelbuilder.worker.protocol import plain
 from tests.cli import command
 from tests.gui.conftest import open_window  # noqa: F401
 from tests.support import found, refused
@@ -114,7 +113,7 @@ def test_the_check_step_stays_done_unless_the_settings_had_changed_since(job, ol
     }
     forge(old, "view/done/Check", hashlib.sha256(json.dumps(choices, sort_keys=True).encode()).hexdigest()[:16])
     forge(old, "settings/training/seed", seed)
-    state = WizardState.reopened(plain(projects.open(job, old)))
+    state = WizardState.reopened(projects.open(job, old))
     assert state.status(Step.CHECK) is status
     assert (state.view["done"]["Check"] == fingerprint(state.settings)) == (status is StepStatus.DONE)
 
