@@ -2,19 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
-from modelbuilder.diagnostics.catalogue.outputs import (
-    EXCEL_CELLS,
-    EXCEL_ROWS,
-    OUTPUT_FORMAT_UNKNOWN,
-    OUTPUT_TOO_WIDE,
-)
+from modelbuilder.diagnostics.catalogue import outputs
 from modelbuilder.project.outputs.files import check_output, whole_file
 from modelbuilder.runtime.output import ENCODING, CsvWriter
 from modelbuilder.worker.job import Job
@@ -35,10 +30,10 @@ def is_parquet(out: Path) -> bool:
 
 
 def check_table_output(out: Path, force: bool, inputs: Iterable[Path | str | None]) -> None:
-    """Refuse the name before any work is spent."""
+    """Refuse an output file that may not be written, or whose format is unknown, before any work is spent."""
     check_output(out, force, inputs)
     if out.suffix.lower() not in (*_CSV_ENDINGS, *_PARQUET_ENDINGS, ".xlsx"):
-        raise OUTPUT_FORMAT_UNKNOWN.error(path=out)
+        raise outputs.OUTPUT_FORMAT_UNKNOWN.error(path=out)
 
 
 @contextmanager
@@ -49,18 +44,12 @@ def table_writer(job: Job, out: Path, names: list[str], force: bool, decimal: st
             with draft.open("w", encoding=ENCODING, newline="") as file:
                 yield CsvWriter(file, names)
         elif is_parquet(out):
-            parquet = _ParquetOutput(draft, names)
-            try:
+            with closing(_ParquetOutput(draft, names)) as parquet:
                 yield parquet
-            finally:
-                parquet.close()
         else:
-            excel = _ExcelOutput(job, draft, names, decimal)
-            try:
+            with closing(_ExcelOutput(job, draft, names, decimal)) as excel:
                 yield excel
                 excel.finish()
-            finally:
-                excel.release()
 
 
 def with_blanks(values: np.ndarray) -> list[Any]:
@@ -69,7 +58,7 @@ def with_blanks(values: np.ndarray) -> list[Any]:
 
 
 class _ParquetOutput:
-    """Columns that came with types keep them; cells that came as text stay text."""
+    """Writes Parquet. Columns that came with types keep them, and cells that came as text stay text."""
 
     def __init__(self, path: Path, names: list[str]) -> None:
         self._file, self._names = path.open("wb"), names
@@ -96,13 +85,13 @@ class _ParquetOutput:
 
 
 class _ExcelOutput:
-    """Text is written as text, which Excel never runs. Plain numbers become numbers; 00123 keeps its zeros."""
+    """Writes a workbook. Plain numbers become numbers; all else, 00123 too, is text, which Excel never runs."""
 
     def __init__(self, job: Job, path: Path, names: list[str], decimal: str) -> None:
         import xlsxwriter
 
         if len(names) > SHEET_COLUMNS:
-            raise OUTPUT_TOO_WIDE.error(count=len(names), limit=SHEET_COLUMNS)
+            raise outputs.OUTPUT_TOO_WIDE.error(count=len(names), limit=SHEET_COLUMNS)
         self._job, self._names = job, names
         # Longer whole numbers are ids, which Excel's 15 digits would spoil.
         self._number = re.compile(rf"-?(?:0|[1-9][0-9]{{0,14}})(?:{re.escape(decimal)}[0-9]+)?")
@@ -132,11 +121,11 @@ class _ExcelOutput:
         except FileCreateError as error:
             raise error.args[0] from error  # The OSError, which becomes write-failed.
         if (sheets := len(self._book.worksheets())) > 1:
-            self._job.diagnose(EXCEL_ROWS(limit=SHEET_ROWS, count=sheets))
+            self._job.diagnose(outputs.EXCEL_ROWS(limit=SHEET_ROWS, count=sheets))
         if self._cut:
-            self._job.diagnose(EXCEL_CELLS(limit=CELL_CHARACTERS, count=self._cut))
+            self._job.diagnose(outputs.EXCEL_CELLS(limit=CELL_CHARACTERS, count=self._cut))
 
-    def release(self) -> None:
+    def close(self) -> None:
         """Close the sheets' temporary files, which Windows cannot remove while they are open."""
         for sheet in self._book.worksheets():
             sheet.row_data_fh.close()
@@ -158,7 +147,4 @@ class _ExcelOutput:
     def _values(self, column: Cells) -> list[Any]:
         if isinstance(column, np.ndarray):
             return with_blanks(column)
-        return [self._value(cell) for cell in column]
-
-    def _value(self, cell: str) -> str | float:
-        return float(cell.replace(",", ".")) if self._number.fullmatch(cell) else cell
+        return [float(cell.replace(",", ".")) if self._number.fullmatch(cell) else cell for cell in column]

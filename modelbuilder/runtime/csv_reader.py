@@ -14,7 +14,7 @@ from .header_names import column_names, fit_header, match_columns, repeated_head
 from .notices import Notices
 from .parsing.cells import PADDING, ColumnRule, folded
 from .schema import Schema
-from .slips import SlipFinder, expected_columns
+from .slips import SlipFinder
 from .splitting import Dialect, SplitRows, cells_beyond
 from .unicode import lines_not_utf8, marked_encoding
 
@@ -53,13 +53,11 @@ class CsvReader:
         matches = {each: [len(names.intersection(map(folded, row))) for row in heads[each][:100]] for each in dialects}
         self._dialect = max(dialects, key=lambda dialect: max(matches[dialect]))
         if (found := max(matches[self._dialect])) or schema.dialect.get("header_row") != 0:
-            self._header_row = matches[self._dialect].index(found) + 1
+            header_row = matches[self._dialect].index(found) + 1
         else:  # There is no header, as there was none in training.
-            self._header_row, self._dialect = 0, _dialect_without_header(path, heads)
-        header, *below = [[], *heads[self._dialect]][self._header_row :]
-        self.header, self._row_names = fit_header(header, below)
-        self._lacking = len(self.header) - len(header) if header and not self._row_names else 0
-        self.delimiter, self.names = self._dialect.delimiter or ",", column_names(self.header)
+            header_row, self._dialect = 0, _dialect_without_header(path, heads)
+        self.header = fit_header(heads[self._dialect], header_row, header_row + 1)
+        self.delimiter, self.names = self._dialect.delimiter or ",", column_names(self.header.cells)
         self.places = match_columns(wanted, self.names)
         if absent := [name for name in wanted if name not in self.places]:
             raise ValueError(f'"{path}" lacks these columns: {", ".join(map(repr, absent))}')
@@ -72,20 +70,19 @@ class CsvReader:
             yield CsvBatch(list(zip(*cells, strict=True)), np.array(numbers), np.array(widths), extra_cells)
 
     def slip_finder(self, rules: Sequence[ColumnRule]) -> SlipFinder:
-        named = expected_columns(self.header, match_columns([*self.places, self._label], self.names).values())
-        by_place = {self.places[rule.name]: rule for rule in rules}
-        return SlipFinder(by_place, len(self.header), named, self._lacking, self._row_names)
+        wanted = match_columns([*self.places, self._label], self.names).values()
+        return SlipFinder({self.places[rule.name]: rule for rule in rules}, self.header, wanted)
 
     def _rows(self, notices: Notices) -> Iterator[tuple[int, list[str], int, list[str]]]:
         """Yield each row's number, its cells in the header's order, how many it had, and those beyond the header."""
-        width, number = len(self.header), 0
-        header = [cell.strip(PADDING).lower() for cell in self.header]
-        names, order = set(header) if self._header_row else set(), list(range(width))
+        width, number = len(self.names), 0
+        header = [cell.strip(PADDING).lower() for cell in self.header.cells]
+        names, order = set(header) if self.header.row else set(), list(range(width))
         for split in self._splits():
             for position, fault in split.faults.items():
                 notices.add("quote-unclosed", _DOUBTFUL if fault == "doubtful" else _STRAY, [number + position + 1])
             for row in split.rows:
-                if (number := number + 1) <= self._header_row:
+                if (number := number + 1) <= self.header.row:
                     continue
                 cells = (row + [""] * width)[:width] if len(row) != width else row
                 like_header = cells[0].strip(PADDING).lower() in names
@@ -96,7 +93,7 @@ class CsvReader:
 
     def _splits(self) -> Iterator[SplitRows]:
         """Split block after block. The last line that is not blank waits, since it may be the file's last."""
-        text, split_rows = "", partial(self._dialect.split, width=len(self.header))
+        text, split_rows = "", partial(self._dialect.split, width=len(self.names))
         for block in self._text():
             text += block
             filled = len(text.rstrip("\r\n \x1a\0"))

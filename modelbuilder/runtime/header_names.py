@@ -2,26 +2,45 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any
 
-from .parsing.cells import folded, is_value, tidy_text
+from .parsing.cells import PADDING, folded, is_value, tidy_text
+
+
+@dataclass
+class Header:
+    """A table's column names as its file has them, and where its data begins."""
+
+    cells: list[str]  # As wide as the table.
+    row: int = 1  # Counted from 1; 0 if there is none.
+    first_data_row: int = 2
+    shifted: bool = False  # The first column had no cell in the header.
+    lacking: int = 0  # How many of the last columns had none.
+
+    @cached_property
+    def unnamed(self) -> set[int]:
+        return {place for place, cell in enumerate(self.cells) if not cell.strip(PADDING)}
+
+    @cached_property
+    def named_width(self) -> int:
+        """Count the columns up to the last that has a name."""
+        return max(set(range(len(self.cells))) - self.unnamed, default=-1) + 1
 
 
 def column_names(cells: list[str]) -> list[str]:
     """Return the header's cells tidied, with a name for each blank one and a number for each repeat."""
     tidy = [" ".join(tidy_text(cell).split()) for cell in cells]
-    taken, names = set(tidy), []
-    seen: set[str] = set()
+    taken, names = set(tidy), dict[str, None]()
     for place, cell in enumerate(tidy, start=1):
         name = base = cell or f"column {place}"
         number = 1
-        while name in seen or (name != cell and name in taken):
+        while name in names or (name != cell and name in taken):
             number += 1
             name = f"{base} ({number})"
-        seen.add(name)
-        names.append(name)
-    return names
+        names[name] = None
+    return list(names)
 
 
 def match_columns(wanted: Collection[str], names: Sequence[str]) -> dict[str, int]:
@@ -44,16 +63,18 @@ def _matched_keys(keys: tuple[Any, ...], wanted: tuple[str, ...]) -> list[str]:
     return names
 
 
-def fit_header(header: list[str], below: list[list[str]]) -> tuple[list[str], bool]:
-    """Return the header made as wide as the first rows below it, and whether the cell that it lacked was its first."""
-    body = [row for row in below if "".join(row).strip()]
+def fit_header(head: list[list[str]], row: int, first_data_row: int) -> Header:
+    """Return the header that is in this `row` of a table's first rows, made as wide as the data below it."""
+    cells = head[row - 1] if row else []
+    body = [each for each in head[first_data_row - 1 :] if "".join(each).strip()]
     usual, rows = Counter(map(len, body)).most_common(1)[0] if body else (0, 0)
-    if header and usual == len(header) + 1 and _has_row_names(body, usual):
-        return ["", *header], True
+    if not cells:
+        return Header([""] * usual, row, first_data_row)
+    if usual == len(cells) + 1 and _has_row_names(body, usual):
+        return Header(["", *cells], row, first_data_row, shifted=True)
     # Extra cells in some rows are a fault of those rows. In nearly all rows, they are columns without names.
-    if header and rows < 0.9 * len(body):
-        return header, False
-    return header + [""] * (usual - len(header)), False
+    lacking = max(usual - len(cells), 0) if rows >= 0.9 * len(body) else 0
+    return Header(cells + [""] * lacking, row, first_data_row, lacking=lacking)
 
 
 def _has_row_names(body: list[list[str]], width: int) -> bool:

@@ -52,9 +52,8 @@ def output_columns(
     columns: dict[str, np.ndarray] = {}
     for output in schema.outputs:
         values, places = outputs[output.name], {name: place for place, name in enumerate(output.columns)}
-        columns |= {
-            name: values[:, places[name]] if places else values for name in output.written_columns(every_column)
-        }
+        for name in output.written_columns(every_column):
+            columns[name] = values[:, places[name]] if places else values
     if scored is None or scored.all():
         return columns
     blanks: dict[str, Any] = {name: np.nan if each.dtype.kind == "f" else None for name, each in columns.items()}
@@ -76,12 +75,6 @@ def extra_columns(extra_cells: Sequence[Sequence[str]], extra: int, delimiter: s
     return [*columns, [delimiter.join(cells[last:]) for cells in extra_cells]]
 
 
-def format_numbers(numbers: np.ndarray) -> list[str]:
-    """Write each number with a decimal point, and with the digits that its type holds."""
-    pattern = "%.7g" if numbers.dtype == np.float32 else "%.15g"
-    return [pattern % number if number == number else "" for number in numbers.tolist()]
-
-
 class CsvWriter:
     """Writes comma-separated text, whatever the input was. Open the file with `ENCODING` and `newline=""`."""
 
@@ -95,7 +88,8 @@ class CsvWriter:
 
 def _cells(column: Sequence[str] | np.ndarray) -> Sequence[str]:
     if isinstance(column, np.ndarray) and column.dtype.kind in "fiu":
-        return format_numbers(column)
+        pattern = "%.7g" if column.dtype == np.float32 else "%.15g"  # These are the digits that the type holds.
+        return [pattern % number if number == number else "" for number in column.tolist()]
     if isinstance(column, np.ndarray):
         column = ["" if cell is None else str(cell) for cell in column.tolist()]
     risky = {cell: guarded(cell) for cell in filter(_FORMULA.match, set(column))}

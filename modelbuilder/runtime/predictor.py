@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from .csv_reader import CsvReader
 from .header_names import by_model_names
 from .notices import Notices
 from .output import CsvWriter, as_records, guarded_output, header_names
@@ -57,10 +58,8 @@ class Predictor(ABC):
         **others: Any,
     ) -> tuple[dict[str, Any], np.ndarray]:
         """Return the columns as the rules read them, and a mask of the rows in which no cell stays ambiguous."""
-        rows = np.arange(len(next(iter(table.values()), ())))
-        return parse_columns(
-            adapt_rules(self.rules, table, FormatHints(decimal, date_order)), table, rows, notices or Notices()
-        )
+        adapted = adapt_rules(self.rules, table, FormatHints(decimal, date_order))
+        return parse_columns(adapted, table, np.arange(len(next(iter(table.values()), ()))), notices or Notices())
 
     def predict(self, records: Iterable[Mapping[Any, Any]], **options: Any) -> list[dict[str, Any]]:
         """Do what `run` does, with a dictionary for each row that goes in or comes out."""
@@ -77,8 +76,6 @@ class Predictor(ABC):
 
     def read(self, path: Path, notices: Notices) -> Columns:
         """Return the table in a delimited file. An export reads with this; the app has `Task.read_tables`."""
-        from .csv_reader import CsvReader
-
         reader = CsvReader(path, self.schema)
         batches = [batch.columns for batch in reader.batches(10_000, notices)]
         places = {name: place for place, name in enumerate(reader.names) if place not in reader.places.values()}

@@ -6,17 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from .graph_runner import GraphRunner
+from .csv_reader import CsvReader
+from .graph_runner import ROWS_IN_BATCH, GraphRunner
 from .notices import Notices
-from .output import as_records, output_columns
-from .parsing.adapting import FormatHints
+from .output import CsvWriter, as_records, extra_columns, guarded_output, header_names, output_columns, prediction_names
+from .parsing.adapting import AdaptedRule, FormatHints, adapt_to_evidence
+from .parsing.cells import PADDING
 from .parsing.columns import adapt_to_each_row, parse_columns
+from .parsing.evidence import ROWS_OF_OTHER_COLUMNS, FormatEvidence
 from .predictor import DATA, Columns, Predictions, Predictor
 from .schema import Bundle
 
+_SLIPPED = "no prediction, because cells are missing or extra, and the rest stand under the wrong names"
+
 
 class RowPredictor(Predictor):
-    """A row with a cell that stays ambiguous gets a blank in every output."""
+    """Runs the graph on each row. A row with a cell that stays ambiguous gets a blank in every output."""
 
     row_for_row = True
 
@@ -44,7 +49,40 @@ class RowPredictor(Predictor):
             answers.update(zip(rows, as_records(predictions), strict=True))
         return [answers[row] for row in range(len(records))]
 
-    def score_file(self, data: Path, out: Path, **options: Any) -> Notices:
-        from .file_scoring import score_file  # The app has its own readers.
+    def score_file(self, data: Path, out: Path, probabilities: bool = False, **options: Any) -> Notices:
+        """Score a file of any length in flat memory. Raise ValueError if it does not fit the model, or changes."""
+        schema, notices, trained_with = self.schema, Notices(), self.schema.dialect.get("delimiter")
+        with guarded_output(data, out) as file:
+            table = CsvReader(data, schema)
+            hints = FormatHints(delimiter=table.delimiter, training_delimiter=trained_with, **options)
+            adapted, shown, extra = self._survey(table, hints)
+            slips = table.slip_finder([each.rule for each in adapted])
+            names = header_names([table.names[at] for at in shown], prediction_names(schema, probabilities), extra)
+            writer = CsvWriter(file, names)
+            for batch in table.batches(ROWS_IN_BATCH, notices):
+                cells = {name: batch.columns[place] for name, place in table.places.items()}
+                values, scored = parse_columns(adapted, cells, batch.row_numbers, notices)
+                slipped = slips.find(batch.widths, values, batch.cells_at) | [bool(each) for each in batch.extra_cells]
+                notices.add("row-ragged", _SLIPPED, batch.row_numbers[slipped].tolist())
+                predictions = self.run_parsed(values, scored & ~slipped, probabilities)
+                beyond = extra_columns(batch.extra_cells, extra, table.delimiter)
+                writer.write([*(batch.columns[place] for place in shown), *predictions.values(), *beyond])
+        return notices
 
-        return score_file(self.graph, data, out, **options)
+    def _survey(self, table: CsvReader, hints: FormatHints) -> tuple[list[AdaptedRule], list[int], int]:
+        """Return the rules adapted to the whole file, the columns with a name or a value, and the most extra cells."""
+        evidence = {rule.name: FormatEvidence() for rule in self.rules if rule.convention}
+        used = set(table.places.values())
+        empty, extra = table.header.unnamed - used, 0
+        unused: list[Sequence[str]] | None = None
+        for batch in table.batches(ROWS_IN_BATCH, Notices()):
+            if unused is None:
+                unused = [cells[:ROWS_OF_OTHER_COLUMNS] for at, cells in enumerate(batch.columns) if at not in used]
+            empty = {place for place in empty if not "".join(batch.columns[place]).strip(PADDING)}
+            extra = max(extra, *map(len, batch.extra_cells))
+            for rule in (rule for rule in self.rules if rule.convention):
+                evidence[rule.name].add(FormatEvidence.of(rule, batch.columns[table.places[rule.name]]))
+        if unused is None:
+            raise ValueError(f'"{table.path}" has no rows')
+        shown = [place for place in range(len(table.names)) if place not in empty]
+        return adapt_to_evidence(self.rules, evidence, hints, unused), shown, extra

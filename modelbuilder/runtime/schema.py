@@ -8,7 +8,6 @@ from typing import Any, Literal
 import numpy as np
 
 OUTPUT_NAMES = ("prediction", "lower", "upper", "confidence", "probabilities")  # No input of a graph has these names.
-ROW_PREDICTOR = "runtime.row_predictor:RowPredictor"
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ class Schema:
     label: str
     outputs: list[Output]
     columns: list[dict[str, Any]] = field(default_factory=list)  # A ColumnRule for each column that the model needs.
-    predictor: str = ROW_PREDICTOR  # Or a task's own: "tasks.NAME.predictor:CLASS".
+    predictor: str = "runtime.row_predictor:RowPredictor"  # Or a task's own: "tasks.NAME.predictor:CLASS".
     inputs: list[GraphInput] = field(default_factory=list)
     classes: list[str] | None = None
     dialect: dict[str, Any] = field(default_factory=dict)  # The training file's format.

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .header_names import Header
 from .parsing.adapting import NEAR, times_outside
 from .parsing.cells import PADDING, ColumnRule, means_missing, parse_cells
 from .parsing.numerals import read_number
@@ -25,13 +26,11 @@ class SlipFinder:
     gives all rows one width, so a row of the usual width can have slipped too, though that takes more proof.
     """
 
-    def __init__(self, rules: Mapping[int, ColumnRule], width: int, named: int, lacking: int, row_names: bool) -> None:
-        """`rules` go by place. Only the first `named` columns are expected, and the header ends `lacking` cells early.
-
-        With `row_names`, the header lacked a cell, which was taken to be its first.
-        """
-        self._rules, self._width, self._named, self._row_names = rules, width, named, row_names
-        self._first_headless = max(named, width - lacking)
+    def __init__(self, rules: Mapping[int, ColumnRule], header: Header, wanted: Collection[int] = ()) -> None:
+        """`rules` go by place. Cells are expected up to the last column that is named or `wanted`, or else in all."""
+        self._rules, self._width, self._row_names = rules, len(header.cells), header.shifted
+        self._named = max([header.named_width - 1, *wanted]) + 1 if header.named_width else self._width
+        self._first_headless = max(self._named, self._width - header.lacking)
 
     def find(self, widths: np.ndarray, values: Mapping[str, Any], cells_at: CellsAt) -> np.ndarray:
         """Return whether each row has slipped, given how many cells it had and its parsed values."""
@@ -80,12 +79,6 @@ class SlipFinder:
                 rows = np.flatnonzero(suspects & (_fit(rule, values[rule.name]) < _RIGHT))
                 odd[rows] |= ~_untelling(cells_at(place, rows))
         return odd
-
-
-def expected_columns(header: Sequence[str], wanted: Collection[int]) -> int:
-    """Count the columns up to the last that has a name or is wanted. Without a header, all are expected."""
-    named = [place for place, cell in enumerate(header) if cell.strip(PADDING)]
-    return max([*named, *wanted]) + 1 if named else len(header)
 
 
 def _tells_nothing(cell: str) -> bool:

@@ -151,9 +151,8 @@ class Dialect:
         plain = rf"[^{mark}\r\n]*+" if len(self.delimiter) == 1 and pad else rf"(?:(?!{mark})[^\r\n])*+"
         unquoted = rf"[^{q}\r\n]*+"
         # Quotes inside a quoted cell that nobody doubled, in pairs, as in "a "big" one".
-        sloppy = (
-            rf"{unquoted}(?:{q}(?!{mark}){unquoted}(?<!{re.escape(self.delimiter or chr(10))}){q}{unquoted}){{1,20}}?"
-        )
+        not_after_mark = f"(?<!{re.escape(self.delimiter or chr(10))})"
+        sloppy = rf"{unquoted}(?:{q}(?!{mark}){unquoted}{not_after_mark}{q}{unquoted}){{1,20}}?"
         return re.compile(
             rf"(?: *{q}(?P<quoted>{self._quoted_text}){q}{pad}|{q}(?P<sloppy>{sloppy}){q}|(?P<plain>{plain}))"
             rf"(?:(?P<more>{mark})| *(?:\r\n|\r|\n|\Z))"

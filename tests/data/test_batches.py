@@ -29,7 +29,7 @@ def test_batches_are_even_and_agree_with_the_dataset(save):
     path = save(flats(5_000))
     dataset = read(path)
     batches = list(BatchReader(Source(path=str(path)), [column.rule for column in dataset.columns], size=2_000))
-    assert [(len(batch.row_numbers), batch.fraction) for batch in batches] == [(2_000, 0.4), (2_000, 0.8), (1_000, 1)]
+    assert [len(batch.row_numbers) for batch in batches] == [2_000, 2_000, 1_000]
     for column in dataset.columns:
         assert [value for batch in batches for value in batch.values[column.name]] == list(column.values())
         assert [cell for batch in batches for cell in batch.cells[column.name]] == column.cells()
@@ -52,8 +52,8 @@ def test_a_single_column_keeps_its_commas_and_blanks(score):
 
 
 def test_columns_match_by_name(score):
-    batch, batches = score(" SIZE ,extra,Town,\n5,x,ZÜRICH ,\n", [TOWN, SIZE], [RENT])
-    assert (batches.names, list(batch.values), batch.values["town"]) == (
+    batch, _ = score(" SIZE ,extra,Town,\n5,x,ZÜRICH ,\n", [TOWN, SIZE], [RENT])
+    assert (list(batch.cells), list(batch.values), batch.values["town"]) == (
         ["SIZE", "extra", "Town"],
         ["town", "size"],
         ["Zürich"],

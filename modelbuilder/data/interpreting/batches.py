@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import compress
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -30,7 +29,7 @@ from modelbuilder.runtime.parsing.adapting import AdaptedRule, FormatHints, adap
 from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.parsing.columns import HOW_READ
 from modelbuilder.runtime.parsing.evidence import ROWS_OF_OTHER_COLUMNS, FormatEvidence
-from modelbuilder.runtime.slips import SlipFinder, expected_columns
+from modelbuilder.runtime.slips import SlipFinder
 
 
 @dataclass
@@ -40,7 +39,6 @@ class Batch:
     values: dict[str, np.ndarray | list[str]]  # By the rules' names.
     row_numbers: np.ndarray
     scored: np.ndarray  # False for the rows that get no prediction. Their values are read as well as they can be.
-    fraction: float
     extra_cells: list[Sequence[str]]  # Each row's cells beyond the table's width.
     _columns: dict[str, pa.StringArray]
 
@@ -88,36 +86,28 @@ class BatchReader:
         rules: Sequence[ColumnRule],
         optional: Sequence[ColumnRule] = (),
         size: int = 20_000,
-        training_format: Mapping[str, Any] = MappingProxyType({}),
+        training_format: Mapping[str, Any] | None = None,
     ) -> None:
         encoding = (training_format.get("encoding") or "utf-8") if training_format else None
         self._table = table = TableReader(source, [rule.name for rule in rules], trained_on=encoding)
         self._size, self._required = size, {rule.name for rule in rules}
         self._place = self._match(rules, optional)
         present = [rule for rule in (*rules, *optional) if rule.name in self._place]
-        self.rows = 0
-        self.most_extra_cells = 0
+        self.rows = self.most_extra_cells = 0
         self._evidence = {rule.name: FormatEvidence() for rule in present if rule.convention}
-        self._empty = set(table.unnamed) - set(self._place.values())  # Columns with neither a name nor a value.
+        self._empty = table.header.unnamed - set(self._place.values())  # Columns with neither a name nor a value.
         first_rows = self._survey(present)
         if not self.rows:
             raise NO_ROWS.error(name=table.grid.title)
-        hints = FormatHints(
-            source.decimal, source.date_order, table.format["delimiter"], training_format.get("delimiter")
-        )
+        delimiters = table.format["delimiter"], (training_format or {}).get("delimiter")
+        hints = FormatHints(source.decimal, source.date_order, *delimiters)
         # An export knows no rule for the label, and must read the inputs in the same way.
         self._adapted = self._adapt(rules, hints, first_rows)
         self._adapted += self._adapt(present, hints, first_rows)[len(rules) :] if present[len(rules) :] else []
         self.rules = [each.rule for each in self._adapted]
-        self.names = [name for place, name in enumerate(table.names) if place not in self._empty]
         self.format = table.format | {"decimal": self._usual_decimal()}
-        self._slips = SlipFinder(
-            {self._place[rule.name]: rule for rule in self.rules[: len(rules)]},
-            len(table.names),
-            expected_columns(table.header.cells, self._place.values()),
-            table.header.lacking,
-            table.header.shifted,
-        )
+        by_place = {self._place[rule.name]: rule for rule in self.rules[: len(rules)]}
+        self._slips = SlipFinder(by_place, table.header, self._place.values())
         self._slipped: list[int] = []
         self._findings: dict[tuple[str, str], _RunningFinding] = {}  # By column and title.
 
@@ -136,21 +126,20 @@ class BatchReader:
         return self._table.unchanged()
 
     def __iter__(self) -> Iterator[Batch]:
-        self._findings, self._slipped, done = {}, [], 0
+        self._findings, self._slipped = {}, []
         for chunk in rechunked(self._table.chunks(keep_blank_rows=True), self._size):
             numbers, values, scored = chunk.row_numbers, {}, np.ones(len(chunk), bool)
             for each in self._adapted:
                 values[each.rule.name], doubted = self._read(each, chunk)
                 scored &= ~doubted
             overlong = chunk.overlong()
-            slipped = overlong | self._slips.find(chunk.cell_counts(), values, partial(_cells_at, chunk))
+            slipped = overlong | self._slips.find(chunk.cell_counts(), values, chunk.cells_at)
             self._slipped += numbers[slipped].tolist()
             extra_cells: list[Sequence[str]] = [()] * len(chunk)
             for row in np.flatnonzero(overlong).tolist():
                 extra_cells[row] = chunk.extra_cells[numbers[row]]
             shown = {name: chunk.columns[at] for at, name in enumerate(self._table.names) if at not in self._empty}
-            done += len(chunk)
-            yield Batch(values, numbers, scored & ~slipped, min(done / self.rows, 1), extra_cells, shown)
+            yield Batch(values, numbers, scored & ~slipped, extra_cells, shown)
 
     def _match(self, rules: Sequence[ColumnRule], optional: Sequence[ColumnRule]) -> dict[str, int]:
         names, wanted = self._table.names, {rule.name for rule in (*rules, *optional)}
@@ -183,10 +172,8 @@ class BatchReader:
     def _usual_decimal(self) -> str:
         """Return the decimal mark of most columns. Those with only whole numbers count where no other does."""
         numbers = [(rule.decimal, self._evidence[rule.name]) for rule in self.rules if rule.kind == "number"]
-        marks = [mark for mark, evidence in numbers if evidence.proofs or evidence.open_marks] or [
-            mark for mark, _ in numbers
-        ]
-        return max(".,", key=marks.count)
+        telling = [mark for mark, evidence in numbers if evidence.proofs or evidence.open_marks]
+        return max(".,", key=(telling or [mark for mark, _ in numbers]).count)
 
     def _read(self, adapted: AdaptedRule, chunk: Chunk) -> tuple[np.ndarray | list[str], np.ndarray]:
         """Return a column's values, and whether each row loses its prediction by a cell that stays in doubt."""
@@ -205,18 +192,12 @@ class BatchReader:
         if inferred or self._evidence[rule.name].proofs[OPPOSITE[rule.convention]]:
             texts = arrow.changed(cells.texts, doubted, lambda _: "")  # Cells in doubt were not read in any way.
             shapes = TextsByShape(texts, cells.counts) if doubted.any() else shapes
-            fixes = [_reading_fix(OPPOSITE[rule.convention])]
-            for each in convention_findings(column, shapes, inferred, fixable=False):
-                found.append(replace(each, wording=each.wording | {"fixes": fixes}))
+            found += convention_findings(column, shapes, inferred, _reading_fix(OPPOSITE[rule.convention]))
         for each in found:
             if each.texts.any():
                 running = self._findings.setdefault((rule.name, each.entry.title), _RunningFinding(each))
                 running.add(column, each.texts, chunk.row_numbers)
         return column.values(), doubted[cells.codes]
-
-
-def _cells_at(chunk: Chunk, place: int, rows: np.ndarray) -> list[str]:
-    return arrow.take(chunk.columns[place], rows).to_pylist()
 
 
 def _reading_fix(convention: str) -> Fix:

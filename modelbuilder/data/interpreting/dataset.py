@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from modelbuilder.data.interpreting.choices import choices_by_column
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.findings import limit_repeats
 from modelbuilder.data.interpreting.interpreter import ColumnInterpreter
@@ -17,6 +16,7 @@ from modelbuilder.data.reading.contents import Contents, Progress, read_contents
 from modelbuilder.data.reading.sources import source_stamp
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.values import COLUMN_NOT_FOUND
+from modelbuilder.project.column_names import resembling, respelt
 from modelbuilder.project.source import ColumnChoice, Source
 from modelbuilder.runtime.parsing.cells import folded
 
@@ -75,7 +75,7 @@ def load_dataset(
         _last_read[key] = stamp, ColumnInterpreter(read_contents(key, progress))
     interpreter = _last_read[key][1]
     contents = interpreter.contents
-    choices = choices_by_column(contents.cells, columns or {})
+    choices = _choices_by_column(contents.cells, columns or {})
     typed, findings = interpreter.interpret(source, choices, progress)
     marks = [column.rule.decimal for column in typed if column.kind == "number"]
     orders = [column.rule.date_order for column in typed if column.kind == "date"]
@@ -83,6 +83,21 @@ def load_dataset(
     format = contents.format | {"decimal": source.decimal or mark, "date_order": source.date_order or order}
     diagnostics = contents.diagnostics + limit_repeats(findings)
     return Dataset(contents, contents.row_numbers, contents.hash, typed, choices, format, diagnostics)
+
+
+def _choices_by_column(names: Iterable[str], choices: Mapping[str, ColumnChoice]) -> dict[str, ColumnChoice]:
+    """Return each column's choice, which joins all that was saved under any spelling of its name."""
+    by_column = dict.fromkeys(names, ColumnChoice())
+    now = respelt(choices, by_column)
+    # Where they disagree, what was said under the present name holds, and otherwise what was said last.
+    for saved in sorted(now, key=lambda saved: folded(saved) == folded(now[saved])):
+        said = choices[saved].model_dump(exclude_defaults=True)
+        by_column[now[saved]] = by_column[now[saved]].model_copy(update=said)
+    # A column that may be an ignored one under a new name stays out until the user says otherwise.
+    for saved in choices.keys() - now.keys():
+        for name in resembling(saved, by_column) if choices[saved].role == "ignore" else ():
+            by_column[name] = by_column[name].model_copy(update={"role": by_column[name].role or "ignore"})
+    return by_column
 
 
 def forget_dataset() -> None:

@@ -1,6 +1,6 @@
 """What the user should know about the way a column's cells were read."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,6 @@ from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.diagnostics.catalogue import values
 from modelbuilder.diagnostics.catalogue.reading import MORE_FINDINGS
 from modelbuilder.diagnostics.entry import Entry
-from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.runtime.parsing.dates import iso_dates, read_dates
 from modelbuilder.runtime.parsing.mends import RECENT_DAY_COUNTS
 from modelbuilder.runtime.parsing.numerals import are_whole, number_text, read_number
@@ -31,7 +30,7 @@ class Finding:
     texts: np.ndarray  # True for each of the column's different texts that it is about.
     wording: dict[str, Any]
 
-    def worded(self, name: str, count: int, rows: list[int], examples: list[str]) -> Diagnostic:
+    def worded(self, name: str, count: int, rows: Iterable[int], examples: list[str]) -> Diagnostic:
         return self.entry(column=name, count=count, rows=rows, examples=examples, example=examples[0], **self.wording)
 
 
@@ -39,7 +38,7 @@ def as_diagnostics(findings: Iterable[Finding], column: Column, row_numbers: np.
     for finding in (each for each in findings if each.texts.any()):
         rows = column.raw.rows_with(finding.texts)
         examples = arrow.as_shown(arrow.take(column.raw.texts, np.flatnonzero(finding.texts)[:3]))
-        yield finding.worded(column.name, len(rows), row_numbers[rows[:MAX_ROWS_LISTED]].tolist(), examples)
+        yield finding.worded(column.name, len(rows), row_numbers[rows], examples)
 
 
 def limit_repeats(diagnostics: list[Diagnostic], most: int = 20) -> list[Diagnostic]:
@@ -70,10 +69,8 @@ def cell_findings(column: Column, detected: DetectedKind, guessed: bool, kind_ch
     if not shapes or not rule.convention:
         return
     if guessed or detected.proofs[OPPOSITE[rule.convention]]:
-        yield from convention_findings(column, shapes, guessed, fixable=True)
-    for each in mend_findings(column, shapes):
-        each.wording["fixes"] = [column_fix("Read them as written", name, as_written=True)]
-        yield each
+        yield from convention_findings(column, shapes, guessed, _convention_fix(name, OPPOSITE[rule.convention]))
+    yield from mend_findings(column, shapes, [column_fix("Read them as written", name, as_written=True)])
     if column.kind == "number" and not (rule.mend and rule.currency):
         yield from _mixed_currencies(shapes)
     label, kind = ("Detect its kind again", None) if kind_chosen else ("Treat it as a category", "category")
@@ -81,19 +78,21 @@ def cell_findings(column: Column, detected: DetectedKind, guessed: bool, kind_ch
     yield Finding(values.VALUE_UNREADABLE, column.unreadable, {"kind": column.kind, "fixes": [fix]})
 
 
-def convention_findings(column: Column, shapes: TextsByShape, guessed: bool, fixable: bool) -> Iterator[Finding]:
+def _convention_fix(column: str, convention: str) -> Fix:
+    if convention in ".,":
+        return column_fix(f"Use a decimal {_IN_WORDS[convention]}", column, decimal=convention)
+    return column_fix(f"Read them {_IN_WORDS[convention]}", column, date_order=convention)
+
+
+def convention_findings(column: Column, shapes: TextsByShape, guessed: bool, fix: Fix) -> Iterator[Finding]:
     """Yield the cells that a guessed convention could misread, and those that had to be read in the other way."""
     rule, other = column.rule, OPPOSITE[column.rule.convention]
-    wording: dict[str, Any] = {"usual": _IN_WORDS[rule.convention], "other": _IN_WORDS[other]}
-    if rule.kind == "number":
-        mixed, fix = values.NUMBER_MIXED, column_fix(f"Use a decimal {_IN_WORDS[other]}", column.name, decimal=other)
-    else:
-        mixed, fix = values.DATE_MIXED, column_fix(f"Read them {_IN_WORDS[other]}", column.name, date_order=other)
-    wording["fixes"] = [fix] if fixable else []
+    wording = {"usual": _IN_WORDS[rule.convention], "other": _IN_WORDS[other], "fixes": [fix]}
+    is_number = rule.kind == "number"
     if guessed:
-        yield (_ambiguous_numbers if rule.kind == "number" else _ambiguous_dates)(column, shapes, wording)
+        yield (_ambiguous_numbers if is_number else _ambiguous_dates)(column, shapes, wording)
     if rule.convention != "ymd":
-        yield Finding(mixed, shapes.proving(other), wording)
+        yield Finding(values.NUMBER_MIXED if is_number else values.DATE_MIXED, shapes.proving(other), wording)
 
 
 def _ambiguous_numbers(column: Column, shapes: TextsByShape, wording: dict[str, Any]) -> Finding:
@@ -114,9 +113,10 @@ def _ambiguous_dates(column: Column, shapes: TextsByShape, wording: dict[str, An
     return Finding(values.DATE_AMBIGUOUS, texts, wording | {"read": read, "instead": instead, "severity": severity})
 
 
-def mend_findings(column: Column, shapes: TextsByShape) -> Iterator[Finding]:
-    """Yield the cells that the rule did not take at face value, in training or in a new file. The caller adds fixes."""
+def mend_findings(column: Column, shapes: TextsByShape, fixes: Sequence[Fix] = ()) -> Iterator[Finding]:
+    """Yield the cells that the rule did not take at face value, in training or in a new file."""
     rule, read = column.rule, column.text_values
+    wording = {"currency": rule.currency, "first": rule.last_year - 99, "last": rule.last_year, "fixes": fixes}
     entries = {
         "percent": values.PERCENT_SIGN_ADDED if rule.percent else values.PERCENT_SIGN_DROPPED,
         "converted": values.UNITS_CONVERTED,
@@ -124,13 +124,12 @@ def mend_findings(column: Column, shapes: TextsByShape) -> Iterator[Finding]:
         "currency": values.OTHER_CURRENCY,
     }
     for how, texts in sorted(column.mends.items()):
-        yield Finding(entries[how], texts, {"read": number_text(read[texts.argmax()]), "currency": rule.currency})
+        yield Finding(entries[how], texts, wording | {"read": number_text(read[texts.argmax()])})
     if column.kind == "date" and (rule.swapped or any(shapes.short_years)):
         unswapped = shapes.seconds(rule.date_order, last_year=rule.last_year)
         swapped, moved = np.abs(read - unswapped) > 0, np.abs(unswapped - shapes.seconds(rule.date_order)) > 0
-        years = {"first": rule.last_year - 99, "last": rule.last_year}
         for entry, texts in ((values.DATE_SWAPPED, swapped), (values.DATE_CENTURY, moved)):
-            yield Finding(entry, texts, years | {"read": iso_dates(read[[texts.argmax()]])[0]})
+            yield Finding(entry, texts, wording | {"read": iso_dates(read[[texts.argmax()]])[0]})
 
 
 def _mixed_currencies(shapes: TextsByShape) -> Iterator[Finding]:

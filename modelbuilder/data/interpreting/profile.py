@@ -71,13 +71,10 @@ def first_rows(source: Source) -> dict[str, Any]:
     count = max(min(_PREVIEW_ROWS, _PREVIEW_CELLS // len(table.names)), 1)
     if chunk is None:
         return _page(table.names, [], np.zeros(0)) | {"format": table.format}
-    columns = {
-        name: arrow.as_shown(each.slice(0, count)) for name, each in zip(table.names, chunk.columns, strict=True)
-    }
-    for name in (table.names[place] for place in table.unnamed):
-        if not "".join(columns[name]).strip():
-            del columns[name]
-    return _page(list(columns), list(columns.values()), chunk.row_numbers[:count]) | {"format": table.format}
+    columns = [arrow.as_shown(each.slice(0, count)) for each in chunk.columns]
+    kept = [place for place, cells in enumerate(columns) if place not in table.header.unnamed or "".join(cells).strip()]
+    names, columns = [table.names[place] for place in kept], [columns[place] for place in kept]
+    return _page(names, columns, chunk.row_numbers[:count]) | {"format": table.format}
 
 
 def _page(names: list[str], columns: list[list[str]], row_numbers: np.ndarray) -> dict[str, Any]:

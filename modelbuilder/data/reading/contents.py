@@ -81,7 +81,7 @@ def read_contents(source: Source, progress: Progress) -> Contents:
     contents.short_rows = table.short_rows
     percents = table.format.get("percent_columns", ())
     contents.shown_as_percents = {name for place, name in enumerate(table.names) if place in percents}
-    dropped = {place for place in table.unnamed if table.names[place] not in contents.cells}
+    dropped = {place for place in table.header.unnamed if table.names[place] not in contents.cells}
     contents.diagnostics[:0] = table.diagnostics(dropped)
     return contents
 
@@ -115,7 +115,7 @@ def _gather(
 
 def _drop_empty_columns(contents: Contents, table: TableReader) -> None:
     """Drop the columns with neither a name nor a value."""
-    unnamed = {table.names[place] for place in table.unnamed}
+    unnamed = {table.names[place] for place in table.header.unnamed}
     kept = [name not in unnamed or not cells.blank.all() for name, cells in contents.cells.items()]
     contents.cells = dict(compress(contents.cells.items(), kept))
     contents.skipped = {number: list(compress(row, kept)) for number, row in contents.skipped.items()}

@@ -4,11 +4,10 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import median
 
-from modelbuilder.runtime.header_names import fit_header
+from modelbuilder.runtime.header_names import Header, fit_header
 from modelbuilder.runtime.parsing.cells import PADDING, folded, is_value, means_missing
 from modelbuilder.runtime.parsing.dates import find_date_format
 from modelbuilder.runtime.parsing.numerals import read_number
@@ -18,19 +17,8 @@ _BODY_ROWS = 30
 _COLUMNS_JUDGED = 60
 
 
-@dataclass
-class Header:
-    """Where a table's column names and its data begin."""
-
-    row: int  # Counted from 1; 0 if there is none.
-    cells: list[str]  # As wide as the table.
-    first_data_row: int
-    titles: list[int] = field(default_factory=list)  # Rows with content that are neither the names nor data.
-    shifted: bool = False  # The first column had no cell in the header.
-    lacking: int = 0  # How many of the last columns had none.
-
-
-def find_header(head: list[list[str]], chosen: int | None, expected: Collection[str] = ()) -> Header:
+def find_header(head: list[list[str]], chosen: int | None, expected: Collection[str] = ()) -> tuple[Header, list[int]]:
+    """Return the header, and the numbers of the title rows: those with content that are neither names nor data."""
     first_rows = _FirstRows(head)
     if chosen is None:
         chosen = first_rows.row_with(expected)
@@ -38,12 +26,11 @@ def find_header(head: list[list[str]], chosen: int | None, expected: Collection[
     # A row to be scored must get its prediction, however odd it looks.
     while row and first_rows.is_units(start - 1) and (not expected or first_rows.is_bracketed(start - 1)):
         start += 1
-    names = list(head[row - 1]) if row else []
-    cells, shifted = fit_header(names, head[start - 1 :])
-    for above in [] if shifted else reversed(head[max(row - 4, 0) : max(row - 1, 0)]):
-        cells[: len(names)] = _with_groups(cells[: len(names)], above)
-    titles = [number for number in range(1, start) if number != row and first_rows.filled[number - 1]]
-    return Header(row, cells, start, titles, shifted, len(cells) - len(names) if names and not shifted else 0)
+    header = fit_header(head, row, start)
+    own = slice(len(header.cells) - header.lacking)  # The cells that the header's row really has.
+    for above in reversed(head[max(row - 4, 0) : row - 1]) if row and head[row - 1] and not header.shifted else ():
+        header.cells[own] = _with_groups(header.cells[own], above)
+    return header, [number for number in range(1, start) if number != row and first_rows.filled[number - 1]]
 
 
 def _with_groups(names: list[str], above: list[str]) -> list[str]:

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
 from modelbuilder.data import arrow, limits
-from modelbuilder.data.reading.header import Header, find_header
+from modelbuilder.data.reading.header import find_header
 from modelbuilder.data.reading.sources import open_grid, source_stamp
 from modelbuilder.data.reading.sources.grid import Chunk
 from modelbuilder.diagnostics import Diagnostic, Fix
@@ -16,8 +15,8 @@ from modelbuilder.diagnostics.catalogue import reading
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.project.source import Source
-from modelbuilder.runtime.header_names import column_names, repeated_header
-from modelbuilder.runtime.parsing.cells import PADDING, tidy_text
+from modelbuilder.runtime.header_names import Header, column_names, repeated_header
+from modelbuilder.runtime.parsing.cells import tidy_text
 
 
 class TableReader:
@@ -30,24 +29,20 @@ class TableReader:
         self.grid = open_grid(source, expected, quick, trained_on)
         if self.grid.format["type"] == "database":  # A query reads one state of it, whoever writes meanwhile.
             self._stamp = None
-        self._header_chosen = source.header_row is not None
         if self.grid.names is not None:
-            self.header = Header(1, self.grid.names, 2)
+            self.header, self._titles = Header(self.grid.names), list[int]()
         elif (source.header_row or 0) > len(self.grid.head):
             advice = f"Choose a row from 1 to {len(self.grid.head)}, or 0 if there is no header."
             raise SETTING_INVALID.error(value=source.header_row, setting="the header row", advice=advice)
         else:
             limits.COLUMNS.check(max(map(len, self.grid.head), default=0))
-            self.header = find_header(self.grid.head, source.header_row, expected)
+            self.header, self._titles = find_header(self.grid.head, source.header_row, expected)
         limits.COLUMNS.check(len(self.header.cells))
         if not self.header.cells:
             raise reading.FILE_EMPTY.error(name=self.grid.title)
         self.names = column_names(self.header.cells)
-        self.unnamed = [place for place, cell in enumerate(self.header.cells) if not cell.strip(PADDING)]
-        named = set(range(len(self.names))).difference(self.unnamed)
-        self._fewest_cells = max(named, default=-1) + 1 if self.header.row else len(self.names)
-        self.format: dict[str, Any] = {"encoding": None, "delimiter": None, **self.grid.format}
-        self.format["header_row"] = self.header.row
+        self._fewest_cells = self.header.named_width if self.header.row else len(self.names)
+        self.format = {"encoding": None, "delimiter": None} | self.grid.format | {"header_row": self.header.row}
         self._lower_header = pc.utf8_lower(arrow.trimmed(arrow.strings(self.header.cells)))
         self.blank_rows: list[int] = []
         self.repeated_headers: list[int] = []
@@ -146,11 +141,11 @@ class TableReader:
         """Return what the user should know of the reading. The caller reports the `slipped_rows` itself."""
         header, width, found = self.header, len(self.names), list(self.grid.diagnostics)
         first_row = Fix(label="Use the first row as the header", patch={"source": {"header_row": 1}})
-        if not header.row and not self._header_chosen:
+        if not header.row and self._source.header_row is None:
             found.append(reading.HEADER_ABSENT(rows=[header.first_data_row], fixes=[first_row]))
-        if header.titles:
+        if self._titles:
             fixes = [first_row] if header.row != 1 else []
-            found.append(reading.TITLES_SKIPPED(count=len(header.titles), rows=header.titles, fixes=fixes))
+            found.append(reading.TITLES_SKIPPED(count=len(self._titles), rows=self._titles, fixes=fixes))
         if header.shifted:
             found.append(reading.HEADER_SHORT(rows=[header.row]))
         if any(place not in dropped_columns for place in range(width - header.lacking, width)):

@@ -10,7 +10,6 @@ from modelbuilder.data.interpreting.dataset import Dataset
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.diagnostics.catalogue.checks import ROWS_LEFT_OUT
 from modelbuilder.diagnostics.entry import Entry
-from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.project.settings import Settings
 from modelbuilder.scenarios import Scenario
 
@@ -46,8 +45,8 @@ class ExamplesDraft:
         self.diagnostics.append(entry(**wording))
 
     def finding(self, marked: np.ndarray, entry: Entry, **wording: Any) -> Diagnostic:
-        rows = self.rows[marked]
-        return entry(rows=self.dataset.row_numbers[rows[:MAX_ROWS_LISTED]], count=len(rows), **wording)
+        rows = self.dataset.row_numbers[self.rows[marked]]
+        return entry(rows=rows, count=len(rows), **wording)
 
     def report(self, marked: np.ndarray, entry: Entry, **wording: Any) -> None:
         if marked.any():

@@ -98,9 +98,8 @@ def adapt_to_evidence(
         choose = _open_numbers if rule.kind == "number" else _open_dates
         return choose(rule, found, habits, hints)
 
-    return [
-        adapt(rule_for_file(rule, evidence[rule.name].file_signs) if rule.name in evidence else rule) for rule in rules
-    ]
+    signs = {name: found.file_signs for name, found in evidence.items()}
+    return [adapt(rule_for_file(rule, signs.get(rule.name))) for rule in rules]
 
 
 def times_outside(rule: ColumnRule, numbers: np.ndarray) -> np.ndarray:
@@ -129,9 +128,7 @@ def _only(conventions: Iterable[str]) -> str:
 
 
 def _proven(rule: ColumnRule, evidence: FormatEvidence) -> str:
-    if not evidence.proofs:
-        return ""
-    proven = max(sorted(evidence.proofs), key=lambda each: (evidence.proofs[each], each == rule.convention))
+    proven = max(sorted(evidence.proofs), key=lambda each: (evidence.proofs[each], each == rule.convention), default="")
     slips = proven == "," and are_slips(evidence.proofs.total(), evidence.open_marks["."])
     return "" if slips else proven
 

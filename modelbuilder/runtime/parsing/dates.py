@@ -206,12 +206,9 @@ def group_by_format(cells: Sequence[str]) -> Iterator[tuple[DateFormat, np.ndarr
         by_shape[cell.translate(NINES)].append(position)
     for shape, positions in by_shape.items():
         if date_format := find_date_format(shape):
-            digits = re.sub("[^0-9]", "", "".join(plain[position] for position in positions)).encode("ascii")
-            yield (
-                date_format,
-                np.array(positions),
-                np.frombuffer(digits, np.uint8).reshape(len(positions), -1) - ord("0"),
-            )
+            joined = re.sub("[^0-9]", "", "".join(plain[position] for position in positions)).encode("ascii")
+            digits = np.frombuffer(joined, np.uint8).reshape(len(positions), -1) - ord("0")
+            yield date_format, np.array(positions), digits
 
 
 def read_dates(cells: Sequence[str], order: str, last_year: int = LAST_YEAR, swapped: bool = False) -> np.ndarray:

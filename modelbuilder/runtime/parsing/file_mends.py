@@ -49,13 +49,12 @@ def date_signs(rule: ColumnRule, groups: Iterable[tuple[DateFormat, np.ndarray, 
         for some in (digits[:_FIRST_ROWS], digits):  # The first rows clear most files.
             if date_format.needs_order:
                 first, second = (date_format.seconds_in_order(some, order, rule.last_year) for order in ("dmy", "mdy"))
-                if np.any(~np.isnan(first) & ~np.isnan(second)):
-                    return Counter({("clean", 0): 1})
-                days = {"dmy": first, "mdy": second}
+                days, clean = {"dmy": first, "mdy": second}, bool(np.any(~np.isnan(first) & ~np.isnan(second)))
             else:
                 days = {"stored": date_format.seconds(some, "ymd", rule.last_year)} if date_format.has_fixed_day else {}
-                if any(np.any(calendar_units(each, "D") - calendar_units(each, "M") >= 12) for each in days.values()):
-                    return Counter({("clean", 0): 1})
+                clean = any(np.any(calendar_units(at, "D") - calendar_units(at, "M") >= 12) for at in days.values())
+            if clean:
+                return Counter({("clean", 0): 1})
         for kind, seconds in days.items():
             signs.update((kind, int(day)) for day in np.unique(seconds[~np.isnan(seconds)] // DAY))
     return signs

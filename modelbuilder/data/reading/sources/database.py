@@ -5,6 +5,7 @@ import re
 import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -88,9 +89,8 @@ def _engine(url: Any, password: str | None) -> Any:
             raise FILE_NOT_FOUND.error(path=path)
         # SQLite refuses a host in the address, so that of a Windows network share goes into the path.
         address = re.sub("^file://(?!/)", "file:////", path.as_uri()) + "?mode=ro"
-        return sql.create_engine(
-            "sqlite://", creator=lambda: sqlite3.connect(address, uri=True), poolclass=sql.NullPool
-        )
+        connect = partial(sqlite3.connect, address, uri=True)
+        return sql.create_engine("sqlite://", creator=connect, poolclass=sql.NullPool)
     if url.drivername in ("postgres", "postgresql"):
         url = url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() == "postgresql" and "psycopg" in url.drivername and "connect_timeout" not in url.query:

@@ -104,9 +104,7 @@ def _untidiness(cell: str) -> float:
 def _is_one_column(rows: list[list[str]], delimiter: str) -> bool:
     """Return whether the delimiter only occurs inside the cells of a single column, under a header that lacks it."""
     if len(rows[0]) > 1:
-        return (
-            delimiter == "," and len(rows) > 3 and all(_is_prose(row) for row in rows) and _usual_width(rows)[1] < 0.7
-        )
+        return delimiter == "," and len(rows) > 3 and all(map(_is_prose, rows)) and _usual_width(rows)[1] < 0.7
     split = [row for row in rows if len(row) > 1]
     if delimiter == "," and sum(is_value(",".join(row)) for row in split) > 0.9 * len(split):
         return True

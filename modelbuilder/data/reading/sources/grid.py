@@ -42,6 +42,9 @@ class Chunk:
         """Return whether each row has extra cells."""
         return np.isin(self.row_numbers, list(self.extra_cells))
 
+    def cells_at(self, place: int, rows: np.ndarray) -> list[str]:
+        return arrow.take(self.columns[place], rows).to_pylist()
+
     def cell_counts(self) -> np.ndarray:
         return np.full(len(self), len(self.columns)) if self.widths is None else self.widths
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -27,9 +28,7 @@ def looks_like_json(text: str) -> bool:
 
 
 def open_json(path: Path, encoding: TextEncoding, quick: bool) -> Grid:
-    def records() -> Iterator[Any]:
-        return _records(path, _values(path, encoding))
-
+    records = partial(_records, path, encoding)
     format, found = {"type": "json", "encoding": encoding.name}, list(encoding.diagnostics)
     head = list(islice(records(), HEAD_ROWS))
     if not head:
@@ -124,8 +123,9 @@ def _values(path: Path, encoding: TextEncoding) -> Iterator[Any]:
         limits.DOCUMENT_BYTES.check(len(text))
 
 
-def _records(path: Path, values: Iterator[Any]) -> Iterator[Any]:
-    first = list(islice(values, 2))
+def _records(path: Path, encoding: TextEncoding) -> Iterator[Any]:
+    """Return the top-level values, or the records of the longest table if the file is a single object."""
+    first = list(islice(values := _values(path, encoding), 2))
     if len(first) == 1 and isinstance(first[0], dict):
         limits.JSON_DEPTH.check(_depth(first[0]))
         if not first[0]:
@@ -139,9 +139,8 @@ def _tables_in(document: dict[str, Any], outermost: bool = True) -> Iterator[lis
     """Yield the records of each table in a single object, in the layouts that web services and data frames write."""
     parts, names = list(document.values()), document.get("columns")
     lists = [part for part in parts if part and part is not names and _is_list_of(part, dict | list)]
-    if isinstance(names, list) and (
-        rows := max((part for part in lists if _is_list_of(part, list)), key=len, default=None)
-    ):
+    rows = max((part for part in lists if _is_list_of(part, list)), key=len, default=None)
+    if isinstance(names, list) and rows:
         yield [[name.get("name") if isinstance(name, dict) else name for name in names], *rows]
     elif _is_list_of(parts, list) and all(_depth(part) == 1 for part in parts) and len(set(map(len, parts))) == 1:
         if outermost or len(parts) > 1:  # One list deep inside is more likely tags or warnings than a column.

@@ -16,10 +16,8 @@ _START_BYTES, _MOST_CELLS = 1 << 20, 20_000
 
 def percent_columns(content: bytes, sheet: str) -> list[int]:
     """Return the places, from 0 for column A, in which most of the first numbers are formatted as percents."""
-    with (
-        suppress(zipfile.BadZipFile, KeyError, ElementTree.ParseError),
-        zipfile.ZipFile(io.BytesIO(content)) as archive,
-    ):
+    unreadable = zipfile.BadZipFile, KeyError, ElementTree.ParseError
+    with suppress(*unreadable), zipfile.ZipFile(io.BytesIO(content)) as archive:
         if styles := _percent_styles(ElementTree.fromstring(archive.read("xl/styles.xml"))):
             with archive.open(_sheet_path(archive, sheet)) as file:
                 cells = islice(_NUMBER_CELL.finditer(file.read(_START_BYTES)), _MOST_CELLS)
@@ -41,9 +39,8 @@ def _percent_styles(styles: ElementTree.Element) -> set[int]:
 
 
 def _sheet_path(archive: zipfile.ZipFile, sheet: str) -> str:
-    book, links = (
-        ElementTree.fromstring(archive.read(f"xl/{name}")) for name in ("workbook.xml", "_rels/workbook.xml.rels")
-    )
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     targets = {each.get("Id", ""): each.get("Target", "") for each in links}
     attributes = {each.get("name"): each.attrib for each in book.iterfind("{*}sheets/*")}[sheet]
     target = targets[next((value for key, value in attributes.items() if key.endswith("}id")), "")]

@@ -7,6 +7,7 @@ import numpy as np
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.dataset import Dataset
 from modelbuilder.data.selecting.draft import ExamplesDraft, cleaning_fix
+from modelbuilder.runtime.header_names import Header
 from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.slips import SlipFinder
 
@@ -39,7 +40,7 @@ def _with_a_rare_misfit(dataset: Dataset) -> np.ndarray:
 
 def _have_slipped(columns: list[Column], rows: np.ndarray, widths: np.ndarray) -> np.ndarray:
     rules = {place: _without_strays(column, rows) for place, column in enumerate(columns)}
-    finder = SlipFinder(rules, len(columns), named=len(columns), lacking=0, row_names=False)
+    finder = SlipFinder(rules, Header([column.name for column in columns]))
     values = {column.name: column.values(rows) for column in columns if column.kind not in ("text", "id")}
     return finder.find(widths, values, lambda place, some: columns[place].cells(rows[some]))
 

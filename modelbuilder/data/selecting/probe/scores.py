@@ -1,8 +1,8 @@
 """Cross-validates the probe on a sample of the rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,14 +17,9 @@ _FOLDS = 4
 _CLEAR_GAIN = 1.3  # In standard errors. On pure noise, about one table in fifty reaches it.
 
 
-@dataclass
-class ProbeScore:
+class ProbeScore(NamedTuple):
     score: float  # The share of rows that are right, or the average error of a number.
-    gains: np.ndarray  # For each row, how far its log loss or squared error lies below that of guessing.
-
-    @property
-    def beats_guessing(self) -> bool:
-        return bool(self.gains.mean() > _CLEAR_GAIN * self.gains.std() / np.sqrt(len(self.gains)) + 1e-9)
+    beats_guessing: bool  # Its log loss or squared error lies clearly below that of guessing.
 
 
 class ProbeModel:
@@ -66,7 +61,9 @@ class ProbeModel:
             for share, trust in product((0, 0.5, 1), (0.25, 0.5, 0.75, 1))
         )
         best = min(mixes, key=lambda predicted: self._losses(predicted).sum())
-        return ProbeScore(self._plain_score(best), self._losses(guesses) - self._losses(best))
+        gains = self._losses(guesses) - self._losses(best)
+        by_chance = _CLEAR_GAIN * gains.std() / np.sqrt(len(gains))
+        return ProbeScore(self._plain_score(best), bool(gains.mean() > by_chance + 1e-9))
 
     def _losses(self, predicted: np.ndarray) -> np.ndarray:
         if self._numeric:
@@ -79,6 +76,5 @@ class ProbeModel:
             return float(np.abs(self._centre + self._unit * predicted[:, 0] - self._target).mean())
         # Rare classes are commoner in the sample, which one of these two ways to decide allows for.
         decisions = (predicted.argmax(axis=1), (predicted * self._stands_for).argmax(axis=1))
-        return max(
-            float(np.average(each == self._target, weights=self._stands_for[self._target])) for each in decisions
-        )
+        weights = self._stands_for[self._target]
+        return max(float(np.average(each == self._target, weights=weights)) for each in decisions)
