@@ -22,6 +22,7 @@ from modelbuilder.runtime.parsing.mends import Mend, mended_number
 from modelbuilder.runtime.parsing.numerals import ParsedNumber, is_plain, read_number
 from modelbuilder.runtime.parsing.units import currencies_differ
 
+# For each decimal mark and order of dates, the other way to read an ambiguous cell.
 OPPOSITE = {".": ",", ",": ".", "dmy": "mdy", "mdy": "dmy", "ymd": "dmy"}
 
 _EXPONENT = re.compile(r"\d[eE][+-]?\d")

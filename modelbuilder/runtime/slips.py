@@ -77,7 +77,7 @@ class SlipFinder:
         for place, rule in self._rules.items() if suspects.any() else ():
             if rule.convention or rule.kind == "category":
                 rows = np.flatnonzero(suspects & (_fit(rule, values[rule.name]) < _RIGHT))
-                odd[rows] |= ~_untelling(cells_at(place, rows))
+                odd[rows] |= ~_telling_nothing(cells_at(place, rows))
         return odd
 
 
@@ -86,7 +86,7 @@ def _tells_nothing(cell: str) -> bool:
     return means_missing(cell) or math.isinf(read_number(cell).value("."))
 
 
-def _untelling(cells: Sequence[str]) -> np.ndarray:
+def _telling_nothing(cells: Sequence[str]) -> np.ndarray:
     untelling = set(filter(_tells_nothing, set(cells)))
     return np.array([cell in untelling for cell in cells], bool)
 
@@ -94,7 +94,7 @@ def _untelling(cells: Sequence[str]) -> np.ndarray:
 def _fit_of_cells(rule: ColumnRule | None, cells: Sequence[str]) -> np.ndarray:
     if rule is None:
         return np.full(len(cells), _POSSIBLE)
-    return np.where(_untelling(cells), _POSSIBLE, _fit(rule, parse_cells(rule, cells)))
+    return np.where(_telling_nothing(cells), _POSSIBLE, _fit(rule, parse_cells(rule, cells)))
 
 
 def _fit(rule: ColumnRule, values: Any) -> np.ndarray:

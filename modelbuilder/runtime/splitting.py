@@ -41,7 +41,7 @@ class Dialect:
     quote: str = '"'
     backslash: bool = False  # A quote inside a cell is written \" and not "".
     trusted: bool = False  # Quotes in pairs always make one cell, even of lines that look like rows.
-    usual_lines: int = 0  # So they do up to this many lines, in a file that is known to have such cells.
+    usual_lines: int = 0  # A quoted cell of up to this many lines is trusted too, since the file has many such.
 
     @staticmethod
     def of(start: str, delimiter: str, quote: str | None = None) -> "Dialect":

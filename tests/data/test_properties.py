@@ -20,8 +20,7 @@ from modelbuilder.data import arrow
 from modelbuilder.data.interpreting import profile
 from modelbuilder.data.interpreting.batches import BatchReader
 from modelbuilder.data.interpreting.column import Column
-from modelbuilder.data.interpreting.decimals import plain_decimals
-from modelbuilder.data.interpreting.kinds import detect_kind
+from modelbuilder.data.interpreting.kinds import detect_kind, plain_decimals
 from modelbuilder.data.reading.cells import Cells
 from modelbuilder.data.shapes import TextsByShape
 from modelbuilder.diagnostics import Error

@@ -91,7 +91,11 @@ class BatchReader:
         encoding = (training_format.get("encoding") or "utf-8") if training_format else None
         self._table = table = TableReader(source, [rule.name for rule in rules], trained_on=encoding)
         self._size, self._required = size, {rule.name for rule in rules}
-        self._place = self._match(rules, optional)
+        wanted = {rule.name for rule in (*rules, *optional)}
+        self._place = match_columns(wanted, table.names)
+        if absent := [rule.name for rule in rules if rule.name not in self._place]:
+            spare = [name for name in table.names if name not in wanted] or table.names
+            raise Error(*(column_not_found(name, spare).diagnostics[0] for name in absent[:20]))
         present = [rule for rule in (*rules, *optional) if rule.name in self._place]
         self.rows = self.most_extra_cells = 0
         self._evidence = {rule.name: FormatEvidence() for rule in present if rule.convention}
@@ -140,14 +144,6 @@ class BatchReader:
                 extra_cells[row] = chunk.extra_cells[numbers[row]]
             shown = {name: chunk.columns[at] for at, name in enumerate(self._table.names) if at not in self._empty}
             yield Batch(values, numbers, scored & ~slipped, extra_cells, shown)
-
-    def _match(self, rules: Sequence[ColumnRule], optional: Sequence[ColumnRule]) -> dict[str, int]:
-        names, wanted = self._table.names, {rule.name for rule in (*rules, *optional)}
-        places = match_columns(wanted, names)
-        if absent := [rule.name for rule in rules if rule.name not in places]:
-            spare = [name for name in names if name not in wanted] or names
-            raise Error(*(column_not_found(name, spare).diagnostics[0] for name in absent[:20]))
-        return places
 
     def _survey(self, rules: list[ColumnRule]) -> Chunk:
         """Count the rows, gather the evidence and find the empty columns. Return the first rows."""

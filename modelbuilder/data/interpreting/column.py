@@ -28,11 +28,7 @@ class Column:
     """
 
     def __init__(
-        self,
-        cells: Cells,
-        rule: ColumnRule,
-        parsed: TextsByShape | np.ndarray | None = None,
-        value_kind: str | None = None,
+        self, cells: Cells, rule: ColumnRule, parsed: TextsByShape | np.ndarray | None = None, value_kind: str = ""
     ) -> None:
         """Parse the cells. `parsed` saves work that is done already: the texts' shapes, or their numbers."""
         self.raw, self.rule, self.name, self.kind = cells, rule, rule.name, rule.kind

@@ -6,10 +6,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 
 from modelbuilder.data import arrow
-from modelbuilder.data.interpreting.decimals import plain_decimals
-from modelbuilder.data.interpreting.numbering import ID_NAME, ROWS_FOR_AN_ID, numbers_the_rows
+from modelbuilder.data.interpreting.numbering import ID_NAME, ROWS_FOR_AN_ID, are_row_ids
 from modelbuilder.data.reading.cells import Cells
 from modelbuilder.data.shapes import TextsByShape
 from modelbuilder.runtime.parsing.cells import ColumnRule
@@ -28,6 +28,11 @@ _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3
 _WORD = re.compile(r"[^\W\d_]\S*")
 _CODE = re.compile(r'\s*(?:="|\')?(?:09+|9{16,}|\+9{10,})"?\s*')
 _MULTIPLIERS = {"k", "m", "b", "bn", "mn", "mio", "st", "nd", "rd", "th"}
+_DIGITS_AND_MARKS = b"0123456789.-"
+_EXPONENT = b"eE+"
+_LONGEST_DECIMAL = 40
+_WITNESSES = 8
+_SURELY_DECIMAL = re.compile(r"^-?0\.\d|\d{4}\.\d|\.(?:\d\d?|\d{4,})$|\.\d+[eE]")
 
 
 @dataclass
@@ -37,7 +42,7 @@ class DetectedKind:
     kind: str
     shapes: TextsByShape | None = None
     unit: str = ""
-    value_kind: str | None = None  # The kind that an id's values would have.
+    value_kind: str = ""  # The kind that an id's values would have.
     is_mostly_numbers: bool = False  # A category has numbers in half of its rows or more, and words in the rest.
     proofs: Counter[str] = field(default_factory=Counter)  # For each convention, the rows that need it.
     numbers: np.ndarray | None = None  # The value of each text. Plain decimals have this in place of `shapes`.
@@ -52,13 +57,36 @@ def detect_kind(name: str, cells: Cells, chosen: str | None = None, as_written: 
     detected = _detect_numbers_or_dates(name, cells, chosen if chosen != "id" else None, as_written)
     if detected.kind == "category":
         detected.kind = _kind_of_words(name, cells)
-        detected.value_kind = "category" if detected.kind == "id" else None
+        detected.value_kind = "category" if detected.kind == "id" else ""
     if chosen == "id" != detected.kind:
         detected.kind, detected.value_kind = "id", detected.kind
     detected.is_mostly_numbers &= detected.kind == "category"
     if detected.shapes and detected.kind in ("number", "date"):
         detected.proofs = detected.shapes.proofs(detected.kind)
     return detected
+
+
+def plain_decimals(cells: Cells) -> np.ndarray | None:
+    """Take a short cut for decimals as programs write them: return each text's number, or None for other columns."""
+    offsets, data = arrow.to_bytes(cells.texts)
+    if data[:_LONGEST_DECIMAL].tobytes().translate(None, _DIGITS_AND_MARKS + _EXPONENT):
+        return None
+    lengths, others = offsets[1:] - offsets[:-1], data.tobytes().translate(None, _DIGITS_AND_MARKS)
+    if not len(data) or lengths.max() > _LONGEST_DECIMAL or others.translate(None, _EXPONENT):
+        return None
+    if others and arrow.matches(cells.texts, r"[eE][+-]?\d{4}|\.[eE]").any():  # Arrow reads more than the runtime.
+        return None
+    try:
+        numbers = arrow.floats(arrow.changed(cells.texts, lengths == 0, lambda _: "nan"))
+    except pa.ArrowInvalid:
+        return None
+    # A column of mainly whole numbers could be codes, ids or dates.
+    fractions = (numbers > np.floor(numbers)).nonzero()[0]
+    if cells.counts[fractions].sum() * 2 < cells.counts @ (lengths > 0) or np.isinf(numbers).any():
+        return None
+    # It takes one such as 0.5 or 12.34 to show that 1.234 is no thousand.
+    witnesses = (cells.texts[place].as_py() for place in fractions[:_WITNESSES].tolist())
+    return numbers if any(map(_SURELY_DECIMAL.search, witnesses)) else None
 
 
 def _sampled_texts(cells: Cells) -> np.ndarray:
@@ -90,7 +118,7 @@ def _detect_numbers_or_dates(name: str, cells: Cells, chosen: str | None, as_wri
         return DetectedKind("date", shapes)
     if not _pass_for_numbers(shapes, numbers, unit, as_written) or _are_codes(shapes):
         return DetectedKind("category", shapes, is_mostly_numbers=shapes.present / 2 <= numbers < shapes.present)
-    if numbers_the_rows(name, shapes, cells):
+    if are_row_ids(name, shapes, cells):
         return DetectedKind("id", shapes, value_kind="number")
     return DetectedKind("number", shapes, unit)
 

@@ -21,24 +21,17 @@ _SURELY_NO_FRACTION = 3  # Few columns of fractions often reach 300%.
 
 def with_mending_facts(rule: ColumnRule, cells: Cells, parsed: TextsByShape | np.ndarray) -> ColumnRule:
     """Return the rule of a column of numbers or dates, with the facts that mending its cells depends on."""
-    if isinstance(parsed, TextsByShape) and rule.kind == "date":
-        return _with_century(rule, cells, parsed) if rule.mend else rule
     if isinstance(parsed, np.ndarray):
-        numbers = parsed
-    else:
-        numbers = parsed.numbers(rule.decimal, rule.unit)
-        if any(each.is_percent or each.currency for each in parsed.parsed_numbers):
-            rule = replace(rule, percent=_are_percents(parsed), currency=_currency(parsed))
-            alike = [
-                each.is_percent == rule.percent and not currencies_differ(each.currency, rule.currency)
-                for each in parsed.parsed_numbers
-            ]
-            numbers = np.where(parsed.where(alike), numbers, np.nan)
-    if not (usual := _usual_range(numbers, cells)):
-        return rule
-    rule = replace(rule, usual=usual)
-    rule = replace(rule, percent_limit=_percent_limit(rule))
-    return replace(rule, not_detected=True) if isinstance(parsed, TextsByShape) and _nd_is_low(rule, parsed) else rule
+        return _with_usual_range(rule, parsed, cells)
+    if rule.kind == "date":
+        return _with_century(rule, cells, parsed) if rule.mend else rule
+    numbers, forms = parsed.numbers(rule.decimal, rule.unit), parsed.parsed_numbers
+    if any(each.is_percent or each.currency for each in forms):
+        rule = replace(rule, percent=_are_percents(parsed), currency=_currency(parsed))
+        unlike = [each.is_percent != rule.percent or currencies_differ(each.currency, rule.currency) for each in forms]
+        numbers = np.where(parsed.where(unlike), np.nan, numbers)
+    rule = _with_usual_range(rule, numbers, cells)
+    return replace(rule, not_detected=True) if rule.usual and _nd_is_low(rule, parsed) else rule
 
 
 def as_percents(rule: ColumnRule, numbers: np.ndarray) -> ColumnRule:
@@ -58,12 +51,13 @@ def _sorted_sample(values: np.ndarray, cells: Cells) -> np.ndarray:
     return np.sort(some)
 
 
-def _usual_range(numbers: np.ndarray, cells: Cells) -> tuple[float, ...]:
-    """Return the 5th and 95th percentile, rounded outwards to two digits."""
+def _with_usual_range(rule: ColumnRule, numbers: np.ndarray, cells: Cells) -> ColumnRule:
+    """Add the 5th and 95th percentile, rounded outwards to two digits, and the percent limit that follows from them."""
     if not len(some := _sorted_sample(numbers, cells).clip(-1e300, 1e300)):
-        return ()
+        return rule
     low, high = (repr(float(some[place])) for place in (len(some) // 20, -1 - len(some) // 20))
-    return float(_ROUND_DOWN.create_decimal(low)), float(_ROUND_UP.create_decimal(high))
+    rule = replace(rule, usual=(float(_ROUND_DOWN.create_decimal(low)), float(_ROUND_UP.create_decimal(high))))
+    return replace(rule, percent_limit=_percent_limit(rule))
 
 
 def _are_percents(shapes: TextsByShape) -> bool:

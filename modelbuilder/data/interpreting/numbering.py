@@ -27,7 +27,7 @@ _MEASURE = re.compile(
 _TOO_MANY_FOR_CHANCE = 500
 
 
-def numbers_the_rows(name: str, shapes: TextsByShape, cells: Cells) -> bool:
+def are_row_ids(name: str, shapes: TextsByShape, cells: Cells) -> bool:
     """Return whether these are whole numbers that hardly repeat, and have an id's name, length or sequence."""
     rows, different = shapes.present, int((~shapes.missing).sum())
     if different < 0.9 * rows or rows < 0.9 * len(cells.codes):

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import compress
 from typing import Any
 
@@ -14,7 +14,7 @@ import pyarrow as pa
 from modelbuilder.data import limits
 from modelbuilder.data.reading.cells import Cells
 from modelbuilder.data.reading.sources import is_hashed_by_rows, source_hash
-from modelbuilder.data.reading.sources.grid import RowsHash
+from modelbuilder.data.reading.sources.grid import Chunk, RowsHash
 from modelbuilder.data.reading.table import TableReader
 from modelbuilder.data.reading.totals import find_totals
 from modelbuilder.diagnostics import Diagnostic, Error, Fix
@@ -46,9 +46,9 @@ class Contents:
     hash: str
     diagnostics: list[Diagnostic]
     overlong_rows: list[int]
+    short_rows: list[int]
     skipped: dict[int, list[str]]  # The cells of rows that are not data, by row number.
-    short_rows: list[int] = field(default_factory=list)
-    shown_as_percents: set[str] = field(default_factory=set)  # The columns that a workbook formats so.
+    shown_as_percents: set[str]  # The columns that a workbook formats so.
 
 
 @contextmanager
@@ -65,33 +65,31 @@ def read_contents(source: Source, progress: Progress) -> Contents:
     table = TableReader(source)
     if is_hashed_by_rows(source):
         rows_hash = RowsHash(table.grid)
-        columns, row_numbers = _gather(table, progress, rows_hash)
+        columns, row_numbers = _gather(table, table.chunks(rows_hash.add), progress)
         digest = str(rows_hash)
     else:
         with table.unchanged(), ThreadPoolExecutor(1) as background:
             hashing = background.submit(source_hash, source)
-            columns, row_numbers = _gather(table, progress)
+            columns, row_numbers = _gather(table, table.chunks(), progress)
             digest = hashing.result()
     cells = dict(zip(table.names, columns, strict=True))
-    contents = Contents(cells, row_numbers, table.format, digest, [], table.long_rows, table.skipped())
+    percents = {name for place, name in enumerate(table.names) if place in table.format.get("percent_columns", ())}
+    ragged = table.long_rows, table.short_rows
+    contents = Contents(cells, row_numbers, table.format, digest, [], *ragged, table.skipped(), percents)
     _drop_empty_columns(contents, table)
     if table.grid.names is None and not source.keep_totals and (totals := _skip_totals(contents)):
-        table.short_rows = sorted(set(table.short_rows) - set(totals))  # A footnote is not a ragged row.
+        # A footnote is not a ragged row.
+        contents.short_rows = table.short_rows = sorted(set(table.short_rows) - set(totals))
         _drop_empty_columns(contents, table)  # It may have been all that a column held.
-    contents.short_rows = table.short_rows
-    percents = table.format.get("percent_columns", ())
-    contents.shown_as_percents = {name for place, name in enumerate(table.names) if place in percents}
     dropped = {place for place in table.header.unnamed if table.names[place] not in contents.cells}
     contents.diagnostics[:0] = table.diagnostics(dropped)
     return contents
 
 
-def _gather(
-    table: TableReader, progress: Progress, rows_hash: RowsHash | None = None
-) -> tuple[list[Cells], np.ndarray]:
+def _gather(table: TableReader, chunks: Iterator[Chunk], progress: Progress) -> tuple[list[Cells], np.ndarray]:
     parts: list[list[pa.StringArray]] = [[] for _ in table.names]
     numbers, count = [], 0
-    for chunk in table.chunks(rows_hash.add if rows_hash else None):
+    for chunk in chunks:
         for column_parts, column in zip(parts, chunk.columns, strict=True):
             column_parts.append(column)
         numbers.append(chunk.row_numbers)

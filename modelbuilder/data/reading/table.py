@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
@@ -42,7 +43,8 @@ class TableReader:
             raise reading.FILE_EMPTY.error(name=self.grid.title)
         self.names = column_names(self.header.cells)
         self._fewest_cells = self.header.named_width if self.header.row else len(self.names)
-        self.format = {"encoding": None, "delimiter": None} | self.grid.format | {"header_row": self.header.row}
+        self.format: dict[str, Any] = {"encoding": None, "delimiter": None, **self.grid.format}
+        self.format["header_row"] = self.header.row
         self._lower_header = pc.utf8_lower(arrow.trimmed(arrow.strings(self.header.cells)))
         self.blank_rows: list[int] = []
         self.repeated_headers: list[int] = []
@@ -135,10 +137,8 @@ class TableReader:
             | dict.fromkeys(self.repeated_headers[:MAX_ROWS_LISTED], self.header.cells)
         )
 
-    def diagnostics(
-        self, dropped_columns: Collection[int] = (), slipped_rows: Collection[int] = ()
-    ) -> list[Diagnostic]:
-        """Return what the user should know of the reading. The caller reports the `slipped_rows` itself."""
+    def diagnostics(self, dropped: Collection[int] = (), slipped_rows: Collection[int] = ()) -> list[Diagnostic]:
+        """Return the findings on the reading, but none on `dropped` columns. The caller reports `slipped_rows`."""
         header, width, found = self.header, len(self.names), list(self.grid.diagnostics)
         first_row = Fix(label="Use the first row as the header", patch={"source": {"header_row": 1}})
         if not header.row and self._source.header_row is None:
@@ -148,13 +148,10 @@ class TableReader:
             found.append(reading.TITLES_SKIPPED(count=len(self._titles), rows=self._titles, fixes=fixes))
         if header.shifted:
             found.append(reading.HEADER_SHORT(rows=[header.row]))
-        if any(place not in dropped_columns for place in range(width - header.lacking, width)):
+        if any(place not in dropped for place in range(width - header.lacking, width)):
             found.append(reading.ROWS_WIDER(rows=[header.row], width=width, named=width - header.lacking))
-        renamed = [
-            name
-            for place, (name, cell) in enumerate(zip(self.names, header.cells, strict=True))
-            if place not in dropped_columns and name != " ".join(tidy_text(cell).split())
-        ]
+        written = [" ".join(tidy_text(cell).split()) for cell in header.cells]
+        renamed = [name for place, name in enumerate(self.names) if name != written[place] and place not in dropped]
         if renamed and header.row:
             found.append(reading.COLUMNS_RENAMED(count=len(renamed), names=renamed))
         if self.repeated_headers:

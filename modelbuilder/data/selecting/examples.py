@@ -14,7 +14,8 @@ from modelbuilder.data.selecting.checks.copies import Copies
 from modelbuilder.data.selecting.checks.sums import report_sums
 from modelbuilder.data.selecting.draft import ExamplesDraft
 from modelbuilder.data.selecting.suggest import scenario_named, suggest_scenario
-from modelbuilder.diagnostics import Diagnostic, Error
+from modelbuilder.diagnostics import Diagnostic, Error, Fix
+from modelbuilder.diagnostics.catalogue.checks import LABEL_NOT_CHOSEN
 from modelbuilder.project.settings import Settings
 from modelbuilder.scenarios import Scenario
 
@@ -85,7 +86,9 @@ def _select(dataset: Dataset, settings: Settings, leak_findings: Sequence[Diagno
     """Run the steps on all the rows. An error carries the findings that were made before it."""
     findings = [*columns.findings_on_used_columns(dataset, settings), *leak_findings]
     try:
-        label = labels.chosen_label(dataset, settings)
+        if settings.label is None:
+            raise LABEL_NOT_CHOSEN.error(fixes=[Fix(label="Choose the label", action="choose-label")])
+        label = dataset.column(settings.label)
         findings += columns.findings_on_saved_choices(dataset, settings)
         if settings.split_column:
             dataset.column(settings.split_column)  # Validation needs it, so its absence is an error already.

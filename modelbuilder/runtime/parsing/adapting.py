@@ -6,7 +6,7 @@ is written and what training knew of the column. Cells that all this leaves open
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from statistics import median
@@ -122,9 +122,9 @@ def _proven_by_columns(columns: Iterable[Sequence[Any]]) -> set[str]:
     return proven
 
 
-def _only(conventions: Iterable[str]) -> str:
-    first, *more = [*conventions] or [""]
-    return "" if more else first
+def _only(conventions: Collection[str]) -> str:
+    """Return the convention if there is exactly one, and else an empty text."""
+    return min(conventions) if len(conventions) == 1 else ""
 
 
 def _proven(rule: ColumnRule, evidence: FormatEvidence) -> str:

@@ -10,7 +10,7 @@ from types import ModuleType
 from modelbuilder.data.reading.sources import files
 from modelbuilder.data.reading.sources.delimited import open_delimited
 from modelbuilder.data.reading.sources.encoding import detect_encoding, utf8_blocks
-from modelbuilder.data.reading.sources.folder import folder_hash, listing
+from modelbuilder.data.reading.sources.folder import folder_hash, list_files
 from modelbuilder.data.reading.sources.grid import Grid, RowsHash
 from modelbuilder.data.reading.sources.json_records import looks_like_json, open_json
 from modelbuilder.diagnostics.catalogue.reading import FILE_EMPTY, NO_SOURCE, NOT_A_TABLE
@@ -43,7 +43,7 @@ def source_type(source: Source) -> str:
     with files.reading(path):
         if path.is_dir():
             return "extract" if any(path.glob(f"*{EXTRACT_SUFFIX}")) else "folder"
-    start = files.opening(path)
+    start = files.first_block(path)
     if not start:
         raise FILE_EMPTY.error(name=path.name)
     for signature, what in _NOT_TABLES.items():
@@ -82,7 +82,7 @@ def source_stamp(source: Source) -> object | None:
         return None
     path = Path(source.path)
     with files.reading(path):
-        paths = listing(path) if path.is_dir() else [path]
+        paths = list_files(path) if path.is_dir() else [path]
         stamps = [(each, (stat := each.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for each in paths]
     with suppress(OSError):
         # SQLite keeps its log beside the real file. Merely reading makes an empty one, which is no change.
@@ -97,7 +97,7 @@ def is_hashed_by_rows(source: Source) -> bool:
         return True
     path = Path(source.path)
     # A whole database that a project holds has no log, and its runs know it by its bytes.
-    return not path.is_dir() and bool(_WAL_MODE.match(files.opening(path))) and not is_unpacked(path)
+    return not path.is_dir() and bool(_WAL_MODE.match(files.first_block(path))) and not is_unpacked(path)
 
 
 def source_hash(source: Source) -> str:

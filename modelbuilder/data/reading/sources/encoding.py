@@ -51,7 +51,7 @@ def detect_encoding(path: Path, chosen: str | None, quick: bool = False, trained
     """
     if chosen:
         return TextEncoding(_codec_name(chosen))
-    start = files.opening(path)
+    start = files.first_block(path)
     if (marked := marked_encoding(start)) and marked != "utf-8-sig":
         return TextEncoding(marked)
     content = start.rstrip(b"\0") or start

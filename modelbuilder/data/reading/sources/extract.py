@@ -92,6 +92,6 @@ def _find(source: Source) -> Path:
 
 def _outline(path: Path) -> _Outline:
     try:
-        return _Outline.model_validate_json(files.whole(path))
+        return _Outline.model_validate_json(files.all_bytes(path))
     except ValidationError:
         raise FILE_DAMAGED.error(name=path.parent.name, kind="a copy of the data") from None

@@ -38,11 +38,11 @@ def blocks(path: Path, size: int = BLOCK_BYTES) -> Iterator[tuple[bytes, float]]
             yield block, file.tell() / max(total, file.tell())
 
 
-def opening(path: Path) -> bytes:
+def first_block(path: Path) -> bytes:
     return next(blocks(path), (b"", 1.0))[0]
 
 
-def whole(path: Path) -> bytes:
+def all_bytes(path: Path) -> bytes:
     content = bytearray()
     for block, _ in blocks(path):
         content += block

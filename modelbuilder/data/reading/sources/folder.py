@@ -18,7 +18,7 @@ _LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
 _STANDS_FOR = ".stands-for-"
 
 
-def listing(folder: Path) -> list[Path]:
+def list_files(folder: Path) -> list[Path]:
     """List the files. Those beside the class folders, such as a licence, count only if there are no such folders."""
     with files.reading(folder):
         found = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
@@ -34,9 +34,9 @@ def _parts(path: Path) -> list[str]:
 
 def folder_hash(folder: Path) -> str:
     """Hash a folder. A project's copy, which lacks the files that are not rows, keeps the original's until edited."""
-    digest = _hash(folder, listing(folder))
+    digest = _hash(folder, list_files(folder))
     note = folder / f"{_STANDS_FOR}{digest}"
-    return files.opening(note).decode("ascii", "replace") if note.is_file() else digest
+    return files.first_block(note).decode("ascii", "replace") if note.is_file() else digest
 
 
 def _hash(folder: Path, paths: list[Path]) -> str:
@@ -52,7 +52,7 @@ def files_hash(named: Iterable[tuple[str, Path]]) -> str:
 
 def files_to_keep(folder: Path, encoding: str | None, scratch: Path) -> dict[str, Path]:
     """Return the files for a project's copy, by their names in it: the rows, and a note of the folder's hash."""
-    rows = [path for path in listing(folder) if _encoding(path, encoding)]
+    rows = [path for path in list_files(folder) if _encoding(path, encoding)]
     kept = {path.relative_to(folder.parent).as_posix(): path for path in rows}
     if rows and (own := _hash(folder, rows)) != (original := folder_hash(folder)):
         note = kept[f"{folder.name}/{_STANDS_FOR}{own}"] = scratch / own
@@ -62,7 +62,7 @@ def files_to_keep(folder: Path, encoding: str | None, scratch: Path) -> dict[str
 
 def open_grid(source: Source, expected: Collection[str]) -> Grid:
     folder, encoding = Path(source.path or ""), source.encoding
-    paths = listing(folder)
+    paths = list_files(folder)
 
     def rows() -> Iterator[list[str]]:
         skipped: list[str] = []
@@ -88,7 +88,7 @@ def open_grid(source: Source, expected: Collection[str]) -> Grid:
 def _encoding(path: Path, chosen: str | None) -> TextEncoding | None:
     """Return a file's encoding, or None if it is not text."""
     try:
-        return detect_encoding(path, chosen) if files.opening(path) else TextEncoding("utf-8")
+        return detect_encoding(path, chosen) if files.first_block(path) else TextEncoding("utf-8")
     except Error as problem:
         if problem.diagnostics[0].code != NOT_A_TABLE.code:
             raise

@@ -43,7 +43,7 @@ def _opened(path: Path) -> Iterator[pq.ParquetFile]:
     with files.reading(path), path.open("rb") as file:
         gzipped = file.read(4) != b"PAR1"
     try:
-        with pq.ParquetFile(io.BytesIO(files.whole(path)) if gzipped else path, pre_buffer=False) as parquet:
+        with pq.ParquetFile(io.BytesIO(files.all_bytes(path)) if gzipped else path, pre_buffer=False) as parquet:
             yield parquet
     except (pa.ArrowException, OSError, ValueError, OverflowError) as problem:
         if isinstance(problem, MemoryError):

@@ -27,13 +27,13 @@ _ROW_NUMBER = re.compile(rb'<(?:\w+:)?c [^>]*?\br="[A-Z]+(\d{4,})"[^>]*[^/]>')
 
 def list_parts(source: Source) -> list[str]:
     with _explaining_failures(path := Path(source.path or "")):
-        return _sheets(_open(path, files.whole(path)))
+        return _sheets(_open(path, files.all_bytes(path)))
 
 
 def open_grid(source: Source, expected: Collection[str]) -> Grid:
     path, chosen = Path(source.path or ""), source.sheet
     with _explaining_failures(path):
-        content = files.whole(path)
+        content = files.all_bytes(path)
         workbook = _open(path, content)
         names = _sheets(workbook)
         name = _likeliest(workbook, names, expected) if chosen is None else _named(chosen, workbook.sheet_names)

@@ -6,13 +6,11 @@ import numpy as np
 
 from modelbuilder.data import limits
 from modelbuilder.data.interpreting.column import Column
-from modelbuilder.data.interpreting.dataset import Dataset
 from modelbuilder.data.interpreting.findings import as_diagnostics, category_findings
 from modelbuilder.data.selecting.draft import ExamplesDraft, cleaning_fix
 from modelbuilder.data.selecting.suggest import scenario_for
 from modelbuilder.diagnostics import Error, Fix
 from modelbuilder.diagnostics.catalogue import checks, values
-from modelbuilder.project.settings import Settings
 from modelbuilder.runtime.parsing.cells import means_missing
 
 _FEWEST_ROWS = 5
@@ -20,12 +18,6 @@ _RARE_BELOW = 5
 _ROWS_FOR_A_FIRM_SCORE = 30
 _LARGEST_LABEL = 1e30  # Its square must still fit a double many times over.
 _OTHER_LABEL = Fix(label="Choose another label", action="choose-label")
-
-
-def chosen_label(dataset: Dataset, settings: Settings) -> Column:
-    if settings.label is None:
-        raise checks.LABEL_NOT_CHOSEN.error(fixes=[Fix(label="Choose the label", action="choose-label")])
-    return dataset.column(settings.label)
 
 
 def read_label(draft: ExamplesDraft) -> None:
