@@ -72,7 +72,7 @@ def smallest(job: Job, project: Path, run: int | None = None) -> LeaderboardRema
 
 
 def speeds(job: Job, project: Path, models: list[str], run: int | None = None, connect: bool = False) -> SpeedsResult:
-    """Emit a "speed" event for each model as soon as it has been timed."""
+    """Time the models, and emit a "speed" event for each as soon as it has been timed."""
     evaluated = open_evaluated(project, run, connect)
     measured = {}
     for model in [each for each in evaluated.record.models if each.id in models and usable(evaluated.record, each)]:

@@ -1,4 +1,4 @@
-"""Create, open and change projects. The jobs that change one return its new state."""
+"""Jobs that create, open and change projects. Those that change one return its new state."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,7 +13,7 @@ from modelbuilder.engine.records import up_to_date
 from modelbuilder.jobs import results
 from modelbuilder.jobs.copies import check_copyable, renew_copies
 from modelbuilder.jobs.results import ProjectState
-from modelbuilder.project import data_links, history, recovery
+from modelbuilder.project import data_links, recovery
 from modelbuilder.project.data_status import data_changed, out_of_reach
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
@@ -112,14 +112,22 @@ def choose(job: Job, project: Path, run: int | None = None, model: str | None = 
 
 def rename_run(job: Job, project: Path, run: int, name: str) -> ProjectState:
     with _changing(job, project) as store:
-        history.rename_run(store, run, name)
+        with store.transaction(write=True):
+            record = store.run(run)
+            record.name = " ".join(name.split()) or record.name
+            store.save_run(record)
         return _state(store)
 
 
 def restore_run(job: Job, project: Path, run: int) -> ProjectState:
+    """Make a run the current one, with its settings. A link that has since been mended is not broken again."""
     with _changing(job, project) as store:
         with _choosing_data(job, store):
-            history.restore_run(store, run)
+            settings, source = store.run(run).settings, store.settings().source
+            if source and settings.source and data_links.availability(settings.source, store.folder) == "missing":
+                settings = settings.patched({"source": {"path": source.path or settings.source.path}})
+            store.save_settings(settings)
+            store.save_document("current_run", run)
         return _state(store)
 
 
@@ -130,9 +138,13 @@ def delete_run(job: Job, project: Path, run: int) -> ProjectState:
 
 
 def drop_weights(job: Job, project: Path) -> ProjectState:
+    """Keep the winner and the user's choice of each run. Other trials keep their scores, and lose their models."""
     with _changing(job, project) as store:
         before = project.stat().st_size
-        history.drop_unneeded_weights(store)
+        with store.transaction(write=True):
+            for run in store.runs():
+                if run.status != "running":  # A killed run's blend is still to be made from its trials.
+                    _drop_unneeded_weights(store, run)
         return _state(store).model_copy(update={"bytes_before": before, "bytes_after": project.stat().st_size})
 
 
@@ -148,11 +160,18 @@ def embed(job: Job, project: Path, embedded: bool) -> ProjectState:
 
 
 def relink(job: Job, project: Path, path: Path) -> ProjectState:
+    """Point the settings, and the runs that shared their link, at the data's new place."""
     if not path.exists():
         raise FILE_NOT_FOUND.error(path=path)
     with _changing(job, project) as store:
         with _choosing_data(job, store):
-            history.relink(store, str(path.absolute()))
+            settings, patch = store.settings(), {"source": {"path": str(path.absolute()), "database": None}}
+            old = settings.source.path if settings.source else None
+            runs = [run for run in store.runs() if old and run.settings.source and run.settings.source.path == old]
+            store.save_settings(settings.patched(patch))
+            for run in runs:
+                run.settings = run.settings.patched(patch)
+                store.save_run(run)
         return _state(store)
 
 
@@ -192,6 +211,22 @@ def _choosing_data(job: Job, store: ProjectStore) -> Iterator[None]:
         before = data_links.data_sources(store.settings())
         yield
         renew_copies(job, store, unchanged=before, skip_unreadable=True)
+
+
+def _drop_unneeded_weights(store: ProjectStore, run: RunRecord) -> None:
+    kept = [model for model in run.models if model.id in (run.winner, run.chosen)]
+    needed = {trial_id for model in kept for trial_id in model.members}
+    run.models = [model for model in run.models if model.members.keys() <= needed]
+    # A blend's held-out predictions also draw on trials that it did not take in the end.
+    consulted = {trial_id for model in run.models for mix in model.crossfit for trial_id in mix}
+    groups = []
+    for trial in run.trials:
+        if trial.id not in needed:
+            trial.has_weights = False
+            groups.append(f"weights/{trial.id}")
+        if trial.id not in needed | consulted:
+            groups.append(f"scores/{trial.id}")
+    store.save_run(run, {group: {} for group in groups})
 
 
 def _state(store: ProjectStore) -> ProjectState:

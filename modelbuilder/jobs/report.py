@@ -1,4 +1,4 @@
-"""Write a run's report."""
+"""Writes a run's report."""
 
 from pathlib import Path
 

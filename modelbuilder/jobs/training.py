@@ -23,7 +23,7 @@ def _pool() -> TrainerPool:
 
 
 def warm(job: Job, trainers: list[str] | None = None, scenario: str | None = None) -> None:
-    """Load these trainers, the engine and the scenario's task ahead of a run. By default, its first two trainers."""
+    """Load the engine, the scenario's task and these trainers, or else its first two, ahead of a run."""
     scenario = scenario if scenario in SCENARIOS else None  # The run will refuse an unknown one.
     for name in trainers or list(scenario_or_default(scenario).trainers)[:2]:
         if name in TRAINERS:

@@ -1,4 +1,4 @@
-"""Find a column again after the data was saved with its name spelt another way."""
+"""Finds a column again after the data was saved with its name spelt another way."""
 
 import re
 import unicodedata

@@ -19,7 +19,7 @@ def data_sources(settings: Settings) -> list[Source]:
 
 
 def data_paths(settings: Settings) -> list[str]:
-    return [source.path for source in data_sources(settings) if source.path]
+    return [source.path for source in settings.all_sources if source.path]
 
 
 def with_paths(settings: Settings, convert: Callable[[str], str]) -> Settings:

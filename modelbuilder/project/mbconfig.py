@@ -1,4 +1,4 @@
-"""Import the settings of an ML.NET Model Builder `.mbconfig` file.
+"""Imports the settings of an ML.NET Model Builder `.mbconfig` file.
 
 Its versions are told apart by the fields that are present. Nothing in it is trusted to have the type it should.
 """

@@ -1,1 +1,1 @@
-"""Write results whole or not at all, and never over a project or its data."""
+"""Writes results whole or not at all, and never over a project or its data."""

@@ -1,4 +1,4 @@
-"""Write a folder of results whole or not at all, among files that may be the user's own."""
+"""Writes a folder of results whole or not at all, among files that may be the user's own."""
 
 import filecmp
 import os
