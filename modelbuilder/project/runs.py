@@ -96,6 +96,10 @@ class RunRecord(DataDescription):
     def rule_in_words(self) -> str:
         return "" if self.threshold is None else f'"{self.threshold_class}" from {100 * self.threshold:.4g}% up'
 
+    def asks_the_same_as(self, other: "RunRecord") -> bool:
+        """Return whether both runs predict the same thing, so that one's rule of decision fits the other."""
+        return (self.label, self.classes) == (other.label, other.classes)
+
     def declared_metric(self, name: str | None = None) -> Metric:
         """Return a metric as the run's scenario declares it, by default the run's own."""
         return SCENARIOS[self.scenario].metric(name or self.metric)
