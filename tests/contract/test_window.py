@@ -1,7 +1,9 @@
 """The real window takes each sketch from its data to an export, with no page made for it."""
 
 import pytest
+from PySide6.QtTest import QTest
 
+import modelbuilder
 from modelbuilder.gui.state import Step
 from tests.contract.samples import write_sample
 from tests.contract.sketched import SKETCHED
@@ -55,9 +57,16 @@ def test_from_data_to_export(scenario, wizard, pick, tmp_path):
     go_on(wizard, Step.USE)
     pick(sample.new_data)
     wizard.click("Choose a folder…" if sample.new_data.is_dir() else "Choose a file…")
+    for name, value in sample.predict_options.items():
+        wizard.page.file.fields[name].selectAll()
+        QTest.keyClicks(wizard.page.file.fields[name], f"{value}\r")
     pick(tmp_path / "scored.csv")
     wizard.click("Score and save…")
     wizard.wait(lambda: "into scored.csv" in wizard.words())
+    modelbuilder.load(wizard.state.project).predict_file(
+        sample.new_data, tmp_path / "api.csv", **sample.predict_options
+    )
+    assert (tmp_path / "scored.csv").read_bytes() == (tmp_path / "api.csv").read_bytes()
 
     go_on(wizard, Step.EXPORT)
     assert list(wizard.page.tiles) == [each.name for each in scenario.export_formats]
