@@ -78,8 +78,8 @@ class DataWatcher(QObject):
         self.check = LiveQuery(session, "data.check", CheckResult, self)
         self.columns: list[ColumnSummary] = []  # Each is an input or is left out, as it would be in training.
         self._listed_from: tuple[object, ...] = (None, None, None)
-        self._origin: object = None
-        self._stamp: object = None
+        self._origin: object = None  # The source that is being followed, and whether it is trusted.
+        self._stamp: object = None  # The file's time and size when it was read.
         session.replaced.connect(self.forget)
         session.changed.connect(self._follow)
 
@@ -113,7 +113,8 @@ class DataWatcher(QObject):
         state = self._session.state
         if self.obstacle or not (state.run and state.data_changed and state.data_hash):
             return self.obstacle
-        return data_changed(state.run, state.data_hash, [column.name for column in self.columns])
+        names = [column.name for column in self.columns] if needs_table(state.scenario) else None
+        return data_changed(state.run, state.data_hash, names)
 
     def forget(self) -> None:
         self._origin = None
@@ -142,13 +143,19 @@ class DataWatcher(QObject):
         profile, is_table = self.profile.result, needs_table(state.scenario)
         # A scenario that reads the source in its own way, as one for images does, is judged by the check alone.
         readable = bool(profile and profile.columns) or not is_table
-        state.data_hash = profile.hash if profile and is_table else None
         state.data_failed = self.profile.reply is not None and not readable
         inspected = self.profile.reply is not None and self.may_be_usable
         self.suggestion.follow((settings.columns, settings.label), inspected, settings=settings)
         # The Data page needs the check too, which alone knows of the columns that are left out as leaks.
-        due = readable and not state.still_to_choose() and state.step in (Step.DATA, Step.CHECK, Step.TRAIN)
+        needed = state.step in (Step.DATA, Step.CHECK, Step.TRAIN)
+        # Only the check can hash data that is more than a table, so then every page needs it, for the banner.
+        only_a_table = is_table and not (state.scenario and state.scenario.data_files)
+        due = readable and not state.still_to_choose() and (needed or not only_a_table)
         self.check.follow(fingerprint(settings), due, settings=settings)
+        if only_a_table:
+            state.data_hash = profile.hash if profile else None
+        else:
+            state.data_hash = self.check.result.data_hash if self.check.result else None
         self._list_columns()
 
     def _list_columns(self) -> None:

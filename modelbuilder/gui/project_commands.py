@@ -3,7 +3,6 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from modelbuilder.gui import files, preferences
@@ -21,9 +20,8 @@ _PROJECTS = "Model Builder projects (*.mbproj)"
 _MBCONFIGS = "ML.NET Model Builder settings (*.mbconfig)"
 
 
-class ProjectCommands(QObject):
+class ProjectCommands:
     def __init__(self, window: QWidget, services: Services) -> None:
-        super().__init__(window)
         self._window, self._session, self._file = window, services.session, services.file
         self._training, self._sources = services.training, services.sources
 

@@ -5,12 +5,13 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from modelbuilder.diagnostics import Error, Fix
 from modelbuilder.gui import preferences
 from modelbuilder.gui.session import OnProject, WindowSession
 from modelbuilder.gui.state import Step, WizardState
+from modelbuilder.gui.widgets import single_shot
 from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.jobs.results import ProjectState
 from modelbuilder.project import recovery
@@ -30,14 +31,13 @@ class ProjectFile(QObject):
         self.save_failed = False
         self._session = session
         self._lock: ProjectLock | None = None
-        self._started_with: Settings | None = None
-        self._sent: tuple[Settings, dict[str, Any]] | None = None
-        self._exists = False
-        self._choosing = False
-        self._jobs = 0
+        self._started_with: Settings | None = None  # None for a project that was opened.
+        self._sent: tuple[Settings, dict[str, Any]] | None = None  # The settings and the view last sent to be saved.
+        self._has_file = False
+        self._choosing = False  # A run's choices are being saved.
+        self._open_jobs = 0
         self._waiting: list[Callable[[bool], object]] = []
-        self._timer = QTimer(self, singleShot=True, interval=_AUTOSAVE_MILLISECONDS)
-        self._timer.timeout.connect(self._save)
+        self._timer = single_shot(self, _AUTOSAVE_MILLISECONDS, self._save)
         session.changed.connect(self._save_soon)
         session.remembered.connect(self._save_soon)
 
@@ -48,7 +48,7 @@ class ProjectFile(QObject):
 
     @property
     def saving(self) -> bool:
-        return self._jobs > 0 or self._timer.isActive()
+        return self._open_jobs > 0 or self._timer.isActive()
 
     @property
     def holds_unnamed_work(self) -> bool:
@@ -61,7 +61,7 @@ class ProjectFile(QObject):
         """Begin an unnamed project. It gets its file at the first save."""
         path = recovery.new_path()
         self._hold(ProjectLock(path).acquire())
-        self._started_with, self._sent, self._exists = settings, None, False
+        self._started_with, self._sent, self._has_file = settings, None, False
         self._session.replace(WizardState(project=path, settings=settings, step=Step.DATA))
 
     def open(self, path: Path) -> None:
@@ -115,7 +115,7 @@ class ProjectFile(QObject):
             self._session.notify()
             self.flush(finish)
 
-        if self._exists:
+        if self._has_file:
             self._submit("projects.save_as", copied, project=state.project, path=path, force=True)
         else:
             self._submit("projects.create", copied, path=path, settings=state.settings, force=True)
@@ -170,7 +170,7 @@ class ProjectFile(QObject):
 
     def _lock_new_file(self) -> None:
         """Lock the file anew now that it exists. The earlier lock was on its name, which other accounts don't see."""
-        self._exists = True
+        self._has_file = True
         if self._lock:
             self._lock.release()
             self._lock = self._try_lock(self._lock.path)
@@ -182,14 +182,14 @@ class ProjectFile(QObject):
 
     def _unsaved(self) -> bool:
         state = self._session.state
-        worth_a_file = state.project is not None and (self._exists or state.settings.source is not None)
+        worth_a_file = state.project is not None and (self._has_file or state.settings.source is not None)
         return worth_a_file and self._sent != (state.settings, state.view)
 
     def _save(self) -> None:
         self._timer.stop()
         state = self._session.state
-        if self._unsaved() and not self._exists:
-            self._exists = True
+        if self._unsaved() and not self._has_file:
+            self._has_file = True
             self._submit("projects.create", self._created, path=state.project, settings=state.settings)
         if self._unsaved():
             self._sent = state.settings, deepcopy(state.view)
@@ -214,18 +214,18 @@ class ProjectFile(QObject):
 
     def _submit(self, kind: str, on_done: Callable[[Reply], None], **args: Any) -> None:
         def finish(reply: Reply) -> None:
-            self._jobs -= 1
+            self._open_jobs -= 1
             on_done(reply)
             self._call_waiting()
 
-        self._jobs += 1
+        self._open_jobs += 1
         self._session.workers.submit(JobQueue.PROJECT, kind, finish, **args)
 
     def _created(self, reply: Reply) -> None:
         if reply.ok:
             self._lock_new_file()
         else:
-            self._exists = False
+            self._has_file = False
             self._saved(reply)
 
     def _saved(self, reply: Reply) -> None:
@@ -239,7 +239,7 @@ class ProjectFile(QObject):
         self.save_failed = not reply.ok
 
     def _call_waiting(self) -> None:
-        while self._waiting and not self._jobs:
+        while self._waiting and not self._open_jobs:
             self._waiting.pop(0)(not self.save_failed)
         self.changed.emit()
 

@@ -1,15 +1,14 @@
 """The bundled samples."""
 
 import tomllib
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from modelbuilder.locations import resource
 from modelbuilder.project.settings import Settings, TrainingSettings
 from modelbuilder.project.source import Source
 
 
-@dataclass(frozen=True)
-class SampleProject:
+class SampleProject(NamedTuple):
     title: str
     question: str
     credit: str

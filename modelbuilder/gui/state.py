@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -136,7 +136,7 @@ class WizardState:
         before = self.settings
         self.settings = _for_columns(before, names)
         if self.undoable:
-            self.undoable[-1] = replace(self.undoable[-1], after=self.settings)
+            self.undoable[-1] = self.undoable[-1]._replace(after=self.settings)
         return self.settings != before
 
     def undo(self) -> None:

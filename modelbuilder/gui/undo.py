@@ -1,14 +1,12 @@
 """The steps that Undo and Redo walk through. This module does not use Qt."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from modelbuilder.project.settings import Settings
 
 
-@dataclass(frozen=True)
-class SideEffect:
+class SideEffect(NamedTuple):
     """A change to something other than the settings. Undo calls `use` with the old value, and Redo with the new."""
 
     use: Callable[[Any], object]
@@ -21,8 +19,7 @@ class SideEffect:
 IRREVERSIBLE = SideEffect(lambda value: None, None, None, possible=lambda: False)
 
 
-@dataclass(frozen=True)
-class UndoStep:
+class UndoStep(NamedTuple):
     title: str
     before: Settings
     after: Settings

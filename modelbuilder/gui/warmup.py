@@ -43,7 +43,7 @@ def _slices(session: WindowSession, when_done: Callable[[], object]) -> Iterator
     from modelbuilder.gui.charts.chart import Chart
     from modelbuilder.gui.pages.train.results import gap_figure
 
-    chart = Chart()
+    chart = Chart(session)
     yield
     chart.show_figure(gap_figure([1.0, 0.1]))
     yield

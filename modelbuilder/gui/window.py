@@ -17,7 +17,7 @@ from modelbuilder.gui.project_commands import ProjectCommands
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.state import Step
 from modelbuilder.gui.tab_order import tab_in_reading_order
-from modelbuilder.gui.widgets import Action, column, group, row
+from modelbuilder.gui.widgets import Action, column, group, row, single_shot
 from modelbuilder.gui.widgets.notices import Banner, ProblemPanel, Toast
 from modelbuilder.gui.widgets.rail import StepRail
 from modelbuilder.gui.workers import JobQueue
@@ -46,8 +46,7 @@ class MainWindow(QMainWindow):
         self.toast = Toast(self)
         self._menus = Menus(self)
         self._may_close = False
-        self._ahead = QTimer(self, singleShot=True, interval=_BUILD_AHEAD_MILLISECONDS)
-        self._ahead.timeout.connect(self._build_ahead)
+        self._ahead = single_shot(self, _BUILD_AHEAD_MILLISECONDS, self._build_ahead)
         self._ahead.start()
 
         session.replaced.connect(self._forget_project)
@@ -129,7 +128,7 @@ class MainWindow(QMainWindow):
     def _refresh_rail(self) -> None:
         state = self.session.state
         saved = "Not named yet" if state.unnamed else "Saving…" if self.file.saving else "All changes saved"
-        self.rail.refresh(self.file.name, "Not saved" if self.file.save_failed else saved, self.training.busy)
+        self.rail.refresh(self.file.name, "Not saved" if self.file.save_failed else saved)
         self.setWindowTitle(f"{self.file.name} – Model Builder" if state.project else "Model Builder")
 
     def _refresh_banner(self) -> None:

@@ -52,7 +52,7 @@ class PendingJob:
     owner: QObject
     on_event: OnEvent = None
     job: int = 0
-    wanted: bool = True
+    wanted: bool = True  # Until it finishes or is cancelled.
 
 
 class Workers(QObject):
@@ -69,10 +69,10 @@ class Workers(QObject):
 
     @property
     def idle(self) -> bool:
-        return not any(request.wanted for request in self._open)
+        return not any(pending.wanted for pending in self._open)
 
     def busy(self, queue: JobQueue) -> bool:
-        return any(request.wanted and request.queue is queue for request in self._open)
+        return any(pending.wanted and pending.queue is queue for pending in self._open)
 
     def submit(
         self, queue: JobQueue, kind: str, on_done: OnReply, owner: QObject | None = None, /, **args: Any
@@ -81,12 +81,12 @@ class Workers(QObject):
         worker = self._by_queue.get(queue) or Worker(background=queue is JobQueue.TRAINING)
         if queue is not JobQueue.FRESH:
             self._by_queue[queue] = worker
-        request = PendingJob(worker, queue, on_done, owner or self)
-        self._open.add(request)
+        pending = PendingJob(worker, queue, on_done, owner or self)
+        self._open.add(pending)
         if self._password and queue is not JobQueue.PROJECT:  # The process may be a new one.
-            request.worker.submit("data.remember_password", None, **self._password)
-        request.job = request.worker.submit(kind, partial(self._relay, request), **args)
-        return request
+            pending.worker.submit("data.remember_password", None, **self._password)
+        pending.job = pending.worker.submit(kind, partial(self._relay, pending), **args)
+        return pending
 
     def remember_password(self, database: str, password: str) -> None:
         """Give a database's password to every worker, present or future. It stays in memory."""
@@ -94,10 +94,10 @@ class Workers(QObject):
 
     def retire(self, queue: JobQueue) -> None:
         """End a queue's workers, and drop their jobs."""
-        for request in [request for request in self._open if request.queue is queue]:
-            request.wanted = False
-            self._open.discard(request)
-            request.worker.close()
+        for pending in [pending for pending in self._open if pending.queue is queue]:
+            pending.wanted = False
+            self._open.discard(pending)
+            pending.worker.close()
         if worker := self._by_queue.pop(queue, None):
             worker.close()
 
@@ -105,23 +105,24 @@ class Workers(QObject):
         for queue in JobQueue:
             self.retire(queue)
 
-    def _relay(self, request: PendingJob, event: Event) -> None:
+    def _relay(self, pending: PendingJob, event: Event) -> None:
         """Pass an event from the worker's reader thread, where this runs, to the window's thread."""
-        if request in self._open:
-            self._arrived.emit(request, event)
+        if pending in self._open:
+            self._arrived.emit(pending, event)
 
-    def _deliver(self, request: PendingJob, event: Event) -> None:
+    def _deliver(self, pending: PendingJob, event: Event) -> None:
         finished = event["type"] == "finished"
         if finished:
-            self._open.discard(request)
-            if request.queue is JobQueue.FRESH:
-                request.worker.close()
-        if not (request.wanted and shiboken6.isValid(request.owner)):
+            self._open.discard(pending)
+            if pending.queue is JobQueue.FRESH:
+                pending.worker.close()
+        if not (pending.wanted and shiboken6.isValid(pending.owner)):
             return
         if finished:
-            request.on_done(Reply.model_validate(event))
-        elif request.on_event:
-            request.on_event(event)
+            pending.wanted = False
+            pending.on_done(Reply.model_validate(event))
+        elif pending.on_event:
+            pending.on_event(event)
 
 
 class JobRunner(QObject):
@@ -129,32 +130,26 @@ class JobRunner(QObject):
 
     def __init__(self, workers: Workers, queue: JobQueue, parent: QObject) -> None:
         super().__init__(parent)
-        self._workers = workers
-        self._queue = queue
-        self._request: PendingJob | None = None
+        self._workers, self._queue = workers, queue
+        self._pending: PendingJob | None = None
 
     @property
     def busy(self) -> bool:
-        return self._request is not None and self._request.wanted
+        return self._pending is not None and self._pending.wanted
 
     def ask(self, kind: str, on_done: OnReply, on_event: OnEvent = None, /, **args: Any) -> None:
-        def finish(reply: Reply) -> None:
-            self._request = None
-            on_done(reply)
-
         self.cancel()
-        self._request = self._workers.submit(self._queue, kind, finish, self, **args)
-        self._request.on_event = on_event  # In time, since events are delivered on this thread.
+        self._pending = self._workers.submit(self._queue, kind, on_done, self, **args)
+        self._pending.on_event = on_event  # In time, since events are delivered on this thread.
 
     def stop(self) -> None:
         """Ask the job to wrap up. Its reply still comes."""
-        if self._request:
-            self._request.worker.stop(self._request.job)
+        if self._pending and self.busy:
+            self._pending.worker.stop(self._pending.job)
 
     def cancel(self, patient: bool = True) -> None:
         """Stop the job and drop its events. If `patient`, the quick worker, which holds the data, is never killed."""
-        if self._request:
-            self._request.wanted = False
+        if self._pending and self.busy:
+            self._pending.wanted = False
             spared = patient and self._queue is JobQueue.QUICK
-            self._request.worker.stop(self._request.job, None if spared else _CANCEL_GRACE_SECONDS)
-            self._request = None
+            self._pending.worker.stop(self._pending.job, None if spared else _CANCEL_GRACE_SECONDS)

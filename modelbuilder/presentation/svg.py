@@ -1,20 +1,20 @@
 """Draws a `Figure` as SVG for the report. Colours are CSS classes, so the page decides them."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from modelbuilder.presentation.figures import BAR_THICKNESS, CROWD, LIGHT_TONES, Axis, Figure, Matrix, Series
-from modelbuilder.presentation.ticks import extent, tick_text, tick_values
+from modelbuilder.presentation.ticks import extent, short_labels, tick_text, tick_values
 from modelbuilder.presentation.wording import shorten
 
 TOP, RIGHT, BOTTOM = 10, 24, 46
 LINE_HEIGHT, CHARACTER_WIDTH = 26, 6.6
 PLOT_HEIGHT = 260
-MAX_LABEL_LENGTH = 36
 
 
-@dataclass(frozen=True)
-class _Scale:
+class _Scale(NamedTuple):
+    """Maps an axis' values, from `low` to `high`, to pixels from `start` to `end`."""
+
     low: float
     high: float
     start: float
@@ -25,14 +25,13 @@ class _Scale:
 
 
 def figure_svg(figure: Figure, width: int) -> str:
-    labels = [shorten(label, MAX_LABEL_LENGTH) for label in figure.y.labels or ()]
+    labels = short_labels(figure.y)
     left = 34 + CHARACTER_WIDTH * max(map(len, labels), default=7)
     height = max(len(labels) * LINE_HEIGHT, PLOT_HEIGHT if figure.matrix else 80) if labels else PLOT_HEIGHT
     x = _Scale(*extent(figure, "x"), left, width - RIGHT)
     y = _Scale(*extent(figure, "y"), *((TOP, TOP + height) if labels else (TOP + height, TOP)))
-    root = Element(
-        "svg", {"viewBox": f"0 0 {width} {TOP + height + BOTTOM}", "role": "img", "aria-label": figure.title}
-    )
+    box = f"0 0 {width} {TOP + height + BOTTOM}"
+    root = Element("svg", {"viewBox": box, "role": "img", "aria-label": figure.title})
     for value, text in _ticks(figure.x, x, 100):
         if figure.horizontal and not figure.matrix:
             _add(root, "line", "grid", x1=x(value), x2=x(value), y1=TOP, y2=TOP + height)
@@ -59,7 +58,7 @@ def _add(parent: Element, tag: str, css: str, **attributes: float | str) -> Elem
 
 def _ticks(axis: Axis, scale: _Scale, spacing: int) -> list[tuple[float, str]]:
     if axis.labels is not None:
-        return [(place, shorten(label, MAX_LABEL_LENGTH)) for place, label in enumerate(axis.labels)]
+        return list(enumerate(short_labels(axis)))
     values = tick_values(axis, scale.low, scale.high, max(2, round(abs(scale.end - scale.start) / spacing)))
     step = values[1] - values[0] if len(values) > 1 else scale.high - scale.low
     return [(value, tick_text(axis, value, step)) for value in values]
@@ -92,6 +91,5 @@ def _draw_matrix(root: Element, matrix: Matrix, x: _Scale, y: _Scale) -> None:
         strength, css = matrix.strength(row, count), f"tone-{int(row != column)}"
         cell = _add(root, "rect", css, x=x(column - 0.5), y=y(row - 0.5), width=width, height=height, opacity=strength)
         SubElement(cell, "title").text = matrix.tip(row, column, count)
-        _add(
-            root, "text", f"middle {'on-tone' if strength > 0.62 else 'ink'}", x=x(column), y=y(row)
-        ).text = f"{count:,}"
+        ink = "on-tone" if strength > 0.62 else "ink"
+        _add(root, "text", f"middle {ink}", x=x(column), y=y(row)).text = f"{count:,}"

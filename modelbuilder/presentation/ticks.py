@@ -4,10 +4,12 @@ import math
 from datetime import datetime, timedelta
 
 from modelbuilder.presentation.figures import Axis, Figure
+from modelbuilder.presentation.wording import shorten
 
 DAY = 86_400
 EPOCH = datetime(1970, 1, 1)
 MARGIN = 0.04
+MAX_LABEL_LENGTH = 36
 
 
 def extent(figure: Figure, along: str) -> tuple[float, float]:
@@ -31,6 +33,10 @@ def extent(figure: Figure, along: str) -> tuple[float, float]:
     margin = (high - low) * MARGIN or abs(high) * MARGIN or 1.0
     stands_on_zero = low == 0 and any(series.kind == "bars" for series in figure.series)
     return (low if stands_on_zero else low - margin), high + margin
+
+
+def short_labels(axis: Axis) -> list[str]:
+    return [shorten(label, MAX_LABEL_LENGTH) for label in axis.labels or ()]
 
 
 def tick_values(axis: Axis, low: float, high: float, count: int) -> list[float]:

@@ -61,7 +61,8 @@ class PictureCounter:
         from modelbuilder.project.runs import DataDescription
 
         count = len(list(Path(settings.source.path).glob("*.png")))
-        return SimpleNamespace(description=DataDescription(scenario="pictures", rows_used=count, data_hash="a"))
+        found = DataDescription(scenario="pictures", rows_used=count, data_hash=f"{count} picture")
+        return SimpleNamespace(description=found)
 
 
 def register():

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QToolTip
 from modelbuilder.gui import theme
 from modelbuilder.gui.charts.chart import Chart
 from modelbuilder.gui.pages.train.results import gap_figure
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.presentation.figures import LIGHT_TONES, Axis, Figure, Matrix, RowSelection, Series
 from modelbuilder.presentation.ticks import extent, tick_text, tick_values
 from tests.gui.driver import spin
@@ -26,7 +27,7 @@ BARS = Figure(
 @pytest.fixture
 def chart(qtbot):
     theme.apply_theme("light")
-    made = Chart()
+    made = Chart(WindowSession())
     qtbot.addWidget(made)
     made.resize(700, 400)
     made.show()

@@ -7,6 +7,8 @@ import pytest
 from PySide6.QtTest import QTest
 
 from modelbuilder.gui.state import Step, StepStatus
+from modelbuilder.project.settings import Settings
+from modelbuilder.project.source import Source
 from modelbuilder.scenarios.registry import SCENARIOS
 from tests.cli.command import write_table
 from tests.gui.driver import QUICKLY
@@ -118,6 +120,24 @@ def test_data_that_is_no_table_and_has_no_label(wizard, tmp_path):
     assert wizard.state.settings.roles == {} and wizard.state.status(Step.DATA) is StepStatus.DONE
     wizard.go_to(Step.DATA)
     assert wizard.cards() == []
+
+
+def test_data_that_is_no_table_is_seen_to_change(wizard, trained, tmp_path):
+    (tmp_path / "photos").mkdir()
+    (tmp_path / "photos" / "0.png").write_bytes(b"\x89PNG")
+    wizard.window.commands.open_project(trained)
+    wizard.wait(lambda: wizard.state.run)
+    wizard.go_to(Step.EXPORT)
+    wizard.state.trust(source := Source(path=str(tmp_path / "photos")))
+    wizard.session.edit(Settings(source=source, scenario="pictures"), "Choose pictures")
+    run = wizard.state.run
+    run.settings, run.data_hash = wizard.state.settings, "1 picture"
+    wizard.wait(lambda: wizard.state.data_hash)
+    assert wizard.window.banner.isHidden()
+    (tmp_path / "photos" / "1.png").write_bytes(b"\x89PNG")
+    wizard.window.data.notice_changes()
+    wizard.wait(wizard.window.banner.isVisible)
+    assert wizard.window.data.problem().code == "data-changed" and "Columns that are gone" not in wizard.words()
 
 
 def test_a_run_with_no_label_and_no_columns_is_used_on_a_folder(wizard, trained, pick, tmp_path):

@@ -7,12 +7,11 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QFont, QFontMetrics
 
-from modelbuilder.gui.charts.colours import ChartColours
+from modelbuilder.gui.charts.colours import GRID_LINE, INK, MUTED, grey
 from modelbuilder.presentation.figures import Axis
-from modelbuilder.presentation.ticks import tick_text, tick_values
+from modelbuilder.presentation.ticks import short_labels, tick_text, tick_values
 from modelbuilder.presentation.wording import shorten
 
-MAX_LABEL_LENGTH = 36
 PIXELS_PER_TICK = {"left": 48, "bottom": 96}
 
 
@@ -20,22 +19,23 @@ class TitledAxis(pg.AxisItem):
     def __init__(self, orientation: str) -> None:
         super().__init__(orientation)
         self._axis = Axis(title="")
+        self._names: list[str] = []
         self._label_room = 1
         self.enableAutoSIPrefix(False)
         self.setStyle(tickLength=0, tickTextOffset=6, tickAlpha=255, hideOverlappingLabels=False)
 
-    def describe(self, axis: Axis, colours: ChartColours, font: QFont, grid: bool) -> None:
-        self._axis = axis
+    def describe(self, axis: Axis, font: QFont, grid: bool) -> None:
+        self._axis, self._names = axis, short_labels(axis)
         metrics = QFontMetrics(font)
         self.setTickFont(font)
-        self.setPen(colours.grid)
-        self.setTickPen(colours.grid if grid else pg.mkPen(None))
+        self.setPen(grey(GRID_LINE))
+        self.setTickPen(grey(GRID_LINE) if grid else pg.mkPen(None))
         self.setZValue(-1000)  # The grid lies under the marks.
-        self.setTextPen(colours.ink if axis.labels else colours.muted)
+        self.setTextPen(grey(INK if axis.labels else MUTED))
         self.setGrid(255 if grid else False)
         self.label.setFont(font)
-        self.setLabel(html.escape(shorten(axis.title, 60)), color=colours.muted.name())
-        widest = max((metrics.horizontalAdvance(self._name(i)) for i in range(len(axis.labels or ()))), default=0)
+        self.setLabel(html.escape(shorten(axis.title, 60)), color=grey(MUTED).name())
+        widest = max(map(metrics.horizontalAdvance, self._names), default=0)
         if self.orientation == "left":
             self._label_room = metrics.height() - 3
             self.setWidth((widest or metrics.horizontalAdvance("000,000")) + metrics.height() + 18)
@@ -60,7 +60,4 @@ class TitledAxis(pg.AxisItem):
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if self._axis.labels is None:
             return [tick_text(self._axis, value, spacing) for value in values]
-        return [self._name(int(value)) for value in values]
-
-    def _name(self, place: int) -> str:
-        return shorten((self._axis.labels or [])[place], MAX_LABEL_LENGTH)
+        return [self._names[int(value)] for value in values]

@@ -12,13 +12,13 @@ from PySide6.QtGui import QFont, QKeyEvent, QPixmap, QWheelEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QToolTip, QWidget
 
 from modelbuilder.diagnostics import Error
-from modelbuilder.gui import files
+from modelbuilder.gui import files, theme
 from modelbuilder.gui.charts.axis import TitledAxis
-from modelbuilder.gui.charts.colours import ChartColours
+from modelbuilder.gui.charts.colours import INK, MUTED, PAPER, grey, tone_colour
 from modelbuilder.gui.charts.marks import MatrixItem, series_items
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.widgets import button, column, label, row, tooltip
-from modelbuilder.presentation.figures import BAR_THICKNESS, Figure, RowSelection
+from modelbuilder.gui.widgets import button, column, label, named, row, tooltip
+from modelbuilder.presentation.figures import BAR_THICKNESS, Axis, Figure, RowSelection
 from modelbuilder.presentation.ticks import extent
 from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.outputs.files import check_output, whole_file
@@ -27,6 +27,7 @@ REACH = 12  # How many pixels from a point still count as on it.
 TICK_PIXELS = 12
 PNG_SCALE = 2
 ZOOMABLE_CLASSES = 16
+_NO_FIGURE = Figure(title="", x=Axis(title=""), y=Axis(title=""))
 Mark = tuple[int, int]  # A series and a place in it; for a matrix, 0 and a place in its cells.
 _STEPS = {Qt.Key.Key_Right: 1, Qt.Key.Key_Down: 1, Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1}
 
@@ -51,17 +52,16 @@ class Chart(QWidget):
 
     selected = Signal(RowSelection)
 
-    def __init__(self, session: WindowSession | None = None, parent: QWidget | None = None) -> None:
+    def __init__(self, session: WindowSession, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self._session = session or WindowSession(self)
-        self.figure: Figure | None = None
+        self._session = session
+        self.figure = _NO_FIGURE
         self._current: Mark | None = None
-        self._drawn_in: ChartColours | None = None
+        self._drawn_dark: bool | None = None
         self._title = label(look="strong")
         self._legend = label()
         self._legend.setTextFormat(Qt.TextFormat.RichText)
-        self._save = button("Save PNG", self.ask_to_save, look="link")
-        self._save.setAccessibleName("Save the chart as PNG")
+        self._save = named(button("Save PNG", self.ask_to_save, look="link"), "Save the chart as PNG")
         self._axes = {side: TitledAxis(side) for side in ("left", "bottom")}
         self._plot = _Plot(axisItems=self._axes, enableMenu=False)
         self._plot.setFrameShape(QFrame.Shape.NoFrame)
@@ -103,7 +103,7 @@ class Chart(QWidget):
         """Save the chart as a picture, and say whether that worked. If not, the window shows why."""
         picture = QPixmap(self.size() * PNG_SCALE)
         picture.setDevicePixelRatio(PNG_SCALE)
-        picture.fill(ChartColours.current().paper)
+        picture.fill(grey(PAPER))
         self._save.hide()
         self.render(picture, renderFlags=QWidget.RenderFlag.DrawChildren, targetOffset=QPoint())
         self._save.show()
@@ -124,7 +124,7 @@ class Chart(QWidget):
 
     def changeEvent(self, event: QEvent) -> None:
         themed = event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange)
-        if themed and self.figure and self._drawn_in != ChartColours.current():
+        if themed and self._drawn_dark not in (None, theme.is_dark()):
             self._draw()
         super().changeEvent(event)
 
@@ -142,47 +142,43 @@ class Chart(QWidget):
             super().keyPressEvent(event)
 
     def _draw(self) -> None:
-        figure, colours = self.figure, ChartColours.current()
-        assert figure is not None
-        self._drawn_in = colours
+        figure, self._drawn_dark = self.figure, theme.is_dark()
         font = QFont(self.font())
         font.setPixelSize(TICK_PIXELS)
-        self._plot.setBackground(colours.paper)
+        self._plot.setBackground(grey(PAPER))
         self._plot.clear()
-        self._axes["bottom"].describe(figure.x, colours, font, grid=figure.horizontal and not figure.matrix)
-        self._axes["left"].describe(figure.y, colours, font, grid=not figure.horizontal)
+        self._axes["bottom"].describe(figure.x, font, grid=figure.horizontal and not figure.matrix)
+        self._axes["left"].describe(figure.y, font, grid=not figure.horizontal)
         if figure.matrix:
-            self._plot.addItem(MatrixItem(figure.matrix, colours, font))
+            self._plot.addItem(MatrixItem(figure.matrix, font))
         for series in figure.series:
-            for item in series_items(series, figure.horizontal, colours, self.devicePixelRatioF()):
+            for item in series_items(series, figure.horizontal, self.devicePixelRatioF()):
                 self._plot.addItem(item)
-        self._ring.setPen(pg.mkPen(colours.ink, width=1.5 * self.devicePixelRatioF()))
+        self._ring.setPen(pg.mkPen(grey(INK), width=1.5 * self.devicePixelRatioF()))
         self._ring.setPxMode(not figure.matrix)  # In a matrix it frames the cell.
         self._ring.setSymbol("s" if figure.matrix else "o")
         self._ring.setSize(1 if figure.matrix else 16)
         self._ring.clear()
-        self._marker.setBrush(colours.tone(1))
+        self._marker.setBrush(tone_colour(1))
         self._plot.addItem(self._marker)
         self._plot.addItem(self._ring)
         keys = [
-            f'<span style="color:{colours.tone(series.tone).name()}">{"┅" if series.dashed else "●"}</span>&nbsp;'
+            f'<span style="color:{tone_colour(series.tone).name()}">{"┅" if series.dashed else "●"}</span>&nbsp;'
             + html.escape(shorten(series.name, 40)).replace(" ", "&nbsp;")
             for series in figure.series
             if series.name
         ]
-        self._legend.setText(f'<span style="color:{colours.muted.name()}">{" &nbsp; ".join(keys)}</span>')
+        self._legend.setText(f'<span style="color:{grey(MUTED).name()}">{" &nbsp; ".join(keys)}</span>')
         self._legend.setVisible(bool(keys))
 
     def _marks(self) -> list[Mark]:
-        if self.figure is None:
-            return []
         if self.figure.matrix:
             return [(0, place) for place in range(len(self.figure.matrix.cells))]
         return [(i, place) for i, series in enumerate(self.figure.series) for place in range(len(series.tips or ()))]
 
     def _mark_at(self, scene_point: QPointF) -> Mark | None:
         figure = self.figure
-        if figure is None or not self._view.sceneBoundingRect().contains(scene_point):
+        if not self._view.sceneBoundingRect().contains(scene_point):
             return None
         point = self._view.mapSceneToView(scene_point)
         if figure.matrix:
@@ -202,7 +198,6 @@ class Chart(QWidget):
         return min(nearest)[1] if nearest and min(nearest)[0] <= REACH else None
 
     def _describe(self, mark: Mark) -> _MarkFacts:
-        assert self.figure is not None
         if matrix := self.figure.matrix:
             y, x, count = matrix.cells[mark[1]]
             return _MarkFacts(QPointF(x, y), matrix.tip(y, x, count), matrix.selection(y, x))

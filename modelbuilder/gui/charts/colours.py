@@ -1,33 +1,23 @@
-"""A chart's colours, which follow the theme."""
-
-from dataclasses import dataclass
+"""A chart's colours in the current theme."""
 
 from PySide6.QtGui import QColor
 
 from modelbuilder.gui import theme
 from modelbuilder.presentation.figures import DARK_TONES, LIGHT_TONES, Tone
 
+PAPER, GRID_LINE, MUTED, INK = 0.0, 0.1, 0.68, 1.0  # Strengths for `grey`.
 
-@dataclass(frozen=True)
-class ChartColours:
-    paper: QColor
-    ink: QColor
-    muted: QColor
-    tones: tuple[str, ...]
 
-    @classmethod
-    def current(cls) -> "ChartColours":
-        paper, ink = theme.colour("surface"), theme.colour("text")
-        return cls(paper, ink, mix(paper, ink, 0.68), DARK_TONES if paper.lightness() < 128 else LIGHT_TONES)
+def grey(strength: float) -> QColor:
+    """Return a colour between the background's, at 0, and the text's, at 1."""
+    return mix(theme.colour("surface"), theme.colour("text"), strength)
 
-    @property
-    def grid(self) -> QColor:
-        return mix(self.paper, self.ink, 0.1)
 
-    def tone(self, tone: Tone, opacity: float = 1.0) -> QColor:
-        colour = mix(self.paper, self.ink, 0.45) if tone == "muted" else QColor(self.tones[tone % len(self.tones)])
-        colour.setAlphaF(opacity)
-        return colour
+def tone_colour(tone: Tone, opacity: float = 1.0) -> QColor:
+    tones = DARK_TONES if theme.is_dark() else LIGHT_TONES
+    colour = grey(0.45) if tone == "muted" else QColor(tones[tone % len(tones)])
+    colour.setAlphaF(opacity)
+    return colour
 
 
 def mix(start: QColor, end: QColor, share: float) -> QColor:

@@ -9,21 +9,21 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPixmap, qGray
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
-from modelbuilder.gui.charts.colours import ChartColours, mix
+from modelbuilder.gui.charts.colours import INK, PAPER, grey, mix, tone_colour
 from modelbuilder.presentation.figures import BAR_THICKNESS, CROWD, Matrix, Series
 
 SMALLEST_CELL = 2  # Pixels.
 
 
-def series_items(series: Series, horizontal: bool, colours: ChartColours, ratio: float) -> Iterator[QGraphicsItem]:
+def series_items(series: Series, horizontal: bool, ratio: float) -> Iterator[QGraphicsItem]:
     """Yield the items that draw a series. `ratio` is the screen's scale, which Qt does not apply to pens."""
     x, y = np.array(series.x, float), np.array(series.y, float)
     if not len(x):
         return
-    colour = colours.tone(series.tone)
+    colour = tone_colour(series.tone)
     if series.kind == "points":
         crowded = len(x) > CROWD
-        brush = colours.tone(series.tone, 0.4 if crowded else 0.95)
+        brush = tone_colour(series.tone, 0.4 if crowded else 0.95)
         yield PointsItem(x, y, brush, series.size or (5 if crowded else 9))
     elif series.kind == "bars":
         thickness = series.size or BAR_THICKNESS
@@ -41,7 +41,7 @@ def series_items(series: Series, horizontal: bool, colours: ChartColours, ratio:
         ends = np.column_stack([series.low, series.high]).ravel()
         places = np.repeat(y if horizontal else x, 2)
         whiskers = (ends, places) if horizontal else (places, ends)
-        yield pg.PlotCurveItem(*whiskers, connect="pairs", pen=pg.mkPen(colours.ink, width=round(ratio)))
+        yield pg.PlotCurveItem(*whiskers, connect="pairs", pen=pg.mkPen(grey(INK), width=round(ratio)))
 
 
 class PointsItem(pg.GraphicsObject):
@@ -77,16 +77,16 @@ class PointsItem(pg.GraphicsObject):
 class MatrixItem(pg.GraphicsObject):
     """A confusion matrix as one image, so that 1,000 classes draw as fast as two. Large cells show counts."""
 
-    def __init__(self, matrix: Matrix, colours: ChartColours, font: QFont) -> None:
+    def __init__(self, matrix: Matrix, font: QFont) -> None:
         super().__init__()
         self._matrix, self._font = matrix, font
         size = len(matrix.names)
         self._image = QImage(size, size, QImage.Format.Format_RGB32)
-        self._image.fill(mix(colours.paper, colours.ink, 0.03))
-        right, wrong = colours.tone(0), colours.tone(1)
-        self._dark, self._light = sorted((colours.ink, colours.paper), key=QColor.lightness)
+        self._image.fill(grey(0.03))
+        paper, right, wrong = grey(PAPER), tone_colour(0), tone_colour(1)
+        self._dark, self._light = sorted((grey(INK), paper), key=QColor.lightness)
         for row, column, count in matrix.cells:
-            colour = mix(colours.paper, right if row == column else wrong, matrix.strength(row, count))
+            colour = mix(paper, right if row == column else wrong, matrix.strength(row, count))
             self._image.setPixelColor(column, row, colour)
 
     def boundingRect(self) -> QRectF:

@@ -8,7 +8,7 @@ from modelbuilder.gui.dialogs.question import Dialog
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.widgets import Action, add, button, label
 from modelbuilder.gui.widgets.cards import Cards
-from modelbuilder.gui.widgets.states import ProgressLine
+from modelbuilder.gui.widgets.states import JobLine
 from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.jobs.results import DownloadNeeded
 from modelbuilder.presentation.wording import shorten, show_size
@@ -58,8 +58,7 @@ class DownloadDialog(Dialog):
     def __init__(self, parent: QWidget, session: WindowSession, name: str, size: int | None, then: Action) -> None:
         super().__init__(parent, "Download a language model?")
         self._session, self._name, self._then = session, name, then
-        self._runner = session.runner(self, JobQueue.FRESH)
-        self._busy, self.cards = ProgressLine(), Cards(session)
+        self._busy, self.cards = JobLine(session, JobQueue.FRESH), Cards(session)
         self._download = button("Download", self._fetch, look="primary")
         amount = show_size(size) if size else "of unknown size"
         what = f"Text is understood best with a pretrained model. {shorten(name, 100)} ({amount}) would be fetched "
@@ -68,20 +67,18 @@ class DownloadDialog(Dialog):
         add(self.body, label(what), promise, self._busy, self.cards)
         add(self.buttons, button("Cancel", self.reject), button("Train without it", self._do_without), self._download)
         self._download.setFocus()
-        self.finished.connect(lambda: self._runner.cancel())
+        self.finished.connect(self._busy.cancel)
 
     def _fetch(self) -> None:
         self._download.setEnabled(False)
         self.cards.show_diagnostics([])
-        self._busy.start("Connecting")
-        self._runner.ask("encoders.fetch", self._fetched, self._busy.follow, name=self._name)
+        self._busy.run("Connecting", "encoders.fetch", self._fetched, name=self._name)
 
     def _fetched(self, reply: Reply) -> None:
         if reply.ok and not reply.diagnostics:
             self.accept()
             self._then()
         else:
-            self._busy.hide()
             self._download.setEnabled(True)
             self.cards.show_diagnostics(reply.diagnostics)
 

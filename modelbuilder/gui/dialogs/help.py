@@ -7,7 +7,7 @@ from modelbuilder.gui.dialogs.question import Dialog, ask
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.widgets import GRID, STRETCH, Icon, add, button, column, label, scrolling
 from modelbuilder.gui.widgets.cards import Cards
-from modelbuilder.gui.widgets.states import ProgressLine
+from modelbuilder.gui.widgets.states import JobLine
 from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.jobs.results import DoctorCheck, DoctorResult
 from modelbuilder.worker.logs import details
@@ -17,7 +17,7 @@ class DoctorDialog(Dialog):
     def __init__(self, parent: QWidget, session: WindowSession) -> None:
         super().__init__(parent, "Check this computer", 80 * GRID)
         self.checks: list[DoctorCheck] = []
-        self._busy, self._cards, self._grid = ProgressLine(), Cards(session), QGridLayout()
+        self._busy, self._cards, self._grid = JobLine(session, JobQueue.FRESH), Cards(session), QGridLayout()
         self._grid.setSpacing(12)
         self._grid.setColumnStretch(2, 1)
         scroller = scrolling(column(self._busy, self._grid, self._cards, STRETCH, spacing=2 * GRID))
@@ -25,13 +25,10 @@ class DoctorDialog(Dialog):
         self.body.addWidget(scroller, 1)
         add(self.buttons, button("Copy details", self._copy), button("Close", self.accept, look="primary"))
 
-        self._busy.start("Trying each trainer, the GPU, the model cache and the disk")
-        runner = session.runner(self, JobQueue.FRESH)
-        runner.ask("doctor.check", self._show, self._busy.follow)
-        self.finished.connect(lambda: runner.cancel())
+        self._busy.run("Trying each trainer, the GPU, the model cache and the disk", "doctor.check", self._show)
+        self.finished.connect(self._busy.cancel)
 
     def _show(self, reply: Reply) -> None:
-        self._busy.hide()
         self.checks = result.checks if (result := reply.result(DoctorResult)) else []
         for place, check in enumerate(self.checks):
             mark = ("mdi6.check-circle", "success") if check.ok else ("mdi6.alert-outline", "warning")

@@ -6,14 +6,13 @@ from functools import partial
 from typing import Any
 
 import shiboken6
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from modelbuilder.gui.dialogs.question import Dialog, ask
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.source_commands import source_name
 from modelbuilder.gui.undo import IRREVERSIBLE, SideEffect
-from modelbuilder.gui.widgets import GRID, button, label, row
-from modelbuilder.gui.widgets.fields import line_edit
+from modelbuilder.gui.widgets import GRID, add, button, label, named, row
 from modelbuilder.gui.widgets.text_table import TextTable
 from modelbuilder.jobs.results import ProjectState
 from modelbuilder.presentation.wording import counted, shorten, show_size
@@ -76,19 +75,17 @@ def comparison(runs: Sequence[RunRecord]) -> list[list[str]]:
 class HistoryDialog(Dialog):
     def __init__(self, parent: QWidget, services: Services) -> None:
         super().__init__(parent, "History", 108 * GRID)
-        self._session, self._file, self._training = services.session, services.file, services.training
+        self._session, self._file = services.session, services.file
         self._runs: list[RunRecord] = []
         self.runs, self.compared = TextTable("Runs"), TextTable("The selected runs side by side")
-        self.name = line_edit("Name of the selected run", "Name")
-        self.name.setMaxLength(100)
+        self.name = named(QLineEdit(placeholderText="Name", maxLength=100), "Name of the selected run")
         self.restore = button("Restore", self._restore, "mdi6.restore")
         self.restore.setToolTip("Make this the current run, with its settings")
         self.delete = button("Delete…", self._ask_to_delete, "mdi6.delete-outline")
         self.shrink = button("Make the file smaller…", self._ask_to_shrink)
-        self.body.addWidget(label("Every run is kept. Select two or three to compare them.", "muted"))
-        self.body.addWidget(self.runs, 2)
-        self.body.addLayout(row(label("Name", "muted", wrap=False), self.name, self.restore, self.delete))
-        self.body.addWidget(self.compared, 3)
+        advice = label("Every run is kept. Select two or three to compare them.", "muted")
+        commands = row(label("Name", "muted", wrap=False), self.name, self.restore, self.delete)
+        add(self.body, advice, self.runs, commands, self.compared, grow={self.runs: 2, self.compared: 3})
         self.outcome = label(look="muted", wrap=False)
         self.buttons.insertWidget(0, self.shrink)
         self.buttons.insertWidget(1, self.outcome)
@@ -117,7 +114,7 @@ class HistoryDialog(Dialog):
         self._show_selection()
 
     def _show_selection(self) -> None:
-        runs, free = self._selected(), not self._training.busy
+        runs, free = self._selected(), not self._session.state.training
         self.name.setEnabled(free and len(runs) == 1)
         if not self.name.isModified():
             self.name.setText(runs[0].name if len(runs) == 1 else "")

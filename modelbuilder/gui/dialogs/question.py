@@ -1,4 +1,4 @@
-"""A question with a few answers. It blocks the window but not the event loop, so jobs go on meanwhile."""
+"""The base of all dialogs, and simple questions. They block the window but not the event loop, so jobs go on."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -34,7 +34,7 @@ class Dialog(QDialog):
         return super().focusNextPrevChild(forwards)
 
 
-def ask(parent: QWidget, title: str, text: str, answers: Mapping[str, Action], cancel: str = "Cancel") -> Dialog:
+def ask(parent: QWidget, title: str, text: str, answers: Mapping[str, Action], cancel: str = "Cancel") -> None:
     """Open a question. The first answer has the focus, but a lone answer confirms a loss, so Cancel has it."""
     dialog = Dialog(parent, title)
     dialog.body.addWidget(label(text), 1, Qt.AlignmentFlag.AlignTop)
@@ -52,4 +52,3 @@ def ask(parent: QWidget, title: str, text: str, answers: Mapping[str, Action], c
             focused = choice
     focused.setFocus()
     dialog.open()
-    return dialog

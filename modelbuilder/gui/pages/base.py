@@ -5,12 +5,14 @@ from pathlib import Path
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from modelbuilder.gui.fix_targets import FixTarget
+from modelbuilder.gui.fix_targets import FixTarget, RunData
 from modelbuilder.gui.model_in_use import in_use
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.widgets import GRID, RIGHT, Action, ElidedLabel, button, column, frame, label, row, scrolling
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.project.runs import RunRecord
+from modelbuilder.scenarios import Scenario
+from modelbuilder.scenarios.registry import SCENARIOS
 
 MARGIN = 4 * GRID
 
@@ -29,7 +31,6 @@ class Page(QWidget):
         self.body = column(spacing=2 * GRID, margins=(MARGIN, 0, MARGIN, 2 * GRID))
         self.hint = label(look="muted")  # Beside the primary button.
         self.hint.setAlignment(RIGHT)
-        self.model_in_use = ElidedLabel("muted")  # What the page's scores and predictions are of.
         self.back = button("Back", self._go_back, "mdi6.chevron-left")
         self.primary = button("Next", lambda: self._primary_action(), look="primary")
         self.secondary = row()  # Just before the primary button.
@@ -37,12 +38,10 @@ class Page(QWidget):
 
         words = column(label(title, "title"), self.purpose, spacing=2)
         header = row(words, self.tools, spacing=2 * GRID, grow=words, margins=(MARGIN, 2 * GRID + 4, MARGIN, 2 * GRID))
-        parts = self.back, self.model_in_use, self.hint, self.secondary, self.primary
-        footer = row(*parts, spacing=2 * GRID, grow=self.hint, margins=(MARGIN, 12, MARGIN, 12))
-        footer.setStretchFactor(self.model_in_use, 1)
-        self.model_in_use.hide()
+        parts = self.back, self.hint, self.secondary, self.primary
+        self._footer = row(*parts, spacing=2 * GRID, grow=self.hint, margins=(MARGIN, 12, MARGIN, 12))
         self.scroller = scrolling(self.body)
-        self.sections = column(header, self.scroller, frame(footer, "footer"), spacing=0)
+        self.sections = column(header, self.scroller, frame(self._footer, "footer"), spacing=0)
         self.setLayout(self.sections)
         session.changed.connect(self._refresh_if_shown)
 
@@ -65,10 +64,6 @@ class Page(QWidget):
         made.toggled.connect(lambda unfolded: self.session.remember(key, unfolded))
         return made
 
-    def name_model(self, run: RunRecord) -> None:
-        self.model_in_use.show_text(in_use(run))
-        self.model_in_use.show()
-
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():
             self.refresh()
@@ -81,3 +76,20 @@ class Page(QWidget):
         state = self.session.state
         if state.step and (previous := state.step.neighbour(-1)):
             self.session.go_to(state.nearest_open(previous))
+
+
+class ResultPage(Page):
+    """A page about the model in use, which its footer names."""
+
+    def __init__(self, services: Services, title: str, purpose: str) -> None:
+        super().__init__(services, title, purpose, RunData(services.session))
+        self.model_in_use = ElidedLabel("muted")
+        self._footer.insertWidget(1, self.model_in_use, 1)
+
+    def refresh(self) -> None:
+        if run := self.session.state.run:
+            self.model_in_use.show_text(in_use(run))
+            self.show_run(run, SCENARIOS[run.scenario])
+
+    def show_run(self, run: RunRecord, scenario: Scenario) -> None:
+        raise NotImplementedError

@@ -5,7 +5,7 @@ from functools import partial
 from modelbuilder.diagnostics import Fix
 from modelbuilder.gui.pages.base import Page
 from modelbuilder.gui.services import Services
-from modelbuilder.gui.widgets import ElidedLabel, Icon, add, button, clear, column, label, panel, row
+from modelbuilder.gui.widgets import ElidedLabel, Icon, add, button, clear, column, label, named, panel, row
 from modelbuilder.gui.widgets.columns import some_names
 from modelbuilder.gui.widgets.states import NoDataNotice, ProgressLine, VerdictPanel
 from modelbuilder.gui.workers import Reply
@@ -19,7 +19,7 @@ class CheckPage(Page):
         self.verdict, self._busy, self._blank = VerdictPanel(), ProgressLine(), NoDataNotice()
         self._fix_list = column(spacing=0)
         self.applied = panel(label("Fixes in force", "strong"), self._fix_list)
-        add(self.body, self._busy, self.verdict, self.applied, self.cards, self._blank, grow=[self._blank])
+        add(self.body, self._busy, self.verdict, self.applied, self.cards, self._blank, grow=self._blank)
 
     def refresh(self) -> None:
         data = self.data
@@ -56,6 +56,5 @@ class CheckPage(Page):
         clear(self._fix_list)
         for fix in fixes:
             take_back = partial(self.session.edit, fix.patch or {}, f"Take back: {fix.label}")
-            undo = button("Undo", take_back, "mdi6.undo", "quiet")
-            undo.setAccessibleName(f"Undo: {fix.label}")
+            undo = named(button("Undo", take_back, "mdi6.undo", "quiet"), f"Undo: {fix.label}")
             self._fix_list.addLayout(row(Icon("mdi6.check", "success"), ElidedLabel(text=fix.label), undo))

@@ -6,31 +6,29 @@ from pathlib import Path
 
 from modelbuilder.gui import files
 from modelbuilder.gui.dialogs.question import ask
-from modelbuilder.gui.fix_targets import RunData
 from modelbuilder.gui.model_in_use import prediction_key, run_args
-from modelbuilder.gui.pages.base import Page
+from modelbuilder.gui.pages.base import ResultPage
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.state import Step
 from modelbuilder.gui.widgets import GRID, ElidedLabel, Icon, add, button, clear, column, group, label, panel, row
-from modelbuilder.gui.widgets.states import ProgressLine, VerdictPanel
+from modelbuilder.gui.widgets.states import JobLine, VerdictPanel
 from modelbuilder.gui.widgets.tile import Tile
 from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.jobs.results import ExportResult
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.scenarios import Scenario
 from modelbuilder.scenarios.exports import ExportFormat
-from modelbuilder.scenarios.registry import SCENARIOS
 
 _FILES_NAMED = 14
 
 
-class ExportPage(Page):
+class ExportPage(ResultPage):
     def __init__(self, services: Services) -> None:
-        purpose = "Take the model with you. Every export is tested against the app first."
-        super().__init__(services, "Export", purpose, RunData(services.session))
-        self._runner = self.session.runner(self, JobQueue.FRESH)
+        super().__init__(services, "Export", "Take the model with you. Every export is tested against the app first.")
         self._written: dict[object, ExportResult] = {}
         self.tiles: dict[str, Tile] = {}
         self._tile_row = row(spacing=2 * GRID)
-        self._busy, self.verdict = ProgressLine(self._cancel), VerdictPanel()
+        self._busy, self.verdict = JobLine(self.session, JobQueue.FRESH, self.refresh), VerdictPanel()
         self._folder, self._files = ElidedLabel("strong"), label(look="muted")
         show = button("Open folder", lambda: files.show(self._written[self._key()].out))
         place = row(Icon("mdi6.folder-outline", "accent"), self._folder, show)
@@ -39,16 +37,14 @@ class ExportPage(Page):
         add(self.body, self._tile_row, self._privacy, self.cards, self._busy, self.result)
         self.body.addStretch(1)
 
-    def refresh(self) -> None:
-        run, busy = self.session.state.run, self._runner.busy
-        if run is None:
-            return
-        self._make_tiles(SCENARIOS[run.scenario].export_formats)
-        self._privacy.setText(SCENARIOS[run.scenario].export_privacy)
+    def show_run(self, run: RunRecord, scenario: Scenario) -> None:
+        busy = self._busy.runner.busy
+        self._make_tiles(scenario.export_formats)
+        self._privacy.setText(scenario.export_privacy)
         for name, tile in self.tiles.items():
             tile.setChecked(name == self._format())
             tile.setEnabled(not busy)
-        self._busy.setVisible(busy)
+        self._busy.setVisible(busy)  # Closing the project can end the job unasked.
         written = self._written.get(self._key())
         self.result.setVisible(written is not None and not busy)
         if written:
@@ -56,7 +52,6 @@ class ExportPage(Page):
             self._folder.show_text(str(written.out))
             names = written.files
             self._files.setText("   ".join(names[:_FILES_NAMED]) + ("   …" if len(names) > _FILES_NAMED else ""))
-        self.name_model(run)
         self.set_primary("Export…", self._choose_folder, enabled=bool(self.tiles) and not busy)
 
     def _make_tiles(self, formats: tuple[ExportFormat, ...]) -> None:
@@ -97,8 +92,7 @@ class ExportPage(Page):
             return
         args = {"format": self._format(), "out": out, "force": force, **run_args(self.session)}
         self.cards.show_diagnostics([])
-        self._runner.ask("export.write", partial(self._finished, self._key()), self._busy.follow, **args)
-        self._busy.start("Exporting")
+        self._busy.run("Exporting", "export.write", partial(self._finished, self._key()), **args)
         self.refresh()
 
     def _finished(self, key: object, reply: Reply) -> None:
@@ -108,7 +102,3 @@ class ExportPage(Page):
             self._written[key] = written
             self.session.state.mark_done(Step.EXPORT)
         self.session.notify()
-
-    def _cancel(self) -> None:
-        self._runner.cancel()
-        self.refresh()

@@ -39,11 +39,10 @@ class ScenarioPage(Page):
         self._fields_of: Scenario | None = None
         self._field_part = column()
 
-        sides = row(spacing=3 * GRID)
-        sides.addLayout(column(self._label_part, self._field_part, spacing=0, grow=self._label_part), 4)
-        sides.addLayout(column(label("Kind of model", "heading"), *self.tiles.values(), self.why, STRETCH), 3)
-        self._content = group(sides)
-        add(self.body, self.cards, self._busy, self._content, self._blank, grow=[self._content, self._blank])
+        choices = column(self._label_part, self._field_part, spacing=0, grow=self._label_part)
+        kinds = column(label("Kind of model", "heading"), *self.tiles.values(), self.why, STRETCH)
+        self._content = group(row(choices, kinds, spacing=3 * GRID, grow={choices: 4, kinds: 3}))
+        add(self.body, self.cards, self._busy, self._content, self._blank, grow={self._content: 1, self._blank: 1})
 
     def refresh(self) -> None:
         data, scenario, target = self.data, self.data.scenario, self._target()
@@ -68,7 +67,7 @@ class ScenarioPage(Page):
         for name, tile in self.tiles.items():
             tile.setChecked(scenario is SCENARIOS[name])
             tile.setEnabled(bool(data.columns) or not needs_table(SCENARIOS[name]))
-            tile.show_badge("Suggested" if suggestion and suggestion.scenario == name else "")
+            tile.badge.show_or_hide("Suggested" if suggestion and suggestion.scenario == name else "")
         why = suggestion.why if suggestion else ""
         self.why.setText(scenario.summary if self._small_tiles and scenario and self.session.state.scenario else why)
         self.left_out.setText(f"Left out for giving the answer away: {some_names(data.leaks_left_out)}.")

@@ -45,18 +45,11 @@ class StartPage(QScrollArea):
             tile.setCheckable(False)
             tiles.addWidget(tile, 1)
 
-        content = column(
-            row(Icon(LOGO, size=8 * GRID), words, spacing=2 * GRID),
-            begin,
-            self._busy,
-            self._recovered,
-            column(label("Try a sample", "heading"), tiles, spacing=12),
-            column(label("Recent projects", "heading"), self._recent),
-            STRETCH,
-            spacing=3 * GRID,
-            margins=(4 * GRID, 6 * GRID, 4 * GRID, 2 * GRID),
-        )
-        middle = group(content)
+        heading = row(Icon(LOGO, size=8 * GRID), words, spacing=2 * GRID)
+        sample_part = column(label("Try a sample", "heading"), tiles, spacing=12)
+        recent_part = column(label("Recent projects", "heading"), self._recent)
+        parts = heading, begin, self._busy, self._recovered, sample_part, recent_part, STRETCH
+        middle = group(column(*parts, spacing=3 * GRID, margins=(4 * GRID, 6 * GRID, 4 * GRID, 2 * GRID)))
         middle.setMaximumWidth(128 * GRID)
         self.setWidget(group(row(middle)))
         self.setFrameShape(QFrame.Shape.NoFrame)

@@ -1,9 +1,10 @@
 """The parts that pages are made of. Here are labels, buttons and layouts, in which users' text stays text."""
 
 import html
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from typing import TypeVar
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QLayout, QPushButton, QScrollArea, QSizePolicy, QWidget
 
@@ -12,6 +13,8 @@ from modelbuilder.gui import theme
 GRID = 8  # Sizes and gaps are multiples of this many pixels.
 STRETCH = None
 Part = QWidget | QLayout | None
+Growing = Part | dict[Part, int]  # The part that takes the spare room, or each part's share of it.
+SomeWidget = TypeVar("SomeWidget", bound=QWidget)
 Margins = tuple[int, int, int, int]  # Left, top, right and bottom.
 PADDING: Margins = (2 * GRID, 2 * GRID, 2 * GRID, 2 * GRID)
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -20,9 +23,16 @@ Action = Callable[[], object]
 _LONGEST_TOOLTIP = 1000
 
 
-def label(text: str = "", look: str = "", wrap: bool = True) -> QLabel:
+class Label(QLabel):
+    def show_or_hide(self, text: str) -> None:
+        """Set the text, and hide while that is empty so as to leave no gap."""
+        self.setText(text)
+        self.setVisible(bool(text))
+
+
+def label(text: str = "", look: str = "", wrap: bool = True) -> Label:
     """Return a plain-text label. Its look may be "title", "verdict", "heading", "strong", "muted" or "small"."""
-    made = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made = Label(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     made.setText(text)
     made.setProperty("look", look)
     if wrap:
@@ -44,6 +54,19 @@ def button(text: str, action: Action, icon: str | None = None, look: str = "", t
     return made
 
 
+def named(widget: SomeWidget, name: str) -> SomeWidget:
+    """Give the widget the name that screen readers say, and return it."""
+    widget.setAccessibleName(name)
+    return widget
+
+
+def single_shot(owner: QObject, milliseconds: int, action: Action) -> QTimer:
+    """Return a timer that calls `action` once, this long after it was last started."""
+    timer = QTimer(owner, singleShot=True, interval=milliseconds)
+    timer.timeout.connect(action)
+    return timer
+
+
 def scrolling(layout: QLayout) -> QScrollArea:
     made = QScrollArea(widgetResizable=True)
     made.setFrameShape(QFrame.Shape.NoFrame)
@@ -62,29 +85,29 @@ def tooltip(text: str) -> str:
     return f'<p style="white-space: pre-wrap">{html.escape(shown)}</p>'
 
 
-def row(*parts: Part, spacing: int = GRID, grow: Part = None, margins: Margins = (0, 0, 0, 0)) -> QBoxLayout:
+def row(*parts: Part, spacing: int = GRID, grow: Growing = None, margins: Margins = (0, 0, 0, 0)) -> QBoxLayout:
     layout = QBoxLayout(QBoxLayout.Direction.LeftToRight)
     layout.setContentsMargins(*margins)
     layout.setSpacing(spacing)
-    return add(layout, *parts, grow=[grow])
+    add(layout, *parts, grow=grow)
+    return layout
 
 
-def column(*parts: Part, spacing: int = GRID, grow: Part = None, margins: Margins = (0, 0, 0, 0)) -> QBoxLayout:
-    layout = row(spacing=spacing, margins=margins)
+def column(*parts: Part, spacing: int = GRID, grow: Growing = None, margins: Margins = (0, 0, 0, 0)) -> QBoxLayout:
+    layout = row(*parts, spacing=spacing, grow=grow, margins=margins)
     layout.setDirection(QBoxLayout.Direction.TopToBottom)
-    return add(layout, *parts, grow=[grow])
+    return layout
 
 
-def add(layout: QBoxLayout, *parts: Part, grow: Sequence[Part] = ()) -> QBoxLayout:
-    """Add the parts to the layout, and return it. Those in `grow` share the spare room."""
+def add(layout: QBoxLayout, *parts: Part, grow: Growing = None) -> None:
+    shares = grow if isinstance(grow, dict) else {grow: 1}
     for part in parts:
         if part is STRETCH:
             layout.addStretch(1)
         elif isinstance(part, QLayout):
-            layout.addLayout(part, part in grow)
+            layout.addLayout(part, shares.get(part, 0))
         else:
-            layout.addWidget(part, part in grow)
-    return layout
+            layout.addWidget(part, shares.get(part, 0))
 
 
 def group(layout: QLayout) -> QWidget:

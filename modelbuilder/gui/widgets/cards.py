@@ -18,12 +18,7 @@ from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.worker.logs import details
 
 _ROWS_NAMED = 8
-_COMMAND_LINE_OPTION = re.compile(r" \(--[a-z-]+\)")
-
-
-def _advice(diagnostic: Diagnostic) -> str:
-    """Return the diagnostic's help, without the asides that are meant for the command line."""
-    return _COMMAND_LINE_OPTION.sub("", diagnostic.help)
+_COMMAND_LINE_OPTION = re.compile(r" \(--[a-z-]+\)")  # An aside that is meant for the command line.
 
 
 def _where(diagnostic: Diagnostic) -> str:
@@ -43,13 +38,14 @@ class Card(QFrame):
         self.setProperty("look", "card")
         self.setProperty("severity", diagnostic.severity)
         self.setAccessibleName(f"{diagnostic.severity}: {diagnostic.title}")
-        self.setAccessibleDescription(f"{diagnostic.message} {_advice(diagnostic)}")
+        advice = _COMMAND_LINE_OPTION.sub("", diagnostic.help)
+        self.setAccessibleDescription(f"{diagnostic.message} {advice}")
 
         message = label(diagnostic.message)
         message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         title, code = label(diagnostic.title, "strong", wrap=False), label(diagnostic.code, "small", wrap=False)
         heading = row(title, STRETCH, code, button("Copy details", self._copy, look="link"))
-        self._words = column(heading, message, label(_advice(diagnostic), "muted"), spacing=GRID // 2)
+        self._words = column(heading, message, label(advice, "muted"), spacing=GRID // 2)
 
         actions = row(margins=(0, GRID // 2, 0, 0))
         problem = diagnostic.title + ("" if diagnostic.column is None else f" ({shorten(diagnostic.column, 40)})")

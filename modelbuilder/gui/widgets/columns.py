@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionView
 
 from modelbuilder.gui import theme
 from modelbuilder.gui.widgets import GRID, tooltip
-from modelbuilder.gui.widgets.fields import line_edit
+from modelbuilder.gui.widgets.fields import search_box
 from modelbuilder.gui.widgets.rows import RowsTable
-from modelbuilder.gui.widgets.tables import DISPLAY, TOOLTIP, Index, ItemRole, ListModel, style_table
+from modelbuilder.gui.widgets.tables import DISPLAY, TOOLTIP, Index, ItemRole, ListModel, set_up_table
 from modelbuilder.jobs.results import ColumnSummary
 from modelbuilder.presentation.wording import shorten, show_cell_number
 
@@ -110,16 +110,13 @@ class ColumnsTable(QTableView):
         super().__init__()
         self._all: list[ColumnSummary] = []
         self.listed = ColumnsModel(self, headings)
-        self.setModel(self.listed)
-        style_table(self, name)
+        set_up_table(self, name, self.listed)
         self.setMinimumHeight(20 * GRID)
         for section, heading in enumerate(headings):
             self.setColumnWidth(section, _WIDTHS[heading] * GRID)
             if heading == "Shape":
                 self.setItemDelegateForColumn(section, _HistogramDelegate(self.listed))
-        self.search = line_edit("Search columns", "Search columns")
-        self.search.setClearButtonEnabled(True)
-        self.search.textChanged.connect(self._apply_search)
+        self.search = search_box("Search columns", self._apply_search)
 
     def show_columns(self, columns: list[ColumnSummary], rows: int, label: str | None) -> None:
         self.listed.rows, self.listed.label = rows, label

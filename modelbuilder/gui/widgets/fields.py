@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSpinBox, QTabBar
 
 from modelbuilder.gui.data_watcher import DataWatcher
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.widgets import tooltip
+from modelbuilder.gui.widgets import Action, named, tooltip
 from modelbuilder.presentation.wording import shorten
 from modelbuilder.scenarios import Role
 
-Options = Sequence[tuple[Any, str]]  # Each value, and the words for it.
+Choices = Sequence[tuple[Any, str]]  # Each value, and the words for it.
 
 
 @dataclass
@@ -49,15 +49,14 @@ class PredictOption(BoundSetting):
         self.session.notify()
 
 
-def line_edit(name: str, placeholder: str = "", text: str = "") -> QLineEdit:
-    made = QLineEdit(text, placeholderText=placeholder)
-    made.setAccessibleName(name)
+def search_box(name: str, on_change: Action) -> QLineEdit:
+    made = named(QLineEdit(placeholderText=name, clearButtonEnabled=True), name)
+    made.textChanged.connect(on_change)
     return made
 
 
 def tab_bar(name: str, *titles: str) -> QTabBar:
-    made = QTabBar(expanding=False)
-    made.setAccessibleName(name)
+    made = named(QTabBar(expanding=False), name)
     for title in titles:
         made.addTab(title)
     return made
@@ -80,11 +79,11 @@ class ValueMenu(DropDown):
 
     def __init__(self, name: str, on_choice: Callable[[Any], object]) -> None:
         super().__init__()
-        self._options: Options = []
+        self._options: Choices = []
         self.setAccessibleName(name)
         self.activated.connect(lambda place: on_choice(self._options[place][0]))
 
-    def offer(self, options: Options, chosen: Any) -> None:
+    def offer(self, options: Choices, chosen: Any) -> None:
         """List the options and select `chosen`. If it is not among them it is added, so the list never misleads."""
         if chosen is not None and all(value != chosen for value, _ in options):
             options = [*options, (chosen, str(chosen))]
@@ -96,7 +95,7 @@ class ValueMenu(DropDown):
 
 
 class MenuField(ValueMenu):
-    def __init__(self, setting: BoundSetting, choices: Options = ()) -> None:
+    def __init__(self, setting: BoundSetting, choices: Choices = ()) -> None:
         super().__init__(setting.title, setting.set)
         self.setting, self.choices = setting, choices
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QWidget
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.gui.fix_targets import FixTarget
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.widgets import GRID, STRETCH, Icon, button, clear, column, label, row, scrolling
+from modelbuilder.gui.widgets import GRID, STRETCH, Icon, button, clear, column, label, row, scrolling, single_shot
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.presentation.wording import shorten
 
@@ -71,8 +71,7 @@ class Toast(QLabel):
         super().__init__(parent, textFormat=Qt.TextFormat.PlainText)
         self._over = parent
         self.setObjectName("toast")
-        self._timer = QTimer(self, singleShot=True, interval=_TOAST_MILLISECONDS)
-        self._timer.timeout.connect(self.hide)
+        self._timer = single_shot(self, _TOAST_MILLISECONDS, self.hide)
         self.hide()
 
     def announce(self, text: str) -> None:

@@ -34,7 +34,7 @@ class StepRail(QFrame):
         entries = *self.steps.values(), STRETCH, self.history, home
         self.setLayout(column(heading, *entries, spacing=2, margins=(12, 2 * GRID, 12, 12)))
 
-    def refresh(self, name: str, saved: str, training: bool) -> None:
+    def refresh(self, name: str, saved: str) -> None:
         state = self._session.state
         self.name.show_text(name)
         self.saved.setText(saved)
@@ -42,7 +42,7 @@ class StepRail(QFrame):
         for number, (step, entry) in enumerate(self.steps.items(), 1):
             status, current = state.status(step), step is state.step
             icon, tone, words = _MARKS.get(status, (f"mdi6.numeric-{number}-circle-outline", "muted", "To do"))
-            if training and step is Step.TRAIN:
+            if state.training and step is Step.TRAIN:
                 icon, tone, words = "mdi6.progress-clock", "accent", "Training"
             elif current and status is StepStatus.READY:
                 icon, tone = f"mdi6.numeric-{number}-circle", "accent"

@@ -74,8 +74,7 @@ class ResultTable(QTableView):
         self._most_rows = most_rows
         self.natural_width = 0
         self.cells = _ResultModel(self)
-        self.setModel(self.cells)
-        tables.style_table(self, "Table")
+        tables.set_up_table(self, "Table", self.cells)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.horizontalHeader().setMinimumSectionSize(0)
         self.setSortingEnabled(sortable)

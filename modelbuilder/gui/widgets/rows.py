@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QAbstractItemView, QTableView
 
 from modelbuilder.gui import theme
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.widgets import GRID, tooltip
-from modelbuilder.gui.widgets.tables import DISPLAY, ROOT, TOOLTIP, Index, ItemRole, copy_cells, style_table
-from modelbuilder.gui.workers import JobQueue, Reply
+from modelbuilder.gui.widgets import GRID, RIGHT, tooltip
+from modelbuilder.gui.widgets.tables import DISPLAY, ROOT, TOOLTIP, Index, ItemRole, copy_cells, set_up_table
+from modelbuilder.gui.workers import Reply
 from modelbuilder.jobs.results import RowsResult
 from modelbuilder.presentation.wording import counted, shorten
 
@@ -32,12 +32,12 @@ class RowsModel(QAbstractTableModel):
         self.count = 0
         self.names: list[str] = []
         self.row_numbers: Sequence[int] | None = None  # None: all rows, in order.
-        self.marked: str | None = None
+        self.marked: str | None = None  # The column that is picked out.
         self._block_rows = 20
-        self._rows: dict[int, tuple[int, list[str]]] = {}
-        self._wanted: int | None = None
-        self._asked: set[int] = set()
-        self._fetching = False
+        self._rows: dict[int, tuple[int, list[str]]] = {}  # By place: the spreadsheet's row number, and the cells.
+        self._wanted: int | None = None  # The row to fetch next.
+        self._asked: set[int] = set()  # The blocks that were asked for.
+        self._runner = session.runner(self)
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return self.count
@@ -104,19 +104,17 @@ class RowsModel(QAbstractTableModel):
             self._wanted = row
 
     def _fetch(self) -> None:
-        if self._fetching or self._wanted is None:
+        if self._runner.busy or self._wanted is None:
             return
-        block, self._wanted, self._fetching = self._wanted // self._block_rows, None, True
+        block, self._wanted = self._wanted // self._block_rows, None
         self._asked.add(block)
         start = block * self._block_rows
         which: dict[str, Any] = {"start": start, "count": self._block_rows}
         if self.row_numbers is not None:
             which = {"row_numbers": [int(each) for each in self.row_numbers[start : start + self._block_rows]]}
-        arrived = partial(self._arrived, start)
-        self._session.workers.submit(JobQueue.QUICK, "data.rows", arrived, self, settings=self._settings, **which)
+        self._runner.ask("data.rows", partial(self._arrived, start), settings=self._settings, **which)
 
     def _arrived(self, start: int, reply: Reply) -> None:
-        self._fetching = False
         if block := reply.result(RowsResult):
             self.take(start, block)
             self._fetch()
@@ -130,11 +128,10 @@ class RowsTable(QTableView):
         self._session = session
         self.rows = RowsModel(session, self)
         self.narrowest = 0
-        self.setModel(self.rows)
-        style_table(self, name)
+        set_up_table(self, name, self.rows)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectItems)
         self.horizontalHeader().setDefaultSectionSize(15 * GRID)
-        self.verticalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.verticalHeader().setDefaultAlignment(RIGHT)
         self.verticalHeader().setHighlightSections(False)
         self.verticalHeader().show()
         self.setMinimumHeight(20 * GRID)

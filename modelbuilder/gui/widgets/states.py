@@ -1,11 +1,14 @@
-"""What a page shows while it is busy, or has nothing to show."""
+"""What a page shows while it is busy, when it has nothing to show, and as its outcome in words."""
+
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.theme import SEVERITY_ICONS
-from modelbuilder.gui.widgets import GRID, PADDING, STRETCH, Action, Icon, Part, button, column, label, row
-from modelbuilder.gui.workers import Event
+from modelbuilder.gui.widgets import GRID, PADDING, STRETCH, Action, Icon, Part, button, column, label, named, row
+from modelbuilder.gui.workers import Event, JobQueue, OnReply, Reply
 
 _BAR_STEPS = 1000
 _VERDICT_ICONS = SEVERITY_ICONS | {"success": "mdi6.check-circle-outline", "note": "mdi6.trophy-outline"}
@@ -14,13 +17,12 @@ _VERDICT_ICONS = SEVERITY_ICONS | {"success": "mdi6.check-circle-outline", "note
 class ProgressLine(QWidget):
     """A line of words over a progress bar, hidden until `start`."""
 
-    def __init__(self, cancel: Action | None = None) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.activity = label(look="muted")
-        self.bar = QProgressBar(textVisible=False)
-        self.bar.setAccessibleName("Progress")
-        buttons = [button("Cancel", cancel)] if cancel else []
-        self.setLayout(row(column(self.activity, self.bar), *buttons, spacing=2 * GRID))
+        self.bar = named(QProgressBar(textVisible=False), "Progress")
+        self._parts = row(column(self.activity, self.bar), spacing=2 * GRID)
+        self.setLayout(self._parts)
         self.hide()
 
     def start(self, activity: str, fraction: float | None = None) -> None:
@@ -39,9 +41,32 @@ class ProgressLine(QWidget):
             self.start(activity)
 
     def follow(self, event: Event) -> None:
-        """Show a job's progress event. This can serve as the job's `on_event`."""
         if event["type"] == "progress":
             self.start(event["activity"], event["fraction"])
+
+
+class JobLine(ProgressLine):
+    """A progress line that runs one job at a time, and shows while that lasts. `on_cancel` gives it a button."""
+
+    def __init__(self, session: WindowSession, queue: JobQueue, on_cancel: Action | None = None) -> None:
+        super().__init__()
+        self.runner = session.runner(self, queue)
+        if on_cancel:
+            cancel = button("Cancel", self.cancel)
+            cancel.clicked.connect(lambda: on_cancel())
+            self._parts.addWidget(cancel)
+
+    def run(self, activity: str, kind: str, on_done: OnReply, /, **args: Any) -> None:
+        def finish(reply: Reply) -> None:
+            self.hide()
+            on_done(reply)
+
+        self.start(activity)
+        self.runner.ask(kind, finish, self.follow, **args)
+
+    def cancel(self) -> None:
+        self.runner.cancel()
+        self.hide()
 
 
 class EmptyState(QWidget):

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTableView
 
-from modelbuilder.gui.widgets import GRID
+from modelbuilder.gui.widgets import GRID, LEFT
 
 Line = TypeVar("Line")
 Index = QModelIndex | QPersistentModelIndex
@@ -36,13 +36,14 @@ class ListModel(QAbstractTableModel, Generic[Line]):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
         return self.headings[section] if role == DISPLAY and orientation == Qt.Orientation.Horizontal else None
 
-    def show_lines(self, lines: Sequence[Line]) -> None:
+    def show_lines(self, lines: Sequence[Line], headings: Sequence[str] = ()) -> None:
         self.beginResetModel()
-        self.lines = lines
+        self.lines, self.headings = lines, headings or self.headings
         self.endResetModel()
 
 
-def style_table(table: QTableView, name: str) -> None:
+def set_up_table(table: QTableView, name: str, model: QAbstractTableModel) -> None:
+    table.setModel(model)
     table.setAccessibleName(name)
     table.setShowGrid(False)
     table.setWordWrap(False)
@@ -51,7 +52,7 @@ def style_table(table: QTableView, name: str) -> None:
     table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
     table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
     table.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-    table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+    table.horizontalHeader().setDefaultAlignment(LEFT)
     table.horizontalHeader().setHighlightSections(False)
     table.horizontalHeader().setStretchLastSection(True)
     table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)

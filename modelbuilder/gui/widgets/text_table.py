@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from modelbuilder.gui.widgets import GRID, tooltip
-from modelbuilder.gui.widgets.tables import DISPLAY, TOOLTIP, Index, ListModel, style_table
+from modelbuilder.gui.widgets.tables import DISPLAY, TOOLTIP, Index, ListModel, set_up_table
 
 
 class _TextModel(ListModel[Sequence[str]]):
@@ -21,8 +21,7 @@ class TextTable(QTableView):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.cells = _TextModel(self)
-        self.setModel(self.cells)
-        style_table(self, name)
+        set_up_table(self, name, self.cells)
         self.horizontalHeader().setStretchLastSection(False)
         self.horizontalHeader().setMinimumSectionSize(7 * GRID)
 
@@ -30,9 +29,7 @@ class TextTable(QTableView):
         if (headings, lines) == (self.cells.headings, self.cells.lines):
             return
         scrolled = self.verticalScrollBar().value()
-        self.cells.beginResetModel()
-        self.cells.headings, self.cells.lines = headings, lines
-        self.cells.endResetModel()
+        self.cells.show_lines(lines, headings)
         for section in range(len(headings)):
             if evenly or section == 0:
                 self.horizontalHeader().setSectionResizeMode(section, QHeaderView.ResizeMode.Stretch)

@@ -33,10 +33,6 @@ class Tile(QPushButton):
         for part in self.findChildren(QWidget):
             part.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
 
-    def show_badge(self, text: str) -> None:
-        self.badge.setText(text)
-        self.badge.setVisible(bool(text))
-
     # A button measures its own text, and ignores its layout.
     def sizeHint(self) -> QSize:
         return self._layout.sizeHint()

@@ -63,7 +63,8 @@ class DataPage(Page):
         self._blank = NoDataNotice()
 
         fillings = self._invitation, self.tabs, self._blank
-        add(self.body, self._summary, self.format_bar, self.cards, self._busy, *fillings, grow=fillings)
+        add(self.body, self._summary, self.format_bar, self.cards, self._busy)
+        add(self.body, *fillings, grow=dict.fromkeys(fillings, 1))
 
     def refresh(self) -> None:
         state, data = self.session.state, self.data

@@ -6,13 +6,13 @@ from modelbuilder.gui.choices import choose_model
 from modelbuilder.gui.fix_targets import RunData
 from modelbuilder.gui.model_in_use import data_args, run_args, why_not_the_top_score
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.widgets import STRETCH, Icon, button, column, group, label, panel, row
+from modelbuilder.gui.widgets import STRETCH, Icon, button, column, group, label, named, panel, row
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.result_table import ResultTable
 from modelbuilder.gui.workers import Event, JobQueue, Reply
 from modelbuilder.jobs.results.analysis import LeaderboardRemark
 from modelbuilder.project.leaderboard import SPEED_COLUMN, leaderboard, usable
-from modelbuilder.project.runs import RunRecord
+from modelbuilder.project.runs import ModelRecord, RunRecord
 
 TABLE_ROWS = 7
 
@@ -23,22 +23,21 @@ class ModelsTab(QWidget):
         self._session = session
         self._run: RunRecord | None = None
         self._speeds: dict[str, float] = {}
-        self._smallest: str | None = None
+        self._smallest = ""  # The id of the model on offer.
         self._comparing_job, self._smallest_job = session.runner(self), session.runner(self)
         self._speeds_job = session.runner(self, JobQueue.ANALYSIS)
 
         self.words, self.cards = label(look="heading"), Cards(session, about=RunData(session))
         self.why, self.offer_words = label(look="muted"), label()
-        self.take_offer = button("Use the smaller model", lambda: self._use(self._smallest))
+        self.take_offer = button("Use the smaller model", lambda: choose_model(session, self._smallest))
         offer = Icon("mdi6.feather", "accent"), self.offer_words, self.take_offer
         self.offer = group(row(*offer, spacing=12, grow=self.offer_words))
         self.table = ResultTable(TABLE_ROWS, sortable=False)
         self.table.selectionModel().currentRowChanged.connect(self._compare)
-        self.rival = QComboBox()
-        self.rival.setAccessibleName("Compare the selected model with")
+        self.rival = named(QComboBox(), "Compare the selected model with")
         self.rival.activated.connect(self._compare)
         self.comparison = label()
-        self.use = button("Use the selected model", lambda: self._use(self._selected()), "mdi6.check")
+        self.use = button("Use the selected model", self._use_selected, "mdi6.check")
         controls = row(label("Compare the selected model with", "strong", wrap=False), self.rival, STRETCH, self.use)
         self._comparing = panel(controls, self.comparison)
         header = column(self.words, self.why, spacing=4)
@@ -68,8 +67,7 @@ class ModelsTab(QWidget):
         assert in_use and winner
         reason = "the recommended model" if in_use is winner else f"your choice over {winner.name}"
         self.words.setText(f"In use: {in_use.name}, {reason}.")
-        self.why.setText(why_not_the_top_score(run))
-        self.why.setVisible(bool(self.why.text()))
+        self.why.show_or_hide(why_not_the_top_score(run))
         self.table.show_table(leaderboard(run, self._speeds))
         self._comparing.setVisible(len(run.models) > 1)
         self.rival.clear()
@@ -80,23 +78,21 @@ class ModelsTab(QWidget):
         self.offer.hide()
         self._smallest_job.ask("analysis.smallest", self._offered, **run_args(self._session))
 
-    def _selected(self) -> str | None:
+    def _selected(self) -> ModelRecord | None:
         place = self.table.currentIndex().row()
-        return self._run.models[place].id if self._run and place >= 0 else None
+        return self._run.models[place] if self._run and place >= 0 else None
 
     def _allow_choosing(self) -> None:
         """Enable the buttons, except during training, which has already taken over the earlier choices."""
-        run, free = self._run, not self._session.state.training
-        model = run.model(self._selected()) if run else None
+        run, model, free = self._run, self._selected(), not self._session.state.training
         self.use.setEnabled(free and bool(run and model and model is not run.model() and usable(run, model)))
         self.take_offer.setEnabled(free)
 
     def _compare(self) -> None:
-        run, selected = self._run, self._selected()
-        if run is None or selected is None:
+        run, first = self._run, self._selected()
+        if run is None or first is None:
             return
-        first, second = run.model(selected), run.models[self.rival.currentIndex()]
-        assert first is not None
+        second = run.models[self.rival.currentIndex()]
         self._allow_choosing()
         self._comparing_job.cancel()
         if first is second:
@@ -114,7 +110,7 @@ class ModelsTab(QWidget):
 
     def _offered(self, reply: Reply) -> None:
         offer, in_use = reply.result(LeaderboardRemark), self._run and self._run.model()
-        if offer and offer.words and in_use and offer.model != in_use.id:
+        if offer and offer.words and offer.model and in_use and offer.model != in_use.id:
             self._smallest = offer.model
             self.offer_words.setText(offer.words)
             self.offer.show()
@@ -129,6 +125,6 @@ class ModelsTab(QWidget):
         if not reply.ok:
             self.cards.show_diagnostics(reply.diagnostics)
 
-    def _use(self, model: str | None) -> None:
-        if model:
-            choose_model(self._session, model)
+    def _use_selected(self) -> None:
+        if model := self._selected():
+            choose_model(self._session, model.id)

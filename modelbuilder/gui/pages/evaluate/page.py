@@ -8,9 +8,8 @@ from PySide6.QtGui import QHideEvent, QShortcut
 from PySide6.QtWidgets import QFrame
 
 from modelbuilder.gui import files
-from modelbuilder.gui.fix_targets import RunData
 from modelbuilder.gui.model_in_use import data_args, lacks_data, model_key, not_on_banner, prediction_key
-from modelbuilder.gui.pages.base import MARGIN, Page
+from modelbuilder.gui.pages.base import MARGIN, ResultPage
 from modelbuilder.gui.pages.evaluate.models import ModelsTab
 from modelbuilder.gui.pages.evaluate.view import ViewTab
 from modelbuilder.gui.services import Services
@@ -18,13 +17,14 @@ from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.widgets import GRID, add, button, column, label, row
 from modelbuilder.gui.widgets.fields import tab_bar
 from modelbuilder.gui.widgets.result_table import ResultTable
-from modelbuilder.gui.widgets.states import ProgressLine
+from modelbuilder.gui.widgets.states import JobLine
 from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.jobs.results import WrittenFile
 from modelbuilder.jobs.results.analysis import ViewResult
 from modelbuilder.presentation.figures import RowSelection, Table
 from modelbuilder.presentation.wording import shorten
-from modelbuilder.scenarios.registry import SCENARIOS
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.scenarios import Scenario
 from modelbuilder.scenarios.views import SUMMARY, ViewKind
 
 MODELS = ViewKind("models", "Models", clickable=False)
@@ -69,22 +69,20 @@ class RowsDrawer(QFrame):
             self.table.show_table(view.table)
 
 
-class EvaluatePage(Page):
+class EvaluatePage(ResultPage):
     def __init__(self, services: Services) -> None:
-        session = services.session
-        super().__init__(services, "Evaluate", "See where the model is right and where it is wrong.", RunData(session))
+        super().__init__(services, "Evaluate", "See where the model is right and where it is wrong.")
         self.kinds: list[ViewKind] = []
         self.tab: ViewTab | ModelsTab | None = None
         self._tabs: dict[ViewKind, ViewTab | ModelsTab] = {}
         self._key: object = None
         self._report = Path()  # The one that was saved last.
-        self._reporter = session.runner(self, JobQueue.FRESH)
 
         self.bar = tab_bar("Views")
         self.bar.currentChanged.connect(self._open_tab)
-        self.drawer = RowsDrawer(session)
+        self.drawer = RowsDrawer(self.session)
         QShortcut(Qt.Key.Key_Escape, self, self.drawer.dismiss, context=Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        self.reporting = ProgressLine(self._cancel_report)
+        self.reporting = JobLine(self.session, JobQueue.FRESH, lambda: self._reported(Reply(ok=False)))
         self.open_report = button("Open report", lambda: files.show(self._report), "mdi6.open-in-new", "quiet")
         self.open_report.hide()
         ask = partial(files.save, self, "Save report", "report.html", "Web page (*.html *.htm)", self._write_report)
@@ -95,12 +93,8 @@ class EvaluatePage(Page):
         self.sections.insertLayout(self.sections.indexOf(self.scroller), above)
         self.sections.insertWidget(self.sections.indexOf(self.scroller) + 1, self.drawer)
 
-    def refresh(self) -> None:
-        run = self.session.state.run
-        if run is None:
-            return
-        kinds = [SUMMARY, MODELS, *SCENARIOS[run.scenario].views_for(run)]
-        self.name_model(run)
+    def show_run(self, run: RunRecord, scenario: Scenario) -> None:
+        kinds = [SUMMARY, MODELS, *scenario.views_for(run)]
         if (key := (model_key(self.session), prediction_key(self.session))) != self._key:
             self._key = key
             self.open_report.hide()
@@ -151,16 +145,10 @@ class EvaluatePage(Page):
             self.project_file.flush(lambda saved: self._write_report(out))
             return
         self.save_report.setEnabled(False)
-        self.reporting.start("Writing the report")
         args = {"out": out, "force": True, **data_args(self.session)}
-        self._reporter.ask("report.write", self._reported, self.reporting.follow, **args)
-
-    def _cancel_report(self) -> None:
-        self._reporter.cancel()
-        self._reported(Reply(ok=False))
+        self.reporting.run("Writing the report", "report.write", self._reported, **args)
 
     def _reported(self, reply: Reply) -> None:
-        self.reporting.hide()
         self.save_report.setEnabled(True)
         self.cards.show_diagnostics(not_on_banner(reply.diagnostics))
         if written := reply.result(WrittenFile):

@@ -1,12 +1,12 @@
 """The slider that sets from which probability the class of interest is predicted."""
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QSlider, QWidget
 
 from modelbuilder.gui.choices import ThresholdRule, choose_rule, rule_in_use
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.undo import UndoStep
-from modelbuilder.gui.widgets import GRID, button, label, row
+from modelbuilder.gui.widgets import GRID, button, label, named, row, single_shot
 from modelbuilder.presentation.views import Thresholds
 
 _PAUSE_MILLISECONDS = 700  # Key presses and turns of the wheel that come closer than this are one step for Undo.
@@ -19,11 +19,9 @@ class ThresholdSlider(QWidget):
         super().__init__()
         self._session, self._flagged = session, thresholds.flagged_class
         self._step: UndoStep | None = None  # The step for Undo of the movement that is going on.
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
-        self._pause.timeout.connect(self._end_movement)
-        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self._pause = single_shot(self, _PAUSE_MILLISECONDS, self._end_movement)
+        self.slider = named(QSlider(Qt.Orientation.Horizontal), "Threshold, in percent")
         self.slider.setRange(1, 99)
-        self.slider.setAccessibleName("Threshold, in percent")
         self.slider.valueChanged.connect(self._move)
         self.slider.sliderReleased.connect(self._end_movement)
         self._percent = label(look="strong", wrap=False)

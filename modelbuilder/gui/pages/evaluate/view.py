@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 
 from modelbuilder.gui import files
@@ -14,11 +13,11 @@ from modelbuilder.gui.fix_targets import RunData
 from modelbuilder.gui.model_in_use import data_args, lacks_data, model_key, not_on_banner, prediction_key
 from modelbuilder.gui.pages.evaluate.threshold import ThresholdSlider
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.widgets import GRID, STRETCH, button, clear, column, group, label, panel, row
+from modelbuilder.gui.widgets import GRID, STRETCH, button, clear, column, group, label, panel, row, single_shot
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.fields import ValueMenu
 from modelbuilder.gui.widgets.result_table import ResultTable
-from modelbuilder.gui.widgets.states import EmptyState, ProgressLine
+from modelbuilder.gui.widgets.states import EmptyState, JobLine
 from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.jobs.results import WrittenFile
 from modelbuilder.jobs.results.analysis import ViewResult
@@ -48,15 +47,13 @@ class ViewTab(QWidget):
         self.view: View | None = None
         self.charts: list[Chart] = []
         self._session, self._kind, self._show_rows = session, kind, show_rows
-        self._runner = session.runner(self, JobQueue.ANALYSIS if kind.slow else JobQueue.QUICK)
         self._saver = session.runner(self)
         self._key: object = None
         self._option = 0
         self._views: dict[int, View] = {}
         self._pending_view: View | None = None
         self._pending_charts: list[Chart] = []
-        self._next_turn = QTimer(self, singleShot=True, interval=2)
-        self._next_turn.timeout.connect(self._prepare_more)
+        self._next_turn = single_shot(self, 2, self._prepare_more)
 
         self.words, self.note = label(look="verdict" if kind is SUMMARY else "heading"), label(look="muted")
         self.choice = ValueMenu("", self._choose_class if kind.sets_threshold else self._choose)
@@ -64,7 +61,8 @@ class ViewTab(QWidget):
         self.choice.setFixedWidth((18 if kind.sets_threshold else 28) * GRID)
         ask = partial(files.save, self, "Save the list", f"{kind.name}.csv", files.TABLE_FILES, self._save_rows)
         self.save = button("Save list…", ask, "mdi6.tray-arrow-down")
-        self.busy = ProgressLine(self._cancel if kind.slow else None)
+        queue = JobQueue.ANALYSIS if kind.slow else JobQueue.QUICK
+        self.busy = JobLine(session, queue, self._cancelled if kind.slow else None)
         self.cards = Cards(session, about=RunData(session))
         self._content = column(spacing=2 * GRID)
         headline, below = row(self.words, self.save, grow=self.words), row(self.note, grow=self.note)
@@ -73,10 +71,8 @@ class ViewTab(QWidget):
             (below if kind.sets_threshold else headline).insertWidget(1, part)
         self._choice_title.setContentsMargins(3 * GRID, 0, 0, 0)
         self._header = group(column(headline, below, spacing=4))
-        layout = column(self._header, self.busy, self.cards, spacing=12)
-        layout.addLayout(self._content, 1000)
-        layout.addStretch(1)
-        self.setLayout(layout)
+        parts = self._header, self.busy, self.cards, self._content, STRETCH
+        self.setLayout(column(*parts, spacing=12, grow={self._content: 1000}))
         self._clear()
 
     def refresh(self) -> None:
@@ -93,22 +89,22 @@ class ViewTab(QWidget):
 
     def pause(self) -> None:
         """Cancel this tab's job, so that the tab which has come forward need not wait for it."""
-        if self._runner.busy:
-            self._runner.cancel()
+        if self.busy.runner.busy:
+            self.busy.cancel()
             self._key = None
 
     def _ask(self) -> None:
         if self._option in self._views:
-            self._runner.cancel()
+            self.busy.cancel()
             self._prepare(self._views[self._option])
             return
-        self.busy.start("Working it out")
         args = {"name": self._kind.name, "option": self._option, **data_args(self._session)}
-        self._runner.ask("analysis.view", self._answered, self.busy.follow, **args)
+        self.busy.run("Working it out", "analysis.view", self._answered, **args)
 
     def _answered(self, reply: Reply) -> None:
         if result := reply.result(ViewResult):
             self._views[self._option] = result.view
+            self.busy.show()  # Until the charts are made.
             self._prepare(result.view)
         elif lacks_data(reply.diagnostics):
             advice = "It runs the model on the rows that it was trained with, and those are not at hand."
@@ -117,8 +113,7 @@ class ViewTab(QWidget):
             self._offer_retry("mdi6.chart-box-outline", "This view could not be worked out", "")
             self.cards.show_diagnostics(reply.diagnostics)
 
-    def _cancel(self) -> None:
-        self._runner.cancel()
+    def _cancelled(self) -> None:
         self._offer_retry("mdi6.chart-box-outline", "Cancelled", "The model and the other views are as they were.")
 
     def _offer_retry(self, icon: str, heading: str, advice: str) -> None:
@@ -134,7 +129,6 @@ class ViewTab(QWidget):
         self._drop_pending()
         self.view, self.charts = None, []
         self._header.hide()
-        self.busy.hide()
         self.cards.show_diagnostics([])
         clear(self._content)
 
@@ -215,8 +209,7 @@ class ViewTab(QWidget):
             if not self.charts and len(record.rows) > TABLE_ROWS:  # It has the page to itself.
                 table.setMaximumHeight(table.height_of(len(record.rows)))
                 table.setMinimumHeight(table.height_of(TABLE_ROWS // 2))
-            titled = column(label(record.title, "strong"))
-            titled.addWidget(table, 1000)
+            titled = column(label(record.title, "strong"), table, grow={table: 1000})
             titled.addStretch(0 if self.charts else 1)
             results.addLayout(titled)
 
@@ -230,9 +223,8 @@ class ViewTab(QWidget):
 
     def _show_choice(self, choice: ViewSubject | None) -> None:
         self.choice.setVisible(choice is not None)
-        self._choice_title.setVisible(choice is not None)
+        self._choice_title.show_or_hide(choice.title if choice else "")
         if choice:
-            self._choice_title.setText(choice.title)
             self.choice.setAccessibleName(choice.title)
             self.choice.offer(list(enumerate(choice.options)), choice.current)
 

@@ -10,7 +10,7 @@ from modelbuilder.gui.data_watcher import DataWatcher
 from modelbuilder.gui.scenario_needs import main_roles
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.source_commands import source_name
-from modelbuilder.gui.widgets import GRID, STRETCH, button, column, group, label, panel, row, tooltip
+from modelbuilder.gui.widgets import GRID, STRETCH, button, column, group, label, named, panel, row, tooltip
 from modelbuilder.gui.widgets import without_mnemonic as literal
 from modelbuilder.gui.widgets.fields import BoundSetting, CheckField, MenuField, NumberField, RoleField, TextField
 from modelbuilder.gui.widgets.forms import field_grid, refresh_fields, titled
@@ -78,14 +78,12 @@ class AdvancedOptions(QWidget):
         encoder = TextField(setting("encoder", "Language model (hub name or folder)"), "Automatic")
         offline = CheckField(setting("offline", "Downloads"), "Never download")
         self.balance = CheckField(setting("balance_classes", "Class balancing"), "Count every class equally")
-        self.test_file = button("", self._toggle_test_file)
-        self.test_file.setAccessibleName("Test file")
+        self.test_file = named(button("", self._toggle_test_file), "Test file")
         self.test_file.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.automatic = QCheckBox("Choose for me")
         self.automatic.clicked.connect(self._toggle_automatic)
-        self.trainers = {name: QCheckBox(name) for name in scenario.trainers}
-        for name, box in self.trainers.items():
-            box.setAccessibleName(f"Use the {name} trainer")
+        self.trainers = {name: named(QCheckBox(name), f"Use the {name} trainer") for name in scenario.trainers}
+        for box in self.trainers.values():
             box.clicked.connect(self._choose_trainers)
 
         split = next(iter(self._split_roles.values()), "")
@@ -124,8 +122,8 @@ class AdvancedOptions(QWidget):
         self._session.edit({"training": {"trainers": chosen or None}}, "Choose trainers")
 
     def _toggle_automatic(self) -> None:
-        named = None if self.automatic.isChecked() else [next(iter(self.trainers))]
-        self._session.edit({"training": {"trainers": named}}, "Choose trainers")
+        chosen = None if self.automatic.isChecked() else [next(iter(self.trainers))]
+        self._session.edit({"training": {"trainers": chosen}}, "Choose trainers")
 
     def _toggle_test_file(self) -> None:
         if self._session.state.settings.sources.get("test"):

@@ -12,7 +12,7 @@ from modelbuilder.gui.pages.train.options import AdvancedOptions, TimeBudget
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.state import Step, StepStatus
 from modelbuilder.gui.training import TrainingPhase
-from modelbuilder.gui.widgets import STRETCH, add, button, group, row
+from modelbuilder.gui.widgets import STRETCH, add, button, group, row, single_shot
 from modelbuilder.gui.widgets.states import EmptyState, ProgressLine, VerdictPanel
 from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.project.runs import RunRecord
@@ -39,7 +39,7 @@ class TrainPage(Page):
         self._waiting = EmptyState("mdi6.chart-timeline-variant", "No model yet", advice)
         self.results: RunResults | None = None
         parts = self._options, self.advanced, self.progress, self.verdict, self.cards, self._waiting
-        add(self.body, *parts, grow=[self._waiting])
+        add(self.body, *parts, grow=self._waiting)
 
         self.stop = button("Stop", self._stop, "mdi6.stop", "large")
         self.longer = button("Train longer", lambda: self._start(resume=True), look="large")
@@ -47,8 +47,7 @@ class TrainPage(Page):
         self.again = button("Train again", self._start, look="large")
         self.again.setToolTip("Start a new run. This one stays in the history")
         add(self.secondary, self.again, self.longer, self.stop)
-        self._redraw_pause = QTimer(self, singleShot=True, interval=_REDRAW_MILLISECONDS)
-        self._redraw_pause.timeout.connect(self._redraw_if_due)
+        self._redraw_pause = single_shot(self, _REDRAW_MILLISECONDS, self._redraw_if_due)
         self._due = False
         self._training.progressed.connect(self._progressed)
         QTimer.singleShot(_SETTLED_MILLISECONDS, self, self._results)  # Before the trainers fill the cores.

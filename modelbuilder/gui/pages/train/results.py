@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 from itertools import accumulate
 
-from PySide6.QtCore import QSize, QTimer
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QWidget
 
 from modelbuilder.gui.charts.chart import Chart
 from modelbuilder.gui.model_in_use import why_not_the_top_score
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.widgets import GRID, column, label, panel, row
+from modelbuilder.gui.widgets import GRID, column, label, panel, row, single_shot
 from modelbuilder.gui.widgets.fields import tab_bar
 from modelbuilder.gui.widgets.text_table import TextTable
 from modelbuilder.presentation.figures import Axis, Figure, Series
@@ -54,7 +54,7 @@ def gap_figure(gaps: Sequence[float]) -> Figure:
     )
 
 
-def leaderboard(run: RunRecord) -> list[list[str]]:
+def leaderboard_lines(run: RunRecord) -> list[list[str]]:
     """Return a line for the model in use, for the others from the best down, and for each remaining trial."""
     metric, in_use = run.declared_metric(), run.model()
     lines = [
@@ -77,13 +77,11 @@ class RunResults(QWidget):
         self.chart, self.board, self.why = Chart(session), TextTable("Leaderboard"), label(look="small")
         self.tabs = tab_bar("Chart to show", "Scores", "Duality gap")
         self.tabs.currentChanged.connect(self._draw)
-        self._later = QTimer(self, singleShot=True, interval=_CHART_DELAY_MILLISECONDS)
-        self._later.timeout.connect(self._draw)
+        self._later = single_shot(self, _CHART_DELAY_MILLISECONDS, self._draw)
         charts = panel(self.tabs, self.chart, spacing=GRID // 2)
         charts.setContentsMargins(0, -GRID, 0, -GRID)
-        layout = row(charts, spacing=2 * GRID, grow=charts)
-        layout.addLayout(column(self.board, self.why, spacing=GRID // 2), 1)
-        self.setLayout(layout)
+        board = column(self.board, self.why, spacing=GRID // 2)
+        self.setLayout(row(charts, board, spacing=2 * GRID, grow={charts: 1, board: 1}))
 
     # The page gives it whatever height is left. Its charts would ask for so much that the page had to scroll.
     def hasHeightForWidth(self) -> bool:
@@ -100,9 +98,8 @@ class RunResults(QWidget):
         gaps = [gap for gap in live_gaps or recorded if gap is not None]
         stale = gaps != self._gaps if self.tabs.currentIndex() else run is not self._run
         if run is not self._run:
-            self.board.show_lines(("Model", run.declared_metric().title, "Time"), leaderboard(run))
-            self.why.setText(why_not_the_top_score(run) if run.status != "running" and not run.chosen else "")
-            self.why.setVisible(bool(self.why.text()))
+            self.board.show_lines(("Model", run.declared_metric().title, "Time"), leaderboard_lines(run))
+            self.why.show_or_hide(why_not_the_top_score(run) if run.status != "running" and not run.chosen else "")
         self._run, self._gaps = run, gaps
         self.tabs.setTabVisible(1, bool(gaps))
         if stale and not self._later.isActive():

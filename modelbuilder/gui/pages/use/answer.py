@@ -73,8 +73,7 @@ class AnswerPanel(QFrame):
         self.subject.setText(f"Predicted {shorten(subject, 50)}")
         self.prediction.setText(shorten(answer.prediction, 80))
         self.setAccessibleName(f"{self.subject.text()}: {answer.prediction}. {answer.detail}")
-        self.detail.setText(answer.detail)
-        self.detail.setVisible(bool(answer.detail))
+        self.detail.show_or_hide(answer.detail)
         self.classes.show_lines([Bar(name, share, _show_probability(share)) for name, share in answer.classes])
 
     def show_reasons(self, reasons: list[Reason], how: str) -> None:

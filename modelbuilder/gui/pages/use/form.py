@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QComboBox, QCompleter, QGridLayout, QLabel, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QComboBox, QCompleter, QGridLayout, QLineEdit, QPlainTextEdit, QWidget
 
-from modelbuilder.gui.widgets import GRID, STRETCH, Icon, button, clear, column, group, label, row, tooltip
-from modelbuilder.gui.widgets.fields import DropDown, line_edit
+from modelbuilder.gui.widgets import GRID, STRETCH, Icon, button, clear, column, group, label, row, single_shot, tooltip
+from modelbuilder.gui.widgets.fields import DropDown, search_box
 from modelbuilder.presentation.try_it import Field
 from modelbuilder.presentation.wording import counted, shorten
 
@@ -24,9 +24,8 @@ class FieldBox(QWidget):
         title.setToolTip(tooltip(field.name))
         self.editor = self._editor(field, value)
         self.editor.setAccessibleName(field.name)
-        self.note: QLabel = label(look="small")
-        remark = row(Icon("mdi6.alert-outline", "warning", 14), self.note, spacing=4, grow=self.note)
-        self._remark = group(remark)
+        self.note = label(look="small")
+        self._remark = group(row(Icon("mdi6.alert-outline", "warning", 14), self.note, spacing=4, grow=self.note))
         self._remark.hide()
         self.setLayout(column(title, self.editor, self._remark, STRETCH, spacing=2))
 
@@ -71,22 +70,17 @@ class TryItForm(QWidget):
         self.boxes: dict[str, FieldBox] = {}
         self._fields: list[Field] = []
         self._notes: dict[str, str] = {}
-        self.search = line_edit("Find a column")
-        self.search.setClearButtonEnabled(True)
-        self.search.textChanged.connect(self._start_over)
+        self.search = search_box("Find a column", self._start_over)
         self._grid = QGridLayout()
         self._grid.setHorizontalSpacing(2 * GRID)
         self._grid.setVerticalSpacing(GRID)
         for place in range(PER_ROW):
             self._grid.setColumnStretch(place, 1)
         self._found: list[Field] = []  # Those that the search lets through.
-        self._slot = self._shown = 0
-        self._next_turn = QTimer(self, singleShot=True, interval=2)
-        self._next_turn.timeout.connect(self._add_boxes)
+        self._slot = self._shown = 0  # The grid's next free place, and how many fields are to have a box.
+        self._next_turn = single_shot(self, 2, self._add_boxes)
         self.more = button("", self._show_more, "mdi6.chevron-down", "quiet")
         self.setLayout(column(self.search, self._grid, self.more))
-        self.search.hide()
-        self.more.hide()
 
     def fill(self, fields: list[Field], cells: dict[str, str]) -> None:
         self._fields, self._notes = fields, {}

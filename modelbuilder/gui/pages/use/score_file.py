@@ -13,13 +13,13 @@ from modelbuilder.gui.project_file import ProjectFile
 from modelbuilder.gui.scenario_needs import main_roles, needs_table
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.undo import SideEffect
-from modelbuilder.gui.widgets import GRID, STRETCH, Icon, button, clear, column, frame, group, label, row
+from modelbuilder.gui.widgets import GRID, STRETCH, Icon, button, clear, column, frame, group, label, named, row
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.columns import some_names
 from modelbuilder.gui.widgets.fields import PredictOption
 from modelbuilder.gui.widgets.forms import field_grid, option_field, refresh_fields
 from modelbuilder.gui.widgets.result_table import ResultTable
-from modelbuilder.gui.widgets.states import ProgressLine
+from modelbuilder.gui.widgets.states import JobLine
 from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.jobs.results import PartsResult
 from modelbuilder.jobs.results.analysis import ScoringResult
@@ -36,7 +36,7 @@ class ScoreFileTab(QWidget):
     def __init__(self, session: WindowSession, project: ProjectFile) -> None:
         super().__init__()
         self._session, self._project = session, project
-        self._scorer, self._lister = session.runner(self, JobQueue.FRESH), session.runner(self)
+        self._lister = session.runner(self)
         self._input = ScoredFile(session, self._fix)
         self._out = Path()  # Where the last predictions went.
         self._out_stamp: object = None  # Tells whether the output is still as we left it.
@@ -52,17 +52,14 @@ class ScoreFileTab(QWidget):
         self.reading = label(look="muted", wrap=False)
         detect = button("Detect again", self._forget_fixes, look="link")
         self._reading_line = group(row(self.reading, detect, STRETCH))
-        self._reading_line.hide()
         words = column(self.name, self.needs, self._reading_line, spacing=4)
         inside = Icon("mdi6.file-table-outline", "accent", 5 * GRID), words, self.choose_folder, self.choose
         drop = frame(row(*inside, spacing=2 * GRID, grow=words, margins=(3 * GRID, 2 * GRID) * 2), "drop")
 
-        self.part = QComboBox()
+        self.part = named(QComboBox(), "Sheet or table to score")
         self._part_line = group(row(label("Read", "muted", wrap=False), self.part, spacing=12))
-        self.part.setAccessibleName("Sheet or table to score")
         self.part.activated.connect(lambda: self._read_as(Source(path=self._input.source.path)))
-        self.format = QComboBox()
-        self.format.setAccessibleName("Format of the result")
+        self.format = named(QComboBox(), "Format of the result")
         self.format.addItems(list(FORMATS))
         self.probabilities = QCheckBox("Add a column with each class's probability")
         self.start = button("Score and save…", self._ask_for_destination, "mdi6.play")
@@ -71,7 +68,8 @@ class ScoreFileTab(QWidget):
         options = self._part_line, save_as, self.format, self.probabilities, STRETCH, self.start
         self._part_line.hide()
 
-        self.busy, self.cards = ProgressLine(self._cancel), Cards(session, about=self._input)
+        self.busy = JobLine(session, JobQueue.FRESH, self._cancelled)
+        self.cards = Cards(session, about=self._input)
         self.outcome, self.score = label(look="heading"), label()
         self.preview = ResultTable(most_rows=5)
         self.preview.cells.if_blank = "No prediction"
@@ -149,6 +147,7 @@ class ScoreFileTab(QWidget):
         self._out = out
         self._forget_result()
         self._set_busy(True)
+        self.busy.start("Starting")
         self._project.flush(self._start)  # A threshold that was only just moved must be in the file first.
 
     def _start(self, saved: bool) -> None:
@@ -156,7 +155,7 @@ class ScoreFileTab(QWidget):
             options = {} if self.probabilities.isHidden() else {"probabilities": self.probabilities.isChecked()}
             args = {"source": self._input.source, "out": self._out, "options": options | self._options()}
             args |= {"force": True, "preview": True, **run_args(self._session)}
-            self._scorer.ask("scoring.score_file", partial(self._scored, self._key()), self.busy.follow, **args)
+            self.busy.run("Starting", "scoring.score_file", partial(self._scored, self._key()), **args)
 
     def _score_again(self) -> None:
         """Score into the same file, unless something else has written to it since."""
@@ -198,8 +197,7 @@ class ScoreFileTab(QWidget):
         self._notice.setVisible(bool(changed))
         self.outdated.setText(f"{changed} has changed since it was scored.")
 
-    def _cancel(self) -> None:
-        self._scorer.cancel()
+    def _cancelled(self) -> None:
         self._set_busy(False)
         self._session.announced.emit("Cancelled. Nothing was saved")
 
@@ -208,8 +206,7 @@ class ScoreFileTab(QWidget):
         self._scored_with, self._reply, self._out_stamp = key, reply, files.stamp(self._out)
         if scored := reply.result(ScoringResult):
             self._show_outcome(scored.rows, scored.unscored, self._out.name)
-            self.score.setText(scored.labelled.words if scored.labelled else "")
-            self.score.setVisible(scored.labelled is not None)
+            self.score.show_or_hide(scored.labelled.words if scored.labelled else "")
             self.preview.show_table(scored.preview or Table(title="", headings=[], rows=[]))
         self._show_whether_current()
 
@@ -225,8 +222,6 @@ class ScoreFileTab(QWidget):
     def _set_busy(self, busy: bool) -> None:
         self.start.setEnabled(not busy)
         self.choose.setEnabled(not busy)
-        self.busy.start("Starting")
-        self.busy.setVisible(busy)
 
     def _forget_result(self) -> None:
         self._scored_with = None

@@ -1,6 +1,5 @@
 """The tab that predicts as the user types. The answer comes first, and the reasons once the typing pauses."""
 
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from modelbuilder.gui.fix_targets import RunData
@@ -8,7 +7,7 @@ from modelbuilder.gui.model_in_use import data_args, model_key, prediction_key, 
 from modelbuilder.gui.pages.use.answer import AnswerPanel
 from modelbuilder.gui.pages.use.form import TryItForm
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.widgets import GRID, STRETCH, button, column, group, label, row, scrolling
+from modelbuilder.gui.widgets import GRID, STRETCH, button, column, group, label, row, scrolling, single_shot
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.states import ProgressLine
 from modelbuilder.gui.workers import Reply, Result
@@ -22,13 +21,12 @@ class TryItTab(QWidget):
         super().__init__()
         self._session = session
         self._form_job, self._answer_job, self._reasons_job = (session.runner(self) for _ in range(3))
-        self._key: object = None
-        self._predictions: object = None
-        self._draw = 0
+        self._key: object = None  # The model that the form is for.
+        self._predictions: object = None  # The model and the threshold that the answer is from.
+        self._rows_drawn = 0
         self._typed: dict[str, str] = {}  # The form's values, once the user has changed any.
-        self._outdated = False
-        self._pause = QTimer(self, singleShot=True, interval=REASONS_DELAY_MS)
-        self._pause.timeout.connect(lambda: self._reasons_job.ask("analysis.reasons", self._explained, **self._row()))
+        self._outdated = False  # The form has changed since the answer under way was asked for.
+        self._pause = single_shot(self, REASONS_DELAY_MS, self._ask_for_reasons)
 
         self.cards, self.busy = Cards(session, about=RunData(session)), ProgressLine()
         self.origin = label(look="muted")
@@ -38,10 +36,7 @@ class TryItTab(QWidget):
         fields = column(self.form, STRETCH, margins=(0, 0, GRID, 0))
         header = row(self.origin, self.another, grow=self.origin)
         self._main = group(row(column(header, scrolling(fields), spacing=4), self.answer, spacing=2 * GRID))
-        layout = column(self.cards, self.busy)
-        layout.addWidget(self._main, 1000)
-        layout.addStretch(1)
-        self.setLayout(layout)
+        self.setLayout(column(self.cards, self.busy, self._main, STRETCH, grow={self._main: 1000}))
         self._main.hide()
 
     def refresh(self) -> None:
@@ -56,11 +51,11 @@ class TryItTab(QWidget):
             self._ask_for_answer()
 
     def _draw_another(self) -> None:
-        self._draw, self._typed = self._draw + 1, {}
+        self._rows_drawn, self._typed = self._rows_drawn + 1, {}
         self._ask_for_form()
 
     def _ask_for_form(self) -> None:
-        self._form_job.ask("analysis.form", self._fill, draw=self._draw, **data_args(self._session))
+        self._form_job.ask("analysis.form", self._fill, draw=self._rows_drawn, **data_args(self._session))
 
     def _fill(self, reply: Reply) -> None:
         self.busy.hide()
@@ -99,6 +94,9 @@ class TryItTab(QWidget):
 
     def _row(self) -> dict[str, object]:
         return {"cells": dict(self.form.cells), **run_args(self._session)}
+
+    def _ask_for_reasons(self) -> None:
+        self._reasons_job.ask("analysis.reasons", self._explained, **self._row())
 
     def _explained(self, reply: Reply) -> None:
         if result := self._read(reply, ReasonsResult):
