@@ -98,9 +98,8 @@ def test_a_better_score_than_the_recommended_models_is_explained(score, folds, w
     trials = [TrialRecord.model_construct(id=1, folds=folds), TrialRecord.model_construct(id=2, folds=[0, 1])]
     top = ModelRecord.model_construct(id="trial-1", name="Trees", members={1: 1}, score=score)
     blend = ModelRecord.model_construct(id="blend", name="Blend", members={2: 1}, score=0.8)
-    said = why_not_the_top_score(
-        RunRecord.model_construct(metric="auc", trials=trials, models=[top, blend], winner="blend")
-    )
+    run = RunRecord.model_construct(scenario="classification", metric="auc", trials=trials, models=[top, blend])
+    said = why_not_the_top_score(run.model_copy(update={"winner": "blend"}))
     assert words in said if words else said == ""
 
 
