@@ -200,9 +200,8 @@ def open_evaluated(path: Path, run: int | None = None, connect: bool = False) ->
             record = project.run(run)
             if opened is None or record != opened.run:
                 _latest.clear()
-                opened = _latest[path] = _Opened(
-                    resolve_name(SCENARIOS[record.scenario].evaluated)(project, record), record, stamp
-                )
+                evaluated = resolve_name(SCENARIOS[record.scenario].evaluated)(project, record)
+                opened = _latest[path] = _Opened(evaluated, record, stamp)
         opened.stamp = stamp
     opened.evaluated.may_connect = connect
     return opened.evaluated

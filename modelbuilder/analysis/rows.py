@@ -28,6 +28,5 @@ def row_table(evaluated: EvaluatedModel, positions: np.ndarray, title: str) -> T
         cells = [shorten(cell, MAX_CELL_LENGTH) for cell in column.cells(evaluated.rows[positions])]
         columns.append((Heading(title=column.name), cells))
     values = [cells.tolist() if isinstance(cells, np.ndarray) else cells for _, cells in columns]
-    return Table(
-        title=title, headings=[heading for heading, _ in columns], rows=[list(row) for row in zip(*values, strict=True)]
-    )
+    headings = [heading for heading, _ in columns]
+    return Table(title=title, headings=headings, rows=[list(row) for row in zip(*values, strict=True)])

@@ -16,6 +16,7 @@ from modelbuilder.engine.search import Search
 from modelbuilder.engine.stored_run import StoredRun, open_run
 from modelbuilder.engine.task import CheckedData, PreparedData, checked_settings, same_arrays, task_for
 from modelbuilder.engine.trainer_state import TrainerState
+from modelbuilder.engine.trials import RunningTrials
 from modelbuilder.project.runs import DataDescription, RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.store import ProjectStore
@@ -62,7 +63,7 @@ def train(
     trainers = _trainers(job, pool, run, prepared.arrays, budget)
     recorder = RunRecorder(job, run, prepared.arrays.summary.outputs, budget.started_at)
     recorder.save(groups)
-    Search(pool, recorder, trainers, prepared.arrays, budget).run()
+    Search(RunningTrials(pool, recorder, trainers, prepared.arrays, budget)).run()
     if not record.models:
         project.delete_run(record.id)
         raise Cancelled if job.stop_requested() else codes.NO_TRAINER_FINISHED.error()

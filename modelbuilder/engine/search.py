@@ -4,35 +4,24 @@ import time
 from collections import deque
 
 from modelbuilder.diagnostics.catalogue.training import STOPPED_EARLY
-from modelbuilder.engine.budget import Budget, PlateauDetector
-from modelbuilder.engine.pool import TrainerPool
-from modelbuilder.engine.recorder import RunRecorder
+from modelbuilder.engine.budget import PlateauDetector
 from modelbuilder.engine.trainer_state import TrainerState
 from modelbuilder.engine.trials import EndedTrial, RunningTrials
-from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import SearchState, TrialProposal
 
 MIN_TRIAL_SECONDS = 0.4
 GUARANTEED_SECONDS = 2.0  # What a guaranteed trial may take, even after the time is up.
-BASE_SHARE = 0.25  # Of the time, for a trainer that is not in the blend yet.
+BASE_SHARE = 0.25  # The share of the time for a trainer that is not in the blend yet.
 
 
 class Search:
-    def __init__(
-        self,
-        pool: TrainerPool,
-        recorder: RunRecorder,
-        trainers: list[TrainerState],
-        arrays: TrainingArrays,
-        budget: Budget,
-    ) -> None:
-        self.pool, self.recorder, self.trainers, self.budget = pool, recorder, trainers, budget
-        self.job, self.record = recorder.job, recorder.record
+    def __init__(self, running: RunningTrials) -> None:
+        self.running, self.pool, self.budget, self.trainers = running, running.pool, running.budget, running.trainers
+        self.recorder, self.job, self.record = running.recorder, running.recorder.job, running.recorder.record
         self.training = self.record.settings.training
-        self.running = RunningTrials(pool, recorder, trainers, arrays, budget)
-        self.plateau = PlateauDetector(len(recorder.run.held.rows))
-        self.turns = deque(trainers)
-        self.trials_left = max(self.training.max_trials or 0, sum(trainer.named for trainer in trainers))
+        self.plateau = PlateauDetector(len(self.recorder.run.held.rows))
+        self.turns = deque(self.trainers)
+        self.trials_left = max(self.training.max_trials or 0, sum(trainer.named for trainer in self.trainers))
 
     def run(self) -> None:
         try:
@@ -53,12 +42,8 @@ class Search:
 
     def _time_is_up(self) -> bool:
         all_tried = all(trainer.trials or trainer.closed for trainer in self.trainers)
-        if (
-            not self.training.max_trials
-            and all_tried
-            and not self.running.hold_the_machine()
-            and self.plateau.reached()
-        ):
+        may_end_early = all_tried and not self.training.max_trials and not self.running.hold_the_machine()
+        if may_end_early and self.plateau.reached():
             self._note_early_stop()
             return True
         return self._seconds_left() <= 0
@@ -99,18 +84,13 @@ class Search:
 
     def _by_priority(self) -> list[TrainerState]:
         """Order the trainers so that each gets time in step with its part in the blend."""
-        shares, guaranteed = self.recorder.trainer_shares(), self._guaranteed_a_trial()
-        trainers = (
-            [trainer for trainer in self.trainers if not trainer.closed]
-            if self._seconds_left() > MIN_TRIAL_SECONDS
-            else guaranteed
-        )
-        return sorted(
-            trainers, key=lambda trainer: trainer.committed_seconds / (BASE_SHARE + shares.get(trainer.spec.name, 0.0))
-        )
+        shares, trainers = self.recorder.trainer_shares(), [each for each in self.trainers if not each.closed]
+        if self._seconds_left() <= MIN_TRIAL_SECONDS:
+            trainers = self._guaranteed_a_trial()
+        return sorted(trainers, key=lambda each: each.committed_seconds / (BASE_SHARE + shares.get(each.spec.name, 0)))
 
     def _follow_plan(self) -> bool:
-        """Trainers take turns, and each waits for its own last trial, so the plan depends on no timing."""
+        """Let the trainers take turns. Each waits for its own last trial, so the plan depends on no timing."""
         while self.turns and self.trials_left > 0 and len(self.running) < self.budget.cores:
             trainer = self.turns[0]
             if self.running.of(trainer):
@@ -135,15 +115,15 @@ class Search:
         if trainer.retry is not None:
             return trainer.retry
         rows = trainer.sample_rows(left)
+        if guaranteed and left is not None:
+            left = max(left, trainer.least_seconds, GUARANTEED_SECONDS)
         search = SearchState(
             summary=trainer.summary,
             training=self.training,
             trials=trainer.trials,
             running=[each.trial.settings for each in self.running.of(trainer)],
             best_loss=None if left is None else self.recorder.best_loss,
-            seconds_left=max(left, trainer.least_seconds, GUARANTEED_SECONDS)
-            if left is not None and guaranteed
-            else left,
+            seconds_left=left,
             cores=self.budget.cores,
             seed=self.training.seed,
             row_limit=rows if rows < trainer.all_rows else None,

@@ -38,20 +38,18 @@ class EndedTrial:
     scored: bool
 
 
+@dataclass
 class RunningTrials:
-    def __init__(
-        self,
-        pool: TrainerPool,
-        recorder: RunRecorder,
-        trainers: list[TrainerState],
-        arrays: TrainingArrays,
-        budget: Budget,
-    ) -> None:
-        self._pool, self._recorder, self._arrays, self._budget = pool, recorder, arrays, budget
-        self._trainers = {trainer.spec.name: trainer for trainer in trainers}
-        self._job, self._training = recorder.job, recorder.record.settings.training
+    pool: TrainerPool
+    recorder: RunRecorder
+    trainers: list[TrainerState]
+    arrays: TrainingArrays
+    budget: Budget
+
+    def __post_init__(self) -> None:
+        self._job, self._training = self.recorder.job, self.recorder.record.settings.training
         self._running: dict[int, RunningTrial] = {}
-        self._next_id = 1 + max((trial.id for trial in recorder.record.trials), default=0)
+        self._next_id = 1 + max((trial.id for trial in self.recorder.record.trials), default=0)
 
     def __len__(self) -> int:
         return len(self._running)
@@ -63,7 +61,7 @@ class RunningTrials:
         return any(each.proposal.whole_machine for each in self._running.values())
 
     def start(self, trainer: TrainerState, proposal: TrialProposal, seconds: float, wanted_rows: int) -> None:
-        now, memory = time.time(), self._budget.memory_for_a_trial()
+        now, memory = time.time(), self.budget.memory_for_a_trial()
         rows = trainer.rows_that_fit(proposal.settings, wanted_rows, memory)
         if rows < wanted_rows:
             trainer.row_cap = rows
@@ -74,7 +72,7 @@ class RunningTrials:
             settings=proposal.settings,
             seed=(self._training.seed * 1000 + len(trainer.trials) + len(self.of(trainer))) % 2**30,
             folds=list(range(trainer.summary.folds))[: proposal.folds],
-            arrays=str(self._arrays.folder),
+            arrays=str(self.arrays.folder),
             deadline=now + seconds,
             paced=not self._training.max_trials,
             row_limit=rows if rows < trainer.all_rows else None,
@@ -83,37 +81,37 @@ class RunningTrials:
         self._running[trial.id] = RunningTrial(trial, trainer, proposal, rows, now)
         trainer.retry = None
         trainer.committed_seconds += proposal.seconds or 0.0
-        self._pool.start(trial, self._budget.memory_bytes)
+        self.pool.start(trial, self.budget.memory_bytes)
         self._report(trial.id, {"fraction": 0.0})
 
     def lend_cores(self, spare: int) -> None:
         """Give all spare cores to one trial: the one that wants the machine, or else has longest to go."""
         takers = sorted(self._running.values(), key=lambda each: (each.proposal.whole_machine, each.trial.deadline))
         for each in takers:
-            self._pool.set_threads(each.trial.id, 1 + (max(0, spare) if each is takers[-1] else 0))
+            self.pool.set_threads(each.trial.id, 1 + (max(0, spare) if each is takers[-1] else 0))
 
     def poll(self) -> list[EndedTrial]:
-        """Wait a moment for news."""
+        """Wait a moment for news, and return the trials that have ended."""
         ended = []
-        for update in self._pool.poll(POLL_SECONDS):
+        for update in self.pool.poll(POLL_SECONDS):
             if isinstance(update, Progress):
                 self._report(update.trial_id, update.values)
             elif isinstance(update, Outcome):
                 ended.append(self._end(self._running.pop(update.trial_id), update))
-            elif trainer := self._trainers.get(update.trainer):
+            elif trainer := next((each for each in self.trainers if each.spec.name == update.trainer), None):
                 self._fail(trainer, update.diagnostic, None, 0)
         return ended
 
     def wind_down(self) -> None:
-        """Ask them for what they have, and give up on those that take too long."""
+        """Ask the trials for what they have, and give up on those that take too long."""
         for trial_id in self._running:
-            self._pool.stop(trial_id)
-        last_call = min(time.time() + STOP_GRACE_SECONDS, max(self._budget.last_call(), time.time() + 0.1))
+            self.pool.stop(trial_id)
+        last_call = min(time.time() + STOP_GRACE_SECONDS, max(self.budget.last_call(), time.time() + 0.1))
         while self._running and time.time() < last_call:
             self.poll()
-        self._pool.abandon()
+        self.pool.abandon()
         for each in self._running.values():
-            self._recorder.enter(self._record_of(each, time.time() - each.began))
+            self.recorder.enter(self._record_of(each, time.time() - each.began))
 
     def _report(self, trial_id: int, values: dict[str, object]) -> None:
         if each := self._running.get(trial_id):
@@ -134,7 +132,7 @@ class RunningTrials:
         trainer.committed_seconds += outcome.seconds - (proposal.seconds or 0.0)
         if failure:
             self._fail(trainer, failure, proposal, running.rows)
-        self._recorder.enter(record, result, proposal.scout)
+        self.recorder.enter(record, result, proposal.scout)
         return EndedTrial(trainer, proposal, record, scored=result is not None)
 
     def _record_of(self, running: RunningTrial, seconds: float) -> TrialRecord:
@@ -145,7 +143,7 @@ class RunningTrials:
             settings=running.trial.settings,
             status="stopped",
             seconds=seconds,
-            finished_at=self._recorder.elapsed(),
+            finished_at=self.recorder.elapsed(),
             rows=running.rows,
         )
 

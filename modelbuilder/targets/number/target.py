@@ -24,7 +24,7 @@ from modelbuilder.targets.number.ranges import ErrorScale
 from modelbuilder.targets.summed import SummedTarget, TrainingLabels
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import ABSOLUTE_ERROR, SQUARED_ERROR
-from modelbuilder.trainers.objectives import AbsoluteError, SquaredError
+from modelbuilder.trainers.objectives import AbsoluteError, Objective, SquaredError
 
 PREDICTION = Output("prediction", "double", "The predicted value.")
 LOWER = Output("lower", "double", "The low end of a range that holds the true value 9 times in 10.")
@@ -50,7 +50,7 @@ def _r2(labels: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> Estim
 
 
 class SquaredErrorBlender(Blender):
-    objective = SquaredError()
+    objective: ClassVar[Objective] = SquaredError()
     refits = 1  # The quadratic model is exact.
 
     def quadratic(self, scores: np.ndarray, rows: slice, around: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
