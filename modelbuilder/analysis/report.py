@@ -32,9 +32,8 @@ def render_report(job: Job, evaluated: EvaluatedModel) -> str:
         job.progress(done / len(kinds), "Working out the charts")
         view = compute_view(evaluated, kind, ViewRequest(job, naming=naming))
         if kind.savable and view.table:
-            view = view.model_copy(
-                update={"table": None, "note": "Open the project in Model Builder to see these rows."}
-            )
+            note = "Open the project in Model Builder to see these rows."
+            view = view.model_copy(update={"table": None, "note": note})
         sections.append((kind, view))
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(resource("report")),

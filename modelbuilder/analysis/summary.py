@@ -8,6 +8,7 @@ from modelbuilder.presentation.views import View
 from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.scenarios.registry import SCENARIOS
 
+_HEADINGS = ("Measure", "Score", "95% interval", "Guessing", "What it means")
 ABOUT_THE_SCORE = ("no-better-than-guessing", "column-leaks-label")
 
 
@@ -26,9 +27,8 @@ def summary(evaluated: EvaluatedModel, request: ViewRequest) -> View:
         f"On new data like this, expect a score between {metric.show(low)} and {metric.show(high)} (a 95% interval).",
     ]
     if model.test_score is not None:
-        sentences.append(
-            f"On the test rows, which played no part in training, it scores {metric.show(model.test_score)}."
-        )
+        on_test = metric.show(model.test_score)
+        sentences.append(f"On the test rows, which played no part in training, it scores {on_test}.")
     sentences += evaluated.remarks()
     sentences.append(
         f"Judged on {record.validation[:1].lower()}{record.validation[1:]}"
@@ -52,9 +52,7 @@ def summary(evaluated: EvaluatedModel, request: ViewRequest) -> View:
         ],
         table=Table(
             title="All scores",
-            headings=[
-                Heading(title=each) for each in ("Measure", "Score", "95% interval", "Guessing", "What it means")
-            ],
+            headings=[Heading(title=title) for title in _HEADINGS],
             rows=[_row(record.declared_metric(name), each) for name, each in scores.items()],
         ),
         diagnostics=[finding for finding in record.findings if finding.code in ABOUT_THE_SCORE],

@@ -5,18 +5,16 @@ from typing import Any
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue import choices as notes
-from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.store import ProjectStore
+from modelbuilder.scenarios.checking import require_among
 
 
 def choose(project: ProjectStore, record: RunRecord, model: str | None, **rule: Any) -> None:
     """Change the run's record, with its scores. What is given as None stays as it is."""
     if model is not None:
-        if record.model(model) is None:
-            advice = f"Choose one of: {', '.join(each.id for each in record.models)}."
-            raise SETTING_INVALID.error(value=model, setting="the model", advice=advice)
+        require_among([each.id for each in record.models], model, "the model")
         record.chosen = None if model == record.winner else model
     run = StoredRun(project, record)
     if run.target_type.choose(record, given(rule)):

@@ -6,7 +6,6 @@ from typing import Any
 
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue import training as codes
-from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.diagnostics.catalogue.projects import RUN_NOT_CONTINUED
 from modelbuilder.engine import choices
 from modelbuilder.engine.budget import Budget
@@ -20,6 +19,7 @@ from modelbuilder.engine.trials import RunningTrials
 from modelbuilder.project.runs import DataDescription, RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.store import ProjectStore
+from modelbuilder.scenarios.checking import require_among
 from modelbuilder.scenarios.registry import SCENARIOS, TRAINERS
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.registry import trainer_spec
@@ -95,12 +95,9 @@ def _checked_data(job: Job, settings: Settings) -> CheckedData:
     _diagnose(job, data.description.findings)
     scenario, metric = SCENARIOS[data.description.scenario], settings.training.metric
     for name in settings.training.trainers or ():
-        if name not in scenario.trainers:
-            advice = f"Choose from: {', '.join(scenario.trainers)}."
-            raise SETTING_INVALID.error(value=name, setting="a trainer", advice=advice)
-    if metric is not None and metric not in scenario.metric_names:
-        advice = f"Choose one of: {', '.join(scenario.metric_names)}."
-        raise SETTING_INVALID.error(value=metric, setting=f"the metric for {scenario.name}", advice=advice)
+        require_among(scenario.trainers, name, "a trainer")
+    if metric is not None:
+        require_among(scenario.metric_names, metric, f"the metric for {scenario.name}")
     job.check_stop()
     return data
 

@@ -88,9 +88,7 @@ class Target(ABC):
     def choose(cls, record: RunRecord, choices: Mapping[str, Any]) -> bool:
         """Put the user's choices about that rule into the record. Return whether any answer may have changed."""
         for name, value in choices.items():
-            raise SETTING_INVALID.error(
-                value=value, setting=f'"{name}"', advice="This kind of model has no such choice."
-            )
+            raise SETTING_INVALID.error(value=value, setting=f'"{name}"', advice="This model has no such choice.")
         return False
 
     @classmethod  # noqa: B027

@@ -36,9 +36,8 @@ def refuse_other_options(scenario: Scenario, names: Iterable[str]) -> None:
     if name := min(set(names) - set(scenario.ignores), default=None):
         takers = [each.name for each in SCENARIOS.values() if each.takes(name) and each is not scenario]
         advice = f"It goes with the scenario {' or '.join(takers)}." if takers else "Leave it out."
-        raise SETTING_INVALID.error(
-            value=name.replace("_", "-"), setting=f"an option of {scenario.name}", advice=advice
-        )
+        setting = f"an option of {scenario.name}"
+        raise SETTING_INVALID.error(value=name.replace("_", "-"), setting=setting, advice=advice)
 
 
 def require_among(choices: Collection[str], value: str, setting: str) -> None:

@@ -4,6 +4,7 @@ import pytest
 
 from modelbuilder.engine import run
 from modelbuilder.engine.pool import TrainerPool
+from modelbuilder.project.settings import Settings
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.worker.job import Job
 from modelbuilder.worker.workspace import Workspace
@@ -25,7 +26,7 @@ def train(pool, tmp_path):
 
     def train(settings, project=None, stop_when=None):
         resume = project is not None
-        project = project or ProjectStore.create(tmp_path / f"{len(projects)}.mbproj", settings)
+        project = project or ProjectStore.create(tmp_path / f"{len(projects)}.mbproj", Settings())
         project.save_settings(settings)
         projects.append(project)
         events = []

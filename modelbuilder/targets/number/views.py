@@ -77,9 +77,7 @@ def segments(evaluated: EvaluatedNumber, request: ViewRequest) -> View:
     """Show the error in each segment of a column. Without the data file there are still the predictions to cut by."""
     sizes, naming = np.abs(evaluated.errors), request.naming
     columns = [column for column in evaluated.inputs_if_readable() if column.kind != "text"]
-    ranked = (
-        evaluated.remember("error columns", lambda: rank_columns(columns, evaluated.rows, sizes)) if columns else []
-    )
+    ranked = columns and evaluated.remember("error columns", lambda: rank_columns(columns, evaluated.rows, sizes))
     ranked = [column for column in ranked if can_show(column, evaluated.rows, naming)]
     options = [*(column.name for column in ranked), f"Predicted {evaluated.record.label}"]
     current = min(request.option, len(ranked))

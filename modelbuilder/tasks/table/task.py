@@ -79,9 +79,8 @@ class TableTask(Task):
         from modelbuilder.data.interpreting.batches import BatchReader
 
         batches, every_column = BatchReader(source, predictor.rules), options.get("probabilities", False)
-        parts = [
-            cast("RowPredictor", predictor).run_parsed(batch.values, batch.scored, every_column) for batch in batches
-        ]
+        run_parsed = cast("RowPredictor", predictor).run_parsed
+        parts = [run_parsed(batch.values, batch.scored, every_column) for batch in batches]
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}, batches.diagnostics
 
     def file_scorer(self, run: StoredRun) -> FileScorer:

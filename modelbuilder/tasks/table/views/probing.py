@@ -60,9 +60,8 @@ class FoldProbes:
         for fold in evaluated.own_folds[:MAX_FOLDS]:
             if np.isin(evaluated.held_out.folds, self._folds).sum() < enough:
                 self._folds.append(fold)
-        self.positions = np.random.default_rng(0).permutation(
-            np.flatnonzero(np.isin(evaluated.held_out.folds, self._folds))
-        )
+        in_these_folds = np.flatnonzero(np.isin(evaluated.held_out.folds, self._folds))
+        self.positions = np.random.default_rng(0).permutation(in_these_folds)
 
     def affordable(self, seconds: float) -> int:
         probe = next(self.probes(self.positions[: PACE_ROWS * len(self._folds)]))
