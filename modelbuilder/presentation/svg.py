@@ -1,6 +1,6 @@
 """Draws a `Figure` as SVG for the report. Colours are CSS classes, so the page decides them."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from modelbuilder.presentation.figures import BAR_THICKNESS, CROWD, LIGHT_TONES, Axis, Figure, Matrix, Series
@@ -12,7 +12,8 @@ LINE_HEIGHT, CHARACTER_WIDTH = 26, 6.6
 PLOT_HEIGHT = 260
 
 
-class _Scale(NamedTuple):
+@dataclass(frozen=True)
+class _Scale:
     """Maps an axis' values, from `low` to `high`, to pixels from `start` to `end`."""
 
     low: float

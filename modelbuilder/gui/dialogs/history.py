@@ -169,5 +169,5 @@ class HistoryDialog(Dialog):
 
     def _shrunk(self, project: ProjectState | None) -> None:
         if project and shiboken6.isValid(self):  # The dialog may have been closed meanwhile.
-            before, after = show_size(project.bytes_before), show_size(project.bytes_after)
+            before, after = show_size(project.bytes_before), show_size(project.bytes)
             self.outcome.setText(f"The project went from {before} to {after}.")

@@ -37,7 +37,8 @@ def field_grid(fields: Sequence[QWidget], per_line: int) -> QGridLayout:
     grid.setSpacing(12)
     for place, field in enumerate(fields):
         grid.addLayout(titled(field), *divmod(place, per_line))
-        grid.setColumnStretch(place % per_line, 1)
+    for place in range(per_line):  # Also the empty ones, so that a lone field is not as wide as the page.
+        grid.setColumnStretch(place, 1)
     return grid
 
 
