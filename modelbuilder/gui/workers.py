@@ -11,13 +11,12 @@ from pydantic import BaseModel, Field
 from PySide6.QtCore import QObject, Qt, Signal
 
 from modelbuilder.diagnostics import Diagnostic
-from modelbuilder.jobs.results import JobResult
 from modelbuilder.worker.client import Worker
 
 Event = dict[str, Any]
 OnEvent = Callable[[Event], None] | None
 OnReply = Callable[["Reply"], None]
-Result = TypeVar("Result", bound=JobResult)
+Result = TypeVar("Result", bound=BaseModel)
 
 _CANCEL_GRACE_SECONDS = 1.0
 

@@ -1,1 +1,1 @@
-"""What a worker can do. The job "module.function" takes a `Job`, and returns a `JobResult` or nothing."""
+"""What a worker can do. The job "module.function" takes a `Job`, and returns a pydantic model or nothing."""

@@ -13,29 +13,22 @@ from modelbuilder.analysis.rows import rows_behind
 from modelbuilder.analysis.views import ViewRequest, compute_view, view_kind
 from modelbuilder.data.writers import Cells, check_table_output, table_writer
 from modelbuilder.jobs.results import WrittenFile
-from modelbuilder.jobs.results.analysis import (
-    AnswerResult,
-    FormResult,
-    LeaderboardRemark,
-    ReasonsResult,
-    SpeedsResult,
-    ViewResult,
-)
+from modelbuilder.jobs.results.analysis import LeaderboardRemark, ReasonsResult, SpeedsResult
 from modelbuilder.presentation.figures import RowSelection
+from modelbuilder.presentation.try_it import Answer, Form
+from modelbuilder.presentation.views import View
 from modelbuilder.project.leaderboard import usable
 from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.worker.job import Job
 
 
-def view(
-    job: Job, project: Path, name: str, option: int = 0, run: int | None = None, connect: bool = False
-) -> ViewResult:
+def view(job: Job, project: Path, name: str, option: int = 0, run: int | None = None, connect: bool = False) -> View:
     evaluated = open_evaluated(project, run, connect)
-    return ViewResult(view=compute_view(evaluated, view_kind(evaluated, name), ViewRequest(job, option)))
+    return compute_view(evaluated, view_kind(evaluated, name), ViewRequest(job, option))
 
 
-def rows(job: Job, project: Path, selection: RowSelection, run: int | None = None, connect: bool = False) -> ViewResult:
-    return ViewResult(view=rows_behind(open_evaluated(project, run, connect), selection))
+def rows(job: Job, project: Path, selection: RowSelection, run: int | None = None, connect: bool = False) -> View:
+    return rows_behind(open_evaluated(project, run, connect), selection)
 
 
 def save_rows(
@@ -83,14 +76,14 @@ def speeds(job: Job, project: Path, models: list[str], run: int | None = None, c
     return SpeedsResult(speeds=measured)
 
 
-def form(job: Job, project: Path, draw: int = 0, run: int | None = None, connect: bool = False) -> FormResult:
+def form(job: Job, project: Path, draw: int = 0, run: int | None = None, connect: bool = False) -> Form:
     evaluated = open_evaluated(project, run, connect)
-    return FormResult(form=_try_it(evaluated).form(evaluated, draw))
+    return _try_it(evaluated).form(evaluated, draw)
 
 
-def answer(job: Job, project: Path, cells: dict[str, str], run: int | None = None) -> AnswerResult:
+def answer(job: Job, project: Path, cells: dict[str, str], run: int | None = None) -> Answer:
     evaluated = open_evaluated(project, run)
-    return AnswerResult(answer=_try_it(evaluated).answer(evaluated, cells))
+    return _try_it(evaluated).answer(evaluated, cells)
 
 
 def reasons(job: Job, project: Path, cells: dict[str, str], run: int | None = None) -> ReasonsResult:

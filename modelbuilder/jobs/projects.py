@@ -145,7 +145,7 @@ def drop_weights(job: Job, project: Path) -> ProjectState:
             for run in store.runs():
                 if run.status != "running":  # A killed run's blend is still to be made from its trials.
                     _drop_unneeded_weights(store, run)
-        return _state(store).model_copy(update={"bytes_before": before, "bytes_after": project.stat().st_size})
+        return _state(store).model_copy(update={"bytes_before": before})
 
 
 def embed(job: Job, project: Path, embedded: bool) -> ProjectState:

@@ -78,7 +78,7 @@ def test_one_file_gets_one_score_everywhere(job, project, rule):
     scores = [project.model.score, shown.model.score, shown.runs[0].score, listed, compared]
     assert scores == pytest.approx([held_out] * 5)
     summary, classes, thresholds = (
-        analysis.view(job, project.path, name).view for name in ("summary", "per-class", "threshold")
+        analysis.view(job, project.path, name) for name in ("summary", "per-class", "threshold")
     )
     assert f"Right {held_out:.1%} of the time" in summary.words and "Run 1" in summary.note
     assert f"validation of Run 1 it was {held_out:.1%}" in labelled.words

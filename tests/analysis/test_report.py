@@ -28,7 +28,7 @@ def test_the_report_is_one_file_with_verdict_charts_and_limits(job, project, tmp
     report.write(job, path, out)
     page, text = Page(out), out.read_text(encoding="utf-8")
     assert {"Verdict", "Limits", "Data", "Findings"} <= set(page.texts)
-    assert analysis.view(job, path, "summary").view.words in page.texts
+    assert analysis.view(job, path, "summary").words in page.texts
     assert page.tags["svg"] >= 6 and not {"script", "link", "img"} & set(page.tags)
     assert not {"src", "href"} & page.attributes and "url(" not in text and '"nan"' not in text
     assert str(tmp_path) not in text and tickets()[MISLABELLED_ROWS[0] - 1][0] not in text

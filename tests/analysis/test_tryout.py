@@ -8,7 +8,7 @@ HOME = {"city": "Orléans", "area": "100,5", "noise": "0", "sold": "2024-06-15"}
 
 
 def answer(job, path, **cells):
-    return analysis.answer(job, path, cells).answer
+    return analysis.answer(job, path, cells)
 
 
 def number(shown):
@@ -17,11 +17,11 @@ def number(shown):
 
 def test_the_form_is_filled_from_a_real_row_or_else_with_typical_values(job, project):
     path = project("homes")
-    first, second = (analysis.form(job, path, draw).form for draw in (0, 1))
+    first, second = (analysis.form(job, path, draw) for draw in (0, 1))
     assert [field.value for field in first.fields] in [row[:4] for row in homes()] and first != second
     assert first.fields[0].options == sorted(CITIES)
     (path.parent / "data.csv").unlink()
-    typical = analysis.form(job, path.rename(path.with_name("moved.mbproj"))).form
+    typical = analysis.form(job, path.rename(path.with_name("moved.mbproj")))
     cells = {field.name: field.value for field in typical.fields}
     assert not typical.real and "," in cells["area"]
     assert answer(job, path.with_name("moved.mbproj"), **cells).notes == {}

@@ -22,11 +22,11 @@ NAMES = ("homes", "customers", "tickets")
 
 
 def view(job, path, name, option=0):
-    return analysis.view(job, path, name, option).view
+    return analysis.view(job, path, name, option)
 
 
 def rows_behind(job, path, selection):
-    return analysis.rows(job, path, selection).view
+    return analysis.rows(job, path, selection)
 
 
 def count_behind(job, path, selection):

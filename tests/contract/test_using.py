@@ -49,7 +49,7 @@ def test_predicting_refuses_the_options_of_others_and_data_of_no_use(scenario, t
 
 
 def view(worker, project, job="view", **args):
-    return View.model_validate(result_of(worker, f"analysis.{job}", project=project, **args)["view"])
+    return View.model_validate(result_of(worker, f"analysis.{job}", project=project, **args))
 
 
 def first_marks(shown):

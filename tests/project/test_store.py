@@ -97,7 +97,7 @@ def test_dropping_weights_keeps_what_the_winner_and_the_choice_need(job, project
         add_run(store)
     projects.choose(job, project, 2, model="trial-3")
     state = projects.drop_weights(job, project)
-    assert state.bytes_before - state.bytes_after > 90_000
+    assert state.bytes_before - state.bytes > 90_000
     first, second = state.runs
     assert [model.id for model in first.models] == ["blend", "trial-1", "trial-2"]
     assert [(trial.has_weights, trial.score) for trial in first.trials] == [(True, 1), (True, 1), (False, 1)]

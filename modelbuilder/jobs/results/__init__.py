@@ -102,8 +102,7 @@ class ProjectState(JobResult):
     embedded: bool
     view: dict[str, Any]
     imported: dict[str, Any] | None
-    bytes_before: int = 0  # This and the next are only set when weights were dropped.
-    bytes_after: int = 0
+    bytes_before: int = 0  # Only set when weights were dropped.
 
 
 class RunOutline(JobResult):

@@ -2,12 +2,7 @@
 
 from modelbuilder.jobs.results import JobResult, WrittenFile
 from modelbuilder.presentation.figures import Table
-from modelbuilder.presentation.try_it import Answer, Form, Reason
-from modelbuilder.presentation.views import View
-
-
-class ViewResult(JobResult):
-    view: View
+from modelbuilder.presentation.try_it import Reason
 
 
 class LeaderboardRemark(JobResult):
@@ -17,14 +12,6 @@ class LeaderboardRemark(JobResult):
 
 class SpeedsResult(JobResult):
     speeds: dict[str, float]  # Rows a second, by the model's id.
-
-
-class FormResult(JobResult):
-    form: Form
-
-
-class AnswerResult(JobResult):
-    answer: Answer
 
 
 class ReasonsResult(JobResult):

@@ -20,8 +20,8 @@ from modelbuilder.gui.widgets.result_table import ResultTable
 from modelbuilder.gui.widgets.states import JobLine
 from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.jobs.results import WrittenFile
-from modelbuilder.jobs.results.analysis import ViewResult
 from modelbuilder.presentation.figures import RowSelection, Table
+from modelbuilder.presentation.views import View
 from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.scenarios import Scenario
@@ -58,12 +58,11 @@ class RowsDrawer(QFrame):
         self.hide()
 
     def _answered(self, reply: Reply) -> None:
-        result = reply.result(ViewResult)
-        if result is None:
+        view = reply.result(View)
+        if view is None:
             self.hide()
             self._session.problems_found.emit(reply.diagnostics)
             return
-        view = result.view
         self.note.setText(view.note + (" Their cells need the training data." if lacks_data(view.diagnostics) else ""))
         if view.table:
             self.table.show_table(view.table)

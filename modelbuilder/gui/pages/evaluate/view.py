@@ -20,7 +20,6 @@ from modelbuilder.gui.widgets.result_table import ResultTable
 from modelbuilder.gui.widgets.states import EmptyState, JobLine
 from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.jobs.results import WrittenFile
-from modelbuilder.jobs.results.analysis import ViewResult
 from modelbuilder.presentation.figures import Figure, RowSelection, Table
 from modelbuilder.presentation.views import Thresholds, View, ViewSubject
 from modelbuilder.presentation.wording import counted
@@ -102,10 +101,10 @@ class ViewTab(QWidget):
         self.busy.run("Working it out", "analysis.view", self._answered, **args)
 
     def _answered(self, reply: Reply) -> None:
-        if result := reply.result(ViewResult):
-            self._views[self._option] = result.view
+        if view := reply.result(View):
+            self._views[self._option] = view
             self.busy.show()  # Until the charts are made.
-            self._prepare(result.view)
+            self._prepare(view)
         elif lacks_data(reply.diagnostics):
             advice = "It runs the model on the rows that it was trained with, and those are not at hand."
             self._offer_retry("mdi6.database-off-outline", "This view needs the training data", advice)

@@ -11,7 +11,8 @@ from modelbuilder.gui.widgets import GRID, STRETCH, button, column, group, label
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.states import ProgressLine
 from modelbuilder.gui.workers import Reply, Result
-from modelbuilder.jobs.results.analysis import AnswerResult, FormResult, ReasonsResult
+from modelbuilder.jobs.results.analysis import ReasonsResult
+from modelbuilder.presentation.try_it import Answer, Form
 
 REASONS_DELAY_MS = 120
 
@@ -59,11 +60,10 @@ class TryItTab(QWidget):
 
     def _fill(self, reply: Reply) -> None:
         self.busy.hide()
-        result = self._read(reply, FormResult)
-        if result is None:
+        form = self._read(reply, Form)
+        if form is None:
             self._key = None
             return
-        form = result.form
         self.origin.setText("Your own values." if self._typed else form.origin)
         self.another.setVisible(form.real)
         self.form.fill(form.fields, self._typed)
@@ -85,9 +85,9 @@ class TryItTab(QWidget):
 
     def _answered(self, reply: Reply) -> None:
         run = self._session.state.run
-        if run and (result := self._read(reply, AnswerResult)):
-            self.answer.show_answer(result.answer, run.label or "answer")
-            self.form.show_notes(result.answer.notes)
+        if run and (answer := self._read(reply, Answer)):
+            self.answer.show_answer(answer, run.label or "answer")
+            self.form.show_notes(answer.notes)
             self._pause.start()
         if self._outdated:
             self._ask_for_answer()
