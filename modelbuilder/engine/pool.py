@@ -185,7 +185,6 @@ class TrainerPool:
             self._inbox.put((host, {"type": "died", "cause": host.child.ending()}))
         else:
             host.child.release()
-            host.child.discard_empty_log()
 
     def _receive(self, host: _Host, message: Message) -> Update | None:
         host.monitor.heard()

@@ -3,8 +3,8 @@
 import numpy as np
 
 from modelbuilder.features.graph import Graph
-from modelbuilder.runtime.parsing.dates import DAY
 
+DAY = 86_400  # The date parser has it too, but trainer processes need not load that.
 _THURSDAY = 3  # 1 January 1970, counting Monday as 0.
 
 

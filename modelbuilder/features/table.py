@@ -1,21 +1,18 @@
-"""Turns the user's columns into numbers, category codes and n-grams: arrays for training, and tensors in a graph."""
+"""Turns columns into numbers, category codes and n-grams for training. A `FeatureGraph` does the same in ONNX."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import BaseModel
 
 from modelbuilder.data.interpreting.column import Column
-from modelbuilder.features.bounds import bounded, emit_bounded
-from modelbuilder.features.dates import calendar, emit_calendar
-from modelbuilder.features.graph import Graph
+from modelbuilder.features.bounds import bounded
+from modelbuilder.features.dates import calendar
 from modelbuilder.features.weights import part_of, text_array, under
-from modelbuilder.runtime.schema import GraphInput
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -48,9 +45,6 @@ class Features:
     layout: FeatureLayout
     ngrams: Ngrams | None = None
     summaries: np.ndarray | None = None  # From n-grams to the last few numbers.
-
-    def tensors(self, graph: Graph) -> TableTensors:
-        return TableTensors(self, graph)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         arrays = {"layout": text_array(self.layout.model_dump_json())}
@@ -115,43 +109,3 @@ def _common_levels(column: Column, known: np.ndarray, rows: np.ndarray) -> tuple
     recoded[kept] = np.arange(1, len(kept) + 1)
     levels = ["", *column.levels]
     return [levels[code] for code in kept], recoded[codes]
-
-
-class TableTensors:
-    """The FeatureTensors of one graph."""
-
-    def __init__(self, features: Features, graph: Graph) -> None:
-        self._features, self._graph = features, graph
-        layout = features.layout
-        types = dict.fromkeys(layout.numbers, "double") | dict.fromkeys([*layout.dates, *layout.categories], "string")
-        # Declared up front, so that every model of a run takes the same inputs.
-        self._inputs = {name: graph.input(GraphInput(name, kind, (name,))) for name, kind in types.items()}  # type: ignore[arg-type]
-
-    @cached_property
-    def numbers(self) -> str:
-        graph, layout = self._graph, self._features.layout
-        exact = [graph.op("Unsqueeze", self._inputs[name], [1]) for name in layout.numbers]
-        for name, parts in layout.dates.items():
-            exact.append(graph.op("Gather", emit_calendar(graph, self._inputs[name]), parts, axis=1))
-        blocks = [emit_bounded(graph, graph.cast(graph.op("Concat", *exact, axis=1), np.float32))] if exact else []
-        if self._features.summaries is not None:
-            blocks.append(self.ngrams_times(self._features.summaries))
-        return graph.op("Concat", *blocks, axis=1)
-
-    @cached_property
-    def categories(self) -> str:
-        graph, columns = self._graph, []
-        for name, levels in self._features.layout.categories.items():
-            code_of = {"": 0} | {level: code for code, level in enumerate(levels, 1) if level is not None}
-            lookup = {"keys_strings": list(code_of), "values_int64s": list(code_of.values()), "default_int64": 0}
-            columns.append(graph.op("Unsqueeze", graph.op("LabelEncoder", self._inputs[name], **lookup), [1]))
-        return graph.op("Concat", *columns, axis=1)
-
-    def ngrams_times(self, weights: np.ndarray) -> str:
-        return self._ngram_product(weights)
-
-    @cached_property
-    def _ngram_product(self) -> Callable[[np.ndarray], str]:
-        if self._features.ngrams is None:
-            raise ValueError("the data has no text")
-        return self._features.ngrams.emit(self._graph)

@@ -100,7 +100,6 @@ def _gpu(job: Job) -> DoctorCheck:
     answer = next(iter(child.channel), None)
     patience.cancel()
     child.release()
-    child.discard_empty_log()
     if not (answer and answer["works"]):
         advice = "If the network trainer loads, update the graphics driver. Until then the CPU is used."
         return _failed(job, "GPU", "PyTorch could not try it.", advice)

@@ -13,8 +13,7 @@ import numpy as np
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.target import Blend, Target
 from modelbuilder.engine.task import ArrayGroups
-from modelbuilder.features.graph import Graph
-from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.project.runs import ModelRecord
 from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.runtime.schema import Output
@@ -47,9 +46,7 @@ class SummedTarget(Target):
         """Return the labels of other rows as `Truth` holds them, and a mask of the rows that have one."""
 
     @abstractmethod
-    def emit(
-        self, graph: Graph, features: FeatureTensors, scores: str, run: StoredRun, model: ModelRecord
-    ) -> dict[Output, str]:
+    def emit(self, graph: FeatureGraph, scores: str, run: StoredRun, model: ModelRecord) -> dict[Output, str]:
         """Add the steps from a model's scores to its outputs, and return each output's tensor."""
 
     @abstractmethod

@@ -17,8 +17,7 @@ from pydantic import BaseModel
 from modelbuilder.diagnostics import Diagnostic
 
 if TYPE_CHECKING:
-    from modelbuilder.features.graph import Graph
-    from modelbuilder.features.tensors import FeatureTensors
+    from modelbuilder.features.feature_graph import FeatureGraph
     from modelbuilder.features.weights import Weights
     from modelbuilder.project.runs import TrialRecord
     from modelbuilder.project.settings import TrainingSettings
@@ -201,5 +200,5 @@ class OnnxTrainerSpec(TrainerSpec):
     """A trainer whose models read a table's features, and become part of an ONNX graph."""
 
     @abstractmethod
-    def emit(self, graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
+    def emit(self, graph: FeatureGraph, weights: Weights, fold: int | None) -> str:
         """Add the model to the graph and return its scores: the model to ship, or one fold's own."""

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modelbuilder.features.graph import Graph
-from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.weights import Weights, part_of, under
 from modelbuilder.trainers.arrays import TrainingArrays
 
@@ -49,23 +48,23 @@ class SideColumns:
         hot = arrays.categories[rows][:, self.levels[:, 0]] == self.levels[:, 1]
         return np.hstack([np.nan_to_num(np.arcsinh(scaled)), np.isnan(numbers), hot], dtype=np.float32)
 
-    def emit(self, graph: Graph, features: FeatureTensors) -> list[str]:
+    def emit(self, graph: FeatureGraph) -> list[str]:
         """Return the matrix as a tensor, in a list that is empty if the matrix has no columns."""
         op, parts = graph.op, []
         if len(self.centre):
-            numbers = op("Slice", features.numbers, [0], [len(self.centre)], [1])
+            numbers = op("Slice", graph.numbers, [0], [len(self.centre)], [1])
             blank = op("IsNaN", numbers)
             scaled = op("Div", op("Sub", op("Where", blank, self.centre, numbers), self.centre), self.spread)
             parts += [op("Asinh", op("Clip", scaled, -_MAX_SPREADS, _MAX_SPREADS)), graph.cast(blank, np.float32)]
-        parts += emit_one_hot(graph, features, self.levels)
+        parts += emit_one_hot(graph, self.levels)
         return [op("Concat", *parts, axis=1)] if parts else []
 
 
-def emit_one_hot(graph: Graph, features: FeatureTensors, levels: np.ndarray) -> list[str]:
+def emit_one_hot(graph: FeatureGraph, levels: np.ndarray) -> list[str]:
     """Return a tensor with a flag for each (category column, code) of `levels`, or none if there are no levels."""
     if not len(levels):
         return []
-    codes = graph.op("Gather", features.categories, levels[:, 0], axis=1)
+    codes = graph.op("Gather", graph.categories, levels[:, 0], axis=1)
     return [graph.cast(graph.op("Equal", codes, levels[:, 1]), np.float32)]
 
 

@@ -192,7 +192,6 @@ class Worker:
         child, self._child = self._child, None
         if child:
             child.release()
-            child.discard_empty_log()
 
     def _end_process(self) -> None:
         self._release_child()

@@ -131,13 +131,16 @@ class ChildProcess:
         self._process.kill()
 
     def release(self) -> None:
-        """End it if need be, wait for it and close its pipes. Call this on the thread that reads its messages."""
+        """End it, wait for it, close its pipes and drop an empty log. Call this on the thread that reads from it."""
         self.kill()
         self._process.wait()
         self._released = True
         for pipe in self._pipes:
             with contextlib.suppress(OSError):
                 pipe.close()
+        with contextlib.suppress(OSError):
+            if self.log.is_file() and not self.log.stat().st_size:
+                self.log.unlink()
 
     def ending(self) -> str:
         """Say in plain words how the process ended, after it closed its pipe unasked. The log gets the exact status."""
@@ -151,8 +154,3 @@ class ChildProcess:
         if self._froze:
             return "something suspended it, and it did not wake up"
         return _ENDINGS.get(status, f"it ended with status {status}")
-
-    def discard_empty_log(self) -> None:
-        with contextlib.suppress(OSError):
-            if self.log.is_file() and not self.log.stat().st_size:
-                self.log.unlink()

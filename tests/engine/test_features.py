@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modelbuilder.features.dates import calendar, emit_calendar
+from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.table import Features
 from modelbuilder.runtime.graph_runner import GraphRunner, graph_bundle
@@ -52,10 +53,9 @@ def test_a_stored_graph_gives_the_arrays_that_training_saw(tmp_path):
     examples = examples_of(settings)
     prepared = prepare_arrays(examples, settings, tmp_path / "arrays")
     assert {column.kind for column in examples.inputs} == {"number", "category", "date", "text"}
-    graph = Graph(list(columns))
-    tensors = Features.from_arrays(prepared.features.to_arrays()).tensors(graph)
+    graph = FeatureGraph(Features.from_arrays(prepared.features.to_arrays()), list(columns))
     onnx = graph.finish(
-        {"lower": (tensors.numbers, np.float32, ["rows", "n"]), "upper": (tensors.categories, np.int64, ["rows", "c"])}
+        {"lower": (graph.numbers, np.float32, ["rows", "n"]), "upper": (graph.categories, np.int64, ["rows", "c"])}
     )
     schema = Schema("regression", "y", [], [column.rule.to_dict() for column in examples.inputs], inputs=graph.inputs)
     outputs = GraphRunner(graph_bundle(onnx, schema, graph.files)).run(

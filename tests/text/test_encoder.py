@@ -8,6 +8,7 @@ import numpy as np
 import onnx
 import pytest
 
+from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.graph import Graph
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.trainers.encoder import ridge
@@ -59,8 +60,8 @@ def test_only_the_top_layers_change_and_each_layer_runs_once(bench, frozen, tune
     for name in (name for name in tuned.weights if name.startswith("body/")):
         np.testing.assert_array_equal(tuned.weights[name], frozen.weights[name])
     for fitted in (frozen, tuned):
-        graph = Graph()
-        bench.spec.emit(graph, bench.prepared.features.tensors(graph), fitted.weights, None)
+        graph = FeatureGraph(bench.prepared.features)
+        bench.spec.emit(graph, fitted.weights, None)
         assert sum(node.op_type == "Softmax" for node in graph.nodes) == LAYERS
 
 

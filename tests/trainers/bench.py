@@ -10,7 +10,7 @@ import numpy as np
 from modelbuilder.data.interpreting.dataset import load_dataset
 from modelbuilder.data.selecting.examples import prepare_examples
 from modelbuilder.engine.pool import Outcome
-from modelbuilder.features.graph import Graph
+from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.project.settings import Settings
 from modelbuilder.runtime.graph_runner import GraphRunner, graph_bundle
 from modelbuilder.runtime.schema import Schema
@@ -98,8 +98,8 @@ class Bench:
     def scorer(self, weights, fold=None):
         """A function from rows of the arrays to the ONNX model's scores."""
         inputs = self.examples.inputs
-        graph = Graph([column.name for column in inputs])
-        scores = self.spec.emit(graph, self.prepared.features.tensors(graph), weights, fold)
+        graph = FeatureGraph(self.prepared.features, [column.name for column in inputs])
+        scores = self.spec.emit(graph, weights, fold)
         onnx = graph.finish({"prediction": (scores, np.float32, ["rows", self.summary.outputs])})
         model = GraphRunner(graph_bundle(onnx, Schema("", "y", [], inputs=graph.inputs), graph.files), threads=1)
 

@@ -9,8 +9,7 @@ import numpy as np
 from modelbuilder.engine.export_contents import CardText
 from modelbuilder.engine.held_out import Truth
 from modelbuilder.engine.stored_run import StoredRun
-from modelbuilder.features.graph import Graph
-from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.runtime.schema import Output
@@ -103,9 +102,7 @@ class ClassesTarget(SummedTarget):
     def inherit_choices(cls, record: RunRecord, earlier: RunRecord) -> None:
         inherit_threshold(record, earlier)
 
-    def emit(
-        self, graph: Graph, features: FeatureTensors, scores: str, run: StoredRun, model: ModelRecord
-    ) -> dict[Output, str]:
+    def emit(self, graph: FeatureGraph, scores: str, run: StoredRun, model: ModelRecord) -> dict[Output, str]:
         op, threshold = graph.op, self.decision
         probabilities = op("Softmax", graph.cast(scores, np.float64), axis=1)
         decided = threshold.emit(graph, probabilities) if threshold else op("ArgMax", probabilities, axis=1)

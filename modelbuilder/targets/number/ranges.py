@@ -9,8 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelbuilder.engine.held_out import Truth
-from modelbuilder.features.graph import Graph
-from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.features.feature_graph import FeatureGraph
 
 COVERAGE = 0.9
 BINS = 10
@@ -87,13 +86,13 @@ class ErrorScale:
     def _ratios(self, positions: np.ndarray, predicted: np.ndarray, labels: np.ndarray) -> np.ndarray:
         return np.abs(predicted - labels) / self.scale(positions, predicted)
 
-    def emit(self, graph: Graph, features: FeatureTensors, prediction: str) -> str:
+    def emit(self, graph: FeatureGraph, prediction: str) -> str:
         """Add each row's scale to the graph, and return its tensor."""
         op, columns = graph.op, [graph.cast(graph.op("Unsqueeze", prediction, [1]), np.float32)]
         if len(self.numbers):
-            columns.append(op("Gather", features.numbers, self.numbers, axis=1))
+            columns.append(op("Gather", graph.numbers, self.numbers, axis=1))
         if len(self.categories):
-            columns.append(graph.cast(op("Gather", features.categories, self.categories, axis=1), np.float32))
+            columns.append(graph.cast(op("Gather", graph.categories, self.categories, axis=1), np.float32))
         above = op("Greater", op("Unsqueeze", op("Concat", *columns, axis=1), [2]), self.edges)
         bins = op("ReduceSum", graph.cast(above, np.int64), [2], keepdims=0)
         factors = op("Gather", self.factors.ravel(), op("Add", bins, np.arange(len(self.factors)) * BINS))

@@ -11,10 +11,9 @@ from modelbuilder.engine.held_out import Truth
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.target import Estimate, Formula, weighted_mean
 from modelbuilder.engine.task import ArrayGroups
-from modelbuilder.features.graph import Graph
+from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.naming import blurred, usual_range
 from modelbuilder.features.profile import QUANTILES
-from modelbuilder.features.tensors import FeatureTensors
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.runtime.schema import Output
@@ -126,13 +125,11 @@ class NumberTarget(SummedTarget):
         held_out = run.held_out(model.id)
         return self._scale(run).covered(held_out.positions, held_out.predicted, self.held.truth(held_out.positions))
 
-    def emit(
-        self, graph: Graph, features: FeatureTensors, scores: str, run: StoredRun, model: ModelRecord
-    ) -> dict[Output, str]:
+    def emit(self, graph: FeatureGraph, scores: str, run: StoredRun, model: ModelRecord) -> dict[Output, str]:
         op, scale, held_out = graph.op, self._scale(run), run.held_out(model.id)
         multiple = scale.multiple(held_out.positions, held_out.predicted, self.held.labels[held_out.positions])
         prediction = op("Add", graph.cast(op("Squeeze", scores, [1]), np.float64), self.held.constants["offset"])
-        margin = op("Mul", scale.emit(graph, features, prediction), np.float64(multiple))
+        margin = op("Mul", scale.emit(graph, prediction), np.float64(multiple))
         lower = op("Sub", prediction, margin)
         if self.held.labels.min() >= 0:  # No price or count is below zero.
             lower = op("Min", prediction, op("Max", lower, np.float64(0)))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from modelbuilder.engine.stored_run import StoredRun
-from modelbuilder.features.graph import Graph
+from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.table import Features
 from modelbuilder.project.runs import ModelRecord
 from modelbuilder.runtime.graph_runner import graph_bundle
@@ -20,14 +20,13 @@ def stored_features(run: StoredRun) -> Features:
 def assemble(run: StoredRun, model: ModelRecord, fold: int | None = None, features: Features | None = None) -> Bundle:
     """Return the model as a bundle. `features` may take the place of the stored ones."""
     record = run.record
-    graph = Graph([rule["name"] for rule in record.columns])
-    tensors = (features or stored_features(run)).tensors(graph)
+    graph = FeatureGraph(features or stored_features(run), [rule["name"] for rule in record.columns])
     weighted = []
     for member, share in model.members.items():
         spec = trainer_spec(record.trial(member).trainer)
         assert isinstance(spec, OnnxTrainerSpec)
-        weighted.append(graph.op("Mul", spec.emit(graph, tensors, run.weights(member), fold), share))
-    outputs = summed_target(run).emit(graph, tensors, graph.op("Sum", *weighted), run, model)
+        weighted.append(graph.op("Mul", spec.emit(graph, run.weights(member), fold), share))
+    outputs = summed_target(run).emit(graph, graph.op("Sum", *weighted), run, model)
     schema = Schema(
         record.scenario,
         record.label,

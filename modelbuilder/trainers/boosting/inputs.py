@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelbuilder.features.bounds import bounded, emit_bounded
-from modelbuilder.features.graph import Graph
-from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.objectives import Objective, Softmax, objective_of
 
@@ -38,15 +37,15 @@ class TreeInputs:
         encoded = self.table[arrays.categories[rows][:, self.lookups[:, 0]] + self.lookups[:, 1]]
         return np.hstack([numbers, combine(numbers, self.pairs), encoded])
 
-    def emit(self, graph: Graph, features: FeatureTensors, numbers: int) -> str:
-        parts = [features.numbers] if numbers else []
+    def emit(self, graph: FeatureGraph, numbers: int) -> str:
+        parts = [graph.numbers] if numbers else []
         for code, operator in enumerate(OPERATORS):
             chosen = self.pairs[self.pairs[:, 0] == code]
             if len(chosen):
-                left, right = (graph.op("Gather", features.numbers, chosen[:, side], axis=1) for side in (1, 2))
+                left, right = (graph.op("Gather", graph.numbers, chosen[:, side], axis=1) for side in (1, 2))
                 parts.append(emit_bounded(graph, graph.op(operator, left, right)))
         if len(self.lookups):
-            codes = graph.op("Gather", features.categories, self.lookups[:, 0], axis=1)
+            codes = graph.op("Gather", graph.categories, self.lookups[:, 0], axis=1)
             parts.append(graph.op("Gather", self.table, graph.op("Add", codes, self.lookups[:, 1])))
         return graph.op("Concat", *parts, axis=1)
 

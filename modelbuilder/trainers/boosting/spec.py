@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from modelbuilder.features.graph import Graph
-from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.weights import Weights, part_of
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.trainers.boosting.forest import emit_forest
@@ -72,12 +71,12 @@ class BoostingSpec(OnnxTrainerSpec):
         histograms = 16 * columns * settings["lightgbm"]["max_bin"] * settings["lightgbm"]["num_leaves"]
         return 12 * rows * columns + summary.folds * (rows * (columns + 24 * summary.outputs + 24) + histograms)
 
-    def emit(self, graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
+    def emit(self, graph: FeatureGraph, weights: Weights, fold: int | None) -> str:
         numbers, classes = weights["layout"].tolist()
         objective, outputs = stored_objective(weights, classes), []
         for each in weights["folds"].tolist() if fold is None else [fold]:
             own = part_of(weights, each)
-            matrix = TreeInputs(own["pairs"], own["lookups"], own["table"]).emit(graph, features, numbers)
+            matrix = TreeInputs(own["pairs"], own["lookups"], own["table"]).emit(graph, numbers)
             raw = graph.cast(emit_forest(graph, matrix, own, objective.raw_outputs), np.float32)
             outputs.append(emit_labels(graph, raw, own["link"]))
         mean = graph.op("Mean", *outputs)

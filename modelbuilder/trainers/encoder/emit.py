@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from modelbuilder.features.graph import Graph
-from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.weights import Weights, part_of
 from modelbuilder.trainers.contract import ABSOLUTE_ERROR, SOFTMAX, SQUARED_ERROR
 from modelbuilder.trainers.encoder.model import Encoder, EncoderGraph
@@ -16,15 +15,15 @@ MIN_NORM = np.float32(1e-3)
 LOGIT_BENDS = {SOFTMAX: np.float32(5), SQUARED_ERROR: None, ABSOLUTE_ERROR: None}
 
 
-def emit_encoder(graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
+def emit_encoder(graph: FeatureGraph, weights: Weights, fold: int | None) -> str:
     own = part_of(weights, SHIPPED if fold is None else fold)
     encoder = EncoderGraph(graph, Encoder.from_weights(weights).with_weights(own))  # A tuned model has its own layers.
-    beside = SideColumns.from_weights(weights).emit(graph, features)
+    beside = SideColumns.from_weights(weights).emit(graph)
     head = _kernel_head if "landmarks" in weights else _tuned_head
     return emit_labels(graph, head(graph, encoder, beside, weights, own), weights["link"])
 
 
-def _kernel_head(graph: Graph, encoder: EncoderGraph, beside: list[str], weights: Weights, own: Weights) -> str:
+def _kernel_head(graph: FeatureGraph, encoder: EncoderGraph, beside: list[str], weights: Weights, own: Weights) -> str:
     op, landmarks, coefficients = graph.op, weights["landmarks"], own["coefficients"]
     views = zip(weights["views"].tolist(), weights["centres"], strict=True)
     centred = [op("Sub", encoder.view(view), centre) for view, centre in views]
@@ -39,6 +38,6 @@ def _kernel_head(graph: Graph, encoder: EncoderGraph, beside: list[str], weights
     return op("Asinh", op("Mul", scores, bend)) if bend else scores
 
 
-def _tuned_head(graph: Graph, encoder: EncoderGraph, beside: list[str], weights: Weights, own: Weights) -> str:
+def _tuned_head(graph: FeatureGraph, encoder: EncoderGraph, beside: list[str], weights: Weights, own: Weights) -> str:
     inputs = graph.op("Concat", graph.op("Sub", encoder.view(0), weights["centre"]), *beside, axis=1)
     return graph.op("Gemm", inputs, own["head"], own["head_bias"])

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from modelbuilder.diagnostics.catalogue.text import ENCODER_DOWNLOAD
-from modelbuilder.features.graph import Graph
-from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.weights import Weights
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.project.settings import TrainingSettings
@@ -72,10 +71,10 @@ class EncoderSpec(OnnxTrainerSpec):
         head = 24_000 * min(rows, settings.get("head_rows", 0))
         return 400 * 2**20 + head + rows * (10_000 + int(3 * summary.text_length))
 
-    def emit(self, graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
+    def emit(self, graph: FeatureGraph, weights: Weights, fold: int | None) -> str:
         from modelbuilder.trainers.encoder.emit import emit_encoder  # Runs without text need not load the tokenizers.
 
-        return emit_encoder(graph, features, weights, fold)
+        return emit_encoder(graph, weights, fold)
 
 
 def worth_its_time(text_first: bool, seconds: float) -> bool:

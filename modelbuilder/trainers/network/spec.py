@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from modelbuilder.features.graph import Graph
-from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.weights import Weights
 from modelbuilder.trainers.contract import DataSummary, OnnxTrainerSpec, SearchState, TrialProposal
 from modelbuilder.trainers.network.table import spec as table
@@ -31,8 +30,8 @@ class NetworkSpec(OnnxTrainerSpec):
     def memory_bytes(self, summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
         return (text if summary.text_first else table).memory_bytes(summary, settings, rows)
 
-    def emit(self, graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
-        return (text if "text" in weights else table).emit(graph, features, weights, fold)
+    def emit(self, graph: FeatureGraph, weights: Weights, fold: int | None) -> str:
+        return (text if "text" in weights else table).emit(graph, weights, fold)
 
 
 SPEC = NetworkSpec()

@@ -11,8 +11,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_matrix, hstack
 
-from modelbuilder.features.graph import Graph
-from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import TrialControl, check_stop
 
@@ -60,13 +59,13 @@ class LinearInputs:
             sparse = hstack([sparse, ngrams], format="csr") if sparse.shape[1] else ngrams
         return cls(low, high, centre, scale, edges, first_levels, slots), dense, sparse
 
-    def emit(self, graph: Graph, features: FeatureTensors, matrix: np.ndarray) -> list[str]:
+    def emit(self, graph: FeatureGraph, matrix: np.ndarray) -> list[str]:
         """Return the terms whose sum is the columns times a matrix [columns, outputs]."""
         count, kept = len(self.low), self.slots.max(initial=-1) + 1
         for_numbers, for_levels, for_ngrams = np.split(matrix, [count, count + kept])
         terms, levels = [], []
         if count:
-            numbers = graph.op("Slice", features.numbers, [0], [count], [1])
+            numbers = graph.op("Slice", graph.numbers, [0], [count], [1])
             clipped = graph.op("Min", graph.op("Max", numbers, self.low), self.high)
             filled = graph.op("Where", graph.op("IsNaN", numbers), self.centre, clipped)
             scaled = graph.op("Mul", graph.op("Sub", filled, self.centre), self.scale)
@@ -74,14 +73,14 @@ class LinearInputs:
             passed = graph.op("GreaterOrEqual", graph.op("Unsqueeze", numbers, [2]), self.edges)
             levels.append(graph.cast(graph.op("ReduceSum", graph.cast(passed, np.float32), [2], keepdims=0), np.int64))
         if len(self.first_levels) > count:
-            levels.append(features.categories)
+            levels.append(graph.categories)
         if levels:
             level = graph.op("Add", graph.op("Concat", *levels, axis=1), self.first_levels.astype(np.int64))
             table = np.vstack([for_levels, np.zeros((1, matrix.shape[1]), np.float32)])  # Slot -1 finds the zeros.
             found = graph.op("Gather", table, graph.op("Gather", self.slots, level))
             terms.append(graph.op("ReduceSum", found, [1], keepdims=0))
         if len(for_ngrams):
-            terms.append(features.ngrams_times(for_ngrams))
+            terms.append(graph.ngrams_times(for_ngrams))
         return terms
 
 

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from modelbuilder.features.graph import Graph
-from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.weights import Weights
 from modelbuilder.trainers.contract import DataSummary, OnnxTrainerSpec, SearchState, TrialProposal
 from modelbuilder.trainers.objectives import AbsoluteError, Softmax, SquaredError, emit_labels, stored_objective
@@ -49,10 +48,10 @@ class SdcaSpec(OnnxTrainerSpec):
         weights = 4 * (summary.own_numbers + levels + summary.ngrams) * (summary.outputs + 7)
         return matrix + 8 * weights + rows * (12 * summary.outputs + 100)
 
-    def emit(self, graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
+    def emit(self, graph: FeatureGraph, weights: Weights, fold: int | None) -> str:
         model = f"fold-{fold}" if fold is not None and f"fold-{fold}" in weights else "mean"
         inputs = LinearInputs(*(weights[field.name] for field in fields(LinearInputs)))
-        terms = inputs.emit(graph, features, weights[model].astype(np.float32))
+        terms = inputs.emit(graph, weights[model].astype(np.float32))
         raw = graph.op("Sum", *terms, weights[f"{model}-intercept"])
         objective = stored_objective(weights, weights["classes"].item())
         return objective.emit_widen(graph, emit_labels(graph, raw, weights["link"]))

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modelbuilder.features.graph import Graph
-from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.trainers.arrays import TrainingArrays
 
 SAMPLE_ROWS = 20_000
@@ -60,8 +59,8 @@ class TableInputs:
         clipped = standard / np.sqrt(1 + np.square(standard / SOFT_LIMIT))
         return np.hstack([clipped, np.isnan(raw[:, self.flagged])], dtype=np.float32)
 
-    def emit_numbers(self, graph: Graph, features: FeatureTensors) -> str:
-        op, raw = graph.op, features.numbers
+    def emit_numbers(self, graph: FeatureGraph) -> str:
+        op, raw = graph.op, graph.numbers
         blank = op("IsNaN", raw)
         reduced = op("Clip", op("Div", op("Sub", op("Where", blank, 0.0, raw), self.origin), self.unit), -1e15, 1e15)
         standard = op("Where", blank, 0.0, op("Div", op("Sub", op("Asinh", reduced), self.centre), self.scale))

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from modelbuilder.features.graph import Graph
-from modelbuilder.features.tensors import FeatureTensors
+from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.weights import Weights
 from modelbuilder.trainers.contract import DataSummary, SearchState, TrialProposal
 from modelbuilder.trainers.objectives import emit_labels
@@ -50,7 +49,7 @@ def memory_bytes(summary: DataSummary, settings: dict[str, Any], rows: int) -> i
     return 16 * embeddings + 24 * summary.ngram_entries + 8 * summary.rows * summary.outputs
 
 
-def emit(graph: Graph, features: FeatureTensors, weights: Weights, fold: int | None) -> str:
+def emit(graph: FeatureGraph, weights: Weights, fold: int | None) -> str:
     """Add the folds' networks side by side, as one wider network, and return its scores."""
     chosen = [each for each in weights["folds"].tolist() if fold in (None, each)]
 
@@ -60,8 +59,8 @@ def emit(graph: Graph, features: FeatureTensors, weights: Weights, fold: int | N
     in_use, embeddings = weights["text"], joined("embeddings", 1)
     table = np.zeros((len(in_use), embeddings.shape[1]), embeddings.dtype)
     table[in_use] = embeddings
-    terms = [features.ngrams_times(table), joined("hidden_bias", 0)]
-    sides = SideColumns.from_weights(weights).emit(graph, features)
+    terms = [graph.ngrams_times(table), joined("hidden_bias", 0)]
+    sides = SideColumns.from_weights(weights).emit(graph)
     hidden = graph.op("Sum", *terms, *(graph.op("MatMul", side, joined("side", 1)) for side in sides))
     bias = np.mean([weights[f"{each}/output_bias"] for each in chosen], axis=0)
     scores = graph.op("Gemm", graph.op("LeakyRelu", hidden, alpha=LEAK), joined("output", 0) / len(chosen), bias)

@@ -1,0 +1,54 @@
+"""A graph that turns the user's columns into the arrays that trainers were fitted on."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from modelbuilder.features.bounds import emit_bounded
+from modelbuilder.features.dates import emit_calendar
+from modelbuilder.features.graph import Graph
+from modelbuilder.runtime.schema import GraphInput
+
+if TYPE_CHECKING:
+    from modelbuilder.features.table import Features
+
+
+class FeatureGraph(Graph):
+    """Adds each kind of feature on its first use. Ask only for those that the data has."""
+
+    def __init__(self, features: "Features", columns: Sequence[str] = ()) -> None:
+        super().__init__(columns)
+        self._features, layout = features, features.layout
+        types = dict.fromkeys(layout.numbers, "double") | dict.fromkeys([*layout.dates, *layout.categories], "string")
+        # Declared up front, so that every model of a run takes the same inputs.
+        self._columns = {name: self.input(GraphInput(name, kind, (name,))) for name, kind in types.items()}  # type: ignore[arg-type]
+
+    @cached_property
+    def numbers(self) -> str:
+        """The numbers as float32 [rows, numbers], with NaN where missing."""
+        exact = [self.op("Unsqueeze", self._columns[name], [1]) for name in self._features.layout.numbers]
+        for name, parts in self._features.layout.dates.items():
+            exact.append(self.op("Gather", emit_calendar(self, self._columns[name]), parts, axis=1))
+        blocks = [emit_bounded(self, self.cast(self.op("Concat", *exact, axis=1), np.float32))] if exact else []
+        if self._features.summaries is not None:
+            blocks.append(self.ngrams_times(self._features.summaries))
+        return self.op("Concat", *blocks, axis=1)
+
+    @cached_property
+    def categories(self) -> str:
+        """The category codes as int64 [rows, categories]."""
+        codes = []
+        for name, levels in self._features.layout.categories.items():
+            code_of = {"": 0} | {level: code for code, level in enumerate(levels, 1) if level is not None}
+            lookup = {"keys_strings": list(code_of), "values_int64s": list(code_of.values()), "default_int64": 0}
+            codes.append(self.op("Unsqueeze", self.op("LabelEncoder", self._columns[name], **lookup), [1]))
+        return self.op("Concat", *codes, axis=1)
+
+    @cached_property
+    def ngrams_times(self) -> Callable[[np.ndarray], str]:
+        """A function that multiplies the n-gram matrix by weights [n-grams, outputs], into float32 [rows, outputs]."""
+        if self._features.ngrams is None:
+            raise ValueError("the data has no text")
+        return self._features.ngrams.emit(self)
