@@ -6,7 +6,6 @@ import numpy as np
 
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.presentation.wording import show_size
-from modelbuilder.project.leaderboard import usable
 from modelbuilder.project.runs import ModelRecord
 
 NEGLIGIBLE = 0.01  # An error that is larger by this share does not matter, even when that is real.
@@ -55,7 +54,7 @@ def smallest_about_as_good(stored: StoredRun) -> tuple[ModelRecord, str] | None:
     record, metric = stored.record, stored.record.declared_metric()
     best = record.model(record.winner)
     assert best is not None
-    smaller = [m for m in record.models if usable(record, m) and m.size_bytes < WORTH_SWITCHING * best.size_bytes]
+    smaller = [m for m in record.models if record.has_weights(m) and m.size_bytes < WORTH_SWITCHING * best.size_bytes]
     for model in sorted(smaller, key=lambda model: model.size_bytes):
         if result := compare(stored, model.id, best.id):
             own, least = (1 - s if metric.higher_is_better else s for s in (result.first, result.second))

@@ -12,7 +12,6 @@ from modelbuilder.engine.held_out import FoldScores, HeldOutRows, Truth
 from modelbuilder.engine.selector import ModelSelector
 from modelbuilder.engine.target import Target
 from modelbuilder.engine.task import task_for
-from modelbuilder.project.leaderboard import usable
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.runtime.schema import Bundle
@@ -73,7 +72,7 @@ class StoredRun:
         if not self.record.models:
             raise NO_MODEL.error(path=self.project.path)
         model = self.record.model(model_id)
-        if model is None or not usable(self.record, model):
+        if model is None or not self.record.has_weights(model):
             raise MODEL_UNAVAILABLE.error(model=model_id or self.record.chosen)
         return model
 

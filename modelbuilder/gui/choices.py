@@ -6,7 +6,6 @@ from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.state import WizardState
 from modelbuilder.gui.undo import SideEffect, UndoStep
 from modelbuilder.presentation.wording import shorten
-from modelbuilder.project.leaderboard import usable
 from modelbuilder.project.runs import RunRecord
 
 
@@ -78,7 +77,7 @@ def choose_model(session: WindowSession, model_id: str) -> None:
         """Return the model's id if it can still be used. None means whichever model is recommended now."""
         now = state.run_by_id(run.id)
         found = now.model(wanted or now.winner) if now else None
-        return found.id if now and found and usable(now, found) else None
+        return found.id if now and found and now.has_weights(found) else None
 
     def use(wanted: str | None) -> None:
         state.choose(run.id, model=available(wanted))

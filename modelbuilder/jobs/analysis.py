@@ -17,7 +17,6 @@ from modelbuilder.jobs.results.analysis import LeaderboardRemark, ReasonsResult,
 from modelbuilder.presentation.figures import RowSelection
 from modelbuilder.presentation.try_it import Answer, Form
 from modelbuilder.presentation.views import View
-from modelbuilder.project.leaderboard import usable
 from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.worker.job import Job
 
@@ -68,7 +67,7 @@ def speeds(job: Job, project: Path, models: list[str], run: int | None = None, c
     """Time the models, and emit a "speed" event for each as soon as it has been timed."""
     evaluated = open_evaluated(project, run, connect)
     measured = {}
-    for model in [each for each in evaluated.record.models if each.id in models and usable(evaluated.record, each)]:
+    for model in [each for each in evaluated.record.models if each.id in models and evaluated.record.has_weights(each)]:
         job.check_stop()
         if speed := evaluated.rows_per_second(model.id):
             measured[model.id] = speed

@@ -9,18 +9,17 @@ from modelbuilder.project.runs import ModelRecord, RunRecord
 SPEED_COLUMN = 5
 
 
-def usable(run: RunRecord, model: ModelRecord) -> bool:
-    """Return whether the model still has its weights, which compacting the project may have dropped."""
-    return all(run.trial(member).has_weights for member in model.members)
-
-
 def leaderboard(run: RunRecord, speeds: Mapping[str, float]) -> Table:
     """Return a table with a row for each of `run.models`. `speeds` holds the rows per second, where known."""
     metric, in_use = run.declared_metric(), run.model()
     folds = max(len(trial.folds) for trial in run.trials)
 
     def row(model: ModelRecord) -> list[Cell]:
-        marks = {"In use": model is in_use, "Recommended": model.id == run.winner, "Dropped": not usable(run, model)}
+        marks = {
+            "In use": model is in_use,
+            "Recommended": model.id == run.winner,
+            "Dropped": not run.has_weights(model),
+        }
         marks["Fewer rows"] = any(len(run.trial(member).folds) < folds for member in model.members)
         speed = speeds.get(model.id)
         return [

@@ -109,5 +109,9 @@ class RunRecord(DataDescription):
         wanted = model_id or self.chosen or self.winner
         return next((model for model in self.models if model.id == wanted), None)
 
+    def has_weights(self, model: ModelRecord) -> bool:
+        """Return whether the model can predict. Its weights may have been dropped to make the project smaller."""
+        return all(self.trial(member).has_weights for member in model.members)
+
     def trial(self, trial_id: int) -> TrialRecord:
         return next(trial for trial in self.trials if trial.id == trial_id)

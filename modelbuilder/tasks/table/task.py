@@ -13,7 +13,6 @@ from modelbuilder.data.selecting.examples import Examples, prepare_examples
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.engine.export_contents import CheckRows, ExportContents
 from modelbuilder.engine.file_scorer import FileScorer
-from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.task import CheckedData, PreparedData, Task, stoppable_progress
 from modelbuilder.features.pooling import PoolingPlan, plan_pooling
 from modelbuilder.project.runs import DataDescription, ModelRecord
@@ -25,6 +24,7 @@ from modelbuilder.tasks.table.scenarios import SCENARIOS
 from modelbuilder.worker.job import Job
 
 if TYPE_CHECKING:
+    from modelbuilder.engine.stored_run import StoredRun
     from modelbuilder.runtime.row_predictor import RowPredictor
 
 
@@ -68,7 +68,7 @@ class TableTask(Task):
         )
         return CheckedTable(description, examples, pooling)
 
-    def bundle(self, run: StoredRun, model: ModelRecord, fold: int | None) -> Bundle:
+    def bundle(self, run: "StoredRun", model: ModelRecord, fold: int | None) -> Bundle:
         from modelbuilder.tasks.table.assembly import assemble
 
         return assemble(run, model, fold)
@@ -83,12 +83,12 @@ class TableTask(Task):
         parts = [run_parsed(batch.values, batch.scored, every_column) for batch in batches]
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}, batches.diagnostics
 
-    def file_scorer(self, run: StoredRun) -> FileScorer:
+    def file_scorer(self, run: "StoredRun") -> FileScorer:
         from modelbuilder.tasks.table.scorer import TableScorer
 
         return TableScorer(self, run)
 
-    def export_contents(self, run: StoredRun, model: ModelRecord) -> ExportContents:
+    def export_contents(self, run: "StoredRun", model: ModelRecord) -> ExportContents:
         from modelbuilder.tasks.table.export.contents import table_contents
 
         return table_contents(run, model)

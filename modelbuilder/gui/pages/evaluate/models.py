@@ -11,7 +11,7 @@ from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.result_table import ResultTable
 from modelbuilder.gui.workers import Event, JobQueue, Reply
 from modelbuilder.jobs.results.analysis import LeaderboardRemark
-from modelbuilder.project.leaderboard import SPEED_COLUMN, leaderboard, usable
+from modelbuilder.project.leaderboard import SPEED_COLUMN, leaderboard
 from modelbuilder.project.runs import ModelRecord, RunRecord
 
 TABLE_ROWS = 7
@@ -54,7 +54,7 @@ class ModelsTab(QWidget):
             self._run = run
             self._show(run)
         self._allow_choosing()
-        untimed = [m.id for m in run.models if usable(run, m) and m.id not in self._speeds]
+        untimed = [m.id for m in run.models if run.has_weights(m) and m.id not in self._speeds]
         if untimed and not self._speeds_job.busy:
             args = {"models": untimed, **data_args(self._session)}
             self._speeds_job.ask("analysis.speeds", self._report, self._timed, **args)
@@ -72,7 +72,7 @@ class ModelsTab(QWidget):
         self._comparing.setVisible(len(run.models) > 1)
         self.rival.clear()
         self.rival.addItems([model.name for model in run.models])
-        others = [model for model in (winner, *run.models) if model is not in_use and usable(run, model)]
+        others = [model for model in (winner, *run.models) if model is not in_use and run.has_weights(model)]
         self.rival.setCurrentIndex(run.models.index(others[0] if others else in_use))
         self.table.selectRow(run.models.index(in_use))
         self.offer.hide()
@@ -85,7 +85,7 @@ class ModelsTab(QWidget):
     def _allow_choosing(self) -> None:
         """Enable the buttons, except during training, which has already taken over the earlier choices."""
         run, model, free = self._run, self._selected(), not self._session.state.training
-        self.use.setEnabled(free and bool(run and model and model is not run.model() and usable(run, model)))
+        self.use.setEnabled(free and bool(run and model and model is not run.model() and run.has_weights(model)))
         self.take_offer.setEnabled(free)
 
     def _compare(self) -> None:
@@ -97,7 +97,7 @@ class ModelsTab(QWidget):
         self._comparing_job.cancel()
         if first is second:
             self.comparison.setText("Select another model to see whether the difference is more than chance.")
-        elif usable(run, first) and usable(run, second):
+        elif run.has_weights(first) and run.has_weights(second):
             args = {"first": first.id, "second": second.id, **run_args(self._session)}
             self._comparing_job.ask("analysis.compare", self._compared, **args)
         else:
