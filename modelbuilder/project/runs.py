@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.project.dependence import Dependence, Suspect
 from modelbuilder.project.settings import Settings
 from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.scenarios.registry import SCENARIOS
@@ -59,6 +60,10 @@ class DataDescription(BaseModel):
     label_rule: dict[str, Any] = {}
     classes: list[str] | None = None
     positive: str | None = None  # The class of interest.
+    dependence: list[Dependence] = []
+    cleared: list[Suspect] = []  # The ways of depending that were measured, and made no clear difference.
+    time_column: str | None = None  # Named by the user, or found because the label drifts along it.
+    by_time: bool = False  # The held-out rows are later than those that their models trained on.
     details: dict[str, Any] = {}  # Whatever else the task needs to keep, as JSON.
     findings: list[Diagnostic] = []
 

@@ -13,6 +13,7 @@ from modelbuilder.data.selecting.checks import columns, duplicates, labels, leak
 from modelbuilder.data.selecting.checks.copies import Copies
 from modelbuilder.data.selecting.checks.sums import report_sums
 from modelbuilder.data.selecting.draft import ExamplesDraft
+from modelbuilder.data.selecting.structure import RowStructure
 from modelbuilder.data.selecting.suggest import scenario_named, suggest_scenario
 from modelbuilder.diagnostics import Diagnostic, Error, Fix
 from modelbuilder.diagnostics.catalogue.checks import LABEL_NOT_CHOSEN
@@ -48,6 +49,7 @@ class Examples:
     weights: np.ndarray | None
     diagnostics: list[Diagnostic]
     copies: Copies
+    structure: RowStructure
 
 
 def prepare_examples(dataset: Dataset, settings: Settings, thorough: bool = True) -> Examples:
@@ -69,7 +71,10 @@ def prepare_examples(dataset: Dataset, settings: Settings, thorough: bool = True
     copies = duplicates.report_duplicates(draft)
     weights = draft.weight.numbers(draft.rows) if draft.weight else None
     chosen = draft.dataset, draft.scenario, draft.label, draft.inputs, draft.rows
-    return Examples(*chosen, draft.target, draft.classes, weights, limit_repeats(draft.diagnostics), copies)
+    by_time = settings.validation.method == "time"
+    time_column = dataset.column(settings.split_column) if by_time and settings.split_column else None
+    structure = RowStructure(time_column=time_column, by_time=by_time)
+    return Examples(*chosen, draft.target, draft.classes, weights, limit_repeats(draft.diagnostics), copies, structure)
 
 
 def scenario_to_suggest(dataset: Dataset, settings: Settings, label: Column) -> tuple[Scenario, str]:

@@ -64,6 +64,10 @@ class TableTask(Task):
             label_rule=examples.label.rule.to_dict(),
             classes=examples.classes,
             positive=_rarer_of_two(examples),
+            dependence=examples.structure.found,
+            cleared=examples.structure.cleared,
+            time_column=examples.structure.time_column.name if examples.structure.time_column else None,
+            by_time=examples.structure.by_time,
             findings=[*examples.diagnostics, *pooling.findings],
         )
         return CheckedTable(description, examples, pooling)
