@@ -20,6 +20,8 @@ from .unicode import lines_not_utf8, marked_encoding
 
 _BLOCK, _LONGEST_ROW = 1 << 20, 64_000_000
 _HEAD_ROWS = 400
+_CHARACTERS_IN_BATCH = 16_000_000
+_Row = tuple[int, list[str], int, list[str]]
 _STRAY = "a stray quote opens a cell, and was kept as part of its text"
 _DOUBTFUL = "a quoted cell runs over lines that might be rows of their own, and was kept as one cell"
 
@@ -65,7 +67,7 @@ class CsvReader:
     def batches(self, size: int, notices: Notices) -> Iterator[CsvBatch]:
         """Yield every row but titles, repeated headers and the blank lines at the end."""
         rows = self._rows(notices)
-        while batch := list(islice(rows, size)):
+        while batch := _up_to_a_size(islice(rows, size)):
             numbers, cells, widths, extra_cells = zip(*batch, strict=True)
             yield CsvBatch(list(zip(*cells, strict=True)), np.array(numbers), np.array(widths), extra_cells)
 
@@ -73,7 +75,7 @@ class CsvReader:
         wanted = match_columns([*self.places, self._label], self.names).values()
         return SlipFinder({self.places[rule.name]: rule for rule in rules}, self.header, wanted)
 
-    def _rows(self, notices: Notices) -> Iterator[tuple[int, list[str], int, list[str]]]:
+    def _rows(self, notices: Notices) -> Iterator[_Row]:
         """Yield each row's number, its cells in the header's order, how many it had, and those beyond the header."""
         width, number = len(self.names), 0
         header = [cell.strip(PADDING).lower() for cell in self.header.cells]
@@ -111,6 +113,16 @@ class CsvReader:
         except UnicodeError:
             name = self._encoding.removesuffix("-sig").upper()
             raise ValueError(f'"{self.path}" is not {name} text throughout: save it as "CSV UTF-8"') from None
+
+
+def _up_to_a_size(rows: Iterator[_Row]) -> list[_Row]:
+    """Take rows until they hold as much text as a batch may."""
+    taken, characters = [], 0
+    for row in rows:
+        taken.append(row)
+        if (characters := characters + sum(map(len, row[1]))) > _CHARACTERS_IN_BATCH:
+            break
+    return taken
 
 
 def _dialect_without_header(path: Path, heads: dict[Dialect, list[list[str]]]) -> Dialect:

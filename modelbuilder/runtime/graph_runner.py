@@ -17,6 +17,8 @@ GRAPH_FILE = "model.onnx"
 ROWS_IN_BATCH = 2048
 _CELLS_IN_BATCH = 1_000_000  # A network widens each cell to hundreds of bytes.
 _TOKENS_IN_BATCH = 4096
+# A tokenizer takes over 100 bytes for each character, even of the part of a text that it then cuts off.
+_CHARACTERS_IN_BATCH = 500_000
 
 
 class _Session(onnxruntime.InferenceSession):
@@ -84,18 +86,31 @@ class GraphRunner:
         texts = [each for each in self.schema.inputs if each.type == "tokens"]
         plain = [each for each in self.schema.inputs if each.type != "tokens"]
         step = min(ROWS_IN_BATCH, max(1, _CELLS_IN_BATCH // max(1, len(plain))))
-        for start in range(0, rows, step):
-            part = slice(start, min(start + step, rows))
+        tokenized = [values[column] for each in texts for column in each.columns]
+        for part in _parts(rows, step, tokenized):
             arrays = {each.name: _array(each, values[each.columns[0]][part]) for each in plain}
             ids = {each: self._encode(each, [values[column][part] for column in each.columns]) for each in texts}
-            for group in _grouped_by_length(list(ids.values()), part.stop - start):
+            for group in _grouped_by_length(list(ids.values()), part.stop - part.start):
                 feed = {name: array[group] for name, array in arrays.items()}
                 feed |= {each.name: _padded([ids[each][row] for row in group], each.pad_id) for each in texts}
-                yield start + group, feed
+                yield part.start + group, feed
 
     def _encode(self, graph_input: GraphInput, columns: list[Sequence[str]]) -> list[list[int]]:
-        texts = _well_formed([graph_input.separator.join(cells) for cells in zip(*columns, strict=True)])
+        joined = map(graph_input.separator.join, zip(*columns, strict=True))
+        texts = _well_formed([text[:_CHARACTERS_IN_BATCH] for text in joined])  # No model reads that far.
         return [encoding.ids for encoding in self._encoders[graph_input.tokenizer or ""](texts)]
+
+
+def _parts(rows: int, most_rows: int, texts: list[Sequence[str]]) -> Iterator[slice]:
+    """Yield runs of rows, which are the shorter the longer their texts are."""
+    start = 0
+    while start < rows:
+        stop = min(start + most_rows, rows)
+        if texts:
+            characters = np.sum([[len(text) for text in column[start:stop]] for column in texts], axis=0).cumsum()
+            stop = start + max(1, int(characters.searchsorted(_CHARACTERS_IN_BATCH, "right")))
+        yield slice(start, stop)
+        start = stop
 
 
 def _batch_encoder(definition: str) -> Callable[[Sequence[str]], Sequence[Any]]:

@@ -1,10 +1,10 @@
 """Holds what every source gives: rows of text cells, a chunk at a time, with nothing yet made of them."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +15,7 @@ from modelbuilder.runtime.splitting import cells_beyond
 
 HEAD_ROWS = 400
 CHUNK_CELLS = 500_000
+_BATCH_BYTES = 24_000_000
 
 
 @dataclass
@@ -53,6 +54,12 @@ class Chunk:
         return Chunk(columns, self.row_numbers[rows], self.fraction, widths, self.extra_cells)
 
 
+class StoredRow(NamedTuple):
+    number: int
+    texts: Sequence[str]  # As the chunks have them.
+    values: Sequence[Any]
+
+
 @dataclass
 class Grid:
     """An opened source. It has either column `names`, or a `head` of first rows in which to look for them."""
@@ -63,6 +70,9 @@ class Grid:
     names: list[str] | None = None
     head: list[list[str]] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)  # Reading the chunks may add to them.
+    # A source whose cells have types gives them in one of two ways, for the files that are written from it.
+    stored_rows: Callable[[], Generator[StoredRow, None, None]] | None = None
+    stored_batches: Callable[[], Generator[pa.RecordBatch, None, None]] | None = None
 
 
 class RowsHash:
@@ -96,17 +106,18 @@ def chunks_of(rows: Iterable[list[str]], width: int, first_row: int, count: int 
 
 
 def rechunked(chunks: Iterable[Chunk], size: int) -> Iterator[Chunk]:
-    """Yield the same rows in chunks of exactly `size`, but for the last."""
+    """Yield the same rows in chunks of `size`, but for the last and for those whose texts are long."""
     parts: list[Chunk] = []
+    filled = 0.0  # The share of `_BATCH_BYTES` that the parts take.
     for chunk in chunks:
-        start = 0
+        start, row_share = 0, max(1, sum(each.nbytes for each in chunk.columns)) / max(1, len(chunk)) / _BATCH_BYTES
         while start < len(chunk):
-            room = size - sum(map(len, parts))
+            room = min(size - sum(map(len, parts)), max(1, int((1 - filled) / row_share)))
             parts.append(chunk.between(start, min(start + room, len(chunk))))
-            start += room
+            start, filled = start + room, filled + row_share * len(parts[-1])
             if len(parts[-1]) == room:
                 yield _joined(parts)
-                parts = []
+                parts, filled = [], 0.0
     if parts:
         yield _joined(parts)
 
