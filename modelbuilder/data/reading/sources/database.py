@@ -3,15 +3,16 @@
 import os
 import re
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sql
 
-from modelbuilder.data.reading.sources.grid import Chunk, Grid, chunks_of
+from modelbuilder.data.reading.sources.grid import FIRST_STORED_ROWS, Chunk, Grid, StoredRow, chunks_of
 from modelbuilder.diagnostics import Fix
 from modelbuilder.diagnostics.catalogue import reading
 from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND
@@ -46,13 +47,23 @@ def open_grid(source: Source, expected: Collection[str]) -> Grid:
     with _connected(source) as connection:
         table = None if source.query else _chosen_table(source, connection)
         with _result(connection, source, table) as result:
-            names = list(result.keys())
+            names, first_rows = list(result.keys()), result.fetchmany(FIRST_STORED_ROWS)
 
     def chunks(width: int) -> Iterator[Chunk]:
         with _connected(source) as connection, _result(connection, source, table) as result:
             yield from chunks_of(([cell_text(cell) for cell in row] for row in result), width, 2)
 
-    return Grid(table or "the query", {"type": "database", "table": table}, chunks, names=names)
+    def stored_rows() -> Generator[StoredRow, None, None]:
+        yield from map(_stored_row, count(2), first_rows)  # Training needs no more, and so asks no further query.
+        if len(first_rows) == FIRST_STORED_ROWS:
+            with _connected(source) as connection, _result(connection, source, table) as result:
+                yield from map(_stored_row, count(2 + FIRST_STORED_ROWS), islice(result, FIRST_STORED_ROWS, None))
+
+    return Grid(table or "the query", {"type": "database", "table": table}, chunks, names, stored_rows=stored_rows)
+
+
+def _stored_row(number: int, row: Sequence[Any]) -> StoredRow:
+    return StoredRow(number, [cell_text(cell) for cell in row], row)
 
 
 @contextmanager

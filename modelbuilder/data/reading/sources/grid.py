@@ -14,6 +14,7 @@ from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.runtime.splitting import cells_beyond
 
 HEAD_ROWS = 400
+FIRST_STORED_ROWS = 100  # A column's type and format are judged by these.
 CHUNK_CELLS = 500_000
 _BATCH_BYTES = 24_000_000
 

@@ -1,7 +1,7 @@
 """Reads Parquet files, a batch of rows at a time."""
 
 import io
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -35,7 +35,11 @@ def open_grid(source: Source, expected: Collection[str] = ()) -> Grid:
                 columns = [as_text(batch.column(place), batch.field(place)) for place in kept]
                 yield Chunk(columns, numbers, done / max(count, done, 1))
 
-    return Grid(path.name, {"type": "parquet"}, chunks, names=[names[place] for place in kept])
+    def stored_batches() -> Generator[pa.RecordBatch, None, None]:
+        with _opened(path) as file:
+            yield from (batch.select(kept) for batch in file.iter_batches(2_000, use_threads=False))
+
+    return Grid(path.name, {"type": "parquet"}, chunks, [names[place] for place in kept], stored_batches=stored_batches)
 
 
 @contextmanager

@@ -19,7 +19,7 @@ def percent_columns(content: bytes, sheet: str) -> list[int]:
     unreadable = zipfile.BadZipFile, KeyError, ElementTree.ParseError
     with suppress(*unreadable), zipfile.ZipFile(io.BytesIO(content)) as archive:
         if styles := _percent_styles(ElementTree.fromstring(archive.read("xl/styles.xml"))):
-            with archive.open(_sheet_path(archive, sheet)) as file:
+            with archive.open(sheet_path(archive, sheet)) as file:
                 cells = islice(_NUMBER_CELL.finditer(file.read(_START_BYTES)), _MOST_CELLS)
             votes: Counter[bytes] = Counter()
             for cell in cells:
@@ -38,7 +38,7 @@ def _percent_styles(styles: ElementTree.Element) -> set[int]:
     return {place for place, each in enumerate(styles.iterfind("{*}cellXfs/*")) if each.get("numFmtId") in percents}
 
 
-def _sheet_path(archive: zipfile.ZipFile, sheet: str) -> str:
+def sheet_path(archive: zipfile.ZipFile, sheet: str) -> str:
     book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     targets = {each.get("Id", ""): each.get("Target", "") for each in links}

@@ -3,10 +3,10 @@
 import io
 import re
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, count, islice
 from pathlib import Path
 
 import python_calamine as calamine
@@ -14,7 +14,8 @@ from python_calamine import CalamineSheet, CalamineWorkbook
 
 from modelbuilder.data import limits
 from modelbuilder.data.reading.sources import files
-from modelbuilder.data.reading.sources.grid import HEAD_ROWS, Chunk, Grid, chunks_of
+from modelbuilder.data.reading.sources.cell_formats import with_formats
+from modelbuilder.data.reading.sources.grid import HEAD_ROWS, Chunk, Grid, StoredRow, chunks_of
 from modelbuilder.data.reading.sources.percent_formats import column_number, percent_columns
 from modelbuilder.diagnostics import Error, Fix
 from modelbuilder.diagnostics.catalogue import reading
@@ -46,7 +47,11 @@ def open_grid(source: Source, expected: Collection[str]) -> Grid:
             for chunk in chunks_of(_rows(sheet), width, 1, sheet.end[0] + 1 if sheet.end else 0):
                 yield replace(chunk, widths=None)
 
-    grid = Grid(path.name, {"type": "workbook", "sheet": name}, chunks, head=head)
+    def stored_rows() -> Generator[StoredRow, None, None]:
+        rows = map(StoredRow, count(1), _rows(sheet), sheet.iter_rows())
+        return with_formats(rows, content, name, sheet.start[1] if sheet.start else 0)
+
+    grid = Grid(path.name, {"type": "workbook", "sheet": name}, chunks, head=head, stored_rows=stored_rows)
     if percents:
         grid.format["percent_columns"] = percents
     if chosen is None and (others := [each for each in names if each != name]):
