@@ -28,13 +28,29 @@ class FeatureGraph(Graph):
     @cached_property
     def numbers(self) -> str:
         """The numbers as float32 [rows, numbers], with NaN where missing."""
-        exact = [self.op("Unsqueeze", self._columns[name], [1]) for name in self._features.layout.numbers]
-        for name, parts in self._features.layout.dates.items():
+        layout = self._features.layout
+        exact = [self.op("Unsqueeze", self._without_sentinels(name), [1]) for name in layout.numbers]
+        for name, parts in layout.dates.items():
             exact.append(self.op("Gather", emit_calendar(self, self._columns[name]), parts, axis=1))
-        blocks = [emit_bounded(self, self.cast(self.op("Concat", *exact, axis=1), np.float32))] if exact else []
+        blocks = [emit_bounded(self, self.cast(self._centred(exact), np.float32))] if exact else []
+        blocks += [ticks.emit(self, self._columns[name]) for name, ticks in layout.ticks.items()]
         if self._features.summaries is not None:
             blocks.append(self.ngrams_times(self._features.summaries))
         return self.op("Concat", *blocks, axis=1)
+
+    def _without_sentinels(self, name: str) -> str:
+        """Blank the column's codes for "no reading", which those who run the graph by itself have not parsed away."""
+        numbers = self._columns[name]
+        for code in self._features.layout.sentinels.get(name, ()):
+            numbers = self.op("Where", self.op("Equal", numbers, np.float64(code)), np.float64("nan"), numbers)
+        return numbers
+
+    def _centred(self, exact: list[str]) -> str:
+        layout, joined = self._features.layout, self.op("Concat", *exact, axis=1)
+        if not layout.centres:
+            return joined
+        width = len(layout.numbers) + sum(map(len, layout.dates.values()))
+        return self.op("Sub", joined, np.array([layout.centres.get(place, 0.0) for place in range(width)]))
 
     @cached_property
     def categories(self) -> str:

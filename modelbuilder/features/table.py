@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.features.bounds import bounded
+from modelbuilder.features.centres import centre_of
 from modelbuilder.features.dates import calendar
+from modelbuilder.features.ticks import TickedOptions
 from modelbuilder.features.weights import part_of, text_array, under
 
 if TYPE_CHECKING:
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
     from modelbuilder.features.ngrams.tfidf import Ngrams
 
 MAX_LEVELS = 100_000
+# An empty field of this kind is not stored, so a run of format 1 has the same layout when it is continued.
+_OPTIONAL = Field(default={}, exclude_if=lambda value: not value)
 
 
 class FeatureLayout(BaseModel):
@@ -28,6 +32,9 @@ class FeatureLayout(BaseModel):
     # Commonest first, with codes from 1. Any other value has code 0. None stands for a level that is withheld.
     categories: dict[str, list[str | None]] = {}
     texts: list[str] = []
+    centres: dict[int, float] = _OPTIONAL  # By place among the numbers and calendar parts: what is subtracted.
+    sentinels: dict[str, tuple[float, ...]] = _OPTIONAL  # The numbers that count as missing.
+    ticks: dict[str, TickedOptions] = _OPTIONAL  # Their flags follow the calendar parts.
 
 
 @dataclass
@@ -71,17 +78,29 @@ def fit_features(
     layout = FeatureLayout()
     features = Features(layout)
     numbers, codes = [np.empty((len(rows), 0), np.float32)], [np.empty((len(rows), 0), np.int32)]
+
+    def add_number(exact: np.ndarray) -> None:
+        if centre := centre_of(exact):
+            layout.centres[len(numbers) - 1] = centre
+        numbers.append(bounded(exact - centre)[:, None])
+
     for column in by_kind["number"]:
         layout.numbers.append(column.name)
-        numbers.append(bounded(column.numbers(rows))[:, None])
+        add_number(column.numbers(rows))
+        if column.rule.sentinels:
+            layout.sentinels[column.name] = column.rule.sentinels
     for column in by_kind["date"]:
         parts = calendar(column.numbers(rows))
         layout.dates[column.name] = np.flatnonzero(np.fmax.reduce(parts) > np.fmin.reduce(parts)).tolist() or [0]
-        numbers.append(bounded(parts[:, layout.dates[column.name]]))
+        for part in layout.dates[column.name]:
+            add_number(parts[:, part])
     for column in columns:
         if column.kind not in by_kind:
             layout.categories[column.name], column_codes = _common_levels(column, known[column.name], rows)
             codes.append(column_codes[:, None])
+            if column.rule.list_mark and (ticks := TickedOptions.of(column)).options:
+                layout.ticks[column.name] = ticks
+                numbers.append(ticks.flags(column, rows))
     texts = {column.name: list(column.values(rows)) for column in by_kind["text"]}
     ngrams = None
     if texts:

@@ -35,6 +35,7 @@ MIGRATIONS: list[tuple[str | Callable[[sqlite3.Connection, Path], None], ...]] =
 COLUMN_RULE_FIELDS = {"name", "kind", "decimal", "date_order", "unit", "categories", "merge_values", "missing_words"}
 COLUMN_RULE_FIELDS |= {"keep_missing_words", "basis", "usual", "mend", "percent", "percent_limit", "currency"}
 COLUMN_RULE_FIELDS |= {"not_detected", "last_year", "swapped"}
+COLUMN_RULE_FIELDS |= {"sentinels", "sentinel_limits", "multiples", "clock", "seasons", "list_mark"}
 _CHECKED_TABLES = ("documents", "runs", "arrays", "embedded")  # Chunks are checked against their hash.
 
 

@@ -8,6 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from modelbuilder.features.bounds import bounded
+from modelbuilder.features.centres import centre_of
 from modelbuilder.features.dates import calendar, emit_calendar
 from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.graph import Graph
@@ -47,6 +49,8 @@ def test_a_stored_graph_gives_the_arrays_that_training_saw(tmp_path):
         "sold": np.where(
             random.random(200) < 0.1, "", (np.datetime64("2023-06-01") + random.integers(400, size=200)).astype(str)
         ),
+        "northing": (5_400_000 + random.random(200)).round(4),
+        "seen at": (np.datetime64("2024-05-01T10:00:00") + random.integers(600, size=200)).astype(str),
         "remarks": [" ".join(random.choice(words, random.integers(5, 14))) for _ in range(200)],
     }
     settings = saved(tmp_path / "data.csv", columns)
@@ -63,3 +67,17 @@ def test_a_stored_graph_gives_the_arrays_that_training_saw(tmp_path):
     )
     np.testing.assert_allclose(outputs["lower"], prepared.arrays.numbers, atol=1e-5)
     np.testing.assert_array_equal(outputs["upper"], prepared.arrays.categories)
+    assert len(prepared.features.layout.centres) == 2
+
+
+@pytest.mark.parametrize("far", [5_400_000, -3e11, 1.7e9])
+def test_numbers_far_from_zero_keep_their_differences(far):
+    numbers = np.append(far + np.arange(100) * 0.01, [0, 0, np.nan, 1e60])
+    centred = bounded(numbers - centre_of(numbers))
+    np.testing.assert_allclose(np.diff(centred[:100]), 0.01, atol=1e-4)
+    assert centre_of(numbers) not in numbers[1:]
+
+
+@pytest.mark.parametrize("numbers", [[0.1, 5.3, 80.7], [2021, 2022, 2023, 2024], [0.1, 0.1], [np.nan], []])
+def test_other_numbers_are_not_centred(numbers):
+    assert centre_of(np.array(numbers, np.float64)) == 0

@@ -60,6 +60,13 @@ class ColumnRule:
     not_detected: bool = False  # ND is a low value, and not a missing one.
     last_year: int = LAST_YEAR  # Two-digit years lie in the hundred years that end with this one.
     swapped: bool = False  # For one file only: a spreadsheet swapped day and month in the dates that it stored.
+    sentinels: tuple[float, ...] = ()  # These numbers, such as -200, mean that there was no reading.
+    sentinel_limits: tuple[float, ...] = ()  # So does any usual code, such as -999, at or beyond these two.
+    multiples: bool = False  # The training file wrote magnitudes, so 12B and 300 K are such too.
+    # The training file had durations or times of day. This is what the 36 of 36:15 counts: "hours" or "minutes".
+    clock: str = ""
+    seasons: bool = False  # 2011-12 is a season and not a December, and each date stands for its year.
+    list_mark: str = ""  # A category lists ticked options, with this between them.
 
     def to_dict(self) -> dict[str, Any]:
         return {key: list(value) if isinstance(value, tuple) else value for key, value in asdict(self).items()}

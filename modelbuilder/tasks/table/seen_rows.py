@@ -3,7 +3,8 @@
 import hashlib
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.hashes import number_bits, scrambled
 from modelbuilder.data.selecting.examples import Examples
+from modelbuilder.features.centres import centre_of
 from modelbuilder.runtime.parsing.cells import ColumnRule, folded
 from modelbuilder.runtime.parsing.dates import read_dates
 
@@ -24,16 +26,19 @@ class SeenRows:
 
     fingerprints: np.ndarray  # Sorted.
     chance_share: np.ndarray  # One number: the share of new rows that will be like a training row by chance.
+    centres: np.ndarray = field(default_factory=lambda: np.zeros(0))  # What is subtracted from each column's numbers.
 
     @classmethod
     def of(cls, examples: Examples, used: np.ndarray) -> "SeenRows":
         rows, columns = examples.rows[used], (*examples.inputs, examples.label)
-        fingerprints = np.sort(_summed(_column_keys(column, rows) for column in columns))
-        return cls(fingerprints, np.array([examples.copies.chance_share]))
+        centres = [centre_of(column.numbers(rows)) if column.kind == "number" else 0.0 for column in columns]
+        fingerprints = np.sort(_summed(map(_column_keys, columns, repeat(rows), centres)))
+        return cls(fingerprints, np.array([examples.copies.chance_share]), np.array(centres))
 
     def matches(self, rules: Sequence[ColumnRule], values: Mapping[str, Any]) -> np.ndarray:
         """Mark the rows that equal a training row. `rules` are those of the inputs and then the label."""
-        fingerprints = _summed(_keys(rule.kind, values[rule.name]) for rule in rules)
+        centred = zip(rules, chain(self.centres, repeat(0.0)), strict=False)
+        fingerprints = _summed(_keys(rule.kind, values[rule.name], centre) for rule, centre in centred)
         places = np.searchsorted(self.fingerprints, fingerprints).clip(max=len(self.fingerprints) - 1)
         return self.fingerprints[places] == fingerprints
 
@@ -51,12 +56,12 @@ def _summed(columns: Iterable[np.ndarray]) -> np.ndarray:
     return sum((scrambled(keys, place) for place, keys in enumerate(columns)), np.zeros(1, np.uint64))
 
 
-def _column_keys(column: Column, rows: np.ndarray) -> np.ndarray:
+def _column_keys(column: Column, rows: np.ndarray, centre: float) -> np.ndarray:
     """Return what `_keys` would for the column's values, without making a string for each row."""
     if column.kind == "date":
         return number_bits(column.numbers(rows))
     if column.kind == "number":
-        return _keys(column.kind, column.numbers(rows))
+        return _keys(column.kind, column.numbers(rows), centre)
     codes = column.codes(rows) + 1
     used = np.flatnonzero(np.bincount(codes)[1:])
     keys = np.zeros(codes.max() + 1, np.uint64)
@@ -64,11 +69,11 @@ def _column_keys(column: Column, rows: np.ndarray) -> np.ndarray:
     return keys[codes]
 
 
-def _keys(kind: str, values: Any) -> np.ndarray:
+def _keys(kind: str, values: Any, centre: float = 0.0) -> np.ndarray:
     """Return a whole number for each value, which is the same in every file."""
     if kind == "number":
         with np.errstate(over="ignore"):  # Models see float32, and a file that was saved again may lose later digits.
-            return number_bits(np.asarray(values).astype(np.float32))
+            return number_bits((np.asarray(values) - centre).astype(np.float32))
     if kind == "date":
         return number_bits(read_dates(list(values), "ymd"))
     known = {text: _digest(folded(text) if kind == "category" else text) for text in set(values)}
