@@ -34,13 +34,13 @@ class RunRecorder:
         began, arrays, selector = time.time(), {}, self.run.selector
         self.record.trials = sorted([*self.record.trials, trial], key=lambda each: each.id)
         if result is not None:
-            scores = {fold: each for fold, each in result.scores.items() if fold < self.run.held.fold_count}
+            scores = result.scores
             self._unsaved = {trial.id: scores}
             trial.folds, trial.info = sorted(scores), result.info
             if scout:
                 selector.rate(trial)
             else:
-                trial.kept_folds = [fold for fold in result.kept_folds if fold in scores]
+                trial.kept_folds = result.kept_folds
                 trial.size_bytes, trial.has_weights = sum(array.nbytes for array in result.weights.values()), True
                 selector.enter(trial)
                 self.best_loss = selector.blend()

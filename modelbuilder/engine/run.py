@@ -157,8 +157,10 @@ def _close(recorder: RunRecorder, prepared: PreparedData, budget: Budget) -> Non
     winner, arrays, groups = run.model(record.winner), prepared.arrays, prepared.closing_arrays(run)
     if not run.selector.beats_guessing(winner):
         job.diagnose(codes.NO_BETTER_THAN_GUESSING())
-    trained_on = max(record.trial(member).rows for member in winner.members)
-    if trained_on < len(arrays.split(0)[0]) * 0.8 or arrays.summary.rows < prepared.usable_rows:
+    members = [record.trial(member) for member in winner.members]
+    trained_on = max(member.rows for member in members)
+    sampled = trained_on < len(arrays.split(0)[0]) * 0.8 or arrays.summary.own_rows < prepared.usable_rows
+    if sampled or all(member.misses_rows for member in members):
         job.diagnose(codes.ROWS_SAMPLED(count=trained_on, total=prepared.usable_rows))
     used = time.time() - budget.started_at
     if used > budget.seconds * OVERRUN_TOLERATED:

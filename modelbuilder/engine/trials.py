@@ -14,7 +14,7 @@ from modelbuilder.engine.recorder import RunRecorder
 from modelbuilder.engine.trainer_state import TrainerState
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.trainers.arrays import TrainingArrays
-from modelbuilder.trainers.contract import Trial, TrialProposal
+from modelbuilder.trainers.contract import ALL_ROWS, Trial, TrialProposal, TrialResult
 from modelbuilder.trainers.ragged import to_plain_arrays
 
 POLL_SECONDS = 0.05
@@ -66,16 +66,18 @@ class RunningTrials:
         if rows < wanted_rows:
             trainer.row_cap = rows
             self._job.diagnose(MEMORY_SHORT(trainer=trainer.spec.name, count=rows, megabytes=memory >> 20))
+        sampled = rows < trainer.all_rows
+        folds = trainer.summary.folds_to_fit(proposal.folds, sampled)
         trial = Trial(
             id=self._next_id,
             trainer=trainer.spec.name,
             settings=proposal.settings,
             seed=(self._training.seed * 1000 + len(trainer.trials) + len(self.of(trainer))) % 2**30,
-            folds=list(range(trainer.summary.folds))[: proposal.folds],
+            folds=[fold for fold in folds if not (proposal.scout and fold == ALL_ROWS)],
             arrays=str(self.arrays.folder),
             deadline=now + seconds,
             paced=not self._training.max_trials,
-            row_limit=rows if rows < trainer.all_rows else None,
+            row_limit=rows if sampled else None,
         )
         self._next_id += 1
         self._running[trial.id] = RunningTrial(trial, trainer, proposal, rows, now)
@@ -127,6 +129,10 @@ class RunningTrials:
         if result and 0 not in result.scores:
             result = None
         record = self._record_of(running, outcome.seconds)
+        if result and not proposal.scout and _misses_rows(running, result):
+            # It was cut short. That will do for a first model, unless the rows that it misses are the latest.
+            record.misses_rows = True
+            result = None if self.recorder.record.models or trainer.summary.by_time else result
         record.status = "failed" if failure else "done" if result and not proposal.scout else "stopped"
         trainer.trials.append(record)
         trainer.committed_seconds += outcome.seconds - (proposal.seconds or 0.0)
@@ -152,3 +158,9 @@ class RunningTrials:
             raise Error(failure)
         self._job.diagnose(failure.model_copy(update={"severity": "warning"}))
         trainer.note_failure(failure.code, proposal, rows)
+
+
+def _misses_rows(running: RunningTrial, result: TrialResult) -> bool:
+    """Return whether the folds that it finished would have needed a fit on all rows, and it has none."""
+    needed = running.trainer.summary.folds_to_fit(len(result.scores), running.trial.row_limit is not None)
+    return ALL_ROWS in needed and not result.fitted_all_rows

@@ -25,6 +25,7 @@ class TrialRecord(BaseModel):
     folds: list[int] = []  # Those that it was validated on.
     kept_folds: list[int] = []  # Those whose own model is stored.
     rows: int = 0  # Trained on, in each fold.
+    misses_rows: bool = False  # It was cut short before any of its models had seen the held-out rows.
     size_bytes: int = 0
     has_weights: bool = False
     info: dict[str, Any] = {}  # From the trainer: "device", "gap", "encoder", "licence", ...

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from modelbuilder.diagnostics.catalogue.training import ARRAYS_MALFORMED, LABEL_OUT_OF_RANGE
-from modelbuilder.trainers.contract import SHARED_OBJECTIVES, DataSummary
+from modelbuilder.trainers.contract import ALL_ROWS, SHARED_OBJECTIVES, DataSummary
 from modelbuilder.trainers.ragged import PerRow, Ragged, to_plain_arrays
 
 if TYPE_CHECKING:
@@ -31,7 +31,10 @@ def write_arrays(
     **named: PerRow,
 ) -> TrainingArrays:
     """Write a run's arrays. The shared trainers need `numbers`, `categories`, `target` and `weights` among them."""
-    for fold, (training, validation) in enumerate(splits):
+    by_fold = dict(enumerate(splits))
+    if summary.has_all_rows:
+        by_fold[ALL_ROWS] = np.random.default_rng(0).permutation(summary.own_rows), np.empty(0, np.int64)
+    for fold, (training, validation) in by_fold.items():
         named |= {f"training-{fold}": training, f"validation-{fold}": validation}
     if ngrams is not None:
         named |= {"ngram-values": ngrams.data, "ngram-indices": ngrams.indices, "ngram-starts": ngrams.indptr}

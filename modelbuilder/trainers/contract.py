@@ -4,11 +4,15 @@ A trainer is a light spec, which plans trials in the worker and may write their 
 with `warm_up() -> None` and `fit(trial, arrays, control) -> TrialResult` that runs in a process of its own.
 
 Under the shared objectives, scores are float32 [rows, outputs]: the label itself, or one logit for each class.
+
+The model that ships has seen every row. Under cross-validation it is the mean of the folds' models. Where that would
+miss rows, a trial gets one more fold, `ALL_ROWS`, which follows the others' schedule, is never scored, and ships alone.
 """
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -26,6 +30,7 @@ if TYPE_CHECKING:
 
 SQUARED_ERROR, ABSOLUTE_ERROR, SOFTMAX = "squared-error", "absolute-error", "softmax"
 SHARED_OBJECTIVES = (SQUARED_ERROR, ABSOLUTE_ERROR, SOFTMAX)
+ALL_ROWS = 1000  # The number of the fold that trains on every row, and has no validation rows.
 
 # Several times what an ordinary machine takes. A first trial is short by design, and gives back what it does not need.
 _SET_UP_ROWS, _SET_UP_SECONDS_A_CELL = 5000, 1e-6
@@ -48,6 +53,13 @@ class DataSummary(BaseModel, frozen=True):
     text_first: bool = False  # The scenario is about its text; other columns are extras.
     skewed_label: bool = False  # Never negative, with a long upper tail, as prices and counts are.
     text_summaries: int = 0  # The last so many numbers summarise the n-grams, for trainers that cannot take those.
+    has_all_rows: bool = False  # The arrays have the fold `ALL_ROWS`, and the task's trainers can fit it.
+    by_time: bool = False  # Each fold is judged on rows that are later than those it trains on.
+    copied_rows: int = 0  # The last so many rows repeat the others, as single folds are to see them.
+
+    @property
+    def own_rows(self) -> int:
+        return self.rows - self.copied_rows
 
     @property
     def columns(self) -> int:
@@ -61,6 +73,20 @@ class DataSummary(BaseModel, frozen=True):
     @property
     def outputs(self) -> int:
         return self.classes or 1
+
+    def folds_to_fit(self, most: int | None = None, sampled: bool = False) -> list[int]:
+        """Return the first `most` folds, with `ALL_ROWS` in second place if their models would miss some rows.
+
+        A random sample misses rows in any case, but must still have its share of the latest ones.
+        """
+        first, *others = range(self.folds)[:most]
+        misses_rows = self.by_time or not (others or sampled)
+        return [first, ALL_ROWS, *others] if self.has_all_rows and misses_rows else [first, *others]
+
+
+def shipped_folds(fitted: Collection[int]) -> list[int]:
+    """Return the folds whose mean is the model that ships."""
+    return [ALL_ROWS] if ALL_ROWS in fitted else list(fitted)
 
 
 class Trial(BaseModel, frozen=True):
@@ -87,6 +113,7 @@ class TrialResult:
     kept_folds: list[int] = field(default_factory=list)  # Those that `emit` can give on their own; at least the first.
     info: dict[str, Any] = field(default_factory=dict)
     diagnostics: list[Diagnostic] = field(default_factory=list)
+    fitted_all_rows: bool = False  # It finished the fold `ALL_ROWS`, or has no need of it.
 
 
 class TrialControl(Protocol):
@@ -138,14 +165,19 @@ class SearchState:
     @property
     def rows(self) -> int:
         """About how many rows each fold of the next trial will train on."""
-        rows, folds = self.summary.rows, self.summary.folds
+        rows, folds = self.summary.own_rows, self.summary.folds
         return self.row_limit or rows - rows // (folds if folds > 2 else 10)
+
+    @property
+    def fits(self) -> int:
+        """How many models the next trial will fit, if it gets every fold."""
+        return len(self.summary.folds_to_fit(sampled=self.row_limit is not None))
 
     def first_trial_seconds(self, least: float, share: float) -> float | None:
         """Return a share of the time left, and at least what a wide table's columns take before any model."""
         if self.seconds_left is None:
             return None
-        cells = self.summary.columns * min(self.rows, _SET_UP_ROWS) * self.summary.folds
+        cells = self.summary.columns * min(self.rows, _SET_UP_ROWS) * self.fits
         return max(least, share * self.seconds_left, _SET_UP_SECONDS_A_CELL * cells)
 
 

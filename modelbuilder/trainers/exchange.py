@@ -61,7 +61,7 @@ def write_fitted(path: Path, result: TrialResult) -> dict[str, Any]:
         for array in (*scores.values(), *result.weights.values()):
             np.save(file, array, allow_pickle=False)
     names = {"scores": list(scores), "weights": list(result.weights), "kept_folds": result.kept_folds}
-    return {**names, "info": result.info, "diagnostics": result.diagnostics}
+    return {**names, "info": result.info, "diagnostics": result.diagnostics, "fitted_all_rows": result.fitted_all_rows}
 
 
 def read_fitted(path: Path, message: dict[str, Any]) -> TrialResult:
@@ -74,4 +74,4 @@ def read_fitted(path: Path, message: dict[str, Any]) -> TrialResult:
         weights = {name: np.load(file, allow_pickle=False) for name in message["weights"]}
     scores = {int(fold): each for fold, each in from_plain_arrays(plain).items()}
     diagnostics = [Diagnostic.model_validate(each) for each in message["diagnostics"]]
-    return TrialResult(scores, weights, message["kept_folds"], message["info"], diagnostics)
+    return TrialResult(scores, weights, message["kept_folds"], message["info"], diagnostics, message["fitted_all_rows"])

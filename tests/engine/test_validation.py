@@ -41,13 +41,12 @@ def test_a_group_never_lies_on_both_sides(prepare):
     assert all(not set(shops[training]) & set(shops[held]) for training, held in splits(prepared))
 
 
-def test_by_time_judges_the_latest_rows_yet_ships_a_model_that_has_seen_them(prepare):
+def test_by_time_judges_the_latest_rows(prepare):
     days = np.datetime64("2024-01-01") + np.random.default_rng(0).integers(200, size=400)
     prepared = prepare(homes() | {"day": days}, validation={"method": "time"}, roles={"time_column": "day"})
-    (earlier, later), (final_training, _) = splits(prepared)
+    earlier, later = splits(prepared)[0]
     assert days[earlier].max() < days[later].min()
     assert list(prepared.held.rows) == list(later)
-    assert np.isin(later, final_training).mean() > 0.8
 
 
 def test_large_data_gets_one_holdout(prepare, monkeypatch):

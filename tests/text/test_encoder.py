@@ -70,7 +70,7 @@ def test_all_layers_can_be_tuned_in_a_run_that_has_lost_its_embeddings(bench, fr
         shutil.rmtree(cache)
     fitted = bench.fit(dataclasses.replace(tuning(bench, frozen, all_layers=True), folds=1))
     assert "0/layer0.mix.weight" in fitted.weights
-    bench.check_onnx_agrees(fitted)
+    bench.check_ships_all_rows(fitted)
 
 
 def test_tuning_is_rehearsed(bench, frozen, monkeypatch):

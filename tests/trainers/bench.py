@@ -16,6 +16,7 @@ from modelbuilder.runtime.graph_runner import GraphRunner, graph_bundle
 from modelbuilder.runtime.schema import Schema
 from modelbuilder.tasks.table.prepare import prepare_arrays
 from modelbuilder.trainers.contract import SearchState, Trial
+from modelbuilder.trainers.objectives import objective_of
 from modelbuilder.trainers.registry import trainer_spec
 from modelbuilder.worker.job import Job
 from modelbuilder.worker.workspace import Workspace
@@ -76,7 +77,7 @@ class Bench:
             "trainer": self.spec.name,
             "settings": proposal.settings,
             "seed": 0,
-            "folds": list(range(self.summary.folds))[: proposal.folds],
+            "folds": self.summary.folds_to_fit(proposal.folds),
             "arrays": str(self.arrays.folder),
             "deadline": time.time() + seconds,
             "paced": False,
@@ -114,6 +115,17 @@ class Bench:
         for fold in fitted.kept_folds:
             exported = self.scorer(fitted.weights, fold)(self.arrays.split(fold)[1])
             assert_close(exported, fitted.scores[fold])
+
+    def check_ships_all_rows(self, fitted):
+        """The first fold alone is scored, and the model that ships fits that fold's rows better, having seen them."""
+        assert fitted.fitted_all_rows and list(fitted.scores) == fitted.kept_folds == [0]
+        self.check_onnx_agrees(fitted)
+        rows = self.arrays.split(0)[1]
+        shipped, held_out = (
+            objective_of(self.summary).mean_loss(scores, self.arrays.target[rows], np.ones(len(rows)))
+            for scores in (self.scorer(fitted.weights)(rows), fitted.scores[0])
+        )
+        assert shipped < held_out
 
 
 def assert_close(scores, expected):

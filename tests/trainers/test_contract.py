@@ -9,6 +9,7 @@ import pytest
 
 from modelbuilder.engine import pool as pool_module
 from modelbuilder.scenarios.registry import SCENARIOS
+from modelbuilder.trainers.contract import ALL_ROWS
 from modelbuilder.trainers.objectives import objective_of
 from tests.trainers.bench import Bench, assert_close
 
@@ -110,6 +111,10 @@ def test_its_folds_and_the_model_to_ship_beat_guessing(bench, fitted):
         for scores in (np.tile(guess, (len(rows), 1)), held_out, shipped)
     )
     assert max(losses) < 0.8 * guessing
+
+
+def test_the_model_that_ships_has_seen_the_rows_that_a_lone_fold_holds_out(bench):
+    bench.check_ships_all_rows(bench.run(folds=[0, ALL_ROWS]).fitted)
 
 
 def test_the_same_trial_gives_the_same_model(bench, fitted):

@@ -86,6 +86,8 @@ def prepare_arrays(
         text_first=text_first,
         skewed_label=fitted.skewed,
         text_summaries=0 if features.summaries is None else features.summaries.shape[1],
+        has_all_rows=True,
+        by_time=examples.structure.by_time,
     )
     arrays = write_arrays(
         folder,

@@ -67,9 +67,6 @@ def plan_validation(
     scored = np.unique(folds[folds >= 0])
     folds = np.where(folds >= 0, np.searchsorted(scored, folds), -1).astype(np.int8)
     held_out = [folds == fold for fold in range(len(scored))]
-    if method == "time":
-        # An unscored fold that trains on recent rows too, or the shipped model would never have seen them.
-        held_out.append(_spread_share(random.permutation(count), 0.1))
     splits = [(random.permutation(np.flatnonzero(~mask)), np.flatnonzero(mask)) for mask in held_out]
     return ValidationPlan(splits, folds, description.format(np.count_nonzero(folds >= 0)) + grouped + ".", units)
 

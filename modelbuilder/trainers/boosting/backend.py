@@ -15,7 +15,7 @@ from modelbuilder.trainers.boosting.inputs import TreeInputs, fit_inputs
 from modelbuilder.trainers.boosting.library import lightgbm
 from modelbuilder.trainers.boosting.pairs import NO_PAIRS, choose_pairs
 from modelbuilder.trainers.boosting.schedule import BoostingSchedule
-from modelbuilder.trainers.contract import Trial, TrialControl, TrialResult, check_stop
+from modelbuilder.trainers.contract import ALL_ROWS, Trial, TrialControl, TrialResult, check_stop, shipped_folds
 from modelbuilder.trainers.objectives import LabelTransform, Objective, objective_of
 
 ROWS_WORTH_THREADS = 10_000
@@ -55,12 +55,12 @@ def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialRes
     began = time.time()
     folds = {fold: _start_fold(trial, arrays, fold, control) for fold in trial.folds}
     set_up = {"set_up_seconds": time.time() - began}
-    scores, info = _boost(trial, arrays, control, list(folds.values()))
-    weights = {"layout": np.array([arrays.summary.numbers, arrays.summary.classes]), "folds": np.array(trial.folds)}
-    weights |= objective_of(arrays.summary).to_weights()
+    scores, info = _boost(trial, arrays, control, folds)
+    weights = {"layout": np.array([arrays.summary.numbers, arrays.summary.classes])}
+    weights |= {"folds": np.array(shipped_folds(folds))} | objective_of(arrays.summary).to_weights()
     for fold, booster in folds.items():
         weights |= under(fold, booster.weights(info["rounds"]))
-    return TrialResult(dict(zip(folds, scores, strict=True)), weights, list(folds), info | set_up)
+    return TrialResult(scores, weights, list(scores), info | set_up, fitted_all_rows=ALL_ROWS in folds)
 
 
 def _start_fold(trial: Trial, arrays: TrainingArrays, fold: int, control: TrialControl) -> _FoldBooster:
@@ -86,8 +86,9 @@ def _start_fold(trial: Trial, arrays: TrainingArrays, fold: int, control: TrialC
     row_weights = arrays.weights[training]
     data = lightgbm.Dataset(matrix, labels, weight=None if np.ptp(row_weights) == 0 else row_weights, params=parameters)
     booster = lightgbm.Booster(parameters, data)
-    held_out = data.create_valid(inputs.matrix(arrays, validation), np.zeros(len(validation)), params=parameters)
-    booster.add_valid(held_out, "validation")
+    if len(validation):
+        held_out = data.create_valid(inputs.matrix(arrays, validation), np.zeros(len(validation)), params=parameters)
+        booster.add_valid(held_out, "validation")
     return _FoldBooster(inputs, booster, validation, transform, str(common["objective"]))
 
 
@@ -114,28 +115,28 @@ def _raw_outputs(predicted: np.ndarray, lightgbm_loss: str) -> np.ndarray:
 
 
 def _boost(
-    trial: Trial, arrays: TrainingArrays, control: TrialControl, folds: list[_FoldBooster]
-) -> tuple[list[np.ndarray], dict[str, Any]]:
+    trial: Trial, arrays: TrainingArrays, control: TrialControl, folds: dict[int, _FoldBooster]
+) -> tuple[dict[int, np.ndarray], dict[str, Any]]:
     """Return the scores of the best round, and what the spec needs to plan the next trial."""
     objective = objective_of(arrays.summary)
-    rows = np.concatenate([fold.validation for fold in folds])
+    rows = np.concatenate([fold.validation for fold in folds.values()])
     target, weights = arrays.target[rows], arrays.weights[rows]
-    schedule = BoostingSchedule(trial, trees_a_round=objective.raw_outputs * len(folds), rows=len(rows))
-    best_loss, best_scores = np.inf, []
+    schedule = BoostingSchedule(trial, trees_a_fold=objective.raw_outputs, rows=len(rows))
+    best_loss, best_scores = np.inf, {}
     applied: dict[str, float] = {}
     while True:
         wanted = {"learning_rate": schedule.rate()}
         if trial.paced and len(rows) > ROWS_WORTH_THREADS:
             wanted["num_threads"] = control.threads()
         stride = schedule.stride()
-        for fold in folds:
+        for fold in folds.values():
             if wanted != applied:
                 fold.booster.reset_parameter(wanted)
             for _ in range(stride):
                 fold.booster.update()
         applied = wanted
-        scores = [fold.scores(objective) for fold in folds]
-        loss = objective.mean_loss(np.concatenate(scores), target, weights)
+        scores = {number: fold.scores(objective) for number, fold in folds.items() if number != ALL_ROWS}
+        loss = objective.mean_loss(np.concatenate(list(scores.values())), target, weights)
         if not np.isfinite(loss):
             raise TRAINING_DIVERGED.error(trainer=trial.trainer)
         improved = loss < best_loss * (1 - 1e-5)

@@ -7,20 +7,21 @@ its rate. So a trial that knows the distance can choose the rate at which it arr
 import time
 from typing import Any
 
-from modelbuilder.trainers.contract import Trial
+from modelbuilder.trainers.contract import Trial, shipped_folds
 
-MAX_LEAVES = 120_000  # In a trial. It bounds the time that the exported model takes to load and to predict.
+MAX_LEAVES = 120_000  # In the trees that a trial ships. It bounds the time that they take to load and to predict.
 MAX_RATE = 0.3
 SECONDS_TO_SAVE_A_LEAF = 2e-6
 SECONDS_BETWEEN_LOOKS = 0.15
 
 
 class BoostingSchedule:
-    def __init__(self, trial: Trial, trees_a_round: int, rows: int) -> None:
+    def __init__(self, trial: Trial, trees_a_fold: int, rows: int) -> None:
         self._trial, self._rows = trial, rows
         self._least_rate, self._goal = trial.settings["lightgbm"]["learning_rate"], trial.settings["distance"]
-        self._leaves_a_round = trial.settings["lightgbm"]["num_leaves"] * trees_a_round
-        self._max_rounds = min(trial.settings["rounds"], max(30, MAX_LEAVES // self._leaves_a_round))
+        leaves = trial.settings["lightgbm"]["num_leaves"] * trees_a_fold
+        self._leaves_a_round, shipped = leaves * len(trial.folds), leaves * len(shipped_folds(trial.folds))
+        self._max_rounds = min(trial.settings["rounds"], max(30, MAX_LEAVES // shipped))
         self._began = time.time()
         self.rounds, self._distance = 0, 0.0
         self._best_round, self._best_distance = 0, 0.0

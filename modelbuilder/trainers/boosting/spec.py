@@ -47,7 +47,7 @@ class BoostingSpec(OnnxTrainerSpec):
         distance = _distance(done, settings)
         if left is None:
             return TrialProposal(name, _scheduled(settings, UNTIMED_RATE, distance))
-        seconds_at_full_rate = distance * _round_seconds(done, settings, rows) * summary.folds
+        seconds_at_full_rate = distance * _round_seconds(done, settings, rows) * search.fits
         set_up = done[-1].info["set_up_seconds"] * rows / done[-1].rows
         comfortable = set_up + seconds_at_full_rate / GOOD_RATE
         seconds = min(left, max(left / 4, 2.0, 4 * set_up, min(comfortable, left / 2)))
@@ -55,9 +55,9 @@ class BoostingSpec(OnnxTrainerSpec):
         if seconds < set_up + seconds_at_full_rate / (1.5 * MAX_RATE) and len(done) > 1 and rows <= done[-1].rows:
             return None
         # Untried settings race on the first fold, if all folds cost something and there is time left for a winner.
-        if not proven and summary.folds > 1 and 1.0 < comfortable < left / 2.5:
+        if not proven and search.fits > 1 and 1.0 < comfortable < left / 2.5:
             settings = _scheduled(settings, GOOD_RATE, distance)
-            return TrialProposal(f"{name} (first fold)", settings, 2 * comfortable / summary.folds, folds=1, scout=True)
+            return TrialProposal(f"{name} (first fold)", settings, 2 * comfortable / search.fits, folds=1, scout=True)
         least_rate = max(MIN_RATE * (1 if rows > 500 else 3), min(GOOD_RATE / 2, seconds_at_full_rate / seconds))
         return TrialProposal(name, _scheduled(settings, least_rate, distance), seconds)
 
@@ -69,7 +69,8 @@ class BoostingSpec(OnnxTrainerSpec):
     def memory_bytes(self, summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
         columns = summary.numbers + 2 * len(summary.cardinalities) + settings["pairs"]
         histograms = 16 * columns * settings["lightgbm"]["max_bin"] * settings["lightgbm"]["num_leaves"]
-        return 12 * rows * columns + summary.folds * (rows * (columns + 24 * summary.outputs + 24) + histograms)
+        fits = len(summary.folds_to_fit())
+        return 12 * rows * columns + fits * (rows * (columns + 24 * summary.outputs + 24) + histograms)
 
     def emit(self, graph: FeatureGraph, weights: Weights, fold: int | None) -> str:
         numbers, classes = weights["layout"].tolist()

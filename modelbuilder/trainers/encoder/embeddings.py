@@ -38,7 +38,8 @@ class Embeddings:
 def reading_order(arrays: TrainingArrays) -> np.ndarray:
     """Return the first fold's validation rows, which any trial must score, then the others, shuffled."""
     first = arrays.split(0)[1]
-    rows = np.concatenate([rows for fold in range(arrays.summary.folds) for rows in arrays.split(fold)])
+    folds = arrays.summary.folds_to_fit(sampled=arrays.row_limit is not None)
+    rows = np.concatenate([rows for fold in folds for rows in arrays.split(fold)])
     return np.concatenate([first, np.random.default_rng(0).permutation(np.setdiff1d(rows, first))])
 
 

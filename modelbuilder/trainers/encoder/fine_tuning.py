@@ -12,7 +12,7 @@ from torch.nn import functional
 from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
 from modelbuilder.features.weights import Weights, under
 from modelbuilder.trainers.arrays import TrainingArrays
-from modelbuilder.trainers.contract import SOFTMAX, Trial, TrialControl, TrialResult
+from modelbuilder.trainers.contract import ALL_ROWS, SOFTMAX, Trial, TrialControl, TrialResult
 from modelbuilder.trainers.encoder.bert.module import BertModule, masked_mean
 from modelbuilder.trainers.encoder.embeddings import Embeddings
 from modelbuilder.trainers.encoder.emit import SHIPPED
@@ -30,6 +30,10 @@ _CLASS_GAIN = 10.0  # The length of an embedding as the head sees it.
 _DROPOUT = 0.1
 _BATCH_TOKENS = 1024  # Longer batches are split, to keep memory flat and Stop quick.
 _SAVING_SECONDS = 0.5
+_TOP_UP_EFFORT, _TOP_UP_COST = (
+    0.5,
+    0.25,
+)  # To learn the held-out rows: the share of a fold's rate and epochs, and of its time.
 
 
 class _TunedModel(nn.Module):
@@ -47,7 +51,7 @@ class _TunedModel(nn.Module):
     def stored(self) -> Weights:
         head = self.head.detach().cpu().numpy().copy()
         head[: len(self.centre)] *= self.scale
-        return self.encoder.tuned_weights() | {"head": head, "head_bias": self.head_bias.detach().cpu().numpy()}
+        return self.encoder.tuned_weights() | {"head": head, "head_bias": self.head_bias.detach().cpu().numpy().copy()}
 
 
 class FineTuner(TextTraining):
@@ -71,11 +75,13 @@ class FineTuner(TextTraining):
         """Tune each fold, and ship the mean of their weights, which start from the same point and stay close to it."""
         first: Weights = {}
         total: Weights = {}
+        of_all_rows: Weights = {}
         scores, epochs = {}, 0.0
         for position, fold in enumerate(self.trial.folds):
+            if fold == ALL_ROWS:
+                continue
             training, validation = self.arrays.split(fold)
-            share = (self.trial.deadline - _SAVING_SECONDS - time.time()) / (len(self.trial.folds) - position)
-            end = time.time() + share if self.trial.paced else math.inf
+            end = self._end_of_turn(position)
             model = self._with_fitted_head(training)
             trained = self._train(model, training, self.lengths[validation].sum(), end, position)
             own = model.stored()
@@ -84,13 +90,35 @@ class FineTuner(TextTraining):
                 break
             scores[fold], first, epochs = found, first or own, epochs + trained
             total = {name: total.get(name, 0) + array.astype(np.float32) for name, array in own.items()}
+            if not position and ALL_ROWS in self.trial.folds:
+                of_all_rows = self._taught_the_rest(model, training)
         if not scores:
             return TrialResult()
+        mean = {name: (total[name] / len(scores)).astype(first[name].dtype) for name in first}
         weights = self.encoder.to_weights(without=first) | self.side.to_weights()
         weights |= under(self.trial.folds[0], first)
-        weights |= under(SHIPPED, {name: (total[name] / len(scores)).astype(first[name].dtype) for name in first})
+        weights |= under(SHIPPED, of_all_rows or mean)
         weights |= {"centre": self.centre, "link": self.transform.to_array()}
-        return TrialResult(scores, weights, self.trial.folds[:1], {"epochs": epochs / len(scores)})
+        info = {"epochs": epochs / len(scores)}
+        return TrialResult(scores, weights, self.trial.folds[:1], info, fitted_all_rows=bool(of_all_rows))
+
+    def _end_of_turn(self, position: int) -> float:
+        """Return when the fold at this position has had its share of the time that is left."""
+        costs = [_TOP_UP_COST if fold == ALL_ROWS else 1.0 for fold in self.trial.folds[position:]]
+        left = self.trial.deadline - _SAVING_SECONDS - time.time()
+        return time.time() + left * costs[0] / sum(costs) if self.trial.paced else math.inf
+
+    def _taught_the_rest(self, model: _TunedModel, seen: np.ndarray) -> Weights:
+        """Tune a fold's model further on the rows that it has not seen, among as many that it has.
+
+        That costs a fraction of tuning anew on all rows. Return no weights if it is stopped.
+        """
+        every = self.arrays.split(ALL_ROWS)[0]
+        is_seen = np.isin(every, seen)
+        rows = np.concatenate([every[~is_seen], self.random.permutation(every[is_seen])[: np.count_nonzero(~is_seen)]])
+        position = self.trial.folds.index(ALL_ROWS)
+        trained = self._train(model.train(), rows, 0, self._end_of_turn(position), position, _TOP_UP_EFFORT)
+        return model.stored() if trained else {}
 
     def _with_fitted_head(self, training: np.ndarray) -> _TunedModel:
         assert self.encoder.bert is not None
@@ -107,17 +135,19 @@ class FineTuner(TextTraining):
                 break
         return model
 
-    def _train(self, model: _TunedModel, training: np.ndarray, to_validate: int, end: float, position: int) -> float:
+    def _train(
+        self, model: _TunedModel, training: np.ndarray, to_validate: int, end: float, position: int, effort: float = 1.0
+    ) -> float:
         """Return the epochs that there was time for, or 0 if stopped. Leave time to score `to_validate` tokens."""
         settings = self.trial.settings
         if not position:
             rehearse(model, lambda: self._loss(model, self.random.permutation(training)[:4]))
-        rate = settings["rate"] * min(1.0, _REFERENCE_WIDTH / len(self.centre)) ** 1.5
+        rate = effort * settings["rate"] * min(1.0, _REFERENCE_WIDTH / len(self.centre)) ** 1.5
         tuned = [weight for weight in model.encoder.parameters() if weight.requires_grad]
         groups = [AdamGroup(tuned, rate, decay=0.01), AdamGroup([model.head, model.head_bias], HEAD_RATE / 30)]
         rows_at_once = self.device.batch(int(np.clip(_BATCH_TOKENS / (1 + self.lengths[training].mean()), 4, 32)))
         steps_an_epoch = math.ceil(len(training) / min(rows_at_once, max(8, len(training) // 30)))
-        steps, began, tokens = max(settings["epochs"] * steps_an_epoch, MIN_STEPS), time.time(), 1
+        steps, began, tokens = max(effort * settings["epochs"] * steps_an_epoch, MIN_STEPS), time.time(), 1
         progress = 0.0
         for step, rows in enumerate(self._batches(training, steps_an_epoch), 1):
             if self.control.should_stop():

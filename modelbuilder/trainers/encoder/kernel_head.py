@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
 from modelbuilder.trainers.arrays import TrainingArrays
-from modelbuilder.trainers.contract import Trial, TrialControl, TrialResult
+from modelbuilder.trainers.contract import ALL_ROWS, Trial, TrialControl, TrialResult
 from modelbuilder.trainers.encoder.embeddings import Embeddings
 from modelbuilder.trainers.encoder.emit import LOGIT_BENDS, MIN_NORM, SHIPPED
 from modelbuilder.trainers.encoder.model import VIEWS
@@ -113,8 +113,8 @@ class KernelHead:
             landmarks = landmarks.astype(np.float16)
             given = self._targets(rows), self.arrays.weights[rows].clip(*_ROW_WEIGHT_LIMITS), choice.ridge
             ridge = LandmarkRidge(points, landmarks.astype(np.float32), *given)
-            shipped = ridge.model(without=rows[:0])
-        for fold in self.trial.folds:
+            shipped = ridge.model(without=np.flatnonzero(rows >= self.arrays.summary.own_rows))
+        for fold in (each for each in self.trial.folds if each != ALL_ROWS):
             training, validation = self.arrays.split(fold)
             if len(self.embeddings.among(validation)) < len(validation) or (scores and self.control.should_stop()):
                 break
@@ -132,7 +132,7 @@ class KernelHead:
             "scales": self._scales(choice),
             "link": self.transform.to_array(),
         }
-        return TrialResult(scores, weights, kept, {"landmarks": len(landmarks), **asdict(choice)})
+        return TrialResult(scores, weights, kept, {"landmarks": len(landmarks), **asdict(choice)}, fitted_all_rows=True)
 
     def _targets(self, rows: np.ndarray) -> np.ndarray:
         classes, target = np.arange(self.objective.classes), self.arrays.target[rows, None]

@@ -1,5 +1,6 @@
-"""The SDCA trainer's back end chooses L2 on the first fold, fits the others with it, and averages them."""
+"""The SDCA trainer's back end chooses L2 on the first fold, and fits the others with it."""
 
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelbuilder.trainers.arrays import TrainingArrays
-from modelbuilder.trainers.contract import SOFTMAX, Trial, TrialControl, TrialResult
+from modelbuilder.trainers.contract import ALL_ROWS, SOFTMAX, Trial, TrialControl, TrialResult
 from modelbuilder.trainers.objectives import objective_of
 from modelbuilder.trainers.sdca.inputs import LinearInputs
 from modelbuilder.trainers.sdca.rows import checked_rows
@@ -40,17 +41,23 @@ def warm_up() -> None:
 
 def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialResult:
     training, fitted = _LinearTraining(trial, arrays, control), TrialResult()
-    total = intercept = np.zeros(1, np.float32)
-    for model in training.models():
+    total = intercept = np.zeros(1, np.float32)  # Of the models whose mean ships.
+    for done, model in enumerate(training.models(), 1):
+        control.report(fraction=done / len(trial.folds))
+        if model.fold == ALL_ROWS:
+            total, intercept, fitted.fitted_all_rows = model.weights, model.intercept, True
+            continue
         fitted.info = fitted.info or {"l2": model.l2, "gap": model.gaps}
         if not fitted.scores or not training.large:
             fitted.weights |= {f"fold-{model.fold}": model.weights, f"fold-{model.fold}-intercept": model.intercept}
             fitted.kept_folds.append(model.fold)
         fitted.scores[model.fold] = model.scores
-        total, intercept = total + model.weights, intercept + model.intercept
-        control.report(fraction=len(fitted.scores) / len(trial.folds))
-    if count := len(fitted.scores):
-        fitted.weights = fitted.weights if count > 1 else {}  # The mean of one fold is that fold's own model.
+        if not fitted.fitted_all_rows:
+            total, intercept = total + model.weights, intercept + model.intercept
+    if fitted.scores:
+        count = 1 if fitted.fitted_all_rows else len(fitted.scores)
+        if len(fitted.scores) == 1 and not fitted.fitted_all_rows:  # The mean of one fold is that fold's own model.
+            fitted.weights = {}
         fitted.weights |= {"mean": training.stored(total / count), "mean-intercept": intercept / count}
         fitted.weights |= {"link": training.transform.to_array(), "classes": np.array([arrays.summary.classes])}
         fitted.weights |= training.objective.to_weights() | vars(training.inputs)
@@ -98,10 +105,14 @@ class _LinearTraining:
         solver = Solver(self.rows, self.labels, row_weights, self.outputs, [self.trial.seed, fold], np.float32)
         dense, sparse = self.dense[validation], self.sparse[validation]
 
+        # A second fold makes the model see every row, so the first leaves it half of the time.
+        shares_time = is_first and self.trial.paced and len(self.trial.folds) > 1
+        end = (time.time() + self.trial.deadline) / 2 if shares_time else np.inf
+
         def should_stop() -> bool:
             if is_first and solver.gaps:
                 self.control.report(gap=solver.gaps[-1])
-            return self.control.should_stop()
+            return self.control.should_stop() or (bool(solver.gaps) and time.time() > end)
 
         best, best_loss = None, np.inf
         for l2 in path:

@@ -8,7 +8,7 @@ from typing import Any
 
 from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.weights import Weights, part_of
-from modelbuilder.trainers.contract import DataSummary, SearchState, TrialProposal
+from modelbuilder.trainers.contract import DataSummary, SearchState, TrialProposal, shipped_folds
 from modelbuilder.trainers.network.table.inputs import TableInputs
 from modelbuilder.trainers.objectives import emit_labels, suits_log_scale
 from modelbuilder.trainers.side_columns import emit_one_hot
@@ -60,8 +60,9 @@ def propose(search: SearchState) -> TrialProposal | None:
 def memory_bytes(summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
     inputs = summary.numbers * (1 + settings["wave_width"]) + 8 * len(summary.cardinalities)
     parameters = settings["width"] * (inputs + summary.outputs) + 8 * sum(summary.cardinalities)
-    row_bytes = 24 * summary.numbers + 8 * len(summary.cardinalities) + 32 * summary.folds
-    return rows * row_bytes + 24 * summary.folds * parameters
+    fits = len(summary.folds_to_fit())
+    row_bytes = 24 * summary.numbers + 8 * len(summary.cardinalities) + 32 * fits
+    return rows * row_bytes + 24 * fits * parameters
 
 
 def _varied(search: SearchState, portfolio: tuple[dict[str, Any], ...]) -> dict[str, Any]:
@@ -81,13 +82,12 @@ def emit(graph: FeatureGraph, weights: Weights, fold: int | None) -> str:
     inputs = TableInputs(**part_of(weights, "inputs"))
     numbers = inputs.emit_numbers(graph) if len(inputs.origin) else None
     fixed = ([numbers] if numbers else []) + emit_one_hot(graph, inputs.hot)
-    outputs = []
-    for position, each in enumerate(weights["folds"].tolist()):
-        if fold in (None, each):
-            own = {name: stacked[position] for name, stacked in part_of(weights, "net").items()}
-            parts = [*fixed, *_emit_embeddings(graph, numbers, inputs, own)]
-            raw = _emit_layers(graph, parts, own, bool(weights["relu"][0]))
-            outputs.append(emit_labels(graph, raw, weights["links"][position]))
+    folds, outputs = weights["folds"].tolist(), []
+    for position in map(folds.index, shipped_folds(folds) if fold is None else [fold]):
+        own = {name: stacked[position] for name, stacked in part_of(weights, "net").items()}
+        parts = [*fixed, *_emit_embeddings(graph, numbers, inputs, own)]
+        raw = _emit_layers(graph, parts, own, bool(weights["relu"][0]))
+        outputs.append(emit_labels(graph, raw, weights["links"][position]))
     return graph.op("Mean", *outputs)
 
 

@@ -14,7 +14,15 @@ from torch.nn import functional
 from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
 from modelbuilder.features.weights import under
 from modelbuilder.trainers.arrays import TrainingArrays
-from modelbuilder.trainers.contract import ABSOLUTE_ERROR, SOFTMAX, SQUARED_ERROR, Trial, TrialControl, TrialResult
+from modelbuilder.trainers.contract import (
+    ABSOLUTE_ERROR,
+    ALL_ROWS,
+    SOFTMAX,
+    SQUARED_ERROR,
+    Trial,
+    TrialControl,
+    TrialResult,
+)
 from modelbuilder.trainers.network.table.inputs import TableInputs
 from modelbuilder.trainers.network.table.model import TableNetwork
 from modelbuilder.trainers.pytorch.adamw import AdamGroup, adamw_step
@@ -139,7 +147,8 @@ class TableTraining(TorchTraining):
         weights |= under("inputs", vars(self.inputs))
         weights["relu"] = np.array([self.model.relu])
         weights |= {"folds": np.array(folds), "links": np.stack([each.to_array() for each in self.transforms])}
-        return TrialResult(dict(zip(folds, scores, strict=True)), weights, folds)
+        scored = {fold: each for fold, each in zip(folds, scores, strict=True) if fold != ALL_ROWS}
+        return TrialResult(scored, weights, list(scored), fitted_all_rows=ALL_ROWS in folds)
 
 
 def _ramp(progress: float) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 
 from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.weights import Weights
-from modelbuilder.trainers.contract import DataSummary, SearchState, TrialProposal
+from modelbuilder.trainers.contract import DataSummary, SearchState, TrialProposal, shipped_folds
 from modelbuilder.trainers.objectives import emit_labels
 from modelbuilder.trainers.side_columns import SideColumns
 
@@ -45,13 +45,13 @@ def propose(search: SearchState) -> TrialProposal | None:
 
 
 def memory_bytes(summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
-    embeddings = min(summary.ngrams * settings["width"] * summary.folds, MAX_EMBEDDING_WEIGHTS)
+    embeddings = min(summary.ngrams * settings["width"] * len(summary.folds_to_fit()), MAX_EMBEDDING_WEIGHTS)
     return 16 * embeddings + 24 * summary.ngram_entries + 8 * summary.rows * summary.outputs
 
 
 def emit(graph: FeatureGraph, weights: Weights, fold: int | None) -> str:
     """Add the folds' networks side by side, as one wider network, and return its scores."""
-    chosen = [each for each in weights["folds"].tolist() if fold in (None, each)]
+    chosen = shipped_folds(weights["folds"].tolist()) if fold is None else [fold]
 
     def joined(name: str, axis: int) -> np.ndarray:
         return np.concatenate([weights[f"{each}/{name}"] for each in chosen], axis)

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from modelbuilder.features.weights import under
 from modelbuilder.trainers.arrays import TrainingArrays
-from modelbuilder.trainers.contract import Trial, TrialControl, TrialResult
+from modelbuilder.trainers.contract import ALL_ROWS, Trial, TrialControl, TrialResult
 from modelbuilder.trainers.network.text.model import BagNetwork, RowAdagrad
 from modelbuilder.trainers.network.text.spec import MAX_EMBEDDING_WEIGHTS
 from modelbuilder.trainers.pytorch.device import Device
@@ -49,11 +49,13 @@ class BagTraining(TextTraining):
                 break
             epochs.append(trained)
             model.embeddings.data = model.embeddings.data.half().float()  # As it is stored.
-            scores[fold] = self._scores(model, validation)
+            if fold != ALL_ROWS:
+                scores[fold] = self._scores(model, validation)
             own = {name: each.numpy(force=True) for name, each in model.named_parameters()}
             weights |= under(fold, own | {"embeddings": own["embeddings"].astype(np.float16)})
-        weights["folds"] = np.array(list(scores))
-        return TrialResult(scores, weights, list(scores), {"epochs": float(np.mean(epochs)) if epochs else 0.0})
+        finished = trial.folds[: len(epochs)]
+        weights["folds"], info = np.array(finished), {"epochs": float(np.mean(epochs)) if epochs else 0.0}
+        return TrialResult(scores, weights, list(scores), info, fitted_all_rows=ALL_ROWS in finished)
 
     def loss(self, model: BagNetwork, rows: np.ndarray, dropout: float) -> Tensor:
         ngrams = self.ngrams[rows]
