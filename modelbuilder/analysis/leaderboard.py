@@ -34,8 +34,9 @@ def compare(stored: StoredRun, first: str, second: str) -> Comparison | None:
         return None
     target, truth = stored.target, stored.held.truth(shared)
     predictions = a.predicted[in_a], b.predicted[in_b]
-    scores = [target.evaluate(each, truth).value for each in predictions]
-    low, high = target.difference(*predictions, truth, target.decision)
+    rules = [stored.model(each).automatic_rule for each in (first, second)]
+    scores = [target.evaluate(each, truth, rule=rule).value for each, rule in zip(predictions, rules, strict=True)]
+    low, high = target.difference(*predictions, truth, (target.decision_for(rules[0]), target.decision_for(rules[1])))
     return Comparison(scores[0], scores[1], low, high, len(shared))
 
 

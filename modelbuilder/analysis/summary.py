@@ -40,7 +40,7 @@ def summary(evaluated: EvaluatedModel, request: ViewRequest) -> View:
         Series(kind="bars", x=[baseline], y=[1], tone="muted", tips=[f"Guessing: {metric.show(baseline)}"]),
     ]
     return View(
-        words=metric.in_words(value, baseline),
+        words=score.in_words(metric),
         note=" ".join(sentences),
         figures=[
             Figure(

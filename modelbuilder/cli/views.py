@@ -151,7 +151,7 @@ def _verdict(summary: ProjectSummary) -> Blocks:
         *_data_facts(summary),
         ("Trials", f"{len(summary.trials):,}" + (f", of which {failed:,} failed" if failed else "")),
     ]
-    yield _lines(_text(metric.in_words(model.score, model.baseline), "bold"), "", _facts(facts))
+    yield _lines(_text(model.in_words(metric), "bold"), "", _facts(facts))
 
 
 def _leaders_and_verdict(summary: ProjectSummary) -> Blocks:

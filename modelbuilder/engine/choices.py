@@ -19,6 +19,9 @@ def choose(project: ProjectStore, record: RunRecord, model: str | None, **rule: 
     run = StoredRun(project, record)
     if run.target_type.choose(record, given(rule)):
         run.rescore()
+    if record.status != "running":
+        kept = [each for each in record.findings if each.code not in run.target_type.finding_codes]
+        record.findings = kept + run.selector.findings()
 
 
 def given(choices: Mapping[str, Any]) -> dict[str, Any]:
@@ -34,9 +37,9 @@ def earlier_run(project: ProjectStore, label: str) -> RunRecord | None:
 
 def what_became_of_choices(record: RunRecord, earlier: RunRecord) -> Iterator[Diagnostic]:
     """Say which of the earlier run's choices hold for the finished one, which may be the same run trained longer."""
-    if record.rule_in_words:
+    if record.threshold is not None:
         yield notes.THRESHOLD_KEPT(rule=record.rule_in_words, run=record.name)
-    elif earlier.rule_in_words:
+    elif earlier.threshold is not None:
         yield notes.THRESHOLD_UNFIT(rule=earlier.rule_in_words, run=record.name)
     chosen, best = record.model(), record.model(record.winner)
     if chosen and best and chosen is not best:

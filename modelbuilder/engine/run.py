@@ -51,14 +51,17 @@ def train(
 
     groups = {"rows": prepared.held.to_arrays(), **prepared.stored}
     earlier = choices.earlier_run(project, run.record.label)
+    if earlier:
+        run.target_type.inherit_choices(run.record, earlier)
+    run.target_type.choose(run.record, choices.given(rule))
+    run.target_type(run.record, run.held).suit_the_labels()
     if earlier and resume and _can_continue(StoredRun(project, earlier), run.record, prepared):
         changes = {"status": "running", "settings": settings, "columns": run.record.columns}
         project.save_document("current_run", earlier.id)
         run.record, groups = open_run(project, earlier.id).record.model_copy(update=changes), {}
-    elif earlier:
-        run.target_type.inherit_choices(run.record, earlier)
+        if run.target_type.choose(run.record, choices.given(rule)):
+            run.rescore()
     record = run.record
-    run.target_type.choose(record, choices.given(rule))
 
     trainers = _trainers(job, pool, run, prepared.arrays, budget)
     recorder = RunRecorder(job, run, prepared.arrays.summary.outputs, budget.started_at)
@@ -117,8 +120,10 @@ def _new_record(run_id: int, settings: Settings, description: DataDescription, p
 
 def _can_continue(earlier: StoredRun, fresh: RunRecord, prepared: PreparedData) -> bool:
     """Whether the earlier run's trials were fitted to the very same inputs and folds as the fresh one's would be."""
+    neither_named = earlier.record.settings.training.metric is fresh.settings.training.metric is None
     return (
-        all(getattr(earlier.record, name) == getattr(fresh, name) for name in ("data_hash", "metric", "details"))
+        (neither_named or earlier.record.metric == fresh.metric)
+        and all(getattr(earlier.record, name) == getattr(fresh, name) for name in ("data_hash", "details"))
         and same_arrays(earlier.arrays("rows"), prepared.held.to_arrays())
         and prepared.can_continue(earlier)
     )
@@ -157,6 +162,7 @@ def _close(recorder: RunRecorder, prepared: PreparedData, budget: Budget) -> Non
     winner, arrays, groups = run.model(record.winner), prepared.arrays, prepared.closing_arrays(run)
     if not run.selector.beats_guessing(winner):
         job.diagnose(codes.NO_BETTER_THAN_GUESSING())
+    _diagnose(job, run.selector.findings())
     members = [record.trial(member) for member in winner.members]
     trained_on = max(member.rows for member in members)
     sampled = trained_on < len(arrays.split(0)[0]) * 0.8 or arrays.summary.own_rows < prepared.usable_rows

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import numpy as np
 
+from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.engine.held_out import FoldScores, Truth
-from modelbuilder.engine.target import Z_95, Score, Target
+from modelbuilder.engine.target import Z_95, Target
 from modelbuilder.project.runs import ModelRecord, TrialRecord
 from modelbuilder.trainers.ragged import PerRow
 from modelbuilder.trainers.registry import trainer_spec
@@ -37,7 +39,7 @@ class ModelSelector:
         scores = self.target.combine([(scores, [factor])], positions)
         trial.loss = self.target.loss(scores, positions)
         trial.first_fold_loss = self._loss(self._scores({trial.id: factor}, [], trial.folds[:1]), trial.folds[:1])
-        trial.score = self._evaluate(scores, trial.folds).value
+        trial.score = self._judged(scores, trial.folds)["score"]
         return factor
 
     def enter(self, trial: TrialRecord) -> None:
@@ -62,7 +64,7 @@ class ModelSelector:
         # The blend minimises a smooth loss, which is a steadier guide than a count of right answers.
         rival = next(model for model in self.record.models if model is best or model in full)
         judges = self.folds(best)
-        clearly_better = rival is not best and self._beats(rival, self.predictions(best, judges), judges, Z_95)
+        clearly_better = rival is not best and self._beats(rival, best, judges)
         if self.record.chosen == BLEND != best.id:  # The blend that the user chose has come down to one model.
             self.record.chosen = best.id
         self.record.winner = (rival if clearly_better else best).id
@@ -72,8 +74,8 @@ class ModelSelector:
         """Judge every model again, by the rule of decision that the run now has. The winner stays."""
         for model in self.record.models:
             folds = self.folds(model)
-            score = self._evaluate(self._scores(model.members, model.crossfit, folds), folds)
-            model.score, model.interval = score.value, score.interval
+            for name, value in self._judged(self._scores(model.members, model.crossfit, folds), folds).items():
+                setattr(model, name, value)
         for trial in self.record.trials:
             single = self.record.model(f"trial-{trial.id}")
             trial.score = single.score if single else None  # Without its predictions it cannot be judged again.
@@ -81,7 +83,15 @@ class ModelSelector:
 
     def beats_guessing(self, model: ModelRecord) -> bool:
         folds = self.folds(model)
-        return self._beats(model, self.target.guess(self._truth(folds)), folds, Z_BEATS_GUESSING)
+        return self.target.beats_guessing(self.predictions(model, folds), self._truth(folds), Z_BEATS_GUESSING)
+
+    def findings(self) -> list[Diagnostic]:
+        """Return what the target has to say of the model in use."""
+        model = self.record.model()
+        if model is None or not self.target.finding_codes:
+            return []
+        folds = self.folds(model)
+        return self.target.findings(self.predictions(model, folds), self._truth(folds))
 
     def folds(self, model: ModelRecord) -> list[int]:
         """Return the folds that all its members were validated on."""
@@ -133,22 +143,22 @@ class ModelSelector:
         self, model_id: str, name: str, members: dict[int, float], crossfit: list[dict[int, float]] | None = None
     ) -> ModelRecord:
         folds = self._shared_folds(members)
-        score = self._evaluate(self._scores(members, crossfit or [], folds), folds)
         trials = [self.record.trial(member) for member in members]
         return ModelRecord(
             id=model_id,
             name=name,
             members=members,
             crossfit=crossfit or [],
-            score=score.value,
-            interval=score.interval,
-            baseline=score.baseline,
             seconds=sum(trial.seconds for trial in trials),
             size_bytes=sum(trial.size_bytes for trial in trials),
+            **self._judged(self._scores(members, crossfit or [], folds), folds),
         )
 
-    def _evaluate(self, scores: PerRow, folds: Collection[int]) -> Score:
-        return self.target.evaluate(self.target.predictions(scores), self._truth(folds))
+    def _judged(self, scores: PerRow, folds: Collection[int]) -> dict[str, Any]:
+        """Return the fields of a model's record that follow from its held-out scores."""
+        predicted, truth = self.target.predictions(scores), self._truth(folds)
+        rule = self.target.fit_rule(predicted, truth) if self.record.decides_automatically else {}
+        return self.target.evaluate(predicted, truth, rule=rule).as_model_fields() | {"automatic_rule": rule}
 
     def _truth(self, folds: Collection[int]) -> Truth:
         return self.held.truth(self.held.positions(folds))
@@ -161,13 +171,14 @@ class ModelSelector:
         )
         return self.target.combine(weighted, self.held.positions(folds))
 
-    def _beats(self, model: ModelRecord, other: PerRow, folds: list[int], z: float) -> bool:
-        """Whether it leads the other predictions of these folds' rows by `z` standard errors.
+    def _beats(self, model: ModelRecord, other: ModelRecord, folds: list[int]) -> bool:
+        """Whether it leads the other model on these folds' rows by more than chance.
 
         The user's rule of decision plays no part: it trades one kind of mistake for another, whatever the skill.
         """
-        low, high = self.target.difference(self.predictions(model, folds), other, self._truth(folds), None, z)
-        return low > 0 if self.record.declared_metric().higher_is_better else high < 0
+        own, others = (self.target.decision_for(each.automatic_rule, with_choices=False) for each in (model, other))
+        predictions = self.predictions(model, folds), self.predictions(other, folds)
+        return self.target.leads(*predictions, self._truth(folds), (own, others), Z_95)
 
     def _list(self, models: list[ModelRecord]) -> None:
         sign = -1 if self.record.declared_metric().higher_is_better else 1

@@ -80,14 +80,17 @@ class StoredRun:
         """Bring every score of the record in step with its rule of decision."""
         record = self.record
         record.scores_ignore_threshold = False
-        if not record.declared_metric().follows_decision or not record.models:
+        if not (record.declared_metric().follows_decision or record.decides_automatically) or not record.models:
             return
         self.selector.rescore()
         for model in record.models:
             test = model.test_score is not None and from_plain_arrays(self.arrays(f"test/{model.id}"))
-            model.test_score = model.test_score_at_half if self.target.decision is None else None
             if test:
-                model.test_score = self.target.evaluate(test["predicted"], Truth(test["labels"], test["weights"])).value
+                truth = Truth(test["labels"], test["weights"])
+                model.test_score = self.target.evaluate(test["predicted"], truth, rule=model.automatic_rule).value
+            elif record.declared_metric().follows_decision:
+                by_default = self.target.decision_for(model.automatic_rule) is None
+                model.test_score = model.test_score_at_half if by_default else None
 
     def own_folds(self, model_id: str | None = None) -> list[int]:
         """Return the folds for which `bundle` can give a model that never saw their rows."""

@@ -6,20 +6,22 @@ judges that. Every score that is shown comes from `evaluate`, so the same rows g
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
 
+from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.engine.export_contents import CardText
 from modelbuilder.engine.held_out import HeldOutRows, Truth
-from modelbuilder.project.runs import RunRecord
+from modelbuilder.project.runs import RunRecord, ScorePart
 from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.trainers.ragged import PerRow
 
 Z_95 = 1.96
 EXPORT_TOLERANCE = 1e-5
+_SHARE = Metric("share", "", "", "", limits=(0.0, 1.0), is_share=True)
 # A score, and how far each row pulls it from its value. The spread of the pulls is its standard error.
 # Where a score is no mean of rows, a row's pull is the score's slope in that row's weight, times the number of rows.
 Estimate = tuple[float, np.ndarray]
@@ -36,6 +38,16 @@ class Score:
     value: float
     interval: tuple[float, float]  # Where the score would fall on 95% of other samples of this size.
     baseline: float  # What guessing scores on the same rows.
+    headline: str = ""  # In place of the metric's own verdict, where the score alone says too little.
+    parts: Mapping[str, "Score"] = field(default_factory=dict)  # The figures that the headline gives.
+
+    def in_words(self, metric: Metric) -> str:
+        return self.headline or metric.in_words(self.value, self.baseline)
+
+    def as_model_fields(self) -> dict[str, Any]:
+        parts = {name: ScorePart(score=each.value, interval=each.interval) for name, each in self.parts.items()}
+        figures = {"score": self.value, "interval": self.interval, "baseline": self.baseline}
+        return figures | {"headline": self.headline, "parts": parts}
 
 
 @dataclass
@@ -48,6 +60,7 @@ class Target(ABC):
     """A new target needs `formulas`, `guess` and `loss`. By default its best single trial is its model."""
 
     formulas: ClassVar[Mapping[str, Formula]]  # One for each metric of its scenarios.
+    finding_codes: ClassVar[tuple[str, ...]] = ()  # Those of `findings`, which are renewed after each choice.
 
     def __init__(self, record: RunRecord, held: HeldOutRows) -> None:
         self.record, self.held = record, held
@@ -76,10 +89,22 @@ class Target(ABC):
         ((scores, _),) = members
         return scores
 
+    def suit_the_labels(self) -> None:  # noqa: B027
+        """Give a new run the metric and the kind of rule that its labels call for, where the user has named none."""
+
+    def fit_rule(self, predicted: PerRow, truth: Truth) -> dict[str, float]:
+        """Return the automatic rule of the model that made these held-out predictions. It must not flatter them."""
+        return {}
+
+    def decision_for(self, automatic_rule: Mapping[str, float], with_choices: bool = True) -> Any:
+        """Return how a model's predictions become answers: by the user's rule, or else by its automatic one."""
+        return None
+
     @property
     def decision(self) -> Any:
-        """The user's rule for turning predictions into answers, such as a threshold. None is the default rule."""
-        return None
+        """The rule of decision of the model in use, such as a threshold. None is the default rule."""
+        model = self.record.model()
+        return self.decision_for(model.automatic_rule if model else {})
 
     def decide(self, predicted: PerRow, decision: Any) -> PerRow:
         return predicted
@@ -103,26 +128,72 @@ class Target(ABC):
         """Return what a model card says about this kind of label."""
         return CardText()
 
-    def evaluate(self, predicted: PerRow, truth: Truth, metric: str | None = None) -> Score:
-        """Score the predictions as the user would get them, by default with the run's metric."""
+    def findings(self, predicted: PerRow, truth: Truth) -> list[Diagnostic]:
+        """Return what else must be said of the model in use, given its held-out predictions."""
+        return []
+
+    def evaluate(
+        self, predicted: PerRow, truth: Truth, metric: str | None = None, rule: Mapping[str, float] | None = None
+    ) -> Score:
+        """Score the predictions as the user would get them, by default with the run's metric.
+
+        `rule` is the automatic rule of the model that made them, if that is not the model in use.
+        """
         traits = self.record.declared_metric(metric)
-        value, pulls = self._estimate(traits, predicted, truth, self.decision)
-        baseline = self._estimate(traits, self.guess(truth), truth, None)[0]
-        return Score(value, _interval(traits, value, _by_unit(pulls, truth)), baseline)
+        return self._score(traits, predicted, truth, self.decision if rule is None else self.decision_for(rule))
+
+    def beats_guessing(self, predicted: PerRow, truth: Truth, z: float) -> bool:
+        """Return whether the predictions lead by `z` standard errors. No rule of decision plays a part in that."""
+        return self.leads(predicted, self.guess(truth), truth, (None, None), z)
+
+    def leads(
+        self,
+        first: PerRow,
+        second: PerRow,
+        truth: Truth,
+        decisions: tuple[Any, Any],
+        z: float,
+        metric: str | None = None,
+    ) -> bool:
+        low, high = self.difference(first, second, truth, decisions, z, metric)
+        return low > 0 if self.record.declared_metric(metric).higher_is_better else high < 0
 
     def difference(
-        self, first: PerRow, second: PerRow, truth: Truth, decision: Any, z: float = Z_95
+        self,
+        first: PerRow,
+        second: PerRow,
+        truth: Truth,
+        decisions: tuple[Any, Any] = (None, None),
+        z: float = Z_95,
+        metric: str | None = None,
     ) -> tuple[float, float]:
         """Return the first predictions' score minus the second's, give or take `z` standard errors."""
-        metric = self.record.declared_metric()
-        (a, pulls_a), (b, pulls_b) = (self._estimate(metric, each, truth, decision) for each in (first, second))
+        traits = self.record.declared_metric(metric)
+        a, pulls_a = self._estimate(traits, first, truth, decisions[0])
+        b, pulls_b = self._estimate(traits, second, truth, decisions[1])
         margin = z * float(np.linalg.norm(_by_unit(pulls_a - pulls_b, truth)))
         return a - b - margin, a - b + margin
+
+    def _score(self, traits: Metric, predicted: PerRow, truth: Truth, decision: Any) -> Score:
+        value, pulls = self._estimate(traits, predicted, truth, decision)
+        baseline = self._estimate(traits, self.guess(truth), truth, None)[0]
+        return Score(value, _interval(traits, value, _by_unit(pulls, truth)), baseline)
 
     def _estimate(self, metric: Metric, predicted: PerRow, truth: Truth, decision: Any) -> Estimate:
         judged = self.decide(predicted, decision) if metric.follows_decision else predicted
         value, pulls = self.formulas[metric.name](truth.labels, judged, truth.shares)
         return float(value), pulls * truth.shares / len(pulls)
+
+
+def share_score(marked: np.ndarray, among: np.ndarray, truth: Truth) -> Score:
+    """Return the share of the rows `among` that are marked. Its baseline is the share of all rows that are."""
+    baseline = float(truth.shares @ marked) / len(marked)
+    if not among.any():
+        return Score(0.0, (0.0, 1.0), baseline)
+    part = Truth(marked[among], truth.shares[among], None if truth.units is None else truth.units[among])
+    value, pulls = weighted_mean(marked[among] * 1.0, part.shares)
+    value = 1.0 if marked[among].all() else float(value)
+    return Score(value, _interval(_SHARE, value, _by_unit(pulls * part.shares / len(pulls), part)), baseline)
 
 
 def _by_unit(pulls: np.ndarray, truth: Truth) -> np.ndarray:

@@ -14,17 +14,20 @@ class ThresholdRule(NamedTuple):
 
     positive: str
     threshold: float
+    automatic: bool = False  # The threshold is the model's own, and changes with the model.
 
     def about(self, positive: str) -> "ThresholdRule":
         """Return the rule that makes the same predictions, told from the side of this class."""
-        return self if positive == self.positive else ThresholdRule(positive, round(1 - self.threshold, 12))
+        turned = ThresholdRule(positive, round(1 - self.threshold, 12), self.automatic)
+        return self if positive == self.positive else turned
 
 
 def saved_rule(run: RunRecord) -> ThresholdRule | None:
     """Return the rule that the run's scores were worked out with. Only a label with two classes has one."""
     if run.threshold_class is None:
         return None
-    rule = ThresholdRule(run.threshold_class, 0.5 if run.threshold is None else run.threshold)
+    threshold, automatic = run.threshold_in_use(), run.decides_automatically and run.threshold is None
+    rule = ThresholdRule(run.threshold_class, 0.5 if threshold is None else threshold, automatic)
     return rule.about(run.positive or run.threshold_class)
 
 
@@ -33,6 +36,9 @@ def rule_in_use(state: WizardState) -> ThresholdRule | None:
     if state.run is None:
         return None
     unsaved = state.unsaved_choices.get(state.run.id, {})
+    if unsaved.get("auto_threshold"):
+        rule = saved_rule(state.run.model_copy(update={"threshold": None, "decides_automatically": True}))
+        return rule and rule.about(unsaved["positive"])
     return ThresholdRule(unsaved["positive"], unsaved["threshold"]) if "positive" in unsaved else saved_rule(state.run)
 
 
@@ -47,13 +53,14 @@ def choose_rule(session: WindowSession, rule: ThresholdRule, continuing: UndoSte
         session.notify()
         return None
     if rule.positive == before.positive:
-        title = f"Set the threshold to {rule.threshold:.0%}"
+        title = "Use the automatic threshold" if rule.automatic else f"Set the threshold to {rule.threshold:.0%}"
     else:
         title = f'Make "{shorten(rule.positive, 20)}" the class of interest'
 
     def use(wanted: ThresholdRule) -> None:
         if target := _run_with_rule(state, run):
-            state.choose(target.id, **wanted._asdict())
+            threshold = None if wanted.automatic else wanted.threshold
+            state.choose(target.id, positive=wanted.positive, threshold=threshold, auto_threshold=wanted.automatic)
 
     session.change(title, SideEffect(use, before, rule, lambda: _run_with_rule(state, run)))
     return state.undoable[-1]

@@ -21,29 +21,37 @@ class Thresholds(BaseModel, frozen=True):
     flagged_class: str
     positives: float  # Rows count by their weights.
     negatives: float
+    percents: list[float]  # Each whole percent, and then any finer threshold that is in use or on offer.
     found: list[float]
     false_alarms: list[float]
-    current: int
+    current: float
     balanced: int  # Where the F1 score peaks.
+    automatic: float | None = None
 
-    def recall(self, percent: int) -> float:
-        return self.found[percent] / (self.positives or 1)
+    def recall(self, percent: float) -> float:
+        return self._flagged(percent)[0] / (self.positives or 1)
 
-    def precision(self, percent: int) -> float:
-        flagged = self.found[percent] + self.false_alarms[percent]
-        return self.found[percent] / flagged if flagged else 1.0
+    def precision(self, percent: float) -> float:
+        found, false_alarms = self._flagged(percent)
+        return found / (found + false_alarms) if found + false_alarms else 1.0
 
-    def false_alarm_rate(self, percent: int) -> float:
-        return self.false_alarms[percent] / (self.negatives or 1)
+    def false_alarm_rate(self, percent: float) -> float:
+        return self._flagged(percent)[1] / (self.negatives or 1)
 
-    def in_words(self, percent: int) -> str:
-        if not self.found[percent] + self.false_alarms[percent]:
-            return f'At {percent}%, the model never answers "{self.flagged_class}".'
+    def in_words(self, percent: float) -> str:
+        found, false_alarms = self._flagged(percent)
+        if not found + false_alarms:
+            return f'At {percent:.4g}%, the model never answers "{self.flagged_class}".'
         return (
-            f'At {percent}%, the model finds {self.recall(percent):.0%} of the "{self.flagged_class}" rows, and is '
-            f"right about {self.precision(percent):.0%} of those it flags ({self.false_alarms[percent]:,.0f} false "
-            f"alarms, {self.positives - self.found[percent]:,.0f} missed)."
+            f'At {percent:.4g}%, the model finds {self.recall(percent):.0%} of the "{self.flagged_class}" rows, and is '
+            f"right about {self.precision(percent):.0%} of those it flags ({false_alarms:,.0f} false "
+            f"alarms, {self.positives - found:,.0f} missed)."
         )
+
+    def _flagged(self, percent: float) -> tuple[float, float]:
+        """Return the rows found and the false alarms, at the nearest threshold that was worked out."""
+        place = min(range(len(self.percents)), key=lambda place: abs(self.percents[place] - percent))
+        return self.found[place], self.false_alarms[place]
 
 
 class View(BaseModel, frozen=True):

@@ -31,6 +31,11 @@ class TrialRecord(BaseModel):
     info: dict[str, Any] = {}  # From the trainer: "device", "gap", "encoder", "licence", ...
 
 
+class ScorePart(BaseModel):
+    score: float
+    interval: tuple[float, float]
+
+
 class ModelRecord(BaseModel):
     """A weighted sum of the scores of one or more trials."""
 
@@ -46,6 +51,12 @@ class ModelRecord(BaseModel):
     test_score: float | None = None
     test_score_at_half: float | None = None  # All that format 1 kept of a test: its score at a threshold of 50%.
     test_coverage: float | None = None  # The share of the test rows whose label lies in their 90% range.
+    headline: str = ""  # With `parts`, as in `Score`.
+    parts: dict[str, ScorePart] = {}
+    automatic_rule: dict[str, float] = {}  # How it decides unless the user has set a rule: a threshold by class.
+
+    def in_words(self, metric: Metric) -> str:
+        return self.headline or metric.in_words(self.score, self.baseline)
 
 
 class DataDescription(BaseModel):
@@ -84,6 +95,7 @@ class RunRecord(DataDescription):
     chosen: str | None = None  # The user's choice, in place of the winner.
     positive_named: bool = False  # The user chose the class of interest, so the threshold is about it.
     threshold: float | None = None  # Two classes: the probability from which `threshold_class` is predicted.
+    decides_automatically: bool = False  # Each model is given its `automatic_rule`.
     scores_ignore_threshold: bool = False  # Format 1 stored the scores at 50%, whatever the threshold.
 
     @property
@@ -98,9 +110,27 @@ class RunRecord(DataDescription):
         """Whether `open_run` has to work the scores out. A run that was killed never made its blend."""
         return bool(self.models) and (self.status == "running" or self.scores_ignore_threshold)
 
+    def thresholds(self, model: ModelRecord | None = None) -> dict[str, float]:
+        """Return the probability from which a model predicts each class that has a threshold."""
+        if self.threshold is not None and self.threshold_class is not None:
+            return {self.threshold_class: self.threshold}
+        return model.automatic_rule if (model := model or self.model()) else {}
+
+    def threshold_in_use(self, model: ModelRecord | None = None) -> float | None:
+        """Return a model's threshold between two classes, told from the side of `threshold_class`."""
+        for name, threshold in self.thresholds(model).items() if self.threshold_class is not None else ():
+            return threshold if name == self.threshold_class else round(1 - threshold, 12)
+        return None
+
+    def threshold_fields(self, model: ModelRecord | None = None) -> dict[str, Any]:
+        """Return a model's thresholds as `schema.json` and the command line's JSON give them."""
+        fields: dict[str, Any] = {"threshold": self.threshold_in_use(model), "threshold_class": self.threshold_class}
+        several = self.threshold_class is None and self.thresholds(model)
+        return fields | {"thresholds": several} if several else fields
+
     @property
     def rule_in_words(self) -> str:
-        return "" if self.threshold is None else f'"{self.threshold_class}" from {100 * self.threshold:.4g}% up'
+        return ", ".join(f'"{name}" from {100 * each:.4g}% up' for name, each in self.thresholds().items())
 
     def asks_the_same_as(self, other: "RunRecord") -> bool:
         """Return whether both runs predict the same thing, so that one's rule of decision fits the other."""

@@ -18,6 +18,7 @@ REFERENCE = {
     "log-loss": metrics.log_loss,
     "accuracy": lambda y, p, **options: metrics.accuracy_score(y, p.argmax(1), **options),
     "macro-f1": lambda y, p, **options: metrics.f1_score(y, p.argmax(1), average="macro", **options),
+    "f1": lambda y, p, **options: metrics.f1_score(y == 0, p.argmax(1) == 0, **options),
     "auc": lambda y, p, **options: metrics.roc_auc_score(y, p, multi_class="ovr", **options),
 }
 
@@ -75,9 +76,9 @@ def test_a_perfect_score_on_few_rows_is_not_certain():
 def test_a_difference_is_told_from_chance():
     target, weak = sample("rmse", 400, 0)
     as_weak, strong = (target + np.random.default_rng(5).normal(size=400) / skill for skill in (1.5, 2))
-    low, high = target_for("rmse", weak).difference(weak, as_weak, Truth(target), None)
+    low, high = target_for("rmse", weak).difference(weak, as_weak, Truth(target))
     assert low < 0 < high
-    assert target_for("rmse", weak).difference(weak, strong, Truth(target), None)[0] > 0
+    assert target_for("rmse", weak).difference(weak, strong, Truth(target))[0] > 0
 
 
 @pytest.mark.parametrize("metric", METRICS)

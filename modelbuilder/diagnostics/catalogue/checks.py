@@ -90,7 +90,7 @@ CLASSES_IMBALANCED = warning(
     "class-imbalance",
     "One class outweighs the rest",
     "{share:.1%} of the rows have {commonest:quoted} in {column:quoted}, so always guessing it already looks accurate.",
-    "If the other classes matter most, give all classes equal weight, and judge by balanced F1 or ranking.",
+    "Unless you name a metric, the model is judged by how well it finds the rest, with a threshold that suits them.",
     "With one very common class, accuracy says little, and a model can learn to overlook the others.",
     {"share": 0.97, "commonest": "no", "column": "fraud"},
 )

@@ -42,8 +42,7 @@ NO_BETTER_THAN_GUESSING = warning(
     "no-better-than-guessing",
     "No better than guessing",
     "The best model is not clearly better than guessing.",
-    "Add columns that bear on the label, or more rows, and check that the right label is chosen. If one class is "
-    "rare, judge by the auc metric.",
+    "Add columns that bear on the label, or more rows, and check that the right label is chosen.",
     "On the held-out rows, the model's lead over a constant guess is small enough to be chance. Either the columns "
     "say little about the label, or there are too few rows to tell.",
 )

@@ -136,7 +136,10 @@ class ProjectSummary(DescribedResult):
     def for_scripts(self) -> dict[str, Any]:
         fields = super().for_scripts()
         if self.model:
-            fields["model"] = self.model.model_dump(exclude={"crossfit", "test_score_at_half"})
+            hidden = {"crossfit", "test_score_at_half", "automatic_rule"}
+            fields["model"] = self.model.model_dump(
+                exclude=hidden if self.model.parts else {*hidden, "headline", "parts"}
+            )
             fields["models"] = [model.model_dump(include={"id", "name", "score"}) for model in self.models]
             fields["trials"] = [trial.model_dump(include=_TRIAL_FIELDS_SHOWN) for trial in self.trials]
         return fields

@@ -1,5 +1,6 @@
 """The class of interest and the threshold, which hold in every score, in every view, and in the graph that ships."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,35 +14,44 @@ CLASSES_LISTED = 20
 
 
 @dataclass(frozen=True)
-class Threshold:
-    """Predicts the `flagged` one of two classes once its probability reaches `probability`."""
+class ThresholdDecision:
+    """Predicts a class once its probability reaches its threshold, and otherwise the likeliest of the rest."""
 
-    probability: float
-    flagged: int = 1
+    thresholds: np.ndarray  # One for each class, and NaN for a class that has none.
 
     @classmethod
-    def of(cls, run: RunRecord) -> "Threshold | None":
-        if run.threshold is None or not run.classes or run.threshold_class is None:
-            return None
-        return cls(run.threshold, run.classes.index(run.threshold_class))
+    def of(cls, classes: list[str], thresholds: Mapping[str, float]) -> "ThresholdDecision | None":
+        return cls(np.array([thresholds.get(name, np.nan) for name in classes])) if thresholds else None
 
     def decide(self, probabilities: np.ndarray) -> np.ndarray:
         """Return the code of each row's class."""
-        reached = probabilities[:, self.flagged].astype(np.float64) >= self.probability
-        return np.where(reached, self.flagged, 1 - self.flagged)
+        least, lead = self._least_and_lead()
+        return np.where(probabilities >= least, probabilities + lead, -1.0).argmax(axis=1)
 
     def emit(self, graph: Graph, probabilities: str) -> str:
         """Add `decide` to the graph, and return its tensor of int64 [rows, 1]."""
-        own = graph.op("Gather", probabilities, [self.flagged], axis=1)
-        reached = graph.op("GreaterOrEqual", own, np.float64(self.probability))
-        return graph.op("Where", reached, self.flagged, 1 - self.flagged)
+        least, lead = self._least_and_lead()
+        reached = graph.op("GreaterOrEqual", probabilities, least)
+        standing = graph.op("Where", reached, graph.op("Add", probabilities, lead), np.float64(-1))
+        return graph.op("ArgMax", standing, axis=1)
+
+    def _least_and_lead(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the least probability of each class, and the lead over the others that it has from there on."""
+        return np.nan_to_num(self.thresholds), 2.0 * ~np.isnan(self.thresholds)
 
 
 def set_threshold(record: RunRecord, threshold: float) -> None:
     if record.threshold_class is None or not 0 <= threshold <= 1:
         advice = "A threshold lies between 0 and 1, and needs a label with two classes."
         raise SETTING_INVALID.error(value=threshold, setting="the threshold", advice=advice)
-    record.threshold = None if threshold == 0.5 else threshold
+    record.threshold = None if threshold == 0.5 and not record.decides_automatically else threshold
+
+
+def use_automatic_threshold(record: RunRecord, given: float | None) -> None:
+    if given is not None:
+        advice = "Give either a threshold or --auto-threshold."
+        raise SETTING_INVALID.error(value=given, setting="the threshold", advice=advice)
+    record.threshold, record.decides_automatically = None, True
 
 
 def name_positive(record: RunRecord, name: str) -> None:
@@ -63,6 +73,11 @@ def inherit_threshold(record: RunRecord, earlier: RunRecord) -> None:
     spelt = {name: name if name in classes else rule.category(name) for name in earlier.classes or ()}
     if earlier.positive_named and (positive := spelt.get(earlier.positive or "")) in classes:
         record.positive, record.positive_named = positive, True
+    if (
+        earlier.decides_automatically
+        and earlier.settings.training.metric == record.settings.training.metric is not None
+    ):
+        record.decides_automatically = True
     if earlier.threshold is not None and sorted(spelt.values()) == sorted(classes):
         same_side = spelt.get(earlier.threshold_class or "") == record.threshold_class
         record.threshold = earlier.threshold if same_side else round(1 - earlier.threshold, 12)

@@ -37,6 +37,13 @@ METRICS = (
         follows_decision=True,
     ),
     _share(
+        "f1",
+        "Finding one class (F1)",
+        "How well the class of interest, or else the smallest class, is found without false alarms.",
+        "Scores {score} at finding one class without false alarms; guessing the commonest class scores {baseline}.",
+        follows_decision=True,
+    ),
+    _share(
         "auc",
         "Ranking (AUC)",
         "How often a row of a class is ranked above a row that is not of it: 100% is perfect, 50% is guessing.",
@@ -74,7 +81,9 @@ def describe_run(run: "RunRecord") -> Description:
     details, facts, phrase = describe_data(run)
     if run.positive is not None:
         details, facts = {**details, "positive": run.positive}, [*facts, ("Of interest", run.positive)]
-    if run.threshold is not None:
-        details = {**details, "threshold": run.threshold, "threshold_class": run.threshold_class}
-        facts = [*facts, ("Threshold", f'{run.threshold} for "{run.threshold_class}"')]
+    if thresholds := run.thresholds():
+        automatic = run.threshold is None
+        details = {**details, **run.threshold_fields(), **({"auto_threshold": True} if automatic else {})}
+        words = ", ".join(f'{each} for "{name}"' for name, each in thresholds.items())
+        facts = [*facts, ("Threshold", f"{words} (automatic)" if automatic else words)]
     return Description(details, facts, phrase)

@@ -11,11 +11,11 @@ from modelbuilder.analysis.row_model import EvaluatedRowModel, within
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.presentation.figures import Heading, RowSelection, Table
 from modelbuilder.presentation.try_it import Answer
+from modelbuilder.targets.classes.small import FEW_OF_A_CLASS
 from modelbuilder.targets.classes.target import ClassesTarget
 
 SMALLEST_PROBABILITY = 1e-6
 CLASSES_SHOWN = 4
-FEW_OF_A_CLASS = 10
 
 
 class EvaluatedClasses(EvaluatedRowModel):
@@ -70,7 +70,8 @@ class EvaluatedClasses(EvaluatedRowModel):
     def answer(self, outputs: Mapping[str, Any]) -> Answer:
         probabilities, rule = outputs[self.predicted_output], self.record.rule_in_words
         top = [(self.classes[code], float(probabilities[code])) for code in np.argsort(-probabilities)[:CLASSES_SHOWN]]
-        return Answer(prediction=str(outputs["prediction"]), detail=rule and f"Your threshold: {rule}.", classes=top)
+        detail = rule and f"{'Automatic' if self.record.threshold is None else 'Your'} threshold: {rule}."
+        return Answer(prediction=str(outputs["prediction"]), detail=detail, classes=top)
 
     def answer_strengths(self, predicted: np.ndarray) -> np.ndarray:
         return predicted[:, self.target.decide(predicted[:1], self.target.decision)[0]]
@@ -84,6 +85,16 @@ class EvaluatedClasses(EvaluatedRowModel):
             (Heading(title="Actual"), [self.classes[code] for code in self.labels[positions]]),
             (Heading(title="Predicted"), [self.classes[code] for code in self.decided[positions]]),
             (Heading(title="Confidence", style="percent"), self.confidence[positions]),
+        ]
+
+    def remarks(self) -> list[str]:
+        if not (parts := self.model.parts):
+            return []
+        found, real = (" to ".join(f"{end:.0%}" for end in parts[name].interval) for name in ("recall", "precision"))
+        name, flags = self.classes[self.target.sought], (self.decided == self.target.sought).any()
+        return [
+            f'Expect it to find {found} of the "{name}" rows'
+            + (f", and {real} of its alarms to be real." if flags else ".")
         ]
 
     def limits(self) -> list[str]:

@@ -24,6 +24,14 @@ def _macro_f1(labels: np.ndarray, chosen: np.ndarray, weights: np.ndarray) -> Es
     return f1.sum() / present, pulls * len(labels) / present
 
 
+def _f1(member: np.ndarray, flagged: np.ndarray, weights: np.ndarray) -> Estimate:
+    """Unlike the others, this takes masks: of one class's rows, and of the rows that were predicted to be of it."""
+    twice_hit, counted = 2.0 * (member & flagged), member * 1.0 + flagged
+    size = weights @ counted or 1.0
+    value = weights @ twice_hit / size
+    return value, (twice_hit - value * counted) * len(member) / size
+
+
 def _auc(labels: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> Estimate:
     """A row of a class that the model cannot name loses all its comparisons."""
     known = labels < predicted.shape[1]
@@ -59,5 +67,6 @@ FORMULAS: dict[str, Formula] = {
     "accuracy": lambda labels, chosen, weights: weighted_mean((chosen == labels) * 1.0, weights),
     "log-loss": _log_loss,
     "macro-f1": _macro_f1,
+    "f1": _f1,
     "auc": _auc,
 }

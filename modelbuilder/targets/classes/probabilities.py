@@ -38,10 +38,13 @@ def threshold(evaluated: EvaluatedClasses, request: ViewRequest) -> View:
     def flagged(cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return positive.weight_from(cuts), negative.weight_from(cuts)
 
-    found, false_alarms = flagged(np.arange(101) / 100)
+    record, chosen = evaluated.record, evaluated.record.thresholds()
+    current = _percent_for(flagged_class, chosen) if chosen else 50
+    rule = evaluated.model.automatic_rule
+    automatic = (_percent_for(flagged_class, rule) if rule else 50) if record.decides_automatically else None
+    percents = list(dict.fromkeys([*range(101), current, automatic or 50]))
+    found, false_alarms = flagged(np.array(percents) / 100)
     f1 = found / np.maximum(found + false_alarms + positive.weight, 1e-300)
-    decision = evaluated.target.decision
-    current = 0.5 if decision is None else decision.probability
     thresholds = Thresholds(
         classes=evaluated.classes,
         flagged_class=flagged_class,
@@ -49,8 +52,10 @@ def threshold(evaluated: EvaluatedClasses, request: ViewRequest) -> View:
         negatives=negative.weight,
         found=found.tolist(),
         false_alarms=false_alarms.tolist(),
-        current=round(100 * (current if decision is None or decision.flagged == evaluated.positive else 1 - current)),
-        balanced=1 + int(f1[1:-1].argmax()),
+        percents=percents,
+        current=current,
+        balanced=1 + int(f1[1:100].argmax()),
+        automatic=automatic,
     )
     # Cuts come from both classes, so that the curves stay smooth where one of them is rare.
     steps = np.linspace(0, 1, CURVE_POINTS // 2)
@@ -88,6 +93,12 @@ def threshold(evaluated: EvaluatedClasses, request: ViewRequest) -> View:
         figures=[roc, precision_recall],
         thresholds=thresholds,
     )
+
+
+def _percent_for(name: str, thresholds: dict[str, float]) -> float:
+    """Return the one threshold between two classes, told from the side of this class."""
+    ((about, threshold),) = thresholds.items()
+    return round(100 * (threshold if about == name else 1 - threshold), 10)
 
 
 def calibration(evaluated: EvaluatedClasses, request: ViewRequest) -> View:

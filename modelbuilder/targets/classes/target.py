@@ -1,20 +1,33 @@
 """Scores, blends and outputs for a label that is one of several classes."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.diagnostics.catalogue.classes import CLASS_NOT_JUDGED, CLASSES_OVERLOOKED
 from modelbuilder.engine.export_contents import CardText
 from modelbuilder.engine.held_out import Truth
+from modelbuilder.engine.selector import Z_BEATS_GUESSING
 from modelbuilder.engine.stored_run import StoredRun
+from modelbuilder.engine.target import Estimate, Score
 from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.runtime.schema import Output
+from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.targets.blending import Blender
-from modelbuilder.targets.classes.decision import Threshold, inherit_threshold, name_positive, set_threshold
+from modelbuilder.targets.classes import small, verdicts
+from modelbuilder.targets.classes.decision import (
+    ThresholdDecision,
+    inherit_threshold,
+    name_positive,
+    set_threshold,
+    use_automatic_threshold,
+)
 from modelbuilder.targets.classes.formulas import FORMULAS
 from modelbuilder.targets.summed import SummedTarget, TrainingLabels
 from modelbuilder.trainers.contract import SOFTMAX
@@ -22,6 +35,8 @@ from modelbuilder.trainers.objectives import Softmax, log_softmax
 
 _MOST_CODES = 200_000
 _CLASSES_LISTED = 30
+_OF_TWO = '"threshold_class" once its probability reaches "threshold", and otherwise the other class.'
+_OF_SEVERAL = 'The likeliest class that reaches its entry in "thresholds", or else the likeliest that has no entry.'
 
 
 class SoftmaxBlender(Blender):
@@ -46,10 +61,17 @@ class ClassesTarget(SummedTarget):
 
     predicted_output = "probabilities"
     formulas = FORMULAS
+    finding_codes = (CLASS_NOT_JUDGED.code, CLASSES_OVERLOOKED.code)
 
     @property
     def classes(self) -> list[str]:
         return self.record.classes or []
+
+    @property
+    def sought(self) -> int:
+        """The code of the class that the metric f1 is about: the class of interest, or else the smallest."""
+        positive = self.record.positive
+        return int(self.held.constants["guess"].argmin()) if positive is None else self.classes.index(positive)
 
     @staticmethod
     def training_labels(
@@ -76,11 +98,41 @@ class ClassesTarget(SummedTarget):
     def blender(self, positions: np.ndarray) -> Blender:
         return SoftmaxBlender(self.held.labels[positions], self.held.loss_weights[positions])
 
-    @property
-    def decision(self) -> Threshold | None:
-        return Threshold.of(self.record)
+    def suit_the_labels(self) -> None:
+        record, training = self.record, self.record.settings.training
+        if training.metric is None:
+            record.metric = small.suited_metric(record, self.held.constants["guess"]) or record.metric
+        # Equal weights are the user's own way to find small classes.
+        wanted = training.metric is None and not training.balance_classes
+        if training.metric == "f1" or (wanted and (record.metric == "f1" or len(self.classes) > 2)):
+            record.decides_automatically = True
 
-    def decide(self, predicted: np.ndarray, decision: Threshold | None) -> np.ndarray:
+    def fit_rule(self, predicted: np.ndarray, truth: Truth) -> dict[str, float]:
+        thresholds = small.fit_thresholds(self.record, predicted, truth, self.sought)
+        return {self.classes[code]: each for code, each in thresholds.items()}
+
+    def decision_for(self, automatic_rule: Mapping[str, float], with_choices: bool = True) -> ThresholdDecision | None:
+        chosen = with_choices and self.record.threshold is not None
+        return ThresholdDecision.of(self.classes, self.record.thresholds() if chosen else automatic_rule)
+
+    def beats_guessing(self, predicted: np.ndarray, truth: Truth, z: float) -> bool:
+        """A good ranking is skill, even if the commonest class is the likeliest in every row."""
+        # F1 is no test of skill: naming a small class at random already scores more than never naming it.
+        metric = "log-loss" if self.record.metric == "log-loss" else "accuracy"
+        if self.leads(predicted, self.guess(truth), truth, (None, None), z, metric):
+            return True
+        return verdicts.ranks_beyond_chance(self.evaluate(predicted, truth, "auc"), truth, z)
+
+    def findings(self, predicted: np.ndarray, truth: Truth) -> list[Diagnostic]:
+        overlooked = small.overlooked_classes(self.decide(predicted, self.decision), truth)
+        # The user's own threshold needs no comment, and a model that only guesses has its own warning.
+        if overlooked and (
+            self.record.threshold is not None or not self.beats_guessing(predicted, truth, Z_BEATS_GUESSING)
+        ):
+            overlooked = []
+        return list(verdicts.class_findings(self.record, truth, overlooked))
+
+    def decide(self, predicted: np.ndarray, decision: ThresholdDecision | None) -> np.ndarray:
         return decision.decide(predicted) if decision else predicted.argmax(axis=1)
 
     def confusion(self, predicted: np.ndarray, truth: Truth) -> np.ndarray:
@@ -91,23 +143,25 @@ class ClassesTarget(SummedTarget):
 
     @classmethod
     def choose(cls, record: RunRecord, choices: Mapping[str, Any]) -> bool:
-        before = Threshold.of(record)
+        before, positive = (record.thresholds(), record.decides_automatically), record.positive
         if "positive" in choices:
             name_positive(record, choices["positive"])
-        if "threshold" in choices:
+        if choices.get("auto_threshold"):
+            use_automatic_threshold(record, choices.get("threshold"))
+        elif "threshold" in choices:
             set_threshold(record, choices["threshold"])
-        return Threshold.of(record) != before
+        about_another_class = record.metric == "f1" and record.positive != positive
+        return about_another_class or (record.thresholds(), record.decides_automatically) != before
 
     @classmethod
     def inherit_choices(cls, record: RunRecord, earlier: RunRecord) -> None:
         inherit_threshold(record, earlier)
 
     def emit(self, graph: FeatureGraph, scores: str, run: StoredRun, model: ModelRecord) -> dict[Output, str]:
-        op, threshold = graph.op, self.decision
+        op, threshold = graph.op, self.decision_for(model.automatic_rule)
         probabilities = op("Softmax", graph.cast(scores, np.float64), axis=1)
         decided = threshold.emit(graph, probabilities) if threshold else op("ArgMax", probabilities, axis=1)
-        by_threshold = '"threshold_class" once its probability reaches "threshold", and otherwise the other class.'
-        rule = by_threshold if threshold else "The likeliest class."
+        rule = (_OF_TWO if len(self.classes) == 2 else _OF_SEVERAL) if threshold else "The likeliest class."
         prediction = Output("prediction", "string", rule, score_prefix="probability:")
         confidence = Output("confidence", "double", "The probability of the predicted class.", is_share=True)
         each_class = Output(
@@ -128,9 +182,9 @@ class ClassesTarget(SummedTarget):
         record, classes, labels, scores = self.record, self.classes, self.held.labels, []
         shares = np.bincount(labels, minlength=len(classes)) / len(labels)
         rows = [(classes[code], f"{shares[code]:.1%}") for code in np.argsort(-shares, kind="stable")[:_CLASSES_LISTED]]
-        if record.threshold is not None:
-            rule = f'"{record.threshold_class}" is predicted from a probability of {record.threshold:.4g}'
-            scores = [f"{rule}, and the scores above are with that threshold."]
+        for name, threshold in record.thresholds().items():
+            rule = f'"{name}" is predicted from a probability of {threshold:.4g}'
+            scores.append(f"{rule}, and the scores above are with that threshold.")
         return CardText(
             scores=scores,
             data=[f"schema.json lists all {len(classes)} classes."] if len(classes) > len(rows) else [],
@@ -138,6 +192,19 @@ class ClassesTarget(SummedTarget):
             limits=["It always answers with one of its classes, even for a row that belongs to none."],
             reveals=["It names every class, however rare, because those are its answers."],
         )
+
+    def _score(self, traits: Metric, predicted: np.ndarray, truth: Truth, decision: Any) -> Score:
+        if traits.name != "f1":
+            return super()._score(traits, predicted, truth, decision)
+        baseline = self._estimate(traits, self.guess(truth), truth, None)[0]
+        member, flagged = truth.labels == self.sought, self.decide(predicted, decision) == self.sought
+        return verdicts.finding_score(self.classes[self.sought], member, flagged, truth, baseline)
+
+    def _estimate(self, metric: Metric, predicted: np.ndarray, truth: Truth, decision: Any) -> Estimate:
+        if metric.name == "f1":
+            truth = replace(truth, labels=truth.labels == self.sought)
+            predicted, metric = self.decide(predicted, decision) == self.sought, replace(metric, follows_decision=False)
+        return super()._estimate(metric, predicted, truth, decision)
 
     @cached_property
     def _codes(self) -> dict[str, int]:

@@ -35,7 +35,7 @@ def assemble(run: StoredRun, model: ModelRecord, fold: int | None = None, featur
         inputs=graph.inputs,
         classes=record.classes,
         dialect=record.data_format,
-        details={"positive": record.positive, "threshold": record.threshold, "threshold_class": record.threshold_class},
+        details={"positive": record.positive, **record.threshold_fields(model)},
     )
     onnx = graph.finish({output.name: (tensor, *_type_and_shape(output)) for output, tensor in outputs.items()})
     return graph_bundle(onnx, schema, graph.files)

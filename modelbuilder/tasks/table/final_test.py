@@ -56,7 +56,7 @@ class TableTest(FinalTest):
         labelled.add(self.values, GraphRunner(run.bundle()).run(self.values), self.row_numbers)
         if judged := labelled.score():
             model.test_score, model.test_coverage = judged.score.value, judged.coverage
-            if run.record.threshold_class is not None:  # Another threshold will need the rows judged again.
+            if run.record.classes:  # Another rule of decision will need the rows judged again.
                 rows = {"labels": judged.truth.labels, "weights": judged.truth.shares, "predicted": judged.predicted}
                 groups[f"test/{model.id}"] = rows
         return groups, [_about_the_test_data(finding) for finding in labelled.findings()]

@@ -133,6 +133,8 @@ def file_score(run: RunRecord, judged: ScoreOnRows) -> FileScore:
         f"({' to '.join(map(metric.show, score.interval))}).",
         f"In the validation of {run.name} it was {metric.show(model.score)}{rule}.",
     ]
+    if score.headline:
+        sentences.insert(1, score.headline)
     if (weight := run.settings.column_for("weight")) and not judged.weighted:
         sentences.append(f'There rows counted by their weight in "{weight}", which this file lacks.')
     if judged.coverage is not None:

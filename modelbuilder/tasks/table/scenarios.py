@@ -18,6 +18,7 @@ _OTHER_ROLES = (
 _PROBABILITIES = Option("probabilities", "", "add a column for each class", bool, default=False)
 _POSITIVE = Option("positive", "CLASS", "the class of interest, whose probability is always written")
 _THRESHOLD = Option("threshold", "P", "predict the --positive class, or else the second of two, from P up", float)
+_AUTOMATIC = Option("auto_threshold", "", "work out the threshold that suits a small class, for each model", bool)
 
 REGRESSION = Scenario(
     name="regression",
@@ -50,7 +51,7 @@ CLASSIFICATION = replace(
     metrics=classes.METRICS,
     describe_data=classes.describe_data,
     describe_run=classes.describe_run,
-    choose_options=(_THRESHOLD, _POSITIVE),
+    choose_options=(_THRESHOLD, _AUTOMATIC, _POSITIVE),
     train_choose_options=(_POSITIVE._replace(help=f"{_POSITIVE.help} (default: the rarer of two)"),),
     predict_options=(_PROBABILITIES,),
     ignores=(),

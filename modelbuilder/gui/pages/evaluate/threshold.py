@@ -13,7 +13,7 @@ _PAUSE_MILLISECONDS = 700  # Key presses and turns of the wheel that come closer
 
 
 class ThresholdSlider(QWidget):
-    moved = Signal(int)  # By the user, or by Undo.
+    moved = Signal(float)  # By the user, or by Undo.
 
     def __init__(self, session: WindowSession, thresholds: Thresholds) -> None:
         super().__init__()
@@ -27,9 +27,13 @@ class ThresholdSlider(QWidget):
         self._percent = label(look="strong", wrap=False)
         self._percent.setMinimumWidth(5 * GRID)
         low, high = (label(words, "small", wrap=False) for words in ("Find more", "Fewer false alarms"))
-        best = button(f"Best balance ({thresholds.balanced}%)", lambda: self._use(thresholds.balanced))
-        default = button("Default (50%)", lambda: self._use(50))
-        self.setLayout(row(low, self.slider, high, self._percent, best, default, spacing=12))
+        if (automatic := thresholds.automatic) is None:
+            best = button(f"Best balance ({thresholds.balanced}%)", lambda: self._use(thresholds.balanced))
+            offers = [best, button("Default (50%)", lambda: self._use(50))]
+        else:  # With a small class the measured peak is partly luck, so it is not offered.
+            rule = ThresholdRule(self._flagged, round(automatic / 100, 12), automatic=True)
+            offers = [button(f"Automatic ({automatic:.4g}%)", lambda: choose_rule(session, rule))]
+        self.setLayout(row(low, self.slider, high, self._percent, *offers, spacing=12))
         session.changed.connect(self.refresh)
 
     def refresh(self) -> None:
@@ -42,7 +46,7 @@ class ThresholdSlider(QWidget):
         with QSignalBlocker(self.slider):
             self.slider.setValue(round(percent))
         self._percent.setText(f"{percent:.4g}%")
-        self.moved.emit(round(percent))
+        self.moved.emit(percent)
 
     def _move(self, percent: int) -> None:
         self._step = self._use(percent, continuing=self._step)

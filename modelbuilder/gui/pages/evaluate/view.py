@@ -227,7 +227,7 @@ class ViewTab(QWidget):
             self.choice.setAccessibleName(choice.title)
             self.choice.offer(list(enumerate(choice.options)), choice.current)
 
-    def _show_threshold(self, thresholds: Thresholds, percent: int) -> None:
+    def _show_threshold(self, thresholds: Thresholds, percent: float) -> None:
         if not self.charts:  # The view is being worked out again.
             return
         self.words.setText(thresholds.in_words(percent))

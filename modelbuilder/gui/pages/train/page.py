@@ -142,7 +142,7 @@ class TrainPage(Page):
         self.verdict.setVisible(model is not None)
         if run is None or model is None:
             return
-        words = run.declared_metric().in_words(model.score, model.baseline)
+        words = model.in_words(run.declared_metric())
         if self._training.busy:
             self.verdict.say("note", words, f"Best so far: {model.name}")
         elif self.session.state.stale:
