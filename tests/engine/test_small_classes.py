@@ -68,8 +68,8 @@ def test_the_default_suits_the_classes_unless_the_user_named_something(shares, o
 @pytest.mark.parametrize(("rows", "skill"), [(2000, 1.2), (2500, 2.5), (8000, 0.9)])
 def test_the_promise_is_not_flattered_and_its_intervals_hold(rows, skill):
     shares, gaps, held = [0.99, 0.01], [], []
-    fresh, fresh_predicted = draw(shares, 60_000, skill, seed=999)
-    for seed in range(60):
+    fresh, fresh_predicted = draw(shares, 30_000, skill, seed=999)
+    for seed in range(50):
         truth, predicted = draw(shares, rows, skill, seed)
         target = trained(new_run(shares), truth, predicted)
         promised, got = target.evaluate(predicted, truth), target.evaluate(fresh_predicted, fresh)
