@@ -52,7 +52,7 @@ def test_the_promise_holds_in_a_scored_file(job, path):
         assert model["parts"][name]["interval"][0] < got < model["parts"][name]["interval"][1]
     assert labelled.score == pytest.approx(model["test_score"]) and '"fraud" rows' in labelled.words
     assert "no-better-than-guessing" not in [each.code for each in job.diagnostics]
-    offered = threshold(open_evaluated(path), ViewRequest()).thresholds
+    offered = threshold(open_evaluated(path), ViewRequest(job)).thresholds
     assert offered.recall(offered.automatic) == pytest.approx(model["parts"]["recall"]["score"])
 
 
