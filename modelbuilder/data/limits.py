@@ -34,12 +34,22 @@ UNPACKED_BYTES = Limit(16_000_000_000, "bytes once unpacked", _FEWER_ROWS)
 PACKING_RATIO = Limit(500, "unpacked bytes for each packed one", "If it really is a table, unpack it first.")
 DOCUMENT_BYTES = Limit(2_000_000_000, "bytes in one workbook or JSON document", "Save it as CSV or JSON Lines.")
 SHEET_CELLS = Limit(100_000_000, "cells between a sheet's corners", "Delete stray cells far from the table.")
+SPARSENESS = Limit(
+    100, "cells for each value that it holds", "Keep the commonest keys or columns, or put the rare ones in one list."
+)
 JSON_DEPTH = Limit(64, "levels of nesting", "Flatten the records.")
 
 _ALWAYS_UNPACKED = 100_000_000
+_ALWAYS_SPREAD_OUT = 10_000_000
 
 
 def check_unpacking(unpacked: int, packed: int) -> None:
     UNPACKED_BYTES.check(unpacked)
     if unpacked > _ALWAYS_UNPACKED:
         PACKING_RATIO.check(unpacked // max(packed, 1))
+
+
+def check_sparseness(cells: int, given: int) -> None:
+    """Refuse a small file that stands for a vast table, by leaving out nearly all of its cells."""
+    if cells > _ALWAYS_SPREAD_OUT:
+        SPARSENESS.check(cells // max(given, 1))

@@ -13,7 +13,8 @@ from modelbuilder.gui import preferences
 from modelbuilder.gui.dialogs.question import ask
 
 DATA_FILES = (
-    "Tables (*.csv *.tsv *.txt *.dat *.gz *.xlsx *.xlsm *.xls *.ods *.parquet *.json *.jsonl *.ndjson "
+    "Tables (*.csv *.tsv *.txt *.tab *.dat *.data *.gz *.zip *.xlsx *.xlsm *.xlsb *.xls *.ods *.htm *.html *.xml "
+    "*.parquet *.pq *.json *.jsonl *.ndjson *.geojson *.arff *.dta *.sav *.zsav *.por *.sas7bdat *.xpt "
     "*.db *.sqlite *.sqlite3);;All files (*)"
 )
 TABLE_FILES = "CSV (*.csv *.txt);;Excel (*.xlsx);;Parquet (*.parquet *.pq)"

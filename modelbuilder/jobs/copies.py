@@ -53,15 +53,15 @@ def renew_copies(
 
 def _files_to_copy(job: Job, store: ProjectStore, source: Source, runs: Sequence[RunRecord]) -> Files:
     from modelbuilder.data.data_files import data_files
-    from modelbuilder.data.reading.sources import source_hash, source_type
+    from modelbuilder.data.reading.sources import is_kept_as_extract, source_hash, source_type
     from modelbuilder.data.reading.sources.folder import files_to_keep
 
     path = Path(source.path or "")
     if named := data_files(source, store.settings()):
         return {f"{path.name}/{name}": file for name, file in named.items()}
-    if (kind := source_type(source)) == "folder":
+    if source_type(source) == "folder":
         return files_to_keep(path, source.encoding, job.scratch)
-    if kind not in ("database", "workbook"):
+    if not is_kept_as_extract(source):
         return {path.name: path}
     held = extracts_in(store.copied_names(source))
     extracts: dict[str, Files] = {key: dict.fromkeys(names) for key, names in held.items()}

@@ -15,6 +15,7 @@ _OPTIONS = re.compile(
 _AFTER_USER = re.compile(r"^([^/]+://?(?!/)[^:/]*):.*(?=@)", re.DOTALL)
 # A password runs to the last "@", unless that is part of a password that is given as an option.
 _PASSWORD = r"(?P<password>(?:(?![?&;](?i:\w*(?:password|passwd|pwd))=).)*)"
+_LOGIN_OPTION = re.compile(r"(?<=[?&])(?:password|passwd|pwd)=([^&]*)&?", re.IGNORECASE)
 _URL = re.compile(rf"(?P<start>[a-z][\w+]+://)(?:(?P<user>[^:/]*):{_PASSWORD}(?=@))?(?P<rest>.*)", re.DOTALL)
 
 
@@ -29,4 +30,7 @@ def split_address(text: str) -> tuple[str | None, str | None]:
     """Return a database's URL without the user's password, and that password. Either is None if there is none."""
     if not (url := _URL.fullmatch(text)):
         return None, None
-    return url["start"] + (url["user"] or "") + url["rest"], unquote(url["password"] or "") or None
+    rest, password = url["rest"], url["password"]
+    if option := _LOGIN_OPTION.search(rest):
+        rest, password = (rest[: option.start()] + rest[option.end() :]).rstrip("?&"), option[1] or password
+    return url["start"] + (url["user"] or "") + rest, unquote(password or "") or None

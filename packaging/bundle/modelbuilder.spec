@@ -111,8 +111,8 @@ UNUSED_FILES += models_of_pictures_and_sound(loaded)
 standard = [name for name in sys.stdlib_module_names if not name.startswith("_") and find_spec(name)]
 # Jobs, tasks, targets and trainers are named only in strings. A package that fails to import must not be skipped.
 by_name = [*collect_submodules("modelbuilder", on_error="raise"), *loaded, *standard, "numba._devicearray", "psycopg"]
-# chardet is compiled, so its own imports cannot be followed either.
-by_name += collect_submodules("chardet")
+# These are compiled, so their own imports cannot be followed either.
+by_name += [*collect_submodules("chardet"), *collect_submodules("pyreadstat")]
 by_name += [file.name.partition(".")[0] for file in files("chardet") if "__mypyc" in file.name]
 analysis = Analysis(
     [HERE / "entry.py"],
@@ -125,7 +125,6 @@ analysis = Analysis(
         *collect_data_files("kernels", includes=["**/*.json"]),  # transformers cannot load a model without them.
         # Each library's version and licence.
         *(entry for entry in copy_metadata("modelbuilder", recursive=True) if not entry[1].startswith("modelbuilder")),
-        *copy_metadata("psycopg"),
     ],
     # A mode also holds for sub-packages. Exports copy predictors' source, and numba keeps kernels beside theirs.
     module_collection_mode={

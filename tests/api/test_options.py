@@ -65,6 +65,10 @@ def test_a_misspelt_option_is_a_type_error():
     [
         ("postgresql://ann:p%40ss:w@rd@localhost:5432/shop", "postgresql://ann@localhost:5432/shop", "p@ss:w@rd"),
         ("postgresql+psycopg://ann@localhost:5432/shop", "postgresql+psycopg://ann@localhost:5432/shop", None),
+        ("postgresql://ann:p@ss:/x@db:5432/sales", "postgresql://ann@db:5432/sales", "p@ss:/x"),
+        ("postgresql://ann@db/a?password=a%20b&sslmode=require", "postgresql://ann@db/a?sslmode=require", "a b"),
+        ("postgresql://db:5432/a?user=ann&password=s3@cret", "postgresql://db:5432/a?user=ann", "s3@cret"),
+        ("sqlite:///C:/a@b.db", "sqlite:///C:/a@b.db", None),
         ("sqlite:////data/a:b@c.db", "sqlite:////data/a:b@c.db", None),
     ],
 )
@@ -82,4 +86,3 @@ def test_a_fix_is_said_as_options():
 def test_an_address_in_place_of_a_path_loses_its_password():
     settings = settings_from({"test": Path("postgresql://ann:s3cret@db/a")}, "PostgreSQL://ann:s3cret@db/a")
     assert "s3cret" not in repr(settings)
-    assert split_address("postgresql://db:5432/a?password=s3@cret")[1] is None

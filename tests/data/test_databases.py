@@ -3,12 +3,14 @@ import shutil
 import socket
 import sqlite3
 import subprocess
+import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+import modelbuilder
 from modelbuilder.data.interpreting.dataset import load_dataset
 from modelbuilder.data.reading.sources import list_parts, source_hash
 from modelbuilder.locations import user_folder
@@ -75,6 +77,37 @@ def test_what_cannot_be_found(sqlite, tmp_path):
             load_dataset(Source(database=address))
 
 
+@pytest.mark.parametrize(
+    ("query", "cells"),
+    [
+        ("SELECT value FROM json_each('[4, 5]')", ["4", "5"]),
+        ("SELECT body FROM notes WHERE notes MATCH 'leak'", ["a leak"]),
+        ("SELECT 'a' AS t; -- the end", ["a"]),
+        ("SELECT 'a' AS t /* it's */ ;; /* the; end */\n-- and; more\n", ["a"]),
+        ("SELECT 'a;--' AS t", ["a;--"]),
+        ("SELECT 'a' AS t -- one;\nUNION SELECT 'b';", ["a", "b"]),
+        ("SELECT CAST(x'4bf66c6e' AS TEXT) AS t UNION ALL SELECT 'Köln'", ["Köln", "Köln"]),
+    ],
+)
+def test_queries_as_people_write_them(tmp_path, query, cells):
+    with closing(sqlite3.connect(path := tmp_path / "notes.db")) as connection, connection:
+        connection.execute("CREATE VIRTUAL TABLE notes USING fts5(body)")
+        connection.execute("INSERT INTO notes VALUES ('a leak'), ('the rent')")
+    before = path.read_bytes()
+    assert load_dataset(Source(path=str(path), query=query)).columns[0].cells() == cells
+    assert (list_parts(Source(path=str(path))), path.read_bytes()) == (["notes"], before)
+
+
+@pytest.mark.parametrize(
+    ("scheme", "module", "package"), [("mysql", "MySQLdb", "PyMySQL"), ("mssql", "pyodbc", "pyodbc")]
+)
+def test_a_missing_driver_is_named(monkeypatch, scheme, module, package):
+    monkeypatch.setitem(sys.modules, module, None)
+    with refused("database-unreachable") as caught:
+        list_parts(Source(database=f"{scheme}:///sales"))
+    assert module in caught[0].message and f'pip install "{package}"' in caught[0].help
+
+
 @pytest.fixture(scope="module")
 def postgres():
     """The address, without its password, of a real server of this module's own."""
@@ -104,6 +137,15 @@ def postgres():
                 db.cursor().executemany(f"INSERT INTO {QUOTED.replace('%', '%%')} VALUES (%s, %s, %s, %s)", flats()[1:])
                 db.execute("CREATE SCHEMA old; CREATE TABLE old.keyed (n int PRIMARY KEY); CREATE SEQUENCE tickets")
                 db.execute("INSERT INTO old.keyed VALUES (3), (1), (2)")
+                db.execute("CREATE MATERIALIZED VIEW old.counted AS SELECT count(*) FROM old.keyed")
+            login = {"host": "127.0.0.1", "port": port, "user": "ana", "password": PASSWORD, "autocommit": True}
+            with psycopg.connect(**login, dbname="postgres") as db:
+                db.execute("CREATE DATABASE legacy ENCODING SQL_ASCII TEMPLATE template0")
+                db.execute("ALTER DATABASE legacy SET DateStyle = 'German, DMY'")
+                db.execute("ALTER DATABASE legacy SET IntervalStyle = iso_8601")
+            with psycopg.connect(**login, dbname="legacy") as db:
+                db.execute('CREATE TABLE "Städte" ("Größe" text)'.encode())
+                db.execute("INSERT INTO \"Städte\" VALUES ('Łódź'), ('K".encode() + b"\xf6ln')")
             yield f"postgresql://ana@127.0.0.1:{port}/postgres"
         finally:
             run("pg_ctl", "stop", "-m", "immediate")
@@ -111,7 +153,8 @@ def postgres():
 
 def test_tables_and_queries_of_postgres(postgres, monkeypatch):
     monkeypatch.setenv("MODELBUILDER_DB_PASSWORD", PASSWORD)
-    assert list_parts(Source(database=postgres)) == [TABLE, "old.keyed"]
+    assert list_parts(Source(database=postgres)) == [TABLE, "old.counted", "old.keyed"]
+    assert load_dataset(Source(database=postgres, table="old.counted")).column("count").cells() == ["3"]
     assert contents(load_dataset(Source(database=postgres, table=TABLE))) == flats()
     assert load_dataset(Source(database=postgres, table="old.keyed")).column("n").cells() == ["1", "2", "3"]
     query = f"SELECT rent::int FROM {QUOTED} WHERE town LIKE 'Z%';"
@@ -145,3 +188,36 @@ def test_the_password_is_asked_for_and_never_shown(postgres, monkeypatch):
     assert final["result"]["rows"] == 60
     logs = [path.read_bytes().decode(errors="replace") for path in user_folder("logs").glob("*.log")]
     assert PASSWORD not in repr([events, logs])
+
+
+def test_a_server_that_does_not_know_its_encoding(postgres, monkeypatch):
+    monkeypatch.setenv("MODELBUILDER_DB_PASSWORD", PASSWORD)
+    legacy = postgres.removesuffix("postgres") + "legacy"
+    assert list_parts(Source(database=legacy)) == ["Städte"]
+    assert load_dataset(Source(database=legacy, table="Städte")).column("Größe").cells() == ["Łódź", "Köln"]
+    query = """SELECT ARRAY["Größe"] AS a FROM "Städte" WHERE "Größe" = 'Łódź'"""
+    assert load_dataset(Source(database=legacy, query=query)).column("a").cells() == ['["Łódź"]']
+
+
+def test_dates_in_any_style_and_beyond_the_calendar(postgres, monkeypatch):
+    monkeypatch.setenv("MODELBUILDER_DB_PASSWORD", PASSWORD)
+    cells = {
+        "date '03/04/2024'": "2024-04-03",
+        "timestamptz '2024-04-03 12:00+02'": "2024-04-03 10:00:00+00:00",
+        "interval '25 hours'": "90000",
+        "date 'infinity'": "",
+        "timestamp '-infinity'": "",
+        "timestamptz 'infinity'": "",
+        "date '0044-03-15 BC'": "0044-03-15 BC",
+    }
+    query = "SELECT " + ", ".join(f"{value} AS c{place}" for place, value in enumerate(cells)) + "; -- all of them"
+    dataset = load_dataset(Source(database=postgres.removesuffix("postgres") + "legacy", query=query))
+    assert [column.cells()[0] for column in dataset.columns] == list(cells.values())
+
+
+def test_training_with_the_password_as_an_option(postgres, monkeypatch, tmp_path):
+    monkeypatch.delenv("MODELBUILDER_DB_PASSWORD", raising=False)
+    address = f"{postgres}?password={PASSWORD}&sslmode=disable"
+    project = modelbuilder.train(address, "rent", table=TABLE, trainers="sdca", max_trials=1, out=tmp_path / "p.mbproj")
+    assert project.settings.source.database == f"{postgres}?sslmode=disable"
+    assert not any(b"ss/word" in path.read_bytes() for path in [project.path, *user_folder("logs").glob("*.log")])

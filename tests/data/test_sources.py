@@ -15,7 +15,7 @@ import xlsxwriter
 import xlwt
 
 from modelbuilder.data import limits
-from modelbuilder.data.reading.sources import files, list_parts, source_hash
+from modelbuilder.data.reading.sources import files, list_parts, open_grid, source_hash
 from modelbuilder.project.source import Source
 from tests.data.tables import alarms, contents, examine, flats, messages, read, respelt, settings_for
 from tests.support import found, refused
@@ -216,3 +216,32 @@ def test_too_many_rows_or_classes(save, monkeypatch):
     monkeypatch.setattr(limits, "ROWS", replace(limits.ROWS, most=50))
     with refused("limit-exceeded"):
         read(save(flats()))
+
+
+def test_parquets_oldest_timestamps_reach_the_year_9999(tmp_path):
+    ends = pa.array([datetime.datetime(9999, 12, 31), datetime.datetime(1500, 1, 2, 3, 4)], pa.timestamp("us"))
+    pq.write_table(pa.table({"end": ends}), tmp_path / "t", use_deprecated_int96_timestamps=True, store_schema=False)
+    assert read(tmp_path / "t").column("end").cells() == ["9999-12-31", "1500-01-02 03:04:00"]
+
+
+def test_geojson_positions(save):
+    square = [[[6, 46], [8, 46], [8, 47], [6, 47], [6, 46]]]
+    shapes = [{"type": "Point", "coordinates": [7.447, 46.948]}, {"type": "Polygon", "coordinates": square}, None]
+    features = [{"type": "Feature", "geometry": shape, "properties": {"rent": 900}} for shape in shapes]
+    path = save(json.dumps({"type": "FeatureCollection", "bbox": [6, 46, 8, 47], "features": features}))
+    assert {column.name: column.cells() for column in read(path).columns[1:]} == {
+        "longitude": ["7.447", "7", ""],
+        "latitude": ["46.948", "46.5", ""],
+        "geometry.type": ["Point", "Polygon", ""],
+        "properties.rent": ["900"] * 3,
+    }
+    assert "geometry.coordinates" in open_grid(Source(path=str(path)), ["geometry.coordinates"]).names
+
+
+def test_a_small_file_that_stands_for_a_vast_table_is_refused(save, monkeypatch):
+    monkeypatch.setattr(limits, "_ALWAYS_SPREAD_OUT", 100_000)
+    lines = "".join(json.dumps({"a": i, "tags": {f"k{i}": 1}}) + "\n" for i in range(600))
+    arff = "@relation r\n" + "".join(f"@attribute a{i} real\n" for i in range(500)) + "@data\n" + "{5 1}\n" * 300
+    for text in (lines, arff):
+        with refused("limit-exceeded"):
+            read(save(text))

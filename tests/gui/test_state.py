@@ -1,6 +1,5 @@
 import pytest
 
-from modelbuilder.gui.dialogs.database import split_password
 from modelbuilder.gui.model_in_use import why_not_the_top_score
 from modelbuilder.gui.state import Step, WizardState
 from modelbuilder.project.runs import ModelRecord, RunRecord, TrialRecord
@@ -101,21 +100,3 @@ def test_a_better_score_than_the_recommended_models_is_explained(score, folds, w
     run = RunRecord.model_construct(scenario="classification", metric="auc", trials=trials, models=[top, blend])
     said = why_not_the_top_score(run.model_copy(update={"winner": "blend"}))
     assert words in said if words else said == ""
-
-
-@pytest.mark.parametrize(
-    ("typed", "address", "password"),
-    [
-        ("postgresql://ann:p%40ss@db/sales", "postgresql://ann@db/sales", "p@ss"),
-        ("postgresql://ann:p@ss:/x@db:5432/sales", "postgresql://ann@db:5432/sales", "p@ss:/x"),
-        (
-            "postgresql://ann@db/sales?password=a%20b&sslmode=require",
-            "postgresql://ann@db/sales?sslmode=require",
-            "a b",
-        ),
-        ("postgresql://ann@db:5432/sales", "postgresql://ann@db:5432/sales", ""),
-        ("sqlite:///C:/a@b.db", "sqlite:///C:/a@b.db", ""),
-    ],
-)
-def test_a_password_is_taken_out_of_an_address(typed, address, password):
-    assert split_password(typed) == (address, password)

@@ -90,6 +90,8 @@ class BatchReader:
     ) -> None:
         encoding = (training_format.get("encoding") or "utf-8") if training_format else None
         self._table = table = TableReader(source, [rule.name for rule in rules], trained_on=encoding)
+        if table.grid.follow_rules:
+            table.grid.follow_rules([*rules, *optional])
         self._size, self._required = size, {rule.name for rule in rules}
         wanted = {rule.name for rule in (*rules, *optional)}
         self._place = match_columns(wanted, table.names)

@@ -46,7 +46,7 @@ class ColumnInterpreter:
 
     def _redo(self, choices: dict[str, ColumnChoice], progress: Progress) -> None:
         cells, format = self.contents.cells, self.contents.format
-        known = FOLDER_KINDS if format["type"] == "folder" else {}
+        known = FOLDER_KINDS if format["type"] == "folder" else dict.fromkeys(format.get("nominal", ()), "category")
         chosen = [choice.kind or known.get(name) for name, choice in choices.items()]
         with column_map(len(self.contents.row_numbers)) as map_columns:
             detected = map_columns(detect_kind, choices, [cells[name] for name in choices], chosen)

@@ -22,7 +22,7 @@ NOT_A_TABLE = error(
     "file-not-a-table",
     "This is not a table",
     "{name:quoted} looks like {what}, not a table.",
-    "Choose delimited text such as CSV, a workbook, Parquet, JSON, or a folder of text files.",
+    "Choose delimited text such as CSV, a workbook, Parquet, JSON, a statistics file, or a folder of text files.",
     "A file's kind is told by its content, whatever its name says. This one is of no kind that Model Builder reads, "
     "or it is damaged.",
     {"name": "photo.csv", "what": "a picture"},
@@ -39,6 +39,17 @@ JSON_INVALID = NOT_A_TABLE.variant(
     help="Mend that line, or export the file again.",
     example={"name": "sales.json", "line": 12},
 )
+ARFF_INVALID = JSON_INVALID.variant(
+    title="The ARFF is broken",
+    message="{name:quoted} stops being ARFF that can be read on line {line:,}.",
+    example={"name": "iris.arff", "line": 12},
+)
+PACKED_INSIDE = NOT_A_TABLE.variant(
+    title="Unpack the archive first",
+    message="{name:quoted} holds {what}, which cannot be read inside the archive.",
+    help="Unpack it, and choose the file or the folder that has your data.",
+    example={"name": "sales.zip", "what": "a database"},
+)
 FILE_UNREADABLE = error(
     "file-unreadable",
     "The file cannot be opened",
@@ -51,6 +62,11 @@ FILE_PROTECTED = FILE_UNREADABLE.variant(
     message="{name:quoted} is protected by a password.",
     help="Save a copy without the password, and choose that.",
     example={"name": "sales.xlsx"},
+)
+NOT_A_FILE = FILE_UNREADABLE.variant(
+    message='"{path}" is a pipe or a device, not a file.',
+    help="Save the data as a file, and choose that. Only the command line and Python read from a pipe.",
+    example={"path": "/dev/stdin"},
 )
 CHANGED_WHILE_READ = error(
     "file-changing",
@@ -128,6 +144,12 @@ SHEET_CHOSEN = note(
     "Unless you choose a sheet, the first that holds a sizeable table is read.",
     {"sheet": "Sales", "others": ["Notes"]},
 )
+PART_CHOSEN = SHEET_CHOSEN.variant(
+    title="One of several tables was read",
+    message="The table {sheet:quoted} was read. The file also has {others:quoted}.",
+    help="Choose another table (--sheet) if your data is there.",
+    example={"sheet": "train.csv", "others": ["test.csv"]},
+)
 SHEET_NOT_FOUND = error(
     "sheet-not-found",
     "No such sheet",
@@ -135,6 +157,11 @@ SHEET_NOT_FOUND = error(
     "Choose one of {sheets:quoted}.",
     "A sheet is chosen by its name, or by its number counted from 1.",
     {"sheet": "Sale", "sheets": ["Sales", "Notes"]},
+)
+PART_NOT_FOUND = SHEET_NOT_FOUND.variant(
+    title="No such table",
+    message="The file has no table {sheet:quoted}.",
+    example={"sheet": "trian.csv", "sheets": ["train.csv", "test.csv"]},
 )
 TABLE_NOT_FOUND = error(
     "table-not-found",
@@ -155,9 +182,15 @@ DATABASE_UNREACHABLE = error(
     {"reason": "connection refused"},
 )
 DATABASE_DRIVER_MISSING = DATABASE_UNREACHABLE.variant(
-    message="No driver for {driver:quoted} is installed.",
-    help="Install the driver that SQLAlchemy names for this database, or export the table to a file.",
-    example={"driver": "mysql"},
+    title="The database's driver is missing",
+    message="This address needs the driver {driver:quoted}, which is not installed.",
+    help='Run python -m pip install "{package}" and start the address with {scheme}://, or export the table to a file.',
+    example={"driver": "MySQLdb", "package": "PyMySQL", "scheme": "mysql+pymysql"},
+)
+DATABASE_KIND_UNKNOWN = DATABASE_DRIVER_MISSING.variant(
+    message="No driver for databases of the kind {kind:quoted} is installed.",
+    help="Check the start of the address. Install its dialect for SQLAlchemy, or export the table to a file.",
+    example={"kind": "snowflake"},
 )
 QUERY_FAILED = error(
     "query-failed",

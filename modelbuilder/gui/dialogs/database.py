@@ -1,8 +1,6 @@
 """The dialog that chooses a table or a query in a database. The password goes to the workers and nowhere else."""
 
-import re
 from collections.abc import Callable
-from urllib.parse import unquote
 
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
@@ -16,21 +14,8 @@ from modelbuilder.gui.widgets.forms import titled
 from modelbuilder.gui.widgets.states import JobLine
 from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.jobs.results import PartsResult
+from modelbuilder.project.passwords import split_address, without_password
 from modelbuilder.project.source import Source
-
-_PASSWORD_OPTION = re.compile(r"(?<=[?&])(?:password|passwd|pwd)=([^&]*)&?", re.IGNORECASE)
-
-
-def split_password(address: str) -> tuple[str, str]:
-    """Return the address without its password, and the password. Only the address is saved in the project."""
-    if option := _PASSWORD_OPTION.search(address):
-        return (address[: option.start()] + address[option.end() :]).rstrip("?&"), unquote(option[1])
-    scheme, slashes, rest = address.partition("://")
-    account, at, place = rest.rpartition("@")
-    user, colon, password = account.partition(":")
-    if not (at and colon) or "/" in user:
-        return address, ""
-    return f"{scheme}{slashes}{user}@{place}", unquote(password)
 
 
 class DatabaseDialog(Dialog):
@@ -71,7 +56,9 @@ class DatabaseDialog(Dialog):
         self._accept.setEnabled(placed and bool(self._table or self.query.toPlainText().strip()))
 
     def _database(self) -> Source:
-        address, password = split_password(self.address.text().strip())
+        typed = self.address.text().strip()
+        address, password = split_address(typed)
+        address = address or without_password(typed)
         self.address.setText(address)
         if password:
             self.password.setText(password)

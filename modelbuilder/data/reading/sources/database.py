@@ -2,20 +2,18 @@
 
 import os
 import re
-import sqlite3
-from collections.abc import Collection, Generator, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from itertools import count, islice
-from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sql
 
+from modelbuilder.data.reading.sources import sqlite
 from modelbuilder.data.reading.sources.grid import FIRST_STORED_ROWS, Chunk, Grid, StoredRow, chunks_of
-from modelbuilder.diagnostics import Fix
+from modelbuilder.diagnostics import Error, Fix
 from modelbuilder.diagnostics.catalogue import reading
-from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND
+from modelbuilder.project.passwords import split_address
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.parsing.cells import cell_text
 
@@ -27,7 +25,17 @@ _READ_ONLY = {
     "mariadb": "START TRANSACTION READ ONLY",
     "oracle": "SET TRANSACTION READ ONLY",
 }
-_SQLITE_READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
+# The package with each database's driver, and the start of an address that uses it.
+_DRIVERS = {
+    "postgresql": ("psycopg[binary]", "postgresql"),
+    "mysql": ("PyMySQL", "mysql+pymysql"),
+    "mariadb": ("PyMySQL", "mariadb+pymysql"),
+    "mssql": ("pyodbc", "mssql+pyodbc"),
+    "oracle": ("oracledb", "oracle+oracledb"),
+}
+_COMMENT = r"--[^\n]*+|/\*.*?(?:\*/|\Z)"
+# Quotes and comments are matched only to be passed over.
+_FINAL_SEMICOLON = re.compile(rf"""'[^']*'|"[^"]*"|{_COMMENT}|(?P<end>;(?:[\s;]|{_COMMENT})*+\Z)""", re.DOTALL)
 _SECRET = re.compile("password|passwd|pwd|odbc_connect", re.IGNORECASE)  # Among the options of an address.
 _ROWS_FETCHED = 5_000
 _passwords: dict[str, str] = {}
@@ -47,19 +55,31 @@ def open_grid(source: Source, expected: Collection[str]) -> Grid:
     with _connected(source) as connection:
         table = None if source.query else _chosen_table(source, connection)
         with _result(connection, source, table) as result:
-            names, first_rows = list(result.keys()), result.fetchmany(FIRST_STORED_ROWS)
+            names = list(_decoded(connection, result.keys()))
+            first_rows = list(islice(_rows(connection, result), FIRST_STORED_ROWS))
 
     def chunks(width: int) -> Iterator[Chunk]:
         with _connected(source) as connection, _result(connection, source, table) as result:
-            yield from chunks_of(([cell_text(cell) for cell in row] for row in result), width, 2)
+            yield from chunks_of(([cell_text(cell) for cell in row] for row in _rows(connection, result)), width, 2)
 
     def stored_rows() -> Generator[StoredRow, None, None]:
         yield from map(_stored_row, count(2), first_rows)  # Training needs no more, and so asks no further query.
         if len(first_rows) == FIRST_STORED_ROWS:
             with _connected(source) as connection, _result(connection, source, table) as result:
-                yield from map(_stored_row, count(2 + FIRST_STORED_ROWS), islice(result, FIRST_STORED_ROWS, None))
+                later = islice(_rows(connection, result), FIRST_STORED_ROWS, None)
+                yield from map(_stored_row, count(2 + FIRST_STORED_ROWS), later)
 
     return Grid(table or "the query", {"type": "database", "table": table}, chunks, names, stored_rows=stored_rows)
+
+
+def _rows(connection: Any, result: Any) -> Iterable[Sequence[Any]]:
+    return (_decoded(connection, row) for row in result) if "raw_text" in connection.info else result
+
+
+def _decoded(connection: Any, values: Iterable[Any]) -> list[Any]:
+    """Return the values with their text as it was meant, where the server does not know its encoding."""
+    raw_text = connection.info.get("raw_text")
+    return list(map(raw_text.from_server, values) if raw_text else values)
 
 
 def _stored_row(number: int, row: Sequence[Any]) -> StoredRow:
@@ -68,18 +88,18 @@ def _stored_row(number: int, row: Sequence[Any]) -> StoredRow:
 
 @contextmanager
 def _connected(source: Source) -> Iterator[Any]:
-    password = _passwords.get(source.database or "") or os.environ.get(PASSWORD_VARIABLE)
+    address, password = split_address(source.database or "")
+    password = password or _passwords.get(address or "") or os.environ.get(PASSWORD_VARIABLE)
     try:
-        url = sql.make_url(source.database) if source.database else sql.URL.create("sqlite", database=source.path)
+        url = sql.make_url(address or "") if source.database else sql.URL.create("sqlite", database=source.path)
     except (sql.exc.ArgumentError, ValueError):
         raise reading.DATABASE_UNREACHABLE.error(reason="its address is not a database URL") from None
-    password = url.password or password
     options = url.normalized_query.items()
     secrets = [password, *(each for name, values in options if _SECRET.search(name) for each in values)]
     try:
-        connection = _engine(url, password).connect()
-    except (ImportError, sql.exc.NoSuchModuleError):
-        raise reading.DATABASE_DRIVER_MISSING.error(driver=url.drivername) from None
+        connection = _connect(url.set(password=password), source.encoding)
+    except (ImportError, sql.exc.NoSuchModuleError) as problem:
+        raise _driver_missing(url, problem) from None
     except (sql.exc.SQLAlchemyError, TypeError, ValueError) as problem:
         reason = _reason_without_secrets(problem, secrets)
         fixes = [Fix(label="Enter the password", action="password")] if "password" in reason.lower() else []
@@ -93,20 +113,23 @@ def _connected(source: Source) -> Iterator[Any]:
         raise reading.QUERY_FAILED.error(reason=_reason_without_secrets(problem, secrets)) from None
 
 
-def _engine(url: Any, password: str | None) -> Any:
+def _connect(url: Any, encoding: str | None) -> Any:
     if url.get_backend_name() == "sqlite":
-        path = Path(url.database or "").absolute()
-        if not path.is_file():
-            raise FILE_NOT_FOUND.error(path=path)
-        # SQLite refuses a host in the address, so that of a Windows network share goes into the path.
-        address = re.sub("^file://(?!/)", "file:////", path.as_uri()) + "?mode=ro"
-        connect = partial(sqlite3.connect, address, uri=True)
-        return sql.create_engine("sqlite://", creator=connect, poolclass=sql.NullPool)
-    if url.drivername in ("postgres", "postgresql"):
-        url = url.set(drivername="postgresql+psycopg")
-    if url.get_backend_name() == "postgresql" and "psycopg" in url.drivername and "connect_timeout" not in url.query:
-        url = url.update_query_dict({"connect_timeout": "10"})
-    return sql.create_engine(url.set(password=password), poolclass=sql.NullPool)
+        return sqlite.connect(url, encoding)
+    if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
+        from modelbuilder.data.reading.sources import postgres  # Its driver is slow to import.
+
+        return postgres.connect(url, encoding)
+    return sql.create_engine(url, poolclass=sql.NullPool).connect()
+
+
+def _driver_missing(url: Any, problem: Exception) -> Error:
+    backend = "postgresql" if url.drivername == "postgres" else url.get_backend_name()
+    if backend not in _DRIVERS:
+        return reading.DATABASE_KIND_UNKNOWN.error(kind=backend)
+    package, scheme = _DRIVERS[backend]
+    driver = (getattr(problem, "name", None) or url.drivername).partition(".")[0]
+    return reading.DATABASE_DRIVER_MISSING.error(driver=driver, package=package, scheme=scheme)
 
 
 def _reason_without_secrets(problem: Exception, secrets: list[str | None]) -> str:
@@ -123,10 +146,17 @@ def _tables(connection: Any) -> dict[str, tuple[str | None, str]]:
     if connection.dialect.name == "postgresql":
         schemas += sorted(set(inspector.get_schema_names()) - {inspector.default_schema_name, "information_schema"})
     return {
-        f"{schema}.{name}" if schema else name: (schema, name)
+        ".".join(_decoded(connection, filter(None, (schema, name)))): (schema, name)
         for schema in schemas
-        for name in sorted([*inspector.get_table_names(schema), *inspector.get_view_names(schema)])
+        for name in sorted(_names_in(connection, inspector, schema))
     }
+
+
+def _names_in(connection: Any, inspector: Any, schema: str | None) -> set[str]:
+    names = {*inspector.get_table_names(schema), *inspector.get_view_names(schema)}
+    if connection.dialect.name == "postgresql":
+        return names.union(inspector.get_materialized_view_names(schema), inspector.get_foreign_table_names(schema))
+    return names - sqlite.index_tables(connection) if connection.dialect.name == "sqlite" else names
 
 
 def _chosen_table(source: Source, connection: Any) -> str:
@@ -143,10 +173,10 @@ def _chosen_table(source: Source, connection: Any) -> str:
 def _result(connection: Any, source: Source, table: str | None) -> Any:
     options = {"stream_results": True, "max_row_buffer": _ROWS_FETCHED}
     if table is None:
-        if connection.dialect.name == "sqlite":  # A read-only connection could still ATTACH or VACUUM INTO a file.
-            connection.connection.driver_connection.set_authorizer(_only_reading)
-        # As a subquery it can be nothing but one SELECT.
-        query = f"SELECT * FROM (\n{(source.query or '').strip().rstrip(';')}\n) chosen"
+        query = _FINAL_SEMICOLON.sub(lambda found: "" if found["end"] else found[0], source.query or "")
+        query = f"SELECT * FROM (\n{query}\n) chosen"  # As a subquery it can be nothing but one SELECT.
+        if raw_text := connection.info.get("raw_text"):
+            query = raw_text.to_server(query)
         return connection.exec_driver_sql(query, execution_options={**options, "no_parameters": True})
     schema, name = _tables(connection)[table]
     keys = sql.inspect(connection).get_pk_constraint(name, schema)["constrained_columns"]
@@ -154,7 +184,3 @@ def _result(connection: Any, source: Source, table: str | None) -> Any:
     # In key order, so that row numbers and the hash stay the same from one reading to the next.
     order = [sql.column(sql.quoted_name(key, True)) for key in keys]
     return connection.execute(sql.select(sql.text("*")).select_from(quoted).order_by(*order), execution_options=options)
-
-
-def _only_reading(action: int, *_: object) -> int:
-    return sqlite3.SQLITE_OK if action in _SQLITE_READING else sqlite3.SQLITE_DENY

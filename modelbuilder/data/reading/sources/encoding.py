@@ -50,7 +50,7 @@ def detect_encoding(path: Path, chosen: str | None, quick: bool = False, trained
     A file to be scored is in Unicode or in the encoding that the model was `trained_on`. Any other is only offered.
     """
     if chosen:
-        return TextEncoding(_codec_name(chosen))
+        return TextEncoding(codec_name(chosen))
     start = files.first_block(path)
     if (marked := marked_encoding(start)) and marked != "utf-8-sig":
         return TextEncoding(marked)
@@ -113,7 +113,7 @@ def _foreign_words(sample: bytes, encoding: str) -> tuple[str, ...]:
     return tuple(islice((word[:30] for word in words if not word.isascii()), 5_000)) or ("",)
 
 
-def _codec_name(name: str) -> str:
+def codec_name(name: str) -> str:
     try:
         "a".encode(name).decode(name)
     except (LookupError, ValueError):

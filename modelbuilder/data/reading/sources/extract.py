@@ -2,9 +2,11 @@
 
 They lie in a folder that has the name of the original file. Each is two files: `KEY.HASH.parquet` has the cells as they
 were read, and `KEY.HASH.mbpart` the rest of the grid. HASH is the original's, so a run takes the extract for its data.
+Delimited text from an archive is kept as it is, in `KEY.HASH.member`, since its rows may be ragged.
 """
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ import pyarrow.parquet as pq
 from pydantic import BaseModel, ValidationError
 
 from modelbuilder.data import arrow
+from modelbuilder.data.reading import sources
 from modelbuilder.data.reading.sources import files, parquet
 from modelbuilder.data.reading.sources.grid import Chunk, Grid, RowsHash
 from modelbuilder.diagnostics import Diagnostic
@@ -42,21 +45,29 @@ def write_extract(grid: Grid, source: Source, file_hash: str | None, folder: Pat
     if not width:
         raise FILE_EMPTY.error(name=grid.title)
     cells, rows_hash = folder / "cells", RowsHash(grid)
-    schema = pa.schema([(str(place), pa.string()) for place in range(width)])
-    with pq.ParquetWriter(cells, schema, compression="none", write_statistics=False) as writer:
-        for chunk in grid.chunks(width):
-            rows_hash.add(chunk)
-            writer.write_batch(pa.RecordBatch.from_arrays(chunk.columns, schema=schema))
+    if grid.format["type"] == "text":
+        with cells.open("wb") as file:
+            file.writelines(block for block, _ in files.blocks(Path(f"{source.path}/{grid.format['member']}")))
+    else:
+        schema = pa.schema([(str(place), pa.string()) for place in range(width)])
+        with pq.ParquetWriter(cells, schema, compression="none", write_statistics=False) as writer:
+            for chunk in grid.chunks(width):
+                rows_hash.add(chunk)
+                writer.write_batch(pa.RecordBatch.from_arrays(chunk.columns, schema=schema))
     found = [each for each in grid.diagnostics if each.code != SHEET_CHOSEN.code]  # That one names the other sheets.
     outline = _Outline(title=grid.title, format=grid.format, names=grid.names, head=grid.head, diagnostics=found)
     path = folder / f"{extract_key(source)}.{file_hash or rows_hash}{EXTRACT_SUFFIX}"
     path.write_text(outline.model_dump_json(), encoding="utf-8")
-    return [path, cells.replace(path.with_suffix(".parquet"))]
+    return [path, cells.replace(_cells_path(path, outline))]
 
 
-def open_grid(source: Source, expected: Collection[str]) -> Grid:
-    path = _find(source)
-    outline, stored = _outline(path), parquet.open_grid(Source(path=str(path.with_suffix(".parquet"))))
+def open_grid(source: Source, expected: Collection[str], quick: bool, trained_on: str | None) -> Grid:
+    outline = _outline(path := _find(source))
+    cells = source.model_copy(update={"path": str(_cells_path(path, outline))})
+    if outline.format["type"] == "text":
+        grid = sources.open_grid(cells, expected, quick, trained_on)
+        return replace(grid, title=outline.title, format=outline.format | grid.format)
+    stored = parquet.open_grid(cells)
 
     def chunks(width: int) -> Iterator[Chunk]:
         for chunk in stored.chunks(width):
@@ -73,6 +84,10 @@ def original_hash(source: Source) -> str:
 
 def list_parts(source: Source) -> list[str]:
     return sorted({name for path in _extracts(source) if (name := _outline(path).name)})
+
+
+def _cells_path(outline_path: Path, outline: _Outline) -> Path:
+    return outline_path.with_suffix(".member" if outline.format["type"] == "text" else ".parquet")
 
 
 def _extracts(source: Source) -> list[Path]:

@@ -1,18 +1,28 @@
-"""Reads a file's bytes, unpacked if it is gzipped, and puts the operating system's failures into words."""
+"""Reads a file's bytes, unpacked if need be, and puts the operating system's failures into words.
+
+A file in a zip archive has a path as if the archive were a folder: `sales.zip/2024/sales.csv`.
+"""
 
 import gzip
 import hashlib
+import io
+import lzma
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from modelbuilder.data import limits
 from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND
-from modelbuilder.diagnostics.catalogue.reading import FILE_DAMAGED, FILE_UNREADABLE
+from modelbuilder.diagnostics.catalogue.reading import FILE_DAMAGED, FILE_PROTECTED, FILE_UNREADABLE, PACKED_INSIDE
 
 BLOCK_BYTES = 4 << 20
 FIRST_BLOCK_BYTES = 128 << 10
+
+_GZIP = b"\x1f\x8b"
+_ENCRYPTED = 1  # Among the flags of an archive's entry.
 
 
 @contextmanager
@@ -21,17 +31,63 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except (FileNotFoundError, NotADirectoryError):
         raise FILE_NOT_FOUND.error(path=path) from None
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise FILE_DAMAGED.error(name=path.name, kind="a gzip file") from None
+    except (gzip.BadGzipFile, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError):
+        raise FILE_DAMAGED.error(name=path.name, kind="a packed file") from None
     except OSError as problem:
         raise FILE_UNREADABLE.error(path=path, reason=(problem.strerror or "reading failed").lower()) from None
 
 
+def archive_of(path: Path) -> Path | None:
+    """Return the archive that this path leads into, if it does."""
+    return None if path.exists() else next(filter(zipfile.is_zipfile, filter(Path.is_file, path.parents)), None)
+
+
+def entries(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
+    """Return an archive's files by name, without the hidden ones that macOS and others leave in it."""
+    found = {}
+    for entry in archive.infolist():
+        parts = [part for part in entry.filename.replace("\\", "/").split("/") if part not in ("", ".")]
+        if parts and not entry.is_dir() and not any(part[0] == "." or part == "__MACOSX" for part in parts):
+            found["/".join(parts)] = entry
+    return found
+
+
+def beside(path: Path) -> list[Path]:
+    """List what lies in the same folder as this file, on the disk or in its archive."""
+    with reading(path):
+        if (packed := archive_of(path)) is None:
+            return sorted(path.parent.iterdir())
+        with zipfile.ZipFile(packed) as archive:
+            return [each for name in entries(archive) if (each := Path(f"{packed}/{name}")).parent == path.parent]
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[IO[bytes], int]]:
+    """Yield a file on the disk or in an archive, and its size."""
+    if (packed := archive_of(path)) is None:
+        with path.open("rb") as file:
+            yield file, path.stat().st_size
+        return
+    with zipfile.ZipFile(packed) as archive:
+        if (entry := entries(archive).get(path.relative_to(packed).as_posix())) is None:
+            raise FileNotFoundError(path)
+        if entry.flag_bits & _ENCRYPTED:
+            raise FILE_PROTECTED.error(name=packed.name)
+        limits.check_unpacking(entry.file_size, entry.compress_size)  # No more than the declared size is read.
+        try:
+            member = archive.open(entry)
+        except NotImplementedError:  # Such as Deflate64, which Windows uses for large files.
+            raise PACKED_INSIDE.error(name=packed.name, what="a file that is packed in an unusual way") from None
+        with member:
+            yield member, entry.file_size
+
+
 def blocks(path: Path, size: int = BLOCK_BYTES) -> Iterator[tuple[bytes, float]]:
     """Yield the content, with the share of the file read so far. The first block is small, for a quick first look."""
-    with reading(path), path.open("rb") as file:
-        total, unpacked = path.stat().st_size, 0
-        stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+    with reading(path), _opened(path) as (file, total):
+        gzipped, unpacked = file.read(2) == _GZIP, 0
+        file.seek(0)
+        stream = gzip.GzipFile(fileobj=file, mode="rb") if gzipped else file
         while block := stream.read(size if unpacked else FIRST_BLOCK_BYTES):
             unpacked += len(block)
             limits.check_unpacking(unpacked, file.tell())
@@ -48,6 +104,14 @@ def all_bytes(path: Path) -> bytes:
         content += block
         limits.DOCUMENT_BYTES.check(len(content))
     return bytes(content)
+
+
+def seekable(path: Path) -> IO[bytes]:
+    """Open the content for a reader that jumps about in it. What is packed is unpacked into memory."""
+    with reading(path):
+        with _opened(path) as (file, _):
+            packed = isinstance(file, zipfile.ZipExtFile) or file.read(2) == _GZIP
+        return io.BytesIO(all_bytes(path)) if packed else path.open("rb")
 
 
 def file_hash(path: Path) -> str:

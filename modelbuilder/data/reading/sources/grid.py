@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from modelbuilder.data import arrow
 from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.splitting import cells_beyond
 
 HEAD_ROWS = 400
@@ -74,6 +75,8 @@ class Grid:
     # A source whose cells have types gives them in one of two ways, for the files that are written from it.
     stored_rows: Callable[[], Generator[StoredRow, None, None]] | None = None
     stored_batches: Callable[[], Generator[pa.RecordBatch, None, None]] | None = None
+    # A source that can spell a column in two ways is told here how a model's training data did.
+    follow_rules: Callable[[Sequence[ColumnRule]], None] | None = None
 
 
 class RowsHash:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 
 from modelbuilder.data import limits
 from modelbuilder.data.reading.sources.encoding import TextEncoding, utf8_blocks
+from modelbuilder.data.reading.sources.geometry import coordinates
 from modelbuilder.data.reading.sources.grid import HEAD_ROWS, Chunk, Grid, chunks_of
 from modelbuilder.diagnostics.catalogue.reading import FILE_EMPTY, JSON_INVALID, NOT_A_TABLE
 from modelbuilder.runtime.parsing.cells import cell_text
@@ -27,7 +28,7 @@ def looks_like_json(text: str) -> bool:
     return _OPENING.match(text) is not None
 
 
-def open_json(path: Path, encoding: TextEncoding, quick: bool) -> Grid:
+def open_json(path: Path, encoding: TextEncoding, expected: Collection[str], quick: bool) -> Grid:
     records = partial(_records, path, encoding)
     format, found = {"type": "json", "encoding": encoding.name}, list(encoding.diagnostics)
     head = list(islice(records(), HEAD_ROWS))
@@ -37,19 +38,28 @@ def open_json(path: Path, encoding: TextEncoding, quick: bool) -> Grid:
         rows = [_cells(record) for record in head]
         return Grid(path.name, format, lambda width: chunks_of(map(_cells, records()), width, 1), None, rows, found)
     names: dict[str, bool] = {}  # Whether any record has a value there.
-    count = 0
-    for record in head if quick else records():
-        count += 1
-        for name, value in _flattened(record).items():
+    flattened, count, given = partial(_flattened, expected=frozenset(expected)), 0, 0
+    for flat in map(flattened, head if quick else records()):
+        count, given = count + 1, given + len(flat)
+        for name, value in flat.items():
             names[name] = value is not None or names.get(name, False)
         limits.COLUMNS.check(len(names))
+        limits.check_sparseness(count * len(names), given)
     # A null in place of an object is no column of its own.
     parents = {name.rpartition(".")[0] for name in names}
     columns = [name for name, filled in names.items() if filled or name not in parents]
 
+    places = {name: place for place, name in enumerate(columns)}
+
+    def row(record: Any) -> list[str]:
+        cells = [""] * len(columns)
+        for name, value in flattened(record).items():
+            if name in places:
+                cells[places[name]] = cell_text(value)
+        return cells
+
     def chunks(width: int) -> Iterator[Chunk]:
-        rows = ([cell_text(flat.get(name)) for name in columns] for flat in map(_flattened, records()))
-        return chunks_of(rows, width, 2, None if quick else count)
+        return chunks_of(map(row, records()), width, 2, None if quick else count)
 
     return Grid(path.name, format, chunks, names=columns, diagnostics=found)
 
@@ -59,7 +69,7 @@ def _cells(record: Any) -> list[str]:
     return [cell_text(cell) for cell in record] if isinstance(record, list) else [cell_text(record)]
 
 
-def _flattened(record: Any, prefix: str = "", depth: int = 1) -> dict[str, Any]:
+def _flattened(record: Any, expected: Collection[str], prefix: str = "", depth: int = 1) -> dict[str, Any]:
     if not isinstance(record, dict):
         record = {"value": record}
     if not prefix and not any(isinstance(value, dict | list) for value in record.values()):
@@ -68,7 +78,12 @@ def _flattened(record: Any, prefix: str = "", depth: int = 1) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in record.items():
         if isinstance(value, dict):
-            flat |= _flattened(value, f"{prefix}{key}.", depth + 1)
+            # A model may have been trained on a geometry's list of coordinates.
+            if f"{prefix}{key}.coordinates" not in expected and (point := coordinates(value)) is not None:
+                within = prefix if key == "geometry" else f"{prefix}{key}."
+                flat |= {within + name: number for name, number in point.items()}
+                value = {"type": value["type"]}
+            flat |= _flattened(value, expected, f"{prefix}{key}.", depth + 1)
         else:
             limits.JSON_DEPTH.check(depth + _depth(value))
             flat[prefix + key] = value

@@ -1,6 +1,5 @@
 """Reads Parquet files, a batch of rows at a time."""
 
-import io
 from collections.abc import Collection, Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -44,10 +43,10 @@ def open_grid(source: Source, expected: Collection[str] = ()) -> Grid:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[pq.ParquetFile]:
-    with files.reading(path), path.open("rb") as file:
-        gzipped = file.read(4) != b"PAR1"
+    # Spark's INT96 timestamps would be read as nanoseconds, which end in 2262 and wrap round silently.
+    options = {"pre_buffer": False, "coerce_int96_timestamp_unit": "us"}
     try:
-        with pq.ParquetFile(io.BytesIO(files.all_bytes(path)) if gzipped else path, pre_buffer=False) as parquet:
+        with files.seekable(path) as file, pq.ParquetFile(file, **options) as parquet:
             yield parquet
     except (pa.ArrowException, OSError, ValueError, OverflowError) as problem:
         if isinstance(problem, MemoryError):
