@@ -5,12 +5,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from modelbuilder.api.estimators import ModelBuilderClassifier, ModelBuilderRegressor
     from modelbuilder.api.project import Project, load, train
     from modelbuilder.diagnostics import Diagnostic, Error
     from modelbuilder.trainers.sdca.estimators import SdcaClassifier, SdcaRegressor
 
 __version__ = "1.0.0"
-__all__ = ["Diagnostic", "Error", "Project", "SdcaClassifier", "SdcaRegressor", "load", "train"]
+__all__ = [
+    "Diagnostic",
+    "Error",
+    "ModelBuilderClassifier",
+    "ModelBuilderRegressor",
+    "Project",
+    "SdcaClassifier",
+    "SdcaRegressor",
+    "load",
+    "train",
+]
 
 # Unless told so before it loads, onnxruntime reports its use to Microsoft, and leaves a file in the temporary folder.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -19,6 +30,8 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 _HOMES = {
     "Diagnostic": "diagnostics",
     "Error": "diagnostics",
+    "ModelBuilderClassifier": "api.estimators",
+    "ModelBuilderRegressor": "api.estimators",
     "Project": "api.project",
     "load": "api.project",
     "train": "api.project",

@@ -1,23 +1,28 @@
-"""Predictions for a DataFrame, made in the caller's own process."""
+"""Predictions for a frame, made in the caller's own process."""
 
+import os
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import narwhals as nw
 import pandas as pd
 
-from modelbuilder.api.frames import write_frame
+from modelbuilder.api.frames import as_frame, as_table, write_table
+from modelbuilder.api.predicted_frames import native_result, pandas_result
+from modelbuilder.data.writers.columns import styled_predictions
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.engine.stored_run import open_run
 from modelbuilder.engine.task import task_for
 from modelbuilder.project.source import Source
 from modelbuilder.project.store import ProjectStore
-from modelbuilder.runtime.output import header_names
 from modelbuilder.runtime.parsing.cells import folded, is_value
 from modelbuilder.runtime.parsing.evidence import ROWS_OF_OTHER_COLUMNS
 from modelbuilder.runtime.predictor import DATA, load_predictor
 from modelbuilder.scenarios.checking import checked_options
+
+Frame = pd.DataFrame | nw.DataFrame[Any]
 
 
 class FramePredictor:
@@ -27,45 +32,56 @@ class FramePredictor:
         with ProjectStore.open(path) as project:
             run = open_run(project)
             self._scenario, self._task = run.scenario, task_for(run.scenario.name)
-            self._predictor = load_predictor(run.bundle())
+            self._predictor, self._label_style = load_predictor(run.bundle()), run.record.label_style
+        self._wanted = {folded(rule.name): rule.name for rule in self._predictor.rules}
 
-    def predict(
-        self, rows: pd.DataFrame | Iterable[Mapping[str, Any]], options: Mapping[str, Any], **reading: Any
-    ) -> tuple[pd.DataFrame, list[Diagnostic]]:
+    def predict(self, rows: Any, options: Mapping[str, Any], **reading: Any) -> tuple[Any, list[Diagnostic]]:
         """Return the predictions, after the frame's own columns if each row gets one, and the findings."""
-        frame = rows if isinstance(rows, pd.DataFrame) else _frame_of(rows)
+        frame = self._frame_of(rows)
         options = checked_options(self._scenario, self._scenario.predict_options, options)
         predictor, findings = self._predictor, list[Diagnostic]()
         if len(frame) or not predictor.row_for_row:
             with tempfile.TemporaryDirectory(prefix="modelbuilder-frame-") as folder:
-                write_frame(self._needed_columns(frame), path := Path(folder, "frame.parquet"))
+                write_table(as_table(self._needed_columns(frame)), path := Path(folder, "frame.parquet"))
                 predictions, findings = self._task.predict(Source(path=str(path), **reading), predictor, options)
         else:
             predictions = predictor.run({DATA: predictor.table_of([])}, **options)
-        if not predictor.row_for_row:
-            return pd.DataFrame(predictions), findings
-        own = [str(name) for name in frame.columns]
-        renamed = {old: new for old, new in zip(own, header_names(own, list(predictions)), strict=False) if old != new}
-        # They are joined by position, since an index may repeat itself.
-        parts = [frame.rename(columns=renamed).reset_index(drop=True), pd.DataFrame(predictions)]
-        return pd.concat(parts, axis=1).set_axis(frame.index), findings
+        styled = styled_predictions(predictions, predictor.schema, self._label_style)
+        if isinstance(frame, pd.DataFrame):
+            return pandas_result(frame if predictor.row_for_row else None, styled), findings
+        return native_result(frame, styled, predictor.row_for_row), findings
 
-    def _needed_columns(self, frame: pd.DataFrame) -> pd.DataFrame:
-        wanted = {folded(rule.name) for rule in self._predictor.rules}
+    def _frame_of(self, rows: Any) -> Frame:
+        if isinstance(rows, str | os.PathLike):
+            raise TypeError("predict takes a DataFrame, a Series or a list of dicts; for a file, use predict_file")
+        if isinstance(rows, pd.Series) and self._is_one_row(rows):
+            return pd.DataFrame([rows.to_dict()], index=None if rows.name is None else [rows.name])
+        if (frame := as_frame(rows)) is None:
+            one_row = isinstance(rows, Mapping) and not any(map(pd.api.types.is_list_like, rows.values()))
+            frame = pd.DataFrame([rows] if one_row else rows)
+            unnamed = list(frame.columns) == [0]
+        else:
+            unnamed = not hasattr(rows, "columns")
+        if unnamed and len(self._wanted) == 1:  # One column can only be the one that the model needs.
+            names = {frame.columns[0]: next(iter(self._wanted.values()))}
+            return frame.rename(columns=names) if isinstance(frame, pd.DataFrame) else frame.rename(names)
+        return frame
+
+    def _is_one_row(self, series: pd.Series) -> bool:
+        """Return whether the index names the model's columns. Numbers may instead be those of one column's rows."""
+        if len(self._wanted) == 1 and (folded(str(series.name)) in self._wanted or series.index.dtype.kind in "iu"):
+            return False
+        return any(folded(str(name)) in self._wanted for name in series.index)
+
+    def _needed_columns(self, frame: Frame) -> Frame:
         names = [folded(str(name)) for name in frame.columns]
-        if not wanted or not wanted <= set(names):  # The reader needs them all, to suggest what was meant.
-            return frame
-        columns = zip(names, frame.items(), strict=True)
-        return frame.iloc[:, [name in wanted or _spells_values(cells) for name, (_, cells) in columns]]
+        if not self._wanted or not self._wanted.keys() <= set(names):
+            return frame  # The reader needs them all, to suggest what was meant.
+        by_place, first = frame.iloc if isinstance(frame, pd.DataFrame) else frame, slice(ROWS_OF_OTHER_COLUMNS)
+        needed = [at for at, name in enumerate(names) if name in self._wanted or _spells_values(by_place[first, at])]
+        return by_place[:, needed]
 
 
-def _spells_values(cells: pd.Series) -> bool:
+def _spells_values(cells: Any) -> bool:
     """Return whether a column has numbers or dates as text, which can show how the model's columns are written."""
-    return any(isinstance(cell, str) and is_value(cell) for cell in cells.iloc[:ROWS_OF_OTHER_COLUMNS])
-
-
-def _frame_of(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
-    if isinstance(rows, str | Path):
-        raise TypeError("predict takes a DataFrame or a list of dicts; for a file, use predict_file")
-    one_row = isinstance(rows, Mapping) and not any(map(pd.api.types.is_list_like, rows.values()))
-    return pd.DataFrame([rows] if one_row else rows)
+    return any(isinstance(cell, str) and is_value(cell) for cell in cells)

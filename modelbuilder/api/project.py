@@ -18,6 +18,7 @@ from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.engine.records import up_to_date
 from modelbuilder.jobs.results import ProjectSummary
 from modelbuilder.project.lock import ProjectLock
+from modelbuilder.project.outputs.names import predictions_path
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import DateOrder, Decimal
@@ -26,7 +27,8 @@ from modelbuilder.scenarios.registry import options_of
 from modelbuilder.worker.protocol import plain
 
 if TYPE_CHECKING:
-    import pandas as pd
+    import numpy as np
+    from narwhals.typing import IntoFrame, IntoSeries
 
     from modelbuilder.api.predictor import FramePredictor
 
@@ -52,13 +54,13 @@ def _lists_options(command: str) -> Callable[[Function], Function]:
 
 @_lists_options("train")
 def train(
-    data: Location | pd.DataFrame,
-    label: str | list[str] | None = None,
+    data: Location | IntoFrame | IntoSeries,
+    label: str | list[str] | IntoSeries | np.ndarray | None = None,
     *,
     out: Location | None = None,
     force: bool = False,
     embed: bool | None = None,
-    test: Location | pd.DataFrame | None = None,
+    test: Location | IntoFrame | None = None,
     **options: Any,
 ) -> Project:
     """Train a model, and return its project.
@@ -67,10 +69,10 @@ def train(
 
     Parameters
     ----------
-    data : path, URL or DataFrame
-        A file, a folder, a database or a frame with the rows to learn from.
-    label : str
-        The column to predict.
+    data : path, URL, DataFrame or Series
+        A file, a folder, a database, or a frame of pandas, Polars or Arrow, with the rows to learn from.
+    label : str, Series or array
+        The column to predict or, beside a frame, the labels themselves.
     out : path, optional
         The project file to make. Without it, the project lasts as long as the object returned, unless it is saved.
     force : bool
@@ -86,7 +88,8 @@ def train(
     project = Project(TemporaryProjectFile() if out is None else absolute(out))
     with project._session() as session:
         session.warm(options.get("trainers"), options.get("scenario"))
-        location, test_location = _as_location(data, session), None if test is None else _as_location(test, session)
+        location, label = _as_location(data, session, label)
+        test_location = None if test is None else _as_location(test, session)[0]
         settings = settings_from({**options, "label": label, "test": test_location}, location)
         session.share_password(location)
         if embed is None:
@@ -148,21 +151,22 @@ class Project:
 
     def predict(
         self,
-        rows: pd.DataFrame | Iterable[Mapping[str, Any]],
+        rows: IntoFrame | IntoSeries | Iterable[Mapping[str, Any]] | Iterable[str],
         probabilities: bool = False,
         *,
         decimal: Decimal | None = None,
         date_order: DateOrder | None = None,
         **options: Any,
-    ) -> pd.DataFrame:
+    ) -> Any:
         """Return the frame's own columns, types and index, followed by the predictions.
 
-        It runs in this process, and the model stays loaded until the project file changes.
+        A predicted class has the label's own type. A frame of Polars or Arrow gives one of its own kind, and all else
+        gives one of pandas. It runs in this process, and the model stays loaded until the project file changes.
 
         Parameters
         ----------
-        rows : DataFrame or list of dict
-            The rows to predict for.
+        rows : DataFrame, Series or list of dict
+            The rows to predict for. A Series is one row, or the one column that the model needs.
         probabilities : bool
             Whether to add a column for each class.
         decimal, date_order : str, optional
@@ -179,24 +183,24 @@ class Project:
         return predicted
 
     @_lists_options("predict")
-    def predict_file(self, data: Location, out: Location, *, force: bool = False, **options: Any) -> Path:
+    def predict_file(self, data: Location, out: Location | None = None, *, force: bool = False, **options: Any) -> Path:
         """Add predictions to each row of a file of any size, and return the new file's path.
 
         Parameters
         ----------
         data : path or URL
             A file, a folder or a database with the rows to predict for.
-        out : path
-            The .csv, .xlsx or .parquet file to make.
+        out : path, optional
+            The .csv, .xlsx or .parquet file to make. The default is "NAME predictions" beside the data, in its format.
         force : bool
             Whether to replace `out` if it exists.
         """
-        output = {"out": absolute(out), "options": take_job_options("predict", options), "force": force}
-        settings = settings_from(options, data)
+        own, source = take_job_options("predict", options), settings_from(options, data).source
+        out = absolute(out or predictions_path(source.path if source else None))
         with self._session() as session:
             session.share_password(data)
-            session.call("scoring.score_file", project=self.path, source=settings.source, **output)
-        return absolute(out)
+            session.call("scoring.score_file", project=self.path, source=source, out=out, options=own, force=force)
+        return out
 
     @_lists_options("train")
     def train(self, *, longer: bool = False, **options: Any) -> Project:
@@ -273,12 +277,17 @@ class Project:
         return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-def _as_location(data: Location | pd.DataFrame, session: JobSession) -> Location:
+def _as_location(data: Any, session: JobSession, label: Any = None) -> tuple[Location, Any]:
+    """Return where the worker can read the data, and the label's name. Labels that are given apart join the frame."""
+    given_apart = hasattr(label, "dtype") and len(label.shape) > 0
     if isinstance(data, str | os.PathLike):
-        return data
-    from modelbuilder.api.frames import write_frame
+        if given_apart:
+            raise TypeError("the labels themselves go only with a frame; for a file, name the label's column")
+        return data, label
+    from modelbuilder.api.frames import as_table, with_labels, write_table
 
+    table, label = with_labels(data, label) if given_apart else (as_table(data), label)
     # No file beside the project may have this name, or that file would be taken for the data.
     path = session.worker.workspace.folder("frames") / f"dataframe-{os.urandom(6).hex()}.parquet"
-    write_frame(data, path)
-    return path
+    write_table(table, path)
+    return path, label

@@ -20,6 +20,7 @@ from modelbuilder.diagnostics.render import explained
 from modelbuilder.jobs import results
 from modelbuilder.project.lock import ProjectLock
 from modelbuilder.project.outputs.files import is_sqlite
+from modelbuilder.project.outputs.names import predictions_path
 from modelbuilder.project.settings import Settings
 from modelbuilder.scenarios.options import SHARED
 from modelbuilder.scenarios.registry import options_of
@@ -71,6 +72,7 @@ def predict(args: Namespace, session: CommandSession) -> None:
     from modelbuilder.jobs.results.analysis import ScoringResult
 
     source, own = _settings(args, session, _options(args)).source, _options(args, for_job=True)
+    args.out = args.out or str(predictions_path(source.path))
     session.report(ScoringResult, "scoring.score_file", source=source, options=own, **_output(args))
 
 

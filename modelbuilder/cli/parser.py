@@ -88,7 +88,7 @@ def _add_model_commands(commands: Any, formats: list[str]) -> None:
 
     predict = _command(commands, "predict", "add predictions to each row of a file", project=True)
     predict.add_argument("data", metavar="DATA", help=_DATA)
-    _add_output(predict, "FILE", "a .csv, .xlsx or .parquet file")
+    _add_output(predict, "FILE", "a .csv, .xlsx or .parquet file (default: beside DATA, in its format)", required=False)
 
     export = _command(commands, "export", "write the model for use in other programs", project=True)
     export.add_argument("--format", choices=formats, help=f"default: {formats[0]}, if the model has that form")

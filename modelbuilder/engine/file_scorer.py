@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from modelbuilder.data.reading.stored import StoredColumn
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.predictor import Predictions, Predictor
@@ -18,7 +19,7 @@ class ScoredBatch(NamedTuple):
 
     predictions: Predictions
     inputs: Mapping[str, list[str]] = {}
-    typed_inputs: Mapping[str, Any] = {}  # Arrow arrays that stand in for inputs, where the output keeps types.
+    typed_inputs: Mapping[str, StoredColumn] = {}  # The inputs of which more than the text is known.
     extra_cells: Sequence[list[str]] = ()  # Columns for the cells beyond the input's header.
 
 
@@ -42,9 +43,12 @@ class FileScorer:
     labelled: FileScore | None = None
 
     def batches(
-        self, source: Source, options: Mapping[str, Any], keep_types: bool, report: Callable[[float | None, str], None]
+        self, source: Source, options: Mapping[str, Any], output: str, report: Callable[[float | None, str], None]
     ) -> Generator[ScoredBatch, None, None]:
-        """Yield the output in at least one batch. `report` takes the progress, and raises if the job is stopped."""
+        """Yield the output in at least one batch, for a file of the format `output`.
+
+        `report` takes the progress, and raises if the job is stopped.
+        """
         read = self.task.read_tables(source, self.predictor, options)
         report(None, "Predicting")
         predictions, self.findings = read.run(self.predictor, options)

@@ -10,8 +10,9 @@ from types import ModuleType
 from modelbuilder.analysis import leaderboard
 from modelbuilder.analysis.evaluated import EvaluatedModel, open_evaluated
 from modelbuilder.analysis.rows import rows_behind
+from modelbuilder.analysis.saved_lists import listed_columns
 from modelbuilder.analysis.views import ViewRequest, compute_view, view_kind
-from modelbuilder.data.writers import Cells, check_table_output, table_writer
+from modelbuilder.data.writers import check_table_output, format_of, table_writer
 from modelbuilder.jobs.results import WrittenFile
 from modelbuilder.jobs.results.analysis import LeaderboardRemark, ReasonsResult, SpeedsResult
 from modelbuilder.presentation.figures import RowSelection
@@ -37,13 +38,8 @@ def save_rows(
     evaluated = open_evaluated(project, run, connect)
     check_table_output(out, force, evaluated.own_files)
     positions = resolve_name(view_kind(evaluated, name).listed_rows or "")(evaluated)
-    columns: dict[str, Cells] = {heading.title: cells for heading, cells in evaluated.outcome_columns(positions)}
     problems = evaluated.data_problems()
-    for column in [] if problems or not evaluated.record.columns else evaluated.dataset().columns:
-        title = column.name
-        while title in columns:
-            title += " (input)"
-        columns[title] = column.cells(evaluated.rows[positions])
+    columns = listed_columns(evaluated, positions, format_of(out), with_data=not problems)
     with table_writer(job, out, list(columns), force, evaluated.record.data_format.get("decimal") or ".") as writer:
         writer.write(list(columns.values()))
     for problem in problems:

@@ -4,7 +4,8 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-from modelbuilder.data.writers import check_table_output, is_parquet, table_writer, with_blanks
+from modelbuilder.data.writers import check_table_output, format_of, table_writer
+from modelbuilder.data.writers.columns import styled_predictions, with_blanks
 from modelbuilder.engine.file_scorer import FileScore, ScoredBatch
 from modelbuilder.engine.stored_run import open_run
 from modelbuilder.engine.task import stoppable_progress, task_for
@@ -43,7 +44,7 @@ def score_file(
     job.progress(None, "Reading the file")
     result = ScoringResult(out=out, model=model.name, rows=0, unscored=0, run=record.id, labelled=None)
     with ExitStack() as stack:
-        batches, writer = scorer.batches(source, options, is_parquet(out), stoppable_progress(job)), None
+        batches, writer = scorer.batches(source, options, format_of(out), stoppable_progress(job)), None
         for batch in stack.enter_context(closing(batches)):
             if writer is None:
                 names = header_names(list(batch.inputs), list(batch.predictions), len(batch.extra_cells))
@@ -51,7 +52,8 @@ def score_file(
                 if preview:
                     result.preview = _preview(batch, names, scorer.predictor.schema)
             inputs = [batch.typed_inputs.get(name, cells) for name, cells in batch.inputs.items()]
-            writer.write([*inputs, *batch.predictions.values(), *batch.extra_cells])
+            predictions = styled_predictions(batch.predictions, scorer.predictor.schema, record.label_style)
+            writer.write([*inputs, *predictions.values(), *batch.extra_cells])
             result.rows += len(next(iter(batch.predictions.values())))
         job.check_stop()
     for finding in scorer.findings:

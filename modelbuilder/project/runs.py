@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.project.dependence import Dependence, Suspect
+from modelbuilder.project.label_style import LabelStyle
 from modelbuilder.project.settings import Settings
 from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.scenarios.registry import SCENARIOS
@@ -70,6 +71,7 @@ class DataDescription(BaseModel):
     columns: list[dict[str, Any]] = []  # The runtime's ColumnRule of each input.
     label: str = ""
     label_rule: dict[str, Any] = {}
+    label_style: LabelStyle = LabelStyle()
     classes: list[str] | None = None
     positive: str | None = None  # The class of interest.
     dependence: list[Dependence] = []

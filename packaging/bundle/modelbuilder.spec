@@ -23,6 +23,7 @@ COPIED = ["functorch", "mpmath", "networkx", "sympy", "torch", "torchgen", "tran
 LEFT_OUT = [
     # The Python API and the estimators are out of a bundle's reach, and so is what only they need.
     "modelbuilder.api.frames", "modelbuilder.trainers.sdca.estimators", "pandas", "sklearn", "joblib",
+    "modelbuilder.api.estimators", "modelbuilder.api.predicted_frames", "narwhals", "polars",
     # Reached only by optional imports.
     "_pytest", "fastapi", "hypothesis", "mypy", "openpyxl", "pytest", "setuptools", "snapml", "starlette", "uvicorn",
     "numba.cuda", "numba.tests", "onnx.reference", "pydantic.mypy", "pydantic.v1", "PySide6.QtNetwork",

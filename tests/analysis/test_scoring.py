@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from modelbuilder.data import writers
+from modelbuilder.data.writers import excel
 from modelbuilder.jobs import projects
 from modelbuilder.jobs.scoring import score_file
 from modelbuilder.project.source import Source
@@ -59,7 +59,7 @@ def test_formulas_stay_text_and_negative_numbers_stay_numbers(score, project, tm
     cells = list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.iter_rows())
     assert not [cell for row in cells for cell in row if cell.data_type == "f"]
     assert [row[0].value for row in cells[:5]] == ["=1+1", "=SUM(A1)", "@cmd", -3.5, "-2+3"]
-    assert cells[5][0].value.strip() == "<r>x</r>"
+    assert cells[5][0].value == "<r>x</r>"
     assert [cell.value for cell in cells[1][1:5]] == ["007", "monthly", 12, -0.5]
     assert cells[1][7].value == pytest.approx(float(rows[0]["confidence"]))
 
@@ -153,13 +153,13 @@ def test_a_refused_or_stopped_job_leaves_everything_as_it_was(score, project, jo
 
 
 def test_what_excel_cannot_hold_is_continued_or_named(score, project, job, tmp_path, monkeypatch):
-    monkeypatch.setattr(writers, "SHEET_ROWS", 21)
+    monkeypatch.setattr(excel, "SHEET_ROWS", 21)
     path, rows = project("tickets"), tickets(30)
     rows[1][0] *= 1000
     score(path, rows, "out.xlsx")
     assert [sheet.max_row for sheet in openpyxl.load_workbook(tmp_path / "out.xlsx")] == [21, 11]
     assert found(job.diagnostics, "excel-limit") and codes(job).count("excel-limit") == 2
-    monkeypatch.setattr(writers, "SHEET_COLUMNS", 10)
+    monkeypatch.setattr(excel, "SHEET_COLUMNS", 10)
     with refused("output-unsuitable"):
         score(path, rows, "wide.xlsx", options={"probabilities": True})
 

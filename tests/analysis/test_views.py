@@ -1,20 +1,23 @@
 import re
 
 import numpy as np
+import openpyxl
 import pytest
 from sklearn import metrics
 
 from modelbuilder.analysis.evaluated import open_evaluated
+from modelbuilder.data.interpreting.dataset import load_dataset
 from modelbuilder.jobs import analysis, projects
 from modelbuilder.presentation.figures import RowSelection
 from modelbuilder.presentation.views import View
+from modelbuilder.project.source import Source
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.targets.classes.confusion import per_class
 from modelbuilder.tasks.table.views import importance
 from modelbuilder.tasks.table.views.probing import FoldProbes
 from modelbuilder.worker.job import Cancelled
-from tests.analysis.trained import MISLABELLED_ROWS, TOPICS, homes, keyword
+from tests.analysis.trained import MISLABELLED_ROWS, TOPICS, customers, homes, keyword
 from tests.cli.command import read_table, write_table
 from tests.support import found, refused
 
@@ -244,3 +247,19 @@ def test_models_are_timed_compared_and_chosen(job, project, events):
     assert " is worse than " in analysis.compare(job, path, worst.id, best.id).words
     projects.choose(job, path, model=worst.id)
     assert view(job, path, "summary").figures[0].series[0].x[0] == pytest.approx(worst.score)
+
+
+def test_a_saved_list_keeps_a_workbooks_cells(job, project, tmp_path, monkeypatch):
+    evaluated, book = open_evaluated(path := project("customers")), openpyxl.Workbook()
+    for row in (rows := [[str(row[0]), *row[1:]] for row in customers()]):
+        book.active.append(row)
+    book.save(tmp_path / "data.xlsx")
+    source = Source(path=str(tmp_path / "data.xlsx"))
+    monkeypatch.setattr(evaluated, "source", source)
+    monkeypatch.setattr(evaluated, "_dataset", load_dataset(source))
+    monkeypatch.setattr(analysis, "open_evaluated", lambda *arguments: evaluated)
+    analysis.save_rows(job, path, "mislabelled", tmp_path / "doubts.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "doubts.xlsx").active
+    listed = list(sheet.values)[1:]
+    assert len(listed) > 1 and [list(row[4:]) for row in listed] == [rows[row[0] - 1] for row in listed]
+    assert sheet["D2"].number_format == "0.0%"

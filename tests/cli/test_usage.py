@@ -22,7 +22,7 @@ TRAIN = ("train", "a.csv", "--label", "x", "--out", "p.mbproj")
     ("words", "code", "said"),
     [
         (("trian", "a.csv"), "wrong-usage", "train"),
-        (("predict", "p.mbproj", "a.csv"), "wrong-usage", "--out"),
+        (("report", "p.mbproj"), "wrong-usage", "--out"),
         (("train", "a.csv"), "wrong-usage", "--label and --out"),
         ((*TRAIN, "--longer"), "wrong-usage", "--longer"),
         ((*TRAIN, "--time", "nan"), "setting-invalid", "the time"),

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modelbuilder.api.frames import write_frame
+from modelbuilder.api.frames import as_table, write_table
 from modelbuilder.data.reading.sources.typed_columns import as_text
 from modelbuilder.runtime.parsing.cells import ColumnRule, cell_text, parse_cells
 from tests.data.tables import read
@@ -55,7 +55,7 @@ def test_a_file_its_frame_and_their_values_are_spelt_alike(tmp_path):
     FRAME.to_parquet(tmp_path / "file.parquet")
     assert cells_in(tmp_path / "file.parquet") == SPELT
     for number, frame in enumerate([FRAME, pd.read_parquet(tmp_path / "file.parquet")]):
-        write_frame(frame, tmp_path / f"{number}.parquet")
+        write_table(as_table(frame), tmp_path / f"{number}.parquet")
         assert cells_in(tmp_path / f"{number}.parquet") == SPELT
         assert {name: [cell_text(cell) for cell in frame[name].array] for name in frame} == SPELT
     plain = ["midnight", "time", "duration", "float32"]
@@ -80,7 +80,7 @@ def test_frames_that_parquet_cannot_hold(tmp_path):
             "mixed": [(1, 2.0), {"b", "a"}],
         }
     )
-    write_frame(frame, tmp_path / "frame.parquet")
+    write_table(as_table(frame), tmp_path / "frame.parquet")
     assert list(cells_in(tmp_path / "frame.parquet").values()) == [
         ["(0, 5]", "(5, 10]"],
         ["0.1", "0.2"],

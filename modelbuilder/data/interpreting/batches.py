@@ -16,6 +16,7 @@ from modelbuilder.data.interpreting.dataset import column_not_found
 from modelbuilder.data.interpreting.findings import Finding, convention_findings, mend_findings
 from modelbuilder.data.reading.cells import Cells
 from modelbuilder.data.reading.sources.grid import Chunk, rechunked
+from modelbuilder.data.reading.stored import StoredCells
 from modelbuilder.data.reading.table import TableReader
 from modelbuilder.data.shapes import OPPOSITE, TextsByShape
 from modelbuilder.diagnostics import Diagnostic, Error, Fix
@@ -130,6 +131,9 @@ class BatchReader:
     def unchanged(self) -> AbstractContextManager[None]:
         """Guard work that reads the source by another way, as `TableReader.unchanged` does."""
         return self._table.unchanged()
+
+    def stored_cells(self) -> StoredCells:
+        return StoredCells.of(self._table)
 
     def __iter__(self) -> Iterator[Batch]:
         self._findings, self._slipped = {}, []

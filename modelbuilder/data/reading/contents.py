@@ -15,6 +15,7 @@ from modelbuilder.data import limits
 from modelbuilder.data.reading.cells import Cells
 from modelbuilder.data.reading.sources import is_hashed_by_rows, source_hash
 from modelbuilder.data.reading.sources.grid import Chunk, RowsHash
+from modelbuilder.data.reading.stored import StoredCells
 from modelbuilder.data.reading.table import TableReader
 from modelbuilder.data.reading.totals import find_totals
 from modelbuilder.diagnostics import Diagnostic, Error, Fix
@@ -49,6 +50,7 @@ class Contents:
     short_rows: list[int]
     skipped: dict[int, list[str]]  # The cells of rows that are not data, by row number.
     shown_as_percents: set[str]  # The columns that a workbook formats so.
+    stored: StoredCells  # The first rows, with their types.
 
 
 @contextmanager
@@ -75,7 +77,8 @@ def read_contents(source: Source, progress: Progress) -> Contents:
     cells = dict(zip(table.names, columns, strict=True))
     percents = {name for place, name in enumerate(table.names) if place in table.format.get("percent_columns", ())}
     ragged = table.long_rows, table.short_rows
-    contents = Contents(cells, row_numbers, table.format, digest, [], *ragged, table.skipped(), percents)
+    stored = StoredCells.of_first_rows(table)
+    contents = Contents(cells, row_numbers, table.format, digest, [], *ragged, table.skipped(), percents, stored)
     _drop_empty_columns(contents, table)
     if table.grid.names is None and not source.keep_totals and (totals := _skip_totals(contents)):
         # A footnote is not a ragged row.

@@ -43,6 +43,7 @@ EXCEL_ROWS = warning(
     {"limit": 1_048_576, "count": 2},
 )
 EXCEL_CELLS = EXCEL_ROWS.variant(
-    message="{count:# cell was|# cells were} cut to the {limit:,} characters that Excel allows.",
-    example={"count": 2, "limit": 32_767},
+    message="{count:# cell was|# cells were} cut to the {limit:,} characters that Excel allows, of which an emoji "
+    "takes two. {count:It is|The first is} in row {first:,} of the result. Look in {columns:quoted}.",
+    example={"count": 2, "limit": 32_767, "first": 14, "columns": ["message"]},
 )

@@ -1,8 +1,7 @@
 """Scores a table of any length in flat memory, while it watches for drift and judges the rows that have a label."""
 
 from collections.abc import Callable, Generator, Mapping
-from contextlib import ExitStack
-from pathlib import Path
+from contextlib import closing
 from typing import Any
 
 from modelbuilder.data.interpreting.batches import BatchReader
@@ -28,7 +27,7 @@ class TableScorer(FileScorer):
         self._drift = DriftWatch(Profile.from_arrays(run.arrays("profile")))
 
     def batches(
-        self, source: Source, options: Mapping[str, Any], keep_types: bool, report: Callable[[float | None, str], None]
+        self, source: Source, options: Mapping[str, Any], output: str, report: Callable[[float | None, str], None]
     ) -> Generator[ScoredBatch, None, None]:
         rules, schema, done = self.predictor.rules, self.predictor.schema, 0
         size = min(ROWS_IN_BATCH, VALUES_IN_BATCH // (len(rules) + len(prediction_names(schema, every_column=True))))
@@ -38,19 +37,14 @@ class TableScorer(FileScorer):
         def progress(rows: int) -> None:
             report((done + rows) / batches.rows, "Predicting")
 
-        with batches.unchanged(), ExitStack() as stack:
-            typed = None
-            if keep_types and source.path and batches.format["type"] == "parquet":
-                from modelbuilder.tasks.table.typed_rows import open_typed_rows
-
-                typed = stack.enter_context(open_typed_rows(Path(source.path), batches.rows))
+        with batches.unchanged(), closing(batches.stored_cells()) as stored:
             for batch in batches:
                 count = len(batch.row_numbers)
                 outputs = self.predictor.graph.run(batch.values, count, progress)
                 yield ScoredBatch(
                     output_columns(outputs, schema, options.get("probabilities", False), batch.scored),
                     batch.cells,
-                    typed.take(count) if typed else {},
+                    stored.take(batch.cells, batch.row_numbers, output),
                     extra_columns(batch.extra_cells, batches.most_extra_cells, batches.format["delimiter"] or ","),
                 )
                 values = batch.only_scored(batch.values)

@@ -10,6 +10,7 @@ import numpy as np
 
 from modelbuilder.data.interpreting.dataset import load_dataset
 from modelbuilder.data.selecting.examples import Examples, prepare_examples
+from modelbuilder.data.writers.label_styles import label_style
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.engine.export_contents import CheckRows, ExportContents
 from modelbuilder.engine.file_scorer import FileScorer
@@ -62,6 +63,7 @@ class TableTask(Task):
             columns=[column.rule.to_dict() for column in examples.inputs],
             label=examples.label.name,
             label_rule=examples.label.rule.to_dict(),
+            label_style=label_style(examples.dataset, examples.label, examples.classes),
             classes=examples.classes,
             positive=_rarer_of_two(examples),
             dependence=examples.structure.found,

@@ -23,6 +23,7 @@ from modelbuilder.jobs.results import WrittenFile
 from modelbuilder.presentation.figures import Figure, RowSelection, Table
 from modelbuilder.presentation.views import Thresholds, View, ViewSubject
 from modelbuilder.presentation.wording import counted
+from modelbuilder.project.outputs.names import table_ending
 from modelbuilder.scenarios.views import SUMMARY, ViewKind
 
 CHART_HEIGHT, CHART_FRAME, LABEL_HEIGHT = 39 * GRID, 10 * GRID, 18
@@ -58,8 +59,7 @@ class ViewTab(QWidget):
         self.choice = ValueMenu("", self._choose_class if kind.sets_threshold else self._choose)
         self._choice_title = label(look="muted", wrap=False)
         self.choice.setFixedWidth((18 if kind.sets_threshold else 28) * GRID)
-        ask = partial(files.save, self, "Save the list", f"{kind.name}.csv", files.TABLE_FILES, self._save_rows)
-        self.save = button("Save list…", ask, "mdi6.tray-arrow-down")
+        self.save = button("Save list…", self._ask_where_to_save, "mdi6.tray-arrow-down")
         queue = JobQueue.ANALYSIS if kind.slow else JobQueue.QUICK
         self.busy = JobLine(session, queue, self._cancelled if kind.slow else None)
         self.cards = Cards(session, about=RunData(session))
@@ -234,6 +234,11 @@ class ViewTab(QWidget):
         roc, precision_recall = self.charts
         roc.mark_point(thresholds.false_alarm_rate(percent), thresholds.recall(percent))
         precision_recall.mark_point(thresholds.recall(percent), thresholds.precision(percent))
+
+    def _ask_where_to_save(self) -> None:
+        source = self._session.state.settings.source
+        name = self._kind.name + table_ending(source.path if source else None)
+        files.save(self, "Save the list", name, files.TABLE_FILES, self._save_rows)
 
     def _save_rows(self, out: Path) -> None:
         args = {"name": self._kind.name, "out": out, "force": True, **data_args(self._session)}

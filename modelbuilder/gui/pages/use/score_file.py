@@ -25,11 +25,12 @@ from modelbuilder.jobs.results import PartsResult
 from modelbuilder.jobs.results.analysis import ScoringResult
 from modelbuilder.presentation.figures import Table
 from modelbuilder.presentation.wording import counted, shorten
+from modelbuilder.project.outputs.names import table_ending
 from modelbuilder.project.source import Source
 from modelbuilder.scenarios import Scenario
 from modelbuilder.scenarios.registry import SCENARIOS
 
-FORMATS = {"CSV": "csv", "Excel": "xlsx", "Parquet": "parquet"}
+FORMATS = {"CSV": ".csv", "Excel": ".xlsx", "Parquet": ".parquet"}
 
 
 class ScoreFileTab(QWidget):
@@ -105,6 +106,7 @@ class ScoreFileTab(QWidget):
             return
         self._input.source = Source(path=str(path))
         self.name.setText(path.name)
+        self.format.setCurrentIndex(list(FORMATS.values()).index(table_ending(path.name)))
         self.start.setEnabled(True)
         self.start.setFocus()
         self._forget_result()
@@ -138,7 +140,7 @@ class ScoreFileTab(QWidget):
             self.take(path)
 
     def _ask_for_destination(self) -> None:
-        name = f"{Path(self._input.source.path or '').stem} predictions.{FORMATS[self.format.currentText()]}"
+        name = f"{Path(self._input.source.path or '').stem} predictions{FORMATS[self.format.currentText()]}"
         files.save(self, "Save the predictions", name, files.TABLE_FILES, self._score)
 
     def _score(self, out: Path) -> None:
