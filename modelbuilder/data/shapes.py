@@ -16,10 +16,13 @@ import pyarrow as pa
 from modelbuilder.data import arrow
 from modelbuilder.runtime.parsing.cells import ColumnRule, means_missing
 from modelbuilder.runtime.parsing.dates import LAST_YEAR, DateFormat, find_date_format, group_by_format
+from modelbuilder.runtime.parsing.durations import duration_seconds
 from modelbuilder.runtime.parsing.evidence import MOST_EXAMPLES, FormatEvidence, has_hundreds, number_mark
 from modelbuilder.runtime.parsing.file_mends import FileSigns, date_signs, percent_signs
+from modelbuilder.runtime.parsing.marks import SUPERSCRIPT_AFTER_A_DIGIT
 from modelbuilder.runtime.parsing.mends import Mend, mended_number
-from modelbuilder.runtime.parsing.numerals import ParsedNumber, is_plain, read_number
+from modelbuilder.runtime.parsing.numerals import ParsedNumber, is_plain, plain_digits, read_number
+from modelbuilder.runtime.parsing.sentinels import is_sentinel
 from modelbuilder.runtime.parsing.units import currencies_differ
 
 # For each decimal mark and order of dates, the other way to read an ambiguous cell.
@@ -140,15 +143,18 @@ class TextsByShape:
         mends: dict[Mend, np.ndarray] = {}
         if not rule.mend:
             return numbers, mends
-        pairs = zip(self.readable(rule.unit), self.parsed_numbers, strict=True)
-        unlike = [not readable or currencies_differ(each.currency, rule.currency) for readable, each in pairs]
+        unlike = [
+            not readable or currencies_differ(each.currency, rule.currency) or _has_raised_mark(shape)
+            for readable, each, shape in zip(self.readable(rule.unit), self.parsed_numbers, self.shapes, strict=True)
+        ]
         other_form = [each.is_percent != rule.percent for each in self.parsed_numbers]
-        if not any(unlike) and not any(other_form):
+        codes = sentinels_among(rule, numbers)
+        if not any(unlike) and not any(other_form) and not codes.any():
             return numbers, mends
         # Only the texts that a mend could change are read one by one.
         in_doubt = np.abs(numbers) > rule.percent_limit if rule.percent else np.abs(numbers) <= rule.percent_limit / 99
         mendable = [odd and _may_be_mended(rule, shape) for shape, odd in zip(self.shapes, unlike, strict=True)]
-        positions = np.flatnonzero(self.where(mendable) | (self.where(other_form) & in_doubt))
+        positions = np.flatnonzero(codes | self.where(mendable) | (self.where(other_form) & in_doubt))
         mended = [mended_number(rule, text) for text in arrow.take(self.texts, positions).to_pylist()]
         if mended:
             numbers = numbers.copy()
@@ -251,7 +257,25 @@ class TextsByShape:
 def _may_be_mended(rule: ColumnRule, shape: str) -> bool:
     """Return whether texts of this shape may be mended. Its nines can make an impossible date or an endless number."""
     in_doubt = find_date_format(shape) is not None or _EXPONENT.search(shape) is not None or _has_other_digits(shape)
-    return in_doubt or bool(mended_number(rule, shape).how)
+    return in_doubt or is_duration(shape) or bool(mended_number(rule, shape).how)
+
+
+def _has_raised_mark(shape: str) -> bool:
+    return not shape.isascii() and SUPERSCRIPT_AFTER_A_DIGIT.search(shape) is not None
+
+
+def is_duration(shape: str) -> bool:
+    """Return whether texts of this shape may be durations. A workbook gives some as dates of 1900."""
+    return len(shape) < 64 and not math.isnan(duration_seconds(plain_digits(shape).replace("9999-09-", "1900-01-")))
+
+
+def sentinels_among(rule: ColumnRule, numbers: np.ndarray) -> np.ndarray:
+    """Mark the numbers of which the runtime's `is_sentinel` is true."""
+    codes = list(rule.sentinels)
+    if rule.sentinel_limits:
+        beyond = numbers[(numbers <= rule.sentinel_limits[0]) | (numbers >= rule.sentinel_limits[1])]
+        codes += [number for number in np.unique(beyond).tolist() if is_sentinel(rule, number)]
+    return np.isin(numbers, codes)
 
 
 def _digits_and_mark(texts: pa.StringArray, mark: int) -> pa.StringArray:

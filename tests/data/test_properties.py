@@ -106,6 +106,7 @@ def test_numbers_read_alike_in_the_app_and_in_an_export(cells, decimal, unit):
 
 
 MENDABLE_PIECES = [*"0159" * 3, *".,%<>+-$€kM ", "e9", "LOD", "ND", "trace", " g", " kg", "true", "2024-01-31", "５"]
+MENDABLE_PIECES += ["-999", "99", "*", " p", "²", ":30", ":30:00", "PT", "h", "1900-01-01", '="', '"', "B", "yes"]
 
 
 @settings(max_examples=ROUNDS)
@@ -120,6 +121,10 @@ MENDABLE_PIECES = [*"0159" * 3, *".,%<>+-$€kM ", "e9", "LOD", "ND", "trace", "
         percent_limit=st.sampled_from([0, 1, 500]),
         currency=st.sampled_from(["", "$"]),
         not_detected=st.booleans(),
+        sentinels=st.sampled_from([(), (-999, 5)]),
+        sentinel_limits=st.sampled_from([(), (-99, 99)]),
+        multiples=st.booleans(),
+        clock=st.sampled_from(["", "", "hours", "minutes"]),
     ),
 )
 def test_cells_are_mended_alike_in_the_app_and_in_an_export(cells, rule):
@@ -156,9 +161,13 @@ FULL_DATES = st.builds(
     st.sampled_from(["dmy", "mdy", "ymd"]),
     st.sampled_from([2026, 2049, 2080]),
     st.booleans(),
+    st.sampled_from([{}, {}, {"seasons": True}, {"clock": "hours"}]),
 )
-def test_dates_read_alike_in_the_app_and_in_an_export(pieces, dates, order, last_year, swapped):
-    rule, cells = ColumnRule("v", "date", date_order=order, last_year=last_year, swapped=swapped), pieces + dates
+def test_dates_read_alike_in_the_app_and_in_an_export(pieces, dates, order, last_year, swapped, notation):
+    rule, cells = (
+        ColumnRule("v", "date", date_order=order, last_year=last_year, swapped=swapped, **notation),
+        pieces + dates,
+    )
     both_parsers_agree(rule, cells)
     assert (
         TextsByShape(arrow.strings(cells), np.ones(len(cells))).proofs("date") == FormatEvidence.of(rule, cells).proofs

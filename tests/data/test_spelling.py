@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from modelbuilder.api.frames import as_table, write_table
 from modelbuilder.data.reading.sources.typed_columns import as_text
 from modelbuilder.runtime.parsing.cells import ColumnRule, cell_text, parse_cells
+from tests.data.columns import read_column
 from tests.data.tables import read
 
 NOON = pd.Timestamp("2024-01-31 12:00:00.25")
@@ -122,3 +123,23 @@ def test_codes_that_only_look_alike_stay_apart():
     rule = ColumnRule("v", "category", categories=("1.1", "1.10", "12000", "123456789012345678"))
     unseen = ["1.100", "12E3", "123456789012345679"]
     assert parse_cells(rule, ["1.1", "1.10", *unseen]) == ["1.1", "1.10", *unseen]
+
+
+@pytest.mark.parametrize(
+    "trained", [("True", "False"), ("Y", "N"), ("ja", "nein"), ("WAHR", "FALSCH"), ("S", "N"), (1, 0)]
+)
+def test_true_and_false_are_found_however_new_rows_spell_them(save, trained):
+    column = read_column(save, trained * 9)[0]
+    for new in [(True, False), (1, 0), ("1.0", "0.0"), ("y", "n"), ("Yes", "No"), ("VRAI", "FAUX"), ("T", "F")]:
+        assert list(parse_cells(column.rule, new)) == list(column.values()[:2])
+
+
+def test_letters_that_are_no_truth_values_stay_unknown(save):
+    assert parse_cells(read_column(save, ["M", "F"] * 9)[0].rule, ["no"]) == ["no"]
+    assert parse_cells(read_column(save, list("NSEW") * 9)[0].rule, ["no", "1"]) == ["no", "1"]
+
+
+def test_a_dot_after_a_value_is_no_difference(save):
+    assert parse_cells(read_column(save, [">50K", "<=50K"] * 9)[0].rule, [">50K.", " <=50K."]) == [">50K", "<=50K"]
+    assert parse_cells(read_column(save, ["good.", "bad."] * 9)[0].rule, ["good"]) == ["good."]
+    assert read_column(save, [">50K", "<=50K", ">50K", ">50K."] * 9)[0].levels == ["<=50K", ">50K"]

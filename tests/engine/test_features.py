@@ -49,6 +49,8 @@ def test_a_stored_graph_gives_the_arrays_that_training_saw(tmp_path):
         "sold": np.where(
             random.random(200) < 0.1, "", (np.datetime64("2023-06-01") + random.integers(400, size=200)).astype(str)
         ),
+        "ticks": random.choice(["", "1", "2", "3", "1,3", "1, 2", "2,3", "1,2,3"], 200),
+        "ozone": np.where(random.random(200) < 0.1, -200, random.uniform(0, 9, 200).round(2)),
         "northing": (5_400_000 + random.random(200)).round(4),
         "seen at": (np.datetime64("2024-05-01T10:00:00") + random.integers(600, size=200)).astype(str),
         "remarks": [" ".join(random.choice(words, random.integers(5, 14))) for _ in range(200)],
@@ -63,11 +65,14 @@ def test_a_stored_graph_gives_the_arrays_that_training_saw(tmp_path):
     )
     schema = Schema("regression", "y", [], [column.rule.to_dict() for column in examples.inputs], inputs=graph.inputs)
     outputs = GraphRunner(graph_bundle(onnx, schema, graph.files)).run(
-        {each.name: each.values(examples.rows) for each in examples.inputs}
+        {each.name: each.values(examples.rows) for each in examples.inputs} | {"ozone": columns["ozone"]}
     )
     np.testing.assert_allclose(outputs["lower"], prepared.arrays.numbers, atol=1e-5)
     np.testing.assert_array_equal(outputs["upper"], prepared.arrays.categories)
     assert len(prepared.features.layout.centres) == 2
+    assert prepared.features.layout.ticks["ticks"].options == ["1", "2", "3"]
+    ticked = [[option in cell for option in "123"] for cell in columns["ticks"]]
+    np.testing.assert_array_equal(outputs["lower"][:, : prepared.arrays.summary.own_numbers][:, -3:], ticked)
 
 
 @pytest.mark.parametrize("far", [5_400_000, -3e11, 1.7e9])

@@ -22,7 +22,7 @@ from modelbuilder.data.shapes import OPPOSITE, TextsByShape
 from modelbuilder.diagnostics import Diagnostic, Error, Fix
 from modelbuilder.diagnostics.catalogue.reading import NO_ROWS
 from modelbuilder.diagnostics.catalogue.scoring import DATE_IN_DOUBT, NUMBER_IN_DOUBT, ROWS_SLIPPED
-from modelbuilder.diagnostics.catalogue.values import VALUE_UNREADABLE
+from modelbuilder.diagnostics.catalogue.values import NEW_SENTINEL, VALUE_UNREADABLE
 from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.header_names import match_columns
@@ -186,6 +186,8 @@ class BatchReader:
         shapes = TextsByShape(cells.texts, cells.counts)
         column, doubted = Column(cells, rule, shapes), np.zeros(len(cells.texts), bool)
         found = [Finding(VALUE_UNREADABLE, column.unreadable, {"kind": rule.kind}), *mend_findings(column, shapes)]
+        if "sentinel" in column.mends:
+            found.append(Finding(NEW_SENTINEL, column.mends["sentinel"], {}))
         if adapted.doubted_marks and rule.name in self._required:
             doubted = np.isin(shapes.open_marks(rule.kind), list(adapted.doubted_marks))
             entry, both = (NUMBER_IN_DOUBT, ".,") if rule.kind == "number" else (DATE_IN_DOUBT, ("dmy", "mdy"))

@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 
 from modelbuilder.data import arrow
 from modelbuilder.data.reading.cells import Cells
-from modelbuilder.data.shapes import TextsByShape
+from modelbuilder.data.shapes import TextsByShape, sentinels_among
 from modelbuilder.runtime.parsing.cells import ColumnRule
-from modelbuilder.runtime.parsing.dates import iso_dates
-from modelbuilder.runtime.parsing.mends import Mend
+from modelbuilder.runtime.parsing.dates import DAY, iso_dates, year_starts
+from modelbuilder.runtime.parsing.mends import Mend, time_of_day_from_duration
 from modelbuilder.runtime.parsing.numerals import number_text
 
 RowIndex = np.ndarray | slice
@@ -39,17 +39,31 @@ class Column:
         self.mends: dict[Mend, np.ndarray] = {}  # For each way in which numbers were mended, the texts that were.
         if isinstance(parsed, np.ndarray):
             self.text_values = parsed
+            if rule.sentinels:
+                self.mends["sentinel"] = sentinels_among(rule, parsed)
+                self.text_values = np.where(self.mends["sentinel"], np.nan, parsed)
         elif self.is_ordered:
             shapes = parsed or TextsByShape(cells.texts, cells.counts)
             if self.kind == "date":
-                values = shapes.seconds(rule.date_order, last_year=rule.last_year, swapped=rule.swapped)
+                values = self._seconds(shapes)
             else:
                 values, self.mends = shapes.mended_numbers(rule)
             finite = np.isfinite(values)
             self.text_values = values if finite.all() else np.where(finite, values, np.nan)
             self.infinite, self.unreadable = np.isinf(values), ~finite & ~shapes.missing
-            if "currency" in self.mends:
-                self.unreadable &= ~self.mends["currency"]
+            for how in self.mends.keys() & {"currency", "sentinel"}:
+                self.unreadable &= ~self.mends[how]
+
+    def _seconds(self, shapes: TextsByShape) -> np.ndarray:
+        rule = self.rule
+        seconds = shapes.seconds(rule.date_order, last_year=rule.last_year, swapped=rule.swapped)
+        if rule.clock:
+            others = np.flatnonzero(~((seconds >= 0) & (seconds <= DAY)))
+            mended = np.full(len(seconds), np.nan)
+            mended[others] = [time_of_day_from_duration(text) for text in arrow.take(shapes.texts, others).to_pylist()]
+            self.mends["duration"] = ~np.isnan(mended)
+            seconds = np.where(np.isnan(mended), seconds, mended)
+        return year_starts(seconds) if rule.seasons else seconds
 
     @classmethod
     def of_categories(cls, cells: Cells, rule: ColumnRule) -> "Column":

@@ -66,6 +66,13 @@ def cell_findings(column: Column, detected: DetectedKind, guessed: bool, kind_ch
         yield Finding(values.MOSTLY_NUMBERS, np.isnan(shapes.numbers(".")) & ~shapes.missing, {"fixes": [fix]})
     if column.kind == "category":
         yield from category_findings(column)
+    if rule.list_mark:
+        several = arrow.matches(column.raw.texts, f"[{rule.list_mark}]")
+        fix = column_fix("Read them as written", name, as_written=True)
+        yield Finding(values.OPTIONS_TICKED, several, {"fixes": [fix]})
+    if "sentinel" in column.mends:
+        fix = column_fix("They are real values: keep them", name, as_written=True)
+        yield Finding(values.VALUE_SENTINEL, column.mends["sentinel"], {"fixes": [fix]})
     if not shapes or not rule.convention:
         return
     if guessed or detected.proofs[OPPOSITE[rule.convention]]:
@@ -122,10 +129,14 @@ def mend_findings(column: Column, shapes: TextsByShape, fixes: Sequence[Fix] = (
         "converted": values.UNITS_CONVERTED,
         "limit": values.VALUE_AT_LIMIT,
         "currency": values.OTHER_CURRENCY,
+        "footnote": values.MARKS_DROPPED,
+        "magnitude": values.MAGNITUDES_READ,
+        "duration": values.DURATIONS_READ,
     }
-    for how, texts in sorted(column.mends.items()):
+    for how in sorted(column.mends.keys() & entries):
+        texts = column.mends[how]
         yield Finding(entries[how], texts, wording | {"read": number_text(read[texts.argmax()])})
-    if column.kind == "date" and (rule.swapped or any(shapes.short_years)):
+    if column.kind == "date" and (rule.swapped or any(shapes.short_years)) and not (rule.clock or rule.seasons):
         unswapped = shapes.seconds(rule.date_order, last_year=rule.last_year)
         swapped, moved = np.abs(read - unswapped) > 0, np.abs(unswapped - shapes.seconds(rule.date_order)) > 0
         for entry, texts in ((values.DATE_SWAPPED, swapped), (values.DATE_CENTURY, moved)):

@@ -4,18 +4,21 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from modelbuilder.data import arrow
+from modelbuilder.data.interpreting.notations import clock_of, writes_magnitudes
 from modelbuilder.data.interpreting.numbering import ID_NAME, ROWS_FOR_AN_ID, are_row_ids
+from modelbuilder.data.interpreting.ticks import list_mark
 from modelbuilder.data.reading.cells import Cells
-from modelbuilder.data.shapes import TextsByShape
+from modelbuilder.data.shapes import TextsByShape, is_duration
 from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.parsing.dates import DAY
 from modelbuilder.runtime.parsing.mends import mended_number
-from modelbuilder.runtime.parsing.numerals import are_whole
+from modelbuilder.runtime.parsing.numerals import are_whole, unguarded
 
 _SAMPLE = 200
 _LONGEST_UNIT_BYTES = 16
@@ -46,10 +49,13 @@ class DetectedKind:
     is_mostly_numbers: bool = False  # A category has numbers in half of its rows or more, and words in the rest.
     proofs: Counter[str] = field(default_factory=Counter)  # For each convention, the rows that need it.
     numbers: np.ndarray | None = None  # The value of each text. Plain decimals have this in place of `shapes`.
+    notation: dict[str, Any] = field(default_factory=dict)  # Fields of the rule that say how the cells are written.
 
 
 def detect_kind(name: str, cells: Cells, chosen: str | None = None, as_written: bool = False) -> DetectedKind:
     """Detect the column's kind. If the user has `chosen` one, only gather what is needed to read it as that."""
+    if chosen in (None, "category") and not as_written and (mark := list_mark(cells)):
+        return DetectedKind("category", notation={"list_mark": mark})
     if chosen in ("category", "text"):
         return DetectedKind(chosen)
     if chosen is None and (numbers := plain_decimals(cells)) is not None and not _DATE_NAME.search(name):
@@ -105,9 +111,15 @@ def _detect_numbers_or_dates(name: str, cells: Cells, chosen: str | None, as_wri
         glance = TextsByShape(arrow.take(cells.texts, some), np.ones(len(some)))
         unit = _common_unit(glance)
         numbers = glance.rows[glance.readable(unit)].sum() + glance.rows[_mendable(glance, unit)].sum()
-        if max(numbers, _date_rows(glance)) < glance.present / 3:
+        durations = glance.rows[list(map(is_duration, glance.shapes))].sum()
+        if max(numbers, durations, _date_rows(glance)) < glance.present / 3 and not writes_magnitudes(name, glance):
             return DetectedKind("category")
     shapes = TextsByShape(cells.texts, cells.counts)
+    if chosen != "date" and not as_written and len(shapes.shapes) <= _MOST_SHAPES:
+        if clock := clock_of(name, shapes, surely=chosen == "number"):
+            return DetectedKind("number", shapes, notation={"clock": clock})
+        if writes_magnitudes(name, shapes):
+            return DetectedKind("number", shapes, notation={"multiples": True})
     unit = _common_unit(shapes)
     if chosen:
         return DetectedKind(chosen, shapes, unit)
@@ -192,7 +204,7 @@ def _are_codes(shapes: TextsByShape) -> bool:
         return False
     lengths: Counter[int] = Counter()
     for shape, rows in zip(shapes.shapes, shapes.rows.tolist(), strict=True):
-        if shape.strip().isdigit() or _CODE.fullmatch(shape):
+        if unguarded(shape).strip().isdigit() or _CODE.fullmatch(shape):
             lengths[sum(map(str.isdigit, shape))] += rows
     alike = max(lengths.values()) >= 0.9 * shapes.present
     return lengths.total() >= 0.9 * shapes.present and (alike or shapes.rows[coded].sum() >= 0.05 * shapes.present)
@@ -200,7 +212,9 @@ def _are_codes(shapes: TextsByShape) -> bool:
 
 def _are_digit_dates(name: str, shapes: TextsByShape, cells: Cells) -> bool:
     """Return whether the numbers are dates: 20240131 in any column, or day counts and Unix times in a named one."""
-    compact = shapes.rows[[shape.strip() in ("9" * 8, "9" * 14) for shape in shapes.shapes]].sum() == shapes.present
+    compact = (
+        shapes.rows[[shape.strip() in ("9" * 8, "9" * 12, "9" * 14) for shape in shapes.shapes]].sum() == shapes.present
+    )
     named = _DATE_NAME.search(name) is not None
     if not compact and not (named and all(len(each.strip().split(".")[0]) != 4 for each in shapes.shapes)):
         return False

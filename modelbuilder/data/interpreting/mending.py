@@ -7,11 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from modelbuilder.data.interpreting.centuries import last_year
+from modelbuilder.data.interpreting.notations import are_seasons, are_times_of_day, without_magnitudes
 from modelbuilder.data.reading.cells import Cells
 from modelbuilder.data.shapes import TextsByShape
 from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.parsing.dates import calendar_units
 from modelbuilder.runtime.parsing.mends import NOT_DETECTED, mended_number
+from modelbuilder.runtime.parsing.numerals import ParsedNumber
 from modelbuilder.runtime.parsing.units import currencies_differ
 
 _SAMPLE = 2_000
@@ -24,10 +26,16 @@ def with_mending_facts(rule: ColumnRule, cells: Cells, parsed: TextsByShape | np
     if isinstance(parsed, np.ndarray):
         return _with_usual_range(rule, parsed, cells)
     if rule.kind == "date":
-        return _with_century(rule, cells, parsed) if rule.mend else rule
+        if not rule.mend:
+            return rule
+        rule = replace(rule, clock="hours" if are_times_of_day(parsed) else "", seasons=are_seasons(parsed))
+        return _with_century(rule, cells, parsed)
+    if rule.clock or rule.multiples:  # Few of the cells are numbers at face value.
+        rule = replace(rule, currency=_currency(parsed, without_magnitudes(parsed)))
+        return _with_usual_range(rule, parsed.mended_numbers(rule)[0], cells)
     numbers, forms = parsed.numbers(rule.decimal, rule.unit), parsed.parsed_numbers
     if any(each.is_percent or each.currency for each in forms):
-        rule = replace(rule, percent=_are_percents(parsed), currency=_currency(parsed))
+        rule = replace(rule, percent=_are_percents(parsed), currency=_currency(parsed, forms))
         unlike = [each.is_percent != rule.percent or currencies_differ(each.currency, rule.currency) for each in forms]
         numbers = np.where(parsed.where(unlike), np.nan, numbers)
     rule = _with_usual_range(rule, numbers, cells)
@@ -53,7 +61,8 @@ def _sorted_sample(values: np.ndarray, cells: Cells) -> np.ndarray:
 
 def _with_usual_range(rule: ColumnRule, numbers: np.ndarray, cells: Cells) -> ColumnRule:
     """Add the 5th and 95th percentile, rounded outwards to two digits, and the percent limit that follows from them."""
-    if not len(some := _sorted_sample(numbers, cells).clip(-1e300, 1e300)):
+    some = _sorted_sample(numbers, cells).clip(-1e300, 1e300)
+    if not len(some := some[~np.isin(some, rule.sentinels)] if rule.sentinels else some):
         return rule
     low, high = (repr(float(some[place])) for place in (len(some) // 20, -1 - len(some) // 20))
     rule = replace(rule, usual=(float(_ROUND_DOWN.create_decimal(low)), float(_ROUND_UP.create_decimal(high))))
@@ -77,9 +86,9 @@ def _percent_limit(rule: ColumnRule) -> float:
     return 3 * top if top <= _SURELY_NO_FRACTION else 1000 * top
 
 
-def _currency(shapes: TextsByShape) -> str:
+def _currency(shapes: TextsByShape, forms: list[ParsedNumber]) -> str:
     """Return the currency of four in five amounts. Where several are common, another column probably says which."""
-    rows = shapes.count_rows(each.currency for each in shapes.parsed_numbers)
+    rows = shapes.count_rows(each.currency for each in forms)
     for sign, _ in rows.most_common(1):
         others = sum(count for other, count in rows.items() if currencies_differ(sign, other))
         if others <= rows.total() / 5 and rows.total() >= shapes.present / 2:

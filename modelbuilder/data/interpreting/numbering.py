@@ -6,7 +6,7 @@ import numpy as np
 
 from modelbuilder.data.reading.cells import Cells
 from modelbuilder.data.shapes import TextsByShape
-from modelbuilder.runtime.parsing.numerals import is_plain
+from modelbuilder.runtime.parsing.numerals import is_plain, unguarded
 
 ROWS_FOR_AN_ID = 20
 ID_NAME = re.compile(
@@ -32,7 +32,8 @@ def are_row_ids(name: str, shapes: TextsByShape, cells: Cells) -> bool:
     rows, different = shapes.present, int((~shapes.missing).sum())
     if different < 0.9 * rows or rows < 0.9 * len(cells.codes):
         return False
-    if not all(shape.strip().isdigit() or not is_plain(shape.strip()) for shape in shapes.shapes):
+    written = [unguarded(shape).strip() for shape in shapes.shapes]
+    if not all(shape.isdigit() or not is_plain(shape) for shape in written):
         return False
     numbers = shapes.numbers(".")[~shapes.missing]  # In the order in which the file first has them.
     if not np.all(np.isfinite(numbers) & (numbers == np.round(numbers))):
@@ -49,7 +50,7 @@ def are_row_ids(name: str, shapes: TextsByShape, cells: Cells) -> bool:
     if rows < (5 if nameless else ROWS_FOR_AN_ID):
         return False
     low, high = numbers.min(), numbers.max()
-    digits = {len(shape.strip()) for shape in shapes.shapes if shape.strip().isdigit()}
+    digits = {len(shape) for shape in written if shape.isdigit()}
     unix_times = 1e9 <= low <= high < 2e9 or 1e12 <= low <= high < 2e12
     if len(digits) == 1 and min(digits) >= (5 if named_thing or nameless else 9) and not unix_times:
         return bool(np.mean(numbers % 100 == 0) < 0.5)  # Large amounts are round.

@@ -149,6 +149,40 @@ VALUE_AT_LIMIT = note(
     "detected are read as 0, and >ULOQ as the top of the column's usual range.",
     {"column": "lead", "count": 40, "example": "<0.5", "read": "0.25"},
 )
+VALUE_SENTINEL = warning(
+    "value-sentinel",
+    "A number seems to mean that there was no reading",
+    "In {column:quoted}, {count:# cell holds|# cells hold} {examples:quoted}, far from the other values, and "
+    "{count:counts|count} as missing.",
+    "If these are real values, train with them as written (--as-written).",
+    "Loggers and surveys write a code such as -200, -999 or 9999 where they have no value. Taken as a number, it would "
+    "mislead the model. The model keeps the code, and treats it as missing in new rows too.",
+    {"column": "ozone", "count": 40, "examples": ["-200"]},
+)
+NEW_SENTINEL = VALUE_SENTINEL.variant(
+    title="Some codes count as missing",
+    message="In {column:quoted}, {examples:quoted} lies far from the values that the model learned on, and was taken "
+    "to mean that there was no reading, so {count:# cell counts|# cells count} as missing.",
+    help="If these are real values, train again with the column as written (--as-written).",
+    example={"column": "ozone", "count": 3, "examples": ["-999"]},
+)
+MARKS_DROPPED = note(
+    "value-footnoted",
+    "Footnote marks were left out",
+    "{count:# number|# numbers} in {column:quoted} {count:has|have} a footnote mark or a flag, and {count:was|were} "
+    "read without it: {example:quoted} as {read}.",
+    "If the marks are part of the values, train with them as written (--as-written).",
+    "Published tables mark estimates and revisions with signs such as *, (e), [a] or p. The number itself is kept.",
+    {"column": "exports", "count": 4, "example": "526*", "read": "526"},
+)
+OPTIONS_TICKED = note(
+    "options-ticked",
+    "Cells list several options",
+    "{column:quoted} was read as lists of ticked options, such as {example:quoted}. The model learns from each option.",
+    "If each cell is one value, train with them as written (--as-written).",
+    "A survey question with several answers is saved as one cell, such as 1,4. That is neither 1.4 nor 14.",
+    {"column": "channels", "example": "1,4"},
+)
 UNIT_DROPPED = note(
     "unit-found",
     "Numbers with a unit",
@@ -156,4 +190,16 @@ UNIT_DROPPED = note(
     "If these are names and not amounts, change the column's kind.",
     "When one word follows most of a column's numbers, it is taken as their unit.",
     {"column": "weight", "unit": "kg"},
+)
+MAGNITUDES_READ = UNIT_DROPPED.variant(
+    title="Thousands and millions were written out",
+    message="In {column:quoted}, the letters after a number were read as its magnitude: {example:quoted} as {read}.",
+    help="If they are units or part of a name, train with them as written (--as-written).",
+    example={"column": "views", "example": "2.9K", "read": "2900"},
+)
+DURATIONS_READ = UNIT_DROPPED.variant(
+    title="Durations count in seconds",
+    message="In {column:quoted}, lengths of time were read as seconds: {example:quoted} as {read}.",
+    help="If they are not lengths of time, train with them as written (--as-written).",
+    example={"column": "worked", "example": "36:15:00", "read": "130500"},
 )

@@ -14,9 +14,10 @@ from typing import Any
 import numpy as np
 
 from .aliases import alias, aliases_of
-from .dates import LAST_YEAR, find_date_format, iso_dates, read_dates
-from .mends import mended_number
-from .numerals import NINES, STORED_NUMBER, number_text, read_number
+from .dates import DAY, LAST_YEAR, find_date_format, iso_dates, read_dates, year_starts
+from .mends import mended_number, time_of_day_from_duration
+from .numerals import NINES, STORED_NUMBER, is_plain, number_text, read_number, unguarded
+from .truths import categories_by_truth_word
 
 PADDING = " \t\r\n\x0b\x0c\x00\xa0\u2002\u2003\u2009\u200b\u200e\u200f\u202f\u3000\ufeff" + STORED_NUMBER
 
@@ -26,11 +27,11 @@ _SPREADSHEET_ERROR = re.compile(
 _NEVER_A_CATEGORY = frozenset({"N/A", "n/a", "NULL", "null", "NaN", "nan", "NaT", "<NA>", "\\N", "?", "(null)"})
 _NO_NUMBER_OR_DATE = re.compile(
     r"[-–—−.?*_/]*|n[./]? ?[advc]\.?|k\. ?a\.?|s\. ?o\.?|nan|nat|nil|\(?(?:null|none|blank|empty)\)?|missing|unknown|"
-    r"undefined|not (?:available|applicable)|no data|tb[cd]|<na>|\\n|0000-00-00(?: 00:00:00)?",
+    r"undefined|not (?:available|applicable)|no data|tb[cd]|<na>|\\n|0000-00-00(?: 00:00:00)?|"
+    r":(?: ?[a-z]{1,3})?|[…·‥]+|x{1,2}|[(\[](?:[a-z]|n/?a|[-–.]+)[)\]]|suppressed|withheld|confidential",
     re.IGNORECASE,
 )
 _is_bare_word = re.compile(r"[A-Za-z0-9][-\w]*(?: [-\w]+)*", re.ASCII).fullmatch  # Needs no tidying, as most don't.
-_GUARDED_CODE = re.compile(r'="([^"]*)"')  # How exports stop a spreadsheet from dropping leading zeros.
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
@@ -93,7 +94,7 @@ class ColumnRule:
         """Return what all spellings of one category share, or "" for a missing one."""
         if _is_bare_word(text) and text not in _NEVER_A_CATEGORY and text not in self.missing_words:
             return text.lower() if self.merge_values else text
-        trimmed = _unguarded(text.strip(PADDING))
+        trimmed = unguarded(text.strip(PADDING))
         if not self.keep_missing_words and (
             trimmed in _NEVER_A_CATEGORY or trimmed in self.missing_words or _SPREADSHEET_ERROR.fullmatch(trimmed)
         ):
@@ -101,19 +102,25 @@ class ColumnRule:
         if not self.merge_values:
             return trimmed and text.removesuffix(STORED_NUMBER)
         whole = _WHOLE_WITH_POINT.fullmatch(trimmed) if trimmed.endswith("0") else None
-        return whole[1] if whole else folded(trimmed)
+        key = whole[1] if whole else folded(trimmed)
+        if self.list_mark:  # A spreadsheet with decimal commas stores the ticks 1,4 as the number 1.4.
+            key = key.replace(".", ",") if self.list_mark == "," and is_plain(key) else key
+            return self.list_mark.join(piece.strip() for piece in key.split(self.list_mark))
+        return key[:-1] if self.mend and key.endswith(".") and key[-2:-1].isalnum() else key
 
     def spelling(self, text: str) -> str:
         """Return a category's own spelling, tidied."""
         if not self.merge_values or _is_bare_word(text):
             return text.removesuffix(STORED_NUMBER)
-        return " ".join(_unguarded(tidy_text(text)).split())
+        spelling = " ".join(unguarded(tidy_text(text)).split())
+        return self.key(spelling) if self.list_mark and is_plain(spelling) else spelling
 
     def category(self, text: str) -> str:
         key = self.key(text)
         if key and self._kept_apart and (spelling := self.spelling(text)) in self._kept_apart:
             return spelling
-        return key and (self._by_key.get(key) or self._by_alias.get(alias(key)) or self.spelling(text))
+        known = key and (self._by_key.get(key) or self._by_alias.get(alias(key)) or self._by_truth.get(key.casefold()))
+        return key and (known or self.spelling(text))
 
     @cached_property
     def _kept_apart(self) -> set[str]:
@@ -123,6 +130,11 @@ class ColumnRule:
     @cached_property
     def _by_key(self) -> dict[str, str]:
         return {self.key(category): category for category in self.categories}
+
+    @cached_property
+    def _by_truth(self) -> dict[str, str]:
+        keys = categories_by_truth_word(self._by_key) if self.mend else {}
+        return {word: self._by_key[key] for word, key in keys.items()}
 
     @cached_property
     def _by_alias(self) -> dict[str, str]:
@@ -139,18 +151,13 @@ def folded(text: str) -> str:
     return " ".join((text if text.isascii() else unicodedata.normalize("NFKC", text)).casefold().split())
 
 
-def _unguarded(text: str) -> str:
-    guarded = _GUARDED_CODE.fullmatch(text) if text.startswith("=") else None
-    return guarded[1] if guarded else text
-
-
 def tidy_text(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip(PADDING))
 
 
 def means_missing(text: str) -> bool:
     """Return whether a cell among numbers or dates says that there is none."""
-    text = text.strip(PADDING)
+    text = unguarded(text.strip(PADDING))
     return bool(_NO_NUMBER_OR_DATE.fullmatch(text) or _SPREADSHEET_ERROR.fullmatch(text))
 
 
@@ -219,7 +226,11 @@ def parse_cells(rule: ColumnRule, cells: Sequence[Any]) -> np.ndarray | list[str
     """Return numbers as float64 and all else as strings, with NaN or "" for a missing or unreadable cell."""
     texts = [cell_text(cell) for cell in cells]
     if rule.kind == "date":
-        return iso_dates(read_dates(texts, rule.date_order, rule.last_year, rule.swapped))
+        seconds = read_dates(texts, rule.date_order, rule.last_year, rule.swapped)
+        if rule.clock:
+            mended = np.array([time_of_day_from_duration(text) for text in texts])
+            seconds = np.where(np.isnan(mended) | ((seconds >= 0) & (seconds <= DAY)), seconds, mended)
+        return iso_dates(year_starts(seconds) if rule.seasons else seconds)
     if rule.kind == "number":
         known = {text: mended_number(rule, text).value for text in set(texts)}
         numbers = np.array([known[text] for text in texts], np.float64)

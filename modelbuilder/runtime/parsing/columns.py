@@ -26,6 +26,7 @@ _MENDED = {
     "converted": ("units-mixed", "converted to the scale of the training column"),
     "limit": ("value-at-limit", "only a limit, for which a number near it stands in"),
 }
+_SENTINEL = "a code for no reading, so it counts as blank"
 HOW_READ = {".": "with a decimal point", ",": "with a decimal comma", "dmy": "day first", "mdy": "month first"}
 
 
@@ -48,7 +49,11 @@ def _problems(adapted: AdaptedRule, cells: Sequence[Any], values: Any) -> Iterat
     """Yield a code, what happened, and the positions of the cells that it happened to."""
     rule = adapted.rule
     absent = np.flatnonzero(np.isnan(values) if rule.kind == "number" else [not value for value in values]).tolist()
-    unreadable = [row for row in absent if not means_missing(cell_text(cells[row]))]
+    blanked = {row: text for row in absent if not means_missing(text := cell_text(cells[row]))}
+    numbers = set(blanked.values()) if rule.kind == "number" else ()
+    codes = {text for text in numbers if mended_number(rule, text).how == "sentinel"}
+    yield "value-sentinel", _SENTINEL, [row for row, text in blanked.items() if text in codes]
+    unreadable = [row for row, text in blanked.items() if text not in codes]
     yield "value-unreadable", f"not a {rule.kind} like those in training, so it counts as blank", unreadable
     if rule.kind == "number" and rule.mend:
         texts = [cell_text(cell) if rule.percent or isinstance(cell, str) else "" for cell in cells]

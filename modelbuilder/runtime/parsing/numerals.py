@@ -35,6 +35,7 @@ _DIGITS = {
 }
 _SIGNS = str.maketrans("−–—‒‐△▲’‘`٬٫٪", "-------'''',%", "\u200e\u200f\u200b\ufeff")
 _INFINITE = re.compile(r"[+-]?(?:inf|infinity|∞)", re.IGNORECASE)
+_GUARDED = re.compile(r'="([^"]*)"')  # How exports stop a spreadsheet from dropping leading zeros.
 _LONGEST = 400
 
 
@@ -80,6 +81,11 @@ def plain_digits(text: str) -> str:
     return " ".join(text.split())
 
 
+def unguarded(text: str) -> str:
+    guarded = _GUARDED.fullmatch(text) if text.startswith("=") else None
+    return guarded[1] if guarded else text
+
+
 def is_plain(text: str) -> bool:
     """Return whether this is a number as programs write it."""
     return _PLAIN.fullmatch(text) is not None
@@ -90,7 +96,7 @@ def read_number(text: str) -> ParsedNumber:
         return _NOT_A_NUMBER
     if text.endswith(STORED_NUMBER) and is_plain(text[:-1]):
         return ParsedNumber(float(text[:-1]), float(text[:-1]))
-    text = plain_digits(text).translate(_SIGNS).strip().removeprefix("'")
+    text = plain_digits(unguarded(text)).translate(_SIGNS).strip().removeprefix("'")
     if _INFINITE.fullmatch(text):
         return ParsedNumber(math.inf, math.inf, -1 if text[0] == "-" else 1)
     parts = _PARTS.fullmatch(text)

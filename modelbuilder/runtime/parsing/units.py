@@ -4,8 +4,19 @@ import math
 from functools import lru_cache
 
 # Upper and lower case count here, since 5m is more likely metres or minutes than millions.
-_MULTIPLIERS = {"k": 1e3, "K": 1e3, "M": 1e6, "MM": 1e6, "mn": 1e6, "Mio": 1e6, "Mio.": 1e6, "B": 1e9, "bn": 1e9}
-_MULTIPLIERS |= {"thousand": 1e3, "million": 1e6, "billion": 1e9}
+_WORDS_BY_FACTOR = {
+    1e3: "k K Tsd thousand Thousand тыс 千",
+    1e4: "万",
+    1e5: "lakh Lakh lakhs Lakhs",
+    1e6: "M MM mn Mn MN Mio mio Mill mln Mln million Million millions Millionen млн",
+    1e7: "crore Crore crores Crores",
+    1e8: "億 亿",
+    1e9: "B bn Bn BN bln Mrd mrd Md Mds mld billion Billion Milliarden млрд",
+    1e12: "T tn Tn trn trillion Trillion",
+}
+MULTIPLIERS = {word: factor for factor, words in _WORDS_BY_FACTOR.items() for word in words.split()}
+_WITH_NONE = MULTIPLIERS | {"": 1}
+_WITH_SMALL_LETTERS = _WITH_NONE | {"m": 1e6, "b": 1e9}
 _MEASURES: list[dict[str, float]] = [
     {"mg": 1e-3, "g": 1, "gram grams": 1, "kg kgs": 1e3, "oz": 28.349523125, "lb lbs": 453.59237},
     {"mm": 1e-3, "cm": 1e-2, "m": 1, "km kms": 1e3, "in inch inches": 0.0254, "ft feet": 0.3048, "mi miles": 1609.344},
@@ -35,10 +46,11 @@ _CURRENCIES = [{sign.lower() for sign in signs} for signs in _SIGNS_OF_ONE_CURRE
 
 def conversion(unit: str, wanted: str, is_money: bool) -> float:
     """Return the factor that converts a number to the wanted unit, which may be none, or NaN if there is none."""
-    multipliers = _MULTIPLIERS | {"": 1} | ({"m": 1e6, "b": 1e9} if is_money else {})
+    unit, wanted = unit.removesuffix("."), wanted.removesuffix(".")
+    multipliers = _WITH_SMALL_LETTERS if is_money else _WITH_NONE
     if unit in multipliers and wanted in multipliers:
         return multipliers[unit] / multipliers[wanted]
-    unit, wanted = (each.lower().replace(" ", "").removesuffix(".") for each in (unit, wanted))
+    unit, wanted = (each.lower().replace(" ", "") for each in (unit, wanted))
     if unit in _SIZES and wanted in _SIZES and _SIZES[unit][0] == _SIZES[wanted][0]:
         return _SIZES[unit][1] / _SIZES[wanted][1]
     return 1 if unit == wanted else math.nan

@@ -1,6 +1,7 @@
 """Reads the label as the scenario declares it, and checks on which rows it can be learnt."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -24,7 +25,8 @@ def read_label(draft: ExamplesDraft) -> None:
     """Read the label as numbers or as categories, and leave out the rows where it has no value."""
     original = draft.label
     draft.label = label = original.as_kind("number") if draft.predicts_number else _as_classes(original)
-    draft.retract(label.name, values.VALUE_UNREADABLE, values.MOSTLY_NUMBERS)  # They hold only for an input.
+    # These findings hold only for an input.
+    draft.retract(label.name, values.VALUE_UNREADABLE, values.MOSTLY_NUMBERS, values.OPTIONS_TICKED)
     if draft.predicts_number:
         _leave_out_non_numbers(draft)
     elif original.kind not in ("category", "number"):
@@ -40,7 +42,9 @@ def _as_classes(label: Column) -> Column:
         limits.CLASSES.check(label.distinct)
     if not label.is_ordered:
         return label.as_kind("category")
-    words = {text.strip() for text in label.raw.texts.to_pylist() if means_missing(text)} - {""}
+    texts = label.raw.texts.to_pylist()
+    codes = compress(texts, label.mends.get("sentinel", ()))
+    words = {text.strip() for text in (*filter(means_missing, texts), *codes)} - {""}
     return Column.of_categories(label.raw, replace(label.rule, missing_words=tuple(sorted(words))))
 
 
