@@ -43,7 +43,7 @@ def test_a_group_never_lies_on_both_sides(prepare):
 
 def test_by_time_judges_the_latest_rows(prepare):
     days = np.datetime64("2024-01-01") + np.random.default_rng(0).integers(200, size=400)
-    prepared = prepare(homes() | {"day": days}, validation={"method": "time"}, roles={"time_column": "day"})
+    prepared = prepare(grades() | {"day": days}, validation={"method": "time"}, roles={"time_column": "day"})
     earlier, later = splits(prepared)[0]
     assert days[earlier].max() < days[later].min()
     assert list(prepared.held.rows) == list(later)

@@ -5,11 +5,13 @@ import numpy as np
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.table import Features
+from modelbuilder.features.weights import part_of
 from modelbuilder.project.runs import ModelRecord
 from modelbuilder.runtime.graph_runner import graph_bundle
 from modelbuilder.runtime.schema import Bundle, Output, Schema
 from modelbuilder.targets.summed import summed_target
-from modelbuilder.trainers.contract import OnnxTrainerSpec
+from modelbuilder.tasks.table.trends.trend import Trend
+from modelbuilder.trainers.contract import ALL_ROWS, OnnxTrainerSpec
 from modelbuilder.trainers.registry import trainer_spec
 
 
@@ -21,12 +23,7 @@ def assemble(run: StoredRun, model: ModelRecord, fold: int | None = None, featur
     """Return the model as a bundle. `features` may take the place of the stored ones."""
     record = run.record
     graph = FeatureGraph(features or stored_features(run), [rule["name"] for rule in record.columns])
-    weighted = []
-    for member, share in model.members.items():
-        spec = trainer_spec(record.trial(member).trainer)
-        assert isinstance(spec, OnnxTrainerSpec)
-        weighted.append(graph.op("Mul", spec.emit(graph, run.weights(member), fold), share))
-    outputs = summed_target(run).emit(graph, graph.op("Sum", *weighted), run, model)
+    outputs = summed_target(run).emit(graph, _emit_scores(graph, run, model, fold), run, model)
     schema = Schema(
         record.scenario,
         record.label,
@@ -39,6 +36,21 @@ def assemble(run: StoredRun, model: ModelRecord, fold: int | None = None, featur
     )
     onnx = graph.finish({output.name: (tensor, *_type_and_shape(output)) for output, tensor in outputs.items()})
     return graph_bundle(onnx, schema, graph.files)
+
+
+def _emit_scores(graph: FeatureGraph, run: StoredRun, model: ModelRecord, fold: int | None) -> str:
+    """Add the members' weighted sum, with the trend that they were trained without."""
+
+    def blend() -> str:
+        weighted = []
+        for member, share in model.members.items():
+            spec = trainer_spec(run.record.trial(member).trainer)
+            assert isinstance(spec, OnnxTrainerSpec)
+            weighted.append(graph.op("Mul", spec.emit(graph, run.weights(member), fold), share))
+        return graph.op("Sum", *weighted)
+
+    stored = part_of(run.arrays("trends"), ALL_ROWS if fold is None else fold)
+    return Trend(**stored).emit_around(graph, blend) if stored else blend()
 
 
 def _type_and_shape(output: Output) -> tuple[type, list[str | int]]:

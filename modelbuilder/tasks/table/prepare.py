@@ -21,6 +21,7 @@ from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.targets.summed import SummedTarget, summed_target
 from modelbuilder.tasks.table.final_test import TableTest
 from modelbuilder.tasks.table.seen_rows import SeenRows
+from modelbuilder.tasks.table.trends.rows import TrainerRows, without_trend
 from modelbuilder.tasks.table.validation import plan_validation, set_test_rows_aside
 from modelbuilder.trainers.arrays import write_arrays
 from modelbuilder.trainers.contract import DataSummary
@@ -43,7 +44,7 @@ class PreparedTable(PreparedData):
 
     def can_continue(self, earlier: StoredRun) -> bool:
         rules = map(ColumnRule.from_dict, earlier.record.columns)
-        same_features = same_arrays(earlier.arrays("features"), self.stored["features"])
+        same_features = all(same_arrays(earlier.arrays(name), self.stored[name]) for name in ("features", "trends"))
         return same_features and all(map(_reads_alike, rules, self.examples.inputs))
 
     def closing_arrays(self, run: StoredRun) -> ArrayGroups:
@@ -72,19 +73,23 @@ def prepare_arrays(
     target_type: type[SummedTarget] = resolve_name(examples.scenario.target)
     fitted = target_type.training_labels(labels, weights, classes, training)
     loss_weights = (fitted.weights / fitted.weights.mean()).astype(np.float32)
+    given = TrainerRows(matrices, fitted.values, loss_weights, plan.splits)
+    if examples.structure.by_time and not classes:
+        given = without_trend(given, features.layout, examples.structure.time_column, rows)
     summary = DataSummary(
-        rows=len(used),
+        rows=len(given.target),
+        copied_rows=len(given.target) - len(used),
         objective=fitted.objective,
         classes=classes,
         folds=len(plan.splits),
         numbers=matrices.numbers.shape[1],
         cardinalities=[len(levels) + 1 for levels in features.layout.categories.values()],
         ngrams=0 if matrices.ngrams is None else matrices.ngrams.shape[1],
-        ngram_entries=0 if matrices.ngrams is None else matrices.ngrams.nnz,
+        ngram_entries=0 if given.features.ngrams is None else given.features.ngrams.nnz,
         text_columns=features.layout.texts,
         text_length=sum(sum(map(len, texts)) for texts in matrices.texts.values()) / len(used),
         text_first=text_first,
-        skewed_label=fitted.skewed,
+        skewed_label=fitted.skewed and (given.target is fitted.values or bool(given.target.min() >= 0)),
         text_summaries=0 if features.summaries is None else features.summaries.shape[1],
         has_all_rows=True,
         by_time=examples.structure.by_time,
@@ -92,13 +97,11 @@ def prepare_arrays(
     arrays = write_arrays(
         folder,
         summary,
-        numbers=matrices.numbers,
-        categories=matrices.categories,
-        target=fitted.values,
-        weights=loss_weights,
-        splits=plan.splits,
-        ngrams=matrices.ngrams,
-        texts=matrices.texts,
+        **vars(given.features),
+        target=given.target,
+        weights=given.weights,
+        splits=given.splits,
+        **given.trend_arrays,
     )
     scored = plan.folds >= 0
     held = HeldOutRows(
@@ -113,6 +116,7 @@ def prepare_arrays(
     )
     stored = {
         "features": features.to_arrays(),
+        "trends": given.trends,
         "profile": profile_arrays(examples, pooling.naming),
         "seen": vars(SeenRows.of(examples, used)),
     }

@@ -125,7 +125,7 @@ def _split_values(examples: Examples, used: np.ndarray, settings: Settings) -> n
     if settings.validation.method == "group":
         codes = column.codes(rows)
         return np.where(codes < 0, -1 - np.arange(len(rows)), codes)  # Blanks belong to no group.
-    if column.kind not in ("date", "number"):
+    if column.value_kind not in ("date", "number"):
         advice = "Choose a column of dates or numbers, or none to follow the order of the rows."
         raise SETTING_INVALID.error(value=column.name, setting="the time column", advice=advice)
     return np.nan_to_num(column.numbers(rows), nan=-np.inf)

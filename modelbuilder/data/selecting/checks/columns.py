@@ -54,7 +54,12 @@ def choose_inputs(dataset: Dataset, settings: Settings, label: Column) -> list[C
         group = dataset.column(settings.split_column).name
         reserved |= {group} if choices[group].role is None else set()  # New rows will be of new groups.
     others = [column for column in dataset.columns if column.name not in reserved]
-    inputs = [each.as_kind(each.value_kind) for each in others if role_of(each, choices[each.name]) == "input"]
+    roles = {each.name: role_of(each, choices[each.name]) for each in others}
+    if settings.split_column and settings.validation.method == "time":
+        time = dataset.column(settings.split_column)  # A trend needs it, though days 1, 2, 3 look like an id.
+        if time.kind == "id" and time.value_kind == "number" and choices[time.name].role is None:
+            roles[time.name] = "input"
+    inputs = [each.as_kind(each.value_kind) for each in others if roles[each.name] == "input"]
     if inputs or dataset.format["type"] == "folder":
         return inputs
     # With nothing else to learn from, what looked like an id must be the data: x beside y, or single words.

@@ -1,0 +1,95 @@
+"""A fitted trend, which numpy applies to the training arrays, and the graph to new rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from modelbuilder.features.feature_graph import FeatureGraph
+
+_AT_THE_END = 1e-6  # In knots. Rounding must not make the last training day a later one.
+_FARTHEST = 1e6
+COMMON, FLAT = 0, 1  # The curve of every row, and that of a group which has none of its own.
+
+
+@dataclass(frozen=True)
+class Trend:
+    """The label's level at evenly spaced knots, past and future. Its fields are stored as plain arrays."""
+
+    axis: np.ndarray  # The number that tells the time.
+    timeline: np.ndarray  # The knots in a unit of time, the place of time 0, and the place of the last training day.
+    curves: np.ndarray  # [curves, knots]
+    groups: np.ndarray  # [curves, 2]: a group's column among the numbers and then the categories, or -1, and its value.
+    multiplies: np.ndarray  # Whether the level is the logarithm of a factor. Otherwise it is added.
+    clocks: np.ndarray  # [3, numbers]. In a later row each number is multiplied, shifted, and shifted for each knot.
+
+    def places(self, numbers: np.ndarray) -> np.ndarray:
+        """Return where the rows lie among the knots. A blank time counts as the last training day."""
+        rate, origin, last = self.timeline
+        times = numbers[:, self.axis].astype(np.float64)
+        return np.where(np.isnan(times), last, np.clip(times * rate + origin, 0, _FARTHEST))
+
+    def level(self, numbers: np.ndarray, categories: np.ndarray) -> np.ndarray:
+        knots = self.curves.shape[1]
+        places = np.minimum(self.places(numbers), knots - 1)
+        left = np.minimum(places, knots - 2).astype(np.int64)
+        chosen = [np.full(len(places), COMMON)]
+        for column, values, curves in self._group_columns():
+            cells = numbers[:, column] if column < numbers.shape[1] else categories[:, column - numbers.shape[1]]
+            found = np.minimum(np.searchsorted(values, cells), len(values) - 1)
+            chosen.append(np.where(values[found] == cells, curves[found], FLAT))
+        before, after = (self.curves[chosen, left + step].sum(axis=0) for step in (0, 1))
+        return before + (after - before) * (places - left)
+
+    def shift_and_factor(self, numbers: np.ndarray, categories: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return what turns a score without the trend into a label: the score times the factor, plus the shift."""
+        level = self.level(numbers, categories)
+        return (np.zeros_like(level), np.exp(level)) if self.multiplies else (level, np.ones_like(level))
+
+    def held_back(self, numbers: np.ndarray) -> np.ndarray:
+        """Return the numbers as trainers see them: a later row's clocks are set back to the last training day."""
+        beyond = (self.places(numbers) - self.timeline[2])[:, None]
+        later, (factor, shift, slope) = beyond[:, 0] > _AT_THE_END, self.clocks
+        held = numbers.copy()
+        held[later] = numbers[later] * factor + shift + beyond[later] * slope
+        return held
+
+    def emit_around(self, graph: FeatureGraph, emit_scores: Callable[[], str]) -> str:
+        """Add a model that was trained without the trend, and return its scores with it."""
+        numbers, graph.numbers = graph.numbers, self._emit_held_back(graph)
+        scores = emit_scores()
+        graph.numbers = numbers
+        return self._emit_labels(graph, scores)
+
+    def _emit_held_back(self, graph: FeatureGraph) -> str:
+        op, (factor, shift, slope) = graph.op, self.clocks
+        beyond = op("Sub", self._emit_places(graph), self.timeline[2])
+        held = op("Sum", op("Mul", graph.cast(graph.numbers, np.float64), factor), shift, op("Mul", beyond, slope))
+        return op("Where", op("Greater", beyond, np.float64(_AT_THE_END)), graph.cast(held, np.float32), graph.numbers)
+
+    def _emit_labels(self, graph: FeatureGraph, scores: str) -> str:
+        op, knots, width = graph.op, self.curves.shape[1], self.clocks.shape[1]
+        places = op("Min", self._emit_places(graph), np.float64(knots - 1))
+        left = op("Floor", op("Min", places, np.float64(knots - 2)))
+        entries = [graph.cast(left, np.int64)]
+        for column, values, curves in self._group_columns():
+            source, at = (graph.numbers, column) if column < width else (graph.categories, column - width)
+            cells = graph.cast(op("Gather", source, [at], axis=1), np.float32)
+            lookup = {"keys_floats": values.tolist(), "values_int64s": (curves * knots).tolist()}
+            entries.append(op("Add", entries[0], op("LabelEncoder", cells, default_int64=FLAT * knots, **lookup)))
+        table, found = graph.constant(self.curves.ravel()), op("Concat", *entries, axis=1)
+        before, after = (op("ReduceSum", op("Gather", table, op("Add", found, step)), [1]) for step in (0, 1))
+        level = graph.cast(op("Add", before, op("Mul", op("Sub", after, before), op("Sub", places, left))), np.float32)
+        return op("Mul", scores, op("Exp", level)) if self.multiplies else op("Add", scores, level)
+
+    def _emit_places(self, graph: FeatureGraph) -> str:
+        op, (rate, origin, last) = graph.op, self.timeline
+        times = graph.cast(op("Gather", graph.numbers, [int(self.axis)], axis=1), np.float64)
+        places = op("Clip", op("Add", op("Mul", times, rate), origin), np.float64(0), np.float64(_FARTHEST))
+        return op("Where", op("IsNaN", times), last, places)
+
+    def _group_columns(self) -> list[tuple[int, np.ndarray, np.ndarray]]:
+        """Return each column that has groups, their values in ascending order, and the number of each one's curve."""
+        columns, values = self.groups.T
+        curves = {int(column): np.flatnonzero(columns == column) for column in np.unique(columns[columns >= 0])}
+        return [(column, values[own], own) for column, own in curves.items()]
