@@ -56,7 +56,7 @@ def train(
     run.target_type.choose(run.record, choices.given(rule))
     run.target_type(run.record, run.held).suit_the_labels()
     if earlier and resume and _can_continue(StoredRun(project, earlier), run.record, prepared):
-        changes = {"status": "running", "settings": settings, "columns": run.record.columns}
+        changes = {"status": "running", "settings": settings, "columns": run.record.columns, "floor": run.record.floor}
         project.save_document("current_run", earlier.id)
         run.record, groups = open_run(project, earlier.id).record.model_copy(update=changes), {}
         if run.target_type.choose(run.record, choices.given(rule)):

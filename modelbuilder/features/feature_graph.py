@@ -20,7 +20,7 @@ class FeatureGraph(Graph):
 
     def __init__(self, features: "Features", columns: Sequence[str] = ()) -> None:
         super().__init__(columns)
-        self._features, layout = features, features.layout
+        self.features, layout = features, features.layout
         types = dict.fromkeys(layout.numbers, "double") | dict.fromkeys([*layout.dates, *layout.categories], "string")
         # Declared up front, so that every model of a run takes the same inputs.
         self._columns = {name: self.input(GraphInput(name, kind, (name,))) for name, kind in types.items()}  # type: ignore[arg-type]
@@ -28,25 +28,33 @@ class FeatureGraph(Graph):
     @cached_property
     def numbers(self) -> str:
         """The numbers as float32 [rows, numbers], with NaN where missing."""
-        layout = self._features.layout
+        layout, summaries = self.features.layout, self.features.summaries
+        blocks = [self.column_numbers] if layout.column_numbers else []
+        return self.op("Concat", *blocks, *([] if summaries is None else [self.ngrams_times(summaries)]), axis=1)
+
+    @cached_property
+    def column_numbers(self) -> str:
+        """The `numbers` that come before the summaries of texts."""
+        return self._emit_column_numbers()
+
+    def _emit_column_numbers(self) -> str:
+        layout = self.features.layout
         exact = [self.op("Unsqueeze", self._without_sentinels(name), [1]) for name in layout.numbers]
         for name, parts in layout.dates.items():
             exact.append(self.op("Gather", emit_calendar(self, self._columns[name]), parts, axis=1))
         blocks = [emit_bounded(self, self.cast(self._centred(exact), np.float32))] if exact else []
         blocks += [ticks.emit(self, self._columns[name]) for name, ticks in layout.ticks.items()]
-        if self._features.summaries is not None:
-            blocks.append(self.ngrams_times(self._features.summaries))
         return self.op("Concat", *blocks, axis=1)
 
     def _without_sentinels(self, name: str) -> str:
         """Blank the column's codes for "no reading", which those who run the graph by itself have not parsed away."""
         numbers = self._columns[name]
-        for code in self._features.layout.sentinels.get(name, ()):
+        for code in self.features.layout.sentinels.get(name, ()):
             numbers = self.op("Where", self.op("Equal", numbers, np.float64(code)), np.float64("nan"), numbers)
         return numbers
 
     def _centred(self, exact: list[str]) -> str:
-        layout, joined = self._features.layout, self.op("Concat", *exact, axis=1)
+        layout, joined = self.features.layout, self.op("Concat", *exact, axis=1)
         if not layout.centres:
             return joined
         width = len(layout.numbers) + sum(map(len, layout.dates.values()))
@@ -55,16 +63,21 @@ class FeatureGraph(Graph):
     @cached_property
     def categories(self) -> str:
         """The category codes as int64 [rows, categories]."""
+        return self.op("Max", self.lookups, 0)
+
+    @cached_property
+    def lookups(self) -> str:
+        """The `categories`, but with -1 for a value that has no code of its own, which tells it from a blank."""
         codes = []
-        for name, levels in self._features.layout.categories.items():
+        for name, levels in self.features.layout.categories.items():
             code_of = {"": 0} | {level: code for code, level in enumerate(levels, 1) if level is not None}
-            lookup = {"keys_strings": list(code_of), "values_int64s": list(code_of.values()), "default_int64": 0}
+            lookup = {"keys_strings": list(code_of), "values_int64s": list(code_of.values()), "default_int64": -1}
             codes.append(self.op("Unsqueeze", self.op("LabelEncoder", self._columns[name], **lookup), [1]))
         return self.op("Concat", *codes, axis=1)
 
     @cached_property
     def ngrams_times(self) -> Callable[[np.ndarray], str]:
         """A function that multiplies the n-gram matrix by weights [n-grams, outputs], into float32 [rows, outputs]."""
-        if self._features.ngrams is None:
+        if self.features.ngrams is None:
             raise ValueError("the data has no text")
-        return self._features.ngrams.emit(self)
+        return self.features.ngrams.emit(self)

@@ -36,6 +36,17 @@ class FeatureLayout(BaseModel):
     sentinels: dict[str, tuple[float, ...]] = _OPTIONAL  # The numbers that count as missing.
     ticks: dict[str, TickedOptions] = _OPTIONAL  # Their flags follow the calendar parts.
 
+    @property
+    def column_numbers(self) -> int:
+        """The count of numbers that come before the summaries of texts."""
+        flags = sum(len(ticks.options) for ticks in self.ticks.values())
+        return len(self.numbers) + sum(map(len, self.dates.values())) + flags
+
+    def place_of(self, column: str | None) -> int | None:
+        """Return where a number, or a date's count of days, lies among the numbers. None if it is no such input."""
+        names = [*self.numbers, *(name for name, parts in self.dates.items() for _ in parts)]
+        return names.index(column) if column in names else None
+
 
 @dataclass
 class FeatureArrays:

@@ -74,6 +74,7 @@ class DataDescription(BaseModel):
     label_style: LabelStyle = LabelStyle()
     classes: list[str] | None = None
     positive: str | None = None  # The class of interest.
+    floor: float | None = None  # No prediction and no range goes below this.
     dependence: list[Dependence] = []
     cleared: list[Suspect] = []  # The ways of depending that were measured, and made no clear difference.
     time_column: str | None = None  # Named by the user, or found because the label drifts along it.

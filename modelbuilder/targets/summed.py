@@ -10,10 +10,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from modelbuilder.data.selecting.examples import Examples
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.target import Blend, Target
 from modelbuilder.engine.task import ArrayGroups
 from modelbuilder.features.feature_graph import FeatureGraph
+from modelbuilder.features.table import FeatureArrays, FeatureLayout, Features
 from modelbuilder.project.runs import ModelRecord
 from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.runtime.schema import Output
@@ -52,7 +54,20 @@ class SummedTarget(Target):
     @abstractmethod
     def blender(self, positions: np.ndarray) -> Blender: ...
 
-    def closing_arrays(self, run: StoredRun, arrays: TrainingArrays, held_at: np.ndarray) -> ArrayGroups:
+    @staticmethod
+    def opening_arrays(
+        examples: Examples, used: np.ndarray, layout: FeatureLayout, fitted: FeatureArrays
+    ) -> ArrayGroups:
+        """Return what `feature_graph` will need to know of the examples that are `used`, given their features."""
+        return {}
+
+    def feature_graph(self, run: StoredRun, features: Features) -> FeatureGraph:
+        """Return the graph that a model's members and `emit` are to add their steps to."""
+        return FeatureGraph(features, [rule["name"] for rule in self.record.columns])
+
+    def closing_arrays(
+        self, run: StoredRun, features: Features, arrays: TrainingArrays, held_at: np.ndarray
+    ) -> ArrayGroups:
         """Return what `emit` will need besides the weights, given where in the arrays the held-out rows lie."""
         return {}
 

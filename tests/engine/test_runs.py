@@ -9,7 +9,7 @@ from modelbuilder.engine.held_out import Truth
 from modelbuilder.engine.stored_run import open_run
 from modelbuilder.project.settings import Settings
 from modelbuilder.runtime.graph_runner import GraphRunner
-from modelbuilder.targets.number.ranges import ErrorScale
+from modelbuilder.targets.number.ranges.format_1 import ErrorScale
 from modelbuilder.tasks.table import prepare
 from tests.engine.tables import grades, homes, plan, saved
 from tests.support import found, refused

@@ -12,7 +12,7 @@ from modelbuilder.data.interpreting.column import Column
 from modelbuilder.presentation.figures import Heading, RowSelection
 from modelbuilder.presentation.try_it import Answer
 from modelbuilder.presentation.wording import show_number
-from modelbuilder.targets.number.target import LOWER, PREDICTION, UPPER, NumberTarget
+from modelbuilder.targets.number.target import LOWER, PREDICTION, RANGE_LIMITS, UPPER, NumberTarget
 
 FEWEST_ROWS_FOR_COVERAGE = 20
 
@@ -67,7 +67,7 @@ class EvaluatedNumber(EvaluatedRowModel):
         return [f"Half of the predictions are within {typical}.", self._ranges_in_words()]
 
     def limits(self) -> list[str]:
-        return ["The 90% ranges hold nine times in ten over all rows, not for every kind of row."]
+        return [RANGE_LIMITS]
 
     def _ranges_in_words(self) -> str:
         start = "Each prediction comes with a 90% range"

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from modelbuilder.data.selecting.examples import Examples
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.engine.export_contents import CardText
 from modelbuilder.engine.held_out import Truth
@@ -14,12 +15,16 @@ from modelbuilder.engine.task import ArrayGroups
 from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.naming import blurred, usual_range
 from modelbuilder.features.profile import QUANTILES
+from modelbuilder.features.table import FeatureArrays, FeatureLayout, Features
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.runtime.schema import Output
 from modelbuilder.scenarios.registry import METRICS
 from modelbuilder.targets.blending import MAX_REFITS, Blender
-from modelbuilder.targets.number.ranges import ErrorScale
+from modelbuilder.targets.number.ranges.format_1 import ErrorScale
+from modelbuilder.targets.number.ranges.stand_in_graph import StandInGraph
+from modelbuilder.targets.number.ranges.stand_ins import StandIns
+from modelbuilder.targets.number.ranges.stored import Ranges
 from modelbuilder.targets.summed import SummedTarget, TrainingLabels
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import ABSOLUTE_ERROR, SQUARED_ERROR
@@ -28,7 +33,10 @@ from modelbuilder.trainers.objectives import AbsoluteError, Objective, SquaredEr
 PREDICTION = Output("prediction", "double", "The predicted value.")
 LOWER = Output("lower", "double", "The low end of a range that holds the true value 9 times in 10.")
 UPPER = Output("upper", "double", "The high end of that range.")
-_RANGES = "The range holds the true value for about 9 rows in 10 overall, which may not be so for each kind of row."
+RANGE_LIMITS = (
+    "The 90% ranges hold about nine times in ten. They may not for a small group of rows, or for inputs unlike those "
+    "of training."
+)
 _CHOICES_FOR_CLASSES = {
     "positive": ("the class of interest", "The label has no classes."),
     "threshold": ("the threshold", "A threshold lies between 0 and 1, and needs a label with two classes."),
@@ -99,7 +107,8 @@ class NumberTarget(SummedTarget):
         return np.broadcast_to(self.held.constants["guess"], len(truth.labels))
 
     def predictions(self, scores: np.ndarray) -> np.ndarray:
-        return scores[:, 0].astype(np.float64) + self.held.constants["offset"]
+        predicted = scores[:, 0].astype(np.float64) + self.held.constants["offset"]
+        return predicted if self.record.floor is None else np.maximum(predicted, self.record.floor)
 
     def blender(self, positions: np.ndarray) -> Blender:
         kind = AbsoluteErrorBlender if self.record.declared_metric().absolute_error else SquaredErrorBlender
@@ -112,10 +121,28 @@ class NumberTarget(SummedTarget):
                 raise SETTING_INVALID.error(value=choices[name], setting=setting, advice=advice)
         return super().choose(record, choices)
 
-    def closing_arrays(self, run: StoredRun, arrays: TrainingArrays, held_at: np.ndarray) -> ArrayGroups:
-        best, inputs = run.held_out(self.record.winner), (arrays.numbers[held_at], arrays.categories[held_at])
-        scale = ErrorScale.fit(*inputs, best.positions, best.predicted, self.held.labels[best.positions])
-        return {"spread": vars(scale)}
+    @staticmethod
+    def opening_arrays(
+        examples: Examples, used: np.ndarray, layout: FeatureLayout, fitted: FeatureArrays
+    ) -> ArrayGroups:
+        if all(column.kind == "text" for column in examples.inputs):
+            return {}
+        by_name, time = {column.name: column for column in examples.inputs}, examples.structure.time_column
+        named = {name: len(levels) - ("" in levels) for name, levels in layout.categories.items()}
+        pooling = np.array([count < by_name[name].distinct for name, count in named.items()], bool)
+        numbers, labels = fitted.numbers[:, : layout.column_numbers], examples.target[used]
+        time_column = time.name if time and examples.structure.by_time else None
+        return {"stand-ins": vars(StandIns.of(layout, numbers, fitted.categories, labels, pooling, time_column))}
+
+    def feature_graph(self, run: StoredRun, features: Features) -> FeatureGraph:
+        if stand_ins := run.arrays("stand-ins"):
+            return StandInGraph(features, [rule["name"] for rule in self.record.columns], StandIns(**stand_ins))
+        return super().feature_graph(run, features)
+
+    def closing_arrays(
+        self, run: StoredRun, features: Features, arrays: TrainingArrays, held_at: np.ndarray
+    ) -> ArrayGroups:
+        return {"ranges": Ranges.fit(run, features, arrays, held_at).to_arrays()}
 
     def in_range(self, labels: np.ndarray, outputs: Mapping[str, np.ndarray]) -> np.ndarray:
         return (outputs[LOWER.name] <= labels) & (labels <= outputs[UPPER.name])
@@ -123,17 +150,29 @@ class NumberTarget(SummedTarget):
     def coverage(self, run: StoredRun, model: ModelRecord) -> np.ndarray:
         """For held-out rows that had no part in setting a 90% range, return whether it held their label."""
         held_out = run.held_out(model.id)
+        if ranges := run.arrays("ranges"):
+            return Ranges.from_arrays(ranges).covered(run, held_out)
         return self._scale(run).covered(held_out.positions, held_out.predicted, self.held.truth(held_out.positions))
 
     def emit(self, graph: FeatureGraph, scores: str, run: StoredRun, model: ModelRecord) -> dict[Output, str]:
-        op, scale, held_out = graph.op, self._scale(run), run.held_out(model.id)
-        multiple = scale.multiple(held_out.positions, held_out.predicted, self.held.labels[held_out.positions])
+        op, held_out, floor = graph.op, run.held_out(model.id), self.record.floor
         prediction = op("Add", graph.cast(op("Squeeze", scores, [1]), np.float64), self.held.constants["offset"])
-        margin = op("Mul", scale.emit(graph, prediction), np.float64(multiple))
-        lower = op("Sub", prediction, margin)
-        if self.held.labels.min() >= 0:  # No price or count is below zero.
-            lower = op("Min", prediction, op("Max", lower, np.float64(0)))
-        return {PREDICTION: prediction, LOWER: lower, UPPER: op("Add", prediction, margin)}
+        if floor is not None:
+            prediction = op("Max", prediction, np.float64(floor))
+        if ranges := run.arrays("ranges"):
+            below, above = Ranges.from_arrays(ranges).for_model(run, held_out).emit(graph, prediction)
+        else:
+            scale, labels = self._scale(run), self.held.labels
+            multiple = scale.multiple(held_out.positions, held_out.predicted, labels[held_out.positions])
+            below = above = op("Mul", scale.emit(graph, prediction), np.float64(multiple))
+            if labels.min() >= 0 and run.arrays("spread"):  # Format 1 had a floor for its ranges alone.
+                floor = 0.0
+        if isinstance(graph, StandInGraph):
+            prediction, below, above = graph.ranges_of_rows(prediction, below, above)
+        lower = op("Sub", prediction, below)
+        if floor is not None:
+            lower = op("Min", prediction, op("Max", lower, np.float64(floor)))
+        return {PREDICTION: prediction, LOWER: lower, UPPER: op("Add", prediction, above)}
 
     def export_tolerance(self) -> float:
         return float(f"{super().export_tolerance() * np.std(self.held.labels):.3g}")
@@ -141,9 +180,9 @@ class NumberTarget(SummedTarget):
     def card_text(self) -> CardText:
         deciles = np.quantile(self.held.labels, QUANTILES)
         if not (usual := usual_range(deciles, len(self.held.labels))):
-            return CardText(limits=[_RANGES])
+            return CardText(limits=[RANGE_LIMITS])
         low, *_, high = blurred("number", deciles, usual)
-        return CardText(data=[f"The label is usually within {low:.15g} to {high:.15g}."], limits=[_RANGES])
+        return CardText(data=[f"The label is usually within {low:.15g} to {high:.15g}."], limits=[RANGE_LIMITS])
 
     def _scale(self, run: StoredRun) -> ErrorScale:
         arrays = run.arrays("spread")  # A run that was killed has none.

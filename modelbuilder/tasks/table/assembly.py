@@ -22,7 +22,7 @@ def stored_features(run: StoredRun) -> Features:
 def assemble(run: StoredRun, model: ModelRecord, fold: int | None = None, features: Features | None = None) -> Bundle:
     """Return the model as a bundle. `features` may take the place of the stored ones."""
     record = run.record
-    graph = FeatureGraph(features or stored_features(run), [rule["name"] for rule in record.columns])
+    graph = summed_target(run).feature_graph(run, features or stored_features(run))
     outputs = summed_target(run).emit(graph, _emit_scores(graph, run, model, fold), run, model)
     schema = Schema(
         record.scenario,

@@ -48,7 +48,7 @@ class PreparedTable(PreparedData):
         return same_features and all(map(_reads_alike, rules, self.examples.inputs))
 
     def closing_arrays(self, run: StoredRun) -> ArrayGroups:
-        return summed_target(run).closing_arrays(run, self.arrays, self.held_at)
+        return summed_target(run).closing_arrays(run, self.features, self.arrays, self.held_at)
 
     def final_test(self, record: RunRecord) -> FinalTest | None:
         return TableTest.of(record, self.examples, self.test_rows)
@@ -119,6 +119,7 @@ def prepare_arrays(
         "trends": given.trends,
         "profile": profile_arrays(examples, pooling.naming),
         "seen": vars(SeenRows.of(examples, used)),
+        **target_type.opening_arrays(examples, used, features.layout, matrices),
     }
     return PreparedTable(
         arrays,

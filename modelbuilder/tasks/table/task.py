@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from modelbuilder.engine.stored_run import StoredRun
     from modelbuilder.runtime.row_predictor import RowPredictor
 
+FAR_FROM_ZERO = 4  # Standard deviations of the label.
+
 
 @dataclass
 class CheckedTable(CheckedData):
@@ -66,6 +68,7 @@ class TableTask(Task):
             label_style=label_style(examples.dataset, examples.label, examples.classes),
             classes=examples.classes,
             positive=_rarer_of_two(examples),
+            floor=_floor(examples),
             dependence=examples.structure.found,
             cleared=examples.structure.cleared,
             time_column=examples.structure.time_column.name if examples.structure.time_column else None,
@@ -103,6 +106,13 @@ class TableTask(Task):
         from modelbuilder.tasks.table.export.real_rows import first_rows
 
         return first_rows(source, cast("RowPredictor", predictor), self.rows_to_verify, parsed)
+
+
+def _floor(examples: Examples) -> float | None:
+    """Return 0 for a label like a count or a price. One that stays far above zero shows no sign of stopping there."""
+    if examples.classes is not None or (least := examples.target.min()) < 0:
+        return None
+    return 0.0 if least <= FAR_FROM_ZERO * examples.target.std() or examples.label.rule.currency else None
 
 
 def _rarer_of_two(examples: Examples) -> str | None:

@@ -1,7 +1,6 @@
-"""90% ranges for regression: split conformal prediction, scaled by how large errors tend to be for such a row.
+"""The ranges of a run of format 1: a multiple of a product of step functions, the same on both sides.
 
-The scale is a product of small step functions, of the inputs and of the prediction itself. It is fitted to every other
-held-out row, and the rest find the multiple of it that covers 90%.
+With no steps, they also serve a run that was killed before it could fit its ranges.
 """
 
 from dataclasses import dataclass
@@ -13,10 +12,6 @@ from modelbuilder.features.feature_graph import FeatureGraph
 
 COVERAGE = 0.9
 BINS = 10
-MAX_COLUMNS = 100
-STEPS = 15
-PRIOR_ROWS = 25
-MIN_ROWS = 100
 
 
 @dataclass
@@ -34,31 +29,6 @@ class ErrorScale:
         none = np.empty(0, np.int64)
         flat = np.zeros((1, BINS), np.float32)
         return cls(none, none, flat[:, 1:], flat, np.zeros(rows, np.float32))
-
-    @classmethod
-    def fit(
-        cls,
-        numbers: np.ndarray,
-        categories: np.ndarray,
-        positions: np.ndarray,
-        predicted: np.ndarray,
-        labels: np.ndarray,
-    ) -> "ErrorScale":
-        """Fit it to the held-out rows at `positions`. `numbers` and `categories` cover all held-out rows."""
-        errors = np.abs(predicted - labels)[::2]
-        if len(errors) < MIN_ROWS / 2 or not np.quantile(errors, 0.98):
-            return cls.constant(len(numbers))
-        numbers, categories = numbers[:, :MAX_COLUMNS], categories[:, :MAX_COLUMNS]
-        inputs = np.hstack([numbers, categories], dtype=np.float32)
-        columns = np.column_stack([predicted, inputs[positions]])[::2].astype(np.float32)
-        edges = np.quantile(np.nan_to_num(columns), np.arange(1, BINS) / BINS, axis=0).T.astype(np.float32)
-        edges[1 + numbers.shape[1] :] = np.arange(BINS - 1)
-        factors = _boost(_bins(columns, edges), np.minimum(errors, np.quantile(errors, 0.98)))
-        used = np.flatnonzero(factors[1:].any(axis=1))
-        kept = np.append(0, used + 1)
-        of_inputs = factors[used + 1, _bins(inputs[:, used], edges[used + 1])].sum(axis=1)
-        is_number = used < numbers.shape[1]
-        return cls(used[is_number], used[~is_number] - numbers.shape[1], edges[kept], factors[kept], of_inputs)
 
     def scale(self, positions: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         bins = _bins(predicted.astype(np.float32)[:, None], self.edges[:1])[:, 0]
@@ -106,22 +76,3 @@ def _conformal_quantile(ratios: np.ndarray) -> float:
 def _bins(columns: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """Return each value's bin. Blanks fall in the first."""
     return (columns[:, :, None] > edges).sum(axis=2)
-
-
-def _boost(bins: np.ndarray, errors: np.ndarray) -> np.ndarray:
-    """Each step takes the column whose bins differ most in what is left of the errors, while that is beyond chance."""
-    factors = np.zeros((bins.shape[1], BINS), np.float32)
-    cells = (bins + np.arange(bins.shape[1]) * BINS).ravel()
-    counts = np.bincount(cells, minlength=factors.size).reshape(factors.shape)
-    errors = errors + 0.05 * errors.mean()  # No row gets a range of nothing.
-    for _ in range(STEPS):
-        ratios = errors / errors.mean()
-        sums = np.bincount(cells, np.repeat(ratios, bins.shape[1]), factors.size).reshape(factors.shape)
-        means = (sums + PRIOR_ROWS) / (counts + PRIOR_ROWS)
-        gains = (counts * np.square(means - 1)).sum(axis=1)
-        best = gains.argmax()
-        if gains[best] < 2 * BINS * ratios.var():
-            break
-        factors[best] += np.log(means[best])
-        errors = errors / means[best][bins[:, best]]
-    return factors
