@@ -16,7 +16,8 @@ def needed(job: Job, settings: Settings) -> DownloadNeeded:
     name = None if settings.training.offline else _encoder_in_use(settings)
     if name is None:
         return nothing
-    from modelbuilder.trainers.encoder.fetch import Download, find_encoder
+    from modelbuilder.trainers.encoder.download import Download
+    from modelbuilder.trainers.encoder.fetch import find_encoder
 
     try:
         return nothing if find_encoder(name) else DownloadNeeded(name=name, bytes=Download(name, job).size())
@@ -25,7 +26,8 @@ def needed(job: Job, settings: Settings) -> DownloadNeeded:
 
 
 def fetch(job: Job, name: str) -> None:
-    from modelbuilder.trainers.encoder.fetch import Download, find_encoder, require_encoder
+    from modelbuilder.trainers.encoder.download import Download
+    from modelbuilder.trainers.encoder.fetch import find_encoder, require_encoder
 
     if find_encoder(name) is None:
         Download(name, job).run()

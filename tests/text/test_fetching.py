@@ -2,22 +2,30 @@
 
 import hashlib
 import json
+import os
 import shutil
 import socket
+import socketserver
 import threading
 import time
+from contextlib import nullcontext, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
+import psutil
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import close_session, constants, hf_hub_download
+from safetensors.numpy import load_file, save, save_file
 
 from modelbuilder.jobs import encoders
 from modelbuilder.project.settings import Settings
-from modelbuilder.trainers.encoder import fetch
-from modelbuilder.trainers.encoder.language import ENGLISH_ENCODER
+from modelbuilder.trainers.encoder import download, fetch, folder
+from modelbuilder.trainers.encoder.language import ENGLISH_ENCODER, REVISIONS
+from modelbuilder.worker.client import Worker
 from modelbuilder.worker.job import Cancelled, Job
 from modelbuilder.worker.workspace import Workspace
 from tests.cli.command import run
+from tests.faults.inject import wait_until
 from tests.support import found, refused
 from tests.text.local_bench import messages
 
@@ -28,11 +36,13 @@ class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.server.requests.append(self.path)
         model, _, rest = self.path[1:].partition("/resolve/")
-        content = self.server.files.get(rest.partition("/")[2]) if model == ENGLISH_ENCODER else None
-        self.send_response(200 if content else 404)
+        revision, _, file = rest.partition("/")
+        known = model == ENGLISH_ENCODER and (revision == "main" or self.server.has_history)
+        content = self.server.files.get(file) if known else None
+        self.send_response(429 if self.command in self.server.limited else 200 if content else 404)
         if content is None and self.says_why:
-            self.send_header("X-Error-Code", "EntryNotFound" if model == ENGLISH_ENCODER else "RepoNotFound")
-        self.send_header("X-Repo-Commit", "a" * 40)
+            self.send_header("X-Error-Code", "EntryNotFound" if known else "RevisionNotFound")
+        self.send_header("X-Repo-Commit", self.server.latest if revision == "main" else revision)
         self.send_header("ETag", hashlib.sha256(content or b"").hexdigest())
         self.send_header("Content-Length", len(content or b""))
         self.end_headers()
@@ -42,7 +52,10 @@ class Hub(BaseHTTPRequestHandler):
         content = self.do_HEAD()
         if self.path.endswith("model.safetensors"):
             self.server.flowing.wait()
-        self.wfile.write(content)
+        with suppress(ConnectionError):  # A client may walk away.
+            for start in range(0, len(content), 20_000):
+                self.wfile.write(content[start : start + 20_000])
+                time.sleep(self.server.pause)
 
     def log_message(self, *arguments):
         pass
@@ -61,6 +74,7 @@ def hub(monkeypatch, tmp_path, tiny_encoder):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.files = {file.name: file.read_bytes() for file in tiny_encoder.iterdir()}
         server.requests, server.flowing, server.cache = [], threading.Event(), tmp_path / "cache"
+        server.latest, server.has_history, server.limited, server.pause = "a" * 40, True, (), 0
         server.flowing.set()
         use_hub(monkeypatch, server.server_port)
         for name, value in {"HF_HUB_CACHE": str(server.cache), "HF_HUB_OFFLINE": False}.items():
@@ -117,10 +131,115 @@ def test_nothing_is_asked_of_the_hub_when_the_encoder_will_not_run(hub, job, dat
 
 def test_a_download_can_be_cancelled(hub, job, monkeypatch):
     hub.flowing.clear()
-    monkeypatch.setattr(job, "stop_requested", lambda: bool(job.events))
+    monkeypatch.setattr(job, "stop_requested", lambda: is_fetching_weights(hub))
     with pytest.raises(Cancelled):
         encoders.fetch(job, ENGLISH_ENCODER)
-    assert fetch.find_encoder(ENGLISH_ENCODER) is None
+    assert list(hub.cache.iterdir()) == []
+
+
+def is_fetching_weights(hub):
+    return sum(path.endswith("model.safetensors") for path in hub.requests) == 3  # Its size twice, and then its bytes.
+
+
+def test_a_download_whose_process_is_killed_leaves_nothing(hub):
+    hub.flowing.clear()
+    with Worker() as worker:
+        worker.submit("encoders.fetch", name=ENGLISH_ENCODER)
+        assert wait_until(lambda: is_fetching_weights(hub)) and list(hub.cache.iterdir())
+        psutil.Process(worker.pid).kill()
+    worker.join()
+    assert list(hub.cache.iterdir()) == []
+
+
+def test_a_slow_link_is_not_taken_for_dead(hub, job, monkeypatch):
+    hub.files["model.safetensors"] += bytes(1_000_000)
+    hub.pause = 0.05  # The weights take longer than a stall, and are much smaller than the client's own chunk.
+    monkeypatch.setattr(download, "STALL_SECONDS", 2.5)
+    download.Download(ENGLISH_ENCODER, job).run()
+    weights = fetch.find_encoder(ENGLISH_ENCODER).path / "model.safetensors"
+    assert weights.read_bytes() == hub.files["model.safetensors"]
+
+
+@pytest.mark.parametrize("method", ["HEAD", "GET"])
+def test_the_hubs_rate_limit_is_named(hub, job, monkeypatch, method):
+    hub.limited = [method]
+    monkeypatch.setattr(download, "STALL_SECONDS", 2.5)
+    with refused("encoder-unavailable") as caught:
+        encoders.fetch(job, ENGLISH_ENCODER)
+    assert "too many requests" in caught[0].message and "Wait" in caught[0].help
+
+
+class Socks5(socketserver.StreamRequestHandler):
+    """Answers the handshake, and hands the connection to the mock hub."""
+
+    rbufsize = 0
+
+    def handle(self):
+        self.rfile.read(self.rfile.read(2)[1])
+        self.wfile.write(b"\5\0")
+        self.rfile.read(10)
+        self.wfile.write(b"\5\0\0\1" + bytes(6))
+        self.server.used = True
+        Hub(self.request, self.client_address, self.server.hub)
+
+
+@pytest.fixture
+def use_proxy(monkeypatch):
+    def use(address):
+        for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+            monkeypatch.delenv(name)
+        monkeypatch.setenv("all_proxy", address)
+        close_session()  # The client reads its proxies once.
+
+    yield use
+    close_session()
+
+
+def test_a_socks_proxy_works(hub, job, use_proxy):
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Socks5) as proxy:
+        proxy.hub, proxy.used = hub, False
+        threading.Thread(target=proxy.serve_forever, args=[0.01], daemon=True).start()
+        use_proxy(f"socks5://127.0.0.1:{proxy.server_address[1]}")
+        encoders.fetch(job, ENGLISH_ENCODER)
+        proxy.shutdown()
+    assert proxy.used and fetch.find_encoder(ENGLISH_ENCODER)
+
+
+@pytest.mark.parametrize("kind", ["socks5", "socks4", "socks", "http"])
+def test_a_proxy_that_fails_is_named_without_its_password(hub, job, use_proxy, kind):
+    with socket.socket() as deaf, refused("encoder-unavailable") as caught:
+        deaf.bind(("127.0.0.1", 0))
+        use_proxy(f"{kind}://me:secret@127.0.0.1:{deaf.getsockname()[1]}")
+        encoders.fetch(job, ENGLISH_ENCODER)
+    assert "through the proxy" in caught[0].message and "ALL_PROXY" in caught[0].help
+    assert "secret" not in caught[0].model_dump_json()
+
+
+@pytest.mark.parametrize("has_history", [True, False], ids=["pinned", "mirror of the latest commit"])
+def test_a_cached_encoder_outlives_a_new_commit(hub, job, has_history):
+    hub.has_history = has_history
+    encoders.fetch(job, ENGLISH_ENCODER)
+    hub.latest = "b" * 40
+    hf_hub_download(ENGLISH_ENCODER, "config.json")  # As any other program may.
+    hub.requests.clear()
+    assert fetch.require_encoder(ENGLISH_ENCODER).path.name == (REVISIONS[ENGLISH_ENCODER] if has_history else "a" * 40)
+    assert not hub.requests
+
+
+@pytest.mark.parametrize(("family", "fits"), [("bert", True), ("mpnet", False)])
+def test_half_precision_counts_as_a_model_will_hold_it(hub, job, tmp_path, tiny_encoder, monkeypatch, family, fits):
+    halves = {name: each.astype(np.float16) for name, each in load_file(tiny_encoder / "model.safetensors").items()}
+    config = json.loads(hub.files["config.json"]) | {"model_type": family}
+    copy = shutil.copytree(tiny_encoder, tmp_path / "copy")
+    save_file(halves, copy / "model.safetensors")
+    (copy / "config.json").write_text(json.dumps(config), encoding="utf-8")
+    hub.files |= {"model.safetensors": save(halves), "config.json": json.dumps(config | {"dtype": "float16"}).encode()}
+    monkeypatch.setattr(folder, "MAX_WEIGHT_BYTES", 1.5 * len(save(halves)))
+    for name in (str(copy), ENGLISH_ENCODER):
+        with nullcontext() if fits else refused("encoder-unavailable") as caught:
+            encoders.fetch(job, name)
+        assert fits or "would take" in caught[0].message
+    assert is_fetching_weights(hub) == fits
 
 
 @pytest.mark.parametrize("name", ["nobody/nothing", "./no/such/folder", "x" * 300, "~nobody/model"])
@@ -140,7 +259,7 @@ def test_pickled_weights_are_never_fetched(hub, job):
 
 @pytest.mark.parametrize("listening", [False, True], ids=["refused", "silent"])
 def test_a_hub_that_does_not_answer_is_given_up_on(hub, job, monkeypatch, listening):
-    monkeypatch.setattr(fetch, "FIRST_ANSWER_SECONDS", 0.3)
+    monkeypatch.setattr(download, "FIRST_ANSWER_SECONDS", 0.3)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         if listening:
@@ -150,7 +269,7 @@ def test_a_hub_that_does_not_answer_is_given_up_on(hub, job, monkeypatch, listen
         with refused("encoder-unavailable") as caught:
             encoders.fetch(job, ENGLISH_ENCODER)
     assert "did not answer" in caught[0].message
-    assert time.monotonic() - began < fetch.STALL_SECONDS / 2
+    assert time.monotonic() - began < download.STALL_SECONDS / 2
 
 
 @pytest.mark.parametrize("file", ["config.json", "model.safetensors", "tokenizer.json"])

@@ -1,6 +1,7 @@
 """A pretrained encoder's files on this machine. Only data is read from them; code beside them is never run."""
 
 import json
+import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,9 +50,25 @@ class EncoderFolder:
         if (self.path / WEIGHTS).stat().st_size > MAX_WEIGHT_BYTES:
             raise unavailable(self.name, TOO_LARGE)
         try:
-            safe_open(self.path / WEIGHTS, "numpy")
+            tensors = safe_open(self.path / WEIGHTS, "numpy")
         except (SafetensorError, OSError) as error:
             raise self._damaged(WEIGHTS) from error
+        self._check_count(sum(math.prod(tensors.get_slice(name).get_shape()) for name in tensors.keys()))  # noqa: SIM118
+
+    def check_stated_size(self, file_bytes: int) -> None:
+        """Refuse weights before they are downloaded, if the precision that the config states makes them too many."""
+        config = self._json(CONFIG)
+        if (config.get("dtype") or config.get("torch_dtype")) in ("float16", "bfloat16"):
+            self._check_count(file_bytes // 2)
+
+    def _check_count(self, weights: int) -> None:
+        """Judge the weights by their size in a graph: half precision for BERT's family, and single for all others."""
+        try:
+            size = weights * (2 if BertConfig.of(self._json(CONFIG)) else 4)
+        except KeyError as error:
+            raise self._damaged(CONFIG) from error
+        if size > MAX_WEIGHT_BYTES:
+            raise unavailable(self.name, f"its weights would take {size / 1e9:.2f} GB in a model, which holds 1.5 GB")
 
     def load(self, columns: list[str]) -> Encoder:
         """Return the encoder, set to read these columns."""

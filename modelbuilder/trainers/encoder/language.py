@@ -6,6 +6,11 @@ from collections.abc import Mapping, Sequence
 
 ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# The commits that the defaults were measured with. A later one on the hub changes nobody's results.
+REVISIONS = {
+    ENGLISH_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    MULTILINGUAL_ENCODER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
 
 _SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 1000, 400
 _FOREIGN_SHARE = 0.15  # Of the texts. Some names and quotations are to be expected in English data.

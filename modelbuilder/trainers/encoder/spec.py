@@ -40,12 +40,13 @@ class EncoderSpec(OnnxTrainerSpec):
 
     def prepare(self, summary: DataSummary, training: TrainingSettings, texts: dict[str, list[str]], job: Job) -> float:
         from modelbuilder.trainers.encoder import fetch  # The hub's client takes half a second to import.
+        from modelbuilder.trainers.encoder.download import Download, megabytes
         from modelbuilder.trainers.encoder.language import choose_encoder
 
         name, downloading = choose_encoder(training.encoder, texts), 0.0
         if fetch.find_encoder(name) is None and not training.offline:
-            began, download = time.time(), fetch.Download(name, job)
-            job.diagnose(ENCODER_DOWNLOAD(name=name, megabytes=fetch.megabytes(download.size())))
+            began, download = time.time(), Download(name, job)
+            job.diagnose(ENCODER_DOWNLOAD(name=name, megabytes=megabytes(download.size())))
             download.run()
             downloading = time.time() - began
         fetch.require_encoder(name).tokenizer()
