@@ -4,7 +4,7 @@ import codecs
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 
 from modelbuilder.data.reading.sources import files
@@ -21,6 +21,15 @@ _CANDIDATES = (
 )
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r\x0b\x0c\x01\x1a\x1b\x1e\x1f"))
 _BEYOND_ASCII_IN_A_WORD = re.compile(rb"[\x80-\xff][@-\xff]|[@-\xff][\x80-\xff]")
+_WESTERN_SIGN = re.compile(
+    rb"\d*(?:\xb5[A-Za-z]{1,3}|\xb0[CFNSEW]|[ck]?m[\xb2\xb3]|[Nn]?[\xaa\xb0\xba])\d*"
+)  # µg, °C, m², nº
+# Accents where the Western languages put them. Other code pages have other letters there, as in Gdañsk and Rîga.
+_WESTERN_ACCENT = re.compile(
+    r"[áéíóúäöüåß]|(?<=[aeiouáéíóú])(?:[ëï]|ñ(?=[aeiouáéíóú]))|ç(?=[aouãõ])|ã(?=[oe])|õ(?=e)|"
+    r"[âô](?=[cglmnt])|î(?=[lmnt])|(?<![aeiou])(?:ø(?![aeiouáéíy])|(?<=.)[èæ](?=[b-df-hl-np-tvz]))"
+)
+_MISPLACED_ACCENT = re.compile(r"ñ(?![aeiouáéíóú])|(?<=[a-z])þ")
 _MOST_RIVALS = 3
 _CLOSE_RIVAL = 2 / 3  # The share of the best encoding's confidence from which a guess is a warning.
 _STRAYS_AS_CP1252 = "modelbuilder-as-cp1252"
@@ -86,12 +95,11 @@ def _confidences(path: Path, sample: bytes) -> dict[str, float]:
 def _code_page(path: Path, sample: bytes, trained_on: str | None) -> TextEncoding:
     """Choose an encoding for lines that are not UTF-8, with a fix for each runner-up that reads them differently."""
     # Only words tell a language. The rest of a table misleads chardet, and so does a sign such as £ on its own.
-    telling = filter(_BEYOND_ASCII_IN_A_WORD.search, re.findall(rb"[0-9@-\xff]+", sample))
+    runs = filter(_BEYOND_ASCII_IN_A_WORD.search, re.findall(rb"[0-9@-\xff]+", sample))
+    telling = list(filterfalse(_WESTERN_SIGN.fullmatch, runs))
     confidences = _confidences(path, b"".join(b"\n" + word for word in telling))
     likeliest = next(iter(confidences))
-    # Most such files are Western, so cp1252 wins a close call.
-    western = confidences.get("cp1252", -1) >= _CLOSE_RIVAL * confidences[likeliest]
-    name = trained_on or ("cp1252" if western else likeliest)
+    name = trained_on or ("cp1252" if _is_western(telling, confidences) else likeliest)
     words = _foreign_words(sample, name)
     readings = {words: name}
     for rival in confidences:
@@ -102,9 +110,19 @@ def _code_page(path: Path, sample: bytes, trained_on: str | None) -> TextEncodin
     fixes = [Fix(label=f"Read as {each}: {rivals[each]}", patch={"source": {"encoding": each}}) for each in rivals]
     if trained_on and "\ufffd" in sample.decode(name, "replace"):
         return TextEncoding(name, fixes=fixes)  # Reading it will fail, and name the line.
-    close = not trained_on and any(confidences[rival] >= _CLOSE_RIVAL * confidences[name] for rival in rivals)
+    close = not trained_on and any(confidences[rival] >= _CLOSE_RIVAL * confidences.get(name, 0) for rival in rivals)
     guess = ENCODING_GUESSED(encoding=name, example=words[0], fixes=fixes, severity="warning" if close else "note")
     return TextEncoding(name, "replace", [guess])
+
+
+def _is_western(telling: list[bytes], confidences: dict[str, float]) -> bool:
+    """Return whether cp1252 spells these words as Western ones. Most such files are, so it also wins a close call."""
+    words = {word.decode("cp1252", "replace").lower() for word in telling}
+    plain = {word: _WESTERN_ACCENT.sub("", word) for word in words}
+    if all(rest.isascii() and 2 * len(rest) > len(word) for word, rest in plain.items()):
+        return True
+    is_close = confidences.get("cp1252", -1) >= _CLOSE_RIVAL * max(confidences.values())
+    return is_close and not any(map(_MISPLACED_ACCENT.search, words))
 
 
 def _foreign_words(sample: bytes, encoding: str) -> tuple[str, ...]:
