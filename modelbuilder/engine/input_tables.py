@@ -6,7 +6,7 @@ from typing import Any
 
 from modelbuilder.data import arrow
 from modelbuilder.data.interpreting.dataset import column_not_found
-from modelbuilder.data.reading.table import TableReader
+from modelbuilder.data.interpreting.new_table import open_new_table
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue import entries
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
@@ -30,7 +30,7 @@ class InputTables:
     def read(cls, source: Source, predictor: Predictor) -> "InputTables":
         """Read a whole source as text. The model's columns must be there, and are given those names."""
         wanted = [rule.name for rule in predictor.rules]
-        table = TableReader(source, wanted, trained_on=predictor.schema.dialect.get("encoding"))
+        table, findings = open_new_table(source, predictor.rules, predictor.schema.dialect)
         places = match_columns(wanted, table.names)
         if absent := [name for name in wanted if name not in places]:
             raise column_not_found(absent[0], table.names)
@@ -39,7 +39,7 @@ class InputTables:
         names = dict(enumerate(table.names)) | {place: name for name, place in places.items()}
         data = {names[at]: [cell for each in chunks for cell in arrow.as_shown(each.columns[at])] for at in names}
         row_numbers = [number for chunk in chunks for number in chunk.row_numbers.tolist()]
-        return cls(source, data, row_numbers=row_numbers, findings=table.diagnostics())
+        return cls(source, data, row_numbers=row_numbers, findings=findings + table.diagnostics())
 
     def run(self, predictor: Predictor, options: Mapping[str, Any]) -> tuple[Predictions, list[Diagnostic]]:
         """Return the predictions and all the findings, with the predictor's complaints as diagnostics."""

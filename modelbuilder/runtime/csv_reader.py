@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .header_names import column_names, fit_header, match_columns, repeated_header
+from .header_names import Header, column_names, fit_header, match_columns, repeated_header
+from .headerless import names_by_place
 from .notices import Notices
 from .parsing.cells import PADDING, ColumnRule, folded
 from .schema import Schema
@@ -22,6 +23,7 @@ _BLOCK, _LONGEST_ROW = 1 << 20, 64_000_000
 _HEAD_ROWS = 400
 _CHARACTERS_IN_BATCH = 16_000_000
 _Row = tuple[int, list[str], int, list[str]]
+_BY_PLACE = "no column names, so the columns were taken to be in the training file's order"
 _STRAY = "a stray quote opens a cell, and was kept as part of its text"
 _DOUBTFUL = "a quoted cell runs over lines that might be rows of their own, and was kept as one cell"
 
@@ -60,12 +62,28 @@ class CsvReader:
             header_row, self._dialect = 0, _dialect_without_header(path, heads)
         self.header = fit_header(heads[self._dialect], header_row, header_row + 1)
         self.delimiter, self.names = self._dialect.delimiter or ",", column_names(self.header.cells)
+        self._is_named_by_place = False
+        if not self.header.row or not match_columns(wanted, self.names):
+            self._name_by_place({self._dialect: heads[self._dialect]} | heads, schema)
         self.places = match_columns(wanted, self.names)
         if absent := [name for name in wanted if name not in self.places]:
             raise ValueError(f'"{path}" lacks these columns: {", ".join(map(repr, absent))}')
 
+    def _name_by_place(self, heads: dict[Dialect, list[list[str]]], schema: Schema) -> None:
+        """Take the first dialect, if any, in which the rows fit the model without a header."""
+        rules = list(map(ColumnRule.from_dict, schema.columns))
+        for dialect, head in heads.items():
+            width = mode([len(row) for row in head if "".join(row).strip()] or [0])
+            if names := names_by_place(head, width, rules, schema.dialect):
+                self._is_named_by_place = names != self.names
+                if self._is_named_by_place:
+                    self._dialect, self.delimiter = dialect, dialect.delimiter or ","
+                    self.header, self.names = Header([""] * width, 0, 1), names
+                return
+
     def batches(self, size: int, notices: Notices) -> Iterator[CsvBatch]:
         """Yield every row but titles, repeated headers and the blank lines at the end."""
+        notices.add("header-absent", _BY_PLACE, [1] * self._is_named_by_place)
         rows = self._rows(notices)
         while batch := _up_to_a_size(islice(rows, size)):
             numbers, cells, widths, extra_cells = zip(*batch, strict=True)

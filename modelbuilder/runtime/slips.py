@@ -14,7 +14,7 @@ from .parsing.numerals import read_number
 
 CellsAt = Callable[[int, np.ndarray], Sequence[str]]  # Gives a column's cells in some rows.
 
-_WRONG, _POSSIBLE, _RIGHT = range(3)
+WRONG, POSSIBLE, RIGHT = range(3)
 _FAR = 10  # A number so many usual ranges away from a column's range is wrong for it.
 _GAIN_AT_FULL_WIDTH = 3  # It takes two cells to gain this much.
 
@@ -42,7 +42,7 @@ class SlipFinder:
             headless |= filled & (place >= self._first_headless)
         slipped = np.zeros(len(widths), bool)
         if self._row_names and (first := self._rules.get(1)):
-            slipped |= _fit_of_cells(first, cells_at(0, every_row)) > _fit_of_cells(first, cells_at(1, every_row))
+            slipped |= fit_of_cells(first, cells_at(0, every_row)) > fit_of_cells(first, cells_at(1, every_row))
         misplaced = self._with_misplaced_cells(len(widths), values, cells_at)
         rows = np.flatnonzero(headless | self._with_odd_cells(short | long, values, cells_at) | misplaced)
         needed_left, needed_right = (
@@ -51,7 +51,7 @@ class SlipFinder:
         gain_left, gain_right = np.zeros((2, len(rows)), np.int64)
         for place in reversed(range(self._width)) if len(rows) else ():
             cells = cells_at(place, rows)
-            left, here, right = (_fit_of_cells(self._rules.get(place + step), cells) for step in (-1, 0, 1))
+            left, here, right = (fit_of_cells(self._rules.get(place + step), cells) for step in (-1, 0, 1))
             gain_left += left - here
             gain_right += right - here
             slipped[rows] |= ((gain_left >= needed_left) & (place > 0)) | (gain_right >= needed_right)
@@ -67,7 +67,7 @@ class SlipFinder:
                 cells = cells_at(place, rows) if len(rows) else ()
                 words = [cell for cell in set(cells) if not _tells_nothing(cell)]
                 for step in (-1, 1) if words else ():
-                    fitting = set(compress(words, _fit_of_cells(self._rules.get(place + step), words) == _RIGHT))
+                    fitting = set(compress(words, fit_of_cells(self._rules.get(place + step), words) == RIGHT))
                     misplaced[rows] |= np.array([cell in fitting for cell in cells], bool)
         return misplaced
 
@@ -76,7 +76,7 @@ class SlipFinder:
         odd = np.zeros(len(suspects), bool)
         for place, rule in self._rules.items() if suspects.any() else ():
             if rule.convention or rule.kind == "category":
-                rows = np.flatnonzero(suspects & (_fit(rule, values[rule.name]) < _RIGHT))
+                rows = np.flatnonzero(suspects & (_fit(rule, values[rule.name]) < RIGHT))
                 odd[rows] |= ~_telling_nothing(cells_at(place, rows))
         return odd
 
@@ -91,17 +91,17 @@ def _telling_nothing(cells: Sequence[str]) -> np.ndarray:
     return np.array([cell in untelling for cell in cells], bool)
 
 
-def _fit_of_cells(rule: ColumnRule | None, cells: Sequence[str]) -> np.ndarray:
+def fit_of_cells(rule: ColumnRule | None, cells: Sequence[str]) -> np.ndarray:
     if rule is None:
-        return np.full(len(cells), _POSSIBLE)
-    return np.where(_telling_nothing(cells), _POSSIBLE, _fit(rule, parse_cells(rule, cells)))
+        return np.full(len(cells), POSSIBLE)
+    return np.where(_telling_nothing(cells), POSSIBLE, _fit(rule, parse_cells(rule, cells)))
 
 
 def _fit(rule: ColumnRule, values: Any) -> np.ndarray:
     if rule.kind == "number":
         outside = times_outside(rule, values)
-        return np.select([np.isnan(values) | (outside > _FAR), outside > NEAR], [_WRONG, _POSSIBLE], _RIGHT)
+        return np.select([np.isnan(values) | (outside > _FAR), outside > NEAR], [WRONG, POSSIBLE], RIGHT)
     if rule.kind == "date":
-        return np.array([_RIGHT if value else _WRONG for value in values])
+        return np.array([RIGHT if value else WRONG for value in values])
     known = set(rule.categories)
-    return np.array([_RIGHT if value in known else _POSSIBLE for value in values])
+    return np.array([RIGHT if value in known else POSSIBLE for value in values])

@@ -14,10 +14,10 @@ from modelbuilder.data import arrow
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.dataset import column_not_found
 from modelbuilder.data.interpreting.findings import Finding, convention_findings, mend_findings
+from modelbuilder.data.interpreting.new_table import open_new_table
 from modelbuilder.data.reading.cells import Cells
 from modelbuilder.data.reading.sources.grid import Chunk, rechunked
 from modelbuilder.data.reading.stored import StoredCells
-from modelbuilder.data.reading.table import TableReader
 from modelbuilder.data.shapes import OPPOSITE, TextsByShape
 from modelbuilder.diagnostics import Diagnostic, Error, Fix
 from modelbuilder.diagnostics.catalogue.reading import NO_ROWS
@@ -78,7 +78,7 @@ class BatchReader:
     """Gives every row of a source, blank or not, in batches. A column of `optional` that is absent has no values.
 
     It reads the source twice: first to see how all of it writes numbers and dates, to which it adapts `rules`.
-    `training_format` is the run's `data_format`, or the schema's `dialect`.
+    `training_format` is the schema's `dialect`.
     """
 
     def __init__(
@@ -89,8 +89,8 @@ class BatchReader:
         size: int = 20_000,
         training_format: Mapping[str, Any] | None = None,
     ) -> None:
-        encoding = (training_format.get("encoding") or "utf-8") if training_format else None
-        self._table = table = TableReader(source, [rule.name for rule in rules], trained_on=encoding)
+        table, self._on_opening = open_new_table(source, rules, training_format)
+        self._table = table
         if table.grid.follow_rules:
             table.grid.follow_rules([*rules, *optional])
         self._size, self._required = size, {rule.name for rule in rules}
@@ -121,7 +121,7 @@ class BatchReader:
     @property
     def diagnostics(self) -> list[Diagnostic]:
         """Return the findings, which are complete once every batch has been read."""
-        found = self._table.diagnostics(self._empty, self._slipped)
+        found = self._on_opening + self._table.diagnostics(self._empty, self._slipped)
         if self._slipped:
             found.append(ROWS_SLIPPED(count=len(self._slipped), rows=self._slipped))
         for (name, _), each in self._findings.items():

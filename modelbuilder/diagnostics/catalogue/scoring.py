@@ -21,6 +21,13 @@ ROWS_SLIPPED = reading.ROWS_SHORT.variant(
     "cell, and every column needs a name.",
     example={"count": 2},
 )
+COLUMNS_BY_PLACE = reading.HEADER_ABSENT.variant(
+    title="The columns were matched by their places",
+    message="This data has no column names, so its columns were taken to be in the training file's order: "
+    "{names:quoted}.",
+    help="If they are in another order, add a first row with their names.",
+    example={"names": ["city", "area", "sold"]},
+)
 NUMBER_IN_DOUBT = values.NUMBER_AMBIGUOUS.variant(
     title="Some numbers can be read in two ways",
     message="{count:# row|# rows} got no prediction: in {column:quoted}, the mark in {example:quoted} could be for "

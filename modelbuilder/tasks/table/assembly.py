@@ -10,6 +10,7 @@ from modelbuilder.project.runs import ModelRecord
 from modelbuilder.runtime.graph_runner import graph_bundle
 from modelbuilder.runtime.schema import Bundle, Output, Schema
 from modelbuilder.targets.summed import summed_target
+from modelbuilder.tasks.table.dialect import training_dialect
 from modelbuilder.tasks.table.trends.trend import Trend
 from modelbuilder.trainers.contract import ALL_ROWS, OnnxTrainerSpec
 from modelbuilder.trainers.registry import trainer_spec
@@ -31,7 +32,7 @@ def assemble(run: StoredRun, model: ModelRecord, fold: int | None = None, featur
         record.columns,
         inputs=graph.inputs,
         classes=record.classes,
-        dialect=record.data_format,
+        dialect=training_dialect(record),
         details={"positive": record.positive, **record.threshold_fields(model)},
     )
     onnx = graph.finish({output.name: (tensor, *_type_and_shape(output)) for output, tensor in outputs.items()})

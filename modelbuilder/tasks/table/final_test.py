@@ -16,6 +16,7 @@ from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.graph_runner import GraphRunner
 from modelbuilder.runtime.parsing.cells import ColumnRule
+from modelbuilder.tasks.table.dialect import training_dialect
 from modelbuilder.tasks.table.labelled import MAX_ROWS, LabelledRows, judging_rules
 
 SECONDS_A_ROW = 1e-4
@@ -65,7 +66,7 @@ class TableTest(FinalTest):
 def _read(record: RunRecord, source: Source) -> tuple[dict[str, Any], np.ndarray, list[Diagnostic]]:
     label, *weight = judging_rules(record)
     rules = [label, *map(ColumnRule.from_dict, record.columns)]
-    batches = BatchReader(source, rules, weight, training_format=record.data_format)
+    batches = BatchReader(source, rules, weight, training_format=training_dialect(record))
     parts: dict[str, list[np.ndarray]] = {rule.name: [] for rule in batches.rules}
     row_numbers: list[int] = []
     for batch in batches:

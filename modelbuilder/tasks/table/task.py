@@ -87,7 +87,8 @@ class TableTask(Task):
     ) -> tuple[Predictions, list[Diagnostic]]:
         from modelbuilder.data.interpreting.batches import BatchReader
 
-        batches, every_column = BatchReader(source, predictor.rules), options.get("probabilities", False)
+        batches = BatchReader(source, predictor.rules, training_format=predictor.schema.dialect)
+        every_column = options.get("probabilities", False)
         run_parsed = cast("RowPredictor", predictor).run_parsed
         parts = [run_parsed(batch.values, batch.scored, every_column) for batch in batches]
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}, batches.diagnostics

@@ -1,0 +1,13 @@
+"""What a model remembers of its training file, to read new files by."""
+
+from typing import Any
+
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.runtime.headerless import column_order
+
+
+def training_dialect(record: RunRecord) -> dict[str, Any]:
+    """Return the file's format, and the order of its columns. Format 1 kept that only in names such as "column 2"."""
+    used = {record.label, *(rule["name"] for rule in record.columns)}
+    has_header = record.data_format.get("header_row") != 0
+    return record.data_format | {"order": column_order(record.data_columns, used, has_header)}
