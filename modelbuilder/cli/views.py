@@ -133,6 +133,9 @@ def _data_facts(result: results.CheckResult | ProjectSummary) -> list[tuple[str,
 
 def _check(session: CommandSession, result: results.CheckResult) -> Blocks:
     yield _facts(_data_facts(result))
+    for question in result.questions:
+        answers = (f"  {'*' if each.chosen else '-'} {each.label}: {each.figure}" for each in question.answers)
+        yield _lines(_text(question.text, "bold"), *map(_text, answers), _text("  * is the answer in force.", "dim"))
     warnings = sum(each["severity"] == "warning" for each in session.diagnostics)
     yield _success(f"Ready to train, with {counted(warnings, 'warning')}." if warnings else "Ready to train.")
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.engine.held_out import FoldScores, Truth
-from modelbuilder.engine.target import Z_95, Target
+from modelbuilder.engine.intervals import Z_95
+from modelbuilder.engine.target import Target
 from modelbuilder.project.runs import ModelRecord, TrialRecord
 from modelbuilder.trainers.ragged import PerRow
 from modelbuilder.trainers.registry import trainer_spec

@@ -15,11 +15,11 @@ from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.engine.export_contents import CardText
 from modelbuilder.engine.held_out import HeldOutRows, Truth
+from modelbuilder.engine.intervals import Z_95, by_unit, interval, interval_for_later
 from modelbuilder.project.runs import RunRecord, ScorePart
 from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.trainers.ragged import PerRow
 
-Z_95 = 1.96
 EXPORT_TOLERANCE = 1e-5
 _SHARE = Metric("share", "", "", "", limits=(0.0, 1.0), is_share=True)
 # A score, and how far each row pulls it from its value. The spread of the pulls is its standard error.
@@ -171,13 +171,15 @@ class Target(ABC):
         traits = self.record.declared_metric(metric)
         a, pulls_a = self._estimate(traits, first, truth, decisions[0])
         b, pulls_b = self._estimate(traits, second, truth, decisions[1])
-        margin = z * float(np.linalg.norm(_by_unit(pulls_a - pulls_b, truth)))
+        margin = z * float(np.linalg.norm(by_unit(pulls_a - pulls_b, truth.units)))
         return a - b - margin, a - b + margin
 
     def _score(self, traits: Metric, predicted: PerRow, truth: Truth, decision: Any) -> Score:
         value, pulls = self._estimate(traits, predicted, truth, decision)
         baseline = self._estimate(traits, self.guess(truth), truth, None)[0]
-        return Score(value, _interval(traits, value, _by_unit(pulls, truth)), baseline)
+        if self.record.by_time and truth.units is not None:
+            return Score(value, interval_for_later(traits, value, pulls, truth.units), baseline)
+        return Score(value, interval(traits, value, pulls, truth.units), baseline)
 
     def _estimate(self, metric: Metric, predicted: PerRow, truth: Truth, decision: Any) -> Estimate:
         judged = self.decide(predicted, decision) if metric.follows_decision else predicted
@@ -193,17 +195,4 @@ def share_score(marked: np.ndarray, among: np.ndarray, truth: Truth) -> Score:
     part = Truth(marked[among], truth.shares[among], None if truth.units is None else truth.units[among])
     value, pulls = weighted_mean(marked[among] * 1.0, part.shares)
     value = 1.0 if marked[among].all() else float(value)
-    return Score(value, _interval(_SHARE, value, _by_unit(pulls * part.shares / len(pulls), part)), baseline)
-
-
-def _by_unit(pulls: np.ndarray, truth: Truth) -> np.ndarray:
-    return pulls if truth.units is None else np.bincount(np.unique(truth.units, return_inverse=True)[1], pulls)
-
-
-def _interval(metric: Metric, value: float, pulls: np.ndarray) -> tuple[float, float]:
-    centre, margin = value, Z_95 * float(np.linalg.norm(pulls))
-    if metric.is_share:  # Wilson's interval stays honest about a perfect score on few rows.
-        doubt = Z_95**2 / len(pulls)
-        centre, margin = (value + doubt / 2) / (1 + doubt), float(np.hypot(margin, doubt / 2)) / (1 + doubt)
-    lowest, highest = metric.limits
-    return max(lowest, min(value, centre - margin)), min(highest, max(value, centre + margin))
+    return Score(value, interval(_SHARE, value, pulls * part.shares / len(pulls), part.units), baseline)

@@ -24,6 +24,7 @@ from modelbuilder.engine.export_contents import CardText, CheckRows, ExportConte
 from modelbuilder.engine.file_scorer import FileScorer
 from modelbuilder.engine.held_out import HeldOutRows
 from modelbuilder.engine.input_tables import InputTables
+from modelbuilder.project.dependence import Question
 from modelbuilder.project.runs import DataDescription, ModelRecord, RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
@@ -86,6 +87,10 @@ class CheckedData(ABC):
     """Data that a model can be trained on, with what the checks found."""
 
     description: DataDescription
+
+    def questions(self) -> list[Question]:
+        """Return what the user should be asked before training. Each has an answer in force."""
+        return []
 
     @abstractmethod
     def prepare(self, settings: Settings, folder: Path) -> PreparedData:

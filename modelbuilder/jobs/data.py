@@ -81,7 +81,8 @@ def suggest(job: Job, settings: Settings) -> SuggestResult:
 
 def check(job: Job, settings: Settings) -> CheckResult:
     settings = checked_settings(settings)
-    found = task_for(settings.scenario).check(job, settings, for_training=False).description
+    checked = task_for(settings.scenario).check(job, settings, for_training=False)
+    found = checked.description
     for diagnostic in found.findings:
         job.diagnose(diagnostic)
     return CheckResult(
@@ -90,6 +91,8 @@ def check(job: Job, settings: Settings) -> CheckResult:
         rows_used=found.rows_used,
         inputs=[rule["name"] for rule in found.columns],
         data_hash=found.data_hash,
+        dependence=found.dependence,
+        questions=checked.questions(),
         **SCENARIOS[found.scenario].describe_data(found).as_fields(),
     )
 

@@ -69,6 +69,7 @@ def show(job: Job, project: Path) -> results.ProjectSummary:
         model=run.model(),
         models=run.models,
         trials=run.trials,
+        dependence=run.dependence,
         **run.model_dump(include={"scenario", "label", "rows_used", "metric", "validation"}),
         **SCENARIOS[run.scenario].describe_run(run).as_fields(),
     )

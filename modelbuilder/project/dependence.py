@@ -1,6 +1,6 @@
 """What the checks measured about rows that depend on each other."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -23,3 +23,23 @@ class Dependence(Suspect):
     random_score: float
     cautious_score: float
     cautious: bool  # Whether validation takes the cautious split. If not, the user chose another.
+
+    @property
+    def is_drift(self) -> bool:
+        return self.kind in ("time", "order")
+
+
+class Answer(BaseModel):
+    label: str
+    figure: str  # What a quick model gets for such rows, in words.
+    remark: str  # What else the answer changes, if anything.
+    chosen: bool
+    patch: dict[str, Any]  # For `Settings.patched`.
+
+
+class Question(BaseModel):
+    """Only the user knows which rows the model will meet. The cautious answer comes first."""
+
+    text: str
+    reason: str
+    answers: list[Answer]

@@ -20,6 +20,7 @@ MAX_MEMBERS = 7
 MAX_REFITS = 5
 MAX_SCORES = 1_000_000  # Of each member; more would not change the weights.
 _SCALE_LIMITS = (0.02, 50.0)
+Rows = slice | np.ndarray
 
 
 @dataclass
@@ -31,7 +32,7 @@ class Blender(ABC):
     free_scale: ClassVar[bool] = False  # The weights need not sum to 1, because their sum is the calibration.
 
     @abstractmethod
-    def quadratic(self, scores: np.ndarray, rows: slice, around: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def quadratic(self, scores: np.ndarray, rows: Rows, around: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return H and b such that, for weights w near `around`, these rows' loss is w'Hw / 2 - b'w and a constant."""
 
     def calibration(self, scores: np.ndarray) -> float:
@@ -46,11 +47,11 @@ class Blender(ABC):
                 break
         return factor
 
-    def blend(self, members: Sequence[np.ndarray]) -> Blend:
-        """Blend members that are each calibrated, starting from the first."""
+    def blend(self, members: Sequence[np.ndarray], units: np.ndarray | None = None) -> Blend:
+        """Blend members that are each calibrated, starting from the first. The cross-fit keeps `units` whole."""
         weights = np.eye(len(members))[0]
         for _ in range(self.refits):
-            curvature, pull = self._by_part(members, weights)
+            curvature, pull = self._by_part(members, weights, units)
             scale = weights.sum() if self.free_scale else None
             before, weights = weights, _greedy(curvature.sum(axis=0), pull.sum(axis=0), scale)
             if self.free_scale and abs(weights.sum() / before.sum() - 1) < 0.05:
@@ -60,11 +61,21 @@ class Blender(ABC):
         factor = self.calibration(blended)
         return Blend(factor * weights, factor * np.array([_greedy(*rest, scale) for rest in without]))
 
-    def _by_part(self, members: Sequence[np.ndarray], around: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        stride = PARTS * (1 + members[0].size // MAX_SCORES)
-        parts = [slice(part, None, stride) for part in range(PARTS)]
+    def _by_part(
+        self, members: Sequence[np.ndarray], around: np.ndarray, units: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        parts = parts_of(units, PARTS, stride=1 + members[0].size // MAX_SCORES)
         models = [self.quadratic(np.stack([member[rows] for member in members]), rows, around) for rows in parts]
         return np.array([each[0] for each in models]), np.array([each[1] for each in models])
+
+
+def parts_of(units: np.ndarray | None, count: int, stride: int = 1) -> list[Rows]:
+    """Deal the rows out into parts, by unit if there are enough units. With a `stride`, only some rows are dealt."""
+    if units is not None and count > 1:
+        places = np.unique(units, return_inverse=True)[1]
+        if places.max() + 1 >= count:
+            return [np.flatnonzero(places % count == part)[::stride] for part in range(count)]
+    return [slice(part, None, count * stride) for part in range(count)]
 
 
 def _greedy(curvature: np.ndarray, pull: np.ndarray, scale: float | None) -> np.ndarray:

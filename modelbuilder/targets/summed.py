@@ -6,6 +6,7 @@ These are the targets that the shared trainers fit, and that an ONNX graph can g
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,7 +20,7 @@ from modelbuilder.features.table import FeatureArrays, FeatureLayout, Features
 from modelbuilder.project.runs import ModelRecord
 from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.runtime.schema import Output
-from modelbuilder.targets.blending import PARTS, Blender
+from modelbuilder.targets.blending import PARTS, Blender, parts_of
 from modelbuilder.trainers.arrays import TrainingArrays
 
 
@@ -87,14 +88,17 @@ class SummedTarget(Target):
         return self.blender(positions).calibration(scores)
 
     def fit_blend(self, members: Sequence[np.ndarray], positions: np.ndarray) -> Blend | None:
-        return self.blender(positions).blend(members) if len(positions) >= 4 * PARTS else None
+        units = self.held.truth(positions).units
+        return self.blender(positions).blend(members, units) if len(positions) >= 4 * PARTS else None
 
     def combine(self, members: Iterable[tuple[np.ndarray, Sequence[float]]], positions: np.ndarray) -> np.ndarray:
         total: np.ndarray = np.zeros(0, np.float32)
+        units = None if self.held.units is None else self.held.units[positions]
+        parts_for = cache(partial(parts_of, units))
         for scores, weights in members:
             total = total if len(total) else np.zeros(scores.shape, np.float32)
-            for part, weight in enumerate(weights):
-                total[part :: len(weights)] += weight * scores[part :: len(weights)]
+            for part, weight in zip(parts_for(len(weights)), weights, strict=True):
+                total[part] += weight * scores[part]
         return total
 
 

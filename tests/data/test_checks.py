@@ -249,23 +249,6 @@ def test_weights(check):
     assert found(examples.diagnostics, "weight-invalid").rows == [4, 5]
 
 
-def test_rows_in_order_of_time_are_offered_a_split(fixed):
-    rows = [flats()[0], *sorted(flats(100)[1:], key=lambda row: row[2])]
-    finding, after = fixed(
-        with_column(rows, "index_price", lambda i, row: row[3] + 80 * i), "index_price", "rows-ordered"
-    )
-    assert finding.fixes[0].patch == {"validation": {"method": "time"}, "roles": {"time_column": "listed"}}
-    assert (finding.severity, codes(after)) == ("warning", [])
-
-
-def test_rows_in_groups_are_offered_a_split(fixed):
-    rows = with_column(flats(150), "house", lambda i, _: f"H{i % 30}")
-    rows = with_column(rows, "noise", lambda i, row: i % 30 * 17 % 31 + row[1] / 40)
-    finding, after = fixed(rows, "noise", "rows-grouped")
-    assert (finding.column, finding.count, len(finding.rows)) == ("house", None, 5)
-    assert ("house" in names(after), codes(after)) == (False, [])
-
-
 @pytest.mark.parametrize(
     ("name", "label", "scenario", "left_out", "expected"),
     [

@@ -63,12 +63,12 @@ def test_suggest_and_check(worker, settings):
     assert found(final["diagnostics"], "column-is-id").column == "ref"
 
 
-def test_reading_and_checking_import_neither_pandas_nor_the_probe(settings):
+def test_reading_and_checking_import_neither_pandas_nor_scipy(settings):
     script = (
         "import sys; from modelbuilder.jobs.data import *; s = Settings.model_validate_json(sys.argv[1]);"
         "from modelbuilder.data.selecting.examples import prepare_examples;"
         "d = load_dataset(s.source); prepare_examples(d, s); [(profile.describe(c), c.values()) for c in d.columns];"
-        "sys.exit('pandas' in sys.modules or 'modelbuilder.data.selecting.probe' in sys.modules)"
+        "sys.exit('pandas' in sys.modules or 'scipy' in sys.modules)"
     )
     assert (
         subprocess.run(

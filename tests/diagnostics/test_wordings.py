@@ -34,7 +34,7 @@ def checked(data):
 
 def test_a_label_that_moves_slowly_suggests_an_order_in_time():
     finding = found(checked(table(total=lambda at: round(300 + 80 * math.sin(at / 9), 1))), "rows-ordered")
-    assert "close to that of the row before it" in finding.message
+    assert "Neighbouring rows are more alike" in finding.message
 
 
 def test_a_stray_percent_sign_is_read_on_the_scale_of_the_rest():

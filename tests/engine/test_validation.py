@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
+from modelbuilder.engine.task import same_arrays
 from modelbuilder.tasks.table import validation
 from modelbuilder.tasks.table.prepare import prepare_arrays
+from tests.data import dependent_tables
 from tests.engine.tables import examples_of, grades, homes, saved
 from tests.support import refused
 
@@ -14,6 +16,18 @@ def prepare(tmp_path):
         return prepare_arrays(examples_of(settings), settings, tmp_path / "arrays")
 
     return prepare
+
+
+@pytest.fixture
+def plan(tmp_path):
+    """A plan's splits are of the rows themselves, whereas the arrays hold a copy for each fold with a trend."""
+
+    def plan(columns):
+        settings = saved(tmp_path / "data.csv", columns)
+        everything = np.arange(len(columns["y"]))
+        return validation.plan_validation(examples_of(settings), everything, settings, np.random.default_rng(0))
+
+    return plan
 
 
 def splits(prepared):
@@ -47,6 +61,35 @@ def test_by_time_judges_the_latest_rows(prepare):
     earlier, later = splits(prepared)[0]
     assert days[earlier].max() < days[later].min()
     assert list(prepared.held.rows) == list(later)
+
+
+def test_subjects_that_were_found_stay_on_one_side_of_folds_and_test(prepare):
+    columns = dependent_tables.visits()
+    prepared = prepare(columns, validation={"test_share": 0.2})
+    keys = np.delete(columns["c7"], prepared.test_rows)
+    assert not set(keys) & set(columns["c7"][prepared.test_rows])
+    assert all(not set(keys[training]) & set(keys[held]) for training, held in splits(prepared))
+    assert len(set(prepared.held.units)) == 96
+    assert prepared.validation.endswith('keeping each "c7" on one side.')
+
+
+def test_drift_is_judged_on_several_later_stretches_and_the_same_ones_each_time(prepare, plan):
+    columns = dependent_tables.shuffled(dependent_tables.sales(dependent_tables.wandering))
+    prepared, days = prepare(columns), columns["date"]
+    assert [round(len(training) / 600, 1) for training, _ in plan(columns).splits] == [0.8, 0.6, 0.5]
+    assert all(days[training].max() < days[held].min() for training, held in plan(columns).splits)
+    assert list(prepared.held.units[np.argsort(days[prepared.held.rows])]) == sorted(prepared.held.units)
+    assert same_arrays(prepare(columns).held.to_arrays(), prepared.held.to_arrays())
+    test_rows = prepare(columns, validation={"test_share": 0.1}).test_rows
+    assert np.delete(days, test_rows).max() < days[test_rows].min()
+
+
+def test_a_panel_is_judged_on_later_rows_of_other_subjects(plan):
+    columns = dependent_tables.panel()
+    days, customers = columns["date"], columns["CustomerID"]
+    for training, held in plan(columns).splits:
+        assert days[training].max() < days[held].min()
+        assert (len(set(customers[training])), len(set(customers[held]) - set(customers[training]))) == (40, 20)
 
 
 def test_large_data_gets_one_holdout(prepare, monkeypatch):

@@ -9,7 +9,16 @@ import numpy as np
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.dataset import Dataset
 from modelbuilder.data.interpreting.findings import limit_repeats
-from modelbuilder.data.selecting.checks import columns, duplicates, labels, leaks, order, outliers, slips, spellings
+from modelbuilder.data.selecting.checks import (
+    columns,
+    dependence,
+    duplicates,
+    labels,
+    leaks,
+    outliers,
+    slips,
+    spellings,
+)
 from modelbuilder.data.selecting.checks.copies import Copies
 from modelbuilder.data.selecting.checks.sums import report_sums
 from modelbuilder.data.selecting.draft import ExamplesDraft
@@ -53,7 +62,7 @@ class Examples:
 
 
 def prepare_examples(dataset: Dataset, settings: Settings, thorough: bool = True) -> Examples:
-    """Choose and check the rows and columns. Without `thorough`, the checks that only advise are skipped.
+    """Choose and check the rows and columns. Without `thorough`, dependence and mere advice are skipped.
 
     The user's choices for columns are those that the dataset was loaded with.
     """
@@ -67,13 +76,10 @@ def prepare_examples(dataset: Dataset, settings: Settings, thorough: bool = True
         outliers.report_wild_values(draft)
         columns.report_empty_texts(draft)
         report_sums(draft, known_leaks={finding.column for finding in leak_findings})
-        order.report_dependent_rows(draft)
     copies = duplicates.report_duplicates(draft)
+    structure = dependence.measured_structure(draft, copies) if thorough else dependence.named_structure(draft)
     weights = draft.weight.numbers(draft.rows) if draft.weight else None
     chosen = draft.dataset, draft.scenario, draft.label, draft.inputs, draft.rows
-    by_time = settings.validation.method == "time"
-    time_column = dataset.column(settings.split_column) if by_time and settings.split_column else None
-    structure = RowStructure(time_column=time_column, by_time=by_time)
     return Examples(*chosen, draft.target, draft.classes, weights, limit_repeats(draft.diagnostics), copies, structure)
 
 

@@ -262,26 +262,3 @@ ROWS_LEFT_OUT = note(
     "A fix leaves rows out of training. It is recorded in the project, and can be undone.",
     {"count": 12, "why": "the same values as an earlier row"},
 )
-ORDERED_IN_TIME = warning(
-    "rows-ordered",
-    "The rows are in order of time",
-    "The rows follow {column:quoted}. A random split tests on days that lie between those it learnt from.",
-    "If the model will predict later rows, test it on the latest ones for an honest score.",
-    "Rows close in time are alike, so filling gaps in the past is easier than predicting the future.",
-    {"column": "date"},
-)
-ORDERED_ROWS = ORDERED_IN_TIME.variant(
-    severity="note",
-    title="The rows may be in order of time",
-    message="Each row's label is close to that of the row before it, as in a series over time.",
-    example={},
-)
-ROWS_GROUPED = warning(
-    "rows-grouped",
-    "The rows come in groups",
-    "The rows fall into {groups:,} groups by {column:quoted}. A random split tests on groups that it learnt from.",
-    "If the model will meet new groups, keep each group together for an honest score.",
-    "Rows of one customer, patient or device are alike. A model can score well by recognising them, and then fail on "
-    "new ones.",
-    {"groups": 40, "column": "patient"},
-)

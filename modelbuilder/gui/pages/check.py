@@ -7,9 +7,12 @@ from modelbuilder.gui.pages.base import Page
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.widgets import ElidedLabel, Icon, add, button, clear, column, label, named, panel, row
 from modelbuilder.gui.widgets.columns import some_names
+from modelbuilder.gui.widgets.questions import Questions
 from modelbuilder.gui.widgets.states import NoDataNotice, ProgressLine, VerdictPanel
 from modelbuilder.gui.workers import Reply
 from modelbuilder.presentation.wording import counted
+
+_ASKED_AS_QUESTIONS = ("rows-grouped", "rows-near-duplicate", "rows-ordered")
 
 
 class CheckPage(Page):
@@ -17,9 +20,11 @@ class CheckPage(Page):
         super().__init__(services, "Check", "See what could spoil the model. Fixes never change your file.")
         self._fixes: list[Fix] = []
         self.verdict, self._busy, self._blank = VerdictPanel(), ProgressLine(), NoDataNotice()
+        self.questions = Questions(self.session)
         self._fix_list = column(spacing=0)
         self.applied = panel(label("Fixes in force", "strong"), self._fix_list)
-        add(self.body, self._busy, self.verdict, self.applied, self.cards, self._blank, grow=self._blank)
+        findings = self.verdict, self.questions, self.applied, self.cards
+        add(self.body, self._busy, *findings, self._blank, grow=self._blank)
 
     def refresh(self) -> None:
         data = self.data
@@ -27,7 +32,10 @@ class CheckPage(Page):
         reply = data.check.reply or (data.profile.reply if self.session.state.data_failed else None)
         self._busy.track(busy and not reply, "Checking the data", data.check.progress or data.profile.progress)
         self.verdict.setVisible(reply is not None)
-        self.cards.show_diagnostics(reply.diagnostics if reply else [])
+        if not busy:  # An earlier check would put back the answer that the user has just changed.
+            self.questions.show_questions(data.check.result.questions if data.check.result else [])
+        findings = reply.diagnostics if reply else []
+        self.cards.show_diagnostics([each for each in findings if each.code not in _ASKED_AS_QUESTIONS])
         if reply:
             self._show_verdict(reply)
         self._blank.refresh(False, data.obstacle is not None)
@@ -44,6 +52,8 @@ class CheckPage(Page):
         used += f" The model learns from {some_names(checked.inputs)}." if checked.inputs else ""
         if warnings := sum(each.severity == "warning" for each in self.cards.diagnostics):
             self.verdict.say("warning", f"Ready to train, with {counted(warnings, 'thing')} worth a look", used)
+        elif checked.questions:
+            self.verdict.say("success", f"Ready to train, with {counted(len(checked.questions), 'question')}", used)
         else:
             rest = "The notes below need no action." if self.cards.diagnostics else "No problem was found."
             self.verdict.say("success", "Ready to train", f"{used} {rest}")

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from modelbuilder.project.data_links import Availability
+from modelbuilder.project.dependence import Dependence, Question
 from modelbuilder.project.runs import ModelRecord, RunRecord, TrialRecord
 from modelbuilder.project.settings import Settings
 
@@ -78,6 +79,8 @@ class CheckResult(DescribedResult):
     rows_used: int
     inputs: list[str]
     data_hash: str
+    dependence: list[Dependence] = []
+    questions: list[Question] = []
 
 
 class DownloadNeeded(JobResult):
@@ -131,6 +134,7 @@ class ProjectSummary(DescribedResult):
     label: str | None = None
     rows_used: int = 0
     validation: str = ""
+    dependence: list[Dependence] = []
     models: list[ModelRecord] = []
 
     def for_scripts(self) -> dict[str, Any]:

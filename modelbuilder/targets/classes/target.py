@@ -19,7 +19,7 @@ from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.runtime.schema import Output
 from modelbuilder.scenarios.metrics import Metric
-from modelbuilder.targets.blending import Blender
+from modelbuilder.targets.blending import Blender, Rows
 from modelbuilder.targets.classes import small, verdicts
 from modelbuilder.targets.classes.decision import (
     ThresholdDecision,
@@ -43,7 +43,7 @@ class SoftmaxBlender(Blender):
     objective = Softmax()
     free_scale = True  # The sum of the weights is the inverse temperature.
 
-    def quadratic(self, scores: np.ndarray, rows: slice, around: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def quadratic(self, scores: np.ndarray, rows: Rows, around: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         labels, weights = self.labels[rows], self.weights[rows]
         probabilities = np.exp(log_softmax(np.tensordot(around.astype(np.float32), scores, 1)))
         expected = np.einsum("mrc,rc->mr", scores, probabilities)

@@ -20,7 +20,7 @@ from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.runtime.schema import Output
 from modelbuilder.scenarios.registry import METRICS
-from modelbuilder.targets.blending import MAX_REFITS, Blender
+from modelbuilder.targets.blending import MAX_REFITS, Blender, Rows
 from modelbuilder.targets.number.ranges.format_1 import ErrorScale
 from modelbuilder.targets.number.ranges.stand_in_graph import StandInGraph
 from modelbuilder.targets.number.ranges.stand_ins import StandIns
@@ -60,11 +60,11 @@ class SquaredErrorBlender(Blender):
     objective: ClassVar[Objective] = SquaredError()
     refits = 1  # The quadratic model is exact.
 
-    def quadratic(self, scores: np.ndarray, rows: slice, around: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def quadratic(self, scores: np.ndarray, rows: Rows, around: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         errors = scores[:, :, 0] - self.labels[rows]
         return (errors * self._row_weights(rows, around @ errors)) @ errors.T, np.zeros(len(scores))
 
-    def _row_weights(self, rows: slice, errors: np.ndarray) -> np.ndarray:
+    def _row_weights(self, rows: Rows, errors: np.ndarray) -> np.ndarray:
         return self.weights[rows]
 
 
@@ -72,7 +72,7 @@ class AbsoluteErrorBlender(SquaredErrorBlender):
     objective = AbsoluteError()
     refits = MAX_REFITS
 
-    def _row_weights(self, rows: slice, errors: np.ndarray) -> np.ndarray:
+    def _row_weights(self, rows: Rows, errors: np.ndarray) -> np.ndarray:
         """A squared error that is divided by its own size acts as an absolute one."""
         return self.weights[rows] / (np.abs(errors) + 0.1 * np.abs(errors).mean() + 1e-30)
 

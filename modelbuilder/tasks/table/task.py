@@ -16,6 +16,7 @@ from modelbuilder.engine.export_contents import CheckRows, ExportContents
 from modelbuilder.engine.file_scorer import FileScorer
 from modelbuilder.engine.task import CheckedData, PreparedData, Task, stoppable_progress
 from modelbuilder.features.pooling import PoolingPlan, plan_pooling
+from modelbuilder.project.dependence import Question
 from modelbuilder.project.runs import DataDescription, ModelRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
@@ -35,6 +36,9 @@ FAR_FROM_ZERO = 4  # Standard deviations of the label.
 class CheckedTable(CheckedData):
     examples: Examples
     pooling: PoolingPlan
+
+    def questions(self) -> list[Question]:
+        return self.examples.structure.questions
 
     def prepare(self, settings: Settings, folder: Path) -> PreparedData:
         from modelbuilder.tasks.table.prepare import prepare_arrays

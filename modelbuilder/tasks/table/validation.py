@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelbuilder.data.interpreting.hashes import first_of_each
+from modelbuilder.data.selecting.dependence.linking import joined
 from modelbuilder.data.selecting.examples import Examples
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.project.settings import Settings
+from modelbuilder.tasks.table import later_rows
 from modelbuilder.trainers.arrays import Split
 
 # Past any of these, one holdout judges well enough, and more folds would only cost time.
@@ -17,6 +19,7 @@ CROSS_VALIDATED_CELLS = 4_000_000
 LABEL_STRATA = 50
 HELD_OUT_ROWS = 50_000
 HELD_OUT_SCORES = 5_000_000
+LARGE_UNIT = 0.01  # With a unit that has such a share of the rows, folds are evened out by size and not by label.
 
 
 @dataclass
@@ -24,51 +27,73 @@ class ValidationPlan:
     splits: list[Split]
     folds: np.ndarray  # For each row the fold that scores it, or -1.
     description: str
-    units: np.ndarray | None  # Rows with the same number were kept together. None: each row stands alone.
+    units: np.ndarray | None  # Rows with the same number are one piece of evidence. None: each row stands alone.
 
 
 def set_test_rows_aside(examples: Examples, settings: Settings, random: np.random.Generator) -> np.ndarray:
     """Mark the examples that are kept for the test. It follows the validation's rule, so that the test is no easier."""
-    everything = np.arange(len(examples.rows))
-    if not settings.validation.test_share:
+    everything, share = np.arange(len(examples.rows)), settings.validation.test_share
+    if not share:
         return np.zeros(len(everything), bool)
-    order = _order(examples, everything, _units(examples, everything, settings), settings, random)
-    return _last_share(order, settings.validation.test_share, settings)
+    # New subjects at later times would leave many rows for neither side, so the test takes the harder of the two.
+    cautious = [each for each in examples.structure.found if each.cautious]
+    hardest = max(cautious, key=lambda each: abs(each.random_score - each.cautious_score), default=None)
+    if examples.structure.by_time and (hardest is None or hardest.is_drift):
+        return later_rows.latest_share(later_rows.moments(examples, everything, _copies(examples, everything)), share)
+    return _spread_share(_ranks(examples, everything, _units(examples, everything, settings), random), share)
 
 
 def plan_validation(
     examples: Examples, used: np.ndarray, settings: Settings, random: np.random.Generator
 ) -> ValidationPlan:
     """Make folds over `used`, which are positions among the examples."""
-    count, outputs = len(used), len(examples.classes or [None])
-    method, units = settings.validation.method, _units(examples, used, settings)
-    order = _order(examples, used, units, settings, random)
+    count, outputs, structure = len(used), len(examples.classes or [None]), examples.structure
+    method, share = settings.validation.method, settings.validation.holdout_share
+    units, copies = _units(examples, used, settings), _copies(examples, used)
     large = (
         count > (CROSS_VALIDATED_TEXTS if examples.scenario.needs_text else CROSS_VALIDATED_ROWS)
         or count * len(examples.inputs) > CROSS_VALIDATED_CELLS
         or count * outputs > HELD_OUT_SCORES
     )
-    grouped = f', keeping each "{settings.split_column}" on one side' if method == "group" else ""
-    if examples.copies.units is not None:
-        grouped += f"{' and' if grouped else ','} keeping copies of a row together"
-    if method in ("holdout", "time") or (large and method != "cross-validation"):
-        share = settings.validation.holdout_share
-        if method in ("auto", "group"):
+    if structure.by_time:
+        moments, subjects = later_rows.moments(examples, used, copies), None if structure.units is None else units
+        folds = later_rows.latest_stretches(moments, share, several=method == "auto" and not large)
+        folds = folds if subjects is None else later_rows.of_some_subjects(folds, subjects, random)
+        description = "The latest {:,} rows" if subjects is None else "{:,} of the latest rows"
+        stretches = f", in {folds.max() + 1} stretches, each predicted by a model trained on earlier rows"
+        description += stretches if folds.max() else ", held out from training"
+    elif method == "holdout" or (large and method != "cross-validation"):
+        if method != "holdout":
             share = min(share, 0.1, min(HELD_OUT_ROWS, HELD_OUT_SCORES // outputs) / count)
-        folds = np.where(_last_share(order, share, settings), 0, -1)
-        which = "The latest {:,} rows" if method == "time" else "{:,} rows chosen at random"
-        description = which + ", held out from training"
+        folds = np.where(_spread_share(_ranks(examples, used, units, random), share), 0, -1)
+        description = "{:,} rows chosen at random, held out from training"
     else:
-        parts = min(settings.validation.folds, int(order.max()) + 1)
-        folds = _balanced_groups(order, parts) if method == "group" else order % parts
+        ranks = _ranks(examples, used, units, random)
+        parts = min(settings.validation.folds, int(ranks.max()) + 1)
+        uneven = structure.units is not None and np.bincount(ranks).max() > LARGE_UNIT * count
+        folds = _balanced_groups(ranks, parts) if uneven else ranks % parts
         description = f"{{:,}} rows in {parts} folds, each predicted by a model trained on the other folds"
     if examples.classes:
-        _keep_lone_classes_in_training(folds, examples.target[used], _copies(examples, used))
+        _keep_lone_classes_in_training(folds, examples.target[used], copies)
     scored = np.unique(folds[folds >= 0])
     folds = np.where(folds >= 0, np.searchsorted(scored, folds), -1).astype(np.int8)
     held_out = [folds == fold for fold in range(len(scored))]
-    splits = [(random.permutation(np.flatnonzero(~mask)), np.flatnonzero(mask)) for mask in held_out]
-    return ValidationPlan(splits, folds, description.format(np.count_nonzero(folds >= 0)) + grouped + ".", units)
+    training = [later_rows.before(held, moments, subjects) if structure.by_time else ~held for held in held_out]
+    splits = [
+        (_shuffled(np.flatnonzero(trains), units, random), np.flatnonzero(held))
+        for trains, held in zip(training, held_out, strict=True)
+    ]
+    description = description.format(np.count_nonzero(folds >= 0)) + _kept_together(examples) + "."
+    return ValidationPlan(splits, folds, description, later_rows.blocks(moments, folds) if structure.by_time else units)
+
+
+def _kept_together(examples: Examples) -> str:
+    structure, clauses = examples.structure, []
+    if structure.units is not None:
+        clauses.append(f'each "{structure.key.name}" on one side' if structure.key else "near twins together")
+    if examples.copies.units is not None:
+        clauses.append("copies of a row together")
+    return ", keeping " + " and keeping ".join(clauses) if clauses else ""
 
 
 def _copies(examples: Examples, used: np.ndarray) -> np.ndarray | None:
@@ -79,66 +104,44 @@ def _copies(examples: Examples, used: np.ndarray) -> np.ndarray | None:
 def _units(examples: Examples, used: np.ndarray, settings: Settings) -> np.ndarray | None:
     """For each row, return the position of the first row that must stay on its side of every split."""
     copies = _copies(examples, used)
-    if settings.validation.method != "group":
+    if examples.structure.units is None:
+        if settings.validation.method == "group":
+            advice = "Name the column whose values mark rows that belong together."
+            raise SETTING_INVALID.error(value="group", setting="the validation without a column", advice=advice)
         return copies
-    groups = first_of_each(_split_values(examples, used, settings))
+    groups = first_of_each(examples.structure.units[used])
+    if not groups.any():
+        advice = "It needs at least two different values."
+        raise SETTING_INVALID.error(value=settings.split_column, setting="the group column", advice=advice)
     if copies is None:
         return groups
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    # A row that is there in two groups joins them.
-    links = coo_array((np.ones(len(used)), (groups, groups[copies])), shape=(len(used), len(used)))
-    joined = first_of_each(connected_components(links, directed=False)[1][groups])
-    return joined if np.bincount(joined).max() <= max(np.bincount(groups).max(), len(used) / 2) else groups
+    linked = joined(len(used), groups, groups[copies])[groups]  # A row that is there in two groups joins them.
+    return linked if np.bincount(linked).max() <= max(np.bincount(groups).max(), len(used) / 2) else groups
 
 
-def _order(
-    examples: Examples, used: np.ndarray, units: np.ndarray | None, settings: Settings, random: np.random.Generator
-) -> np.ndarray:
-    """Return a rank for each row. Rows of one unit or moment share theirs; otherwise neighbours have like labels."""
-    if units is not None:
+def _ranks(examples: Examples, used: np.ndarray, units: np.ndarray | None, random: np.random.Generator) -> np.ndarray:
+    """Return a rank for each row. Rows of one unit share theirs, and neighbours have like labels."""
+    if units is not None and units.any():
         firsts, unit_of_row = np.unique(units, return_inverse=True)
-        if len(firsts) > 1 or settings.validation.method == "group":
-            return _order(examples, used[firsts], None, settings, random)[unit_of_row]
-    if settings.validation.method not in ("group", "time"):
-        shuffled, strata = random.permutation(len(used)), examples.target[used]
-        if not examples.classes:
-            strata = np.searchsorted(np.quantile(strata, np.linspace(0, 1, LABEL_STRATA + 1)), strata).astype(np.int8)
-        ranks = np.empty(len(used), np.int64)
-        ranks[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(used))
-        return ranks
-    ranks = np.unique(_split_values(examples, used, settings), return_inverse=True)[1]
-    if not ranks.max():
-        setting, advice = f"the {settings.validation.method} column", "It needs at least two different values."
-        raise SETTING_INVALID.error(value=settings.split_column, setting=setting, advice=advice)
-    return random.permutation(ranks.max() + 1)[ranks] if settings.validation.method == "group" else ranks
+        return _ranks(examples, used[firsts], None, random)[unit_of_row]
+    shuffled, strata = random.permutation(len(used)), examples.target[used]
+    if not examples.classes:
+        strata = np.searchsorted(np.quantile(strata, np.linspace(0, 1, LABEL_STRATA + 1)), strata).astype(np.int8)
+    ranks = np.empty(len(used), np.int64)
+    ranks[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(used))
+    return ranks
 
 
-def _split_values(examples: Examples, used: np.ndarray, settings: Settings) -> np.ndarray:
-    if settings.split_column is None:
-        if settings.validation.method == "time":
-            return used
-        advice = "Name the column whose values mark rows that belong together."
-        raise SETTING_INVALID.error(value="group", setting="the validation without a column", advice=advice)
-    column, rows = examples.dataset.column(settings.split_column), examples.rows[used]
-    if settings.validation.method == "group":
-        codes = column.codes(rows)
-        return np.where(codes < 0, -1 - np.arange(len(rows)), codes)  # Blanks belong to no group.
-    if column.value_kind not in ("date", "number"):
-        advice = "Choose a column of dates or numbers, or none to follow the order of the rows."
-        raise SETTING_INVALID.error(value=column.name, setting="the time column", advice=advice)
-    return np.nan_to_num(column.numbers(rows), nan=-np.inf)
-
-
-def _last_share(order: np.ndarray, share: float, settings: Settings) -> np.ndarray:
-    """Mark about that share of the rows, and never none or all."""
-    if settings.validation.method not in ("group", "time"):
-        return _spread_share(order, share)
-    return order >= max(1, np.sort(order)[min(len(order) - 1, int(len(order) * (1 - share)))])
+def _shuffled(rows: np.ndarray, units: np.ndarray | None, random: np.random.Generator) -> np.ndarray:
+    """Shuffle whole units, so that a sample from the start has fewer subjects, and not fewer rows of each."""
+    rows = random.permutation(rows)
+    if units is None or np.bincount(units).max() > LARGE_UNIT * len(units):
+        return rows
+    return rows[np.argsort(random.permutation(len(units))[units[rows]], kind="stable")]
 
 
 def _spread_share(ranks: np.ndarray, share: float) -> np.ndarray:
+    """Mark about that share of the ranks, and never none or all."""
     count = int(ranks.max()) + 1
     wanted = np.clip(round(count * share), 1, count - 1)
     return np.isin(ranks, ((np.arange(wanted) + 0.5) * count / wanted).astype(np.int64))

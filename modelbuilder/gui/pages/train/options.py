@@ -21,6 +21,7 @@ from modelbuilder.scenarios.options import SHARED, SPLIT_ROLES
 _PRESETS = {10: "10 s", 30: "30 s", 120: "2 min", 600: "10 min", 3600: "1 hour"}
 _WEEK = 7 * 24 * 3600
 _NO_COLUMN = {"weight": "All rows alike", "time_column": "The order of the rows", "group": "Choose a column"}
+_WITHOUT_COLUMN = {"twins": "Near twins", "order": _NO_COLUMN["time_column"]}
 _METHODS = {
     "auto": "Automatic",
     "cross-validation": "Cross-validation",
@@ -106,6 +107,7 @@ class AdvancedOptions(QWidget):
         self.split_column.setting.path = f"roles.{split_role}"
         self.split_column.unset = _NO_COLUMN.get(split_role, "At random")
         self.split_column.setEnabled(bool(split_role))
+        self._name_automatic_validation(method)
         refresh_fields(self)
         self.folds.setEnabled(method != "holdout")
         self.holdout.setEnabled(method != "cross-validation")
@@ -116,6 +118,18 @@ class AdvancedOptions(QWidget):
         for name, box in self.trainers.items():
             box.setChecked(name in (settings.training.trainers or ()))
         self.automatic.setChecked(not settings.training.trainers)
+
+    def _name_automatic_validation(self, method: str) -> None:
+        """Say in the menu what Automatic does with this data, in the words of the Check page's answers."""
+        checked = self._data.check.result
+        answers = [question.answers[0].label.lower() for question in checked.questions] if checked else []
+        title = _METHODS["auto"] + (f": {', '.join(answers)}" if answers else "")
+        self.method.choices = [("auto", title), *self.method.choices[1:]]
+        found = [each for each in checked.dependence if each.cautious] if checked and method == "auto" else []
+        if found:
+            self.split_column.unset = ", ".join(each.column or _WITHOUT_COLUMN[each.kind] for each in found)
+        elif method == "group" and checked and any(each.kind == "twins" for each in checked.dependence):
+            self.split_column.unset = _WITHOUT_COLUMN["twins"]
 
     def _choose_trainers(self) -> None:
         chosen = [name for name, box in self.trainers.items() if box.isChecked()]
