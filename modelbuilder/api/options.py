@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.project.passwords import split_address, without_password
+from modelbuilder.project.path_problems import full_path
 from modelbuilder.project.settings import Settings
 from modelbuilder.scenarios import Scenario
 from modelbuilder.scenarios.checking import checked_value, invalid_value, refuse_other_options, require_among
@@ -24,7 +25,7 @@ _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semic
 def absolute(path: Location) -> Path:
     """Return the full path. A database's address loses its password, since it will be quoted as not found."""
     name = without_password(os.fspath(path))
-    return Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 (pathlib raises on Excel's "~$book.xlsx")
+    return full_path(os.path.expanduser(name))  # noqa: PTH111 (pathlib raises on Excel's "~$book.xlsx")
 
 
 def settings_from(options: Mapping[str, Any], data: Location | None = None, base: Settings | None = None) -> Settings:
@@ -131,7 +132,7 @@ def _normalised(option: Option, value: Any) -> Any:
         case "delimiter":
             return _DELIMITER_NAMES.get(value, value)
         case "encoder":
-            return str(absolute(value)) if absolute(value).is_dir() else os.fspath(value)
+            return str(absolute(value)) if os.path.isdir(os.path.expanduser(value)) else os.fspath(value)  # noqa: PTH111, PTH112
         case "metric":
             require_among(METRICS, value, "the metric")
         case "trainers":

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from modelbuilder.api.options import Location, absolute, missing_options, settings_from, take_job_options
 from modelbuilder.api.session import JobSession
 from modelbuilder.api.temporary import TemporaryProjectFile
-from modelbuilder.api.training import train_again, train_new
+from modelbuilder.api.training import has_piped_data, train_again, train_new
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.engine.records import up_to_date
 from modelbuilder.jobs.results import ProjectSummary
@@ -78,7 +78,8 @@ def train(
     force : bool
         Whether to replace `out` if it exists.
     embed : bool, optional
-        Whether to keep a copy of the data in the project. The default is to do so if `data` or `test` is a DataFrame.
+        Whether to keep a copy of the data in the project. The default is to do so if `data` or `test` is a DataFrame
+        or a pipe.
     test : path or DataFrame, optional
         Further rows to score on, which the search never sees.
     """
@@ -93,7 +94,7 @@ def train(
         settings = settings_from({**options, "label": label, "test": test_location}, location)
         session.share_password(location)
         if embed is None:
-            embed = location is not data or test_location is not test
+            embed = location is not data or test_location is not test or has_piped_data(settings)
         train_new(session, project.path, settings, force, started_at=started_at, embed=embed, **rule)
     return project
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from modelbuilder.project.passwords import split_address
 from modelbuilder.worker.client import OnEvent, Worker
+from modelbuilder.worker.pipes import is_piped, saved_pipe
 from modelbuilder.worker.protocol import Message
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ class JobSession:
         self.worker = Worker()
         self.diagnostics: list[Message] = []
         self.listeners: list[OnEvent] = []
+        self.stand_ins: dict[str, str] = {}  # What the worker reads in place of each pipe.
 
     def __enter__(self) -> Self:
         return self
@@ -34,7 +36,7 @@ class JobSession:
 
     def call(self, kind: str, /, **args: Any) -> dict[str, Any]:
         """Run a job and return its JSON. If it fails, raise `Error` with every diagnostic so far."""
-        final = self.worker.run(kind, self._hear, **args)
+        final = self.worker.run(kind, self._hear, **self._with_pipes_read(args))
         if final["ok"]:
             return final["result"]
         from modelbuilder.diagnostics import Diagnostic, Error  # Late, so that no start waits for pydantic.
@@ -56,6 +58,21 @@ class JobSession:
         for diagnostic in diagnostics:
             if diagnostic not in self.diagnostics:
                 self.diagnostics.append(diagnostic)
+
+    def _with_pipes_read(self, args: dict[str, Any]) -> dict[str, Any]:
+        """Return a job's arguments with a file in place of each pipe among their sources."""
+        if hasattr(args.get("settings"), "all_sources"):
+            from modelbuilder.project.data_links import with_paths
+
+            args = args | {"settings": with_paths(args["settings"], self._stand_in)}
+        if path := getattr(args.get("source"), "path", None):
+            args = args | {"source": args["source"].model_copy(update={"path": self._stand_in(path)})}
+        return args
+
+    def _stand_in(self, path: str) -> str:
+        if path not in self.stand_ins and is_piped(path):
+            self.stand_ins[path] = saved_pipe(path, self.worker.workspace)
+        return self.stand_ins.get(path, path)
 
     def _hear(self, event: Message) -> None:
         self.note(event.get("diagnostics", ()))

@@ -26,8 +26,9 @@ class TemporaryProjectFile:
         return str(self.path)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        with ProjectStore.open(self.path) as project, project.transaction() as sql:
-            return _restored, (sql.serialize(), project.folder)
+        with ProjectStore.open(self.path) as project, tempfile.TemporaryDirectory(dir=self.path.parent) as scratch:
+            project.database.copy_to(copy := Path(scratch, self.path.name))
+            return _restored, (copy.read_bytes(), project.folder)
 
 
 def _restored(content: bytes, folder: Path) -> TemporaryProjectFile:

@@ -9,11 +9,18 @@ from typing import Any
 from modelbuilder.api.options import columns_named, settings_from
 from modelbuilder.api.session import JobSession
 from modelbuilder.diagnostics import Error
+from modelbuilder.project.data_links import data_paths
 from modelbuilder.project.lock import ProjectLock
 from modelbuilder.project.outputs.files import check_free
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.side_files import journal_of
 from modelbuilder.project.store import ProjectStore
+from modelbuilder.worker.pipes import is_piped
+
+
+def has_piped_data(settings: Settings) -> bool:
+    """Return whether some of the data cannot be read a second time, so that the project has to keep it."""
+    return any(map(is_piped, data_paths(settings)))
 
 
 def train_new(session: JobSession, path: Path, settings: Settings, force: bool, **job_args: Any) -> None:
@@ -36,6 +43,7 @@ def train_again(session: JobSession, path: Path, options: Mapping[str, Any], **j
         with ProjectStore.open(path) as project:
             saved = project.settings()
         lock.renew()
+        session.stand_ins |= {path: path for path in data_paths(saved)}  # A project's own link never reads our input.
         settings = settings_from(options, base=saved)
         session.require_columns(settings, columns_named(options))
         session.call("training.train", project=path, settings=settings, **job_args)

@@ -39,7 +39,7 @@ def check(args: Namespace, session: CommandSession) -> None:
 
 
 def train(args: Namespace, session: CommandSession) -> None:
-    from modelbuilder.api.training import train_again, train_new  # No other command opens a project in this process.
+    from modelbuilder.api.training import has_piped_data, train_again, train_new  # Only this command opens a project.
 
     again, options = _continues_a_project(args), _options(args)
     # For a project only the shared options can be checked here, since its scenario decides about the others.
@@ -52,7 +52,7 @@ def train(args: Namespace, session: CommandSession) -> None:
         if again:
             train_again(session, project, options, resume=args.longer, **job_args)
         else:
-            train_new(session, project, settings, args.force, embed=args.embed, **job_args)
+            train_new(session, project, settings, args.force, embed=args.embed or has_piped_data(settings), **job_args)
     except (Error, KeyboardInterrupt) as ending:
         with suppress(Error):
             if latest_run.get("models"):

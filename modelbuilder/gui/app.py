@@ -4,8 +4,10 @@ import os
 import sys
 
 from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.diagnostics.catalogue.general import NO_STATE_FOLDER
 from modelbuilder.diagnostics.catalogue.window import DISPLAY_UNUSABLE, NO_DISPLAY
 from modelbuilder.diagnostics.render import render
+from modelbuilder.locations import NoStateFolderError, user_folder
 from modelbuilder.worker import logs
 
 
@@ -13,6 +15,10 @@ def main(project: str | None) -> int:
     """Run the wizard until it is closed, and return the exit status. `project` may also be data or an .mbconfig."""
     if problem := missing_display():
         return _refuse(problem)
+    try:
+        user_folder("window")
+    except NoStateFolderError as error:  # It would have nowhere to keep an unnamed project.
+        return _refuse(NO_STATE_FOLDER(path=error.filename))
     try:
         from PySide6 import QtCore, QtWidgets  # noqa: F401 (it loads the display's libraries)
     except ImportError as error:

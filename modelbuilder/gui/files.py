@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import QUrl
@@ -70,8 +71,21 @@ def stamp(path: Path | str) -> tuple[int, int] | None:
     return facts.st_mtime_ns, facts.st_size
 
 
+def as_on_disk(chosen: str) -> Path:
+    """Return the path that Qt means. For each byte of a name that is not UTF-8, it gives a replacement character."""
+    path = Path(chosen)
+    if "\ufffd" not in chosen or os.path.lexists(path):
+        return path
+    folder = as_on_disk(str(path.parent))
+    with suppress(OSError):
+        fitting = [each for each in folder.iterdir() if os.fsencode(each.name).decode(errors="replace") == path.name]
+        if len(fitting) == 1:
+            return fitting[0]
+    return folder / path.name
+
+
 def _remember_folder(chosen: str) -> Path | None:
     if not chosen:
         return None
     preferences.store().setValue("folder", str(Path(chosen).parent))
-    return Path(chosen)
+    return as_on_disk(chosen)

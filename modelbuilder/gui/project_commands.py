@@ -55,7 +55,7 @@ class ProjectCommands:
     def open_project(self, path: Path) -> None:
         if path == self._session.state.project:
             return
-        if not path.exists():
+        if not files.stamp(path):
             preferences.note_recent(path, exists=False)
         self.leave(lambda: self._file.open(path))
 

@@ -11,10 +11,12 @@ from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from modelbuilder import __version__
+from modelbuilder.diagnostics import Error
 from modelbuilder.gui import preferences, theme
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.warmup import warm_up
 from modelbuilder.gui.window import MainWindow
+from modelbuilder.project.path_problems import full_path
 from modelbuilder.worker import logs
 from modelbuilder.worker.failures import diagnose_exception
 
@@ -51,7 +53,10 @@ def open_window(app: Application, project: str | None) -> MainWindow:
     _leave_on_interrupt(window)
     window.show()
     if project:
-        window.commands.open_path(Path(project).absolute())
+        try:
+            window.commands.open_path(full_path(project))
+        except Error as error:
+            window.session.problems_found.emit(error.diagnostics)
     warm_up(window.session)
     return window
 

@@ -1,14 +1,13 @@
 """The main window: the step rail beside a stack of pages."""
 
 import pkgutil
-from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from modelbuilder.diagnostics import Fix
-from modelbuilder.gui import preferences
+from modelbuilder.gui import files, preferences
 from modelbuilder.gui.menus import Menus
 from modelbuilder.gui.pages import PAGES
 from modelbuilder.gui.pages.base import Page
@@ -99,7 +98,7 @@ class MainWindow(QMainWindow):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        path = next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
+        path = next(files.as_on_disk(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
         event.acceptProposedAction()
         if path.suffix.lower() in (".mbproj", ".mbconfig") or not (self.page and self.page.take_drop(path)):
             self.commands.open_path(path)

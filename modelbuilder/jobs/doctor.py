@@ -13,7 +13,7 @@ from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.commands import CHECK_FAILED
 from modelbuilder.engine.pool import TrainerPool, Unavailable
 from modelbuilder.jobs.results import DoctorCheck, DoctorResult
-from modelbuilder.locations import user_folder
+from modelbuilder.locations import state_folder
 from modelbuilder.presentation.wording import show_size
 from modelbuilder.scenarios.registry import TRAINERS
 from modelbuilder.trainers.registry import trainer_spec
@@ -127,12 +127,13 @@ def _model_cache(job: Job) -> DoctorCheck:
 def _folders(job: Job) -> Iterator[DoctorCheck]:
     places: dict[str, tuple[Callable[[], Path], str]] = {
         "Temporary folder": (temporary_root, "TMPDIR"),
-        "Logs and recovery": (lambda: user_folder("logs").parent, "MODELBUILDER_HOME"),
+        "Logs and recovery": (state_folder, "MODELBUILDER_HOME"),
     }
     for name, (find, variable) in places.items():
         advice = f"Free some disk space, or set {variable} to another folder."
         try:
             folder = find()
+            folder.mkdir(0o700, parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=folder).close()
             free = shutil.disk_usage(folder).free
         except OSError as error:

@@ -162,7 +162,7 @@ def embed(job: Job, project: Path, embedded: bool) -> ProjectState:
 
 def relink(job: Job, project: Path, path: Path) -> ProjectState:
     """Point the settings, and the runs that shared their link, at the data's new place."""
-    if not path.exists():
+    if data_links.path_availability(path, path.parent) == "missing":
         raise FILE_NOT_FOUND.error(path=path)
     with _changing(job, project) as store:
         with _choosing_data(job, store):

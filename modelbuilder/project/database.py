@@ -9,12 +9,13 @@ from urllib.parse import quote
 
 from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue import projects as problems
-from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND, WRITE_FAILED
+from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND, TOO_LONG_TO_WRITE, WRITE_FAILED
 from modelbuilder.diagnostics.catalogue.outputs import OUTPUT_IS_INPUT
-from modelbuilder.diagnostics.catalogue.reading import FILE_UNREADABLE
+from modelbuilder.diagnostics.catalogue.reading import FILE_UNREADABLE, TOO_LONG_TO_READ
 from modelbuilder.project import data_links, embedded, file_format
 from modelbuilder.project.file_format import APPLICATION_ID, DamageError, UnknownNameError, format_version
 from modelbuilder.project.outputs.files import SQLITE_SIGNATURE, Inputs, Staging, check_free, is_among, whole_file
+from modelbuilder.project.path_problems import is_too_long_for_sqlite, read_failed
 from modelbuilder.project.side_files import hidden_sibling, journal_of, journalling, remove, unused_name
 
 BUSY_SECONDS = 30
@@ -180,6 +181,8 @@ class Database:
 def check_destination(path: Path, force: bool, inputs: Inputs = ()) -> bool:
     """Refuse a name that a project may not take, and return whether a sound project has it now."""
     check_free(path, force)
+    if is_too_long_for_sqlite(path) or is_too_long_for_sqlite(hidden_sibling(path)):
+        raise TOO_LONG_TO_WRITE.error(path=path)
     if os.path.isfile(path) and path.stat().st_size:  # noqa: PTH113 (Path.is_file raises in a closed folder)
         with closing(Database.open(path, write=False)) as existing:
             existing.check()
@@ -203,6 +206,8 @@ def _connect(path: Path | None) -> sqlite3.Connection:
         absolute = path.absolute().as_posix()
         address = f"file://{'' if absolute.startswith('/') else '/'}{quote(os.fsencode(absolute), safe='/:')}?mode=rw"
     connection = sqlite3.connect(address, uri=True, timeout=BUSY_SECONDS, isolation_level=None)
+    if not file_format.knows_strict_tables():
+        connection.execute("PRAGMA writable_schema = ON")  # It then passes over the word STRICT, and reads the table.
     connection.execute("PRAGMA trusted_schema = OFF")
     connection.execute("PRAGMA cell_size_check = ON")
     connection.execute("PRAGMA secure_delete = ON")  # Deleted data must not linger in a file that is passed on.
@@ -229,7 +234,7 @@ def _check_header(path: Path) -> None:
         with path.open("rb") as file:
             header = file.read(100)
     except OSError as error:
-        raise FILE_UNREADABLE.error(path=path, reason=(error.strerror or "").lower()) from error
+        raise read_failed(path, error) from error
     if not header.startswith(SQLITE_SIGNATURE) or int.from_bytes(header[68:72]) != APPLICATION_ID:
         raise problems.PROJECT_FOREIGN.error(path=path)
     _checked_version(path, int.from_bytes(header[60:64]))
@@ -258,6 +263,8 @@ def _as_diagnostics(path: Path, writing: bool, connection: sqlite3.Connection | 
             raise problems.PROJECT_IN_USE.error(path=path) from error
         if code not in _WRITE_REASONS:
             raise problems.PROJECT_DAMAGED.error(path=path, reason=_BROKEN) from error
+        if code == sqlite3.SQLITE_CANTOPEN and is_too_long_for_sqlite(path):
+            raise (TOO_LONG_TO_WRITE if writing else TOO_LONG_TO_READ).error(path=path) from error
         if connection:  # SQLite rolls back only at the next read. Until then the file alone would be a broken copy.
             with suppress(sqlite3.Error):
                 connection.execute("PRAGMA user_version")

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
@@ -23,7 +24,7 @@ Files = Mapping[str, Path | None]  # By their names in the copy. None stands for
 
 
 def sources(sql: Connection) -> list[str]:
-    return [source for (source,) in sql.execute("SELECT DISTINCT source FROM embedded")]
+    return [_loaded(source) for (source,) in sql.execute("SELECT DISTINCT source FROM embedded")]
 
 
 def names(sql: Connection, source: str) -> list[str]:
@@ -48,15 +49,17 @@ def embed(sql: Connection, folder: Path, source: str, files: Files) -> None:
     listing = {name: _put_file(sql, file) if file else held[name] for name, file in files.items()}
     if listing != held:
         forget_unpacked(sql, folder, source)
-        sql.execute("DELETE FROM embedded WHERE source = ?", (source,))
+        sql.execute("DELETE FROM embedded WHERE source = ?", (_stored(source),))
         for name, digest in listing.items():
-            put_row(sql, "embedded", source, name, digest)
+            put_row(sql, "embedded", _stored(source), _stored(name), digest)
 
 
 def rename(sql: Connection, new_sources: Mapping[str, str]) -> None:
     """Give the copies new stored paths all at once, since one copy's new path may be another's old one."""
-    for source, name, digest in sql.execute("DELETE FROM embedded RETURNING source, name, hash").fetchall():
-        put_row(sql, "embedded", new_sources[source], name, digest)
+    rows = sql.execute("SELECT source, name, hash FROM embedded").fetchall()
+    sql.execute("DELETE FROM embedded")
+    for source, name, digest in rows:
+        put_row(sql, "embedded", _stored(new_sources[_loaded(source)]), name, digest)
 
 
 def unpacked_path(sql: Connection, folder: Path, source: str) -> Path:
@@ -98,12 +101,22 @@ def unpack(sql: Connection, folder: Path, source: str) -> Path:
 
 
 def _listing(sql: Connection, source: str) -> list[tuple[str, str]]:
-    listing = sql.execute("SELECT name, hash FROM embedded WHERE source = ? ORDER BY name", (source,)).fetchall()
+    rows = sql.execute("SELECT name, hash FROM embedded WHERE source = ? ORDER BY name", (_stored(source),))
+    listing = [(_loaded(name), digest) for name, digest in rows]
     for name, _ in listing:
         strictest = PureWindowsPath(name)
         if strictest.root or Path(name).anchor or ".." in strictest.parts or not strictest.parts or "\0" in name:
             raise DamageError("a copy of the data has an unsafe name")
     return listing
+
+
+def _stored(name: str) -> str:
+    """Return a name as SQLite can hold it. Python marks each byte of it that is not UTF-8 with half a character."""
+    return name.encode("utf-8", "backslashreplace").decode("utf-8")
+
+
+def _loaded(stored: str) -> str:
+    return re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda escape: chr(int(escape[1], 16)), stored)
 
 
 def _put_file(sql: Connection, path: Path) -> str:

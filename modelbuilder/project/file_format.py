@@ -51,13 +51,18 @@ def format_version() -> int:
     return len(MIGRATIONS)
 
 
+def knows_strict_tables() -> bool:
+    """Return whether this SQLite has STRICT tables. One that has not stores the same rows in plain tables."""
+    return sqlite3.sqlite_version_info >= (3, 37)
+
+
 def create(sql: sqlite3.Connection, version: int) -> sqlite3.Connection:
     """Make the tables of this format in an empty database, and return that."""
     sql.execute("PRAGMA auto_vacuum = FULL")  # Deleting shrinks the file, with no need of room for a copy.
     sql.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     sql.execute(f"PRAGMA user_version = {version}")
     for statement in (each for step in MIGRATIONS[:version] for each in step if isinstance(each, str)):
-        sql.execute(statement)
+        sql.execute(statement if knows_strict_tables() else statement.removesuffix(" STRICT"))
     return sql
 
 
@@ -77,7 +82,7 @@ def migrate(sql: sqlite3.Connection, version: int, folder: Path) -> None:
 
 def check_tables(sql: sqlite3.Connection, version: int) -> None:
     """Check the tables' definitions and each row's checksum. SQLite would not notice a changed digit in a weight."""
-    definitions = "SELECT name, sql FROM sqlite_master"
+    definitions = "SELECT name, replace(sql, ') STRICT', ')') FROM sqlite_master"
     # Views and triggers are code of a kind, so a file may hold exactly our tables and nothing else.
     with closing(create(sqlite3.connect(":memory:"), version)) as expected:
         if set(sql.execute(definitions)) != set(expected.execute(definitions)):

@@ -3,8 +3,9 @@
 import errno
 
 from modelbuilder.diagnostics import Diagnostic, Error
-from modelbuilder.diagnostics.catalogue.general import INTERNAL_ERROR, WRITE_FAILED
+from modelbuilder.diagnostics.catalogue.general import INTERNAL_ERROR, NO_STATE_FOLDER, WRITE_FAILED
 from modelbuilder.diagnostics.catalogue.processes import OUT_OF_MEMORY
+from modelbuilder.locations import NoStateFolderError
 from modelbuilder.worker import logs
 from modelbuilder.worker.workspace import temporary_root
 
@@ -30,6 +31,8 @@ def diagnose_exception(error: BaseException, activity: str) -> list[Diagnostic]:
     """Return an Error's own diagnostics. Log anything else, as internal-error unless memory or disk ran out."""
     if isinstance(error, Error):
         return error.diagnostics
+    if isinstance(error, NoStateFolderError) and not _lack_of_room(error):
+        return [NO_STATE_FOLDER(path=error.filename)]
     logs.log_exception(error, activity)
     log = str(logs.own_log())
     if lacks_memory(error):

@@ -26,7 +26,7 @@ _SHAREABLE = re.compile(r'\[\d\d:\d\d:\d\d\] |  File "|Fatal Python error|Window
 
 
 def new_log(role: str) -> Path:
-    """Start a log, for which the oldest make way. Where the profile cannot be written, nothing is logged."""
+    """Start a log, for which the oldest make way. Where no folder can be written, nothing is logged."""
     try:
         folder = user_folder("logs")
         for old in sorted(folder.glob("*.log"))[: 1 - KEPT_LOGS]:

@@ -10,6 +10,12 @@ FILE_NOT_FOUND = error(
     "The file was moved, renamed or deleted, or its path is misspelt. A relative path starts at the current folder.",
     {"path": "sales.csv"},
 )
+WORKING_FOLDER_GONE = FILE_NOT_FOUND.variant(
+    title="The current folder is gone",
+    message="The current folder has been deleted, so a path that starts there leads nowhere.",
+    help="Change to a folder that exists (cd), or give full paths.",
+    example={},
+)
 OUTPUT_EXISTS = error(
     "output-exists",
     "That name is taken",
@@ -26,6 +32,18 @@ WRITE_FAILED = error(
     "The disk is full, the folder is read-only or missing, or another program holds the file. Files are written "
     "whole or not at all, so the last saved state is still there.",
     {"path": "out.csv", "reason": "no space left on device"},
+)
+TOO_LONG_TO_WRITE = WRITE_FAILED.variant(
+    title="The path is too long",
+    message='"{path}" could not be written: its name or its path is too long.',
+    help="Choose a shorter name, or a folder that lies less deep.",
+    example={"path": "out.csv"},
+)
+NO_STATE_FOLDER = WRITE_FAILED.variant(
+    title="The state folder cannot be written",
+    message='Model Builder\'s state folder "{path}" cannot be written, and nor can the temporary folder.',
+    help="Set MODELBUILDER_HOME to a folder that you may write to.",
+    example={"path": "~/.local/state/modelbuilder"},
 )
 SETTING_INVALID = error(
     "setting-invalid",

@@ -63,6 +63,12 @@ FILE_PROTECTED = FILE_UNREADABLE.variant(
     help="Save a copy without the password, and choose that.",
     example={"name": "sales.xlsx"},
 )
+TOO_LONG_TO_READ = FILE_UNREADABLE.variant(
+    title="The path is too long",
+    message='"{path}" could not be read: its name or its path is too long.',
+    help="Check the path. If it is right, give the file a shorter name, or move it to a folder that lies less deep.",
+    example={"path": "sales.csv"},
+)
 NOT_A_FILE = FILE_UNREADABLE.variant(
     message='"{path}" is a pipe or a device, not a file.',
     help="Save the data as a file, and choose that. Only the command line and Python read from a pipe.",

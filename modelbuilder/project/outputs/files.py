@@ -1,5 +1,6 @@
 """What a result may replace, and how a file is written whole or not at all: under a hidden name, and then renamed."""
 
+import errno
 import os
 import re
 import shutil
@@ -9,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from modelbuilder.diagnostics import Error
-from modelbuilder.diagnostics.catalogue.general import OUTPUT_EXISTS, WRITE_FAILED
+from modelbuilder.diagnostics.catalogue.general import OUTPUT_EXISTS, TOO_LONG_TO_WRITE, WRITE_FAILED
 from modelbuilder.diagnostics.catalogue.outputs import OUTPUT_IS_INPUT, OUTPUT_IS_PROJECT
 from modelbuilder.project.side_files import hidden_sibling, remove
 
@@ -21,6 +22,8 @@ _SQLITE_SIDE_FILE = re.compile(r"-(journal|wal|shm)$")
 
 
 def write_failed(path: Path, error: OSError) -> Error:
+    if error.errno == errno.ENAMETOOLONG:
+        return TOO_LONG_TO_WRITE.error(path=path)
     reason = os.strerror(error.errno) if error.errno else str(error)
     return WRITE_FAILED.error(path=path, reason=reason[:1].lower() + reason[1:].rstrip("."))
 
@@ -33,8 +36,14 @@ def check_output(path: Path, force: bool = False, inputs: Inputs = ()) -> None:
 
 
 def check_free(path: Path, force: bool) -> None:
-    """Refuse a name that is taken, unless `force` is given and a file has taken it."""
-    if os.path.lexists(path) and not force:
+    """Refuse a name that is too long, or one that is taken unless `force` is given and a file has taken it."""
+    try:
+        path.lstat()
+    except (OSError, ValueError) as error:
+        if getattr(error, "errno", None) == errno.ENAMETOOLONG:
+            raise TOO_LONG_TO_WRITE.error(path=path) from None
+        return
+    if not force:
         raise OUTPUT_EXISTS.error(path=path)
     if os.path.exists(path) and not path.is_file():  # noqa: PTH110 (Path.exists raises in a closed folder)
         raise WRITE_FAILED.error(path=path, reason="it is a folder or a device, not a file")

@@ -16,7 +16,8 @@ from typing import IO
 
 from modelbuilder.data import limits
 from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND
-from modelbuilder.diagnostics.catalogue.reading import FILE_DAMAGED, FILE_PROTECTED, FILE_UNREADABLE, PACKED_INSIDE
+from modelbuilder.diagnostics.catalogue.reading import FILE_DAMAGED, FILE_PROTECTED, PACKED_INSIDE
+from modelbuilder.project.path_problems import read_failed
 
 BLOCK_BYTES = 4 << 20
 FIRST_BLOCK_BYTES = 128 << 10
@@ -34,7 +35,7 @@ def reading(path: Path) -> Iterator[None]:
     except (gzip.BadGzipFile, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError):
         raise FILE_DAMAGED.error(name=path.name, kind="a packed file") from None
     except OSError as problem:
-        raise FILE_UNREADABLE.error(path=path, reason=(problem.strerror or "reading failed").lower()) from None
+        raise read_failed(path, problem) from None
 
 
 def archive_of(path: Path) -> Path | None:

@@ -2,20 +2,21 @@
 
 import re
 import sqlite3
-from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sql
 
 from modelbuilder.data.reading.sources import files
 from modelbuilder.data.reading.sources.stored_text import TextDecoder
+from modelbuilder.diagnostics.catalogue.reading import TOO_LONG_TO_READ
+from modelbuilder.project.path_problems import full_path, is_too_long_for_sqlite
 
 # The endings of the tables in which full-text and spatial indexes keep their own records.
 _INDEX_PARTS = ("config", "content", "data", "docsize", "idx", "node", "parent", "rowid", "segdir", "segments", "stat")
 
 
 def connect(url: Any, encoding: str | None) -> Any:
-    path, decode = Path(url.database or "").absolute(), TextDecoder(encoding)
+    path, decode = full_path(url.database or ""), TextDecoder(encoding)
     with files.reading(path):
         if not path.is_file():
             raise FileNotFoundError(path)
@@ -23,7 +24,12 @@ def connect(url: Any, encoding: str | None) -> Any:
     address = re.sub("^file://(?!/)", "file:////", path.as_uri()) + "?mode=ro"
 
     def opened() -> sqlite3.Connection:
-        connection = sqlite3.connect(address, uri=True)
+        try:
+            connection = sqlite3.connect(address, uri=True)
+        except sqlite3.OperationalError:
+            if is_too_long_for_sqlite(path):
+                raise TOO_LONG_TO_READ.error(path=path) from None
+            raise
         connection.text_factory = decode
         return connection
 
