@@ -28,7 +28,7 @@ LATIN_1 = os.fsdecode(b"K\xf6ln")
 def test_all_works_with_latin_1_names_and_no_state_or_current_folder(data, tmp_path, monkeypatch):
     (folder := tmp_path / LATIN_1).mkdir()
     data = data.rename(folder / f"{LATIN_1}.csv")
-    monkeypatch.setenv("MODELBUILDER_HOME", str(data / "home"))
+    monkeypatch.setenv("MODELBUILDER_HOME", f"{os.devnull}/home")
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
     (gone := tmp_path / "gone").mkdir()
     monkeypatch.chdir(gone)
