@@ -15,7 +15,8 @@ class ExportedModel:
     def __init__(self, run: StoredRun, model_id: str | None = None) -> None:
         self.run, self.model, self.task = run, run.model(model_id), task_for(run.record.scenario)
         unnamed = recovery.is_unnamed(run.project.path)
-        self.title = (run.record.label or run.scenario.name) if unnamed else run.project.path.stem
+        name = run.project.path.stem.encode(errors="replace").decode()  # A file's name need not be Unicode.
+        self.title = (run.record.label or run.scenario.name) if unnamed else name
         self.contents = self.task.export_contents(run, self.model)
         self.schema, self.predictor = self.contents.bundle.schema, load_predictor(self.contents.bundle)
         self.tolerance = run.target.export_tolerance()

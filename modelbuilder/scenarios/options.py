@@ -65,7 +65,7 @@ DIALECT = _kept_in(
 READING = DIALECT + _kept_in(
     "source",
     Option("keep_totals", "", "rows that look like totals or footnotes are data", bool),
-    Option("sheet", "NAME", "the sheet of a workbook"),
+    Option("sheet", "NAME", "the sheet of a workbook, or the table in a zip or HTML file"),
     Option("table", "NAME", "the table of a database"),
     Option("query", "SQL", "a SELECT, in place of a table"),
 )

@@ -129,7 +129,8 @@ analysis = Analysis(
     ],
     # A mode also holds for sub-packages. Exports copy predictors' source, and numba keeps kernels beside theirs.
     module_collection_mode={
-        "modelbuilder.runtime": "pyz+py", "modelbuilder.tasks": "pyz+py", "modelbuilder.trainers.sdca": "py"
+        "modelbuilder.runtime": "pyz+py", "modelbuilder.tasks": "pyz+py", "modelbuilder.trainers.sdca": "py",
+        "psycopg": "py",  # Its licence asks that it can be replaced.
     },
 )
 executable = EXE(

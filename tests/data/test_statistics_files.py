@@ -82,12 +82,12 @@ def test_each_format_under_any_name(tmp_path, save, monkeypatch, write):
 
 LABELS = {
     "sex": {1: "male", 2: "female", 9: "Refused"},
-    "age": {18: "18 or under", 98: "Don't know", 99: "Refused"},
+    "age": {18: "18 or under", 98: "98. Don't know/Not sure", 99: "Refused"},
     "trust": {1: "none", 2: "2", 3: "3", 4: "complete"},
-    "children": {0: "None"},
+    "gaps": {0: "No missing teeth"},
 }
 SURVEY = pd.DataFrame(
-    {"sex": [1, 2, 9, 2] * 9, "age": [98, 99, *range(18, 52)], "trust": [1, 2, 3, 4] * 9, "children": [0, 0, 0, 2] * 9}
+    {"sex": [1, 2, 9, 2] * 9, "age": [98, 99, *range(18, 52)], "trust": [1, 2, 3, 4] * 9, "gaps": [0, 0, 0, 2] * 9}
 )
 
 
@@ -100,7 +100,7 @@ def test_value_labels_and_declared_missing_values(tmp_path):
             "sex": ["male", "female", "", "female"],
             "age": ["", "", "18", "19"],
             "trust": ["1", "2", "3", "4"],
-            "children": ["0", "0", "0", "2"],
+            "gaps": ["0", "0", "0", "2"],
         }
 
 
@@ -127,7 +127,7 @@ def test_sas_takes_its_labels_from_the_catalogue_beside_it(tmp_path):
 
 def test_a_few_new_rows_are_read_as_the_training_data_was(tmp_path):
     pyreadstat.write_sav(SURVEY, tmp_path / "all", variable_value_labels=LABELS)
-    few = pd.DataFrame({"sex": [2, 5], "age": [18, 18], "trust": [1, 4], "children": [0, 0]})
+    few = pd.DataFrame({"sex": [2, 5], "age": [18, 18], "trust": [1, 4], "gaps": [0, 0]})
     pyreadstat.write_sav(few, tmp_path / "few", variable_value_labels=LABELS)
     rules = [column.rule for column in read(tmp_path / "all", {"trust": {"kind": "category"}}).columns]
     values = next(iter(BatchReader(Source(path=str(tmp_path / "few")), rules))).values

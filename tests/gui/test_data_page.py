@@ -1,4 +1,7 @@
+import os
 import sqlite3
+import sys
+import zipfile
 from contextlib import closing
 
 import xlsxwriter
@@ -209,3 +212,14 @@ def test_five_thousand_columns(wizard, tmp_path):
     wizard.settle()
     assert sum(column.role == "ignore" for column in wizard.window.data.columns) == 1111
     assert len(editor.table.chosen()) == 1111
+
+
+def test_a_table_is_chosen_in_an_archive_whose_name_is_not_unicode(wizard, tmp_path):
+    name = os.fsdecode(b"K\xf6ln.zip") if sys.platform == "linux" else "Köln.zip"
+    with zipfile.ZipFile(tmp_path / name, "w") as archive:
+        archive.writestr("sales.csv", "town,price\nOslo,1\nBern,2\nChur,3\n")
+        archive.writestr("shops.csv", "shop,staff\nA,1\nB,2\n")
+    wizard.load(tmp_path / name)
+    assert names(wizard) == ["town", "price"] and "ln.zip" in wizard.words()
+    wizard.choose(wizard.page.parts, "shops.csv")
+    assert names(wizard) == ["shop", "staff"]

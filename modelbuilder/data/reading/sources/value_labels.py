@@ -12,8 +12,10 @@ from modelbuilder.runtime.parsing.cells import ColumnRule
 
 # Among real amounts, a code with such a label stands for no amount at all. "None" does not: it is a count of 0.
 _NO_ANSWER = re.compile(
-    r"refus|don.?t know|do not know|no (?:answer|response|data)|missing|unknown|skipped|inapplicable|prefer not|"
-    r"not (?:applicable|available|asked|answered|stated|ascertained|reported|known|in universe)|^(?:dk|iap|niu|n/?a)\b",
+    r"[-\d.:=\s]*+(?:(?:refus(?:ed|al)(?: to answer)?|do(?:n.?t| not) know|no (?:answer|response|data)|missing|unknown|"
+    r"skipped|inapplicable|prefer not to (?:say|answer)|dk|iap|niu|n/?a|"
+    r"not (?:sure|applicable|available|asked|answered|stated|ascertained|reported|known|in universe))"
+    r"(?:[\s/,;.]|\bor\b|\([^()]*\))*+)+",
     re.IGNORECASE,
 )
 _MOST_CODES, _NEARLY_ALL_ROWS = 0.75, 0.98
@@ -31,7 +33,7 @@ class LabelledColumn:
     def choose(self) -> None:
         """Use the labels if they name nearly all the codes. With only a few, as at a scale's ends, it holds numbers."""
         counts = dict(zip(self.codes.to_pylist(), np.bincount(self.rows).tolist(), strict=True))
-        answers = [code for code in counts if code and not _NO_ANSWER.search(self.labels.get(code, ""))]
+        answers = [code for code in counts if code and not _NO_ANSWER.fullmatch(self.labels.get(code, ""))]
         named = [code for code in answers if self.labels.get(code, code).strip(" .") not in (code, "")]
         named_rows, rows = (sum(counts[code] for code in codes) for codes in (named, answers))
         only_strays = len(named) > 2 and named_rows >= _NEARLY_ALL_ROWS * rows
@@ -49,5 +51,5 @@ class LabelledColumn:
         if self.as_labels:
             spelt = [self.labels.get(code) or code for code in codes]
         else:
-            spelt = ["" if _NO_ANSWER.search(self.labels.get(code, "")) else code for code in codes]
+            spelt = ["" if _NO_ANSWER.fullmatch(self.labels.get(code, "")) else code for code in codes]
         return arrow.take(arrow.strings(spelt), self.rows)

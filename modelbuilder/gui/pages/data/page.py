@@ -134,5 +134,5 @@ class DataPage(Page):
     def _make_invitation(self) -> QFrame:
         buttons = [button(text, action, icon) for text, icon, action in self._ways]
         ways = row(STRETCH, *buttons, STRETCH, margins=(0, 2 * GRID, 0, 0))
-        advice = "CSV, Excel, OpenDocument, Parquet or JSON, with one example in each row. It is never changed."
+        advice = "CSV, Excel, JSON, SPSS, Stata, zip and more, with one example in each row. It is never changed."
         return frame(column(EmptyState("mdi6.tray-arrow-down", "Drop a data file here", advice, ways)), "drop")
