@@ -23,6 +23,16 @@ BLOCK_BYTES = 4 << 20
 FIRST_BLOCK_BYTES = 128 << 10
 
 _GZIP = b"\x1f\x8b"
+# zipfile raises the last two for a garbled name or version.
+_DAMAGE = (
+    gzip.BadGzipFile,
+    zipfile.BadZipFile,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    UnicodeError,
+    NotImplementedError,
+)
 _ENCRYPTED = 1  # Among the flags of an archive's entry.
 
 
@@ -32,7 +42,7 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except (FileNotFoundError, NotADirectoryError):
         raise FILE_NOT_FOUND.error(path=path) from None
-    except (gzip.BadGzipFile, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError):
+    except _DAMAGE:
         raise FILE_DAMAGED.error(name=path.name, kind="a packed file") from None
     except OSError as problem:
         raise read_failed(path, problem) from None

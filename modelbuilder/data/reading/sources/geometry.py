@@ -26,7 +26,7 @@ def _points(value: Any) -> Iterator[list[float]]:
         if isinstance(each, dict):
             waiting.append(each.get("coordinates", each.get("geometries")))
         elif isinstance(each, list):
-            if len(each) > 1 and all(isinstance(number, int | float) for number in each):
+            if len(each) > 1 and all(isinstance(number, int | float) and abs(number) < 1e12 for number in each):
                 yield each
             else:
                 waiting += each

@@ -101,7 +101,7 @@ def _columns(file: _File) -> Iterator[tuple[str, pa.StringArray | LabelledColumn
         for name in list(values):
             format, stored_as = facts.original_variable_types[name] or "", facts.readstat_variable_types[name]
             labels = facts.variable_value_labels.get(name) or catalogue.get(_bare(format), {})
-            yield name, _column(values.pop(name), _PROGRAMS[file.kind], format, stored_as, labels)
+            yield name or "", _column(values.pop(name), _PROGRAMS[file.kind], format, stored_as, labels)
 
 
 def _bare(format: str) -> str:
