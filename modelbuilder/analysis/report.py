@@ -17,8 +17,6 @@ from modelbuilder.project.leaderboard import SPEED_COLUMN, leaderboard
 from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.worker.job import Job
 
-FEW_ROWS = 300
-
 
 def render_report(job: Job, evaluated: EvaluatedModel) -> str:
     record, problems = evaluated.record, evaluated.data_problems()
@@ -66,17 +64,15 @@ def _without_column(table: Table, place: int) -> Table:
 
 
 def _limits(evaluated: EvaluatedModel) -> list[str]:
-    record, judged = evaluated.record, len(evaluated.labels)
+    record = evaluated.record
     limits = [
-        "The scores hold for new rows that are like the training data. Other sources, or later times, can do worse.",
+        "Rows from other sources, or from much later times, can do worse than the scores promise.",
         "The model finds patterns, not causes: changing a column in real life need not change the outcome.",
         "Every input must be known at the moment of prediction. One that is filled in later flatters the score.",
         "The model repeats whatever mistakes or bias the labels hold. Its fairness between groups was not measured.",
     ]
     if evaluated.model.test_score is None:
         limits.append("The same held-out rows chose the model and scored it, so the score may be slightly generous.")
-    if judged < FEW_ROWS:
-        limits.append(f"Only {judged:,} rows judged the model: go by the interval, not the single figure.")
     limits += evaluated.limits()
     if record.status != "done":
         limits.append("Training was stopped early, so a longer run may find a better model.")

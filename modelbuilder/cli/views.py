@@ -144,13 +144,11 @@ def _verdict(summary: ProjectSummary) -> Blocks:
     if not (model := summary.model):
         return
     metric = SCENARIOS[summary.scenario].metric(summary.metric)
-    low, high = map(metric.show, model.interval)
     failed = sum(trial.status == "failed" for trial in summary.trials)
     facts = [
         ("Model", f"{model.name}, of {summary.run_name}"),
-        ("Score", f"{metric.name} {metric.show(model.score)} (likely between {low} and {high})"),
-        ("On test rows", model.test_score is not None and metric.show(model.test_score)),
-        ("Validation", summary.validation),
+        ("Score", f"{metric.name} {metric.show(model.score)}"),
+        *((line.topic, line.text) for line in summary.trust),
         *_data_facts(summary),
         ("Trials", f"{len(summary.trials):,}" + (f", of which {failed:,} failed" if failed else "")),
     ]

@@ -8,6 +8,7 @@ from modelbuilder.diagnostics.unquoted import unquoted
 from modelbuilder.engine.export_contents import CardText
 from modelbuilder.export.exported_model import ExportedModel
 from modelbuilder.project.runs import TrialRecord
+from modelbuilder.project.trust import trust_lines
 
 
 def card_facts(exported: ExportedModel) -> dict[str, Any]:
@@ -21,6 +22,7 @@ def card_facts(exported: ExportedModel) -> dict[str, Any]:
         "run": run,
         "model": model,
         "metric": run.declared_metric(),
+        "trust": trust_lines(run, model),
         "members": [(trial.name, model.members[trial.id] / total) for trial in trials],
         "encoders": sorted({_encoder_and_licence(trial) for trial in trials if trial.info.get("encoder")}),
         "text": CardText._make([*of_task, *of_target] for of_task, of_target in sections),

@@ -18,6 +18,7 @@ from modelbuilder.project.data_status import data_changed, out_of_reach
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.store import ProjectStore
+from modelbuilder.project.trust import trust_lines
 from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.worker.job import Job
 
@@ -59,6 +60,7 @@ def show(job: Job, project: Path) -> results.ProjectSummary:
         if not any(run.models for run in runs):
             return results.ProjectSummary(settings=settings, runs=outlines, model=None, trials=[])
         run = up_to_date(store, store.run())
+        model = run.model()
         for problem in filter(None, [*run.findings, _data_problem(store, run)]):
             job.diagnose(problem)
     return results.ProjectSummary(
@@ -66,7 +68,9 @@ def show(job: Job, project: Path) -> results.ProjectSummary:
         runs=outlines,
         run=run.id,
         run_name=run.name,
-        model=run.model(),
+        model=model,
+        trust=trust_lines(run, model) if model else [],
+        learning_curve=run.learning_curve,
         models=run.models,
         trials=run.trials,
         dependence=run.dependence,

@@ -4,6 +4,7 @@ from pydantic import BaseModel
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.presentation.figures import Figure, Table
+from modelbuilder.presentation.trust import TrustLine
 
 
 class ViewSubject(BaseModel, frozen=True):
@@ -57,6 +58,7 @@ class Thresholds(BaseModel, frozen=True):
 class View(BaseModel, frozen=True):
     words: str
     note: str = ""  # How to read it, and which rows it rests on.
+    lines: list[TrustLine] = []
     figures: list[Figure] = []
     table: Table | None = None
     choice: ViewSubject | None = None

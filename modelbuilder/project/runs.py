@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.project.dependence import Dependence, Suspect
 from modelbuilder.project.label_style import LabelStyle
+from modelbuilder.project.learning_curve import LearningCurve
 from modelbuilder.project.settings import Settings
 from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.scenarios.registry import SCENARIOS
@@ -94,6 +95,7 @@ class RunRecord(DataDescription):
     seconds: float = 0.0
     trials: list[TrialRecord] = []
     models: list[ModelRecord] = []  # Best first.
+    learning_curve: LearningCurve | None = None
     winner: str | None = None
     chosen: str | None = None  # The user's choice, in place of the winner.
     positive_named: bool = False  # The user chose the class of interest, so the threshold is about it.

@@ -24,4 +24,4 @@ class ViewKind:
         return self.listed_rows is not None
 
 
-SUMMARY = ViewKind("summary", "Summary", "modelbuilder.analysis.summary:summary", clickable=False)
+SUMMARY = ViewKind("summary", "Can I trust this?", "modelbuilder.analysis.summary:summary", clickable=False)

@@ -9,8 +9,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from modelbuilder.presentation.trust import TrustLine
 from modelbuilder.project.data_links import Availability
 from modelbuilder.project.dependence import Dependence, Question
+from modelbuilder.project.learning_curve import LearningCurve
 from modelbuilder.project.runs import ModelRecord, RunRecord, TrialRecord
 from modelbuilder.project.settings import Settings
 
@@ -136,6 +138,8 @@ class ProjectSummary(DescribedResult):
     validation: str = ""
     dependence: list[Dependence] = []
     models: list[ModelRecord] = []
+    trust: list[TrustLine] = []
+    learning_curve: LearningCurve | None = None
 
     def for_scripts(self) -> dict[str, Any]:
         fields = super().for_scripts()

@@ -12,6 +12,7 @@ from modelbuilder.gui.choices import choose_rule, rule_in_use
 from modelbuilder.gui.fix_targets import RunData
 from modelbuilder.gui.model_in_use import data_args, lacks_data, model_key, not_on_banner, prediction_key
 from modelbuilder.gui.pages.evaluate.threshold import ThresholdSlider
+from modelbuilder.gui.pages.evaluate.trust import trust_panel
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.widgets import GRID, STRETCH, button, clear, column, group, label, panel, row, single_shot
 from modelbuilder.gui.widgets.cards import Cards
@@ -178,6 +179,8 @@ class ViewTab(QWidget):
         self.save.setVisible(self._kind.savable and view.table is not None)
         self._header.show()
         self.cards.show_diagnostics(not_on_banner(view.diagnostics))
+        if view.lines:
+            self._content.addWidget(trust_panel(view.lines))
         if view.thresholds:
             slider = ThresholdSlider(self._session, view.thresholds)
             slider.moved.connect(partial(self._show_threshold, view.thresholds))
