@@ -28,6 +28,7 @@ class Search:
             while not self.job.stop_requested():
                 if not self._guaranteed_a_trial() and self._time_is_up():
                     break
+                self._advance_the_curve()
                 waiting = self._follow_plan() if self.training.max_trials else self._fill_cores()
                 if not self.running and not waiting:
                     if not self.training.max_trials and self.record.models:
@@ -60,10 +61,18 @@ class Search:
         unproven = [trainer for trainer in self.trainers if not trainer.closed and not trainer.has_model]
         return [trainer for trainer in unproven if trainer.named or not self.record.models]
 
+    def _advance_the_curve(self) -> None:
+        if self._free_cores() and not self._guaranteed_a_trial():
+            plan_is_done = self.trials_left <= 0 and not self.running
+            late = plan_is_done if self.training.max_trials else self.budget.fraction() > 0.5
+            self.running.curve.start_next(self._seconds_left(), waited_enough=late)
+
+    def _free_cores(self) -> int:
+        return 0 if self.running.hold_the_machine() else self.budget.cores - len(self.running)
+
     def _fill_cores(self) -> bool:
         """Start trials on free cores. Return whether one is waiting for its process to load."""
-        free = 0 if self.running.hold_the_machine() else self.budget.cores - len(self.running)
-        loading = 0
+        free, loading = self._free_cores(), 0
         for trainer in self._by_priority() if free else ():
             name, left = trainer.spec.name, self._seconds_left()
             busy = len(self.running.of(trainer))

@@ -40,7 +40,7 @@ class ModelSelector:
         scores = self.target.combine([(scores, [factor])], positions)
         trial.loss = self.target.loss(scores, positions)
         trial.first_fold_loss = self._loss(self._scores({trial.id: factor}, [], trial.folds[:1]), trial.folds[:1])
-        trial.score = self._judged(scores, trial.folds)["score"]
+        trial.score = self.judged(scores, trial.folds)["score"]
         return factor
 
     def enter(self, trial: TrialRecord) -> None:
@@ -75,7 +75,7 @@ class ModelSelector:
         """Judge every model again, by the rule of decision that the run now has. The winner stays."""
         for model in self.record.models:
             folds = self.folds(model)
-            for name, value in self._judged(self._scores(model.members, model.crossfit, folds), folds).items():
+            for name, value in self.judged(self._scores(model.members, model.crossfit, folds), folds).items():
                 setattr(model, name, value)
         for trial in self.record.trials:
             single = self.record.model(f"trial-{trial.id}")
@@ -152,10 +152,10 @@ class ModelSelector:
             crossfit=crossfit or [],
             seconds=sum(trial.seconds for trial in trials),
             size_bytes=sum(trial.size_bytes for trial in trials),
-            **self._judged(self._scores(members, crossfit or [], folds), folds),
+            **self.judged(self._scores(members, crossfit or [], folds), folds),
         )
 
-    def _judged(self, scores: PerRow, folds: Collection[int]) -> dict[str, Any]:
+    def judged(self, scores: PerRow, folds: Collection[int]) -> dict[str, Any]:
         """Return the fields of a model's record that follow from its held-out scores."""
         predicted, truth = self.target.predictions(scores), self._truth(folds)
         rule = self.target.fit_rule(predicted, truth) if self.record.decides_automatically else {}

@@ -9,6 +9,7 @@ from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.general import WRITE_FAILED
 from modelbuilder.diagnostics.catalogue.training import MEMORY_SHORT, TRAINING_DIVERGED
 from modelbuilder.engine.budget import Budget
+from modelbuilder.engine.learning_curve import FIT_ID, CurveFitter
 from modelbuilder.engine.pool import Outcome, Progress, TrainerPool
 from modelbuilder.engine.recorder import RunRecorder
 from modelbuilder.engine.trainer_state import TrainerState
@@ -50,9 +51,11 @@ class RunningTrials:
         self._job, self._training = self.recorder.job, self.recorder.record.settings.training
         self._running: dict[int, RunningTrial] = {}
         self._next_id = 1 + max((trial.id for trial in self.recorder.record.trials), default=0)
+        self.curve = CurveFitter(self.pool, self.recorder.run, self.trainers, self.arrays, self.budget)
 
     def __len__(self) -> int:
-        return len(self._running)
+        """Return how many cores are taken."""
+        return len(self._running) + (self.curve.running is not None)
 
     def of(self, trainer: TrainerState) -> list[RunningTrial]:
         return [each for each in self._running.values() if each.trainer is trainer]
@@ -98,6 +101,8 @@ class RunningTrials:
         for update in self.pool.poll(POLL_SECONDS):
             if isinstance(update, Progress):
                 self._report(update.trial_id, update.values)
+            elif isinstance(update, Outcome) and update.trial_id == FIT_ID:
+                self.curve.receive(update)
             elif isinstance(update, Outcome):
                 ended.append(self._end(self._running.pop(update.trial_id), update))
             elif trainer := next((each for each in self.trainers if each.spec.name == update.trainer), None):

@@ -11,6 +11,7 @@ from modelbuilder.project.runs import ModelRecord, RunRecord
 
 FEW_ROWS = 300
 _NAMES_LISTED = 3
+_ABOUT_CLASSES = ("class-not-judged", "class-overlooked")  # Their messages hold only counts and classes.
 
 
 def trust_lines(run: RunRecord, model: ModelRecord) -> list[TrustLine]:
@@ -61,6 +62,9 @@ def _findings(run: RunRecord) -> Iterator[TrustLine]:
         yield TrustLine(topic="Found", text=text, caution=True)
     if left_out := [name for name in leaks if name not in inputs]:
         yield TrustLine(topic="Found", text=f"{_listed(left_out)} gave the answer away, and played no part.")
+    for finding in run.findings:
+        if finding.code in _ABOUT_CLASSES:
+            yield TrustLine(topic="Found", text=finding.message, caution=finding.severity != "note")
     for each in run.dependence:
         yield TrustLine(topic="Found", text=_dependence_in_words(each), caution=not each.cautious)
     if clean := _ruled_out(run, leaks_found=bool(leaks)):

@@ -200,6 +200,7 @@ class TrainerSpec(ABC):
     load_seconds: float = 1.5  # About what its process takes to start.
     parallel_trials: bool = True  # Whether a second process of it is worth its memory.
     trains_on_samples: bool = True  # Whether a trial may get only some rows, when time or memory is short.
+    quick_first_trial: bool = False  # Its first trial needs no clock to end, so it can measure a learning curve.
     one_in_a_blend: bool = False  # Its models are so slow to run that a blend takes only one of them.
     needs_text_summaries: bool = False  # It can use text only as numbers.
 

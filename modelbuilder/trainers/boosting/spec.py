@@ -27,6 +27,7 @@ class BoostingSpec(OnnxTrainerSpec):
     library = "lightgbm"
     backend = "modelbuilder.trainers.boosting.backend"
     load_seconds = 0.5
+    quick_first_trial = True
     needs_text_summaries = True
 
     def suits(self, summary: DataSummary) -> bool:

@@ -31,6 +31,7 @@ class SdcaSpec(OnnxTrainerSpec):
     library = "numba"
     backend = "modelbuilder.trainers.sdca.backend"
     load_seconds = 0.8
+    quick_first_trial = True
     parallel_trials = False  # It spreads its folds over threads.
 
     def propose(self, search: SearchState) -> TrialProposal | None:
