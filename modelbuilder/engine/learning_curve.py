@@ -26,6 +26,7 @@ _ENOUGH_JUDGES = 3_000
 _SHARE_OF_THE_TIME = 0.025
 _LEAST_SECONDS = 0.5
 _PATIENCE = 4
+_LEAST_LOSS = 1e-300  # Losses are compared by their ratio.
 
 
 @dataclass
@@ -96,8 +97,8 @@ class CurveFitter:
 
     def _point(self, rows: int, scores: FoldScores) -> CurvePoint:
         target, held = self.run.target, self.run.held
-        gathered, positions = held.gather(scores, scores), held.positions(scores)
+        gathered, positions = held.gather(self.arrays.with_trend(scores), scores), held.positions(scores)
         calibrated = target.combine([(gathered, [target.calibration(gathered, positions)])], positions)
         judged = self.run.selector.judged(calibrated, scores)
-        loss = target.loss(calibrated, positions)
+        loss = max(target.loss(calibrated, positions), _LEAST_LOSS)
         return CurvePoint(rows=rows, score=judged["score"], interval=judged["interval"], loss=loss)

@@ -27,7 +27,7 @@ def test_the_report_is_one_file_with_verdict_charts_and_limits(job, project, tmp
     path, out = project(name), tmp_path / "report.html"
     report.write(job, path, out)
     page, text = Page(out), out.read_text(encoding="utf-8")
-    assert {"Verdict", "Limits", "Data", "Findings"} <= set(page.texts)
+    assert {"Can I trust this?", "Limits", "Data", "Findings"} <= set(page.texts)
     assert analysis.view(job, path, "summary").words in page.texts
     assert page.tags["svg"] >= 6 and not {"script", "link", "img"} & set(page.tags)
     assert not {"src", "href"} & page.attributes and "url(" not in text and '"nan"' not in text

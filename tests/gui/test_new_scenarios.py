@@ -68,7 +68,7 @@ def test_roles_and_options_of_its_own_from_data_to_export(wizard, sales, pick, t
     assert not any(each.isVisible() for each in (advanced.test_file, advanced.split_column, advanced.balance))
     wizard.train()
     wizard.next()
-    assert [kind.title for kind in wizard.page.kinds] == ["Summary", "Models", "Errors"]
+    assert [kind.title for kind in wizard.page.kinds] == ["Can I trust this?", "Models", "Errors"]
     wizard.next()
     wizard.settle()
     assert wizard.page.file.isVisible() and not (wizard.page.bar.isVisible() or wizard.page.try_it.isVisible())
