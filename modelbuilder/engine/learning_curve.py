@@ -3,6 +3,7 @@
 The fits run between the search's trials. They are no trials of the run, and nothing is kept of them but their scores.
 """
 
+import math
 import time
 from dataclasses import dataclass, field
 
@@ -42,6 +43,8 @@ class CurveFitter:
 
     @property
     def _seconds(self) -> float:
+        if self.run.record.settings.training.max_trials:  # A fixed plan must depend on no timing.
+            return math.inf
         return max(_LEAST_SECONDS, _SHARE_OF_THE_TIME * self.budget.seconds * self.budget.cores)
 
     def start_next(self, seconds_left: float, waited_enough: bool) -> None:
@@ -79,9 +82,8 @@ class CurveFitter:
         judges = np.cumsum(np.bincount(held.folds))
         count = 1 if summary.by_time else min(len(judges), int(np.searchsorted(judges, _ENOUGH_JUDGES)) + 1)
         rows = min(first.rows, *(len(self.arrays.split(fold)[0]) for fold in range(count)))
-        if not self.run.record.settings.training.max_trials:  # A fixed plan must depend on no timing.
-            affordable = self._seconds * len(first.folds) / (2 * max(first.seconds, 0.01))
-            count, rows = int(np.clip(affordable, 1, count)), int(rows * min(1.0, affordable))
+        affordable_folds = self._seconds * len(first.folds) / (2 * max(first.seconds, 0.01))
+        count, rows = int(np.clip(affordable_folds, 1, count)), int(rows * min(1.0, affordable_folds))
         sizes = [rows // divisor for divisor in _DIVISORS if rows // divisor >= _FEWEST_ROWS]
         fit = Trial(
             id=FIT_ID,
