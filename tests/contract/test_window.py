@@ -48,7 +48,11 @@ def test_from_data_to_export(scenario, wizard, pick, tmp_path):
     assert scenario.metrics[0].in_words(model.score, model.baseline) in wizard.words() and not wizard.state.stale
 
     go_on(wizard, Step.EVALUATE)
-    assert [kind.title for kind in wizard.page.kinds] == ["Can I trust this?", "Models", *(view.title for view in scenario.views)]
+    assert [kind.title for kind in wizard.page.kinds] == [
+        "Can I trust this?",
+        "Models",
+        *(view.title for view in scenario.views),
+    ]
     for place in range(len(wizard.page.kinds)):
         wizard.page.bar.setCurrentIndex(place)
         wizard.settle()
