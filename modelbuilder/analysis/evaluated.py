@@ -179,7 +179,7 @@ class EvaluatedModel:
 
 def _as_trained(column: Column, rule: ColumnRule) -> Column:
     """Return the column as training saw it, which may have kept spellings apart that reading alone merges."""
-    return Column(column.raw, rule) if rule.kind == "category" else column.as_kind(rule.kind)
+    return Column(column.raw, rule) if rule.kind == "category" or rule.tags else column.as_kind(rule.kind)
 
 
 @dataclass

@@ -34,7 +34,7 @@ MIGRATIONS: list[tuple[str | Callable[[sqlite3.Connection, Path], None], ...]] =
 # The fields of the runtime's `ColumnRule`. Importing that would load numpy just to open a project.
 COLUMN_RULE_FIELDS = {"name", "kind", "decimal", "date_order", "unit", "categories", "merge_values", "missing_words"}
 COLUMN_RULE_FIELDS |= {"keep_missing_words", "basis", "usual", "mend", "percent", "percent_limit", "currency"}
-COLUMN_RULE_FIELDS |= {"not_detected", "last_year", "swapped"}
+COLUMN_RULE_FIELDS |= {"not_detected", "last_year", "swapped", "tags"}
 COLUMN_RULE_FIELDS |= {"sentinels", "sentinel_limits", "multiples", "clock", "seasons", "list_mark"}
 _CHECKED_TABLES = ("documents", "runs", "arrays", "embedded")  # Chunks are checked against their hash.
 

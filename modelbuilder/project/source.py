@@ -34,6 +34,7 @@ class ColumnChoice(BaseModel, frozen=True, extra="forbid"):
     role: ColumnRole | None = None  # None: an input, unless it is an id or a constant.
     merge_values: bool | None = None  # None: spellings are merged, unless their rows differ in the label.
     as_written: bool = False  # Cells that look like slips, such as 12 among percents, are not mended.
+    keep_tags: bool | None = None  # Words of a text that give the label away. None: those that are plainly tags go.
     keep_missing_words: bool = False  # "N/A" and the like are categories.
     decimal: Decimal | None = None
     date_order: DateOrder | None = None

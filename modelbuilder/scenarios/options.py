@@ -83,6 +83,8 @@ INPUTS = [
     _for_columns("text", "read it as free text", kind="text", role="input"),
     _for_columns("ignore", "leave it out", role="ignore"),
     _for_columns("keep", "use it, though it is an id, a constant or gives the label away", role="input"),
+    _for_columns("keep_tags", "use the words in it that give the label away"),
+    _for_columns("drop_tags", "leave such words out, even if they may be honest", keep_tags=False),
     *_kept_in("training", Option("balance_classes", "", "let small classes count as much as large", bool)),
 ]
 CLEANING = [

@@ -79,6 +79,14 @@ class Column:
         column._strings = arrow.strings([spelling_of[key] for key in keys])
         return column
 
+    def without_tags(self, tags: tuple[str, ...]) -> "Column":
+        """Return a column of text as if these tags had never been in its cells."""
+        rule = replace(self.rule, tags=tags)
+        codes, texts = arrow.encode(Column(self.raw, rule)._strings)
+        column = Column(Cells(codes[self.raw.codes], texts), rule)
+        column._strings = texts
+        return column
+
     def as_kind(self, kind: str) -> "Column":
         if kind == self.kind:
             return self
@@ -167,7 +175,8 @@ class Column:
             return arrow.strings([self.rule.category(text) for text in self.raw.texts.to_pylist()])
         texts = arrow.trimmed(self.raw.texts)
         accented = ~arrow.to_numpy(pc.string_is_ascii(texts), bool)
-        return arrow.changed(texts, accented, partial(unicodedata.normalize, "NFC"))
+        texts = arrow.changed(texts, accented, partial(unicodedata.normalize, "NFC"))
+        return arrow.strings(list(map(self.rule.untagged, texts.to_pylist()))) if self.rule.tags else texts
 
     @cached_property
     def _levels(self) -> tuple[np.ndarray, np.ndarray | pa.StringArray]:

@@ -21,6 +21,7 @@ from modelbuilder.data.selecting.checks import (
 )
 from modelbuilder.data.selecting.checks.copies import Copies
 from modelbuilder.data.selecting.checks.sums import report_sums
+from modelbuilder.data.selecting.checks.text_leaks import leave_out_tags
 from modelbuilder.data.selecting.draft import ExamplesDraft
 from modelbuilder.data.selecting.structure import RowStructure
 from modelbuilder.data.selecting.suggest import scenario_named, suggest_scenario
@@ -72,10 +73,12 @@ def prepare_examples(dataset: Dataset, settings: Settings, thorough: bool = True
         draft = _select(dataset.ignoring(left_out), settings, leak_findings)
     else:
         draft.diagnostics += leak_findings
+    known_leaks = {finding.column for finding in leak_findings}
+    leave_out_tags(draft, known_leaks)
     if thorough:
         outliers.report_wild_values(draft)
         columns.report_empty_texts(draft)
-        report_sums(draft, known_leaks={finding.column for finding in leak_findings})
+        report_sums(draft, known_leaks | leaks.ask_about_pairs(draft, known_leaks))
     copies = duplicates.report_duplicates(draft)
     structure = dependence.measured_structure(draft, copies) if thorough else dependence.named_structure(draft)
     weights = draft.weight.numbers(draft.rows) if draft.weight else None

@@ -17,6 +17,7 @@ from .aliases import alias, aliases_of
 from .dates import DAY, LAST_YEAR, find_date_format, iso_dates, read_dates, year_starts
 from .mends import mended_number, time_of_day_from_duration
 from .numerals import NINES, STORED_NUMBER, is_plain, number_text, read_number, unguarded
+from .tags import TagRemover
 from .truths import categories_by_truth_word
 
 PADDING = " \t\r\n\x0b\x0c\x00\xa0\u2002\u2003\u2009\u200b\u200e\u200f\u202f\u3000\ufeff" + STORED_NUMBER
@@ -61,6 +62,7 @@ class ColumnRule:
     not_detected: bool = False  # ND is a low value, and not a missing one.
     last_year: int = LAST_YEAR  # Two-digit years lie in the hundred years that end with this one.
     swapped: bool = False  # For one file only: a spreadsheet swapped day and month in the dates that it stored.
+    tags: tuple[str, ...] = ()  # What is left out of a text, because it gave the label away.
     sentinels: tuple[float, ...] = ()  # These numbers, such as -200, mean that there was no reading.
     sentinel_limits: tuple[float, ...] = ()  # So does any usual code, such as -999, at or beyond these two.
     multiples: bool = False  # The training file wrote magnitudes, so 12B and 300 K are such too.
@@ -121,6 +123,13 @@ class ColumnRule:
             return spelling
         known = key and (self._by_key.get(key) or self._by_alias.get(alias(key)) or self._by_truth.get(key.casefold()))
         return key and (known or self.spelling(text))
+
+    def text(self, cell: str) -> str:
+        return self.untagged(tidy_text(cell))
+
+    @cached_property
+    def untagged(self) -> TagRemover:
+        return TagRemover(self.tags)
 
     @cached_property
     def _kept_apart(self) -> set[str]:
@@ -235,6 +244,6 @@ def parse_cells(rule: ColumnRule, cells: Sequence[Any]) -> np.ndarray | list[str
         known = {text: mended_number(rule, text).value for text in set(texts)}
         numbers = np.array([known[text] for text in texts], np.float64)
         return np.where(np.isfinite(numbers), numbers, np.nan)
-    parse = rule.category if rule.kind == "category" else tidy_text
+    parse = rule.category if rule.kind == "category" else rule.text
     parsed = {text: parse(text) for text in set(texts)}
     return [parsed[text] for text in texts]

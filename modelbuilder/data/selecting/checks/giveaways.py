@@ -6,10 +6,10 @@ from enum import Enum
 import numpy as np
 
 from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.selecting.checks.blanks import filled_by_outcome, placeholder_by_outcome
 from modelbuilder.data.selecting.checks.ranges import FEWEST_ROWS, has_round_border, ranges_of_codes, ranges_of_steps
 from modelbuilder.data.selecting.draft import ExamplesDraft
 from modelbuilder.data.selecting.sampling import even_sample
-from modelbuilder.runtime.parsing.cells import means_missing
 from modelbuilder.runtime.parsing.numerals import are_whole
 
 ROUNDING = 1e-3  # The share of the label's spread that writing few digits can explain.
@@ -17,7 +17,6 @@ _SAMPLE_ROWS = 4_000
 _ROWS_TO_CONFIRM = 200_000
 _MOST_CODED_NUMBERS = 20
 _ROWS_TO_SHOW_A_CUT = 120  # Among fewer, two kinds that truly differ often seem to meet at their one border.
-_BEYOND_CHANCE = 30  # A G statistic that chance reaches once in twenty million tries.
 
 
 class Giveaway(Enum):
@@ -40,7 +39,7 @@ def find_giveaways(draft: ExamplesDraft, columns: list[Column]) -> dict[Column, 
     found: dict[Column, Giveaway] = {}
     if not numeric or outcomes.mean() < 0.9:
         # Where zero is the exception, as on the days that a shop is shut, a value that announces it is an honest input.
-        test = _filled_by_outcome if numeric and outcomes.mean() > 0.5 else _gives_class
+        test = _gives_by_blanks if numeric and outcomes.mean() > 0.5 else _gives_class
         # The sample favours rare outcomes, so what it suggests is confirmed on the rows as they are.
         many = slice(None, None, len(rows) // _ROWS_TO_CONFIRM | 1)
         for column in columns:
@@ -64,8 +63,12 @@ def _classes_as_numbers(label: Column, rows: np.ndarray) -> np.ndarray | None:
     return np.array(label.levels, float)[label.codes(rows)]
 
 
+def _gives_by_blanks(column: Column, rows: np.ndarray, target: np.ndarray) -> Giveaway | None:
+    return Giveaway.FILLED if filled_by_outcome(column, rows, target) else None
+
+
 def _gives_class(column: Column, rows: np.ndarray, target: np.ndarray) -> Giveaway | None:
-    if _filled_by_outcome(column, rows, target) or _placeholder_by_outcome(column, rows, target):
+    if filled_by_outcome(column, rows, target) or placeholder_by_outcome(column, rows, target):
         return Giveaway.FILLED
     rows, target = _where_filled(column, rows, target)
     if not len(rows) or column.kind not in ("number", "date", "category"):
@@ -110,52 +113,6 @@ def _where_filled(column: Column, rows: np.ndarray, target: np.ndarray) -> tuple
     filled = ~column.is_missing(rows)
     filled &= filled.sum() >= max(FEWEST_ROWS, len(rows) / 4)
     return rows[filled], target[filled]
-
-
-def _filled_by_outcome(column: Column, rows: np.ndarray, target: np.ndarray) -> Giveaway | None:
-    if not column.missing:
-        return None
-    blank, sizes = column.is_missing(rows), np.bincount(target)
-    for marked, least_share in ((~blank, 0.2), (blank, 0.95)):
-        outcomes = _outcomes_marked(marked, target, least_share)
-        inside = sizes[outcomes].sum()
-        # A column is not given up because one small class among many happens to lack it.
-        weighty = min(inside, len(rows) - inside) >= (len(rows) - sizes.max()) / 4
-        if inside and (weighty or (marked is not blank and len(outcomes) == 1)):
-            return Giveaway.FILLED
-    return None
-
-
-def _placeholder_by_outcome(column: Column, rows: np.ndarray, target: np.ndarray) -> bool:
-    """Return whether a 0 or a word such as "none" stands in for the blanks of all outcomes but one."""
-    counts = column.raw.counts
-    if not 2 < len(counts) < len(column.raw.codes):
-        return False
-    filled = column.raw.codes[rows] != counts.argmax()
-    # Among a few values, the commonest is just one more of them, unless it says that there is none.
-    few = len(counts) <= 10 and (column.kind != "number" or target.max() > 1)
-    if few and not any(map(means_missing, column.cells(rows[~filled][:1]))):
-        return False
-    if column.kind == "number" and column.numbers(rows[~filled][:1]).any():
-        return False
-    return len(_outcomes_marked(filled, target, 0.9)) == 1
-
-
-def _outcomes_marked(marked: np.ndarray, target: np.ndarray, least_share: float) -> np.ndarray:
-    """Return the outcomes that have this share of marked rows, if the other outcomes have next to none."""
-    sizes = np.bincount(target)
-    hits = np.bincount(target[marked], minlength=len(sizes))
-    inside = hits >= least_share * np.maximum(sizes, 1)
-    table = np.array([[hits[side].sum(), (sizes - hits)[side].sum()] for side in (inside, ~inside)])
-    plain = table[1, 0] <= 0.02 * min(table[0, 0], table[1].sum()) and g_statistic(table) > _BEYOND_CHANCE
-    return np.flatnonzero(inside & plain)
-
-
-def g_statistic(table: np.ndarray) -> float:
-    """Measure how far a table of counts is from independence. By chance, it follows a chi-squared distribution."""
-    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
-    seen = table > 0
-    return float(2 * np.sum(table[seen] * np.log(table[seen] / expected[seen])))
 
 
 def _in_step(numbers: np.ndarray, target: np.ndarray) -> bool:

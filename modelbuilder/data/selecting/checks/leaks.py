@@ -3,10 +3,12 @@
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.findings import column_fix
 from modelbuilder.data.selecting.checks.giveaways import Giveaway, find_giveaways
+from modelbuilder.data.selecting.checks.pairs import find_pairs
 from modelbuilder.data.selecting.draft import ExamplesDraft
-from modelbuilder.diagnostics import Diagnostic, Severity
+from modelbuilder.diagnostics import Diagnostic, Fix, Severity
 from modelbuilder.diagnostics.catalogue import checks
-from modelbuilder.presentation.wording import show_number
+from modelbuilder.diagnostics.catalogue.leaks import PAIR_KEPT, PAIR_MAY_LEAK
+from modelbuilder.presentation.wording import shorten, show_number
 
 
 def find_leaks(draft: ExamplesDraft) -> tuple[list[str], list[Diagnostic]]:
@@ -35,6 +37,26 @@ def find_leaks(draft: ExamplesDraft) -> tuple[list[str], list[Diagnostic]]:
         wording = {"column": name, "label": label.name, "how": way.value, "scores": scores}
         findings.append(entry(rows=draft.first_row_numbers(), fixes=[fix], severity=severity, **wording))
     return left_out, findings
+
+
+def ask_about_pairs(draft: ExamplesDraft, known_leaks: set[str | None]) -> set[str]:
+    """Report the pairs of inputs that give the label, and return their names. Nothing tells which is the culprit."""
+    inputs = [each for each in draft.inputs if each.name not in known_leaks]
+    asked, paired = set[str](), set[str]()
+    for first, second, how in find_pairs(inputs, draft.rows, draft.target, draft.predicts_number):
+        names = first.name, second.name
+        wording = {"label": draft.label.name, "how": how, "rows": draft.first_row_numbers()}
+        if all(draft.dataset.choices[name].role == "input" for name in names):
+            draft.add(PAIR_KEPT, column=names[0], partner=names[1], **wording)
+        else:
+            keep = Fix(label="Keep both", patch={"columns": {name: {"role": "input"} for name in names}})
+            for name, partner in (names, names[::-1]):
+                fixes = [column_fix(f'Leave out "{shorten(name, 30)}"', name, role="ignore"), keep]
+                if name not in asked:
+                    draft.add(PAIR_MAY_LEAK, column=name, partner=partner, fixes=fixes, **wording)
+                    asked.add(name)
+        paired.update(names)
+    return paired
 
 
 def _compare(draft: ExamplesDraft, leaking: list[Column]) -> tuple[str, bool]:

@@ -9,8 +9,8 @@ import numpy as np
 from modelbuilder.data import arrow
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.findings import as_diagnostics, category_findings, column_fix
+from modelbuilder.data.selecting.checks.blanks import g_statistic
 from modelbuilder.data.selecting.checks.columns import choose_inputs
-from modelbuilder.data.selecting.checks.giveaways import g_statistic
 from modelbuilder.data.selecting.draft import ExamplesDraft
 from modelbuilder.diagnostics.catalogue import checks, values
 

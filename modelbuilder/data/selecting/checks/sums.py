@@ -25,9 +25,13 @@ def report_sums(draft: ExamplesDraft, known_leaks: set[str | None]) -> None:
     sample = random_sample(len(draft.rows), _SAMPLE_ROWS if len(inputs) < 500 else _SAMPLE_ROWS // 2)
     rows, target = draft.rows[sample], draft.target[sample]
     if len(rows) >= FEWEST_ROWS and np.ptp(target) and (names := _summing_to(target, numbers, rows)):
-        fix = Fix(label="Leave them out", patch={"columns": {name: {"role": "ignore"} for name in names}})
-        listed = draft.first_row_numbers()
-        draft.add(checks.SUM_LEAKS, column=names[0], names=names, label=draft.label.name, rows=listed, fixes=[fix])
+        fixes = [
+            Fix(label=words, patch={"columns": {name: {"role": role} for name in names}})
+            for words, role in (("Leave them out", "ignore"), ("Keep them", "input"))
+        ]
+        answered = all(draft.dataset.choices[name].role == "input" for name in names)
+        wording = {"column": names[0], "names": names, "label": draft.label.name, "rows": draft.first_row_numbers()}
+        draft.add(checks.SUM_LEAKS, fixes=fixes[: 2 - answered], severity="note" if answered else None, **wording)
 
 
 def _summing_to(target: np.ndarray, columns: list[Column], rows: np.ndarray) -> list[str]:

@@ -29,7 +29,13 @@ def _card(run: RunRecord, rules: list[ColumnRule], profile: Profile) -> CardText
         tables=[[("Column", "Kind", "Blank", "Usual values"), *rows]],
         limits=[
             "Blanks, rare or unseen categories and values outside the usual ones get a prediction too, but a less "
-            "reliable one."
+            "reliable one.",
+            *(
+                f'In training, tags that gave the answer away were left out of "{rule.name}". The Python package and '
+                "the service leave them out too. If you run the ONNX graph yourself, pass the text without them."
+                for rule in rules
+                if rule.tags
+            ),
         ],
         reveals=[
             "The export holds no row of the training data. It names the columns, and those categories and words that "

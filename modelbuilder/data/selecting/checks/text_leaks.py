@@ -1,0 +1,54 @@
+"""Decides what becomes of the tags that give the label away inside a text, and says why."""
+
+import numpy as np
+
+from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.interpreting.findings import column_fix
+from modelbuilder.data.interpreting.kinds import mean_words
+from modelbuilder.data.selecting.checks.tags import Tags, find_quoted_label, find_tags
+from modelbuilder.data.selecting.draft import ExamplesDraft
+from modelbuilder.diagnostics.catalogue import leaks
+from modelbuilder.runtime.parsing.numerals import number_text
+
+_MOST_RATINGS = 12
+_NOTE_WORDS, _FEWEST_NOTES = 3, 8  # A category with as many words and values is a set of stock notes.
+
+
+def leave_out_tags(draft: ExamplesDraft, known_leaks: set[str | None]) -> None:
+    """Take plain tags out of the inputs, and ask about ordinary words that tell the label as well as a tag."""
+    choices = draft.dataset.choices
+    texts = [
+        each for each in draft.inputs if each.name not in known_leaks and _is_worded(each, choices[each.name].kind)
+    ]
+    for column in texts:
+        name, kept, text = column.name, choices[column.name].keep_tags, column.as_kind("text")
+        found = _tags_in(draft, text, len(texts))
+        # Among stock notes, only a tag that comes and goes on the same note was added.
+        if found is None or (column is not text and text.without_tags(found.tags).distinct > text.distinct - 2):
+            continue
+        keep = column_fix("Keep them" if not found.plain else "Use them anyway", name, keep_tags=True)
+        drop = column_fix("Leave them out", name, keep_tags=False)
+        wording = {"column": name, "label": draft.label.name, "examples": found.examples}
+        wording["rows"] = draft.first_row_numbers()
+        if kept:
+            draft.add(leaks.TAGS_KEPT, fixes=[drop], severity=None if found.plain else "note", **wording)
+        elif found.plain or kept is False:
+            draft.inputs[draft.inputs.index(column)] = text.without_tags(found.tags)
+            draft.add(leaks.TAGS_LEFT_OUT, fixes=[keep], **wording)
+        else:
+            draft.add(leaks.WORDS_MAY_LEAK, fixes=[drop, keep], **wording)
+
+
+def _is_worded(column: Column, chosen_kind: str | None) -> bool:
+    if column.kind == "category" and chosen_kind is None:
+        return column.distinct >= _FEWEST_NOTES and mean_words(column.raw) >= _NOTE_WORDS
+    return column.kind == "text"
+
+
+def _tags_in(draft: ExamplesDraft, text: Column, texts_in_all: int) -> Tags | None:
+    if draft.classes is not None:
+        return find_tags(text, draft.rows, draft.target, draft.classes, texts_in_all)
+    if draft.label.distinct > _MOST_RATINGS:
+        return find_quoted_label(text, draft.rows, draft.target)
+    ratings, outcomes = np.unique(draft.target, return_inverse=True)
+    return find_tags(text, draft.rows, outcomes, list(map(number_text, ratings.tolist())), texts_in_all)
