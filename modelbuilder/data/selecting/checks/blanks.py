@@ -27,7 +27,7 @@ def filled_by_outcome(column: Column, rows: np.ndarray, target: np.ndarray) -> b
         weighty = min(inside, len(rows) - inside) >= (len(rows) - sizes.max()) / 4
         if inside and (weighty or (marked is not blank and len(outcomes) == 1)):
             return True
-    return _nearly_marks_one(~blank, target) or _nearly_marks_one(blank, target, weighty=True)
+    return _nearly_marks_one(~blank, target) or _nearly_marks_one(blank, target, lacking=True)
 
 
 def placeholder_by_outcome(column: Column, rows: np.ndarray, target: np.ndarray) -> bool:
@@ -49,7 +49,7 @@ def placeholder_by_outcome(column: Column, rows: np.ndarray, target: np.ndarray)
         return False
     if len(_outcomes_marked(filled, target, 0.9)) == 1:
         return True
-    if not (_nearly_marks_one(filled, target) or (says_none and _nearly_marks_one(~filled, target, weighty=True))):
+    if not (_nearly_marks_one(filled, target) or (says_none and _nearly_marks_one(~filled, target, lacking=True))):
         return False
     # A count, such as that of the links in a message, is honestly zero for most rows of one class.
     return column.kind != "number" or not _runs_on_from(
@@ -71,10 +71,11 @@ def _runs_on_from(usual: float, others: np.ndarray) -> bool:
     return bool(np.mean(steps <= (2 if are_whole(others) else np.quantile(steps, 0.9) / 50)) > 0.25)
 
 
-def _nearly_marks_one(marked: np.ndarray, target: np.ndarray, weighty: bool = False) -> bool:
+def _nearly_marks_one(marked: np.ndarray, target: np.ndarray, lacking: bool = False) -> bool:
     """Return whether most rows of one outcome are marked, and almost none of the rest.
 
-    With `weighty`, that outcome may not be one small class among many.
+    `lacking` says that the marked rows have no value. That is no sign in one small class among many, nor in the class
+    that most rows have.
     """
     sizes = np.bincount(target)
     hits = np.bincount(target[marked], minlength=len(sizes))
@@ -87,7 +88,8 @@ def _nearly_marks_one(marked: np.ndarray, target: np.ndarray, weighty: bool = Fa
     # The strays must be scattered. If they are much of another class, the column belongs to some kinds of row.
     scattered = np.all(np.delete(hits <= 0.1 * sizes + 2, outcome))
     table = np.array([[hits[outcome], inside - hits[outcome]], [strays, outside - strays]])
-    enough = not weighty or np.count_nonzero(sizes) <= _FEW_CLASSES or inside >= (len(target) - sizes.max()) / 4
+    weighty = np.count_nonzero(sizes) <= _FEW_CLASSES or inside >= (len(target) - sizes.max()) / 4
+    enough = not lacking or (weighty and inside <= 0.55 * len(target))
     return bool(scattered and enough and g_statistic(table) > BEYOND_CHANCE)
 
 
