@@ -25,7 +25,7 @@ def customers(count, share):
     rng = np.random.default_rng(0)
     x = rng.normal(size=count).round(2)
     risk = x + rng.normal(size=count)
-    return [["x", "left"], *zip(x, np.where(risk > np.quantile(risk, 1 - share), "yes", "no"), strict=True)]
+    return [["score", "left"], *zip(x, np.where(risk > np.quantile(risk, 1 - share), "yes", "no"), strict=True)]
 
 
 @pytest.mark.parametrize(("count", "share"), [(400, 0.3), (3000, 0.01)])
@@ -46,7 +46,7 @@ def test_imperfect_blanks_are_a_leak(check, count, share, cell):
         customers(count, share), "leak", lambda i, row: cell(i, rng.random() < (0.88 if row[1] == "yes" else 0.01))
     )
     examples = check(rows, "left")
-    assert (names(examples), found(examples.diagnostics, LEAK).column) == (["x"], "leak")
+    assert (names(examples), found(examples.diagnostics, LEAK).column) == (["score"], "leak")
 
 
 def test_a_count_that_is_mostly_zero_for_one_class_is_no_leak(check):

@@ -2,9 +2,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QSlider
 
+import modelbuilder
 from modelbuilder.gui.state import Step
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.scenarios.registry import METRICS
+from tests.analysis.test_small_class import payments
 from tests.analysis.trained import customers
 from tests.cli.command import write_table
 from tests.gui.test_evaluate_and_use import show
@@ -146,3 +148,18 @@ def test_every_page_shows_the_score_of_the_rule_in_use_which_outlives_training(w
     assert score not in wizard.words() and "threshold has changed since it was scored" in wizard.words()
     wizard.click("Score again")
     wizard.wait(lambda: f"it was {METRICS['accuracy'].show(wizard.state.run.model().score)}" in wizard.words())
+
+
+def test_the_automatic_threshold_comes_back_by_undo_and_by_its_button(wizard, tmp_path):
+    payments(3000, 0).to_csv(tmp_path / "data.csv", index=False)
+    modelbuilder.train(tmp_path / "data.csv", "kind", out=tmp_path / "p.mbproj", trainers="sdca", max_trials=1)
+    wizard.window.commands.open_project(tmp_path / "p.mbproj")
+    wizard.wait(lambda: wizard.state.step is Step.EVALUATE)
+    tab, automatic = show(wizard, "threshold"), wizard.state.run.thresholds()
+    percent = f"{100 * automatic['fraud']:.4g}%"
+    assert tab.words.text().startswith(f"At {percent}")
+    for back in (lambda: wizard.menu("Undo: Set the threshold to 50%"), lambda: wizard.click(f"Automatic ({percent})")):
+        drag(tab.findChild(QSlider), 50)
+        assert saved_choices(wizard) == ("fraud", 0.5, None)
+        back()
+        assert saved_choices(wizard) == ("fraud", None, None) and wizard.state.run.thresholds() == automatic
