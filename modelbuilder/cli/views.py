@@ -28,7 +28,17 @@ Blocks = Iterator[RenderableType]
 CommandView = Callable[[CommandSession, Any], Iterable[RenderableType]]
 
 _COLOURS = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan"}
-_FORMAT_SHOWN = ("sheet", "table", "encoding", "delimiter", "decimal", "date_order", "header_row")
+_FORMAT_SHOWN = (
+    "sheet",
+    "table",
+    "encoding",
+    "delimiter",
+    "decimal",
+    "date_order",
+    "header_row",
+    "header_rows",
+    "table_columns",
+)
 _MODELS_LISTED = 6
 _PIPED_WIDTH = 160
 

@@ -6,7 +6,7 @@ from typing import Any
 from modelbuilder.runtime.schema import Bundle, GraphInput, Output
 from modelbuilder.scenarios.options import Option
 
-_DIALECT = ("encoding", "delimiter", "quote", "backslash", "decimal", "header_row", "order")
+_DIALECT = ("encoding", "delimiter", "quote", "backslash", "decimal", "header_row", "fixed_width", "order")
 _CALLER_STEPS = {
     "number": "A number, or NaN where missing. Read currencies and thousands marks first, and give 12% as 0.12.",
     "date": 'An ISO date, "2025-01-31" or "2025-01-31T14:30:00", in UTC if it had an offset; "" where missing.',

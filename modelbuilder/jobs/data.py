@@ -5,11 +5,21 @@ import numpy as np
 from modelbuilder.data.interpreting import profile
 from modelbuilder.data.interpreting.dataset import Dataset, forget_dataset, load_dataset
 from modelbuilder.data.reading.contents import NoRows
+from modelbuilder.data.reading.raw_rows import raw_rows
 from modelbuilder.data.reading.sources import list_parts
 from modelbuilder.data.selecting.examples import scenario_to_suggest
 from modelbuilder.data.selecting.suggest import role_of, suggest_label
+from modelbuilder.diagnostics import Error
 from modelbuilder.engine.task import checked_settings, stoppable_progress, task_for
-from modelbuilder.jobs.results import CheckResult, ColumnSummary, InspectResult, PartsResult, RowsResult, SuggestResult
+from modelbuilder.jobs.results import (
+    CheckResult,
+    ColumnSummary,
+    InspectResult,
+    LayoutResult,
+    PartsResult,
+    RowsResult,
+    SuggestResult,
+)
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 from modelbuilder.scenarios.registry import SCENARIOS
@@ -25,6 +35,21 @@ def preview(job: Job, source: Source) -> RowsResult:
     if source.database:
         forget_dataset()  # Choosing a table again is the way to see what has changed in it.
     return RowsResult(**profile.first_rows(source))
+
+
+def layout(job: Job, source: Source) -> LayoutResult:
+    """Return the rows around the table's ends as they are written, even if no table can be made of them."""
+    try:
+        dataset = load_dataset(source, progress=stoppable_progress(job))
+        format, data = dataset.format, dataset.row_numbers
+    except Error as problem:
+        format, data = problem.format if isinstance(problem, NoRows) else {}, np.zeros(0, np.int64)
+    first = format.get("header_row") or 0
+    header = range(first, first + format.get("header_rows", 1)) if first else range(0)
+    page = raw_rows(source, [first, int(data[-1]) if len(data) else 0])
+    numbered = zip(page["row_numbers"], np.isin(page["row_numbers"], data), strict=True)
+    parts = ["header" if number in header else "data" if is_data else "other" for number, is_data in numbered]
+    return LayoutResult(**page, parts=parts, table_columns=format.get("table_columns", ""))
 
 
 def parts(job: Job, source: Source) -> PartsResult:

@@ -24,6 +24,10 @@ class Source(BaseModel, frozen=True, extra="forbid"):
     decimal: Decimal | None = None
     date_order: DateOrder | None = None
     header_row: int | None = Field(default=None, ge=0)  # As a spreadsheet numbers it; 0 means that there is no header.
+    header_rows: int | None = Field(default=None, ge=1, le=100)  # How many rows the header has. The data follows them.
+    last_row: int | None = Field(default=None, ge=1)  # The table's last row.
+    table_columns: str | None = Field(default=None, pattern=r"^[A-Za-z]{1,3}:[A-Za-z]{1,3}$")  # Such as "A:D".
+    row_names: bool | None = None  # Under a header that is one name short, it is the first column that has none.
     keep_totals: bool = False  # Rows that look like totals or footnotes are data.
 
 

@@ -10,8 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .header_names import Header, column_names, fit_header, match_columns, repeated_header
+from .header_names import Header, column_names, match_columns, repeated_header
 from .headerless import names_by_place
+from .layout.fixed_width import fixed_width_dialect
+from .layout.row_names import quotes_row_numbers
+from .layout.table import Marks, find_layout
 from .notices import Notices
 from .parsing.cells import PADDING, ColumnRule, folded
 from .schema import Schema
@@ -52,15 +55,17 @@ class CsvReader:
         if [folded(re.split("[\r\n]", start)[0]).strip('"')] == list(map(folded, wanted)):
             delimiters = {"": None}
         dialects = [Dialect.of(start, delimiter).fitted_to(start) for delimiter in delimiters]
+        if " " in delimiters and (fixed := fixed_width_dialect(start)):
+            dialects.insert(0 if schema.dialect.get("fixed_width") else len(dialects), fixed)
         heads = {dialect: dialect.split(start).rows or [[""]] for dialect in dialects}
         names = set(map(folded, wanted))
         matches = {each: [len(names.intersection(map(folded, row))) for row in heads[each][:100]] for each in dialects}
         self._dialect = max(dialects, key=lambda dialect: max(matches[dialect]))
-        if (found := max(matches[self._dialect])) or schema.dialect.get("header_row") != 0:
-            header_row = matches[self._dialect].index(found) + 1
-        else:  # There is no header, as there was none in training.
-            header_row, self._dialect = 0, _dialect_without_header(path, heads)
-        self.header = fit_header(heads[self._dialect], header_row, header_row + 1)
+        marks = Marks(row_names=quotes_row_numbers(start) or None)
+        if not max(matches[self._dialect]) and schema.dialect.get("header_row") == 0:  # As it was in training.
+            marks, self._dialect = Marks(header_row=0), _dialect_without_header(path, heads)
+        kinds = {column["name"]: column.get("kind", "") for column in schema.columns}
+        self.header = find_layout(heads[self._dialect], marks, kinds).header
         self.delimiter, self.names = self._dialect.delimiter or ",", column_names(self.header.cells)
         self._is_named_by_place = False
         if not self.header.row or not match_columns(wanted, self.names):
@@ -102,7 +107,7 @@ class CsvReader:
             for position, fault in split.faults.items():
                 notices.add("quote-unclosed", _DOUBTFUL if fault == "doubtful" else _STRAY, [number + position + 1])
             for row in split.rows:
-                if (number := number + 1) <= self.header.row:
+                if (number := number + 1) < self.header.first_data_row:
                     continue
                 cells = (row + [""] * width)[:width] if len(row) != width else row
                 like_header = cells[0].strip(PADDING).lower() in names

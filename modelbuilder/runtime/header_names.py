@@ -1,12 +1,11 @@
 """A table's header: the names that its cells give, and which of them are a model's columns."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
-from .parsing.cells import PADDING, folded, is_value, tidy_text
+from .parsing.cells import PADDING, folded, tidy_text
 
 
 @dataclass
@@ -14,7 +13,7 @@ class Header:
     """A table's column names as its file has them, and where its data begins."""
 
     cells: list[str]  # As wide as the table.
-    row: int = 1  # Counted from 1; 0 if there is none.
+    row: int = 1  # The first of its rows, counted from 1; 0 if there is none.
     first_data_row: int = 2
     shifted: bool = False  # The first column had no cell in the header.
     lacking: int = 0  # How many of the last columns had none.
@@ -61,27 +60,6 @@ def _matched_keys(keys: tuple[Any, ...], wanted: tuple[str, ...]) -> list[str]:
     for name, place in match_columns(wanted, names).items():
         names[place] = name
     return names
-
-
-def fit_header(head: list[list[str]], row: int, first_data_row: int) -> Header:
-    """Return the header that is in this `row` of a table's first rows, made as wide as the data below it."""
-    cells = head[row - 1] if row else []
-    body = [each for each in head[first_data_row - 1 :] if "".join(each).strip()]
-    usual, rows = Counter(map(len, body)).most_common(1)[0] if body else (0, 0)
-    if not cells:
-        return Header([""] * usual, row, first_data_row)
-    if usual == len(cells) + 1 and _has_row_names(body, usual):
-        return Header(["", *cells], row, first_data_row, shifted=True)
-    # Extra cells in some rows are a fault of those rows. In nearly all rows, they are columns without names.
-    lacking = max(usual - len(cells), 0) if rows >= 0.9 * len(body) else 0
-    return Header(cells + [""] * lacking, row, first_data_row, lacking=lacking)
-
-
-def _has_row_names(body: list[list[str]], width: int) -> bool:
-    """Return whether each row starts with a name that has no header, as R writes."""
-    firsts = [row[0] for row in body]
-    counted = firsts[:3] == ["1", "2", "3"][: len(firsts)] or not any(map(is_value, firsts))
-    return counted and len(set(firsts)) == len(body) > 1 and all(len(row) == width and row[-1] for row in body[:3])
 
 
 def repeated_header(row: list[str], header: list[str]) -> list[int] | None:

@@ -24,6 +24,21 @@ def cells_beyond(row: list[str], width: int) -> list[str]:
     return row[width:end]
 
 
+def _cut_up(line: str, cuts: tuple[int, ...]) -> list[str]:
+    """Cut a line of fixed width. A word that lies across a cut goes whole to the side that has more of it."""
+    across = {cut for cut in cuts if cut < len(line) and line[cut - 1] != " " != line[cut]}
+    if len(across) > 1 and "  " not in line.strip():  # It is a title or a footnote.
+        return [line.strip()]
+    cells, start = [], 0
+    for cut in cuts:
+        if cut in across:
+            before, after = line.rfind(" ", 0, cut) + 1, f"{line} ".find(" ", cut)
+            cut = before if cut - before <= after - cut and before > start else after
+        cells.append(line[start:cut].strip())
+        start = max(start, cut)
+    return [*cells, line[start:].strip()]
+
+
 @dataclass
 class SplitRows:
     """The rows that were found in a text."""
@@ -37,16 +52,17 @@ class SplitRows:
 class Dialect:
     """How a file parts and quotes its cells."""
 
-    delimiter: str  # "": there is one column. " ": any run of spaces.
+    delimiter: str  # "": there is one column. " ": any run of spaces and tabs.
     quote: str = '"'
     backslash: bool = False  # A quote inside a cell is written \" and not "".
     trusted: bool = False  # Quotes in pairs always make one cell, even of lines that look like rows.
     usual_lines: int = 0  # A quoted cell of up to this many lines is trusted too, since the file has many such.
+    cuts: tuple[int, ...] = ()  # In a file of fixed width, where each column but the first starts.
 
     @staticmethod
     def of(start: str, delimiter: str, quote: str | None = None) -> "Dialect":
         """Return the dialect with this delimiter, and the quotes and escapes that the start of a file shows."""
-        edge = rf"{re.escape(delimiter)}|[\r\n]" if delimiter else r"[\r\n]"
+        edge = {"": r"[\r\n]", " ": r"\s"}.get(delimiter, rf"{re.escape(delimiter)}|[\r\n]")
         if quote is None and "'" in start:
             singles, doubles = (len(re.findall(rf"(?:^|{edge}) ?{q}[^{q}\r\n]*{q}(?={edge}|$)", start)) for q in "'\"")
             quote = "'" if singles > max(doubles, 1, 0.35 * start.count("'")) else None
@@ -91,6 +107,8 @@ class Dialect:
         return likeness_to_rows(row, place, self.delimiter, width, above)
 
     def _plain_row(self, line: str) -> list[str]:
+        if self.cuts:
+            return _cut_up(line, self.cuts)
         if self.delimiter == " ":
             return line.split() or [""]
         return line.split(self.delimiter) if self.delimiter else [line]
@@ -146,14 +164,16 @@ class Dialect:
     @cached_property
     def _cell(self) -> re.Pattern[str]:
         q = self.quote
-        mark = {" ": r" ++(?![\r\n]|\Z)", "": "(?!)"}.get(self.delimiter, re.escape(self.delimiter))
-        pad = "" if self.delimiter == " " else " *"
-        plain = rf"[^{mark}\r\n]*+" if len(self.delimiter) == 1 and pad else rf"(?:(?!{mark})[^\r\n])*+"
+        mark = {" ": r"[ \t]++(?![\r\n]|\Z)", "": "(?!)"}.get(self.delimiter, re.escape(self.delimiter))
+        spaced = self.delimiter == " "
+        pad, margin = ("", r"[ \t]*+") if spaced else (" *", " *")
+        plain = rf"[^{mark}\r\n]*+" if len(self.delimiter) == 1 else rf"(?:(?!{mark})[^\r\n])*+"
+        plain, indent = (r"[^ \t\r\n]*+", margin) if spaced else (plain, "")
         unquoted = rf"[^{q}\r\n]*+"
         # Quotes inside a quoted cell that nobody doubled, in pairs, as in "a "big" one".
         not_after_mark = f"(?<!{re.escape(self.delimiter or chr(10))})"
         sloppy = rf"{unquoted}(?:{q}(?!{mark}){unquoted}{not_after_mark}{q}{unquoted}){{1,20}}?"
         return re.compile(
-            rf"(?: *{q}(?P<quoted>{self._quoted_text}){q}{pad}|{q}(?P<sloppy>{sloppy}){q}|(?P<plain>{plain}))"
-            rf"(?:(?P<more>{mark})| *(?:\r\n|\r|\n|\Z))"
+            rf"{indent}(?: *{q}(?P<quoted>{self._quoted_text}){q}{pad}|{q}(?P<sloppy>{sloppy}){q}|(?P<plain>{plain}))"
+            rf"(?:(?P<more>{mark})|{margin}(?:\r\n|\r|\n|\Z))"
         )

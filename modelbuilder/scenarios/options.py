@@ -61,9 +61,13 @@ DIALECT = _kept_in(
     Option("decimal", "MARK", '"." or ","', choices=(".", ",")),
     Option("date_order", "", "the order of day, month and year", choices=("dmy", "mdy", "ymd")),
     Option("header_row", "N", "the row of column names; 0 if there is none", int),
+    Option("header_rows", "N", "how many rows the header has, with any wording, types or units", int),
 )
 READING = DIALECT + _kept_in(
     "source",
+    Option("last_row", "N", "the last row of the table", int),
+    Option("table_columns", "A:D", "the table's first and last column, as a spreadsheet letters them"),
+    Option("row_names", "", "under a header that is one name short, the first column is the one without", bool),
     Option("keep_totals", "", "rows that look like totals or footnotes are data", bool),
     Option("sheet", "NAME", "the sheet of a workbook, or the table in a zip or HTML file"),
     Option("table", "NAME", "the table of a database"),

@@ -166,3 +166,9 @@ def test_a_brand_called_total_is_data(save):
 @pytest.mark.parametrize("last", [["(urgent) the tap leaks", ""], ["total", ""], ["notes are missing", ""]])
 def test_a_last_text_without_a_label_is_no_footnote(save, last):
     assert read(save([*messages(), last])).rows == 61
+
+
+@pytest.mark.parametrize("header", [[["x", "kind"]], [["depth", "kind"], ["(m)", ""]]])
+def test_a_letter_that_can_mean_no_value_can_also_be_a_name_or_a_unit(save, header):
+    dataset = read(save(header + [[at * 1.5, "ab"[at % 2]] for at in range(20)]))
+    assert (dataset.rows, dataset.columns[0].name) == (20, header[0][0])

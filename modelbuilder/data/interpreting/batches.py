@@ -16,12 +16,14 @@ from modelbuilder.data.interpreting.dataset import column_not_found
 from modelbuilder.data.interpreting.findings import Finding, convention_findings, mend_findings
 from modelbuilder.data.interpreting.new_table import open_new_table
 from modelbuilder.data.reading.cells import Cells
+from modelbuilder.data.reading.findings import KEEP_AS_DATA
 from modelbuilder.data.reading.sources.grid import Chunk, rechunked
 from modelbuilder.data.reading.stored import StoredCells
 from modelbuilder.data.shapes import OPPOSITE, TextsByShape
 from modelbuilder.diagnostics import Diagnostic, Error, Fix
 from modelbuilder.diagnostics.catalogue.reading import NO_ROWS
 from modelbuilder.diagnostics.catalogue.scoring import DATE_IN_DOUBT, NUMBER_IN_DOUBT, ROWS_SLIPPED
+from modelbuilder.diagnostics.catalogue.table_layout import NOT_SCORED
 from modelbuilder.diagnostics.catalogue.values import NEW_SENTINEL, VALUE_UNREADABLE
 from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.project.source import Source
@@ -116,12 +118,16 @@ class BatchReader:
         by_place = {self._place[rule.name]: rule for rule in self.rules[: len(rules)]}
         self._slips = SlipFinder(by_place, table.header, self._place.values())
         self._slipped: list[int] = []
+        self._outside: list[int] = []  # Footnotes and the like, which keep their place and get no prediction.
         self._findings: dict[tuple[str, str], _RunningFinding] = {}  # By column and title.
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
         """Return the findings, which are complete once every batch has been read."""
+        self._table.overlook(set(self._outside))
         found = self._on_opening + self._table.diagnostics(self._empty, self._slipped)
+        if self._outside:
+            found.append(NOT_SCORED(count=len(self._outside), rows=self._outside, fixes=[KEEP_AS_DATA]))
         if self._slipped:
             found.append(ROWS_SLIPPED(count=len(self._slipped), rows=self._slipped))
         for (name, _), each in self._findings.items():
@@ -136,14 +142,16 @@ class BatchReader:
         return StoredCells.of(self._table)
 
     def __iter__(self) -> Iterator[Batch]:
-        self._findings, self._slipped = {}, []
+        self._findings, self._slipped, self._outside = {}, [], []
         for chunk in rechunked(self._table.chunks(keep_blank_rows=True), self._size):
-            numbers, values, scored = chunk.row_numbers, {}, np.ones(len(chunk), bool)
+            numbers, values, outside = chunk.row_numbers, {}, self._table.end.excludes(chunk.row_numbers)
+            scored, inside = ~outside, chunk.blanked(outside)
+            self._outside += numbers[outside].tolist()
             for each in self._adapted:
-                values[each.rule.name], doubted = self._read(each, chunk)
+                values[each.rule.name], doubted = self._read(each, inside)
                 scored &= ~doubted
             overlong = chunk.overlong()
-            slipped = overlong | self._slips.find(chunk.cell_counts(), values, chunk.cells_at)
+            slipped = ~outside & (overlong | self._slips.find(chunk.cell_counts(), values, inside.cells_at))
             self._slipped += numbers[slipped].tolist()
             extra_cells: list[Sequence[str]] = [()] * len(chunk)
             for row in np.flatnonzero(overlong).tolist():

@@ -69,12 +69,13 @@ def first_rows(source: Source) -> dict[str, Any]:
     table = TableReader(source, quick=True)
     chunk = next(table.chunks(), None)
     count = max(min(_PREVIEW_ROWS, _PREVIEW_CELLS // len(table.names)), 1)
+    facts = {"format": table.format, "has_layout": table.grid.names is None}
     if chunk is None:
-        return _page(table.names, [], np.zeros(0)) | {"format": table.format}
+        return _page(table.names, [], np.zeros(0)) | facts
     columns = [arrow.as_shown(each.slice(0, count)) for each in chunk.columns]
     kept = [place for place, cells in enumerate(columns) if place not in table.header.unnamed or "".join(cells).strip()]
     names, columns = [table.names[place] for place in kept], [columns[place] for place in kept]
-    return _page(names, columns, chunk.row_numbers[:count]) | {"format": table.format}
+    return _page(names, columns, chunk.row_numbers[:count]) | facts
 
 
 def _page(names: list[str], columns: list[list[str]], row_numbers: np.ndarray) -> dict[str, Any]:

@@ -13,13 +13,14 @@ import pyarrow as pa
 
 from modelbuilder.data import limits
 from modelbuilder.data.reading.cells import Cells
+from modelbuilder.data.reading.findings import below_the_data
 from modelbuilder.data.reading.sources import is_hashed_by_rows, source_hash
 from modelbuilder.data.reading.sources.grid import Chunk, RowsHash
 from modelbuilder.data.reading.stored import StoredCells
 from modelbuilder.data.reading.table import TableReader
 from modelbuilder.data.reading.totals import find_totals
-from modelbuilder.diagnostics import Diagnostic, Error, Fix
-from modelbuilder.diagnostics.catalogue.reading import NO_ROWS, TOTALS_SKIPPED
+from modelbuilder.diagnostics import Diagnostic, Error
+from modelbuilder.diagnostics.catalogue.reading import NO_ROWS
 from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.project.source import Source
 
@@ -76,16 +77,21 @@ def read_contents(source: Source, progress: Progress) -> Contents:
             digest = hashing.result()
     cells = dict(zip(table.names, columns, strict=True))
     percents = {name for place, name in enumerate(table.names) if place in table.format.get("percent_columns", ())}
-    ragged = table.long_rows, table.short_rows
     stored = StoredCells.of_first_rows(table)
-    contents = Contents(cells, row_numbers, table.format, digest, [], *ragged, table.skipped(), percents, stored)
+    contents = Contents(cells, row_numbers, table.format, digest, [], [], [], table.skipped(), percents, stored)
+    outside = _take_out(contents, np.flatnonzero(table.end.excludes(row_numbers)))
+    if len(contents.row_numbers) == 0:
+        raise NoRows(table)
     _drop_empty_columns(contents, table)
-    if table.grid.names is None and not source.keep_totals and (totals := _skip_totals(contents)):
-        # A footnote is not a ragged row.
-        contents.short_rows = table.short_rows = sorted(set(table.short_rows) - set(totals))
-        _drop_empty_columns(contents, table)  # It may have been all that a column held.
+    totals = []
+    if table.grid.names is None and not source.keep_totals:
+        positions = find_totals(list(contents.cells.values()))
+        totals = _take_out(contents, positions[contents.row_numbers[positions] != source.last_row])
+        _drop_empty_columns(contents, table)  # They may have been all that a column held.
+    table.overlook({*outside, *totals})
+    contents.overlong_rows, contents.short_rows = table.long_rows, table.short_rows
     dropped = {place for place in table.header.unnamed if table.names[place] not in contents.cells}
-    contents.diagnostics[:0] = table.diagnostics(dropped)
+    contents.diagnostics = [*table.diagnostics(dropped), *below_the_data(table.end, outside, totals)]
     return contents
 
 
@@ -122,17 +128,14 @@ def _drop_empty_columns(contents: Contents, table: TableReader) -> None:
     contents.skipped = {number: list(compress(row, kept)) for number, row in contents.skipped.items()}
 
 
-def _skip_totals(contents: Contents) -> list[int]:
-    """Take totals and footnotes out of `contents`, and return their row numbers."""
-    totals = find_totals(list(contents.cells.values()), contents.row_numbers)
-    numbers: list[int] = contents.row_numbers[totals].tolist()
+def _take_out(contents: Contents, positions: np.ndarray) -> list[int]:
+    """Take some rows out of `contents`, and return their numbers."""
+    numbers: list[int] = contents.row_numbers[positions].tolist()
     if numbers:
-        for row, number in zip(totals[:MAX_ROWS_LISTED], numbers, strict=False):
+        for row, number in zip(positions[:MAX_ROWS_LISTED], numbers, strict=False):
             contents.skipped[number] = [cells.text(row) for cells in contents.cells.values()]
-        rest = np.delete(np.arange(len(contents.row_numbers)), totals)
+        rest = np.delete(np.arange(len(contents.row_numbers)), positions)
         for name, cells in contents.cells.items():
             contents.cells[name] = cells.only(rest)
         contents.row_numbers = contents.row_numbers[rest]
-        fix = Fix(label="Keep them as data", patch={"source": {"keep_totals": True}})
-        contents.diagnostics.append(TOTALS_SKIPPED(count=len(numbers), rows=numbers, fixes=[fix]))
     return numbers

@@ -1,4 +1,4 @@
-"""Finds the rows that a report adds to its data: totals, subtotals and footnotes."""
+"""Finds the rows that a report adds to its data: totals and subtotals."""
 
 import re
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from modelbuilder.data import arrow
 from modelbuilder.data.reading.cells import Cells
+from modelbuilder.data.reading.footers import SUMMARY
 from modelbuilder.data.shapes import TextsByShape
 from modelbuilder.runtime.parsing.cells import PADDING, is_value, means_missing
 
@@ -15,20 +16,18 @@ _WORDS = (
 )
 _ONLY_THE_WORD = re.compile(rf"(?i)\W*(?:(?:grand|sub|overall)\W?)?(?:{_WORDS}|average|mean)(?: g[eé]n[eé]ral)?\W*")
 _WITH_THE_WORD = rf"(?i)^\W*(?:grand |sub\W?)?(?:{_WORDS})(?:[\s:].{{0,30}})?$|^.{{1,30}}\s(?:sub)?(?:{_WORDS}):?\s*$"
-_SURE_REMARK = re.compile(r"(?i)```|©|(?:sources?|notes?|quelle) ?:|\(\d+ rows?\b|\+-{3}")
-_REMARK = re.compile(r"(?i)[*#(]|(?:generated|exported|printed|end of)\b")  # Or a text that lacks its label.
 _TAIL_ROWS = 12
 _LABEL_COLUMNS = 3
 _SUMMED_COLUMNS = 8
 
 
-def find_totals(columns: list[Cells], row_numbers: np.ndarray) -> np.ndarray:
-    """Return the positions of the totals, subtotals and footnotes."""
-    count = len(row_numbers)
+def find_totals(columns: list[Cells]) -> np.ndarray:
+    """Return the positions of the totals and subtotals."""
+    count = len(columns[0].codes) if columns else 0
     if count < 3 or len(columns) < 2:
         return np.zeros(0, np.int64)
     end = count
-    while end > max(count - _TAIL_ROWS, 2) and _is_closing_row(columns, row_numbers, end - 1):
+    while end > max(count - _TAIL_ROWS, 2) and _is_named_total(columns, end - 1):
         end -= 1
     named = np.zeros(count, bool)
     for cells in columns[:_LABEL_COLUMNS]:
@@ -37,25 +36,23 @@ def find_totals(columns: list[Cells], row_numbers: np.ndarray) -> np.ndarray:
     # A last row with gaps where no other row has any may be a total without the word.
     gaps = [cells for cells in columns if not cells.text(end - 1).strip(PADDING)]
     named[end - 1] |= any(cells.counts[cells.codes[end - 1]] <= 1 + count - end for cells in gaps)
-    return np.union1d(_holding_sums(columns, np.flatnonzero(named[:end])), np.arange(end, count)).astype(np.int64)
+    opening = [0] if any(_opens_an_account(cells) for cells in columns[:_LABEL_COLUMNS]) else []
+    return np.union1d(_holding_sums(columns, np.flatnonzero(named[:end])), [*opening, *range(end, count)]).astype(
+        np.int64
+    )
 
 
-def _is_closing_row(columns: list[Cells], row_numbers: np.ndarray, row: int) -> bool:
-    """Return whether a row near the end is a total by its name, or a remark."""
+def _opens_an_account(cells: Cells) -> bool:
+    return bool(SUMMARY.fullmatch(cells.text(0).strip(PADDING))) and cells.counts[cells.codes[0]] == 1
+
+
+def _is_named_total(columns: list[Cells], row: int) -> bool:
+    """Return whether a row near the end is a total by its name."""
     filled = [(cells, text) for cells in columns if (text := cells.text(row).strip(PADDING))]
     words = [(cells, text) for cells, text in filled if not is_value(text) and not means_missing(text)]
     if len(words) != 1 or words[0][0].counts[words[0][0].codes[row]] > 1:
         return False
-    if len(filled) > 1:
-        return _ONLY_THE_WORD.fullmatch(words[0][1]) is not None
-    cells, text = words[0]
-    recent = row_numbers[max(row - _TAIL_ROWS, 0) : row + 1]
-    gaps = np.flatnonzero(np.diff(recent) > 1)
-    since_gap = range(row + 1 - (len(recent) - 1 - gaps[-1]), row) if len(gaps) else None
-    set_apart = since_gap is not None and all(sum(bool(c.text(r).strip()) for c in columns) == 1 for r in since_gap)
-    remark = _SURE_REMARK.match(text) or (len(columns) > 2 and _REMARK.match(text))
-    out_of_place = is_value(cells.text(0)) and len(columns) > 2
-    return cells is columns[0] and bool(set_apart or remark or out_of_place)
+    return len(filled) > 1 and _ONLY_THE_WORD.fullmatch(words[0][1]) is not None
 
 
 def _holding_sums(columns: list[Cells], candidates: np.ndarray) -> np.ndarray:

@@ -147,7 +147,7 @@ SHEET_CHOSEN = note(
     "One of several sheets was read",
     "The sheet {sheet:quoted} was read. The workbook also has {others:quoted}.",
     "Choose another sheet (--sheet) if your data is there.",
-    "Unless you choose a sheet, the first that holds a sizeable table is read.",
+    "Unless you choose a sheet, the one with the model's columns is read, or else the first with a sizeable table.",
     {"sheet": "Sales", "others": ["Notes"]},
 )
 PART_CHOSEN = SHEET_CHOSEN.variant(

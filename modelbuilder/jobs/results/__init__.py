@@ -43,6 +43,12 @@ class RowsResult(JobResult):
     cells: list[list[str]]
     row_numbers: list[int]
     format: dict[str, Any] = {}  # Only a preview has it.
+    has_layout: bool = False  # The table had to be found among the source's rows.
+
+
+class LayoutResult(RowsResult):
+    parts: list[str]  # How each row is read: "header", "data" or "other".
+    table_columns: str = ""  # Such as "A:D", if other columns are not read.
 
 
 class PartsResult(JobResult):

@@ -17,6 +17,7 @@ from modelbuilder.data.reading.sources.grid import HEAD_ROWS, Chunk, Grid, chunk
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.diagnostics.catalogue import reading
 from modelbuilder.project.source import Source
+from modelbuilder.runtime.layout.row_names import quotes_row_numbers
 from modelbuilder.runtime.splitting import Dialect, QuoteFault
 
 _Lines = tuple[bytes, float, bool]  # Whole lines, the share of the file read so far, and whether they are the last.
@@ -28,7 +29,7 @@ _LEAST_BYTES_PER_COLUMN = 200
 
 
 def open_delimited(path: Path, source: Source, encoding: TextEncoding, expected: Collection[str], quick: bool) -> Grid:
-    text = _first_lines(path, encoding, _HEAD_LINES + (source.header_row or 0))
+    text = _first_lines(path, encoding, _HEAD_LINES + (source.header_row or 0) + (source.header_rows or 0))
     if not text.strip():
         raise reading.FILE_EMPTY.error(name=path.name)
     dialect = detect_dialect(text, source.delimiter, source.quote, expected)
@@ -42,6 +43,8 @@ def open_delimited(path: Path, source: Source, encoding: TextEncoding, expected:
         "backslash": dialect.backslash,
         "line_end": line_end[0] if line_end else "\n",
     }
+    if dialect.cuts:
+        format["fixed_width"] = True
     diagnostics = list(encoding.diagnostics)
 
     def chunks(width: int) -> Iterator[Chunk]:
@@ -49,10 +52,12 @@ def open_delimited(path: Path, source: Source, encoding: TextEncoding, expected:
         blocks = _line_blocks(path, encoding, size, 0 if quick else width * _LEAST_BYTES_PER_COLUMN)
         faults: dict[int, QuoteFault] = {}
         yield from _parse(blocks, dialect, width, faults)
-        diagnostics[len(encoding.diagnostics) :] = _quote_findings(faults, dialect.quote)
+        diagnostics.extend([each for each in _quote_findings(faults, dialect.quote) if each not in diagnostics])
 
     head = dialect.split(text, most_rows=HEAD_ROWS + (source.header_row or 0)).rows
-    return Grid(path.name, format, chunks, head=head, diagnostics=diagnostics)
+    return Grid(
+        path.name, format, chunks, head=head, diagnostics=diagnostics, row_names=quotes_row_numbers(text) or None
+    )
 
 
 def _first_lines(path: Path, encoding: TextEncoding, fewest: int) -> str:

@@ -4,8 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from functools import partial
+from itertools import groupby
 
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
+from modelbuilder.runtime.layout.fixed_width import fixed_width_dialect
 from modelbuilder.runtime.parsing.cells import folded, is_value
 from modelbuilder.runtime.parsing.numerals import is_plain
 from modelbuilder.runtime.splitting import Dialect, SplitRows
@@ -16,6 +18,8 @@ _NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"
 _DECLARED = re.compile(r'"?sep=(.)"?[\r\n]', re.IGNORECASE)
 # Signs that a cell is several cells stuck together, and how much each tells.
 _LEFT_OVER = ((re.compile(r'[;\t]|^\s*"|"\s*$'), 1.0), (re.compile(r"\|"), 0.5), (re.compile(",(?! )"), 0.3))
+_COMMENTS = re.compile(r"(?:(?:#|%|//)[^\r\n]*\r?\n(?=#|%|//))+")
+_SPACED_NUMBERS = re.compile(r"(?:^|\s)[-+]?[\d.]+ +[-+]?[\d.]+(?:\s|$)|\S  +[-+$]?[\d.]+(?:\s|$)")
 _SAMPLE_ROWS = 150
 _CELLS_JUDGED = 600
 
@@ -32,6 +36,8 @@ class WrappedDialect(Dialect):
 def detect_dialect(text: str, delimiter: str | None, quote: str | None, expected: Collection[str] = ()) -> Dialect:
     """Detect what was not chosen. `text` ends at a line end, and the header is likely to hold the `expected` names."""
     parted_by = partial(Dialect.of, text, quote=quote)
+    if delimiter is not None and delimiter.lower() == "fixed":
+        return fixed_width_dialect(text) or parted_by(" ")
     if delimiter is not None:
         return parted_by(_chosen_delimiter(delimiter))
     if declared := _DECLARED.match(text):
@@ -39,13 +45,19 @@ def detect_dialect(text: str, delimiter: str | None, quote: str | None, expected
     first_line = folded(re.split("[\r\n]", text.lstrip(), maxsplit=1)[0]).strip('"')
     if len(expected) == 1 and first_line in map(folded, expected):
         return parted_by("")
+    text = _without_comments(text)
+    parted_by = partial(Dialect.of, text, quote=quote)
     tables = {dialect: _rows(text, dialect) for dialect in (parted_by(mark) for mark in _USUAL if mark in text)}
     scores = {dialect: _regularity(rows) * _USUAL[dialect.delimiter] for dialect, rows in tables.items()}
     best = max(scores, key=scores.__getitem__, default=None)
     if best and best.delimiter == "|" and "|" not in text.replace("||", ""):
         return parted_by("||")
+    if best and scores[best] <= 0.6 and _holds_a_table(tables[best]):
+        return best
     if best and (scores[best] <= 0 or _is_one_column(tables[best], best.delimiter)):
         best = None
+    if (best is None or _parts_little(tables[best], best.delimiter)) and (spaced := _spaced(text, parted_by(" "))):
+        return spaced
     if best and scores[best] > 0.5:
         return best
     for dialect in (parted_by(mark) for mark in _UNUSUAL if mark in text):
@@ -55,10 +67,62 @@ def detect_dialect(text: str, delimiter: str | None, quote: str | None, expected
     return best or next((each for each in wrapped if _usual_width(_rows(text, each))[1] > 0.95), parted_by(""))
 
 
+def _without_comments(text: str) -> str:
+    """Return the text from the last of its opening comment lines, which can be many and may end with the header."""
+    comments = _COMMENTS.match(text)
+    return text[comments.end() :] if comments and text[comments.end() :].count("\n") > 1 else text
+
+
+def _holds_a_table(rows: list[list[str]]) -> bool:
+    """Return whether names stand above rows of as many cells with numbers, however many notes surround them."""
+    runs = (list(run) for width, run in groupby(rows, len) if width > 2)
+    return any(
+        len(run) > 1
+        and not any(map(is_value, run[0]))
+        and all(any(map(is_value, row)) for row in run[1:])
+        and not any(map(_untidiness, run[0]))
+        and not _is_prose(run[0])
+        for run in runs
+    )
+
+
+def _parts_little(rows: list[list[str]], delimiter: str) -> bool:
+    """Return whether a delimiter may only occur by chance, in a table whose columns are apart by white space."""
+    if _usual_width(rows)[1] < 0.95 and (delimiter == "\t" or len(rows[0]) == 1):
+        return True
+    later = [[cell for cell in row if not is_value(cell)] for row in rows[len(rows) // 2 :]]
+    spaced = sum(any(map(_SPACED_NUMBERS.search, row)) and (delimiter == "\t" or "  " in "".join(row)) for row in later)
+    return spaced > 0.8 * len(later) and not (
+        len(rows[0]) == _usual_width(rows)[0] > 2 and "  " not in "".join(rows[0])
+    )
+
+
+def _spaced(text: str, by_spaces: Dialect) -> Dialect | None:
+    """Return the dialect of a table whose columns are lined up, or apart by any white space, if this is one."""
+    rows = _rows(text, by_spaces)
+    width, share = _usual_width(rows)
+    fixed = fixed_width_dialect(text) if by_spaces.quote not in "".join(text.splitlines()[-1:]) else None
+    if fixed and _is_lined_up(cut := _rows(text, fixed)):
+        alike = all(row == " ".join(row).split() for row in cut if sum(map(bool, row)) > 1)
+        if not (alike and _is_unmistakable(rows, " ")):
+            return fixed
+    tabbed = [row for row in _rows(text, Dialect("\t", by_spaces.quote)) if len(row) > 1]
+    header_fits = len(rows[0]) in (width, width - 1) or len(tabbed[0] if tabbed else ()) != _usual_width(tabbed)[0]
+    return by_spaces if header_fits and share > 0.95 and _is_unmistakable(rows, " ") else None
+
+
+def _is_lined_up(rows: list[list[str]]) -> bool:
+    """Return whether most rows have cells in several columns, and those cells are not prose cut at random."""
+    several = [row for row in rows if sum(map(bool, row)) > 1]
+    return len(several) > max(2, 0.5 * len(rows)) or (len(several) > 1 and len(several) == len(rows))
+
+
 def _chosen_delimiter(delimiter: str) -> str:
     delimiter = _NAMED.get(delimiter.lower(), delimiter)
     if len(delimiter) > 4 or re.search(r'["\r\n\x00\ud800-\udfff]', delimiter):
-        advice = "Give the character between cells, such as , or ; or |, or one of the words tab, space and none."
+        advice = (
+            "Give the character between cells, such as , or ; or |, or one of the words tab, space, fixed and none."
+        )
         raise SETTING_INVALID.error(value=delimiter, setting="a delimiter", advice=advice)
     return delimiter
 

@@ -41,6 +41,10 @@ class Chunk:
     def taken(self, positions: np.ndarray) -> "Chunk":
         return self._part([arrow.take(column, positions) for column in self.columns], positions)
 
+    def blanked(self, rows: np.ndarray) -> "Chunk":
+        """Return the chunk with nothing in the rows that are marked true."""
+        return self._part([arrow.changed(column, rows, lambda _: "") for column in self.columns], slice(None))
+
     def overlong(self) -> np.ndarray:
         """Return whether each row has extra cells."""
         return np.isin(self.row_numbers, list(self.extra_cells))
@@ -72,6 +76,7 @@ class Grid:
     names: list[str] | None = None
     head: list[list[str]] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)  # Reading the chunks may add to them.
+    row_names: bool | None = None  # The file's form shows that each row starts with its name.
     # A source whose cells have types gives them in one of two ways, for the files that are written from it.
     stored_rows: Callable[[], Generator[StoredRow, None, None]] | None = None
     stored_batches: Callable[[], Generator[pa.RecordBatch, None, None]] | None = None

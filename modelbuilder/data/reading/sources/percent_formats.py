@@ -32,6 +32,10 @@ def column_number(letters: bytes) -> int:
     return sum((each - 64) * 26**place for place, each in enumerate(reversed(letters)))
 
 
+def column_letters(number: int) -> str:
+    return column_letters((number - 1) // 26) + chr(65 + (number - 1) % 26) if number > 0 else ""
+
+
 def _percent_styles(styles: ElementTree.Element) -> set[int]:
     own = {each.get("numFmtId"): each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/*")}
     percents = {number for number, code in own.items() if "%" in _LITERAL.sub("", code)} | _BUILT_IN_PERCENTS

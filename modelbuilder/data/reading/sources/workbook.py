@@ -1,11 +1,11 @@
 """Reads the sheets of xlsx, xls, xlsb and ods workbooks."""
 
 import io
-import re
 import zipfile
-from collections.abc import Collection, Generator, Iterator
+from collections.abc import Callable, Collection, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache, partial
 from itertools import chain, count, islice
 from pathlib import Path
 
@@ -16,14 +16,13 @@ from modelbuilder.data import limits
 from modelbuilder.data.reading.sources import files
 from modelbuilder.data.reading.sources.cell_formats import with_formats
 from modelbuilder.data.reading.sources.grid import HEAD_ROWS, Chunk, Grid, StoredRow, chunks_of
-from modelbuilder.data.reading.sources.percent_formats import column_number, percent_columns
+from modelbuilder.data.reading.sources.percent_formats import percent_columns
+from modelbuilder.data.reading.sources.sheet_choice import Sheet, likeliest_sheet
+from modelbuilder.data.reading.sources.sheet_extent import check_ods_sheets, check_xlsx_sheet
 from modelbuilder.diagnostics import Error, Fix
 from modelbuilder.diagnostics.catalogue import reading
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.parsing.cells import cell_text, folded
-
-_FAR_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{3,}|[D-Z][A-Z])\d+"[^>]*[^/]>')
-_ROW_NUMBER = re.compile(rb'<(?:\w+:)?c [^>]*?\br="[A-Z]+(\d{4,})"[^>]*[^/]>')
 
 
 def list_parts(source: Source) -> list[str]:
@@ -37,9 +36,10 @@ def open_grid(source: Source, expected: Collection[str]) -> Grid:
         content = files.all_bytes(path)
         workbook = _open(path, content)
         names = _sheets(workbook)
-        name = _likeliest(workbook, names, expected) if chosen is None else _named(chosen, workbook.sheet_names)
-        sheet = workbook.get_sheet_by_name(name)
-        head = list(islice(_rows(sheet), HEAD_ROWS))
+        load = lru_cache(maxsize=1)(partial(_load, workbook, content))
+        name = _likeliest(load, names, expected) if chosen is None else _named(chosen, workbook.sheet_names)
+        sheet = load(name)
+        head = list(islice(_rows(sheet), HEAD_ROWS + (source.header_row or 0)))
         percents = [place - sheet.start[1] for place in percent_columns(content, name)] if sheet.start else []
 
     def chunks(width: int) -> Iterator[Chunk]:
@@ -52,6 +52,8 @@ def open_grid(source: Source, expected: Collection[str]) -> Grid:
         return with_formats(rows, content, name, sheet.start[1] if sheet.start else 0)
 
     grid = Grid(path.name, {"type": "workbook", "sheet": name}, chunks, head=head, stored_rows=stored_rows)
+    if sheet.start and sheet.start[1]:
+        grid.format["first_column"] = sheet.start[1] + 1
     if percents:
         grid.format["percent_columns"] = percents
     if chosen is None and (others := [each for each in names if each != name]):
@@ -94,20 +96,16 @@ def _check_archive(path: Path, content: bytes) -> None:
         unpacked = sum(entry.file_size for entry in archive.infolist())
         limits.DOCUMENT_BYTES.check(unpacked)
         limits.check_unpacking(unpacked, len(content))
-        for name in names:
-            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-                limits.SHEET_CELLS.check(_cell_count(archive, name))
+        if "content.xml" in names:
+            check_ods_sheets(archive)
 
 
-def _cell_count(archive: zipfile.ZipFile, name: str) -> int:
-    """Count the cells between a sheet's corners. The reader takes memory for all, or else ends the process."""
-    width, height = 0, 0
-    with archive.open(name) as sheet:
-        while block := sheet.read(files.BLOCK_BYTES):
-            for letters in set(_FAR_CELL.findall(block)):
-                width = max(width, column_number(letters))
-            height = max([height, *map(int, _ROW_NUMBER.findall(block[-65_536:]))])
-    return width * height
+def _load(workbook: CalamineWorkbook, content: bytes, name: str) -> CalamineSheet:
+    if content.startswith(b"PK"):
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if "xl/workbook.xml" in archive.namelist():
+                check_xlsx_sheet(archive, name)
+    return workbook.get_sheet_by_name(name)
 
 
 def _sheets(workbook: CalamineWorkbook) -> list[str]:
@@ -124,17 +122,11 @@ def _named(chosen: str, names: list[str]) -> str:
     raise reading.SHEET_NOT_FOUND.error(sheet=chosen, sheets=names)
 
 
-def _likeliest(workbook: CalamineWorkbook, names: list[str], expected: Collection[str]) -> str:
-    """Choose the first sheet with the expected columns, or else the first that is not tiny beside the largest."""
+def _likeliest(load: Callable[[str], CalamineSheet], names: list[str], expected: Collection[str]) -> str:
     if len(names) == 1:
         return names[0]
-    wanted, sizes = set(map(folded, expected)), {}
-    for name in names:
-        sheet = workbook.get_sheet_by_name(name)
-        if wanted and any(wanted <= set(map(folded, row)) for row in islice(_rows(sheet), HEAD_ROWS)):
-            return name
-        sizes[name] = sheet.height * sheet.width
-    return next(name for name in names if sizes[name] * 5 >= max(sizes.values()))
+    sheets = {name: Sheet(list(islice(_rows(load(name)), HEAD_ROWS)), load(name).height) for name in names}
+    return likeliest_sheet(sheets, expected)
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:

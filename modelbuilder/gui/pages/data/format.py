@@ -29,10 +29,12 @@ _ENCODINGS = {
     "mac-roman": "Mac Roman",
 }
 _TEXT_ONLY = ("delimiter", "quote")
+_DELIMITERS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space", ":": "Colon"}
+_DELIMITERS |= {"fixed": "Fixed width", "none": "None"}
 _HEADER_ROWS = {0: "No header"} | {number: f"Row {number}" for number in range(1, 51)}
 _FIELDS: dict[str, tuple[str, dict[Any, str]]] = {
     "encoding": ("Encoding", _ENCODINGS),
-    "delimiter": ("Delimiter", {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space", ":": "Colon"}),
+    "delimiter": ("Delimiter", _DELIMITERS),
     "quote": ("Quotes", {'"': "Double", "'": "Single", "": "None"}),
     "decimal": ("Decimal mark", {".": "Point (1.5)", ",": "Comma (1,5)"}),
     "date_order": ("Dates", {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}),
@@ -48,11 +50,15 @@ def format_in_brief(detected: dict[str, Any]) -> list[str]:
     facts = []
     if detected.get("encoding"):
         facts.append(_in_words("encoding", detected["encoding"]))
-    if detected.get("delimiter"):
+    if detected.get("fixed_width"):
+        facts.append("fixed width")
+    elif detected.get("delimiter"):
         facts.append(f"{_in_words('delimiter', detected['delimiter']).lower()}-separated")
     if detected.get("decimal") == ",":
         facts.append("decimal commas")
-    if detected.get("header_row") not in (None, 1):
+    if rows := detected.get("header_rows"):
+        facts.append(f"header on rows {detected['header_row']} to {detected['header_row'] + rows - 1}")
+    elif detected.get("header_row") not in (None, 1):
         facts.append(f"header on row {detected['header_row']}" if detected["header_row"] else "no header")
     return facts
 
@@ -61,6 +67,8 @@ def choices_in_brief(source: Source) -> str:
     """Say how the user has asked for this source to be read. It is empty if everything is detected."""
     chosen = source.model_dump(include=set(_FIELDS), exclude_none=True)
     facts = [f"{_FIELDS[field][0]}: {_in_words(field, value)}" for field, value in chosen.items()]
+    marks = {"Header rows": source.header_rows, "Last row": source.last_row, "Columns": source.table_columns}
+    facts += [f"{words}: {value}" for words, value in marks.items() if value]
     return "  ·  ".join([*facts, *(["Totals are rows too"] if source.keep_totals else [])])
 
 
@@ -73,8 +81,10 @@ class FormatBar(QWidget):
         self.setLayout(column(panel(field_grid(list(self.choices.values()), per_line=3))))
 
     def refresh(self, detected: dict[str, Any]) -> None:
+        is_text = detected.get("type", "text") == "text" or "one_column" in detected
+        detected = detected | ({"delimiter": "fixed"} if detected.get("fixed_width") else {})
         for field, menu in self.choices.items():
-            menu.setEnabled(field not in _TEXT_ONLY or detected.get("type", "text") == "text")
+            menu.setEnabled(field not in _TEXT_ONLY or is_text or menu.setting.get() is not None)
             known = detected.get(field) is not None and menu.setting.get() is None
             automatic = f"Auto: {_in_words(field, detected[field])}" if known else "Auto"
             menu.choices = [(None, automatic), *_FIELDS[field][1].items()]

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QFrame, QMenu, QTabWidget
 
 from modelbuilder.gui.pages.base import Page
 from modelbuilder.gui.pages.data.columns import ColumnEditor
 from modelbuilder.gui.pages.data.format import FormatBar, format_in_brief
+from modelbuilder.gui.pages.data.layout import NO_MARKS, LayoutEditor
 from modelbuilder.gui.scenario_needs import needs_table
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.source_commands import source_name
@@ -58,7 +60,9 @@ class DataPage(Page):
         self.tabs = QTabWidget()
         self.tabs.addTab(self.rows, "Rows")
         self.tabs.addTab(self.editor, "Columns")
-        self.tabs.currentChanged.connect(lambda place: session.remember("data tab", place))
+        self.layout_editor = LayoutEditor(session)
+        self.tabs.addTab(self.layout_editor, "Layout")
+        self.tabs.currentChanged.connect(self._choose_tab)
         self._header.sectionDoubleClicked.connect(self._edit_column)
         self._blank = NoDataNotice()
 
@@ -69,7 +73,7 @@ class DataPage(Page):
     def refresh(self) -> None:
         state, data = self.session.state, self.data
         source, preview, profile = state.settings.source, data.preview.result, data.profile.result
-        self.tabs.setCurrentIndex(1 if state.view.get("data tab") == 1 else 0)
+        self._show_tab()
         self._invitation.setVisible(source is None)
         self._change.setVisible(source is not None)
         self._summary.setVisible(source is not None)
@@ -100,6 +104,20 @@ class DataPage(Page):
         self.hint.setText(f"Reading every row… {f'{fraction:.0%}' if fraction else ''}" if data.profile.busy else done)
         self.set_primary("Next", enabled=data.may_be_usable)
 
+    def _choose_tab(self, place: int) -> None:
+        self.session.remember("data tab", place)
+        self._show_tab()
+
+    def _show_tab(self) -> None:
+        """Show the tab that the user left open. Only a source that is rows of cells has a layout."""
+        state, preview = self.session.state, self.data.preview.result
+        has_layout = bool(preview and preview.has_layout)
+        with QSignalBlocker(self.tabs):
+            self.tabs.setTabVisible(2, has_layout)
+            wanted = state.view.get("data tab")
+            self.tabs.setCurrentIndex(wanted if wanted in (1, 2 * has_layout) else 0)
+        self.layout_editor.refresh(self.tabs.currentWidget() is self.layout_editor, state.data_hash)
+
     def _detected(self) -> dict[str, Any]:
         results = self.data.profile.result, self.data.preview.result
         return next((result.format for result in results if result and result.format), {})
@@ -124,7 +142,7 @@ class DataPage(Page):
         source = self.session.state.settings.source
         assert source is not None
         field = "table" if source.database or source.table or self._detected().get("type") == "database" else "sheet"
-        self._sources.use(source.model_copy(update={field: name, "header_row": None}))
+        self._sources.use(source.model_copy(update={field: name, **NO_MARKS}))
 
     def _edit_column(self, section: int) -> None:
         self.editor.table.search.clear()
