@@ -13,7 +13,7 @@ TOWNS = "town,note\nPlzeň,a\nBrno,b\n"
 
 
 def by_export(path, names, training_format):
-    columns = [{"name": name} for name in names]
+    columns = [{"name": name, "kind": "text"} for name in names]
     schema = Schema(
         scenario="regression", label="y", classes=None, columns=columns, inputs=[], outputs=[], dialect=training_format
     )
