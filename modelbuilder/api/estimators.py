@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,8 @@ from modelbuilder.runtime.parsing.cells import ColumnRule, cell_text, folded
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _Search(BaseEstimator):
+    _learns: ClassVar[str]
+
     time: float | None = None
     max_trials: int | None = None
     trainers: Any = None
@@ -68,7 +70,9 @@ class _Search(BaseEstimator):
         try:
             self.project_ = train(table, seed=seed, **own, **{"embed": False, **self._with_label_options(options)})
         except Error as error:
-            raise ValueError(f"no model can be trained on {len(table):,} sample(s): {error}") from error
+            raise ValueError(
+                f"{type(self).__name__} cannot learn {self._learns} from {len(table):,} sample(s). {error}"
+            ) from error
         self.diagnostics_ = self.project_.diagnostics
 
     def _with_label_options(self, options: dict[str, Any]) -> dict[str, Any]:
@@ -124,6 +128,8 @@ class ModelBuilderRegressor(RegressorMixin, _Search):
         What the checks found in the data.
     """
 
+    _learns = "a number"
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Search for a model. Rows with the same one of `groups` stay on one side of each of the search's splits."""
         self._train(X, y, self._checked_labels(y, np.float64), sample_weight, groups)
@@ -146,6 +152,8 @@ class ModelBuilderClassifier(ClassifierMixin, _Search):
 
     It also has `classes_`, which is the order of the columns of `predict_proba`.
     """
+
+    _learns = "classes"
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Search for a model. Rows with the same one of `groups` stay on one side of each of the search's splits."""
