@@ -220,3 +220,16 @@ def test_ticks_prove_no_decimal_comma_and_survive_a_spreadsheet(save):
 )
 def test_decimals_places_and_ranks_are_no_ticks(column_of, cells):
     assert not column_of(cells * 3)[0].rule.list_mark
+
+
+def test_names_and_units_of_one_letter_are_no_flags(save):
+    rows = [[i * 1.5, "ab"[i % 2]] for i in ROWS]
+    for header in ([["x", "side"]], [["length", "side"], ["[m]", ""]], [["time", "side"], ["(s)", ""]]):
+        dataset = read(save(header + rows))
+        assert (dataset.columns[0].name, dataset.rows) == (header[0][0], 40)
+
+
+def test_periods_can_name_the_columns(save):
+    for names in (["FY2019", "FY2020"], ["2010M01", "2010M02"], ["2011-12", "2012-13"], ["2019-W01", "2019-W02"]):
+        dataset = read(save([["land", *names], *([f"land {i}", i * 1.5, i + 0.25] for i in ROWS)]))
+        assert [column.name for column in dataset.columns] == ["land", *names]

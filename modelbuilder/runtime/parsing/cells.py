@@ -29,7 +29,7 @@ _NEVER_A_CATEGORY = frozenset({"N/A", "n/a", "NULL", "null", "NaN", "nan", "NaT"
 _NO_NUMBER_OR_DATE = re.compile(
     r"[-–—−.?*_/]*|n[./]? ?[advc]\.?|k\. ?a\.?|s\. ?o\.?|nan|nat|nil|\(?(?:null|none|blank|empty)\)?|missing|unknown|"
     r"undefined|not (?:available|applicable)|no data|tb[cd]|<na>|\\n|0000-00-00(?: 00:00:00)?|"
-    r":(?: ?[a-z]{1,3})?|[…·‥]+|x{1,2}|[(\[](?:[a-z]|n/?a|[-–.]+)[)\]]|suppressed|withheld|confidential",
+    r":(?: ?[a-z]{1,3})?|[…·‥]+|(?-i:\[[xczu]\]|\((?:[DSX]|N/?A)\))|suppressed|withheld|confidential",
     re.IGNORECASE,
 )
 _is_bare_word = re.compile(r"[A-Za-z0-9][-\w]*(?: [-\w]+)*", re.ASCII).fullmatch  # Needs no tidying, as most don't.
