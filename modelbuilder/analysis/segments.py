@@ -1,6 +1,7 @@
 """Cuts a column into a few readable segments, and ranks columns by how much a quantity differs between theirs."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -43,8 +44,8 @@ def is_ordered(column: Column) -> bool:
     return column.kind in ("number", "date")
 
 
-def show_value(kind: str, value: float) -> str:
-    return show_date(value, with_time=value % DAY != 0) if kind == "date" else show_cell_number(value)
+def show_value(kind: str, value: float, span: float = 0.0) -> str:
+    return show_date(value, with_time=value % DAY != 0) if kind == "date" else show_cell_number(value, span)
 
 
 def shown_numbers(kind: str, numbers: np.ndarray, naming: NamingRule | None) -> np.ndarray:
@@ -92,8 +93,9 @@ def cut_numbers(numbers: np.ndarray, kind: str) -> tuple[np.ndarray, list[str], 
     if len(starts) > MAX_SEGMENTS:
         starts = np.unique(filled[np.arange(MAX_SEGMENTS) * len(filled) // MAX_SEGMENTS])
     lasts = filled[np.append(np.searchsorted(filled, starts[1:]), len(filled))[: len(starts)] - 1]
+    show = partial(show_value, kind, span=float(starts[-1] - starts[0]) if len(starts) else 0.0)
     names = [
-        show_value(kind, first) if first == last else f"{show_value(kind, first)} to {show_value(kind, last)}"
+        show(first) if first == last else f"{show(first)} to {show(last)}"
         for first, last in zip(starts.tolist(), lasts.tolist(), strict=True)
     ]
     codes = np.where(np.isfinite(numbers), np.searchsorted(starts, numbers, side="right") - 1, -1)

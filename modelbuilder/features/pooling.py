@@ -38,7 +38,8 @@ def _pool(column: Column, naming: NamingRule, kept: bool) -> tuple[np.ndarray, D
     name, counts, named = column.name, column.level_counts(), naming.levels(column)
     pooled, share = np.count_nonzero(~named), counts[~named].sum() / max(counts.sum(), 1)
     # A lone pooled value loses nothing, because the pool is then its own code.
-    if pooled < 2 or share < _SHARE_WORTH_SAYING:
+    # Nor does a rare combination of ticks, whose options are learnt one by one.
+    if pooled < 2 or share < _SHARE_WORTH_SAYING or column.rule.list_mark:
         return named, None
     personal = looks_personal(column)
     identifies = personal or naming.dataset.column(name).kind == "id"

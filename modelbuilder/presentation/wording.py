@@ -10,9 +10,14 @@ def show_number(value: float, give_or_take: float = 0.0) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value + 0.0:.4g}"
 
 
-def show_cell_number(value: float) -> str:
-    """Write a value of one of the user's columns. Years stay years: 2010, not 2,010."""
-    return f"{value + 0.0:.0f}" if abs(value) < 10_000 and value == round(value) else show_number(value)
+def show_cell_number(value: float, span: float = 0.0) -> str:
+    """Write a value of one of the user's columns, in enough digits to place it in the `span` of those beside it.
+
+    Years stay years: 2010, not 2,010.
+    """
+    if float(value).is_integer():
+        return f"{value + 0.0:.0f}" if abs(value) < 10_000 else show_number(value)
+    return show_number(value, span / 10 if span < abs(value) / 100 else 0.0)
 
 
 def show_size(size: int) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from .header_names import Header
 from .parsing.adapting import NEAR, times_outside
 from .parsing.cells import PADDING, ColumnRule, means_missing, parse_cells
+from .parsing.mends import is_code_for_no_reading
 from .parsing.numerals import read_number
 
 CellsAt = Callable[[int, np.ndarray], Sequence[str]]  # Gives a column's cells in some rows.
@@ -65,7 +66,7 @@ class SlipFinder:
                 own = values[rule.name]
                 rows = np.flatnonzero(np.isnan(own) if rule.kind == "number" else [not value for value in own])
                 cells = cells_at(place, rows) if len(rows) else ()
-                words = [cell for cell in set(cells) if not _tells_nothing(cell)]
+                words = [cell for cell in set(cells) if not _tells_nothing(rule, cell)]
                 for step in (-1, 1) if words else ():
                     fitting = set(compress(words, fit_of_cells(self._rules.get(place + step), words) == RIGHT))
                     misplaced[rows] |= np.array([cell in fitting for cell in cells], bool)
@@ -77,24 +78,24 @@ class SlipFinder:
         for place, rule in self._rules.items() if suspects.any() else ():
             if rule.convention or rule.kind == "category":
                 rows = np.flatnonzero(suspects & (_fit(rule, values[rule.name]) < RIGHT))
-                odd[rows] |= ~_telling_nothing(cells_at(place, rows))
+                odd[rows] |= ~_telling_nothing(rule, cells_at(place, rows))
         return odd
 
 
-def _tells_nothing(cell: str) -> bool:
+def _tells_nothing(rule: ColumnRule, cell: str) -> bool:
     """Return whether a cell could stand in any column: it is missing, an error, or a number too large to be used."""
-    return means_missing(cell) or math.isinf(read_number(cell).value("."))
+    return means_missing(cell) or math.isinf(read_number(cell).value(".")) or is_code_for_no_reading(rule, cell)
 
 
-def _telling_nothing(cells: Sequence[str]) -> np.ndarray:
-    untelling = set(filter(_tells_nothing, set(cells)))
+def _telling_nothing(rule: ColumnRule, cells: Sequence[str]) -> np.ndarray:
+    untelling = {cell for cell in set(cells) if _tells_nothing(rule, cell)}
     return np.array([cell in untelling for cell in cells], bool)
 
 
 def fit_of_cells(rule: ColumnRule | None, cells: Sequence[str]) -> np.ndarray:
     if rule is None:
         return np.full(len(cells), POSSIBLE)
-    return np.where(_telling_nothing(cells), POSSIBLE, _fit(rule, parse_cells(rule, cells)))
+    return np.where(_telling_nothing(rule, cells), POSSIBLE, _fit(rule, parse_cells(rule, cells)))
 
 
 def _fit(rule: ColumnRule, values: Any) -> np.ndarray:

@@ -79,7 +79,7 @@ COLUMN_READING = [
     _column_values("column_date_order", "ORDER", "--date-order for one column"),
     _for_columns("keep_apart", 'do not merge "Yes" with "yes "', merge_values=False),
     _for_columns("merge_spellings", 'merge "AA" with "aa", even though their labels differ', merge_values=True),
-    _for_columns("as_written", "do not mend cells that look like slips, such as 12 among percents"),
+    _for_columns("as_written", "do not mend cells that look like slips or codes, such as 12 among percents or -999"),
     _for_columns("keep_missing_words", 'take "N/A" and the like as categories'),
 ]
 INPUTS = [

@@ -3,11 +3,13 @@
 import datetime
 import itertools
 import math
+import random
 
 import numpy as np
 import pytest
 import xlsxwriter
 
+from modelbuilder.analysis.segments import cut_numbers
 from modelbuilder.runtime.parsing.cells import ColumnRule, parse_cells
 from tests.data.columns import read_column
 from tests.data.tables import codes, read
@@ -138,7 +140,7 @@ SECONDS = [5400, 129_600, -5400, -129_630, 0, 86_400]
 @pytest.mark.parametrize(
     "cells",
     [
-        ["1:30:00", "36:00:00", "-1:30:00", "-36:00:30", "0:00:00", "24:00:00"],
+        ["1:30:00", "36:00:00", "'-1:30:00", "-36:00:30", "0:00:00", "24:00:00"],
         ["01:30:00", "PT36H00M00S", "-PT01H30M00S", "-PT36H00M30S", "00:00:00", "P1D"],  # As an ods file gives them.
         ["01:30:00 AM", "36:00", "−1:30", "-1.12:00:30", "12:00:00 AM", "24:00"],
         ["1h 30m", "1d 12h", "-90 min", "-1d 12h 30s", "0", "1 day"],
@@ -233,3 +235,14 @@ def test_periods_can_name_the_columns(save):
     for names in (["FY2019", "FY2020"], ["2010M01", "2010M02"], ["2011-12", "2012-13"], ["2019-W01", "2019-W02"]):
         dataset = read(save([["land", *names], *([f"land {i}", i * 1.5, i + 0.25] for i in ROWS)]))
         assert [column.name for column in dataset.columns] == ["land", *names]
+
+
+def test_ticked_options_are_no_groups(check):
+    ticks = picks("1234567", 1, 2, 3, 4)
+    rows = [[cell, i % 7, 9 * ("4" in cell) + 5 * ("2" in cell) + i % 7] for i, cell in enumerate(ticks)]
+    assert "rows-grouped" not in codes(check([["heard", "age", "y"], *random.Random(0).sample(rows, len(rows))], "y"))
+
+
+def test_numbers_far_from_zero_are_shown_with_the_digits_that_differ():
+    names = cut_numbers(5_400_000.001 + np.arange(100) * 0.005, "number")[1]
+    assert (names[0], len(set(names))) == ("5,400,000.001 to 5,400,000.046", 10)

@@ -108,3 +108,10 @@ def test_rows_whose_label_is_a_code_are_left_out(check):
     assert len(check([names, *coded], "rent").rows) == 60
     graded = [[*row[:3], -999 if i % 7 == 0 else i % 3] for i, row in enumerate(rows)]
     assert check([names, *graded], "rent", scenario="classification").classes == ["0", "1", "2"]
+
+
+def test_codes_are_no_sign_of_slipped_cells(save):
+    rules = [read_column(save, spread(0, 9) + [-200] * 9, name=name)[0].rule for name in "ab"]
+    rules.append(read_column(save, spread(-400, 400), name="c")[0].rule)
+    (batch,) = BatchReader(Source(path=str(save("a,b,c\n5,-200,3\n5,-200\n-200,-200,-200\n"))), rules)
+    assert batch.scored.all()

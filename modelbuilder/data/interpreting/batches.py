@@ -195,7 +195,9 @@ class BatchReader:
         column, doubted = Column(cells, rule, shapes), np.zeros(len(cells.texts), bool)
         found = [Finding(VALUE_UNREADABLE, column.unreadable, {"kind": rule.kind}), *mend_findings(column, shapes)]
         if "sentinel" in column.mends:
-            found.append(Finding(NEW_SENTINEL, column.mends["sentinel"], {}))
+            found.append(
+                Finding(NEW_SENTINEL, column.mends["sentinel"], {"severity": "note" if rule.sentinels else None})
+            )
         if adapted.doubted_marks and rule.name in self._required:
             doubted = np.isin(shapes.open_marks(rule.kind), list(adapted.doubted_marks))
             entry, both = (NUMBER_IN_DOUBT, ".,") if rule.kind == "number" else (DATE_IN_DOUBT, ("dmy", "mdy"))

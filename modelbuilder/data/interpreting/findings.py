@@ -130,9 +130,11 @@ def mend_findings(column: Column, shapes: TextsByShape, fixes: Sequence[Fix] = (
         "limit": values.VALUE_AT_LIMIT,
         "currency": values.OTHER_CURRENCY,
         "footnote": values.MARKS_DROPPED,
-        "magnitude": values.MAGNITUDES_READ,
-        "duration": values.DURATIONS_READ,
     }
+    if fixes:  # In a new file, the training file's own notation is no news.
+        entries |= {"magnitude": values.MAGNITUDES_READ, "duration": values.DURATIONS_READ}
+    elif column.kind == "date":
+        entries["duration"] = values.DURATIONS_READ
     for how in sorted(column.mends.keys() & entries):
         texts = column.mends[how]
         yield Finding(entries[how], texts, wording | {"read": number_text(read[texts.argmax()])})

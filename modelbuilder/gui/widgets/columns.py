@@ -42,8 +42,10 @@ def missing_share(column: ColumnSummary, rows: int) -> str:
 
 def values_in_brief(column: ColumnSummary) -> str:
     if column.min is not None and column.max is not None:
-        ends = (column.min, column.max)
-        return " to ".join(end[:10] if isinstance(end, str) else show_cell_number(end) for end in ends)
+        low, high = column.min, column.max
+        if isinstance(low, str) or isinstance(high, str):
+            return f"{low:.10} to {high:.10}"
+        return f"{show_cell_number(low, high - low)} to {show_cell_number(high, high - low)}"
     values = column.top[:6]
     return ", ".join(shorten(value, 30 if len(values) > 1 else 200) for value in values)
 

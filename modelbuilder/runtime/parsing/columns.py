@@ -11,7 +11,7 @@ from ..notices import Notices
 from .adapting import AdaptedRule, FormatHints, adapt_to_evidence
 from .cells import ColumnRule, cell_text, means_missing, parse_cells
 from .evidence import FormatEvidence, evidence_by_cell
-from .mends import mended_number
+from .mends import is_code_for_no_reading, mended_number
 from .numerals import is_plain
 
 _OPTIONS = {"number": "decimal (--decimal)", "date": "date_order (--date-order)"}
@@ -50,8 +50,7 @@ def _problems(adapted: AdaptedRule, cells: Sequence[Any], values: Any) -> Iterat
     rule = adapted.rule
     absent = np.flatnonzero(np.isnan(values) if rule.kind == "number" else [not value for value in values]).tolist()
     blanked = {row: text for row in absent if not means_missing(text := cell_text(cells[row]))}
-    numbers = set(blanked.values()) if rule.kind == "number" else ()
-    codes = {text for text in numbers if mended_number(rule, text).how == "sentinel"}
+    codes = {text for text in set(blanked.values()) if is_code_for_no_reading(rule, text)}
     yield "value-sentinel", _SENTINEL, [row for row, text in blanked.items() if text in codes]
     unreadable = [row for row, text in blanked.items() if text not in codes]
     yield "value-unreadable", f"not a {rule.kind} like those in training, so it counts as blank", unreadable

@@ -20,7 +20,7 @@ _SIZES = (DAY, 3600, 60, 1)
 
 def duration_seconds(text: str, clock: str = "hours") -> float:
     """Return the seconds, or NaN. `clock` says what the 36 of 36:15 counts. The text has plain digits and spaces."""
-    text = text.lower().replace("−", "-")
+    text = text.lower().replace("−", "-").removeprefix("'")  # A scored file guards a leading minus so.
     sign, text = -1 if text.startswith("-") else 1, text.removeprefix("-").removeprefix("+")
     if found := _CLOCK.fullmatch(text):
         days, within = int(found["days"] or 0) * DAY, _clock_seconds(found, clock)

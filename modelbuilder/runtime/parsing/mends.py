@@ -64,6 +64,10 @@ def mended_number(rule: "ColumnRule", text: str) -> MendedNumber:
     return scaled if bare == text else _footnoted(rule, bare)
 
 
+def is_code_for_no_reading(rule: "ColumnRule", text: str) -> bool:
+    return bool(rule.sentinels or rule.sentinel_limits) and mended_number(rule, text).how == "sentinel"
+
+
 def time_of_day_from_duration(text: str) -> float:
     """Return the seconds of a cell among times of day that is a duration, or stored as one. Any other gives NaN."""
     if is_plain(text):

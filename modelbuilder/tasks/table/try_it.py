@@ -127,6 +127,8 @@ def _parsed(evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> tuple[Val
 def _mend_note(rule: ColumnRule, cell: str, unusual: str) -> str:
     """Say what a number that was not taken at face value was read as."""
     value, how = mended_number(rule, cell) if rule.kind == "number" else (math.nan, "")
+    if how == "sentinel":
+        return "A code for no reading, so it counts as blank."
     if how == "currency":
         return f"Not in {rule.currency}, so it counts as blank."
     return f"Read as {number_text(value).replace('.', rule.decimal)}. {unusual}".strip() if how else unusual
@@ -147,7 +149,7 @@ def _field(rule: ColumnRule, profile: ColumnProfile | None, value: str) -> Field
 def _range(rule: ColumnRule, profile: ColumnProfile | None) -> str:
     if profile is None or profile.low is None or profile.high is None:
         return ""
-    ends = f"{show_value(rule.kind, profile.low)} to {show_value(rule.kind, profile.high)}"
+    ends = " to ".join(show_value(rule.kind, end, profile.high - profile.low) for end in (profile.low, profile.high))
     return ends.translate(str.maketrans(",.", ".,")) if rule.kind == "number" and rule.decimal == "," else ends
 
 

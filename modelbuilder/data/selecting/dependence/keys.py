@@ -54,6 +54,8 @@ def units_by(column: Column, rows: np.ndarray) -> np.ndarray:
 def _may_be_key(column: Column) -> bool:
     if column.kind in ("date", "text") or not FEWEST_UNITS <= len(column.raw.texts) < len(column.raw.codes):
         return False
+    if column.rule.list_mark:  # Ticked options come in many combinations, which are no subjects.
+        return False
     if column.kind == "number":
         some = column.text_values[:100]
         if not are_whole(some[~np.isnan(some)]):

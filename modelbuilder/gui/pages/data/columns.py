@@ -23,7 +23,12 @@ _CELL_OPTIONS: list[tuple[str, str, bool, tuple[str, ...]]] = [
     ("Always merge spellings, such as Paris and PARIS", "merge_values", True, ("category",)),
     ("Never merge spellings", "merge_values", False, ("category",)),
     ('Keep "N/A" and the like as categories', "keep_missing_words", True, ("category",)),
-    ("Read cells as written, and mend no slips", "as_written", True, ("number", "date", "category")),
+    (
+        "Read cells as written: mend no slips, and keep codes such as -999",
+        "as_written",
+        True,
+        ("number", "date", "category"),
+    ),
 ]
 _UNTOUCHED = ColumnChoice()
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from modelbuilder.features.naming import blurred
 from modelbuilder.features.profile import ColumnProfile, Profile
-from modelbuilder.runtime.parsing.cells import ColumnRule
+from modelbuilder.runtime.parsing.cells import ColumnRule, parse_cells
 from modelbuilder.runtime.parsing.dates import iso_dates
 
 ORDINARY_ROWS = 6
@@ -27,6 +27,9 @@ def made_up_rows(rules: Sequence[ColumnRule], profile: Profile) -> list[dict[str
         {rule.name: _ordinary(rule, profile.columns[rule.name], rng) for rule in rules} for _ in range(ORDINARY_ROWS)
     ]
     rows.append({rule.name: _unfamiliar(rule, profile.columns[rule.name]) for rule in rules})
+    for rule in (rule for rule in rules if rule.seasons):  # The graph takes a season as its first day.
+        for row in rows:
+            row[rule.name] = parse_cells(rule, [row[rule.name]])[0]
     rows.append(dict.fromkeys(rule.name for rule in rules))
     return rows
 

@@ -78,7 +78,7 @@ def _grid(
     if len(values) > GRID_POINTS:
         chosen = np.unique(np.searchsorted(np.cumsum(counts), np.linspace(0.01, 0.99, GRID_POINTS) * counts.sum()))
         values = values[chosen]
-    names = [show_value(column.kind, value) for value in values.tolist()]
+    names = [show_value(column.kind, value, values[-1] - values[0]) for value in values.tolist()]
     edges = [None, *((values[:-1] + values[1:]) / 2).tolist(), None]
     selections = [
         RowSelection(title=f"{column.name} near {name}", column=column.name, between=(edges[place], edges[place + 1]))
