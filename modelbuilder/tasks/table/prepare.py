@@ -5,6 +5,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.hashes import row_hashes
@@ -75,7 +76,8 @@ def prepare_arrays(
     loss_weights = (fitted.weights / fitted.weights.mean()).astype(np.float32)
     given = TrainerRows(matrices, fitted.values, loss_weights, plan.splits)
     if examples.structure.by_time and not classes:
-        given = without_trend(given, features.layout, examples.structure.time_column, rows)
+        with threadpool_limits(1):  # Its matrices are small, and the trainers are loading on the other cores.
+            given = without_trend(given, features.layout, examples.structure.time_column, rows)
     summary = DataSummary(
         rows=len(given.target),
         copied_rows=len(given.target) - len(used),

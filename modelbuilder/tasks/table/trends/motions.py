@@ -11,7 +11,6 @@ REACH = 3  # A trend is carried on for this many times the length of the past.
 _BEND_FADES = 0.4  # A slope that has changed before will change again, so it fades over this share of the past.
 _LEAST_LINE = 0.02  # Of its highest point, for a falling line whose logarithm is taken.
 _RATES = np.outer([-1, 1], np.arange(0.5, 6, 0.25)).ravel()  # Over the length of the past.
-_JUMP, _BESIDE_A_JUMP = 5.0, 1.5  # In usual steps.
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,11 @@ class Motion:
 
 def knot_times(knots: int) -> np.ndarray:
     return np.arange((1 + REACH) * (knots - 1) + 1) / (knots - 1)
+
+
+def tents(progress: np.ndarray, knots: int) -> np.ndarray:
+    """Return each past knot's share in each of these times, for straight lines between the knots."""
+    return np.maximum(0, 1 - np.abs(progress[:, None] * (knots - 1) - np.arange(knots)))
 
 
 def plain_motions(knots: int) -> list[Motion]:
@@ -67,13 +71,3 @@ def tempered(growth: np.ndarray) -> np.ndarray:
     """Let a level whose logarithm grows so much go on as a straight line, once it has doubled."""
     excess = np.maximum(growth - np.log(2), 0)
     return growth - excess + np.log1p(excess)
-
-
-def jumps(level: np.ndarray) -> Motion | None:
-    """Return the few steps of a past level that are far larger than the others, if it has any."""
-    steps = np.abs(np.diff(level) - np.median(np.diff(level)))
-    usual = np.quantile(steps, 0.75)  # Many large steps are a slope.
-    if len(steps) < 10 or steps.max() <= _JUMP * usual:
-        return None
-    variances = np.append(0, np.cumsum(np.square(steps / steps.max()) * (steps > _BESIDE_A_JUMP * usual)))
-    return Motion(variances[np.minimum.outer(np.arange(len(knot_times(len(level)))), np.arange(len(level)))], 6.0)

@@ -12,7 +12,7 @@ from modelbuilder.data.interpreting.column import Column
 from modelbuilder.features.table import FeatureArrays, FeatureLayout
 from modelbuilder.features.weights import Weights, under
 from modelbuilder.tasks.table.trends.clocks import Clocks
-from modelbuilder.tasks.table.trends.fitting import MIN_ROWS, TrendFitter, rows_to_fit
+from modelbuilder.tasks.table.trends.fitting import TrendFitter, can_have_trend, rows_to_fit
 from modelbuilder.trainers.arrays import Split
 from modelbuilder.trainers.contract import ALL_ROWS
 
@@ -38,9 +38,9 @@ def without_trend(
     if clocks is None:
         return given
     rows = rows_to_fit(numbers[:, clocks.axis])
-    if len(rows) < MIN_ROWS or not np.ptp(numbers[rows, clocks.axis]) or not np.ptp(given.target[rows]):
+    if not can_have_trend(numbers[rows, clocks.axis], given.target[rows]):
         return given
-    fitter = TrendFitter(clocks, numbers, categories, given.target, given.weights, rows)
+    fitter = TrendFitter(clocks, numbers, categories, given.target, given.weights)
     views = {ALL_ROWS: (fitter.of_all_rows(), np.arange(len(numbers)), given.target)}
     splits, start = [], len(numbers)
     for fold, (training, judged) in enumerate(given.splits):

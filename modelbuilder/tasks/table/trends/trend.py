@@ -20,8 +20,18 @@ class Trend:
     timeline: np.ndarray  # The knots in a unit of time, the place of time 0, and the place of the last training day.
     curves: np.ndarray  # [curves, knots]
     groups: np.ndarray  # [curves, 2]: a group's column among the numbers and then the categories, or -1, and its value.
+    waves: np.ndarray  # [3, waves]: the speed, phase and height of each sine in the seasons.
+    jumps: np.ndarray  # [2, jumps]: the place and the size of each.
     multiplies: np.ndarray  # Whether the level is the logarithm of a factor. Otherwise it is added.
     clocks: np.ndarray  # [3, numbers]. In a later row each number is multiplied, shifted, and shifted for each knot.
+
+    @classmethod
+    def flat(cls, numbers: int) -> "Trend":
+        """Return a trend that changes nothing."""
+        curves, groups, clocks = np.zeros((2, 2)), -np.ones((2, 2)), np.outer([1.0, 0, 0], np.ones(numbers))
+        return cls(
+            np.array(0), np.zeros(3), curves, groups, np.empty((3, 0)), np.empty((2, 0)), np.array(False), clocks
+        )
 
     def places(self, numbers: np.ndarray) -> np.ndarray:
         """Return where the rows lie among the knots. A blank time counts as the last training day."""
@@ -30,8 +40,8 @@ class Trend:
         return np.where(np.isnan(times), last, np.clip(times * rate + origin, 0, _FARTHEST))
 
     def level(self, numbers: np.ndarray, categories: np.ndarray) -> np.ndarray:
-        knots = self.curves.shape[1]
-        places = np.minimum(self.places(numbers), knots - 1)
+        knots, moments = self.curves.shape[1], self.places(numbers)
+        places = np.minimum(moments, knots - 1)
         left = np.minimum(places, knots - 2).astype(np.int64)
         chosen = [np.full(len(places), COMMON)]
         for column, values, curves in self._group_columns():
@@ -39,7 +49,10 @@ class Trend:
             found = np.minimum(np.searchsorted(values, cells), len(values) - 1)
             chosen.append(np.where(values[found] == cells, curves[found], FLAT))
         before, after = (self.curves[chosen, left + step].sum(axis=0) for step in (0, 1))
-        return before + (after - before) * (places - left)
+        seasons = sum(height * np.sin(moments * speed + phase) for speed, phase, height in self.waves.T)
+        return (
+            before + (after - before) * (places - left) + seasons + (moments[:, None] > self.jumps[0]) @ self.jumps[1]
+        )
 
     def shift_and_factor(self, numbers: np.ndarray, categories: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return what turns a score without the trend into a label: the score times the factor, plus the shift."""
@@ -69,7 +82,8 @@ class Trend:
 
     def _emit_labels(self, graph: FeatureGraph, scores: str) -> str:
         op, knots, width = graph.op, self.curves.shape[1], self.clocks.shape[1]
-        places = op("Min", self._emit_places(graph), np.float64(knots - 1))
+        moments = self._emit_places(graph)
+        places = op("Min", moments, np.float64(knots - 1))
         left = op("Floor", op("Min", places, np.float64(knots - 2)))
         entries = [graph.cast(left, np.int64)]
         for column, values, curves in self._group_columns():
@@ -79,7 +93,15 @@ class Trend:
             entries.append(op("Add", entries[0], op("LabelEncoder", cells, default_int64=FLAT * knots, **lookup)))
         table, found = graph.constant(self.curves.ravel()), op("Concat", *entries, axis=1)
         before, after = (op("ReduceSum", op("Gather", table, op("Add", found, step)), [1]) for step in (0, 1))
-        level = graph.cast(op("Add", before, op("Mul", op("Sub", after, before), op("Sub", places, left))), np.float32)
+        terms = [before, op("Mul", op("Sub", after, before), op("Sub", places, left))]
+        if self.waves.size:
+            speeds, phases, heights = self.waves
+            terms.append(op("MatMul", op("Sin", op("Add", op("Mul", moments, speeds), phases)), heights[:, None]))
+        if self.jumps.size:
+            terms.append(
+                op("MatMul", graph.cast(op("Greater", moments, self.jumps[0]), np.float64), self.jumps[1, :, None])
+            )
+        level = graph.cast(op("Sum", *terms), np.float32)
         return op("Mul", scores, op("Exp", level)) if self.multiplies else op("Add", scores, level)
 
     def _emit_places(self, graph: FeatureGraph) -> str:
