@@ -10,8 +10,8 @@ import numpy as np
 from modelbuilder.features.table import FeatureLayout
 
 YEAR = 365.25
-# The days after which each part of the calendar comes round again. A position is no part of it.
-_PERIODS = (np.nan, np.inf, YEAR, 30.0, 7.0, YEAR, 1.0)
+# The days of training rows that each part of the calendar needs, to be more than a memory. A position is no such part.
+_DAYS_NEEDED = (np.nan, np.inf, 1.2 * YEAR, 90.0, 7.0, 2.9 * YEAR, 1.0)
 _IN_STEP, _THE_SAME = 0.99, 0.9999  # Correlations.
 
 
@@ -19,7 +19,7 @@ _IN_STEP, _THE_SAME = 0.99, 0.9999  # Correlations.
 class Clocks:
     axis: int  # The number that tells the time best.
     is_date: bool  # It counts days.
-    periods: np.ndarray  # For each number that is a part of the calendar, the days in its cycle. Otherwise NaN.
+    needs: np.ndarray  # For each number that is a part of the calendar, its `_DAYS_NEEDED`. Otherwise NaN.
 
     @classmethod
     def find(cls, layout: FeatureLayout, numbers: np.ndarray, order: np.ndarray, name: str | None) -> "Clocks | None":
@@ -31,32 +31,38 @@ class Clocks:
         if not candidates:
             return None
         axis = max(candidates, key=lambda at: (sources[at][0] == name, sources[at][1] == 0, likeness[at]))
-        periods, is_date = np.full(numbers.shape[1], np.nan), sources[axis][1] == 0
+        needs, is_date = np.full(numbers.shape[1], np.nan), sources[axis][1] == 0
         for at, (column, part) in enumerate(sources):
             if part and is_date and likeness[at - layout.dates[column].index(part)] > _IN_STEP:
-                periods[at] = _PERIODS[part]
+                needs[at] = _DAYS_NEEDED[part]
                 copies = _correlations(numbers[:, : len(layout.numbers)], numbers[:, at]) > _THE_SAME
-                periods[np.flatnonzero(copies)] = _PERIODS[part]
-        return cls(axis, is_date, periods)
+                needs[np.flatnonzero(copies)] = _DAYS_NEEDED[part]
+        return cls(axis, is_date, needs)
 
     def of_seasons_or_longer(self, numbers: np.ndarray) -> np.ndarray:
         """Mark the numbers whose work a trend and its seasons do."""
-        return (self.periods > 7) | (np.abs(_correlations(numbers, numbers[:, self.axis])) > _IN_STEP)
+        return (self.needs > 7) | (np.abs(_correlations(numbers, numbers[:, self.axis])) > _IN_STEP)
 
     def settings(self, numbers: np.ndarray, places: np.ndarray) -> np.ndarray:
-        """Return `Trend.clocks` for these training rows, which lie at these places among the knots.
+        """Return `Trend.clocks` for these training rows, which lie at these places among the knots in ascending order.
 
-        A part of the calendar that has not come round yet stops. A number that keeps step with time loses only that
-        step, so the days between an order and its delivery stay the same.
+        A part of the calendar that has seldom come round could only serve as memory, and becomes a constant. A running
+        number tells only the era. Any other number that keeps step with time also keeps its distance from that step,
+        such as the days from an order to its delivery.
         """
-        times = numbers[:, self.axis].astype(np.float64)
-        last = numbers[times.argmax()].astype(np.float64)
-        stops = (self.periods * 0.95 > np.ptp(times)) & ~np.isnan(last)
-        slopes = np.zeros(len(last))
-        for at in np.flatnonzero((np.abs(_correlations(numbers, places)) > _IN_STEP) & ~stops):
+        settings = np.outer([1.0, 0, 0, 0], np.ones(numbers.shape[1]))
+        hidden = self.needs > np.ptp(numbers[:, self.axis])
+        for at in np.flatnonzero(hidden | (np.abs(_correlations(numbers, places)) > _IN_STEP)):
             known = ~np.isnan(numbers[:, at])
-            slopes[at] = np.polyfit(places[known], numbers[known, at].astype(np.float64), 1)[0]
-        return np.stack([~stops, np.where(stops, last, 0), -slopes])
+            values = numbers[known, at].astype(np.float64)
+            if hidden[at]:
+                settings[:, at] = 0, values.mean() if len(values) else 0, 0, 0
+                continue
+            slope, start = np.polyfit(places[known], values, 1)
+            in_order = values[np.lexsort([values * slope, places[known]])]
+            runs = (np.diff(in_order) * slope >= 0).all()
+            settings[:, at] = (0, start, 0, slope) if runs else (1, 0, -slope, slope)
+        return settings
 
 
 def _correlations(columns: np.ndarray, other: np.ndarray) -> np.ndarray:

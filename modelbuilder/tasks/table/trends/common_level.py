@@ -9,7 +9,7 @@ from modelbuilder.tasks.table.trends.smoothing import smooth
 
 HARMONICS = 8
 _YEARS_FOR_SEASONS = 1.2
-_SEASONS = {0.5: 4.0, 4.0: 2.0}  # How fast the harmonics fade in a sharp season and in a smooth one, and its price.
+_SEASONS = {0.5: 4.0, 4.0: 1.5}  # How fast the harmonics fade in a sharp season and in a smooth one, and its price.
 _RIDGE = 0.3  # In rows.
 _MAX_JUMPS, _GAIN_FOR_A_JUMP, _TIMES_AFTER_A_JUMP = 3, 10.0, 4
 _STRETCHES, _JUMP_IN_STRETCHES = 120, 5.0  # A jump is far larger than the errors of such short stretches of time.
@@ -42,7 +42,10 @@ class CommonLevelFitter:
             tried = self._with_jumps([*best.jumps[:, 0], moment])
             stretches = np.array_split(tried.residuals, min(_STRETCHES, len(self.labels)))
             is_large = abs(tried.jumps[-1, 1]) > _JUMP_IN_STRETCHES * np.std([*map(np.mean, stretches)])
-            if not is_large or tried.likelihood < best.likelihood:
+            # After a holiday or a storm the curve climbs back, and nothing has changed.
+            places = moment * (knots := self.motions[0].covariance.shape[1] - 1) + np.array([-1.5, 1.5])
+            before, after = np.interp(places, np.arange(knots + 1), tried.curve[: knots + 1])
+            if not is_large or (after - before) / tried.jumps[-1, 1] < -0.3 or tried.likelihood < best.likelihood:
                 break
             best = tried
         return best

@@ -15,7 +15,7 @@ _MIN_ROWS = 6
 _MAX_GROUP_VALUES, _MAX_GROUP_COLUMNS = 100, 40  # For a number to count as groups, and of the columns that may.
 _NOISE_BINS, _ROWS_A_NOISE_BIN = 8, 60
 _WILD = 6.0  # Standard deviations, at which a label is cut off.
-_STEPS_TO_MULTIPLY, _GAIN_TO_MULTIPLY = 5, 2.0
+_MAX_STEPS, _GAIN_TO_MULTIPLY = 5, 2.0
 _SURPRISE_BLOCKS, _ROWS_A_BLOCK = 3, 30
 
 
@@ -30,9 +30,10 @@ class TrendFitter:
         sample, nothing = self._sample(weights), np.zeros(len(self.rows))
         first = fit_levels(sample, False, RowEstimates(sample.labels, nothing, nothing)).estimates
         self.sample = _with_noise_known(sample, first.labels)
-        self.levels = fit_levels(self.sample, False, first)
+        self.levels = _settled(self.sample, False, first)
         if labels.min() >= 0:
-            product = _product(self.sample, first.labels)
+            start = RowEstimates(np.maximum(first.labels, sample.labels.mean() / 5), nothing, nothing)
+            product = _settled(self.sample, True, start)
             self.levels = product if product.likelihood > self.levels.likelihood + _GAIN_TO_MULTIPLY else self.levels
 
     def of_all_rows(self) -> Trend:
@@ -118,12 +119,11 @@ def can_have_trend(times: np.ndarray, labels: np.ndarray) -> bool:
     return len(times) >= _MIN_ROWS and bool(np.ptp(times) and np.ptp(labels))
 
 
-def _product(sample: Sample, expected: np.ndarray) -> Levels:
-    """Fit the parts as factors, starting from these expected labels."""
-    nothing = np.zeros(len(expected))
-    levels = fit_levels(sample, True, RowEstimates(np.maximum(expected, sample.labels.mean() / 5), nothing, nothing))
-    for _ in range(_STEPS_TO_MULTIPLY - 1):
-        before, levels = levels, fit_levels(sample, True, levels.estimates)
+def _settled(sample: Sample, multiplies: bool, start: RowEstimates) -> Levels:
+    """Fit until that changes little. A sum without groups needs only one step."""
+    levels = fit_levels(sample, multiplies, start)
+    for _ in range(_MAX_STEPS - 1 if multiplies else _MAX_STEPS // 2 * bool(levels.groups)):
+        before, levels = levels, fit_levels(sample, multiplies, levels.estimates)
         if abs(levels.likelihood - before.likelihood) < _GAIN_TO_MULTIPLY:
             break
     return levels

@@ -17,7 +17,7 @@ _RATES = np.outer([-1, 1], np.arange(0.5, 6, 0.25)).ravel()  # Over the length o
 class Motion:
     covariance: np.ndarray  # Of each unknown, past or future, with those of the past.
     price: float = 0.0  # The gain in log likelihood that it must bring. What is carried on costs more.
-    leads: bool = False  # It may explain a rise by itself, so the search also starts from it.
+    carries_on: bool = False  # It moves the level in the future.
 
 
 def knot_times(knots: int) -> np.ndarray:
@@ -35,7 +35,7 @@ def plain_motions(knots: int) -> list[Motion]:
     drift = Motion(np.outer(times - 0.5, times[:knots] - 0.5), 1.5, True)
     return [
         drift,
-        Motion(np.minimum.outer(times, times[:knots]), leads=True),
+        Motion(np.minimum.outer(times, times[:knots])),
         Motion(np.eye(len(times), knots) / knots),
     ]
 

@@ -53,36 +53,36 @@ def smooth(gram: np.ndarray, rows: int, seen: np.ndarray, motions: list[Motion])
             -max(rows - np.count_nonzero(known[series:]), 1) * np.log(misfit) / 2 - complexity - (choices > 0) @ prices
         )
 
-    best = _likeliest(lambda choices: likelihoods(choices, _SERIES_TO_JUDGE_BY), motions)
-    covariance = np.tensordot(_SIZES[best], spreads, 1) + np.eye(len(seen))
-    duals = (whitening.mT @ np.linalg.solve(covariance, observed[..., None]))[..., 0]
-    prior = np.tensordot(_SIZES[best], [each.covariance for each in motions], 1)
-    moving, still = likelihoods(np.stack([best, 0 * best]), len(gram))
-    return Smoothed(duals @ prior.T, float(moving), float(moving - still))
+    def estimates(sizes: np.ndarray) -> np.ndarray:
+        covariance = np.tensordot(sizes, spreads, 1) + np.eye(len(seen))
+        duals = (whitening.mT @ np.linalg.solve(covariance, observed[..., None]))[..., 0]
+        return duals @ np.tensordot(sizes, [each.covariance for each in motions], 1).T
+
+    # Each motion that carries on is tried beside those that do not, and the accounts are averaged by their likelihood.
+    common = [at for at, each in enumerate(motions) if not each.carries_on]
+    accounts = [common, *([at, *reversed(common)] for at, each in enumerate(motions) if each.carries_on)]
+    found = [
+        _likeliest(lambda choices: likelihoods(choices, _SERIES_TO_JUDGE_BY), len(motions), each) for each in accounts
+    ]
+    found = [sizes for sizes, account in zip(found, accounts, strict=True) if account is common or sizes[account[0]]]
+    *values, still = likelihoods(np.stack([*found, 0 * found[0]]), len(gram))
+    odds = np.exp(np.array(values) - max(values))
+    mean = np.average([estimates(_SIZES[sizes]) for sizes in found], axis=0, weights=odds)
+    return Smoothed(mean, float(max(values)), float(max(values) - still))
 
 
-def _likeliest(likelihoods: Callable[[np.ndarray], np.ndarray], motions: list[Motion]) -> np.ndarray:
-    """Return the likeliest size of each motion, as places in `_SIZES`, by changing one at a time.
-
-    Motions that explain the same rise never give way to each other in small steps, so each of them gets a start.
-    """
-    leaders = [at for at, each in enumerate(motions) if each.leads]
-    followers = [at for at in reversed(range(len(motions))) if at not in leaders]
-    found = []
-    for leader in leaders:
-        best, value, turns = np.zeros(len(motions), int), -np.inf, [leader, leader, *followers]
-        for sweep in range(_MAX_SWEEPS):
-            before = value
-            for motion in turns + ([at for at in leaders if at != leader] if sweep else []):
-                places = (
-                    np.append(0, np.clip(best[motion] + _NEARBY, 0, len(_SIZES) - 1)) if best[motion] else _ANYWHERE
-                )
-                choices = np.tile(best, (len(places), 1))
-                choices[:, motion] = places
-                values = likelihoods(choices)
-                if values.max() > value:
-                    best, value = choices[values.argmax()], values.max()
-            if value < before + _WORTH_A_SWEEP:
-                break
-        found.append((value, best))
-    return max(found, key=lambda each: each[0])[1]
+def _likeliest(likelihoods: Callable[[np.ndarray], np.ndarray], count: int, turns: list[int]) -> np.ndarray:
+    """Return the likeliest size of each motion, as places in `_SIZES`, by changing those in `turns` one at a time."""
+    best, value = np.zeros(count, int), -np.inf
+    for _ in range(_MAX_SWEEPS):
+        before = value
+        for motion in [turns[0], *turns]:  # The first is settled before any other can take its place.
+            places = np.append(0, np.clip(best[motion] + _NEARBY, 0, len(_SIZES) - 1)) if best[motion] else _ANYWHERE
+            choices = np.tile(best, (len(places), 1))
+            choices[:, motion] = places
+            values = likelihoods(choices)
+            if values.max() > value:
+                best, value = choices[values.argmax()], values.max()
+        if value < before + _WORTH_A_SWEEP:
+            break
+    return best

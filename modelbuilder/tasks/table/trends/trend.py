@@ -7,7 +7,7 @@ import numpy as np
 
 from modelbuilder.features.feature_graph import FeatureGraph
 
-_AT_THE_END = 1e-6  # In knots. Rounding must not make the last training day a later one.
+ERAS = 8  # Enough for trainers to see an effect change, and too few to remember single days by.
 _FARTHEST = 1e6
 COMMON, FLAT = 0, 1  # The curve of every row, and that of a group which has none of its own.
 
@@ -23,12 +23,12 @@ class Trend:
     waves: np.ndarray  # [3, waves]: the speed, phase and height of each sine in the seasons.
     jumps: np.ndarray  # [2, jumps]: the place and the size of each.
     multiplies: np.ndarray  # Whether the level is the logarithm of a factor. Otherwise it is added.
-    clocks: np.ndarray  # [3, numbers]. In a later row each number is multiplied, shifted, and shifted for each knot.
+    clocks: np.ndarray  # [4, numbers]: each number's factor, its shift, and its shifts by the place and by the era.
 
     @classmethod
     def flat(cls, numbers: int) -> "Trend":
         """Return a trend that changes nothing."""
-        curves, groups, clocks = np.zeros((2, 2)), -np.ones((2, 2)), np.outer([1.0, 0, 0], np.ones(numbers))
+        curves, groups, clocks = np.zeros((2, 2)), -np.ones((2, 2)), np.outer([1.0, 0, 0, 0], np.ones(numbers))
         return cls(
             np.array(0), np.zeros(3), curves, groups, np.empty((3, 0)), np.empty((2, 0)), np.array(False), clocks
         )
@@ -60,12 +60,23 @@ class Trend:
         return (np.zeros_like(level), np.exp(level)) if self.multiplies else (level, np.ones_like(level))
 
     def held_back(self, numbers: np.ndarray) -> np.ndarray:
-        """Return the numbers as trainers see them: a later row's clocks are set back to the last training day."""
-        beyond = (self.places(numbers) - self.timeline[2])[:, None]
-        later, (factor, shift, slope) = beyond[:, 0] > _AT_THE_END, self.clocks
-        held = numbers.copy()
-        held[later] = numbers[later] * factor + shift + beyond[later] * slope
+        """Return the numbers as trainers see them. Clocks tell no more than a row's era, and stop in the last one."""
+        places, (factor, shift, by_place, by_era) = self.places(numbers)[:, None], self.clocks
+        eras = (np.minimum(np.floor(places / self._era_length), ERAS - 1) + 0.5) * self._era_length
+        held, changed = numbers.copy(), np.flatnonzero(self._is_clock)
+        held[:, changed] = (
+            numbers[:, changed] * factor[changed] + shift[changed] + places * by_place[changed] + eras * by_era[changed]
+        )
         return held
+
+    @property
+    def _era_length(self) -> np.float64:
+        """In knots. It is a little too long, so that no knot lies on the line between two eras."""
+        return np.float64((self.timeline[2] + 0.001) / ERAS)
+
+    @property
+    def _is_clock(self) -> np.ndarray:
+        return (self.clocks[0] != 1) | self.clocks[2:].any(axis=0)
 
     def emit_around(self, graph: FeatureGraph, emit_scores: Callable[[], str]) -> str:
         """Add a model that was trained without the trend, and return its scores with it."""
@@ -75,10 +86,11 @@ class Trend:
         return self._emit_labels(graph, scores)
 
     def _emit_held_back(self, graph: FeatureGraph) -> str:
-        op, (factor, shift, slope) = graph.op, self.clocks
-        beyond = op("Sub", self._emit_places(graph), self.timeline[2])
-        held = op("Sum", op("Mul", graph.cast(graph.numbers, np.float64), factor), shift, op("Mul", beyond, slope))
-        return op("Where", op("Greater", beyond, np.float64(_AT_THE_END)), graph.cast(held, np.float32), graph.numbers)
+        op, places, (factor, shift, by_place, by_era) = graph.op, self._emit_places(graph), self.clocks
+        era = op("Min", op("Floor", op("Div", places, self._era_length)), np.float64(ERAS - 1))
+        eras = op("Mul", op("Add", era, np.float64(0.5)), self._era_length)
+        own = op("Mul", graph.cast(graph.numbers, np.float64), factor)
+        return graph.cast(op("Sum", own, shift, op("Mul", places, by_place), op("Mul", eras, by_era)), np.float32)
 
     def _emit_labels(self, graph: FeatureGraph, scores: str) -> str:
         op, knots, width = graph.op, self.curves.shape[1], self.clocks.shape[1]
