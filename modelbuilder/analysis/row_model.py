@@ -12,7 +12,6 @@ from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.analysis.segments import RANKING_ROWS, rank_columns, show_value
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.features.profile import ColumnProfile, Profile
-from modelbuilder.features.words import words
 from modelbuilder.presentation.figures import Heading, RowSelection, Table
 from modelbuilder.presentation.try_it import Answer
 from modelbuilder.presentation.wording import shorten
@@ -21,6 +20,7 @@ from modelbuilder.runtime.graph_runner import GraphRunner
 from modelbuilder.runtime.parsing.cells import ColumnRule, parse_cells
 from modelbuilder.runtime.parsing.dates import iso_dates
 from modelbuilder.runtime.parsing.numerals import number_text
+from modelbuilder.runtime.words import words
 from modelbuilder.scenarios.registry import SCENARIOS
 
 Values = dict[str, np.ndarray]  # Parsed cells, by column.

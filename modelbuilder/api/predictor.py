@@ -19,7 +19,7 @@ from modelbuilder.project.source import Source
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.runtime.parsing.cells import folded, is_value
 from modelbuilder.runtime.parsing.evidence import ROWS_OF_OTHER_COLUMNS
-from modelbuilder.runtime.predictor import DATA, load_predictor
+from modelbuilder.runtime.predictor import DATA
 from modelbuilder.scenarios.checking import checked_options
 
 Frame = pd.DataFrame | nw.DataFrame[Any]
@@ -32,7 +32,7 @@ class FramePredictor:
         with ProjectStore.open(path) as project:
             run = open_run(project)
             self._scenario, self._task = run.scenario, task_for(run.scenario.name)
-            self._predictor, self._label_style = load_predictor(run.bundle()), run.record.label_style
+            self._predictor, self._label_style = self._task.predictor(run), run.record.label_style
         self._wanted = {folded(rule.name): rule.name for rule in self._predictor.rules}
 
     def predict(self, rows: Any, options: Mapping[str, Any], **reading: Any) -> tuple[Any, list[Diagnostic]]:
@@ -78,7 +78,9 @@ class FramePredictor:
         if not self._wanted or not self._wanted.keys() <= set(names):
             return frame  # The reader needs them all, to suggest what was meant.
         by_place, first = frame.iloc if isinstance(frame, pd.DataFrame) else frame, slice(ROWS_OF_OTHER_COLUMNS)
-        needed = [at for at, name in enumerate(names) if name in self._wanted or _spells_values(by_place[first, at])]
+        schema = self._predictor.schema
+        wanted = {*self._wanted, *([folded(schema.label)] if schema.classes else [])}  # A label may be a new class.
+        needed = [at for at, name in enumerate(names) if name in wanted or _spells_values(by_place[first, at])]
         return by_place[:, needed]
 
 

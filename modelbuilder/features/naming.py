@@ -16,8 +16,8 @@ from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.dataset import Dataset
 from modelbuilder.data.interpreting.hashes import row_hashes
 from modelbuilder.features import personal
-from modelbuilder.features.words import words
 from modelbuilder.runtime.parsing.dates import DAY
+from modelbuilder.runtime.words import words
 
 MANY = 5
 _SAMPLE_VALUES = 100

@@ -2,20 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 from pydantic import BaseModel
 
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.selecting.examples import Examples
-from modelbuilder.features import naming
+from modelbuilder.features import familiar, naming
 from modelbuilder.features.personal import is_personal_column
 from modelbuilder.features.weights import text_array
-from modelbuilder.features.words import words
+from modelbuilder.runtime.unfamiliar import TEXT_START, Familiar
+from modelbuilder.runtime.words import words
 
 SAMPLE_ROWS = 20_000
 SAMPLE_TEXTS = 1_000
-TEXT_START = 300  # Characters of each text that are looked at.
 MAX_LEVELS = 200
 _WORDS_FOR_OTHERS = 60
 QUANTILES = np.arange(1, 10) / 10
@@ -35,10 +36,31 @@ class ColumnProfile(BaseModel):
     levels: list[str] = []  # Commonest first.
     distinct: int = 0
     nameable: list[str] | None = None  # Those of `levels` that others may see. None if the run is older than that rule.
+    familiar: Familiar | None = None  # None if the run is of format 1.
+    familiar_to_others: Familiar | None = None  # Where it differs, because an export knows fewer values or words.
 
     @property
     def filled(self) -> int:
         return round(self.rows * (1 - self.blank_share))
+
+    def familiar_values(self) -> Familiar:
+        """Return what scoring compares new cells with. For a run of format 1 that is made from the other fields."""
+        if self.familiar is not None:
+            return self.familiar
+        blanks = self.blank_share > 0 or self.rows in (SAMPLE_ROWS, SAMPLE_TEXTS)  # A sample may have missed them.
+        if self.deciles and self.low is not None and self.high is not None:
+            return Familiar(blanks, _limits(self.kind, np.array(self.deciles), self.low, self.high))
+        counts = np.round(np.multiply(self.shares, self.filled))
+        return Familiar(blanks, chance=1.0 if counts[-1:].any() else familiar.chance_of_unseen(counts, self.rows))
+
+    def familiar_for_others(self, column: str, names_all: bool) -> Familiar:
+        """Return the same for an export, given whether it names every category that training had."""
+        own = self.familiar_values()
+        if self.kind == "category" and not names_all:
+            return self.familiar_to_others or replace(own, chance=1.0)
+        if self.kind == "text":
+            return self.familiar_to_others or Familiar(own.blanks)
+        return own if self.deciles_for_others(column) else replace(own, limits=())
 
     def levels_for_others(self, column: str) -> list[str]:
         """Return the levels that may be named, commonest first. An older run kept no counts of words, so names none."""
@@ -85,10 +107,11 @@ def _profile(column: Column, rows: np.ndarray, sample: np.ndarray, rule: naming.
     if column.kind in ("number", "date"):
         return _profile_numbers(column, rows, sample)
     if column.kind == "text":
-        return _profile_text(column, np.random.default_rng(0).permutation(sample)[:SAMPLE_TEXTS])
+        blanks = bool(column.is_missing(rows).any())
+        return _profile_text(column, np.random.default_rng(0).permutation(sample)[:SAMPLE_TEXTS], blanks)
     counts = np.bincount(column.codes(rows) + 1)
     commonest = np.argsort(-counts[1:], kind="stable")[: min(MAX_LEVELS, np.count_nonzero(counts[1:]))]
-    listed = counts[1:][commonest]
+    listed, blanks, named = counts[1:][commonest], bool(counts[0]), rule.levels(column)[: len(counts) - 1]
     return ColumnProfile(
         kind="category",
         rows=len(rows),
@@ -96,7 +119,9 @@ def _profile(column: Column, rows: np.ndarray, sample: np.ndarray, rule: naming.
         shares=_shares(np.append(listed, counts[1:].sum() - listed.sum())),
         levels=column.spelled(commonest),
         distinct=int(np.count_nonzero(counts[1:])),
-        nameable=column.spelled(commonest[rule.levels(column)[commonest]]),
+        nameable=column.spelled(commonest[named[commonest]]),
+        familiar=Familiar(blanks, chance=familiar.chance_of_unseen(counts[1:], len(rows))),
+        familiar_to_others=Familiar(blanks, chance=familiar.chance_of_unnamed(counts[1:], named, len(rows))),
     )
 
 
@@ -107,21 +132,28 @@ def _profile_numbers(column: Column, rows: np.ndarray, sample: np.ndarray) -> Co
     if not len(filled):
         return ColumnProfile(kind=column.kind, rows=len(sample), blank_share=1.0)
     deciles = filled[(QUANTILES * len(filled)).astype(int)].tolist()
+    low, high = float(np.fmin.reduce(every)), float(np.fmax.reduce(every))
     return ColumnProfile(
         kind=column.kind,
         rows=len(sample),
         blank_share=1 - len(filled) / len(sample),
         shares=_shares(count_numbers(deciles, filled)),
-        low=np.fmin.reduce(every),
-        high=np.fmax.reduce(every),
+        low=low,
+        high=high,
         deciles=deciles,
+        familiar=Familiar(bool(np.isnan(every).any()), _limits(column.kind, filled, low, high)),
     )
 
 
-def _profile_text(column: Column, sample: np.ndarray) -> ColumnProfile:
+def _limits(kind: str, ascending: np.ndarray, low: float, high: float) -> tuple[float, float] | tuple[str, str]:
+    return (familiar.date_limits if kind == "date" else familiar.number_limits)(ascending, low, high)
+
+
+def _profile_text(column: Column, sample: np.ndarray, blanks: bool) -> ColumnProfile:
     texts = [text[:TEXT_START] for text in column.values(sample) if text.strip()]
+    split = [words(text) for text in texts]
     # The common words come from one half and their share from the other, as it would be in new text.
-    common = Counter(word for text in texts[::2] for word in set(words(text)))
+    common = Counter(word for text in split[::2] for word in set(text))
     levels = sorted((word for word in common if common[word] > 1), key=lambda word: (-common[word], word))[:MAX_LEVELS]
     nameable = naming.nameable_words(texts, levels[:_WORDS_FOR_OTHERS]) if not naming.looks_personal(column) else ()
     return ColumnProfile(
@@ -131,6 +163,8 @@ def _profile_text(column: Column, sample: np.ndarray) -> ColumnProfile:
         shares=_shares(count_words(levels, texts[1::2])),
         levels=levels,
         nameable=[word for word in levels if word in nameable],
+        familiar=familiar.familiar_words(split, blanks, lambda word: True),
+        familiar_to_others=familiar.familiar_words(split, blanks, nameable.__contains__),
     )
 
 

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 MOST_ROWS_KEPT = 10_000
+COUNTS_AS_BLANK = ("value-unreadable", "value-sentinel")
+_ABOUT_THE_MODEL = ("input-unfamiliar", "label-unknown")
 _ROWS_SHOWN = 10
 _EXAMPLE_LENGTH = 40
 
 
-class ReadingWarning(UserWarning):
-    """Some cells or rows could not be read, or were open to two readings. `rows` holds the first of `count`."""
+class RowsWarning(UserWarning):
+    """Something that the caller should know about some rows. `rows` holds the first of `count`."""
 
     def __init__(self, code: str, what: str, column: str | None = None) -> None:
         super().__init__(code, what, column)
@@ -20,22 +22,35 @@ class ReadingWarning(UserWarning):
     def __str__(self) -> str:
         listed = ", ".join(map(str, self.rows[:_ROWS_SHOWN]))
         more = f" and {self.count - _ROWS_SHOWN:,} more" if self.count > _ROWS_SHOWN else ""
-        column = "" if self.column is None else f" of {self.column!r}, such as {self.example!r}"
+        column = "" if self.column is None else f" of {self.column!r}"
+        column += f", such as {self.example!r}" if column and self.example else ""
         return f"row{'s' * (self.count > 1)} {listed}{more}{column}: {self.what}"
+
+
+class ReadingWarning(RowsWarning):
+    """Some cells or rows could not be read, or were open to two readings."""
+
+
+class UnfamiliarWarning(RowsWarning):
+    """Some rows were read well, but are unlike those that the model learnt from."""
 
 
 class Notices:
     """Gathers one warning for each kind of problem in each column."""
 
     def __init__(self) -> None:
-        self._warnings: dict[tuple[str, str, str | None], ReadingWarning] = {}
+        self._warnings: dict[tuple[str, str, str | None], RowsWarning] = {}
 
-    def __iter__(self) -> Iterator[ReadingWarning]:
+    def __iter__(self) -> Iterator[RowsWarning]:
         return iter(self._warnings.values())
 
-    def add(self, code: str, what: str, rows: Sequence[int], column: str | None = None, example: str = "") -> None:
+    def add(
+        self, code: str, what: str, rows: Sequence[int], column: str | None = None, example: str = "", count: int = 0
+    ) -> None:
+        """Add rows to their warning. A `count` says how many there are, if only the first are given."""
         if rows:
-            warning = self._warnings.setdefault((code, what, column), ReadingWarning(code, what, column))
+            kind = UnfamiliarWarning if code in _ABOUT_THE_MODEL else ReadingWarning
+            warning = self._warnings.setdefault((code, what, column), kind(code, what, column))
             warning.rows += rows[: MOST_ROWS_KEPT - len(warning.rows)]
-            warning.count += len(rows)
+            warning.count += count or len(rows)
             warning.example = warning.example or example[:_EXAMPLE_LENGTH]

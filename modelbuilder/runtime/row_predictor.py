@@ -1,5 +1,6 @@
 """The predictor of a model that is one ONNX graph, and answers each row by itself."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,16 +9,25 @@ import numpy as np
 
 from .csv_reader import CsvReader
 from .graph_runner import ROWS_IN_BATCH, GraphRunner
-from .notices import Notices
+from .header_names import match_columns
+from .notices import COUNTS_AS_BLANK, Notices
 from .output import CsvWriter, as_records, extra_columns, guarded_output, header_names, output_columns, prediction_names
 from .parsing.adapting import AdaptedRule, FormatHints, adapt_to_evidence
-from .parsing.cells import PADDING
+from .parsing.cells import PADDING, ColumnRule, parse_cells
 from .parsing.columns import adapt_to_each_row, parse_columns
 from .parsing.evidence import ROWS_OF_OTHER_COLUMNS, FormatEvidence
 from .predictor import DATA, Columns, Predictions, Predictor
 from .schema import Bundle
+from .unfamiliar import InputWatch, column_watches
 
 _SLIPPED = "no prediction, because cells are missing or extra, and the rest stand under the wrong names"
+_UNFAMILIAR = {
+    "blank": "blank, which it never was in training",
+    "far": "far outside the training range",
+    "unseen": "not a value that the model knows",
+    "words": "hardly a word that the model knows",
+}
+_MOST_WARNINGS_OF_A_ROW = 10
 
 
 class RowPredictor(Predictor):
@@ -28,11 +38,27 @@ class RowPredictor(Predictor):
     def __init__(self, bundle: Bundle) -> None:
         super().__init__(bundle)
         self.graph = GraphRunner(bundle)
+        self._watches = column_watches(self.rules, bundle.schema.familiar)
         has_text = any(each.tokenizer for each in bundle.schema.inputs)
         self.requirements = ("onnxruntime>=1.24.4", *["tokenizers>=0.23,<2"] * has_text)
 
     def run(self, tables: Mapping[str, Columns], probabilities: bool = False, **options: Any) -> Predictions:
-        return self.run_parsed(*self.parse(tables[DATA], **options), probabilities)
+        table, notices = tables[DATA], options.get("notices")
+        values, scored = self.parse(table, **options)
+        if notices is not None:
+            watch, rows = self.input_watch(), np.arange(len(scored))
+            watch.add(values, rows, scored)
+            self._note_inputs(watch, notices)
+            self._note_labels(list(table), list(table.values()), rows, notices)
+        return self.run_parsed(values, scored, probabilities)
+
+    def input_watch(self) -> InputWatch:
+        return InputWatch(self._watches)
+
+    def unknown_labels(self, labels: Sequence[str]) -> list[int]:
+        """Return the positions of the parsed labels that are none of the model's classes."""
+        unknown = set(labels).difference(self.schema.classes or (), [""])
+        return [row for row, label in enumerate(labels) if label in unknown] if unknown else []
 
     def run_parsed(self, values: Mapping[str, Any], scored: np.ndarray, probabilities: bool) -> Predictions:
         return output_columns(self.graph.run(values, len(scored)), self.schema, probabilities, scored)
@@ -40,13 +66,22 @@ class RowPredictor(Predictor):
     def predict_each_alone(
         self, records: Sequence[Mapping[str, Any]], probabilities: bool, hints: FormatHints, notices: Notices
     ) -> list[dict[str, Any]]:
-        """Return an answer for each record, whose cells are read without regard to the other records."""
+        """Return an answer for each record, whose cells are read and judged without regard to the other records.
+
+        An answer has `warnings` if some of its cells are unfamiliar.
+        """
         columns = {rule.name: [record[rule.name] for record in records] for rule in self.rules}
         answers: dict[int, dict[str, Any]] = {}
         for adapted, rows in adapt_to_each_row(self.rules, columns, len(records), hints):
             cells = {name: [column[row] for row in rows] for name, column in columns.items()}
-            predictions = self.run_parsed(*parse_columns(adapted, cells, np.array(rows), notices), probabilities)
-            answers.update(zip(rows, as_records(predictions), strict=True))
+            values, scored = parse_columns(adapted, cells, np.array(rows), notices)
+            answers.update(zip(rows, as_records(self.run_parsed(values, scored, probabilities)), strict=True))
+            for at, column, cause in self.input_watch().of_each_row(values):
+                if (
+                    scored[at]
+                    and len(warnings := answers[rows[at]].setdefault("warnings", [])) < _MOST_WARNINGS_OF_A_ROW
+                ):
+                    warnings.append({"code": "input-unfamiliar", "column": column, "message": _UNFAMILIAR[cause]})
         return [answers[row] for row in range(len(records))]
 
     def score_file(self, data: Path, out: Path, probabilities: bool = False, **options: Any) -> Notices:
@@ -58,16 +93,39 @@ class RowPredictor(Predictor):
             adapted, shown, extra = self._survey(table, hints)
             slips = table.slip_finder([each.rule for each in adapted])
             names = header_names([table.names[at] for at in shown], prediction_names(schema, probabilities), extra)
-            writer = CsvWriter(file, names)
+            writer, watch = CsvWriter(file, names), self.input_watch()
             for batch in table.batches(ROWS_IN_BATCH, notices):
                 cells = {name: batch.columns[place] for name, place in table.places.items()}
                 values, scored = parse_columns(adapted, cells, batch.row_numbers, notices)
                 slipped = slips.find(batch.widths, values, batch.cells_at) | [bool(each) for each in batch.extra_cells]
                 notices.add("row-ragged", _SLIPPED, batch.row_numbers[slipped].tolist())
+                watch.add(values, batch.row_numbers, scored & ~slipped)
+                self._note_labels(table.names, batch.columns, batch.row_numbers, notices)
                 predictions = self.run_parsed(values, scored & ~slipped, probabilities)
                 beyond = extra_columns(batch.extra_cells, extra, table.delimiter)
                 writer.write([*(batch.columns[place] for place in shown), *predictions.values(), *beyond])
+        self._note_inputs(watch, notices)
         return notices
+
+    def _note_inputs(self, watch: InputWatch, notices: Notices) -> None:
+        unreadable: Counter[str | None] = Counter()
+        for each in notices:
+            unreadable[each.column] += each.count * (each.code in COUNTS_AS_BLANK)
+        for cells in watch.findings(unreadable):
+            others = f"; so too in {len(cells.columns) - 1:,} more columns" if len(cells.columns) > 1 else ""
+            example = "" if cells.cause == "blank" else str(cells.example)
+            what = _UNFAMILIAR[cells.cause] + others
+            notices.add("input-unfamiliar", what, cells.rows, cells.columns[0], example, cells.count)
+
+    def _note_labels(self, names: Sequence[str], columns: Sequence[Any], rows: np.ndarray, notices: Notices) -> None:
+        label, classes = self.schema.label, self.schema.classes
+        if classes and (place := match_columns([label], names).get(label)) is not None:
+            labels: Any = parse_cells(
+                ColumnRule(label, "category", categories=tuple(classes), mend=True), columns[place]
+            )
+            if unknown := self.unknown_labels(labels):
+                what = "not a class that the model can predict"
+                notices.add("label-unknown", what, rows[unknown].tolist(), label, labels[unknown[0]])
 
     def _survey(self, table: CsvReader, hints: FormatHints) -> tuple[list[AdaptedRule], list[int], int]:
         """Return the rules adapted to the whole file, the columns with a name or a value, and the most extra cells."""

@@ -57,6 +57,7 @@ class Schema:
     inputs: list[GraphInput] = field(default_factory=list)
     classes: list[str] | None = None
     dialect: dict[str, Any] = field(default_factory=dict)  # The training file's format.
+    familiar: dict[str, dict[str, Any]] = field(default_factory=dict)  # A Familiar for each column that is watched.
     details: dict[str, Any] = field(default_factory=dict)  # Further fields of `schema.json`, such as a threshold.
 
     @property

@@ -33,7 +33,7 @@ def test_numbers_are_read_as_the_training_file_writes_them(job, project):
     assert number(with_comma.prediction) == pytest.approx(1000 + 20 * 100.5 + 700, rel=0.05)
     assert with_comma.notes == {} and with_comma.detail.startswith("Between")
     assert answer(job, path, **HOME | {"area": "100.5"}) == with_comma
-    assert "Outside" in answer(job, path, **HOME | {"area": "1.005"}).notes["area"]
+    assert "Far outside" in answer(job, path, **HOME | {"area": "1.005"}).notes["area"]
     assert answer(job, path, **HOME | {"area": "0,1005k"}).notes == {"area": "Read as 100,5."}
 
 
@@ -43,7 +43,7 @@ def test_unusual_inputs_are_named_and_still_answered(job, project):
         "city": "Not seen in training.",
         "area": "Not a number, so it counts as blank.",
         "noise": "Blank, which it never was in training.",
-        "sold": "Outside the training range, 2024-01-15 to 2024-12-15.",
+        "sold": "Far outside the training range, 2024-01-15 to 2024-12-15.",
     }
     assert number(odd.prediction) > 0
 

@@ -5,11 +5,14 @@ import datetime
 import importlib
 import io
 import os
+import subprocess
 import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
+
+from tests.export.conftest import AREA, CITY, save_rows
 
 
 @pytest.fixture(scope="module")
@@ -158,3 +161,20 @@ def test_the_script_refuses_a_file_that_changes(bench, package, tmp_path, monkey
         run_script(package, monkeypatch, data, tmp_path / "out.csv")
     assert "changed while it was being read" in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == [data]
+
+
+def test_unfamiliar_cells_and_unknown_classes_are_named(bench, package, tmp_path, recwarn):
+    package.check()
+    package.predict(bench.rows)
+    assert not [each for each in recwarn if each.category is package.UnfamiliarWarning]
+    rows = [bench.rows[1], bench.rows[1] | {CITY: "Oslo"}, bench.rows[1] | {AREA: "950.000,00 €"}]
+    with pytest.warns(package.UnfamiliarWarning) as caught:
+        package.predict(rows)
+    given = {(each.message.code, each.message.column, *each.message.rows) for each in caught}
+    assert given >= {("input-unfamiliar", CITY, 1), ("input-unfamiliar", AREA, 2)}
+    assert not issubclass(package.UnfamiliarWarning, package.ReadingWarning), "programs may turn those into errors"
+
+    data = save_rows(tmp_path / "new.csv", [*rows, bench.rows[1] | {"topic": "perhaps"}])
+    command = [sys.executable, "predict.py", data, tmp_path / "out.csv"]
+    printed = subprocess.run(command, cwd=bench.export("topic", "python"), capture_output=True, check=True).stderr
+    assert b"warning[input-unfamiliar]: row 3 of" in printed and b"warning[label-unknown]: row 5 of 'topic'" in printed

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
+from tests.export.conftest import CITY
+
 
 @pytest.fixture(scope="module")
 def folder(bench):
@@ -54,6 +56,7 @@ def test_it_is_healthy_and_describes_itself(client, row):
 def test_it_predicts_the_check_rows(client, folder):
     checks = json.loads((folder / "price_model" / "check_rows.json").read_bytes())
     answers = client.post("/predict", json=[each["input"] for each in checks["rows"]]).json()
+    assert [bool(answer.pop("warnings", None)) for answer in answers[:7]] == [False] * 6 + [True]
     assert answers == [pytest.approx(each["expected"], rel=0, abs=checks["tolerance"]) for each in checks["rows"]]
     assert client.post("/predict", json=[]).json() == []
 
@@ -122,3 +125,9 @@ def test_a_large_request_is_refused_with_or_without_a_stated_length(client):
     for content in (b" " * 5_000_001, (b" " * 1_000_001 for _ in range(5))):
         response = client.post("/predict", content=content, headers={"Content-Type": "application/json"})
         assert (response.status_code, "5,000,000" in response.text) == (413, True)
+
+
+def test_a_row_with_an_unfamiliar_cell_gets_a_warning_and_a_wider_range(client, row):
+    usual, odd = client.post("/predict", json=[row, row | {CITY: "Oslo"}]).json()
+    assert "warnings" not in usual and odd["upper"] - odd["lower"] > usual["upper"] - usual["lower"]
+    assert [(each["code"], each["column"]) for each in odd["warnings"]] == [("input-unfamiliar", CITY)]

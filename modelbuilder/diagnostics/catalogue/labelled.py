@@ -11,6 +11,10 @@ LABELS_UNKNOWN = warning(
     "A model only ever predicts the classes that it was trained on, so its predictions for these rows are wrong.",
     {"count": 3, "column": "topic", "value": "legal"},
 )
+LABELS_UNSCORED = LABELS_UNKNOWN.variant(
+    message="{count:# row has|# rows have} a value in {column:quoted} that the model cannot predict, such as "
+    "{value:quoted}."
+)
 ROWS_SEEN = warning(
     "rows-seen-in-training",
     "The model has seen some of these rows",
@@ -18,7 +22,7 @@ ROWS_SEEN = warning(
     "the score.",
     "Judge a model on rows that it did not learn from.",
     "A model does better on the rows that it learnt from than it will on new ones. A row counts as seen when its "
-    "inputs and its label equal those of a training row, unless coarse columns make that many alike by chance.",
+    "inputs and any label equal those of a training row, unless coarse columns make that many alike by chance.",
     {"count": 40, "total": 200},
 )
 ROWS_SEEN_ONLY = ROWS_SEEN.variant(
@@ -26,4 +30,11 @@ ROWS_SEEN_ONLY = ROWS_SEEN.variant(
     title="The model has seen these rows",
     message="Every labelled row is also in the training data, so there is no score for them.",
     example={},
+)
+INPUTS_SEEN = ROWS_SEEN.variant(
+    severity="note",
+    title="The model has seen rows with these inputs",
+    message="{count:# row has|# rows have} the very inputs of a training row, so {count:its|their} "
+    "{count:prediction|predictions} may be closer to the truth than those for new rows will be.",
+    example={"count": 40},
 )

@@ -13,6 +13,47 @@ DATA_DRIFTED = warning(
     "training column: the spread of its values, its blanks, and categories or words that are new.",
     {"count": 1, "details": '"area" (62% of its values are outside the training range)'},
 )
+INPUT_UNSEEN = warning(
+    "input-unfamiliar",
+    "Some values are new to the model",
+    "{count:# row has|# rows have} a value in {column:quoted} that training never saw, such as {example:quoted}.",
+    "Trust {count:this prediction|these predictions} less. Correct any other spelling of a known value, or train again "
+    "with rows that have the new ones.",
+    "A model's score holds for inputs like those of training. Rows with others still get a prediction, and a predicted "
+    "number gets a wider range, by as much as the column matters. Where new values or words were the rule in "
+    "training, they are reported only if there are clearly more of them than that.",
+    {"count": 2, "column": "city", "example": "Oslo"},
+)
+INPUT_FAR = INPUT_UNSEEN.variant(
+    title="Some values are far outside the training range",
+    message="{count:# row has|# rows have} a value in {column:quoted} far beyond any in training, such as "
+    "{example:quoted}.",
+    help="Trust {count:this prediction|these predictions} less. Check for a typing mistake or another unit, or train "
+    "again with rows like {count:it|them}.",
+    example={"count": 1, "column": "area", "example": "12500"},
+)
+INPUT_BLANK = INPUT_UNSEEN.variant(
+    title="Some cells are blank, as none were in training",
+    message="{column:quoted} is blank in {count:# row|# rows}, and never was in training.",
+    help="Trust {count:this prediction|these predictions} less. Fill in the {count:cell|cells}, or train again "
+    "without the column.",
+    example={"count": 3, "column": "area"},
+)
+INPUT_WORDS_UNKNOWN = INPUT_UNSEEN.variant(
+    title="Some texts have hardly a known word",
+    message="{count:# row has|# rows have} a text in {column:quoted} with hardly a word that is common in training, "
+    "such as {example:quoted}.",
+    help="Trust {count:this prediction|these predictions} less. Check the language and the column, or train again "
+    "with texts like {count:it|them}.",
+    example={"count": 1, "column": "message", "example": "Hvor er pakken min?"},
+)
+INPUTS_UNFAMILIAR = INPUT_UNSEEN.variant(
+    title="Many columns are unlike those of training",
+    message="{columns:,} columns have {cause}: {names:quoted}.",
+    help="Trust these rows' predictions less. Check that the rows are complete, and of the same kind and units as "
+    "the training data.",
+    example={"columns": 6, "cause": "blanks, where training had none", "names": [*"abcdef"]},
+)
 ROWS_SLIPPED = reading.ROWS_SHORT.variant(
     title="Some rows got no prediction",
     message="{count:# row has|# rows have} too many cells or too few, which puts values under the wrong names. "

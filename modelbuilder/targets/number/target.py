@@ -169,6 +169,9 @@ class NumberTarget(SummedTarget):
                 floor = 0.0
         if isinstance(graph, StandInGraph):
             prediction, below, above = graph.ranges_of_rows(prediction, below, above)
+        if ranges:  # The last bits of a sum depend on the row's place in its batch.
+            margins = (op("Min", margin, np.float64(np.finfo(np.float32).max)) for margin in (below, above))
+            below, above = (graph.cast(graph.cast(margin, np.float32), np.float64) for margin in margins)
         lower = op("Sub", prediction, below)
         if floor is not None:
             lower = op("Min", prediction, op("Max", lower, np.float64(floor)))

@@ -4,6 +4,7 @@ import numpy as np
 
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.features.feature_graph import FeatureGraph
+from modelbuilder.features.profile import Profile
 from modelbuilder.features.table import Features
 from modelbuilder.features.weights import part_of
 from modelbuilder.project.runs import ModelRecord
@@ -22,7 +23,7 @@ def stored_features(run: StoredRun) -> Features:
 
 def assemble(run: StoredRun, model: ModelRecord, fold: int | None = None, features: Features | None = None) -> Bundle:
     """Return the model as a bundle. `features` may take the place of the stored ones."""
-    record = run.record
+    record, profile = run.record, Profile.from_arrays(run.arrays("profile"))
     graph = summed_target(run).feature_graph(run, features or stored_features(run))
     outputs = summed_target(run).emit(graph, _emit_scores(graph, run, model, fold), run, model)
     schema = Schema(
@@ -33,6 +34,7 @@ def assemble(run: StoredRun, model: ModelRecord, fold: int | None = None, featur
         inputs=graph.inputs,
         classes=record.classes,
         dialect=training_dialect(record),
+        familiar={name: column.familiar_values().to_dict() for name, column in profile.columns.items()},
         details={"positive": record.positive, **record.threshold_fields(model)},
     )
     onnx = graph.finish({output.name: (tensor, *_type_and_shape(output)) for output, tensor in outputs.items()})

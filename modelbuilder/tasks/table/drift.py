@@ -9,9 +9,10 @@ from scipy.special import chdtri
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.scoring import DATA_DRIFTED
-from modelbuilder.features.profile import TEXT_START, ColumnProfile, Profile, count_numbers, count_words
+from modelbuilder.features.profile import ColumnProfile, Profile, count_numbers, count_words
 from modelbuilder.presentation.wording import shorten
 from modelbuilder.runtime.parsing.dates import read_dates
+from modelbuilder.runtime.unfamiliar import TEXT_START
 
 MIN_ROWS = 20
 LARGE_SHIFT = 0.25  # Of the population stability index: the customary mark of a major change.

@@ -18,6 +18,7 @@ from modelbuilder.runtime.graph_runner import GraphRunner
 from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.tasks.table.dialect import training_dialect
 from modelbuilder.tasks.table.labelled import MAX_ROWS, LabelledRows, judging_rules
+from modelbuilder.tasks.table.seen_rows import SeenRows
 
 SECONDS_A_ROW = 1e-4
 SECONDS_A_TEXT = 2e-3
@@ -53,7 +54,7 @@ class TableTest(FinalTest):
         return min(0.25 * budget_seconds, min(0.04 * budget_seconds, 3.0) + scoring)
 
     def judge(self, run: StoredRun) -> tuple[ArrayGroups, list[Diagnostic]]:
-        model, labelled, groups = run.model(), LabelledRows(run), {}
+        model, labelled, groups = run.model(), LabelledRows(run, SeenRows.stored(run)), {}
         labelled.add(self.values, GraphRunner(run.bundle()).run(self.values), self.row_numbers)
         if judged := labelled.score():
             model.test_score, model.test_coverage = judged.score.value, judged.coverage

@@ -35,7 +35,7 @@ class ScoreOnRows:
 
 
 @dataclass
-class _RowCount:
+class RowCount:
     count: int = 0
     first_rows: list[int] = field(default_factory=list)
 
@@ -55,10 +55,9 @@ def judging_rules(run: RunRecord) -> list[ColumnRule]:
 class LabelledRows:
     """Collects labelled rows and their predictions. Past a limit it keeps a fair sample, so that memory stays flat."""
 
-    def __init__(self, run: StoredRun) -> None:
+    def __init__(self, run: StoredRun, seen: SeenRows | None) -> None:
         self._run, self._target = run.record, summed_target(run)
-        seen = run.arrays("seen")  # Format 1 kept no fingerprints.
-        self._seen = SeenRows(**seen) if seen else None
+        self._seen = seen
         self._rules = [ColumnRule.from_dict(rule) for rule in (*run.record.columns, run.record.label_rule)]
         self._limit = min(MAX_ROWS, MAX_VALUES // len(run.record.classes or [None]))
         self._first_unknown = ""
@@ -67,7 +66,7 @@ class LabelledRows:
         self._share = 1.0
         self._rows = 0
         self._weighted = False
-        self._unknown, self._matching = _RowCount(), _RowCount()
+        self._unknown, self._matching = RowCount(), RowCount()
 
     def add(self, values: Mapping[str, Any], outputs: Mapping[str, np.ndarray], row_numbers: np.ndarray) -> None:
         """Take some rows' values, with those of `judging_rules` where the rows have them, and the model's outputs."""

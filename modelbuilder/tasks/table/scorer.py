@@ -1,4 +1,4 @@
-"""Scores a table of any length in flat memory, while it watches for drift and judges the rows that have a label."""
+"""Scores a table of any length in flat memory, watches for unfamiliar rows, and judges those with a label."""
 
 from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
@@ -11,7 +11,7 @@ from modelbuilder.engine.task import Task
 from modelbuilder.features.profile import Profile
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.output import extra_columns, output_columns, prediction_names
-from modelbuilder.runtime.row_predictor import RowPredictor
+from modelbuilder.tasks.table.cautions import Cautions, ProjectPredictor
 from modelbuilder.tasks.table.drift import DriftWatch
 from modelbuilder.tasks.table.labelled import LabelledRows, file_score, judging_rules
 
@@ -19,11 +19,11 @@ ROWS_IN_BATCH, VALUES_IN_BATCH = 20_480, 2_000_000
 
 
 class TableScorer(FileScorer):
-    predictor: RowPredictor
+    predictor: ProjectPredictor
 
     def __init__(self, task: Task, run: StoredRun) -> None:
-        super().__init__(task, RowPredictor(run.bundle()))
-        self._record, self._labelled_rows = run.record, LabelledRows(run)
+        super().__init__(task, ProjectPredictor(run))
+        self._record, self._labelled_rows = run.record, LabelledRows(run, self.predictor.seen)
         self._drift = DriftWatch(Profile.from_arrays(run.arrays("profile")))
 
     def batches(
@@ -33,6 +33,7 @@ class TableScorer(FileScorer):
         size = min(ROWS_IN_BATCH, VALUES_IN_BATCH // (len(rules) + len(prediction_names(schema, every_column=True))))
         batches = BatchReader(source, rules, judging_rules(self._record), size, schema.dialect)
         self.decimal = batches.format["decimal"]
+        cautions = Cautions(self.predictor, judged=True)
 
         def progress(rows: int) -> None:
             report((done + rows) / batches.rows, "Predicting")
@@ -48,10 +49,12 @@ class TableScorer(FileScorer):
                     extra_columns(batch.extra_cells, batches.most_extra_cells, batches.format["delimiter"] or ","),
                 )
                 values = batch.only_scored(batch.values)
+                cautions.add(batch)
                 self._drift.add(values)
                 self._labelled_rows.add(values, batch.only_scored(outputs), batch.row_numbers[batch.scored])
                 done += count
                 self.unscored += int((~batch.scored).sum())
-        self.findings = [*batches.diagnostics, *self._drift.findings(), *self._labelled_rows.findings()]
+        read = batches.diagnostics
+        self.findings = [*read, *cautions.findings(read), *self._drift.findings(), *self._labelled_rows.findings()]
         if judged := self._labelled_rows.score():
             self.labelled = file_score(self._record, judged)

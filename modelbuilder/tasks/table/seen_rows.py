@@ -1,4 +1,7 @@
-"""A fingerprint of each row that a run learnt from, so that such rows never count in a score on other data."""
+"""A fingerprint of each row that a run learnt from, so that scoring knows such rows, and no score counts them.
+
+Only the project holds them. In an export they would let anyone check a guess about who was in the training data.
+"""
 
 import hashlib
 import math
@@ -10,14 +13,18 @@ from typing import Any
 import numpy as np
 
 from modelbuilder.data.interpreting.column import Column
-from modelbuilder.data.interpreting.hashes import number_bits, scrambled
+from modelbuilder.data.interpreting.hashes import cell_hashes, number_bits, scrambled
 from modelbuilder.data.selecting.examples import Examples
+from modelbuilder.data.selecting.sampling import random_sample
+from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.features.centres import centre_of
 from modelbuilder.runtime.parsing.cells import ColumnRule, folded
 from modelbuilder.runtime.parsing.dates import read_dates
+from modelbuilder.runtime.unfamiliar import beyond_chance
 
-_NEGLIGIBLE_CHANCE = 0.02
-_STANDARD_ERRORS = 4
+_STANDARD_ERRORS = 2.5
+_SAMPLE_ROWS = 2_000
+_LINKED_COLUMNS = 10  # Columns that go together make rows alike so much more often than independent ones would.
 
 
 @dataclass
@@ -27,29 +34,63 @@ class SeenRows:
     fingerprints: np.ndarray  # Sorted.
     chance_share: np.ndarray  # One number: the share of new rows that will be like a training row by chance.
     centres: np.ndarray = field(default_factory=lambda: np.zeros(0))  # What is subtracted from each column's numbers.
+    # The same two without the label. With the default chance, no match ever counts.
+    inputs: np.ndarray = field(default_factory=lambda: np.zeros(1, np.uint64))
+    input_chance_share: np.ndarray = field(default_factory=lambda: np.ones(1))
 
     @classmethod
     def of(cls, examples: Examples, used: np.ndarray) -> "SeenRows":
         rows, columns = examples.rows[used], (*examples.inputs, examples.label)
         centres = [centre_of(column.numbers(rows)) if column.kind == "number" else 0.0 for column in columns]
-        fingerprints = np.sort(_summed(map(_column_keys, columns, repeat(rows), centres)))
-        return cls(fingerprints, np.array([examples.copies.chance_share]), np.array(centres))
+        inputs = _summed(map(_column_keys, examples.inputs, repeat(rows), centres))
+        whole = inputs + scrambled(_column_keys(examples.label, rows, centres[-1]), len(examples.inputs))
+        copies = examples.copies.units
+        cases = inputs if copies is None else inputs[np.unique(copies[used], return_index=True)[1]]
+        different, counts = np.unique(cases, return_counts=True)
+        chance = max(examples.copies.chance_share, _unseen_chance(columns, rows))
+        input_chance = max(counts[counts > 1].sum() / len(cases), _unseen_chance(examples.inputs, rows))
+        return cls(np.sort(whole), np.array([chance]), np.array(centres), different, np.array([input_chance]))
+
+    @classmethod
+    def stored(cls, run: StoredRun) -> "SeenRows | None":
+        arrays = run.arrays("seen")  # Format 1 kept no fingerprints.
+        return cls(**arrays) if arrays else None
 
     def matches(self, rules: Sequence[ColumnRule], values: Mapping[str, Any]) -> np.ndarray:
         """Mark the rows that equal a training row. `rules` are those of the inputs and then the label."""
-        centred = zip(rules, chain(self.centres, repeat(0.0)), strict=False)
-        fingerprints = _summed(_keys(rule.kind, values[rule.name], centre) for rule, centre in centred)
-        places = np.searchsorted(self.fingerprints, fingerprints).clip(max=len(self.fingerprints) - 1)
-        return self.fingerprints[places] == fingerprints
+        return self._among(self.fingerprints, rules, values)
+
+    def input_matches(self, rules: Sequence[ColumnRule], values: Mapping[str, Any]) -> np.ndarray:
+        """Mark the rows whose inputs equal those of a training row."""
+        return self._among(self.inputs, rules, values)
 
     def beyond_chance(self, matching: int, rows: int) -> bool:
         """Return whether the matches are training rows, and not new cases that coarse columns make alike."""
-        share = float(self.chance_share[0])
-        if share < _NEGLIGIBLE_CHANCE:
-            return matching > 0
-        # The share was itself measured, on the training rows, whose twins come in pairs.
-        error = math.sqrt(share * (1 - share) * (1 / rows + 2 / len(self.fingerprints)))
-        return matching / rows > share + _STANDARD_ERRORS * error
+        return beyond_chance(matching, rows, self._at_most(self.chance_share))
+
+    def inputs_beyond_chance(self, matching: int, rows: int) -> bool:
+        return beyond_chance(matching, rows, self._at_most(self.input_chance_share))
+
+    def _at_most(self, chance: np.ndarray) -> float:
+        """Allow for the error of a share that was measured on the training rows, whose twins come in pairs."""
+        share, rows = float(chance[0]), len(self.fingerprints)
+        return min(1.0, share + _STANDARD_ERRORS * math.sqrt(2 * share * (1 - share) / rows) * (share * rows >= 1))
+
+    def _among(self, known: np.ndarray, rules: Sequence[ColumnRule], values: Mapping[str, Any]) -> np.ndarray:
+        centred = zip(rules, chain(self.centres, repeat(0.0)), strict=False)
+        fingerprints = _summed(_keys(rule.kind, values[rule.name], centre) for rule, centre in centred)
+        return known[np.searchsorted(known, fingerprints).clip(max=len(known) - 1)] == fingerprints
+
+
+def _unseen_chance(columns: Sequence[Column], rows: np.ndarray) -> float:
+    """Return a chance of matching that is too small for twins in training to show, from each column's own variety."""
+    chance, sample = _LINKED_COLUMNS * float(len(rows)), rows[random_sample(len(rows), _SAMPLE_ROWS)]
+    for column in columns:
+        counts = np.unique_counts(cell_hashes(column, sample, 0)).counts
+        chance *= float(counts @ (counts - 1)) / max(len(sample) * (len(sample) - 1), 1)
+        if chance < 1e-12:
+            break
+    return min(chance, 2 / len(rows), 1.0)
 
 
 def _summed(columns: Iterable[np.ndarray]) -> np.ndarray:

@@ -86,16 +86,26 @@ class TableTask(Task):
 
         return assemble(run, model, fold)
 
+    def predictor(self, run: "StoredRun") -> Predictor:
+        from modelbuilder.tasks.table.cautions import ProjectPredictor
+
+        return ProjectPredictor(run)
+
     def predict(
         self, source: Source, predictor: Predictor, options: Mapping[str, Any]
     ) -> tuple[Predictions, list[Diagnostic]]:
         from modelbuilder.data.interpreting.batches import BatchReader
+        from modelbuilder.tasks.table.cautions import Cautions, ProjectPredictor
 
-        batches = BatchReader(source, predictor.rules, training_format=predictor.schema.dialect)
-        every_column = options.get("probabilities", False)
-        run_parsed = cast("RowPredictor", predictor).run_parsed
-        parts = [run_parsed(batch.values, batch.scored, every_column) for batch in batches]
-        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}, batches.diagnostics
+        assert isinstance(predictor, ProjectPredictor)
+        label = [predictor.label_rule] if predictor.schema.classes else []
+        batches = BatchReader(source, predictor.rules, label, training_format=predictor.schema.dialect)
+        cautions, parts = Cautions(predictor, judged=False), []
+        for batch in batches:
+            parts.append(predictor.run_parsed(batch.values, batch.scored, options.get("probabilities", False)))
+            cautions.add(batch)
+        findings = [*batches.diagnostics, *cautions.findings(batches.diagnostics)]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}, findings
 
     def file_scorer(self, run: "StoredRun") -> FileScorer:
         from modelbuilder.tasks.table.scorer import TableScorer

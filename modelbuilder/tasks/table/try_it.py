@@ -8,7 +8,6 @@ import numpy as np
 from modelbuilder.analysis.row_model import EvaluatedRowModel, Values, as_array, take, typical_cell
 from modelbuilder.analysis.segments import show_value
 from modelbuilder.features.profile import ColumnProfile
-from modelbuilder.features.words import words
 from modelbuilder.presentation.try_it import Answer, Field, Form, Reason
 from modelbuilder.presentation.wording import shorten
 from modelbuilder.runtime.parsing.adapting import AdaptedRule, FormatHints, adapt_rules
@@ -17,7 +16,9 @@ from modelbuilder.runtime.parsing.columns import HOW_READ
 from modelbuilder.runtime.parsing.dates import iso_dates
 from modelbuilder.runtime.parsing.mends import mended_number
 from modelbuilder.runtime.parsing.numerals import number_text
-from modelbuilder.tasks.table.drift import as_numbers
+from modelbuilder.runtime.unfamiliar import Cause, column_watches
+from modelbuilder.runtime.words import words
+from modelbuilder.tasks.table.seen_rows import SeenRows
 from modelbuilder.tasks.table.views.probing import answers_in_steps
 from modelbuilder.tasks.table.views.words import without
 from modelbuilder.worker.job import Job
@@ -29,6 +30,13 @@ CELLS_TRIED = 100_000  # This bounds the work, because the next keystroke's answ
 WORDS_TRIED = 40
 PHRASE_WORDS = 3
 TYPICAL_VALUES = 4
+NEW_AS_A_RULE = 0.2  # Where this share of new rows have an unseen value, a field does not remark on one.
+_NOTES = {
+    "blank": "Blank, which it never was in training.",
+    "far": "Far outside the training range, {}.",
+    "unseen": "Not seen in training.",
+    "words": "Hardly a word of this is common in training.",
+}
 
 
 def form(evaluated: EvaluatedRowModel, draw: int = 0) -> Form:
@@ -52,17 +60,18 @@ def form(evaluated: EvaluatedRowModel, draw: int = 0) -> Form:
 
 def answer(evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> Answer:
     model, (values, adapted) = evaluated.graph(), _parsed(evaluated, cells)
-    profiles, notes = evaluated.profile.columns, {}
+    profiles, notes, causes = evaluated.profile.columns, {}, _unfamiliar(evaluated, values)
     for rule in model.rules:
-        unusual = _note(rule, profiles.get(rule.name), cells.get(rule.name, ""), values[rule.name])
-        unusual = _mend_note(adapted[rule.name].rule, cells.get(rule.name, ""), unusual)
+        cell, cause = cells.get(rule.name, ""), causes.get(rule.name)
+        unusual = _note(rule, profiles.get(rule.name), cell, values[rule.name], cause)
+        unusual = _mend_note(adapted[rule.name].rule, cell, unusual)
         if note := _reading_note(adapted[rule.name], unusual):
             notes[rule.name] = note
     if doubted := [name for name, each in adapted.items() if each.doubted_marks]:
         detail = f'"{shorten(doubted[0], 40)}" can be read in two ways.'
         return Answer(prediction="No prediction", detail=detail, notes=notes)
     outputs = {name: output[0] for name, output in model.run(values).items()}
-    return evaluated.answer(outputs).model_copy(update={"notes": notes})
+    return evaluated.answer(outputs).model_copy(update={"notes": notes, "caution": _caution(evaluated, values, causes)})
 
 
 def reasons(job: Job, evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> list[Reason]:
@@ -153,26 +162,32 @@ def _range(rule: ColumnRule, profile: ColumnProfile | None) -> str:
     return ends.translate(str.maketrans(",.", ".,")) if rule.kind == "number" and rule.decimal == "," else ends
 
 
-def _note(rule: ColumnRule, profile: ColumnProfile | None, cell: str, value: np.ndarray) -> str:
-    if rule.kind in ("number", "date"):
-        number = float(as_numbers(rule.kind, value)[0])
-        if math.isnan(number) and not means_missing(cell):
-            return f"Not a {rule.kind}, so it counts as blank."
-        if (
-            profile
-            and profile.low is not None
-            and profile.high is not None
-            and (number < profile.low or number > profile.high)
-        ):
-            return f"Outside the training range, {_range(rule, profile)}."
-        blank = math.isnan(number)
-    else:
-        blank = not value[0]
-        if rule.kind == "category" and not blank and value[0] not in rule.categories:
-            return "Not seen in training."
-    if blank:
-        return "Blank." if profile is None or profile.blank_share else "Blank, which it never was in training."
+def _unfamiliar(evaluated: EvaluatedRowModel, values: Values) -> dict[str, Cause]:
+    model = evaluated.graph()
+    watches = evaluated.remember("watches", lambda: column_watches(model.rules, model.schema.familiar))
+    marked = ((name, cause) for name, watch in watches.items() for cause, _ in watch.marks(values[name]))
+    return {name: cause for name, cause in marked if watches[name].chance(cause) < NEW_AS_A_RULE}
+
+
+def _caution(evaluated: EvaluatedRowModel, values: Values, causes: Mapping[str, Cause]) -> str:
+    def load() -> SeenRows | None:
+        with evaluated.stored() as stored:
+            return SeenRows.stored(stored)
+
+    if causes:
+        which = f'"{shorten(next(iter(causes)), 40)}" is' if len(causes) == 1 else f"{len(causes):,} values are"
+        return f"Trust this less: {which} unlike anything in training."
+    seen = evaluated.remember("seen rows", load)
+    if seen and seen.inputs_beyond_chance(1, 1) and seen.input_matches(evaluated.graph().rules, values)[0]:
+        return "The model trained on this very row, and may do worse on new ones."
     return ""
+
+
+def _note(rule: ColumnRule, profile: ColumnProfile | None, cell: str, value: np.ndarray, cause: Cause | None) -> str:
+    blank = math.isnan(value[0]) if rule.kind == "number" else not value[0]
+    if blank and rule.convention and not means_missing(cell):
+        return f"Not a {rule.kind}, so it counts as blank."
+    return _NOTES[cause].format(_range(rule, profile)) if cause else "Blank." if blank else ""
 
 
 def _typical_values(profile: ColumnProfile) -> list[tuple[object, float]]:

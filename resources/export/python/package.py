@@ -12,12 +12,12 @@ from typing import Any
 
 from .runtime.agreement import largest_difference
 from .runtime.folder import SCHEMA_FILE, read_bundle
-from .runtime.notices import Notices, ReadingWarning
+from .runtime.notices import Notices, ReadingWarning, UnfamiliarWarning
 from .runtime.output import as_records
 from .runtime.parsing.adapting import DATE_ORDERS, DECIMALS
 from .runtime.predictor import DATA, Predictor, load_predictor
 
-__all__ = ["ReadingWarning", "check", "load", "predict"]
+__all__ = ["ReadingWarning", "UnfamiliarWarning", "check", "load", "predict"]
 
 FOLDER = Path(__file__).parent
 OPTIONS = json.loads((FOLDER / SCHEMA_FILE).read_bytes())["options"]
@@ -42,7 +42,8 @@ def predict(
 
     A column that no record has raises ValueError. A cell that cannot be read counts as blank. A record with a cell that
     can be read in two ways gets no prediction, unless `decimal` ("." or ",") or `date_order` ("dmy", "mdy" or "ymd")
-    settles it. Both give a `ReadingWarning`, whose `rows` count from 0.
+    settles it. Both give a `ReadingWarning`, whose `rows` count from 0. Cells that are unlike any in training give an
+    `UnfamiliarWarning`, with the same fields.
     """
     if isinstance(records, Mapping):
         raise TypeError("predict takes a list of records: write predict([record])")
@@ -66,7 +67,8 @@ def check() -> None:
     checks, schema = json.loads((FOLDER / "check_rows.json").read_bytes()), load().schema
     if "rows" in checks:  # Each row has an answer of its own.
         checks |= {key: [row[key] for row in checks["rows"]] for key in ("input", "expected")}
-    answers = predict(checks["input"], **schema.options_for_every_column) if checks["input"] else []
+    with warnings.catch_warnings(action="ignore", category=UnfamiliarWarning):  # Some check rows are meant to be.
+        answers = predict(checks["input"], **schema.options_for_every_column) if checks["input"] else []
     difference = largest_difference(checks["expected"], answers, schema, checks["tolerance"])
     if difference > checks["tolerance"]:
         raise RuntimeError(f"the check rows are off by {difference:g}, and {checks['tolerance']:g} is allowed")

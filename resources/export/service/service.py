@@ -17,8 +17,9 @@ from .runtime.header_names import by_model_names
 from .runtime.notices import Notices
 from .runtime.output import prediction_names
 from .runtime.parsing.adapting import FormatHints
-from .runtime.parsing.cells import ColumnRule, means_missing, parse_cells
+from .runtime.parsing.cells import ColumnRule, cell_text, means_missing, parse_cells
 from .runtime.parsing.columns import IN_DOUBT
+from .runtime.parsing.mends import mended_number
 
 MAX_REQUEST_BYTES = 5_000_000
 MAX_ROWS = 10_000
@@ -39,7 +40,8 @@ def checked_cell(rule: ColumnRule, cell: Any) -> Any:
         raise ValueError("this should be a single value")
     if rule.kind in ("number", "date") and cell is not None and not means_missing(str(cell)):
         value = parse_cells(rule, [cell])[0]
-        if value == "" if rule.kind == "date" else math.isnan(value):
+        is_code = rule.kind == "number" and mended_number(rule, cell_text(cell)).how == "sentinel"  # For no reading.
+        if not is_code and (value == "" if rule.kind == "date" else math.isnan(value)):
             raise ValueError(f"this should be a {rule.kind}, or null")
     return cell
 
@@ -60,6 +62,14 @@ def record_type(name: str, types: dict[str, Any], required: list[str]) -> type[B
 
 def with_model_names(wanted: tuple[str, ...], row: Any) -> Any:
     return by_model_names(row, wanted) if isinstance(row, dict) else row
+
+
+class CellWarning(BaseModel):
+    """A cell is unlike any in training, so its row's prediction is less sure."""
+
+    code: str
+    column: str
+    message: str
 
 
 class SizeLimit:
@@ -88,7 +98,8 @@ outputs = {name: _TYPES[each.type] | None for each in model.schema.outputs for n
 Row = Annotated[
     record_type("Row", columns, required=list(columns)), BeforeValidator(partial(with_model_names, tuple(columns)))
 ]
-Prediction = record_type("Prediction", outputs | {"problem": str}, required=prediction_names(model.schema))
+notes = {"problem": str, "warnings": list[CellWarning]}
+Prediction = record_type("Prediction", outputs | notes, required=prediction_names(model.schema))
 
 app = FastAPI(
     title="Predictions",
@@ -113,6 +124,7 @@ def predict(
     """One prediction for each row, in order, whatever the other rows hold. Give every column, with null for a blank.
 
     A row with a cell that can be read in two ways, such as 03/04/2025, gets null outputs and a `problem`.
+    One with cells that are unlike any in training gets its prediction and `warnings`.
     """
     records, notices = [row.model_dump(by_alias=True) for row in rows], Notices()
     answers = model.predict_each_alone(records, probabilities, FormatHints(decimal, date_order), notices)

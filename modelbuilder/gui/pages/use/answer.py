@@ -64,15 +64,17 @@ class AnswerPanel(QFrame):
         self.classes, self.reasons = BarList("Likeliest classes", signed=False), BarList("Reasons", signed=True)
         self._why, self._how = label("Why", "strong"), label(look="small")
         self._why.setContentsMargins(0, GRID, 0, 0)
-        parts = self.subject, self.prediction, self.detail, self.classes, self._why, self.reasons, self._how
-        self.setLayout(column(*parts, STRETCH, spacing=4, margins=PADDING))
+        self.caution = label(look="small")
+        answer = self.subject, self.prediction, self.detail, self.classes, self.caution
+        self.setLayout(column(*answer, self._why, self.reasons, self._how, STRETCH, spacing=4, margins=PADDING))
         self.setProperty("look", "panel")
         self.setFixedWidth(50 * GRID)
 
     def show_answer(self, answer: Answer, subject: str) -> None:
         self.subject.setText(f"Predicted {shorten(subject, 50)}")
         self.prediction.setText(shorten(answer.prediction, 80))
-        self.setAccessibleName(f"{self.subject.text()}: {answer.prediction}. {answer.detail}")
+        self.setAccessibleName(f"{self.subject.text()}: {answer.prediction}. {answer.detail} {answer.caution}".strip())
+        self.caution.show_or_hide(answer.caution)
         self.detail.show_or_hide(answer.detail)
         self.classes.show_lines([Bar(name, share, _show_probability(share)) for name, share in answer.classes])
 

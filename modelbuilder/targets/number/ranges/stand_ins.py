@@ -14,6 +14,7 @@ _SAMPLE_ROWS, _SAMPLE_CELLS = 20_000, 2_000_000
 _FEW_BLANKS, _ORDINARY_SHARE_COPIED = 20, 0.02
 _YEAR = 365
 _STANDARD_ERRORS = 2.8
+_CLOCK_LIKENESS = 0.8  # A number that follows the time so closely is never far, since time has a widening of its own.
 
 
 @dataclass
@@ -46,14 +47,17 @@ class StandIns:
         sample = sample[np.argsort(labels[sample], kind="stable")]
         numbers, codes = numbers[sample], codes[sample]
         values, middles, reaches, edges = _number_stand_ins(numbers)
-        _set_calendar_edges(layout, reaches, edges, time_column)
+        _set_calendar_edges(layout, reaches, edges)
         levels, effects = _level_stand_ins(codes)
         numbers = np.where(np.isnan(numbers), middles, numbers).clip(middles - reaches[0], middles + reaches[1])
+        if (place := layout.place_of(time_column)) is not None:
+            edges[:, _rising_with(numbers, numbers[:, place]) > _CLOCK_LIKENESS] = np.inf
         turns = _turns(np.hstack([numbers, effects]))
         values = np.take_along_axis(values, turns[:, : len(middles)], axis=0)
         levels = np.take_along_axis(levels, turns[:, len(middles) :], axis=0)
+        trending = _rising_with(numbers, np.arange(size)) > _STANDARD_ERRORS / np.sqrt(size)
         knows_code_0 = np.array([knows_0, knows_0 & pooling])
-        return cls(values, levels, middles, edges, _trending(numbers), knows_blank, knows_code_0)
+        return cls(values, levels, middles, edges, trending, knows_blank, knows_code_0)
 
 
 def _well_known(blanks: np.ndarray, rows: int) -> np.ndarray:
@@ -84,15 +88,13 @@ def _number_stand_ins(numbers: np.ndarray) -> tuple[np.ndarray, ...]:
     return tuple(each.astype(np.float32) for each in (values, middles[0], reaches, edges.clip(0, 1e37)))
 
 
-def _set_calendar_edges(layout: FeatureLayout, reaches: np.ndarray, edges: np.ndarray, time_column: str | None) -> None:
-    """Later dates are the rule among new rows, so only the distant ones are far. Time has a widening of its own."""
+def _set_calendar_edges(layout: FeatureLayout, reaches: np.ndarray, edges: np.ndarray) -> None:
+    """Later dates are the rule among new rows, so only the distant ones are far."""
     start = len(layout.numbers)
     for parts in layout.dates.values():
         edges[:, start : start + len(parts)] = np.inf
         edges[:, start] = reaches[:, start] + max(reaches[:, start].sum(), _YEAR)
         start += len(parts)
-    if (place := layout.place_of(time_column)) is not None:
-        edges[:, place] = np.inf
 
 
 def _level_stand_ins(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -105,10 +107,10 @@ def _level_stand_ins(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.take_along_axis(codes, rows, axis=0).astype(np.int64), effects
 
 
-def _trending(numbers: np.ndarray) -> np.ndarray:
-    """Given rows in order of their labels, mark the columns that go with that order by more than chance."""
-    ranks = np.linspace(-1, 1, len(numbers))
-    return np.abs(ranks @ numbers) > _STANDARD_ERRORS * np.linalg.norm(ranks) * numbers.std(axis=0, dtype=np.float64)
+def _rising_with(numbers: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Return how closely each column rises or falls with the other values, from 0 to 1."""
+    numbers, other = (each - each.mean(axis=0, dtype=np.float64) for each in (numbers, other))
+    return np.abs(other @ numbers) / np.maximum(np.linalg.norm(other) * np.linalg.norm(numbers, axis=0), 1e-300)
 
 
 def _turns(columns: np.ndarray) -> np.ndarray:

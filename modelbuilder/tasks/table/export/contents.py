@@ -38,8 +38,8 @@ def _card(run: RunRecord, rules: list[ColumnRule], profile: Profile) -> CardText
             ),
         ],
         reveals=[
-            "The export holds no row of the training data. It names the columns, and those categories and words that "
-            f"at least {many(run.rows_used)} rows share and that do not look personal.",
+            "The export holds no row of the training data, nor a fingerprint of one. It names the columns, and those "
+            f"categories and words that at least {many(run.rows_used)} rows share and that do not look personal.",
             *(f'At its maker\'s request it also names rare or personal values of "{column}".' for column in named),
             "The model also holds hashes of the vocabulary of any text column, and thresholds and averages taken from "
             "the numbers.",

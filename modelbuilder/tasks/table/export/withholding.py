@@ -25,7 +25,7 @@ def bundle_for_others(stored: StoredRun, model: ModelRecord, profile: Profile) -
     known = features.layout.categories
     findings = _withhold_levels(stored, profile, known)
     bundle = assemble(stored, model, None, features)
-    columns = []
+    columns, familiar = [], {}
     for rule in map(ColumnRule.from_dict, bundle.schema.columns):
         column = profile.columns[rule.name]
         unit = rule.unit if may_name_unit(rule.name, rule.unit, column.filled, column.rows) else ""
@@ -34,7 +34,8 @@ def bundle_for_others(stored: StoredRun, model: ModelRecord, profile: Profile) -
         named = set(known.get(rule.name, ()))
         categories = tuple(each for each in rule.categories if each in named)
         columns.append(replace(rule, unit=unit, categories=categories).to_dict())
-    return replace(bundle, schema=replace(bundle.schema, columns=columns)), findings
+        familiar[rule.name] = column.familiar_for_others(rule.name, categories == rule.categories).to_dict()
+    return replace(bundle, schema=replace(bundle.schema, columns=columns, familiar=familiar)), findings
 
 
 def _withhold_levels(stored: StoredRun, profile: Profile, known: dict) -> list[Diagnostic]:

@@ -7,9 +7,9 @@ import numpy as np
 
 from modelbuilder.analysis.views import ViewRequest
 from modelbuilder.features.naming import looks_personal, nameable_words
-from modelbuilder.features.words import WORD, words
 from modelbuilder.presentation.figures import Axis, Figure, Heading, RowSelection, Series, Table
 from modelbuilder.presentation.views import View, ViewSubject
+from modelbuilder.runtime.words import WORD, words
 from modelbuilder.targets.classes.evaluated import SMALLEST_PROBABILITY, EvaluatedClasses
 from modelbuilder.tasks.table.views.probing import FoldProbe, FoldProbes, provenance
 from modelbuilder.worker.job import Job
