@@ -21,7 +21,8 @@ def is_piped(path: str | os.PathLike[str]) -> bool:
 
 def saved_pipe(path: str, workspace: Workspace) -> str:
     """Read a pipe to its end, and return the path of the copy, which goes when the workspace does."""
-    from modelbuilder.project.outputs.files import write_failed  # Late, so that no start waits for pydantic.
+    from modelbuilder.diagnostics.catalogue.reading import FILE_EMPTY  # Late, so that no start waits for pydantic.
+    from modelbuilder.project.outputs.files import write_failed
     from modelbuilder.project.path_problems import read_failed
 
     descriptor = _DESCRIPTOR.fullmatch(path)
@@ -37,4 +38,6 @@ def saved_pipe(path: str, workspace: Workspace) -> str:
             shutil.copyfileobj(pipe, file)
     except OSError as error:
         raise write_failed(workspace.path, error) from error
+    if not copy.stat().st_size:
+        raise FILE_EMPTY.error(name=path)
     return str(copy)

@@ -35,3 +35,9 @@ def test_a_named_pipe_is_saved_first_and_never_opened_by_a_reader(tmp_path):
     assert (is_piped(pipe), is_piped(copy), copy.read_bytes()) == (True, False, b"a,b\n" * 99_999)
     with refused("file-unreadable"):
         saved_pipe("/dev/fd/987", Workspace(tmp_path / "workspace"))
+
+
+def test_an_empty_pipe_goes_by_the_name_that_was_given(tmp_path):
+    with open(os.devnull, "rb") as nothing, refused("file-empty") as caught:  # noqa: PTH123
+        saved_pipe(f"/dev/fd/{nothing.fileno()}", Workspace(tmp_path / "workspace"))
+    assert "/dev/fd/" in caught[0].message

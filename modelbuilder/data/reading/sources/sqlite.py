@@ -9,6 +9,7 @@ import sqlalchemy as sql
 from modelbuilder.data.reading.sources import files
 from modelbuilder.data.reading.sources.stored_text import TextDecoder
 from modelbuilder.diagnostics.catalogue.reading import TOO_LONG_TO_READ
+from modelbuilder.project.file_format import knows_strict_tables
 from modelbuilder.project.path_problems import full_path, is_too_long_for_sqlite
 
 # The endings of the tables in which full-text and spatial indexes keep their own records.
@@ -31,6 +32,8 @@ def connect(url: Any, encoding: str | None) -> Any:
                 raise TOO_LONG_TO_READ.error(path=path) from None
             raise
         connection.text_factory = decode
+        if not knows_strict_tables():
+            connection.execute("PRAGMA writable_schema = ON")  # Or one STRICT table would make them all unreadable.
         return connection
 
     return sql.create_engine("sqlite://", creator=opened, poolclass=sql.NullPool).connect()
