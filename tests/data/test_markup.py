@@ -37,6 +37,12 @@ def test_html_reads_as_the_plain_table(save, page, encoding):
     assert (contents(dataset), alarms(dataset)) == (flats(), [])
 
 
+def test_titles_and_footnotes_that_span_the_table_are_no_rows(save):
+    page = table(flats(), "<tr><th colspan=4>Flats to let<tr><td colspan=4>&nbsp;")
+    dataset = read(save(page.replace("</table>", "<tr><td colspan=4>Source: our agency. Rents are monthly.</table>")))
+    assert (contents(dataset), dataset.format["header_row"]) == (flats(), 3)
+
+
 def test_spans_and_the_text_that_a_browser_shows(save):
     page = """<table><tfoot><tr><td>last</td></tr></tfoot><tbody>
     <tr><th colspan=3>Title</th></tr>

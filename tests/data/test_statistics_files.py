@@ -104,6 +104,12 @@ def test_value_labels_and_declared_missing_values(tmp_path):
         }
 
 
+def test_a_labelled_column_that_is_made_a_number_gives_its_codes(tmp_path):
+    pyreadstat.write_sav(SURVEY, path := tmp_path / "a", variable_value_labels=LABELS)
+    assert read(path).column("sex").cells()[:3] == ["male", "female", "Refused"]
+    assert read(path, {"sex": {"kind": "number"}}).column("sex").cells()[:3] == ["1", "2", ""]
+
+
 def test_sas_takes_its_labels_from_the_catalogue_beside_it(tmp_path):
     packed = Path(__file__).with_name("files") / "sas.zip"  # The ReadStat library wrote these. pyreadstat cannot.
     with zipfile.ZipFile(packed) as archive:

@@ -13,7 +13,7 @@ from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.findings import limit_repeats
 from modelbuilder.data.interpreting.interpreter import ColumnInterpreter
 from modelbuilder.data.reading.contents import Contents, Progress, read_contents
-from modelbuilder.data.reading.sources import source_stamp
+from modelbuilder.data.reading.sources import source_stamp, source_type
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.values import COLUMN_NOT_FOUND
 from modelbuilder.project.column_names import resembling, respelt
@@ -69,10 +69,11 @@ def load_dataset(
     """
     source = source or Source()
     key = source.model_copy(update={"decimal": None, "date_order": None})  # The cells do not depend on these.
-    stamp = source_stamp(source)
-    if key not in _last_read or _last_read[key][0] != stamp or (fresh and stamp is None):
+    stamp, numeric = source_stamp(source), {name for name, each in (columns or {}).items() if each.kind == "number"}
+    as_codes = numeric if numeric and source_type(source) in ("statistics", "archive") else set()
+    if key not in _last_read or _last_read[key][0] != (stamp, as_codes) or (fresh and stamp is None):
         _last_read.clear()
-        _last_read[key] = stamp, ColumnInterpreter(read_contents(key, progress))
+        _last_read[key] = (stamp, as_codes), ColumnInterpreter(read_contents(key, progress, as_codes))
     interpreter = _last_read[key][1]
     contents = interpreter.contents
     choices = _choices_by_column(contents.cells, columns or {})

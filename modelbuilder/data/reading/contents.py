@@ -1,7 +1,7 @@
 """Reads all of a source's cells into memory, before anything is made of them."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,6 +23,7 @@ from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.reading import NO_ROWS
 from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.project.source import Source
+from modelbuilder.runtime.parsing.cells import ColumnRule
 
 Progress = Callable[[float | None, str], None]
 
@@ -64,8 +65,11 @@ def column_map(rows: int) -> Iterator[Callable[..., Iterator[Any]]]:
         yield threads.map
 
 
-def read_contents(source: Source, progress: Progress) -> Contents:
+def read_contents(source: Source, progress: Progress, as_codes: Collection[str] = ()) -> Contents:
+    """Read a source. The columns in `as_codes` give their numbers even if these have labels."""
     table = TableReader(source)
+    if table.grid.follow_rules:
+        table.grid.follow_rules([ColumnRule(name, "number") for name in as_codes])
     if is_hashed_by_rows(source):
         rows_hash = RowsHash(table.grid)
         columns, row_numbers = _gather(table, table.chunks(rows_hash.add), progress)

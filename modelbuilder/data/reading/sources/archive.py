@@ -120,11 +120,12 @@ def _chosen(chosen: str, names: list[str]) -> tuple[str, str | None]:
 
 
 def _likeliest(source: Source, names: list[str], expected: Collection[str]) -> str:
-    """Choose the first table that has the expected columns, or else the first."""
-    wanted = set(map(folded, expected))
+    """Choose the first of the tables that have most of the expected columns."""
+    wanted, found = set(map(folded, expected)), dict.fromkeys(names, 0)
     for name in names if wanted and len(names) > 1 else ():
         with suppress(Error):
             grid = sources.open_grid(_member(source, name), expected, quick=True)
-            if any(wanted <= set(map(folded, row)) for row in [grid.names or [], *grid.head]):
-                return name
-    return names[0]
+            found[name] = max(len(wanted.intersection(map(folded, row))) for row in [grid.names or [], *grid.head])
+        if found[name] == len(wanted):
+            break
+    return max(names, key=found.__getitem__)

@@ -14,9 +14,9 @@ from modelbuilder.data.reading.sources import excel_xml, files, html_tables
 from modelbuilder.data.reading.sources.encoding import TextEncoding, detect_encoding, utf8_blocks
 from modelbuilder.data.reading.sources.grid import HEAD_ROWS, Chunk, Grid, chunks_of
 from modelbuilder.data.reading.sources.parts import choice_notes, require_part
+from modelbuilder.data.reading.sources.sheet_choice import Sheet, likeliest_sheet
 from modelbuilder.diagnostics.catalogue.reading import FILE_DAMAGED, NOT_A_TABLE
 from modelbuilder.project.source import Source
-from modelbuilder.runtime.parsing.cells import folded
 
 Tables = dict[str, list[list[str]]]
 
@@ -38,12 +38,11 @@ def open_grid(source: Source, expected: Collection[str]) -> Grid:
     tables = _tables(path, encoding)
     name = _likeliest(tables, expected) if source.sheet is None else require_part(source.sheet, list(tables))
     rows, notes = tables[name], choice_notes(name, list(tables)) if source.sheet is None else []
-    widest = max(map(len, rows))
 
     def chunks(width: int) -> Iterator[Chunk]:
         return (replace(chunk, widths=None) for chunk in chunks_of(rows, width, 1, len(rows)))
 
-    head = [row + [""] * (widest - len(row)) for row in rows[:HEAD_ROWS]]
+    head = _head(rows, source.header_row or 0)
     format = {"type": "markup", "encoding": encoding.name, "sheet": name}
     return Grid(path.name, format, chunks, head=head, diagnostics=[*notes, *encoding.diagnostics])
 
@@ -79,11 +78,12 @@ def _blocks(path: Path, encoding: TextEncoding) -> Iterator[bytes]:
 
 
 def _likeliest(tables: Tables, expected: Collection[str]) -> str:
-    """Choose the first table with the expected columns, or else the first that is not tiny beside the largest."""
-    wanted = set(map(folded, expected))
-    for name, rows in tables.items() if wanted else ():
-        if any(wanted <= set(map(folded, row)) for row in rows[:HEAD_ROWS]):
-            return name
-    sizes = {name: sum(map(len, rows)) for name, rows in tables.items()}
-    largest = max(sizes.values())
-    return next(name for name, size in sizes.items() if size * 5 >= largest)
+    if len(tables) == 1:
+        return next(iter(tables))
+    return likeliest_sheet({name: Sheet(_head(rows), len(rows)) for name, rows in tables.items()}, expected)
+
+
+def _head(rows: list[list[str]], above: int = 0) -> list[list[str]]:
+    """Return the first rows, as wide as a sheet's would be."""
+    widest = max(map(len, rows))
+    return [row + [""] * (widest - len(row)) for row in rows[: above + HEAD_ROWS]]
