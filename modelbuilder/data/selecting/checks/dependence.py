@@ -8,7 +8,7 @@ from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.selecting.checks.copies import Copies
 from modelbuilder.data.selecting.dependence import headings, keys, times
 from modelbuilder.data.selecting.dependence.labelled_rows import LabelledRows
-from modelbuilder.data.selecting.dependence.questions import ask, only_names_subjects
+from modelbuilder.data.selecting.dependence.questions import ask
 from modelbuilder.data.selecting.dependence.search import Culprit, DependenceSearch
 from modelbuilder.data.selecting.draft import ExamplesDraft
 from modelbuilder.data.selecting.structure import RowStructure
@@ -43,6 +43,8 @@ def measured_structure(draft: ExamplesDraft, copies: Copies) -> RowStructure:
     search = DependenceSearch(data, [column for column in draft.dataset.columns if column.name not in reserved])
     subjects = search.subjects(structure.key)
     drift = search.drift(structure.time_column, subjects)
+    if subjects and drift and search.are_neighbours_in_time(subjects, drift):
+        subjects = None
     found = []
     if subjects and subjects.units is not None:
         key = subjects.column if subjects.kind == "groups" else None
@@ -75,7 +77,7 @@ def _record(culprit: Culprit, units: int, cautious: bool) -> Dependence:
 
 def _leave_out_key(draft: ExamplesDraft, key: Column | None) -> None:
     """New subjects bring new keys, so a model that leans on the key would fail them."""
-    if key and only_names_subjects(key) and not draft.dataset.choices[key.name].role:
+    if key and keys.only_names_subjects(key) and not draft.dataset.choices[key.name].role:
         draft.inputs = [column for column in draft.inputs if column.name != key.name] or draft.inputs
 
 

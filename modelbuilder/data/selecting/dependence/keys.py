@@ -45,6 +45,11 @@ def suspected_keys(data: LabelledRows, columns: Sequence[Column]) -> list[Column
     return [each[-1] for each in sorted(ranked)[:_MOST_SUSPECTS]]
 
 
+def only_names_subjects(key: Column) -> bool:
+    """A number without a key's name may be a measure too, such as each subject's income."""
+    return key.kind != "number" or headings.names_a_key(key.name)
+
+
 def units_by(column: Column, rows: np.ndarray) -> np.ndarray:
     """Return a number from 0 for each row's group. A row with a blank stands alone."""
     codes = column.codes(rows).astype(np.int64)
@@ -78,7 +83,7 @@ def _are_subjects(data: LabelledRows, column: Column, codes: np.ndarray, sizes: 
     if usual <= min(12, count / 5):
         return True
     # A study gives each subject about as many rows, where chance would not.
-    planned = sizes.var() < 0.3 * sizes.mean()
+    planned = sizes.var() < 0.3 * sizes.mean() or np.mean(sizes == sizes.max()) > 0.4
     return usual < count and (planned or _count_traits(data, column, codes) >= 2)
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.selecting.dependence import headings
+from modelbuilder.data.selecting.dependence.keys import only_names_subjects
 from modelbuilder.data.selecting.draft import ExamplesDraft
 from modelbuilder.diagnostics import Fix
 from modelbuilder.diagnostics.catalogue import dependence as codes
@@ -15,11 +15,6 @@ from modelbuilder.project.dependence import Answer, Dependence, Question
 from modelbuilder.scenarios.options import SPLIT_ROLES
 
 _FINDINGS = {"groups": codes.GROUPED, "twins": codes.TWIN_ROWS, "time": codes.DRIFTING, "order": codes.ORDERED}
-
-
-def only_names_subjects(key: Column) -> bool:
-    """A number without a key's name may be a measure too, such as each subject's income."""
-    return key.kind != "number" or headings.names_a_key(key.name)
 
 
 def ask(draft: ExamplesDraft, found: Sequence[Dependence], units: np.ndarray | None) -> list[Question]:

@@ -15,6 +15,7 @@ from modelbuilder.project.dependence import DependenceKind, Suspect
 
 # The share of the squared error that a random split must hide, for each kind of suspect.
 _WORTH_CAUTION: dict[DependenceKind, float] = {"groups": 0.03, "twins": 0.05, "time": 0.04, "order": 0.06}
+_WORTH_DOUBTING_A_MEASURE = 0.08
 _CLEARLY_OUTDATED = 0.2
 
 
@@ -36,7 +37,7 @@ class DependenceSearch:
         """Try the keys, or only the one that the user `named`, and then twins."""
         data, found = self.data, []
         for key in [named] if named else keys.suspected_keys(data, self.columns):
-            found.append(self._by_unit("groups", key, keys.units_by(key, data.rows), without=[key.name]))
+            found.append(self._by_unit("groups", key, keys.units_by(key, data.rows)))
         if any(found) or named:
             return max(filter(None, found), key=_rank_of_key, default=None)
         if any(column.kind == "text" for column in data.inputs):
@@ -62,14 +63,22 @@ class DependenceSearch:
             found.append(self._by_time(None, False, units))
         return max(filter(None, found), key=lambda each: max(each.gap.remembered, each.gap.outdated), default=None)
 
-    def _by_unit(
-        self, kind: DependenceKind, column: Column | None, units: np.ndarray, without: Sequence[str] = ()
-    ) -> Culprit | None:
+    def are_neighbours_in_time(self, subjects: Culprit, drift: Culprit) -> bool:
+        """Return whether twins are only the successive readings of a series, which a split by time keeps apart."""
+        if subjects.units is None or subjects.column:
+            return False
+        when = drift.column.numbers(self.data.rows) if drift.column else np.arange(len(self.data))
+        apart = np.abs(when - when[subjects.units])[subjects.units != np.arange(len(when))]
+        return bool(np.mean(apart < 0.3 * np.nanstd(when)) > 0.8)
+
+    def _by_unit(self, kind: DependenceKind, column: Column | None, units: np.ndarray) -> Culprit | None:
         sample = self.data.whole_units(units)
         if len(np.unique(units[sample])) < keys.FEWEST_UNITS:
             return None
-        gap = self.data.probe(sample, without).by_unit(units[sample])
-        if gap.remembered >= _WORTH_CAUTION[kind]:
+        key = column if kind == "groups" else None
+        may_be_a_measure = key is not None and not keys.only_names_subjects(key)
+        gap = self.data.probe(sample, [key.name] if key and not may_be_a_measure else []).by_unit(units[sample])
+        if gap.remembered >= (_WORTH_DOUBTING_A_MEASURE if may_be_a_measure else _WORTH_CAUTION[kind]):
             return Culprit(kind, column, gap, units)
         self._clear(kind, column)
         return None

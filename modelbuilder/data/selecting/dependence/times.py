@@ -14,7 +14,7 @@ from modelbuilder.runtime.parsing.numerals import are_whole
 
 _MOST_SUSPECTS = 3
 _FEWEST_MOMENTS = 4
-_MOSTLY = 0.9
+_MOSTLY, _NEARLY_ALL = 0.9, 0.97
 _CYCLES = (7, 12, 24, 31)  # Weekdays, months, hours and days of the month end at these.
 _YEAR = 365.25
 _SORTED_COLUMNS_SOUGHT = 200
@@ -131,7 +131,7 @@ def _is_sorted(data: LabelledRows, in_order: np.ndarray, axis: Column | None) ->
 
 def _go_one_way(steps: np.ndarray, fewest: int = 5) -> bool:
     up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    return up + down >= fewest and max(up, down) >= _MOSTLY * (up + down)
+    return up + down >= fewest and max(up, down) >= _NEARLY_ALL * (up + down)
 
 
 def _calendar(days: np.ndarray) -> np.ndarray:
