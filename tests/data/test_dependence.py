@@ -146,3 +146,22 @@ def test_days_that_are_numbered_like_an_id_become_an_input(examine):
     columns = without(sales(rising), "date") | {"day": np.arange(1, 601)}
     examples = examine(shuffled(columns))
     assert (names(examples), codes(examples)) == (["x", "day"], ["rows-ordered"])
+
+
+ODD_CELLS = {
+    "nearly all blank": lambda random, count: np.where(np.arange(count) < 2, "2024-01-05", ""),
+    "one value": lambda random, count: np.full(count, "2024-01-05"),
+    "immense": lambda random, count: random.normal(size=count) * 1e300,
+    "minute": lambda random, count: random.integers(40, size=count) * 1e-320,
+    "far dates": lambda random, count: [f"{year:04}-03-01" for year in random.integers(1000, 9999, count)],
+    "no words": lambda random, count: [" ".join(random.choice(list("!?-+"), 9)) for _ in range(count)],
+    "unspaced": lambda random, count: ["".join(map(chr, random.integers(0x4E00, 0x4F00, 20))) for _ in range(count)],
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("cells", ODD_CELLS.values(), ids=ODD_CELLS)
+@pytest.mark.parametrize("method", ["auto", "time"])
+def test_odd_cells_are_no_dependence(examine, cells, method):
+    columns = places(5, "kind", rows=120) | {"odd": cells(np.random.default_rng(0), 120)}
+    assert examine(columns, {"validation": {"method": method}, "roles": {"time_column": "odd"}}).structure.found == []

@@ -26,6 +26,16 @@ def test_numbers_are_blended_by_their_precision(kind):
     assert blender(target, kind).blend(members).weights == pytest.approx([2 / 3, 1 / 3, 0], abs=0.06)
 
 
+def test_the_cross_fit_keeps_units_whole():
+    """The second member is perfect for one unit, so only weights that were chosen on that unit's rows favour it."""
+    random = np.random.default_rng(0)
+    target, units = random.normal(size=ROWS), random.integers(5, size=ROWS)
+    noises = np.where(units == 0, 10, 1), np.where(units == 0, 0, 3)
+    members = [(target + noise * random.normal(size=ROWS))[:, None].astype(np.float32) for noise in noises]
+    crossfit = blender(target, SquaredErrorBlender).blend(members, units).crossfit
+    assert crossfit[0, 1] < 0.2 and crossfit[1:, 1].min() > 0.6
+
+
 @pytest.mark.parametrize("distortion", [0.1, 1, 6])
 def test_calibration_undoes_over_and_under_confidence(distortion):
     logits, target = true_logits_and_classes(np.random.default_rng(0))

@@ -118,3 +118,16 @@ def test_a_class_that_the_model_cannot_name_counts_as_wrong():
     )
     assert score("log-loss", target, predicted) > 15
     assert score("auc", target[2:], predicted[2:]) == 0
+
+
+@pytest.mark.parametrize(("step", "widest"), [(0, 1.15), (0.5, 5)])
+def test_by_time_the_interval_holds_for_the_next_period(step, widest):
+    """The label's level wanders by `step` a row, and each period is predicted from the level at its start."""
+    random, held, widths = np.random.default_rng(0), [], []
+    for _ in range(100):
+        errors = random.normal(0, step, (4, 300)).cumsum(axis=1) + random.normal(size=(4, 300))
+        truth, nothing = Truth(errors[:3].ravel(), units=np.arange(900) // 75), np.zeros(900)
+        promised = target_for("rmse", nothing, by_time=True).evaluate(nothing, truth)
+        held.append((np.sqrt(np.mean(errors[3] ** 2)) if step else 1) <= promised.interval[1])
+        widths.append(promised.interval[1] / promised.value)
+    assert np.mean(held) >= 0.9 and np.median(widths) < widest

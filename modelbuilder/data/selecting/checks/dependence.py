@@ -7,15 +7,13 @@ import numpy as np
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.selecting.checks.copies import Copies
 from modelbuilder.data.selecting.dependence import headings, keys, times
-from modelbuilder.data.selecting.dependence.labelled_rows import LabelledRows
+from modelbuilder.data.selecting.dependence.labelled_rows import FEWEST_ROWS, LabelledRows
 from modelbuilder.data.selecting.dependence.questions import ask
 from modelbuilder.data.selecting.dependence.search import Culprit, DependenceSearch
 from modelbuilder.data.selecting.draft import ExamplesDraft
 from modelbuilder.data.selecting.structure import RowStructure
 from modelbuilder.diagnostics.catalogue.checks import COLUMN_IS_ID, LABELS_CONFLICT
 from modelbuilder.project.dependence import Dependence
-
-_FEWEST_ROWS = 50
 
 
 def named_structure(draft: ExamplesDraft) -> RowStructure:
@@ -36,7 +34,7 @@ def measured_structure(draft: ExamplesDraft, copies: Copies) -> RowStructure:
     originals, original_of = np.unique(
         np.arange(len(draft.rows)) if copies.units is None else copies.units, return_inverse=True
     )
-    if len(originals) < _FEWEST_ROWS or (structure.time_column and not structure.time_column.is_ordered):
+    if len(originals) < FEWEST_ROWS or (structure.time_column and not structure.time_column.is_ordered):
         return structure
     data = LabelledRows(draft.rows[originals], draft.target[originals], draft.predicts_number, draft.inputs)
     reserved = {draft.label.name, draft.weight.name if draft.weight else None}

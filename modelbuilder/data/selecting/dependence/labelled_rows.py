@@ -10,6 +10,7 @@ from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.selecting.probe.memory import MemoryProbe
 from modelbuilder.data.selecting.sampling import random_sample
 
+FEWEST_ROWS = 50
 _SAMPLE_ROWS = (2_000, 6_000)
 _RARE_ROWS = 100  # The sample grows until it has so many rows outside the commonest class.
 _FEWEST_SAMPLED_UNITS = 200

@@ -6,8 +6,8 @@ import numpy as np
 
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.selecting.dependence import headings
-from modelbuilder.data.selecting.dependence.labelled_rows import LabelledRows
-from modelbuilder.data.selecting.probe.memory import Gap
+from modelbuilder.data.selecting.dependence.labelled_rows import FEWEST_ROWS, LabelledRows
+from modelbuilder.data.selecting.probe.memory import NO_GAP, Gap
 from modelbuilder.data.selecting.sampling import random_sample
 from modelbuilder.runtime.parsing.dates import DAY
 from modelbuilder.runtime.parsing.numerals import are_whole
@@ -16,6 +16,7 @@ _MOST_SUSPECTS = 3
 _FEWEST_MOMENTS = 4
 _MOSTLY, _NEARLY_ALL = 0.9, 0.97
 _CYCLES = (7, 12, 24, 31)  # Weekdays, months, hours and days of the month end at these.
+_FAINT_LIKENESS = 0.02
 _YEAR = 365.25
 _SORTED_COLUMNS_SOUGHT = 200
 
@@ -49,16 +50,19 @@ def follows_the_rows(data: LabelledRows, column: Column) -> bool:
 
 
 def measure_drift(data: LabelledRows, column: Column | None, is_time: bool, units: np.ndarray | None) -> Gap | None:
-    """Measure along the column, or else along the rows. None: that order is only the result of sorting.
+    """Measure along the column, or else along the rows. None: too few rows have a time, or they were only sorted.
 
     A column that `is_time` needs no such doubt. `units` are subjects, whose likeness must not pass for drift.
     """
     times = np.arange(len(data), dtype=np.float64) if column is None else column.numbers(data.rows)
     shuffled = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(times)))
     in_order = np.arange(len(data)) if column is None else shuffled[np.argsort(times[shuffled])]
-    sample = data.stretches(in_order)
-    if not is_time and _is_sorted(data, in_order, column):
+    if len(in_order) < FEWEST_ROWS or (not is_time and _is_sorted(data, in_order, column)):
         return None
+    # Bursts of a class show without a model, which saves the most time where it is slowest: on texts and rare classes.
+    if not is_time and not data.numeric and data.likeness(in_order[:-1], in_order[1:]) < _FAINT_LIKENESS:
+        return NO_GAP
+    sample = data.stretches(in_order)
     rows, times = data.rows[sample], times[sample]
     # The linear model would carry a trend on from any column that moves with time, which trees cannot.
     clocks = {each.name for each in data.inputs if each.is_ordered and _go_together(times, each.numbers(rows), 0.9)}

@@ -171,7 +171,7 @@ def _ranked(column: Column, rows: np.ndarray, sample: np.ndarray) -> tuple[np.nd
         numbers = column.numbers(rows).clip(-1e100, 1e100)
         known = np.sort(numbers[sample][~np.isnan(numbers[sample])])
         low, high = known[[len(known) // 500, -1 - len(known) // 500]] if len(known) else (0, 0)
-        scaled = ((numbers - low) * (_STEPS / ((high - low) or 1))).clip(-1, _STEPS + 1)
+        scaled = ((numbers - low) * (_STEPS / max(high - low, 1e-100))).clip(-1, _STEPS + 1)
         steps = np.nan_to_num(scaled + 2, nan=0).astype(np.int32)
     else:
         steps = column.codes(rows) + 1

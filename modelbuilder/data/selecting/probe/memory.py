@@ -34,14 +34,18 @@ class Gap(NamedTuple):
     outdated: float = 0.0  # The share of the squared error on later rows that a random split hides, likewise.
 
 
+NO_GAP = Gap("accuracy", np.nan, np.nan, 0.0)
+
+
 class MemoryProbe:
     """Compares splits on one sample of the rows. Arrays have an entry for each of those rows."""
 
     def __init__(self, columns: Sequence[Column], rows: np.ndarray, target: np.ndarray, numeric: bool) -> None:
         self._columns, self._rows, self._target, self._numeric = columns, rows, target, numeric
         if numeric:
+            self._target = target = target.clip(-1e100, 1e100)
             low, high = np.quantile(target, [0.01, 0.99])  # A few immense labels would decide every comparison.
-            tamed = target.clip(low, high) if low < high else target.clip(-1e100, 1e100)
+            tamed = target.clip(low, high) if low < high else target
             self._centre, self._unit = tamed.mean(), tamed.std() or 1.0
             self._outputs = ((tamed - self._centre) / self._unit).astype(np.float32)[:, None]
         else:
@@ -87,7 +91,7 @@ class MemoryProbe:
             both = predict_both(inputs[:end], self._outputs[:end], np.arange(end) < start)
             later[start:end], tested[start:end] = self._mixed(both), True
         if not tested.any():
-            return self._gap(between, between, ~tested, 0.0)
+            return NO_GAP
         losses = [np.square(self._outputs - each).sum(axis=1) * tested for each in (between + memory, later)]
         is_clear = _standard_errors(np.bincount(units, losses[1] - losses[0])) > _CLEAR
         gap = self._gap(between + memory, later, tested, _share_saved(errors, memory))
