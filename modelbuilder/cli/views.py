@@ -18,6 +18,7 @@ from modelbuilder.diagnostics.render import heading, printable, remarks
 from modelbuilder.jobs import results
 from modelbuilder.jobs.results import ProjectSummary
 from modelbuilder.presentation.wording import counted, show_size
+from modelbuilder.project.dependence import Answer
 from modelbuilder.scenarios.description import list_some
 from modelbuilder.scenarios.registry import METRICS, SCENARIOS
 
@@ -141,11 +142,14 @@ def _data_facts(result: results.CheckResult | ProjectSummary) -> list[tuple[str,
     return [("Scenario", scenario), ("Label", result.label), *result.facts, ("Rows used", f"{result.rows_used:,}")]
 
 
+def _answer(answer: Answer) -> Text:
+    return _text(f"  [{'x' if answer.chosen else ' '}] {answer.label}: {answer.figure}. {answer.remark}".rstrip())
+
+
 def _check(session: CommandSession, result: results.CheckResult) -> Blocks:
     yield _facts(_data_facts(result))
     for question in result.questions:
-        answers = (f"  {'*' if each.chosen else '-'} {each.label}: {each.figure}" for each in question.answers)
-        yield _lines(_text(question.text, "bold"), *map(_text, answers), _text("  * is the answer in force.", "dim"))
+        yield _lines(_text(question.text, "bold"), *map(_answer, question.answers))
     warnings = sum(each["severity"] == "warning" for each in session.diagnostics)
     yield _success(f"Ready to train, with {counted(warnings, 'warning')}." if warnings else "Ready to train.")
 

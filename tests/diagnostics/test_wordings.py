@@ -10,7 +10,7 @@ import pytest
 import modelbuilder
 from modelbuilder.gui import app
 from tests.cli.command import QUICK, run
-from tests.golden.surface import text_of, write_rows
+from tests.golden.surface import printed, text_of, write_rows
 from tests.golden.tables import orders
 from tests.support import found
 
@@ -33,8 +33,12 @@ def checked(data):
 
 
 def test_a_label_that_moves_slowly_suggests_an_order_in_time():
-    finding = found(checked(table(total=lambda at: round(300 + 80 * math.sin(at / 9), 1))), "rows-ordered")
-    assert "Neighbouring rows are more alike" in finding.message
+    data = table(total=lambda at: round(300 + 80 * math.sin(at / 9), 1))
+    answer = run("check", data, "--label", "total")
+    assert "Neighbouring rows are more alike" in found(answer["diagnostics"], "rows-ordered").message
+    assert [(each["kind"], each["cautious"]) for each in answer["dependence"]] == [("order", True)]
+    text = str(printed("check", data, "--label", "total", "--validation", "cross-validation"))
+    assert "[ ] Later rows: an average error of" in text and "[x] Rows in between: an average error of" in text
 
 
 def test_a_stray_percent_sign_is_read_on_the_scale_of_the_rest():
