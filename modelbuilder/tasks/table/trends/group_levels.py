@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelbuilder.tasks.table.trends.effects import explained_share
-from modelbuilder.tasks.table.trends.motions import plain_motions, tents
+from modelbuilder.tasks.table.trends.motions import REACH, plain_motions, tents
 from modelbuilder.tasks.table.trends.smoothing import smooth
 
 _KNOTS = 10
 _MAX_GROUPS, _ROWS_A_GROUP, _MAX_COLUMNS = 300, 8, 2
+_ORIGINS, _GROUPS_TRIED, _SHARE_COME_TRUE = (0.5, 0.75), 40, 0.5
 _LEAST_GAIN = 8.0  # In log likelihood. It is high because many columns get the chance.
 
 
@@ -38,13 +39,36 @@ def find_group_levels(
         if len(members) < 2:
             break
         curves, in_rows, gain = _levels_of(members, progress, residuals, weights)
-        if gain < _LEAST_GAIN:
+        if gain < _LEAST_GAIN or not _come_true(members, progress, residuals, weights):
             break
         before, after = (weights @ np.square(each) + 1e-200 for each in (residuals, residuals - in_rows))
         values, cost = cells[column][[rows[0] for rows in members]], len(in_rows) * np.log(before / after) / 2 - gain
         found.append(GroupLevels(column, np.sort(values), curves[np.argsort(values)], in_rows, cost))
         residuals = residuals - in_rows
     return found
+
+
+def _come_true(members: list[np.ndarray], progress: np.ndarray, residuals: np.ndarray, weights: np.ndarray) -> bool:
+    """Return whether the groups' levels, found up to earlier days, foretold how the groups went on.
+
+    Groups often part with the seasons and meet again, which the likelihood takes for lasting change.
+    """
+    foretold = happened = 0.0
+    for origin in _ORIGINS:
+        known = int(np.searchsorted(progress, origin, "right"))
+        tried = [rows for rows in members[:_GROUPS_TRIED] if np.count_nonzero(rows < known) >= _ROWS_A_GROUP // 2]
+        if len(tried) < 2 or len(np.unique(progress[:known])) < 2:
+            continue
+        times, pasts = progress / progress[known - 1], [rows[rows < known] for rows in tried]
+        curves = _levels_of(pasts, times[:known], residuals[:known], weights[:known])[0]
+        for curve, rows, past in zip(curves, tried, pasts, strict=True):
+            later = rows[(rows >= known) & (progress[rows] <= origin + 1 - _ORIGINS[-1])]
+            change = np.interp(times[later], np.linspace(0, 1 + REACH, len(curve)), curve)
+            foretold += weights[later] @ np.square(change)
+            happened += weights[later] @ (
+                change * (residuals[later] - np.average(residuals[past], weights=weights[past]))
+            )
+    return happened >= _SHARE_COME_TRUE * foretold
 
 
 def _levels_of(

@@ -34,6 +34,7 @@ MIN_STEPS = 150
 FIRST_CHECKPOINT, CHECKPOINT_GAP = 0.15, 0.1
 WARM_UP_SHARE = 0.1
 VALIDATION_BATCH = 1024
+LATER_ROWS_LEEWAY = 1.15  # The loss on later rows swings by luck, so longer training wins unless it is this much worse.
 AVERAGE_EVERY, AVERAGED_SHARE = 4, 0.1  # The running average of the weights spans about this share of the steps.
 
 
@@ -65,6 +66,7 @@ class TableTraining(TorchTraining):
         steps_an_epoch = math.ceil(max(map(len, self.training)) / self.batch)
         steps = max(settings["epochs"] * steps_an_epoch, MIN_STEPS)
         best_loss, best, best_step = math.inf, TrialResult(), 0
+        leeway = LATER_ROWS_LEEWAY if self.arrays.summary.by_time else 1.0
         checkpoint, began = FIRST_CHECKPOINT, time.time()
         end = latest_end = trial.deadline - 0.03
         for step, rows in enumerate(self._batches(steps_an_epoch), 1):
@@ -79,9 +81,9 @@ class TableTraining(TorchTraining):
             checked_at = time.time()
             with self._averaged() if progress < 0.95 else nullcontext():
                 loss, scores = self._validate()
-                if loss < best_loss:
-                    best_loss, best, best_step = loss, self._fitted(scores), step
-            overfitting = loss > best_loss * 1.02 and step > best_step * 1.5
+                if loss < best_loss * leeway:
+                    best_loss, best, best_step = min(loss, best_loss), self._fitted(scores), step
+            overfitting = loss > best_loss * 1.02 * leeway and step > best_step * 1.5
             if last or overfitting:
                 break
             checking = time.time() - checked_at
