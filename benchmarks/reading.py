@@ -1,6 +1,7 @@
 """How fast a CSV file is read and profiled, beside `pandas.read_csv` reading it as strings.
 
     python benchmarks/reading.py [--rows 100000 1000000] [--columns 15] [--style plain|german|quoted]
+    python benchmarks/reading.py --dialects FOLDER
 
 Each measurement runs in a new process, after its imports, and the best of `--repeat` is reported. "First rows" is the
 round trip of the preview job to a warm worker, as the window makes it.
@@ -107,6 +108,23 @@ def measure(task: str, path: str, style: str) -> dict[str, float]:
     return {"seconds": seconds, "peak": max(memory) / 1e6, "growth": (max(memory) - memory[0]) / 1e6}
 
 
+def count_right_delimiters(folder: Path) -> str:
+    """Read each file that the folder's expected.json lists with its delimiter. A refusal counts as wrong."""
+    from modelbuilder.data.reading.table import TableReader
+    from modelbuilder.diagnostics import Error
+    from modelbuilder.project.source import Source
+
+    expected, wrong = json.loads((folder / "expected.json").read_text(encoding="utf-8")), []
+    for name, dialect in expected.items():
+        try:
+            found = TableReader(Source(path=str(folder / name))).format["delimiter"]
+        except Error:
+            found = None
+        if found != dialect["delimiter"]:
+            wrong.append(f"{name}: {found!r} for {dialect['delimiter']!r}")
+    return "\n".join([f"The delimiter is right on {len(expected) - len(wrong)} of {len(expected)} files.", *wrong])
+
+
 def main() -> None:
     tasks = ["pandas", "profile", "first rows", "read and check", "batches"]
     parser = argparse.ArgumentParser(description=__doc__)
@@ -116,7 +134,11 @@ def main() -> None:
     parser.add_argument("--tasks", nargs="+", choices=tasks, default=tasks)
     parser.add_argument("--repeat", type=int, default=2)
     parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
+    parser.add_argument("--dialects", type=Path, metavar="FOLDER", help="count the delimiters that are found instead")
     args = parser.parse_args()
+    if args.dialects:
+        print(count_right_delimiters(args.dialects))
+        return
     if args.measure:
         print(json.dumps(measure(*args.measure, args.style)))
         return

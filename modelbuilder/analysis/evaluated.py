@@ -20,7 +20,7 @@ from modelbuilder.engine.records import up_to_date
 from modelbuilder.engine.stored_run import HeldOutPredictions, StoredRun, open_run
 from modelbuilder.engine.target import Target
 from modelbuilder.presentation.figures import Heading, RowSelection, Table
-from modelbuilder.project.data_status import data_changed, out_of_reach
+from modelbuilder.project.data_status import data_changed, out_of_reach, read_differently
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
 from modelbuilder.project.store import ProjectStore
@@ -150,8 +150,20 @@ class EvaluatedModel:
             dataset = load_dataset(self.source, self.record.settings.columns)
             if problem := data_changed(self.record, dataset.hash, [column.name for column in dataset.columns]):
                 raise Error(problem)
+            if not self._is_read_as_in_training(dataset):
+                raise Error(read_differently(self.record, [column.name for column in dataset.columns]))
             self._dataset = dataset
         return self._dataset
+
+    def _is_read_as_in_training(self, dataset: Dataset) -> bool:
+        """Return whether the same bytes still give the same table. Another release may have found it elsewhere."""
+        held, sheet = self.target.held, self.record.data_format.get("sheet")
+        used = [self.record.label, *(rule["name"] for rule in self.record.columns)]
+        if sheet not in (None, dataset.format.get("sheet")) or any(name and not dataset.find(name) for name in used):
+            return False
+        return held.rows.max(initial=0) < dataset.rows and np.array_equal(
+            dataset.row_numbers[held.rows], held.row_numbers
+        )
 
     def inputs(self) -> list[Column]:
         dataset, rules = self.dataset(), map(ColumnRule.from_dict, self.record.columns)

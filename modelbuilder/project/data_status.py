@@ -4,7 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from modelbuilder.diagnostics import Diagnostic, Fix
-from modelbuilder.diagnostics.catalogue.projects import DATA_CHANGED, DATA_MISSING, DATA_UNCONFIRMED
+from modelbuilder.diagnostics.catalogue.projects import (
+    DATA_CHANGED,
+    DATA_MISSING,
+    DATA_READ_DIFFERENTLY,
+    DATA_UNCONFIRMED,
+)
+from modelbuilder.diagnostics.entry import Entry
 from modelbuilder.project.data_links import availability
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
@@ -26,9 +32,17 @@ def data_changed(run: RunRecord, data_hash: str, columns: Sequence[str] | None) 
     """Return data-changed unless this hash is the run's. `columns` is None for data that no longer reads as a table."""
     if data_hash == run.data_hash:
         return None
-    before, now = run.data_columns, run.data_columns if columns is None else columns
-    source = run.settings.source or Source()
-    return DATA_CHANGED(
+    return _about_the_run(DATA_CHANGED, run, run.data_columns if columns is None else columns)
+
+
+def read_differently(run: RunRecord, columns: Sequence[str]) -> Diagnostic:
+    """Return the finding that the run's data is unchanged, but gives other rows or columns than it did."""
+    return _about_the_run(DATA_READ_DIFFERENTLY, run, columns)
+
+
+def _about_the_run(entry: Entry, run: RunRecord, now: Sequence[str]) -> Diagnostic:
+    before, source = run.data_columns, run.settings.source or Source()
+    return entry(
         name=Path(source.path).name if source.path else source.table or "The query's result",
         run=run.name,
         columns=_only_in(now, before, "New columns") + _only_in(before, now, "Columns that are gone"),

@@ -71,6 +71,16 @@ def test_quick_views_outlive_the_data_and_slow_ones_say_what_they_lack(job, proj
     assert found(behind.diagnostics, "data-missing") and behind.table.rows[0][0] == 2
 
 
+def test_views_take_no_rows_from_a_file_whose_table_is_found_elsewhere(project):
+    with ProjectStore.open(path := project("homes"), write=True) as store:
+        run = store.runs()[0]
+        run.settings = run.settings.patched({"source": {"header_rows": 2}})
+        store.save_run(run)
+    with refused("data-changed") as problem:
+        open_evaluated(path).dataset()
+    assert "is unchanged" in problem[0].message
+
+
 def test_changed_data_lends_no_cells_to_old_predictions(job, project):
     path = project("homes")
     write_table(path.parent / "data.csv", homes(seed=9), ";")

@@ -39,7 +39,9 @@ def test_details_above_a_table_as_narrow_as_they_are(save):
     assert contents(read(save([["Station", "North"], ["Height", 120], [], *rows]))) == rows
 
 
-@pytest.mark.parametrize("units", [["", "m²", "", "EUR"], ["-", "(m2)", "(date)", "(€)"], ["---"] * 4])
+@pytest.mark.parametrize(
+    "units", [["", "m²", "", "EUR"], ["-", "(m2)", "(date)", "(€)"], ["---"] * 4, ["", "-", "", "-"]]
+)
 def test_a_row_of_units_is_no_data(save, units):
     assert contents(read(save([flats()[0], units, *flats()[1:]]))) == flats()
 

@@ -402,4 +402,4 @@ def test_delimiters_of_public_files():
             right += problem.format["delimiter"] == dialect["delimiter"]
         except Error:
             continue
-    assert right >= 114
+    assert right >= 118

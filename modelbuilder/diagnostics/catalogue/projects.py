@@ -83,6 +83,12 @@ DATA_CHANGED = warning(
     "rows are unavailable until you train again.",
     {"name": "fares.csv", "run": "Run 1", "columns": ' New columns: "tip".'},
 )
+DATA_READ_DIFFERENTLY = DATA_CHANGED.variant(
+    title="The data is read differently",
+    message="{name:quoted} is unchanged, but this version finds other rows or names in it than {run:quoted} was "
+    "trained on.{columns}",
+    help="The model still predicts. Train again to use the table as it is read today.",
+)
 DATA_UNCONFIRMED = note(
     "data-unconfirmed",
     "The data has not been read",

@@ -44,6 +44,8 @@ def names_types(row: Row, kinds: ColumnKinds) -> bool:
 def is_units(row: Row, above: Row, kinds: ColumnKinds) -> bool:
     """Return whether a row only holds units where the others hold numbers."""
     units = kinds.typed_cells(row)
+    if set(row) == {"", "-"} and all(place in kinds.typed for place, cell in enumerate(row) if cell):
+        return True  # A dash is the unit of a pure number.
     if not units or any(map(is_value, units)) or sum(map(bool, map(_UNIT.fullmatch, units))) < len(units) / 2:
         return False
     others = [cell for place, cell in enumerate(row) if place in kinds.worded and cell != cell_at(above, place)]

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 from modelbuilder.data import arrow
 from modelbuilder.data.reading.sources.dialect import detect_dialect
@@ -33,7 +34,7 @@ def split_if_one_column(grid: Grid, source: Source, expected: Collection[str]) -
         whole = (zip(*map(arrow.as_shown, each.columns), strict=True) for each in grid.chunks(len(rows[0])))
         return chunks_of((split(_line(list(row))) for row in chain.from_iterable(whole)), width, 1)
 
-    format = {name: grid.format[name] for name in ("type", "sheet") if name in grid.format}
+    format: dict[str, Any] = {name: grid.format[name] for name in ("type", "sheet") if name in grid.format}
     format |= {"delimiter": dialect.delimiter, "one_column": True}
     fix = Fix(label="Keep it as one column", patch={"source": {"delimiter": "none"}})
     found = [*grid.diagnostics, *([] if source.delimiter else [COLUMN_SPLIT(mark=dialect.delimiter, fixes=[fix])])]

@@ -4,6 +4,7 @@ from collections.abc import Collection, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
@@ -62,7 +63,7 @@ def _strips(head: list[list[str]], width: int) -> list[_Strip]:
     for number, row in enumerate(head):
         filled[number, : len(row)] = list(map(bool, row))
     strips, start = [], 0
-    for used, columns in groupby(filled.any(axis=0).tolist()):
+    for used, columns in groupby(map(any, filled.T.tolist())):
         end = start + len(list(columns))
         if used:
             strips.append(_Strip(start, end, np.flatnonzero(filled[:, start:end].mean(axis=1) > 0.5).tolist()))
@@ -114,7 +115,10 @@ def _narrowed(grid: Grid, start: int, end: int, letters: str) -> Grid:
         with closing(grid.stored_rows()) as rows:
             yield from (StoredRow(row.number, row.texts[start:end], row.values[start:end]) for row in rows)
 
-    format = grid.format | {"table_columns": letters, "first_column": grid.format.get("first_column", 1) + start}
+    format: dict[str, Any] = grid.format | {
+        "table_columns": letters,
+        "first_column": grid.format.get("first_column", 1) + start,
+    }
     if "percent_columns" in format:
         format["percent_columns"] = [place - start for place in format["percent_columns"] if start <= place < end]
     head = [(row[start:end] + [""] * (end - start))[: end - start] for row in grid.head]
