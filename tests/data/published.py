@@ -11,6 +11,8 @@ OTHER = [["agent", "office", "flats"], *([f"Agent {name}", "North", 7 + len(name
 ABOVE = {
     "wording": ([NAMES, WORDING], NAMES),
     "wording and tags": ([NAMES, WORDING, [json.dumps({"ImportId": name}) for name in NAMES]], NAMES),
+    "fuller names": ([NAMES, ["Your town", "Size", "Date listed", "Monthly rent"]], NAMES),
+    "numbered columns": ([NAMES, [1, 2, 3, 4]], NAMES),
     "short labels": ([NAMES, ["Town", "Floor area", "Listed", "Rent"]], NAMES),
     "type letters and roles": ([NAMES, ["d", "c", "t", "c"], ["", "", "", "class"]], NAMES),
     "type words": (
@@ -72,6 +74,7 @@ BELOW = {
     "dated balance": [[], ["Closing balance", "", "2023-12-31", 1234.5], ["Number of transactions", 60]],
     "export details": [[], ["Exported:", "2024-01-01"], ["Rows:", 60]],
     "formulas": [["", "", "", 0]] * 500,
+    "formulas that give a word": [["", "", "never", 0]] * 30,
     "formulas that fail": [["#N/A", 0, "", "#DIV/0!"]] * 5,
     "formulas and a note": [*[["", "", "", 0]] * 40, [], ["Source: the agency"]],
     "another table": [[], ["Agents"], *OTHER],

@@ -60,6 +60,15 @@ def test_tabs_alone_part_cells_that_are_blank_or_hold_spaces(save, cell):
     assert (dataset.format["delimiter"], len(dataset.columns)) == ("\t", 3)
 
 
+@pytest.mark.parametrize(
+    ("header", "line"),
+    [("when", "Jan {:>2} 2024"), ("text,label", "call  555 {} now,a"), ("name\tplace", "p\t{0}.5 {0}.25")],
+)
+def test_cells_that_are_lined_up_by_chance_stay_whole(save, header, line):
+    dataset = read(save("\n".join([header, *map(line.format, range(1, 29))])))
+    assert [column.name for column in dataset.columns] == header.replace(",", " ").split()
+
+
 def test_a_table_that_r_wrote_with_some_of_its_rows(save):
     text = '"a" "b" "kind"\n' + "".join(f'"{at * 997}" {at}.5 {at % 7} "type {at % 2}"\n' for at in range(1, 30))
     assert [column.name for column in read(save(text)).columns] == ["column 1", "a", "b", "kind"]

@@ -139,6 +139,8 @@ PUPILS = [["pupil", "maths", "art"], *([f"Pupil {name}", 40 + at, 90 - at] for a
         [["question", "topic"], ["Where is my key?", "keys"], *messages()[1:]],
         [["grade", "size"], ["c", "s"], ["d", "s"], ["c", "t"], ["d", "t"]],
         [["", "note"], [1, ""], [2, "late"]],
+        [["kind", "n"], *([word, at] for at, word in enumerate(["Alpha", "Beta", "Gamma", "Source", "Notes"]))],
+        [PUPILS[0], ["Alice", "Absent", "Sick"], *PUPILS[1:]],
     ],
 )
 def test_odd_rows_of_data_are_kept(publish, rows):
@@ -181,7 +183,7 @@ def test_an_empty_column_inside_a_table_parts_nothing(publish):
 
 
 def test_the_user_marks_the_table(publish):
-    path = publish([["Flats"], NAMES, ["1", "2", "3", "4"], *flats()[1:], ["Bern", 1, "2023-01-01", 2]])
+    path = publish([["Flats"], NAMES, [5, 6, 7, 8], *flats()[1:], ["Bern", 1, "2023-01-01", 2]])
     dataset = read(path, header_row=2, header_rows=2, last_row=63, table_columns="a:C")
     assert contents(dataset) == [row[:3] for row in flats()]
     assert (alarms(dataset), dataset.diagnostics[-1].rows) == ([], [64])

@@ -12,7 +12,7 @@ def select(editor, first, last, left=0, right=0):
 
 
 def test_the_user_marks_the_header_the_last_row_and_the_columns(wizard, tmp_path):
-    rows = [["Flats"], flats()[0], [1, 2, 3, 4], *flats(300)[1:], ["Bern", 1, "2023-01-01", 2]]
+    rows = [["Flats"], flats()[0], [5, 6, 7, 8], *flats(300)[1:], ["Bern", 1, "2023-01-01", 2]]
     (path := tmp_path / "flats.csv").write_text(text_of(rows), encoding="utf-8", newline="")
     wizard.load(path)
     editor = wizard.page.layout_editor

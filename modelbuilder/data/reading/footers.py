@@ -11,6 +11,7 @@ _SURE_REMARK = re.compile(
 )
 # A text that lacks its label may start in these ways too.
 _REMARK = re.compile(r"(?i)[*#(†‡¹²³]|\[\w{1,6}\] |(?:generated|exported|printed|prepared|last updated?|end of)\b|.*:$")
+_NUMBERED_NOTE = re.compile(r"(?:1[.)]|\(1\)|\[1\]) \w")
 SUMMARY = re.compile(
     r"(?i)(?:(?:opening|beginning|starting|closing|ending|final|new|available|account) balance|"
     r"balance(?: (?:on|at|as|carried|brought)\b.*)?|(?:anfangs|end|schluss|neuer |alter )?(?:saldo|kontostand)\b.*|"
@@ -61,7 +62,7 @@ def _is_remark(row: Row, kinds: ColumnKinds, set_apart: bool, scoring: bool) -> 
     prose, slight = kinds.is_prose(place), filled(row) <= 2
     if SUMMARY.fullmatch(text) and (not prose or set_apart or filled(row) <= kinds.typical / 2):
         return not kinds.has_seen(place, text)
-    if slight and _SURE_REMARK.match(text):
+    if slight and _SURE_REMARK.match(text) and (text[-1] == ":" or not text.isalpha() or not kinds.agreeing(row)):
         return True
     if kinds.agreeing(row) and not (row[0].endswith(":") or (set_apart and any(is_wordy(each) for _, each in words))):
         return False
@@ -70,6 +71,8 @@ def _is_remark(row: Row, kinds: ColumnKinds, set_apart: bool, scoring: bool) -> 
     lone = filled(row) == 1 < kinds.fewest and kinds.rows > 1
     if set_apart and not slight:  # It is some other table, with words for all of this one's numbers.
         return len(set(kinds.typed_cells(row))) > 1 and not kinds.agreeing(row)
+    if set_apart and lone and _NUMBERED_NOTE.match(text):
+        return True
     if set_apart:
         return misplaced or sentence or (not prose and (bool(_REMARK.match(text)) or (lone and not scoring)))
     marked = not prose and bool(_REMARK.match(text))

@@ -1,6 +1,7 @@
 """Finds the rows into which formulas were copied ahead of use, and which hold nothing but their 0 or error."""
 
 import numpy as np
+import pyarrow.compute as pc
 
 from modelbuilder.data import arrow
 from modelbuilder.data.reading.sources.grid import Chunk
@@ -36,20 +37,34 @@ class FormulaRows:
         if self._needed[0] not in self._numeric and len(data):
             rows |= np.isin(data[starts[:-1].clip(max=len(data) - 1)], (ord("0"), ord("#")))
         positions = np.flatnonzero(rows)
-        shown = np.zeros(len(positions), bool)
-        for column in chunk.columns[self._from :]:
+        shown, keyed = np.zeros((2, len(positions)), bool)
+        copied = self._copied_row(chunk, positions)
+        for place, column in enumerate(chunk.columns):
             if len(positions) == 0:
                 return positions
             cells = arrow.take(column, positions)
-            kept = arrow.matches(cells, _ONLY_NOTHING)
-            positions, shown = positions[kept], (shown | (arrow.lengths(cells) > 0))[kept]
+            nothing = arrow.matches(cells, _ONLY_NOTHING)
+            kept = nothing | (place < self._from)
+            if copied:
+                kept |= arrow.to_numpy(pc.equal(cells, column[copied]), bool)
+            shown |= nothing & (arrow.lengths(cells) > 0)
+            positions, shown, keyed = positions[kept], shown[kept], (keyed | ~nothing)[kept]
         positions = positions[shown]
         self._found.append(chunk.row_numbers[positions])
-        self._keyed.append(~arrow.matches(arrow.take(chunk.columns[0], positions), _ONLY_NOTHING))
+        self._keyed.append(keyed[shown])
         return positions
 
+    def _copied_row(self, chunk: Chunk, candidates: np.ndarray) -> int | None:
+        """Return the last candidate if it lacks several needed cells. Its words may be formulas' results too."""
+        if len(candidates) < _SHORTEST_RUN:
+            return None
+        lacking = sum(
+            not chunk.cells_at(place, candidates[-1:])[0] for place in self._needed if place < len(chunk.columns)
+        )
+        return int(candidates[-1]) if lacking >= max(2, len(self._needed) / 2) else None
+
     def numbers(self, last_row: int) -> np.ndarray:
-        """Return those that come in runs, or end the table. One with a number or a date must do the latter."""
+        """Return those that come in runs, or end the table. One with a key or a word must do the latter."""
         if not self._found or len(found := np.concatenate(self._found)) == 0:
             return np.zeros(0, np.int64)
         runs = np.cumsum(np.diff(found, prepend=-1) != 1)

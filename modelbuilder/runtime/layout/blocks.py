@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ..parsing.cells import folded, is_value, means_missing
+from .further_rows import is_remark
 from .kinds import ColumnKinds, Row, body_of, cell_at, count_values, filled
 
 ROWS_BELOW = 12  # So many rows show what the columns under a header hold.
@@ -48,7 +49,12 @@ def opens_table(rows: list[Row], after_gap: bool, names: Row, above: ColumnKinds
     if (retyped or worded) and len(body) > (1 if after_gap else 2) and (after_gap or words):
         return not below.has_prose_of(row) or not above.has_prose_of(row)
     shares_a_name = any(cell and folded(cell) == folded(cell_at(names, at)) for at, cell in enumerate(row))
-    alike = bool(words) and (shares_a_name or (len(set(words)) > 1 and not above.has_prose_of(row)))
+    # One word among numbers is a name only beside another that is written as the first table's names are.
+    styled = all(cell.islower() for cell in (*cells, *names) if cell) and any(
+        all(cell[0].isupper() for cell in below.columns[at]) for at in below.worded
+    )
+    named = (len(set(words)) > 1 or styled) and not above.has_prose_of(row) and not any(map(is_remark, words))
+    alike = bool(words) and (shares_a_name or named)
     return after_gap and ((wider and len(body) > 1 and bool(names)) or alike)
 
 

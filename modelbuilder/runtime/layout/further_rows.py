@@ -15,13 +15,21 @@ _TYPE = re.compile(
 )
 _ROLE = re.compile(r"(?i)[cmiw]|class|meta|ignore|weight|target|label|feature|input|id|\S+=\S+")
 _TAG = re.compile(r"\{.*\}|#[a-z]\S*(?: ?\+\S+)*|[(\[].*[)\]]|-", re.DOTALL)
+_LIKE_A_LABEL = re.compile(r"^[A-Z]|[ _(/!]")
+# What people write in place of a number.
+is_remark = re.compile(
+    r"(?i)absent|sick|ill|pending|refused|declined|closed|cancell?ed|failed|error|late|exempt|excused|withdrawn|free|"
+    r"ask|see .*|not .*|no .*|do ?n.t know|prefer not.*|on request|dn[fs]"
+).fullmatch
 
 
 def is_marker(row: Row, above: Row, kinds: ColumnKinds) -> bool:
-    """Return whether a row is by its form no example: a rule, or the columns' types, roles or tags."""
+    """Return whether a row is by its form no example: a rule, or the columns' numbers, types, roles or tags."""
     cells = [cell for cell in row if cell]
     if all(map(_RULE.fullmatch, cells)) and (len(cells) > kinds.span / 2 or len(cells[0]) > 8):
         return True
+    if kinds.worded and [cell.strip("()") for cell in cells] == list(map(str, range(1, max(kinds.span, 3) + 1))):
+        return not any(is_value(cell) for place in kinds.worded for cell in kinds.columns[place])
     seen = sum(kinds.has_seen(place, cell) for place, cell in enumerate(row) if cell)
     if names_types(above, kinds) and all(_ROLE.fullmatch(word) for cell in cells for word in cell.split()):
         return True
@@ -46,7 +54,11 @@ def is_units(row: Row, above: Row, kinds: ColumnKinds) -> bool:
     units = kinds.typed_cells(row)
     if set(row) == {"", "-"} and all(place in kinds.typed for place, cell in enumerate(row) if cell):
         return True  # A dash is the unit of a pure number.
-    if not units or any(map(is_value, units)) or sum(map(bool, map(_UNIT.fullmatch, units))) < len(units) / 2:
+    if (
+        not units
+        or any(is_value(cell) or is_remark(cell) for cell in units)
+        or sum(map(bool, map(_UNIT.fullmatch, units))) < len(units) / 2
+    ):
         return False
     others = [cell for place, cell in enumerate(row) if place in kinds.worded and cell != cell_at(above, place)]
     alone = len(units) == 1 and len(row) == len(kinds.typed) and units[0][0] not in "(["
@@ -62,17 +74,27 @@ def is_wording(row: Row, above: Row, kinds: ColumnKinds) -> bool:
     if any(kinds.has_seen(place, cell) for place, cell in cells.items()):
         return False
     typed = {cell for place, cell in cells.items() if place in kinds.typed}
-    signs = sum(map(is_wordy, typed)) + (0 in kinds.typed and 0 in cells)  # A line's own title may take a key's place.
+    if any(map(is_remark, typed)):
+        return False
+    signs = sum(1 if is_wordy(cell) else 0.5 * bool(_LIKE_A_LABEL.search(cell)) for cell in typed)
+    signs += 0 in kinds.typed and 0 in cells  # A line's own title may take a key's place.
     like_data = False
     for place, cell in cells.items():
-        asks = kinds.repeats(place) and is_wordy(cell) and not kinds.is_prose(place) and place not in kinds.typed
-        if asks or (len(cell) > 1 and _letters(cell) == _letters(cell_at(above, place))):
+        is_text = place not in kinds.typed and not kinds.is_prose(place)
+        unlike = is_text and ((kinds.repeats(place) and is_wordy(cell)) or kinds.lacks_digits(place, cell))
+        if unlike or (not kinds.is_prose(place) and _echoes(cell, cell_at(above, place))):
             signs += 1
         elif place not in kinds.typed and (not cell.endswith("?") or _holds_questions(kinds, place)):
             like_data = True
     if like_data:  # It may be an example with remarks in place of its numbers.
         return bool(typed) and len(typed) + signs >= (3 if signs else 4)
     return len(typed) + signs >= 2 and bool(typed or not kinds.typed)
+
+
+def _echoes(cell: str, name: str) -> bool:
+    """Return whether a cell spells a column's name in another way, or words it more fully without numbering it."""
+    fuller = len(name) > 2 and folded(name) in folded(cell).split()[1:] and not any(map(str.isdigit, cell))
+    return len(cell) > 1 and (fuller or _letters(cell) == _letters(name))
 
 
 def _holds_questions(kinds: ColumnKinds, place: int) -> bool:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from ..parsing.cells import folded, is_value
 from ..parsing.dates import find_date_format
 from ..parsing.numerals import read_number
-from .further_rows import completes, is_marker, is_units, is_wording, names_types, open_places
+from .further_rows import completes, is_marker, is_remark, is_units, is_wording, names_types, open_places
 from .kinds import ColumnKinds, Row, body_of, cell_at, filled
 
 _ROWS_SEARCHED = 30
@@ -127,7 +127,8 @@ class FirstRows:
         )
         if index == self.used[0]:
             return (wide and bool(self._typed_cells(index))) or self._names_all_but_the_index(index)
-        return wide and bool(self._typed_cells(index)) and seen in (0, self.filled[index])
+        cells = self._typed_cells(index)
+        return wide and not all(map(is_remark, cells)) and seen in (0, self.filled[index])
 
     def _is_like_data(self, index: int) -> bool:
         """Return whether a row of words has a sentence where others do, or a remark that comes again among numbers."""

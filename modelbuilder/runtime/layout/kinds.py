@@ -24,6 +24,7 @@ _is_nothing = re.compile(NOTHING).fullmatch
 _is_letter = re.compile(
     r"[xX]{1,2}|[(\[][a-zA-Z][)\]]"
 ).fullmatch  # It may mark a withheld value, or be a name or a unit.
+_has_digit = re.compile(r"\d").search
 _is_year = re.compile(r"(?:19|20)\d\d").fullmatch
 
 
@@ -66,6 +67,7 @@ def body_of(rows: list[Row]) -> list[Row]:
     """Return some rows that are surely data: the later half of those between the titles and the footnotes."""
     rows = [row for row in rows if any(row)]
     rows = [row for row in rows if not holds_nothing(row[row.count("") > 1 :]) or filled(row) == 1] or rows
+    rows = _without_copied_end(rows)
     several = [index for index, row in enumerate(rows) if filled(row) > 1 and not row[0].startswith("#")]
     if several:
         core = _rows_of_values(rows, several)
@@ -73,6 +75,14 @@ def body_of(rows: list[Row]) -> list[Row]:
         rows = [row for row in rows[span[0] : span[-1] + 1] if not (core and _may_be_names(row))]
     later = rows[len(rows) // 2 :]
     return later[:: len(later) // _BODY_ROWS + 1]
+
+
+def _without_copied_end(rows: list[Row]) -> list[Row]:
+    """Leave out a half-empty row that is repeated down to the end, as the results of unused formulas are."""
+    end = len(rows)
+    while end > 1 and rows[end - 1] == rows[-1]:
+        end -= 1
+    return rows[:end] if len(rows) - end > 2 < end and 1 < rows[-1].count("") >= len(rows[-1]) / 2 else rows
 
 
 def _may_be_names(row: Row) -> bool:
@@ -147,6 +157,11 @@ class ColumnKinds:
     def is_prose(self, place: int) -> bool:
         cells = self.columns[place] if place < len(self.columns) else []
         return sum(is_wordy(cell) or len(cell.encode("utf-8", "replace")) > 30 for cell in cells) * 4 > len(cells)
+
+    def lacks_digits(self, place: int, cell: str) -> bool:
+        """Return whether a cell has no digit in a column of codes, which all have some."""
+        cells = self.columns[place] if place < len(self.columns) else []
+        return len(cells) > 2 and not _has_digit(cell) and all(_has_digit(each) and " " not in each for each in cells)
 
     def has_prose_of(self, row: Row) -> bool:
         """Return whether a row has a sentence in a column of sentences, as an example does."""

@@ -88,13 +88,16 @@ def _holds_a_table(rows: list[list[str]]) -> bool:
 
 def _parts_little(rows: list[list[str]], delimiter: str) -> bool:
     """Return whether a delimiter may only occur by chance, in a table whose columns are apart by white space."""
-    if _usual_width(rows)[1] < 0.95 and (delimiter == "\t" or len(rows[0]) == 1):
+    width, share = _usual_width(rows)
+    if share < 0.95 and (delimiter == "\t" or len(rows[0]) == 1):
         return True
+    first, last = (delimiter.join(row) for row in (rows[0], rows[-1]))
+    if len(rows[0]) == width and "  " not in first and not any(map(is_value, first.split())):
+        # The header fits, and must have a name for each of the words below it too.
+        return delimiter == "\t" and width < len(first.split()) == len(Dialect(" ").split(last).rows[0])
     later = [[cell for cell in row if not is_value(cell)] for row in rows[len(rows) // 2 :]]
     spaced = sum(any(map(_SPACED_NUMBERS.search, row)) and (delimiter == "\t" or "  " in "".join(row)) for row in later)
-    return spaced > 0.8 * len(later) and not (
-        len(rows[0]) == _usual_width(rows)[0] > 2 and "  " not in "".join(rows[0])
-    )
+    return spaced > 0.8 * len(later)
 
 
 def _spaced(text: str, by_spaces: Dialect) -> Dialect | None:
@@ -108,12 +111,14 @@ def _spaced(text: str, by_spaces: Dialect) -> Dialect | None:
             return fixed
     tabbed = [row for row in _rows(text, Dialect("\t", by_spaces.quote)) if len(row) > 1]
     header_fits = len(rows[0]) in (width, width - 1) or len(tabbed[0] if tabbed else ()) != _usual_width(tabbed)[0]
-    return by_spaces if header_fits and share > 0.95 and _is_unmistakable(rows, " ") else None
+    return by_spaces if header_fits and len(rows[0]) > 1 and share > 0.95 and _is_unmistakable(rows, " ") else None
 
 
 def _is_lined_up(rows: list[list[str]]) -> bool:
-    """Return whether most rows have cells in several columns, and those cells are not prose cut at random."""
+    """Return whether most rows have cells in several columns. Under a single name, they are one column after all."""
     several = [row for row in rows if sum(map(bool, row)) > 1]
+    if several and several[0] is not rows[0] and all(any(map(is_value, row)) for row in several[:3]):
+        return len(" ".join(rows[0]).split()) > 3 and len(several) > 0.5 * len(rows)
     return len(several) > max(2, 0.5 * len(rows)) or (len(several) > 1 and len(several) == len(rows))
 
 
