@@ -11,7 +11,8 @@ import numpy as np
 import onnxruntime
 
 from .parsing.cells import ColumnRule, parse_cells
-from .schema import Bundle, GraphInput, Schema
+from .schema import COPIES, Bundle, GraphInput, Schema
+from .unfamiliar import column_watches
 
 GRAPH_FILE = "model.onnx"
 ROWS_IN_BATCH = 2048
@@ -52,6 +53,7 @@ class GraphRunner:
     def __init__(self, bundle: Bundle, threads: int | None = None) -> None:
         self.schema = bundle.schema
         self.rules = [ColumnRule.from_dict(column) for column in bundle.schema.columns]
+        self.watches = column_watches(self.rules, bundle.schema.familiar)
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4  # Failures arrive as exceptions.
         options.intra_op_num_threads = threads or 0
@@ -86,6 +88,8 @@ class GraphRunner:
         texts = [each for each in self.schema.inputs if each.type == "tokens"]
         plain = [each for each in self.schema.inputs if each.type != "tokens"]
         step = min(ROWS_IN_BATCH, max(1, _CELLS_IN_BATCH // max(1, len(plain))))
+        if min(rows, step) * len(plain) * COPIES > _CELLS_IN_BATCH and not self.schema.classes:
+            step = max(1, min(step, int(_CELLS_IN_BATCH / len(plain) / self._growth(values, rows))))
         tokenized = [values[column] for each in texts for column in each.columns]
         for part in _parts(rows, step, tokenized):
             arrays = {each.name: _array(each, values[each.columns[0]][part]) for each in plain}
@@ -94,6 +98,14 @@ class GraphRunner:
                 feed = {name: array[group] for name, array in arrays.items()}
                 feed |= {each.name: _padded([ids[each][row] for row in group], each.pad_id) for each in texts}
                 yield part.start + group, feed
+
+    def _growth(self, values: Mapping[str, Any], rows: int) -> float:
+        """Return about how many rows the graph makes of each, as it copies those with an unfamiliar cell."""
+        copied = np.zeros(rows, bool)
+        for name, watch in self.watches.items():
+            for _, marked in watch.marks(values[name]):
+                copied[marked] = True
+        return 1 + COPIES * float(copied.mean())
 
     def _encode(self, graph_input: GraphInput, columns: list[Sequence[str]]) -> list[list[int]]:
         joined = map(graph_input.separator.join, zip(*columns, strict=True))

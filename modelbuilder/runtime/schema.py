@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 OUTPUT_NAMES = ("prediction", "lower", "upper", "confidence", "probabilities")  # No input of a graph has these names.
+COPIES = 6  # A graph with ranges also predicts so many copies of each row that has an unfamiliar cell.
 
 
 @dataclass(frozen=True)

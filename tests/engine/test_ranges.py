@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from modelbuilder.engine.stored_run import open_run
+from modelbuilder.runtime import graph_runner
 from modelbuilder.runtime.graph_runner import GraphRunner
 from tests.engine.tables import plan, saved
 
@@ -91,3 +92,12 @@ def test_a_range_widens_with_the_distance_past_the_last_day(train, tmp_path):
     later = {"day": ["2023-01-02", "2023-04-02", "2025-01-02"], "x": [0.0] * 3, "y": np.zeros(3)}
     soon, next_season, far = answers(GraphRunner(open_run(project).bundle()), later)["width"]
     assert 1.2 * soon < next_season < far / 1.5
+
+
+def test_a_batch_that_the_graph_will_copy_is_made_smaller(train, tmp_path, monkeypatch):
+    project, _, _ = train(saved(tmp_path / "data.csv", counts(60, 0), training=plan(1, ["sdca"])))
+    monkeypatch.setattr(graph_runner, "_CELLS_IN_BATCH", 1400)
+    model, usual, blank = GraphRunner(open_run(project).bundle()), [], []
+    model.run({"a": np.zeros(700), "b": np.zeros(700)}, progress=usual.append)
+    model.run({"a": np.zeros(700), "b": np.full(700, np.nan)}, progress=blank.append)
+    assert (usual, blank[0]) == ([700], 100)

@@ -16,7 +16,7 @@ from modelbuilder.runtime.parsing.columns import HOW_READ
 from modelbuilder.runtime.parsing.dates import iso_dates
 from modelbuilder.runtime.parsing.mends import mended_number
 from modelbuilder.runtime.parsing.numerals import number_text
-from modelbuilder.runtime.unfamiliar import Cause, column_watches
+from modelbuilder.runtime.unfamiliar import Cause
 from modelbuilder.runtime.words import words
 from modelbuilder.tasks.table.seen_rows import SeenRows
 from modelbuilder.tasks.table.views.probing import answers_in_steps
@@ -163,8 +163,7 @@ def _range(rule: ColumnRule, profile: ColumnProfile | None) -> str:
 
 
 def _unfamiliar(evaluated: EvaluatedRowModel, values: Values) -> dict[str, Cause]:
-    model = evaluated.graph()
-    watches = evaluated.remember("watches", lambda: column_watches(model.rules, model.schema.familiar))
+    watches = evaluated.graph().watches
     marked = ((name, cause) for name, watch in watches.items() for cause, _ in watch.marks(values[name]))
     return {name: cause for name, cause in marked if watches[name].chance(cause) < NEW_AS_A_RULE}
 

@@ -18,6 +18,7 @@ FEWEST_ROWS_FOR_SEGMENTS = 60
 ROWS_FOR_SKEW = 100  # So many rows get half of the asymmetry that they show.
 _PAST_THE_FLOOR = 1.5  # A label on the floor asks for this much, so that no range stops just short of it.
 _LEAST_ERROR = 0.02  # Of the mean error, so that no row gets a range of nothing.
+_LOG_OF_NO_WIDTH = -80
 _SHARE_NOT_WILD = 0.99
 _STEEPNESS = 6  # Of the step from a label that is held to one that is missed.
 _DOUBT_OF_SIZES, _DOUBT_OF_SIDES = 2.5, 1.5
@@ -40,11 +41,15 @@ class HeldOutErrors:
 
 
 def fit_margins(rows: HeldOutErrors, ordered: np.ndarray, floor: float | None, skew: bool = True) -> np.ndarray:
-    """Return logarithms as [2, columns, SLOTS], whose sums over a row's segments give its margin below and above."""
+    """Return logarithms as [2, columns, SLOTS], whose sums over a row's segments give its margin below and above.
+
+    Without `skew`, the two margins are equal.
+    """
     errors, logs = rows.labels - rows.predicted, np.zeros((2, len(ordered), SLOTS))
     usual = np.abs(errors).mean()
     if not usual:
-        return logs - 100
+        logs[:, 0] = _LOG_OF_NO_WIDTH
+        return logs
     room = np.full(len(errors), np.inf) if floor is None else (rows.predicted - floor) / usual
     on_floor = rows.labels == floor
     needs = np.array([np.where(on_floor, _PAST_THE_FLOOR, 1) * -errors, errors]) / usual
@@ -57,7 +62,8 @@ def fit_margins(rows: HeldOutErrors, ordered: np.ndarray, floor: float | None, s
     # Where nearly every label lies on the floor, no range is missed. Other rows must not make up for that.
     bands = rows.slots[0]
     missable = (np.bincount(bands, on_floor) < (1 - MISSES) * np.bincount(bands))[bands]
-    weights = rows.weights * missable if missable.any() else rows.weights
+    missable |= not missable.any()
+    weights = rows.weights * missable
     count = weights.sum()
 
     def margins() -> np.ndarray:
@@ -94,11 +100,9 @@ def _corrections(fitter: FactorFitter, ratios: np.ndarray, wanted: np.ndarray, m
         return np.where(missable, missed / max(missed[missable].mean(), 1e-9), 1)
 
     narrower, wider = (np.mean(1 / (1 + steep * factor**_STEEPNESS)) + 1e-9 for factor in (0.8, 1.25))
-    return fitter.fit(
-        demand,
-        step=float(np.clip(np.log(1.25 / 0.8) / np.log(narrower / wider + 1e-9), 0.25, 0.9)),
-        doubt=_DOUBT_OF_SIDES,
-    )
+    # The longer the errors' tail, the more a margin must change to be missed less.
+    step = np.log(1.25 / 0.8) / max(np.log(narrower / wider), 1e-9)
+    return fitter.fit(demand, float(np.clip(step, 0.25, 0.9)), _DOUBT_OF_SIDES)
 
 
 def _relative(sizes: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -11,8 +11,8 @@ import numpy as np
 
 from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.table import Features
-from modelbuilder.runtime.schema import GraphInput
-from modelbuilder.targets.number.ranges.stand_ins import COPIES, StandIns
+from modelbuilder.runtime.schema import COPIES, GraphInput
+from modelbuilder.targets.number.ranges.stand_ins import StandIns
 
 _FAR = 2.0  # So far out, in distances of the edge from the middle, a value may well be a mistake.
 _FARTHEST = 1e6

@@ -6,9 +6,9 @@ import numpy as np
 
 from modelbuilder.features.naming import MANY
 from modelbuilder.features.table import FeatureLayout
+from modelbuilder.runtime.schema import COPIES
 
-SHARES = np.array([0.03, 0.2, 0.4, 0.6, 0.8, 0.97])  # A column's stand-ins lie at these quantiles.
-COPIES = len(SHARES)
+SHARES = np.linspace(0, 1, COPIES).clip(0.03, 0.97)  # A column's stand-ins lie at these quantiles.
 _SAMPLE_ROWS, _SAMPLE_CELLS = 20_000, 2_000_000
 # Fewer blanks than this have taught a model little. Copies take time, so only a small share of the rows may get them.
 _FEW_BLANKS, _ORDINARY_SHARE_COPIED = 20, 0.02
