@@ -15,7 +15,6 @@ _FAR_DEVIATIONS = 7  # Of a bell curve. Other tails are taken for a power of its
 _LEAST_POWER, _MOST_POWER, _LEAST_FACTOR, _MOST_FACTOR = 0.6, 4.0, 2.0, 300.0
 _LARGEST = 1e290
 _ROWS_IN_DOUBT = 150
-_LONE_VALUES_OF_A_FIXED_SET = 2
 _LEAST_CHANCE_OF_A_WITHHELD_VALUE = 0.03  # One such value alone is then never taken for an unseen one.
 _MOST_WORDS, _FEWEST_TEXTS = 3_000, 30
 _TEXT_LENGTHS = (1, 2, 3, 4, 6, 8, 12, 20)
@@ -73,7 +72,7 @@ def date_limits(ascending: np.ndarray, least: float, most: float) -> tuple[str, 
 def chance_of_unseen(counts: np.ndarray, rows: int) -> float:
     """Return the share of new rows with a value that training lacks. The values that it had once show it."""
     lone = int(np.count_nonzero(counts == 1))
-    return 0.0 if lone <= _LONE_VALUES_OF_A_FIXED_SET else _at_most(lone, rows)
+    return _at_most(lone, rows) if lone else 0.0
 
 
 def chance_of_unnamed(counts: np.ndarray, named: np.ndarray, rows: int) -> float:

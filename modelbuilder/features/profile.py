@@ -57,7 +57,7 @@ class ColumnProfile(BaseModel):
         """Return the same for an export, given whether it names every category that training had."""
         own = self.familiar_values()
         if self.kind == "category" and not names_all:
-            return self.familiar_to_others or replace(own, chance=1.0)
+            return replace(self.familiar_to_others or replace(own, chance=1.0), withheld=True)
         if self.kind == "text":
             return self.familiar_to_others or Familiar(own.blanks)
         return own if self.deciles_for_others(column) else replace(own, limits=())

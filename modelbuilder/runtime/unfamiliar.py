@@ -16,6 +16,7 @@ TEXT_START = 300  # Characters of each text that are looked at.
 HARDLY_KNOWN = 0.1  # The share of a text's words.
 MOST_COLUMNS_APART = 4  # If more columns have the same cause, they are one finding.
 _FALSE_ALARMS = 0.02
+_UNEXPECTED = 0.15  # Where ordinary rows would have fewer unseen values than this, even one is worth saying.
 _MOST_ROWS_KEPT, _MOST_CELLS_KEPT = 10_000, 1_000_000
 
 
@@ -28,6 +29,7 @@ class Familiar:
     words: Sequence[str] = ()  # The common ones.
     fewest_words: int = 0  # A shorter text is not judged.
     chance: float = 0.0  # The share of ordinary new rows whose category is unseen, or whose words are unknown.
+    withheld: bool = False  # The rule lacks rare categories of training, which look unseen and count in `chance`.
 
     def to_dict(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value or name == "blanks"}
@@ -62,9 +64,14 @@ class ColumnWatch:
             if cells:
                 yield cause, [row for row, value in enumerate(values) if value in cells]
 
-    def chance(self, cause: Cause) -> float:
+    def _chance(self, cause: Cause) -> float:
         """Return the share of ordinary new rows that have this cause."""
         return self._familiar.chance if cause in ("unseen", "words") else 0.0
+
+    def is_finding(self, cause: Cause, count: int, rows: int) -> bool:
+        """Return whether so many of the rows, one at least, are more than ordinary ones would have with this cause."""
+        certain = cause == "unseen" and not self._familiar.withheld
+        return (certain and rows * self._chance(cause) < _UNEXPECTED) or beyond_chance(count, rows, self._chance(cause))
 
     @cached_property
     def _known(self) -> frozenset[str]:
@@ -127,7 +134,7 @@ class InputWatch:
         by_cause: dict[Cause, list[UnfamiliarCells]] = {}
         for (name, cause), cells in self._found.items():
             explained = cause == "blank" and cells.count <= unreadable.get(name, 0)
-            if not explained and beyond_chance(cells.count, self._rows, self.columns[name].chance(cause)):
+            if not explained and self.columns[name].is_finding(cause, cells.count, self._rows):
                 by_cause.setdefault(cause, []).append(cells)
         return [each for same in by_cause.values() for each in _merged_if_many(same)]
 
@@ -135,7 +142,7 @@ class InputWatch:
         """Yield the position, column and cause of each cell that would be a finding if its row had come alone."""
         for name, column in self.columns.items():
             for cause, rows in column.marks(values[name]):
-                yield from ((row, name, cause) for row in rows if beyond_chance(1, 1, column.chance(cause)))
+                yield from ((row, name, cause) for row in rows if column.is_finding(cause, 1, 1))
 
 
 def _merged_if_many(same: list[UnfamiliarCells]) -> list[UnfamiliarCells]:

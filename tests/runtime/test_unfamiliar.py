@@ -54,7 +54,12 @@ def watch(tmp_path_factory):
 @pytest.mark.parametrize("export", [False, True])
 def test_ordinary_new_rows_raise_no_alarm(watch, export):
     assert watch(orders(20_000, 1), export) == {}
-    assert watch(orders(1, 2) | {"town": ["Bern"], "product": ["P987654321"], "weight": [108.0]}, export) == {}
+    assert watch(orders(1, 2) | {"town": ["Bern"], "product": ["P1"], "weight": [108.0]}, export) == {}
+
+
+def test_among_few_rows_the_app_names_a_new_value_that_an_export_cannot_tell_from_a_rare_one(watch):
+    row = orders(1, 2) | {"product": ["P987654321"]}
+    assert (watch(row), watch(row, export=True)) == ({("unseen", "product"): [0]}, {})
 
 
 @pytest.mark.parametrize(
@@ -75,7 +80,7 @@ def test_ordinary_new_rows_raise_no_alarm(watch, export):
 )
 def test_one_unfamiliar_cell_is_found(watch, column, cell, cause):
     for rows in (1, 4):
-        values = orders(rows, 1)
+        values = orders(rows, 1) | {"product": ["P1"] * rows}
         values[column][-1] = cell
         assert watch(values) == {(cause, column): [rows - 1]}
 

@@ -30,7 +30,6 @@ CELLS_TRIED = 100_000  # This bounds the work, because the next keystroke's answ
 WORDS_TRIED = 40
 PHRASE_WORDS = 3
 TYPICAL_VALUES = 4
-NEW_AS_A_RULE = 0.2  # Where this share of new rows have an unseen value, a field does not remark on one.
 _NOTES = {
     "blank": "Blank, which it never was in training.",
     "far": "Far outside the training range, {}.",
@@ -165,7 +164,7 @@ def _range(rule: ColumnRule, profile: ColumnProfile | None) -> str:
 def _unfamiliar(evaluated: EvaluatedRowModel, values: Values) -> dict[str, Cause]:
     watches = evaluated.graph().watches
     marked = ((name, cause) for name, watch in watches.items() for cause, _ in watch.marks(values[name]))
-    return {name: cause for name, cause in marked if watches[name].chance(cause) < NEW_AS_A_RULE}
+    return {name: cause for name, cause in marked if watches[name].is_finding(cause, 1, 1)}
 
 
 def _caution(evaluated: EvaluatedRowModel, values: Values, causes: Mapping[str, Cause]) -> str:
