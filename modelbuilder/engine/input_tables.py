@@ -14,7 +14,7 @@ from modelbuilder.diagnostics.catalogue.reading import NO_ROWS
 from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.header_names import match_columns
-from modelbuilder.runtime.notices import Notices, ReadingWarning
+from modelbuilder.runtime.notices import Notices, RowsWarning
 from modelbuilder.runtime.predictor import DATA, Columns, Predictions, Predictor, UnusableInput
 
 
@@ -51,7 +51,7 @@ class InputTables:
             raise SETTING_INVALID.error(value=name, setting="data for this model", advice=str(error)) from error
         return predictions, [*self.findings, *map(self._diagnostic, notices)]
 
-    def _diagnostic(self, notice: ReadingWarning) -> Diagnostic:
+    def _diagnostic(self, notice: RowsWarning) -> Diagnostic:
         if self.row_numbers:
             notice.rows = [self.row_numbers[row] for row in notice.rows]
         return Diagnostic(

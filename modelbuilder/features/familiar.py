@@ -96,7 +96,7 @@ def familiar_words(texts: Sequence[Sequence[str]], blanks: bool, allowed: Callab
     shares = np.array([sum(word in known for word in text) for text in texts]) / np.maximum(lengths, 1)
     for length in _TEXT_LENGTHS:
         judged = shares[lengths >= length]
-        odd = np.count_nonzero(judged < HARDLY_KNOWN)
+        odd = int(np.count_nonzero(judged < HARDLY_KNOWN))
         if len(judged) >= _FEWEST_TEXTS and odd <= _ODD_TEXTS_TOLERATED * len(judged):
             chance = 0.0 if judged.min() >= _WELL_KNOWN else math.ceil(1000 * _at_most(odd, len(texts))) / 1000
             return Familiar(blanks, words=sorted(shared[:_MOST_WORDS]), fewest_words=length, chance=chance)

@@ -25,7 +25,7 @@ class Familiar:
     """What training says about one column's values, beside the categories in its rule."""
 
     blanks: bool = True  # Whether it had any.
-    limits: Sequence[float] | Sequence[str] = ()  # A number or an ISO date outside of these two is far.
+    limits: Sequence[Any] = ()  # A number or an ISO date outside of these two is far.
     words: Sequence[str] = ()  # The common ones.
     fewest_words: int = 0  # A shorter text is not judged.
     chance: float = 0.0  # The share of ordinary new rows whose category is unseen, or whose words are unknown.

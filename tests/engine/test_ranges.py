@@ -95,7 +95,9 @@ def test_a_range_widens_with_the_distance_past_the_last_day(train, tmp_path):
 
 
 def test_a_batch_that_the_graph_will_copy_is_made_smaller(train, tmp_path, monkeypatch):
-    project, _, _ = train(saved(tmp_path / "data.csv", counts(60, 0), training=plan(1, ["sdca"])))
+    project, _, _ = train(
+        saved(tmp_path / "data.csv", counts(60, 0), scenario="regression", training=plan(1, ["sdca"]))
+    )
     monkeypatch.setattr(graph_runner, "_CELLS_IN_BATCH", 1400)
     model, usual, blank = GraphRunner(open_run(project).bundle()), [], []
     model.run({"a": np.zeros(700), "b": np.zeros(700)}, progress=usual.append)

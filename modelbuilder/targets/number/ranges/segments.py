@@ -64,7 +64,7 @@ def band_edges(values: np.ndarray) -> np.ndarray:
     ascending = np.sort(values[~np.isnan(values)].astype(np.float32))
     rows, fewest, ends = len(ascending), _FEWEST_ROWS_IN_A_BAND, [0]
     wanted = ascending[(_BAND_ENDS * rows).astype(int)] if rows else ascending
-    for end in np.union1d(*(np.searchsorted(ascending, wanted, side) for side in ("left", "right"))).tolist():  # type: ignore[call-overload]
+    for end in np.union1d(*(np.searchsorted(ascending, wanted, side) for side in ("left", "right"))).tolist():
         if ends[-1] + fewest <= end <= rows - fewest:
             ends.append(end)
     cuts = np.array(ends[1:], np.int64)

@@ -67,13 +67,20 @@ class StandInGraph(FeatureGraph):
         gaps, bias = op("Sub", copies[0], mean), op("Sub", op("Squeeze", mean, [1]), prediction)
         unknown, rise = self._unknown_and_rise(gaps, op("Add", *margins))
         for side, sign in enumerate((np.float64(-1), np.float64(1))):
-            reach = op("Mul", op("ReduceMax", op("Mul", gaps, sign), [1], keepdims=0), np.float64(_SPREAD))
-            noise = op("ReduceMean", op("Mul", copies[side + 1], copies[side + 1]), [1], keepdims=0)
-            wide = op("Add", op("Mul", bias, sign), op("Sqrt", op("Add", noise, op("Mul", reach, reach))))
+            wide = op("Add", op("Mul", bias, sign), self._margin_of_copies(op("Mul", gaps, sign), copies[side + 1]))
             beyond = op("Add", margins[side], op("Max", op("Mul", rise, sign), np.float64(0)))
             widened = op("Where", unknown, op("Max", wide, beyond), beyond)
             own[side + 1] = op("ScatterElements", own[side + 1], self._copied, widened)
         return own[0], own[1], own[2]
+
+    def _margin_of_copies(self, gaps: str, margins: str) -> str:
+        """Return one side's margin around the copies' mean, given each copy's gap to that side and own margin."""
+        op = self.op
+        reach = op("Mul", op("ReduceMax", gaps, [1], keepdims=0), np.float64(_SPREAD))
+        noise = op("ReduceMean", op("Mul", margins, margins), [1], keepdims=0)
+        # Variances add. But where several copies lie at the end, as for a common category, they need their full range.
+        outermost = self.ops("TopK", 2, op("Add", gaps, margins), [2], axis=1)[0]
+        return op("Max", op("Sqrt", op("Add", noise, op("Mul", reach, reach))), op("Gather", outermost, 1, axis=1))
 
     def _unknown_and_rise(self, gaps: str, width: str) -> tuple[str, str | np.float64]:
         """For the copied rows: whether a true value could be any, and how far the copies' slope leads."""

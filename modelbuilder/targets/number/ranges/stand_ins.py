@@ -71,8 +71,8 @@ def _number_stand_ins(numbers: np.ndarray) -> tuple[np.ndarray, ...]:
     ascending, filled = np.sort(numbers, axis=0), np.count_nonzero(~np.isnan(numbers), axis=0)
     aside = np.minimum(MANY - 1, filled // 8)
     inner = np.maximum(aside, np.minimum(10 * MANY, filled // 4))
-    places = (np.clip(SHARES[:, None] * filled, aside, filled - 1 - aside), filled // 2)
-    places += (aside, filled - 1 - aside, inner, filled - 1 - inner)
+    places = [np.clip(SHARES[:, None] * filled, aside, filled - 1 - aside), filled // 2]
+    places += [aside, filled - 1 - aside, inner, filled - 1 - inner]
     picked = np.nan_to_num(np.take_along_axis(ascending, np.vstack(places).astype(np.int64).clip(0), axis=0))
     picked = picked.astype(np.float64)
     span = picked[COPIES + 2] - picked[COPIES + 1]
