@@ -10,7 +10,9 @@ import pytest
 import xlsxwriter
 
 from modelbuilder.analysis.segments import cut_numbers
+from modelbuilder.features.profile import ColumnProfile, Profile
 from modelbuilder.runtime.parsing.cells import ColumnRule, parse_cells
+from modelbuilder.tasks.table.export.made_up_rows import made_up_rows
 from tests.data.columns import read_column
 from tests.data.tables import codes, read
 from tests.support import found
@@ -246,3 +248,10 @@ def test_ticked_options_are_no_groups(check):
 def test_numbers_far_from_zero_are_shown_with_the_digits_that_differ():
     names = cut_numbers(5_400_000.001 + np.arange(100) * 0.005, "number")[1]
     assert (names[0], len(set(names))) == ("5,400,000.001 to 5,400,000.046", 10)
+
+
+def test_an_exports_made_up_seasons_are_as_the_graph_takes_them(column_of):
+    rule = column_of([f"{2001 + i % 12}-{2 + i % 12:02}" for i in ROWS])[0].rule
+    deciles = np.linspace(1.0e9, 1.2e9, 9).tolist()
+    profile = Profile(columns={"v": ColumnProfile(kind="date", rows=400, blank_share=0, deciles=deciles)})
+    assert {row["v"][4:] for row in made_up_rows([rule], profile) if row["v"]} == {"-01-01"}

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from modelbuilder.data import arrow
 from modelbuilder.data.interpreting.centuries import last_year
 from modelbuilder.data.interpreting.notations import are_seasons, are_times_of_day, without_magnitudes
 from modelbuilder.data.reading.cells import Cells
@@ -32,7 +33,9 @@ def with_mending_facts(rule: ColumnRule, cells: Cells, parsed: TextsByShape | np
         return _with_century(rule, cells, parsed)
     if rule.clock or rule.multiples:  # Few of the cells are numbers at face value.
         rule = replace(rule, currency=_currency(parsed, without_magnitudes(parsed)))
-        return _with_usual_range(rule, parsed.mended_numbers(rule)[0], cells)
+        some, numbers = np.unique(cells.codes[:: _sample_step(cells)]), np.full(len(cells.texts), np.nan)
+        numbers[some] = [mended_number(rule, text).value for text in arrow.take(cells.texts, some).to_pylist()]
+        return _with_usual_range(rule, numbers, cells)
     numbers, forms = parsed.numbers(rule.decimal, rule.unit), parsed.parsed_numbers
     if any(each.is_percent or each.currency for each in forms):
         rule = replace(rule, percent=_are_percents(parsed), currency=_currency(parsed, forms))
@@ -51,9 +54,13 @@ def as_percents(rule: ColumnRule, numbers: np.ndarray) -> ColumnRule:
     return replace(rule, percent_limit=max(_percent_limit(rule), largest))
 
 
+def _sample_step(cells: Cells) -> int:
+    return len(cells.codes) // _SAMPLE | 1
+
+
 def _sorted_sample(values: np.ndarray, cells: Cells) -> np.ndarray:
     """Return the values of rows from all through the column, in order of size, given the value of each text."""
-    some = values[cells.codes[:: len(cells.codes) // _SAMPLE | 1]]
+    some = values[cells.codes[:: _sample_step(cells)]]
     if len(some := some[np.isfinite(some)]) < _SAMPLE / 20 and len(cells.codes) > _SAMPLE:  # Most rows are blank.
         some = values[np.isfinite(values)]
     return np.sort(some)

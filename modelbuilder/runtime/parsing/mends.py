@@ -53,6 +53,8 @@ def mended_number(rule: "ColumnRule", text: str) -> MendedNumber:
         return MendedNumber(math.nan)
     if rule.clock and math.isfinite(value := duration_seconds(text, rule.clock)):
         return MendedNumber(value, "duration")
+    if rule.multiples and (scaled := _scaled(rule, text)).how:  # Most of such a column's cells end here.
+        return scaled
     if math.isfinite(value := _beyond_limit(rule, text)):
         return MendedNumber(value, "limit")
     if math.isfinite(value := _stored_as_number(rule, text)):
