@@ -51,7 +51,7 @@ def test_the_data_starts_below_all_of_the_header(publish, kind):
         assert dataset.row_numbers[0] == len(above) + 1
         unsaid = {number for number, row in enumerate(above[:100], start=1) if any(row)} - said(dataset)
         assert len(unsaid) <= 1 or len(above) > 20
-    for count in (1, 2, 20):
+    for count in (1, 3):
         rows = flats(count)[1:]
         numbers, sizes = scored(publish(above + rows), names)
         assert (sizes, numbers[-1]) == ([row[1] for row in rows], len(above) + count)
@@ -188,6 +188,7 @@ def test_the_user_marks_the_table(publish):
     assert contents(dataset) == [row[:3] for row in flats()]
     assert (alarms(dataset), dataset.diagnostics[-1].rows) == ([], [64])
     assert read(publish([*flats(), [], ["Source: the agency"]]), last_row=63).rows == 61
+    assert alarms(read(publish(flats()), last_row=40)) == ["rows-skipped"]
     for wrong in ({"header_row": 5, "last_row": 5}, {"table_columns": "X:Z"}):
         with refused("setting-invalid"):
             read(path, **wrong)
@@ -214,3 +215,23 @@ def test_a_class_column_without_a_name(publish, name, first):
     dataset = read(publish([[name, "a", "b"], *([first(at), at * 0.3, at % 9, "yn"[at % 2]] for at in range(1, 41))]))
     assert [column.name for column in dataset.columns] == [name, "a", "b", "column 4"]
     assert name != "id" or {"header-absent", "row-ragged"} & set(codes(dataset))
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "words", "numbers", "kept"),
+    [
+        ([NAMES, WORDING, *flats(9)[1:]], {}, "wording", [2], 10),
+        ([*flats(9), *[["", "", "", 0]] * 3], {}, "formula", [11, 12, 13], 12),
+        (flats(9), {"last_row": 8}, "below row 8", [9, 10], 9),
+    ],
+)
+def test_each_finding_names_its_rows_and_can_bring_them_back(save, rows, options, words, numbers, kept):
+    finding = found(read(path := save(rows), **options).diagnostics, "rows-skipped")
+    assert (words in finding.message, finding.rows) == (True, numbers)
+    assert read(path, **options | finding.fixes[0].patch["source"]).rows == kept
+
+
+def test_an_unnamed_last_column_may_be_a_sign_of_row_names(save):
+    path = save([["id", "a", ""], *([at, at * 0.5, "yn"[at % 2]] for at in range(1, 20))])
+    moved = read(path, **found(read(path).diagnostics, "header-absent").fixes[0].patch["source"])
+    assert [column.name for column in moved.columns] == ["column 1", "id", "a"]

@@ -18,11 +18,13 @@ from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue import reading
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.diagnostics.catalogue.table_layout import BELOW_LAST_ROW
-from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
+from modelbuilder.diagnostics.record import MAX_ROWS_LISTED, Severity
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.header_names import Header, column_names, repeated_header
-from modelbuilder.runtime.layout.kinds import ColumnKinds
+from modelbuilder.runtime.layout.kinds import ColumnKinds, filled, judged
 from modelbuilder.runtime.layout.table import Layout, Marks, find_layout
+
+_ROWS_OF_GROWTH = 3
 
 
 class TableReader:
@@ -57,6 +59,7 @@ class TableReader:
         self.short_rows: list[int] = []
         self.long_rows: list[int] = []
         self._cut_off: list[int] = []  # The rows below the last that the user marked.
+        self._has_grown = False  # They look like data, as if the mark was made for a shorter file.
 
     def chunks(self, on_read: Callable[[Chunk], None] | None = None, keep_blank_rows: bool = False) -> Iterator[Chunk]:
         """Yield the rows of data. `on_read` sees each chunk before any row is left out."""
@@ -66,10 +69,10 @@ class TableReader:
         main_names = self.grid.head[self.layout.main_row - 1] if self.layout.main_row else []
         ends = EndFinder(self.layout, main_names, self._scoring) if judges else None
         for part in self._parts(on_read):
-            filled = self._checked(part)
+            used = self._checked(part)
             if not keep_blank_rows:
-                self.blank_rows += part.row_numbers[~filled].tolist()
-            rows = part if filled.all() else part.taken(np.flatnonzero(filled))
+                self.blank_rows += part.row_numbers[~used].tolist()
+            rows = part if used.all() else part.taken(np.flatnonzero(used))
             if ends and len(rows):
                 ends.add(rows)
             if keep_blank_rows or len(rows):
@@ -93,6 +96,7 @@ class TableReader:
             end = len(chunk) if last_row is None else int(chunk.row_numbers.searchsorted(last_row, "right"))
             if end < len(chunk):
                 below = chunk.between(end, len(chunk))
+                self._has_grown |= not self._cut_off and self._starts_with_data(below)
                 self._cut_off += np.delete(below.row_numbers, _blank_rows(below)).tolist()
             chunk = chunk.between(min(int(chunk.row_numbers.searchsorted(self.header.first_data_row)), end), end)
             start = 0
@@ -104,6 +108,12 @@ class TableReader:
                 if next_order:
                     self.repeated_headers.append(int(chunk.row_numbers[end]))
                     start, order = end + 1, next_order
+
+    def _starts_with_data(self, chunk: Chunk) -> bool:
+        columns = [column[:_ROWS_OF_GROWTH].to_pylist() for column in chunk.columns]
+        rows, kinds = [judged(row) for row in zip(*columns, strict=True)], self.layout.kinds
+        like_data = (kinds.is_data(row) if kinds.typed else filled(row) >= kinds.typical for row in rows)
+        return sum(like_data) == _ROWS_OF_GROWTH
 
     @contextmanager
     def unchanged(self) -> Iterator[None]:
@@ -156,13 +166,13 @@ class TableReader:
             if column.get_total_buffer_size() > limits.CELL_BYTES.most:
                 sizes = arrow.lengths(column)
                 limits.CELL_BYTES.check(int(sizes.max()), [int(chunk.row_numbers[sizes.argmax()])])
-        filled = np.ones(len(chunk), bool)
-        filled[_blank_rows(chunk)] = False
+        used = np.ones(len(chunk), bool)
+        used[_blank_rows(chunk)] = False
         if chunk.widths is not None:
-            self.short_rows += chunk.row_numbers[filled & (chunk.widths < self._fewest_cells)].tolist()
+            self.short_rows += chunk.row_numbers[used & (chunk.widths < self._fewest_cells)].tolist()
             self.long_rows += chunk.row_numbers[overlong := chunk.overlong()].tolist()
-            filled |= overlong
-        return filled
+            used |= overlong
+        return used
 
     def skipped(self) -> dict[int, list[str]]:
         """Return the cells of the rows that findings list and `chunks` leaves out, by row number."""
@@ -189,7 +199,9 @@ class TableReader:
             found.append(reading.BLANKS_SKIPPED(count=len(self.blank_rows), rows=self.blank_rows))
         if rows := self._cut_off:
             fixes = [findings.fix("Detect the last row", last_row=None)]
-            found.append(BELOW_LAST_ROW(count=len(rows), rows=rows, last=self._source.last_row, fixes=fixes))
+            severity: Severity = "warning" if self._has_grown else "note"
+            last = self._source.last_row
+            found.append(BELOW_LAST_ROW(count=len(rows), rows=rows, last=last, fixes=fixes, severity=severity))
         return found
 
 

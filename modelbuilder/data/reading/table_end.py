@@ -83,13 +83,13 @@ class EndFinder:
         return end
 
     def _odd_rows(self, chunk: Chunk) -> np.ndarray:
-        odd = np.ones(len(chunk), bool)
-        places = [place for place in self._kinds.typed if place < len(chunk.columns) and self._kinds.columns[place]]
-        if not places or len(self._odd) == _MOST_ODD_ROWS:
-            return np.zeros(0, np.int64)
-        starts, data = arrow.to_bytes(chunk.columns[places[0]])
-        odd &= (np.diff(starts) > 0) & (data[starts[:-1].clip(max=len(data) - 1)] >= ord("A") if len(data) else False)
-        return chunk.row_numbers[odd]
+        """Return the numbers of the rows whose first column of numbers starts with a letter."""
+        places = [place for place in self._kinds.typed if place < len(chunk.columns)]
+        if places and len(self._odd) < _MOST_ODD_ROWS:
+            starts, data = arrow.to_bytes(chunk.columns[places[0]])
+            rows = np.flatnonzero(np.diff(starts))
+            return chunk.row_numbers[rows[data[starts[rows]] >= ord("A")]]
+        return np.zeros(0, np.int64)
 
     def _keep(self, chunk: Chunk, positions: np.ndarray) -> None:
         if len(positions):

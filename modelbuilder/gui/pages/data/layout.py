@@ -46,7 +46,7 @@ class _RawRows(ListModel[_Line]):
             font = QFont()
             font.setBold(True)
             return font
-        return theme.colour("muted" if read else "faint") if role == _FOREGROUND and (place < 0 or not read) else None
+        return theme.colour("muted") if role == _FOREGROUND and (place < 0 or not read) else None
 
 
 class LayoutEditor(QWidget):
