@@ -134,6 +134,7 @@ def test_without_the_data_results_show_and_the_form_answers(wizard, opened):
     type_into(area.editor, "950,5")
     type_into(tab.form.boxes["city"].editor, "Oslo")
     wizard.settle()
-    assert tab.answer.prediction.text() != before and area.note.text().startswith("Outside the training range")
+    assert tab.answer.prediction.text() != before and area.note.text().startswith("Far outside the training range")
+    assert tab.answer.caution.text().startswith("Trust this less")
     assert "Not seen in training." in wizard.words()
     assert_fits_and_is_named(wizard.page)
