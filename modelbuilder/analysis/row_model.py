@@ -35,6 +35,11 @@ class EvaluatedRowModel(EvaluatedModel, ABC):
     estimate_style: ClassVar[Literal["number", "percent"]]
 
     @property
+    def estimate_span(self) -> float:
+        """Return how far apart estimates can lie, where that decides how many digits they need."""
+        return 0.0
+
+    @property
     @abstractmethod
     def estimates(self) -> np.ndarray:
         """One figure for each row, which rises with what the user cares about."""

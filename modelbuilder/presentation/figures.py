@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from modelbuilder.presentation.wording import show_number
+from modelbuilder.presentation.wording import show_in_span
 
 # Okabe and Ito's colours, which stay apart under each common colour blindness; lightened for dark backgrounds.
 LIGHT_TONES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b5b95", "#8c6d31")
@@ -101,13 +101,14 @@ class Heading(BaseModel, frozen=True):
     title: str
     style: Literal["text", "count", "number", "percent"] = "text"
     explanation: str = ""
+    span: float = Field(default=0.0, exclude_if=lambda span: not span)  # From the lowest such number to the highest.
 
     def show(self, cell: Cell) -> str:
         if cell is None or isinstance(cell, str):
             return cell or ""
         if self.style == "percent":
             return f"{cell:.1%}"
-        return f"{cell:,.0f}" if self.style == "count" else show_number(cell)
+        return f"{cell:,.0f}" if self.style == "count" else show_in_span(cell, self.span)
 
 
 class Table(BaseModel, frozen=True):

@@ -17,6 +17,11 @@ def show_cell_number(value: float, span: float = 0.0) -> str:
     """
     if float(value).is_integer():
         return f"{value + 0.0:.0f}" if abs(value) < 10_000 else show_number(value)
+    return show_in_span(value, span)
+
+
+def show_in_span(value: float, span: float) -> str:
+    """Write a number as `show_number` does, but with more digits if it is one of many that lie close and far from 0."""
     return show_number(value, span / 10 if span < abs(value) / 100 else 0.0)
 
 

@@ -11,6 +11,7 @@ import xlsxwriter
 
 from modelbuilder.analysis.segments import cut_numbers
 from modelbuilder.features.profile import ColumnProfile, Profile
+from modelbuilder.presentation.figures import Heading
 from modelbuilder.runtime.parsing.cells import ColumnRule, parse_cells
 from modelbuilder.tasks.table.export.made_up_rows import made_up_rows
 from tests.data.columns import read_column
@@ -248,6 +249,7 @@ def test_ticked_options_are_no_groups(check):
 def test_numbers_far_from_zero_are_shown_with_the_digits_that_differ():
     names = cut_numbers(5_400_000.001 + np.arange(100) * 0.005, "number")[1]
     assert (names[0], len(set(names))) == ("5,400,000.001 to 5,400,000.046", 10)
+    assert Heading(title="Actual", style="number", span=2).show(700_000_000.264) == "700,000,000.26"
 
 
 def test_an_exports_made_up_seasons_are_as_the_graph_takes_them(column_of):

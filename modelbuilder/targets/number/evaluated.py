@@ -23,6 +23,11 @@ class EvaluatedNumber(EvaluatedRowModel):
     error_name, error_power = "error", 0.5
     estimate_name, estimate_style = "the prediction", "number"
 
+    @property
+    def estimate_span(self) -> float:
+        span = float(np.ptp(self.labels))
+        return span if span < np.abs(self.labels).max() / 100 else 0.0
+
     @cached_property
     def errors(self) -> np.ndarray:
         return self.predicted - self.labels
@@ -57,8 +62,8 @@ class EvaluatedNumber(EvaluatedRowModel):
     def outcome_columns(self, positions: np.ndarray) -> OutcomeColumns:
         return [
             *super().outcome_columns(positions),
-            (Heading(title="Actual", style="number"), self.labels[positions]),
-            (Heading(title="Predicted", style="number"), self.predicted[positions]),
+            (Heading(title="Actual", style="number", span=self.estimate_span), self.labels[positions]),
+            (Heading(title="Predicted", style="number", span=self.estimate_span), self.predicted[positions]),
             (Heading(title="Error", style="number", explanation="Predicted − actual."), self.errors[positions]),
         ]
 

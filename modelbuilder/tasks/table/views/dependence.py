@@ -49,7 +49,7 @@ def dependence(evaluated: EvaluatedRowModel, request: ViewRequest) -> View:
         order = np.argsort(-next(iter(curves.values())), kind="stable")
         names, selections = [names[place] for place in order], [selections[place] for place in order]
         curves = {name: curve[order] for name, curve in curves.items()}
-    heading = Heading(title="", style=evaluated.estimate_style)
+    heading = Heading(title="", style=evaluated.estimate_style, span=evaluated.estimate_span)
     caveat = cut_column(column, evaluated.rows, naming).caveat
     return View(
         words=_in_words(column.name, names, *next(iter(curves.items())), heading),
