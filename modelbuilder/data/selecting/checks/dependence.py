@@ -47,7 +47,7 @@ def measured_structure(draft: ExamplesDraft, copies: Copies) -> RowStructure:
     if subjects and subjects.units is not None:
         key = subjects.column if subjects.kind == "groups" else None
         units = keys.units_by(key, draft.rows) if key else subjects.units[original_of]
-        found.append(_record(subjects, np.count_nonzero(np.bincount(units)), method in ("auto", "group")))
+        found.append(_record(subjects, len(np.unique_counts(units).counts), method in ("auto", "group")))
         if found[-1].cautious:
             structure = replace(structure, units=units, key=key)
             _leave_out_key(draft, key)
@@ -65,7 +65,7 @@ def _record(culprit: Culprit, units: int, cautious: bool) -> Dependence:
     return Dependence(
         kind=culprit.kind,
         column=culprit.column.name if culprit.column else None,
-        units=int(units),
+        units=units,
         measure=culprit.gap.measure,
         random_score=float(f"{culprit.gap.random_score:.4g}"),
         cautious_score=float(f"{culprit.gap.cautious_score:.4g}"),

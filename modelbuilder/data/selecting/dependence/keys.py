@@ -25,7 +25,7 @@ def suspected_keys(data: LabelledRows, columns: Sequence[Column]) -> list[Column
     """Return the few likeliest keys, those that are named like one first."""
     possible = [each for each in columns if _may_be_key(each)]
     possible.sort(key=lambda each: (not headings.names_a_key(each.name), each.kind == "number"))
-    ranked = []
+    ranked: list[tuple[bool, float, int, Column]] = []
     for column in possible[:_MOST_EXAMINED]:
         named, codes = headings.names_a_key(column.name), column.codes(data.rows)
         sizes = np.bincount(codes + 1)[1:]

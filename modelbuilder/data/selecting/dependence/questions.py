@@ -64,6 +64,7 @@ def _answer(draft: ExamplesDraft, found: Dependence, label: str, cautious: bool,
         is_recast = choice.kind == "category" and choice.role == "input"
         if only_names_subjects(key) and choice.role != "ignore":
             name = shorten(key.name, 40)
+            change: dict[str, str | None]
             if cautious:
                 change = {"role": None, "kind": None} if is_recast else {"role": None} if choice.role else {}
                 remark = "" if found.cautious and choice.role else f'The model does not use "{name}".'

@@ -57,7 +57,7 @@ class DependenceSearch:
         others = [column for column in self.columns if column.name != key]
         columns = [named] if named else times.suspected_times(data, others)
         ids = {column.name for column in self.columns if column.kind == "id" and not named}
-        ids -= set(filter(headings.names_counted_time, ids))
+        ids -= {name for name in ids if headings.names_counted_time(name)}
         found = [self._by_time(column, column.name not in ids, units) for column in columns]
         if not named and not any(found) and not any(times.follows_the_rows(data, column) for column in columns):
             found.append(self._by_time(None, False, units))

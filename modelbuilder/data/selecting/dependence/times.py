@@ -135,7 +135,7 @@ def _is_sorted(data: LabelledRows, in_order: np.ndarray, axis: Column | None) ->
 
 def _go_one_way(steps: np.ndarray, fewest: int = 5) -> bool:
     up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    return up + down >= fewest and max(up, down) >= _NEARLY_ALL * (up + down)
+    return bool(up + down >= fewest and max(up, down) >= _NEARLY_ALL * (up + down))
 
 
 def _calendar(days: np.ndarray) -> np.ndarray:

@@ -39,7 +39,7 @@ def find_twin_rows(columns: Sequence[Column], rows: np.ndarray) -> np.ndarray | 
     nearby = linker.nearby_rows()
     first, second = linker.neighbours(nearby, 12, len(nearby))
     linker.learn(first, second)
-    pairs = Pairs(*np.searchsorted(nearby, [first, second]), linker.evidence(first, second))
+    pairs = Pairs(np.searchsorted(nearby, first), np.searchsorted(nearby, second), linker.evidence(first, second))
     for limit in np.log(len(rows)) + np.array([-2, -1, 0, 1, 2, 4, 7, 11, 16, 23, 32, 45]):
         # So many subjects must not agree this well by chance, as they do in a few coarse columns.
         subjects = len(np.unique(pairs.sets(len(nearby), limit))) * len(rows) / len(nearby)
@@ -107,7 +107,7 @@ class _Linker:
             first, second = first[sets[first] != sets[second]], second[sets[first] != sets[second]]
             linked = self.evidence(first, second) >= limit
             sets = joined(self._count, sets[first[linked]], sets[second[linked]])[sets]
-            before, twins = twins, np.count_nonzero(sets != everything)
+            before, twins = twins, int(np.count_nonzero(sets != everything))
             if twins - before <= 0.005 * twins:
                 break
         return sets
@@ -158,7 +158,7 @@ class _Linker:
         return states
 
     def _evidence(self, states: list[np.ndarray]) -> np.ndarray:
-        return sum((table[own] for table, own in zip(self._tables(), states, strict=True)), np.float32(0))
+        return sum((table[own] for table, own in zip(self._tables(), states, strict=True)), np.zeros(1, np.float32))
 
     def _tables(self) -> np.ndarray:
         """Return [column, state]: the evidence that each state gives."""

@@ -40,7 +40,7 @@ def find_twin_texts(columns: Sequence[Column], rows: np.ndarray) -> tuple[np.nda
             same = band[order[1:]] == band[order[:-1]]
             adjoining.append([order[:-1][same], order[1:][same]])
         first, second = distinct_pairs(*np.concatenate(adjoining, axis=1))
-        shared = sum(each[first] == each[second] for each in signatures) / _HASHES
+        shared = np.mean([each[first] == each[second] for each in signatures], axis=0)
         pairs = Pairs(worded[first], worded[second], shared)
         if pairs.stand_apart(len(rows), _TWINS, _MERELY_SIMILAR, 0.3):
             return without_large_sets(pairs.sets(len(rows), (_TWINS + _MERELY_SIMILAR) / 2)), column
