@@ -98,7 +98,7 @@ def _without_views(cells: Any) -> Any:
 def _category_notes(categories: pa.Array, ordered: bool) -> dict[str, Any]:
     """Return what a label needs to be given back as the same categorical. Parquet would lose most of it."""
     values = categories.to_pylist() if len(categories) <= limits.CLASSES.most else [None]
-    is_plain = all(isinstance(each, str | int | float) for each in values)
+    is_plain = all(isinstance(each, str | int) or (isinstance(each, float) and np.isfinite(each)) for each in values)
     return {"categories": values, "ordered": bool(ordered)} if is_plain else {}
 
 

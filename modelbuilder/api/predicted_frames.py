@@ -25,8 +25,8 @@ def native_result(frame: nw.DataFrame[Any], predictions: Mapping[str, StyledColu
     table = pa.table({name: as_arrow(column) for name, column in predictions.items()})
     predicted = nw.from_arrow(table, backend=frame.implementation)
     for name, (_, style) in predictions.items() if frame.implementation.is_polars() else ():
-        if style.ordered and style.type == "string":
-            in_order = nw.Enum(map(str, style.categories or ()))
+        if style.ordered and style.categories and style.type == "string":
+            in_order = nw.Enum(map(str, style.categories))
             predicted = predicted.with_columns(nw.col(name).cast(nw.String).cast(in_order))
     if with_inputs:
         predicted = nw.concat([frame.rename(_clashes(frame.columns, predictions)), predicted], how="horizontal")
@@ -41,8 +41,7 @@ def _as_pandas(column: StyledColumn) -> Any:
     if column.values.dtype.kind in "fiu":
         return column.values
     cells, style = as_arrow(column), column.style
-    series = cells.to_pandas()
     needs_blanks = cells.null_count and not pa.types.is_floating(cells.type)
     if style.categories is None and style.type != "string" and (style.nullable or needs_blanks):
         return pd.array(column.classes(), pd.array(cells.drop_null().to_numpy(zero_copy_only=False)).dtype)
-    return series
+    return cells.to_pandas()

@@ -5,10 +5,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from modelbuilder.data.reading.sources import grid, parquet
 from modelbuilder.data.writers import excel
+from modelbuilder.engine.stored_run import open_run
 from modelbuilder.jobs import projects
 from modelbuilder.jobs.scoring import score_file
 from modelbuilder.project.source import Source
+from modelbuilder.project.store import ProjectStore
+from modelbuilder.runtime import csv_reader, graph_runner
+from modelbuilder.runtime.graph_runner import GraphRunner
+from modelbuilder.runtime.row_predictor import RowPredictor
 from modelbuilder.tasks.table import labelled
 from modelbuilder.worker.job import Cancelled
 from tests.analysis.trained import customers, homes, tickets
@@ -191,3 +197,35 @@ def test_a_parquet_file_that_is_rewritten_gives_no_result(score, project, job, t
     with refused("file-changing"):
         score(project("customers"), Source(path=str(data)), "out.parquet")
     assert not (tmp_path / "out.parquet").exists()
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_long_texts_are_scored_a_few_at_a_time_with_the_same_result(score, project, tmp_path, monkeypatch, ending):
+    path, (names, *rows) = project("tickets"), tickets(40)
+    rows = [[f"{text} " * (1 + number % 20), topic] for number, (text, topic) in enumerate(rows)]
+    pq.write_table(pa.table(list(zip(*rows, strict=True)), names=names), tmp_path / "new.parquet")
+    data = write_table(tmp_path / "new.csv", [names, *rows])
+    score(path, Source(path=str(data)), "whole.csv")
+    tokenized, read = [], []
+    encode, run = GraphRunner._encode, GraphRunner.run
+
+    def noted_encode(self, graph_input, columns):
+        tokenized.append(sum(map(len, columns[0])))
+        return encode(self, graph_input, columns)
+
+    def noted_run(self, values, *others):
+        read.append(sum(map(len, values["message"])))
+        return run(self, values, *others)
+
+    monkeypatch.setattr(GraphRunner, "_encode", noted_encode)
+    monkeypatch.setattr(GraphRunner, "run", noted_run)
+    monkeypatch.setattr(graph_runner, "_CHARACTERS_IN_BATCH", 2_000)
+    monkeypatch.setattr(csv_reader, "_CHARACTERS_IN_BATCH", 5_000)
+    monkeypatch.setattr(grid, "_BATCH_BYTES", 5_000)
+    monkeypatch.setattr(parquet, "_BATCH_BYTES", 5_000)
+    score(path, Source(path=str(data.with_suffix(f".{ending}"))))
+    with ProjectStore.open(path) as stored:
+        RowPredictor(open_run(stored).bundle()).score_file(data, tmp_path / "exported.csv")
+    assert max(tokenized) <= 2_000 and max(read) < 10_000 < sum(len(text) for text, _ in rows)
+    whole = read_table(tmp_path / "whole.csv")
+    assert read_table(tmp_path / "out.csv") == read_table(tmp_path / "exported.csv") == whole

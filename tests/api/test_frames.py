@@ -74,6 +74,14 @@ def test_classes_come_back_to_polars_with_the_labels_type(tmp_path, values, dtyp
     assert_series_equal(result["prediction"], labels)
 
 
+def test_a_categorical_label_of_a_parquet_file_comes_back_as_one(tmp_path):
+    labels = pd.Series(["low", "high"] * 5, dtype=pd.CategoricalDtype(["low", "middle", "high"], ordered=True))
+    pd.DataFrame({"y": labels}).to_parquet(tmp_path / "data.parquet")
+    dataset = load_dataset(Source(path=str(tmp_path / "data.parquet")))
+    column = StyledColumn(labels.to_numpy(object), label_style(dataset, dataset.column("y"), ["high", "low"]))
+    pd.testing.assert_series_equal(pandas_result(None, {"y": column})["y"], labels, check_names=False)
+
+
 def test_labels_that_are_given_apart_join_their_own_rows():
     frame = pd.DataFrame({"label": [1, 2, 3], "y": 0}, index=[7, 8, 9])
     table, name = with_labels(frame, pd.Series([30, 10, 20], [9, 7, 8], name="y"))

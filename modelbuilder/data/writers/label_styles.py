@@ -46,11 +46,12 @@ def label_style(dataset: Dataset, label: Column, classes: Sequence[str] | None) 
         shows_numbers = number_format and number_format not in _TEXT_FORMATS and any(map(_is_number, values))
         return LabelStyle(number_format=number_format if shows_numbers else _format_like(label))
     notes = json.loads((field.metadata or {}).get(FRAME_NOTES, "{}")) if field else {}
-    if taken and field and pa.types.is_dictionary(field.type):
-        notes = {"categories": taken.values.dictionary.to_pylist(), "ordered": field.type.ordered}  # type: ignore[union-attr]
+    if taken and isinstance(array := taken.values, pa.DictionaryArray):
+        notes = {"categories": array.dictionary.to_pylist(), "ordered": array.type.ordered}
     kind, meant = _class_values(classes, values, field and getattr(field.type, "value_type", field.type), label.rule)
-    if notes.get("categories") is not None:
-        meant, notes["categories"] = _among_categories(meant, notes["categories"], label.rule)
+    categories = notes.pop("categories", None)
+    if categories is not None and all(isinstance(each, str) == (kind == "string") for each in categories):
+        meant, notes["categories"] = _among_categories(meant, categories, label.rule)
     changed = {name: value for name, value in meant.items() if value != name}
     return LabelStyle(type=kind, values=changed, number_format=number_format, **notes)
 

@@ -17,7 +17,7 @@ from modelbuilder.runtime.splitting import cells_beyond
 HEAD_ROWS = 400
 FIRST_STORED_ROWS = 100  # A column's type and format are judged by these.
 CHUNK_CELLS = 500_000
-_BATCH_BYTES = 24_000_000
+_BATCH_BYTES, _SHORT_CELL_BYTES = 6_000_000, 24  # A batch's long texts, and what is not counted of each cell.
 
 
 @dataclass
@@ -119,7 +119,8 @@ def rechunked(chunks: Iterable[Chunk], size: int) -> Iterator[Chunk]:
     parts: list[Chunk] = []
     filled = 0.0  # The share of `_BATCH_BYTES` that the parts take.
     for chunk in chunks:
-        start, row_share = 0, max(1, sum(each.nbytes for each in chunk.columns)) / max(1, len(chunk)) / _BATCH_BYTES
+        long_bytes = sum(max(0, each.nbytes - _SHORT_CELL_BYTES * len(each)) for each in chunk.columns)
+        start, row_share = 0, max(1, long_bytes) / max(1, len(chunk)) / _BATCH_BYTES
         while start < len(chunk):
             room = min(size - sum(map(len, parts)), max(1, int((1 - filled) / row_share)))
             parts.append(chunk.between(start, min(start + room, len(chunk))))

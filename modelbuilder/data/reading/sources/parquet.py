@@ -15,20 +15,23 @@ from modelbuilder.data.reading.sources.typed_columns import as_text
 from modelbuilder.diagnostics.catalogue.reading import FILE_DAMAGED
 from modelbuilder.project.source import Source
 
+_BATCH_BYTES = 64_000_000
+
 
 def open_grid(source: Source, expected: Collection[str] = ()) -> Grid:
     path = Path(source.path or "")
     with _opened(path) as file:
         names, count = file.schema_arrow.names, file.metadata.num_rows
         groups = map(file.metadata.row_group, range(file.num_row_groups))
-        limits.UNPACKED_BYTES.check(sum(group.total_byte_size for group in groups))
+        limits.UNPACKED_BYTES.check(size := sum(group.total_byte_size for group in groups))
     limits.ROWS.check(count)
+    most_rows = max(1, _BATCH_BYTES * count // max(size, 1))  # Long texts come a few at a time.
     kept = [place for place, name in enumerate(names) if not name.startswith("__index_level_")]
 
     def chunks(width: int) -> Iterator[Chunk]:
         done = 0
         with _opened(path) as file:
-            for batch in file.iter_batches(max(CHUNK_CELLS // max(width, 1), 2_000), use_threads=False):
+            for batch in file.iter_batches(min(max(CHUNK_CELLS // max(width, 1), 2_000), most_rows), use_threads=False):
                 numbers = np.arange(done, done + len(batch)) + 2
                 done += len(batch)
                 columns = [as_text(batch.column(place), batch.field(place)) for place in kept]
@@ -36,7 +39,7 @@ def open_grid(source: Source, expected: Collection[str] = ()) -> Grid:
 
     def stored_batches() -> Generator[pa.RecordBatch, None, None]:
         with _opened(path) as file:
-            yield from (batch.select(kept) for batch in file.iter_batches(2_000, use_threads=False))
+            yield from (batch.select(kept) for batch in file.iter_batches(min(2_000, most_rows), use_threads=False))
 
     return Grid(path.name, {"type": "parquet"}, chunks, [names[place] for place in kept], stored_batches=stored_batches)
 
