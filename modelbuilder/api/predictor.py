@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import narwhals as nw
 import pandas as pd
@@ -22,7 +22,7 @@ from modelbuilder.runtime.parsing.evidence import ROWS_OF_OTHER_COLUMNS
 from modelbuilder.runtime.predictor import DATA
 from modelbuilder.scenarios.checking import checked_options
 
-Frame = pd.DataFrame | nw.DataFrame[Any]
+Frame: TypeAlias = pd.DataFrame | nw.DataFrame[Any]
 
 
 class FramePredictor:

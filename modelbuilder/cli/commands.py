@@ -72,7 +72,7 @@ def predict(args: Namespace, session: CommandSession) -> None:
     from modelbuilder.jobs.results.analysis import ScoringResult
 
     source, own = _settings(args, session, _options(args)).source, _options(args, for_job=True)
-    args.out = args.out or str(predictions_path(source.path))
+    args.out = args.out or str(predictions_path(source.path if source else None))
     session.report(ScoringResult, "scoring.score_file", source=source, options=own, **_output(args))
 
 

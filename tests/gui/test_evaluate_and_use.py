@@ -1,3 +1,4 @@
+import pandas as pd
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractItemView, QComboBox, QLineEdit, QSlider
@@ -90,6 +91,12 @@ def test_the_threshold_carries_into_the_form_and_a_scored_file(wizard, opened, p
     pick(tmp_path / "never.csv")
     wizard.click("Score and save…")
     assert wizard.card("column-not-found") and not (tmp_path / "never.csv").exists()
+
+    pd.DataFrame(read_table(tmp_path / "new.csv")).to_excel(tmp_path / "new.xlsx", index=False)
+    page.take_drop(tmp_path / "new.xlsx")
+    pick(tmp_path / "scored")
+    wizard.click("Score and save…")
+    wizard.wait(lambda: "Scored 100 rows into scored.xlsx" in wizard.words())
 
 
 def test_text_doubts_cancelling_and_typing(wizard, opened, pick, tmp_path):
