@@ -108,10 +108,10 @@ class TrainingArrays:
             used[training] = used[validation] = True
         return used, np.cumsum(used) - 1
 
-    def with_trend(self, scores: dict[int, PerRow]) -> dict[int, PerRow]:
+    def with_trend(self, scores: Mapping[int, PerRow]) -> dict[int, PerRow]:
         """Put back into the folds' scores the trend that the task took out of the labels, if it did."""
         if not self.summary.copied_rows:
-            return scores
+            return dict(scores)
         levels = {fold: self.load("trend")[self.load(f"validation-{fold}")] for fold in scores}
         return {fold: (own[:, :1] + own[:, 1:] * scores[fold]).astype(np.float32) for fold, own in levels.items()}
 

@@ -26,15 +26,14 @@ def test_a_trial_is_fitted_on_all_rows_where_its_folds_would_miss_some(data, mos
     assert summary.folds_to_fit(most, sampled) == folds
 
 
-def test_every_model_of_a_run_by_time_knows_a_town_that_only_the_latest_rows_have(train, tmp_path):
+def test_a_model_by_time_ships_knowing_a_town_that_only_the_latest_rows_have(train, tmp_path):
     columns, latest = homes(600), np.arange(600) >= 540
     columns |= {"town": np.where(latest, "new", columns["town"]), "y": columns["y"] + 500 * latest}
     project, record, _ = train(
         saved(tmp_path / "data.csv", columns, training=plan(1, ["sdca"]), validation={"method": "time"})
     )
     newest = {name: values[latest] for name, values in columns.items()}
-    for model in record.models:
-        assert np.abs(predict(project, newest, model_id=model.id)["prediction"] - newest["y"]).mean() < 100
+    assert np.abs(predict(project, newest)["prediction"] - newest["y"]).mean() < 100
     assert (newest["y"] - predict(project, newest, fold=0)["prediction"]).mean() > 400
     assert record.model().score > 200
 

@@ -13,6 +13,7 @@ YEAR = 365.25
 # The days of training rows that each part of the calendar needs, to be more than a memory. A position is no such part.
 _DAYS_NEEDED = (np.nan, np.inf, 1.2 * YEAR, 90.0, 7.0, 2.9 * YEAR, 1.0)
 _IN_STEP, _THE_SAME = 0.99, 0.9999  # Correlations.
+_ROWS_TO_CORRELATE = 2_000
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,8 @@ class Clocks:
 
 def _correlations(columns: np.ndarray, other: np.ndarray) -> np.ndarray:
     """Return each column's correlation with the other, over the rows where both are known, or 0."""
+    step = 1 + len(other) // _ROWS_TO_CORRELATE
+    columns, other = columns[::step], other[::step]
     known = ~np.isnan(columns) & ~np.isnan(other)[:, None]
     counts = np.maximum(known.sum(axis=0), 1)
 

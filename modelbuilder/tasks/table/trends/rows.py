@@ -5,6 +5,7 @@ its own, and a copy of its rows without that.
 """
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ class TrainerRows:
     target: np.ndarray
     weights: np.ndarray
     splits: list[Split]
-    trend_arrays: dict[str, np.ndarray] = field(default_factory=dict)  # For `TrainingArrays.with_trend`.
+    trend_arrays: dict[str, Any] = field(default_factory=dict)  # For `TrainingArrays.with_trend`.
     trends: Weights = field(default_factory=dict)  # Each fold's, to be stored with the run.
 
 

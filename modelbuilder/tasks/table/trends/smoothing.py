@@ -50,7 +50,9 @@ def smooth(gram: np.ndarray, rows: int, seen: np.ndarray, motions: list[Motion])
         misfit = noise + np.square(factors[..., -1, :-1]).sum(axis=(1, 2))
         complexity = np.log(np.diagonal(factors, axis1=2, axis2=3)[..., :-1]).sum(axis=(1, 2))
         return (
-            -max(rows - np.count_nonzero(known[series:]), 1) * np.log(misfit) / 2 - complexity - (choices > 0) @ prices
+            -max(rows - int(np.count_nonzero(known[series:])), 1) * np.log(misfit) / 2
+            - complexity
+            - (choices > 0) @ prices
         )
 
     def estimates(sizes: np.ndarray) -> np.ndarray:
