@@ -77,10 +77,10 @@ def test_each_group_keeps_its_own_slope():
     assert error(forecast(level + noise(count=len(days)), days, groups), level[days >= PAST]) < 3
 
 
-def test_groups_that_part_with_the_seasons_and_meet_again_get_no_trend():
-    days, groups = DAYS[:600].repeat(2), np.tile(np.arange(2, dtype=np.int32), 600)
-    labels = 500 + np.array([30, -30])[groups] * SEASON[days] + noise(count=len(days))
-    assert error(forecast(labels, days, groups, past=470), 500) < 8
+def test_groups_that_part_and_meet_again_get_no_trend():
+    days, groups = DAYS.repeat(2), np.tile(np.arange(2, dtype=np.int32), len(DAYS))
+    labels = 500 + np.array([30, -30])[groups] * np.cos(days * 2 * np.pi / 243) + noise(count=len(days))
+    assert error(forecast(labels, days, groups), 500) < 8
 
 
 def test_a_line_without_noise_a_slip_in_a_date_and_a_wild_label_do_no_harm():

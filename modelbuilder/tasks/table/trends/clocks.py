@@ -25,7 +25,7 @@ class Clocks:
     @classmethod
     def find(cls, layout: FeatureLayout, numbers: np.ndarray, order: np.ndarray, name: str | None) -> "Clocks | None":
         """Return None if no number follows `order`, the time by which the rows are split. `name` is its column."""
-        sources = [(each, None) for each in layout.numbers]
+        sources: list[tuple[str, int | None]] = [(each, None) for each in layout.numbers]
         sources += [(each, part) for each, parts in layout.dates.items() for part in parts]
         likeness = _correlations(numbers[:, : len(sources)], order)
         candidates = [at for at, (_, part) in enumerate(sources) if not part and likeness[at] > _IN_STEP]
@@ -45,7 +45,7 @@ class Clocks:
         return (self.needs > 7) | (np.abs(_correlations(numbers, numbers[:, self.axis])) > _IN_STEP)
 
     def settings(self, numbers: np.ndarray, places: np.ndarray) -> np.ndarray:
-        """Return `Trend.clocks` for these training rows, which lie at these places among the knots in ascending order.
+        """Return `Trend.clocks` for these training rows, which lie at these places among the knots.
 
         A part of the calendar that has seldom come round could only serve as memory, and becomes a constant. A running
         number tells only the era. Any other number that keeps step with time also keeps its distance from that step,
