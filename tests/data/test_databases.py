@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import modelbuilder
+from modelbuilder.data.interpreting.batches import BatchReader
 from modelbuilder.data.interpreting.dataset import load_dataset
 from modelbuilder.data.reading.sources import list_parts, source_hash
 from modelbuilder.locations import user_folder
@@ -221,3 +222,16 @@ def test_training_with_the_password_as_an_option(postgres, monkeypatch, tmp_path
     project = modelbuilder.train(address, "rent", table=TABLE, trainers="sdca", max_trials=1, out=tmp_path / "p.mbproj")
     assert project.settings.source.database == f"{postgres}?sslmode=disable"
     assert not any(b"ss/word" in path.read_bytes() for path in [project.path, *user_folder("logs").glob("*.log")])
+
+
+def test_a_time_from_postgres_is_written_in_the_zone_that_the_server_gives(postgres, monkeypatch):
+    monkeypatch.setenv("MODELBUILDER_DB_PASSWORD", PASSWORD)
+    monkeypatch.setenv("PGTZ", "America/Los_Angeles")
+    query = "SELECT timestamptz '2024-01-01 08:00+00' AS seen, 1.10::text AS version FROM generate_series(1, 150)"
+    batches = BatchReader(Source(database=postgres, query=query), [])
+    batch = next(iter(batches))
+    for output in ("csv", "parquet", "xlsx"):
+        with closing(batches.stored_cells()) as stored:
+            columns = stored.take(batch.cells, batch.row_numbers, output)
+        assert columns["seen"].texts == ["2024-01-01 00:00:00-08:00"] * 150
+    assert columns["version"].values == ["1.10"] * 150
