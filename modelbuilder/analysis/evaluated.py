@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from modelbuilder.data.interpreting.column import Column
-from modelbuilder.data.interpreting.dataset import Dataset, load_dataset
+from modelbuilder.data.interpreting.dataset import Dataset
+from modelbuilder.data.preparing.dataset import prepared_dataset
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.projects import NO_MODEL
 from modelbuilder.engine.held_out import Truth
@@ -147,7 +148,7 @@ class EvaluatedModel:
         """Return the table that the run was trained on. Raises if it is gone or has changed."""
         if self._dataset is None:
             self._require_reach()
-            dataset = load_dataset(self.source, self.record.settings.columns)
+            dataset = prepared_dataset(self.record.settings)
             if problem := data_changed(self.record, dataset.hash, [column.name for column in dataset.columns]):
                 raise Error(problem)
             if not self._is_read_as_in_training(dataset):

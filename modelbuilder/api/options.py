@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from modelbuilder.api.step_options import with_step_options
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.project.passwords import split_address, without_password
 from modelbuilder.project.path_problems import full_path
@@ -43,9 +44,11 @@ def settings_from(options: Mapping[str, Any], data: Location | None = None, base
     if _SPLIT_METHODS.keys() <= given.keys() and scenario.takes("validation"):
         advice = "Rows are split by group or by time, not by both."
         raise SETTING_INVALID.error(value=given["time_column"], setting="the time column", advice=advice)
+    steps = {name: given.pop(name) for name in list(given) if declared[name].place == "steps"}
     try:
         for patch in _patches(settings, scenario, given, data):
             settings = settings.patched(patch)
+        settings = with_step_options(settings, steps)
     except ValidationError as error:
         path = [str(key) for key in error.errors()[0]["loc"]]
         name = next((name for name, option in declared.items() if option.path.split(".") == path), path[-1])
@@ -118,6 +121,8 @@ def _normalised(option: Option, value: Any) -> Any:
     """Return the value as the settings hold it. A DataFrame's columns may be numbers, so names are made text."""
     if option.takes_pairs:
         return {str(column): each for column, each in dict(value).items()}
+    if option.place == "steps":
+        return [value] if isinstance(value, Mapping | os.PathLike) else _as_list(value)
     if option.column_choice:
         return [str(column) for column in _as_list(value)]
     if option.path.startswith("roles."):
@@ -146,7 +151,7 @@ def _patches(base: Settings, scenario: Scenario, given: dict[str, Any], data: Lo
     declared = scenario.setting_options
     if "scenario" in given:  # What only the project's earlier scenario had is forgotten.
         for section, names in (("roles", base.roles), ("options", base.options), ("sources", base.sources)):
-            yield {section: dict.fromkeys(name for name in names if name not in declared)}
+            yield {section: dict.fromkeys(name for name in names if name not in (*declared, *base.step_tables))}
     if data is not None:
         address, _ = split_address(os.fspath(data))
         yield {"source": {"database": address} if address else {"path": str(absolute(data))}}

@@ -3,6 +3,7 @@
 from pathlib import Path
 from pkgutil import resolve_name
 
+from modelbuilder.data.preparing.hashes import hash_with_steps
 from modelbuilder.data.reading.sources import source_hash
 from modelbuilder.data.reading.sources.folder import files_hash
 from modelbuilder.project.settings import Settings
@@ -18,4 +19,4 @@ def data_files(source: Source, settings: Settings) -> dict[str, Path]:
 
 def data_hash(source: Source, settings: Settings) -> str:
     named = data_files(source, settings)
-    return files_hash(named.items()) if named else source_hash(source)
+    return files_hash(named.items()) if named else hash_with_steps(source_hash(source), settings)

@@ -31,6 +31,7 @@ def describe(bundle: Bundle, options: Sequence[Option]) -> dict[str, Any]:
         "inputs": [_input(each, kinds[each.columns[0]]) for each in schema.inputs],
         "outputs": [_output(each) for each in schema.outputs],
         "columns": schema.columns,
+        "steps": schema.steps,
         "familiar": schema.familiar,
         "dialect": {name: schema.dialect[name] for name in _DIALECT if name in schema.dialect},
         "predictor": schema.predictor,

@@ -139,13 +139,14 @@ class DataWatcher(QObject):
             return
         self.preview.follow(source, source=source)
         self.parts.follow(source, source=source)
-        self.profile.follow(settings.columns, settings=settings)
+        choices = settings.columns, settings.steps, settings.sources
+        self.profile.follow(choices, settings=settings)
         profile, is_table = self.profile.result, needs_table(state.scenario)
         # A scenario that reads the source in its own way, as one for images does, is judged by the check alone.
         readable = bool(profile and profile.columns) or not is_table
         state.data_failed = self.profile.reply is not None and not readable
         inspected = self.profile.reply is not None and self.may_be_usable
-        self.suggestion.follow((settings.columns, settings.label), inspected, settings=settings)
+        self.suggestion.follow((choices, settings.label), inspected, settings=settings)
         # The Data page needs the check too, which alone knows of the columns that are left out as leaks.
         needed = state.step in (Step.DATA, Step.CHECK, Step.TRAIN)
         # Only the check can hash data that is more than a table, so then every page needs it, for the banner.

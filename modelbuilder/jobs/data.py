@@ -4,6 +4,7 @@ import numpy as np
 
 from modelbuilder.data.interpreting import profile
 from modelbuilder.data.interpreting.dataset import Dataset, forget_dataset, load_dataset
+from modelbuilder.data.preparing.dataset import prepared_dataset
 from modelbuilder.data.reading.contents import NoRows
 from modelbuilder.data.reading.raw_rows import raw_rows
 from modelbuilder.data.reading.sources import list_parts
@@ -123,4 +124,4 @@ def check(job: Job, settings: Settings) -> CheckResult:
 
 
 def _load(job: Job, settings: Settings) -> Dataset:
-    return load_dataset(settings.source, settings.columns, stoppable_progress(job))
+    return prepared_dataset(settings, stoppable_progress(job))

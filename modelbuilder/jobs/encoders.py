@@ -1,6 +1,6 @@
 """The window's question before a first download: what would be fetched, and the fetching itself."""
 
-from modelbuilder.data.interpreting.dataset import load_dataset
+from modelbuilder.data.preparing.dataset import prepared_dataset
 from modelbuilder.data.selecting.examples import prepare_examples
 from modelbuilder.diagnostics import Error
 from modelbuilder.jobs.results import DownloadNeeded
@@ -38,7 +38,7 @@ def _encoder_in_use(settings: Settings) -> str | None:
     training = settings.training
     if settings.source is None or (training.trainers and SPEC.name not in training.trainers):
         return None
-    examples = prepare_examples(load_dataset(settings.source, settings.columns), settings, thorough=False)
+    examples = prepare_examples(prepared_dataset(settings), settings, thorough=False)
     scenario = examples.scenario
     if not (training.trainers or worth_its_time(scenario.needs_text, training.seconds or scenario.default_seconds)):
         return None

@@ -263,9 +263,9 @@ def _data_problem(store: ProjectStore, run: RunRecord) -> Diagnostic | None:
     try:
         if data_hash(source, run.settings) == run.data_hash:
             return None
-        from modelbuilder.data.interpreting.dataset import load_dataset
+        from modelbuilder.data.preparing.dataset import prepared_dataset
 
-        names = [column.name for column in load_dataset(source).columns] if run.data_columns else None
+        names = [column.name for column in prepared_dataset(run.settings).columns] if run.data_columns else None
     except Error:
         names = None
     return data_changed(run, "", names)

@@ -70,6 +70,7 @@ class DataDescription(BaseModel):
     data_columns: list[str] = []
     data_format: dict[str, Any] = {}
     columns: list[dict[str, Any]] = []  # The runtime's ColumnRule of each input.
+    steps: list[dict[str, Any]] = []  # Those that make derived inputs or the label, as the runtime replays them.
     label: str = ""
     label_rule: dict[str, Any] = {}
     label_style: LabelStyle = LabelStyle()

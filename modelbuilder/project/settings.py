@@ -1,10 +1,12 @@
 """Everything that the user chooses before a run."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, JsonValue
 
 from modelbuilder.project.source import Cleaning, ColumnChoice, Source
+from modelbuilder.project.steps import DataStep
 from modelbuilder.scenarios.options import SPLIT_ROLES
 
 
@@ -31,6 +33,7 @@ class TrainingSettings(BaseModel, frozen=True, extra="forbid"):
 class Settings(BaseModel, frozen=True, extra="forbid"):
     source: Source | None = None
     sources: dict[str, Source] = {}  # Further tables, by what they are for, such as "test".
+    steps: list[DataStep] = []  # They prepare the data. Their tables are among `sources`.
     roles: dict[str, str | list[str]] = {}  # The column or columns that play each of the scenario's roles.
     scenario: str | None = None  # None: the suggested one.
     options: dict[str, JsonValue] = {}  # The values given to the scenario's own options.
@@ -58,6 +61,26 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     @property
     def all_sources(self) -> list[Source]:
         return [source for source in (self.source, *self.sources.values()) if source]
+
+    @property
+    def step_tables(self) -> list[str]:
+        """The keys in `sources` of the tables that steps read."""
+        return [key for step in self.steps for key in step.tables]
+
+    def with_steps(self, steps: Sequence[DataStep], tables: Mapping[str, Source] | None = None) -> "Settings":
+        """Return a copy with these steps and any new `tables` of theirs, and without the tables of removed steps."""
+        unused = set(self.step_tables).difference(*(step.tables for step in steps))
+        sources = {key: source for key, source in self.sources.items() if key not in unused}
+        return self.model_copy(update={"steps": list(steps), "sources": sources | dict(tables or {})})
+
+    def with_step(self, step: DataStep, place: int | None, tables: Mapping[str, Source] | None = None) -> "Settings":
+        """Return a copy with this step instead of the one at `place`, or else after the last."""
+        place = len(self.steps) if place is None else place
+        return self.with_steps([*self.steps[:place], step, *self.steps[place + 1 :]], tables)
+
+    def new_table_key(self, kind: str) -> str:
+        """Return a key that `sources` does not have yet, such as "join 2"."""
+        return next(key for n in range(1, len(self.sources) + 2) if (key := f"{kind} {n}") not in self.sources)
 
     def patched(self, patch: dict[str, Any]) -> "Settings":
         """Return a copy with the patch merged in, as in RFC 7396: None puts a field back to its default."""

@@ -49,7 +49,7 @@ class CsvReader:
     def __init__(self, path: Path, schema: Schema) -> None:
         self.path, self._label = path, schema.label
         self._encoding = _encoding(path, schema.dialect.get("encoding") or "utf-8")
-        wanted = [column["name"] for column in schema.columns]
+        wanted = [column["name"] for column in schema.source_columns]
         start = "".join(islice(self._text(line_by_line=True), _HEAD_ROWS))
         delimiters = dict.fromkeys((schema.dialect.get("delimiter") or ",", *",;\t|"))
         if [folded(re.split("[\r\n]", start)[0]).strip('"')] == list(map(folded, wanted)):
@@ -64,7 +64,7 @@ class CsvReader:
         marks = Marks(row_names=quotes_row_numbers(start) or None)
         if not max(matches[self._dialect]) and schema.dialect.get("header_row") == 0:  # As it was in training.
             marks, self._dialect = Marks(header_row=0), _dialect_without_header(path, heads)
-        kinds = {column["name"]: column.get("kind", "") for column in schema.columns}
+        kinds = {column["name"]: column.get("kind", "") for column in schema.source_columns}
         self.header = find_layout(heads[self._dialect], marks, kinds).header
         self.delimiter, self.names = self._dialect.delimiter or ",", column_names(self.header.cells)
         self._is_named_by_place = False
@@ -76,7 +76,7 @@ class CsvReader:
 
     def _name_by_place(self, heads: dict[Dialect, list[list[str]]], schema: Schema) -> None:
         """Take the first dialect, if any, in which the rows fit the model without a header."""
-        rules = list(map(ColumnRule.from_dict, schema.columns))
+        rules = list(map(ColumnRule.from_dict, schema.source_columns))
         for dialect, head in heads.items():
             width = mode([len(row) for row in head if "".join(row).strip()] or [0])
             if names := names_by_place(head, width, rules, schema.dialect):

@@ -14,10 +14,10 @@ from .header_names import by_model_names
 from .notices import Notices
 from .output import CsvWriter, as_records, guarded_output, header_names
 from .parsing.adapting import FormatHints, adapt_rules
-from .parsing.cells import ColumnRule
 from .parsing.columns import parse_columns
 from .parsing.evidence import ROWS_OF_OTHER_COLUMNS
 from .schema import Bundle
+from .steps import Replay
 
 Columns = Mapping[str, Any]  # A table: for each column, its cells as a file writes them, or as Python values.
 Predictions = dict[str, np.ndarray]  # A table: for each column, floats with NaN for a blank, or objects with None.
@@ -40,7 +40,8 @@ class Predictor(ABC):
 
     def __init__(self, bundle: Bundle) -> None:
         self.schema = bundle.schema
-        self.rules = [ColumnRule.from_dict(column) for column in bundle.schema.columns]
+        self.replay = Replay(bundle.schema.columns, bundle.schema.steps)
+        self.rules = self.replay.rules
 
     @abstractmethod
     def run(self, tables: Mapping[str, Columns], **options: Any) -> Predictions:
@@ -57,9 +58,11 @@ class Predictor(ABC):
         notices: Notices | None = None,
         **others: Any,
     ) -> tuple[dict[str, Any], np.ndarray]:
-        """Return the columns as the rules read them, and a mask of the rows in which no cell stays ambiguous."""
+        """Return the parsed and the derived columns, and a mask of the rows in which no cell stays ambiguous."""
         adapted = adapt_rules(self.rules, table, FormatHints(decimal, date_order))
-        return parse_columns(adapted, table, np.arange(len(next(iter(table.values()), ()))), notices or Notices())
+        rows = len(next(iter(table.values()), ()))
+        values, scored = parse_columns(adapted, table, np.arange(rows), notices or Notices())
+        return self.replay.add_derived(values, table, rows), scored
 
     def predict(self, records: Iterable[Mapping[Any, Any]], **options: Any) -> list[dict[str, Any]]:
         """Do what `run` does, with a dictionary for each row that goes in or comes out."""

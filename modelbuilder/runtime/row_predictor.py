@@ -74,6 +74,7 @@ class RowPredictor(Predictor):
         for adapted, rows in adapt_to_each_row(self.rules, columns, len(records), hints):
             cells = {name: [column[row] for row in rows] for name, column in columns.items()}
             values, scored = parse_columns(adapted, cells, np.array(rows), notices)
+            values = self.replay.add_derived(values, cells, len(rows))
             answers.update(zip(rows, as_records(self.run_parsed(values, scored, probabilities)), strict=True))
             for at, column, cause in self.input_watch().of_each_row(values):
                 if (
@@ -97,6 +98,7 @@ class RowPredictor(Predictor):
                 cells = {name: batch.columns[place] for name, place in table.places.items()}
                 values, scored = parse_columns(adapted, cells, batch.row_numbers, notices)
                 slipped = slips.find(batch.widths, values, batch.cells_at) | [bool(each) for each in batch.extra_cells]
+                values = self.replay.add_derived(values, cells, len(scored))
                 notices.add("row-ragged", _SLIPPED, batch.row_numbers[slipped].tolist())
                 watch.add(values, batch.row_numbers, scored & ~slipped)
                 self._note_labels(table.names, batch.columns, batch.row_numbers, notices)

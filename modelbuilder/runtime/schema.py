@@ -7,6 +7,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from .steps import source_columns
+
 OUTPUT_NAMES = ("prediction", "lower", "upper", "confidence", "probabilities")  # No input of a graph has these names.
 COPIES = 6  # A graph with ranges also predicts so many copies of each row that has an unfamiliar cell.
 
@@ -53,13 +55,19 @@ class Schema:
     scenario: str
     label: str
     outputs: list[Output]
-    columns: list[dict[str, Any]] = field(default_factory=list)  # A ColumnRule for each column that the model needs.
+    columns: list[dict[str, Any]] = field(default_factory=list)  # A ColumnRule for each column that the model takes.
     predictor: str = "runtime.row_predictor:RowPredictor"  # Or a task's own: "tasks.NAME.predictor:CLASS".
     inputs: list[GraphInput] = field(default_factory=list)
     classes: list[str] | None = None
     dialect: dict[str, Any] = field(default_factory=dict)  # The training file's format.
     familiar: dict[str, dict[str, Any]] = field(default_factory=dict)  # A Familiar for each column that is watched.
+    steps: list[dict[str, Any]] = field(default_factory=list)  # They make those of `columns` that no file has.
     details: dict[str, Any] = field(default_factory=dict)  # Further fields of `schema.json`, such as a threshold.
+
+    @property
+    def source_columns(self) -> list[dict[str, Any]]:
+        """A ColumnRule for each column that a file to be scored must have."""
+        return source_columns(self.columns, self.steps)
 
     @property
     def options_for_every_column(self) -> dict[str, bool]:

@@ -102,6 +102,13 @@ CLEANING = [
         Option("drop_duplicates", "", "all but one of each set of equal rows", bool),
     ),
 ]
+PREPARING = [
+    option._replace(repeats=True, place="steps")
+    for option in (
+        Option("compute", "NAME=FORMULA", "a calculated column, made again whenever rows are scored"),
+        Option("filter", "FORMULA", "train only on the rows where it holds; scoring drops no row"),
+    )
+]
 TRAINING = _kept_in(
     "training",
     Option("time", "SECONDS", "from the command's start to the saved model", float, place="seconds"),
@@ -122,4 +129,4 @@ VALIDATION = [
     Option("test", "FILE", "also score on this file, which the search never sees", place="sources.test"),
     Option("test_share", "SHARE", "or on such a share of the rows", float, place="validation.test_share"),
 ]
-SHARED = {each.name: each for each in READING + COLUMN_READING + INPUTS + CLEANING + TRAINING + VALIDATION}
+SHARED = {each.name: each for each in READING + COLUMN_READING + PREPARING + INPUTS + CLEANING + TRAINING + VALIDATION}

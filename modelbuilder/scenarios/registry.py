@@ -51,6 +51,7 @@ def option_groups() -> list[OptionGroup]:
     inputs = [role for role in roles if role not in splits] + _with_lists(options.INPUTS) + own
     return [
         OptionGroup("what to predict, and from what", training, inputs),
+        OptionGroup("preparing the data", training, options.PREPARING),
         OptionGroup("rows to leave out of training", training, options.CLEANING),
         OptionGroup("training", ("train",), _with_lists(options.TRAINING)),
         OptionGroup("validation", training, options.VALIDATION + splits),

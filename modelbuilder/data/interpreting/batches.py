@@ -33,6 +33,7 @@ from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.parsing.columns import HOW_READ
 from modelbuilder.runtime.parsing.evidence import ROWS_OF_OTHER_COLUMNS, FormatEvidence
 from modelbuilder.runtime.slips import SlipFinder
+from modelbuilder.runtime.steps import Replay
 
 
 @dataclass
@@ -80,7 +81,7 @@ class BatchReader:
     """Gives every row of a source, blank or not, in batches. A column of `optional` that is absent has no values.
 
     It reads the source twice: first to see how all of it writes numbers and dates, to which it adapts `rules`.
-    `training_format` is the schema's `dialect`.
+    `training_format` is the schema's `dialect`. Each of `replays` whose columns are there adds its derived values.
     """
 
     def __init__(
@@ -90,6 +91,7 @@ class BatchReader:
         optional: Sequence[ColumnRule] = (),
         size: int = 20_000,
         training_format: Mapping[str, Any] | None = None,
+        replays: Sequence[Replay] = (),
     ) -> None:
         table, self._on_opening = open_new_table(source, rules, training_format)
         self._table = table
@@ -102,6 +104,7 @@ class BatchReader:
             spare = [name for name in table.names if name not in wanted] or table.names
             raise Error(*(column_not_found(name, spare).diagnostics[0] for name in absent[:20]))
         present = [rule for rule in (*rules, *optional) if rule.name in self._place]
+        self._replays = [each for each in replays if each.steps and all(r.name in self._place for r in each.rules)]
         self.rows = self.most_extra_cells = 0
         self._evidence = {rule.name: FormatEvidence() for rule in present if rule.convention}
         self._empty = table.header.unnamed - set(self._place.values())  # Columns with neither a name nor a value.
@@ -153,6 +156,9 @@ class BatchReader:
             overlong = chunk.overlong()
             slipped = ~outside & (overlong | self._slips.find(chunk.cell_counts(), values, inside.cells_at))
             self._slipped += numbers[slipped].tolist()
+            for replay in self._replays:
+                cells = {name: inside.columns[self._place[name]].to_pylist() for name in replay.read_as_cells}
+                values = replay.add_derived(values, cells, len(chunk))
             extra_cells: list[Sequence[str]] = [()] * len(chunk)
             for row in np.flatnonzero(overlong).tolist():
                 extra_cells[row] = chunk.extra_cells[numbers[row]]

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -32,6 +32,9 @@ class Dataset:
     choices: dict[str, ColumnChoice]  # The user's choices for every column, by its present name.
     format: dict[str, Any]
     diagnostics: list[Diagnostic]
+    # A project's steps fill in the rest.
+    steps: list[dict[str, Any]] = field(default_factory=list)  # Those that made columns, as the runtime replays them.
+    kept: np.ndarray | None = None  # Whether each row passes the filters, if there are any.
 
     @property
     def rows(self) -> int:

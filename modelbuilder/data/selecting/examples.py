@@ -108,7 +108,8 @@ def _select(dataset: Dataset, settings: Settings, leak_findings: Sequence[Diagno
             dataset.column(settings.split_column)  # Validation needs it, so its absence is an error already.
         inputs = columns.choose_inputs(dataset, settings, label)
         scenario = scenario_named(settings.scenario) if settings.scenario else suggest_scenario(label, inputs)[0]
-        draft = ExamplesDraft(dataset, settings, scenario, label, inputs, np.arange(dataset.rows), findings)
+        rows = np.arange(dataset.rows) if dataset.kept is None else np.flatnonzero(dataset.kept)
+        draft = ExamplesDraft(dataset, settings, scenario, label, inputs, rows, findings)
         for step in _STEPS:
             step(draft)
     except Error as problem:

@@ -10,6 +10,7 @@ from modelbuilder.features.weights import part_of
 from modelbuilder.project.runs import ModelRecord
 from modelbuilder.runtime.graph_runner import graph_bundle
 from modelbuilder.runtime.schema import Bundle, Output, Schema
+from modelbuilder.runtime.steps import steps_for
 from modelbuilder.targets.summed import summed_target
 from modelbuilder.tasks.table.dialect import training_dialect
 from modelbuilder.tasks.table.trends.trend import Trend
@@ -35,6 +36,7 @@ def assemble(run: StoredRun, model: ModelRecord, fold: int | None = None, featur
         classes=record.classes,
         dialect=training_dialect(record),
         familiar={name: column.familiar_values().to_dict() for name, column in profile.columns.items()},
+        steps=steps_for(record.steps, (rule["name"] for rule in record.columns)),
         details={"positive": record.positive, **record.threshold_fields(model)},
     )
     onnx = graph.finish({output.name: (tensor, *_type_and_shape(output)) for output, tensor in outputs.items()})

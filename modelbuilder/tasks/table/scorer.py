@@ -31,7 +31,7 @@ class TableScorer(FileScorer):
     ) -> Generator[ScoredBatch, None, None]:
         rules, schema, done = self.predictor.rules, self.predictor.schema, 0
         size = min(ROWS_IN_BATCH, VALUES_IN_BATCH // (len(rules) + len(prediction_names(schema, every_column=True))))
-        batches = BatchReader(source, rules, judging_rules(self._record), size, schema.dialect)
+        batches = BatchReader(source, rules, judging_rules(self._record), size, schema.dialect, [self.predictor.replay])
         self.decimal = batches.format["decimal"]
         cautions = Cautions(self.predictor, judged=True)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from modelbuilder.data.interpreting.dataset import load_dataset
+from modelbuilder.data.preparing.dataset import prepared_dataset
 from modelbuilder.data.selecting.examples import Examples, prepare_examples
 from modelbuilder.data.writers.label_styles import label_style
 from modelbuilder.diagnostics import Diagnostic
@@ -22,6 +22,7 @@ from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.predictor import Predictions, Predictor
 from modelbuilder.runtime.schema import Bundle
+from modelbuilder.runtime.steps import steps_for
 from modelbuilder.tasks.table.scenarios import SCENARIOS
 from modelbuilder.worker.job import Job
 
@@ -56,10 +57,11 @@ class TableTask(Task):
 
     def check(self, job: Job, settings: Settings, for_training: bool) -> CheckedData:
         report = stoppable_progress(job)
-        dataset = load_dataset(settings.source, settings.columns, report, fresh=for_training)
+        dataset = prepared_dataset(settings, report, fresh=for_training)
         report(None, "Checking the data")
         examples = prepare_examples(dataset, settings)
         pooling = plan_pooling(examples)
+        used = [column.name for column in (examples.label, *examples.inputs)]
         description = DataDescription(
             scenario=examples.scenario.name,
             rows_used=len(examples.rows),
@@ -67,6 +69,7 @@ class TableTask(Task):
             data_columns=[column.name for column in examples.dataset.columns],
             data_format=examples.dataset.format,
             columns=[column.rule.to_dict() for column in examples.inputs],
+            steps=steps_for(dataset.steps, used),
             label=examples.label.name,
             label_rule=examples.label.rule.to_dict(),
             label_style=label_style(examples.dataset, examples.label, examples.classes),
@@ -99,7 +102,9 @@ class TableTask(Task):
 
         assert isinstance(predictor, ProjectPredictor)
         label = [predictor.label_rule] if predictor.schema.classes else []
-        batches = BatchReader(source, predictor.rules, label, training_format=predictor.schema.dialect)
+        batches = BatchReader(
+            source, predictor.rules, label, training_format=predictor.schema.dialect, replays=[predictor.replay]
+        )
         cautions, parts = Cautions(predictor, judged=False), []
         for batch in batches:
             parts.append(predictor.run_parsed(batch.values, batch.scored, options.get("probabilities", False)))

@@ -12,6 +12,7 @@ from modelbuilder.gui.pages.data.layout import NO_MARKS, LayoutEditor
 from modelbuilder.gui.scenario_needs import needs_table
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.source_commands import source_name
+from modelbuilder.gui.steps.step_list import StepList
 from modelbuilder.gui.widgets import GRID, STRETCH, ElidedLabel, Icon, add, button, column, frame, group, row
 from modelbuilder.gui.widgets.columns import ProfileHeader
 from modelbuilder.gui.widgets.fields import ValueMenu
@@ -41,6 +42,9 @@ class DataPage(Page):
         for text, _, action in self._ways:
             menu.addAction(text, action)
         self._change.setMenu(menu)
+        self.prepare = button("Prepare…", lambda: StepList(self, services).open(), "mdi6.function-variant")
+        self.prepare.setToolTip("Calculate columns, filter rows, or bring in another table")
+        self.tools.addWidget(self.prepare)
         self.tools.addWidget(self._change)
 
         self._name, self.facts = ElidedLabel("strong"), ElidedLabel("muted")
@@ -77,6 +81,7 @@ class DataPage(Page):
         self._invitation.setVisible(source is None)
         self._change.setVisible(source is not None)
         self._summary.setVisible(source is not None)
+        self.prepare.setVisible(bool(preview) and needs_table(state.scenario))
         self.format_bar.setVisible(source is not None and bool(state.view.get("format")))
         self.tabs.setVisible(bool(preview))
         self._blank.refresh(source is None or bool(preview), data.obstacle is not None)

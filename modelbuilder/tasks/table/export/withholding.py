@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from modelbuilder.data.interpreting.column import Column
-from modelbuilder.data.interpreting.dataset import load_dataset
+from modelbuilder.data.preparing.dataset import prepared_dataset
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.privacy import UNIT_WITHHELD, VALUES_WITHHELD
 from modelbuilder.engine.stored_run import StoredRun
@@ -55,7 +55,7 @@ def _nameable_levels(stored: StoredRun, profile: Profile) -> dict[str, set[str]]
     nameable = {name: set(column.levels_for_others(name)) for name, column in profile.columns.items()}
     with suppress(Error):
         at_hand = source and availability(source, stored.project.folder) == "present"
-        if at_hand and (dataset := load_dataset(source, record.settings.columns)).hash == record.data_hash:
+        if at_hand and (dataset := prepared_dataset(record.settings)).hash == record.data_hash:
             naming = NamingRule(dataset)
             for rule in map(ColumnRule.from_dict, record.columns):
                 if rule.kind == "category":

@@ -1,0 +1,48 @@
+"""The table that a project's settings describe: its source, with its steps carried out."""
+
+from dataclasses import replace
+
+from modelbuilder.data.interpreting.dataset import Dataset, load_dataset
+from modelbuilder.data.preparing.hashes import hash_with_steps
+from modelbuilder.data.reading.contents import Progress
+from modelbuilder.project.settings import Settings
+from modelbuilder.project.source import ColumnChoice
+from modelbuilder.project.steps import Compute, Join
+
+MakesColumns = Compute | Join
+
+
+def prepared_dataset(
+    settings: Settings, progress: Progress = lambda fraction, activity: None, fresh: bool = False
+) -> Dataset:
+    """Read the data and carry out the steps. A database is asked again only if `fresh`."""
+    dataset = load_dataset(settings.source, _choices_for_the_source(settings), progress, fresh)
+    if not settings.steps:
+        return dataset
+    dataset = _with_derived_columns(dataset, settings, progress)
+    return replace(dataset, hash=hash_with_steps(dataset.hash, settings))
+
+
+def _choices_for_the_source(settings: Settings) -> dict[str, ColumnChoice]:
+    """Leave out the choices about derived columns, which would pass for those of source columns with like names."""
+    return {name: each for name, each in settings.columns.items() if not any(s.makes(name) for s in settings.steps)}
+
+
+def _with_derived_columns(dataset: Dataset, settings: Settings, progress: Progress) -> Dataset:
+    """Carry out joins and formulas in their order, except that each waits for the columns that it reads."""
+    waiting = [step for step in settings.steps if isinstance(step, MakesColumns)]
+    while waiting:
+        step = next((each for each in waiting if all(map(dataset.find, _reads(each)))), waiting[0])
+        waiting.remove(step)
+        progress(None, "Preparing the data")
+        dataset = _carried_out(step, dataset, settings)
+    return dataset
+
+
+def _reads(step: MakesColumns) -> list[str]:
+    """Return the names of the columns that a step needs."""
+    return []
+
+
+def _carried_out(step: MakesColumns, dataset: Dataset, settings: Settings) -> Dataset:
+    return dataset

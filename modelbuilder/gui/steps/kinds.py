@@ -1,0 +1,18 @@
+"""The kinds of step that the list offers."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from PySide6.QtWidgets import QDialog, QWidget
+
+from modelbuilder.gui.services import Services
+
+
+class StepKind(NamedTuple):
+    title: str  # On the button that adds one. Empty for a kind that is added elsewhere.
+    icon: str
+    # It is given the place of the step to edit, or None to add one, and changes the settings itself.
+    dialog: Callable[[QWidget, Services, int | None], QDialog]
+
+
+KINDS: dict[str, StepKind] = {}

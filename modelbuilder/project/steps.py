@@ -1,0 +1,86 @@
+"""The steps that prepare the data before training. `Settings.steps` lists them."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+
+class BaseStep(BaseModel, frozen=True, extra="forbid"):
+    @property
+    def tables(self) -> list[str]:
+        """The keys in `Settings.sources` of the tables that it reads."""
+        return []
+
+    def makes(self, column: str) -> bool:
+        """Return whether a column of this name is its own, so that choices about it are not about the file's."""
+        return False
+
+    def in_words(self) -> str:
+        """Return one line that says what it does, for the user's own eyes."""
+        raise NotImplementedError
+
+
+class Compute(BaseStep, frozen=True):
+    """A calculated column."""
+
+    kind: Literal["compute"] = "compute"
+    name: str = Field(min_length=1)
+    formula: str
+
+    def makes(self, column: str) -> bool:
+        return column.casefold().split() == self.name.casefold().split()
+
+    def in_words(self) -> str:
+        return f'Calculate "{self.name}" as {self.formula}'
+
+
+class Filter(BaseStep, frozen=True):
+    """Only the rows where the formula holds are trained on."""
+
+    kind: Literal["filter"] = "filter"
+    formula: str
+
+    def in_words(self) -> str:
+        return f"Train only on rows where {self.formula}"
+
+
+class Join(BaseStep, frozen=True):
+    """The columns of a related table, or summaries of them."""
+
+    kind: Literal["join"] = "join"
+    table: str
+
+    @property
+    def tables(self) -> list[str]:
+        return [self.table]
+
+    def in_words(self) -> str:
+        return "Join a related table"
+
+
+class Append(BaseStep, frozen=True):
+    """More rows, from another table."""
+
+    kind: Literal["append"] = "append"
+    table: str
+
+    @property
+    def tables(self) -> list[str]:
+        return [self.table]
+
+    def in_words(self) -> str:
+        return "Add the rows of another table"
+
+
+class RenameClasses(BaseStep, frozen=True):
+    """New names for some classes. Those that get the same name are merged."""
+
+    kind: Literal["rename-classes"] = "rename-classes"
+    column: str
+    names: dict[str, str]
+
+    def in_words(self) -> str:
+        return f'Rename classes of "{self.column}"'
+
+
+DataStep = Annotated[Compute | Filter | Join | Append | RenameClasses, Field(discriminator="kind")]

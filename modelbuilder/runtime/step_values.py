@@ -1,0 +1,35 @@
+"""The values that steps read and make, which are the same in training and in scoring."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .parsing.cells import ColumnRule, parse_cells
+from .parsing.dates import iso_dates
+
+
+class Values(NamedTuple):
+    """One value for each row. Numbers, and dates as seconds since 1970, are float64 with NaN for a blank.
+
+    Texts are an array of objects, with "" for a blank.
+    """
+
+    kind: str  # number, date or text.
+    array: np.ndarray
+
+    @classmethod
+    def of_parsed(cls, rule: ColumnRule, parsed: Any) -> "Values":
+        """Take a column as `parse_cells` gives it."""
+        if rule.kind == "date":
+            moments = np.array(parsed, "datetime64[s]")
+            return cls("date", np.where(np.isnat(moments), np.nan, moments.astype(np.int64)))
+        return cls("number", parsed) if rule.kind == "number" else cls("text", np.array(parsed, object))
+
+    def cells(self) -> list[Any]:
+        return iso_dates(self.array) if self.kind == "date" else self.array.tolist()
+
+    def parsed(self, rule: ColumnRule) -> Any:
+        """Return what `parse_cells` gives for cells that hold these values."""
+        if rule.kind != self.kind or rule.kind == "text":
+            return parse_cells(rule, self.cells())
+        return self.array if rule.kind == "number" else self.cells()
