@@ -20,6 +20,7 @@ from modelbuilder.runtime.graph_runner import GraphRunner
 from modelbuilder.runtime.parsing.cells import ColumnRule, parse_cells
 from modelbuilder.runtime.parsing.dates import iso_dates
 from modelbuilder.runtime.parsing.numerals import number_text
+from modelbuilder.runtime.steps import Replay
 from modelbuilder.runtime.words import words
 from modelbuilder.scenarios.registry import SCENARIOS
 
@@ -78,6 +79,11 @@ class EvaluatedRowModel(EvaluatedModel, ABC):
                 return GraphRunner(stored.bundle(self.model.id, fold))
 
         return self.remember(("graph", fold), assemble)
+
+    @cached_property
+    def replay(self) -> Replay:
+        """The steps that derive inputs. Its `rules` are those of the columns that a new row must have."""
+        return Replay(self.record.columns, self.record.steps)
 
     @cached_property
     def profile(self) -> Profile:

@@ -86,7 +86,7 @@ def columns_named(options: Mapping[str, Any]) -> list[str]:
 def options_for(patch: Mapping[str, Any]) -> list[tuple[str, Any]]:
     """Return the options that do what a fix's patch does, or none if some part of it has no option."""
     declared = [*options_of("train").values(), *(role.option for each in SCENARIOS.values() for role in each.roles)]
-    by_path = {option.path: option for option in declared}
+    by_path = {option.path: option for option in declared if option.place != "steps"}
     found: list[tuple[str, Any]] = []
     option: Option | None
     for path, value in _leaves(patch):

@@ -1,5 +1,6 @@
 """Turns the options that add steps into a project's list of them."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,22 +11,43 @@ from modelbuilder.project.steps import Compute, DataStep, Filter
 
 def with_step_options(settings: Settings, given: Mapping[str, list[Any]]) -> Settings:
     """Return the settings as changed by the options whose place is "steps". Each has a list of values."""
-    settings = _with_formulas(settings, given.get("compute", []), given.get("filter", []))
+    kept = _without(settings.steps, given.get("remove_step", []))
+    settings = settings.with_steps(_with_formulas(kept, given.get("compute", []), given.get("filter", [])))
     return settings
 
 
-def _with_formulas(settings: Settings, computed: list[str], filters: list[str]) -> Settings:
+def _without(steps: list[DataStep], unwanted: list[Any]) -> list[DataStep]:
+    """Remove steps by a calculated column's name, by their numbers in the saved list, or all."""
+    numbered, gone = dict(enumerate(steps, 1)), set[int]()
+    for word in (str(each).strip() for each in unwanted):
+        named = {number for number, step in numbered.items() if isinstance(step, Compute) and step.makes(word)}
+        named = named or {number for number in numbered if word in (str(number), "all")}
+        if not named and word != "all":
+            advice = f"Give a number from 1 to {len(numbered)}, the name of a calculated column, or all."
+            advice = advice if numbered else "There are no steps."
+            raise SETTING_INVALID.error(value=word, setting="a step to remove", advice=advice)
+        gone |= named
+    return [step for number, step in numbered.items() if number not in gone]
+
+
+def _with_formulas(steps: list[DataStep], computed: list[Any], filters: list[Any]) -> list[DataStep]:
     """A formula takes the place of the one with its name, and a filter that is there already is not repeated."""
-    steps: list[DataStep] = list(settings.steps)
-    for text in computed:
-        name, equals, formula = (part.strip() for part in str(text).partition("="))
-        if not (name and equals):
-            advice = 'Write it as "NAME=FORMULA", such as "area=[width] * [depth]".'
-            raise SETTING_INVALID.error(value=text, setting="a calculated column", advice=advice)
+    steps = list(steps)
+    for name, formula in (pair for each in computed for pair in _names_and_formulas(each)):
         place = next(
             (at for at, step in enumerate(steps) if isinstance(step, Compute) and step.makes(name)), len(steps)
         )
         steps[place : place + 1] = [Compute(name=name, formula=formula)]
     for step in (Filter(formula=str(text).strip()) for text in filters):
         steps += [step] * (step not in steps)
-    return settings.with_steps(steps)
+    return steps
+
+
+def _names_and_formulas(given: Any) -> list[tuple[str, str]]:
+    """Take "NAME=FORMULA" or, from Python, a dictionary of formulas by name."""
+    pairs = given.items() if isinstance(given, Mapping) else [str(given).partition("=")[::2]]
+    found = [(str(name).strip(), str(formula).strip()) for name, formula in pairs]
+    if not all(name and formula for name, formula in found):
+        advice = 'Write it as "NAME=FORMULA", such as "area=[width] * [depth]".'
+        raise SETTING_INVALID.error(value=given, setting="a calculated column", advice=advice)
+    return [(name[1:-1] if re.fullmatch(r"\[[^][]+\]", name) else name, formula) for name, formula in found]

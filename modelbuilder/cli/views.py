@@ -190,9 +190,11 @@ def _train(session: CommandSession, summary: ProjectSummary) -> Blocks:
 def _show(session: CommandSession, summary: ProjectSummary) -> Blocks:
     source = summary.settings.source
     data = (source and (source.path or source.database)) or "none yet"
-    unnamed: dict[str, Any] = {"source": {"path", "database"}, "sources": True}
+    unnamed: dict[str, Any] = {"source": {"path", "database"}, "sources": True, "steps": True}
     options = _as_typed(summary.settings.model_dump(exclude_defaults=True, exclude=unnamed))
     yield _facts([("Project", session.fields["project"]), ("Data", data), ("Settings", options)])
+    if steps := summary.settings.steps:
+        yield _table((">Step", "What it does"), [(number, each.in_words()) for number, each in enumerate(steps, 1)])
     yield from _runs(session, summary)
     yield from _leaders_and_verdict(summary)
 

@@ -86,6 +86,21 @@ def encode(texts: pa.StringArray | pa.ChunkedArray) -> tuple[np.ndarray, pa.Stri
     return np.concatenate([to_numpy(each.indices, np.int32) for each in encoded.chunks]), encoded.chunks[-1].dictionary
 
 
+def encode_floats(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return a code for each number, and the different numbers in order of appearance. All NaNs count as one."""
+    encoded = _of_floats(numbers).dictionary_encode()
+    return to_numpy(encoded.indices, np.int32), to_numpy(encoded.dictionary, np.float64)
+
+
+def float_texts(numbers: np.ndarray) -> pa.StringArray:
+    """Return the shortest text that reads back as each number, and "" for NaN."""
+    return changed(_of_floats(numbers).cast(pa.string()), np.isnan(numbers), lambda _: "")
+
+
+def _of_floats(numbers: np.ndarray) -> pa.Array:
+    return pa.Array.from_buffers(pa.float64(), len(numbers), [None, pa.py_buffer(np.ascontiguousarray(numbers))])
+
+
 def changed(texts: pa.StringArray, where: np.ndarray, change: Callable[[str], str]) -> pa.StringArray:
     """Apply a Python function to the few marked texts, for a change that no Arrow kernel makes."""
     positions = np.flatnonzero(where)

@@ -26,6 +26,7 @@ class ExportContents:
     card: CardText
     made_up_rows: Records = field(default_factory=list)  # For the examples and `check_rows.json`.
     findings: list[Diagnostic] = field(default_factory=list)  # About what was withheld.
+    made_up_graph_rows: Records = field(default_factory=list)  # If steps derive inputs: for the bare graph.
 
 
 class CheckRows(NamedTuple):

@@ -123,7 +123,7 @@ def _can_continue(earlier: StoredRun, fresh: RunRecord, prepared: PreparedData) 
     neither_named = earlier.record.settings.training.metric is fresh.settings.training.metric is None
     return (
         (neither_named or earlier.record.metric == fresh.metric)
-        and all(getattr(earlier.record, name) == getattr(fresh, name) for name in ("data_hash", "details"))
+        and all(getattr(earlier.record, name) == getattr(fresh, name) for name in ("data_hash", "details", "steps"))
         and same_arrays(earlier.arrays("rows"), prepared.held.to_arrays())
         and prepared.can_continue(earlier)
     )

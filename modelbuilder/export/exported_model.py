@@ -1,5 +1,6 @@
 """Gathers everything that an export is made from."""
 
+from dataclasses import replace
 from typing import Any
 
 from modelbuilder.engine.export_contents import CheckRows
@@ -24,3 +25,10 @@ class ExportedModel:
         self.check_options = defaults | self.schema.options_for_every_column
         records = self.contents.made_up_rows
         self.check_rows = CheckRows(records, self.predictor.predict(records, **self.check_options) if records else [])
+
+    def check_rows_for(self, format: str) -> CheckRows:
+        """Return the made-up rows for a format. The bare graph runs no steps, so it is given the derived columns."""
+        if format != "onnx" or not (records := self.contents.made_up_graph_rows):
+            return self.check_rows
+        bare = load_predictor(replace(self.contents.bundle, schema=replace(self.schema, steps=[])))
+        return CheckRows(records, bare.predict(records, **self.check_options))

@@ -52,7 +52,8 @@ def package_name(title: str) -> str:
 
 def _onnx(exported: ExportedModel) -> Files:
     names = ("README.md", "example.py", "example.mjs", "Example.cs")
-    return _model_files(exported) | {name: render(f"onnx/{name}", **_context(exported)) for name in names}
+    context = _context(exported, "onnx")
+    return _model_files(exported, "onnx") | {name: render(f"onnx/{name}", **context) for name in names}
 
 
 def _python(exported: ExportedModel, service: bool = False) -> Files:
@@ -74,8 +75,8 @@ def _service(exported: ExportedModel) -> Files:
 FORMATS: dict[str, Callable[[ExportedModel], Files]] = {"onnx": _onnx, "python": _python, "service": _service}
 
 
-def _model_files(exported: ExportedModel) -> Files:
-    bundle, (records, expected) = exported.contents.bundle, exported.check_rows
+def _model_files(exported: ExportedModel, format: str = "python") -> Files:
+    bundle, (records, expected) = exported.contents.bundle, exported.check_rows_for(format)
     checks: dict[str, Any] = {"tolerance": exported.tolerance}
     if exported.predictor.row_for_row:
         checks["rows"] = [{"input": row, "expected": answer} for row, answer in zip(records, expected, strict=True)]
@@ -96,7 +97,7 @@ def _source_files(module: ModuleType) -> Files:
     return {f"{place}/{name}": (file.parent / name).read_bytes() for name in names}
 
 
-def _context(exported: ExportedModel) -> dict[str, Any]:
+def _context(exported: ExportedModel, format: str = "python") -> dict[str, Any]:
     return {
         "title": exported.title,
         "package": package_name(exported.title),
@@ -104,7 +105,7 @@ def _context(exported: ExportedModel) -> dict[str, Any]:
         "predictor": exported.predictor,
         "options": exported.run.scenario.predict_options,
         "texts": [each for each in exported.schema.inputs if each.type == "tokens"],
-        "row": next(iter(exported.check_rows.records), {}),
+        "row": next(iter(exported.check_rows_for(format).records), {}),
     }
 
 

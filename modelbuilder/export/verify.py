@@ -30,7 +30,7 @@ def verify(worker: Worker, folder: Path, format: str, exported: ExportedModel, r
     """Return what was checked. Raises export-unverified."""
     package = None if format == "onnx" else package_name(exported.title)
     difference, tolerance, options = 0.0, exported.tolerance, exported.check_options
-    for records, expected in (exported.check_rows, real):
+    for records, expected in (exported.check_rows_for(format), real):
         final = worker.run("replay.predict", folder=folder, package=package, records=records, options=options)
         if not final["ok"]:
             log = next((each["log"] for each in final["diagnostics"] if each.get("log")), None)

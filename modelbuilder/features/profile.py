@@ -8,10 +8,12 @@ import numpy as np
 from pydantic import BaseModel
 
 from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.preparing.columns import read_by, reading_rule
 from modelbuilder.data.selecting.examples import Examples
 from modelbuilder.features import familiar, naming
 from modelbuilder.features.personal import is_personal_column
 from modelbuilder.features.weights import text_array
+from modelbuilder.runtime.steps import columns_read
 from modelbuilder.runtime.unfamiliar import TEXT_START, Familiar
 from modelbuilder.runtime.words import words
 
@@ -53,6 +55,10 @@ class ColumnProfile(BaseModel):
         counts = np.round(np.multiply(self.shares, self.filled))
         return Familiar(blanks, chance=1.0 if counts[-1:].any() else familiar.chance_of_unseen(counts, self.rows))
 
+    def familiar_as_source(self) -> Familiar:
+        """Return the same for a column that only steps read. A formula may take its blank for 0, which must be said."""
+        return Familiar(self.familiar_values().blanks, chance=1.0)
+
     def familiar_for_others(self, column: str, names_all: bool) -> Familiar:
         """Return the same for an export, given whether it names every category that training had."""
         own = self.familiar_values()
@@ -80,6 +86,11 @@ class ColumnProfile(BaseModel):
 
 class Profile(BaseModel):
     columns: dict[str, ColumnProfile] = {}
+    sources: dict[str, ColumnProfile] = {}  # Of the columns that are no inputs, but from which inputs are derived.
+
+    @property
+    def with_sources(self) -> dict[str, ColumnProfile]:
+        return self.columns | self.sources
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Profile":
@@ -90,6 +101,11 @@ def profile_arrays(examples: Examples, rule: naming.NamingRule) -> dict[str, np.
     rows = examples.rows
     sample = rows if len(rows) <= SAMPLE_ROWS else np.random.default_rng(0).choice(rows, SAMPLE_ROWS, replace=False)
     profile = Profile(columns={column.name: _profile(column, rows, sample, rule) for column in examples.inputs})
+    dataset, names = examples.dataset, list(profile.columns)
+    for name in sorted(columns_read(dataset.steps, names).difference(names)):
+        column = dataset.column(name)
+        column = read_by(column, reading_rule(column)) if column.kind == "id" else column
+        profile.sources[name] = _profile(column, rows, sample, rule)
     return {"json": text_array(profile.model_dump_json())}
 
 

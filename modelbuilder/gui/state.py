@@ -134,7 +134,7 @@ class WizardState:
     def keep_choices_for(self, names: set[str]) -> bool:
         """As part of the last edit, move each choice to its column among `names`. Say whether any moved or went."""
         before = self.settings
-        self.settings = _for_columns(before, names)
+        self.settings = _for_columns(before, names | before.derived_names)
         if self.undoable:
             self.undoable[-1] = self.undoable[-1]._replace(after=self.settings)
         return self.settings != before

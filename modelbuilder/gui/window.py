@@ -15,6 +15,7 @@ from modelbuilder.gui.pages.start import StartPage
 from modelbuilder.gui.project_commands import ProjectCommands
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.state import Step
+from modelbuilder.gui.steps.step_list import StepList
 from modelbuilder.gui.tab_order import tab_in_reading_order
 from modelbuilder.gui.widgets import Action, column, group, row, single_shot
 from modelbuilder.gui.widgets.notices import Banner, ProblemPanel, Toast
@@ -171,6 +172,7 @@ class MainWindow(QMainWindow):
         """Do the action that a Fix names."""
         actions: dict[str, Action] = {
             "choose-label": lambda: self.session.go_to(Step.SCENARIO),
+            "edit-steps": lambda: StepList(self, self._services).open(),
             "read-again": self.data.read_again,
             "relink": self.sources.relink,
             "connect": self.sources.confirm,

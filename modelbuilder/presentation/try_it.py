@@ -22,6 +22,7 @@ class Answer(BaseModel, frozen=True):
     detail: str
     classes: list[tuple[str, float]] = []  # The likeliest, with their probabilities.
     notes: dict[str, str] = {}  # By column: what is unusual about its value.
+    derived: dict[str, str] = {}  # By column: the value that steps worked out from the form's.
     caution: str = ""  # Why the model's score may not hold for this row.
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.project.dependence import Dependence, Suspect
@@ -83,6 +83,15 @@ class DataDescription(BaseModel):
     by_time: bool = False  # The held-out rows are later than those that their models trained on.
     details: dict[str, Any] = {}  # Whatever else the task needs to keep, as JSON.
     findings: list[Diagnostic] = []
+
+    @field_validator("steps")
+    @classmethod
+    def _check_steps(cls, steps: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        if steps:
+            from modelbuilder.runtime.steps import check_steps  # Late, since it loads numpy.
+
+            check_steps(steps)
+        return steps
 
 
 class RunRecord(DataDescription):

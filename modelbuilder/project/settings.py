@@ -67,11 +67,25 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
         """The keys in `sources` of the tables that steps read."""
         return [key for step in self.steps for key in step.tables]
 
+    def is_derived(self, column: str) -> bool:
+        return any(step.makes(column) for step in self.steps)
+
+    @property
+    def derived_names(self) -> set[str]:
+        """The columns that steps make, among those that have a role or a choice."""
+        named = [*self.columns, *(name for role in self.roles for name in self.columns_for(role))]
+        return set(filter(self.is_derived, named))
+
     def with_steps(self, steps: Sequence[DataStep], tables: Mapping[str, Source] | None = None) -> "Settings":
-        """Return a copy with these steps and any new `tables` of theirs, and without the tables of removed steps."""
+        """Return a copy with these steps and any new `tables` of theirs, and without what belonged to removed steps."""
         unused = set(self.step_tables).difference(*(step.tables for step in steps))
         sources = {key: source for key, source in self.sources.items() if key not in unused}
-        return self.model_copy(update={"steps": list(steps), "sources": sources | dict(tables or {})})
+        changed = self.model_copy(update={"steps": list(steps), "sources": sources | dict(tables or {})})
+        if not (gone := self.derived_names - changed.derived_names):
+            return changed
+        roles = {role: None for role in self.roles if gone.intersection(self.columns_for(role))}
+        validation = {"method": None} if self.split_column in gone else {}
+        return changed.patched({"columns": dict.fromkeys(gone), "roles": roles, "validation": validation})
 
     def with_step(self, step: DataStep, place: int | None, tables: Mapping[str, Source] | None = None) -> "Settings":
         """Return a copy with this step instead of the one at `place`, or else after the last."""

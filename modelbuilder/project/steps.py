@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from modelbuilder.presentation.formula_text import without_values
+
 
 class BaseStep(BaseModel, frozen=True, extra="forbid"):
     @property
@@ -19,6 +21,10 @@ class BaseStep(BaseModel, frozen=True, extra="forbid"):
         """Return one line that says what it does, for the user's own eyes."""
         raise NotImplementedError
 
+    def in_public_words(self) -> str:
+        """Return the same for a report or a model card, which must quote no value that may be private."""
+        return self.in_words()
+
 
 class Compute(BaseStep, frozen=True):
     """A calculated column."""
@@ -33,6 +39,9 @@ class Compute(BaseStep, frozen=True):
     def in_words(self) -> str:
         return f'Calculate "{self.name}" as {self.formula}'
 
+    def in_public_words(self) -> str:
+        return f'Calculate "{self.name}" as {without_values(self.formula)}'
+
 
 class Filter(BaseStep, frozen=True):
     """Only the rows where the formula holds are trained on."""
@@ -42,6 +51,9 @@ class Filter(BaseStep, frozen=True):
 
     def in_words(self) -> str:
         return f"Train only on rows where {self.formula}"
+
+    def in_public_words(self) -> str:
+        return f"Train only on rows where {without_values(self.formula)}"
 
 
 class Join(BaseStep, frozen=True):

@@ -18,7 +18,7 @@ from .parsing.columns import adapt_to_each_row, parse_columns
 from .parsing.evidence import ROWS_OF_OTHER_COLUMNS, FormatEvidence
 from .predictor import DATA, Columns, Predictions, Predictor
 from .schema import Bundle
-from .unfamiliar import InputWatch
+from .unfamiliar import InputWatch, column_watches
 
 _SLIPPED = "no prediction, because cells are missing or extra, and the rest stand under the wrong names"
 _UNFAMILIAR = {
@@ -38,6 +38,7 @@ class RowPredictor(Predictor):
     def __init__(self, bundle: Bundle) -> None:
         super().__init__(bundle)
         self.graph = GraphRunner(bundle)
+        self.watches = column_watches(self.rules, bundle.schema.familiar) | self.graph.watches
         has_text = any(each.tokenizer for each in bundle.schema.inputs)
         self.requirements = ("onnxruntime>=1.24.4", *["tokenizers>=0.23,<2"] * has_text)
 
@@ -52,7 +53,7 @@ class RowPredictor(Predictor):
         return self.run_parsed(values, scored, probabilities)
 
     def input_watch(self) -> InputWatch:
-        return InputWatch(self.graph.watches)
+        return InputWatch(self.watches)
 
     def unknown_labels(self, labels: Sequence[str]) -> list[int]:
         """Return the positions of the parsed labels that are none of the model's classes."""

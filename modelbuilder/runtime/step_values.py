@@ -25,11 +25,18 @@ class Values(NamedTuple):
             return cls("date", np.where(np.isnat(moments), np.nan, moments.astype(np.int64)))
         return cls("number", parsed) if rule.kind == "number" else cls("text", np.array(parsed, object))
 
+    def tidied(self) -> np.ndarray:
+        """Return numbers or dates as a cell can hold them: finite, with no minus zero, and in whole seconds."""
+        values = np.trunc(self.array) if self.kind == "date" else self.array
+        return np.where(np.isfinite(values), values + 0.0, np.nan)
+
     def cells(self) -> list[Any]:
-        return iso_dates(self.array) if self.kind == "date" else self.array.tolist()
+        if self.kind == "text":
+            return self.array.tolist()
+        return iso_dates(self.tidied()) if self.kind == "date" else self.tidied().tolist()
 
     def parsed(self, rule: ColumnRule) -> Any:
         """Return what `parse_cells` gives for cells that hold these values."""
         if rule.kind != self.kind or rule.kind == "text":
             return parse_cells(rule, self.cells())
-        return self.array if rule.kind == "number" else self.cells()
+        return self.tidied() if rule.kind == "number" else self.cells()

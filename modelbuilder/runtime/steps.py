@@ -35,6 +35,24 @@ def steps_for(steps: Sequence[StepFields], names: Iterable[str]) -> list[dict[st
     return needed[::-1]
 
 
+def columns_read(steps: Sequence[StepFields], names: Iterable[str]) -> set[str]:
+    """Return the names of all the columns from which these are made, however indirectly."""
+    return {rule["name"] for step in steps_for(steps, names) for rule in step["reads"]}
+
+
+def check_steps(steps: Sequence[StepFields]) -> None:
+    """Raise InvalidStep unless each step is valid, and reads nothing that it or a later one makes."""
+    try:
+        later: set[str] = set()
+        for step in reversed(steps):
+            _KINDS[step["kind"]](step)
+            later.update(step["makes"])
+            if later.intersection(ColumnRule.from_dict(rule).name for rule in step["reads"]):
+                raise ValueError("a column is read before it is made")
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as problem:
+        raise InvalidStep("a step that prepares the data is not valid") from problem
+
+
 def source_columns(columns: Sequence[Mapping[str, Any]], steps: Sequence[StepFields]) -> list[dict[str, Any]]:
     """Return the rules of the columns that a file must have, for the steps to make all of `columns` from them."""
     made = {name for step in steps for name in step["makes"]}
@@ -49,13 +67,11 @@ class Replay:
     """The steps that some columns need, checked and ready to run."""
 
     def __init__(self, columns: Sequence[Mapping[str, Any]], steps: Sequence[StepFields]) -> None:
-        try:
-            steps = steps_for(steps, (rule["name"] for rule in columns))
-            self.steps = [_KINDS[step["kind"]](step) for step in steps]
-            self._reads = [list(map(ColumnRule.from_dict, step["reads"])) for step in steps]
-            self.rules = list(map(ColumnRule.from_dict, source_columns(columns, steps)))  # What a file must have.
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as problem:
-            raise InvalidStep("a step that prepares the data is not valid") from problem
+        check_steps(steps)
+        steps = steps_for(steps, (rule["name"] for rule in columns))
+        self.steps = [_KINDS[step["kind"]](step) for step in steps]
+        self._reads = [list(map(ColumnRule.from_dict, step["reads"])) for step in steps]
+        self.rules = list(map(ColumnRule.from_dict, source_columns(columns, steps)))  # What a file must have.
         self._kinds = {rule.name: rule.kind for rule in self.rules}
         self.derived = [ColumnRule.from_dict(rule) for rule in columns if rule["name"] not in self._kinds]
         from_file = [rule for reads in self._reads for rule in reads if rule.name in self._kinds]

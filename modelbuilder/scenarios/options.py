@@ -107,6 +107,7 @@ PREPARING = [
     for option in (
         Option("compute", "NAME=FORMULA", "a calculated column, made again whenever rows are scored"),
         Option("filter", "FORMULA", "train only on the rows where it holds; scoring drops no row"),
+        Option("remove_step", "STEP", "its number as show lists it, the name of a calculated column, or all"),
     )
 ]
 TRAINING = _kept_in(

@@ -6,29 +6,68 @@ from typing import Any
 
 import numpy as np
 
+from modelbuilder.data import arrow
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.dataset import Dataset
-from modelbuilder.project.source import ColumnChoice
-from modelbuilder.runtime.parsing.cells import ColumnRule
+from modelbuilder.data.interpreting.interpreter import ColumnInterpreter
+from modelbuilder.data.reading.cells import Cells
+from modelbuilder.data.reading.contents import Contents
+from modelbuilder.data.reading.stored import StoredCells
+from modelbuilder.project.source import ColumnChoice, Source
+from modelbuilder.runtime.parsing.cells import ColumnRule, cell_text, folded
+from modelbuilder.runtime.parsing.dates import iso_dates
+from modelbuilder.runtime.parsing.truths import TRUTHS
 from modelbuilder.runtime.step_values import Values
 
 
 def reading_rule(column: Column) -> ColumnRule:
-    """Return the rule by which a step reads a column. It lists no value, since an export carries it."""
-    if column.is_ordered:
-        return column.rule
+    """Return the rule by which a step reads a column. An export carries it, so it lists no value but yes and no."""
+    rule = column.rule
     if column.value_kind in ("number", "date"):
-        return column.as_kind(column.value_kind).rule
-    if column.kind == "category":
-        return replace(column.rule, categories=())
-    return ColumnRule(column.name, "text")
+        return replace(rule, kind=column.value_kind)
+    if column.kind != "category":
+        return ColumnRule(column.name, "text")
+    is_yes_or_no = all(each.casefold() in TRUTHS for each in rule.categories)
+    return rule if is_yes_or_no else replace(rule, categories=())
+
+
+def read_by(column: Column, rule: ColumnRule) -> Column:
+    return column if rule == column.rule else Column(column.raw, rule)
 
 
 def values_of(column: Column, rule: ColumnRule) -> Values:
     """Return every row's value by the rule, as scoring would read it."""
-    if rule.convention:
-        return Values(rule.kind, (column if rule == column.rule else Column(column.raw, rule)).numbers())
-    return Values("text", np.array(Column(column.raw, rule).values(), object))
+    column = read_by(column, rule)
+    return Values(rule.kind, column.numbers()) if rule.convention else Values("text", np.array(column.values(), object))
+
+
+def column_of(name: str, values: Values, choice: ColumnChoice) -> Column:
+    """Return a column of a step's results. Numbers and dates are not parsed again, unless another kind is chosen."""
+    if values.kind == "text":
+        return column_of_texts(name, Cells(*arrow.encode(arrow.strings(values.array.tolist()))), choice)
+    codes, different = arrow.encode_floats(values.tidied())
+    if values.kind == "date":
+        cells = Cells(codes, arrow.strings(iso_dates(different)))
+    elif choice.kind in (None, "number"):
+        cells = Cells(codes, arrow.float_texts(different))
+    else:
+        cells = Cells(codes, arrow.strings(list(map(cell_text, different.tolist()))))
+    if choice.kind in (None, values.kind):
+        return Column(cells, ColumnRule(name, values.kind, date_order="ymd"), different)
+    return column_of_texts(name, cells, choice)
+
+
+def column_of_texts(name: str, cells: Cells, choice: ColumnChoice) -> Column:
+    """Return the column that these cells would be in a file of their own."""
+    rows, format = np.arange(len(cells.codes)), {"type": "derived", "delimiter": None}
+    contents = Contents({name: cells}, rows, format, "", [], [], [], {}, set(), StoredCells([], None, None))
+    return ColumnInterpreter(contents).interpret(Source(), {name: choice}, lambda fraction, activity: None)[0][0]
+
+
+def choice_for(name: str, choices: Mapping[str, ColumnChoice]) -> ColumnChoice:
+    """Return what the user chose for a derived column, whatever the case and spacing of its name."""
+    alike = (choice for saved, choice in choices.items() if folded(saved) == folded(name))
+    return choices.get(name) or next(alike, ColumnChoice())
 
 
 def with_columns(
@@ -41,6 +80,6 @@ def with_columns(
         dataset,
         contents=replace(dataset.contents, skipped=skipped),
         columns=[*dataset.columns, *columns],
-        choices=dataset.choices | {name: choices.get(name, ColumnChoice()) for name in names},
+        choices=dataset.choices | {name: choice_for(name, choices) for name in names},
         steps=[*dataset.steps, {**replay, "makes": names}],
     )

@@ -25,7 +25,7 @@ def prepared_dataset(
 
 def _choices_for_the_source(settings: Settings) -> dict[str, ColumnChoice]:
     """Leave out the choices about derived columns, which would pass for those of source columns with like names."""
-    return {name: each for name, each in settings.columns.items() if not any(s.makes(name) for s in settings.steps)}
+    return {name: each for name, each in settings.columns.items() if not settings.is_derived(name)}
 
 
 def _with_derived_columns(dataset: Dataset, settings: Settings, progress: Progress) -> Dataset:

@@ -71,6 +71,7 @@ class StoredCells:
     ) -> dict[str, StoredColumn]:
         """Return those of the columns of which an output of this format can keep more than the text."""
         keeps_types = (output != "csv" and self._open_batches) or (output == "xlsx" and self._open_rows)
+        columns = {name: texts for name, texts in columns.items() if name in self._places}  # A step made any other.
         if not keeps_types and self.has_types:
             columns = {name: texts for name, texts in columns.items() if any(each.endswith(_IN_UTC) for each in texts)}
         if not columns or not len(row_numbers):

@@ -12,6 +12,7 @@ from modelbuilder.data.interpreting.findings import limit_repeats
 from modelbuilder.data.selecting.checks import (
     columns,
     dependence,
+    derived,
     duplicates,
     labels,
     leaks,
@@ -32,6 +33,7 @@ from modelbuilder.scenarios import Scenario
 
 # Each step works on the rows and columns that those before it have left.
 _STEPS = (
+    derived.refuse_inputs_made_from_label,
     slips.leave_out_slipped_rows,
     labels.read_label,
     spellings.separate_label,
@@ -67,10 +69,12 @@ def prepare_examples(dataset: Dataset, settings: Settings, thorough: bool = True
 
     The user's choices for columns are those that the dataset was loaded with.
     """
-    draft = _select(dataset, settings)
+    label_sources, source_findings = derived.find_label_sources(dataset, settings)
+    dataset = dataset.ignoring(label_sources)
+    draft = _select(dataset, settings, source_findings)
     left_out, leak_findings = leaks.find_leaks(draft)
     if left_out:  # The scenario and the rows depend on the inputs, so they are chosen again.
-        draft = _select(dataset.ignoring(left_out), settings, leak_findings)
+        draft = _select(dataset.ignoring(left_out), settings, source_findings + leak_findings)
     else:
         draft.diagnostics += leak_findings
     known_leaks = {finding.column for finding in leak_findings}

@@ -60,10 +60,15 @@ def _flattened(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, st
         yield ": ".join(path).replace("_", " ").capitalize(), words
 
 
+def _settings(run: RunRecord) -> dict[str, str]:
+    steps = {f"Step {number}": step.in_words() for number, step in enumerate(run.settings.steps, 1)}
+    return dict(_flattened(run.settings.model_dump(exclude_defaults=True, exclude={"steps"}))) | steps
+
+
 def comparison(runs: Sequence[RunRecord]) -> list[list[str]]:
     """Return the runs' results side by side, and then each setting in which they differ."""
     facts = [_facts(run) for run in runs]
-    settings = [dict(_flattened(run.settings.model_dump(exclude_defaults=True))) for run in runs]
+    settings = [_settings(run) for run in runs]
     lines = [[name, *(each[name] for each in facts)] for name in facts[0] if any(each[name] for each in facts)]
     for name in dict.fromkeys(name for each in settings for name in each):
         values = [each.get(name, "default") for each in settings]

@@ -35,7 +35,8 @@ def assemble(run: StoredRun, model: ModelRecord, fold: int | None = None, featur
         inputs=graph.inputs,
         classes=record.classes,
         dialect=training_dialect(record),
-        familiar={name: column.familiar_values().to_dict() for name, column in profile.columns.items()},
+        familiar={name: column.familiar_values().to_dict() for name, column in profile.columns.items()}
+        | {name: column.familiar_as_source().to_dict() for name, column in profile.sources.items()},
         steps=steps_for(record.steps, (rule["name"] for rule in record.columns)),
         details={"positive": record.positive, **record.threshold_fields(model)},
     )

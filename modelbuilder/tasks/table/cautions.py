@@ -53,7 +53,8 @@ class Cautions:
                 self._unknown.add(batch.row_numbers[unknown])
         if predictor.seen and compared.any():
             self._compared += int(compared.sum())
-            self._seen.add(batch.row_numbers[compared & predictor.seen.input_matches(predictor.rules, batch.values)])
+            matching = predictor.seen.input_matches(predictor.graph.rules, batch.values)
+            self._seen.add(batch.row_numbers[compared & matching])
 
     def findings(self, of_reading: list[Diagnostic]) -> list[Diagnostic]:
         """Return them, without the blanks that the findings of the reading explain."""

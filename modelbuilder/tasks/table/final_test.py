@@ -1,25 +1,26 @@
 """A table's test rows, which come from a file or are set aside from the data."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from modelbuilder.data.interpreting.batches import BatchReader
 from modelbuilder.data.selecting.examples import Examples
 from modelbuilder.diagnostics import Diagnostic, Error, Fix
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
+from modelbuilder.diagnostics.catalogue.steps import LABEL_NOT_DERIVABLE
 from modelbuilder.diagnostics.record import IN_TEST_DATA
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.task import ArrayGroups, FinalTest
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.graph_runner import GraphRunner
-from modelbuilder.runtime.parsing.cells import ColumnRule
-from modelbuilder.tasks.table.dialect import training_dialect
-from modelbuilder.tasks.table.labelled import MAX_ROWS, LabelledRows, judging_rules
+from modelbuilder.runtime.steps import Replay, source_columns
+from modelbuilder.tasks.table.labelled import MAX_ROWS, LabelledRows, judging_rules, open_labelled
 from modelbuilder.tasks.table.seen_rows import SeenRows
 
+ROWS_IN_BATCH = 20_000
 SECONDS_A_ROW = 1e-4
 SECONDS_A_TEXT = 2e-3
 
@@ -65,14 +66,15 @@ class TableTest(FinalTest):
 
 
 def _read(record: RunRecord, source: Source) -> tuple[dict[str, Any], np.ndarray, list[Diagnostic]]:
-    label, *weight = judging_rules(record)
-    rules = [label, *map(ColumnRule.from_dict, record.columns)]
-    batches = BatchReader(source, rules, weight, training_format=training_dialect(record))
-    parts: dict[str, list[np.ndarray]] = {rule.name: [] for rule in batches.rules}
+    label = judging_rules(record)[0]
+    batches = open_labelled(record, source, Replay(record.columns, record.steps), ROWS_IN_BATCH, needs_label=True)
+    parts: dict[str, list[np.ndarray]] = defaultdict(list)
     row_numbers: list[int] = []
     for batch in batches:
         columns = {name: np.asarray(values, getattr(values, "dtype", object)) for name, values in batch.values.items()}
-        labels = columns[label.name]
+        if (labels := columns.get(label.name)) is None:
+            needs = [rule["name"] for rule in source_columns([record.label_rule], record.steps)]
+            raise LABEL_NOT_DERIVABLE.error(column=label.name, names=needs)
         judged = batch.scored & (labels != "" if record.classes else np.isfinite(labels))
         for name, values in columns.items():
             parts[name].append(values[judged])

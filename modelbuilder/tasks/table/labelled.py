@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from modelbuilder.data.interpreting.batches import BatchReader
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.labelled import LABELS_UNKNOWN, ROWS_SEEN, ROWS_SEEN_ONLY
 from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
@@ -14,8 +15,11 @@ from modelbuilder.engine.held_out import Truth
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.target import Score
 from modelbuilder.project.runs import RunRecord
+from modelbuilder.project.source import Source
 from modelbuilder.runtime.parsing.cells import ColumnRule
+from modelbuilder.runtime.steps import Replay
 from modelbuilder.targets.summed import summed_target
+from modelbuilder.tasks.table.dialect import training_dialect
 from modelbuilder.tasks.table.seen_rows import SeenRows
 
 MAX_ROWS, MAX_VALUES = 200_000, 4_000_000
@@ -50,6 +54,18 @@ def judging_rules(run: RunRecord) -> list[ColumnRule]:
     if weight and weight != run.label:
         rules.append(ColumnRule(weight, "number", decimal=run.data_format.get("decimal") or "."))
     return rules
+
+
+def open_labelled(run: RunRecord, source: Source, inputs: Replay, size: int, needs_label: bool = False) -> BatchReader:
+    """Open a source to be scored and judged. A derived label is worked out if the source has what that takes."""
+    judging = judging_rules(run)
+    replays = [Replay([rule.to_dict()], run.steps) for rule in judging]
+    required = {
+        rule.name: rule for rule in (*(judging[:1] if needs_label and not replays[0].steps else ()), *inputs.rules)
+    }
+    others = {rule.name: rule for rule in (*(rule for each in replays for rule in each.rules), *judging)}
+    optional = [rule for name, rule in others.items() if name not in required]
+    return BatchReader(source, list(required.values()), optional, size, training_dialect(run), [inputs, *replays])
 
 
 class LabelledRows:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
 from typing import Any
 
-from modelbuilder.data.interpreting.batches import BatchReader
 from modelbuilder.engine.file_scorer import FileScorer, ScoredBatch
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.task import Task
@@ -13,7 +12,7 @@ from modelbuilder.project.source import Source
 from modelbuilder.runtime.output import extra_columns, output_columns, prediction_names
 from modelbuilder.tasks.table.cautions import Cautions, ProjectPredictor
 from modelbuilder.tasks.table.drift import DriftWatch
-from modelbuilder.tasks.table.labelled import LabelledRows, file_score, judging_rules
+from modelbuilder.tasks.table.labelled import LabelledRows, file_score, open_labelled
 
 ROWS_IN_BATCH, VALUES_IN_BATCH = 20_480, 2_000_000
 
@@ -31,7 +30,7 @@ class TableScorer(FileScorer):
     ) -> Generator[ScoredBatch, None, None]:
         rules, schema, done = self.predictor.rules, self.predictor.schema, 0
         size = min(ROWS_IN_BATCH, VALUES_IN_BATCH // (len(rules) + len(prediction_names(schema, every_column=True))))
-        batches = BatchReader(source, rules, judging_rules(self._record), size, schema.dialect, [self.predictor.replay])
+        batches = open_labelled(self._record, source, self.predictor.replay, size)
         self.decimal = batches.format["decimal"]
         cautions = Cautions(self.predictor, judged=True)
 

@@ -62,6 +62,7 @@ class TableTask(Task):
         examples = prepare_examples(dataset, settings)
         pooling = plan_pooling(examples)
         used = [column.name for column in (examples.label, *examples.inputs)]
+        used += [dataset.column(name).name for name in settings.columns_for("weight")]
         description = DataDescription(
             scenario=examples.scenario.name,
             rows_used=len(examples.rows),

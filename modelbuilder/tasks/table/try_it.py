@@ -16,7 +16,7 @@ from modelbuilder.runtime.parsing.columns import HOW_READ
 from modelbuilder.runtime.parsing.dates import iso_dates
 from modelbuilder.runtime.parsing.mends import mended_number
 from modelbuilder.runtime.parsing.numerals import number_text
-from modelbuilder.runtime.unfamiliar import Cause
+from modelbuilder.runtime.unfamiliar import Cause, column_watches
 from modelbuilder.runtime.words import words
 from modelbuilder.tasks.table.seen_rows import SeenRows
 from modelbuilder.tasks.table.views.probing import answers_in_steps
@@ -40,14 +40,14 @@ _NOTES = {
 
 def form(evaluated: EvaluatedRowModel, draw: int = 0) -> Form:
     """Return the form, filled from another real row for each `draw` or, with no data, from typical values."""
-    rules, profiles = evaluated.graph().rules, evaluated.profile.columns
+    rules, profiles = evaluated.replay.rules, evaluated.profile.with_sources
     if evaluated.data_problems():
         values = {rule.name: typical_cell(rule, profiles.get(rule.name)) for rule in rules}
         origin = "Filled with typical values, because the training data is not at hand."
     else:
         row = evaluated.rows[[np.random.default_rng(draw).integers(len(evaluated.rows))]]
         dataset, label = evaluated.dataset(), evaluated.record.label
-        values = {column.name: column.cells(row)[0] for column in evaluated.inputs()}
+        values = {rule.name: _cell_of(evaluated, rule, row) for rule in rules}
         truth = shorten(dataset.column(label).cells(row)[0], 40)
         origin = f"Filled from training row {dataset.row_numbers[row[0]]:,}, whose {label} is {truth}."
         if len(rules) > FILE_ORDER_UP_TO:
@@ -59,8 +59,8 @@ def form(evaluated: EvaluatedRowModel, draw: int = 0) -> Form:
 
 def answer(evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> Answer:
     model, (values, adapted) = evaluated.graph(), _parsed(evaluated, cells)
-    profiles, notes, causes = evaluated.profile.columns, {}, _unfamiliar(evaluated, values)
-    for rule in model.rules:
+    profiles, notes, causes = evaluated.profile.with_sources, {}, _unfamiliar(evaluated, values)
+    for rule in evaluated.replay.rules:
         cell, cause = cells.get(rule.name, ""), causes.get(rule.name)
         unusual = _note(rule, profiles.get(rule.name), cell, values[rule.name], cause)
         unusual = _mend_note(adapted[rule.name].rule, cell, unusual)
@@ -70,7 +70,8 @@ def answer(evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> Answer:
         detail = f'"{shorten(doubted[0], 40)}" can be read in two ways.'
         return Answer(prediction="No prediction", detail=detail, notes=notes)
     outputs = {name: output[0] for name, output in model.run(values).items()}
-    return evaluated.answer(outputs).model_copy(update={"notes": notes, "caution": _caution(evaluated, values, causes)})
+    remarks = {"notes": notes, "derived": _derived(evaluated, values), "caution": _caution(evaluated, values, causes)}
+    return evaluated.answer(outputs).model_copy(update=remarks)
 
 
 def reasons(job: Job, evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> list[Reason]:
@@ -78,7 +79,7 @@ def reasons(job: Job, evaluated: EvaluatedRowModel, cells: Mapping[str, str]) ->
     model, (values, adapted) = evaluated.graph(), _parsed(evaluated, cells)
     if any(each.doubted_marks for each in adapted.values()):
         return []
-    kinds = {rule.name: rule.kind for rule in model.rules}
+    kinds, cells = {rule.name: rule.kind for rule in model.rules}, {**_derived(evaluated, values), **cells}
     trials: list[tuple[str, str, object, float]] = []  # The reason's name, the column, a stand-in, and its weight.
     for name in [name for name in cells if name in kinds][: _columns_tried(evaluated)]:
         if kinds[name] == "text":
@@ -124,12 +125,29 @@ def _columns_tried(evaluated: EvaluatedRowModel) -> int:
 def _parsed(evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> tuple[Values, dict[str, AdaptedRule]]:
     """Parse each field alone: a point typed into one must not change how the commas in the others read."""
     last: dict[str, tuple[str, np.ndarray, AdaptedRule]] = evaluated.remember("typed", dict)
-    for rule in evaluated.graph().rules:
+    for rule in evaluated.replay.rules:
         cell = cells.get(rule.name, "")
         if rule.name not in last or last[rule.name][0] != cell:
             (adapted,) = adapt_rules([rule], {rule.name: [cell]}, FormatHints())
             last[rule.name] = cell, as_array(parse_cells(adapted.rule, [cell])), adapted
-    return {name: each[1] for name, each in last.items()}, {name: each[2] for name, each in last.items()}
+    parsed, typed = {name: each[1] for name, each in last.items()}, {name: [each[0]] for name, each in last.items()}
+    values = {name: as_array(each) for name, each in evaluated.replay.add_derived(parsed, typed, 1).items()}
+    return values, {name: each[2] for name, each in last.items()}
+
+
+def _cell_of(evaluated: EvaluatedRowModel, rule: ColumnRule, row: np.ndarray) -> str:
+    inputs = evaluated.remember("inputs by name", lambda: {column.name: column for column in evaluated.inputs()})
+    return (inputs.get(rule.name) or evaluated.dataset().column(rule.name)).cells(row)[0]
+
+
+def _derived(evaluated: EvaluatedRowModel, values: Values) -> dict[str, str]:
+    """Return the derived inputs as text, which is empty for a blank."""
+    cells = {rule.name: values[rule.name][0] for rule in evaluated.replay.derived}
+    return {name: cell if isinstance(cell, str) else _rounded(cell) for name, cell in cells.items()}
+
+
+def _rounded(number: float) -> str:
+    return "" if math.isnan(number) else number_text(round(number, 2) if abs(number) >= 1e4 else float(f"{number:.6g}"))
 
 
 def _mend_note(rule: ColumnRule, cell: str, unusual: str) -> str:
@@ -162,7 +180,10 @@ def _range(rule: ColumnRule, profile: ColumnProfile | None) -> str:
 
 
 def _unfamiliar(evaluated: EvaluatedRowModel, values: Values) -> dict[str, Cause]:
-    watches = evaluated.graph().watches
+    graph = evaluated.graph()
+    watches = evaluated.remember(
+        "watches", lambda: column_watches(evaluated.replay.rules, graph.schema.familiar) | graph.watches
+    )
     marked = ((name, cause) for name, watch in watches.items() for cause, _ in watch.marks(values[name]))
     return {name: cause for name, cause in marked if watches[name].is_finding(cause, 1, 1)}
 

@@ -20,9 +20,10 @@ _NO_WEIGHTS = Fix(label="Use no weights", patch={"roles": {"weight": None}})
 
 
 def findings_on_used_columns(dataset: Dataset, settings: Settings) -> list[Diagnostic]:
-    """Return the dataset's findings, except those on ignored columns. The label counts as used."""
+    """Return the dataset's findings, except those on ignored columns. The label and what steps read are used."""
     label = dataset.find(settings.label or "")
     ignored = {each.name for each in dataset.columns if dataset.choices[each.name].role == "ignore" and each != label}
+    ignored -= {rule["name"] for step in dataset.steps for rule in step["reads"]}
     return [each for each in dataset.diagnostics if each.column not in ignored]
 
 

@@ -28,7 +28,7 @@ class DataPage(Page):
         super().__init__(services, "Data", "Choose the table to learn from, and see that it reads as you expect.")
         session, sources = services.session, services.sources
         self._sources = sources
-        self._shown: tuple[Any, ...] = (None, None)
+        self._shown: tuple[Any, ...] = (None, None, None)
         self._ways = (
             ("File…", "mdi6.file-table-outline", sources.choose_file),
             ("Paste cells", "mdi6.content-paste", sources.paste),
@@ -77,10 +77,12 @@ class DataPage(Page):
     def refresh(self) -> None:
         state, data = self.session.state, self.data
         source, preview, profile = state.settings.source, data.preview.result, data.profile.result
+        steps = state.settings.steps
         self._show_tab()
         self._invitation.setVisible(source is None)
         self._change.setVisible(source is not None)
         self._summary.setVisible(source is not None)
+        self.prepare.setText(f"Prepare ({counted(len(steps), 'step')})…" if steps else "Prepare…")
         self.prepare.setVisible(bool(preview) and needs_table(state.scenario))
         self.format_bar.setVisible(source is not None and bool(state.view.get("format")))
         self.tabs.setVisible(bool(preview))
@@ -135,8 +137,9 @@ class DataPage(Page):
 
     def _show_tables(self, preview: RowsResult | None, profile: InspectResult | None) -> None:
         count = profile.rows if profile else len(preview.cells) if preview else 0
-        if preview and (preview is not self._shown[0] or bool(profile) != self._shown[1]):
-            self._shown = preview, bool(profile)
+        prepared = profile and self.session.state.settings.steps and profile  # Steps change the cells with each choice.
+        if preview and (preview is not self._shown[0] or (bool(profile), prepared) != self._shown[1:]):
+            self._shown = preview, bool(profile), prepared
             self.rows.show_all(count, preview)
             if profile:  # The whole file can overturn a verdict that was drawn from its start.
                 self.rows.rows.want(0)

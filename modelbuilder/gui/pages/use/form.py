@@ -80,7 +80,9 @@ class TryItForm(QWidget):
         self._slot = self._shown = 0  # The grid's next free place, and how many fields are to have a box.
         self._next_turn = single_shot(self, 2, self._add_boxes)
         self.more = button("", self._show_more, "mdi6.chevron-down", "quiet")
-        self.setLayout(column(self.search, self._grid, self.more))
+        self.derived = label(look="muted")
+        self.derived.hide()
+        self.setLayout(column(self.search, self._grid, self.more, self.derived))
 
     def fill(self, fields: list[Field], cells: dict[str, str]) -> None:
         self._fields, self._notes = fields, {}
@@ -93,6 +95,10 @@ class TryItForm(QWidget):
         self._notes = notes
         for name, box in self.boxes.items():
             box.show_note(notes.get(name, ""))
+
+    def show_derived(self, values: dict[str, str]) -> None:
+        lines = [f"{shorten(name, 40)}: {shorten(value, 60) or '(blank)'}" for name, value in values.items()]
+        self.derived.show_or_hide("\n".join(["Worked out from these:", *lines]) if lines else "")
 
     def _start_over(self) -> None:
         clear(self._grid)

@@ -88,6 +88,7 @@ class TryItTab(QWidget):
         if run and (answer := self._read(reply, Answer)):
             self.answer.show_answer(answer, run.label or "answer")
             self.form.show_notes(answer.notes)
+            self.form.show_derived(answer.derived)
             self._pause.start()
         if self._outdated:
             self._ask_for_answer()

@@ -10,21 +10,27 @@ from modelbuilder.features.profile import ColumnProfile, Profile
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.parsing.dates import iso_dates
+from modelbuilder.runtime.steps import steps_for
 from modelbuilder.tasks.table.export.made_up_rows import made_up_rows
 from modelbuilder.tasks.table.export.withholding import bundle_for_others
+
+_FORMULAS_REVEALED = "It holds the whole formula of each calculated input, with any values that are written in it."
 
 
 def table_contents(run: StoredRun, model: ModelRecord) -> ExportContents:
     profile = Profile.from_arrays(run.arrays("profile"))
     bundle, findings = bundle_for_others(run, model, profile)
     rules = [ColumnRule.from_dict(column) for column in bundle.schema.columns]
-    return ExportContents(bundle, _card(run.record, rules, profile), made_up_rows(rules, profile), findings)
+    source_rows = made_up_rows([ColumnRule.from_dict(column) for column in bundle.schema.source_columns], profile)
+    graph_rows = made_up_rows(rules, profile) if bundle.schema.steps else []
+    return ExportContents(bundle, _card(run.record, rules, profile), source_rows, findings, graph_rows)
 
 
 def _card(run: RunRecord, rules: list[ColumnRule], profile: Profile) -> CardText:
     columns = [(rule, profile.columns[rule.name]) for rule in rules]
     rows = [(rule.name, rule.kind, f"{each.blank_share:.0%}", _usual_values(rule.name, each)) for rule, each in columns]
     named = [each.column for each in run.findings if each.code == VALUES_NAMED.code and each.column != run.label]
+    has_formulas = any(step["kind"] == "compute" for step in steps_for(run.steps, profile.columns))
     return CardText(
         tables=[[("Column", "Kind", "Blank", "Usual values"), *rows]],
         limits=[
@@ -41,6 +47,7 @@ def _card(run: RunRecord, rules: list[ColumnRule], profile: Profile) -> CardText
             "The export holds no row of the training data, nor a fingerprint of one. It names the columns, and those "
             f"categories and words that at least {many(run.rows_used)} rows share and that do not look personal.",
             *(f'At its maker\'s request it also names rare or personal values of "{column}".' for column in named),
+            *[_FORMULAS_REVEALED] * has_formulas,
             "The model also holds hashes of the vocabulary of any text column, and thresholds and averages taken from "
             "the numbers.",
         ],

@@ -1,7 +1,7 @@
 """Makes up rows for an export, which are like the data column by column, and none of which is taken from it."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,11 +22,12 @@ _UNFAMILIAR = {
 
 def made_up_rows(rules: Sequence[ColumnRule], profile: Profile) -> list[dict[str, Any]]:
     """Return ordinary rows, one of unfamiliar values and one of blanks, each cell as the graph takes it."""
-    rng = random.Random(0)
+    rng, profiles = random.Random(0), profile.with_sources
     rows = [
-        {rule.name: _ordinary(rule, profile.columns[rule.name], rng) for rule in rules} for _ in range(ORDINARY_ROWS)
+        {rule.name: _ordinary(rule, profiles[rule.name], rng, profile.sources) for rule in rules}
+        for _ in range(ORDINARY_ROWS)
     ]
-    rows.append({rule.name: _unfamiliar(rule, profile.columns[rule.name]) for rule in rules})
+    rows.append({rule.name: _unfamiliar(rule, profiles[rule.name]) for rule in rules})
     for rule in (rule for rule in rules if rule.seasons):  # The graph takes a season as its first day.
         for row in rows:
             row[rule.name] = parse_cells(rule, [row[rule.name]])[0]
@@ -41,13 +42,15 @@ def _unfamiliar(rule: ColumnRule, column: ColumnProfile) -> float | str:
     return float(f"{min(high + 2 * (high - low) + 0.5, 1e300):.4g}")
 
 
-def _ordinary(rule: ColumnRule, column: ColumnProfile, rng: random.Random) -> float | str | None:
+def _ordinary(
+    rule: ColumnRule, column: ColumnProfile, rng: random.Random, sources: Collection[str]
+) -> float | str | None:
     levels = column.levels_for_others(rule.name)
     if rule.kind == "text":
         return " ".join(rng.choices(levels or ["some", "made-up", "words"], k=8))
     if rule.kind not in ("number", "date"):
         shares = dict(zip(column.levels, column.shares, strict=False))
-        common = [level for level in levels if level in rule.categories][:_COMMON_LEVELS]
+        common = [level for level in levels if level in rule.categories or rule.name in sources][:_COMMON_LEVELS]
         return rng.choices(common, [shares[level] for level in common])[0] if common else "made up"
     deciles = column.deciles_for_others(rule.name)
     if not deciles:

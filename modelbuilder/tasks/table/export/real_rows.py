@@ -12,19 +12,20 @@ from modelbuilder.runtime.row_predictor import RowPredictor
 
 def first_rows(source: Source, predictor: RowPredictor, count: int, parsed: bool) -> CheckRows:
     """Return the data's first rows, scored as a file is."""
-    rules = predictor.rules
-    batches = BatchReader(source, rules, size=count, training_format=predictor.schema.dialect)
+    rules, replay = predictor.rules, predictor.replay
+    batches = BatchReader(source, rules, size=count, training_format=predictor.schema.dialect, replays=[replay])
     batch = next(iter(batches))
     values, scored = batch.only_scored(batch.values), batch.scored[batch.scored]
     # A package gets the cells as they are spelt, unless it takes more than these cells to know how to read them.
     cells = batch.only_scored({rule.name: batch.cells[rule.name] for rule in rules})
     as_in_the_file = adapt_rules(rules, cells, FormatHints()) == list(map(AdaptedRule, batches.rules))
     if parsed:
-        columns = values
+        columns, rules = values, predictor.graph.rules
     elif batches.format["type"] == "text" and as_in_the_file:
         columns = cells
     else:  # A bare 12.0 among percents would be taken for 12%.
         columns = values | {rule.name: list(map(_as_percent, values[rule.name])) for rule in rules if rule.percent}
+        columns |= {name: cells[name] for name in replay.read_as_cells}
     records = [{rule.name: columns[rule.name][row] for rule in rules} for row in range(len(scored))]
     return CheckRows(records, as_records(predictor.run_parsed(values, scored, probabilities=True)))
 

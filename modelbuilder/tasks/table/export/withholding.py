@@ -25,17 +25,26 @@ def bundle_for_others(stored: StoredRun, model: ModelRecord, profile: Profile) -
     known = features.layout.categories
     findings = _withhold_levels(stored, profile, known)
     bundle = assemble(stored, model, None, features)
-    columns, familiar = [], {}
+    columns, familiar, profiles = [], dict(bundle.schema.familiar), profile.with_sources
+
+    def unit_for_others(rule: ColumnRule) -> str:
+        if may_name_unit(rule.name, rule.unit, profiles[rule.name].filled, profiles[rule.name].rows):
+            return rule.unit
+        if rule.kind == "number" and (finding := UNIT_WITHHELD(column=rule.name)) not in findings:
+            findings.append(finding)
+        return ""
+
     for rule in map(ColumnRule.from_dict, bundle.schema.columns):
-        column = profile.columns[rule.name]
-        unit = rule.unit if may_name_unit(rule.name, rule.unit, column.filled, column.rows) else ""
-        if rule.kind == "number" and unit != rule.unit:
-            findings.append(UNIT_WITHHELD(column=rule.name))
+        column, unit = profile.columns[rule.name], unit_for_others(rule)
         named = set(known.get(rule.name, ()))
         categories = tuple(each for each in rule.categories if each in named)
         columns.append(replace(rule, unit=unit, categories=categories).to_dict())
         familiar[rule.name] = column.familiar_for_others(rule.name, categories == rule.categories).to_dict()
-    return replace(bundle, schema=replace(bundle.schema, columns=columns, familiar=familiar)), findings
+    steps = [
+        step | {"reads": [rule | {"unit": unit_for_others(ColumnRule.from_dict(rule))} for rule in step["reads"]]}
+        for step in bundle.schema.steps
+    ]
+    return replace(bundle, schema=replace(bundle.schema, columns=columns, familiar=familiar, steps=steps)), findings
 
 
 def _withhold_levels(stored: StoredRun, profile: Profile, known: dict) -> list[Diagnostic]:

@@ -1,0 +1,44 @@
+"""Keeps the label out of the inputs where steps tie the two together."""
+
+from modelbuilder.data.interpreting.dataset import Dataset
+from modelbuilder.data.interpreting.findings import column_fix
+from modelbuilder.data.selecting.draft import ExamplesDraft
+from modelbuilder.data.selecting.suggest import role_of
+from modelbuilder.diagnostics import Diagnostic, Error
+from modelbuilder.diagnostics.catalogue.steps import LABEL_SOURCE_LEFT_OUT, USES_LABEL, USES_LABEL_SOURCE
+from modelbuilder.project.settings import Settings
+from modelbuilder.runtime.steps import columns_read
+
+
+def find_label_sources(dataset: Dataset, settings: Settings) -> tuple[list[str], list[Diagnostic]]:
+    """Return the columns to leave out because a derived label is made from them, and a finding for each.
+
+    No test of the values can tell which of them will be known in time, so each stays out until the user keeps it.
+    """
+    label = dataset.find(settings.label or "")
+    if label is None or not (sources := columns_read(dataset.steps, [label.name])):
+        return [], []
+    unknown = {name for name in sources if dataset.choices[name].role != "input"}
+    left_out, findings = [], []
+    for column in dataset.columns:
+        name, choice = column.name, dataset.choices[column.name]
+        reads = columns_read(dataset.steps, [name])
+        if column is label or label.name in reads or choice.role or role_of(column, choice) == "ignore":
+            continue
+        wording = {"column": name, "label": label.name, "fixes": [column_fix("Use it anyway", name, role="input")]}
+        if name in sources:
+            findings.append(LABEL_SOURCE_LEFT_OUT(**wording))
+        elif shared := sorted(reads & unknown):
+            findings.append(USES_LABEL_SOURCE(source=shared[0], **wording))
+        else:
+            continue
+        left_out.append(name)
+    return left_out, findings
+
+
+def refuse_inputs_made_from_label(draft: ExamplesDraft) -> None:
+    steps, label = draft.dataset.steps, draft.label.name
+    names = [column.name for column in draft.inputs if steps and label in columns_read(steps, [column.name])]
+    if names:
+        fixes = {name: [column_fix("Leave it out", name, role="ignore")] for name in names}
+        raise Error(*(USES_LABEL(column=name, label=label, fixes=fixes[name]) for name in names))
