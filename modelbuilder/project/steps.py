@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from modelbuilder.presentation.formula_text import without_values
+from modelbuilder.formulas.public import without_values
 
 
 class BaseStep(BaseModel, frozen=True, extra="forbid"):

@@ -25,6 +25,15 @@ class Values(NamedTuple):
             return cls("date", np.where(np.isnat(moments), np.nan, moments.astype(np.int64)))
         return cls("number", parsed) if rule.kind == "number" else cls("text", np.array(parsed, object))
 
+    @property
+    def blank(self) -> np.ndarray:
+        return self.array == "" if self.kind == "text" else np.isnan(self.array)
+
+    def blanked(self, rows: np.ndarray) -> "Values":
+        array = self.array.copy()
+        array[rows] = "" if self.kind == "text" else np.nan
+        return Values(self.kind, array)
+
     def tidied(self) -> np.ndarray:
         """Return numbers or dates as a cell can hold them: finite, with no minus zero, and in whole seconds."""
         values = np.trunc(self.array) if self.kind == "date" else self.array

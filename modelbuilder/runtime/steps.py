@@ -6,6 +6,7 @@ Each step has a "kind", the rules of the columns that it "reads", and the names 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
+from .formula_step import FormulaStep
 from .parsing.cells import ColumnRule, parse_cells
 from .step_values import Values
 
@@ -22,7 +23,7 @@ class Step(Protocol):
 
 
 # Each is made from a step's fields, and raises ValueError if they are not valid.
-_KINDS: dict[str, Callable[[StepFields], Step]] = {}
+_KINDS: dict[str, Callable[[StepFields], Step]] = {"compute": FormulaStep}
 
 
 def steps_for(steps: Sequence[StepFields], names: Iterable[str]) -> list[dict[str, Any]]:

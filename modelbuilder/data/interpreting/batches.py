@@ -21,12 +21,14 @@ from modelbuilder.data.reading.sources.grid import Chunk, rechunked
 from modelbuilder.data.reading.stored import StoredCells
 from modelbuilder.data.shapes import OPPOSITE, TextsByShape
 from modelbuilder.diagnostics import Diagnostic, Error, Fix
+from modelbuilder.diagnostics.catalogue.formulas import TOO_LARGE, subject
 from modelbuilder.diagnostics.catalogue.reading import NO_ROWS
 from modelbuilder.diagnostics.catalogue.scoring import DATE_IN_DOUBT, NUMBER_IN_DOUBT, ROWS_SLIPPED
 from modelbuilder.diagnostics.catalogue.table_layout import NOT_SCORED
 from modelbuilder.diagnostics.catalogue.values import NEW_SENTINEL, VALUE_UNREADABLE
 from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.project.source import Source
+from modelbuilder.runtime.formula_step import TooMuchText
 from modelbuilder.runtime.header_names import match_columns
 from modelbuilder.runtime.parsing.adapting import AdaptedRule, FormatHints, adapt_to_evidence
 from modelbuilder.runtime.parsing.cells import ColumnRule
@@ -157,13 +159,19 @@ class BatchReader:
             slipped = ~outside & (overlong | self._slips.find(chunk.cell_counts(), values, inside.cells_at))
             self._slipped += numbers[slipped].tolist()
             for replay in self._replays:
-                cells = {name: inside.columns[self._place[name]].to_pylist() for name in replay.read_as_cells}
-                values = replay.add_derived(values, cells, len(chunk))
+                values = self._with_derived(replay, values, inside)
             extra_cells: list[Sequence[str]] = [()] * len(chunk)
             for row in np.flatnonzero(overlong).tolist():
                 extra_cells[row] = chunk.extra_cells[numbers[row]]
             shown = {name: chunk.columns[at] for at, name in enumerate(self._table.names) if at not in self._empty}
             yield Batch(values, numbers, scored & ~slipped, extra_cells, shown)
+
+    def _with_derived(self, replay: Replay, values: dict[str, Any], chunk: Chunk) -> dict[str, Any]:
+        cells = {name: chunk.columns[self._place[name]].to_pylist() for name in replay.read_as_cells}
+        try:
+            return replay.add_derived(values, cells, len(chunk))
+        except TooMuchText as problem:
+            raise TOO_LARGE.error(subject=subject(problem.column)) from None
 
     def _survey(self, rules: list[ColumnRule]) -> Chunk:
         """Count the rows, gather the evidence and find the empty columns. Return the first rows."""

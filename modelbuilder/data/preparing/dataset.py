@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 from modelbuilder.data.interpreting.dataset import Dataset, load_dataset
+from modelbuilder.data.preparing.formulas import with_calculated, with_filters
 from modelbuilder.data.preparing.hashes import hash_with_steps
 from modelbuilder.data.reading.contents import Progress
+from modelbuilder.formulas.syntax import written_names
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import ColumnChoice
 from modelbuilder.project.steps import Compute, Join
@@ -20,6 +22,7 @@ def prepared_dataset(
     if not settings.steps:
         return dataset
     dataset = _with_derived_columns(dataset, settings, progress)
+    dataset = with_filters(dataset, settings)
     return replace(dataset, hash=hash_with_steps(dataset.hash, settings))
 
 
@@ -41,8 +44,8 @@ def _with_derived_columns(dataset: Dataset, settings: Settings, progress: Progre
 
 def _reads(step: MakesColumns) -> list[str]:
     """Return the names of the columns that a step needs."""
-    return []
+    return written_names(step.formula) if isinstance(step, Compute) else []
 
 
 def _carried_out(step: MakesColumns, dataset: Dataset, settings: Settings) -> Dataset:
-    return dataset
+    return with_calculated(dataset, step, settings) if isinstance(step, Compute) else dataset

@@ -38,6 +38,7 @@ _STEPS = (
     labels.read_label,
     spellings.separate_label,
     spellings.separate_inputs,
+    derived.forget_filtered_categories,
     columns.require_text,
     columns.read_weights,
     columns.leave_out_blank_rows,

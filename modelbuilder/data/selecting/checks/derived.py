@@ -1,5 +1,10 @@
-"""Keeps the label out of the inputs where steps tie the two together."""
+"""Checks what a project's steps mean for the inputs, above all where they tie one to the label."""
 
+from dataclasses import replace
+
+import numpy as np
+
+from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.dataset import Dataset
 from modelbuilder.data.interpreting.findings import column_fix
 from modelbuilder.data.selecting.draft import ExamplesDraft
@@ -42,3 +47,13 @@ def refuse_inputs_made_from_label(draft: ExamplesDraft) -> None:
     if names:
         fixes = {name: [column_fix("Leave it out", name, role="ignore")] for name in names}
         raise Error(*(USES_LABEL(column=name, label=label, fixes=fixes[name]) for name in names))
+
+
+def forget_filtered_categories(draft: ExamplesDraft) -> None:
+    """Take out of the rules the categories that only filtered rows have, so that scoring calls them unfamiliar."""
+    for place, column in enumerate(draft.inputs if draft.dataset.kept is not None else ()):
+        if column.kind == "category":
+            codes = np.unique(column.codes(draft.rows))
+            met = set(column.spelled(codes[codes >= 0]))
+            if len(known := tuple(filter(met.__contains__, column.rule.categories))) < len(column.rule.categories):
+                draft.inputs[place] = Column(column.raw, replace(column.rule, categories=known))
