@@ -17,6 +17,7 @@ from modelbuilder.data.interpreting.dataset import Dataset
 from modelbuilder.data.interpreting.hashes import row_hashes
 from modelbuilder.features import personal
 from modelbuilder.runtime.parsing.dates import DAY
+from modelbuilder.runtime.steps import columns_read
 from modelbuilder.runtime.words import words
 
 MANY = 5
@@ -44,11 +45,17 @@ class NamingRule:
     def levels(self, column: Column) -> np.ndarray:
         """Return True for each of a category's levels that may be named."""
         if column.name not in self._levels:
-            named = self.shared(column) & (not looks_personal(column))
+            named = self.shared(column) & (not self.is_personal(column))
             values = column.spelled(np.flatnonzero(named))
             named[named] = [not personal.is_personal_value(column.name, each) for each in values]
             self._levels[column.name] = named
         return self._levels[column.name]
+
+    def is_personal(self, column: Column) -> bool:
+        """Return whether a column looks personal, or is little more than a personal one under another name."""
+        sources = map(self.dataset.column, columns_read(self.dataset.steps, [column.name]))
+        alike = (each for each in sources if not each.is_ordered and 2 * column.distinct > each.distinct)
+        return any(map(looks_personal, (column, *alike)))
 
     def shared(self, column: Column) -> np.ndarray:
         """Return True for each level that many rows have. Copies of a row count once, unless they may be chance."""

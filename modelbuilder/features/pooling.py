@@ -9,7 +9,7 @@ from modelbuilder.data.interpreting.findings import column_fix, limit_repeats
 from modelbuilder.data.selecting.examples import Examples
 from modelbuilder.diagnostics import Diagnostic, Severity
 from modelbuilder.diagnostics.catalogue import privacy
-from modelbuilder.features.naming import NamingRule, looks_personal, many
+from modelbuilder.features.naming import NamingRule, many
 
 _SHARE_WORTH_SAYING = 0.05  # Of the filled cells.
 
@@ -28,7 +28,7 @@ def plan_pooling(examples: Examples) -> PoolingPlan:
         if column.kind not in ("number", "date", "text"):
             known[column.name], finding = _pool(column, naming, kept=choices[column.name].role == "input")
             findings += [finding] if finding else []
-    if examples.classes and looks_personal(examples.label):  # Rare classes have a finding of their own.
+    if examples.classes and naming.is_personal(examples.label):  # Rare classes have a finding of their own.
         findings.append(privacy.CLASSES_PERSONAL(column=examples.label.name, count=len(examples.classes)))
     return PoolingPlan(naming, known, limit_repeats(findings))
 
@@ -41,7 +41,7 @@ def _pool(column: Column, naming: NamingRule, kept: bool) -> tuple[np.ndarray, D
     # Nor does a rare combination of ticks, whose options are learnt one by one.
     if pooled < 2 or share < _SHARE_WORTH_SAYING or column.rule.list_mark:
         return named, None
-    personal = looks_personal(column)
+    personal = naming.is_personal(column)
     identifies = personal or naming.dataset.column(name).kind == "id"
     on_request = ~named & (naming.shared(column) if identifies else counts > 1)
     if kept and on_request.any():
