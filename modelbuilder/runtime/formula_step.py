@@ -20,16 +20,16 @@ class TooMuchText(ValueError):
 class FormulaStep:
     """Runs a parsed formula.
 
-    One that the label is made from also has "never_blank", the columns that were always filled in training. A row
-    without them, or in which a blank would count as 0, has no label yet.
+    One that the label is made from also lists the columns that it "needs". A row that is blank in one of
+    them, or in which a blank would count as 0, has no label yet.
     """
 
     def __init__(self, fields: Mapping[str, Any]) -> None:
         self._formula, (self._name,) = Formula.from_dict(fields["parsed"]), fields["makes"]
-        self._never_blank: list[str] | None = fields.get("never_blank")
+        self._needs: list[str] | None = fields.get("needs")
         kinds = {rule.name: column_kind(rule) for rule in map(ColumnRule.from_dict, fields["reads"])}
         is_text = isinstance(self._name, str) and isinstance(fields["formula"], str)
-        if not is_text or kinds != self._formula.columns or not kinds.keys() >= set(self._never_blank or ()):
+        if not is_text or kinds != self._formula.columns or not kinds.keys() >= set(self._needs or ()):
             raise ValueError("the formula does not fit its step")
 
     def run(self, columns: Mapping[str, Values], rows: int) -> dict[str, Values]:
@@ -42,7 +42,7 @@ class FormulaStep:
             values = Values(result.kind, result.numbers())
         else:
             values = Values("text", np.array(result.parsed(), object))
-        if self._never_blank is not None:
-            blanks = [columns[name].blank for name in self._never_blank]
+        if self._needs is not None:
+            blanks = [columns[name].blank for name in self._needs]
             values = values.blanked(np.logical_or.reduce([self._formula.counts_blank_as_zero(arrays, rows), *blanks]))
         return {self._name: values}

@@ -153,7 +153,8 @@ def test_a_label_is_not_worked_out_from_a_blank(examples_of):
     examples = examples_of(rows, compute=["each=[cost] / [boxes]", "dear=[each] > 50"], label="dear")
     assert examples.rows.tolist() == list(range(20, 120))
     assert found(examples.diagnostics, "formula-rows-blank").count == 20
-    assert len(examples_of(rows, compute="open=ISBLANK([cost])", label="open").rows) == 120
+    for formula in ("ISBLANK([cost])", "[cost] > 0", 'IF([cost] = "", FALSE, [cost] > 200)'):
+        assert len(examples_of(rows, compute=f"billed={formula}", label="billed").rows) == 120
 
 
 def test_a_personal_column_stays_unnamed_under_another_name(examples_of):

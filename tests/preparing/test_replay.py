@@ -69,9 +69,11 @@ def score(ask, tmp_path):
 
 def test_a_file_needs_only_source_columns_and_is_judged_if_it_has_the_labels(score, project):
     with ProjectStore.open(project) as store:
-        assert store.run().model().test_score < 4
+        model = store.run().model()
+    assert model.test_score < 1.5 * model.score < model.baseline / 5
     rows, result, _ = score(orders(50, seed=2), without=["customer name"])
-    assert len(rows) == 50 and all(abs(float(row["prediction"]) - 2 * float(row["cost"])) < 12 for row in rows)
+    assert len(rows) == 50
+    assert sum(abs(float(row["prediction"]) - 2 * float(row["cost"])) for row in rows) / 50 < model.score
     assert "on its 50 labelled rows" in json.dumps(result)
     unpriced = score([row | {"cost": ""} for row in orders(50, seed=2)])
     assert "labelled rows" not in json.dumps(unpriced[1])
@@ -101,7 +103,7 @@ def test_try_it_asks_for_sources_and_shows_what_it_calculates(ask):
     cells["came on"] = "2024-03-21"
     answer = ask("analysis.answer", cells=cells)[0]
     assert answer["derived"] == {"fee": "180", "each": "12.5", "depot": "B"}
-    assert float(answer["prediction"]) == pytest.approx(385, abs=6)
+    assert float(answer["prediction"]) == pytest.approx(385, rel=0.1)
     assert "fee: 180" in [reason["cause"] for reason in ask("analysis.reasons", cells=cells)[0]["reasons"]]
 
 

@@ -18,18 +18,18 @@ from modelbuilder.data.preparing.columns import (
     reading_rule,
     with_columns,
 )
+from modelbuilder.data.preparing.label_formulas import compared_columns, feeds_label
 from modelbuilder.data.reading.cells import Cells
 from modelbuilder.diagnostics import Diagnostic, Error, Fix
 from modelbuilder.diagnostics.catalogue import steps as wordings
 from modelbuilder.diagnostics.catalogue.formulas import BLANK_AS_ZERO, ROWS_FAILED, TOO_LARGE, subject
 from modelbuilder.diagnostics.entry import Entry
-from modelbuilder.formulas.parser import parse, written_names
+from modelbuilder.formulas.parser import parse
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import ColumnChoice
 from modelbuilder.project.steps import Compute, Filter
 from modelbuilder.runtime.formulas.formula import Formula, Result, column_kind
 from modelbuilder.runtime.formulas.values import Coded, FormulaError
-from modelbuilder.runtime.parsing.cells import folded
 from modelbuilder.runtime.step_values import Values
 
 _EDIT = Fix(label="Edit the steps…", action="edit-steps")
@@ -52,17 +52,20 @@ def with_calculated(dataset: Dataset, step: Compute, settings: Settings) -> Data
     if taken := dataset.find(step.name):
         raise wordings.NAME_TAKEN.error(name=step.name, taken=taken.name, fixes=[_EDIT])
     formula, choice = _parsed(dataset, step.formula, step.name), choice_for(step.name, settings.columns)
-    reads, for_label = [dataset.column(name) for name in formula.columns], _feeds_label(step, settings)
-    outcomes = _kept_outcomes(dataset, settings)
+    reads, for_label = [dataset.column(name) for name in formula.columns], feeds_label(step, settings)
+    outcomes, compared = _kept_outcomes(dataset, settings), compared_columns(formula)
+    needed = [each for each in reads if for_label and (each.name in compared or not each.missing)]
     key = formula, [weakref.ref(each) for each in reads], choice.model_copy(update={"role": None}), for_label
     if step not in outcomes or outcomes[step].key != key:
         result, odd = _evaluated(formula, reads, dataset.rows, step.name)
+        for each in needed:
+            odd["blank"] = np.union1d(odd["blank"], np.flatnonzero(each.is_missing()))
         unknown = odd["blank"] if for_label else odd["blank"][:0]
         outcomes[step] = _Outcome(key, _column(step.name, result, unknown, choice), odd)
     rules = [reading_rule(each).to_dict() for each in reads]
     replay = {"kind": step.kind, "formula": step.formula, "parsed": formula.to_dict(), "reads": rules}
     if for_label:
-        replay["never_blank"] = [each.name for each in reads if not each.missing]
+        replay["needs"] = [each.name for each in needed]
     return with_columns(dataset, [outcomes[step].made], settings.columns, replay)
 
 
@@ -81,7 +84,7 @@ def with_filters(dataset: Dataset, settings: Settings) -> Dataset:
     if filters:
         findings += _about_filters(dataset, kept, [outcomes[step] for step in filters])
     for each in (step for step in settings.steps if isinstance(step, Compute)):
-        blank_entry = wordings.LABEL_UNKNOWN if _feeds_label(each, settings) else BLANK_AS_ZERO
+        blank_entry = wordings.LABEL_UNKNOWN if feeds_label(each, settings) else BLANK_AS_ZERO
         for entry, cause in ((ROWS_FAILED, "failed"), (blank_entry, "blank")):
             rows = outcomes[each].odd_rows[cause]
             findings += _about_rows(dataset, rows[kept[rows]], entry, column=each.name)
@@ -100,16 +103,6 @@ def _parsed(dataset: Dataset, text: str, name: str) -> Formula:
         return parse(text, {column.name: column_kind(reading_rule(column)) for column in dataset.columns}, name)
     except Error as mistake:
         raise Error(mistake.diagnostics[0].model_copy(update={"fixes": [_EDIT]})) from None
-
-
-def _feeds_label(step: Compute, settings: Settings) -> bool:
-    """Return whether the label is this column, or is calculated from it."""
-    formulas = {folded(each.name): each.formula for each in settings.steps if isinstance(each, Compute)}
-    waiting, needed = [folded(settings.label or "")], set()
-    while waiting:
-        needed.add(name := waiting.pop())
-        waiting += map(folded, written_names(formulas.pop(name, "")))
-    return folded(step.name) in needed
 
 
 def _evaluated(formula: Formula, reads: list[Column], rows: int, name: str) -> tuple[Result, dict[str, np.ndarray]]:

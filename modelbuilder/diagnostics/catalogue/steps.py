@@ -40,7 +40,7 @@ FILTER_FAILED = ROWS_FAILED.variant(
     example={"count": 12},
 )
 LABEL_UNKNOWN = ROWS_FAILED.variant(
-    message="{column:quoted} is blank in {count:# row|# rows}, where a number that it needs is blank. A label is "
+    message="{column:quoted} is blank in {count:# row|# rows}, where a cell that it needs is blank. A label is "
     "never worked out from a guess.",
     help="If a blank means 0 there, write IF(ISBLANK([column]), 0, [column]) in that column's place.",
     example={"column": "price per room", "count": 12},

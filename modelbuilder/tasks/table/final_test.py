@@ -16,7 +16,7 @@ from modelbuilder.engine.task import ArrayGroups, FinalTest
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.graph_runner import GraphRunner
-from modelbuilder.runtime.steps import Replay, source_columns
+from modelbuilder.runtime.steps import Replay
 from modelbuilder.tasks.table.labelled import MAX_ROWS, LabelledRows, judging_rules, open_labelled
 from modelbuilder.tasks.table.seen_rows import SeenRows
 
@@ -73,7 +73,7 @@ def _read(record: RunRecord, source: Source) -> tuple[dict[str, Any], np.ndarray
     for batch in batches:
         columns = {name: np.asarray(values, getattr(values, "dtype", object)) for name, values in batch.values.items()}
         if (labels := columns.get(label.name)) is None:
-            needs = [rule["name"] for rule in source_columns([record.label_rule], record.steps)]
+            needs = [rule.name for rule in Replay([record.label_rule], record.steps).rules]
             raise LABEL_NOT_DERIVABLE.error(column=label.name, names=needs)
         judged = batch.scored & (labels != "" if record.classes else np.isfinite(labels))
         for name, values in columns.items():

@@ -1,0 +1,44 @@
+"""Finds the formulas that a label is made from, and the cells without which a row has no label."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from modelbuilder.formulas.syntax import written_names
+from modelbuilder.project.settings import Settings
+from modelbuilder.project.steps import Compute
+from modelbuilder.runtime.formulas.formula import Formula
+from modelbuilder.runtime.parsing.cells import folded
+
+_COMPARISONS = ("=", "<>", "<", "<=", ">", ">=")
+
+
+def feeds_label(step: Compute, settings: Settings) -> bool:
+    """Return whether the label is this column, or is calculated from it."""
+    formulas = {folded(each.name): each.formula for each in settings.steps if isinstance(each, Compute)}
+    waiting, needed = [folded(settings.label or "")], set()
+    while waiting:
+        needed.add(name := waiting.pop())
+        waiting += map(folded, written_names(formulas.pop(name, "")))
+    return folded(step.name) in needed
+
+
+def compared_columns(formula: Formula) -> set[str]:
+    """Return the numbers and dates that are compared as if they were always there, as in [days] > 30.
+
+    A formula that asks whether one is blank, or compares it with 0 as in [refund] > 0, gives its blanks a meaning.
+    """
+    compared, guarded = set[str](), set[str]()
+    for name, *arguments in _calls(formula.tree):
+        columns = {each["column"] for each in arguments if isinstance(each, dict) and each["kind"] != "text"}
+        if name in ("ISBLANK", "ISNUMBER") or (name in _COMPARISONS and ("" in arguments or 0 in arguments)):
+            guarded |= columns
+        elif name in _COMPARISONS:
+            compared |= columns
+    return compared - guarded
+
+
+def _calls(node: Any) -> Iterator[list[Any]]:
+    if isinstance(node, list):
+        yield node
+        for argument in node[1:]:
+            yield from _calls(argument)
