@@ -70,6 +70,9 @@ class Keys(NamedTuple):
         places, different = numbered(["", *texts])
         return cls(np.where(places == 0, BLANK, places - 1)[1:].astype(np.int32)[codes], different[1:])
 
+    def without_case(self) -> "Keys":
+        return self._tidied(self.codes, [*map(str.casefold, self.texts), *[""] * -BLANK])
+
     def counts(self) -> np.ndarray:
         """Return how many rows have each key."""
         return np.bincount(self.codes[self.codes >= 0], minlength=len(self.texts))
@@ -80,9 +83,6 @@ class KeyIndex:
 
     def __init__(self, texts: list[str]) -> None:
         self._places = {text: place for place, text in enumerate(texts)}
-
-    def __contains__(self, text: str) -> bool:
-        return text in self._places
 
     def partners(self, keys: Keys) -> np.ndarray:
         """Return for each row the position of its key, or else NO_PARTNER, BLANK or AMBIGUOUS.

@@ -37,6 +37,7 @@ class JoinPlan:
     period: str = "s"  # What its dates stand for: a second, a day ("D") or a month ("M").
     by_case: bool = False  # aB and Ab are different keys.
     by_day: bool = False  # Its keys are days, so a key's time of day is dropped.
+    is_the_data: bool = False  # It summarises the data's own rows, so new rows are summarised among themselves.
     place: int = 0  # Among the project's joins.
     unmatched_share: float = 0.0  # Of the training rows with a key.
     stale_days: float = 0.0  # A row that is dated so long after the table's last row needs a newer table.

@@ -33,7 +33,7 @@ class RelatedTable:
     def __init__(self, plan: JoinPlan, columns: Mapping[str, Coded], keys: Keys | None = None) -> None:
         self.plan, self.columns = plan, columns
         self.keys = keys or Keys.of([columns[name] for name in plan.its_keys], plan.by_case)
-        self.index, self._running = KeyIndex(self.keys.texts), dict[tuple[str, str], np.ndarray]()
+        self._index, self._running = KeyIndex(self.keys.texts), dict[tuple[str, str], np.ndarray]()
         usable, self.moments = self.keys.codes >= 0, np.zeros(0)  # The moments are its different dates, in order.
         ranks: np.ndarray | int = 0
         if plan.its_date:
@@ -51,10 +51,9 @@ class RelatedTable:
     def match(self, columns: Mapping[str, Values]) -> Matches:
         plan = self.plan
         keys = Keys.of([Coded.of(columns[name]) for name in plan.keys], plan.by_case, plan.by_day)
-        return self.match_keys(keys, columns[plan.date].array if plan.date else None)
+        return self.matches_of(self._index.partners(keys), columns[plan.date].array if plan.date else None)
 
-    def match_keys(self, keys: Keys, dates: np.ndarray | None) -> Matches:
-        partners = self.index.partners(keys)
+    def matches_of(self, partners: np.ndarray, dates: np.ndarray | None) -> Matches:
         found = partners >= 0
         first = self._bounds[np.where(found, partners, 0)]
         if dates is None:
@@ -67,7 +66,8 @@ class RelatedTable:
         """Return one of the join's columns. What this takes to work out is kept for further rows, until `forget`."""
         some = matches.end > matches.first
         first, last = matches.first[some], matches.end[some] - 1
-        kind, found = self._summary(brought, first, last, matches.dates if matches.dates is None else matches.dates[some])
+        dates = None if matches.dates is None else matches.dates[some]
+        kind, found = self._summary(brought, first, last, dates)
         values = np.full(len(some), "", object) if kind == "text" else np.full(len(some), np.nan)
         if brought.how in ("count", "total"):
             values[~matches.undated] = 0
@@ -123,7 +123,8 @@ def period_starts(seconds: np.ndarray, period: str) -> np.ndarray:
     if period == "s":
         return seconds
     moments = np.nan_to_num(seconds).astype(np.int64).astype("datetime64[s]")
-    return np.where(np.isnan(seconds), np.nan, moments.astype(f"datetime64[{period}]").astype(moments.dtype).view(np.int64))
+    starts = moments.astype(f"datetime64[{period}]").astype(moments.dtype)
+    return np.where(np.isnan(seconds), np.nan, starts.view(np.int64))
 
 
 def _rounded(numbers: np.ndarray) -> np.ndarray:

@@ -1,0 +1,52 @@
+"""Adds a join's columns to the data."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.interpreting.dataset import Dataset
+from modelbuilder.data.preparing.columns import column_of, with_columns
+from modelbuilder.data.preparing.joins.findings import findings_on, outcome_of
+from modelbuilder.data.preparing.joins.planning import PlannedJoin
+from modelbuilder.data.preparing.joins.tables import load_related
+from modelbuilder.data.reading.contents import Progress
+from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.project.joins import JoinOutcome
+from modelbuilder.project.settings import Settings
+from modelbuilder.project.source import ColumnChoice
+from modelbuilder.project.steps import Join
+
+
+class _Joined(NamedTuple):
+    columns: list[Column]
+    replay: dict[str, Any]
+    outcome: JoinOutcome
+    findings: list[Diagnostic]
+
+
+# The window asks for the data at every click. So a join is kept, with all that it rests on, while its table is.
+_kept: WeakKeyDictionary[Column, tuple[object, _Joined]] = WeakKeyDictionary()
+
+
+def with_join(step: Join, data: Dataset, settings: Settings, progress: Progress, fresh: bool) -> Dataset:
+    related = load_related(settings.sources[step.table], step.name, settings.source, progress, fresh)
+    basis = step, data.columns, related.columns[1:], settings.steps, settings.roles, settings.columns
+    if (kept := _kept.get(related.columns[0])) is None or kept[0] != basis:
+        progress(None, "Joining the tables")
+        kept = _kept[related.columns[0]] = basis, _joined(PlannedJoin(step, data, related, settings), settings)
+    columns, replay, outcome, findings = kept[1]
+    data = with_columns(data, columns, settings.columns, replay)
+    return replace(data, diagnostics=[*data.diagnostics, *findings], joins=[*data.joins, outcome])
+
+
+def _joined(join: PlannedJoin, settings: Settings) -> _Joined:
+    columns = []
+    for brought in join.plan.brings:
+        choice = settings.columns.get(brought.name, ColumnChoice())
+        if brought.column and (kind := join.related.column(brought.column).kind) in ("category", "text", "id"):
+            choice = choice.model_copy(update={"kind": choice.kind or kind})
+        columns.append(column_of(brought.name, join.table.values(brought, join.matches), choice))
+        join.table.forget()
+    replay = {"kind": "join", "reads": [rule.to_dict() for rule in join.reads], **join.plan.to_dict()}
+    return _Joined(columns, replay, outcome := outcome_of(join), list(findings_on(join, outcome)))
