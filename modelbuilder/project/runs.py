@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, field_validator
 
+from modelbuilder.project.joins import JoinOutcome
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.project.dependence import Dependence, Suspect
 from modelbuilder.project.label_style import LabelStyle
@@ -71,6 +72,7 @@ class DataDescription(BaseModel):
     data_format: dict[str, Any] = {}
     columns: list[dict[str, Any]] = []  # The runtime's ColumnRule of each input.
     steps: list[dict[str, Any]] = []  # Those that make derived inputs or the label, as the runtime replays them.
+    joins: list[JoinOutcome] = []
     label: str = ""
     label_rule: dict[str, Any] = {}
     label_style: LabelStyle = LabelStyle()

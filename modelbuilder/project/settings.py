@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, JsonValue
 
+from modelbuilder.project.steps import Join
 from modelbuilder.project.source import Cleaning, ColumnChoice, Source
 from modelbuilder.project.steps import DataStep
 from modelbuilder.scenarios.options import SPLIT_ROLES
@@ -66,6 +67,10 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     def step_tables(self) -> list[str]:
         """The keys in `sources` of the tables that steps read."""
         return [key for step in self.steps for key in step.tables]
+
+    @property
+    def joins(self) -> list[Join]:
+        return [step for step in self.steps if isinstance(step, Join)]
 
     def is_derived(self, column: str) -> bool:
         return any(step.makes(column) for step in self.steps)

@@ -1,5 +1,6 @@
 """The user's choices about the data: where it is, how it reads, and what to do with its columns and rows."""
 
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -29,6 +30,12 @@ class Source(BaseModel, frozen=True, extra="forbid"):
     table_columns: str | None = Field(default=None, pattern=r"^[A-Za-z]{1,3}:[A-Za-z]{1,3}$")  # Such as "A:D".
     row_names: bool | None = None  # Under a header that is one name short, it is the first column that has none.
     keep_totals: bool = False  # Rows that look like totals or footnotes are data.
+    related_sheets: tuple[str, ...] = ()  # They are joined to the data, so detection does not take one for the data.
+
+    @property
+    def table_name(self) -> str:
+        """What people call it: its sheet or table, or else its file's name without the suffixes."""
+        return self.table or self.sheet or Path(self.path or "").name.partition(".")[0] or "related"
 
 
 class ColumnChoice(BaseModel, frozen=True, extra="forbid"):

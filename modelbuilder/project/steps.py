@@ -1,5 +1,7 @@
 """The steps that prepare the data before training. `Settings.steps` lists them."""
 
+import re
+from collections.abc import Collection
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
@@ -61,13 +63,29 @@ class Join(BaseStep, frozen=True):
 
     kind: Literal["join"] = "join"
     table: str
+    name: str = Field(min_length=1)  # It starts the summaries' names, so it stays when the table is replaced.
+    on: tuple[str, str] | None = None  # The data's key and the table's, as A or A+B. None: the suggested ones.
+    before: tuple[str, str] | Literal["auto", "none"] = "auto"  # The table's date, and the data's.
+    rows: Literal["auto", "one", "many"] = "auto"  # How many rows the table has for a key.
+
+    @staticmethod
+    def free_name(name: str, taken: Collection[str]) -> str:
+        return next(each for each in (name, *(f"{name} {n}" for n in range(2, len(taken) + 2))) if each not in taken)
 
     @property
     def tables(self) -> list[str]:
         return [self.table]
 
+    def makes(self, column: str) -> bool:
+        """A lookup's columns mostly keep their own names, which only the table can tell."""
+        name, summary = re.escape(self.name), "count|days since last|(?:total|mean|latest|commonest) .+"
+        return bool(re.fullmatch(rf"(?i)(?:{name} (?:{summary})|.+ \({name}\))(?: \(\d+\))?", column))
+
     def in_words(self) -> str:
-        return "Join a related table"
+        words = f'Join "{self.name}"' + (' by "{}" and its "{}"'.format(*self.on) if self.on else "")
+        if isinstance(self.before, str):
+            return words + ", whatever the dates" * (self.before == "none")
+        return words + ', where its "{}" is before "{}"'.format(*self.before)
 
 
 class Append(BaseStep, frozen=True):

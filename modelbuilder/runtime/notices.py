@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 MOST_ROWS_KEPT = 10_000
 COUNTS_AS_BLANK = ("value-unreadable", "value-sentinel")
-_ABOUT_THE_MODEL = ("input-unfamiliar", "label-unknown")
+_ABOUT_THE_MODEL = ("input-unfamiliar", "label-unknown", "join-unmatched", "join-stale")
 _ROWS_SHOWN = 10
 _EXAMPLE_LENGTH = 40
 

@@ -1,14 +1,17 @@
 """The contract for what turns tables into predictions, in the app and in an export alike."""
 
+import copy
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from .joins.reading import read_related
+from .joins.step import noting
 from .csv_reader import CsvReader
 from .header_names import by_model_names
 from .notices import Notices
@@ -61,8 +64,25 @@ class Predictor(ABC):
         """Return the parsed and the derived columns, and a mask of the rows in which no cell stays ambiguous."""
         adapted = adapt_rules(self.rules, table, FormatHints(decimal, date_order))
         rows = len(next(iter(table.values()), ()))
-        values, scored = parse_columns(adapted, table, np.arange(rows), notices or Notices())
-        return self.replay.add_derived(values, table, rows), scored
+        values, scored = parse_columns(adapted, table, np.arange(rows), notices := notices or Notices())
+        return self.replay.add_derived(values, table, rows, noting(np.arange(rows), notices)), scored
+
+    def with_related(
+        self,
+        tables: Sequence[Any],
+        decimal: str | None = None,
+        date_order: str | None = None,
+        notices: Notices | None = None,
+    ) -> Self:
+        """Return a copy that has these related tables, in order: paths, DataFrames, or lists of dictionaries."""
+        if len(tables) != len(names := [step.plan.name for step in self.replay.joins]):
+            needed = f"these related tables, in this order: {', '.join(map(repr, names))}" if names else "no table"
+            raise UnusableInput(f"join (--join) takes {needed}")
+        joined = copy.copy(self)
+        joined.replay = Replay(self.schema.columns, self.schema.steps)
+        for step, table in zip(joined.replay.joins, tables, strict=True):
+            step.table = read_related(step.plan, table, FormatHints(decimal, date_order), notices or Notices())
+        return joined
 
     def predict(self, records: Iterable[Mapping[Any, Any]], **options: Any) -> list[dict[str, Any]]:
         """Do what `run` does, with a dictionary for each row that goes in or comes out."""

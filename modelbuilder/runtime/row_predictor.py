@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .joins.step import noting
 from .csv_reader import CsvReader
 from .graph_runner import ROWS_IN_BATCH, GraphRunner
 from .header_names import match_columns
@@ -71,11 +72,11 @@ class RowPredictor(Predictor):
         An answer has `warnings` if some of its cells are unfamiliar.
         """
         columns = {rule.name: [record[rule.name] for record in records] for rule in self.rules}
-        answers: dict[int, dict[str, Any]] = {}
+        answers, unjoined = dict[int, dict[str, Any]](), Notices()
         for adapted, rows in adapt_to_each_row(self.rules, columns, len(records), hints):
             cells = {name: [column[row] for row in rows] for name, column in columns.items()}
             values, scored = parse_columns(adapted, cells, np.array(rows), notices)
-            values = self.replay.add_derived(values, cells, len(rows))
+            values = self.replay.add_derived(values, cells, len(rows), noting(np.array(rows), unjoined))
             answers.update(zip(rows, as_records(self.run_parsed(values, scored, probabilities)), strict=True))
             for at, column, cause in self.input_watch().of_each_row(values):
                 if (
@@ -83,6 +84,10 @@ class RowPredictor(Predictor):
                     and len(warnings := answers[rows[at]].setdefault("warnings", [])) < _MOST_WARNINGS_OF_A_ROW
                 ):
                     warnings.append({"code": "input-unfamiliar", "column": column, "message": _UNFAMILIAR[cause]})
+        for each in unjoined:
+            warning = {"code": each.code, "column": each.column, "message": each.what}
+            for row in each.rows:
+                answers[row].setdefault("warnings", []).append(warning)
         return [answers[row] for row in range(len(records))]
 
     def score_file(self, data: Path, out: Path, probabilities: bool = False, **options: Any) -> Notices:
@@ -99,7 +104,7 @@ class RowPredictor(Predictor):
                 cells = {name: batch.columns[place] for name, place in table.places.items()}
                 values, scored = parse_columns(adapted, cells, batch.row_numbers, notices)
                 slipped = slips.find(batch.widths, values, batch.cells_at) | [bool(each) for each in batch.extra_cells]
-                values = self.replay.add_derived(values, cells, len(scored))
+                values = self.replay.add_derived(values, cells, len(scored), noting(batch.row_numbers, notices))
                 notices.add("row-ragged", _SLIPPED, batch.row_numbers[slipped].tolist())
                 watch.add(values, batch.row_numbers, scored & ~slipped)
                 self._note_labels(table.names, batch.columns, batch.row_numbers, notices)

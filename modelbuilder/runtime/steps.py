@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
 from .formula_step import FormulaStep
+from .joins.step import JoinStep, OnJoin
 from .parsing.cells import ColumnRule, parse_cells
 from .step_values import Values
 
@@ -23,15 +24,15 @@ class Step(Protocol):
 
 
 # Each is made from a step's fields, and raises ValueError if they are not valid.
-_KINDS: dict[str, Callable[[StepFields], Step]] = {"compute": FormulaStep}
+_KINDS: dict[str, Callable[[StepFields], Step]] = {"compute": FormulaStep, "join": JoinStep}
 
 
 def steps_for(steps: Sequence[StepFields], names: Iterable[str]) -> list[dict[str, Any]]:
     """Return the steps that it takes to make the columns of these names, in order."""
     wanted, needed = set(names), []
     for step in reversed(steps):
-        if wanted.intersection(step["makes"]):
-            needed.append(dict(step))
+        if makes := [name for name in step["makes"] if name in wanted]:
+            needed.append({**step, "makes": makes})
             wanted.update(rule["name"] for rule in step["reads"])
     return needed[::-1]
 
@@ -71,6 +72,7 @@ class Replay:
         check_steps(steps)
         steps = steps_for(steps, (rule["name"] for rule in columns))
         self.steps = [_KINDS[step["kind"]](step) for step in steps]
+        self.joins = [step for step in self.steps if isinstance(step, JoinStep)]  # Each must be given its table.
         self._reads = [list(map(ColumnRule.from_dict, step["reads"])) for step in steps]
         self.rules = list(map(ColumnRule.from_dict, source_columns(columns, steps)))  # What a file must have.
         self._kinds = {rule.name: rule.kind for rule in self.rules}
@@ -78,11 +80,14 @@ class Replay:
         from_file = [rule for reads in self._reads for rule in reads if rule.name in self._kinds]
         self.read_as_cells = {rule.name for rule in from_file if not self._is_parsed(rule)}
 
-    def add_derived(self, values: Mapping[str, Any], cells: Mapping[str, Sequence[Any]], rows: int) -> dict[str, Any]:
+    def add_derived(self, values: Mapping[str, Any], cells: Mapping[str, Sequence[Any]], rows: int, on_join: OnJoin | None = None) -> dict[str, Any]:
         """Return the `values` that were parsed from the `cells` of `rules`, together with the derived ones."""
         made: dict[str, Values] = {}
         for step, reads in zip(self.steps, self._reads, strict=True):
-            made |= step.run({rule.name: self._read(rule, made, values, cells) for rule in reads}, rows)
+            columns = {rule.name: self._read(rule, made, values, cells) for rule in reads}
+            made |= step.run(columns, rows)
+            if on_join and rows and isinstance(step, JoinStep):
+                on_join(step, columns)
         return {**values, **{rule.name: made[rule.name].parsed(rule) for rule in self.derived}}
 
     def _read(

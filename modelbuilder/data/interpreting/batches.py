@@ -10,6 +10,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from modelbuilder.data.interpreting.join_notices import join_findings
+from modelbuilder.runtime.joins.step import noting
+from modelbuilder.runtime.notices import Notices
 from modelbuilder.data import arrow
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.dataset import column_not_found
@@ -107,6 +110,8 @@ class BatchReader:
             raise Error(*(column_not_found(name, spare).diagnostics[0] for name in absent[:20]))
         present = [rule for rule in (*rules, *optional) if rule.name in self._place]
         self._replays = [each for each in replays if each.steps and all(r.name in self._place for r in each.rules)]
+        self._joins, self._unjoined = replays[0].joins if replays else [], Notices()  # The first makes the inputs.
+        self.about_related: list[Diagnostic] = []  # The caller's findings on the tables that it gave to the joins.
         self.rows = self.most_extra_cells = 0
         self._evidence = {rule.name: FormatEvidence() for rule in present if rule.convention}
         self._empty = table.header.unnamed - set(self._place.values())  # Columns with neither a name nor a value.
@@ -137,7 +142,7 @@ class BatchReader:
             found.append(ROWS_SLIPPED(count=len(self._slipped), rows=self._slipped))
         for (name, _), each in self._findings.items():
             found.append(each.first.worded(name, each.count, each.rows, each.examples))
-        return found
+        return [*found, *self.about_related, *join_findings(self._joins, self._unjoined, self.rows)]
 
     def unchanged(self) -> AbstractContextManager[None]:
         """Guard work that reads the source by another way, as `TableReader.unchanged` does."""
@@ -147,7 +152,7 @@ class BatchReader:
         return StoredCells.of(self._table)
 
     def __iter__(self) -> Iterator[Batch]:
-        self._findings, self._slipped, self._outside = {}, [], []
+        self._findings, self._slipped, self._outside, self._unjoined = {}, [], [], Notices()
         for chunk in rechunked(self._table.chunks(keep_blank_rows=True), self._size):
             numbers, values, outside = chunk.row_numbers, {}, self._table.end.excludes(chunk.row_numbers)
             scored, inside = ~outside, chunk.blanked(outside)
@@ -168,8 +173,9 @@ class BatchReader:
 
     def _with_derived(self, replay: Replay, values: dict[str, Any], chunk: Chunk) -> dict[str, Any]:
         cells = {name: chunk.columns[self._place[name]].to_pylist() for name in replay.read_as_cells}
+        on_join = noting(chunk.row_numbers, self._unjoined) if replay.joins is self._joins else None
         try:
-            return replay.add_derived(values, cells, len(chunk))
+            return replay.add_derived(values, cells, len(chunk), on_join)
         except TooMuchText as problem:
             raise TOO_LARGE.error(subject=subject(problem.column)) from None
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from modelbuilder.project.joins import JoinOutcome
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.findings import limit_repeats
 from modelbuilder.data.interpreting.interpreter import ColumnInterpreter
@@ -20,7 +21,7 @@ from modelbuilder.project.column_names import resembling, respelt
 from modelbuilder.project.source import ColumnChoice, Source
 from modelbuilder.runtime.parsing.cells import folded
 
-_last_read: dict[Source, tuple[object, ColumnInterpreter]] = {}  # It holds at most one source, with its stamp.
+_last_read: dict[str, tuple[object, ColumnInterpreter]] = {}  # By `kept_as`, each with what it was read from.
 
 
 @dataclass
@@ -34,6 +35,7 @@ class Dataset:
     diagnostics: list[Diagnostic]
     # A project's steps fill in the rest.
     steps: list[dict[str, Any]] = field(default_factory=list)  # Those that made columns, as the runtime replays them.
+    joins: list[JoinOutcome] = field(default_factory=list)
     kept: np.ndarray | None = None  # Whether each row passes the filters, if there are any.
 
     @property
@@ -65,19 +67,21 @@ def load_dataset(
     columns: Mapping[str, ColumnChoice] | None = None,
     progress: Progress = lambda fraction, activity: None,
     fresh: bool = False,
+    kept_as: str = "",
 ) -> Dataset:
     """Read a source, and interpret its cells by the user's choices for its `columns`.
 
-    The last source stays in memory until its file changes. A database is asked again only if `fresh`.
+    The last source stays in memory until its file changes, as does the last that is `kept_as` each other name.
+    A database is asked again only if `fresh`.
     """
     source = source or Source()
     key = source.model_copy(update={"decimal": None, "date_order": None})  # The cells do not depend on these.
     stamp, numeric = source_stamp(source), {name for name, each in (columns or {}).items() if each.kind == "number"}
     as_codes = numeric if numeric and source_type(source) in ("statistics", "archive") else set()
-    if key not in _last_read or _last_read[key][0] != (stamp, as_codes) or (fresh and stamp is None):
-        _last_read.clear()
-        _last_read[key] = (stamp, as_codes), ColumnInterpreter(read_contents(key, progress, as_codes))
-    interpreter = _last_read[key][1]
+    if kept_as not in _last_read or _last_read[kept_as][0] != (key, stamp, as_codes) or (fresh and stamp is None):
+        _last_read.pop(kept_as, None)
+        _last_read[kept_as] = (key, stamp, as_codes), ColumnInterpreter(read_contents(key, progress, as_codes))
+    interpreter = _last_read[kept_as][1]
     contents = interpreter.contents
     choices = _choices_by_column(contents.cells, columns or {})
     typed, findings = interpreter.interpret(source, choices, progress)

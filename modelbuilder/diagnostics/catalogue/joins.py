@@ -2,6 +2,7 @@
 
 from modelbuilder.diagnostics.entry import error, note, warning
 
+OUTCOMES = {True: "they get blanks", False: "they count as having no rows there"}  # By whether it is a lookup.
 _TICKETS = {"table": "tickets", "key": ["customer"], "its_key": ["customer id"]}
 
 JOINED = note(
@@ -12,7 +13,7 @@ JOINED = note(
     "If that is the wrong key, name another (--join-on).",
     "A join brings in the columns of a table that has one row for each key, or summaries of one that has many. It "
     "never adds or drops a row.",
-    {**_TICKETS, "matched": 1420, "total": 1500, "how": "many rows for a key, which bring summaries"},
+    {**_TICKETS, "matched": 1420, "total": 1500, "how": "many rows a key, which bring summaries"},
 )
 NO_KEY = error(
     "join-key-unknown",
@@ -167,4 +168,12 @@ TABLE_MISSING = error(
     "Put it back, or give another (--join).",
     "A model with a join makes the joined columns again for the rows that it scores.",
     {"table": "tickets", "place": "/data/tickets.csv"},
+)
+TABLE_IN_DOUBT = error(
+    "join-table-ambiguous",
+    "A related table can be read in two ways",
+    "Cells in {name:quoted} of {table:quoted}, such as {examples:quoted}, can be read in two ways.",
+    "Give the order of its dates (--date-order) or its decimal mark (--decimal).",
+    "A wrong guess about a related table would change the summaries of every row.",
+    {"table": "tickets", "name": "opened", "examples": ["03/04/2025"]},
 )

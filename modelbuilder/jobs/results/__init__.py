@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from modelbuilder.project.joins import JoinOutcome
 from modelbuilder.presentation.trust import TrustLine
 from modelbuilder.project.data_links import Availability
 from modelbuilder.project.dependence import Dependence, Question
@@ -87,6 +88,7 @@ class CheckResult(DescribedResult):
     rows_used: int
     inputs: list[str]
     data_hash: str
+    joins: list[JoinOutcome] = []
     dependence: list[Dependence] = []
     questions: list[Question] = []
 

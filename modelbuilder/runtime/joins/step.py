@@ -1,6 +1,6 @@
 """A join as scoring replays it, once it has been given its related table."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -25,13 +25,15 @@ class JoinStep:
         self.table: RelatedTable | None = None
 
     def run(self, columns: Mapping[str, Values], rows: int) -> dict[str, Values]:
-        table = self._given()
+        if not rows:
+            return {each.name: Values("text", np.zeros(0, object)) for each in self.plan.brings}
+        table = self.related
         matches = table.match(columns)
         return {each.name: table.values(each, matches) for each in self.plan.brings}
 
     def note(self, columns: Mapping[str, Values], row_numbers: np.ndarray, notices: Notices) -> None:
         """Note the rows for which the table has nothing, or nothing recent. Their counts would pass for true ones."""
-        plan, table = self.plan, self._given()
+        plan, table = self.plan, self.related
         matches = table.match(columns)
         lacking = (matches.partners < 0) & (matches.partners != BLANK)
         example = str(columns[plan.keys[0]].cells()[int(lacking.argmax())]) if lacking.any() else ""
@@ -49,7 +51,15 @@ class JoinStep:
     def stale(self) -> str:
         return f"long after the last row of the related table {self.plan.name!r}, which may be out of date"
 
-    def _given(self) -> RelatedTable:
+    @property
+    def related(self) -> RelatedTable:
         if self.table is None:
             raise ValueError(f"the model needs the related table {self.plan.name!r}: give it with join (--join)")
         return self.table
+
+
+OnJoin = Callable[[JoinStep, Mapping[str, Values]], None]  # It is told of each join, and the columns that it read.
+
+
+def noting(row_numbers: np.ndarray, notices: Notices) -> OnJoin:
+    return lambda step, columns: step.note(columns, row_numbers, notices)

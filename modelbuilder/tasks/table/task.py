@@ -71,6 +71,7 @@ class TableTask(Task):
             data_format=examples.dataset.format,
             columns=[column.rule.to_dict() for column in examples.inputs],
             steps=steps_for(dataset.steps, used),
+            joins=dataset.joins,
             label=examples.label.name,
             label_rule=examples.label.rule.to_dict(),
             label_style=label_style(examples.dataset, examples.label, examples.classes),

@@ -32,7 +32,7 @@ def outcome_of(join: PlannedJoin) -> JoinOutcome:
 
 def findings_on(join: PlannedJoin, outcome: JoinOutcome) -> Iterator[Diagnostic]:
     step = join.step
-    how = "one row for a key, which brings its columns" if join.is_lookup else "many rows for a key, which bring summaries"
+    how = "one row a key, which brings its columns" if join.is_lookup else "many rows a key, which bring summaries"
     yield joins.JOINED(**join.key_words, matched=join.matched, total=outcome.total, how=how)
     yield from _on_keys(join)
     yield from _on_dates(join, outcome)
@@ -45,10 +45,6 @@ def findings_on(join: PlannedJoin, outcome: JoinOutcome) -> Iterator[Diagnostic]
     for finding in join.related.diagnostics:
         if finding.column in read and (finding.severity != "note" or finding.code == "sheet-chosen"):
             yield about_table(finding, step.name, step.table)
-
-
-def consequence(is_lookup: bool) -> str:
-    return "they get blanks" if is_lookup else "they count as having no rows there"
 
 
 def _on_keys(join: PlannedJoin) -> Iterator[Diagnostic]:
@@ -64,7 +60,7 @@ def _on_keys(join: PlannedJoin) -> Iterator[Diagnostic]:
     its_used = keys.its_counts[np.unique(join.partners[join.partners >= 0])].sum() / keys.its_counts.sum()
     is_low = share > _MANY_UNMATCHED if join.is_lookup else share > _MOST_UNMATCHED or min(share, 1 - its_used) > 0.25
     if is_low or (len(lacking) and join.is_lookup):
-        how = consequence(join.is_lookup)
+        how = joins.OUTCOMES[join.is_lookup]
         yield joins.UNMATCHED(**about(lacking), share=share, how=how, severity="warning" if is_low else "note")
     if len(doubtful := np.flatnonzero(join.partners == AMBIGUOUS)):
         yield joins.KEY_AMBIGUOUS(**about(doubtful))

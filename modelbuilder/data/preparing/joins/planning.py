@@ -152,7 +152,7 @@ class PlannedJoin:
             by_case=keys.by_case,
             by_day=keys.by_day,
             is_the_data=self._is_the_data and not self.date and not self.is_lookup,
-            place=[each for each in self._settings.steps if isinstance(each, Join)].index(step),
+            place=self._settings.joins.index(step),
             unmatched_share=round(1 - self.matched / int(np.sum(self.partners != BLANK)), 2),
             dialect={name: self.related.format[name] for name in ("encoding", "delimiter")},
         )

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from modelbuilder.data.preparing.columns import read_by
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.dataset import Dataset, load_dataset
 from modelbuilder.data.reading.contents import Progress
@@ -57,7 +58,7 @@ def about_table(finding: Diagnostic, name: str, key: str | None = None) -> Diagn
 
 def coded(column: Column, rule: ColumnRule) -> Coded:
     """Return the column's values by the rule, as scoring would read them."""
-    read = column if rule == column.rule else Column(column.raw, rule)
+    read = read_by(column, rule)
     if rule.convention:
         return Coded(column.raw.codes, Values(rule.kind, read.text_values))
     return Coded(column.raw.codes, Values("text", np.array([*read.levels, ""], object)[read.text_levels]))

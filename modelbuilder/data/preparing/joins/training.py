@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.dataset import Dataset
-from modelbuilder.data.preparing.columns import column_of, with_columns
+from modelbuilder.data.preparing.columns import choice_for, column_of, with_columns
 from modelbuilder.data.preparing.joins.findings import findings_on, outcome_of
 from modelbuilder.data.preparing.joins.planning import PlannedJoin
 from modelbuilder.data.preparing.joins.tables import load_related
@@ -14,7 +14,6 @@ from modelbuilder.data.reading.contents import Progress
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.project.joins import JoinOutcome
 from modelbuilder.project.settings import Settings
-from modelbuilder.project.source import ColumnChoice
 from modelbuilder.project.steps import Join
 
 
@@ -27,6 +26,12 @@ class _Joined(NamedTuple):
 
 # The window asks for the data at every click. So a join is kept, with all that it rests on, while its table is.
 _kept: WeakKeyDictionary[Column, tuple[object, _Joined]] = WeakKeyDictionary()
+
+
+def columns_needed(step: Join) -> list[str]:
+    """Return the names of the data's columns that the user chose for the key and the cut-off."""
+    key = [name.strip() for name in step.on[0].split("+")] if step.on else []
+    return key if isinstance(step.before, str) else [*key, step.before[1]]
 
 
 def with_join(step: Join, data: Dataset, settings: Settings, progress: Progress, fresh: bool) -> Dataset:
@@ -43,7 +48,7 @@ def with_join(step: Join, data: Dataset, settings: Settings, progress: Progress,
 def _joined(join: PlannedJoin, settings: Settings) -> _Joined:
     columns = []
     for brought in join.plan.brings:
-        choice = settings.columns.get(brought.name, ColumnChoice())
+        choice = choice_for(brought.name, settings.columns)
         if brought.column and (kind := join.related.column(brought.column).kind) in ("category", "text", "id"):
             choice = choice.model_copy(update={"kind": choice.kind or kind})
         columns.append(column_of(brought.name, join.table.values(brought, join.matches), choice))

@@ -163,8 +163,8 @@ def _chosen_table(source: Source, connection: Any) -> str:
     tables, wanted = list(_tables(connection)), source.table or source.sheet
     if wanted in tables:
         return wanted
-    if wanted is None and len(tables) == 1:
-        return tables[0]
+    if wanted is None and len(unrelated := [name for name in tables if name not in source.related_sheets]) == 1:
+        return unrelated[0]
     fixes = [Fix(label=f'Read "{name}"', patch={"source": {"table": name}}) for name in tables[:3]]
     entry = reading.TABLE_NOT_FOUND if wanted else reading.TABLE_NOT_CHOSEN
     raise entry.error(table=wanted, tables=tables or ["(none)"], fixes=fixes)

@@ -37,6 +37,8 @@ def open_grid(source: Source, expected: Collection[str]) -> Grid:
         workbook = _open(path, content)
         names = _sheets(workbook)
         load = lru_cache(maxsize=1)(partial(_load, workbook, content))
+        related = set(map(folded, source.related_sheets))
+        names = [each for each in names if folded(each) not in related] or names
         name = _likeliest(load, names, expected) if chosen is None else _named(chosen, workbook.sheet_names)
         sheet = load(name)
         head = list(islice(_rows(sheet), HEAD_ROWS + (source.header_row or 0)))
