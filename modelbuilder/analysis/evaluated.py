@@ -185,7 +185,12 @@ class EvaluatedModel:
         return self.inputs() if self.record.data_columns and not self.data_problems() else []
 
     def _require_reach(self) -> None:
-        problem = out_of_reach(self.source, self._folder)
+        settings = self.record.settings
+        for source in (self.source, *(settings.sources[key] for key in settings.step_tables)):
+            self.require_reach(source)
+
+    def require_reach(self, source: Source) -> None:
+        problem = out_of_reach(source, self._folder)
         if problem and not (self.may_connect and problem.code == "data-unconfirmed"):
             raise Error(problem)
 

@@ -11,6 +11,7 @@ import numpy as np
 from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.analysis.segments import RANKING_ROWS, rank_columns, show_value
 from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.preparing.joins.scoring import give_tables
 from modelbuilder.features.profile import ColumnProfile, Profile
 from modelbuilder.presentation.figures import Heading, RowSelection, Table
 from modelbuilder.presentation.try_it import Answer
@@ -84,6 +85,14 @@ class EvaluatedRowModel(EvaluatedModel, ABC):
     def replay(self) -> Replay:
         """The steps that derive inputs. Its `rules` are those of the columns that a new row must have."""
         return Replay(self.record.columns, self.record.steps)
+
+    def replay_with_tables(self) -> Replay:
+        """Return `replay`, with the saved related tables as they are now."""
+        settings = self.record.settings
+        for step in self.replay.joins:
+            self.require_reach(settings.sources[settings.joins[step.plan.place].table])
+        give_tables(self.replay, settings, None)
+        return self.replay
 
     @cached_property
     def profile(self) -> Profile:

@@ -11,6 +11,8 @@ import pandas as pd
 
 from modelbuilder.api.frames import as_frame, as_table, write_table
 from modelbuilder.api.predicted_frames import native_result, pandas_result
+from modelbuilder.api.related_tables import fresh_sources, located
+from modelbuilder.data.preparing.joins.scoring import with_fresh_tables
 from modelbuilder.data.writers.columns import styled_predictions
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.engine.stored_run import open_run
@@ -33,9 +35,12 @@ class FramePredictor:
             run = open_run(project)
             self._scenario, self._task = run.scenario, task_for(run.scenario.name)
             self._predictor, self._label_style = self._task.predictor(run), run.record.label_style
+            self._settings = run.record.settings
         self._wanted = {folded(rule.name): rule.name for rule in self._predictor.rules}
 
-    def predict(self, rows: Any, options: Mapping[str, Any], **reading: Any) -> tuple[Any, list[Diagnostic]]:
+    def predict(
+        self, rows: Any, options: Mapping[str, Any], join: Any = None, **reading: Any
+    ) -> tuple[Any, list[Diagnostic]]:
         """Return the predictions, after the frame's own columns if each row gets one, and the findings."""
         frame = self._frame_of(rows)
         options = checked_options(self._scenario, self._scenario.predict_options, options)
@@ -43,6 +48,8 @@ class FramePredictor:
         if len(frame) or not predictor.row_for_row:
             with tempfile.TemporaryDirectory(prefix="modelbuilder-frame-") as folder:
                 write_table(as_table(self._needed_columns(frame)), path := Path(folder, "frame.parquet"))
+                fresh = fresh_sources(located(join, lambda: Path(folder)), self._settings.joins, None)
+                options = with_fresh_tables(options, self._settings, fresh)
                 predictions, findings = self._task.predict(Source(path=str(path), **reading), predictor, options)
         else:
             predictions = predictor.run({DATA: predictor.table_of([])}, **options)

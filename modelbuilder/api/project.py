@@ -10,7 +10,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from modelbuilder.api.join_options import place_and_sheet
 from modelbuilder.api.options import Location, absolute, missing_options, settings_from, take_job_options
+from modelbuilder.api.related_tables import GivenTable, fresh_sources, located
 from modelbuilder.api.session import JobSession
 from modelbuilder.api.temporary import TemporaryProjectFile
 from modelbuilder.api.training import has_piped_data, train_again, train_new
@@ -78,8 +80,8 @@ def train(
     force : bool
         Whether to replace `out` if it exists.
     embed : bool, optional
-        Whether to keep a copy of the data in the project. The default is to do so if `data` or `test` is a DataFrame
-        or a pipe.
+        Whether to keep a copy of the data in the project. The default is to do so if `data`, `test` or a related
+        table is a DataFrame or a pipe.
     test : path or DataFrame, optional
         Further rows to score on, which the search never sees.
     """
@@ -91,10 +93,11 @@ def train(
         session.warm(options.get("trainers"), options.get("scenario"))
         location, label = _as_location(data, session, label)
         test_location = None if test is None else _as_location(test, session)[0]
+        has_frames = _locate_related(options, session)
         settings = settings_from({**options, "label": label, "test": test_location}, location)
         session.share_password(location)
         if embed is None:
-            embed = location is not data or test_location is not test or has_piped_data(settings)
+            embed = has_frames or location is not data or test_location is not test or has_piped_data(settings)
         train_new(session, project.path, settings, force, started_at=started_at, embed=embed, **rule)
     return project
 
@@ -157,6 +160,7 @@ class Project:
         *,
         decimal: Decimal | None = None,
         date_order: DateOrder | None = None,
+        join: Any = None,
         **options: Any,
     ) -> Any:
         """Return the frame's own columns, types and index, followed by the predictions.
@@ -173,6 +177,8 @@ class Project:
         decimal, date_order : str, optional
             How to read cells such as 1,250 or 03/04/2025. A row with such a cell that nothing settles gets missing
             outputs, and `diagnostics` names it.
+        join : path or DataFrame, or a list or dict of them, optional
+            Fresh related tables, in the order of the joins or by their names. The default is the saved ones.
         """
         from modelbuilder.api.predictor import FramePredictor
 
@@ -180,11 +186,14 @@ class Project:
         if self._predictor is None or version not in (None, self._predictor[0]):
             self._predictor = version, FramePredictor(self.path)
         options |= {"probabilities": True} if probabilities else {}
-        predicted, self.diagnostics = self._predictor[1].predict(rows, options, decimal=decimal, date_order=date_order)
+        reading = {"decimal": decimal, "date_order": date_order}
+        predicted, self.diagnostics = self._predictor[1].predict(rows, options, join, **reading)
         return predicted
 
     @_lists_options("predict")
-    def predict_file(self, data: Location, out: Location | None = None, *, force: bool = False, **options: Any) -> Path:
+    def predict_file(
+        self, data: Location, out: Location | None = None, *, force: bool = False, join: Any = None, **options: Any
+    ) -> Path:
         """Add predictions to each row of a file of any size, and return the new file's path.
 
         Parameters
@@ -195,12 +204,17 @@ class Project:
             The .csv, .xlsx or .parquet file to make. The default is "NAME predictions" beside the data, in its format.
         force : bool
             Whether to replace `out` if it exists.
+        join : path or DataFrame, or a list or dict of them, optional
+            Fresh related tables. The default for each is the sheet of its name in `data`, or else the saved one.
         """
         own, source = take_job_options("predict", options), settings_from(options, data).source
         out = absolute(out or predictions_path(source.path if source else None))
         with self._session() as session:
             session.share_password(data)
-            session.call("scoring.score_file", project=self.path, source=source, out=out, options=own, force=force)
+            tables, output = _related(join, session), {"project": self.path, "out": out, "force": force}
+            with ProjectStore.open(self.path) as stored:
+                fresh = fresh_sources(tables, stored.run().settings.joins, source) if tables else None
+            session.call("scoring.score_file", source=source, options=own, join=fresh, **output)
         return out
 
     @_lists_options("train")
@@ -215,7 +229,11 @@ class Project:
         started_at, rule = time.time(), take_job_options("train", options)
         with self._session() as session:
             session.warm(options.get("trainers"), options.get("scenario"))
+            has_frames = _locate_related(options, session)
             train_again(session, self.path, options, started_at=started_at, resume=longer, **rule)
+            if has_frames:
+                with ProjectLock(self.path):
+                    session.call("projects.embed", project=self.path, embedded=True)
         return self
 
     @_lists_options("choose")
@@ -276,6 +294,20 @@ class Project:
         except OSError:
             return None  # A model that is loaded goes on working without its file.
         return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _related(given: Any, session: JobSession) -> list[GivenTable]:
+    tables = located(given, lambda: session.worker.workspace.folder("frames"))
+    for each in tables:
+        session.share_password(place_and_sheet(each.location)[0])
+    return tables
+
+
+def _locate_related(options: dict[str, Any], session: JobSession) -> bool:
+    """Make the option "join" name only what the worker can read, and return whether there was a frame in it."""
+    tables = _related(options.get("join"), session)
+    options["join"] = [{each.name_for_training: each.location} for each in tables] or None
+    return any(each.is_frame for each in tables)
 
 
 def _as_location(data: Any, session: JobSession, label: Any = None) -> tuple[Location, Any]:

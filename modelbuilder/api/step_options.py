@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from modelbuilder.api.join_options import with_joins
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.steps import Compute, DataStep, Filter
@@ -13,7 +14,7 @@ def with_step_options(settings: Settings, given: Mapping[str, list[Any]]) -> Set
     """Return the settings as changed by the options whose place is "steps". Each has a list of values."""
     kept = _without(settings.steps, given.get("remove_step", []))
     settings = settings.with_steps(_with_formulas(kept, given.get("compute", []), given.get("filter", [])))
-    return settings
+    return with_joins(settings, given)
 
 
 def _without(steps: list[DataStep], unwanted: list[Any]) -> list[DataStep]:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
 
+from modelbuilder.api.join_options import place_and_sheet, related_source
 from modelbuilder.api.options import absolute, missing_options, settings_from
 from modelbuilder.cli.parser import UsageError
 from modelbuilder.cli.session import CommandSession
@@ -73,7 +74,8 @@ def predict(args: Namespace, session: CommandSession) -> None:
 
     source, own = _settings(args, session, _options(args)).source, _options(args, for_job=True)
     args.out = args.out or str(predictions_path(source.path if source else None))
-    session.report(ScoringResult, "scoring.score_file", source=source, options=own, **_output(args))
+    join = [related_source(each, source) for each in args.join or ()]
+    session.report(ScoringResult, "scoring.score_file", source=source, options=own, join=join, **_output(args))
 
 
 def export(args: Namespace, session: CommandSession) -> None:
@@ -183,6 +185,9 @@ def _settings(args: Namespace, session: CommandSession, options: dict[str, Any])
     except Error as error:
         raise UsageError(str(error), args.program) from error
     session.share_password(data)
+    for word in getattr(args, "join", None) or ():
+        typed = args.addresses.get(word) or args.addresses[f"--join={word}"].partition("=")[2]
+        session.share_password(place_and_sheet(typed)[0])
     return settings
 
 

@@ -89,6 +89,8 @@ def _add_model_commands(commands: Any, formats: list[str]) -> None:
     predict = _command(commands, "predict", "add predictions to each row of a file", project=True)
     predict.add_argument("data", metavar="DATA", help=_DATA)
     _add_output(predict, "FILE", "a .csv, .xlsx or .parquet file (default: beside DATA, in its format)", required=False)
+    fresh = "a fresh related table, for each join in order (default: DATA's sheet of that name, or the saved one)"
+    predict.add_argument("--join", metavar="DATA", action="append", help=fresh)
 
     export = _command(commands, "export", "write the model for use in other programs", project=True)
     export.add_argument("--format", choices=formats, help=f"default: {formats[0]}, if the model has that form")

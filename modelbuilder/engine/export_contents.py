@@ -1,6 +1,6 @@
 """What a task and a target contribute to an export."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -27,6 +27,7 @@ class ExportContents:
     made_up_rows: Records = field(default_factory=list)  # For the examples and `check_rows.json`.
     findings: list[Diagnostic] = field(default_factory=list)  # About what was withheld.
     made_up_graph_rows: Records = field(default_factory=list)  # If steps derive inputs: for the bare graph.
+    made_up_related: list[dict[str, list[Any]]] = field(default_factory=list)  # A table for each join.
 
 
 class CheckRows(NamedTuple):
@@ -34,3 +35,4 @@ class CheckRows(NamedTuple):
 
     records: Records
     answers: Records
+    related: Sequence[Mapping[str, list[Any]]] = ()  # The columns of a table for each of its joins.

@@ -23,8 +23,9 @@ class ExportedModel:
         self.tolerance = run.target.export_tolerance()
         defaults: dict[str, Any] = {option.name: option.default for option in run.scenario.predict_options}
         self.check_options = defaults | self.schema.options_for_every_column
-        records = self.contents.made_up_rows
-        self.check_rows = CheckRows(records, self.predictor.predict(records, **self.check_options) if records else [])
+        records, related = self.contents.made_up_rows, self.contents.made_up_related
+        answers = self.predictor.with_related(related).predict(records, **self.check_options) if records else []
+        self.check_rows = CheckRows(records, answers, related)
 
     def check_rows_for(self, format: str) -> CheckRows:
         """Return the made-up rows for a format. The bare graph runs no steps, so it is given the derived columns."""

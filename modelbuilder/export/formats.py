@@ -76,8 +76,8 @@ FORMATS: dict[str, Callable[[ExportedModel], Files]] = {"onnx": _onnx, "python":
 
 
 def _model_files(exported: ExportedModel, format: str = "python") -> Files:
-    bundle, (records, expected) = exported.contents.bundle, exported.check_rows_for(format)
-    checks: dict[str, Any] = {"tolerance": exported.tolerance}
+    bundle, (records, expected, related) = exported.contents.bundle, exported.check_rows_for(format)
+    checks: dict[str, Any] = {"tolerance": exported.tolerance} | ({"join": related} if related else {})
     if exported.predictor.row_for_row:
         checks["rows"] = [{"input": row, "expected": answer} for row, answer in zip(records, expected, strict=True)]
     else:
@@ -103,6 +103,7 @@ def _context(exported: ExportedModel, format: str = "python") -> dict[str, Any]:
         "package": package_name(exported.title),
         "schema": exported.schema,
         "predictor": exported.predictor,
+        "joins": [step.plan for step in exported.predictor.replay.joins],
         "options": exported.run.scenario.predict_options,
         "texts": [each for each in exported.schema.inputs if each.type == "tokens"],
         "row": next(iter(exported.check_rows_for(format).records), {}),

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from modelbuilder.data.data_files import data_hash
+from modelbuilder.data.preparing.joins.scoring import give_tables
 from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue.exports import EXPORT_UNVERIFIED
 from modelbuilder.engine.export_contents import CheckRows
@@ -20,8 +21,10 @@ def real_rows(exported: ExportedModel, format: str) -> CheckRows:
     """Return some rows of the training data, or none if it is gone or has changed."""
     record, source = exported.run.record, exported.run.record.settings.source
     with suppress(Error, UnusableInput):
-        present = source and availability(source, exported.run.project.folder) == "present"
+        sources = [source, *(record.settings.sources[key] for key in record.settings.step_tables)]
+        present = all(each and availability(each, exported.run.project.folder) == "present" for each in sources)
         if source and present and data_hash(source, record.settings) == record.data_hash:
+            give_tables(exported.predictor.replay, record.settings, None)
             return exported.task.real_rows(source, exported.predictor, exported.check_options, format == "onnx")
     return CheckRows([], [])
 
@@ -29,8 +32,9 @@ def real_rows(exported: ExportedModel, format: str) -> CheckRows:
 def verify(worker: Worker, folder: Path, format: str, exported: ExportedModel, real: CheckRows) -> dict[str, Any]:
     """Return what was checked. Raises export-unverified."""
     package = None if format == "onnx" else package_name(exported.title)
-    difference, tolerance, options = 0.0, exported.tolerance, exported.check_options
-    for records, expected in (exported.check_rows_for(format), real):
+    difference, tolerance = 0.0, exported.tolerance
+    for records, expected, related in (exported.check_rows_for(format), real):
+        options = exported.check_options | ({"join": related} if related else {})
         final = worker.run("replay.predict", folder=folder, package=package, records=records, options=options)
         if not final["ok"]:
             log = next((each["log"] for each in final["diagnostics"] if each.get("log")), None)

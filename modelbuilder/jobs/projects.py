@@ -173,9 +173,14 @@ def relink(job: Job, project: Path, path: Path) -> ProjectState:
             settings, patch = store.settings(), {"source": {"path": str(path.absolute()), "database": None}}
             old = settings.source.path if settings.source else None
             runs = [run for run in store.runs() if old and run.settings.source and run.settings.source.path == old]
-            store.save_settings(settings.patched(patch))
+
+            def moved(before: Settings) -> Settings:
+                beside = [step.table for step in before.joins if old and before.sources[step.table].path == old]
+                return before.patched(patch | {"sources": dict.fromkeys(beside, patch["source"])})
+
+            store.save_settings(moved(settings))
             for run in runs:
-                run.settings = run.settings.patched(patch)
+                run.settings = moved(run.settings)
                 store.save_run(run)
         return _state(store)
 

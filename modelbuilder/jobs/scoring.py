@@ -4,6 +4,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
+from modelbuilder.data.preparing.joins.scoring import with_fresh_tables
 from modelbuilder.data.writers import check_table_output, format_of, table_writer
 from modelbuilder.data.writers.columns import styled_predictions, with_blanks
 from modelbuilder.engine.file_scorer import FileScore, ScoredBatch
@@ -32,13 +33,18 @@ def score_file(
     run: int | None = None,
     preview: bool = False,
     options: dict[str, Any] | None = None,
+    join: list[Source | None] | None = None,
 ) -> ScoringResult:
-    """Write the predictions of the model in use. `options` holds the scenario's `predict_options`."""
+    """Write the predictions of the model in use. `options` holds the scenario's `predict_options`.
+
+    `join` holds fresh related tables, in the order of the project's joins.
+    """
     with ProjectStore.open(project) as store:
         stored = open_run(store, run)
         record, model = stored.record, stored.model()
         options = checked_options(stored.scenario, stored.scenario.predict_options, options or {})
-        check_table_output(out, force, [*store.own_files(), source.path])
+        options = with_fresh_tables(options, record.settings, join or [])
+        check_table_output(out, force, [*store.own_files(), *(each.path for each in (source, *(join or ())) if each)])
         job.progress(None, "Loading the model")
         scorer = task_for(record.scenario).file_scorer(stored)
     job.progress(None, "Reading the file")

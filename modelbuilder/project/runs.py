@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, field_validator
 
-from modelbuilder.project.joins import JoinOutcome
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.project.dependence import Dependence, Suspect
+from modelbuilder.project.joins import JoinOutcome
 from modelbuilder.project.label_style import LabelStyle
 from modelbuilder.project.learning_curve import LearningCurve
 from modelbuilder.project.settings import Settings

@@ -5,9 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, JsonValue
 
-from modelbuilder.project.steps import Join
 from modelbuilder.project.source import Cleaning, ColumnChoice, Source
-from modelbuilder.project.steps import DataStep
+from modelbuilder.project.steps import DataStep, Join
 from modelbuilder.scenarios.options import SPLIT_ROLES
 
 

@@ -10,10 +10,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from .joins.reading import read_related
-from .joins.step import noting
 from .csv_reader import CsvReader
 from .header_names import by_model_names
+from .joins.reading import read_related
+from .joins.step import noting
 from .notices import Notices
 from .output import CsvWriter, as_records, guarded_output, header_names
 from .parsing.adapting import FormatHints, adapt_rules

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .joins.step import noting
 from .csv_reader import CsvReader
 from .graph_runner import ROWS_IN_BATCH, GraphRunner
 from .header_names import match_columns
+from .joins.step import noting
 from .notices import COUNTS_AS_BLANK, Notices
 from .output import CsvWriter, as_records, extra_columns, guarded_output, header_names, output_columns, prediction_names
 from .parsing.adapting import AdaptedRule, FormatHints, adapt_to_evidence

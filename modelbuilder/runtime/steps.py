@@ -80,7 +80,9 @@ class Replay:
         from_file = [rule for reads in self._reads for rule in reads if rule.name in self._kinds]
         self.read_as_cells = {rule.name for rule in from_file if not self._is_parsed(rule)}
 
-    def add_derived(self, values: Mapping[str, Any], cells: Mapping[str, Sequence[Any]], rows: int, on_join: OnJoin | None = None) -> dict[str, Any]:
+    def add_derived(
+        self, values: Mapping[str, Any], cells: Mapping[str, Sequence[Any]], rows: int, on_join: OnJoin | None = None
+    ) -> dict[str, Any]:
         """Return the `values` that were parsed from the `cells` of `rules`, together with the derived ones."""
         made: dict[str, Values] = {}
         for step, reads in zip(self.steps, self._reads, strict=True):

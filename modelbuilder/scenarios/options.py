@@ -110,7 +110,9 @@ PREPARING = [
         Option("join", "DATA", "a related table: a file, a sheet's or table's name, or FILE#SHEET"),
         Option("join_on", "COLUMN[=ITS_COLUMN]", "its key, or A+B for two columns (default: suggested)"),
         Option("join_before", "ITS_DATE=COLUMN", "use only its earlier rows, or all with none (default: suggested)"),
-        Option("join_rows", "", "its rows for a key: one brings columns, many summaries", choices=("auto", "one", "many")),
+        Option(
+            "join_rows", "", "its rows for a key: one brings columns, many summaries", choices=("auto", "one", "many")
+        ),
         Option("remove_step", "STEP", "its number as show lists it, the name of a calculated column, or all"),
     )
 ]

@@ -10,13 +10,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from modelbuilder.data.interpreting.join_notices import join_findings
-from modelbuilder.runtime.joins.step import noting
-from modelbuilder.runtime.notices import Notices
 from modelbuilder.data import arrow
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.dataset import column_not_found
 from modelbuilder.data.interpreting.findings import Finding, convention_findings, mend_findings
+from modelbuilder.data.interpreting.join_notices import join_findings
 from modelbuilder.data.interpreting.new_table import open_new_table
 from modelbuilder.data.reading.cells import Cells
 from modelbuilder.data.reading.findings import KEEP_AS_DATA
@@ -33,6 +31,8 @@ from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.formula_step import TooMuchText
 from modelbuilder.runtime.header_names import match_columns
+from modelbuilder.runtime.joins.step import noting
+from modelbuilder.runtime.notices import Notices
 from modelbuilder.runtime.parsing.adapting import AdaptedRule, FormatHints, adapt_to_evidence
 from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.parsing.columns import HOW_READ

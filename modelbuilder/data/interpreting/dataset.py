@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from modelbuilder.project.joins import JoinOutcome
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.findings import limit_repeats
 from modelbuilder.data.interpreting.interpreter import ColumnInterpreter
@@ -18,6 +17,7 @@ from modelbuilder.data.reading.sources import source_stamp, source_type
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.values import COLUMN_NOT_FOUND
 from modelbuilder.project.column_names import resembling, respelt
+from modelbuilder.project.joins import JoinOutcome
 from modelbuilder.project.source import ColumnChoice, Source
 from modelbuilder.runtime.parsing.cells import folded
 

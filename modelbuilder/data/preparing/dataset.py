@@ -5,6 +5,7 @@ from dataclasses import replace
 from modelbuilder.data.interpreting.dataset import Dataset, load_dataset
 from modelbuilder.data.preparing.formulas import with_calculated, with_filters
 from modelbuilder.data.preparing.hashes import hash_with_steps
+from modelbuilder.data.preparing.joins.training import columns_needed, derived_among_choices, with_join
 from modelbuilder.data.reading.contents import Progress
 from modelbuilder.formulas.syntax import written_names
 from modelbuilder.project.settings import Settings
@@ -21,31 +22,31 @@ def prepared_dataset(
     dataset = load_dataset(settings.source, _choices_for_the_source(settings), progress, fresh)
     if not settings.steps:
         return dataset
-    dataset = _with_derived_columns(dataset, settings, progress)
+    dataset = _with_derived_columns(dataset, settings, progress, fresh)
     dataset = with_filters(dataset, settings)
     return replace(dataset, hash=hash_with_steps(dataset.hash, settings))
 
 
 def _choices_for_the_source(settings: Settings) -> dict[str, ColumnChoice]:
     """Leave out the choices about derived columns, which would pass for those of source columns with like names."""
-    return {name: each for name, each in settings.columns.items() if not settings.is_derived(name)}
+    derived = derived_among_choices(settings) if settings.joins else set(filter(settings.is_derived, settings.columns))
+    return {name: each for name, each in settings.columns.items() if name not in derived}
 
 
-def _with_derived_columns(dataset: Dataset, settings: Settings, progress: Progress) -> Dataset:
+def _with_derived_columns(dataset: Dataset, settings: Settings, progress: Progress, fresh: bool) -> Dataset:
     """Carry out joins and formulas in their order, except that each waits for the columns that it reads."""
     waiting = [step for step in settings.steps if isinstance(step, MakesColumns)]
     while waiting:
         step = next((each for each in waiting if all(map(dataset.find, _reads(each)))), waiting[0])
         waiting.remove(step)
         progress(None, "Preparing the data")
-        dataset = _carried_out(step, dataset, settings)
+        if isinstance(step, Compute):
+            dataset = with_calculated(dataset, step, settings)
+        else:
+            dataset = with_join(dataset, step, settings, progress, fresh)
     return dataset
 
 
 def _reads(step: MakesColumns) -> list[str]:
     """Return the names of the columns that a step needs."""
-    return written_names(step.formula) if isinstance(step, Compute) else []
-
-
-def _carried_out(step: MakesColumns, dataset: Dataset, settings: Settings) -> Dataset:
-    return with_calculated(dataset, step, settings) if isinstance(step, Compute) else dataset
+    return written_names(step.formula) if isinstance(step, Compute) else columns_needed(step)

@@ -9,10 +9,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from modelbuilder.project.joins import JoinOutcome
 from modelbuilder.presentation.trust import TrustLine
 from modelbuilder.project.data_links import Availability
 from modelbuilder.project.dependence import Dependence, Question
+from modelbuilder.project.joins import JoinOutcome
 from modelbuilder.project.learning_curve import LearningCurve
 from modelbuilder.project.runs import ModelRecord, RunRecord, TrialRecord
 from modelbuilder.project.settings import Settings

@@ -38,7 +38,8 @@ def read_related(plan: JoinPlan, given: Any, hints: FormatHints, notices: Notice
             raise ValueError(f"in the related table {plan.name!r}, {each}")
         what = f"in the related table {plan.name!r}: {each.what}"
         notices.add(each.code, what, each.rows, each.column, each.example or "", each.count)
-    return RelatedTable(plan, {rule.name: Coded.of(Values.of_parsed(rule, values[rule.name])) for rule in plan.its_rules})
+    columns = {rule.name: Coded.of(Values.of_parsed(rule, values[rule.name])) for rule in plan.its_rules}
+    return RelatedTable(plan, columns)
 
 
 def _columns(given: Any, wanted: tuple[str, ...]) -> Mapping[str, Any]:

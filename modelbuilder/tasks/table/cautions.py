@@ -33,6 +33,7 @@ class ProjectPredictor(RowPredictor):
     def __init__(self, run: StoredRun) -> None:
         super().__init__(run.bundle())
         self.seen, self.label_rule = SeenRows.stored(run), ColumnRule.from_dict(run.record.label_rule)
+        self.settings = run.record.settings
 
 
 class Cautions:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from modelbuilder.data.interpreting.batches import BatchReader
-from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.data.preparing.joins.scoring import FreshTables, give_tables
+from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.labelled import LABELS_UNKNOWN, ROWS_SEEN, ROWS_SEEN_ONLY
 from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.engine.file_scorer import FileScore
@@ -56,7 +57,9 @@ def judging_rules(run: RunRecord) -> list[ColumnRule]:
     return rules
 
 
-def open_labelled(run: RunRecord, source: Source, inputs: Replay, size: int, needs_label: bool = False) -> BatchReader:
+def open_labelled(
+    run: RunRecord, source: Source, inputs: Replay, size: int, needs_label: bool = False, fresh: FreshTables = ()
+) -> BatchReader:
     """Open a source to be scored and judged. A derived label is worked out if the source has what that takes."""
     judging = judging_rules(run)
     replays = [Replay([rule.to_dict()], run.steps) for rule in judging]
@@ -65,7 +68,20 @@ def open_labelled(run: RunRecord, source: Source, inputs: Replay, size: int, nee
     }
     others = {rule.name: rule for rule in (*(rule for each in replays for rule in each.rules), *judging)}
     optional = [rule for name, rule in others.items() if name not in required]
-    return BatchReader(source, list(required.values()), optional, size, training_dialect(run), [inputs, *replays])
+    about_related = give_tables(inputs, run.settings, source, fresh)
+    replays = [each for each in replays if _is_given_tables(each, run, source, fresh)]
+    batches = BatchReader(source, list(required.values()), optional, size, training_dialect(run), [inputs, *replays])
+    batches.about_related = about_related
+    return batches
+
+
+def _is_given_tables(replay: Replay, run: RunRecord, source: Source, fresh: FreshTables) -> bool:
+    """A label that comes from a related table is not needed to predict, so without one the rows are not judged."""
+    try:
+        give_tables(replay, run.settings, source, fresh)
+    except Error:
+        return False
+    return True
 
 
 class LabelledRows:

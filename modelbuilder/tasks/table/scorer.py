@@ -30,7 +30,7 @@ class TableScorer(FileScorer):
     ) -> Generator[ScoredBatch, None, None]:
         rules, schema, done = self.predictor.rules, self.predictor.schema, 0
         size = min(ROWS_IN_BATCH, VALUES_IN_BATCH // (len(rules) + len(prediction_names(schema, every_column=True))))
-        batches = open_labelled(self._record, source, self.predictor.replay, size)
+        batches = open_labelled(self._record, source, self.predictor.replay, size, fresh=options.get("join", ()))
         self.decimal = batches.format["decimal"]
         cautions = Cautions(self.predictor, judged=True)
 

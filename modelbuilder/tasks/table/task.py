@@ -100,6 +100,7 @@ class TableTask(Task):
         self, source: Source, predictor: Predictor, options: Mapping[str, Any]
     ) -> tuple[Predictions, list[Diagnostic]]:
         from modelbuilder.data.interpreting.batches import BatchReader
+        from modelbuilder.data.preparing.joins.scoring import give_tables
         from modelbuilder.tasks.table.cautions import Cautions, ProjectPredictor
 
         assert isinstance(predictor, ProjectPredictor)
@@ -107,6 +108,7 @@ class TableTask(Task):
         batches = BatchReader(
             source, predictor.rules, label, training_format=predictor.schema.dialect, replays=[predictor.replay]
         )
+        batches.about_related = give_tables(predictor.replay, predictor.settings, source, options.get("join", ()))
         cautions, parts = Cautions(predictor, judged=False), []
         for batch in batches:
             parts.append(predictor.run_parsed(batch.values, batch.scored, options.get("probabilities", False)))

@@ -10,6 +10,8 @@ from modelbuilder.analysis.segments import show_value
 from modelbuilder.features.profile import ColumnProfile
 from modelbuilder.presentation.try_it import Answer, Field, Form, Reason
 from modelbuilder.presentation.wording import shorten
+from modelbuilder.runtime.joins.step import noting
+from modelbuilder.runtime.notices import Notices
 from modelbuilder.runtime.parsing.adapting import AdaptedRule, FormatHints, adapt_rules
 from modelbuilder.runtime.parsing.cells import ColumnRule, means_missing, parse_cells
 from modelbuilder.runtime.parsing.columns import HOW_READ
@@ -58,7 +60,7 @@ def form(evaluated: EvaluatedRowModel, draw: int = 0) -> Form:
 
 
 def answer(evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> Answer:
-    model, (values, adapted) = evaluated.graph(), _parsed(evaluated, cells)
+    model, (values, adapted) = evaluated.graph(), _parsed(evaluated, cells, unjoined := Notices())
     profiles, notes, causes = evaluated.profile.with_sources, {}, _unfamiliar(evaluated, values)
     for rule in evaluated.replay.rules:
         cell, cause = cells.get(rule.name, ""), causes.get(rule.name)
@@ -66,6 +68,7 @@ def answer(evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> Answer:
         unusual = _mend_note(adapted[rule.name].rule, cell, unusual)
         if note := _reading_note(adapted[rule.name], unusual):
             notes[rule.name] = note
+    notes |= {str(each.column): f"{each.what[0].upper()}{each.what[1:]}." for each in unjoined}
     if doubted := [name for name, each in adapted.items() if each.doubted_marks]:
         detail = f'"{shorten(doubted[0], 40)}" can be read in two ways.'
         return Answer(prediction="No prediction", detail=detail, notes=notes)
@@ -122,7 +125,9 @@ def _columns_tried(evaluated: EvaluatedRowModel) -> int:
     return min(COLUMNS_TRIED, max(MAX_REASONS, CELLS_TRIED // len(evaluated.record.columns)))
 
 
-def _parsed(evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> tuple[Values, dict[str, AdaptedRule]]:
+def _parsed(
+    evaluated: EvaluatedRowModel, cells: Mapping[str, str], notices: Notices | None = None
+) -> tuple[Values, dict[str, AdaptedRule]]:
     """Parse each field alone: a point typed into one must not change how the commas in the others read."""
     last: dict[str, tuple[str, np.ndarray, AdaptedRule]] = evaluated.remember("typed", dict)
     for rule in evaluated.replay.rules:
@@ -131,7 +136,8 @@ def _parsed(evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> tuple[Val
             (adapted,) = adapt_rules([rule], {rule.name: [cell]}, FormatHints())
             last[rule.name] = cell, as_array(parse_cells(adapted.rule, [cell])), adapted
     parsed, typed = {name: each[1] for name, each in last.items()}, {name: [each[0]] for name, each in last.items()}
-    values = {name: as_array(each) for name, each in evaluated.replay.add_derived(parsed, typed, 1).items()}
+    derived = evaluated.replay_with_tables().add_derived(parsed, typed, 1, noting(np.zeros(1), notices or Notices()))
+    values = {name: as_array(each) for name, each in derived.items()}
     return values, {name: each[2] for name, each in last.items()}
 
 

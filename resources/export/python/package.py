@@ -34,6 +34,7 @@ def predict(
     *in_order: Any,
     decimal: str | None = None,
     date_order: str | None = None,
+    join: Any = None,
     **options: Any,
 ) -> list[dict[str, Any]]:
     """Return a dictionary for each row of the answer. `records` is a list of dictionaries, a DataFrame or a path.
@@ -44,6 +45,8 @@ def predict(
     can be read in two ways gets no prediction, unless `decimal` ("." or ",") or `date_order` ("dmy", "mdy" or "ymd")
     settles it. Both give a `ReadingWarning`, whose `rows` count from 0. Cells that are unlike any in training give an
     `UnfamiliarWarning`, with the same fields.
+
+    A model with joins needs `join`: its related table as a path or a DataFrame, or a list with one for each join.
     """
     if isinstance(records, Mapping):
         raise TypeError("predict takes a list of records: write predict([record])")
@@ -52,6 +55,9 @@ def predict(
     defaults = {name: option["default"] for name, option in OPTIONS.items()}
     options = defaults | dict(zip(OPTIONS, in_order, strict=False)) | options
     predictor, notices = load(), Notices()
+    if join is not None:
+        tables = join if isinstance(join, list | tuple) else [join]
+        predictor = predictor.with_related(tables, decimal, date_order, notices)
     if isinstance(records, str | os.PathLike):
         table = predictor.read(Path(records), notices)
     else:
@@ -68,7 +74,8 @@ def check() -> None:
     if "rows" in checks:  # Each row has an answer of its own.
         checks |= {key: [row[key] for row in checks["rows"]] for key in ("input", "expected")}
     with warnings.catch_warnings(action="ignore", category=UnfamiliarWarning):  # Some check rows are meant to be.
-        answers = predict(checks["input"], **schema.options_for_every_column) if checks["input"] else []
+        options = {"join": checks.get("join"), **schema.options_for_every_column}
+        answers = predict(checks["input"], **options) if checks["input"] else []
     difference = largest_difference(checks["expected"], answers, schema, checks["tolerance"])
     if difference > checks["tolerance"]:
         raise RuntimeError(f"the check rows are off by {difference:g}, and {checks['tolerance']:g} is allowed")
@@ -85,14 +92,17 @@ def main() -> None:
         parser.add_argument(f"--{name.replace('_', '-')}", default=option["default"], help=explained, **how)
     parser.add_argument("--decimal", choices=DECIMALS, metavar="MARK", help='the decimal mark, "." or ","')
     parser.add_argument("--date-order", choices=DATE_ORDERS, help="the order of day, month and year")
+    parser.add_argument("--join", type=Path, action="append", default=[], help="a related table, once for each join")
     parser.add_argument("--force", action="store_true", help="overwrite the output if it exists")
     arguments = vars(parser.parse_args())
     out, force = arguments["out"], arguments.pop("force")
     if out.exists() and not (force and out.is_file()):
         parser.exit(1, f'error: "{out}" already exists. Choose another name, or pass --force.\n')
     try:
-        notices = load().score_file(**arguments)
+        tables, about_related = arguments.pop("join"), Notices()
+        predictor = load().with_related(tables, arguments["decimal"], arguments["date_order"], about_related)
+        notices = predictor.score_file(**arguments)
     except (OSError, ValueError) as error:
         parser.exit(1, f"error: {error}\n")
-    for warning in notices:
+    for warning in (*about_related, *notices):
         print(f"warning[{warning.code}]: {warning}.", file=sys.stderr)

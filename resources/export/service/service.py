@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import sys
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Annotated, Any, Literal
@@ -107,6 +108,7 @@ app = FastAPI(
     version="1.0.0",
 )
 app.add_middleware(SizeLimit)
+app.state.model = model  # `main` gives it any related tables.
 
 
 @app.post(
@@ -127,7 +129,7 @@ def predict(
     One with cells that are unlike any in training gets its prediction and `warnings`.
     """
     records, notices = [row.model_dump(by_alias=True) for row in rows], Notices()
-    answers = model.predict_each_alone(records, probabilities, FormatHints(decimal, date_order), notices)
+    answers = app.state.model.predict_each_alone(records, probabilities, FormatHints(decimal, date_order), notices)
     for notice in notices:
         for row in notice.rows if notice.what in IN_DOUBT.values() else ():
             answers[row]["problem"] = f"{notice.column}: {notice.what}"
@@ -153,5 +155,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Serve the model over HTTP.")
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: this machine only)")
     parser.add_argument("--port", type=int, default=8000)
+    parser.add_argument("--join", action="append", default=[], help="a related table, for each join in order")
     arguments = parser.parse_args()
+    try:
+        app.state.model = model.with_related(arguments.join, notices=(notices := Notices()))
+    except (OSError, ValueError) as error:
+        parser.exit(1, f"error: {error}\n")
+    for warning in notices:
+        print(f"warning[{warning.code}]: {warning}.", file=sys.stderr)
     uvicorn.run(app, host=arguments.host, port=arguments.port)

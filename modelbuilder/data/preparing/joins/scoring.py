@@ -1,13 +1,14 @@
 """Gives a model's joins their related tables, for the rows that are to be scored."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.dataset import Dataset
-from modelbuilder.data.preparing.joins.tables import about_table, load_related, related_column
+from modelbuilder.data.preparing.joins.tables import about_table, coded, load_related, related_column
 from modelbuilder.data.reading.sources import list_parts
 from modelbuilder.data.reading.table import TableReader
 from modelbuilder.data.shapes import TextsByShape
@@ -15,7 +16,6 @@ from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue import joins
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.diagnostics.catalogue.values import VALUE_UNREADABLE
-from modelbuilder.data.preparing.joins.tables import coded
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.joins.plan import JoinPlan
@@ -29,11 +29,13 @@ FreshTables = Sequence[Source | None]  # In the order of the project's joins. No
 _sorted: WeakKeyDictionary[Column, tuple[object, RelatedTable, list[Diagnostic]]] = WeakKeyDictionary()
 
 
-def check_fresh(settings: Settings, fresh: FreshTables) -> None:
+def with_fresh_tables(options: Mapping[str, Any], settings: Settings, fresh: FreshTables) -> dict[str, Any]:
+    """Return the options of predicting, with any fresh tables as "join". Refuse more than there are joins."""
     if len(fresh) > len(settings.joins):
         names = ", ".join(f'"{step.name}"' for step in settings.joins)
         advice = f"The model has only these, in this order: {names}." if names else "The model was trained without one."
         raise SETTING_INVALID.error(value=_place(fresh[-1] or Source()), setting="a related table", advice=advice)
+    return {**options, "join": fresh} if fresh else dict(options)
 
 
 def give_tables(replay: Replay, settings: Settings, scored: Source | None, fresh: FreshTables = ()) -> list[Diagnostic]:
@@ -46,7 +48,7 @@ def give_tables(replay: Replay, settings: Settings, scored: Source | None, fresh
         elif scored and (source := scored if plan.is_the_data else _sheet_beside(scored, plan)):
             findings.append(joins.TABLE_BESIDE(table=plan.name, place=_place(source)))
         else:
-            source = saved_table(settings, plan)
+            source = settings.sources[settings.joins[plan.place].table]
             if source.path and not Path(source.path).exists():
                 raise joins.TABLE_MISSING.error(table=plan.name, place=source.path)
             findings.append(joins.TABLE_USED(table=plan.name, place=_place(source)))
@@ -57,10 +59,6 @@ def give_tables(replay: Replay, settings: Settings, scored: Source | None, fresh
         step.table = kept[1]
         findings += kept[2]
     return findings
-
-
-def saved_table(settings: Settings, plan: JoinPlan) -> Source:
-    return settings.sources[settings.joins[plan.place].table]
 
 
 def _place(source: Source) -> str:
@@ -95,10 +93,9 @@ def _read_as_in_training(
     ordered = [rule for rule in plan.its_rules if rule.convention]
     shapes = {rule.name: TextsByShape(found[rule.name].raw.texts, found[rule.name].raw.counts) for rule in ordered}
     evidence = {rule.name: shapes[rule.name].format_evidence(rule) for rule in ordered}
-    alone, told = (
-        adapt_to_evidence(plan.its_rules, evidence, FormatHints(each.decimal, each.date_order, *_delimiters(table, plan)))
-        for each in (source, scored)
-    )
+    delimiters = table.format["delimiter"], plan.dialect.get("delimiter")
+    hints = (FormatHints(each.decimal, each.date_order, *delimiters) for each in (source, scored))
+    alone, told = (adapt_to_evidence(plan.its_rules, evidence, each) for each in hints)
     columns, findings = {}, [each for each in table.diagnostics if each.column is None and each.severity != "note"]
     for own, hinted in zip(alone, told, strict=True):
         rule = (adapted := hinted if own.doubted_marks else own).rule
@@ -108,10 +105,6 @@ def _read_as_in_training(
         columns[rule.name] = coded(column, rule)
         findings += _unreadable(table, column, rule)
     return RelatedTable(plan, columns), [about_table(each, plan.name) for each in findings]
-
-
-def _delimiters(table: Dataset, plan: JoinPlan) -> tuple[str | None, str | None]:
-    return table.format["delimiter"], plan.dialect.get("delimiter")
 
 
 def _unreadable(table: Dataset, column: Column, rule: ColumnRule) -> list[Diagnostic]:

@@ -1,14 +1,12 @@
 """Reads related tables, and gives their columns to the runtime without making a string for each row."""
 
-from pathlib import Path
-
 import numpy as np
 
-from modelbuilder.data.preparing.columns import read_by
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.dataset import Dataset, load_dataset
+from modelbuilder.data.preparing.columns import read_by
 from modelbuilder.data.reading.contents import Progress
-from modelbuilder.data.reading.sources import list_parts
+from modelbuilder.data.reading.sources import source_type
 from modelbuilder.diagnostics import Diagnostic, Error, Fix
 from modelbuilder.diagnostics.catalogue.general import FILE_NOT_FOUND
 from modelbuilder.project.source import Source
@@ -24,9 +22,8 @@ def load_related(
     source: Source, name: str, beside: Source | None, progress: Progress = lambda *_: None, fresh: bool = False
 ) -> Dataset:
     """Read the related table of this name. What the user said of the data `beside` it settles what it leaves open."""
-    if beside and source.sheet and source.path == beside.path and Path(source.path or "").is_file():
-        if not list_parts(source):  # The name was taken for a sheet's, since no file has it.
-            raise FILE_NOT_FOUND.error(path=source.sheet)
+    if source.sheet and beside and source.path == beside.path and source_type(source) in ("text", "parquet"):
+        raise FILE_NOT_FOUND.error(path=source.sheet)  # The name was taken for a sheet's, since no file has it.
     try:
         table = load_dataset(source, None, progress, fresh, kept_as=name)
         doubts = {_OPEN[each.code] for each in table.diagnostics if each.code in _OPEN}

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from modelbuilder.data.interpreting.column import Column
-from modelbuilder.data.interpreting.dataset import Dataset
+from modelbuilder.data.interpreting.dataset import Dataset, load_dataset
 from modelbuilder.data.preparing.columns import choice_for, column_of, with_columns
 from modelbuilder.data.preparing.joins.findings import findings_on, outcome_of
 from modelbuilder.data.preparing.joins.planning import PlannedJoin
@@ -34,7 +34,17 @@ def columns_needed(step: Join) -> list[str]:
     return key if isinstance(step.before, str) else [*key, step.before[1]]
 
 
-def with_join(step: Join, data: Dataset, settings: Settings, progress: Progress, fresh: bool) -> Dataset:
+def derived_among_choices(settings: Settings) -> set[str]:
+    """Return the chosen columns that steps make. A join gives way to the data's names, so only the tables can tell."""
+    if not settings.columns:
+        return set()
+    data = load_dataset(settings.source, settings.columns)
+    tables = [load_related(settings.sources[step.table], step.name, settings.source) for step in settings.joins]
+    absent = (name for name in settings.columns if not data.find(name))
+    return {name for name in absent if settings.is_derived(name) or any(table.find(name) for table in tables)}
+
+
+def with_join(data: Dataset, step: Join, settings: Settings, progress: Progress, fresh: bool) -> Dataset:
     related = load_related(settings.sources[step.table], step.name, settings.source, progress, fresh)
     basis = step, data.columns, related.columns[1:], settings.steps, settings.roles, settings.columns
     if (kept := _kept.get(related.columns[0])) is None or kept[0] != basis:

@@ -10,8 +10,9 @@ from modelbuilder.features.profile import ColumnProfile, Profile
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.parsing.dates import iso_dates
-from modelbuilder.runtime.steps import steps_for
+from modelbuilder.runtime.steps import Replay, steps_for
 from modelbuilder.tasks.table.export.made_up_rows import made_up_rows
+from modelbuilder.tasks.table.export.related_rows import made_up_table
 from modelbuilder.tasks.table.export.withholding import bundle_for_others
 
 _FORMULAS_REVEALED = "It holds the whole formula of each calculated input, with any values that are written in it."
@@ -23,7 +24,10 @@ def table_contents(run: StoredRun, model: ModelRecord) -> ExportContents:
     rules = [ColumnRule.from_dict(column) for column in bundle.schema.columns]
     source_rows = made_up_rows([ColumnRule.from_dict(column) for column in bundle.schema.source_columns], profile)
     graph_rows = made_up_rows(rules, profile) if bundle.schema.steps else []
-    return ExportContents(bundle, _card(run.record, rules, profile), source_rows, findings, graph_rows)
+    related = [
+        made_up_table(step.plan, source_rows) for step in Replay(bundle.schema.columns, bundle.schema.steps).joins
+    ]
+    return ExportContents(bundle, _card(run.record, rules, profile), source_rows, findings, graph_rows, related)
 
 
 def _card(run: RunRecord, rules: list[ColumnRule], profile: Profile) -> CardText:

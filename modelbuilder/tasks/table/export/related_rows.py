@@ -24,7 +24,8 @@ def made_up_table(plan: JoinPlan, records: Records) -> dict[str, list[Any]]:
         for earlier in range(1, 2 if plan.is_lookup else 2 + number % 3):
             cells = {"number": float(number + earlier), "date": iso_dates(date - 9 * earlier * DAY)[0]}
             row = {rule.name: cells.get(rule.kind, "made up") for rule in plan.its_rules}
-            rows.append(row | {its: record.get(own, row[its]) for own, its in zip(plan.keys, plan.its_keys, strict=True)})
+            keys = zip(plan.keys, plan.its_keys, strict=True)
+            rows.append(row | {its: record[own] for own, its in keys if own in record})
     return {rule.name: as_written(rule, [row[rule.name] for row in rows]) for rule in plan.its_rules}
 
 
