@@ -117,6 +117,9 @@ def _check_run(text: str) -> None:
 
 def _check_settings(settings: Settings) -> None:
     declared = {option.path for each in SCENARIOS.values() for option in each.setting_options.values()}
+    declared |= {f"sources.{key}" for key in settings.step_tables}
+    if set(settings.step_tables) - settings.sources.keys():
+        raise DamageError("a step reads a table that it does not name")
     _require_known("scenario", [settings.scenario], SCENARIOS)
     for what, group in (("role", "roles"), ("option", "options"), ("table", "sources")):
         _require_known(what, getattr(settings, group), {path.removeprefix(f"{group}.") for path in declared})
