@@ -129,7 +129,7 @@ def _about_filters(dataset: Dataset, kept: np.ndarray, outcomes: list[_Outcome])
     if not kept.any():
         raise wordings.FILTER_KEEPS_NONE.error(**counts, fixes=[_EDIT])
     dropped = dataset.row_numbers[~kept]
-    yield wordings.FILTER_KEEPS(**counts, kept=int(kept.sum()), rows=dropped, count=len(dropped))
+    yield wordings.FILTER_KEEPS(**counts, kept=int(kept.sum()), rows=dropped, count=len(dropped), fixes=[_EDIT])
     # A row that another filter rules out is no loss.
     undecided = np.ones(dataset.rows, bool)
     for each in outcomes:

@@ -11,6 +11,8 @@ from modelbuilder.gui.widgets import GRID, STRETCH, add, button, label, row
 from modelbuilder.gui.widgets.text_table import TextTable
 from modelbuilder.presentation.wording import shorten
 
+_MOST_FINDINGS = 4
+
 
 class StepList(Dialog):
     def __init__(self, parent: QWidget, services: Services) -> None:
@@ -25,8 +27,10 @@ class StepList(Dialog):
         self.edit = button("Edit…", self._edit, "mdi6.pencil-outline")
         self.remove = button("Remove", self._remove, "mdi6.delete-outline")
         advice = label("Steps are kept in the project. Your data file is never changed.", "muted")
-        commands = row(self.edit, self.remove, STRETCH)
-        add(self.body, advice, row(*self.adders.values(), STRETCH), self.steps, commands, grow=self.steps)
+        self.undo = button("Undo", self._session.undo, "mdi6.undo")
+        self.outcome = label(look="muted")
+        adders, commands = row(*self.adders.values(), STRETCH), row(self.edit, self.remove, STRETCH, self.undo)
+        add(self.body, advice, adders, self.steps, commands, self.outcome, grow=self.steps)
         self.buttons.addWidget(button("Close", self.accept, look="primary"))
 
         self.steps.doubleClicked.connect(self._edit)
@@ -44,6 +48,17 @@ class StepList(Dialog):
         if steps and self._selected() is None:
             self.steps.selectRow(len(steps) - 1)
         self._show_selection()
+        edits = self._session.state.undoable
+        self.undo.setEnabled(bool(edits) and edits[-1].before.steps != edits[-1].after.steps)
+        self.outcome.setText(self._outcome() if steps else "There are no steps yet, so the data is used as it is.")
+
+    def _outcome(self) -> str:
+        """Return what the findings say about the steps, such as how many rows a filter keeps."""
+        profile = self._services.data.profile
+        if profile.busy:
+            return "Working through the rows…"
+        about_steps = [each for each in profile.diagnostics if any(fix.action == "edit-steps" for fix in each.fixes)]
+        return "\n".join(each.message for each in about_steps[:_MOST_FINDINGS])
 
     def _show_selection(self) -> None:
         place, steps = self._selected(), self._session.state.settings.steps
