@@ -109,6 +109,7 @@ def test_rows_that_fail_are_blank_and_counted_unless_filtered_out(examples_of):
     finding = found(examples.diagnostics, "formula-rows-blank")
     assert (finding.count, finding.rows[:2], examples.dataset.column("each").missing) == (12, [2, 12], 12)
     assert found(examples.diagnostics, "formula-blank-as-zero").rows == [3]
+    assert found(examples_of(rows, compute="light=[weight] < 5").diagnostics, "formula-blank-as-zero").rows == [3]
     guarded = examples_of(rows, compute="each=[weight] / [boxes]", filter=["[boxes] > 0", "[weight] / [boxes] >= 0"])
     assert "formula-rows-blank" not in [each.code for each in guarded.diagnostics]
     assert found(examples_of(rows, filter="[weight] / [boxes] >= 0").diagnostics, "formula-rows-blank").count == 12

@@ -24,7 +24,6 @@ from modelbuilder.diagnostics import Diagnostic, Error, Fix
 from modelbuilder.diagnostics.catalogue import steps as wordings
 from modelbuilder.diagnostics.catalogue.formulas import BLANK_AS_ZERO, ROWS_FAILED, TOO_LARGE, subject
 from modelbuilder.diagnostics.entry import Entry
-from modelbuilder.formulas.parser import parse
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import ColumnChoice
 from modelbuilder.project.steps import Compute, Filter
@@ -58,8 +57,8 @@ def with_calculated(dataset: Dataset, step: Compute, settings: Settings) -> Data
     key = formula, [weakref.ref(each) for each in reads], choice.model_copy(update={"role": None}), for_label
     if step not in outcomes or outcomes[step].key != key:
         result, odd = _evaluated(formula, reads, dataset.rows, step.name)
-        for each in needed:
-            odd["blank"] = np.union1d(odd["blank"], np.flatnonzero(each.is_missing()))
+        for each in (each for each in reads if each.name in compared and each.missing):
+            odd["blank"] = np.union1d(odd["blank"], np.setdiff1d(np.flatnonzero(each.is_missing()), odd["failed"]))
         unknown = odd["blank"] if for_label else odd["blank"][:0]
         outcomes[step] = _Outcome(key, _column(step.name, result, unknown, choice), odd)
     rules = [reading_rule(each).to_dict() for each in reads]
@@ -99,6 +98,8 @@ def _kept_outcomes(dataset: Dataset, settings: Settings) -> dict[Compute | Filte
 
 
 def _parsed(dataset: Dataset, text: str, name: str) -> Formula:
+    from modelbuilder.formulas.parser import parse  # Its library is slow to import, and most projects have no formula.
+
     try:
         return parse(text, {column.name: column_kind(reading_rule(column)) for column in dataset.columns}, name)
     except Error as mistake:

@@ -143,6 +143,8 @@ class DataPage(Page):
             self.rows.show_all(count, preview)
             if profile:  # The whole file can overturn a verdict that was drawn from its start.
                 self.rows.rows.want(0)
+            if profile and profile.columns and self.session.state.settings.is_derived(profile.columns[-1].name):
+                self.rows.rows.marked = profile.columns[-1].name  # The table scrolls to it.
         self._header.show_columns(self.data.columns, count)
         self.editor.refresh(self.data.columns, count, self.data.leaks_left_out)
 
