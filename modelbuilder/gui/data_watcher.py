@@ -14,6 +14,7 @@ from modelbuilder.gui.state import Step, fingerprint
 from modelbuilder.gui.workers import Event, Reply, Result
 from modelbuilder.jobs.results import CheckResult, ColumnSummary, InspectResult, PartsResult, RowsResult, SuggestResult
 from modelbuilder.project.data_status import data_changed, out_of_reach
+from modelbuilder.project.source import Source
 from modelbuilder.scenarios import Scenario
 from modelbuilder.scenarios.registry import SCENARIOS
 
@@ -79,7 +80,8 @@ class DataWatcher(QObject):
         self.columns: list[ColumnSummary] = []  # Each is an input or is left out, as it would be in training.
         self._listed_from: tuple[object, ...] = (None, None, None)
         self._origin: object = None  # The source that is being followed, and whether it is trusted.
-        self._stamp: object = None  # The file's time and size when it was read.
+        self._stamp: object = None  # The times and sizes of the file and the steps' tables, when they were read.
+        self._tables: list[Source] = []
         session.replaced.connect(self.forget)
         session.changed.connect(self._follow)
 
@@ -131,12 +133,14 @@ class DataWatcher(QObject):
     def _follow(self) -> None:
         state = self._session.state
         settings, source = state.settings, state.settings.source
-        origin = (source, state.trusts(source))
+        origin = (source, state.trusts(source), state.unconfirmed_table(settings))
         if origin != self._origin:
             self._origin = origin
             self._start_over()
         if source is None or self.obstacle:
             return
+        if settings.step_sources != self._tables:
+            self._tables, self._stamp = settings.step_sources, self._file_stamp()
         self.preview.follow(source, source=source)
         self.parts.follow(source, source=source)
         choices = settings.columns, settings.steps, settings.steps and (settings.sources, settings.label)
@@ -183,6 +187,8 @@ class DataWatcher(QObject):
         self.obstacle = out_of_reach(source, state.project.parent) if source and state.project else None
         if self.obstacle and self.obstacle.code == "data-unconfirmed" and state.trusts(source):
             self.obstacle = None
+        if not self.obstacle and state.project and (table := state.unconfirmed_table(state.settings)):
+            self.obstacle = out_of_reach(table, state.project.parent)
         state.data_hash, state.data_failed = None, self.obstacle is not None
         self._stamp = self._file_stamp()
 
@@ -190,4 +196,5 @@ class DataWatcher(QObject):
         source = self._session.state.settings.source
         if not (source and source.path) or (self.obstacle and self.obstacle.code == "data-unconfirmed"):
             return None
-        return files.stamp(source.path)
+        tables = self._session.state.settings.step_sources
+        return [files.stamp(each.path) for each in (source, *tables) if each.path]

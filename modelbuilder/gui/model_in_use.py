@@ -18,8 +18,9 @@ def run_args(session: WindowSession) -> dict[str, Any]:
 
 def data_args(session: WindowSession) -> dict[str, Any]:
     """Return the arguments for a job that also reads the data, whose server is contacted only with consent."""
-    run = session.state.run
-    return run_args(session) | {"connect": run is not None and session.state.trusts(run.settings.source)}
+    state, run = session.state, session.state.run
+    agreed = run is not None and state.trusts(run.settings.source) and not state.unconfirmed_table(run.settings)
+    return run_args(session) | {"connect": agreed}
 
 
 def model_key(session: WindowSession) -> tuple[object, ...]:

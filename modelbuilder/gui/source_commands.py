@@ -16,6 +16,7 @@ from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.state import Step
 from modelbuilder.gui.undo import SideEffect
 from modelbuilder.jobs.results import ProjectState
+from modelbuilder.project.data_links import availability
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 from modelbuilder.scenarios.registry import SCENARIOS
@@ -69,7 +70,13 @@ class SourceCommands(QObject):
     def confirm(self) -> None:
         """Read a source that came with the project, now that the user has seen where it leads."""
         state = self._session.state
-        if state.settings.source and (state.settings.source.database or state.settings.source.query):
+        source, table = state.settings.source, state.unconfirmed_table(state.settings)
+        own = source and state.project and availability(source, state.project.parent) == "unconfirmed"
+        if table and (state.trusts(source) or not own):
+            state.trust(source)
+            state.confirm_tables([table])
+            self._session.notify()
+        elif source and (source.database or source.query):
             self.connect_database()
         else:
             state.trust(state.settings.source)

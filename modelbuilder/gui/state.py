@@ -11,6 +11,7 @@ from modelbuilder.gui.scenario_needs import needs_only_label, still_to_choose
 from modelbuilder.gui.undo import SideEffect, UndoStep
 from modelbuilder.jobs.results import ProjectState
 from modelbuilder.project.column_names import resembling, respelt
+from modelbuilder.project.data_links import availability
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import ColumnChoice, Source
@@ -102,6 +103,8 @@ class WizardState:
     predict_options: dict[str, Any] = field(default_factory=dict)  # For scoring files. They are not saved.
     undoable: list[UndoStep] = field(default_factory=list)
     redoable: list[UndoStep] = field(default_factory=list)
+    # The steps' tables that came with the project and lie on a server, until the user agrees to read them.
+    unconfirmed_tables: list[Source] = field(default_factory=list)
     _trusted: set[tuple[str | None, ...]] = field(default_factory=set)
 
     @classmethod
@@ -109,6 +112,10 @@ class WizardState:
         """Return the state of a project that was just opened. One made on the command line opens at Evaluate."""
         state = cls(settings=file.settings, view=file.view)
         state.take_file(file)
+        tables = (
+            table for each in (file.settings, *(run.settings for run in file.runs)) for table in each.step_sources
+        )
+        state.unconfirmed_tables = [each for each in tables if availability(each, file.project.parent) == "unconfirmed"]
         left_at = next((step for step in Step if step == state.view.get("step")), None)
         state.step = left_at or (Step.EVALUATE if state.run else Step.DATA)
         return state
@@ -121,6 +128,13 @@ class WizardState:
     def trust(self, source: Source | None) -> None:
         """Note that the user chose or confirmed this source. A database that only a project names is not contacted."""
         self._trusted.add(_place(source))
+
+    def confirm_tables(self, tables: list[Source]) -> None:
+        self.unconfirmed_tables = [each for each in self.unconfirmed_tables if each not in tables]
+
+    def unconfirmed_table(self, settings: Settings) -> Source | None:
+        """Return a table of these settings' steps that may not be read yet, if there is one."""
+        return next((table for table in settings.step_sources if table in self.unconfirmed_tables), None)
 
     def trusts(self, source: Source | None) -> bool:
         return _place(source) in self._trusted

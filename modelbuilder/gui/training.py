@@ -52,6 +52,7 @@ class TrainingController(QObject):
         self._clear()
         self._settings = state.settings
         state.trust(state.settings.source)
+        state.confirm_tables(state.settings.step_sources)
         started_at = time.time()
         self._enter(TrainingPhase.PREPARING)
         self._file.flush(lambda saved: self._submit(started_at, resume) if saved else self._end())

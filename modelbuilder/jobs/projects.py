@@ -261,8 +261,9 @@ def _data_problem(store: ProjectStore, run: RunRecord) -> Diagnostic | None:
     source = run.settings.source
     if source is None:
         return None
-    if problem := out_of_reach(source, store.folder):
-        return problem
+    for each in (source, *run.settings.step_sources):
+        if problem := out_of_reach(each, store.folder):
+            return problem
     from modelbuilder.data.data_files import data_hash
 
     try:

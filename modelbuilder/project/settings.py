@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, JsonValue
+from pydantic import BaseModel, Field, JsonValue, model_validator
 
 from modelbuilder.project.source import Cleaning, ColumnChoice, Source
 from modelbuilder.project.steps import DataStep, Join
@@ -42,6 +42,12 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     validation: ValidationSettings = ValidationSettings()
     training: TrainingSettings = TrainingSettings()
 
+    @model_validator(mode="after")
+    def _require_step_tables(self) -> "Settings":
+        if not self.sources.keys() >= set(self.step_tables):
+            raise ValueError("a step's table is not among the sources")
+        return self
+
     def columns_for(self, role: str) -> list[str]:
         named = self.roles.get(role, [])
         return [named] if isinstance(named, str) else named
@@ -66,6 +72,10 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     def step_tables(self) -> list[str]:
         """The keys in `sources` of the tables that steps read."""
         return [key for step in self.steps for key in step.tables]
+
+    @property
+    def step_sources(self) -> list[Source]:
+        return [self.sources[key] for key in self.step_tables]
 
     @property
     def joins(self) -> list[Join]:

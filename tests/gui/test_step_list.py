@@ -1,6 +1,11 @@
 """The list of steps behind the Data page's Prepare button."""
 
+import sqlite3
+from contextlib import closing
+
+from modelbuilder.api.options import settings_from
 from modelbuilder.project.steps import Compute, Filter
+from modelbuilder.project.store import ProjectStore
 
 SHAPE = Compute(name="bill shape", formula="[bill_length_mm] / [bill_depth_mm]")
 
@@ -28,3 +33,17 @@ def test_steps_show_in_the_preview_and_can_be_removed_and_undone(wizard, penguin
     wizard.click("Edit the steps…")
     wizard.wait(lambda: wizard.dialog and '"yaer"' in wizard.dialog.outcome.text())
     wizard.click("Close")
+
+
+def test_a_steps_saved_query_waits_for_consent(wizard, penguins, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "islands.db")) as database:
+        database.execute("CREATE TABLE islands AS SELECT 'Dream' AS island, 3 AS size UNION SELECT 'Biscoe', 8")
+    settings = settings_from({"join": tmp_path / "islands.db", "join_on": "island"}, penguins)
+    settings = settings.patched({"sources": {settings.step_tables[0]: {"query": "SELECT * FROM islands"}}})
+    ProjectStore.create(tmp_path / "joined.mbproj", settings).close()
+    wizard.window.commands.open_project(tmp_path / "joined.mbproj")
+    assert "islands.db" in wizard.wait(lambda: wizard.window.data.obstacle).message
+    wizard.settle()
+    assert wizard.window.data.profile.reply is None
+    wizard.click("Connect")
+    wizard.wait(lambda: any("size" in column.name for column in wizard.window.data.columns))
