@@ -4,6 +4,8 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
+from modelbuilder.runtime.parsing.cells import folded
+
 if TYPE_CHECKING:
     from lark import Lark
 
@@ -75,6 +77,14 @@ def written_names(formula: str) -> list[str]:
     """Return the column names in a formula, as they were typed."""
     references = filter(None, (found["column"] for found in _TEXT_OR_COLUMN.finditer(formula)))
     return list(dict.fromkeys(name for reference in references for name in names_in(reference)))
+
+
+def with_column_renamed(formula: str, old: str, new: str) -> str:
+    def renamed(found: re.Match[str]) -> str:
+        is_old = found["column"] and list(map(folded, names_in(found[0]))) == [folded(old)]
+        return column_reference(new) if is_old else found[0]
+
+    return _TEXT_OR_COLUMN.sub(renamed, formula)
 
 
 def text_in(literal: str) -> str:

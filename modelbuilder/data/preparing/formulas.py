@@ -56,7 +56,7 @@ def with_calculated(dataset: Dataset, step: Compute, settings: Settings) -> Data
     needed = [each for each in reads if for_label and (each.name in compared or not each.missing)]
     key = formula, [weakref.ref(each) for each in reads], choice.model_copy(update={"role": None}), for_label
     if step not in outcomes or outcomes[step].key != key:
-        result, odd = _evaluated(formula, reads, dataset.rows, step.name)
+        result, odd = evaluated(formula, reads, dataset.rows, step.name)
         for each in (each for each in reads if each.name in compared and each.missing):
             odd["blank"] = np.union1d(odd["blank"], np.setdiff1d(np.flatnonzero(each.is_missing()), odd["failed"]))
         unknown = odd["blank"] if for_label else odd["blank"][:0]
@@ -77,7 +77,7 @@ def with_filters(dataset: Dataset, settings: Settings) -> Dataset:
         reads = [dataset.column(name) for name in formula.columns]
         key = formula, [weakref.ref(each) for each in reads]
         if step not in outcomes or outcomes[step].key != key:
-            result, odd = _evaluated(formula, reads, dataset.rows, "")
+            result, odd = evaluated(formula, reads, dataset.rows, "")
             outcomes[step] = _Outcome(key, result.holds(), odd)
         kept &= outcomes[step].made
     if filters:
@@ -97,16 +97,20 @@ def _kept_outcomes(dataset: Dataset, settings: Settings) -> dict[Compute | Filte
     return outcomes
 
 
+def column_kinds(dataset: Dataset) -> dict[str, str]:
+    return {column.name: column_kind(reading_rule(column)) for column in dataset.columns}
+
+
 def _parsed(dataset: Dataset, text: str, name: str) -> Formula:
     from modelbuilder.formulas.parser import parse  # Its library is slow to import, and most projects have no formula.
 
     try:
-        return parse(text, {column.name: column_kind(reading_rule(column)) for column in dataset.columns}, name)
+        return parse(text, column_kinds(dataset), name)
     except Error as mistake:
         raise Error(mistake.diagnostics[0].model_copy(update={"fixes": [_EDIT]})) from None
 
 
-def _evaluated(formula: Formula, reads: list[Column], rows: int, name: str) -> tuple[Result, dict[str, np.ndarray]]:
+def evaluated(formula: Formula, reads: list[Column], rows: int, name: str) -> tuple[Result, dict[str, np.ndarray]]:
     columns = [read_by(each, reading_rule(each)) for each in reads]
     values = {each.name: each.numbers() if each.is_ordered else Coded(each.codes(), each.levels) for each in columns}
     try:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from PySide6.QtWidgets import QDialog, QWidget
 
 from modelbuilder.gui.services import Services
+from modelbuilder.gui.steps.formula_dialogs import ComputeDialog, FilterDialog
 
 
 class StepKind(NamedTuple):
@@ -15,4 +16,7 @@ class StepKind(NamedTuple):
     dialog: Callable[[QWidget, Services, int | None], QDialog]
 
 
-KINDS: dict[str, StepKind] = {}
+KINDS: dict[str, StepKind] = {
+    "compute": StepKind("Calculated column…", "mdi6.function-variant", ComputeDialog),
+    "filter": StepKind("Filter…", "mdi6.filter-outline", FilterDialog),
+}

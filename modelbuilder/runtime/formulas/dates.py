@@ -9,7 +9,7 @@ import numpy as np
 from ..parsing.dates import DAY, SERIAL_OF_1970
 from .arithmetic import whole
 from .function import Function
-from .values import Coded, numbers_in
+from .values import Coded, numbers_in, whole_range
 
 FIRST_DAY, LAST_DAY = -693_593, 2_958_465  # The years 1 to 9999.
 _MONDAY = 2  # Day 2 was one.
@@ -25,6 +25,9 @@ def day_of(dates: np.ndarray) -> np.ndarray:
 def _calendar(dates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the months since January of the year 0, and the day of the month."""
     days = day_of(dates)
+    if coded := whole_range(days):  # Many rows share few days, and looking them up is faster.
+        months, day = _calendar(np.array(coded.texts))
+        return coded.spread(months), coded.spread(day)
     known = ~np.isnan(days)
     stamps = np.where(known, days - SERIAL_OF_1970, 0).astype(np.int64).view("M8[D]")
     months = np.where(known, stamps.astype("M8[M]").view(np.int64) + 1970 * 12, np.nan)
@@ -32,6 +35,8 @@ def _calendar(dates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _first_of(months: np.ndarray) -> np.ndarray:
+    if coded := whole_range(months):
+        return coded.spread(_first_of(np.array(coded.texts)))
     known = np.abs(months) < 1e6
     stamps = np.where(known, months - 1970 * 12, 0).astype(np.int64).view("M8[M]")
     return np.where(known, stamps.astype("M8[D]").view(np.int64) + SERIAL_OF_1970, np.nan)

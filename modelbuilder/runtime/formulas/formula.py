@@ -6,7 +6,7 @@ name and its arguments. Only the functions declared here can be named, so a tree
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -51,6 +51,11 @@ class Result:
     def failed(self) -> np.ndarray:
         return self._for_all_rows(self.values.failed)
 
+    def of_first(self, rows: int) -> "Result":
+        return Result(
+            self.kind, replace(self.values, types=self.values.types[:rows], numbers=self.values.numbers[:rows]), rows
+        )
+
     def holds(self) -> np.ndarray:
         return self._for_all_rows(self.values.as_truths() == 1)
 
@@ -59,7 +64,7 @@ class Result:
         numbers = np.where(self.values.types == BLANK, np.nan, self.values.as_numbers())
         if self.kind == "date":
             is_date = (numbers >= dates.FIRST_DAY) & (numbers < dates.LAST_DAY + 1) & (numbers != 0)
-            numbers = np.where(is_date, np.rint((numbers - SERIAL_OF_1970) * DAY), np.nan)
+            numbers = np.rint((np.where(is_date, numbers, np.nan) - SERIAL_OF_1970) * DAY)
         return self._for_all_rows(numbers + 0.0)  # Adding 0 turns -0 into 0.
 
     def coded(self) -> Coded:
@@ -67,7 +72,7 @@ class Result:
         if self.kind == "date":
             codes, seconds = for_each_different(float, self.numbers())
             return Coded(codes, iso_dates(np.array(seconds, np.float64)))
-        codes, different = for_each_different(lambda text: text or None, self.values.as_texts()).merged()
+        codes, different = for_each_different(str, self.values.as_texts()).merged(absent="")
         return Coded(self._for_all_rows(codes), different)
 
     def parsed(self) -> np.ndarray | list[str]:

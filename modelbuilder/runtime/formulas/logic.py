@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,17 @@ from .values import BLANK, NUMBER, TEXT, TRUTH, Values
 _FALSE = Values.of(TRUTH, 0)
 
 
-def _alphabetical(text: str) -> tuple[list[tuple[int, str]], str]:
-    """Sort marks before digits and digits before letters, and a letter with an accent beside the plain one."""
-    letters = (each for each in unicodedata.normalize("NFD", text) if not unicodedata.combining(each))
-    return [(each.isalnum() + each.isalpha(), each) for each in letters], text
+@cache
+def _sorts_as(character: str) -> str:
+    return "" if unicodedata.combining(character) else "\1" * (not character.isalnum()) + character
+
+
+def _alphabetical(text: str) -> str:
+    """Sort marks before digits and letters, and a letter with an accent just after the plain one."""
+    if text.isascii() and text.isalnum():
+        return text
+    plain = "".join(map(_sorts_as, unicodedata.normalize("NFD", text)))
+    return plain if plain == text else f"{plain}\0{text}"
 
 
 def _order(left: Values, right: Values, alphabetically: bool) -> np.ndarray:
@@ -47,12 +54,14 @@ def _compare(holds: np.ufunc, left: Values, right: Values) -> np.ndarray:
 
 def _picked(places: np.ndarray, choices: Sequence[Values]) -> Values:
     """Give each row the choice at its place. A place that there isn't is an error."""
-    types, numbers = np.array([NUMBER], np.int8), np.array([np.nan])
+    types, numbers = np.array([NUMBER if choices[0].texts is None else TEXT], np.int8), np.array([np.nan])
     texts: list[str] = []
     for place, choice in enumerate(choices):
         here = places == place
         own = choice.numbers + len(texts) * (choice.types == TEXT) if choice.texts else choice.numbers
-        types, numbers = np.where(here, choice.types, types), np.where(here, own, numbers)
+        numbers = np.where(here, own, numbers)
+        if not np.array_equal(choice.types, types):
+            types = np.where(here, choice.types, types)
         texts += choice.texts or ()
     with_texts = [choice for choice in choices if choice.texts is not None]
     are_cells = bool(with_texts) and all(choice.are_cells for choice in with_texts)

@@ -35,6 +35,10 @@ def writer(text_format: str) -> Callable[[float], str | None] | None:
     return partial(_write_date, _with_minutes(parts)) if "".join(parts) == text_format else None
 
 
+def shows_only_the_day(text_format: str) -> bool:
+    return _NUMBER_FORMAT.fullmatch(text_format) is None and not re.search(r"[hs@]|general|am/pm", text_format.lower())
+
+
 def _unquoted(literals: str) -> str:
     return re.sub(r'"([^"]*)"|\\(.)', r"\1\2", literals)
 

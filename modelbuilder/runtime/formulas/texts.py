@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from .arithmetic import whole
 from .function import Function
-from .text_formats import writer
+from .text_formats import shows_only_the_day, writer
 from .values import BLANK, TEXT, TRUTH, Coded, FormulaError, Values, for_each_different, numbers_in
 
 LONGEST_TEXT = 32_767  # As in Excel, making a longer one is an error.
@@ -122,6 +123,8 @@ def _formatted(values: Values, text_format: Coded) -> Values:
     """Write the numbers in a format. Any other value stays as it is."""
     numbers = values.as_numbers()
     stays = (values.has(TEXT) & np.isnan(numbers)) | values.has(TRUTH) | ((values.types == BLANK) & np.isnan(numbers))
+    if all(map(shows_only_the_day, text_format.texts)):
+        numbers = whole(numbers)  # Far fewer days differ than times.
     written = _each_growing(lambda n, how: write(n) if (write := writer(how)) else None)(numbers, text_format)
     if stays.any():
         own = values.as_texts()

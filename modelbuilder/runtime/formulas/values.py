@@ -17,6 +17,7 @@ from ..parsing.truths import TRUTHS
 
 NUMBER, TEXT, TRUTH, BLANK = 0, 1, 2, 3  # The first three sort in this order.
 _TRUTH_WORDS = {"false": 0.0, "true": 1.0}
+_MANY_ROWS = 1000
 _WIDEST_PLAIN_NUMBER = 20  # Excel writes a wider one with an exponent.
 
 
@@ -34,6 +35,8 @@ class Coded(NamedTuple):
     def of(cls, texts: Sequence[Any], absent: Any) -> "Coded":
         different = dict.fromkeys(texts)
         different.pop(absent, None)
+        if len(different) == len(texts):
+            return cls(np.arange(len(texts)), list(different))
         places = dict(zip(different, range(len(different)), strict=True)) | {absent: -1}
         return cls(np.fromiter(map(places.__getitem__, texts), np.intp, len(texts)), list(different))
 
@@ -41,9 +44,9 @@ class Coded(NamedTuple):
         """Give each row the number of its text. None and a row without a text become NaN."""
         return np.append(np.array(numbers, np.float64), np.nan)[self.codes]
 
-    def merged(self) -> "Coded":
-        """Return the same rows with each text listed once, and None as no text."""
-        once = Coded.of(self.texts, None)
+    def merged(self, absent: str | None = None) -> "Coded":
+        """Return the same rows with each text listed once, and `absent` as no text."""
+        once = Coded.of(self.texts, absent)
         return Coded(np.append(once.codes, -1)[self.codes], once.texts)
 
 
@@ -82,8 +85,9 @@ class Values:
 
     def with_texts_as(self, numbers: Sequence[Any] | np.ndarray) -> np.ndarray:
         """Return the numbers, with the given number in the place of each text."""
-        is_text = self.types == TEXT
-        codes = np.where(is_text & ~np.isnan(self.numbers), self.numbers, -1).astype(np.intp)
+        if (is_text := self.types == TEXT).all():
+            return Coded(np.fmax(self.numbers, -1).astype(np.intp), ()).spread(numbers)
+        codes = np.fmax(np.where(is_text, self.numbers, -1), -1).astype(np.intp)
         return np.where(is_text, Coded(codes, ()).spread(numbers), self.numbers)
 
     def as_in_a_sheet(self) -> "Values":
@@ -91,6 +95,8 @@ class Values:
         if not (self.are_cells and self.texts):
             return self
         types = [NUMBER if is_plain(text) else TRUTH if text.lower() in _TRUTH_WORDS else TEXT for text in self.texts]
+        if types.count(TEXT) == len(types):
+            return self
         numbers = [
             place if each == TEXT else float(text) if each == NUMBER else _TRUTH_WORDS[text.lower()]
             for place, (each, text) in enumerate(zip(types, self.texts, strict=True))
@@ -115,6 +121,10 @@ class Values:
         return np.where(self.types == BLANK, 0.0, np.abs(np.sign(numbers)))
 
     def as_texts(self) -> Coded:
+        if self.texts is not None and (self.types == TEXT).all():
+            return Coded(np.fmax(self.numbers, -1).astype(np.intp), self.texts)
+        if (self.types == NUMBER).all():
+            return for_each_different(number_as_text, self.numbers)
         texts = [*(self.texts or ()), "", "FALSE", "TRUE"]
         codes = np.where(self.types == TRUTH, self.numbers + (len(texts) - 2), self.numbers)
         if (is_number := self.types == NUMBER).any():
@@ -131,7 +141,7 @@ def for_each_different(function: Callable[..., Any], *arguments: Coded | np.ndar
     for codes, texts in coded:
         if len(codes) == 1 and codes[0] >= 0:
             continue
-        keys = np.where((keys < 0) | (codes < 0), -1, keys * len(texts) + codes)
+        keys = codes if len(keys) == 1 and keys[0] == 0 else np.where((keys | codes) < 0, -1, keys * len(texts) + codes)
         keys, count = _renumbered(keys, count * len(texts))
     example_rows = np.zeros(count + 1, np.intp)
     example_rows[keys] = np.arange(len(keys))
@@ -145,14 +155,28 @@ def for_each_different(function: Callable[..., Any], *arguments: Coded | np.ndar
 def _renumbered(keys: np.ndarray, limit: int) -> tuple[np.ndarray, int]:
     """Number the keys that occur from 0 up, leaving -1 as it is, and count them."""
     if limit > 8 * len(keys):
-        codes, different = _coded_numbers(np.where(keys < 0, np.nan, keys))
-        return codes, len(different)
+        different, codes = np.unique(keys, return_inverse=True)
+        absent = int((different < 0).sum())
+        return codes - absent, len(different) - absent
     occurs = np.zeros(limit + 1, bool)
     occurs[keys] = True
     return np.append(np.cumsum(occurs[:-1]) - 1, -1)[keys], int(occurs[:-1].sum())
 
 
+def whole_range(numbers: np.ndarray) -> Coded | None:
+    """Return whole numbers that lie close together as places in their range, which takes no sorting."""
+    if len(numbers) < _MANY_ROWS:
+        return None
+    lowest, highest = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+    if not highest - lowest < len(numbers) / 4 or (numbers > np.floor(numbers)).any():
+        return None
+    codes = np.fmax(numbers - lowest, -1).astype(np.intp)
+    return Coded(codes, (lowest + np.arange(int(highest - lowest) + 1)).tolist())
+
+
 def _coded_numbers(numbers: np.ndarray) -> Coded:
+    if coded := whole_range(numbers):
+        return coded
     different, codes = np.unique(numbers, return_inverse=True)
     return Coded(np.where(np.isnan(numbers), -1, codes), different[~np.isnan(different)].tolist())
 
