@@ -130,7 +130,7 @@ def _column(name: str, result: Result, unknown: np.ndarray, choice: ColumnChoice
 
 
 def _about_filters(dataset: Dataset, kept: np.ndarray, outcomes: list[_Outcome]) -> Iterator[Diagnostic]:
-    counts = {"filters": len(outcomes), "total": dataset.rows}
+    counts: dict[str, Any] = {"filters": len(outcomes), "total": dataset.rows}
     if not kept.any():
         raise wordings.FILTER_KEEPS_NONE.error(**counts, fixes=[_EDIT])
     dropped = dataset.row_numbers[~kept]
@@ -144,5 +144,5 @@ def _about_filters(dataset: Dataset, kept: np.ndarray, outcomes: list[_Outcome])
     yield from _about_rows(dataset, np.flatnonzero(undecided & ~kept), wordings.FILTER_FAILED)
 
 
-def _about_rows(dataset: Dataset, rows: np.ndarray, entry: Entry, **wording: str) -> list[Diagnostic]:
+def _about_rows(dataset: Dataset, rows: np.ndarray, entry: Entry, **wording: Any) -> list[Diagnostic]:
     return [entry(rows=dataset.row_numbers[rows], count=len(rows), fixes=[_EDIT], **wording)] if len(rows) else []

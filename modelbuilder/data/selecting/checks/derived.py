@@ -30,11 +30,11 @@ def find_label_sources(dataset: Dataset, settings: Settings) -> tuple[list[str],
         reads = columns_read(dataset.steps, [name])
         if column is label or label.name in reads or choice.role or role_of(column, choice) == "ignore":
             continue
-        wording = {"column": name, "label": label.name, "fixes": [column_fix("Use it anyway", name, role="input")]}
+        fixes = [column_fix("Use it anyway", name, role="input")]
         if name in sources:
-            findings.append(LABEL_SOURCE_LEFT_OUT(**wording))
+            findings.append(LABEL_SOURCE_LEFT_OUT(column=name, label=label.name, fixes=fixes))
         elif shared := sorted(reads & unknown):
-            findings.append(USES_LABEL_SOURCE(source=shared[0], **wording))
+            findings.append(USES_LABEL_SOURCE(source=shared[0], column=name, label=label.name, fixes=fixes))
         else:
             continue
         left_out.append(name)
