@@ -1,5 +1,6 @@
 import os
 import pty
+import shutil
 import subprocess
 import sys
 from contextlib import suppress
@@ -87,8 +88,11 @@ def test_doctor_says_what_is_broken_and_what_works(tmp_path, monkeypatch):
     broken = [Fault("missing-library", trainer, "import") for trainer in ("network", "encoder")]
     (tmp_path / "a file").touch()
     monkeypatch.setenv("MODELBUILDER_HOME", str(tmp_path / "a file"))
-    with Faults(tmp_path, *broken):
+    faults = Faults(tmp_path, *broken)
+    with faults:
         answer = command.run("doctor", status=1)
+        (stand_in,) = faults.temporary.glob("modelbuilder-state-*")  # It keeps the logs, so it is meant to stay.
+        shutil.rmtree(stand_in)
     failed = [each["name"] for each in answer["checks"] if not each["ok"]]
     assert failed == ["Trainer: network", "Trainer: encoder", "Logs and recovery"]
     assert {"Trainer: sdca", "GPU", "Model cache", "Temporary folder"} < {each["name"] for each in answer["checks"]}
