@@ -29,7 +29,8 @@ def above_the_data(layout: Layout, head: list[list[str]], source: Source) -> Ite
         chosen = fix("Read that table", header_row=0 if block.header is None else block.header + 1)
         yield table_layout.OTHER_TABLE(first=rows[0], last=rows[-1], count=len(rows), rows=rows, fixes=[chosen])
     if titles := [number for number in used if not header.row or number < header.row]:
-        yield reading.TITLES_SKIPPED(count=len(titles), rows=titles, fixes=[first_row] if header.row != 1 else [])
+        alone = fix(first_row.label, header_row=1, header_rows=1)  # Or the next row would complete a title.
+        yield reading.TITLES_SKIPPED(count=len(titles), rows=titles, fixes=[alone] if header.row != 1 else [])
     if source.header_rows or not header.row:
         return
     as_data = fix("Read the rows below the names as data", header_row=layout.main_row, header_rows=1)

@@ -86,7 +86,7 @@ class _Finder:
             start = top + self._marks.header_rows
             groups, main, naming = [], top, list(range(top + 1, start))
         yield (likeliest := self._layout(self._names(groups, main, naming), [*groups, main, *naming], start, main))
-        if self.matches(likeliest) == len(self._expected):
+        if self.matches(likeliest) == len(self._expected) or (self._marks.header_row and self._marks.header_rows):
             return
         block = [index for index in self._first_rows.used if main - _MOST_NAMING_ROWS < index < start]
         for place, index in enumerate(block):
