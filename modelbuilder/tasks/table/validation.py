@@ -40,7 +40,7 @@ def set_test_rows_aside(examples: Examples, settings: Settings, random: np.rando
     hardest = max(cautious, key=lambda each: abs(each.random_score - each.cautious_score), default=None)
     if examples.structure.by_time and (hardest is None or hardest.is_drift):
         return later_rows.latest_share(later_rows.moments(examples, everything, _copies(examples, everything)), share)
-    return _spread_share(_ranks(examples, everything, _units(examples, everything, settings), random), share)
+    return _random_share(examples, everything, _units(examples, everything, settings), share, random)
 
 
 def plan_validation(
@@ -65,13 +65,12 @@ def plan_validation(
     elif method == "holdout" or (large and method != "cross-validation"):
         if method != "holdout":
             share = min(share, 0.1, min(HELD_OUT_ROWS, HELD_OUT_SCORES // outputs) / count)
-        folds = np.where(_spread_share(_ranks(examples, used, units, random), share), 0, -1)
+        folds = np.where(_random_share(examples, used, units, share, random), 0, -1)
         description = "{:,} rows chosen at random, held out from training"
     else:
         ranks = _ranks(examples, used, units, random)
         parts = min(settings.validation.folds, int(ranks.max()) + 1)
-        uneven = structure.units is not None and np.bincount(ranks).max() > LARGE_UNIT * count
-        folds = _balanced_groups(ranks, parts) if uneven else ranks % parts
+        folds = _balanced_groups(ranks, parts) if _has_large_groups(examples) else ranks % parts
         description = f"{{:,}} rows in {parts} folds, each predicted by a model trained on the other folds"
     if examples.classes:
         _keep_lone_classes_in_training(folds, examples.target[used], copies)
@@ -119,8 +118,24 @@ def _units(examples: Examples, used: np.ndarray, settings: Settings) -> np.ndarr
     return linked if np.bincount(linked).max() <= max(np.bincount(groups).max(), len(used) / 2) else groups
 
 
+def _has_large_groups(examples: Examples) -> bool:
+    groups = examples.structure.units
+    return groups is not None and bool(np.bincount(groups).max() > LARGE_UNIT * len(groups))
+
+
+def _random_share(
+    examples: Examples, used: np.ndarray, units: np.ndarray | None, share: float, random: np.random.Generator
+) -> np.ndarray:
+    """Mark about that share of the rows, in whole units."""
+    ranks = _ranks(examples, used, units, random)
+    return later_rows.latest_share(ranks, share) if _has_large_groups(examples) else _spread_share(ranks, share)
+
+
 def _ranks(examples: Examples, used: np.ndarray, units: np.ndarray | None, random: np.random.Generator) -> np.ndarray:
-    """Return a rank for each row. Rows of one unit share theirs, and neighbours have like labels."""
+    """Return a rank for each row, which its unit shares. Neighbours have like labels, unless groups are large."""
+    if units is not None and examples.structure.units is not None and _has_large_groups(examples):
+        groups = np.unique(examples.structure.units[used[units]], return_inverse=True)[1]
+        return random.permutation(groups.max() + 1)[groups]
     if units is not None and units.any():
         firsts, unit_of_row = np.unique(units, return_inverse=True)
         return _ranks(examples, used[firsts], None, random)[unit_of_row]
