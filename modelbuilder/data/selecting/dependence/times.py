@@ -111,7 +111,7 @@ def _is_sorted(data: LabelledRows, in_order: np.ndarray, axis: Column | None) ->
     steps = random_sample(len(in_order) - 1, 3_000)
     before, after = in_order[steps], in_order[steps + 1]
     changes = data.target[in_order[1:]] - data.target[in_order[:-1]]
-    if data.numeric and _go_one_way(changes):
+    if data.numeric and _go_one_way(changes, share=_MOSTLY):
         return True
     changed = np.flatnonzero(changes)
     if not data.numeric and len(changed) < 3 * (data.target.max() + 1):
@@ -133,9 +133,9 @@ def _is_sorted(data: LabelledRows, in_order: np.ndarray, axis: Column | None) ->
     return False
 
 
-def _go_one_way(steps: np.ndarray, fewest: int = 5) -> bool:
+def _go_one_way(steps: np.ndarray, fewest: int = 5, share: float = _NEARLY_ALL) -> bool:
     up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    return bool(up + down >= fewest and max(up, down) >= _NEARLY_ALL * (up + down))
+    return bool(up + down >= fewest and max(up, down) >= share * (up + down))
 
 
 def _calendar(days: np.ndarray) -> np.ndarray:

@@ -88,8 +88,10 @@ class MemoryProbe:
         origins = np.unique(np.searchsorted(times, times[(np.array(_ORIGINS) * len(times)).astype(int)]))
         origins = origins[origins >= len(times) // 5] if clear or forward else origins[:0]
         for start, end in zip(origins, [*origins[1:], len(times)], strict=False):
-            both = predict_both(inputs[:end], self._outputs[:end], np.arange(end) < start)
-            later[start:end], tested[start:end] = self._mixed(both), True
+            trains, judged = _earlier_and_later(units, start, end)
+            rows = trains | judged
+            later[judged] = self._mixed(predict_both(inputs[rows], self._outputs[rows], trains[rows]))
+            tested |= judged
         if not tested.any():
             return NO_GAP
         losses = [np.square(self._outputs - each).sum(axis=1) * tested for each in (between + memory, later)]
@@ -150,6 +152,15 @@ class MemoryProbe:
             return Gap("auc", _auc(both[0][:, 1], rare), _auc(both[1][:, 1], rare), remembered)
         right = [float(np.mean(self._classes[each.argmax(axis=1)] == target)) for each in both]
         return Gap("accuracy", right[0], right[1], remembered)
+
+
+def _earlier_and_later(units: np.ndarray, start: int, end: int) -> tuple[np.ndarray, np.ndarray]:
+    """Mark the rows before `start`, and those from there to `end`. Of units that span both, each side gets some."""
+    places = np.arange(len(units))
+    earlier, later = places < start, (places >= start) & (places < end)
+    spanning, is_judged = np.isin(units, np.intersect1d(units[earlier], units[later])), units % _FOLDS == 0
+    trains, judged = earlier & ~(spanning & is_judged), later & ~(spanning & ~is_judged)
+    return (trains, judged) if trains.any() and judged.any() else (earlier, later)
 
 
 def _sums_nearby(
