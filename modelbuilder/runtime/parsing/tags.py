@@ -34,16 +34,10 @@ class TagRemover:
 
     def __call__(self, text: str) -> str:
         """Return the text without its tags, and with one space where a tag stood between words."""
-        while self._tree and (untagged := self._once(text)) != text:  # Under one tag there may be another.
-            text = untagged
-        return text
-
-    def _once(self, text: str) -> str:
+        if not self._tree:
+            return text
         tokens = [EDGE, *TOKEN.findall(text), EDGE]
-        hashes, tree, by_number = list(map(token_hash, tokens)), self._tree, token_hash(ANY_NUMBER) in self._tree
-        starts = [at for at, each in enumerate(hashes) if each in tree or (by_number and tokens[at].isdecimal())]
-        tagged = {at for start in starts for at in range(start, self._end_of_tag(tokens, hashes, start))}
-        if not tagged:
+        if not (tagged := self._tagged(tokens)):
             return text
         pieces, kept_from, reached = [], 0, 0
         for at, token in enumerate(tokens[: max(tagged) + 1]):
@@ -52,6 +46,22 @@ class TagRemover:
                 pieces.append(text[kept_from : reached - len(token)].strip())
                 kept_from = reached
         return " ".join(filter(None, (*pieces, text[kept_from:].strip())))
+
+    def _tagged(self, tokens: list[str]) -> set[int]:
+        """Return the places of the tokens that are in a tag. Under one tag there may be another."""
+        tokens, hashes, places = list(tokens), list(map(token_hash, tokens)), list(range(len(tokens)))
+        tree, tagged = self._tree, set[int]()
+        by_number = token_hash(ANY_NUMBER) in tree
+        while True:
+            starts = [
+                at for at, each in enumerate(hashes[:-1]) if each in tree or (by_number and tokens[at].isdecimal())
+            ]
+            found = {at for start in starts for at in range(start, self._end_of_tag(tokens, hashes, start))}
+            if not (found := found - {0, len(tokens) - 1}):
+                return tagged
+            for at in sorted(found, reverse=True):
+                tagged.add(places.pop(at))
+                del tokens[at], hashes[at]
 
     def _end_of_tag(self, tokens: list[str], hashes: list[str], start: int) -> int:
         """Return the place after the longest tag that begins at `start`, or `start` if none does."""

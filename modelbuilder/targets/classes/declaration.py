@@ -85,5 +85,8 @@ def describe_run(run: "RunRecord") -> Description:
         automatic = run.threshold is None
         details = {**details, **run.threshold_fields(), **({"auto_threshold": True} if automatic else {})}
         words = ", ".join(f'{each} for "{name}"' for name, each in thresholds.items())
-        facts = [*facts, ("Threshold", f"{words} (automatic)" if automatic else words)]
+        # A bare --threshold would be about the other class.
+        turned = run.threshold_class is not None and run.threshold_class not in thresholds
+        how = "automatic; change it with --positive and --threshold" if turned else "automatic"
+        facts = [*facts, ("Threshold", f"{words} ({how})" if automatic else words)]
     return Description(details, facts, phrase)

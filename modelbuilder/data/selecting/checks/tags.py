@@ -16,7 +16,7 @@ from modelbuilder.data.selecting.checks.ranges import FEWEST_ROWS
 from modelbuilder.data.selecting.sampling import even_sample, random_sample
 from modelbuilder.runtime.parsing.tags import ANY_NUMBER, EDGE, TOKEN, TagRemover, tag_of
 
-_SAMPLE_TEXTS, _TEXTS_A_CLASS, _MOST_TEXTS = 1_200, 30, 4_000
+_SAMPLE_TEXTS, _TEXTS_A_CLASS, _MOST_TEXTS = 1_200, 30, 3_000
 _SAMPLE_CHARACTERS, _LEAST_CHARACTERS = 600_000, 300
 _TEXTS_FOR_A_NUMBER = 300
 _NUMBER, _NO_DIGIT = re.compile(r"\d+(?:[.,]\d+)*"), re.compile(r"\D")
