@@ -55,6 +55,13 @@ def test_a_count_that_is_mostly_zero_for_one_class_is_no_leak(check):
     assert leaks(check(rows, "left")) == []
 
 
+def test_a_strong_yes_or_no_with_a_few_blanks_is_no_leak(check):
+    def said(i, row):
+        return "" if i % 50 == 0 else "yes" if row[1] == "yes" and i % 8 else "no"
+
+    assert leaks(check(with_column(customers(1000, 0.3), "complained", said), "left")) == []
+
+
 def tickets(tagged=lambda text, topic, i: text, count=300):
     rng, rows = random.Random(2), [["message", "topic"]]
     for i in range(count):
@@ -119,6 +126,8 @@ def test_an_ordinary_word_that_tells_a_class_is_asked_about(save):
         lambda text, topic, i: f"{dict(billing='What', repair='Who', keys='Where')[topic]} {text.lower()}",  # noqa: C408
         lambda text, topic, i: text.replace(" ", " FREE ", topic == "billing" and i % 10 < 7),
         lambda text, topic, i: text.replace(" ", f" {topic} ", i % 2),
+        lambda text, topic, i: text + " http://example.org/pay" * (topic == "billing" and i % 10 < 7),
+        lambda text, topic, i: text.replace(" ", " win £1000 ", topic == "billing" and i % 10 < 7),
         lambda text, topic, i: f"[{['web', 'phone'][i % 2]}] {text} -- Ticket {1000 + i}",
     ],
 )
@@ -143,6 +152,13 @@ def test_a_tag_on_stock_notes_beside_other_columns(check):
         customers(400, 0.3), "note", lambda i, row: notes[i % 5] + " [closed]" * (row[1] == "yes" and i % 7 > 0)
     )
     assert set(check(rows, "left").inputs[1].values()) == set(notes)
+
+
+def test_stock_sentences_that_are_the_whole_message_stay_in(check):
+    said = {"billing": "Please refund my money.", "repair": "The tap is leaking.", "keys": "I cannot get in."}
+    rows = tickets(lambda text, topic, i: f"{' '.join(random.Random(i).sample(FILLER, 5))}. {said[topic]}")
+    examples = check(rows, "topic")
+    assert examples.inputs[0].values()[0] == rows[1][0] and "still in use" in found(examples.diagnostics, LEAK).message
 
 
 def test_a_number_that_is_written_in_the_text(check):

@@ -23,6 +23,14 @@ def draw(shares, rows, skill, seed=0):
     return Truth(labels), odds / odds.sum(axis=1, keepdims=True)
 
 
+def all_possible_rows(shares, skill):
+    """Return what `draw` gives for two classes as a weighted grid, on which a score has no error of its own."""
+    lead, labels = np.tile(np.linspace(-10, 10, 1000), 2), np.repeat([0, 1], 1000)
+    weights = np.array(shares)[labels] * np.exp(-((lead - skill * (2 * labels - 1)) ** 2) / 4)
+    odds = np.array(shares) * np.exp(skill * np.outer(lead, [0, 1]))
+    return Truth(labels, weights), odds / odds.sum(axis=1, keepdims=True)
+
+
 def new_run(shares, rows=5000, positive=None, **training):
     record = RunRecord.model_construct(
         scenario="classification",
@@ -68,8 +76,8 @@ def test_the_default_suits_the_classes_unless_the_user_named_something(shares, o
 @pytest.mark.parametrize(("rows", "skill"), [(2000, 1.2), (2500, 2.5), (8000, 0.9)])
 def test_the_promise_is_not_flattered_and_its_intervals_hold(rows, skill):
     shares, gaps, held = [0.99, 0.01], [], []
-    fresh, fresh_predicted = draw(shares, 30_000, skill, seed=999)
-    for seed in range(50):
+    fresh, fresh_predicted = all_possible_rows(shares, skill)
+    for seed in range(250):
         truth, predicted = draw(shares, rows, skill, seed)
         target = trained(new_run(shares), truth, predicted)
         promised, got = target.evaluate(predicted, truth), target.evaluate(fresh_predicted, fresh)
@@ -77,8 +85,8 @@ def test_the_promise_is_not_flattered_and_its_intervals_hold(rows, skill):
         pairs = [(promised, got), *zip(promised.parts.values(), got.parts.values(), strict=True)]
         held.append([before.interval[0] <= after.value <= before.interval[1] for before, after in pairs])
         assert got.parts["recall"].value > 0.1
-    assert np.mean(gaps) < 0.025
-    assert np.mean(held, axis=0).min() >= 0.88
+    assert np.mean(gaps) < 0.02
+    assert np.mean(held, axis=0).min() >= 0.9
 
 
 def test_the_threshold_suits_probabilities_that_are_too_high():

@@ -1,6 +1,7 @@
 """What is said of a model for classes: how well it finds one, whether it only guesses, and which it cannot serve."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def finding_score(name: str, member: np.ndarray, flagged: np.ndarray, truth: Tru
     overlap = share_score(hit, member | flagged, truth)
     value, low, high = (2 * each / (1 + each) for each in (overlap.value, *overlap.interval))
     parts = {"recall": share_score(flagged, member, truth), "precision": share_score(member, flagged, truth)}
-    words = _headline(f'"{shorten(name, _LONGEST_NAME)}"', parts, member.any(), flagged.any())
+    words = _headline(f'"{shorten(name, _LONGEST_NAME)}"', parts, bool(member.any()), bool(flagged.any()))
     return Score(value, (low, high), baseline, words, parts)
 
 
@@ -61,10 +62,12 @@ def class_findings(record: RunRecord, truth: Truth, overlooked: list[int]) -> It
     classes, evidence = record.classes or [], class_evidence(truth)
     evidence = np.pad(evidence, (0, len(classes) - len(evidence)))
     if names := [classes[code] for code in np.flatnonzero(evidence < FEW_OF_A_CLASS)]:
-        wording = {"column": record.label, "classes": names, "number": len(names), "fewest": FEW_OF_A_CLASS}
+        wording: dict[str, Any] = {"column": record.label, "classes": names, "number": len(names)}
         # The headline itself rests on those few rows if it is about one of these classes.
         yield codes.CLASS_NOT_JUDGED(
-            severity="warning" if record.metric == "f1" and record.positive in names else None, **wording
+            severity="warning" if record.metric == "f1" and record.positive in names else None,
+            fewest=FEW_OF_A_CLASS,
+            **wording,
         )
     if overlooked:
         entry = codes.SMALLER_CLASS_OVERLOOKED if len(classes) == 2 else codes.CLASSES_OVERLOOKED

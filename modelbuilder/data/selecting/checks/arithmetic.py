@@ -42,7 +42,7 @@ def formula_between(a: np.ndarray, b: np.ndarray, label: np.ndarray, only_sums: 
     tries = [(formula, a, b) for formula in ([_SUM] if only_sums else _EITHER_WAY)]
     tries += [] if only_sums else [(formula, *pair) for formula in _IN_ORDER for pair in ((a, b), (b, a))]
     spread = float(np.mean(np.minimum(apart := np.abs(label - np.median(label)), np.quantile(apart, 0.97))))
-    return next((formula.how for formula, *pair in tries if _holds(formula, *pair, label, spread)), "")
+    return next((formula.how for formula, first, second in tries if _holds(formula, first, second, label, spread)), "")
 
 
 def _holds(formula: _Formula, a: np.ndarray, b: np.ndarray, label: np.ndarray, spread: float) -> bool:

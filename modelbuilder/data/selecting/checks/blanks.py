@@ -47,6 +47,9 @@ def placeholder_by_outcome(column: Column, rows: np.ndarray, target: np.ndarray)
     few = len(counts) <= 10 and (column.kind != "number" or target.max() > 1)
     if few and (column.kind == "number" or not says_none):
         return False
+    # Beside one other value, "no" or 0 is an answer like any other.
+    if len(np.unique(column.raw.codes[rows[filled]])) < 2 and not means_missing(column.cells(rows[usual][:1])[0]):
+        return False
     if len(_outcomes_marked(filled, target, 0.9)) == 1:
         return True
     if not (_nearly_marks_one(filled, target) or (says_none and _nearly_marks_one(~filled, target, lacking=True))):

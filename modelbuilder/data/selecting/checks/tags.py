@@ -4,12 +4,12 @@ An honest word can tell a class just as well, so a phrase is only a tag if its f
 """
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.selecting.checks import tag_forms as forms
 from modelbuilder.data.selecting.checks.blanks import BEYOND_CHANCE, g_statistic
 from modelbuilder.data.selecting.checks.phrases import Phrase, TokenStream
 from modelbuilder.data.selecting.checks.ranges import FEWEST_ROWS
@@ -21,11 +21,8 @@ _SAMPLE_CHARACTERS, _LEAST_CHARACTERS = 600_000, 300
 _TEXTS_FOR_A_NUMBER = 300
 _NUMBER, _NO_DIGIT = re.compile(r"\d+(?:[.,]\d+)*"), re.compile(r"\D")
 _ROUNDS = 3  # Under one tag there may be another.
-_MARKS = frozenset("[](){}<>|#@=*/~【】「」（）")
-_SEPARATORS = frozenset(":;-–—：")
-_SENTENCE_ENDS = frozenset(".!?。")
-_USUAL_ENDING = 0.2
 _FEW_CLASSES = 8
+_FEWEST_ALONE = 10  # The texts that a tag needs if the other classes have none.
 _SMALLEST_CLASS = 5  # A smaller one may have too few tags to show.
 _MOST_CLASSES = 0.7  # Tags are a system if the classes that have one make up this share.
 _LONE_SHARE, _NAME_SHARE, _WORD_SHARE = 0.55, 0.65, 0.85  # Of a class's texts.
@@ -36,6 +33,7 @@ class Tags:
     tags: tuple[str, ...]  # As a column's rule holds them.
     examples: list[str]
     plain: bool  # Otherwise they are ordinary words, which may be honest.
+    sentences: bool = False  # They may as well be the stock sentences that the messages are made of.
 
 
 def find_tags(
@@ -66,7 +64,8 @@ def find_tags(
     if not phrases:
         return None
     tags = tuple(dict.fromkeys(tag_of(phrase.tokens) for phrase in phrases))
-    return Tags(tags, list(dict.fromkeys(examples)), plain)
+    sentences = any(sum(map(str.isalpha, each.tokens)) >= forms.SENTENCE_WORDS for each in phrases)
+    return Tags(tags, list(dict.fromkeys(examples)), plain, sentences)
 
 
 def find_quoted_label(column: Column, rows: np.ndarray, labels: np.ndarray) -> Tags | None:
@@ -93,96 +92,23 @@ def _tags_among(phrases: list[Phrase], stream: TokenStream, names: list[str]) ->
     """Return the phrases that are tags, and whether that is plain."""
     # A phrase that is the whole text is the message itself.
     phrases = [each for each in phrases if set(each.tokens) - {EDGE, ANY_NUMBER} and each.tokens.count(EDGE) < 2]
-    added = [_without_message(each, stream) for each in phrases if _looks_added(each, stream, names)]
+    added = [forms.without_message(each, stream) for each in phrases if forms.looks_added(each, stream, names)]
     # Once one class's tag is gone, a tag that the other classes share would tell that class by its absence.
     shared = _apart([each for each in added if each.shared], stream)
     added, phrases = ([each for each in some if not each.shared] for some in (added, phrases))
-    phrases = [_without_message(each, stream) for each in phrases]
-    named = [each for each in phrases if each.share >= _NAME_SHARE and _is_name(each, names)]
-    shouted = [each for each in phrases if _at_an_edge(each) and _in_capitals(each, stream)]
+    phrases = [forms.without_message(each, stream) for each in phrases]
+    named = [each for each in phrases if each.share >= _NAME_SHARE and forms.is_name(each, names)]
+    shouted = [each for each in phrases if forms.at_an_edge(each) and forms.in_capitals(each, stream)]
     if _is_system(tags := _apart([*added, *named, *shouted], stream), stream):
         return tags + shared, True
     if tags := [each for each in _apart(added, stream) if each.share >= _LONE_SHARE and _is_sure(each, stream)]:
         return tags + shared, True
-    words = [each for each in phrases if each.share >= _WORD_SHARE and not _opens_a_sentence(each, stream)]
+    words = [each for each in phrases if each.share >= _WORD_SHARE and not forms.opens_a_sentence(each, stream)]
     words = [each for each in _apart(words, stream) if each.strays <= 0.01 * len(each.places)]
     # Among many classes, a few always have a word of their own.
     classes = np.count_nonzero(stream.sizes)
     told = classes <= _FEW_CLASSES or len({each.outcome for each in words}) >= classes / 2
     return [each for each in words if told and _is_sure(each, stream)], False
-
-
-def _looks_added(phrase: Phrase, stream: TokenStream, names: list[str]) -> bool:
-    """Return whether the phrase stands apart from the message, by its marks or by its place."""
-    tokens, words = phrase.tokens, _words(phrase)
-    if _MARKS.intersection(tokens) or any("_" in word or word.isdecimal() for word in words):
-        return True
-    if ANY_NUMBER in tokens and _in_capitals(phrase, stream):  # A reference, such as RF-1042.
-        return True
-    if not _at_an_edge(phrase):
-        return ":" in tokens[:-1] and _holds_name(phrase, names)
-    if _SEPARATORS.intersection(tokens) or _is_name(phrase, names):
-        return True
-    if tokens[0] == EDGE:  # The message then begins anew, after it.
-        return words != ["i"] and _mostly(stream, phrase, len(tokens), _is_capitalised)
-    after_a_sentence = tokens[0] in _SENTENCE_ENDS or _mostly(stream, phrase, -1, _SENTENCE_ENDS.__contains__)
-    is_a_sentence = len(words) >= 3 and _mostly(stream, phrase, 0, str.istitle)
-    return bool(words) and (after_a_sentence or is_a_sentence or _holds_name(phrase, names))
-
-
-def _without_message(phrase: Phrase, stream: TokenStream) -> Phrase:
-    """Give back what all the class's messages begin or end with. Its absence would tell the class in turn."""
-    tokens = phrase.tokens
-    if tokens[0] in _SENTENCE_ENDS and stream.share_elsewhere(tokens[0], phrase.outcome) > _USUAL_ENDING:
-        return replace(phrase, tokens=tokens[1:], places=phrase.places + 1)
-    if tokens[:2] == (EDGE, "[") and "]" in tokens and all(map(str.isalpha, tokens[(end := tokens.index("]") + 1) :])):
-        return replace(phrase, tokens=tokens[:end])
-    return phrase
-
-
-def _words(phrase: Phrase) -> list[str]:
-    return [token for token in phrase.tokens if _is_word(token)]
-
-
-def _is_word(token: str) -> bool:
-    return token.replace("_", "").isalnum()
-
-
-def _name_words(phrase: Phrase, names: list[str]) -> list[str]:
-    return list(filter(_is_word, TOKEN.findall(names[phrase.outcome].casefold())))
-
-
-def _is_name(phrase: Phrase, names: list[str]) -> bool:
-    return bool(_words(phrase)) and " ".join(_words(phrase)).replace("_", " ") == " ".join(
-        _name_words(phrase, names)
-    ).replace("_", " ")
-
-
-def _holds_name(phrase: Phrase, names: list[str]) -> bool:
-    return bool(name := _name_words(phrase, names)) and set(name) <= set(phrase.tokens)
-
-
-def _at_an_edge(phrase: Phrase) -> bool:
-    return EDGE in phrase.tokens
-
-
-def _in_capitals(phrase: Phrase, stream: TokenStream) -> bool:
-    steps = [step for step, token in enumerate(phrase.tokens) if token.isalpha()]
-    return any(_mostly(stream, phrase, step, str.isupper) for step in steps)
-
-
-def _opens_a_sentence(phrase: Phrase, stream: TokenStream) -> bool:
-    """Return whether it is how the message itself begins, as "Who" begins a question about a person."""
-    return phrase.tokens[0] == EDGE and _mostly(stream, phrase, 1, str.istitle)
-
-
-def _is_capitalised(token: str) -> bool:
-    return token[:1].isupper()
-
-
-def _mostly(stream: TokenStream, phrase: Phrase, step: int, test: Callable[[str], bool]) -> bool:
-    """Return whether the token that lies `step` from the phrase's start passes the test in most of its texts."""
-    return bool(np.mean([test(stream.tokens[place + step]) for place in phrase.places[:50].tolist()]) >= 0.8)
 
 
 def _apart(phrases: list[Phrase], stream: TokenStream) -> list[Phrase]:
@@ -198,25 +124,20 @@ def _apart(phrases: list[Phrase], stream: TokenStream) -> list[Phrase]:
 
 def _is_enclosed(phrase: Phrase) -> bool:
     """Return whether marks or an edge bound it. The same word may also come up, honestly, within a message."""
-    return not all(map(_is_word, phrase.tokens))
+    return not all(map(forms.is_word, phrase.tokens))
 
 
 def _is_system(phrases: list[Phrase], stream: TokenStream) -> bool:
     """Return whether most classes, and those of most texts, have a tag of their own."""
     tagged = list({each.outcome for each in phrases})
-    shares = (
-        stream.sizes[tagged].sum() / stream.sizes.sum(),
-        len(tagged) / max(np.count_nonzero(stream.sizes >= _SMALLEST_CLASS), 1),
-    )
-    return (
-        len(tagged) > 1
-        and min(shares) >= _MOST_CLASSES
-        and sum(_evidence(each, stream) for each in phrases) > BEYOND_CHANCE
-    )
+    most_texts = stream.sizes[tagged].sum() >= _MOST_CLASSES * stream.sizes.sum()
+    most_classes = len(tagged) >= max(_MOST_CLASSES * int(np.sum(stream.sizes >= _SMALLEST_CLASS)), 2)
+    return most_texts and most_classes and sum(_evidence(each, stream) for each in phrases) > BEYOND_CHANCE
 
 
 def _is_sure(phrase: Phrase, stream: TokenStream) -> bool:
-    return phrase.strays <= 0.05 * len(phrase.places) and _evidence(phrase, stream) > BEYOND_CHANCE
+    pure = len(phrase.places) >= _FEWEST_ALONE and phrase.strays <= 0.05 * len(phrase.places)
+    return pure and _evidence(phrase, stream) > BEYOND_CHANCE
 
 
 def _evidence(phrase: Phrase, stream: TokenStream) -> float:

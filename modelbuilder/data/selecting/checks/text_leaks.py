@@ -11,12 +11,13 @@ from modelbuilder.diagnostics.catalogue import leaks
 from modelbuilder.runtime.parsing.numerals import number_text
 
 _MOST_RATINGS = 12
+_MOST_MISTAKES_LEFT = 0.85  # Of those that guessing makes.
 _NOTE_WORDS, _FEWEST_NOTES = 3, 8  # A category with as many words and values is a set of stock notes.
 
 
 def leave_out_tags(draft: ExamplesDraft, known_leaks: set[str | None]) -> None:
     """Take plain tags out of the inputs, and ask about ordinary words that tell the label as well as a tag."""
-    choices = draft.dataset.choices
+    choices, listed = draft.dataset.choices, draft.first_row_numbers()
     texts = [
         each for each in draft.inputs if each.name not in known_leaks and _is_worded(each, choices[each.name].kind)
     ]
@@ -26,17 +27,31 @@ def leave_out_tags(draft: ExamplesDraft, known_leaks: set[str | None]) -> None:
         # Among stock notes, only a tag that comes and goes on the same note was added.
         if found is None or (column is not text and text.without_tags(found.tags).distinct > text.distinct - 2):
             continue
-        keep = column_fix("Keep them" if not found.plain else "Use them anyway", name, keep_tags=True)
+        untagged = text.without_tags(found.tags) if kept is False or (found.plain and not kept) else None
+        if untagged and kept is None and found.sentences and not _rest_tells(draft, column, untagged):
+            untagged = None
+        keep = column_fix("Use them anyway" if untagged else "Keep them", name, keep_tags=True)
         drop = column_fix("Leave them out", name, keep_tags=False)
-        wording = {"column": name, "label": draft.label.name, "examples": found.examples}
-        wording["rows"] = draft.first_row_numbers()
+        wording = {"column": name, "label": draft.label.name, "examples": found.examples, "rows": listed}
         if kept:
             draft.add(leaks.TAGS_KEPT, fixes=[drop], severity=None if found.plain else "note", **wording)
-        elif found.plain or kept is False:
-            draft.inputs[draft.inputs.index(column)] = text.without_tags(found.tags)
+        elif untagged:
+            draft.inputs[draft.inputs.index(column)] = untagged
             draft.add(leaks.TAGS_LEFT_OUT, fixes=[keep], **wording)
         else:
             draft.add(leaks.WORDS_MAY_LEAK, fixes=[drop, keep], **wording)
+
+
+def _rest_tells(draft: ExamplesDraft, column: Column, untagged: Column) -> bool:
+    """Return whether the inputs beat guessing without the tags. If not, those may be the message itself."""
+    from modelbuilder.data.selecting.probe.scores import ProbeModel  # Clean data has no use for it.
+
+    inputs = [untagged if each is column else each for each in draft.inputs]
+    rest = ProbeModel(draft.rows, draft.target, draft.predicts_number, len(inputs)).score(inputs)
+    if len(inputs) > 1 or draft.predicts_number:
+        return rest.beats_guessing
+    # Among the many words of a text, some seem to help by chance.
+    return bool(1 - rest.score < _MOST_MISTAKES_LEFT * (1 - np.bincount(draft.target).max() / len(draft.target)))
 
 
 def _is_worded(column: Column, chosen_kind: str | None) -> bool:
