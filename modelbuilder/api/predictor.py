@@ -32,7 +32,7 @@ class FramePredictor:
         with ProjectStore.open(path) as project:
             run = open_run(project)
             self._scenario, self._task = run.scenario, task_for(run.scenario.name)
-            self._predictor, self._label_style = self._task.predictor(run), run.record.label_style
+            self._predictor, self._label_style = self._task.loaded_predictor(run), run.record.label_style
         self._wanted = {folded(rule.name): rule.name for rule in self._predictor.rules}
 
     def predict(self, rows: Any, options: Mapping[str, Any], **reading: Any) -> tuple[Any, list[Diagnostic]]:

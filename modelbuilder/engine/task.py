@@ -55,7 +55,7 @@ class Task(ABC):
     def bundle(self, run: StoredRun, model: ModelRecord, fold: int | None) -> Bundle:
         """Assemble the model that ships or, given a fold, the same blend of that fold's own models."""
 
-    def predictor(self, run: StoredRun) -> Predictor:
+    def loaded_predictor(self, run: StoredRun) -> Predictor:
         """Return the model in use, loaded, as `predict` takes it. It must not read from the project later."""
         return load_predictor(run.bundle())
 
@@ -71,7 +71,7 @@ class Task(ABC):
 
     def file_scorer(self, run: StoredRun) -> FileScorer:
         """Return a scorer for the model in use. It must not read from the project later, which will be closed."""
-        return FileScorer(self, self.predictor(run))
+        return FileScorer(self, self.loaded_predictor(run))
 
     def export_contents(self, run: StoredRun, model: ModelRecord) -> ExportContents:
         """Return what others may be given of a model, with made-up rows if the task can make any."""

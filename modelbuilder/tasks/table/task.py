@@ -86,7 +86,7 @@ class TableTask(Task):
 
         return assemble(run, model, fold)
 
-    def predictor(self, run: "StoredRun") -> Predictor:
+    def loaded_predictor(self, run: "StoredRun") -> Predictor:
         from modelbuilder.tasks.table.cautions import ProjectPredictor
 
         return ProjectPredictor(run)
