@@ -19,7 +19,7 @@ def choose(project: ProjectStore, record: RunRecord, model: str | None, **rule: 
     run = StoredRun(project, record)
     if run.target_type.choose(record, given(rule)):
         run.rescore()
-    if record.status != "running":
+    if run.target_type.finding_codes and record.status != "running":
         kept = [each for each in record.findings if each.code not in run.target_type.finding_codes]
         record.findings = kept + run.selector.findings()
 

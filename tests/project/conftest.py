@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from modelbuilder.engine.held_out import HeldOutRows
 from modelbuilder.project.runs import ModelRecord, RunRecord, TrialRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
@@ -26,7 +27,7 @@ def _add_run(store, classes=None, data_hash="0", status="done"):
     """Three trials with weights of their own; the first two make the winning blend."""
     run_id = store.next_run_id()
     facts = {"score": 1.0, "interval": (0.5, 1.5), "baseline": 3.0, "seconds": 1.0, "size_bytes": 1}
-    timing = {"status": "done", "seconds": 1, "finished_at": 1, "score": 1.0, "has_weights": True}
+    timing = {"status": "done", "seconds": 1, "finished_at": 1, "score": 1.0, "has_weights": True, "folds": [0]}
     run = RunRecord(
         id=run_id,
         name=f"Run {run_id}",
@@ -51,7 +52,10 @@ def _add_run(store, classes=None, data_hash="0", status="done"):
     )
     rng = np.random.default_rng(run_id)
     weights = {f"weights/{n}": {"w": rng.random(12_500)} for n in (1, 2, 3)}
-    store.save_run(run, weights | {f"scores/{n}": {"0": rng.random(40)} for n in (1, 2, 3)})
+    scores = {f"scores/{n}": {"0": rng.random((40, len(classes)) if classes else 40)} for n in (1, 2, 3)}
+    rows, ones = np.arange(40), np.ones(40)
+    held = HeldOutRows(rows, rows + 2, rows * 0, rows % 2, ones, ones, constants={"guess": np.full(2, 0.5)})
+    store.save_run(run, weights | scores | ({"rows": held.to_arrays()} if classes else {}))
     return run
 
 
