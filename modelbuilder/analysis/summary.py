@@ -55,8 +55,8 @@ def _against_guessing(metric: Metric, score: Score, name: str) -> Figure:
 
 
 def _learning_curve(metric: Metric, curve: LearningCurve) -> Figure:
-    rows, scores = [point.rows for point in curve.points], [point.score for point in curve.points]
-    low, high = zip(*(point.interval for point in curve.points), strict=True)
+    rows, scores = [float(point.rows) for point in curve.points], [point.score for point in curve.points]
+    low, high = ([point.interval[end] for point in curve.points] for end in (0, 1))
     tips = [f"{point.rows:,} rows: {metric.show(point.score)}" for point in curve.points]
     return Figure(
         title="A quick model, with fewer rows",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 MAX_LEVELS = 100_000
 # An empty field of this kind is not stored, so a run of format 1 has the same layout when it is continued.
-_OPTIONAL = Field(default={}, exclude_if=lambda value: not value)
+_OPTIONAL: Any = Field(default={}, exclude_if=lambda value: not value)
 
 
 class FeatureLayout(BaseModel):

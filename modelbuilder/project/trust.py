@@ -19,8 +19,9 @@ def trust_lines(run: RunRecord, model: ModelRecord) -> list[TrustLine]:
 
 
 def _expectation(run: RunRecord, model: ModelRecord) -> TrustLine:
-    low, high = map(run.declared_metric().show, model.interval)
-    text = f"A score between {low} and {high}, {_holds_for(run)}."
+    metric = run.declared_metric()
+    low, high = map(metric.show, model.interval)
+    text = f"{metric.title} between {low} and {high}, {_holds_for(run)}."
     if _found(run, NO_BETTER_THAN_GUESSING.code):
         return TrustLine(topic="Expect", text=f"{text} That is no better than guessing.", caution=True)
     if run.rows_used < FEW_ROWS:
@@ -56,11 +57,15 @@ def _testing(run: RunRecord, model: ModelRecord) -> TrustLine:
 
 def _findings(run: RunRecord) -> Iterator[TrustLine]:
     inputs = {column["name"] for column in run.columns}
-    leaks = list(dict.fromkeys(each.column for each in run.findings if each.code == LEAK_LEFT_OUT.code and each.column))
-    if in_use := [name for name in leaks if name in inputs]:
+    tagged = [column["name"] for column in run.columns if column.get("tags")]
+    leaks = [each for each in run.findings if each.code == LEAK_LEFT_OUT.code]
+    suspects = list(dict.fromkeys(each.column for each in leaks if each.column and each.severity != "note"))
+    if tagged:
+        yield TrustLine(topic="Found", text=f"Tags in {_listed(tagged)} gave the answer away, and played no part.")
+    if in_use := [name for name in suspects if name in inputs and name not in tagged]:
         text = f"{_listed(in_use)} may give the answer away. If so, the score is too good to be true."
         yield TrustLine(topic="Found", text=text, caution=True)
-    if left_out := [name for name in leaks if name not in inputs]:
+    if left_out := [name for name in suspects if name not in inputs]:
         yield TrustLine(topic="Found", text=f"{_listed(left_out)} gave the answer away, and played no part.")
     for finding in run.findings:
         if finding.code in _ABOUT_CLASSES:

@@ -54,7 +54,7 @@ class RowPredictor(Predictor):
     def input_watch(self) -> InputWatch:
         return InputWatch(self.graph.watches)
 
-    def unknown_labels(self, labels: Sequence[str]) -> list[int]:
+    def unknown_labels(self, labels: Sequence[str] | np.ndarray) -> list[int]:
         """Return the positions of the parsed labels that are none of the model's classes."""
         unknown = set(labels).difference(self.schema.classes or (), [""])
         return [row for row, label in enumerate(labels) if label in unknown] if unknown else []

@@ -80,4 +80,8 @@ def test_a_leak_in_use_and_a_model_that_guesses_call_for_caution(run):
     leaks = [LEAK_LEFT_OUT(**LEAK_LEFT_OUT.example | {"column": name}) for name in ("tenure", "refund")]
     (in_use, caution), (left_out, no_caution) = lines(run, "Found", findings=leaks)
     assert '"tenure" may give' in in_use and caution and '"refund" gave' in left_out and not no_caution
+    tagged = [run.columns[0] | {"tags": ["[left]"]}]
+    assert lines(run, "Found", findings=leaks[:1], columns=tagged) == [
+        ('Tags in "tenure" gave the answer away, and played no part.', False)
+    ]
     assert lines(run, "Expect", findings=[NO_BETTER_THAN_GUESSING()])[0][1] and not lines(run, "Expect")[0][1]

@@ -69,7 +69,7 @@ def _answer(draft: ExamplesDraft, found: Dependence, label: str, cautious: bool,
                 change = {"role": None, "kind": None} if is_recast else {"role": None} if choice.role else {}
                 remark = "" if found.cautious and choice.role else f'The model does not use "{name}".'
             else:
-                change = {"role": "input"} | ({} if key.kind == "category" else {"kind": "category"})
+                change = {"role": "input"} if key.kind == "category" else {"role": "input", "kind": "category"}
                 remark = f'The model learns from "{name}", so exports name its values.'
             patch = patch | ({"columns": {key.name: change}} if change else {})
     figure = {

@@ -17,7 +17,7 @@ from modelbuilder.targets.number.ranges.silent_texts import SilentTexts
 from modelbuilder.trainers.arrays import TrainingArrays
 
 MAX_ROWS, MAX_CELLS = 24_000, 4_000_000  # More would make no range better, and the run's end is waiting.
-_PARTS = {"segments": Segments, "horizon": Horizon, "texts": SilentTexts}
+_PARTS: dict[str, type] = {"segments": Segments, "horizon": Horizon, "texts": SilentTexts}
 
 
 @dataclass
