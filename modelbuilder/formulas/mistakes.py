@@ -59,7 +59,8 @@ class Mistakes:
         return self._between(token.start_pos or 0, token.end_pos or 0, wording, **values)
 
     def _between(self, start: int, end: int, wording: Entry, **values: Any) -> Mistake:
-        values = {"found": self.text[start:end].strip('"') or '""', "place": start + 1} | values
+        values.setdefault("found", self.text[start:end].strip('"') or self.text[start:end])
+        values.setdefault("place", start + 1)
         return Mistake(wording(subject=wordings.subject(self.name), **values), start, end)
 
     def of_syntax(self, error: UnexpectedInput) -> Mistake:
@@ -80,8 +81,9 @@ class Mistakes:
 
     def _unbracketed_name(self, place: int) -> Mistake | None:
         """Find a column's name of several words that lies across this place."""
+        marks = masked(self.text).lower()
         for name in sorted(self.columns, key=len, reverse=True):
-            start = masked(self.text).lower().find(name.lower(), max(place - len(name) + 1, 0), place + len(name) - 1)
+            start = marks.find(name.lower(), max(place - len(name) + 1, 0), place + len(name) - 1)
             if start >= 0 and name[:1].isalpha():
                 return self._between(start, start + len(name), wordings.BARE_NAME, meant=column_reference(name))
         return None
@@ -110,4 +112,4 @@ class Mistakes:
 
 def _nearest(name: str, names: Iterable[str]) -> str:
     by_folded = {folded(each): each for each in names}
-    return next((by_folded[each] for each in get_close_matches(folded(name), by_folded, n=1, cutoff=0)), "")
+    return next((by_folded[each] for each in get_close_matches(folded(name)[:100], by_folded, n=1, cutoff=0)), "")

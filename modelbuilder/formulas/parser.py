@@ -98,6 +98,8 @@ class _Builder:
 
     def _columns(self, token: Token) -> list[str]:
         """Return the column that is named, or all those of a span."""
+        if (table := token.partition("[")[0].upper()) in FUNCTIONS:  # LN[price] would pass for a table's column.
+            raise self._mistakes.at(token, wordings.UNEXPECTED, advice=f"Write {table}({FUNCTIONS[table].signature}).")
         if (literal := unescaped(token[token.index("[") + 1 : -1])) in self._kinds:
             return [literal]
         order = list(self._kinds)

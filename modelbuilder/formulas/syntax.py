@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from lark import Lark
 
 _IN_NAME = r"(?:'[\[\]#'@]|'(?![\[\]#'@])|[^\[\]'])"  # An apostrophe escapes a bracket, #, @ or itself.
-COLUMN = rf"(?:[^\W\d][\w.]*)?\[(?:{_IN_NAME}|\[{_IN_NAME}*\])*\]"
+COLUMN = rf"(?:(?<![\w.])[^\W\d][\w.]*)?\[(?:{_IN_NAME}|\[{_IN_NAME}*\])*\]"
 TEXT = r'"(?:[^"]|"")*"|[“”„][^“”"]*[“”"]'
 _TEXT_OR_COLUMN = re.compile(f"{TEXT}|(?P<column>{COLUMN})")
 _OF_THIS_ROW = re.compile(

@@ -29,6 +29,7 @@ KINDS = {"total rooms": "number", "households": "number", "kind": "text", "sent"
         ("$B$2 * 2", "$B$2", "Name the column instead, as in [households]"),
         ("SUM(A2:A9)", "A2:A9", "as in [total rooms]"),
         ("PI * 2", "PI", "Write PI()."),
+        ("2 * ln[Q1]", "ln[Q1]", "Write LN(number)."),
         ("1 + ", "+", "Add a value."),
         ("", "", "Add a value."),
         ("ABS([Q1]", "]", "Add a closing bracket."),

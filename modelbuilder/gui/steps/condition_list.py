@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCompleter, QWidget
 
 from modelbuilder.formulas.conditions import (
     EXAMPLES,
@@ -28,7 +28,8 @@ class ConditionLine(QWidget):
     ) -> None:
         super().__init__()
         self._columns, self._changed = columns, changed
-        self._column, self._test = (columns[condition.column], condition.test) if condition else (None, "")
+        self._column = columns[condition.column] if condition else None
+        self._test = condition.test if condition else ""
         self.column_menu, self.test_menu = (
             ValueMenu("Column", self._choose_column),
             ValueMenu("Condition", self._choose),
@@ -38,7 +39,7 @@ class ConditionLine(QWidget):
         self.value = named(DropDown(), "Value")
         self.value.setEditable(True)
         self.value.setInsertPolicy(DropDown.InsertPolicy.NoInsert)
-        self.value.setCompleter(None)  # It would turn a typed "north" into "north east".
+        self.value.setCompleter(QCompleter(self))  # The usual one would turn a typed "north" into "north east".
         self.remove = named(button("", lambda: remove(self), "mdi6.close", "quiet"), "Remove the condition")
         shares: dict = {self.column_menu: 3, self.test_menu: 2, self.value: 3}
         self.setLayout(row(*shares, self.remove, grow=shares))
@@ -105,8 +106,10 @@ class ConditionList(QWidget):
         self.match.offer([(True, "all conditions"), (False, "any condition")], needs_all)
         for line in list(self.lines):
             self._drop(line)
-        for condition in conditions or [None]:
+        for condition in conditions:
             self._add(condition)
+        if not conditions:
+            self._add()
 
     def formula(self) -> str:
         """Return the formula, or "" while a condition lacks its value."""

@@ -1,7 +1,7 @@
 """Arithmetic, rounding, and summaries across a row."""
 
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -92,7 +92,7 @@ def _median(*values: Values) -> np.ndarray:
 
 
 def _count(*values: Values) -> np.ndarray:
-    return reduce(np.add, (counts & ~np.isnan(numbers) for numbers, counts in map(_counted, values)), 0)
+    return sum((counts & ~np.isnan(numbers) for numbers, counts in map(_counted, values)), np.zeros(1))
 
 
 OPERATORS = {

@@ -30,7 +30,7 @@ def writer(text_format: str) -> Callable[[float], str | None] | None:
     if text_format.lower() in ("general", "@"):
         return number_as_text
     if (found := _NUMBER_FORMAT.fullmatch(text_format)) and (found["whole"] or found["decimals"]):
-        return partial(_write_number, **found.groupdict(""))
+        return partial(_write_number, *found.groups(""))
     parts = _DATE_PART.findall(text_format)
     return partial(_write_date, _with_minutes(parts)) if "".join(parts) == text_format else None
 
@@ -43,7 +43,7 @@ def _unquoted(literals: str) -> str:
     return re.sub(r'"([^"]*)"|\\(.)', r"\1\2", literals)
 
 
-def _write_number(number: float, before: str, whole: str, decimals: str, after: str) -> str:
+def _write_number(before: str, whole: str, decimals: str, after: str, number: float) -> str:
     size = Decimal(f"{abs(number):.15g}").scaleb(2 * re.sub(_LITERAL, "", after).count("%"))
     size = size.quantize(Decimal(1).scaleb(-len(decimals[1:])), context=_EXACT)
     digits, _, fraction = f"{size:f}".partition(".")
