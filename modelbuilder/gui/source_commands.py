@@ -39,6 +39,7 @@ class SourceCommands(QObject):
         self.folder_kind = "folder of texts" if all(map(needs_table, SCENARIOS.values())) else "folder"
         self._pasted: list[TemporaryDirectory[str]] = []
         self._newly_chosen: Source | None = None
+        self._joined: set[str] = set()  # The columns that joins brought to the data before that.
         session.replaced.connect(self._forget_pasted)
         session.changed.connect(self._drop_absent_columns)
 
@@ -90,6 +91,8 @@ class SourceCommands(QObject):
             self._file.start(Settings())
         session.state.trust(source)
         session.state.step = Step.DATA
+        checked = self._data.check.result or session.state.run
+        self._joined = {name for join in checked.joins for name in join.columns} if checked else set()
         self._data.forget()
         self._newly_chosen = source
         session.edit(session.state.settings.model_copy(update={"source": source}), "Choose data")
@@ -140,7 +143,7 @@ class SourceCommands(QObject):
         state, preview = self._session.state, self._data.preview.result
         if preview and self._newly_chosen == state.settings.source:
             self._newly_chosen = None
-            if state.keep_choices_for(set(preview.names)):
+            if state.keep_choices_for(set(preview.names) | self._joined):
                 self._session.notify()
 
     def _forget_pasted(self) -> None:

@@ -19,12 +19,14 @@ from modelbuilder.project.source import Source
 
 
 class DatabaseDialog(Dialog):
-    def __init__(self, parent: QWidget, session: WindowSession, use: Callable[[Source], None]) -> None:
+    def __init__(
+        self, parent: QWidget, session: WindowSession, use: Callable[[Source], None], known: Source | None = None
+    ) -> None:
         super().__init__(parent, "Connect to a database", 76 * GRID)
         self._session, self._use = session, use
-        known = session.state.settings.source or Source()
+        known = known or session.state.settings.source or Source()
         self._file = known.path if known.query else None  # A query on an SQLite file.
-        self._table = known.table
+        self._table = known.table or known.sheet
 
         example = self._file or "postgresql://user@server/database"
         self.address = named(QLineEdit(known.database or "", placeholderText=example), "Address")

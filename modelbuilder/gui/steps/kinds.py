@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.steps.formula_dialogs import ComputeDialog, FilterDialog
+from modelbuilder.gui.steps.join_dialog import JoinDialog
 
 
 class StepKind(NamedTuple):
@@ -19,4 +20,5 @@ class StepKind(NamedTuple):
 KINDS: dict[str, StepKind] = {
     "compute": StepKind("Calculated column…", "mdi6.function-variant", ComputeDialog),
     "filter": StepKind("Filter…", "mdi6.filter-outline", FilterDialog),
+    "join": StepKind("Join a table…", "mdi6.table-plus", JoinDialog),
 }

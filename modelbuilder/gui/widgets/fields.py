@@ -83,6 +83,10 @@ class ValueMenu(DropDown):
         self.setAccessibleName(name)
         self.activated.connect(lambda place: on_choice(self._options[place][0]))
 
+    @property
+    def value(self) -> Any:
+        return self._options[self.currentIndex()][0] if self.currentIndex() >= 0 else None
+
     def offer(self, options: Choices, chosen: Any) -> None:
         """List the options and select `chosen`. If it is not among them it is added, so the list never misleads."""
         if chosen is not None and all(value != chosen for value, _ in options):

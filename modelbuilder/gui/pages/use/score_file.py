@@ -9,6 +9,7 @@ from modelbuilder.gui import files
 from modelbuilder.gui.fix_targets import ScoredFile
 from modelbuilder.gui.model_in_use import prediction_key, run_args
 from modelbuilder.gui.pages.data.format import choices_in_brief
+from modelbuilder.gui.pages.use.related_tables import RelatedTables
 from modelbuilder.gui.project_file import ProjectFile
 from modelbuilder.gui.scenario_needs import main_roles, needs_table
 from modelbuilder.gui.session import WindowSession
@@ -46,6 +47,7 @@ class ScoreFileTab(QWidget):
         self._scenario: Scenario | None = None
         self.fields: dict[str, QWidget] = {}  # For the scenario's own options.
         self._field_part = column()
+        self.related = RelatedTables(self.refresh)
 
         self.name, self.needs = label("Drop a file here, or choose one", "heading"), label(look="muted")
         self.choose = button("Choose a file…", self._ask_for_file, "mdi6.folder-open-outline")
@@ -80,7 +82,7 @@ class ScoreFileTab(QWidget):
         self.outdated, again = label(), button("Score again", self._score_again)
         self._notice = group(row(Icon("mdi6.update", "warning"), self.outdated, again, grow=self.outdated))
         results = self._notice, self._result, self.cards, self.preview
-        choices = column(self._field_part, row(*options, spacing=12), spacing=12)
+        choices = column(self.related, self._field_part, row(*options, spacing=12), spacing=12)
         self.setLayout(column(drop, choices, self.busy, *results, STRETCH, spacing=12))
         self._forget_result()
 
@@ -96,6 +98,8 @@ class ScoreFileTab(QWidget):
             self.probabilities.setVisible(scenario.takes("probabilities"))
             self.choose_folder.setVisible(not needs_table(scenario))
             self._show_fields(scenario)
+            sheets = map(self.part.itemText, range(self.part.count()))
+            self.related.show_for(run, [name for name in sheets if name != self.part.currentText()])
         self.reading.setText(choices_in_brief(self._input.source))
         self._reading_line.setVisible(bool(self.reading.text()))
         self._show_whether_current()
@@ -126,10 +130,18 @@ class ScoreFileTab(QWidget):
     def _options(self) -> dict[str, object]:
         return {name: self._session.state.predict_options.get(f"options.{name}") for name in self.fields}
 
+    def _fresh_tables(self) -> list[Source | None]:
+        return self.related.fresh_for(self._session.state.run)
+
     def _show_parts(self, reply: Reply) -> None:
         self.part.clear()
         self.part.addItems(listed.parts if (listed := reply.result(PartsResult)) else [])
         self._part_line.setVisible(self.part.count() > 1)
+        if run := self._session.state.run:  # A related sheet is not the one to score.
+            related = {step.name.casefold() for step in run.settings.joins}
+            others = (at for at in range(self.part.count()) if self.part.itemText(at).casefold() not in related)
+            self.part.setCurrentIndex(next(others, 0))
+        self.refresh()
 
     def _ask_for_file(self) -> None:
         if path := files.choose_file(self, "Choose a file to score", files.DATA_FILES):
@@ -156,7 +168,7 @@ class ScoreFileTab(QWidget):
         if not self.busy.isHidden():
             options = {} if self.probabilities.isHidden() else {"probabilities": self.probabilities.isChecked()}
             args = {"source": self._input.source, "out": self._out, "options": options | self._options()}
-            args |= {"force": True, "preview": True, **run_args(self._session)}
+            args |= {"force": True, "preview": True, "join": self._fresh_tables(), **run_args(self._session)}
             self.busy.run("Starting", "scoring.score_file", partial(self._scored, self._key()), **args)
 
     def _score_again(self) -> None:
@@ -186,7 +198,12 @@ class ScoreFileTab(QWidget):
     def _key(self) -> dict[str, object]:
         """Return all that the predictions depend on, each under the words that the user is told if it changes."""
         model, reading = prediction_key(self._session), self._input.source
-        return {"The model or its threshold": model, "The way this file is read": reading, "An option": self._options()}
+        return {
+            "The model or its threshold": model,
+            "The way this file is read": reading,
+            "An option": self._options(),
+            "A related table": self._fresh_tables(),
+        }
 
     def _show_whether_current(self) -> None:
         """Show the result only while everything that gave it is unchanged."""
