@@ -1,13 +1,16 @@
 """How much time the steps that prepare the data add to loading it.
 
     python benchmarks/preparing.py formulas [--rows 1000000]
+    python benchmarks/preparing.py joins [--rows 1000000]
 
 Times are processor seconds.
 """
 
 import argparse
+import resource
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +53,34 @@ def formulas(folder: Path, rows: int) -> None:
         print(f"{what}: {time.process_time() - began:.2f} s")
 
 
-MEASURES = {"formulas": formulas}
+def joins(folder: Path, rows: int) -> None:
+    """Summarise five related rows for each of `rows`, over a fifth as many keys, with a suggested key and cut-off."""
+    with ProcessPoolExecutor(1) as apart:  # Making the tables must not count towards the peak of memory.
+        apart.submit(write_customers_and_tickets, folder, rows // 5, 5 * rows).result()
+    settings = settings_from({"label": "churn", "join": folder / "tickets.csv"}, folder / "customers.csv")
+    for what in ("Reading and joining", "Again"):
+        began = time.process_time()
+        (outcome,) = prepared_dataset(settings).joins
+        print(f"{what}: {time.process_time() - began:.2f} s, for {len(outcome.columns)} columns")
+    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB (on Linux)")
+
+
+def write_customers_and_tickets(folder: Path, keys: int, rows: int) -> None:
+    rng, names = np.random.default_rng(0), pa.array([f"C{number:07}" for number in range(keys)])
+    snapshots = rng.integers(19_500, 20_000, keys).astype("datetime64[D]")
+    customers = {"customer": names, "snapshot": snapshots, "churn": rng.integers(0, 2, keys)}
+    tickets = {
+        "customer": names.take(rng.integers(0, keys, rows)),
+        "opened": rng.integers(18_000, 20_000, rows).astype("datetime64[D]"),
+        "minutes": rng.integers(1, 600, rows),
+        "cost": rng.uniform(1, 900, rows).round(2),
+        "topic": pa.array(["Billing", "Delivery", "Login", "Other"]).take(rng.integers(0, 4, rows)),
+    }
+    for name, columns in (("customers", customers), ("tickets", tickets)):
+        pyarrow.csv.write_csv(pa.table(columns), folder / f"{name}.csv")
+
+
+MEASURES = {"formulas": formulas, "joins": joins}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -14,12 +14,17 @@ _COMPARISONS = ("=", "<>", "<", "<=", ">", ">=")
 
 def feeds_label(step: Compute, settings: Settings) -> bool:
     """Return whether the label is this column, or is calculated from it."""
+    return folded(step.name) in label_and_sources(settings)
+
+
+def label_and_sources(settings: Settings) -> set[str]:
+    """Return the folded names of the label and of all the columns that it is calculated from."""
     formulas = {folded(each.name): each.formula for each in settings.steps if isinstance(each, Compute)}
     waiting, needed = [folded(settings.label or "")], set()
     while waiting:
         needed.add(name := waiting.pop())
         waiting += map(folded, written_names(formulas.pop(name, "")))
-    return folded(step.name) in needed
+    return needed
 
 
 def compared_columns(formula: Formula) -> set[str]:

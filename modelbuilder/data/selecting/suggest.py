@@ -29,6 +29,8 @@ def role_of(column: Column, choice: ColumnChoice) -> ColumnRole:
 def suggest_label(dataset: Dataset) -> Column:
     """Return a column that is named like a label, or else the class that goes with a text, or else the last."""
     usable = [column for column in dataset.columns if column.kind in ("number", "category") and not column.constant]
+    joined = {name for join in dataset.joins for name in join.columns}  # These were brought in to predict from.
+    usable = [column for column in usable if column.name not in joined] or usable
     names = {column.name.lower() for column in usable}
     for pattern in _LABEL_NAMES:
         named = [each for each in usable if pattern.search(each.name) and not (each.name in "yY" and "z" in names)]

@@ -19,7 +19,7 @@ NO_KEY = error(
     "join-key-unknown",
     "No key was found for the join",
     "No column of {table:quoted} seems to hold the same keys as a column of the data. Its columns are {names:quoted}.",
-    "Name the key (--join-on COLUMN=ITS_COLUMN).",
+    "Choose the key's column in each table (--join-on).",
     "Without a named key, a join looks for two columns with like names and shared values.",
     {"table": "tickets", "names": ["ticket", "opened", "minutes"]},
 )
@@ -60,7 +60,7 @@ KEY_REPEATED = warning(
     "join-key-repeated",
     "A key is repeated in a lookup table",
     "{table:quoted} has one row for each key, except for {examples:quoted} (its rows {places}). Only {how} is used.",
-    "Remove the wrong rows there. If a key may well have many rows, ask for summaries (--join-rows many).",
+    "Remove the wrong rows there. If a key may well have many rows, ask for summaries (--join-rows).",
     "A few repeated keys are taken for slips, so that the table still brings its own columns.",
     {"table": "shops", "examples": ["S012"], "places": "13, 61", "how": "the first row of each"},
 )
@@ -88,7 +88,7 @@ CUT_OFF = note(
     "Only earlier rows are used",
     "A row of {table:quoted} counts only if its {its_date:quoted} is before the row's own {date:quoted}. That leaves "
     "{earlier:# row|# rows} with a partner.",
-    "To go by other dates, name them (--join-before ITS_DATE=COLUMN). To use every row, give --join-before none.",
+    'You can choose other dates, or "none" to use every row (--join-before).',
     "What happened after a row's own date was not known then, and often gives the answer away. So when both tables "
     "have dates, only strictly earlier rows are used. Rows without a date cannot be shown to be earlier.",
     {"table": "tickets", "its_date": "opened", "date": "snapshot", "earlier": 1400},
@@ -114,21 +114,21 @@ NO_CUT_OFF = CUT_OFF.variant(
     title="Did some related rows come after the answer?",
     message="Every row of {table:quoted} is used, whatever its {its_date:quoted}. Any that came after the answer was "
     "known make the score too good to be true.",
-    help="Name the date on which each prediction would have been made (--join-before ITS_DATE=COLUMN). If the data "
+    help="Name the date on which each prediction would have been made (--join-before). If the data "
     "has none, calculate a column that holds it.",
 )
 NOT_A_DATE = error(
     "join-date-invalid",
     "The cut-off needs dates",
     "{name:quoted} does not hold dates, so it cannot say which rows of {table:quoted} came earlier.",
-    "Name the related table's date first, and then the data's (--join-before ITS_DATE=COLUMN).",
+    "Name the related table's date first, and then the data's (--join-before).",
     "A cut-off compares a date of the related table with a date of each row.",
     {"table": "tickets", "name": "minutes"},
 )
 LABEL_WITHHELD = warning(
     "join-holds-label",
     "The related table holds the answer",
-    "{names:quoted} of {table:quoted} repeats {label:quoted}, so the join does not bring it.",
+    "{names:quoted} of {table:quoted} gives {label:quoted} away, so the join does not bring it.",
     "Nothing needs doing. A model that saw it would score well here, and fail on new rows.",
     "A table that holds the label, such as the data itself, would hand each row its own answer.",
     {"table": "customers", "names": ["churn"], "label": "churn"},
@@ -137,7 +137,7 @@ LABEL_AS_KEY = LABEL_WITHHELD.variant(
     severity="error",
     title="The join goes by the answer",
     message="The join to {table:quoted} goes by {label:quoted}, which is not known for new rows.",
-    help="Go by another column (--join-on, --join-before).",
+    help="Choose another key (--join-on) or date (--join-before).",
 )
 NOTHING_BROUGHT = warning(
     "join-empty",

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -55,6 +56,8 @@ def form(evaluated: EvaluatedRowModel, draw: int = 0) -> Form:
         if len(rules) > FILE_ORDER_UP_TO:
             rank = {column.name: place for place, column in enumerate(evaluated.inputs_by_influence)}
             rules = sorted(rules, key=lambda rule: rank.get(rule.name, -1))
+    keys = {name for step in evaluated.replay.joins for name in step.plan.keys}  # Read as text, but one line long.
+    rules = [replace(rule, kind="id") if rule.name in keys and rule.kind == "text" else rule for rule in rules]
     fields = [_field(rule, profiles.get(rule.name), values[rule.name]) for rule in rules]
     return Form(fields=fields, origin=origin, real=not evaluated.data_problems())
 

@@ -36,9 +36,9 @@ def findings_on(join: PlannedJoin, outcome: JoinOutcome) -> Iterator[Diagnostic]
     yield joins.JOINED(**join.key_words, matched=join.matched, total=outcome.total, how=how)
     yield from _on_keys(join)
     yield from _on_dates(join, outcome)
-    if join.label and join.holding_label:
+    if join.holding_label:
         names = [each.name for each in join.holding_label]
-        yield joins.LABEL_WITHHELD(table=step.name, names=names, label=join.label.name)
+        yield joins.LABEL_WITHHELD(table=step.name, names=names, label=join.settings.label)
     if not outcome.columns:
         yield joins.NOTHING_BROUGHT(table=step.name)
     read = {None, *(rule.name for rule in join.plan.its_rules if rule.kind != "text")}

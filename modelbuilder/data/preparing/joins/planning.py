@@ -15,6 +15,7 @@ from modelbuilder.data.preparing.joins.names import named, words_of
 from modelbuilder.data.preparing.joins.repeats import Repeats
 from modelbuilder.data.preparing.joins.suggest_key import suggest_key
 from modelbuilder.data.preparing.joins.tables import coded, related_column
+from modelbuilder.data.preparing.label_formulas import label_and_sources
 from modelbuilder.diagnostics.catalogue import joins
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.project.settings import Settings
@@ -33,7 +34,7 @@ class PlannedJoin:
     """A join of the data to a related table, with every choice made."""
 
     def __init__(self, step: Join, data: Dataset, related: Dataset, settings: Settings) -> None:
-        self.step, self.data, self.related, self._settings = step, data, related, settings
+        self.step, self.data, self.related, self.settings = step, data, related, settings
         self.label = data.find(settings.label) if settings.label else None
         self._inputs = [each for each in data.columns if each is not self.label]
         self.keys = JoinKeys(self._key())
@@ -66,7 +67,7 @@ class PlannedJoin:
         step, related = self.step, self.related
         if step.on:
             return self._parts(*step.on)
-        own_name = self.data.format.get("sheet") or (self._settings.source or Source()).table_name
+        own_name = self.data.format.get("sheet") or (self.settings.source or Source()).table_name
         if not (key := suggest_key(self._inputs, own_name, related.columns, step.name)):
             raise joins.NO_KEY.error(table=step.name, names=[each.name for each in related.columns])
         return key
@@ -99,15 +100,16 @@ class PlannedJoin:
             return its_date, None
         earliest = np.full(len(self.keys.theirs.texts) - BLANK, np.nan)
         np.fmin.at(earliest, self.keys.theirs.codes, its_date.numbers())
-        time_column = self._settings.column_for("time_column")
+        time_column = self.settings.column_for("time_column")
         return its_date, cut_off.own_date(self._inputs, self.partners, earliest, time_column)
 
     def _holds_label(self, column: Column) -> bool:
         """Earlier values of the label are fair, but only from a table that does not also hold the rows' own."""
-        if self.label is None:
-            return False
-        same_name = words_of(column.name) == words_of(self.label.name)
-        return (same_name and (not self.date or self._is_the_data)) or self._repeats.holds(self.label, column)
+        by_name = not self.date or self._is_the_data
+        return any(
+            (by_name and words_of(column.name) == words_of(each.name)) or self._repeats.holds(each, column)
+            for each in filter(None, map(self.data.find, label_and_sources(self.settings)))
+        )
 
     @property
     def _is_the_data(self) -> bool:
@@ -152,7 +154,7 @@ class PlannedJoin:
             by_case=keys.by_case,
             by_day=keys.by_day,
             is_the_data=self._is_the_data and not self.date and not self.is_lookup,
-            place=self._settings.joins.index(step),
+            place=self.settings.joins.index(step),
             unmatched_share=round(1 - self.matched / int(np.sum(self.partners != BLANK)), 2),
             dialect={name: self.related.format[name] for name in ("encoding", "delimiter")},
         )

@@ -1,6 +1,7 @@
 """Checks what a project's steps mean for the inputs, above all where they tie one to the label."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from modelbuilder.data.selecting.suggest import role_of
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.steps import LABEL_SOURCE_LEFT_OUT, USES_LABEL, USES_LABEL_SOURCE
 from modelbuilder.project.settings import Settings
+from modelbuilder.runtime.joins.plan import JoinPlan
 from modelbuilder.runtime.steps import columns_read
 
 
@@ -20,14 +22,14 @@ def find_label_sources(dataset: Dataset, settings: Settings) -> tuple[list[str],
 
     No test of the values can tell which of them will be known in time, so each stays out until the user keeps it.
     """
-    label = dataset.find(settings.label or "")
-    if label is None or not (sources := columns_read(dataset.steps, [label.name])):
+    label, steps = dataset.find(settings.label or ""), list(map(_by_what_gives_values, dataset.steps))
+    if label is None or not (sources := columns_read(steps, [label.name])):
         return [], []
-    unknown = {name for name in sources if dataset.choices[name].role != "input"}
+    unknown = {name for name in sources if name not in dataset.choices or dataset.choices[name].role != "input"}
     left_out, findings = [], []
     for column in dataset.columns:
         name, choice = column.name, dataset.choices[column.name]
-        reads = columns_read(dataset.steps, [name])
+        reads = columns_read(steps, [name])
         if column is label or label.name in reads or choice.role or role_of(column, choice) == "ignore":
             continue
         fixes = [column_fix("Use it anyway", name, role="input")]
@@ -39,6 +41,13 @@ def find_label_sources(dataset: Dataset, settings: Settings) -> tuple[list[str],
             continue
         left_out.append(name)
     return left_out, findings
+
+
+def _by_what_gives_values(step: dict[str, Any]) -> dict[str, Any]:
+    """A join's key only finds rows. Its summaries are all made of the same rows, and a lookup's columns of nothing."""
+    if step["kind"] != "join":
+        return step
+    return step | {"reads": [] if JoinPlan.from_dict(step).is_lookup else [{"name": step["name"]}]}
 
 
 def refuse_inputs_made_from_label(draft: ExamplesDraft) -> None:
