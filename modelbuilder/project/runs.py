@@ -86,6 +86,15 @@ class DataDescription(BaseModel):
     details: dict[str, Any] = {}  # Whatever else the task needs to keep, as JSON.
     findings: list[Diagnostic] = []
 
+    @property
+    def source_names(self) -> list[str]:
+        """The columns that new rows must have, for the steps to make the other inputs from."""
+        names = [rule["name"] for rule in self.columns]
+        for step in reversed(self.steps):
+            if set(names).intersection(step["makes"]):
+                names = [name for name in names if name not in step["makes"]] + [rule["name"] for rule in step["reads"]]
+        return list(dict.fromkeys(names))
+
     @field_validator("steps")
     @classmethod
     def _check_steps(cls, steps: list[dict[str, Any]]) -> list[dict[str, Any]]:

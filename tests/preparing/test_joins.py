@@ -13,6 +13,7 @@ from modelbuilder.api.options import settings_from
 from modelbuilder.data.interpreting.batches import BatchReader
 from modelbuilder.data.preparing.dataset import prepared_dataset
 from modelbuilder.data.preparing.joins.scoring import give_tables, with_fresh_tables
+from modelbuilder.data.selecting.examples import prepare_examples
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.joins.reading import read_related
 from modelbuilder.runtime.notices import Notices
@@ -307,3 +308,27 @@ def test_a_stored_join_that_training_cannot_have_written_is_refused(join, damage
     joined = join(*accounts(20))
     with pytest.raises(InvalidStep):
         Replay([], [joined.dataset.steps[0] | damage])
+
+
+def test_a_lookup_of_all_rows_is_not_cut_off_but_a_later_one_is_asked_about(join):
+    rows = [["order", "date", "y"], *([f"o{n}", day(20), n % 2] for n in range(30))]
+    for name, when, warned in (("sent", 25, True), ("sent", 5, False), ("last updated", 25, False)):
+        joined = join(rows, [["order", name, "cost"], *([f"o{n}", day(when), n / 2] for n in range(30))])
+        assert None not in joined["cost"]
+        assert ("join-cut-off" in [each.code for each in joined.findings]) == warned
+
+
+def test_a_label_may_come_from_one_table_while_another_brings_inputs(join, tmp_path):
+    customers, tickets = accounts(80)
+    outcomes = save(tmp_path / "outcomes.csv", [[row[0], row[4]] for row in customers])
+    tables = [outcomes, save(tmp_path / "t.csv", tickets)]
+    for label, kept in (("churn", True), ("t total minutes", False)):
+        joined = join([row[:4] for row in customers], None, join=tables, label=label)
+        inputs = prepare_examples(joined.dataset, joined.settings, thorough=False).inputs
+        assert ("t count" in [each.name for each in inputs]) == kept
+
+
+def test_no_join_brings_what_a_calculated_label_is_made_from(join, tmp_path):
+    rows = [["who", "age", "cost"], *([f"c{n % 30}", n % 11, n * 37 % 101] for n in range(90))]
+    joined = join(rows, rows, join_on="who", compute="dear=[cost] > 50", label="dear")
+    assert joined.outcome.columns == ["t count", "t total age", "t mean age"]

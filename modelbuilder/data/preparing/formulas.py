@@ -31,7 +31,7 @@ from modelbuilder.runtime.formulas.formula import Formula, Result, column_kind
 from modelbuilder.runtime.formulas.values import Coded, FormulaError
 from modelbuilder.runtime.step_values import Values
 
-_EDIT = Fix(label="Edit the steps…", action="edit-steps")
+EDIT_STEPS = Fix(label="Edit the steps…", action="edit-steps")
 
 
 @dataclass
@@ -49,7 +49,7 @@ _outcomes: weakref.WeakKeyDictionary[Column, dict[Compute | Filter, _Outcome]] =
 
 def with_calculated(dataset: Dataset, step: Compute, settings: Settings) -> Dataset:
     if taken := dataset.find(step.name):
-        raise wordings.NAME_TAKEN.error(name=step.name, taken=taken.name, fixes=[_EDIT])
+        raise wordings.NAME_TAKEN.error(name=step.name, taken=taken.name, fixes=[EDIT_STEPS])
     formula, choice = _parsed(dataset, step.formula, step.name), choice_for(step.name, settings.columns)
     reads, for_label = [dataset.column(name) for name in formula.columns], feeds_label(step, settings)
     outcomes, compared = _kept_outcomes(dataset, settings), compared_columns(formula)
@@ -107,7 +107,7 @@ def _parsed(dataset: Dataset, text: str, name: str) -> Formula:
     try:
         return parse(text, column_kinds(dataset), name)
     except Error as mistake:
-        raise Error(mistake.diagnostics[0].model_copy(update={"fixes": [_EDIT]})) from None
+        raise Error(mistake.diagnostics[0].model_copy(update={"fixes": [EDIT_STEPS]})) from None
 
 
 def evaluated(formula: Formula, reads: list[Column], rows: int, name: str) -> tuple[Result, dict[str, np.ndarray]]:
@@ -116,7 +116,7 @@ def evaluated(formula: Formula, reads: list[Column], rows: int, name: str) -> tu
     try:
         result, as_zero = formula.evaluate(values, rows), formula.counts_blank_as_zero(values, rows)
     except FormulaError:
-        raise TOO_LARGE.error(subject=subject(name), fixes=[_EDIT]) from None
+        raise TOO_LARGE.error(subject=subject(name), fixes=[EDIT_STEPS]) from None
     return result, {"failed": np.flatnonzero(result.failed), "blank": np.flatnonzero(as_zero)}
 
 
@@ -132,9 +132,9 @@ def _column(name: str, result: Result, unknown: np.ndarray, choice: ColumnChoice
 def _about_filters(dataset: Dataset, kept: np.ndarray, outcomes: list[_Outcome]) -> Iterator[Diagnostic]:
     counts: dict[str, Any] = {"filters": len(outcomes), "total": dataset.rows}
     if not kept.any():
-        raise wordings.FILTER_KEEPS_NONE.error(**counts, fixes=[_EDIT])
+        raise wordings.FILTER_KEEPS_NONE.error(**counts, fixes=[EDIT_STEPS])
     dropped = dataset.row_numbers[~kept]
-    yield wordings.FILTER_KEEPS(**counts, kept=int(kept.sum()), rows=dropped, count=len(dropped), fixes=[_EDIT])
+    yield wordings.FILTER_KEEPS(**counts, kept=int(kept.sum()), rows=dropped, count=len(dropped), fixes=[EDIT_STEPS])
     # A row that another filter rules out is no loss.
     undecided = np.ones(dataset.rows, bool)
     for each in outcomes:
@@ -145,4 +145,4 @@ def _about_filters(dataset: Dataset, kept: np.ndarray, outcomes: list[_Outcome])
 
 
 def _about_rows(dataset: Dataset, rows: np.ndarray, entry: Entry, **wording: Any) -> list[Diagnostic]:
-    return [entry(rows=dataset.row_numbers[rows], count=len(rows), fixes=[_EDIT], **wording)] if len(rows) else []
+    return [entry(rows=dataset.row_numbers[rows], count=len(rows), fixes=[EDIT_STEPS], **wording)] if len(rows) else []

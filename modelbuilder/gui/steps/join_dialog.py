@@ -9,7 +9,7 @@ from modelbuilder.gui.dialogs.question import Dialog
 from modelbuilder.gui.fix_targets import FixTarget
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.steps.join_table import RelatedTableField
-from modelbuilder.gui.widgets import GRID, STRETCH, Part, add, button, column, group, label, row, scrolling
+from modelbuilder.gui.widgets import GRID, STRETCH, Action, Part, add, button, column, group, label, row, scrolling
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.fields import ValueMenu
 from modelbuilder.gui.widgets.states import JobLine
@@ -70,7 +70,7 @@ class JoinDialog(Dialog):
             self.table.choose(self.table.offered[0])
 
     @staticmethod
-    def _menus(name: str, on_choice: Any) -> tuple[ValueMenu, ValueMenu]:
+    def _menus(name: str, on_choice: Action) -> tuple[ValueMenu, ValueMenu]:
         """Return a menu of the data's columns, and one of the related table's."""
         menus = ValueMenu(name, lambda _: on_choice()), ValueMenu(f"Its {name.lower()}", lambda _: on_choice())
         for each in menus:
@@ -158,6 +158,8 @@ class JoinDialog(Dialog):
             settings = self._settings(
                 on=_as_one(outcome.on), rows=outcome.rows, before=outcome.before or self._step.before
             )
+            if self.table.own_sheet and settings.source and not settings.source.sheet:  # It is no guess any more.
+                settings = settings.patched({"source": {"sheet": self.table.own_sheet}})
             self.accept()
             self._session.edit(settings, f"Join {self._step.name}")
 
@@ -175,7 +177,7 @@ def _detail(outcome: JoinOutcome) -> str:
     return " ".join([*words, f"Every row stays, and gains {counted(len(outcome.columns), 'column')}."])
 
 
-def _pair(menus: tuple[ValueMenu, ...], between: str) -> Any:
+def _pair(menus: tuple[ValueMenu, ...], between: str) -> Part:
     return row(menus[0], label(between, "muted", wrap=False), menus[1], grow=dict.fromkeys(menus, 1))
 
 

@@ -33,7 +33,8 @@ class RelatedTableField(QWidget):
 
         data, parts, profile = self._session.state.settings.source, services.data.parts, services.data.profile
         format = profile.result.format if profile.result else {}
-        in_use = (format.get("sheet"), format.get("table"), data and (data.sheet or data.table))
+        self.own_sheet: str | None = format.get("sheet")
+        in_use = (self.own_sheet, format.get("table"), data and (data.sheet or data.table))
         others = [name for name in (parts.result.parts if parts.result else ()) if name not in in_use]
         self.offered = _parts_of(data, others) if data else []
         self._offer([chosen] if chosen else [], chosen)

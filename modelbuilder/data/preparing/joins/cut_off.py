@@ -67,11 +67,11 @@ def own_date(columns: Sequence[Column], partners: np.ndarray, earliest: np.ndarr
     return max((each for each in columns if is_dated(each) and could_be(each)), key=merit, default=None)
 
 
-def lists_events(its_date: Column, matched_share: float) -> bool:
-    """Tell a lookup of things that befell some rows, such as cancellations, from one that describes them all."""
+def lists_events(its_date: Column) -> bool:
+    """Tell a lookup of things that happened from one that describes things, whose dates are of joining or upkeep."""
     name = _name(its_date)
     describes = _UPKEEP.search(name) or (_BEGAN.search(name) and not _HAPPENED.search(name))
-    return matched_share < _MOSTLY and _filled(its_date) > _MOSTLY and not describes
+    return _filled(its_date) > _MOSTLY and not describes
 
 
 def period_of(its_date: Column) -> str:

@@ -84,7 +84,7 @@ def _on_dates(join: PlannedJoin, outcome: JoinOutcome) -> Iterator[Diagnostic]:
         return
     words = {"table": join.step.name, "its_date": join.its_date.name}
     if not join.date:
-        if not join.is_lookup and all(rule.kind != "date" for rule in join.keys.rules):
+        if all(rule.kind != "date" for rule in join.keys.rules):
             yield joins.NO_CUT_OFF(**words)
         return
     entry = joins.CUT_OFF if outcome.matched_before else joins.NOTHING_EARLIER

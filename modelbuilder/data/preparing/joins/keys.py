@@ -16,7 +16,7 @@ from modelbuilder.runtime.parsing.dates import DAY
 
 Pair = tuple[Column, Column]  # The data's column, and the related table's.
 
-_STRAY_SHARE = 0.05
+_STRAY_SHARE = 0.1  # Half of this in a table with dates, which may well list events.
 _LONG_NUMBER = r"^\s*(?:\d{16,}|\d\.\d+e\+(?:1[5-9]|[2-9]\d))\s*$"
 _CUT_TO_15_DIGITS = r"^\s*(?:0*[1-9]\d{14}0+|\d\.\d{1,14}e\+\d\d)\s*$"
 
@@ -56,7 +56,8 @@ class JoinKeys:
             return False
         rows = self.differing_rows(columns)
         surplus = len(rows) - np.count_nonzero(np.bincount(self.theirs.codes[rows]))
-        return bool(surplus <= max(len(self.its_counts) > 2, _STRAY_SHARE * len(self.its_counts)))
+        keys, is_dated = len(self.its_counts), any(each.kind == "date" for each in columns)
+        return bool(surplus <= max(keys > 2, keys * _STRAY_SHARE / (2 if is_dated else 1)))
 
 
 def damaged_keys(column: Column) -> list[str]:

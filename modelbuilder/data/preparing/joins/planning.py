@@ -24,10 +24,10 @@ from modelbuilder.project.steps import Join
 from modelbuilder.runtime.joins.keys import BLANK, KeyIndex
 from modelbuilder.runtime.joins.plan import JoinPlan
 from modelbuilder.runtime.joins.related import RelatedTable
-from modelbuilder.runtime.parsing.cells import ColumnRule
 
 _SUMMARIES = {"number": ("total", "mean", "latest"), "category": ("commonest", "latest"), "text": ("latest",)}
 _EXAMPLES = 3
+_MOST_ROWS = 0.9
 
 
 class PlannedJoin:
@@ -84,7 +84,7 @@ class PlannedJoin:
         return list(zip(columns, its_columns, strict=True))
 
     def _dates(self) -> tuple[Column | None, Column | None]:
-        """Return the related table's date, and the data's if there is a cut-off."""
+        """Return the related table's date if it matters, and the data's if there is a cut-off."""
         step = self.step
         if not isinstance(step.before, str):
             dates = related_column(self.related, step.name, step.before[0]), self.data.column(step.before[1])
@@ -95,13 +95,18 @@ class PlannedJoin:
         its_date = cut_off.event_date(self.its_values)
         # Rows that are matched by their date are meant to be of that very date.
         if not its_date or step.before == "none" or any(rule.kind == "date" for rule in self.keys.rules):
-            return its_date, None
-        if self.is_lookup and not cut_off.lists_events(its_date, self.matched / np.sum(self.partners != BLANK)):
-            return its_date, None
+            return None if self.is_lookup else its_date, None
         earliest = np.full(len(self.keys.theirs.texts) - BLANK, np.nan)
         np.fmin.at(earliest, self.keys.theirs.codes, its_date.numbers())
-        time_column = self.settings.column_for("time_column")
-        return its_date, cut_off.own_date(self._inputs, self.partners, earliest, time_column)
+        date = cut_off.own_date(self._inputs, self.partners, earliest, self.settings.column_for("time_column"))
+        if not self.is_lookup:
+            return its_date, date
+        if not date or not cut_off.lists_events(its_date):
+            return None, None
+        # Events that befell only some rows, such as cancellations, tell by being there at all.
+        if self.matched < _MOST_ROWS * np.sum(self.partners != BLANK):
+            return its_date, date
+        return its_date if np.mean(earliest[self.partners] > date.numbers()) > 0.5 else None, None
 
     def _holds_label(self, column: Column) -> bool:
         """Earlier values of the label are fair, but only from a table that does not also hold the rows' own."""
@@ -140,7 +145,7 @@ class PlannedJoin:
         step, keys = self.step, self.keys
         brings = tuple(named(self._wanted(), step.name, [each.name for each in self.data.columns]))
         its_date = self.its_date if self.date or not self.is_lookup else None
-        rules = {each.column: _rule(self.related.column(each.column)) for each in brings if each.column}
+        rules = {each.column: reading_rule(self.related.column(each.column)) for each in brings if each.column}
         rules |= {rule.name: rule for rule in (*keys.its_rules, *([its_date.rule] if its_date else []))}
         return JoinPlan(
             name=step.name,
@@ -163,10 +168,6 @@ class PlannedJoin:
 def _is_reference(column: Column) -> bool:
     """Return whether numbers only point to rows of yet another table, so that their total or mean says nothing."""
     return column.kind == "number" and ID_NAME.search(column.name) is not None
-
-
-def _rule(column: Column) -> ColumnRule:
-    return ColumnRule(column.name, "text") if column.kind == "id" else reading_rule(column)
 
 
 def _examples(columns: list[Column]) -> list[str]:

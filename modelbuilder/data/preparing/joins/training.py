@@ -7,11 +7,12 @@ from weakref import WeakKeyDictionary
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.dataset import Dataset, load_dataset
 from modelbuilder.data.preparing.columns import choice_for, column_of, with_columns
+from modelbuilder.data.preparing.formulas import EDIT_STEPS
 from modelbuilder.data.preparing.joins.findings import findings_on, outcome_of
 from modelbuilder.data.preparing.joins.planning import PlannedJoin
 from modelbuilder.data.preparing.joins.tables import load_related
 from modelbuilder.data.reading.contents import Progress
-from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.project.joins import JoinOutcome
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.steps import Join
@@ -49,7 +50,10 @@ def with_join(data: Dataset, step: Join, settings: Settings, progress: Progress,
     basis = step, data.columns, related.columns[1:], settings.steps, settings.roles, settings.columns
     if (kept := _kept.get(related.columns[0])) is None or kept[0] != basis:
         progress(None, "Joining the tables")
-        kept = _kept[related.columns[0]] = basis, _joined(PlannedJoin(step, data, related, settings), settings)
+        try:
+            kept = _kept[related.columns[0]] = basis, _joined(PlannedJoin(step, data, related, settings), settings)
+        except Error as problem:
+            raise Error(*map(_editable, problem.diagnostics)) from None
     columns, replay, outcome, findings = kept[1]
     data = with_columns(data, columns, settings.columns, replay)
     return replace(data, diagnostics=[*data.diagnostics, *findings], joins=[*data.joins, outcome])
@@ -64,4 +68,9 @@ def _joined(join: PlannedJoin, settings: Settings) -> _Joined:
         columns.append(column_of(brought.name, join.table.values(brought, join.matches), choice))
         join.table.forget()
     replay = {"kind": "join", "reads": [rule.to_dict() for rule in join.reads], **join.plan.to_dict()}
-    return _Joined(columns, replay, outcome := outcome_of(join), list(findings_on(join, outcome)))
+    findings = findings_on(join, outcome := outcome_of(join))
+    return _Joined(columns, replay, outcome, list(map(_editable, findings)))
+
+
+def _editable(finding: Diagnostic) -> Diagnostic:
+    return finding.model_copy(update={"fixes": finding.fixes or [EDIT_STEPS]})

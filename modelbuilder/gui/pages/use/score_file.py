@@ -88,7 +88,7 @@ class ScoreFileTab(QWidget):
 
     def refresh(self) -> None:
         if run := self._session.state.run:
-            scenario, needed = SCENARIOS[run.scenario], [rule["name"] for rule in run.columns]
+            scenario, needed = SCENARIOS[run.scenario], run.source_names
             if scenario.try_it:  # It answers row by row, so a row's label can be compared with its answer.
                 more = f" If it has {shorten(run.label, 30)} too, you also get a score." if run.label else ""
             else:
