@@ -168,7 +168,7 @@ class EvaluatedModel:
 
     def inputs(self) -> list[Column]:
         dataset, rules = self.dataset(), map(ColumnRule.from_dict, self.record.columns)
-        return self.remember("inputs", lambda: [_as_trained(dataset.column(rule.name), rule) for rule in rules])
+        return self.remember("inputs", lambda: [as_trained(dataset.column(rule.name), rule) for rule in rules])
 
     def data_problems(self) -> list[Diagnostic]:
         """Return why the training data cannot be read as it was, as notes."""
@@ -195,7 +195,7 @@ class EvaluatedModel:
             raise Error(problem)
 
 
-def _as_trained(column: Column, rule: ColumnRule) -> Column:
+def as_trained(column: Column, rule: ColumnRule) -> Column:
     """Return the column as training saw it, which may have kept spellings apart that reading alone merges."""
     return Column(column.raw, rule) if rule.kind == "category" or rule.tags else column.as_kind(rule.kind)
 

@@ -33,7 +33,7 @@ def listed_columns(evaluated: EvaluatedModel, positions: np.ndarray, output: str
 def _data_columns(evaluated: EvaluatedModel, positions: np.ndarray, output: str) -> dict[str, Cells]:
     dataset, rows = evaluated.dataset(), evaluated.rows[positions]
     columns: dict[str, Cells] = {column.name: column.cells(rows) for column in dataset.columns}
-    if not dataset.contents.stored.has_types:
+    if dataset.parts or not dataset.contents.stored.has_types:
         return columns
     rising, order = np.unique(rows, return_inverse=True)  # The source can be read only from the top down.
     texts, table = {column.name: column.cells(rising) for column in dataset.columns}, TableReader(evaluated.source)

@@ -12,9 +12,10 @@ from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.project.passwords import split_address, without_password
 from modelbuilder.project.path_problems import full_path
 from modelbuilder.project.settings import Settings
+from modelbuilder.project.source import Source
 from modelbuilder.scenarios import Scenario
 from modelbuilder.scenarios.checking import checked_value, invalid_value, refuse_other_options, require_among
-from modelbuilder.scenarios.options import DIALECT, SHARED, SPLIT_ROLES, Option
+from modelbuilder.scenarios.options import DIALECT, READING, SHARED, SPLIT_ROLES, Option
 from modelbuilder.scenarios.registry import METRICS, SCENARIOS, TRAINERS, options_of, scenario_or_default
 
 Location = str | os.PathLike[str]
@@ -44,11 +45,12 @@ def settings_from(options: Mapping[str, Any], data: Location | None = None, base
     if _SPLIT_METHODS.keys() <= given.keys() and scenario.takes("validation"):
         advice = "Rows are split by group or by time, not by both."
         raise SETTING_INVALID.error(value=given["time_column"], setting="the time column", advice=advice)
+    appended = _appended_sources(given, data, settings)
     steps = {name: given.pop(name) for name in list(given) if declared[name].place == "steps"}
     try:
         for patch in _patches(settings, scenario, given, data):
             settings = settings.patched(patch)
-        settings = with_step_options(settings, steps)
+        settings = with_step_options(settings, steps | {"append": list(map(Source.model_validate, appended))})
     except ValidationError as error:
         path = [str(key) for key in error.errors()[0]["loc"]]
         name = next((name for name, option in declared.items() if option.path.split(".") == path), path[-1])
@@ -105,6 +107,16 @@ def options_for(patch: Mapping[str, Any]) -> list[tuple[str, Any]]:
             return []
         found += [(option.name, each) for each in (_as_list(value) if option.repeats else [value])]
     return found
+
+
+def _appended_sources(given: dict[str, Any], data: Location | None, base: Settings) -> list[dict[str, Any]]:
+    """Return the fields of each appended file. With no other data named, the reading options are taken for these."""
+    paths = [absolute(each) for each in given.get("append", ())]
+    if paths and data is None and base.source:
+        reading = {each.name: given.pop(each.name) for each in READING if each.name in given}
+        return [{"path": str(path), **reading} for path in paths]
+    dialect = {each.name: given[each.name] for each in DIALECT if each.name in given}
+    return [{"path": str(path), **(dialect if Path(data or "").suffix == path.suffix else {})} for path in paths]
 
 
 def _scenario(name: str | None) -> Scenario:

@@ -16,6 +16,7 @@ from modelbuilder.api.related_tables import GivenTable, fresh_sources, located
 from modelbuilder.api.session import JobSession
 from modelbuilder.api.temporary import TemporaryProjectFile
 from modelbuilder.api.training import has_piped_data, train_again, train_new
+from modelbuilder.api.updating import comparison_fields, update_outcome
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.engine.records import up_to_date
 from modelbuilder.jobs.results import ProjectSummary
@@ -93,7 +94,7 @@ def train(
         session.warm(options.get("trainers"), options.get("scenario"))
         location, label = _as_location(data, session, label)
         test_location = None if test is None else _as_location(test, session)[0]
-        has_frames = _locate_related(options, session)
+        has_frames = _locate_related(options, session) | _save_appended_frames(options, session)
         settings = settings_from({**options, "label": label, "test": test_location}, location)
         session.share_password(location)
         if embed is None:
@@ -113,12 +114,14 @@ def load(path: Location) -> Project:
 class Project:
     """A project file, as `train` and `load` return it. It holds no lock, process or open file between calls.
 
-    Its `diagnostics` are the warnings and notes of the latest call.
+    Its `diagnostics` are the warnings and notes of the latest call. After `train(append=...)`, `update` has the
+    `changes` in the data, and the `comparison` of the new run with the `earlier_run`.
     """
 
     def __init__(self, file: Path | TemporaryProjectFile) -> None:
         self._file = file
         self.diagnostics: list[Diagnostic] = []
+        self.update: dict[str, Any] = {}
         self._predictor: tuple[object, FramePredictor] | None = None
 
     def __repr__(self) -> str:
@@ -229,12 +232,47 @@ class Project:
         started_at, rule = time.time(), take_job_options("train", options)
         with self._session() as session:
             session.warm(options.get("trainers"), options.get("scenario"))
-            has_frames = _locate_related(options, session)
-            train_again(session, self.path, options, started_at=started_at, resume=longer, **rule)
-            if has_frames:
-                with ProjectLock(self.path):
-                    session.call("projects.embed", project=self.path, embedded=True)
+            embed = _locate_related(options, session) | _save_appended_frames(options, session)
+            earlier = train_again(
+                session, self.path, options, started_at=started_at, resume=longer, embed=embed, **rule
+            )
+            self.update = update_outcome(session, self.path, earlier) if earlier and options.get("append") else {}
         return self
+
+    @_lists_options("compare")
+    def compare(
+        self,
+        runs: Iterable[int] | None = None,
+        data: Location | IntoFrame | None = None,
+        *,
+        out: Location | None = None,
+        force: bool = False,
+        **options: Any,
+    ) -> dict[str, Any]:
+        """Compare two runs on rows that neither trained on, and return the fields that `compare --json` prints.
+
+        Parameters
+        ----------
+        runs : pair of int, optional
+            The runs' numbers. The default is the latest two.
+        data : path, URL or DataFrame, optional
+            Labelled rows. Without it, the project's own rows are used, as far as they are fair to both.
+        out : path, optional
+            A .csv, .xlsx or .parquet file to make, with the rows where the answers differ.
+        force : bool
+            Whether to replace `out` if it exists.
+        """
+        with self._session() as session:
+            location = None if data is None else _as_location(data, session)[0]
+            session.share_password(location or "")
+            given = {"source": settings_from(options, location).source, "out": out and absolute(out), "force": force}
+            result = session.call("updating.compare", project=self.path, runs=runs and list(runs), **given)
+        return comparison_fields(result)
+
+    def restore(self, run: int) -> None:
+        """Make the run of this number the current one, with its settings."""
+        with ProjectLock(self.path):
+            self._call("projects.restore_run", run=run)
 
     @_lists_options("choose")
     def choose(self, model: str | None = None, **options: Any) -> None:
@@ -308,6 +346,15 @@ def _locate_related(options: dict[str, Any], session: JobSession) -> bool:
     tables = _related(options.get("join"), session)
     options["join"] = [{each.name_for_training: each.location} for each in tables] or None
     return any(each.is_frame for each in tables)
+
+
+def _save_appended_frames(options: dict[str, Any], session: JobSession) -> bool:
+    """Put a file in place of each frame that is to be appended, and return whether there was one."""
+    if (given := options.get("append")) is None:
+        return False
+    given = given if isinstance(given, list | tuple) else [given]
+    options["append"] = [_as_location(each, session)[0] for each in given]
+    return not all(isinstance(each, str | os.PathLike) for each in given)
 
 
 def _as_location(data: Any, session: JobSession, label: Any = None) -> tuple[Location, Any]:

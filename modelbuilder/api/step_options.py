@@ -6,7 +6,9 @@ from typing import Any
 
 from modelbuilder.api.join_options import with_joins
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
+from modelbuilder.project.appending import with_file_appended
 from modelbuilder.project.settings import Settings
+from modelbuilder.project.source import Source
 from modelbuilder.project.steps import Compute, DataStep, Filter
 
 
@@ -14,7 +16,17 @@ def with_step_options(settings: Settings, given: Mapping[str, list[Any]]) -> Set
     """Return the settings as changed by the options whose place is "steps". Each has a list of values."""
     kept = _without(settings.steps, given.get("remove_step", []))
     settings = settings.with_steps(_with_formulas(kept, given.get("compute", []), given.get("filter", [])))
+    settings = _with_appended(settings, given.get("append", []), [str(name) for name in given.get("replace_by", [])])
     return with_joins(settings, given)
+
+
+def _with_appended(settings: Settings, sources: list[Source], key: list[str]) -> Settings:
+    if key and not sources:
+        advice = "Name the file whose rows replace the earlier ones, with --append."
+        raise SETTING_INVALID.error(value=", ".join(key), setting="the key to replace rows by", advice=advice)
+    for source in sources:
+        settings = with_file_appended(settings, source, key)
+    return settings
 
 
 def _without(steps: list[DataStep], unwanted: list[Any]) -> list[DataStep]:

@@ -9,11 +9,13 @@ from typing import Any
 from modelbuilder.api.options import columns_named, settings_from
 from modelbuilder.api.session import JobSession
 from modelbuilder.diagnostics import Error
+from modelbuilder.project.appending import already_listed, appended_files
 from modelbuilder.project.data_links import data_paths
 from modelbuilder.project.lock import ProjectLock
 from modelbuilder.project.outputs.files import check_free
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.side_files import journal_of
+from modelbuilder.project.source import Source
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.worker.pipes import is_piped
 
@@ -37,16 +39,24 @@ def train_new(session: JobSession, path: Path, settings: Settings, force: bool, 
         session.call("training.train_new", project=path, settings=settings, force=force, **job_args)
 
 
-def train_again(session: JobSession, path: Path, options: Mapping[str, Any], **job_args: Any) -> None:
-    """Make another run, with the saved settings as changed by the options. `job_args` go to `training.train`."""
+def train_again(session: JobSession, path: Path, options: Mapping[str, Any], **job_args: Any) -> int | None:
+    """Make another run, with the saved settings as changed by the options. `job_args` go to `training.train`.
+
+    Return the number of the run that was in use before, if there was one.
+    """
     with _locked(path) as lock:
         with ProjectStore.open(path) as project:
-            saved = project.settings()
+            saved, earlier = project.settings(), project.run().id if any(r.models for r in project.runs()) else None
         lock.renew()
         session.stand_ins |= {path: path for path in data_paths(saved)}  # A project's own link never reads our input.
         settings = settings_from(options, base=saved)
         session.require_columns(settings, columns_named(options))
+        named = {name: options.get(name) for name in ("append", "sheet", "table", "query", "table_columns")}
+        for source, _ in appended_files(settings_from(named, base=Settings(source=Source()))):
+            session.note(each.to_json() for each in already_listed(saved, source))
+            job_args["embed"] = job_args.get("embed") or is_piped(source.path or "")
         session.call("training.train", project=path, settings=settings, **job_args)
+    return earlier
 
 
 @contextmanager

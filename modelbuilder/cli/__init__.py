@@ -54,11 +54,12 @@ def main() -> NoReturn:
 
 def _take_out_passwords(given: list[str]) -> tuple[list[str], dict[str, str]]:
     """Return the words with no password left in them to be echoed, and for each word how it was given."""
-    words = []
+    words, as_given = [], {}
     for word in given:
         option, equals, value = word.partition("=") if word.startswith("-") else ("", "", word)
         words.append(option + equals + without_password(value))
-    return words, dict(zip(words, given, strict=True))
+        as_given |= {words[-1]: word, without_password(value): value}
+    return words, as_given
 
 
 def _names_a_file(word: str) -> bool:

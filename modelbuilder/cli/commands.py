@@ -51,7 +51,11 @@ def train(args: Namespace, session: CommandSession) -> None:
     session.listeners.append(lambda event: latest_run.update(event.get("run", {})))
     try:
         if again:
-            train_again(session, project, options, resume=args.longer, **job_args)
+            earlier = train_again(session, project, options, resume=args.longer, **job_args)
+            if earlier and args.append:
+                from modelbuilder.api.updating import update_outcome
+
+                session.fields |= update_outcome(session, project, earlier)
         else:
             train_new(session, project, settings, args.force, embed=args.embed or has_piped_data(settings), **job_args)
     except (Error, KeyboardInterrupt) as ending:
@@ -76,6 +80,16 @@ def predict(args: Namespace, session: CommandSession) -> None:
     args.out = args.out or str(predictions_path(source.path if source else None))
     join = [related_source(each, source) for each in args.join or ()]
     session.report(ScoringResult, "scoring.score_file", source=source, options=own, join=join, **_output(args))
+
+
+def compare(args: Namespace, session: CommandSession) -> None:
+    from modelbuilder.jobs.results.updating import Comparison
+
+    source = _settings(args, session, _options(args)).source if args.data else None
+    output = {"out": args.out and absolute(args.out), "force": args.force}
+    session.report(
+        Comparison, "updating.compare", project=absolute(args.project), runs=args.runs, source=source, **output
+    )
 
 
 def export(args: Namespace, session: CommandSession) -> None:
@@ -138,6 +152,7 @@ def _choice(args: Namespace) -> dict[str, Any]:
 
 COMMANDS: dict[str, Command] = {
     **{each.__name__: each for each in (inspect, check, train, show, predict, export, report, copy, explain, doctor)},
+    "compare": compare,
     "import": import_mbconfig,
     "list": show,
     "choose": _changing("choose", _choice),

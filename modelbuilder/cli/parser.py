@@ -99,6 +99,13 @@ def _add_model_commands(commands: Any, formats: list[str]) -> None:
     report = _command(commands, "report", "write a self-contained HTML report", project=True)
     _add_output(report, "FILE.html", "the file to make")
 
+    compare = _command(commands, "compare", "judge two runs on rows that neither trained on", project=True)
+    compare.add_argument("--runs", type=int, nargs=2, metavar="N", help="default: the latest two")
+    compare.add_argument(
+        "--data", metavar="DATA", help="labelled rows (default: the project's own, where they are fair)"
+    )
+    _add_output(compare, "FILE", "a .csv, .xlsx or .parquet file of the rows where they differ", required=False)
+
     choose = _command(commands, "choose", "use another model, threshold or class of interest", project=True)
     choose.add_argument("--model", metavar="ID", help='"blend" or "trial-N", as listed by show')
     choose.add_argument("--run", type=int, metavar="N", help="default: the current run")

@@ -17,13 +17,14 @@ from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.render import heading, printable, remarks
 from modelbuilder.jobs import results
 from modelbuilder.jobs.results import ProjectSummary
-from modelbuilder.presentation.wording import counted, show_size
+from modelbuilder.presentation.wording import counted, shorten, show_size
 from modelbuilder.project.dependence import Answer
 from modelbuilder.scenarios.description import list_some
 from modelbuilder.scenarios.registry import METRICS, SCENARIOS
 
 if TYPE_CHECKING:
     from modelbuilder.jobs.results.analysis import ScoringResult
+    from modelbuilder.jobs.results.updating import Comparison
 
 Blocks = Iterator[RenderableType]
 CommandView = Callable[[CommandSession, Any], Iterable[RenderableType]]
@@ -41,6 +42,7 @@ _FORMAT_SHOWN = (
     "table_columns",
 )
 _MODELS_LISTED = 6
+_ROWS_COMPARED = _COLUMNS_COMPARED = 8
 _PIPED_WIDTH = 160
 
 
@@ -180,11 +182,41 @@ def _leaders_and_verdict(summary: ProjectSummary) -> Blocks:
 def _train(session: CommandSession, summary: ProjectSummary) -> Blocks:
     project = quoted(session.args.project)
     yield from _leaders_and_verdict(summary)
+    yield from _update(session.fields, project)
     yield _lines(
         _success(f"Saved in {project}. Next:"),
         f"  modelbuilder predict {project} NEW-DATA --out predictions.csv",
         f"  modelbuilder report {project} --out report.html",
     )
+
+
+def _update(fields: dict[str, Any], project: str) -> Blocks:
+    """Say what appending changed, whether the new model is better, and how to go back."""
+    if changes := fields.get("changes"):
+        yield _lines(_text("What changed in the data", "bold"), *(f"  {line}" for line in changes["words"]))
+    if comparison := fields.get("comparison"):
+        yield _in_words(comparison)
+    if earlier := fields.get("earlier_run"):
+        yield _lines(
+            f"{fields['run_name']} is in use. To see where the two differ, or to go back:",
+            f"  modelbuilder compare {project} --runs {earlier} {fields['run']}",
+            f"  modelbuilder runs restore {project} {earlier}",
+        )
+
+
+def _in_words(comparison: dict[str, Any]) -> Text:
+    return _lines(_text(comparison["verdict"], "bold"), comparison["detail"], _text(comparison["basis"], "dim"))
+
+
+def _compare(session: CommandSession, result: "Comparison") -> Blocks:
+    headings, rows = result.table.headings[:_COLUMNS_COMPARED], result.table.rows[:_ROWS_COMPARED]
+    if rows:
+        yield _text(f"Their answers differ in {counted(result.differing, 'row')}, such as:")
+        cells = ([shorten(each.show(cell), 30) for each, cell in zip(headings, row, strict=False)] for row in rows)
+        yield _table([">" * (each.style != "text") + each.title for each in headings], cells)
+    yield _in_words(session.fields)
+    if result.out:
+        yield _success(f"Wrote {counted(result.differing, 'row')} to {session.args.out}.")
 
 
 def _show(session: CommandSession, summary: ProjectSummary) -> Blocks:
@@ -247,6 +279,7 @@ def _says(sentence: Callable[[Namespace, dict[str, Any]], str]) -> CommandView:
 
 _VIEWS: dict[str, CommandView] = {
     **{view.__name__[1:]: view for view in (_inspect, _check, _train, _show, _predict, _export, _explain, _doctor)},
+    "compare": _compare,
     "choose": lambda session, summary: _verdict(summary),
     **dict.fromkeys(("list", "rename", "restore", "delete"), _runs),
     **dict.fromkeys(("report", "copy"), _says(lambda args, fields: f"Wrote {args.out}.")),

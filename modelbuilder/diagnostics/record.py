@@ -1,5 +1,6 @@
 """A diagnostic says what happened, where, and what to do. `Error` is the exception that carries it."""
 
+import re
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -7,6 +8,20 @@ from pydantic import BaseModel
 Severity = Literal["error", "warning", "note"]
 MAX_ROWS_LISTED = 100
 IN_TEST_DATA = "In the test data: "  # Starts the message of a finding whose rows are not those of the training data.
+# Starts the message of a finding that is about the test data, or about one added file.
+LEAD = re.compile(rf'{IN_TEST_DATA}|In ".*?": ', re.DOTALL)
+
+
+def in_file(name: str) -> str:
+    return f'In "{name}": '
+
+
+class FileRows(BaseModel, frozen=True):
+    """Those of a finding's rows that lie in one of the files that make up the data."""
+
+    file: str  # Empty for the project's own.
+    rows: list[int]
+    offset: int | None = None  # What the rows' numbers gain in the data as a whole, if they are part of it.
 
 
 class Fix(BaseModel, frozen=True):
@@ -28,6 +43,23 @@ class Diagnostic(BaseModel, frozen=True):
     count: int | None = None
     fixes: list[Fix] = []
     log: str | None = None
+    files: list[FileRows] = []  # Only where some of it is about a file whose rows were added.
+
+    @property
+    def rows_in_data(self) -> list[int]:
+        """The numbers that its rows have in the data as a whole."""
+        in_files = [row + each.offset for each in self.files if each.offset is not None for row in each.rows]
+        return in_files if self.files else self.rows or []
+
+    def rows_in_words(self, most: int) -> str:
+        """List the first rows of each file."""
+        return "; ".join(
+            ", ".join(map(str, each.rows[:most]))
+            + ", …" * (len(each.rows) > most)
+            + f' of "{each.file}"' * bool(each.file)
+            for each in self.files or [FileRows(file="", rows=self.rows or [])]
+            if each.rows
+        )
 
     def to_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)

@@ -22,9 +22,7 @@ def heading(diagnostic: Diagnostic) -> str:
 
 def remarks(diagnostic: Diagnostic) -> list[tuple[str, str]]:
     """Return the labelled lines that go under the message."""
-    rows = diagnostic.rows or []
-    listed = ", ".join(map(str, rows[:_ROWS_SHOWN])) + (", …" if len(rows) > _ROWS_SHOWN else "")
-    lines = [("rows", listed), ("help", diagnostic.help), ("log", diagnostic.log)]
+    lines = [("rows", diagnostic.rows_in_words(_ROWS_SHOWN)), ("help", diagnostic.help), ("log", diagnostic.log)]
     return [(label, printable(text)) for label, text in lines if text]
 
 

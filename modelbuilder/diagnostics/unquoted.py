@@ -11,7 +11,7 @@ from string import Formatter
 
 from modelbuilder.diagnostics.catalogue import entries
 from modelbuilder.diagnostics.entry import Entry
-from modelbuilder.diagnostics.record import IN_TEST_DATA, Diagnostic
+from modelbuilder.diagnostics.record import IN_TEST_DATA, LEAD, Diagnostic
 
 OMITTED = "[…]"
 # The fields that are filled with the product's own words.
@@ -27,8 +27,9 @@ def unquoted(finding: Diagnostic, names: Collection[str]) -> Diagnostic:
     """Return the finding with nothing quoted but `names`, which are the data's columns and the model's classes."""
     wordings = _catalogue().get(finding.code, [])
     allowed = {*names, *(entry.title for each in _catalogue().values() for entry in each)}
-    lead = IN_TEST_DATA if finding.message.startswith(IN_TEST_DATA) else ""
-    messages = (_reworded(finding.message.removeprefix(lead), each.message, each, allowed) for each in wordings)
+    own_lead = found[0] if (found := LEAD.match(finding.message)) else ""
+    lead = own_lead if own_lead in ("", IN_TEST_DATA) else "In an added file: "
+    messages = (_reworded(finding.message.removeprefix(own_lead), each.message, each, allowed) for each in wordings)
     helps = (_reworded(finding.help, each.help, each, allowed) for each in wordings)
     return Diagnostic(
         code=finding.code,

@@ -13,6 +13,12 @@ def by_unit(pulls: np.ndarray, units: np.ndarray | None) -> np.ndarray:
     return pulls if units is None else np.bincount(np.unique(units, return_inverse=True)[1], pulls)
 
 
+def margin_of(pulls: np.ndarray, units: np.ndarray | None) -> float:
+    """Return how far a figure with these pulls may lie from its value, on 95% of samples."""
+    pulls = by_unit(pulls, units)
+    return (_widened(len(pulls)) if len(pulls) < _MANY_UNITS else Z_95) * float(np.linalg.norm(pulls))
+
+
 def interval(metric: Metric, value: float, pulls: np.ndarray, units: np.ndarray | None) -> tuple[float, float]:
     """Return the interval for other units of the same kind."""
     pulls = by_unit(pulls, units)

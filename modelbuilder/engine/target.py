@@ -142,6 +142,10 @@ class Target(ABC):
         traits = self.record.declared_metric(metric)
         return self._score(traits, predicted, truth, self.decision if rule is None else self.decision_for(rule))
 
+    def estimate(self, predicted: PerRow, truth: Truth, metric: str) -> Estimate:
+        """Return the score that `evaluate` gives, with each row's pull, to pair it with another run's."""
+        return self._estimate(self.record.declared_metric(metric), predicted, truth, self.decision)
+
     def beats_guessing(self, predicted: PerRow, truth: Truth, z: float) -> bool:
         """Return whether the predictions lead by `z` standard errors. No rule of decision plays a part in that."""
         return self.leads(predicted, self.guess(truth), truth, (None, None), z)

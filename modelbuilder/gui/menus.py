@@ -89,6 +89,7 @@ class Menus:
         self._add(menu, f"Choose a {sources.folder_kind}…".replace("folder", "f&older"), sources.choose_folder)
         self._add(menu, "Connect to a &database…", sources.connect_database)
         menu.addSeparator()
+        self._add(menu, "&Update with new data…", window.updater.start, when=window.updater.possible)
         read = window.data.read_again
         self._add(menu, "Read &again", read, (Key.Refresh,), lambda: window.session.state.settings.source)
         self._add(menu, "&Relink…", sources.relink, when=has_file)

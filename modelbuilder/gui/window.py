@@ -17,6 +17,7 @@ from modelbuilder.gui.services import Services
 from modelbuilder.gui.state import Step
 from modelbuilder.gui.steps.step_list import StepList
 from modelbuilder.gui.tab_order import tab_in_reading_order
+from modelbuilder.gui.updating import Updater
 from modelbuilder.gui.widgets import Action, column, group, row, single_shot
 from modelbuilder.gui.widgets.notices import Banner, ProblemPanel, Toast
 from modelbuilder.gui.widgets.rail import StepRail
@@ -33,7 +34,7 @@ class MainWindow(QMainWindow):
         self.session = session = services.session
         self.file, self.data = services.file, services.data
         self.training, self.sources = services.training, services.sources
-        self.commands = ProjectCommands(self, services)
+        self.commands, self.updater = ProjectCommands(self, services), Updater(self, services)
 
         self.rail = StepRail(session, self.show_history, self.commands.close)
         self.banner, self.problems = Banner(session), ProblemPanel(session)
@@ -179,6 +180,7 @@ class MainWindow(QMainWindow):
             "password": self.sources.connect_database,
             "retrain": self._retrain,
             "save-as": self.commands.save_as,
+            "update": self.updater.start,
         }
         if action in actions:
             actions[action]()

@@ -35,16 +35,25 @@ def warm(job: Job, trainers: list[str] | None = None, scenario: str | None = Non
 
 
 def train(
-    job: Job, project: Path, started_at: float, resume: bool = False, settings: Settings | None = None, **rule: Any
+    job: Job,
+    project: Path,
+    started_at: float,
+    resume: bool = False,
+    settings: Settings | None = None,
+    embed: bool = False,
+    **rule: Any,
 ) -> TrainResult:
     """Make another run of a project. With `resume`, the current run goes on if the data still allows.
 
     The budget counts from `started_at`. `settings` replace the saved ones, once they have given a model.
+    With `embed`, the project keeps a copy of its data from then on.
     """
     from modelbuilder.engine import run
 
     def copy_data(store: ProjectStore, record: RunRecord) -> None:
         try:
+            if embed:
+                store.keep_data(True)
             renew_copies(job, store, record)
         except Error as error:  # The model is saved by now, and the run goes on with the earlier copy.
             job.diagnose(error.diagnostics[0].model_copy(update={"severity": "warning"}))

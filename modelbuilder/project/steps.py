@@ -93,13 +93,19 @@ class Append(BaseStep, frozen=True):
 
     kind: Literal["append"] = "append"
     table: str
+    name: str = "another table"
+    key: list[str] = []  # Its rows take the place of the earlier rows that have the same values in these columns.
 
     @property
     def tables(self) -> list[str]:
         return [self.table]
 
     def in_words(self) -> str:
-        return "Add the rows of another table"
+        key = " and ".join(f'"{name}"' for name in self.key)
+        return f"Add the rows of {self.name}" + (f", replacing those with the same {key}" if key else "")
+
+    def in_public_words(self) -> str:
+        return self.model_copy(update={"name": "another table"}).in_words()
 
 
 class RenameClasses(BaseStep, frozen=True):

@@ -56,6 +56,7 @@ class Scenario:
     # relative names. They make the data's hash, and a project's copy of it, which is a folder of them.
     data_files: str | None = None
     try_it: str | None = None  # The module behind "Try it". With None, the Use page has no such tab.
+    fair_rows: str | None = None  # The function that gives two runs' `FairRows`. With None, they cannot be compared.
     describe_data: Callable[["DataDescription"], Description] = lambda data: Description()
     describe_run: Callable[["RunRecord"], Description] = lambda run: Description()
     options: tuple[Option, ...] = ()  # Its own options for `check` and `train`, which `Settings.options` holds.

@@ -113,6 +113,8 @@ PREPARING = [
         Option(
             "join_rows", "", "its rows for a key: one brings columns, many summaries", choices=("auto", "one", "many")
         ),
+        Option("append", "DATA", "more rows, matched by column name; with a project, the reading options are for it"),
+        Option("replace_by", "COLUMN", "the appended rows take the place of earlier rows with the same values here"),
         Option("remove_step", "STEP", "its number as show lists it, the name of a calculated column, or all"),
     )
 ]

@@ -12,6 +12,7 @@ import pyarrow as pa
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.findings import limit_repeats
 from modelbuilder.data.interpreting.interpreter import ColumnInterpreter
+from modelbuilder.data.interpreting.parts import Part
 from modelbuilder.data.reading.contents import Contents, Progress, read_contents
 from modelbuilder.data.reading.sources import source_stamp, source_type
 from modelbuilder.diagnostics import Diagnostic, Error
@@ -36,11 +37,17 @@ class Dataset:
     # A project's steps fill in the rest.
     steps: list[dict[str, Any]] = field(default_factory=list)  # Those that made columns, as the runtime replays them.
     joins: list[JoinOutcome] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)  # The files whose rows follow the source's own.
     kept: np.ndarray | None = None  # Whether each row passes the filters, if there are any.
 
     @property
     def rows(self) -> int:
         return len(self.row_numbers)
+
+    @property
+    def own_rows(self) -> int:
+        """Count the rows that come from the source itself. They are the first."""
+        return int(self.row_numbers.searchsorted(self.parts[0].offset, "right")) if self.parts else self.rows
 
     def column(self, name: str) -> Column:
         """Return the column that `find` gives, or raise column-not-found."""
@@ -81,9 +88,15 @@ def load_dataset(
     if kept_as not in _last_read or _last_read[kept_as][0] != (key, stamp, as_codes) or (fresh and stamp is None):
         _last_read.pop(kept_as, None)
         _last_read[kept_as] = (key, stamp, as_codes), ColumnInterpreter(read_contents(key, progress, as_codes))
-    interpreter = _last_read[kept_as][1]
+    return interpreted(_last_read[kept_as][1], source, columns or {}, progress)
+
+
+def interpreted(
+    interpreter: ColumnInterpreter, source: Source, columns: Mapping[str, ColumnChoice], progress: Progress
+) -> Dataset:
+    """Return the interpreter's cells as a dataset, by the source's conventions and the choices for its `columns`."""
     contents = interpreter.contents
-    choices = _choices_by_column(contents.cells, columns or {})
+    choices = _choices_by_column(contents.cells, columns)
     typed, findings = interpreter.interpret(source, choices, progress)
     marks = [column.rule.decimal for column in typed if column.kind == "number"]
     orders = [column.rule.date_order for column in typed if column.kind == "date"]

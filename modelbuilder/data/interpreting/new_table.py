@@ -13,10 +13,14 @@ from modelbuilder.runtime.parsing.cells import ColumnRule
 
 
 def open_new_table(
-    source: Source, rules: Sequence[ColumnRule], dialect: Mapping[str, Any] | None
+    source: Source, rules: Sequence[ColumnRule], dialect: Mapping[str, Any] | None, any_encoding: bool = False
 ) -> tuple[TableReader, list[Diagnostic]]:
-    """Open it as the training file's `dialect` suggests. Without a header, its columns are named by their places."""
+    """Open it as the training file's `dialect` suggests. Without a header, its columns are named by their places.
+
+    With `any_encoding`, a file that is not in Unicode as the training file was has its encoding detected.
+    """
     encoding = (dialect.get("encoding") or "utf-8") if dialect else None
+    encoding = None if any_encoding and encoding and encoding.startswith("utf") else encoding
     expected = {rule.name: rule.kind for rule in rules}
     table = TableReader(source, expected, trained_on=encoding)
     if not dialect or table.grid.names is not None or source.header_row:

@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from modelbuilder.data.interpreting.dataset import Dataset, load_dataset
+from modelbuilder.data.interpreting.parts import with_files_named
+from modelbuilder.data.preparing.appending.table import with_appended_rows
 from modelbuilder.data.preparing.formulas import with_calculated, with_filters
 from modelbuilder.data.preparing.hashes import hash_with_steps
 from modelbuilder.data.preparing.joins.training import columns_needed, derived_among_choices, with_join
@@ -22,9 +24,11 @@ def prepared_dataset(
     dataset = load_dataset(settings.source, _choices_for_the_source(settings), progress, fresh)
     if not settings.steps:
         return dataset
+    dataset = with_appended_rows(dataset, settings, _choices_for_the_source(settings), progress)
     dataset = _with_derived_columns(dataset, settings, progress, fresh)
     dataset = with_filters(dataset, settings)
-    return replace(dataset, hash=hash_with_steps(dataset.hash, settings))
+    findings = with_files_named(dataset.diagnostics, dataset.parts)
+    return replace(dataset, hash=hash_with_steps(dataset.hash, settings), diagnostics=findings)
 
 
 def _choices_for_the_source(settings: Settings) -> dict[str, ColumnChoice]:

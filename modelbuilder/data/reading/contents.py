@@ -65,11 +65,14 @@ def column_map(rows: int) -> Iterator[Callable[..., Iterator[Any]]]:
         yield threads.map
 
 
-def read_contents(source: Source, progress: Progress, as_codes: Collection[str] = ()) -> Contents:
-    """Read a source. The columns in `as_codes` give their numbers even if these have labels."""
-    table = TableReader(source)
-    if table.grid.follow_rules:
-        table.grid.follow_rules([ColumnRule(name, "number") for name in as_codes])
+def read_contents(
+    source: Source, progress: Progress, as_codes: Collection[str] = (), table: TableReader | None = None
+) -> Contents:
+    """Read a source, or its open `table`. The columns in `as_codes` give their numbers even if these have labels."""
+    if table is None:
+        table = TableReader(source)
+        if table.grid.follow_rules:
+            table.grid.follow_rules([ColumnRule(name, "number") for name in as_codes])
     if is_hashed_by_rows(source):
         rows_hash = RowsHash(table.grid)
         columns, row_numbers = _gather(table, table.chunks(rows_hash.add), progress)

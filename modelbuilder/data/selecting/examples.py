@@ -9,6 +9,7 @@ import numpy as np
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.dataset import Dataset
 from modelbuilder.data.interpreting.findings import limit_repeats
+from modelbuilder.data.interpreting.parts import with_files_named
 from modelbuilder.data.selecting.checks import (
     columns,
     dependence,
@@ -88,7 +89,8 @@ def prepare_examples(dataset: Dataset, settings: Settings, thorough: bool = True
     structure = dependence.measured_structure(draft, copies) if thorough else dependence.named_structure(draft)
     weights = draft.weight.numbers(draft.rows) if draft.weight else None
     chosen = draft.dataset, draft.scenario, draft.label, draft.inputs, draft.rows
-    return Examples(*chosen, draft.target, draft.classes, weights, limit_repeats(draft.diagnostics), copies, structure)
+    findings = with_files_named(limit_repeats(draft.diagnostics), dataset.parts)
+    return Examples(*chosen, draft.target, draft.classes, weights, findings, copies, structure)
 
 
 def scenario_to_suggest(dataset: Dataset, settings: Settings, label: Column) -> tuple[Scenario, str]:
@@ -118,5 +120,5 @@ def _select(dataset: Dataset, settings: Settings, leak_findings: Sequence[Diagno
         for step in _STEPS:
             step(draft)
     except Error as problem:
-        raise Error(*problem.diagnostics, *limit_repeats(findings)) from None
+        raise Error(*with_files_named([*problem.diagnostics, *limit_repeats(findings)], dataset.parts)) from None
     return draft

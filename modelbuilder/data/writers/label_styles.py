@@ -32,7 +32,7 @@ _FRACTION = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:e[+-][0-9]{1,2}
 
 
 def label_style(dataset: Dataset, label: Column, classes: Sequence[str] | None) -> LabelStyle:
-    first, stored = slice(FIRST_STORED_ROWS), dataset.contents.stored
+    first, stored = slice(min(FIRST_STORED_ROWS, dataset.own_rows)), dataset.contents.stored
     taken = stored.take({label.name: label.cells(first)}, dataset.row_numbers[first]).get(label.name)
     field = stored.field(label.name) if taken else None
     stored.rewind()

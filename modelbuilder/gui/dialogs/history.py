@@ -8,7 +8,9 @@ from typing import Any
 import shiboken6
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from modelbuilder.gui.dialogs.compare import CompareDialog
 from modelbuilder.gui.dialogs.question import Dialog, ask
+from modelbuilder.gui.run_commands import restore_run
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.source_commands import source_name
 from modelbuilder.gui.undo import IRREVERSIBLE, SideEffect
@@ -80,16 +82,18 @@ def comparison(runs: Sequence[RunRecord]) -> list[list[str]]:
 class HistoryDialog(Dialog):
     def __init__(self, parent: QWidget, services: Services) -> None:
         super().__init__(parent, "History", 108 * GRID)
-        self._session, self._file = services.session, services.file
+        self._services, self._session = services, services.session
         self._runs: list[RunRecord] = []
         self.runs, self.compared = TextTable("Runs"), TextTable("The selected runs side by side")
         self.name = named(QLineEdit(placeholderText="Name", maxLength=100), "Name of the selected run")
         self.restore = button("Restore", self._restore, "mdi6.restore")
         self.restore.setToolTip("Make this the current run, with its settings")
+        self.compare = button("Compare…", self._compare, "mdi6.scale-balance")
+        self.compare.setToolTip("Judge two selected runs on rows that neither trained on")
         self.delete = button("Delete…", self._ask_to_delete, "mdi6.delete-outline")
         self.shrink = button("Make the file smaller…", self._ask_to_shrink)
         advice = label("Every run is kept. Select two or three to compare them.", "muted")
-        commands = row(label("Name", "muted", wrap=False), self.name, self.restore, self.delete)
+        commands = row(label("Name", "muted", wrap=False), self.name, self.compare, self.restore, self.delete)
         add(self.body, advice, self.runs, commands, self.compared, grow={self.runs: 2, self.compared: 3})
         self.outcome = label(look="muted", wrap=False)
         self.buttons.insertWidget(0, self.shrink)
@@ -124,6 +128,7 @@ class HistoryDialog(Dialog):
         if not self.name.isModified():
             self.name.setText(runs[0].name if len(runs) == 1 else "")
         self.restore.setEnabled(free and len(runs) == 1 and runs[0].model() is not None)
+        self.compare.setEnabled(free and len(runs) == 2 and all(run.model() for run in runs))
         self.delete.setEnabled(free and bool(runs))
         self.shrink.setEnabled(free and bool(self._runs))
         shown = runs[:_MOST_COMPARED]
@@ -139,19 +144,11 @@ class HistoryDialog(Dialog):
             session.change(title, SideEffect(lambda name: rename(name=name), run.name, self.name.text(), exists))
 
     def _restore(self) -> None:
-        session, file, run = self._session, self._file, self._selected()[0]
-        before = session.state.current_run
+        restore_run(self._services, self._selected()[0])
 
-        def switch_to(run_id: int | None) -> None:
-            if session.state.run_by_id(run_id):
-                file.change_with_settings("projects.restore_run", run=run_id)
-
-        def restored(project: ProjectState | None) -> None:
-            if project:
-                effect = None if before == run.id else SideEffect(switch_to, before, run.id)
-                session.edit(project.settings, f"Restore {_quoted(run)}", effect)
-
-        file.change_with_settings("projects.restore_run", restored, run=run.id)
+    def _compare(self) -> None:
+        new, old = self._selected()
+        CompareDialog(self, self._services, old, new).open()
 
     def _ask_to_delete(self) -> None:
         runs = self._selected()

@@ -85,10 +85,15 @@ class ResultPage(Page):
         super().__init__(services, title, purpose, RunData(services.session))
         self.model_in_use = ElidedLabel("muted")
         self._footer.insertWidget(1, self.model_in_use, 1)
+        self.update_data = button(
+            "Update with new data…", lambda: self.session.action_wanted.emit("update"), "mdi6.update", "quiet"
+        )
+        self.secondary.addWidget(self.update_data)
 
     def refresh(self) -> None:
         if run := self.session.state.run:
             self.model_in_use.show_text(in_use(run))
+            self.update_data.setVisible(SCENARIOS[run.scenario].takes("append") and not self.session.state.training)
             self.show_run(run, SCENARIOS[run.scenario])
 
     def show_run(self, run: RunRecord, scenario: Scenario) -> None:

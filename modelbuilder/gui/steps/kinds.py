@@ -6,6 +6,7 @@ from typing import NamedTuple
 from PySide6.QtWidgets import QDialog, QWidget
 
 from modelbuilder.gui.services import Services
+from modelbuilder.gui.steps.append import AppendDialog
 from modelbuilder.gui.steps.formula_dialogs import ComputeDialog, FilterDialog
 
 
@@ -19,4 +20,5 @@ class StepKind(NamedTuple):
 KINDS: dict[str, StepKind] = {
     "compute": StepKind("Calculated column…", "mdi6.function-variant", ComputeDialog),
     "filter": StepKind("Filter…", "mdi6.filter-outline", FilterDialog),
+    "append": StepKind("Add rows…", "mdi6.table-row-plus-after", AppendDialog),
 }

@@ -24,8 +24,7 @@ _COMMAND_LINE_OPTION = re.compile(r" \(--[a-z-]+\)")  # An aside that is meant f
 def _where(diagnostic: Diagnostic) -> str:
     places = [] if diagnostic.column is None else [f"Column {shorten(diagnostic.column, 40)}"]
     if rows := diagnostic.rows:
-        listed = ", ".join(map(str, rows[:_ROWS_NAMED])) + (", …" if len(rows) > _ROWS_NAMED else "")
-        places.append(f"{'Row' if len(rows) == 1 else 'Rows'} {listed}")
+        places.append(f"{'Row' if len(rows) == 1 else 'Rows'} {diagnostic.rows_in_words(_ROWS_NAMED)}")
     return "  ·  ".join(places)
 
 
@@ -51,7 +50,7 @@ class Card(QFrame):
         problem = diagnostic.title + ("" if diagnostic.column is None else f" ({shorten(diagnostic.column, 40)})")
         for fix in filter(target.accepts, diagnostic.fixes):
             actions.addWidget(button(shorten(fix.label, 48), partial(target.apply, fix, problem)))
-        if diagnostic.rows and target.has_rows(diagnostic):
+        if diagnostic.rows_in_data and target.has_rows(diagnostic):
             self._rows_button = button("Show rows", self._toggle_rows, "mdi6.table-eye", "quiet")
             actions.addWidget(self._rows_button)
         if actions.count() or diagnostic.rows:
@@ -67,7 +66,7 @@ class Card(QFrame):
 
     def _toggle_rows(self) -> None:
         if self.table is None:
-            rows = self.diagnostic.rows or []
+            rows = self.diagnostic.rows_in_data
             self.table = RowsTable(self._session, f"Rows behind: {self.diagnostic.title}")
             self.table.show_rows(rows, self.diagnostic.column)
             self.table.setFixedHeight((min(len(rows), 6) + 1) * ROW_HEIGHT + 2 * GRID)

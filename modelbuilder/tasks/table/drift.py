@@ -105,11 +105,14 @@ class DriftWatch:
         for name, column in self._columns.items():
             column.add(values[name])
 
-    def findings(self) -> list[Diagnostic]:
+    def changes(self) -> dict[str, str]:
+        """Describe each column that has changed, the one that changed most first."""
         changes = {name: change for name, column in self._columns.items() if (change := column.change())}
-        if not changes:
+        return {name: changes[name][1] for name in sorted(changes, key=changes.__getitem__, reverse=True)}
+
+    def findings(self) -> list[Diagnostic]:
+        if not (names := list(changes := self.changes())):
             return []
-        names = sorted(changes, key=changes.__getitem__, reverse=True)
-        details = ", ".join(f'"{shorten(name, 40)}" ({changes[name][1]})' for name in names[:COLUMNS_NAMED])
+        details = ", ".join(f'"{shorten(name, 40)}" ({changes[name]})' for name in names[:COLUMNS_NAMED])
         more = f" and {len(names) - COLUMNS_NAMED:,} more" if len(names) > COLUMNS_NAMED else ""
         return [DATA_DRIFTED(count=len(names), details=details + more, column=names[0])]

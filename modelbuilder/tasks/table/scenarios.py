@@ -37,6 +37,7 @@ REGRESSION = Scenario(
     export_privacy="An export comes with a model card and made-up check rows. It holds none of your rows, and names "
     "only the categories and words that many rows share, unless you asked for more.",
     try_it="modelbuilder.tasks.table.try_it",
+    fair_rows="modelbuilder.tasks.table.comparing.rows:fair_rows_for",
     ignores=("balance_classes", "drop_rare_classes", "probabilities"),
 )
 CLASSIFICATION = replace(

@@ -1,0 +1,134 @@
+"""Puts one file's rows below the rows so far, without those that it repeats or replaces."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from modelbuilder.data import arrow
+from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.interpreting.dataset import Dataset, column_not_found
+from modelbuilder.data.interpreting.parts import Part
+from modelbuilder.data.preparing.appending.repeats import hashes_by_value, paired_off, repeated_rows
+from modelbuilder.data.reading.cells import Cells
+from modelbuilder.data.reading.contents import Contents
+from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.diagnostics.catalogue import updating
+
+_NONE = -1
+
+
+class Stack:
+    """The rows so far, and below them a file's. `data` is the project's own file, whose rules read them all."""
+
+    def __init__(self, old: Contents, new: Contents, data: Dataset, key: list[str], label: str | None) -> None:
+        self._old, self._new, self._data = old, new, data
+        self._key = [
+            self._shared_name(each) for name in key for each in ([name] if data.find(name) else name.split("+"))
+        ]
+        self._label = column.name if label and (column := data.find(label)) else None
+        self._absent = [name for name in old.cells if name not in new.cells]
+        self._require_fit()
+        self._count, blank = len(old.row_numbers), Cells(np.zeros(len(new.row_numbers), np.int32), arrow.strings([""]))
+        self._cells = {name: _one_below_other(cells, new.cells.get(name, blank)) for name, cells in old.cells.items()}
+        self.findings: list[Diagnostic] = []  # They have the file's own row numbers.
+
+    def joined(self, name: str, table: str) -> tuple[Contents, Part]:
+        """Return the rows that stay, and what became of the file's. `table` is its key among the project's sources."""
+        old, new = self._old, self._new
+        hashes = self._hashes(list(new.cells))[0]
+        keys, keyless = self._hashes(self._key) if self._key else (hashes, np.ones(len(hashes), bool))
+        (old_hashes, new_hashes), (old_keys, new_keys), (old_keyless, new_keyless) = (
+            np.split(each, [self._count]) for each in (hashes, keys, keyless)
+        )
+        # The row that a new row takes the place of is the last with its key.
+        keyed = np.flatnonzero(~old_keyless)
+        forerunners = np.where(new_keyless, _NONE, np.append(keyed, _NONE)[_last_places(old_keys[keyed], new_keys)])
+        repeated = paired_off(old_hashes, new_hashes) & ~new_keyless
+        repeated[new_keyless] = repeated_rows(old_hashes[old_keyless], new_hashes[new_keyless])
+        gone = ~old_keyless & np.isin(old_keys, new_keys[~new_keyless]) & ~paired_off(new_hashes, old_hashes)
+        replacing = (forerunners != _NONE) & ~repeated
+        self._report(repeated, replacing, int(gone.sum()), paired_off(old_hashes, new_hashes) & ~repeated)
+        for absent in self._absent:
+            codes = self._cells[absent].codes
+            codes[self._count :][replacing] = codes[forerunners[replacing]]
+
+        offset = max(int(old.row_numbers[-1]), *old.skipped, 0)
+        numbers, labels = new.row_numbers + offset, self._cells.get(self._label or "")
+        revised = replacing if labels is None else replacing & ~labels.blank[labels.codes[forerunners]]
+        replaced = int(gone.sum())
+        added = max(int((~repeated).sum()) - replaced, 0)
+        part = Part(name, table, offset, added, replaced, int(repeated.sum()), numbers[revised])
+        rows = np.flatnonzero(~np.append(gone, repeated))
+        contents = replace(
+            old,
+            cells={column: cells.only(rows) for column, cells in self._cells.items()},
+            row_numbers=np.append(old.row_numbers, numbers)[rows],
+            overlong_rows=old.overlong_rows + [number + offset for number in new.overlong_rows],
+            short_rows=old.short_rows + [number + offset for number in new.short_rows],
+            skipped=old.skipped | {number + offset: row for number, row in new.skipped.items()},
+        )
+        return contents, part
+
+    def _shared_name(self, name: str) -> str:
+        if (own := self._data.column(name).name) not in self._new.cells:
+            raise column_not_found(own, self._new.cells)
+        return own
+
+    def _require_fit(self) -> None:
+        """Refuse a file that is about something else. With a key it needs only what it is to change."""
+        if len(self._new.cells) <= max(len(self._key), 1) and self._absent:
+            raise updating.FILE_UNFIT.error(names=self._absent, count=len(self._absent))
+        if self._key:
+            return
+        if len(self._absent) > len(self._new.cells):
+            raise updating.FILE_UNFIT.error(names=self._absent, count=len(self._absent))
+        if self._label in self._absent:
+            raise updating.LABEL_ABSENT.error(column=self._label)
+
+    def _hashes(self, names: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        return hashes_by_value([Column(self._cells[name], self._data.column(name).rule) for name in names])
+
+    def _report(self, repeated: np.ndarray, replacing: np.ndarray, gone: int, alike: np.ndarray) -> None:
+        numbers, add = self._new.row_numbers, self.findings.append
+        if repeated.any():
+            entry = updating.ONLY_REPEATS if repeated.all() else updating.ROWS_REPEATED
+            add(entry(count=repeated.sum(), rows=numbers[repeated]))
+        if alike.any():
+            add(updating.ROWS_ALIKE_BY_CHANCE(count=alike.sum(), rows=numbers[alike]))
+        if gone > replacing.sum():
+            add(updating.KEY_REPEATS(names=self._key, count=gone, number=replacing.sum()))
+        used = [name for name in self._absent if self._data.choices[name].role != "ignore"]
+        if used and (blank := ~repeated & ~replacing).any():
+            add(updating.COLUMNS_ABSENT(names=used, number=len(used), count=blank.sum(), rows=numbers[blank]))
+        if not self._key:
+            self._report_known_ids(~repeated)
+
+    def _report_known_ids(self, added: np.ndarray) -> None:
+        """Warn of added rows with the id of an earlier row. Row counters, which start again in each file, are none."""
+        for column in (each for each in self._data.columns if each.kind == "id" and each.name in self._new.cells):
+            hashes, blank = self._hashes([column.name])
+            old, new = np.split(hashes, [self._count])
+            known = added & ~blank[self._count :] & np.isin(new, old)
+            counts_rows = known.all() and np.array_equal(new[: len(old)], old[: len(new)]) and _counts_rows(column)
+            if known.any() and column.distinct + column.missing == self._data.rows and not counts_rows:
+                rows = self._new.row_numbers[known]
+                self.findings.append(updating.IDS_KNOWN(column=column.name, count=len(rows), rows=rows))
+                return
+
+
+def _counts_rows(column: Column) -> bool:
+    return column.cells(slice(2)) in (["0", "1"], ["1", "2"])
+
+
+def _one_below_other(top: Cells, bottom: Cells) -> Cells:
+    codes, texts = arrow.encode(pa.chunked_array([top.texts, bottom.texts]))
+    return Cells(codes[np.append(top.codes, bottom.codes + len(top.texts))], texts)
+
+
+def _last_places(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Return where each wanted key last stands among `keys`, or -1."""
+    order = np.append(np.argsort(keys, kind="stable"), _NONE)
+    ordered = keys[order[:-1]]
+    ends = ordered.searchsorted(wanted, "right")
+    return np.where(ends > ordered.searchsorted(wanted), order[ends - 1], _NONE)

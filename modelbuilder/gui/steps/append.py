@@ -1,0 +1,168 @@
+"""The dialog that adds a file's rows to the data, or replaces rows by a key, and says what that changes."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QRadioButton, QWidget
+
+from modelbuilder.diagnostics import Fix
+from modelbuilder.diagnostics.catalogue.updating import ROWS_ADDED, ROWS_REPEATED
+from modelbuilder.gui import files
+from modelbuilder.gui.dialogs.question import Dialog
+from modelbuilder.gui.fix_targets import FixTarget
+from modelbuilder.gui.services import Services
+from modelbuilder.gui.session import WindowSession
+from modelbuilder.gui.widgets import (
+    GRID,
+    STRETCH,
+    ElidedLabel,
+    add,
+    button,
+    column,
+    group,
+    label,
+    panel,
+    row,
+    scrolling,
+)
+from modelbuilder.gui.widgets.cards import Cards
+from modelbuilder.gui.widgets.fields import ValueMenu
+from modelbuilder.gui.widgets.states import JobLine
+from modelbuilder.gui.workers import JobQueue, Reply
+from modelbuilder.jobs.results import PartsResult
+from modelbuilder.jobs.results.updating import DataChanges, KeysResult
+from modelbuilder.project.appending import already_listed, with_file_appended
+from modelbuilder.project.settings import Settings
+from modelbuilder.project.source import Source
+from modelbuilder.project.steps import Append
+
+_SAID_IN_SHORT = (ROWS_ADDED.title, ROWS_REPEATED.title)
+
+
+class _AddedFile(FixTarget):
+    """The file in the dialog. A fix changes how it is read, and leaves the project's settings alone."""
+
+    def __init__(self, session: WindowSession, read_as: Callable[[dict[str, object]], object]) -> None:
+        super().__init__(session)
+        self._read_as = read_as
+
+    def accepts(self, fix: Fix) -> bool:
+        return fix.patch is not None and fix.patch.keys() == {"sources"}
+
+    def apply(self, fix: Fix, problem: str) -> None:
+        self._read_as(*(fix.patch or {})["sources"].values())
+
+
+class AppendDialog(Dialog):
+    """It edits the step at `place`, or adds one. With `train`, it is an update, and goes on to call that."""
+
+    def __init__(
+        self, parent: QWidget, services: Services, place: int | None, train: Callable[[], object] | None = None
+    ) -> None:
+        super().__init__(parent, "Update with new data" if train else "Add rows", 96 * GRID)
+        self._session, self._place, self._train = services.session, place, train
+        settings = self._session.state.settings
+        step = None if place is None else settings.steps[place]
+        self._source = settings.sources[step.table] if isinstance(step, Append) else Source()
+        self._key = step.key if isinstance(step, Append) else []
+
+        self.name = ElidedLabel("strong")
+        self.sheets = ValueMenu("Sheet", lambda name: self._read_as({"sheet": name}))
+        self.sheets.setMinimumWidth(22 * GRID)
+        self.sheets.hide()
+        self.adding = QRadioButton("Add its rows. Those that the data has already are skipped.")
+        self.replacing = QRadioButton("Add its rows, replacing earlier rows with the same")
+        (self.replacing if self._key else self.adding).setChecked(True)
+        self.keys = ValueMenu("Key", self._choose_key)
+        self.keys.setMinimumWidth(26 * GRID)
+        self.progress = JobLine(self._session, JobQueue.QUICK)
+        self.changes = label()
+        self._outcome = panel(label("What changes in the data", "strong"), self.changes)
+        self._outcome.hide()
+        self.cards = Cards(self._session, about=_AddedFile(self._session, self._read_as))
+        self.proceed = button("Train again" if train else "OK", self._proceed, look="primary")
+        self.proceed.setEnabled(False)
+
+        kept = "All your choices are kept, and you choose between the old model and the new at the end. " * bool(train)
+        chooser = row(
+            button("Choose a file…", self.choose_file, "mdi6.file-outline"), self.name, self.sheets, grow=self.name
+        )
+        ways = group(column(self.adding, row(self.replacing, self.keys, STRETCH)))
+        results = scrolling(column(self.progress, self._outcome, self.cards, STRETCH))
+        add(self.body, label(kept + "Your files are never changed.", "muted"), chooser, ways, results, grow=results)
+        add(self.buttons, button("Cancel", self.reject), self.proceed)
+        self.resize(self.minimumWidth(), min(80 * GRID, self.screen().availableSize().height() - 6 * GRID))
+
+        self.replacing.toggled.connect(self._preview)
+        self._session.replaced.connect(self.reject)
+        self._sheet_lister = self._session.runner(self)
+        self._session.runner(self).ask("updating.keys", self._offer_keys, settings=settings)
+        self._take(self._source)
+
+    def choose_file(self) -> None:
+        if path := files.choose_file(self, "Choose the new data", files.DATA_FILES):
+            self._take(Source(path=str(path)))
+
+    def _take(self, source: Source) -> None:
+        self._source = source
+        self.name.show_text(Path(source.path).name if source.path else "No file chosen", source.path or "")
+        self.sheets.hide()
+        if source.path:
+            self._sheet_lister.ask("data.parts", self._offer_sheets, source=source)
+            self._preview()
+
+    def _offer_sheets(self, reply: Reply) -> None:
+        found = reply.result(PartsResult)
+        if found and len(found.parts) > 1:
+            self.sheets.offer([(None, "Find the sheet"), *((name, name) for name in found.parts)], self._source.sheet)
+            self.sheets.show()
+
+    def _offer_keys(self, reply: Reply) -> None:
+        if found := reply.result(KeysResult):
+            self._key = self._key or found.columns[:1]
+            self.keys.offer([(name, name) for name in found.columns], "+".join(self._key))
+            if self.replacing.isChecked():
+                self._preview()
+
+    def _choose_key(self, name: str) -> None:
+        self._key = [name]
+        self.replacing.setChecked(True)
+        self._preview()
+
+    def _read_as(self, options: dict[str, object]) -> None:
+        self._source = self._source.model_copy(update=options)
+        self._preview()
+
+    def _draft(self) -> Settings:
+        key = self._key if self.replacing.isChecked() else []
+        return with_file_appended(self._session.state.settings, self._source, key, self._place)
+
+    def _preview(self) -> None:
+        if not self._source.path:
+            return
+        state, draft = self._session.state, self._draft()
+        self.proceed.setEnabled(False)
+        self._outcome.hide()
+        self.cards.show_diagnostics([])
+        tables = [key for key in draft.step_tables if draft.sources[key].path == self._source.path][-1:]
+        args = {"project": state.project, "run": state.run and state.run.id, "tables": tables, "findings": True}
+        self.progress.run("Reading the file", "updating.changes", self._show, settings=draft, **args)
+
+    def _show(self, reply: Reply) -> None:
+        found, state = reply.result(DataChanges), self._session.state
+        listed = already_listed(state.settings, self._source) if self._place is None else []
+        self.cards.show_diagnostics(
+            [*listed, *(each for each in reply.diagnostics if each.title not in _SAID_IN_SHORT)]
+        )
+        if found:
+            self.changes.setText("\n".join(found.words))
+            self._outcome.setVisible(not listed)
+            self.proceed.setEnabled(
+                state.stale if listed and self._draft() == state.settings else bool(found.added or found.replaced)
+            )
+
+    def _proceed(self) -> None:
+        self._session.edit(self._draft(), f"Add the rows of {self.name.text()}")
+        self.accept()
+        if self._train:
+            self._train()

@@ -1,0 +1,132 @@
+"""A run as a comparison needs it, and the table of both runs' answers."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, cast
+
+import numpy as np
+
+from modelbuilder.analysis.evaluated import EvaluatedModel
+from modelbuilder.analysis.run_comparison import FairRows, Side
+from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.selecting.examples import prepare_examples
+from modelbuilder.diagnostics import Error
+from modelbuilder.diagnostics.catalogue.updating import LABELS_DIFFER
+from modelbuilder.engine.held_out import Truth
+from modelbuilder.project.column_names import respelt
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.project.steps import RenameClasses
+from modelbuilder.runtime.parsing.cells import ColumnRule
+from modelbuilder.runtime.steps import steps_for
+from modelbuilder.targets.classes.target import ClassesTarget
+from modelbuilder.targets.summed import SummedTarget
+from modelbuilder.tasks.table.cautions import ProjectPredictor
+from modelbuilder.tasks.table.seen_rows import SeenRows
+
+
+class Contestant:
+    def __init__(self, evaluated: EvaluatedModel) -> None:
+        self.evaluated, self.run = evaluated, evaluated.record
+        self.label_rule = ColumnRule.from_dict(self.run.label_rule)
+        # A copy, since a comparison may give it the other run's class of interest.
+        self.target = cast(SummedTarget, type(evaluated.target)(self.run.model_copy(), evaluated.target.held))
+
+    @cached_property
+    def predictor(self) -> ProjectPredictor:
+        with self.evaluated.stored() as stored:
+            return ProjectPredictor(stored)
+
+    @cached_property
+    def seen(self) -> SeenRows | None:
+        """The training rows' fingerprints. Format 1 kept none, so they come from its data, if that is there."""
+        if self.predictor.seen:
+            return self.predictor.seen
+        try:
+            dataset = self.evaluated.dataset()
+            examples = prepare_examples(dataset, self.run.settings, thorough=False)
+        except Error:
+            return None
+        label = Column(dataset.column(self.run.label).raw, self.label_rule)
+        return SeenRows.of(
+            replace(examples, inputs=self.evaluated.inputs(), label=label), np.arange(len(examples.rows))
+        )
+
+    def predict(self, values: Mapping[str, Any], rows: int) -> np.ndarray:
+        return self.predictor.graph.run(values, rows)[self.target.predicted_output]
+
+    def held_out_labels(self) -> np.ndarray:
+        """Return the labels of the held-out rows, as numbers or as the classes' names."""
+        labels = np.asarray(self.evaluated.labels)
+        return np.array(self.run.classes, object)[labels] if self.run.classes else labels
+
+    def side(self, predicted: np.ndarray, truth: Truth) -> tuple[Side, np.ndarray, np.ndarray]:
+        """Return its side, its answers and how far off each is, given labels as `held_out_labels` has them."""
+        if not self.run.classes:
+            return Side(self.target, predicted, truth), predicted, np.abs(predicted - truth.labels)
+        own = {name: self.own_class(name) for name in set(truth.labels)}
+        codes = self.target.encode([own[name] for name in truth.labels])[0]
+        decided = np.asarray(self.target.decide(predicted, self.target.decision))
+        answers = np.array(self.run.classes, object)[decided]
+        return Side(self.target, predicted, replace(truth, labels=codes)), answers, (decided != codes) * 1.0
+
+    def own_class(self, name: str) -> str:
+        """Return a class as this run spells it."""
+        return name if name in (self.run.classes or ()) else self.label_rule.category(name) or name
+
+
+def pair(earlier: EvaluatedModel, later: EvaluatedModel) -> tuple[Contestant, Contestant]:
+    """Return both runs, ready to be judged by the later one's measure. Raise unless they predict the same thing."""
+    first, second = Contestant(earlier), Contestant(later)
+    shared = {first.own_class(name) for name in second.run.classes or ()}.intersection(first.run.classes or ())
+    same_kind = bool(shared) or first.run.classes is second.run.classes is None
+    if not (same_kind and respelt([first.run.label], [second.run.label])) or _meaning(first.run) != _meaning(
+        second.run
+    ):
+        raise LABELS_DIFFER.error(first=first.run.name, second=second.run.name)
+    if isinstance(second.target, ClassesTarget) and second.run.metric == "f1":
+        if (sought := first.own_class(second.target.classes[second.target.sought])) not in shared:
+            raise LABELS_DIFFER.error(first=first.run.name, second=second.run.name)
+        first.target.choose(first.target.record, {"positive": sought})
+    return first, second
+
+
+def _meaning(run: RunRecord) -> list[object]:
+    """Return the steps that make the label what it is."""
+    derived = [{**step, "reads": None} for step in steps_for(run.steps, [run.label])]
+    return [*derived, *(step for step in run.settings.steps if isinstance(step, RenameClasses))]
+
+
+def fair_rows(
+    runs: tuple[Contestant, Contestant],
+    predicted: list[np.ndarray],
+    truth: Truth,
+    basis: str,
+    places: dict[str, np.ndarray],
+    cells: dict[str, np.ndarray],
+) -> FairRows:
+    """Put both runs' answers side by side, after the columns that say where each row is, and before its cells."""
+    (first, before, off_before), (second, after, off_after) = (
+        run.side(each, truth) for run, each in zip(runs, predicted, strict=True)
+    )
+    names, is_class = [run.run.name for run in runs], bool(runs[0].run.classes)
+    if is_class:
+        spelt = {name: runs[1].own_class(name) for name in set(before)}
+        differs = np.array([spelt[name] for name in before], object) != after
+    else:
+        differs = before != after
+    gain = off_before - off_after
+    winner = np.array(["Neither", names[1], names[0]], object)[np.sign(gain).astype(int)]
+    outcome = [
+        ("Actual", truth.labels),
+        (names[0], before),
+        (names[1], after),
+        ("Right" if is_class else "Closer", winner),
+    ]
+    columns: dict[str, np.ndarray] = {}
+    for title, values in (*places.items(), *outcome, *cells.items()):
+        while title in columns:
+            title += " (2)"
+        columns[title] = np.asarray(values)
+    differing = np.flatnonzero(differs)
+    return FairRows((first, second), basis, columns, differing[np.argsort(-np.abs(gain[differing]), kind="stable")])
