@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from modelbuilder.api.join_options import place_and_sheet
 from modelbuilder.api.step_options import with_step_options
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.project.passwords import split_address, without_password
@@ -111,12 +112,15 @@ def options_for(patch: Mapping[str, Any]) -> list[tuple[str, Any]]:
 
 def _appended_sources(given: dict[str, Any], data: Location | None, base: Settings) -> list[dict[str, Any]]:
     """Return the fields of each appended file. With no other data named, the reading options are taken for these."""
-    paths = [absolute(each) for each in given.get("append", ())]
-    if paths and data is None and base.source:
-        reading = {each.name: given.pop(each.name) for each in READING if each.name in given}
-        return [{"path": str(path), **reading} for path in paths]
+    places = [place_and_sheet(each) for each in given.get("append", ())]
+    own = bool(places and data is None and base.source)
+    reading = {each.name: given.pop(each.name) for each in READING if each.name in given} if own else {}
     dialect = {each.name: given[each.name] for each in DIALECT if each.name in given}
-    return [{"path": str(path), **(dialect if Path(data or "").suffix == path.suffix else {})} for path in paths]
+    return [
+        {"path": str(absolute(path)), "sheet": sheet, **reading}
+        | (dialect if Path(data or "").suffix == Path(path).suffix else {})
+        for path, sheet in places
+    ]
 
 
 def _scenario(name: str | None) -> Scenario:

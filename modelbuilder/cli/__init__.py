@@ -54,7 +54,7 @@ def main() -> NoReturn:
 
 def _take_out_passwords(given: list[str]) -> tuple[list[str], dict[str, str]]:
     """Return the words with no password left in them to be echoed, and for each word how it was given."""
-    words, as_given = [], {}
+    words, as_given = [], dict[str, str]()
     for word in given:
         option, equals, value = word.partition("=") if word.startswith("-") else ("", "", word)
         words.append(option + equals + without_password(value))

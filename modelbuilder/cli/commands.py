@@ -201,8 +201,7 @@ def _settings(args: Namespace, session: CommandSession, options: dict[str, Any])
         raise UsageError(str(error), args.program) from error
     session.share_password(data)
     for word in getattr(args, "join", None) or ():
-        typed = args.addresses.get(word) or args.addresses[f"--join={word}"].partition("=")[2]
-        session.share_password(place_and_sheet(typed)[0])
+        session.share_password(place_and_sheet(args.addresses[word])[0])
     return settings
 
 

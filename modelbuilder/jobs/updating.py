@@ -107,7 +107,7 @@ def compare(
         raise TWO_RUNS_NEEDED.error()
     earlier, later = (open_evaluated(project, run, connect) for run in sorted(runs))
     if out:
-        check_table_output(out, force, [*later.own_files, source and source.path])
+        check_table_output(out, force, [*later.own_files, source.path if source else None])
     finders = {SCENARIOS[each.record.scenario].fair_rows for each in (earlier, later)}
     if len(finders) > 1 or not (finder := finders.pop()):
         raise NOT_FOR_SCENARIO.error()

@@ -19,11 +19,11 @@ def with_file_appended(
     settings: Settings, source: Source, key: Sequence[str] = (), place: int | None = None
 ) -> Settings:
     """Return the settings with a step that appends the source: that at `place`, that which does so, or a new one."""
-    if _same_table(source, settings.source):
+    if same_table(source, settings.source):
         return settings
     table = settings.new_table_key("append") if place is None else settings.steps[place].tables[0]
     for at, step in enumerate(settings.steps if place is None else ()):
-        if isinstance(step, Append) and _same_table(source, settings.sources[step.table]):
+        if isinstance(step, Append) and same_table(source, settings.sources[step.table]):
             table, place, key = step.table, at, key or step.key
             source = settings.sources[table].model_copy(update=source.model_dump(exclude_defaults=True))
     name = Path(source.path or "").name + (f", {part}" if (part := source.sheet or source.table) else "")
@@ -33,9 +33,9 @@ def with_file_appended(
 def already_listed(settings: Settings, source: Source) -> list[Diagnostic]:
     """Return a warning if the project reads this source already."""
     listed = [settings.source, *(each for each, _ in appended_files(settings))]
-    return [FILE_LISTED(name=Path(source.path or "").name)] * any(_same_table(source, each) for each in listed)
+    return [FILE_LISTED(name=Path(source.path or "").name)] * any(same_table(source, each) for each in listed)
 
 
-def _same_table(first: Source, second: Source | None) -> bool:
+def same_table(first: Source, second: Source | None) -> bool:
     place = {"path", "database", "sheet", "table", "query", "table_columns"}
     return second is not None and first.model_dump(include=place) == second.model_dump(include=place)

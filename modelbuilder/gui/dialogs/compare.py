@@ -42,7 +42,9 @@ class CompareDialog(Dialog):
         parts = column(self.progress, self._outcome, self.cards, grow={self._outcome: 100})
         parts.addStretch(1)
         results = scrolling(parts)
-        advice = label("Each run brings back its own data and settings. The other stays in History.", "muted")
+        going_back = "Keeping the old model also takes the new file out of the data"
+        switching = going_back if updated else "Each run brings back its own data and settings"
+        advice = label(f"{switching}. Both runs stay in History.", "muted")
         add(self.body, results, advice, grow=results)
 
         titles = [f"Use {shorten(run.name, 24)}" for run in self._runs]
@@ -87,6 +89,8 @@ class CompareDialog(Dialog):
         self.save.setEnabled(bool(found.differing))
         self._outcome.show()
         self._recommend(found.better)
+        if found.better:
+            self.choices[found.better].setFocus()
 
     def _recommend(self, better: int | None) -> None:
         for run, choice in self.choices.items():

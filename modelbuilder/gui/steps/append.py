@@ -31,7 +31,7 @@ from modelbuilder.gui.widgets.states import JobLine
 from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.jobs.results import PartsResult
 from modelbuilder.jobs.results.updating import DataChanges, KeysResult
-from modelbuilder.project.appending import already_listed, with_file_appended
+from modelbuilder.project.appending import already_listed, same_table, with_file_appended
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 from modelbuilder.project.steps import Append
@@ -83,7 +83,7 @@ class AppendDialog(Dialog):
         self.proceed = button("Train again" if train else "OK", self._proceed, look="primary")
         self.proceed.setEnabled(False)
 
-        kept = "All your choices are kept, and you choose between the old model and the new at the end. " * bool(train)
+        kept = "Your choices are kept, and at the end you choose the old model or the new. " * bool(train)
         chooser = row(
             button("Choose a file…", self.choose_file, "mdi6.file-outline"), self.name, self.sheets, grow=self.name
         )
@@ -144,7 +144,8 @@ class AppendDialog(Dialog):
         self.proceed.setEnabled(False)
         self._outcome.hide()
         self.cards.show_diagnostics([])
-        tables = [key for key in draft.step_tables if draft.sources[key].path == self._source.path][-1:]
+        added = [step.table for step in draft.steps if isinstance(step, Append)]
+        tables = [key for key in added if same_table(self._source, draft.sources[key])]
         args = {"project": state.project, "run": state.run and state.run.id, "tables": tables, "findings": True}
         self.progress.run("Reading the file", "updating.changes", self._show, settings=draft, **args)
 
