@@ -6,6 +6,7 @@ from typing import NamedTuple
 from PySide6.QtWidgets import QDialog, QWidget
 
 from modelbuilder.gui.services import Services
+from modelbuilder.gui.steps.append import AppendDialog
 from modelbuilder.gui.steps.formula_dialogs import ComputeDialog, FilterDialog
 from modelbuilder.gui.steps.join_dialog import JoinDialog
 
@@ -21,4 +22,5 @@ KINDS: dict[str, StepKind] = {
     "compute": StepKind("Calculated column…", "mdi6.function-variant", ComputeDialog),
     "filter": StepKind("Filter…", "mdi6.filter-outline", FilterDialog),
     "join": StepKind("Join a table…", "mdi6.table-plus", JoinDialog),
+    "append": StepKind("Add rows…", "mdi6.table-row-plus-after", AppendDialog),
 }
