@@ -34,6 +34,15 @@ Kept = TypeVar("Kept")
 OutcomeColumns = list[tuple[Heading, np.ndarray | list[str]]]
 
 
+@dataclass
+class ListedRows:
+    """Rows of the data, with each one's number, truth and prediction."""
+
+    ROW = Heading(title="Row", style="count", explanation="The row's number as a spreadsheet shows it.")
+    rows: np.ndarray
+    outcomes: OutcomeColumns
+
+
 class EvaluatedModel:
     """A run's model beside its held-out rows, which views are drawn from. A target adds to it in a subclass.
 
@@ -141,8 +150,10 @@ class EvaluatedModel:
 
     def outcome_columns(self, positions: np.ndarray) -> OutcomeColumns:
         """Return each row's number, truth and prediction. The project keeps them, so they outlive the data."""
-        row = Heading(title="Row", style="count", explanation="The row's number as a spreadsheet shows it.")
-        return [(row, self.row_numbers[positions])]
+        return [(ListedRows.ROW, self.row_numbers[positions])]
+
+    def listed(self, positions: np.ndarray) -> ListedRows:
+        return ListedRows(self.rows[positions], self.outcome_columns(positions))
 
     def dataset(self) -> Dataset:
         """Return the table that the run was trained on. Raises if it is gone or has changed."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from modelbuilder.analysis.evaluated import EvaluatedModel
+from modelbuilder.analysis.evaluated import EvaluatedModel, ListedRows
 from modelbuilder.presentation.figures import Heading, RowSelection, Table
 from modelbuilder.presentation.views import View
 from modelbuilder.presentation.wording import counted, shorten
@@ -23,9 +23,13 @@ def rows_behind(evaluated: EvaluatedModel, selection: RowSelection) -> View:
 
 
 def row_table(evaluated: EvaluatedModel, positions: np.ndarray, title: str) -> Table:
-    columns = evaluated.outcome_columns(positions)
+    return listed_table(evaluated, evaluated.listed(positions), title)
+
+
+def listed_table(evaluated: EvaluatedModel, listed: ListedRows, title: str) -> Table:
+    columns = list(listed.outcomes)
     for column in evaluated.inputs_if_readable()[:MAX_COLUMNS_SHOWN]:
-        cells = [shorten(cell, MAX_CELL_LENGTH) for cell in column.cells(evaluated.rows[positions])]
+        cells = [shorten(cell, MAX_CELL_LENGTH) for cell in column.cells(listed.rows)]
         columns.append((Heading(title=column.name), cells))
     values = [cells.tolist() if isinstance(cells, np.ndarray) else cells for _, cells in columns]
     headings = [heading for heading, _ in columns]

@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.features.naming import NamingRule
 from modelbuilder.presentation.views import View
+from modelbuilder.project.labels import LabelBatch
 from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.scenarios.views import SUMMARY, ViewKind
 from modelbuilder.worker.job import Job
@@ -18,6 +19,7 @@ class ViewRequest:
     job: Job
     option: int = 0  # A place among the options of the view's `choice`.
     naming: NamingRule | None = None  # If the view is for other people: which of the table's values they may see.
+    labels: list[LabelBatch] | None = None  # The project's, if they are newer than those in its file.
 
 
 def view_kind(evaluated: EvaluatedModel, name: str) -> ViewKind:

@@ -102,6 +102,20 @@ def train(
     return project
 
 
+def start_labelling(data: Location | IntoFrame, label: str, *, out: Location | None = None, **options: Any) -> Project:
+    """Make a project without training, for data that has too few labels. `label` may name a new column.
+
+    The other arguments are those of `train`. An existing `out` is never replaced.
+    """
+    project = Project(TemporaryProjectFile() if out is None else absolute(out))
+    with project._session() as session, ProjectLock(project.path):
+        location = _as_location(data, session)[0]
+        session.share_password(location)
+        settings = settings_from({**options, "label": label}, location)
+        session.call("labelling.start", project=project.path, settings=settings, embed=location is not data)
+    return project
+
+
 def load(path: Location) -> Project:
     """Open the project file at `path`. No code in it is run, and its data is not needed."""
     project = Project(absolute(path))
@@ -250,6 +264,35 @@ class Project:
             raise TypeError(f"unknown option {min(options)!r}")
         with ProjectLock(self.path):
             self._call("projects.choose", model=model, **rule)
+
+    def rows_to_label(self, count: int, out: Location, *, force: bool = False) -> Path:
+        """Write the `count` unlabelled rows that are most worth labelling to `out`, and return its path."""
+        self._call("labelling.write_next", count=count, out=absolute(out), force=force)
+        return absolute(out)
+
+    def doubtful_labels(self, out: Location, *, force: bool = False) -> Path:
+        """Write the rows whose label the model doubts to `out`, to be filled in and applied, and return its path."""
+        self._call("labelling.write_doubtful", out=absolute(out), force=force)
+        return absolute(out)
+
+    def apply_labels(self, labels: Location | IntoFrame, **options: Any) -> int:
+        """Keep the labels of a file or a frame in the project, and return how many were new.
+
+        The options are those for reading a file.
+        """
+        with ProjectLock(self.path), self._session() as session:
+            source = settings_from(options, _as_location(labels, session)[0]).source
+            return session.call("labelling.apply", project=self.path, source=source)["applied"]
+
+    def undo_labels(self) -> int:
+        """Take back the labels that were given last, and return how many there were."""
+        with ProjectLock(self.path):
+            return self._call("labelling.undo")["undone"]
+
+    def save_labelled(self, out: Location, *, force: bool = False) -> Path:
+        """Write the whole table with its labels to `out`, and return its path."""
+        self._call("labelling.write_all", out=absolute(out), force=force)
+        return absolute(out)
 
     def export(self, out: Location, format: str | None = None, *, force: bool = False) -> Path:
         """Write the model for use in other programs, and return the folder's path.

@@ -7,14 +7,27 @@ from typing import Any
 from modelbuilder.api.join_options import with_joins
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.project.settings import Settings
-from modelbuilder.project.steps import Compute, DataStep, Filter
+from modelbuilder.project.steps import Compute, DataStep, Filter, RenameClasses
 
 
 def with_step_options(settings: Settings, given: Mapping[str, list[Any]]) -> Settings:
     """Return the settings as changed by the options whose place is "steps". Each has a list of values."""
     kept = _without(settings.steps, given.get("remove_step", []))
     settings = settings.with_steps(_with_formulas(kept, given.get("compute", []), given.get("filter", [])))
-    return with_joins(settings, given)
+    return _with_renamed(with_joins(settings, given), given.get("rename_class", []))
+
+
+def _with_renamed(settings: Settings, given: list[Any]) -> Settings:
+    """Each is "OLD=NEW" or a mapping. They make one step, unless the project has that one already."""
+    names = {}
+    for each in given:
+        for old, new in each.items() if isinstance(each, Mapping) else [str(each).rpartition("=")[::2]]:
+            if not (str(old).strip() and str(new).strip()):
+                advice = 'Write it as "OLD=NEW", such as "invoice=billing".'
+                raise SETTING_INVALID.error(value=each, setting="a class to rename", advice=advice)
+            names[str(old).strip()] = str(new).strip()
+    step = RenameClasses(column=settings.label or "", names=names)
+    return settings.with_step(step, None) if names and step not in settings.steps else settings
 
 
 def _without(steps: list[DataStep], unwanted: list[Any]) -> list[DataStep]:

@@ -7,6 +7,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
 from difflib import get_close_matches
+from functools import partial
 from typing import Any
 
 from modelbuilder.api.join_options import place_and_sheet, related_source
@@ -62,6 +63,37 @@ def train(args: Namespace, session: CommandSession) -> None:
                 show(args, session)
         raise
     show(args, session)
+
+
+def label(args: Namespace, session: CommandSession) -> None:
+    from modelbuilder.api.training import has_piped_data
+    from modelbuilder.jobs.results.labelling import LabellingResult
+
+    writes = "write_next" if args.next is not None else "write_doubtful" if args.doubtful else args.all and "write_all"
+    options, is_new = _options(args), args.project is not None
+    if bool(writes) != bool(args.out):
+        raise UsageError("--out goes with --next, --doubtful or --all, and they with it", args.program)
+    if is_new != (args.label is not None) or not (
+        is_new or is_sqlite(absolute(args.data)) or args.data.lower().endswith(".mbproj")
+    ):
+        raise UsageError("give a project, or data with --label and --project", args.program)
+    if not (is_new or args.apply) and any(value is not None for value in options.values()):
+        raise UsageError("the options for reading go with data, or with --apply", args.program)
+    args.project = args.project or args.data
+    report = partial(session.report, LabellingResult, project=absolute(args.project))
+    if is_new:
+        settings = _settings(args, session, options | {"label": args.label})
+        with ProjectLock(absolute(args.project)):
+            report("labelling.start", settings=settings, embed=has_piped_data(settings))
+    if writes:
+        count = {} if args.next is None else {"count": args.next}
+        report(f"labelling.{writes}", out=absolute(args.out), force=args.force, **count)
+    elif args.apply or args.undo:
+        source = {"source": settings_from({} if is_new else options, args.apply).source} if args.apply else {}
+        with ProjectLock(absolute(args.project)):
+            report("labelling.apply" if args.apply else "labelling.undo", **source)
+    elif not is_new:
+        report("labelling.status")
 
 
 def show(args: Namespace, session: CommandSession) -> None:
@@ -138,6 +170,7 @@ def _choice(args: Namespace) -> dict[str, Any]:
 
 COMMANDS: dict[str, Command] = {
     **{each.__name__: each for each in (inspect, check, train, show, predict, export, report, copy, explain, doctor)},
+    "label": label,
     "import": import_mbconfig,
     "list": show,
     "choose": _changing("choose", _choice),

@@ -46,6 +46,7 @@ def build_parser(typed: list[str] | None = None) -> tuple[Parser, list[str]]:
     formats = list(dict.fromkeys(each.name for scenario in SCENARIOS.values() for each in scenario.export_formats))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="modelbuilder", required=True)
     _add_training_commands(commands)
+    _add_label_command(commands)
     _add_model_commands(commands, formats)
     _add_project_commands(commands)
     explain = _command(commands, "explain", "what a diagnostic code means")
@@ -81,6 +82,24 @@ def _add_training_commands(commands: Any) -> None:
     _add_output(train, "PROJECT", "the project to make", required=False)
     train.add_argument("--longer", action="store_true", help="carry on from the trials of the project's current run")
     train.add_argument("--embed", action="store_true", help="keep a copy of the data in the new project")
+
+
+def _add_label_command(commands: Any) -> None:
+    label = _command(commands, "label", "label the rows that teach most, and keep the labels in a project")
+    label.usage = (
+        "%(prog)s PROJECT [--next N --out FILE | --doubtful --out FILE | --all --out FILE | --apply FILE | --undo]\n"
+        "       %(prog)s DATA --label COLUMN --project PROJECT [--next N --out FILE] [options]"
+    )
+    label.add_argument("data", metavar="PROJECT", help="a .mbproj file; or data, with --label and --project")
+    add = label.add_mutually_exclusive_group().add_argument
+    add("--next", type=int, metavar="N", help="write the N unlabelled rows that are most worth labelling")
+    add("--doubtful", action="store_true", help="write the rows whose label the model doubts")
+    add("--all", action="store_true", help="write the whole table with its labels")
+    add("--apply", metavar="FILE", help="keep this file's labels in the project, for the next run")
+    add("--undo", action="store_true", help="take back the labels that were given last")
+    _add_output(label, "FILE", "a .csv, .xlsx or .parquet file", required=False)
+    label.add_argument("--label", metavar="COLUMN", help="the column to label, which the data need not have")
+    label.add_argument("--project", metavar="PROJECT", help="the project to make from the data")
 
 
 def _add_model_commands(commands: Any, formats: list[str]) -> None:

@@ -19,11 +19,13 @@ from modelbuilder.jobs import results
 from modelbuilder.jobs.results import ProjectSummary
 from modelbuilder.presentation.wording import counted, show_size
 from modelbuilder.project.dependence import Answer
+from modelbuilder.project.labels import labels_in_words
 from modelbuilder.scenarios.description import list_some
 from modelbuilder.scenarios.registry import METRICS, SCENARIOS
 
 if TYPE_CHECKING:
     from modelbuilder.jobs.results.analysis import ScoringResult
+    from modelbuilder.jobs.results.labelling import LabellingResult
 
 Blocks = Iterator[RenderableType]
 CommandView = Callable[[CommandSession, Any], Iterable[RenderableType]]
@@ -190,9 +192,11 @@ def _train(session: CommandSession, summary: ProjectSummary) -> Blocks:
 def _show(session: CommandSession, summary: ProjectSummary) -> Blocks:
     source = summary.settings.source
     data = (source and (source.path or source.database)) or "none yet"
-    unnamed: dict[str, Any] = {"source": {"path", "database"}, "sources": True, "steps": True}
+    unnamed: dict[str, Any] = {"source": {"path", "database"}, "sources": True, "steps": True, "labels": True}
     options = _as_typed(summary.settings.model_dump(exclude_defaults=True, exclude=unnamed))
     yield _facts([("Project", session.fields["project"]), ("Data", data), ("Settings", options)])
+    if labels := labels_in_words(summary.settings.labels):
+        yield _text(f"{labels}.")
     if steps := summary.settings.steps:
         yield _table((">Step", "What it does"), [(number, each.in_words()) for number, each in enumerate(steps, 1)])
     yield from _runs(session, summary)
@@ -217,6 +221,19 @@ def _predict(session: CommandSession, result: "ScoringResult") -> Blocks:
     yield _success(f"Wrote {counted(result.rows - result.unscored, 'prediction')} to {session.args.out}.{without}")
     if result.labelled:
         yield _text(result.labelled.words)
+
+
+def _label(session: CommandSession, result: "LabellingResult") -> Blocks:
+    args, project = session.args, quoted(session.args.project)
+    if result.out:
+        yield _success(f"Wrote {counted(result.rows, 'row')} to {args.out}.")
+    elif args.apply or args.undo:
+        yield _success(f"{'Kept' if args.apply else 'Took back'} {counted(result.applied or result.undone, 'label')}.")
+    yield _text(f'Rows with a value in "{result.label}": {result.labelled:,}. Without: {result.unlabelled:,}.')
+    if result.rows and not args.all:
+        yield _text(f'Fill in "{result.label}", and then: modelbuilder label {project} --apply {quoted(args.out)}')
+    elif result.applied:
+        yield _text(f"Train with them: modelbuilder train {project}")
 
 
 def _export(session: CommandSession, result: results.ExportResult) -> Blocks:
@@ -247,6 +264,7 @@ def _says(sentence: Callable[[Namespace, dict[str, Any]], str]) -> CommandView:
 
 _VIEWS: dict[str, CommandView] = {
     **{view.__name__[1:]: view for view in (_inspect, _check, _train, _show, _predict, _export, _explain, _doctor)},
+    "label": _label,
     "choose": lambda session, summary: _verdict(summary),
     **dict.fromkeys(("list", "rename", "restore", "delete"), _runs),
     **dict.fromkeys(("report", "copy"), _says(lambda args, fields: f"Wrote {args.out}.")),

@@ -144,6 +144,7 @@ class DataWatcher(QObject):
         self.preview.follow(source, source=source)
         self.parts.follow(source, source=source)
         choices = settings.columns, settings.steps, settings.steps and (settings.sources, settings.label)
+        choices += ((settings.labels, settings.label),) if settings.labels else ()
         self.profile.follow(choices, settings=settings)
         profile, is_table = self.profile.result, needs_table(state.scenario)
         # A scenario that reads the source in its own way, as one for images does, is judged by the check alone.

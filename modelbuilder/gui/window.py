@@ -8,6 +8,9 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from modelbuilder.diagnostics import Fix
 from modelbuilder.gui import files, preferences
+from modelbuilder.gui.labelling.column_choice import ColumnToLabel
+from modelbuilder.gui.labelling.dialog import LabellingDialog
+from modelbuilder.gui.labelling.rename import RenameDialog
 from modelbuilder.gui.menus import Menus
 from modelbuilder.gui.pages import PAGES
 from modelbuilder.gui.pages.base import Page
@@ -173,6 +176,10 @@ class MainWindow(QMainWindow):
         actions: dict[str, Action] = {
             "choose-label": lambda: self.session.go_to(Step.SCENARIO),
             "edit-steps": lambda: StepList(self, self._services).open(),
+            "label-rows": lambda: LabellingDialog(self, self._services).open(),
+            "choose-column-to-label": lambda: ColumnToLabel(self, self._services).open(),
+            "review-labels": lambda: LabellingDialog(self, self._services, doubtful=True).open(),
+            "rename-classes": lambda: RenameDialog(self, self._services).open(),
             "read-again": self.data.read_again,
             "relink": self.sources.relink,
             "connect": self.sources.confirm,

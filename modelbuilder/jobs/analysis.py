@@ -18,13 +18,22 @@ from modelbuilder.jobs.results.analysis import LeaderboardRemark, ReasonsResult,
 from modelbuilder.presentation.figures import RowSelection
 from modelbuilder.presentation.try_it import Answer, Form
 from modelbuilder.presentation.views import View
+from modelbuilder.project.labels import LabelBatch
 from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.worker.job import Job
 
 
-def view(job: Job, project: Path, name: str, option: int = 0, run: int | None = None, connect: bool = False) -> View:
+def view(
+    job: Job,
+    project: Path,
+    name: str,
+    option: int = 0,
+    run: int | None = None,
+    connect: bool = False,
+    labels: list[LabelBatch] | None = None,
+) -> View:
     evaluated = open_evaluated(project, run, connect)
-    return compute_view(evaluated, view_kind(evaluated, name), ViewRequest(job, option))
+    return compute_view(evaluated, view_kind(evaluated, name), ViewRequest(job, option, labels=labels))
 
 
 def rows(job: Job, project: Path, selection: RowSelection, run: int | None = None, connect: bool = False) -> View:
@@ -37,14 +46,14 @@ def save_rows(
     """Save the whole list behind a view, with every column of the data if that is at hand."""
     evaluated = open_evaluated(project, run, connect)
     check_table_output(out, force, evaluated.own_files)
-    positions = resolve_name(view_kind(evaluated, name).listed_rows or "")(evaluated)
+    listed = resolve_name(view_kind(evaluated, name).listed_rows or "")(evaluated, job)
     problems = evaluated.data_problems()
-    columns = listed_columns(evaluated, positions, format_of(out), with_data=not problems)
+    columns = listed_columns(evaluated, listed, format_of(out), with_data=not problems)
     with table_writer(job, out, list(columns), force, evaluated.record.data_format.get("decimal") or ".") as writer:
         writer.write(list(columns.values()))
     for problem in problems:
         job.diagnose(problem)
-    return WrittenFile(out=out, rows=len(positions))
+    return WrittenFile(out=out, rows=len(listed.rows))
 
 
 def compare(job: Job, project: Path, first: str, second: str, run: int | None = None) -> LeaderboardRemark:

@@ -131,7 +131,8 @@ def restore_run(job: Job, project: Path, run: int) -> ProjectState:
             settings, source = store.run(run).settings, store.settings().source
             if source and settings.source and data_links.availability(settings.source, store.folder) == "missing":
                 settings = settings.patched({"source": {"path": source.path or settings.source.path}})
-            store.save_settings(settings)
+            # Labels are work and not a choice, so those given since the run stay.
+            store.save_settings(settings.model_copy(update={"labels": store.settings().labels}))
             store.save_document("current_run", run)
         return _state(store)
 

@@ -5,8 +5,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, JsonValue, model_validator
 
+from modelbuilder.project.labels import LabelBatch
 from modelbuilder.project.source import Cleaning, ColumnChoice, Source
-from modelbuilder.project.steps import DataStep, Join
+from modelbuilder.project.steps import DataStep, Join, RenameClasses
 from modelbuilder.scenarios.options import SPLIT_ROLES
 
 
@@ -34,6 +35,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     source: Source | None = None
     sources: dict[str, Source] = {}  # Further tables, by what they are for, such as "test".
     steps: list[DataStep] = []  # They prepare the data. Their tables are among `sources`.
+    labels: list[LabelBatch] = []  # Those that the user gave in the project, oldest first.
     roles: dict[str, str | list[str]] = {}  # The column or columns that play each of the scenario's roles.
     scenario: str | None = None  # None: the suggested one.
     options: dict[str, JsonValue] = {}  # The values given to the scenario's own options.
@@ -105,6 +107,31 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
         """Return a copy with this step instead of the one at `place`, or else after the last."""
         place = len(self.steps) if place is None else place
         return self.with_steps([*self.steps[:place], step, *self.steps[place + 1 :]], tables)
+
+    def _is_label(self, column: str) -> bool:
+        return column.casefold().split() == (self.label or "").casefold().split()
+
+    @property
+    def label_batches(self) -> list[LabelBatch]:
+        return [batch for batch in self.labels if self._is_label(batch.column)]
+
+    @property
+    def renamings(self) -> list[RenameClasses]:
+        return [step for step in self.steps if isinstance(step, RenameClasses) and self._is_label(step.column)]
+
+    def classes_since(self, earlier: "Settings", classes: list[str]) -> list[str]:
+        """Return what the classes of a run with the `earlier` settings are called now."""
+        for step in self.renamings:
+            classes = classes if step in earlier.renamings else [step.names.get(name, name) for name in classes]
+        return classes
+
+    def with_labels(self, batch: LabelBatch) -> "Settings":
+        """Return a copy with more labels. They are renamed later, so each is stored by its name before that."""
+        labels = batch.labels
+        for step in reversed(self.renamings):
+            back = {new: old for old, new in step.names.items() if new in step.names}
+            labels = [each.model_copy(update={"label": back.get(each.label, each.label)}) for each in labels]
+        return self.model_copy(update={"labels": [*self.labels, batch.model_copy(update={"labels": labels})]})
 
     def new_table_key(self, kind: str) -> str:
         """Return a key that `sources` does not have yet, such as "join 2"."""

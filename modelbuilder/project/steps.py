@@ -110,7 +110,10 @@ class RenameClasses(BaseStep, frozen=True):
     names: dict[str, str]
 
     def in_words(self) -> str:
-        return f'Rename classes of "{self.column}"'
+        return f'In "{self.column}", rename ' + ", ".join(f'"{old}" to "{new}"' for old, new in self.names.items())
+
+    def in_public_words(self) -> str:
+        return f'Rename or merge classes of "{self.column}"'
 
 
 DataStep = Annotated[Compute | Filter | Join | Append | RenameClasses, Field(discriminator="kind")]

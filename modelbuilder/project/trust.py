@@ -11,7 +11,8 @@ from modelbuilder.project.runs import ModelRecord, RunRecord
 
 FEW_ROWS = 300
 _NAMES_LISTED = 3
-_ABOUT_CLASSES = ("class-not-judged", "class-overlooked")  # Their messages hold only counts and classes.
+# Their messages hold only counts and classes.
+_ABOUT_CLASSES = ("class-not-judged", "class-overlooked", "labels-of-hard-rows", "labels-accepted")
 
 
 def trust_lines(run: RunRecord, model: ModelRecord) -> list[TrustLine]:

@@ -113,6 +113,7 @@ PREPARING = [
         Option(
             "join_rows", "", "its rows for a key: one brings columns, many summaries", choices=("auto", "one", "many")
         ),
+        Option("rename_class", "OLD=NEW", "rename a class of the label; classes with one name are merged"),
         Option("remove_step", "STEP", "its number as show lists it, the name of a calculated column, or all"),
     )
 ]

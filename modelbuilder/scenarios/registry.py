@@ -58,7 +58,7 @@ def option_groups() -> list[OptionGroup]:
         OptionGroup("deciding, from the start", ("train",), list(at_once.values()), for_job=True),
         OptionGroup("deciding", ("choose",), list(choosing.values()), for_job=True),
         OptionGroup("predicting", ("predict",), predicting, for_job=True),
-        OptionGroup("reading (default: detected)", ("inspect", *training, "predict"), options.READING),
+        OptionGroup("reading (default: detected)", ("inspect", *training, "predict", "label"), options.READING),
         OptionGroup("reading one column", ("inspect", *training), options.COLUMN_READING),
     ]
 

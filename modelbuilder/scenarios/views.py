@@ -14,7 +14,8 @@ class ViewKind:
     title: str
     compute: str = ""  # The function that makes its `View`, as "module:function", unless the window draws it.
     slow: bool = False  # It runs the model again and again, on the data file's rows.
-    listed_rows: str | None = None  # If its rows can be saved as a file: the function that gives their positions.
+    listed_rows: str | None = None  # If its rows can be saved as a file: the function that gives its `ListedRows`.
+    action: tuple[str, str] | None = None  # A button that acts on it: its words, and an action as a `Fix` names it.
     sets_threshold: bool = False  # It holds the slider that sets the threshold.
     clickable: bool = True  # Its marks have rows behind them.
     applies: Callable[["RunRecord"], bool] = lambda run: True  # Whether it has something to say about a run.

@@ -12,6 +12,7 @@ import pyarrow as pa
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.findings import limit_repeats
 from modelbuilder.data.interpreting.interpreter import ColumnInterpreter
+from modelbuilder.data.reading.cells import Cells
 from modelbuilder.data.reading.contents import Contents, Progress, read_contents
 from modelbuilder.data.reading.sources import source_stamp, source_type
 from modelbuilder.diagnostics import Diagnostic, Error
@@ -37,6 +38,7 @@ class Dataset:
     steps: list[dict[str, Any]] = field(default_factory=list)  # Those that made columns, as the runtime replays them.
     joins: list[JoinOutcome] = field(default_factory=list)
     kept: np.ndarray | None = None  # Whether each row passes the filters, if there are any.
+    file_labels: Cells | None = None  # The label's cells as the file has them, if the project has labels of its own.
 
     @property
     def rows(self) -> int:

@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 from modelbuilder.data.interpreting.dataset import Dataset, load_dataset
+from modelbuilder.data.preparing.class_names import with_renamed_classes
 from modelbuilder.data.preparing.formulas import with_calculated, with_filters
 from modelbuilder.data.preparing.hashes import hash_with_steps
 from modelbuilder.data.preparing.joins.training import columns_needed, derived_among_choices, with_join
+from modelbuilder.data.preparing.labels import with_labels
 from modelbuilder.data.reading.contents import Progress
 from modelbuilder.formulas.syntax import written_names
 from modelbuilder.project.settings import Settings
@@ -20,9 +22,12 @@ def prepared_dataset(
 ) -> Dataset:
     """Read the data and carry out the steps. A database is asked again only if `fresh`."""
     dataset = load_dataset(settings.source, _choices_for_the_source(settings), progress, fresh)
+    dataset = with_renamed_classes(with_labels(dataset, settings), settings)
     if not settings.steps:
         return dataset
     dataset = _with_derived_columns(dataset, settings, progress, fresh)
+    if settings.is_derived(settings.label or ""):
+        dataset = with_renamed_classes(dataset, settings)
     dataset = with_filters(dataset, settings)
     return replace(dataset, hash=hash_with_steps(dataset.hash, settings))
 

@@ -131,6 +131,9 @@ class Ngrams:
         alphabet = Alphabet(arrays["points"], arrays["folded"], arrays["roles"])
         return cls(settings, alphabet, arrays["hashes"], arrays["idf"], arrays["bounds"])
 
+    def transform(self, texts: Texts) -> sparse.csr_matrix:
+        return self._transform(self.settings.read(texts), _HashCounter(self.settings, self.alphabet))
+
     def _transform(self, views: list[list[str]], counter: "_HashCounter") -> sparse.csr_matrix:
         counts = ([block for cells in views for block in counter.count(cells[rows])] for rows in _chunks(views))
         return sparse.vstack([*map(self._weigh, counts)], format="csr")

@@ -8,7 +8,7 @@ from modelbuilder.gui import scenario_needs
 from modelbuilder.gui.pages.base import Page
 from modelbuilder.gui.scenario_needs import main_roles, needs_label, needs_only_label, needs_table
 from modelbuilder.gui.services import Services
-from modelbuilder.gui.widgets import GRID, STRETCH, add, clear, column, group, label, row
+from modelbuilder.gui.widgets import GRID, STRETCH, add, button, clear, column, group, label, row
 from modelbuilder.gui.widgets.columns import ColumnsTable, some_names
 from modelbuilder.gui.widgets.fields import RoleField
 from modelbuilder.gui.widgets.forms import field_grid, option_field, refresh_fields
@@ -38,6 +38,10 @@ class ScenarioPage(Page):
         self.fields: dict[str, QWidget] = {}  # For the scenario's other main roles, and its own options.
         self._fields_of: Scenario | None = None
         self._field_part = column()
+        ask_for_column = partial(self.session.action_wanted.emit, "choose-column-to-label")
+        self.label_rows = button("Label rows…", ask_for_column, "mdi6.tag-outline")
+        self.label_rows.setToolTip("For data that has few of the answers, or none")
+        add(self.tools, self.label_rows)
 
         choices = column(self._label_part, self._field_part, spacing=0, grow=self._label_part)
         kinds = column(label("Kind of model", "heading"), *self.tiles.values(), self.why, STRETCH)
@@ -55,6 +59,7 @@ class ScenarioPage(Page):
         from_columns = " It learns from the other columns." if needs_only_label(scenario) else ""
         self.purpose.setText(f"Say what the model should predict.{from_columns}")
         self._label_part.setVisible(needs_label(scenario))
+        self.label_rows.setVisible(bool(data.columns) and needs_only_label(scenario))
         self._filling_table = True
         self.table.show_columns(data.columns, data.profile.result.rows if data.profile.result else 0, target)
         self.table.point_at(target)

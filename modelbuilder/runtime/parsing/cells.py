@@ -70,6 +70,8 @@ class ColumnRule:
     clock: str = ""
     seasons: bool = False  # 2011-12 is a season and not a December, and each date stands for its year.
     list_mark: str = ""  # A category lists ticked options, with this between them.
+    renamed_from: tuple[str, ...] = ()  # The classes of a label that the user renamed, and their new names.
+    renamed_to: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         return {key: list(value) if isinstance(value, tuple) else value for key, value in asdict(self).items()}
@@ -118,6 +120,12 @@ class ColumnRule:
         return self.key(spelling) if self.list_mark and is_plain(spelling) else spelling
 
     def category(self, text: str) -> str:
+        name = self._category_as_written(text)
+        if not self.renamed_from:
+            return name
+        return self._new_names.get(name if name in self._kept_apart else self.key(name), name)
+
+    def _category_as_written(self, text: str) -> str:
         key = self.key(text)
         if key and self._kept_apart and (spelling := self.spelling(text)) in self._kept_apart:
             return spelling
@@ -135,6 +143,13 @@ class ColumnRule:
     def _kept_apart(self) -> set[str]:
         """Return the categories whose key a later one has, as AA beside aa. The last takes unlisted spellings."""
         return set(self.categories) - set(self._by_key.values())
+
+    @cached_property
+    def _new_names(self) -> dict[str, str]:
+        """Return the new name by the old one's key, or by its very spelling if that is kept apart."""
+        pairs = zip(self.renamed_from, self.renamed_to, strict=True)
+        spellings = {self.key(new): new for new in self.renamed_to if self.key(new) not in self._by_key}
+        return spellings | {old if old in self._kept_apart else self.key(old): new for old, new in pairs}
 
     @cached_property
     def _by_key(self) -> dict[str, str]:

@@ -51,7 +51,7 @@ METRICS = (
     ),
 )
 VIEWS = (
-    ViewKind("confusion", "Mix-ups", f"{_HERE}.confusion:confusion"),
+    ViewKind("confusion", "Mix-ups", f"{_HERE}.confusion:confusion", action=("Merge or rename…", "rename-classes")),
     ViewKind("per-class", "Each class", f"{_HERE}.confusion:per_class"),
     ViewKind(
         "threshold",
@@ -64,8 +64,9 @@ VIEWS = (
     ViewKind(
         "mislabelled",
         "Doubtful labels",
-        f"{_HERE}.probabilities:mislabelled",
-        listed_rows=f"{_HERE}.probabilities:mislabelled_positions",
+        f"{_HERE}.doubts:mislabelled",
+        listed_rows=f"{_HERE}.doubts:mislabelled_rows",
+        action=("Review…", "review-labels"),
         clickable=False,
     ),
 )

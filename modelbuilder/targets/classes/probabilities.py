@@ -1,10 +1,9 @@
-"""Views of a model's probabilities: where to draw the line, whether to trust them, and which labels they doubt."""
+"""Views of a model's probabilities: where to draw the line, and whether to trust them."""
 
 from itertools import pairwise
 
 import numpy as np
 
-from modelbuilder.analysis.rows import MAX_ROWS_SHOWN, row_table
 from modelbuilder.analysis.views import ViewRequest
 from modelbuilder.presentation.figures import Axis, Figure, Heading, RowSelection, Series, Table
 from modelbuilder.presentation.views import Thresholds, View
@@ -13,8 +12,6 @@ from modelbuilder.targets.classes.evaluated import EvaluatedClasses
 CURVE_POINTS = 300
 CALIBRATION_BINS = 10
 CALIBRATED_WITHIN = 0.05
-DOUBTED_BELOW = 0.1  # A label is doubted when its probability is under this, and another class's is over the next.
-SURE_ABOVE = 0.7
 _DIAGONAL = Series(kind="line", x=[0, 1], y=[0, 1], tone="muted", dashed=True)
 
 
@@ -166,31 +163,6 @@ def calibration(evaluated: EvaluatedClasses, request: ViewRequest) -> View:
             rows=[list(row) for row in zip(names, counts.tolist(), points.x, points.y, strict=True)],
             selections=selections,
         ),
-    )
-
-
-def mislabelled_positions(evaluated: EvaluatedClasses) -> np.ndarray:
-    own = evaluated.predicted[np.arange(len(evaluated.labels)), evaluated.labels]
-    contradicted = (evaluated.decided != evaluated.labels) & (evaluated.confidence > SURE_ABOVE)
-    doubted = np.flatnonzero((own < DOUBTED_BELOW) & contradicted)
-    return doubted[np.argsort(own[doubted], kind="stable")]
-
-
-def mislabelled(evaluated: EvaluatedClasses, request: ViewRequest) -> View:
-    doubted = mislabelled_positions(evaluated)
-    rule = (
-        f"A row is listed when the model gives its label under {DOUBTED_BELOW:.0%}, and another class over "
-        f"{SURE_ABOVE:.0%}."
-    )
-    if not len(doubted):
-        return View(words="No row looks mislabelled.", note=f"{rule} {evaluated.provenance}")
-    title = "Most doubtful first" if len(doubted) <= MAX_ROWS_SHOWN else f"The {MAX_ROWS_SHOWN} most doubtful"
-    return View(
-        words=f"{len(doubted):,} of {len(evaluated.labels):,} rows may be mislabelled: the model is sure of "
-        "another class.",
-        note=f"{rule} Some will be true surprises, so check before you correct them. {evaluated.provenance}",
-        table=row_table(evaluated, doubted[:MAX_ROWS_SHOWN], title),
-        diagnostics=evaluated.data_problems(),
     )
 
 

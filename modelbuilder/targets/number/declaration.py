@@ -39,7 +39,7 @@ VIEWS = (
         "worst-rows",
         "Worst rows",
         f"{_HERE}.views:worst_rows",
-        listed_rows=f"{_HERE}.views:worst_positions",
+        listed_rows=f"{_HERE}.views:worst_listed",
         clickable=False,
     ),
 )

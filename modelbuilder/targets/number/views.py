@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from modelbuilder.analysis.evaluated import ListedRows
 from modelbuilder.analysis.rows import row_table
 from modelbuilder.analysis.segments import (
     ROUNDED,
@@ -19,6 +20,7 @@ from modelbuilder.presentation.figures import Axis, Figure, Heading, RowSelectio
 from modelbuilder.presentation.views import View, ViewSubject
 from modelbuilder.presentation.wording import show_number
 from modelbuilder.targets.number.evaluated import EvaluatedNumber
+from modelbuilder.worker.job import Job
 
 MAX_POINTS = 3_000
 WORST_ROWS = 100
@@ -134,6 +136,10 @@ def worst_positions(evaluated: EvaluatedNumber) -> np.ndarray:
     count = min(WORST_ROWS, max(1, len(sizes) // 10))
     worst = np.argpartition(-sizes, count - 1)[:count]
     return worst[np.argsort(-sizes[worst], kind="stable")]
+
+
+def worst_listed(evaluated: EvaluatedNumber, job: Job) -> ListedRows:
+    return evaluated.listed(worst_positions(evaluated))
 
 
 def worst_rows(evaluated: EvaluatedNumber, request: ViewRequest) -> View:

@@ -1,30 +1,27 @@
 """Reads the label as the scenario declares it, and checks on which rows it can be learnt."""
 
-from dataclasses import replace
-from itertools import compress
-
 import numpy as np
 
 from modelbuilder.data import limits
-from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.findings import as_diagnostics, category_findings
+from modelbuilder.data.interpreting.label_classes import as_classes
 from modelbuilder.data.selecting.draft import ExamplesDraft, cleaning_fix
 from modelbuilder.data.selecting.suggest import scenario_for
 from modelbuilder.diagnostics import Error, Fix
 from modelbuilder.diagnostics.catalogue import checks, values
-from modelbuilder.runtime.parsing.cells import means_missing
 
 _FEWEST_ROWS = 5
 _RARE_BELOW = 5
 _ROWS_FOR_A_FIRM_SCORE = 30
 _LARGEST_LABEL = 1e30  # Its square must still fit a double many times over.
 _OTHER_LABEL = Fix(label="Choose another label", action="choose-label")
+_LABEL_ROWS = Fix(label="Label rows…", action="label-rows")
 
 
 def read_label(draft: ExamplesDraft) -> None:
     """Read the label as numbers or as categories, and leave out the rows where it has no value."""
     original = draft.label
-    draft.label = label = original.as_kind("number") if draft.predicts_number else _as_classes(original)
+    draft.label = label = original.as_kind("number") if draft.predicts_number else as_classes(original)
     # These findings hold only for an input.
     draft.retract(label.name, values.VALUE_UNREADABLE, values.MOSTLY_NUMBERS, values.OPTIONS_TICKED)
     if draft.predicts_number:
@@ -33,19 +30,9 @@ def read_label(draft: ExamplesDraft) -> None:
         draft.diagnostics += as_diagnostics(category_findings(label), label, draft.dataset.row_numbers)
     missing = label.is_missing(draft.rows)
     if missing.all():
-        raise Error(draft.finding(missing, checks.LABEL_EMPTY, column=label.name, fixes=[_OTHER_LABEL]))
-    draft.leave_out(missing, checks.LABEL_MISSING, column=label.name)
-
-
-def _as_classes(label: Column) -> Column:
-    if label.kind != "category":
-        limits.CLASSES.check(label.distinct)
-    if not label.is_ordered:
-        return label.as_kind("category")
-    texts = label.raw.texts.to_pylist()
-    codes = compress(texts, label.mends.get("sentinel", ()))
-    words = {text.strip() for text in (*filter(means_missing, texts), *codes)} - {""}
-    return Column.of_categories(label.raw, replace(label.rule, missing_words=tuple(sorted(words))))
+        raise Error(draft.finding(missing, checks.LABEL_EMPTY, column=label.name, fixes=[_LABEL_ROWS, _OTHER_LABEL]))
+    fixes = [] if draft.settings.is_derived(label.name) else [_LABEL_ROWS]
+    draft.leave_out(missing, checks.LABEL_MISSING, column=label.name, fixes=fixes)
 
 
 def _leave_out_non_numbers(draft: ExamplesDraft) -> None:

@@ -34,9 +34,12 @@ def separate_label(draft: ExamplesDraft) -> None:
 
     Where several classes each have several spellings, two people or systems probably wrote them, so they stay merged.
     """
-    merged = list(_merged_categories(draft, draft.label))
+    label = draft.label
+    if label.rule.renamed_from:  # Classes that the user merged are no mere spellings.
+        label = Column(label.raw, replace(label.rule, renamed_from=(), renamed_to=()))
+    merged = list(_merged_categories(draft, label))
     telling = [each for each in draft.inputs if each.kind in ("number", "category")][:_MOST_INPUTS]
-    if len(merged) == 1 and (draft.label.distinct <= 1 or any(_differ(merged[0], by, len(telling)) for by in telling)):
+    if len(merged) == 1 and (label.distinct <= 1 or any(_differ(merged[0], by, len(telling)) for by in telling)):
         draft.label = _keep_apart(draft, draft.label, merged, "they seem to be different classes")
 
 

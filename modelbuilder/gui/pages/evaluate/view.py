@@ -24,6 +24,7 @@ from modelbuilder.jobs.results import WrittenFile
 from modelbuilder.presentation.figures import Figure, RowSelection, Table
 from modelbuilder.presentation.views import Thresholds, View, ViewSubject
 from modelbuilder.presentation.wording import counted
+from modelbuilder.project.labels import LabelBatch
 from modelbuilder.project.outputs.names import table_ending
 from modelbuilder.scenarios.views import SUMMARY, ViewKind
 
@@ -61,11 +62,13 @@ class ViewTab(QWidget):
         self._choice_title = label(look="muted", wrap=False)
         self.choice.setFixedWidth((18 if kind.sets_threshold else 28) * GRID)
         self.save = button("Save list…", self._ask_where_to_save, "mdi6.tray-arrow-down")
+        words, action = kind.action or ("", "")
+        self.act = button(words, partial(session.action_wanted.emit, action))
         queue = JobQueue.ANALYSIS if kind.slow else JobQueue.QUICK
         self.busy = JobLine(session, queue, self._cancelled if kind.slow else None)
         self.cards = Cards(session, about=RunData(session))
         self._content = column(spacing=2 * GRID)
-        headline, below = row(self.words, self.save, grow=self.words), row(self.note, grow=self.note)
+        headline, below = row(self.words, self.act, self.save, grow=self.words), row(self.note, grow=self.note)
         # The threshold's words change as the slider moves. With the whole line, they seldom wrap and push it about.
         for part in (self.choice, self._choice_title):
             (below if kind.sets_threshold else headline).insertWidget(1, part)
@@ -78,7 +81,7 @@ class ViewTab(QWidget):
     def refresh(self) -> None:
         # Slow views look at probabilities only, and the threshold's own view follows its slider.
         follows_threshold = not self._kind.slow and not self._kind.sets_threshold
-        key = model_key(self._session), follows_threshold and prediction_key(self._session)
+        key = model_key(self._session), follows_threshold and prediction_key(self._session), self._labels()
         if self._kind.sets_threshold:
             self._show_choice(self._classes())
             self.choice.setEnabled(not self._session.state.training)
@@ -93,12 +96,16 @@ class ViewTab(QWidget):
             self.busy.cancel()
             self._key = None
 
+    def _labels(self) -> list[LabelBatch] | None:
+        """Return the project's labels if the view lists rows that labelling settles. They may not be saved yet."""
+        return self._session.state.settings.labels if self._kind.action and self._kind.savable else None
+
     def _ask(self) -> None:
         if self._option in self._views:
             self.busy.cancel()
             self._prepare(self._views[self._option])
             return
-        args = {"name": self._kind.name, "option": self._option, **data_args(self._session)}
+        args = {"name": self._kind.name, "option": self._option, "labels": self._labels(), **data_args(self._session)}
         self.busy.run("Working it out", "analysis.view", self._answered, **args)
 
     def _answered(self, reply: Reply) -> None:
@@ -177,6 +184,7 @@ class ViewTab(QWidget):
         self.note.setText(view.note)
         self._show_choice(self._classes() if self._kind.sets_threshold else view.choice)
         self.save.setVisible(self._kind.savable and view.table is not None)
+        self.act.setVisible(bool(self._kind.action) and (view.table is not None or not self._kind.savable))
         self._header.show()
         self.cards.show_diagnostics(not_on_banner(view.diagnostics))
         if view.lines:

@@ -1,0 +1,189 @@
+"""The dialog that offers rows one at a time: those most worth labelling, or those whose label is in doubt."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QProgressBar, QWidget
+
+from modelbuilder.gui import files
+from modelbuilder.gui.dialogs.question import Dialog
+from modelbuilder.gui.fix_targets import FixTarget
+from modelbuilder.gui.labelling.picker import LabelPicker
+from modelbuilder.gui.labelling.sitting import Sitting
+from modelbuilder.gui.model_in_use import data_args
+from modelbuilder.gui.services import Services
+from modelbuilder.gui.undo import UndoStep
+from modelbuilder.gui.widgets import (
+    GRID,
+    STRETCH,
+    add,
+    button,
+    clear,
+    column,
+    label,
+    named,
+    panel,
+    row,
+    scrolling,
+    single_shot,
+)
+from modelbuilder.gui.widgets.cards import Cards
+from modelbuilder.gui.workers import JobQueue, Reply
+from modelbuilder.jobs.results.labelling import LabellingResult, OfferedRow, OfferedRows
+from modelbuilder.presentation.wording import counted, shorten
+from modelbuilder.project.outputs.names import table_ending
+
+_BATCH, _AHEAD = 10, 3  # More rows are asked for, with all the answers so far, when only this many are left.
+_MOST_DOUBTS = 1_000
+_SAVE_MILLISECONDS = 800
+_FLATTERY = "Accepted suggestions flatter the next score."
+_HARD_ROWS = "The rows that teach most are harder than others, so the next score may be too low."
+
+
+class LabellingDialog(Dialog):
+    def __init__(self, parent: QWidget, services: Services, doubtful: bool = False) -> None:
+        self._session = session = services.session
+        name = shorten(session.state.settings.label or "", 50)
+        super().__init__(parent, f'Review doubtful labels of "{name}"' if doubtful else f'Label "{name}"', 100 * GRID)
+        self.sitting, self._doubtful = Sitting(session.state.settings), doubtful
+        # The doubts are in the quick worker's memory already. Choosing rows must not wait there for the checks.
+        self._runner = session.runner(self, JobQueue.QUICK if doubtful else JobQueue.ANALYSIS)
+        self._saver = session.runner(self)
+        self._has_all = False
+        self._undo_step: UndoStep | None = None
+        self._save_soon = single_shot(self, _SAVE_MILLISECONDS, self._keep_answers)
+
+        self.progress, self.heading = label(look="muted"), label(look="strong")
+        self.bar = named(QProgressBar(textVisible=False), "Progress")
+        self._cells, self.picker = QGridLayout(), LabelPicker()
+        self._cells.setColumnStretch(1, 1)
+        self._cells.setHorizontalSpacing(2 * GRID)
+        self._scroller = scrolling(column(panel(self.heading, self._cells, STRETCH, spacing=12)))
+        self.cards = Cards(session, about=FixTarget(session))
+        self.caution = label(_FLATTERY if doubtful else f"{_HARD_ROWS} {_FLATTERY}", "small")
+        sides = row(self._scroller, self.picker, spacing=2 * GRID, grow={self._scroller: 3, self.picker: 2})
+        add(self.body, column(self.progress, self.bar, spacing=4), self.cards, sides, self.caution, grow=sides)
+
+        self.back, self.skip = button("Back", partial(self._move, -1)), button("Skip", partial(self._move, 1))
+        self.keep = button("Keep its label", self._keep_label)
+        self.accept_label = button("Accept", self.picker.accept, look="primary")
+        self.buttons.insertWidget(0, button("Save table…", self._ask_where_to_save, "mdi6.tray-arrow-down", "quiet"))
+        add(self.buttons, self.back, self.skip, self.keep, self.accept_label, button("Done", self.accept))
+        self.keep.setVisible(doubtful)
+        self.resize(116 * GRID, min(80 * GRID, self.screen().availableSize().height() - 6 * GRID))
+
+        self.picker.chosen.connect(self._answer)
+        self.picker.moved.connect(self._move)
+        self.picker.list.currentRowChanged.connect(lambda place: self.accept_label.setEnabled(place >= 0))
+        self.finished.connect(self._keep_answers)
+        session.replaced.connect(self._abandon)
+        if services.data.obstacle:
+            self._has_all = True
+            self.cards.show_diagnostics([services.data.obstacle])
+        self._show()
+
+    def _answer(self, name: str) -> None:
+        if not (self.picker.decimal or name in self.picker.classes):
+            self.picker.classes.append(name)
+        self.sitting.answer(name)
+        if not self._save_soon.isActive():
+            self._save_soon.start()
+        self._show()
+
+    def _keep_label(self) -> None:
+        if self.sitting.row:
+            self._answer(self.sitting.row.label)
+
+    def _move(self, step: int) -> None:
+        self.sitting.move(step)
+        self._show()
+
+    def _keep_answers(self) -> None:
+        """Put the answers into the project, as one step for Undo however often this is called."""
+        state, settings = self._session.state, self.sitting.settings
+        self._save_soon.stop()
+        if not self.sitting.answers or settings == state.settings:
+            return
+        if state.undoable and state.undoable[-1] is self._undo_step:
+            state.undo()
+        self._session.edit(settings, f"Label {counted(len(self.sitting.answers), 'row')}")
+        self._undo_step = state.undoable[-1]
+
+    def _abandon(self) -> None:
+        """Close without touching the project that has taken this one's place."""
+        self.sitting.answers.clear()
+        self.reject()
+
+    def _ask_for_rows(self) -> None:
+        sitting = self.sitting
+        if self._has_all or self._runner.busy or sitting.rows_ahead > _AHEAD:
+            return
+        if self._doubtful:
+            args = {"count": _MOST_DOUBTS, **data_args(self._session)}
+        else:
+            args = {"count": _BATCH, "passed_over": [each.number for each in sitting.rows]}
+        job = "labelling.doubts" if self._doubtful else "labelling.offer"
+        self._runner.ask(job, self._offered, settings=sitting.settings, **args)
+
+    def _offered(self, reply: Reply) -> None:
+        offer, was_waiting = reply.result(OfferedRows), self.sitting.row is None
+        self.cards.show_diagnostics(reply.diagnostics)
+        self._has_all = self._doubtful or offer is None or len(offer.rows) < _BATCH
+        if offer:
+            if self.sitting.first_offer is None:
+                self.picker.classes, self.picker.decimal = offer.classes, offer.decimal if offer.batch.numbers else None
+            self.sitting.take(offer)
+        if was_waiting:
+            self._show()
+
+    def _show(self) -> None:
+        self._ask_for_rows()
+        sitting, current = self.sitting, self.sitting.row
+        answer = sitting.answers.get(sitting.place)
+        self.picker.show_row(current, answer.label if answer else "")
+        self.picker.entry.setFocus()
+        self._show_cells(current)
+        self._show_progress()
+        self.back.setEnabled(sitting.place > 0)
+        for each in (self.skip, self.keep):
+            each.setEnabled(current is not None)
+        self.accept_label.setEnabled(self.picker.list.currentRow() >= 0)
+
+    def _show_cells(self, current: OfferedRow | None) -> None:
+        clear(self._cells)
+        self._scroller.verticalScrollBar().setValue(0)
+        waiting = "No row is left." if self._has_all else "Choosing the rows…"
+        self.heading.setText(f"Row {current.number:,}" if current else waiting)
+        for place, (name, cell) in enumerate(current.cells if current else ()):
+            self._cells.addWidget(label(shorten(name, 28), "muted", wrap=False), place, 0, Qt.AlignmentFlag.AlignTop)
+            self._cells.addWidget(label(cell), place, 1)
+
+    def _show_progress(self) -> None:
+        sitting, offer, answered = self.sitting, self.sitting.first_offer, len(self.sitting.answers)
+        if offer is None:
+            done, total, words = 0, int(self._has_all), ""
+        elif self._doubtful:
+            done, total = answered, len(sitting.rows)
+            words = f"{done:,} of {total:,} reviewed."
+        else:
+            done, total = offer.labelled + answered, offer.labelled + offer.unlabelled
+            words = f"{done:,} of {total:,} rows have a label, {answered:,} from this sitting. Stop whenever you like."
+        self.progress.setText(words)
+        self.bar.setRange(0, total or int(offer is not None))
+        self.bar.setValue(done)
+
+    def _ask_where_to_save(self) -> None:
+        source = self.sitting.before.source
+        name = "labelled" + table_ending(source.path if source else None)
+        files.save(self, "Save the table with its labels", name, files.TABLE_FILES, self._save_table)
+
+    def _save_table(self, out: Path) -> None:
+        args = {"project": self._session.state.project, "out": out, "force": True, "settings": self.sitting.settings}
+        self._saver.ask("labelling.write_all", self._saved, **args)
+
+    def _saved(self, reply: Reply) -> None:
+        self.cards.show_diagnostics(reply.diagnostics)
+        if written := reply.result(LabellingResult):
+            self._session.announced.emit(f"Saved {counted(written.rows, 'row')}")
+        self.picker.entry.setFocus()

@@ -1,0 +1,64 @@
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from modelbuilder.gui.state import Step
+from modelbuilder.project.store import ProjectStore
+from tests.analysis.trained import MISLABELLED_ROWS
+from tests.labelling.desk import WORDS, Desk, messages
+
+
+def test_labelling_a_new_column_from_the_keyboard(wizard, tmp_path):
+    desk, rows = Desk(tmp_path), messages(40)
+    desk.write([{"message": row["message"]} for row in rows])
+    wizard.load(desk.data)
+    wizard.go_to(Step.SCENARIO)
+    wizard.click("Label rows…")
+    wizard.click("Start")
+    dialog = wizard.dialog
+    sitting, entry = dialog.sitting, dialog.picker.entry
+
+    def truth():
+        return rows[wizard.wait(lambda: sitting.row).number - 2]["topic"]
+
+    for _ in range(10):
+        name = truth()
+        QTest.keyClicks(entry, name[:3] if name in dialog.picker.classes else name)
+        QTest.keyClick(entry, Qt.Key.Key_Return)
+    assert sorted(dialog.picker.classes) == sorted(WORDS)
+    suggestion = wizard.wait(lambda: sitting.row).likeliest[0]
+    QTest.keyClick(entry, Qt.Key.Key_Return)
+    assert (sitting.answers[10].label, sitting.answers[10].how) == (suggestion, "accepted")
+    wizard.wait(lambda: wizard.state.settings == sitting.settings)
+    for key in (Qt.Key.Key_Right, Qt.Key.Key_Left, Qt.Key.Key_Left, Qt.Key.Key_2):
+        QTest.keyClick(entry, key)
+    assert sitting.answers[10].label == dialog.picker.classes[1]
+    assert "11 of 40 rows" in wizard.words()
+    wizard.click("Done")
+    wizard.settle()
+    assert wizard.window.data.columns[-1].missing == 29
+    with ProjectStore.open(wizard.state.project) as store:
+        assert len(store.settings().labels[-1].labels) == 11
+    wizard.session.undo()
+    assert not any(batch.labels for batch in wizard.state.settings.labels)
+
+
+def test_reviewing_doubts_and_merging_classes(wizard, opened):
+    page = opened("tickets")
+    page.show_view("mislabelled")
+    wizard.click("Review…")
+    sitting = wizard.dialog.sitting
+    doubted = [row.number for row in wizard.wait(lambda: sitting.rows)]
+    assert set(doubted) >= set(MISLABELLED_ROWS)
+    wizard.click("Keep its label")
+    wizard.click("Done")
+    wizard.settle()
+    assert [row[0] for row in page.tab.view.table.rows] == doubted[1:]
+    assert not wizard.state.stale
+
+    page.show_view("confusion")
+    wizard.click("Merge or rename…")
+    for place in (0, 1):
+        wizard.dialog.classes.item(place).setSelected(True)
+    wizard.click("Merge")
+    assert wizard.state.settings.steps[0].names == {"topic01": "topic00"}
+    assert wizard.state.stale
