@@ -9,7 +9,7 @@ from modelbuilder.data.interpreting.column import Column
 from modelbuilder.features.ngrams.tfidf import Ngrams
 
 FITTED_ROWS = 20_000
-_QUANTILES = np.linspace(0, 1, 65)
+_QUANTILES = np.linspace(0.01, 0.99, 50)  # Wild values count as the nearest of these.
 _COLUMNS_A_TEXT = 20  # A text counts for as much as this many other columns.
 _PAIRS, _PIECES = 96, 3
 _MOST_VALUES = 1_000  # Rarer categories than this many share places.
@@ -41,7 +41,7 @@ class RowVectors:
     def _table(self, rows: np.ndarray) -> sparse.csr_matrix:
         """Half of a vector is each column alone. The other half marks cells of random grids over pairs of columns."""
         random, count = np.random.default_rng(0), len(self._others)
-        values = [self._ranks(each, rows) if each.is_ordered else each.codes(rows) + 1 for each in self._others]
+        values = [self._places(each, rows) if each.is_ordered else each.codes(rows) + 1 for each in self._others]
 
         def piece(place: int) -> tuple[np.ndarray, int]:
             column = self._others[place]
@@ -64,10 +64,11 @@ class RowVectors:
         halves = (sparse.hstack(parts, format="csr") * (2 * len(parts)) ** -0.5 for parts in (alone, grids))
         return sparse.hstack(list(halves), format="csr")
 
-    def _ranks(self, column: Column, rows: np.ndarray) -> np.ndarray:
-        """Return each number's place from 0 to 1, so that no wild value counts for much. A blank stays NaN."""
+    def _places(self, column: Column, rows: np.ndarray) -> np.ndarray:
+        """Return each number's place from 0 to 1: half by rank, and half by size, which keeps gaps. A blank is NaN."""
         edges, numbers = self._edges[column.name], column.numbers(rows)
-        return np.where(np.isnan(numbers), np.nan, np.interp(numbers, edges, np.linspace(0, 1, len(edges))))
+        places = (np.linspace(0, 1, len(edges)) + (edges - edges[0]) / (np.ptp(edges) or 1)) / 2
+        return np.where(np.isnan(numbers), np.nan, np.interp(numbers, edges, places))
 
 
 def _edges(column: Column, rows: np.ndarray) -> np.ndarray:
