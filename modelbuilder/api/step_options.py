@@ -9,7 +9,7 @@ from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.project.appending import with_file_appended
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
-from modelbuilder.project.steps import Compute, DataStep, Filter
+from modelbuilder.project.steps import Compute, DataStep, Filter, RenameClasses
 
 
 def with_step_options(settings: Settings, given: Mapping[str, list[Any]]) -> Settings:
@@ -17,7 +17,20 @@ def with_step_options(settings: Settings, given: Mapping[str, list[Any]]) -> Set
     kept = _without(settings.steps, given.get("remove_step", []))
     settings = settings.with_steps(_with_formulas(kept, given.get("compute", []), given.get("filter", [])))
     settings = _with_appended(settings, given.get("append", []), [str(name) for name in given.get("replace_by", [])])
-    return with_joins(settings, given)
+    return _with_renamed(with_joins(settings, given), given.get("rename_class", []))
+
+
+def _with_renamed(settings: Settings, given: list[Any]) -> Settings:
+    """Each is "OLD=NEW" or a mapping. They make one step, unless the project has that one already."""
+    names = {}
+    for each in given:
+        for old, new in each.items() if isinstance(each, Mapping) else [str(each).rpartition("=")[::2]]:
+            if not (str(old).strip() and str(new).strip()):
+                advice = 'Write it as "OLD=NEW", such as "invoice=billing".'
+                raise SETTING_INVALID.error(value=each, setting="a class to rename", advice=advice)
+            names[str(old).strip()] = str(new).strip()
+    step = RenameClasses(column=settings.label or "", names=names)
+    return settings.with_step(step, None) if names and step not in settings.steps else settings
 
 
 def _with_appended(settings: Settings, sources: list[Source], key: list[str]) -> Settings:

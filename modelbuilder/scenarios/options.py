@@ -115,6 +115,7 @@ PREPARING = [
         ),
         Option("append", "DATA", "more rows, matched by column name; with a project, the reading options are for it"),
         Option("replace_by", "COLUMN", "the appended rows take the place of earlier rows with the same values here"),
+        Option("rename_class", "OLD=NEW", "rename a class of the label; classes with one name are merged"),
         Option("remove_step", "STEP", "its number as show lists it, the name of a calculated column, or all"),
     )
 ]
