@@ -14,8 +14,8 @@ import numpy as np
 
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.hashes import cell_hashes, number_bits, scrambled
+from modelbuilder.data.sampling import random_sample
 from modelbuilder.data.selecting.examples import Examples
-from modelbuilder.data.selecting.sampling import random_sample
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.features.centres import centre_of
 from modelbuilder.runtime.parsing.cells import ColumnRule, folded

@@ -14,7 +14,7 @@ from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.hashes import row_hashes
 from modelbuilder.data.preparing.joins.keys import JoinKeys, Pair
 from modelbuilder.data.preparing.joins.names import words_of
-from modelbuilder.data.selecting.sampling import random_sample
+from modelbuilder.data.sampling import random_sample
 from modelbuilder.runtime.joins.keys import KeyIndex
 from modelbuilder.runtime.parsing.cells import PADDING
 from modelbuilder.runtime.parsing.dates import DAY, iso_dates

@@ -11,7 +11,7 @@ import numpy as np
 
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.hashes import cell_hashes, first_of_each, row_hashes
-from modelbuilder.data.selecting.sampling import random_sample
+from modelbuilder.data.sampling import random_sample
 
 _COMMON_SHARE, _COMMON_ROWS = 0.05, 10  # Inputs that so many rows have are a usual case, such as a row of zeros.
 _CHANCE_SHARE = 0.25  # Rows are alike by chance if chance can explain this share of the repeats.

@@ -6,10 +6,10 @@ from enum import Enum
 import numpy as np
 
 from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.sampling import even_sample
 from modelbuilder.data.selecting.checks.blanks import filled_by_outcome, placeholder_by_outcome
 from modelbuilder.data.selecting.checks.ranges import FEWEST_ROWS, has_round_border, ranges_of_codes, ranges_of_steps
 from modelbuilder.data.selecting.draft import ExamplesDraft
-from modelbuilder.data.selecting.sampling import even_sample
 from modelbuilder.runtime.parsing.numerals import are_whole
 
 ROUNDING = 1e-3  # The share of the label's spread that writing few digits can explain.

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.sampling import even_sample, random_sample
 from modelbuilder.data.selecting.checks.arithmetic import formula_between, formula_cut
-from modelbuilder.data.selecting.sampling import even_sample, random_sample
 from modelbuilder.runtime.parsing.dates import DAY
 
 _FEWEST_ROWS, _FEWEST_ROWS_FOR_A_CUT = 30, 150

@@ -5,10 +5,10 @@ from itertools import combinations
 import numpy as np
 
 from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.sampling import random_sample
 from modelbuilder.data.selecting.checks.giveaways import ROUNDING
 from modelbuilder.data.selecting.checks.ranges import FEWEST_ROWS
 from modelbuilder.data.selecting.draft import ExamplesDraft
-from modelbuilder.data.selecting.sampling import random_sample
 from modelbuilder.diagnostics import Fix
 from modelbuilder.diagnostics.catalogue import checks
 

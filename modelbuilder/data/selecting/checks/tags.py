@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.sampling import even_sample, random_sample
 from modelbuilder.data.selecting.checks import tag_forms as forms
 from modelbuilder.data.selecting.checks.blanks import BEYOND_CHANCE, g_statistic
 from modelbuilder.data.selecting.checks.phrases import Phrase, TokenStream
 from modelbuilder.data.selecting.checks.ranges import FEWEST_ROWS
-from modelbuilder.data.selecting.sampling import even_sample, random_sample
 from modelbuilder.runtime.parsing.tags import ANY_NUMBER, EDGE, TOKEN, TagRemover, tag_of
 
 _SAMPLE_TEXTS, _TEXTS_A_CLASS, _MOST_TEXTS = 1_200, 30, 3_000

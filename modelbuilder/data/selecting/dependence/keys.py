@@ -9,9 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.sampling import random_sample
 from modelbuilder.data.selecting.dependence import headings
 from modelbuilder.data.selecting.dependence.labelled_rows import LabelledRows
-from modelbuilder.data.selecting.sampling import random_sample
 from modelbuilder.runtime.parsing.numerals import are_whole
 
 FEWEST_UNITS = 10

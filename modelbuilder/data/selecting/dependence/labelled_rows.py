@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.sampling import random_sample
 from modelbuilder.data.selecting.probe.memory import MemoryProbe
-from modelbuilder.data.selecting.sampling import random_sample
 
 FEWEST_ROWS = 50
 _SAMPLE_ROWS = (2_000, 6_000)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.sampling import random_sample
 from modelbuilder.data.selecting.dependence import headings
 from modelbuilder.data.selecting.dependence.labelled_rows import FEWEST_ROWS, LabelledRows
 from modelbuilder.data.selecting.probe.memory import NO_GAP, Gap
-from modelbuilder.data.selecting.sampling import random_sample
 from modelbuilder.runtime.parsing.dates import DAY
 from modelbuilder.runtime.parsing.numerals import are_whole
 

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.sampling import random_sample
 from modelbuilder.data.selecting.dependence import headings
 from modelbuilder.data.selecting.dependence.linking import Pairs, distinct_pairs, joined, without_large_sets
-from modelbuilder.data.selecting.sampling import random_sample
 
 _MOST_COLUMNS, _COLUMNS_EXAMINED = 24, 72
 _LEVELS = 13

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.sampling import even_sample
 from modelbuilder.data.selecting.probe.inputs import input_matrix
 from modelbuilder.data.selecting.probe.models import predict_both
-from modelbuilder.data.selecting.sampling import even_sample
 
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 2_000, 400, 500_000
 _MOST_CLASSES = 100
