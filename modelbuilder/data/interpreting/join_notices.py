@@ -1,6 +1,7 @@
 """Words what a model's joins noted about the rows that were scored."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.joins import NEW_UNMATCHED, OUTCOMES, STALE
@@ -13,12 +14,22 @@ def join_findings(joins: Sequence[JoinStep], notices: Notices, rows: int) -> Ite
     for notice in notices:
         step = next(each for each in joins if notice.what in (each.unmatched, each.stale))
         plan, share = step.plan, notice.count / rows
-        place = {"table": plan.name, "column": notice.column, "rows": notice.rows, "count": notice.count}
+        place: dict[str, Any] = {
+            "table": plan.name,
+            "column": notice.column,
+            "rows": notice.rows,
+            "count": notice.count,
+        }
         if notice.what == step.stale:
             yield STALE(**place, last=iso_dates(step.related.moments[-1:])[0][:10])
             continue
         # Where many had no partner in training, as many now are no sign of an old table.
         usual = plan.unmatched_share
         is_usual = not plan.is_lookup and share <= usual + 0.02 + 3 * (usual * (1 - usual) / rows) ** 0.5 and share < 1
-        wording = {"examples": [notice.example], "how": OUTCOMES[plan.is_lookup], "share": share, "usual": usual}
+        wording: dict[str, Any] = {
+            "examples": [notice.example],
+            "how": OUTCOMES[plan.is_lookup],
+            "share": share,
+            "usual": usual,
+        }
         yield NEW_UNMATCHED(**place, **wording, severity="note" if is_usual else "warning")

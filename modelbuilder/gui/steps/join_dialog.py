@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QLayout, QWidget
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.gui.dialogs.question import Dialog
@@ -177,7 +177,7 @@ def _detail(outcome: JoinOutcome) -> str:
     return " ".join([*words, f"Every row stays, and gains {counted(len(outcome.columns), 'column')}."])
 
 
-def _pair(menus: tuple[ValueMenu, ...], between: str) -> Part:
+def _pair(menus: tuple[ValueMenu, ...], between: str) -> QLayout:
     return row(menus[0], label(between, "muted", wrap=False), menus[1], grow=dict.fromkeys(menus, 1))
 
 

@@ -60,7 +60,7 @@ def own_date(columns: Sequence[Column], partners: np.ndarray, earliest: np.ndarr
 
     def merit(column: Column) -> tuple[float, ...]:
         name, (values, counts) = _name(column), column.values_and_counts()
-        by_name = 2 * bool(_AS_OF.search(name)) + bool(_PLAIN.fullmatch(name)) - bool(_ENDED.search(name))
+        by_name = 2.0 * bool(_AS_OF.search(name)) + bool(_PLAIN.fullmatch(name)) - bool(_ENDED.search(name))
         by_name -= 0.5 * bool(_BEGAN.search(name))
         return column.name == named, by_name, keeps_some(column), -np.average(values, weights=counts)
 

@@ -1,6 +1,7 @@
 """Says what a join did, and what about it needs a look."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from modelbuilder.data.preparing.joins.planning import PlannedJoin, key_examples
 from modelbuilder.data.preparing.joins.tables import about_table
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue import joins
+from modelbuilder.diagnostics.record import Severity
 from modelbuilder.project.joins import JoinOutcome
 from modelbuilder.runtime.joins.keys import AMBIGUOUS, NO_PARTNER
 
@@ -50,7 +52,7 @@ def findings_on(join: PlannedJoin, outcome: JoinOutcome) -> Iterator[Diagnostic]
 def _on_keys(join: PlannedJoin) -> Iterator[Diagnostic]:
     keys, table = join.keys, join.step.name
 
-    def about(rows: np.ndarray) -> dict:
+    def about(rows: np.ndarray) -> dict[str, Any]:
         place = {"column": keys.columns[0].name, "rows": join.data.row_numbers[rows], "count": len(rows)}
         return {"table": table, "examples": key_examples(keys.columns, rows), **place}
 
@@ -70,7 +72,7 @@ def _on_keys(join: PlannedJoin) -> Iterator[Diagnostic]:
                 yield joins.KEY_DAMAGED(table=name, name=column.name, examples=examples)
     if join.is_lookup and (keys.its_counts > 1).any():
         rows = keys.differing_rows(join.its_values)
-        severity = "warning" if len(rows) else "note"
+        severity: Severity = "warning" if len(rows) else "note"
         rows = rows if len(rows) else keys.repeated_rows()
         rows = rows[np.argsort(keys.theirs.codes[rows], kind="stable")]
         places = ", ".join(map(str, join.related.row_numbers[rows[:_ROWS_NAMED]])) + "…" * (len(rows) > _ROWS_NAMED)
@@ -82,7 +84,7 @@ def _on_keys(join: PlannedJoin) -> Iterator[Diagnostic]:
 def _on_dates(join: PlannedJoin, outcome: JoinOutcome) -> Iterator[Diagnostic]:
     if not join.its_date:
         return
-    words = {"table": join.step.name, "its_date": join.its_date.name}
+    words: dict[str, Any] = {"table": join.step.name, "its_date": join.its_date.name}
     if not join.date:
         if all(rule.kind != "date" for rule in join.keys.rules):
             yield joins.NO_CUT_OFF(**words)

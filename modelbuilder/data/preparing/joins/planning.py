@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -59,7 +60,7 @@ class PlannedJoin:
         self.plan = replace(plan, stale_days=stale_days)
 
     @property
-    def key_words(self) -> dict[str, object]:
+    def key_words(self) -> dict[str, Any]:
         names = [[each.name for each in columns] for columns in (self.keys.columns, self.keys.its_columns)]
         return {"table": self.step.name, "key": names[0], "its_key": names[1]}
 

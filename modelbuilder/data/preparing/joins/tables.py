@@ -1,5 +1,7 @@
 """Reads related tables, and gives their columns to the runtime without making a string for each row."""
 
+from typing import Any
+
 import numpy as np
 
 from modelbuilder.data.interpreting.column import Column
@@ -46,7 +48,7 @@ def about_table(finding: Diagnostic, name: str, key: str | None = None) -> Diagn
     fixes = []
     for fix in finding.fixes if key else ():
         patch = fix.patch or {}
-        choices = patch.get("source") or next(iter(patch.get("columns", {}).values()), {})
+        choices: dict[str, Any] = patch.get("source") or next(iter(patch.get("columns", {}).values()), {})
         if choices and choices.keys() <= Source.model_fields.keys():
             fixes.append(Fix(label=fix.label, patch={"sources": {key: choices}}))
     message = f'In the related table "{name}"{rows}: {finding.message}'
