@@ -71,6 +71,15 @@ def test_a_random_walk_stays_about_where_it_ended():
     assert np.mean(ours) < 1.15 * np.mean([error(walk[364], walk[365:]) for walk in walks])
 
 
+@pytest.mark.parametrize(("length", "slope", "allowed"), [(3, 0, 15), (10, 0, 15), (30, 0, 15), (10, 0.3, 20)])
+def test_bursts_are_not_taken_for_seasons_jumps_or_growth(length, slope, allowed):
+    """A burst is 15 high on average, and a level that stays flat misses the rise by 31."""
+    days, level = DAYS.repeat(3), 300 + slope * DAYS.repeat(3)
+    for seed in range(3):
+        labels = level + noise(15, len(DAYS), seed)[days // length] + noise(3, len(days), 9)
+        assert error(forecast(labels, days), level[days >= PAST]) < allowed
+
+
 def test_each_group_keeps_its_own_slope():
     days, groups = DAYS.repeat(3), np.tile(np.arange(3, dtype=np.int32), len(DAYS))
     level = 500 + np.array([0.4, 0, -0.3])[groups] * days

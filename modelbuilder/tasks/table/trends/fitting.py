@@ -15,7 +15,7 @@ _MIN_ROWS = 6
 _MAX_GROUP_VALUES, _MAX_GROUP_COLUMNS = 100, 40  # For a number to count as groups, and of the columns that may.
 _NOISE_BINS, _ROWS_A_NOISE_BIN = 8, 60
 _WILD = 6.0  # Standard deviations, at which a label is cut off.
-_MAX_STEPS, _GAIN_TO_MULTIPLY = 5, 2.0
+_MAX_STEPS, _GAIN_TO_MULTIPLY = 5, 4.0
 _SURPRISE_BLOCKS, _ROWS_A_BLOCK = 3, 30
 
 
@@ -42,7 +42,7 @@ class TrendFitter:
     def of_fold(self, training: np.ndarray, judged: np.ndarray) -> tuple[Trend, np.ndarray]:
         """Return the fold's trend, and the labels of its judged rows as they would be had that trend come true."""
         known, later = np.isin(self.rows, training), np.isin(self.rows, judged)
-        if not can_have_trend(self.sample.times[known], self.sample.labels[known]):
+        if not can_have_trend(self.sample.times[known], self.labels[self.rows[known]]):
             return Trend.flat(self.numbers.shape[1]), self.labels[judged]
         levels = fit_levels(self.sample.only(known), self.levels.multiplies, self.levels.estimates.only(known))
         trend, labels, rows = self._trend(levels, self.rows[known]), self.labels[judged], self.rows[later]
@@ -57,6 +57,12 @@ class TrendFitter:
                 labels = labels * np.interp(times, middles, foreseen / np.maximum(got, foreseen / 10))
             else:
                 labels = labels + np.interp(times, middles, foreseen - got)
+        if levels.multiplies:
+            # Growth that outruns the trend would leave labels far larger than any that the trainers have met.
+            past, ahead = (
+                trend.shift_and_factor(self.numbers[each], self.categories[each])[1] for each in (training, judged)
+            )
+            labels = np.minimum(labels, 2 * np.max(self.labels[training] / past) * ahead)
         return self._centred(trend, self.rows[known]), labels
 
     def _sample(self, weights: np.ndarray) -> Sample:

@@ -62,7 +62,8 @@ def fit_levels(sample: Sample, multiplies: bool, before: RowEstimates) -> Levels
     labels, weights, span = sample.labels, sample.precisions, np.ptp(sample.times)
     progress, years = (sample.times - sample.times[0]) / span, span / YEAR if sample.in_days else 0.0
     knots = min(_MAX_KNOTS, len(np.unique(progress)))
-    ways = motions.plain_motions(knots) + ([motions.bend(knots)] if knots >= _KNOTS_TO_BEND else [])
+    ways = [motions.swing(knots), *motions.plain_motions(knots)]
+    ways += [motions.bend(knots)] if knots >= _KNOTS_TO_BEND else []
     if multiplies:
         near = np.maximum(before.labels, 0.02 * np.median(before.labels))
         labels, weights = np.log(near) + labels / near - 1, weights * np.square(near)

@@ -9,6 +9,7 @@ import numpy as np
 
 REACH = 3  # A trend is carried on for this many times the length of the past.
 _BEND_FADES = 0.4  # A slope that has changed before will change again, so it fades over this share of the past.
+_SWING = 0.08  # How long a swing lasts, as a share of the past.
 _LEAST_LINE = 0.02  # Of its highest point, for a falling line whose logarithm is taken.
 _RATES = np.outer([-1, 1], np.arange(0.5, 6, 0.25)).ravel()  # Over the length of the past.
 
@@ -38,6 +39,12 @@ def plain_motions(knots: int) -> list[Motion]:
         Motion(np.minimum.outer(times, times[:knots])),
         Motion(np.eye(len(times), knots) / knots),
     ]
+
+
+def swing(knots: int) -> Motion:
+    """Return a level that leaves its mean smoothly for a while, and comes back."""
+    times = knot_times(knots)
+    return Motion(np.exp(-np.square(np.subtract.outer(times, times[:knots]) / _SWING)), 1.0)
 
 
 def bend(knots: int) -> Motion:

@@ -62,11 +62,14 @@ def smooth(gram: np.ndarray, rows: int, seen: np.ndarray, motions: list[Motion])
 
     # Each motion that carries on is tried beside those that do not, and the accounts are averaged by their likelihood.
     common = [at for at, each in enumerate(motions) if not each.carries_on]
-    accounts = [common, *([at, *reversed(common)] for at, each in enumerate(motions) if each.carries_on)]
+    accounts = [common, common[::-1], *([at, *common[::-1]] for at, each in enumerate(motions) if each.carries_on)]
     found = [
         _likeliest(lambda choices: likelihoods(choices, _SERIES_TO_JUDGE_BY), len(motions), each) for each in accounts
     ]
-    found = [sizes for sizes, account in zip(found, accounts, strict=True) if account is common or sizes[account[0]]]
+    found = [
+        max(found[:2], key=lambda sizes: likelihoods(sizes[None], _SERIES_TO_JUDGE_BY)[0]),
+        *(sizes for sizes, account in zip(found[2:], accounts[2:], strict=True) if sizes[account[0]]),
+    ]
     *values, still = likelihoods(np.stack([*found, 0 * found[0]]), len(gram))
     odds = np.exp(np.array(values) - max(values))
     mean = np.average([estimates(_SIZES[sizes]) for sizes in found], axis=0, weights=odds)
