@@ -9,6 +9,7 @@ from modelbuilder.engine.held_out import Truth
 from modelbuilder.engine.intervals import margin_of
 from modelbuilder.engine.target import Score, Target
 from modelbuilder.presentation.wording import counted, shorten
+from modelbuilder.project.appending import appended_files
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.scenarios.metrics import Metric
 
@@ -46,6 +47,7 @@ class Judgement:
     scores: list[Score]
     difference: tuple[float, float]  # Where the later run's score minus the earlier's would fall on other such rows.
     better: RunRecord | None
+    suggested: RunRecord | None  # The better one, or else the one that has learnt from newer rows.
     verdict: str
     detail: str
 
@@ -76,7 +78,17 @@ def judge(rows: FairRows) -> Judgement:
         verdict = "Neither is clearly better."
         detail += "The difference could be chance" + (", and more rows may tell." if count < FEW_ROWS else ".")
     detail += _rules_in_words(earlier.run, later.run) if metric.follows_decision else ""
-    return Judgement(metric, scores, (after - before - width, after - before + width), better, verdict, detail)
+    suggested = better
+    if not better and _has_newer_rows(later.run, earlier.run):
+        suggested = later.run
+        detail += f" With nothing else to go by, use {names[1]}, which has learnt from newer rows."
+    difference = after - before - width, after - before + width
+    return Judgement(metric, scores, difference, better, suggested, verdict, detail)
+
+
+def _has_newer_rows(later: RunRecord, earlier: RunRecord) -> bool:
+    before, now = appended_files(earlier.settings), appended_files(later.settings)
+    return len(now) > len(before) and now[: len(before)] == before
 
 
 def _rules_in_words(earlier: RunRecord, later: RunRecord) -> str:

@@ -259,6 +259,7 @@ class Project:
         runs: Iterable[int] | None = None,
         data: Location | IntoFrame | None = None,
         *,
+        join: Any = None,
         out: Location | None = None,
         force: bool = False,
         **options: Any,
@@ -271,16 +272,23 @@ class Project:
             The runs' numbers. The default is the latest two.
         data : path, URL or DataFrame, optional
             Labelled rows. Without it, the project's own rows are used, as far as they are fair to both.
+        join : path or DataFrame, or a list or dict of them, optional
+            Fresh related tables that go with `data`, as for `predict_file`.
         out : path, optional
             A .csv, .xlsx or .parquet file to make, with the rows where the answers differ.
         force : bool
             Whether to replace `out` if it exists.
         """
+        runs = runs and list(runs)
         with self._session() as session:
             location = None if data is None else _as_location(data, session)[0]
             session.share_password(location or "")
-            given = {"source": settings_from(options, location).source, "out": out and absolute(out), "force": force}
-            result = session.call("updating.compare", project=self.path, runs=runs and list(runs), **given)
+            source, tables = settings_from(options, location).source, _related(join, session)
+            with ProjectStore.open(self.path) as stored:
+                joins = stored.run(max(runs) if runs else None).settings.joins if tables else []
+            fresh = fresh_sources(tables, joins, source)
+            given = {"source": source, "join": fresh, "out": out and absolute(out), "force": force}
+            result = session.call("updating.compare", project=self.path, runs=runs, **given)
         return comparison_fields(result)
 
     def restore(self, run: int) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from modelbuilder.api.options import columns_named, settings_from
 from modelbuilder.api.session import JobSession
 from modelbuilder.diagnostics import Error
-from modelbuilder.project.appending import already_listed, appended_files
+from modelbuilder.project.appending import already_listed, appended_files, left_behind
 from modelbuilder.project.data_links import data_paths
 from modelbuilder.project.lock import ProjectLock
 from modelbuilder.project.outputs.files import check_free
@@ -46,7 +46,8 @@ def train_again(session: JobSession, path: Path, options: Mapping[str, Any], **j
     """
     with _locked(path) as lock:
         with ProjectStore.open(path) as project:
-            saved, earlier = project.settings(), project.run().id if any(r.models for r in project.runs()) else None
+            saved, runs = project.settings(), project.runs()
+            earlier = project.run() if any(run.models for run in runs) else None
         lock.renew()
         session.stand_ins |= {path: path for path in data_paths(saved)}  # A project's own link never reads our input.
         settings = settings_from(options, base=saved)
@@ -55,8 +56,10 @@ def train_again(session: JobSession, path: Path, options: Mapping[str, Any], **j
         for source, _ in appended_files(settings_from(named, base=Settings(source=Source()))):
             session.note(each.to_json() for each in already_listed(saved, source))
             job_args["embed"] = job_args.get("embed") or is_piped(source.path or "")
+        if earlier and options.get("append"):
+            session.note(each.to_json() for each in left_behind(settings, runs, earlier))
         session.call("training.train", project=path, settings=settings, **job_args)
-    return earlier
+    return earlier.id if earlier else None
 
 
 @contextmanager

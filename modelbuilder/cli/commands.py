@@ -119,9 +119,8 @@ def compare(args: Namespace, session: CommandSession) -> None:
 
     source = _settings(args, session, _options(args)).source if args.data else None
     output = {"out": args.out and absolute(args.out), "force": args.force}
-    session.report(
-        Comparison, "updating.compare", project=absolute(args.project), runs=args.runs, source=source, **output
-    )
+    rows = {"source": source, "join": [related_source(each, source) for each in args.join or ()]}
+    session.report(Comparison, "updating.compare", project=absolute(args.project), runs=args.runs, **rows, **output)
 
 
 def export(args: Namespace, session: CommandSession) -> None:

@@ -123,6 +123,7 @@ def _add_model_commands(commands: Any, formats: list[str]) -> None:
     compare.add_argument(
         "--data", metavar="DATA", help="labelled rows (default: the project's own, where they are fair)"
     )
+    compare.add_argument("--join", metavar="DATA", action="append", help=fresh)
     _add_output(compare, "FILE", "a .csv, .xlsx or .parquet file of the rows where they differ", required=False)
 
     choose = _command(commands, "choose", "use another model, threshold or class of interest", project=True)

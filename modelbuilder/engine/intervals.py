@@ -14,9 +14,14 @@ def by_unit(pulls: np.ndarray, units: np.ndarray | None) -> np.ndarray:
 
 
 def margin_of(pulls: np.ndarray, units: np.ndarray | None) -> float:
-    """Return how far a figure with these pulls may lie from its value, on 95% of samples."""
-    pulls = by_unit(pulls, units)
-    return (_widened(len(pulls)) if len(pulls) < _MANY_UNITS else Z_95) * float(np.linalg.norm(pulls))
+    """Return how far a figure with these pulls may lie from its value, on 95% of samples.
+
+    Where a few rows do most of the pulling, as those of a rare class do, only so many say how large the error is.
+    """
+    pulls = by_unit(pulls, units).astype(np.float64)
+    if not (error := float(np.linalg.norm(pulls))) or not np.isfinite(error):
+        return error
+    return _widened(min(len(pulls), round(1 + 1.5 / float(np.sum((pulls / error) ** 4))))) * error
 
 
 def interval(metric: Metric, value: float, pulls: np.ndarray, units: np.ndarray | None) -> tuple[float, float]:

@@ -23,7 +23,7 @@ from modelbuilder.project.source import Source
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.scenarios.description import list_some
 from modelbuilder.scenarios.registry import SCENARIOS
-from modelbuilder.tasks.table.changes import new_values, shifted_columns
+from modelbuilder.tasks.table.changes import label_change, new_values, shifted_columns
 from modelbuilder.worker.job import Job
 
 ROWS_SHOWN, COLUMNS_SHOWN = 200, 40
@@ -60,6 +60,7 @@ def changes(
         replaced=sum(part.replaced for part in parts),
         repeated=sum(part.repeated for part in parts),
         new_classes=new_values(dataset, parts, label, always=True) if label and has_classes else [],
+        label=label_change(dataset, parts, label, has_classes) if label else "",
         new_categories={name: values[:VALUES_LISTED] for name, values in categories.items() if values},
         shifted=shifted_columns(dataset, parts, profile),
         words=[],
@@ -78,6 +79,7 @@ def _in_words(found: DataChanges, rows: int, new_counts: dict[str, int]) -> list
     counts += [f"{found.replaced:,} replaced"] * bool(found.replaced)
     counts += [f"{found.repeated:,} there already"] * bool(found.repeated)
     lines = [f"{', '.join(counts)}. The data has {counted(rows, 'row')}."]
+    lines += [found.label] * bool(found.label)
     if classes := found.new_classes:
         lines.append(f"New {'class' if len(classes) == 1 else 'classes'}: {list_some(classes)}.")
     new = [f'New in "{name}": {list_some(values, new_counts[name])}.' for name, values in found.new_categories.items()]
@@ -96,10 +98,11 @@ def compare(
     out: Path | None = None,
     force: bool = False,
     connect: bool = False,
+    join: list[Source | None] | None = None,
 ) -> Comparison:
     """Compare two runs, by default the latest, on the rows of `source` or else on the project's own.
 
-    `out` gets the rows where their answers differ.
+    `out` gets the rows where their answers differ. `join` has the related tables that go with `source`.
     """
     with ProjectStore.open(project) as store:
         runs = runs or [run.id for run in store.runs() if run.models][-2:]
@@ -107,12 +110,12 @@ def compare(
         raise TWO_RUNS_NEEDED.error()
     earlier, later = (open_evaluated(project, run, connect) for run in sorted(runs))
     if out:
-        check_table_output(out, force, [*later.own_files, source.path if source else None])
+        check_table_output(out, force, [*later.own_files, *(each.path for each in (source, *(join or ())) if each)])
     finders = {SCENARIOS[each.record.scenario].fair_rows for each in (earlier, later)}
     if len(finders) > 1 or not (finder := finders.pop()):
         raise NOT_FOR_SCENARIO.error()
     job.progress(None, "Comparing the models")
-    rows: FairRows = resolve_name(finder)(earlier, later, source, stoppable_progress(job))
+    rows: FairRows = resolve_name(finder)(earlier, later, source, stoppable_progress(job), join or ())
     judged = judge(rows)
     for finding in rows.findings:
         job.diagnose(finding)
@@ -125,6 +128,7 @@ def compare(
     ]
     return Comparison(
         better=judged.better.id if judged.better else None,
+        suggested=judged.suggested.id if judged.suggested else None,
         rows=len(rows.sides[0].predicted),
         metric=judged.metric.name,
         scores=sorted(scores, key=lambda each: runs.index(each.run)),

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from modelbuilder.diagnostics import Diagnostic
-from modelbuilder.diagnostics.catalogue.updating import FILE_LISTED
+from modelbuilder.diagnostics.catalogue.updating import FILE_LISTED, FILES_LEFT_OUT
+from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 from modelbuilder.project.steps import Append
@@ -30,12 +31,31 @@ def with_file_appended(
     return settings.with_step(Append(table=table, name=name, key=list(key)), place, {table: source})
 
 
+def files_left_behind(
+    settings: Settings, runs: Sequence[RunRecord], current: RunRecord
+) -> list[tuple[Source, list[str]]]:
+    """Return the files that runs after the current one appended, and that going back to it took out of the data."""
+    left: list[tuple[Source, list[str]]] = []
+    later = [run for run in runs if run.id > current.id and same_table(current.settings.source, run.settings.source)]
+    for source, key in (each for run in later for each in appended_files(run.settings)):
+        listed = (*appended_files(settings), *appended_files(current.settings), *left)
+        if Path(source.path or "").is_file() and not any(same_table(source, each) for each, _ in listed):
+            left.append((source, key))
+    return left
+
+
+def left_behind(settings: Settings, runs: Sequence[RunRecord], current: RunRecord) -> list[Diagnostic]:
+    """Return a note that names those files, if there are any."""
+    names = [Path(source.path or "").name for source, _ in files_left_behind(settings, runs, current)]
+    return [FILES_LEFT_OUT(names=names, count=len(names), run=current.name)] if names else []
+
+
 def already_listed(settings: Settings, source: Source) -> list[Diagnostic]:
     """Return a warning if the project reads this source already."""
     listed = [settings.source, *(each for each, _ in appended_files(settings))]
     return [FILE_LISTED(name=Path(source.path or "").name)] * any(same_table(source, each) for each in listed)
 
 
-def same_table(first: Source, second: Source | None) -> bool:
+def same_table(first: Source | None, second: Source | None) -> bool:
     place = {"path", "database", "sheet", "table", "query", "table_columns"}
-    return second is not None and first.model_dump(include=place) == second.model_dump(include=place)
+    return bool(first and second and first.model_dump(include=place) == second.model_dump(include=place))

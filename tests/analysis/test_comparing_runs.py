@@ -3,6 +3,7 @@
 import shutil
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +16,11 @@ from modelbuilder.analysis.run_comparison import FairRows, Side, judge
 from modelbuilder.api.options import settings_from
 from modelbuilder.engine.held_out import Truth
 from modelbuilder.jobs import updating
+from modelbuilder.project.steps import RenameClasses
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.worker.client import Worker
+from tests.cli import command
 from tests.fixtures.made_up import write_training_data
 from tests.support import found, refused
 
@@ -95,7 +98,7 @@ def test_without_a_file_only_rows_that_are_really_new_to_the_old_model_count(com
 
 def test_runs_on_the_same_data_are_compared_where_both_held_rows_out(compare):
     result = compare(2, 3)[0]
-    assert (result["better"], result["rows"]) == (None, 360)
+    assert (result["better"], result["suggested"], result["rows"]) == (None, None, 360)
 
 
 def test_what_cannot_be_compared_gets_a_plain_message(compare, project):
@@ -121,6 +124,80 @@ def test_the_changes_name_new_categories_and_shifted_columns(worker, project):
     result = worker.run("updating.changes", project=project, settings=settings, tables=["append 1"], run=1)["result"]
     assert (result["added"], result["replaced"], result["new_classes"]) == (210, 5, [])
     assert result["new_categories"] == {"plan": ["family"]} and set(result["shifted"]) == {"spend", "plan"}
+    now, before = (each["churn"].eq("yes").mean() for each in (pd.concat([NEW, OLD[:15]]), OLD.drop(range(10, 15))))
+    assert result["label"] in {
+        f'"churn" is "yes" in {now:.1%} of the new rows, against {before:.1%} before.',
+        f'"churn" is "no" in {1 - now:.1%} of the new rows, against {1 - before:.1%} before.',
+    }
+
+
+def test_the_command_prints_a_verdict_and_its_fields(project):
+    words = ("compare", project, "--runs", 1, 2, "--data", project.parent / "later.csv")
+    text, answer = command.screen(*words), command.run(*words)
+    assert (answer["better"], answer["rows"], [each["run"] for each in answer["scores"]]) == (2, 120, [1, 2])
+    assert (
+        "Run 2 is better." in text and "rows of later.csv" in text
+    assert f"differ in {answer['differing']} rows" in text
+    )
+
+
+def with_runs(worker, folder, rows, *changes, **options):
+    """A project with a first run, and one more for each function that changes the settings."""
+    rows.to_csv(folder / "old.csv", index=False)
+    settings = settings_from({"trainers": "sdca", "max_trials": 1, "time": 200, **options}, folder / "old.csv")
+    ProjectStore.create(path := folder / "p.mbproj", settings).close()
+    for change in (lambda same: same, *changes):
+        assert worker.run("training.train", project=path, settings=change(settings), started_at=time.time())["ok"]
+    return path
+
+
+def test_renamed_classes_are_compared_but_merged_ones_are_not(worker, compare, tmp_path):
+    def renaming(**names):
+        return lambda settings: settings.with_step(RenameClasses(column="churn", names=names), None)
+
+    rows = OLD.assign(churn=OLD["churn"].mask(OLD["age"] > 60, "paused"))
+    changes = renaming(yes="left", no="yes"), renaming(paused="no")
+    path = with_runs(worker, tmp_path, rows, *changes, label="churn")
+    LATER.to_csv(tmp_path / "later.csv", index=False)
+    for data in (None, "later.csv"):
+        result = compare(1, 2, data=data, path=path)[0]
+        assert result["differing"] <= 3 and abs(result["scores"][0]["score"] - result["scores"][1]["score"]) < 0.03
+        found(compare(1, 3, data=data, path=path)[1], "runs-not-comparable")
+
+
+def test_a_file_is_judged_with_its_own_related_table(worker, compare, tmp_path):
+    later = people(2, 120)
+    for name, rows in (("spending", OLD), ("fresh", later)):
+        rows[["id", "spend"]].to_csv(tmp_path / f"{name}.csv", index=False)
+    later.drop(columns="spend").to_csv(tmp_path / "later.csv", index=False)
+    joined = partial(settings_from, {"join": tmp_path / "spending.csv", "join_on": "id"}, None)
+    path = with_runs(worker, tmp_path, OLD.drop(columns="spend"), joined, label="churn")
+    fresh = [{"path": str(tmp_path / "fresh.csv")}]
+    assert compare(1, 2, data="later.csv", path=path, join=fresh)[0]["better"] == 2
+    assert "go with a file" in found(compare(1, 2, path=path, join=fresh)[1], "runs-not-comparable").message
+
+
+def test_an_update_keeps_every_choice_and_names_the_files_that_going_back_left_out(worker, tmp_path):
+    choices = {"ignore": "plan", "kind": {"visits": "category"}, "validation": "holdout", "metric": "f1"}
+    choices |= {"compute": "twice=2 * [spend]", "filter": "[age] > 22"}
+    old, second, third = (people(seed, 150).assign(visits=np.arange(150) % 9) for seed in range(3))
+    second.to_csv(tmp_path / "second.csv", index=False)
+    third.iloc[:, ::-1].rename(columns=str.upper).to_csv(tmp_path / "third.csv", index=False, sep=";", decimal=",")
+    appended = partial(settings_from, {"append": tmp_path / "second.csv"}, None)
+    path = with_runs(worker, tmp_path, old, appended, label="churn", **choices)
+    assert worker.run("projects.restore_run", project=path, run=1)["ok"]
+    assert worker.run("projects.choose", project=path, positive="no", threshold=0.3)["ok"]
+
+    answer = command.run("train", path, "--append", tmp_path / "third.csv")
+    assert "second.csv" in found(answer["diagnostics"], "files-left-out").message
+    assert (answer["earlier_run"], answer["changes"]["added"]) == (1, 150)
+    assert (answer["comparison"]["metric"], answer["comparison"]["better"]) == ("f1", None)
+    assert answer["comparison"]["suggested"] == 3 and 'Both predict "no" from 30% up' in answer["comparison"]["detail"]
+    with ProjectStore.open(path) as store:
+        before, after = store.run(1), store.run(3)
+    assert after.settings.with_steps(after.settings.steps[:-1]) == before.settings
+    assert [(each["name"], each["kind"]) for each in after.columns] == [(c["name"], c["kind"]) for c in before.columns]
+    assert (after.positive, after.threshold) == ("no", 0.3)
 
 
 def test_equally_good_models_are_seldom_told_apart_even_if_rows_come_in_groups(project):

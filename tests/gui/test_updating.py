@@ -28,6 +28,16 @@ def test_an_update_says_what_changed_and_ends_in_a_choice(wizard, opened, pick, 
     wizard.settle()
     assert wizard.state.run.id == 1 and not wizard.state.stale
 
+    pick(write_table(tmp_path / "third.csv", [header, *customers(50, seed=10)[1:]]))
+    wizard.click("Update with new data…")
+    wizard.wait(lambda: "The data has 650 rows" in wizard.words())
+    wizard.dialog.earlier_files.click()
+    wizard.wait(lambda: "The data has 850 rows" in wizard.words())
+    wizard.choose(wizard.dialog.keys, header[0])
+    wizard.choose(wizard.dialog.second_key, f"and {header[2]}")
+    assert wizard.dialog.replacing.isChecked() and wizard.dialog._draft().steps[-1].key == [header[0], header[2]]
+    wizard.click("Cancel")
+
     wizard.menu("History")
     runs = wizard.dialog.runs
     assert not wizard.dialog.compare.isEnabled()

@@ -60,21 +60,31 @@ KEY_REPEATS = warning(
     "Replacing by a key leaves out every earlier row with a key that the new file has.",
     {"number": 10, "count": 120, "names": ["customer"]},
 )
+FILES_LEFT_OUT = note(
+    "files-left-out",
+    "Rows that a later run had are left out",
+    "{names:quoted} {count:was|were} added for a later run than {run:quoted}, and {count:is|are} not in the data now.",
+    "To learn from those rows too, add {count:that file|those files} again.",
+    "Going back to a run brings back its own data, without the files that were added after it.",
+    {"names": ["february.csv"], "count": 1, "run": "Run 1"},
+)
 COLUMN_MATCHED = note(
     "columns-differ",
-    "An added file has other columns",
+    "A column of an added file is spelt differently",
     "{spelt:quoted} is taken to be the column {column:quoted}.",
     "If it is another column, give it a name that differs more.",
     "Added rows are matched to the data by their columns' names, in any order, case or punctuation.",
     {"spelt": "Unit_Price", "column": "unit price"},
 )
 COLUMNS_EXTRA = COLUMN_MATCHED.variant(
+    title="An added file has further columns",
     message="{names:quoted} {count:is|are} left out, since the earlier rows lack {count:it|them}.",
     help="To learn from a new column, choose a file that has it for every row as the project's data.",
     example={"names": ["notes"], "count": 1},
 )
 COLUMNS_ABSENT = COLUMN_MATCHED.variant(
     severity="warning",
+    title="An added file lacks columns",
     message="{names:quoted} {number:is|are} missing, and so blank in {count:# added row|# added rows}.",
     help="If the file has such a column under another name, rename it. If it is gone for good, ignore it.",
     example={"names": ["region"], "number": 1, "count": 300},
@@ -111,6 +121,11 @@ NO_FAIR_ROWS = LABELS_DIFFER.variant(
 NO_NEW_ROWS = LABELS_DIFFER.variant(
     message="The file has no labelled row that is new to both {first:quoted} and {second:quoted}.",
     help="Choose a file with the label, whose rows neither run has trained on.",
+)
+TABLES_WITHOUT_FILE = LABELS_DIFFER.variant(
+    message="Fresh related tables go with a file of labelled rows, and none was given.",
+    help="Name that file (--data), or leave the tables out.",
+    example={},
 )
 NOT_FOR_SCENARIO = LABELS_DIFFER.variant(
     message="Runs of this scenario are judged only by their own validation.",

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 from modelbuilder.gui import files
 from modelbuilder.gui.dialogs.question import Dialog
 from modelbuilder.gui.fix_targets import ScoredFile
+from modelbuilder.gui.pages.use.related_tables import RelatedTables
 from modelbuilder.gui.run_commands import restore_run
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.widgets import GRID, add, button, column, group, label, row, scrolling
@@ -16,6 +17,7 @@ from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.result_table import ResultTable
 from modelbuilder.gui.widgets.states import JobLine, VerdictPanel
 from modelbuilder.gui.workers import JobQueue, Reply
+from modelbuilder.jobs.results import PartsResult
 from modelbuilder.jobs.results.updating import Comparison
 from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.project.runs import RunRecord
@@ -30,6 +32,9 @@ class CompareDialog(Dialog):
         super().__init__(parent, "The old model or the new?" if updated else "Compare two runs", 108 * GRID)
         self._services, self._session, self._runs = services, services.session, (old, new)
         self._file = ScoredFile(self._session, lambda source, _: self._compare_on(source))
+        self._joined = new if new.settings.joins else old
+        self.related = RelatedTables(lambda: self._compare_on(self._file.source))
+        self._sheet_lister = self._session.runner(self)
         self.progress = JobLine(self._session, JobQueue.ANALYSIS)
         self.verdict, self.basis = VerdictPanel(), label(look="muted")
         self.cards = Cards(self._session, about=self._file)
@@ -39,7 +44,7 @@ class CompareDialog(Dialog):
         self.save = button("Save the list…", ask, "mdi6.content-save-outline", "quiet")
         differences = row(self.count, self.save, grow=self.count)
         self._outcome = group(column(self.verdict, self.basis, differences, self.table, grow=self.table))
-        parts = column(self.progress, self._outcome, self.cards, grow={self._outcome: 100})
+        parts = column(self.related, self.progress, self._outcome, self.cards, grow={self._outcome: 100})
         parts.addStretch(1)
         results = scrolling(parts)
         going_back = "Keeping the old model also takes the new file out of the data"
@@ -67,7 +72,8 @@ class CompareDialog(Dialog):
         state, source = self._session.state, self._file.source
         connect = all(state.trusts(run.settings.source) for run in self._runs)
         runs = [run.id for run in self._runs]
-        return {"project": state.project, "runs": runs, "source": source if source.path else None, "connect": connect}
+        rows = {"source": source, "join": self.related.fresh_for(self._joined)} if source.path else {}
+        return {"project": state.project, "runs": runs, "connect": connect, **rows}
 
     def _compare_on(self, source: Source) -> None:
         self._file.source = source
@@ -75,12 +81,19 @@ class CompareDialog(Dialog):
         self.cards.show_diagnostics([])
         self._recommend(None)
         self.progress.run("Comparing the models", "updating.compare", self._show, **self._args())
+        self.related.hide()
+        if source.path and self._joined.settings.joins:
+            self._sheet_lister.ask("data.parts", self._show_related, source=source)
+
+    def _show_related(self, reply: Reply) -> None:
+        sheets = found.parts if (found := reply.result(PartsResult)) else []
+        self.related.show_for(self._joined, sheets if len(sheets) > 1 else [])
 
     def _show(self, reply: Reply) -> None:
         self.cards.show_diagnostics(reply.diagnostics)
         if not (found := reply.result(Comparison)):
             return
-        self.verdict.say("note" if found.better is None else "success", found.verdict, found.detail)
+        self.verdict.say("even" if found.better is None else "success", found.verdict, found.detail)
         self.basis.setText(found.basis)
         shown = len(found.table.rows)
         first = f". These are the first {shown:,}" if shown < found.differing else ""
@@ -88,13 +101,13 @@ class CompareDialog(Dialog):
         self.table.show_table(found.table)
         self.save.setEnabled(bool(found.differing))
         self._outcome.show()
-        self._recommend(found.better)
-        if found.better:
-            self.choices[found.better].setFocus()
+        self._recommend(found.suggested)
+        if found.suggested:
+            self.choices[found.suggested].setFocus()
 
-    def _recommend(self, better: int | None) -> None:
+    def _recommend(self, suggested: int | None) -> None:
         for run, choice in self.choices.items():
-            choice.setProperty("look", "primary" if run == better else "")
+            choice.setProperty("look", "primary" if run == suggested else "")
             choice.style().polish(choice)
             choice.update()
 

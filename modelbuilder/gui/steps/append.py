@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtWidgets import QRadioButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QRadioButton, QWidget
 
 from modelbuilder.diagnostics import Fix
 from modelbuilder.diagnostics.catalogue.updating import ROWS_ADDED, ROWS_REPEATED
@@ -24,6 +24,7 @@ from modelbuilder.gui.widgets import (
     panel,
     row,
     scrolling,
+    without_mnemonic,
 )
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.fields import ValueMenu
@@ -31,10 +32,12 @@ from modelbuilder.gui.widgets.states import JobLine
 from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.jobs.results import PartsResult
 from modelbuilder.jobs.results.updating import DataChanges, KeysResult
-from modelbuilder.project.appending import already_listed, same_table, with_file_appended
+from modelbuilder.presentation.wording import shorten
+from modelbuilder.project.appending import already_listed, files_left_behind, same_table, with_file_appended
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 from modelbuilder.project.steps import Append
+from modelbuilder.scenarios.description import list_some
 
 _SAID_IN_SHORT = (ROWS_ADDED.title, ROWS_REPEATED.title)
 
@@ -65,6 +68,9 @@ class AppendDialog(Dialog):
         step = None if place is None else settings.steps[place]
         self._source = settings.sources[step.table] if isinstance(step, Append) else Source()
         self._key = step.key if isinstance(step, Append) else []
+        self._columns: list[str] = []
+        state = self._session.state
+        self._left = files_left_behind(settings, state.runs, state.run) if train and state.run else []
 
         self.name = ElidedLabel("strong")
         self.sheets = ValueMenu("Sheet", lambda name: self._read_as({"sheet": name}))
@@ -74,7 +80,11 @@ class AppendDialog(Dialog):
         self.replacing = QRadioButton("Add its rows, replacing earlier rows with the same")
         (self.replacing if self._key else self.adding).setChecked(True)
         self.keys = ValueMenu("Key", self._choose_key)
-        self.keys.setMinimumWidth(26 * GRID)
+        self.second_key = ValueMenu("Second column of the key", self._choose_second_key)
+        for menu in (self.keys, self.second_key):
+            menu.setMinimumWidth(22 * GRID)
+        names = list_some([Path(source.path or "").name for source, _ in self._left])
+        self.earlier_files = QCheckBox(without_mnemonic(shorten(f"Also add what a later run had: {names}", 100)))
         self.progress = JobLine(self._session, JobQueue.QUICK)
         self.changes = label()
         self._outcome = panel(label("What changes in the data", "strong"), self.changes)
@@ -87,13 +97,15 @@ class AppendDialog(Dialog):
         chooser = row(
             button("Choose a file…", self.choose_file, "mdi6.file-outline"), self.name, self.sheets, grow=self.name
         )
-        ways = group(column(self.adding, row(self.replacing, self.keys, STRETCH)))
+        ways = group(column(self.adding, row(self.replacing, self.keys, self.second_key, STRETCH), self.earlier_files))
+        self.earlier_files.setVisible(bool(self._left))
         results = scrolling(column(self.progress, self._outcome, self.cards, STRETCH))
         add(self.body, label(kept + "Your files are never changed.", "muted"), chooser, ways, results, grow=results)
         add(self.buttons, button("Cancel", self.reject), self.proceed)
         self.resize(self.minimumWidth(), min(80 * GRID, self.screen().availableSize().height() - 6 * GRID))
 
         self.replacing.toggled.connect(self._preview)
+        self.earlier_files.toggled.connect(self._preview)
         self._session.replaced.connect(self.reject)
         self._sheet_lister = self._session.runner(self)
         self._session.runner(self).ask("updating.keys", self._offer_keys, settings=settings)
@@ -119,13 +131,25 @@ class AppendDialog(Dialog):
 
     def _offer_keys(self, reply: Reply) -> None:
         if found := reply.result(KeysResult):
-            self._key = self._key or found.columns[:1]
-            self.keys.offer([(name, name) for name in found.columns], "+".join(self._key))
+            self._columns, self._key = found.columns, self._key or found.columns[:1]
+            self._show_key()
             if self.replacing.isChecked():
                 self._preview()
 
+    def _show_key(self) -> None:
+        self.keys.offer([(name, name) for name in self._columns], next(iter(self._key), None))
+        others = [(name, f"and {name}") for name in self._columns if name not in self._key[:1]]
+        self.second_key.offer([(None, "and nothing else"), *others], "+".join(self._key[1:]) or None)
+
     def _choose_key(self, name: str) -> None:
-        self._key = [name]
+        self._replace_by([name, *(each for each in self._key[1:] if each != name)])
+
+    def _choose_second_key(self, name: str | None) -> None:
+        self._replace_by(self._key[:1] + ([name] if name else []))
+
+    def _replace_by(self, key: list[str]) -> None:
+        self._key = key
+        self._show_key()
         self.replacing.setChecked(True)
         self._preview()
 
@@ -135,7 +159,13 @@ class AppendDialog(Dialog):
 
     def _draft(self) -> Settings:
         key = self._key if self.replacing.isChecked() else []
-        return with_file_appended(self._session.state.settings, self._source, key, self._place)
+        settings = self._session.state.settings
+        for source, its_key in self._earlier_files():
+            settings = with_file_appended(settings, source, its_key)
+        return with_file_appended(settings, self._source, key, self._place)
+
+    def _earlier_files(self) -> list[tuple[Source, list[str]]]:
+        return self._left if self.earlier_files.isChecked() else []
 
     def _preview(self) -> None:
         if not self._source.path:
@@ -145,7 +175,8 @@ class AppendDialog(Dialog):
         self._outcome.hide()
         self.cards.show_diagnostics([])
         added = [step.table for step in draft.steps if isinstance(step, Append)]
-        tables = [key for key in added if same_table(self._source, draft.sources[key])]
+        new = [self._source, *(source for source, _ in self._earlier_files())]
+        tables = [key for key in added if any(same_table(each, draft.sources[key]) for each in new)]
         args = {"project": state.project, "run": state.run and state.run.id, "tables": tables, "findings": True}
         self.progress.run("Reading the file", "updating.changes", self._show, settings=draft, **args)
 

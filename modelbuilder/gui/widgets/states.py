@@ -11,7 +11,11 @@ from modelbuilder.gui.widgets import GRID, PADDING, STRETCH, Action, Icon, Part,
 from modelbuilder.gui.workers import Event, JobQueue, OnReply, Reply
 
 _BAR_STEPS = 1000
-_VERDICT_ICONS = SEVERITY_ICONS | {"success": "mdi6.check-circle-outline", "note": "mdi6.trophy-outline"}
+_VERDICT_ICONS = SEVERITY_ICONS | {
+    "success": "mdi6.check-circle-outline",
+    "note": "mdi6.trophy-outline",
+    "even": "mdi6.scale-balance",
+}
 
 
 class ProgressLine(QWidget):
@@ -107,6 +111,6 @@ class VerdictPanel(QFrame):
         self.setLayout(row(self._icon, words, spacing=2 * GRID, margins=(2 * GRID, 12, 2 * GRID, 12)))
 
     def say(self, tone: str, headline: str, detail: str) -> None:
-        self._icon.change(_VERDICT_ICONS[tone], tone)
+        self._icon.change(_VERDICT_ICONS[tone], "note" if tone == "even" else tone)
         self.headline.setText(headline)
         self.detail.setText(detail)

@@ -14,6 +14,7 @@ class DataChanges(JobResult):
     replaced: int
     repeated: int
     new_classes: list[str]
+    label: str  # In words: the label in the new rows, against the earlier ones.
     new_categories: dict[str, list[str]]  # The commonest, by column.
     shifted: dict[str, str]  # In words, by column.
     words: list[str]
@@ -34,6 +35,7 @@ class RunScore(JobResult):
 
 class Comparison(JobResult):
     better: int | None  # None if the difference could be chance.
+    suggested: int | None  # The better run, or else the one that has learnt from newer rows.
     rows: int
     metric: str
     scores: list[RunScore]  # In the order in which the runs were named.

@@ -21,6 +21,7 @@ from modelbuilder.gui.widgets.states import EmptyState, NoDataNotice, ProgressLi
 from modelbuilder.jobs.results import InspectResult, RowsResult
 from modelbuilder.presentation.wording import counted
 from modelbuilder.project.source import Source
+from modelbuilder.project.steps import Append
 
 
 class DataPage(Page):
@@ -99,7 +100,9 @@ class DataPage(Page):
         size = [counted(profile.rows, "row"), counted(len(data.columns), "column")] if profile else []
         kept = ["a copy is kept in the project"] if state.embedded else []
         unread = "Not read yet" if needs_table(state.scenario) else "Not a table. The Check step says what it holds."
-        self._name.show_text(source_name(source), source.path or source.database or "")
+        added = [step.name for step in state.settings.steps if isinstance(step, Append)]
+        more = f" and {added[0] if len(added) == 1 else counted(len(added), 'more file')}" if added else ""
+        self._name.show_text(source_name(source) + more, source.path or source.database or "")
         self.facts.show_text("  ·  ".join([*size, *format_in_brief(detected), *kept]) or unread)
         self.format_button.setChecked(not self.format_bar.isHidden())
         self.format_bar.refresh(detected)

@@ -16,7 +16,6 @@ from modelbuilder.diagnostics.catalogue.updating import LABELS_DIFFER
 from modelbuilder.engine.held_out import Truth
 from modelbuilder.project.column_names import respelt
 from modelbuilder.project.runs import RunRecord
-from modelbuilder.project.steps import RenameClasses
 from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.steps import steps_for
 from modelbuilder.targets.classes.target import ClassesTarget
@@ -31,6 +30,7 @@ class Contestant:
         self.label_rule = ColumnRule.from_dict(self.run.label_rule)
         # A copy, since a comparison may give it the other run's class of interest.
         self.target = cast(SummedTarget, type(evaluated.target)(self.run.model_copy(), evaluated.target.held))
+        self.shown = {name: name for name in self.run.classes or ()}  # Its classes, by the later run's names for them.
 
     @cached_property
     def predictor(self) -> ProjectPredictor:
@@ -56,9 +56,9 @@ class Contestant:
         return self.predictor.graph.run(values, rows)[self.target.predicted_output]
 
     def held_out_labels(self) -> np.ndarray:
-        """Return the labels of the held-out rows, as numbers or as the classes' names."""
+        """Return the labels of the held-out rows, as numbers or as the names that are shown for the classes."""
         labels = np.asarray(self.evaluated.labels)
-        return np.array(self.run.classes, object)[labels] if self.run.classes else labels
+        return np.array([*self.shown.values()], object)[labels] if self.run.classes else labels
 
     def side(self, predicted: np.ndarray, truth: Truth) -> tuple[Side, np.ndarray, np.ndarray]:
         """Return its side, its answers and how far off each is, given labels as `held_out_labels` has them."""
@@ -67,23 +67,27 @@ class Contestant:
         own = {name: self.own_class(name) for name in set(truth.labels)}
         codes = self.target.encode([own[name] for name in truth.labels])[0]
         decided = np.asarray(self.target.decide(predicted, self.target.decision))
-        answers = np.array(self.run.classes, object)[decided]
+        answers = np.array([*self.shown.values()], object)[decided]
         return Side(self.target, predicted, replace(truth, labels=codes)), answers, (decided != codes) * 1.0
 
     def own_class(self, name: str) -> str:
-        """Return a class as this run spells it."""
-        return name if name in (self.run.classes or ()) else self.label_rule.category(name) or name
+        """Return this run's name for a class that is shown."""
+        return self._own_names.get(name) or self.label_rule.category(name) or name
+
+    @cached_property
+    def _own_names(self) -> dict[str, str]:
+        return {shown: own for own, shown in self.shown.items()}
 
 
 def pair(earlier: EvaluatedModel, later: EvaluatedModel) -> tuple[Contestant, Contestant]:
     """Return both runs, ready to be judged by the later one's measure. Raise unless they predict the same thing."""
     first, second = Contestant(earlier), Contestant(later)
-    shared = {first.own_class(name) for name in second.run.classes or ()}.intersection(first.run.classes or ())
+    shared = _shared_classes(first, second)
     same_kind = bool(shared) or first.run.classes is second.run.classes is None
-    if not (same_kind and respelt([first.run.label], [second.run.label])) or _meaning(first.run) != _meaning(
-        second.run
-    ):
+    same_label = respelt([first.run.label], [second.run.label]) and _meaning(first.run) == _meaning(second.run)
+    if not (same_kind and same_label):
         raise LABELS_DIFFER.error(first=first.run.name, second=second.run.name)
+    first.shown |= shared
     if isinstance(second.target, ClassesTarget) and second.run.metric == "f1":
         if (sought := first.own_class(second.target.classes[second.target.sought])) not in shared:
             raise LABELS_DIFFER.error(first=first.run.name, second=second.run.name)
@@ -91,10 +95,22 @@ def pair(earlier: EvaluatedModel, later: EvaluatedModel) -> tuple[Contestant, Co
     return first, second
 
 
+def _shared_classes(first: Contestant, second: Contestant) -> dict[str, str]:
+    """Map the first run's classes to the second's names for them. If one merged what the other tells apart, none."""
+    rules = first.label_rule, second.label_rule
+    written = {name for rule in rules for name in rule.renamed_from}
+    for each in (first, second):
+        written |= {name for name in each.shown if name not in each.label_rule.renamed_to}
+        written |= set(each.label_rule.categories)
+    named = {(rules[0].category(name), rules[1].category(name)) for name in written}
+    pairs = sorted((own, other) for own, other in named if own in first.shown and other in second.shown)
+    one_to_one = len(pairs) == len(dict(pairs)) == len({other for _, other in pairs})
+    return dict(pairs) if one_to_one else {}
+
+
 def _meaning(run: RunRecord) -> list[object]:
-    """Return the steps that make the label what it is."""
-    derived = [{**step, "reads": None} for step in steps_for(run.steps, [run.label])]
-    return [*derived, *(step for step in run.settings.steps if isinstance(step, RenameClasses))]
+    """Return the steps that make a derived label."""
+    return [{**step, "reads": None} for step in steps_for(run.steps, [run.label])]
 
 
 def fair_rows(
@@ -110,11 +126,6 @@ def fair_rows(
         run.side(each, truth) for run, each in zip(runs, predicted, strict=True)
     )
     names, is_class = [run.run.name for run in runs], bool(runs[0].run.classes)
-    if is_class:
-        spelt = {name: runs[1].own_class(name) for name in set(before)}
-        differs = np.array([spelt[name] for name in before], object) != after
-    else:
-        differs = before != after
     gain = off_before - off_after
     winner = np.array(["Neither", names[1], names[0]], object)[np.sign(gain).astype(int)]
     outcome = [
@@ -128,5 +139,5 @@ def fair_rows(
         while title in columns:
             title += " (2)"
         columns[title] = np.asarray(values)
-    differing = np.flatnonzero(differs)
+    differing = np.flatnonzero(before != after)
     return FairRows((first, second), basis, columns, differing[np.argsort(-np.abs(gain[differing]), kind="stable")])

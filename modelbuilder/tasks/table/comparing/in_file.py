@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from modelbuilder.tasks.table.comparing.contestant import Contestant, fair_rows
 from modelbuilder.tasks.table.labelled import MAX_ROWS, MAX_VALUES, open_labelled
 
 ROWS_IN_BATCH = 10_000
+Tables = dict[str, Source | None]  # Fresh related tables, by the names of the joins.
 
 
 @dataclass
@@ -34,9 +36,9 @@ class _Scored:
     sampled: bool
 
 
-def rows_in_file(runs: tuple[Contestant, Contestant], source: Source, progress: Progress) -> FairRows:
+def rows_in_file(runs: tuple[Contestant, Contestant], source: Source, tables: Tables, progress: Progress) -> FairRows:
     widest = max(len(each.run.classes or ()) + len(each.run.data_columns) for each in runs)
-    first, second = (_score(each, source, min(MAX_ROWS, MAX_VALUES // widest), progress) for each in runs)
+    first, second = (_score(each, source, tables, min(MAX_ROWS, MAX_VALUES // widest), progress) for each in runs)
     numbers, in_first, in_second = np.intersect1d(first.numbers, second.numbers, return_indices=True)
     seen = first.seen[in_first] | second.seen[in_second]
     if seen.all():
@@ -44,7 +46,8 @@ def rows_in_file(runs: tuple[Contestant, Contestant], source: Source, progress: 
     in_first, in_second = in_first[~seen], in_second[~seen]
     cells = {name: each[in_second] for name, each in second.cells.items()}
     truth = Truth(second.labels[in_second], second.weights[in_second], _subjects(runs[1].run, cells))
-    basis = f"These are {'a sample of ' * second.sampled}the file's labelled rows that neither run trained on."
+    place = Path(source.path).name if source.path else "the table"
+    basis = f"These are {'a sample of ' * second.sampled}the labelled rows of {place} that neither run trained on."
     predicted = [first.predicted[in_first], second.predicted[in_second]]
     rows = fair_rows(runs, predicted, truth, basis, {"Row": numbers[~seen]}, cells)
     rows.findings = second.findings + [each for each in first.findings if each not in second.findings]
@@ -53,9 +56,10 @@ def rows_in_file(runs: tuple[Contestant, Contestant], source: Source, progress: 
     return rows
 
 
-def _score(contestant: Contestant, source: Source, limit: int, progress: Progress) -> _Scored:
+def _score(contestant: Contestant, source: Source, tables: Tables, limit: int, progress: Progress) -> _Scored:
     run, seen, rules = contestant.run, contestant.seen, contestant.predictor.graph.rules
-    batches = open_labelled(run, source, contestant.predictor.replay, ROWS_IN_BATCH, needs_label=True)
+    fresh = [tables.get(step.name) for step in run.settings.joins]
+    batches = open_labelled(run, source, contestant.predictor.replay, ROWS_IN_BATCH, needs_label=True, fresh=fresh)
     parts: dict[str, list[np.ndarray]] = defaultdict(list)
     cells: dict[str, list[np.ndarray]] = defaultdict(list)
     random = np.random.default_rng(0)  # Both runs draw the same sample.

@@ -78,8 +78,8 @@ def _new_rows(runs: Runs, older: Contestant, newer: Contestant) -> FairRows | No
     positions = np.flatnonzero(new)[:: 1 + int(new.sum()) // MAX_ROWS]
     if not len(positions):
         return None
-    basis = f"These rows are new to {older.run.name}. For {newer.run.name}, each was predicted by a model that had not "
-    basis += "trained on it, which had fewer rows to learn from than its final model."
+    basis = f"These rows are new to {older.run.name}. {newer.run.name} answers as in its validation, without having "
+    basis += "seen the row. Its final model has learnt from more rows, and may do a little better."
     if left_out := rows - int(old.sum() + new.sum()):
         basis += f" Left out are {left_out:,} that belong with rows that {older.run.name} trained on."
     by_older = older.predict({name: each[positions] for name, each in values.items()}, len(positions))
@@ -92,9 +92,11 @@ def _inputs_for(older: Contestant, newer: Contestant) -> dict[str, Any]:
     before, now = older.run.settings, newer.run.settings
     steps = [step for step in now.steps if isinstance(step, Append)]
     tables = {key: now.sources[key] for step in steps for key in step.tables}
+    related = {step.name: now.sources[step.table] for step in now.joins}  # Older ones may lack the new rows' keys.
+    tables |= {step.table: related[step.name] for step in before.joins if step.name in related}
     settings = before.with_steps([*steps, *(step for step in before.steps if not isinstance(step, Append))], tables)
     for key in settings.step_tables:
-        older.evaluated.require_reach(settings.sources[key])
+        (newer if key in tables else older).evaluated.require_reach(settings.sources[key])
     dataset = prepared_dataset(settings.model_copy(update={"source": now.source}))
     rows = dataset.row_numbers.searchsorted(newer.evaluated.row_numbers).clip(max=dataset.rows - 1)
     if not np.array_equal(dataset.row_numbers[rows], newer.evaluated.row_numbers):

@@ -2,7 +2,9 @@
 
 from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.analysis.run_comparison import FairRows
+from modelbuilder.data.preparing.joins.scoring import FreshTables, with_fresh_tables
 from modelbuilder.data.reading.contents import Progress
+from modelbuilder.diagnostics.catalogue.updating import TABLES_WITHOUT_FILE
 from modelbuilder.project.source import Source
 from modelbuilder.tasks.table.comparing.contestant import pair
 from modelbuilder.tasks.table.comparing.in_file import rows_in_file
@@ -10,7 +12,14 @@ from modelbuilder.tasks.table.comparing.in_project import rows_in_project
 
 
 def fair_rows_for(
-    earlier: EvaluatedModel, later: EvaluatedModel, source: Source | None, progress: Progress
+    earlier: EvaluatedModel, later: EvaluatedModel, source: Source | None, progress: Progress, fresh: FreshTables = ()
 ) -> FairRows:
     runs = pair(earlier, later)
-    return rows_in_file(runs, source, progress) if source else rows_in_project(runs)
+    if source is None:
+        if fresh:
+            raise TABLES_WITHOUT_FILE.error()
+        return rows_in_project(runs)
+    joined = later.record.settings if later.record.settings.joins else earlier.record.settings
+    with_fresh_tables({}, joined, fresh)
+    tables = {step.name: table for step, table in zip(joined.joins, fresh, strict=False)}
+    return rows_in_file(runs, source, tables, progress)
