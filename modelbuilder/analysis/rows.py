@@ -29,7 +29,7 @@ def row_table(evaluated: EvaluatedModel, positions: np.ndarray, title: str) -> T
 def listed_table(evaluated: EvaluatedModel, listed: ListedRows, title: str) -> Table:
     columns = list(listed.outcomes)
     for column in evaluated.inputs_if_readable()[:MAX_COLUMNS_SHOWN]:
-        cells = [shorten(cell, MAX_CELL_LENGTH) for cell in column.cells(listed.rows)]
+        cells = [shorten(cell, MAX_CELL_LENGTH) for cell in column.shown(listed.rows)]
         columns.append((Heading(title=column.name), cells))
     values = [cells.tolist() if isinstance(cells, np.ndarray) else cells for _, cells in columns]
     headings = [heading for heading, _ in columns]

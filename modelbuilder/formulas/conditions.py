@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from operator import eq, ge, gt, le, lt, ne
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -49,6 +50,7 @@ EXAMPLES = {
     "date": "a date, such as 2024-01-31",
     "time": "a time, such as 14:30",
 }
+_COMPARISONS = {"=": eq, "<>": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
 _VALUE = re.compile(
     rf"{COLUMN}|(?P<text>{TEXT})|DATE\((?P<date>\d+, \d+, \d+)\)|TIME\((?P<time>\d+, \d+, \d+)\)|"
     r"(?P<number>-?\d[\d.]*(?:E[-+]\d+)?)"
@@ -75,7 +77,7 @@ def takes_value(test: str) -> bool:
     return test not in _BLANKS
 
 
-def condition_formula(condition: Condition, column: KnownColumn) -> str | None:
+def condition_formula(condition: Condition, column: KnownColumn, guarded: bool = True) -> str | None:
     """Return the formula, or None if the value does not fit the column."""
     template, reference = TESTS[column.kind][condition.test], column_reference(column.name)
     if not takes_value(condition.test):
@@ -83,14 +85,20 @@ def condition_formula(condition: Condition, column: KnownColumn) -> str | None:
     if (value := _literal(condition.value.strip(), column)) is None:
         return None
     formula = template.format(column=reference, value=value, pattern=re.sub(r"[~*?]", r"~\g<0>", value))
-    if column.kind == "text" or not column.has_blanks:
+    # A formula takes a blank for 0, but nobody who chooses "is less than 5" means the blanks. Rows that are added
+    # later may have some, even if these have none.
+    wants_blanks = condition.test == "is not"
+    if column.kind == "text" or not guarded or _holds_for_zero(condition.test, value, column.kind) == wants_blanks:
         return formula
-    # A formula takes a blank for 0, but nobody who chooses "is less than 5" means the blanks.
-    return (
-        f"OR(ISBLANK({reference}), {formula})"
-        if condition.test == "is not"
-        else f"AND(ISNUMBER({reference}), {formula})"
-    )
+    return f"OR(ISBLANK({reference}), {formula})" if wants_blanks else f"AND(ISNUMBER({reference}), {formula})"
+
+
+def _holds_for_zero(test: str, value: str, kind: str) -> bool:
+    if kind == "number":
+        number = float(value)
+    else:  # Only its sign matters. A date in quotes is before 1900.
+        number = -1.0 if value.startswith('"') else float(value != "TIME(0, 0, 0)")
+    return _COMPARISONS[TESTS[kind][test].split()[1]](0, number)
 
 
 def joined(formulas: Sequence[str], needs_all: bool) -> str:
@@ -107,6 +115,8 @@ def _literal(typed: str, column: KnownColumn) -> str | None:
     if math.isnan(seconds[0]) or (column.kind == "time" and not 0 <= seconds[0] < DAY):
         return None
     parts = [int(each) for each in re.findall(r"\d+", iso_dates(seconds)[0])] + [0, 0, 0]
+    if parts[0] < 1900:  # DATE would add 1900 to the year, as in Excel.
+        return text_literal(iso_dates(seconds)[0][:10])
     return "DATE({}, {}, {})".format(*parts) if column.kind == "date" else "TIME({}, {}, {})".format(*parts[3:])
 
 
@@ -131,7 +141,9 @@ def _condition_in(formula: str, columns: Mapping[str, KnownColumn]) -> Condition
     typed = next((_as_typed(found, column) for found in _VALUE.finditer(formula) if found.lastgroup), "")
     values = typed, re.sub(r"~(.)", r"\1", typed)
     candidates = (Condition(column.name, test, value) for test in TESTS[column.kind] for value in values)
-    return next((each for each in candidates if condition_formula(each, column) == formula), None)
+    guards = (True,) if column.has_blanks else (True, False)  # Without blanks, a typed [price] < 5 means the same.
+    fitting = (each for each in candidates for guard in guards if condition_formula(each, column, guard) == formula)
+    return next(fitting, None)
 
 
 def _as_typed(found: re.Match[str], column: KnownColumn) -> str:

@@ -22,6 +22,8 @@ _OF_OTHER_ROWS = re.compile(
 )
 _LOOKUP = re.compile(r"[VHX]?LOOKUP|INDEX|X?MATCH")
 _CELL = re.compile(r"\$?([A-Za-z]{1,3})(?:\$?\d+(?::.*)?|:.*)")
+_BARE_DATE = re.compile(r"\d{1,4}([-/])\d{1,2}\1\d{1,4}")
+_STAND_INS = {"IFNA": "IFERROR", "ISNA": "ISERROR", "NUMBERVALUE": "VALUE", "FIXED": "TEXT"}
 # The first pattern that fits the text from the mistake on gives the advice.
 _ADVICE = (
     (r'["“”„]', "Close the text with a double quote."),
@@ -32,8 +34,9 @@ _ADVICE = (
     (r"\*", "Write ^ for a power."),
     (r"[=<>]", "Compare with one of =, <>, <, <=, > and >=."),
     (r",\d", "Write numbers without a mark for thousands. With decimal commas, put ; between arguments."),
+    (r"[$€£¥]", "Write an amount without its currency."),
     (r"\)", "Check that each ) has its (, and that no value is missing before it."),
-    (r"\{", "Write each value out, as in OR([size] = 1, [size] = 2)."),
+    (r"(?i)\{|in\b", "Write each value out, as in OR([size] = 1, [size] = 2)."),
     (r"", "Check for a missing operator, separator or bracket just before it."),
 )
 
@@ -88,6 +91,13 @@ class Mistakes:
                 return self._between(start, start + len(name), wordings.BARE_NAME, meant=column_reference(name))
         return None
 
+    def refuse_bare_date(self, sign: Token) -> None:
+        """Raise if this sign is within a date such as 2024-01-31, which Excel would subtract or divide."""
+        for found in _BARE_DATE.finditer(self.text):
+            if found.start() < (sign.start_pos or 0) < found.end():
+                advice = "It would be worked out as arithmetic. Write a date as DATE(2024, 1, 31)."
+                raise self._between(*found.span(), wordings.UNEXPECTED, advice=advice)
+
     def of_column(self, name: str, token: Token) -> Mistake:
         nearest = _nearest(name, self.columns)
         return self.at(token, wordings.NO_COLUMN, found=name, meant=column_reference(nearest or "name"))
@@ -97,7 +107,7 @@ class Mistakes:
         for pattern, wording in refused:
             if pattern.fullmatch(name):
                 return self.at(token, wording)
-        return self.at(token, wordings.NO_FUNCTION, meant=_nearest(name, FUNCTIONS))
+        return self.at(token, wordings.NO_FUNCTION, meant=_STAND_INS.get(name) or _nearest(name, FUNCTIONS))
 
     def of_bare_name(self, token: Token) -> Mistake:
         is_column = folded(token) in map(folded, self.columns)

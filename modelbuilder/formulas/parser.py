@@ -77,6 +77,7 @@ class _Builder:
         if tree.data == "signed":
             return operands[0] if sign == "+" else _applied("negative", operands, token)
         if CALLABLE[sign].gives == "truth":
+            self._check_not_chained(tree, token, *operands)
             operands = [self._comparable(*operands), self._comparable(*reversed(operands))]
         return _applied(sign, operands, token)
 
@@ -116,9 +117,18 @@ class _Builder:
         kind = self._kinds[name]
         return _Part({"column": name, "kind": kind}, "number" if kind == "time" else kind, token, True)
 
+    def _check_not_chained(self, tree: Tree, sign: Token, left: _Part, right: _Part) -> None:
+        """Refuse 0 < [x] < 5, which Excel takes for TRUE < 5 or FALSE < 5, and so never finds true."""
+        is_comparison = getattr(tree.children[0], "data", "") == "operation" and left.kind == "truth"
+        if is_comparison and left.reads_columns and right.kind in ("number", "date"):
+            advice = "It compares TRUE or FALSE with a number. For a range, write AND([size] > 0, [size] < 5)."
+            raise self._mistakes.at(sign, wordings.UNEXPECTED, advice=advice)
+
     def _comparable(self, part: _Part, other: _Part) -> _Part:
         """Read a text that is compared with dates or a column of numbers. In Excel it would never match."""
         is_ordered = other.kind == "date" or (other.kind == "number" and isinstance(other.node, dict))
+        if other.kind == "date" and not part.reads_columns and part.kind == "number":
+            self._mistakes.refuse_bare_date(part.token)
         if not (is_ordered and isinstance(part.node, str) and part.node):
             return part
         if math.isnan(number := float(numbers_in([part.node])[0])):

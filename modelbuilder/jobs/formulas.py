@@ -6,6 +6,7 @@ from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.dataset import Dataset
 from modelbuilder.data.preparing.dataset import prepared_dataset
 from modelbuilder.data.preparing.formulas import column_kinds, evaluated
+from modelbuilder.data.preparing.label_formulas import with_sources
 from modelbuilder.diagnostics import Error
 from modelbuilder.engine.task import stoppable_progress
 from modelbuilder.formulas.conditions import KnownColumn
@@ -15,10 +16,12 @@ from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.steps import Compute, Filter
 from modelbuilder.runtime.formulas.formula import Result
-from modelbuilder.runtime.formulas.values import number_as_text
+from modelbuilder.runtime.parsing.cells import folded
+from modelbuilder.runtime.parsing.numerals import rounded_text
 from modelbuilder.worker.job import Job
 
 _ROWS_SHOWN, _COLUMNS_SHOWN, _VALUES_OFFERED, _LONGEST_SHOWN = 50, 6, 100, 200
+_ROWS_GLANCED_AT, _STEPS_OFFERED = 20_000, 15
 
 
 def columns(job: Job, settings: Settings, place: int | None) -> FormulaColumns:
@@ -31,7 +34,7 @@ def columns(job: Job, settings: Settings, place: int | None) -> FormulaColumns:
             kind=kinds[each.name],
             convention=each.rule.convention,
             has_blanks=each.missing > 0,
-            common_values=_common_values(each),
+            common_values=_common_values(each) if kinds[each.name] == "text" else _spread_of_values(each),
         )
         for each in dataset.columns
     ]
@@ -46,16 +49,17 @@ def preview(job: Job, settings: Settings, place: int | None, formula: str, name:
     except Mistake as mistake:
         return FormulaPreview(mistake=mistake.diagnostics[0], span=(mistake.start, mistake.end))
     reads = [dataset.column(each) for each in parsed.columns]
-    result, odd = evaluated(parsed, reads, dataset.rows, name)
+    result, odd = evaluated(parsed, dataset, name)
     first = np.arange(min(dataset.rows, _ROWS_SHOWN))
     holds = np.zeros(0, bool) if name else result.holds()
     shown = _shown(result, first) if name else ["Kept" if each else "Left out" for each in holds[first]]
-    cells = [each.cells(first) for each in reads[:_COLUMNS_SHOWN]]
+    cells = [each.shown(first) for each in reads[:_COLUMNS_SHOWN]]
     lines = zip(map(str, dataset.row_numbers[first]), shown, *cells, strict=True)
     return FormulaPreview(
         kind=parsed.kind,
         reads=list(parsed.columns),
         lines=[[shorten(text, _LONGEST_SHOWN) for text in line] for line in lines],
+        uses_label=folded(settings.label or "") in with_sources(parsed.columns, settings),
         rows=dataset.rows,
         kept=int(holds.sum()),
         failed=len(odd["failed"]),
@@ -85,8 +89,18 @@ def _common_values(column: Column) -> tuple[str, ...]:
     return tuple(column.spelled(np.argsort(-counts, kind="stable")[:_VALUES_OFFERED]))
 
 
+def _spread_of_values(column: Column) -> tuple[str, ...]:
+    """Return numbers or dates from the lowest to the highest, so that the user sees what there is to choose from."""
+    if not column.is_ordered:
+        return ()
+    step = 1 + len(column.raw.codes) // _ROWS_GLANCED_AT
+    values, firsts = np.unique(column.numbers(slice(None, None, step)), return_index=True)
+    rows = firsts[~np.isnan(values)] * step
+    return tuple(column.shown(rows[np.linspace(0, len(rows) - 1, min(len(rows), _STEPS_OFFERED)).round().astype(int)]))
+
+
 def _shown(result: Result, rows: np.ndarray) -> list[str]:
     parsed = result.of_first(len(rows)).parsed()
     if isinstance(parsed, np.ndarray):
-        parsed = ["" if np.isnan(number) else number_as_text(float(f"{number:.12g}")) for number in parsed]
+        parsed = list(map(rounded_text, parsed.tolist()))
     return ["No result" if failed else text for text, failed in zip(parsed, result.failed[rows], strict=True)]

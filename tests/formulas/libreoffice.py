@@ -42,7 +42,8 @@ TEMPLATES = {
         WEEKNUM(DATE(YEAR({d}),{p},{p})) | WEEKNUM({d},21) | DAYS(INT({d}),INT({d})) | ({d})-({d})
         DATEDIF({d},{d},"Y") | DATEDIF({d},{d},"M") | DATEDIF({d},{d},"d") | DATEDIF({d},{d},"YM")
         NETWORKDAYS({d},{d}) | YEARFRAC({d},{d}) | YEARFRAC({d},{d},1) | YEARFRAC({d},{d},3) | YEARFRAC({d},{d},4)
-        TIME({p},{p}*20,{p})
+        TIME({p},{p}*20,{p}) | TIMEVALUE(TEXT([e],"hh:mm:ss")) | TAN([a]) | ASIN([b]/9) | ACOS([b]/9) | ATAN({n})
+        ATAN2([a],{p}) | DEGREES({n}) | CEILING.MATH({n},{k}) | FLOOR.MATH({n},{k}) | FLOOR.MATH({n})
     """),
     "s": _templates("""
         {s}&{s} | {s}&ROUND([a]/7,{p}) | [i]&[b] | LEFT({s},{p}) | LEFT({s}) | RIGHT({s},{p}) | MID({s},{p},{p})
@@ -51,7 +52,7 @@ TEMPLATES = {
         TEXTJOIN("-",TRUE,{s},[t]) | TEXTJOIN(", ",FALSE,[s],{s}) | IF({c},{s},{s}) | IFERROR({s},"none")
         SWITCH({s}&"","rush","R","x","X",{s}) | TEXT([a],"0.00") | TEXT([b]*1000,"#,##0") | TEXT([a],"0.0%")
         TEXT({k},"000") | TEXT([b],"$0.0#") | TEXT({d},"yyyy-mm-dd") | TEXT({d},"ddd d mmm yy")
-        TEXT({d},"dddd, mmmm") | TEXT([e],"hh:mm:ss") | TEXT([e],"h:mm AM/PM")
+        TEXT({d},"dddd, mmmm") | TEXT([e],"hh:mm:ss") | TEXT([e],"h:mm AM/PM") | CLEAN({s}&CHAR(9))
     """),
     "d": _templates("""
         {d}+{k} | {d}-30*{p} | DATE(2019+{k},{k}*3,{k}*11) | EDATE({d},{k}) | EOMONTH({d},{k}) | WORKDAY([d],{k}*3)
@@ -114,7 +115,7 @@ def by_libreoffice(formulas, cells, folder):
         book.active.append(column)
     letters = [openpyxl.utils.get_column_letter(place + 1) for place in range(ROWS)]
     for formula in formulas:
-        formula = re.sub(r"\b(IFS|SWITCH|CONCAT|TEXTJOIN|XOR|DAYS|ISOWEEKNUM)\(", r"_xlfn.\g<0>", formula)
+        formula = re.sub(r"\b(IFS|SWITCH|CONCAT|TEXTJOIN|XOR|DAYS|ISOWEEKNUM|\w+\.MATH)\(", r"_xlfn.\g<0>", formula)
         places = re.sub(r"\[(\w)\]", lambda name: f"{{0}}{list(cells).index(name[1]) + 1}", formula)
         book.active.append([f"={places.format(letter)}" for letter in letters])
     book.save(folder / "formulas.xlsx")

@@ -35,8 +35,32 @@ def test_each_condition_keeps_its_rows_and_is_found_again(kind):
     conditions, needs_all = conditions_in(joined(formulas, needs_all=False), {NAME: column})
     assert [condition_formula(each, column) for each in conditions] == formulas
     assert not needs_all
-    assert conditions_in(f"{formulas[0]} + 1", {NAME: column}) is None
+    assert conditions_in(f"{formulas[0]} + 2", {NAME: column}) is None
     assert condition_formula(Condition(NAME, next(iter(TESTS[kind])), " "), column) is None
+
+
+@pytest.mark.parametrize(
+    ("test", "typed", "formula"),
+    [
+        ("is at least", "5", "[x] >= 5"),
+        ("is at least", "0", "AND(ISNUMBER([x]), [x] >= 0)"),
+        ("is less than", "5", "AND(ISNUMBER([x]), [x] < 5)"),
+        ("is not", "5", "[x] <> 5"),
+        ("is not", "0", "OR(ISBLANK([x]), [x] <> 0)"),
+    ],
+)
+def test_a_condition_is_ready_for_blanks_that_come_later(test, typed, formula):
+    column = KnownColumn(name="x", kind="number", has_blanks=False)
+    assert condition_formula(Condition("x", test, typed), column) == formula
+    assert conditions_in("[x] < 5", {"x": column}) == ([Condition("x", "is less than", "5")], True)
+
+
+def test_a_condition_takes_a_date_before_1900():
+    column, condition = KnownColumn(name="built", kind="date"), Condition("built", "is after", "1850-06-01")
+    formula = condition_formula(condition, column)
+    cells = {"built": ["", "1850-06-01", "1850-06-02", "1999-01-01"]}
+    assert parse(formula, {"built": "date"}).evaluate(cells, 4).holds().tolist() == [False, False, True, True]
+    assert conditions_in(formula, {"built": column}) == ([condition], True)
 
 
 @pytest.mark.parametrize("name", [NAME, "it's", "a''b", "#", "[x]", "]", 'say "hi"; 1', "a\nb"])

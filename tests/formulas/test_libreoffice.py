@@ -17,6 +17,6 @@ def test_random_formulas_give_what_libreoffice_gives(tmp_path):
 
 
 def test_the_random_formulas_use_nearly_every_function():
-    used = set(re.findall(r"(\w+)\(", " ".join(random_formulas(COUNT, SEED))))
+    used = set(re.findall(r"([\w.]+)\(", " ".join(random_formulas(COUNT, SEED))))
     # Debian's LibreOffice lacks the first two, and takes only a range for the third.
     assert set(FUNCTIONS) - used == {"TEXTBEFORE", "TEXTAFTER", "COUNTBLANK", "TRUE", "FALSE"}

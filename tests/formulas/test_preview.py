@@ -26,7 +26,15 @@ def settings(tmp_path):
 
 @pytest.mark.parametrize(
     ("formula", "first"),
-    [("LEFT([zip], 2)", "01"), ("[price] / 4", "0.125"), ("[sent] + [at]", "2024-02-01T00:30:00"), ("1 = 1", "TRUE")],
+    [
+        ("[price] / 3", "0.166667"),
+        ("[price] * 0.2 + 0.2", "0.3"),
+        ("[price] + 1234.0625", "1234.5625"),
+        ("LEFT([zip], 2)", "01"),
+        ("[price] / 4", "0.125"),
+        ("[sent] + [at]", "2024-02-01T00:30:00"),
+        ("1 = 1", "TRUE"),
+    ],
 )
 def test_cells_are_read_as_the_file_means_them(job, settings, formula, first):
     preview = jobs.preview(job, settings, None, formula, "result")
@@ -41,6 +49,21 @@ def test_a_step_can_be_edited_while_later_ones_need_it_or_are_broken(job, settin
 
     assert offered(net, Filter(formula="[net] > 1"), other) == ["other"]
     assert offered(net, Compute(name="gross", formula="[net] * 2")) == []
+
+
+def test_a_calculated_text_that_looks_like_a_date_stays_a_text(job, settings):
+    settings = settings.with_steps([Compute(name="month", formula='TEXT([sent], "yyyy-mm-dd")')])
+    assert jobs.preview(job, settings, None, "LEFT([month], 4)", "year").lines[0][1] == "2024"
+
+
+def test_the_label_is_found_behind_another_formula(job, settings):
+    settings = settings.patched({"roles": {"label": "price"}}).with_steps([Compute(name="net", formula="[Price] / 2")])
+    assert [jobs.preview(job, settings, None, each, "x").uses_label for each in ("[net]", "[zip]")] == [True, False]
+
+
+def test_numbers_are_offered_from_lowest_to_highest(job, settings):
+    offered = jobs.columns(job, settings, None).columns[1].common_values
+    assert (len(offered), offered[0], offered[-1]) == (15, "0,5", "79,5")
 
 
 def test_too_much_text_is_refused(job, settings, monkeypatch):

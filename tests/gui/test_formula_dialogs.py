@@ -28,6 +28,11 @@ def test_a_column_is_calculated_and_rows_are_filtered(wizard, penguins):
 
     QTest.keyClicks(box, "rou")
     assert box.offers.stringList() == ["ROUND(", "ROUNDDOWN(", "ROUNDUP("]
+    says(wizard, "Press Tab")
+    assert box.extraSelections() == []
+    QTest.keyClick(popup, Qt.Key.Key_Escape)
+    says(wizard, 'the bare name "rou"')
+    QTest.keyClicks(box, "n")
     QTest.keyClick(popup, Qt.Key.Key_Tab)
     assert dialog.editor.help.text().startswith("ROUND(number, [digits])")
     QTest.keyClicks(box, "[MASS")

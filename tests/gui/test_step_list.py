@@ -15,7 +15,7 @@ def test_steps_show_in_the_preview_and_can_be_removed_and_undone(wizard, penguin
     table = wizard.page.rows
     wizard.session.edit(wizard.state.settings.with_steps([SHAPE, Filter(formula="[year] = 2007")]), "Prepare")
     wizard.wait(lambda: table.rows.names[-1] == "bill shape")
-    assert table.rows.cell(0, 8).startswith("2.0909")
+    assert table.rows.cell(0, 8) == "2.09091"
 
     wizard.click("Prepare (2 steps)…")
     steps = wizard.dialog

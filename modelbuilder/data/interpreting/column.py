@@ -141,6 +141,10 @@ class Column:
         """Return the cells as the file has them."""
         return arrow.as_shown(arrow.take(self.raw.texts, self.raw.codes[rows]))
 
+    def shown(self, rows: RowIndex = _ALL) -> list[str]:
+        """Return the cells for the screen."""
+        return self.cells(rows)
+
     def values(self, rows: RowIndex = _ALL) -> np.ndarray | list[str]:
         """Return what the runtime's `parse_cells` gives for these cells."""
         if self.kind == "number":

@@ -51,7 +51,7 @@ def _histogram(values: np.ndarray, counts: np.ndarray) -> list[int]:
 
 def some_rows(dataset: Dataset, rows: np.ndarray) -> dict[str, Any]:
     names = [column.name for column in dataset.columns]
-    return _page(names, [column.cells(rows) for column in dataset.columns], dataset.row_numbers[rows])
+    return _page(names, [column.shown(rows) for column in dataset.columns], dataset.row_numbers[rows])
 
 
 def numbered_rows(dataset: Dataset, row_numbers: list[int]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from modelbuilder.data import arrow
-from modelbuilder.data.interpreting.column import Column
+from modelbuilder.data.interpreting.column import Column, RowIndex
 from modelbuilder.data.interpreting.dataset import Dataset
 from modelbuilder.data.interpreting.interpreter import ColumnInterpreter
 from modelbuilder.data.reading.cells import Cells
@@ -16,8 +16,16 @@ from modelbuilder.data.reading.stored import StoredCells
 from modelbuilder.project.source import ColumnChoice, Source
 from modelbuilder.runtime.parsing.cells import ColumnRule, cell_text, folded
 from modelbuilder.runtime.parsing.dates import iso_dates
+from modelbuilder.runtime.parsing.numerals import rounded_text
 from modelbuilder.runtime.parsing.truths import TRUTHS
 from modelbuilder.runtime.step_values import Values
+
+
+class _CalculatedNumbers(Column):
+    """Its cells have every digit, which nobody wants to read."""
+
+    def shown(self, rows: RowIndex = slice(None)) -> list[str]:
+        return list(map(rounded_text, self.numbers(rows).tolist()))
 
 
 def reading_rule(column: Column) -> ColumnRule:
@@ -53,7 +61,8 @@ def column_of(name: str, values: Values, choice: ColumnChoice) -> Column:
     else:
         cells = Cells(codes, arrow.strings(list(map(cell_text, different.tolist()))))
     if choice.kind in (None, values.kind):
-        return Column(cells, ColumnRule(name, values.kind, date_order="ymd"), different)
+        rule = ColumnRule(name, values.kind, date_order="ymd")
+        return (_CalculatedNumbers if values.kind == "number" else Column)(cells, rule, different)
     return column_of_texts(name, cells, choice)
 
 

@@ -29,6 +29,7 @@ from modelbuilder.project.source import ColumnChoice
 from modelbuilder.project.steps import Compute, Filter
 from modelbuilder.runtime.formulas.formula import Formula, Result, column_kind
 from modelbuilder.runtime.formulas.values import Coded, FormulaError
+from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.step_values import Values
 
 EDIT_STEPS = Fix(label="Edit the steps…", action="edit-steps")
@@ -56,12 +57,12 @@ def with_calculated(dataset: Dataset, step: Compute, settings: Settings) -> Data
     needed = [each for each in reads if for_label and (each.name in compared or not each.missing)]
     key = formula, [weakref.ref(each) for each in reads], choice.model_copy(update={"role": None}), for_label
     if step not in outcomes or outcomes[step].key != key:
-        result, odd = evaluated(formula, reads, dataset.rows, step.name)
+        result, odd = evaluated(formula, dataset, step.name)
         for each in (each for each in reads if each.name in compared and each.missing):
             odd["blank"] = np.union1d(odd["blank"], np.setdiff1d(np.flatnonzero(each.is_missing()), odd["failed"]))
         unknown = odd["blank"] if for_label else odd["blank"][:0]
         outcomes[step] = _Outcome(key, _column(step.name, result, unknown, choice), odd)
-    rules = [reading_rule(each).to_dict() for each in reads]
+    rules = [_rule_in_formulas(dataset, each).to_dict() for each in reads]
     replay = {"kind": step.kind, "formula": step.formula, "parsed": formula.to_dict(), "reads": rules}
     if for_label:
         replay["needs"] = [each.name for each in needed]
@@ -77,7 +78,7 @@ def with_filters(dataset: Dataset, settings: Settings) -> Dataset:
         reads = [dataset.column(name) for name in formula.columns]
         key = formula, [weakref.ref(each) for each in reads]
         if step not in outcomes or outcomes[step].key != key:
-            result, odd = evaluated(formula, reads, dataset.rows, "")
+            result, odd = evaluated(formula, dataset, "")
             outcomes[step] = _Outcome(key, result.holds(), odd)
         kept &= outcomes[step].made
     if filters:
@@ -98,7 +99,16 @@ def _kept_outcomes(dataset: Dataset, settings: Settings) -> dict[Compute | Filte
 
 
 def column_kinds(dataset: Dataset) -> dict[str, str]:
-    return {column.name: column_kind(reading_rule(column)) for column in dataset.columns}
+    return {column.name: column_kind(_rule_in_formulas(dataset, column)) for column in dataset.columns}
+
+
+def _rule_in_formulas(dataset: Dataset, column: Column) -> ColumnRule:
+    """Keep a calculated text such as "2024-01" a text, as Excel does, unless the user has made it a date."""
+    if column.kind == "date" and dataset.choices.get(column.name, ColumnChoice()).kind is None:
+        made_by = (step for step in dataset.steps if step["kind"] == "compute" and column.name in step["makes"])
+        if any(step["parsed"]["kind"] == "text" for step in made_by):
+            return ColumnRule(column.name, "text")
+    return reading_rule(column)
 
 
 def _parsed(dataset: Dataset, text: str, name: str) -> Formula:
@@ -110,8 +120,9 @@ def _parsed(dataset: Dataset, text: str, name: str) -> Formula:
         raise Error(mistake.diagnostics[0].model_copy(update={"fixes": [EDIT_STEPS]})) from None
 
 
-def evaluated(formula: Formula, reads: list[Column], rows: int, name: str) -> tuple[Result, dict[str, np.ndarray]]:
-    columns = [read_by(each, reading_rule(each)) for each in reads]
+def evaluated(formula: Formula, dataset: Dataset, name: str) -> tuple[Result, dict[str, np.ndarray]]:
+    rows, reads = dataset.rows, map(dataset.column, formula.columns)
+    columns = [read_by(each, _rule_in_formulas(dataset, each)) for each in reads]
     values = {each.name: each.numbers() if each.is_ordered else Coded(each.codes(), each.levels) for each in columns}
     try:
         result, as_zero = formula.evaluate(values, rows), formula.counts_blank_as_zero(values, rows)

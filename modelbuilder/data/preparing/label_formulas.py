@@ -1,6 +1,6 @@
 """Finds the formulas that a label is made from, and the cells without which a row has no label."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from modelbuilder.formulas.syntax import written_names
@@ -19,8 +19,13 @@ def feeds_label(step: Compute, settings: Settings) -> bool:
 
 def label_and_sources(settings: Settings) -> set[str]:
     """Return the folded names of the label and of all the columns that it is calculated from."""
+    return with_sources([settings.label or ""], settings)
+
+
+def with_sources(names: Iterable[str], settings: Settings) -> set[str]:
+    """Return these names, folded, and those of all the columns that they are calculated from."""
     formulas = {folded(each.name): each.formula for each in settings.steps if isinstance(each, Compute)}
-    waiting, needed = [folded(settings.label or "")], set()
+    waiting, needed = list(map(folded, names)), set()
     while waiting:
         needed.add(name := waiting.pop())
         waiting += map(folded, written_names(formulas.pop(name, "")))

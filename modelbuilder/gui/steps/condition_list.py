@@ -62,7 +62,7 @@ class ConditionLine(QWidget):
     def _choose_column(self, name: str) -> None:
         self._column = self._columns[name]
         self._test = self._test if self._test in TESTS[self._column.kind] else next(iter(TESTS[self._column.kind]))
-        self._offer_values(next(iter(self._column.common_values), ""))
+        self._offer_values(next(iter(self._column.common_values), "") if self._column.kind == "text" else "")
         self._choose(self._test)
 
     def _choose(self, test: str) -> None:
@@ -74,6 +74,8 @@ class ConditionLine(QWidget):
         self.value.clear()
         self.value.addItems(self._column.common_values if self._column else ())
         self.value.setEditText(chosen)
+        if self._column and (field := self.value.lineEdit()):
+            field.setPlaceholderText(EXAMPLES[self._column.kind])
 
     def _show_tests(self) -> None:
         tests = TESTS[self._column.kind] if self._column else {}

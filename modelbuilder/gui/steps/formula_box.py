@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from PySide6.QtCore import QStringListModel, Qt
-from PySide6.QtGui import QKeyEvent, QTextCharFormat, QTextCursor
+from PySide6.QtCore import QStringListModel, Qt, Signal
+from PySide6.QtGui import QHideEvent, QKeyEvent, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QCompleter, QListView, QPlainTextEdit, QTextEdit, QWidget
 
 from modelbuilder.formulas.syntax import column_reference
@@ -18,6 +18,14 @@ _Key = Qt.Key
 _KEYS_OF_THE_LIST = (_Key.Key_Return, _Key.Key_Enter, _Key.Key_Tab, _Key.Key_Backtab, _Key.Key_Escape)
 
 
+class _Offers(QListView):
+    closed = Signal()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self.closed.emit()
+
+
 class FormulaBox(QPlainTextEdit):
     def __init__(self, formula: str, example: str) -> None:
         super().__init__(formula, tabChangesFocus=True, placeholderText=example)
@@ -28,7 +36,7 @@ class FormulaBox(QPlainTextEdit):
         self.completer = QCompleter(self.offers, self)
         self.completer.setWidget(self)
         self.completer.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
-        self.popup = QListView()
+        self.popup = _Offers()
         self.completer.setPopup(self.popup)
         self.completer.activated.connect(self._complete)
 
@@ -106,8 +114,9 @@ class FormulaEditor(QWidget):
         functions = sorted(FUNCTIONS.items())
         self.function_menu.offer([(f"{name}(", f"{name}: {each.summary}") for name, each in functions], None)
         menus = row(self.column_menu, self.function_menu, grow={self.column_menu: 1, self.function_menu: 2})
-        self.setLayout(column(menus, self.box, self.help, grow=self.box))
+        self.setLayout(column(self.box, self.help, menus, grow=self.box))
         self.setFixedHeight(19 * GRID)
+        self.setFocusProxy(self.box)
         self.box.cursorPositionChanged.connect(self._explain)
         self._explain()
 

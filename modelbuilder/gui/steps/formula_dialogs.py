@@ -49,6 +49,7 @@ class _FormulaDialog(Dialog):
         self._pause = single_shot(self, _PAUSE_MILLISECONDS, self._try)
         self._lister.ask("formulas.columns", self._listed, settings=self._settings, place=place)
         self.editor.box.textChanged.connect(self._edited)
+        self.editor.box.popup.closed.connect(self._offers_closed)
         self.finished.connect(lambda: self._runner.cancel())
         self._session.replaced.connect(self.reject)
 
@@ -83,6 +84,10 @@ class _FormulaDialog(Dialog):
             self.table.show_lines(["Result"], [])
             self._say("muted", self._invitation())
 
+    def _offers_closed(self) -> None:
+        if self.preview is None and self.isVisible():
+            self._edited()
+
     def _try(self) -> None:
         self._runner.ask(
             "formulas.preview",
@@ -95,10 +100,11 @@ class _FormulaDialog(Dialog):
 
     def _tried(self, reply: Reply) -> None:
         preview = reply.result(FormulaPreview) or FormulaPreview(mistake=next(iter(reply.diagnostics), None))
-        if preview.mistake:
+        if preview.mistake and self.editor.box.popup.isVisible():  # A name that is half typed is no mistake yet.
+            self._say("muted", "Press Tab to take the marked name, or go on typing.")
+        elif preview.mistake:
             self.editor.box.mark(*preview.span)
-            tone = "muted" if self.editor.box.popup.isVisible() else "error"  # A name is still being typed.
-            self._say(tone, f"{preview.mistake.message} {preview.mistake.help}")
+            self._say("error", f"{preview.mistake.message} {preview.mistake.help}")
         elif reply.ok:
             self.preview = preview
             headings = ["Row", self._name() or "Filter", *preview.reads][: max(map(len, preview.lines), default=2)]
@@ -138,6 +144,7 @@ class ComputeDialog(_FormulaDialog):
         self._old_name = self._step.name if isinstance(self._step, Compute) else ""
         self.name = named(QLineEdit(self._old_name), "Name")
         self.name.textChanged.connect(self._edited)
+        self.name.returnPressed.connect(self.editor.setFocus)
         self._lay_out(group(titled(self.name)), self.editor)
         (self.editor.box if self._step else self.name).setFocus()
 
@@ -156,7 +163,7 @@ class ComputeDialog(_FormulaDialog):
             notes.append(f"It has no result in {counted(preview.failed, 'row')}. IFERROR can give those one.")
         if preview.blank_as_zero:
             notes.append(f"A blank counts as 0 in {counted(preview.blank_as_zero, 'row')}.")
-        if self._settings.label in preview.reads:
+        if preview.uses_label:
             notes.append("It uses the column to predict, so it cannot be an input. You may predict it instead.")
         return "warning" if notes else "success", " ".join([f"It gives {_KINDS[preview.kind]}.", *notes])
 
@@ -197,6 +204,7 @@ class FilterDialog(_FormulaDialog):
         self.tabs.tabBar().setAccessibleName("How to write the filter")
         self.editor.setFixedHeight(24 * GRID)
         self.tabs.setCurrentIndex(int(self._step is not None))
+        self.tabs.tabBarClicked.connect(lambda: single_shot(self, 0, self._focus_the_tab).start())
         self.conditions.setEnabled(False)
         self.conditions.changed.connect(lambda: self.editor.box.setPlainText(self.conditions.formula()))
         self._lay_out(self.tabs)
@@ -206,6 +214,11 @@ class FilterDialog(_FormulaDialog):
         self.conditions.setEnabled(reply.ok)
         if self._show_as_conditions() and not self.editor.box.document().isModified():
             self.tabs.setCurrentIndex(0)
+        self._focus_the_tab()
+
+    def _focus_the_tab(self) -> None:
+        is_clicked = self.tabs.currentIndex() == 0 and self.conditions.lines
+        (self.conditions.lines[0].column_menu if is_clicked else self.editor).setFocus()
 
     def _edited(self) -> None:
         self.written.show_text(self.formula)

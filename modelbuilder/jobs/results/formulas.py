@@ -17,6 +17,7 @@ class FormulaPreview(JobResult):
     kind: str = ""
     reads: Sequence[str] = ()
     lines: Sequence[list[str]] = ()  # For the first rows: the row's number, the result, and the cells that were read.
+    uses_label: bool = False  # However indirectly.
     rows: int = 0
     kept: int = 0  # By a filter.
     failed: int = 0

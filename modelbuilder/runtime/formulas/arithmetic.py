@@ -51,6 +51,9 @@ def _multiple(to_whole: Callable[[np.ndarray], np.ndarray], numbers: np.ndarray,
     return np.where((numbers > 0) & (step < 0), np.nan, result)
 
 
+_ceiling = partial(_multiple, lambda steps: -whole(-steps))
+
+
 def _floor(numbers: np.ndarray, step: Any = 1.0) -> np.ndarray:
     return np.where((step == 0) & (numbers != 0), np.nan, _multiple(whole, numbers, step))
 
@@ -61,6 +64,10 @@ def _nearest_multiple(numbers: np.ndarray, step: np.ndarray) -> np.ndarray:
 
 def _logarithm(numbers: np.ndarray, base: Any = 10.0) -> np.ndarray:
     return np.where(base > 0, np.log10(numbers) / np.log10(base), np.nan)
+
+
+def _angle(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return np.where((x == 0) & (y == 0), np.nan, np.arctan2(y + 0.0, x))  # Adding 0 turns -0 into 0.
 
 
 def _counted(values: Values) -> tuple[np.ndarray, np.ndarray]:
@@ -112,8 +119,17 @@ FUNCTIONS = {
     "ROUNDDOWN": Function("number, [digits]", "alike", _rounded_down, "Rounds towards zero"),
     "TRUNC": Function("number, [digits]", "alike", _rounded_down, "Cuts off the decimals"),
     "INT": Function("number", "alike", whole, "Rounds down to a whole number, or a date to its day"),
-    "CEILING": Function("number, [step]", "alike", partial(_multiple, lambda n: -whole(-n)), "Rounds up to a multiple"),
+    "CEILING": Function("number, [step]", "alike", _ceiling, "Rounds up to a multiple"),
     "FLOOR": Function("number, [step]", "alike", _floor, "Rounds down to a multiple"),
+    "CEILING.MATH": Function(
+        "number, [step]", "alike", lambda n, by=1.0: _ceiling(n, abs(by)), "Rounds up, by a step of any sign"
+    ),
+    "FLOOR.MATH": Function(
+        "number, [step]",
+        "alike",
+        lambda n, by=1.0: _multiple(whole, n, abs(by)),
+        "Rounds down, by a step of any sign",
+    ),
     "MROUND": Function("number, step", "alike", _nearest_multiple, "Rounds to the nearest multiple"),
     "MOD": Function(
         "number, divisor", "number", lambda n, by: difference(n, by * whole(n / by)), "What is left after dividing"
@@ -130,7 +146,13 @@ FUNCTIONS = {
     "PI": Function("", "number", lambda: np.pi, "3.14159…"),
     "SIN": Function("radians", "number", np.sin, "The sine"),
     "COS": Function("radians", "number", np.cos, "The cosine"),
+    "TAN": Function("radians", "number", np.tan, "The tangent"),
+    "ASIN": Function("number", "number", np.arcsin, "The angle with this sine"),
+    "ACOS": Function("number", "number", np.arccos, "The angle with this cosine"),
+    "ATAN": Function("number", "number", np.arctan, "The angle with this tangent"),
+    "ATAN2": Function("x, y", "number", _angle, "The angle from the x axis to this point"),
     "RADIANS": Function("degrees", "number", np.radians, "An angle in radians"),
+    "DEGREES": Function("radians", "number", np.degrees, "An angle in degrees"),
 }
 ACROSS_THE_ROW = {
     "SUM": Function("value, …", "number", lambda *v: _combined(_add, 0, *v)[0], "Adds up values of the same row"),

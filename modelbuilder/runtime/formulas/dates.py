@@ -150,6 +150,9 @@ FUNCTIONS = {
         "text", "date", lambda text: day_of(text.spread(numbers_in(text.texts))), "The date that a text spells"
     ),
     "TIME": Function("hour, minute, second", "number", _time, "A time of day, as a share of the day"),
+    "TIMEVALUE": Function(
+        "text", "number", lambda text: _remainder(text.spread(numbers_in(text.texts)), 1), "The time that a text spells"
+    ),
     "YEAR": Function("date", "number", _year, "The year"),
     "MONTH": Function("date", "number", lambda d: _remainder(_calendar(d)[0], 12) + 1, "The month, from 1 to 12"),
     "DAY": Function("date", "number", lambda d: _calendar(d)[1], "The day of the month"),

@@ -30,7 +30,8 @@ def writer(text_format: str) -> Callable[[float], str | None] | None:
     if text_format.lower() in ("general", "@"):
         return number_as_text
     if (found := _NUMBER_FORMAT.fullmatch(text_format)) and (found["whole"] or found["decimals"]):
-        return partial(_write_number, *found.groups(""))
+        before, whole, decimals, after = found.groups("")
+        return partial(_write_number, before, whole, decimals, after)
     parts = _DATE_PART.findall(text_format)
     return partial(_write_date, _with_minutes(parts)) if "".join(parts) == text_format else None
 

@@ -146,6 +146,7 @@ FUNCTIONS = {
     "UPPER": Function("text", "text", _each(lambda t: "ß".join(map(str.upper, t.split("ß")))), "In capitals"),
     "PROPER": Function("text", "text", _each(str.title), "With a capital at the start of each word"),
     "TRIM": Function("text", "text", _each(lambda t: " ".join(filter(None, t.split(" ")))), "Without extra spaces"),
+    "CLEAN": Function("text", "text", _each(partial(re.compile(r"[\0-\x1f]").sub, "")), "Without line breaks and tabs"),
     "SUBSTITUTE": Function(
         "text, find, replacement, [occurrence]", "text", _each_growing(_substitute), "Replaces one text by another"
     ),

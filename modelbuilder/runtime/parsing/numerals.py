@@ -139,3 +139,12 @@ def are_whole(numbers: np.ndarray) -> bool:
 def number_text(value: float) -> str:
     """Return the shortest text that reads back as this number."""
     return repr(float(value)).removesuffix(".0")
+
+
+def rounded_text(value: float) -> str:
+    """Write a calculated number for the eye, or "" for NaN. One that ends within ten digits is not rounded."""
+    if math.isnan(value):
+        return ""
+    if (exact := float(f"{value:.10g}")) == float(f"{value:.14g}"):
+        return number_text(exact)
+    return number_text(round(value, 2) if abs(value) >= 1e4 else float(f"{value:.6g}"))

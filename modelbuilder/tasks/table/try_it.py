@@ -18,7 +18,7 @@ from modelbuilder.runtime.parsing.cells import ColumnRule, means_missing, parse_
 from modelbuilder.runtime.parsing.columns import HOW_READ
 from modelbuilder.runtime.parsing.dates import iso_dates
 from modelbuilder.runtime.parsing.mends import mended_number
-from modelbuilder.runtime.parsing.numerals import number_text
+from modelbuilder.runtime.parsing.numerals import number_text, rounded_text
 from modelbuilder.runtime.unfamiliar import Cause, column_watches
 from modelbuilder.runtime.words import words
 from modelbuilder.tasks.table.seen_rows import SeenRows
@@ -51,7 +51,7 @@ def form(evaluated: EvaluatedRowModel, draw: int = 0) -> Form:
         row = evaluated.rows[[np.random.default_rng(draw).integers(len(evaluated.rows))]]
         dataset, label = evaluated.dataset(), evaluated.record.label
         values = {rule.name: _cell_of(evaluated, rule, row) for rule in rules}
-        truth = shorten(dataset.column(label).cells(row)[0], 40)
+        truth = shorten(dataset.column(label).shown(row)[0], 40)
         origin = f"Filled from training row {dataset.row_numbers[row[0]]:,}, whose {label} is {truth}."
         if len(rules) > FILE_ORDER_UP_TO:
             rank = {column.name: place for place, column in enumerate(evaluated.inputs_by_influence)}
@@ -152,11 +152,7 @@ def _cell_of(evaluated: EvaluatedRowModel, rule: ColumnRule, row: np.ndarray) ->
 def _derived(evaluated: EvaluatedRowModel, values: Values) -> dict[str, str]:
     """Return the derived inputs as text, which is empty for a blank."""
     cells = {rule.name: values[rule.name][0] for rule in evaluated.replay.derived}
-    return {name: cell if isinstance(cell, str) else _rounded(cell) for name, cell in cells.items()}
-
-
-def _rounded(number: float) -> str:
-    return "" if math.isnan(number) else number_text(round(number, 2) if abs(number) >= 1e4 else float(f"{number:.6g}"))
+    return {name: cell if isinstance(cell, str) else rounded_text(cell) for name, cell in cells.items()}
 
 
 def _mend_note(rule: ColumnRule, cell: str, unusual: str) -> str:
