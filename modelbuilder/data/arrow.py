@@ -11,6 +11,8 @@ from modelbuilder.runtime.parsing.cells import PADDING
 from modelbuilder.runtime.parsing.numerals import STORED_NUMBER
 
 _TO_FLOATS = pc.CastOptions(pa.float64())
+_GLANCE = 4000
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # Multiplying by it spreads any bits over the highest ones.
 
 
 def strings(texts: Sequence[str]) -> pa.StringArray:
@@ -87,9 +89,36 @@ def encode(texts: pa.StringArray | pa.ChunkedArray) -> tuple[np.ndarray, pa.Stri
 
 
 def encode_floats(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return a code for each number, and the different numbers in order of appearance. All NaNs count as one."""
+    """Return a code for each number, and the different numbers. All NaNs count as one."""
+    glance = numbers[:: 1 + len(numbers) // _GLANCE]
+    if len(numbers) > 25 * _GLANCE and len(np.unique(glance)) > 0.95 * len(glance) and (done := _by_sorting(numbers)):
+        return done
     encoded = _of_floats(numbers).dictionary_encode()
     return to_numpy(encoded.indices, np.int32), to_numpy(encoded.dictionary, np.float64)
+
+
+def _by_sorting(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    """Bring equal numbers together, which is faster than a hash table that outgrows the processor's cache.
+
+    Each row's position is packed below a hash of its number, since plain sorting is far faster than argsort.
+    Return None in the rare case that two numbers share a hash.
+    """
+    bits, shift = np.where(np.isnan(numbers), np.nan, numbers).view(np.uint64), len(numbers).bit_length()
+    keys = bits >> 32
+    keys ^= bits
+    keys *= _MIXER
+    keys &= ~np.uint64((1 << shift) - 1)
+    keys |= np.arange(len(keys), dtype=np.uint32)
+    keys.sort()
+    order = (keys & ((1 << shift) - 1)).view(np.int64)
+    keys >>= shift
+    bits = bits[order]
+    is_new = np.append(True, bits[1:] != bits[:-1])
+    if (is_new[1:] & (keys[1:] == keys[:-1])).any():
+        return None
+    codes = np.empty(len(order), np.int32)
+    codes[order] = np.cumsum(is_new, dtype=np.int32) - 1
+    return codes, bits[is_new].view(np.float64)
 
 
 def float_texts(numbers: np.ndarray) -> pa.StringArray:

@@ -94,11 +94,8 @@ def condition_formula(condition: Condition, column: KnownColumn, guarded: bool =
 
 
 def _holds_for_zero(test: str, value: str, kind: str) -> bool:
-    if kind == "number":
-        number = float(value)
-    else:  # Only its sign matters. A date in quotes is before 1900.
-        number = -1.0 if value.startswith('"') else float(value != "TIME(0, 0, 0)")
-    return _COMPARISONS[TESTS[kind][test].split()[1]](0, number)
+    sign_of_moment = -1 if value.startswith('"') else value != "TIME(0, 0, 0)"  # A date in quotes is before 1900.
+    return _COMPARISONS[TESTS[kind][test].split()[1]](0, float(value if kind == "number" else sign_of_moment))
 
 
 def joined(formulas: Sequence[str], needs_all: bool) -> str:

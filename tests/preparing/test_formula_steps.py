@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from modelbuilder.api.options import settings_from
+from modelbuilder.data import arrow
 from modelbuilder.data.interpreting.batches import BatchReader
 from modelbuilder.data.interpreting.profile import numbered_rows
 from modelbuilder.data.preparing.dataset import prepared_dataset
@@ -57,6 +58,17 @@ def test_a_calculated_column_is_an_ordinary_one(examples_of):
     )
 
 
+@pytest.mark.parametrize("hashes_collide", [False, True])
+def test_many_different_results_are_each_kept_once(monkeypatch, hashes_collide):
+    if hashes_collide:
+        monkeypatch.setattr(arrow, "_MIXER", np.uint64(1 << 60))
+    numbers = np.random.default_rng(0).uniform(-2000, 2000, 150_000).round(2)
+    numbers[[5, 70_000]] = np.nan, -np.nan
+    codes, different = arrow.encode_floats(numbers)
+    np.testing.assert_array_equal(different[codes], numbers)
+    assert len(different) == len(np.unique(numbers))
+
+
 def test_a_choice_about_a_calculated_column_is_not_about_its_namesake(examples_of):
     examples = examples_of(compute="weight each=[weight] / [boxes]", ignore="Weight Each")
     assert "weight" in inputs(examples) and "weight each" not in inputs(examples)
@@ -80,6 +92,8 @@ def test_scoring_gives_the_values_of_training(examples_of, tmp_path, german):
         "midway": "[sent on] + ([came on] - [sent on]) / 7",
         "hour": "HOUR([midway])",
         "month": 'TEXT([sent on], "mmm")',
+        "period": 'TEXT([sent on], "yyyy-mm")',
+        "period's code": 'SUBSTITUTE([period], "-", "M")',
         "words": '[weight] & " kg by " & LOWER([kind]) & " to " & [customer name]',
         "digits": "RIGHT([order], 2)",
         "joined": '[member] = "yes"',

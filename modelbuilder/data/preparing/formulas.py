@@ -133,7 +133,8 @@ def evaluated(formula: Formula, dataset: Dataset, name: str) -> tuple[Result, di
 
 def _column(name: str, result: Result, unknown: np.ndarray, choice: ColumnChoice) -> Column:
     if result.kind in ("number", "date"):
-        return column_of(name, Values(result.kind, result.numbers()).blanked(unknown), choice)
+        (numbers := result.numbers())[unknown] = np.nan
+        return column_of(name, Values(result.kind, numbers), choice)
     codes, texts = result.coded()
     codes = np.where(codes < 0, len(texts), codes).astype(np.int32)
     codes[unknown] = len(texts)

@@ -22,7 +22,11 @@ def difference(first: Any, second: Any) -> np.ndarray:
 
 def whole(numbers: np.ndarray) -> np.ndarray:
     """Round down, taking 434.99999999999994 for the 435 that was meant."""
-    return np.floor(numbers + np.minimum(np.abs(numbers) * (_NOISE / 4), 2.0**-10))
+    result = np.abs(np.atleast_1d(numbers), dtype=np.float64)  # One array for all steps: fresh memory is slow.
+    result *= _NOISE / 4
+    np.minimum(result, 2.0**-10, out=result)
+    result += numbers
+    return np.floor(result, out=result)
 
 
 def _to_digits(to_whole: Callable[[np.ndarray], np.ndarray], numbers: np.ndarray, digits: Any = 0.0) -> np.ndarray:
