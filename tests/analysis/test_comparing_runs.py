@@ -135,10 +135,8 @@ def test_the_command_prints_a_verdict_and_its_fields(project):
     words = ("compare", project, "--runs", 1, 2, "--data", project.parent / "later.csv")
     text, answer = command.screen(*words), command.run(*words)
     assert (answer["better"], answer["rows"], [each["run"] for each in answer["scores"]]) == (2, 120, [1, 2])
-    assert (
-        "Run 2 is better." in text and "rows of later.csv" in text
+    assert "Run 2 is better." in text and "rows of later.csv" in text
     assert f"differ in {answer['differing']} rows" in text
-    )
 
 
 def with_runs(worker, folder, rows, *changes, **options):
