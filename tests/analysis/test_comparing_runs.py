@@ -159,7 +159,9 @@ def test_renamed_classes_are_compared_but_merged_ones_are_not(worker, compare, t
     LATER.to_csv(tmp_path / "later.csv", index=False)
     for data in (None, "later.csv"):
         result = compare(1, 2, data=data, path=path)[0]
-        assert result["differing"] <= 3 and abs(result["scores"][0]["score"] - result["scores"][1]["score"]) < 0.03
+        # The folds follow the classes' order, so a few held-out answers differ.
+        assert result["better"] is None and result["differing"] < result["rows"] / 10
+        assert min(each["score"] for each in result["scores"]) > 0.6
         found(compare(1, 3, data=data, path=path)[1], "runs-not-comparable")
 
 
