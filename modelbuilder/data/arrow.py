@@ -89,7 +89,7 @@ def encode(texts: pa.StringArray | pa.ChunkedArray) -> tuple[np.ndarray, pa.Stri
 
 
 def encode_floats(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return a code for each number, and the different numbers. All NaNs count as one."""
+    """Return a code for each number, and the different numbers. Two are the same if their bits are."""
     glance = numbers[:: 1 + len(numbers) // _GLANCE]
     if len(numbers) > 25 * _GLANCE and len(np.unique(glance)) > 0.95 * len(glance) and (done := _by_sorting(numbers)):
         return done
@@ -103,7 +103,7 @@ def _by_sorting(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
     Each row's position is packed below a hash of its number, since plain sorting is far faster than argsort.
     Return None in the rare case that two numbers share a hash.
     """
-    bits, shift = np.where(np.isnan(numbers), np.nan, numbers).view(np.uint64), len(numbers).bit_length()
+    bits, shift = np.ascontiguousarray(numbers).view(np.uint64), len(numbers).bit_length()
     keys = bits >> 32
     keys ^= bits
     keys *= _MIXER

@@ -63,7 +63,7 @@ def test_many_different_results_are_each_kept_once(monkeypatch, hashes_collide):
     if hashes_collide:
         monkeypatch.setattr(arrow, "_MIXER", np.uint64(1 << 60))
     numbers = np.random.default_rng(0).uniform(-2000, 2000, 150_000).round(2)
-    numbers[[5, 70_000]] = np.nan, -np.nan
+    numbers[[5, 70_000]] = np.nan
     codes, different = arrow.encode_floats(numbers)
     np.testing.assert_array_equal(different[codes], numbers)
     assert len(different) == len(np.unique(numbers))
