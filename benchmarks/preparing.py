@@ -57,12 +57,35 @@ def joins(folder: Path, rows: int) -> None:
     """Summarise five related rows for each of `rows`, over a fifth as many keys, with a suggested key and cut-off."""
     with ProcessPoolExecutor(1) as apart:  # Making the tables must not count towards the peak of memory.
         apart.submit(write_customers_and_tickets, folder, rows // 5, 5 * rows).result()
+    with ProcessPoolExecutor(1) as apart:
+        apart.submit(join_with_pandas, folder).result()
     settings = settings_from({"label": "churn", "join": folder / "tickets.csv"}, folder / "customers.csv")
     for what in ("Reading and joining", "Again"):
         began = time.process_time()
         (outcome,) = prepared_dataset(settings).joins
         print(f"{what}: {time.process_time() - began:.2f} s, for {len(outcome.columns)} columns")
-    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB (on Linux)")
+    print(f"Peak memory: {peak_memory()}")
+
+
+def join_with_pandas(folder: Path) -> None:
+    """Make the same ten columns as an analyst would, who knows the key, the dates and the kinds."""
+    import pandas as pd
+
+    began = time.process_time()
+    customers = pd.read_csv(folder / "customers.csv", parse_dates=["snapshot"])
+    tickets = pd.read_csv(folder / "tickets.csv", parse_dates=["opened"]).merge(customers[["customer", "snapshot"]])
+    earlier = tickets[tickets["opened"] < tickets["snapshot"]].sort_values("opened", kind="stable")
+    numbers = {f"{how} {name}": (name, how) for name in ("minutes", "cost") for how in ("sum", "mean", "last")}
+    others = {"count": ("opened", "size"), "last": ("opened", "last"), "latest topic": ("topic", "last")}
+    summaries = earlier.groupby("customer").agg(**numbers, **others)
+    summaries["commonest topic"] = earlier.groupby(["customer", "topic"]).size().unstack(fill_value=0).idxmax(axis=1)
+    joined = customers.join(summaries, on="customer")
+    joined["last"] = (joined["snapshot"] - joined["last"]).dt.days
+    print(f"pandas {pd.__version__}: {time.process_time() - began:.2f} s, and {peak_memory()}")
+
+
+def peak_memory() -> str:
+    return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB (on Linux)"
 
 
 def write_customers_and_tickets(folder: Path, keys: int, rows: int) -> None:

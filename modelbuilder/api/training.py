@@ -9,7 +9,7 @@ from typing import Any
 from modelbuilder.api.options import columns_named, settings_from
 from modelbuilder.api.session import JobSession
 from modelbuilder.diagnostics import Error
-from modelbuilder.project.appending import already_listed, appended_files, left_behind
+from modelbuilder.project.appending import already_listed, appended_files, left_behind, with_joins_as_in
 from modelbuilder.project.data_links import data_paths
 from modelbuilder.project.lock import ProjectLock
 from modelbuilder.project.outputs.files import check_free
@@ -48,6 +48,7 @@ def train_again(session: JobSession, path: Path, options: Mapping[str, Any], **j
         with ProjectStore.open(path) as project:
             saved, runs = project.settings(), project.runs()
             earlier = project.run() if any(run.models for run in runs) else None
+        saved = with_joins_as_in(saved, earlier) if options.get("append") else saved
         lock.renew()
         session.stand_ins |= {path: path for path in data_paths(saved)}  # A project's own link never reads our input.
         settings = settings_from(options, base=saved)

@@ -39,6 +39,10 @@ def renew_copies(
         return
     known = {(source.path, extract_key(source)) for source in unchanged}
     sources = data_links.data_sources(store.settings())
+    if store.settings().appends and store.settings().joins:
+        from modelbuilder.data.preparing.joins.added_rows import sheets_that_came
+
+        sources += sheets_that_came(store.settings())
     for source in reversed(sources):  # If two are one file, the data has the last word.
         if (source.path, extract_key(source)) in known or not store.has_original(source):
             continue

@@ -23,7 +23,7 @@ def preview(job: Job, settings: Settings, place: int) -> JoinPreview:
     """Try the step at `place`. If it fails, that is diagnosed, and the columns to choose from are still given."""
     step, progress = settings.steps[place], stoppable_progress(job)
     assert isinstance(step, Join)
-    related = load_related(settings.sources[step.table], step.name, settings.source, progress)
+    related = load_related(settings.sources[step.table], step.name, settings.source, progress, date=step.its_date)
     data = prepared_dataset(settings.with_steps([]), progress)
     with suppress(Error):  # A formula may need the join's own columns.
         data = prepared_dataset(settings.with_steps([each for each in settings.steps if each != step]), progress)

@@ -13,7 +13,7 @@ from modelbuilder.project.steps import Append
 
 def appended_files(settings: Settings) -> list[tuple[Source, list[str]]]:
     """Return each appended file with the key that it replaces rows by, in order."""
-    return [(settings.sources[step.table], step.key) for step in settings.steps if isinstance(step, Append)]
+    return [(settings.sources[step.table], step.key) for step in settings.appends]
 
 
 def with_file_appended(
@@ -28,7 +28,35 @@ def with_file_appended(
             table, place, key = step.table, at, key or step.key
             source = settings.sources[table].model_copy(update=source.model_dump(exclude_defaults=True))
     name = Path(source.path or "").name + (f", {part}" if (part := source.sheet or source.table) else "")
-    return settings.with_step(Append(table=table, name=name, key=list(key)), place, {table: source})
+    related = next((step.related for step in settings.appends if step.table == table), {})
+    return settings.with_step(Append(table=table, name=name, key=list(key), related=related), place, {table: source})
+
+
+def with_related_rows(settings: Settings, file: Source, join: str, source: Source) -> Settings:
+    """Return the settings with `source` as the rows that came with the appended `file`, for the join of this name."""
+    for step in (each for each in settings.appends if same_table(file, settings.sources[each.table])):
+        key = step.related.get(join) or settings.new_table_key("related")
+        changed = step.model_copy(update={"related": step.related | {join: key}})
+        return settings.with_step(changed, settings.steps.index(step), {key: source})
+    return settings
+
+
+def with_related_rows_as_in(settings: Settings, file: Source, runs: Sequence[RunRecord]) -> Settings:
+    """Return the settings with the related rows that came with the appended `file` in any of the runs."""
+    for had in (run.settings for run in runs):
+        for step in (each for each in had.appends if same_table(file, had.sources[each.table])):
+            for join in (each.name for each in settings.joins if each.name in step.related):
+                settings = with_related_rows(settings, file, join, had.sources[step.related[join]])
+    return settings
+
+
+def with_joins_as_in(settings: Settings, run: RunRecord | None) -> Settings:
+    """Keep the keys and dates that were suggested for the run, since more rows could lead to others."""
+    outcomes = {each.name: each for each in run.joins} if run else {}
+    for step in run.settings.joins if run else ():
+        if step in settings.steps and step.name in outcomes:
+            settings = settings.with_step(outcomes[step.name].settle(step), settings.steps.index(step))
+    return settings
 
 
 def files_left_behind(

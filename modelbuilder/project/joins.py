@@ -1,8 +1,12 @@
-"""What a join came to on a project's data."""
+"""What a join came to on a project's data, and which sheet of a newer file is its table."""
 
+import re
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import BaseModel
+
+from modelbuilder.project.steps import Join
 
 
 class JoinOutcome(BaseModel):
@@ -14,3 +18,19 @@ class JoinOutcome(BaseModel):
     matched_before: int  # Those of them that keep a partner under the cut-off.
     total: int
     columns: list[str]
+
+    def settle(self, step: Join) -> Join:
+        """Return the step with what was suggested as its choices, so that later data is joined as this was."""
+        on = tuple(map("+".join, zip(*self.on, strict=True)))
+        return step.model_copy(update={"on": on, "rows": self.rows, "before": self.before or step.before})
+
+
+def sheet_for(join: str, sheets: Iterable[str]) -> str | None:
+    """Return the sheet that has the join's name, or else the only one that has it among other words."""
+    wanted, words = _words(join), {name: _words(name) for name in sheets}
+    found = [name for name in words if words[name] == wanted] or [name for name in words if words[name] > wanted]
+    return found[0] if wanted and len(found) == 1 else None
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", name.casefold()))

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, JsonValue, model_validator
 
 from modelbuilder.project.labels import LabelBatch
 from modelbuilder.project.source import Cleaning, ColumnChoice, Source
-from modelbuilder.project.steps import DataStep, Join, RenameClasses
+from modelbuilder.project.steps import Append, DataStep, Join, RenameClasses
 from modelbuilder.scenarios.options import SPLIT_ROLES
 
 
@@ -83,6 +83,10 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     def joins(self) -> list[Join]:
         return [step for step in self.steps if isinstance(step, Join)]
 
+    @property
+    def appends(self) -> list[Append]:
+        return [step for step in self.steps if isinstance(step, Append)]
+
     def is_derived(self, column: str) -> bool:
         return any(step.makes(column) for step in self.steps)
 
@@ -94,6 +98,8 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
 
     def with_steps(self, steps: Sequence[DataStep], tables: Mapping[str, Source] | None = None) -> "Settings":
         """Return a copy with these steps and any new `tables` of theirs, and without what belonged to removed steps."""
+        joined = [step.name for step in steps if isinstance(step, Join)]
+        steps = [step.for_joins(joined) if isinstance(step, Append) else step for step in steps]
         unused = set(self.step_tables).difference(*(step.tables for step in steps))
         sources = {key: source for key, source in self.sources.items() if key not in unused}
         changed = self.model_copy(update={"steps": list(steps), "sources": sources | dict(tables or {})})

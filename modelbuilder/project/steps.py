@@ -68,6 +68,11 @@ class Join(BaseStep, frozen=True):
     before: tuple[str, str] | Literal["auto", "none"] = "auto"  # The table's date, and the data's.
     rows: Literal["auto", "one", "many"] = "auto"  # How many rows the table has for a key.
 
+    @property
+    def its_date(self) -> str:
+        """The related table's date, if the user named one."""
+        return "" if isinstance(self.before, str) else self.before[0]
+
     @staticmethod
     def free_name(name: str, taken: Collection[str]) -> str:
         return next(each for each in (name, *(f"{name} {n}" for n in range(2, len(taken) + 2))) if each not in taken)
@@ -95,10 +100,15 @@ class Append(BaseStep, frozen=True):
     table: str
     name: str = "another table"
     key: list[str] = []  # Its rows take the place of the earlier rows that have the same values in these columns.
+    related: dict[str, str] = {}  # By a join's name, the table whose rows are added to that join's.
 
     @property
     def tables(self) -> list[str]:
-        return [self.table]
+        return [self.table, *self.related.values()]
+
+    def for_joins(self, names: Collection[str]) -> "Append":
+        """Return it without the related rows of any other join."""
+        return self.model_copy(update={"related": {name: key for name, key in self.related.items() if name in names}})
 
     def in_words(self) -> str:
         key = " and ".join(f'"{name}"' for name in self.key)

@@ -202,13 +202,16 @@ class ProjectStore:
     def _drop_unused(self) -> None:
         """Delete what nothing needs. A copy of the data stays while the settings or any run link to it."""
         with self.transaction(write=True) as sql:
-            copied, linked = embedded.sources(sql), []
+            copied, linked, with_related = embedded.sources(sql), [], set[str | None]()
             if copied and self.keeps_data():
                 linked = [source for settings in _all_settings(sql) for source in data_links.data_sources(settings)]
+                joined = (settings for settings in _all_settings(sql) if settings.joins)
+                with_related = {each.sources[step.table].path for each in joined for step in each.appends}
             for path in copied:
                 wanted = {embedded.extract_key(source) for source in linked if source.path == path}
                 names = embedded.names(sql, path) if wanted else []
-                extracts = embedded.extracts_in(names)
+                # An appended file's related sheets are read too, although no setting names them.
+                extracts = {} if path in with_related else embedded.extracts_in(names)
                 # With the original gone, an extract may be standing in under another key than its own.
                 if extracts and (wanted <= extracts.keys() or data_links.leads_to_file(path, self.folder)):
                     names = [name for key in wanted for name in extracts.get(key, ())]

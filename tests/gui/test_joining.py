@@ -32,3 +32,17 @@ def test_the_dialog_shows_the_outcome_before_it_changes_anything(wizard, pick, t
     wizard.settle()
     assert [each.before for each in wizard.state.settings.steps] == ["none"]
     assert wizard.window.data.suggestion.result.label == "churn"
+
+    new_customers, new_tickets = accounts(30, seed=1, first=7000)
+    wizard.click("Prepare (1 step)…")
+    pick(save(tmp_path / "february.csv", new_customers))
+    wizard.click("Add rows…")
+    wizard.click("Choose a file…")
+    wizard.card("join-stale")
+    pick(save(tmp_path / "february calls.csv", new_tickets))
+    wizard.click("Choose its newer rows…")
+    wizard.card("join-made")
+    assert "join-stale" not in [each.code for each in wizard.cards()]
+    wizard.click("OK")
+    settings = wizard.state.settings
+    assert settings.sources[settings.appends[0].related["calls"]].path.endswith("february calls.csv")

@@ -151,6 +151,16 @@ def test_a_stray_duplicate_is_named_and_a_lookup_stays_one_for_scoring(join):
     assert look_up(join, keys, [*keys, "S4"], join_rows="many")["t count"][3:6] == [1, 2, 1]
 
 
+def test_a_repeated_id_is_not_taken_for_the_related_tables_own_row_numbers(join):
+    customers, tickets = accounts(120)
+    later = [[*row[:2], day(400), *row[3:]] for row in customers[1:]]
+    assert join(customers + later, tickets).outcome.on == [("id", "customer_id")]
+
+
+def test_an_id_that_is_shown_with_thousands_marks_matches(join):
+    assert look_up(join, ["1,234", "12", "1,23"], ["123", "12", "1234"])["size"] == [102, 101, None]
+
+
 def test_no_match_shows_both_sides(join):
     with refused("join-no-match") as caught:
         look_up(join, ["C-1", "C-2", "C-3"], ["1", "2", "3"])
@@ -200,6 +210,21 @@ def test_a_row_of_the_same_moment_day_or_month_is_not_earlier(join, dates, count
     rows = [["who", "date", "y"], ["a", "2024-03-15 14:00", 1], ["b", "2024-03-15 15:00", 2]]
     related = [["who", "date", "cost"], *(["a", date, at] for at, date in enumerate(dates))]
     assert join(rows, related, join_on="who")["t count"] == [count, 0]
+
+
+@pytest.mark.parametrize(
+    ("own", "its", "before"),
+    [
+        ("2024-03-15", range(45_363, 45_369), "auto"),
+        ("2024-03-15", range(1_710_430_800, 1_710_490_000, 10_000), "opened=year"),
+        ("2021-06-15", range(2018, 2024), "opened=year"),
+        (2021, range(2018, 2024), "opened=year"),
+    ],
+)
+def test_dates_that_look_like_numbers_still_cut_off(join, own, its, before):
+    related = [["who", "opened"], *([who, date] for who in "ab" for date in its)]
+    joined = join([["who", "year", "y"], ["a", own, 1], ["b", own, 2]], related, join_on="who", join_before=before)
+    assert joined["t count"] == joined.scored()[0]["t count"].tolist() == [3, 3]
 
 
 def test_a_list_of_events_is_cut_off_even_with_one_row_a_key(join):
@@ -303,7 +328,7 @@ def test_options_pair_up_in_order_and_change_saved_joins():
         settings_from({"join_on": "k"}, "data.csv")
 
 
-@pytest.mark.parametrize("damage", [{"period": "Y"}, {"keys": ["age"]}, {"its_date": "minutes"}, {"brings": []}])
+@pytest.mark.parametrize("damage", [{"period": "W"}, {"keys": ["age"]}, {"its_date": "minutes"}, {"brings": []}])
 def test_a_stored_join_that_training_cannot_have_written_is_refused(join, damage):
     joined = join(*accounts(20))
     with pytest.raises(InvalidStep):

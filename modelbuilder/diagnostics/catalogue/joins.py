@@ -15,6 +15,13 @@ JOINED = note(
     "never adds or drops a row.",
     {**_TICKETS, "matched": 1420, "total": 1500, "how": "many rows a key, which bring summaries"},
 )
+ROWS_CAME = JOINED.variant(
+    title="Related rows were added",
+    message="{table:quoted} gains {added:# row|# rows} from {name:quoted}, and {replaced:# row is|# rows are} "
+    "replaced by a newer version.",
+    help="To add other rows, name their table beside the appended file (--join).",
+    example={"table": "tickets", "added": 512, "replaced": 3, "name": "february.xlsx"},
+)
 NO_KEY = error(
     "join-key-unknown",
     "No key was found for the join",
@@ -55,6 +62,13 @@ STALE = warning(
     "Score again with a fresh table (--join).",
     "Counts and totals from an old table are too low, and the time since the last row is too long.",
     {"table": "tickets", "last": "2025-03-31", "column": "snapshot", "count": 200},
+)
+NOT_COVERED = STALE.variant(
+    title="The related table does not cover the added rows",
+    message="{table:quoted} seems to be older than {count:# row|# rows}: it lacks their keys, or ends long before "
+    "their dates. The model would learn from blanks and counts that are too low.",
+    help="Add the newer related rows together with the file (--join).",
+    example={"table": "tickets", "count": 200},
 )
 KEY_REPEATED = warning(
     "join-key-repeated",

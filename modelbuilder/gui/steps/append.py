@@ -12,6 +12,7 @@ from modelbuilder.gui.dialogs.question import Dialog
 from modelbuilder.gui.fix_targets import FixTarget
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.session import WindowSession
+from modelbuilder.gui.steps.join_rows import RelatedRows
 from modelbuilder.gui.widgets import (
     GRID,
     STRETCH,
@@ -33,7 +34,14 @@ from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.jobs.results import PartsResult
 from modelbuilder.jobs.results.updating import DataChanges, KeysResult
 from modelbuilder.presentation.wording import shorten
-from modelbuilder.project.appending import already_listed, files_left_behind, same_table, with_file_appended
+from modelbuilder.project.appending import (
+    already_listed,
+    files_left_behind,
+    same_table,
+    with_file_appended,
+    with_joins_as_in,
+    with_related_rows_as_in,
+)
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 from modelbuilder.project.steps import Append
@@ -85,6 +93,7 @@ class AppendDialog(Dialog):
             menu.setMinimumWidth(22 * GRID)
         names = list_some([Path(source.path or "").name for source, _ in self._left])
         self.earlier_files = QCheckBox(without_mnemonic(shorten(f"Also add what a later run had: {names}", 100)))
+        self.related = RelatedRows(settings, place, self._preview)
         self.progress = JobLine(self._session, JobQueue.QUICK)
         self.changes = label()
         self._outcome = panel(label("What changes in the data", "strong"), self.changes)
@@ -100,7 +109,15 @@ class AppendDialog(Dialog):
         ways = group(column(self.adding, row(self.replacing, self.keys, self.second_key, STRETCH), self.earlier_files))
         self.earlier_files.setVisible(bool(self._left))
         results = scrolling(column(self.progress, self._outcome, self.cards, STRETCH))
-        add(self.body, label(kept + "Your files are never changed.", "muted"), chooser, ways, results, grow=results)
+        add(
+            self.body,
+            label(kept + "Your files are never changed.", "muted"),
+            chooser,
+            ways,
+            self.related,
+            results,
+            grow=results,
+        )
         add(self.buttons, button("Cancel", self.reject), self.proceed)
         self.resize(self.minimumWidth(), min(80 * GRID, self.screen().availableSize().height() - 6 * GRID))
 
@@ -125,6 +142,7 @@ class AppendDialog(Dialog):
 
     def _offer_sheets(self, reply: Reply) -> None:
         found = reply.result(PartsResult)
+        self.related.show_for(found.parts if found else [])
         if found and len(found.parts) > 1:
             self.sheets.offer([(None, "Find the sheet"), *((name, name) for name in found.parts)], self._source.sheet)
             self.sheets.show()
@@ -159,10 +177,11 @@ class AppendDialog(Dialog):
 
     def _draft(self) -> Settings:
         key = self._key if self.replacing.isChecked() else []
-        settings = self._session.state.settings
+        state = self._session.state
+        settings = with_joins_as_in(state.settings, state.run)
         for source, its_key in self._earlier_files():
-            settings = with_file_appended(settings, source, its_key)
-        return with_file_appended(settings, self._source, key, self._place)
+            settings = with_related_rows_as_in(with_file_appended(settings, source, its_key), source, state.runs)
+        return self.related.added_to(with_file_appended(settings, self._source, key, self._place), self._source)
 
     def _earlier_files(self) -> list[tuple[Source, list[str]]]:
         return self._left if self.earlier_files.isChecked() else []

@@ -104,8 +104,8 @@ class JoinDialog(Dialog):
         self.join.setEnabled(False)
         self.busy.run("Matching", "joins.preview", self._answered, settings=self._settings(), place=self._place)
 
-    def _settings(self, **choices: Any) -> Settings:
-        step, settings = self._step.model_copy(update=choices), self._session.state.settings
+    def _settings(self) -> Settings:
+        step, settings = self._step, self._session.state.settings
         return settings.with_step(step, self._place, {step.table: self._source or Source()})
 
     def _answered(self, reply: Reply) -> None:
@@ -153,11 +153,9 @@ class JoinDialog(Dialog):
         self._no_dates.setVisible(self._date_line.isHidden())
 
     def _finish(self) -> None:
-        """Keep the suggestions as choices, so that later data is joined as this was seen to be."""
         if outcome := self._preview.outcome:
-            settings = self._settings(
-                on=_as_one(outcome.on), rows=outcome.rows, before=outcome.before or self._step.before
-            )
+            self._step = outcome.settle(self._step)
+            settings = self._settings()
             if self.table.own_sheet and settings.source and not settings.source.sheet:  # It is no guess any more.
                 settings = settings.patched({"source": {"sheet": self.table.own_sheet}})
             self.accept()

@@ -22,6 +22,7 @@ _PLAIN_RULE = ColumnRule("", "category", merge_values=False)
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"))
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0")
 _NUMBER = re.compile(r"\d{1,40}(?:\.\d{1,20})?(?:[eE]\+?\d{1,2})?", re.ASCII)
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+", re.ASCII)
 # A spreadsheet saves a long number as it shows it, and then many different ids look alike.
 SHORTENED = re.compile(r"\d(?:[.,]\d{1,5})?E\+[1-9]\d")
 
@@ -124,9 +125,11 @@ def key_text(text: str) -> str:
 
 
 def as_a_number(key: str) -> str:
-    """Return what a spreadsheet would make of the key: 4567 of 04567, and 891000 of 891e3."""
+    """Return what a spreadsheet would make of the key: 4567 of 04567 or 4,567, and 891000 of 891e3."""
     if BETWEEN_PARTS in key:
         return BETWEEN_PARTS.join(map(as_a_number, key.split(BETWEEN_PARTS)))
+    if _GROUPED.fullmatch(key):
+        return key.replace(",", "")
     if not _NUMBER.fullmatch(key):
         return key
     whole, _, fraction = (key if key.isdigit() else f"{Decimal(key):f}").partition(".")

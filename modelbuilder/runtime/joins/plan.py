@@ -34,7 +34,7 @@ class JoinPlan:
     brings: tuple[Brought, ...] = ()
     date: str = ""  # Only related rows from before this date count.
     its_date: str = ""
-    period: str = "s"  # What its dates stand for: a second, a day ("D") or a month ("M").
+    period: str = "s"  # What its dates stand for: a second, a day ("D"), a month ("M") or a year ("Y").
     by_case: bool = False  # aB and Ab are different keys.
     by_day: bool = False  # Its keys are days, so a key's time of day is dropped.
     is_the_data: bool = False  # It summarises the data's own rows, so new rows are summarised among themselves.
@@ -49,7 +49,7 @@ class JoinPlan:
             len(self.keys) == len(self.its_keys) > 0,
             all(kinds[name] in ("text", "date") for name in self.its_keys),
             kinds[self.its_date] == "date" or not (self.its_date or self.date),
-            self.period in ("s", "D", "M"),
+            self.period in ("s", "D", "M", "Y"),
             all(kinds[each.column] in _KINDS_TAKEN[each.how] for each in self.brings),
             self.its_date or all(each.how not in ("latest", "days since last") for each in self.brings),
         ]

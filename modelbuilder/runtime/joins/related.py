@@ -119,7 +119,7 @@ class RelatedTable:
 
 
 def period_starts(seconds: np.ndarray, period: str) -> np.ndarray:
-    """Return the start of each date's day or month. A row dated only by that may have come at any time within it."""
+    """Return the start of each date's day, month or year. A row dated only so may be from any time within it."""
     if period == "s":
         return seconds
     moments = np.nan_to_num(seconds).astype(np.int64).astype("datetime64[s]")

@@ -28,29 +28,41 @@ class _Stacked:
     settled: set[str]
 
 
-_last: dict[int, _Stacked] = {}  # By the identity of the cells of the project's own file. It goes when they do.
+_last: dict[int, _Stacked] = {}  # By the identity of the cells of the first file. It goes when they do.
 
 
 def with_appended_rows(
     data: Dataset, settings: Settings, choices: Mapping[str, ColumnChoice], progress: Progress
 ) -> Dataset:
     """Return `data`, which was loaded with these `choices`, with the rows of the files that the settings append."""
-    files = [(step, settings.sources[step.table]) for step in settings.steps if isinstance(step, Append)]
+    files = [(step, settings.sources[step.table]) for step in settings.appends]
+    return with_rows_of(data, settings.source or Source(), files, settings.label, choices, progress)
+
+
+def with_rows_of(
+    data: Dataset,
+    own: Source,
+    files: list[tuple[Append, Source]],
+    label: str | None,
+    choices: Mapping[str, ColumnChoice],
+    progress: Progress,
+) -> Dataset:
+    """Return `data`, which was loaded from `own`, with the rows of these files."""
     if not files:
         return data
     ignored = [name for name, choice in data.choices.items() if choice.role == "ignore"]
     rules, stamps = [column.rule for column in data.columns], [source_stamp(source) for _, source in files]
-    made_from, identity = (files, stamps, rules, ignored, settings.label), id(data.contents)
+    made_from, identity = (files, stamps, rules, ignored, label), id(data.contents)
     if identity not in _last:
         weakref.finalize(data.contents, _last.pop, identity, None)
     if identity not in _last or _last[identity].made_from != made_from:
-        _last.clear()
-        _last[identity] = _stacked(made_from, data, files, settings.label, progress)
+        _last.pop(identity, None)
+        _last[identity] = _stacked(made_from, data, files, label, progress)
     stacked, choices = _last[identity], dict(choices)
     for column in (each for each in data.columns if each.name in stacked.settled):
         convention = {"decimal" if column.kind == "number" else "date_order": column.rule.convention}
         choices[column.name] = data.choices[column.name].model_copy(update=convention)
-    whole = interpreted(stacked.interpreter, settings.source or Source(), choices, progress)
+    whole = interpreted(stacked.interpreter, own, choices, progress)
     return replace(whole, parts=stacked.parts)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.preparing.joins.names import words_of
+from modelbuilder.runtime.joins.related import period_starts
 from modelbuilder.runtime.parsing.dates import DAY
 from modelbuilder.runtime.parsing.evidence import are_month_starts
 
@@ -19,6 +20,7 @@ _ENDED = re.compile(
     r"\b(?:end|clos|resol|cancel|churn|left\b|leav|termin|death|died|expir|due|until|last|updat|modif|complet|"
     r"return|deliver|ship|paid|discharg|renew|next)"
 )
+_WHEN = re.compile(r"(?: at| on|^opened|^created|^placed|^logged)$")
 _UPKEEP = re.compile(r"\b(?:updat|modif|expir|until|valid|last|load|export|extract)")
 _FEW, _MOSTLY = 0.05, 0.9
 
@@ -26,6 +28,11 @@ _FEW, _MOSTLY = 0.05, 0.9
 def is_dated(column: Column) -> bool:
     """Return whether it holds dates, and not only times of day."""
     return column.kind == "date" and bool((np.abs(column.values_and_counts()[0]) > DAY).any())
+
+
+def is_named_as_date(name: str) -> bool:
+    words = words_of(name)
+    return bool(_WHEN.search(" ".join(words)) or any(map(_PLAIN.fullmatch, words)))
 
 
 def event_date(columns: Sequence[Column]) -> Column | None:
@@ -76,7 +83,11 @@ def lists_events(its_date: Column) -> bool:
 
 def period_of(its_date: Column) -> str:
     dates = its_date.values_and_counts()[0]
-    return "s" if (dates % DAY).any() else "M" if are_month_starts(dates) else "D"
+    if (dates % DAY).any():
+        return "s"
+    if len(dates) > 1 and np.array_equal(period_starts(dates, "Y"), dates):
+        return "Y"
+    return "M" if are_month_starts(dates) else "D"
 
 
 def days_until_stale(moments: np.ndarray, own_dates: np.ndarray) -> float:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from modelbuilder.data.interpreting.parts import in_added_file
 from modelbuilder.data.preparing.joins.keys import damaged_keys
 from modelbuilder.data.preparing.joins.planning import PlannedJoin, key_examples
 from modelbuilder.data.preparing.joins.tables import about_table
@@ -13,6 +14,8 @@ from modelbuilder.diagnostics.catalogue import joins
 from modelbuilder.diagnostics.record import Severity
 from modelbuilder.project.joins import JoinOutcome
 from modelbuilder.runtime.joins.keys import AMBIGUOUS, NO_PARTNER
+from modelbuilder.runtime.parsing.dates import DAY
+from modelbuilder.runtime.unfamiliar import beyond_chance
 
 _ROWS_NAMED = 10
 _MANY_UNMATCHED, _MOST_UNMATCHED = 0.1, 0.5
@@ -38,6 +41,7 @@ def findings_on(join: PlannedJoin, outcome: JoinOutcome) -> Iterator[Diagnostic]
     yield joins.JOINED(**join.key_words, matched=join.matched, total=outcome.total, how=how)
     yield from _on_keys(join)
     yield from _on_dates(join, outcome)
+    yield from _on_added_files(join)
     if join.holding_label:
         names = [each.name for each in join.holding_label]
         yield joins.LABEL_WITHHELD(table=step.name, names=names, label=join.settings.label)
@@ -47,6 +51,27 @@ def findings_on(join: PlannedJoin, outcome: JoinOutcome) -> Iterator[Diagnostic]
     for finding in join.related.diagnostics:
         if finding.column in read and (finding.severity != "note" or finding.code == "sheet-chosen"):
             yield about_table(finding, step.name, step.table)
+
+
+def _on_added_files(join: PlannedJoin) -> Iterator[Diagnostic]:
+    """Say for each appended file which related rows came with it, or that the table seems not to cover its rows."""
+    data, moments, table = join.data, join.table.moments, join.step.name
+    lacking, late = join.partners == NO_PARTNER, np.zeros(data.rows, bool)
+    if join.date and len(moments) and not join.is_lookup:
+        late = join.date.numbers() > moments[-1] + join.plan.stale_days * DAY
+    usual = float(lacking[: data.own_rows].mean()) if data.own_rows else 0.0
+    starts = data.row_numbers.searchsorted([part.offset for part in data.parts], "right")
+    for part, rows in zip(data.parts, np.split(np.arange(data.rows), starts)[1:], strict=True):
+        found = [
+            joins.ROWS_CAME(table=table, added=its.added, replaced=its.replaced, name=its.name)
+            for its in join.related.parts
+            if its.table == part.table
+        ]
+        unusual = len(rows) > 0 and beyond_chance(int(lacking[rows].sum()), len(rows), usual)
+        if len(uncovered := rows[late[rows] | (lacking[rows] & unusual)]):
+            numbers = data.row_numbers[uncovered] - part.offset
+            found.append(joins.NOT_COVERED(table=table, count=len(uncovered), rows=numbers))
+        yield from (in_added_file(each, part.name, part.table, part.offset) for each in found)
 
 
 def _on_keys(join: PlannedJoin) -> Iterator[Diagnostic]:

@@ -38,7 +38,7 @@ class PlannedJoin:
         self.step, self.data, self.related, self.settings = step, data, related, settings
         self.label = data.find(settings.label) if settings.label else None
         self._inputs = [each for each in data.columns if each is not self.label]
-        self.keys = JoinKeys(self._key())
+        self.keys = JoinKeys(key_of(step, data, related, settings))
         self.partners = KeyIndex(self.keys.theirs.texts).partners(self.keys.ours)
         self.matched = int(np.count_nonzero(self.partners >= 0))
         if not self.matched:
@@ -47,7 +47,7 @@ class PlannedJoin:
         self.its_values = [each for each in related.columns if each not in self.keys.its_columns]
         self.is_lookup = self.keys.is_lookup(self.its_values) if step.rows == "auto" else step.rows == "one"
         self.its_date, self.date = self._dates()
-        if self.label in (*self.keys.columns, self.date) and self.label:
+        if self.label and self.label.name in [each.name for each in (*self.keys.columns, self.date) if each]:
             raise joins.LABEL_AS_KEY.error(table=step.name, label=self.label.name)
         self._repeats = Repeats(self.partners, self.keys.theirs.codes, len(self.keys.theirs.texts))
         self.holding_label = [each for each in self.its_values if self._holds_label(each)]
@@ -56,7 +56,9 @@ class PlannedJoin:
         columns = {rule.name: coded(related.column(rule.name), rule) for rule in plan.its_rules}
         self.table = RelatedTable(plan, columns, self.keys.theirs)
         self.matches = self.table.matches_of(self.partners, self.date.numbers() if self.date else None)
-        stale_days = cut_off.days_until_stale(self.table.moments, self.date.numbers()) if self.date else 0.0
+        # Appended rows that the table does not cover must not pass for what is usual.
+        own_dates = self.date.numbers()[: data.own_rows] if self.date else None
+        stale_days = 0.0 if own_dates is None else cut_off.days_until_stale(self.table.moments, own_dates)
         self.plan = replace(plan, stale_days=stale_days)
 
     @property
@@ -64,31 +66,11 @@ class PlannedJoin:
         names = [[each.name for each in columns] for columns in (self.keys.columns, self.keys.its_columns)]
         return {"table": self.step.name, "key": names[0], "its_key": names[1]}
 
-    def _key(self) -> list[Pair]:
-        step, related = self.step, self.related
-        if step.on:
-            return self._parts(*step.on)
-        own_name = self.data.format.get("sheet") or (self.settings.source or Source()).table_name
-        if not (key := suggest_key(self._inputs, own_name, related.columns, step.name)):
-            raise joins.NO_KEY.error(table=step.name, names=[each.name for each in related.columns])
-        return key
-
-    def _parts(self, own: str, its: str) -> list[Pair]:
-        """Read A+B as two columns, unless a column has that very name."""
-        ours = [own] if self.data.find(own) else own.split("+")
-        theirs = [its] if self.related.find(its) else its.split("+")
-        columns = [self.data.column(name.strip()) for name in ours]
-        its_columns = [related_column(self.related, self.step.name, name.strip()) for name in theirs]
-        if len(columns) != len(its_columns):
-            advice = "Name as many columns on one side of the = as on the other."
-            raise SETTING_INVALID.error(value=f"{own}={its}", setting="the key of a join", advice=advice)
-        return list(zip(columns, its_columns, strict=True))
-
     def _dates(self) -> tuple[Column | None, Column | None]:
         """Return the related table's date if it matters, and the data's if there is a cut-off."""
         step = self.step
         if not isinstance(step.before, str):
-            dates = related_column(self.related, step.name, step.before[0]), self.data.column(step.before[1])
+            dates = related_column(self.related, step.name, step.before[0]), _as_dates(self.data.column(step.before[1]))
             for each in dates:
                 if not cut_off.is_dated(each):
                     raise joins.NOT_A_DATE.error(table=step.name, name=each.name)
@@ -164,6 +146,36 @@ class PlannedJoin:
             unmatched_share=round(1 - self.matched / int(np.sum(self.partners != BLANK)), 2),
             dialect={name: self.related.format[name] for name in ("encoding", "delimiter")},
         )
+
+
+def key_of(step: Join, data: Dataset, related: Dataset, settings: Settings) -> list[Pair]:
+    """Return the parts of the key that the user named, or else of the likeliest."""
+    if step.on:
+        return _named_key(*step.on, data, related, step.name)
+    label = data.find(settings.label) if settings.label else None
+    inputs = [each for each in data.columns if each is not label]
+    own_name = data.format.get("sheet") or (settings.source or Source()).table_name
+    if not (key := suggest_key(inputs, own_name, related.columns, step.name)):
+        raise joins.NO_KEY.error(table=step.name, names=[each.name for each in related.columns])
+    return key
+
+
+def _named_key(own: str, its: str, data: Dataset, related: Dataset, table: str) -> list[Pair]:
+    """Read A+B as two columns, unless a column has that very name."""
+    ours = [own] if data.find(own) else own.split("+")
+    theirs = [its] if related.find(its) else its.split("+")
+    columns = [data.column(name.strip()) for name in ours]
+    its_columns = [related_column(related, table, name.strip()) for name in theirs]
+    if len(columns) != len(its_columns):
+        advice = "Name as many columns on one side of the = as on the other."
+        raise SETTING_INVALID.error(value=f"{own}={its}", setting="the key of a join", advice=advice)
+    return list(zip(columns, its_columns, strict=True))
+
+
+def _as_dates(column: Column) -> Column:
+    """Return years or day counts as dates, and any other column as it is."""
+    dates = column.as_kind("date") if column.value_kind == "number" else column
+    return column if dates.unreadable.any() else dates
 
 
 def _is_reference(column: Column) -> bool:

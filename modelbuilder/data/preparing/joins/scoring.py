@@ -1,18 +1,23 @@
 """Gives a model's joins their related tables, for the rows that are to be scored."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.dataset import Dataset
-from modelbuilder.data.preparing.joins.tables import about_table, coded, load_related, related_column
-from modelbuilder.data.reading.sources import list_parts
-from modelbuilder.data.reading.table import TableReader
+from modelbuilder.data.preparing.joins.added_rows import with_added_rows
+from modelbuilder.data.preparing.joins.tables import (
+    about_table,
+    coded,
+    load_related,
+    related_column,
+    sheet_beside,
+    with_its_sheet,
+)
 from modelbuilder.data.shapes import TextsByShape
-from modelbuilder.diagnostics import Diagnostic, Error
+from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue import joins
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.diagnostics.catalogue.values import VALUE_UNREADABLE
@@ -21,7 +26,7 @@ from modelbuilder.project.source import Source
 from modelbuilder.runtime.joins.plan import JoinPlan
 from modelbuilder.runtime.joins.related import RelatedTable
 from modelbuilder.runtime.parsing.adapting import FormatHints, adapt_to_evidence
-from modelbuilder.runtime.parsing.cells import ColumnRule, folded
+from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.steps import Replay
 
 FreshTables = Sequence[Source | None]  # In the order of the project's joins. None leaves the choice to `give_tables`.
@@ -42,17 +47,19 @@ def give_tables(replay: Replay, settings: Settings, scored: Source | None, fresh
     """Give each join its fresh table, or else the one beside the scored rows, or else the one from training."""
     findings = []
     for step in replay.joins:
-        plan = step.plan
+        plan, saved = step.plan, None
         if source := fresh[plan.place] if plan.place < len(fresh) else None:
-            source = _with_its_sheet(source, plan)
-        elif scored and (source := scored if plan.is_the_data else _sheet_beside(scored, plan)):
+            source = with_its_sheet(source, plan.name, plan.its_rules)
+        elif scored and (source := scored if plan.is_the_data else sheet_beside(scored, plan.name)):
             findings.append(joins.TABLE_BESIDE(table=plan.name, place=_place(source)))
         else:
-            source = settings.sources[settings.joins[plan.place].table]
+            saved = settings.joins[plan.place]
+            source = settings.sources[saved.table]
             if source.path and not Path(source.path).exists():
                 raise joins.TABLE_MISSING.error(table=plan.name, place=source.path)
             findings.append(joins.TABLE_USED(table=plan.name, place=_place(source)))
-        table = load_related(source, plan.name, scored)
+        table = load_related(source, plan.name, scored, date=plan.its_date)
+        table = with_added_rows(table, plan.its_keys, saved, settings) if saved else table
         basis = plan, table.columns[1:], scored and (scored.decimal, scored.date_order)
         if (kept := _sorted.get(table.columns[0])) is None or kept[0] != basis:
             kept = _sorted[table.columns[0]] = basis, *_read_as_in_training(table, plan, source, scored or source)
@@ -63,26 +70,6 @@ def give_tables(replay: Replay, settings: Settings, scored: Source | None, fresh
 
 def _place(source: Source) -> str:
     return ", ".join(filter(None, [source.path and Path(source.path).name, source.table or source.sheet])) or "a query"
-
-
-def _sheet_beside(scored: Source, plan: JoinPlan) -> Source | None:
-    """Return the scored file's sheet or table that has the related table's name, unless it is what is scored."""
-    with suppress(Error):  # Reading the scored rows will say what is wrong with the file.
-        parts = {folded(name): name for name in list_parts(scored)}
-        name, its_own = parts.get(folded(plan.name)), folded(scored.table or scored.sheet or "")
-        if name and len(parts) > 1 and its_own != folded(name):
-            return Source(path=scored.path, database=scored.database, sheet=name)
-    return None
-
-
-def _with_its_sheet(source: Source, plan: JoinPlan) -> Source:
-    """Choose among a file's tables by the related table's name, or else by its columns."""
-    if source.sheet or source.table or source.query or len(list_parts(source)) < 2:
-        return source
-    if named := _sheet_beside(source, plan):
-        return named
-    found = TableReader(source, {rule.name: rule.kind for rule in plan.its_rules}, quick=True).format
-    return source.model_copy(update={"sheet": found.get("sheet")})
 
 
 def _read_as_in_training(

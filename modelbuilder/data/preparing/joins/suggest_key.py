@@ -93,6 +93,8 @@ def _share(sample: list[str], found: set[str]) -> float:
 def _score(one: _Candidate, other: _Candidate, share: float, its_share: float) -> float:
     """Return 0 for columns that cannot be the key. Small whole numbers overlap by chance, so they need a name too."""
     names, unique = _likeness(one, other), one.is_unique or other.is_unique
+    if one.is_bare_id and other.is_bare_id and one.thing != other.thing:
+        unique = one.is_unique and other.is_unique  # A table's own row numbers hold any small id by chance.
     variety = min(one.column.distinct, other.column.distinct)
     if not names:
         small = one.is_number and one.column.numbers()[~one.column.is_missing()].min() < 1000
@@ -110,7 +112,7 @@ def _likeness(one: _Candidate, other: _Candidate) -> float:
         return 1.0 if one.thing == other.thing else 0.6
     # A bare "id" in a file such as train.csv can be of anything, and is what a repeating id elsewhere points to.
     bare, pointer = (one, other) if one.is_bare_id else (other, one)
-    return 0.4 * (bare.is_bare_id and bare.is_unique and pointer.is_named_id and not pointer.is_unique)
+    return 0.4 * (bare.is_bare_id and (bare.is_unique or bare is one) and pointer.is_named_id and not pointer.is_unique)
 
 
 def _completed(key: list[Pair], others: list[Pair]) -> list[Pair]:

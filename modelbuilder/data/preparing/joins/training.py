@@ -8,8 +8,9 @@ from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.dataset import Dataset, load_dataset
 from modelbuilder.data.preparing.columns import choice_for, column_of, with_columns
 from modelbuilder.data.preparing.formulas import EDIT_STEPS
+from modelbuilder.data.preparing.joins.added_rows import with_added_rows
 from modelbuilder.data.preparing.joins.findings import findings_on, outcome_of
-from modelbuilder.data.preparing.joins.planning import PlannedJoin
+from modelbuilder.data.preparing.joins.planning import PlannedJoin, key_of
 from modelbuilder.data.preparing.joins.tables import load_related
 from modelbuilder.data.reading.contents import Progress
 from modelbuilder.diagnostics import Diagnostic, Error
@@ -46,7 +47,10 @@ def derived_among_choices(settings: Settings) -> set[str]:
 
 
 def with_join(data: Dataset, step: Join, settings: Settings, progress: Progress, fresh: bool) -> Dataset:
-    related = load_related(settings.sources[step.table], step.name, settings.source, progress, fresh)
+    related = load_related(settings.sources[step.table], step.name, settings.source, progress, fresh, step.its_date)
+    if settings.appends:
+        its_keys = [its.name for _, its in key_of(step, data, related, settings)]
+        related = with_added_rows(related, its_keys, step, settings)
     basis = step, data.columns, related.columns[1:], settings.steps, settings.roles, settings.columns
     if (kept := _kept.get(related.columns[0])) is None or kept[0] != basis:
         progress(None, "Joining the tables")

@@ -9,6 +9,7 @@ from modelbuilder.gui import files
 from modelbuilder.gui.steps.join_table import table_title
 from modelbuilder.gui.widgets import STRETCH, Action, Icon, button, clear, column, label, row
 from modelbuilder.presentation.wording import shorten
+from modelbuilder.project.joins import sheet_for
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
 
@@ -26,15 +27,15 @@ class RelatedTables(QWidget):
 
     def show_for(self, run: RunRecord, sheets: Sequence[str]) -> None:
         """Show a line for each table that the model reads. `sheets` are the other ones of the file to be scored."""
-        beside, lines = {name.casefold(): name for name in sheets}, {}
+        lines = {}
         for plan in (step for step in run.steps if step["kind"] == "join"):
             name, saved = plan["name"], run.settings.sources[run.settings.joins[plan["place"]].table]
             if name in self._fresh:
                 lines[name] = table_title(self._fresh[name])
             elif plan["is_the_data"]:
                 lines[name] = "the rows of this file"
-            elif name.casefold() in beside:
-                lines[name] = f"the sheet {beside[name.casefold()]} of this file"
+            elif sheet := sheet_for(name, sheets):
+                lines[name] = f"the sheet {sheet} of this file"
             else:
                 lines[name] = f"{table_title(saved)}, as in training"
         self.setVisible(bool(lines))

@@ -26,6 +26,7 @@ from modelbuilder.jobs.results import PartsResult
 from modelbuilder.jobs.results.analysis import ScoringResult
 from modelbuilder.presentation.figures import Table
 from modelbuilder.presentation.wording import counted, shorten
+from modelbuilder.project.joins import sheet_for
 from modelbuilder.project.outputs.names import table_ending
 from modelbuilder.project.source import Source
 from modelbuilder.scenarios import Scenario
@@ -138,9 +139,9 @@ class ScoreFileTab(QWidget):
         self.part.addItems(listed.parts if (listed := reply.result(PartsResult)) else [])
         self._part_line.setVisible(self.part.count() > 1)
         if run := self._session.state.run:  # A related sheet is not the one to score.
-            related = {step.name.casefold() for step in run.settings.joins}
-            others = (at for at in range(self.part.count()) if self.part.itemText(at).casefold() not in related)
-            self.part.setCurrentIndex(next(others, 0))
+            sheets = listed.parts if listed else []
+            related = {sheet_for(step.name, sheets) for step in run.settings.joins}
+            self.part.setCurrentIndex(next((at for at, name in enumerate(sheets) if name not in related), 0))
         self.refresh()
 
     def _ask_for_file(self) -> None:
