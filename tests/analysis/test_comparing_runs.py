@@ -161,7 +161,7 @@ def test_renamed_classes_are_compared_but_merged_ones_are_not(worker, compare, t
         result = compare(1, 2, data=data, path=path)[0]
         # The folds follow the classes' order, so a few held-out answers differ.
         assert result["better"] is None and result["differing"] < result["rows"] / 10
-        assert min(each["score"] for each in result["scores"]) > 0.6
+        assert result["scores"][0]["score"] == pytest.approx(result["scores"][1]["score"], abs=0.03)
         found(compare(1, 3, data=data, path=path)[1], "runs-not-comparable")
 
 
