@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMenu
 
 from modelbuilder.gui import files, preferences, theme
 from modelbuilder.gui.dialogs.help import DoctorDialog, show_about
+from modelbuilder.gui.scenario_needs import needs_only_label
 from modelbuilder.gui.state import Step
 from modelbuilder.gui.widgets import Action, without_mnemonic
 from modelbuilder.locations import user_folder
@@ -95,6 +96,21 @@ class Menus:
         self._add(menu, "&Relink…", sources.relink, when=has_file)
         self._embed = self._add(menu, "&Keep a copy in the project", self._toggle_copy, when=has_file)
         self._embed.setCheckable(True)
+        menu.addSeparator()
+        self._add_labelling(menu)
+
+    def _add_labelling(self, menu: QMenu) -> None:
+        session, data = self._window.session, self._window.data
+
+        def can_label() -> object:
+            return data.columns and needs_only_label(data.scenario)
+
+        def has_own_labels() -> object:
+            return session.state.settings.label_batches or session.state.settings.renamings
+
+        ask = session.action_wanted.emit
+        self._add(menu, "&Label rows…", partial(ask, "choose-column-to-label"), when=can_label)
+        self._add(menu, "&Save table with labels…", partial(ask, "save-labelled"), when=has_own_labels)
 
     def _add_view(self, menu: QMenu) -> None:
         session = self._window.session

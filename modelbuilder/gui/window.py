@@ -11,6 +11,7 @@ from modelbuilder.gui import files, preferences
 from modelbuilder.gui.labelling.column_choice import ColumnToLabel
 from modelbuilder.gui.labelling.dialog import LabellingDialog
 from modelbuilder.gui.labelling.rename import RenameDialog
+from modelbuilder.gui.labelling.saving import save_labelled_table
 from modelbuilder.gui.menus import Menus
 from modelbuilder.gui.pages import PAGES
 from modelbuilder.gui.pages.base import Page
@@ -181,6 +182,7 @@ class MainWindow(QMainWindow):
             "choose-column-to-label": lambda: ColumnToLabel(self, self._services).open(),
             "review-labels": lambda: LabellingDialog(self, self._services, doubtful=True).open(),
             "rename-classes": lambda: RenameDialog(self, self._services).open(),
+            "save-labelled": self._save_labelled,
             "read-again": self.data.read_again,
             "relink": self.sources.relink,
             "connect": self.sources.confirm,
@@ -191,6 +193,9 @@ class MainWindow(QMainWindow):
         }
         if action in actions:
             actions[action]()
+
+    def _save_labelled(self) -> None:
+        save_labelled_table(self, self.session, self.session.state.settings, self.problems.add)
 
     def _retrain(self) -> None:
         self.session.go_to(Step.TRAIN)

@@ -11,12 +11,14 @@ from modelbuilder.data.interpreting.dataset import Dataset
 from modelbuilder.data.interpreting.interpreter import ColumnInterpreter
 from modelbuilder.data.preparing.row_keys import NOT_FOUND, RowKeys, meaning
 from modelbuilder.data.reading.cells import Cells
-from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.diagnostics.catalogue import labelling
 from modelbuilder.project.labels import GivenLabel, LabelBatch
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import ColumnChoice, Source
 from modelbuilder.runtime.parsing.numerals import STORED_NUMBER
+
+_SAVE = Fix(label="Save table…", action="save-labelled")
 
 
 @dataclass
@@ -97,6 +99,7 @@ def _findings(placed: PlacedLabels, column: str, row_numbers: np.ndarray) -> Ite
         (labelling.LABELS_OVERRULED, placed.overruled),
     ):
         if rows:
-            yield entry(column=column, count=len(rows), rows=row_numbers[sorted(rows)])
+            fixes = [_SAVE] if entry is labelling.LABELS_GIVEN else []
+            yield entry(column=column, count=len(rows), rows=row_numbers[sorted(rows)], fixes=fixes)
     if placed.lost:
         yield labelling.LABELS_LOST(column=column, count=len(placed.lost))

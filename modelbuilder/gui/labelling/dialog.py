@@ -1,15 +1,14 @@
 """The dialog that offers rows one at a time: those most worth labelling, or those whose label is in doubt."""
 
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QProgressBar, QWidget
 
-from modelbuilder.gui import files
 from modelbuilder.gui.dialogs.question import Dialog
 from modelbuilder.gui.fix_targets import FixTarget
 from modelbuilder.gui.labelling.picker import LabelPicker
+from modelbuilder.gui.labelling.saving import save_labelled_table
 from modelbuilder.gui.labelling.sitting import Sitting
 from modelbuilder.gui.model_in_use import data_args
 from modelbuilder.gui.services import Services
@@ -30,26 +29,30 @@ from modelbuilder.gui.widgets import (
 )
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.workers import JobQueue, Reply
-from modelbuilder.jobs.results.labelling import LabellingResult, OfferedRow, OfferedRows
+from modelbuilder.jobs.results.labelling import OfferedRow, OfferedRows
 from modelbuilder.presentation.wording import counted, shorten
-from modelbuilder.project.outputs.names import table_ending
 
 _BATCH, _AHEAD = 10, 3  # More rows are asked for, with all the answers so far, when only this many are left.
 _MOST_DOUBTS = 1_000
 _SAVE_MILLISECONDS = 800
-_FLATTERY = "Accepted suggestions flatter the next score."
-_HARD_ROWS = "The rows that teach most are harder than others, so the next score may be too low."
+_FLATTERY = "Accepted suggestions flatter the next score, since a model agrees with itself."
+_HARD_ROWS = "The rows offered are the hard ones, so the next score may be too low."
+
+
+def _heading_of(row: OfferedRow) -> str:
+    if not row.label:
+        return f"Row {row.number:,}"
+    return f'Row {row.number:,} is labelled "{shorten(row.label, 40)}", but looks like "{shorten(row.likeliest[0], 40)}"'
 
 
 class LabellingDialog(Dialog):
     def __init__(self, parent: QWidget, services: Services, doubtful: bool = False) -> None:
         self._session = session = services.session
         name = shorten(session.state.settings.label or "", 50)
-        super().__init__(parent, f'Review doubtful labels of "{name}"' if doubtful else f'Label "{name}"', 100 * GRID)
+        super().__init__(parent, f'{"Review doubtful labels in" if doubtful else "Fill in"} "{name}"', 100 * GRID)
         self.sitting, self._doubtful = Sitting(session.state.settings), doubtful
         # The doubts are in the quick worker's memory already. Choosing rows must not wait there for the checks.
         self._runner = session.runner(self, JobQueue.QUICK if doubtful else JobQueue.ANALYSIS)
-        self._saver = session.runner(self)
         self._has_all = False
         self._undo_step: UndoStep | None = None
         self._save_soon = single_shot(self, _SAVE_MILLISECONDS, self._keep_answers)
@@ -61,14 +64,14 @@ class LabellingDialog(Dialog):
         self._cells.setHorizontalSpacing(2 * GRID)
         self._scroller = scrolling(column(panel(self.heading, self._cells, STRETCH, spacing=12)))
         self.cards = Cards(session, about=FixTarget(session))
-        self.caution = label(_FLATTERY if doubtful else f"{_HARD_ROWS} {_FLATTERY}", "small")
+        self.caution = label(_FLATTERY if doubtful else f"{_HARD_ROWS}\n{_FLATTERY}", "small")
         sides = row(self._scroller, self.picker, spacing=2 * GRID, grow={self._scroller: 3, self.picker: 2})
         add(self.body, column(self.progress, self.bar, spacing=4), self.cards, sides, self.caution, grow=sides)
 
         self.back, self.skip = button("Back", partial(self._move, -1)), button("Skip", partial(self._move, 1))
         self.keep = button("Keep its label", self._keep_label)
         self.accept_label = button("Accept", self.picker.accept, look="primary")
-        self.buttons.insertWidget(0, button("Save table…", self._ask_where_to_save, "mdi6.tray-arrow-down", "quiet"))
+        self.buttons.insertWidget(0, button("Save table…", self._save_table, "mdi6.tray-arrow-down", "quiet"))
         add(self.buttons, self.back, self.skip, self.keep, self.accept_label, button("Done", self.accept))
         self.keep.setVisible(doubtful)
         self.resize(116 * GRID, min(80 * GRID, self.screen().availableSize().height() - 6 * GRID))
@@ -154,7 +157,7 @@ class LabellingDialog(Dialog):
         clear(self._cells)
         self._scroller.verticalScrollBar().setValue(0)
         waiting = "No row is left." if self._has_all else "Choosing the rows…"
-        self.heading.setText(f"Row {current.number:,}" if current else waiting)
+        self.heading.setText(_heading_of(current) if current else waiting)
         for place, (name, cell) in enumerate(current.cells if current else ()):
             self._cells.addWidget(label(shorten(name, 28), "muted", wrap=False), place, 0, Qt.AlignmentFlag.AlignTop)
             self._cells.addWidget(label(cell), place, 1)
@@ -168,22 +171,11 @@ class LabellingDialog(Dialog):
             words = f"{done:,} of {total:,} reviewed."
         else:
             done, total = offer.labelled + answered, offer.labelled + offer.unlabelled
-            words = f"{done:,} of {total:,} rows have a label, {answered:,} from this sitting. Stop whenever you like."
+            words = f"{done:,} of {total:,} rows have a label. Answers are saved as you go, so stop whenever you like."
         self.progress.setText(words)
         self.bar.setRange(0, total or int(offer is not None))
         self.bar.setValue(done)
 
-    def _ask_where_to_save(self) -> None:
-        source = self.sitting.before.source
-        name = "labelled" + table_ending(source.path if source else None)
-        files.save(self, "Save the table with its labels", name, files.TABLE_FILES, self._save_table)
-
-    def _save_table(self, out: Path) -> None:
-        args = {"project": self._session.state.project, "out": out, "force": True, "settings": self.sitting.settings}
-        self._saver.ask("labelling.write_all", self._saved, **args)
-
-    def _saved(self, reply: Reply) -> None:
-        self.cards.show_diagnostics(reply.diagnostics)
-        if written := reply.result(LabellingResult):
-            self._session.announced.emit(f"Saved {counted(written.rows, 'row')}")
+    def _save_table(self) -> None:
         self.picker.entry.setFocus()
+        save_labelled_table(self, self._session, self.sitting.settings, self.cards.show_diagnostics)

@@ -37,7 +37,8 @@ class LabelPicker(QWidget):
 
     def show_row(self, row: OfferedRow | None, answer: str = "") -> None:
         self._row, self._answer = row, answer
-        self.entry.setPlaceholderText("Type a number" if self.decimal else "Type to find a class, or a new one")
+        for_classes = "Type to find a class, or a new one" if self.classes else "Type this row's class, then press Enter"
+        self.entry.setPlaceholderText("Type a number" if self.decimal else for_classes)
         self.entry.clear()
         self._list_options()
 
@@ -59,7 +60,7 @@ class LabelPicker(QWidget):
             self.list.addItem(key + (name.replace(".", self.decimal) if self.decimal else name) + self._remark(name))
         wanted = self._answer or next(iter(row.likeliest if row else ()), "")
         self.list.setCurrentRow(0 if typed else self._options.index(wanted) if wanted in self._options else -1)
-        digits = f" 1 to {min(len(self._options), _KEYS)} choose." if self._digits_choose and row else ""
+        digits = " A digit takes its line." if self._digits_choose and row else ""
         self.keys.setText(f"Enter takes the marked line.{digits}\n→ skips. ← goes back.")
 
     def _options_for(self, row: OfferedRow, typed: str) -> list[str]:
