@@ -4,14 +4,16 @@ from PySide6.QtTest import QTest
 from modelbuilder.gui.state import Step
 from modelbuilder.project.store import ProjectStore
 from tests.analysis.trained import MISLABELLED_ROWS
+from tests.cli.command import read_table
 from tests.labelling.desk import WORDS, Desk, messages
 
 
-def test_labelling_a_new_column_from_the_keyboard(wizard, tmp_path):
+def test_labelling_a_new_column_from_the_keyboard(wizard, pick, tmp_path):
     desk, rows = Desk(tmp_path), messages(40)
     desk.write([{"message": row["message"]} for row in rows])
     wizard.load(desk.data)
     wizard.go_to(Step.SCENARIO)
+    wizard.wait(lambda: "No column seems to hold answers" in wizard.words())
     wizard.click("Label rows…")
     wizard.click("Start")
     dialog = wizard.dialog
@@ -38,6 +40,12 @@ def test_labelling_a_new_column_from_the_keyboard(wizard, tmp_path):
     assert wizard.window.data.columns[-1].missing == 29
     with ProjectStore.open(wizard.state.project) as store:
         assert len(store.settings().labels[-1].labels) == 11
+    pick(tmp_path / "all.csv")
+    wizard.menu("Save table with labels")
+    wizard.settle()
+    saved = {at + 2: line["label"].lstrip("'") for at, line in enumerate(read_table(tmp_path / "all.csv"))}
+    given = {sitting.rows[place].number: answer.label for place, answer in sitting.answers.items()}
+    assert saved == dict.fromkeys(range(2, 42), "") | given
     wizard.session.undo()
     assert not any(batch.labels for batch in wizard.state.settings.labels)
 
@@ -49,6 +57,7 @@ def test_reviewing_doubts_and_merging_classes(wizard, opened):
     sitting = wizard.dialog.sitting
     doubted = [row.number for row in wizard.wait(lambda: sitting.rows)]
     assert set(doubted) >= set(MISLABELLED_ROWS)
+    assert f'is labelled "{sitting.row.label}", but looks like' in wizard.words()
     wizard.click("Keep its label")
     wizard.click("Done")
     wizard.settle()

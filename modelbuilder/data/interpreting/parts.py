@@ -9,8 +9,18 @@ from itertools import groupby
 
 import numpy as np
 
+from modelbuilder.data.reading.cells import Cells
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.diagnostics.record import FileRows, in_file
+
+
+@dataclass(frozen=True)
+class ReplacedRows:
+    """Rows as they were before a file replaced them. The project's labels know them only by these cells."""
+
+    cells: dict[str, Cells]
+    numbers: np.ndarray
+    successors: np.ndarray  # The number of the row that took each one's place.
 
 
 @dataclass(frozen=True)
@@ -22,6 +32,7 @@ class Part:
     replaced: int
     repeated: int
     revised: np.ndarray  # The numbers of its rows that took the place of a labelled row.
+    earlier: ReplacedRows | None = None  # Only a project with labels of its own needs them.
 
 
 def in_added_file(finding: Diagnostic, name: str, table: str, offset: int | None = None) -> Diagnostic:

@@ -10,6 +10,7 @@ from modelbuilder.data import arrow
 from modelbuilder.data.interpreting.dataset import Dataset
 from modelbuilder.data.interpreting.interpreter import ColumnInterpreter
 from modelbuilder.data.preparing.row_keys import NOT_FOUND, RowKeys, meaning
+from modelbuilder.data.preparing.successors import Successors
 from modelbuilder.data.reading.cells import Cells
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.diagnostics.catalogue import labelling
@@ -33,21 +34,24 @@ class PlacedLabels:
 
 def placed_labels(dataset: Dataset, batches: Sequence[LabelBatch]) -> PlacedLabels:
     placed, finders = PlacedLabels(), dict[str, RowKeys]()
+    successors: dict[str, Successors] = {}
     astray: dict[str, tuple[GivenLabel, LabelBatch, RowKeys]] = {}
     for batch in batches:
         if (columns := repr(batch.key_columns)) not in finders:
             finders[columns] = RowKeys(dataset, batch.column, batch.key_columns)
+            successors[columns] = Successors(dataset, batch.column, batch.key_columns)
         for given in batch.labels:
             row = finders[columns].find(given.row)
             if given.how == "kept":
                 placed.kept.add(row)
-            elif row == NOT_FOUND:
+            elif row == NOT_FOUND and (row := successors[columns].find(given.row)) == NOT_FOUND:
                 astray[given.row] = given, batch, finders[columns]
             else:
                 placed.by_row[row] = given, batch
                 placed.kept.discard(row)
     for given, batch, keys in astray.values():
         rows, column = keys.relabelled(given.row).tolist(), dataset.find(batch.column)
+        rows = rows or successors[repr(batch.key_columns)].relabelled(given.row)
         if not (rows and column):
             placed.lost.add(given.row)
         elif meaning(given.label) not in {meaning((dataset.file_labels or column.raw).text(row)) for row in rows}:

@@ -42,7 +42,9 @@ _HARD_ROWS = "The rows offered are the hard ones, so the next score may be too l
 def _heading_of(row: OfferedRow) -> str:
     if not row.label:
         return f"Row {row.number:,}"
-    return f'Row {row.number:,} is labelled "{shorten(row.label, 40)}", but looks like "{shorten(row.likeliest[0], 40)}"'
+    return (
+        f'Row {row.number:,} is labelled "{shorten(row.label, 40)}", but looks like "{shorten(row.likeliest[0], 40)}"'
+    )
 
 
 class LabellingDialog(Dialog):

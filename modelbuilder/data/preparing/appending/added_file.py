@@ -35,15 +35,18 @@ class AddedFile:
     settled: set[str]  # The columns whose cells hold only if they are read by the convention of the project's data.
 
 
-def read_added_file(source: Source, data: Dataset, progress: Progress) -> AddedFile:
-    """Read a file whose rows are to follow those of `data`. Its findings have the file's own row numbers."""
+def read_added_file(source: Source, data: Dataset, progress: Progress, also: str | None = None) -> AddedFile:
+    """Read a file whose rows are to follow those of `data`. Its findings have the file's own row numbers.
+
+    The column `also` is taken from it even if `data` has no such column.
+    """
     rules, names = [column.rule for column in data.columns], [column.name for column in data.columns]
     dialect = data.format | {"order": column_order(names, set(names), data.format.get("header_row") != 0)}
     table, findings = open_new_table(source, rules, dialect, any_encoding=True)
     if table.grid.follow_rules:
         table.grid.follow_rules(rules)
     own = read_contents(source, progress, table=table)
-    matched = _matched_names(names, list(own.cells))
+    matched = _matched_names(names + ([also] if also and not data.find(also) else []), list(own.cells))
     findings += own.diagnostics
     for name, spelt in matched.items():
         if folded(name) != folded(spelt):
@@ -52,7 +55,10 @@ def read_added_file(source: Source, data: Dataset, progress: Progress) -> AddedF
         findings.append(updating.COLUMNS_EXTRA(names=extra, count=len(extra)))
     cells = {name: own.cells[spelt] for name, spelt in matched.items()}
     skipped = {
-        number: [dict(zip(own.cells, row, strict=False)).get(matched.get(name, ""), "") for name in names]
+        number: [
+            dict(zip(own.cells, row, strict=False)).get(matched.get(name, ""), "")
+            for name in dict.fromkeys([*names, *matched])
+        ]
         for number, row in own.skipped.items()
     }
     added = AddedFile(replace(own, cells=cells, skipped=skipped, diagnostics=findings), set())

@@ -8,12 +8,13 @@ import pyarrow as pa
 from modelbuilder.data import arrow
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.dataset import Dataset, column_not_found
-from modelbuilder.data.interpreting.parts import Part
+from modelbuilder.data.interpreting.parts import Part, ReplacedRows
 from modelbuilder.data.preparing.appending.repeats import hashes_by_value, paired_off, repeated_rows
 from modelbuilder.data.reading.cells import Cells
 from modelbuilder.data.reading.contents import Contents
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue import updating
+from modelbuilder.runtime.parsing.cells import ColumnRule
 
 _NONE = -1
 
@@ -21,15 +22,22 @@ _NONE = -1
 class Stack:
     """The rows so far, and below them a file's. `data` is the project's own file, whose rules read them all."""
 
-    def __init__(self, old: Contents, new: Contents, data: Dataset, key: list[str], label: str | None) -> None:
-        self._old, self._new, self._data = old, new, data
+    def __init__(
+        self, old: Contents, new: Contents, data: Dataset, key: list[str], label: str | None, labelled_here: bool
+    ) -> None:
+        """If the project has labels of its own, it is `labelled_here`, and any file may lack the label's column."""
+        if label and label in new.cells and label not in old.cells:
+            skipped = {number: [*row, ""] for number, row in old.skipped.items()}
+            old = replace(old, cells=old.cells | {label: _blank(len(old.row_numbers))}, skipped=skipped)
+        self._old, self._new, self._data, self._labelled_here = old, new, data, labelled_here
         self._key = [
             self._shared_name(each) for name in key for each in ([name] if data.find(name) else name.split("+"))
         ]
         self._label = column.name if label and (column := data.find(label)) else None
-        self._absent = [name for name in old.cells if name not in new.cells]
+        optional = (self._label or label) if labelled_here else None
+        self._absent = [name for name in old.cells if name not in new.cells and name != optional]
         self._require_fit()
-        self._count, blank = len(old.row_numbers), Cells(np.zeros(len(new.row_numbers), np.int32), arrow.strings([""]))
+        self._count, blank = len(old.row_numbers), _blank(len(new.row_numbers))
         self._cells = {name: _one_below_other(cells, new.cells.get(name, blank)) for name, cells in old.cells.items()}
         self.findings: list[Diagnostic] = []  # They have the file's own row numbers.
 
@@ -49,16 +57,22 @@ class Stack:
         gone = ~old_keyless & np.isin(old_keys, new_keys[~new_keyless]) & ~paired_off(new_hashes, old_hashes)
         replacing = (forerunners != _NONE) & ~repeated
         self._report(repeated, replacing, int(gone.sum()), paired_off(old_hashes, new_hashes) & ~repeated)
-        for absent in self._absent:
+        for absent in old.cells.keys() - new.cells.keys():
             codes = self._cells[absent].codes
             codes[self._count :][replacing] = codes[forerunners[replacing]]
 
         offset = max(int(old.row_numbers[-1]), *old.skipped, 0)
         numbers, labels = new.row_numbers + offset, self._cells.get(self._label or "")
-        revised = replacing if labels is None else replacing & ~labels.blank[labels.codes[forerunners]]
+        revised, earlier = replacing, None
+        if self._labelled_here:
+            before = forerunners[replacing]
+            cells = {column: each.only(before) for column, each in old.cells.items()}
+            earlier = ReplacedRows(cells, old.row_numbers[before], numbers[replacing])
+        elif labels is not None:
+            revised = replacing & ~labels.blank[labels.codes[forerunners]]
         replaced = int(gone.sum())
         added = max(int((~repeated).sum()) - replaced, 0)
-        part = Part(name, table, offset, added, replaced, int(repeated.sum()), numbers[revised])
+        part = Part(name, table, offset, added, replaced, int(repeated.sum()), numbers[revised], earlier)
         rows = np.flatnonzero(~np.append(gone, repeated))
         contents = replace(
             old,
@@ -87,7 +101,8 @@ class Stack:
             raise updating.LABEL_ABSENT.error(column=self._label)
 
     def _hashes(self, names: list[str]) -> tuple[np.ndarray, np.ndarray]:
-        return hashes_by_value([Column(self._cells[name], self._data.column(name).rule) for name in names])
+        rules = (own.rule if (own := self._data.find(name)) else ColumnRule(name, "category") for name in names)
+        return hashes_by_value([Column(self._cells[rule.name], rule) for rule in rules])
 
     def _report(self, repeated: np.ndarray, replacing: np.ndarray, gone: int, alike: np.ndarray) -> None:
         numbers, add = self._new.row_numbers, self.findings.append
@@ -119,6 +134,10 @@ class Stack:
 
 def _counts_rows(column: Column) -> bool:
     return column.cells(slice(2)) in (["0", "1"], ["1", "2"])
+
+
+def _blank(rows: int) -> Cells:
+    return Cells(np.zeros(rows, np.int32), arrow.strings([""]))
 
 
 def _one_below_other(top: Cells, bottom: Cells) -> Cells:

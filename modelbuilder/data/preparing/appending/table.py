@@ -36,7 +36,8 @@ def with_appended_rows(
 ) -> Dataset:
     """Return `data`, which was loaded with these `choices`, with the rows of the files that the settings append."""
     files = [(step, settings.sources[step.table]) for step in settings.appends]
-    return with_rows_of(data, settings.source or Source(), files, settings.label, choices, progress)
+    labelled_here = bool(settings.label_batches) and not settings.is_derived(settings.label or "")
+    return with_rows_of(data, settings.source or Source(), files, settings.label, choices, progress, labelled_here)
 
 
 def with_rows_of(
@@ -46,18 +47,19 @@ def with_rows_of(
     label: str | None,
     choices: Mapping[str, ColumnChoice],
     progress: Progress,
+    labelled_here: bool = False,
 ) -> Dataset:
     """Return `data`, which was loaded from `own`, with the rows of these files."""
     if not files:
         return data
     ignored = [name for name, choice in data.choices.items() if choice.role == "ignore"]
     rules, stamps = [column.rule for column in data.columns], [source_stamp(source) for _, source in files]
-    made_from, identity = (files, stamps, rules, ignored, label), id(data.contents)
+    made_from, identity = (files, stamps, rules, ignored, label, labelled_here), id(data.contents)
     if identity not in _last:
         weakref.finalize(data.contents, _last.pop, identity, None)
     if identity not in _last or _last[identity].made_from != made_from:
         _last.pop(identity, None)
-        _last[identity] = _stacked(made_from, data, files, label, progress)
+        _last[identity] = _stacked(made_from, data, files, label, labelled_here, progress)
     stacked, choices = _last[identity], dict(choices)
     for column in (each for each in data.columns if each.name in stacked.settled):
         convention = {"decimal" if column.kind == "number" else "date_order": column.rule.convention}
@@ -67,14 +69,19 @@ def with_rows_of(
 
 
 def _stacked(
-    made_from: object, data: Dataset, files: list[tuple[Append, Source]], label: str | None, progress: Progress
+    made_from: object,
+    data: Dataset,
+    files: list[tuple[Append, Source]],
+    label: str | None,
+    labelled_here: bool,
+    progress: Progress,
 ) -> _Stacked:
     contents, parts, settled, findings = data.contents, [], set(), list(data.contents.diagnostics)
     for step, source in files:
         name = Path(source.path or "").name
         try:
-            added = read_added_file(source, data, progress)
-            stack = Stack(contents, added.contents, data, step.key, label)
+            added = read_added_file(source, data, progress, also=label if labelled_here else None)
+            stack = Stack(contents, added.contents, data, step.key, label, labelled_here)
         except Error as problem:
             raise Error(*(in_added_file(each, name, step.table) for each in problem.diagnostics)) from None
         contents, part = stack.joined(name, step.table)
