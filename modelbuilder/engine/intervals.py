@@ -27,7 +27,7 @@ def margin_of(pulls: np.ndarray, units: np.ndarray | None) -> float:
 def interval(metric: Metric, value: float, pulls: np.ndarray, units: np.ndarray | None) -> tuple[float, float]:
     """Return the interval for other units of the same kind."""
     pulls = by_unit(pulls, units)
-    few = units is not None and len(pulls) < _MANY_UNITS
+    few = len(pulls) < _MANY_UNITS
     centre, margin = value, (_widened(len(pulls)) if few else Z_95) * float(np.linalg.norm(pulls))
     if metric.is_share:  # Wilson's interval stays honest about a perfect score on few rows.
         doubt = Z_95**2 / len(pulls)

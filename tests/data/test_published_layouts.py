@@ -222,7 +222,7 @@ def test_a_class_column_without_a_name(publish, name, first):
     [
         ([NAMES, WORDING, *flats(9)[1:]], {}, "wording", [2], 10),
         ([*flats(9), *[["", "", "", 0]] * 3], {}, "formula", [11, 12, 13], 12),
-        (flats(9), {"last_row": 8}, "below row 8", [9, 10], 9),
+        (flats(9), {"last_row": 8}, "Below row 8", [9, 10], 9),
     ],
 )
 def test_each_finding_names_its_rows_and_can_bring_them_back(save, rows, options, words, numbers, kept):

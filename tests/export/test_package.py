@@ -14,6 +14,9 @@ import pytest
 
 from tests.export.conftest import AREA, CITY, save_rows
 
+# A warning that no test catches goes to xdist's own process, which cannot import the export that defines its class.
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
 
 @pytest.fixture(scope="module")
 def package(bench):

@@ -56,6 +56,7 @@ def test_try_it_takes_the_key_and_shows_the_summaries(project):
     assert "Not a key" in try_it.answer(evaluated, cells | {"id": "nobody"}).notes["id"]
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")  # xdist could not import the class of the export's warnings.
 def test_the_package_its_script_and_the_service_are_given_the_table(project, expected, tmp_path, monkeypatch):
     folder = project.export(tmp_path / "out", "service")
     assert not any(

@@ -20,7 +20,7 @@ FORMULA_ROWS_SKIPPED = TOTALS_SKIPPED.variant(
 )
 BELOW_LAST_ROW = TITLES_SKIPPED.variant(
     title="The table ends where you marked it",
-    message="{count:# row below row {last} was|# rows below row {last} were} not read.",
+    message="Below row {last}, {count:# row was|# rows were} not read.",
     help="If the file has grown, move the last row or have it detected again (--last-row).",
     example={"count": 2, "last": 120},
 )
