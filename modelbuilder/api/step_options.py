@@ -6,7 +6,7 @@ from typing import Any
 
 from modelbuilder.api.join_options import with_joins
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
-from modelbuilder.project.appending import with_file_appended
+from modelbuilder.project.appending import with_column_names, with_file_appended
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 from modelbuilder.project.steps import Compute, DataStep, Filter, RenameClasses
@@ -16,29 +16,40 @@ def with_step_options(settings: Settings, given: Mapping[str, list[Any]]) -> Set
     """Return the settings as changed by the options whose place is "steps". Each has a list of values."""
     kept = _without(settings.steps, given.get("remove_step", []))
     settings = settings.with_steps(_with_formulas(kept, given.get("compute", []), given.get("filter", [])))
-    settings = _with_appended(settings, given.get("append", []), [str(name) for name in given.get("replace_by", [])])
+    key = [str(name) for name in given.get("replace_by", [])]
+    names = _pairs(given.get("append_column", []), "a column of the appended file", '"COLUMN=ITS_NAME"')
+    settings = _with_appended(settings, given.get("append", []), key, names)
     return _with_renamed(with_joins(settings, given), given.get("rename_class", []))
 
 
-def _with_renamed(settings: Settings, given: list[Any]) -> Settings:
-    """Each is "OLD=NEW" or a mapping. They make one step, unless the project has that one already."""
+def _pairs(given: list[Any], setting: str, form: str) -> dict[str, str]:
+    """Each is "A=B" or a mapping."""
     names = {}
     for each in given:
         for old, new in each.items() if isinstance(each, Mapping) else [str(each).rpartition("=")[::2]]:
             if not (str(old).strip() and str(new).strip()):
-                advice = 'Write it as "OLD=NEW", such as "invoice=billing".'
-                raise SETTING_INVALID.error(value=each, setting="a class to rename", advice=advice)
+                raise SETTING_INVALID.error(value=each, setting=setting, advice=f"Write it as {form}.")
             names[str(old).strip()] = str(new).strip()
+    return names
+
+
+def _with_renamed(settings: Settings, given: list[Any]) -> Settings:
+    """The new names make one step, unless the project has that one already."""
+    names = _pairs(given, "a class to rename", '"OLD=NEW", such as "invoice=billing"')
     step = RenameClasses(column=settings.label or "", names=names)
     return settings.with_step(step, None) if names and step not in settings.steps else settings
 
 
-def _with_appended(settings: Settings, sources: list[Source], key: list[str]) -> Settings:
+def _with_appended(settings: Settings, sources: list[Source], key: list[str], names: dict[str, str]) -> Settings:
     if key and not sources:
         advice = "Name the file whose rows replace the earlier ones, with --append."
         raise SETTING_INVALID.error(value=", ".join(key), setting="the key to replace rows by", advice=advice)
+    if names and not sources:
+        advice = "Name the file that has this column, with --append."
+        raise SETTING_INVALID.error(value=", ".join(names), setting="a column of the appended file", advice=advice)
     for source in sources:
         settings = with_file_appended(settings, source, key)
+        settings = with_column_names(settings, source, names) if names else settings
     return settings
 
 

@@ -1,5 +1,6 @@
 """Jobs for next month: what new files change in the data, and whether one run is better than another."""
 
+from itertools import takewhile
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -8,16 +9,18 @@ import numpy as np
 
 from modelbuilder.analysis.evaluated import open_evaluated
 from modelbuilder.analysis.run_comparison import FairRows, judge
-from modelbuilder.data.interpreting.dataset import Dataset
-from modelbuilder.data.preparing.dataset import prepared_dataset
+from modelbuilder.data.interpreting.dataset import Dataset, load_dataset
+from modelbuilder.data.preparing.appending.added_file import unmatched_columns
+from modelbuilder.data.preparing.dataset import choices_for_the_source, prepared_dataset
 from modelbuilder.data.writers import check_table_output, table_writer
 from modelbuilder.diagnostics.catalogue.updating import NOT_FOR_SCENARIO, TWO_RUNS_NEEDED
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.task import stoppable_progress
 from modelbuilder.features.profile import Profile
-from modelbuilder.jobs.results.updating import Comparison, DataChanges, KeysResult, RunScore
+from modelbuilder.jobs.results.updating import Comparison, DataChanges, KeysResult, RunScore, UnmatchedColumns
 from modelbuilder.presentation.figures import Heading, Table
 from modelbuilder.presentation.wording import counted, shorten
+from modelbuilder.project.appending import same_table
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 from modelbuilder.project.store import ProjectStore
@@ -37,6 +40,14 @@ def keys(job: Job, settings: Settings) -> KeysResult:
     unique = {each.name for each in columns if each.distinct + each.missing == dataset.rows > 2 * each.missing}
     columns.sort(key=lambda each: (each.kind != "id", each.name not in unique))
     return KeysResult(columns=[each.name for each in columns])
+
+
+def unmatched(job: Job, settings: Settings, source: Source) -> UnmatchedColumns:
+    """List the columns of the data and of a file to be added that have no partner by name. The label comes first."""
+    data = load_dataset(settings.source, choices_for_the_source(settings), stoppable_progress(job))
+    earlier = takewhile(lambda step: not same_table(source, settings.sources[step.table]), settings.appends)
+    absent, extra = unmatched_columns(source, data, dict(pair for step in earlier for pair in step.columns.items()))
+    return UnmatchedColumns(absent=sorted(absent, key=lambda name: name != settings.label), extra=extra)
 
 
 def changes(

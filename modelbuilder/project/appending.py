@@ -1,6 +1,6 @@
 """Adds a file's rows to a project's settings."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from modelbuilder.diagnostics import Diagnostic
@@ -28,8 +28,21 @@ def with_file_appended(
             table, place, key = step.table, at, key or step.key
             source = settings.sources[table].model_copy(update=source.model_dump(exclude_defaults=True))
     name = Path(source.path or "").name + (f", {part}" if (part := source.sheet or source.table) else "")
-    related = next((step.related for step in settings.appends if step.table == table), {})
-    return settings.with_step(Append(table=table, name=name, key=list(key), related=related), place, {table: source})
+    saved = next((step for step in settings.appends if step.table == table), Append(table=table))
+    return settings.with_step(saved.model_copy(update={"name": name, "key": list(key)}), place, {table: source})
+
+
+def with_column_names(settings: Settings, file: Source, names: Mapping[str, str]) -> Settings:
+    """Return the settings with these as the appended file's own names for the data's columns."""
+    for step in (each for each in settings.appends if same_table(file, settings.sources[each.table])):
+        return settings.with_step(step.model_copy(update={"columns": dict(names)}), settings.steps.index(step))
+    return settings
+
+
+def column_names_in(runs: Sequence[RunRecord], file: Source) -> dict[str, str]:
+    """Return the names that the appended file had for the data's columns in the latest run that read it."""
+    had = ((step, run.settings.sources[step.table]) for run in runs for step in run.settings.appends)
+    return next((step.columns for step, source in reversed([*had]) if same_table(file, source)), {})
 
 
 def with_related_rows(settings: Settings, file: Source, join: str, source: Source) -> Settings:

@@ -100,6 +100,7 @@ class Append(BaseStep, frozen=True):
     table: str
     name: str = "another table"
     key: list[str] = []  # Its rows take the place of the earlier rows that have the same values in these columns.
+    columns: dict[str, str] = {}  # Its names for the data's columns, where they are unlike. Later files inherit them.
     related: dict[str, str] = {}  # By a join's name, the table whose rows are added to that join's.
 
     @property

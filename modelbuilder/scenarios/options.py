@@ -114,6 +114,7 @@ PREPARING = [
             "join_rows", "", "its rows for a key: one brings columns, many summaries", choices=("auto", "one", "many")
         ),
         Option("append", "DATA", "more rows, matched by column name; with a project, the reading options are for it"),
+        Option("append_column", "COLUMN=ITS_NAME", "what the appended file calls a column, if the names are unlike"),
         Option("replace_by", "COLUMN", "the appended rows take the place of earlier rows with the same values here"),
         Option("rename_class", "OLD=NEW", "rename a class of the label; classes with one name are merged"),
         Option("remove_step", "STEP", "its number as show lists it, the name of a calculated column, or all"),

@@ -131,6 +131,14 @@ def test_the_changes_name_new_categories_and_shifted_columns(worker, project):
     }
 
 
+def test_the_changes_give_the_median_of_a_number_label(worker, project):
+    with ProjectStore.open(project) as store:
+        settings = store.run(2).settings.patched({"roles": {"label": "spend"}})
+    result = worker.run("updating.changes", project=project, settings=settings, tables=["append 1"])["result"]
+    now, before = pd.concat([NEW, OLD[:15]])["spend"].median(), OLD.drop(range(10, 15))["spend"].median()
+    assert result["label"] == f'The median of "spend" is {now:.4g} in the new rows, against {before:.4g} before.'
+
+
 def test_the_command_prints_a_verdict_and_its_fields(project):
     words = ("compare", project, "--runs", 1, 2, "--data", project.parent / "later.csv")
     text, answer = command.screen(*words), command.run(*words)

@@ -154,6 +154,38 @@ def test_new_versions_of_rows_are_not_doubled_in_silence(appended):
     assert found(dataset.diagnostics, "ids-repeated").rows == [42, 43, 44]
 
 
+def test_a_key_that_the_new_file_doubles_is_named(appended):
+    dataset = prepared_dataset(appended(OLD, pd.concat([OLD[:2], OLD[:1].assign(region="West")]), replace_by="order"))
+    assert found(dataset.diagnostics, "key-not-unique").rows == [2, 4]
+
+
+def test_a_count_of_rows_that_starts_anew_hides_no_overlap(appended):
+    old, new = (rows.assign(line=np.arange(len(rows))) for rows in (OLD, pd.concat([OLD[-20:], NEW])))
+    assert prepared_dataset(appended(old, new)).rows == 100
+    old, new = (orders(at, 200)[["region", "late"]].assign(line=np.arange(200)) for at in (0, 200))
+    assert prepared_dataset(appended(old, new)).rows == 400
+    assert prepared_dataset(appended(old, pd.concat([old, new]).assign(line=np.arange(400)))).rows == 400
+
+
+@pytest.mark.parametrize("words", [(False, True), ("No", "Yes")])
+def test_truth_words_join_a_label_of_ones_and_zeros(appended, words):
+    old, new = (rows.assign(late=(rows["late"] == "yes") * 1) for rows in (OLD, NEW))
+    expected = values(appended(pd.concat([old, new])))
+    assert values(appended(old, new.assign(late=new["late"].map(words.__getitem__)))) == expected
+
+
+def test_a_renamed_column_is_named_once_for_its_file_and_later_ones(appended, tmp_path):
+    names, third = {"late": "overdue", "unit price": "cost"}, orders(100, 9)
+    expected = values(appended(pd.concat([OLD, NEW, third])))
+    settings = appended(OLD, NEW.rename(columns=names), append_column=["Late=overdue", {"unit price": "COST"}])
+    third.rename(columns=names).to_csv(tmp_path / "third.csv", index=False)
+    assert values(settings_from({"append": tmp_path / "third.csv"}, base=settings)) == expected
+    with refused("column-not-found"):
+        prepared_dataset(appended(OLD, NEW, append_column="late=overdue"))
+    with refused("setting-invalid"):
+        appended(OLD, append_column="late=overdue")
+
+
 def test_a_file_that_does_not_fit_is_refused_by_name(appended):
     for rows in (NEW[["order", "late"]], NEW.drop(columns="late")):
         with refused("append-unfit") as caught:

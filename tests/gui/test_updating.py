@@ -13,8 +13,16 @@ def test_an_update_says_what_changed_and_ends_in_a_choice(wizard, opened, pick, 
     opened("customers")
     wizard.session.edit({"training": QUICKLY}, "Set up")
     header, *rows = customers(200, seed=9)
-    pick(write_table(tmp_path / "next.csv", [header, *([row[0], "family", row[2], "no"] for row in rows)]))
+    pick(
+        write_table(
+            tmp_path / "next.csv", [[*header[:3], "outcome"], *([row[0], "family", row[2], "no"] for row in rows)]
+        )
+    )
     wizard.click("Update with new data…")
+    wizard.card("append-unfit")
+    menu = wizard.wait(lambda: wizard.dialog.renamed.menus.get(header[3]))
+    wizard.wait(menu.isVisible)
+    wizard.choose(menu, 'called "outcome"')
     wizard.wait(wizard.dialog.proceed.isEnabled)
     assert "200 rows added" in wizard.words() and 'New in "plan": family' in wizard.words()
     wizard.click("Train again")

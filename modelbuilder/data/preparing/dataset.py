@@ -23,8 +23,8 @@ def prepared_dataset(
     settings: Settings, progress: Progress = lambda fraction, activity: None, fresh: bool = False
 ) -> Dataset:
     """Read the data and carry out the steps. A database is asked again only if `fresh`."""
-    dataset = load_dataset(settings.source, _choices_for_the_source(settings), progress, fresh)
-    dataset = with_appended_rows(dataset, settings, _choices_for_the_source(settings), progress)
+    dataset = load_dataset(settings.source, choices_for_the_source(settings), progress, fresh)
+    dataset = with_appended_rows(dataset, settings, choices_for_the_source(settings), progress)
     dataset = with_renamed_classes(with_labels(dataset, settings), settings)
     if not settings.steps:
         return dataset
@@ -36,7 +36,7 @@ def prepared_dataset(
     return replace(dataset, hash=hash_with_steps(dataset.hash, settings), diagnostics=findings)
 
 
-def _choices_for_the_source(settings: Settings) -> dict[str, ColumnChoice]:
+def choices_for_the_source(settings: Settings) -> dict[str, ColumnChoice]:
     """Leave out the choices about derived columns, which would pass for those of source columns with like names."""
     derived = derived_among_choices(settings) if settings.joins else set(filter(settings.is_derived, settings.columns))
     return {name: each for name, each in settings.columns.items() if name not in derived}

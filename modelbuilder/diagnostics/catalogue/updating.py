@@ -60,6 +60,12 @@ KEY_REPEATS = warning(
     "Replacing by a key leaves out every earlier row with a key that the new file has.",
     {"number": 10, "count": 120, "names": ["customer"]},
 )
+KEY_DOUBLED = KEY_REPEATS.variant(
+    message="{count:,} of its rows share their {names:quoted} with another of its rows, as no earlier row did. "
+    "All of them are kept.",
+    help="If some are outdated versions, take those out of the file.",
+    example={"count": 6, "names": ["customer"]},
+)
 FILES_LEFT_OUT = note(
     "files-left-out",
     "Rows that a later run had are left out",
@@ -86,7 +92,8 @@ COLUMNS_ABSENT = COLUMN_MATCHED.variant(
     severity="warning",
     title="An added file lacks columns",
     message="{names:quoted} {number:is|are} missing, and so blank in {count:# added row|# added rows}.",
-    help="If the file has such a column under another name, rename it. If it is gone for good, ignore it.",
+    help="If the file has such a column under another name, say which (--append-column). If it is gone for good, "
+    "ignore it.",
     example={"names": ["region"], "number": 1, "count": 300},
 )
 FILE_UNFIT = error(
@@ -99,7 +106,7 @@ FILE_UNFIT = error(
 )
 LABEL_ABSENT = FILE_UNFIT.variant(
     message="It has no column {column:quoted}, so its rows have no answers to learn from.",
-    help="Add that column, or score the file to get predictions for it.",
+    help="If it has another name there, say which (--append-column). Or score the file, to get predictions for it.",
     example={"column": "churn"},
 )
 LABELS_DIFFER = error(

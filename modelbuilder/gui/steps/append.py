@@ -12,6 +12,7 @@ from modelbuilder.gui.dialogs.question import Dialog
 from modelbuilder.gui.fix_targets import FixTarget
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.session import WindowSession
+from modelbuilder.gui.steps.append_columns import RenamedColumns
 from modelbuilder.gui.steps.join_rows import RelatedRows
 from modelbuilder.gui.widgets import (
     GRID,
@@ -32,12 +33,14 @@ from modelbuilder.gui.widgets.fields import ValueMenu
 from modelbuilder.gui.widgets.states import JobLine
 from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.jobs.results import PartsResult
-from modelbuilder.jobs.results.updating import DataChanges, KeysResult
+from modelbuilder.jobs.results.updating import DataChanges, KeysResult, UnmatchedColumns
 from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.appending import (
     already_listed,
+    column_names_in,
     files_left_behind,
     same_table,
+    with_column_names,
     with_file_appended,
     with_joins_as_in,
     with_related_rows_as_in,
@@ -94,6 +97,7 @@ class AppendDialog(Dialog):
         names = list_some([Path(source.path or "").name for source, _ in self._left])
         self.earlier_files = QCheckBox(without_mnemonic(shorten(f"Also add what a later run had: {names}", 100)))
         self.related = RelatedRows(settings, place, self._preview)
+        self.renamed = RenamedColumns(step.columns if isinstance(step, Append) else {}, self._preview)
         self.progress = JobLine(self._session, JobQueue.QUICK)
         self.changes = label()
         self._outcome = panel(label("What changes in the data", "strong"), self.changes)
@@ -108,7 +112,7 @@ class AppendDialog(Dialog):
         )
         ways = group(column(self.adding, row(self.replacing, self.keys, self.second_key, STRETCH), self.earlier_files))
         self.earlier_files.setVisible(bool(self._left))
-        results = scrolling(column(self.progress, self._outcome, self.cards, STRETCH))
+        results = scrolling(column(self.renamed, self.progress, self._outcome, self.cards, STRETCH))
         add(
             self.body,
             label(kept + "Your files are never changed.", "muted"),
@@ -124,12 +128,13 @@ class AppendDialog(Dialog):
         self.replacing.toggled.connect(self._preview)
         self.earlier_files.toggled.connect(self._preview)
         self._session.replaced.connect(self.reject)
-        self._sheet_lister = self._session.runner(self)
+        self._sheet_lister, self._column_matcher = self._session.runner(self), self._session.runner(self)
         self._session.runner(self).ask("updating.keys", self._offer_keys, settings=settings)
         self._take(self._source)
 
     def choose_file(self) -> None:
         if path := files.choose_file(self, "Choose the new data", files.DATA_FILES):
+            self.renamed.names = {}
             self._take(Source(path=str(path)))
 
     def _take(self, source: Source) -> None:
@@ -138,7 +143,7 @@ class AppendDialog(Dialog):
         self.sheets.hide()
         if source.path:
             self._sheet_lister.ask("data.parts", self._offer_sheets, source=source)
-            self._preview()
+            self._read_as({})
 
     def _offer_sheets(self, reply: Reply) -> None:
         found = reply.result(PartsResult)
@@ -172,8 +177,16 @@ class AppendDialog(Dialog):
         self._preview()
 
     def _read_as(self, options: dict[str, object]) -> None:
+        if "sheet" in options:
+            self.renamed.names = {}
         self._source = self._source.model_copy(update=options)
+        self.renamed.ask_about(None)
+        args = {"settings": self._session.state.settings, "source": self._source}
+        self._column_matcher.ask("updating.unmatched", self._ask_about_columns, **args)
         self._preview()
+
+    def _ask_about_columns(self, reply: Reply) -> None:
+        self.renamed.ask_about(reply.result(UnmatchedColumns))
 
     def _draft(self) -> Settings:
         key = self._key if self.replacing.isChecked() else []
@@ -181,7 +194,11 @@ class AppendDialog(Dialog):
         settings = with_joins_as_in(state.settings, state.run)
         for source, its_key in self._earlier_files():
             settings = with_related_rows_as_in(with_file_appended(settings, source, its_key), source, state.runs)
-        return self.related.added_to(with_file_appended(settings, self._source, key, self._place), self._source)
+            settings = with_column_names(settings, source, column_names_in(state.runs, source))
+        settings = with_file_appended(settings, self._source, key, self._place)
+        if self.renamed.names or self._place is not None:
+            settings = with_column_names(settings, self._source, self.renamed.names)
+        return self.related.added_to(settings, self._source)
 
     def _earlier_files(self) -> list[tuple[Source, list[str]]]:
         return self._left if self.earlier_files.isChecked() else []

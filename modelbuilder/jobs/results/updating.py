@@ -24,6 +24,11 @@ class KeysResult(JobResult):
     columns: list[str]  # Those that best identify a row come first.
 
 
+class UnmatchedColumns(JobResult):
+    absent: list[str]  # The data's, which the added file seems to lack.
+    extra: list[str]  # The added file's.
+
+
 class RunScore(JobResult):
     """A figure that is not finite arrives as None."""
 

@@ -1,16 +1,18 @@
 """Reads a further file by its own conventions, and rewrites its cells as the project's data would have them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from modelbuilder.data import arrow
 from modelbuilder.data.interpreting.column import Column
-from modelbuilder.data.interpreting.dataset import Dataset
+from modelbuilder.data.interpreting.dataset import Dataset, column_not_found
 from modelbuilder.data.interpreting.findings import as_diagnostics, convention_findings
 from modelbuilder.data.interpreting.new_table import open_new_table
 from modelbuilder.data.reading.cells import Cells
 from modelbuilder.data.reading.contents import Contents, Progress, read_contents
+from modelbuilder.data.reading.table import TableReader
 from modelbuilder.data.shapes import OPPOSITE, TextsByShape
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.diagnostics.catalogue import updating
@@ -25,6 +27,7 @@ from modelbuilder.runtime.parsing.columns import HOW_READ
 from modelbuilder.runtime.parsing.dates import iso_dates
 from modelbuilder.runtime.parsing.evidence import FormatEvidence
 from modelbuilder.runtime.parsing.numerals import STORED_NUMBER
+from modelbuilder.runtime.parsing.truths import TRUTHS
 
 _OTHER_MARK = str.maketrans(".,", ",.", STORED_NUMBER)
 
@@ -35,21 +38,33 @@ class AddedFile:
     settled: set[str]  # The columns whose cells hold only if they are read by the convention of the project's data.
 
 
-def read_added_file(source: Source, data: Dataset, progress: Progress, also: str | None = None) -> AddedFile:
+def read_added_file(
+    source: Source,
+    data: Dataset,
+    progress: Progress,
+    told: Mapping[str, str],
+    usual: Mapping[str, str],
+    also: str | None,
+) -> AddedFile:
     """Read a file whose rows are to follow those of `data`. Its findings have the file's own row numbers.
 
+    It is `told` to have other names for some columns, and may have those that were `usual` in earlier files.
     The column `also` is taken from it even if `data` has no such column.
     """
-    rules, names = [column.rule for column in data.columns], [column.name for column in data.columns]
-    dialect = data.format | {"order": column_order(names, set(names), data.format.get("header_row") != 0)}
-    table, findings = open_new_table(source, rules, dialect, any_encoding=True)
+    names, (table, findings) = [column.name for column in data.columns], _opened(source, data)
+    further = [also] if also and not data.find(also) else []
+    chosen = {
+        name if name in further else data.column(name).name: _its_column(spelt, table.names)
+        for name, spelt in told.items()
+    }
+    matched = _matched_names(names, table.names, chosen, usual)
     if table.grid.follow_rules:
-        table.grid.follow_rules(rules)
+        table.grid.follow_rules([replace(each.rule, name=matched.get(each.name, each.name)) for each in data.columns])
     own = read_contents(source, progress, table=table)
-    matched = _matched_names(names + ([also] if also and not data.find(also) else []), list(own.cells))
+    matched = _matched_names(names + further, list(own.cells), chosen, usual)
     findings += own.diagnostics
     for name, spelt in matched.items():
-        if folded(name) != folded(spelt):
+        if folded(name) != folded(spelt) and name not in chosen:
             findings.append(updating.COLUMN_MATCHED(column=name, spelt=spelt))
     if extra := [name for name in own.cells if name not in matched.values()]:
         findings.append(updating.COLUMNS_EXTRA(names=extra, count=len(extra)))
@@ -66,11 +81,40 @@ def read_added_file(source: Source, data: Dataset, progress: Progress, also: str
     return added
 
 
-def _matched_names(wanted: list[str], names: list[str]) -> dict[str, str]:
-    """Map each wanted column that the file has to its name there."""
-    matched = {name: names[place] for name, place in match_columns(wanted, names).items()}
+def unmatched_columns(source: Source, data: Dataset, usual: Mapping[str, str]) -> tuple[list[str], list[str]]:
+    """Return the data's columns that the file seems to lack, and the file's that the data seems to."""
+    wanted, names = [column.name for column in data.columns], _opened(source, data)[0].names
+    return _left_over(wanted, names, _matched_names(wanted, names, {}, usual))
+
+
+def _opened(source: Source, data: Dataset) -> tuple[TableReader, list[Diagnostic]]:
+    names = [column.name for column in data.columns]
+    dialect = data.format | {"order": column_order(names, set(names), data.format.get("header_row") != 0)}
+    return open_new_table(source, [column.rule for column in data.columns], dialect, any_encoding=True)
+
+
+def _its_column(name: str, names: list[str]) -> str:
+    if name not in (found := match_columns([name], names)):
+        raise column_not_found(name, names)
+    return names[found[name]]
+
+
+def _left_over(wanted: list[str], names: list[str], matched: dict[str, str]) -> tuple[list[str], list[str]]:
     taken = set(matched.values())
-    near = respelt([name for name in wanted if name not in matched], [name for name in names if name not in taken])
+    return [name for name in wanted if name not in matched], [name for name in names if name not in taken]
+
+
+def _matched_names(
+    wanted: list[str], names: list[str], chosen: dict[str, str], usual: Mapping[str, str]
+) -> dict[str, str]:
+    """Map each wanted column that the file has to its name there."""
+    matched = {name: spelt for name, spelt in chosen.items() if spelt in names}
+    earlier = {folded(name): spelt for name, spelt in usual.items()}
+    for other_names in ({}, earlier):
+        absent, free = _left_over(wanted, names, matched)
+        sought = {other_names.get(folded(name), name): name for name in absent}
+        matched |= {sought[name]: free[place] for name, place in match_columns(list(sought), free).items()}
+    near = respelt(*_left_over(wanted, names, matched))
     return matched | {name: spelt for name, spelt in near.items() if [*near.values()].count(spelt) == 1}
 
 
@@ -79,6 +123,8 @@ def _rewrite(added: AddedFile, source: Source, data: Dataset) -> None:
     rules = [column.rule for column in data.columns if column.name in cells]
     for rule in (rule for rule in rules if rule.kind == "category"):
         cells[rule.name] = _as_known_categories(cells[rule.name], rule)
+    for rule in (rule for rule in rules if rule.kind == "number"):
+        cells[rule.name] = _truths_as_numbers(cells[rule.name], data.column(rule.name))
     ordered = [rule for rule in rules if rule.convention]
     shapes = {rule.name: TextsByShape(cells[rule.name].texts, cells[rule.name].counts) for rule in ordered}
     evidence = {rule.name: FormatEvidence() for rule in ordered}
@@ -125,6 +171,14 @@ def _in_convention_of(rule: ColumnRule, own: Column) -> Cells:
     places = np.flatnonzero(read & (differs.any(where=read) | day_counts))
     written = arrow.strings(iso_dates(own.text_values[places]))
     return Cells(own.raw.codes, arrow.replaced(own.raw.texts, places, written))
+
+
+def _truths_as_numbers(cells: Cells, known: Column) -> Cells:
+    """Write TRUE or "yes" as 1, where the data has only 0 and 1."""
+    if not np.isin(known.text_values[~np.isnan(known.text_values)], (0, 1)).all():
+        return cells
+    truths = ((text, TRUTHS.get(folded(text))) for text in cells.texts.to_pylist())
+    return Cells(cells.codes, arrow.strings([text if truth is None else str(int(truth)) for text, truth in truths]))
 
 
 def _as_known_categories(cells: Cells, rule: ColumnRule) -> Cells:

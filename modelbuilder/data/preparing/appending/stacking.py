@@ -17,6 +17,7 @@ from modelbuilder.diagnostics.catalogue import updating
 from modelbuilder.runtime.parsing.cells import ColumnRule
 
 _NONE = -1
+_FEWEST_COUNTED = 5
 
 
 class Stack:
@@ -44,7 +45,7 @@ class Stack:
     def joined(self, name: str, table: str) -> tuple[Contents, Part]:
         """Return the rows that stay, and what became of the file's. `table` is its key among the project's sources."""
         old, new = self._old, self._new
-        hashes = self._hashes(list(new.cells))[0]
+        hashes = self._hashes(self._telling_columns())[0]
         keys, keyless = self._hashes(self._key) if self._key else (hashes, np.ones(len(hashes), bool))
         (old_hashes, new_hashes), (old_keys, new_keys), (old_keyless, new_keyless) = (
             np.split(each, [self._count]) for each in (hashes, keys, keyless)
@@ -56,6 +57,7 @@ class Stack:
         repeated[new_keyless] = repeated_rows(old_hashes[old_keyless], new_hashes[new_keyless])
         gone = ~old_keyless & np.isin(old_keys, new_keys[~new_keyless]) & ~paired_off(new_hashes, old_hashes)
         replacing = (forerunners != _NONE) & ~repeated
+        self._report_doubled_keys(old_keys[~old_keyless], new_keys, ~new_keyless)
         self._report(repeated, replacing, int(gone.sum()), paired_off(old_hashes, new_hashes) & ~repeated)
         for absent in old.cells.keys() - new.cells.keys():
             codes = self._cells[absent].codes
@@ -104,6 +106,18 @@ class Stack:
         rules = (own.rule if (own := self._data.find(name)) else ColumnRule(name, "category") for name in names)
         return hashes_by_value([Column(self._cells[rule.name], rule) for rule in rules])
 
+    def _telling_columns(self) -> list[str]:
+        """Return the file's columns, but for a count of rows that each file starts anew."""
+        cells, names = self._new.cells, list(self._new.cells)
+        counters = [name for name in names if _is_counter(cells[name]) and _is_counter(self._data.column(name).raw)]
+        return [name for name in names if name in self._key or name not in counters] or names
+
+    def _report_doubled_keys(self, old: np.ndarray, new: np.ndarray, keyed: np.ndarray) -> None:
+        """Warn if a key that identified each row so far stands in several of the file's."""
+        _, places, counts = np.unique(new[keyed], return_inverse=True, return_counts=True)
+        if len(rows := self._new.row_numbers[keyed][counts[places] > 1]) and len(np.unique(old)) == len(old):
+            self.findings.append(updating.KEY_DOUBLED(names=self._key, count=len(rows), rows=rows))
+
     def _report(self, repeated: np.ndarray, replacing: np.ndarray, gone: int, alike: np.ndarray) -> None:
         numbers, add = self._new.row_numbers, self.findings.append
         if repeated.any():
@@ -125,15 +139,19 @@ class Stack:
             hashes, blank = self._hashes([column.name])
             old, new = np.split(hashes, [self._count])
             known = added & ~blank[self._count :] & np.isin(new, old)
-            counts_rows = known.all() and np.array_equal(new[: len(old)], old[: len(new)]) and _counts_rows(column)
+            counts_rows = known.all() and np.array_equal(new[: len(old)], old[: len(new)]) and _is_counter(column.raw)
             if known.any() and column.distinct + column.missing == self._data.rows and not counts_rows:
                 rows = self._new.row_numbers[known]
                 self.findings.append(updating.IDS_KNOWN(column=column.name, count=len(rows), rows=rows))
                 return
 
 
-def _counts_rows(column: Column) -> bool:
-    return column.cells(slice(2)) in (["0", "1"], ["1", "2"])
+def _is_counter(cells: Cells) -> bool:
+    if len(cells.codes) < _FEWEST_COUNTED or (first := cells.texts[cells.codes[0]].as_py()) not in ("0", "1"):
+        return False
+    if len(cells.texts) < len(cells.codes):
+        return False
+    return arrow.take(cells.texts, cells.codes).to_pylist() == [str(int(first) + at) for at in range(len(cells.codes))]
 
 
 def _blank(rows: int) -> Cells:

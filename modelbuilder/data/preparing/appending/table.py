@@ -77,10 +77,11 @@ def _stacked(
     progress: Progress,
 ) -> _Stacked:
     contents, parts, settled, findings = data.contents, [], set(), list(data.contents.diagnostics)
+    usual: dict[str, str] = {}
     for step, source in files:
         name = Path(source.path or "").name
         try:
-            added = read_added_file(source, data, progress, also=label if labelled_here else None)
+            added = read_added_file(source, data, progress, step.columns, usual, label if labelled_here else None)
             stack = Stack(contents, added.contents, data, step.key, label, labelled_here)
         except Error as problem:
             raise Error(*(in_added_file(each, name, step.table) for each in problem.diagnostics)) from None
@@ -92,4 +93,5 @@ def _stacked(
         findings += [in_added_file(each, name, step.table, part.offset) for each in found]
         parts.append(part)
         settled |= added.settled
+        usual |= step.columns
     return _Stacked(made_from, ColumnInterpreter(replace(contents, diagnostics=findings)), parts, settled)
