@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ BETWEEN_PARTS = "\x1f"
 
 _PLAIN_RULE = ColumnRule("", "category", merge_values=False)
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"))
+_PLAIN_CODE = re.compile(r"(?:[A-Za-z]+[-_]?)?\d[\w-]*", re.ASCII)  # Most keys are such, and need no tidying.
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0")
 _NUMBER = re.compile(r"\d{1,40}(?:\.\d{1,20})?(?:[eE]\+?\d{1,2})?", re.ASCII)
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+", re.ASCII)
@@ -72,7 +74,10 @@ class Keys(NamedTuple):
         return cls(np.where(places == 0, BLANK, places - 1)[1:].astype(np.int32)[codes], different[1:])
 
     def without_case(self) -> "Keys":
-        return self._tidied(self.codes, [*map(str.casefold, self.texts), *[""] * -BLANK])
+        folded = list(map(str.casefold, self.texts))
+        if len(set(folded)) == len(folded):
+            return Keys(self.codes, folded)
+        return self._tidied(self.codes, [*folded, *[""] * -BLANK])
 
     def counts(self) -> np.ndarray:
         """Return how many rows have each key."""
@@ -83,7 +88,7 @@ class KeyIndex:
     """Finds keys among those of a related table."""
 
     def __init__(self, texts: list[str]) -> None:
-        self._places = {text: place for place, text in enumerate(texts)}
+        self._places = dict(zip(texts, count()))
 
     def partners(self, keys: Keys) -> np.ndarray:
         """Return for each row the position of its key, or else NO_PARTNER, BLANK or AMBIGUOUS.
@@ -106,14 +111,18 @@ class KeyIndex:
         return places
 
 
-def numbered(texts: Iterable[str]) -> tuple[np.ndarray, list[str]]:
+def numbered(texts: list[str]) -> tuple[np.ndarray, list[str]]:
     """Return a code for each text, and the different texts in order of appearance."""
-    places: dict[str, int] = {}
-    return np.array([places.setdefault(text, len(places)) for text in texts], np.int32), list(places)
+    if len(set(texts)) == len(texts):
+        return np.arange(len(texts), dtype=np.int32), texts
+    places = dict(zip(dict.fromkeys(texts), count()))
+    return np.fromiter(map(places.__getitem__, texts), np.int32, len(texts)), list(places)
 
 
 def key_text(text: str) -> str:
     """Return a key without its invisible differences, or "" if it is blank, means "none", or has lost its digits."""
+    if _PLAIN_CODE.fullmatch(text):
+        return text
     if not (text.isascii() and text.isalnum()):
         text = " ".join(unicodedata.normalize("NFKC", text).translate(_INVISIBLE).split())
         text = unguarded(text.strip(PADDING)).removeprefix("'")

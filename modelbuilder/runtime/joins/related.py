@@ -43,9 +43,7 @@ class RelatedTable:
             usable &= (ranks > 0) | (not plan.date)
         self._span = len(self.moments) + 2
         places = self.keys.codes.astype(np.int64) * self._span + ranks
-        self._order = np.flatnonzero(usable)
-        self._order = self._order[np.argsort(places[self._order], kind="stable")].astype(np.int32)
-        self._places = places[self._order]
+        self._places, self._order = _sorted_with_rows(places[usable], np.flatnonzero(usable))
         self._bounds = self._places.searchsorted(np.arange(len(self.keys.texts) + 1) * self._span)
 
     def match(self, columns: Mapping[str, Values]) -> Matches:
@@ -105,7 +103,9 @@ class RelatedTable:
         codes, (kind, values) = self.columns[column]
         if what == "levels":
             return np.array(sorted({"", *values.tolist()}), object)
-        codes, starts, sizes = codes[self._order], self._bounds[:-1], np.diff(self._bounds)
+        if what == "codes":
+            return codes[self._order]
+        codes, starts, sizes = self._kept("codes", column), self._bounds[:-1], np.diff(self._bounds)
         filled = values != "" if kind == "text" else ~np.isnan(values)
         if what == "latest":
             return last_filled(filled[codes])
@@ -116,6 +116,16 @@ class RelatedTable:
                 return running_sums(np.where(filled, values, 0.0)[codes], starts, sizes)
         levels = self._kept("levels", column)
         return running_commonest(levels.searchsorted(values).astype(np.int32)[codes], len(levels), starts, sizes)
+
+
+def _sorted_with_rows(places: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Sort both by place and then by row. Packed into one number, they sort many times faster than by `argsort`."""
+    bits = int(rows.max(initial=0)).bit_length()
+    if int(places.max(initial=0)).bit_length() + bits > 63:
+        order = np.argsort(places, kind="stable")
+        return places[order], rows[order].astype(np.int32)
+    packed = np.sort(places << bits | rows)
+    return packed >> bits, (packed & (1 << bits) - 1).astype(np.int32)
 
 
 def period_starts(seconds: np.ndarray, period: str) -> np.ndarray:

@@ -96,7 +96,7 @@ def _on_keys(join: PlannedJoin) -> Iterator[Diagnostic]:
             if examples := damaged_keys(column):
                 yield joins.KEY_DAMAGED(table=name, name=column.name, examples=examples)
     if join.is_lookup and (keys.its_counts > 1).any():
-        rows = keys.differing_rows(join.its_values)
+        rows = keys.differing_rows(join.its_values, keys.repeated_rows())
         severity: Severity = "warning" if len(rows) else "note"
         rows = rows if len(rows) else keys.repeated_rows()
         rows = rows[np.argsort(keys.theirs.codes[rows], kind="stable")]

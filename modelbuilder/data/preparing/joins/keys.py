@@ -41,9 +41,8 @@ class JoinKeys:
         """Return the related rows whose key another row has."""
         return np.flatnonzero(np.append(self.its_counts > 1, [False] * -BLANK)[self.theirs.codes])
 
-    def differing_rows(self, columns: Sequence[Column]) -> np.ndarray:
-        """Return the repeated rows of the keys whose rows differ in these columns."""
-        rows = self.repeated_rows()
+    def differing_rows(self, columns: Sequence[Column], rows: np.ndarray) -> np.ndarray:
+        """Return those of the repeated rows whose key's rows differ in these columns."""
         keys, hashes = self.theirs.codes[rows], row_hashes(columns, rows)
         one_of_them = np.zeros(len(self.its_counts), np.uint64)
         one_of_them[keys] = hashes
@@ -54,10 +53,14 @@ class JoinKeys:
         """Return whether a key has one related row, but for a few strays, or for rows that only say the same again."""
         if all(each.constant for each in columns):  # It can only be a list to be counted.
             return False
-        rows = self.differing_rows(columns)
-        surplus = len(rows) - np.count_nonzero(np.bincount(self.theirs.codes[rows]))
         keys, is_dated = len(self.its_counts), any(each.kind == "date" for each in columns)
-        return bool(surplus <= max(keys > 2, keys * _STRAY_SHARE / (2 if is_dated else 1)))
+        allowed, repeated = max(keys > 2, keys * _STRAY_SHARE / (2 if is_dated else 1)), self.repeated_rows()
+        # In a long list of events, the first rows already have too many.
+        return all(self._surplus(columns, rows) <= allowed for rows in (repeated[: 2 * keys], repeated))
+
+    def _surplus(self, columns: Sequence[Column], repeated: np.ndarray) -> int:
+        rows = self.differing_rows(columns, repeated)
+        return len(rows) - int(np.count_nonzero(np.bincount(self.theirs.codes[rows])))
 
 
 def damaged_keys(column: Column) -> list[str]:
@@ -78,6 +81,8 @@ def _rule(column: Column, is_date: bool) -> ColumnRule:
 
 def _case_matters(ours: Keys, theirs: Keys) -> bool:
     """Return whether keys such as aB and Ab are more often two things than one thing typed carelessly."""
+    if all(len(set(map(str.casefold, each.texts))) == len(each.texts) for each in (ours, theirs)):
+        return False
     shared = set(ours.texts).intersection(theirs.texts)
     # Two spellings are two things if both tables have both, or a table that lists each thing once does.
     lists = [shared, *(each.texts for each in (ours, theirs) if each.counts().max(initial=0) == 1)]

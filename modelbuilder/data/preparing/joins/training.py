@@ -1,6 +1,7 @@
 """Adds a join's columns to the data."""
 
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -17,6 +18,7 @@ from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.project.joins import JoinOutcome
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.steps import Join
+from modelbuilder.runtime.joins.plan import Brought
 
 
 class _Joined(NamedTuple):
@@ -65,15 +67,19 @@ def with_join(data: Dataset, step: Join, settings: Settings, progress: Progress,
 
 def _joined(join: PlannedJoin, settings: Settings) -> _Joined:
     columns = []
-    for brought in join.plan.brings:
-        choice = choice_for(brought.name, settings.columns)
-        if brought.column and (kind := join.related.column(brought.column).kind) in ("category", "text", "id"):
-            choice = choice.model_copy(update={"kind": choice.kind or kind})
-        columns.append(column_of(brought.name, join.table.values(brought, join.matches), choice))
+    for _, of_one_column in groupby(join.plan.brings, lambda each: each.column):
+        columns += [_column(join, each, settings) for each in of_one_column]
         join.table.forget()
     replay = {"kind": "join", "reads": [rule.to_dict() for rule in join.reads], **join.plan.to_dict()}
     findings = findings_on(join, outcome := outcome_of(join))
     return _Joined(columns, replay, outcome, list(map(_editable, findings)))
+
+
+def _column(join: PlannedJoin, brought: Brought, settings: Settings) -> Column:
+    choice = choice_for(brought.name, settings.columns)
+    if brought.column and (kind := join.related.column(brought.column).kind) in ("category", "text", "id"):
+        choice = choice.model_copy(update={"kind": choice.kind or kind})
+    return column_of(brought.name, join.table.values(brought, join.matches), choice)
 
 
 def _editable(finding: Diagnostic) -> Diagnostic:
