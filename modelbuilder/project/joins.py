@@ -16,6 +16,7 @@ class JoinOutcome(BaseModel):
     rows: Literal["one", "many"]  # How many rows the table has for a key.
     matched: int  # The rows whose key it has.
     matched_before: int  # Those of them that keep a partner under the cut-off.
+    later: int = 0  # The related rows that the cut-off keeps from every row with their key.
     total: int
     columns: list[str]
 

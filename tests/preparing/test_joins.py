@@ -177,6 +177,7 @@ def test_the_key_and_the_dates_are_suggested_and_the_future_is_left_out(join):
     assert '"opened" is before' in found(joined.findings, "join-cut-off").message
     earlier = Counter(row[1] for row in tickets[1:] if row[2] < customers[1][2])
     assert joined["t count"] == [earlier[row[0]] for row in customers[1:]]
+    assert joined.outcome.later == len(tickets) - 1 - earlier.total() > 0
     assert not any("closed" in name or name.endswith(" id") for name in joined.outcome.columns)
     whole = join(customers, tickets, join_before="none")
     assert sum(whole["t count"]) == len(tickets) - 1

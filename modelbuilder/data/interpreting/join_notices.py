@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from modelbuilder.diagnostics import Diagnostic
-from modelbuilder.diagnostics.catalogue.joins import NEW_UNMATCHED, OUTCOMES, STALE
+from modelbuilder.diagnostics.catalogue.joins import AS_USUAL, NEW_UNMATCHED, OUTCOMES, STALE
 from modelbuilder.runtime.joins.step import JoinStep
 from modelbuilder.runtime.notices import Notices
 from modelbuilder.runtime.parsing.dates import iso_dates
@@ -32,4 +32,4 @@ def join_findings(joins: Sequence[JoinStep], notices: Notices, rows: int) -> Ite
             "share": share,
             "usual": usual,
         }
-        yield NEW_UNMATCHED(**place, **wording, severity="note" if is_usual else "warning")
+        yield (AS_USUAL if is_usual else NEW_UNMATCHED)(**place, **wording)

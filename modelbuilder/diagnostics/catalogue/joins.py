@@ -17,10 +17,9 @@ JOINED = note(
 )
 ROWS_CAME = JOINED.variant(
     title="Related rows were added",
-    message="{table:quoted} gains {added:# row|# rows} from {name:quoted}, and {replaced:# row is|# rows are} "
-    "replaced by a newer version.",
-    help="To add other rows, name their table beside the appended file (--join).",
-    example={"table": "tickets", "added": 512, "replaced": 3, "name": "february.xlsx"},
+    message="{table:quoted} gains {added:# row|# rows} from {name:quoted}{newer}.",
+    help="If those are the wrong rows, choose another table (--join).",
+    example={"table": "tickets", "added": 512, "name": "february.xlsx", "newer": ", and newer versions of 3"},
 )
 NO_KEY = error(
     "join-key-unknown",
@@ -53,6 +52,9 @@ NEW_UNMATCHED = UNMATCHED.variant(
     message=UNMATCHED.message + " In training that was so for {usual:.0%}.",
     help="If the table is out of date, these predictions are wrong: score again with a fresh one (--join).",
     example={**UNMATCHED.example, "usual": 0.02},
+)
+AS_USUAL = NEW_UNMATCHED.variant(
+    severity="note", help="Nothing needs doing, since that is about as many as in training."
 )
 STALE = warning(
     "join-stale",
@@ -102,7 +104,7 @@ CUT_OFF = note(
     "Only earlier rows are used",
     "A row of {table:quoted} counts only if its {its_date:quoted} is before the row's own {date:quoted}. That leaves "
     "{earlier:# row|# rows} with a partner.",
-    'You can choose other dates, or "none" to use every row (--join-before).',
+    "You can choose other dates, or none (--join-before).",
     "What happened after a row's own date was not known then, and often gives the answer away. So when both tables "
     "have dates, only strictly earlier rows are used. Rows without a date cannot be shown to be earlier.",
     {"table": "tickets", "its_date": "opened", "date": "snapshot", "earlier": 1400},

@@ -56,7 +56,7 @@ class JoinDialog(Dialog):
         outcome = scrolling(
             column(self.busy, words, self.cards, self.columns, STRETCH, spacing=12, margins=(0, GRID, 0, 0))
         )
-        outcome.setMinimumHeight(39 * GRID)
+        outcome.setMinimumHeight(41 * GRID)
         add(self.body, _form(Table=self.table), self._fields, outcome, grow=outcome)
         self.join = button("Save" if self._saved else "Join", self._finish, look="primary")
         add(self.buttons, button("Cancel", self.reject), self.join)
@@ -172,7 +172,10 @@ def _detail(outcome: JoinOutcome) -> str:
         words.append(f"{outcome.matched_before:,} of them found one from before their own date.")
     if outcome.matched_before < outcome.total:
         words.append("The rest get blanks." if outcome.rows == "one" else "The rest get a count of 0.")
-    return " ".join([*words, f"Every row stays, and gains {counted(len(outcome.columns), 'column')}."])
+    lines = [" ".join(words)] * bool(words)
+    if outcome.later:
+        lines.append(f"Left out for coming too late: {counted(outcome.later, 'row')} of the related table.")
+    return "\n".join([*lines, f"Every row of the data stays, and gains {counted(len(outcome.columns), 'column')}."])
 
 
 def _pair(menus: tuple[ValueMenu, ...], between: str) -> QLayout:

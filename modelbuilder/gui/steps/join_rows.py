@@ -13,6 +13,7 @@ from modelbuilder.project.appending import same_table, with_related_rows
 from modelbuilder.project.joins import sheet_for
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
+from modelbuilder.project.steps import Append
 
 
 class RelatedRows(QWidget):
@@ -22,9 +23,8 @@ class RelatedRows(QWidget):
         self._names = [
             each.name for each in settings.joins if not same_table(settings.sources[each.table], settings.source)
         ]
-        saved = next(
-            (each.related for each in settings.appends if place is not None and each == settings.steps[place]), {}
-        )
+        step = None if place is None else settings.steps[place]
+        saved = step.related if isinstance(step, Append) else {}
         self._chosen = {name: settings.sources[key] for name, key in saved.items()}
         self._sheets: Sequence[str] = ()
         self.setLayout(self._lines)
@@ -41,12 +41,12 @@ class RelatedRows(QWidget):
         clear(self._lines)
         for name in self._names:
             sheet = sheet_for(name, sheets) if len(sheets) > 1 else None
-            place = (
-                table_title(self._chosen[name]) if name in self._chosen else sheet and f"the sheet {sheet} of this file"
-            )
+            place = table_title(self._chosen[name]) if name in self._chosen else sheet and f'the sheet "{sheet}"'
             words = f"gains the rows of {shorten(place, 60)}" if place else "gains no rows"
             line = label(f'The related table "{shorten(name, 30)}" {words}.', wrap=False)
-            choose = button("Choose its newer rows…", partial(self._ask, name), look="link")
+            choose = button(
+                "Choose another…" if place else "Choose its newer rows…", partial(self._ask, name), look="link"
+            )
             self._lines.addLayout(row(Icon("mdi6.table-plus"), line, choose, STRETCH, spacing=12))
         self.setVisible(bool(self._names))
 

@@ -72,6 +72,12 @@ class RelatedTable:
         values[some] = found
         return Values(kind, values)
 
+    def left_out(self, matches: Matches) -> int:
+        """Count the related rows that came too late for every row with their key."""
+        found, ends = matches.partners >= 0, np.full(len(self.keys.texts), -1)
+        np.maximum.at(ends, matches.partners[found], matches.end[found])
+        return int((self._bounds[1:] - ends)[ends >= 0].sum())
+
     def forget(self) -> None:
         self._running.clear()
 

@@ -3,10 +3,14 @@
 import numpy as np
 
 _LONG = 64  # A key with more rows is worth a numpy call of its own.
+_EXACT = 2.0**53
 
 
 def running_sums(values: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Start again at each key. Differences of one long sum would let one key's large numbers blur the others'."""
+    if np.abs(values).sum() < _EXACT and (values == np.rint(values)).all():  # Then nothing is blurred.
+        sums = np.cumsum(values)
+        return sums - np.append(0, sums)[starts].repeat(sizes)
     sums, long = values.copy(), sizes > _LONG
     for start, size in zip(starts[long].tolist(), sizes[long].tolist(), strict=True):
         np.cumsum(values[start : start + size], out=sums[start : start + size])

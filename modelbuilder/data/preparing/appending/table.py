@@ -35,7 +35,8 @@ def with_appended_rows(
     data: Dataset, settings: Settings, choices: Mapping[str, ColumnChoice], progress: Progress
 ) -> Dataset:
     """Return `data`, which was loaded with these `choices`, with the rows of the files that the settings append."""
-    files = [(step, settings.sources[step.table]) for step in settings.appends]
+    related = {"related_sheets": tuple(each.name for each in settings.joins if each.name != data.format.get("sheet"))}
+    files = [(step, settings.sources[step.table].model_copy(update=related)) for step in settings.appends]
     labelled_here = bool(settings.label_batches) and not settings.is_derived(settings.label or "")
     return with_rows_of(data, settings.source or Source(), files, settings.label, choices, progress, labelled_here)
 

@@ -30,6 +30,7 @@ def outcome_of(join: PlannedJoin) -> JoinOutcome:
         rows="one" if join.is_lookup else "many",
         matched=join.matched,
         matched_before=int(np.count_nonzero(join.matches.end > join.matches.first)),
+        later=join.table.left_out(join.matches),
         total=join.data.rows,
         columns=[each.name for each in plan.brings],
     )
@@ -63,7 +64,7 @@ def _on_added_files(join: PlannedJoin) -> Iterator[Diagnostic]:
     starts = data.row_numbers.searchsorted([part.offset for part in data.parts], "right")
     for part, rows in zip(data.parts, np.split(np.arange(data.rows), starts)[1:], strict=True):
         found = [
-            joins.ROWS_CAME(table=table, added=its.added, replaced=its.replaced, name=its.name)
+            joins.ROWS_CAME(table=table, added=its.added, name=its.name, newer=_newer(its.replaced))
             for its in join.related.parts
             if its.table == part.table
         ]
@@ -72,6 +73,10 @@ def _on_added_files(join: PlannedJoin) -> Iterator[Diagnostic]:
             numbers = data.row_numbers[uncovered] - part.offset
             found.append(joins.NOT_COVERED(table=table, count=len(uncovered), rows=numbers))
         yield from (in_added_file(each, part.name, part.table, part.offset) for each in found)
+
+
+def _newer(replaced: int) -> str:
+    return f", and newer versions of {replaced:,}" if replaced else ""
 
 
 def _on_keys(join: PlannedJoin) -> Iterator[Diagnostic]:

@@ -80,7 +80,9 @@ class TryItForm(QWidget):
         self._slot = self._shown = 0  # The grid's next free place, and how many fields are to have a box.
         self._next_turn = single_shot(self, 2, self._add_boxes)
         self.more = button("", self._show_more, "mdi6.chevron-down", "quiet")
-        self.derived = label(look="muted")
+        self._made_names, self._made_values = label(look="muted", wrap=False), label(wrap=False)
+        made = row(self._made_names, self._made_values, STRETCH, spacing=2 * GRID)
+        self.derived = group(column(label("Worked out from these", "strong"), made, margins=(0, GRID, 0, 0)))
         self.derived.hide()
         self.setLayout(column(self.search, self._grid, self.more, self.derived))
 
@@ -97,8 +99,11 @@ class TryItForm(QWidget):
             box.show_note(notes.get(name, ""))
 
     def show_derived(self, values: dict[str, str]) -> None:
-        lines = [f"{shorten(name, 40)}: {shorten(value, 60) or '(blank)'}" for name, value in values.items()]
-        self.derived.show_or_hide("\n".join(["Worked out from these:", *lines]) if lines else "")
+        self._made_names.setText("\n".join(shorten(" ".join(name.split()), 32) for name in values))
+        self._made_values.setText(
+            "\n".join(shorten(" ".join(each.split()), 32) or "(blank)" for each in values.values())
+        )
+        self.derived.setVisible(bool(values))
 
     def _start_over(self) -> None:
         clear(self._grid)

@@ -35,7 +35,7 @@ class RelatedTables(QWidget):
             elif plan["is_the_data"]:
                 lines[name] = "the rows of this file"
             elif sheet := sheet_for(name, sheets):
-                lines[name] = f"the sheet {sheet} of this file"
+                lines[name] = f'the sheet "{sheet}" of this file'
             else:
                 lines[name] = f"{table_title(saved)}, as in training"
         self.setVisible(bool(lines))
@@ -44,7 +44,7 @@ class RelatedTables(QWidget):
             clear(self._lines)
             for name, place in lines.items():
                 words = label(f'"{shorten(name, 30)}" is read from {shorten(place, 70)}.', wrap=False)
-                choose = button("Choose a newer table…", partial(self._ask, name), look="link")
+                choose = button("Choose another…", partial(self._ask, name), look="link")
                 back = (
                     [button("Use the usual one", partial(self._use, name, None), look="link")]
                     if name in self._fresh

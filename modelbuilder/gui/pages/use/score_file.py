@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
+from modelbuilder.diagnostics.catalogue.joins import TABLE_USED
 from modelbuilder.gui import files
 from modelbuilder.gui.fix_targets import ScoredFile
 from modelbuilder.gui.model_in_use import prediction_key, run_args
@@ -213,7 +214,9 @@ class ScoreFileTab(QWidget):
         changed = next((what for what, now in self._key().items() if now != self._scored_with[what]), None)
         self._result.setVisible(self._reply.ok and not changed)
         self.preview.setVisible(self._reply.ok and not changed)
-        self.cards.show_diagnostics([] if changed else self._reply.diagnostics)
+        # The line above the button says which related table is read.
+        findings = [each for each in self._reply.diagnostics if each.code != TABLE_USED.code]
+        self.cards.show_diagnostics([] if changed else findings)
         self._notice.setVisible(bool(changed))
         self.outdated.setText(f"{changed} has changed since it was scored.")
 
