@@ -117,9 +117,13 @@ class Formula:
 
     def counts_blank_as_zero(self, columns: Mapping[str, Any], rows: int) -> np.ndarray:
         """Mark the rows that have a result only because a blank number was calculated with as 0."""
-        if not any(kind == "number" and np.isnan(columns[name]).any() for name, kind in self.columns.items()):
-            return np.zeros(rows, bool)
-        return self._result(columns, rows, blank=math.nan).failed & ~self.evaluate(columns, rows).failed
+        marks = np.zeros(rows, bool)
+        for name in (name for name, kind in self.columns.items() if kind == "number"):
+            marks |= np.isnan(columns[name])
+        if count := len(places := np.flatnonzero(marks)):
+            some = {name: _only(columns[name], places) for name in self.columns}
+            marks[places] = self._result(some, count, blank=math.nan).failed & ~self.evaluate(some, count).failed
+        return marks
 
     def _result(self, columns: Mapping[str, Any], rows: int, blank: float) -> Result:
         with np.errstate(all="ignore"):
@@ -146,6 +150,12 @@ def _is_sound(node: Any) -> bool:
     if isinstance(node, str):
         return len(node) <= LONGEST_FORMULA
     return isinstance(node, int | float) and abs(node) <= 1.797e308
+
+
+def _only(column: Any, rows: np.ndarray) -> Any:
+    if isinstance(column, Coded):
+        return for_each_different(str, Coded(column.codes[rows], column.texts))  # It drops the other rows' texts.
+    return column[rows] if isinstance(column, np.ndarray) else [column[row] for row in rows.tolist()]
 
 
 def _cells(column: Any, kind: str, blank: float) -> Values:

@@ -18,6 +18,7 @@ _NUMBER_FORMAT = re.compile(
     rf"(?P<before>(?:{_LITERAL})*)(?P<whole>[#0]+(?:,[#0]+)*)?(?P<decimals>\.0*#*)?(?P<after>(?:{_LITERAL}|%)*)"
 )
 _DATE_PART = re.compile(rf"am/pm|y+|m+|d+|h+|s+|{_LITERAL}|[.,]", re.IGNORECASE)
+_BETWEEN_THOUSANDS = re.compile(r"(?<=\d)(?=(?:\d{3})+$)")
 _LONGEST_FORMAT = 255
 _EXACT = Context(prec=1000, rounding=ROUND_HALF_UP)
 
@@ -30,8 +31,7 @@ def writer(text_format: str) -> Callable[[float], str | None] | None:
     if text_format.lower() in ("general", "@"):
         return number_as_text
     if (found := _NUMBER_FORMAT.fullmatch(text_format)) and (found["whole"] or found["decimals"]):
-        before, whole, decimals, after = found.groups("")
-        return partial(_write_number, before, whole, decimals, after)
+        return _number_writer(*found.groups(""))
     parts = _DATE_PART.findall(text_format)
     return partial(_write_date, _with_minutes(parts)) if "".join(parts) == text_format else None
 
@@ -44,15 +44,20 @@ def _unquoted(literals: str) -> str:
     return re.sub(r'"([^"]*)"|\\(.)', r"\1\2", literals)
 
 
-def _write_number(before: str, whole: str, decimals: str, after: str, number: float) -> str:
-    size = Decimal(f"{abs(number):.15g}").scaleb(2 * re.sub(_LITERAL, "", after).count("%"))
-    size = size.quantize(Decimal(1).scaleb(-len(decimals[1:])), context=_EXACT)
-    digits, _, fraction = f"{size:f}".partition(".")
-    digits = digits.lstrip("0").zfill(len(whole.replace(",", "").lstrip("#")))
-    if "," in whole:
-        digits = re.sub(r"(?<=\d)(?=(?:\d{3})+$)", ",", digits)
-    fraction = decimals[:1] + fraction.rstrip("0").ljust(decimals.count("0"), "0")
-    return ("-" if number < 0 and size else "") + _unquoted(before) + digits + fraction + _unquoted(after)
+def _number_writer(before: str, whole: str, decimals: str, after: str) -> Callable[[float], str]:
+    percent_digits, last_place = 2 * re.sub(_LITERAL, "", after).count("%"), Decimal(1).scaleb(-len(decimals[1:]))
+    fewest_digits, fewest_decimals = len(whole.replace(",", "").lstrip("#")), decimals.count("0")
+    before, point, after = _unquoted(before), decimals[:1], _unquoted(after)
+
+    def write(number: float) -> str:
+        size = _EXACT.quantize(Decimal(f"{abs(number):.15g}").scaleb(percent_digits), last_place)
+        digits, _, fraction = f"{size:f}".partition(".")
+        digits, fraction = digits.lstrip("0").zfill(fewest_digits), fraction.rstrip("0").ljust(fewest_decimals, "0")
+        if "," in whole:
+            digits = _BETWEEN_THOUSANDS.sub(",", digits)
+        return f"{'-' if number < 0 and size else ''}{before}{digits}{point}{fraction}{after}"
+
+    return write
 
 
 def _with_minutes(parts: list[str]) -> list[str]:
