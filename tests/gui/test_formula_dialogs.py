@@ -58,6 +58,7 @@ def test_a_column_is_calculated_and_rows_are_filtered(wizard, penguins):
     wizard.click("Filter…")
     wizard.settle()
     conditions = wizard.dialog.conditions
+    assert wizard.dialog.focusWidget() is conditions.lines[0].column_menu
     wizard.choose(conditions.lines[0].column_menu, "build")
     wizard.choose(conditions.lines[0].test_menu, "is less than")
     says(wizard, 'Give a number for "build".')

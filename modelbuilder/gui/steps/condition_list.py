@@ -130,6 +130,7 @@ class ConditionList(QWidget):
     def _add(self, condition: Condition | None = None) -> None:
         self.lines.append(line := ConditionLine(self._columns, condition, self.changed.emit, self._remove))
         self._stack.addWidget(line)
+        line.show()  # At once, or it could not take the focus.
         if condition is None and self.isVisible():
             line.column_menu.setFocus()
             single_shot(line, 0, lambda: self._scroller.ensureWidgetVisible(line)).start()

@@ -116,6 +116,7 @@ class FormulaEditor(QWidget):
         menus = row(self.column_menu, self.function_menu, grow={self.column_menu: 1, self.function_menu: 2})
         self.setLayout(column(self.box, self.help, menus, grow=self.box))
         self.setFixedHeight(19 * GRID)
+        self.setAccessibleName("Formula")
         self.setFocusProxy(self.box)
         self.box.cursorPositionChanged.connect(self._explain)
         self._explain()

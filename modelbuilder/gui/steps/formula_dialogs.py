@@ -145,7 +145,7 @@ class ComputeDialog(_FormulaDialog):
         self.name = named(QLineEdit(self._old_name), "Name")
         self.name.textChanged.connect(self._edited)
         self.name.returnPressed.connect(self.editor.setFocus)
-        self._lay_out(group(titled(self.name)), self.editor)
+        self._lay_out(group(titled(self.name)), group(titled(self.editor)))
         (self.editor.box if self._step else self.name).setFocus()
 
     def _name(self) -> str:
