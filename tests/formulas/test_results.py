@@ -39,6 +39,9 @@ def plain(result):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
+        # Where LibreOffice rounds the other way.
+        ("MROUND(100 * 1.005, 1)", [101] * 3),
+        ("ROUNDDOWN(MOD(-21.213, 2), 4)", [0.7869] * 3),
         # How it may be written.
         ("=ROUND([@[Sales Amount]], 0)", [-11, 0, 4]),
         (" = +round( Orders[@[sales  amount]] ;0)", [-11, 0, 4]),
