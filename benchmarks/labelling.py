@@ -1,72 +1,80 @@
-"""How many labels, chosen as `label --next` chooses them, are as good as 1,000 random ones.
+"""Test accuracy with labels chosen by `label --next`, from none at all, beside that with 1,000 random ones.
 
-    python benchmarks/labelling.py FOLDER...
-
-Each folder has train.csv and test.csv, with a text and then its class. Labelling starts from no label at all. Both
-sides end in the same model: a linear one with squared hinge loss, on the n-grams of the labelled texts.
+The jobs of `label` run in this process, which saves starting it for each batch. Unknown options go to `train`.
 """
 
 import argparse
+import tempfile
 import time
-from dataclasses import replace
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
-from sklearn.svm import LinearSVC
+from measure import SHARED_DATA, error_of, modelbuilder, predictions, suite
 
-from modelbuilder.data import arrow
-from modelbuilder.data.interpreting.column import Column
-from modelbuilder.data.interpreting.dataset import Dataset, load_dataset
-from modelbuilder.data.reading.cells import Cells
-from modelbuilder.features.ngrams.tfidf import Ngrams
-from modelbuilder.labelling.table import LabelTable
+from modelbuilder.jobs import labelling
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
+from modelbuilder.worker.job import Job
+from modelbuilder.worker.workspace import Workspace
 
-RANDOM_LABELS, BATCH, REPORTED = 1_000, 100, (500, 600, 700, 800)
+RANDOM_LABELS = 1_000
 POOL_SHARE = 0.9  # Each seed draws another pool, since the choice itself has no chance in it.
+FIRST_ROW = 2
 
 
-def accuracy(train: pd.DataFrame, test: pd.DataFrame) -> float:
-    ngrams, matrix = Ngrams.fit({"text": train.iloc[:, 0].tolist()}, outputs=1)
-    model = LinearSVC(dual=True, tol=0.05, random_state=0).fit(matrix, train.iloc[:, 1])
-    return model.score(ngrams.transform({"text": test.iloc[:, 0].tolist()}), test.iloc[:, 1])
+def read(path: Path) -> pd.DataFrame:
+    return pd.read_csv(path, dtype=str, keep_default_na=False, encoding="utf-8-sig")
 
 
-def with_labels_of(dataset: Dataset, rows: list[int], pool: np.ndarray) -> Dataset:
-    """Return the dataset with every other row's label blank, and only the pool's rows on offer."""
-    text, label = dataset.columns
-    cells = np.where(np.isin(np.arange(dataset.rows), rows), label.cells(), "").tolist()
-    known = Column.of_categories(Cells.of([arrow.strings(cells)]), label.rule)
-    return replace(dataset, columns=[text, known], kept=pool)
+def accuracies(
+    about: dict[str, Any], seed: int, options: argparse.Namespace, training: list[str], scratch: Path
+) -> Iterator[tuple[str, float]]:
+    label, folder = about["label"], options.data / about["name"]
+    pool = read(folder / "train.csv").sample(frac=POOL_SHARE, random_state=seed)
+    data, todo, project = scratch / "data.csv", scratch / "todo.csv", scratch / "chosen.mbproj"
+
+    def accuracy(trained: Path) -> float:
+        predicted = predictions(trained, folder / "test.csv")
+        return 100 * (1 - error_of(predicted, read(folder / "test.csv")[label], "accuracy"))
+
+    pool[:RANDOM_LABELS].to_csv(data, index=False)
+    modelbuilder("train", data, "--label", label, "--out", scratch / "random.mbproj", *training)
+    yield f"{RANDOM_LABELS:,} random", accuracy(scratch / "random.mbproj")
+
+    pool.drop(columns=label).to_csv(data, index=False)
+    job = Job(1, lambda event: None, Workspace(scratch / "workspace"))
+    labelling.start(job, project, Settings(source=Source(path=str(data)), roles={"label": label}))
+    for count in range(options.batch, max(options.counts) + 1, options.batch):
+        started = time.process_time()
+        labelling.write_next(job, project, options.batch, todo, force=True)
+        yield "processor seconds a batch", time.process_time() - started
+        lines = read(todo)
+        lines[label] = pool[label].to_numpy()[lines["row"].astype(int) - FIRST_ROW]
+        lines.to_csv(todo, index=False)
+        labelling.apply(job, project, Source(path=str(todo)))
+        if count in options.counts:
+            modelbuilder("train", project, *training)
+            yield f"{count} chosen", accuracy(project)
 
 
-def measure(folder: Path, seeds: int) -> None:
-    dataset, test = load_dataset(Source(path=str(folder.absolute() / "train.csv"))), pd.read_csv(folder / "test.csv")
-    train = pd.DataFrame({column.name: column.cells() for column in dataset.columns})
-    settings = Settings(roles={"label": dataset.columns[1].name})
-    at_random, by_count, seconds = [], {count: [] for count in REPORTED}, []
-    for seed in range(seeds):
-        random = np.random.default_rng(seed)
-        pool, chosen = random.random(dataset.rows) < POOL_SHARE, []
-        for _ in range(2):
-            at_random.append(accuracy(train.iloc[random.choice(np.flatnonzero(pool), RANDOM_LABELS, False)], test))
-        while len(chosen) < max(REPORTED):
-            started = time.process_time()
-            chosen += LabelTable(with_labels_of(dataset, chosen, pool), settings).offer(BATCH).rows.tolist()
-            seconds.append(time.process_time() - started)
-            if len(chosen) in by_count:
-                by_count[len(chosen)].append(accuracy(train.iloc[chosen], test))
-    scores = ", ".join(f"{count}: {np.mean(each):.1%}" for count, each in by_count.items())
-    print(f"{folder.name}: {RANDOM_LABELS:,} random: {np.mean(at_random):.1%}; chosen, {scores}")
-    print(f"  {np.median(seconds):.1f} processor seconds to choose {BATCH}")
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("names", nargs="+")
+    parser.add_argument("--data", type=Path, default=SHARED_DATA)
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--batch", type=int, default=100)
+    parser.add_argument("--counts", type=int, nargs="+", default=[600, 800])
+    options, training = parser.parse_known_args()
+    for about in suite(options.data, ("text-classification", "classification"), options.names):
+        figures: list[tuple[str, float]] = []
+        for seed in range(options.seeds):
+            with tempfile.TemporaryDirectory() as scratch:
+                figures += accuracies(about, seed, options, training, Path(scratch))
+        table = pd.DataFrame(figures, columns=[about["name"], "value"]).groupby(about["name"], sort=False)["value"]
+        print(table.agg(["mean", "min", "max"]).to_string(float_format="{:.1f}".format), flush=True)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", nargs="+", type=Path)
-    parser.add_argument("--seeds", type=int, default=5)
-    arguments = parser.parse_args()
-    for each in arguments.folders:
-        measure(each, arguments.seeds)
+    main()

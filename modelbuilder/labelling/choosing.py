@@ -6,8 +6,9 @@ from scipy import sparse
 from modelbuilder.labelling.quick_model import NOISE, QuickModel
 from modelbuilder.labelling.vectors import likeness
 
-CANDIDATES = 1_500
-_MOST_CHOSEN_WITH_CARE = 500
+_FEWEST_CANDIDATES, _MOST_CANDIDATES = 300, 3_000
+_CANDIDATES_A_ROW = 3  # With fewer, there would be little to choose between.
+_UNCERTAIN_SHARE = 0.6  # Of the pool, for a model that is always wrong.
 
 
 def worth_labelling(
@@ -17,23 +18,36 @@ def worth_labelling(
 
     `scores` are the model's, for two classes or more. Without them every row counts as equally uncertain.
     """
-    order, weights = np.arange(pool.shape[0]), np.ones(min(pool.shape[0], CANDIDATES), np.float32)
-    if scores is not None:
+    order, uncertain = np.arange(pool.shape[0]), pool.shape[0]
+    if model and scores is not None:
         second, best = np.partition(scores, -2, axis=1)[:, -2:].T
         order = np.argsort(best - second, kind="stable")
-        weights -= np.arange(len(weights)) / len(weights)
-    candidates = pool[order[:CANDIDATES]]
-    unknown = likeness(candidates, candidates) - (model.explained(candidates) if model else 0)
-    chosen = _most_telling(unknown, weights, min(count, len(weights), _MOST_CHOSEN_WITH_CARE))
-    return np.concatenate([order[chosen], np.delete(order, chosen)])[:count]
+        # A poor model knows little of where it is unsure, so its choice must cover more of the pool.
+        share = _UNCERTAIN_SHARE * model.error_rate()
+        uncertain = max(int(share * len(order)), _FEWEST_CANDIDATES, _CANDIDATES_A_ROW * count)
+    candidates = np.sort(order[:uncertain])[:_MOST_CANDIDATES]
+    vectors = pool[candidates]
+    unknown = likeness(vectors, vectors)
+    if model:
+        unknown -= model.explained(vectors)
+    chosen = candidates[_most_telling(unknown, min(count, len(candidates), _MOST_CANDIDATES // _CANDIDATES_A_ROW))]
+    return np.concatenate([chosen, order[~np.isin(order, chosen)]])[:count]
 
 
-def _most_telling(unknown: np.ndarray, weights: np.ndarray, count: int) -> list[int]:
-    """Take in turn the row whose label would most reduce the weighted variance of all, given those taken before."""
+def _most_telling(unknown: np.ndarray, count: int) -> list[int]:
+    """Take in turn the row whose label would most reduce the variance of all, given those taken before.
+
+    What is still unknown is `unknown - told.T @ told`. Only its diagonal and its rows' sums of squares are kept.
+    """
+    squares, variances = np.einsum("ab,ab->a", unknown, unknown), unknown.diagonal().copy()
+    told = np.zeros((count, len(unknown)), unknown.dtype)
     chosen: list[int] = []
-    for _ in range(count):
-        gains = np.square(unknown) @ weights / (unknown.diagonal() + NOISE)
-        gains[chosen] = -1
+    for step in range(count):
+        gains = squares / (variances + NOISE)
+        gains[chosen] = -np.inf
         chosen.append(best := int(gains.argmax()))
-        unknown -= np.outer(unknown[best], unknown[best] / (unknown[best, best] + NOISE))
+        before = told[:step]
+        told[step] = news = (unknown[best] - before[:, best] @ before) / np.sqrt(variances[best] + NOISE)
+        squares += news * (news * (news @ news) - 2 * (unknown @ news - before @ news @ before))
+        variances -= np.square(news)
     return chosen

@@ -9,7 +9,7 @@ from scipy import linalg, sparse
 from modelbuilder.labelling.vectors import likeness
 
 MOST_ROWS = 3_000  # Fitting takes time by the cube of the rows.
-NOISE = 0.3  # How far a label strays from what its row's cells imply, as a variance.
+NOISE = 0.6  # How far a label strays from what its row's cells imply, as a variance.
 
 
 class QuickModel:
@@ -27,6 +27,10 @@ class QuickModel:
         """Return what it would predict for each of its own rows, had it been fitted without that one."""
         inverse = linalg.lapack.dtrtri(self._factor, lower=True)[0]
         return self._outputs - self._row_weights / np.square(inverse).sum(axis=0)[:, None]
+
+    def error_rate(self) -> float:
+        """Return the share of its own rows whose class it would get wrong, had it been fitted without each."""
+        return float(np.mean(self.left_out_predictions().argmax(axis=1) != self._outputs.argmax(axis=1)))
 
     def explained(self, vectors: sparse.csr_matrix) -> np.ndarray:
         """Return the part of these rows' likeness to each other that the labelled rows account for."""

@@ -6,10 +6,10 @@ from itertools import product
 import numpy as np
 from scipy.special import log_softmax, softmax
 
-from modelbuilder.labelling.quick_model import MOST_ROWS, NOISE, QuickModel, at_most, one_column_each
+from modelbuilder.labelling.quick_model import MOST_ROWS, QuickModel, at_most, one_column_each
 from modelbuilder.labelling.vectors import FITTED_ROWS, RowVectors
 
-_NOISES = (NOISE, 10 * NOISE)  # The one that predicts best is taken, as is the sharpness.
+_NOISES = (0.3, 3.0)  # The one that predicts best is taken, as is the sharpness.
 _SHARPNESSES = np.geomspace(0.25, 64, 25)
 
 
