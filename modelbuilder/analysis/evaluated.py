@@ -113,6 +113,10 @@ class EvaluatedModel:
     def row_numbers(self) -> np.ndarray:
         return self.target.held.row_numbers[self.held_out.positions]
 
+    @cached_property
+    def folds(self) -> np.ndarray:
+        return self.target.held.folds[self.held_out.positions]
+
     @property
     def covers_all(self) -> bool:
         """Whether the model was judged on every fold, which a costly one may not have been."""

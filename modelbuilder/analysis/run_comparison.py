@@ -39,6 +39,7 @@ class FairRows:
     columns: dict[str, np.ndarray]  # For each row: its place, its label, both answers, and its cells.
     differing: np.ndarray  # The positions of the rows where the answers differ, the most telling first.
     findings: list[Diagnostic] = field(default_factory=list)
+    handicapped: int | None = None  # The run that these rows are hard on. They can show it better, but never worse.
 
 
 @dataclass
@@ -70,7 +71,10 @@ def judge(rows: FairRows) -> Judgement:
     shown = [f"{metric.show(score.value)} for {name}" for score, name in zip(scores, names, strict=True)]
     detail = f"{metric.title} on {counted(count, 'row')}: {shown[ahead]}, and {shown[1 - ahead]}"
     detail += ". " if metric.higher_is_better else " (lower is better). "
-    if better:
+    if better and rows.handicapped not in (None, better.id):
+        better, verdict = None, "These rows cannot tell which is better."
+        detail += f"But they are hard on {names[1 - ahead]}, and only a file of later rows is fair to both."
+    elif better:
         verdict, detail = f"{names[ahead]} is better.", detail + "That is more than chance."
     elif before == after and not len(rows.differing):
         verdict, detail = "They give the same answers.", detail.strip()
@@ -88,6 +92,8 @@ def judge(rows: FairRows) -> Judgement:
 
 def _has_newer_rows(later: RunRecord, earlier: RunRecord) -> bool:
     before, now = appended_files(earlier.settings), appended_files(later.settings)
+    if earlier.settings.steps == later.settings.steps and earlier.data_hash != later.data_hash:
+        return later.rows_used > earlier.rows_used
     return len(now) > len(before) and now[: len(before)] == before
 
 

@@ -185,6 +185,28 @@ def test_a_file_is_judged_with_its_own_related_table(worker, compare, tmp_path):
     assert "go with a file" in found(compare(1, 2, path=path, join=fresh)[1], "runs-not-comparable").message
 
 
+def test_validation_by_time_does_not_count_against_the_run_with_the_latest_rows(worker, compare, tmp_path):
+    day, noise = np.arange(731), np.random.default_rng(0).normal(size=(2, 731))
+    rows = pd.DataFrame({"day": pd.Timestamp("2022-01-01") + pd.to_timedelta(day, "D"), "x": noise[0].round(3)})
+    rows["sales"] = (100 + 9 * np.sin(day / 40) + 3 * noise[0] + noise[1]).round(2)
+    rows[700:].to_csv(tmp_path / "month.csv", index=False)
+    rows[700:707].to_csv(tmp_path / "week.csv", index=False)
+    updates = (partial(settings_from, {"append": tmp_path / name}, None) for name in ("month.csv", "week.csv"))
+    path = with_runs(worker, tmp_path, rows[:700], *updates, label="sales", time_column="day")
+    for run, count in ((2, 31), (3, 7)):
+        result = compare(1, run, path=path)[0]
+        assert (result["better"], result["suggested"], result["rows"]) == (None, run, count)
+        assert "nor the latest rows" in result["basis"]
+
+
+def test_rows_that_were_all_replaced_are_judged_in_their_new_versions(worker, compare, tmp_path):
+    people(1, 150, later=True).assign(id=OLD["id"]).to_csv(tmp_path / "new.csv", index=False)
+    replaced = partial(settings_from, {"append": tmp_path / "new.csv", "replace_by": "id"}, None)
+    result = compare(1, 2, path=with_runs(worker, tmp_path, OLD, replaced, label="churn"))[0]
+    assert (result["better"], result["rows"]) == (2, 150) and "the same subjects" in result["basis"]
+    assert {row[0] for row in result["table"]["rows"]} == {"new.csv"}
+
+
 def test_an_update_keeps_every_choice_and_names_the_files_that_going_back_left_out(worker, tmp_path):
     choices = {"ignore": "plan", "kind": {"visits": "category"}, "validation": "holdout", "metric": "f1"}
     choices |= {"compute": "twice=2 * [spend]", "filter": "[age] > 22"}

@@ -23,6 +23,8 @@ from modelbuilder.targets.summed import SummedTarget
 from modelbuilder.tasks.table.cautions import ProjectPredictor
 from modelbuilder.tasks.table.seen_rows import SeenRows
 
+BLOCKS = 12
+
 
 class Contestant:
     def __init__(self, evaluated: EvaluatedModel) -> None:
@@ -111,6 +113,11 @@ def _shared_classes(first: Contestant, second: Contestant) -> dict[str, str]:
 def _meaning(run: RunRecord) -> list[object]:
     """Return the steps that make a derived label."""
     return [{**step, "reads": None} for step in steps_for(run.steps, [run.label])]
+
+
+def blocks_of_time(ranks: np.ndarray) -> np.ndarray:
+    """Part rows into stretches by their ranks in time, since neighbours in time are not separate evidence."""
+    return ranks * BLOCKS // len(ranks)
 
 
 def fair_rows(

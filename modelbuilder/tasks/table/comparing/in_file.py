@@ -15,7 +15,7 @@ from modelbuilder.engine.held_out import Truth
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.header_names import match_columns
-from modelbuilder.tasks.table.comparing.contestant import Contestant, fair_rows
+from modelbuilder.tasks.table.comparing.contestant import Contestant, blocks_of_time, fair_rows
 from modelbuilder.tasks.table.labelled import MAX_ROWS, MAX_VALUES, open_labelled
 
 ROWS_IN_BATCH = 10_000
@@ -45,7 +45,8 @@ def rows_in_file(runs: tuple[Contestant, Contestant], source: Source, tables: Ta
         raise NO_NEW_ROWS.error(first=runs[0].run.name, second=runs[1].run.name)
     in_first, in_second = in_first[~seen], in_second[~seen]
     cells = {name: each[in_second] for name, each in second.cells.items()}
-    truth = Truth(second.labels[in_second], second.weights[in_second], _subjects(runs[1].run, cells))
+    units = blocks_of_time(np.arange(len(in_second))) if runs[1].run.by_time else _subjects(runs[1].run, cells)
+    truth = Truth(second.labels[in_second], second.weights[in_second], units)
     place = Path(source.path).name if source.path else "the table"
     basis = f"These are {'a sample of ' * second.sampled}the labelled rows of {place} that neither run trained on."
     predicted = [first.predicted[in_first], second.predicted[in_second]]

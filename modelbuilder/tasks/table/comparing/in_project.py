@@ -1,17 +1,20 @@
 """The project's own rows that are fair to both runs.
 
 Rows that only one run had are predicted by the other's model, against the first one's held-out predictions. Where there
-are too few of those, both runs' held-out predictions of the same rows are compared.
+are too few of those, both runs' held-out predictions of the same rows are compared. The last resort is new versions of
+the rows or subjects that the other run had, which flatter it.
 """
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from modelbuilder.analysis.evaluated import as_trained
-from modelbuilder.analysis.run_comparison import FairRows
+from modelbuilder.analysis.run_comparison import FairRows, judge
 from modelbuilder.data.interpreting.dataset import Dataset
 from modelbuilder.data.preparing.dataset import prepared_dataset
 from modelbuilder.diagnostics import Error
@@ -20,12 +23,11 @@ from modelbuilder.engine.held_out import Truth
 from modelbuilder.project.appending import appended_files
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.steps import Append
-from modelbuilder.tasks.table.comparing.contestant import Contestant, fair_rows
+from modelbuilder.tasks.table.comparing.contestant import BLOCKS, Contestant, blocks_of_time, fair_rows
 from modelbuilder.tasks.table.labelled import MAX_ROWS
 
 Runs = tuple[Contestant, Contestant]
 ENOUGH_NEW_ROWS = 30
-FEWEST_BLOCKS = 6
 
 
 def rows_in_project(runs: Runs) -> FairRows:
@@ -40,31 +42,36 @@ def rows_in_project(runs: Runs) -> FairRows:
 
 
 def _candidates(runs: Runs) -> Iterator[FairRows]:
-    for older, newer in (runs, runs[::-1]) if runs[0].run.data_hash != runs[1].run.data_hash else ():
+    differ = runs[0].run.data_hash != runs[1].run.data_hash
+    # If the later run goes on from the earlier, all that only the earlier had is rows that have been replaced.
+    orders = [runs, *([] if _goes_on_from(runs[1], runs[0]) else [runs[::-1]])] if differ else []
+    ways = [*(partial(_new_rows, runs, *order) for order in orders), partial(_held_out_by_both, runs)]
+    for way in ways + [partial(_new_rows, runs, *runs, with_kin=True)] * differ:
         with suppress(Error):  # The data may be gone, or lack a column that the other model needs.
-            if rows := _new_rows(runs, older, newer):
+            if rows := way():
                 yield rows
-    if rows := _held_out_by_both(runs):
-        yield rows
 
 
 def _why_none(runs: Runs) -> str:
-    if _validation(runs[0].run) != _validation(runs[1].run):
+    if not _validated_alike(runs):
         return "they were validated in different ways"
     if any(each.evaluated.data_problems() for each in runs):
         return "the data that they were trained on is gone or has changed"
     return "no row that one held out is new to the other"
 
 
-def _new_rows(runs: Runs, older: Contestant, newer: Contestant) -> FairRows | None:
-    """Return the rows that `newer` held out and that `older` never had, nor a twin of."""
+def _new_rows(runs: Runs, older: Contestant, newer: Contestant, with_kin: bool = False) -> FairRows | None:
+    """Return the rows that `newer` held out and that `older` never had, nor a twin of.
+
+    Only `with_kin` do they include new versions of its rows, and further rows of its subjects.
+    """
     dataset, evaluated = newer.evaluated.dataset(), newer.evaluated
     values = _inputs_for(older, newer)
     rows = len(evaluated.rows)
     twins = older.seen.input_matches(older.predictor.graph.rules, values) if older.seen else None
     if _goes_on_from(newer, older):
         own, had = older.evaluated.dataset(), len(appended_files(older.run.settings))
-        known = np.concatenate([own.row_numbers, *(part.revised for part in dataset.parts[had:])])
+        known = np.concatenate([own.row_numbers, *(part.revised for part in dataset.parts[had:] if not with_kin)])
         old = np.isin(evaluated.row_numbers, known)
         if older.seen and twins is not None and older.seen.inputs_beyond_chance(twins[~old].sum(), (~old).sum()):
             old |= twins
@@ -73,18 +80,38 @@ def _new_rows(runs: Runs, older: Contestant, newer: Contestant) -> FairRows | No
     else:
         return None
     units, new = evaluated.truth.units, ~old
-    if units is not None and not newer.run.by_time:  # Its own predictions had no help from a row's twins either.
+    # Its own predictions had no help from a row's twins either.
+    if units is not None and not (newer.run.by_time or with_kin):
         new &= ~np.isin(units, units[old])
+    left_out, folds = rows - int(old.sum() + new.sum()), evaluated.folds
+    # By time, a fold is predicted from what came before it. If it holds old rows, that is less than `older` had.
+    after_the_old = new & ~np.isin(folds, folds[old])
+    behind_in_time = newer.run.by_time and after_the_old.sum() < ENOUGH_NEW_ROWS
+    new = after_the_old if newer.run.by_time and not behind_in_time else new
     positions = np.flatnonzero(new)[:: 1 + int(new.sum()) // MAX_ROWS]
     if not len(positions):
         return None
-    basis = f"These rows are new to {older.run.name}. {newer.run.name} answers as in its validation, without having "
-    basis += "seen the row. Its final model has learnt from more rows, and may do a little better."
-    if left_out := rows - int(old.sum() + new.sum()):
-        basis += f" Left out are {left_out:,} that belong with rows that {older.run.name} trained on."
     by_older = older.predict({name: each[positions] for name, each in values.items()}, len(positions))
     predicted = [by_older if each is older else np.asarray(evaluated.predicted)[positions] for each in runs]
-    return _rows_of(runs, newer, positions, predicted, basis)
+    basis = _basis(older.run.name, newer.run.name, behind_in_time, with_kin, left_out)
+    found = _rows_of(runs, newer, positions, predicted, basis)
+    if behind_in_time or with_kin:
+        return replace(found, handicapped=newer.run.id)
+    learnt_from = newer.run.rows_used - rows / len(np.unique(folds))
+    if learnt_from < older.run.rows_used and (winner := judge(found).better) and winner.id == older.run.id:
+        return _held_out_by_both(runs) or found  # Its lead may be only that of more rows. There, both had a part.
+    return found
+
+
+def _basis(older: str, newer: str, behind_in_time: bool, with_kin: bool, left_out: int) -> str:
+    words = f"These rows are new to {older}"
+    words += ", but it has trained on other rows of the same subjects. " if with_kin else ". "
+    words += f"{newer} answers as in its validation, without having seen the row"
+    if behind_in_time:
+        words += f", nor the latest rows that {older} had. Its final model has learnt from them all."
+    else:
+        words += ". Its final model has learnt from more rows, and may do a little better."
+    return words + f" Left out are {left_out:,} that belong with rows that {older} trained on." * bool(left_out)
 
 
 def _inputs_for(older: Contestant, newer: Contestant) -> dict[str, Any]:
@@ -118,7 +145,7 @@ def _goes_on_from(newer: Contestant, older: Contestant) -> bool:
 def _held_out_by_both(runs: Runs) -> FairRows | None:
     first, second = runs
     same_data = first.run.data_hash == second.run.data_hash and _table(first.run) == _table(second.run)
-    if _validation(first.run) != _validation(second.run):
+    if not _validated_alike(runs):
         return None  # The easier split would flatter its run.
     if not (same_data or _goes_on_from(second, first) or _goes_on_from(first, second)):
         return None
@@ -137,6 +164,13 @@ def _table(run: RunRecord) -> object:
     return own, [each.model_copy(update={"path": None}) for each, _ in appended_files(run.settings)]
 
 
+def _validated_alike(runs: Runs) -> bool:
+    """By time, they must also have stopped learning at the same rows, or the one that came closer is flattered."""
+    first, second = (each.evaluated.target.held for each in runs)
+    same_cuts = np.array_equal(first.row_numbers, second.row_numbers) and np.array_equal(first.folds, second.folds)
+    return _validation(runs[0].run) == _validation(runs[1].run) and (same_cuts or not runs[0].run.by_time)
+
+
 def _validation(run: RunRecord) -> object:
     """Return what a run's validation keeps apart."""
     found = {each.column or each.kind for each in run.dependence if each.cautious and not each.is_drift}
@@ -147,9 +181,8 @@ def _rows_of(runs: Runs, owner: Contestant, positions: np.ndarray, predicted: li
     """Return these of the owner's held-out rows."""
     evaluated, held = owner.evaluated, owner.evaluated.truth
     units = None if held.units is None else held.units[positions]
-    if owner.run.by_time and units is not None and len(np.unique(units)) < 2 * FEWEST_BLOCKS:
-        order = np.argsort(np.argsort(units, kind="stable"))  # So few blocks of time could show nothing.
-        units = order * 2 * FEWEST_BLOCKS // len(order)
+    if owner.run.by_time and units is not None and len(np.unique(units)) < BLOCKS:
+        units = blocks_of_time(np.argsort(np.argsort(units, kind="stable")))  # So few blocks could show nothing.
     truth = Truth(owner.held_out_labels()[positions], held.shares[positions], units)
     places, cells = {"Row": evaluated.row_numbers[positions]}, {}
     if not evaluated.data_problems():
