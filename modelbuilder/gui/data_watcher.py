@@ -143,8 +143,8 @@ class DataWatcher(QObject):
             self._tables, self._stamp = settings.step_sources, self._file_stamp()
         self.preview.follow(source, source=source)
         self.parts.follow(source, source=source)
-        choices = settings.columns, settings.steps, settings.steps and (settings.sources, settings.label)
-        choices += ((settings.labels, settings.label),) if settings.labels else ()
+        for_steps, for_labels = (settings.steps, settings.sources, settings.label), (settings.labels, settings.label)
+        choices = settings.columns, settings.steps and for_steps, settings.labels and for_labels
         self.profile.follow(choices, settings=settings)
         profile, is_table = self.profile.result, needs_table(state.scenario)
         # A scenario that reads the source in its own way, as one for images does, is judged by the check alone.
