@@ -19,6 +19,7 @@ import pyarrow.csv
 
 from modelbuilder.api.options import settings_from
 from modelbuilder.data.preparing.dataset import prepared_dataset
+from modelbuilder.data.preparing.joins.tables import load_related
 
 FORMULAS = {
     "each": "[price] / [boxes]",
@@ -60,7 +61,11 @@ def joins(folder: Path, rows: int) -> None:
     with ProcessPoolExecutor(1) as apart:
         apart.submit(join_with_pandas, folder).result()
     settings = settings_from({"label": "churn", "join": folder / "tickets.csv"}, folder / "customers.csv")
-    for what in ("Reading and joining", "Again"):
+    began = time.process_time()
+    prepared_dataset(settings.with_steps([]))
+    load_related(settings.step_sources[0], "tickets", settings.source)
+    print(f"Reading both tables: {time.process_time() - began:.2f} s")
+    for what in ("Joining", "Again"):
         began = time.process_time()
         (outcome,) = prepared_dataset(settings).joins
         print(f"{what}: {time.process_time() - began:.2f} s, for {len(outcome.columns)} columns")
