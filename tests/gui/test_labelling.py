@@ -1,7 +1,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from modelbuilder.gui.labelling.picker import LabelPicker
 from modelbuilder.gui.state import Step
+from modelbuilder.jobs.results.labelling import OfferedRow
 from modelbuilder.project.store import ProjectStore
 from tests.analysis.trained import MISLABELLED_ROWS
 from tests.cli.command import read_table
@@ -48,6 +50,18 @@ def test_labelling_a_new_column_from_the_keyboard(wizard, pick, tmp_path):
     assert saved == dict.fromkeys(range(2, 42), "") | given
     wizard.session.undo()
     assert not any(batch.labels for batch in wizard.state.settings.labels)
+
+
+def test_typed_words_find_a_class_however_its_name_joins_them(qtbot):
+    picker, chosen = LabelPicker(), []
+    qtbot.addWidget(picker)
+    picker.classes = ["age_limit", "card_arrival", "card_linking"]
+    picker.chosen.connect(chosen.append)
+    for typed in ("card arr", "link card", "card lost"):
+        picker.show_row(OfferedRow(key="", number=2, cells=[], likeliest=[], label="", hard=False))
+        QTest.keyClicks(picker.entry, typed)
+        QTest.keyClick(picker.entry, Qt.Key.Key_Return)
+    assert chosen == ["card_arrival", "card_linking", "card lost"]
 
 
 def test_reviewing_doubts_and_merging_classes(wizard, opened):

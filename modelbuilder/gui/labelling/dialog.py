@@ -158,7 +158,9 @@ class LabellingDialog(Dialog):
     def _show_cells(self, current: OfferedRow | None) -> None:
         clear(self._cells)
         self._scroller.verticalScrollBar().setValue(0)
-        waiting = "No row is left." if self._has_all else "Choosing the rows…"
+        waiting = (
+            "No row is left. Press Done, and train to use your answers." if self._has_all else "Choosing the rows…"
+        )
         self.heading.setText(_heading_of(current) if current else waiting)
         for place, (name, cell) in enumerate(current.cells if current else ()):
             self._cells.addWidget(label(shorten(name, 28), "muted", wrap=False), place, 0, Qt.AlignmentFlag.AlignTop)

@@ -72,7 +72,7 @@ class LabelPicker(QWidget):
         first = [] if 0 < len(self.classes) <= _KEYS else [*row.likeliest[:1], row.label, *row.likeliest]
         known = list(filter(None, dict.fromkeys([*first, *self.classes, *row.likeliest, self._answer])))
         wanted = typed.casefold()
-        found = [name for name in known if wanted in name.casefold()]
+        found = [name for name in known if all(word in name.casefold() for word in wanted.split())]
         found.sort(key=lambda name: (name != typed, name.casefold() != wanted, not name.casefold().startswith(wanted)))
         return found if not typed or wanted in map(str.casefold, found) else [*found, typed]
 

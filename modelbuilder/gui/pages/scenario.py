@@ -74,7 +74,8 @@ class ScenarioPage(Page):
             tile.setEnabled(bool(data.columns) or not needs_table(SCENARIOS[name]))
             tile.badge.show_or_hide("Suggested" if suggestion and suggestion.scenario == name else "")
         why = suggestion.why if suggestion else ""
-        if needs_only_label(scenario) and not any(each.kind in ("number", "category") for each in data.columns):
+        has_answers = any(each.kind in ("number", "category") and each.distinct for each in data.columns)
+        if needs_only_label(scenario) and not has_answers:
             why = 'No column seems to hold answers. If there are none yet, press "Label rows…" to give some.'
         self.why.setText(scenario.summary if self._small_tiles and scenario and self.session.state.scenario else why)
         self.left_out.setText(f"Left out for giving the answer away: {some_names(data.leaks_left_out)}.")
