@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from modelbuilder.api.estimators import ModelBuilderClassifier, ModelBuilderRegressor
-    from modelbuilder.api.project import Project, load, start_labelling, train
+    from modelbuilder.api.project import Project, check, load, start_labelling, train
     from modelbuilder.diagnostics import Diagnostic, Error
     from modelbuilder.trainers.sdca.estimators import SdcaClassifier, SdcaRegressor
 
@@ -19,6 +19,7 @@ __all__ = [
     "Project",
     "SdcaClassifier",
     "SdcaRegressor",
+    "check",
     "load",
     "start_labelling",
     "train",
@@ -34,6 +35,7 @@ _HOMES = {
     "ModelBuilderClassifier": "api.estimators",
     "ModelBuilderRegressor": "api.estimators",
     "Project": "api.project",
+    "check": "api.project",
     "load": "api.project",
     "start_labelling": "api.project",
     "train": "api.project",

@@ -1,4 +1,4 @@
-"""The public API: `train`, `load`, and the project that both return."""
+"""The public API: `check`, `train`, `load`, and the project that the last two return."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from modelbuilder.api.training import has_piped_data, train_again, train_new
 from modelbuilder.api.updating import comparison_fields, update_outcome
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.engine.records import up_to_date
-from modelbuilder.jobs.results import ProjectSummary
+from modelbuilder.jobs.results import CheckResult, ProjectSummary
 from modelbuilder.project.lock import ProjectLock
 from modelbuilder.project.outputs.names import predictions_path
 from modelbuilder.project.runs import ModelRecord, RunRecord
@@ -53,6 +53,36 @@ def _lists_options(command: str) -> Callable[[Function], Function]:
         return function
 
     return decorate
+
+
+@_lists_options("check")
+def check(
+    data: Location | IntoFrame | IntoSeries,
+    label: str | list[str] | IntoSeries | np.ndarray | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Look for leaks, dependent rows and other faults without training, and return what `check --json` prints.
+
+    Its "diagnostics" are the warnings and notes. Data that cannot be trained on raises `Error`.
+
+    Parameters
+    ----------
+    data : path, URL, DataFrame or Series
+        The rows to check, as for `train`.
+    label : str, Series or array
+        The column to predict or, beside a frame, the labels themselves.
+    """
+    if missing := [option.name for option in missing_options({**options, "label": label})]:
+        raise TypeError(f"a check needs {' and '.join(missing)}")
+    with JobSession() as session:
+        location, label = _as_location(data, session, label)
+        _locate_related(options, session)
+        _save_appended_frames(options, session)
+        settings = settings_from({**options, "label": label}, location)
+        session.share_password(location)
+        session.require_columns(settings, settings.columns)
+        result = CheckResult.model_validate(session.call("data.check", settings=settings))
+    return plain(result.for_scripts() | {"diagnostics": session.diagnostics})
 
 
 @_lists_options("train")

@@ -37,6 +37,13 @@ def project(frame, tmp_path_factory):
         return modelbuilder.train(frame, label="price", out=folder / "homes.mbproj", **QUICK)
 
 
+def test_check_finds_a_leak_without_training(frame):
+    checked = modelbuilder.check(frame.assign(gross=frame["price"] * 1.2), "price", ignore=["mixed"])
+    assert checked["rows_used"] == len(frame) and "area" in checked["inputs"]
+    assert not {"gross", "mixed"} & set(checked["inputs"])
+    assert [each["column"] for each in checked["diagnostics"] if each["code"] == "column-leaks-label"] == ["gross"]
+
+
 def test_predict_keeps_the_frames_columns_types_and_index(project, frame):
     given = frame.drop(columns="price").assign(prediction="old").iloc[:, ::-1]
     untouched = given.copy()
