@@ -167,6 +167,18 @@ def test_a_category_with_a_large_effect_is_no_band(check):
     assert codes(check(with_column(flats(300), "cost", lambda i, row: row[3] + 9000 * (i % 3)), "cost")) == []
 
 
+@pytest.mark.parametrize("adds", [True, False])
+def test_a_flag_whose_ranges_meet_stays_if_it_adds_to_the_label(check, adds):
+    rng, rows = random.Random(4), [["hours", "weekend", "pay"]]
+    for _ in range(400):
+        hours, weekend = rng.uniform(0, 10), rng.random() < 0.4
+        pay = hours + 10 * weekend if adds else 2 * hours + rng.gauss(0, 2)
+        rows.append(
+            [round(hours + rng.gauss(0, 1), 1), "yes" if (weekend if adds else pay > 11.3) else "no", round(pay, 2)]
+        )
+    assert ("weekend" in names(check(rows, "pay"))) == adds
+
+
 def test_a_column_that_separates_all_classes_with_room_to_spare_stays_in(check):
     examples = check(with_column(flats(120), "height", lambda i, row: i % 3 + row[1] / 400), "town")
     assert (names(examples)[-1], found(examples.diagnostics, "column-leaks-label").column) == ("height", "height")

@@ -16,6 +16,7 @@ ROUNDING = 1e-3  # The share of the label's spread that writing few digits can e
 _SAMPLE_ROWS = 4_000
 _ROWS_TO_CONFIRM = 200_000
 _MOST_CODED_NUMBERS = 20
+_CLEAR_STEP = 3.0  # In standard errors.
 _ROWS_TO_SHOW_A_CUT = 120  # Among fewer, two kinds that truly differ often seem to meet at their one border.
 
 
@@ -53,7 +54,38 @@ def find_giveaways(draft: ExamplesDraft, columns: list[Column]) -> dict[Column, 
         for column in columns:
             if column not in found and (way := _gives_number(column, rows, numbers)):
                 found[column] = way
+        flags = [each for each, way in found.items() if numeric and way == Giveaway.RANGES and each.distinct == 2]
+        for flag in flags:
+            if _lifts_the_label(flag, [each for each in columns if each not in found], rows):
+                del found[flag]
     return found
+
+
+def _lifts_the_label(flag: Column, others: list[Column], rows: np.ndarray) -> bool:
+    """Return whether a flag whose two ranges meet adds to the label, and was not cut from it. Rows are in its order.
+
+    Across a cut, the other inputs run on. If the flag adds, they start afresh: the best without it meet the worst with.
+    """
+    rows = rows[~flag.is_missing(rows)]
+    codes = flag.codes(rows)
+    lower = codes == np.bincount(codes[: FEWEST_ROWS // 4]).argmax()
+    for column in others:
+        if not column.is_ordered:
+            continue
+        values = column.numbers(rows).clip(-1e100, 1e100)
+        below, above = (values[side & ~np.isnan(values)] for side in (lower, ~lower))
+        if (count := min(len(below), len(above)) // 4) < FEWEST_ROWS // 4:
+            continue
+        first, last_below, first_above, last = below[:count], below[-count:], above[:count], above[-count:]
+        steps = np.array([_step(first, last_below), _step(first_above, last_below), _step(first_above, last)])
+        if np.all(steps > _CLEAR_STEP) or np.all(steps < -_CLEAR_STEP):
+            return True
+    return False
+
+
+def _step(start: np.ndarray, end: np.ndarray) -> float:
+    """Return by how many standard errors the mean rises."""
+    return float((end.mean() - start.mean()) / (np.sqrt((start.var() + end.var()) / len(start)) + 1e-12))
 
 
 def _classes_as_numbers(label: Column, rows: np.ndarray) -> np.ndarray | None:
