@@ -55,6 +55,9 @@ DEPENDENT = {
     "a numeric key": (visits(), "rows-grouped", ("groups", "c7")),
     "a third repeated": (visits((1, 1, 3), people=400), "rows-grouped", ("groups", "c7")),
     "few large subjects": (places(12, "patient"), "rows-grouped", ("groups", "patient")),
+    "a study of products": (renamed(visits(), "c7", "product_id"), "rows-grouped", ("groups", "product_id")),
+    "long recordings": (renamed(visits((90,), people=24), "c7", "ref"), "rows-grouped", ("groups", "ref")),
+    "long nameless recordings": (visits((60,), people=30), "rows-grouped", ("groups", "c7")),
     "no key": (without(visits(), "c7"), "rows-near-duplicate", ("twins", None)),
     "replies": (messages("{}", "Re: {}", "{}" + SIGNATURE), "rows-near-duplicate", ("twins", "text")),
     "a shuffled series": (shuffled(sales(wandering)), "rows-ordered", ("time", "date")),
@@ -67,6 +70,14 @@ INDEPENDENT = {
     "one visit each": visits((1,), people=500),
     "thirty neighbourhoods": places(30, "c7"),
     "postcodes": places(150, "postcode"),
+    "each product in each shop": shuffled(
+        places(1, "c7")
+        | {
+            "product": np.arange(600) // 6,
+            "shop": np.arange(600) % 6,
+            "y": np.arange(600) // 6 * 37 % 11 + places(1, "c7")["y"],
+        }
+    ),
     "sorted by postcode": sorted_by(places(150, "postcode"), "postcode"),
     "sorted by label": sorted_by(places(5, "c7"), "y"),
     "sorted by an input": sorted_by(places(5, "c7"), "x"),

@@ -24,7 +24,13 @@ _TRAITS_COMPARED = 30
 def suspected_keys(data: LabelledRows, columns: Sequence[Column]) -> list[Column]:
     """Return the few likeliest keys, those that are named like one first."""
     possible = [each for each in columns if _may_be_key(each)]
-    possible.sort(key=lambda each: (not headings.names_a_key(each.name), each.kind == "number"))
+    possible.sort(
+        key=lambda each: (
+            headings.names_a_category(each.name),
+            not headings.names_a_key(each.name),
+            each.kind == "number",
+        )
+    )
     ranked: list[tuple[bool, float, int, Column]] = []
     for column in possible[:_MOST_EXAMINED]:
         named, codes = headings.names_a_key(column.name), column.codes(data.rows)
@@ -65,7 +71,7 @@ def _may_be_key(column: Column) -> bool:
         some = column.text_values[:100]
         if not are_whole(some[~np.isnan(some)]):
             return False
-    return not headings.names_a_category(column.name) and not headings.names_counted_time(column.name)
+    return not headings.names_counted_time(column.name)
 
 
 def _are_subjects(data: LabelledRows, column: Column, codes: np.ndarray, sizes: np.ndarray) -> bool:
@@ -78,13 +84,28 @@ def _are_subjects(data: LabelledRows, column: Column, codes: np.ndarray, sizes: 
         return True
     if count < 2 * FEWEST_UNITS or usual > 150:
         return False
+    # A study gives each subject about as many rows, where chance would not.
+    planned = bool(sizes.var() < 0.3 * sizes.mean() or np.mean(sizes == sizes.max()) > 0.4)
+    if headings.names_a_category(column.name):
+        return planned and sizes.mean() >= 2 and usual <= count / 5 and not _fills_a_grid(data, codes, usual)
     if headings.names_a_key(column.name):
-        return usual < 3 * count
+        return planned or usual < 3 * count
     if usual <= min(12, count / 5):
         return True
-    # A study gives each subject about as many rows, where chance would not.
-    planned = sizes.var() < 0.3 * sizes.mean() or np.mean(sizes == sizes.max()) > 0.4
-    return usual < count and (planned or _count_traits(data, column, codes) >= 2)
+    if usual < count:
+        return planned or _count_traits(data, column, codes) >= 2
+    return planned and _count_traits(data, column, codes) >= 2
+
+
+def _fills_a_grid(data: LabelledRows, codes: np.ndarray, usual: float) -> bool:
+    """Return whether each value has one row for each month or shop. That explains even sizes without any study."""
+    for column in data.inputs:
+        if usual / 2 <= len(column.raw.texts) <= 2 * usual:
+            cells = codes.astype(np.int64) * len(column.raw.texts) + column.raw.codes[data.rows]
+            if len(np.unique(cells)) > 0.95 * len(cells):
+                return True
+    steps = [each for each in data.inputs if each.kind == "date" or headings.names_counted_time(each.name)]
+    return any(len(each.raw.texts) <= 2 * usual for each in steps)
 
 
 def _count_traits(data: LabelledRows, key: Column, codes: np.ndarray) -> int:
