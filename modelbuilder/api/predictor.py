@@ -68,7 +68,7 @@ class FramePredictor:
             frame = pd.DataFrame([rows] if one_row else rows)
             unnamed = list(frame.columns) == [0]
         else:
-            unnamed = not hasattr(rows, "columns")
+            unnamed = not hasattr(type(rows), "columns")  # Asking a lazy frame itself gives a warning.
         if unnamed and len(self._wanted) == 1:  # One column can only be the one that the model needs.
             names = {frame.columns[0]: next(iter(self._wanted.values()))}
             return frame.rename(columns=names) if isinstance(frame, pd.DataFrame) else frame.rename(names)

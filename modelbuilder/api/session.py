@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Self
 
-from modelbuilder.project.passwords import split_address
+from modelbuilder.project.passwords import split_address, without_password
 from modelbuilder.worker.client import OnEvent, Worker
 from modelbuilder.worker.pipes import is_piped, saved_pipe
 from modelbuilder.worker.protocol import Message
@@ -46,8 +46,8 @@ class JobSession:
     def share_password(self, data: str | os.PathLike[str]) -> None:
         """Tell the worker the password in a database's address, which the settings never hold."""
         address, password = split_address(os.fspath(data))
-        if password:
-            self.call("data.remember_password", database=address, password=password)
+        if address and (password or address != without_password(address)):
+            self.call("data.remember_password", database=address, password=password or "")
 
     def require_columns(self, settings: "Settings", names: Iterable[str]) -> None:
         """Refuse a misspelt name, since the column that it was meant to leave out would stay in."""

@@ -20,10 +20,10 @@ from modelbuilder.runtime.parsing.durations import duration_seconds
 from modelbuilder.runtime.parsing.evidence import MOST_EXAMPLES, FormatEvidence, has_hundreds, number_mark
 from modelbuilder.runtime.parsing.file_mends import FileSigns, date_signs, percent_signs
 from modelbuilder.runtime.parsing.marks import SUPERSCRIPT_AFTER_A_DIGIT
-from modelbuilder.runtime.parsing.mends import Mend, mended_number
+from modelbuilder.runtime.parsing.mends import Mend, mended_number, rounded_product
 from modelbuilder.runtime.parsing.numerals import ParsedNumber, is_plain, plain_digits, read_number
 from modelbuilder.runtime.parsing.sentinels import is_sentinel
-from modelbuilder.runtime.parsing.units import currencies_differ
+from modelbuilder.runtime.parsing.units import conversion, currencies_differ
 
 # For each decimal mark and order of dates, the other way to read an ambiguous cell.
 OPPOSITE = {".": ",", ",": ".", "dmy": "mdy", "mdy": "dmy", "ymd": "dmy"}
@@ -84,7 +84,7 @@ class TextsByShape:
     def missing(self) -> np.ndarray:
         """Mark the texts that mean that there is no value."""
         missing = self.where([_means_missing(shape) for shape in self.shapes])
-        # Two of the ways to say "missing" have digits: 0000-00-00 and Err:502.
+        # Some ways to say "missing" have digits: 0000-00-00, 0001-01-01 and Err:502.
         if any(either := ["0999-09-09" in shape or "Err:" in shape for shape in self.shapes]):
             positions = np.flatnonzero(self.where(either))
             missing[positions] = [means_missing(text) for text in arrow.take(self.texts, positions).to_pylist()]
@@ -154,15 +154,29 @@ class TextsByShape:
         # Only the texts that a mend could change are read one by one.
         in_doubt = np.abs(numbers) > rule.percent_limit if rule.percent else np.abs(numbers) <= rule.percent_limit / 99
         mendable = [odd and _may_be_mended(rule, shape) for shape, odd in zip(self.shapes, unlike, strict=True)]
-        positions = np.flatnonzero(codes | self.where(mendable) | (self.where(other_form) & in_doubt))
+        scaled = self._multiples(rule)
+        if (is_scaled := np.isfinite(scaled)).any():
+            numbers, mends["magnitude"] = np.where(is_scaled, scaled, numbers), is_scaled
+        positions = np.flatnonzero((codes | self.where(mendable) | (self.where(other_form) & in_doubt)) & ~is_scaled)
         mended = [mended_number(rule, text) for text in arrow.take(self.texts, positions).to_pylist()]
         if mended:
             numbers = numbers.copy()
             numbers[positions] = [each.value for each in mended]
         for how in {each.how for each in mended} - {""}:
-            mends[how] = np.zeros(len(numbers), bool)
-            mends[how][positions] = [each.how == how for each in mended]
+            mends.setdefault(how, np.zeros(len(numbers), bool))[positions] = [each.how == how for each in mended]
         return numbers, mends
+
+    def _multiples(self, rule: ColumnRule) -> np.ndarray:
+        """Return the number of each text that is plainly like 2.9K, and NaN for the others."""
+        scaled = np.full(len(self.texts), np.nan)
+        if not rule.multiples or rule.clock:
+            return scaled
+        words = [_magnitude_word(rule, shape) for shape in self.shapes]
+        for word in set(words) - {""}:
+            own = self.where([each == word for each in words])
+            products = self._read_numbers(rule.decimal, word)[own] * conversion(word, rule.unit, is_money=True)
+            scaled[own] = list(map(rounded_product, products.tolist()))
+        return scaled
 
     def file_signs(self, rule: ColumnRule) -> FileSigns:
         """Return what the runtime's `file_signs` gives for the same cells."""
@@ -258,6 +272,14 @@ def _may_be_mended(rule: ColumnRule, shape: str) -> bool:
     """Return whether texts of this shape may be mended. Its nines can make an impossible date or an endless number."""
     in_doubt = find_date_format(shape) is not None or _EXPONENT.search(shape) is not None or _has_other_digits(shape)
     return in_doubt or is_duration(shape) or bool(mended_number(rule, shape).how)
+
+
+def _magnitude_word(rule: ColumnRule, shape: str) -> str:
+    """Return the word that ends texts of this shape, if mending them only multiplies by it."""
+    number = _read_number_cached(shape)
+    product = number.value(rule.decimal, number.unit) * conversion(number.unit, rule.unit, is_money=True)
+    is_only_scaled = number.unit and mended_number(rule, shape) == (rounded_product(product), "magnitude")
+    return number.unit if is_only_scaled and not _has_other_digits(shape) else ""
 
 
 def _has_raised_mark(shape: str) -> bool:

@@ -13,7 +13,7 @@ import numpy as np
 from .header_names import Header, column_names, match_columns, repeated_header
 from .headerless import names_by_place
 from .layout.fixed_width import fixed_width_dialect
-from .layout.row_names import quotes_row_numbers
+from .layout.row_names import quotes_row_names
 from .layout.table import Marks, find_layout
 from .notices import Notices
 from .parsing.cells import PADDING, ColumnRule, folded
@@ -61,7 +61,7 @@ class CsvReader:
         names = set(map(folded, wanted))
         matches = {each: [len(names.intersection(map(folded, row))) for row in heads[each][:100]] for each in dialects}
         self._dialect = max(dialects, key=lambda dialect: max(matches[dialect]))
-        marks = Marks(row_names=quotes_row_numbers(start) or None)
+        marks = Marks(row_names=quotes_row_names(start) or None)
         if not max(matches[self._dialect]) and schema.dialect.get("header_row") == 0:  # As it was in training.
             marks, self._dialect = Marks(header_row=0), _dialect_without_header(path, heads)
         kinds = {column["name"]: column.get("kind", "") for column in schema.source_columns}

@@ -2,13 +2,14 @@
 
 import os
 import re
-import shutil
 import stat
 from pathlib import Path
 
 from modelbuilder.worker.workspace import Workspace
 
 _DESCRIPTOR = re.compile(r"/dev/stdin|/(?:dev|proc/self)/fd/(\d+)")
+_MOST_BYTES = 4_000_000_000  # An endless pipe must not fill the disk.
+_BLOCK_BYTES = 1 << 20
 
 
 def is_piped(path: str | os.PathLike[str]) -> bool:
@@ -21,7 +22,8 @@ def is_piped(path: str | os.PathLike[str]) -> bool:
 
 def saved_pipe(path: str, workspace: Workspace) -> str:
     """Read a pipe to its end, and return the path of the copy, which goes when the workspace does."""
-    from modelbuilder.diagnostics.catalogue.reading import FILE_EMPTY  # Late, so that no start waits for pydantic.
+    # Late, so that no start waits for pydantic.
+    from modelbuilder.diagnostics.catalogue.reading import FILE_EMPTY, LIMIT_EXCEEDED
     from modelbuilder.project.outputs.files import write_failed
     from modelbuilder.project.path_problems import read_failed
 
@@ -35,7 +37,11 @@ def saved_pipe(path: str, workspace: Workspace) -> str:
         # No file beside a project may have this name, or that file would be taken for the project's data.
         copy = workspace.folder("piped") / f"piped-{os.urandom(4).hex()}.data"
         with os.fdopen(number, "rb") as pipe, copy.open("wb") as file:
-            shutil.copyfileobj(pipe, file)
+            while block := pipe.read(_BLOCK_BYTES):
+                if file.tell() + len(block) > _MOST_BYTES:
+                    advice = "Save it as a file, and give that."
+                    raise LIMIT_EXCEEDED.error(most=_MOST_BYTES, what="piped bytes", advice=advice)
+                file.write(block)
     except OSError as error:
         raise write_failed(workspace.path, error) from error
     if not copy.stat().st_size:

@@ -41,3 +41,10 @@ def test_an_empty_pipe_goes_by_the_name_that_was_given(tmp_path):
     with open(os.devnull, "rb") as nothing, refused("file-empty") as caught:  # noqa: PTH123
         saved_pipe(f"/dev/fd/{nothing.fileno()}", Workspace(tmp_path / "workspace"))
     assert "/dev/fd/" in caught[0].message
+
+
+def test_a_pipe_that_goes_on_and_on_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("modelbuilder.worker.pipes._MOST_BYTES", 1000)
+    (tmp_path / "rows").write_text("1,2\n" * 1000)
+    with (tmp_path / "rows").open() as file, refused("limit-exceeded"):
+        saved_pipe(f"/dev/fd/{file.fileno()}", Workspace(tmp_path / "work"))

@@ -9,12 +9,15 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from sqlalchemy import create_engine
 
 import modelbuilder
+from modelbuilder.api.session import JobSession
 from modelbuilder.data.interpreting.batches import BatchReader
 from modelbuilder.data.interpreting.dataset import load_dataset
-from modelbuilder.data.reading.sources import list_parts, source_hash
+from modelbuilder.data.reading.sources import database, list_parts, source_hash
 from modelbuilder.locations import user_folder
+from modelbuilder.project.passwords import without_password
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 from modelbuilder.worker.client import Worker
@@ -235,3 +238,13 @@ def test_a_time_from_postgres_is_written_in_the_zone_that_the_server_gives(postg
             columns = stored.take(batch.cells, batch.row_numbers, output)
         assert columns["seen"].texts == ["2024-01-01 00:00:00-08:00"] * 150
     assert columns["version"].values == ["1.10"] * 150
+
+
+def test_a_password_inside_an_odbc_string_outlives_saving_the_address(monkeypatch):
+    address, asked = "mssql+pyodbc:///?odbc_connect=DSN%3Dflats%3BPWD%3Dsecret", []
+    monkeypatch.setattr(database, "_connect", lambda url, _: asked.append(url) or create_engine("sqlite://").connect())
+    with JobSession() as session:
+        monkeypatch.setattr(session, "call", lambda _, **args: database.remember_password(**args))
+        session.share_password(address)
+    list_parts(Source(database=without_password(address)))
+    assert [url.query["odbc_connect"] for url in asked] == ["DSN=flats;PWD=secret"]

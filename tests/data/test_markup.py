@@ -1,5 +1,7 @@
 """HTML and Excel 2003's XML, which systems export under the name .xls."""
 
+from email.message import EmailMessage
+
 import pytest
 
 from modelbuilder.data.reading.sources import list_parts, open_grid, source_type
@@ -107,3 +109,12 @@ def test_xml_reaches_no_other_file(save):
 def test_what_is_refused(save, text, code):
     with refused(code):
         read(save(text))
+
+
+def test_a_web_page_saved_as_one_file(save):
+    message = EmailMessage()
+    message["X-Document-Type"] = "Workbook"
+    for rows in ([["Read me", "first"]], flats()):
+        message.add_related(f"<html><body>{table(rows)}</body></html>", "html", "cp1252", "quoted-printable")
+    dataset = read(save(message.as_bytes(), suffix=".xls"))
+    assert (contents(dataset), alarms(dataset)) == (flats(), [])

@@ -257,3 +257,29 @@ def test_an_exports_made_up_seasons_are_as_the_graph_takes_them(column_of):
     deciles = np.linspace(1.0e9, 1.2e9, 9).tolist()
     profile = Profile(columns={"v": ColumnProfile(kind="date", rows=400, blank_share=0, deciles=deciles)})
     assert {row["v"][4:] for row in made_up_rows([rule], profile) if row["v"]} == {"-01-01"}
+
+
+@pytest.mark.parametrize("code", ["h:mm", "mm:ss", "hh:mm:ss;-hh:mm:ss"])
+@pytest.mark.parametrize("from_1904", [False, True])
+def test_durations_that_a_workbook_formats_as_times_of_day(tmp_path, code, from_1904):
+    seconds = [5400, -900, -129_600, 129_600, 86_400, 0, 90 * 86_400 + 61]
+    with xlsxwriter.Workbook(path := tmp_path / "hours.xlsx", {"date_1904": from_1904}) as book:
+        sheet, clock = book.add_worksheet(), book.add_format({"num_format": code})
+        sheet.write_row("C3", ["v", "moment"])
+        sheet.write_column("C4", [each / 86_400 for each in seconds], clock)
+        sheet.write_formula("C5", "=-C4/6", clock, -900 / 86_400)
+        sheet.write_column("D4", [45_000.5 + day for day in range(7)], clock)
+    dataset = read(path)
+    assert (dataset.column("v").numbers().tolist(), dataset.column("moment").kind) == (seconds, "date")
+
+
+def test_magnitudes_read_in_training_as_they_do_one_by_one(column_of):
+    forms = ["{}.07K", "-${}.1M", "{}B", "{}", "<{}K", "{}.5K*", "({}.2M)", "0.0{}M", "{},250K"]
+    cells = [form.format(number) for form in forms for number in range(1, 120, 7)]
+    column = column_of(cells)[0]
+    assert column.numbers().tolist() == parse_cells(column.rule, cells).tolist()
+
+
+def test_the_first_day_of_the_calendar_means_no_date(column_of):
+    column = column_of([f"2020-01-{day:02}" for day in range(1, 11)] + ["0001-01-01", "0001-01-01T00:00:00"] * 10)[0]
+    assert (column.kind, sum(map(math.isnan, column.numbers()))) == ("date", 20)

@@ -235,3 +235,34 @@ def test_an_unnamed_last_column_may_be_a_sign_of_row_names(save):
     path = save([["id", "a", ""], *([at, at * 0.5, "yn"[at % 2]] for at in range(1, 20))])
     moved = read(path, **found(read(path).diagnostics, "header-absent").fixes[0].patch["source"])
     assert [column.name for column in moved.columns] == ["column 1", "id", "a"]
+
+
+def test_tables_of_one_length_side_by_side(publish):
+    others = [NAMES, *flats(61)[2:]]
+    dataset = read(publish([[*left, "", *right] for left, right in zip(flats(), others, strict=True)]))
+    assert (contents(dataset), "table-chosen" in codes(dataset)) == (flats(), True)
+    lower = [["", ""]] * 3 + [["agent", "flats"]] + [[f"Agent {at}", at] for at in range(57)]
+    assert contents(read(publish([[*left, "", *right] for left, right in zip(flats(), lower, strict=True)]))) == flats()
+    assert len(read(publish([[*row, "", row[0], row[3]] for row in flats()])).columns) == 6
+
+
+def test_a_section_has_a_title_and_the_file_a_preface(save):
+    preface = [["This file was made from the 202312 database."], ["The rents are from Lettings", " Inc."], []]
+    dataset = read(save([*preface, *flats(50), [], ["Offers of earlier years"], NAMES, *flats(54)[51:]]))
+    assert contents(dataset) == flats(54)
+
+
+def test_a_comment_below_a_column_of_numbers(publish):
+    assert contents(read(publish([*flats(), ["", "Sizes before 1999 are our own estimates"]]))) == flats()
+
+
+def test_dates_that_are_named_below_the_other_columns(publish):
+    days = [row[2:] for row in flats()[1:]]
+    path = publish([["Price", "Close", "Open"], ["Ticker", "AB", "AB"], ["Date", "", ""], *([*row, 7] for row in days)])
+    assert [row[:2] for row in contents(read(path))] == [["Date", "Close"], *days]
+
+
+def test_words_as_the_row_names_of_r(save):
+    lines = [f'"Flat no {at}" {row[1]} {row[3]} "{row[0]}"\n' for at, row in enumerate(flats()[1:])]
+    dataset = read(save("".join(['"a" "b" "c"\n', *lines])))
+    assert list(dataset.column("a").values()) == [row[1] for row in flats()[1:]]

@@ -78,5 +78,5 @@ def _is_remark(row: Row, kinds: ColumnKinds, set_apart: bool, scoring: bool) -> 
     marked = not prose and bool(_REMARK.match(text))
     if scoring:  # A row to be scored must get its prediction, unless there is no doubt.
         return slight and sentence and (marked or 0 in kinds.typed) and place == 0
-    lone = filled(row) == 1 and place == 0
+    lone = filled(row) == 1 and (place == 0 or misplaced)
     return slight and (marked or (lone and sentence) or (place == 0 and 0 in kinds.typed and (lone or sentence)))

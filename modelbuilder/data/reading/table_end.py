@@ -9,7 +9,7 @@ from modelbuilder.data.reading.footers import footer_start
 from modelbuilder.data.reading.formula_rows import FormulaRows
 from modelbuilder.data.reading.sources.grid import Chunk
 from modelbuilder.runtime.layout.blocks import ROWS_BELOW, is_section_header, opens_table
-from modelbuilder.runtime.layout.kinds import COLUMNS_JUDGED, Row, filled, judged
+from modelbuilder.runtime.layout.kinds import COLUMNS_JUDGED, Row, count_values, filled, judged
 from modelbuilder.runtime.layout.table import Layout
 
 _TAIL_ROWS = 300
@@ -74,6 +74,7 @@ class EndFinder:
             self._keep(chunk, np.arange(len(chunk)))
         end = TableEnd()
         self._find_headers(end, np.inf if is_marked else max(repeated_headers, default=0))
+        end.section_headers += self._titles_above([*repeated_headers, *end.section_headers])
         rows = self._last_rows(end.next_table)
         if not is_marked and len(self._kinds.columns) > 1:
             end.footer = footer_start(rows, self._kinds, self._scoring)
@@ -118,6 +119,12 @@ class EndFinder:
                     titles -= 1
                 end.next_table = titles if titles - 1 not in kept else number
                 return
+
+    def _titles_above(self, headers: list[int]) -> list[int]:
+        """Return the rows that only hold a section's title, between a gap and its header."""
+        titles = sorted({number - 1 for number in headers}.intersection(self._gaps, self._kept))
+        lone = [number for number in titles if filled(self._kept[number]) == 1 < self._kinds.fewest]
+        return [number for number in lone if not count_values(self._kept[number])]
 
     def _last_rows(self, before: int | None) -> list[tuple[int, Row]]:
         """Return the table's last rows that were kept, back to where some were not."""

@@ -9,6 +9,7 @@ from ..parsing.dates import find_date_format
 from ..parsing.numerals import read_number
 from .further_rows import completes, is_marker, is_remark, is_units, is_wording, names_types, open_places
 from .kinds import ColumnKinds, Row, body_of, cell_at, filled
+from .row_names import kind_by_name
 
 _ROWS_SEARCHED = 30
 _MOST_FURTHER_ROWS = 12
@@ -50,7 +51,8 @@ class FirstRows:
                 break
             kinds = self.kinds if len(data) > _ROWS_SEARCHED else ColumnKinds(body_of(data))
             next_in_line = start > above
-            if next_in_line and (completes(row, names, kinds) or (naming and _names_the_stub(row, names))):
+            is_stub = (naming and _names_the_stub(row, names)) or names_the_dates(row, kinds)
+            if next_in_line and (is_stub or completes(row, names, kinds)):
                 naming.append(index)
                 names = [f"{cell_at(names, at)}{cell_at(row, at)}" for at in range(max(len(names), len(row)))]
                 start = index + 1
@@ -215,6 +217,11 @@ class FirstRows:
         again = [bool(cell) and sum(other[place] == cell for other in rest) > 1 for place, cell in enumerate(row)]
         prose = [len(cell.split()) > 3 or len(cell.encode("utf-8", "replace")) > 24 for cell in row]
         return any(again) and sum(a or b for a, b in zip(again, prose, strict=True)) > len(row) / 2
+
+
+def names_the_dates(row: Row, kinds: ColumnKinds) -> bool:
+    """Return whether a row only names a first column of dates, as pandas does below the names of the other levels."""
+    return filled(row) == 1 < len(row) and 0 in kinds.dated and kind_by_name(row[0]) == "date" and " " not in row[0]
 
 
 def _names_the_stub(row: Row, names: Row) -> bool:

@@ -17,9 +17,10 @@ _ROWS_JUDGED = 50
 _SPARSEST_SAMPLE = 20  # A sample of a table keeps its rows' numbers, which are at most so many times its length.
 
 
-def quotes_row_numbers(text: str) -> bool:
-    """Return whether the first row starts with a number in quotes while its others have none, which only R does."""
-    return bool(re.match(r'"[^\r\n]*"\r?\n"\d+"([,;\t ])(?:[^\r\n]*\1)?-?\d[\d.,]*(?:\1|\r?\n|\Z)', text))
+def quotes_row_names(text: str) -> bool:
+    """Return whether the first row starts as only R writes it: with a quoted name, beside numbers without quotes."""
+    name = r'(?:"\d+"|"[^"\r\n]+"(?=[\t ]))'  # Between commas, other programs quote words too.
+    return bool(re.match(rf'"[^\r\n]*"\r?\n{name}([,;\t ])(?:[^\r\n]*\1)?-?\d[\d.,]*(?:\1|\r?\n|\Z)', text))
 
 
 def has_row_names(names: list[str], body: list[list[str]], known_kinds: Mapping[str, str], padded: bool) -> bool:
@@ -35,7 +36,7 @@ def has_row_names(names: list[str], body: list[list[str]], known_kinds: Mapping[
         return False
     columns = [[row[at] for row in some if at < len(row) and row[at].strip()] for at in range(len(names) + 1)]
     kinds, known = list(map(_kind, columns)), {folded(name): kind for name, kind in known_kinds.items()}
-    meant = [known.get(folded(name)) or _kind_by_name(name) for name in names]
+    meant = [known.get(folded(name)) or kind_by_name(name) for name in names]
     gain = sum((kind == kinds[at + 1]) - (kind == kinds[at]) for at, kind in enumerate(meant) if kind)
     if len(body) == 1:  # One cell too many in one row is more often a slip.
         return numbered and gain > 1
@@ -58,6 +59,6 @@ def _kind(cells: list[str]) -> str:
     return "date" if any(map(is_date, cells)) else "number"
 
 
-def _kind_by_name(name: str) -> str | None:
+def kind_by_name(name: str) -> str | None:
     signs = (("date", _DATE), ("words", _WORDS), ("number", _NUMBER))
     return next((kind for kind, sign in signs if sign.search(name.strip())), None)

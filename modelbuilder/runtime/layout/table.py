@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from ..header_names import Header, column_names, match_columns
 from ..parsing.cells import folded
 from .blocks import Block, count_names, find_blocks, likeliest_block
-from .header import FirstRows
+from .header import FirstRows, names_the_dates
 from .kinds import ColumnKinds, judged
 from .names import joined, with_groups, without_remarks
 from .row_names import has_row_names
@@ -119,6 +119,8 @@ class _Finder:
     def _names(self, groups: list[int], main: int, naming: list[int]) -> list[str]:
         rows = [self._head[index] for index in (*groups, main)]
         lower = [self._head[index] for index in naming if index < len(self._head)]
+        if lower and names_the_dates(lower[-1], self._first_rows.kinds):
+            return [lower[-1][0], *self._names(groups, main, naming[:-1])[1:]]
         named_below = {place for row in lower for place, cell in enumerate(row) if cell.strip()}
         for row in lower:
             rows.append(without_remarks(row, joined(rows, ColumnKinds([])) if rows[1:] else rows[0], named_below))

@@ -28,7 +28,7 @@ _SPREADSHEET_ERROR = re.compile(
 _NEVER_A_CATEGORY = frozenset({"N/A", "n/a", "NULL", "null", "NaN", "nan", "NaT", "<NA>", "\\N", "?", "(null)"})
 _NO_NUMBER_OR_DATE = re.compile(
     r"[-–—−.?*_/]*|n[./]? ?[advc]\.?|k\. ?a\.?|s\. ?o\.?|nan|nat|nil|\(?(?:null|none|blank|empty)\)?|missing|unknown|"
-    r"undefined|not (?:available|applicable)|no data|tb[cd]|<na>|\\n|0000-00-00(?: 00:00:00)?|"
+    r"undefined|not (?:available|applicable)|no data|tb[cd]|<na>|\\n|(?:0000-00-00|0001-01-01)(?:[ t]00:00:00)?|"
     r":(?: ?[a-z]{1,3})?|[…·‥]+|(?-i:\[[xczu]\]|\((?:[DSX]|N/?A)\))|suppressed|withheld|confidential",
     re.IGNORECASE,
 )

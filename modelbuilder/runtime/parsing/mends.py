@@ -106,15 +106,15 @@ def _on_scale(rule: "ColumnRule", number: ParsedNumber) -> MendedNumber:
         factor = conversion(number.unit, rule.unit, is_money)
         if factor >= 1000 and not (rule.unit or is_money) and rule.usual and rule.usual_size < 100:
             return MendedNumber(math.nan)  # Beside 7 and 12, the M of 9M stands for months or a shoe's width.
-        return MendedNumber(_rounded(value * factor), "" if math.isnan(factor) else "converted")
+        return MendedNumber(rounded_product(value * factor), "" if math.isnan(factor) else "converted")
     if rule.percent and not number.is_percent and abs(value) > rule.percent_limit:
         return MendedNumber(value / 100, "percent")
     if not rule.percent and number.is_percent and 0 < abs(value) * 100 <= rule.percent_limit:
-        return MendedNumber(_rounded(value * 100), "percent")
+        return MendedNumber(rounded_product(value * 100), "percent")
     return MendedNumber(value)
 
 
-def _rounded(value: float) -> float:
+def rounded_product(value: float) -> float:
     """Drop the error of multiplying in binary, which makes 7.000000000000001 of 0.07."""
     return float(f"{value:.15g}")
 

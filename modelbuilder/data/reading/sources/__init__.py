@@ -44,6 +44,7 @@ _NOT_TABLES = {
     rb"version https://git-lfs": "a Git LFS pointer to a file that was not downloaded",
 }
 _MARKUP = re.compile(
+    r"(?:[\w-]+:.*\n(?:[ \t].*\n)*){1,12}?Content-Type: multipart/related|"  # A web page saved as one file.
     r"\s*<(?:!doctype|html|\?xml|table|head|body|workbook)\b|"
     # Delimited text may start with a tag too, but its first line then has a delimiter, and ends in something else.
     r"\s*(?=<(?:!--|style|script)|<[a-z](?:[^,;\t\n]*\n|[^\n]*(?:>\s*\n|<table)))(?s:.*?)<table\b",

@@ -13,7 +13,7 @@ from modelbuilder.data.reading.sources import sqlite
 from modelbuilder.data.reading.sources.grid import FIRST_STORED_ROWS, Chunk, Grid, StoredRow, chunks_of
 from modelbuilder.diagnostics import Error, Fix
 from modelbuilder.diagnostics.catalogue import reading
-from modelbuilder.project.passwords import split_address
+from modelbuilder.project.passwords import split_address, without_password
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.parsing.cells import cell_text
 
@@ -39,11 +39,13 @@ _FINAL_SEMICOLON = re.compile(rf"""'[^']*'|"[^"]*"|{_COMMENT}|(?P<end>;(?:[\s;]|
 _SECRET = re.compile("password|passwd|pwd|odbc_connect", re.IGNORECASE)  # Among the options of an address.
 _ROWS_FETCHED = 5_000
 _passwords: dict[str, str] = {}
+_whole_addresses: dict[str, str] = {}  # By what a project keeps of each.
 
 
 def remember_password(database: str, password: str) -> None:
-    """Keep a database's password for as long as this process lives."""
+    """Keep a database's password, and any in the options of its address, for as long as this process lives."""
     _passwords[database] = password
+    _whole_addresses[without_password(database)] = database
 
 
 def list_parts(source: Source) -> list[str]:
@@ -89,6 +91,7 @@ def _stored_row(number: int, row: Sequence[Any]) -> StoredRow:
 @contextmanager
 def _connected(source: Source) -> Iterator[Any]:
     address, password = split_address(source.database or "")
+    address = _whole_addresses.get(address or "", address)
     password = password or _passwords.get(address or "") or os.environ.get(PASSWORD_VARIABLE)
     try:
         url = sql.make_url(address or "") if source.database else sql.URL.create("sqlite", database=source.path)

@@ -17,7 +17,7 @@ from modelbuilder.data.reading.sources.grid import HEAD_ROWS, Chunk, Grid, chunk
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.diagnostics.catalogue import reading
 from modelbuilder.project.source import Source
-from modelbuilder.runtime.layout.row_names import quotes_row_numbers
+from modelbuilder.runtime.layout.row_names import quotes_row_names
 from modelbuilder.runtime.splitting import Dialect, QuoteFault
 
 _Lines = tuple[bytes, float, bool]  # Whole lines, the share of the file read so far, and whether they are the last.
@@ -55,9 +55,7 @@ def open_delimited(path: Path, source: Source, encoding: TextEncoding, expected:
         diagnostics.extend([each for each in _quote_findings(faults, dialect.quote) if each not in diagnostics])
 
     head = dialect.split(text, most_rows=HEAD_ROWS + (source.header_row or 0)).rows
-    return Grid(
-        path.name, format, chunks, head=head, diagnostics=diagnostics, row_names=quotes_row_numbers(text) or None
-    )
+    return Grid(path.name, format, chunks, head=head, diagnostics=diagnostics, row_names=quotes_row_names(text) or None)
 
 
 def _first_lines(path: Path, encoding: TextEncoding, fewest: int) -> str:

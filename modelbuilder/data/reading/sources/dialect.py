@@ -90,7 +90,7 @@ def _parts_little(rows: list[list[str]], delimiter: str) -> bool:
     """Return whether a delimiter may only occur by chance, in a table whose columns are apart by white space."""
     width, share = _usual_width(rows)
     if share < 0.95 and (delimiter == "\t" or len(rows[0]) == 1):
-        return True
+        return delimiter == "\t" or not _holds_a_table(rows)
     first, last = (delimiter.join(row) for row in (rows[0], rows[-1]))
     if len(rows[0]) == width and "  " not in first and not any(map(is_value, first.split())):
         # The header fits, and must have a name for each of the words below it too.

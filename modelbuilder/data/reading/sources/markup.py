@@ -1,6 +1,7 @@
 """Reads the tables of HTML and of Excel 2003's XML as the sheets of a workbook."""
 
 import codecs
+import email
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -22,6 +23,8 @@ Tables = dict[str, list[list[str]]]
 
 _DECLARED = re.compile(rb"<(?:meta\b[^>]*?\bcharset|\?xml\b[^>]*?\bencoding)\s*=\s*[\"']?([\w-]+)", re.IGNORECASE)
 _EXCEL_XML = re.compile(rb"<(?:\w+:)?Workbook\b[^>]*urn:schemas-microsoft-com:office:spreadsheet")
+_MAIL_HEADER = re.compile(rb"[\w-]+:")
+_PAGE_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 # Browsers take each of these for the larger code page that has grown out of it, and so pages rely on that.
 _AS_BROWSERS_DO = {"ascii": "cp1252", "iso8859-1": "cp1252", "iso8859-9": "cp1254", "gb2312": "gb18030"}
 _AS_BROWSERS_DO |= {"shift_jis": "cp932", "euc_kr": "cp949"}
@@ -60,13 +63,22 @@ def _encoding(path: Path, chosen: str | None) -> TextEncoding:
 
 def _tables(path: Path, encoding: TextEncoding) -> Tables:
     is_excel = _EXCEL_XML.search(next(utf8_blocks(path, encoding))[0])
+    blocks = _pages(path) if _MAIL_HEADER.match(files.first_block(path)) else _blocks(path, encoding)
     try:
-        tables = (excel_xml if is_excel else html_tables).tables(_blocks(path, encoding))
-    except (etree.LxmlError, ValueError):
+        tables = (excel_xml if is_excel else html_tables).tables(blocks)
+    except (etree.LxmlError, LookupError, ValueError):
         raise FILE_DAMAGED.error(name=path.name, kind="a workbook" if is_excel else "a web page") from None
     if not tables:
         raise NOT_A_TABLE.error(name=path.name, what="a web page or XML")
     return tables
+
+
+def _pages(path: Path) -> Iterator[bytes]:
+    """Yield the pages in a "single file web page", which is packed like an e-mail and has one for each sheet."""
+    for part in email.message_from_bytes(files.all_bytes(path)).walk():
+        if part.get_content_type() == "text/html" and isinstance(page := part.get_payload(decode=True), bytes):
+            name = codecs.lookup(part.get_content_charset("utf-8")).name
+            yield _PAGE_END.sub("", page.decode(_AS_BROWSERS_DO.get(name, name), "replace")).encode()
 
 
 def _blocks(path: Path, encoding: TextEncoding) -> Iterator[bytes]:

@@ -26,7 +26,7 @@ def check_xlsx_sheet(archive: zipfile.ZipFile, name: str) -> None:
     columns: set[bytes] = set()
     height = rows = 0
     with archive.open(sheet_path(archive, name)) as sheet:
-        for block in _blocks(sheet, b"row>"):
+        for block in row_blocks(sheet, b"row>"):
             end = max(block.rfind(b"v>"), block.rfind(b"is>"))  # Formatted cells without a value may follow.
             cells = _CELL.findall(block, 0, min(end, _SAMPLE_BYTES)) if not rows else []
             cells += _CELL.findall(block, max(end - _SAMPLE_BYTES // 4, 0), max(end, 0))
@@ -39,7 +39,7 @@ def check_ods_sheets(archive: zipfile.ZipFile) -> None:
     """Check every sheet, since all are loaded together."""
     sheet = _OdsExtent("")
     with archive.open("content.xml") as content:
-        for block in _blocks(content, b"</table:table-row>"):
+        for block in row_blocks(content, b"</table:table-row>"):
             for place, part in enumerate(_ROW_START.split(block)):
                 if place:
                     sheet.add(part)
@@ -74,7 +74,7 @@ class _OdsExtent:
         _check(self.name, self.height, self.width, self.rows_used * self.columns_used)
 
 
-def _blocks(file: IO[bytes], ending: bytes) -> Iterator[bytes]:
+def row_blocks(file: IO[bytes], ending: bytes) -> Iterator[bytes]:
     """Yield the content in blocks of whole rows."""
     carried = b""
     while block := file.read(files.BLOCK_BYTES):

@@ -14,7 +14,8 @@ from modelbuilder.diagnostics import Fix
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.diagnostics.catalogue.table_layout import COLUMNS_SET_ASIDE
 from modelbuilder.project.source import Source
-from modelbuilder.runtime.parsing.cells import folded
+from modelbuilder.runtime.layout.kinds import is_date
+from modelbuilder.runtime.parsing.cells import folded, is_value
 
 _FAR = 50  # So many empty columns part a table from whatever lies beyond them.
 _MOST_TABLES = 6
@@ -75,7 +76,7 @@ def _table_among(strips: list[_Strip], head: list[list[str]], expected: Collecti
     """Return the columns of the table, or None if the empty columns only space out a single one."""
     tables: list[list[_Strip]] = []
     for strip in strips:
-        if tables and _go_together(tables[-1], strip):
+        if tables and _go_together(tables[-1], strip) and not _starts_anew(tables[-1][0], strip, head):
             tables[-1].append(strip)
         else:
             tables.append([strip])
@@ -103,6 +104,22 @@ def _go_together(table: list[_Strip], strip: _Strip) -> bool:
     beyond = sum(row > shorter[-1] for row in longer)
     solid = len(shorter) >= 0.9 * (shorter[-1] - shorter[0])
     return not solid or beyond < max(3, len(longer) / 20)
+
+
+def _starts_anew(first: _Strip, strip: _Strip, head: list[list[str]]) -> bool:
+    """Return whether a strip has its header on another row, or names its rows otherwise under the same first name."""
+    if min(first.end - first.start, strip.end - strip.start) < 2 or min(len(first.rows), len(strip.rows)) < 4:
+        return False
+    left, right = ([head[row][each.start : each.end] or [""] for row in each.rows] for each in (first, strip))
+    if folded(left[0][0]) == folded(right[0][0]) != "":  # A group of measures may repeat its names too.
+        keys = [row[0] for row in right[1:]]
+        are_keys = not any(map(is_value, keys)) or (all(map(is_date, keys)) and len(set(keys)) == len(keys))
+        return are_keys and keys != [row[0] for row in left[1:]]
+    return abs(first.rows[0] - strip.rows[0]) > 1 and _has_header(left) and _has_header(right)
+
+
+def _has_header(rows: list[list[str]]) -> bool:
+    return not any(map(is_value, rows[0])) and any(map(is_value, rows[1]))
 
 
 def _narrowed(grid: Grid, start: int, end: int, letters: str) -> Grid:

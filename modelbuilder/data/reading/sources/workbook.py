@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import chain, count, islice
 from pathlib import Path
+from typing import Any
 
 import python_calamine as calamine
 from python_calamine import CalamineSheet, CalamineWorkbook
@@ -15,6 +16,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook
 from modelbuilder.data import limits
 from modelbuilder.data.reading.sources import files
 from modelbuilder.data.reading.sources.cell_formats import with_formats
+from modelbuilder.data.reading.sources.clock_formats import Durations, clock_text, durations_shown_as_times
 from modelbuilder.data.reading.sources.grid import HEAD_ROWS, Chunk, Grid, StoredRow, chunks_of
 from modelbuilder.data.reading.sources.percent_formats import percent_columns
 from modelbuilder.data.reading.sources.sheet_choice import Sheet, likeliest_sheet
@@ -41,16 +43,17 @@ def open_grid(source: Source, expected: Collection[str]) -> Grid:
         names = [each for each in names if folded(each) not in related] or names
         name = _likeliest(load, names, expected) if chosen is None else _named(chosen, workbook.sheet_names)
         sheet = load(name)
-        head = list(islice(_rows(sheet), HEAD_ROWS + (source.header_row or 0)))
+        durations = durations_shown_as_times(content, name)
+        head = list(islice(_rows(sheet, durations), HEAD_ROWS + (source.header_row or 0)))
         percents = [place - sheet.start[1] for place in percent_columns(content, name)] if sheet.start else []
 
     def chunks(width: int) -> Iterator[Chunk]:
         with _explaining_failures(path):
-            for chunk in chunks_of(_rows(sheet), width, 1, sheet.end[0] + 1 if sheet.end else 0):
+            for chunk in chunks_of(_rows(sheet, durations), width, 1, sheet.end[0] + 1 if sheet.end else 0):
                 yield replace(chunk, widths=None)
 
     def stored_rows() -> Generator[StoredRow, None, None]:
-        rows = map(StoredRow, count(1), _rows(sheet), sheet.iter_rows())
+        rows = map(StoredRow, count(1), _rows(sheet, durations), _values(sheet, durations))
         return with_formats(rows, content, name, sheet.start[1] if sheet.start else 0)
 
     grid = Grid(path.name, {"type": "workbook", "sheet": name}, chunks, head=head, stored_rows=stored_rows)
@@ -127,11 +130,18 @@ def _named(chosen: str, names: list[str]) -> str:
 def _likeliest(load: Callable[[str], CalamineSheet], names: list[str], expected: Collection[str]) -> str:
     if len(names) == 1:
         return names[0]
-    sheets = {name: Sheet(list(islice(_rows(load(name)), HEAD_ROWS)), load(name).height) for name in names}
+    sheets = {name: Sheet(list(islice(_rows(load(name), {}), HEAD_ROWS)), load(name).height) for name in names}
     return likeliest_sheet(sheets, expected)
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
+def _values(sheet: CalamineSheet, durations: Durations) -> Iterator[list[Any]]:
+    for number, row in enumerate(sheet.iter_rows()):
+        if sheet.start and (own := durations.get(number)):
+            row = [own.get(column, cell) for column, cell in enumerate(row, sheet.start[1])]
+        yield row
+
+
+def _rows(sheet: CalamineSheet, durations: Durations) -> Iterator[list[str]]:
     """Yield a sheet's rows. A cell that is merged downwards is stored once, and fills all of its rows here."""
     if sheet.start is None:
         return
@@ -142,6 +152,8 @@ def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
     running: list[tuple[int, int, str]] = []
     for number, row in enumerate(sheet.iter_rows()):
         cells = [cell_text(cell) for cell in row]
+        for column, duration in durations[number].items() if number in durations else ():
+            cells[column - sheet.start[1]] = clock_text(duration)
         running = [each for each in running if each[1] >= number]
         for place, _, text in running if any(cells) else ():
             cells[place] = cells[place] or text
