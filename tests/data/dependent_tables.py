@@ -38,6 +38,15 @@ def visits(each=(5,), effect=1.0, people=120):
     return shuffled(columns)
 
 
+def clusters(count, each, classes, spread=0.15):
+    """The rows of a cluster are close in every column, and have one class."""
+    random = np.random.default_rng(6)
+    which = np.repeat(np.arange(count), each)
+    cells = random.normal(size=(count, 8))[which] + random.normal(0, spread, (len(which), 8))
+    columns = {f"x{place}": values.round(2) for place, values in enumerate(cells.T)}
+    return shuffled(columns | {"y": [f"k{each % classes}" for each in which]})
+
+
 def places(count, name, rows=600):
     random = np.random.default_rng(1)
     where, x = random.integers(count, size=rows), random.normal(size=rows).round(2)

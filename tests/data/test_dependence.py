@@ -4,6 +4,7 @@ import pytest
 from modelbuilder.api.options import options_for
 from modelbuilder.diagnostics.unquoted import unquoted
 from tests.data.dependent_tables import (
+    clusters,
     messages,
     panel,
     places,
@@ -59,6 +60,7 @@ DEPENDENT = {
     "long recordings": (renamed(visits((90,), people=24), "c7", "ref"), "rows-grouped", ("groups", "ref")),
     "long nameless recordings": (visits((60,), people=30), "rows-grouped", ("groups", "c7")),
     "no key": (without(visits(), "c7"), "rows-near-duplicate", ("twins", None)),
+    "long recordings with no key": (clusters(24, 80, classes=2), "rows-near-duplicate", ("twins", None)),
     "replies": (messages("{}", "Re: {}", "{}" + SIGNATURE), "rows-near-duplicate", ("twins", "text")),
     "a shuffled series": (shuffled(sales(wandering)), "rows-ordered", ("time", "date")),
     "years": (shuffled(as_years(sales(rising), "year")), "rows-ordered", ("time", "year")),
@@ -81,6 +83,7 @@ INDEPENDENT = {
     "sorted by postcode": sorted_by(places(150, "postcode"), "postcode"),
     "sorted by label": sorted_by(places(5, "c7"), "y"),
     "sorted by an input": sorted_by(places(5, "c7"), "x"),
+    "a tight cluster for each class": clusters(30, 20, classes=30),
     "no drift": sales(lambda day: 0),
     "weekdays": sales(lambda day: 4 * (day % 7 == 2)),
     "seasons": sales(lambda day: 2 * np.sin(day / 365.25 * 2 * np.pi), days=1400),
@@ -123,6 +126,13 @@ def test_twins_are_the_true_subjects(examine, people):
     same_person = keys[order][1:] == keys[order][:-1]
     assert np.mean((units[order][1:] == units[order][:-1])[same_person]) > 0.95
     assert len(np.unique(units)) > 0.7 * people
+
+
+def test_a_long_recording_is_not_left_in_pieces(examine):
+    columns = clusters(24, 80, classes=24, spread=0.27)
+    classes = np.array([int(name[1:]) for name in columns["y"]])
+    units = examine(columns | {"y": np.where(classes % 2, "yes", "no")}).structure.units
+    assert sum(np.bincount(units[classes == each]).max() for each in range(24)) > 0.97 * len(units)
 
 
 def test_the_same_customers_make_their_key_an_input_until_the_answer_changes(examine):

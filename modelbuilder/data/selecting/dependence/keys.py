@@ -16,6 +16,7 @@ from modelbuilder.runtime.parsing.numerals import are_whole
 
 FEWEST_UNITS = 10
 FEWEST_REPEATS = 15
+MOST_ROWS_EACH = 150  # Only a name can show that larger groups are subjects.
 _MOST_EXAMINED, _MOST_SUSPECTS = 40, 3
 _JAGGED = 0.03
 _TRAITS_COMPARED = 30
@@ -82,7 +83,7 @@ def _are_subjects(data: LabelledRows, column: Column, codes: np.ndarray, sizes: 
         return False
     if headings.subjects_named(column.name):
         return True
-    if count < 2 * FEWEST_UNITS or usual > 150:
+    if count < 2 * FEWEST_UNITS or usual > MOST_ROWS_EACH:
         return False
     # A study gives each subject about as many rows, where chance would not.
     planned = bool(sizes.var() < 0.3 * sizes.mean() or np.mean(sizes == sizes.max()) > 0.4)

@@ -17,6 +17,7 @@ from modelbuilder.project.dependence import DependenceKind, Suspect
 _WORTH_CAUTION: dict[DependenceKind, float] = {"groups": 0.03, "twins": 0.05, "time": 0.04, "order": 0.06}
 _WORTH_DOUBTING_A_MEASURE = 0.08
 _CLEARLY_OUTDATED = 0.2
+_MOST_OF_A_CLASS = 0.6
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,9 @@ class DependenceSearch:
         return bool(np.mean(apart < 0.3 * np.nanstd(when)) > 0.8)
 
     def _by_unit(self, kind: DependenceKind, column: Column | None, units: np.ndarray) -> Culprit | None:
+        if kind == "twins" and self._are_the_classes(units):
+            self._clear(kind, column)
+            return None
         sample = self.data.whole_units(units)
         if len(np.unique(units[sample])) < keys.FEWEST_UNITS:
             return None
@@ -91,6 +95,16 @@ class DependenceSearch:
             return Culprit(kind, column, gap)
         self._clear(kind, column)
         return None
+
+    def _are_the_classes(self, units: np.ndarray) -> bool:
+        """Return whether most twins are in their class's one large set. To hold that out would hide the class."""
+        if self.data.numeric:
+            return False
+        twins = np.bincount(units)[units] > 1
+        cells, sizes = np.unique_counts(self.data.target[twins].astype(np.int64) * len(units) + units[twins])
+        largest = np.zeros(self.data.target.max() + 1)
+        np.maximum.at(largest, cells // len(units), sizes)
+        return bool(largest.sum() > _MOST_OF_A_CLASS * twins.sum())
 
     def _are_a_category(self, units: np.ndarray) -> bool:
         """Return whether the twins are just the rows of one product or one day, which share its details."""

@@ -11,7 +11,8 @@ import numpy as np
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.sampling import random_sample
 from modelbuilder.data.selecting.dependence import headings
-from modelbuilder.data.selecting.dependence.linking import Pairs, distinct_pairs, joined, without_large_sets
+from modelbuilder.data.selecting.dependence.keys import MOST_ROWS_EACH
+from modelbuilder.data.selecting.dependence.linking import Pairs, distinct_pairs, joined, with_fragments_joined
 
 _MOST_COLUMNS, _COLUMNS_EXAMINED = 24, 72
 _LEVELS = 13
@@ -19,6 +20,7 @@ _RANKS = 2 ** (_LEVELS - 1)
 _STEPS = 2**15
 _NEARBY_ROWS = 3_000
 _MOST_ROUNDS, _PASSES_A_ROUND = 8, 4
+_MOST_RELINKS, _FEW_LEFT = 4, 0.02
 # Twins are as close in a column as this share of all pairs of rows is. 1 means that they differ freely.
 _TOLERANCES = 0.5 ** np.arange(_LEVELS)
 # For a pair that is as close as some share of all pairs: how many times likelier that is under each tolerance.
@@ -39,7 +41,8 @@ def find_twin_rows(columns: Sequence[Column], rows: np.ndarray) -> np.ndarray | 
     nearby = linker.nearby_rows()
     first, second = linker.neighbours(nearby, 12, len(nearby))
     linker.learn(first, second)
-    pairs = Pairs(np.searchsorted(nearby, first), np.searchsorted(nearby, second), linker.evidence(first, second))
+    evidence = linker.evidence(first, second)
+    pairs = Pairs(np.searchsorted(nearby, first), np.searchsorted(nearby, second), evidence, MOST_ROWS_EACH)
     for limit in np.log(len(rows)) + np.array([-2, -1, 0, 1, 2, 4, 7, 11, 16, 23, 32, 45]):
         # So many subjects must not agree this well by chance, as they do in a few coarse columns.
         subjects = len(np.unique(pairs.sets(len(nearby), limit))) * len(rows) / len(nearby)
@@ -47,7 +50,17 @@ def find_twin_rows(columns: Sequence[Column], rows: np.ndarray) -> np.ndarray | 
             break
     else:
         return None
-    return without_large_sets(linker.link_all(pairs.loosened(len(nearby), limit, _looser(limit))))
+    limit = pairs.loosened(len(nearby), limit, _looser(limit))
+    sets, left = everything.copy(), np.ones(len(rows), bool)
+    # Stray links chain several subjects into one set. Its rows are linked again, more strictly.
+    for _ in range(_MOST_RELINKS):
+        linked = linker.link_all(everything[left], limit)
+        kept = pairs.without_large_sets(linked)
+        sets[left], left = kept[left], np.isin(linked, linked[kept != linked])
+        if left.mean() < _FEW_LEFT:
+            break
+        limit = 1.15 * limit + 1
+    return with_fragments_joined(sets, linker.ranks)
 
 
 def _looser(limit: float) -> float:
@@ -98,12 +111,12 @@ class _Linker:
         """Return the log of how many times likelier each pair's agreement is for twins than by chance."""
         return self._evidence(self._states(first, second))
 
-    def link_all(self, limit: float) -> np.ndarray:
-        """For each row, return the first of its set. Passes go on until they find hardly any more twins."""
+    def link_all(self, rows: np.ndarray, limit: float) -> np.ndarray:
+        """Link these rows, and return the first of every row's set. Passes go on until few more twins turn up."""
         everything = sets = np.arange(self._count)
         twins = 0
         for _ in range(_MOST_ROUNDS):
-            first, second = self.neighbours(everything, _PASSES_A_ROUND, self._count)
+            first, second = self.neighbours(rows, _PASSES_A_ROUND, self._count)
             first, second = first[sets[first] != sets[second]], second[sets[first] != sets[second]]
             linked = self.evidence(first, second) >= limit
             sets = joined(self._count, sets[first[linked]], sets[second[linked]])[sets]

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from modelbuilder.data import arrow
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.hashes import scrambled
-from modelbuilder.data.selecting.dependence.linking import Pairs, distinct_pairs, without_large_sets
+from modelbuilder.data.selecting.dependence.linking import Pairs, distinct_pairs
 
 _MOST_TEXT_COLUMNS = 3
 _CHARACTERS = (120, 600)  # Of each text. Within these, as many as make the total.
@@ -24,6 +24,7 @@ _HASHES, _BAND = 36, 3
 _TWINS, _MERELY_SIMILAR = 0.55, 0.4  # Shares of two texts' words, by weight, that both have.
 _IS_LETTER = np.array([chr(byte).isalnum() or byte > 127 for byte in range(256)])
 _UNSPACED_FROM = 0xE0  # A character of three bytes, as in Chinese or Thai, is taken for a word.
+_LARGEST_SET = 60
 
 
 def find_twin_texts(columns: Sequence[Column], rows: np.ndarray) -> tuple[np.ndarray, Column] | None:
@@ -41,9 +42,9 @@ def find_twin_texts(columns: Sequence[Column], rows: np.ndarray) -> tuple[np.nda
             adjoining.append([order[:-1][same], order[1:][same]])
         first, second = distinct_pairs(*np.concatenate(adjoining, axis=1))
         shared = np.mean([each[first] == each[second] for each in signatures], axis=0)
-        pairs = Pairs(worded[first], worded[second], shared)
+        pairs = Pairs(worded[first], worded[second], shared, _LARGEST_SET)
         if pairs.stand_apart(len(rows), _TWINS, _MERELY_SIMILAR, 0.3):
-            return without_large_sets(pairs.sets(len(rows), (_TWINS + _MERELY_SIMILAR) / 2)), column
+            return pairs.without_large_sets(pairs.sets(len(rows), (_TWINS + _MERELY_SIMILAR) / 2)), column
     return None
 
 
