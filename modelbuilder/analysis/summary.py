@@ -46,7 +46,7 @@ def _against_guessing(metric: Metric, score: Score, name: str) -> Figure:
     return Figure(
         title=f"Against guessing ({'higher' if metric.higher_is_better else 'lower'} is better)",
         x=_score_axis(metric),
-        y=Axis(title="Model", labels=["This model", "Guessing"]),
+        y=Axis(title="Model", labels=[f"This model: {metric.show(value)}", f"Guessing: {metric.show(baseline)}"]),
         series=[
             Series(kind="bars", x=[value], y=[0], low=[low], high=[high], tips=[f"{name}: {metric.show(value)}"]),
             Series(kind="bars", x=[baseline], y=[1], tone="muted", tips=[f"Guessing: {metric.show(baseline)}"]),

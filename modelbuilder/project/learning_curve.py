@@ -23,6 +23,11 @@ class LearningCurve(BaseModel):
     points: list[CurvePoint]  # At least three, each with twice the rows of the one before.
 
     @property
+    def ends_at_its_best(self) -> bool:
+        best = max if METRICS[self.metric].higher_is_better else min
+        return self.points[-1].score == best(point.score for point in self.points)
+
+    @property
     def still_rising(self) -> bool:
         """Return whether more rows would help. It goes by the last two doublings, since one alone may be luck."""
         before, last = (math.log(fewer.loss / more.loss) for fewer, more in pairwise(self.points[-3:]))

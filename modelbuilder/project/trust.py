@@ -74,7 +74,7 @@ def _findings(run: RunRecord) -> Iterator[TrustLine]:
     for each in run.dependence:
         yield TrustLine(topic="Found", text=_dependence_in_words(each), caution=not each.cautious)
     if clean := _ruled_out(run, leaks_found=bool(leaks)):
-        yield TrustLine(topic="Checked", text=f"No sign {' or '.join(clean)}.")
+        yield TrustLine(topic="Checked", text=f"No sign of {_in_a_row(clean, 'or')}.")
 
 
 def _dependence_in_words(found: Dependence) -> str:
@@ -85,7 +85,7 @@ def _dependence_in_words(found: Dependence) -> str:
         "time": (f"The pattern changes with {column}", "between known rows", "on later ones"),
         "order": ("The pattern changes along the rows", "between known rows", "on later ones"),
     }[found.kind]
-    verb = {"accuracy": "was right for", "auc": "had a ranking score of", "mae": "was off by"}[found.measure]
+    verb = {"accuracy": "scored", "auc": "had a ranking score (AUC) of", "mae": "was off by"}[found.measure]
     scores = found.random_score, found.cautious_score
     random, cautious = (show_number(each) if found.measure == "mae" else f"{each:.0%}" for each in scores)
     taken = "The score is from the harder test." if found.cautious else "The score is from the easier test, as chosen."
@@ -95,9 +95,9 @@ def _dependence_in_words(found: Dependence) -> str:
 def _ruled_out(run: RunRecord, leaks_found: bool) -> list[str]:
     """Return what was measured and not found. A run that measured nothing claims nothing."""
     tested, found = {each.kind for each in run.cleared}, {each.kind for each in run.dependence}
-    suspicions = {"of repeated subjects": {"groups", "twins"}, "of change over time": {"time", "order"}}
+    suspicions = {"repeated subjects": {"groups", "twins"}, "change over time": {"time", "order"}}
     clean = [words for words, kinds in suspicions.items() if kinds & tested and not kinds & found]
-    return [*clean, "of a column that gives the answer away"] if (tested or found) and not leaks_found else clean
+    return [*clean, "a column that gives the answer away"] if (tested or found) and not leaks_found else clean
 
 
 def _more_rows(run: RunRecord) -> Iterator[TrustLine]:
@@ -106,7 +106,10 @@ def _more_rows(run: RunRecord) -> Iterator[TrustLine]:
     elif curve := run.learning_curve:
         show = run.declared_metric(curve.metric).show
         fewer, more = curve.points[-2:]
-        verdict = "They would probably help." if curve.still_rising else "They would add little; new columns may help."
+        verdict = "They would add little; new columns may help."
+        if curve.still_rising:
+            # The verdict goes by the loss, and must not promise more than the chart beside it shows.
+            verdict = "They would probably help." if curve.ends_at_its_best else "They may help a little."
         scores = f"{show(fewer.score)} with {fewer.rows:,} rows, and {show(more.score)} with {more.rows:,}"
         yield TrustLine(topic="More rows", text=f"{verdict} A quick model scored {scores}.")
 
@@ -118,4 +121,8 @@ def _found(run: RunRecord, code: str) -> bool:
 def _listed(names: list[str]) -> str:
     listed = [f'"{name}"' for name in names[:_NAMES_LISTED]]
     listed += [f"{len(names) - _NAMES_LISTED:,} more"] if len(names) > _NAMES_LISTED else []
-    return " and ".join(filter(None, (", ".join(listed[:-1]), listed[-1])))
+    return _in_a_row(listed, "and")
+
+
+def _in_a_row(parts: list[str], last_word: str) -> str:
+    return f" {last_word} ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))

@@ -56,6 +56,11 @@ def test_a_curve_is_rising_only_if_it_still_gains_at_its_end(losses, rising):
     assert curve(*losses).still_rising is rising
 
 
+@pytest.mark.parametrize(("first", "verdict"), [(2, "They would probably help."), (0.5, "They may help a little.")])
+def test_the_verdict_promises_no_more_than_the_chart_shows(run, first, verdict):
+    assert lines(run, "More rows", learning_curve=curve(first, 1, 0.9, 0.8))[0][0].startswith(verdict)
+
+
 def test_a_sampled_run_needs_time_before_rows(run):
     sampled = [ROWS_SAMPLED(count=10, total=100)]
     assert "longer" in lines(run, "More rows", findings=sampled, learning_curve=curve(1, 0.9, 0.8))[0][0]

@@ -8,7 +8,7 @@ from modelbuilder.engine.selector import Z_BEATS_GUESSING
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import Settings, TrainingSettings
 from modelbuilder.targets.classes.target import ClassesTarget
-from modelbuilder.targets.classes.verdicts import in_so_many
+from modelbuilder.targets.classes.verdicts import finding_score, in_so_many
 from tests.support import found, refused
 
 NAMES = ["ok", "fraud", "error"]
@@ -120,6 +120,8 @@ def test_the_headline_counts_in_plain_odds():
     labels[:10], said[4:34] = 1, 1
     headline = new_run([0.99, 0.01]).evaluate(np.eye(2)[said], Truth(labels)).headline
     assert headline == 'Finds 6 in 10 "fraud" rows; 1 in 5 alarms is real. By guessing, 1 in 100 would be.'
+    coded = finding_score("1", labels == 1, said == 1, Truth(labels), 0).headline
+    assert coded.startswith('Finds 6 in 10 of the rows marked "1";')
     shares = [0.0012, 0.26, 0.3, 0.34, 0.5, 0.9, 0.97, 0.999]
     words = ["1 in 830", "1 in 4", "3 in 10", "1 in 3", "1 in 2", "9 in 10", "97 in 100", "99 in 100"]
     assert list(map(in_so_many, shares)) == words

@@ -34,7 +34,9 @@ def _headline(name: str, parts: Mapping[str, Score], occurs: bool, flags: bool) 
         return f"None of these rows is {name}, so there was nothing to find."
     if not recall:
         return f"Finds none of the {name} rows" + (", and all its alarms are false." if flags else ".")
-    found = f"all the {name} rows" if recall == 1 else f"{in_so_many(recall)} {name} rows"
+    # A class such as "1" must not run into the odds before it.
+    rows = f"{name} rows" if name[1].isalpha() else f"of the rows marked {name}"
+    found = f"all the {name} rows" if recall == 1 else f"{in_so_many(recall)} {rows}"
     odds = in_so_many(precision)
     real = "every alarm is" if precision == 1 else f"{odds} alarms {'is' if odds.startswith('1 ') else 'are'}"
     return f"Finds {found}; {real} real. By guessing, {in_so_many(parts['precision'].baseline)} would be."
