@@ -27,7 +27,8 @@ def cells_beyond(row: list[str], width: int) -> list[str]:
 def _cut_up(line: str, cuts: tuple[int, ...]) -> list[str]:
     """Cut a line of fixed width. A word that lies across a cut goes whole to the side that has more of it."""
     across = {cut for cut in cuts if cut < len(line) and line[cut - 1] != " " != line[cut]}
-    if len(across) > 1 and "  " not in line.strip():  # It is a title or a footnote.
+    # A title or a footnote has few wide gaps, if any.
+    if len(across) > 1 and 6 * len(re.findall("  +", line.strip())) < len(line.split()):
         return [line.strip()]
     cells, start = [], 0
     for cut in cuts:

@@ -266,3 +266,21 @@ def test_words_as_the_row_names_of_r(save):
     lines = [f'"Flat no {at}" {row[1]} {row[3]} "{row[0]}"\n' for at, row in enumerate(flats()[1:])]
     dataset = read(save("".join(['"a" "b" "c"\n', *lines])))
     assert list(dataset.column("a").values()) == [row[1] for row in flats()[1:]]
+
+
+def test_only_the_columns_of_figures_have_names(publish):
+    rows = [[town, day, size, rent] for town, size, day, rent in flats()[1:]]
+    dataset = read(publish([["Table 12"], ["", "", "Offer", ""], ["", "", "size", "rent"], *rows]))
+    assert contents(dataset) == [["column 1", "column 2", "size", "rent"], *rows]
+
+
+def test_a_framed_list_below_its_title(save):
+    header, *lines = ["|" + "|".join(f"{cell:>10}" for cell in row) + "|" for row in flats(40)]
+    text = "\n".join(["01.02.2023   List of flats    1", "-" * 45, header, f"|{'-' * 43}|", *lines, "-" * 45])
+    assert contents(read(save(text))) == flats(40)
+
+
+def test_a_sentence_with_a_double_space_above_lined_up_columns(save):
+    lines = [f"{town:<10}{size:>7}{day:>12}{rent:>9}" for town, size, day, rent in flats()]
+    title = "Unanswered questions (altogether twelve of them) are marked by  ---."
+    assert contents(read(save("\n".join([title, *lines])))) == flats()

@@ -2,6 +2,7 @@
 
 import re
 
+from modelbuilder.runtime.layout.further_rows import is_rule
 from modelbuilder.runtime.layout.kinds import ColumnKinds, Row, filled, is_wordy
 from modelbuilder.runtime.parsing.cells import is_value, means_missing
 
@@ -41,6 +42,8 @@ def _words(row: Row) -> list[tuple[int, str]]:
 
 def _may_be_remark(row: Row, kinds: ColumnKinds) -> bool:
     """Return whether a row is too slight or too odd to be taken for an example on sight."""
+    if is_rule(row):
+        return True
     words = _words(row)
     if any(kinds.repeats(place) and kinds.has_seen(place, cell) for place, cell in words):
         return False
@@ -56,6 +59,8 @@ def _is_labelled(row: Row) -> bool:
 
 
 def _is_remark(row: Row, kinds: ColumnKinds, set_apart: bool, scoring: bool) -> bool:
+    if is_rule(row):  # In a row to be scored, three dashes may be a missing value.
+        return not scoring or max(map(len, row)) > 4
     if not (words := _words(row)):
         return False
     place, text = words[0]

@@ -7,7 +7,7 @@ from ..parsing.cells import folded, is_value, means_missing
 from .kinds import ColumnKinds, Row, cell_at, filled, is_wordy
 
 _UNIT = re.compile(r"[(\[].{0,20}[)\]]|[-:= ]+|#\S+|[^\d\s]{1,8}(?:-?[123])?|in \S{1,8}|\d/\S{1,4}|\S{1,5} \S{1,4}-\d")
-_RULE = re.compile("[-:=+_ ]{3,}")
+_RULE = re.compile("[-:=+_ ]{3,}|[*]{6,}")
 _TYPE = re.compile(
     r"(?i)<?(?:[cdst]|continuous|discrete|string|str|text|char|chr|(?:var)?char\(\d+\)|time|date|date-?time|timestamp|"
     r"numeric|number|num|real|dbl|double|decimal|(?:u?int|float)\d*|integer|long|bool(?:ean)?|lgl|fct|factor|"
@@ -23,10 +23,14 @@ is_remark = re.compile(
 ).fullmatch
 
 
+def is_rule(row: Row) -> bool:
+    return all(_RULE.fullmatch(cell) for cell in row if cell)
+
+
 def is_marker(row: Row, above: Row, kinds: ColumnKinds) -> bool:
     """Return whether a row is by its form no example: a rule, or the columns' numbers, types, roles or tags."""
     cells = [cell for cell in row if cell]
-    if all(map(_RULE.fullmatch, cells)) and (len(cells) > kinds.span / 2 or len(cells[0]) > 8):
+    if is_rule(row) and (len(cells) > kinds.span / 2 or len(cells[0]) > 8):
         return True
     if kinds.worded and [cell.strip("()") for cell in cells] == list(map(str, range(1, max(kinds.span, 3) + 1))):
         return not any(is_value(cell) for place in kinds.worded for cell in kinds.columns[place])

@@ -130,6 +130,8 @@ class FirstRows:
         if index == self.used[0]:
             return (wide and bool(self._typed_cells(index))) or self._names_all_but_the_index(index)
         cells = self._typed_cells(index)
+        stub = len(self.kinds.columns) - len(cells)  # The columns that name the rows often have no names themselves.
+        wide = wide or (1 < len(cells) == self.filled[index] and stub > 0 and not any(row[:stub]))
         return wide and not all(map(is_remark, cells)) and seen in (0, self.filled[index])
 
     def _is_like_data(self, index: int) -> bool:

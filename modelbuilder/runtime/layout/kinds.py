@@ -16,7 +16,10 @@ Row = list[str]
 
 COLUMNS_JUDGED = 100
 # What a formula shows while its inputs are blank. Both Python and Arrow read this pattern.
-NOTHING = r"(?:[-$€£ ]*0(?:[.,]0+)? ?[%€]?|#[A-Z/0]+[!?]?|false|FALSE|0?0:00(?::00)?|1899-12-3[01]|[$€£ ]*-[€ ]*)"
+NOTHING = (
+    r"(?:[-$€£ ]*0(?:[.,]0+)? ?[%€]?|#[A-Z/0]+[!?]?|false|FALSE|0?0:00(?::00)?|[$€£ ]*-[€ ]*|"
+    r"1899-12-3[01]|1900-0[1-3]-[0-3][0-9])"  # No date, perhaps with some days added.
+)
 
 _BODY_ROWS = 30
 _CELLS_COUNTED = 24

@@ -75,6 +75,7 @@ def _without_comments(text: str) -> str:
 
 def _holds_a_table(rows: list[list[str]]) -> bool:
     """Return whether names stand above rows of as many cells with numbers, however many notes surround them."""
+    rows = [row for row in rows if any(map(str.isalnum, "".join(row)))]  # A rule may lie below the names.
     runs = (list(run) for width, run in groupby(rows, len) if width > 2)
     return any(
         len(run) > 1
