@@ -16,7 +16,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from modelbuilder.api.frames import as_frame, as_table
 from modelbuilder.api.project import train
 from modelbuilder.diagnostics import Error
-from modelbuilder.runtime.parsing.cells import ColumnRule, cell_text, folded
+from modelbuilder.runtime.parsing.cells import ColumnRule, cell_text
+from modelbuilder.runtime.parsing.folding import folded
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -19,8 +19,9 @@ from modelbuilder.engine.stored_run import open_run
 from modelbuilder.engine.task import task_for
 from modelbuilder.project.source import Source
 from modelbuilder.project.store import ProjectStore
-from modelbuilder.runtime.parsing.cells import folded, is_value
+from modelbuilder.runtime.parsing.cells import is_value
 from modelbuilder.runtime.parsing.evidence import ROWS_OF_OTHER_COLUMNS
+from modelbuilder.runtime.parsing.folding import folded
 from modelbuilder.runtime.predictor import DATA
 from modelbuilder.scenarios.checking import checked_options
 

@@ -13,7 +13,7 @@ from modelbuilder.diagnostics.catalogue import formulas as wordings
 from modelbuilder.diagnostics.entry import Entry
 from modelbuilder.formulas.syntax import column_reference, masked
 from modelbuilder.runtime.formulas.formula import FUNCTIONS
-from modelbuilder.runtime.parsing.cells import folded
+from modelbuilder.runtime.parsing.folding import folded
 
 _CHANGING = re.compile(r"TODAY|NOW|RAND(BETWEEN|ARRAY)?")
 _OF_OTHER_ROWS = re.compile(

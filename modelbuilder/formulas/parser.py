@@ -16,7 +16,7 @@ from modelbuilder.runtime.formulas.formula import CALLABLE, DEEPEST, FUNCTIONS, 
 from modelbuilder.runtime.formulas.function import TEXT_PARAMETERS
 from modelbuilder.runtime.formulas.text_formats import writer
 from modelbuilder.runtime.formulas.values import numbers_in
-from modelbuilder.runtime.parsing.cells import folded
+from modelbuilder.runtime.parsing.folding import folded
 
 __all__ = ["Mistake", "parse", "written_names"]
 

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
-from modelbuilder.runtime.parsing.cells import folded
+from modelbuilder.runtime.parsing.folding import folded
 
 if TYPE_CHECKING:
     from lark import Lark

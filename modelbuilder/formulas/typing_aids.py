@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from modelbuilder.formulas.syntax import column_reference, masked, unescaped
 from modelbuilder.runtime.formulas.formula import FUNCTIONS
-from modelbuilder.runtime.parsing.cells import folded
+from modelbuilder.runtime.parsing.folding import folded
 
 _MOST_OFFERED = 200
 _OPEN_TEXT = re.compile(r'["“”„]')

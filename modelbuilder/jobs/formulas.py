@@ -16,7 +16,7 @@ from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.steps import Compute, Filter
 from modelbuilder.runtime.formulas.formula import Result
-from modelbuilder.runtime.parsing.cells import folded
+from modelbuilder.runtime.parsing.folding import folded
 from modelbuilder.runtime.parsing.numerals import rounded_text
 from modelbuilder.worker.job import Job
 

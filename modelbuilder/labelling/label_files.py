@@ -19,7 +19,7 @@ from modelbuilder.labelling.table import LabelTable, Offer
 from modelbuilder.project.labels import GivenLabel, How, LabelBatch
 from modelbuilder.project.source import ColumnChoice, Source
 from modelbuilder.runtime.output import guarded
-from modelbuilder.runtime.parsing.cells import folded
+from modelbuilder.runtime.parsing.folding import folded
 from modelbuilder.runtime.parsing.numerals import number_text
 
 ROW, SUGGESTION, DOUBTED = "row", "suggestion", "doubtful label"

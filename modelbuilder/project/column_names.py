@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable
 from difflib import SequenceMatcher
 from itertools import pairwise, takewhile
 
-from modelbuilder.runtime.parsing.cells import folded
+from modelbuilder.runtime.parsing.folding import folded
 
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=\D)|(?<=\D)(?=\d)")
 _SHORTEST_WORD = 4  # In a shorter word, one other letter makes another word, as in "min" and "mid".

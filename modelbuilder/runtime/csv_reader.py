@@ -16,7 +16,8 @@ from .layout.fixed_width import fixed_width_dialect
 from .layout.row_names import quotes_row_names
 from .layout.table import Marks, find_layout
 from .notices import Notices
-from .parsing.cells import PADDING, ColumnRule, folded
+from .parsing.cells import PADDING, ColumnRule
+from .parsing.folding import folded
 from .schema import Schema
 from .slips import SlipFinder
 from .splitting import Dialect, SplitRows, cells_beyond

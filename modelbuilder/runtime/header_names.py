@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
-from .parsing.cells import PADDING, folded, tidy_text
+from .parsing.cells import PADDING, tidy_text
+from .parsing.folding import folded
 
 
 @dataclass

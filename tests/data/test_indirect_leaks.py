@@ -161,6 +161,13 @@ def test_stock_sentences_that_are_the_whole_message_stay_in(check):
     assert examples.inputs[0].values()[0] == rows[1][0] and "still in use" in found(examples.diagnostics, LEAK).message
 
 
+def test_a_code_that_is_nearly_the_whole_text_stays_in(check):
+    parts = {"billing": "BL 40 rev 2", "repair": "RP 17 rev 5", "keys": "KY 93 rev 8"}
+    rows = tickets(lambda text, topic, i: f"{parts[topic]} {i % 97:x}")
+    examples = check(rows, "topic")
+    assert examples.inputs[0].values()[0] == rows[1][0] and "still in use" in found(examples.diagnostics, LEAK).message
+
+
 def test_a_number_that_is_written_in_the_text(check):
     rows = with_column(tickets(), "price", lambda i, row: 900 + i * 7.25)
     rows = [rows[0], *([f"{text} Paid {price:,.2f}", topic, price] for text, topic, price in rows[1:])]

@@ -25,9 +25,9 @@ PLAN_VARIABLE = "MODELBUILDER_TEST_FAULTS"
 class Fault:
     """`kind`: segfault, abort, kill, hang, linger, spin, freeze, swell, nan, noise, bug, missing-library, disk-full.
 
-    `where`: a trainer's name, with `at` one of import, fit (its first sign of life) and save; or "worker", with `at`
-    an event's type, a job such as "data.inspect", or "write" (halfway through saving a trial). It strikes `times` times
-    in all, once `after` chances are past.
+    `where`: a trainer's name, with `at` one of import, fit (a trial's first sign of life), curve (that of a fit for
+    the learning curve) and save; or "worker", with `at` an event's type, a job such as "data.inspect", or "write"
+    (halfway through saving a trial). It strikes `times` times in all, once `after` chances are past.
     """
 
     kind: str

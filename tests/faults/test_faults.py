@@ -28,6 +28,11 @@ def test_a_segfault_in_sdca_costs_one_trial(tmp_path):
     assert statuses(answer, "sdca") == ["done", "failed", "done"]
 
 
+def test_a_segfault_in_the_learning_curve_costs_no_trial(tmp_path):
+    with FaultyRun(tmp_path, Fault("segfault", "sdca", at="curve")) as run:
+        assert statuses(run.train(), "sdca") == ["done", "done"] and run.fired() == 1
+
+
 def test_a_trainer_that_dies_twice_while_saving_is_left_out(tmp_path):
     with FaultyRun(tmp_path, Fault("kill", "sdca", at="save", times=9)) as run:
         answer = run.train("--max-trials", 5, "--time", 200, trainers="sdca,boosting")

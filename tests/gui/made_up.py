@@ -62,7 +62,7 @@ class PictureCounter:
 
         count = len(list(Path(settings.source.path).glob("*.png")))
         found = DataDescription(scenario="pictures", rows_used=count, data_hash=f"{count} picture")
-        return SimpleNamespace(description=found)
+        return SimpleNamespace(description=found, questions=list)
 
 
 def register():

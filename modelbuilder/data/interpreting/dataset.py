@@ -21,7 +21,7 @@ from modelbuilder.diagnostics.catalogue.values import COLUMN_NOT_FOUND
 from modelbuilder.project.column_names import resembling, respelt
 from modelbuilder.project.joins import JoinOutcome
 from modelbuilder.project.source import ColumnChoice, Source
-from modelbuilder.runtime.parsing.cells import folded
+from modelbuilder.runtime.parsing.folding import folded
 
 _last_read: dict[str, tuple[object, ColumnInterpreter]] = {}  # By `kept_as`, each with what it was read from.
 

@@ -14,8 +14,9 @@ from modelbuilder.data.reading.cells import Cells
 from modelbuilder.data.reading.contents import Contents
 from modelbuilder.data.reading.stored import StoredCells
 from modelbuilder.project.source import ColumnChoice, Source
-from modelbuilder.runtime.parsing.cells import ColumnRule, cell_text, folded
+from modelbuilder.runtime.parsing.cells import ColumnRule, cell_text
 from modelbuilder.runtime.parsing.dates import iso_dates
+from modelbuilder.runtime.parsing.folding import folded
 from modelbuilder.runtime.parsing.numerals import rounded_text
 from modelbuilder.runtime.parsing.truths import TRUTHS
 from modelbuilder.runtime.step_values import Values

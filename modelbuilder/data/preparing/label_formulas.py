@@ -7,7 +7,7 @@ from modelbuilder.formulas.syntax import written_names
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.steps import Compute
 from modelbuilder.runtime.formulas.formula import Formula
-from modelbuilder.runtime.parsing.cells import folded
+from modelbuilder.runtime.parsing.folding import folded
 
 _COMPARISONS = ("=", "<>", "<", "<=", ">", ">=")
 

@@ -92,7 +92,7 @@ DATA_READ_DIFFERENTLY = DATA_CHANGED.variant(
 DATA_UNCONFIRMED = note(
     "data-unconfirmed",
     "The data has not been read",
-    "This project takes its data from {place:quoted}, which was not contacted.",
+    'This project takes its data from "{place}", which was not contacted.',  # Whole, since consent depends on it.
     "Results, predictions and exports work without it. Connect, or train again, only if you trust the project.",
     "A project can come from anyone, so opening one never runs its saved query or reaches a server that it names.",
     {"place": "postgresql://db.example.com/sales"},

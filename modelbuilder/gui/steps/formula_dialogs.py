@@ -16,7 +16,7 @@ from modelbuilder.jobs.results.formulas import FormulaColumns, FormulaPreview
 from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.steps import Compute, Filter
-from modelbuilder.runtime.parsing.cells import folded
+from modelbuilder.runtime.parsing.folding import folded
 
 _PAUSE_MILLISECONDS = 250  # In typing, after which the formula is tried.
 _MARKS = {

@@ -4,7 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ..parsing.cells import folded, is_value, means_missing
+from ..parsing.cells import is_value, means_missing
+from ..parsing.folding import folded
 from .further_rows import is_remark
 from .kinds import ColumnKinds, Row, body_of, cell_at, count_values, filled
 

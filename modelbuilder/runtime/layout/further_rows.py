@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 
-from ..parsing.cells import folded, is_value, means_missing
+from ..parsing.cells import is_value, means_missing
+from ..parsing.folding import folded
 from .kinds import ColumnKinds, Row, cell_at, filled, is_wordy
 
 _UNIT = re.compile(r"[(\[].{0,20}[)\]]|[-:= ]+|#\S+|[^\d\s]{1,8}(?:-?[123])?|in \S{1,8}|\d/\S{1,4}|\S{1,5} \S{1,4}-\d")

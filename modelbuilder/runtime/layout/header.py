@@ -4,8 +4,9 @@ import math
 import re
 from itertools import pairwise
 
-from ..parsing.cells import folded, is_value
+from ..parsing.cells import is_value
 from ..parsing.dates import find_date_format
+from ..parsing.folding import folded
 from ..parsing.numerals import read_number
 from .further_rows import completes, is_marker, is_remark, is_units, is_wording, names_types, open_places
 from .kinds import ColumnKinds, Row, body_of, cell_at, filled

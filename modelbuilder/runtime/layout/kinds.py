@@ -8,8 +8,9 @@ from functools import cached_property, lru_cache
 from itertools import accumulate, islice, pairwise
 from statistics import median
 
-from ..parsing.cells import PADDING, folded, is_value, means_missing
+from ..parsing.cells import PADDING, is_value, means_missing
 from ..parsing.dates import find_date_format
+from ..parsing.folding import folded
 from ..parsing.numerals import NINES, read_number
 
 Row = list[str]

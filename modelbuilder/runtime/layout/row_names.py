@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from ..parsing.cells import folded, is_value
+from ..parsing.cells import is_value
+from ..parsing.folding import folded
 from .kinds import is_date
 
 _KEY = re.compile(

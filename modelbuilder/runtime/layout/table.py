@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from ..header_names import Header, column_names, match_columns
-from ..parsing.cells import folded
+from ..parsing.folding import folded
 from .blocks import Block, count_names, find_blocks, likeliest_block
 from .header import FirstRows, names_the_dates
 from .kinds import ColumnKinds, judged

@@ -15,6 +15,7 @@ import numpy as np
 
 from .aliases import alias, aliases_of
 from .dates import DAY, LAST_YEAR, find_date_format, iso_dates, read_dates, year_starts
+from .folding import folded
 from .mends import mended_number, time_of_day_from_duration
 from .numerals import NINES, STORED_NUMBER, is_plain, number_text, read_number, unguarded
 from .tags import TagRemover
@@ -168,11 +169,6 @@ class ColumnRule:
             for each in aliases_of(key):
                 found[each] = "" if each in found else category
         return found
-
-
-def folded(text: str) -> str:
-    """Return the text without differences of case, spacing or Unicode form."""
-    return " ".join((text if text.isascii() else unicodedata.normalize("NFKC", text)).casefold().split())
 
 
 def tidy_text(text: str) -> str:

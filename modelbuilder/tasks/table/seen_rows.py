@@ -18,8 +18,9 @@ from modelbuilder.data.sampling import random_sample
 from modelbuilder.data.selecting.examples import Examples
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.features.centres import centre_of
-from modelbuilder.runtime.parsing.cells import ColumnRule, folded
+from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.parsing.dates import read_dates
+from modelbuilder.runtime.parsing.folding import folded
 from modelbuilder.runtime.unfamiliar import beyond_chance
 
 _STANDARD_ERRORS = 2.5

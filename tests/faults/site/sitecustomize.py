@@ -120,18 +120,27 @@ def plant(index, fault):
         if is_due(index, fault):
             STRIKES[fault["kind"]]()
 
+    def is_meant(trial):
+        """The fits of the learning curve have the number 0."""
+        return (trial == 0) == (fault["at"] == "curve")
+
     def first_sign_of_life(control):
-        if index not in vars(control).setdefault("struck", []):
+        if is_meant(control.trial) and index not in vars(control).setdefault("struck", []):
             control.struck.append(index)
             strike()
 
+    def watch_fits(host):
+        before(host._Control, "__init__", lambda control, trial, *_: setattr(control, "trial", trial.id))
+        before(host._Control, "should_stop", first_sign_of_life)
+
     def poison(path, fitted):
-        if is_due(index, fault):
+        if is_meant(int(path.name.split("-")[1])) and is_due(index, fault):
             fitted.scores = {fold: scores * float("nan") for fold, scores in fitted.scores.items()}
 
     def half_saved(path, fitted):
-        path.write_bytes(b"\x93NUMPY")
-        strike()
+        if is_meant(int(path.name.split("-")[1])):
+            path.write_bytes(b"\x93NUMPY")
+            strike()
 
     def on_event(job, type, **fields):
         if type == fault["at"]:
@@ -152,8 +161,8 @@ def plant(index, fault):
         after_import("trainers.host", lambda host: before(host, "write_fitted", poison))
     elif fault["at"] == "import":
         sys.meta_path.insert(0, BeforeImport(LIBRARIES[ROLE], strike))
-    elif fault["at"] == "fit":
-        after_import("trainers.host", lambda host: before(host._Control, "should_stop", first_sign_of_life))
+    elif fault["at"] in ("fit", "curve"):
+        after_import("trainers.host", watch_fits)
     else:
         after_import("trainers.host", lambda host: before(host, "write_fitted", half_saved))
 

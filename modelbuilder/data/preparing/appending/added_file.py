@@ -22,10 +22,11 @@ from modelbuilder.project.source import Source
 from modelbuilder.runtime.header_names import match_columns
 from modelbuilder.runtime.headerless import column_order
 from modelbuilder.runtime.parsing.adapting import AdaptedRule, FormatHints, adapt_to_evidence
-from modelbuilder.runtime.parsing.cells import ColumnRule, folded
+from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.parsing.columns import HOW_READ
 from modelbuilder.runtime.parsing.dates import iso_dates
 from modelbuilder.runtime.parsing.evidence import FormatEvidence
+from modelbuilder.runtime.parsing.folding import folded
 from modelbuilder.runtime.parsing.numerals import STORED_NUMBER
 from modelbuilder.runtime.parsing.truths import TRUTHS
 

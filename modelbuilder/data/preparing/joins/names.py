@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from modelbuilder.runtime.joins.plan import Brought
-from modelbuilder.runtime.parsing.cells import folded
+from modelbuilder.runtime.parsing.folding import folded
 
 
 def words_of(name: str) -> list[str]:

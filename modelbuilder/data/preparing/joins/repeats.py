@@ -5,7 +5,7 @@ import numpy as np
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.hashes import number_bits, scrambled
 from modelbuilder.data.sampling import random_sample
-from modelbuilder.runtime.parsing.cells import folded
+from modelbuilder.runtime.parsing.folding import folded
 
 _MOST_KEYS = 2_000
 _SLIPS = 0.01

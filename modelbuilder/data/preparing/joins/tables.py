@@ -19,7 +19,8 @@ from modelbuilder.diagnostics.catalogue.values import DATE_SERIAL
 from modelbuilder.project.joins import sheet_for
 from modelbuilder.project.source import ColumnChoice, Source
 from modelbuilder.runtime.joins.keys import Coded
-from modelbuilder.runtime.parsing.cells import ColumnRule, folded
+from modelbuilder.runtime.parsing.cells import ColumnRule
+from modelbuilder.runtime.parsing.folding import folded
 from modelbuilder.runtime.step_values import Values
 
 _ROWS_NAMED = 5

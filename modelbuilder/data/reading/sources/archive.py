@@ -16,7 +16,7 @@ from modelbuilder.data.reading.sources.parts import choice_notes, find_part, req
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.reading import FILE_EMPTY, NOT_A_TABLE, PACKED_INSIDE, SHEET_CHOSEN
 from modelbuilder.project.source import Source
-from modelbuilder.runtime.parsing.cells import folded
+from modelbuilder.runtime.parsing.folding import folded
 
 _NEVER_A_TABLE = re.compile(
     r"thumbs\.db|desktop\.ini|~\$.*|.*\.(?:md|rst|pdf|docx?|pptx?|rtf|odt|names|py|ipynb|r|do|sas|sps|sas7bcat|css|js)"

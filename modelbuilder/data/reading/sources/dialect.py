@@ -8,7 +8,8 @@ from itertools import groupby
 
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.runtime.layout.fixed_width import fixed_width_dialect
-from modelbuilder.runtime.parsing.cells import folded, is_value
+from modelbuilder.runtime.parsing.cells import is_value
+from modelbuilder.runtime.parsing.folding import folded
 from modelbuilder.runtime.parsing.numerals import is_plain
 from modelbuilder.runtime.splitting import Dialect, SplitRows
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.diagnostics.catalogue.reading import PART_CHOSEN, PART_NOT_FOUND
-from modelbuilder.runtime.parsing.cells import folded
+from modelbuilder.runtime.parsing.folding import folded
 
 
 def find_part(chosen: str, names: Sequence[str]) -> str | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from modelbuilder.runtime.header_names import column_names, match_columns
 from modelbuilder.runtime.layout.kinds import filled, judged
 from modelbuilder.runtime.layout.table import Marks, find_layout
-from modelbuilder.runtime.parsing.cells import folded
+from modelbuilder.runtime.parsing.folding import folded
 
 _NOTES = re.compile(
     r"(?i)\W*\d*\W*(?:read\W?me|(?:foot)?notes?|about|cover(?:\W?(?:sheet|page))?|(?:table of )?contents|index|"

@@ -15,7 +15,8 @@ from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.diagnostics.catalogue.table_layout import COLUMNS_SET_ASIDE
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.layout.kinds import is_date
-from modelbuilder.runtime.parsing.cells import folded, is_value
+from modelbuilder.runtime.parsing.cells import is_value
+from modelbuilder.runtime.parsing.folding import folded
 
 _FAR = 50  # So many empty columns part a table from whatever lies beyond them.
 _MOST_TABLES = 6

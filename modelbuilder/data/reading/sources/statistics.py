@@ -19,7 +19,8 @@ from modelbuilder.data.reading.sources.typed_columns import as_text
 from modelbuilder.data.reading.sources.value_labels import LabelledColumn
 from modelbuilder.diagnostics.catalogue.reading import FILE_DAMAGED
 from modelbuilder.project.source import Source
-from modelbuilder.runtime.parsing.cells import ColumnRule, cell_text, folded
+from modelbuilder.runtime.parsing.cells import ColumnRule, cell_text
+from modelbuilder.runtime.parsing.folding import folded
 
 _PROGRAMS = {"dta": "Stata", "sav": "SPSS", "por": "SPSS", "sas7bdat": "SAS", "xport": "SAS", "sas7bcat": "SAS"}
 # pyreadstat makes a Python object of each cell, so a large file is read some columns at a time.

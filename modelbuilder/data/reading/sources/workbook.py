@@ -24,7 +24,8 @@ from modelbuilder.data.reading.sources.sheet_extent import check_ods_sheets, che
 from modelbuilder.diagnostics import Error, Fix
 from modelbuilder.diagnostics.catalogue import reading
 from modelbuilder.project.source import Source
-from modelbuilder.runtime.parsing.cells import cell_text, folded
+from modelbuilder.runtime.parsing.cells import cell_text
+from modelbuilder.runtime.parsing.folding import folded
 
 
 def list_parts(source: Source) -> list[str]:

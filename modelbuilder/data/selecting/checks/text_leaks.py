@@ -5,6 +5,7 @@ import numpy as np
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.findings import column_fix
 from modelbuilder.data.interpreting.kinds import mean_words
+from modelbuilder.data.sampling import random_sample
 from modelbuilder.data.selecting.checks.tags import Tags, find_quoted_label, find_tags
 from modelbuilder.data.selecting.draft import ExamplesDraft
 from modelbuilder.diagnostics.catalogue import leaks
@@ -12,6 +13,7 @@ from modelbuilder.runtime.parsing.numerals import number_text
 
 _MOST_RATINGS = 12
 _MOST_MISTAKES_LEFT = 0.85  # Of those that guessing makes.
+_TEXTS_TO_MEASURE, _LITTLE_LEFT = 300, 0.25
 _NOTE_WORDS, _FEWEST_NOTES = 3, 8  # A category with as many words and values is a set of stock notes.
 
 
@@ -28,7 +30,8 @@ def leave_out_tags(draft: ExamplesDraft, known_leaks: set[str | None]) -> None:
         if found is None or (column is not text and text.without_tags(found.tags).distinct > text.distinct - 2):
             continue
         untagged = text.without_tags(found.tags) if kept is False or (found.plain and not kept) else None
-        if untagged and kept is None and found.sentences and not _rest_tells(draft, column, untagged):
+        may_be_the_message = untagged and (found.sentences or _little_is_left(text, untagged, draft.rows))
+        if untagged and kept is None and may_be_the_message and not _rest_tells(draft, column, untagged):
             untagged = None
         keep = column_fix("Use them anyway" if untagged else "Keep them", name, keep_tags=True)
         drop = column_fix("Leave them out", name, keep_tags=False)
@@ -40,6 +43,12 @@ def leave_out_tags(draft: ExamplesDraft, known_leaks: set[str | None]) -> None:
             draft.add(leaks.TAGS_LEFT_OUT, fixes=[keep], **wording)
         else:
             draft.add(leaks.WORDS_MAY_LEAK, fixes=[drop, keep], **wording)
+
+
+def _little_is_left(text: Column, untagged: Column, rows: np.ndarray) -> bool:
+    sample = rows[random_sample(len(rows), _TEXTS_TO_MEASURE)]
+    before, after = (sum(len(cell or "") for cell in each.values(sample)) for each in (text, untagged))
+    return after < _LITTLE_LEFT * before
 
 
 def _rest_tells(draft: ExamplesDraft, column: Column, untagged: Column) -> bool:

@@ -12,6 +12,7 @@ from modelbuilder.tasks.table.trends.trend import COMMON, Trend
 
 SAMPLE_ROWS = 12_000
 _MIN_ROWS = 6
+_LEAST_SPREAD = 1e-30  # Below it, the squares of errors and their inverses leave the range of a float.
 _MAX_GROUP_VALUES, _MAX_GROUP_COLUMNS = 100, 40  # For a number to count as groups, and of the columns that may.
 _NOISE_BINS, _ROWS_A_NOISE_BIN = 8, 60
 _WILD = 6.0  # Standard deviations, at which a label is cut off.
@@ -122,7 +123,7 @@ def rows_to_fit(times: np.ndarray) -> np.ndarray:
 
 
 def can_have_trend(times: np.ndarray, labels: np.ndarray) -> bool:
-    return len(times) >= _MIN_ROWS and bool(np.ptp(times) and np.ptp(labels))
+    return len(times) >= _MIN_ROWS and bool(np.ptp(times) and np.ptp(labels) > _LEAST_SPREAD)
 
 
 def _settled(sample: Sample, multiplies: bool, start: RowEstimates) -> Levels:
