@@ -61,6 +61,7 @@ DEPENDENT = {
     "long nameless recordings": (visits((60,), people=30), "rows-grouped", ("groups", "c7")),
     "no key": (without(visits(), "c7"), "rows-near-duplicate", ("twins", None)),
     "long recordings with no key": (clusters(24, 80, classes=2), "rows-near-duplicate", ("twins", None)),
+    "loose twins": (clusters(400, 4, classes=2, spread=0.26), "rows-near-duplicate", ("twins", None)),
     "replies": (messages("{}", "Re: {}", "{}" + SIGNATURE), "rows-near-duplicate", ("twins", "text")),
     "a shuffled series": (shuffled(sales(wandering)), "rows-ordered", ("time", "date")),
     "years": (shuffled(as_years(sales(rising), "year")), "rows-ordered", ("time", "year")),

@@ -7,6 +7,8 @@ import numpy as np
 from modelbuilder.data.selecting.dependence.keys import FEWEST_REPEATS
 
 _FEWEST_TWINS = 0.03  # As a share of the rows.
+_MANY_TWINS = 0.15
+_SMALL_SET = 25
 _ROWS_TO_FRAGMENT = 4
 _MOST_DISTANCES = 4_000_000
 _STABLE = 0.4  # The share of a column's variance that may lie within the sets.
@@ -33,6 +35,16 @@ class Pairs(NamedTuple):
         if twins < max(FEWEST_REPEATS, _FEWEST_TWINS * count, _count_repeats(sets) / 2):
             return False
         return _count_repeats(self.sets(count, looser)) - _count_repeats(sets) < tolerated * twins
+
+    def stay_small(self, count: int, least: float, looser: float) -> bool:
+        """Return whether many rows are linked, and even a `looser` limit makes only small sets.
+
+        Loose twins leave no clear gap. But rows that are close by chance crowd where the data is dense, and chain up.
+        """
+        largest = np.bincount(self.sets(count, looser)).max()
+        return bool(
+            _count_repeats(self.sets(count, least)) >= _MANY_TWINS * count and largest <= min(_SMALL_SET, count / 60)
+        )
 
     def loosened(self, count: int, least: float, looser: float) -> float:
         """Return the lowest limit between these that leaves most sets apart.

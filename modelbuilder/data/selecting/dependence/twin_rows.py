@@ -46,7 +46,10 @@ def find_twin_rows(columns: Sequence[Column], rows: np.ndarray) -> np.ndarray | 
     for limit in np.log(len(rows)) + np.array([-2, -1, 0, 1, 2, 4, 7, 11, 16, 23, 32, 45]):
         # So many subjects must not agree this well by chance, as they do in a few coarse columns.
         subjects = len(np.unique(pairs.sets(len(nearby), limit))) * len(rows) / len(nearby)
-        if limit > np.log(subjects) + 1 and pairs.stand_apart(len(nearby), limit, _looser(limit), 0.3):
+        if limit > np.log(subjects) + 1 and (
+            pairs.stand_apart(len(nearby), limit, _looser(limit), 0.3)
+            or pairs.stay_small(len(nearby), limit, _looser(limit))
+        ):
             break
     else:
         return None
