@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import inspect
-import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-from modelbuilder.api.join_options import place_and_sheet
+from modelbuilder.api.docstrings import lists_options
+from modelbuilder.api.locations import as_location, locate_related, related_tables, save_appended_frames
 from modelbuilder.api.options import Location, absolute, missing_options, settings_from, take_job_options
-from modelbuilder.api.related_tables import GivenTable, fresh_sources, located
+from modelbuilder.api.related_tables import fresh_sources
 from modelbuilder.api.session import JobSession
 from modelbuilder.api.temporary import TemporaryProjectFile
 from modelbuilder.api.training import has_piped_data, train_again, train_new
@@ -26,7 +25,6 @@ from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import DateOrder, Decimal
 from modelbuilder.project.store import ProjectStore
-from modelbuilder.scenarios.registry import options_of
 from modelbuilder.worker.protocol import plain
 
 if TYPE_CHECKING:
@@ -36,26 +34,7 @@ if TYPE_CHECKING:
     from modelbuilder.api.predictor import FramePredictor
 
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def _lists_options(command: str) -> Callable[[Function], Function]:
-    """End a docstring with the options of a command, as they are declared."""
-
-    def decorate(function: Function) -> Function:
-        lines = [inspect.getdoc(function) or "", "", "Other Parameters", "----------------"]
-        for name, option in (options_of(command) | options_of(command, for_job=True)).items():
-            if name not in inspect.signature(function).parameters:
-                kind = " or ".join(map(repr, option.choices)) or option.type.__name__
-                kind = "dict by column" if option.takes_pairs else f"list of {kind}" if option.repeats else kind
-                lines += [f"{name} : {kind}", f"    {option.help}"]
-        function.__doc__ = "\n".join(lines)
-        return function
-
-    return decorate
-
-
-@_lists_options("check")
+@lists_options("check")
 def check(
     data: Location | IntoFrame | IntoSeries,
     label: str | list[str] | IntoSeries | np.ndarray | None = None,
@@ -75,9 +54,9 @@ def check(
     if missing := [option.name for option in missing_options({**options, "label": label})]:
         raise TypeError(f"a check needs {' and '.join(missing)}")
     with JobSession() as session:
-        location, label = _as_location(data, session, label)
-        _locate_related(options, session)
-        _save_appended_frames(options, session)
+        location, label = as_location(data, session, label)
+        locate_related(options, session)
+        save_appended_frames(options, session)
         settings = settings_from({**options, "label": label}, location)
         session.share_password(location)
         session.require_columns(settings, settings.columns)
@@ -85,7 +64,7 @@ def check(
     return plain(result.for_scripts() | {"diagnostics": session.diagnostics})
 
 
-@_lists_options("train")
+@lists_options("train")
 def train(
     data: Location | IntoFrame | IntoSeries,
     label: str | list[str] | IntoSeries | np.ndarray | None = None,
@@ -122,9 +101,9 @@ def train(
     project = Project(TemporaryProjectFile() if out is None else absolute(out))
     with project._session() as session:
         session.warm(options.get("trainers"), options.get("scenario"))
-        location, label = _as_location(data, session, label)
-        test_location = None if test is None else _as_location(test, session)[0]
-        has_frames = _locate_related(options, session) | _save_appended_frames(options, session)
+        location, label = as_location(data, session, label)
+        test_location = None if test is None else as_location(test, session)[0]
+        has_frames = locate_related(options, session) | save_appended_frames(options, session)
         settings = settings_from({**options, "label": label, "test": test_location}, location)
         session.share_password(location)
         if embed is None:
@@ -140,7 +119,7 @@ def start_labelling(data: Location | IntoFrame, label: str, *, out: Location | N
     """
     project = Project(TemporaryProjectFile() if out is None else absolute(out))
     with project._session() as session, ProjectLock(project.path):
-        location = _as_location(data, session)[0]
+        location = as_location(data, session)[0]
         session.share_password(location)
         settings = settings_from({**options, "label": label}, location)
         session.call("labelling.start", project=project.path, settings=settings, embed=location is not data)
@@ -237,7 +216,7 @@ class Project:
         predicted, self.diagnostics = self._predictor[1].predict(rows, options, join, **reading)
         return predicted
 
-    @_lists_options("predict")
+    @lists_options("predict")
     def predict_file(
         self, data: Location, out: Location | None = None, *, force: bool = False, join: Any = None, **options: Any
     ) -> Path:
@@ -258,13 +237,13 @@ class Project:
         out = absolute(out or predictions_path(source.path if source else None))
         with self._session() as session:
             session.share_password(data)
-            tables, output = _related(join, session), {"project": self.path, "out": out, "force": force}
+            tables, output = related_tables(join, session), {"project": self.path, "out": out, "force": force}
             with ProjectStore.open(self.path) as stored:
                 fresh = fresh_sources(tables, stored.run().settings.joins, source) if tables else None
             session.call("scoring.score_file", source=source, options=own, join=fresh, **output)
         return out
 
-    @_lists_options("train")
+    @lists_options("train")
     def train(self, *, longer: bool = False, **options: Any) -> Project:
         """Make another run, with the saved settings as changed by the options, and return this project.
 
@@ -276,14 +255,14 @@ class Project:
         started_at, rule = time.time(), take_job_options("train", options)
         with self._session() as session:
             session.warm(options.get("trainers"), options.get("scenario"))
-            embed = _locate_related(options, session) | _save_appended_frames(options, session)
+            embed = locate_related(options, session) | save_appended_frames(options, session)
             earlier = train_again(
                 session, self.path, options, started_at=started_at, resume=longer, embed=embed, **rule
             )
             self.update = update_outcome(session, self.path, earlier) if earlier and options.get("append") else {}
         return self
 
-    @_lists_options("compare")
+    @lists_options("compare")
     def compare(
         self,
         runs: Iterable[int] | None = None,
@@ -311,9 +290,9 @@ class Project:
         """
         runs = runs and list(runs)
         with self._session() as session:
-            location = None if data is None else _as_location(data, session)[0]
+            location = None if data is None else as_location(data, session)[0]
             session.share_password(location or "")
-            source, tables = settings_from(options, location).source, _related(join, session)
+            source, tables = settings_from(options, location).source, related_tables(join, session)
             with ProjectStore.open(self.path) as stored:
                 joins = stored.run(max(runs) if runs else None).settings.joins if tables else []
             fresh = fresh_sources(tables, joins, source)
@@ -326,7 +305,7 @@ class Project:
         with ProjectLock(self.path):
             self._call("projects.restore_run", run=run)
 
-    @_lists_options("choose")
+    @lists_options("choose")
     def choose(self, model: str | None = None, **options: Any) -> None:
         """Use another model of the current run, or change how it decides.
 
@@ -357,7 +336,7 @@ class Project:
         The options are those for reading a file.
         """
         with ProjectLock(self.path), self._session() as session:
-            source = settings_from(options, _as_location(labels, session)[0]).source
+            source = settings_from(options, as_location(labels, session)[0]).source
             return session.call("labelling.apply", project=self.path, source=source)["applied"]
 
     def undo_labels(self) -> int:
@@ -413,42 +392,3 @@ class Project:
         except OSError:
             return None  # A model that is loaded goes on working without its file.
         return status.st_ino, status.st_size, status.st_mtime_ns
-
-
-def _related(given: Any, session: JobSession) -> list[GivenTable]:
-    tables = located(given, lambda: session.worker.workspace.folder("frames"))
-    for each in tables:
-        session.share_password(place_and_sheet(each.location)[0])
-    return tables
-
-
-def _locate_related(options: dict[str, Any], session: JobSession) -> bool:
-    """Make the option "join" name only what the worker can read, and return whether there was a frame in it."""
-    tables = _related(options.get("join"), session)
-    options["join"] = [{each.name_for_training: each.location} for each in tables] or None
-    return any(each.is_frame for each in tables)
-
-
-def _save_appended_frames(options: dict[str, Any], session: JobSession) -> bool:
-    """Put a file in place of each frame that is to be appended, and return whether there was one."""
-    if (given := options.get("append")) is None:
-        return False
-    given = given if isinstance(given, list | tuple) else [given]
-    options["append"] = [_as_location(each, session)[0] for each in given]
-    return not all(isinstance(each, str | os.PathLike) for each in given)
-
-
-def _as_location(data: Any, session: JobSession, label: Any = None) -> tuple[Location, Any]:
-    """Return where the worker can read the data, and the label's name. Labels that are given apart join the frame."""
-    given_apart = hasattr(label, "dtype") and len(label.shape) > 0
-    if isinstance(data, str | os.PathLike):
-        if given_apart:
-            raise TypeError("the labels themselves go only with a frame; for a file, name the label's column")
-        return data, label
-    from modelbuilder.api.frames import as_table, with_labels, write_table
-
-    table, label = with_labels(data, label) if given_apart else (as_table(data), label)
-    # No file beside the project may have this name, or that file would be taken for the data.
-    path = session.worker.workspace.folder("frames") / f"dataframe-{os.urandom(6).hex()}.parquet"
-    write_table(table, path)
-    return path, label

@@ -145,7 +145,7 @@ def _doubts(
     if problem := data_changed(evaluated.record, table.dataset.hash, [column.name for column in table.dataset.columns]):
         raise Error(problem)
     found = open_doubts(evaluated, job, settings.labels)
-    classes = settings.classes_since(evaluated.record.settings, evaluated.classes)
+    classes = evaluated.record.classes_under(settings)
     likeliest = [list(dict.fromkeys(each)) for each in ranked(found.probabilities, classes)]
     still = [at for at, label in enumerate(table.labels(found.rows)) if label not in ("", likeliest[at][0])]
     return table, Offer(found.rows[still], [likeliest[at] for at in still])
@@ -168,7 +168,7 @@ def _offered(table: LabelTable, offer: Offer) -> OfferedRows:
     return OfferedRows(
         rows=rows,
         batch=table.empty_batch,
-        classes=table.classes,
+        choices=table.classes,
         decimal=table.dataset.format["decimal"],
         labelled=len(table.labelled),
         unlabelled=len(table.unlabelled),

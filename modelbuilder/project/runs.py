@@ -158,6 +158,13 @@ class RunRecord(DataDescription):
     def rule_in_words(self) -> str:
         return ", ".join(f'"{name}" from {100 * each:.4g}% up' for name, each in self.thresholds().items())
 
+    def classes_under(self, later: Settings) -> list[str]:
+        """Return what the run's classes are called after the renamings that `later` has gained."""
+        classes = self.classes or []
+        for step in later.renamings:
+            classes = classes if step in self.settings.renamings else [step.names.get(name, name) for name in classes]
+        return classes
+
     def asks_the_same_as(self, other: "RunRecord") -> bool:
         """Return whether both runs predict the same thing, so that one's rule of decision fits the other."""
         return (self.label, self.classes) == (other.label, other.classes)

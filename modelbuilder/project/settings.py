@@ -125,12 +125,6 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     def renamings(self) -> list[RenameClasses]:
         return [step for step in self.steps if isinstance(step, RenameClasses) and self._is_label(step.column)]
 
-    def classes_since(self, earlier: "Settings", classes: list[str]) -> list[str]:
-        """Return what the classes of a run with the `earlier` settings are called now."""
-        for step in self.renamings:
-            classes = classes if step in earlier.renamings else [step.names.get(name, name) for name in classes]
-        return classes
-
     def with_labels(self, batch: LabelBatch) -> "Settings":
         """Return a copy with more labels. They are renamed later, so each is stored by its name before that."""
         labels = batch.labels

@@ -26,16 +26,16 @@ def test_labelling_a_new_column_from_the_keyboard(wizard, pick, tmp_path):
 
     for _ in range(10):
         name = truth()
-        QTest.keyClicks(entry, name[:3] if name in dialog.picker.classes else name)
+        QTest.keyClicks(entry, name[:3] if name in dialog.picker.choices else name)
         QTest.keyClick(entry, Qt.Key.Key_Return)
-    assert sorted(dialog.picker.classes) == sorted(WORDS)
+    assert sorted(dialog.picker.choices) == sorted(WORDS)
     suggestion = wizard.wait(lambda: sitting.row).likeliest[0]
     QTest.keyClick(entry, Qt.Key.Key_Return)
     assert (sitting.answers[10].label, sitting.answers[10].how) == (suggestion, "accepted")
     wizard.wait(lambda: wizard.state.settings == sitting.settings)
     for key in (Qt.Key.Key_Right, Qt.Key.Key_Left, Qt.Key.Key_Left, Qt.Key.Key_2):
         QTest.keyClick(entry, key)
-    assert sitting.answers[10].label == dialog.picker.classes[1]
+    assert sitting.answers[10].label == dialog.picker.choices[1]
     assert "11 of 40 rows" in wizard.words()
     wizard.click("Done")
     wizard.settle()
@@ -55,7 +55,7 @@ def test_labelling_a_new_column_from_the_keyboard(wizard, pick, tmp_path):
 def test_typed_words_find_a_class_however_its_name_joins_them(qtbot):
     picker, chosen = LabelPicker(), []
     qtbot.addWidget(picker)
-    picker.classes = ["age_limit", "card_arrival", "card_linking"]
+    picker.choices = ["age_limit", "card_arrival", "card_linking"]
     picker.chosen.connect(chosen.append)
     for typed in ("card arr", "link card", "card lost"):
         picker.show_row(OfferedRow(key="", number=2, cells=[], likeliest=[], label="", hard=False))

@@ -89,8 +89,8 @@ class LabellingDialog(Dialog):
         self._show()
 
     def _answer(self, name: str) -> None:
-        if not (self.picker.decimal or name in self.picker.classes):
-            self.picker.classes.append(name)
+        if not (self.picker.decimal or name in self.picker.choices):
+            self.picker.choices.append(name)
         self.sitting.answer(name)
         if not self._save_soon.isActive():
             self._save_soon.start()
@@ -137,7 +137,7 @@ class LabellingDialog(Dialog):
         self._has_all = self._doubtful or offer is None or len(offer.rows) < _BATCH
         if offer:
             if self.sitting.first_offer is None:
-                self.picker.classes, self.picker.decimal = offer.classes, offer.decimal if offer.batch.numbers else None
+                self.picker.choices, self.picker.decimal = offer.choices, offer.decimal if offer.batch.numbers else None
             self.sitting.take(offer)
         if was_waiting:
             self._show()

@@ -20,7 +20,7 @@ class LabelPicker(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.classes: list[str] = []  # In the order in which they were met, so that each keeps its key.
+        self.choices: list[str] = []  # In the order in which they were met, so that each keeps its key.
         self.decimal: str | None = None  # The mark, if the labels are numbers.
         self._row: OfferedRow | None = None
         self._answer = ""
@@ -38,7 +38,7 @@ class LabelPicker(QWidget):
     def show_row(self, row: OfferedRow | None, answer: str = "") -> None:
         self._row, self._answer = row, answer
         for_classes = (
-            "Type to find a class, or a new one" if self.classes else "Type this row's class, then press Enter"
+            "Type to find a class, or a new one" if self.choices else "Type this row's class, then press Enter"
         )
         self.entry.setPlaceholderText("Type a number" if self.decimal else for_classes)
         self.entry.clear()
@@ -51,7 +51,7 @@ class LabelPicker(QWidget):
     @property
     def _digits_choose(self) -> bool:
         """Digits are for typing where a label may start with one."""
-        return bool(self.classes) and not self.entry.text() and not any(name[:1].isdigit() for name in self.classes)
+        return bool(self.choices) and not self.entry.text() and not any(name[:1].isdigit() for name in self.choices)
 
     def _list_options(self) -> None:
         row, typed = self._row, " ".join(self.entry.text().split())
@@ -69,8 +69,8 @@ class LabelPicker(QWidget):
         if self.decimal and typed:
             number = typed.replace(self.decimal, ".")
             return [number] if _NUMBER.fullmatch(number) else []
-        first = [] if 0 < len(self.classes) <= _KEYS else [*row.likeliest[:1], row.label, *row.likeliest]
-        known = list(filter(None, dict.fromkeys([*first, *self.classes, *row.likeliest, self._answer])))
+        first = [] if 0 < len(self.choices) <= _KEYS else [*row.likeliest[:1], row.label, *row.likeliest]
+        known = list(filter(None, dict.fromkeys([*first, *self.choices, *row.likeliest, self._answer])))
         wanted = typed.casefold()
         found = [name for name in known if all(word in name.casefold() for word in wanted.split())]
         found.sort(key=lambda name: (name != typed, name.casefold() != wanted, not name.casefold().startswith(wanted)))
@@ -82,7 +82,7 @@ class LabelPicker(QWidget):
             "suggested": [name] == self._row.likeliest[:1],
             "its label": name == self._row.label,
             "your answer": name == self._answer,
-            "new class": not (self.decimal or name in self.classes),
+            "new class": not (self.decimal or name in self.choices),
         }
         return "".join(f"  ·  {words}" for words, holds in remarks.items() if holds)
 

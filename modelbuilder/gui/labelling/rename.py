@@ -15,7 +15,7 @@ class RenameDialog(Dialog):
         self._session, run = services.session, services.session.state.run
         assert run is not None
         self._label = run.label
-        names = self._session.state.settings.classes_since(run.settings, run.classes or [])
+        names = run.classes_under(self._session.state.settings)
         self.classes, self.name = named(QListWidget(), "Classes"), named(QLineEdit(maxLength=200), "New name")
         self.classes.addItems(sorted(set(names)))
         self.classes.setSelectionMode(QListWidget.SelectionMode.MultiSelection)

@@ -18,7 +18,7 @@ class OfferedRow(JobResult):
 class OfferedRows(JobResult):
     rows: list[OfferedRow]
     batch: LabelBatch  # It has no labels yet.
-    classes: list[str]
+    choices: list[str]  # The labels to choose from, unless they are numbers.
     decimal: str
     labelled: int
     unlabelled: int
