@@ -64,6 +64,7 @@ DEPENDENT = {
     "loose twins": (clusters(400, 4, classes=2, spread=0.26), "rows-near-duplicate", ("twins", None)),
     "replies": (messages("{}", "Re: {}", "{}" + SIGNATURE), "rows-near-duplicate", ("twins", "text")),
     "a shuffled series": (shuffled(sales(wandering)), "rows-ordered", ("time", "date")),
+    "days of making": (shuffled(renamed(sales(rising), "date", "built")), "rows-ordered", ("time", "built")),
     "years": (shuffled(as_years(sales(rising), "year")), "rows-ordered", ("time", "year")),
     "numbered weeks": (shuffled(counted(sales(wandering), "week", 7)), "rows-ordered", ("time", "week")),
     "bursts": (without(sales(lambda day: 2 * np.sin(day // 9 * 99)), "date"), "rows-ordered", ("order", None)),
@@ -89,6 +90,7 @@ INDEPENDENT = {
     "weekdays": sales(lambda day: 4 * (day % 7 == 2)),
     "seasons": sales(lambda day: 2 * np.sin(day / 365.25 * 2 * np.pi), days=1400),
     "dates of birth": shuffled(renamed(sales(rising), "date", "birth date")),
+    "decades of building": shuffled(renamed(sales(rising, days=20_000), "date", "built")),
     "years of building": shuffled(as_years(sales(rising), "YearBuilt")),
     "one signature": messages("{}" + SIGNATURE, count=400),
 }

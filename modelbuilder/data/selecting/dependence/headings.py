@@ -20,9 +20,9 @@ _CATEGORY = re.compile(
     r"band|grade|segment|department|dept|occupation|job|industry|sector|genre|colou?r|diagnosis)(?:\b|code|id\b)"
 )
 _FACT = re.compile(r"\b(?:per|since|is|has|of|until|count|total)\b")
-_NOT_A_MOMENT = re.compile(
-    r"\b(?:birth\w*|born|dob|bday|geburt\w*|naissance|nacimiento|built|build|construct\w*|remod\w*|renov\w*|founded|"
-    r"established|model|manufactur\w*|vintage|expir\w*)\b|baujahr"
+_BIRTH = re.compile(r"\b(?:birth\w*|born|dob|bday|geburt\w*|naissance|nacimiento)\b")
+_MAKING = re.compile(
+    r"\b(?:built|build|construct\w*|remod\w*|renov\w*|founded|established|model|manufactur\w*|vintage|expir\w*)\b|baujahr"
 )
 _YEAR = re.compile(r"\b(?:year|yr|fy|season|jahr|année|año|ano|anno)\b")
 _COUNTED_TIME = re.compile(
@@ -48,9 +48,12 @@ def names_a_category(name: str) -> bool:
     return bool(_CATEGORY.search(_words(name))) and not subjects_named(name)
 
 
-def names_no_moment(name: str) -> bool:
-    """Return whether such a date describes the subject, and does not say when the row came about."""
-    return bool(_NOT_A_MOMENT.search(_words(name)))
+def names_no_moment(name: str, within_few_years: bool) -> bool:
+    """Return whether such a date describes the subject, and does not say when the row came about.
+
+    Houses were built over decades, long before their rows. A factory's batches or a program's builds are its rows.
+    """
+    return bool(_BIRTH.search(_words(name)) or (not within_few_years and _MAKING.search(_words(name))))
 
 
 def names_a_year(name: str, all_names: list[str]) -> bool:

@@ -17,7 +17,7 @@ _FEWEST_MOMENTS = 4
 _MOSTLY, _NEARLY_ALL = 0.9, 0.97
 _CYCLES = (7, 12, 24, 31)  # Weekdays, months, hours and days of the month end at these.
 _FAINT_LIKENESS = 0.02
-_YEAR = 365.25
+_YEAR, _FEW_YEARS = 365.25, 5
 _SORTED_COLUMNS_SOUGHT = 200
 
 
@@ -32,7 +32,9 @@ def suspected_times(data: LabelledRows, columns: Sequence[Column]) -> list[Colum
     for column in [*dates, *counted, *filter(_is_running_number, numbered)]:
         times = column.numbers(sample)
         known = times[~np.isnan(times)]
-        if len(known) < _MOSTLY * len(times) or headings.names_no_moment(column.name):
+        if len(known) < _MOSTLY * len(times):
+            continue
+        if headings.names_no_moment(column.name, column.kind == "date" and np.ptp(known) < _FEW_YEARS * _YEAR * DAY):
             continue
         counts = np.unique_counts(known).counts
         if len(counts) < _FEWEST_MOMENTS or counts.max() > len(known) / 2:
