@@ -20,7 +20,9 @@ from modelbuilder.worker.job import Job
 
 def render_report(job: Job, evaluated: EvaluatedModel) -> str:
     record, problems = evaluated.record, evaluated.data_problems()
-    kinds = [k for k in SCENARIOS[record.scenario].views_for(record) if not (k.slow and problems)]
+    kinds = [
+        k for k in SCENARIOS[record.scenario].views_for(record) if k.reported(record) and not (k.slow and problems)
+    ]
     # Without a table at hand, no view has a cell to show.
     naming = NamingRule(evaluated.dataset()) if record.data_columns and not problems else None
     names = {*record.data_columns, *(record.classes or ())}

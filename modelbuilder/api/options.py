@@ -72,12 +72,19 @@ def take_job_options(command: str, options: dict[str, Any]) -> dict[str, Any]:
     for name, option in options_of(command, for_job=True).items():
         if (value := options.pop(name, None)) is None:
             continue
-        if option.type is str and not option.repeats and not isinstance(value, str):
-            from modelbuilder.runtime.parsing.cells import cell_text  # Late, since it loads numpy.
-
-            value = cell_text(value)  # A class may be given as a frame holds it: 1, or True.
+        if option.type is str:
+            value = [*map(_as_text, _as_list(value))] if option.repeats else _as_text(value)
         taken[name] = checked_value(option, value)
     return taken
+
+
+def _as_text(value: Any) -> str:
+    """A class may be given as a frame holds it: 1, or True."""
+    if isinstance(value, str):
+        return value
+    from modelbuilder.runtime.parsing.cells import cell_text  # Late, since it loads numpy.
+
+    return cell_text(value)
 
 
 def columns_named(options: Mapping[str, Any]) -> list[str]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue import choices as notes
+from modelbuilder.diagnostics.catalogue.review import REVIEW_KEPT, REVIEW_UNFIT
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.store import ProjectStore
@@ -41,6 +42,11 @@ def what_became_of_choices(record: RunRecord, earlier: RunRecord) -> Iterator[Di
         yield notes.THRESHOLD_KEPT(rule=record.rule_in_words, run=record.name)
     elif earlier.threshold is not None:
         yield notes.THRESHOLD_UNFIT(rule=earlier.rule_in_words, run=record.name)
+    if record.review and (model := record.model()) and model.automation:
+        outcome = model.automation.outcome_in_words(record.review)
+        yield REVIEW_KEPT(rule=record.review.in_words, outcome=outcome, run=record.name)
+    elif earlier.review:
+        yield REVIEW_UNFIT(rule=earlier.review.in_words, number=earlier.id, run=record.name)
     chosen, best = record.model(), record.model(record.winner)
     if chosen and best and chosen is not best:
         yield notes.MODEL_KEPT(model=chosen.name, best=best.name, best_id=best.id)

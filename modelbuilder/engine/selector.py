@@ -159,7 +159,8 @@ class ModelSelector:
         """Return the fields of a model's record that follow from its held-out scores."""
         predicted, truth = self.target.predictions(scores), self._truth(folds)
         rule = self.target.fit_rule(predicted, truth) if self.record.decides_automatically else {}
-        return self.target.evaluate(predicted, truth, rule=rule).as_model_fields() | {"automatic_rule": rule}
+        fitted = {"automatic_rule": rule, "automation": self.target.fit_review(predicted, truth, rule)}
+        return self.target.evaluate(predicted, truth, rule=rule).as_model_fields() | fitted
 
     def _truth(self, folds: Collection[int]) -> Truth:
         return self.held.truth(self.held.positions(folds))

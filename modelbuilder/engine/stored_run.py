@@ -80,7 +80,11 @@ class StoredRun:
         """Bring every score of the record in step with its rule of decision."""
         record = self.record
         record.scores_ignore_threshold = False
-        if not (record.declared_metric().follows_decision or record.decides_automatically) or not record.models:
+        reviews = record.review or any(model.automation for model in record.models)
+        if (
+            not (record.declared_metric().follows_decision or record.decides_automatically or reviews)
+            or not record.models
+        ):
             return
         self.selector.rescore()
         for model in record.models:

@@ -16,6 +16,7 @@ from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.engine.export_contents import CardText
 from modelbuilder.engine.held_out import HeldOutRows, Truth
 from modelbuilder.engine.intervals import Z_95, by_unit, interval, interval_for_later
+from modelbuilder.project.review import Automation
 from modelbuilder.project.runs import RunRecord, ScorePart
 from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.trainers.ragged import PerRow
@@ -95,6 +96,10 @@ class Target(ABC):
     def fit_rule(self, predicted: PerRow, truth: Truth) -> dict[str, float]:
         """Return the automatic rule of the model that made these held-out predictions. It must not flatter them."""
         return {}
+
+    def fit_review(self, predicted: PerRow, truth: Truth, automatic_rule: Mapping[str, float]) -> Automation | None:
+        """Return what the run's rule of review gives with the model that made these held-out predictions."""
+        return None
 
     def decision_for(self, automatic_rule: Mapping[str, float], with_choices: bool = True) -> Any:
         """Return how a model's predictions become answers: by the user's rule, or else by its automatic one."""

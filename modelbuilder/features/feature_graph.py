@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 class FeatureGraph(Graph):
     """Adds each kind of feature on its first use. Ask only for those that the data has."""
 
-    def __init__(self, features: "Features", columns: Sequence[str] = ()) -> None:
-        super().__init__(columns)
+    def __init__(self, features: "Features", columns: Sequence[str] = (), further_outputs: Sequence[str] = ()) -> None:
+        super().__init__(columns, further_outputs)
         self.features, layout = features, features.layout
         types = dict.fromkeys(layout.numbers, "double") | dict.fromkeys([*layout.dates, *layout.categories], "string")
         # Declared up front, so that every model of a run takes the same inputs.

@@ -23,12 +23,12 @@ _INPUT_LAYOUTS: dict[str, tuple[int, list[str | None]]] = {
 class Graph:
     """Builds an ONNX graph. A tensor is its name, and any operand that is not a string becomes a constant."""
 
-    def __init__(self, columns: Sequence[str] = ()) -> None:
+    def __init__(self, columns: Sequence[str] = (), further_outputs: Sequence[str] = ()) -> None:
         self.files: dict[str, str] = {}  # Tokenizers, by file name.
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
         self._declared: dict[GraphInput, GraphInput] = {}
-        self._taken = set(OUTPUT_NAMES)
+        self._taken = {*OUTPUT_NAMES, *further_outputs}
         self._serial = count()
         self._prefix = "mb/"
         while any(column.startswith(self._prefix) for column in columns):

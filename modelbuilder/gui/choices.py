@@ -6,6 +6,7 @@ from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.state import WizardState
 from modelbuilder.gui.undo import SideEffect, UndoStep
 from modelbuilder.presentation.wording import shorten
+from modelbuilder.project.review import ReviewRule
 from modelbuilder.project.runs import RunRecord
 
 
@@ -72,6 +73,29 @@ def _run_with_rule(state: WizardState, run: RunRecord) -> RunRecord | None:
     if now and now.id > run.id and now.asks_the_same_as(run):
         return now
     return state.run_by_id(run.id)
+
+
+def review_in_use(state: WizardState) -> ReviewRule | None:
+    """Return the current run's rule of review, counting a change that is still being saved."""
+    unsaved = state.unsaved_choices.get(state.run.id, {}) if state.run else {}
+    if "clear_review" not in unsaved:
+        return state.run.review if state.run else None
+    return ReviewRule.model_validate(unsaved) if unsaved["target_accuracy"] or unsaved["least_confidence"] else None
+
+
+def choose_review(session: WindowSession, rule: ReviewRule | None) -> None:
+    state, run, before = session.state, session.state.run, review_in_use(session.state)
+    if run is None or rule == before:
+        return
+
+    def use(wanted: ReviewRule | None) -> None:
+        if target := _run_with_rule(state, run):
+            state.choose(target.id, clear_review=True, **(wanted or ReviewRule()).model_dump())
+
+    title = f"Automate with {rule.in_words}" if rule else "Stop marking rows for review"
+    if rule and before and rule.in_words == before.in_words:
+        title = "Change what is always reviewed"
+    session.change(title, SideEffect(use, before, rule, lambda: _run_with_rule(state, run)))
 
 
 def choose_model(session: WindowSession, model_id: str) -> None:

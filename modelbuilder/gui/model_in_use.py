@@ -36,7 +36,7 @@ def model_key(session: WindowSession) -> tuple[object, ...]:
 def prediction_key(session: WindowSession) -> tuple[object, ...]:
     """Return a key that changes whenever a prediction could: with the run, its model or its threshold."""
     run = session.state.run
-    return (_model(run), saved_rule(run)) if run else ()
+    return (_model(run), saved_rule(run), run.review) if run else ()
 
 
 def _model(run: RunRecord) -> tuple[object, ...]:

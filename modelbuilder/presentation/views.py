@@ -62,5 +62,6 @@ class View(BaseModel, frozen=True):
     figures: list[Figure] = []
     table: Table | None = None
     choice: ViewSubject | None = None
+    reviewable: list[str] = []  # The answers that the user may choose always to review.
     thresholds: Thresholds | None = None
     diagnostics: list[Diagnostic] = []

@@ -9,6 +9,7 @@ from modelbuilder.project.dependence import Dependence, Suspect
 from modelbuilder.project.joins import JoinOutcome
 from modelbuilder.project.label_style import LabelStyle
 from modelbuilder.project.learning_curve import LearningCurve
+from modelbuilder.project.review import Automation, ReviewRule
 from modelbuilder.project.settings import Settings
 from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.scenarios.registry import SCENARIOS
@@ -51,6 +52,7 @@ class ModelRecord(BaseModel):
     baseline: float
     seconds: float
     size_bytes: int
+    automation: Automation | None = None  # What the run's rule of review gives with this model.
     test_score: float | None = None
     test_score_at_half: float | None = None  # All that format 1 kept of a test: its score at a threshold of 50%.
     test_coverage: float | None = None  # The share of the test rows whose label lies in their 90% range.
@@ -119,6 +121,7 @@ class RunRecord(DataDescription):
     learning_curve: LearningCurve | None = None
     winner: str | None = None
     chosen: str | None = None  # The user's choice, in place of the winner.
+    review: ReviewRule | None = None  # Which rows go through alone, and which to a person.
     positive_named: bool = False  # The user chose the class of interest, so the threshold is about it.
     threshold: float | None = None  # Two classes: the probability from which `threshold_class` is predicted.
     decides_automatically: bool = False  # Each model is given its `automatic_rule`.
@@ -157,6 +160,16 @@ class RunRecord(DataDescription):
     @property
     def rule_in_words(self) -> str:
         return ", ".join(f'"{name}" from {100 * each:.4g}% up' for name, each in self.thresholds().items())
+
+    def review_fields(self, model: ModelRecord | None = None) -> dict[str, Any]:
+        """Return the rule of review and what it gives, as `schema.json` and the command line's JSON have them."""
+        automation = model.automation if (model := model or self.model()) else None
+        return {"review": self.review.model_dump() | automation.model_dump()} if automation and self.review else {}
+
+    @property
+    def review_in_words(self) -> str:
+        automation = model.automation if (model := self.model()) else None
+        return automation.in_words(self.review) if automation and self.review else ""
 
     def classes_under(self, later: Settings) -> list[str]:
         """Return what the run's classes are called after the renamings that `later` has gained."""

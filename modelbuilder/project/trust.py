@@ -16,7 +16,12 @@ _ABOUT_CLASSES = ("class-not-judged", "class-overlooked", "labels-of-hard-rows",
 
 
 def trust_lines(run: RunRecord, model: ModelRecord) -> list[TrustLine]:
-    return [_expectation(run, model), _testing(run, model), *_findings(run), *_more_rows(run)]
+    return [_expectation(run, model), *_automation(run, model), _testing(run, model), *_findings(run), *_more_rows(run)]
+
+
+def _automation(run: RunRecord, model: ModelRecord) -> Iterator[TrustLine]:
+    if run.review and (automation := model.automation):
+        yield TrustLine(topic="Automatic", text=automation.in_words(run.review), caution=automation.accuracy is None)
 
 
 def _expectation(run: RunRecord, model: ModelRecord) -> TrustLine:

@@ -57,6 +57,7 @@ def output_columns(
     if scored is None or scored.all():
         return columns
     blanks: dict[str, Any] = {name: np.nan if each.dtype.kind == "f" else None for name, each in columns.items()}
+    blanks |= {output.name: output.if_unscored for output in schema.outputs if output.if_unscored}
     return {name: np.where(scored, column, blanks[name]) for name, column in columns.items()}
 
 

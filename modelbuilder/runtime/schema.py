@@ -43,6 +43,7 @@ class Output:
     always_written: tuple[str, ...] = ()  # Of those columns. An option with the output's name asks for the others.
     is_share: bool = False  # People see it as a percentage.
     score_prefix: str = ""  # If it is a choice: this and a candidate name the column with that candidate's score.
+    if_unscored: str = ""  # What a row that gets no prediction has here, in place of a blank.
 
     def written_columns(self, every_column: bool) -> tuple[str, ...]:
         return (self.columns if every_column else self.always_written) if self.columns else (self.name,)

@@ -17,8 +17,10 @@ class ViewKind:
     listed_rows: str | None = None  # If its rows can be saved as a file: the function that gives its `ListedRows`.
     action: tuple[str, str] | None = None  # A button that acts on it: its words, and an action as a `Fix` names it.
     sets_threshold: bool = False  # It holds the slider that sets the threshold.
+    sets_review: bool = False  # It holds the fields that say which rows go to review.
     clickable: bool = True  # Its marks have rows behind them.
     applies: Callable[["RunRecord"], bool] = lambda run: True  # Whether it has something to say about a run.
+    reported: Callable[["RunRecord"], bool] = lambda run: True  # Whether the report has it too.
 
     @property
     def savable(self) -> bool:

@@ -47,6 +47,7 @@ def _facts(run: RunRecord) -> dict[str, str]:
         "Likely range": " to ".join(map(metric.show, model.interval)) if model else "",
         "Model": model.name if model else "",
         "Threshold": run.rule_in_words,
+        "Automatic": run.review_in_words,
         "Rows used": f"{run.rows_used:,}",
         "Trials": f"{len(run.trials):,} in {run.seconds:,.0f} s",
         "Data": f"{source_name(run.settings.source)} ({run.data_hash[-8:]})",

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from modelbuilder.presentation.wording import counted
 from modelbuilder.scenarios.description import Description, list_some
 from modelbuilder.scenarios.metrics import Metric
+from modelbuilder.scenarios.options import Option
 from modelbuilder.scenarios.views import ViewKind
 
 if TYPE_CHECKING:
@@ -50,6 +51,12 @@ METRICS = (
         "Ranks a pair of rows the right way round {score} of the time; guessing manages {baseline}.",
     ),
 )
+REVIEW_OPTIONS = (
+    Option("target_accuracy", "P", "mark rows automatic or review, so that automatic ones are right this often", float),
+    Option("least_confidence", "P", "or mark a row automatic from this confidence up", float),
+    Option("always_review", "CLASS", "a row that is predicted as this class is never automatic", repeats=True),
+    Option("clear_review", "", "drop the three above; any that are given with it start a new rule", bool),
+)
 VIEWS = (
     ViewKind("confusion", "Mix-ups", f"{_HERE}.confusion:confusion", action=("Merge or rename…", "rename-classes")),
     ViewKind("per-class", "Each class", f"{_HERE}.confusion:per_class"),
@@ -59,6 +66,13 @@ VIEWS = (
         f"{_HERE}.probabilities:threshold",
         sets_threshold=True,
         applies=lambda run: run.threshold_class is not None,
+    ),
+    ViewKind(
+        "automate",
+        "Automate",
+        f"{_HERE}.workload:workload",
+        sets_review=True,
+        reported=lambda run: run.review is not None,
     ),
     ViewKind("calibration", "Confidence", f"{_HERE}.probabilities:calibration"),
     ViewKind(
@@ -90,4 +104,4 @@ def describe_run(run: "RunRecord") -> Description:
         turned = run.threshold_class is not None and run.threshold_class not in thresholds
         how = "automatic; change it with --positive and --threshold" if turned else "automatic"
         facts = [*facts, ("Threshold", f"{words} ({how})" if automatic else words)]
-    return Description(details, facts, phrase)
+    return Description({**details, **run.review_fields()}, facts, phrase)

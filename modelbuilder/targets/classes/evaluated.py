@@ -11,6 +11,7 @@ from modelbuilder.analysis.row_model import EvaluatedRowModel, within
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.presentation.figures import Heading, RowSelection, Table
 from modelbuilder.presentation.try_it import Answer
+from modelbuilder.project.review import AUTOMATIC, percent
 from modelbuilder.targets.classes.small import FEW_OF_A_CLASS
 from modelbuilder.targets.classes.target import ClassesTarget
 
@@ -71,7 +72,20 @@ class EvaluatedClasses(EvaluatedRowModel):
         probabilities, rule = outputs[self.predicted_output], self.record.rule_in_words
         top = [(self.classes[code], float(probabilities[code])) for code in np.argsort(-probabilities)[:CLASSES_SHOWN]]
         detail = rule and f"{'Automatic' if self.record.threshold is None else 'Your'} threshold: {rule}."
+        detail = f"{self._decision_in_words(outputs)} {detail}".strip()
         return Answer(prediction=str(outputs["prediction"]), detail=detail, classes=top)
+
+    def _decision_in_words(self, outputs: Mapping[str, Any]) -> str:
+        rule, automation = self.record.review, self.model.automation
+        if rule is None or automation is None:
+            return ""
+        if outputs["prediction"] in rule.always_review:
+            return "For review: this class always is."
+        if automation.cut is None:
+            return f"For review: no row can be promised {rule.in_words}."
+        if outputs["decision"] == AUTOMATIC:
+            return f"Automatic: it is at least {percent(automation.cut)} sure."
+        return f"For review: it is less than {percent(automation.cut)} sure."
 
     def answer_strengths(self, predicted: np.ndarray) -> np.ndarray:
         return predicted[:, self.target.decide(predicted[:1], self.target.decision)[0]]

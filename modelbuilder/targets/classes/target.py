@@ -9,18 +9,21 @@ import numpy as np
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.classes import CLASS_NOT_JUDGED, CLASSES_OVERLOOKED
+from modelbuilder.diagnostics.catalogue.review import REVIEWED_CLASS_GONE, TARGET_OUT_OF_REACH
 from modelbuilder.engine.export_contents import CardText
 from modelbuilder.engine.held_out import Truth
 from modelbuilder.engine.selector import Z_BEATS_GUESSING
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.target import Estimate, Score
 from modelbuilder.features.feature_graph import FeatureGraph
+from modelbuilder.features.table import Features
+from modelbuilder.project.review import Automation
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.runtime.schema import Output
 from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.targets.blending import Blender, Rows
-from modelbuilder.targets.classes import small, verdicts
+from modelbuilder.targets.classes import review, small, verdicts
 from modelbuilder.targets.classes.decision import (
     ThresholdDecision,
     inherit_threshold,
@@ -61,7 +64,7 @@ class ClassesTarget(SummedTarget):
 
     predicted_output = "probabilities"
     formulas = FORMULAS
-    finding_codes = (CLASS_NOT_JUDGED.code, CLASSES_OVERLOOKED.code)
+    finding_codes = (CLASS_NOT_JUDGED.code, CLASSES_OVERLOOKED.code, TARGET_OUT_OF_REACH.code, REVIEWED_CLASS_GONE.code)
 
     @property
     def classes(self) -> list[str]:
@@ -111,6 +114,12 @@ class ClassesTarget(SummedTarget):
         thresholds = small.fit_thresholds(self.record, predicted, truth, self.sought)
         return {self.classes[code]: each for code, each in thresholds.items()}
 
+    def fit_review(self, predicted: np.ndarray, truth: Truth, automatic_rule: Mapping[str, float]) -> Automation | None:
+        if self.record.review is None:
+            return None
+        decided = self.decide(predicted, self.decision_for(automatic_rule))
+        return review.Triage(self.record, self.record.review, predicted, decided).fit(truth)
+
     def decision_for(self, automatic_rule: Mapping[str, float], with_choices: bool = True) -> ThresholdDecision | None:
         chosen = with_choices and self.record.threshold is not None
         return ThresholdDecision.of(self.classes, self.record.thresholds() if chosen else automatic_rule)
@@ -130,7 +139,7 @@ class ClassesTarget(SummedTarget):
             self.record.threshold is not None or not self.beats_guessing(predicted, truth, Z_BEATS_GUESSING)
         ):
             overlooked = []
-        return list(verdicts.class_findings(self.record, truth, overlooked))
+        return [*verdicts.class_findings(self.record, truth, overlooked), *review.review_findings(self.record)]
 
     def decide(self, predicted: np.ndarray, decision: ThresholdDecision | None) -> np.ndarray:
         return decision.decide(predicted) if decision else predicted.argmax(axis=1)
@@ -151,11 +160,17 @@ class ClassesTarget(SummedTarget):
         elif "threshold" in choices:
             set_threshold(record, choices["threshold"])
         about_another_class = record.metric == "f1" and record.positive != positive
-        return about_another_class or (record.thresholds(), record.decides_automatically) != before
+        reviews_others = review.choose_review(record, choices)
+        return reviews_others or about_another_class or (record.thresholds(), record.decides_automatically) != before
 
     @classmethod
     def inherit_choices(cls, record: RunRecord, earlier: RunRecord) -> None:
         inherit_threshold(record, earlier)
+        review.inherit_review(record, earlier)
+
+    def feature_graph(self, run: StoredRun, features: Features) -> FeatureGraph:
+        further = [review.DECISION.name] if self.record.review else []
+        return FeatureGraph(features, [rule["name"] for rule in self.record.columns], further)
 
     def emit(self, graph: FeatureGraph, scores: str, run: StoredRun, model: ModelRecord) -> dict[Output, str]:
         op, threshold = graph.op, self.decision_for(model.automatic_rule)
@@ -172,11 +187,14 @@ class ClassesTarget(SummedTarget):
             always_written=() if self.record.positive is None else (f"probability:{self.record.positive}",),
             is_share=True,
         )
-        return {
-            prediction: op("Gather", np.array(self.classes, object), op("Squeeze", decided, [1])),
+        code = op("Squeeze", decided, [1])
+        outputs = {
+            prediction: op("Gather", np.array(self.classes, object), code),
             confidence: op("Squeeze", op("GatherElements", probabilities, decided, axis=1), [1]),
-            each_class: probabilities,
         }
+        if automation := model.automation:
+            outputs[review.DECISION] = review.emit_decision(graph, self.record, automation, code, outputs[confidence])
+        return outputs | {each_class: probabilities}
 
     def card_text(self) -> CardText:
         record, classes, labels, scores = self.record, self.classes, self.held.labels, []

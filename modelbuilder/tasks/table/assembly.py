@@ -38,7 +38,7 @@ def assemble(run: StoredRun, model: ModelRecord, fold: int | None = None, featur
         familiar={name: column.familiar_values().to_dict() for name, column in profile.columns.items()}
         | {name: column.familiar_as_source().to_dict() for name, column in profile.sources.items()},
         steps=steps_for(record.steps, (rule["name"] for rule in record.columns)),
-        details={"positive": record.positive, **record.threshold_fields(model)},
+        details={"positive": record.positive, **record.threshold_fields(model), **record.review_fields(model)},
     )
     onnx = graph.finish({output.name: (tensor, *_type_and_shape(output)) for output, tensor in outputs.items()})
     return graph_bundle(onnx, schema, graph.files)

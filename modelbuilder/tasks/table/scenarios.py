@@ -52,7 +52,7 @@ CLASSIFICATION = replace(
     metrics=classes.METRICS,
     describe_data=classes.describe_data,
     describe_run=classes.describe_run,
-    choose_options=(_THRESHOLD, _AUTOMATIC, _POSITIVE),
+    choose_options=(_THRESHOLD, _AUTOMATIC, _POSITIVE, *classes.REVIEW_OPTIONS),
     train_choose_options=(_POSITIVE._replace(help=f"{_POSITIVE.help} (default: the rarer of two)"),),
     predict_options=(_PROBABILITIES,),
     ignores=(),

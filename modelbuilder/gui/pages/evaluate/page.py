@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFrame
 from modelbuilder.gui import files
 from modelbuilder.gui.model_in_use import data_args, lacks_data, model_key, not_on_banner, prediction_key
 from modelbuilder.gui.pages.base import MARGIN, ResultPage
+from modelbuilder.gui.pages.evaluate.automate import AutomateTab
 from modelbuilder.gui.pages.evaluate.models import ModelsTab
 from modelbuilder.gui.pages.evaluate.view import ViewTab
 from modelbuilder.gui.services import Services
@@ -128,7 +129,8 @@ class EvaluatePage(ResultPage):
             self.tab.hide()
         self.drawer.dismiss()
         if kind not in self._tabs:
-            made = ModelsTab(self.session) if kind is MODELS else ViewTab(self.session, kind, self.drawer.open)
+            tab_type = AutomateTab if kind.sets_review else ViewTab
+            made = ModelsTab(self.session) if kind is MODELS else tab_type(self.session, kind, self.drawer.open)
             self._tabs[kind] = made
             self.body.addWidget(made, 1)
         self.tab = self._tabs[kind]
