@@ -251,8 +251,8 @@ def _runs(session: CommandSession, summary: ProjectSummary) -> Blocks:
 def _predict(session: CommandSession, result: "ScoringResult") -> Blocks:
     without = f" {counted(result.unscored, 'row')} got none." if result.unscored else ""
     yield _success(f"Wrote {counted(result.rows - result.unscored, 'prediction')} to {session.args.out}.{without}")
-    if result.labelled:
-        yield _text(result.labelled.words)
+    for part in filter(None, (result.decisions, result.labelled)):
+        yield _text(part.words)
 
 
 def _label(session: CommandSession, result: "LabellingResult") -> Blocks:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from modelbuilder.data.reading.stored import StoredColumn
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.project.source import Source
@@ -21,6 +23,7 @@ class ScoredBatch(NamedTuple):
     inputs: Mapping[str, list[str]] = {}
     typed_inputs: Mapping[str, StoredColumn] = {}  # The inputs of which more than the text is known.
     extra_cells: Sequence[list[str]] = ()  # Columns for the cells beyond the input's header.
+    suggestions: Mapping[str, np.ndarray] = {}  # Columns that help a reviewer, if the run has a rule of review.
 
 
 class FileScore(NamedTuple):

@@ -11,6 +11,7 @@ from modelbuilder.engine.file_scorer import FileScore, ScoredBatch
 from modelbuilder.engine.stored_run import open_run
 from modelbuilder.engine.task import stoppable_progress, task_for
 from modelbuilder.jobs.results.analysis import LabelledScore, ScoringResult
+from modelbuilder.jobs.review_list import ReviewList
 from modelbuilder.presentation.figures import Heading, Table
 from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.runs import RunRecord
@@ -49,6 +50,7 @@ def score_file(
         scorer = task_for(record.scenario).file_scorer(stored)
     job.progress(None, "Reading the file")
     result = ScoringResult(out=out, model=model.name, rows=0, unscored=0, run=record.id, labelled=None)
+    to_review = ReviewList(record)
     with ExitStack() as stack:
         batches, writer = scorer.batches(source, options, format_of(out), stoppable_progress(job)), None
         for batch in stack.enter_context(closing(batches)):
@@ -60,11 +62,14 @@ def score_file(
             inputs = [batch.typed_inputs.get(name, cells) for name, cells in batch.inputs.items()]
             predictions = styled_predictions(batch.predictions, scorer.predictor.schema, record.label_style)
             writer.write([*inputs, *predictions.values(), *batch.extra_cells])
+            to_review.add(batch, inputs, writer)
             result.rows += len(next(iter(batch.predictions.values())))
         job.check_stop()
     for finding in scorer.findings:
         job.diagnose(finding)
     result.unscored, result.labelled = scorer.unscored, _labelled(record, scorer.labelled) if scorer.labelled else None
+    if decisions := to_review.counts():
+        result.decisions = decisions
     return result
 
 

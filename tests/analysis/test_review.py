@@ -15,8 +15,9 @@ from modelbuilder.jobs import analysis, projects, scoring
 from modelbuilder.project.review import ReviewRule
 from modelbuilder.project.source import Source
 from modelbuilder.project.store import ProjectStore
+from modelbuilder.tasks.table import scorer
 from modelbuilder.worker.client import Worker
-from tests.analysis.trained import customers
+from tests.analysis.trained import customers, tickets
 from tests.cli.command import write_table
 from tests.support import found, refused
 
@@ -102,6 +103,28 @@ def test_a_target_out_of_reach_sends_every_row_to_review(job, project):
 def test_a_rule_that_does_not_fit_is_refused(job, project, name, rule):
     with refused("setting-invalid"):
         choose(job, project(name), **rule)
+
+
+def test_a_workbook_lists_the_rows_to_review_with_three_suggestions(job, project, monkeypatch):
+    monkeypatch.setattr(scorer, "ROWS_IN_BATCH", 7)
+    choose(job, path := project("tickets"), least_confidence=0.5, always_review=["topic03"])
+    rows = [["row", "message", "topic"], *(["=1+1", *row] for row in tickets(60, 8)[1:])]
+    rows[11][1] = "hello please"
+    rows.append(["slipped", "hello", "there", "topic01"])
+    data, out = write_table(path.with_name("new.csv"), rows), path.with_name("out.xlsx")
+    result = scoring.score_file(job, path, Source(path=str(data)), out, options={"probabilities": True})
+    every, listed = pd.read_excel(out, sheet_name=["Sheet1", "To review"], engine="openpyxl").values()
+    wanted = every[every["decision"] == "review"]
+    assert listed["row"].tolist() == (wanted.index + 2).tolist() and {5, 12, 62} <= set(listed["row"])
+    assert listed["message"].tolist() == wanted["message"].tolist() and listed["row (input)"][0] == "=1+1"
+    assert listed.iloc[-1, 1:7].isna().all(), "a row without a prediction is reviewed, and has no suggestion"
+    for (_, shown), (_, row) in zip(listed[:-1].iterrows(), wanted.iterrows(), strict=False):
+        top = row.filter(like="probability:").astype(float).nlargest(3)
+        assert ("probability:" + shown.filter(like="suggestion")).tolist() == top.index.tolist()
+        assert shown.filter(like="chance").tolist() == top.tolist()
+    assert (result.decisions.automatic, result.decisions.review) == (61 - len(listed), len(listed))
+    sure = every[every["decision"] == "automatic"]
+    assert f"automatic rows, {(sure['prediction'] == sure['topic']).mean():.1%} are right" in result.labelled.words
 
 
 def test_python_takes_classes_as_a_frame_holds_them():

@@ -37,6 +37,17 @@ def styled_predictions(predictions: Predictions, schema: Schema, label: LabelSty
     }
 
 
+def rows_of(column: Cells, rows: np.ndarray) -> Cells:
+    """Return some of a column's cells, as the same kind of column."""
+
+    def take(cells: Any) -> Any:
+        return [cells[row] for row in rows.tolist()] if isinstance(cells, list) else cells.take(rows)
+
+    if isinstance(column, StoredColumn):
+        return StoredColumn(take(column.texts), take(column.values))
+    return column._replace(values=take(column.values)) if isinstance(column, StyledColumn) else take(column)
+
+
 def with_blanks(values: np.ndarray) -> list[Any]:
     """Return the values, with "" for NaN and None."""
     return [value if value is not None and value == value else "" for value in values.tolist()]

@@ -26,13 +26,48 @@ class _AllDigits(float):
 
 
 class ExcelWriter:
+    """A workbook with one main table, and perhaps further ones."""
+
     def __init__(self, job: Job, path: Path, names: list[str], decimal: str) -> None:
         import xlsxwriter
 
+        self._job, self._decimal = job, decimal
+        self._book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": job.scratch, "use_zip64": True})
+        self._tables = [SheetWriter(job, self._book, names, decimal)]
+
+    def write(self, columns: Sequence[Cells]) -> None:
+        self._tables[0].write(columns)
+
+    def further_sheet(self, title: str, names: list[str]) -> "SheetWriter":
+        self._tables.append(SheetWriter(self._job, self._book, names, self._decimal, title))
+        return self._tables[-1]
+
+    def finish(self) -> None:
+        from xlsxwriter.exceptions import FileCreateError
+
+        for table in self._tables:
+            table.close_sheet()
+        self._job.progress(None, "Packing the workbook")
+        try:
+            self._book.close()
+        except FileCreateError as error:
+            raise error.args[0] from error  # The OSError, which becomes write-failed.
+        self._tables[0].diagnose_limits()
+
+    def close(self) -> None:
+        """Close the sheets' temporary files, which Windows cannot remove while they are open."""
+        for sheet in self._book.worksheets():
+            sheet.row_data_fh.close()
+
+
+class SheetWriter:
+    """One table of a workbook. It continues on further sheets if it is too long for one."""
+
+    def __init__(self, job: Job, book: Any, names: list[str], decimal: str, title: str | None = None) -> None:
         if len(names) > SHEET_COLUMNS:
             raise outputs.OUTPUT_TOO_WIDE.error(count=len(names), limit=SHEET_COLUMNS)
-        self._job, self._names = job, names
-        self._book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": job.scratch, "use_zip64": True})
+        self._job, self._book, self._names, self._title = job, book, names, title
+        self._sheets = 0
         self._header = self._book.add_format({"bold": True, "bottom": 1})
         self._styles: dict[tuple[NumberFormat, bool], Any] = {("", False): None}
         self._columns = [SheetColumn(decimal) for _ in names]
@@ -47,7 +82,7 @@ class ExcelWriter:
         converted = (each.cells(column) for each, column in zip(self._columns, columns, strict=True))
         for cells in zip(*converted, strict=True):
             if self._row == SHEET_ROWS:
-                self._close_sheet()
+                self.close_sheet()
                 self._add_sheet()
             if self._row % _ROWS_BETWEEN_STOPS == 0:
                 self._job.check_stop()
@@ -55,34 +90,23 @@ class ExcelWriter:
                 self._write_cell(place, cell)
             self._row += 1
 
-    def finish(self) -> None:
-        from xlsxwriter.exceptions import FileCreateError
-
-        self._close_sheet()
-        self._job.progress(None, "Packing the workbook")
-        try:
-            self._book.close()
-        except FileCreateError as error:
-            raise error.args[0] from error  # The OSError, which becomes write-failed.
-        if (sheets := len(self._book.worksheets())) > 1:
-            self._job.diagnose(outputs.EXCEL_ROWS(limit=SHEET_ROWS, count=sheets))
+    def diagnose_limits(self) -> None:
+        if self._sheets > 1:
+            self._job.diagnose(outputs.EXCEL_ROWS(limit=SHEET_ROWS, count=self._sheets))
         if self._cut_cells:
             where: dict[str, Any] = {"columns": list(self._cut_columns), "first": self._first_cut_row}
             self._job.diagnose(outputs.EXCEL_CELLS(limit=CELL_UNITS, count=self._cut_cells, **where))
 
-    def close(self) -> None:
-        """Close the sheets' temporary files, which Windows cannot remove while they are open."""
-        for sheet in self._book.worksheets():
-            sheet.row_data_fh.close()
-
     def _add_sheet(self) -> None:
-        self._sheet, self._row = self._book.add_worksheet(), 0
+        self._sheets += 1
+        title = f"{self._title} {self._sheets}" if self._title and self._sheets > 1 else self._title
+        self._sheet, self._row = self._book.add_worksheet(title), 0
         self._sheet.freeze_panes(1, 0)
         for place, name in enumerate(self._names):
             self._write_text(place, name, self._header)
         self._row = 1
 
-    def _close_sheet(self) -> None:
+    def close_sheet(self) -> None:
         self._sheet.autofilter(0, 0, self._row - 1, len(self._names) - 1)
         for place, width in enumerate(self._widths):
             self._sheet.set_column(place, place, min(width + _MARGIN, WIDEST))

@@ -31,9 +31,16 @@ class LabelledScore(JobResult):
     words: str
 
 
+class DecisionCounts(JobResult):
+    automatic: int
+    review: int
+    words: str
+
+
 class ScoringResult(WrittenFile):
     model: str
     unscored: int  # The rows that got no prediction.
     run: int
     labelled: LabelledScore | None
+    decisions: DecisionCounts | None = None  # If the run has a rule of review.
     preview: Table | None = None

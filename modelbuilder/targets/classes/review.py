@@ -25,6 +25,7 @@ DECISION = Output(
     f'"{AUTOMATIC}" if the prediction may be used unseen, or "{REVIEW}" if a person should look at the row.',
     if_unscored=REVIEW,
 )
+SUGGESTIONS = 3
 _LEVELS = {"target_accuracy": "the target accuracy", "least_confidence": "the least confidence"}
 
 
@@ -115,6 +116,22 @@ def emit_decision(graph: Graph, record: RunRecord, automation: Automation, decid
     cuts = np.where(_always_reviewed(record, record.review), never, never if automation.cut is None else automation.cut)
     reached = graph.op("GreaterOrEqual", confidence, graph.op("Gather", cuts, decided))
     return graph.op("Gather", np.array([REVIEW, AUTOMATIC], object), graph.cast(reached, np.int64))
+
+
+def suggestions(outputs: Mapping[str, np.ndarray], classes: list[str], scored: np.ndarray) -> dict[str, np.ndarray]:
+    """Return each row's prediction and the next likeliest classes, each beside its probability."""
+    names, probabilities = np.array(classes, object), outputs["probabilities"]
+    codes, rows = {name: code for code, name in enumerate(classes)}, np.arange(len(scored))
+    standing, columns = probabilities.copy(), {}
+    standing[rows, [codes[name] for name in outputs["prediction"]]] = (
+        np.inf
+    )  # A threshold may favour a less likely one.
+    for rank in range(1, min(SUGGESTIONS, len(classes)) + 1):
+        best = standing.argmax(axis=1)
+        standing[rows, best] = -1
+        columns[f"suggestion {rank}"] = np.where(scored, names[best], np.array(None))
+        columns[f"chance {rank}"] = np.where(scored, probabilities[rows, best], np.nan)
+    return columns
 
 
 def _always_reviewed(record: RunRecord, rule: ReviewRule) -> np.ndarray:

@@ -14,7 +14,8 @@ from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.engine.file_scorer import FileScore
 from modelbuilder.engine.held_out import Truth
 from modelbuilder.engine.stored_run import StoredRun
-from modelbuilder.engine.target import Score
+from modelbuilder.engine.target import Score, share_score
+from modelbuilder.project.review import AUTOMATIC
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.parsing.cells import ColumnRule
@@ -37,6 +38,7 @@ class ScoreOnRows:
     rows: int  # How many could be judged. The truth may be of a sample of them.
     weighted: bool
     coverage: float | None  # The share of the labels that lie in their 90% range.
+    automatic: Score | None = None  # The accuracy of the rows that go through alone.
 
 
 @dataclass
@@ -111,6 +113,9 @@ class LabelledRows:
         rows = {"labels": encoded, "predicted": outputs[self._target.predicted_output]}
         if (covered := self._target.in_range(encoded, outputs)) is not None:
             rows["covered"] = covered
+        if self._run.review:
+            rows["automatic"] = outputs["decision"] == AUTOMATIC
+            rows["right"] = outputs["prediction"] == np.asarray(labels, object)
         rows["weights"] = np.ones(len(labels)) if weights is None else weights
         rows["matching"] = self._seen.matches(self._rules, values) if self._seen else np.zeros(len(labels), bool)
         judged = filled & (rows["weights"] > 0)
@@ -147,7 +152,8 @@ class LabelledRows:
         truth = Truth(rows["labels"], rows["weights"])
         score = self._target.evaluate(rows["predicted"], truth)
         coverage = float(rows["covered"].mean()) if "covered" in rows else None
-        return ScoreOnRows(score, truth, rows["predicted"], count, self._weighted, coverage)
+        automatic = share_score(rows["right"], rows["automatic"], truth) if np.any(rows.get("automatic", 0)) else None
+        return ScoreOnRows(score, truth, rows["predicted"], count, self._weighted, coverage, automatic)
 
     def _holds_training_rows(self) -> bool:
         return bool(self._seen and self._rows and self._seen.beyond_chance(self._matching.count, self._rows))
@@ -168,6 +174,9 @@ def file_score(run: RunRecord, judged: ScoreOnRows) -> FileScore:
         sentences.insert(1, score.headline)
     if (weight := run.settings.column_for("weight")) and not judged.weighted:
         sentences.append(f'There rows counted by their weight in "{weight}", which this file lacks.')
+    if automatic := judged.automatic:
+        low, high = automatic.interval
+        sentences.append(f"Of the automatic rows, {automatic.value:.1%} are right ({low:.1%} to {high:.1%}).")
     if judged.coverage is not None:
         sentences.append(f"The 90% ranges hold {judged.coverage:.0%} of these labels.")
     return FileScore(score, rows, " ".join(sentences))

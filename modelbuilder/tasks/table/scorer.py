@@ -10,6 +10,7 @@ from modelbuilder.engine.task import Task
 from modelbuilder.features.profile import Profile
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.output import extra_columns, output_columns, prediction_names
+from modelbuilder.targets.classes.review import suggestions
 from modelbuilder.tasks.table.cautions import Cautions, ProjectPredictor
 from modelbuilder.tasks.table.drift import DriftWatch
 from modelbuilder.tasks.table.labelled import LabelledRows, file_score, open_labelled
@@ -46,6 +47,7 @@ class TableScorer(FileScorer):
                     batch.cells,
                     stored.take(batch.cells, batch.row_numbers, output),
                     extra_columns(batch.extra_cells, batches.most_extra_cells, batches.format["delimiter"] or ","),
+                    suggestions(outputs, schema.classes or [], batch.scored) if self._record.review else {},
                 )
                 values = batch.only_scored(batch.values)
                 cautions.add(batch)

@@ -229,7 +229,7 @@ class ScoreFileTab(QWidget):
         self._scored_with, self._reply, self._out_stamp = key, reply, files.stamp(self._out)
         if scored := reply.result(ScoringResult):
             self._show_outcome(scored.rows, scored.unscored, self._out.name)
-            self.score.show_or_hide(scored.labelled.words if scored.labelled else "")
+            self.score.show_or_hide("\n".join(part.words for part in (scored.decisions, scored.labelled) if part))
             self.preview.show_table(scored.preview or Table(title="", headings=[], rows=[]))
         self._show_whether_current()
 
