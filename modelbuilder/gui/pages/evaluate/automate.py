@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, cast
 
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QDoubleSpinBox
 
@@ -24,6 +24,7 @@ _READINGS = [("target_accuracy", "that together are right"), ("least_confidence"
 class _PercentField(QDoubleSpinBox):
     def __init__(self) -> None:
         super().__init__(minimum=1, maximum=99.9, decimals=1, suffix="%", keyboardTracking=False)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
@@ -37,11 +38,11 @@ class AutomateTab(ViewTab):
         self._reviewable: list[str] = []
         self.switch = QCheckBox("Let rows go through alone")
         self.switch.clicked.connect(lambda on: self._change() if on else choose_review(session, None))
-        self.reading = ValueMenu("What the percentage is of", lambda reading: self._change())
+        self.reading = ValueMenu("What the percentage is of", lambda reading: self._change_level())
         self.reading.setFixedWidth(30 * GRID)
         self.level = named(_PercentField(), "Percentage")
         self.level.setFixedWidth(12 * GRID)
-        self.level.valueChanged.connect(lambda: self._change())
+        self.level.valueChanged.connect(lambda: self._change_level())
         self.always = ValueMenu("Always review", lambda names: self._change(always_review=names))
         always = label("Always review", "muted", wrap=False)
         always.setContentsMargins(3 * GRID, 0, 0, 0)
@@ -71,7 +72,9 @@ class AutomateTab(ViewTab):
         for field in (self.switch, self.reading, self.level, self.always):
             field.setEnabled(not self._session.state.training)
 
+    def _change_level(self) -> None:
+        self._change(**{name: None for name, _ in _READINGS} | {self.reading.value: round(self.level.value() / 100, 3)})
+
     def _change(self, **changes: Any) -> None:
         rule = review_in_use(self._session.state) or USUAL_RULE
-        level = {name: None for name, _ in _READINGS} | {self.reading.value: round(self.level.value() / 100, 3)}
-        choose_review(self._session, rule.model_copy(update=level | changes))
+        choose_review(self._session, rule.model_copy(update=changes))
