@@ -59,7 +59,9 @@ def smallest_about_as_good(stored: StoredRun) -> tuple[ModelRecord, str] | None:
     for model in sorted(smaller, key=lambda model: model.size_bytes):
         if result := compare(stored, model.id, best.id):
             own, least = (1 - s if metric.higher_is_better else s for s in (result.first, result.second))
-            if own <= least * (1 + (NEGLIGIBLE if result.beyond_chance else TOLERABLE)):
+            if record.money:  # A profit has no best value to fall short of.
+                own, least = -result.first, -result.second
+            if own - least <= abs(least) * (NEGLIGIBLE if result.beyond_chance else TOLERABLE):
                 return model, (
                     f'"{model.name}" is about as good as the best ({metric.show(result.first)} against '
                     f"{metric.show(result.second)} on the same rows), and takes {show_size(model.size_bytes)} "

@@ -16,11 +16,13 @@ _HEADINGS = ("Measure", "Score", "95% interval", "Guessing", "What it means")
 def summary(evaluated: EvaluatedModel, request: ViewRequest) -> View:
     record, model = evaluated.record, evaluated.model
     metric = record.declared_metric()
+    # A rule of money makes cheap mistakes on purpose, so counting its mistakes would only mislead.
+    others = [each for each in SCENARIOS[record.scenario].metrics if not (record.money and each.follows_decision)]
     scores = {
         name: evaluated.target.evaluate(evaluated.predicted, evaluated.truth, name)
-        for name in dict.fromkeys((record.metric, *SCENARIOS[record.scenario].metric_names))
+        for name in dict.fromkeys(each.name for each in (metric, *others))
     }
-    score = scores[record.metric]
+    score = scores[metric.name]
     rule = record.rule_in_words and f", predicting {record.rule_in_words}"
     sentences = [f'These are the scores of "{model.name}" in {record.name}{rule}.', *evaluated.remarks()]
     if not evaluated.covers_all:
@@ -43,13 +45,14 @@ def summary(evaluated: EvaluatedModel, request: ViewRequest) -> View:
 
 def _against_guessing(metric: Metric, score: Score, name: str) -> Figure:
     value, (low, high), baseline = score.value, score.interval, score.baseline
+    guessing = f"{metric.baseline_title}: {metric.show(baseline)}"
     return Figure(
         title=f"Against guessing ({'higher' if metric.higher_is_better else 'lower'} is better)",
         x=_score_axis(metric),
-        y=Axis(title="Model", labels=[f"This model: {metric.show(value)}", f"Guessing: {metric.show(baseline)}"]),
+        y=Axis(title="Model", labels=[f"This model: {metric.show(value)}", guessing]),
         series=[
             Series(kind="bars", x=[value], y=[0], low=[low], high=[high], tips=[f"{name}: {metric.show(value)}"]),
-            Series(kind="bars", x=[baseline], y=[1], tone="muted", tips=[f"Guessing: {metric.show(baseline)}"]),
+            Series(kind="bars", x=[baseline], y=[1], tone="muted", tips=[guessing]),
         ],
     )
 

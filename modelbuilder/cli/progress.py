@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 
 from modelbuilder.diagnostics.catalogue.text import ENCODER_DOWNLOAD
 from modelbuilder.diagnostics.render import printable
+from modelbuilder.scenarios.metrics import PROFIT
 from modelbuilder.scenarios.registry import METRICS
 from modelbuilder.worker.protocol import Message
 
@@ -42,7 +43,7 @@ class ProgressLines:
 
     def _hear_run(self, run: Message) -> None:
         """Print only the trials that set a record, since a long run has hundreds."""
-        metric, best = METRICS[run["metric"]], None
+        metric, best = PROFIT if run.get("money") else METRICS[run["metric"]], None
         for trial in run["trials"]:
             if trial["score"] is None:
                 continue

@@ -21,7 +21,7 @@ from modelbuilder.presentation.wording import counted, shorten, show_size
 from modelbuilder.project.dependence import Answer
 from modelbuilder.project.labels import labels_in_words
 from modelbuilder.scenarios.description import list_some
-from modelbuilder.scenarios.registry import METRICS, SCENARIOS
+from modelbuilder.scenarios.registry import SCENARIOS, measure_named
 
 if TYPE_CHECKING:
     from modelbuilder.jobs.results.analysis import ScoringResult
@@ -237,7 +237,7 @@ def _show(session: CommandSession, summary: ProjectSummary) -> Blocks:
 
 def _runs(session: CommandSession, summary: ProjectSummary) -> Blocks:
     def cells(run: results.RunOutline) -> Sequence[object]:
-        score = None if run.score is None else f"{run.metric} {METRICS[run.metric].show(run.score)}"
+        score = None if run.score is None else f"{run.metric} {measure_named(run.metric).show(run.score)}"
         number = f"{'* ' if run.id == summary.run else ''}{run.id}"
         status = "unfinished" if run.status == "running" else run.status
         return number, run.name, run.started[:16].replace("T", " "), status, f"{run.seconds:.0f}", score

@@ -6,23 +6,34 @@ from typing import Any
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue import choices as notes
 from modelbuilder.diagnostics.catalogue.review import REVIEW_KEPT, REVIEW_UNFIT
+from modelbuilder.engine.costs import ColumnReader, load_amounts, share_costs
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.scenarios.checking import require_among
 
 
-def choose(project: ProjectStore, record: RunRecord, model: str | None, **rule: Any) -> None:
-    """Change the run's record, with its scores. What is given as None stays as it is."""
+def choose(
+    project: ProjectStore, record: RunRecord, model: str | None, read: ColumnReader, **rule: Any
+) -> list[Diagnostic]:
+    """Change the run's record, with its scores, and save it. What is given as None stays as it is."""
     if model is not None:
         require_among([each.id for each in record.models], model, "the model")
         record.chosen = None if model == record.winner else model
-    run = StoredRun(project, record)
-    if run.target_type.choose(record, given(rule)):
-        run.rescore()
-    if run.target_type.finding_codes and record.status != "running":
-        kept = [each for each in record.findings if each.code not in run.target_type.finding_codes]
-        record.findings = kept + run.selector.findings()
+    run, costs, positive = StoredRun(project, record), record.money, record.positive
+    changed = run.target_type.choose(record, given(rule))
+    groups = load_amounts(run, read)
+    if changed:
+        run.rescore(always=record.money != costs)
+    run.renew_findings()
+    project.save_run(record, groups)
+    found = []
+    other_costs = record.money != costs or (costs and record.positive != positive)
+    if other_costs and (unfit := share_costs(project, record, read)):
+        found.append(notes.COSTS_NOT_SHARED(runs=unfit))
+    if costs and not record.money and not (rule.get("clear_costs") or rule.get("costs")):
+        found.append(notes.COSTS_REPLACED(terms=costs.in_words()))
+    return found
 
 
 def given(choices: Mapping[str, Any]) -> dict[str, Any]:
@@ -38,7 +49,11 @@ def earlier_run(project: ProjectStore, label: str) -> RunRecord | None:
 
 def what_became_of_choices(record: RunRecord, earlier: RunRecord) -> Iterator[Diagnostic]:
     """Say which of the earlier run's choices hold for the finished one, which may be the same run trained longer."""
-    if record.threshold is not None:
+    if earlier.money and not record.money:
+        yield notes.COSTS_UNFIT(rule=earlier.rule_in_words, run=record.name)
+    elif record.money:
+        yield from [notes.COSTS_KEPT(rule=record.rule_in_words, run=record.name)] * (earlier.money is not None)
+    elif record.threshold is not None:
         yield notes.THRESHOLD_KEPT(rule=record.rule_in_words, run=record.name)
     elif earlier.threshold is not None:
         yield notes.THRESHOLD_UNFIT(rule=earlier.rule_in_words, run=record.name)

@@ -18,6 +18,7 @@ class Truth:
     labels: PerRow
     weights: np.ndarray | None = None
     units: np.ndarray | None = None  # Rows with the same number, such as copies, are one piece of evidence.
+    amounts: np.ndarray | None = None  # Each row's value in the gain column, if the rule of decision has one.
 
     @cached_property
     def shares(self) -> np.ndarray:
@@ -42,9 +43,10 @@ class HeldOutRows:
     loss_weights: np.ndarray  # For the search, which may count small classes for more.
     units: np.ndarray | None = None  # As in `Truth`. None: each row stands alone.
     constants: dict[str, np.ndarray] = field(default_factory=dict)  # What the target keeps of the training labels.
+    amounts: np.ndarray | None = None  # As in `Truth`. They are stored apart, since the user can choose other ones.
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        named = {name: each for name, each in vars(self).items() if each is not None}
+        named = {name: each for name, each in vars(self).items() if each is not None and name != "amounts"}
         named["target"] = named.pop("labels")  # Projects store the labels under this name.
         constants = named.pop("constants")
         return to_plain_arrays(named) | constants
@@ -64,7 +66,8 @@ class HeldOutRows:
 
     def truth(self, positions: np.ndarray) -> Truth:
         units = None if self.units is None else self.units[positions]
-        return Truth(self.labels[positions], self.weights[positions], units)
+        amounts = None if self.amounts is None else self.amounts[positions]
+        return Truth(self.labels[positions], self.weights[positions], units, amounts)
 
     def gather(self, scores: FoldScores, folds: Collection[int]) -> PerRow:
         """Return these folds' scores, in the order of `positions(folds)`."""

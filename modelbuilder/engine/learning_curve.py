@@ -98,9 +98,13 @@ class CurveFitter:
         return [fit.model_copy(update={"row_limit": size}) for size in sizes] if len(sizes) >= _FEWEST_POINTS else []
 
     def _point(self, rows: int, scores: FoldScores) -> CurvePoint:
-        target, held = self.run.target, self.run.held
+        # The curve outlasts any costs, so it is in the run's own metric.
+        plain = StoredRun(
+            self.run.project, self.run.record.model_copy(update={"money": None, "review": None}), self.run.held
+        )
+        target, held = plain.target, plain.held
         gathered, positions = held.gather(self.arrays.with_trend(scores), scores), held.positions(scores)
         calibrated = target.combine([(gathered, [target.calibration(gathered, positions)])], positions)
-        judged = self.run.selector.judged(calibrated, scores)
+        judged = plain.selector.judged(calibrated, scores)
         loss = max(target.loss(calibrated, positions), _LEAST_LOSS)
         return CurvePoint(rows=rows, score=judged["score"], interval=judged["interval"], loss=loss)

@@ -9,6 +9,7 @@ from modelbuilder.diagnostics.catalogue import training as codes
 from modelbuilder.diagnostics.catalogue.projects import RUN_NOT_CONTINUED
 from modelbuilder.engine import choices
 from modelbuilder.engine.budget import Budget
+from modelbuilder.engine.costs import load_amounts
 from modelbuilder.engine.pool import TrainerPool
 from modelbuilder.engine.recorder import RunRecorder
 from modelbuilder.engine.search import Search
@@ -50,7 +51,7 @@ def train(
     job.check_stop()
 
     groups = {"rows": prepared.held.to_arrays(), **prepared.stored}
-    earlier = choices.earlier_run(project, run.record.label)
+    earlier, outdated = choices.earlier_run(project, run.record.label), False
     if earlier:
         run.target_type.inherit_choices(run.record, earlier)
     run.target_type.choose(run.record, choices.given(rule))
@@ -59,8 +60,10 @@ def train(
         changes = {"status": "running", "settings": settings, "columns": run.record.columns, "floor": run.record.floor}
         project.save_document("current_run", earlier.id)
         run.record, groups = open_run(project, earlier.id).record.model_copy(update=changes), {}
-        if run.target_type.choose(run.record, choices.given(rule)):
-            run.rescore()
+        outdated = run.target_type.choose(run.record, choices.given(rule))
+    groups |= load_amounts(run, lambda record, column, rows: prepared.numbers(column, rows))
+    if outdated:
+        run.rescore()
     record = run.record
 
     trainers = _trainers(job, pool, run, prepared.arrays, budget)

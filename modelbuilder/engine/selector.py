@@ -158,7 +158,7 @@ class ModelSelector:
     def judged(self, scores: PerRow, folds: Collection[int]) -> dict[str, Any]:
         """Return the fields of a model's record that follow from its held-out scores."""
         predicted, truth = self.target.predictions(scores), self._truth(folds)
-        rule = self.target.fit_rule(predicted, truth) if self.record.decides_automatically else {}
+        rule = self.target.fit_rule(predicted, truth) if self.record.decides_automatically or self.record.money else {}
         fitted = {"automatic_rule": rule, "automation": self.target.fit_review(predicted, truth, rule)}
         return self.target.evaluate(predicted, truth, rule=rule).as_model_fields() | fitted
 
@@ -176,7 +176,7 @@ class ModelSelector:
     def _beats(self, model: ModelRecord, other: ModelRecord, folds: list[int]) -> bool:
         """Whether it leads the other model on these folds' rows by more than chance.
 
-        The user's rule of decision plays no part: it trades one kind of mistake for another, whatever the skill.
+        The user's threshold plays no part: it trades one kind of mistake for another, whatever the skill.
         """
         own, others = (self.target.decision_for(each.automatic_rule, with_choices=False) for each in (model, other))
         predictions = self.predictions(model, folds), self.predictions(other, folds)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pkgutil import resolve_name
+from typing import Any
 
 import numpy as np
 
@@ -38,6 +39,11 @@ def open_run(project: ProjectStore, run_id: int | None = None) -> "StoredRun":
     return run
 
 
+def amounts_group(column: str) -> str:
+    """Return the name under which a gain column's values are stored."""
+    return f"amounts-{column.encode().hex()}"
+
+
 class StoredRun:
     """It reads from the project as it is asked, so keep that open. A new run is given its held-out rows."""
 
@@ -48,7 +54,10 @@ class StoredRun:
 
     @cached_property
     def held(self) -> HeldOutRows:
-        return self._held or HeldOutRows.from_arrays(self.arrays("rows"))
+        held = self._held or HeldOutRows.from_arrays(self.arrays("rows"))
+        if not self._held and (column := self.record.gain_column):
+            held.amounts = self.arrays(amounts_group(column)).get("values")
+        return held
 
     @cached_property
     def target(self) -> Target:
@@ -76,25 +85,38 @@ class StoredRun:
             raise MODEL_UNAVAILABLE.error(model=model_id or self.record.chosen)
         return model
 
-    def rescore(self) -> None:
-        """Bring every score of the record in step with its rule of decision."""
+    def rescore(self, always: bool = False) -> None:
+        """Bring every score of the record in step with its rule of decision. `always` is for a change of measure."""
         record = self.record
         record.scores_ignore_threshold = False
         reviews = record.review or any(model.automation for model in record.models)
-        if (
-            not (record.declared_metric().follows_decision or record.decides_automatically or reviews)
-            or not record.models
-        ):
+        follows = record.declared_metric().follows_decision or record.decides_automatically
+        if record.models and (always or follows or reviews):
+            self.selector.rescore()
+            for model in record.models:
+                self._rescore_test(model)
+
+    def _rescore_test(self, model: ModelRecord) -> None:
+        tested, column = model.test_score is not None or model.test_lacks_gains, self.record.gain_column
+        if test := tested and from_plain_arrays(self.arrays(f"test/{model.id}")):
+            amounts: Any = test.get(amounts_group(column)) if column else None
+            truth = Truth(test["labels"], test["weights"], amounts=amounts)
+            score = self.target.evaluate(test["predicted"], truth, rule=model.automatic_rule).value
+            model.test_lacks_gains = column is not None and amounts is None
+            model.test_score = None if model.test_lacks_gains else score
             return
-        self.selector.rescore()
-        for model in record.models:
-            test = model.test_score is not None and from_plain_arrays(self.arrays(f"test/{model.id}"))
-            if test:
-                truth = Truth(test["labels"], test["weights"])
-                model.test_score = self.target.evaluate(test["predicted"], truth, rule=model.automatic_rule).value
-            elif record.declared_metric().follows_decision:
-                by_default = self.target.decision_for(model.automatic_rule) is None
-                model.test_score = model.test_score_at_half if by_default else None
+        # Format 1 kept no test rows, but only a score, which holds while the run decides and is scored as it was then.
+        if model.test_score_at_half is None:
+            model.test_score_at_half = model.test_score
+        by_default = self.target.decision_for(model.automatic_rule) is None
+        as_then = by_default or not self.record.declared_metric().follows_decision
+        model.test_score = model.test_score_at_half if as_then else None
+
+    def renew_findings(self) -> None:
+        """Work out again what the target has to say of the model in use."""
+        if (codes := self.target_type.finding_codes) and self.record.status != "running":
+            kept = [each for each in self.record.findings if each.code not in codes]
+            self.record.findings = kept + self.selector.findings()
 
     def own_folds(self, model_id: str | None = None) -> list[int]:
         """Return the folds for which `bundle` can give a model that never saw their rows."""

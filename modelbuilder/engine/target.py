@@ -111,7 +111,8 @@ class Target(ABC):
         model = self.record.model()
         return self.decision_for(model.automatic_rule if model else {})
 
-    def decide(self, predicted: PerRow, decision: Any) -> PerRow:
+    def decide(self, predicted: PerRow, decision: Any, amounts: np.ndarray | None = None) -> PerRow:
+        """Return the answers. `amounts` are as in `Truth`; without them, every row counts as a usual one."""
         return predicted
 
     @classmethod
@@ -124,6 +125,10 @@ class Target(ABC):
     @classmethod  # noqa: B027
     def inherit_choices(cls, record: RunRecord, earlier: RunRecord) -> None:
         """Give a new run the earlier one's choices, as far as they fit."""
+
+    @classmethod  # noqa: B027
+    def take_costs(cls, record: RunRecord, source: RunRecord) -> None:
+        """Give a run another one's rule of money, or none if that does not fit."""
 
     def export_tolerance(self) -> float:
         """Return how far the numbers that an export gives may be from the app's."""
@@ -186,12 +191,15 @@ class Target(ABC):
     def _score(self, traits: Metric, predicted: PerRow, truth: Truth, decision: Any) -> Score:
         value, pulls = self._estimate(traits, predicted, truth, decision)
         baseline = self._estimate(traits, self.guess(truth), truth, None)[0]
+        return Score(value, self._interval(traits, value, pulls, truth), baseline)
+
+    def _interval(self, traits: Metric, value: float, pulls: np.ndarray, truth: Truth) -> tuple[float, float]:
         if self.record.by_time and truth.units is not None:
-            return Score(value, interval_for_later(traits, value, pulls, truth.units), baseline)
-        return Score(value, interval(traits, value, pulls, truth.units), baseline)
+            return interval_for_later(traits, value, pulls, truth.units)
+        return interval(traits, value, pulls, truth.units)
 
     def _estimate(self, metric: Metric, predicted: PerRow, truth: Truth, decision: Any) -> Estimate:
-        judged = self.decide(predicted, decision) if metric.follows_decision else predicted
+        judged = self.decide(predicted, decision, truth.amounts) if metric.follows_decision else predicted
         value, pulls = self.formulas[metric.name](truth.labels, judged, truth.shares)
         return float(value), pulls * truth.shares / len(pulls)
 

@@ -115,6 +115,10 @@ class PreparedData:
         """Return whether that run, which has the same data and held-out rows, also gave its trials the same inputs."""
         return all(same_arrays(earlier.arrays(name), group) for name, group in self.stored.items())
 
+    def numbers(self, column: str, rows: np.ndarray) -> np.ndarray:
+        """Return an input's values in these rows of the data. A task needs it only to offer a gain column."""
+        raise NotImplementedError
+
     def closing_arrays(self, run: StoredRun) -> ArrayGroups:
         """Return what is still to be stored once the search has named its winner."""
         return {}

@@ -39,14 +39,14 @@ class FeatureGraph(Graph):
 
     def _emit_column_numbers(self) -> str:
         layout = self.features.layout
-        exact = [self.op("Unsqueeze", self._without_sentinels(name), [1]) for name in layout.numbers]
+        exact = [self.op("Unsqueeze", self.without_sentinels(name), [1]) for name in layout.numbers]
         for name, parts in layout.dates.items():
             exact.append(self.op("Gather", emit_calendar(self, self._columns[name]), parts, axis=1))
         blocks = [emit_bounded(self, self.cast(self._centred(exact), np.float32))] if exact else []
         blocks += [ticks.emit(self, self._columns[name]) for name, ticks in layout.ticks.items()]
         return self.op("Concat", *blocks, axis=1)
 
-    def _without_sentinels(self, name: str) -> str:
+    def without_sentinels(self, name: str) -> str:
         """Blank the column's codes for "no reading", which those who run the graph by itself have not parsed away."""
         numbers = self._columns[name]
         for code in self.features.layout.sentinels.get(name, ()):

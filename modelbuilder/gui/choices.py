@@ -1,4 +1,4 @@
-"""The model, class of interest and threshold that the user chooses for a run. Each choice is a step for Undo."""
+"""The model, class of interest, threshold and costs that the user chooses for a run. Each choice is a step for Undo."""
 
 from typing import NamedTuple
 
@@ -6,6 +6,7 @@ from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.state import WizardState
 from modelbuilder.gui.undo import SideEffect, UndoStep
 from modelbuilder.presentation.wording import shorten
+from modelbuilder.project.money import MoneyRule
 from modelbuilder.project.review import ReviewRule
 from modelbuilder.project.runs import RunRecord
 
@@ -21,6 +22,13 @@ class ThresholdRule(NamedTuple):
         """Return the rule that makes the same predictions, told from the side of this class."""
         turned = ThresholdRule(positive, round(1 - self.threshold, 12), self.automatic)
         return self if positive == self.positive else turned
+
+
+class CostsChoice(NamedTuple):
+    """The class of interest, and the rule of money about it."""
+
+    positive: str | None
+    rule: MoneyRule | None
 
 
 def saved_rule(run: RunRecord) -> ThresholdRule | None:
@@ -61,10 +69,41 @@ def choose_rule(session: WindowSession, rule: ThresholdRule, continuing: UndoSte
     def use(wanted: ThresholdRule) -> None:
         if target := _run_with_rule(state, run):
             threshold = None if wanted.automatic else wanted.threshold
-            state.choose(target.id, positive=wanted.positive, threshold=threshold, auto_threshold=wanted.automatic)
+            choices = {"positive": wanted.positive, "threshold": threshold, "auto_threshold": wanted.automatic}
+            state.choose(target.id, **choices, costs=None)  # The threshold replaces any costs that are being saved.
 
     session.change(title, SideEffect(use, before, rule, lambda: _run_with_rule(state, run)))
     return state.undoable[-1]
+
+
+def costs_in_use(state: WizardState) -> CostsChoice | None:
+    """Return the current run's costs, counting a change that is still being saved."""
+    if state.run is None:
+        return None
+    unsaved = state.unsaved_choices.get(state.run.id, {})
+    if costs := unsaved.get("costs"):
+        return CostsChoice(costs["positive"], costs["rule"] and MoneyRule(**costs["rule"]))
+    if "positive" in unsaved:  # A threshold is being saved, which ends any costs.
+        return CostsChoice(unsaved["positive"], None)
+    return CostsChoice(state.run.positive, state.run.money)
+
+
+def choose_costs(session: WindowSession, costs: CostsChoice) -> None:
+    state = session.state
+    run, before = state.run, costs_in_use(state)
+    if run is None or before is None or costs == before:
+        return
+    if costs.positive != before.positive:
+        title = f'Make "{shorten(costs.positive or "", 20)}" the class of interest'
+    else:
+        title = "Clear the costs" if costs.rule is None else "Change the costs" if before.rule else "Decide by money"
+
+    def use(wanted: CostsChoice) -> None:
+        if target := _run_with_rule(state, run):
+            whole = {"positive": wanted.positive, "rule": wanted.rule and wanted.rule.model_dump()}
+            state.choose(target.id, costs=whole, connect=state.may_read(target))
+
+    session.change(title, SideEffect(use, before, costs, lambda: _run_with_rule(state, run)))
 
 
 def _run_with_rule(state: WizardState, run: RunRecord) -> RunRecord | None:

@@ -19,8 +19,7 @@ def run_args(session: WindowSession) -> dict[str, Any]:
 def data_args(session: WindowSession) -> dict[str, Any]:
     """Return the arguments for a job that also reads the data, whose server is contacted only with consent."""
     state, run = session.state, session.state.run
-    agreed = run is not None and state.trusts(run.settings.source) and not state.unconfirmed_table(run.settings)
-    return run_args(session) | {"connect": agreed}
+    return run_args(session) | {"connect": run is not None and state.may_read(run)}
 
 
 def model_key(session: WindowSession) -> tuple[object, ...]:
@@ -29,14 +28,13 @@ def model_key(session: WindowSession) -> tuple[object, ...]:
     if run is None:
         return ()
     data = run.settings.source, state.data_failed, state.data_changed, state.trusts(run.settings.source)
-    rule = saved_rule(run)
-    return _model(run), rule and rule.positive, data
+    return _model(run), run.positive, data
 
 
 def prediction_key(session: WindowSession) -> tuple[object, ...]:
-    """Return a key that changes whenever a prediction could: with the run, its model or its threshold."""
+    """Return a key that changes whenever a prediction could: with the run, its model or its rule."""
     run = session.state.run
-    return (_model(run), saved_rule(run), run.review) if run else ()
+    return (_model(run), saved_rule(run), run.review, run.money, run.positive) if run else ()
 
 
 def _model(run: RunRecord) -> tuple[object, ...]:
@@ -46,7 +44,7 @@ def _model(run: RunRecord) -> tuple[object, ...]:
 def in_use(run: RunRecord) -> str:
     """Name the run, the model and the rule that a page's scores are of."""
     model = run.model()
-    parts = [shorten(run.name, 30), model.name if model else "", shorten(run.rule_in_words, 50)]
+    parts = [shorten(run.name, 30), model.name if model else "", shorten(run.rule_in_words, 60)]
     return "  ·  ".join(filter(None, parts))
 
 
@@ -59,6 +57,8 @@ def why_not_the_top_score(run: RunRecord) -> str:
     judged_on = [min(len(run.trial(member).folds) for member in model.members) for model in (top, winner)]
     if judged_on[0] != judged_on[1]:
         return f'"{top.name}" has the best score, but was judged on other rows than "{winner.name}".'
+    if run.money:
+        return f'"{top.name}" is ahead at these costs, which may be chance. "{winner.name}" is the steadier choice.'
     if run.threshold is not None and run.declared_metric().follows_decision:
         return f'"{top.name}" is ahead at this threshold. "{winner.name}" is recommended whatever the threshold.'
     return f'"{top.name}" is ahead by no more than chance, so "{winner.name}" is kept as the steadier choice.'

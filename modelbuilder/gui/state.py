@@ -171,8 +171,12 @@ class WizardState:
         self.settings = edit.after
 
     def choose(self, run_id: int, **choices: Any) -> None:
-        """Ask for a run's model, or its class of interest and threshold. It is saved as the settings are."""
+        """Ask for a run's model, or its rule of decision. It is saved as the settings are."""
         self.unsaved_choices[run_id] = self.unsaved_choices.get(run_id, {}) | choices
+
+    def may_read(self, run: RunRecord) -> bool:
+        """Return whether the user has agreed to contact any server that the run's data lies on."""
+        return self.trusts(run.settings.source) and not self.unconfirmed_table(run.settings)
 
     def run_by_id(self, run_id: int | None) -> RunRecord | None:
         return next((run for run in self.runs if run.id == run_id), None)

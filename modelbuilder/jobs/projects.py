@@ -74,7 +74,8 @@ def show(job: Job, project: Path) -> results.ProjectSummary:
         models=run.models,
         trials=run.trials,
         dependence=run.dependence,
-        **run.model_dump(include={"scenario", "label", "rows_used", "metric", "validation"}),
+        metric=run.measure,
+        **run.model_dump(include={"scenario", "label", "rows_used", "validation"}),
         **SCENARIOS[run.scenario].describe_run(run).as_fields(),
     )
 
@@ -104,14 +105,22 @@ def recoverable(job: Job) -> results.RecoverableResult:
     return results.RecoverableResult(projects=found)
 
 
-def choose(job: Job, project: Path, run: int | None = None, model: str | None = None, **rule: Any) -> ProjectState:
+def choose(
+    job: Job, project: Path, run: int | None = None, model: str | None = None, connect: bool = False, **rule: Any
+) -> ProjectState:
     """Use another model, or change the rule of decision. What is not given stays as it is."""
     from modelbuilder.engine import choices
 
+    def read(record: RunRecord, column: str, rows: Any) -> Any:
+        from modelbuilder.analysis.evaluated import open_evaluated
+
+        evaluated = open_evaluated(project, record.id, connect and record.settings.source == own.settings.source)
+        return next(each for each in evaluated.inputs() if each.name == column).numbers(rows)
+
     with _changing(job, project) as store:
-        record = up_to_date(store, store.run(run))
-        choices.choose(store, record, model, **rule)
-        store.save_run(record)
+        own = up_to_date(store, store.run(run))
+        for finding in choices.choose(store, own, model, read, **rule):
+            job.diagnose(finding)
         return _state(store)
 
 
@@ -280,5 +289,5 @@ def _data_problem(store: ProjectStore, run: RunRecord) -> Diagnostic | None:
 
 def _outline(run: RunRecord) -> results.RunOutline:
     model = run.model()
-    fields = run.model_dump(include={"id", "name", "started", "status", "seconds", "label", "metric"})
+    fields = run.model_dump(include={"id", "name", "started", "status", "seconds", "label"}) | {"metric": run.measure}
     return results.RunOutline(**fields, model=model.name if model else None, score=model.score if model else None)

@@ -76,7 +76,7 @@ def score_file(
 def _labelled(run: RunRecord, judged: FileScore) -> LabelledScore:
     score = judged.score
     figures: dict[str, Any] = {"score": score.value, "interval": score.interval, "baseline": score.baseline}
-    return LabelledScore(metric=run.metric, run=run.id, rows=judged.rows, words=judged.words, **figures)
+    return LabelledScore(metric=run.measure, run=run.id, rows=judged.rows, words=judged.words, **figures)
 
 
 def _preview(batch: ScoredBatch, names: list[str], schema: Schema) -> Table:

@@ -12,13 +12,12 @@ class ViewSubject(BaseModel, frozen=True):
 
     title: str
     options: list[str]
-    current: int
+    current: int  # A place among the options, or -1 while none is chosen.
 
 
 class Thresholds(BaseModel, frozen=True):
     """What each threshold from 0% to 100% would do, so that a slider needs no round trip."""
 
-    classes: list[str]
     flagged_class: str
     positives: float  # Rows count by their weights.
     negatives: float

@@ -10,6 +10,11 @@ def show_number(value: float, give_or_take: float = 0.0) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value + 0.0:.4g}"
 
 
+def show_exactly(value: float) -> str:
+    """Write a number that the user gave, with all its digits."""
+    return f"{value:,.15g}"
+
+
 def show_cell_number(value: float, span: float = 0.0) -> str:
     """Write a value of one of the user's columns, in enough digits to place it in the `span` of those beside it.
 

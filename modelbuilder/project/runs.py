@@ -9,9 +9,10 @@ from modelbuilder.project.dependence import Dependence, Suspect
 from modelbuilder.project.joins import JoinOutcome
 from modelbuilder.project.label_style import LabelStyle
 from modelbuilder.project.learning_curve import LearningCurve
+from modelbuilder.project.money import MoneyRule
 from modelbuilder.project.review import Automation, ReviewRule
 from modelbuilder.project.settings import Settings
-from modelbuilder.scenarios.metrics import Metric
+from modelbuilder.scenarios.metrics import PROFIT, Metric
 from modelbuilder.scenarios.registry import SCENARIOS
 
 
@@ -55,10 +56,12 @@ class ModelRecord(BaseModel):
     automation: Automation | None = None  # What the run's rule of review gives with this model.
     test_score: float | None = None
     test_score_at_half: float | None = None  # All that format 1 kept of a test: its score at a threshold of 50%.
+    test_lacks_gains: bool = False  # It was tested before the gain column was chosen, so for now it has no test score.
     test_coverage: float | None = None  # The share of the test rows whose label lies in their 90% range.
     headline: str = ""  # With `parts`, as in `Score`.
     parts: dict[str, ScorePart] = {}
     automatic_rule: dict[str, float] = {}  # How it decides unless the user has set a rule: a threshold by class.
+    # While the run decides by money, it holds the model's cut for the class of interest instead.
 
     def in_words(self, metric: Metric) -> str:
         return self.headline or metric.in_words(self.score, self.baseline)
@@ -97,6 +100,10 @@ class DataDescription(BaseModel):
                 names = [name for name in names if name not in step["makes"]] + [rule["name"] for rule in step["reads"]]
         return list(dict.fromkeys(names))
 
+    @property
+    def number_inputs(self) -> list[str]:
+        return [rule["name"] for rule in self.columns if rule.get("kind") == "number"]
+
     @field_validator("steps")
     @classmethod
     def _check_steps(cls, steps: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -126,6 +133,16 @@ class RunRecord(DataDescription):
     threshold: float | None = None  # Two classes: the probability from which `threshold_class` is predicted.
     decides_automatically: bool = False  # Each model is given its `automatic_rule`.
     scores_ignore_threshold: bool = False  # Format 1 stored the scores at 50%, whatever the threshold.
+    money: MoneyRule | None = None  # It is about the class of interest, and any threshold rests while it holds.
+
+    @property
+    def measure(self) -> str:
+        """The name of what the run's scores are in."""
+        return PROFIT.name if self.money else self.metric
+
+    @property
+    def gain_column(self) -> str | None:
+        return self.money.gain_column if self.money else None
 
     @property
     def threshold_class(self) -> str | None:
@@ -141,7 +158,9 @@ class RunRecord(DataDescription):
 
     def thresholds(self, model: ModelRecord | None = None) -> dict[str, float]:
         """Return the probability from which a model predicts each class that has a threshold."""
-        if self.threshold is not None and self.threshold_class is not None:
+        if self.money and (self.gain_column or self.settings.training.balance_classes):
+            return {}  # Its cut is not one on the probability.
+        if self.threshold is not None and self.threshold_class is not None and not self.money:
             return {self.threshold_class: self.threshold}
         return model.automatic_rule if (model := model or self.model()) else {}
 
@@ -154,11 +173,14 @@ class RunRecord(DataDescription):
     def threshold_fields(self, model: ModelRecord | None = None) -> dict[str, Any]:
         """Return a model's thresholds as `schema.json` and the command line's JSON give them."""
         fields: dict[str, Any] = {"threshold": self.threshold_in_use(model), "threshold_class": self.threshold_class}
+        fields |= {"costs": self.money.model_dump()} if self.money else {}
         several = self.threshold_class is None and self.thresholds(model)
         return fields | {"thresholds": several} if several else fields
 
     @property
     def rule_in_words(self) -> str:
+        if self.money:
+            return f'"{self.positive}" where acting pays ({self.money.in_words()})'
         return ", ".join(f'"{name}" from {100 * each:.4g}% up' for name, each in self.thresholds().items())
 
     def review_fields(self, model: ModelRecord | None = None) -> dict[str, Any]:
@@ -183,7 +205,9 @@ class RunRecord(DataDescription):
         return (self.label, self.classes) == (other.label, other.classes)
 
     def declared_metric(self, name: str | None = None) -> Metric:
-        """Return a metric as the run's scenario declares it, by default the run's own."""
+        """Return a metric as the run's scenario declares it, by default the measure of the run's scores."""
+        if self.money and name in (None, PROFIT.name):
+            return self.money.metric
         return SCENARIOS[self.scenario].metric(name or self.metric)
 
     def model(self, model_id: str | None = None) -> ModelRecord | None:

@@ -14,7 +14,7 @@ def largest_difference(expected: Answers, actual: Answers, schema: Schema, toler
     if len(expected) != len(actual):
         return math.inf
     prefixes = {output.name: output.score_prefix for output in schema.outputs if output.score_prefix}
-    gaps = [0.0]
+    scales, gaps = {output.name: output.scale for output in schema.outputs if output.scale}, [0.0]
     for wanted, given in zip(expected, actual, strict=True):
         if wanted.keys() != given.keys() or all(value is None for value in given.values()):
             return math.inf
@@ -23,7 +23,7 @@ def largest_difference(expected: Answers, actual: Answers, schema: Schema, toler
                 first, second = (wanted.get(f"{prefixes[name]}{each[name]}") for each in (wanted, given))
                 gaps.append(0.0 if _gap(first, second) <= tolerance else math.inf)
             else:
-                gaps.append(_gap(wanted[name], given[name]))
+                gaps.append(_gap(wanted[name], given[name]) / scales.get(name, 1.0))
     return max(gaps)
 
 

@@ -44,6 +44,7 @@ class Output:
     is_share: bool = False  # People see it as a percentage.
     score_prefix: str = ""  # If it is a choice: this and a candidate name the column with that candidate's score.
     if_unscored: str = ""  # What a row that gets no prediction has here, in place of a blank.
+    scale: float = 0.0  # If it is a probability times a sum: how many times larger that makes its rounding errors.
 
     def written_columns(self, every_column: bool) -> tuple[str, ...]:
         return (self.columns if every_column else self.always_written) if self.columns else (self.name,)

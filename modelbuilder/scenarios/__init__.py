@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from modelbuilder.scenarios.description import Description
 from modelbuilder.scenarios.exports import PYTHON, ExportFormat
-from modelbuilder.scenarios.metrics import Metric
+from modelbuilder.scenarios.metrics import PROFIT, Metric
 from modelbuilder.scenarios.options import SHARED, Option
 from modelbuilder.scenarios.views import ViewKind
 
@@ -88,7 +88,7 @@ class Scenario:
         return [view for view in self.views if view.applies(run)]
 
     def metric(self, name: str) -> Metric:
-        return self.metrics[self.metric_names.index(name)]
+        return PROFIT if name == PROFIT.name else self.metrics[self.metric_names.index(name)]
 
     @property
     def metric_names(self) -> list[str]:

@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from modelbuilder.scenarios import Scenario, options
-from modelbuilder.scenarios.metrics import Metric
+from modelbuilder.scenarios.metrics import PROFIT, Metric
 from modelbuilder.scenarios.options import Option
 
 TASK_FOLDERS = [
@@ -37,6 +37,11 @@ def register(folder: str) -> None:
 def scenario_or_default(name: str | None) -> Scenario:
     """Return the scenario of this name. The first one stands in for whichever will be suggested from the data."""
     return SCENARIOS[name or next(iter(SCENARIOS))]
+
+
+def measure_named(name: str) -> Metric:
+    """Return the measure that a run's scores are in: a metric, or the profit."""
+    return PROFIT if name == PROFIT.name else METRICS[name]
 
 
 def option_groups() -> list[OptionGroup]:

@@ -16,7 +16,7 @@ class ViewKind:
     slow: bool = False  # It runs the model again and again, on the data file's rows.
     listed_rows: str | None = None  # If its rows can be saved as a file: the function that gives its `ListedRows`.
     action: tuple[str, str] | None = None  # A button that acts on it: its words, and an action as a `Fix` names it.
-    sets_threshold: bool = False  # It holds the slider that sets the threshold.
+    sets_threshold: bool = False  # It holds the slider that sets the threshold, and the form for the costs.
     sets_review: bool = False  # It holds the fields that say which rows go to review.
     clickable: bool = True  # Its marks have rows behind them.
     applies: Callable[["RunRecord"], bool] = lambda run: True  # Whether it has something to say about a run.

@@ -24,7 +24,7 @@ from tests.contract.sketched import EVERY_SCENARIO, SKETCHED
 
 PRODUCT = Path(modelbuilder.__file__).parent
 # A worker's finished results that are only drawn, their widget, and a field that is only written to schema.json.
-ONLY_PASSED_ON = {"answer.classes", "self.view.thresholds.classes", "self.classes", "schema.classes"}
+ONLY_PASSED_ON = {"answer.classes", "self.classes", "schema.classes"}
 NUMERICAL = {"numpy", "pandas", "pyarrow", "scipy", "sklearn", "torch", "numba", "lightgbm", "onnx", "onnxruntime"}
 
 

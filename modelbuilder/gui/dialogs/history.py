@@ -46,7 +46,7 @@ def _facts(run: RunRecord) -> dict[str, str]:
         "Score": _score(run),
         "Likely range": " to ".join(map(metric.show, model.interval)) if model else "",
         "Model": model.name if model else "",
-        "Threshold": run.rule_in_words,
+        "Rule": run.rule_in_words,
         "Automatic": run.review_in_words,
         "Rows used": f"{run.rows_used:,}",
         "Trials": f"{len(run.trials):,} in {run.seconds:,.0f} s",

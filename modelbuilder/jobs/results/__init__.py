@@ -152,7 +152,7 @@ class ProjectSummary(DescribedResult):
     def for_scripts(self) -> dict[str, Any]:
         fields = super().for_scripts()
         if self.model:
-            hidden = {"crossfit", "test_score_at_half", "automatic_rule"}
+            hidden = {"crossfit", "test_score_at_half", "test_lacks_gains", "automatic_rule"}
             fields["model"] = self.model.model_dump(
                 exclude=hidden if self.model.parts else {*hidden, "headline", "parts"}
             )

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
+from modelbuilder.diagnostics.catalogue.money import CLASS_MISSING
 from modelbuilder.features.graph import Graph
+from modelbuilder.project.money import TERMS, MoneyRule, changed_rule
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.runtime.parsing.cells import ColumnRule
 
@@ -23,7 +26,7 @@ class ThresholdDecision:
     def of(cls, classes: list[str], thresholds: Mapping[str, float]) -> "ThresholdDecision | None":
         return cls(np.array([thresholds.get(name, np.nan) for name in classes])) if thresholds else None
 
-    def decide(self, probabilities: np.ndarray) -> np.ndarray:
+    def decide(self, probabilities: np.ndarray, amounts: np.ndarray | None = None) -> np.ndarray:
         """Return the code of each row's class."""
         least, lead = self._least_and_lead()
         return np.where(probabilities >= least, probabilities + lead, -1.0).argmax(axis=1)
@@ -64,6 +67,36 @@ def name_positive(record: RunRecord, name: str) -> None:
     if record.threshold is not None and spelt != record.threshold_class:
         record.threshold = round(1 - record.threshold, 12)
     record.positive, record.positive_named = spelt, True
+
+
+def choose_costs(record: RunRecord, choices: Mapping[str, Any]) -> None:
+    """Set, change or clear the rule of money. A threshold that is asked for takes its place."""
+    terms = {name: choices[name] for name in TERMS if name in choices}
+    ends = "threshold" in choices or choices.get("auto_threshold") or choices.get("clear_costs")
+    if terms and ends:
+        advice = "Costs set the threshold themselves. Leave out --threshold, --auto-threshold and --clear-costs."
+        raise SETTING_INVALID.error(value=min(terms).replace("_", "-"), setting="part of this choice", advice=advice)
+    if ends:
+        record.money = None
+    elif terms:
+        record.money = changed_rule(record.money, terms, record.number_inputs, record.rows_used)
+    if whole := choices.get("costs"):  # The window gives the rule and its class in one piece, as Undo needs them.
+        if whole["positive"] is None:
+            record.positive, record.positive_named = None, False
+        elif whole["positive"] != record.positive:
+            name_positive(record, whole["positive"])
+        record.money = whole["rule"] and MoneyRule.model_validate(whole["rule"]).checked(record.number_inputs)
+    if record.money and record.positive is None:
+        raise CLASS_MISSING.error(column=record.label)
+
+
+def take_costs(record: RunRecord, source: RunRecord) -> None:
+    record.money, classes, name = None, record.classes or [], source.positive or ""
+    spelt = name if name in classes else ColumnRule.from_dict(record.label_rule).category(name)
+    if source.money and spelt in classes and source.gain_column in (None, *record.number_inputs):
+        if spelt != record.positive and (record.positive_named or source.positive_named):
+            name_positive(record, spelt)
+        record.money, record.positive = source.money, spelt
 
 
 def inherit_threshold(record: RunRecord, earlier: RunRecord) -> None:

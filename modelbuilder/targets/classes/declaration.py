@@ -62,10 +62,10 @@ VIEWS = (
     ViewKind("per-class", "Each class", f"{_HERE}.confusion:per_class"),
     ViewKind(
         "threshold",
-        "Threshold",
-        f"{_HERE}.probabilities:threshold",
+        "Decide",
+        f"{_HERE}.decide_view:decide",
         sets_threshold=True,
-        applies=lambda run: run.threshold_class is not None,
+        reported=lambda run: run.threshold_class is not None or run.money is not None,
     ),
     ViewKind(
         "automate",
@@ -96,7 +96,10 @@ def describe_run(run: "RunRecord") -> Description:
     details, facts, phrase = describe_data(run)
     if run.positive is not None:
         details, facts = {**details, "positive": run.positive}, [*facts, ("Of interest", run.positive)]
-    if thresholds := run.thresholds():
+    if run.money:
+        cut = "".join(f", which is from {100 * each:.4g}% up" for each in run.thresholds().values())
+        details, facts = {**details, **run.threshold_fields()}, [*facts, ("Predicts", run.rule_in_words + cut)]
+    elif thresholds := run.thresholds():
         automatic = run.threshold is None
         details = {**details, **run.threshold_fields(), **({"auto_threshold": True} if automatic else {})}
         words = ", ".join(f'{each} for "{name}"' for name, each in thresholds.items())

@@ -11,7 +11,9 @@ from modelbuilder.analysis.row_model import EvaluatedRowModel, within
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.presentation.figures import Heading, RowSelection, Table
 from modelbuilder.presentation.try_it import Answer
+from modelbuilder.project.money import EXPECTED_PROFIT
 from modelbuilder.project.review import AUTOMATIC, percent
+from modelbuilder.targets.classes.profit import about
 from modelbuilder.targets.classes.small import FEW_OF_A_CLASS
 from modelbuilder.targets.classes.target import ClassesTarget
 
@@ -40,7 +42,7 @@ class EvaluatedClasses(EvaluatedRowModel):
 
     @cached_property
     def decided(self) -> np.ndarray:
-        return self.target.decide(self.predicted, self.target.decision)
+        return self.target.decide(self.predicted, self.target.decision, self.truth.amounts)
 
     @cached_property
     def confidence(self) -> np.ndarray:
@@ -72,6 +74,8 @@ class EvaluatedClasses(EvaluatedRowModel):
         probabilities, rule = outputs[self.predicted_output], self.record.rule_in_words
         top = [(self.classes[code], float(probabilities[code])) for code in np.argsort(-probabilities)[:CLASSES_SHOWN]]
         detail = rule and f"{'Automatic' if self.record.threshold is None else 'Your'} threshold: {rule}."
+        if self.record.money:
+            detail = self._worth_acting(outputs["prediction"] == self.record.positive, outputs[EXPECTED_PROFIT])
         detail = f"{self._decision_in_words(outputs)} {detail}".strip()
         return Answer(prediction=str(outputs["prediction"]), detail=detail, classes=top)
 
@@ -86,6 +90,12 @@ class EvaluatedClasses(EvaluatedRowModel):
         if outputs["decision"] == AUTOMATIC:
             return f"Automatic: it is at least {percent(automation.cut)} sure."
         return f"For review: it is less than {percent(automation.cut)} sure."
+
+    def _worth_acting(self, acts: bool, profit: float) -> str:
+        expected = f"expected to {'gain' if profit >= 0 else 'lose'} {about(abs(profit))} after its cost"
+        if acts or profit < 0:
+            return f"{'Worth acting on' if acts else 'Not worth acting on'}: that is {expected}."
+        return f"Acting is {expected}, but better rows fill your capacity."
 
     def answer_strengths(self, predicted: np.ndarray) -> np.ndarray:
         return predicted[:, self.target.decide(predicted[:1], self.target.decision)[0]]
@@ -102,7 +112,7 @@ class EvaluatedClasses(EvaluatedRowModel):
         ]
 
     def remarks(self) -> list[str]:
-        if not (parts := self.model.parts):
+        if self.record.money or not (parts := self.model.parts):
             return []
         found, real = (" to ".join(f"{end:.0%}" for end in parts[name].interval) for name in ("recall", "precision"))
         name, flags = self.classes[self.target.sought], (self.decided == self.target.sought).any()
@@ -115,7 +125,8 @@ class EvaluatedClasses(EvaluatedRowModel):
         rare = int((np.bincount(self.labels, minlength=len(self.classes)) < FEW_OF_A_CLASS).sum())
         rough = f"{rare:,} of the classes had fewer than {FEW_OF_A_CLASS} held-out rows, so their figures are rough."
         always = f"It always answers with one of its {len(self.classes):,} classes, even where none fits."
-        return [rough, always] if rare else [always]
+        assumed = "The costs, the gain and how often acting works were given, not measured. The profit rests on them."
+        return [*[rough] * bool(rare), always, *[assumed] * bool(self.record.money)]
 
     def about_the_data(self, label_aside: str = "") -> tuple[str, Table | None]:
         words, table = super().about_the_data(f" ({len(self.classes):,} classes)")

@@ -43,7 +43,6 @@ def threshold(evaluated: EvaluatedClasses, request: ViewRequest) -> View:
     found, false_alarms = flagged(np.array(percents) / 100)
     f1 = found / np.maximum(found + false_alarms + positive.weight, 1e-300)
     thresholds = Thresholds(
-        classes=evaluated.classes,
         flagged_class=flagged_class,
         positives=positive.weight,
         negatives=negative.weight,

@@ -12,26 +12,32 @@ from modelbuilder.diagnostics.catalogue.classes import CLASS_NOT_JUDGED, CLASSES
 from modelbuilder.diagnostics.catalogue.review import REVIEWED_CLASS_GONE, TARGET_OUT_OF_REACH
 from modelbuilder.engine.export_contents import CardText
 from modelbuilder.engine.held_out import Truth
+from modelbuilder.engine.intervals import margin_of
 from modelbuilder.engine.selector import Z_BEATS_GUESSING
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.target import Estimate, Score
 from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.table import Features
+from modelbuilder.project.money import EXPECTED_PROFIT
 from modelbuilder.project.review import Automation
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.runtime.schema import Output
-from modelbuilder.scenarios.metrics import Metric
+from modelbuilder.scenarios.metrics import PROFIT, Metric
 from modelbuilder.targets.blending import Blender, Rows
 from modelbuilder.targets.classes import review, small, verdicts
 from modelbuilder.targets.classes.decision import (
     ThresholdDecision,
+    choose_costs,
     inherit_threshold,
     name_positive,
     set_threshold,
+    take_costs,
     use_automatic_threshold,
 )
 from modelbuilder.targets.classes.formulas import FORMULAS
+from modelbuilder.targets.classes.money import MoneyDecision
+from modelbuilder.targets.classes.profit import profit_score
 from modelbuilder.targets.summed import SummedTarget, TrainingLabels
 from modelbuilder.trainers.contract import SOFTMAX
 from modelbuilder.trainers.objectives import Softmax, log_softmax
@@ -40,6 +46,8 @@ _MOST_CODES = 200_000
 _CLASSES_LISTED = 30
 _OF_TWO = '"threshold_class" once its probability reaches "threshold", and otherwise the other class.'
 _OF_SEVERAL = 'The likeliest class that reaches its entry in "thresholds", or else the likeliest that has no entry.'
+_BY_MONEY = '"positive" for a row that is worth acting on by "costs", and otherwise the likeliest other class.'
+Decision = ThresholdDecision | MoneyDecision | None
 
 
 class SoftmaxBlender(Blender):
@@ -111,16 +119,22 @@ class ClassesTarget(SummedTarget):
             record.decides_automatically = True
 
     def fit_rule(self, predicted: np.ndarray, truth: Truth) -> dict[str, float]:
+        if isinstance(by_money := self.decision_for({}), MoneyDecision):
+            return {self.classes[self.sought]: by_money.within_capacity(predicted, truth).cut}
         thresholds = small.fit_thresholds(self.record, predicted, truth, self.sought)
         return {self.classes[code]: each for code, each in thresholds.items()}
 
     def fit_review(self, predicted: np.ndarray, truth: Truth, automatic_rule: Mapping[str, float]) -> Automation | None:
         if self.record.review is None:
             return None
-        decided = self.decide(predicted, self.decision_for(automatic_rule))
+        decided = self.decide(predicted, self.decision_for(automatic_rule), truth.amounts)
         return review.Triage(self.record, self.record.review, predicted, decided).fit(truth)
 
-    def decision_for(self, automatic_rule: Mapping[str, float], with_choices: bool = True) -> ThresholdDecision | None:
+    def decision_for(self, automatic_rule: Mapping[str, float], with_choices: bool = True) -> Decision:
+        if rule := self.record.money:
+            cut = automatic_rule.get(self.classes[self.sought], rule.break_even)
+            sizes, balanced = self.held.constants["guess"], self.record.settings.training.balance_classes
+            return MoneyDecision(rule, self.sought, cut, sizes, balanced, self.held.amounts)
         chosen = with_choices and self.record.threshold is not None
         return ThresholdDecision.of(self.classes, self.record.thresholds() if chosen else automatic_rule)
 
@@ -133,50 +147,61 @@ class ClassesTarget(SummedTarget):
         return verdicts.ranks_beyond_chance(self.evaluate(predicted, truth, "auc"), truth, z)
 
     def findings(self, predicted: np.ndarray, truth: Truth) -> list[Diagnostic]:
-        overlooked = small.overlooked_classes(self.decide(predicted, self.decision), truth)
-        # The user's own threshold needs no comment, and a model that only guesses has its own warning.
+        overlooked = [] if self.record.money else small.overlooked_classes(self.decide(predicted, self.decision), truth)
+        # The user's own rule needs no comment, and a model that only guesses has its own warning.
         if overlooked and (
             self.record.threshold is not None or not self.beats_guessing(predicted, truth, Z_BEATS_GUESSING)
         ):
             overlooked = []
         return [*verdicts.class_findings(self.record, truth, overlooked), *review.review_findings(self.record)]
 
-    def decide(self, predicted: np.ndarray, decision: ThresholdDecision | None) -> np.ndarray:
-        return decision.decide(predicted) if decision else predicted.argmax(axis=1)
+    def decide(self, predicted: np.ndarray, decision: Decision, amounts: np.ndarray | None = None) -> np.ndarray:
+        return decision.decide(predicted, amounts) if decision else predicted.argmax(axis=1)
 
     def confusion(self, predicted: np.ndarray, truth: Truth) -> np.ndarray:
         """Return the weight of the rows of each actual class [rows] and decided class [columns]."""
         size = len(self.classes)
-        cells = truth.labels.astype(np.int64) * size + self.decide(predicted, self.decision)
+        cells = truth.labels.astype(np.int64) * size + self.decide(predicted, self.decision, truth.amounts)
         return np.bincount(cells, truth.shares, size * size).reshape(size, size)
 
     @classmethod
     def choose(cls, record: RunRecord, choices: Mapping[str, Any]) -> bool:
-        before, positive = (record.thresholds(), record.decides_automatically), record.positive
+        before, positive = (record.thresholds(), record.decides_automatically, record.money), record.positive
         if "positive" in choices:
             name_positive(record, choices["positive"])
         if choices.get("auto_threshold"):
             use_automatic_threshold(record, choices.get("threshold"))
         elif "threshold" in choices:
             set_threshold(record, choices["threshold"])
-        about_another_class = record.metric == "f1" and record.positive != positive
+        choose_costs(record, choices)
+        about_another_class = record.measure in ("f1", PROFIT.name) and record.positive != positive
         reviews_others = review.choose_review(record, choices)
-        return reviews_others or about_another_class or (record.thresholds(), record.decides_automatically) != before
+        after = record.thresholds(), record.decides_automatically, record.money
+        return reviews_others or about_another_class or after != before
 
     @classmethod
     def inherit_choices(cls, record: RunRecord, earlier: RunRecord) -> None:
         inherit_threshold(record, earlier)
+        take_costs(record, earlier)
         review.inherit_review(record, earlier)
 
+    @classmethod
+    def take_costs(cls, record: RunRecord, source: RunRecord) -> None:
+        take_costs(record, source)
+
     def feature_graph(self, run: StoredRun, features: Features) -> FeatureGraph:
-        further = [review.DECISION.name] if self.record.review else []
+        further = [review.DECISION.name] * bool(self.record.review) + [EXPECTED_PROFIT] * bool(self.record.money)
         return FeatureGraph(features, [rule["name"] for rule in self.record.columns], further)
 
     def emit(self, graph: FeatureGraph, scores: str, run: StoredRun, model: ModelRecord) -> dict[Output, str]:
         op, threshold = graph.op, self.decision_for(model.automatic_rule)
         probabilities = op("Softmax", graph.cast(scores, np.float64), axis=1)
-        decided = threshold.emit(graph, probabilities) if threshold else op("ArgMax", probabilities, axis=1)
-        rule = (_OF_TWO if len(self.classes) == 2 else _OF_SEVERAL) if threshold else "The likeliest class."
+        if isinstance(threshold, MoneyDecision):
+            (decided, in_money), rule = threshold.emit(graph, probabilities), _BY_MONEY
+        else:
+            decided = threshold.emit(graph, probabilities) if threshold else op("ArgMax", probabilities, axis=1)
+            rule = (_OF_TWO if len(self.classes) == 2 else _OF_SEVERAL) if threshold else "The likeliest class."
+            in_money = {}
         prediction = Output("prediction", "string", rule, score_prefix="probability:")
         confidence = Output("confidence", "double", "The probability of the predicted class.", is_share=True)
         each_class = Output(
@@ -194,12 +219,14 @@ class ClassesTarget(SummedTarget):
         }
         if automation := model.automation:
             outputs[review.DECISION] = review.emit_decision(graph, self.record, automation, code, outputs[confidence])
-        return outputs | {each_class: probabilities}
+        return outputs | {each_class: probabilities} | in_money
 
     def card_text(self) -> CardText:
         record, classes, labels, scores = self.record, self.classes, self.held.labels, []
         shares = np.bincount(labels, minlength=len(classes)) / len(labels)
         rows = [(classes[code], f"{shares[code]:.1%}") for code in np.argsort(-shares, kind="stable")[:_CLASSES_LISTED]]
+        if record.money:
+            scores.append(f"It predicts {record.rule_in_words}.")
         for name, threshold in record.thresholds().items():
             rule = f'"{name}" is predicted from a probability of {threshold:.4g}'
             scores.append(f"{rule}, and the scores above are with that threshold.")
@@ -208,20 +235,34 @@ class ClassesTarget(SummedTarget):
             data=[f"schema.json lists all {len(classes)} classes."] if len(classes) > len(rows) else [],
             tables=[[("Class", "Share of rows"), *rows]],
             limits=["It always answers with one of its classes, even for a row that belongs to none."],
-            reveals=["It names every class, however rare, because those are its answers."],
+            reveals=["It names every class, however rare, because those are its answers."]
+            + ["It holds the costs and the gain that it decides by."] * bool(record.money),
         )
 
     def _score(self, traits: Metric, predicted: np.ndarray, truth: Truth, decision: Any) -> Score:
+        if traits.name == PROFIT.name:
+            return self._profit(traits, predicted, truth, decision)
         if traits.name != "f1":
             return super()._score(traits, predicted, truth, decision)
         baseline = self._estimate(traits, self.guess(truth), truth, None)[0]
-        member, flagged = truth.labels == self.sought, self.decide(predicted, decision) == self.sought
+        member, flagged = truth.labels == self.sought, self.decide(predicted, decision, truth.amounts) == self.sought
         return verdicts.finding_score(self.classes[self.sought], member, flagged, truth, baseline)
 
+    def _profit(self, traits: Metric, predicted: np.ndarray, truth: Truth, decision: MoneyDecision) -> Score:
+        outcome = decision.outcome(predicted, truth)
+        value, pulls = outcome.profit
+        # A few rows may bring most of the profit, which calls for a wider interval than a metric needs.
+        (low, high), margin = self._interval(traits, value, pulls, truth), margin_of(pulls, truth.units)
+        interval = min(low, value - margin), max(high, value + margin)
+        return profit_score(self.classes[self.sought], outcome, decision.outcome_without_model(truth), interval)
+
     def _estimate(self, metric: Metric, predicted: np.ndarray, truth: Truth, decision: Any) -> Estimate:
+        if metric.name == PROFIT.name:
+            return decision.outcome(predicted, truth).profit
         if metric.name == "f1":
             truth = replace(truth, labels=truth.labels == self.sought)
-            predicted, metric = self.decide(predicted, decision) == self.sought, replace(metric, follows_decision=False)
+            predicted = self.decide(predicted, decision, truth.amounts) == self.sought
+            metric = replace(metric, follows_decision=False)
         return super()._estimate(metric, predicted, truth, decision)
 
     @cached_property

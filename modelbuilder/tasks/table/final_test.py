@@ -11,7 +11,7 @@ from modelbuilder.diagnostics import Diagnostic, Error, Fix
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.diagnostics.catalogue.steps import LABEL_NOT_DERIVABLE
 from modelbuilder.diagnostics.record import IN_TEST_DATA
-from modelbuilder.engine.stored_run import StoredRun
+from modelbuilder.engine.stored_run import StoredRun, amounts_group
 from modelbuilder.engine.task import ArrayGroups, FinalTest
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
@@ -59,8 +59,11 @@ class TableTest(FinalTest):
         labelled.add(self.values, GraphRunner(run.bundle()).run(self.values), self.row_numbers)
         if judged := labelled.score():
             model.test_score, model.test_coverage = judged.score.value, judged.coverage
+            model.test_lacks_gains = False
             if run.record.classes:  # Another rule of decision will need the rows judged again.
                 rows = {"labels": judged.truth.labels, "weights": judged.truth.shares, "predicted": judged.predicted}
+                if (column := run.record.gain_column) and judged.truth.amounts is not None:
+                    rows[amounts_group(column)] = judged.truth.amounts
                 groups[f"test/{model.id}"] = rows
         return groups, [_about_the_test_data(finding) for finding in labelled.findings()]
 

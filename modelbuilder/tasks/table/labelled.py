@@ -117,6 +117,8 @@ class LabelledRows:
             rows["automatic"] = outputs["decision"] == AUTOMATIC
             rows["right"] = outputs["prediction"] == np.asarray(labels, object)
         rows["weights"] = np.ones(len(labels)) if weights is None else weights
+        if column := self._run.gain_column:
+            rows["amounts"] = np.asarray(values[column])
         rows["matching"] = self._seen.matches(self._rules, values) if self._seen else np.zeros(len(labels), bool)
         judged = filled & (rows["weights"] > 0)
         unknown = judged & self._target.unnameable(encoded)
@@ -149,7 +151,7 @@ class LabelledRows:
             rows, count = _only(rows, ~rows["matching"]), count - self._matching.count
         if not len(rows["labels"]):
             return None
-        truth = Truth(rows["labels"], rows["weights"])
+        truth = Truth(rows["labels"], rows["weights"], amounts=rows.get("amounts"))
         score = self._target.evaluate(rows["predicted"], truth)
         coverage = float(rows["covered"].mean()) if "covered" in rows else None
         automatic = share_score(rows["right"], rows["automatic"], truth) if np.any(rows.get("automatic", 0)) else None

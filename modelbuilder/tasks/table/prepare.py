@@ -48,6 +48,9 @@ class PreparedTable(PreparedData):
         same_features = all(same_arrays(earlier.arrays(name), self.stored[name]) for name in ("features", "trends"))
         return same_features and all(map(_reads_alike, rules, self.examples.inputs))
 
+    def numbers(self, column: str, rows: np.ndarray) -> np.ndarray:
+        return next(each for each in self.examples.inputs if each.name == column).numbers(rows)
+
     def closing_arrays(self, run: StoredRun) -> ArrayGroups:
         return summed_target(run).closing_arrays(run, self.features, self.arrays, self.held_at)
 

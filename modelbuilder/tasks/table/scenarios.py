@@ -19,6 +19,14 @@ _PROBABILITIES = Option("probabilities", "", "add a column for each class", bool
 _POSITIVE = Option("positive", "CLASS", "the class of interest, whose probability is always written")
 _THRESHOLD = Option("threshold", "P", "predict the --positive class, or else the second of two, from P up", float)
 _AUTOMATIC = Option("auto_threshold", "", "work out the threshold that suits a small class, for each model", bool)
+_COSTS = (
+    Option("cost", "SUM", "decide by money: what acting on a row costs", float),
+    Option("gain", "SUM", 'what acting gains if the row is of the --positive class: a sum, a column, or "12*COLUMN"'),
+    Option("success_rate", "SHARE", "how often acting brings that gain (default: 1)", float),
+    Option("capacity", "N", "how many rows can be handled; 0 for no limit", int),
+    Option("out_of", "N", "how many rows those are chosen from, and profits are for (default: as in the data)", int),
+)
+_CLEAR_COSTS = Option("clear_costs", "", "stop deciding by money", bool)
 
 REGRESSION = Scenario(
     name="regression",
@@ -52,8 +60,8 @@ CLASSIFICATION = replace(
     metrics=classes.METRICS,
     describe_data=classes.describe_data,
     describe_run=classes.describe_run,
-    choose_options=(_THRESHOLD, _AUTOMATIC, _POSITIVE, *classes.REVIEW_OPTIONS),
-    train_choose_options=(_POSITIVE._replace(help=f"{_POSITIVE.help} (default: the rarer of two)"),),
+    choose_options=(_THRESHOLD, _AUTOMATIC, _POSITIVE, *_COSTS, _CLEAR_COSTS, *classes.REVIEW_OPTIONS),
+    train_choose_options=(_POSITIVE._replace(help=f"{_POSITIVE.help} (default: the rarer of two)"), *_COSTS),
     predict_options=(_PROBABILITIES,),
     ignores=(),
     views=(*classes.VIEWS, IMPORTANCE, DEPENDENCE),

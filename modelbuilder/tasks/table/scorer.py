@@ -11,6 +11,7 @@ from modelbuilder.features.profile import Profile
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.output import extra_columns, output_columns, prediction_names
 from modelbuilder.targets.classes.review import suggestions
+from modelbuilder.tasks.table.capacity import CapacityWatch
 from modelbuilder.tasks.table.cautions import Cautions, ProjectPredictor
 from modelbuilder.tasks.table.drift import DriftWatch
 from modelbuilder.tasks.table.labelled import LabelledRows, file_score, open_labelled
@@ -33,7 +34,7 @@ class TableScorer(FileScorer):
         size = min(ROWS_IN_BATCH, VALUES_IN_BATCH // (len(rules) + len(prediction_names(schema, every_column=True))))
         batches = open_labelled(self._record, source, self.predictor.replay, size, fresh=options.get("join", ()))
         self.decimal = batches.format["decimal"]
-        cautions = Cautions(self.predictor, judged=True)
+        cautions, capacity = Cautions(self.predictor, judged=True), CapacityWatch(self._record)
 
         def progress(rows: int) -> None:
             report((done + rows) / batches.rows, "Predicting")
@@ -51,11 +52,13 @@ class TableScorer(FileScorer):
                 )
                 values = batch.only_scored(batch.values)
                 cautions.add(batch)
+                capacity.add(batch.only_scored(outputs))
                 self._drift.add(values)
                 self._labelled_rows.add(values, batch.only_scored(outputs), batch.row_numbers[batch.scored])
                 done += count
                 self.unscored += int((~batch.scored).sum())
         read = batches.diagnostics
         self.findings = [*read, *cautions.findings(read), *self._drift.findings(), *self._labelled_rows.findings()]
+        self.findings += capacity.findings()
         if judged := self._labelled_rows.score():
             self.labelled = file_score(self._record, judged)

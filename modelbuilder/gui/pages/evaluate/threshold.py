@@ -3,7 +3,7 @@
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QSlider, QWidget
 
-from modelbuilder.gui.choices import ThresholdRule, choose_rule, rule_in_use
+from modelbuilder.gui.choices import ThresholdRule, choose_rule, costs_in_use, rule_in_use
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.undo import UndoStep
 from modelbuilder.gui.widgets import GRID, button, label, named, row, single_shot
@@ -40,6 +40,9 @@ class ThresholdSlider(QWidget):
         """Show the threshold. While another class of interest is being saved, wait for that class's figures."""
         rule = rule_in_use(self._session.state)
         if rule is None:
+            return
+        if (costs := costs_in_use(self._session.state)) and costs.rule:  # The view is about to show the profit.
+            self.setEnabled(False)
             return
         self.setEnabled(rule.positive == self._flagged and not self._session.state.training)
         percent = 100 * rule.about(self._flagged).threshold

@@ -8,9 +8,10 @@ from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 
 from modelbuilder.gui import files
 from modelbuilder.gui.charts.chart import Chart
-from modelbuilder.gui.choices import choose_rule, rule_in_use
+from modelbuilder.gui.choices import CostsChoice, choose_costs, choose_rule, costs_in_use, rule_in_use
 from modelbuilder.gui.fix_targets import RunData
 from modelbuilder.gui.model_in_use import data_args, lacks_data, model_key, not_on_banner, prediction_key
+from modelbuilder.gui.pages.evaluate.costs import CostsForm
 from modelbuilder.gui.pages.evaluate.threshold import ThresholdSlider
 from modelbuilder.gui.pages.evaluate.trust import trust_panel
 from modelbuilder.gui.session import WindowSession
@@ -74,15 +75,23 @@ class ViewTab(QWidget):
             (below if kind.sets_threshold else headline).insertWidget(1, part)
         self._choice_title.setContentsMargins(3 * GRID, 0, 0, 0)
         self._header = group(column(headline, below, spacing=4))
-        parts = self._header, self.busy, self.cards, self._content, STRETCH
+        self.costs = CostsForm(session) if kind.sets_threshold else None
+        parts = *filter(None, [self.costs]), self._header, self.busy, self.cards, self._content, STRETCH
         self.setLayout(column(*parts, spacing=12, grow={self._content: 1000}))
         self._clear()
 
     def refresh(self) -> None:
         # Slow views look at probabilities only, and the threshold's own view follows its slider.
         follows_threshold = not self._kind.slow and not self._kind.sets_threshold
-        key = model_key(self._session), follows_threshold and prediction_key(self._session), self._labels()
-        if self._kind.sets_threshold:
+        run = self._session.state.run
+        key: tuple[object, ...] = (
+            model_key(self._session),
+            follows_threshold and prediction_key(self._session),
+            self._labels(),
+        )
+        if self.costs:
+            key += (run and run.money,)
+            self.costs.refresh()
             self._show_choice(self._classes())
             self.choice.setEnabled(not self._session.state.training)
         if key != self._key:
@@ -144,15 +153,16 @@ class ViewTab(QWidget):
         self._ask()
 
     def _classes(self) -> ViewSubject | None:
-        names = self.view.thresholds.classes if self.view and self.view.thresholds else []
-        rule = rule_in_use(self._session.state)
-        if rule is None or rule.positive not in names:
-            return None
-        return ViewSubject(title="Class of interest", options=names, current=names.index(rule.positive))
+        offered, costs = self.view and self.view.choice, costs_in_use(self._session.state)
+        if offered and costs and costs.positive in offered.options:
+            return offered.model_copy(update={"current": offered.options.index(costs.positive)})
+        return offered or None
 
     def _choose_class(self, place: int) -> None:
-        classes, rule = self._classes(), rule_in_use(self._session.state)
-        if classes and rule:
+        classes, rule, costs = self._classes(), rule_in_use(self._session.state), costs_in_use(self._session.state)
+        if classes and costs and (costs.rule or rule is None):
+            choose_costs(self._session, CostsChoice(classes.options[place], costs.rule))
+        elif classes and rule:
             choose_rule(self._session, rule.about(classes.options[place]))
 
     def _prepare(self, view: View) -> None:
@@ -236,7 +246,7 @@ class ViewTab(QWidget):
         self._choice_title.show_or_hide(choice.title if choice else "")
         if choice:
             self.choice.setAccessibleName(choice.title)
-            self.choice.offer(list(enumerate(choice.options)), choice.current)
+            self.choice.offer(list(enumerate(choice.options)), choice.current if choice.current >= 0 else None)
 
     def _show_threshold(self, thresholds: Thresholds, percent: float) -> None:
         if not self.charts:  # The view is being worked out again.

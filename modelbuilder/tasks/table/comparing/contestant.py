@@ -15,6 +15,7 @@ from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue.updating import LABELS_DIFFER
 from modelbuilder.engine.held_out import Truth
 from modelbuilder.project.column_names import respelt
+from modelbuilder.project.money import MoneyRule
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.steps import steps_for
@@ -33,6 +34,13 @@ class Contestant:
         # A copy, since a comparison may give it the other run's class of interest.
         self.target = cast(SummedTarget, type(evaluated.target)(self.run.model_copy(), evaluated.target.held))
         self.shown = {name: name for name in self.run.classes or ()}  # Its classes, by the later run's names for them.
+        self._borrows_costs = False
+
+    def borrow_costs(self, rule: MoneyRule, positive: str) -> None:
+        """Decide by the other run's rule of money, so that both are judged in the same terms."""
+        record = self.target.record
+        self._borrows_costs = (record.money, record.positive) != (rule, positive)
+        record.money, record.positive = rule, positive
 
     @cached_property
     def predictor(self) -> ProjectPredictor:
@@ -68,7 +76,11 @@ class Contestant:
             return Side(self.target, predicted, truth), predicted, np.abs(predicted - truth.labels)
         own = {name: self.own_class(name) for name in set(truth.labels)}
         codes = self.target.encode([own[name] for name in truth.labels])[0]
-        decided = np.asarray(self.target.decide(predicted, self.target.decision))
+        if self._borrows_costs:  # It has no cut of its own. Fitting one takes no labels, so these rows will do.
+            self.target.held = replace(self.target.held, amounts=truth.amounts)
+            rule = self.target.fit_rule(predicted, truth)
+            self.target.record.models = [self.evaluated.model.model_copy(update={"automatic_rule": rule})]
+        decided = np.asarray(self.target.decide(predicted, self.target.decision, truth.amounts))
         answers = np.array([*self.shown.values()], object)[decided]
         return Side(self.target, predicted, replace(truth, labels=codes)), answers, (decided != codes) * 1.0
 
@@ -90,7 +102,12 @@ def pair(earlier: EvaluatedModel, later: EvaluatedModel) -> tuple[Contestant, Co
     if not (same_kind and same_label):
         raise LABELS_DIFFER.error(first=first.run.name, second=second.run.name)
     first.shown |= shared
-    if isinstance(second.target, ClassesTarget) and second.run.metric == "f1":
+    lender, borrower = (second, first) if second.run.money else (first, second)
+    if lender.run.money:
+        if (positive := borrower.own_class(lender.shown[lender.run.positive or ""])) not in borrower.shown:
+            raise LABELS_DIFFER.error(first=first.run.name, second=second.run.name)
+        borrower.borrow_costs(lender.run.money, positive)
+    elif isinstance(second.target, ClassesTarget) and second.run.metric == "f1":
         if (sought := first.own_class(second.target.classes[second.target.sought])) not in shared:
             raise LABELS_DIFFER.error(first=first.run.name, second=second.run.name)
         first.target.choose(first.target.record, {"positive": sought})
@@ -146,5 +163,7 @@ def fair_rows(
         while title in columns:
             title += " (2)"
         columns[title] = np.asarray(values)
+    if (gain_column := second.run.gain_column) and truth.amounts is None:
+        basis += f' Their values of "{gain_column}" are not at hand, so all count alike.'
     differing = np.flatnonzero(before != after)
     return FairRows((first, second), basis, columns, differing[np.argsort(-np.abs(gain[differing]), kind="stable")])

@@ -31,6 +31,7 @@ class _Scored:
     labels: np.ndarray
     weights: np.ndarray
     seen: np.ndarray
+    amounts: np.ndarray | None  # Of the gain column, if that is one of the run's inputs.
     cells: dict[str, np.ndarray]
     findings: list[Diagnostic]
     sampled: bool
@@ -46,7 +47,8 @@ def rows_in_file(runs: tuple[Contestant, Contestant], source: Source, tables: Ta
     in_first, in_second = in_first[~seen], in_second[~seen]
     cells = {name: each[in_second] for name, each in second.cells.items()}
     units = blocks_of_time(np.arange(len(in_second))) if runs[1].run.by_time else _subjects(runs[1].run, cells)
-    truth = Truth(second.labels[in_second], second.weights[in_second], units)
+    amounts = [each.amounts[at] for each, at in ((second, in_second), (first, in_first)) if each.amounts is not None]
+    truth = Truth(second.labels[in_second], second.weights[in_second], units, amounts[0] if amounts else None)
     place = Path(source.path).name if source.path else "the table"
     basis = f"These are {'a sample of ' * second.sampled}the labelled rows of {place} that neither run trained on."
     predicted = [first.predicted[in_first], second.predicted[in_second]]
@@ -79,6 +81,8 @@ def _score(contestant: Contestant, source: Source, tables: Tables, limit: int, p
         parts["predicted"].append(contestant.predict(values, len(unknown)))
         parts["labels"].append(labels[kept])
         parts["weights"].append(weights[kept])
+        if (column := contestant.target.record.gain_column) and column in run.number_inputs:
+            parts["amounts"].append(values[column])
         parts["same"].append(seen.matches([*rules, contestant.label_rule], values) if seen else unknown)
         parts["same inputs"].append(seen.input_matches(rules, values) if seen else unknown)
         for name, each in batch.cells.items():
@@ -88,7 +92,7 @@ def _score(contestant: Contestant, source: Source, tables: Tables, limit: int, p
     if seen and len(same):
         same = same & seen.beyond_chance(int(same.sum()), len(same))
         same |= same_inputs & seen.inputs_beyond_chance(int(same_inputs.sum()), len(same))
-    scored = whole["numbers"], whole["predicted"], whole["labels"], whole["weights"], same
+    scored = whole["numbers"], whole["predicted"], whole["labels"], whole["weights"], same, whole.get("amounts")
     all_cells = {name: np.concatenate(each) for name, each in cells.items()}
     return _Scored(*scored, all_cells, batches.diagnostics, batches.rows > limit)
 

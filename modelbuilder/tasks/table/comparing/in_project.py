@@ -183,13 +183,22 @@ def _rows_of(runs: Runs, owner: Contestant, positions: np.ndarray, predicted: li
     units = None if held.units is None else held.units[positions]
     if owner.run.by_time and units is not None and len(np.unique(units)) < BLOCKS:
         units = blocks_of_time(np.argsort(np.argsort(units, kind="stable")))  # So few blocks could show nothing.
-    truth = Truth(owner.held_out_labels()[positions], held.shares[positions], units)
+    truth = Truth(owner.held_out_labels()[positions], held.shares[positions], units, _amounts(owner, positions))
     places, cells = {"Row": evaluated.row_numbers[positions]}, {}
     if not evaluated.data_problems():
         dataset, rows = evaluated.dataset(), evaluated.rows[positions]
         cells = {column.name: np.array(column.cells(rows), object) for column in dataset.columns}
         places = _in_own_files(places["Row"], dataset) if dataset.parts else places
     return fair_rows(runs, predicted, truth, basis, places, cells)
+
+
+def _amounts(owner: Contestant, positions: np.ndarray) -> np.ndarray | None:
+    """Return these held-out rows' values in the gain column that the comparison goes by, if they can be had."""
+    evaluated, name = owner.evaluated, owner.target.record.gain_column
+    if name == owner.run.gain_column and evaluated.truth.amounts is not None:
+        return evaluated.truth.amounts[positions]
+    column = evaluated.dataset().find(name) if name and not evaluated.data_problems() else None
+    return column.numbers(evaluated.rows[positions]) if column else None
 
 
 def _in_own_files(numbers: np.ndarray, dataset: Dataset) -> dict[str, np.ndarray]:
