@@ -157,7 +157,7 @@ def test_runs_are_compared_by_their_profit(job, path, gain):
 def test_one_of_several_classes_with_balanced_training(job, tmp_path):
     def table(seed):
         rows = customers(3000, seed)
-        return rows.assign(y=rows["y"].mask((rows["y"] == "stayed") & (rows["b"] > 1), "moved"))
+        return rows.assign(y=rows["y"].mask((rows["y"] == "stayed") & (rows.index % 5 == 0), "moved"))
 
     project = modelbuilder.train(table(0), "y", out=tmp_path / "p.mbproj", balance_classes=True, **QUICK)
     assert analysis.view(job, project.path, "threshold").choice.current == -1
