@@ -22,6 +22,7 @@ from modelbuilder.engine.stored_run import HeldOutPredictions, StoredRun, open_r
 from modelbuilder.engine.target import Target
 from modelbuilder.presentation.figures import Heading, RowSelection, Table
 from modelbuilder.project.data_status import data_changed, out_of_reach, read_differently
+from modelbuilder.project.review import ClassWorkload
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
 from modelbuilder.project.store import ProjectStore
@@ -134,6 +135,10 @@ class EvaluatedModel:
 
     def remarks(self) -> list[str]:
         """Return further sentences for the summary."""
+        return []
+
+    def workload(self) -> list[ClassWorkload]:
+        """Return what the run's rule of review does with each kind of answer."""
         return []
 
     def limits(self) -> list[str]:

@@ -20,6 +20,7 @@ from modelbuilder.jobs.results import ProjectSummary
 from modelbuilder.presentation.wording import counted, shorten, show_size
 from modelbuilder.project.dependence import Answer
 from modelbuilder.project.labels import labels_in_words
+from modelbuilder.project.review import workload_table
 from modelbuilder.scenarios.description import list_some
 from modelbuilder.scenarios.registry import SCENARIOS, measure_named
 
@@ -43,7 +44,7 @@ _FORMAT_SHOWN = (
     "header_rows",
     "table_columns",
 )
-_MODELS_LISTED = 6
+_MODELS_LISTED, _CLASSES_LISTED = 6, 12
 _ROWS_COMPARED = _COLUMNS_COMPARED = 8
 _PIPED_WIDTH = 160
 
@@ -171,6 +172,12 @@ def _verdict(summary: ProjectSummary) -> Blocks:
         ("Trials", f"{len(summary.trials):,}" + (f", of which {failed:,} failed" if failed else "")),
     ]
     yield _lines(_text(model.in_words(metric), "bold"), "", _facts(facts))
+    if summary.workload:
+        table = workload_table(summary.workload[:_CLASSES_LISTED])
+        cells = ([each.show(cell) for each, cell in zip(table.headings, row, strict=True)] for row in table.rows)
+        yield _table([">" * (each.style != "text") + each.title for each in table.headings], cells)
+    if (more := len(summary.workload) - _CLASSES_LISTED) > 0:
+        yield _text(f"--json also lists the {more:,} with less to review.", "dim")
 
 
 def _leaders_and_verdict(summary: ProjectSummary) -> Blocks:

@@ -77,7 +77,16 @@ def show(job: Job, project: Path) -> results.ProjectSummary:
         metric=run.measure,
         **run.model_dump(include={"scenario", "label", "rows_used", "validation"}),
         **SCENARIOS[run.scenario].describe_run(run).as_fields(),
+        **_workload(project, run),
     )
+
+
+def _workload(project: Path, run: RunRecord) -> dict[str, Any]:
+    if run.review is None:
+        return {}
+    from modelbuilder.analysis.evaluated import open_evaluated  # Late, since most projects need no arrays to be shown.
+
+    return {"workload": open_evaluated(project, run.id).workload()}
 
 
 def save_as(job: Job, project: Path, path: Path, force: bool = False) -> ProjectState:

@@ -45,8 +45,9 @@ class ReviewList:
         words = f"{counted(automatic, 'row is', 'rows are')} automatic, and {counted(review, 'is', 'are')} for review."
         if model.automation.cut is None:
             words = model.automation.outcome_in_words(rule)
-        if self._sheet and review:
-            words += f' The sheet "{SHEET}" lists those, with suggestions.'
+        if review:
+            where = f'The sheet "{SHEET}" lists' if self._sheet else "An Excel file would also list"
+            words += f" {where} those, with suggestions."
         return DecisionCounts(automatic=automatic, review=review, words=words)
 
     def _styled(self, values: np.ndarray) -> StyledColumn:

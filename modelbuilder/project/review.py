@@ -1,13 +1,22 @@
 """The rule by which a row goes through alone or to a person, and what that rule gives with one model."""
 
 import math
+from collections.abc import Sequence
 
 from pydantic import BaseModel
 
+from modelbuilder.presentation.figures import Heading, Table
 from modelbuilder.presentation.wording import shorten
 
 AUTOMATIC, REVIEW = "automatic", "review"
 _NAMES_LISTED = 3
+_HEADINGS = [
+    Heading(title="Predicted as"),
+    Heading(title="Automatic", style="percent", explanation="The share of these rows that go through alone."),
+    Heading(title="Right", style="percent", explanation="How often the automatic ones are right."),
+    Heading(title="To review", style="count", explanation="How many of these rows a person has to look at."),
+    Heading(title="Missed", style="count", explanation="Rows of this class that go through alone as another class."),
+]
 
 
 class ReviewRule(BaseModel, frozen=True):
@@ -42,7 +51,7 @@ class Automation(BaseModel, frozen=True):
 
     def outcome_in_words(self, rule: ReviewRule) -> str:
         if self.cut is None:
-            return f"No rows can be promised {rule.in_words}, so every row goes to review."
+            return f"{rule.in_words.capitalize()} cannot be promised, so every row goes to review."
         if self.accuracy is None:
             return f"With {rule.in_words}, none of the held-out rows goes through alone."
         promised = percent(self.promised or 0)
@@ -59,6 +68,21 @@ class Automation(BaseModel, frozen=True):
 
     def in_words(self, rule: ReviewRule) -> str:
         return f"{self.outcome_in_words(rule)} {self.rule_in_words(rule)}".strip()
+
+
+class ClassWorkload(BaseModel, frozen=True):
+    """What becomes of the held-out rows that are predicted as one class. Rows count by their weights."""
+
+    name: str
+    automatic: float | None  # Their share.
+    accuracy: float | None  # Among the automatic ones.
+    to_review: int
+    missed: int  # The rows that truly are of this class, and go through alone as another.
+
+
+def workload_table(classes: Sequence[ClassWorkload]) -> Table:
+    rows = [[each.name, each.automatic, each.accuracy, each.to_review, each.missed] for each in classes]
+    return Table.model_validate({"title": "Each class, the most work first", "headings": _HEADINGS, "rows": rows})
 
 
 def percent(share: float) -> str:

@@ -12,7 +12,13 @@ from modelbuilder.project.runs import ModelRecord, RunRecord
 FEW_ROWS = 300
 _NAMES_LISTED = 3
 # Their messages hold only counts and classes.
-_ABOUT_CLASSES = ("class-not-judged", "class-overlooked", "labels-of-hard-rows", "labels-accepted")
+_ABOUT_CLASSES = (
+    "class-not-judged",
+    "class-overlooked",
+    "class-slips-through",
+    "labels-of-hard-rows",
+    "labels-accepted",
+)
 
 
 def trust_lines(run: RunRecord, model: ModelRecord) -> list[TrustLine]:

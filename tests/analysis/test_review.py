@@ -66,6 +66,13 @@ def test_a_least_confidence_and_a_class_that_is_always_reviewed(job, project):
     assert by_class["yes"][:2] == [0, None] and by_class["no"][1] == pytest.approx(automation.accuracy)
     assert by_class["yes"][2] + by_class["no"][2] == round(600 * (1 - automation.share))
     assert by_class["yes"][3] == round(600 * automation.share * (1 - automation.accuracy))
+    assert [[*each.model_dump().values()] for each in projects.show(job, path).workload] == view.table.rows
+
+
+def test_a_class_that_goes_through_as_another_is_named(job, project):
+    run = choose(job, path := project("customers"), positive="yes", threshold=0.9, least_confidence=0.01)
+    assert '"yes" go through alone with a wrong answer' in found(run.findings, "class-slips-through").message
+    assert "class-slips-through" not in [each.code for each in choose(job, path, least_confidence=0.9).findings]
 
 
 def test_the_cut_follows_the_threshold_whatever_the_metric(job, project):

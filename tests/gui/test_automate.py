@@ -29,7 +29,7 @@ def test_the_rule_is_set_changed_undone_and_used(wizard, opened, pick, tmp_path)
     assert saved() == (both := ReviewRule(target_accuracy=0.9, always_review=("yes",)))
     wizard.wait(lambda: "right at least 90% of the time" in wizard.words())
     assert_fits_and_is_named(page)
-    wizard.choose(tab.reading, "that each have a confidence of")
+    wizard.choose(tab.reading, "each with a confidence of")
     assert saved() == ReviewRule(least_confidence=0.9, always_review=("yes",))
     wizard.click(tab.switch)
     assert saved() is None

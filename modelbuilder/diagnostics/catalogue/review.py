@@ -6,7 +6,7 @@ from modelbuilder.diagnostics.entry import warning
 TARGET_OUT_OF_REACH = warning(
     "target-out-of-reach",
     "The target accuracy is out of reach",
-    "Not even the model's surest rows can be promised to be right {target} of the time, so every row goes to review. "
+    "Every row goes to review, as not even the surest can be promised an accuracy of {target}. "
     "The most that can be promised is {best}.",
     "Lower the target under Automate on the Evaluate page (choose --target-accuracy {share}), or train with more rows.",
     "A target is promised only where the held-out rows show it with 95% confidence. That takes a model that is good "
@@ -17,6 +17,16 @@ TARGET_OUT_OF_REACH = warning(
 NOTHING_WITHIN_REACH = TARGET_OUT_OF_REACH.variant(
     message="No accuracy can be promised for the rows that may be automatic, so every row goes to review.",
     help="Always review fewer classes, or train with more rows.",
+)
+CLASS_SLIPS_THROUGH = warning(
+    "class-slips-through",
+    "A class goes through unseen, as another",
+    "{share:.0%} of the rows that are {classes:quoted} go through alone with a wrong answer.",
+    "If those rows matter, ask for a higher accuracy or confidence under Automate on the Evaluate page (choose "
+    "--target-accuracy).",
+    "The promise is for all automatic rows together. A small class adds few mistakes to that total, even if most of "
+    "its rows are missed. Always reviewing the class does not help, since these rows are predicted as another.",
+    {"classes": ["fraud"], "share": 0.62},
 )
 REVIEWED_CLASS_GONE = warning(
     "reviewed-class-gone",

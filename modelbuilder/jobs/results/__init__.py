@@ -14,6 +14,7 @@ from modelbuilder.project.data_links import Availability
 from modelbuilder.project.dependence import Dependence, Question
 from modelbuilder.project.joins import JoinOutcome
 from modelbuilder.project.learning_curve import LearningCurve
+from modelbuilder.project.review import ClassWorkload
 from modelbuilder.project.runs import ModelRecord, RunRecord, TrialRecord
 from modelbuilder.project.settings import Settings
 
@@ -148,11 +149,12 @@ class ProjectSummary(DescribedResult):
     models: list[ModelRecord] = []
     trust: list[TrustLine] = []
     learning_curve: LearningCurve | None = None
+    workload: list[ClassWorkload] = []  # If the run has a rule of review.
 
     def for_scripts(self) -> dict[str, Any]:
         fields = super().for_scripts()
         if self.model:
-            hidden = {"crossfit", "test_score_at_half", "test_lacks_gains", "automatic_rule"}
+            hidden = {"crossfit", "test_score_at_half", "test_lacks_gains", "automatic_rule", "automation"}
             fields["model"] = self.model.model_dump(
                 exclude=hidden if self.model.parts else {*hidden, "headline", "parts"}
             )

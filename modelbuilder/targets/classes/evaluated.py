@@ -12,8 +12,9 @@ from modelbuilder.data.interpreting.column import Column
 from modelbuilder.presentation.figures import Heading, RowSelection, Table
 from modelbuilder.presentation.try_it import Answer
 from modelbuilder.project.money import EXPECTED_PROFIT
-from modelbuilder.project.review import AUTOMATIC, percent
+from modelbuilder.project.review import AUTOMATIC, ClassWorkload, percent
 from modelbuilder.targets.classes.profit import about
+from modelbuilder.targets.classes.review import Triage
 from modelbuilder.targets.classes.small import FEW_OF_A_CLASS
 from modelbuilder.targets.classes.target import ClassesTarget
 
@@ -86,7 +87,7 @@ class EvaluatedClasses(EvaluatedRowModel):
         if outputs["prediction"] in rule.always_review:
             return "For review: this class always is."
         if automation.cut is None:
-            return f"For review: no row can be promised {rule.in_words}."
+            return f"For review: {rule.in_words} cannot be promised."
         if outputs["decision"] == AUTOMATIC:
             return f"Automatic: it is at least {percent(automation.cut)} sure."
         return f"For review: it is less than {percent(automation.cut)} sure."
@@ -120,6 +121,12 @@ class EvaluatedClasses(EvaluatedRowModel):
             f'Expect it to find {found} of the "{name}" rows'
             + (f", and {real} of its alarms to be real." if flags else ".")
         ]
+
+    def workload(self) -> list[ClassWorkload]:
+        if self.record.review is None or self.model.automation is None:
+            return []
+        triage = Triage(self.record, self.record.review, self.predicted, self.decided)
+        return triage.workload(self.model.automation, self.truth)
 
     def limits(self) -> list[str]:
         rare = int((np.bincount(self.labels, minlength=len(self.classes)) < FEW_OF_A_CLASS).sum())

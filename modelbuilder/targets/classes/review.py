@@ -12,12 +12,13 @@ from modelbuilder.diagnostics.catalogue import review as codes
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.engine.held_out import Truth
 from modelbuilder.features.graph import Graph
-from modelbuilder.project.review import AUTOMATIC, REVIEW, Automation, ReviewRule, percent
+from modelbuilder.project.review import AUTOMATIC, REVIEW, Automation, ClassWorkload, ReviewRule, percent
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.schema import Output
 from modelbuilder.targets.classes.decision import CLASSES_LISTED
 from modelbuilder.targets.classes.promise import CutEvidence, candidate_cuts
+from modelbuilder.targets.classes.small import FEW_OF_A_CLASS
 
 DECISION = Output(
     "decision",
@@ -25,7 +26,9 @@ DECISION = Output(
     f'"{AUTOMATIC}" if the prediction may be used unseen, or "{REVIEW}" if a person should look at the row.',
     if_unscored=REVIEW,
 )
+FINDING_CODES = (codes.TARGET_OUT_OF_REACH.code, codes.REVIEWED_CLASS_GONE.code, codes.CLASS_SLIPS_THROUGH.code)
 SUGGESTIONS = 3
+_MOST_MISSED = 1 / 3  # Of a class's rows.
 _LEVELS = {"target_accuracy": "the target accuracy", "least_confidence": "the least confidence"}
 
 
@@ -60,18 +63,6 @@ def inherit_review(record: RunRecord, earlier: RunRecord) -> None:
         record.review = rule.model_copy(update={"always_review": tuple(sorted(names))})
 
 
-def review_findings(record: RunRecord) -> Iterator[Diagnostic]:
-    rule, model = record.review, record.model()
-    if rule is None or model is None or (automation := model.automation) is None:
-        return
-    if automation.cut is None:
-        entry = codes.TARGET_OUT_OF_REACH if automation.within_reach else codes.NOTHING_WITHIN_REACH
-        best = automation.within_reach or 0
-        yield entry(target=percent(rule.target_accuracy or 0), best=percent(best), share=best)
-    if gone := [name for name in rule.always_review if name not in (record.classes or ())]:
-        yield codes.REVIEWED_CLASS_GONE(classes=gone, run=record.name)
-
-
 @dataclass
 class Triage:
     """Sorts predictions into those that go through alone and those that a person sees."""
@@ -80,6 +71,10 @@ class Triage:
     rule: ReviewRule
     predicted: np.ndarray
     decided: np.ndarray
+
+    @property
+    def classes(self) -> list[str]:
+        return self.record.classes or []
 
     @cached_property
     def confidence(self) -> np.ndarray:
@@ -107,6 +102,40 @@ class Triage:
         cut, share, accuracy = (float(each[place]) for each in (evidence.cuts, evidence.shares, evidence.accuracy))
         promised = target or evidence.lower_bound(place)
         return Automation(cut=cut, share=min(round(share, 9), 1), accuracy=accuracy, promised=promised)
+
+    def workload(self, automation: Automation, truth: Truth) -> list[ClassWorkload]:
+        """List each class by the rows that are predicted as it, as a reviewer's queue must. The busiest come first."""
+        automatic, right = self.automatic(automation), self.decided == truth.labels
+
+        def weight(classes: np.ndarray, among: np.ndarray) -> list[float]:
+            return np.bincount(classes, truth.shares * among, len(self.classes)).tolist()
+
+        alone, reviewed = weight(self.decided, automatic), weight(self.decided, ~automatic)
+        correct, missed = weight(self.decided, automatic & right), weight(truth.labels, automatic & ~right)
+        listed = [
+            ClassWorkload(
+                name=name,
+                automatic=alone[code] / rows if (rows := alone[code] + reviewed[code]) else None,
+                accuracy=correct[code] / alone[code] if alone[code] else None,
+                to_review=round(reviewed[code]),
+                missed=round(missed[code]),
+            )
+            for code, name in enumerate(self.classes)
+        ]
+        return sorted(listed, key=lambda each: -each.to_review)
+
+    def findings(self, automation: Automation, truth: Truth) -> Iterator[Diagnostic]:
+        if automation.cut is None:
+            entry = codes.TARGET_OUT_OF_REACH if automation.within_reach else codes.NOTHING_WITHIN_REACH
+            best = automation.within_reach or 0
+            yield entry(target=percent(self.rule.target_accuracy or 0), best=percent(best), share=best)
+        if gone := [name for name in self.rule.always_review if name not in self.classes]:
+            yield codes.REVIEWED_CLASS_GONE(classes=gone, run=self.record.name)
+        missed = self.automatic(automation) & (self.decided != truth.labels)
+        sizes, lost = (np.bincount(truth.labels, truth.shares * each, len(self.classes)) for each in (1, missed))
+        if len(slipping := np.flatnonzero((sizes >= FEW_OF_A_CLASS) & (lost > _MOST_MISSED * sizes))):
+            share = lost[slipping].sum() / sizes[slipping].sum()
+            yield codes.CLASS_SLIPS_THROUGH(classes=[self.classes[code] for code in slipping], share=share)
 
 
 def emit_decision(graph: Graph, record: RunRecord, automation: Automation, decided: str, confidence: str) -> str:

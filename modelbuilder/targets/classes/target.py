@@ -1,6 +1,6 @@
 """Scores, blends and outputs for a label that is one of several classes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,6 @@ import numpy as np
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.classes import CLASS_NOT_JUDGED, CLASSES_OVERLOOKED
-from modelbuilder.diagnostics.catalogue.review import REVIEWED_CLASS_GONE, TARGET_OUT_OF_REACH
 from modelbuilder.engine.export_contents import CardText
 from modelbuilder.engine.held_out import Truth
 from modelbuilder.engine.intervals import margin_of
@@ -72,7 +71,7 @@ class ClassesTarget(SummedTarget):
 
     predicted_output = "probabilities"
     formulas = FORMULAS
-    finding_codes = (CLASS_NOT_JUDGED.code, CLASSES_OVERLOOKED.code, TARGET_OUT_OF_REACH.code, REVIEWED_CLASS_GONE.code)
+    finding_codes = (CLASS_NOT_JUDGED.code, CLASSES_OVERLOOKED.code, *review.FINDING_CODES)
 
     @property
     def classes(self) -> list[str]:
@@ -153,7 +152,7 @@ class ClassesTarget(SummedTarget):
             self.record.threshold is not None or not self.beats_guessing(predicted, truth, Z_BEATS_GUESSING)
         ):
             overlooked = []
-        return [*verdicts.class_findings(self.record, truth, overlooked), *review.review_findings(self.record)]
+        return [*verdicts.class_findings(self.record, truth, overlooked), *self._review_findings(predicted, truth)]
 
     def decide(self, predicted: np.ndarray, decision: Decision, amounts: np.ndarray | None = None) -> np.ndarray:
         return decision.decide(predicted, amounts) if decision else predicted.argmax(axis=1)
@@ -238,6 +237,12 @@ class ClassesTarget(SummedTarget):
             reveals=["It names every class, however rare, because those are its answers."]
             + ["It holds the costs and the gain that it decides by."] * bool(record.money),
         )
+
+    def _review_findings(self, predicted: np.ndarray, truth: Truth) -> Iterator[Diagnostic]:
+        rule, model = self.record.review, self.record.model()
+        if rule and model and model.automation:
+            decided = self.decide(predicted, self.decision, truth.amounts)
+            yield from review.Triage(self.record, rule, predicted, decided).findings(model.automation, truth)
 
     def _score(self, traits: Metric, predicted: np.ndarray, truth: Truth, decision: Any) -> Score:
         if traits.name == PROFIT.name:

@@ -1,22 +1,13 @@
 """The view of how many rows can go through alone, how often they are right, and what is left for people."""
 
-import numpy as np
-
 from modelbuilder.analysis.views import ViewRequest
-from modelbuilder.presentation.figures import Axis, Cell, Figure, Heading, RowSelection, Series, Table
+from modelbuilder.engine.held_out import Truth
+from modelbuilder.presentation.figures import Axis, Figure, RowSelection, Series, Table
 from modelbuilder.presentation.views import View
-from modelbuilder.project.review import USUAL_RULE, Automation, ReviewRule, percent
+from modelbuilder.project.review import USUAL_RULE, Automation, ReviewRule, percent, workload_table
 from modelbuilder.targets.classes.evaluated import EvaluatedClasses
 from modelbuilder.targets.classes.promise import CutEvidence
-from modelbuilder.targets.classes.review import Triage, review_findings
-
-_HEADINGS = [
-    Heading(title="Predicted as"),
-    Heading(title="Automatic", style="percent", explanation="The share of these rows that go through alone."),
-    Heading(title="Right", style="percent", explanation="How often the automatic ones are right."),
-    Heading(title="To review", style="count", explanation="How many of these rows a person has to look at."),
-    Heading(title="Missed", style="count", explanation="Rows of this class that go through alone as another class."),
-]
+from modelbuilder.targets.classes.review import Triage
 
 
 def workload(evaluated: EvaluatedClasses, request: ViewRequest) -> View:
@@ -26,17 +17,15 @@ def workload(evaluated: EvaluatedClasses, request: ViewRequest) -> View:
     automation = evaluated.model.automation or triage.fit(evaluated.truth)
     notes = [automation.rule_in_words(rule)]
     if automation.accuracy is not None:
-        notes.append(
-            f"Here {automation.accuracy:.1%} of those were right. The promise is lower, so that it holds for new rows "
-            "like these 19 times in 20. It is for all classes together."
-        )
+        notes.append(f"Here {automation.accuracy:.1%} of those were right: the promise leaves a margin for chance.")
+        notes.append("It is for all classes together, and for new rows like these.")
     return View(
         words=automation.outcome_in_words(rule) if record.review else _offer(rule, automation),
         note=" ".join(filter(None, [*notes, evaluated.weighted_provenance])),
         figures=[_curve(triage.evidence(evaluated.truth), rule, automation)],
-        table=None if automation.accuracy is None else _by_class(evaluated, triage.automatic(automation)),
+        table=None if automation.accuracy is None else _by_class(triage, automation, evaluated.truth),
         reviewable=evaluated.classes,
-        diagnostics=list(review_findings(record)),
+        diagnostics=list(triage.findings(automation, evaluated.truth)) if record.review else [],
     )
 
 
@@ -44,7 +33,7 @@ def _offer(rule: ReviewRule, automation: Automation) -> str:
     if automation.cut is not None:
         return f"With {rule.in_words}, {automation.shown_share.lower()} of rows could go through alone."
     best = f" The most is {percent(automation.within_reach)}." if automation.within_reach else ""
-    return f"No rows could be promised {rule.in_words}.{best}"
+    return f"{rule.in_words.capitalize()} could not be promised.{best}"
 
 
 def _curve(evidence: CutEvidence, rule: ReviewRule, automation: Automation) -> Figure:
@@ -55,7 +44,9 @@ def _curve(evidence: CutEvidence, rule: ReviewRule, automation: Automation) -> F
         for cut, share, right in zip(cuts, shares, accuracy, strict=True)
     ]
     selections = [RowSelection(title=f"Confidence from {percent(cut)} up", confidence=(cut, None)) for cut in cuts]
-    series = [Series(kind="line", name="This model", x=shares, y=accuracy, tips=tips, selections=selections)]
+    # A selection cannot leave out the classes that are always reviewed.
+    behind = None if rule.always_review else selections
+    series = [Series(kind="line", name="This model", x=shares, y=accuracy, tips=tips, selections=behind)]
     if level := rule.target_accuracy or automation.promised:
         name = "Target" if rule.target_accuracy else "Promise"
         series.append(Series(kind="line", name=name, x=[0, 1], y=[level, level], tone="muted", dashed=True))
@@ -65,32 +56,14 @@ def _curve(evidence: CutEvidence, rule: ReviewRule, automation: Automation) -> F
     lowest = min([*accuracy, level or 1, 0.98])
     margin = (1 - lowest) / 20
     return Figure(
-        title="The more go through, the more are wrong",
+        title="From the surest rows to all rows",
         x=Axis(title="Rows that go through alone", scale="percent", limits=(-0.02, 1.02)),
         y=Axis(title="Right among those", scale="percent", limits=(lowest - margin, 1 + margin)),
         series=series,
     )
 
 
-def _by_class(evaluated: EvaluatedClasses, automatic: np.ndarray) -> Table:
-    """List each class by the rows that are predicted as it, since that is all a reviewer's queue can go by."""
-    classes, decided, right = evaluated.classes, evaluated.decided, evaluated.decided == evaluated.labels
-
-    def weight(codes: np.ndarray, among: np.ndarray) -> list[float]:
-        return np.bincount(codes, evaluated.truth.shares * among, len(classes)).tolist()
-
-    alone, reviewed = weight(decided, automatic), weight(decided, ~automatic)
-    correct, missed = weight(decided, automatic & right), weight(evaluated.labels, automatic & ~right)
-    order = sorted(range(len(classes)), key=lambda code: -reviewed[code])
-
-    def cells(code: int) -> list[Cell]:
-        rows = alone[code] + reviewed[code]
-        shares = alone[code] / rows if rows else None, correct[code] / alone[code] if alone[code] else None
-        return [classes[code], *shares, round(reviewed[code]), round(missed[code])]
-
-    return Table(
-        title="Each class, the most work first",
-        headings=_HEADINGS,
-        rows=[cells(code) for code in order],
-        selections=[RowSelection(title=f'Predicted as "{classes[code]}"', predicted=code) for code in order],
-    )
+def _by_class(triage: Triage, automation: Automation, truth: Truth) -> Table:
+    listed, codes = triage.workload(automation, truth), {name: code for code, name in enumerate(triage.classes)}
+    selections = [RowSelection(title=f'Predicted as "{each.name}"', predicted=codes[each.name]) for each in listed]
+    return workload_table(listed).model_copy(update={"selections": selections})

@@ -18,7 +18,7 @@ from modelbuilder.presentation.views import View
 from modelbuilder.project.review import USUAL_RULE
 from modelbuilder.scenarios.views import ViewKind
 
-_READINGS = [("target_accuracy", "that together are right"), ("least_confidence", "that each have a confidence of")]
+_READINGS = [("target_accuracy", "with an accuracy of at least"), ("least_confidence", "each with a confidence of")]
 
 
 class _PercentField(QDoubleSpinBox):
@@ -32,6 +32,8 @@ class _PercentField(QDoubleSpinBox):
 
 class AutomateTab(ViewTab):
     """Changing any field turns the rule on, so that what is on screen is always what scored files get."""
+
+    widest_beside_a_chart = 76 * GRID
 
     def __init__(self, session: WindowSession, kind: ViewKind, show_rows: Callable[[RowSelection], None]) -> None:
         super().__init__(session, kind, show_rows)

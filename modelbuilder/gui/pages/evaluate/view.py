@@ -31,7 +31,7 @@ from modelbuilder.scenarios.views import SUMMARY, ViewKind
 
 CHART_HEIGHT, CHART_FRAME, LABEL_HEIGHT = 39 * GRID, 10 * GRID, 18
 PANEL_FRAME = 4 * GRID + 2
-TABLE_ROWS, NARROW_TABLE = 9, 54 * GRID
+TABLE_ROWS = 9
 
 
 def _heights(figure: Figure) -> tuple[int, int]:
@@ -45,6 +45,8 @@ def _heights(figure: Figure) -> tuple[int, int]:
 
 
 class ViewTab(QWidget):
+    widest_beside_a_chart = 54 * GRID  # A wider table goes below.
+
     def __init__(self, session: WindowSession, kind: ViewKind, show_rows: Callable[[RowSelection], None]) -> None:
         super().__init__()
         self.view: View | None = None
@@ -219,7 +221,7 @@ class ViewTab(QWidget):
         table = ResultTable(TABLE_ROWS)
         table.show_table(record)
         table.selected.connect(self._show_rows)
-        if len(self.charts) == 1 and table.natural_width <= NARROW_TABLE:
+        if len(self.charts) == 1 and table.natural_width <= self.widest_beside_a_chart:
             results.setDirection(QBoxLayout.Direction.LeftToRight)
             table.setMinimumSize(table.natural_width, 0)
             table.setMaximumSize(table.natural_width, self.charts[0].maximumHeight() + PANEL_FRAME)
