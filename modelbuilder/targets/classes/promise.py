@@ -83,10 +83,10 @@ class CutEvidence:
         chances = np.where(right > 0, betainc(np.maximum(right, 1e-9), self.rows - right + 1, target), 1.0)
         if self._periods is None:
             return chances
-        # The time to come is one more period, and differs as those of the past do.
-        periods, between = self._periods
-        spread = np.sqrt(between + target * (1 - target) / np.maximum(self.rows, 1))
-        return np.maximum(chances, stdtr(periods - 1, (target - self.accuracy) / spread))
+        # The time to come is one more period, and its share of mistakes differs by a factor, as those of the past do.
+        (periods, between), error = self._periods, np.maximum(1 - self.accuracy, 1e-9)
+        spread = np.sqrt(between / error**2 + target / (1 - target) / np.maximum(self.rows, 1))
+        return np.maximum(chances, stdtr(periods - 1, np.log(error / (1 - target)) / spread))
 
     def _total(self, values: np.ndarray, order: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Return the sum of the values from each cut up."""
