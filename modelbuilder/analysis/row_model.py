@@ -33,7 +33,6 @@ class EvaluatedRowModel(EvaluatedModel, ABC):
     predicted_output: ClassVar[str]  # The graph's output that is comparable to `predicted`.
     error_name: ClassVar[str]  # What users call the mean of `losses`, raised to `error_power`.
     error_power: ClassVar[float]
-    estimate_name: ClassVar[str]  # What a reason is said to move.
     estimate_style: ClassVar[Literal["number", "percent"]]
 
     @property
@@ -66,8 +65,11 @@ class EvaluatedRowModel(EvaluatedModel, ABC):
         """Put one row's outputs into words."""
 
     @abstractmethod
-    def answer_strengths(self, predicted: np.ndarray) -> np.ndarray:
-        """Return how strongly each of these predictions gives the first one's answer."""
+    def to_explain(self, outputs: Mapping[str, Any]) -> tuple[int, float, str]:
+        """Return which of one row's predicted values its reasons are about: its place, the value, and its name."""
+
+    @abstractmethod
+    def show_estimate(self, estimate: float) -> str: ...
 
     @abstractmethod
     def show_effect(self, size: float) -> str: ...

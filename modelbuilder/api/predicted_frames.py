@@ -1,6 +1,6 @@
 """Makes the frame that `predict` returns, of the same library as the one that it was given."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import narwhals as nw
@@ -33,7 +33,18 @@ def native_result(frame: nw.DataFrame[Any], predictions: Mapping[str, StyledColu
     return predicted.to_native()
 
 
-def _clashes(own: list[str], predictions: Mapping[str, StyledColumn]) -> dict[str, str]:
+def with_ranks(listed: Any, name: str) -> Any:
+    """Return the frame with a first column that counts its rows from 1."""
+    if isinstance(listed, pd.DataFrame):
+        listed = listed.rename(columns=_clashes([str(each) for each in listed.columns], [name]))
+        listed.insert(0, name, range(1, len(listed) + 1))
+        return listed
+    frame = nw.from_native(listed, eager_only=True)
+    frame = frame.rename(_clashes(frame.columns, [name])).with_row_index(name)
+    return frame.with_columns(nw.col(name).cast(nw.Int64) + 1).to_native()
+
+
+def _clashes(own: list[str], predictions: Iterable[str]) -> dict[str, str]:
     return {old: new for old, new in zip(own, header_names(own, list(predictions)), strict=False) if old != new}
 
 

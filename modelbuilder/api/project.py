@@ -205,12 +205,15 @@ class Project:
             outputs, and `diagnostics` names it.
         join : path or DataFrame, or a list or dict of them, optional
             Fresh related tables, in the order of the joins or by their names. The default is the saved ones.
+        top, reasons, effects, column, where, towards : optional
+            They make a list, as in `predict_file`. Its rows keep their index.
         """
         from modelbuilder.api.predictor import FramePredictor
 
         version = self._file_version()
         if self._predictor is None or version not in (None, self._predictor[0]):
             self._predictor = version, FramePredictor(self.path)
+        options |= take_job_options("predict", options)
         options |= {"probabilities": True} if probabilities else {}
         reading = {"decimal": decimal, "date_order": date_order}
         predicted, self.diagnostics = self._predictor[1].predict(rows, options, join, **reading)

@@ -258,6 +258,8 @@ def _runs(session: CommandSession, summary: ProjectSummary) -> Blocks:
 def _predict(session: CommandSession, result: "ScoringResult") -> Blocks:
     without = f" {counted(result.unscored, 'row')} got none." if result.unscored else ""
     yield _success(f"Wrote {counted(result.rows - result.unscored, 'prediction')} to {session.args.out}.{without}")
+    if result.listed:
+        yield _text(result.listed)
     for part in filter(None, (result.decisions, result.labelled)):
         yield _text(part.words)
 

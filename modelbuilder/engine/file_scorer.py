@@ -24,6 +24,12 @@ class ScoredBatch(NamedTuple):
     typed_inputs: Mapping[str, StoredColumn] = {}  # The inputs of which more than the text is known.
     extra_cells: Sequence[list[str]] = ()  # Columns for the cells beyond the input's header.
     suggestions: Mapping[str, np.ndarray] = {}  # Columns that help a reviewer, if the run has a rule of review.
+    # The remaining fields are for lists, and only a task that makes those sets them.
+    values: Mapping[str, Any] = {}  # The model's columns, parsed.
+    scored: np.ndarray = np.zeros(0, bool)
+    row_numbers: np.ndarray = np.zeros(0, int)
+    positions: np.ndarray = np.zeros(0, int)  # Among the rows of the source.
+    total: int = 0  # How many rows the source has.
 
 
 class FileScore(NamedTuple):

@@ -36,6 +36,7 @@ from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.worker.job import Job
 
 if TYPE_CHECKING:
+    from modelbuilder.engine.list_maker import ListMaker
     from modelbuilder.engine.stored_run import StoredRun
 
 ArrayGroups = dict[str, dict[str, np.ndarray]]  # What a run stores: named groups of named arrays.
@@ -72,6 +73,10 @@ class Task(ABC):
     def file_scorer(self, run: StoredRun) -> FileScorer:
         """Return a scorer for the model in use. It must not read from the project later, which will be closed."""
         return FileScorer(self, self.loaded_predictor(run))
+
+    def list_maker(self, run: StoredRun, predictor: Predictor) -> ListMaker:
+        """Return what makes lists of that scorer's batches. Only a scenario with `list_options` needs one."""
+        raise NotImplementedError
 
     def export_contents(self, run: StoredRun, model: ModelRecord) -> ExportContents:
         """Return what others may be given of a model, with made-up rows if the task can make any."""

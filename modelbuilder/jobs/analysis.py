@@ -92,8 +92,8 @@ def answer(job: Job, project: Path, cells: dict[str, str], run: int | None = Non
 
 def reasons(job: Job, project: Path, cells: dict[str, str], run: int | None = None) -> ReasonsResult:
     evaluated = open_evaluated(project, run)
-    try_it = _try_it(evaluated)
-    return ReasonsResult(reasons=try_it.reasons(job, evaluated, cells), how=try_it.how_reasons_work(evaluated))
+    found, how = _try_it(evaluated).reasons(job, evaluated, cells)
+    return ReasonsResult(reasons=found, how=how)
 
 
 def _try_it(evaluated: EvaluatedModel) -> ModuleType:

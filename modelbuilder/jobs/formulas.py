@@ -26,7 +26,10 @@ _ROWS_GLANCED_AT, _STEPS_OFFERED = 20_000, 15
 
 def columns(job: Job, settings: Settings, place: int | None) -> FormulaColumns:
     """List the columns that the formula may use."""
-    dataset = _without_the_step(job, settings, place)
+    return known_columns(_without_the_step(job, settings, place))
+
+
+def known_columns(dataset: Dataset) -> FormulaColumns:
     kinds = column_kinds(dataset)
     known = [
         KnownColumn(
@@ -43,7 +46,12 @@ def columns(job: Job, settings: Settings, place: int | None) -> FormulaColumns:
 
 def preview(job: Job, settings: Settings, place: int | None, formula: str, name: str) -> FormulaPreview:
     """Work out the formula of the column `name`, or without a name that of a filter, on all rows."""
-    dataset = _without_the_step(job, settings, place)
+    tried = preview_on(_without_the_step(job, settings, place), formula, name)
+    tried.uses_label = folded(settings.label or "") in with_sources(tried.reads, settings)
+    return tried
+
+
+def preview_on(dataset: Dataset, formula: str, name: str) -> FormulaPreview:
     try:
         parsed = parse(formula, column_kinds(dataset), name)
     except Mistake as mistake:
@@ -59,7 +67,6 @@ def preview(job: Job, settings: Settings, place: int | None, formula: str, name:
         kind=parsed.kind,
         reads=list(parsed.columns),
         lines=[[shorten(text, _LONGEST_SHOWN) for text in line] for line in lines],
-        uses_label=folded(settings.label or "") in with_sources(parsed.columns, settings),
         rows=dataset.rows,
         kept=int(holds.sum()),
         failed=len(odd["failed"]),

@@ -1,15 +1,21 @@
 """Scores a whole file. The scenario's task supplies the rows."""
 
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from modelbuilder.data.preparing.joins.scoring import with_fresh_tables
 from modelbuilder.data.writers import check_table_output, format_of, table_writer
 from modelbuilder.data.writers.columns import styled_predictions, with_blanks
+from modelbuilder.data.writers.excel import ExcelWriter
 from modelbuilder.engine.file_scorer import FileScore, ScoredBatch
+from modelbuilder.engine.list_maker import RANK, split_options
 from modelbuilder.engine.stored_run import open_run
 from modelbuilder.engine.task import stoppable_progress, task_for
+from modelbuilder.jobs.list_sheet import ABOUT_SHEET, LIST_SHEET, about_the_list, list_preview
 from modelbuilder.jobs.results.analysis import LabelledScore, ScoringResult
 from modelbuilder.jobs.review_list import ReviewList
 from modelbuilder.presentation.figures import Heading, Table
@@ -19,7 +25,6 @@ from modelbuilder.project.source import Source
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.runtime.output import header_names
 from modelbuilder.runtime.schema import Schema
-from modelbuilder.scenarios.checking import checked_options
 from modelbuilder.worker.job import Job
 
 PREVIEW_ROWS, PREVIEW_INPUTS = 5, 30
@@ -36,41 +41,62 @@ def score_file(
     options: dict[str, Any] | None = None,
     join: list[Source | None] | None = None,
 ) -> ScoringResult:
-    """Write the predictions of the model in use. `options` holds the scenario's `predict_options`.
+    """Write the predictions of the model in use. `options` holds the scenario's `predict_options` and `list_options`.
 
     `join` holds fresh related tables, in the order of the project's joins.
     """
     with ProjectStore.open(project) as store:
         stored = open_run(store, run)
         record, model = stored.record, stored.model()
-        options = checked_options(stored.scenario, stored.scenario.predict_options, options or {})
+        options, listing = split_options(stored.scenario, options or {})
         options = with_fresh_tables(options, record.settings, join or [])
         check_table_output(out, force, [*store.own_files(), *(each.path for each in (source, *(join or ())) if each)])
         job.progress(None, "Loading the model")
-        scorer = task_for(record.scenario).file_scorer(stored)
+        task = task_for(record.scenario)
+        scorer = task.file_scorer(stored)
+        maker = listing and task.list_maker(stored, scorer.predictor)
     job.progress(None, "Reading the file")
     result = ScoringResult(out=out, model=model.name, rows=0, unscored=0, run=record.id, labelled=None)
-    to_review = ReviewList(record)
+    to_review, schema, report = ReviewList(record), scorer.predictor.schema, stoppable_progress(job)
+    scored = partial(scorer.batches, source, output=format_of(out), report=report)
     with ExitStack() as stack:
-        batches, writer = scorer.batches(source, options, format_of(out), stoppable_progress(job)), None
+        batches = maker.batches(scored, source, options, listing, report) if maker and listing else scored(options)
+        writer, ranked = None, bool(listing and listing.top)
         for batch in stack.enter_context(closing(batches)):
             if writer is None:
-                names = header_names(list(batch.inputs), list(batch.predictions), len(batch.extra_cells))
-                writer = stack.enter_context(table_writer(job, out, names, force, scorer.decimal))
+                names = _names(batch, ranked)
+                writer = stack.enter_context(
+                    table_writer(job, out, names, force, scorer.decimal, listing and LIST_SHEET)
+                )
                 if preview:
-                    result.preview = _preview(batch, names, scorer.predictor.schema)
+                    result.preview = list_preview(batch, ranked, schema) if listing else _preview(batch, names, schema)
             inputs = [batch.typed_inputs.get(name, cells) for name, cells in batch.inputs.items()]
-            predictions = styled_predictions(batch.predictions, scorer.predictor.schema, record.label_style)
-            writer.write([*inputs, *predictions.values(), *batch.extra_cells])
+            predictions = styled_predictions(batch.predictions, schema, record.label_style)
+            count = len(next(iter(batch.predictions.values())))
+            ranks = [result.rows + 1 + np.arange(count)] if ranked else []
+            writer.write([*ranks, *inputs, *predictions.values(), *batch.extra_cells])
             to_review.add(batch, inputs, writer)
-            result.rows += len(next(iter(batch.predictions.values())))
+            result.rows += count
+            result.unscored += int((~batch.scored).sum()) if listing else 0
+        if listing and isinstance(writer, ExcelWriter):
+            writer.notes_sheet(ABOUT_SHEET, about_the_list(listing, project, record, model, source))
         job.check_stop()
-    for finding in scorer.findings:
+    for finding in listing.with_findings(scorer.findings) if listing else scorer.findings:
         job.diagnose(finding)
-    result.unscored, result.labelled = scorer.unscored, _labelled(record, scorer.labelled) if scorer.labelled else None
+    result.labelled = _labelled(record, scorer.labelled) if scorer.labelled else None
+    if listing:
+        result.listed = listing.words
+    else:
+        result.unscored = scorer.unscored
     if decisions := to_review.counts():
         result.decisions = decisions
     return result
+
+
+def _names(batch: ScoredBatch, ranked: bool) -> list[str]:
+    first = [RANK] if ranked else []
+    names = header_names(list(batch.inputs), [*first, *batch.predictions], len(batch.extra_cells))
+    return first + [name for name in names if name not in first]
 
 
 def _labelled(run: RunRecord, judged: FileScore) -> LabelledScore:

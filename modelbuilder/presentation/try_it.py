@@ -28,5 +28,5 @@ class Answer(BaseModel, frozen=True):
 
 class Reason(BaseModel, frozen=True):
     cause: str
-    effect: float  # On the number, or on the predicted class's probability.
+    effect: float  # On the number, or on the probability of the class of interest, or else of the predicted class.
     shown: str

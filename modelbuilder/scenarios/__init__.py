@@ -61,6 +61,8 @@ class Scenario:
     describe_run: Callable[["RunRecord"], Description] = lambda run: Description()
     options: tuple[Option, ...] = ()  # Its own options for `check` and `train`, which `Settings.options` holds.
     predict_options: tuple[Option, ...] = ()  # Its own options for `predict`.
+    list_options: tuple[Option, ...] = ()  # Those of `predict` that go to `Task.list_maker`. Exports lack them.
+    list_candidates: Callable[["RunRecord"], list[str]] = lambda run: []  # What a list can be `towards`.
     choose_options: tuple[Option, ...] = ()  # The options of `choose`, which go to `Target.choose`.
     train_choose_options: tuple[Option, ...] = ()  # Those of them that `train` takes too.
     lacks: tuple[str, ...] = ()  # The shared options that it refuses.
@@ -76,7 +78,7 @@ class Scenario:
 
     def takes(self, name: str) -> bool:
         """Return whether the option or role of this name has an effect on it."""
-        for_jobs = [option.name for option in (*self.predict_options, *self.choose_options)]
+        for_jobs = [option.name for option in (*self.predict_options, *self.list_options, *self.choose_options)]
         return name in (*self.setting_options, *for_jobs) and name not in self.ignores
 
     @property

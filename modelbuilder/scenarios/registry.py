@@ -50,6 +50,7 @@ def option_groups() -> list[OptionGroup]:
     roles = _merged(role.option for scenario in scenarios for role in scenario.roles)
     own = _merged(option for scenario in scenarios for option in scenario.options)
     predicting = _merged(option for scenario in scenarios for option in scenario.predict_options)
+    listing = {option.name: option for scenario in scenarios for option in scenario.list_options}
     choosing = {option.name: option for scenario in scenarios for option in scenario.choose_options}
     at_once = {option.name: option for scenario in scenarios for option in scenario.train_choose_options}
     splits = [role for role in roles if role.name in options.SPLIT_ROLES.values()]
@@ -63,6 +64,7 @@ def option_groups() -> list[OptionGroup]:
         OptionGroup("deciding, from the start", ("train",), list(at_once.values()), for_job=True),
         OptionGroup("deciding", ("choose",), list(choosing.values()), for_job=True),
         OptionGroup("predicting", ("predict",), predicting, for_job=True),
+        OptionGroup("making a list", ("predict",), list(listing.values()), for_job=True),
         OptionGroup(
             "reading (default: detected)", ("inspect", *training, "predict", "compare", "label"), options.READING
         ),

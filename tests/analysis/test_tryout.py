@@ -1,7 +1,6 @@
 import pytest
 
 from modelbuilder.jobs import analysis, projects
-from modelbuilder.tasks.table import try_it
 from tests.analysis.trained import CITIES, homes, keyword
 
 HOME = {"city": "Orléans", "area": "100,5", "noise": "0", "sold": "2024-06-15"}
@@ -50,14 +49,8 @@ def test_unusual_inputs_are_named_and_still_answered(job, project):
 
 def test_reasons_give_the_planted_effects(job, project):
     reasons = analysis.reasons(job, project("homes"), HOME | {"area": "40", "city": "Málaga"}).reasons
-    assert [reason.cause for reason in reasons[:2]] == ["area: 40", "city: Málaga"]
+    assert [reason.cause for reason in reasons[:2]] == ["area is 40 (low)", "city is Málaga"]
     assert [reason.effect for reason in reasons[:2]] == pytest.approx([20 * (40 - 115), 700], rel=0.2)
-
-
-def test_reasons_say_when_they_look_at_only_some_columns(job, project, monkeypatch):
-    monkeypatch.setattr(try_it, "COLUMNS_TRIED", 1)
-    explained = analysis.reasons(job, project("homes"), HOME)
-    assert [reason.cause for reason in explained.reasons] == ["city: Orléans"] and "first 1 " in explained.how
 
 
 def test_the_word_that_decided_comes_first(job, project):

@@ -58,7 +58,7 @@ def test_each_trainer_has_a_spec_and_a_name_of_its_own(scenario):
 def test_an_option_is_typed_alike_in_every_scenario():
     kinds = {}
     for each in SCENARIOS.values():
-        for option in (*each.setting_options.values(), *each.predict_options, *each.choose_options):
+        for option in (*each.setting_options.values(), *each.predict_options, *each.list_options, *each.choose_options):
             assert kinds.setdefault(option.name, option.type) is option.type, option.name
 
 

@@ -104,7 +104,9 @@ def test_try_it_asks_for_sources_and_shows_what_it_calculates(ask):
     answer = ask("analysis.answer", cells=cells)[0]
     assert answer["derived"] == {"fee": "180", "each": "12.5", "depot": "B"}
     assert float(answer["prediction"]) == pytest.approx(385, rel=0.1)
-    assert "fee: 180" in [reason["cause"] for reason in ask("analysis.reasons", cells=cells)[0]["reasons"]]
+    assert "fee is 180" in [
+        reason["cause"].partition(" (")[0] for reason in ask("analysis.reasons", cells=cells)[0]["reasons"]
+    ]
 
 
 @pytest.mark.parametrize(("format", "given", "absent"), [("service", "weight", "each"), ("onnx", "each", "weight")])

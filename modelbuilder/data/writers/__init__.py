@@ -34,7 +34,9 @@ def check_table_output(out: Path, force: bool, inputs: Iterable[Path | str | Non
 
 
 @contextmanager
-def table_writer(job: Job, out: Path, names: list[str], force: bool, decimal: str = ".") -> Iterator[TableWriter]:
+def table_writer(
+    job: Job, out: Path, names: list[str], force: bool, decimal: str = ".", sheet: str | None = None
+) -> Iterator[TableWriter]:
     """Yield a writer whose file appears only if the block ends well. `decimal` is the mark in the cells' numbers."""
     with whole_file(out, force, job.staging) as draft:
         if format_of(out) == "csv":
@@ -44,7 +46,7 @@ def table_writer(job: Job, out: Path, names: list[str], force: bool, decimal: st
             with closing(ParquetWriter(draft, names)) as parquet:
                 yield parquet
         else:
-            with closing(ExcelWriter(job, draft, names, decimal)) as excel:
+            with closing(ExcelWriter(job, draft, names, decimal, sheet)) as excel:
                 yield excel
                 excel.finish()
 

@@ -1,5 +1,6 @@
 """The kinds of column that can be written, and each as plain cells or as an Arrow array."""
 
+import re
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,6 +13,7 @@ from modelbuilder.runtime.schema import Schema
 
 SHARE = LabelStyle(number_format="0.0%")
 _LIKE_THE_LABEL = ("prediction", "lower", "upper")
+_EFFECTS = re.compile(r"baseline|effect \d+|other effects")
 
 
 class StyledColumn(NamedTuple):
@@ -30,11 +32,10 @@ Cells: TypeAlias = list[str] | np.ndarray | StoredColumn | StyledColumn  # A lis
 
 def styled_predictions(predictions: Predictions, schema: Schema, label: LabelStyle) -> dict[str, StyledColumn]:
     shares = {name for output in schema.outputs if output.is_share for name in output.written_columns(True)}
-    plain = LabelStyle()
-    return {
-        name: StyledColumn(values, label if name in _LIKE_THE_LABEL else SHARE if name in shares else plain)
-        for name, values in predictions.items()
-    }
+    styles = dict.fromkeys(shares, SHARE) | dict.fromkeys(_LIKE_THE_LABEL, label)
+    # The effects of reasons are in the units of what they add up to.
+    styles |= dict.fromkeys(filter(_EFFECTS.fullmatch, predictions), SHARE if schema.classes else label)
+    return {name: StyledColumn(values, styles.get(name, LabelStyle())) for name, values in predictions.items()}
 
 
 def rows_of(column: Cells, rows: np.ndarray) -> Cells:

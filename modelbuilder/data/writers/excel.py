@@ -1,6 +1,6 @@
 """Writes a workbook row by row, in flat memory. Text is always written as text, which Excel never runs or links."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from modelbuilder.worker.job import Job
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_UNITS = 1_048_576, 16_384, 32_767
 _NARROWEST, _MARGIN, _FILTER_BUTTON = 8, 2, 2
+_NOTES_WIDTH = 100
 _ROWS_MEASURED = 200  # After these, only a number that is larger than any before it can widen a column.
 _ROWS_BETWEEN_STOPS = 500
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -28,12 +29,12 @@ class _AllDigits(float):
 class ExcelWriter:
     """A workbook with one main table, and perhaps further ones."""
 
-    def __init__(self, job: Job, path: Path, names: list[str], decimal: str) -> None:
+    def __init__(self, job: Job, path: Path, names: list[str], decimal: str, title: str | None = None) -> None:
         import xlsxwriter
 
         self._job, self._decimal = job, decimal
         self._book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": job.scratch, "use_zip64": True})
-        self._tables = [SheetWriter(job, self._book, names, decimal)]
+        self._tables = [SheetWriter(job, self._book, names, decimal, title)]
 
     def write(self, columns: Sequence[Cells]) -> None:
         self._tables[0].write(columns)
@@ -41,6 +42,16 @@ class ExcelWriter:
     def further_sheet(self, title: str, names: list[str]) -> "SheetWriter":
         self._tables.append(SheetWriter(self._job, self._book, names, self._decimal, title))
         return self._tables[-1]
+
+    def notes_sheet(self, title: str, notes: Mapping[str, str]) -> None:
+        """Add a sheet with a line for each topic."""
+        sheet, style = self._book.add_worksheet(title), {"valign": "top", "text_wrap": True, "quote_prefix": True}
+        topics, texts = self._book.add_format(style | {"bold": True}), self._book.add_format(style)
+        sheet.set_column(0, 0, max(map(len, notes)) + 2 * _MARGIN)
+        sheet.set_column(1, 1, _NOTES_WIDTH)
+        for row, (topic, text) in enumerate(notes.items()):
+            sheet.write_string(row, 0, topic, topics)
+            sheet.write_string(row, 1, text, texts)
 
     def finish(self) -> None:
         from xlsxwriter.exceptions import FileCreateError

@@ -1,11 +1,15 @@
 """The dialogs for a calculated column and for a filter. Both show what the formula gives while it is typed."""
 
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QTabWidget, QWidget
 
 from modelbuilder.formulas.conditions import KnownColumn, conditions_in
 from modelbuilder.formulas.syntax import with_column_renamed
 from modelbuilder.gui.dialogs.question import Dialog
 from modelbuilder.gui.services import Services
+from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.steps.condition_list import ConditionList
 from modelbuilder.gui.steps.formula_box import FormulaEditor
 from modelbuilder.gui.widgets import GRID, ElidedLabel, Icon, add, button, column, group, label, named, row, single_shot
@@ -29,25 +33,40 @@ _KINDS = {"number": "a number", "text": "a text", "date": "a date", "truth": "TR
 Verdict = tuple[str, str]  # A key of _MARKS, and the words. Only "success" and "warning" can be saved.
 
 
+class FormulaJobs(NamedTuple):
+    """The module whose jobs `columns` and `preview` serve a dialog, and the arguments that tell them which rows."""
+
+    module: str
+    args: Mapping[str, Any]
+
+
+def _for_step(services: Services, place: int | None) -> tuple[WindowSession, FormulaJobs, str]:
+    """Return the session, the jobs and the present formula, for the step at this place or for a new one."""
+    settings = services.session.state.settings
+    step = None if place is None else settings.steps[place]
+    formula = step.formula if isinstance(step, Compute | Filter) else ""
+    return services.session, FormulaJobs("formulas", {"settings": settings, "place": place}), formula
+
+
 class _FormulaDialog(Dialog):
-    def __init__(self, parent: QWidget, services: Services, place: int | None, title: str, example: str) -> None:
+    def __init__(
+        self, parent: QWidget, session: WindowSession, jobs: FormulaJobs, formula: str, title: str, example: str
+    ) -> None:
         super().__init__(parent, title, 92 * GRID)
         self.resize(92 * GRID, 76 * GRID)
-        self._session, self._place = services.session, place
-        step = None if place is None else self._settings.steps[place]
-        self._step = step if isinstance(step, Compute | Filter) else None
+        self._session, self._jobs = session, jobs
         self._columns: dict[str, KnownColumn] = {}
         self.preview: FormulaPreview | None = None  # Of the formula as it stands.
-        self.editor = FormulaEditor(self._step.formula if self._step else "", example)
+        self.editor = FormulaEditor(formula, example)
         self.verdict, self._mark, self.table = label(), Icon(_MARKS["muted"]), TextTable("The first rows")
         self.verdict.setMinimumHeight(5 * GRID)
         self.table.setMinimumHeight(20 * GRID)
-        self.save = button("Add" if place is None else "Save", self._finish, look="primary")
+        self.save = button("Save" if formula else "Add", self._finish, look="primary")
         add(self.buttons, button("Cancel", self.reject), self.save)
 
         self._runner, self._lister = self._session.runner(self), self._session.runner(self)
         self._pause = single_shot(self, _PAUSE_MILLISECONDS, self._try)
-        self._lister.ask("formulas.columns", self._listed, settings=self._settings, place=place)
+        self._lister.ask(f"{jobs.module}.columns", self._listed, **jobs.args)
         self.editor.box.textChanged.connect(self._edited)
         self.editor.box.popup.closed.connect(self._offers_closed)
         self.finished.connect(lambda: self._runner.cancel())
@@ -89,14 +108,8 @@ class _FormulaDialog(Dialog):
             self._edited()
 
     def _try(self) -> None:
-        self._runner.ask(
-            "formulas.preview",
-            self._tried,
-            settings=self._settings,
-            place=self._place,
-            formula=self.formula,
-            name=self._name(),
-        )
+        module, args = self._jobs
+        self._runner.ask(f"{module}.preview", self._tried, formula=self.formula, name=self._name(), **args)
 
     def _tried(self, reply: Reply) -> None:
         preview = reply.result(FormulaPreview) or FormulaPreview(mistake=next(iter(reply.diagnostics), None))
@@ -119,11 +132,6 @@ class _FormulaDialog(Dialog):
         self.save.setEnabled(tone in ("success", "warning"))
         self.table.setEnabled(self.preview is not None)  # Otherwise it shows an earlier formula's rows.
 
-    def _finish(self) -> None:
-        settings, title = self._changed_settings()
-        self.accept()
-        self._session.edit(settings, title)
-
     def _name(self) -> str:
         return ""
 
@@ -133,20 +141,20 @@ class _FormulaDialog(Dialog):
     def _judged(self, preview: FormulaPreview) -> Verdict:
         raise NotImplementedError
 
-    def _changed_settings(self) -> tuple[Settings, str]:
-        """Return the settings with this step, and the title of the change."""
+    def _finish(self) -> None:
         raise NotImplementedError
 
 
 class ComputeDialog(_FormulaDialog):
     def __init__(self, parent: QWidget, services: Services, place: int | None) -> None:
-        super().__init__(parent, services, place, "Calculated column", 'IF([kind] = "Rush", 9, 2) * [days]')
-        self._old_name = self._step.name if isinstance(self._step, Compute) else ""
+        super().__init__(parent, *_for_step(services, place), "Calculated column", 'IF([kind] = "Rush", 9, 2) * [days]')
+        self._place, step = place, None if place is None else self._settings.steps[place]
+        self._old_name = step.name if isinstance(step, Compute) else ""
         self.name = named(QLineEdit(self._old_name), "Name")
         self.name.textChanged.connect(self._edited)
         self.name.returnPressed.connect(self.editor.setFocus)
         self._lay_out(group(titled(self.name)), group(titled(self.editor)))
-        (self.editor.box if self._step else self.name).setFocus()
+        (self.editor.box if self._old_name else self.name).setFocus()
 
     def _name(self) -> str:
         return self.name.text().strip() or "New column"
@@ -167,10 +175,11 @@ class ComputeDialog(_FormulaDialog):
             notes.append("It uses the column to predict, so it cannot be an input. You may predict it instead.")
         return "warning" if notes else "success", " ".join([f"It gives {_KINDS[preview.kind]}.", *notes])
 
-    def _changed_settings(self) -> tuple[Settings, str]:
+    def _finish(self) -> None:
         step = Compute(name=self._name(), formula=self.formula.strip())
         settings = _renamed(self._settings, self._old_name, step.name) if self._old_name else self._settings
-        return settings.with_step(step, self._place), f"Calculate {shorten(step.name, 40)}"
+        self.accept()
+        self._session.edit(settings.with_step(step, self._place), f"Calculate {shorten(step.name, 40)}")
 
 
 def _renamed(settings: Settings, old: str, new: str) -> Settings:
@@ -195,15 +204,17 @@ def _renamed(settings: Settings, old: str, new: str) -> Settings:
     return settings.model_copy(update={"steps": steps, "roles": roles, "columns": columns})
 
 
-class FilterDialog(_FormulaDialog):
-    def __init__(self, parent: QWidget, services: Services, place: int | None) -> None:
-        super().__init__(parent, services, place, "Filter the training rows", 'AND([price] < 3000, [kind] = "Rush")')
+class ConditionDialog(_FormulaDialog):
+    """For a formula that keeps some rows, which can also be built by clicking."""
+
+    def __init__(self, parent: QWidget, session: WindowSession, jobs: FormulaJobs, formula: str, title: str) -> None:
+        super().__init__(parent, session, jobs, formula, title, 'AND([price] < 3000, [kind] = "Rush")')
         self.conditions, self.tabs, self.written = ConditionList(), QTabWidget(), ElidedLabel("muted")
         self.tabs.addTab(group(column(self.conditions, self.written)), "Conditions")
         self.tabs.addTab(self.editor, "Formula")
         self.tabs.tabBar().setAccessibleName("How to write the filter")
         self.editor.setFixedHeight(24 * GRID)
-        self.tabs.setCurrentIndex(int(self._step is not None))
+        self.tabs.setCurrentIndex(int(bool(formula)))
         self.tabs.tabBarClicked.connect(lambda: single_shot(self, 0, self._focus_the_tab).start())
         self.conditions.setEnabled(False)
         self.conditions.changed.connect(lambda: self.editor.box.setPlainText(self.conditions.formula()))
@@ -238,6 +249,12 @@ class FilterDialog(_FormulaDialog):
     def _invitation(self) -> str:
         return super()._invitation() if self.tabs.currentWidget() is self.editor else self.conditions.advice()
 
+
+class FilterDialog(ConditionDialog):
+    def __init__(self, parent: QWidget, services: Services, place: int | None) -> None:
+        super().__init__(parent, *_for_step(services, place), "Filter the training rows")
+        self._place = place
+
     def _judged(self, preview: FormulaPreview) -> Verdict:
         if not preview.kept:
             return "error", f"It keeps none of the {counted(preview.rows, 'row')}."
@@ -246,5 +263,7 @@ class FilterDialog(_FormulaDialog):
             return "warning", f"{words} It has no result in {counted(preview.failed, 'row')}, and leaves those out."
         return "success", words
 
-    def _changed_settings(self) -> tuple[Settings, str]:
-        return self._settings.with_step(Filter(formula=self.formula.strip()), self._place), "Filter the training rows"
+    def _finish(self) -> None:
+        settings = self._settings.with_step(Filter(formula=self.formula.strip()), self._place)
+        self.accept()
+        self._session.edit(settings, "Filter the training rows")

@@ -43,4 +43,5 @@ class ScoringResult(WrittenFile):
     run: int
     labelled: LabelledScore | None
     decisions: DecisionCounts | None = None  # If the run has a rule of review.
+    listed: str = ""  # For a list: which rows it has.
     preview: Table | None = None

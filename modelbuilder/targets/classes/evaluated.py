@@ -26,7 +26,7 @@ class EvaluatedClasses(EvaluatedRowModel):
     target: ClassesTarget
     predicted_output = ClassesTarget.predicted_output
     error_name, error_power = "log loss", 1.0
-    estimate_name, estimate_style = "this class's probability", "percent"
+    estimate_style = "percent"
 
     @property
     def classes(self) -> list[str]:
@@ -98,8 +98,12 @@ class EvaluatedClasses(EvaluatedRowModel):
             return f"{'Worth acting on' if acts else 'Not worth acting on'}: that is {expected}."
         return f"Acting is {expected}, but better rows fill your capacity."
 
-    def answer_strengths(self, predicted: np.ndarray) -> np.ndarray:
-        return predicted[:, self.target.decide(predicted[:1], self.target.decision)[0]]
+    def to_explain(self, outputs: Mapping[str, Any]) -> tuple[int, float, str]:
+        code = self.classes.index(name := self.record.positive or outputs["prediction"])
+        return code, outputs[self.predicted_output][code], f'the chance of "{name[:40]}"'
+
+    def show_estimate(self, estimate: float) -> str:
+        return f"{estimate:.0%}" if 0.01 <= estimate <= 0.99 else f"{estimate:.1%}"
 
     def show_effect(self, size: float) -> str:
         return f"{size * 100:.{0 if size >= 0.095 else 1 if size >= 0.001 else 2}f} pts"

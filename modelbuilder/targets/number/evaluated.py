@@ -11,7 +11,7 @@ from modelbuilder.analysis.row_model import EvaluatedRowModel, within
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.presentation.figures import Heading, RowSelection
 from modelbuilder.presentation.try_it import Answer
-from modelbuilder.presentation.wording import show_number
+from modelbuilder.presentation.wording import show_in_span, show_number
 from modelbuilder.targets.number.target import LOWER, PREDICTION, RANGE_LIMITS, UPPER, NumberTarget
 
 FEWEST_ROWS_FOR_COVERAGE = 20
@@ -21,7 +21,7 @@ class EvaluatedNumber(EvaluatedRowModel):
     target: NumberTarget
     predicted_output = NumberTarget.predicted_output
     error_name, error_power = "error", 0.5
-    estimate_name, estimate_style = "the prediction", "number"
+    estimate_style = "number"
 
     @property
     def estimate_span(self) -> float:
@@ -53,8 +53,11 @@ class EvaluatedNumber(EvaluatedRowModel):
         low, middle, high = (show_number(outputs[each.name], margin) for each in (LOWER, PREDICTION, UPPER))
         return Answer(prediction=middle, detail=f"Between {low} and {high}, nine times in ten.")
 
-    def answer_strengths(self, predicted: np.ndarray) -> np.ndarray:
-        return predicted
+    def to_explain(self, outputs: Mapping[str, Any]) -> tuple[int, float, str]:
+        return 0, outputs[self.predicted_output], "the prediction"
+
+    def show_estimate(self, estimate: float) -> str:
+        return show_in_span(estimate, self.estimate_span)
 
     def show_effect(self, size: float) -> str:
         return show_number(float(f"{size:.3g}"))

@@ -27,6 +27,14 @@ _COSTS = (
     Option("out_of", "N", "how many rows those are chosen from, and profits are for (default: as in the data)", int),
 )
 _CLEAR_COSTS = Option("clear_costs", "", "stop deciding by money", bool)
+_LIST = (
+    Option("top", "N", "only the N highest predictions, or likeliest of the class of interest, ranked", int, minimum=1),
+    Option("reasons", "N", "add each row's N main reasons", int, minimum=1, maximum=20),
+    Option("effects", "", "add how far each reason moves the prediction", bool, default=False),
+    Option("column", "COLUMN", "of the file's columns, write only those named, in this order", repeats=True),
+    Option("where", "FORMULA", "only the rows for which it holds, before the top is taken"),
+)
+_TOWARDS = Option("towards", "CLASS", "the class to rank by and give reasons for (default: the class of interest)")
 
 REGRESSION = Scenario(
     name="regression",
@@ -45,6 +53,7 @@ REGRESSION = Scenario(
     export_privacy="An export comes with a model card and made-up check rows. It holds none of your rows, and names "
     "only the categories and words that many rows share, unless you asked for more.",
     try_it="modelbuilder.tasks.table.try_it",
+    list_options=_LIST,
     fair_rows="modelbuilder.tasks.table.comparing.rows:fair_rows_for",
     ignores=("balance_classes", "drop_rare_classes", "probabilities"),
 )
@@ -63,6 +72,8 @@ CLASSIFICATION = replace(
     choose_options=(_THRESHOLD, _AUTOMATIC, _POSITIVE, *_COSTS, _CLEAR_COSTS, *classes.REVIEW_OPTIONS),
     train_choose_options=(_POSITIVE._replace(help=f"{_POSITIVE.help} (default: the rarer of two)"), *_COSTS),
     predict_options=(_PROBABILITIES,),
+    list_options=(*_LIST, _TOWARDS),
+    list_candidates=lambda run: run.classes or [],
     ignores=(),
     views=(*classes.VIEWS, IMPORTANCE, DEPENDENCE),
 )

@@ -4,6 +4,8 @@ from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
 from typing import Any
 
+import numpy as np
+
 from modelbuilder.engine.file_scorer import FileScorer, ScoredBatch
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.task import Task
@@ -49,6 +51,11 @@ class TableScorer(FileScorer):
                     stored.take(batch.cells, batch.row_numbers, output),
                     extra_columns(batch.extra_cells, batches.most_extra_cells, batches.format["delimiter"] or ","),
                     suggestions(outputs, schema.classes or [], batch.scored) if self._record.review else {},
+                    values=batch.values,
+                    scored=batch.scored,
+                    row_numbers=batch.row_numbers,
+                    positions=done + np.arange(count),
+                    total=batches.rows,
                 )
                 values = batch.only_scored(batch.values)
                 cautions.add(batch)

@@ -27,6 +27,7 @@ from modelbuilder.tasks.table.scenarios import SCENARIOS
 from modelbuilder.worker.job import Job
 
 if TYPE_CHECKING:
+    from modelbuilder.engine.list_maker import ListMaker
     from modelbuilder.engine.stored_run import StoredRun
     from modelbuilder.runtime.row_predictor import RowPredictor
 
@@ -120,6 +121,11 @@ class TableTask(Task):
         from modelbuilder.tasks.table.scorer import TableScorer
 
         return TableScorer(self, run)
+
+    def list_maker(self, run: "StoredRun", predictor: Predictor) -> "ListMaker":
+        from modelbuilder.tasks.table.lists.maker import TableListMaker
+
+        return TableListMaker(run, cast("RowPredictor", predictor))
 
     def export_contents(self, run: "StoredRun", model: ModelRecord) -> ExportContents:
         from modelbuilder.tasks.table.export.contents import table_contents

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from modelbuilder.analysis.row_model import EvaluatedRowModel, Values, as_array, take, typical_cell
+from modelbuilder.analysis.row_model import EvaluatedRowModel, Values, as_array, typical_cell
 from modelbuilder.analysis.segments import show_value
 from modelbuilder.features.profile import ColumnProfile
 from modelbuilder.presentation.try_it import Answer, Field, Form, Reason
@@ -16,23 +16,15 @@ from modelbuilder.runtime.notices import Notices
 from modelbuilder.runtime.parsing.adapting import AdaptedRule, FormatHints, adapt_rules
 from modelbuilder.runtime.parsing.cells import ColumnRule, means_missing, parse_cells
 from modelbuilder.runtime.parsing.columns import HOW_READ
-from modelbuilder.runtime.parsing.dates import iso_dates
 from modelbuilder.runtime.parsing.mends import mended_number
 from modelbuilder.runtime.parsing.numerals import number_text, rounded_text
 from modelbuilder.runtime.unfamiliar import Cause, column_watches
-from modelbuilder.runtime.words import words
+from modelbuilder.tasks.table.reasons.explainer import LEAST_SHARE, Explainer
 from modelbuilder.tasks.table.seen_rows import SeenRows
-from modelbuilder.tasks.table.views.probing import answers_in_steps
-from modelbuilder.tasks.table.views.words import without
 from modelbuilder.worker.job import Job
 
 FILE_ORDER_UP_TO = 12  # A longer form puts the columns that matter first.
 MAX_REASONS = 7
-COLUMNS_TRIED = 100
-CELLS_TRIED = 100_000  # This bounds the work, because the next keystroke's answer waits behind the reasons.
-WORDS_TRIED = 40
-PHRASE_WORDS = 3
-TYPICAL_VALUES = 4
 _NOTES = {
     "blank": "Blank, which it never was in training.",
     "far": "Far outside the training range, {}.",
@@ -80,52 +72,29 @@ def answer(evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> Answer:
     return evaluated.answer(outputs).model_copy(update=remarks)
 
 
-def reasons(job: Job, evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> list[Reason]:
-    """Return how far each value moves the answer, against typical values, and each word, against its absence."""
+def reasons(job: Job, evaluated: EvaluatedRowModel, cells: Mapping[str, str]) -> tuple[list[Reason], str]:
+    """Return the reasons that a list would give, with those that point the other way, and how they add up."""
     model, (values, adapted) = evaluated.graph(), _parsed(evaluated, cells)
     if any(each.doubted_marks for each in adapted.values()):
-        return []
-    kinds, cells = {rule.name: rule.kind for rule in model.rules}, {**_derived(evaluated, values), **cells}
-    trials: list[tuple[str, str, object, float]] = []  # The reason's name, the column, a stand-in, and its weight.
-    for name in [name for name in cells if name in kinds][: _columns_tried(evaluated)]:
-        if kinds[name] == "text":
-            trials += [(f"“{gone}”", name, text, 1.0) for gone, text in _texts_without_words(values[name][0])]
-        elif profile := evaluated.profile.columns.get(name):
-            title = f"{name}: {cells[name].strip() or '(blank)'}"
-            trials += [(title, name, value, weight) for value, weight in _typical_values(profile)]
-    variants = take(values, np.zeros(len(trials) + 1, np.int64))
-    for row, (_, name, stand_in, _) in enumerate(trials, 1):
-        variants[name][row] = stand_in
-    results = evaluated.answer_strengths(answers_in_steps(job, model, evaluated.predicted_output, variants))
-    effects: dict[str, float] = {}
-    for (title, _, _, weight), result in zip(trials, results[1:], strict=True):
-        effects[title] = effects.get(title, 0.0) + weight * float(results[0] - result)
-    strongest = sorted(effects, key=lambda title: -abs(effects[title]))[:MAX_REASONS]
-    floor = max([1e-6 * abs(results[0]), *(0.01 * abs(effects[title]) for title in strongest)])
-    return [
-        Reason(
-            cause=title,
-            effect=effects[title],
-            shown=("+" if effects[title] > 0 else "−") + evaluated.show_effect(abs(effects[title])),
-        )
-        for title in strongest
-        if abs(effects[title]) > floor
+        return [], ""
+    explainer = evaluated.remember("explainer", lambda: Explainer(model, evaluated.predicted_output, evaluated.profile))
+    which, predicted, subject = evaluated.to_explain({name: each[0] for name, each in model.run(values).items()})
+    own, written = (
+        {rule.name: values[rule.name] for rule in model.rules},
+        {name: [cell] for name, cell in cells.items()},
+    )
+    row = np.array([predicted]), np.array([which])
+    (found,) = explainer.explain(own, written, *row, MAX_REASONS, job.check_stop, both_ways=True)
+    lines = found.reasons
+    if lines and abs(found.rest) > LEAST_SHARE * abs(lines[0][1]):
+        lines = [*lines, ("All the rest", found.rest)]
+    shown = [
+        Reason(cause=cause, effect=effect, shown=("+" if effect > 0 else "−") + evaluated.show_effect(abs(effect)))
+        for cause, effect in lines
     ]
-
-
-def how_reasons_work(evaluated: EvaluatedRowModel) -> str:
-    kinds = {rule.kind for rule in evaluated.graph().rules}
-    moved = evaluated.estimate_name
-    if kinds == {"text"}:
-        return f"How far each word moves {moved}, against leaving it out."
-    tried = _columns_tried(evaluated)
-    values = "each value" if tried >= len(evaluated.record.columns) else f"each of the form's first {tried} values"
-    words_too = " Words are compared with leaving them out." if "text" in kinds else ""
-    return f"How far {values} moves {moved}, against typical values of its column.{words_too}"
-
-
-def _columns_tried(evaluated: EvaluatedRowModel) -> int:
-    return min(COLUMNS_TRIED, max(MAX_REASONS, CELLS_TRIED // len(evaluated.record.columns)))
+    start = "an empty text" if {rule.kind for rule in model.rules} == {"text"} else "typical values"
+    base, total = evaluated.show_estimate(found.base), evaluated.show_estimate(predicted)
+    return shown, f"Together they take {subject} from {base}, for {start}, to {total}."
 
 
 def _parsed(
@@ -212,23 +181,3 @@ def _note(rule: ColumnRule, profile: ColumnProfile | None, cell: str, value: np.
     if blank and rule.convention and not means_missing(cell):
         return f"Not a {rule.kind}, so it counts as blank."
     return _NOTES[cause].format(_range(rule, profile)) if cause else "Blank." if blank else ""
-
-
-def _typical_values(profile: ColumnProfile) -> list[tuple[object, float]]:
-    """Return a few values that stand for the column, with weights that sum to one."""
-    if profile.kind == "category":
-        shares = [share * (1 - profile.blank_share) for share in profile.shares[:-1]]
-        ranked = sorted(zip([*profile.levels, ""], [*shares, profile.blank_share], strict=True), key=lambda p: -p[1])
-        top = [(level, share) for level, share in ranked[:TYPICAL_VALUES] if share]
-        return [(level, share / sum(share for _, share in top)) for level, share in top]
-    numbers, counts = np.unique(profile.deciles[::2], return_counts=True)  # The middles of the five fifths.
-    values = iso_dates(numbers) if profile.kind == "date" else numbers.tolist()
-    return [(value, count / counts.sum()) for value, count in zip(values, counts, strict=True)]
-
-
-def _texts_without_words(text: str) -> list[tuple[str, str]]:
-    """Return the text without each of its words. A long one loses a few at a time, from its start."""
-    distinct = list(dict.fromkeys(words(text)))
-    size = min(PHRASE_WORDS, math.ceil(len(distinct) / WORDS_TRIED)) or 1
-    groups = [distinct[start : start + size] for start in range(0, len(distinct), size)][:WORDS_TRIED]
-    return [(" ".join(group), without(text, group)) for group in groups]

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from modelbuilder.gui.pages.base import ResultPage
+from modelbuilder.gui.pages.use.make_list import ListTab
 from modelbuilder.gui.pages.use.score_file import ScoreFileTab
 from modelbuilder.gui.pages.use.try_it import TryItTab
 from modelbuilder.gui.services import Services
@@ -16,22 +17,27 @@ class UsePage(ResultPage):
     def __init__(self, services: Services) -> None:
         super().__init__(services, "Use", "")
         self.try_it, self.file = TryItTab(self.session), ScoreFileTab(self.session, self.project_file)
-        self.bar = tab_bar("Ways to use the model", "Try it", "Score a file")
+        self.list = ListTab(self.session, self.project_file)
+        self._tabs = self.try_it, self.file, self.list
+        self.bar = tab_bar("Ways to use the model", "Try it", "Score a file", "Make a list")
         self.bar.currentChanged.connect(self.refresh)
         self.body.setSpacing(12)
-        add(self.body, self.cards, self.bar, self.try_it, self.file, grow={self.try_it: 1, self.file: 1})
+        add(self.body, self.cards, self.bar, *self._tabs, grow=dict.fromkeys(self._tabs, 1))
 
     def show_run(self, run: RunRecord, scenario: Scenario) -> None:
         can_try = scenario.try_it is not None
-        self.purpose.setText("Try the model on one row, or score a whole file." if can_try else "Run it on new data.")
+        ways = "score a whole file, or list the rows to act on" if scenario.list_options else "or score a whole file"
+        self.purpose.setText(f"Try the model on one row, {ways}." if can_try else "Run it on new data.")
+        self.bar.setTabVisible(2, bool(scenario.list_options))
         self.bar.setVisible(can_try)
-        trying = can_try and self.bar.currentIndex() == 0
-        shown, hidden = (self.try_it, self.file) if trying else (self.file, self.try_it)
-        hidden.hide()
+        shown = self._tabs[self.bar.currentIndex()] if can_try else self.file
+        for tab in (tab for tab in self._tabs if tab is not shown):
+            tab.hide()
         shown.show()
         shown.refresh()
 
     def take_drop(self, path: Path) -> bool:
-        self.bar.setCurrentIndex(1)
-        self.file.take(path)
+        tab = self.list if self.list.isVisible() else self.file
+        self.bar.setCurrentIndex(self._tabs.index(tab))
+        tab.take(path)
         return True

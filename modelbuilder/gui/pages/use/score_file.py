@@ -37,6 +37,8 @@ FORMATS = {"CSV": ".csv", "Excel": ".xlsx", "Parquet": ".parquet"}
 
 
 class ScoreFileTab(QWidget):
+    output_name = "predictions"
+
     def __init__(self, session: WindowSession, project: ProjectFile) -> None:
         super().__init__()
         self._session, self._project = session, project
@@ -84,8 +86,8 @@ class ScoreFileTab(QWidget):
         self.outdated, again = label(), button("Score again", self._score_again)
         self._notice = group(row(Icon("mdi6.update", "warning"), self.outdated, again, grow=self.outdated))
         results = self._notice, self._result, self.cards, self.preview
-        choices = column(self.related, self._field_part, row(*options, spacing=12), spacing=12)
-        self.setLayout(column(drop, choices, self.busy, *results, STRETCH, spacing=12))
+        self._choices = column(self.related, self._field_part, row(*options, spacing=12), spacing=12)
+        self.setLayout(column(drop, self._choices, self.busy, *results, STRETCH, spacing=12))
         self._forget_result()
 
     def refresh(self) -> None:
@@ -154,13 +156,15 @@ class ScoreFileTab(QWidget):
             self.take(path)
 
     def _ask_for_destination(self) -> None:
-        name = f"{Path(self._input.source.path or '').stem} predictions{FORMATS[self.format.currentText()]}"
-        files.save(self, "Save the predictions", name, files.TABLE_FILES, self._score)
+        name = f"{Path(self._input.source.path or '').stem} {self.output_name}{FORMATS[self.format.currentText()]}"
+        files.save(self, f"Save the {self.output_name}", name, files.TABLE_FILES, self._score)
+
+    def _chosen_part(self) -> Source:
+        part = {"sheet": self.part.currentText(), "table": None}  # `sheet` also picks an SQLite file's table.
+        return self._input.source.model_copy(update=part if self.part.count() > 1 else {})
 
     def _score(self, out: Path) -> None:
-        if self.part.count() > 1:  # `sheet` also picks an SQLite file's table.
-            self._input.source = self._input.source.model_copy(update={"sheet": self.part.currentText(), "table": None})
-        self._out = out
+        self._input.source, self._out = self._chosen_part(), out
         self._forget_result()
         self._set_busy(True)
         self.busy.start("Starting")
@@ -228,10 +232,13 @@ class ScoreFileTab(QWidget):
         self._set_busy(False)
         self._scored_with, self._reply, self._out_stamp = key, reply, files.stamp(self._out)
         if scored := reply.result(ScoringResult):
-            self._show_outcome(scored.rows, scored.unscored, self._out.name)
-            self.score.show_or_hide("\n".join(part.words for part in (scored.decisions, scored.labelled) if part))
-            self.preview.show_table(scored.preview or Table(title="", headings=[], rows=[]))
+            self._show_result(scored)
         self._show_whether_current()
+
+    def _show_result(self, scored: ScoringResult) -> None:
+        self._show_outcome(scored.rows, scored.unscored, self._out.name)
+        self.score.show_or_hide("\n".join(part.words for part in (scored.decisions, scored.labelled) if part))
+        self.preview.show_table(scored.preview or Table(title="", headings=[], rows=[]))
 
     def _show_outcome(self, rows: int, unscored: int, name: str) -> None:
         if unscored:

@@ -1,0 +1,1 @@
+from tests.analysis.conftest import events, job, project  # noqa: F401
