@@ -43,6 +43,8 @@ def settings_from(options: Mapping[str, Any], data: Location | None = None, base
     given = {name: _normalised(declared[name], value) for name, value in given.items() if name in declared}
     for column in set(given.get("ignore", ())) & {*given.get("keep", ()), *given.get("text", ())}:
         raise SETTING_INVALID.error(value=column, setting="an input while it is ignored", advice="Name it only once.")
+    for column in set(given.get("increasing", ())) & set(given.get("decreasing", ())):
+        raise SETTING_INVALID.error(value=column, setting="both increasing and decreasing", advice="Name it only once.")
     if _SPLIT_METHODS.keys() <= given.keys() and scenario.takes("validation"):
         advice = "Rows are split by group or by time, not by both."
         raise SETTING_INVALID.error(value=given["time_column"], setting="the time column", advice=advice)

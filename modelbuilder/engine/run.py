@@ -6,6 +6,7 @@ from typing import Any
 
 from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue import training as codes
+from modelbuilder.diagnostics.catalogue.directions import TRAINER_SITS_OUT
 from modelbuilder.diagnostics.catalogue.projects import RUN_NOT_CONTINUED
 from modelbuilder.engine import choices
 from modelbuilder.engine.budget import Budget
@@ -56,6 +57,9 @@ def train(
         run.target_type.inherit_choices(run.record, earlier)
     run.target_type.choose(run.record, choices.given(rule))
     run.target_type(run.record, run.held).suit_the_labels()
+    if run.record.directions:  # They wait for the class of interest. To name it anew also turns them to that class.
+        kept = earlier.directions if earlier and not rule.get("positive") else []
+        _diagnose(job, prepared.apply_directions(run.record, kept))
     if earlier and resume and _can_continue(StoredRun(project, earlier), run.record, prepared):
         changes = {"status": "running", "settings": settings, "columns": run.record.columns, "floor": run.record.floor}
         project.save_document("current_run", earlier.id)
@@ -127,6 +131,7 @@ def _can_continue(earlier: StoredRun, fresh: RunRecord, prepared: PreparedData) 
     return (
         (neither_named or earlier.record.metric == fresh.metric)
         and all(getattr(earlier.record, name) == getattr(fresh, name) for name in ("data_hash", "details", "steps"))
+        and earlier.record.directions == fresh.directions
         and same_arrays(earlier.arrays("rows"), prepared.held.to_arrays())
         and prepared.can_continue(earlier)
     )
@@ -138,15 +143,21 @@ def _trainers(
     """Return the trainers that take part, with their downloads done, and end the processes of the others."""
     training, summary = run.record.settings.training, arrays.summary
     all_rows = max(len(arrays.split(fold)[0]) for fold in range(summary.folds))
-    trainers = []
+    trainers, sitting_out = [], []
     for spec in map(trainer_spec, run.scenario.trainers):
         named = spec.name in (training.trainers or ())
         suits = summary.objective in spec.objectives and spec.suits(summary)
         if named and not suits:
             job.diagnose(codes.TRAINER_UNSUITED(trainer=spec.name))
         elif named or (not training.trainers and suits and spec.by_default(summary, budget.seconds)):
+            if summary.directions and not spec.keeps_directions:
+                sitting_out.append(TRAINER_SITS_OUT(trainer=spec.name, severity="warning" if named else None))
+                continue
             earlier = [trial for trial in run.record.trials if trial.trainer == spec.name]
             trainers.append(TrainerState(spec, summary, all_rows, named, earlier))
+    if sitting_out and not trainers:
+        raise Error(*(each.model_copy(update={"severity": "error"}) for each in sitting_out))
+    _diagnose(job, sitting_out)
     for name in TRAINERS.keys() - {trainer.spec.name for trainer in trainers}:
         pool.retire(name)
     texts = arrays.all_texts()

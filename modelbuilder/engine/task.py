@@ -25,6 +25,7 @@ from modelbuilder.engine.file_scorer import FileScorer
 from modelbuilder.engine.held_out import HeldOutRows
 from modelbuilder.engine.input_tables import InputTables
 from modelbuilder.project.dependence import Question
+from modelbuilder.project.directions import DirectionRule
 from modelbuilder.project.runs import DataDescription, ModelRecord, RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
@@ -115,6 +116,10 @@ class PreparedData:
     validation: str  # In words: which rows the scores come from.
     usable_rows: int  # If the arrays hold fewer, the user is told that the rows were sampled.
     stored: ArrayGroups = field(default_factory=dict)  # What `Task.bundle` and the views will need.
+
+    def apply_directions(self, record: RunRecord, earlier: list[DirectionRule]) -> list[Diagnostic]:
+        """Tell the trainers the record's rules of direction, given those of the run before. Return the findings."""
+        return []
 
     def can_continue(self, earlier: StoredRun) -> bool:
         """Return whether that run, which has the same data and held-out rows, also gave its trials the same inputs."""

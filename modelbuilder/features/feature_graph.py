@@ -21,6 +21,9 @@ class FeatureGraph(Graph):
     def __init__(self, features: "Features", columns: Sequence[str] = (), further_outputs: Sequence[str] = ()) -> None:
         super().__init__(columns, further_outputs)
         self.features, layout = features, features.layout
+        # For sums and exponentials, whose last bit depends on a row's place in its batch. In float32 that can show as
+        # a step against a rule of direction, so a model with rules takes float64.
+        self.precision: type[np.floating] = np.float32
         types = dict.fromkeys(layout.numbers, "double") | dict.fromkeys([*layout.dates, *layout.categories], "string")
         # Declared up front, so that every model of a run takes the same inputs.
         self._columns = {name: self.input(GraphInput(name, kind, (name,))) for name, kind in types.items()}  # type: ignore[arg-type]
@@ -36,6 +39,14 @@ class FeatureGraph(Graph):
     def column_numbers(self) -> str:
         """The `numbers` that come before the summaries of texts."""
         return self._emit_column_numbers()
+
+    def precise(self, tensor: str) -> str:
+        """Return a float32 tensor in the graph's `precision`."""
+        return tensor if self.precision is np.float32 else self.cast(tensor, self.precision)
+
+    def rounded(self, tensor: str) -> str:
+        """Return a tensor of the graph's `precision` as float32."""
+        return tensor if self.precision is np.float32 else self.cast(tensor, np.float32)
 
     def _emit_column_numbers(self) -> str:
         layout = self.features.layout

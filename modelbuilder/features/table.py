@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -83,8 +83,12 @@ def fit_features(
     outputs: int,
     text_first: bool,
     summaries: int,
+    ruled: Collection[str] = (),
 ) -> tuple[Features, FeatureArrays]:
-    """Fit the features on these rows. `known` is true for each level of a category that may have its own code."""
+    """Fit the features on these rows. `known` is true for each level of a category that may have its own code.
+
+    A date that is `ruled` by a direction gives only its place in time, since months and weekdays come round again.
+    """
     by_kind = {kind: [each for each in columns if each.kind == kind] for kind in ("number", "date", "text")}
     layout = FeatureLayout()
     features = Features(layout)
@@ -101,7 +105,7 @@ def fit_features(
         if column.rule.sentinels:
             layout.sentinels[column.name] = column.rule.sentinels
     for column in by_kind["date"]:
-        parts = calendar(column.numbers(rows))
+        parts = calendar(column.numbers(rows))[:, : 1 if column.name in ruled else None]
         layout.dates[column.name] = np.flatnonzero(np.fmax.reduce(parts) > np.fmin.reduce(parts)).tolist() or [0]
         for part in layout.dates[column.name]:
             add_number(parts[:, part])

@@ -117,6 +117,7 @@ def check(job: Job, settings: Settings) -> CheckResult:
         rows_used=found.rows_used,
         inputs=[rule["name"] for rule in found.columns],
         data_hash=found.data_hash,
+        positive=found.positive,
         joins=found.joins,
         dependence=found.dependence,
         questions=checked.questions(),

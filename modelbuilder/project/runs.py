@@ -2,10 +2,11 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel, Field, field_validator
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.project.dependence import Dependence, Suspect
+from modelbuilder.project.directions import DirectionRule
 from modelbuilder.project.joins import JoinOutcome
 from modelbuilder.project.label_style import LabelStyle
 from modelbuilder.project.learning_curve import LearningCurve
@@ -84,6 +85,7 @@ class DataDescription(BaseModel):
     classes: list[str] | None = None
     positive: str | None = None  # The class of interest.
     floor: float | None = None  # No prediction and no range goes below this.
+    directions: list[DirectionRule] = Field(default=[], exclude_if=lambda rules: not rules)  # Every model keeps them.
     dependence: list[Dependence] = []
     cleared: list[Suspect] = []  # The ways of depending that were measured, and made no clear difference.
     time_column: str | None = None  # Named by the user, or found because the label drifts along it.

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+Direction = Literal["increasing", "decreasing"]
 Kind = Literal["number", "category", "text", "date", "id"]
 ColumnRole = Literal["input", "ignore"]
 Decimal = Literal[".", ","]
@@ -51,6 +52,8 @@ class ColumnChoice(BaseModel, frozen=True, extra="forbid"):
     date_order: DateOrder | None = None
     drop_outliers: bool = False  # Leave out the rows where this column holds a wild value.
     drop_blanks: bool = False  # Leave out the rows where this column is blank.
+    # The only way in which the prediction may move as this column rises.
+    direction: Direction | None = Field(default=None, exclude_if=lambda direction: direction is None)
 
 
 class Cleaning(BaseModel, frozen=True, extra="forbid"):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from modelbuilder.diagnostics.catalogue.checks import LEAK_LEFT_OUT
+from modelbuilder.diagnostics.catalogue.directions import CONTRADICTED
 from modelbuilder.diagnostics.catalogue.training import NO_BETTER_THAN_GUESSING, ROWS_SAMPLED
 from modelbuilder.presentation.trust import TrustLine
 from modelbuilder.presentation.wording import show_number
@@ -22,7 +23,8 @@ _ABOUT_CLASSES = (
 
 
 def trust_lines(run: RunRecord, model: ModelRecord) -> list[TrustLine]:
-    return [_expectation(run, model), *_automation(run, model), _testing(run, model), *_findings(run), *_more_rows(run)]
+    promises = [_expectation(run, model), *_automation(run, model), *_directions(run)]
+    return [*promises, _testing(run, model), *_findings(run), *_more_rows(run)]
 
 
 def _automation(run: RunRecord, model: ModelRecord) -> Iterator[TrustLine]:
@@ -65,6 +67,14 @@ def _testing(run: RunRecord, model: ModelRecord) -> TrustLine:
     if model.test_score is not None:
         text += f" On the test rows, which played no part, it scores {run.declared_metric().show(model.test_score)}."
     return TrustLine(topic="Tested on", text=text)
+
+
+def _directions(run: RunRecord) -> Iterator[TrustLine]:
+    contradicted = {each.column for each in run.findings if each.code == CONTRADICTED.code}
+    for rule in run.directions:
+        against = rule.column in contradicted
+        text = f"{rule.in_words()}, all else being equal." + " The data goes against this." * against
+        yield TrustLine(topic="Keeps to", text=text, caution=against)
 
 
 def _findings(run: RunRecord) -> Iterator[TrustLine]:

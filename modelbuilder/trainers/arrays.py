@@ -90,6 +90,12 @@ class TrainingArrays:
         parts = (self.load("ngram-values"), self.load("ngram-indices"), self.load("ngram-starts"))
         return csr_matrix(parts, shape=(self.summary.rows, self.summary.ngrams), copy=False)
 
+    def with_directions(self, directions: dict[int, int]) -> TrainingArrays:
+        """Add the rules of direction to the stored summary. No trial may have started."""
+        summary = self.summary.model_copy(update={"directions": directions})
+        (self.folder / "summary.json").write_text(summary.model_dump_json(), encoding="utf-8")
+        return TrainingArrays(self.folder, self.row_limit)
+
     def all_texts(self) -> dict[str, list[str]]:
         texts = {}
         for position, column in enumerate(self.summary.text_columns):

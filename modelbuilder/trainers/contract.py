@@ -56,6 +56,8 @@ class DataSummary(BaseModel, frozen=True):
     has_all_rows: bool = False  # The arrays have the fold `ALL_ROWS`, and the task's trainers can fit it.
     by_time: bool = False  # Each fold is judged on rows that are later than those it trains on.
     copied_rows: int = 0  # The last so many rows repeat the others, as single folds are to see them.
+    # By a number's place: 1 if the last score must never fall as that number rises, and -1 if it must never rise.
+    directions: dict[int, int] = {}
 
     @property
     def own_rows(self) -> int:
@@ -203,6 +205,7 @@ class TrainerSpec(ABC):
     quick_first_trial: bool = False  # Its first trial needs no clock to end, so it can measure a learning curve.
     one_in_a_blend: bool = False  # Its models are so slow to run that a blend takes only one of them.
     needs_text_summaries: bool = False  # It can use text only as numbers.
+    keeps_directions: bool = False  # Its models obey `DataSummary.directions` exactly.
 
     def suits(self, summary: DataSummary) -> bool:
         """Return whether it can train on such data at all."""

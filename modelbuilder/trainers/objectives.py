@@ -33,13 +33,14 @@ class LabelTransform:
         return (np.exp(np.minimum(raw, self.log_ceiling)) if self.log_ceiling else raw) * self.scale + self.centre
 
 
-def emit_labels(graph: Graph, raw: str, stored_transform: np.ndarray) -> str:
-    """Add `LabelTransform.labels` to the graph."""
+def emit_labels(graph: Graph, raw: str, stored_transform: np.ndarray, dtype: type[np.floating] = np.float32) -> str:
+    """Add `LabelTransform.labels` to the graph, for raw outputs of this type."""
     transform = LabelTransform(*stored_transform.tolist())
     if transform.log_ceiling:
-        raw = graph.op("Exp", graph.op("Min", raw, transform.log_ceiling))
-    unchanged = transform == LabelTransform()
-    return raw if unchanged else graph.op("Add", graph.op("Mul", raw, transform.scale), transform.centre)
+        raw = graph.op("Exp", graph.op("Min", raw, dtype(transform.log_ceiling)))
+    if transform == LabelTransform():
+        return raw
+    return graph.op("Add", graph.op("Mul", raw, dtype(transform.scale)), dtype(transform.centre))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from modelbuilder.data.selecting.examples import prepare_examples
 from modelbuilder.project.settings import Settings
 
 
-def saved(path, columns, **patch):
+def saved(path, columns, /, **patch):
     """Settings that predict "y" from these columns, written to a CSV file."""
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([list(columns), *zip(*columns.values(), strict=True)])

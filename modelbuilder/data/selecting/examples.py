@@ -14,6 +14,7 @@ from modelbuilder.data.selecting.checks import (
     columns,
     dependence,
     derived,
+    directions,
     duplicates,
     labels,
     leaks,
@@ -35,6 +36,7 @@ from modelbuilder.scenarios import Scenario
 # Each step works on the rows and columns that those before it have left.
 _STEPS = (
     derived.refuse_inputs_made_from_label,
+    directions.leave_out_rule_breakers,
     slips.leave_out_slipped_rows,
     labels.read_label,
     spellings.separate_label,
@@ -82,6 +84,7 @@ def prepare_examples(dataset: Dataset, settings: Settings, thorough: bool = True
     known_leaks = {finding.column for finding in leak_findings}
     leave_out_tags(draft, known_leaks)
     if thorough:
+        directions.refuse_unfit_rules(draft)
         outliers.report_wild_values(draft)
         columns.report_empty_texts(draft)
         report_sums(draft, known_leaks | leaks.ask_about_pairs(draft, known_leaks))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from modelbuilder.presentation.trust import TrustLine
 from modelbuilder.project.data_links import Availability
@@ -89,6 +89,7 @@ class CheckResult(DescribedResult):
     rows_used: int
     inputs: list[str]
     data_hash: str
+    positive: str | None = Field(default=None, exclude_if=lambda name: name is None)  # Unless the user names another.
     joins: list[JoinOutcome] = []
     dependence: list[Dependence] = []
     questions: list[Question] = []

@@ -10,16 +10,19 @@ from threadpoolctl import threadpool_limits
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.hashes import row_hashes
 from modelbuilder.data.selecting.examples import Examples
+from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.engine.held_out import HeldOutRows
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.task import ArrayGroups, FinalTest, PreparedData, same_arrays
 from modelbuilder.features.pooling import PoolingPlan, plan_pooling
 from modelbuilder.features.profile import profile_arrays
 from modelbuilder.features.table import Features, fit_features
+from modelbuilder.project.directions import DirectionRule
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.targets.summed import SummedTarget, summed_target
+from modelbuilder.tasks.table.directions import contradictions, signs_by_place, with_their_class
 from modelbuilder.tasks.table.final_test import TableTest
 from modelbuilder.tasks.table.seen_rows import SeenRows
 from modelbuilder.tasks.table.trends.rows import TrainerRows, without_trend
@@ -42,6 +45,11 @@ class PreparedTable(PreparedData):
     features: Features
     held_at: np.ndarray  # Where the held-out rows lie in the arrays.
     test_rows: np.ndarray  # Positions among the examples that the search never sees.
+
+    def apply_directions(self, record: RunRecord, earlier: list[DirectionRule]) -> list[Diagnostic]:
+        record.directions = with_their_class(record, earlier)
+        self.arrays = self.arrays.with_directions(signs_by_place(record, self.features.layout))
+        return list(contradictions(record, self.arrays))
 
     def can_continue(self, earlier: StoredRun) -> bool:
         rules = map(ColumnRule.from_dict, earlier.record.columns)
@@ -72,7 +80,8 @@ def prepare_arrays(
         wanted = any(trainer_spec(name).needs_text_summaries for name in training.trainers or ())
         summaries = MAIN_TEXT_SUMMARIES if wanted else 0
     pooling = pooling or plan_pooling(examples)
-    features, matrices = fit_features(examples.inputs, pooling.known, rows, classes or 1, text_first, summaries)
+    ruled = [name for name, choice in examples.dataset.choices.items() if choice.direction]
+    features, matrices = fit_features(examples.inputs, pooling.known, rows, classes or 1, text_first, summaries, ruled)
     weights = np.ones(len(used)) if examples.weights is None else examples.weights[used]
     target_type: type[SummedTarget] = resolve_name(examples.scenario.target)
     fitted = target_type.training_labels(labels, weights, classes, training)
@@ -80,7 +89,7 @@ def prepare_arrays(
     given = TrainerRows(matrices, fitted.values, loss_weights, plan.splits)
     if examples.structure.by_time and not classes:
         with threadpool_limits(1):  # Its matrices are small, and the trainers are loading on the other cores.
-            given = without_trend(given, features.layout, examples.structure.time_column, rows)
+            given = without_trend(given, features.layout, examples.structure.time_column, rows, ruled)
     summary = DataSummary(
         rows=len(given.target),
         copied_rows=len(given.target) - len(used),

@@ -17,6 +17,7 @@ from modelbuilder.engine.file_scorer import FileScorer
 from modelbuilder.engine.task import CheckedData, PreparedData, Task, stoppable_progress
 from modelbuilder.features.pooling import PoolingPlan, plan_pooling
 from modelbuilder.project.dependence import Question
+from modelbuilder.project.directions import DirectionRule
 from modelbuilder.project.runs import DataDescription, ModelRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
@@ -79,6 +80,7 @@ class TableTask(Task):
             classes=examples.classes,
             positive=_rarer_of_two(examples),
             floor=_floor(examples),
+            directions=_directions(examples),
             dependence=examples.structure.found,
             cleared=examples.structure.cleared,
             time_column=examples.structure.time_column.name if examples.structure.time_column else None,
@@ -136,6 +138,11 @@ class TableTask(Task):
         from modelbuilder.tasks.table.export.real_rows import first_rows
 
         return first_rows(source, cast("RowPredictor", predictor), self.rows_to_verify, parsed)
+
+
+def _directions(examples: Examples) -> list[DirectionRule]:
+    choices = examples.dataset.choices.items()
+    return [DirectionRule(column=name, direction=each.direction) for name, each in choices if each.direction]
 
 
 def _floor(examples: Examples) -> float | None:

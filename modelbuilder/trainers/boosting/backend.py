@@ -83,6 +83,8 @@ def _start_fold(trial: Trial, arrays: TrainingArrays, fold: int, control: TrialC
     parameters |= {"bin_construct_sample_cnt": 50_000, "enable_bundle": False}  # No columns are one-hot.
     if len(training) < 100:
         parameters |= {"min_data_in_bin": 1, "bagging_freq": 0}
+    if directions := arrays.summary.directions:
+        parameters["monotone_constraints"] = [directions.get(place, 0) for place in range(matrix.shape[1])]
     row_weights = arrays.weights[training]
     data = lightgbm.Dataset(matrix, labels, weight=None if np.ptp(row_weights) == 0 else row_weights, params=parameters)
     booster = lightgbm.Booster(parameters, data)

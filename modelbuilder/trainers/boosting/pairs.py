@@ -31,6 +31,7 @@ def choose_pairs(
 
     numbers = arrays.numbers[rows[sample]]
     varied = [at for at in range(arrays.summary.own_numbers) if len(np.unique(numbers[:500, at])) >= MIN_DISTINCT]
+    varied = [at for at in varied if at not in arrays.summary.directions]  # A ratio could lead round a rule.
     if len(varied) < 2:
         return NO_PAIRS
     matrix = fit_inputs(arrays, rows[sample], NO_PAIRS, trial.seed)[1]

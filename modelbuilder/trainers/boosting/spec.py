@@ -29,6 +29,7 @@ class BoostingSpec(OnnxTrainerSpec):
     load_seconds = 0.5
     quick_first_trial = True
     needs_text_summaries = True
+    keeps_directions = True
 
     def suits(self, summary: DataSummary) -> bool:
         return summary.columns > 0
@@ -79,8 +80,8 @@ class BoostingSpec(OnnxTrainerSpec):
         for each in weights["folds"].tolist() if fold is None else [fold]:
             own = part_of(weights, each)
             matrix = TreeInputs(own["pairs"], own["lookups"], own["table"]).emit(graph, numbers)
-            raw = graph.cast(emit_forest(graph, matrix, own, objective.raw_outputs), np.float32)
-            outputs.append(emit_labels(graph, raw, own["link"]))
+            raw = graph.cast(emit_forest(graph, matrix, own, objective.raw_outputs), graph.precision)
+            outputs.append(graph.rounded(emit_labels(graph, raw, own["link"], graph.precision)))
         mean = graph.op("Mean", *outputs)
         if isinstance(objective, Softmax) and objective.raw_outputs > 1:  # The back end knows its logits only centred.
             mean = graph.op("Sub", mean, graph.op("ReduceMean", mean, [1]))

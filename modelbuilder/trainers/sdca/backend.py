@@ -10,6 +10,7 @@ import numpy as np
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import ALL_ROWS, SOFTMAX, Trial, TrialControl, TrialResult
 from modelbuilder.trainers.objectives import objective_of
+from modelbuilder.trainers.sdca.directions import keeping_directions
 from modelbuilder.trainers.sdca.inputs import LinearInputs
 from modelbuilder.trainers.sdca.rows import checked_rows
 from modelbuilder.trainers.sdca.solver import PenalisedLoss, Solver
@@ -69,6 +70,7 @@ class _LinearTraining:
 
     def __init__(self, trial: Trial, arrays: TrainingArrays, control: TrialControl) -> None:
         self.trial, self.control, self.objective = trial, control, objective_of(arrays.summary)
+        self.arrays = arrays
         self.loss: str = trial.settings["loss"]
         used, positions = arrays.rows_in(trial.folds)
         self.splits = {fold: [positions[rows] for rows in arrays.split(fold)] for fold in trial.folds}
@@ -121,7 +123,10 @@ class _LinearTraining:
             # Half-trained weights are worth keeping only if there is nothing else.
             if should_stop() and not (is_first and best is None and solver.gaps):
                 break
-            weights = self.stored(solver.weights) if is_first else solver.weights
+            weights = solver.weights
+            if self.arrays.summary.directions:
+                weights = keeping_directions(weights, self.inputs, self.arrays, fold)
+            weights = self.stored(weights) if is_first else weights
             intercept = solver.intercept.copy()
             for_dense, for_sparse = np.split(weights.astype(np.float32), [dense.shape[1]])
             scores = self.objective.widen(self.transform.labels(dense @ for_dense + sparse @ for_sparse + intercept))

@@ -50,7 +50,8 @@ class LinearInputs:
         sizes = np.array([*[edges.shape[1] + 1] * len(edges), *summary.cardinalities], np.int32)
         first_levels = np.cumsum(sizes, dtype=np.int32) - sizes
         levels = np.hstack([_bins(numbers, edges, control), arrays.categories[chosen]]) + first_levels
-        slots = _slots(np.bincount(levels.ravel(), minlength=sizes.sum()), len(rows), summary.outputs)
+        ruled = [first_levels[place] + np.arange(sizes[place]) for place in summary.directions]
+        slots = _slots(np.bincount(levels.ravel(), minlength=sizes.sum()), len(rows), summary.outputs, ruled)
         check_stop(control)
         sparse = _one_hot(slots[levels], slots.max(initial=-1) + 1)
         if arrays.ngrams is not None:
@@ -69,18 +70,18 @@ class LinearInputs:
             clipped = graph.op("Min", graph.op("Max", numbers, self.low), self.high)
             filled = graph.op("Where", graph.op("IsNaN", numbers), self.centre, clipped)
             scaled = graph.op("Mul", graph.op("Sub", filled, self.centre), self.scale)
-            terms.append(graph.op("MatMul", scaled, for_numbers))
+            terms.append(graph.op("MatMul", graph.precise(scaled), for_numbers))
             passed = graph.op("GreaterOrEqual", graph.op("Unsqueeze", numbers, [2]), self.edges)
             levels.append(graph.cast(graph.op("ReduceSum", graph.cast(passed, np.float32), [2], keepdims=0), np.int64))
         if len(self.first_levels) > count:
             levels.append(graph.categories)
         if levels:
             level = graph.op("Add", graph.op("Concat", *levels, axis=1), self.first_levels.astype(np.int64))
-            table = np.vstack([for_levels, np.zeros((1, matrix.shape[1]), np.float32)])  # Slot -1 finds the zeros.
+            table = np.vstack([for_levels, np.zeros((1, matrix.shape[1]), matrix.dtype)])  # Slot -1 finds the zeros.
             found = graph.op("Gather", table, graph.op("Gather", self.slots, level))
             terms.append(graph.op("ReduceSum", found, [1], keepdims=0))
         if len(for_ngrams):
-            terms.append(graph.ngrams_times(for_ngrams))
+            terms.append(graph.precise(graph.ngrams_times(for_ngrams.astype(np.float32, copy=False))))
         return terms
 
 
@@ -141,10 +142,14 @@ def _bins(numbers: np.ndarray, edges: np.ndarray, control: TrialControl) -> np.n
     return bins.T
 
 
-def _slots(counts: np.ndarray, rows: int, outputs: int) -> np.ndarray:
-    """Keep the commonest levels that fit. One that only one row has, or that every row has, teaches nothing."""
+def _slots(counts: np.ndarray, rows: int, outputs: int, needed: list[np.ndarray]) -> np.ndarray:
+    """Keep the commonest levels that fit. One that only one row has, or that every row has, teaches nothing.
+
+    The `needed` levels are kept in any case: a bin with no weight would be a dip in a curve that may only rise.
+    """
     useful = np.flatnonzero((counts > 1) & (counts < rows))
-    kept = np.sort(useful[np.argsort(-counts[useful], kind="stable")[: MAX_LEVEL_WEIGHTS // outputs]])
+    commonest = useful[np.argsort(-counts[useful], kind="stable")[: MAX_LEVEL_WEIGHTS // outputs]]
+    kept = np.unique(np.concatenate([commonest, *needed]))
     slots = np.full(len(counts), -1, np.int32)
     slots[kept] = np.arange(len(kept))
     return slots

@@ -3,8 +3,6 @@
 from dataclasses import fields
 from typing import Any
 
-import numpy as np
-
 from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.weights import Weights
 from modelbuilder.trainers.contract import DataSummary, OnnxTrainerSpec, SearchState, TrialProposal
@@ -32,6 +30,7 @@ class SdcaSpec(OnnxTrainerSpec):
     backend = "modelbuilder.trainers.sdca.backend"
     load_seconds = 0.8
     quick_first_trial = True
+    keeps_directions = True
     parallel_trials = False  # It spreads its folds over threads.
 
     def propose(self, search: SearchState) -> TrialProposal | None:
@@ -52,10 +51,10 @@ class SdcaSpec(OnnxTrainerSpec):
     def emit(self, graph: FeatureGraph, weights: Weights, fold: int | None) -> str:
         model = f"fold-{fold}" if fold is not None and f"fold-{fold}" in weights else "mean"
         inputs = LinearInputs(*(weights[field.name] for field in fields(LinearInputs)))
-        terms = inputs.emit(graph, weights[model].astype(np.float32))
-        raw = graph.op("Sum", *terms, weights[f"{model}-intercept"])
+        terms = inputs.emit(graph, weights[model].astype(graph.precision))
+        raw = graph.op("Sum", *terms, weights[f"{model}-intercept"].astype(graph.precision))
         objective = stored_objective(weights, weights["classes"].item())
-        return objective.emit_widen(graph, emit_labels(graph, raw, weights["link"]))
+        return objective.emit_widen(graph, graph.rounded(emit_labels(graph, raw, weights["link"], graph.precision)))
 
 
 def _plan(search: SearchState) -> list[TrialProposal]:

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
 from modelbuilder.gui import files
 from modelbuilder.gui.data_watcher import DataWatcher
+from modelbuilder.gui.pages.train.directions import DirectionRules
 from modelbuilder.gui.scenario_needs import main_roles
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.source_commands import source_name
@@ -98,7 +99,9 @@ class AdvancedOptions(QWidget):
             unused.hide()
         self._language = group(row(titled(encoder), column(STRETCH, offline), spacing=12))
         trainers = label("Trainers", "small", wrap=False), self.automatic, *self.trainers.values(), STRETCH
-        self.setLayout(column(panel(taken, self._language, row(*trainers, self.balance, spacing=2 * GRID), spacing=12)))
+        self.directions = DirectionRules(session, data)
+        last_line = row(*trainers, self.balance, spacing=2 * GRID)
+        self.setLayout(column(panel(taken, self.directions, self._language, last_line, spacing=12)))
 
     def refresh(self) -> None:
         settings = self._session.state.settings
@@ -109,6 +112,7 @@ class AdvancedOptions(QWidget):
         self.split_column.setEnabled(bool(split_role))
         self._name_automatic_validation(method)
         refresh_fields(self)
+        self.directions.refresh()
         self.folds.setEnabled(method != "holdout")
         self.holdout.setEnabled(method != "cross-validation")
         self.balance.setVisible(settings.training.balance_classes or self.scenario.takes("balance_classes"))

@@ -1,5 +1,6 @@
 """Fits a trend for the model that ships, and one for each fold from that fold's own training rows."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -24,8 +25,15 @@ class TrendFitter:
     """Decides once, from all rows, whether the trend multiplies the rest of the label or is added to it."""
 
     def __init__(
-        self, clocks: Clocks, numbers: np.ndarray, categories: np.ndarray, labels: np.ndarray, weights: np.ndarray
+        self,
+        clocks: Clocks,
+        numbers: np.ndarray,
+        categories: np.ndarray,
+        labels: np.ndarray,
+        weights: np.ndarray,
+        ungrouped: Collection[int | None] = (),
     ) -> None:
+        self.ungrouped = ungrouped  # The numbers whose values may not have levels of their own.
         self.clocks, self.numbers, self.categories, self.labels = clocks, numbers, categories, labels
         self.rows = rows_to_fit(numbers[:, clocks.axis])
         sample, nothing = self._sample(weights), np.zeros(len(self.rows))
@@ -71,7 +79,7 @@ class TrendFitter:
         others = np.flatnonzero(~self.clocks.of_seasons_or_longer(numbers))
         cells = {numbers.shape[1] + at: codes for at, codes in enumerate(categories.T[:_MAX_GROUP_COLUMNS])}
         for at in others[:_MAX_GROUP_COLUMNS]:
-            if len(np.unique(numbers[:, at])) <= _MAX_GROUP_VALUES:
+            if at not in self.ungrouped and len(np.unique(numbers[:, at])) <= _MAX_GROUP_VALUES:
                 cells[at] = numbers[:, at]
         times, effects = numbers[:, self.clocks.axis], effect_columns(numbers[:, others], categories, labels)
         return Sample(

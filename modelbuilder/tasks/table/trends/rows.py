@@ -4,6 +4,7 @@ The table's own rows come first, without the trend of all rows. A fold must not 
 its own, and a copy of its rows without that.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -29,19 +30,23 @@ class TrainerRows:
 
 
 def without_trend(
-    given: TrainerRows, layout: FeatureLayout, time_column: Column | None, rows: np.ndarray
+    given: TrainerRows, layout: FeatureLayout, time_column: Column | None, rows: np.ndarray, ruled: Sequence[str] = ()
 ) -> TrainerRows:
-    """Take the trend out of these rows of the data. If no input tells their time, they stay as they are."""
+    """Take the trend out of these rows of the data. If no input tells their time, they stay as they are.
+
+    A trend goes up and down, so it may not depend on a column that is `ruled` by a direction.
+    """
     order = time_column.numbers(rows) if time_column else np.arange(len(rows), dtype=np.float64)
     features, numbers, categories = given.features, given.features.numbers, given.features.categories
     rows = rows_to_fit(order)
     clocks = Clocks.find(layout, numbers[rows], order[rows], time_column.name if time_column else None)
-    if clocks is None:
+    barred = [layout.place_of(name) for name in ruled]
+    if clocks is None or clocks.axis in barred:
         return given
     rows = rows_to_fit(numbers[:, clocks.axis])
     if not can_have_trend(numbers[rows, clocks.axis], given.target[rows]):
         return given
-    fitter = TrendFitter(clocks, numbers, categories, given.target, given.weights)
+    fitter = TrendFitter(clocks, numbers, categories, given.target, given.weights, barred)
     views = {ALL_ROWS: (fitter.of_all_rows(), np.arange(len(numbers)), given.target)}
     splits, start = [], len(numbers)
     for fold, (training, judged) in enumerate(given.splits):

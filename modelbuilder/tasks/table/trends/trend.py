@@ -113,8 +113,8 @@ class Trend:
             terms.append(
                 op("MatMul", graph.cast(op("Greater", moments, self.jumps[0]), np.float64), self.jumps[1, :, None])
             )
-        level = graph.cast(op("Sum", *terms), np.float32)
-        return op("Mul", scores, op("Exp", level)) if self.multiplies else op("Add", scores, level)
+        level, scores = graph.cast(op("Sum", *terms), graph.precision), graph.precise(scores)
+        return graph.rounded(op("Mul", scores, op("Exp", level)) if self.multiplies else op("Add", scores, level))
 
     def _emit_places(self, graph: FeatureGraph) -> str:
         op, (rate, origin, last) = graph.op, self.timeline

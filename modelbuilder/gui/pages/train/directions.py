@@ -1,0 +1,59 @@
+"""Lists the rules of direction in words, and adds or removes one."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from modelbuilder.gui.data_watcher import DataWatcher
+from modelbuilder.gui.session import WindowSession
+from modelbuilder.gui.widgets import GRID, add, button, clear, column, label, named, row, tooltip
+from modelbuilder.gui.widgets.fields import ValueMenu
+from modelbuilder.project.directions import DirectionRule
+from modelbuilder.project.source import Direction
+
+_HELP = "Every model keeps these rules exactly, for rows that differ only in that column. Neural networks sit out."
+
+
+class DirectionRules(QWidget):
+    def __init__(self, session: WindowSession, data: DataWatcher) -> None:
+        super().__init__()
+        self._session, self._data = session, data
+        self.rules: list[DirectionRule] = []
+        self.menu = ValueMenu("Add a rule of direction", lambda rule: self._set(rule.column, rule.direction))
+        self.menu.setPlaceholderText('Add a rule, such as "More area never lowers the price"')
+        self.menu.setToolTip(tooltip(_HELP))
+        self._lines = column(spacing=0)
+        self.setLayout(column(label("Rules of direction", "small"), self._lines, self.menu, spacing=GRID // 2))
+
+    def refresh(self) -> None:
+        choices = self._session.state.settings.columns
+        rules = [self._rule(name, choice.direction) for name, choice in choices.items() if choice.direction]
+        ordered = [each.name for each in self._data.columns if each.role == "input" and each.kind in ("number", "date")]
+        free = [
+            name for name in ordered if name not in (self._session.state.settings.label, *(r.column for r in rules))
+        ]
+        offers = [self._rule(name, way) for name in free for way in ("increasing", "decreasing")]
+        self.menu.offer([(rule, rule.in_words()) for rule in offers], None)
+        scenario, checked = self._data.scenario, self._data.check.result
+        has_up_and_down = (scenario and scenario.label_kind == "number") or (checked and checked.positive is not None)
+        self.menu.setVisible(bool(offers and has_up_and_down))
+        self.setVisible(bool(rules or (offers and has_up_and_down)))
+        if rules != self.rules:
+            self.rules = rules
+            clear(self._lines)
+            for rule in rules:
+                remove = button("Remove", partial(self._set, rule.column, None), "mdi6.close", "quiet")
+                named(remove, f"Remove the rule for {rule.column}")
+                words = label(f"{rule.in_words()}.")
+                add(self._lines, row(words, remove, grow=words))
+
+    def _rule(self, name: str, direction: Direction) -> DirectionRule:
+        """Return the rule as the next run would take it."""
+        state, checked = self._session.state, self._data.check.result
+        run = state.run if state.run and state.run.label == state.settings.label else None
+        about = run.positive if run and (run.positive_named or not checked) else checked.positive if checked else None
+        return DirectionRule(column=name, direction=direction, about=about).as_before(run.directions if run else ())
+
+    def _set(self, name: str, direction: Direction | None) -> None:
+        title = "Add a rule of direction" if direction else "Remove a rule of direction"
+        self._session.edit({"columns": {name: {"direction": direction}}}, title)
