@@ -26,6 +26,11 @@ def main() -> None:
             from modelbuilder.jobs.doctor import probe_gpu
 
             probe_gpu(connection)
+        case ["--role", "printer", out]:
+            connection = ParentConnection()
+            from modelbuilder.analysis.pdf import printer
+
+            printer.serve(connection, Path(out))
         case _:
             from modelbuilder import cli
 

@@ -145,6 +145,10 @@ class EvaluatedModel:
         """Return the report's sentences on where this kind of model falls short."""
         return []
 
+    def how_it_decides(self) -> list[str]:
+        """Return the report's sentences on how a prediction becomes an answer."""
+        return []
+
     def about_the_data(self) -> tuple[str, Table | None]:
         """Return the report's words on the training data, and a table of it that quotes no cell."""
         return f"The model learned from {self.record.rows_used:,} rows.", None

@@ -1,11 +1,14 @@
 """The report: one HTML page for a manager or a reviewer. It needs no script or other file, and quotes no cell."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 import jinja2
 
 from modelbuilder import __version__
 from modelbuilder.analysis.evaluated import EvaluatedModel
+from modelbuilder.analysis.groups import scores_by_group
+from modelbuilder.analysis.method import members, validation_facts
 from modelbuilder.analysis.summary import summary
 from modelbuilder.analysis.views import ViewRequest, compute_view
 from modelbuilder.diagnostics.unquoted import unquoted
@@ -18,7 +21,9 @@ from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.worker.job import Job
 
 
-def render_report(job: Job, evaluated: EvaluatedModel) -> str:
+def render_report(job: Job, evaluated: EvaluatedModel, by: Sequence[str] = ()) -> str:
+    """Return the page. It gives scores and errors for the groups of each column in `by`."""
+    groups = dict(scores_by_group(evaluated, name) for name in by)
     record, problems = evaluated.record, evaluated.data_problems()
     kinds = [
         k for k in SCENARIOS[record.scenario].views_for(record) if k.reported(record) and not (k.slow and problems)
@@ -51,7 +56,12 @@ def render_report(job: Job, evaluated: EvaluatedModel) -> str:
         sections=sections,
         models=_without_column(leaderboard(record, {}), SPEED_COLUMN),
         data=evaluated.about_the_data(),
-        limits=_limits(evaluated),
+        unused=_unused_columns(evaluated),
+        validation=validation_facts(evaluated),
+        decision=evaluated.how_it_decides(),
+        groups=groups,
+        members=members(evaluated),
+        limits=_limits(evaluated, list(groups)),
         lacks_data=bool(problems),
         svg=figure_svg,
         tones=list(zip(LIGHT_TONES, DARK_TONES, strict=True)),
@@ -65,13 +75,20 @@ def _without_column(table: Table, place: int) -> Table:
     return Table(title=table.title, headings=[*table.headings[:place], *table.headings[place + 1 :]], rows=rows)
 
 
-def _limits(evaluated: EvaluatedModel) -> list[str]:
+def _unused_columns(evaluated: EvaluatedModel) -> list[str]:
     record = evaluated.record
+    used = {record.label, *record.source_names, *(rule["name"] for rule in record.columns)}
+    return [name for name in record.data_columns if name not in used] if record.columns else []
+
+
+def _limits(evaluated: EvaluatedModel, grouped_by: list[str]) -> list[str]:
+    record, names = evaluated.record, ", ".join(f'"{name}"' for name in grouped_by)
+    fairness = f"Groups were compared only by {names}." if names else "Its fairness between groups was not measured."
     limits = [
         "Rows from other sources, or from much later times, can do worse than the scores promise.",
         "The model finds patterns, not causes: changing a column in real life need not change the outcome.",
         "Every input must be known at the moment of prediction. One that is filled in later flatters the score.",
-        "The model repeats whatever mistakes or bias the labels hold. Its fairness between groups was not measured.",
+        f"The model repeats whatever mistakes or bias the labels hold. {fairness}",
     ]
     if evaluated.model.test_score is None:
         limits.append("The same held-out rows chose the model and scored it, so the score may be slightly generous.")

@@ -13,7 +13,7 @@ from modelbuilder.analysis.segments import RANKING_ROWS, rank_columns, show_valu
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.preparing.joins.scoring import give_tables
 from modelbuilder.features.profile import ColumnProfile, Profile
-from modelbuilder.presentation.figures import Heading, RowSelection, Table
+from modelbuilder.presentation.figures import Cell, Heading, RowSelection, Table
 from modelbuilder.presentation.try_it import Answer
 from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.store import ProjectStore
@@ -34,6 +34,7 @@ class EvaluatedRowModel(EvaluatedModel, ABC):
     error_name: ClassVar[str]  # What users call the mean of `losses`, raised to `error_power`.
     error_power: ClassVar[float]
     estimate_style: ClassVar[Literal["number", "percent"]]
+    group_metric: ClassVar[str]  # One that means something in any group of rows, so that groups can be compared.
 
     @property
     def estimate_span(self) -> float:
@@ -73,6 +74,10 @@ class EvaluatedRowModel(EvaluatedModel, ABC):
 
     @abstractmethod
     def show_effect(self, size: float) -> str: ...
+
+    @abstractmethod
+    def group_figures(self, positions: np.ndarray, weights: np.ndarray) -> list[tuple[Heading, Cell]]:
+        """Return the figures that show in which way the model errs on a group of rows."""
 
     def graph(self, fold: int | None = None) -> GraphRunner:
         """Return the model as it ships, or only the part of it that did not train on `fold`."""

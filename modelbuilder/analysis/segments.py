@@ -64,14 +64,16 @@ def can_show(column: Column, rows: np.ndarray, naming: NamingRule | None) -> boo
     return bool(np.append(naming.levels(column), False)[column.codes(rows)].any())
 
 
-def cut_column(column: Column, rows: np.ndarray, naming: NamingRule | None = None) -> Segments:
+def cut_column(
+    column: Column, rows: np.ndarray, naming: NamingRule | None = None, most_levels: int = MAX_SEGMENTS
+) -> Segments:
     if is_ordered(column):
         codes, names, ranges = cut_numbers(shown_numbers(column.kind, column.numbers(rows), naming), column.kind)
         conditions: list[dict[str, object]] = [{"between": between} for between in ranges]
     else:
         raw = column.codes(rows)
         counts = np.bincount(raw + 1, minlength=column.distinct + 1)[1:] * (naming.levels(column) if naming else 1)
-        commonest = np.argsort(-counts, kind="stable")[: min(MAX_SEGMENTS, np.count_nonzero(counts))]
+        commonest = np.argsort(-counts, kind="stable")[: min(most_levels, np.count_nonzero(counts))]
         places = np.full(len(counts) + 1, -1)
         places[commonest] = np.arange(len(commonest))
         codes, names = places[raw], column.spelled(commonest)

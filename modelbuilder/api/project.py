@@ -367,9 +367,20 @@ class Project:
         self._call("export.write", out=absolute(out), format=format, force=force)
         return absolute(out)
 
-    def report(self, out: Location, *, force: bool = False) -> Path:
-        """Write a self-contained HTML report to `out`, and return its path. `force` replaces an existing file."""
-        self._call("report.write", out=absolute(out), force=force)
+    def report(self, out: Location, *, by: str | Iterable[str] = (), force: bool = False) -> Path:
+        """Write a self-contained report, and return its path.
+
+        Parameters
+        ----------
+        out : str or path
+            The file to make: a PDF if its name ends in .pdf, and otherwise HTML.
+        by : str or list of str
+            Columns of the training data, for whose groups the report gives scores and errors.
+        force : bool
+            Whether to replace an existing file.
+        """
+        columns = [str(name) for name in (by if isinstance(by, Iterable) and not isinstance(by, str) else [by])]
+        self._call("report.write", out=absolute(out), by=columns, force=force)
         return absolute(out)
 
     def save(self, path: Location, *, force: bool = False) -> Project:

@@ -128,7 +128,7 @@ def export(args: Namespace, session: CommandSession) -> None:
 
 
 def report(args: Namespace, session: CommandSession) -> None:
-    session.report(results.WrittenFile, "report.write", **_output(args))
+    session.report(results.WrittenFile, "report.write", by=args.by or [], **_output(args))
 
 
 def copy(args: Namespace, session: CommandSession) -> None:

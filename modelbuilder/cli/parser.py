@@ -115,8 +115,9 @@ def _add_model_commands(commands: Any, formats: list[str]) -> None:
     export.add_argument("--format", choices=formats, help=f"default: {formats[0]}, if the model has that form")
     _add_output(export, "FOLDER", "the folder to make")
 
-    report = _command(commands, "report", "write a self-contained HTML report", project=True)
-    _add_output(report, "FILE.html", "the file to make")
+    report = _command(commands, "report", "write a report, as one HTML page or as PDF", project=True)
+    _add_output(report, "FILE", "a .html or .pdf file")
+    report.add_argument("--by", metavar="COLUMN", action="append", help="give scores for each of its groups (repeats)")
 
     compare = _command(commands, "compare", "judge two runs on rows that neither trained on", project=True)
     compare.add_argument("--runs", type=int, nargs=2, metavar="N", help="default: the latest two")

@@ -80,9 +80,7 @@ def test_a_rule_is_about_the_class_of_interest_and_stays_with_that_class(pool, j
     settings = saved(tmp_path / "a.csv", columns, columns={"area": DOWN}, training=plan(2))
 
     def steps(record):
-        return steps_of_each_model(
-            project, record, columns, "area", FAR_AND_NEAR, lambda row: row["probabilities"]["cheap"]
-        )
+        return steps_of_each_model(project, record, columns, "area", FAR_AND_NEAR, lambda row: row["probability:cheap"])
 
     with ProjectStore.create(tmp_path / "a.mbproj", settings) as project:
         first = run.train(job, pool, project, time.time(), False)
@@ -115,7 +113,7 @@ def test_no_season_trend_or_level_of_a_group_breaks_a_rule(train, tmp_path, rule
 
 def test_a_column_made_from_a_ruled_one_is_left_out(train, tmp_path):
     columns = homes()
-    formulas = {"square": "area * area", "wave": "MOD(square, 7)", "decade": "INT(age / 10)"}
+    formulas = {"square": "[area] * [area]", "wave": "MOD([square], 7)", "decade": "INT([age] / 10)"}
     steps = [{"kind": "compute", "name": name, "formula": formula} for name, formula in formulas.items()]
     settings = saved(tmp_path / "a.csv", columns, steps=steps, columns={"area": UP}, training=plan(1, ["sdca"]))
     _, record, told = train(settings)

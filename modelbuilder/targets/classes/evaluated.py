@@ -9,7 +9,7 @@ import numpy as np
 from modelbuilder.analysis.evaluated import OutcomeColumns
 from modelbuilder.analysis.row_model import EvaluatedRowModel, within
 from modelbuilder.data.interpreting.column import Column
-from modelbuilder.presentation.figures import Heading, RowSelection, Table
+from modelbuilder.presentation.figures import Cell, Heading, RowSelection, Table
 from modelbuilder.presentation.try_it import Answer
 from modelbuilder.project.money import EXPECTED_PROFIT
 from modelbuilder.project.review import AUTOMATIC, ClassWorkload, percent
@@ -27,6 +27,7 @@ class EvaluatedClasses(EvaluatedRowModel):
     predicted_output = ClassesTarget.predicted_output
     error_name, error_power = "log loss", 1.0
     estimate_style = "percent"
+    group_metric = "accuracy"
 
     @property
     def classes(self) -> list[str]:
@@ -131,6 +132,36 @@ class EvaluatedClasses(EvaluatedRowModel):
             return []
         triage = Triage(self.record, self.record.review, self.predicted, self.decided)
         return triage.workload(self.model.automation, self.truth)
+
+    def group_figures(self, positions: np.ndarray, weights: np.ndarray) -> list[tuple[Heading, Cell]]:
+        def share(title: str, meaning: str, marked: np.ndarray, among: np.ndarray) -> tuple[Heading, Cell]:
+            counted = weights * among
+            value = float(np.average(marked, weights=counted)) if counted.any() else None
+            return Heading(title=title, style="percent", explanation=meaning), value
+
+        every_row, name = np.ones(len(positions), bool), self.record.positive
+        if name is None:
+            meaning = "The average probability of the predicted class. Above the accuracy, the model is too sure."
+            return [share("Confidence", meaning, self.confidence[positions], every_row)]
+        member, flagged = self.labels[positions] == self.positive, self.decided[positions] == self.positive
+        return [
+            share("Actual", f'The share of the rows that are "{name}".', member, every_row),
+            share("Flagged", f'The share that is predicted "{name}".', flagged, every_row),
+            share("Missed", f'The share of the "{name}" rows that is not flagged.', ~flagged, member),
+            share("False alarms", "The share of the other rows that is flagged.", flagged, ~member),
+        ]
+
+    def how_it_decides(self) -> list[str]:
+        record = self.record
+        interest = [f'The class of interest is "{record.positive}".'] if record.positive is not None else []
+        review = [record.review_in_words] if record.review_in_words else []
+        if not (rule := record.rule_in_words):
+            return [*interest, "The model answers with the likeliest class. No threshold was set.", *review]
+        return [
+            *interest,
+            f"The model predicts {rule}, and otherwise the likeliest other class. All scores follow this.",
+            *review,
+        ]
 
     def limits(self) -> list[str]:
         rare = int((np.bincount(self.labels, minlength=len(self.classes)) < FEW_OF_A_CLASS).sum())

@@ -9,7 +9,7 @@ import numpy as np
 from modelbuilder.analysis.evaluated import OutcomeColumns
 from modelbuilder.analysis.row_model import EvaluatedRowModel, within
 from modelbuilder.data.interpreting.column import Column
-from modelbuilder.presentation.figures import Heading, RowSelection
+from modelbuilder.presentation.figures import Cell, Heading, RowSelection
 from modelbuilder.presentation.try_it import Answer
 from modelbuilder.presentation.wording import show_in_span, show_number
 from modelbuilder.targets.number.target import LOWER, PREDICTION, RANGE_LIMITS, UPPER, NumberTarget
@@ -22,6 +22,7 @@ class EvaluatedNumber(EvaluatedRowModel):
     predicted_output = NumberTarget.predicted_output
     error_name, error_power = "error", 0.5
     estimate_style = "number"
+    group_metric = "mae"
 
     @property
     def estimate_span(self) -> float:
@@ -73,6 +74,16 @@ class EvaluatedNumber(EvaluatedRowModel):
     def remarks(self) -> list[str]:
         typical = show_number(np.median(np.abs(self.errors)))
         return [f"Half of the predictions are within {typical}.", self._ranges_in_words()]
+
+    def group_figures(self, positions: np.ndarray, weights: np.ndarray) -> list[tuple[Heading, Cell]]:
+        actual = Heading(title="Actual", style="number", explanation="The average label.", span=self.estimate_span)
+        lean = Heading(title="Lean", style="number", explanation="Above zero, predictions run high; below, low.")
+        figures = (actual, self.labels), (lean, self.errors)
+        return [(heading, float(np.average(values[positions], weights=weights))) for heading, values in figures]
+
+    def how_it_decides(self) -> list[str]:
+        floor = "" if self.record.floor is None else f" Neither goes below {show_number(self.record.floor)}."
+        return [f"The model gives a number and a 90% range.{floor} What is done with them is up to its user."]
 
     def limits(self) -> list[str]:
         return [RANGE_LIMITS]

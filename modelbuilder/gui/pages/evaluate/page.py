@@ -12,6 +12,7 @@ from modelbuilder.gui.model_in_use import data_args, lacks_data, model_key, not_
 from modelbuilder.gui.pages.base import MARGIN, ResultPage
 from modelbuilder.gui.pages.evaluate.automate import AutomateTab
 from modelbuilder.gui.pages.evaluate.models import ModelsTab
+from modelbuilder.gui.pages.evaluate.report_groups import ReportGroups
 from modelbuilder.gui.pages.evaluate.view import ViewTab
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.session import WindowSession
@@ -30,6 +31,7 @@ from modelbuilder.scenarios.views import SUMMARY, ViewKind
 
 MODELS = ViewKind("models", "Models", clickable=False)
 REMEMBERED_TAB = "evaluate_tab"
+_REPORT_FILES = "Web page (*.html *.htm);;PDF (*.pdf)"
 
 
 class RowsDrawer(QFrame):
@@ -85,9 +87,10 @@ class EvaluatePage(ResultPage):
         self.reporting = JobLine(self.session, JobQueue.FRESH, lambda: self._reported(Reply(ok=False)))
         self.open_report = button("Open report", lambda: files.show(self._report), "mdi6.open-in-new", "quiet")
         self.open_report.hide()
-        ask = partial(files.save, self, "Save report", "report.html", "Web page (*.html *.htm)", self._write_report)
+        ask = partial(files.save, self, "Save report", "report.html", _REPORT_FILES, self._write_report)
         self.save_report = button("Save report…", ask, "mdi6.file-document-outline")
-        add(self.tools, self.open_report, self.save_report)
+        self.report_groups = ReportGroups(self.session)
+        add(self.tools, self.open_report, self.report_groups, self.save_report)
         add(self.body, self.cards)
         above = column(self.reporting, self.bar, margins=(MARGIN, 0, MARGIN, 12))
         self.sections.insertLayout(self.sections.indexOf(self.scroller), above)
@@ -95,6 +98,7 @@ class EvaluatePage(ResultPage):
 
     def show_run(self, run: RunRecord, scenario: Scenario) -> None:
         kinds = [SUMMARY, MODELS, *scenario.views_for(run)]
+        self.report_groups.show_run(run)
         if (key := (model_key(self.session), prediction_key(self.session))) != self._key:
             self._key = key
             self.open_report.hide()
@@ -146,7 +150,7 @@ class EvaluatePage(ResultPage):
             self.project_file.flush(lambda saved: self._write_report(out))
             return
         self.save_report.setEnabled(False)
-        args = {"out": out, "force": True, **data_args(self.session)}
+        args = {"out": out, "force": True, "by": self.report_groups.chosen, **data_args(self.session)}
         self.reporting.run("Writing the report", "report.write", self._reported, **args)
 
     def _reported(self, reply: Reply) -> None:
