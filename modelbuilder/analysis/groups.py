@@ -47,7 +47,7 @@ def scores_by_group(evaluated: EvaluatedModel, name: str) -> tuple[str, View]:
     return column.name, View(
         words=_verdict(column.name, metric, solid),
         note=used + ROUNDED * is_ordered(column) + pooled * (not whole) + evaluated.weighted_provenance,
-        figures=[_bars(column.name, metric, solid[:MOST_BARS], scores[-1])] if len(solid) > 1 else [],
+        figures=[_bars(column.name, metric, solid, scores[-1])] if len(solid) > 1 else [],
         table=Table(title="Each group", headings=headings, rows=rows),
     )
 
@@ -95,11 +95,13 @@ def _verdict(column: str, metric: Metric, solid: list[tuple[str, Score]]) -> str
 
 
 def _bars(column: str, metric: Metric, groups: list[tuple[str, Score]], overall: Score) -> Figure:
+    cut = f" (the first {MOST_BARS} groups)" * (len(groups) > MOST_BARS)
+    groups = groups[:MOST_BARS]
     low, high = ([score.interval[end] for _, score in groups] for end in (0, 1))
     bars = Series(kind="bars", x=[score.value for _, score in groups], y=list(range(len(groups))), low=low, high=high)
     line = Series(kind="line", x=[overall.value] * 2, y=[-0.5, len(groups) - 0.5], tone=1, dashed=True, name=EVERY_ROW)
     return Figure(
-        title=f"{metric.title}, with 95% intervals",
+        title=f"{metric.title}, with 95% intervals{cut}",
         x=Axis(title=metric.title, scale="percent" if metric.percent else "plain"),
         y=Axis(title=column, labels=[title for title, _ in groups]),
         series=[bars, line],

@@ -9,11 +9,10 @@ from modelbuilder.trainers.registry import trainer_spec
 
 def validation_facts(evaluated: EvaluatedModel) -> list[tuple[str, str]]:
     record, model, settings = evaluated.record, evaluated.model, evaluated.record.settings
-    metric, folds = record.declared_metric(record.metric), len(set(evaluated.folds.tolist()))
+    metric = record.declared_metric(record.metric)
     facts = [
-        ("Method", record.validation),
-        ("Judged on", f"{counted(len(evaluated.rows), 'row')}, in {counted(folds, 'fold')}."),
-        ("Trained for", f"{metric.title}. {metric.explanation}"),
+        ("Method", record.validation + f" {evaluated.provenance}" * (not evaluated.covers_all)),
+        ("Aimed at", f"{metric.title}. {metric.explanation}"),
     ]
     if model.test_score is None:
         facts.append(("Final test", "None: no rows were kept apart from the choice of the model."))

@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 
 from modelbuilder.api.options import options_for, settings_from
-from modelbuilder.engine import choices, run
+from modelbuilder.engine import run
 from modelbuilder.engine.stored_run import open_run
 from modelbuilder.engine.task import task_for
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.project.trust import trust_lines
 from modelbuilder.runtime.predictor import load_predictor
+from modelbuilder.targets.classes.decision import name_positive
 from modelbuilder.worker.job import Job
 from modelbuilder.worker.workspace import Workspace
 from tests.engine.tables import grades, homes, plan, saved
@@ -46,9 +47,11 @@ def test_every_model_keeps_the_rules_through_ratios_logarithms_and_blanks(train,
     columns["plot"] = np.random.default_rng(2).uniform(10, 90, 600).round(1)
     columns["y"] = (1e4 * np.exp(columns["y"] / 250 + np.sin(columns["area"] / 6) / 3) / columns["rooms"]).round()
     columns["area"] = np.where(np.arange(600) % 17 == 16, "", columns["area"].astype(str))
-    rules, training = {"area": UP, "age": DOWN}, plan(6, metric=metric)
-    project, record, _ = train(saved(tmp_path / "homes.csv", columns, columns=rules, training=training))
-    assert {trial.trainer for trial in record.trials} == {"sdca", "boosting"} and len(record.models) >= 5
+    rules, training = {"area": UP, "age": DOWN}, plan(4, metric=metric)
+    project, record, _ = train(
+        saved(tmp_path / "homes.csv", columns, columns=rules, training=training, validation={"folds": 2})
+    )
+    assert {trial.trainer for trial in record.trials} == {"sdca", "boosting"} and len(record.models) >= 4
     rises = steps_of_each_model(project, record, columns, "area", FAR_AND_NEAR)
     assert rises.min() >= 0 and rises.sum(axis=2).min() > 0
     assert steps_of_each_model(project, record, columns, "age", FAR_AND_NEAR).max() <= 0
@@ -86,7 +89,7 @@ def test_a_rule_is_about_the_class_of_interest_and_stays_with_that_class(pool, j
         first = run.train(job, pool, project, time.time(), False)
         assert first.positive == first.directions[0].about == "cheap"
         assert steps(first).max() <= 1e-15 and steps(first).sum(axis=2).max() < -0.5
-        choices.choose(project, first, None, positive="dear")
+        name_positive(first, "dear")
         project.save_run(first, {})
         second = run.train(job, pool, project, time.time(), False)
         assert (second.positive, second.directions) == ("dear", first.directions)

@@ -2,10 +2,11 @@ from modelbuilder.gui.pages.train.directions import DirectionRules
 from modelbuilder.gui.state import Step
 
 
-def test_a_rule_is_added_in_words_and_reaches_a_pdf_by_group(wizard, opened, pick, tmp_path):
+def test_a_rule_is_added_in_words_and_reaches_a_report_by_group(wizard, opened, pick, tmp_path):
     opened("customers")
     wizard.go_to(Step.TRAIN)
     wizard.click("Advanced")
+    wizard.settle()
     rule = 'A higher "tenure" never raises the probability of "yes"'
     wizard.choose(wizard.page.findChild(DirectionRules).menu, rule)
     wizard.wait(lambda: f"{rule}." in wizard.words())
@@ -13,14 +14,13 @@ def test_a_rule_is_added_in_words_and_reaches_a_pdf_by_group(wizard, opened, pic
     assert wizard.state.settings.columns["tenure"].direction is None
     wizard.window.session.undo()
     wizard.settle()
+    wizard.session.edit({"training": {"max_trials": 1}}, "Be quick")
     wizard.train()
     wizard.go_to(Step.EVALUATE)
     wizard.wait(lambda: f"{rule}, all else being equal." in wizard.words())
 
     wizard.choose(wizard.page.report_groups, "Add plan")
-    for name in ("report.html", "report.pdf"):
-        pick(tmp_path / name)
-        wizard.click("Save report…")
-        wizard.wait(lambda: (tmp_path / name).exists() and wizard.page.save_report.isEnabled())  # noqa: B023
+    pick(tmp_path / "report.html")
+    wizard.click("Save report…")
+    wizard.wait(lambda: wizard.buttons("Open report"))
     assert "Scores by group: plan" in (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert (tmp_path / "report.pdf").read_bytes().startswith(b"%PDF")

@@ -67,7 +67,12 @@ class FigureRow:
 
 
 def _renderer(svg: Element, font: QFont) -> QSvgRenderer:
-    svg.attrib |= {"xmlns": "http://www.w3.org/2000/svg", "font-size": "12", "font-family": font.family()}
+    svg.attrib |= {
+        "xmlns": "http://www.w3.org/2000/svg",
+        "font-size": "12",
+        "font-weight": "normal",
+        "font-family": font.family(),
+    }
     _give_looks(svg, MUTED)
     return QSvgRenderer(tostring(svg, encoding="utf-8"))
 

@@ -132,9 +132,16 @@ class PagedReport:
         for block in self._text_blocks():
             look = block.blockFormat()
             needed = _ROOM_UNDER_A_HEADING.get(look.headingLevel())
-            if needed and self.height - self._top(block) % self.height < needed:
+            if needed and self._is_stranded(block, needed):
                 look.setPageBreakPolicy(QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore)
                 QTextCursor(block).setBlockFormat(look)
+
+    def _is_stranded(self, heading: QTextBlock, room: int) -> bool:
+        """Return whether too little fits under a heading, or the chart that its first words are about does not."""
+        page, top = divmod(self._top(heading), self.height)
+        after = (self.document.findBlockByNumber(heading.blockNumber() + step) for step in (1, 2, 3))
+        charts = [block for block in after if block.isValid() and self._is_blank(block)]
+        return self.height - top < room or any(self._top(block) // self.height > page for block in charts[:1])
 
     def _draw_text(self, painter: QPainter, page: int) -> None:
         context = QAbstractTextDocumentLayout.PaintContext()

@@ -10,12 +10,13 @@ from modelbuilder.worker.parent import ParentConnection
 def serve(connection: ParentConnection, out: Path) -> NoReturn:
     html = next(iter(connection.channel))["html"]
     try:
-        from PySide6.QtGui import QFontDatabase, QGuiApplication
+        from PySide6.QtGui import QFont, QGuiApplication, QRawFont
 
         from modelbuilder.analysis.pdf.pages import PagedReport
 
         _application = QGuiApplication([])
-        fault = "" if QFontDatabase.families() else "this computer has no fonts"
+        # Without fonts, Qt makes up one that draws boxes. Only a real one has tables.
+        fault = "" if QRawFont.fromFont(QFont()).fontTable("cmap").size() else "this computer has no fonts"
         if not fault:
             PagedReport(html).write(out)
     except (ImportError, OSError) as error:
