@@ -8,10 +8,16 @@ from modelbuilder.gui.data_watcher import DataWatcher
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.widgets import GRID, add, button, clear, column, label, named, row, tooltip
 from modelbuilder.gui.widgets.fields import ValueMenu
+from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.directions import DirectionRule
 from modelbuilder.project.source import Direction
 
 _HELP = "Every model keeps these rules exactly, for rows that differ only in that column. Neural networks sit out."
+
+
+def _for_the_list(rule: DirectionRule) -> str:
+    """The list cuts long entries, and must not cut off the direction."""
+    return rule.model_copy(update={"column": shorten(rule.column, 32)}).in_words()
 
 
 class DirectionRules(QWidget):
@@ -33,7 +39,7 @@ class DirectionRules(QWidget):
             name for name in ordered if name not in (self._session.state.settings.label, *(r.column for r in rules))
         ]
         offers = [self._rule(name, way) for name in free for way in ("increasing", "decreasing")]
-        self.menu.offer([(rule, rule.in_words()) for rule in offers], None)
+        self.menu.offer([(rule, _for_the_list(rule)) for rule in offers], None)
         scenario, checked = self._data.scenario, self._data.check.result
         has_up_and_down = (scenario and scenario.label_kind == "number") or (checked and checked.positive is not None)
         self.menu.setVisible(bool(offers and has_up_and_down))
