@@ -83,7 +83,7 @@ def kept(make: Maker, rows: int) -> np.ndarray:
 def table(seed: int, rows: int) -> pd.DataFrame:
     random = np.random.default_rng(seed)
     inputs = random.normal(size=(rows, 8))
-    scores = 3 * inputs[:, :4] + 2 * inputs[:, 4:] * inputs[:, [1, 2, 3, 0]] + random.gumbel(size=(rows, 4))
+    scores = 6 * inputs[:, :4] + 2 * inputs[:, 4:] * inputs[:, [1, 2, 3, 0]] + random.gumbel(size=(rows, 4))
     return pd.DataFrame(inputs, columns=list("abcdefgh")).assign(y=np.array(list("wxyz"))[scores.argmax(axis=1)])
 
 
@@ -99,7 +99,7 @@ def trained(count: int, rows: int = 2000) -> None:
         outcomes.append(((sure["prediction"] == sure["y"]).mean(), len(sure) / len(new)))
     right, shares = np.array(outcomes).T
     print(f"Held in {np.sum(~(right < TARGET))} of {count} runs, with {shares.mean():.0%} automatic.")
-    print(f"Right from {np.nanmin(right):.1%} to {np.nanmax(right):.1%}.")
+    print(f"The {np.count_nonzero(shares)} with any were right from {np.nanmin(right):.1%} to {np.nanmax(right):.1%}.")
 
 
 def main() -> None:

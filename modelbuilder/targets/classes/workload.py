@@ -15,7 +15,7 @@ def workload(evaluated: EvaluatedClasses, request: ViewRequest) -> View:
     record, rule = evaluated.record, evaluated.record.review or USUAL_RULE
     triage = Triage(record, rule, evaluated.predicted, evaluated.decided)
     automation = evaluated.model.automation or triage.fit(evaluated.truth)
-    notes = [automation.rule_in_words(rule)]
+    notes = [automation.rule_in_words(rule) if record.review else "No row is marked until you tick the box."]
     if automation.accuracy is not None:
         notes.append(f"Here {automation.accuracy:.1%} of those were right: the promise leaves a margin for chance.")
         notes.append("It is for all classes together, and for new rows like these.")
