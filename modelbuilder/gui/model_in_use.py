@@ -44,7 +44,8 @@ def _model(run: RunRecord) -> tuple[object, ...]:
 def in_use(run: RunRecord) -> str:
     """Name the run, the model and the rule that a page's scores are of."""
     model = run.model()
-    parts = [shorten(run.name, 30), model.name if model else "", shorten(run.rule_in_words, 60)]
+    rule = "by money" if run.money else shorten(run.rule_in_words, 50)
+    parts = [shorten(run.name, 30), model.name if model else "", rule]
     return "  ·  ".join(filter(None, parts))
 
 

@@ -132,7 +132,8 @@ def _more_rows(run: RunRecord) -> Iterator[TrustLine]:
             # The verdict goes by the loss, and must not promise more than the chart beside it shows.
             verdict = "They would probably help." if curve.ends_at_its_best else "They may help a little."
         scores = f"{show(fewer.score)} with {fewer.rows:,} rows, and {show(more.score)} with {more.rows:,}"
-        yield TrustLine(topic="More rows", text=f"{verdict} A quick model scored {scores}.")
+        measure = f"By {run.declared_metric(curve.metric).title}, a" if run.money else "A"
+        yield TrustLine(topic="More rows", text=f"{verdict} {measure} quick model scored {scores}.")
 
 
 def _found(run: RunRecord, code: str) -> bool:

@@ -65,6 +65,7 @@ def test_the_costs_set_the_threshold_and_every_score_is_a_profit(job, path):
     assert (out["prediction"] == "left").equals(out["probability:left"] >= 0.1)
     assert np.allclose(out["expected_profit"], 100 * out["probability:left"] - 10)
     assert labelled.score == pytest.approx(profit_of(out, 100, 10)) == shown.model.test_score
+    assert f"acting on {(out['prediction'] == 'left').sum():,} reaches" in labelled.words
     assert shown.metric == labelled.metric == "profit" and [run.metric for run in shown.runs] == ["profit"] * 2
 
     evaluated = open_evaluated(path)

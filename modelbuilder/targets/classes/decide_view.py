@@ -49,8 +49,7 @@ def _profit(evaluated: EvaluatedClasses, decision: MoneyDecision) -> View:
     ]
     return View(
         words=score.headline,
-        note=f"{_how_it_decides(evaluated, decision, name)} The cut follows from your figures and not from the curve's "
-        f"peak, which is partly luck. {evaluated.weighted_provenance}",
+        note=f"{_how_it_decides(evaluated, decision, name)} {evaluated.weighted_provenance}",
         figures=[_curve(evaluated, decision, score)],
         table=Table(title=rule.metric.title, headings=headings, rows=[_row(*way) for way in ways.items()]),
     )
@@ -64,7 +63,7 @@ def _how_it_decides(evaluated: EvaluatedClasses, decision: MoneyDecision, name: 
         when = f"from an expected profit of {about(decision.cut * rule.payoff - rule.cost)} up"
     else:
         when = "if its expected gain covers the cost"
-    return f'A row is predicted as "{name}", to be acted on, {when}: in the form, in scored files and in exports.'
+    return f'A row is predicted as "{name}", to be acted on, {when}. That follows from your figures, not from the peak.'
 
 
 def _row(title: str, outcome: Outcome) -> list[Cell]:

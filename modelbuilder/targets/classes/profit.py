@@ -21,7 +21,7 @@ def profit_score(name: str, outcome: Outcome, without_model: Outcome, interval: 
     words = (
         f"Act on {_whole(parts['acted'].value)} of {counted(outcome.out_of, 'row')}, reach about "
         f'{_whole(parts["reached"].value)} that are "{shorten(name, _LONGEST_NAME)}", and '
-        f"{'gain' if profit >= 0 else 'lose'} about {about(abs(profit))} after costs ({low} to {high})."
+        f"{'gain' if profit >= 0 else 'lose'} about {about(abs(profit))} after costs (likely {low} to {high})."
     )
     if not without_model.acting.any():
         words += " Without the model, acting would not pay."

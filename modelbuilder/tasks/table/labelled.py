@@ -172,7 +172,15 @@ def file_score(run: RunRecord, judged: ScoreOnRows) -> FileScore:
         f"({' to '.join(map(metric.show, score.interval))}).",
         f"In the validation of {run.name} it was {metric.show(model.score)}{rule}.",
     ]
-    if score.headline:
+    if run.money:  # Its headline is for as many rows as the rule names, and not for these.
+        figures = score.parts["acted"].value, score.parts["reached"].value, score.value
+        acted, reached, profit = (each * rows / run.money.out_of for each in figures)
+        sentences[0] = (
+            f'Of {which} labelled rows, acting on {acted:,.0f} reaches {reached:,.0f} that are "{run.positive}", for a '
+            f"profit of {metric.show(profit)}. Per {run.money.out_of:,} rows that is {metric.show(score.value)} "
+            f"({' to '.join(map(metric.show, score.interval))})."
+        )
+    elif score.headline:
         sentences.insert(1, score.headline)
     if (weight := run.settings.column_for("weight")) and not judged.weighted:
         sentences.append(f'There rows counted by their weight in "{weight}", which this file lacks.')

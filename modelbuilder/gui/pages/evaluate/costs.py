@@ -10,7 +10,8 @@ from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.diagnostics.catalogue.money import CLASS_MISSING, TERMS_MISSING
 from modelbuilder.gui.choices import CostsChoice, choose_costs, costs_in_use
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.widgets import GRID, button, column, label, named, panel, row, tooltip
+from modelbuilder.gui.widgets import GRID, Part, button, column, label, named, panel, row, tooltip
+from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.fields import ValueMenu
 from modelbuilder.presentation.wording import shorten
 from modelbuilder.project.money import MoneyRule
@@ -37,13 +38,13 @@ class CostsForm(QWidget):
         self.gain_column.setToolTip(tooltip("For a gain that differs from row to row, such as 12 times a monthly fee."))
         self.apply = button("Decide by money", self._apply)
         self.clear = button("Clear", lambda: self._use(None), look="quiet")
-        self.problem = label(look="strong")
+        self.cards = Cards(session)
         parts = [column(self._titles[name], field, spacing=GRID // 2) for name, field in self.fields.items()]
         self._column_title = label("Times a column", "small", wrap=False)
         parts.insert(2, column(self._column_title, self.gain_column, spacing=GRID // 2))
         buttons = column(label(" ", "small", wrap=False), row(self.apply, self.clear), spacing=GRID // 2)
-        self.setLayout(column(panel(row(*parts, buttons, spacing=12, grow=dict.fromkeys(parts, 1)), self.problem)))
-        self.problem.hide()
+        shares: dict[Part, int] = {part: 3 if part is parts[2] else 2 for part in parts}
+        self.setLayout(column(panel(row(*parts, buttons, spacing=12, grow=shares)), self.cards))
 
     def refresh(self) -> None:
         state = self._session.state
@@ -74,7 +75,7 @@ class CostsForm(QWidget):
         )
         for part in (self.gain_column, self._column_title):
             part.setVisible(bool(run.number_inputs))
-        self.problem.hide()
+        self.cards.show_diagnostics([])
 
     def _apply(self) -> None:
         run, costs = self._session.state.run, costs_in_use(self._session.state)
@@ -85,12 +86,12 @@ class CostsForm(QWidget):
                 raise CLASS_MISSING.error(column=run.label)
             rule = self._typed_rule(run)
         except Error as error:
-            self.problem.show_or_hide(f"{error.diagnostics[0].title}. {error.diagnostics[0].message}")
+            self.cards.show_diagnostics(error.diagnostics)
         else:
             self._use(rule)
 
     def _use(self, rule: MoneyRule | None) -> None:
-        self.problem.hide()
+        self.cards.show_diagnostics([])
         if costs := costs_in_use(self._session.state):
             choose_costs(self._session, CostsChoice(costs.positive, rule))
 

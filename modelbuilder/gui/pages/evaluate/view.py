@@ -30,6 +30,7 @@ from modelbuilder.project.outputs.names import table_ending
 from modelbuilder.scenarios.views import SUMMARY, ViewKind
 
 CHART_HEIGHT, CHART_FRAME, LABEL_HEIGHT = 39 * GRID, 10 * GRID, 18
+COSTS_HEIGHT = 8 * GRID  # Charts give up so much to the form above them, to stay in sight in a small window.
 PANEL_FRAME = 4 * GRID + 2
 TABLE_ROWS = 9
 
@@ -237,7 +238,7 @@ class ViewTab(QWidget):
 
     def _chart(self, figure: Figure, heights: tuple[int, int]) -> Chart:
         chart, (least, most) = Chart(self._session, self), heights
-        chart.setMinimumHeight(least)
+        chart.setMinimumHeight(least - COSTS_HEIGHT * bool(self.costs))
         chart.setMaximumHeight(most)
         chart.show_figure(figure)
         chart.selected.connect(self._show_rows)
