@@ -12,11 +12,11 @@ def test_costs_are_entered_shown_on_every_page_cleared_and_undone(wizard, opened
     tab = show(wizard, "threshold")
     fields = tab.costs.fields
     drag(tab.findChild(QSlider), 30)
-    for cost, gain, problem in (("10", "", "needs the gain"), ("ten", "50", '"ten"'), ("10", "5", "can never pay")):
+    for cost, gain, problem in (("10", "", "needs the gain"), ("ten", "50", '"ten"'), ("10", "5", "brings 5")):
         type_into(fields["cost"], cost)
         type_into(fields["gain"], gain)
         wizard.click("Decide by money")
-        assert problem in wizard.words()
+        assert problem in tab.costs.cards.diagnostics[0].message
     type_into(fields["gain"], "100")
     type_into(fields["success_rate"], "50")
     type_into(fields["capacity"], "40")
@@ -24,7 +24,7 @@ def test_costs_are_entered_shown_on_every_page_cleared_and_undone(wizard, opened
     wizard.wait(lambda: "Act on 40 of" in wizard.words())
     run = wizard.state.run
     assert (run.money.cost, run.money.payoff, run.money.out_of) == (10, 50, run.rows_used)
-    assert tab.charts[0].figure.y.title == "Profit" and "can never pay" not in wizard.words()
+    assert tab.charts[0].figure.y.title == "Profit" and not wizard.cards()
     assert_fits_and_is_named(page)
     wizard.go_to(Step.TRAIN)
     assert run.model().headline in wizard.words()
@@ -44,3 +44,21 @@ def test_costs_are_entered_shown_on_every_page_cleared_and_undone(wizard, opened
     wizard.wait(lambda: "At 50%" in wizard.words())
     wizard.settle()
     assert (wizard.state.run.money, wizard.state.run.threshold) == (None, None)
+
+
+def test_among_many_classes_one_must_be_chosen_first(wizard, opened):
+    opened("tickets")
+    tab, before = show(wizard, "threshold"), wizard.state.run
+    type_into(tab.costs.fields["cost"], "1")
+    type_into(tab.costs.fields["gain"], "5")
+    wizard.click("Decide by money")
+    assert "none is the class of interest" in wizard.card("costs-invalid").diagnostic.message
+    wizard.choose(tab.choice, "topic03")
+    wizard.settle()
+    wizard.click("Decide by money")
+    wizard.wait(lambda: 'that are "topic03"' in wizard.words())
+    wizard.menu("Undo: Decide by money")
+    wizard.menu('Undo: Make "topic03"')
+    wizard.settle()
+    run = wizard.state.run
+    assert (run.positive, run.money, run.model().score) == (None, None, before.model().score)

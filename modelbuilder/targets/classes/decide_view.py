@@ -26,7 +26,8 @@ def decide(evaluated: EvaluatedClasses, request: ViewRequest) -> View:
         view = threshold(evaluated, request)
     else:
         words = "Is one class worth acting on? Choose it, and enter what acting costs and gains."
-        view = View(words=words, note="Until then, each row is predicted as it is now.")
+        note = f"The profit is measured on {len(evaluated.rows):,} rows, each with a model that had not trained on it."
+        view = View(words=words, note=note)
     current = -1 if positive is None else classes.index(positive)
     return view.model_copy(update={"choice": ViewSubject(title="Class of interest", options=classes, current=current)})
 
