@@ -298,5 +298,6 @@ def _data_problem(store: ProjectStore, run: RunRecord) -> Diagnostic | None:
 
 def _outline(run: RunRecord) -> results.RunOutline:
     model = run.model()
-    fields = run.model_dump(include={"id", "name", "started", "status", "seconds", "label"}) | {"metric": run.measure}
+    fields = run.model_dump(include={"id", "name", "started", "status", "seconds", "label"})
+    fields["metric"] = run.measure
     return results.RunOutline(**fields, model=model.name if model else None, score=model.score if model else None)

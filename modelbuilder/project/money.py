@@ -82,7 +82,7 @@ def changed_rule(rule: MoneyRule | None, terms: Mapping[str, Any], columns: Sequ
     fields = (rule.model_dump() if rule else {"out_of": rows}) | dict(terms)
     if "gain" in terms:
         fields["gain"], fields["gain_column"] = _read_gain(str(terms["gain"]).strip(), columns)
-    return MoneyRule(**fields | {"capacity": fields.get("capacity") or None}).checked(columns)
+    return MoneyRule.model_validate(fields | {"capacity": fields.get("capacity") or None}).checked(columns)
 
 
 def _read_gain(text: str, columns: Sequence[str]) -> tuple[float, str | None]:

@@ -8,12 +8,13 @@ from modelbuilder.analysis.views import ViewRequest
 from modelbuilder.engine.target import Score
 from modelbuilder.presentation.figures import Axis, Cell, Figure, Heading, RowSelection, Series, Table
 from modelbuilder.presentation.views import View, ViewSubject
-from modelbuilder.presentation.wording import shorten
+from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.targets.classes.evaluated import EvaluatedClasses
 from modelbuilder.targets.classes.money import MoneyDecision, Outcome
 from modelbuilder.targets.classes.probabilities import threshold
 from modelbuilder.targets.classes.profit import about
 
+CLASSES_SHOWN = 10
 CURVE_STEPS = 100
 FEWEST_IN_A_STEP = 5  # The report draws the curve too, where a step must not show one row's gain.
 
@@ -26,10 +27,24 @@ def decide(evaluated: EvaluatedClasses, request: ViewRequest) -> View:
         view = threshold(evaluated, request)
     else:
         words = "Is one class worth acting on? Choose it, and enter what acting costs and gains."
-        note = f"The profit is measured on {len(evaluated.rows):,} rows, each with a model that had not trained on it."
-        view = View(words=words, note=note)
+        view = View(words=words, note=evaluated.provenance, figures=[_class_sizes(evaluated)])
     current = -1 if positive is None else classes.index(positive)
     return view.model_copy(update={"choice": ViewSubject(title="Class of interest", options=classes, current=current)})
+
+
+def _class_sizes(evaluated: EvaluatedClasses) -> Figure:
+    sizes = np.bincount(evaluated.labels)
+    codes = [code for code in np.argsort(-sizes, kind="stable")[:CLASSES_SHOWN].tolist() if sizes[code]]
+    names = [evaluated.classes[code] for code in codes]
+    bars = Series(
+        kind="bars",
+        x=sizes[codes].tolist(),
+        y=list(range(len(codes))),
+        tips=[f"{name}: {counted(int(sizes[code]), 'row')}" for name, code in zip(names, codes, strict=True)],
+        selections=[RowSelection(title=name, actual=code) for name, code in zip(names, codes, strict=True)],
+    )
+    axes = Axis(title="Rows", scale="count"), Axis(title="Class", labels=names)
+    return Figure(title="The largest classes", x=axes[0], y=axes[1], series=[bars])
 
 
 def _profit(evaluated: EvaluatedClasses, decision: MoneyDecision) -> View:

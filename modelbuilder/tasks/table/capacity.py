@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -34,5 +35,10 @@ class CapacityWatch:
         wanted = min(rule.capacity, self.paying)
         if self.rows >= rule.out_of or self.marked >= _WELL_USED * wanted:
             return []
-        counts = {"capacity": rule.capacity, "out_of": rule.out_of, "paying": self.paying, "total": self.rows}
-        return [UNDER_CAPACITY(marked=self.marked, name=self.run.positive, wanted=wanted, **counts)]  # type: ignore[arg-type]
+        counts: dict[str, Any] = {
+            "capacity": rule.capacity,
+            "out_of": rule.out_of,
+            "paying": self.paying,
+            "total": self.rows,
+        }
+        return [UNDER_CAPACITY(marked=self.marked, name=self.run.positive, wanted=wanted, **counts)]
