@@ -260,8 +260,7 @@ def _predict(session: CommandSession, result: "ScoringResult") -> Blocks:
     yield _success(f"Wrote {counted(result.rows - result.unscored, 'prediction')} to {session.args.out}.{without}")
     if result.listed:
         yield _text(result.listed)
-    for part in filter(None, (result.decisions, result.labelled)):
-        yield _text(part.words)
+    yield from (_text(part.words) for part in (result.decisions, result.labelled) if part)
 
 
 def _label(session: CommandSession, result: "LabellingResult") -> Blocks:

@@ -55,7 +55,7 @@ class CutEvidence:
 
     def lowest_cut(self, target: float) -> int | None:
         """Return the place of the lowest cut from which the target can be promised, if there is one."""
-        starts = np.unique(np.searchsorted(self.shares, self.shares[-1] * np.array(_STARTS)))
+        starts = np.unique(np.searchsorted(self.shares, self.shares[-1] * np.array(_STARTS))).tolist()
         # No risk is spent on rows so few that even a perfect score would prove nothing.
         starts = [at for at in starts if target ** self.rows[at] <= RISK / len(_STARTS)] or [starts[-1]]
         risks = np.zeros(len(self.cuts))

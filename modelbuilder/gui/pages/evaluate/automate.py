@@ -23,7 +23,8 @@ _READINGS = [("target_accuracy", "with an accuracy of at least"), ("least_confid
 
 class _PercentField(QDoubleSpinBox):
     def __init__(self) -> None:
-        super().__init__(minimum=1, maximum=99.9, decimals=1, suffix="%", keyboardTracking=False)
+        super().__init__(minimum=1, maximum=99.9, decimals=1, suffix="%")
+        self.setKeyboardTracking(False)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
