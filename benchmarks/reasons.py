@@ -4,7 +4,7 @@
 
 Without --project, it trains one for 30 s. A sum over all subsets of 19 columns takes a minute for each row and each
 typical row that it is compared with. So the true values are sampled, without the app's surrogate and without bias,
-until the leader is four standard errors ahead or each contender has had 2,048 draws.
+until the leader is four standard errors ahead or each contender has had 1,600 draws.
 """
 
 import argparse
@@ -27,26 +27,34 @@ from modelbuilder.targets.summed import summed_target
 from modelbuilder.tasks.table.reasons.explainer import Explainer
 
 TIMED_ROWS = 10_000
-FIRST_DRAWS, DRAWS, MOST_DRAWS, ERRORS_AHEAD = 24, 128, 2048, 4
+FIRST_DRAWS, DRAWS, FEWEST_BLOCKS, MOST_BLOCKS, ERRORS_AHEAD = 20, 40, 3, 40, 4
 
 
 def true_top(model: Callable[[Values], np.ndarray], row: Values, typical: Callable[[int], Values], sign: int) -> str:
     """Race the columns: each draw is what one adds to a random subset of the others, as Shapley weighs the subsets."""
     names, random = list(row), np.random.default_rng(0)
-    gains: dict[str, list[float]] = {name: [] for name in names}
-    contenders, count = names, FIRST_DRAWS
-    while len(contenders) > 1 and len(gains[contenders[0]]) < MOST_DRAWS:
+
+    def gains(contenders: list[str], count: int) -> np.ndarray:
         others, own = typical(count), random.random((len(names), count)) < (np.arange(count) + random.random()) / count
         mixed = {name: np.where(mask, row[name], others[name]) for name, mask in zip(names, own, strict=True)}
         sides = [mixed | {name: side} for name in contenders for side in (row[name].repeat(count), others[name])]
         answers = model({name: np.concatenate([side[name] for side in sides]) for name in names}).reshape(-1, 2, count)
-        for name, (with_it, without) in zip(contenders, answers, strict=True):
-            gains[name] += (sign * (with_it - without)).tolist()
-        drawn = np.array([gains[name] for name in contenders])
+        return sign * (answers[:, 0] - answers[:, 1])
+
+    def still_close(drawn: np.ndarray) -> np.ndarray:
         behind = drawn[drawn.mean(axis=1).argmax()] - drawn
-        close = behind.mean(axis=1) <= ERRORS_AHEAD * behind.std(axis=1) / np.sqrt(drawn.shape[1])
-        contenders, count = [name for name, is_close in zip(contenders, close, strict=True) if is_close], DRAWS
-    return max(contenders, key=lambda name: np.mean(gains[name]))
+        return np.flatnonzero(
+            behind.mean(axis=1) <= ERRORS_AHEAD * behind.std(axis=1, ddof=1) / np.sqrt(drawn.shape[1])
+        )
+
+    contenders = [names[at] for at in still_close(gains(names, FIRST_DRAWS))]
+    blocks = np.zeros((len(contenders), 0))  # A block has each typical value in its share, so its mean is steady.
+    while len(contenders) > 1 and blocks.shape[1] < MOST_BLOCKS:
+        blocks = np.column_stack([blocks, gains(contenders, DRAWS).mean(axis=1)])
+        if blocks.shape[1] >= FEWEST_BLOCKS:
+            close = still_close(blocks)
+            contenders, blocks = [contenders[at] for at in close], blocks[close]
+    return contenders[int(blocks.sum(axis=1).argmax())]
 
 
 def agreement(project: Path, listed: pd.DataFrame, train: pd.DataFrame | None) -> float:
@@ -96,7 +104,7 @@ def main() -> None:
             Path(scratch, "b.csv"),
         )
         if not options.project:
-            label = next(each["label"] for each in suite(options.data) if each["name"] == options.name)
+            label = suite(options.data, ("classification", "regression"), [options.name])[0]["label"]
             modelbuilder("train", folder / "train.csv", "--label", label, "--time", 30, "--out", project)
         read(folder / "test.csv").sample(TIMED_ROWS, replace=True, random_state=0).to_csv(data, index=False)
         for title, more in (("Predictions", ()), ("With 3 reasons", ("--reasons", 3))):

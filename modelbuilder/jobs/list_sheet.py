@@ -46,6 +46,7 @@ def list_preview(batch: ScoredBatch, ranked: bool, schema: Schema) -> Table:
         columns.append((Heading(title=name), [shorten(cell, 200) for cell in cells[:PREVIEW_ROWS]]))
     for name, (values, look) in styled_predictions(batch.predictions, schema, LabelStyle()).items():
         style: Any = "percent" if look is SHARE else "number" if values.dtype.kind == "f" else "text"
-        columns.append((Heading(title=name, style=style), with_blanks(values[:PREVIEW_ROWS])))
+        if not (ranked and name == "confidence"):  # The probability that they are ranked by says as much.
+            columns.append((Heading(title=name, style=style), with_blanks(values[:PREVIEW_ROWS])))
     rows = zip(*(cells for _, cells in columns), strict=True)
     return Table(title="The first rows", headings=[heading for heading, _ in columns], rows=list(map(list, rows)))

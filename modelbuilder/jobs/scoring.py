@@ -64,9 +64,9 @@ def score_file(
         writer, ranked = None, bool(listing and listing.top)
         for batch in stack.enter_context(closing(batches)):
             if writer is None:
-                names = _names(batch, ranked)
+                names, sheet = _names(batch, ranked), LIST_SHEET if listing else None
                 writer = stack.enter_context(
-                    table_writer(job, out, names, force, scorer.decimal, listing and LIST_SHEET)
+                    table_writer(job, out, names, force, scorer.decimal, sheet)
                 )
                 if preview:
                     result.preview = list_preview(batch, ranked, schema) if listing else _preview(batch, names, schema)

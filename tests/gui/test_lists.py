@@ -16,7 +16,7 @@ def test_a_list_to_call_is_made_by_clicking(wizard, opened, pick, tmp_path):
     wizard.page.bar.setCurrentIndex(2)
     tab = wizard.page.list
     wizard.click("Choose a file…")
-    assert "most likely to have churn" in wizard.words() and tab.towards.currentText() == "yes"
+    assert "rows where churn is most likely" in wizard.words() and tab.towards.currentText() == "yes"
     tab.top.selectAll()
     QTest.keyClicks(tab.top, "12")
 

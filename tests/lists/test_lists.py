@@ -44,6 +44,7 @@ def test_the_top_rows_are_those_of_the_whole_file_however_it_is_batched(project,
     assert list(top) == ["rank", *fresh, "prediction", "confidence", "probability:yes", "reason 1", "reason 2"]
     assert list(top["rank"]) == list(range(1, 26)) and list(top["id"]) == list(expected["id"])
     assert list(top["reason 1"]) == [f"tenure is {each} (low)" for each in top["tenure"]]
+    assert f'Expect about {top["probability:yes"].sum():.0f} of them to be "yes".' in listed.result.listed
     assert set(top["reason 2"][top["plan"] == "monthly"]) == {"plan is monthly"}
 
 
@@ -64,7 +65,7 @@ def test_try_it_gives_the_same_reasons(job, project, listed, fresh):
     tried = analysis.reasons(job, path, {name: str(row[name]) for name in ("tenure", "plan", "noise")})
     assert [each.cause for each in tried.reasons[:2]] == [row["reason 1"], row["reason 2"]]
     assert [each.effect for each in tried.reasons[:2]] == pytest.approx([row["effect 1"], row["effect 2"]], abs=1e-5)
-    assert f'"yes" from {row["baseline"]:.0%}' in tried.how
+    assert f'"yes" is {row["baseline"]:.0%}.' in tried.how
 
 
 def test_a_number_is_ranked_highest_first_and_explained_on_its_side(project, listed):
@@ -98,7 +99,7 @@ def test_a_formula_leaves_rows_out_before_the_top_is_taken(job, project, listed,
     whole = listed(path, fresh, probabilities=True)
     kept = whole.query("`may call` == 'yes' and balance >= 100 and `probability:no` > 0.2 and tenure > 3")
     assert list(listed(path, fresh, top=10, where=where)["id"]) == list(kept.nlargest(10, "probability:yes")["id"])
-    assert f"the {len(kept)} of the file's 300 rows" in listed.result.listed
+    assert f"out of {len(kept)} that meet the condition. The file has 300 rows." in listed.result.listed
     assert list(listed(path, fresh, where=where)["id"]) == list(kept["id"])
     assert not [each for each in job.diagnostics if each.severity != "note"]
 

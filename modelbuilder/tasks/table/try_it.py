@@ -94,7 +94,7 @@ def reasons(job: Job, evaluated: EvaluatedRowModel, cells: Mapping[str, str]) ->
     ]
     start = "an empty text" if {rule.kind for rule in model.rules} == {"text"} else "typical values"
     base, total = evaluated.show_estimate(found.base), evaluated.show_estimate(predicted)
-    return shown, f"Together they take {subject} from {base}, for {start}, to {total}."
+    return shown, f"For {start}, {subject} is {base}. These take it to {total}."
 
 
 def _parsed(

@@ -66,7 +66,7 @@ class AnswerPanel(QFrame):
         self._why.setContentsMargins(0, GRID, 0, 0)
         self.caution = label(look="small")
         answer = self.subject, self.prediction, self.detail, self.classes, self.caution
-        self.setLayout(column(*answer, self._why, self.reasons, self._how, STRETCH, spacing=4, margins=PADDING))
+        self.setLayout(column(*answer, self._why, self._how, self.reasons, STRETCH, spacing=4, margins=PADDING))
         self.setProperty("look", "panel")
         self.setFixedWidth(50 * GRID)
 

@@ -9,7 +9,7 @@ from modelbuilder.gui.pages.use.list_dialogs import ColumnsDialog, WhereDialog
 from modelbuilder.gui.pages.use.score_file import ScoreFileTab
 from modelbuilder.gui.project_file import ProjectFile
 from modelbuilder.gui.session import WindowSession
-from modelbuilder.gui.widgets import GRID, STRETCH, ElidedLabel, button, label, named, row
+from modelbuilder.gui.widgets import GRID, STRETCH, button, label, named, row, tooltip
 from modelbuilder.gui.widgets.columns import some_names
 from modelbuilder.gui.widgets.fields import ValueMenu
 from modelbuilder.jobs.results.analysis import ScoringResult
@@ -17,6 +17,7 @@ from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.scenarios.registry import SCENARIOS
 
 USUAL_ROWS, USUAL_REASONS, MOST_REASONS = 100, 3, 20
+LONGEST_LINE = 70
 
 
 class ListTab(ScoreFileTab):
@@ -33,22 +34,23 @@ class ListTab(ScoreFileTab):
         self.towards.setMinimumContentsLength(12)
         self.effects = QCheckBox("Add how far each moves the prediction")
         self.effects.clicked.connect(lambda: self.refresh())
-        self.columns, self.condition = ElidedLabel(), ElidedLabel()
+        self.columns, self.condition = label(wrap=False), label(wrap=False)
         self._choose_columns = button("Choose columns…", self._ask_for_columns, look="link")
         self._choose_rows = button("Leave rows out…", self._ask_for_condition, look="link")
         self._all_rows = button("Keep all", lambda: self._set_condition(""), look="link")
         lines = {
-            "Take": row(self.top, self._order, self.towards, STRETCH),
+            "Take": row(self.top, self._order, self.towards, STRETCH, spacing=12),
             "With": row(self.reasons, label("reasons for each row", wrap=False), self.effects, STRETCH, spacing=12),
-            "Show": row(self._choose_columns, self.columns, grow=self.columns, spacing=12),
-            "From": row(self._choose_rows, self._all_rows, self.condition, grow=self.condition, spacing=12),
+            "Show": row(self.columns, self._choose_columns, STRETCH, spacing=12),
+            "From": row(self.condition, self._choose_rows, self._all_rows, STRETCH, spacing=12),
         }
         grid = QGridLayout()
-        grid.setHorizontalSpacing(2 * GRID)
+        grid.setHorizontalSpacing(12)
         for place, (title, line) in enumerate(lines.items()):
             grid.addWidget(label(title, "muted", wrap=False), place, 0)
             grid.addLayout(line, place, 1)
         grid.setColumnStretch(1, 1)
+        grid.setColumnMinimumWidth(0, self._save_as.sizeHint().width())
         self._choices.insertLayout(0, grid)
         self.start.setText("Make the list…")
         self.format.setCurrentText("Excel")
@@ -63,14 +65,16 @@ class ListTab(ScoreFileTab):
                 self.top.setValue(min(capacity or self.top.value(), self.top.maximum()))
             self.towards.setVisible(bool(candidates))
             name = shorten(run.label, 40)
-            order = f"most likely to have {name}" if candidates else f"with the highest {name}"
+            order = f"where {name} is most likely" if candidates else f"with the highest {name}"
             if run.gain_column and self.towards.value == run.positive:
                 order = f"with the highest expected profit from {name}"
             whole = f"rows, in the file's order{', with reasons for' * bool(candidates)}"
             self._order.setText(f"rows {order}" if self.top.value() else whole)
         self.effects.setEnabled(bool(self.reasons.value()))
-        self.columns.show_text(some_names(self._columns) or "All of the file's columns")
-        self.condition.show_text(f"Only the rows where {self._where}" if self._where else "All of the file's rows")
+        self.columns.setText(shorten(some_names(self._columns), LONGEST_LINE) or "all of the file's columns")
+        where = shorten(f"the rows where {self._where}", LONGEST_LINE)
+        self.condition.setText(where if self._where else "all of the file's rows")
+        self.condition.setToolTip(tooltip(self._where) if self._where else "")
         self._choose_rows.setText("Change…" if self._where else "Leave rows out…")
         self._all_rows.setVisible(bool(self._where))
         for link in (self._choose_columns, self._choose_rows):
@@ -84,7 +88,8 @@ class ListTab(ScoreFileTab):
         self.format.setCurrentText(chosen)
 
     def _count_box(self, name: str, value: int, most: int, zero: str) -> QSpinBox:
-        box = named(QSpinBox(maximum=most, value=value, specialValueText=zero), name)
+        box = named(QSpinBox(maximum=most, value=value), name)
+        box.setSpecialValueText(zero)
         box.setFixedWidth(12 * GRID)
         box.valueChanged.connect(lambda: self.refresh())
         return box
@@ -122,4 +127,4 @@ class ListTab(ScoreFileTab):
         super()._show_result(scored)
         if scored.listed:
             self.outcome.setText(f"Saved a list of {counted(scored.rows, 'row')} as {self._out.name}")
-            self.score.show_or_hide(scored.listed)
+            self.score.show_or_hide(f"{scored.listed}\n{self.score.text()}".strip())

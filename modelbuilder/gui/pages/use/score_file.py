@@ -71,8 +71,8 @@ class ScoreFileTab(QWidget):
         self.probabilities = QCheckBox("Add a column with each class's probability")
         self.start = button("Score and save…", self._ask_for_destination, "mdi6.play")
         self.start.setEnabled(False)
-        save_as = label("Save as", "muted", wrap=False)
-        options = self._part_line, save_as, self.format, self.probabilities, STRETCH, self.start
+        self._save_as = label("Save as", "muted", wrap=False)
+        options = self._part_line, self._save_as, self.format, self.probabilities, STRETCH, self.start
         self._part_line.hide()
 
         self.busy = JobLine(session, JobQueue.FRESH, self._cancelled)

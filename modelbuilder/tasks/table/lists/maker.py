@@ -38,6 +38,7 @@ class _Counts:
     rows: int = 0
     scored: int = 0
     eligible: int = 0  # Scored, and not left out by the formula.
+    expected: float = 0.0  # The sum of the listed rows' probabilities.
 
 
 class TableListMaker(ListMaker):
@@ -67,6 +68,7 @@ class TableListMaker(ListMaker):
         for batch in [_best(batches, self._order(towards), listing.top)] if listing.top else batches:
             shown = {name: column for name, column in batch.predictions.items() if name in (*written, _chance(towards))}
             reasons = self._reasons(batch, towards, listing, report) if listing.reasons else {}
+            counts.expected += float(np.nansum(batch.predictions.get(_chance(towards), 0.0)))
             chosen = _chosen_columns(listing, batch)
             yield batch._replace(
                 predictions=shown | reasons,
@@ -149,23 +151,12 @@ class TableListMaker(ListMaker):
         return np.array(chances), np.array([self._classes.index(name) for name in names])
 
     def _describe(self, listing: Listing, towards: str | None, counts: _Counts) -> None:
-        label, listed = self._record.label, min(counts.eligible, listing.top or counts.eligible)
+        listed = min(counts.eligible, listing.top or counts.eligible)
         if not listed:
             listing.findings.append(LIST_EMPTY(total=counts.rows))
         elif listed < (listing.top or 0):
             listing.findings.append(LIST_SHORT(count=listed, wanted=listing.top))
-        best = (
-            f'the highest predicted "{label}"'
-            if towards is None
-            else f'the highest chance that "{label}" is "{towards}"'
-        )
-        best = "the highest expected profit" if self._order(towards) == EXPECTED_PROFIT else best
-        pool = f"the file's {counted(counts.rows, 'row')}"
-        if listing.top:
-            pool = f"the {counts.eligible:,} of {pool} that meet the condition" if listing.where else pool
-            listing.words = f"The {counted(listed, 'row')} with {best}, out of {pool}."
-        else:
-            listing.words = f"The {listed:,} of {pool} that meet the condition." if listing.where else f"All of {pool}."
+        listing.words = self._which_rows(listing, towards, counts, listed)
         listing.about = {"Rows": listing.words, **({"Condition": listing.where} if listing.where else {})}
         listing.usual_rule = "It predicts the likeliest class." if self._classes else ""
         if counts.scored < counts.rows:
@@ -180,6 +171,21 @@ class TableListMaker(ListMaker):
         if listing.effects:
             total = "that chance" if self._classes else "the prediction"
             listing.about["Effects"] = f"The baseline, each reason's effect and the other effects add up to {total}."
+
+    def _which_rows(self, listing: Listing, towards: str | None, counts: _Counts, listed: int) -> str:
+        label, rows, in_file = self._record.label, counted(listed, "row"), counted(counts.rows, "row")
+        if not listing.top:
+            return (
+                f"The {listed:,} of the file's {in_file} that meet the condition." if listing.where else f"All {rows}."
+            )
+        best = f'predicted "{label}"' if towards is None else f'chance that "{label}" is "{towards}"'
+        best = "expected profit" if self._order(towards) == EXPECTED_PROFIT else best
+        pool = f"{counts.eligible:,} that meet the condition. The file has {in_file}" if listing.where else in_file
+        words = f"The {rows} with the highest {best}, out of {pool}."
+        # Balanced classes inflate the probabilities of the small ones.
+        if towards is None or not listed or self._record.settings.training.balance_classes:
+            return words
+        return f'{words} Expect about {counts.expected:,.0f} of them to be "{towards}".'
 
 
 def _chance(name: str | None) -> str:

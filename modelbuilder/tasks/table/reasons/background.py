@@ -25,7 +25,8 @@ class TypicalValues:
 
     @classmethod
     def of(cls, rule: ColumnRule, profile: ColumnProfile | None) -> "TypicalValues":
-        numbers, filled = None, np.zeros(0)
+        numbers = None
+        filled: np.ndarray = np.zeros(0)
         values: Any = [np.nan] if rule.kind == "number" else [""]
         if profile and profile.deciles:
             numbers, filled = np.unique(_quantiles(profile), return_counts=True)

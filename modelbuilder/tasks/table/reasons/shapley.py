@@ -147,7 +147,7 @@ class ShapleyEstimator:
             mixed[name] = np.where(present.get(name, others), rows.values[name][source], mixed[name])
         for name in self._texts if words else ():
             subsets = steps[:, -words:].tolist()
-            texts = (partial_texts(name, rows.values[name][row], rows.phrases[row], subsets) for row in chosen)
+            texts = (partial_texts(name, rows.values[name][row], rows.phrases[row], subsets) for row in chosen.tolist())
             mixed[name] = np.array([text for own_texts in texts for text in own_texts], object)
         missed = model(mixed) - surrogate.predict(np.where(own, rows.places[source], theirs))
         at_start = model(self._rows_at(starts)) - surrogate.predict(starts)
