@@ -65,9 +65,7 @@ def score_file(
         for batch in stack.enter_context(closing(batches)):
             if writer is None:
                 names, sheet = _names(batch, ranked), LIST_SHEET if listing else None
-                writer = stack.enter_context(
-                    table_writer(job, out, names, force, scorer.decimal, sheet)
-                )
+                writer = stack.enter_context(table_writer(job, out, names, force, scorer.decimal, sheet))
                 if preview:
                     result.preview = list_preview(batch, ranked, schema) if listing else _preview(batch, names, schema)
             inputs = [batch.typed_inputs.get(name, cells) for name, cells in batch.inputs.items()]

@@ -44,7 +44,7 @@ def test_the_top_rows_are_those_of_the_whole_file_however_it_is_batched(project,
     assert list(top) == ["rank", *fresh, "prediction", "confidence", "probability:yes", "reason 1", "reason 2"]
     assert list(top["rank"]) == list(range(1, 26)) and list(top["id"]) == list(expected["id"])
     assert list(top["reason 1"]) == [f"tenure is {each} (low)" for each in top["tenure"]]
-    assert f'Expect about {top["probability:yes"].sum():.0f} of them to be "yes".' in listed.result.listed
+    assert f'Of the 25, expect about {top["probability:yes"].sum():.0f} to be "yes".' in listed.result.listed
     assert set(top["reason 2"][top["plan"] == "monthly"]) == {"plan is monthly"}
 
 

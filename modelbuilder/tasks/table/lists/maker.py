@@ -185,7 +185,7 @@ class TableListMaker(ListMaker):
         # Balanced classes inflate the probabilities of the small ones.
         if towards is None or not listed or self._record.settings.training.balance_classes:
             return words
-        return f'{words} Expect about {counts.expected:,.0f} of them to be "{towards}".'
+        return f'{words} Of the {listed:,}, expect about {counts.expected:,.0f} to be "{towards}".'
 
 
 def _chance(name: str | None) -> str:

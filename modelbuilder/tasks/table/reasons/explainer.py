@@ -12,7 +12,6 @@ from modelbuilder.features.profile import Profile
 from modelbuilder.presentation.wording import shorten
 from modelbuilder.runtime.graph_runner import GraphRunner
 from modelbuilder.runtime.parsing.numerals import rounded_text
-from modelbuilder.runtime.step_values import Values as StepValues
 from modelbuilder.tasks.table.reasons.background import TypicalValues
 from modelbuilder.tasks.table.reasons.shapley import ShapleyEstimator
 
@@ -115,7 +114,7 @@ class Explainer:
         # A code such as 0 or 1 is neither high nor low.
         if column.numbers is None or len(column.numbers) < 5:
             return words
-        number = StepValues.of_parsed(column.rule, values[name][row : row + 1]).array[0]
+        number = value if column.rule.kind == "number" else np.datetime64(value, "s").astype(float)
         deciles = self._profiles[name].deciles
         low, high = ("early", "late") if column.rule.kind == "date" else ("low", "high")
         if number <= deciles[2] and number < deciles[4]:

@@ -20,12 +20,12 @@ from modelbuilder.tasks.table.reasons.surrogate import Surrogate
 Model = Callable[[Values], np.ndarray]  # Gives [rows, answers].
 
 MOST_COLUMNS = 100  # In a wider table, only those that move the answer most can be reasons.
-SAMPLE_ROWS, SAMPLE_ROWS_BESIDE_TEXT, SAMPLE_ROWS_A_COLUMN, SAMPLE_CELLS = 12_000, 1_000, 800, 20_000_000
+SAMPLE_ROWS, SAMPLE_ROWS_BESIDE_TEXT, SAMPLE_ROWS_A_COLUMN, SAMPLE_CELLS = 8_000, 1_000, 800, 20_000_000
 ROWS_AT_ONCE, CELLS_AT_ONCE = 1_000, 1_000_000
 COLUMNS_SAMPLED = 6  # For each row. The others come and go together.
 ORDERS, ORDERS_WITH_TEXT = (4, 12, 32), 2  # In each round. Each order is also walked backwards.
 ORDERS_TO_BREAK_EVEN = 12  # With fewer, the noise of sampling is usually larger than what the surrogate misses.
-TOLERANCE = 0.05  # An error of this share of the answers' spread is never worth sampling.
+TOLERANCE = 0.15  # An error of this share of the answers' spread is never worth sampling.
 CLEAR_LEAD = 0.6  # In errors of the surrogate.
 CLOSE_ENOUGH = 0.3  # Of the largest value.
 
