@@ -76,7 +76,7 @@ def _further_figures(evaluated: EvaluatedRowModel, positions: np.ndarray) -> lis
     """Return the run's own metric, which may mean nothing where all labels are the same, and the kinds of error."""
     truth, metric = _truth(evaluated, positions), evaluated.record.declared_metric(evaluated.record.metric)
     figures = evaluated.group_figures(positions, truth.shares)
-    if metric.name == evaluated.group_metric:
+    if metric.name == evaluated.group_metric or (evaluated.record.money and metric.follows_decision):
         return figures
     score = metric.show(_score(evaluated, positions, metric).value) if np.ptp(truth.labels) else None
     return [(Heading(title=metric.title, style="number"), score), *figures]

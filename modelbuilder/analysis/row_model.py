@@ -34,7 +34,6 @@ class EvaluatedRowModel(EvaluatedModel, ABC):
     error_name: ClassVar[str]  # What users call the mean of `losses`, raised to `error_power`.
     error_power: ClassVar[float]
     estimate_style: ClassVar[Literal["number", "percent"]]
-    group_metric: ClassVar[str]  # One that means something in any group of rows, so that groups can be compared.
 
     @property
     def estimate_span(self) -> float:
@@ -74,6 +73,11 @@ class EvaluatedRowModel(EvaluatedModel, ABC):
 
     @abstractmethod
     def show_effect(self, size: float) -> str: ...
+
+    @property
+    @abstractmethod
+    def group_metric(self) -> str:
+        """A metric that means something in any group of rows, so that groups can be compared by it."""
 
     @abstractmethod
     def group_figures(self, positions: np.ndarray, weights: np.ndarray) -> list[tuple[Heading, Cell]]:

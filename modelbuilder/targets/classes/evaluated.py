@@ -27,7 +27,6 @@ class EvaluatedClasses(EvaluatedRowModel):
     predicted_output = ClassesTarget.predicted_output
     error_name, error_power = "log loss", 1.0
     estimate_style = "percent"
-    group_metric = "accuracy"
 
     @property
     def classes(self) -> list[str]:
@@ -133,6 +132,10 @@ class EvaluatedClasses(EvaluatedRowModel):
         triage = Triage(self.record, self.record.review, self.predicted, self.decided)
         return triage.workload(self.model.automation, self.truth)
 
+    @property
+    def group_metric(self) -> str:
+        return "log-loss" if self.record.money else "accuracy"  # A rule of money makes cheap mistakes on purpose.
+
     def group_figures(self, positions: np.ndarray, weights: np.ndarray) -> list[tuple[Heading, Cell]]:
         def share(title: str, meaning: str, marked: np.ndarray, among: np.ndarray) -> tuple[Heading, Cell]:
             counted = weights * among
@@ -154,12 +157,13 @@ class EvaluatedClasses(EvaluatedRowModel):
     def how_it_decides(self) -> list[str]:
         record = self.record
         interest = [f'The class of interest is "{record.positive}".'] if record.positive is not None else []
+        rest = "the other class" if len(self.classes) == 2 else "the likeliest of the rest"
         review = [record.review_in_words] if record.review_in_words else []
         if not (rule := record.rule_in_words):
             return [*interest, "The model answers with the likeliest class. No threshold was set.", *review]
         return [
             *interest,
-            f"The model predicts {rule}, and otherwise the likeliest other class. All scores follow this.",
+            f"The model predicts {rule}, and otherwise {rest}. All scores follow this.",
             *review,
         ]
 

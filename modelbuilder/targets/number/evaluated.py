@@ -22,7 +22,6 @@ class EvaluatedNumber(EvaluatedRowModel):
     predicted_output = NumberTarget.predicted_output
     error_name, error_power = "error", 0.5
     estimate_style = "number"
-    group_metric = "mae"
 
     @property
     def estimate_span(self) -> float:
@@ -74,6 +73,10 @@ class EvaluatedNumber(EvaluatedRowModel):
     def remarks(self) -> list[str]:
         typical = show_number(np.median(np.abs(self.errors)))
         return [f"Half of the predictions are within {typical}.", self._ranges_in_words()]
+
+    @property
+    def group_metric(self) -> str:
+        return "mae"
 
     def group_figures(self, positions: np.ndarray, weights: np.ndarray) -> list[tuple[Heading, Cell]]:
         actual = Heading(title="Actual", style="number", explanation="The average label.", span=self.estimate_span)
