@@ -91,7 +91,8 @@ def test_clearing_or_a_threshold_brings_everything_back(job, path, ending):
     projects.choose(job, path, cost=5)
     projects.choose(job, path, **ending)
     assert projects.show(job, path) == before, "a bare threshold is still about the second class"
-    assert ("replaces your costs" in str(job.diagnostics)) == ("threshold" in ending)
+    notes = [each for each in job.diagnostics if "replaces your costs" in each.title]
+    assert "cost 5" in found(notes, "choice-not-kept").message if "threshold" in ending else not notes
 
 
 def test_a_capacity_takes_the_best_rows_and_files_say_when_it_differs(job, path):
@@ -212,6 +213,14 @@ def test_equal_rows_share_the_capacity():
     decision = decision.within_capacity(chances, Truth(labels))
     outcome = decision.outcome(chances, Truth(labels))
     assert decision.cut == pytest.approx(0.4) and (outcome.acted[0], outcome.profit[0]) == pytest.approx((10, 40))
+
+
+def test_rows_that_leave_capacity_unused_are_judged_as_if_there_were_no_limit():
+    chances = np.random.default_rng(0).random(500)
+    predicted, truth = np.column_stack([1 - chances, chances]), Truth(np.arange(500) % 2)
+    rules = (MoneyRule(cost=1, gain=10, capacity=capacity, out_of=500) for capacity in (None, 200))
+    free, limited = (MoneyDecision(rule, 1, 0.8, np.ones(2), False).outcome(predicted, truth).profit for rule in rules)
+    assert free[0] == limited[0] and np.array_equal(free[1], limited[1])
 
 
 @pytest.mark.parametrize("capacity", [None, 100])

@@ -102,9 +102,9 @@ class MoneyDecision:
         return float(10 ** np.ceil(np.log10(max(largest, 1.0))))
 
     def _outcome(self, worth: np.ndarray, truth: Truth) -> "Outcome":
-        passing = worth >= self.cut
-        acting = passing * _best_rows(worth, truth.shares, self.rule.largest_share)
-        limited = acting.any() and (self.cut > self.rule.break_even or bool((acting < passing).any()))
+        fitting = _best_rows(worth, truth.shares, self.rule.largest_share)
+        acting = fitting * (worth >= self.cut)
+        limited = self.rule.largest_share < 1 and acting.any() and np.array_equal(acting, fitting)
         last_profit = self.rule.payoff * worth[acting > 0].min() - self.rule.cost if limited else 0.0
         return Outcome(acting, truth.labels == self.positive, self.profits(truth), last_profit, truth, self.rule.out_of)
 
