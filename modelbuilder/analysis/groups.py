@@ -37,8 +37,13 @@ def scores_by_group(evaluated: EvaluatedModel, name: str) -> tuple[str, View]:
     headings += [Heading(title=metric.title, style="number"), Heading(title="95% interval", style="number")]
     headings += [heading for heading, _ in _further_figures(evaluated, every_row)]
     rows: list[list[Cell]] = [
-        [title, len(positions), metric.show(score.value), " to ".join(map(metric.show, score.interval))]
-        + [cell for _, cell in _further_figures(evaluated, positions)]
+        [
+            title,
+            len(positions),
+            metric.show(score.value),
+            " to ".join(map(metric.show, score.interval)),
+            *(cell for _, cell in _further_figures(evaluated, positions)),
+        ]
         for (title, positions), score in zip(listed, scores, strict=True)
     ]
     pooled = f"Groups of under {MANY} rows, and values that may not be named, are not listed by themselves. "
