@@ -64,6 +64,7 @@ class Workers(QObject):
         self._by_queue: dict[JobQueue, Worker] = {}
         self._open: set[PendingJob] = set()
         self._password: dict[str, str] | None = None
+        self._closed = False
         self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -78,6 +79,9 @@ class Workers(QObject):
     ) -> PendingJob:
         """Queue a job. Its callbacks run on the window's thread, and only while the owner lives."""
         worker = self._by_queue.get(queue) or Worker(background=queue is JobQueue.TRAINING)
+        if self._closed:  # A timer can still fire while the window goes. Its job must start no process.
+            worker.close()
+            return PendingJob(worker, queue, on_done, owner or self, wanted=False)
         if queue is not JobQueue.FRESH:
             self._by_queue[queue] = worker
         pending = PendingJob(worker, queue, on_done, owner or self)
@@ -101,6 +105,8 @@ class Workers(QObject):
             worker.close()
 
     def close(self) -> None:
+        """End all workers, for good."""
+        self._closed = True
         for queue in JobQueue:
             self.retire(queue)
 

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel
 
 from modelbuilder.gui.state import Step
 from modelbuilder.gui.widgets.cards import Card
+from modelbuilder.gui.workers import JobQueue
 
 QUICKLY = {"trainers": ["sdca"], "max_trials": 1, "seconds": 60}
 
@@ -54,7 +55,8 @@ class Wizard:
             spin()
 
     def end_workers(self):
-        self.session.workers.close()
+        for queue in JobQueue:
+            self.session.workers.retire(queue)
         own = [thread for thread in threading.enumerate() if thread not in self._earlier_threads]
         self.wait(lambda: not any(thread.name == "modelbuilder-worker" and thread.is_alive() for thread in own))
 

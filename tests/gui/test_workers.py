@@ -25,3 +25,10 @@ def test_nothing_lands_on_an_owner_that_is_gone(wizard):
     spin(0)
     wizard.settle()
     assert replies == []
+
+
+def test_a_job_that_comes_after_closing_is_dropped(wizard):
+    replies, runner = [], wizard.session.runner(wizard.window, JobQueue.PROJECT)
+    wizard.session.workers.close()
+    runner.ask("projects.recoverable", replies.append)
+    assert not runner.busy and wizard.session.workers.idle
