@@ -97,8 +97,8 @@ def test_the_report_has_the_verdict_and_every_view(scenario, trained, worker, tm
     result_of(worker, "report.write", project=trained.project, out=tmp_path / "report.html")
     page, model = html.unescape((tmp_path / "report.html").read_text(encoding="utf-8")), trained.summary["model"]
     assert scenario.metrics[0].in_words(model["score"], model["baseline"]) in page and "<h1></h1>" not in page
-    for kind in scenario.views_for(modelbuilder.load(trained.project).runs[0]):
-        assert f"<h2>{kind.title}</h2>" in page
+    for kind in scenario.views_for(run := modelbuilder.load(trained.project).runs[0]):
+        assert (f"<h2>{kind.title}</h2>" in page) == kind.reported(run)
 
 
 def test_each_format_is_verified_or_refused(scenario, trained, worker, tmp_path):
