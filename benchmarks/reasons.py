@@ -1,6 +1,6 @@
 """Lists with reasons: the time for 10,000 rows, and how often the top reason is that of the true Shapley values.
 
-    python benchmarks/reasons.py [--name telco-churn] [--project FILE] [--rows 200]
+    python benchmarks/reasons.py [--name telco-churn] [--project FILE] [--rows 400] [--real-rows]
 
 Without --project, it trains one for 30 s. A sum over all subsets of 19 columns takes a minute for each row and each
 typical row that it is compared with. So the true values are sampled, without the app's surrogate and without bias,
@@ -8,8 +8,8 @@ until the leader is four standard errors ahead or each contender has had 1,600 d
 """
 
 import argparse
+import os
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -93,7 +93,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=SHARED_DATA)
     parser.add_argument("--name", default="telco-churn", help="a table with two classes or a number, and no text")
     parser.add_argument("--project", type=Path)
-    parser.add_argument("--rows", type=int, default=200, help="how many to compare")
+    parser.add_argument("--rows", type=int, default=400, help="how many to compare")
     parser.add_argument("--real-rows", action="store_true", help="also compare with values against real training rows")
     options = parser.parse_args()
     folder = options.data / options.name
@@ -108,9 +108,10 @@ def main() -> None:
             modelbuilder("train", folder / "train.csv", "--label", label, "--time", 30, "--out", project)
         read(folder / "test.csv").sample(TIMED_ROWS, replace=True, random_state=0).to_csv(data, index=False)
         for title, more in (("Predictions", ()), ("With 3 reasons", ("--reasons", 3))):
-            began = time.perf_counter()
-            modelbuilder("predict", project, data, "--out", out, "--force", *more)
-            print(f"{title}, for {TIMED_ROWS:,} rows: {time.perf_counter() - began:.1f} s", flush=True)
+            before = sum(os.times()[2:4])
+            wall = modelbuilder("predict", project, data, "--out", out, "--force", *more).wall
+            busy = sum(os.times()[2:4]) - before
+            print(f"{title}, for {TIMED_ROWS:,} rows: {wall:.1f} s, {busy:.1f} processor seconds", flush=True)
         listed = read(out).drop_duplicates()[: options.rows]
         print(f"The top reason agrees in {agreement(project, listed, None):.1f}% of {len(listed)} rows", flush=True)
         if options.real_rows:
