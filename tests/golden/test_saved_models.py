@@ -13,7 +13,7 @@ from tests.golden.surface import new_rows, printed, released_project, report_tex
 
 # These sections of a report take as many rows as there is time for.
 TITLES = "What matters|Column effect|Telling words"
-TIMED_SECTIONS = re.compile(rf"^({TITLES})\n.*?(?=^(?:{TITLES}|Data)$)", re.MULTILINE | re.DOTALL)
+TIMED_SECTIONS = re.compile(rf"^({TITLES})\n.*?(?=^(?:{TITLES}|Models tried)$)", re.MULTILINE | re.DOTALL)
 
 
 def labelled_rows(scenario):
