@@ -30,10 +30,8 @@ _CLASS_GAIN = 10.0  # The length of an embedding as the head sees it.
 _DROPOUT = 0.1
 _BATCH_TOKENS = 1024  # Longer batches are split, to keep memory flat and Stop quick.
 _SAVING_SECONDS = 0.5
-_TOP_UP_EFFORT, _TOP_UP_COST = (
-    0.5,
-    0.25,
-)  # To learn the held-out rows: the share of a fold's rate and epochs, and of its time.
+_TOP_UP_EFFORT = 0.5  # The held-out rows are learnt with this share of a fold's rate and epochs.
+_TOP_UP_COST = 0.25  # That takes this share of a fold's time.
 
 
 class _TunedModel(nn.Module):

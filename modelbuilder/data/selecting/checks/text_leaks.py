@@ -30,9 +30,10 @@ def leave_out_tags(draft: ExamplesDraft, known_leaks: set[str | None]) -> None:
         if found is None or (column is not text and text.without_tags(found.tags).distinct > text.distinct - 2):
             continue
         untagged = text.without_tags(found.tags) if kept is False or (found.plain and not kept) else None
-        may_be_the_message = untagged and (found.sentences or _little_is_left(text, untagged, draft.rows))
-        if untagged and kept is None and may_be_the_message and not _rest_tells(draft, column, untagged):
-            untagged = None
+        if untagged and kept is None:
+            may_be_the_message = found.sentences or _little_is_left(text, untagged, draft.rows)
+            if may_be_the_message and not _rest_tells(draft, column, untagged):
+                untagged = None
         keep = column_fix("Use them anyway" if untagged else "Keep them", name, keep_tags=True)
         drop = column_fix("Leave them out", name, keep_tags=False)
         wording = {"column": name, "label": draft.label.name, "examples": found.examples, "rows": listed}
