@@ -39,7 +39,7 @@ class TableTest(FinalTest):
             try:
                 return cls(*_read(record, source), has_text)
             except Error as error:
-                raise Error(*map(_about_the_test_data, error.diagnostics)) from error
+                raise Error(*map(about_the_test_data, error.diagnostics)) from error
         if not len(set_aside):
             return None
         chosen = set_aside[:: 1 + len(set_aside) // MAX_ROWS]
@@ -57,7 +57,7 @@ class TableTest(FinalTest):
     def judge(self, run: StoredRun) -> tuple[ArrayGroups, list[Diagnostic]]:
         labelled = LabelledRows(run, SeenRows.stored(run))
         labelled.add(self.values, GraphRunner(run.bundle()).run(self.values), self.row_numbers)
-        return keep_test_score(run, labelled), [_about_the_test_data(finding) for finding in labelled.findings()]
+        return keep_test_score(run, labelled), [about_the_test_data(finding) for finding in labelled.findings()]
 
 
 def keep_test_score(run: StoredRun, labelled: LabelledRows) -> ArrayGroups:
@@ -93,11 +93,11 @@ def _read(record: RunRecord, source: Source) -> tuple[dict[str, Any], np.ndarray
     if not row_numbers:
         advice = f'None of its rows can be read and has a value in "{label.name}".'
         raise SETTING_INVALID.error(value=source.path or source.table, setting="test data", advice=advice)
-    findings = [_about_the_test_data(finding) for finding in batches.diagnostics]
+    findings = [about_the_test_data(finding) for finding in batches.diagnostics]
     return {name: np.concatenate(each) for name, each in parts.items()}, np.array(row_numbers), findings
 
 
-def _about_the_test_data(finding: Diagnostic) -> Diagnostic:
+def about_the_test_data(finding: Diagnostic) -> Diagnostic:
     """Say which data is meant, and point the fixes at it, since they would otherwise change the training data."""
     fixes = [
         Fix(label=fix.label, patch={"sources": {"test": fix.patch["source"]}})

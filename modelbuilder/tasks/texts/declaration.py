@@ -1,0 +1,14 @@
+"""The parts of a declaration that the scenarios of exact texts share."""
+
+from modelbuilder.scenarios import Role
+from modelbuilder.scenarios.options import CLEANING, COLUMN_READING, INPUTS, PREPARING
+
+GROUP = Role("group", "Split by", "keep rows with the same value on one side of each split")
+FAIR_ROWS = f"{__package__}.comparing:fair_rows_for"
+
+_TAKEN = {
+    *("scenario", "text", "kind"),
+    *("filter", "append", "append_column", "replace_by", "remove_step"),  # Scoring need not replay these steps.
+    *("drop_overlong_rows", "drop_duplicates"),
+}
+LACKS = tuple(each.name for each in (*COLUMN_READING, *INPUTS, *CLEANING, *PREPARING) if each.name not in _TAKEN)

@@ -1,0 +1,69 @@
+"""Reads the texts of a file that a trained model is to answer, and runs the model a few rows at a time."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from modelbuilder.data.interpreting.batches import Batch, BatchReader
+from modelbuilder.project.runs import RunRecord
+from modelbuilder.project.source import Source
+from modelbuilder.runtime.header_names import match_columns
+from modelbuilder.runtime.parsing.cells import ColumnRule
+from modelbuilder.runtime.predictor import DATA, Predictions, Predictor
+from modelbuilder.tasks.table.dialect import training_dialect
+from modelbuilder.tasks.texts.rows import Cells, taken
+
+ROWS_IN_BATCH = 2_048
+CHARACTERS_IN_STEP = 12_000  # A pretrained model reads so many in about a second, which is how long Stop may take.
+
+
+class TextFile:
+    """A source that must have the `inputs`, and may have the `optional` columns. Every row of it is given."""
+
+    def __init__(
+        self, source: Source, inputs: Sequence[str], dialect: Mapping[str, Any], optional: Sequence[str] = ()
+    ) -> None:
+        self._inputs, self._optional = inputs, optional
+        rules, others = ([ColumnRule(name, "text") for name in names] for names in (inputs, optional))
+        self.batches = BatchReader(source, rules, others, ROWS_IN_BATCH, dialect)
+
+    @classmethod
+    def for_run(cls, source: Source, run: RunRecord) -> "TextFile":
+        return cls(source, run.source_names, training_dialect(run), run.details["label_columns"])
+
+    def cells(self, batch: Batch) -> dict[str, list[str]]:
+        """Return the exact cells of the wanted columns, by the model's names for them."""
+        wanted, columns = [*self._inputs, *self._optional], list(batch.cells.values())
+        places = match_columns(wanted, list(batch.cells))
+        return {name: columns[places[name]] for name in wanted if name in places}
+
+    def inputs(self, batch: Batch) -> dict[str, list[str]]:
+        """Return the model's texts. Those of a footnote or a slipped row are blank, and so get no answer."""
+        cells = self.cells(batch)
+        return {
+            name: [text if scored else "" for text, scored in zip(cells[name], batch.scored, strict=True)]
+            for name in self._inputs
+        }
+
+
+def steps(texts: Cells) -> Iterator[np.ndarray]:
+    """Yield the positions of the rows, in order, in parts that take a model about equally long."""
+    lengths = np.sum([list(map(len, column)) for column in texts.values()], axis=0)
+    parts = np.cumsum(lengths + 1) // CHARACTERS_IN_STEP
+    yield from np.split(np.arange(len(parts)), np.flatnonzero(np.diff(parts)) + 1)
+
+
+def predict_in_steps(
+    predictor: Predictor, texts: Cells, options: Mapping[str, Any], done: Callable[[int], None] = lambda rows: None
+) -> Predictions:
+    """Return the predictions, and after each step tell `done` how many rows have theirs."""
+    parts = []
+    for places in steps(texts):
+        parts.append(predictor.run({DATA: taken(texts, places)}, **options))
+        done(int(places[-1]) + 1)
+    return joined_predictions(parts)
+
+
+def joined_predictions(parts: Sequence[Predictions]) -> Predictions:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
