@@ -17,7 +17,8 @@ def write_tokenizer(folder):
     BertWordPieceTokenizer({token: at for at, token in enumerate(TOKENS)}).save(str(folder / "tokenizer.json"))
 
 
-def tiny_encoder(folder):
+def tiny_encoder(folder, heads=None):
+    """`heads` gives the number of outputs of each task head that the checkpoint is to have, by its name."""
     random = np.random.default_rng(0)
     words = random.normal(0, 0.1, (len(TOKENS), WIDTH))
     words[5 : 5 + len(WORDS.split())] *= 10  # As if it had learnt that these words matter.
@@ -37,6 +38,8 @@ def tiny_encoder(folder):
             tensors[f"{layer}.{name}.bias"] = random.normal(0, 0.02, shape[0])
     for name in norms:
         tensors |= {f"{name}.weight": random.normal(1, 0.05, WIDTH), f"{name}.bias": random.normal(0, 0.02, WIDTH)}
+    for name, outputs in (heads or {}).items():
+        tensors |= {f"{name}.weight": random.normal(0, 0.1, (outputs, WIDTH)), f"{name}.bias": np.zeros(outputs)}
     config = {
         "model_type": "bert",
         "vocab_size": len(TOKENS),

@@ -5,8 +5,12 @@ import pytest
 import torch
 import transformers
 
+from modelbuilder.features.graph import Graph, one_thread_session
+from modelbuilder.runtime.windows import WindowCutter, run_windows, window_batch
+from modelbuilder.trainers.encoder.bert.module import BertModule
 from modelbuilder.trainers.encoder.folder import EncoderFolder
 from modelbuilder.trainers.encoder.inference import BatchEncoder
+from modelbuilder.trainers.encoder.model import window_states
 from modelbuilder.trainers.pytorch.device import CPU
 from tests.support import refused
 from tests.text.local_bench import LocalBench
@@ -65,3 +69,23 @@ def test_a_model_that_reads_no_text_is_refused(tmp_path):
     with refused("encoder-unavailable") as caught:
         EncoderFolder.require(str(tmp_path)).load(["text"])
     assert "not a text encoder" in caught[0].message
+
+
+@pytest.mark.parametrize("kind", ["bert", "distilbert"])
+def test_a_question_and_its_passage_are_read_as_transformers_reads_them(tmp_path, kind):
+    model = saved(kind, tmp_path, transformers.AutoModelForQuestionAnswering)
+    folder = EncoderFolder.require(str(tmp_path))
+    encoder, graph = folder.load(["text"]), Graph()
+    cutter = WindowCutter(encoder.tokenizer().to_str(), 32, 8)
+    windows = cutter.cut(["late parcel", "reset my password"], ["invoice", "locked account"])
+    onnx = graph.finish({"states": (window_states(graph, encoder), np.float32, ["rows", "tokens", "width"])})
+    ids, segments = window_batch(windows, encoder.pad_id).values()
+    mask = torch.from_numpy(ids != encoder.pad_id)
+    with torch.no_grad():
+        types = {"token_type_ids": torch.from_numpy(segments)} if kind == "bert" else {}
+        expected = model(torch.from_numpy(ids), mask, **types).last_hidden_state[mask]
+        in_torch = BertModule(encoder.bert, encoder.weights, 0).states(ids, mask.float(), segments)[mask]
+    in_onnx = np.concatenate(run_windows(one_thread_session(onnx), windows, encoder.pad_id))
+    np.testing.assert_allclose(in_onnx, expected, atol=1e-2)
+    np.testing.assert_allclose(in_torch, in_onnx, atol=1e-4)
+    assert (folder.head("qa_outputs")[0].shape, folder.head("classifier")) == ((32, 2), None)

@@ -100,9 +100,9 @@ def test_long_texts_are_counted_and_never_push_out_a_short_column(tmp_path, tiny
 
 def test_a_slow_machine_reads_less_and_then_sits_the_run_out(tmp_path, tiny_encoder, monkeypatch):
     bench = LocalBench("encoder", tmp_path, messages(filler=(40, 50)), encoder=str(tiny_encoder))
-    monkeypatch.setattr(BatchEncoder, "token_seconds", 0.06)
+    monkeypatch.setattr(BatchEncoder, "token_seconds", lambda self, text: 0.06)
     assert bench.fit(seconds=1000, paced=True).info["token_limit"] == 48
-    monkeypatch.setattr(BatchEncoder, "token_seconds", 1.0)
+    monkeypatch.setattr(BatchEncoder, "token_seconds", lambda self, text: 1.0)
     fitted = bench.fit(seconds=1000, paced=True)
     assert not fitted.scores
     assert "4,800 seconds" in found(fitted.diagnostics, "encoder-too-slow").help

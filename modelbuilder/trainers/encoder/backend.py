@@ -22,7 +22,7 @@ TOKEN_LIMITS = (512, 384, 256, 192, 128, 96, 64, 48, 32)
 UNTIMED_TOKEN_LIMIT = 256
 MIN_TRAINING_ROWS, MIN_ROWS_A_CLASS = 500, 8  # When there is no time for them all.
 _PLANNED_SHARE, _LATEST_SHARE = 0.5, 0.85  # Of the time, for embedding. Other trainers hold some cores at first.
-_SAMPLE_TEXTS, _TIMED_TOKENS = 300, 600
+_SAMPLE_TEXTS = 300
 
 
 def warm_up() -> None:
@@ -78,10 +78,10 @@ class _EncoderTrial:
         """Measure the speed, read as much of each text as that allows, and stop in time to fit a head."""
         batch_encoder = BatchEncoder(self.pretrained, device, self.control)
         cores = 1 if batch_encoder.on_gpu else self.trial.settings["cores"]
-        lengths = self._measure(batch_encoder)
+        lengths, token_seconds = self._measure(batch_encoder)
 
         def seconds_for(limit: int) -> float:
-            return np.minimum(lengths, limit).mean() * len(self.rows) * batch_encoder.token_seconds / cores
+            return np.minimum(lengths, limit).mean() * len(self.rows) * token_seconds / cores
 
         left, most = self.trial.deadline - time.time(), self.max_tokens
         limits = [min(limit, most) for limit in TOKEN_LIMITS]
@@ -116,15 +116,13 @@ class _EncoderTrial:
         training = max(MIN_TRAINING_ROWS, MIN_ROWS_A_CLASS * self.arrays.summary.classes, validation // 2)
         return min(len(self.rows), validation + training)
 
-    def _measure(self, batch_encoder: BatchEncoder) -> np.ndarray:
-        """Return the lengths of a sample of the texts, and run a few of them to measure the speed."""
+    def _measure(self, batch_encoder: BatchEncoder) -> tuple[np.ndarray, float]:
+        """Return the lengths of a sample of the texts, and the seconds that a token takes."""
         sample = [self.texts[row] for row in self.rows[:: 1 + len(self.rows) // _SAMPLE_TEXTS].tolist()]
         tokens = [np.array(each.ids, np.int64) for each in self.pretrained.tokenizer().encode_batch_fast(sample)]
         lengths = np.array([*map(len, tokens)])
         typical = int(np.clip(lengths.mean(), 1, min(128, self.max_tokens)))
-        for _ in batch_encoder.encode([np.resize(tokens[lengths.argmax()], typical)] * (_TIMED_TOKENS // typical)):
-            self.control.report(fraction=0.0)
-        return lengths
+        return lengths, batch_encoder.token_seconds(np.resize(tokens[lengths.argmax()], typical))
 
     def _report(self, activity: str) -> None:
         self.control.report(activity=activity, device=self.info["device"], fraction=0.0)

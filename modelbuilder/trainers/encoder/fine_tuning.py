@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import torch
@@ -12,23 +12,21 @@ from torch.nn import functional
 from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
 from modelbuilder.features.weights import Weights, under
 from modelbuilder.trainers.arrays import TrainingArrays
-from modelbuilder.trainers.contract import ALL_ROWS, SOFTMAX, Trial, TrialControl, TrialResult
+from modelbuilder.trainers.contract import ALL_ROWS, SOFTMAX, Stopped, Trial, TrialControl, TrialResult
 from modelbuilder.trainers.encoder.bert.module import BertModule, masked_mean
 from modelbuilder.trainers.encoder.embeddings import Embeddings
 from modelbuilder.trainers.encoder.emit import SHIPPED
-from modelbuilder.trainers.encoder.inference import batches_by_length, padded
+from modelbuilder.trainers.encoder.inference import padded
+from modelbuilder.trainers.encoder.tuning import Tuner, encoder_group
 from modelbuilder.trainers.pytorch.adamw import AdamGroup, adamw_step
 from modelbuilder.trainers.pytorch.device import Device
 from modelbuilder.trainers.pytorch.rehearsal import rehearse
 from modelbuilder.trainers.pytorch.training import TextTraining
 
 HEAD_ROWS, HEAD_STEPS, HEAD_BATCH, HEAD_RATE = 20_000, 400, 256, 0.03
-MIN_STEPS = 20
-WARM_UP_SHARE = 0.06
 _REFERENCE_WIDTH = 384  # The settings' rate is for this width. Wider models need smaller steps.
 _CLASS_GAIN = 10.0  # The length of an embedding as the head sees it.
 _DROPOUT = 0.1
-_BATCH_TOKENS = 1024  # Longer batches are split, to keep memory flat and Stop quick.
 _SAVING_SECONDS = 0.5
 _TOP_UP_EFFORT = 0.5  # The held-out rows are learnt with this share of a fold's rate and epochs.
 _TOP_UP_COST = 0.25  # That takes this share of a fold's time.
@@ -64,6 +62,8 @@ class FineTuner(TextTraining):
         self.cached = self.first_tuned == self.encoder.middle and len(embeddings.states) == len(embeddings.ids)
         self.lengths = np.zeros(arrays.summary.rows, np.int64)
         self.lengths[list(embeddings.ids)] = [*map(len, embeddings.ids.values())]
+        self.tuner = Tuner(trial, control, device, self.lengths)
+        self.random = self.tuner.random
         sample = embeddings.matrix(training[:: 1 + len(training) // 2000], 0)
         self.centre = sample.mean(axis=0)
         spread = float(np.linalg.norm(sample - self.centre, axis=1).mean())
@@ -137,36 +137,14 @@ class FineTuner(TextTraining):
         self, model: _TunedModel, training: np.ndarray, to_validate: int, end: float, position: int, effort: float = 1.0
     ) -> float:
         """Return the epochs that there was time for, or 0 if stopped. Leave time to score `to_validate` tokens."""
-        settings = self.trial.settings
+        settings, turns = self.trial.settings, len(self.trial.folds)
         if not position:
             rehearse(model, lambda: self._loss(model, self.random.permutation(training)[:4]))
         rate = effort * settings["rate"] * min(1.0, _REFERENCE_WIDTH / len(self.centre)) ** 1.5
-        tuned = [weight for weight in model.encoder.parameters() if weight.requires_grad]
-        groups = [AdamGroup(tuned, rate, decay=0.01), AdamGroup([model.head, model.head_bias], HEAD_RATE / 30)]
-        rows_at_once = self.device.batch(int(np.clip(_BATCH_TOKENS / (1 + self.lengths[training].mean()), 4, 32)))
-        steps_an_epoch = math.ceil(len(training) / min(rows_at_once, max(8, len(training) // 30)))
-        steps, began, tokens = max(effort * settings["epochs"] * steps_an_epoch, MIN_STEPS), time.time(), 1
-        progress = 0.0
-        for step, rows in enumerate(self._batches(training, steps_an_epoch), 1):
-            if self.control.should_stop():
-                return 0.0
-            torch.set_num_threads(self.control.threads())
-            adamw_step(groups, self._loss(model, rows), min((progress + 0.005) / WARM_UP_SHARE, 1 - progress))
-            tokens += self.lengths[rows].sum()
-            spent = time.time() - began
-            validating = 0.55 * spent * to_validate / tokens if step > 3 else 0.0  # A third, and a margin.
-            progress = max(progress, step / steps, spent / max(end - validating - began, 1e-3))
-            self.control.report(fraction=(position + min(progress, 1.0)) / len(self.trial.folds))
-            if progress >= 1:
-                break
-        return step / steps_an_epoch
-
-    def _batches(self, training: np.ndarray, steps_an_epoch: int) -> Iterator[np.ndarray]:
-        """Yield batches of texts of like length, so that little is padding. Noise mixes them anew for each epoch."""
-        while True:
-            order = np.argsort(np.log1p(self.lengths[training]) + self.random.uniform(0, 0.15, len(training)))
-            batches = np.array_split(training[order], steps_an_epoch)
-            yield from (batches[at] for at in self.random.permutation(steps_an_epoch))
+        groups = [encoder_group(model.encoder, rate), AdamGroup([model.head, model.head_bias], HEAD_RATE / 30)]
+        epochs, shown = effort * settings["epochs"], (position / turns, (position + 1) / turns)
+        loss_of = partial(self._loss, model)
+        return self.tuner.tune(groups, loss_of, training, epochs=epochs, end=end, to_validate=to_validate, shown=shown)
 
     def _loss(self, model: _TunedModel, rows: np.ndarray) -> Tensor:
         return self.loss_of(self._output(model, rows), rows)
@@ -185,11 +163,12 @@ class FineTuner(TextTraining):
     def _scores(self, model: _TunedModel, validation: np.ndarray) -> np.ndarray | None:
         model.eval()
         raw = np.empty((len(validation), self.arrays.summary.outputs), np.float32)
-        for batch in batches_by_length(self.lengths[validation], self.device.batch(_BATCH_TOKENS)):
-            if self.control.should_stop():
-                return None
+        try:
             with torch.no_grad():
-                raw[batch] = self._output(model, validation[batch]).cpu().numpy()
+                for batch in self.tuner.scoring_batches(validation):
+                    raw[batch] = self._output(model, validation[batch]).cpu().numpy()
+        except Stopped:
+            return None  # The earlier folds are still handed in.
         if not np.isfinite(raw).all():
             raise TRAINING_DIVERGED.error(trainer=self.trial.trainer)
         return self.transform.labels(raw)

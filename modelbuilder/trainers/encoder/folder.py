@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+from safetensors import safe_open
 from tokenizers import Tokenizer
 from tokenizers.implementations import BertWordPieceTokenizer
 
@@ -64,6 +66,14 @@ class EncoderFolder(ModelFolder):
             raise self.unavailable(self.name, "its tokenizer belongs to another model")
         weights["tokenizer"] = text_array(tokenizer.to_str())
         return Encoder(weights, bert.layers if bert else _TRACED_LAYERS, bert, pad_id, columns)
+
+    def head(self, name: str) -> tuple[np.ndarray, np.ndarray] | None:
+        """Return the matrix [width, outputs] and the bias of the checkpoint's own task head, if it has that one."""
+        file = safe_open(self.path / WEIGHTS, "pt")
+        if not {f"{name}.weight", f"{name}.bias"} <= set(file.keys()):
+            return None
+        matrix, bias = (file.get_tensor(f"{name}.{part}").float().numpy() for part in ("weight", "bias"))
+        return np.ascontiguousarray(matrix.T), bias
 
     def tokenizer(self) -> Tokenizer:
         lowercase = self._json(_TOKENIZER_CONFIG).get("do_lower_case", True)

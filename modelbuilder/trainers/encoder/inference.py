@@ -1,6 +1,5 @@
 """Runs a frozen encoder: on a CPU through the graph that it ships as, which is quicker, and on a GPU through torch."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
@@ -12,6 +11,7 @@ from modelbuilder.trainers.contract import TrialControl
 from modelbuilder.trainers.encoder.bert.module import BertModule, masked_mean
 from modelbuilder.trainers.encoder.model import VIEWS, Encoder, EncoderGraph
 from modelbuilder.trainers.pytorch.device import CPU, Device
+from modelbuilder.trainers.pytorch.timing import steady_seconds
 
 _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 384, 16_384
 _MAX_THREADS = 64
@@ -20,19 +20,18 @@ Encoded = tuple[np.ndarray, np.ndarray | None]  # Views [rows, views, width], an
 
 
 class BatchEncoder:
-    """Encodes texts in batches, and times them. Only an encoder of the BERT family can be given a GPU."""
+    """Encodes texts in batches. Only an encoder of the BERT family can be given a GPU."""
 
     def __init__(self, encoder: Encoder, device: Device, control: TrialControl) -> None:
         self.on_gpu = device != CPU
         self._run = _on_gpu(encoder, device) if self.on_gpu else _on_cpu(encoder)
         self._batch_tokens = device.batch(_GPU_BATCH_TOKENS) if self.on_gpu else _CPU_BATCH_TOKENS
         self._pad_id, self._control = encoder.pad_id, control
-        self.work: list[tuple[int, float]] = []  # The tokens and the seconds of each batch.
 
-    @property
-    def token_seconds(self) -> float:
-        """The seconds that a token takes on one core, or on the GPU."""
-        return float(np.median([seconds / tokens for tokens, seconds in self.work]))
+    def token_seconds(self, text: np.ndarray) -> float:
+        """Measure the seconds that a token takes on one core, or on the GPU, in a full batch of such texts."""
+        ids = np.tile(text, (max(1, self._batch_tokens // len(text)), 1))
+        return steady_seconds(lambda: self._run(ids)) / ids.size
 
     def encode(self, texts: Sequence[np.ndarray]) -> Iterator[tuple[np.ndarray, Encoded]]:
         """Yield each batch's positions among the texts, and its results. Use as many cores as the trial is lent."""
@@ -42,15 +41,9 @@ class BatchEncoder:
             while waiting or under_way:
                 while waiting and len(under_way) < (1 if self.on_gpu else self._control.threads()):
                     batch = waiting.pop(0)
-                    under_way[threads.submit(self._timed, padded([texts[at] for at in batch], self._pad_id))] = batch
+                    under_way[threads.submit(self._run, padded([texts[at] for at in batch], self._pad_id))] = batch
                 for finished in wait(under_way, return_when=FIRST_COMPLETED).done:
                     yield under_way.pop(finished), finished.result()
-
-    def _timed(self, ids: np.ndarray) -> Encoded:
-        began = time.perf_counter()
-        encoded = self._run(ids)
-        self.work.append((ids.size, time.perf_counter() - began))
-        return encoded
 
 
 def batches_by_length(lengths: np.ndarray, tokens: int) -> list[np.ndarray]:
@@ -87,7 +80,7 @@ def _on_cpu(encoder: Encoder) -> Callable[[np.ndarray], Encoded]:
 
 def _on_gpu(encoder: Encoder, device: Device) -> Callable[[np.ndarray], Encoded]:
     assert encoder.bert is not None
-    module = BertModule(encoder.bert, encoder.weights, first_tuned=encoder.layers).to(device.where)
+    module = BertModule(encoder.bert, encoder.weights, first_tuned=encoder.layers).to(device.where).eval()
 
     def run(ids: np.ndarray) -> Encoded:
         mask = device.tensor(ids != encoder.pad_id).float()

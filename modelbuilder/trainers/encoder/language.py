@@ -32,12 +32,17 @@ _ENGLISH, _OTHER = frozenset(_ENGLISH_WORDS.split()), frozenset(_OTHER_WORDS.spl
 _WORD = re.compile(r"[^\W\d_]+")
 
 
-def choose_encoder(named: str | None, texts: Mapping[str, Sequence[str]]) -> str:
+def choose_encoder(
+    named: str | None,
+    texts: Mapping[str, Sequence[str]],
+    english: str = ENGLISH_ENCODER,
+    multilingual: str = MULTILINGUAL_ENCODER,
+) -> str:
     if named:
         return named
     sample = [text for cells in texts.values() for text in cells[:: 1 + len(cells) // _SAMPLE_TEXTS]]
     worded = [words for text in sample if (words := _words(text))]
-    return MULTILINGUAL_ENCODER if sum(map(_is_foreign, worded)) > _FOREIGN_SHARE * len(worded) else ENGLISH_ENCODER
+    return multilingual if sum(map(_is_foreign, worded)) > _FOREIGN_SHARE * len(worded) else english
 
 
 def _words(text: str) -> list[str]:

@@ -11,6 +11,7 @@ from tokenizers import Tokenizer
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.weights import Weights, part_of, text_array, under
 from modelbuilder.runtime.schema import GraphInput
+from modelbuilder.runtime.windows import IDS, SEGMENTS
 from modelbuilder.trainers.encoder.bert.checkpoint import BertConfig
 from modelbuilder.trainers.encoder.bert.graph import BertGraph
 from modelbuilder.trainers.encoder.traced.graph import emit_traced
@@ -62,6 +63,15 @@ class Encoder:
 
     def tokenizer(self) -> Tokenizer:
         return Tokenizer.from_buffer(self.weights["tokenizer"].tobytes())
+
+
+def window_states(graph: Graph, encoder: Encoder) -> str:
+    """Declare the inputs that `runtime/windows.py` makes, and return the last layer's states [rows, tokens, width]."""
+    ids, segments = (graph.input(GraphInput(name, "tokens", (), pad_id=encoder.pad_id)) for name in (IDS, SEGMENTS))
+    mask = graph.cast(graph.op("Not", graph.op("Equal", ids, encoder.pad_id)), np.float32)
+    if encoder.bert:
+        return BertGraph(graph, encoder.bert, encoder.weights, ids, mask, segments).states(encoder.layers)
+    return emit_traced(graph, encoder.weights, ids, mask)[-1]
 
 
 class EncoderGraph:

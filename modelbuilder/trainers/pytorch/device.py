@@ -20,6 +20,13 @@ class Device:
     title: str  # For the Train page.
     batch_share: float = 1.0
 
+    @property
+    def has_fast_bfloat16(self) -> bool:
+        """Whether it multiplies bfloat16 in hardware. Elsewhere torch imitates that, more slowly than float32."""
+        if self.where.type == "cuda":
+            return torch.cuda.is_bf16_supported(including_emulation=False)
+        return self.where.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
     def batch(self, size: int) -> int:
         """Return the batch size, reduced if the device has filled up before."""
         return max(1, int(size * self.batch_share))

@@ -1,7 +1,7 @@
 """Reads the BERT family's weights from a checkpoint, and gives them names of our own.
 
 A dense layer is `NAME.weight` [inputs, outputs] and `NAME.bias`; a layer norm is `NAME.scale` and `NAME.shift`.
-Matrices are rounded to float16, which halves a project and costs no accuracy. All arithmetic is in float32.
+Matrices are rounded to float16, which halves a project and costs no accuracy. Models are scored in float32.
 """
 
 from dataclasses import dataclass
@@ -29,6 +29,7 @@ _NORM_PARTS = {
 _ROBERTAS = ("roberta", "xlm-roberta", "camembert")
 _ROWS_AT_ONCE = 16_384
 HIDDEN_FROM_ATTENTION = -1e9
+SECOND_SEGMENT = "second_segment"  # What is added to the tokens of the second text of a pair. Some encoders have none.
 
 
 @dataclass(frozen=True)
@@ -65,9 +66,12 @@ class BertConfig:
         positions = tensor("embeddings.position_embeddings.weight", np.float32)
         if config["model_type"] in _ROBERTAS:
             positions = positions[config.get("pad_token_id", 1) + 1 :]
-        if not distilled:
-            positions = positions + tensor("embeddings.token_type_embeddings.weight", np.float32)[0]
         weights = {"words": tensor("embeddings.word_embeddings.weight", np.float16), "positions": positions}
+        if not distilled:
+            segments = tensor("embeddings.token_type_embeddings.weight", np.float32)
+            weights["positions"] = positions + segments[0]
+            if len(segments) > 1:
+                weights[SECOND_SEGMENT] = segments[1] - segments[0]
         norms = {"words_norm": "embeddings.LayerNorm"}
         for layer in range(self.layers):
             source = f"transformer.layer.{layer}" if distilled else f"encoder.layer.{layer}"

@@ -4,16 +4,18 @@ import numpy as np
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.weights import Weights
-from modelbuilder.trainers.encoder.bert.checkpoint import HIDDEN_FROM_ATTENTION, BertConfig
+from modelbuilder.trainers.encoder.bert.checkpoint import HIDDEN_FROM_ATTENTION, SECOND_SEGMENT, BertConfig
 
 
 class BertGraph:
     """Hidden states are float32 [tokens, width]: all rows end to end, so that the dense layers do no work on padding.
 
-    The mask is float32 [rows, longest], and 0 for padding.
+    The mask is float32 [rows, longest], and 0 for padding. Segments are int64, and 1 in the second text of a pair.
     """
 
-    def __init__(self, graph: Graph, bert: BertConfig, weights: Weights, ids: str, mask: str) -> None:
+    def __init__(
+        self, graph: Graph, bert: BertConfig, weights: Weights, ids: str, mask: str, segments: str | None = None
+    ) -> None:
         self._graph, self._bert, self._weights = graph, bert, weights
         op, heads = graph.op, np.arange(bert.heads)
         longest = op("Shape", mask, start=1)
@@ -29,7 +31,7 @@ class BertGraph:
         self._to_heads = op("Add", op("Unsqueeze", op("Mul", self._tokens, bert.heads), [1]), heads[:, None])
         in_first_head = op("Add", op("Mul", op("Sub", self._places, self._positions), bert.heads), self._positions)
         self._from_heads = op("Add", op("Unsqueeze", in_first_head, [1]), op("Mul", longest, heads))
-        self._hidden = [self._embeddings(ids)]  # After each number of layers.
+        self._hidden = [self._embeddings(ids, segments)]  # After each number of layers.
 
     def states(self, depth: int) -> str:
         """Return the states after so many layers, padded again to [rows, longest, width]."""
@@ -37,10 +39,14 @@ class BertGraph:
             self._hidden.append(self._layer(f"layer{index}", self._hidden[index]))
         return self._graph.op("Gather", self._hidden[depth], self._tokens)
 
-    def _embeddings(self, ids: str) -> str:
+    def _embeddings(self, ids: str, segments: str | None) -> str:
         op, weights = self._graph.op, self._weights
         words = op("Gather", weights["words"], op("Gather", op("Reshape", ids, [-1]), self._places))
         positions = op("Gather", weights["positions"], self._positions)
+        if segments and SECOND_SEGMENT in weights:
+            added = np.stack([np.zeros_like(weights[SECOND_SEGMENT]), weights[SECOND_SEGMENT]])
+            of_tokens = op("Gather", op("Reshape", segments, [-1]), self._places)
+            positions = op("Add", positions, op("Gather", added, of_tokens))
         return self._norm("words_norm", op("Add", self._graph.cast(words, np.float32), positions))
 
     def _layer(self, name: str, hidden: str) -> str:

@@ -1,20 +1,25 @@
 """BERT as a torch module, for fine-tuning and for GPUs."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from modelbuilder.features.weights import Weights
-from modelbuilder.trainers.encoder.bert.checkpoint import HIDDEN_FROM_ATTENTION, BertConfig
+from modelbuilder.trainers.encoder.bert.checkpoint import HIDDEN_FROM_ATTENTION, SECOND_SEGMENT, BertConfig
+from modelbuilder.trainers.pytorch.device import Device
+
+_BFLOAT16_WIDTH = 256  # In a narrower model, converting the numbers takes longer than it saves.
 
 
 class BertModule(nn.Module):
     """Only the layers from `first_tuned` up can learn. Token embeddings never do."""
 
-    def __init__(self, bert: BertConfig, weights: Weights, first_tuned: int) -> None:
+    def __init__(self, bert: BertConfig, weights: Weights, first_tuned: int, dropout: float = 0.0) -> None:
         super().__init__()
-        self._bert = bert
+        self._bert, self._dropout = bert, dropout
         self._words = weights["words"]  # Most of a multilingual model. It stays in main memory, at half precision.
         tuned = tuple(f"layer{index}." for index in range(first_tuned, bert.layers))
         self.weights = nn.ParameterDict()
@@ -22,22 +27,25 @@ class BertModule(nn.Module):
             tensor = torch.from_numpy(weights[name].astype(np.float32))
             self.weights[name.replace(".", "/")] = nn.Parameter(tensor, requires_grad=name.startswith(tuned))
 
-    def embeddings(self, ids: np.ndarray) -> Tensor:
+    def states(self, ids: np.ndarray, mask: Tensor, segments: np.ndarray | None = None) -> Tensor:
+        """Return the last layer's states as float32 [rows, tokens, width]. The mask is 0 for padding."""
+        return self.layers(self.embeddings(ids, segments), mask, 0, self._bert.layers)
+
+    def embeddings(self, ids: np.ndarray, segments: np.ndarray | None = None) -> Tensor:
         positions = self.weights["positions"]
-        words = torch.from_numpy(self._words[ids]).to(positions)
-        return self._norm("words_norm", words + positions[: ids.shape[1]])
+        summed = torch.from_numpy(self._words[ids]).to(positions) + positions[: ids.shape[1]]
+        if segments is not None and SECOND_SEGMENT in self.weights:
+            summed = summed + torch.from_numpy(segments).to(positions)[..., None] * self.weights[SECOND_SEGMENT]
+        return self._norm("words_norm", summed)
 
     def layers(self, states: Tensor, mask: Tensor, first: int, end: int) -> Tensor:
+        """Run these layers. Only training may use bfloat16, so that a model is scored as it ships."""
+        learning = self.training and torch.is_grad_enabled() and states.shape[-1] >= _BFLOAT16_WIDTH
+        halved = learning and Device(states.device, "").has_fast_bfloat16
         bias = (1 - mask)[:, None, None, :] * HIDDEN_FROM_ATTENTION
-        for name in (f"layer{index}" for index in range(first, end)):
-            query, key, value = (
-                self._dense(f"{name}/{part}", states).unflatten(2, (self._bert.heads, -1)).transpose(1, 2)
-                for part in ("query", "key", "value")
-            )
-            attended = functional.scaled_dot_product_attention(query, key, value, bias).transpose(1, 2).flatten(2)
-            states = self._norm(f"{name}/mix_norm", states + self._dense(f"{name}/mix", attended))
-            expanded = functional.gelu(self._dense(f"{name}/expand", states))
-            states = self._norm(f"{name}/shrink_norm", states + self._dense(f"{name}/shrink", expanded))
+        with torch.autocast(states.device.type, torch.bfloat16) if halved else nullcontext():
+            for index in range(first, end):
+                states = self._layer(f"layer{index}", states, bias)
         return states
 
     def tuned_weights(self) -> Weights:
@@ -47,6 +55,19 @@ class BertModule(nn.Module):
         for name, weight in tuned.items():
             weight.data.copy_(stored[name])
         return {name: each.cpu().numpy() for name, each in stored.items()}
+
+    def _layer(self, name: str, states: Tensor, bias: Tensor) -> Tensor:
+        query, key, value = (
+            self._dense(f"{name}/{part}", states).unflatten(2, (self._bert.heads, -1)).transpose(1, 2)
+            for part in ("query", "key", "value")
+        )
+        attended = functional.scaled_dot_product_attention(query, key, value, bias).transpose(1, 2).flatten(2)
+        states = self._norm(f"{name}/mix_norm", states + self._dropped(self._dense(f"{name}/mix", attended)))
+        expanded = functional.gelu(self._dense(f"{name}/expand", states))
+        return self._norm(f"{name}/shrink_norm", states + self._dropped(self._dense(f"{name}/shrink", expanded)))
+
+    def _dropped(self, states: Tensor) -> Tensor:
+        return functional.dropout(states, self._dropout, self.training)
 
     def _dense(self, name: str, states: Tensor) -> Tensor:
         return functional.linear(states, self.weights[f"{name}/weight"].T, self.weights[f"{name}/bias"])
