@@ -81,7 +81,7 @@ def open_at(window: MainWindow, project: Path, step: Step):
 
 def try_it(window: MainWindow, project: Path) -> None:
     """From a keystroke in the real form until the new answer is painted, and then until its reasons are."""
-    tab = open_at(window, project, Step.USE).try_it
+    tab = open_at(window, project, Step.USE).tab
     wait(lambda: tab.answer.reasons.lines)
     editor = next(box.editor for box in tab.form.boxes.values() if not isinstance(box.editor, QComboBox))
     answers, reasons = [], []

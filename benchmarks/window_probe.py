@@ -139,7 +139,7 @@ class Probe(QObject):
         files.choose_destination = lambda *_: FOLDER / "predictions.csv"
         with self.watched("the first seconds of scoring 1,000,000 rows"):
             page.take_drop(FOLDER / "long.csv")
-            page.file.start.click()
+            page.tab.start.click()
             self.pause(3)
 
     def open(self) -> None:

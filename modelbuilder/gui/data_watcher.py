@@ -129,6 +129,11 @@ class DataWatcher(QObject):
         source = state.settings.source
         return bool(source and source.path and os.path.isdir(source.path))  # noqa: PTH112 (pathlib may raise)
 
+    def suggested_roles(self, scenario: Scenario) -> dict[str, str | list[str]]:
+        """Return the columns that seem to play the scenario's roles, where the data fits it."""
+        offer = self.suggestion.result and self.suggestion.result.offers.get(scenario.name)
+        return offer.roles if offer else {}
+
     def problem(self) -> Diagnostic | None:
         """Return what is wrong with the link to the data: it is missing, awaits consent or has changed."""
         state = self._session.state

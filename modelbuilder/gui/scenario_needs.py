@@ -42,8 +42,14 @@ def still_to_choose(scenario: Scenario | None, settings: Settings, label: str | 
 def with_scenario(settings: Settings, scenario: Scenario) -> Settings:
     """Return the settings with this scenario chosen, and without the choices that it does not have."""
     known, training = {*scenario.setting_options, *settings.step_tables}, settings.training
-    named = settings.model_dump(include={"roles", "options", "sources"})
-    unknown = {part: {name: None for name in names if name not in known} for part, names in named.items()}
+    named = settings.model_dump(include={"options", "sources"})
+    unknown: dict[str, dict[str, str | None]] = {
+        part: {name: None for name in names if name not in known} for part, names in named.items()
+    }
+    roles = {role.name: role for role in scenario.roles}
+    unknown["roles"] = {name: None for name in settings.roles if name not in roles}
+    several = (name for name, held in settings.roles.items() if isinstance(held, list) and name in roles)
+    unknown["roles"] |= {name: settings.column_for(name) for name in several if not roles[name].repeats}
     metric = training.metric if training.metric in scenario.metric_names else None
     trainers = [name for name in training.trainers or () if name in scenario.trainers] or None
     return settings.patched({"scenario": scenario.name, "training": {"metric": metric, "trainers": trainers}} | unknown)

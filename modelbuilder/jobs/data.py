@@ -11,7 +11,7 @@ from modelbuilder.data.reading.contents import NoRows
 from modelbuilder.data.reading.raw_rows import raw_rows
 from modelbuilder.data.reading.sources import list_parts
 from modelbuilder.data.selecting.examples import scenario_to_suggest
-from modelbuilder.data.selecting.suggest import role_of, suggest_label
+from modelbuilder.data.selecting.suggest import other_fits, role_of, suggest_label
 from modelbuilder.diagnostics import Error
 from modelbuilder.engine.task import checked_settings, stoppable_progress, task_for
 from modelbuilder.jobs.results import (
@@ -21,6 +21,7 @@ from modelbuilder.jobs.results import (
     LayoutResult,
     PartsResult,
     RowsResult,
+    ScenarioOffer,
     SuggestResult,
 )
 from modelbuilder.jobs.results.sketches import SketchResult
@@ -107,13 +108,17 @@ def suggest(job: Job, settings: Settings) -> SuggestResult:
     dataset = _load(job, settings)
     label = dataset.column(settings.label) if settings.label is not None else suggest_label(dataset)
     scenario, why = scenario_to_suggest(dataset, settings, label)
+    best, offers = scenario.name, {scenario.name: ScenarioOffer(why=why)}
     for other in (each for each in SCENARIOS.values() if each.hint):
         if hint := resolve_name(other.hint or "")(dataset, settings):
-            # Whoever has chosen a label and no such scenario is not moved to it.
-            if hint.is_sure and (settings.label is None or settings.scenario == other.name):
-                return SuggestResult(label=label.name, scenario=other.name, why=hint.why)
-            why = hint.why if settings.scenario == other.name else f'{why} To {hint.goal}, choose "{other.title}".'
-    return SuggestResult(label=label.name, scenario=scenario.name, why=why)
+            offers[other.name] = ScenarioOffer(why=hint.why, goal=hint.goal, roles=dict(hint.roles))
+            # Whoever has chosen a label and no such scenario is not moved to it. A later scenario is more particular.
+            may_move = settings.label is None and (best == scenario.name or best != settings.scenario)
+            if hint.is_sure and (may_move or settings.scenario == other.name):
+                best = other.name
+    for other, reason in other_fits(dataset, label):
+        offers.setdefault(other.name, ScenarioOffer(why=reason))
+    return SuggestResult(label=label.name, scenario=best, why=offers[best].why, offers={best: offers[best]} | offers)
 
 
 def sketch(job: Job, settings: Settings, shown: int = 0) -> SketchResult:

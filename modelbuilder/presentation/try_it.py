@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel
 
+from modelbuilder.presentation.spans import Span
+
 PICTURE = ""  # Among the cells, the picture's path has this name, which no column can have.
 
 
@@ -27,6 +29,7 @@ class Answer(BaseModel, frozen=True):
     notes: dict[str, str] = {}  # By column: what is unusual about its value.
     derived: dict[str, str] = {}  # By column: the value that steps worked out from the form's.
     caution: str = ""  # Why the model's score may not hold for this row.
+    spans: list[Span] = []  # What it found in the text of the form's first field.
 
 
 class Reason(BaseModel, frozen=True):

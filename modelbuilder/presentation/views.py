@@ -7,6 +7,7 @@ from modelbuilder.presentation.boxes import JudgedBoxes
 from modelbuilder.presentation.figures import Figure, Table
 from modelbuilder.presentation.pictures import Picture
 from modelbuilder.presentation.scorecard import Scorecard
+from modelbuilder.presentation.spans import MarkedText
 from modelbuilder.presentation.trust import TrustLine
 
 
@@ -72,6 +73,7 @@ class View(BaseModel, frozen=True):
     scorecard: Scorecard | None = None
     table: Table | None = None
     pictures: list[Picture] = []  # The window shows them in place of the table. A report never does.
+    texts: list[MarkedText] = []  # Likewise.
     boxes: JudgedBoxes | None = None  # With these, the window draws the view again for any confidence.
     ranking: Ranking | None = None
     choice: ViewSubject | None = None

@@ -14,6 +14,7 @@ from modelbuilder.scenarios.description import Description
 from modelbuilder.scenarios.exports import PYTHON, ExportFormat
 from modelbuilder.scenarios.metrics import PROFIT, Metric
 from modelbuilder.scenarios.options import COPY_TO, SHARED, Option
+from modelbuilder.scenarios.use_tabs import SCORE_FILE, TRY_IT, UseTab
 from modelbuilder.scenarios.views import ViewKind
 
 if TYPE_CHECKING:
@@ -55,7 +56,9 @@ class Scenario:
     views: tuple[ViewKind, ...]
     default_seconds: int
     evaluated: str = "modelbuilder.analysis.evaluated:EvaluatedModel"  # The class that its views are drawn from.
+    question: str = ""  # What it answers, with its roles in braces. The Scenario page puts their columns there.
     needs_text: bool = False
+    text_columns: int = 0  # How many columns of text a table must have for it.
     reports_groups: bool = False  # Its report can give scores for the groups of any column.
     # If its data is more than a table: a function of the source and the settings that gives the data's files by their
     # relative names. They make the data's hash, and a project's copy of it, which is a folder of them.
@@ -64,12 +67,15 @@ class Scenario:
     inspect: str | None = None  # If its data is no table: the function that gives the fields of an `InspectResult`.
     hint: str | None = None  # A function of a dataset and the settings that gives a `Hint`, or None.
     sketch: str | None = None  # The function that gives the Scenario page a `DataSketch`.
+    form: str | None = None  # Its own `ScenarioForm`, in place of the Scenario page's fields.
     gallery: str | None = None  # If its rows are pictures: the function that gives their `Gallery`.
     label_table: str | None = None  # Its own `LabelTable`, made of a job, the settings and the project's path.
     save_boxes: str | None = None  # If its labels are boxes, which the window then draws: the function that saves them.
     breakdown: str | None = None  # The view whose words and table the summary has too, on the command line.
     row_noun: str = "row"  # What users call one row of its data.
-    try_it: str | None = None  # The module behind "Try it". With None, the Use page has no such tab.
+    try_it: str | None = None  # The module behind "Try it". It runs in the worker.
+    use_tabs: tuple[UseTab, ...] = (TRY_IT, SCORE_FILE)
+    use_purpose: str = "Try the model on one row, or score a whole file."
     command: Command | None = None  # How its model is used, if not mainly by `predict`.
     simple_model: str | None = None  # If it has the simple trainer: the function that gives such a model whole.
     fair_rows: str | None = None  # The function that gives two runs' `FairRows`. With None, they cannot be compared.

@@ -20,7 +20,8 @@ class Hint(NamedTuple):
 
     why: str
     goal: str  # It follows "To".
-    is_sure: bool  # Otherwise the scenario is only mentioned.
+    is_sure: bool  # Otherwise the scenario is only offered.
+    roles: Mapping[str, str | list[str]] = {}  # The columns that would play its roles.
 
 
 def list_some(values: Sequence[str], total: int | None = None) -> str:

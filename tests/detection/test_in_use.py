@@ -158,11 +158,11 @@ def test_the_window_redraws_suggests_and_scores(folder, wizard, pick, tmp_path):
 
     wizard.go_to(Step.USE)
     wizard.page.take_drop(own / "new" / "a" / "same.jpg")
-    tried = wizard.page.try_boxes
+    tried = wizard.page.tab
     wizard.wait(lambda: tried.found)
     tried.slider.slider.setValue(20)
     wizard.page.take_drop(own / "new")
-    wizard.choose(wizard.page.file.result, "Counts for each picture")
+    wizard.choose(wizard.page.tab.result, "Counts for each picture")
     pick(tmp_path / "counts.csv")
     wizard.click("Score and save…")
     wizard.wait(lambda: "in 3 pictures, saved in counts.csv" in wizard.words())

@@ -18,21 +18,21 @@ RAIN = np.random.default_rng(1).random(104).round(2)
 
 
 @pytest.mark.parametrize(
-    ("frame", "options", "scenario", "is_mentioned"),
+    ("frame", "options", "scenario", "is_offered"),
     [
-        (SHOPS, {}, "forecasting", False),
-        (SHOPS.pivot(index="shop", columns="date", values="sales").reset_index(), {}, "forecasting", False),
-        (series(WEEKS, rain=RAIN).assign(sales=lambda rows: rows["sales"][:100]), {}, "forecasting", False),
+        (SHOPS, {}, "forecasting", True),
+        (SHOPS.pivot(index="shop", columns="date", values="sales").reset_index(), {}, "forecasting", True),
+        (series(WEEKS, rain=RAIN).assign(sales=lambda rows: rows["sales"][:100]), {}, "forecasting", True),
         (SHOPS, {"label": "sales"}, "regression", True),
         (series(WEEKS, rain=RAIN), {}, "regression", True),
         (transactions("2024-01-01", 60).assign(basket=lambda rows: rows.index % 17), {}, "regression", True),
         (transactions("2024-01-01", 60).rename(columns={"sales": "price"}), {}, "regression", False),
     ],
 )
-def test_an_ordinary_table_with_dates_keeps_its_scenario(tmp_path, frame, options, scenario, is_mentioned):
+def test_an_ordinary_table_with_dates_keeps_its_scenario(tmp_path, frame, options, scenario, is_offered):
     frame.to_csv(tmp_path / "data.csv", index=False)
     suggested = suggest(JOB, settings_from(options, tmp_path / "data.csv"))
-    assert (suggested.scenario, "Forecast a series" in suggested.why) == (scenario, is_mentioned)
+    assert (suggested.scenario, "forecasting" in suggested.offers) == (scenario, is_offered)
 
 
 def test_the_window_suggests_everything_and_draws_the_series(wizard, tmp_path):

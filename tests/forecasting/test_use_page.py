@@ -25,7 +25,7 @@ def open_at_use(wizard, project):
     wizard.wait(lambda: wizard.state.run)
     wizard.go_to(Step.USE)
     wizard.settle()
-    return wizard.page.own
+    return wizard.page.tab
 
 
 def editor_at(wizard, table, row, kind):

@@ -72,6 +72,12 @@ class Wizard:
         self.wait(lambda: target.isVisible() and target.isEnabled())
         QTest.mouseClick(target, Qt.MouseButton.LeftButton)
 
+    def choose_kind(self, title):
+        """A kind of model on the Scenario page, wherever it is listed."""
+        if not self.buttons(title):
+            self.click("Other kinds of model…")
+        self.click(title)
+
     def next(self):
         self.wait(lambda: self.page.primary.text() == "Next")
         self.click(self.page.primary)

@@ -9,6 +9,7 @@ from modelbuilder.scenarios.description import Description
 from modelbuilder.scenarios.exports import PYTHON
 from modelbuilder.scenarios.options import Option
 from modelbuilder.scenarios.registry import SCENARIOS
+from modelbuilder.scenarios.use_tabs import SCORE_FILE
 
 _NUMBER = SCENARIOS["regression"]
 
@@ -36,6 +37,7 @@ SERIES = replace(
     views=tuple(view for view in _NUMBER.views if view.title == "Errors"),
     lacks=("test", "test_share"),
     try_it=None,
+    use_tabs=(SCORE_FILE,),
     export_formats=(PYTHON,),
 )
 PICTURES = replace(
@@ -50,9 +52,7 @@ PICTURES = replace(
     predict_options=(),
     describe_data=lambda data: Description(phrase="with 2 kinds of thing"),
 )
-_SPARE = range(9 - len(SCENARIOS))  # With these there are eleven, which the Scenario page must have room for.
-FILLERS = [replace(SERIES, name=f"filler-{number}", title=f"Do thing number {number}") for number in _SPARE]
-MADE_UP = {each.name: each for each in (SERIES, PICTURES, *FILLERS)}
+MADE_UP = {each.name: each for each in (SERIES, PICTURES)}
 
 
 class PictureCounter:

@@ -38,7 +38,7 @@ def test_the_rule_is_set_changed_undone_and_used(wizard, opened, pick, tmp_path)
     assert saved() == both and tab.switch.isChecked() and tab.always.currentText() == "yes"
 
     wizard.go_to(Step.USE)
-    wizard.wait(lambda: wizard.page.try_it.answer.detail.text().startswith(("Automatic:", "For review:")))
+    wizard.wait(lambda: wizard.page.tab.answer.detail.text().startswith(("Automatic:", "For review:")))
     wizard.page.take_drop(write_table(tmp_path / "new.csv", customers(100, seed=5)))
     pick(tmp_path / "out.xlsx")
     wizard.click("Score and save…")

@@ -143,7 +143,7 @@ def test_the_users_scenario_wins_and_a_fix_can_be_taken_back(wizard, tmp_path):
     wizard.page.table.selectRow(2)
     wizard.settle()
     assert wizard.page.tiles["regression"].isChecked()
-    wizard.click("Predict a category")
+    wizard.choose_kind("Predict a category")
     wizard.settle()
     assert wizard.page.tiles["classification"].isChecked() and wizard.page.tiles["regression"].badge.isVisible()
     wizard.next()

@@ -73,10 +73,10 @@ def test_the_threshold_carries_into_the_form_and_a_scored_file(wizard, opened, p
     wizard.settle()
     assert wizard.state.run.threshold == 0.1
     page = wizard.page
-    assert "from 10% up" in page.try_it.answer.detail.text()
+    assert "from 10% up" in page.tab.answer.detail.text()
 
     assert page.take_drop(write_table(tmp_path / "new.csv", customers(100, seed=5)))
-    page.file.probabilities.setChecked(True)
+    page.tab.probabilities.setChecked(True)
     pick(tmp_path / "out.csv")
     wizard.click("Score and save…")
     wizard.wait(lambda: "Scored 100 rows" in wizard.words())
@@ -121,7 +121,7 @@ def test_text_doubts_cancelling_and_typing(wizard, opened, pick, tmp_path):
     wizard.wait(lambda: page.tab.view)
 
     wizard.go_to(Step.USE)
-    tab = wizard.page.try_it
+    tab = wizard.page.tab
     type_into(wizard.wait(lambda: tab.form.boxes)["message"].editor, f"hello {keyword(9)} today")
     wizard.wait(lambda: tab.answer.reasons.lines and keyword(9) in tab.answer.reasons.lines[0].name)
     assert tab.answer.prediction.text() == "topic09"
@@ -133,7 +133,7 @@ def test_without_the_data_results_show_and_the_form_answers(wizard, opened):
     show(wizard, "importance")
     assert "needs the training data" in wizard.words()
     wizard.go_to(Step.USE)
-    tab = wizard.page.try_it
+    tab = wizard.page.tab
     wizard.wait(lambda: tab.answer.reasons.lines)
     assert "typical values" in tab.origin.text() and not tab.another.isVisible()
     before, area = tab.answer.prediction.text(), tab.form.boxes["area"]

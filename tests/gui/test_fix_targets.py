@@ -42,7 +42,7 @@ def test_rows_without_a_prediction_are_marked_and_a_fix_scores_them(wizard, open
     wizard.click("Score and save…")
     wizard.settle()
     assert "Scored 9 of 10 rows" in wizard.words()
-    assert wizard.page.file.preview.cells.text(1, 0) == "No prediction"
+    assert wizard.page.tab.preview.cells.text(1, 0) == "No prediction"
     wizard.click("Read them day first")
     wizard.wait(lambda: "Scored 10 rows" in wizard.words())
     assert all(row["prediction"] for row in read_table(out)) and wizard.state.settings == settings

@@ -14,7 +14,7 @@ def test_a_list_to_call_is_made_by_clicking(wizard, opened, pick, tmp_path):
     pick(write_table(tmp_path / "new.csv", [["id", "may call", *names[:3]], *rows]))
     wizard.go_to(Step.USE)
     wizard.page.bar.setCurrentIndex(2)
-    tab = wizard.page.list
+    tab = wizard.page.tab
     wizard.click("Choose a file…")
     assert "rows where churn is most likely" in wizard.words() and tab.towards.currentText() == "yes"
     tab.top.selectAll()
@@ -51,6 +51,6 @@ def test_a_list_of_the_lowest_numbers_starts_from_the_choices_that_were_saved(wi
     wizard.session.remember("list", {"top": 7, "reasons": 1, "follows": ["price", None, None]})
     wizard.go_to(Step.USE)
     wizard.page.bar.setCurrentIndex(2)
-    tab = wizard.page.list
+    tab = wizard.page.tab
     wizard.choose(tab.end, "lowest")
     assert (tab.top.value(), tab.reasons.value(), tab._options()["lowest"]) == (7, 1, True)

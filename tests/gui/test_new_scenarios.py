@@ -34,7 +34,7 @@ def set_up_series(wizard, sales):
     wizard.load(sales)
     wizard.next()
     wizard.settle()
-    wizard.click("Look ahead")
+    wizard.choose_kind("Look ahead")
     wizard.settle()
     page = wizard.page
     assert page.hint.text() == 'Choose "Time" and "Steps ahead"' and not page.primary.isEnabled()
@@ -71,15 +71,15 @@ def test_roles_and_options_of_its_own_from_data_to_export(wizard, sales, pick, t
     assert [kind.title for kind in wizard.page.kinds] == ["Can I trust this?", "Models", "Errors"]
     wizard.next()
     wizard.settle()
-    assert wizard.page.file.isVisible() and not (wizard.page.bar.isVisible() or wizard.page.try_it.isVisible())
-    assert "Columns needed: sales, day, item" in wizard.words() and not wizard.page.file.probabilities.isVisible()
+    assert wizard.page.tab.isVisible() and not wizard.page.bar.isVisible()
+    assert "Columns needed: sales, day, item" in wizard.words() and not wizard.page.tab.probabilities.isVisible()
     wizard.page.take_drop(sales)
-    QTest.keyClicks(wizard.page.file.fields["reach"], "11\r")
+    QTest.keyClicks(wizard.page.tab.fields["reach"], "11\r")
     pick(tmp_path / "scored.csv")
     wizard.click("Score and save…")
     assert "reach" in wizard.card("setting-invalid").diagnostic.message
-    wizard.page.file.fields["reach"].selectAll()
-    QTest.keyClicks(wizard.page.file.fields["reach"], "2\r")
+    wizard.page.tab.fields["reach"].selectAll()
+    QTest.keyClicks(wizard.page.tab.fields["reach"], "2\r")
     assert "An option has changed since it was scored." in wizard.words() and wizard.cards() == []
     wizard.next()
     assert list(wizard.page.tiles) == ["python"]
@@ -95,7 +95,7 @@ def test_another_scenario_drops_the_choices_that_it_does_not_have(wizard, sales)
     QTest.keyClicks(damping, "0.5\r")
     before = wizard.state.settings
     assert before.options["damping"] == "0.5"
-    wizard.click("Predict a number")
+    wizard.choose_kind("Predict a number")
     assert (wizard.state.settings.options, list(wizard.state.settings.roles)) == ({}, ["label", "time_column"])
     assert wizard.page.fields == {}
     wizard.menu("Undo")
@@ -110,7 +110,7 @@ def test_data_that_is_no_table_and_has_no_label(wizard, tmp_path):
     assert wizard.state.data_failed
     wizard.next()
     wizard.settle()
-    assert [name for name, tile in wizard.page.tiles.items() if tile.isEnabled()] == ["object-detection", "pictures"]
+    assert [name for name, tile in wizard.page.tiles.items() if tile.isVisible()] == ["object-detection", "pictures"]
     wizard.click("Count things in scans")
     assert not wizard.page.table.isVisible() and wizard.cards() == []
     wizard.next()
@@ -149,4 +149,4 @@ def test_a_run_with_no_label_and_no_columns_is_used_on_a_folder(wizard, trained,
     assert "Columns needed" not in wizard.words()
     pick(tmp_path)
     wizard.click("Choose a folder…")
-    assert tmp_path.name in wizard.words() and wizard.page.file.start.isEnabled()
+    assert tmp_path.name in wizard.words() and wizard.page.tab.start.isEnabled()

@@ -18,7 +18,7 @@ def test_an_archive_of_pictures_is_trained_on_and_a_folder_sorted_into_copies(wi
 
     wizard.go_to(Step.USE)
     wizard.page.take_drop(new := striped_folder(tmp_path / "new", [40]))
-    wizard.page.file.copies.setChecked(True)
+    wizard.page.tab.copies.setChecked(True)
     pick(new / "out.csv")
     wizard.click("Score and save…")
     wizard.wait(lambda: "The copies are in" in wizard.words())

@@ -133,7 +133,7 @@ def test_from_a_folder_to_a_tried_picture(wizard, pick, folder, tmp_path):
         assert [len(batch.labels) for batch in store.settings().labels] == [1, 1, 3]
 
     wizard.go_to(Step.USE)
-    tab = wizard.page.try_picture
+    tab = wizard.page.tab
     for kind in KINDS:
         stripes(kind, 300).save(tmp_path / f"{kind}.png")
         assert wizard.page.take_drop(tmp_path / f"{kind}.png")

@@ -177,7 +177,7 @@ def test_roles_and_names_are_found_among_a_shops_columns(check, job, settings_fo
     assert jobs.suggest(job, settings_for(frame, scenario=None)).scenario == "recommendation"
     assert jobs.sketch(job, settings_for(frame)).words == "Recommend from 20 items to 30 users"
     other = jobs.suggest(job, settings_for(frame.assign(late=rows.index % 2), scenario=None))
-    assert other.scenario != "recommendation" and "Recommend items" in other.why
+    assert other.scenario != "recommendation" and other.offers["recommendation"].roles["item"] == "StockCode"
 
 
 @pytest.mark.parametrize(

@@ -202,7 +202,7 @@ def test_the_use_page_from_a_user_to_a_basket_and_the_saved_lists(shop, wizard, 
     wizard.window.commands.open_project(Path(shutil.copy(shop.path, tmp_path)))
     wizard.wait(lambda: wizard.state.run)
     wizard.go_to(Step.USE)
-    tab = wizard.page.own
+    tab = wizard.page.tab
     enter("12")
     assert shown(tab.right, 1) == shop.recommend(user="0012")["product"].tolist()
 

@@ -1,6 +1,7 @@
 """Suggests each column's role, the label and the scenario, for a user who has chosen none."""
 
 import re
+from collections.abc import Iterator
 from typing import Literal
 
 from modelbuilder.data.interpreting.column import Column
@@ -20,6 +21,7 @@ _LABEL_NAMES = (
     ),
 )
 _MOST_NUMBERED_CLASSES = 10
+_MOST_OFFERED_CLASSES = 50
 
 
 def role_of(column: Column, choice: ColumnChoice) -> ColumnRole:
@@ -50,6 +52,19 @@ def suggest_scenario(label: Column, inputs: list[Column]) -> tuple[Scenario, str
     scenario = scenario_for("category", text)
     because = "and the other columns are mainly text" if scenario.needs_text else "which look like categories"
     return scenario, f'"{label.name}" has {label.distinct:,} different values, {because}.'
+
+
+def other_fits(dataset: Dataset, label: Column) -> Iterator[tuple[Scenario, str]]:
+    """Yield each scenario that a table and this label are enough for, with the reason."""
+    kinds = {each.kind for each in dataset.columns if each is not label and each.kind != "id" and not each.constant}
+    if label.value_kind == "number" and label.distinct > 2:
+        yield scenario_for("number", False), f'"{label.name}" holds numbers, which may be on a scale.'
+    if label.kind == "category" or (_are_numbered_classes(label, True) and label.distinct <= _MOST_OFFERED_CLASSES):
+        reason = f'Each of the {label.distinct:,} values of "{label.name}" would be a category.'
+        if kinds - {"text"}:
+            yield scenario_for("category", False), reason
+        if "text" in kinds:
+            yield scenario_for("category", True), reason
 
 
 def scenario_for(label_kind: Literal["number", "category"], mainly_text: bool) -> Scenario:

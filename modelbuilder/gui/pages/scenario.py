@@ -1,11 +1,14 @@
 """The Scenario page, where the user chooses the kind of model and whatever its declaration asks for."""
 
 from functools import partial
+from pkgutil import resolve_name
 
 from PySide6.QtWidgets import QAbstractItemView, QWidget
 
 from modelbuilder.gui import scenario_needs
 from modelbuilder.gui.pages.base import Page
+from modelbuilder.gui.pages.scenario_form import ScenarioForm
+from modelbuilder.gui.pages.scenario_kinds import Roles, ScenarioKinds, why_not
 from modelbuilder.gui.pages.scenario_sketch import SketchForm
 from modelbuilder.gui.pictures.examples import ExamplesForm
 from modelbuilder.gui.scenario_needs import main_options, main_roles, needs_label, needs_only_label, needs_table
@@ -15,33 +18,27 @@ from modelbuilder.gui.widgets.columns import ColumnsTable, some_names
 from modelbuilder.gui.widgets.fields import RoleField
 from modelbuilder.gui.widgets.forms import field_grid, option_field, refresh_fields
 from modelbuilder.gui.widgets.states import EmptyState, NoDataNotice, ProgressLine
-from modelbuilder.gui.widgets.tile import Tile
 from modelbuilder.presentation.wording import shorten
+from modelbuilder.project.settings import Settings
 from modelbuilder.scenarios import Scenario
-from modelbuilder.scenarios.registry import SCENARIOS, scenario_or_default
-
-_MOST_LARGE_TILES = 4
+from modelbuilder.scenarios.registry import scenario_or_default
 
 
 class ScenarioPage(Page):
     def __init__(self, services: Services) -> None:
         super().__init__(services, "Scenario", "")
-        self._filling_table, self._small_tiles = False, len(SCENARIOS) > _MOST_LARGE_TILES
+        self._filling_table = False
         self.table = ColumnsTable("Column to predict", ("Column", "Kind", "Values"))
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.selectionModel().selectionChanged.connect(self._picked)
-        self.tiles = {
-            name: Tile(each.icon, each.title, each.summary, partial(self._choose, each), small=self._small_tiles)
-            for name, each in SCENARIOS.items()
-        }
-        self.why, self._busy, self._blank = label(look="muted"), ProgressLine(), NoDataNotice()
+        self.kinds = ScenarioKinds(self.data, self._choose)
+        self.tiles, self._busy, self._blank = self.kinds.tiles, ProgressLine(), NoDataNotice()
         self._label_title, self.left_out = label("Column to predict", "heading"), label(look="muted")
         self._label_part = group(column(self._label_title, self.table.search, self.table, self.left_out))
         self.fields: dict[str, QWidget] = {}  # For the scenario's other main roles, and its own options.
         self._fields_of: Scenario | None = None
         self._field_part = column()
-        self.form: SketchForm | None = None  # In place of plain fields, for a scenario that draws the data.
-        self.examples: ExamplesForm | None = None  # Likewise, for pictures.
+        self.form: ScenarioForm | None = None  # In place of the list of columns and the plain fields.
         ask_for_column = partial(self.session.action_wanted.emit, "choose-column-to-label")
         self.label_rows = button("Label rows…", ask_for_column, "mdi6.tag-outline")
         self.label_rows.setToolTip("For data that has few of the answers, or none")
@@ -52,9 +49,7 @@ class ScenarioPage(Page):
 
         choices = column(self._label_part, self._field_part, spacing=0, grow=self._label_part)
         self._choices = choices
-        kinds = column(label("Kind of model", "heading"), *self.tiles.values(), self.why, STRETCH)
-        kinds.setSpacing(GRID // 2 if self._small_tiles else GRID)
-        self._halves = row(choices, kinds, spacing=3 * GRID, grow={choices: 4, kinds: 3})
+        self._halves = row(choices, self.kinds, spacing=3 * GRID, grow={choices: 4, self.kinds: 3})
         self._content = group(self._halves)
         add(self.body, self.cards, self._busy, self._content, self._blank, grow={self._content: 1, self._blank: 1})
 
@@ -67,7 +62,6 @@ class ScenarioPage(Page):
         found = (data.suggestion.diagnostics or data.profile.diagnostics) if needs_table(scenario) else []
         from_columns = " It learns from the other columns." if needs_only_label(scenario) else ""
         self.purpose.setText(f"Say what the model should predict.{from_columns}")
-        self._label_part.setVisible(needs_label(scenario))
         self.label_rows.setVisible(bool(data.columns) and needs_only_label(scenario))
         self.draw.setVisible(data.shows_boxes)
         self._filling_table = True
@@ -76,33 +70,33 @@ class ScenarioPage(Page):
         self._filling_table = False
         if (shown := scenario or scenario_or_default(None)) is not self._fields_of:
             self._make_fields(shown)
+        self._label_part.setVisible(needs_label(scenario) and not self.form)
         if self.form:
             self.form.refresh()
-            found = found or self.form.query.diagnostics
-        if self.examples and (data.columns or data.shows_boxes):
-            self.examples.refresh()
-            found = found or self.examples.query.diagnostics
-        self.cards.show_diagnostics([each for each in found if each.severity == "error"])
+        of_form = [each for each in self.form.diagnostics if each.severity == "error"] if self.form else []
+        self.cards.show_diagnostics([each for each in found if each.severity == "error"] or of_form)
         refresh_fields(self)
 
-        suggestion = None if data.suggestion.busy or data.shows_boxes else data.suggestion.result
-        for name, tile in self.tiles.items():
-            tile.setChecked(scenario is SCENARIOS[name])
-            tile.setEnabled(bool(data.columns) or not needs_table(SCENARIOS[name]))
-            tile.badge.show_or_hide("Suggested" if suggestion and suggestion.scenario == name else "")
-        why = suggestion.why if suggestion else ""
-        has_answers = any(each.kind in ("number", "category") and each.distinct for each in data.columns)
-        if needs_only_label(scenario) and not has_answers:
-            why = 'No column seems to hold answers. If there are none yet, press "Label rows…" to give some.'
-        self.why.setText(scenario.summary if self._small_tiles and scenario and self.session.state.scenario else why)
+        self.kinds.refresh(self._roles_for)
+        self.kinds.why.show_or_hide(self._why(scenario))
         self.left_out.setText(f"Left out for giving the answer away: {some_names(data.leaks_left_out)}.")
         self.left_out.setVisible(bool(data.leaks_left_out))
-        missing = scenario_needs.still_to_choose(scenario, self.session.state.settings, target)
-        ready = f'Predict "{shorten(target, 60)}"' if target else ""
-        if self.form:
-            ready = self.form.sketch.words if self.form.sketch else ""
+        settings = self._settings_for(scenario) if scenario else self.session.state.settings
+        missing = scenario_needs.still_to_choose(scenario, settings, target)
+        ready = self.form.words if self.form else f'Predict "{shorten(target, 60)}"' if target else ""
         self.hint.setText(f"Choose {' and '.join(missing)}" if missing and not needs_only_label(scenario) else ready)
-        self.set_primary("Next", self._confirm, enabled=not (missing or (self.form and self.form.query.diagnostics)))
+        self.set_primary(
+            "Next", self._confirm, enabled=not (missing or (of_form and self.form and self.form.stops_next))
+        )
+
+    def _why(self, scenario: Scenario | None) -> str:
+        """Say what speaks for the chosen kind of model, or against it."""
+        data, suggestion = self.data, None if self.data.shows_boxes else self.data.suggestion.result
+        has_answers = any(each.kind in ("number", "category") and each.distinct for each in data.columns)
+        if needs_only_label(scenario) and not has_answers:
+            return 'No column seems to hold answers. If there are none yet, press "Label rows…" to give some.'
+        offer = suggestion.offers.get(scenario.name) if suggestion and scenario else None
+        return offer.why if offer else why_not(scenario, data) if scenario and suggestion else ""
 
     def _target(self) -> str | None:
         """Return the label that the user chose or, until there is one, the suggested column."""
@@ -112,20 +106,19 @@ class ScenarioPage(Page):
     def _make_fields(self, scenario: Scenario) -> None:
         self._fields_of, self.fields = scenario, {}
         if self.form:
-            self.form.query.forget()
+            self.form.forget()
         clear(self._field_part)
-        self.form = SketchForm(self.session, self.data, scenario) if scenario.sketch else None
-        self.examples = ExamplesForm(self.session, self.data, scenario) if scenario.gallery else None
-        self._choices.setStretchFactor(self._field_part, bool(self.form or self.examples))
-        self._halves.setStretch(0, 7 if self.form else 4)
-        if self.examples:
-            self._field_part.addWidget(self.examples)
-            return
+        usual = SketchForm if scenario.sketch else ExamplesForm if scenario.gallery else None
+        form_type = resolve_name(scenario.form) if scenario.form else usual
+        self.form = form_type(self.session, self.data, scenario) if form_type else None
+        self._choices.setStretchFactor(self._field_part, bool(self.form))
+        self._halves.setStretch(0, 6 if self.form else 4)
         if self.form:
             self.fields = self.form.fields
             self._field_part.addWidget(self.form)
-            self.tools.insertWidget(0, self.form.more)
-            self.form.destroyed.connect(self.form.more.deleteLater)
+            for tool in reversed(self.form.tools):
+                self.tools.insertWidget(0, tool)
+                self.form.destroyed.connect(tool.deleteLater)
             return
         for role in main_roles(scenario):
             if role.name == "label" and needs_label(scenario):
@@ -159,9 +152,21 @@ class ScenarioPage(Page):
         self.session.advance()
 
     def _use(self, scenario: Scenario | None, title: str) -> None:
-        settings, suggestion = self.session.state.settings, self.data.suggestion.result
+        self.session.edit(self._settings_for(scenario), title)
+
+    def _roles_for(self, scenario: Scenario) -> Roles:
+        return self.data.suggested_roles(scenario) | self._settings_for(scenario).roles
+
+    def _settings_for(self, scenario: Scenario | None) -> Settings:
+        """Return the settings as they would be with this scenario, and with the columns that are suggested for it."""
         if self.form and scenario is self._fields_of:
-            settings = self.form.settled()
-        elif settings.label is None and needs_label(scenario) and suggestion:
+            return self.form.settled()
+        settings, suggestion = self.session.state.settings, self.data.suggestion.result
+        if settings.label is None and needs_label(scenario) and suggestion:
             settings = settings.patched({"roles": {"label": suggestion.label}})
-        self.session.edit(scenario_needs.with_scenario(settings, scenario) if scenario else settings, title)
+        if scenario is None:
+            return settings
+        settings, suggested = scenario_needs.with_scenario(settings, scenario), self.data.suggested_roles(scenario)
+        # The columns that were chosen for another scenario give way, and those chosen for this one stay.
+        kept = self.session.state.settings.roles if scenario is self.data.scenario else {}
+        return settings.patched({"roles": {name: each for name, each in suggested.items() if name not in kept}})

@@ -4,16 +4,20 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QSizePolicy
 
+from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.gui.charts.chart import Chart
 from modelbuilder.gui.data_watcher import DataWatcher, LiveQuery
+from modelbuilder.gui.pages.scenario_form import ScenarioForm
 from modelbuilder.gui.scenario_needs import main_options, main_roles, with_scenario
 from modelbuilder.gui.session import WindowSession
+from modelbuilder.gui.spans.text_list import TextList
 from modelbuilder.gui.state import fingerprint
 from modelbuilder.gui.widgets import GRID, STRETCH, button, column, group, panel, row
 from modelbuilder.gui.widgets.fields import BoundSetting, RoleField, ValueMenu
 from modelbuilder.gui.widgets.forms import field_grid, option_field
+from modelbuilder.gui.widgets.result_table import ResultTable
 from modelbuilder.gui.widgets.states import ProgressLine
 from modelbuilder.jobs.results.sketches import SketchResult
 from modelbuilder.project.settings import Settings
@@ -40,16 +44,15 @@ class _SuggestedSetting(BoundSetting):
         self.session.edit(self.form.settled().patched(patch), f"Change {self.title.lower()}")
 
 
-class SketchForm(QWidget):
+class SketchForm(ScenarioForm):
     def __init__(self, session: WindowSession, data: DataWatcher, scenario: Scenario) -> None:
-        super().__init__()
-        self._session, self._scenario, self._shown = session, scenario, 0
+        super().__init__(session, data, scenario)
+        self._shown = 0
+        self._drawn: SketchResult | None = None
         self.dispensable = {role.name for role in scenario.roles if role.dispensable}
         self.query = LiveQuery(session, "data.sketch", SketchResult, self)
         kept_by: Any = partial(_SuggestedSetting, form=self)
-        self.fields: dict[str, QWidget] = {
-            role.name: RoleField(session, data, role, kept_by=kept_by) for role in main_roles(scenario)
-        }
+        self.fields = {role.name: RoleField(session, data, role, kept_by=kept_by) for role in main_roles(scenario)}
         self.fields |= {option.name: option_field(session, option, kept_by) for option in main_options(scenario)}
         advanced = [self.fields[option.name] for option in scenario.options if option.advanced]
         self._advanced = group(column(field_grid(advanced, per_line=3)))
@@ -57,6 +60,8 @@ class SketchForm(QWidget):
         self.more.setChecked(
             any(session.state.settings.options.get(each.name) for each in scenario.options if each.advanced)
         )
+        self.tools = [self.more] if advanced else []
+        self.texts, self.table = TextList("The data as it is read"), ResultTable()
         self.chart, self._busy = Chart(session), ProgressLine()
         self.chart.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.menu = ValueMenu("What to draw", self._show)
@@ -64,21 +69,31 @@ class SketchForm(QWidget):
         self._picture = panel(self.chart, row(self.menu, STRETCH))
         main = field_grid([each for each in self.fields.values() if each not in advanced], per_line=3)
         # The chart's room is kept while there is none, so that the fields stay where they are.
-        room = group(column(self._picture))
+        room = group(column(self._picture, self.texts, self.table))
         self.setLayout(column(main, self._advanced, self._busy, room, spacing=12, grow=room))
 
     @property
     def sketch(self) -> SketchResult | None:
         return self.query.result
 
+    @property
+    def words(self) -> str:
+        return self.sketch.words if self.sketch else ""
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return self.query.diagnostics
+
+    def forget(self) -> None:
+        self.query.forget()
+
     def _asked(self) -> Settings:
         return with_scenario(self._session.state.settings, self._scenario)
 
     def settled(self) -> Settings:
-        """Return the settings with the scenario named, and with the columns that are shown."""
-        settings = self._asked()
-        suggested = self.sketch.roles if self.sketch and not self.query.busy else {}
-        return settings.patched({"roles": suggested | settings.roles})
+        if not self.sketch or self.query.busy:
+            return self._asked()
+        return self._asked().patched({"roles": self.sketch.roles | self._asked().roles})
 
     def refresh(self) -> None:
         settings, state = self._asked(), self._session.state
@@ -86,14 +101,24 @@ class SketchForm(QWidget):
         self.query.follow(key, state.data_hash is not None, settings=settings, shown=self._shown)
         self._advanced.setVisible(self.more.isChecked())
         self._busy.track(self.query.busy and not self.sketch, "Drawing the data", self.query.progress)
-        self._picture.setVisible(self.sketch is not None)
+        self._picture.setVisible(bool(self.sketch and self.sketch.figure))
+        self.texts.setVisible(bool(self.sketch and self.sketch.texts))
+        self.table.setVisible(bool(self.sketch and self.sketch.table))
         for name, field in self.fields.items():
             field.setEnabled(not self.sketch or name not in self.sketch.needless or name in settings.roles)
         if sketch := self.sketch:
-            if sketch.figure is not self.chart.figure:
-                self.chart.show_figure(sketch.figure)
+            if sketch is not self._drawn:
+                self._draw(sketch)
             self.menu.offer(list(enumerate(sketch.titles)), self._shown if self._shown < len(sketch.titles) else 0)
             self.menu.setVisible(len(sketch.titles) > 1)
+
+    def _draw(self, sketch: SketchResult) -> None:
+        self._drawn = sketch
+        self.texts.show_texts(sketch.texts)
+        if sketch.figure:
+            self.chart.show_figure(sketch.figure)
+        if sketch.table:
+            self.table.show_table(sketch.table)
 
     def _show(self, place: int) -> None:
         self._shown = place

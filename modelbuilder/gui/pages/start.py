@@ -14,7 +14,20 @@ from modelbuilder.gui.project_file import ProjectFile
 from modelbuilder.gui.samples import samples
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.theme import LOGO
-from modelbuilder.gui.widgets import GRID, STRETCH, ElidedLabel, Icon, button, clear, column, group, label, panel, row
+from modelbuilder.gui.widgets import (
+    GRID,
+    STRETCH,
+    ElidedLabel,
+    Icon,
+    button,
+    clear,
+    column,
+    group,
+    label,
+    panel,
+    row,
+    tooltip,
+)
 from modelbuilder.gui.widgets.states import ProgressLine
 from modelbuilder.gui.widgets.tile import Tile
 from modelbuilder.gui.workers import JobQueue, Reply
@@ -22,7 +35,7 @@ from modelbuilder.jobs.results import AbandonedProject, RecoverableResult
 from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.scenarios.registry import SCENARIOS
 
-_RECENT_SHOWN, _SAMPLES_IN_A_LINE = 5, 2
+_RECENT_SHOWN, _SAMPLES_IN_A_LINE = 5, 3
 
 
 class StartPage(QScrollArea):
@@ -39,10 +52,11 @@ class StartPage(QScrollArea):
         begin = row(new, button("Open…", commands.open, "mdi6.folder-open-outline", "large"), spacing=12)
         begin.addWidget(label("or drop a data file anywhere in this window", "muted"), 1)
         tiles = QGridLayout()
-        tiles.setSpacing(2 * GRID)
+        tiles.setSpacing(GRID)
         for place, sample in enumerate(samples()):
             open_it = partial(commands.open_sample, sample)
-            tile = Tile(SCENARIOS[sample.scenario].icon, sample.title, sample.question, open_it, sample.credit)
+            tile = Tile(SCENARIOS[sample.scenario].icon, sample.title, sample.question, open_it, small=True)
+            tile.setToolTip(tooltip(sample.credit))
             tile.setCheckable(False)
             tiles.addWidget(tile, *divmod(place, _SAMPLES_IN_A_LINE))
             tiles.setColumnStretch(place % _SAMPLES_IN_A_LINE, 1)
@@ -50,9 +64,9 @@ class StartPage(QScrollArea):
         heading = row(Icon(LOGO, size=8 * GRID), words, spacing=2 * GRID)
         sample_part = column(label("Try a sample", "heading"), tiles, spacing=12)
         recent_part = column(label("Recent projects", "heading"), self._recent)
-        parts = heading, begin, self._busy, self._recovered, sample_part, recent_part, STRETCH
-        middle = group(column(*parts, spacing=3 * GRID, margins=(4 * GRID, 6 * GRID, 4 * GRID, 2 * GRID)))
-        middle.setMaximumWidth(128 * GRID)
+        parts = heading, begin, self._busy, self._recovered, recent_part, sample_part, STRETCH
+        middle = group(column(*parts, spacing=2 * GRID, margins=(4 * GRID, 3 * GRID, 4 * GRID, 2 * GRID)))
+        middle.setMaximumWidth(150 * GRID)
         self.setWidget(group(row(middle)))
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusProxy(new)

@@ -3,12 +3,21 @@
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
-from modelbuilder.gui.widgets import GRID, PADDING, STRETCH, Action, Icon, column, label, row, tooltip
+from modelbuilder.gui.widgets import GRID, PADDING, STRETCH, Action, Icon, column, label, row
 
 
 class Tile(QPushButton):
-    def __init__(self, icon: str, title: str, words: str, action: Action, note: str = "", small: bool = False) -> None:
-        """Make a tile. A `small` one is a single line, and keeps its words for the tooltip."""
+    def __init__(
+        self,
+        icon: str,
+        title: str,
+        words: str,
+        action: Action,
+        note: str = "",
+        small: bool = False,
+        faint: bool = False,
+    ) -> None:
+        """Make a tile. A `small` one has less room around its words, and a `faint` one does not invite a click."""
         super().__init__(autoDefault=True)
         self.setCheckable(True)
         self.setProperty("look", "tile")
@@ -18,20 +27,26 @@ class Tile(QPushButton):
         self.clicked.connect(lambda: action())
         self.badge = label(look="badge", wrap=False)
         self.badge.hide()
-        heading = row(label(title, "strong", wrap=False), STRETCH, self.badge)
+        self.heading, self.words = label(title, "strong", wrap=small), label(words, "muted")
+        notes = [label(note, "small")] if note else []
+        sign = column(Icon(icon, "faint" if faint else "accent", 22 if small else 28), STRETCH)
         if small:
-            self.setToolTip(tooltip(words))
-            self._layout = row(Icon(icon, "accent", 22), heading, spacing=12, margins=(2 * GRID, 6) * 2)
+            text = column(self.heading, row(self.words, self.badge, grow=self.words), *notes, STRETCH, spacing=2)
         else:
-            notes = [label(note, "small")] if note else []
-            text = column(heading, label(words, "muted"), STRETCH, *notes, spacing=GRID // 2)
-            self._layout = row(column(Icon(icon, "accent", 28), STRETCH), text, spacing=12, margins=PADDING)
+            text = column(row(self.heading, STRETCH, self.badge), self.words, STRETCH, *notes, spacing=GRID // 2)
+        self._layout = row(sign, text, spacing=12, grow=text, margins=(12, GRID) * 2 if small else PADDING)
         self.setLayout(self._layout)
         policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)
         for part in self.findChildren(QWidget):
             part.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+
+    def say(self, heading: str, words: str) -> None:
+        """Change what it shows. Its name for screen readers stays."""
+        self.heading.setText(heading)
+        self.words.setText(words)
+        self.setAccessibleDescription(f"{heading} {words}")
 
     # A button measures its own text, and ignores its layout.
     def sizeHint(self) -> QSize:

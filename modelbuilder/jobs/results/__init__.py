@@ -79,10 +79,19 @@ class InspectResult(JobResult):
     columns: list[ColumnSummary]
 
 
+class ScenarioOffer(JobResult):
+    """A scenario that fits the data."""
+
+    why: str
+    goal: str = ""  # What it would let the user do. It follows "to".
+    roles: dict[str, str | list[str]] = {}
+
+
 class SuggestResult(JobResult):
     label: str | None
     scenario: str
     why: str
+    offers: dict[str, ScenarioOffer] = {}  # By the scenarios' names, with the suggested one first.
 
 
 class CheckResult(DescribedResult):

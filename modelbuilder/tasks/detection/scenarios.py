@@ -8,6 +8,7 @@ from modelbuilder.scenarios.description import Description, list_some
 from modelbuilder.scenarios.exports import ONNX, PYTHON, SERVICE
 from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.scenarios.options import COPY_TO, SHARED, Option
+from modelbuilder.scenarios.use_tabs import PAGE, UseTab
 from modelbuilder.scenarios.views import ViewKind
 from modelbuilder.tasks.detection.recognising import holds_boxes
 from modelbuilder.tasks.pictures.scenarios import IMAGE_CLASSIFICATION
@@ -93,6 +94,7 @@ def _describe(data: "DataDescription") -> Description:
 OBJECT_DETECTION = Scenario(
     name="object-detection",
     title="Find things in pictures",
+    question="Where in each picture is each thing?",
     summary="What is in each picture and where, from pictures with boxes.",
     icon="mdi6.vector-square",
     task=f"{_HERE}.task:DetectionTask",
@@ -112,6 +114,11 @@ OBJECT_DETECTION = Scenario(
     breakdown="classes",
     gallery=f"{_HERE}.views.gallery:with_boxes",
     try_it=f"{_HERE}.views.try_it",
+    use_tabs=(
+        UseTab("Try it", f"{PAGE}.try_boxes:TryBoxesTab", "picture"),
+        UseTab("Score a folder", f"{PAGE}.score_boxes:ScoreBoxesTab", "data"),
+    ),
+    use_purpose=IMAGE_CLASSIFICATION.use_purpose,
     row_noun="picture",
     save_boxes=f"{_HERE}.outputs.coco_file:save_boxes",
     write_predictions=f"{_HERE}.outputs.scoring:write_predictions",

@@ -9,6 +9,7 @@ from modelbuilder.scenarios.description import Description
 from modelbuilder.scenarios.exports import PYTHON, SERVICE
 from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.scenarios.options import CLEANING, VALIDATION, Option
+from modelbuilder.scenarios.use_tabs import PAGE, UseTab
 from modelbuilder.tasks.forecasting.views import EVALUATED, VIEWS
 
 _HERE = __package__
@@ -84,6 +85,7 @@ def _described(details: Mapping[str, Any]) -> Description:
 FORECASTING = Scenario(
     name="forecasting",
     title="Forecast a series",
+    question="What will {label} be next?",
     summary="Sales, visits or demand: the next periods, from the earlier ones.",
     icon="mdi6.chart-timeline-variant",
     task=f"{_HERE}.task:ForecastTask",
@@ -101,6 +103,8 @@ FORECASTING = Scenario(
     implied_by=("horizon",),
     predict_options=(_HORIZON,),
     command=_FORECAST,
+    use_tabs=(UseTab("Forecast", f"{PAGE}.forecast.tab:ForecastTab", "data"),),
+    use_purpose="See what comes next, try other plans, and save the forecast.",
     export_formats=(PYTHON._replace(summary=_PACKAGE), SERVICE),
     export_privacy="An export holds no history and names no series: give it the history each time. It comes with a "
     "model card. There is no ONNX form, since some methods are fitted to each series as it is forecast.",

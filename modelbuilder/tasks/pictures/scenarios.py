@@ -7,6 +7,7 @@ from modelbuilder.runtime.picture_files import holds_pictures
 from modelbuilder.scenarios import Role, Scenario
 from modelbuilder.scenarios.exports import ONNX, PYTHON, SERVICE
 from modelbuilder.scenarios.options import PREPARING, Option
+from modelbuilder.scenarios.use_tabs import PAGE, SCORE_FILE, UseTab
 from modelbuilder.targets.classes import declaration as classes
 from modelbuilder.tasks.table.scenarios import CLASSIFICATION
 
@@ -26,6 +27,7 @@ _BACKBONE = Option(
 IMAGE_CLASSIFICATION = Scenario(
     name="image-classification",
     title="Sort pictures into categories",
+    question="What is each picture of?",
     summary="Photos or scans, from a folder for each category.",
     icon="mdi6.image-multiple-outline",
     task=f"{_HERE}.task:PictureTask",
@@ -34,6 +36,11 @@ IMAGE_CLASSIFICATION = Scenario(
     gallery=f"{_SHOWING}.gallery:by_class",
     label_table=f"{_SHOWING}.sorting:PictureTable",
     try_it=f"{_SHOWING}.try_it",
+    use_tabs=(
+        UseTab("Try it", f"{PAGE}.try_picture:TryPictureTab", "picture"),
+        SCORE_FILE._replace(title="Score a folder"),
+    ),
+    use_purpose="Try the model on one picture, or score a whole folder.",
     row_noun="picture",
     data_files=f"{_HERE}.locating:data_files",
     sorted_copies=f"{_HERE}.sorted_copies:sorted_copies",

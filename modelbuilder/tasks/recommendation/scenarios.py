@@ -10,6 +10,7 @@ from modelbuilder.scenarios.description import Description
 from modelbuilder.scenarios.exports import PYTHON, SERVICE
 from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.scenarios.options import CLEANING, VALIDATION, Option
+from modelbuilder.scenarios.use_tabs import PAGE, UseTab
 from modelbuilder.tasks.recommendation.views import EVALUATED, VIEWS
 
 _HERE = __package__
@@ -100,6 +101,7 @@ METRICS = (
 RECOMMENDATION = Scenario(
     name="recommendation",
     title="Recommend items",
+    question="Which {item} will each {user} want?",
     summary="Products, films or articles: a list for each customer, from purchases or ratings.",
     icon="mdi6.thumb-up-outline",
     task=f"{_HERE}.task:RecommendationTask",
@@ -124,6 +126,8 @@ RECOMMENDATION = Scenario(
     sketch=f"{_HERE}.reading.sketching:sketch",
     implied_by=("user", "item"),
     command=_RECOMMEND,
+    use_tabs=(UseTab("Recommend", f"{PAGE}.recommend.tab:RecommendTab", "data"),),
+    use_purpose="See what it recommends to a user or for a basket, and save everyone's lists.",
     export_formats=(PYTHON._replace(summary=_PACKAGE), SERVICE),
     export_privacy="An export holds no history and names no user: give it the histories each time. It leaves out the "
     "items that only a few users have, and comes with a model card. There is no ONNX form, since each user is fitted "

@@ -5,6 +5,7 @@ from dataclasses import replace
 from modelbuilder.scenarios import Role, Scenario
 from modelbuilder.scenarios.exports import EXCEL, ONNX, PYTHON, SERVICE, SQL
 from modelbuilder.scenarios.options import Option
+from modelbuilder.scenarios.use_tabs import MAKE_LIST, SCORE_FILE, TRY_IT
 from modelbuilder.targets.classes import declaration as classes
 from modelbuilder.targets.number import declaration as number
 from modelbuilder.tasks.table.views import DEPENDENCE, IMPORTANCE, WHOLE_MODEL, WORDS
@@ -41,6 +42,7 @@ _TOWARDS = Option("towards", "CLASS", "the class to rank by and give reasons for
 REGRESSION = Scenario(
     name="regression",
     title="Predict a number",
+    question="How much will {label} be?",
     summary="A price, a duration, a count: anything measured on a scale.",
     icon="mdi6.chart-line",
     task="modelbuilder.tasks.table.task:TableTask",
@@ -56,6 +58,8 @@ REGRESSION = Scenario(
     export_privacy="An export comes with a model card. It holds none of your rows, and names "
     "only the categories and words that many rows share, unless you asked for more.",
     try_it="modelbuilder.tasks.table.try_it",
+    use_tabs=(TRY_IT, SCORE_FILE, MAKE_LIST),
+    use_purpose="Try the model on one row, score a whole file, or list the rows to act on.",
     simple_model="modelbuilder.tasks.table.simple.view:shown_whole",
     list_options=(*_LIST, _LOWEST),
     fair_rows="modelbuilder.tasks.table.comparing.rows:fair_rows_for",
@@ -65,6 +69,7 @@ CLASSIFICATION = replace(
     REGRESSION,
     name="classification",
     title="Predict a category",
+    question="Which {label} is it?",
     summary="Yes or no, or one of several classes, from the other columns.",
     icon="mdi6.shape-outline",
     target=classes.TARGET,
@@ -85,11 +90,13 @@ TEXT_CLASSIFICATION = replace(
     CLASSIFICATION,
     name="text-classification",
     title="Sort text into categories",
+    question="Which {label} does each text have?",
     summary="Messages, reviews or tickets, by topic or tone, in any language.",
     icon="mdi6.text-box-outline",
     views=(*classes.VIEWS, WORDS, IMPORTANCE),
     default_seconds=120,
     needs_text=True,
+    text_columns=1,
     simple_model=None,
     export_formats=(ONNX, PYTHON, SERVICE),
 )

@@ -17,6 +17,7 @@ from modelbuilder.gui.pages.evaluate.top_columns import TopColumns
 from modelbuilder.gui.pages.evaluate.trust import trust_panel
 from modelbuilder.gui.pictures.looking import CLICK_TO_LOOK, JudgedPictures
 from modelbuilder.gui.session import WindowSession
+from modelbuilder.gui.spans.text_list import TextList
 from modelbuilder.gui.widgets import GRID, STRETCH, button, clear, column, group, label, panel, row, single_shot
 from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.widgets.fields import ValueMenu
@@ -223,10 +224,17 @@ class ViewTab(QWidget):
             pictures = JudgedPictures(self._session, self._kind.title)
             pictures.show_pictures(view.pictures)
             results.addLayout(column(label(CLICK_TO_LOOK, "muted"), pictures, grow=pictures))
+        elif view.texts:
+            results.addWidget(self._text_list(view), 1)
         elif view.table:
             self._add_table(results, view.table)
         self._content.addLayout(results, 1000)
         self._content.addStretch(1)
+
+    def _text_list(self, view: View) -> TextList:
+        texts = TextList(self._kind.title)
+        texts.show_texts(view.texts)
+        return texts
 
     def _add_table(self, results: QBoxLayout, record: Table) -> None:
         """Put the table beside a single chart if it is narrow, and otherwise below the charts."""

@@ -10,6 +10,7 @@ from modelbuilder.gui.fix_targets import RunData
 from modelbuilder.gui.model_in_use import data_args, model_key, run_args
 from modelbuilder.gui.pictures.confidence import ConfidenceSlider
 from modelbuilder.gui.pictures.large import LargePicture
+from modelbuilder.gui.project_file import ProjectFile
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.widgets import GRID, PADDING, ElidedLabel, button, column, frame, label, panel, row
 from modelbuilder.gui.widgets.cards import Cards
@@ -24,7 +25,7 @@ _HEADINGS = [Heading(title="Class"), Heading(title="Count", style="count")]
 
 
 class TryBoxesTab(QWidget):
-    def __init__(self, session: WindowSession) -> None:
+    def __init__(self, session: WindowSession, project: ProjectFile) -> None:
         super().__init__()
         self._session, self._runner = session, session.runner(self)
         self._key: object = None  # The model that the boxes are from.

@@ -6,6 +6,7 @@ from modelbuilder.gui.fix_targets import RunData
 from modelbuilder.gui.model_in_use import data_args, model_key, prediction_key, run_args
 from modelbuilder.gui.pages.use.answer import AnswerPanel
 from modelbuilder.gui.pages.use.form import TryItForm
+from modelbuilder.gui.project_file import ProjectFile
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.widgets import GRID, STRETCH, button, column, group, label, row, scrolling, single_shot
 from modelbuilder.gui.widgets.cards import Cards
@@ -18,7 +19,7 @@ REASONS_DELAY_MS = 120
 
 
 class TryItTab(QWidget):
-    def __init__(self, session: WindowSession) -> None:
+    def __init__(self, session: WindowSession, project: ProjectFile) -> None:
         super().__init__()
         self._session = session
         self._form_job, self._answer_job, self._reasons_job = (session.runner(self) for _ in range(3))

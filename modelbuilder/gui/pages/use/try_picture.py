@@ -8,6 +8,7 @@ from modelbuilder.gui import files
 from modelbuilder.gui.model_in_use import prediction_key
 from modelbuilder.gui.pages.use.try_it import TryItTab
 from modelbuilder.gui.pictures.large import LargePicture, looked_in_words
+from modelbuilder.gui.project_file import ProjectFile
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.widgets import GRID, PADDING, button, column, frame
 from modelbuilder.gui.workers import Reply
@@ -15,8 +16,8 @@ from modelbuilder.presentation.try_it import PICTURE, Answer, Form
 
 
 class TryPictureTab(TryItTab):
-    def __init__(self, session: WindowSession) -> None:
-        super().__init__(session)
+    def __init__(self, session: WindowSession, project: ProjectFile) -> None:
+        super().__init__(session, project)
         self._own: Path | None = None  # The user's picture, which stays when the model changes.
         self._predicted: str | None = None
         self.picture = LargePicture(session)

@@ -45,12 +45,15 @@ def hint(dataset: Dataset, settings: Settings) -> Hint | None:
         return Hint(
             f"The table has a column for each {period}.", goal, all(each.kind != "category" for each in others[2:])
         )
+    roles = {} if settings.label else {"label": layout.label}
     is_all = all(each.constant for each in others)
     if layout.one_row_each:
         each = f", in {len(panel):,} series" * (len(panel) > 1)
-        return Hint(f'"{layout.label}" has a value for each {period}{each}.', goal, is_all or _has_plans(arranged))
+        return Hint(
+            f'"{layout.label}" has a value for each {period}{each}.', goal, is_all or _has_plans(arranged), roles
+        )
     if is_amount_by_name(layout.label) and layout.calendar.period != "year":
-        return Hint(f'"{layout.label}" can be added up for each {period}.', goal, is_all)
+        return Hint(f'"{layout.label}" can be added up for each {period}.', goal, is_all, roles)
     return None
 
 

@@ -31,7 +31,8 @@ def hint(dataset: Dataset, settings: Settings) -> Hint | None:
         guessing.describes(each, item) or guessing.describes(each, user) for each in others
     )
     verb = "rated" if rating else "had"
-    return Hint(f'Each row says who ("{user.name}") {verb} which item ("{item.name}").', _GOAL, is_sure)
+    why = f'Each row says who ("{user.name}") {verb} which item ("{item.name}").'
+    return Hint(why, _GOAL, is_sure, {"user": user.name, "item": item.name})
 
 
 def _grid_hint(dataset: Dataset, user: str) -> Hint | None:

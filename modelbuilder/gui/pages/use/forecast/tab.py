@@ -62,8 +62,6 @@ class _LoadedTables(FixTarget):
 
 
 class ForecastTab(QWidget):
-    purpose = "See what comes next, try other plans, and save the forecast."
-
     def __init__(self, session: WindowSession, project: ProjectFile) -> None:
         super().__init__()
         self._session, self._project, self._job = session, project, session.runner(self)

@@ -33,8 +33,6 @@ _SAVING = {"user": "Save everyone's lists…", "basket": "Save this list…", "i
 
 
 class RecommendTab(QWidget):
-    purpose = "See what it recommends to a user or for a basket, and save everyone's lists."
-
     def __init__(self, session: WindowSession, project: ProjectFile) -> None:
         super().__init__()
         self._session, self._project, self._job = session, project, session.runner(self)

@@ -1,0 +1,1 @@
+"""Shows texts with marked spans, and lets people mark them."""
