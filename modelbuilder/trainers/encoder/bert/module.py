@@ -61,7 +61,7 @@ class BertModule(nn.Module):
             self._dense(f"{name}/{part}", states).unflatten(2, (self._bert.heads, -1)).transpose(1, 2)
             for part in ("query", "key", "value")
         )
-        attended = functional.scaled_dot_product_attention(query, key, value, bias).transpose(1, 2).flatten(2)
+        attended = _attention(query, key, value, bias).transpose(1, 2).flatten(2)
         states = self._norm(f"{name}/mix_norm", states + self._dropped(self._dense(f"{name}/mix", attended)))
         expanded = functional.gelu(self._dense(f"{name}/expand", states))
         return self._norm(f"{name}/shrink_norm", states + self._dropped(self._dense(f"{name}/shrink", expanded)))
@@ -75,6 +75,12 @@ class BertModule(nn.Module):
     def _norm(self, name: str, states: Tensor) -> Tensor:
         scale, shift = self.weights[f"{name}/scale"], self.weights[f"{name}/shift"]
         return functional.layer_norm(states, scale.shape, scale, shift, self._bert.epsilon)
+
+
+def _attention(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
+    if query.is_cpu and query.dtype == torch.bfloat16:  # There, torch's own takes up to four times as long to train.
+        return ((query @ key.transpose(2, 3)) * query.shape[-1] ** -0.5 + bias).softmax(-1) @ value
+    return functional.scaled_dot_product_attention(query, key, value, bias)
 
 
 def masked_mean(states: Tensor, mask: Tensor, first_tokens: int | None = None) -> Tensor:
