@@ -134,6 +134,8 @@ class RunRecord(DataDescription):
     review: ReviewRule | None = None  # Which rows go through alone, and which to a person.
     positive_named: bool = False  # The user chose the class of interest, so the threshold is about it.
     threshold: float | None = None  # Two classes: the probability from which `threshold_class` is predicted.
+    # Where a row may have several labels: the thresholds that the user has set, by label.
+    label_thresholds: dict[str, float] = Field(default={}, exclude_if=lambda chosen: not chosen)
     decides_automatically: bool = False  # Each model is given its `automatic_rule`.
     scores_ignore_threshold: bool = False  # Format 1 stored the scores at 50%, whatever the threshold.
     money: MoneyRule | None = None  # It is about the class of interest, and any threshold rests while it holds.
@@ -148,9 +150,14 @@ class RunRecord(DataDescription):
         return self.money.gain_column if self.money else None
 
     @property
+    def has_label_sets(self) -> bool:
+        """Whether a row may have any number of the `classes`, which an answer then joins by a mark."""
+        return "mark" in self.details
+
+    @property
     def threshold_class(self) -> str | None:
         """The class that a threshold is about: the class of interest if it was named, and otherwise the second."""
-        if self.classes is None or len(self.classes) != 2:
+        if self.classes is None or len(self.classes) != 2 or self.has_label_sets:
             return None
         return self.positive if self.positive_named else self.classes[1]
 
@@ -165,7 +172,7 @@ class RunRecord(DataDescription):
             return {}  # Its cut is not one on the probability.
         if self.threshold is not None and self.threshold_class is not None and not self.money:
             return {self.threshold_class: self.threshold}
-        return model.automatic_rule if (model := model or self.model()) else {}
+        return (model.automatic_rule if (model := model or self.model()) else {}) | self.label_thresholds
 
     def threshold_in_use(self, model: ModelRecord | None = None) -> float | None:
         """Return a model's threshold between two classes, told from the side of `threshold_class`."""
@@ -184,7 +191,8 @@ class RunRecord(DataDescription):
     def rule_in_words(self) -> str:
         if self.money:
             return f'"{self.positive}" where acting pays ({self.money.in_words()})'
-        return ", ".join(f'"{name}" from {100 * each:.4g}% up' for name, each in self.thresholds().items())
+        thresholds = self.label_thresholds or self.thresholds()
+        return ", ".join(f'"{name}" from {100 * each:.4g}% up' for name, each in thresholds.items())
 
     def review_fields(self, model: ModelRecord | None = None) -> dict[str, Any]:
         """Return the rule of review and what it gives, as `schema.json` and the command line's JSON have them."""

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from modelbuilder.diagnostics.catalogue.training import ARRAYS_MALFORMED, LABEL_OUT_OF_RANGE
-from modelbuilder.trainers.contract import ALL_ROWS, SHARED_OBJECTIVES, DataSummary
+from modelbuilder.trainers.contract import ALL_ROWS, EACH_LABEL, SHARED_OBJECTIVES, DataSummary
 from modelbuilder.trainers.ragged import PerRow, Ragged, to_plain_arrays
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class TrainingArrays:
 
     @cached_property
     def target(self) -> np.ndarray:
-        """The labels as float64, or class codes as int32. A fold's training rows may lack a class."""
+        """The labels as float64, class codes as int32, or uint8 [rows, labels] of 0 and 1. A fold may lack a class."""
         return self.load("target")
 
     @cached_property
@@ -133,7 +133,7 @@ class TrainingArrays:
         fault = self._fault()
         if fault:
             raise ARRAYS_MALFORMED.error(fault=fault)
-        classes, target = self.summary.classes, self.target
+        classes, target = 2 if self.summary.objective == EACH_LABEL else self.summary.classes, self.target
         bad = (target < 0) | (target >= classes) if classes else ~np.isfinite(target)
         if bad.any():
             expected = f"a class from 0 to {classes - 1}" if classes else "a finite number"
@@ -141,10 +141,12 @@ class TrainingArrays:
 
     def _fault(self) -> str | None:
         summary = self.summary
+        of_one = np.int32 if summary.classes else np.float64, (summary.rows,)
+        of_several = np.uint8, (summary.rows, summary.classes)
         layouts = {
             "numbers": (self.numbers, np.float32, (summary.rows, summary.numbers)),
             "categories": (self.categories, np.int32, (summary.rows, len(summary.cardinalities))),
-            "labels": (self.target, np.int32 if summary.classes else np.float64, (summary.rows,)),
+            "labels": (self.target, *(of_several if summary.objective == EACH_LABEL else of_one)),
             "row weights": (self.weights, np.float32, (summary.rows,)),
         }
         for name, (array, dtype, size) in layouts.items():

@@ -3,7 +3,8 @@
 A trainer is a light spec, which plans trials in the worker and may write their ONNX, and a heavy back end, a module
 with `warm_up() -> None` and `fit(trial, arrays, control) -> TrialResult` that runs in a process of its own.
 
-Under the shared objectives, scores are float32 [rows, outputs]: the label itself, or one logit for each class.
+Under the shared objectives, scores are float32 [rows, outputs]: the label itself, one logit for each class, or,
+where a row may have several labels, one logit for each of those.
 
 The model that ships has seen every row. Under cross-validation it is the mean of the folds' models. Where that would
 miss rows, a trial gets one more fold, `ALL_ROWS`, which follows the others' schedule, is never scored, and ships alone.
@@ -29,7 +30,8 @@ if TYPE_CHECKING:
     from modelbuilder.worker.job import Job
 
 SQUARED_ERROR, ABSOLUTE_ERROR, SOFTMAX = "squared-error", "absolute-error", "softmax"
-SHARED_OBJECTIVES = (SQUARED_ERROR, ABSOLUTE_ERROR, SOFTMAX)
+EACH_LABEL = "each-label"  # A yes or no for each label, whatever the others are.
+SHARED_OBJECTIVES = (SQUARED_ERROR, ABSOLUTE_ERROR, SOFTMAX, EACH_LABEL)
 ALL_ROWS = 1000  # The number of the fold that trains on every row, and has no validation rows.
 
 # Several times what an ordinary machine takes. A first trial is short by design, and gives back what it does not need.
@@ -43,7 +45,7 @@ class DataSummary(BaseModel, frozen=True):
     folds: int
     objective: str  # What the scores are to minimise. A task with its own trainers may name its own.
     details: dict[str, Any] = {}  # Whatever else a task tells its own trainers.
-    classes: int = 0
+    classes: int = 0  # Under `EACH_LABEL`, the labels.
     numbers: int = 0
     cardinalities: list[int] = []  # Of each category column, counting code 0.
     ngrams: int = 0  # The width of the n-gram matrix.

@@ -12,7 +12,7 @@ import numpy as np
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.weights import Weights, text_array
-from modelbuilder.trainers.contract import ABSOLUTE_ERROR, SOFTMAX, SQUARED_ERROR, DataSummary
+from modelbuilder.trainers.contract import ABSOLUTE_ERROR, EACH_LABEL, SOFTMAX, SQUARED_ERROR, DataSummary
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class LabelTransform:
         return np.array(astuple(self))
 
     def standardised(self, target: np.ndarray) -> np.ndarray:
-        return (target - self.centre) / self.scale
+        return target if self == LabelTransform() else (target - self.centre) / self.scale
 
     def labels(self, raw: np.ndarray) -> np.ndarray:
         return (np.exp(np.minimum(raw, self.log_ceiling)) if self.log_ceiling else raw) * self.scale + self.centre
@@ -61,6 +61,10 @@ class Objective(ABC):
         if logarithmic and target.min() >= 0 and target.max() > 0:
             return LabelTransform(0.0, float(target.mean()), float(np.log(2 * target.max() / target.mean())))
         return LabelTransform(float(target.mean()), float(target.std()) or 1.0)
+
+    def first_scores(self, target: np.ndarray) -> np.ndarray:
+        """Return the raw outputs that training should start from."""
+        return np.zeros(1, np.float32)
 
     @property
     def widening(self) -> np.ndarray | None:
@@ -112,7 +116,26 @@ class Softmax(Objective):
         return np.array([-0.5, 0.5], np.float32) if self.classes == 2 else None
 
 
-OBJECTIVES: dict[str, type[Objective]] = {each.name: each for each in (SquaredError, AbsoluteError, Softmax)}
+class EachLabel(Objective):
+    """The log losses of a yes or no for each label, added up. The target is a matrix [rows, labels] of 0 and 1."""
+
+    name = EACH_LABEL
+
+    def row_losses(self, scores: np.ndarray, target: np.ndarray) -> np.ndarray:
+        wrong_way = np.where(target, -scores, scores)
+        # This is np.logaddexp(0, wrong_way), which takes several times as long.
+        return (np.maximum(wrong_way, 0) + np.log1p(np.exp(-np.abs(scores)))).sum(axis=1)
+
+    def label_transform(self, target: np.ndarray, logarithmic: bool = False) -> LabelTransform:
+        return LabelTransform()
+
+    def first_scores(self, target: np.ndarray) -> np.ndarray:
+        """Most labels are rare, so a model that began at even odds would spend its first steps on learning that."""
+        counts = np.count_nonzero(target, axis=0)
+        return np.log((counts + 0.5) / (len(target) - counts + 0.5)).astype(np.float32)
+
+
+OBJECTIVES: dict[str, type[Objective]] = {each.name: each for each in (SquaredError, AbsoluteError, Softmax, EachLabel)}
 
 
 def objective_of(summary: DataSummary) -> Objective:

@@ -33,6 +33,16 @@ MODEL_LEFT_BEHIND = THRESHOLD_UNFIT.variant(
     help="Choose among the new models (choose --model), or go back in the history (runs restore, with {number}).",
     example={"run": "Run 2", "model": "Linear", "earlier": "Run 1", "number": 1},
 )
+LABEL_THRESHOLDS_KEPT = THRESHOLD_KEPT.variant(
+    title="Your thresholds still hold",
+    help="To change one, go to that label on the Evaluate page (choose --label-threshold).",
+    example={"run": "Run 2", "rule": '"urgent" from 15% up'},
+)
+LABEL_THRESHOLDS_UNFIT = THRESHOLD_UNFIT.variant(
+    message="You set a threshold for {labels:quoted}, which {run} does not have among its labels.",
+    help="If the label has a new name, set its threshold again (choose --label-threshold).",
+    example={"run": "Run 2", "labels": ["urgent"]},
+)
 COSTS_KEPT = THRESHOLD_KEPT.variant(
     title="Your costs still hold",
     message="{run} predicts {rule}, and is scored in money.",

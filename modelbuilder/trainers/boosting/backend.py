@@ -12,6 +12,7 @@ from modelbuilder.trainers import contract
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.boosting.forest import parse_forest
 from modelbuilder.trainers.boosting.inputs import TreeInputs, fit_inputs
+from modelbuilder.trainers.boosting.label_loss import LabelLoss
 from modelbuilder.trainers.boosting.library import lightgbm
 from modelbuilder.trainers.boosting.pairs import NO_PAIRS, choose_pairs
 from modelbuilder.trainers.boosting.schedule import BoostingSchedule
@@ -34,6 +35,7 @@ class _FoldBooster:
     validation: np.ndarray
     transform: LabelTransform
     lightgbm_loss: str
+    label_loss: LabelLoss | None
 
     def scores(self, objective: Objective) -> np.ndarray:
         """Return the validation rows' scores so far. LightGBM keeps them current, but shows them only to a metric."""
@@ -44,11 +46,13 @@ class _FoldBooster:
             return "", 0.0, False
 
         self.booster.eval_valid(watch)
-        return objective.widen(self.transform.labels(_raw_outputs(seen[0], self.lightgbm_loss))).astype(np.float32)
+        raw = seen[0] + self.label_loss.offsets if self.label_loss else _raw_outputs(seen[0], self.lightgbm_loss)
+        return objective.widen(self.transform.labels(raw)).astype(np.float32, "C")
 
     def weights(self, rounds: int) -> Weights:
         forest = parse_forest(self.booster.model_to_string(num_iteration=rounds))
-        return forest | vars(self.inputs) | {"link": self.transform.to_array()}
+        offsets = {"offsets": self.label_loss.offsets} if self.label_loss else {}
+        return forest | vars(self.inputs) | offsets | {"link": self.transform.to_array()}
 
 
 def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialResult:
@@ -86,12 +90,14 @@ def _start_fold(trial: Trial, arrays: TrainingArrays, fold: int, control: TrialC
     if directions := arrays.summary.directions:
         parameters["monotone_constraints"] = [directions.get(place, 0) for place in range(matrix.shape[1])]
     row_weights = arrays.weights[training]
-    data = lightgbm.Dataset(matrix, labels, weight=None if np.ptp(row_weights) == 0 else row_weights, params=parameters)
+    label_loss = LabelLoss(labels, row_weights) if objective.name == contract.EACH_LABEL else None
+    given = {} if label_loss else {"label": labels, "weight": None if np.ptp(row_weights) == 0 else row_weights}
+    data = lightgbm.Dataset(matrix, params=parameters, **given)
     booster = lightgbm.Booster(parameters, data)
     if len(validation):
         held_out = data.create_valid(inputs.matrix(arrays, validation), np.zeros(len(validation)), params=parameters)
         booster.add_valid(held_out, "validation")
-    return _FoldBooster(inputs, booster, validation, transform, str(common["objective"]))
+    return _FoldBooster(inputs, booster, validation, transform, str(common["objective"]), label_loss)
 
 
 def _lightgbm_loss(objective: Objective, tweedie_power: float) -> dict[str, Any]:
@@ -101,6 +107,7 @@ def _lightgbm_loss(objective: Objective, tweedie_power: float) -> dict[str, Any]
         contract.SQUARED_ERROR: tweedie if tweedie_power else {"objective": "regression"},
         contract.ABSOLUTE_ERROR: {"objective": "huber", "alpha": 0.1},
         contract.SOFTMAX: {"objective": "binary"} if objective.raw_outputs == 1 else multiclass,
+        contract.EACH_LABEL: multiclass | {"objective": "custom"},
     }
     return losses[objective.name]
 
@@ -135,7 +142,7 @@ def _boost(
             if wanted != applied:
                 fold.booster.reset_parameter(wanted)
             for _ in range(stride):
-                fold.booster.update()
+                fold.booster.update(fobj=fold.label_loss)
         applied = wanted
         scores = {number: fold.scores(objective) for number, fold in folds.items() if number != ALL_ROWS}
         loss = objective.mean_loss(np.concatenate(list(scores.values())), target, weights)

@@ -7,11 +7,11 @@ import numpy as np
 from modelbuilder.features.bounds import bounded, emit_bounded
 from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.trainers.arrays import TrainingArrays
-from modelbuilder.trainers.objectives import Objective, Softmax, objective_of
+from modelbuilder.trainers.objectives import EachLabel, Objective, Softmax, objective_of
 
 OPERATORS = {"Div": np.divide, "Sub": np.subtract, "Add": np.add, "Mul": np.multiply}
 FEW_LEVELS = 12
-ENCODED_CLASSES = 4
+ENCODED_CLASSES, ENCODED_LABELS = 4, 12
 ENCODING_PARTS = 5
 PRIOR_ROWS = 10.0
 
@@ -92,4 +92,7 @@ def _signals(target: np.ndarray, objective: Objective) -> list[np.ndarray]:
     if isinstance(objective, Softmax):
         commonest = np.argsort(-np.bincount(target), kind="stable")[: min(objective.raw_outputs, ENCODED_CLASSES)]
         raw = [(target == each).astype(np.float64) for each in commonest]
+    elif isinstance(objective, EachLabel):
+        commonest = np.argsort(-np.count_nonzero(target, axis=0), kind="stable")[:ENCODED_LABELS]
+        raw = list(target[:, commonest].T.astype(np.float64))
     return [(signal - signal.mean()) / (signal.std() or 1.0) for signal in raw]

@@ -6,6 +6,7 @@ import numpy as np
 
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.boosting.inputs import OPERATORS, combine, fit_inputs
+from modelbuilder.trainers.boosting.label_loss import LabelLoss
 from modelbuilder.trainers.boosting.library import lightgbm
 from modelbuilder.trainers.contract import Trial, TrialControl, check_stop
 
@@ -20,11 +21,14 @@ def choose_pairs(
 ) -> np.ndarray:
     """Return the most useful (operator, left, right), judged under LightGBM's `loss` on a sample of these rows."""
     sample = np.sort(np.random.default_rng(trial.seed).permutation(len(rows))[:SAMPLE_ROWS])
+    sampled = None if labels.ndim == 2 else labels[sample]
+    if sampled is None:
+        loss = loss | {"objective": LabelLoss(labels[sample], np.ones(len(sample), np.float32)), "max_delta_step": 4.0}
 
     def gains_of(matrix: np.ndarray) -> np.ndarray:
         parameters = loss | {"learning_rate": 0.25, "num_leaves": 16, "max_bin": 31, "seed": trial.seed}
         parameters |= {"feature_fraction": min(0.5, 60 / matrix.shape[1]), "lambda_l2": 1.0}
-        data, rounds = lightgbm.Dataset(matrix, labels[sample]), max(8, 40 // loss.get("num_class", 1))
+        data, rounds = lightgbm.Dataset(matrix, sampled), max(8, 40 // loss.get("num_class", 1))
         check_stop(control)
         booster = lightgbm.train(parameters, data, rounds, callbacks=[lambda _: check_stop(control)])
         return booster.feature_importance("gain")

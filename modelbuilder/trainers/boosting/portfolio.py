@@ -4,7 +4,7 @@ import math
 import random
 from typing import Any
 
-from modelbuilder.trainers.contract import SOFTMAX, DataSummary
+from modelbuilder.trainers.contract import DataSummary
 from modelbuilder.trainers.objectives import suits_log_scale
 
 Recipe = dict[str, Any]
@@ -56,7 +56,7 @@ def settings_of(recipe: Recipe, summary: DataSummary, rows: int) -> dict[str, An
         "bagging_fraction": recipe["rows"],
         "bagging_freq": 1 if recipe["rows"] < 1 and rows < 10_000 else 0,  # On more rows it costs more than it gives.
     }
-    if summary.objective == SOFTMAX:
+    if summary.classes:
         lightgbm["max_delta_step"] = 4.0  # Or a class with a few rows sends leaves towards infinity.
     power = recipe["power"] if suits_log_scale(summary) else 0
     return {"recipe": recipe, "lightgbm": lightgbm, "pairs": pairs, "power": power}

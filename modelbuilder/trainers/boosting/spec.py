@@ -9,10 +9,10 @@ from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.weights import Weights, part_of
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.trainers.boosting.forest import emit_forest
-from modelbuilder.trainers.boosting.inputs import TreeInputs
+from modelbuilder.trainers.boosting.inputs import ENCODED_LABELS, TreeInputs
 from modelbuilder.trainers.boosting.portfolio import QUICK, Recipe, portfolio, settings_of, varied
 from modelbuilder.trainers.boosting.schedule import MAX_RATE
-from modelbuilder.trainers.contract import DataSummary, OnnxTrainerSpec, SearchState, TrialProposal
+from modelbuilder.trainers.contract import EACH_LABEL, DataSummary, OnnxTrainerSpec, SearchState, TrialProposal
 from modelbuilder.trainers.objectives import Softmax, emit_labels, stored_objective
 
 QUICK_RATE, UNTIMED_RATE, GOOD_RATE = 0.2, 0.06, 0.08
@@ -69,7 +69,8 @@ class BoostingSpec(OnnxTrainerSpec):
         return settings | {"pairs": 0, "power": 0, "distance": 0.0, "lightgbm": own | gentler}
 
     def memory_bytes(self, summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
-        columns = summary.numbers + 2 * len(summary.cardinalities) + settings["pairs"]
+        encodings = min(summary.classes, ENCODED_LABELS) + 1 if summary.objective == EACH_LABEL else 2
+        columns = summary.numbers + encodings * len(summary.cardinalities) + settings["pairs"]
         histograms = 16 * columns * settings["lightgbm"]["max_bin"] * settings["lightgbm"]["num_leaves"]
         fits = len(summary.folds_to_fit())
         return 12 * rows * columns + fits * (rows * (columns + 24 * summary.outputs + 24) + histograms)
@@ -81,6 +82,7 @@ class BoostingSpec(OnnxTrainerSpec):
             own = part_of(weights, each)
             matrix = TreeInputs(own["pairs"], own["lookups"], own["table"]).emit(graph, numbers)
             raw = graph.cast(emit_forest(graph, matrix, own, objective.raw_outputs), graph.precision)
+            raw = graph.op("Add", raw, own["offsets"]) if "offsets" in own else raw
             outputs.append(graph.rounded(emit_labels(graph, raw, own["link"], graph.precision)))
         mean = graph.op("Mean", *outputs)
         if isinstance(objective, Softmax) and objective.raw_outputs > 1:  # The back end knows its logits only centred.

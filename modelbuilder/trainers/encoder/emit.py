@@ -4,7 +4,7 @@ import numpy as np
 
 from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.weights import Weights, part_of
-from modelbuilder.trainers.contract import ABSOLUTE_ERROR, SOFTMAX, SQUARED_ERROR
+from modelbuilder.trainers.contract import ABSOLUTE_ERROR, EACH_LABEL, SOFTMAX, SQUARED_ERROR
 from modelbuilder.trainers.encoder.model import Encoder, EncoderGraph
 from modelbuilder.trainers.objectives import emit_labels, stored_objective
 from modelbuilder.trainers.side_columns import SideColumns
@@ -12,7 +12,7 @@ from modelbuilder.trainers.side_columns import SideColumns
 SHIPPED = "shipped"
 MIN_NORM = np.float32(1e-3)
 # Least squares estimates probabilities. asinh is a logarithm that bears small and negative ones, so it gives logits.
-LOGIT_BENDS = {SOFTMAX: np.float32(5), SQUARED_ERROR: None, ABSOLUTE_ERROR: None}
+LOGIT_BENDS = {SOFTMAX: np.float32(5), EACH_LABEL: np.float32(10), SQUARED_ERROR: None, ABSOLUTE_ERROR: None}
 
 
 def emit_encoder(graph: FeatureGraph, weights: Weights, fold: int | None) -> str:

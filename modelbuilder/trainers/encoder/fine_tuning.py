@@ -12,7 +12,7 @@ from torch.nn import functional
 from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
 from modelbuilder.features.weights import Weights, under
 from modelbuilder.trainers.arrays import TrainingArrays
-from modelbuilder.trainers.contract import ALL_ROWS, SOFTMAX, Stopped, Trial, TrialControl, TrialResult
+from modelbuilder.trainers.contract import ALL_ROWS, Stopped, Trial, TrialControl, TrialResult
 from modelbuilder.trainers.encoder.bert.module import BertModule, masked_mean
 from modelbuilder.trainers.encoder.embeddings import Embeddings
 from modelbuilder.trainers.encoder.emit import SHIPPED
@@ -67,7 +67,7 @@ class FineTuner(TextTraining):
         sample = embeddings.matrix(training[:: 1 + len(training) // 2000], 0)
         self.centre = sample.mean(axis=0)
         spread = float(np.linalg.norm(sample - self.centre, axis=1).mean())
-        self.scale = (_CLASS_GAIN if self.objective.name == SOFTMAX else 1.0) / max(spread, 1e-3)
+        self.scale = (_CLASS_GAIN if self.objective.classes else 1.0) / max(spread, 1e-3)
 
     def run(self) -> TrialResult:
         """Tune each fold, and ship the mean of their weights, which start from the same point and stay close to it."""
@@ -122,6 +122,7 @@ class FineTuner(TextTraining):
         assert self.encoder.bert is not None
         encoder = BertModule(self.encoder.bert, self.encoder.weights, self.first_tuned)
         model = _TunedModel(encoder, self.centre, self.scale, self.side.width, self.arrays.summary.outputs)
+        model.head_bias.data += self.first_scores
         model.to(self.device.where)
         rows = self.random.permutation(training)[:HEAD_ROWS]
         pooled, side = map(self.device.tensor, (self.embeddings.matrix(rows, 0), self.side.matrix(self.arrays, rows)))

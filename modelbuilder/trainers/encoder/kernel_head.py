@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
 from modelbuilder.trainers.arrays import TrainingArrays
-from modelbuilder.trainers.contract import ALL_ROWS, Trial, TrialControl, TrialResult
+from modelbuilder.trainers.contract import ALL_ROWS, EACH_LABEL, Trial, TrialControl, TrialResult
 from modelbuilder.trainers.encoder.embeddings import Embeddings
 from modelbuilder.trainers.encoder.emit import LOGIT_BENDS, MIN_NORM, SHIPPED
 from modelbuilder.trainers.encoder.model import VIEWS
@@ -135,6 +135,8 @@ class KernelHead:
         return TrialResult(scores, weights, kept, {"landmarks": len(landmarks), **asdict(choice)}, fitted_all_rows=True)
 
     def _targets(self, rows: np.ndarray) -> np.ndarray:
+        if self.objective.name == EACH_LABEL:
+            return self.arrays.target[rows].astype(np.float32)
         classes, target = np.arange(self.objective.classes), self.arrays.target[rows, None]
         return (target == classes if self.bend else self.transform.standardised(target)).astype(np.float32)
 

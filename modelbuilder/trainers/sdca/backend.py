@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelbuilder.trainers.arrays import TrainingArrays
-from modelbuilder.trainers.contract import ALL_ROWS, SOFTMAX, Trial, TrialControl, TrialResult
+from modelbuilder.trainers.contract import ALL_ROWS, EACH_LABEL, SOFTMAX, Trial, TrialControl, TrialResult
 from modelbuilder.trainers.objectives import objective_of
 from modelbuilder.trainers.sdca.directions import keeping_directions
 from modelbuilder.trainers.sdca.inputs import LinearInputs
@@ -140,7 +140,7 @@ class _LinearTraining:
         """Return the loss on a sample of the rows. Logits get their best temperature, as they will in a blend."""
         sample = slice(None, None, scores.size // _JUDGED_SCORES + 1)
         scores, target, weights = scores[sample], self.target[validation[sample]], self.row_weights[validation[sample]]
-        if self.objective.name == SOFTMAX:
+        if self.objective.name in (SOFTMAX, EACH_LABEL):
             return min(self.objective.mean_loss(scores * each, target, weights) for each in _TEMPERATURES)
         errors = np.abs(scores[:, 0] - target)
         errors = np.minimum(errors, np.quantile(errors, _JUDGED_QUANTILE))

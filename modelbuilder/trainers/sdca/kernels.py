@@ -14,6 +14,7 @@ _ENTRIES_AHEAD = 8
 
 class DualProblem(NamedTuple):
     labels: np.ndarray
+    members: np.ndarray  # [rows, outputs] of 0 and 1, in place of `labels` where a row may have several. Else empty.
     row_weights: np.ndarray
     norms: np.ndarray  # Each row's squared length.
     outputs: int
@@ -96,9 +97,9 @@ def sweep_one(
 def sweep_many(
     rows: RowMatrix, order: np.ndarray, problem: DualProblem, state: Solution, learn: bool, scratch: RowScratch
 ) -> tuple[float, float]:
-    """Visit rows of a problem with one output for each class, and return what `sweep_one` does."""
+    """Visit rows of a problem with one output for each class or label, and return what `sweep_one` does."""
     scores, values, moving = scratch
-    classes = problem.outputs
+    classes, several = problem.outputs, len(problem.members) > 0
     total_loss = total_gap = 0.0
     for position in range(len(order)):
         _look_ahead(rows, order, position, problem, state.duals)
@@ -106,7 +107,7 @@ def sweep_many(
         label, duals, reach = int(problem.labels[row]), state.duals[row], _reach(problem, row)
         _score(rows, row, state, scores)
 
-        if problem.loss == losses.LOG_LOSS:
+        if problem.loss == losses.LOG_LOSS and not several:
             normaliser = losses.softmax(scores, classes, values)
             loss = normaliser - scores[label]
             if learn:
@@ -116,8 +117,9 @@ def sweep_many(
         else:
             loss = gap = 0.0
             for k in range(classes):
-                sign, score, dual = 1.0 if k == label else -1.0, np.float64(scores[k]), np.float64(duals[k])
-                if dual == 0 and sign * score >= 1:
+                applies = problem.members[row, k] != 0 if several else k == label
+                sign, score, dual = 1.0 if applies else -1.0, np.float64(scores[k]), np.float64(duals[k])
+                if dual == 0 and sign * score >= 1 and problem.loss != losses.LOG_LOSS:
                     values[k] = 0
                     continue
                 class_loss, class_gap = losses.measure(problem.loss, 0.0, sign, score, dual)

@@ -20,6 +20,9 @@ def first_intercept(loss: str, labels: np.ndarray, row_weights: np.ndarray, outp
     """Return about the best intercept for a model with no weights."""
     if loss in ("squared_error", "huber"):
         return np.array([np.average(labels, weights=row_weights) if loss == "squared_error" else np.median(labels)])
+    if labels.ndim == 2:
+        shares = (np.einsum("i,ik->k", row_weights, labels) + 0.5) / (row_weights.sum() + 1)
+        return np.log(shares / (1 - shares)) if loss == "log_loss" else 2 * shares - 1
     classes = labels > 0 if outputs == 1 else labels
     counts = np.bincount(classes.astype(np.intp), row_weights, max(outputs, 2)) + 0.5
     if loss != "log_loss":

@@ -62,9 +62,9 @@ class _Anchor:
 class Solver:
     """One problem and its solution so far. Solving again with another penalty starts from there.
 
-    Labels are numbers, -1 and 1 for two classes, or class codes if there are many outputs. Rows of weight 0 are never
-    visited, so folds can share one matrix. `scales` tells what the columns were divided by, at least 1 each: the
-    penalties are then those on the weights of the undivided columns.
+    Labels are numbers, or -1 and 1 for two classes. With many outputs they are class codes, or a matrix of 0 and 1 that
+    makes each output a problem of its own. Rows of weight 0 are never visited, so folds can share one matrix. `scales`
+    tells what the columns were divided by, at least 1 each: the penalties are then those on the undivided columns.
     """
 
     def __init__(
@@ -80,7 +80,9 @@ class Solver:
         _check(rows, labels, row_weights, outputs)
         self._rows, self._outputs = rows, outputs
         self._visited = np.flatnonzero(row_weights).astype(np.uint32)
-        self._labels = read_only(labels, np.float64)
+        several = labels.ndim == 2
+        self._labels = read_only(np.zeros(len(labels)) if several else labels, np.float64)
+        self._members = read_only(labels if several else np.empty((0, 0)), np.uint8)
         self._row_weights = read_only(row_weights * (len(self._visited) / row_weights.sum()), np.float64)
         self._norms = np.empty(len(labels))
         kernels.square_rows(rows, self._norms)
@@ -148,7 +150,8 @@ class Solver:
             force = self._penalty * self._state.unshrunk - (self._anchor.force() if self._anchor else 0)
             weights[:] = (force + (anchor.force() if anchor else 0)) / penalty
         elif objective.fit_intercept:
-            labels, row_weights = self._labels[self._visited], self._row_weights[self._visited]
+            labels = (self._members if len(self._members) else self._labels)[self._visited]
+            row_weights = self._row_weights[self._visited]
             self.intercept[:] = losses.first_intercept(objective.loss, labels, row_weights, self._outputs)
         self._anchor, self._penalty = anchor, penalty
         self._state = self._state._replace(unshrunk=weights.copy() if objective.l1 else weights)
@@ -157,6 +160,7 @@ class Solver:
         intercept_step = max(_INTERCEPT_SHARE * weight_step * self._mean_norm, count**-0.5)
         problem = kernels.DualProblem(
             self._labels,
+            self._members,
             self._row_weights,
             self._norms,
             self._outputs,
@@ -227,7 +231,8 @@ def norm_per_penalty(loss: str, count: int, width: int) -> float:
 
 
 def _check(rows: RowMatrix, labels: np.ndarray, row_weights: np.ndarray, outputs: int) -> None:
-    if not labels.shape == row_weights.shape == (len(rows.dense),):
+    shapes = [(len(rows.dense),)] + [(len(rows.dense), outputs)] * (outputs > 1)
+    if labels.shape not in shapes or row_weights.shape != shapes[0]:
         raise ValueError("There must be one label and one weight for each row.")
     if not np.isfinite(labels).all() or (outputs > 1 and (labels.min() < 0 or labels.max() >= outputs)):
         raise ValueError("A label is out of range.")

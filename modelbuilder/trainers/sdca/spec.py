@@ -6,7 +6,7 @@ from typing import Any
 from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.weights import Weights
 from modelbuilder.trainers.contract import DataSummary, OnnxTrainerSpec, SearchState, TrialProposal
-from modelbuilder.trainers.objectives import AbsoluteError, Softmax, SquaredError, emit_labels, stored_objective
+from modelbuilder.trainers.objectives import AbsoluteError, EachLabel, Softmax, SquaredError, emit_labels, stored_objective
 from modelbuilder.trainers.sdca.inputs import MAX_LEVEL_WEIGHTS, LinearInputs
 
 # L2 in units of 1/rows, from strong to weak. A trial walks its path on the first fold until the score turns.
@@ -17,8 +17,10 @@ _TABLE_LOSSES = {
     SquaredError.name: {"squared_error": "least squares"},
     AbsoluteError.name: {"squared_error": "least squares", "huber": "robust"},
     Softmax.name: {"log_loss": "logistic"},
+    EachLabel.name: {"log_loss": "logistic"},
 }
-_TEXT_LOSSES = _TABLE_LOSSES | {Softmax.name: {"squared_hinge": "squared hinge", "log_loss": "logistic"}}
+_OF_TEXT_CLASSES = {"squared_hinge": "squared hinge", "log_loss": "logistic"}
+_TEXT_LOSSES = _TABLE_LOSSES | {Softmax.name: _OF_TEXT_CLASSES, EachLabel.name: _OF_TEXT_CLASSES}
 _QUICK_WORK = 30_000_000  # Multiplications in a pass, above which the first model is validated on one fold only.
 _OUTCLASSED = 1.05  # A linear model whose loss is this much above the best will not catch up by tuning.
 

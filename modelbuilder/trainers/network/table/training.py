@@ -17,6 +17,7 @@ from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import (
     ABSOLUTE_ERROR,
     ALL_ROWS,
+    EACH_LABEL,
     SOFTMAX,
     SQUARED_ERROR,
     Trial,
@@ -28,7 +29,7 @@ from modelbuilder.trainers.network.table.model import TableNetwork
 from modelbuilder.trainers.pytorch.adamw import AdamGroup, adamw_step
 from modelbuilder.trainers.pytorch.device import Device
 from modelbuilder.trainers.pytorch.rehearsal import rehearse
-from modelbuilder.trainers.pytorch.training import TorchTraining, cross_entropy, squared_error
+from modelbuilder.trainers.pytorch.training import TorchTraining, cross_entropy, label_losses, squared_error
 
 MIN_STEPS = 150
 FIRST_CHECKPOINT, CHECKPOINT_GAP = 0.15, 0.1
@@ -47,17 +48,21 @@ class TableTraining(TorchTraining):
         self.transforms = [self.objective.label_transform(arrays.target[rows], power > 0) for rows in self.training]
         of_mean = partial(_tweedie, power=power) if self.transforms[0].log_ceiling else squared_error
         losses = {SQUARED_ERROR: of_mean, ABSOLUTE_ERROR: _smooth_absolute_error, SOFTMAX: cross_entropy}
-        self.row_losses = losses[self.objective.name]
+        self.row_losses = (losses | {EACH_LABEL: label_losses})[self.objective.name]
         self.inputs = TableInputs.fit(arrays)
-        self.model = TableNetwork(len(trial.folds), arrays.summary, self.inputs, trial.settings).to(device.where)
+        self.model = TableNetwork(len(trial.folds), arrays.summary, self.inputs, trial.settings)
+        self.model.weights[f"bias{self.model.depth}"].data += self.first_scores
+        self.model.to(device.where)
         self.averages = [each.detach().clone() for each in self.model.parameters()]
         # Only the rows in use are prepared: a trial on a sample of large data must stay quick.
         in_use, self.position = arrays.rows_in(trial.folds)
         self.numbers = device.tensor(self.inputs.numbers(arrays.numbers[in_use]))
         self.categories = device.tensor(arrays.categories[in_use])
         self.row_weights = device.tensor(arrays.weights[in_use])
-        targets = [transform.standardised(arrays.target[in_use]) for transform in self.transforms]
-        self.targets = device.tensor(np.stack(targets, dtype=np.float32))
+        target = arrays.target[in_use]
+        if target.ndim == 1:  # Each fold has the label on a scale of its own. Sets of labels have no scale.
+            target = np.stack([transform.standardised(target) for transform in self.transforms], dtype=np.float32)
+        self.targets = device.tensor(target)
 
     def run(self) -> TrialResult:
         trial, settings, control = self.trial, self.trial.settings, self.control
@@ -97,7 +102,8 @@ class TableTraining(TorchTraining):
 
     def _loss(self, rows: Tensor) -> Tensor:
         output = self.model(self.numbers[rows], self.categories[rows])
-        return (self.row_losses(output, self.targets.gather(1, rows)) * self.row_weights[rows]).mean()
+        target = self.targets[rows] if self.objective.name == EACH_LABEL else self.targets.gather(1, rows)
+        return (self.row_losses(output, target) * self.row_weights[rows]).mean()
 
     def _stacked(self, folds: Sequence[np.ndarray], size: int) -> Tensor:
         """Return the positions [folds, size] of each fold's rows, which are cut off or repeated to fill that size."""

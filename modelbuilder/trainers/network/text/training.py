@@ -39,7 +39,9 @@ class BagTraining(TextTraining):
             if self.control.should_stop():
                 break
             training, validation = self.arrays.split(fold)
-            model = BagNetwork(*sizes).to(self.device.where)
+            model = BagNetwork(*sizes)
+            model.output_bias.data += self.first_scores
+            model.to(self.device.where)
             if not position:
                 self._rehearse(model, training)
             share = (trial.deadline - time.time()) / (len(trial.folds) - position if trial.paced else 1)
