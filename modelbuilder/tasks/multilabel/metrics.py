@@ -30,6 +30,6 @@ METRICS = (
         "log-loss",
         "Log loss",
         "How good the probabilities are: being sure and wrong costs most. Lower is better, 0 is perfect.",
-        "Its probabilities score a log loss of {score}; guessing from label shares scores {baseline} (lower is better).",
+        "Its probabilities score a log loss of {score}; guessing from label counts gets {baseline} (lower is better).",
     ),
 )

@@ -6,7 +6,14 @@ from typing import Any
 from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.weights import Weights
 from modelbuilder.trainers.contract import DataSummary, OnnxTrainerSpec, SearchState, TrialProposal
-from modelbuilder.trainers.objectives import AbsoluteError, EachLabel, Softmax, SquaredError, emit_labels, stored_objective
+from modelbuilder.trainers.objectives import (
+    AbsoluteError,
+    EachLabel,
+    Softmax,
+    SquaredError,
+    emit_labels,
+    stored_objective,
+)
 from modelbuilder.trainers.sdca.inputs import MAX_LEVEL_WEIGHTS, LinearInputs
 
 # L2 in units of 1/rows, from strong to weak. A trial walks its path on the first fold until the score turns.

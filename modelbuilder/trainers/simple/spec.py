@@ -5,7 +5,15 @@ from typing import Any
 from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.weights import Weights
 from modelbuilder.scenarios.simple import MOST_CLASSES, SIMPLE_TRAINER
-from modelbuilder.trainers.contract import DataSummary, OnnxTrainerSpec, SearchState, TrialProposal
+from modelbuilder.trainers.contract import (
+    ABSOLUTE_ERROR,
+    SOFTMAX,
+    SQUARED_ERROR,
+    DataSummary,
+    OnnxTrainerSpec,
+    SearchState,
+    TrialProposal,
+)
 from modelbuilder.trainers.objectives import stored_objective
 from modelbuilder.trainers.simple.page import stored_page
 
@@ -19,6 +27,7 @@ class SimpleSpec(OnnxTrainerSpec):
     title = "Simple"
     library = "scipy"
     backend = "modelbuilder.trainers.simple.backend"
+    objectives = (SQUARED_ERROR, ABSOLUTE_ERROR, SOFTMAX)
     load_seconds = 0.5
     parallel_trials = False
     keeps_directions = True
