@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from modelbuilder.engine.export_contents import CardText, ExportContents
 from modelbuilder.runtime.schema import Bundle
 
-EXPORT_PRIVACY = "An export comes with a model card. It holds none of your texts."
 _REVEALS = (
     "The export holds no text of the training data, nor a fingerprint of one. It names the columns. Its weights were "
     "fitted to the texts, and may let an expert tell whether a given text was among them."

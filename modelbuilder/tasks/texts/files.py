@@ -13,6 +13,7 @@ from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.predictor import DATA, Predictions, Predictor
 from modelbuilder.tasks.table.dialect import training_dialect
 from modelbuilder.tasks.texts.rows import Cells, taken
+from modelbuilder.tasks.texts.task import TextTask
 
 ROWS_IN_BATCH = 2_048
 CHARACTERS_IN_STEP = 12_000  # A pretrained model reads so many in about a second, which is how long Stop may take.
@@ -22,21 +23,26 @@ class TextFile:
     """A source that must have the `inputs`, and may have the `optional` columns. Every row of it is given."""
 
     def __init__(
-        self, source: Source, inputs: Sequence[str], dialect: Mapping[str, Any], optional: Sequence[str] = ()
+        self, task: TextTask, source: Source, inputs: Sequence[str], dialect: Mapping[str, Any], optional: Sequence[str]
     ) -> None:
-        self._inputs, self._optional = inputs, optional
-        rules, others = ([ColumnRule(name, "text") for name in names] for names in (inputs, optional))
-        self.batches = BatchReader(source, rules, others, ROWS_IN_BATCH, dialect)
+        self._inputs = inputs
+        self._names = {name: name for name in (*inputs, *optional)}  # What the source calls each.
+        self._names |= zip(self._names, task.names_in(source), strict=False)
+        rules = [ColumnRule(name, "text") for name in self._names.values()]
+        self.batches = BatchReader(source, rules[: len(inputs)], rules[len(inputs) :], ROWS_IN_BATCH, dialect)
 
     @classmethod
-    def for_run(cls, source: Source, run: RunRecord) -> "TextFile":
-        return cls(source, run.source_names, training_dialect(run), run.details["label_columns"])
+    def for_run(cls, task: TextTask, source: Source, run: RunRecord) -> "TextFile":
+        return cls(task, source, run.source_names, training_dialect(run), run.details["label_columns"])
+
+    @classmethod
+    def for_predictor(cls, task: TextTask, source: Source, predictor: Predictor) -> "TextFile":
+        return cls(task, source, [rule.name for rule in predictor.rules], predictor.schema.dialect, ())
 
     def cells(self, batch: Batch) -> dict[str, list[str]]:
         """Return the exact cells of the wanted columns, by the model's names for them."""
-        wanted, columns = [*self._inputs, *self._optional], list(batch.cells.values())
-        places = match_columns(wanted, list(batch.cells))
-        return {name: columns[places[name]] for name in wanted if name in places}
+        columns, places = list(batch.cells.values()), match_columns(list(self._names.values()), list(batch.cells))
+        return {name: columns[places[own]] for name, own in self._names.items() if own in places}
 
     def inputs(self, batch: Batch) -> dict[str, list[str]]:
         """Return the model's texts. Those of a footnote or a slipped row are blank, and so get no answer."""

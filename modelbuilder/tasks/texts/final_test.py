@@ -72,7 +72,7 @@ class TextTest(FinalTest):
 
 def labelled_rows_in(task: TextTask, record: RunRecord, source: Source) -> tuple[TextRows, list[Diagnostic]]:
     """Return a file's rows with a usable label, or a sample of very many. Raise if it has none."""
-    file, sample = TextFile.for_run(source, record), LabelledSample(task, record)
+    file, sample = TextFile.for_run(task, source, record), LabelledSample(task, record)
     for batch in file.batches:
         sample.add(file.cells(batch), batch.row_numbers, batch.scored, {})
     if not (labelled := sample.read()) or not len(labelled[0]):

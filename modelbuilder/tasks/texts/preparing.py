@@ -18,7 +18,7 @@ from modelbuilder.tasks.texts.task import TextTask
 from modelbuilder.trainers.arrays import write_arrays
 from modelbuilder.trainers.contract import DataSummary
 
-MOST_ROWS = 300_000
+MOST_ROWS, MOST_CHARACTERS = 300_000, 200_000_000  # More than any trainer gets through would only fill memory.
 
 
 @dataclass(kw_only=True)
@@ -41,8 +41,9 @@ def prepare_texts(checked: CheckedTexts, settings: Settings, folder: Path) -> Pr
     if len(np.unique(checked.units[used])) < 2:
         advice = "It leaves too few independent rows to train and validate on."
         raise SETTING_INVALID.error(value=share, setting="the test share", advice=advice)
-    if len(used) > MOST_ROWS:
-        used = np.sort(random.choice(used, MOST_ROWS, replace=False))
+    mean_length = sum(sum(map(len, texts)) for texts in checked.rows.texts.values()) / len(checked.rows)
+    if len(used) > (most := min(MOST_ROWS, int(MOST_CHARACTERS / max(mean_length, 1)))):
+        used = np.sort(random.choice(used, most, replace=False))
     rows, units = checked.rows[used], checked.units[used]
     plan = task.plan_splits(rows, units, checked.kept_together, settings)
     given = task.trainer_inputs(rows, checked.description)
@@ -53,7 +54,7 @@ def prepare_texts(checked: CheckedTexts, settings: Settings, folder: Path) -> Pr
         details=dict(given.details),
         classes=len(checked.description.classes or ()),
         text_columns=list(rows.texts),
-        text_length=sum(sum(map(len, texts)) for texts in rows.texts.values()) / len(rows),
+        text_length=mean_length,
         text_first=True,
         has_all_rows=task.fits_all_rows,
     )

@@ -26,8 +26,8 @@ class TextScorer(FileScorer):
     def batches(
         self, source: Source, options: Mapping[str, Any], output: str, report: Callable[[float | None, str], None]
     ) -> Generator[ScoredBatch, None, None]:
-        file, sample, done = TextFile.for_run(source, self._record), LabelledSample(self.task, self._record), 0
-        reader = file.batches
+        file = TextFile.for_run(self.task, source, self._record)
+        reader, sample, done = file.batches, LabelledSample(self.task, self._record), 0
 
         def progress(rows: int) -> None:
             report((done + rows) / reader.rows, "Predicting")

@@ -70,6 +70,10 @@ class TextTask(Task):
         """Return these rows' labels as the target takes them, if that needs more than training does."""
         return rows.labels
 
+    def names_in(self, source: Source) -> tuple[str, ...]:
+        """Return what a source calls the inputs and then the label's columns, if its format fixes their names."""
+        return ()
+
     def fingerprints(self, texts: Cells) -> np.ndarray:
         """Return a number for each row's inputs, by which copies and training rows are known."""
         hashes = [scrambled(text_hashes(column), place) for place, column in enumerate(texts.values())]
@@ -88,14 +92,14 @@ class TextTask(Task):
     ) -> tuple[Predictions, list[Diagnostic]]:
         from modelbuilder.tasks.texts.files import TextFile, joined_predictions, predict_in_steps
 
-        file = TextFile(source, [rule.name for rule in predictor.rules], predictor.schema.dialect)
+        file = TextFile.for_predictor(self, source, predictor)
         parts = [predict_in_steps(predictor, file.inputs(batch), options) for batch in file.batches]
         return joined_predictions(parts), file.batches.diagnostics
 
     def real_rows(self, source: Source, predictor: Predictor, options: Mapping[str, Any], parsed: bool) -> CheckRows:
         from modelbuilder.tasks.texts.files import TextFile
 
-        file = TextFile(source, [rule.name for rule in predictor.rules], predictor.schema.dialect)
+        file = TextFile.for_predictor(self, source, predictor)
         texts = file.inputs(next(iter(file.batches)))
         rows = list(zip(*texts.values(), strict=True))[: self.rows_to_verify]
         records = [dict(zip(texts, row, strict=True)) for row in rows]

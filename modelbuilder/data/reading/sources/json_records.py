@@ -12,6 +12,7 @@ from modelbuilder.data import limits
 from modelbuilder.data.reading.sources.encoding import TextEncoding, utf8_blocks
 from modelbuilder.data.reading.sources.geometry import coordinates
 from modelbuilder.data.reading.sources.grid import HEAD_ROWS, Chunk, Grid, chunks_of
+from modelbuilder.data.reading.sources.squad import is_passage, with_questions_as_rows
 from modelbuilder.diagnostics.catalogue.reading import FILE_EMPTY, JSON_INVALID, NOT_A_TABLE
 from modelbuilder.runtime.parsing.cells import cell_text
 
@@ -139,9 +140,13 @@ def _values(path: Path, encoding: TextEncoding) -> Iterator[Any]:
 
 
 def _records(path: Path, encoding: TextEncoding) -> Iterator[Any]:
+    return chain.from_iterable(map(with_questions_as_rows, _stored_records(path, encoding)))
+
+
+def _stored_records(path: Path, encoding: TextEncoding) -> Iterator[Any]:
     """Return the top-level values, or the records of the longest table if the file is a single object."""
     first = list(islice(values := _values(path, encoding), 2))
-    if len(first) == 1 and isinstance(first[0], dict):
+    if len(first) == 1 and isinstance(first[0], dict) and not is_passage(first[0]):
         limits.JSON_DEPTH.check(_depth(first[0]))
         if not first[0]:
             raise NOT_A_TABLE.error(name=path.name, what="JSON without records")

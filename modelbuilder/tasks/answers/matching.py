@@ -1,0 +1,38 @@
+"""Says how well an answer matches the accepted ones, by SQuAD's rule: case, punctuation and articles do not count."""
+
+import re
+import string
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+
+# Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words, so each character counts as one.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+_WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
+_ARTICLES = ("a", "an", "the")
+
+
+@cache
+def _is_punctuation(character: str) -> bool:
+    return character in string.punctuation or unicodedata.category(character).startswith("P")
+
+
+def words_of(text: str) -> list[str]:
+    """Return the words that count. An answer such as "A" or "%" keeps what little it has."""
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    words = _WORD.findall("".join(each for each in folded if not _is_punctuation(each)))
+    return [word for word in words if word not in _ARTICLES] or words or folded.split()
+
+
+def answer_f1(said: str, accepted: Sequence[str]) -> float:
+    """Return the F1 of the words, against the accepted answer that fits best. With none, only silence is right."""
+    own = Counter(words_of(said))
+    if not accepted:
+        return float(not own)
+    others = (Counter(words_of(each)) for each in accepted)
+    return max(2 * (own & each).total() / max(own.total() + each.total(), 1) for each in others)
+
+
+def is_exact(said: str, accepted: Sequence[str]) -> bool:
+    return words_of(said) in (map(words_of, accepted) if accepted else [[]])

@@ -1,0 +1,60 @@
+"""The held-out questions, with the model's answer and the true one marked in each passage."""
+
+import numpy as np
+
+from modelbuilder.analysis.evaluated import ListedRows
+from modelbuilder.analysis.rows import row_table
+from modelbuilder.analysis.views import ViewRequest
+from modelbuilder.presentation.figures import RowSelection
+from modelbuilder.presentation.spans import MarkedText, Span
+from modelbuilder.presentation.views import View, ViewSubject
+from modelbuilder.presentation.wording import counted, shorten
+from modelbuilder.tasks.answers.judging import END, START
+from modelbuilder.tasks.answers.matching import answer_f1
+from modelbuilder.tasks.answers.views.evaluated import OUTCOMES, RIGHT, RIGHTLY_NONE, EvaluatedAnswers
+from modelbuilder.worker.job import Job
+
+_MOST_SHOWN = 100
+_ALL = RowSelection(title="All")
+
+
+def examples(evaluated: EvaluatedAnswers, request: ViewRequest) -> View:
+    present = np.unique(evaluated.outcomes).tolist()
+    choices = [_ALL, *(RowSelection(title=OUTCOMES[each], actual=each) for each in present)]
+    current = request.option if request.option < len(choices) else 0
+    positions = evaluated.matching(choices[current])
+    shown, mistakes = positions[:_MOST_SHOWN], int(np.sum(evaluated.outcomes > RIGHTLY_NONE))
+    words = f"{mistakes:,} of {counted(len(evaluated.asked), 'answer')} {'is' if mistakes == 1 else 'are'} not exactly right."
+    if current:
+        words = f"{choices[current].title}: {counted(len(positions), 'question')}."
+    note = "The worst come first, and of those the surest. A sure mistake may be a mistake in the data."
+    note += f" The first {len(shown)} are shown." * (len(shown) < len(positions))
+    return View(
+        words=words,
+        note=note,
+        texts=[_marked(evaluated, at) for at in shown.tolist()],
+        table=row_table(evaluated, shown, "Its answers"),
+        choice=ViewSubject(title="Show", options=[each.title for each in choices], current=current),
+    )
+
+
+def every_answer(evaluated: EvaluatedAnswers, job: Job) -> ListedRows:
+    return evaluated.listed(evaluated.matching(_ALL))
+
+
+def _marked(evaluated: EvaluatedAnswers, position: int) -> MarkedText:
+    asked, predicted, outcome = evaluated.asked[position], evaluated.predicted[position], evaluated.outcomes[position]
+    said, confidence, spans = asked.said(predicted), float(evaluated.confidence[position]), []
+    remark = f"{OUTCOMES[outcome]}."
+    if said:
+        start, end = int(predicted[START]), int(predicted[END])
+        spans.append(
+            Span(start=start, end=end, outcome="found" if outcome == RIGHT else "false", confidence=confidence)
+        )
+        remark += f' It said "{shorten(said, 80)}", {confidence:.0%} sure.'
+    if asked.spans and outcome != RIGHT:
+        start, end = max(asked.spans, key=lambda span: answer_f1(said, [asked.passage[span[0] : span[1]]]))
+        spans.append(Span(start=start, end=end, outcome="missed"))
+        remark += f' The true answer is "{shorten(asked.passage[start:end], 80)}".'
+    title, row = shorten(asked.question, 200), int(evaluated.row_numbers[position])
+    return MarkedText(text=asked.passage, spans=spans, title=title, remark=remark, row=row).excerpt()
