@@ -101,6 +101,10 @@ class DataWatcher(QObject):
         return bool(self.scenario and self.scenario.gallery)
 
     @property
+    def has_spans(self) -> bool:
+        return bool(self.columns and self.scenario and self.scenario.has_spans)
+
+    @property
     def shows_boxes(self) -> bool:
         """Whether there is data within reach, which is taken as pictures with boxes and not as a table."""
         state = self._session.state

@@ -115,6 +115,7 @@ class Menus:
         self._add(menu, "&Label rows…", partial(ask, "choose-column-to-label"), when=can_label)
         self._add(menu, "Sort &pictures…", partial(ask, "label-rows"), when=can_sort)
         self._add(menu, "Draw &boxes…", partial(ask, "draw-boxes"), when=lambda: data.shows_boxes)
+        self._add(menu, "Mark &entities…", partial(ask, "mark-entities"), when=lambda: data.has_spans)
         self._add(menu, "&Save table with labels…", partial(ask, "save-labelled"), when=has_own_labels)
         self._add(menu, "Save boxes as &COCO…", partial(ask, "save-boxes"), when=lambda: data.shows_boxes)
 

@@ -20,6 +20,7 @@ from modelbuilder.gui.pages.base import Page
 from modelbuilder.gui.pages.start import StartPage
 from modelbuilder.gui.project_commands import ProjectCommands
 from modelbuilder.gui.services import Services
+from modelbuilder.gui.spans.dialog import MarkingDialog
 from modelbuilder.gui.state import Step
 from modelbuilder.gui.steps.step_list import StepList
 from modelbuilder.gui.tab_order import tab_in_reading_order
@@ -183,6 +184,7 @@ class MainWindow(QMainWindow):
             "edit-steps": lambda: StepList(self, self._services).open(),
             "label-rows": lambda: LabellingDialog(self, self._services).open(),
             "draw-boxes": lambda: BoxingDialog(self, self.session).open(),
+            "mark-entities": lambda: MarkingDialog(self, self._services).open(),
             "save-boxes": lambda: save_boxes(self, self.session, self.problems.add),
             "choose-column-to-label": lambda: ColumnToLabel(self, self._services).open(),
             "review-labels": lambda: LabellingDialog(self, self._services, doubtful=True).open(),

@@ -77,6 +77,7 @@ class View(BaseModel, frozen=True):
     boxes: JudgedBoxes | None = None  # With these, the window draws the view again for any confidence.
     ranking: Ranking | None = None
     choice: ViewSubject | None = None
+    filters: list[ViewSubject] = []  # Several choices at once. The option counts them, with the last going fastest.
     reviewable: list[str] = []  # The answers that the user may choose always to review.
     thresholds: Thresholds | None = None
     diagnostics: list[Diagnostic] = []

@@ -71,6 +71,7 @@ class Scenario:
     gallery: str | None = None  # If its rows are pictures: the function that gives their `Gallery`.
     label_table: str | None = None  # Its own `LabelTable`, made of a job, the settings and the project's path.
     save_boxes: str | None = None  # If its labels are boxes, which the window then draws: the function that saves them.
+    has_spans: bool = False  # Its labels are marks in a text, which the window lets people make.
     breakdown: str | None = None  # The view whose words and table the summary has too, on the command line.
     row_noun: str = "row"  # What users call one row of its data.
     try_it: str | None = None  # The module behind "Try it". It runs in the worker.

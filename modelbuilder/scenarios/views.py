@@ -19,6 +19,7 @@ class ViewKind:
     sets_threshold: bool = False  # It holds the slider that sets the threshold, and the form for the costs.
     sets_review: bool = False  # It holds the fields that say which rows go to review.
     sets_confidence: bool = False  # Its view has `boxes`, which the window judges at its slider's confidence.
+    corrects_spans: bool = False  # Its view has `filters`, and `texts` whose marks can be corrected.
     ranks_columns: bool = False  # Its view has a `ranking`.
     clickable: bool = True  # Its marks have rows behind them.
     applies: Callable[["RunRecord"], bool] = lambda run: True  # Whether it has something to say about a run.

@@ -1,4 +1,4 @@
-"""The classes that boxes can have, and the field that adds one."""
+"""The classes that boxes or marks can have, and the field that adds one."""
 
 from collections.abc import Sequence
 
@@ -18,19 +18,21 @@ class ClassList(QWidget):
     named = Signal(str)
     renamed = Signal(str)  # The chosen class has this name now.
 
-    def __init__(self) -> None:
+    def __init__(self, noun: str = "class", title: str = "Classes", renames: bool = True) -> None:
         super().__init__()
-        self.list = named(QListWidget(), "Classes")
+        self.list = named(QListWidget(), title)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # The keys stay with the picture. A class can be typed too.
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.clicked.connect(lambda index: self.chosen.emit(index.row()))
         self.entry = named(
-            QLineEdit(placeholderText="Type a class to add it (C)", maxLength=100), "Class to add or choose"
+            QLineEdit(placeholderText=f"Type a {noun} to add it (C)", maxLength=100),
+            f"{noun.capitalize()} to add or choose",
         )
         self.entry.returnPressed.connect(self._take_name)
         self._shown: list[str] = []
+        self._renames = renames
         self.rename = button("Rename…", self._ask_for_name, look="link")
-        heading = row(label("Class", "strong", wrap=False), STRETCH, self.rename)
+        heading = row(label(noun.capitalize(), "strong", wrap=False), STRETCH, self.rename)
         self.setLayout(column(heading, self.list, self.entry, grow=self.list))
 
     def show_classes(self, classes: Sequence[str], current: int) -> None:
@@ -41,7 +43,7 @@ class ClassList(QWidget):
                 words = (f"{place + 1}   " if place < KEYED_CLASSES else "") + shorten(name, 60)
                 QListWidgetItem(class_swatch(place), words, self.list).setToolTip(tooltip(name))
         self.list.setCurrentRow(current)
-        self.rename.setVisible(bool(classes))
+        self.rename.setVisible(bool(classes) and self._renames)
 
     def _take_name(self) -> None:
         if name := self.entry.text().strip():

@@ -7,16 +7,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QGridLayout, QProgressBar, QWidget
 
-from modelbuilder.gui.dialogs.question import Dialog
-from modelbuilder.gui.fix_targets import FixTarget
+from modelbuilder.gui.labelling.base import AHEAD, BATCH, SittingDialog
 from modelbuilder.gui.labelling.picker import LabelPicker
-from modelbuilder.gui.labelling.saving import save_labelled_table
-from modelbuilder.gui.labelling.sitting import Sitting
 from modelbuilder.gui.model_in_use import data_args
 from modelbuilder.gui.pictures.large import LargePicture
 from modelbuilder.gui.scenario_needs import with_scenario
 from modelbuilder.gui.services import Services
-from modelbuilder.gui.undo import UndoStep
 from modelbuilder.gui.widgets import (
     GRID,
     STRETCH,
@@ -29,16 +25,12 @@ from modelbuilder.gui.widgets import (
     panel,
     row,
     scrolling,
-    single_shot,
 )
-from modelbuilder.gui.widgets.cards import Cards
 from modelbuilder.gui.workers import JobQueue, Reply
 from modelbuilder.jobs.results.labelling import OfferedRow, OfferedRows
-from modelbuilder.presentation.wording import counted, shorten
+from modelbuilder.presentation.wording import shorten
 
-_BATCH, _AHEAD = 10, 3  # More rows are asked for, with all the answers so far, when only this many are left.
 _MOST_DOUBTS = 1_000
-_SAVE_MILLISECONDS = 800
 _FLATTERY = "Accepted suggestions flatter the next score, since a model agrees with itself."
 _HARD_ROWS = "The {}s offered are the hard ones, so the next score may be too low."
 
@@ -51,28 +43,24 @@ def _heading_of(row: OfferedRow) -> str:
     return f'{subject} is labelled "{shorten(row.label, 40)}"{doubt}'
 
 
-class LabellingDialog(Dialog):
+class LabellingDialog(SittingDialog):
     def __init__(
         self, parent: QWidget, services: Services, doubtful: bool = False, chosen: list[int] | None = None
     ) -> None:
         """Offer the doubtful rows, or those with the `chosen` numbers, or else the unlabelled ones."""
-        self._session = session = services.session
+        session = services.session
         scenario = services.data.scenario
         name = shorten(session.state.settings.label or "", 50)
         title = f'{"Review doubtful labels in" if doubtful else "Fill in"} "{name}"'
-        self._noun, self._chosen, self._ahead = scenario.row_noun if scenario else "row", chosen, _AHEAD
         if has_pictures := bool(scenario and scenario.gallery):
             title = "Review doubtful labels" if doubtful else "Sort pictures"
-            self._ahead = _BATCH  # A picture is sorted in less time than a row is read.
-        super().__init__(parent, title, 100 * GRID)
         if scenario and scenario.label_table and not session.state.scenario:  # It was only suggested so far.
             session.edit(with_scenario(session.state.settings, scenario), "Choose the kind of model")
-        self.sitting, self._doubtful = Sitting(session.state.settings), doubtful
-        # The doubts are in the quick worker's memory already. Choosing rows must not wait there for the checks.
-        self._runner = session.runner(self, JobQueue.QUICK if doubtful else JobQueue.ANALYSIS)
-        self._has_all = False
-        self._undo_step: UndoStep | None = None
-        self._save_soon = single_shot(self, _SAVE_MILLISECONDS, self._keep_answers)
+        super().__init__(parent, services, title, chosen)
+        self._doubtful = doubtful
+        self._ahead = BATCH if has_pictures else AHEAD  # A picture is sorted in less time than a row is read.
+        if doubtful:  # The doubts are in the quick worker's memory already.
+            self._runner.queue = JobQueue.QUICK
 
         self.progress, self.heading = label(look="muted"), label(look="strong")
         self.bar = named(QProgressBar(textVisible=False), "Progress")
@@ -82,7 +70,6 @@ class LabellingDialog(Dialog):
         self.picture = LargePicture(session) if has_pictures else None
         parts = (self.picture, self._cells) if self.picture else (self._cells, STRETCH)
         self._scroller = scrolling(column(panel(self.heading, *parts, spacing=12)))
-        self.cards = Cards(session, about=FixTarget(session))
         self.caution = label(
             _FLATTERY if doubtful or chosen else f"{_HARD_ROWS.format(self._noun)}\n{_FLATTERY}", "small"
         )
@@ -108,12 +95,6 @@ class LabellingDialog(Dialog):
         self.picker.moved.connect(self._move)
         self.picker.undone.connect(self._undo)
         self.picker.list.currentRowChanged.connect(lambda place: self.accept_label.setEnabled(place >= 0))
-        self.finished.connect(self._keep_answers)
-        self.finished.connect(session.notify)
-        session.replaced.connect(self._abandon)
-        if services.data.obstacle:
-            self._has_all = True
-            self.cards.show_diagnostics([services.data.obstacle])
         self._show()
 
     def _answer(self, name: str) -> None:
@@ -124,11 +105,6 @@ class LabellingDialog(Dialog):
             self._save_soon.start()
         self._show()
 
-    def _undo(self) -> None:
-        self.sitting.undo()
-        self._save_soon.start()
-        self._show()
-
     def _keep_label(self) -> None:
         if self.sitting.row:
             self._answer(self.sitting.row.label)
@@ -137,49 +113,17 @@ class LabellingDialog(Dialog):
         self.sitting.move(step)
         self._show()
 
-    def _keep_answers(self) -> None:
-        """Put the answers into the project, as one step for Undo however often this is called."""
-        state, settings = self._session.state, self.sitting.settings
-        self._save_soon.stop()
-        if settings == state.settings:
-            return
-        if state.undoable and state.undoable[-1] is self._undo_step:
-            state.undo()
-            state.redoable.pop()
-        if self.sitting.answers:
-            self._session.edit(settings, f"Label {counted(len(self.sitting.answers), self._noun)}")
-            self._undo_step = state.undoable[-1]
-        elif self._undo_step:
-            self._session.notify()
-
-    def _abandon(self) -> None:
-        """Close without touching the project that has taken this one's place."""
-        self.sitting.answers.clear()
-        self.reject()
-
-    def _ask_for_rows(self) -> None:
-        sitting = self.sitting
-        if self._has_all or self._runner.busy or sitting.rows_ahead > self._ahead:
-            return
-        job, args = "labelling.offer", dict[str, Any](project=self._session.state.project)
-        if self._doubtful:
-            job, args = "labelling.doubts", {"count": _MOST_DOUBTS, **data_args(self._session)}
-        elif self._chosen:
-            job, args = "labelling.chosen", args | {"row_numbers": self._chosen[len(sitting.rows) :][:_BATCH]}
-        else:
-            args |= {"count": _BATCH, "passed_over": [each.number for each in sitting.rows]}
-        self._runner.ask(job, self._offered, settings=sitting.settings, **args)
+    def _request(self) -> tuple[str, dict[str, Any]]:
+        if not self._doubtful:
+            return super()._request()
+        return "labelling.doubts", {"count": _MOST_DOUBTS, **data_args(self._session)}
 
     def _offered(self, reply: Reply) -> None:
-        offer, was_waiting = reply.result(OfferedRows), self.sitting.row is None
-        self.cards.show_diagnostics(reply.diagnostics)
-        self._has_all = self._doubtful or offer is None or len(offer.rows) < _BATCH
-        if offer:
-            if self.sitting.first_offer is None:
-                self.picker.choices, self.picker.decimal = offer.choices, offer.decimal if offer.batch.numbers else None
-            self.sitting.take(offer)
-        if was_waiting:
-            self._show()
+        self._has_all = self._doubtful
+        super()._offered(reply)
+
+    def _begin_with(self, offer: OfferedRows) -> None:
+        self.picker.choices, self.picker.decimal = offer.choices, offer.decimal if offer.batch.numbers else None
 
     def _show(self) -> None:
         self._ask_for_rows()
@@ -201,7 +145,7 @@ class LabellingDialog(Dialog):
         done = f"No {self._noun} is left. Press Done, and train to use your answers."
         waiting = done if self._has_all else f"Choosing the {self._noun}s…"
         if self.picture:
-            upcoming = [each.picture or "" for each in self.sitting.rows[self.sitting.place + 1 :][:_AHEAD]]
+            upcoming = [each.picture or "" for each in self.sitting.rows[self.sitting.place + 1 :][:AHEAD]]
             self.picture.show_picture(current.picture if current else None, upcoming)
         self.heading.setText(_heading_of(current) if current else waiting)
         for place, (name, cell) in enumerate(current.cells if current else ()):
@@ -216,8 +160,7 @@ class LabellingDialog(Dialog):
             done, total = answered, len(sitting.rows)
             words = f"{done:,} of {total:,} reviewed."
         else:
-            done = offer.labelled + sum(not sitting.rows[place].label for place in sitting.answers)
-            total = offer.labelled + offer.unlabelled
+            done, total = self._counts(offer)
             words = f"{done:,} of {total:,} {self._noun}s have a label. "
             words += "Answers are saved as you go, so stop whenever you like."
         self.progress.setText(words)
@@ -226,4 +169,4 @@ class LabellingDialog(Dialog):
 
     def _save_table(self) -> None:
         self.picker.entry.setFocus()
-        save_labelled_table(self, self._session, self.sitting.settings, self.cards.show_diagnostics)
+        super()._save_table()

@@ -31,9 +31,14 @@ class Sitting:
     def answer(self, label: str) -> None:
         if row := self.row:
             how: How = "kept" if label == row.label else "accepted" if [label] == row.likeliest[:1] else "typed"
+            self.put(label, how)
+            self.move(1)
+
+    def put(self, label: str, how: How) -> None:
+        """Give the row in view this label, and stay there."""
+        if row := self.row:
             self._history.append((self.place, self.answers.get(self.place)))
             self.answers[self.place] = GivenLabel(row=row.key, label=label, how=how, hard=row.hard)
-            self.move(1)
 
     def undo(self) -> None:
         """Take back the last answer, and return to its row."""

@@ -45,7 +45,8 @@ class ScenarioPage(Page):
         self.draw = button(
             "Draw boxes…", partial(self.session.action_wanted.emit, "draw-boxes"), "mdi6.vector-square-edit"
         )
-        add(self.tools, self.label_rows, self.draw)
+        self.mark = button("Mark entities…", self._mark, "mdi6.marker")
+        add(self.tools, self.label_rows, self.draw, self.mark)
 
         choices = column(self._label_part, self._field_part, spacing=0, grow=self._label_part)
         self._choices = choices
@@ -64,6 +65,7 @@ class ScenarioPage(Page):
         self.purpose.setText(f"Say what the model should predict.{from_columns}")
         self.label_rows.setVisible(bool(data.columns) and needs_only_label(scenario))
         self.draw.setVisible(data.shows_boxes)
+        self.mark.setVisible(data.has_spans)
         self._filling_table = True
         self.table.show_columns(data.columns, data.profile.result.rows if data.profile.result else 0, target)
         self.table.point_at(target)
@@ -146,6 +148,10 @@ class ScenarioPage(Page):
             self.refresh()  # Nothing changes, so no result should turn stale.
         else:
             self._use(scenario, "Choose the kind of model")
+
+    def _mark(self) -> None:
+        self._use(self.data.scenario, "Choose what to mark")
+        self.session.action_wanted.emit("mark-entities")
 
     def _confirm(self) -> None:
         self._use(None if needs_only_label(self.data.scenario) else self.data.scenario, "Choose what to predict")

@@ -14,6 +14,7 @@ class OfferedRow(JobResult):
     label: str = ""  # The one in doubt.
     hard: bool = False
     picture: str | None = None  # Its path, if rows are pictures.
+    text: str | None = None  # The whole of it, if its label is made of marks in it.
 
 
 class OfferedRows(JobResult):

@@ -14,6 +14,7 @@ from modelbuilder.gui.pages.evaluate.automate import AutomateTab
 from modelbuilder.gui.pages.evaluate.boxes import BoxesTab
 from modelbuilder.gui.pages.evaluate.models import ModelsTab
 from modelbuilder.gui.pages.evaluate.report_groups import ReportGroups
+from modelbuilder.gui.pages.evaluate.spans import SpansTab
 from modelbuilder.gui.pages.evaluate.view import ViewTab
 from modelbuilder.gui.pictures.looking import CLICK_TO_LOOK, JudgedPictures
 from modelbuilder.gui.services import Services
@@ -88,6 +89,7 @@ class RowsDrawer(QFrame):
 class EvaluatePage(ResultPage):
     def __init__(self, services: Services) -> None:
         super().__init__(services, "Evaluate", "See where the model is right and where it is wrong.")
+        self._services = services
         self.kinds: list[ViewKind] = []
         self.tab: ViewTab | ModelsTab | None = None
         self._tabs: dict[ViewKind, ViewTab | ModelsTab] = {}
@@ -148,10 +150,8 @@ class EvaluatePage(ResultPage):
             self.tab.hide()
         self.drawer.dismiss()
         if kind not in self._tabs:
-            tab_type = AutomateTab if kind.sets_review else BoxesTab if kind.sets_confidence else ViewTab
-            made = ModelsTab(self.session) if kind is MODELS else tab_type(self.session, kind, self.drawer.open)
-            self._tabs[kind] = made
-            self.body.addWidget(made, 1)
+            self._tabs[kind] = self._new_tab(kind)
+            self.body.addWidget(self._tabs[kind], 1)
         self.tab = self._tabs[kind]
         self.tab.show()
         self.tab.refresh()
@@ -159,6 +159,14 @@ class EvaluatePage(ResultPage):
         self.scroller.verticalScrollBar().setValue(0)
         if self.session.state.view.get(REMEMBERED_TAB, SUMMARY.name) != kind.name:
             self.session.remember(REMEMBERED_TAB, kind.name)
+
+    def _new_tab(self, kind: ViewKind) -> ViewTab | ModelsTab:
+        if kind is MODELS:
+            return ModelsTab(self.session)
+        if kind.corrects_spans:
+            return SpansTab(self._services, kind, self.drawer.open)
+        tab_type = AutomateTab if kind.sets_review else BoxesTab if kind.sets_confidence else ViewTab
+        return tab_type(self.session, kind, self.drawer.open)
 
     def _write_report(self, out: Path) -> None:
         if self.session.state.unsaved_choices:  # The report must be of the threshold that was only just set.
