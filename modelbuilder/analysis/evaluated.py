@@ -191,13 +191,16 @@ class EvaluatedModel:
         """Return the table that the run was trained on. Raises if it is gone or has changed."""
         if self._dataset is None:
             self._require_reach()
-            dataset = prepared_dataset(self.record.settings)
+            dataset = self._read_data()
             if problem := data_changed(self.record, dataset.hash, [column.name for column in dataset.columns]):
                 raise Error(problem)
             if not self._is_read_as_in_training(dataset):
                 raise Error(read_differently(self.record, [column.name for column in dataset.columns]))
             self._dataset = dataset
         return self._dataset
+
+    def _read_data(self) -> Dataset:
+        return prepared_dataset(self.record.settings)
 
     def _is_read_as_in_training(self, dataset: Dataset) -> bool:
         """Return whether the same bytes still give the same table. Another release may have found it elsewhere."""

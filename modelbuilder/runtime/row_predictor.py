@@ -17,6 +17,7 @@ from .parsing.adapting import AdaptedRule, FormatHints, adapt_to_evidence
 from .parsing.cells import PADDING, ColumnRule, parse_cells
 from .parsing.columns import adapt_to_each_row, parse_columns
 from .parsing.evidence import ROWS_OF_OTHER_COLUMNS, FormatEvidence
+from .parsing.label_sets import labels_in
 from .predictor import DATA, Columns, Predictions, Predictor
 from .schema import Bundle
 from .unfamiliar import InputWatch, column_watches
@@ -40,6 +41,7 @@ class RowPredictor(Predictor):
         super().__init__(bundle)
         self.graph = GraphRunner(bundle)
         self.watches = column_watches(self.rules, bundle.schema.familiar) | self.graph.watches
+        self._label_mark: str = bundle.schema.details.get("label_mark", "")  # Only a model of several labels has one.
         has_text = any(each.tokenizer for each in bundle.schema.inputs)
         self.requirements = ("onnxruntime>=1.24.4", *["tokenizers>=0.23,<2"] * has_text)
 
@@ -57,8 +59,11 @@ class RowPredictor(Predictor):
         return InputWatch(self.watches)
 
     def unknown_labels(self, labels: Sequence[str] | np.ndarray) -> list[int]:
-        """Return the positions of the parsed labels that are none of the model's classes."""
-        unknown = set(labels).difference(self.schema.classes or (), [""])
+        """Return the positions of the parsed labels that are, or hold, none of the model's classes."""
+        known = {*(self.schema.classes or ()), ""}
+        unknown = set(labels) - known
+        if self._label_mark:
+            unknown = {each for each in unknown if not known.issuperset(labels_in(each))}
         return [row for row, label in enumerate(labels) if label in unknown] if unknown else []
 
     def run_parsed(self, values: Mapping[str, Any], scored: np.ndarray, probabilities: bool) -> Predictions:
@@ -127,9 +132,11 @@ class RowPredictor(Predictor):
     def _note_labels(self, names: Sequence[str], columns: Sequence[Any], rows: np.ndarray, notices: Notices) -> None:
         label, classes = self.schema.label, self.schema.classes
         if classes and (place := match_columns([label], names).get(label)) is not None:
-            labels: Any = parse_cells(
-                ColumnRule(label, "category", categories=tuple(classes), mend=True), columns[place]
+            mark = self._label_mark.strip(" ") or self._label_mark
+            rule = ColumnRule(
+                label, "category", categories=tuple(classes), mend=True, list_mark=mark, holds_labels=bool(mark)
             )
+            labels: Any = parse_cells(rule, columns[place])
             if unknown := self.unknown_labels(labels):
                 what = "not a class that the model can predict"
                 notices.add("label-unknown", what, rows[unknown].tolist(), label, labels[unknown[0]])

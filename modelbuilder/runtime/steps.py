@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from .formula_step import FormulaStep
 from .joins.step import JoinStep, OnJoin
+from .label_step import LabelStep
 from .parsing.cells import ColumnRule, parse_cells
 from .step_values import Values
 
@@ -24,7 +25,7 @@ class Step(Protocol):
 
 
 # Each is made from a step's fields, and raises ValueError if they are not valid.
-_KINDS: dict[str, Callable[[StepFields], Step]] = {"compute": FormulaStep, "join": JoinStep}
+_KINDS: dict[str, Callable[[StepFields], Step]] = {"compute": FormulaStep, "join": JoinStep, "labels": LabelStep}
 
 
 def steps_for(steps: Sequence[StepFields], names: Iterable[str]) -> list[dict[str, Any]]:

@@ -135,6 +135,11 @@ class Scenario:
         """The kind that the label's column is read as, if the scenario has a label."""
         return next((role.kind for role in self.roles if role.name == "label"), None)
 
+    @property
+    def several_labels(self) -> bool:
+        """Whether a row has a set of labels, which may then lie in several columns."""
+        return any(role.name == "label" and role.repeats for role in self.roles)
+
     def views_for(self, run: "RunRecord") -> list[ViewKind]:
         return [view for view in self.views if view.applies(run)]
 

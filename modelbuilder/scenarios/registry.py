@@ -13,6 +13,7 @@ from modelbuilder.scenarios.options import Option
 
 TASK_FOLDERS = [
     "table",
+    "multilabel",
     "forecasting",
     "pictures",
     "detection",
@@ -51,6 +52,8 @@ def named_or_implied(options: Mapping[str, Any], data: object = None) -> str | N
     if options.get("scenario") is not None:
         return options["scenario"]
     implied = [each for each in SCENARIOS.values() if any(options.get(name) is not None for name in each.implied_by)]
+    if not implied and isinstance(labels := options.get("label"), list | tuple) and len(labels) > 1:
+        implied = [each for each in SCENARIOS.values() if each.several_labels]
     if not implied and isinstance(data, str | os.PathLike) and not options.get("sheet"):
         path = Path(os.path.expanduser(data))  # noqa: PTH111 (pathlib raises on Excel's "~$book.xlsx")
         # A later scenario is the more particular: pictures with boxes are also pictures.

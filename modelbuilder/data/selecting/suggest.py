@@ -39,14 +39,14 @@ def suggest_label(dataset: Dataset) -> Column:
         if named:
             return named[-1]
     categories = [column for column in usable if column.kind == "category"]
-    if categories and _mainly_text([column for column in dataset.columns if column.kind != "id"]):
+    if categories and is_mainly_text([column for column in dataset.columns if column.kind != "id"]):
         return categories[-1]
     return (usable or dataset.columns)[-1]
 
 
 def suggest_scenario(label: Column, inputs: list[Column]) -> tuple[Scenario, str]:
     """Return the scenario that suits these columns, and a sentence that says why."""
-    text = _mainly_text(inputs)
+    text = is_mainly_text(inputs)
     if label.value_kind == "number" and not _are_numbered_classes(label, text):
         return scenario_for("number", text), f'"{label.name}" holds numbers on a scale.'
     scenario = scenario_for("category", text)
@@ -83,7 +83,7 @@ def scenario_named(name: str) -> Scenario:
     return SCENARIOS[name]
 
 
-def _mainly_text(columns: list[Column]) -> bool:
+def is_mainly_text(columns: list[Column]) -> bool:
     texts = [column for column in columns if column.kind == "text"]
     others = len(columns) - len(texts)
     return bool(texts) and (others <= len(texts) or (others <= 5 and any(mean_words(each.raw) >= 7 for each in texts)))

@@ -6,7 +6,7 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -16,6 +16,7 @@ import numpy as np
 from .aliases import alias, aliases_of
 from .dates import DAY, LAST_YEAR, find_date_format, iso_dates, read_dates, year_starts
 from .folding import folded
+from .label_sets import LabelSplitter, label_set
 from .mends import mended_number, time_of_day_from_duration
 from .numerals import NINES, STORED_NUMBER, is_plain, number_text, read_number, unguarded
 from .tags import TagRemover
@@ -73,6 +74,8 @@ class ColumnRule:
     list_mark: str = ""  # A category lists ticked options, with this between them.
     renamed_from: tuple[str, ...] = ()  # The classes of a label that the user renamed, and their new names.
     renamed_to: tuple[str, ...] = ()
+    holds_labels: bool = False  # A cell is a set of `categories`: a list, or names with `list_mark` between them.
+    blank_is_none: bool = False  # Such a cell that is blank says that no label applies, and not that none was given.
 
     def to_dict(self) -> dict[str, Any]:
         return {key: list(value) if isinstance(value, tuple) else value for key, value in asdict(self).items()}
@@ -121,6 +124,8 @@ class ColumnRule:
         return self.key(spelling) if self.list_mark and is_plain(spelling) else spelling
 
     def category(self, text: str) -> str:
+        if self.holds_labels:
+            return self._label_set(text)
         name = self._category_as_written(text)
         if not self.renamed_from:
             return name
@@ -132,6 +137,20 @@ class ColumnRule:
             return spelling
         known = key and (self._by_key.get(key) or self._by_alias.get(alias(key)) or self._by_truth.get(key.casefold()))
         return key and (known or self.spelling(text))
+
+    def _label_set(self, text: str) -> str:
+        """Return one spelling for all the ways to write a set of labels, or "" if the row is not labelled."""
+        written = self._splitter(unguarded(tidy_text(text)))
+        names = set(map(self._one_label, written or ())) - {""}
+        return label_set(names) if names or written == [] or self.blank_is_none else ""
+
+    @cached_property
+    def _splitter(self) -> LabelSplitter:
+        return LabelSplitter(self.list_mark, self.categories)
+
+    @cached_property
+    def _one_label(self) -> Callable[[str], str]:
+        return lru_cache(maxsize=20_000)(replace(self, holds_labels=False, list_mark="").category)
 
     def text(self, cell: str) -> str:
         return self.untagged(tidy_text(cell))

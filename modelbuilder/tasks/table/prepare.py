@@ -38,6 +38,7 @@ from modelbuilder.trainers.registry import trainer_spec
 MAX_ROWS = 3_000_000
 MAX_CELLS = 60_000_000
 MAX_TEXTS = 300_000
+MAX_LABELS = 40_000_000  # Rows times labels, where a row has a yes or a no for each.
 SIDE_TEXT_SUMMARIES = 24
 MAIN_TEXT_SUMMARIES = 96
 
@@ -75,12 +76,12 @@ class PreparedTable(PreparedData):
 def prepare_arrays(
     examples: Examples, settings: Settings, folder: Path, pooling: PoolingPlan | None = None
 ) -> PreparedTable:
-    training, text_first = settings.training, examples.scenario.needs_text
+    training, text_first = settings.training, examples.text_first
     random = np.random.default_rng(training.seed)
     is_test = set_test_rows_aside(examples, settings, random)
     used = _at_most(np.flatnonzero(~is_test), _row_cap(examples), random)
     plan = plan_validation(examples, used, settings, random)
-    rows, labels, classes = examples.rows[used], examples.target[used], len(examples.classes or ())
+    rows, labels, classes = examples.rows[used], examples.labels(used), len(examples.classes or ())
     summaries = SIDE_TEXT_SUMMARIES
     if text_first:
         wanted = any(trainer_spec(name).needs_text_summaries for name in training.named_trainers)
@@ -163,7 +164,8 @@ def _write(folder: Path, summary: DataSummary, rows: TrainerRows) -> TrainingArr
 
 def _row_cap(examples: Examples) -> int:
     has_text = any(column.kind == "text" for column in examples.inputs)
-    return min(MAX_TEXTS if has_text else MAX_ROWS, MAX_CELLS // len(examples.inputs))
+    labels_of_a_row = examples.labels(np.arange(1)).size
+    return min(MAX_TEXTS if has_text else MAX_ROWS, MAX_CELLS // len(examples.inputs), MAX_LABELS // labels_of_a_row)
 
 
 def _at_most(positions: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
+from modelbuilder.data.interpreting.dataset import Dataset
 from modelbuilder.data.preparing.dataset import prepared_dataset
 from modelbuilder.data.selecting.examples import Examples, prepare_examples
 from modelbuilder.data.writers.label_styles import label_style
@@ -62,31 +63,19 @@ class TableTask(Task):
         report = stoppable_progress(job)
         dataset = prepared_dataset(settings, report, fresh=for_training)
         report(None, "Checking the data")
+        return self.check_dataset(dataset, settings)
+
+    def check_dataset(self, dataset: Dataset, settings: Settings) -> CheckedData:
         examples = prepare_examples(dataset, settings)
         pooling = plan_pooling(examples)
-        used = [column.name for column in (examples.label, *examples.inputs)]
-        used += [dataset.column(name).name for name in settings.columns_for("weight")]
-        description = DataDescription(
-            scenario=examples.scenario.name,
-            rows_used=len(examples.rows),
-            data_hash=examples.dataset.hash,
-            data_columns=[column.name for column in examples.dataset.columns],
-            data_format=examples.dataset.format,
-            columns=[column.rule.to_dict() for column in examples.inputs],
-            steps=steps_for(dataset.steps, used),
-            joins=dataset.joins,
-            label=examples.label.name,
-            label_rule=examples.label.rule.to_dict(),
+        description = described(
+            examples,
+            settings,
+            pooling,
             label_style=label_style(examples.dataset, examples.label, examples.classes),
-            classes=examples.classes,
             positive=_rarer_of_two(examples),
             floor=_floor(examples),
             directions=_directions(examples),
-            dependence=examples.structure.found,
-            cleared=examples.structure.cleared,
-            time_column=examples.structure.time_column.name if examples.structure.time_column else None,
-            by_time=examples.structure.by_time,
-            findings=[*examples.diagnostics, *pooling.findings],
         )
         return CheckedTable(description, examples, pooling)
 
@@ -144,6 +133,32 @@ class TableTask(Task):
         from modelbuilder.tasks.table.export.real_rows import first_rows
 
         return first_rows(source, cast("RowPredictor", predictor), self.rows_to_verify, parsed)
+
+
+def described(examples: Examples, settings: Settings, pooling: PoolingPlan, **of_the_label: Any) -> DataDescription:
+    """Describe the examples. The keywords are the fields that depend on the kind of label."""
+    dataset, structure = examples.dataset, examples.structure
+    used = [column.name for column in (examples.label, *examples.inputs)]
+    used += [dataset.column(name).name for name in settings.columns_for("weight")]
+    return DataDescription(
+        scenario=examples.scenario.name,
+        rows_used=len(examples.rows),
+        data_hash=dataset.hash,
+        data_columns=[column.name for column in dataset.columns],
+        data_format=dataset.format,
+        columns=[column.rule.to_dict() for column in examples.inputs],
+        steps=steps_for(dataset.steps, used),
+        joins=dataset.joins,
+        label=examples.label.name,
+        label_rule=examples.label.rule.to_dict(),
+        classes=examples.classes,
+        dependence=structure.found,
+        cleared=structure.cleared,
+        time_column=structure.time_column.name if structure.time_column else None,
+        by_time=structure.by_time,
+        findings=[*examples.diagnostics, *pooling.findings],
+        **of_the_label,
+    )
 
 
 def _directions(examples: Examples) -> list[DirectionRule]:

@@ -51,7 +51,7 @@ def plan_validation(
     method, share = settings.validation.method, settings.validation.holdout_share
     units, copies = _units(examples, used, settings), _copies(examples, used)
     large = (
-        count > (CROSS_VALIDATED_TEXTS if examples.scenario.needs_text else CROSS_VALIDATED_ROWS)
+        count > (CROSS_VALIDATED_TEXTS if examples.text_first else CROSS_VALIDATED_ROWS)
         or count * len(examples.inputs) > CROSS_VALIDATED_CELLS
         or count * outputs > HELD_OUT_SCORES
     )

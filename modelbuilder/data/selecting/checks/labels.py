@@ -55,16 +55,24 @@ def leave_out_rare_classes(draft: ExamplesDraft) -> None:
         draft.leave_out(rare, why="a rare class", column=draft.label.name, fixes=[keep])
 
 
+def require_rows(draft: ExamplesDraft) -> None:
+    if len(draft.rows) < _FEWEST_ROWS:
+        raise checks.TOO_FEW_ROWS.error(count=len(draft.rows), fewest=_FEWEST_ROWS)
+
+
+def report_few_rows(draft: ExamplesDraft) -> None:
+    if len(draft.rows) < _ROWS_FOR_A_FIRM_SCORE:
+        draft.add(checks.FEW_ROWS, count=len(draft.rows))
+
+
 def encode_label(draft: ExamplesDraft) -> None:
     """Set the target of each row in use, and the classes if there are any. Refuse a label with too little to learn."""
     label, rows = draft.label, draft.rows
-    if len(rows) < _FEWEST_ROWS:
-        raise checks.TOO_FEW_ROWS.error(count=len(rows), fewest=_FEWEST_ROWS)
+    require_rows(draft)
     draft.target = label.numbers(rows) if draft.predicts_number else label.codes(rows)
     if np.all(draft.target == draft.target[0]):
         raise checks.LABEL_CONSTANT.error(column=label.name, value=label.cells(rows[:1])[0], fixes=[_OTHER_LABEL])
-    if len(rows) < _ROWS_FOR_A_FIRM_SCORE:
-        draft.add(checks.FEW_ROWS, count=len(rows))
+    report_few_rows(draft)
     if not draft.predicts_number:
         used = np.bincount(draft.target) > 0
         limits.CLASSES.check(int(used.sum()))

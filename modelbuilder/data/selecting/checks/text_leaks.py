@@ -17,8 +17,11 @@ _TEXTS_TO_MEASURE, _LITTLE_LEFT = 300, 0.25
 _NOTE_WORDS, _FEWEST_NOTES = 3, 8  # A category with as many words and values is a set of stock notes.
 
 
-def leave_out_tags(draft: ExamplesDraft, known_leaks: set[str | None]) -> None:
-    """Take plain tags out of the inputs, and ask about ordinary words that tell the label as well as a tag."""
+def leave_out_tags(draft: ExamplesDraft, known_leaks: set[str | None], may_be_meant: bool = False) -> None:
+    """Take plain tags out of the inputs, and ask about ordinary words that tell the label as well as a tag.
+
+    Where tags `may_be_meant` as the message, they go only if the rest of the inputs tells the label too.
+    """
     choices, listed = draft.dataset.choices, draft.first_row_numbers()
     texts = [
         each for each in draft.inputs if each.name not in known_leaks and _is_worded(each, choices[each.name].kind)
@@ -31,7 +34,7 @@ def leave_out_tags(draft: ExamplesDraft, known_leaks: set[str | None]) -> None:
             continue
         untagged = text.without_tags(found.tags) if kept is False or (found.plain and not kept) else None
         if untagged and kept is None:
-            may_be_the_message = found.sentences or _little_is_left(text, untagged, draft.rows)
+            may_be_the_message = may_be_meant or found.sentences or _little_is_left(text, untagged, draft.rows)
             if may_be_the_message and not _rest_tells(draft, column, untagged):
                 untagged = None
         keep = column_fix("Use them anyway" if untagged else "Keep them", name, keep_tags=True)

@@ -1,0 +1,1 @@
+"""Reads the labels of each row, from one column or from several."""
