@@ -7,7 +7,8 @@ from modelbuilder.presentation.wording import counted
 from modelbuilder.scenarios import Role
 from modelbuilder.scenarios.description import Description, list_some
 from modelbuilder.scenarios.options import Option
-from modelbuilder.tasks.multilabel.metrics import METRICS
+from modelbuilder.scenarios.use_tabs import SCORE_FILE, TRY_IT
+from modelbuilder.tasks.multilabel.metrics import METRICS, TARGET
 from modelbuilder.tasks.multilabel.views import EVALUATED, VIEWS
 from modelbuilder.tasks.table.scenarios import TEXT_CLASSIFICATION
 
@@ -69,7 +70,7 @@ MULTI_LABEL = replace(
     summary="Topics, tags or ticked options, where a text or a row can have any number of them.",
     icon="mdi6.tag-multiple-outline",
     task=f"{_HERE}.task:MultiLabelTask",
-    target=f"{_HERE}.target:LabelSetTarget",
+    target=TARGET,
     evaluated=EVALUATED,
     roles=(_LABEL, *TEXT_CLASSIFICATION.roles[1:]),
     options=_OPTIONS,
@@ -78,6 +79,10 @@ MULTI_LABEL = replace(
     metrics=METRICS,
     views=VIEWS,
     needs_text=False,
+    text_columns=0,
+    question="Which {label} apply to each row?",
+    use_tabs=(TRY_IT, SCORE_FILE),
+    use_purpose="Try the model on one row, or score a whole file.",
     describe_data=_describe_data,
     describe_run=_describe_run,
     choose_options=(_THRESHOLD, *(each for each in TEXT_CLASSIFICATION.choose_options if each.name == "auto_threshold")),
