@@ -36,7 +36,7 @@ COLUMN_RULE_FIELDS = {"name", "kind", "decimal", "date_order", "unit", "categori
 COLUMN_RULE_FIELDS |= {"keep_missing_words", "basis", "usual", "mend", "percent", "percent_limit", "currency"}
 COLUMN_RULE_FIELDS |= {"not_detected", "last_year", "swapped", "tags"}
 COLUMN_RULE_FIELDS |= {"sentinels", "sentinel_limits", "multiples", "clock", "seasons", "list_mark"}
-COLUMN_RULE_FIELDS |= {"renamed_from", "renamed_to"}
+COLUMN_RULE_FIELDS |= {"renamed_from", "renamed_to", "holds_labels", "blank_is_none"}
 _CHECKED_TABLES = ("documents", "runs", "arrays", "embedded")  # Chunks are checked against their hash.
 
 

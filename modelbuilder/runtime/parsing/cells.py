@@ -78,7 +78,10 @@ class ColumnRule:
     blank_is_none: bool = False  # Such a cell that is blank says that no label applies, and not that none was given.
 
     def to_dict(self) -> dict[str, Any]:
-        return {key: list(value) if isinstance(value, tuple) else value for key, value in asdict(self).items()}
+        fields = asdict(self)
+        if not self.holds_labels:  # Releases that lack these fields can then still open the project.
+            del fields["holds_labels"], fields["blank_is_none"]
+        return {key: list(value) if isinstance(value, tuple) else value for key, value in fields.items()}
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "ColumnRule":
