@@ -51,8 +51,8 @@ MOVED = note(
     "{count:# answer does|# answers do} not start where the file says, such as {example:quoted}. The nearest match was "
     "used.",
     "Nothing needs doing.",
-    "Offsets slip when a file is saved with other line ends, is trimmed, or counts emoji twice. Answers that were typed "
-    "again may differ from the passage in spacing, case, accents or a full stop.",
+    "Offsets slip when a file is saved with other line ends, is trimmed, or counts emoji twice. Answers that were "
+    "typed again may differ from the passage in spacing, case, accents or a full stop.",
     _EXAMPLE,
 )
 RETYPED = MOVED.variant(
@@ -82,7 +82,7 @@ UNANSWERABLE = note(
     "{count:# row has|# rows have} no answer in {column:quoted}. The model learns from {count:it|them} to say that the "
     "passage gives none.",
     "If they are only not answered yet, leave them out (--drop-blanks).",
-    'A blank, an empty list, or words such as "N/A" and "no answer" mean that the passage does not answer the question.',
+    'A blank, an empty list, or words such as "N/A" and "no answer" mean that the passage gives no answer.',
     {"column": "answer", "count": 40},
 )
 NOT_JUDGED = LABEL_MISSING.variant(

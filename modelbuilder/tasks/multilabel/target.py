@@ -173,9 +173,7 @@ class LabelSetTarget(SummedTarget):
         rows = [(labels[at], f"{shares[at]:.1%}", f"{thresholds[at]:.4g}") for at in commonest]
         always = "It gives a row at least one of its labels, even if none applies."
         return CardText(
-            scores=[
-                "A label is given once its probability reaches its threshold, as in the scores above."
-            ],
+            scores=["A label is given once its probability reaches its threshold, as in the scores above."],
             data=[f"schema.json lists all {len(labels)} labels."] if len(labels) > len(rows) else [],
             tables=[[("Label", "Share of rows", "Threshold"), *rows]],
             limits=[always] if self.decision.fallbacks.any() else [],

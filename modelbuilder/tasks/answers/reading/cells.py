@@ -27,11 +27,11 @@ def written_answers(cell: str, starts: str, passage: str) -> list[Written]:
     text, places = cell.strip(), [int(each) for each in _WHOLE_NUMBER.findall(starts.replace('"', ""))]
     if not text or text == "[]" or (_NO_ANSWER.fullmatch(text) and not _is_quoted(text, places, passage)):
         return []
-    answers = [(cell, None)]
+    answers: list[tuple[str, Any]] = [(cell, None)]
     if text[0] + text[-1] in ("[]", "{}") and len(text) < _LONGEST_LIST and text not in passage:
         answers = _listed(text, answers)
     if len(places) == len(answers):
-        answers = [(each, place) for (each, _), place in zip(answers, places, strict=True)]  # type: ignore[misc]
+        answers = [(each, place) for (each, _), place in zip(answers, places, strict=True)]
     return [(each, start if type(start) is int and start >= 0 else None) for each, start in answers if each.strip()]
 
 
@@ -47,9 +47,9 @@ def _listed(text: str, otherwise: list[Any]) -> list[Any]:
     plain = _NUMPY_ARRAY.sub(lambda array: array[1] or array[2], text)
     if text[0] == "[" and not re.search(r"""['"],\s*['"]""", text):
         plain = _NUMPY_GAP.sub(", ", plain)
-    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        with warnings.catch_warnings(action="ignore"):  # A stray backslash is only text here.
-            return _answers_in(ast.literal_eval(plain), otherwise)
+    quietly = warnings.catch_warnings(action="ignore")  # A stray backslash is only text here.
+    with quietly, suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return _answers_in(ast.literal_eval(plain), otherwise)
     return otherwise
 
 

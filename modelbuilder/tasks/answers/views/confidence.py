@@ -50,7 +50,7 @@ def _in_words(evaluated: EvaluatedAnswers) -> str:
         sure = confidence >= (cut or 0)
         if min(sure.sum(), (~sure).sum()) >= _FEWEST_TO_TELL:
             return (
-                f"It is at least {cut:.0%} sure of {sure.mean():.0%} of its answers. Of those, {right[sure].mean():.0%} "
-                f"are exactly right, and of the others {right[~sure].mean():.0%}."
+                f"It is at least {cut:.0%} sure of {sure.mean():.0%} of its answers. Of those, "
+                f"{right[sure].mean():.0%} are exactly right, and of the others {right[~sure].mean():.0%}."
             )
     return f"It is {confidence.mean():.0%} sure on average, and {right.mean():.0%} of its answers are exactly right."

@@ -24,7 +24,7 @@ def examples(evaluated: EvaluatedAnswers, request: ViewRequest) -> View:
     current = request.option if request.option < len(choices) else 0
     positions = evaluated.matching(choices[current])
     shown, mistakes = positions[:_MOST_SHOWN], int(np.sum(evaluated.outcomes > RIGHTLY_NONE))
-    words = f"{mistakes:,} of {counted(len(evaluated.asked), 'answer')} {'is' if mistakes == 1 else 'are'} not exactly right."
+    words = f"On {mistakes:,} of {counted(len(evaluated.asked), 'question')} it is not exactly right."
     if current:
         words = f"{choices[current].title}: {counted(len(positions), 'question')}."
     note = "The worst come first, and of those the surest. A sure mistake may be a mistake in the data."
