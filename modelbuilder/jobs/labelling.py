@@ -104,7 +104,11 @@ def write_all(
         for rows in np.array_split(np.arange(dataset.rows), 1 + dataset.rows // _ROWS_AT_ONCE):
             job.check_stop()
             columns = {column.name: column.cells(rows) for column in dataset.columns}
-            if label.rule.renamed_from:
+            if not table.labels_are_names:  # The file and the project may have them in different forms.
+                columns[label.name] = [
+                    own or cell for own, cell in zip(table.labels(rows), columns[label.name], strict=True)
+                ]
+            elif label.rule.renamed_from:
                 columns[label.name] = table.labels(rows)
             elif table.numbers:  # The project's own numbers have a point, whatever the data's mark.
                 pairs = zip(columns[label.name], table.labels(rows), strict=True)
@@ -187,6 +191,7 @@ def _offered(table: LabelTable, offer: Offer, unsure: bool = True) -> OfferedRow
             label=labels[place],
             hard=unsure and bool(offer.ranked[place]) and not (labels[place] or table.numbers),
             picture=table.picture(row),
+            text=table.text(row),
         )
         for place, row in enumerate(offer.rows)
     ]

@@ -57,8 +57,13 @@ def batch_from_file(
     name, labels = table.label.name, _labels_in(file.column(table.label.name), table)
     lines = np.flatnonzero(~file.column(name).raw.blank[file.column(name).raw.codes])
     has_label = np.array([bool(labels[line]) for line in lines], bool)
-    problems = [(labelling.LABELS_NOT_NUMBERS, lines[~has_label])] if table.numbers else []
+    problems = [(table.unfit_labels, lines[~has_label])] if table.numbers else []
     lines, rows = lines[has_label], _rows_of(file, lines[has_label], table)
+    for line, row in zip(lines[rows != NOT_FOUND], rows[rows != NOT_FOUND], strict=True):
+        labels[line] = table.label_from(row, labels[line])
+    fits = np.array([bool(labels[line]) for line in lines], bool)
+    problems.append((table.unfit_labels, lines[~fits]))
+    lines, rows = lines[fits], rows[fits]
     meanings = Counter(row for row, _ in {(row, meaning(labels[line])) for line, row in zip(lines, rows, strict=True)})
     disputed = np.array([row != NOT_FOUND and meanings[row] > 1 for row in rows], bool)
     problems += [(labelling.LINES_UNPLACED, lines[rows == NOT_FOUND]), (labelling.LABELS_DISAGREE, lines[disputed])]
@@ -72,12 +77,14 @@ def batch_from_file(
     offered, reviewed = file.find(_own_name(SUGGESTION, table)), file.find(_own_name(DOUBTED, table))
     suggestions = _labels_in(offered, table) if offered else [""] * file.rows
     given, rows = [], np.array(list(line_of))
-    for line, key, before in zip(line_of.values(), table.keys(rows), table.labels(rows), strict=True):
-        how: How = "kept" if labels[line] == before else "accepted" if labels[line] == suggestions[line] else "typed"
+    for (row, line), key, before in zip(line_of.items(), table.keys(rows), table.labels(rows), strict=True):
+        suggested = table.label_from(row, suggestions[line])
+        how: How = "kept" if labels[line] == before else "accepted" if labels[line] == suggested else "typed"
         if how != "kept" or reviewed:
-            hard = bool(suggestions[line]) and not (reviewed or table.numbers)
+            hard = bool(suggested) and table.labels_are_names and not (reviewed or table.numbers)
             given.append(GivenLabel(row=key, label=labels[line], how=how, hard=hard))
-    if table.classes and (new := sorted({each.label for each in given}.difference(table.classes))):
+    named = {name for each in given for name in table.classes_in(each.label)}
+    if table.classes and (new := sorted(named.difference(table.classes))):
         findings.append(labelling.CLASSES_NEW(column=name, classes=new))
     if accepted := sum(each.how == "accepted" for each in given):
         findings.append(labelling.LABELS_ACCEPTED(column=name, count=accepted))
@@ -109,6 +116,8 @@ def _without_guard(cell: str) -> str:
 
 def _labels_in(column: Column, table: LabelTable) -> list[str]:
     """Return each line's label as the data spells it, or "" if it has none."""
+    if not table.labels_are_names:
+        return [cell.strip() for cell in column.cells()]
     if table.numbers:
         rule = replace(table.label.rule, decimal=column.rule.decimal)
         return ["" if np.isnan(each) else number_text(each) for each in Column(column.raw, rule).numbers().tolist()]

@@ -14,6 +14,7 @@ from modelbuilder.data.selecting.suggest import scenario_named, suggest_scenario
 from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue.checks import LABEL_NOT_CHOSEN
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
+from modelbuilder.diagnostics.catalogue.labelling import LABELS_NOT_NUMBERS
 from modelbuilder.labelling.choosing import worth_labelling
 from modelbuilder.labelling.quick_model import MOST_ROWS, QuickModel, at_most, one_column_each
 from modelbuilder.labelling.vectors import FITTED_ROWS, RowVectors
@@ -37,6 +38,9 @@ class Offer:
 
 
 class LabelTable:
+    unfit_labels = LABELS_NOT_NUMBERS  # What is said of a file's cells that give no label.
+    labels_are_names = True  # Of classes or numbers. Otherwise `label_from` reads each by its row.
+
     def __init__(self, dataset: Dataset, settings: Settings) -> None:
         if settings.label is None:
             raise LABEL_NOT_CHOSEN.error()
@@ -74,6 +78,17 @@ class LabelTable:
     def picture(self, row: int) -> str | None:
         """Return the path of the row's picture, if rows are pictures."""
         return None
+
+    def text(self, row: int) -> str | None:
+        """Return the row's text, if its label is made of marks in it."""
+        return None
+
+    def label_from(self, row: int, cell: str) -> str:
+        """Return the label that a file's cell gives this row, or "" if it gives none."""
+        return cell
+
+    def classes_in(self, label: str) -> list[str]:
+        return [label]
 
     def require_data_of(self, run: RunRecord) -> None:
         if problem := data_changed(run, self.dataset.hash, [column.name for column in self.dataset.columns]):

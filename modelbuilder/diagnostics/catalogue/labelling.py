@@ -81,6 +81,13 @@ LABELS_NOT_NUMBERS = NO_LABELS_IN_FILE.variant(
     help="Correct them and apply the file again.",
     example={"count": 2, "column": "price"},
 )
+MARKS_UNFIT = LABELS_NOT_NUMBERS.variant(
+    title="Some marks do not fit their texts",
+    message="In {count:# row|# rows} of the file, {column:quoted} has words that are not in the text, or cannot be read. "
+    "{count:It was|They were} left out.",
+    help='Write each as "person: Anna Berg; city: Oslo", or write "nothing". Then apply the file again.',
+    example={"count": 2, "column": "entities"},
+)
 LABELS_DISAGREE = LABELS_NOT_NUMBERS.variant(
     title="A row has two labels",
     message="{count:,} rows of the file give one row of the data different labels, and were left out.",

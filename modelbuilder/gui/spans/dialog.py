@@ -99,6 +99,7 @@ class MarkingDialog(SittingDialog):
 
     def _begin_with(self, offer: OfferedRows) -> None:
         self.canvas.kinds[:] = offer.choices
+        self.sitting.before = self.sitting.before.patched({"roles": {"label": offer.batch.column}})  # It may be new.
 
     @property
     def _text(self) -> str:
