@@ -1,7 +1,7 @@
 """A run's questions as trainers learn from them, with made-up ones that their passages do not answer."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -47,8 +47,16 @@ class AnswerRows:
             fits.setdefault(training.tobytes(), (training, []))[1].append(fold)
         return list(fits.values())
 
-    def held_out(self, folds: Sequence[int]) -> np.ndarray:
-        return np.concatenate([self.arrays.split(fold)[1] for fold in folds])
+    def held_out(self, fold: int) -> list[int]:
+        return self.arrays.split(fold)[1].tolist()
+
+    def characters(self, rows: Iterable[int], most_of_a_passage: float = np.inf) -> float:
+        return sum(min(len(self.passages[row]), most_of_a_passage) + len(self.questions[row]) for row in rows)
+
+    def rest_and_as_many(self, seen: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """Return the rows that a model has not seen, among as many that it has. To learn these costs less than all."""
+        rest = np.setdiff1d(np.arange(len(self.passages)), seen)
+        return np.append(rest, random.permutation(seen)[: len(rest)])
 
     def accepted(self, row: int) -> list[str]:
         return [self.passages[row][start:end] for start, end in self._spans(row)]

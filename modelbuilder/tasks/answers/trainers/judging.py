@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -47,7 +47,7 @@ class Judge:
     def ask(self, model: Model, fold: int) -> None:
         """Have the model answer a fold's rows, and a few of them without their answers. Raises `Stopped`."""
         rows, random, attempts = self._rows, np.random.default_rng(fold), []
-        held = rows.held_out([fold]).tolist()
+        held = rows.held_out(fold)
         passages, questions = [rows.passages[row] for row in held], [rows.questions[row] for row in held]
         for row, found in zip(held, self._candidates(model, passages, questions), strict=True):
             accepted, said = rows.accepted(row), rows.passages[row][found.start : found.end]
@@ -59,7 +59,7 @@ class Judge:
             attempts.append(Attempt(fold, row, found, 0.0, has_answer=False, is_made_up=True))
         self._attempts += attempts
 
-    def result(self, weights: Weights, details: dict[str, int]) -> TrialResult:
+    def result(self, weights: Weights, details: dict[str, int], info: dict[str, Any]) -> TrialResult:
         """Return the scores of the folds that were asked, and the weights with all that the predictor needs to know.
 
         Each row is decided by a rule that was fitted without its passage, so the rule does not flatter the score.
@@ -86,7 +86,7 @@ class Judge:
         decision = {"calibration": calibration.round(4).tolist(), "least_confidence": least}
         stored = text_array(json.dumps(details | decision | {"longest_answer": self._rows.longest}))
         by_fold = {fold: scores[real & (folds == fold)] for fold in np.unique(folds).tolist()}
-        info = {"least_confidence": least, "made_up_questions": int(is_made_up.sum())}
+        info = info | {"least_confidence": least, "made_up_questions": int(is_made_up.sum())}
         return TrialResult(by_fold, weights | {"details": stored}, info=info, fitted_all_rows=True)
 
     def _candidates(self, model: Model, passages: list[str], questions: list[str]) -> list[Candidate]:

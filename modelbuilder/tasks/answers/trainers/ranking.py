@@ -2,19 +2,20 @@
 
 import time
 from collections import Counter, defaultdict
+from contextlib import suppress
 from itertools import chain, islice
 
 import numpy as np
 
 from modelbuilder.features.naming import nameable_words
-from modelbuilder.features.weights import under
+from modelbuilder.features.weights import Weights, under
 from modelbuilder.tasks.answers.predictor.pieces import covering, pieces_of
 from modelbuilder.tasks.answers.predictor.ranker import LENGTH_KINDS, Ranker, edge_scores, words_of
 from modelbuilder.tasks.answers.predictor.spans import run_scores
 from modelbuilder.tasks.answers.trainers.examples import AnswerRows, Example
 from modelbuilder.tasks.answers.trainers.judging import Judge
 from modelbuilder.trainers.arrays import TrainingArrays
-from modelbuilder.trainers.contract import Trial, TrialControl, TrialResult, check_stop
+from modelbuilder.trainers.contract import Stopped, Trial, TrialControl, TrialResult, check_stop
 
 _CHARACTERS = 1200  # Of a passage, in one step.
 _RATE, _DAMPING = 0.1, 1.0
@@ -31,18 +32,20 @@ def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialRes
     rows, random = AnswerRows(arrays), np.random.default_rng(trial.seed)
     judge, fits, epochs = Judge(rows, control), rows.fits(trial.folds), trial.settings["epochs"]
     turn = trial.settings["seconds"] / len(fits) if trial.paced else np.inf
-    for training, folds in fits:
-        learner = _Learner(_new_ranker(rows, random.permutation(training)[:_VOCABULARY_ROWS]), rows, random, control)
-        done = learner.learn(training, max(epochs, _LEAST_STEPS / len(training)), turn)
-        for fold in folds:
-            judge.ask(learner.ranker, fold)
-            control.report(fraction=(fold + 1) / len(trial.folds))
-    held = rows.held_out(folds)
-    if done >= 1:
-        learner.learn(np.append(held, random.permutation(training)[: len(held)]), 1, np.inf)
-    result = judge.result(under("ranker", learner.ranker.to_arrays()), {})
-    result.info |= {"epochs": done, "rows": round(min(done, 1) * len(training))}
-    return result
+    weights, info = Weights(), dict[str, float]()
+    with suppress(Stopped):
+        for training, folds in fits:
+            ranker = _new_ranker(rows, random.permutation(training)[:_VOCABULARY_ROWS])
+            learner = _Learner(ranker, rows, random, control)
+            done = learner.learn(training, max(epochs, _LEAST_STEPS / len(training)), turn)
+            weights, info = ranker.to_arrays(), {"epochs": done, "rows": round(min(done, 1) * len(training))}
+            for fold in folds:
+                judge.ask(ranker, fold)
+                control.report(fraction=(fold + 1) / len(trial.folds))
+        if done >= 1:
+            learner.learn(rows.rest_and_as_many(training, random), epochs / 2, turn / 4)
+            weights = ranker.to_arrays()
+    return judge.result(under("ranker", weights), {}, info)
 
 
 class _Learner:

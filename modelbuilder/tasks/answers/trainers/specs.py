@@ -1,0 +1,154 @@
+"""Plans the trials: a quick ranker, then a pretrained reader as it comes, and then that reader tuned."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from modelbuilder.diagnostics import Error
+from modelbuilder.project.runs import TrialRecord
+from modelbuilder.project.settings import Settings, TrainingSettings
+from modelbuilder.tasks.answers.diagnostics import (
+    NO_TIME_FOR_READER,
+    READER_KNOWS_NO_ANSWERS,
+    READER_KNOWS_ONLY_ENGLISH,
+)
+from modelbuilder.tasks.answers.scenarios import QUESTION_ANSWERING
+from modelbuilder.trainers.contract import DataSummary, SearchState, TrainerSpec, TrialProposal
+from modelbuilder.trainers.encoder.language import ANSWERING_ENCODER, choose_encoder
+from modelbuilder.trainers.hub.spec import HubSpec
+from modelbuilder.worker.job import Job
+
+OBJECTIVE, HEAD = "answers", "qa_outputs"
+LEAST_READER_SECONDS = 15
+_RANKER_EPOCHS, _FIRST_SECONDS, _FIRST_SHARE, _SECOND_SHARE = 4, 1.5, 0.02, 0.6
+_LEAST_TUNING_SECONDS, _TUNING_BESIDE_JUDGING = 8, 4
+_MOST_LEVELS, _COST_OF_NEXT_LEVEL = 2, 3
+_FLAWLESS = 0.005  # A loss that leaves nothing to gain.
+
+
+def default_encoder(texts: Mapping[str, Sequence[str]]) -> str:
+    return choose_encoder(None, texts, english=ANSWERING_ENCODER)
+
+
+class _AnswersSpec(TrainerSpec):
+    objectives = (OBJECTIVE,)
+    parallel_trials = trains_on_samples = False  # Its trials sample by themselves, as far as they get.
+    one_in_a_blend = True  # So each of its models is compared with the others on the same rows.
+
+
+class RankerSpec(_AnswersSpec):
+    """Gives the first model, and the only ones where no pretrained model can be had."""
+
+    name, title, backend = "answer-ranker", "Word matcher", f"{__package__}.ranking"
+
+    def propose(self, search: SearchState) -> TrialProposal | None:
+        left, last = search.seconds_left, search.done[-1] if search.done else None
+        if last is None:
+            seconds = left and min(max(_FIRST_SECONDS, _FIRST_SHARE * left), _SECOND_SHARE * left)
+            return TrialProposal(self.title, {"epochs": _RANKER_EPOCHS, "seconds": seconds})
+        if left is None or last.info["epochs"] >= _RANKER_EPOCHS or READER.takes_part(search):
+            return None
+        settings = last.settings | {"seconds": _SECOND_SHARE * (left - last.seconds)}
+        is_more = settings["seconds"] > 2 * max(trial.settings["seconds"] or 0 for trial in search.trials)
+        return TrialProposal(f"{self.title}, trained longer", settings) if is_more else None
+
+
+class ReaderSpec(_AnswersSpec, HubSpec):
+    name, title, backend = "answer-reader", "Pretrained reader", f"{__package__}.reading"
+    library, load_seconds = "torch", 4.0
+    folder = "modelbuilder.trainers.encoder.folder:EncoderFolder"
+    download_question = "Download a language model?"
+    download_reason = "Answers are found far better by a model that has already learnt to read."
+
+    def model_in_use(self, job: Job, settings: Settings) -> str | None:
+        from modelbuilder.tasks.answers.reading import read_answers  # A trainer's process has no use for it.
+
+        if not self._has_time(settings.training):
+            return None
+        read = read_answers(settings)
+        return settings.training.encoder or default_encoder({"passages": read.passages, "questions": read.questions})
+
+    def prepare(self, summary: DataSummary, training: TrainingSettings, texts: dict[str, list[str]], job: Job) -> float:
+        from modelbuilder.trainers.encoder.bert.checkpoint import BertConfig  # Other runs need not load these.
+        from modelbuilder.trainers.encoder.folder import EncoderFolder
+
+        if not self._has_time(training):
+            raise Error(NO_TIME_FOR_READER(seconds=2 * LEAST_READER_SECONDS))
+        name = _encoder(summary, training)
+        downloading = self.download(name, training.offline, job)
+        folder = EncoderFolder.require(name)
+        if not BertConfig.of(folder.config()):
+            raise folder.unavailable(folder.name, "answers need a model of the kind BERT, RoBERTa or DistilBERT")
+        folder.tokenizer()
+        if not _can_answer(name):
+            job.diagnose((READER_KNOWS_NO_ANSWERS if training.encoder else READER_KNOWS_ONLY_ENGLISH)(name=folder.name))
+        return downloading
+
+    def takes_part(self, search: SearchState) -> bool:
+        """Return whether the run has a reader that can answer from the start."""
+        training = search.training
+        is_wanted = self.is_named(training) or (not training.named_trainers and self._has_time(training))
+        return is_wanted and _can_answer(_encoder(search.summary, training))
+
+    def _has_time(self, training: TrainingSettings) -> bool:
+        seconds = training.seconds or QUESTION_ANSWERING.default_seconds
+        return seconds >= LEAST_READER_SECONDS or bool(training.max_trials) or self.is_named(training)
+
+    def propose(self, search: SearchState) -> TrialProposal | None:
+        name, left = _encoder(search.summary, search.training), search.seconds_left
+        own = [trial for trial in search.trials if trial.settings["encoder"] == name]
+        stored = next((each for each in own if each.has_weights and not each.builds_on), None)
+        settings: dict[str, Any] = {"encoder": name, "seconds": left, "rate": 1.0}
+        settings["stored"] = stored and [stored.id, stored.info["checksum"]]
+        untuned = [trial for trial in own if not trial.settings["level"]]
+        if _can_answer(name) and (not untuned or _would_judge_more(untuned[-1], search)):
+            return TrialProposal(self.title, settings | {"level": 0}, whole_machine=True)
+        if untuned and not _is_worth_tuning(untuned[-1], left):
+            return None
+        if not (level := _next_level([trial for trial in own if trial.settings["level"]], untuned, left)):
+            return None
+        folds = len(untuned[-1].folds) if untuned else None  # No others could be compared.
+        title = f"{self.title}, tuned{' longer' * (level > 1)}"
+        return TrialProposal(title, settings | {"level": level}, folds=folds, whole_machine=True)
+
+    def safer(self, settings: dict[str, Any]) -> dict[str, Any]:
+        return settings | {"rate": settings["rate"] / 4}
+
+
+def _encoder(summary: DataSummary, training: TrainingSettings) -> str:
+    return training.encoder or summary.details["default_encoder"]
+
+
+def _can_answer(name: str) -> bool:
+    from modelbuilder.trainers.encoder.folder import EncoderFolder
+
+    folder = EncoderFolder.find(name)
+    return folder is not None and folder.has_head(HEAD)
+
+
+def _has_much_more_time(trial: TrialRecord, left: float | None) -> bool:
+    return left is not None and left > 2 * (trial.settings["seconds"] or 0)
+
+
+def _would_judge_more(untuned: TrialRecord, search: SearchState) -> bool:
+    return len(untuned.folds) < search.summary.folds and _has_much_more_time(untuned, search.seconds_left)
+
+
+def _is_worth_tuning(untuned: TrialRecord, left: float | None) -> bool:
+    if untuned.loss is None or untuned.loss < _FLAWLESS:
+        return False
+    return left is None or left > _LEAST_TUNING_SECONDS + _TUNING_BESIDE_JUDGING * untuned.info["first_fold_seconds"]
+
+
+def _next_level(tuned: list[TrialRecord], untuned: list[TrialRecord], left: float | None) -> int:
+    """Return how thorough the next tuning is to be, or 0 for none. More is tried only where less has helped."""
+    if not tuned:
+        return 1
+    last, level = tuned[-1], tuned[-1].settings["level"]
+    if last.loss is None or not last.info["whole"]:
+        return level if _has_much_more_time(last, left) else 0
+    has_helped = all(_FLAWLESS < last.loss < (each.loss or 0.0) for each in untuned[-1:])
+    has_time = left is None or left > _COST_OF_NEXT_LEVEL * last.seconds
+    return level + 1 if has_helped and has_time and level < _MOST_LEVELS else 0
+
+
+RANKER, READER = RankerSpec(), ReaderSpec()
