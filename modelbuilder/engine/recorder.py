@@ -44,6 +44,8 @@ class RunRecorder:
             else:
                 trial.kept_folds = result.kept_folds
                 trial.size_bytes, trial.has_weights = sum(array.nbytes for array in result.weights.values()), True
+                if trial.builds_on:  # Its model is that one with some weights replaced.
+                    trial.size_bytes = self.record.trial(trial.builds_on).size_bytes
                 selector.enter(trial)
                 self.best_loss = selector.blend() if self._blends else None
                 arrays = {f"scores/{trial.id}": to_plain_arrays(scores), f"weights/{trial.id}": result.weights}

@@ -258,6 +258,7 @@ def _choosing_data(job: Job, store: ProjectStore) -> Iterator[None]:
 def _drop_unneeded_weights(store: ProjectStore, run: RunRecord) -> None:
     kept = [model for model in run.models if model.id in (run.winner, run.chosen)]
     needed = {trial_id for model in kept for trial_id in model.members}
+    needed |= {base for trial_id in needed if (base := run.trial(trial_id).builds_on)}
     run.models = [model for model in run.models if model.members.keys() <= needed]
     # A blend's held-out predictions also draw on trials that it did not take in the end.
     consulted = {trial_id for model in run.models for mix in model.crossfit for trial_id in mix}

@@ -37,6 +37,11 @@ class TrialRecord(BaseModel):
     has_weights: bool = False
     info: dict[str, Any] = {}  # From the trainer: "device", "gap", "encoder", "licence", ...
 
+    @property
+    def builds_on(self) -> int | None:
+        """The trial that holds the rest of its weights, if it stored only those that differ."""
+        return self.info.get("builds_on")
+
 
 class ScorePart(BaseModel):
     score: float

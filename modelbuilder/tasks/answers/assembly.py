@@ -66,5 +66,7 @@ def card(run: StoredRun, model: ModelRecord) -> CardText:
     if "encoder" not in trial.info:
         return CardText(limits=limits, reveals=["It lists words that many of the passages or questions share."])
     is_untuned = not trial.settings["level"]
-    data = ["The pretrained model is unchanged. The data only set its confidence, and when it gives no answer."] * is_untuned
+    data = [
+        "The pretrained model is unchanged. The data only set its confidence, and when it gives no answer."
+    ] * is_untuned
     return CardText(data=data, limits=limits)

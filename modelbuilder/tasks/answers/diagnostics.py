@@ -91,3 +91,27 @@ NOT_JUDGED = LABEL_MISSING.variant(
     help="Blanks count as the right answer only for a model whose training data had some.",
     example={"column": "answer", "count": 40},
 )
+NO_TIME_FOR_READER = warning(
+    "reader-needs-time",
+    "The pretrained reader needs more time",
+    "There was no time for the pretrained reader, which finds answers far better than matching words does.",
+    "Train for at least {seconds:,} seconds.",
+    "The reader must be loaded, and must answer some held-out questions before it has a score. It reads about ten "
+    "paragraphs a second on two cores.",
+    {"seconds": 30},
+)
+READER_KNOWS_NO_ANSWERS = warning(
+    "reader-starts-afresh",
+    "The reader must learn to answer from your data alone",
+    "The encoder {name:quoted} has not been taught to answer questions.",
+    "That can do for a few recurring questions. For free questions, give thousands of rows and much time, or name a "
+    "model that already answers them (--encoder).",
+    "The default reader has learnt from 130,000 English questions. Any other starts with a new head, unless it was "
+    "made for extractive question answering. The score shows how far it has come.",
+    {"name": "sentence-transformers/all-MiniLM-L6-v2"},
+)
+READER_KNOWS_ONLY_ENGLISH = READER_KNOWS_NO_ANSWERS.variant(
+    message="The texts do not look English, so the reader starts from {name:quoted}. It knows many languages, but has "
+    "not been taught to answer questions.",
+    example={"name": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"},
+)

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
-# Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words, so each character counts as one.
-UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+from modelbuilder.tasks.answers.predictor.pieces import UNSPACED
+
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 _ARTICLES = ("a", "an", "the")
 

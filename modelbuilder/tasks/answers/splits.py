@@ -1,25 +1,36 @@
-"""Keeps the folds small. A pretrained model reads slowly, and a trial has no score until it has read a whole fold."""
+"""Plans folds that a pretrained model can get through. It reads slowly, and has no score until it has read one."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from modelbuilder.project.settings import Settings
 from modelbuilder.tasks.table.validation import ValidationPlan
+from modelbuilder.tasks.texts.splits import plan_splits
 
-MOST_ROWS, MOST_CHARACTERS, FEWEST_ROWS = 250, 250_000, 10
+CROSS_VALIDATED_CHARACTERS = 200_000  # With more, one model for each fold would cost more than it tells.
+PART_ENDS, MOST_CHARACTERS = (40_000, 120_000, 280_000, 600_000), 1_200_000
+MOST_HELD_OUT, FEWEST_ROWS = 1_000, 10
 
 
-def with_small_folds(plan: ValidationPlan, passages: Sequence[str], seed: int) -> ValidationPlan:
-    """Score only a random part of each large fold. The rest of it is still kept from that fold's model."""
-    random, lengths = np.random.default_rng(seed), np.array(list(map(len, passages)))
+def plan_small_folds(
+    passages: Sequence[str], units: np.ndarray, kept_together: str, settings: Settings
+) -> ValidationPlan:
+    """Cut the first fold into growing parts, which share its training rows and each count as a fold."""
+    random, lengths = np.random.default_rng(settings.training.seed), np.array(list(map(len, passages)))
+    cross_validated = len(units) * int(lengths.sum() <= CROSS_VALIDATED_CHARACTERS)
+    plan = plan_splits(units, kept_together, settings, cross_validated, MOST_HELD_OUT)
     splits, folds = [], np.full_like(plan.folds, -1)
-    for fold, (training, held) in enumerate(plan.splits):
+    for training, held in plan.splits:
         order = random.permutation(held)
-        fitting = int(np.searchsorted(np.cumsum(lengths[order]), MOST_CHARACTERS))
-        scored = np.sort(order[: np.clip(fitting, FEWEST_ROWS, MOST_ROWS)])
-        folds[scored] = fold
-        splits.append((training, scored))
-    count, words = np.count_nonzero(folds >= 0), plan.description
-    if count < np.count_nonzero(plan.folds >= 0):
-        words += f" A random {count:,} of them can be scored."
-    return ValidationPlan(splits, folds, words, plan.units)
+        sums = np.cumsum(lengths[order])
+        count, cuts = min(len(order), max(FEWEST_ROWS, sums.searchsorted(MOST_CHARACTERS / len(plan.splits)))), [0]
+        for cut in () if splits else sums.searchsorted(PART_ENDS):
+            if (cut := max(cut, cuts[-1] + FEWEST_ROWS)) + FEWEST_ROWS <= count:
+                cuts.append(cut)
+        for part in np.split(order[:count], cuts[1:]):
+            folds[part] = len(splits)
+            splits.append((training, np.sort(part)))
+    words, scored = plan.description, np.count_nonzero(folds >= 0)
+    some = "them" if scored == np.count_nonzero(plan.folds >= 0) else f"a random {scored:,} of them"
+    return ValidationPlan(splits, folds, f"{words} Each model is scored on {some}, as far as time allows.", plan.units)

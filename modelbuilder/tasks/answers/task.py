@@ -36,8 +36,7 @@ MADE_UP = [
 
 
 class AnswersTask(TextTask):
-    cross_validated_rows = 10**9  # Its folds are cut down, and a trial scores as many as it has time for.
-    test_seconds_a_character = 7e-5
+    test_seconds_a_character = 1.2e-4
 
     def check(self, job: Job, settings: Settings, for_training: bool) -> CheckedData:
         read = Questions(settings, stoppable_progress(job), fresh=for_training)
@@ -67,13 +66,14 @@ class AnswersTask(TextTask):
     def plan_splits(
         self, rows: TextRows, units: np.ndarray, kept_together: str, settings: Settings
     ) -> "ValidationPlan":
-        from modelbuilder.tasks.answers.splits import with_small_folds
+        from modelbuilder.tasks.answers.splits import plan_small_folds
 
-        plan = super().plan_splits(rows, units, kept_together, settings)
-        return with_small_folds(plan, next(iter(rows.texts.values())), settings.training.seed)
+        return plan_small_folds(next(iter(rows.texts.values())), units, kept_together, settings)
 
     def trainer_inputs(self, rows: TextRows, data: DataDescription) -> TrainerInputs:
-        return TrainerInputs("answers", {"answers": rows.labels}, {"unanswerable": data.details["unanswerable"]})
+        from modelbuilder.tasks.answers.trainers.specs import OBJECTIVE, default_encoder
+
+        return TrainerInputs(OBJECTIVE, {"answers": rows.labels}, {"default_encoder": default_encoder(rows.texts)})
 
     def judging_labels(self, rows: TextRows) -> Ragged:
         passages, questions = rows.texts.values()

@@ -67,11 +67,15 @@ class EncoderFolder(ModelFolder):
         weights["tokenizer"] = text_array(tokenizer.to_str())
         return Encoder(weights, bert.layers if bert else _TRACED_LAYERS, bert, pad_id, columns)
 
+    def has_head(self, name: str) -> bool:
+        """Return whether the checkpoint has this task head. The worker may ask, since that loads no torch."""
+        return {f"{name}.weight", f"{name}.bias"} <= set(safe_open(self.path / WEIGHTS, "numpy").keys())
+
     def head(self, name: str) -> tuple[np.ndarray, np.ndarray] | None:
         """Return the matrix [width, outputs] and the bias of the checkpoint's own task head, if it has that one."""
-        file = safe_open(self.path / WEIGHTS, "pt")
-        if not {f"{name}.weight", f"{name}.bias"} <= set(file.keys()):
+        if not self.has_head(name):
             return None
+        file = safe_open(self.path / WEIGHTS, "pt")
         matrix, bias = (file.get_tensor(f"{name}.{part}").float().numpy() for part in ("weight", "bias"))
         return np.ascontiguousarray(matrix.T), bias
 

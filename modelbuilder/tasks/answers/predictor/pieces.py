@@ -5,10 +5,9 @@ import unicodedata
 
 import numpy as np
 
-# Thai, Lao, Burmese, Khmer, Japanese and Chinese have no spaces, and a Korean answer leaves out its word's ending.
-_UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uff66-\uff9f\U00020000-\U0003ffff]"
-)
+# Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words, so each character counts as one.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+_ALONE = re.compile(f"[{UNSPACED}\uac00-\ud7a3]")  # Korean has spaces, but its answers leave out a word's ending.
 _JOINERS = "\u00ad\u200c\u200d"
 _PIECE = re.compile(r"(?:[Aa9]m*|(?<=9)[.,](?=9))+|\Sm*")  # It reads an outline, not the text itself.
 
@@ -25,7 +24,7 @@ class _Kinds(dict[int, str]):
         elif category[0] == "N":
             kind = "9"
         elif category[0] == "L":
-            kind = "u" if _UNSPACED.match(character) else "A" if character.isupper() else "a"
+            kind = "u" if _ALONE.match(character) else "A" if character.isupper() else "a"
         else:
             kind = character
         return self.setdefault(code, kind)

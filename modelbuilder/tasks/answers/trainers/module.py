@@ -24,7 +24,9 @@ _RULED_OUT = -1e4
 
 
 class ReaderModule(nn.Module):
-    def __init__(self, encoder: Encoder, head: np.ndarray, first_tuned: int, device: Device, control: TrialControl) -> None:
+    def __init__(
+        self, encoder: Encoder, head: np.ndarray, first_tuned: int, device: Device, control: TrialControl
+    ) -> None:
         super().__init__()
         assert encoder.bert is not None
         self.encoder = BertModule(encoder.bert, encoder.weights, first_tuned)

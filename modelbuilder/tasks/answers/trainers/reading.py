@@ -140,7 +140,9 @@ class _ReaderTrial:
     def _measure(self, module: ReaderModule) -> tuple[float, float]:
         """Return the seconds that it takes to score a token, and the tokens that it reads for each character."""
         sample = self.random.permutation(self.rows.held_out(0))[:_SAMPLE_ROWS].tolist()
-        windows = self.cutter.cut(*([texts[row] for row in sample] for texts in (self.rows.passages, self.rows.questions)))
+        windows = self.cutter.cut(
+            *([texts[row] for row in sample] for texts in (self.rows.passages, self.rows.questions))
+        )
         if not windows:
             raise Stopped
         typical = sorted(windows, key=lambda window: len(window.ids))[len(windows) // 2]

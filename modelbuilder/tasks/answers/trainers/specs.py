@@ -121,8 +121,10 @@ def _encoder(summary: DataSummary, training: TrainingSettings) -> str:
 def _can_answer(name: str) -> bool:
     from modelbuilder.trainers.encoder.folder import EncoderFolder
 
-    folder = EncoderFolder.find(name)
-    return folder is not None and folder.has_head(HEAD)
+    try:
+        return EncoderFolder.require(name).has_head(HEAD)
+    except Error:
+        return False
 
 
 def _has_much_more_time(trial: TrialRecord, left: float | None) -> bool:
