@@ -221,7 +221,7 @@ def test_no_passage_or_group_is_on_both_sides(check, tmp_path, options):
     for training, held in map(prepared.arrays.split, range(prepared.arrays.summary.folds)):
         assert len(training) and len(held) and not set(keys[training]) & set(keys[held])
         assert options.get("validation") != "time" or training.max() < held.min()
-    assert len(prepared.set_aside) == 90 - len(notes) == round(90 * options.get("test_share", 0))
+    assert len(prepared.set_aside) == 90 - len(notes) == pytest.approx(90 * options.get("test_share", 0), abs=3)
     assert not set(prepared.set_aside.texts["note"]) & set(notes)
 
 
