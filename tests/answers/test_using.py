@@ -89,8 +89,8 @@ def test_a_squad_file_is_scored_whatever_the_training_columns_were_called(job, p
 
 
 def test_two_runs_are_compared(parcels, tmp_path):
-    assert parcels.compare(1, 2)["rows"] == 90
-    on_a_file = parcels.compare(1, 2, data=write_table(tmp_path / "new.csv", NEW + deliveries()[1:4]))
+    assert parcels.compare()["rows"] == 90
+    on_a_file = parcels.compare(data=write_table(tmp_path / "new.csv", NEW + deliveries()[1:4]))
     assert (on_a_file["rows"], on_a_file["better"]) == (45, None)
 
 
@@ -116,9 +116,9 @@ def test_the_views_agree_with_the_score_and_need_no_data_file(job, parcels, tmp_
 def test_try_it_marks_the_answer(job, parcels):
     cells = {field.name: field.value for field in analysis.form(job, parcels.path, 3).fields}
     assert list(cells.values()) in [row[:2] for row in deliveries()]
-    note = "  🎉 Parcel P7 is packed. It goes to Oslo by road."
-    answer = analysis.answer(job, parcels.path, {"note": note, "asked": "Where does it go?"})
-    assert note[answer.spans[0].start : answer.spans[0].end] == answer.prediction == "Oslo"
+    note, question, town = f"  🎉 {NEW[1][0]}", *NEW[1][1:]
+    answer = analysis.answer(job, parcels.path, {"note": note, "asked": question})
+    assert note[answer.spans[0].start : answer.spans[0].end] == answer.prediction == town
     assert "needs a passage" in analysis.answer(job, parcels.path, {"note": note, "asked": " "}).detail
 
 
