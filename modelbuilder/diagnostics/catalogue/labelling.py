@@ -83,7 +83,7 @@ LABELS_NOT_NUMBERS = NO_LABELS_IN_FILE.variant(
 )
 MARKS_UNFIT = LABELS_NOT_NUMBERS.variant(
     title="Some marks do not fit their texts",
-    message="In {count:# row|# rows} of the file, {column:quoted} has words that are not in the text, or cannot be read. "
+    message="In {count:# row|# rows} of the file, {column:quoted} has words that the text lacks, or cannot be read. "
     "{count:It was|They were} left out.",
     help='Write each as "person: Anna Berg; city: Oslo", or write "nothing". Then apply the file again.',
     example={"count": 2, "column": "entities"},

@@ -98,8 +98,11 @@ class ScenarioKinds(QWidget):
 
         others = [(each, why_not(each, self._data)) for name, each in SCENARIOS.items() if name not in self.shown]
         for place, (each, lack) in enumerate(sorted(others, key=lambda other: bool(other[1]))):
-            tile = Tile(each.icon, each.title, each.summary, partial(choose, each), lack, small=True, faint=bool(lack))
+            tile = Tile(
+                each.icon, each.title, lack or each.summary, partial(choose, each), small=True, faint=bool(lack)
+            )
             tile.setCheckable(False)
+            tile.setToolTip(tooltip(each.summary) if lack else "")
             # A column may only have been read as the wrong kind, so with a table every choice stays open.
             tile.setEnabled(bool(self._data.columns) or not lack)
             grid.addWidget(tile, *divmod(place, 2))

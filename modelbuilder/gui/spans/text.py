@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QMarginsF, QPoint, QPointF, QRectF, Qt
+from PySide6.QtCore import QMarginsF, QPoint, QRectF, Qt
 from PySide6.QtGui import (
     QColor,
     QFontMetricsF,
@@ -21,8 +21,9 @@ from modelbuilder.presentation.figures import DARK_TONES, LIGHT_TONES
 from modelbuilder.presentation.spans import Span
 from modelbuilder.presentation.wording import shorten
 
-_LINE_HEIGHT = 2.2  # In lines of plain text. The tags go in the room above each line.
+_LINE_HEIGHT = 2.3  # In lines of plain text. The tags go in the room above each line.
 _TAG_PIXELS, _MOST_SPOKEN = 11, 30
+_FILL = 60  # Of 255, which keeps the words on it easy to read.
 _OUTCOME_TONES = {"found": 0, "false": 1, "missed": 4}
 _ANSWER_TAGS = {"found": "right answer", "missed": "true answer", "false": "model's answer", None: "answer"}
 
@@ -93,7 +94,7 @@ class SpanText(QTextEdit):
         return cursor
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        view, tones = self.viewport(), DARK_TONES if theme.is_dark() else LIGHT_TONES
+        view = self.viewport()
         # A line may run from right to left, so both of its ends are looked at.
         corners = [QPoint(x, y) for x in (0, view.width()) for y in (-view.height() // 8, view.height() * 9 // 8)]
         positions = [self.cursorForPosition(corner).position() for corner in corners]
@@ -104,11 +105,11 @@ class SpanText(QTextEdit):
             font = painter.font()
             font.setPixelSize(_TAG_PIXELS)
             painter.setFont(font)
-            tags: list[tuple[QRectF, str]] = []
+            tags: list[tuple[QRectF, Highlight]] = []
             for each in self.highlights:
                 if each.end >= first and each.start <= last and (rects := list(self.rects_of(each))):
-                    _paint_span(painter, rects, QColor(tones[each.tone % len(tones)]), each.hollow)
-                    tags.append((rects[0], each.tag))
+                    _paint_span(painter, rects, each)
+                    tags.append((rects[0], each))
             _paint_tags(painter, tags, view.width())
         super().paintEvent(event)
 
@@ -138,23 +139,30 @@ def _joined(stretches: list[tuple[float, float]]) -> list[tuple[float, float]]:
     return joined
 
 
-def _paint_span(painter: QPainter, rects: list[QRectF], colour: QColor, hollow: bool) -> None:
-    fill = QColor(colour)
-    fill.setAlpha(0 if hollow else 60)
-    painter.setBrush(fill)
-    painter.setPen(QPen(colour, 1.6, Qt.PenStyle.DashLine) if hollow else QPen(colour, 1))
+def _colour(highlight: Highlight, alpha: int = 255) -> QColor:
+    tones = DARK_TONES if theme.is_dark() else LIGHT_TONES
+    colour = QColor(tones[highlight.tone % len(tones)])
+    colour.setAlpha(alpha)
+    return colour
+
+
+def _paint_span(painter: QPainter, rects: list[QRectF], highlight: Highlight) -> None:
+    hollow = highlight.hollow
+    painter.setBrush(_colour(highlight, 0 if hollow else _FILL))
+    painter.setPen(QPen(_colour(highlight), 1.6, Qt.PenStyle.DashLine) if hollow else QPen(_colour(highlight), 1))
     for rect in rects:
-        painter.drawRoundedRect(rect + QMarginsF(1.5, hollow, 1.5, hollow), 3, 3)
+        painter.drawRoundedRect(rect + QMarginsF(1, hollow, 1, hollow), 3, 3)
 
 
-def _paint_tags(painter: QPainter, tags: list[tuple[QRectF, str]], width: int) -> None:
-    """Write each tag above its span, or as near to it as its neighbours and the edge allow."""
-    painter.setPen(theme.colour("muted"))
+def _paint_tags(painter: QPainter, tags: list[tuple[QRectF, Highlight]], width: int) -> None:
+    """Put each tag above its span, or as near to it as its neighbours and the edge allow."""
+    painter.setPen(theme.colour("text"))
     measure = QFontMetricsF(painter.font()).horizontalAdvance
     for top in {rect.top() for rect, _ in tags}:
-        line = sorted((rect.left(), tag) for rect, tag in tags if rect.top() == top)
-        needed, free = sum(measure(tag) + 8 for _, tag in line), 0.0
-        for left, tag in line:
-            left = max(min(left, width - needed), free)
-            painter.drawText(QPointF(left, top - 4), tag)
-            needed, free = needed - measure(tag) - 8, left + measure(tag) + 8
+        line = sorted((rect.left() - 1, measure(each.tag) + 6, each) for rect, each in tags if rect.top() == top)
+        needed, free = sum(wide + 2 for _, wide, _ in line), 0.0
+        for left, wide, each in line:
+            rect = QRectF(max(min(left, width - needed), free), top - _TAG_PIXELS - 4, wide, _TAG_PIXELS + 2)
+            painter.fillRect(rect, _colour(each, _FILL))
+            painter.drawText(rect, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, each.tag)
+            needed, free = needed - wide - 2, rect.right() + 2

@@ -31,7 +31,9 @@ class Tile(QPushButton):
         notes = [label(note, "small")] if note else []
         sign = column(Icon(icon, "faint" if faint else "accent", 22 if small else 28), STRETCH)
         if small:
-            text = column(self.heading, row(self.words, self.badge, grow=self.words), *notes, STRETCH, spacing=2)
+            text = column(
+                self.heading, row(self.words, column(self.badge, STRETCH), grow=self.words), STRETCH, spacing=2
+            )
         else:
             text = column(row(self.heading, STRETCH, self.badge), self.words, STRETCH, *notes, spacing=GRID // 2)
         self._layout = row(sign, text, spacing=12, grow=text, margins=(12, GRID) * 2 if small else PADDING)

@@ -49,11 +49,8 @@ def _in_words(hardest_first: list[str], counts: dict[str, list[int]]) -> str:
         return f"It never marks {name}, of which there are {true:,}."
     figures = f"finds {right / true:.0%} of them, and {right / marked:.0%} of those that it marks are right."
     if all(2 * counts[kind][2] == counts[kind][0] + counts[kind][1] for kind in hardest_first):
-        return (
-            "It finds every entity of "
-            + ("these kinds" if len(counts) == len(hardest_first) else "the common kinds")
-            + ", and marks no false one."
-        )
+        kinds = "every kind" if len(counts) == len(hardest_first) else "the common kinds"
+        return f"Of {kinds}, it finds every entity and marks no false one."
     return f"{name} is the hardest kind. It {figures}" if len(counts) > 1 else f"Of {name}, it {figures}"
 
 
