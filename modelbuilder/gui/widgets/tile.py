@@ -13,7 +13,6 @@ class Tile(QPushButton):
         title: str,
         words: str,
         action: Action,
-        note: str = "",
         small: bool = False,
         faint: bool = False,
     ) -> None:
@@ -28,14 +27,13 @@ class Tile(QPushButton):
         self.badge = label(look="badge", wrap=False)
         self.badge.hide()
         self.heading, self.words = label(title, "strong", wrap=small), label(words, "muted")
-        notes = [label(note, "small")] if note else []
         sign = column(Icon(icon, "faint" if faint else "accent", 22 if small else 28), STRETCH)
         if small:
             text = column(
                 self.heading, row(self.words, column(self.badge, STRETCH), grow=self.words), STRETCH, spacing=2
             )
         else:
-            text = column(row(self.heading, STRETCH, self.badge), self.words, STRETCH, *notes, spacing=GRID // 2)
+            text = column(row(self.heading, STRETCH, self.badge), self.words, STRETCH, spacing=GRID // 2)
         self._layout = row(sign, text, spacing=12, grow=text, margins=(12, GRID) * 2 if small else PADDING)
         self.setLayout(self._layout)
         policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
