@@ -116,9 +116,9 @@ def test_the_views_agree_with_the_score_and_need_no_data_file(job, parcels, tmp_
 def test_try_it_marks_the_answer(job, parcels):
     cells = {field.name: field.value for field in analysis.form(job, parcels.path, 3).fields}
     assert list(cells.values()) in [row[:2] for row in deliveries()]
-    note, question, town = f"  🎉 {NEW[1][0]}", *NEW[1][1:]
+    note, question, day = f"  🎉 {NEW[2][0]}", *NEW[2][1:]
     answer = analysis.answer(job, parcels.path, {"note": note, "asked": question})
-    assert note[answer.spans[0].start : answer.spans[0].end] == answer.prediction == town
+    assert note[answer.spans[0].start : answer.spans[0].end] == answer.prediction == day
     assert "needs a passage" in analysis.answer(job, parcels.path, {"note": note, "asked": " "}).detail
 
 

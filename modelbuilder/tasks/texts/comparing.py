@@ -40,7 +40,7 @@ def _held_out_by_both(runs: Runs) -> FairRows:
         why = "they did not hold out the same rows in the same way"
         raise NO_FAIR_ROWS.error(first=first.record.name, second=second.record.name, why=why)
     sides = [
-        Side(each.target, each.predicted[at], each.target.held.truth(each.positions[at]))
+        Side(each.target, each.predicted[at], each.target.held.truth(each.held_out.positions[at]))
         for each, at in zip(runs, places, strict=True)
     ]
     basis = "Both runs held these rows out in validation, so each was predicted by models that had not trained on it."
