@@ -84,12 +84,16 @@ def label(args: Namespace, session: CommandSession) -> None:
         is_new or is_sqlite(absolute(args.data)) or args.data.lower().endswith(".mbproj")
     ):
         raise UsageError("give a project, or data with --label and --project", args.program)
+    if not is_new and (args.scenario or args.text):
+        raise UsageError("--scenario and --text go with data", args.program)
     if not (is_new or args.apply) and any(value is not None for value in options.values()):
         raise UsageError("the options for reading go with data, or with --apply", args.program)
     args.project = args.project or args.data
     report = partial(session.report, LabellingResult, project=absolute(args.project))
     if is_new:
-        settings = _settings(args, session, options | {"label": args.label})
+        settings = _settings(
+            args, session, options | {name: getattr(args, name) for name in ("label", "scenario", "text")}
+        )
         with ProjectLock(absolute(args.project)):
             report("labelling.start", settings=settings, embed=has_piped_data(settings))
     if writes:

@@ -104,6 +104,8 @@ def _add_label_command(commands: Any) -> None:
     _add_output(label, "FILE", "a .csv, .xlsx or .parquet file", required=False)
     label.add_argument("--label", metavar="COLUMN", help="the column to label, which the data need not have")
     label.add_argument("--project", metavar="PROJECT", help="the project to make from the data")
+    label.add_argument("--scenario", metavar="NAME", help="that project's scenario, such as entity-recognition")
+    label.add_argument("--text", metavar="COLUMN", help="the column of text, where several could be meant")
 
 
 def _add_model_commands(commands: Any, formats: list[str]) -> None:

@@ -42,7 +42,7 @@ class TextList(SpanText):
     def _write_heading(self, cursor: QTextCursor, text: MarkedText) -> None:
         if cursor.position():
             apart = QTextBlockFormat()
-            apart.setTopMargin(12)
+            apart.setTopMargin(3 * GRID)
             cursor.insertBlock(apart)
         muted, strong, link = QTextCharFormat(), QTextCharFormat(), QTextCharFormat()
         muted.setForeground(theme.colour("muted"))

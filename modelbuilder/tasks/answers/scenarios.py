@@ -62,14 +62,14 @@ def _describe(data: "DataDescription") -> Description:
     details = {name: data.details[name] for name in ("passages", "unanswerable")}
     facts = [("Passages", f"{details['passages']:,}")]
     facts += [("With no answer", f"{details['unanswerable']:,}")] * bool(details["unanswerable"])
-    return Description(details, facts, f"about {counted(details['passages'], 'passage')}")
+    return Description(details, facts, f"as questions on {counted(details['passages'], 'passage')}")
 
 
 QUESTION_ANSWERING = Scenario(
     name="question-answering",
     title="Answer questions from a text",
     summary="The words in a passage that answer a question, or none.",
-    question="Where does {text} answer it?",
+    question="Which words of {text} answer {question}?",
     icon="mdi6.comment-question-outline",
     task=f"{_HERE}.task:AnswersTask",
     target=f"{_HERE}.target:AnswersTarget",
