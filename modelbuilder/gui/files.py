@@ -16,7 +16,7 @@ from modelbuilder.gui.dialogs.question import ask
 DATA_FILES = (
     "Tables (*.csv *.tsv *.txt *.tab *.dat *.data *.gz *.zip *.xlsx *.xlsm *.xlsb *.xls *.ods *.htm *.html *.xml "
     "*.parquet *.pq *.json *.jsonl *.ndjson *.geojson *.arff *.dta *.sav *.zsav *.por *.sas7bdat *.xpt "
-    "*.db *.sqlite *.sqlite3);;All files (*)"
+    "*.conll *.conllu *.bio *.iob *.iob2 *.db *.sqlite *.sqlite3);;All files (*)"
 )
 TABLE_FILES = "CSV (*.csv *.txt);;Excel (*.xlsx);;Parquet (*.parquet *.pq)"
 PICTURE_FILES = "Pictures (*.jpg *.jpeg *.png *.heic *.heif *.webp *.avif *.tif *.tiff *.bmp *.gif);;All files (*)"

@@ -14,6 +14,7 @@ from modelbuilder.data.reading.sources.grid import Chunk, Grid
 from modelbuilder.data.reading.sources.one_column import split_if_one_column
 from modelbuilder.data.reading.sources.side_by_side import narrowed_to_one_table
 from modelbuilder.data.reading.table_end import EndFinder, TableEnd
+from modelbuilder.data.reading.tokens.tables import as_texts
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue import reading
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
@@ -40,6 +41,7 @@ class TableReader:
         self.grid = open_grid(source, expected, quick, trained_on)
         if self.grid.format["type"] == "database":  # A query reads one state of it, whoever writes meanwhile.
             self._stamp = None
+        self.grid = as_texts(self.grid, source, expected)
         if self.grid.names is None:
             self.grid = _one_table(self.grid, source, expected)
         self.layout = _layout_of(self.grid, source, expected)

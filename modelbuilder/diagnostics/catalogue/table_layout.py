@@ -61,3 +61,11 @@ SHEET_MOSTLY_EMPTY = LIMIT_EXCEEDED.variant(
     help="Delete the stray cells far from the table. Ctrl+End goes to the sheet's far corner.",
     example={"sheet": "Sales", "row": 1048576, "letters": "Z"},
 )
+TOKENS_JOINED = note(
+    "tokens-joined",
+    "Words were joined into sentences",
+    "The file has a row for each word, with a tag. It is read as a row for each sentence, with its entities.",
+    "A sentence has the row number of its first word. To keep the plain rows, give the header row (--header-row).",
+    "CoNLL files and tables of tagged words are for finding entities. A sentence ends at a blank row or where its "
+    "number changes. In a file with neither, it ends at a full stop.",
+)

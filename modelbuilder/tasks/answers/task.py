@@ -1,5 +1,6 @@
 """The task of finding the words in a passage that answer a question."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -60,8 +61,8 @@ class AnswersTask(TextTask):
             findings.append(NOT_JUDGED(column=data.label, count=blank.sum(), rows=row_numbers[blank]))
         return Labels(labels.values, labels.usable & ~blank, findings)
 
-    def names_in(self, source: Source) -> tuple[str, ...]:
-        return SQUAD_COLUMNS if source.path and is_squad(Path(source.path)) else ()
+    def names_in(self, source: Source, names: Sequence[str]) -> dict[str, str]:
+        return dict(zip(names, SQUAD_COLUMNS, strict=False)) if source.path and is_squad(Path(source.path)) else {}
 
     def plan_splits(
         self, rows: TextRows, units: np.ndarray, kept_together: str, settings: Settings

@@ -27,7 +27,7 @@ class TextFile:
     ) -> None:
         self._inputs = inputs
         self._names = {name: name for name in (*inputs, *optional)}  # What the source calls each.
-        self._names |= zip(self._names, task.names_in(source), strict=False)
+        self._names |= task.names_in(source, list(self._names))
         rules = [ColumnRule(name, "text") for name in self._names.values()]
         self.batches = BatchReader(source, rules[: len(inputs)], rules[len(inputs) :], ROWS_IN_BATCH, dialect)
 

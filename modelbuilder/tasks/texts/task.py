@@ -1,7 +1,7 @@
 """The base of the tasks whose rows are exact texts."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -70,9 +70,9 @@ class TextTask(Task):
         """Return these rows' labels as the target takes them, if that needs more than training does."""
         return rows.labels
 
-    def names_in(self, source: Source) -> tuple[str, ...]:
-        """Return what a source calls the inputs and then the label's columns, if its format fixes their names."""
-        return ()
+    def names_in(self, source: Source, names: Sequence[str]) -> Mapping[str, str]:
+        """Return what a source calls any of these columns, which are the inputs and then the label's, and any more."""
+        return {}
 
     def fingerprints(self, texts: Cells) -> np.ndarray:
         """Return a number for each row's inputs, by which copies and training rows are known."""

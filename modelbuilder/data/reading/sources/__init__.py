@@ -9,6 +9,7 @@ from pathlib import Path
 from types import ModuleType
 
 from modelbuilder.data.reading.sources import files
+from modelbuilder.data.reading.sources.conll import open_conll
 from modelbuilder.data.reading.sources.delimited import open_delimited
 from modelbuilder.data.reading.sources.encoding import detect_encoding, utf8_blocks
 from modelbuilder.data.reading.sources.folder import folder_hash, list_files
@@ -108,8 +109,12 @@ def open_grid(
         return _reader(kind).open_grid(source, expected)
     path = Path(source.path or "")
     encoding = detect_encoding(path, source.encoding, quick, trained_on)
-    if source.delimiter is None and looks_like_json(next(utf8_blocks(path, encoding))[0].decode("utf-8")):
-        return open_json(path, encoding, expected, quick)
+    if source.delimiter is None:
+        start = next(utf8_blocks(path, encoding))[0].decode("utf-8")
+        if grid := open_conll(path, encoding, start):
+            return grid
+        if looks_like_json(start):
+            return open_json(path, encoding, expected, quick)
     return open_delimited(path, source, encoding, expected, quick)
 
 

@@ -146,13 +146,24 @@ def _records(path: Path, encoding: TextEncoding) -> Iterator[Any]:
 def _stored_records(path: Path, encoding: TextEncoding) -> Iterator[Any]:
     """Return the top-level values, or the records of the longest table if the file is a single object."""
     first = list(islice(values := _values(path, encoding), 2))
-    if len(first) == 1 and isinstance(first[0], dict) and not is_passage(first[0]):
+    if len(first) == 1 and isinstance(first[0], dict) and _has_spacy_pairs(first[0]):
+        return filter(None, first[0]["annotations"])  # spaCy's pairs, with null for each text that was skipped.
+    if len(first) == 1 and isinstance(first[0], dict) and not is_passage(first[0]) and not _is_one_text(first[0]):
         limits.JSON_DEPTH.check(_depth(first[0]))
         if not first[0]:
             raise NOT_A_TABLE.error(name=path.name, what="JSON without records")
         longest = max(_tables_in(first[0]), key=len, default=first)
         return iter(longest)
     return chain(first, values)
+
+
+def _has_spacy_pairs(document: dict[str, Any]) -> bool:
+    return "classes" in document and _is_list_of(document.get("annotations"), list | None)
+
+
+def _is_one_text(document: dict[str, Any]) -> bool:
+    """Say whether this is a file's only text, whose list of entities is no table."""
+    return isinstance(document.get("text"), str) and not document.keys().isdisjoint(("entities", "spans", "label"))
 
 
 def _tables_in(document: dict[str, Any], outermost: bool = True) -> Iterator[list[Any]]:

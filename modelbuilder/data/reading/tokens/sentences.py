@@ -1,0 +1,57 @@
+"""Gathers rows of tokens into sentences."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from modelbuilder.data.reading.tokens.columns import DOCUMENT_START, TokenColumns
+from modelbuilder.data.reading.tokens.tags import joined, read_tag, tagged_spans
+
+_STOPS = {".", "!", "?", "。", "！", "？"}
+
+NumberedRow = tuple[int, Sequence[str]]
+
+
+class Sentence(NamedTuple):
+    row_number: int  # That of its first token.
+    document: str
+    first_row: Sequence[str]
+    tokens: list[str]
+    tags: list[str]
+
+    def cells(self) -> tuple[str, str]:
+        """Return its text and its spans. Tags that cannot be decoded are passed on, for the checks to name."""
+        text, places = joined(self.tokens)
+        if not any(map(str.strip, self.tags)):
+            return text, ""
+        spans = tagged_spans(places, self.tags)
+        found = {"tags": self.tags} if spans is None else [span for span in spans if span[0] < span[1]]
+        return text, json.dumps(found, ensure_ascii=False)
+
+
+def sentences(rows: Iterable[NumberedRow], columns: TokenColumns, ends_at_stops: bool) -> Iterator[Sentence]:
+    """A sentence's or a document's name may stand in its first row only. `ends_at_stops` is for files with no breaks."""
+    sentence: Sentence | None = None
+    name, document, documents, ended = "", "", 0, True
+    for number, row in rows:
+        token, tag = row[columns.token], row[columns.tag]
+        if DOCUMENT_START in row:
+            documents += 1
+            document, ended = str(documents), True
+            continue
+        if not tag.strip() and not token.strip():
+            ended = ended or columns.sentence is None
+            continue
+        if columns.sentence is not None and row[columns.sentence] not in ("", name):
+            name, ended = row[columns.sentence], True
+        if columns.document is not None and row[columns.document] not in ("", document):
+            document, ended = row[columns.document], True
+        if ended or sentence is None:
+            if sentence:
+                yield sentence
+            sentence = Sentence(number, document, row, [], [])
+        sentence.tokens.append(token)
+        sentence.tags.append(tag)
+        ended = ends_at_stops and token in _STOPS and not ((read := read_tag(tag)) and read.kind)
+    if sentence:
+        yield sentence

@@ -1,0 +1,1 @@
+"""Finding names, places and other entities in text."""

@@ -1,0 +1,1 @@
+"""Reads texts and their spans, in the forms that labelling tools write."""
