@@ -14,6 +14,7 @@ from modelbuilder.scenarios.options import Option
 TASK_FOLDERS = [
     "table",
     "multilabel",
+    "entities",
     "answers",
     "forecasting",
     "pictures",

@@ -11,6 +11,7 @@ from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.scenarios.options import Option
 from modelbuilder.scenarios.use_tabs import SCORE_FILE, TRY_SPANS
 from modelbuilder.tasks.entities.recognising import holds_entities
+from modelbuilder.tasks.entities.views import EVALUATED, VIEWS
 from modelbuilder.tasks.texts.declaration import EXPORT_PRIVACY, FAIR_ROWS, GROUP, LACKS
 
 if TYPE_CHECKING:
@@ -72,9 +73,15 @@ ENTITY_RECOGNITION = Scenario(
     recognises=holds_entities,
     hint=f"{_HERE}.reading.roles:hint",
     text_columns=1,
-    trainers={},
+    sketch=f"{_HERE}.views.sketch:sketch",
+    trainers={"tagger": f"{_HERE}.trainers.specs:TAGGER", "entity-encoder": f"{_HERE}.trainers.specs:ENCODER"},
     metrics=(F1, PRECISION, RECALL),
-    views=(),
+    views=VIEWS,
+    evaluated=EVALUATED,
+    breakdown="kinds",
+    row_noun="text",
+    try_it=f"{_HERE}.views.try_it",
+    label_table=f"{_HERE}.marking.table:SpanTable",
     use_tabs=(TRY_SPANS, SCORE_FILE),
     use_purpose="Try the model on a text, or find the entities in a whole file.",
     has_spans=True,

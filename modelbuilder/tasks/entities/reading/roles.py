@@ -46,10 +46,13 @@ def helper_columns(names: Sequence[str], taken: Collection[str | None]) -> list[
 
 def hint(dataset: Dataset, settings: Settings) -> Hint | None:
     columns = _of_words(dataset)
-    if not ((label := _spans_column(columns, None)) and (text := _text_column(columns, label))):
-        return None
-    why = f'"{label}" marks words in "{text}", each with its kind.'
-    return Hint(why, "find such words in new texts", is_sure=True, roles={"text": text, "label": label})
+    if (label := _spans_column(columns, None)) and (text := _text_column(columns, label)):
+        why = f'"{label}" marks words in "{text}", each with its kind.'
+        return Hint(why, "find such words in new texts", is_sure=True, roles={"text": text, "label": label})
+    kinds = {each.kind for each in dataset.columns if not each.constant}
+    if "text" in kinds and kinds.isdisjoint(("number", "category")) and (text := _text_column(columns, None)):
+        return Hint(f'You can mark the names in "{text}".', "find them in new texts", False, {"text": text})
+    return None
 
 
 def columns_in(source: Source, wanted: Sequence[str]) -> dict[str, str]:
