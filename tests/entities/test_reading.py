@@ -62,7 +62,10 @@ def lines(records):
 
 def conll(line="{word} {tag}", tags=IOB2, before=lambda n: "", end="\n"):
     sentences = (
-        before(n) + "".join(line.format(word=w, tag=t, at=at) + "\n" for at, (w, t) in enumerate(zip(text.split(), tags, strict=True)))
+        before(n)
+        + "".join(
+            line.format(word=w, tag=t, at=at) + "\n" for at, (w, t) in enumerate(zip(text.split(), tags, strict=True))
+        )
         for n, text in enumerate(texts())
     )
     return "\n".join(sentences).replace("\n", end)
@@ -70,7 +73,9 @@ def conll(line="{word} {tag}", tags=IOB2, before=lambda n: "", end="\n"):
 
 def token_rows(number=lambda n, at: f"Sentence: {n}" * (at == 0)):
     words = ((n, at, word) for n, text in enumerate(texts()) for at, word in enumerate(text.split()))
-    return pd.DataFrame([[number(n, at), word, "NN", IOB2[at]] for n, at, word in words], columns=["Sentence #", "Word", "POS", "Tag"])
+    return pd.DataFrame(
+        [[number(n, at), word, "NN", IOB2[at]] for n, at, word in words], columns=["Sentence #", "Word", "POS", "Tag"]
+    )
 
 
 def as_csv(records):
@@ -98,20 +103,34 @@ FORMS = {
         ],
         indent=1,
     ),
-    "studio.csv": as_csv({"annotation_id": n, "id": n, "label": json.dumps(regions(t)), "text": t} for n, t in enumerate(texts())),
+    "studio.csv": as_csv(
+        {"annotation_id": n, "id": n, "label": json.dumps(regions(t)), "text": t} for n, t in enumerate(texts())
+    ),
     "dataturks.json": lines(
-        {"content": t, "annotation": [{"label": [k], "points": [{"start": s, "end": e - 1, "text": t[s:e]}]} for s, e, k in spans(t)]}
+        {
+            "content": t,
+            "annotation": [
+                {"label": [k], "points": [{"start": s, "end": e - 1, "text": t[s:e]}]} for s, e, k in spans(t)
+            ],
+        }
         for t in texts()
     ),
     "prodigy.jsonl": lines(
-        {"text": t, "tokens": [{"text": "Trip", "start": 0, "end": 4}], "spans": objects(t), "answer": "accept"} for t in texts()
+        {"text": t, "tokens": [{"text": "Trip", "start": 0, "end": 4}], "spans": objects(t), "answer": "accept"}
+        for t in texts()
     ),
     "spacy-pairs.json": json.dumps([[each, {"entities": spans(each)}] for each in texts()]),
-    "spacy-annotator.json": json.dumps({"classes": ["PER"], "annotations": [None, *([t, {"entities": spans(t)}] for t in texts())]}),
+    "spacy-annotator.json": json.dumps(
+        {"classes": ["PER"], "annotations": [None, *([t, {"entities": spans(t)}] for t in texts())]}
+    ),
     "spacy-docs.jsonl": lines({"text": t, "ents": objects(t), "sents": [{"start": 0, "end": 9}]} for t in texts()),
     "lists.jsonl": lines({"tokens": t.split(), "pos_tags": [3] * 11, "ner_tags": IOB2} for t in texts()),
-    "lists-and-text.jsonl": lines({"full_text": t.replace(" .", "."), "tokens": t.split(), "labels": IOB2} for t in texts()),
-    "numpy.csv": as_csv({"tokens": str(t.split()).replace(",", ""), "tags": str(IOB2).replace(",", "")} for t in texts()),
+    "lists-and-text.jsonl": lines(
+        {"full_text": t.replace(" .", "."), "tokens": t.split(), "labels": IOB2} for t in texts()
+    ),
+    "numpy.csv": as_csv(
+        {"tokens": str(t.split()).replace(",", ""), "tags": str(IOB2).replace(",", "")} for t in texts()
+    ),
     "spaced-tags.csv": as_csv({"text": each, "labels": TAGS["iob2"]} for each in texts()),
     **{f"{name}.txt": conll(tags=tags.split()) for name, tags in TAGS.items()},
     "2003.conll": conll("{word} NNP B-NP {tag}", before=lambda n: "-DOCSTART- -X- -X- O\n\n" * (n % 3 == 0)),
@@ -161,7 +180,9 @@ def test_each_form_is_read_and_suggested_with_no_option(check, job, name):
     assert jobs.suggest(job, Settings(source=Source(path=str(checked.path)))).scenario == "entity-recognition"
 
 
-@pytest.mark.parametrize("name", ["triples.jsonl", "python.csv", "studio.json", "lists.jsonl", "iob1.txt", "numbered.csv"])
+@pytest.mark.parametrize(
+    "name", ["triples.jsonl", "python.csv", "studio.json", "lists.jsonl", "iob1.txt", "numbered.csv"]
+)
 def test_such_a_file_chooses_the_scenario(tmp_path, name):
     (tmp_path / name).write_text(FORMS[name], encoding="utf-8")
     assert named_or_implied({}, tmp_path / name) == "entity-recognition"
@@ -176,13 +197,18 @@ def test_token_rows_in_other_containers_and_by_their_own_names(check):
     assert entities(check(lambda path: token_rows().to_parquet(path), ".parquet")) == EXPECTED
     checked = check(lambda path: token_rows().to_excel(path, index=False), ".xlsx", text="Word", label="Tag")
     assert entities(checked) == EXPECTED and checked.rows.row_numbers[:2].tolist() == [2, 13]
-    plain = Settings(source=Source(path=str(checked.path))).patched(found(checked.findings, "tokens-joined").fixes[0].patch)
+    plain = Settings(source=Source(path=str(checked.path))).patched(
+        found(checked.findings, "tokens-joined").fixes[0].patch
+    )
     assert load_dataset(plain.source).rows == 11 * COUNT
 
 
 def test_blood_groups_are_no_tags(tmp_path):
     rng = random.Random(0)
-    rows = [["name", "group", "ward"], *([f"P{n}x", rng.choice(["O", "O", "B", "AB"]), rng.choice(["O", "B-2", "I-1"])] for n in range(60))]
+    rows = [
+        ["name", "group", "ward"],
+        *([f"P{n}x", rng.choice(["O", "O", "B", "AB"]), rng.choice(["O", "B-2", "I-1"])] for n in range(60)),
+    ]
     path = write_table(tmp_path / "patients.csv", rows)
     assert load_dataset(Source(path=str(path))).rows == 60 and named_or_implied({}, path) is None
 
@@ -280,7 +306,11 @@ def test_a_bad_span_is_named_by_row_and_left_out(check, cell, why):
     ("rows", "code", "words"),
     [
         ([{"tokens": t.split(), "ner_tags": [0] * 10 + [3]} for t in texts()], "span-invalid", "does not give"),
-        ([{"text": t, "label": [[1 + n % 2, 3, "PER"]]} for n, t in enumerate(texts())], "span-invalid", "inside a word"),
+        (
+            [{"text": t, "label": [[1 + n % 2, 3, "PER"]]} for n, t in enumerate(texts())],
+            "span-invalid",
+            "inside a word",
+        ),
         ([{"text": t} for t in texts()], "entities-not-found", "No text has"),
         ([{"text": t, "label": spans(t) * (n < 3)} for n, t in enumerate(texts())], "entities-not-found", "Only 3"),
         ([{"a": n, "b": n * n} for n in range(COUNT)], "no-inputs", "No column"),
@@ -314,7 +344,10 @@ def test_what_the_tools_say_of_each_row_is_followed(check):
     tasks[2]["annotations"] = [annotation([])]
     assert entities(check(tasks)) == [[], *EXPECTED[3:]]
 
-    short = [{"text": t, "id": n, "label": regions(t), "annotation_id": n + 1, "updated_at": "2024-02"} for n, t in enumerate(texts())]
+    short = [
+        {"text": t, "id": n, "label": regions(t), "annotation_id": n + 1, "updated_at": "2024-02"}
+        for n, t in enumerate(texts())
+    ]
     short[0] |= {"label": None, "annotation_id": None}
     short[1] |= {"label": None}
     checked = check([*short, short[5] | {"label": regions(texts()[5])[:1], "updated_at": "2024-01"}])
@@ -329,7 +362,10 @@ def test_what_the_tools_say_of_each_row_is_followed(check):
 
 def test_kinds_that_are_rare_or_spelt_twice(check):
     merged = check(records(at0=[[10, 22, "per"]]))
-    assert merged.description.classes == ["LOC", "PER"] and '"PER", "per"' in found(merged.findings, "kind-spellings").message
+    assert (
+        merged.description.classes == ["LOC", "PER"]
+        and '"PER", "per"' in found(merged.findings, "kind-spellings").message
+    )
     apart = check(records(at0=[[10, 22, "Person"]]))
     assert "kept apart" in found(apart.findings, "kind-spellings").message
     assert found(apart.findings, "class-rare").rows == [2]

@@ -216,7 +216,8 @@ def _one_table(grid: Grid, source: Source, expected: Collection[str]) -> Grid:
 
 def _layout_of(grid: Grid, source: Source, expected: Collection[str]) -> Layout:
     if grid.names is not None:
-        return Layout(Header(grid.names), ColumnKinds([]))
+        # Sentences keep the numbers of their lines, and may have no header above them.
+        return Layout(Header(grid.names, first_data_row=1 if grid.format["type"] == "tokens" else 2), ColumnKinds([]))
     if (source.header_row or 0) > len(grid.head):
         advice = f"Choose a row from 1 to {len(grid.head)}, or 0 if there is no header."
         raise SETTING_INVALID.error(value=source.header_row, setting="the header row", advice=advice)

@@ -49,7 +49,8 @@ class CheckedEntities(CheckedTexts):
         (texts,), spans = prepared.arrays.all_texts().values(), prepared.arrays.ragged("spans")
         by_fold = {}
         for fold in (folds := range(prepared.held.fold_count)):
-            training, held = (([texts[row] for row in rows.tolist()], spans[rows]) for rows in prepared.arrays.split(fold))
+            sides = prepared.arrays.split(fold)
+            training, held = (([texts[row] for row in rows.tolist()], spans[rows]) for rows in sides)
             by_fold[fold] = KnownNames.of(*training).judging_labels(*held)
         prepared.held.labels = prepared.held.gather(by_fold, folds)
         return prepared
@@ -94,7 +95,7 @@ class EntityTask(TextTask):
         return ragged_spans(from_cell(cell, data.classes or []) for cell in predictions["prediction"])
 
     def in_words(self, target: Target, labels: Ragged, predicted: Ragged) -> tuple[list[str], list[str]]:
-        kinds = [*target.record.classes or [], "(another kind)"]
+        kinds = [*(target.record.classes or []), "(another kind)"]
 
         def cells(spans: Ragged) -> list[str]:
             rows = (row[:, : KIND + 1].astype(int).tolist() for row in spans.rows())

@@ -13,9 +13,12 @@ def trips(count=250, first=0):
     rng, texts = random.Random(first), []
     for number in range(first, first + count):
         person, town = ("".join(rng.choices(SYLLABLES, k=size)).title() for size in (3, 2))
-        text = f"Trip {number}: {person} flies to {town} on a {rng.choice(SYLLABLES).title()}{rng.choice(SYLLABLES)} jet."
+        text = (
+            f"Trip {number}: {person} flies to {town} on a {rng.choice(SYLLABLES).title()}{rng.choice(SYLLABLES)} jet."
+        )
         spans = [
-            [at := text.index(f" {name} ") + 1, at + len(name), kind] for name, kind in ((person, "who"), (town, "where"))
+            [at := text.index(f" {name} ") + 1, at + len(name), kind]
+            for name, kind in ((person, "who"), (town, "where"))
         ]
         if rng.random() < 0.15:
             spans[rng.randrange(2)][2] = rng.choice(["who", "where"])

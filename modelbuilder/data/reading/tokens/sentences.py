@@ -30,7 +30,7 @@ class Sentence(NamedTuple):
 
 
 def sentences(rows: Iterable[NumberedRow], columns: TokenColumns, ends_at_stops: bool) -> Iterator[Sentence]:
-    """A sentence's or a document's name may stand in its first row only. `ends_at_stops` is for files with no breaks."""
+    """A sentence or document may be named in its first row only. `ends_at_stops` is for files with no breaks."""
     sentence: Sentence | None = None
     name, document, documents, ended = "", "", 0, True
     for number, row in rows:

@@ -76,7 +76,10 @@ def _from_token_rows(
 
     def rows() -> Iterator[NumberedRow]:
         for each in sentences(_rows(grid, width, header_row), found, ends_at_stops=not has_breaks):
-            yield each.row_number, [*each.cells(), *[each.document] * has_documents, *(each.first_row[at] for at in kept)]
+            yield (
+                each.row_number,
+                [*each.cells(), *[each.document] * has_documents, *(each.first_row[at] for at in kept)],
+            )
 
     changed = zip((found.token, found.tag, found.document), shown, strict=False)
     was = {names[at]: now for at, now in changed if at is not None and at < len(names)}
@@ -98,7 +101,7 @@ def _from_lists(
     if 2 * len(lists) <= len(head):
         return None
     others = [at for at in range(len(names)) if at != place]
-    has_text = not expected and any(all(places_in(row[at], tokens) for row, tokens in lists) for at in others)
+    has_text = any(all(places_in(row[at], tokens) for row, tokens in lists) for at in others)
     has_tags = any(_are_lists_of_tags(names[at], [row[at] for row, _ in lists]) for at in others)
     if has_text or not (has_tags or (len(expected) == 1 and not match_columns(expected, names))):
         return None

@@ -64,7 +64,9 @@ def joined(tokens: Sequence[str]) -> tuple[str, list[Place]]:
     places, end = [], 0
     for token in tokens:
         if token := token.strip():
-            if parts and (token.isascii() or not (_NEEDS_NO_SPACE.match(token) and _NEEDS_NO_SPACE.match(parts[-1][-1]))):
+            if parts and (
+                token.isascii() or not (_NEEDS_NO_SPACE.match(token) and _NEEDS_NO_SPACE.match(parts[-1][-1]))
+            ):
                 parts.append(" ")
                 end += 1
             parts.append(token)

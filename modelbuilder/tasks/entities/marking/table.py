@@ -5,8 +5,6 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from modelbuilder.tasks.entities.reading.labelled import read_texts
-from modelbuilder.tasks.entities.spans import KIND
 
 from modelbuilder.analysis.evaluated import open_evaluated
 from modelbuilder.data.preparing.dataset import prepared_dataset
@@ -18,6 +16,8 @@ from modelbuilder.project.labels import LabelBatch
 from modelbuilder.project.marks import Mark, marks_in, marks_label
 from modelbuilder.project.settings import Settings
 from modelbuilder.tasks.entities.marking.written import read_marks, written_marks
+from modelbuilder.tasks.entities.reading.labelled import read_texts
+from modelbuilder.tasks.entities.spans import KIND
 from modelbuilder.tasks.entities.views.evaluated import EvaluatedEntities
 from modelbuilder.worker.job import Job
 

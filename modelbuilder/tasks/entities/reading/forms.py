@@ -45,7 +45,9 @@ def value_of(cell: str) -> Any:
 
 def are_annotations(value: Any) -> bool:
     """Say whether this is what Label Studio's full export has for a task."""
-    return isinstance(value, list) and bool(value) and all(isinstance(each, dict) and "result" in each for each in value)
+    return (
+        isinstance(value, list) and bool(value) and all(isinstance(each, dict) and "result" in each for each in value)
+    )
 
 
 def shows_entities(value: Any) -> bool:
@@ -98,7 +100,9 @@ def _from_list(item: Any) -> Mark:
         raise BadCell(NO_PLACE)
     before, after = item[:at], item[at + 2 :]
     has_kind_after = bool(after) and not isinstance(after[0], float)
-    kind, others = (after[0], [*before, *after[1:]]) if has_kind_after else (before[-1] if before else None, before[:-1])
+    kind, others = (
+        (after[0], [*before, *after[1:]]) if has_kind_after else (before[-1] if before else None, before[:-1])
+    )
     return Mark(start, end, _kind(kind), next((each for each in others if isinstance(each, str)), None))
 
 

@@ -122,4 +122,6 @@ class FileMarks:
 
     def _report(self, entry: Entry, rows: Any, **wording: Any) -> None:
         if len(rows):
-            self.findings.append(entry(rows=self.row_numbers[rows], column=self._label, **{"count": len(rows)} | wording))
+            self.findings.append(
+                entry(rows=self.row_numbers[rows], column=self._label, **{"count": len(rows)} | wording)
+            )

@@ -35,7 +35,11 @@ class Counting(NamedTuple):
 _UTF16, _BYTES = "count an emoji as two characters", "count bytes"
 _CRLF_AS_ONE, _LF_AS_TWO = "count a Windows line end as one character", "count each line end as two characters"
 _TRIMMED = "skip the spaces at the start of the text"
-_INCLUSIVE, _FROM_ONE, _FROM_ONE_INCLUSIVE = "end on the last character", "start at 1", "run from 1 to the last character"
+_INCLUSIVE, _FROM_ONE, _FROM_ONE_INCLUSIVE = (
+    "end on the last character",
+    "start at 1",
+    "run from 1 to the last character",
+)
 _SHIFTS = {"": (0, 0), _INCLUSIVE: (0, 1), _FROM_ONE: (-1, -1), _FROM_ONE_INCLUSIVE: (-1, 0)}
 
 

@@ -135,4 +135,4 @@ def _text_column(columns: Columns, label: str | None) -> str | None:
 
 
 def _is_plain(cells: list[str]) -> bool:
-    return 2 * sum(literal(cell) is None for cell in cells) > len(cells)
+    return 2 * sum(literal(cell) is None and any(map(str.isalpha, cell)) for cell in cells) > len(cells)

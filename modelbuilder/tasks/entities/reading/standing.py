@@ -20,7 +20,7 @@ def tool_columns(names: Sequence[str]) -> list[str]:
 
 
 def follow_tool(marks: Marks, is_blank: np.ndarray, cells: Mapping[str, Sequence[str]], own: np.ndarray) -> np.ndarray:
-    """Change `marks` as those columns say, but not in the project's `own` rows. Return the rows that another replaces."""
+    """Change `marks` as those columns say, but not in the project's `own` rows. Return the rows that are replaced."""
     replaced = np.zeros(len(marks), bool)
     if set(_LABEL_STUDIO) <= cells.keys():
         # The short exports have a row for each annotation, whose label is blank if it has no span.

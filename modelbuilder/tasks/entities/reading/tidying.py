@@ -26,7 +26,7 @@ def tidied(text: str, marks: list[Mark]) -> tuple[list[Mark], Counter[str]]:
         if mark.start < 0 or max(mark.start, mark.end) > len(text):
             raise BadCell(OUTSIDE)
         start, end = trimmed(text, mark.start, mark.end)
-        if start >= end:
+        if start >= end or mark.start > mark.end:
             raise BadCell(EMPTY)
         if (start, end) != (mark.start, mark.end):
             changes[TRIMMED] += 1

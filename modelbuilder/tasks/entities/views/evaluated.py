@@ -5,9 +5,6 @@ from functools import cached_property
 from typing import cast
 
 import numpy as np
-from modelbuilder.tasks.entities.matching import by_kind, outcomes
-from modelbuilder.tasks.entities.predictor import EntityFinder
-from modelbuilder.tasks.entities.spans import true_spans
 
 from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.engine.task import task_for
@@ -15,6 +12,9 @@ from modelbuilder.presentation.figures import Table
 from modelbuilder.presentation.spans import Span
 from modelbuilder.presentation.wording import counted
 from modelbuilder.runtime.predictor import load_predictor
+from modelbuilder.tasks.entities.matching import by_kind, outcomes
+from modelbuilder.tasks.entities.predictor import EntityFinder
+from modelbuilder.tasks.entities.spans import true_spans
 from modelbuilder.trainers.ragged import Ragged
 
 _TIMED_TEXTS, _TIMED_CHARACTERS = 32, 8_000

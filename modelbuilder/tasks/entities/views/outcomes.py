@@ -1,14 +1,14 @@
 """The held-out texts with their found, missed and false entities. For a report, only how many there are."""
 
 import numpy as np
-from modelbuilder.tasks.entities.matching import ALONE, FOUND, WRONG_EDGES, WRONG_KIND
-from modelbuilder.tasks.entities.spans import KIND
 
 from modelbuilder.analysis.views import ViewRequest
 from modelbuilder.presentation.figures import Axis, Figure, Series
 from modelbuilder.presentation.spans import MarkedText, Outcome, Span
 from modelbuilder.presentation.views import View, ViewSubject
 from modelbuilder.presentation.wording import counted
+from modelbuilder.tasks.entities.matching import ALONE, FOUND, WRONG_EDGES, WRONG_KIND
+from modelbuilder.tasks.entities.spans import KIND
 from modelbuilder.tasks.entities.views.evaluated import EvaluatedEntities
 from modelbuilder.trainers.ragged import Ragged
 

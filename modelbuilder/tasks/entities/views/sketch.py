@@ -1,14 +1,14 @@
 """Shows the Scenario page some of the texts, with their entities as they were read."""
 
 import numpy as np
-from modelbuilder.tasks.entities.reading.labelled import read_texts
-from modelbuilder.tasks.entities.spans import KIND
 
 from modelbuilder.engine.task import stoppable_progress
 from modelbuilder.presentation.sketch import DataSketch
 from modelbuilder.presentation.spans import MarkedText, Span
 from modelbuilder.presentation.wording import counted
 from modelbuilder.project.settings import Settings
+from modelbuilder.tasks.entities.reading.labelled import read_texts
+from modelbuilder.tasks.entities.spans import KIND
 from modelbuilder.worker.job import Job
 
 _SHOWN, _LONGEST = 20, 400
