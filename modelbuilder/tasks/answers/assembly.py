@@ -2,18 +2,15 @@
 
 import json
 
-import numpy as np
-
 from modelbuilder.engine.export_contents import CardText
 from modelbuilder.engine.stored_run import StoredRun
-from modelbuilder.features.graph import Graph
-from modelbuilder.features.weights import Weights, part_of
+from modelbuilder.features.weights import part_of
 from modelbuilder.project.runs import ModelRecord
 from modelbuilder.runtime.graph_runner import GRAPH_FILE
 from modelbuilder.runtime.schema import Bundle, Output, Schema, array_file
 from modelbuilder.tasks.answers.predictor.finder import RANKER_FILE, TOKENIZER_FILE
+from modelbuilder.tasks.answers.trainers.graph import reader_graph
 from modelbuilder.tasks.table.dialect import training_dialect
-from modelbuilder.trainers.encoder.model import Encoder, window_states
 
 OUTPUTS = [
     Output("prediction", "string", "The passage's words that answer the question. Blank if it gives no answer."),
@@ -34,8 +31,10 @@ def assemble(run: StoredRun, model: ModelRecord, fold: int | None = None) -> Bun
     weights = run.weights(trial)
     if base := record.trial(trial).builds_on:
         weights = run.weights(base) | weights
-    ranker = part_of(weights, "ranker")
-    files = {RANKER_FILE: array_file(ranker)} if ranker else _reader_files(weights)
+    if ranker := part_of(weights, "ranker"):
+        files = {RANKER_FILE: array_file(ranker)}
+    else:
+        files = {GRAPH_FILE: reader_graph(weights), TOKENIZER_FILE: weights["body/tokenizer"].tobytes()}
     schema = Schema(
         record.scenario,
         record.label,
@@ -46,13 +45,6 @@ def assemble(run: StoredRun, model: ModelRecord, fold: int | None = None) -> Bun
         details=json.loads(weights["details"].tobytes()),
     )
     return Bundle(schema, files)
-
-
-def _reader_files(weights: Weights) -> dict[str, bytes]:
-    graph, encoder = Graph(), Encoder.from_weights(weights)
-    logits = graph.op("MatMul", window_states(graph, encoder), weights["head"])
-    onnx = graph.finish({"logits": (logits, np.float32, ["rows", "tokens", 2])})
-    return {GRAPH_FILE: onnx, TOKENIZER_FILE: encoder.weights["tokenizer"].tobytes()}
 
 
 def card(run: StoredRun, model: ModelRecord) -> CardText:

@@ -19,7 +19,7 @@ _STEM, _COMMONEST, _MOST_CUES = 5, 40, 8
 _CUED_TRAITS = 9  # Those that `traits` lists first.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _REPEATS = re.compile(r"(?<=[Aau])a+|m|(?<=9{6})9+")
-_ENDS_A_SENTENCE = frozenset(".!?。！？")  # noqa: RUF001
+_ENDS_A_SENTENCE = frozenset(".!?。！？")
 
 
 @dataclass
@@ -65,7 +65,7 @@ class Ranker:
         return self.table.take(features.T, axis=0).sum(axis=0, dtype=np.float64)
 
     def features(self, traits: np.ndarray, question: str) -> np.ndarray:
-        """Return each piece's rows of the table: for its traits, and for the first few with each cue of the question."""
+        """Return each piece's rows of the table: for its traits, and for the first few with each of the cues."""
         asked = set(words_of(question, pieces_of(question)))
         cues = [self._codes[cue] for cue in self.cues if cue in asked][:_MOST_CUES]
         keys = np.hstack([traits, *(_mixed(traits[:, :_CUED_TRAITS], np.uint64(cue)) for cue in cues)])

@@ -12,7 +12,7 @@ from .spans import NOTHING, Candidate, best_run
 
 OVERLAP = 128
 # One token may hold several pieces, such as "%," or two Chinese characters, and gives them all the same scores.
-_INSIDE_A_TOKEN, _AT_A_SEPARATOR, _SEPARATORS = 1.0, 2.0, frozenset(".,;:!?、。，；：！？")  # noqa: RUF001
+_INSIDE_A_TOKEN, _AT_A_SEPARATOR, _SEPARATORS = 1.0, 2.0, frozenset(".,;:!?、。，；：！？")
 
 
 @dataclass

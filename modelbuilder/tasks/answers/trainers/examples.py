@@ -13,7 +13,7 @@ from modelbuilder.trainers.arrays import TrainingArrays
 FEW_UNANSWERABLE = 0.05  # With a smaller share of such rows, the data cannot teach when to give no answer.
 _MADE_UP_SHARE = 0.15
 _LEAST_LONGEST, _LONGEST_MARGIN, _ANSWERS_MEASURED = 40, 1.25, 100
-_SENTENCE_END = re.compile(r"[.!?]\s+|[。！？\n]")  # noqa: RUF001
+_SENTENCE_END = re.compile(r"[.!?]\s+|[。！？\n]")
 
 
 class Example(NamedTuple):
@@ -43,9 +43,12 @@ class AnswerRows:
         """Return each set of training rows with its folds. The parts of one holdout all have the same."""
         fits: dict[bytes, tuple[np.ndarray, list[int]]] = {}
         for fold in folds:
-            training = self.arrays.split(fold)[0]
+            training = self.training(fold)
             fits.setdefault(training.tobytes(), (training, []))[1].append(fold)
         return list(fits.values())
+
+    def training(self, fold: int) -> np.ndarray:
+        return self.arrays.split(fold)[0]
 
     def held_out(self, fold: int) -> list[int]:
         return self.arrays.split(fold)[1].tolist()

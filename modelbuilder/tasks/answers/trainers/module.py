@@ -1,37 +1,30 @@
 """A reader as a torch module: an encoder, and a head that scores each token as an answer's start and as its end."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
 from modelbuilder.features.weights import Weights, under
-from modelbuilder.runtime.windows import IDS, SEGMENTS, Window, WindowCutter, run_windows, window_batch
+from modelbuilder.runtime.windows import IDS, SEGMENTS, Window, window_batch
 from modelbuilder.tasks.answers.predictor.pieces import covering
-from modelbuilder.tasks.answers.predictor.reader import Reader
 from modelbuilder.tasks.answers.trainers.examples import Example
-from modelbuilder.trainers.contract import TrialControl, check_stop
 from modelbuilder.trainers.encoder.bert.module import BertModule
 from modelbuilder.trainers.encoder.model import Encoder
 from modelbuilder.trainers.pytorch.device import Device
-
 
 _RULED_OUT = -1e4
 
 
 class ReaderModule(nn.Module):
-    def __init__(
-        self, encoder: Encoder, head: np.ndarray, first_tuned: int, device: Device, control: TrialControl
-    ) -> None:
+    def __init__(self, encoder: Encoder, head: np.ndarray, first_tuned: int, device: Device) -> None:
         super().__init__()
         assert encoder.bert is not None
         self.encoder = BertModule(encoder.bert, encoder.weights, first_tuned)
         self.head = nn.Parameter(torch.tensor(head))  # It needs no bias, as scores count against the first id's.
-        self._pad_id, self._device, self._control = encoder.pad_id, device, control
+        self._pad_id, self._device = encoder.pad_id, device
         self.to(device.where)
 
     def forward(self, batch: Mapping[str, np.ndarray]) -> Tensor:
@@ -47,18 +40,10 @@ class ReaderModule(nn.Module):
         logits = logits + self._device.tensor(penalties)[..., None]
         return functional.cross_entropy(logits, self._device.tensor(targets))
 
-    def as_reader(self, cutter: WindowCutter, longest: int) -> Reader:
-        return Reader(cutter, partial(run_windows, self, pad_id=self._pad_id), longest)
-
     def run(self, outputs: None, batch: Mapping[str, np.ndarray]) -> list[np.ndarray]:
-        """Do what the graph's session will do. Raises `Stopped`."""
-        check_stop(self._control)
-        torch.set_num_threads(self._control.threads())
+        """Do what a session of its graph does."""
         with torch.no_grad():
-            logits = self.eval()(batch).cpu().numpy()
-        if not np.isfinite(logits).all():
-            raise TRAINING_DIVERGED.error(trainer="answer-reader")
-        return [logits]
+            return [self.eval()(batch).cpu().numpy()]
 
     def tuned_weights(self) -> Weights:
         return under("body", self.encoder.tuned_weights()) | {"head": self.head.detach().cpu().numpy().copy()}

@@ -20,7 +20,7 @@ from modelbuilder.worker.job import Job
 OBJECTIVE, HEAD = "answers", "qa_outputs"
 LEAST_READER_SECONDS = 15
 _RANKER_EPOCHS, _FIRST_SECONDS, _FIRST_SHARE, _SECOND_SHARE = 4, 1.5, 0.02, 0.6
-_LEAST_TUNING_SECONDS, _TUNING_BESIDE_JUDGING = 8, 4
+_LEAST_TUNING_SECONDS, _TUNING_BESIDE_JUDGING = 10, 5
 _MOST_LEVELS, _COST_OF_NEXT_LEVEL = 2, 3
 _FLAWLESS = 0.005  # A loss that leaves nothing to gain.
 
@@ -97,7 +97,7 @@ class ReaderSpec(_AnswersSpec, HubSpec):
         name, left = _encoder(search.summary, search.training), search.seconds_left
         own = [trial for trial in search.trials if trial.settings["encoder"] == name]
         stored = next((each for each in own if each.has_weights and not each.builds_on), None)
-        settings: dict[str, Any] = {"encoder": name, "seconds": left, "rate": 1.0}
+        settings: dict[str, Any] = {"encoder": name, "seconds": left, "rate": 1.0, "cores": search.cores}
         settings["stored"] = stored and [stored.id, stored.info["checksum"]]
         untuned = [trial for trial in own if not trial.settings["level"]]
         if _can_answer(name) and (not untuned or _would_judge_more(untuned[-1], search)):
@@ -107,6 +107,7 @@ class ReaderSpec(_AnswersSpec, HubSpec):
         if not (level := _next_level([trial for trial in own if trial.settings["level"]], untuned, left)):
             return None
         folds = len(untuned[-1].folds) if untuned else None  # No others could be compared.
+        settings["character_seconds"] = untuned[-1].info["character_seconds"] if untuned else None
         title = f"{self.title}, tuned{' longer' * (level > 1)}"
         return TrialProposal(title, settings | {"level": level}, folds=folds, whole_machine=True)
 

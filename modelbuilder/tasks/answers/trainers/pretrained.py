@@ -1,0 +1,71 @@
+"""A pretrained reader in a trainer's process, and the ways to run it there."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+
+from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
+from modelbuilder.features.weights import Weights
+from modelbuilder.runtime.graph_runner import open_session
+from modelbuilder.runtime.windows import WindowCutter, run_windows
+from modelbuilder.tasks.answers.predictor.reader import OVERLAP, Reader
+from modelbuilder.tasks.answers.trainers.graph import reader_graph
+from modelbuilder.tasks.answers.trainers.module import ReaderModule
+from modelbuilder.tasks.answers.trainers.specs import HEAD
+from modelbuilder.trainers.contract import Trial, TrialControl, check_stop
+from modelbuilder.trainers.encoder.folder import EncoderFolder
+from modelbuilder.trainers.encoder.model import Encoder
+from modelbuilder.trainers.pytorch.device import CPU, Device
+
+WINDOW_TOKENS = 384
+
+
+class Pretrained:
+    def __init__(self, trial: Trial, control: TrialControl) -> None:
+        self._trial, self._control = trial, control
+        folder = EncoderFolder.require(trial.settings["encoder"])
+        self.encoder, head = folder.load([]), folder.head(HEAD)
+        positions, self.width = self.encoder.weights["positions"].shape
+        self.can_answer = head is not None
+        matrix = head[0] if head else np.random.default_rng(trial.seed).normal(0, 0.02, (self.width, 2))
+        self.weights = self.encoder.to_weights() | {"head": matrix.astype(np.float32)}
+        self.details = {"window_tokens": min(WINDOW_TOKENS, positions), "pad_id": self.encoder.pad_id}
+        tokenizer = self.encoder.weights["tokenizer"].tobytes().decode()
+        self.cutter = WindowCutter(tokenizer, self.details["window_tokens"], OVERLAP)
+        checksum = 0  # It tells whether the folder still holds the model that an earlier trial stored.
+        for array in self.encoder.weights.values():
+            checksum = crc32(np.ascontiguousarray(array), checksum)
+        self.info = {"encoder": folder.name, "licence": folder.licence() or "not stated", "checksum": checksum}
+
+    def module(self, first_tuned: int, device: Device) -> ReaderModule:
+        return ReaderModule(self.encoder, self.weights["head"], first_tuned, device)
+
+    def reader(self, changed: Weights, device: Device, longest: int) -> Reader:
+        """Return the model with these weights changed. On a CPU it runs as it ships, which is also quicker."""
+        weights = self.weights | changed
+        if device == CPU:
+            session = open_session(reader_graph(weights), self._trial.settings["cores"])
+        else:
+            session = ReaderModule(Encoder.from_weights(weights), weights["head"], self.encoder.layers, device)
+        watched = _Watched(session, self._trial, self._control)
+        return Reader(self.cutter, partial(run_windows, watched, pad_id=self.encoder.pad_id), longest)
+
+
+@dataclass
+class _Watched:
+    """A session that raises `Stopped` when the trial is to end."""
+
+    session: Any
+    trial: Trial
+    control: TrialControl
+
+    def run(self, outputs: None, batch: Mapping[str, np.ndarray]) -> list[np.ndarray]:
+        check_stop(self.control)
+        found = self.session.run(outputs, batch)
+        if not np.isfinite(found[0]).all():
+            raise TRAINING_DIVERGED.error(trainer=self.trial.trainer)
+        return found
