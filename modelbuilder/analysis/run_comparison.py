@@ -100,4 +100,5 @@ def _has_newer_rows(later: RunRecord, earlier: RunRecord) -> bool:
 def _rules_in_words(earlier: RunRecord, later: RunRecord) -> str:
     if earlier.rule_in_words == later.rule_in_words:
         return later.rule_in_words and f" Both predict {later.rule_in_words}."
-    return "".join(f" {run.name} predicts {run.rule_in_words or 'the likeliest answer'}." for run in (earlier, later))
+    usual = "each label from its automatic threshold up" if later.has_label_sets else "the likeliest answer"
+    return "".join(f" {run.name} predicts {run.rule_in_words or usual}." for run in (earlier, later))

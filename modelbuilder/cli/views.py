@@ -156,7 +156,8 @@ def _data_facts(result: results.CheckResult | ProjectSummary) -> list[tuple[str,
 
 
 def _answer(answer: Answer) -> Text:
-    return _text(f"  [{'x' if answer.chosen else ' '}] {answer.label}: {answer.figure}. {answer.remark}".rstrip())
+    outcome = f": {answer.figure}" if answer.figure else ""
+    return _text(f"  [{'x' if answer.chosen else ' '}] {answer.label}{outcome}. {answer.remark}".rstrip())
 
 
 def _check(session: CommandSession, result: results.CheckResult) -> Blocks:

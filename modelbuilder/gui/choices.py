@@ -54,9 +54,7 @@ def rule_in_use(state: WizardState) -> ThresholdRule | None:
 def choose_rule(session: WindowSession, rule: ThresholdRule, continuing: UndoStep | None = None) -> UndoStep | None:
     """Use this rule, and return its step for Undo. During a drag, it replaces the step `continuing`."""
     state = session.state
-    if continuing and state.undoable and state.undoable[-1] is continuing:
-        state.undo()
-        state.redoable.clear()
+    _take_back(state, continuing)
     run, before = state.run, rule_in_use(state)
     if run is None or before is None or rule == before:
         session.notify()
@@ -74,6 +72,43 @@ def choose_rule(session: WindowSession, rule: ThresholdRule, continuing: UndoSte
 
     session.change(title, SideEffect(use, before, rule, lambda: _run_with_rule(state, run)))
     return state.undoable[-1]
+
+
+def label_thresholds_in_use(state: WizardState) -> dict[str, float]:
+    """Return the thresholds that the user has set for labels, counting a change that is still being saved."""
+    unsaved = state.unsaved_choices.get(state.run.id, {}) if state.run else {}
+    if "label_threshold" not in unsaved:
+        return state.run.label_thresholds if state.run else {}
+    return {name: float(value) for name, value in (each.rsplit("=", 1) for each in unsaved["label_threshold"])}
+
+
+def choose_label_threshold(
+    session: WindowSession, name: str, threshold: float | None, continuing: UndoStep | None = None
+) -> UndoStep | None:
+    """Give one label this threshold, or with None its automatic one. The steps are those of `choose_rule`."""
+    state = session.state
+    _take_back(state, continuing)
+    run, before = state.run, label_thresholds_in_use(state)
+    wanted = {label: each for label, each in (before | {name: threshold}).items() if each is not None}
+    if run is None or wanted == before:
+        session.notify()
+        return None
+
+    def use(thresholds: dict[str, float]) -> None:
+        if target := _run_with_rule(state, run):
+            own = [f"{label}={each}" for label, each in thresholds.items()]
+            state.choose(target.id, auto_threshold=True, label_threshold=own)
+
+    value = "automatic" if threshold is None else f"{threshold:.0%}"
+    effect = SideEffect(use, before, wanted, lambda: _run_with_rule(state, run))
+    session.change(f'Set the threshold of "{shorten(name, 20)}" to {value}', effect)
+    return state.undoable[-1]
+
+
+def _take_back(state: WizardState, step: UndoStep | None) -> None:
+    if step and state.undoable and state.undoable[-1] is step:
+        state.undo()
+        state.redoable.clear()
 
 
 def costs_in_use(state: WizardState) -> CostsChoice | None:

@@ -92,7 +92,8 @@ def _test_columns(source: Source, store: ProjectStore, runs: Sequence[RunRecord]
     """Return the model's columns if the source is test data, which is read from the sheet that has them."""
     if source == store.settings().source or not runs:
         return []
-    return [runs[-1].label, *(rule["name"] for rule in runs[-1].columns)]
+    labels = runs[-1].settings.columns_for("label") if runs[-1].has_label_sets else [runs[-1].label]
+    return [*labels, *(rule["name"] for rule in runs[-1].columns)]
 
 
 def _extract(job: Job, source: Source, expected: Collection[str] = ()) -> Files:

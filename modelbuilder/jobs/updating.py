@@ -27,6 +27,7 @@ from modelbuilder.project.store import ProjectStore
 from modelbuilder.scenarios.description import list_some
 from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.tasks.table.changes import label_change, new_values, shifted_columns
+from modelbuilder.scenarios.registry import scenario_or_default
 from modelbuilder.worker.job import Job
 
 ROWS_SHOWN, COLUMNS_SHOWN = 200, 40
@@ -60,6 +61,8 @@ def changes(
         if finding.files and {each.offset for each in finding.files} <= {part.offset for part in parts}:
             job.diagnose(finding)
     profile, label = Profile(), dataset.find(settings.label or "")
+    if scenario_or_default(settings.scenario).several_labels:
+        label = None  # Its cells are combinations, of which nearly any file has new ones.
     has_classes = label is not None and label.kind == "category"
     if run is not None:
         with ProjectStore.open(project) as store:

@@ -47,6 +47,9 @@ class LabelTable:
         if settings.is_derived(settings.label):
             advice = "A step makes this column. Label a column of the data, or a new one."
             raise SETTING_INVALID.error(value=settings.label, setting="the column to label", advice=advice)
+        if len(names := settings.columns_for("label")) > 1:
+            advice = "Rows can be labelled here only if one column holds all of their labels."
+            raise SETTING_INVALID.error(value=", ".join(names), setting="the column to label", advice=advice)
         self.dataset, self._settings = dataset, settings
         label = dataset.column(settings.label)
         self.inputs = choose_inputs(dataset, settings, label)

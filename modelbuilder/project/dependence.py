@@ -31,7 +31,7 @@ class Dependence(Suspect):
 
 class Answer(BaseModel):
     label: str
-    figure: str  # What a quick model gets for such rows, in words.
+    figure: str = ""  # What a quick model gets for such rows, in words, if that was measured.
     remark: str  # What else the answer changes, if anything.
     chosen: bool
     patch: dict[str, Any]  # For `Settings.patched`.

@@ -189,6 +189,7 @@ class RunRecord(DataDescription):
         """Return a model's thresholds as `schema.json` and the command line's JSON give them."""
         fields: dict[str, Any] = {"threshold": self.threshold_in_use(model), "threshold_class": self.threshold_class}
         fields |= {"costs": self.money.model_dump()} if self.money else {}
+        fields |= {"label_mark": self.details["mark"]} if self.has_label_sets else {}
         several = self.threshold_class is None and self.thresholds(model)
         return fields | {"thresholds": several} if several else fields
 
@@ -196,7 +197,7 @@ class RunRecord(DataDescription):
     def rule_in_words(self) -> str:
         if self.money:
             return f'"{self.positive}" where acting pays ({self.money.in_words()})'
-        thresholds = self.label_thresholds or self.thresholds()
+        thresholds = self.label_thresholds if self.has_label_sets else self.thresholds()  # Labels may be hundreds.
         return ", ".join(f'"{name}" from {100 * each:.4g}% up' for name, each in thresholds.items())
 
     def review_fields(self, model: ModelRecord | None = None) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from .parsing.adapting import AdaptedRule, FormatHints, adapt_to_evidence
 from .parsing.cells import PADDING, ColumnRule, parse_cells
 from .parsing.columns import adapt_to_each_row, parse_columns
 from .parsing.evidence import ROWS_OF_OTHER_COLUMNS, FormatEvidence
-from .parsing.label_sets import labels_in
+from .parsing.label_sets import first_unknown
 from .predictor import DATA, Columns, Predictions, Predictor
 from .schema import Bundle
 from .unfamiliar import InputWatch, column_watches
@@ -60,10 +60,9 @@ class RowPredictor(Predictor):
 
     def unknown_labels(self, labels: Sequence[str] | np.ndarray) -> list[int]:
         """Return the positions of the parsed labels that are, or hold, none of the model's classes."""
-        known = {*(self.schema.classes or ()), ""}
-        unknown = set(labels) - known
         if self._label_mark:
-            unknown = {each for each in unknown if not known.issuperset(labels_in(each))}
+            return np.flatnonzero(first_unknown(labels, self.schema.classes or [])).tolist()
+        unknown = set(labels).difference(self.schema.classes or (), [""])
         return [row for row, label in enumerate(labels) if label in unknown] if unknown else []
 
     def run_parsed(self, values: Mapping[str, Any], scored: np.ndarray, probabilities: bool) -> Predictions:

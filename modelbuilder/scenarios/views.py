@@ -17,6 +17,7 @@ class ViewKind:
     listed_rows: str | None = None  # If its rows can be saved as a file: the function that gives its `ListedRows`.
     action: tuple[str, str] | None = None  # A button that acts on it: its words, and an action as a `Fix` names it.
     sets_threshold: bool = False  # It holds the slider that sets the threshold, and the form for the costs.
+    sets_label_threshold: bool = False  # It holds the slider for the threshold of the label that is chosen.
     sets_review: bool = False  # It holds the fields that say which rows go to review.
     sets_confidence: bool = False  # Its view has `boxes`, which the window judges at its slider's confidence.
     corrects_spans: bool = False  # Its view has `filters`, and `texts` whose marks can be corrected.

@@ -63,6 +63,15 @@ LABEL_ALL_DIFFERENT = error(
     "A class is learnt from some of its rows and tested on others. Ids, names and free text cannot be labels.",
     {"column": "order"},
 )
+LABEL_HOLDS_SEVERAL = warning(
+    "label-holds-several",
+    "Rows seem to have several labels",
+    "{column:quoted} has cells such as {example:quoted}. Each such combination is learnt as a class of its own.",
+    "To learn each label by itself, choose the scenario for several labels (--scenario multi-label).",
+    "A model of categories gives one class to a row. It cannot give a combination that it has not seen, and learns "
+    "nothing about a label from the rows that have it in other company.",
+    {"column": "topics", "example": "billing|login"},
+)
 TOO_FEW_ROWS = error(
     "too-few-rows",
     "Too few rows",

@@ -15,6 +15,11 @@ LABELS_UNSCORED = LABELS_UNKNOWN.variant(
     message="{count:# row has|# rows have} a value in {column:quoted} that the model cannot predict, such as "
     "{value:quoted}."
 )
+SOME_LABELS_UNKNOWN = LABELS_UNKNOWN.variant(
+    message="{count:# row has|# rows have} a label in {column:quoted} that the model cannot give, such as "
+    "{value:quoted}. The score counts only the model's own labels.",
+    help="If it is a known label with another spelling or mark, correct it. Otherwise train again with examples of it.",
+)
 ROWS_SEEN = warning(
     "rows-seen-in-training",
     "The model has seen some of these rows",

@@ -45,6 +45,8 @@ class _SuggestedSetting(BoundSetting):
 
 
 class SketchForm(ScenarioForm):
+    own_roles: tuple[str, ...] = ()  # Those that a subclass asks for in its own way.
+
     def __init__(self, session: WindowSession, data: DataWatcher, scenario: Scenario) -> None:
         super().__init__(session, data, scenario)
         self._shown = 0
@@ -52,7 +54,8 @@ class SketchForm(ScenarioForm):
         self.dispensable = {role.name for role in scenario.roles if role.dispensable}
         self.query = LiveQuery(session, "data.sketch", SketchResult, self)
         kept_by: Any = partial(_SuggestedSetting, form=self)
-        self.fields = {role.name: RoleField(session, data, role, kept_by=kept_by) for role in main_roles(scenario)}
+        roles = [role for role in main_roles(scenario) if role.name not in self.own_roles]
+        self.fields = {role.name: RoleField(session, data, role, kept_by=kept_by) for role in roles}
         self.fields |= {option.name: option_field(session, option, kept_by) for option in main_options(scenario)}
         advanced = [self.fields[option.name] for option in scenario.options if option.advanced]
         self._advanced = group(column(field_grid(advanced, per_line=3)))

@@ -66,4 +66,4 @@ class Questions(QWidget):
 
 
 def _details(answer: Answer) -> str:
-    return f"A quick model gets {answer.figure}. {answer.remark}".strip()
+    return f"A quick model gets {answer.figure}. {answer.remark}".strip() if answer.figure else answer.remark

@@ -43,6 +43,13 @@ def label_matrix(cells: Sequence[str] | np.ndarray, labels: Sequence[str]) -> tu
     return matrix, np.array([cell != "" for cell in cells], bool)
 
 
+def first_unknown(cells: Sequence[str] | np.ndarray, labels: Sequence[str]) -> np.ndarray:
+    """Return a label of each parsed cell that is not among these, or else an empty text."""
+    known = set(labels)
+    unknown = {cell: min(set(labels_in(cell)) - known, default="") for cell in set(cells)}
+    return np.array([unknown[cell] for cell in cells], object)
+
+
 def listed_labels(text: str) -> list[str] | None:
     """Return the labels of a list as JSON, Python, numpy, R, PostgreSQL or Label Studio write it, or else None."""
     if _IN_ANGLES.fullmatch(text) and text != "<NA>":

@@ -29,6 +29,12 @@ class EvaluatedClasses(EvaluatedRowModel):
     estimate_style = "percent"
     has_second_opinions = True  # A quick model can judge the labels of the rows that were not held out.
 
+    class_nouns = "class", "classes"
+
+    def class_codes(self, wanted: int | None) -> np.ndarray:
+        """Return the class whose words each held-out row can show. It is `wanted` for every row that has that."""
+        return self.labels
+
     def has_table(self) -> bool:
         """Return whether the rows that the run was trained on are at hand."""
         return bool(self.inputs_if_readable())

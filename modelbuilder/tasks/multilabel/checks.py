@@ -16,7 +16,7 @@ from modelbuilder.data.selecting.examples import Examples, LabelChecks
 from modelbuilder.data.selecting.suggest import is_mainly_text, scenario_for
 from modelbuilder.diagnostics import Diagnostic, Error, Fix
 from modelbuilder.diagnostics.catalogue import checks
-from modelbuilder.runtime.parsing.label_sets import label_matrix, labels_in
+from modelbuilder.runtime.parsing.label_sets import label_matrix
 from modelbuilder.tasks.multilabel import diagnostics as codes
 from modelbuilder.tasks.multilabel.leaks import find_leaks
 from modelbuilder.tasks.multilabel.reading.label_column import LabelledData
@@ -40,8 +40,7 @@ class LabelSetExamples(Examples):
 
 class LabelSetChecks(LabelChecks):
     def __init__(self, data: LabelledData) -> None:
-        self._data = data
-        self._sets = [labels_in(level) for level in data.label.levels]
+        self._data, self._sets = data, data.sets
 
     def read(self, draft: ExamplesDraft) -> None:
         name, missing = draft.label.name, draft.label.is_missing(draft.rows)
@@ -55,8 +54,7 @@ class LabelSetChecks(LabelChecks):
     def encode(self, draft: ExamplesDraft) -> None:
         require_rows(draft)
         name, sets = draft.label.name, draft.label.codes(draft.rows)
-        counts = self.label_counts(draft.rows)
-        ranked = sorted(counts, key=lambda label: (-counts[label], label))
+        ranked = list(counts := self._data.counts(draft.rows))
         learnt = [label for label in ranked if counts[label] >= FEWEST_ROWS][:MOST_LABELS]
         if len(learnt) < 2:
             wording = {"number": len(ranked), "names": ranked, "fewest": FEWEST_ROWS, "fixes": [_OTHER_LABEL]}
@@ -80,14 +78,6 @@ class LabelSetChecks(LabelChecks):
         rarest = [min(filter(places.__contains__, each), key=counts.__getitem__, default="") for each in self._sets]
         draft.target = np.array([places.get(each, len(places)) for each in rarest], np.int32)[sets]
         self._leave_out_rater(draft)
-
-    def label_counts(self, rows: np.ndarray) -> dict[str, int]:
-        """Return how many of these labelled rows have each label that any of them has."""
-        counts: dict[str, int] = {}
-        for labels, size in zip(self._sets, np.bincount(self._data.label.codes(rows)).tolist(), strict=False):
-            for label in labels if size else ():
-                counts[label] = counts.get(label, 0) + size
-        return counts
 
     def find_leaks(self, draft: ExamplesDraft) -> tuple[list[str], list[Diagnostic]]:
         return find_leaks(draft)

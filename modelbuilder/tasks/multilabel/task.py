@@ -42,10 +42,10 @@ class MultiLabelTask(TableTask):
 def _about_blanks(rows: int, settings: Settings) -> Question:
     none = settings.options.get("blank_labels") == "none"
     answers = [
-        Answer(label=label, figure=figure, remark="", chosen=chosen, patch=blank_patch(meaning))
-        for label, figure, chosen, meaning in (
-            ("Not labelled yet", "they are left out", not none, "unlabelled"),
-            ("No label applies", "the model learns from them", none, "none"),
+        Answer(label=label, remark=remark, chosen=chosen, patch=blank_patch(meaning))
+        for label, remark, chosen, meaning in (
+            ("Not labelled yet", "These rows are left out.", not none, "unlabelled"),
+            ("No label applies", "The model learns to give such rows no label.", none, "none"),
         )
     ]
     reason = f"{rows:,} {'row has' if rows == 1 else 'rows have'} blank labels."

@@ -9,7 +9,7 @@ import numpy as np
 from modelbuilder.data.interpreting.batches import BatchReader
 from modelbuilder.data.preparing.joins.scoring import FreshTables, give_tables
 from modelbuilder.diagnostics import Diagnostic, Error
-from modelbuilder.diagnostics.catalogue.labelled import LABELS_UNKNOWN, ROWS_SEEN, ROWS_SEEN_ONLY
+from modelbuilder.diagnostics.catalogue.labelled import LABELS_UNKNOWN, ROWS_SEEN, ROWS_SEEN_ONLY, SOME_LABELS_UNKNOWN
 from modelbuilder.diagnostics.record import MAX_ROWS_LISTED
 from modelbuilder.engine.file_scorer import FileScore
 from modelbuilder.engine.held_out import Truth
@@ -19,6 +19,7 @@ from modelbuilder.project.review import AUTOMATIC
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.parsing.cells import ColumnRule
+from modelbuilder.runtime.parsing.label_sets import first_unknown
 from modelbuilder.runtime.steps import Replay
 from modelbuilder.targets.summed import summed_target
 from modelbuilder.tasks.table.dialect import training_dialect
@@ -122,6 +123,9 @@ class LabelledRows:
         rows["matching"] = self._seen.matches(self._rules, values) if self._seen else np.zeros(len(labels), bool)
         judged = filled & (rows["weights"] > 0)
         unknown = judged & self._target.unnameable(encoded)
+        if self._run.has_label_sets:
+            labels = first_unknown(labels, self._run.classes or [])
+            unknown = judged & (labels != "")
         if unknown.any() and not self._unknown.count:
             self._first_unknown = labels[int(unknown.argmax())]
         self._unknown.add(row_numbers[unknown])
@@ -136,7 +140,8 @@ class LabelledRows:
         found, unknown, seen = [], self._unknown, self._matching
         if unknown.count:
             column, example = self._run.label, self._first_unknown
-            found.append(LABELS_UNKNOWN(count=unknown.count, column=column, value=example, rows=unknown.first_rows))
+            entry = SOME_LABELS_UNKNOWN if self._run.has_label_sets else LABELS_UNKNOWN
+            found.append(entry(count=unknown.count, column=column, value=example, rows=unknown.first_rows))
         if self._holds_training_rows():
             entry = ROWS_SEEN_ONLY if seen.count == self._rows else ROWS_SEEN
             found.append(entry(count=seen.count, total=self._rows, rows=seen.first_rows))

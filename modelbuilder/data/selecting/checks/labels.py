@@ -5,10 +5,12 @@ import numpy as np
 from modelbuilder.data import limits
 from modelbuilder.data.interpreting.findings import as_diagnostics, category_findings
 from modelbuilder.data.interpreting.label_classes import as_classes
+from modelbuilder.data.interpreting.label_marks import example_of_several
 from modelbuilder.data.selecting.draft import ExamplesDraft, cleaning_fix
 from modelbuilder.data.selecting.suggest import scenario_for
 from modelbuilder.diagnostics import Error, Fix
 from modelbuilder.diagnostics.catalogue import checks, values
+from modelbuilder.scenarios.registry import SCENARIOS
 
 _FEWEST_ROWS = 5
 _RARE_BELOW = 5
@@ -21,6 +23,10 @@ _LABEL_ROWS = Fix(label="Label rows…", action="label-rows")
 def read_label(draft: ExamplesDraft) -> None:
     """Read the label as numbers or as categories, and leave out the rows where it has no value."""
     original = draft.label
+    if not draft.predicts_number and (example := example_of_several(original.raw)):
+        instead = next(each for each in SCENARIOS.values() if each.several_labels)
+        fix = Fix(label=f"{instead.title} instead", patch={"scenario": instead.name})
+        draft.add(checks.LABEL_HOLDS_SEVERAL, column=original.name, example=example, fixes=[fix])
     draft.label = label = original.as_kind("number") if draft.predicts_number else as_classes(original)
     # These findings hold only for an input.
     draft.retract(label.name, values.VALUE_UNREADABLE, values.MOSTLY_NUMBERS, values.OPTIONS_TICKED)

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QSlider, QWidget
 
-from modelbuilder.gui.choices import ThresholdRule, choose_rule, costs_in_use, rule_in_use
+from modelbuilder.gui.choices import ThresholdRule, choose_label_threshold, choose_rule, costs_in_use, label_thresholds_in_use, rule_in_use
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.undo import UndoStep
 from modelbuilder.gui.widgets import GRID, button, label, named, row, single_shot
@@ -18,6 +18,7 @@ class ThresholdSlider(QWidget):
     def __init__(self, session: WindowSession, thresholds: Thresholds) -> None:
         super().__init__()
         self._session, self._flagged = session, thresholds.flagged_class
+        self._automatic = round((thresholds.automatic or 0) / 100, 12)
         self._step: UndoStep | None = None  # The step for Undo of the movement that is going on.
         self._pause = single_shot(self, _PAUSE_MILLISECONDS, self._end_movement)
         self.slider = named(QSlider(Qt.Orientation.Horizontal), "Threshold, in percent")
@@ -31,8 +32,7 @@ class ThresholdSlider(QWidget):
             best = button(f"Best balance ({thresholds.balanced}%)", lambda: self._use(thresholds.balanced))
             offers = [best, button("Default (50%)", lambda: self._use(50))]
         else:  # With a small class the measured peak is partly luck, so it is not offered.
-            rule = ThresholdRule(self._flagged, round(automatic / 100, 12), automatic=True)
-            offers = [button(f"Automatic ({automatic:.4g}%)", lambda: choose_rule(session, rule))]
+            offers = [button(f"Automatic ({automatic:.4g}%)", self._use_automatic)]
         self.setLayout(row(low, self.slider, high, self._percent, *offers, spacing=12))
         session.changed.connect(self.refresh)
 
@@ -45,7 +45,9 @@ class ThresholdSlider(QWidget):
             self.setEnabled(False)
             return
         self.setEnabled(rule.positive == self._flagged and not self._session.state.training)
-        percent = 100 * rule.about(self._flagged).threshold
+        self._show(100 * rule.about(self._flagged).threshold)
+
+    def _show(self, percent: float) -> None:
         with QSignalBlocker(self.slider):
             self.slider.setValue(round(percent))
         self._percent.setText(f"{percent:.4g}%")
@@ -61,3 +63,20 @@ class ThresholdSlider(QWidget):
 
     def _use(self, percent: int, continuing: UndoStep | None = None) -> UndoStep | None:
         return choose_rule(self._session, ThresholdRule(self._flagged, percent / 100), continuing)
+
+    def _use_automatic(self) -> None:
+        choose_rule(self._session, ThresholdRule(self._flagged, self._automatic, automatic=True))
+
+
+class LabelThresholdSlider(ThresholdSlider):
+    """Sets the threshold of one label among several."""
+
+    def refresh(self) -> None:
+        self.setEnabled(not self._session.state.training)
+        self._show(100 * label_thresholds_in_use(self._session.state).get(self._flagged, self._automatic))
+
+    def _use(self, percent: int, continuing: UndoStep | None = None) -> UndoStep | None:
+        return choose_label_threshold(self._session, self._flagged, percent / 100, continuing)
+
+    def _use_automatic(self) -> None:
+        choose_label_threshold(self._session, self._flagged, None)

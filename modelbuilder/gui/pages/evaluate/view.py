@@ -12,7 +12,7 @@ from modelbuilder.gui.choices import CostsChoice, choose_costs, choose_rule, cos
 from modelbuilder.gui.fix_targets import RunData
 from modelbuilder.gui.model_in_use import data_args, lacks_data, model_key, not_on_banner, prediction_key
 from modelbuilder.gui.pages.evaluate.costs import CostsForm
-from modelbuilder.gui.pages.evaluate.threshold import ThresholdSlider
+from modelbuilder.gui.pages.evaluate.threshold import LabelThresholdSlider, ThresholdSlider
 from modelbuilder.gui.pages.evaluate.top_columns import TopColumns
 from modelbuilder.gui.pages.evaluate.trust import trust_panel
 from modelbuilder.gui.pictures.looking import CLICK_TO_LOOK, JudgedPictures
@@ -79,7 +79,7 @@ class ViewTab(QWidget):
         headline, below = row(self.words, self.act, self.save, grow=self.words), row(self.note, grow=self.note)
         # The threshold's words change as the slider moves. With the whole line, they seldom wrap and push it about.
         for part in (self.choice, self._choice_title):
-            (below if kind.sets_threshold else headline).insertWidget(1, part)
+            (below if kind.sets_threshold or kind.sets_label_threshold else headline).insertWidget(1, part)
         self._choice_title.setContentsMargins(3 * GRID, 0, 0, 0)
         self._header = group(column(headline, below, spacing=4))
         self.costs = CostsForm(session) if kind.sets_threshold else None
@@ -89,7 +89,7 @@ class ViewTab(QWidget):
 
     def refresh(self) -> None:
         # Slow views look at probabilities only, and the threshold's own view follows its slider.
-        follows_threshold = not self._kind.slow and not self._kind.sets_threshold
+        follows_threshold = not (self._kind.slow or self._kind.sets_threshold or self._kind.sets_label_threshold)
         run = self._session.state.run
         key: tuple[object, ...] = (
             model_key(self._session),
@@ -207,7 +207,8 @@ class ViewTab(QWidget):
         if view.lines:
             self._content.addWidget(trust_panel(view.lines))
         if view.thresholds:
-            slider = ThresholdSlider(self._session, view.thresholds)
+            slider_type = LabelThresholdSlider if self._kind.sets_label_threshold else ThresholdSlider
+            slider = slider_type(self._session, view.thresholds)
             slider.moved.connect(partial(self._show_threshold, view.thresholds))
             self._content.addWidget(slider)
             slider.refresh()
@@ -275,8 +276,9 @@ class ViewTab(QWidget):
         if not self.charts:  # The view is being worked out again.
             return
         self.words.setText(thresholds.in_words(percent))
-        roc, precision_recall = self.charts
-        roc.mark_point(thresholds.false_alarm_rate(percent), thresholds.recall(percent))
+        *others, precision_recall = self.charts
+        for roc in others:
+            roc.mark_point(thresholds.false_alarm_rate(percent), thresholds.recall(percent))
         precision_recall.mark_point(thresholds.recall(percent), thresholds.precision(percent))
 
     def _ask_where_to_save(self) -> None:

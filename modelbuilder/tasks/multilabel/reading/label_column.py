@@ -1,6 +1,8 @@
 """Makes the label's column, whose every value is a set of labels."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from modelbuilder.diagnostics.catalogue.checks import LABEL_NOT_CHOSEN
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.project.settings import Settings
 from modelbuilder.runtime.parsing.cells import ColumnRule, tidy_text
+from modelbuilder.runtime.parsing.label_sets import labels_in
 from modelbuilder.runtime.parsing.numerals import unguarded
 from modelbuilder.tasks.multilabel import diagnostics as codes
 from modelbuilder.tasks.multilabel.reading.columns import with_gathered_labels
@@ -33,7 +36,20 @@ class LabelledData:
     sources: list[str]  # The data's columns that the labels come from.
     mark: str  # What joins the labels of a prediction.
     blank: np.ndarray  # True for the rows whose blanks may mean that no label applies, or that none was given.
-    has_mark: bool  # Whether the data's own cells are parted by a mark.
+    found_mark: str  # What stands between them in the data's own cells, if anything does.
+
+    @cached_property
+    def sets(self) -> list[list[str]]:
+        """The labels of each of the label's levels."""
+        return [labels_in(level) for level in self.label.levels]
+
+    def counts(self, rows: np.ndarray) -> dict[str, int]:
+        """Return how many of these labelled rows have each label, from the commonest label down."""
+        counts = Counter[str]()
+        for labels, size in zip(self.sets, np.bincount(self.label.codes(rows)).tolist(), strict=False):
+            for label in labels if size else ():
+                counts[label] += size
+        return dict(sorted(counts.items(), key=lambda each: (-each[1], each[0])))
 
 
 def read_labels(dataset: Dataset, settings: Settings) -> LabelledData:
@@ -56,7 +72,7 @@ def read_labels(dataset: Dataset, settings: Settings) -> LabelledData:
     everything = [label if each is column else each for each in dataset.columns]
     dataset = replace(dataset, columns=everything, diagnostics=findings)
     joiner = mark + " " * (form.spaced and mark != " ")
-    return LabelledData(dataset, label, [each.name for each in columns], joiner, blank, bool(form.mark))
+    return LabelledData(dataset, label, [each.name for each in columns], joiner, blank, form.mark)
 
 
 def _label_columns(dataset: Dataset, settings: Settings) -> list[Column]:

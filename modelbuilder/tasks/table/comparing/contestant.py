@@ -70,6 +70,10 @@ class Contestant:
         labels = np.asarray(self.evaluated.labels)
         return np.array([*self.shown.values()], object)[labels] if self.run.classes else labels
 
+    def in_words(self, labels: np.ndarray) -> np.ndarray:
+        """Return such labels as the table of answers shows them."""
+        return labels
+
     def side(self, predicted: np.ndarray, truth: Truth) -> tuple[Side, np.ndarray, np.ndarray]:
         """Return its side, its answers and how far off each is, given labels as `held_out_labels` has them."""
         if not self.run.classes:
@@ -95,6 +99,8 @@ class Contestant:
 
 def pair(earlier: EvaluatedModel, later: EvaluatedModel) -> tuple[Contestant, Contestant]:
     """Return both runs, ready to be judged by the later one's measure. Raise unless they predict the same thing."""
+    if earlier.record.has_label_sets != later.record.has_label_sets:
+        raise LABELS_DIFFER.error(first=earlier.record.name, second=later.record.name)
     first, second = Contestant(earlier), Contestant(later)
     shared = _shared_classes(first, second)
     same_kind = bool(shared) or first.run.classes is second.run.classes is None
@@ -149,11 +155,11 @@ def fair_rows(
     (first, before, off_before), (second, after, off_after) = (
         run.side(each, truth) for run, each in zip(runs, predicted, strict=True)
     )
-    names, is_class = [run.run.name for run in runs], bool(runs[0].run.classes)
+    names, is_class = [run.run.name for run in runs], bool(runs[0].run.classes) and not runs[0].run.has_label_sets
     gain = off_before - off_after
     winner = np.array(["Neither", names[1], names[0]], object)[np.sign(gain).astype(int)]
     outcome = [
-        ("Actual", truth.labels),
+        ("Actual", runs[1].in_words(truth.labels)),
         (names[0], before),
         (names[1], after),
         ("Right" if is_class else "Closer", winner),

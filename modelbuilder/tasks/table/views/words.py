@@ -30,14 +30,16 @@ def class_words(evaluated: EvaluatedClasses, request: ViewRequest) -> View:
     """Show an overview or, for a later option, one class, from more of its texts."""
     folds, classes = FoldProbes(request.job, evaluated), evaluated.classes
     current = min(request.option, len(classes))
-    choice = ViewSubject(title="Class", options=["All classes", *classes], current=current)
-    labels = evaluated.labels[folds.positions]
+    (noun, nouns), codes = evaluated.class_nouns, evaluated.class_codes(current - 1 if current else None)
+    choice = ViewSubject(title=noun.capitalize(), options=[f"All {nouns}", *classes], current=current)
+    labels = codes[folds.positions]
     texts = folds.affordable(SECONDS_FOR_ONE if current else SECONDS_FOR_ALL) // (WORDS_PER_TEXT + 1)
     listed = min(max(texts // MIN_TEXTS, MIN_CLASSES), MAX_CLASSES)
-    wanted = [current - 1] if current else [code for code, _ in Counter(labels.tolist()).most_common(listed)]
+    largest = Counter(labels[labels >= 0].tolist()).most_common(listed)
+    wanted = [current - 1] if current else [code for code, _ in largest] or [0]
     each = min(max(texts // len(wanted), MIN_TEXTS), MAX_TEXTS)
     positions = np.concatenate([folds.positions[labels == code][:each] for code in wanted])
-    strengths = _strengths(request.job, evaluated, folds, positions)
+    strengths = _strengths(request.job, evaluated, folds, positions, codes)
     if request.naming:
         _keep_nameable(evaluated, strengths)
     wanted = [code for code in wanted if strengths[code]]
@@ -45,15 +47,15 @@ def class_words(evaluated: EvaluatedClasses, request: ViewRequest) -> View:
         return View(words="No word stands out in these rows.", choice=choice)
     strongest = ", ".join(f'"{word}"' for word, _ in strengths[wanted[0]].most_common(3))
     overview = Table(
-        title="Words for each class" if len(classes) <= listed else f"Words for the {listed} largest classes",
-        headings=[Heading(title="Class"), Heading(title="Words that point to it")],
+        title=f"Words for each {noun}" if len(classes) <= listed else f"Words for the {listed} largest {nouns}",
+        headings=[Heading(title=noun.capitalize()), Heading(title="Words that point to it")],
         rows=[[classes[c], ", ".join(word for word, _ in strengths[c].most_common(LISTED))] for c in sorted(wanted)],
         selections=[RowSelection(title=f'Rows that are "{classes[code]}"', actual=code) for code in sorted(wanted)],
     )
     return View(
         words=f'What points most to "{classes[wanted[0]]}": {strongest}.',
-        note="A word's pull is how far the odds of the class fall when the word is taken out, averaged over the "
-        f"class's texts. {provenance(len(positions))}",
+        note=f"A word's pull is how far the odds of the {noun} fall when the word is taken out, averaged over the "
+        f"{noun}'s texts. {provenance(len(positions))}",
         choice=choice,
         figures=[_figure(classes[code], strengths[code], tone) for tone, code in enumerate(wanted[:2])],
         table=None if current else overview,
@@ -61,18 +63,18 @@ def class_words(evaluated: EvaluatedClasses, request: ViewRequest) -> View:
 
 
 def _strengths(
-    job: Job, evaluated: EvaluatedClasses, folds: FoldProbes, positions: np.ndarray
+    job: Job, evaluated: EvaluatedClasses, folds: FoldProbes, positions: np.ndarray, codes: np.ndarray
 ) -> dict[int, Counter[str]]:
     columns = [column.name for column in evaluated.inputs() if column.kind == "text"]
-    typical_words = evaluated.remember("typical words", lambda: _TypicalWords(evaluated))
-    texts_of_class = Counter(evaluated.labels[positions].tolist())
+    typical_words = evaluated.remember(("typical words", hash(codes.tobytes())), lambda: _TypicalWords(evaluated, codes))
+    texts_of_class = Counter(codes[positions].tolist())
     strengths: dict[int, Counter[str]] = defaultdict(Counter)
     done = 0
     for probe in folds.probes(positions):
         for start in range(0, len(probe.positions), 32):
             job.progress(done / len(positions), "Taking out one word at a time")
             rows = np.arange(start, min(start + 32, len(probe.positions)))
-            for code, word, fall in _falls(probe, rows, evaluated.labels[probe.positions], columns, typical_words):
+            for code, word, fall in _falls(probe, rows, codes[probe.positions], columns, typical_words):
                 strengths[code][word] += fall / texts_of_class[code]  # type: ignore[assignment]
             done += len(rows)
     return defaultdict(Counter, {code: +counter for code, counter in strengths.items()})
@@ -90,12 +92,12 @@ def _keep_nameable(evaluated: EvaluatedClasses, strengths: dict[int, Counter[str
 class _TypicalWords:
     """Picks the few words of a text that there is time to try: those that are most typical of its class."""
 
-    def __init__(self, evaluated: EvaluatedClasses) -> None:
+    def __init__(self, evaluated: EvaluatedClasses, codes: np.ndarray) -> None:
         sample = np.random.default_rng(0).permutation(len(evaluated.rows))[:COUNTED_TEXTS]
         texts = [column.values(evaluated.rows[sample]) for column in evaluated.inputs() if column.kind == "text"]
         self._anywhere: Counter[str] = Counter()
         self._in_class: dict[int, Counter[str]] = defaultdict(Counter)
-        for code, *parts in zip(evaluated.labels[sample].tolist(), *texts, strict=True):
+        for code, *parts in zip(codes[sample].tolist(), *texts, strict=True):
             distinct = set(words(" ".join(parts)))
             self._anywhere.update(distinct)
             self._in_class[code].update(distinct)
