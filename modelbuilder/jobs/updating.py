@@ -25,9 +25,8 @@ from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.scenarios.description import list_some
-from modelbuilder.scenarios.registry import SCENARIOS
+from modelbuilder.scenarios.registry import SCENARIOS, scenario_or_default
 from modelbuilder.tasks.table.changes import label_change, new_values, shifted_columns
-from modelbuilder.scenarios.registry import scenario_or_default
 from modelbuilder.worker.job import Job
 
 ROWS_SHOWN, COLUMNS_SHOWN = 200, 40

@@ -33,7 +33,8 @@ def test_from_a_sample_to_an_export_and_back_again(open_window, pick, tmp_path, 
     wizard.next()
 
     wizard.wait(lambda: wizard.page.tiles[sample.scenario].isChecked())
-    assert not is_table or [column.name for column in wizard.page.table.chosen()] == [sample.label]
+    table = getattr(wizard.page.form, "columns", wizard.page.table)
+    assert not is_table or [column.name for column in table.chosen()] == [sample.label]
     wizard.next()
     wizard.wait(lambda: "Ready to train" in wizard.words())
     wizard.next()

@@ -30,6 +30,8 @@ _RATER = re.compile(r"(?i)(?:^|[\W_])(?:rater|annotator|labell?er|coder|worker|j
 class LabelSetExamples(Examples):
     """`classes` are the labels. `target` is each row's rarest one, by which rows are dealt out and probed."""
 
+    as_read: LabelledData
+
     @property
     def text_first(self) -> bool:
         return is_mainly_text(self.inputs)
@@ -103,7 +105,9 @@ class LabelSetChecks(LabelChecks):
         return replace(copies, units=units)
 
     def _leave_out_rater(self, draft: ExamplesDraft) -> None:
-        raters = [each for each in draft.inputs if _RATER.search(each.name) and not draft.dataset.choices[each.name].role]
+        raters = [
+            each for each in draft.inputs if _RATER.search(each.name) and not draft.dataset.choices[each.name].role
+        ]
         for column in raters if raters and len(raters) < len(draft.inputs) else ():
             others = [each for each in draft.inputs if each not in raters]
             if len(np.unique(row_hashes(others, draft.rows))) < 0.9 * len(draft.rows):

@@ -36,7 +36,9 @@ class _LabelsContestant(Contestant):
         """A label that only the other run has counts as missed."""
         labels = label_matrix(np.asarray(truth.labels), [*self._own, *self._lacking])[0]
         given = np.asarray(self.target.decide(predicted, self.target.decision))
-        mistakes = (given != labels[:, : len(self._own)]).sum(axis=1) + labels[:, len(self._own) :].sum(axis=1, dtype=int)
+        mistakes = (given != labels[:, : len(self._own)]).sum(axis=1) + labels[:, len(self._own) :].sum(
+            axis=1, dtype=int
+        )
         side = Side(self.target, predicted, replace(truth, labels=labels))
         return side, self.in_words(self._as_cells(given)), mistakes * 1.0
 
@@ -52,4 +54,6 @@ def fair_rows_for(
     alike = first.has_label_sets == second.has_label_sets and first.settings.renamings == second.settings.renamings
     if not (alike and set(first.classes or ()).intersection(second.classes or ())):
         raise LABELS_DIFFER.error(first=first.name, second=second.name)
-    return rows_for_pair((_LabelsContestant(earlier, later), _LabelsContestant(later, earlier)), source, progress, fresh)
+    return rows_for_pair(
+        (_LabelsContestant(earlier, later), _LabelsContestant(later, earlier)), source, progress, fresh
+    )

@@ -90,7 +90,10 @@ MULTI_LABEL = replace(
     use_purpose="Try the model on one row, or score a whole file.",
     describe_data=_describe_data,
     describe_run=_describe_run,
-    choose_options=(_THRESHOLD, *(each for each in TEXT_CLASSIFICATION.choose_options if each.name == "auto_threshold")),
+    choose_options=(
+        _THRESHOLD,
+        *(each for each in TEXT_CLASSIFICATION.choose_options if each.name == "auto_threshold"),
+    ),
     train_choose_options=(),
     list_options=(),
     list_candidates=lambda run: [],

@@ -28,11 +28,15 @@ class MultiLabelTask(TableTask):
         resolve_name(MULTI_LABEL.target)
         import modelbuilder.tasks.table.prepare  # noqa: F401
 
-    def check_dataset(self, dataset: Dataset, settings: Settings) -> CheckedData:
+    def examples(self, dataset: Dataset, settings: Settings, thorough: bool = True) -> LabelSetExamples:
         data = read_labels(dataset, settings)
         with_one_column = settings.patched({"roles": {"label": data.label.name}})
-        examples = LabelSetExamples(**vars(prepare_examples(data.dataset, with_one_column, checks=LabelSetChecks(data))))
-        pooling = plan_pooling(examples)
+        examples = prepare_examples(data.dataset, with_one_column, thorough, LabelSetChecks(data))
+        return LabelSetExamples(**vars(examples), as_read=data)
+
+    def check_dataset(self, dataset: Dataset, settings: Settings) -> CheckedData:
+        examples = self.examples(dataset, settings)
+        data, pooling = examples.as_read, plan_pooling(examples)
         description = described(examples, settings, pooling, details={"mark": data.mark})
         description.data_columns = [column.name for column in dataset.columns]  # Not the one that gathers the labels.
         blank = int(data.blank.sum() if dataset.kept is None else data.blank[dataset.kept].sum())

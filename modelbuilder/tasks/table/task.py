@@ -65,8 +65,11 @@ class TableTask(Task):
         report(None, "Checking the data")
         return self.check_dataset(dataset, settings)
 
+    def examples(self, dataset: Dataset, settings: Settings, thorough: bool = True) -> Examples:
+        return prepare_examples(dataset, settings, thorough)
+
     def check_dataset(self, dataset: Dataset, settings: Settings) -> CheckedData:
-        examples = prepare_examples(dataset, settings)
+        examples = self.examples(dataset, settings)
         pooling = plan_pooling(examples)
         description = described(
             examples,

@@ -1,5 +1,6 @@
 """Plans the encoder trainer's time: first a head on frozen embeddings, then as much fine-tuning as pays."""
 
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.weights import Weights
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.project.settings import Settings, TrainingSettings
+from modelbuilder.scenarios.registry import scenario_or_default
 from modelbuilder.trainers.contract import DataSummary, OnnxTrainerSpec, SearchState, TrialProposal
 from modelbuilder.trainers.encoder.language import choose_encoder
 from modelbuilder.trainers.hub.spec import HubSpec
@@ -50,12 +52,12 @@ class EncoderSpec(HubSpec, OnnxTrainerSpec):
         return downloading
 
     def model_in_use(self, job: Job, settings: Settings) -> str | None:
-        from modelbuilder.data.preparing.dataset import prepared_dataset  # A trainer's process has no use for these.
-        from modelbuilder.data.selecting.examples import prepare_examples
+        from modelbuilder.data.preparing.dataset import prepared_dataset  # A trainer's process has no use for it.
 
-        examples = prepare_examples(prepared_dataset(settings), settings, thorough=False)
+        task = resolve_name(scenario_or_default(settings.scenario).task)()
+        examples = task.examples(prepared_dataset(settings), settings, thorough=False)
         scenario, training = examples.scenario, settings.training
-        if not (training.trainers or worth_its_time(scenario.needs_text, training.seconds or scenario.default_seconds)):
+        if not (training.trainers or worth_its_time(examples.text_first, training.seconds or scenario.default_seconds)):
             return None
         texts = {column.name: column.cells(examples.rows) for column in examples.inputs if column.kind == "text"}
         return choose_encoder(training.encoder, texts) if texts else None

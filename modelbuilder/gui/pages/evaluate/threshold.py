@@ -3,7 +3,14 @@
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QSlider, QWidget
 
-from modelbuilder.gui.choices import ThresholdRule, choose_label_threshold, choose_rule, costs_in_use, label_thresholds_in_use, rule_in_use
+from modelbuilder.gui.choices import (
+    ThresholdRule,
+    choose_label_threshold,
+    choose_rule,
+    costs_in_use,
+    label_thresholds_in_use,
+    rule_in_use,
+)
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.undo import UndoStep
 from modelbuilder.gui.widgets import GRID, button, label, named, row, single_shot

@@ -19,7 +19,11 @@ def sketch(job: Job, settings: Settings, shown: int) -> DataSketch:
     rows = np.flatnonzero(~data.label.is_missing() & kept)
     counts = data.counts(rows)
     learnt = min(sum(count >= FEWEST_ROWS for count in counts.values()), MOST_LABELS)
-    headings = [Heading(title="Label found"), Heading(title="Rows", style="count"), Heading(title="Share", style="percent")]
+    headings = [
+        Heading(title="Label found"),
+        Heading(title="Rows", style="count"),
+        Heading(title="Share", style="percent"),
+    ]
     listed = list(counts.items())[:MOST_LABELS]
     mark = next((name for name, each in MARK_NAMES.items() if each == data.found_mark), data.found_mark)
     return DataSketch(

@@ -37,7 +37,10 @@ def each_label(evaluated: EvaluatedLabelSets, request: ViewRequest) -> View:
         note=evaluated.weighted_provenance,
         figures=[_figure({code: scores[code] for code in order[:_BARS]}, len(order))],
         table=Table(
-            title="All labels", headings=_HEADINGS, rows=rows, selections=[_having(code, scores[code]) for code in order]
+            title="All labels",
+            headings=_HEADINGS,
+            rows=rows,
+            selections=[_having(code, scores[code]) for code in order],
         ),
     )
 

@@ -18,7 +18,9 @@ def label_threshold(evaluated: EvaluatedLabelSets, request: ViewRequest) -> View
     percents = sorted({*range(101), current, automatic})
     # A row's step is the number of these thresholds that its probability reaches.
     steps = np.searchsorted(np.array(percents) / 100, evaluated.predicted[:, code], "right")
-    found, alarms = (np.bincount(steps, weights * rows, len(percents) + 1)[:0:-1].cumsum()[::-1] for rows in (has, ~has))
+    found, alarms = (
+        np.bincount(steps, weights * rows, len(percents) + 1)[:0:-1].cumsum()[::-1] for rows in (has, ~has)
+    )
     thresholds = Thresholds(
         flagged_class=name,
         positives=found[0],
@@ -51,7 +53,8 @@ def _figure(thresholds: Thresholds, cuts: list[float], code: int) -> Figure:
         y=list(map(thresholds.precision, cuts)),
         tips=list(map(thresholds.in_words, cuts)),
         selections=[
-            RowSelection(title=f'"{name}" from {cut:.4g}% up', predicted=code, confidence=(cut / 100, None)) for cut in cuts
+            RowSelection(title=f'"{name}" from {cut:.4g}% up', predicted=code, confidence=(cut / 100, None))
+            for cut in cuts
         ],
     )
     x, y = (Axis(title=title, scale="percent", limits=(0, 1.02)) for title in ("Found (recall)", "Right when given"))

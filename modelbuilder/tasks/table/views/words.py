@@ -66,7 +66,9 @@ def _strengths(
     job: Job, evaluated: EvaluatedClasses, folds: FoldProbes, positions: np.ndarray, codes: np.ndarray
 ) -> dict[int, Counter[str]]:
     columns = [column.name for column in evaluated.inputs() if column.kind == "text"]
-    typical_words = evaluated.remember(("typical words", hash(codes.tobytes())), lambda: _TypicalWords(evaluated, codes))
+    typical_words = evaluated.remember(
+        ("typical words", hash(codes.tobytes())), lambda: _TypicalWords(evaluated, codes)
+    )
     texts_of_class = Counter(codes[positions].tolist())
     strengths: dict[int, Counter[str]] = defaultdict(Counter)
     done = 0
