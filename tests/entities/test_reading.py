@@ -252,6 +252,11 @@ def test_other_ways_of_counting_are_found_and_said(check, lead, length, shift, h
     assert how in repaired.message and repaired.count == 3 * COUNT / (1 if any(shift) else 2)
 
 
+def test_spaces_that_a_double_click_takes_in_do_not_hide_the_way_of_counting(check):
+    rows = [{"text": t, "label": [[s + 2, e + 2 + (n % 2), k] for s, e, k in spans(t)]} for n, t in enumerate(texts("🎉🎉 "))]
+    assert entities(check(rows)) == EXPECTED
+
+
 def test_a_slip_changes_no_other_span(check):
     rows = [{"text": text, "label": spans(text)} for text in texts("🎉 ")]
     rows[4]["label"] = [[start + 1, end + 1, kind] for start, end, kind in rows[4]["label"]]
@@ -274,6 +279,11 @@ def test_spans_go_to_their_words_only_where_one_place_is_meant(check):
     assert entities(checked) == EXPECTED[1:]
     assert found(checked.findings, "offsets-repaired").rows == [3]
     assert found(checked.findings, "span-invalid").rows == [4]
+
+
+def test_a_span_that_cuts_a_word_is_kept_and_named(check):
+    checked = check(records(at1=[[10, 18, "PER"]]))
+    assert entities(checked)[1] == [("Ada Love", "PER")] and found(checked.findings, "span-invalid").rows == [3]
 
 
 def test_loose_edges_and_overlaps_are_resolved_and_counted(check):
@@ -332,6 +342,9 @@ def test_a_blank_is_not_labelled_and_an_empty_list_has_no_entities(check):
 
 def test_the_texts_that_nobody_reached_in_doccano_are_left_out(check):
     rows = records(at3=[]) + [{"text": text, "label": []} for text in texts("Later: ")]
+    kept = check(rows)
+    assert len(kept.rows) == 2 * COUNT and "are used" in found(kept.findings, "label-missing").message
+    rows = [{"id": number} | row for number, row in enumerate(rows)]
     assert found(check(rows).findings, "label-missing").rows == list(range(COUNT + 2, 2 * COUNT + 2))
     assert len(check(rows, without_entities="empty").rows) == 2 * COUNT
     random.Random(0).shuffle(rows)

@@ -28,8 +28,8 @@ TOO_FEW_ENTITIES = NO_ENTITIES.variant(
 SPAN_INVALID = warning(
     "span-invalid",
     "Some entities cannot be used",
-    "{count:# row was|# rows were} left out, because {why}. {count:Its|The first one's} cell in {column:quoted} is: "
-    "{example}",
+    "{count:# row was|# rows were} left out, because {why}. {count:Its|The first one's} cell in {column:quoted} is "
+    "{example:quoted}.",
     "Correct {count:it|them} in the file, or mark the entities again in the app.",
     "An entity's start is the number of characters before it, and its end is its start plus its length. A row with a "
     "bad entity is left out whole, since it would teach the model to miss that entity.",
@@ -98,6 +98,12 @@ END_NOT_LABELLED = NOT_LABELLED.variant(
     title="The last texts seem not to be labelled yet",
     message="The last {count:,} rows have no entities, unlike those before them. They were left out.",
     help="If they were read and have none, say so (--without-entities empty).",
+)
+END_WITHOUT_ENTITIES = NOT_LABELLED.variant(
+    title="The last texts have no entities",
+    message="The last {count:,} rows have no entities, unlike those before them. They are used as texts with nothing "
+    "to find.",
+    help="If they are only not labelled yet, make their cells blank, or the model will learn to miss entities.",
 )
 MARKED_DIFFERENTLY = checks.LABELS_CONFLICT.variant(
     title="The same text has different entities",

@@ -11,7 +11,6 @@ from modelbuilder.data.reading.tokens.lists import strings_in
 from modelbuilder.data.reading.tokens.tables import TOKENS_NAME
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.diagnostics.entry import Entry
-from modelbuilder.presentation.wording import shorten
 from modelbuilder.tasks.entities import diagnostics
 from modelbuilder.tasks.entities.reading import forms, standing, tidying
 from modelbuilder.tasks.entities.reading.forms import BadCell
@@ -45,7 +44,7 @@ class FileMarks:
         self._label = list(self.cells)[1]
         self._texts, labels, *_ = self.cells.values()
         blank, own = is_blank(labels), np.zeros(len(labels), bool) if own is None else own
-        self._parse(labels, own)
+        self._tool_tells = self._parse(labels, own) or standing.tell_progress(self.cells)
         replaced = standing.follow_tool(self.marks, blank, self.cells, own)
         for row in np.flatnonzero(replaced).tolist():
             self.marks[row] = None
@@ -54,10 +53,11 @@ class FileMarks:
         self._recount()
         self._tidy()
         for why, rows in self.bad.items():
-            self._report(diagnostics.SPAN_INVALID, sorted(rows), why=why, example=shorten(labels[min(rows)], 80))
+            self._report(diagnostics.SPAN_INVALID, sorted(rows), why=why, example=labels[min(rows)])
         return self
 
-    def _parse(self, labels: Sequence[str], own: np.ndarray) -> None:
+    def _parse(self, labels: Sequence[str], own: np.ndarray) -> bool:
+        """Return whether the cells are Label Studio's annotations."""
         tokens = next((cells for name, cells in list(self.cells.items())[2:] if TOKENS_NAME.fullmatch(name)), None)
         has_annotations, empty = False, []
         for row, (text, cell) in enumerate(zip(self._texts, labels, strict=True)):
@@ -74,6 +74,7 @@ class FileMarks:
             self.marks.append(marks)
         for row in empty if has_annotations else ():  # In Label Studio, such a task has no annotation yet.
             self.marks[row] = None
+        return has_annotations
 
     def _settle_empty_rows(self, blank: np.ndarray, own: np.ndarray, replaced: np.ndarray) -> None:
         is_empty = np.array([each == [] for each in self.marks], bool) & ~own
@@ -85,9 +86,12 @@ class FileMarks:
                 self.marks[row], is_open[row] = [], False
         elif self.without_entities == "unlabelled":
             is_open |= is_empty
-        elif not standing.tool_columns([*self.cells, "spans"]):
+        elif not self._tool_tells:
             judged = np.flatnonzero(~is_open & ~own)
             unreached[judged] = standing.never_reached(is_empty[judged])
+            if not standing.is_doccano(self.cells):  # People also add texts with nothing to find at a file's end.
+                self._report(diagnostics.END_WITHOUT_ENTITIES, unreached.nonzero()[0])
+                unreached[:] = False
         for row in np.flatnonzero(is_open | unreached).tolist():
             self.marks[row] = None
         self._report(diagnostics.NOT_LABELLED, is_open.nonzero()[0], fixes=[_AS_EMPTY] * bool(blank[is_open].any()))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modelbuilder.tasks.entities.reading.edges import is_neat
+from modelbuilder.tasks.entities.reading.edges import is_neat, trimmed
 from modelbuilder.tasks.entities.reading.forms import Mark
 
 _SPANS_TRIED, _CHARACTERS_TRIED = 1_000, 1_000_000
@@ -119,7 +119,7 @@ class _Evidence(NamedTuple):
     mended: int
     spoilt: int
     moved: int
-    fitting: int  # Of those that were moved.
+    fitting: int  # Of those that were moved, if a space at either end is forgiven.
 
 
 def _evidence(rows: Sequence[Row], way: Counting) -> _Evidence:
@@ -129,5 +129,6 @@ def _evidence(rows: Sequence[Row], way: Counting) -> _Evidence:
             if old != new:
                 did, does, weight = fits(text, old), fits(text, new), 1 if old.words is None else _PROOF
                 mended, spoilt = mended + weight * (does > did), spoilt + weight * (did > does)
-                moved, fitting = moved + 1, fitting + does
+                is_loose = not does and new.start >= 0 and is_neat(text, *trimmed(text, new.start, new.end))
+                moved, fitting = moved + 1, fitting + (does or is_loose)
     return _Evidence(mended, spoilt, moved, fitting)

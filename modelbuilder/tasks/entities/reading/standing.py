@@ -1,6 +1,6 @@
 """Tells the rows that nobody has labelled yet from those in which there is nothing to mark."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from modelbuilder.tasks.entities.reading.forms import Mark
 Marks = list[list[Mark] | None]  # For each row. None: not labelled.
 
 _LABEL_STUDIO, _PRODIGY = ("annotation_id", "id"), ("answer", "_input_hash")
+_DOCCANO = {"label", "labels", "annotations", "relations"}  # Beside "id", each of its dialects has one.
 _SHORTEST_RUN, _BY_CHANCE = 10, 1e-9
 
 
@@ -16,7 +17,18 @@ def tool_columns(names: Sequence[str]) -> list[str]:
     """Return the columns in which a labelling tool says whether a row's label counts."""
     if set(_LABEL_STUDIO) <= set(names):
         return [name for name in (*_LABEL_STUDIO, "updated_at") if name in names]
-    return [name for name in _PRODIGY if name in names] if {"answer", "spans"} <= set(names) else []
+    if {"answer", "spans"} <= set(names):
+        return [name for name in _PRODIGY if name in names]
+    return ["id"] if "id" in names and not _DOCCANO.isdisjoint(names) else []
+
+
+def tell_progress(helpers: Collection[str]) -> bool:
+    """Say whether these columns, which `tool_columns` chose, tell of each row if it was labelled."""
+    return "annotation_id" in helpers or "answer" in helpers
+
+
+def is_doccano(helpers: Collection[str]) -> bool:
+    return "id" in helpers
 
 
 def follow_tool(marks: Marks, is_blank: np.ndarray, cells: Mapping[str, Sequence[str]], own: np.ndarray) -> np.ndarray:
