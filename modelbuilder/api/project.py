@@ -304,6 +304,33 @@ class Project:
         """
         return self._answer("recommend", {"history": history}, out, force, options)
 
+    @lists_options("match")
+    def match(
+        self,
+        data: Location | IntoFrame,
+        against: Location | IntoFrame | None = None,
+        *,
+        out: Location | None = None,
+        force: bool = False,
+        **options: Any,
+    ) -> Any:
+        """Return a frame with each row's best matches. Given `out`, write that and return its path.
+
+        The frame is of the same library as one that is given, and otherwise of pandas.
+
+        Parameters
+        ----------
+        data : path, URL or DataFrame
+            The rows to find matches for.
+        against : path, URL or DataFrame, optional
+            The table to find them in. Without it, the likely duplicates within the data are listed.
+        out : path, optional
+            The .csv, .xlsx or .parquet file to make.
+        force : bool
+            Whether to replace `out` if it exists.
+        """
+        return self._answer("match", {"data": data, "against": against}, out, force, options)
+
     @lists_options("train")
     def train(self, *, longer: bool = False, top_columns: int | None = None, **options: Any) -> Project:
         """Make another run, with the saved settings as changed by the options, and return this project.

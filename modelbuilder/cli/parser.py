@@ -151,7 +151,7 @@ def _add_model_commands(commands: Any, formats: list[str]) -> None:
 def _add_own_command(commands: Any, own: "Command") -> None:
     parser = _command(commands, own.name, own.summary, project=True)
     for table in own.tables:
-        parser.add_argument(table.flag, metavar=table.metavar, help=table.help)
+        parser.add_argument(table.name if table.required else table.flag, metavar=table.metavar, help=table.help)
     _add_output(parser, "FILE", "a .csv, .xlsx or .parquet file")
 
 

@@ -207,7 +207,7 @@ def _leaders_and_verdict(summary: ProjectSummary) -> Blocks:
 
 
 def _train(session: CommandSession, summary: ProjectSummary) -> Blocks:
-    project, own = quoted(session.args.project), summary.scenario and SCENARIOS[summary.scenario].command
+    project, own = quoted(session.args.project), summary.scenario and SCENARIOS[summary.scenario].main_command
     use = f"{own.name} {project} --out {own.name}.csv" if own else f"predict {project} NEW-DATA --out predictions.csv"
     yield from _leaders_and_verdict(summary)
     yield from _update(session.fields, project)

@@ -17,6 +17,7 @@ class AnswerTable(NamedTuple):
     rows: int
     words: str  # What the table holds, in a sentence.
     findings: list[Diagnostic]
+    main_columns: tuple[str, ...] = ()  # Those that a preview shows.
 
 
 class Answerer(ABC):

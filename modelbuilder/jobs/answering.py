@@ -27,7 +27,21 @@ def write(
     options: dict[str, Any] | None = None,
 ) -> AnswerResult:
     """Write the table that the model in use answers with."""
-    tables = tables or {}
+    answer, record = answer_for_file(job, project, command, out, force, run, tables or {}, options or {})
+    return write_answer(job, answer, out, force, record)
+
+
+def answer_for_file(
+    job: Job,
+    project: Path,
+    command: str,
+    out: Path,
+    force: bool,
+    run: int | None,
+    tables: dict[str, Source],
+    options: dict[str, Any],
+) -> tuple[AnswerTable, RunRecord]:
+    """Return the answer and its run, having first made sure that the output may be written."""
     with ProjectStore.open(project) as store:
         stored = open_run(store, run)
         check_table_output(out, force, [*store.own_files(), *(each.path for each in tables.values())])
@@ -35,8 +49,8 @@ def write(
         answerer = answerer_for(stored, command)
     job.progress(None, "Predicting")
     answerer.progress = stoppable_progress(job)
-    answer = answerer.answer(tables, checked_options(stored.scenario, own_commands()[command].options, options or {}))
-    return write_answer(job, answer, out, force, stored.record)
+    checked = checked_options(stored.scenario, own_commands()[command].options, options)
+    return answerer.answer(tables, checked), stored.record
 
 
 def write_answer(job: Job, answer: AnswerTable, out: Path, force: bool, run: RunRecord) -> AnswerResult:

@@ -77,7 +77,7 @@ class Scenario:
     try_it: str | None = None  # The module behind "Try it". It runs in the worker.
     use_tabs: tuple[UseTab, ...] = (TRY_IT, SCORE_FILE)
     use_purpose: str = "Try the model on one row, or score a whole file."
-    command: Command | None = None  # How its model is used, if not mainly by `predict`.
+    command: Command | None = None  # For an answer that has other rows than its input.
     simple_model: str | None = None  # If it has the simple trainer: the function that gives such a model whole.
     fair_rows: str | None = None  # The function that gives two runs' `FairRows`. With None, they cannot be compared.
     has_two_jobs: Callable[["RunRecord"], bool] = lambda run: False  # Its models do more than its one metric judges.
@@ -112,9 +112,14 @@ class Scenario:
         return name in (*self.setting_options, *for_jobs) and name not in self.ignores
 
     @property
+    def main_command(self) -> Command | None:
+        """Its own command, if that is how its model is mainly used."""
+        return None if self.command is None or self.command.beside_predict else self.command
+
+    @property
     def export_options(self) -> tuple[Option, ...]:
         """The options of an export's `predict`, whose data is the first of its command's tables."""
-        own = (*self.command.tables[1:], *self.command.export_options) if self.command else ()
+        own = (*self.main_command.tables[1:], *self.main_command.export_options) if self.main_command else ()
         return *self.predict_options, *own
 
     @property

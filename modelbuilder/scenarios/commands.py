@@ -10,7 +10,9 @@ class Command(NamedTuple):
 
     name: str
     summary: str
-    tables: tuple[Option, ...]  # The tables that it may be given. None is required.
+    tables: tuple[Option, ...]  # The tables that it may be given. A required one is named without its flag.
     options: tuple[Option, ...]
     in_exports: str  # For an export's README: what its data is.
     export_options: tuple[Option, ...] = ()  # What an export takes, besides the scenario's `predict_options`.
+    # The model is mainly used by `predict`. An export's `predict` then takes nothing of this, and NAME.py carries it out.
+    beside_predict: bool = False

@@ -20,6 +20,7 @@ TASK_FOLDERS = [
     "pictures",
     "detection",
     "recommendation",
+    "similarity",
 ]
 
 SCENARIOS: dict[str, Scenario] = {}

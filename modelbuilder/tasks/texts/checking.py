@@ -101,7 +101,7 @@ class TextDraft:
         if len(self.rows) < FEW_ROWS:
             self.findings.append(checks.FEW_ROWS(count=len(self.rows)))
         units, kept_together = self._units(prints[is_kept], None if units is None else units[is_kept], kept_together)
-        dataset, label = self.dataset, self.label_columns[0]
+        dataset, label = self.dataset, next(iter(self.label_columns), "")
         usual: dict[str, Any] = {
             "scenario": self.settings.scenario,
             "rows_used": len(self.rows),

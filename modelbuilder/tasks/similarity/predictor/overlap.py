@@ -3,15 +3,19 @@
 import math
 import re
 import unicodedata
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from functools import lru_cache
 from itertools import pairwise
 
+import numpy as np
+
+from ....runtime.parsing.cells import cell_text, tidy_text
 from ....runtime.words import words
 
 MEASURES = 24
 MOST_CHARACTERS = 10_000  # Of one text.
 _MOST_LOOSE_WORDS = 12  # Each word that one text lacks is compared with each that the other lacks.
+_KEPT_CHARACTERS = 1_500_000  # A profile takes about 150 bytes for each character of its text.
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _NEGATION = re.compile(
@@ -23,6 +27,11 @@ _NEGATION = re.compile(
 def plain_words(text: str) -> list[str]:
     """Return the words without case or accents."""
     return words(_folded(text))
+
+
+def tidied(cell: object) -> str:
+    """Return a cell as the model reads it, in training and in use. Spacing means nothing."""
+    return " ".join(tidy_text(cell_text(cell)).split())[:MOST_CHARACTERS].encode(errors="replace").decode()
 
 
 class TextProfile:
@@ -42,7 +51,28 @@ class TextProfile:
         self.denies = bool(_NEGATION.search(folded))
 
 
-def measures(a: TextProfile, b: TextProfile) -> list[float]:
+class Overlap:
+    """Measures pairs of texts, and keeps the latest profiles, since one text is often compared with many."""
+
+    def __init__(self, rarities: Mapping[str, float]) -> None:
+        self._rarities, self._characters = rarities, 0
+        self._profiles: dict[str, TextProfile] = {}
+
+    def measure(self, pairs: Iterable[tuple[str, str]]) -> np.ndarray:
+        """Return float32 [pairs, MEASURES]. Each pair is sorted, so that not even rounding depends on its order."""
+        rows = [_measures(*map(self._profile, sorted(pair))) for pair in pairs]
+        return np.array(rows, np.float32).reshape(-1, MEASURES)
+
+    def _profile(self, text: str) -> TextProfile:
+        if self._characters > _KEPT_CHARACTERS:
+            self._profiles, self._characters = {}, 0
+        if not (profile := self._profiles.get(text)):
+            profile = self._profiles[text] = TextProfile(text, self._rarities)
+            self._characters += 10 + len(profile.squeezed)
+        return profile
+
+
+def _measures(a: TextProfile, b: TextProfile) -> list[float]:
     shared = sum(weight for word, weight in a.weights.items() if word in b.weights)
     only_a, only_b = ([word for word in own.weights if word not in other.weights] for own, other in ((a, b), (b, a)))
     near_a, near_b = _nearly_shared(a, only_a[:_MOST_LOOSE_WORDS], b, only_b[:_MOST_LOOSE_WORDS])
@@ -106,7 +136,7 @@ def _spelling(word: str) -> set[str]:
 
 
 def _folded(text: str) -> str:
-    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text[:MOST_CHARACTERS]).casefold())
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
 
 
 def _runs(text: str, size: int) -> set[str]:

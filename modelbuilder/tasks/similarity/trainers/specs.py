@@ -1,0 +1,111 @@
+"""Plans the trials: heads on overlap first, then one beside the frozen encoder, then as much tuning as fits."""
+
+from typing import Any
+
+from modelbuilder.project.runs import TrialRecord
+from modelbuilder.project.settings import Settings, TrainingSettings
+from modelbuilder.trainers.contract import DataSummary, SearchState, TrainerSpec, TrialProposal
+from modelbuilder.trainers.encoder.language import choose_encoder
+from modelbuilder.trainers.encoder.spec import EncoderSpec, worth_its_time
+from modelbuilder.trainers.hub.spec import HubSpec
+from modelbuilder.worker.job import Job
+
+LIKENESS = "likeness"  # The objective: the log loss of a number from 0 to 1.
+SHIPPED = "shipped"  # The weights of the model that ships lie under this name, and a fold's own under its number.
+_HEADS = ((8, 3.0), (16, 1.0), (2, 10.0), (16, 0.2), (8, 0.03), (32, 3.0), (4, 0.5), (32, 0.5))  # Width and decay.
+_HEADS_BESIDE_THE_ENCODER = 3  # More would only keep a core from it.
+_EPOCHS, _RATE = 4, 1.5e-4
+_TUNING_COST = 3.0  # Of a training step, in passes of the frozen encoder.
+_FOLD_SECONDS, _LEAST_STEPS_ROWS = 2.0, 400
+_UNTIMED_ROWS = 2000  # A fixed plan tunes on so many pairs in all.
+
+
+class OverlapSpec(TrainerSpec):
+    name = "overlap"
+    title = "Word overlap"
+    backend = f"{__package__}.overlap"
+    objectives = (LIKENESS,)
+    load_seconds = 0.7
+    parallel_trials = trains_on_samples = False
+
+    def propose(self, search: SearchState) -> TrialProposal | None:
+        has_company = search.seconds_left is not None and worth_its_time(True, search.seconds_left)
+        most = _HEADS_BESIDE_THE_ENCODER if has_company and search.summary.rows > 2000 else len(_HEADS)
+        if (done := len(search.done)) >= most or len(search.begun) >= 2 * most:
+            return None
+        width, decay = _HEADS[done]
+        name = f"Word overlap {done + 1}" if done else "Word overlap"
+        return TrialProposal(name, {"width": width, "decay": decay}, search.first_trial_seconds(3.0, 0.2))
+
+    def memory_bytes(self, summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
+        return 300 * 2**20 + int(3 * summary.rows * summary.text_length)
+
+
+class PairEncoderSpec(HubSpec):
+    name = "pair-encoder"
+    title = EncoderSpec.title
+    library = "torch"
+    backend = f"{__package__}.encoder"
+    objectives = (LIKENESS,)
+    load_seconds = EncoderSpec.load_seconds
+    parallel_trials = trains_on_samples = False
+    one_in_a_blend = True
+    folder = EncoderSpec.folder
+    download_question, download_reason = EncoderSpec.download_question, EncoderSpec.download_reason
+
+    def by_default(self, summary: DataSummary, seconds: float) -> bool:
+        return worth_its_time(True, seconds)
+
+    def prepare(self, summary: DataSummary, training: TrainingSettings, texts: dict[str, list[str]], job: Job) -> float:
+        return EncoderSpec().prepare(summary, training, texts, job)
+
+    def model_in_use(self, job: Job, settings: Settings) -> str | None:
+        from modelbuilder.data.preparing.dataset import prepared_dataset  # A trainer's process has no use for these.
+        from modelbuilder.tasks.similarity.checking import labelled_draft
+
+        training = settings.training
+        if not (training.trainers or training.seconds is None or worth_its_time(True, training.seconds)):
+            return None
+        draft = labelled_draft(prepared_dataset(settings), settings)[0]
+        return choose_encoder(training.encoder, {name: draft.cells[name] for name in draft.inputs})
+
+    def propose(self, search: SearchState) -> TrialProposal | None:
+        if search.running:
+            return None
+        own = [trial for trial in search.trials if trial.settings["encoder"] == search.training.encoder]
+        frozen, left = [trial for trial in own if not trial.settings["epochs"]], search.seconds_left
+        settings = {"encoder": search.training.encoder, "cores": search.cores, "epochs": 0, "seconds": left}
+        if not (done := [trial for trial in frozen if trial.status == "done"]):
+            has_more_time = all(left and left > 2 * (trial.settings["seconds"] or left) for trial in frozen)
+            return TrialProposal("Encoder, frozen", settings) if has_more_time else None
+        return _tuning(search, settings, done[-1], [trial for trial in own if trial not in frozen])
+
+    def safer(self, settings: dict[str, Any]) -> dict[str, Any]:
+        return settings | {"rate": settings["rate"] / 4} if settings["epochs"] else settings
+
+    def memory_bytes(self, summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
+        return 900 * 2**20 + int(3 * summary.rows * summary.text_length)
+
+
+def _tuning(
+    search: SearchState, settings: dict[str, Any], frozen: TrialRecord, earlier: list[TrialRecord]
+) -> TrialProposal | None:
+    """Tune every fold if each can have its epochs, and otherwise the first, for as long as there is."""
+    info, left, folds = frozen.info, search.seconds_left, len(frozen.folds)
+    settings = settings | {"token_limit": info["token_limit"], "rate": _RATE, "epochs": _EPOCHS}
+    if not info["tunable"]:
+        return None
+    if left is None:
+        settings |= {"epochs": min(_EPOCHS, _UNTIMED_ROWS / search.rows), "work": 0.0}
+        return None if earlier else TrialProposal("Encoder, tuned", settings, folds=1, whole_machine=True)
+    row_seconds = _TUNING_COST * info["row_seconds"]
+    fold_seconds = _FOLD_SECONDS + _EPOCHS * search.rows * row_seconds
+    folds = folds if folds * fold_seconds < 1.3 * left else 1
+    judged = info["held_out"]
+    least, work = _FOLD_SECONDS + min(search.rows, _LEAST_STEPS_ROWS) * row_seconds, min(left, folds * fold_seconds)
+    if left < 2 * least + judged * info["row_seconds"] or any(work < 1.9 * each.settings["work"] for each in earlier):
+        return None
+    return TrialProposal("Encoder, tuned", settings | {"work": work}, folds=folds, whole_machine=True)
+
+
+OVERLAP, ENCODER = OverlapSpec(), PairEncoderSpec()
