@@ -20,6 +20,8 @@ from modelbuilder.scenarios.registry import SCENARIOS
 _MAX_BYTES = 50_000_000
 _MAX_SECONDS = 7 * 24 * 3600  # Deep learning jobs state 2,147,483,647, for "no limit".
 _SCENARIOS = {"Regression": "regression", "Classification": "classification", "TextClassification": "classification"}
+_SIMILARITY = _SCENARIOS["SentenceSimilarity"] = "sentence-similarity"
+_SENTENCES = ("SourceSentence", "ComparisonSentence")  # Each is both an option and a purpose.
 _FORECASTING = "forecasting"  # It is told by the type of its training option.
 _RECOMMENDATION = "recommendation"
 _ID_ROLES = {"user": ("UserIdColumn", "User"), "item": ("ItemIdColumn", "Item")}  # The option, and the purpose.
@@ -109,6 +111,11 @@ class Mbconfig:
             if self._options.get("ValidationOption"):
                 self._note("The way of validating", "some of each user's items are hidden instead, or the latest")
             return Settings.model_validate(fields)
+        if scenario == _SIMILARITY:
+            marked = {_field(each, "ColumnPurpose", str): each["ColumnName"] for each in self._columns}
+            texts = [_field(self._options, each, str) or marked.get(each) for each in _SENTENCES]
+            named = {"text": [names[each] for each in texts if each in names]}
+            return Settings.model_validate(fields | {"roles": roles | named, "validation": self._validation()})
         training["trainers"] = self._trainers()
         return Settings.model_validate(fields | {"columns": choices, "validation": self._validation()})
 

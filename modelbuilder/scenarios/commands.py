@@ -14,5 +14,5 @@ class Command(NamedTuple):
     options: tuple[Option, ...]
     in_exports: str  # For an export's README: what its data is.
     export_options: tuple[Option, ...] = ()  # What an export takes, besides the scenario's `predict_options`.
-    # The model is mainly used by `predict`. An export's `predict` then takes nothing of this, and NAME.py carries it out.
+    # The model is mainly used by `predict`. An export then has a script of its own for this, from NAME.py.j2.
     beside_predict: bool = False

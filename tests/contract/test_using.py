@@ -56,7 +56,9 @@ def test_only_its_own_command_answers(scenario, trained, worker, tmp_path):
         args = {"project": trained.project, "command": name, "out": tmp_path / f"{name}.csv"}
         tables = {own.tables[0].name: Source(path=str(trained.sample.new_data))}
         final = worker.run("answering.write", tables=tables, **args)
-        if own is scenario.command:
+        if own is scenario.command and own.beside_predict:
+            assert final["result"]["rows"] == len(read_scored(args["out"]))
+        elif own is scenario.command:
             predicted = scored(worker, trained.project, trained.sample, tmp_path)
             assert read_scored(args["out"]).equals(predicted) == (not trained.sample.row_outputs)
         else:

@@ -117,9 +117,7 @@ def test_a_deep_learning_job_has_no_time_limit_to_take(job, tmp_path):
     assert (settings.training.seconds, settings.validation.folds) == (None, 10)
 
 
-@pytest.mark.parametrize(
-    "content", [b"", b"\xff\x00", b"[]", b"{}", b'{"Scenario": "SentenceSimilarity"}', b"[" * 9999]
-)
+@pytest.mark.parametrize("content", [b"", b"\xff\x00", b"[]", b"{}", b'{"Scenario": "Ranking"}', b"[" * 9999])
 def test_other_files_are_refused(job, tmp_path, content):
     (tmp_path / "a.mbconfig").write_bytes(content)
     with refused("mbconfig-unreadable"):

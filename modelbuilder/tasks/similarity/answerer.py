@@ -31,7 +31,9 @@ class MatchAnswerer(Answerer):
 
     def answer(self, tables: Mapping[str, Source], options: Mapping[str, Any]) -> AnswerTable:
         if "data" not in tables:
-            raise SETTING_INVALID.error(value="nothing", setting="the data", advice="Give the rows to find matches for.")
+            raise SETTING_INVALID.error(
+                value="nothing", setting="the data", advice="Give the rows to find matches for."
+            )
         self._check_least_score(options.get("min_score"))
         data, findings = read_sheet(tables["data"])
         against, about_other = read_sheet(tables["against"]) if "against" in tables else (None, [])
@@ -49,7 +51,7 @@ class MatchAnswerer(Answerer):
             name: with_blanks(cells) if cells.dtype == object else cells for name, cells in found.columns.items()
         }
         columns |= styled_predictions(outputs, self.comparer.schema, self._label_style)
-        words = self._in_words(found, len(data.row_numbers), bool(against or options.get("against_column")))
+        words = self._in_words(found, len(data.row_numbers))
         return AnswerTable(columns, len(found.columns["row"]), words, findings + about_other, found.main_columns)
 
     def _check_least_score(self, score: float | None) -> None:
@@ -58,12 +60,12 @@ class MatchAnswerer(Answerer):
             advice = "It must be between {:g} and {:g}.".format(*sorted((scale.unlike, scale.alike)))
             raise SETTING_INVALID.error(value=score, setting=f"the least {scale.score_column}", advice=advice)
 
-    def _in_words(self, found: MatchTable, rows: int, has_other: bool) -> str:
+    def _in_words(self, found: MatchTable, rows: int) -> str:
         scale, least = self.comparer.model.scale, found.least_score
         beyond = "more" if scale.alike > scale.unlike else "less"
         limit = "" if least is None else f", with a {scale.score_column} of {least:.4g} or {beyond}"
         among = f"{found.matched:,} of {counted(rows, 'row')}"
-        if has_other:
+        if found.against_column:
             return f'Compared "{found.column}" with "{found.against_column}", and listed the best for {among}{limit}.'
         return f'Found likely duplicates in "{found.column}" for {among}{limit}.'
 

@@ -94,10 +94,15 @@ def check_pairs(task: TextTask, dataset: Dataset, settings: Settings) -> Checked
     shared = draft.checked(task, None if tangled else groups, KEPT_TOGETHER, **fields)
     checked, findings = CheckedPairs(**vars(shared), is_tangled=tangled), shared.description.findings
     if sampled:
-        groups, in_order = links.linked_groups(links.text_codes(checked.rows.texts)), settings.validation.method == "time"
+        groups, in_order = (
+            links.linked_groups(links.text_codes(checked.rows.texts)),
+            settings.validation.method == "time",
+        )
         if min(len(np.unique(each)) for each in (groups, checked.units)) < FEWEST_GROUPS:
             raise Error(wordings.TOO_FEW_MATCHES(fewest=FEWEST_GROUPS), *findings)
-        checked.rows, checked.units = with_non_matches(checked.rows, groups, checked.units, in_order, settings.training.seed)
+        checked.rows, checked.units = with_non_matches(
+            checked.rows, groups, checked.units, in_order, settings.training.seed
+        )
         findings.append(wordings.NON_MATCHES_MADE(count=len(checked.rows) - len(shared.rows)))
     elif tangled:
         can_be_cut = checked.cut(settings.validation.holdout_share, settings) is not None

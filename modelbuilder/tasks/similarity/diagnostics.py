@@ -34,8 +34,8 @@ LABEL_UNSUITED = checks.LABEL_NOT_NUMERIC.variant(
 LABELS_OFF_SCALE = warning(
     "label-off-scale",
     "Some labels are not on the scale",
-    "{count:# row has|# rows have} a value such as {examples:quoted} in {column:quoted}, and {count:was|were} left out. "
-    "The scale is {scale}.",
+    "{count:# row has|# rows have} a value such as {examples:quoted} in {column:quoted}, and {count:was|were} left "
+    "out. The scale is {scale}.",
     "Correct them to use them.",
     "A label of a pair is a number on one scale, or one of two answers. A few others are taken for slips.",
     {"count": 2, "column": "same", "examples": ["maybe"], "scale": '"yes" for a match, and "no" for none'},

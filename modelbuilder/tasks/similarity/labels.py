@@ -38,7 +38,9 @@ def find_scale(rule: ColumnRule, cells: Sequence[str], overlaps: np.ndarray) -> 
         is_two_valued = len(np.unique(usual)) == 2
         scale = Scale(no_match=number_text(low), match=number_text(high)) if is_two_valued else Scale(low, high)
     elif sum(counts[key] for key in commonest) < _USUAL_SHARE * filled:
-        raise wordings.LABEL_UNSUITED.error(column=rule.name, examples=[spelling[key] for key, _ in counts.most_common()])
+        raise wordings.LABEL_UNSUITED.error(
+            column=rule.name, examples=[spelling[key] for key, _ in counts.most_common()]
+        )
     elif len(commonest) == 1:
         return _of_matches_only(rule.name, spelling[commonest[0]].strip())
     else:

@@ -40,12 +40,16 @@ def cut_apart(
         training, judging = min(np.count_nonzero(~each) for each in shared), [*map(len, choice)]
         enough = training >= _LEAST_TRAINING_SHARE * len(codes) and min(training, *judging) >= _FEWEST_ON_A_SIDE
         if enough and (worth := training * np.sqrt(sum(judging))) > best_worth:
-            splits = [(random.permutation(np.flatnonzero(~each)), rows) for each, rows in zip(shared, choice, strict=True)]
+            splits = [
+                (random.permutation(np.flatnonzero(~each)), rows) for each, rows in zip(shared, choice, strict=True)
+            ]
             best, best_worth = splits, worth
     return best
 
 
-def _other_choices(codes: np.ndarray, held: list[np.ndarray], random: np.random.Generator) -> Iterator[list[np.ndarray]]:
+def _other_choices(
+    codes: np.ndarray, held: list[np.ndarray], random: np.random.Generator
+) -> Iterator[list[np.ndarray]]:
     """Deal out the texts. A pair follows the commoner of its texts, or else is held out only where both of them are."""
     spots = random.permutation(codes.max() + 1) / (codes.max() + 1)
     share = sum(map(len, held)) / len(codes) / len(held)

@@ -29,7 +29,9 @@ _MATCH = Command(
     ),
     options=(
         Option("top", "N", "how many matches to list for each row (default: 3)", int, minimum=1, maximum=1000),
-        Option("min_score", "S", "only matches with this prediction or a better one; for yes or no, a probability", float),
+        Option(
+            "min_score", "S", "only matches with this prediction or a better one; for yes or no, a probability", float
+        ),
         Option("column", "COLUMN", "the data's column of texts (default: suggested)"),
         Option("against_column", "COLUMN", "the other table's (default: suggested)"),
     ),

@@ -96,6 +96,6 @@ def _may_be_label(column: Column) -> bool:
 
 def _follows(column: Column, rows: np.ndarray, overlap: np.ndarray) -> float:
     """Return how strongly the column goes with the overlap, or 0 if that is not clear."""
-    values = column.numbers(rows) if column.is_ordered else column.codes(rows) == column.level_counts().argmax()
+    values = column.numbers(rows) if column.is_ordered else column.codes(rows) == np.argmax([*column.level_counts(), 0])
     correlation, by_chance = correlation_of(values.astype(float), overlap)
     return abs(correlation) if abs(correlation) > max(_CLEAR_CORRELATION, by_chance) else 0.0

@@ -40,19 +40,23 @@ _MADE_UP = (
 )
 _CARD = CardText(
     limits=["It reads the first 10,000 characters of a text, and its encoder, if it has one, at most 256 word pieces."],
-    reveals=["It lists the words that many of the texts share and that do not look like names, with a weight for each."],
+    reveals=[
+        "It lists the words that many of the texts share and that do not look like names, with a weight for each."
+    ],
 )
 
 
 class SimilarityTask(TextTask):
     cross_validated_rows, most_held_out, fits_all_rows = 2000, 600, True
-    test_seconds_a_character = 3e-5
+    test_seconds_a_character, if_blank = 3e-5, TEXT_BLANK
 
     def check(self, job: Job, settings: Settings, for_training: bool) -> CheckedData:
         return check_pairs(self, prepared_dataset(settings, stoppable_progress(job), fresh=for_training), settings)
 
     def read_labels(self, data: DataDescription, cells: Cells, row_numbers: np.ndarray) -> Labels:
-        read = labels.read_labels(Scale.of(data.details), ColumnRule.from_dict(data.label_rule), cells[data.label], row_numbers)
+        read = labels.read_labels(
+            Scale.of(data.details), ColumnRule.from_dict(data.label_rule), cells[data.label], row_numbers
+        )
         has_both = ~np.any([is_blank(cells[name]) for name in data.source_names], axis=0)
         return read._replace(usable=read.usable & has_both)
 

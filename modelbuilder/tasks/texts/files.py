@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from modelbuilder.data.interpreting.batches import Batch, BatchReader
+from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.header_names import match_columns
 from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.predictor import DATA, Predictions, Predictor
 from modelbuilder.tasks.table.dialect import training_dialect
-from modelbuilder.tasks.texts.rows import Cells, taken
+from modelbuilder.tasks.texts.rows import Cells, is_blank, taken
 from modelbuilder.tasks.texts.task import TextTask
 
 ROWS_IN_BATCH = 2_048
@@ -25,7 +26,8 @@ class TextFile:
     def __init__(
         self, task: TextTask, source: Source, inputs: Sequence[str], dialect: Mapping[str, Any], optional: Sequence[str]
     ) -> None:
-        self._inputs = inputs
+        self._inputs, self._if_blank = inputs, task.if_blank
+        self.blank_rows: dict[str, list[int]] = {name: [] for name in inputs}  # Only if the task reports them.
         self._names = {name: name for name in (*inputs, *optional)}  # What the source calls each.
         self._names |= task.names_in(source, list(self._names))
         rules = [ColumnRule(name, "text") for name in self._names.values()]
@@ -39,6 +41,13 @@ class TextFile:
     def for_predictor(cls, task: TextTask, source: Source, predictor: Predictor) -> "TextFile":
         return cls(task, source, [rule.name for rule in predictor.rules], predictor.schema.dialect, ())
 
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        """The findings, which are complete once the inputs of every batch have been asked for."""
+        entry, blank = self._if_blank, self.blank_rows.items()
+        own = [entry(count=len(rows), column=name, rows=rows) for name, rows in blank if entry and rows]
+        return self.batches.diagnostics + own
+
     def cells(self, batch: Batch) -> dict[str, list[str]]:
         """Return the exact cells of the wanted columns, by the model's names for them."""
         columns, places = list(batch.cells.values()), match_columns(list(self._names.values()), list(batch.cells))
@@ -47,6 +56,8 @@ class TextFile:
     def inputs(self, batch: Batch) -> dict[str, list[str]]:
         """Return the model's texts. Those of a footnote or a slipped row are blank, and so get no answer."""
         cells = self.cells(batch)
+        for name in self._inputs if self._if_blank else ():
+            self.blank_rows[name] += batch.row_numbers[is_blank(cells[name]) & batch.scored].tolist()
         return {
             name: [text if scored else "" for text, scored in zip(cells[name], batch.scored, strict=True)]
             for name in self._inputs

@@ -44,7 +44,8 @@ class TextScorer(FileScorer):
                 )
                 done += len(batch.row_numbers)
                 self.unscored += int((~batch.scored).sum())
-        self.findings = reader.diagnostics
+        self.unscored += len(set().union(*file.blank_rows.values()))
+        self.findings = file.diagnostics
         self._judge(sample)
 
     def _judge(self, sample: LabelledSample) -> None:

@@ -20,6 +20,7 @@ from modelbuilder.tasks.texts.rows import Cells, Labels, TextRows, text_hashes
 from modelbuilder.trainers.ragged import PerRow
 
 if TYPE_CHECKING:
+    from modelbuilder.diagnostics.entry import Entry
     from modelbuilder.engine.stored_run import StoredRun
     from modelbuilder.tasks.table.validation import ValidationPlan
 
@@ -41,6 +42,7 @@ class TextTask(Task):
     cross_validated_rows = 0  # Each fold costs a tuning of its own, so only few rows are worth that.
     most_held_out = 1_000
     fits_all_rows = False  # Whether its trainers can fit the fold `ALL_ROWS`.
+    if_blank: "Entry | None" = None  # What to say of the scored rows that lack a text, if those get no prediction.
     test_seconds_a_character = 2e-5  # Time is set aside for the test by this. It scores the rows that fit in.
 
     @abstractmethod
@@ -94,7 +96,7 @@ class TextTask(Task):
 
         file = TextFile.for_predictor(self, source, predictor)
         parts = [predict_in_steps(predictor, file.inputs(batch), options) for batch in file.batches]
-        return joined_predictions(parts), file.batches.diagnostics
+        return joined_predictions(parts), file.diagnostics
 
     def real_rows(self, source: Source, predictor: Predictor, options: Mapping[str, Any], parsed: bool) -> CheckRows:
         from modelbuilder.tasks.texts.files import TextFile

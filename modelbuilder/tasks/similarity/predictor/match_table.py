@@ -48,7 +48,7 @@ class MatchTable(NamedTuple):
     columns: dict[str, np.ndarray]
     main_columns: tuple[str, ...]  # All but the tables' other columns.
     column: str
-    against_column: str
+    against_column: str | None  # None for the duplicates within one column.
     least_score: float | None
     matched: int  # How many rows have a match.
     blank_rows: np.ndarray  # The numbers of those that have no text.
@@ -72,7 +72,10 @@ def match_table(
     scale = model.scale
     if top is not None and top < 1:
         raise UnusableInput("top must be at least 1")
-    against = against or (data if against_column else None)
+    if against_column and not against:
+        against_column = data.text_column("against_column", against_column)
+        column = data.text_column("column", column, [name for name in trained_on if name != against_column])
+        against = None if column == against_column else data
     column = data.text_column("column", column, [*trained_on, *filter(None, [against_column])])
     other = against or data
     likely = [*(name for name in trained_on if not match_columns([name], [column])), column]
@@ -101,7 +104,8 @@ def match_table(
     blank_rows = data.row_numbers[np.array([not text for text in texts], bool)]
     own_name, their_name = names[1 + list(data.cells).index(column)], added[2 + list(other.cells).index(against_column)]
     main = "row", own_name, "rank", "match row", their_name, *outputs
-    return MatchTable(columns, main, column, against_column, min_score, len(np.unique(found.rows)), blank_rows)
+    matched = len(np.unique(found.rows))
+    return MatchTable(columns, main, column, against_column if against else None, min_score, matched, blank_rows)
 
 
 def _objects(cells: Sequence[Any]) -> np.ndarray:

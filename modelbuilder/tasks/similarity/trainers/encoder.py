@@ -22,7 +22,7 @@ from modelbuilder.trainers.pytorch.device import CPU, Device, run_on_best_device
 _TOKEN_LIMITS = (256, 128, 64, 32)
 _HEAD_ROWS, _HEAD_WIDTH, _HEAD_DECAY = 2000, 8, 2.0  # More rows are better spent on tuning.
 _READING_SHARE, _MOST_READING_SHARE = 0.25, 0.7  # Of the time. The second is for the fewest pairs that give a model.
-_SAMPLE_PAIRS, _TIMED_TOKENS = 200, 600
+_SAMPLE_PAIRS = 200
 
 
 def warm_up() -> None:
@@ -101,5 +101,5 @@ def _lengths_and_speed(pairs: RunPairs, encoder: Encoder, reader: BatchEncoder) 
     tokens = [np.array(each.ids, np.int64) for each in encoder.tokenizer().encode_batch_fast(sample)]
     lengths = np.array([*map(len, tokens)])
     typical = int(np.clip(lengths.mean(), 1, _TOKEN_LIMITS[-1]))
-    _meanings(reader, [np.resize(tokens[lengths.argmax()], typical)] * (2 * _TIMED_TOKENS // typical))
-    return lengths, reader.token_seconds / (1 if reader.on_gpu else pairs.trial.settings["cores"])
+    seconds = reader.token_seconds(np.resize(tokens[lengths.argmax()], typical))
+    return lengths, seconds / (1 if reader.on_gpu else pairs.trial.settings["cores"])

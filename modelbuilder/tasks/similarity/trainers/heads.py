@@ -16,13 +16,15 @@ _LEAST_SPREAD = 0.05  # A measure that hardly varied in training must not be blo
 
 
 def fit_heads(pairs: RunPairs, measures: np.ndarray, width: int, decay: float) -> TrialResult:
-    """Score the first folds whose rows all have `measures`, which are in the pairs' order. Ship a fit to all of them."""
+    """Score the first folds whose rows all have `measures`, which are in the pairs' order. Ship a fit to them all."""
     trial, result = pairs.trial, TrialResult()
     places = np.argsort(pairs.order)
 
     def fitted(rows: np.ndarray) -> Weights:
         rows = rows[places[rows] < len(measures)]
-        return fit_head(measures[places[rows]], pairs.likeness[rows], width, decay, trial.seed, pairs.control.should_stop)
+        return fit_head(
+            measures[places[rows]], pairs.likeness[rows], width, decay, trial.seed, pairs.control.should_stop
+        )
 
     for fold in (fold for fold in trial.folds if fold != ALL_ROWS):
         training, validation = pairs.arrays.split(fold)
@@ -46,13 +48,23 @@ def fit_head(
     head = {"centre": measures.mean(axis=0), "spread": np.maximum(measures.std(axis=0), _LEAST_SPREAD)}
     inputs, labels = standardised(head, measures).astype(np.float32), labels.astype(np.float32)
     count, random = inputs.shape[1], np.random.default_rng(seed)
-    start = [random.normal(0, 0.2, (count, width)), np.zeros(width), random.normal(0, 0.1, width), np.zeros(count), np.zeros(1)]
+    start = [
+        random.normal(0, 0.2, (count, width)),
+        np.zeros(width),
+        random.normal(0, 0.1, width),
+        np.zeros(count),
+        np.zeros(1),
+    ]
     ends = np.cumsum([each.size for each in start])[:-1]
-    penalty = np.concatenate([np.full(each.size, 0.01 if "bias" in name else 1.0) for name, each in zip(LEARNT, start, strict=True)])
+    penalty = np.concatenate(
+        [np.full(each.size, 0.01 if "bias" in name else 1.0) for name, each in zip(LEARNT, start, strict=True)]
+    )
     penalty *= decay / len(inputs)
 
     def parts(flat: np.ndarray) -> list[np.ndarray]:
-        return [part.reshape(like.shape) for part, like in zip(np.split(flat.astype(np.float32), ends), start, strict=True)]
+        return [
+            part.reshape(like.shape) for part, like in zip(np.split(flat.astype(np.float32), ends), start, strict=True)
+        ]
 
     def loss_and_slope(flat: np.ndarray) -> tuple[float, np.ndarray]:
         into_hidden, hidden_bias, from_hidden, direct, bias = parts(flat)
@@ -69,5 +81,7 @@ def fit_head(
             raise StopIteration
 
     flat = np.concatenate([each.ravel() for each in start])
-    flat = minimize(loss_and_slope, flat, method="L-BFGS-B", jac=True, callback=stop_if_told, options={"maxiter": _STEPS}).x
+    flat = minimize(
+        loss_and_slope, flat, method="L-BFGS-B", jac=True, callback=stop_if_told, options={"maxiter": _STEPS}
+    ).x
     return head | dict(zip(LEARNT, parts(flat), strict=True))

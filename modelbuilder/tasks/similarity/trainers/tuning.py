@@ -91,7 +91,15 @@ class PairTuner:
             rehearse(model, lambda: self._loss(model, training[:4]))
         spared = is_first * min(_MOST_TOP_UP_SHARE, len(unseen) / len(training)) * min(end - time.time(), 1e9)
         scoring = int(self.lengths[validation].sum())
-        epochs = self._tune(model, training, 1.0, epochs=self.trial.settings["epochs"], end=end - spared, to_validate=scoring, shown=shown)
+        epochs = self._tune(
+            model,
+            training,
+            1.0,
+            epochs=self.trial.settings["epochs"],
+            end=end - spared,
+            to_validate=scoring,
+            shown=shown,
+        )
         own = model.stored()
         result.scores[fold] = self._scores(model.eval(), validation)
         if not is_first:
@@ -107,7 +115,10 @@ class PairTuner:
     def _tune(self, model: _PairNetwork, rows: np.ndarray, effort: float, **plan: Any) -> float:
         width = self.encoder.weights["words"].shape[1]
         rate = effort * self.trial.settings["rate"] * min(1.0, _REFERENCE_WIDTH / width) ** 1.5
-        groups = encoder_group(model.encoder, rate), AdamGroup([model.head[name] for name in LEARNT], effort * _HEAD_RATE)
+        groups = (
+            encoder_group(model.encoder, rate),
+            AdamGroup([model.head[name] for name in LEARNT], effort * _HEAD_RATE),
+        )
         if not (epochs := self.tuner.tune(groups, partial(self._loss, model), rows, most_tokens=2048, **plan)):
             raise Stopped
         return epochs

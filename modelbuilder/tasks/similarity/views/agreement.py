@@ -42,7 +42,9 @@ def _of_grades(evaluated: EvaluatedPairs) -> View:
         words=f"On a scale from {scale.unlike:g} to {scale.alike:g}, half of the predictions are within {half} of the "
         f"label, and nine in ten are within {most}.",
         note=f"Each whisker spans eight in ten of the predictions, which lean to the middle. {evaluated.provenance}",
-        figures=[Figure(title="The usual prediction for each label", x=Axis(title="Predicted"), y=labels, series=[bars])],
+        figures=[
+            Figure(title="The usual prediction for each label", x=Axis(title="Predicted"), y=labels, series=[bars])
+        ],
         table=Table(title="By the label", headings=_BY_LABEL, rows=rows, selections=selections),
     )
 
