@@ -10,18 +10,19 @@ from functools import cache
 from modelbuilder.tasks.answers.predictor.pieces import UNSPACED
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
+_MARK = re.compile(r"[^\w\s]|_")
 _ARTICLES = ("a", "an", "the")
 
 
 @cache
-def _is_punctuation(character: str) -> bool:
-    return character in string.punctuation or unicodedata.category(character).startswith("P")
+def _unless_punctuation(mark: str) -> str:
+    return "" if mark in string.punctuation or unicodedata.category(mark).startswith("P") else mark
 
 
 def words_of(text: str) -> list[str]:
     """Return the words that count. An answer such as "A" or "%" keeps what little it has."""
     folded = unicodedata.normalize("NFKC", text).casefold()
-    words = _WORD.findall("".join(each for each in folded if not _is_punctuation(each)))
+    words = _WORD.findall(_MARK.sub(lambda mark: _unless_punctuation(mark[0]), folded))
     return [word for word in words if word not in _ARTICLES] or words or folded.split()
 
 

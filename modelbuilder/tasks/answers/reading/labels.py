@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from modelbuilder.data.reading.contents import Progress
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.tasks.answers import diagnostics as codes
 from modelbuilder.tasks.answers.matching import words_of
@@ -13,7 +14,7 @@ from modelbuilder.tasks.answers.reading.placing import Span, place
 from modelbuilder.tasks.texts.rows import Labels
 from modelbuilder.trainers.ragged import Ragged
 
-_MOST_ACCEPTED = 20
+_MOST_ACCEPTED, _ROWS_BETWEEN_REPORTS = 20, 5_000
 _WORDINGS = {
     "absent": codes.NOT_IN_PASSAGE,
     "scattered": codes.SCATTERED,
@@ -31,12 +32,15 @@ def read_spans(
     starts: Sequence[str] | None,
     row_numbers: np.ndarray,
     column: str,
+    progress: Progress = lambda fraction, activity: None,
 ) -> Labels:
     """Give each row the start and end of every accepted answer, with its own first. No answer is an empty list."""
     spans: list[list[Span]] = []
     usable, noted = np.ones(len(cells), bool), defaultdict[str, list[int]](list)
     examples: dict[str, str] = {}
     for row, (passage, question, cell) in enumerate(zip(passages, questions, cells, strict=True)):
+        if row % _ROWS_BETWEEN_REPORTS == 0:
+            progress(row / len(cells), "Finding the answers in their passages")
         written = written_answers(cell, starts[row] if starts else "", passage)
         placed = list(filter(None, (place(passage, question, *each) for each in written)))
         spans.append([each.span for each in placed])

@@ -2,22 +2,22 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from functools import cache, lru_cache
-from itertools import islice
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from modelbuilder.tasks.answers.matching import UNSPACED, words_of
+from modelbuilder.tasks.answers.predictor.pieces import UNSPACED
 
 Span = tuple[int, int]
 Repair = Literal["moved", "retyped", "repeated", "in-word"]
 
 _MOST_PLACES, _NEAREST_PLACES, _NEIGHBOURHOOD, _SHORTEST_STEM = 2_000, 8, 120, 4
 _NO_WORD_ENDS = re.compile(rf"[{UNSPACED}\uac00-\ud7a3]")  # Korean has spaces, but joins particles to its nouns.
+_WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]{{3,}}")  # Shorter words are mostly ones that every sentence has.
 _IN_A_NUMBER = re.compile(r"\d[.,]\d")
 _ALIKE = str.maketrans("‘’`´“”„«»‐‑‒–—−", '\'\'\'\'"""""------')
+_IS_KEPT = np.array([not chr(code).isspace() for code in range(128)])
 _LOOSE_EDGES = " \t\r\n.,;:!?\"'“”‘’«»。、「」"
 
 
@@ -52,20 +52,20 @@ def place(passage: str, question: str, answer: str, start: int | None) -> Placed
 
 
 def _places(text: str, part: str) -> list[int]:
-    def each_place() -> Iterator[int]:
-        at = -1
-        while (at := text.find(part, at + 1)) >= 0:
-            yield at
-
-    return list(islice(each_place(), _MOST_PLACES)) if part else []
+    places, at = list[int](), -1
+    while part and len(places) < _MOST_PLACES and (at := text.find(part, at + 1)) >= 0:
+        places.append(at)
+    return places
 
 
 def _is_whole(passage: str, span: Span) -> bool:
-    return not any(_cuts_a_word(passage, at) for at in span if 0 < at < len(passage))
+    return not (_cuts_a_word(passage, span[0]) or _cuts_a_word(passage, span[1]))
 
 
 def _cuts_a_word(text: str, at: int) -> bool:
-    pair = text[at - 1 : at + 1]
+    pair = text[max(at - 1, 0) : at + 1]
+    if len(pair) < 2 or " " in pair:
+        return False
     if pair.isalpha():
         return not _NO_WORD_ENDS.search(pair)
     return pair.isdigit() or bool(_IN_A_NUMBER.search(text, max(at - 2, 0), at + 2))
@@ -95,6 +95,9 @@ def _with_marks(passage: str, start: int, end: int) -> Span:
 @lru_cache(maxsize=4)  # The questions about one passage mostly stand together.
 def _squeezed(text: str) -> tuple[str, np.ndarray]:
     """Return the text in its plainest form, and where each of that form's characters came from."""
+    if text.isascii():  # The same, many times faster.
+        is_kept = _IS_KEPT[np.frombuffer(text.encode(), np.uint8)]
+        return "".join(text.lower().replace("`", "'").split()), np.flatnonzero(is_kept)
     parts = list(map(_plainest, text))
     return "".join(parts), np.repeat(np.arange(len(text)), np.fromiter(map(len, parts), np.int64))
 
@@ -126,11 +129,11 @@ def _nearest_the_start(passage: str, spans: list[Span], start: int) -> Span:
 
 def _nearest_the_question(passage: str, question: str, spans: list[Span]) -> Span:
     """Return the place with the most of the question's words around it. Nearer words count for more."""
-    asked = set(words_of(question))
+    asked = set(_WORD.findall(question.lower()))
 
     def closeness(span: Span) -> float:
-        before = words_of(passage[max(span[0] - _NEIGHBOURHOOD, 0) : span[0]])[::-1]
-        after = words_of(passage[span[1] : span[1] + _NEIGHBOURHOOD])
+        before = _WORD.findall(passage[max(span[0] - _NEIGHBOURHOOD, 0) : span[0]].lower())[::-1]
+        after = _WORD.findall(passage[span[1] : span[1] + _NEIGHBOURHOOD].lower())
         return sum(1 / (4 + gap) for side in (before, after) for gap, word in enumerate(side) if word in asked)
 
     return max(spans[: 5 * _NEAREST_PLACES], key=closeness)

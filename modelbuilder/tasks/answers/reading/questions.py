@@ -30,7 +30,7 @@ class Questions(TextDraft):
         if guessed := [f'{_NEEDED[role]} in "{self.roles[role]}"' for role in _NEEDED if not settings.column_for(role)]:
             self.findings.append(codes.COLUMNS_SUGGESTED(found=", ".join(guessed)))
         self.leave_out_blank(*self.inputs)
-        self._read_answers()
+        self._read_answers(progress)
 
     @property
     def passages(self) -> list[str]:
@@ -44,13 +44,14 @@ class Questions(TextDraft):
     def unanswerable(self) -> np.ndarray:
         return np.diff(self.labels.offsets) == 0
 
-    def _read_answers(self) -> None:
+    def _read_answers(self, progress: Progress) -> None:
         column = self.roles["label"]
         if self.dataset.choices[column].drop_blanks:
             keep = Fix(label="Keep them", patch={"columns": {column: {"drop_blanks": False}}})
             self.leave_out(is_blank(self.cells[column]), why=f'no value in "{column}"', column=column, fixes=[keep])
         starts = self.cells.get(self.roles.get("answer_start", ""))
-        labels = read_spans(self.passages, self.questions, self.cells[column], starts, self.row_numbers, column)
+        cells = self.passages, self.questions, self.cells[column], starts
+        labels = read_spans(*cells, self.row_numbers, column, progress)
         lost = self.row_numbers[~labels.usable]
         self.take_labels(labels)
         if len(lost) > (answered := int((~self.unanswerable).sum())):
