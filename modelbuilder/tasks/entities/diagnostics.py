@@ -120,10 +120,10 @@ KINDS_RARE = checks.CLASS_RARE.variant(
 KINDS_MERGED = warning(
     "kind-spellings",
     "A kind is spelt in several ways",
-    "{spellings:quoted} were all taken as {kind:quoted}.",
+    "{spellings:quoted} were all taken as {chosen:quoted}.",
     "If they are different kinds, give them names that differ in more than case or spacing.",
     "Each kind is learnt and scored apart, so two names for one kind would compete for the same words.",
-    {"spellings": ["PLACE", "place"], "kind": "PLACE"},
+    {"spellings": ["PLACE", "place"], "chosen": "PLACE"},
 )
 KINDS_ALIKE = KINDS_MERGED.variant(
     title="Two kinds may be the same",

@@ -26,7 +26,7 @@ def find_kinds(marks: Marks) -> tuple[list[str], list[Diagnostic]]:
     spellings: dict[str, list[str]] = {}
     for kind, _ in Counter(mark.kind for row in marks for mark in row or ()).most_common():
         spellings.setdefault(key_of(kind), []).append(kind)
-    findings = [KINDS_MERGED(spellings=each, kind=each[0]) for each in spellings.values() if len(each) > 1][:5]
+    findings = [KINDS_MERGED(spellings=each, chosen=each[0]) for each in spellings.values() if len(each) > 1][:5]
     kinds = [spellings[key][0] for key in sorted(spellings)]
     return kinds, findings + [KINDS_ALIKE(kinds=pair) for pair in _alike(kinds[:MOST_KINDS])][:5]
 
