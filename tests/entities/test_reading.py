@@ -2,6 +2,7 @@
 
 import json
 import random
+import unicodedata
 import zipfile
 
 import pandas as pd
@@ -138,6 +139,7 @@ FORMS = {
     "tag-first.bio": conll("{tag}\t{word}"),
     "header.tsv": "token\tner\n" + conll("{word}\t{tag}"),
     "headerless.csv": conll("{word},{tag}"),
+    "spaces.csv": conll("{word}, {tag}"),
     "filled-once.csv": token_rows().to_csv(index=False),
     "numbered.csv": "Tagged words\n\n" + token_rows(lambda n, at: n).to_csv(index=False, sep=";"),
     "no-breaks.csv": token_rows()[["Word", "Tag"]].to_csv(index=False),
@@ -234,6 +236,7 @@ def test_a_line_without_its_tag_is_named_by_its_sentence(check):
     [
         ("🎉🎉 ", lambda text: len(text.encode("utf-16-le")) // 2, (0, 0), "emoji"),
         ("Café 🎉 ", lambda text: len(text.encode()), (0, 0), "bytes"),
+        ("Cre\u0300me bru\u0302le\u0301e ", lambda text: len(unicodedata.normalize("NFC", text)), (0, 0), "accent"),
         ("Hi\r\n\r\n", lambda text: len(text.replace("\r", "")), (0, 0), "line end as one"),
         ("Hi\n\n", lambda text: len(text.replace("\n", "\r\n")), (0, 0), "line end as two"),
         ("   ", lambda text: len(text.lstrip()), (0, 0), "skip the spaces"),
@@ -253,7 +256,10 @@ def test_other_ways_of_counting_are_found_and_said(check, lead, length, shift, h
 
 
 def test_spaces_that_a_double_click_takes_in_do_not_hide_the_way_of_counting(check):
-    rows = [{"text": t, "label": [[s + 2, e + 2 + (n % 2), k] for s, e, k in spans(t)]} for n, t in enumerate(texts("🎉🎉 "))]
+    rows = [
+        {"text": t, "label": [[s + 2, e + 2 + (n % 2), k] for s, e, k in spans(t)]}
+        for n, t in enumerate(texts("🎉🎉 "))
+    ]
     assert entities(check(rows)) == EXPECTED
 
 

@@ -9,6 +9,7 @@ from modelbuilder.scenarios.registry import SCENARIOS
 from tests.gui.driver import QUICKLY
 
 BASELINES = {"object-detection": "It finds", "forecasting": "same as last year", "recommendation": "most popular"}
+BASELINES["entity-recognition"] = "of the entities"
 
 
 def test_each_scenario_has_a_sample():

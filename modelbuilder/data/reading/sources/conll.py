@@ -22,7 +22,8 @@ def open_conll(path: Path, encoding: TextEncoding, start: str) -> Grid | None:
     lines = _LINE_END.split(start, _LINES_JUDGED)[:-1]
     mark = "\t" if 2 * sum("\t" in line for line in lines) > sum(map(bool, lines)) else " "
     plain = [_cells(line, mark) for line in lines if not line.startswith(("#", DOCUMENT_START))]
-    if not has_outside_tags(plain):
+    has_commas = all(row[0].endswith((",", ";")) for row in plain if row)  # It is CSV with spaces after them.
+    if has_commas or not has_outside_tags(plain):
         return None
     width = Counter(len(row) for row in plain if row).most_common(1)[0][0]
     head = [_row(line, mark, width) for line in lines]

@@ -32,7 +32,7 @@ def find_token_columns(names: Sequence[str], rows: Rows) -> TokenColumns | None:
     """Return None unless the rows are plainly running text with tags. Without a header, `names` is empty."""
     tokens = [row for row in rows if not is_remark(row)]
     width = max(map(len, tokens), default=0)
-    columns = [[row[place] if place < len(row) else "" for row in tokens] for place in range(width)]
+    columns = [[row[place].strip() if place < len(row) else "" for row in tokens] for place in range(width)]
     named = next((place for place, name in enumerate(names[:width]) if TOKEN_NAME.fullmatch(name.strip())), None)
     # Blood groups and grades look like tags too, so a table must also name its words, or have breaks between sentences.
     has_breaks = any(is_remark(first) and not is_remark(second) for first, second in pairwise(rows))
@@ -48,14 +48,14 @@ def find_token_columns(names: Sequence[str], rows: Rows) -> TokenColumns | None:
 
     def place_of(pattern: re.Pattern[str]) -> int | None:
         fitting = (at for at, name in enumerate(names[:width]) if at != token and pattern.fullmatch(name.strip()))
-        return next((at for at in fitting if _changes(columns[at]) <= 0.5), None)
+        return next((at for at in fitting if any(columns[at]) and _changes(columns[at]) <= 0.5), None)
 
     return TokenColumns(token, tag, place_of(_SENTENCE_NAME), place_of(DOCUMENT_NAME))
 
 
 def has_outside_tags(rows: Rows) -> bool:
     """A quick look, which spares other tables the search."""
-    return any(OUTSIDE in row for row in rows)
+    return any(OUTSIDE in row or f" {OUTSIDE}" in row for row in rows)
 
 
 def _kinds(cells: Sequence[str]) -> list[str]:

@@ -22,7 +22,7 @@ class Sentence(NamedTuple):
     def cells(self) -> tuple[str, str]:
         """Return its text and its spans. Tags that cannot be decoded are passed on, for the checks to name."""
         text, places = joined(self.tokens)
-        if not any(map(str.strip, self.tags)):
+        if not any(self.tags):
             return text, ""
         spans = tagged_spans(places, self.tags)
         found = {"tags": self.tags} if spans is None else [span for span in spans if span[0] < span[1]]
@@ -34,18 +34,18 @@ def sentences(rows: Iterable[NumberedRow], columns: TokenColumns, ends_at_stops:
     sentence: Sentence | None = None
     name, document, documents, ended = "", "", 0, True
     for number, row in rows:
-        token, tag = row[columns.token], row[columns.tag]
+        token, tag, in_sentence, in_document = ("" if place is None else row[place].strip() for place in columns)
         if DOCUMENT_START in row:
             documents += 1
             document, ended = str(documents), True
             continue
-        if not tag.strip() and not token.strip():
+        if not (tag or token):
             ended = ended or columns.sentence is None
             continue
-        if columns.sentence is not None and row[columns.sentence] not in ("", name):
-            name, ended = row[columns.sentence], True
-        if columns.document is not None and row[columns.document] not in ("", document):
-            document, ended = row[columns.document], True
+        if in_sentence not in ("", name):
+            name, ended = in_sentence, True
+        if in_document not in ("", document):
+            document, ended = in_document, True
         if ended or sentence is None:
             if sentence:
                 yield sentence

@@ -4,7 +4,8 @@ import re
 
 # A letter or digit of a script that parts its words with spaces. Korean does, but joins endings to its names.
 WORD = r"[^\W_\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]"
-_INSIDE_A_WORD = re.compile(rf"(?<=\d)\d|(?<={WORD})(?<!\d)(?!\d){WORD}")  # "5kg" may be cut after the 5.
+# "5kg" may be cut after the 5. An accent that is stored apart belongs to its letter.
+_INSIDE_A_WORD = re.compile(rf"(?<=\d)\d|(?<={WORD}|[\u0300-\u036f])(?<!\d)(?!\d){WORD}|[\u0300-\u036f]")
 
 
 def cuts_a_word(text: str, place: int) -> bool:

@@ -1,6 +1,7 @@
 """Names the kinds of entity, and numbers them."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
@@ -17,8 +18,8 @@ _SHORTENED = ("person", "location", "organisation", "miscellaneous", "address", 
 
 
 def key_of(kind: str) -> str:
-    """Spellings that differ only in case or in spaces, dashes and underscores are one kind."""
-    return _SEPARATORS.sub(" ", kind.casefold()).strip() or kind
+    """Spellings that differ only in case, spaces, dashes, underscores or a closing full stop are one kind."""
+    return _SEPARATORS.sub(" ", unicodedata.normalize("NFKC", kind).casefold()).strip(" .") or kind
 
 
 def find_kinds(marks: Marks) -> tuple[list[str], list[Diagnostic]]:

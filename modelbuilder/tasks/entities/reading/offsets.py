@@ -4,6 +4,7 @@ One row seldom shows that, so the ways of counting are tried on all of a file's 
 mends many and spoils nearly none.
 """
 
+import re
 from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
@@ -33,6 +34,8 @@ class Counting(NamedTuple):
 
 
 _UTF16, _BYTES = "count an emoji as two characters", "count bytes"
+_COMPOSED = "count an accent with its letter"
+_ACCENT = re.compile("[\u0300-\u036f]")  # macOS may store one apart from its letter.
 _CRLF_AS_ONE, _LF_AS_TWO = "count a Windows line end as one character", "count each line end as two characters"
 _TRIMMED = "skip the spaces at the start of the text"
 _INCLUSIVE, _FROM_ONE, _FROM_ONE_INCLUSIVE = (
@@ -74,7 +77,7 @@ def recounted(text: str, marks: list[Mark], way: Counting) -> list[Mark]:
     skipped = len(text) - len(text.lstrip()) if way.opening else 0
     if (way.unit and not text.isascii()) or (way.line_ends and "\n" in text):
         counts = np.append(0, np.cumsum(_widths(text[skipped:], way)))
-        # A line end that counts as one is never parted: a span starts after it or before it.
+        # Of two characters that count as one, the first has no width. So they are never parted.
         found = np.minimum(np.searchsorted(counts, places), len(counts) - 1)
         places = np.where(counts[found] == places, found, -1 - skipped)
     moved = zip(marks, (places + skipped).tolist(), strict=True)
@@ -86,6 +89,8 @@ def _widths(text: str, way: Counting) -> np.ndarray:
     codes = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
     steps = {_UTF16: (0x10000,), _BYTES: (0x80, 0x800, 0x10000)}.get(way.unit, ())
     widths = sum((codes >= step for step in steps), np.ones(len(codes), np.int32))
+    if way.unit == _COMPOSED:
+        widths[:-1][(codes[1:] >= 0x300) & (codes[1:] <= 0x36F)] = 0
     is_return, is_feed = codes == ord("\r"), codes == ord("\n")
     if way.line_ends == _CRLF_AS_ONE:
         widths[:-1][is_return[:-1] & is_feed[1:]] = 0
@@ -110,6 +115,7 @@ def _sample(rows: Sequence[Row]) -> list[Row]:
 def _possible(rows: Sequence[Row]) -> list[Counting]:
     text = "".join(text for text, _ in rows)
     units = [_UTF16] * (max(text, default="") > "\uffff") + [_BYTES] * (not text.isascii())
+    units += [_COMPOSED] * bool(_ACCENT.search(text))
     line_ends = [_CRLF_AS_ONE] * ("\r\n" in text) + [_LF_AS_TWO] * (text.count("\n") > text.count("\r\n"))
     openings = [_TRIMMED] * any(text[:1].isspace() for text, _ in rows)
     return [Counting(*way) for way in product(["", *units], ["", *line_ends], ["", *openings], _SHIFTS) if any(way)]
