@@ -1,6 +1,6 @@
 """The diagnostics of finding entities in text."""
 
-from modelbuilder.diagnostics.catalogue import checks, labelled, training
+from modelbuilder.diagnostics.catalogue import checks, labelled, text, training
 from modelbuilder.diagnostics.entry import error, note, warning
 
 _SOME = {"count": 12, "column": "entities"}
@@ -148,4 +148,9 @@ NO_BETTER_THAN_LOOKING_UP = training.NO_BETTER_THAN_GUESSING.variant(
     title="No better than a list of names",
     message="The best model is not clearly better than looking up the names that were marked in training.",
     help="If new texts will bring new names, mark more texts with different names in them, or train for longer.",
+)
+NO_TIME_FOR_ENCODER = text.ENCODER_TOO_SLOW.variant(
+    message="There was no time to tune the pretrained encoder and judge it on the held-out texts.",
+    help="Train for longer, hold out fewer texts, or name a smaller encoder. It finds new names far better.",
+    example={},
 )

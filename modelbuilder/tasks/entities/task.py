@@ -34,7 +34,9 @@ from modelbuilder.worker.job import Job
 
 if TYPE_CHECKING:
     from modelbuilder.engine.stored_run import StoredRun
+    from modelbuilder.tasks.table.validation import ValidationPlan
 
+_CROSS_VALIDATED_CHARACTERS, _HELD_OUT_CHARACTERS, _FEWEST_HELD_OUT = 50_000, 120_000, 10
 _MADE_UP = (
     "Maria Keller of Northgate Tools flew from Lisbon to Oslo on 3 May.",
     "Please send order 48213 to Sam Okafor, 12 Mill Road, Leeds.",
@@ -61,11 +63,22 @@ class EntityTask(TextTask):
     known: KnownNames = field(default_factory=KnownNames)  # Other files' rows are judged by these.
 
     fits_all_rows = True
-    most_held_out = 2_000
+    test_seconds_a_character = 1e-4
 
     def check(self, job: Job, settings: Settings, for_training: bool) -> CheckedData:
         checked = check_entities(self, read_texts(settings, stoppable_progress(job), fresh=for_training))
         return CheckedEntities(**vars(checked))
+
+    def plan_splits(
+        self, rows: TextRows, units: np.ndarray, kept_together: str, settings: Settings
+    ) -> "ValidationPlan":
+        """Go by characters, since each trial must read all that is held out, however long the texts are."""
+        from modelbuilder.tasks.texts.splits import plan_splits
+
+        (texts,) = rows.texts.values()
+        length = sum(map(len, texts)) / len(texts)
+        held_out = max(_FEWEST_HELD_OUT, int(_HELD_OUT_CHARACTERS / length))
+        return plan_splits(units, kept_together, settings, int(_CROSS_VALIDATED_CHARACTERS / length), held_out)
 
     def trainer_inputs(self, rows: TextRows, data: DataDescription) -> TrainerInputs:
         (texts,) = rows.texts.values()

@@ -7,8 +7,10 @@ from collections.abc import Mapping, Sequence
 ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ANSWERING_ENCODER = "deepset/tinyroberta-squad2"
+CASED_ENCODER = "distilbert/distilroberta-base"
 # The commits that the defaults were measured with. A later one on the hub changes nobody's results.
 REVISIONS = {
+    CASED_ENCODER: "fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b",
     ANSWERING_ENCODER: "12b287c9df677e28b07f0a023850dba68c997dbf",
     ENGLISH_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     MULTILINGUAL_ENCODER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",

@@ -1,0 +1,5 @@
+"""Finds entities in texts, in the app and in an export alike."""
+
+from .finder import Entity, EntityFinder
+
+__all__ = ["Entity", "EntityFinder"]
