@@ -166,6 +166,15 @@ def test_data_that_cannot_teach_it_is_refused(check):
         check(rows, **NAMED | {"question": "note"})
 
 
+def test_a_passage_that_a_formula_makes_is_refused(job, tmp_path):
+    """The window lets a formula be added before the scenario is chosen."""
+    settings = settings_from({"compute": "both=[note] & [asked]"}, write_table(tmp_path / "a.csv", deliveries(4)))
+    settings = settings.patched({"scenario": "question-answering", "roles": NAMED | {"text": "both"}})
+    with refused("setting-invalid") as caught:
+        AnswersTask().check(job, settings, for_training=False)
+    assert '"both"' in caught[0].message
+
+
 def test_the_columns_are_found_by_their_cells_and_the_scenario_is_suggested(check, job):
     rows = [[row[2], "Parcel", row[0].index(row[2]), 0, *row[:2]] for row in deliveries(10)[1:]]
     checked = check([["c1", "c2", "c3", "c4", "c5", "c6"], *rows])

@@ -91,7 +91,7 @@ def test_a_squad_file_is_scored_whatever_the_training_columns_were_called(job, p
 def test_two_runs_are_compared(parcels, tmp_path):
     assert parcels.compare()["rows"] == 90
     on_a_file = parcels.compare(data=write_table(tmp_path / "new.csv", NEW + deliveries()[1:4]))
-    assert (on_a_file["rows"], on_a_file["better"]) == (45, None)
+    assert (on_a_file["rows"], on_a_file["scores"][1]["score"]) == (45, pytest.approx(parcels.model.test_score))
 
 
 def test_the_views_agree_with_the_score_and_need_no_data_file(job, parcels, tmp_path):

@@ -53,6 +53,9 @@ class TextDraft:
         if twice := [name for name in names if names.count(name) > 1]:
             advice = "Each part needs a column of its own."
             raise SETTING_INVALID.error(value=twice[0], setting="two parts of a row at once", advice=advice)
+        for name in filter(settings.is_derived, self.inputs):
+            advice = "This kind of model reads its texts from the file as they are. Put the column into the file."
+            raise SETTING_INVALID.error(value=name, setting="a text that a step has made", advice=advice)
         self.rows = np.arange(dataset.rows) if dataset.kept is None else np.flatnonzero(dataset.kept)
         self.cells = {name: self._exact_cells(name) for name in names}
         self.labels: PerRow = None

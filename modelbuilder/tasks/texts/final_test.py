@@ -64,9 +64,9 @@ class TextTest(FinalTest):
             predicted = self.task.judged(run.record, joined_predictions(parts))
             truth = truth_of(self.task, rows[np.arange(done)])
             model.test_score = run.target.evaluate(predicted, truth).value
-            # Another rule of decision will need the rows judged again.
-            kept = {"labels": truth.labels, "weights": truth.shares, "predicted": predicted}
-            groups[f"test/{model.id}"] = to_plain_arrays(kept)
+            if any(metric.follows_decision for metric in run.scenario.metrics):  # Another rule will judge them again.
+                kept = {"labels": truth.labels, "weights": truth.shares, "predicted": predicted}
+                groups[f"test/{model.id}"] = to_plain_arrays(kept)
         return groups, list(map(about_the_test_data, findings))
 
 

@@ -62,7 +62,7 @@ def guess_roles(dataset: Dataset, settings: Settings) -> Guess:
 
     choose("question", like_questions)
     choose("text", like_passages)
-    if "text" in roles:
+    if {"text", "question"} <= roles.keys():
         choose("label", like_answers)
     if not {"text", "label"} <= roles.keys():
         return Guess(roles, 0.0)

@@ -1,5 +1,6 @@
 """A model that answers questions, beside its held-out questions, which the project holds."""
 
+import time
 from functools import cached_property
 
 import numpy as np
@@ -7,11 +8,13 @@ import numpy as np
 from modelbuilder.analysis.evaluated import EvaluatedModel, ListedRows, OutcomeColumns
 from modelbuilder.presentation.figures import Heading, RowSelection, Table
 from modelbuilder.presentation.wording import counted, shorten
+from modelbuilder.runtime.predictor import load_predictor
 from modelbuilder.tasks.answers.judging import CONFIDENCE, END, START, Asked, exact_of_each, f1_of_each, unpacked
 
 OUTCOMES = ("Right", "Rightly gave none", "Partly right", "Wrong", "Missed the answer", "Should have given none")
 RIGHT, RIGHTLY_NONE, PARTLY, WRONG, MISSED, NEEDLESS = range(len(OUTCOMES))
 NO_ANSWER = "No answer"
+_SECONDS_TIMED, _ROWS_TIMED_AT_ONCE = 0.5, 8
 
 
 class EvaluatedAnswers(EvaluatedModel):
@@ -67,6 +70,16 @@ class EvaluatedAnswers(EvaluatedModel):
         details, questions = self.record.details, counted(self.record.rows_used, "question")
         words = f"The data has {questions} about {counted(details['passages'], 'passage')}."
         return words + f" {details['unanswerable']:,} of them have no answer." * bool(details["unanswerable"]), None
+
+    def rows_per_second(self, model_id: str) -> float:
+        """Time the model on the first held-out questions, as far as it gets in a moment."""
+        with self.stored() as stored:
+            predictor = load_predictor(stored.bundle(model_id))
+        rows = [dict(zip(self.record.source_names, each[:2], strict=True)) for each in self.asked]
+        started, done = time.perf_counter(), 0
+        while done < len(rows) and time.perf_counter() < started + _SECONDS_TIMED:
+            done += len(predictor.predict(rows[done : done + _ROWS_TIMED_AT_ONCE]))
+        return done / (time.perf_counter() - started)
 
     def matching(self, selection: RowSelection) -> np.ndarray:
         """`selection.actual` is an outcome. The worst answers come first, and of those the surest."""
