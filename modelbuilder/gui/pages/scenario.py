@@ -94,8 +94,7 @@ class ScenarioPage(Page):
     def _why(self, scenario: Scenario | None) -> str:
         """Say what speaks for the chosen kind of model, or against it."""
         data, suggestion = self.data, None if self.data.shows_boxes else self.data.suggestion.result
-        has_answers = any(each.kind in ("number", "category") and each.distinct for each in data.columns)
-        if needs_only_label(scenario) and not has_answers:
+        if needs_only_label(scenario) and not self._has_answers():
             return 'No column seems to hold answers. If there are none yet, press "Label rows…" to give some.'
         offer = suggestion.offers.get(scenario.name) if suggestion and scenario else None
         return offer.why if offer else why_not(scenario, data) if scenario and suggestion else ""
@@ -161,7 +160,12 @@ class ScenarioPage(Page):
         self.session.edit(self._settings_for(scenario), title)
 
     def _roles_for(self, scenario: Scenario) -> Roles:
+        if needs_only_label(scenario) and not self._has_answers():
+            return {}
         return self.data.suggested_roles(scenario) | self._settings_for(scenario).roles
+
+    def _has_answers(self) -> bool:
+        return any(each.kind in ("number", "category") and each.distinct for each in self.data.columns)
 
     def _settings_for(self, scenario: Scenario | None) -> Settings:
         """Return the settings as they would be with this scenario, and with the columns that are suggested for it."""

@@ -165,7 +165,8 @@ class MarkingDialog(SittingDialog):
         waiting = (
             "No text is left. Press Done, and train to use your marks." if self._has_all else "Choosing the texts…"
         )
-        self.status.setText(status if current else waiting)
+        has_failed = self._has_all and sitting.first_offer is None  # A card says why.
+        self.status.setText(status if current else "" if has_failed else waiting)
         part = f"  ·  part {self._part + 1:,} of {len(self._parts):,}" * (len(self._parts) > 1)
         self.where.show_text(f"Row {current.number:,}{part}" if current else "")
         self.in_parts.setVisible(bool(part))

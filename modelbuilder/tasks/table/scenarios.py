@@ -90,7 +90,7 @@ TEXT_CLASSIFICATION = replace(
     CLASSIFICATION,
     name="text-classification",
     title="Sort text into categories",
-    question="Which {label} does each text have?",
+    question="Which one {label} fits each text?",
     summary="Messages, reviews or tickets, by topic or tone, in any language.",
     icon="mdi6.text-box-outline",
     views=(*classes.VIEWS, WORDS, IMPORTANCE),
