@@ -14,12 +14,13 @@ from modelbuilder.tasks.answers.trainers.examples import AnswerRows
 from modelbuilder.trainers.contract import TrialControl, TrialResult, check_stop
 
 # Where the data has no unanswerable questions, users are assumed to ask this many for each that has an answer.
-ASSUMED_UNANSWERABLE = 0.1
-MADE_UP_EVERY, _MADE_UP_CHARACTERS = 6, 2000
+_ASSUMED_UNANSWERABLE = 0.1
+_MOST_F1_FOR_AN_ASSUMPTION = 0.01  # What blanks may then cost on the questions that do have an answer.
+_MADE_UP_EVERY, _MADE_UP_CHARACTERS = 6, 2000
 _PARTS, _CHARACTERS_AT_ONCE = 5, 30_000
-_USUAL_CALIBRATION, _TRUST_IN_USUAL, _NEWTON_STEPS = np.array([1.0, 2.0, 1.0]), 1.0, 30
+_USUAL_CALIBRATION, _TRUST_IN_USUAL, _NEWTON_STEPS = np.array([1.0, 1.5, 1.2]), 1.0, 30
 _LIMITS, _BLUR, _PULL_TO_USUAL = np.arange(0.01, 0.91, 0.01), 0.3, 0.1
-_USUAL_LIMIT, _USUAL_LIMIT_IF_ALL_ANSWERED = 0.4, 0.2
+_USUAL_LIMIT, _USUAL_LIMIT_IF_ALL_ANSWERED = 0.4, 0.15
 
 
 class Model(Protocol):
@@ -52,7 +53,7 @@ class Judge:
         for row, found in zip(held, self._candidates(model, passages, questions), strict=True):
             accepted, said = rows.accepted(row), rows.passages[row][found.start : found.end]
             attempts.append(Attempt(fold, row, found, answer_f1(said, accepted) if accepted else 0.0, bool(accepted)))
-        chosen = held[::MADE_UP_EVERY] if rows.lacks_unanswerable else []
+        chosen = held[::_MADE_UP_EVERY] if rows.lacks_unanswerable else []
         made_up = {row: each for row in chosen if (each := rows.unanswerable(row, _MADE_UP_CHARACTERS, random))}
         passages, questions = [each.passage for each in made_up.values()], [each.question for each in made_up.values()]
         for row, found in zip(made_up, self._candidates(model, passages, questions), strict=True):
@@ -68,13 +69,13 @@ class Judge:
             return TrialResult()
         folds, rows, found, f1, has_answer, is_made_up = map(np.array, zip(*self._attempts, strict=True))
         terms, real = evidence(found.tolist()), ~is_made_up
-        counts = np.where(real, 1.0, ASSUMED_UNANSWERABLE * real.sum() / max(1, is_made_up.sum()))
-        usual = _USUAL_LIMIT_IF_ALL_ANSWERED if self._rows.lacks_unanswerable else _USUAL_LIMIT
+        counts = np.where(real, 1.0, _ASSUMED_UNANSWERABLE * real.sum() / max(1, is_made_up.sum()))
 
         def rule(among: np.ndarray) -> tuple[np.ndarray, float]:
             calibration = _calibration(terms[among], f1[among], counts[among])
             gains = (counts * np.where(has_answer, f1, -1))[among]
-            return calibration, _least_confidence(confidences(terms[among], calibration), gains, usual)
+            sure = confidences(terms[among], calibration)
+            return calibration, _least_confidence(sure, gains, self._rows.lacks_unanswerable)
 
         scores = np.zeros((len(rows), 3), np.float32)
         parts = np.unique(self._rows.units[rows], return_inverse=True)[1] % _PARTS
@@ -108,11 +109,13 @@ def _calibration(terms: np.ndarray, f1: np.ndarray, counts: np.ndarray) -> np.nd
     return np.maximum(calibration, [-np.inf, 0.05, 0.0])  # A higher score must never lower the confidence.
 
 
-def _least_confidence(sure: np.ndarray, gains: np.ndarray, usual: float) -> float:
+def _least_confidence(sure: np.ndarray, gains: np.ndarray, is_assumed: bool) -> float:
     """Return the limit with the best F1, given what each row gains by an answer. Blurring keeps it off lucky gaps."""
-    limits = _logit(_LIMITS)
+    limits, usual = _logit(_LIMITS), _USUAL_LIMIT_IF_ALL_ANSWERED if is_assumed else _USUAL_LIMIT
     answered = 1 / (1 + np.exp((limits[:, None] - _logit(sure.clip(1e-6, 1 - 1e-6))) / _BLUR))
     worth = answered @ gains - _PULL_TO_USUAL * (limits - _logit(np.array(usual))) ** 2
+    if is_assumed:
+        worth[(1 - answered) @ gains.clip(0) > _MOST_F1_FOR_AN_ASSUMPTION * np.count_nonzero(gains >= 0)] = -np.inf
     return round(float(_LIMITS[worth.argmax()]), 2)
 
 

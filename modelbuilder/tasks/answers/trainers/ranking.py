@@ -18,8 +18,7 @@ from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import Stopped, Trial, TrialControl, TrialResult, check_stop
 
 _CHARACTERS = 1200  # Of a passage, in one step.
-_RATE, _DAMPING = 0.1, 1.0
-_LEAST_STEPS = 300
+_DAMPING, _STEPS_IN_ANY_CASE = 1.0, 60
 _VOCABULARY_ROWS, _MOST_WORDS, _CUE_SHARE = 1500, 2000, 0.01
 
 
@@ -36,21 +35,24 @@ def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialRes
     with suppress(Stopped):
         for training, folds in fits:
             ranker = _new_ranker(rows, random.permutation(training)[:_VOCABULARY_ROWS])
-            learner = _Learner(ranker, rows, random, control)
-            done = learner.learn(training, max(epochs, _LEAST_STEPS / len(training)), turn)
-            weights, info = ranker.to_arrays(), {"epochs": done, "rows": round(min(done, 1) * len(training))}
+            learner = _Learner(ranker, trial.settings["rate"], rows, random, control)
+            done = learner.learn(training, epochs, turn)
+            weights = ranker.to_arrays()
+            info = {"epochs": done, "whole": done == epochs, "rows": round(min(done, 1) * len(training))}
             for fold in folds:
                 judge.ask(ranker, fold)
                 control.report(fraction=(fold + 1) / len(trial.folds))
         if done >= 1:
-            learner.learn(rows.rest_and_as_many(training, random), epochs / 2, turn / 4)
+            learner.learn(rows.rest_and_as_many(training, random), min(done, 2), turn / 2)
             weights = ranker.to_arrays()
     return judge.result(under("ranker", weights), {}, info)
 
 
 class _Learner:
-    def __init__(self, ranker: Ranker, rows: AnswerRows, random: np.random.Generator, control: TrialControl) -> None:
-        self.ranker, self._rows, self._random, self._control = ranker, rows, random, control
+    def __init__(
+        self, ranker: Ranker, rate: float, rows: AnswerRows, random: np.random.Generator, control: TrialControl
+    ) -> None:
+        self.ranker, self._rate, self._rows, self._random, self._control = ranker, rate, rows, random, control
         self._squares, self._length_squares = (np.full_like(each, _DAMPING) for each in (ranker.table, ranker.lengths))
 
     def learn(self, rows: np.ndarray, epochs: float, seconds: float) -> float:
@@ -59,7 +61,7 @@ class _Learner:
         rounds = (self._rows.examples(rows, _CHARACTERS, self._random) for _ in range(steps))
         for step, example in enumerate(islice(chain.from_iterable(rounds), steps)):
             check_stop(self._control)
-            if step > _LEAST_STEPS / 3 and time.time() > end:
+            if step > _STEPS_IN_ANY_CASE and time.time() > end:
                 return step / len(rows)
             self._step(example)
         return epochs
@@ -84,13 +86,13 @@ class _Learner:
         matter = np.abs(of_pieces).max(axis=0) > 1e-3  # Most pieces soon have no chance, and teach nothing.
         touched, places = np.unique(features[matter].ravel(), return_inverse=True)
         sums = [np.bincount(places, each.repeat(features.shape[1]), len(touched)) for each in of_pieces[:, matter]]
-        _descend(ranker.table, self._squares, touched, np.column_stack(sums))
-        _descend(ranker.lengths, self._length_squares, slice(None), np.bincount(kinds, slopes.sum(0), LENGTH_KINDS))
+        self._descend(ranker.table, self._squares, touched, np.column_stack(sums))
+        of_lengths = np.bincount(kinds, slopes.sum(axis=0), LENGTH_KINDS)
+        self._descend(ranker.lengths, self._length_squares, slice(None), of_lengths)
 
-
-def _descend(weights: np.ndarray, squares: np.ndarray, places: np.ndarray | slice, slopes: np.ndarray) -> None:
-    squares[places] = summed = squares[places] + slopes**2
-    weights[places] -= _RATE * slopes / np.sqrt(summed)
+    def _descend(self, weights: np.ndarray, squares: np.ndarray, at: np.ndarray | slice, slopes: np.ndarray) -> None:
+        squares[at] = summed = squares[at] + slopes**2
+        weights[at] -= self._rate * slopes / np.sqrt(summed)
 
 
 def _new_ranker(rows: AnswerRows, sample: np.ndarray) -> Ranker:

@@ -1,7 +1,8 @@
 """Plans the trials: a quick ranker, then a pretrained reader as it comes, and then that reader tuned."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 from modelbuilder.diagnostics import Error
 from modelbuilder.project.runs import TrialRecord
@@ -17,9 +18,13 @@ from modelbuilder.trainers.encoder.language import ANSWERING_ENCODER, choose_enc
 from modelbuilder.trainers.hub.spec import HubSpec
 from modelbuilder.worker.job import Job
 
+if TYPE_CHECKING:
+    from modelbuilder.trainers.encoder.folder import EncoderFolder
+
 OBJECTIVE, HEAD = "answers", "qa_outputs"
 LEAST_READER_SECONDS = 15
-_RANKER_EPOCHS, _FIRST_SECONDS, _FIRST_SHARE, _SECOND_SHARE = 4, 1.5, 0.02, 0.6
+_WAYS = ((2, 0.15), (4, 0.1), (2, 0.3), (4, 0.2), (2, 0.08), (8, 0.05), (8, 0.15), (16, 0.08))  # Epochs and rates.
+_FIRST_SECONDS, _FIRST_SHARE, _SHARE_BESIDE_A_READER, _SHARE_ALONE = 1.5, 0.02, 0.1, 0.5
 _LEAST_TUNING_SECONDS, _TUNING_BESIDE_JUDGING = 10, 5
 _MOST_LEVELS, _COST_OF_NEXT_LEVEL = 2, 3
 _FLAWLESS = 0.005  # A loss that leaves nothing to gain.
@@ -41,15 +46,25 @@ class RankerSpec(_AnswersSpec):
     name, title, backend = "answer-ranker", "Word matcher", f"{__package__}.ranking"
 
     def propose(self, search: SearchState) -> TrialProposal | None:
-        left, last = search.seconds_left, search.done[-1] if search.done else None
-        if last is None:
-            seconds = left and min(max(_FIRST_SECONDS, _FIRST_SHARE * left), _SECOND_SHARE * left)
-            return TrialProposal(self.title, {"epochs": _RANKER_EPOCHS, "seconds": seconds})
-        if left is None or last.info["epochs"] >= _RANKER_EPOCHS or READER.takes_part(search):
+        left, reader = search.seconds_left, READER.folder_for(search)
+        if not search.done:
+            return self._proposal(0, left and min(max(_FIRST_SECONDS, _FIRST_SHARE * left), _SHARE_ALONE * left))
+        last = search.done[-1]
+        if (last.loss or 0.0) < _FLAWLESS or (reader and reader.has_head(HEAD)):
             return None
-        settings = last.settings | {"seconds": _SECOND_SHARE * (left - last.seconds)}
-        is_more = settings["seconds"] > 2 * max(trial.settings["seconds"] or 0 for trial in search.trials)
-        return TrialProposal(f"{self.title}, trained longer", settings) if is_more else None
+        way = last.settings["way"] + 1
+        if left is None:
+            return self._proposal(way, None) if way < len(_WAYS) else None
+        seconds = (_SHARE_BESIDE_A_READER if reader else _SHARE_ALONE) * left
+        if not last.info["whole"]:
+            is_more = seconds > 2 * max(trial.settings["seconds"] or 0 for trial in search.trials)
+            return self._proposal(min(way, len(_WAYS) - 1), seconds) if is_more else None
+        return self._proposal(way, seconds) if way < len(_WAYS) and seconds > last.seconds else None
+
+    def _proposal(self, way: int, seconds: float | None) -> TrialProposal:
+        epochs, rate = _WAYS[way]
+        name = f"{self.title}, {epochs} rounds at rate {rate}" if way else self.title
+        return TrialProposal(name, {"way": way, "epochs": epochs, "rate": rate, "seconds": seconds})
 
 
 class ReaderSpec(_AnswersSpec, HubSpec):
@@ -68,26 +83,27 @@ class ReaderSpec(_AnswersSpec, HubSpec):
         return settings.training.encoder or default_encoder({"passages": read.passages, "questions": read.questions})
 
     def prepare(self, summary: DataSummary, training: TrainingSettings, texts: dict[str, list[str]], job: Job) -> float:
-        from modelbuilder.trainers.encoder.bert.checkpoint import BertConfig  # Other runs need not load these.
-        from modelbuilder.trainers.encoder.folder import EncoderFolder
+        from modelbuilder.trainers.encoder.folder import EncoderFolder  # Other runs need not load the hub's client.
 
         if not self._has_time(training):
             raise Error(NO_TIME_FOR_READER(seconds=2 * LEAST_READER_SECONDS))
         name = _encoder(summary, training)
         downloading = self.download(name, training.offline, job)
-        folder = EncoderFolder.require(name)
-        if not BertConfig.of(folder.config()):
-            raise folder.unavailable(folder.name, "answers need a model of the kind BERT, RoBERTa or DistilBERT")
+        folder = _usable(EncoderFolder.require(name))
         folder.tokenizer()
-        if not _can_answer(name):
+        if not folder.has_head(HEAD):
             job.diagnose((READER_KNOWS_NO_ANSWERS if training.encoder else READER_KNOWS_ONLY_ENGLISH)(name=folder.name))
         return downloading
 
-    def takes_part(self, search: SearchState) -> bool:
-        """Return whether the run has a reader that can answer from the start."""
+    def folder_for(self, search: SearchState) -> "EncoderFolder | None":
+        """Return the run's pretrained model, if it has one."""
+        from modelbuilder.trainers.encoder.folder import EncoderFolder
+
         training = search.training
-        is_wanted = self.is_named(training) or (not training.named_trainers and self._has_time(training))
-        return is_wanted and _can_answer(_encoder(search.summary, training))
+        if self.is_named(training) or (not training.named_trainers and self._has_time(training)):
+            with suppress(Error):
+                return _usable(EncoderFolder.require(_encoder(search.summary, training)))
+        return None
 
     def _has_time(self, training: TrainingSettings) -> bool:
         seconds = training.seconds or QUESTION_ANSWERING.default_seconds
@@ -100,7 +116,8 @@ class ReaderSpec(_AnswersSpec, HubSpec):
         settings: dict[str, Any] = {"encoder": name, "seconds": left, "rate": 1.0, "cores": search.cores}
         settings["stored"] = stored and [stored.id, stored.info["checksum"]]
         untuned = [trial for trial in own if not trial.settings["level"]]
-        if _can_answer(name) and (not untuned or _would_judge_more(untuned[-1], search)):
+        can_answer = (folder := self.folder_for(search)) and folder.has_head(HEAD)
+        if can_answer and (not untuned or _would_judge_more(untuned[-1], search)):
             return TrialProposal(self.title, settings | {"level": 0}, whole_machine=True)
         if untuned and not _is_worth_tuning(untuned[-1], left):
             return None
@@ -119,13 +136,12 @@ def _encoder(summary: DataSummary, training: TrainingSettings) -> str:
     return training.encoder or summary.details["default_encoder"]
 
 
-def _can_answer(name: str) -> bool:
-    from modelbuilder.trainers.encoder.folder import EncoderFolder
+def _usable(folder: "EncoderFolder") -> "EncoderFolder":
+    from modelbuilder.trainers.encoder.bert.checkpoint import BertConfig
 
-    try:
-        return EncoderFolder.require(name).has_head(HEAD)
-    except Error:
-        return False
+    if not BertConfig.of(folder.config()):
+        raise folder.unavailable(folder.name, "answers need a model of the kind BERT, RoBERTa or DistilBERT")
+    return folder
 
 
 def _has_much_more_time(trial: TrialRecord, left: float | None) -> bool:
