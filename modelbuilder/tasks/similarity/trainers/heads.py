@@ -11,63 +11,63 @@ from modelbuilder.tasks.similarity.trainers.pairs import RunPairs
 from modelbuilder.tasks.similarity.trainers.specs import SHIPPED
 from modelbuilder.trainers.contract import ALL_ROWS, TrialResult
 
-_STEPS = 100
+_STEPS, _STEPS_FOR_ALL_ROWS = 100, 40
 _LEAST_SPREAD = 0.05  # A measure that hardly varied in training must not be blown up.
+_BIAS_PENALTY = 0.01  # As a share of that on the other weights.
 
 
 def fit_heads(pairs: RunPairs, measures: np.ndarray, width: int, decay: float) -> TrialResult:
-    """Score the first folds whose rows all have `measures`, which are in the pairs' order. Ship a fit to them all."""
-    trial, result = pairs.trial, TrialResult()
-    places = np.argsort(pairs.order)
+    """Score the first folds whose rows all have `measures`, which are in the pairs' order.
 
-    def fitted(rows: np.ndarray) -> Weights:
-        rows = rows[places[rows] < len(measures)]
-        return fit_head(
-            measures[places[rows]], pairs.likeness[rows], width, decay, trial.seed, pairs.control.should_stop
-        )
-
-    for fold in (fold for fold in trial.folds if fold != ALL_ROWS):
-        training, validation = pairs.arrays.split(fold)
-        if places[validation].max() >= len(measures):
+    The head that ships carries on from the first fold's with all those rows, so it is sound however soon it must stop.
+    """
+    result, should_stop = TrialResult(fitted_all_rows=True, info={"rows": len(measures)}), pairs.control.should_stop
+    places, labels = np.argsort(pairs.order), pairs.likeness[pairs.order[: len(measures)]]
+    for fold in (fold for fold in pairs.trial.folds if fold != ALL_ROWS):
+        training, validation = (places[rows] for rows in pairs.arrays.split(fold))
+        if validation.max() >= len(measures):
             break
-        head = fitted(training)
+        training = training[training < len(measures)]
+        head = _random_head(measures[training], width, pairs.trial.seed)
+        head = _fitted(head, measures[training], labels[training], decay, _STEPS, should_stop)
         if not result.scores:
-            result.weights |= under(f"{SHIPPED}/head", fitted(pairs.order))
-        if pairs.control.should_stop():  # The last fit was cut short.
+            shipped = _fitted(head, measures, labels, decay, _STEPS_FOR_ALL_ROWS, should_stop)
+            result.weights |= under(f"{SHIPPED}/head", shipped)
+        elif should_stop():
             break
-        result.scores[fold] = likeness(head, measures[places[validation]])[:, None].astype(np.float32)
+        result.scores[fold] = likeness(head, measures[validation])[:, None].astype(np.float32)
         result.weights |= under(f"{fold}/head", head)
-    result.kept_folds, result.fitted_all_rows = list(result.scores), len(measures) == len(places)
-    return result if result.scores else TrialResult()
+        result.kept_folds.append(fold)
+    return result
 
 
-def fit_head(
-    measures: np.ndarray, labels: np.ndarray, width: int, decay: float, seed: int, should_stop: Callable[[], bool]
+def _random_head(measures: np.ndarray, width: int, seed: int) -> Weights:
+    count, random = measures.shape[1], np.random.default_rng(seed)
+    return {
+        "centre": measures.mean(axis=0),
+        "spread": np.maximum(measures.std(axis=0), _LEAST_SPREAD),
+        "into_hidden": random.normal(0, 0.2, (count, width)),
+        "hidden_bias": np.zeros(width),
+        "from_hidden": random.normal(0, 0.1, width),
+        "direct": np.zeros(count),
+        "bias": np.zeros(1),
+    }
+
+
+def _fitted(
+    head: Weights, measures: np.ndarray, labels: np.ndarray, decay: float, steps: int, should_stop: Callable[[], bool]
 ) -> Weights:
     """Minimise the log loss, with a penalty on the weights that counts for less as the rows grow."""
-    head = {"centre": measures.mean(axis=0), "spread": np.maximum(measures.std(axis=0), _LEAST_SPREAD)}
     inputs, labels = standardised(head, measures).astype(np.float32), labels.astype(np.float32)
-    count, random = inputs.shape[1], np.random.default_rng(seed)
-    start = [
-        random.normal(0, 0.2, (count, width)),
-        np.zeros(width),
-        random.normal(0, 0.1, width),
-        np.zeros(count),
-        np.zeros(1),
-    ]
-    ends = np.cumsum([each.size for each in start])[:-1]
-    penalty = np.concatenate(
-        [np.full(each.size, 0.01 if "bias" in name else 1.0) for name, each in zip(LEARNT, start, strict=True)]
-    )
-    penalty *= decay / len(inputs)
+    sizes = [head[name].size for name in LEARNT]
+    penalty = np.repeat([_BIAS_PENALTY if "bias" in name else 1.0 for name in LEARNT], sizes) * decay / len(labels)
 
-    def parts(flat: np.ndarray) -> list[np.ndarray]:
-        return [
-            part.reshape(like.shape) for part, like in zip(np.split(flat.astype(np.float32), ends), start, strict=True)
-        ]
+    def parts(flat: np.ndarray) -> Weights:
+        split = np.split(flat.astype(np.float32), np.cumsum(sizes)[:-1])
+        return {name: part.reshape(head[name].shape) for name, part in zip(LEARNT, split, strict=True)}
 
     def loss_and_slope(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        into_hidden, hidden_bias, from_hidden, direct, bias = parts(flat)
+        into_hidden, hidden_bias, from_hidden, direct, bias = parts(flat).values()
         hidden = np.tanh(inputs @ into_hidden + hidden_bias)
         logits = hidden @ from_hidden + inputs @ direct + bias
         errors = (logistic(logits) - labels) / len(labels)
@@ -80,8 +80,8 @@ def fit_head(
         if should_stop():
             raise StopIteration
 
-    flat = np.concatenate([each.ravel() for each in start])
-    flat = minimize(
-        loss_and_slope, flat, method="L-BFGS-B", jac=True, callback=stop_if_told, options={"maxiter": _STEPS}
-    ).x
-    return head | dict(zip(LEARNT, parts(flat), strict=True))
+    start = np.concatenate([head[name].ravel() for name in LEARNT], dtype=np.float64)
+    found = minimize(
+        loss_and_slope, start, method="L-BFGS-B", jac=True, callback=stop_if_told, options={"maxiter": steps}
+    )
+    return head | parts(found.x)

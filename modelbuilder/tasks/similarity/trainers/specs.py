@@ -13,7 +13,6 @@ from modelbuilder.worker.job import Job
 LIKENESS = "likeness"  # The objective: the log loss of a number from 0 to 1.
 SHIPPED = "shipped"  # The weights of the model that ships lie under this name, and a fold's own under its number.
 _HEADS = ((8, 3.0), (16, 1.0), (2, 10.0), (16, 0.2), (8, 0.03), (32, 3.0), (4, 0.5), (32, 0.5))  # Width and decay.
-_HEADS_BESIDE_THE_ENCODER = 3  # More would only keep a core from it.
 _EPOCHS, _RATE = 4, 1.5e-4
 _TUNING_COST = 3.0  # Of a training step, in passes of the frozen encoder.
 _FOLD_SECONDS, _LEAST_STEPS_ROWS = 2.0, 400
@@ -29,12 +28,10 @@ class OverlapSpec(TrainerSpec):
     parallel_trials = trains_on_samples = False
 
     def propose(self, search: SearchState) -> TrialProposal | None:
-        has_company = search.seconds_left is not None and worth_its_time(True, search.seconds_left)
-        most = _HEADS_BESIDE_THE_ENCODER if has_company and search.summary.rows > 2000 else len(_HEADS)
-        if (done := len(search.done)) >= most or len(search.begun) >= 2 * most:
+        if (done := len(search.done)) >= len(_HEADS) or len(search.begun) >= 2 * len(_HEADS):
             return None
         width, decay = _HEADS[done]
-        name = f"Word overlap {done + 1}" if done else "Word overlap"
+        name = f"Word overlap, {width} units, penalty {decay:g}" if done else "Word overlap"
         return TrialProposal(name, {"width": width, "decay": decay}, search.first_trial_seconds(3.0, 0.2))
 
     def memory_bytes(self, summary: DataSummary, settings: dict[str, Any], rows: int) -> int:

@@ -29,8 +29,8 @@ from modelbuilder.trainers.pytorch.rehearsal import rehearse
 _HEAD_RATE = 1e-3
 _REFERENCE_WIDTH = 384  # The settings' rate is for this width. Wider models need smaller steps.
 _SAVING_SECONDS, _COUNTED_CHARACTERS = 1.0, 700_000
-_TOP_UP_RATE, _TOP_UP_EPOCHS = 0.3, 1.0
-_MOST_TOP_UP_SHARE = 0.08  # Of the first fold's time.
+_TOP_UP_RATE = 0.3  # The first fold's model then learns the rows that it has not seen, at this share of the rate.
+_MOST_TOP_UP_SHARE = 0.07  # Of the first fold's time.
 
 
 class _PairNetwork(nn.Module):
@@ -104,13 +104,12 @@ class PairTuner:
         result.scores[fold] = self._scores(model.eval(), validation)
         if not is_first:
             return
-        result.info["epochs"] = epochs
         result.weights = self.encoder.to_weights(without=part_of(own, "tuned")) | under(fold, own) | under(SHIPPED, own)
-        if epochs >= 1:  # Otherwise it has not even seen all of its own rows.
-            rows = np.concatenate([unseen, self.tuner.random.permutation(training)[: len(unseen) // 2]])
-            self._tune(model.train(), rows, _TOP_UP_RATE, epochs=_TOP_UP_EPOCHS, end=end, shown=(shown[1], shown[1]))
-            result.weights |= under(SHIPPED, model.stored())
-            result.fitted_all_rows = True
+        result.info, result.fitted_all_rows = {"epochs": epochs, "rows": round(min(epochs, 1) * len(training))}, True
+        rows = np.concatenate([unseen, self.tuner.random.permutation(training)[: len(unseen) // 2]])
+        more = self._tune(model.train(), rows, _TOP_UP_RATE, epochs=1, end=end, shown=(shown[1], shown[1]))
+        result.weights |= under(SHIPPED, model.stored())
+        result.info["rows"] += round(min(more, 1) * len(unseen))
 
     def _tune(self, model: _PairNetwork, rows: np.ndarray, effort: float, **plan: Any) -> float:
         width = self.encoder.weights["words"].shape[1]
