@@ -215,6 +215,11 @@ def test_blood_groups_are_no_tags(tmp_path):
     assert load_dataset(Source(path=str(path))).rows == 60 and named_or_implied({}, path) is None
 
 
+def test_a_table_of_three_columns_in_json_holds_no_spans(tmp_path):
+    pd.DataFrame({"a": range(9), "b": range(9), "c": "red"}).to_json(tmp_path / "a.json", orient="split")
+    assert named_or_implied({}, tmp_path / "a.json") is None
+
+
 def test_plain_tags_and_scripts_without_spaces():
     text, places = joined(["我", "在", "北", "京", "IBM", "Labs"])
     assert text == "我在北京 IBM Labs"

@@ -124,8 +124,7 @@ class FileMarks:
         for change, rows in changed.items():
             self._report(_CHANGES[change], list(rows), count=rows.total())
 
-    def _report(self, entry: Entry, rows: Any, **wording: Any) -> None:
+    def _report(self, entry: Entry, rows: Any, count: int | None = None, **wording: Any) -> None:
         if len(rows):
-            self.findings.append(
-                entry(rows=self.row_numbers[rows], column=self._label, **{"count": len(rows)} | wording)
-            )
+            numbers = self.row_numbers[rows]
+            self.findings.append(entry(rows=numbers, count=count or len(rows), column=self._label, **wording))
