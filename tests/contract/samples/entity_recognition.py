@@ -30,12 +30,17 @@ def as_rows(texts):
     return [["note", "names"], *([text, json.dumps(spans)] for text, spans in texts)]
 
 
+# The last ones are worded as no training text is, so that two models differ on them.
+NEW_NOTES = [text for text, _ in trips(4, first=500)]
+NEW_NOTES += [" ".join(random.Random(seed).sample(" ".join(NEW_NOTES).split(), 40)) for seed in range(2)]
+
+
 def write(folder):
     return Sample(
         data=write_table(folder / "trips.csv", as_rows(trips())),
         options={"text": "note", "label": "names"},
         trainers="tagger",
         good_score=0.8,
-        new_data=write_table(folder / "new.csv", [row[:1] for row in as_rows(trips(6, first=500))]),
+        new_data=write_table(folder / "new.csv", [["note"], *([text] for text in NEW_NOTES)]),
         perfect=lambda labels, predicted: true_spans(labels),
     )

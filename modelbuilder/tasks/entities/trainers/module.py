@@ -15,7 +15,7 @@ from modelbuilder.tasks.entities.trainers.lessons import Lesson
 from modelbuilder.trainers.encoder.bert.module import BertModule
 from modelbuilder.trainers.encoder.model import Encoder
 
-_DROPOUT = 0.1
+_DROPOUT, _HEAD_SPREAD = 0.1, 0.002
 
 
 class TokenTagger(nn.Module):
@@ -24,7 +24,7 @@ class TokenTagger(nn.Module):
         assert pretrained.bert is not None
         self._pretrained, self.encoder = pretrained, BertModule(pretrained.bert, pretrained.weights, 0, _DROPOUT)
         # Each slot adds to the one before, so that one which is seldom used does as the token's first.
-        self.head = nn.Parameter(torch.zeros(pretrained.weights["words"].shape[1], SLOTS, tags))
+        self.head = nn.Parameter(_HEAD_SPREAD * torch.randn(pretrained.weights["words"].shape[1], SLOTS, tags))
         self.bias = nn.Parameter(torch.zeros(SLOTS, tags))
         self.bias.data[0, 0] = math.log(10 * tags)  # Most pieces are outside any entity.
 
