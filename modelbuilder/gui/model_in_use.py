@@ -33,8 +33,9 @@ def model_key(session: WindowSession) -> tuple[object, ...]:
 
 def prediction_key(session: WindowSession) -> tuple[object, ...]:
     """Return a key that changes whenever a prediction could: with the run, its model or its rule."""
-    run = session.state.run
-    return (_model(run), saved_rule(run), run.review, run.money, run.positive, run.label_thresholds) if run else ()
+    if (run := session.state.run) is None:
+        return ()
+    return _model(run), saved_rule(run), run.review, run.money, run.positive, frozenset(run.label_thresholds.items())
 
 
 def _model(run: RunRecord) -> tuple[object, ...]:
