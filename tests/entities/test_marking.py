@@ -1,4 +1,4 @@
-"""Marking entities in a file that is filled in, and what the views then show."""
+"""Marking entities in a file that is filled in."""
 
 import json
 
@@ -49,7 +49,8 @@ def marked_words(path):
     return {text.split()[1]: [text[a:b] for a, b, _ in spans] for text, spans, is_labelled in rows if is_labelled}
 
 
-def test_marks_from_a_file_outlast_sorting_and_other_line_ends(job, tmp_path):
+def test_marks_from_a_file_outlast_sorting_and_other_line_ends(job, tmp_path, monkeypatch):
+    monkeypatch.setattr(job, "diagnose", (said := []).append)
     notes = [f"😀 {number} went\nto see Anna Berg at the station" for number in range(12)]
     data, path = write_table(tmp_path / "notes.csv", [["note"], *zip(notes)]), tmp_path / "notes.mbproj"
     before = data.read_bytes()
@@ -62,7 +63,7 @@ def test_marks_from_a_file_outlast_sorting_and_other_line_ends(job, tmp_path):
     done = write_table(tmp_path / "done.csv", [["row", "note", "names"], *filled])
     result = labelling.apply(job, path, Source(path=str(done)))
     assert (result.applied, result.labelled, result.unlabelled) == (2, 2, 10) and data.read_bytes() == before
-    assert found(job.diagnostics, "labels-unusable").rows == [4]
+    assert found(said, "labels-unusable").rows == [4]
     expected = {lines[0]["note"].split()[1]: ["Anna Berg"], lines[1]["note"].split()[1]: []}
     assert marked_words(path) == expected
 
