@@ -46,6 +46,7 @@ def test_answers_start_and_end_only_at_whole_words_or_at_characters_of_unspaced_
 @pytest.mark.parametrize("seed", range(5))
 def test_the_best_run_is_that_of_a_full_search_however_the_work_is_divided(seed, monkeypatch):
     monkeypatch.setattr(spans, "_RUNS_AT_ONCE", 20)
+    monkeypatch.setattr(spans, "RIVAL_STARTS", 31)
     (starts, ends), lengths = np.random.default_rng(seed).normal(size=(2, 31)), -np.arange(6) / 10
     every = {(i, j + 1): starts[i] + ends[j] + lengths[j - i] for i in range(31) for j in range(i, min(31, i + 6))}
     best, total = max(every, key=every.get), np.logaddexp.reduce(list(every.values()))

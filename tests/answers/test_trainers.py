@@ -12,6 +12,7 @@ import pytest
 import modelbuilder
 from modelbuilder.diagnostics import Error
 from modelbuilder.engine.stored_run import open_run
+from modelbuilder.jobs import projects
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.project.settings import Settings, TrainingSettings
 from modelbuilder.project.store import ProjectStore
@@ -23,9 +24,11 @@ from modelbuilder.trainers.contract import DataSummary, SearchState, Trial
 from modelbuilder.trainers.encoder.language import ANSWERING_ENCODER, MULTILINGUAL_ENCODER
 from tests.answers.test_finding import answer_rows
 from tests.cli.command import write_table
+from tests.project import conftest as project
 from tests.support import found, refused
 from tests.tiny_encoder import tiny_encoder
 
+job = project.job
 NAMED = {"text": "note", "question": "asked", "label": "reply"}
 FILLERS = ["invoice", "charge", "payment", "account", "parcel", "late", "tracking"]
 
@@ -66,12 +69,12 @@ def ask(predictor, *passages, question="courier?", **options):
     return predictor.predict([{"note": passage, "asked": question} for passage in passages], **options)
 
 
-def test_tuning_helps_and_stores_only_what_it_changed_even_through_compacting(trained, tmp_path):
+def test_tuning_helps_and_stores_only_what_it_changed_even_through_compacting(trained, job, tmp_path):
     _, untuned, tuned = trained.runs[0].trials
     assert untuned.score < 0.5 < 0.9 < tuned.score and tuned.builds_on == untuned.id
     copy = modelbuilder.load(shutil.copy(trained.path, tmp_path / "copy.mbproj"))
     copy.choose(model="trial-3")
-    copy.compact()
+    projects.drop_weights(job, copy.path)
     with ProjectStore.open(copy.path) as store:
         run = open_run(store)
         assert {name.partition(".")[0] for name in run.weights(tuned.id)} == {"body/layer1", "head", "details"}

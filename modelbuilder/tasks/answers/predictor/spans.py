@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+RIVAL_STARTS = 8  # If all counted, a long passage's countless poor runs would outweigh a clear answer.
 _RUNS_AT_ONCE = 1_000_000
 _SUREST_MARGIN, _LEAST_LOG_SHARE = 20.0, -6.0  # Beyond these, more of the same says nothing new.
 
@@ -20,7 +21,7 @@ class Candidate(NamedTuple):
     start: int
     end: int
     margin: float  # Its score, which is its lead over "no answer".
-    log_share: float  # The logarithm of its probability among all runs of the passage.
+    log_share: float  # The logarithm of its probability among the runs from the best few starts.
 
 
 NOTHING = Candidate(0, 0, -np.inf, -np.inf)  # For a passage without a word.
@@ -36,15 +37,15 @@ def best_run(pieces: np.ndarray, starts: np.ndarray, ends: np.ndarray, lengths: 
     """`lengths` has a score for a run of one piece, of two, and so on up to the longest answer."""
     lengths = lengths[: len(pieces)]
     step = max(1, _RUNS_AT_ONCE // len(lengths))
-    best, total = (-np.inf, 0, 0), -np.inf
+    tops, further, totals = np.empty(len(pieces)), np.empty(len(pieces), int), np.empty(len(pieces))
     for first in range(0, len(pieces), step):
-        scores = run_scores(starts[first : first + step], ends[first : first + step + len(lengths)], lengths)
-        start, further = divmod(int(scores.argmax()), len(lengths))
-        if (top := float(scores[start, further])) > best[0]:
-            best = top, first + start, first + start + further
-        total = np.logaddexp(total, top + np.log(np.exp(scores - top).sum()))
-    margin, first, last = best
-    return Candidate(int(pieces[first, 0]), int(pieces[last, 1]), margin, margin - float(total))
+        part = slice(first, first + step)
+        scores = run_scores(starts[part], ends[first : part.stop + len(lengths)], lengths)
+        tops[part], further[part] = scores.max(axis=1), scores.argmax(axis=1)
+        totals[part] = tops[part] + np.log(np.exp(scores - tops[part, None]).sum(axis=1))
+    best, total = tops.argmax(), np.logaddexp.reduce(totals[np.argsort(-tops)[:RIVAL_STARTS]])
+    start, end = int(pieces[best, 0]), int(pieces[best + further[best], 1])
+    return Candidate(start, end, float(tops[best]), float(tops[best] - total))
 
 
 def evidence(candidates: Sequence[Candidate]) -> np.ndarray:

@@ -1,7 +1,9 @@
 """Plans the trials: a quick ranker, then a pretrained reader as it comes, and then that reader tuned."""
 
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from modelbuilder.diagnostics import Error
@@ -26,7 +28,7 @@ LEAST_READER_SECONDS = 15
 _WAYS = ((2, 0.15), (4, 0.1), (2, 0.3), (4, 0.2), (2, 0.08), (8, 0.05), (8, 0.15), (16, 0.08))  # Epochs and rates.
 _FIRST_SECONDS, _FIRST_SHARE, _SHARE_BESIDE_A_READER, _SHARE_ALONE = 1.5, 0.02, 0.1, 0.5
 _LEAST_TUNING_SECONDS, _TUNING_BESIDE_JUDGING = 10, 5
-_MOST_LEVELS, _COST_OF_NEXT_LEVEL = 2, 3
+_MOST_LEVELS, _COST_OF_NEXT_LEVEL, _MOST_FRUITLESS = 2, 3, 3
 _FLAWLESS = 0.005  # A loss that leaves nothing to gain.
 
 
@@ -111,7 +113,9 @@ class ReaderSpec(_AnswersSpec, HubSpec):
 
     def propose(self, search: SearchState) -> TrialProposal | None:
         name, left = _encoder(search.summary, search.training), search.seconds_left
-        own = [trial for trial in search.trials if trial.settings["encoder"] == name]
+        own = [trial for trial in search.done if trial.settings["encoder"] == name]
+        if _had_its_chance(search):
+            return None
         stored = next((each for each in own if each.has_weights and not each.builds_on), None)
         settings: dict[str, Any] = {"encoder": name, "seconds": left, "rate": 1.0, "cores": search.cores}
         settings["stored"] = stored and [stored.id, stored.info["checksum"]]
@@ -144,6 +148,13 @@ def _usable(folder: "EncoderFolder") -> "EncoderFolder":
     return folder
 
 
+def _had_its_chance(search: SearchState) -> bool:
+    """Return whether the latest trials ended without a model, and another is unlikely to get further."""
+    fruitless = list(takewhile(lambda trial: trial.status != "done", reversed(search.trials)))
+    left = math.inf if search.seconds_left is None else search.seconds_left
+    return len(fruitless) >= _MOST_FRUITLESS or any(left < 2 * trial.seconds for trial in fruitless)
+
+
 def _has_much_more_time(trial: TrialRecord, left: float | None) -> bool:
     return left is not None and left > 2 * (trial.settings["seconds"] or 0)
 
@@ -153,7 +164,7 @@ def _would_judge_more(untuned: TrialRecord, search: SearchState) -> bool:
 
 
 def _is_worth_tuning(untuned: TrialRecord, left: float | None) -> bool:
-    if untuned.loss is None or untuned.loss < _FLAWLESS:
+    if (untuned.loss or 0.0) < _FLAWLESS:
         return False
     return left is None or left > _LEAST_TUNING_SECONDS + _TUNING_BESIDE_JUDGING * untuned.info["first_fold_seconds"]
 
@@ -163,9 +174,10 @@ def _next_level(tuned: list[TrialRecord], untuned: list[TrialRecord], left: floa
     if not tuned:
         return 1
     last, level = tuned[-1], tuned[-1].settings["level"]
-    if last.loss is None or not last.info["whole"]:
+    if not last.info["whole"]:
         return level if _has_much_more_time(last, left) else 0
-    has_helped = all(_FLAWLESS < last.loss < (each.loss or 0.0) for each in untuned[-1:])
+    before = (untuned[-1].loss or 0.0) if untuned else math.inf
+    has_helped = _FLAWLESS < (last.loss or 0.0) < before
     has_time = left is None or left > _COST_OF_NEXT_LEVEL * last.seconds
     return level + 1 if has_helped and has_time and level < _MOST_LEVELS else 0
 

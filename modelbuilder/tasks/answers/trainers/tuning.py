@@ -18,7 +18,7 @@ from modelbuilder.trainers.pytorch.timing import steady_seconds
 EXCERPT_CHARACTERS, _MOST_CHARACTERS = 3000, 30_000_000  # Of one passage, and of all that are kept in memory.
 _CHANCE_OF_AN_EMPTY_WINDOW = 0.5  # Most windows of a long passage lack its answer.
 _EPOCHS, _LEAST_EXAMPLES, _MOST_EPOCHS = 2, 400, 6  # Few rows get more epochs.
-_RATE, _REFERENCE_WIDTH, _NEW_HEAD_RATE = 1.2e-4, 384, 1e-3  # A wider model needs smaller steps.
+_RATE, _REFERENCE_WIDTH, _NEW_HEAD_RATE = 1.2e-4, 384, 1e-3  # The wider a model, the smaller its steps.
 _BEGINNERS_EFFORT = 2  # A model that has never answered gets so many times the rate and the epochs.
 _TOP_UP_EFFORT, _WINDOWS_IN_A_STEP = 0.5, 8
 _SAMPLE_CHARACTERS, _BESIDE_A_BARE_STEP = 10_000, 1.3  # The second allows for the optimiser's work.
@@ -33,7 +33,7 @@ class ReaderTuner:
         level, effort = trial.settings["level"], 1 if pretrained.can_answer else _BEGINNERS_EFFORT
         # A model that can answer is first tuned only in its upper half, which saves time and room.
         self._first_tuned = pretrained.encoder.layers // 2 if pretrained.can_answer and level == 1 else 0
-        self._rate = effort * trial.settings["rate"] * _RATE * min(1.0, _REFERENCE_WIDTH / pretrained.width) ** 1.5
+        self._rate = effort * trial.settings["rate"] * _RATE * min(4.0, _REFERENCE_WIDTH / pretrained.width) ** 1.5
         self.epochs = effort * level * min(max(_EPOCHS, _LEAST_EXAMPLES / len(rows.training(0))), _MOST_EPOCHS)
         self.module = pretrained.module(self._first_tuned, device)
         self.character_seconds = self._measure()
