@@ -24,6 +24,7 @@ from modelbuilder.trainers.pytorch.rehearsal import rehearse
 from modelbuilder.trainers.pytorch.training import TextTraining
 
 HEAD_ROWS, HEAD_STEPS, HEAD_BATCH, HEAD_RATE = 20_000, 400, 256, 0.03
+_SAMPLE_HEAD_STEPS = 8  # With more, a head would learn a small sample by heart.
 _REFERENCE_WIDTH = 384  # The settings' rate is for this width. Wider models need smaller steps.
 _CLASS_GAIN = 10.0  # The length of an embedding as the head sees it.
 _DROPOUT = 0.1
@@ -64,7 +65,9 @@ class FineTuner(TextTraining):
         self.lengths[list(embeddings.ids)] = [*map(len, embeddings.ids.values())]
         self.tuner = Tuner(trial, control, device, self.lengths)
         self.random = self.tuner.random
-        sample = embeddings.matrix(training[:: 1 + len(training) // 2000], 0)
+        self.is_embedded = np.isin(np.arange(arrays.summary.rows), list(embeddings.views))
+        embedded = training[self.is_embedded[training]]
+        sample = embeddings.matrix(embedded[:: 1 + len(embedded) // 2000], 0)
         self.centre = sample.mean(axis=0)
         spread = float(np.linalg.norm(sample - self.centre, axis=1).mean())
         self.scale = (_CLASS_GAIN if self.objective.classes else 1.0) / max(spread, 1e-3)
@@ -124,12 +127,13 @@ class FineTuner(TextTraining):
         model = _TunedModel(encoder, self.centre, self.scale, self.side.width, self.arrays.summary.outputs)
         model.head_bias.data += self.first_scores
         model.to(self.device.where)
-        rows = self.random.permutation(training)[:HEAD_ROWS]
+        rows = self.random.permutation(training[self.is_embedded[training]])[:HEAD_ROWS]
+        steps = HEAD_STEPS if self.is_embedded[training].all() else _SAMPLE_HEAD_STEPS
         pooled, side = map(self.device.tensor, (self.embeddings.matrix(rows, 0), self.side.matrix(self.arrays, rows)))
         groups = [AdamGroup([model.head], HEAD_RATE, decay=0.1), AdamGroup([model.head_bias], HEAD_RATE)]
-        for step in range(HEAD_STEPS):
+        for step in range(steps):
             batch = self.random.integers(len(rows), size=min(HEAD_BATCH, len(rows)))
-            adamw_step(groups, self.loss_of(model(pooled[batch], side[batch]), rows[batch]), 1 - step / HEAD_STEPS)
+            adamw_step(groups, self.loss_of(model(pooled[batch], side[batch]), rows[batch]), 1 - step / steps)
             if self.control.should_stop():
                 break
         return model
@@ -142,7 +146,8 @@ class FineTuner(TextTraining):
         if not position:
             rehearse(model, lambda: self._loss(model, self.random.permutation(training)[:4]))
         rate = effort * settings["rate"] * min(1.0, _REFERENCE_WIDTH / len(self.centre)) ** 1.5
-        groups = [encoder_group(model.encoder, rate), AdamGroup([model.head, model.head_bias], HEAD_RATE / 30)]
+        head = AdamGroup([model.head, model.head_bias], settings.get("head_rate", HEAD_RATE / 30))
+        groups = [encoder_group(model.encoder, rate), head]
         epochs, shown = effort * settings["epochs"], (position / turns, (position + 1) / turns)
         loss_of = partial(self._loss, model)
         return self.tuner.tune(groups, loss_of, training, epochs=epochs, end=end, to_validate=to_validate, shown=shown)
