@@ -36,7 +36,10 @@ def test_a_perfect_prediction_beats_the_model_which_beats_the_guess(scenario, tr
         perfect, model, guess = (run.target.evaluate(each, truth, metric.name) for each in answers)
         sign = 1 if metric.higher_is_better else -1
         assert sign * perfect.value > sign * model.value > sign * guess.value, metric.name
-        assert guess.value == pytest.approx(model.baseline)
+        if trained.sample.fits_each_label:  # The baseline's own thresholds suit it better than the model's do.
+            assert sign * model.value > sign * model.baseline >= sign * guess.value, metric.name
+        else:
+            assert guess.value == pytest.approx(model.baseline)
         for score in (perfect, model, guess):
             assert metric.limits[0] <= score.interval[0] <= score.value <= score.interval[1] <= metric.limits[1]
 
@@ -69,10 +72,15 @@ def test_the_interval_agrees_with_resampling_the_units(scenario, run, predicted,
         assert 0.6 < width(run.target.evaluate(predicted, truth, name)) / (2 * 1.96 * np.std(values)) < 1.6, name
 
 
-def test_a_model_of_one_member_scores_as_that_member_does(run):
+def test_a_model_of_one_member_scores_as_that_member_does(trained, run):
     for trial in run.record.trials:
         positions, scores = run.held.positions(trial.folds), run.held.gather(run.scores(trial.id), trial.folds)
         combined = run.target.combine([(scores, [1.0])], positions)
+        if trained.sample.fits_each_label:
+            scores = run.target.combine([(scores, [run.target.calibration(scores, positions)])], positions)
+            assert run.target.loss(scores, positions) == pytest.approx(trial.loss)
+            assert run.target.loss(combined, positions) == pytest.approx(trial.loss, rel=0.02)
+            continue
         assert run.target.loss(combined, positions) == pytest.approx(run.target.loss(scores, positions))
         assert run.target.loss(scores, positions) > 0
         plain = run.target.evaluate(run.target.predictions(scores), run.held.truth(positions))
@@ -82,11 +90,12 @@ def test_a_model_of_one_member_scores_as_that_member_does(run):
 def test_a_blend_weighs_every_member_and_is_no_worse_than_the_best(run):
     positions = run.held.positions(folds := range(run.held.fold_count))
     trials = sorted((trial for trial in run.record.trials if trial.folds == list(folds)), key=lambda trial: trial.loss)
-    members = [run.held.gather(run.scores(trial.id), folds) for trial in trials]
-    members = [run.target.combine([(each, [run.target.calibration(each, positions)])], positions) for each in members]
+    scores = [run.held.gather(run.scores(trial.id), folds) for trial in trials]
+    factors = np.array([run.target.calibration(each, positions) for each in scores])
+    members = [run.target.combine([(each, [factor])], positions) for each, factor in zip(scores, factors, strict=True)]
     if (blend := run.target.fit_blend(members, positions)) is None:
         assert all(len(model.members) == 1 for model in run.record.models)
     else:
         assert blend.weights.shape == blend.crossfit.shape[1:] == (len(members),) and blend.weights.min() >= 0
-        blended = run.target.combine(zip(members, blend.weights[:, None], strict=True), positions)
+        blended = run.target.combine(zip(scores, (factors * blend.weights)[:, None], strict=True), positions)
         assert run.target.loss(blended, positions) <= 1.01 * trials[0].loss

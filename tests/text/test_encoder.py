@@ -11,7 +11,7 @@ import pytest
 from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.graph import Graph
 from modelbuilder.project.runs import TrialRecord
-from modelbuilder.trainers.encoder import ridge
+from modelbuilder.trainers.encoder import direct, ridge
 from modelbuilder.trainers.encoder.fine_tuning import FineTuner
 from modelbuilder.trainers.encoder.inference import BatchEncoder
 from modelbuilder.trainers.encoder.traced.graph import emit_traced
@@ -71,6 +71,26 @@ def test_all_layers_can_be_tuned_in_a_run_that_has_lost_its_embeddings(bench, fr
     fitted = bench.fit(dataclasses.replace(tuning(bench, frozen, all_layers=True), folds=1))
     assert "0/layer0.mix.weight" in fitted.weights
     bench.check_ships_all_rows(fitted)
+
+
+@pytest.mark.parametrize(("texts", "layers"), [(45, 1), (400, LAYERS)])
+def test_direct_tuning_ships_its_fold_or_with_more_time_all_rows(bench, monkeypatch, texts, layers):
+    monkeypatch.setattr(
+        "modelbuilder.trainers.encoder.backend.plan_tuning", lambda *_: direct.DirectPlan(layers, 64, texts)
+    )
+    first = bench.propose()
+    fitted = bench.fit(dataclasses.replace(first, settings=first.settings | {"may_tune": True, "epochs": 4}))
+    assert fitted.info["tuned"] and fitted.fitted_all_rows and bench.accuracy(fitted) > 0.9
+    assert any(f"layer{LAYERS - 1}." in name for name in fitted.weights) == (layers == LAYERS)
+    assert np.array_equal(fitted.weights["0/head"], fitted.weights["shipped/head"]) == (texts < 100)
+    bench.check_onnx_agrees(fitted)
+
+
+def test_direct_tuning_gives_way_to_a_frozen_encoder_on_a_slow_machine(bench, monkeypatch):
+    monkeypatch.setattr(BatchEncoder, "token_seconds", lambda self, text: 0.01)
+    first = bench.propose()
+    fitted = bench.fit(dataclasses.replace(first, settings=first.settings | {"may_tune": True}), paced=True)
+    assert "landmarks" in fitted.weights and "tuned" not in fitted.info
 
 
 def test_tuning_is_rehearsed(bench, frozen, monkeypatch):

@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.trainers.contract import DataSummary, SearchState
+from modelbuilder.trainers.encoder.direct import plan_tuning
 from modelbuilder.trainers.encoder.language import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, choose_encoder
 from modelbuilder.trainers.encoder.spec import SPEC
 
@@ -83,6 +85,26 @@ def test_tuning_goes_further_only_if_it_paid_and_there_is_much_more_time():
 def test_training_longer_first_reads_what_was_cut():
     hurried = ended(propose([], 30), token_limit=64)
     assert propose([hurried], 300).settings["kind"] == "frozen"
+
+
+def test_many_texts_are_tuned_on_at_once_and_again_only_with_much_more_time():
+    assert "may_tune" not in propose([], 100, rows=20_000).settings
+    assert "may_tune" not in propose([], None, rows=40_000).settings
+    first = propose([], 100, rows=40_000)
+    assert first.settings["may_tune"] and not SPEC.safer(first.settings)["may_tune"]
+    hurried = ended(first, tuned=True, whole=False)
+    assert not propose([hurried], 150, rows=40_000)
+    assert propose([hurried], 300, rows=40_000).settings["may_tune"]
+    assert not propose([ended(first, tuned=True)], 3000, rows=40_000)
+
+
+@pytest.mark.parametrize(
+    ("tokens", "expected"),
+    [(9e6, (6, 256)), (2e6, (6, 192)), (1.4e6, (4, 96)), (0.7e6, (3, 64)), (0.3e6, None)],
+)
+def test_direct_tuning_gives_up_the_longest_texts_then_layers_then_length(tokens, expected):
+    plan = plan_tuning(np.array([90] * 95 + [900] * 5), 256, 6, tokens, to_score=1000)
+    assert (plan and (plan.layers, plan.token_limit)) == expected
 
 
 def test_what_cannot_be_tuned_is_left_frozen():

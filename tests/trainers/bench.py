@@ -8,8 +8,8 @@ import time
 import numpy as np
 
 from modelbuilder.data.interpreting.dataset import load_dataset
-from modelbuilder.data.selecting.examples import prepare_examples
 from modelbuilder.engine.pool import Outcome
+from modelbuilder.engine.task import task_for
 from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.project.settings import Settings
 from modelbuilder.runtime.graph_runner import GraphRunner, graph_bundle
@@ -58,7 +58,7 @@ class Bench:
             validation={"method": "cross-validation", "folds": folds},
             training={"trainers": [trainer], **training},
         )
-        self.examples = prepare_examples(load_dataset(self.settings.source), self.settings)
+        self.examples = task_for(scenario).examples(load_dataset(self.settings.source), self.settings)
         self.prepared = prepare_arrays(self.examples, self.settings, folder / "arrays")
         self.arrays, self.summary = self.prepared.arrays, self.prepared.arrays.summary
         if self.spec.suits(self.summary):

@@ -1,4 +1,4 @@
-"""What every trainer of tables and texts promises, for a number and for classes."""
+"""What every trainer of tables and texts promises, for a number, for classes and for sets of labels."""
 
 import contextlib
 import dataclasses
@@ -43,7 +43,14 @@ def data(kind):
     columns, signal = table(random)
     topics = random.integers(3, size=ROWS)
     text, names = {"message": messages(random, topics)}, np.array(["billing", "login", "post"])
+    of_table = [
+        "|".join(names[[each > 0, each > 2, size == ""]]) or "[]"
+        for each, size in zip(signal, columns["size"], strict=True)
+    ]
+    of_text = np.array(["billing|login", "login", "post"])[topics]
     return {
+        "table-labels": (columns | {"y": of_table}, "multi-label"),
+        "text-labels": (text | {"y": of_text}, "multi-label"),
         "table-number": (columns | {"y": (500 + 30 * signal).round(2)}, "regression"),
         "table-two-classes": (columns | {"y": np.where(signal > 1.5, "yes", "no")}, "classification"),
         "table-classes": (columns | {"y": names[np.digitize(signal, [0, 2])]}, "classification"),
@@ -60,6 +67,8 @@ KINDS = [
     "text-and-table-number",
     "text-two-classes",
     "text-and-table-classes",
+    "table-labels",
+    "text-labels",
 ]
 
 
@@ -74,7 +83,7 @@ def pool():
 def bench(request, pool, tmp_path_factory, tiny_encoder):
     trainer, kind = request.param
     bench = Bench(pool, trainer, tmp_path_factory.mktemp(trainer), *data(kind), encoder=str(tiny_encoder))
-    if not bench.spec.suits(bench.summary):
+    if bench.summary.objective not in bench.spec.objectives or not bench.spec.suits(bench.summary):
         pytest.skip(f"{trainer} is not for such data")
     return bench
 
@@ -104,7 +113,10 @@ def test_it_returns_plain_data(bench, fitted):
 
 def test_its_folds_and_the_model_to_ship_beat_guessing(bench, fitted):
     target, rows = bench.arrays.target, np.concatenate([bench.arrays.split(fold)[1] for fold in fitted.scores])
-    guess = np.log(np.bincount(target) / ROWS) if bench.summary.classes else [target.mean()]
+    if target.ndim == 2:
+        guess = np.log(target.mean(axis=0) / (1 - target.mean(axis=0)))
+    else:
+        guess = np.log(np.bincount(target) / ROWS) if bench.summary.classes else [target.mean()]
     held_out, shipped = np.concatenate(list(fitted.scores.values())), bench.scorer(fitted.weights)(rows)
     guessing, *losses = (
         objective_of(bench.summary).mean_loss(scores, target[rows], np.ones(len(rows)))
@@ -171,6 +183,6 @@ def test_its_safer_settings_train_on_a_sample(bench):
 def test_an_unknown_objective_is_not_fitted_as_another(trainer, pool, tmp_path, tiny_encoder):
     bench = Bench(pool, trainer, tmp_path, *data("text-and-table-classes"), encoder=str(tiny_encoder))
     folder = shutil.copytree(bench.arrays.folder, tmp_path / "other")
-    summary = bench.summary.model_copy(update={"objective": "multi-label"})
+    summary = bench.summary.model_copy(update={"objective": "ranking"})
     (folder / "summary.json").write_text(summary.model_dump_json(), encoding="utf-8")
     assert bench.run(arrays=str(folder), may_fail=True).failure is not None

@@ -99,4 +99,6 @@ def _decides(keys: np.ndarray, values: np.ndarray) -> bool:
 
 def _names_own_labels(draft: ExamplesDraft, column: Column, rows: np.ndarray) -> np.ndarray:
     named = (set(labels_in(draft.label.rule.category(cell))) for cell in column.cells(rows))
-    return np.array([bool(each) and each <= set(labels_in(own)) for each, own in zip(named, draft.label.values(rows), strict=True)])
+    return np.array(
+        [bool(each) and each <= set(labels_in(own)) for each, own in zip(named, draft.label.values(rows), strict=True)]
+    )

@@ -9,10 +9,11 @@ import numpy as np
 from modelbuilder.engine.export_contents import CardText
 from modelbuilder.engine.held_out import Truth
 from modelbuilder.engine.stored_run import StoredRun
-from modelbuilder.engine.target import Estimate, Formula, Score, share_score
+from modelbuilder.engine.target import Formula, Score, share_score
 from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.project.runs import ModelRecord, RunRecord
 from modelbuilder.project.settings import TrainingSettings
+from modelbuilder.runtime.parsing.label_sets import label_matrix
 from modelbuilder.runtime.schema import Output
 from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.targets.blending import PARTS, Blender, Rows, parts_of
@@ -25,7 +26,7 @@ from modelbuilder.trainers.contract import EACH_LABEL
 from modelbuilder.trainers.objectives import EachLabel
 
 # The say of macro F1 in the thresholds, unless it is the metric. Micro F1 alone would give up on hard, rare labels.
-_USUAL_BALANCE = 0.3
+_USUAL_BALANCE = 0.5
 _LABELS_LISTED = 30
 
 
@@ -74,8 +75,6 @@ class LabelSetTarget(SummedTarget):
         return TrainingLabels(EACH_LABEL, labels, weights, constants)
 
     def encode(self, cells: Any) -> tuple[np.ndarray, np.ndarray]:
-        from modelbuilder.runtime.parsing.label_sets import label_matrix
-
         return label_matrix(cells, self.labels)
 
     def guess(self, truth: Truth) -> np.ndarray:
@@ -194,7 +193,7 @@ class LabelSetTarget(SummedTarget):
         score = Score(value, self._interval(traits, value, pulls, truth), baseline)
         if traits.name != "micro-f1":
             return score
-        given = _widened(self.decide(predicted, decision), truth)
+        given = self.decide(predicted, decision)
         right = self._share_of(traits, precision, truth.labels, given, truth)
         found = self._share_of(traits, precision, given, truth.labels, truth)
         finds = f"Finds {found.value:.0%} of the labels, and {right.value:.0%} of those that it gives are right."
@@ -205,18 +204,8 @@ class LabelSetTarget(SummedTarget):
         value, pulls = formula(first, second, truth.shares)
         return Score(float(value), self._interval(traits, value, pulls * truth.shares / len(pulls), truth), 0.0)
 
-    def _estimate(self, metric: Metric, predicted: np.ndarray, truth: Truth, decision: Any) -> Estimate:
-        judged = self.decide(predicted, decision) if metric.follows_decision else predicted
-        return super()._estimate(replace(metric, follows_decision=False), _widened(judged, truth), truth, None)
-
 
 def _thresholds_for(metric: str, probabilities: np.ndarray, weights: np.ndarray, balance: float) -> np.ndarray:
     if metric == "exact-match":  # The likeliest set has each label that is likelier than not.
         return np.full(probabilities.shape[1], 0.5)
     return f1_thresholds(probabilities, weights, 1.0 if metric == "macro-f1" else balance)
-
-
-def _widened(answers: np.ndarray, truth: Truth) -> np.ndarray:
-    """Add a column of zeros for each label of these rows that the model lacks, so that it counts as missed."""
-    lacking = truth.labels.shape[1] - answers.shape[1]
-    return np.pad(answers, [(0, 0), (0, lacking)]) if lacking else answers

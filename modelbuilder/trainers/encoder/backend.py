@@ -1,6 +1,7 @@
 """The encoder trainer's back end embeds the texts, and then fits a head on them or fine-tunes the encoder."""
 
 import time
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import torch
 from modelbuilder.diagnostics.catalogue.text import ENCODER_TOO_SLOW, TEXTS_CUT
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import Trial, TrialControl, TrialResult
+from modelbuilder.trainers.encoder.direct import DirectPlan, embed_sample, lowest_layers, plan_tuning, tokenized
 from modelbuilder.trainers.encoder.embeddings import Embedder, Embeddings, reading_order
 from modelbuilder.trainers.encoder.fine_tuning import FineTuner
 from modelbuilder.trainers.encoder.folder import EncoderFolder
@@ -23,6 +25,7 @@ UNTIMED_TOKEN_LIMIT = 256
 MIN_TRAINING_ROWS, MIN_ROWS_A_CLASS = 500, 8  # When there is no time for them all.
 _PLANNED_SHARE, _LATEST_SHARE = 0.5, 0.85  # Of the time, for embedding. Other trainers hold some cores at first.
 _SAMPLE_TEXTS = 300
+_TUNING_COST, _TUNING_COST_IN_BFLOAT16 = 4.0, 2.5  # Of training on a token, in times that embedding it takes.
 
 
 def warm_up() -> None:
@@ -47,10 +50,13 @@ class _EncoderTrial:
         self.pretrained, self.max_tokens = folder.load(columns), folder.max_tokens()
         self.rows = reading_order(arrays)
         self.info: dict[str, Any] = {"encoder": folder.name, "licence": folder.licence() or "not stated"}
+        self._measured = cache(self._measure)
 
     def run(self, device: Device) -> TrialResult:
         device = device if self.pretrained.bert else CPU  # A traced encoder exists only as ONNX.
         self.info["device"] = device.title
+        if self.trial.settings.get("may_tune") and self.pretrained.bert and (plan := self._plan_tuning(device)):
+            return self._tune_directly(plan, device)
         self._report("embedding the texts")
         tuning = self.trial.settings["kind"] == "tuned"
         embeddings = self._embed_again(device) if tuning else self._embed(device)
@@ -74,11 +80,39 @@ class _EncoderTrial:
             fitted.diagnostics.append(ENCODER_TOO_SLOW(count=done, total=total, seconds=seconds))
         return fitted
 
+    def _plan_tuning(self, device: Device) -> DirectPlan | None:
+        _, lengths, token_seconds = self._measured(device)
+        self.info |= {"max_tokens": self.max_tokens, "longest": int(np.quantile(lengths, 0.9))}
+        cost = _TUNING_COST_IN_BFLOAT16 if device.has_fast_bfloat16 else _TUNING_COST
+        seconds = (self.trial.deadline - time.time()) * (self.trial.settings["cores"] if device == CPU else 1)
+        to_score = len(self.arrays.split(0)[1]) / cost
+        return plan_tuning(lengths, self.max_tokens, self.pretrained.layers, seconds / token_seconds / cost, to_score)
+
+    def _tune_directly(self, plan: DirectPlan, device: Device) -> TrialResult:
+        """Tune on the first fold alone. If there is time for only a sample of its rows, that fold's model ships."""
+        self._report("fine-tuning")
+        arrays, count = self.arrays, len(self.arrays.split(0)[0])
+        if 2 * plan.texts < count:  # The others need not even be tokenized.
+            arrays = TrainingArrays(arrays.folder, 2 * plan.texts)
+        folds = arrays.summary.folds_to_fit(1, sampled=plan.texts < count or arrays.row_limit is not None)
+        trial = self.trial.model_copy(update={"folds": folds, "settings": self.trial.settings | plan.settings})
+        encoder = lowest_layers(self.pretrained, plan.layers).with_token_limit(plan.token_limit)
+        found, training = tokenized(encoder, self.texts, reading_order(arrays), self.control), arrays.split(0)[0]
+        embed_sample(found, BatchEncoder(encoder, device, self.control), training, self.control)
+        fitted = FineTuner(trial, arrays, self.control, device, found).run()
+        if fitted.scores:
+            epochs = fitted.info["epochs"]
+            whole = epochs >= trial.settings["epochs"] and plan.layers == self.pretrained.layers
+            fitted.info |= self.info | {"tuned": True, "layers": plan.layers, "token_limit": plan.token_limit}
+            fitted.info |= {"whole": whole, "rows": round(min(epochs, 1) * len(training))}
+            fitted.fitted_all_rows |= len(folds) == 1
+            fitted.diagnostics += [TEXTS_CUT(count=found.cut, tokens=plan.token_limit)] * bool(found.cut)
+        return fitted
+
     def _embed(self, device: Device) -> Embeddings:
         """Measure the speed, read as much of each text as that allows, and stop in time to fit a head."""
-        batch_encoder = BatchEncoder(self.pretrained, device, self.control)
+        batch_encoder, lengths, token_seconds = self._measured(device)
         cores = 1 if batch_encoder.on_gpu else self.trial.settings["cores"]
-        lengths, token_seconds = self._measure(batch_encoder)
 
         def seconds_for(limit: int) -> float:
             return np.minimum(lengths, limit).mean() * len(self.rows) * token_seconds / cores
@@ -116,13 +150,14 @@ class _EncoderTrial:
         training = max(MIN_TRAINING_ROWS, MIN_ROWS_A_CLASS * self.arrays.summary.classes, validation // 2)
         return min(len(self.rows), validation + training)
 
-    def _measure(self, batch_encoder: BatchEncoder) -> tuple[np.ndarray, float]:
-        """Return the lengths of a sample of the texts, and the seconds that a token takes."""
+    def _measure(self, device: Device) -> tuple[BatchEncoder, np.ndarray, float]:
+        """Return what embeds on this device, the lengths of a sample of the texts, and the seconds a token takes."""
+        batch_encoder = BatchEncoder(self.pretrained, device, self.control)
         sample = [self.texts[row] for row in self.rows[:: 1 + len(self.rows) // _SAMPLE_TEXTS].tolist()]
         tokens = [np.array(each.ids, np.int64) for each in self.pretrained.tokenizer().encode_batch_fast(sample)]
         lengths = np.array([*map(len, tokens)])
         typical = int(np.clip(lengths.mean(), 1, min(128, self.max_tokens)))
-        return lengths, batch_encoder.token_seconds(np.resize(tokens[lengths.argmax()], typical))
+        return batch_encoder, lengths, batch_encoder.token_seconds(np.resize(tokens[lengths.argmax()], typical))
 
     def _report(self, activity: str) -> None:
         self.control.report(activity=activity, device=self.info["device"], fraction=0.0)

@@ -1,6 +1,7 @@
 """Tunes an encoder straight away, where there are so many texts that embedding them first would use up the time."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -9,10 +10,12 @@ from modelbuilder.trainers.encoder.embeddings import Embeddings
 from modelbuilder.trainers.encoder.inference import BatchEncoder
 from modelbuilder.trainers.encoder.model import Encoder
 
-FEWEST_LAYERS = 3
-HEAD_SAMPLE = 600  # The texts that are embedded, for a first head.
+_FEWEST_LAYERS = 3
+_HEAD_SAMPLE = 600  # The texts that are embedded, for a first head.
 _TOKEN_LIMITS = (512, 384, 256, 192, 128, 96, 64)
-_WANTED_STEPS_IN_TEXTS = 40_000  # Tuning gains more from seeing so many texts than from depth, or from their ends.
+# Up to so many, seeing more texts gains more than depth does. With fewer than the least, a frozen encoder is as good.
+_WANTED_TEXTS, _LEAST_TEXTS = 20_000, 10_000
+_RATE_FOR_ONE_LAYER, _HEAD_RATE = 5e-4, 3e-3
 _TEXTS_AT_ONCE = 2000
 
 
@@ -22,23 +25,31 @@ class DirectPlan:
     token_limit: int
     texts: int  # About how many there is time to train on, with repeats.
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What `FineTuner` reads. A deeper model needs smaller steps, and this head has nearly all still to learn."""
+        return {"all_layers": True, "rate": _RATE_FOR_ONE_LAYER / self.layers**0.5, "head_rate": _HEAD_RATE}
 
-def plan_tuning(lengths: np.ndarray, most_tokens: int, layers: int, affordable: float, to_score: float) -> DirectPlan:
+
+def plan_tuning(
+    lengths: np.ndarray, most_tokens: int, layers: int, affordable: float, to_score: float
+) -> DirectPlan | None:
     """Give up the ends of the longest texts, then layers, then more of each text, until enough texts can be seen.
 
     `affordable` is how many tokens can be trained on with all layers. Scoring costs as much as `to_score` texts.
+    Return None if there is too little time for tuning to pay.
     """
     usual = min((limit for limit in _TOKEN_LIMITS if limit >= np.quantile(lengths, 0.9)), default=_TOKEN_LIMITS[0])
-    fewest = min(layers, FEWEST_LAYERS)
+    fewest = min(layers, _FEWEST_LAYERS)
     ways = [(layers, limit) for limit in _TOKEN_LIMITS if limit >= usual]
     ways += [(kept, usual) for kept in range(layers - 1, fewest - 1, -1)]
     ways += [(fewest, limit) for limit in _TOKEN_LIMITS if limit < usual]
     for kept, limit in ways:
         text_cost = np.minimum(lengths, min(limit, most_tokens)).mean() * kept / layers
         plan = DirectPlan(kept, min(limit, most_tokens), max(0, int(affordable / max(text_cost, 1e-3) - to_score)))
-        if plan.texts >= _WANTED_STEPS_IN_TEXTS:
+        if plan.texts >= _WANTED_TEXTS:
             break
-    return plan
+    return plan if plan.texts >= _LEAST_TEXTS else None
 
 
 def lowest_layers(encoder: Encoder, layers: int) -> Encoder:
@@ -61,7 +72,7 @@ def tokenized(encoder: Encoder, texts: list[str], rows: np.ndarray, control: Tri
 
 
 def embed_sample(found: Embeddings, batch_encoder: BatchEncoder, rows: np.ndarray, control: TrialControl) -> None:
-    sample = np.random.default_rng(0).permutation(rows)[:HEAD_SAMPLE]
+    sample = np.random.default_rng(0).permutation(rows)[:_HEAD_SAMPLE]
     for batch, (views, _) in batch_encoder.encode([found.ids[row] for row in sample.tolist()]):
         check_stop(control)
         found.views.update(zip(sample[batch].tolist(), views, strict=True))

@@ -1,4 +1,7 @@
-"""Plans the encoder trainer's time: first a head on frozen embeddings, then as much fine-tuning as pays."""
+"""Plans the encoder trainer's time: first a head on frozen embeddings, then as much fine-tuning as pays.
+
+With many texts for each class, the first trial tunes straight away if the speed that it measures allows.
+"""
 
 from pkgutil import resolve_name
 from typing import Any
@@ -18,6 +21,7 @@ from modelbuilder.worker.job import Job
 WORTH_LOADING_SECONDS = 20
 MAX_HEAD_ROWS = 25_000  # Beyond this a kernel head gains little, and fine-tuning takes over.
 EPOCHS = 4
+MANY_TEXTS, MANY_TEXTS_A_CLASS = 20_000, 500
 MIN_JUDGING_ROWS = 500  # Fewer validation rows cannot tell whether a model tuned on one fold helps a blend.
 _TUNING_COST = 4.0  # Of a layer's training step in torch, in forward passes of onnxruntime.
 _FOLD_SECONDS = 1.5  # To set up, and fit the head.
@@ -69,13 +73,16 @@ class EncoderSpec(HubSpec, OnnxTrainerSpec):
         frozen = [trial for trial in own if trial.settings["kind"] == "frozen"]
         if not frozen or _would_read_more(frozen[-1], search):
             settings = _common(search, "frozen") | {"head_rows": MAX_HEAD_ROWS, "seconds": search.seconds_left}
+            if search.seconds_left is not None and _has_many_texts(search):
+                return TrialProposal("Encoder, on many texts", settings | {"may_tune": True, "epochs": EPOCHS})
             return TrialProposal("Encoder, frozen", settings)
-        tunable = frozen[-1].status == "done" and frozen[-1].info["whole"] and frozen[-1].info["layers"]
+        info = frozen[-1].info
+        tunable = frozen[-1].status == "done" and not info.get("tuned") and info["whole"] and info["layers"]
         return _tuning(search, frozen[-1], [trial for trial in own if trial.id > frozen[-1].id]) if tunable else None
 
     def safer(self, settings: dict[str, Any]) -> dict[str, Any]:
         if settings["kind"] == "frozen":
-            return settings | {"head_rows": settings["head_rows"] // 3}
+            return settings | {"head_rows": settings["head_rows"] // 3, "may_tune": False}
         return settings | {"rate": settings["rate"] / 4, "all_layers": False}
 
     def memory_bytes(self, summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
@@ -95,6 +102,11 @@ def worth_its_time(text_first: bool, seconds: float) -> bool:
 
 def _common(search: SearchState, kind: str) -> dict[str, Any]:
     return {"kind": kind, "encoder": search.training.encoder, "cores": search.cores}
+
+
+def _has_many_texts(search: SearchState) -> bool:
+    classes = search.summary.classes
+    return classes > 0 and search.rows >= max(MANY_TEXTS, MANY_TEXTS_A_CLASS * classes)
 
 
 def _would_read_more(frozen: TrialRecord, search: SearchState) -> bool:

@@ -22,6 +22,8 @@ class Sample:
     new_records: list | None = None  # The new data for `Project.predict`, if it is not a CSV file.
     # If `predict` answers row for row, while the scenario's command and its exports read the same data as a history.
     row_outputs: list | None = None
+    # If each model, and the baseline too, gets a calibration and a threshold of its own for every label.
+    fits_each_label: bool = False
 
 
 def write_sample(scenario, folder):

@@ -30,4 +30,5 @@ def write(folder):
         new_data=write_table(folder / "new.csv", [row[:1] for row in tagged_table(10, seed=1)]),
         perfect=lambda labels, predicted: labels.astype(float),
         predict_options={"probabilities": True},
+        fits_each_label=True,
     )

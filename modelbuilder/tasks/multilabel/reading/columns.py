@@ -40,7 +40,10 @@ def with_gathered_labels(dataset: Dataset, columns: list[Column], blank_is_none:
     findings = [each for each in dataset.diagnostics if each.column not in names]
     if others:
         texts = [list(column.as_kind("text").values()) for column in columns]
-        cells, blank = LabelStep(fields).from_names(texts), LabelStep(fields | {"blank_is_none": False}).from_names(texts) == ""
+        cells, blank = (
+            LabelStep(fields).from_names(texts),
+            LabelStep(fields | {"blank_is_none": False}).from_names(texts) == "",
+        )
     else:
         ticks = np.column_stack([each for each in each_ticks if each is not None])
         labelled = ticks[(ticks != BLANK).any(axis=1)]
