@@ -10,6 +10,7 @@ from tests.gui.driver import QUICKLY
 
 BASELINES = {"object-detection": "It finds", "forecasting": "same as last year", "recommendation": "most popular"}
 BASELINES["entity-recognition"] = "of the entities"
+BASELINES["sentence-similarity"] = "calling every pair a match"
 
 
 def test_each_scenario_has_a_sample():

@@ -100,8 +100,10 @@ def _denies(key: str) -> bool:
 
 
 def _numbers(rule: ColumnRule, cells: Sequence[str]) -> np.ndarray:
-    (adapted,) = adapt_rules([rule], {rule.name: cells}, FormatHints())
-    return np.asarray(parse_cells(adapted.rule, cells), float)
+    different = list(dict.fromkeys(cells))
+    (adapted,) = adapt_rules([rule], {rule.name: different}, FormatHints())
+    numbers = dict(zip(different, parse_cells(adapted.rule, different), strict=True))
+    return np.array([numbers[cell] for cell in cells], float)
 
 
 def _without_slips(grades: np.ndarray) -> np.ndarray:

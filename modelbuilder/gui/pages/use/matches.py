@@ -148,3 +148,4 @@ class MatchesTab(QWidget):
             self.preview.show_table(found.preview)
             self._session.announced.emit(f"Saved {found.out.name}")
         self.refresh()
+        self.start.setFocus()  # It lost the focus while it was disabled.

@@ -62,10 +62,11 @@ def _of_matches(evaluated: EvaluatedPairs) -> View:
     ]
     selections = [RowSelection(title=f"At least {least:.0%} likely", estimate=(least, None)) for least in called]
     notes = "For fewer false matches, ask for a higher probability.", *evaluated.remarks(), evaluated.provenance
+    across, down = (Axis(title=title, labels=names) for title in ("Predicted", "Actual"))
     return View(
         words=f"The model finds {found:,} of the {counted(int(actual.sum()), 'match', 'matches')}, and wrongly calls "
         f"{counted(false_alarms, 'other pair')} a match.",
         note=" ".join(notes),
-        figures=[Figure(title="Right and wrong", x=Axis(title="Predicted"), y=Axis(title="Actual"), matrix=matrix)],
+        figures=[Figure(title="Right and wrong", x=across, y=down, matrix=matrix)],
         table=Table(title="By the least probability", headings=_BY_PROBABILITY, rows=rows, selections=selections),
     )
