@@ -8,6 +8,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from modelbuilder.gui import theme
+from modelbuilder.gui.samples import samples
 from modelbuilder.gui.window import MainWindow
 from tests.gui.driver import Wizard, spin
 
@@ -33,17 +34,31 @@ def follow_the_tutorial(wizard: Wizard) -> None:
         photograph(wizard, name)
 
 
+def look_at_entities(wizard: Wizard) -> None:
+    wizard.click(next(each.title for each in samples() if each.scenario == "entity-recognition"))
+    wizard.session.edit({"training": {"max_trials": 1, "offline": True}}, "Use only the quick tagger")
+    for _ in ("Data", "Scenario", "Check"):
+        wizard.next()
+        wizard.settle()
+    wizard.train()
+    wizard.next()
+    wizard.page.show_view("entities")
+    photograph(wizard, "entities")
+
+
 def main() -> None:
     IMAGES.mkdir(exist_ok=True)
     app = QApplication([])
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:  # Windows keeps the open lock file.
         os.environ["MODELBUILDER_HOME"] = home
         theme.apply_theme("light")
-        window = MainWindow()
-        window.resize(1280, 720)
-        window.show()
-        follow_the_tutorial(Wizard(window))
-        window.session.workers.close()
+        for walk in (follow_the_tutorial, look_at_entities):
+            window = MainWindow()
+            window.resize(1280, 720)
+            window.show()
+            walk(Wizard(window))
+            window.session.workers.close()
+            window.hide()
     app.quit()
 
 

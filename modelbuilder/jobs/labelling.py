@@ -59,6 +59,7 @@ def chosen(job: Job, settings: Settings, row_numbers: list[int], project: Path |
     """Offer the rows that the user picked, whether or not they have a label."""
     table = _table(job, settings, project)
     rows = np.flatnonzero(np.isin(table.dataset.row_numbers, row_numbers))
+    rows = np.array(sorted(rows, key=lambda row: row_numbers.index(table.dataset.row_numbers[row])), np.int64)
     return _offered(table, table.offer_these(rows), unsure=False)
 
 

@@ -70,16 +70,18 @@ def test_from_a_mistake_to_its_correction_and_a_tried_text(wizard, job, tmp_path
     preview = wizard.wait(lambda: wizard.page.form and wizard.page.form.texts.highlights and wizard.page.form.texts)
     assert shown(preview)[0] == (texts[0][0][slice(*texts[0][1][0][:2])], texts[0][1][0][2])
     wizard.next()
+    wizard.settle()
+    assert wizard.window.data.suggestion.result.scenario == "entity-recognition"
     wizard.train()
     wizard.next()
     wizard.page.show_view("entities")
     tab = wizard.page.tab
-    wizard.wait(lambda: tab.texts)
+    wizard.wait(lambda: tab.menus and tab.menus[0].isVisible())
     assert {tag.split()[0] for _, tag in shown(tab.texts)} == {"found", "missed", "false"}
     for place, words, tag in ((0, "where", "missed where"), (1, "Found", "found where")):
         before = tab.view
         wizard.choose(tab.menus[place], words)
-        wizard.wait(lambda before=before: tab.view is not before)
+        wizard.wait(lambda before=before: tab.view is not before and tab.menus[0].isVisible())
         assert tag in (tags := {tag for _, tag in shown(tab.texts)}) and "found who" not in tags
     assert tags == {"found where"}
 

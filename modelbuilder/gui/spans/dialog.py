@@ -69,7 +69,7 @@ class MarkingDialog(SittingDialog):
         return made
 
     def _on_key(self, key: str, action: Action) -> None:
-        QShortcut(QKeySequence(key), self.canvas, action, context=Qt.ShortcutContext.WidgetShortcut)
+        QShortcut(QKeySequence(key), self.canvas, action).setContext(Qt.ShortcutContext.WidgetShortcut)
 
     def _lay_out(self) -> None:
         tool = self._tool

@@ -54,7 +54,7 @@ def labelled_draft(dataset: Dataset, settings: Settings) -> tuple[TextDraft, Sca
     """Return the usable pairs with their labels, the scale, and the rule that reads the label's numbers."""
     found = pair_columns(dataset, settings)
     if len(found.texts) != 2:
-        raise wordings.TEXTS_NOT_FOUND.error(count=len(found.texts or settings.roles.get("text") or ()))
+        raise wordings.TEXTS_NOT_FOUND.error(count=len(found.texts or settings.columns_for("text")))
     if found.other_labels:
         fix = Fix(label="Choose the label", action="choose-label")
         raise wordings.LABEL_UNCLEAR.error(names=found.other_labels, fixes=[fix])

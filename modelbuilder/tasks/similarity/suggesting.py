@@ -43,7 +43,7 @@ def pair_columns(dataset: Dataset, settings: Settings) -> PairColumns:
     """Return the columns that the settings name, and the likeliest for the other parts."""
     ignored = {name for name, choice in settings.columns.items() if choice.role == "ignore"}
     columns = [each for each in dataset.columns if each.name not in ignored]
-    named = [dataset.column(name) for name in settings.roles.get("text") or ()]
+    named = [dataset.column(name) for name in settings.columns_for("text")]
     label = dataset.column(name) if (name := settings.column_for("label")) else None
     rows = np.arange(0, dataset.rows, 1 + dataset.rows // _SAMPLE_ROWS)
     worded = [each for each in columns if each is not label and each not in named and _may_be_text(each)]

@@ -29,7 +29,7 @@ class SpansTab(ViewTab):
         for each in view.filters:
             self.menus.append(menu := ValueMenu(each.title, lambda _: self._filter(view.filters)))
             menu.offer(list(enumerate(each.options)), each.current)
-            menu.setFixedWidth(24 * GRID)
+            menu.setFixedWidth(19 * GRID)
             line.addLayout(row(label(each.title, "muted", wrap=False), menu, margins=(0, 0, GRID, 0)))
         rows = [each.row for each in view.texts if each.row is not None]
         correct = button("Correct these…", lambda: self._correct(rows), "mdi6.pencil-outline")

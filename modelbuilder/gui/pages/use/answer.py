@@ -88,4 +88,5 @@ class AnswerPanel(QFrame):
     def show_reasons(self, reasons: list[Reason], how: str) -> None:
         largest = max((abs(reason.effect) for reason in reasons), default=1.0)
         self.reasons.show_lines([Bar(each.cause, each.effect / largest, each.shown) for each in reasons])
-        self._how.setText(how if reasons else "No single input moves this prediction.")
+        self._why.setVisible(bool(how))
+        self._how.setText(how if reasons or not how else "No single input moves this prediction.")

@@ -69,16 +69,17 @@ class TrySpansTab(QWidget):
         self.text.edited.connect(self._typed)
         self.prediction, self.detail, self.caution = label("…", "verdict"), label(), label(look="small")
         side = scrolling(column(panel(self.prediction, self.detail, self.caution, STRETCH)))
-        side.setFixedWidth(38 * GRID)
+        side.setMaximumWidth(42 * GRID)
         header = row(self.origin, self.another, grow=self.origin)
         inputs = column(header, self._others, self._name, self.text, self.note, spacing=4, grow=self.text)
-        self._main = group(row(inputs, side, spacing=2 * GRID, grow=inputs))
+        self._main = group(row(inputs, side, spacing=2 * GRID, grow={inputs: 5, side: 2}))
         self.setLayout(column(self.cards, self.busy, self._main, STRETCH, grow={self._main: 1000}))
         self._main.hide()
 
     def refresh(self) -> None:
         if (key := model_key(self._session)) != self._key:
-            self._key = key
+            self._key, run = key, self._session.state.run
+            self.text.kinds[:] = (run and run.classes) or []
             self.busy.start("Loading the model")
             self._main.hide()
             self._ask_for_form()
