@@ -71,7 +71,7 @@ def test_a_labelled_file_keeps_every_row_and_gets_a_score(job, parcels, tmp_path
         found(job.diagnostics, code).rows
         for code in ("label-missing", "answer-not-in-passage", "rows-seen-in-training")
     ]
-    assert rows == [[2], [4], [5]]
+    assert rows == [[2], [4], [5]] and found(job.diagnostics, "text-empty").rows == [3] and result.unscored == 1
     assert odd[0][0][int(out["start"][0]) : int(out["end"][0])] == out["prediction"][0] != "" == out["prediction"][1]
 
 

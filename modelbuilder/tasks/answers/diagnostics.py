@@ -1,6 +1,6 @@
 """Declares the diagnostics of question answering."""
 
-from modelbuilder.diagnostics.catalogue.checks import LABEL_MISSING
+from modelbuilder.diagnostics.catalogue.checks import LABEL_MISSING, TEXT_EMPTY
 from modelbuilder.diagnostics.entry import error, note, warning
 
 _EXAMPLE = {"column": "answer", "count": 3, "example": "next Monday"}
@@ -84,6 +84,10 @@ UNANSWERABLE = note(
     "If they are only not answered yet, leave them out (--drop-blanks).",
     'A blank, an empty list, or words such as "N/A" and "no answer" mean that the passage gives no answer.',
     {"column": "answer", "count": 40},
+)
+NOT_ASKED = TEXT_EMPTY.variant(
+    message="{count:# row has|# rows have} no text in {column:quoted}, and so no answer.",
+    help="Each row needs a passage and a question. Fill them in, and predict again.",
 )
 NOT_JUDGED = LABEL_MISSING.variant(
     severity="note",

@@ -14,7 +14,7 @@ from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.predictor import Predictions
 from modelbuilder.runtime.schema import Bundle
-from modelbuilder.tasks.answers.diagnostics import NOT_JUDGED
+from modelbuilder.tasks.answers.diagnostics import NOT_ASKED, NOT_JUDGED
 from modelbuilder.tasks.answers.judging import packed, unpacked
 from modelbuilder.tasks.answers.reading.labels import read_spans
 from modelbuilder.tasks.answers.reading.questions import Questions
@@ -37,6 +37,7 @@ MADE_UP = [
 
 
 class AnswersTask(TextTask):
+    if_blank = NOT_ASKED
     test_seconds_a_character = 1.2e-4
 
     def check(self, job: Job, settings: Settings, for_training: bool) -> CheckedData:
