@@ -1,5 +1,6 @@
 """Works out how a column's cells list several labels: by which mark, and which labels hold that mark themselves."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from modelbuilder.runtime.parsing.numerals import unguarded
 
 _PLAIN_MARKS = ("|", "\n", "\t", ";", "、", "；", "，")  # A label's own name hardly ever holds these.
 _OTHER_MARKS = ("#", ",", "/", "+", "&", " ")
+_FRACTION = re.compile(r"-?\d+\.\d*[1-9]\d*")
 _TEXTS_TO_JUDGE, _TEXTS_TO_GLANCE_AT = 5_000, 400
 _LONGEST_GLANCED_CELL, _LONGEST_USUAL_LABEL = 2_000, 80
 _SOME_MOVE, _MOST_MOVE = 0.2, 0.6
@@ -63,6 +65,8 @@ def example_of_several(cells: Cells) -> str:
     recurring = sum(count for name, count in uses.items() if count > 1 and len(name) <= _LONGEST_USUAL_LABEL)
     repeating = sum(len(set(lists[text])) < len(lists[text]) for text in several)
     if len(several) < 2 or recurring < 0.7 * uses.total() or repeating > 0.05 * len(several):
+        return ""
+    if any(map(_FRACTION.fullmatch, uses)):  # These are measures, such as the corners of a box.
         return ""
     in_brackets = listed_labels(example := max(several, key=texts.__getitem__)) is not None
     return example if in_brackets or _share_that_moves(list(lists.values())) >= _MOST_MOVE else ""

@@ -13,7 +13,7 @@ from modelbuilder.gui.workers import Reply
 from modelbuilder.presentation.wording import counted
 from modelbuilder.scenarios.registry import SCENARIOS
 
-_ASKED_AS_QUESTIONS = ("rows-grouped", "rows-near-duplicate", "rows-ordered")
+_ASKED_AS_QUESTIONS = ("rows-grouped", "rows-near-duplicate", "rows-ordered", "labels-blank")
 
 
 class CheckPage(Page):

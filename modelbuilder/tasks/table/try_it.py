@@ -43,7 +43,7 @@ def form(evaluated: EvaluatedRowModel, draw: int = 0) -> Form:
         row = evaluated.rows[[drawn(evaluated, draw)]]
         dataset, label = evaluated.dataset(), evaluated.record.label
         values = {rule.name: _cell_of(evaluated, rule, row) for rule in rules}
-        truth = shorten(dataset.column(label).shown(row)[0], 40)
+        truth = shorten(dataset.column(label).shown(row)[0], 40) or "blank"
         origin = f"Filled from training row {dataset.row_numbers[row[0]]:,}, whose {label} is {truth}."
         if len(rules) > FILE_ORDER_UP_TO:
             rank = {column.name: place for place, column in enumerate(evaluated.inputs_by_influence)}

@@ -132,7 +132,8 @@ class AdvancedOptions(QWidget):
     def _name_automatic_validation(self, method: str) -> None:
         """Say in the menu what Automatic does with this data, in the words of the Check page's answers."""
         checked = self._data.check.result
-        answers = [question.answers[0].label.lower() for question in checked.questions] if checked else []
+        cautious = [question.answers[0] for question in checked.questions] if checked else []
+        answers = [each.label.lower() for each in cautious if "validation" in each.patch]
         title = _METHODS["auto"] + (f": {', '.join(answers)}" if answers else "")
         self.method.choices = [("auto", title), *self.method.choices[1:]]
         found = [each for each in checked.dependence if each.cautious] if checked and method == "auto" else []

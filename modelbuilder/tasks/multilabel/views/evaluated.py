@@ -94,7 +94,7 @@ class EvaluatedLabelSets(EvaluatedRowModel):
         given = self.target.decide(chances[None], decision)[0]
         shown = np.lexsort((-chances, ~given))[: max(_CHANCES_SHOWN, min(given.sum(), 2 * _CHANCES_SHOWN))]
         if (chances >= decision.thresholds).any():
-            detail = "Each label has its own threshold, so they need not add up to 100%."
+            detail = "Each label has a chance and a threshold of its own."
         else:
             detail = "No label reaches its threshold" + (", so the likeliest is given." if given.any() else ".")
         top = [(self.classes[code], float(chances[code])) for code in shown]
