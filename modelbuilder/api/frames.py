@@ -45,19 +45,33 @@ def as_table(data: Any) -> pa.Table:
     return pa.Table.from_arrays([cells for _, cells in columns], schema=pa.schema([field for field, _ in columns]))
 
 
-def with_labels(data: Any, labels: Any) -> tuple[pa.Table, str]:
-    """Return the data with the labels as its last column, and that column's name. It replaces one of that name."""
+def with_labels(data: Any, labels: Any) -> tuple[pa.Table, str | list[str]]:
+    """Return the data with the labels as its last column, and that column's name. It replaces one of that name.
+
+    A frame or a matrix has a column for each label, and gives a list of names.
+    """
+    if len(labels.shape) == 2:
+        if isinstance(labels, np.ndarray):
+            data, labels = as_table(data), pd.DataFrame(labels).add_prefix("label ")
+        if isinstance(labels, pd.DataFrame) and isinstance(data, pd.DataFrame | pd.Series):
+            labels = labels.loc[data.index] if _is_shuffled(labels, data) else labels
+        return _with_columns(as_table(data), columns := as_table(labels)), columns.column_names
     if isinstance(labels, pd.Series) and isinstance(data, pd.DataFrame | pd.Series) and _is_shuffled(labels, data):
         labels = labels.loc[data.index]
     table, column = as_table(data), as_table(pd.Series(labels) if isinstance(labels, np.ndarray) else labels)
-    if len(column) != len(table):
-        raise ValueError(f"there are {len(column):,} labels for {len(table):,} rows")
     own_name = getattr(labels, "name", None)
     name = "label" if own_name is None or own_name == "" else str(own_name)
     while name != str(own_name) and name in table.column_names:
         name += "_"
-    others = [place for place, each in enumerate(table.column_names) if each != name]
-    return table.select(others).append_column(column.field(0).with_name(name), column.column(0)), name
+    return _with_columns(table, pa.table(column.columns, schema=pa.schema([column.field(0).with_name(name)]))), name
+
+
+def _with_columns(table: pa.Table, labels: pa.Table) -> pa.Table:
+    if len(labels) != len(table):
+        raise ValueError(f"there are {len(labels):,} labels for {len(table):,} rows")
+    names = set(labels.column_names)
+    others = table.select([place for place, each in enumerate(table.column_names) if each not in names])
+    return pa.table([*others.columns, *labels.columns], schema=pa.schema([*others.schema, *labels.schema]))
 
 
 def write_table(table: pa.Table, path: Path) -> None:
@@ -67,7 +81,7 @@ def write_table(table: pa.Table, path: Path) -> None:
         raise write_failed(path, error) from error
 
 
-def _is_shuffled(labels: pd.Series, data: pd.DataFrame | pd.Series) -> bool:
+def _is_shuffled(labels: pd.Series | pd.DataFrame, data: pd.DataFrame | pd.Series) -> bool:
     """Return whether the labels are of the same rows by their index, which pandas would then go by."""
     indexes = labels.index, data.index
     return len(labels) == len(data) and all(each.is_unique for each in indexes) and labels.index.isin(data.index).all()

@@ -34,7 +34,7 @@ def save_appended_frames(options: dict[str, Any], session: JobSession) -> bool:
 
 def as_location(data: Any, session: JobSession, label: Any = None) -> tuple[Location, Any]:
     """Return where the worker can read the data, and the label's name. Labels that are given apart join the frame."""
-    given_apart = hasattr(label, "dtype") and len(label.shape) > 0
+    given_apart = len(getattr(label, "shape", ())) > 0
     if isinstance(data, str | os.PathLike):
         if given_apart:
             raise TypeError("the labels themselves go only with a frame; for a file, name the label's column")

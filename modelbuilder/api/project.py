@@ -40,7 +40,7 @@ Loaded = TypeVar("Loaded")
 @lists_options("check")
 def check(
     data: Location | IntoFrame | IntoSeries,
-    label: str | list[str] | IntoSeries | np.ndarray | None = None,
+    label: str | list[str] | IntoSeries | IntoFrame | np.ndarray | None = None,
     **options: Any,
 ) -> dict[str, Any]:
     """Look for leaks, dependent rows and other faults without training, and return what `check --json` prints.
@@ -51,8 +51,8 @@ def check(
     ----------
     data : path, URL, DataFrame or Series
         The rows to check, as for `train`.
-    label : str, Series or array
-        The column to predict or, beside a frame, the labels themselves.
+    label : str, list, Series, DataFrame or array
+        The column to predict or, beside a frame, the labels themselves. Several columns are each a yes/no label.
     """
     if missing := [option.name for option in missing_options({**options, "label": label}, data)]:
         raise TypeError(f"a check needs {' and '.join(missing)}")
@@ -70,7 +70,7 @@ def check(
 @lists_options("train")
 def train(
     data: Location | IntoFrame | IntoSeries,
-    label: str | list[str] | IntoSeries | np.ndarray | None = None,
+    label: str | list[str] | IntoSeries | IntoFrame | np.ndarray | None = None,
     *,
     out: Location | None = None,
     force: bool = False,
@@ -86,8 +86,8 @@ def train(
     ----------
     data : path, URL, DataFrame or Series
         A file, a folder, a database, or a frame of pandas, Polars or Arrow, with the rows to learn from.
-    label : str, Series or array
-        The column to predict or, beside a frame, the labels themselves.
+    label : str, list, Series, DataFrame or array
+        The column to predict or, beside a frame, the labels themselves. Several columns are each a yes/no label.
     out : path, optional
         The project file to make. Without it, the project lasts as long as the object returned, unless it is saved.
     force : bool

@@ -111,6 +111,11 @@ def test_a_label_may_hold_the_mark(check, names, mark):
     assert sets_of(check(written(mark.join, rows))) == [sorted(labels) for _, labels in rows]
 
 
+def test_a_topic_and_its_subtopic_are_two_labels(check):
+    cells = {"billing": "Money, Bills", "login": "Account, Login", "late parcel": "Money, Refunds"}
+    assert check(written(lambda labels: cells[labels[0]])).description.classes[:2] == ["Account", "Bills"]
+
+
 def test_whole_labels_are_shown_and_the_user_has_the_last_word(check):
     rows = written(lambda labels: ", ".join(labels).replace("login", "Arts, crafts"))
     assert "Arts, crafts" in found(check(rows).findings, "labels-hold-mark").message

@@ -8,6 +8,7 @@ import pytest
 import modelbuilder
 from modelbuilder.analysis.evaluated import open_evaluated
 from modelbuilder.analysis.views import ViewRequest, compute_view, view_kind
+from modelbuilder.api.frames import with_labels
 from modelbuilder.gui.pages.evaluate.threshold import LabelThresholdSlider
 from modelbuilder.gui.state import Step
 from modelbuilder.project.source import Source
@@ -74,6 +75,21 @@ def test_a_label_that_the_model_lacks_is_named(project):
         labelled, values = LabelledRows(run, None), {"labels": ['["billing"]', '["billing", "legal"]']}
     labelled.add(values, {"probabilities": run.target.guess(run.held.truth([0, 1]))}, run.held.row_numbers[:2])
     assert '"legal"' in found(labelled.findings(), "label-unknown").message
+
+
+def test_a_file_that_has_no_label_at_all_gets_no_score(project):
+    with open_evaluated(project.path).stored() as run:
+        labelled = LabelledRows(run, None)
+    labelled.add({"labels": ["[]"]}, {"probabilities": run.target.guess(run.held.truth([0]))}, run.held.row_numbers[:1])
+    assert labelled.score() is None
+
+
+def test_labels_may_come_as_a_frame_or_a_matrix_beside_the_data():
+    texts, labels = pd.DataFrame({"text": ["x", "y"]}, [7, 3]), pd.DataFrame({"a": [0, 1], "b": [1, 1]}, [3, 7])
+    table, names = with_labels(texts, labels)
+    assert names == ["a", "b"] and table.to_pydict() == {"text": ["x", "y"], "a": [1, 0], "b": [1, 1]}
+    table, names = with_labels(texts, labels.to_numpy())
+    assert names == ["label 0", "label 1"] and table["label 0"].to_pylist() == [0, 1]
 
 
 def test_runs_are_compared_row_by_row(project):

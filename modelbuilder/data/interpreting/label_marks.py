@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -46,10 +46,15 @@ def counted_texts(cells: Cells, most: int | None = None) -> Counter[str]:
 
 def list_form(cells: Cells, mark: str | None = None, keep_whole: bool = True) -> ListForm:
     """Return the form of a column that is known to hold labels. `mark` is the user's, if they named one."""
+    texts = counted_texts(cells)
+    bare = {text: count for text, count in texts.items() if listed_labels(text) is None}
     if mark is None:
-        mark = _likeliest_form(counted_texts(cells, _TEXTS_TO_JUDGE), _SOME_MOVE).mark
-    marked = {text: count for text, count in counted_texts(cells).items() if mark and listed_labels(text) is None}
-    return _form_with(mark, marked, keep_whole)
+        usual = "," if 2 * sum("," in text for text in bare) > len(texts) else ""
+        mark = _likeliest_form(counted_texts(cells, _TEXTS_TO_JUDGE), _SOME_MOVE).mark or usual
+    form = _form_with(mark, bare, keep_whole)
+    # Where each label has its place, as a topic and its subtopic do, every cell would pass for one label.
+    has_several = any(len(names or ()) > 1 for names in map(form.splitter, texts))
+    return form if has_several else replace(form, whole=())
 
 
 def example_of_several(cells: Cells) -> str:

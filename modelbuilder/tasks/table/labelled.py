@@ -154,7 +154,8 @@ class LabelledRows:
         rows, count = {name: np.concatenate([part[name] for part in self._kept]) for name in self._kept[0]}, self._rows
         if self._holds_training_rows():
             rows, count = _only(rows, ~rows["matching"]), count - self._matching.count
-        if not len(rows["labels"]):
+        # Where a blank means that no label applies, a file that is still to be labelled has only such rows.
+        if not len(rows["labels"]) or (self._run.has_label_sets and not rows["labels"].any()):
             return None
         truth = Truth(rows["labels"], rows["weights"], amounts=rows.get("amounts"))
         score = self._target.evaluate(rows["predicted"], truth)

@@ -44,7 +44,7 @@ def _slips(names: list[str], counts: np.ndarray) -> list[tuple[str, str]]:
             shorter = (key[:at] + key[at + 1 :] for at in range(1, len(key)) if key[at].isalpha())
             for remainder in {key, *shorter}:
                 by_remainder[remainder].append(place)
-    pairs = {}
+    pairs: dict[int, int] = {}
     for places in by_remainder.values():
         usual = max(places, key=counts.__getitem__)
         pairs |= {place: usual for place in places if counts[place] * _TIMES_COMMONER <= counts[usual]}

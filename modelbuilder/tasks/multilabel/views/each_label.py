@@ -19,7 +19,7 @@ _HEADINGS = [
 
 
 def each_label(evaluated: EvaluatedLabelSets, request: ViewRequest) -> View:
-    scores, given = evaluated.target.each_label(evaluated.predicted, evaluated.truth), evaluated.given.any(axis=0)
+    scores, given = evaluated.target.each_label(evaluated.predicted, evaluated.truth), evaluated.given.sum(axis=0)
     order = sorted(range(len(scores)), key=lambda code: -scores[code].rows)
     rows: list[list[Cell]] = [
         [

@@ -30,7 +30,7 @@ class EvaluatedLabelSets(EvaluatedRowModel):
     estimate_style = "percent"
     class_nouns = "label", "labels"
     group_metric = "micro-f1"
-    show_estimate, show_effect = EvaluatedClasses.show_estimate, EvaluatedClasses.show_effect  # type: ignore[assignment]
+    show_estimate, show_effect = EvaluatedClasses.show_estimate, EvaluatedClasses.show_effect
 
     @property
     def classes(self) -> list[str]:
