@@ -30,6 +30,7 @@ _FIRST_SECONDS, _FIRST_SHARE, _SHARE_BESIDE_A_READER, _SHARE_ALONE = 1.5, 0.02, 
 _LEAST_TUNING_SECONDS, _TUNING_BESIDE_JUDGING = 10, 5
 _MOST_LEVELS, _COST_OF_NEXT_LEVEL, _MOST_FRUITLESS = 2, 3, 3
 _FLAWLESS = 0.005  # A loss that leaves nothing to gain.
+_RIVALS_A_READER = 0.5  # A ranker's loss on forms is below this, and on free questions above.
 
 
 def default_encoder(texts: Mapping[str, Sequence[str]]) -> str:
@@ -52,7 +53,8 @@ class RankerSpec(_AnswersSpec):
         if not search.done:
             return self._proposal(0, left and min(max(_FIRST_SECONDS, _FIRST_SHARE * left), _SHARE_ALONE * left))
         last = search.done[-1]
-        if (last.loss or 0.0) < _FLAWLESS or (reader and reader.has_head(HEAD)):
+        may_still_win = not last.info["whole"] and (last.loss or 0.0) < _RIVALS_A_READER
+        if (last.loss or 0.0) < _FLAWLESS or (reader and reader.has_head(HEAD) and not may_still_win):
             return None
         way = last.settings["way"] + 1
         if left is None:
