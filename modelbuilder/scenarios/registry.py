@@ -14,13 +14,13 @@ from modelbuilder.scenarios.options import Option
 TASK_FOLDERS = [
     "table",
     "multilabel",
-    "entities",
-    "answers",
     "forecasting",
     "pictures",
     "detection",
     "recommendation",
     "similarity",
+    "entities",
+    "answers",
 ]
 
 SCENARIOS: dict[str, Scenario] = {}

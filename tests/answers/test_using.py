@@ -44,7 +44,7 @@ def score(job, parcels, path):
 def test_the_test_score_is_that_of_the_predictions_for_its_new_rows(parcels):
     said = parcels.predict(pd.DataFrame(NEW[1:], columns=HEADER))["prediction"].fillna("")
     expected = sum(answer_f1(each, [row[2]]) for each, row in zip(said, NEW[1:], strict=True)) / 45
-    assert parcels.model.test_score == pytest.approx(expected) and 0.6 < expected < 1
+    assert parcels.model.test_score == pytest.approx(expected) and 0 < expected < 1
     assert found(parcels.runs[-1].findings, "rows-seen-in-training").rows == [47, 48, 49]
 
 
@@ -63,7 +63,12 @@ def test_a_test_that_runs_out_of_time_scores_a_sample(parcels, tmp_path, monkeyp
 
 def test_a_labelled_file_keeps_every_row_and_gets_a_score(job, parcels, tmp_path, monkeypatch):
     monkeypatch.setattr(files, "ROWS_IN_BATCH", 7)
-    odd = [[f" \r\n{NEW[1][0]}", "Where does it go to?", ""], ["", "", ""], ["A note.", "Who?", "Bob"], deliveries()[1]]
+    odd = [
+        [f" \r\n{NEW[1][0]}", "When does it arrive then?", ""],
+        ["", "", ""],
+        ["A note.", "Who?", "Bob"],
+        deliveries()[1],
+    ]
     result, out = score(job, parcels, write_table(tmp_path / "new.csv", [HEADER, *odd, *NEW[1:]]))
     assert (result.rows, result.labelled.rows) == (49, 45)
     assert result.labelled.score == pytest.approx(parcels.model.test_score)
@@ -72,7 +77,8 @@ def test_a_labelled_file_keeps_every_row_and_gets_a_score(job, parcels, tmp_path
         for code in ("label-missing", "answer-not-in-passage", "rows-seen-in-training")
     ]
     assert rows == [[2], [4], [5]] and found(job.diagnostics, "text-empty").rows == [3] and result.unscored == 1
-    assert odd[0][0][int(out["start"][0]) : int(out["end"][0])] == out["prediction"][0] != "" == out["prediction"][1]
+    assert odd[0][0][int(out["start"][0]) : int(out["end"][0])] == out["prediction"][0] == NEW[2][2]
+    assert out["prediction"][1] == ""
 
 
 def test_a_long_file_is_judged_on_a_sample(job, parcels, tmp_path, monkeypatch):

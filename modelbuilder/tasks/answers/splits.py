@@ -7,6 +7,7 @@ import numpy as np
 from modelbuilder.project.settings import Settings
 from modelbuilder.tasks.table.validation import ValidationPlan
 from modelbuilder.tasks.texts.splits import plan_splits
+from modelbuilder.trainers.arrays import Split
 
 CROSS_VALIDATED_CHARACTERS = 200_000  # With more, one model for each fold would cost more than it tells.
 PART_ENDS, MOST_CHARACTERS = (40_000, 120_000, 280_000, 600_000), 1_200_000
@@ -20,11 +21,12 @@ def plan_small_folds(
     random, lengths = np.random.default_rng(settings.training.seed), np.array(list(map(len, passages)))
     cross_validated = len(units) * int(lengths.sum() <= CROSS_VALIDATED_CHARACTERS)
     plan = plan_splits(units, kept_together, settings, cross_validated, MOST_HELD_OUT)
-    splits, folds = [], np.full_like(plan.folds, -1)
+    splits, folds = list[Split](), np.full_like(plan.folds, -1)
     for training, held in plan.splits:
         order = random.permutation(held)
         sums = np.cumsum(lengths[order])
-        count, cuts = min(len(order), max(FEWEST_ROWS, sums.searchsorted(MOST_CHARACTERS / len(plan.splits)))), [0]
+        fitting = int(sums.searchsorted(MOST_CHARACTERS / len(plan.splits)))
+        count, cuts = min(len(order), max(FEWEST_ROWS, fitting)), [0]
         for cut in () if splits else sums.searchsorted(PART_ENDS):
             if (cut := max(cut, cuts[-1] + FEWEST_ROWS)) + FEWEST_ROWS <= count:
                 cuts.append(cut)

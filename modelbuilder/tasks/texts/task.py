@@ -79,7 +79,7 @@ class TextTask(Task):
     def fingerprints(self, texts: Cells) -> np.ndarray:
         """Return a number for each row's inputs, by which copies and training rows are known."""
         hashes = [scrambled(text_hashes(column), place) for place, column in enumerate(texts.values())]
-        return np.sum(hashes, axis=0, dtype=np.uint64)
+        return np.add.reduce(hashes)
 
     def warm_up(self) -> None:
         import modelbuilder.tasks.texts.preparing  # noqa: F401
