@@ -86,6 +86,18 @@ def test_direct_tuning_ships_its_fold_or_with_more_time_all_rows(bench, monkeypa
     bench.check_onnx_agrees(fitted)
 
 
+def test_a_sample_for_sets_of_labels_keeps_the_rows_of_rare_ones(tmp_path, tiny_encoder, monkeypatch):
+    columns = messages() | {"y": ["billing|open", "login|open", "open"] * 50}
+    bench, seen = LocalBench("encoder", tmp_path, columns, "multi-label", encoder=str(tiny_encoder)), []
+    monkeypatch.setattr("modelbuilder.trainers.encoder.backend.plan_tuning", lambda *_: direct.DirectPlan(1, 64, 90))
+    loss_of, first = FineTuner._loss, bench.propose()
+    monkeypatch.setattr(FineTuner, "_loss", lambda self, model, rows: seen.extend(rows) or loss_of(self, model, rows))
+    fitted = bench.fit(dataclasses.replace(first, settings=first.settings | {"may_tune": True, "epochs": 3}))
+    billing, login, only_open = np.bincount(np.array(seen) % 3)
+    assert only_open < 0.8 * min(billing, login)
+    bench.check_onnx_agrees(fitted)
+
+
 def test_direct_tuning_gives_way_to_a_frozen_encoder_on_a_slow_machine(bench, monkeypatch):
     monkeypatch.setattr(BatchEncoder, "token_seconds", lambda self, text: 0.01)
     first = bench.propose()

@@ -12,7 +12,7 @@ from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import Trial, TrialControl, TrialResult
 from modelbuilder.trainers.encoder.direct import DirectPlan, embed_sample, lowest_layers, plan_tuning, tokenized
 from modelbuilder.trainers.encoder.embeddings import Embedder, Embeddings, reading_order
-from modelbuilder.trainers.encoder.fine_tuning import FineTuner
+from modelbuilder.trainers.encoder.fine_tuning import TOP_UP_COST, FineTuner
 from modelbuilder.trainers.encoder.folder import EncoderFolder
 from modelbuilder.trainers.encoder.inference import BatchEncoder
 from modelbuilder.trainers.encoder.kernel_head import KernelHead
@@ -94,8 +94,9 @@ class _EncoderTrial:
         arrays, count = self.arrays, len(self.arrays.split(0)[0])
         if 2 * plan.texts < count:  # The others need not even be tokenized.
             arrays = TrainingArrays(arrays.folder, 2 * plan.texts)
-        folds = arrays.summary.folds_to_fit(1, sampled=plan.texts < count or arrays.row_limit is not None)
-        trial = self.trial.model_copy(update={"folds": folds, "settings": self.trial.settings | plan.settings})
+        sampled = plan.texts < (1 + TOP_UP_COST) * count or arrays.row_limit is not None
+        folds, settings = arrays.summary.folds_to_fit(1, sampled), plan.settings | {"favours_rare": sampled}
+        trial = self.trial.model_copy(update={"folds": folds, "settings": self.trial.settings | settings})
         encoder = lowest_layers(self.pretrained, plan.layers).with_token_limit(plan.token_limit)
         found, training = tokenized(encoder, self.texts, reading_order(arrays), self.control), arrays.split(0)[0]
         embed_sample(found, BatchEncoder(encoder, device, self.control), training, self.control)

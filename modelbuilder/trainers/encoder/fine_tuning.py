@@ -29,8 +29,9 @@ _REFERENCE_WIDTH = 384  # The settings' rate is for this width. Wider models nee
 _CLASS_GAIN = 10.0  # The length of an embedding as the head sees it.
 _DROPOUT = 0.1
 _SAVING_SECONDS = 0.5
+_LEAST_CHANCE = 0.25
 _TOP_UP_EFFORT = 0.5  # The held-out rows are learnt with this share of a fold's rate and epochs.
-_TOP_UP_COST = 0.25  # That takes this share of a fold's time.
+TOP_UP_COST = 0.25  # That takes this share of a fold's time.
 
 
 class _TunedModel(nn.Module):
@@ -105,7 +106,7 @@ class FineTuner(TextTraining):
 
     def _end_of_turn(self, position: int) -> float:
         """Return when the fold at this position has had its share of the time that is left."""
-        costs = [_TOP_UP_COST if fold == ALL_ROWS else 1.0 for fold in self.trial.folds[position:]]
+        costs = [TOP_UP_COST if fold == ALL_ROWS else 1.0 for fold in self.trial.folds[position:]]
         left = self.trial.deadline - _SAVING_SECONDS - time.time()
         return time.time() + left * costs[0] / sum(costs) if self.trial.paced else math.inf
 
@@ -150,7 +151,10 @@ class FineTuner(TextTraining):
         groups = [encoder_group(model.encoder, rate), head]
         epochs, shown = effort * settings["epochs"], (position / turns, (position + 1) / turns)
         loss_of = partial(self._loss, model)
-        return self.tuner.tune(groups, loss_of, training, epochs=epochs, end=end, to_validate=to_validate, shown=shown)
+        chances = _favouring_rare(self.arrays.target[training]) if settings.get("favours_rare") else None
+        return self.tuner.tune(
+            groups, loss_of, training, epochs=epochs, end=end, to_validate=to_validate, chances=chances, shown=shown
+        )
 
     def _loss(self, model: _TunedModel, rows: np.ndarray) -> Tensor:
         return self.loss_of(self._output(model, rows), rows)
@@ -178,3 +182,15 @@ class FineTuner(TextTraining):
         if not np.isfinite(raw).all():
             raise TRAINING_DIVERGED.error(trainer=self.trial.trainer)
         return self.transform.labels(raw)
+
+
+def _favouring_rare(target: np.ndarray) -> np.ndarray | None:
+    """Return each row's chance to be in a sample, which is lower if all its labels are common.
+
+    Only sets of labels allow that, since their calibration puts each label's true share back.
+    """
+    if target.ndim == 1:
+        return None
+    counts = np.count_nonzero(target, axis=0).astype(np.float32)
+    rarest = np.where(target, counts, len(target)).min(axis=1)
+    return np.sqrt(np.median(counts) / rarest).clip(_LEAST_CHANCE, 1)
