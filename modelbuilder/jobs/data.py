@@ -116,10 +116,11 @@ def suggest(job: Job, settings: Settings) -> SuggestResult:
             may_move = settings.label is None and (best == scenario.name or best != settings.scenario)
             if hint.is_sure and (may_move or settings.scenario == other.name):
                 best = other.name
-    if best != scenario.name and label.kind not in ("number", "category"):
+    if label.kind in ("number", "category") and not SCENARIOS[best].has_spans:
+        for other, reason in other_fits(dataset, label):
+            offers.setdefault(other.name, ScenarioOffer(why=reason))
+    elif best != scenario.name:
         del offers[scenario.name]  # It was only suggested for want of another.
-    for other, reason in other_fits(dataset, label):
-        offers.setdefault(other.name, ScenarioOffer(why=reason))
     return SuggestResult(label=label.name, scenario=best, why=offers[best].why, offers={best: offers[best]} | offers)
 
 

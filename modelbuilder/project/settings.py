@@ -154,7 +154,9 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
 
     def patched(self, patch: dict[str, Any]) -> "Settings":
         """Return a copy with the patch merged in, as in RFC 7396: None puts a field back to its default."""
-        return Settings.model_validate(_merged(self.model_dump(), patch))
+        # The labels may be many, and the window patches often.
+        untouched = {name: getattr(self, name) for name in ("labels", "drawn") if name not in patch}
+        return Settings.model_validate(_merged(self.model_dump(exclude=set(untouched)), patch) | untouched)
 
 
 def _merged(base: Any, patch: Any) -> Any:

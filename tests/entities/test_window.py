@@ -71,7 +71,7 @@ def test_from_a_mistake_to_its_correction_and_a_tried_text(wizard, job, tmp_path
     assert shown(preview)[0] == (texts[0][0][slice(*texts[0][1][0][:2])], texts[0][1][0][2])
     wizard.next()
     wizard.settle()
-    assert wizard.window.data.suggestion.result.scenario == "entity-recognition"
+    assert list(wizard.window.data.suggestion.result.offers) == ["entity-recognition"]
     wizard.train()
     wizard.next()
     wizard.page.show_view("entities")

@@ -49,15 +49,15 @@ class SpanTable(LabelTable):
 
     def labels(self, rows: np.ndarray) -> list[str]:
         """Whatever form the file has them in, they are given as the project keeps them."""
-        return [
-            self._label(row) if is_labelled else ""
-            for row, is_labelled in zip(rows.tolist(), np.isin(rows, self.labelled), strict=True)
-        ]
+        places = zip(np.searchsorted(self._read.rows, rows).tolist(), np.isin(rows, self.labelled), strict=True)
+        return [self._label(place) if is_labelled else "" for place, is_labelled in places]
 
-    def _label(self, row: int) -> str:
-        (spans,) = self._read.spans[np.searchsorted(self._read.rows, [row])].rows()
-        marks = (Mark(start, end, self.classes[kind]) for start, end, kind in spans[:, : KIND + 1].tolist())
-        return marks_label(self.text(row), marks)
+    def _label(self, place: int) -> str:
+        first, last = self._read.spans.offsets[place : place + 2]
+        spans = self._read.spans.items[first:last, : KIND + 1].tolist()
+        return marks_label(
+            self._read.texts[place], (Mark(start, end, self.classes[kind]) for start, end, kind in spans)
+        )
 
     def label_from(self, row: int, cell: str) -> str:
         marks = read_marks(self.text(row), cell, self.classes) if cell else None
