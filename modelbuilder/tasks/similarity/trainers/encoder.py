@@ -76,6 +76,7 @@ def _fit(pairs: RunPairs, pretrained: Encoder, most_tokens: int, device: Device)
         start = fit_heads(pairs, measures, _HEAD_WIDTH, _HEAD_DECAY)
         control.report(activity="fine-tuning")
         result = PairTuner(pairs, encoder, device, ids_of).run(start)
+        result.info["rows"] = max(result.info.get("rows", 0), len(measures))
     else:
         measures = pairs.measure(measures_of, _HEAD_ROWS, _READING_SHARE * left)
         result = fit_heads(pairs, measures, _HEAD_WIDTH, _HEAD_DECAY)

@@ -5,7 +5,7 @@ import numpy as np
 from modelbuilder.analysis.views import ViewRequest
 from modelbuilder.presentation.figures import Axis, Cell, Figure, Heading, Matrix, RowSelection, Series, Table
 from modelbuilder.presentation.views import View
-from modelbuilder.presentation.wording import counted, show_number
+from modelbuilder.presentation.wording import counted
 from modelbuilder.tasks.similarity.predictor.scale import MATCH_FROM
 from modelbuilder.tasks.similarity.views.evaluated import EvaluatedPairs
 
@@ -37,7 +37,7 @@ def _of_grades(evaluated: EvaluatedPairs) -> View:
     tips = [f"Labelled {row[0]}: usually predicted as {row[2]}" for row in rows]
     down, labels = [float(at) for at in range(len(bands))], Axis(title="Label", labels=[names[at] for at in bands])
     bars = Series(kind="bars", x=middle, y=down, low=low, high=high, tips=tips, selections=selections)
-    half, most = (show_number(scale.span * each, scale.span / 10) for each in np.quantile(evaluated.misses, [0.5, 0.9]))
+    half, most = (evaluated.show_amount(scale.span * each) for each in np.quantile(evaluated.misses, [0.5, 0.9]))
     return View(
         words=f"On a scale from {scale.unlike:g} to {scale.alike:g}, half of the predictions are within {half} of the "
         f"label, and nine in ten are within {most}.",

@@ -7,7 +7,6 @@ import numpy as np
 from modelbuilder.analysis.evaluated import EvaluatedModel, OutcomeColumns
 from modelbuilder.analysis.row_model import within
 from modelbuilder.presentation.figures import Heading, RowSelection
-from modelbuilder.presentation.wording import show_number
 from modelbuilder.tasks.similarity.labels import LIKENESS, SECOND_ROW
 from modelbuilder.tasks.similarity.predictor import PairComparer
 from modelbuilder.tasks.similarity.predictor.scale import MATCH_FROM, PREDICTION, Scale
@@ -47,8 +46,15 @@ class EvaluatedPairs(EvaluatedModel):
         names = [f"{ends[at]:.4g} to {ends[at + 1]:.4g}" for at in range(_MOST_BANDS - 1)]
         return names, np.clip(self.actual * len(names) + 1e-9, 0, len(names) - 1).astype(int)
 
+    @property
+    def decimals(self) -> int:
+        return max(0, 2 - int(np.floor(np.log10(self.scale.span))))
+
     def show(self, likeness: float) -> str:
-        return show_number(self.scale.score(likeness), self.scale.span / 10)
+        return self.show_amount(self.scale.score(likeness))
+
+    def show_amount(self, amount: float) -> str:
+        return f"{amount:,.{self.decimals}f}"
 
     def matching(self, selection: RowSelection) -> np.ndarray:
         chosen = within(self.predicted, selection.estimate)
@@ -66,7 +72,7 @@ class EvaluatedPairs(EvaluatedModel):
             if self.scale.match:
                 columns.append((Heading(title=title), cells.tolist()))
             else:
-                columns.append((Heading(title=title, style="number"), cells.round(2 - int(np.log10(self.scale.span)))))
+                columns.append((Heading(title=title, style="number"), cells.round(self.decimals)))
         if self.scale.match:
             columns.append((Heading(title="Chance of a match", style="percent"), predicted))
         if self.record.details["sampled"] and (inputs := self.inputs_if_readable()):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from modelbuilder.presentation.try_it import Answer, Field, Form, Reason
-from modelbuilder.presentation.wording import shorten, show_number
+from modelbuilder.presentation.wording import shorten
 from modelbuilder.runtime.words import WORD
 from modelbuilder.tasks.similarity.predictor.overlap import tidied
 from modelbuilder.tasks.similarity.predictor.scale import PREDICTION
@@ -49,7 +49,7 @@ def reasons(job: Job, evaluated: EvaluatedPairs, cells: Mapping[str, str]) -> tu
     span, found = evaluated.scale.span, []
     for word, effect in (each for each in effects[:_MOST_REASONS] if abs(each[1]) >= _LEAST_EFFECT * span):
         where = "in both" if all(word in each for each in own) else "in only one"
-        size = f"{abs(effect):.0%}" if evaluated.scale.match else show_number(abs(effect), span / 10)
+        size = f"{abs(effect):.0%}" if evaluated.scale.match else evaluated.show_amount(abs(effect))
         found.append(Reason(cause=f'"{word}" {where}', effect=effect, shown=("+" if effect > 0 else "−") + size))
     subject = "the chance of a match" if evaluated.scale.match else "the prediction"
     return found, f"How {subject} differs from what it would be without each word."
