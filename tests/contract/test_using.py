@@ -99,7 +99,7 @@ def test_every_view_and_the_rows_behind_it(scenario, trained, worker, tmp_path):
     assert kinds
     for kind in kinds:
         shown = view(worker, trained.project, name=kind.name)
-        assert shown.words and (shown.figures or shown.table or kind.slow), kind.name
+        assert shown.words and (shown.figures or shown.table or shown.texts or kind.slow), kind.name
         for selection in first_marks(shown):
             behind = view(worker, trained.project, "rows", selection=selection)
             assert behind.table.rows and not behind.diagnostics, kind.name

@@ -27,7 +27,8 @@ def test_from_a_sample_to_an_export_and_back_again(open_window, pick, tmp_path, 
     wizard.click(sample.title)
     is_table = "sdca" in (trainers := SCENARIOS[sample.scenario].trainers)
     wizard.session.edit({"training": QUICKLY | ({} if is_table else {"trainers": list(trainers)[:1]})}, "Hurry")
-    wizard.wait(lambda: f" {SCENARIOS[sample.scenario].row_noun}s" in wizard.words())
+    noun = "row" if SCENARIOS[sample.scenario].has_spans else SCENARIOS[sample.scenario].row_noun  # It shows a table.
+    wizard.wait(lambda: f" {noun}s" in wizard.words())
     if SCENARIOS[sample.scenario].has_boxes:
         assert wizard.wait(lambda: wizard.page.gallery.grid.count) and wizard.page.gallery.grid.picture_at(0).boxes
     else:

@@ -18,6 +18,7 @@ from modelbuilder.tasks.entities.scenarios import F1, PRECISION, RECALL
 from modelbuilder.tasks.entities.spans import IS_NEW, LOOKED_UP, kept, owners, true_spans
 from modelbuilder.trainers.ragged import Ragged
 
+_PARTS = {"precision": PRECISION, "recall": RECALL}
 _FEWEST_NEW = 10  # Fewer new names than this say too little for a figure of their own.
 
 
@@ -66,13 +67,13 @@ class SpansTarget(Target):
         """Put what the model finds, also of the names that it never saw, before the score."""
         score, traits = super().evaluate(predicted, truth, metric, rule), self.record.declared_metric(metric)
         parts = {name: self._score(each, predicted, truth, None) for name, each in _PARTS.items()}
-        finds = f"It finds {parts['recall'].value:.0%} of the entities"
+        finds = f"It finds {_percent(parts['recall'])} of the entities"
         only_new = replace(truth, labels=kept(truth.labels, truth.labels.items[:, IS_NEW] != 0))
         new, true = (len(true_spans(each.labels).items) for each in (only_new, truth))
         if new >= _FEWEST_NEW:
             parts["new-recall"] = self._score(RECALL, predicted, only_new, None)
-            finds += f" ({parts['new-recall'].value:.0%} of the names that it never saw in training)" * (new < true)
-        headline = f"{finds}, and {parts['precision'].value:.0%} of what it marks is exactly right."
+            finds += f" ({_percent(parts['new-recall'])} of the names that it never saw in training)" * (new < true)
+        headline = f"{finds}, and {_percent(parts['precision'])} of what it marks is exactly right."
         if not len(predicted.items):
             headline = "It marks nothing in these texts."
         elif new < _FEWEST_NEW <= true - new:
@@ -90,4 +91,6 @@ class SpansTarget(Target):
         return CardText(scores=["An entity counts as right only if its start, its end and its kind are all right."])
 
 
-_PARTS = {"precision": PRECISION, "recall": RECALL}
+def _percent(score: Score) -> str:
+    """Only a perfect score is rounded to 100%."""
+    return f"{score.value if score.value == 1 else min(score.value, 0.99):.0%}"
