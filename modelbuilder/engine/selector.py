@@ -20,6 +20,7 @@ MAX_CANDIDATES = 24
 PARTIAL_GAIN = 0.005
 # Stricter than 95%, because the winner is the best of many tries.
 Z_BEATS_GUESSING = 2.6
+Z_BEATS_ITS_BASE = 1.0  # Tuning can harm what the held-out rows do not show, so a lead by mere luck will not do.
 
 
 @dataclass
@@ -55,7 +56,7 @@ class ModelSelector:
         others = [model for model in usable if model not in alone]
         if alone and (self.record.settings.training.simple or not others):
             return self._name_the_best(alone)
-        usable = others
+        usable = [model for model in others if self._earns_its_place(model)]
         widest = max((self.folds(model) for model in usable), key=len)
         full = [model for model in usable if self.folds(model) == widest]
         best = self._blend(full, widest)
@@ -69,11 +70,17 @@ class ModelSelector:
         # The blend minimises a smooth loss, which is a steadier guide than a count of right answers.
         rival = next(model for model in self.record.models if model is best or model in full)
         judges = self.folds(best)
-        clearly_better = rival is not best and self._beats(rival, best, judges)
+        clearly_better = rival is not best and self._beats(rival, best, judges, self.target.z_beats_blend)
         if self.record.chosen == BLEND != best.id:  # The blend that the user chose has come down to one model.
             self.record.chosen = best.id
         self.record.winner = (rival if clearly_better else best).id
         return self.loss(best, judges)
+
+    def _earns_its_place(self, model: ModelRecord) -> bool:
+        """Return whether a model adds to the one that it builds on, if any: a better score, or one on more rows."""
+        base_id = self._trial(model).builds_on
+        base, folds = self.record.model(f"trial-{base_id}") if base_id else None, self.folds(model)
+        return base is None or len(folds) > len(self.folds(base)) or self._beats(model, base, folds, Z_BEATS_ITS_BASE)
 
     def _name_the_best(self, models: list[ModelRecord]) -> float:
         """Make one of these the winner, as it is. Return its loss."""
@@ -188,14 +195,14 @@ class ModelSelector:
         )
         return self.target.combine(weighted, self.held.positions(folds))
 
-    def _beats(self, model: ModelRecord, other: ModelRecord, folds: list[int]) -> bool:
+    def _beats(self, model: ModelRecord, other: ModelRecord, folds: list[int], z: float) -> bool:
         """Whether it leads the other model on these folds' rows by more than chance.
 
         The user's threshold plays no part: it trades one kind of mistake for another, whatever the skill.
         """
         own, others = (self.target.decision_for(each.automatic_rule, with_choices=False) for each in (model, other))
         predictions = self.predictions(model, folds), self.predictions(other, folds)
-        return self.target.leads(*predictions, self._truth(folds), (own, others), self.target.z_beats_blend)
+        return self.target.leads(*predictions, self._truth(folds), (own, others), z)
 
     def _list(self, models: list[ModelRecord]) -> None:
         sign = -1 if self.record.declared_metric().higher_is_better else 1

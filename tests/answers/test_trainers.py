@@ -11,6 +11,7 @@ import pytest
 
 import modelbuilder
 from modelbuilder.diagnostics import Error
+from modelbuilder.engine.selector import ModelSelector
 from modelbuilder.engine.stored_run import open_run
 from modelbuilder.jobs import projects
 from modelbuilder.project.runs import TrialRecord
@@ -79,6 +80,21 @@ def test_tuning_helps_and_stores_only_what_it_changed_even_through_compacting(tr
         run = open_run(store)
         assert {name.partition(".")[0] for name in run.weights(tuned.id)} == {"body/layer1", "head", "details"}
         assert ask(load_predictor(run.bundle()), "late Refund")[0]["prediction"] == "Refund"
+
+
+@pytest.mark.parametrize(("gained", "lost", "winner"), [(3, 2, "trial-2"), (8, 2, "trial-3")])
+def test_a_tuned_reader_wins_only_by_more_than_luck(trained, gained, lost, winner):
+    with ProjectStore.open(trained.path) as store:
+        run = open_run(store)
+        right = run.scores(3)[0]
+        untuned, tuned = right.copy(), right.copy()
+        untuned[:gained, :2] = tuned[-lost:, :2] = 0, 1
+        run.record.models = []
+        selector = ModelSelector(run.target, {2: {0: untuned}, 3: {0: tuned}}.get)
+        for trial in run.record.trials[1:]:
+            selector.enter(trial)
+        selector.blend()
+    assert run.record.trial(3).score > run.record.trial(2).score and run.record.winner == winner
 
 
 def test_places_are_exact_in_the_passage_as_given_and_blanks_stay_blank(predictor):

@@ -1,6 +1,7 @@
 """The reader's back end judges a pretrained model as it comes, or tunes it first."""
 
 import math
+import os
 import time
 from contextlib import suppress
 from typing import Any
@@ -25,6 +26,8 @@ _SAVING_SECONDS, _TOP_UP_SHARE = 1.0, 0.15
 
 def warm_up() -> None:
     torch.set_flush_denormal(True)
+    # oneDNN keeps kernels for 1,024 shapes of bfloat16. Each batch has new ones, so that would take gigabytes.
+    os.environ.update(LRU_CACHE_CAPACITY="32", ONEDNN_PRIMITIVE_CACHE_CAPACITY="32")
 
 
 def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialResult:

@@ -30,6 +30,7 @@ _FIRST_SECONDS, _FIRST_SHARE, _SHARE_BESIDE_A_READER, _SHARE_ALONE = 1.5, 0.02, 
 _LEAST_TUNING_SECONDS, _TUNING_BESIDE_JUDGING = 10, 5
 _MOST_LEVELS, _COST_OF_NEXT_LEVEL, _MOST_FRUITLESS = 2, 3, 3
 _FLAWLESS = 0.005  # A loss that leaves nothing to gain.
+_HELPS = 0.95  # Of the untuned model's loss.
 _RIVALS_A_READER = 0.5  # A ranker's loss on forms is below this, and on free questions above.
 
 
@@ -179,7 +180,7 @@ def _next_level(tuned: list[TrialRecord], untuned: list[TrialRecord], left: floa
     if not last.info["whole"]:
         return level if _has_much_more_time(last, left) else 0
     before = (untuned[-1].loss or 0.0) if untuned else math.inf
-    has_helped = _FLAWLESS < (last.loss or 0.0) < before
+    has_helped = _FLAWLESS < (last.loss or 0.0) < _HELPS * before
     has_time = left is None or left > _COST_OF_NEXT_LEVEL * last.seconds
     return level + 1 if has_helped and has_time and level < _MOST_LEVELS else 0
 
