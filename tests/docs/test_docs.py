@@ -42,6 +42,8 @@ def commands(page, skipped=False):
 def quickly(words):
     if "--question" in words:
         return "--trainers", "answer-ranker", "--max-trials", 1
+    if "entities" in words:
+        return "--trainers", "tagger", "--max-trials", 1
     if "--user" in words:
         return "--trainers", "neighbours", "--max-trials", 1
     return ("--trainers", "statistical", "--max-trials", 1) if "--horizon" in words else command.QUICK
