@@ -8,7 +8,12 @@ from modelbuilder.scenarios.exports import ONNX
 from modelbuilder.scenarios.registry import SCENARIOS
 from tests.gui.driver import QUICKLY
 
-BASELINES = {"object-detection": "It finds", "forecasting": "same as last year", "recommendation": "most popular"}
+BASELINES = {
+    "multi-label": "commonest labels",
+    "object-detection": "It finds",
+    "forecasting": "same as last year",
+    "recommendation": "most popular",
+}
 BASELINES["entity-recognition"] = "of the entities"
 BASELINES["sentence-similarity"] = "calling every pair a match"
 
