@@ -56,7 +56,8 @@ def main() -> None:
     began, runs = time.time(), TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), dtype=np.float32)
     others, asked = runs.fit_transform(new["theirs"]), runs.transform(new["ours"][:PEER_ROWS])
     best = np.asarray((asked @ others.T).argmax(axis=1)).ravel()
-    print(f"TF-IDF: {np.mean(best == np.arange(len(best))):.1%} of the first {len(best):,}, in {time.time() - began:.0f} s")
+    right = np.mean(best == np.arange(len(best)))
+    print(f"TF-IDF: {right:.1%} of the first {len(best):,}, in {time.time() - began:.0f} s")
 
 
 if __name__ == "__main__":

@@ -72,7 +72,7 @@ def _python(exported: ExportedModel, service: bool = False) -> Files:
     for name in (exported.schema.predictor.partition(":")[0], *exported.predictor.imports):
         package |= _source_files(import_module(f"modelbuilder.{name}"))
     files = {name: render(f"python/{name}", **context) for name in ("README.md", "pyproject.toml", "predict.py")}
-    if (command := context["command"]) and command.beside_predict:
+    if (command := exported.run.scenario.command) and command.beside_predict:
         files[f"{command.name}.py"] = render(f"python/{command.name}.py", **context)
     return files | {f"{context['package']}/{name}": content for name, content in package.items()}
 

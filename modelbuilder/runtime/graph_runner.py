@@ -66,7 +66,7 @@ class GraphRunner:
         self._session = open_session(bundle.files[GRAPH_FILE], threads)
         self._output_names = [output.name for output in self._session.get_outputs()]
         tokenizers = {each.tokenizer for each in self.schema.inputs if each.tokenizer}
-        self._encoders = {name: _batch_encoder(bundle.files[name].decode()) for name in tokenizers}
+        self._encoders = {name: batch_encoder(bundle.files[name].decode()) for name in tokenizers}
 
     def run(
         self, values: Mapping[str, Any], rows: int | None = None, progress: Callable[[int], None] | None = None
@@ -129,7 +129,7 @@ def _parts(rows: int, most_rows: int, texts: list[Sequence[str]]) -> Iterator[sl
         start = stop
 
 
-def _batch_encoder(definition: str) -> Callable[[Sequence[str]], Sequence[Any]]:
+def batch_encoder(definition: str) -> Callable[[Sequence[str]], Sequence[Any]]:
     from tokenizers import Tokenizer  # A model without text does not need it installed.
 
     tokenizer = Tokenizer.from_str(definition)

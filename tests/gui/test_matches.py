@@ -22,7 +22,12 @@ def test_a_file_of_pairs_is_recognised_and_its_model_finds_matches(wizard, pick,
     tab = wizard.page.tab
     assert not tab.start.isEnabled()
 
-    stock = [["shelf", "name"], ["a", "Zedco kettle, 1.5 L, red"], ["b", "<b>Oak</b> rug"], ["c", "ZEDCO red kettle 1.5L"]]
+    stock = [
+        ["shelf", "name"],
+        ["a", "Zedco kettle, 1.5 L, red"],
+        ["b", "<b>Oak</b> rug"],
+        ["c", "ZEDCO red kettle 1.5L"],
+    ]
     wizard.page.take_drop(write_table(tmp_path / "stock.csv", stock))
     pick(tmp_path / "duplicates.csv")
     wizard.click("Find and save…")

@@ -17,6 +17,7 @@ from modelbuilder.project.source import Source
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.tasks.similarity.predictor import PairComparer, matching
 from modelbuilder.tasks.similarity.target import LikenessTarget
+from modelbuilder.tasks.texts.comparing import fair_rows_for
 from tests.cli import command
 from tests.cli.command import write_table
 from tests.contract.samples.sentence_similarity import HEADER, pairs
@@ -179,3 +180,14 @@ def test_the_rows_behind_a_cell_of_the_matrix_are_its_pairs(job, products):
         rows = analysis.rows(job, products.path, matrix.selection(actual, predicted)).table.rows
         assert [row[1:3] for row in rows] == [[str(actual), str(predicted)]] * count
     assert sum(matrix.totals) == len(open_evaluated(products.path).rows) == 300
+
+
+def test_runs_on_matches_alone_are_compared_on_the_made_pairs_too(job, tmp_path):
+    SAME[[OURS, THEIRS]].to_csv(data := tmp_path / "matches.csv", index=False)
+    plan = {"scenario": "sentence-similarity", "trainers": "overlap", "max_trials": 1, "time": 200}
+    trained = modelbuilder.train(data, out=tmp_path / "p.mbproj", **plan)
+    evaluated = open_evaluated(trained.path)
+    assert len(fair_rows_for(evaluated, evaluated, None, print).columns["Row"]) > 2 * len(SAME)
+    worst = analysis.view(job, trained.path, "worst-pairs").table
+    partner = [heading.title for heading in worst.headings].index("Paired instead with")
+    assert all((row[1] == "no match") == (row[partner] in set(SAME[THEIRS])) for row in worst.rows)

@@ -59,7 +59,7 @@ def labelled_draft(dataset: Dataset, settings: Settings) -> tuple[TextDraft, Sca
         fix = Fix(label="Choose the label", action="choose-label")
         raise wordings.LABEL_UNCLEAR.error(names=found.other_labels, fixes=[fix])
     draft = TextDraft(dataset, settings, found.texts, [found.label] if found.label else [])
-    if found.texts != settings.roles.get("text") or found.label != settings.column_for("label"):
+    if found.texts != settings.columns_for("text") or found.label != settings.column_for("label"):
         by = f'"{found.label}"' if found.label else "no label"
         draft.findings.append(wordings.COLUMNS_SUGGESTED(first=found.texts[0], second=found.texts[1], label=by))
     draft.leave_out_blank(*draft.inputs)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -60,7 +61,12 @@ def read_labels(scale: Scale, rule: ColumnRule, cells: Sequence[str], row_number
         findings.append(checks.LABEL_MISSING(count=int(blank.sum()), column=rule.name, rows=row_numbers[blank]))
     if (odd := np.flatnonzero(~usable & ~blank)).size:
         examples = list(dict.fromkeys(cells[row] for row in odd[:100]))
-        wording = {"count": len(odd), "column": rule.name, "examples": examples, "scale": scale_in_words(scale)}
+        wording: dict[str, Any] = {
+            "count": len(odd),
+            "column": rule.name,
+            "examples": examples,
+            "scale": scale_in_words(scale),
+        }
         findings.append(wordings.LABELS_OFF_SCALE(rows=row_numbers[odd], **wording))
     return Labels(as_labels(np.where(usable, likeness, 0)), usable, findings)
 

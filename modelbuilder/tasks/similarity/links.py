@@ -37,7 +37,7 @@ def cut_apart(
     best, best_worth = None, 0.0
     for choice in (held, *(_other_choices(codes, held, random) if may_move else ())):
         shared = [np.isin(codes, codes[rows]).any(axis=1) | np.isin(units, units[rows]) for rows in choice]
-        training, judging = min(np.count_nonzero(~each) for each in shared), [*map(len, choice)]
+        training, judging = min(int(np.sum(~each)) for each in shared), [*map(len, choice)]
         enough = training >= _LEAST_TRAINING_SHARE * len(codes) and min(training, *judging) >= _FEWEST_ON_A_SIDE
         if enough and (worth := training * np.sqrt(sum(judging))) > best_worth:
             splits = [

@@ -29,7 +29,7 @@ class PairColumns(NamedTuple):
 def hint(dataset: Dataset, settings: Settings) -> Hint | None:
     if len(dataset.columns) > _MOST_COLUMNS:
         return None
-    found = pair_columns(dataset, settings)
+    found = pair_columns(dataset, settings.patched({"roles": {"text": None}}))  # Another scenario may have named it.
     twins = bool(found.texts) and _are_twins(*found.texts)
     if not (found.is_plain or (twins and found.label and _LABEL_NAME.search(found.label.casefold()))):
         return None
@@ -50,7 +50,7 @@ def pair_columns(dataset: Dataset, settings: Settings) -> PairColumns:
     worded = sorted(worded, key=lambda each: -sum(map(len, each.cells(rows))))[:_MOST_TEXTS]
     choices = [[*named, *added] for added in combinations(worded, max(0, 2 - len(named)))]
     if not choices:
-        return PairColumns([], label and label.name, [], False)
+        return PairColumns([], label.name if label else None, [], False)
     measured = [(pair, overlaps(*(each.cells(rows) for each in pair[:2]))) for pair in choices]
     pair, overlap = max(measured, key=lambda each: each[1].mean() + _are_twins(each[0][0].name, each[0][1].name))
     pair = named if len(named) > 1 else sorted(pair, key=dataset.columns.index)

@@ -18,7 +18,8 @@ from modelbuilder.project.settings import Settings
 from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.predictor import Predictions
 from modelbuilder.runtime.schema import Bundle
-from modelbuilder.tasks.similarity import labels, links
+from modelbuilder.tasks.similarity import labels as pair_labels
+from modelbuilder.tasks.similarity import links
 from modelbuilder.tasks.similarity.assembly import assemble
 from modelbuilder.tasks.similarity.checking import KEPT_TOGETHER, check_pairs
 from modelbuilder.tasks.similarity.diagnostics import TEXT_BLANK
@@ -54,7 +55,7 @@ class SimilarityTask(TextTask):
         return check_pairs(self, prepared_dataset(settings, stoppable_progress(job), fresh=for_training), settings)
 
     def read_labels(self, data: DataDescription, cells: Cells, row_numbers: np.ndarray) -> Labels:
-        read = labels.read_labels(
+        read = pair_labels.read_labels(
             Scale.of(data.details), ColumnRule.from_dict(data.label_rule), cells[data.label], row_numbers
         )
         has_both = ~np.any([is_blank(cells[name]) for name in data.source_names], axis=0)
@@ -62,13 +63,18 @@ class SimilarityTask(TextTask):
 
     def fingerprints(self, texts: Cells) -> np.ndarray:
         """A pair is the same in either order."""
-        return np.sum([scrambled(text_hashes(column), 0) for column in texts.values()], axis=0, dtype=np.uint64)
+        first, second = (scrambled(text_hashes(column), 0) for column in texts.values())
+        return first + second
+
+    def row_keys(self, row_numbers: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """A pair that was made up has the number of its first text's row, as that row itself does."""
+        return row_numbers.astype(np.int64) * 2**32 + labels[:, pair_labels.SECOND_ROW].astype(np.int64)
 
     def plan_splits(
         self, rows: TextRows, units: np.ndarray, kept_together: str, settings: Settings
     ) -> "ValidationPlan":
         plan = super().plan_splits(rows, units, kept_together, settings)
-        if KEPT_TOGETHER in kept_together or (rows.labels[:, labels.SECOND_ROW] >= 0).any():
+        if KEPT_TOGETHER in kept_together or (rows.labels[:, pair_labels.SECOND_ROW] >= 0).any():
             return plan
         random, may_move = np.random.default_rng(settings.training.seed), settings.validation.method != "time"
         held = [validation for _, validation in plan.splits]
@@ -81,7 +87,7 @@ class SimilarityTask(TextTask):
         return plan
 
     def trainer_inputs(self, rows: TextRows, data: DataDescription) -> TrainerInputs:
-        likeness, rarities = rows.labels[:, labels.LIKENESS], word_rarities(rows.texts)
+        likeness, rarities = rows.labels[:, pair_labels.LIKENESS], word_rarities(rows.texts)
         return TrainerInputs(
             LIKENESS,
             {"likeness": likeness},
@@ -96,7 +102,9 @@ class SimilarityTask(TextTask):
 
     def in_words(self, target: Target, labels: np.ndarray, predicted: np.ndarray) -> tuple[list[str], list[str]]:
         scale = Scale.of(target.record.details)
-        actual, said = (scale.outputs(each)[PREDICTION].tolist() for each in (labels[:, 0], predicted))
+        actual, said = (
+            scale.outputs(each)[PREDICTION].tolist() for each in (labels[:, pair_labels.LIKENESS], predicted)
+        )
         return (actual, said) if scale.match else ([f"{each:.4g}" for each in actual], [f"{each:.2g}" for each in said])
 
     def bundle(self, run: StoredRun, model: ModelRecord, fold: int | None) -> Bundle:

@@ -33,7 +33,9 @@ def fair_rows_for(
 
 def _held_out_by_both(runs: Runs) -> FairRows:
     first, second = runs
-    _, *places = np.intersect1d(first.row_numbers, second.row_numbers, return_indices=True)
+    task = cast(TextTask, task_for(second.record.scenario))
+    own, others = (task.row_keys(each.row_numbers, each.labels) for each in runs)
+    _, *places = np.intersect1d(own, others, return_indices=True)
     same_data = first.record.data_hash == second.record.data_hash
     splits = [(each.record.settings.split_column, each.record.settings.validation.method == "time") for each in runs]
     if not (same_data and splits[0] == splits[1] and len(places[0])):

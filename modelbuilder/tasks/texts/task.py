@@ -68,6 +68,10 @@ class TextTask(Task):
         """Return each row's label and prediction as text. Only a scenario whose runs can be compared needs it."""
         raise NotImplementedError
 
+    def row_keys(self, row_numbers: np.ndarray, labels: PerRow) -> np.ndarray:
+        """Return a number for each held-out row, which it has in every run on the same data."""
+        return row_numbers
+
     def judging_labels(self, rows: TextRows) -> PerRow:
         """Return these rows' labels as the target takes them, if that needs more than training does."""
         return rows.labels

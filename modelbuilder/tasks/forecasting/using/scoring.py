@@ -33,7 +33,8 @@ class ForecastScorer(FileScorer):
         self, source: Source, options: Mapping[str, Any], output: str, report: Callable[[float | None, str], None]
     ) -> Generator[ScoredBatch, None, None]:
         report(None, "Forecasting")
-        columns, _, _, self.findings = self.predictor.answer({"history": source}, options)
+        answer = self.predictor.answer({"history": source}, options)
+        columns, self.findings = answer.columns, answer.findings
         places = {name: each for name, each in columns.items() if isinstance(each, StoredColumn)}
         numbers = {name: np.asarray(as_plain(each)) for name, each in columns.items() if name not in places}
         yield ScoredBatch(numbers, {name: each.texts for name, each in places.items()}, places)

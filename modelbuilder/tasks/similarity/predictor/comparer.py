@@ -26,7 +26,8 @@ class PairComparer(Predictor):
     def __init__(self, bundle: Bundle) -> None:
         super().__init__(bundle)
         self.model, self.names = PairModel(bundle), [rule.name for rule in self.rules]
-        self.requirements = ("onnxruntime>=1.24.4", "tokenizers>=0.21") if self.schema.details["meaning_width"] else ()
+        if self.schema.details["meaning_width"]:
+            self.requirements = ("onnxruntime>=1.24.4", "tokenizers>=0.23,<2")
 
     def run(self, tables: Mapping[str, Columns], **options: Any) -> Predictions:
         """A row with a blank text gets no prediction."""

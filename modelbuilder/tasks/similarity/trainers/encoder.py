@@ -71,7 +71,7 @@ def _fit(pairs: RunPairs, pretrained: Encoder, most_tokens: int, device: Device)
         return np.hstack([pairs.overlap_of(rows), cosines[rows]])
 
     if trial.settings["epochs"]:  # It starts from the pairs that the frozen trial read.
-        read = np.count_nonzero(~np.isnan(cosines)) - len(pairs.held_out)
+        read = int(np.isfinite(cosines).sum()) - len(pairs.held_out)
         measures = pairs.measure(measures_of, read if read > 0 else _HEAD_ROWS, _READING_SHARE * left)
         start = fit_heads(pairs, measures, _HEAD_WIDTH, _HEAD_DECAY)
         control.report(activity="fine-tuning")
