@@ -101,6 +101,7 @@ def test_places_are_exact_in_the_passage_as_given_and_blanks_stay_blank(predicto
     long = f"  🙂\r\n{'parcel late ' * 400}Refund charge"
     late, none, *blanks = ask(predictor, long, "parcel late invoice charge account payment late", " \n", None)
     assert (late["prediction"], late["start"], late["end"]) == ("Refund", len(long) - 13, len(long) - 7)
+    assert long[late["start"] : late["end"]] == "Refund"
     assert none["prediction"] is none["start"] is None and none["confidence"] < 0.5 < late["confidence"]
     for blank in (*blanks, *ask(predictor, long, question="")):
         assert set(blank.values()) == {None}

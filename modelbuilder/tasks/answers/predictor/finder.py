@@ -1,6 +1,6 @@
 """The predictor that finds each question's answer in its passage."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -53,6 +53,13 @@ class AnswerFinder(Predictor):
                 if confidence[row] >= least and end > start:
                     answers[row], starts[row], ends[row] = passages[row][start:end], start, end
         return {"prediction": answers, "confidence": confidence, "start": starts, "end": ends}
+
+    def predict(self, records: Iterable[Mapping[Any, Any]], **options: Any) -> list[dict[str, Any]]:
+        """Places come as integers, ready to slice a passage with. A table needs floats, to hold its blanks."""
+        answers = super().predict(records, **options)
+        for answer in (each for each in answers if each["prediction"]):
+            answer.update(start=int(answer["start"]), end=int(answer["end"]))
+        return answers
 
 
 def in_parts(rows: Sequence[int], passages: Sequence[str], characters: int) -> Iterator[list[int]]:
