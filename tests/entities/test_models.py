@@ -4,6 +4,7 @@ import json
 import math
 import random
 import time
+from contextlib import suppress
 from types import SimpleNamespace
 
 import numpy as np
@@ -21,7 +22,7 @@ from modelbuilder.tasks.entities.spans import ragged_spans
 from modelbuilder.tasks.entities.trainers import encoder, tagger
 from modelbuilder.tasks.entities.trainers.specs import ENCODER, TAGGER
 from modelbuilder.trainers.arrays import write_arrays
-from modelbuilder.trainers.contract import DataSummary, SearchState, Stopped, Trial
+from modelbuilder.trainers.contract import DataSummary, SearchState, Stopped, Trial, TrialResult
 from modelbuilder.trainers.encoder.language import CASED_ENCODER, ENGLISH_ENCODER
 from tests.support import found, refused
 from tests.tiny_encoder import tiny_encoder
@@ -44,9 +45,15 @@ def notes(count=100):
 
 def arrays_of(folder, labelled):
     texts, rows = [text for text, _ in labelled], np.arange(len(labelled))
-    about = {"rows": len(rows), "folds": 1, "objective": "entities", "classes": len(KINDS), "text_columns": ["note"]}
+    about = {"rows": len(rows), "folds": 2, "objective": "entities", "classes": len(KINDS), "text_columns": ["note"]}
     summary, spans = DataSummary(**about, text_length=50), ragged_spans(spans for _, spans in labelled)
-    return write_arrays(folder, summary, splits=[(rows[20:], rows[:20])], texts={"note": texts}, spans=spans)
+    return write_arrays(
+        folder,
+        summary,
+        splits=[(rows[20:], rows[:20]), (np.delete(rows, slice(20, 45)), rows[20:45])],
+        texts={"note": texts},
+        spans=spans,
+    )
 
 
 def search(summary, trials=(), left=None, **training):
@@ -58,10 +65,10 @@ def done(proposal, seconds=1.0, loss=0.3, **info):
     return TrialRecord(**about, settings=proposal.settings, seconds=seconds, loss=loss, info=info)
 
 
-def fit(backend, arrays, control=None, seconds=math.inf, **training):
+def fit(backend, arrays, control=None, seconds=math.inf, folds=(0,), **training):
     settings = (TAGGER if backend is tagger else ENCODER).propose(search(arrays.summary, **training)).settings
     timing = {"deadline": time.time() + seconds, "paced": seconds < math.inf}
-    trial = Trial(id=1, trainer="any", settings=settings, seed=0, folds=[0], arrays="", **timing)
+    trial = Trial(id=1, trainer="any", settings=settings, seed=0, folds=folds, arrays="", **timing)
     return backend.fit(trial, arrays, control or TrialControl())
 
 
@@ -147,9 +154,17 @@ def test_names_are_found_where_no_space_parts_the_words(tmp_path):
 
 @pytest.mark.parametrize("backend", [tagger, encoder])
 def test_a_trial_can_be_stopped(backend, arrays, tiny):
-    with pytest.raises(Stopped):
-        fit(backend, arrays, control := TrialControl(patience=120), encoder=tiny)
-    assert control.looks == 121
+    result, control = TrialResult(), TrialControl(patience=120)
+    with suppress(Stopped):
+        result = fit(backend, arrays, control, encoder=tiny)
+    assert (control.looks, result.scores, result.diagnostics) == (121, {}, [])
+
+
+def test_the_encoder_scores_further_folds_when_there_is_time(arrays, tiny, monkeypatch):
+    monkeypatch.setattr(encoder, "_LEAST_STEPS", 1)
+    monkeypatch.setattr(encoder, "_EPOCHS", 1)
+    result = fit(encoder, arrays, seconds=1000, folds=(0, 1), encoder=tiny)
+    assert {fold: len(scores) for fold, scores in result.scores.items()} == {0: 20, 1: 25} and result.info["whole"]
 
 
 def test_an_encoder_that_is_too_slow_says_so(arrays, tiny, monkeypatch):
@@ -183,8 +198,8 @@ def test_the_tagger_reads_more_before_it_tries_other_settings(arrays):
     while proposal := TAGGER.propose(search(summary, trials, 100)):
         trials.append(done(proposal))
     assert [(each.settings["variant"], each.settings["characters"] // 100_000) for each in trials[:4]] == [
-        (0, 3),
-        (0, 18),
+        (0, 2),
+        (0, 12),
         (0, 50),
         (1, 50),
     ]

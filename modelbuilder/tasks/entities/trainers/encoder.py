@@ -15,7 +15,7 @@ from modelbuilder.tasks.entities.trainers.examples import Examples
 from modelbuilder.tasks.entities.trainers.lessons import Lessons
 from modelbuilder.tasks.entities.trainers.module import TokenTagger
 from modelbuilder.trainers.arrays import TrainingArrays
-from modelbuilder.trainers.contract import ALL_ROWS, Stopped, Trial, TrialControl, TrialResult
+from modelbuilder.trainers.contract import ALL_ROWS, Stopped, Trial, TrialControl, TrialResult, check_stop
 from modelbuilder.trainers.encoder.folder import EncoderFolder
 from modelbuilder.trainers.encoder.language import choose_encoder
 from modelbuilder.trainers.encoder.model import Encoder
@@ -47,7 +47,12 @@ def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialRes
     name = choose_encoder(trial.settings["encoder"], {"": examples.texts}, english=trial.settings["english"])
     folder = EncoderFolder.require(name)
     encoder, tokens = folder.load(arrays.summary.text_columns), min(WINDOW_TOKENS, folder.max_tokens())
-    result, device, notes = run_on_best_device(lambda on: _Tuning(trial, examples, control, on, encoder, tokens).run())
+    try:
+        result, device, notes = run_on_best_device(
+            lambda on: _Tuning(trial, examples, control, on, encoder, tokens).run()
+        )
+    except Stopped:
+        return TrialResult(diagnostics=[NO_TIME_FOR_ENCODER()] * (time.time() >= trial.deadline))
     result.info |= {"encoder": folder.name, "licence": folder.licence() or "not stated", "device": device.title}
     result.diagnostics += notes
     return result
@@ -63,6 +68,7 @@ class _Tuning:
         self.examples, self.encoder, self.tokens = examples, encoder, tokens
         self.folds = [fold for fold in trial.folds if fold != ALL_ROWS]
         self.batch_tokens = _BATCH_TOKENS if device == CPU else 4 * _BATCH_TOKENS
+        self._began, self._worked = time.time(), time.process_time()
         torch.manual_seed(trial.seed)
 
     def run(self) -> TrialResult:
@@ -73,19 +79,21 @@ class _Tuning:
             return TrialResult(diagnostics=[NO_TIME_FOR_ENCODER()])
         sample = self.examples.sample(training, min(characters, _MOST_CHARACTERS))
         self._read(sample, characters)
-        began, end = time.time(), self._end()
         self._report("fine-tuning")
         rehearse(model, lambda: model.loss(self.lessons.each[:4]))
+        began, end = time.time(), self._end()
         seen, unseen = self.lessons.of(training), self.lessons.of(validation)
         mixed = np.concatenate([unseen, self.tuner.random.permutation(seen)[: len(unseen)]])
         share = 1 / (1 + _TOP_UP_EPOCHS * len(mixed) / len(seen))
         epochs = self._tune_fold(model, 0, began + share * (end - began), share)
         logits, seconds = {0: self._logits(model, 0)}, time.time() - began
-        self._tune(model, mixed, TOP_UP_RATE, max(1.0, _TOP_UP_EPOCHS * epochs), end, shown=(share, 1.0))
+        with suppress(Stopped):  # The model is scored by now, so it is handed in as far as it has come.
+            self._tune(model, mixed, TOP_UP_RATE, max(1.0, _TOP_UP_EPOCHS * epochs), end, shown=(share, 1.0))
         weights = model.stored()
         with suppress(Stopped):
             for fold in self.folds[1:]:
                 if not self.trial.paced or end - time.time() > seconds:
+                    check_stop(self.control)
                     self._report(f"checking on fold {fold + 1}")
                     self._tune_fold(model := self._new_model(), fold, end, 1.0)
                     logits[fold] = self._logits(model, fold)
@@ -119,10 +127,12 @@ class _Tuning:
         self.tuner = Tuner(self.trial, self.control, self.device, self.lessons.lengths)
 
     def _end(self) -> float:
-        """Return when tuning must end, to leave time for judging and saving."""
+        """Return when tuning must end, to leave time for judging and saving. A busy machine takes longer."""
         weights = sum(array.size for array in self.encoder.weights.values())
         judged = sum(self._held_out_tokens(fold) for fold in self.folds)
-        return self.trial.deadline - 0.5 - _SAVING_SECONDS_A_WEIGHT * weights - _JUDGING_SECONDS_A_TOKEN * judged
+        closing = 0.5 + _SAVING_SECONDS_A_WEIGHT * weights + _JUDGING_SECONDS_A_TOKEN * judged
+        slowed = (time.time() - self._began) / max(time.process_time() - self._worked, 0.01)
+        return self.trial.deadline - closing * max(1.0, slowed)
 
     def _held_out_tokens(self, fold: int) -> int:
         return int(self.lessons.lengths[self.lessons.of(self.arrays.split(fold)[1])].sum())

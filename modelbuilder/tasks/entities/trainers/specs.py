@@ -24,6 +24,7 @@ class TaggerSpec(TrainerSpec):
     name, title = "tagger", "Quick tagger"
     backend, objectives = f"{__package__}.tagger", (OBJECTIVE,)
     load_seconds = 0.5
+    only_a_start = True  # An encoder that scores about as well copes far better with new wording.
     parallel_trials = trains_on_samples = False  # Its trials sample by characters, as texts differ so in length.
 
     def propose(self, search: SearchState) -> TrialProposal | None:

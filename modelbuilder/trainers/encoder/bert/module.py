@@ -67,7 +67,12 @@ class BertModule(nn.Module):
         return self._norm(f"{name}/shrink_norm", states + self._dropped(self._dense(f"{name}/shrink", expanded)))
 
     def _dropped(self, states: Tensor) -> Tensor:
-        return functional.dropout(states, self._dropout, self.training)
+        """Apply dropout, with a random byte for each number. On a CPU, torch's own costs a twentieth of a step."""
+        if not (self._dropout and self.training):
+            return states
+        random = states.new_empty(states.numel() // 8 + 1, dtype=torch.int64).random_(-(2**63), None)
+        kept = random.view(torch.uint8)[: states.numel()].view(states.shape) >= round(256 * self._dropout)
+        return states * (kept.to(states.dtype) / (1 - self._dropout))
 
     def _dense(self, name: str, states: Tensor) -> Tensor:
         return functional.linear(states, self.weights[f"{name}/weight"].T, self.weights[f"{name}/bias"])
