@@ -120,7 +120,7 @@ def _as_arrays(tokens: list[tuple[int, int, int]]) -> tuple[np.ndarray, np.ndarr
 
 def _framed(frame: Any, texts: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, int]:
     """Put the texts' ids in place of those of an encoded example. Return ids, segments and where the last text is."""
-    pieces, segments, first, previous = [], [], 0, None
+    pieces, segments, first, previous = [], list[int](), 0, None
     for token, segment, text in zip(frame.ids, frame.type_ids, frame.sequence_ids, strict=True):
         if text is None or text != previous:
             first = first if text is None else len(segments)

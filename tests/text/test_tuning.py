@@ -66,3 +66,12 @@ def test_the_cost_of_a_first_use_is_no_part_of_a_speed(monkeypatch):
     clock = iter([0, 9, 9, 9.25, 9.25, 9.5])
     monkeypatch.setattr(timing, "time", SimpleNamespace(perf_counter=clock.__next__))
     assert timing.steady_seconds(lambda: None) == pytest.approx(0.25)
+
+
+def test_dropout_takes_its_share_keeps_the_mean_and_ends_with_training(tiny_encoder):
+    encoder, ones = EncoderFolder.require(str(tiny_encoder)).load(["text"]), torch.ones(7, 301, 48)
+    model = module.BertModule(encoder.bert, encoder.weights, 0, dropout=0.25)
+    torch.manual_seed(0)
+    dropped = model._dropped(ones)
+    assert [(dropped == 0).float().mean(), dropped.mean()] == pytest.approx([0.25, 1], abs=0.01)
+    assert torch.equal(model.eval()._dropped(ones), ones)

@@ -18,6 +18,7 @@ from modelbuilder.trainers.encoder.inference import BatchEncoder
 from modelbuilder.trainers.encoder.kernel_head import KernelHead
 from modelbuilder.trainers.encoder.language import choose_encoder
 from modelbuilder.trainers.encoder.model import SEPARATOR
+from modelbuilder.trainers.encoder.tuning import set_up_torch
 from modelbuilder.trainers.pytorch.device import CPU, Device, run_on_best_device
 
 TOKEN_LIMITS = (512, 384, 256, 192, 128, 96, 64, 48, 32)
@@ -29,7 +30,7 @@ _TUNING_COST, _TUNING_COST_IN_BFLOAT16 = 4.0, 2.5  # Of training on a token, in 
 
 
 def warm_up() -> None:
-    torch.set_flush_denormal(True)
+    set_up_torch()
 
 
 def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialResult:

@@ -1,6 +1,7 @@
 """The loop that tunes an encoder under any head, and ends when its epochs or its time are used up."""
 
 import math
+import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 
@@ -22,6 +23,13 @@ _COLD_STEPS = 2  # These pay for memory and kernels that later steps reuse, so t
 _STEPS_BETWEEN_CHECKS = 10  # Reading the loss makes a GPU wait.
 # What scoring a token costs beside training on it, with a margin. Scoring is never sped up by bfloat16.
 _SCORING_COST, _SCORING_COST_BESIDE_BFLOAT16 = 0.55, 0.8
+
+
+def set_up_torch() -> None:
+    """Prepare a trainer's process for tuning. This must come before torch's first calculation."""
+    torch.set_flush_denormal(True)
+    # oneDNN keeps kernels for 1,024 shapes of bfloat16. Each batch has new ones, so that would take gigabytes.
+    os.environ.update(LRU_CACHE_CAPACITY="32", ONEDNN_PRIMITIVE_CACHE_CAPACITY="32")
 
 
 def encoder_group(module: BertModule, rate: float) -> AdamGroup:
@@ -67,7 +75,8 @@ class Tuner:
         for step, batch in enumerate(self._batches(items, chances, steps_an_epoch), 1):
             if self._control.should_stop():
                 return 0.0
-            torch.set_num_threads(self._control.threads())
+            if torch.get_num_threads() != (threads := self._control.threads()):  # Setting it slows the next step.
+                torch.set_num_threads(threads)
             loss = loss_of(batch)
             adamw_step(groups, loss, min((progress + 0.005) / WARM_UP_SHARE, 1 - progress))
             if not step % _STEPS_BETWEEN_CHECKS and not loss.isfinite():

@@ -1,13 +1,11 @@
 """The reader's back end judges a pretrained model as it comes, or tunes it first."""
 
 import math
-import os
 import time
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
-import torch
 
 from modelbuilder.features.weights import Weights
 from modelbuilder.tasks.answers.diagnostics import NO_TIME_FOR_READER
@@ -17,6 +15,7 @@ from modelbuilder.tasks.answers.trainers.pretrained import Pretrained
 from modelbuilder.tasks.answers.trainers.tuning import EXCERPT_CHARACTERS, ReaderTuner
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import Stopped, Trial, TrialControl, TrialResult
+from modelbuilder.trainers.encoder.tuning import set_up_torch
 from modelbuilder.trainers.pytorch.device import Device, run_on_best_device
 
 _JUDGING_SHARE, _MOST_JUDGING_SHARE = 0.2, 0.35  # Of a trial's time: untuned, and tuned.
@@ -25,9 +24,7 @@ _SAVING_SECONDS, _TOP_UP_SHARE = 1.0, 0.15
 
 
 def warm_up() -> None:
-    torch.set_flush_denormal(True)
-    # oneDNN keeps kernels for 1,024 shapes of bfloat16. Each batch has new ones, so that would take gigabytes.
-    os.environ.update(LRU_CACHE_CAPACITY="32", ONEDNN_PRIMITIVE_CACHE_CAPACITY="32")
+    set_up_torch()
 
 
 def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialResult:

@@ -22,7 +22,7 @@ def decode(pieces: np.ndarray, logits: np.ndarray, eagerness: float) -> np.ndarr
             tags[first:end] = _best_tags(gains[first:end])
     firsts, breaks = np.flatnonzero(tags % 2), np.flatnonzero(tags % 2 | (tags == OUTSIDE))
     entities = []
-    for first, end in zip(firsts, breaks[breaks.searchsorted(firsts, "right")], strict=True):
+    for first, end in zip(firsts.tolist(), breaks[breaks.searchsorted(firsts, "right")].tolist(), strict=True):
         odds = np.exp(logits[first:end] - logits[first:end].max(axis=1, keepdims=True))
         confidence = np.mean(odds[np.arange(end - first), tags[first:end]] / odds.sum(axis=1))
         entities.append((pieces[first, 0], pieces[end - 1, 1], tags[first] // 2, confidence))

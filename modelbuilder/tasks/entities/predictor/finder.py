@@ -46,7 +46,7 @@ class EntityFinder(Predictor):
     def run(self, tables: Mapping[str, Columns], **options: Any) -> Predictions:
         texts = [_as_text(cell) for cell in tables[DATA][self.rules[0].name]]
         found = self.find(texts)
-        columns = [[json.dumps([entity[:3] for entity in own], ensure_ascii=False) for own in found]]
+        columns: list[list[Any]] = [[json.dumps([entity[:3] for entity in own], ensure_ascii=False) for own in found]]
         for kind in self.kinds:
             columns.append([_words(text, own, kind) for text, own in zip(texts, found, strict=True)])
         return {each.name: np.array(column, object) for each, column in zip(self.schema.outputs, columns, strict=True)}

@@ -19,7 +19,7 @@ from modelbuilder.trainers.contract import ALL_ROWS, Stopped, Trial, TrialContro
 from modelbuilder.trainers.encoder.folder import EncoderFolder
 from modelbuilder.trainers.encoder.language import choose_encoder
 from modelbuilder.trainers.encoder.model import Encoder
-from modelbuilder.trainers.encoder.tuning import Tuner, encoder_group
+from modelbuilder.trainers.encoder.tuning import Tuner, encoder_group, set_up_torch
 from modelbuilder.trainers.pytorch.adamw import AdamGroup
 from modelbuilder.trainers.pytorch.device import CPU, Device, run_on_best_device
 from modelbuilder.trainers.pytorch.rehearsal import rehearse
@@ -37,7 +37,7 @@ _SAVING_SECONDS_A_WEIGHT, _JUDGING_SECONDS_A_TOKEN = 2e-8, 2e-5
 
 
 def warm_up() -> None:
-    torch.set_flush_denormal(True)
+    set_up_torch()
 
 
 def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialResult:
@@ -179,7 +179,7 @@ class _Tuning:
     def _logits(self, model: TokenTagger, fold: int) -> list[np.ndarray]:
         """Return the logits of the pieces of each held-out row, with the weights rounded as those that ship are."""
         rows = self.arrays.split(fold)[1]
-        lessons, outputs = self.lessons.of(rows), {}
+        lessons, outputs = self.lessons.of(rows), dict[int, np.ndarray]()
         places = {row: at for at, row in enumerate(rows.tolist())}
         windows = [replace(self.lessons.each[at].window, text=places[self.lessons.rows[at]]) for at in lessons]
         model.eval().encoder.tuned_weights()

@@ -17,6 +17,7 @@ from modelbuilder.trainers.encoder.folder import EncoderFolder
 from modelbuilder.trainers.encoder.inference import BatchEncoder
 from modelbuilder.trainers.encoder.language import choose_encoder
 from modelbuilder.trainers.encoder.model import Encoder
+from modelbuilder.trainers.encoder.tuning import set_up_torch
 from modelbuilder.trainers.pytorch.device import CPU, Device, run_on_best_device
 
 _TOKEN_LIMITS = (256, 128, 64, 32)
@@ -26,7 +27,7 @@ _SAMPLE_PAIRS = 200
 
 
 def warm_up() -> None:
-    torch.set_flush_denormal(True)
+    set_up_torch()
 
 
 def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialResult:
