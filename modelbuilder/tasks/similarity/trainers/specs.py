@@ -87,7 +87,7 @@ class PairEncoderSpec(HubSpec):
 def _tuning(
     search: SearchState, settings: dict[str, Any], frozen: TrialRecord, earlier: list[TrialRecord]
 ) -> TrialProposal | None:
-    """Tune every fold if each can have its epochs, and otherwise the first, for as long as there is."""
+    """Tune every fold if each can have half of its epochs, and otherwise the first, for as long as there is."""
     info, left, folds = frozen.info, search.seconds_left, len(frozen.folds)
     settings = settings | {"token_limit": info["token_limit"], "rate": _RATE, "epochs": _EPOCHS}
     if not info["tunable"]:
@@ -97,7 +97,7 @@ def _tuning(
         return None if earlier else TrialProposal("Encoder, tuned", settings, folds=1, whole_machine=True)
     row_seconds = _TUNING_COST * info["row_seconds"]
     fold_seconds = _FOLD_SECONDS + _EPOCHS * search.rows * row_seconds
-    folds = folds if folds * fold_seconds < 1.3 * left else 1
+    folds = folds if folds * fold_seconds / 2 < left else 1
     judged = info["held_out"]
     least, work = _FOLD_SECONDS + min(search.rows, _LEAST_STEPS_ROWS) * row_seconds, min(left, folds * fold_seconds)
     if left < 2 * least + judged * info["row_seconds"] or any(work < 1.9 * each.settings["work"] for each in earlier):
