@@ -7,6 +7,7 @@ from modelbuilder.trainers.contract import DataSummary, SearchState
 from modelbuilder.trainers.encoder.direct import plan_tuning
 from modelbuilder.trainers.encoder.language import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, choose_encoder
 from modelbuilder.trainers.encoder.spec import SPEC
+from modelbuilder.trainers.network.spec import SPEC as NETWORK
 
 ENGLISH = [
     "Where is my parcel?",
@@ -100,11 +101,19 @@ def test_many_texts_are_tuned_on_at_once_and_again_only_with_much_more_time():
 
 @pytest.mark.parametrize(
     ("tokens", "expected"),
-    [(9e6, (6, 256)), (2e6, (6, 192)), (1.4e6, (4, 96)), (0.7e6, (3, 64)), (0.3e6, None)],
+    [(9e6, (6, 256)), (3.95e6, (6, 192)), (2.8e6, (4, 96)), (0.7e6, (3, 64)), (0.3e6, None)],
 )
 def test_direct_tuning_gives_up_the_longest_texts_then_layers_then_length(tokens, expected):
     plan = plan_tuning(np.array([90] * 95 + [900] * 5), 256, 6, tokens, to_score=1000)
     assert (plan and (plan.layers, plan.token_limit)) == expected
+
+
+def test_a_second_bag_of_n_grams_leaves_its_core_to_an_encoder_on_many_texts():
+    summary = DataSummary(rows=40_000, objective="softmax", classes=3, folds=1, text_first=True)
+    first = NETWORK.propose(SearchState(summary, TrainingSettings(), [], [], None, 100, 2, 0))
+    done = [ended(first, epochs=4).model_copy(update={"rows": 36_000, "loss": 0.3})]
+    assert not NETWORK.propose(SearchState(summary, TrainingSettings(), done, [], 0.3, 100, 2, 0))
+    assert NETWORK.propose(SearchState(summary, TrainingSettings(offline=True), done, [], 0.3, 100, 2, 0))
 
 
 def test_what_cannot_be_tuned_is_left_frozen():

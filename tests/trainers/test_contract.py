@@ -43,10 +43,7 @@ def data(kind):
     columns, signal = table(random)
     topics = random.integers(3, size=ROWS)
     text, names = {"message": messages(random, topics)}, np.array(["billing", "login", "post"])
-    of_table = [
-        "|".join(names[[each > 0, each > 2, size == ""]]) or "[]"
-        for each, size in zip(signal, columns["size"], strict=True)
-    ]
+    of_table = ["|".join(names[[each > 0, each > 2, each < -1]]) or "[]" for each in signal]
     of_text = np.array(["billing|login", "login", "post"])[topics]
     return {
         "table-labels": (columns | {"y": of_table}, "multi-label"),
@@ -67,9 +64,10 @@ KINDS = [
     "text-and-table-number",
     "text-two-classes",
     "text-and-table-classes",
-    "table-labels",
-    "text-labels",
 ]
+CASES = [(trainer, kind) for trainer in TRAINERS for kind in KINDS]
+CASES += [(trainer, "table-labels") for trainer in ("sdca", "boosting", "network")]
+CASES += [(trainer, "text-labels") for trainer in ("sdca", "network", "encoder")]
 
 
 @pytest.fixture(scope="module")
@@ -79,11 +77,11 @@ def pool():
         yield pool
 
 
-@pytest.fixture(scope="module", params=[(trainer, kind) for trainer in TRAINERS for kind in KINDS], ids="-".join)
+@pytest.fixture(scope="module", params=CASES, ids="-".join)
 def bench(request, pool, tmp_path_factory, tiny_encoder):
     trainer, kind = request.param
     bench = Bench(pool, trainer, tmp_path_factory.mktemp(trainer), *data(kind), encoder=str(tiny_encoder))
-    if bench.summary.objective not in bench.spec.objectives or not bench.spec.suits(bench.summary):
+    if not bench.spec.suits(bench.summary):
         pytest.skip(f"{trainer} is not for such data")
     return bench
 

@@ -12,7 +12,7 @@ from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import Trial, TrialControl, TrialResult
 from modelbuilder.trainers.encoder.direct import DirectPlan, embed_sample, lowest_layers, plan_tuning, tokenized
 from modelbuilder.trainers.encoder.embeddings import Embedder, Embeddings, reading_order
-from modelbuilder.trainers.encoder.fine_tuning import TOP_UP_COST, FineTuner
+from modelbuilder.trainers.encoder.fine_tuning import FineTuner
 from modelbuilder.trainers.encoder.folder import EncoderFolder
 from modelbuilder.trainers.encoder.inference import BatchEncoder
 from modelbuilder.trainers.encoder.kernel_head import KernelHead
@@ -26,7 +26,8 @@ UNTIMED_TOKEN_LIMIT = 256
 MIN_TRAINING_ROWS, MIN_ROWS_A_CLASS = 500, 8  # When there is no time for them all.
 _PLANNED_SHARE, _LATEST_SHARE = 0.5, 0.85  # Of the time, for embedding. Other trainers hold some cores at first.
 _SAMPLE_TEXTS = 300
-_TUNING_COST, _TUNING_COST_IN_BFLOAT16 = 4.0, 2.5  # Of training on a token, in times that embedding it takes.
+_TUNING_COST, _TUNING_COST_IN_BFLOAT16 = 4.5, 3.0  # Of training on a token, in times that embedding it takes.
+_PASSES_WORTH_ALL_ROWS = 1.5  # With time for fewer, none is spent on teaching a model its held-out rows too.
 
 
 def warm_up() -> None:
@@ -90,12 +91,13 @@ class _EncoderTrial:
         return plan_tuning(lengths, self.max_tokens, self.pretrained.layers, seconds / token_seconds / cost, to_score)
 
     def _tune_directly(self, plan: DirectPlan, device: Device) -> TrialResult:
-        """Tune on the first fold alone. If there is time for only a sample of its rows, that fold's model ships."""
+        """Tune on the first fold alone. With little time for each row, that fold's model ships."""
         self._report("fine-tuning")
+        self._measured.cache_clear()  # It holds a copy of the encoder.
         arrays, count = self.arrays, len(self.arrays.split(0)[0])
         if 2 * plan.texts < count:  # The others need not even be tokenized.
             arrays = TrainingArrays(arrays.folder, 2 * plan.texts)
-        sampled = plan.texts < (1 + TOP_UP_COST) * count or arrays.row_limit is not None
+        sampled = plan.texts < _PASSES_WORTH_ALL_ROWS * count or arrays.row_limit is not None
         folds, settings = arrays.summary.folds_to_fit(1, sampled), plan.settings | {"favours_rare": sampled}
         trial = self.trial.model_copy(update={"folds": folds, "settings": self.trial.settings | settings})
         encoder = lowest_layers(self.pretrained, plan.layers).with_token_limit(plan.token_limit)

@@ -14,7 +14,7 @@ _FEWEST_LAYERS = 3
 _HEAD_SAMPLE = 600  # The texts that are embedded, for a first head.
 _TOKEN_LIMITS = (512, 384, 256, 192, 128, 96, 64)
 # Up to so many, seeing more texts gains more than depth does. With fewer than the least, a frozen encoder is as good.
-_WANTED_TEXTS, _LEAST_TEXTS = 20_000, 10_000
+_WANTED_TEXTS, _LEAST_TEXTS = 40_000, 10_000
 _RATE_FOR_ONE_LAYER, _HEAD_RATE = 5e-4, 3e-3
 _TEXTS_AT_ONCE = 2000
 

@@ -31,7 +31,7 @@ _DROPOUT = 0.1
 _SAVING_SECONDS = 0.5
 _LEAST_CHANCE = 0.25
 _TOP_UP_EFFORT = 0.5  # The held-out rows are learnt with this share of a fold's rate and epochs.
-TOP_UP_COST = 0.25  # That takes this share of a fold's time.
+_TOP_UP_COST = 0.25  # That takes this share of a fold's time.
 
 
 class _TunedModel(nn.Module):
@@ -106,7 +106,7 @@ class FineTuner(TextTraining):
 
     def _end_of_turn(self, position: int) -> float:
         """Return when the fold at this position has had its share of the time that is left."""
-        costs = [TOP_UP_COST if fold == ALL_ROWS else 1.0 for fold in self.trial.folds[position:]]
+        costs = [_TOP_UP_COST if fold == ALL_ROWS else 1.0 for fold in self.trial.folds[position:]]
         left = self.trial.deadline - _SAVING_SECONDS - time.time()
         return time.time() + left * costs[0] / sum(costs) if self.trial.paced else math.inf
 

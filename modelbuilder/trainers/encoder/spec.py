@@ -73,7 +73,7 @@ class EncoderSpec(HubSpec, OnnxTrainerSpec):
         frozen = [trial for trial in own if trial.settings["kind"] == "frozen"]
         if not frozen or _would_read_more(frozen[-1], search):
             settings = _common(search, "frozen") | {"head_rows": MAX_HEAD_ROWS, "seconds": search.seconds_left}
-            if search.seconds_left is not None and _has_many_texts(search):
+            if search.seconds_left is not None and has_many_texts(search):
                 return TrialProposal("Encoder, on many texts", settings | {"may_tune": True, "epochs": EPOCHS})
             return TrialProposal("Encoder, frozen", settings)
         info = frozen[-1].info
@@ -104,7 +104,8 @@ def _common(search: SearchState, kind: str) -> dict[str, Any]:
     return {"kind": kind, "encoder": search.training.encoder, "cores": search.cores}
 
 
-def _has_many_texts(search: SearchState) -> bool:
+def has_many_texts(search: SearchState) -> bool:
+    """Return whether tuning can use all the time that there is, and needs no frozen model to start from."""
     classes = search.summary.classes
     return classes > 0 and search.rows >= max(MANY_TEXTS, MANY_TEXTS_A_CLASS * classes)
 

@@ -7,6 +7,7 @@ import numpy as np
 from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.weights import Weights
 from modelbuilder.trainers.contract import DataSummary, SearchState, TrialProposal, shipped_folds
+from modelbuilder.trainers.encoder.spec import has_many_texts
 from modelbuilder.trainers.objectives import emit_labels
 from modelbuilder.trainers.side_columns import SideColumns
 
@@ -36,6 +37,8 @@ def propose(search: SearchState) -> TrialProposal | None:
     share = 1.0 if search.training.trainers == ["network"] else _SHARE_OF_TIME
     if not done:
         return TrialProposal(name, settings, max(_LEAST_SECONDS, left * share / 2))
+    if has_many_texts(search) and not (search.training.offline or search.training.trainers):
+        return None  # An encoder is being tuned, which gains far more from the core.
     if search.best_loss is not None and min(trial.loss or 0.0 for trial in done) > _OUTCLASSED * search.best_loss:
         return None
     epoch_seconds = done[-1].seconds / done[-1].info["epochs"] * search.rows / done[-1].rows
