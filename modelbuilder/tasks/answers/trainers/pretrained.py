@@ -38,7 +38,7 @@ class Pretrained:
         self.cutter = WindowCutter(tokenizer, self.details["window_tokens"], OVERLAP)
         checksum = 0  # It tells whether the folder still holds the model that an earlier trial stored.
         for array in self.encoder.weights.values():
-            checksum = crc32(np.ascontiguousarray(array), checksum)
+            checksum = crc32(np.ascontiguousarray(array).data, checksum)
         self.info = {"encoder": folder.name, "licence": folder.licence() or "not stated", "checksum": checksum}
 
     def module(self, first_tuned: int, device: Device) -> ReaderModule:
