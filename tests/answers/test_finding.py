@@ -108,3 +108,10 @@ def test_without_unanswerable_rows_blanks_cost_next_to_nothing_and_a_far_lower_s
     assert len(given) == 600 and given.mean() > 0.98
     off_topic = spans.confidences(spans.evidence([Candidate(0, 3, -18, 0)]), np.array(rule["calibration"]))
     assert off_topic < rule["least_confidence"]
+
+
+def test_data_in_which_every_question_has_an_answer_cannot_make_a_lead_of_no_answer_look_sure(tmp_path):
+    random = np.random.default_rng(0)
+    _, _, rule = judged(tmp_path, 300, 0, lambda is_right: random.normal(10, 8))
+    sure, doubted = spans.confidences(spans.evidence([(0, 3, 15, 0), (0, 3, -15, 0)]), np.array(rule["calibration"]))
+    assert doubted < 0.5 < 0.9 < sure

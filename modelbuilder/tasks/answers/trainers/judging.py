@@ -72,7 +72,12 @@ class Judge:
         counts = np.where(real, 1.0, _ASSUMED_UNANSWERABLE * real.sum() / max(1, is_made_up.sum()))
 
         def rule(among: np.ndarray) -> tuple[np.ndarray, float]:
-            calibration = _calibration(terms[among], f1[among], counts[among])
+            calibration = _calibration(terms[among], f1[among], counts[among], _TRUST_IN_USUAL)
+            if self._rows.lacks_unanswerable and calibration[1] < _USUAL_CALIBRATION[1]:
+                # Such data cannot show how often a lead of "no answer" is right, so that lead keeps its usual weight.
+                calibration = _calibration(
+                    terms[among], f1[among], counts[among], [_TRUST_IN_USUAL, 1e6, _TRUST_IN_USUAL]
+                )
             gains = (counts * np.where(has_answer, f1, -1))[among]
             sure = confidences(terms[among], calibration)
             return calibration, _least_confidence(sure, gains, self._rows.lacks_unanswerable)
@@ -98,9 +103,9 @@ class Judge:
         return found
 
 
-def _calibration(terms: np.ndarray, f1: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def _calibration(terms: np.ndarray, f1: np.ndarray, counts: np.ndarray, trust: float | list[float]) -> np.ndarray:
     """Fit a logistic regression of the answers' F1. With few rows, it stays near what suits most models."""
-    calibration, ridge = _USUAL_CALIBRATION, _TRUST_IN_USUAL * np.eye(3)
+    calibration, ridge = _USUAL_CALIBRATION, np.eye(3) * trust
     for _ in range(_NEWTON_STEPS):
         sure = confidences(terms, calibration)
         slope = terms.T @ (counts * (sure - f1)) + ridge @ (calibration - _USUAL_CALIBRATION)
