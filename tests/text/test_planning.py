@@ -104,8 +104,13 @@ def test_many_texts_are_tuned_on_at_once_and_again_only_with_much_more_time():
     [(9e6, (6, 256)), (3.95e6, (6, 192)), (2.8e6, (4, 96)), (0.7e6, (3, 64)), (0.3e6, None)],
 )
 def test_direct_tuning_gives_up_the_longest_texts_then_layers_then_length(tokens, expected):
-    plan = plan_tuning(np.array([90] * 95 + [900] * 5), 256, 6, tokens, to_score=1000)
+    plan = plan_tuning(np.array([90] * 95 + [900] * 5), 256, 6, tokens, to_score=1000, keep_layers=False)
     assert (plan and (plan.layers, plan.token_limit)) == expected
+
+
+def test_direct_tuning_for_classes_keeps_every_layer_or_is_not_tried():
+    assert plan_tuning(np.full(100, 20), 256, 6, 5e5, to_score=1000, keep_layers=True).layers == 6
+    assert plan_tuning(np.full(100, 20), 256, 6, 3e5, to_score=1000, keep_layers=True) is None
 
 
 def test_a_second_bag_of_n_grams_leaves_its_core_to_an_encoder_on_many_texts():

@@ -9,7 +9,7 @@ import torch
 
 from modelbuilder.diagnostics.catalogue.text import ENCODER_TOO_SLOW, TEXTS_CUT
 from modelbuilder.trainers.arrays import TrainingArrays
-from modelbuilder.trainers.contract import Trial, TrialControl, TrialResult
+from modelbuilder.trainers.contract import SOFTMAX, Trial, TrialControl, TrialResult
 from modelbuilder.trainers.encoder.direct import DirectPlan, embed_sample, lowest_layers, plan_tuning, tokenized
 from modelbuilder.trainers.encoder.embeddings import Embedder, Embeddings, reading_order
 from modelbuilder.trainers.encoder.fine_tuning import FineTuner
@@ -88,7 +88,9 @@ class _EncoderTrial:
         cost = _TUNING_COST_IN_BFLOAT16 if device.has_fast_bfloat16 else _TUNING_COST
         seconds = (self.trial.deadline - time.time()) * (self.trial.settings["cores"] if device == CPU else 1)
         to_score = len(self.arrays.split(0)[1]) / cost
-        return plan_tuning(lengths, self.max_tokens, self.pretrained.layers, seconds / token_seconds / cost, to_score)
+        # At telling one topic from another, a whole frozen encoder beats a tuned part of one.
+        affordable, keep_layers = seconds / token_seconds / cost, self.arrays.summary.objective == SOFTMAX
+        return plan_tuning(lengths, self.max_tokens, self.pretrained.layers, affordable, to_score, keep_layers)
 
     def _tune_directly(self, plan: DirectPlan, device: Device) -> TrialResult:
         """Tune on the first fold alone. With little time for each row, that fold's model ships."""

@@ -14,7 +14,7 @@ _FEWEST_LAYERS = 3
 _HEAD_SAMPLE = 600  # The texts that are embedded, for a first head.
 _TOKEN_LIMITS = (512, 384, 256, 192, 128, 96, 64)
 # Up to so many, seeing more texts gains more than depth does. With fewer than the least, a frozen encoder is as good.
-_WANTED_TEXTS, _LEAST_TEXTS = 40_000, 10_000
+_WANTED_TEXTS, _LEAST_TEXTS, _LEAST_TEXTS_WITH_ALL_LAYERS = 40_000, 10_000, 20_000
 _RATE_FOR_ONE_LAYER, _HEAD_RATE = 5e-4, 3e-3
 _TEXTS_AT_ONCE = 2000
 
@@ -32,7 +32,7 @@ class DirectPlan:
 
 
 def plan_tuning(
-    lengths: np.ndarray, most_tokens: int, layers: int, affordable: float, to_score: float
+    lengths: np.ndarray, most_tokens: int, layers: int, affordable: float, to_score: float, keep_layers: bool
 ) -> DirectPlan | None:
     """Give up the ends of the longest texts, then layers, then more of each text, until enough texts can be seen.
 
@@ -40,7 +40,9 @@ def plan_tuning(
     Return None if there is too little time for tuning to pay.
     """
     usual = min((limit for limit in _TOKEN_LIMITS if limit >= np.quantile(lengths, 0.9)), default=_TOKEN_LIMITS[0])
-    fewest = min(layers, _FEWEST_LAYERS)
+    fewest, least = (
+        (layers, _LEAST_TEXTS_WITH_ALL_LAYERS) if keep_layers else (min(layers, _FEWEST_LAYERS), _LEAST_TEXTS)
+    )
     ways = [(layers, limit) for limit in _TOKEN_LIMITS if limit >= usual]
     ways += [(kept, usual) for kept in range(layers - 1, fewest - 1, -1)]
     ways += [(fewest, limit) for limit in _TOKEN_LIMITS if limit < usual]
@@ -49,7 +51,7 @@ def plan_tuning(
         plan = DirectPlan(kept, min(limit, most_tokens), max(0, int(affordable / max(text_cost, 1e-3) - to_score)))
         if plan.texts >= _WANTED_TEXTS:
             break
-    return plan if plan.texts >= _LEAST_TEXTS else None
+    return plan if plan.texts >= least else None
 
 
 def lowest_layers(encoder: Encoder, layers: int) -> Encoder:

@@ -38,7 +38,7 @@ def propose(search: SearchState) -> TrialProposal | None:
     if not done:
         return TrialProposal(name, settings, max(_LEAST_SECONDS, left * share / 2))
     if has_many_texts(search) and not (search.training.offline or search.training.trainers):
-        return None  # An encoder is being tuned, which gains far more from the core.
+        return None  # On so many texts, an encoder gains far more from the core.
     if search.best_loss is not None and min(trial.loss or 0.0 for trial in done) > _OUTCLASSED * search.best_loss:
         return None
     epoch_seconds = done[-1].seconds / done[-1].info["epochs"] * search.rows / done[-1].rows
