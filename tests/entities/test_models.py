@@ -57,7 +57,7 @@ def arrays_of(folder, labelled):
 
 
 def search(summary, trials=(), left=None, **training):
-    return SearchState(summary, TrainingSettings(**training), list(trials), [], None, left, 2, 0)
+    return SearchState(summary, TrainingSettings(**training), list(trials), [], 0.3 if trials else None, left, 2, 0)
 
 
 def done(proposal, seconds=1.0, loss=0.3, **info):
@@ -187,6 +187,7 @@ def test_the_encoder_is_planned_by_the_time(arrays):
 
     assert [proposal(seconds=each).settings["english"] for each in (20, 180)] == [ENGLISH_ENCODER, CASED_ENCODER]
     assert (proposal().seconds, proposal(left=1000).seconds) == (None, 150)
+    assert proposal().whole_machine and not proposal(left=9).whole_machine
     cut, whole = (done(proposal(), whole=each, tuning_seconds=150) for each in (False, True))
     assert proposal(cut) is None
     assert [proposal(each, left=400).settings["effort"] for each in (cut, whole)] == [1, 2]

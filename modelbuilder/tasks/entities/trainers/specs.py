@@ -13,11 +13,12 @@ from modelbuilder.worker.job import Job
 
 OBJECTIVE = "entities"
 _FIRST_CHARACTERS, _GROWTH, _MOST_CHARACTERS = 600_000, 6, 12_000_000  # That the tagger reads, in all its fits.
+_FIRST_A_SECOND = 20_000  # Characters for each second that is left. It reads about eight times as many.
 # How often the tagger hides a piece's own word from itself, and its learning rate.
 _VARIANTS = ((0.3, 0.2), (0.1, 0.3), (0.5, 0.2), (0.3, 0.5), (0.0, 0.1), (0.6, 0.5))
 _CASED_CORE_SECONDS, _CORES_THAT_HELP = 100, 4  # With less, an encoder of a quarter of the work gets further.
 _LONG_RUN_SECONDS, _FIRST_OF_A_LONG_RUN = 600, 0.15
-_MOST_EFFORT = 4
+_LATE_SECONDS, _MOST_EFFORT = 15, 4
 
 
 class TaggerSpec(TrainerSpec):
@@ -31,7 +32,8 @@ class TaggerSpec(TrainerSpec):
         """Read ever more of the texts, as far as the time allows, and then try other settings."""
         summary, left = search.summary, search.seconds_left
         if not search.done:
-            return self._proposal(0, _FIRST_CHARACTERS // (summary.folds + 1))
+            first = _FIRST_CHARACTERS if left is None else min(_FIRST_CHARACTERS, _FIRST_A_SECOND * max(left, 5))
+            return self._proposal(0, int(first) // (summary.folds + 1))
         last = search.done[-1]
         characters, variant = last.settings["characters"], last.settings["variant"]
         growth = min(_GROWTH, min(_MOST_CHARACTERS, 1 + summary.rows * summary.text_length) / characters)
@@ -87,7 +89,9 @@ class EntityEncoderSpec(HubSpec):
         settings = wanted | {"effort": 1, "pace": 1.0, "cores": search.cores}
         if not own:  # Stop keeps only finished trials, so a long run begins with a shorter one.
             seconds = _FIRST_OF_A_LONG_RUN * left if left and left > _LONG_RUN_SECONDS else None
-            return TrialProposal("Encoder, tuned", settings, seconds, whole_machine=True)
+            # A run that is nearly over without a model must keep a core for the tagger, the quicker way to one.
+            is_late = search.best_loss is None and left is not None and left < _LATE_SECONDS
+            return TrialProposal("Encoder, tuned", settings, seconds, whole_machine=not is_late)
         last = own[-1]
         effort = last.settings["effort"] * (2 if last.info["whole"] else 1)
         has_helped = all((last.loss or 0.0) <= (each.loss or 0.0) for each in own)
