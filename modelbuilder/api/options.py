@@ -43,7 +43,9 @@ def settings_from(options: Mapping[str, Any], data: Location | None = None, base
     if unknown := options.keys() - options_of("train").keys():
         raise TypeError(f"unknown option {min(unknown)!r}")
     settings = base or Settings()
-    options = options if settings.scenario else {**options, "scenario": named_or_implied(options, data)}
+    if not settings.scenario:
+        label = settings.label if options.get("label") is None else options["label"]
+        options = {**options, "scenario": named_or_implied({**options, "label": label}, data)}
     given = {name: value for name, value in options.items() if value is not None}
     scenario = _scenario(given.get("scenario", settings.scenario))
     declared = scenario.setting_options

@@ -27,13 +27,16 @@ from modelbuilder.project.outputs.files import is_sqlite
 from modelbuilder.project.outputs.names import predictions_path
 from modelbuilder.project.settings import Settings
 from modelbuilder.scenarios.options import SHARED
-from modelbuilder.scenarios.registry import options_of, own_commands
+from modelbuilder.scenarios.registry import options_of, own_commands, scenario_or_default
 
 Command = Callable[[Namespace, CommandSession], None]
 
 
 def inspect(args: Namespace, session: CommandSession) -> None:
-    session.report(results.InspectResult, "data.inspect", settings=_settings_to_examine(args, session))
+    settings = _settings_to_examine(args, session)
+    if scenario_or_default(settings.scenario).has_spans:  # Show the file's own rows, and not those joined from them.
+        settings = settings.patched({"scenario": None})
+    session.report(results.InspectResult, "data.inspect", settings=settings)
 
 
 def check(args: Namespace, session: CommandSession) -> None:

@@ -169,10 +169,11 @@ class DataWatcher(QObject):
             return
         if settings.step_sources != self._tables:
             self._tables, self._stamp = settings.step_sources, self._file_stamp()
-        self.preview.follow(source, source=source)
+        in_sentences = bool(state.scenario and state.scenario.has_spans)
+        self.preview.follow((source, in_sentences), source=source.in_sentences() if in_sentences else source)
         self.parts.follow(source, source=source)
         for_steps, for_labels = (settings.steps, settings.sources, settings.label), (settings.labels, settings.label)
-        choices = settings.columns, settings.steps and for_steps, settings.labels and for_labels
+        choices = settings.columns, settings.steps and for_steps, settings.labels and for_labels, in_sentences
         self.profile.follow(choices, settings=settings)
         profile, is_table = self.profile.result, needs_table(state.scenario)
         # A scenario that reads the source in its own way, as one for images does, is judged by the check alone.

@@ -11,7 +11,7 @@ from modelbuilder.analysis.evaluated import open_evaluated
 from modelbuilder.analysis.run_comparison import FairRows, judge
 from modelbuilder.data.interpreting.dataset import Dataset, load_dataset
 from modelbuilder.data.preparing.appending.added_file import unmatched_columns
-from modelbuilder.data.preparing.dataset import choices_for_the_source, prepared_dataset
+from modelbuilder.data.preparing.dataset import as_the_scenario_reads, choices_for_the_source, prepared_dataset
 from modelbuilder.data.writers import check_table_output, table_writer
 from modelbuilder.diagnostics.catalogue.updating import NOT_FOR_SCENARIO, TWO_RUNS_NEEDED
 from modelbuilder.engine.stored_run import StoredRun
@@ -44,8 +44,10 @@ def keys(job: Job, settings: Settings) -> KeysResult:
 
 def unmatched(job: Job, settings: Settings, source: Source) -> UnmatchedColumns:
     """List the columns of the data and of a file to be added that have no partner by name. The label comes first."""
-    data = load_dataset(settings.source, choices_for_the_source(settings), stoppable_progress(job))
+    own = as_the_scenario_reads(settings).source
+    data = load_dataset(own, choices_for_the_source(settings), stoppable_progress(job))
     earlier = takewhile(lambda step: not same_table(source, settings.sources[step.table]), settings.appends)
+    source = source.in_sentences() if own and own.as_sentences else source
     absent, extra = unmatched_columns(source, data, dict(pair for step in earlier for pair in step.columns.items()))
     return UnmatchedColumns(absent=sorted(absent, key=lambda name: name != settings.label), extra=extra)
 

@@ -32,6 +32,11 @@ class Source(BaseModel, frozen=True, extra="forbid"):
     row_names: bool | None = None  # Under a header that is one name short, it is the first column that has none.
     keep_totals: bool = False  # Rows that look like totals or footnotes are data.
     related_sheets: tuple[str, ...] = ()  # They are joined to the data, so detection does not take one for the data.
+    # Tagged words are joined into a row for each sentence. The scenario decides this, so no project stores it.
+    as_sentences: bool = Field(default=False, exclude_if=lambda joined: not joined)
+
+    def in_sentences(self) -> "Source":
+        return self.model_copy(update={"as_sentences": True})
 
     @property
     def table_name(self) -> str:

@@ -64,6 +64,8 @@ class Scenario:
     # relative names. They make the data's hash, and a project's copy of it, which is a folder of them.
     data_files: str | None = None
     recognises: Callable[[Path], bool] | None = None  # Says at a glance whether a file or folder can only be for it.
+    # Such a file may have other columns to predict. This says whether the one that is named is its kind of label.
+    recognises_label: Callable[[Path, str], bool] = lambda path, label: True
     inspect: str | None = None  # If its data is no table: the function that gives the fields of an `InspectResult`.
     hint: str | None = None  # A function of a dataset and the settings that gives a `Hint`, or None.
     sketch: str | None = None  # The function that gives the Scenario page a `DataSketch`.

@@ -55,12 +55,15 @@ def named_or_implied(options: Mapping[str, Any], data: object = None) -> str | N
     if options.get("scenario") is not None:
         return options["scenario"]
     implied = [each for each in SCENARIOS.values() if any(options.get(name) is not None for name in each.implied_by)]
-    if not implied and isinstance(labels := options.get("label"), list | tuple) and len(labels) > 1:
+    labels = options.get("label")
+    if not implied and isinstance(labels, list | tuple) and len(labels) > 1:
         implied = [each for each in SCENARIOS.values() if each.several_labels]
     if not implied and isinstance(data, str | os.PathLike) and not options.get("sheet"):
         path = Path(os.path.expanduser(data))  # noqa: PTH111 (pathlib raises on Excel's "~$book.xlsx")
         # A later scenario is the more particular: pictures with boxes are also pictures.
         implied = [each for each in reversed(SCENARIOS.values()) if each.recognises and each.recognises(path)]
+        for label in labels if isinstance(labels, list | tuple) else [labels] * (labels is not None):
+            implied = [each for each in implied if each.recognises_label(path, str(label))]
     return next((each.name for each in implied), None)
 
 

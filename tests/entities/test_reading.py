@@ -5,13 +5,16 @@ import random
 import unicodedata
 import zipfile
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from modelbuilder.api.options import settings_from
 from modelbuilder.data.interpreting.dataset import load_dataset
+from modelbuilder.data.preparing.dataset import prepared_dataset
 from modelbuilder.data.reading.tokens.tags import joined, tagged_spans
 from modelbuilder.jobs import data as jobs
+from modelbuilder.project.marks import Mark, marks_label
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 from modelbuilder.scenarios.registry import named_or_implied
@@ -199,10 +202,35 @@ def test_token_rows_in_other_containers_and_by_their_own_names(check):
     assert entities(check(lambda path: token_rows().to_parquet(path), ".parquet")) == EXPECTED
     checked = check(lambda path: token_rows().to_excel(path, index=False), ".xlsx", text="Word", label="Tag")
     assert entities(checked) == EXPECTED and checked.rows.row_numbers[:2].tolist() == [2, 13]
-    plain = Settings(source=Source(path=str(checked.path))).patched(
-        found(checked.findings, "tokens-joined").fixes[0].patch
-    )
-    assert load_dataset(plain.source).rows == 11 * COUNT
+    assert "each sentence" in found(checked.findings, "tokens-joined").message
+    assert entities(check(FORMS["numbered.csv"], ".csv", header_row=3)) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("name", "label"), [("filled-once.csv", "Tag"), ("rows.jsonl", "POS"), ("iob2.txt", "column 2")]
+)
+def test_tagged_words_are_plain_rows_to_any_other_scenario(tmp_path, name, label):
+    (path := tmp_path / name).write_text(FORMS[name], encoding="utf-8")
+    dataset = prepared_dataset(settings := settings_from({"label": label}, path))
+    assert settings.scenario is None and dataset.rows == 11 * COUNT and dataset.find(label)
+    assert "--scenario entity-recognition" in found(dataset.diagnostics, "tokens-joined").help
+    assert settings_from({}, path, base=settings).scenario is None
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+def test_a_label_beside_the_entities_is_predicted_as_in_any_table(tmp_path, name):
+    rows = [{"text": each, "spans": spans(each), "mood": "calm", "topics": ["trips"]} for each in texts()]
+    (path := tmp_path / name).write_text(as_csv(rows) if name == "a.csv" else lines(rows), encoding="utf-8")
+    implied = [named_or_implied({"label": label}, path) for label in ("Spans", "mood", "topics")]
+    assert implied == ["entity-recognition", None, None]
+
+
+def test_grades_are_no_tags(job, tmp_path):
+    grades = random.Random(0).choices(["O", "O", "O", "B-1", "I-2"], k=60)
+    (path := tmp_path / "a.csv").write_text(as_csv({"word": f"w{n}x", "grade": each} for n, each in enumerate(grades)))
+    dataset = prepared_dataset(settings := settings_from({}, path))
+    assert (dataset.rows, dataset.diagnostics, settings.scenario) == (60, [], None)
+    assert "entity-recognition" not in jobs.suggest(job, settings).offers
 
 
 def test_blood_groups_are_no_tags(tmp_path):
@@ -326,7 +354,8 @@ def test_a_bad_span_is_named_by_row_and_left_out(check, cell, why):
 @pytest.mark.parametrize(
     ("rows", "code", "words"),
     [
-        ([{"tokens": t.split(), "ner_tags": [0] * 10 + [3]} for t in texts()], "span-invalid", "does not give"),
+        ([{"tokens": t.split(), "ner_tags": [0] * 10 + [3]} for t in texts()], "span-invalid", "must be names"),
+        ([{"text": t, "label": [[900, 905, "PER"]]} for t in texts()], "span-invalid", "does not give"),
         (
             [{"text": t, "label": [[1 + n % 2, 3, "PER"]]} for n, t in enumerate(texts())],
             "span-invalid",
@@ -393,6 +422,17 @@ def test_kinds_that_are_rare_or_spelt_twice(check):
     apart = check(records(at0=[[10, 22, "Person"]]))
     assert "kept apart" in found(apart.findings, "kind-spellings").message
     assert found(apart.findings, "class-rare").rows == [2]
+
+
+def test_what_is_not_marked_yet_is_neither_learnt_from_nor_scored(check):
+    text = texts()[0]
+    label = json.loads(marks_label(text, [Mark(*spans(text)[0])], [(0, 4), (23, len(text))]))
+    checked = check(records(at0=label))
+    assert checked.rows.texts["text"][0] == "     0 of Ada Lovelace" and entities(checked)[0] == NAMES[:1]
+    assert "not learnt from" in found(checked.findings, "label-missing").message
+    cells = {"text": [text, text], "label": [json.dumps(label), "[]"]}
+    scored = EntityTask().read_labels(checked.description, cells, np.array([2, 3]))
+    assert scored.usable.tolist() == [False, True] and "of the score" in found(scored.findings, "label-missing").message
 
 
 def test_one_text_with_two_sets_of_spans_is_named(check):

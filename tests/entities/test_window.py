@@ -5,6 +5,7 @@ from PySide6.QtTest import QTest
 
 from modelbuilder.analysis.evaluated import open_evaluated
 from modelbuilder.analysis.report import render_report
+from modelbuilder.gui.spans.words import parts_of
 from modelbuilder.gui.state import Step
 from modelbuilder.project.marks import marks_in
 from modelbuilder.tasks.entities.reading.labelled import read_texts
@@ -60,6 +61,30 @@ def test_a_plain_file_is_marked_from_the_keyboard(wizard, tmp_path):
     assert data.read_bytes() == before
     wizard.menu("Undo")
     assert wizard.state.settings.labels == [] and wizard.state.settings.label is None
+
+
+def test_a_long_text_counts_only_in_the_parts_that_are_answered(wizard, tmp_path):
+    notes = [f"Anna {number} " + "went to the old station by the river. " * 180 for number in range(12)]
+    wizard.load(write_table(tmp_path / "notes.csv", [["note"], *zip(notes)]))
+    wizard.next()
+    wizard.click("Find names in text")
+    dialog = open_marking(wizard, "Mark entities…")
+    first = dialog.sitting.row
+    press(
+        dialog, Key.Key_Right, Key.Key_C, *"who", Key.Key_Return, Key.Key_Return, Key.Key_Return, Key.Key_E, Key.Key_E
+    )
+    press(dialog, (Key.Key_Z, Qt.KeyboardModifier.ControlModifier), Key.Key_N)
+    assert dialog.sitting.place == 1
+    wizard.click("Done")
+    parts = parts_of(first.text, [])
+    assert list(read_texts(wizard.state.settings).unread.values()) == [[parts[1], parts[3]]]
+
+    dialog = open_marking(wizard, "Mark entities…")
+    assert (dialog.sitting.row.number, dialog.status.text()) == (first.number, "Not marked yet")
+    press(dialog, Key.Key_E, Key.Key_Return, Key.Key_E)
+    wizard.click("Done")
+    read = read_texts(wizard.state.settings)
+    assert (read.unread, read.spans.items.tolist()) == ({}, [[0, 4, 0]])
 
 
 def test_from_a_mistake_to_its_correction_and_a_tried_text(wizard, job, tmp_path):

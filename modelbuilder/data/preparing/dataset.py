@@ -15,6 +15,7 @@ from modelbuilder.formulas.syntax import written_names
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import ColumnChoice
 from modelbuilder.project.steps import Compute, Join
+from modelbuilder.scenarios.registry import SCENARIOS
 
 MakesColumns = Compute | Join
 
@@ -23,6 +24,7 @@ def prepared_dataset(
     settings: Settings, progress: Progress = lambda fraction, activity: None, fresh: bool = False
 ) -> Dataset:
     """Read the data and carry out the steps. A database is asked again only if `fresh`."""
+    settings = as_the_scenario_reads(settings)
     dataset = load_dataset(settings.source, choices_for_the_source(settings), progress, fresh)
     dataset = with_appended_rows(dataset, settings, choices_for_the_source(settings), progress)
     dataset = with_renamed_classes(with_labels(dataset, settings), settings)
@@ -34,6 +36,16 @@ def prepared_dataset(
     dataset = with_filters(dataset, settings)
     findings = with_files_named(dataset.diagnostics, dataset.parts)
     return replace(dataset, hash=hash_with_steps(dataset.hash, settings), diagnostics=findings)
+
+
+def as_the_scenario_reads(settings: Settings) -> Settings:
+    """Only a scenario that finds spans joins tagged words into sentences. To any other, they are rows of a table."""
+    if not (settings.source and (scenario := SCENARIOS.get(settings.scenario or "")) and scenario.has_spans):
+        return settings
+    appended = {step.table: settings.sources[step.table].in_sentences() for step in settings.appends}
+    return settings.model_copy(
+        update={"source": settings.source.in_sentences(), "sources": settings.sources | appended}
+    )
 
 
 def choices_for_the_source(settings: Settings) -> dict[str, ColumnChoice]:

@@ -226,7 +226,8 @@ def _layout_of(grid: Grid, source: Source, expected: Collection[str]) -> Layout:
             value=source.last_row, setting="the last row", advice="Choose one below the header."
         )
     row_names = grid.row_names if source.row_names is None else source.row_names
-    marks = Marks(source.header_row, source.header_rows, row_names, source.last_row is not None)
+    header_row = 0 if source.header_row is None and grid.format.get("conll") else source.header_row
+    marks = Marks(header_row, source.header_rows, row_names, source.last_row is not None)
     return find_layout(grid.head[: source.last_row], marks, expected)
 
 

@@ -65,7 +65,12 @@ TOKENS_JOINED = note(
     "tokens-joined",
     "Words were joined into sentences",
     "The file has a row for each word, with a tag. It is read as a row for each sentence, with its entities.",
-    "A sentence has the row number of its first word. To keep the plain rows, give the header row (--header-row).",
+    "A sentence has the row number of its first word.",
     "CoNLL files and tables of tagged words are for finding entities. A sentence ends at a blank row or where its "
     "number changes. In a file with neither, it ends at a full stop.",
+)
+TOKENS_APART = TOKENS_JOINED.variant(
+    title="The words have tags for entities",
+    message='The file has words with tags such as "B-PER". It is read as a plain table.',
+    help='To learn those entities from whole sentences, choose "Find names in text" (--scenario entity-recognition).',
 )

@@ -179,6 +179,6 @@ class ScenarioPage(Page):
         settings, suggested = scenario_needs.with_scenario(settings, scenario), self.data.suggested_roles(scenario)
         # The columns that were chosen for another scenario give way, and those chosen for this one stay.
         kept = self.session.state.settings.roles if scenario is self.data.scenario else {}
-        if scenario is not self.data.scenario and (suggested or scenario.has_spans):
+        if scenario is not self.data.scenario and (suggested or scenario.has_spans or self.data.has_spans):
             settings = settings.patched({"roles": {"label": None}})
         return settings.patched({"roles": {name: each for name, each in suggested.items() if name not in kept}})

@@ -4,7 +4,8 @@ from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from modelbuilder.gui.spans.text import Highlight, SpanText
-from modelbuilder.gui.spans.words import Stretch, Words
+from modelbuilder.gui.spans.words import Words
+from modelbuilder.project.marks import Stretch
 
 _Key, _Modifier = Qt.Key, Qt.KeyboardModifier
 

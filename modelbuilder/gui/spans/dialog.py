@@ -1,5 +1,6 @@
 """The dialog that shows one text at a time, to mark its entities, correct them, or accept a model's."""
 
+import json
 from bisect import bisect_right
 from functools import partial
 from typing import Any
@@ -14,7 +15,7 @@ from modelbuilder.gui.model_in_use import run_args
 from modelbuilder.gui.scenario_needs import with_scenario
 from modelbuilder.gui.services import Services
 from modelbuilder.gui.spans.canvas import SpanCanvas
-from modelbuilder.gui.spans.words import Stretch, parts_of
+from modelbuilder.gui.spans.words import parts_of
 from modelbuilder.gui.widgets import GRID, Action, ElidedLabel, add, button, column, group, label, row
 from modelbuilder.gui.workers import Reply
 from modelbuilder.jobs.results.labelling import OfferedRow, OfferedRows
@@ -22,11 +23,11 @@ from modelbuilder.presentation.spans import Span
 from modelbuilder.presentation.try_it import Answer
 from modelbuilder.presentation.wording import counted
 from modelbuilder.project.labels import How
-from modelbuilder.project.marks import Mark, marks_in, marks_label
+from modelbuilder.project.marks import Mark, Stretch, marks_in, marks_label, outside, unread_in
 
 _MOUSE = "Drag over words, or double-click one, to mark them. With Alt, a drag may end within a word."
 _KEYS = "Arrows: select a word, with Shift more  ·  1–9: mark as that kind  ·  Space: select the next mark"
-_IN_PARTS = "This text is long, and counts as marked throughout once any part is. Go through every part."
+_IN_PARTS = 'This text is long. The model learns only from the parts that you mark, or say have "Nothing here".'
 _NO_MODEL = "Mark thirty texts or so, and train. The model then suggests marks for the rest."
 
 
@@ -37,6 +38,7 @@ class MarkingDialog(SittingDialog):
             session.edit(with_scenario(session.state.settings, scenario), "Choose the kind of model")
         super().__init__(parent, services, "Mark entities", chosen)
         self.marks: list[Mark] = []  # Those of the whole text.
+        self._unread: list[Stretch] = []  # Its parts that have had neither a mark nor "Nothing here".
         self._suggested: list[Mark] = []  # The model's for the part in view, less those that were turned down.
         self._row: OfferedRow | None = None
         self._parts, self._part = list[Stretch]([(0, 0)]), 0
@@ -88,9 +90,11 @@ class MarkingDialog(SittingDialog):
 
         self.back = tool("Previous", partial(self._move, -1), "PgUp", "Shift+Return")
         self.next = tool("Next", partial(self._move, 1), "Return", "Enter", "PgDown", look="primary")
+        self.next_text = tool("Next text", partial(self._move_text, 1), "N")
         self.buttons.takeAt(0)
         save = button("Save table…", self._save_table, "mdi6.tray-arrow-down", "quiet")
-        add(self.buttons, save, self.progress, self.back, self.next, button("Done", self.accept), grow=self.progress)
+        moves = self.back, self.next, self.next_text
+        add(self.buttons, save, self.progress, *moves, button("Done", self.accept), grow=self.progress)
 
     def _request(self) -> tuple[str, dict[str, Any]]:
         """Rows come without the model's suggestions, which are asked for one part at a time."""
@@ -112,23 +116,33 @@ class MarkingDialog(SittingDialog):
     def _show(self) -> None:
         """Show the sitting's row with its marks so far. After Undo, that is the part in which they have changed."""
         self._ask_for_rows()
-        sitting, is_new, before = self.sitting, self.sitting.row is not self._row, self.marks
+        sitting, is_new = self.sitting, self.sitting.row is not self._row
+        marks, unread = self.marks, set(filter(self._is_unread, range(len(self._parts))))
         self._row, answer = sitting.row, sitting.answers.get(sitting.place)
-        self.marks = marks_in(answer.label if answer else self._row.label if self._row else "")
+        given = answer.label if answer else self._row.label if self._row else ""
+        self.marks, self._unread = marks_in(given), unread_in(json.loads(given)) if given else [(0, len(self._text))]
         if is_new:
             self._parts = parts_of(self._text, self.marks)
-            self._go_to_part(0)
-        elif changed := set(before).symmetric_difference(self.marks):
+            self._go_to_part(next(filter(self._is_unread, range(len(self._parts))), 0))
+        elif changed := set(marks).symmetric_difference(self.marks):
             self._go_to_part(bisect_right(self._parts, min(changed).start, key=lambda part: part[0]) - 1)
+        elif reopened := [at for at in range(len(self._parts)) if self._is_unread(at) and at not in unread]:
+            self._go_to_part(reopened[0])
         else:
             self._show_marks()
+
+    def _is_unread(self, part: int) -> bool:
+        return outside(self._unread, self._parts[part]) != self._unread
 
     def _move(self, step: int) -> None:
         if 0 <= self._part + step < len(self._parts):
             self._go_to_part(self._part + step)
         else:
-            self.sitting.move(step)
-            self._show()
+            self._move_text(step)
+
+    def _move_text(self, step: int) -> None:
+        self.sitting.move(step)
+        self._show()
 
     def _go_to_part(self, part: int) -> None:
         self._part, self._suggested = part, []
@@ -159,8 +173,8 @@ class MarkingDialog(SittingDialog):
             [Span(start=a - start, end=b - start, kind=kind) for a, b, kind in each] for each in (marks, suggestions)
         )
         self.canvas.show_spans(*as_spans)
-        is_marked = bool(current and (current.label or sitting.place in sitting.answers))
-        status = counted(len(marks), "mark") if marks else "Nothing here" if is_marked else "Not marked yet"
+        unmarked = "Not marked yet" if self._is_unread(self._part) else "Nothing here"
+        status = counted(len(marks), "mark") if marks else unmarked
         status += f", {len(suggestions):,} suggested" if suggestions else ""
         waiting = (
             "No text is left. Press Done, and train to use your marks." if self._has_all else "Choosing the texts…"
@@ -170,6 +184,7 @@ class MarkingDialog(SittingDialog):
         part = f"  ·  part {self._part + 1:,} of {len(self._parts):,}" * (len(self._parts) > 1)
         self.where.show_text(f"Row {current.number:,}{part}" if current else "")
         self.in_parts.setVisible(bool(part))
+        self.next_text.setVisible(bool(part))
         if offer := sitting.first_offer:
             self.progress.setText("{:,} of {:,} texts are marked. Saved as you go.".format(*self._counts(offer)))
         self.back.setEnabled(sitting.place > 0 or self._part > 0)
@@ -198,8 +213,9 @@ class MarkingDialog(SittingDialog):
         )
 
     def _put(self, marks: list[Mark], how: How = "typed") -> None:
-        self.marks = sorted(marks)
-        self.sitting.put(marks_label(self._text, marks), how)
+        left = outside(self._unread, self._parts[self._part])
+        self.marks, self._unread = sorted(marks), [each for each in left if self._text[slice(*each)].strip()]
+        self.sitting.put(marks_label(self._text, marks, self._unread), how)
         self._save_soon.start()
         self._show_marks()
 

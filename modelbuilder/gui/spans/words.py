@@ -5,9 +5,8 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
-from modelbuilder.project.marks import Mark
+from modelbuilder.project.marks import Mark, Stretch
 
-Stretch = tuple[int, int]
 LONGEST_PART = 2_000
 # Thai, Lao, Burmese, Khmer, kana and Chinese have no spaces between words, and Korean joins its particles to names.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]")

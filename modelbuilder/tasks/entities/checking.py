@@ -10,6 +10,7 @@ from modelbuilder.data.reading.tokens.columns import DOCUMENT_NAME
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.presentation.wording import shorten
 from modelbuilder.tasks.entities import diagnostics
+from modelbuilder.tasks.entities.reading import forms
 from modelbuilder.tasks.entities.reading.kinds import MOST_KINDS
 from modelbuilder.tasks.entities.reading.labelled import EntityTexts
 from modelbuilder.tasks.entities.spans import KIND, owners
@@ -29,6 +30,7 @@ _MARK = Fix(label="Mark entities…", action="mark-entities")
 def check_entities(task: "EntityTask", read: EntityTexts) -> CheckedTexts:
     draft, kinds = read.draft, read.kinds
     refusal = _refusal(read)
+    _hide_unread(read)
     draft.take_labels(Labels(read.spans, read.labelled, read.findings))
     if refusal:
         raise draft.refusal(refusal)
@@ -40,10 +42,26 @@ def check_entities(task: "EntityTask", read: EntityTexts) -> CheckedTexts:
     return checked
 
 
+def _hide_unread(read: EntityTexts) -> None:
+    """Blank what nobody has marked yet, which would teach that it has no entities. The places stay as they are."""
+    is_partial = np.isin(np.arange(len(read.texts)), list(read.unread)) & read.labelled
+    read.draft.report(is_partial, diagnostics.PARTLY_MARKED, column=read.label_column, fixes=[_MARK])
+    for row in np.flatnonzero(is_partial).tolist():
+        is_hidden = np.zeros(len(text := read.texts[row]), bool)
+        for start, end in read.unread[row]:
+            is_hidden[start:end] = True
+        for start, end, _ in read.spans.items[read.spans.offsets[row] : read.spans.offsets[row + 1]]:
+            is_hidden[start:end] = False  # Saving the file with other line ends may have moved it there.
+        letters = (" " if hidden else letter for letter, hidden in zip(text, is_hidden, strict=True))
+        read.texts[row] = "".join(letters).rstrip()
+
+
 def _refusal(read: EntityTexts) -> Diagnostic | None:
     with_spans, column = np.count_nonzero(np.diff(read.spans.offsets)), read.label_column
     if read.bad_rows > _MOST_BAD * (read.bad_rows + with_spans):
         first = max(read.findings, key=lambda each: (each.code == diagnostics.SPAN_INVALID.code, each.count or 0))
+        if forms.TAG_NUMBERS in first.message:
+            return diagnostics.TAGS_NUMBERED(column=column)
         return diagnostics.TOO_MANY_INVALID(count=read.bad_rows, column=column, text=read.text_column, rows=first.rows)
     if not with_spans:
         return diagnostics.NO_ENTITIES(fixes=[_MARK])

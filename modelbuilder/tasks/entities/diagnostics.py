@@ -47,6 +47,13 @@ TOO_MANY_CUT = TOO_MANY_INVALID.variant(
     help="Check that the starts and ends count characters and not words, and that the texts were not changed after "
     "they were labelled.",
 )
+TAGS_NUMBERED = TOO_MANY_INVALID.variant(
+    title="The tags are numbers",
+    message='{column:quoted} has a number for each word. Tags must be names, such as "O", "B-PER" and "I-PER".',
+    help="Replace each number by its name, and save the file again. A Hugging Face data set lists the names in order "
+    "on its card, and in its features.",
+    example={"column": "ner_tags"},
+)
 WORDS_CUT = SPAN_INVALID.variant(
     title="Some entities cut a word",
     message="{count:# entity starts or ends|# entities start or end} inside a word. {count:It was|They were} kept.",
@@ -104,6 +111,15 @@ END_WITHOUT_ENTITIES = NOT_LABELLED.variant(
     message="The last {count:,} rows have no entities, unlike those before them. They are used as texts with nothing "
     "to find.",
     help="If they are only not labelled yet, make their cells blank, or the model will learn to miss entities.",
+)
+PARTLY_MARKED = NOT_LABELLED.variant(
+    severity="note",
+    title="Some texts are marked in part",
+    message="{count:# long text is|# long texts are} marked only in part. The rest is not learnt from or scored.",
+    help='Mark those parts too, or say that they have "Nothing here".',
+)
+PARTLY_MARKED_UNSCORED = PARTLY_MARKED.variant(
+    message="{count:# long text is|# long texts are} marked only in part, and {count:was|were} left out of the score.",
 )
 MARKED_DIFFERENTLY = checks.LABELS_CONFLICT.variant(
     title="The same text has different entities",

@@ -10,7 +10,7 @@ from modelbuilder.scenarios.exports import PYTHON, SERVICE
 from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.scenarios.options import Option
 from modelbuilder.scenarios.use_tabs import SCORE_FILE, TRY_SPANS
-from modelbuilder.tasks.entities.recognising import holds_entities
+from modelbuilder.tasks.entities.recognising import holds_entities, is_column_of_entities
 from modelbuilder.tasks.entities.views import EVALUATED, VIEWS
 from modelbuilder.tasks.texts.declaration import EXPORT_PRIVACY, FAIR_ROWS, GROUP, LACKS
 
@@ -71,6 +71,7 @@ ENTITY_RECOGNITION = Scenario(
     ),
     options=(WITHOUT_ENTITIES,),
     recognises=holds_entities,
+    recognises_label=is_column_of_entities,
     hint=f"{_HERE}.reading.roles:hint",
     text_columns=1,
     sketch=f"{_HERE}.views.sketch:sketch",

@@ -18,7 +18,7 @@ from modelbuilder.project.source import Source
 from modelbuilder.runtime.predictor import Predictions
 from modelbuilder.runtime.schema import Bundle
 from modelbuilder.tasks.entities.checking import check_entities
-from modelbuilder.tasks.entities.diagnostics import KINDS_UNKNOWN
+from modelbuilder.tasks.entities.diagnostics import KINDS_UNKNOWN, PARTLY_MARKED_UNSCORED
 from modelbuilder.tasks.entities.known_names import KnownNames
 from modelbuilder.tasks.entities.reading.kinds import key_of, numbered
 from modelbuilder.tasks.entities.reading.labelled import read_texts
@@ -62,7 +62,7 @@ class CheckedEntities(CheckedTexts):
 class EntityTask(TextTask):
     known: KnownNames = field(default_factory=KnownNames)  # Other files' rows are judged by these.
 
-    fits_all_rows = True
+    fits_all_rows = reads_sentences = True
     test_seconds_a_character = 1e-4
 
     def check(self, job: Job, settings: Settings, for_training: bool) -> CheckedData:
@@ -102,7 +102,11 @@ class EntityTask(TextTask):
             keys, given = set(map(key_of, kinds)), {mark.kind for row in rows for mark in read.marks[row] or ()}
             unknown = sorted(kind for kind in given if key_of(kind) not in keys)
             read.findings.append(KINDS_UNKNOWN(count=len(rows), rows=row_numbers[rows], kinds=unknown))
-        return Labels(spans, np.array([row is not None for row in read.marks], bool), read.findings)
+        usable = np.array([row is not None for row in read.marks], bool)
+        if partial := list(read.unread):
+            usable[partial] = False
+            read.findings.append(PARTLY_MARKED_UNSCORED(count=len(partial), rows=row_numbers[partial]))
+        return Labels(spans, usable, read.findings)
 
     def judged(self, data: DataDescription, predictions: Predictions) -> Ragged:
         return ragged_spans(from_cell(cell, data.classes or []) for cell in predictions["prediction"])

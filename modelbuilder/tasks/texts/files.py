@@ -26,6 +26,7 @@ class TextFile:
     def __init__(
         self, task: TextTask, source: Source, inputs: Sequence[str], dialect: Mapping[str, Any], optional: Sequence[str]
     ) -> None:
+        source = source.in_sentences() if task.reads_sentences else source
         self._inputs, self._if_blank = inputs, task.if_blank
         self.blank_rows: dict[str, list[int]] = {name: [] for name in inputs}  # Only if the task reports them.
         self._names = {name: name for name in (*inputs, *optional)}  # What the source calls each.

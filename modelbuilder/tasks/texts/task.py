@@ -42,6 +42,7 @@ class TextTask(Task):
     cross_validated_rows = 0  # Each fold costs a tuning of its own, so only few rows are worth that.
     most_held_out = 1_000
     fits_all_rows = False  # Whether its trainers can fit the fold `ALL_ROWS`.
+    reads_sentences = False  # Whether a file's tagged words are joined into a row for each sentence.
     if_blank: "Entry | None" = None  # What to say of the scored rows that lack a text, if those get no prediction.
     test_seconds_a_character = 2e-5  # Time is set aside for the test by this. It scores the rows that fit in.
 

@@ -111,7 +111,7 @@ def open_grid(
     encoding = detect_encoding(path, source.encoding, quick, trained_on)
     if source.delimiter is None:
         start = next(utf8_blocks(path, encoding))[0].decode("utf-8")
-        if grid := open_conll(path, encoding, start):
+        if grid := open_conll(path, encoding, start, source.as_sentences):
             return grid
         if looks_like_json(start):
             return open_json(path, encoding, expected, quick)

@@ -8,7 +8,12 @@ from pathlib import Path
 from modelbuilder.data import limits
 from modelbuilder.data.reading.sources.encoding import TextEncoding, utf8_blocks
 from modelbuilder.data.reading.sources.grid import Chunk, Grid, chunks_of
-from modelbuilder.data.reading.tokens.columns import DOCUMENT_START, find_token_columns, has_outside_tags
+from modelbuilder.data.reading.tokens.columns import (
+    DOCUMENT_START,
+    find_token_columns,
+    has_named_tags,
+    has_outside_tags,
+)
 from modelbuilder.data.reading.tokens.tags import read_tag
 
 _LINES_JUDGED = 2_000
@@ -17,13 +22,16 @@ _NEW_DOCUMENT = re.compile(rf"{DOCUMENT_START}|#\s*(?:newdoc|begin document)\b")
 _SETTING = re.compile(r"#\s*[\w. -]+\s=\s")  # Such as "# text = ...".
 
 
-def open_conll(path: Path, encoding: TextEncoding, start: str) -> Grid | None:
-    """Return the file's lines as rows, or None unless its `start` is CoNLL. A file with a header is not."""
+def open_conll(path: Path, encoding: TextEncoding, start: str, is_expected: bool) -> Grid | None:
+    """Return the file's lines as rows, or None unless its `start` is CoNLL. A file with a header is not.
+
+    Unless tagged words are expected, tags that could be grades or codes leave the file an ordinary table.
+    """
     lines = _LINE_END.split(start, _LINES_JUDGED)[:-1]
     mark = "\t" if 2 * sum("\t" in line for line in lines) > sum(map(bool, lines)) else " "
     plain = [_cells(line, mark) for line in lines if not line.startswith(("#", DOCUMENT_START))]
     has_commas = all(row[0].endswith((",", ";")) for row in plain if row)  # It is CSV with spaces after them.
-    if has_commas or not has_outside_tags(plain):
+    if has_commas or not has_outside_tags(plain) or not (is_expected or has_named_tags(plain)):
         return None
     width = Counter(len(row) for row in plain if row).most_common(1)[0][0]
     head = [_row(line, mark, width) for line in lines]

@@ -11,6 +11,7 @@ DOCUMENT_START = "-DOCSTART-"
 TOKEN_NAME = re.compile(r"(?i)(?:word|token)s?(?:[ _]?text)?|text|form|char(?:acter)?s?")
 DOCUMENT_NAME = re.compile(r"(?i)(?:doc|document|article|file)[\W_]*(?:id|idx|index|no|nr|number|name)?")
 _SENTENCE_NAME = re.compile(r"(?i)(?:sent|sentence|seq|sequence|text|tweet)[\W_]*(?:id|idx|index|no|nr|num|number)?|id")
+_NAMED_TAG = re.compile(r"""(?:^|['" ])[BIUS]-[A-Za-z]{3}""")
 _PHRASES = {"NP", "VP", "PP", "ADVP", "ADJP", "SBAR", "PRT", "INTJ", "CONJP", "LST", "UCP"}  # CoNLL tags these too.
 
 Rows = Sequence[Sequence[str]]
@@ -56,6 +57,11 @@ def find_token_columns(names: Sequence[str], rows: Rows) -> TokenColumns | None:
 def has_outside_tags(rows: Rows) -> bool:
     """A quick look, which spares other tables the search."""
     return any(OUTSIDE in row or f" {OUTSIDE}" in row for row in rows)
+
+
+def has_named_tags(rows: Rows) -> bool:
+    """Say whether any tag is like "B-PER", which a grade such as "B-1" or a blood group is not."""
+    return any(_NAMED_TAG.search(cell) for row in rows for cell in row)
 
 
 def _kinds(cells: Sequence[str]) -> list[str]:

@@ -12,8 +12,7 @@ from modelbuilder.data.reading.tokens import columns as token_columns
 from modelbuilder.data.reading.tokens.lists import literal, strings_in
 from modelbuilder.data.reading.tokens.sentences import NumberedRow, sentences
 from modelbuilder.data.reading.tokens.tags import are_tags, joined, places_in, read_tag
-from modelbuilder.diagnostics import Fix
-from modelbuilder.diagnostics.catalogue.table_layout import TOKENS_JOINED
+from modelbuilder.diagnostics.catalogue.table_layout import TOKENS_APART, TOKENS_JOINED
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.header_names import column_names, match_columns
 
@@ -25,23 +24,26 @@ _TITLE_ROWS, _ROWS_IN_CHUNK, _LISTS_JUDGED, _LONGEST_TAG = 10, 5_000, 50, 60
 
 
 def as_texts(grid: Grid, source: Source, expected: Collection[str]) -> Grid:
-    """Return any other grid as it is. So is one whose header the user has marked, which asks for its plain rows."""
-    if source.header_row is not None:
+    """Return any other grid as it is. Unless the source asks for sentences, tagged words only gain a note."""
+    if expected and not source.as_sentences:
         return grid
     if grid.names is None:
         if grid.head and all(len(row) == 2 and _SPACY_PAIR.match(row[1]) for row in grid.head[:_TITLE_ROWS]):
             return _named(grid, [TEXT, ENTITIES], lambda: _rows(grid, 2, 0), {})
-        names, header_row = ([], 0) if grid.format.get("conll") else _header(grid.head)
+        names, header_row = ([], 0) if grid.format.get("conll") else _header(grid.head, source.header_row)
         head: Sequence[Sequence[str]] = grid.head[header_row:]
     elif any(map(token_columns.TOKEN_NAME.fullmatch, grid.names)) and _may_have_tags(grid.names, expected):
         names, header_row = grid.names, 0
         head = [row for _, row in islice(_rows(grid, len(names), 0), HEAD_ROWS)]
     else:
         return grid
-    if len(match_columns(expected, names)) == len(expected) > 1:
-        return grid  # The model was trained on the plain rows.
-    table = grid, names, header_row, head, expected
-    return _from_token_rows(*table) or _from_lists(*table) or grid
+    table = grid, names, header_row, head
+    texts = _from_token_rows(*table) or _from_lists(*table, expected)
+    if source.as_sentences:
+        return texts or grid
+    if texts and token_columns.has_named_tags(head):
+        grid.diagnostics.append(TOKENS_APART())
+    return grid
 
 
 def _may_have_tags(names: Sequence[str], expected: Collection[str]) -> bool:
@@ -49,8 +51,10 @@ def _may_have_tags(names: Sequence[str], expected: Collection[str]) -> bool:
     return any(map(TOKENS_NAME.fullmatch, names)) and (bool(expected) or any(map(TAGS_NAME.fullmatch, names)))
 
 
-def _header(head: Sequence[Sequence[str]]) -> tuple[list[str], int]:
+def _header(head: Sequence[Sequence[str]], marked: int | None) -> tuple[list[str], int]:
     """Return the column names and their row's number: the first row that names tokens, or the last above any tag."""
+    if marked is not None:
+        return column_names(list(head[marked - 1])) if 0 < marked <= len(head) else [], marked
     found: tuple[list[str], int] = [], 0
     for number, row in enumerate(head[:_TITLE_ROWS], start=1):
         if any(len(cell) < _LONGEST_TAG and (tag := read_tag(cell)) and tag.position for cell in row):
@@ -62,11 +66,9 @@ def _header(head: Sequence[Sequence[str]]) -> tuple[list[str], int]:
     return found
 
 
-def _from_token_rows(
-    grid: Grid, names: list[str], header_row: int, head: Sequence[Sequence[str]], expected: Collection[str]
-) -> Grid | None:
+def _from_token_rows(grid: Grid, names: list[str], header_row: int, head: Sequence[Sequence[str]]) -> Grid | None:
     found = token_columns.has_outside_tags(head) and token_columns.find_token_columns(names, head)
-    if not found or (names and set(expected) == {names[found.token]} != {TEXT}):
+    if not found:
         return None
     width, filled = max(len(names), *map(len, head)), [not token_columns.is_remark(row) for row in head]
     has_breaks = found.sentence is not None or not all(filled[filled.index(True) : -1])
@@ -84,8 +86,7 @@ def _from_token_rows(
     changed = zip((found.token, found.tag, found.document), shown, strict=False)
     was = {names[at]: now for at, now in changed if at is not None and at < len(names)}
     table = _named(grid, [*shown, *(names[at] for at in kept)], rows, was)
-    plain = Fix(label="Keep a row for each word", patch={"source": {"header_row": header_row}})
-    table.diagnostics.append(TOKENS_JOINED(fixes=[plain]))
+    table.diagnostics.append(TOKENS_JOINED())
     return table
 
 

@@ -55,9 +55,8 @@ class SpanTable(LabelTable):
     def _label(self, place: int) -> str:
         first, last = self._read.spans.offsets[place : place + 2]
         spans = self._read.spans.items[first:last, : KIND + 1].tolist()
-        return marks_label(
-            self._read.texts[place], (Mark(start, end, self.classes[kind]) for start, end, kind in spans)
-        )
+        marks = (Mark(start, end, self.classes[kind]) for start, end, kind in spans)
+        return marks_label(self._read.texts[place], marks, self._read.unread.get(place, ()))
 
     def label_from(self, row: int, cell: str) -> str:
         marks = read_marks(self.text(row), cell, self.classes) if cell else None
@@ -67,11 +66,11 @@ class SpanTable(LabelTable):
         return [each.kind for each in marks_in(label)]
 
     def offer(self, count: int, passed_over: Collection[int] = ()) -> Offer:
-        """Offer the unmarked texts that best cover the rest. Once there are none, offer the others in their order."""
-        rows = super().offer(count, passed_over).rows
-        if not len(self.unlabelled):
-            rows = self.labelled[~np.isin(self.dataset.row_numbers[self.labelled], list(passed_over))][:count]
-        return self.offer_these(rows)
+        """Offer half-marked texts, and then the unmarked ones that best cover the rest, or else all in their order."""
+        begun = self._read.rows[list(self._read.unread)]
+        rest = super().offer(count, passed_over).rows if len(self.unlabelled) else self.labelled
+        rows = np.append(begun, rest[~np.isin(rest, begun)])
+        return self.offer_these(rows[~np.isin(self.dataset.row_numbers[rows], list(passed_over))][:count])
 
     def offer_these(self, rows: np.ndarray) -> Offer:
         suggestions = []

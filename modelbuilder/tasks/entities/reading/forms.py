@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from modelbuilder.data.reading.tokens.lists import literal
 from modelbuilder.data.reading.tokens.tags import are_tags, places_in, read_tag, tagged_spans
+from modelbuilder.project.marks import UNREAD
 
 _STARTS = ("start", "start_offset", "startOffset", "start_char", "start_pos", "begin", "BeginOffset")
 _ENDS = ("end", "end_offset", "endOffset", "end_char", "end_pos", "EndOffset")
@@ -112,7 +113,7 @@ def _from_object(item: dict[str, Any]) -> Iterator[Mark]:
         if not isinstance(value := item.get("value"), dict) or "labels" not in value:
             return
         item = value
-    if item.get("answer") in ("reject", "ignore"):  # Prodigy may judge each span.
+    if UNREAD in item or item.get("answer") in ("reject", "ignore"):  # Prodigy may judge each span.
         return
     kind = _kind(_first(item, _KINDS))
     is_dataturks = isinstance(item.get("points"), list)  # Its ends are inclusive.

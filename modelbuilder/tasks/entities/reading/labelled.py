@@ -1,6 +1,7 @@
 """Reads a project's texts with their spans."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from modelbuilder.data.preparing.dataset import prepared_dataset
 from modelbuilder.data.preparing.labels import placed_labels
 from modelbuilder.data.reading.contents import Progress
 from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.project.marks import Stretch
 from modelbuilder.project.settings import Settings
 from modelbuilder.tasks.entities.reading.kinds import find_kinds, numbered
 from modelbuilder.tasks.entities.reading.marks import FileMarks
@@ -29,6 +31,7 @@ class EntityTexts:
     kinds: list[str]
     labelled: np.ndarray  # A row with a bad span is not.
     findings: list[Diagnostic]  # Those on the spans.
+    unread: dict[int, list[Stretch]]  # By a text's place: the stretches of it that nobody has marked yet.
     bad_rows: int = 0
     cut_spans: int = 0  # They start or end inside a word.
 
@@ -69,12 +72,18 @@ def read_texts(
     files = _read_each_file(dataset, settings, draft.cells, draft.rows) if label else []
     marks: Marks = [row for each in files for row in each.marks] or [None] * len(draft.rows)
     kinds, findings = find_kinds(marks)
+    firsts = accumulate((len(each.marks) for each in files), initial=0)
     return EntityTexts(
         draft,
         numbered(marks, kinds),
         kinds,
         np.array([row is not None for row in marks], bool),
         [*(finding for each in files for finding in each.findings), *findings],
+        {
+            first + row: unread
+            for each, first in zip(files, firsts, strict=False)
+            for row, unread in each.unread.items()
+        },
         bad_rows=sum(len(rows) for each in files for rows in each.bad.values()),
         cut_spans=sum(each.cut for each in files),
     )

@@ -11,6 +11,7 @@ from modelbuilder.data.reading.tokens.lists import strings_in
 from modelbuilder.data.reading.tokens.tables import TOKENS_NAME
 from modelbuilder.diagnostics import Diagnostic, Fix
 from modelbuilder.diagnostics.entry import Entry
+from modelbuilder.project.marks import Stretch, unread_in
 from modelbuilder.tasks.entities import diagnostics
 from modelbuilder.tasks.entities.reading import forms, standing, tidying
 from modelbuilder.tasks.entities.reading.forms import BadCell
@@ -37,6 +38,7 @@ class FileMarks:
     marks: standing.Marks = field(default_factory=list)
     findings: list[Diagnostic] = field(default_factory=list)
     bad: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # The rows, by their fault.
+    unread: dict[int, list[Stretch]] = field(default_factory=dict)  # Of the long texts that are marked only in part.
     cut: int = 0  # How many spans start or end inside a word.
 
     def read(self, own: np.ndarray | None = None) -> "FileMarks":
@@ -66,6 +68,8 @@ class FileMarks:
                 value = forms.value_of(cell)
                 has_annotations = has_annotations or forms.are_annotations(value)
                 empty += [row] * (value == [] and not own[row])
+                if unread := unread_in(value):
+                    self.unread[row] = unread
                 are_tags = tokens is not None and isinstance(value, list) and value and isinstance(value[0], str)
                 try:
                     marks = forms.marks_in(value, text, strings_in(tokens[row]) if tokens and are_tags else None)
@@ -78,6 +82,7 @@ class FileMarks:
 
     def _settle_empty_rows(self, blank: np.ndarray, own: np.ndarray, replaced: np.ndarray) -> None:
         is_empty = np.array([each == [] for each in self.marks], bool) & ~own
+        is_empty[list(self.unread)] = False
         is_open = np.array([each is None for each in self.marks], bool) & ~replaced
         is_open[[row for rows in self.bad.values() for row in rows]] = False
         unreached = np.zeros(len(blank), bool)

@@ -13,6 +13,7 @@ from modelbuilder.data.reading.table import TableReader
 from modelbuilder.data.reading.tokens.lists import literal
 from modelbuilder.data.reading.tokens.tables import TAGS_NAME, TOKENS_NAME
 from modelbuilder.diagnostics import Error
+from modelbuilder.diagnostics.catalogue.table_layout import TOKENS_APART
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.header_names import match_columns
@@ -45,6 +46,8 @@ def helper_columns(names: Sequence[str], taken: Collection[str | None]) -> list[
 
 
 def hint(dataset: Dataset, settings: Settings) -> Hint | None:
+    if any(each.title == TOKENS_APART.title for each in dataset.diagnostics):  # Its sentences will have other columns.
+        return Hint("Each word has a tag that says what it names.", "find such words in new texts", True, {})
     columns = _of_words(dataset)
     if (label := _spans_column(columns, None)) and (text := _text_column(columns, label)):
         why = f'"{label}" marks words in "{text}", each with its kind.'
