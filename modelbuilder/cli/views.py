@@ -190,7 +190,7 @@ def _verdict(summary: ProjectSummary) -> Blocks:
     if summary.breakdown and summary.breakdown.table:
         yield _first_classes(summary.breakdown.table)
         more = len(summary.breakdown.table.rows) - _CLASSES_LISTED
-        rest = [_text(f"--json also lists the {more:,} rarer classes.", "dim")] if more > 0 else []
+        rest = [_text(f"--json also lists the {more:,} rarer ones.", "dim")] if more > 0 else []
         yield _lines(*rest, summary.breakdown.words, _text(summary.breakdown.note, "dim"))
     if summary.workload:
         yield _first_classes(workload_table(summary.workload[:_CLASSES_LISTED]))

@@ -59,8 +59,8 @@ def what_became_of_choices(record: RunRecord, earlier: RunRecord) -> Iterator[Di
         yield notes.THRESHOLD_UNFIT(rule=earlier.rule_in_words, run=record.name)
     if record.label_thresholds:
         yield notes.LABEL_THRESHOLDS_KEPT(rule=record.rule_in_words, run=record.name)
-    labels = {name.casefold() for name in record.classes or ()}
-    if lost := [name for name in earlier.label_thresholds if name.casefold() not in labels]:
+    kept = {name.casefold() for name in record.label_thresholds}
+    if lost := [name for name in earlier.label_thresholds if name.casefold() not in kept]:
         yield notes.LABEL_THRESHOLDS_UNFIT(labels=lost, run=record.name)
     if record.review and (model := record.model()) and model.automation:
         outcome = model.automation.outcome_in_words(record.review)

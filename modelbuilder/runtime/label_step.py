@@ -7,7 +7,7 @@ import numpy as np
 
 from .parsing.cells import means_missing
 from .parsing.folding import folded
-from .parsing.label_sets import label_set, listed_labels
+from .parsing.label_sets import LabelSplitter, label_set
 from .parsing.numerals import unguarded
 from .parsing.truths import TRUTHS
 from .step_values import Values
@@ -35,6 +35,7 @@ class LabelStep:
     def __init__(self, fields: Mapping[str, Any]) -> None:
         (self._name,), self._hold_names = fields["makes"], bool(fields["names"])
         self._only_ticked, self._blank_is_none = set(fields["only_ticked"]), bool(fields["blank_is_none"])
+        self._split = LabelSplitter(fields["mark"], fields["known"])  # For a cell that has several names.
 
     def run(self, columns: Mapping[str, Values], rows: int) -> dict[str, Values]:
         cells = {name: each.array.tolist() for name, each in columns.items()}
@@ -49,8 +50,8 @@ class LabelStep:
     def from_names(self, columns: list[list[str]]) -> np.ndarray:
         def gathered(cells: tuple[str, ...]) -> str:
             filled = [cell for cell in cells if not means_missing(cell)]
-            lists = ([cell] if (listed := listed_labels(cell)) is None else listed for cell in filled)
-            return label_set({name for each in lists for name in each}) if filled or self._blank_is_none else ""
+            names = {name for cell in filled for name in self._split(cell) or ()}
+            return label_set(names) if filled or self._blank_is_none else ""
 
         return np.array(list(map(gathered, zip(*columns, strict=True))), object)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -13,11 +13,12 @@ from modelbuilder.data.reading.cells import Cells
 from modelbuilder.data.sampling import random_sample
 from modelbuilder.runtime.parsing.cells import means_missing, tidy_text
 from modelbuilder.runtime.parsing.folding import folded
-from modelbuilder.runtime.parsing.label_sets import LabelSplitter, listed_labels, pieces_of
+from modelbuilder.runtime.parsing.label_sets import LabelSplitter, known_parts, listed_labels, pieces_of
 from modelbuilder.runtime.parsing.numerals import unguarded
 
-_PLAIN_MARKS = ("|", "\n", "\t", ";", "、", "；", "，")  # A label's own name hardly ever holds these.
+_PLAIN_MARKS = ("|", "\n", "\t", ";#", ";", "、", "；", "，", "،")  # A label's own name hardly ever holds these.
 _OTHER_MARKS = ("#", ",", "/", "+", "&", " ")
+_MARK_BESIDES_SPACES = re.compile(r"[,;|\n\t、；，،]| [-–/+&>] ")
 _FRACTION = re.compile(r"-?\d+\.\d*[1-9]\d*")
 _TEXTS_TO_JUDGE, _TEXTS_TO_GLANCE_AT = 5_000, 400
 _LONGEST_GLANCED_CELL, _LONGEST_USUAL_LABEL = 2_000, 80
@@ -29,10 +30,11 @@ class ListForm:
     mark: str = ""  # It is empty if the cells are lists in brackets, or have one label each.
     whole: tuple[str, ...] = ()  # The labels that hold the mark.
     spaced: bool = False  # A space follows the mark.
+    names: tuple[str, ...] = ()  # The labels that are also told apart where another mark stands between them.
 
     @property
     def splitter(self) -> LabelSplitter:
-        return LabelSplitter(self.mark, self.whole)
+        return LabelSplitter(self.mark, self.whole + self.names)
 
 
 def counted_texts(cells: Cells, most: int | None = None) -> Counter[str]:
@@ -48,13 +50,14 @@ def list_form(cells: Cells, mark: str | None = None, keep_whole: bool = True) ->
     """Return the form of a column that is known to hold labels. `mark` is the user's, if they named one."""
     texts = counted_texts(cells)
     bare = {text: count for text, count in texts.items() if listed_labels(text) is None}
-    if mark is None:
+    if is_detected := mark is None:
         usual = "," if 2 * sum("," in text for text in bare) > len(texts) else ""
         mark = _likeliest_form(counted_texts(cells, _TEXTS_TO_JUDGE), _SOME_MOVE).mark or usual
-    form = _form_with(mark, bare, keep_whole)
+    form = _form_with(mark or "", bare, keep_whole)
     # Where each label has its place, as a topic and its subtopic do, every cell would pass for one label.
     has_several = any(len(names or ()) > 1 for names in map(form.splitter, texts))
-    return form if has_several else replace(form, whole=())
+    form = form if has_several else replace(form, whole=())
+    return _with_names(form, bare) if is_detected else form
 
 
 def example_of_several(cells: Cells) -> str:
@@ -82,9 +85,12 @@ def _likeliest_form(texts: Mapping[str, int], least_moving: float, spaces_part_w
     bare = {text: count for text, count in texts.items() if listed_labels(text) is None}
     # Beside lists, a bare cell is one label, as Label Studio writes it.
     marks = _PLAIN_MARKS if len(texts) - len(bare) > 0.1 * len(texts) else (*_PLAIN_MARKS, *_OTHER_MARKS)
+    are_codes = all(text.replace(" ", "").isdigit() for text in bare)
+    # Beside another mark the spaces are within labels, though "food price, food quality" is shorter to spell in words.
+    has_other_marks = sum(bool(_MARK_BESIDES_SPACES.search(text)) for text in bare) > 0.1 * len(bare)
     best, fewest = ListForm(), np.inf
     for mark in marks:
-        if mark == " " and not spaces_part_words and not all(text.replace(" ", "").isdigit() for text in bare):
+        if mark == " " and not are_codes and (has_other_marks or not spaces_part_words):
             continue
         if not any(len(pieces_of(text, mark)) > 1 for text in bare):
             continue
@@ -94,9 +100,14 @@ def _likeliest_form(texts: Mapping[str, int], least_moving: float, spaces_part_w
             letters = sum(map(len, {name for names in lists for name in names}))
             if letters < fewest:
                 best, fewest = form, letters
-        if best.mark and mark == _OTHER_MARKS[-2] and best.mark in (*_PLAIN_MARKS, ","):
-            break  # The spaces are then within labels.
     return best
+
+
+def _with_names(form: ListForm, texts: Iterable[str]) -> ListForm:
+    """Name the labels of these cells, but for those that are only other labels with another mark between them."""
+    names = {name for each in map(form.splitter, texts) for name in each or ()}
+    known = set(map(folded, names))
+    return replace(form, names=tuple(sorted(name for name in names if len(known_parts(name, known)) == 1)))
 
 
 def _share_that_moves(lists: list[list[str]]) -> float:

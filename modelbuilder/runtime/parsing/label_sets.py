@@ -6,7 +6,7 @@ Once parsed, such a cell is a JSON list of its labels in sorted order, or "" if 
 import ast
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -17,9 +17,13 @@ from .folding import folded
 _QUOTED = r"""(?:u?"(?:[^"\\]|\\.)*"|u?'(?:[^'\\]|\\.)*')"""
 _ITEM = re.compile(rf"""{_QUOTED}|[^\s,"'\[\](){{}}][^,\[\](){{}}]*""", re.DOTALL)
 _IN_BRACKETS = re.compile(r"\[(.*)\]|\{(.*)\}|c\((.*)\)|\((['\"].*|[\d\s,]*)\)|set\(()\)", re.DOTALL)
+_NUMPY_SCALAR = re.compile(rf"np\.\w+\(({_QUOTED}|[\w.]+)\)")  # numpy 2 writes [np.str_('a'), np.int64(3)].
+_NUMPY_ARRAY = re.compile(r"array\((\[.*\])(?:,\s+dtype=[^,]+)?\)", re.DOTALL)
 _SPACED_NUMBERS = re.compile(r"[\d\s.]+")
 _IN_ANGLES = re.compile(r"(?:<[^<>]+>)+")  # Stack Exchange writes <python><pandas>.
-_TICKS_AS_DECIMAL = re.compile(r"\d\d?\.[1-9]\d?")
+_CODES_AS_DECIMAL = re.compile(r"\d\d?\.[1-9]\d?")  # A spreadsheet with decimal commas stores 1,4 as 1.4.
+_USUAL_MARKS = re.compile(r"[,;|\n、；，،]")
+_ONES, _ZEROS = {"1", "1.0", "True", "true"}, {"0", "0.0", "False", "false"}
 _HASH_BEFORE_A_NAME = re.compile(r"#(?=[^#])")  # The first of the two in C##Java belongs to C#.
 _LISTING_KEYS = ("choices", "taxonomy", "labels", "label", "result", "value", "name")
 _LONGEST_LITERAL = 100_000
@@ -54,14 +58,24 @@ def listed_labels(text: str) -> list[str] | None:
     """Return the labels of a list as JSON, Python, numpy, R, PostgreSQL or Label Studio write it, or else None."""
     if _IN_ANGLES.fullmatch(text) and text != "<NA>":
         return text[1:-1].split("><")
+    text = _NUMPY_SCALAR.sub(r"\1", array[1] if (array := _NUMPY_ARRAY.fullmatch(text)) else text)
     if not (brackets := _IN_BRACKETS.fullmatch(text)):
         return None
     try:
         names = list(_names_in(_literal(text, "".join(brackets.groups("")))))
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return None
-    if len(names) > 2 and set(names) <= {"0", "1", "0.0", "1.0"}:  # This is a yes or a no for each label's number.
-        return [str(place) for place, name in enumerate(names) if name[0] == "1"]
+    return _places_if_ticks(names)
+
+
+def are_ticks(names: Iterable[str]) -> bool:
+    return all(name in _ONES or name in _ZEROS for name in names)
+
+
+def _places_if_ticks(names: list[str]) -> list[str]:
+    """A list such as [0, 1, 1] has a yes or a no for each label's number. [0, 1] could also be two labels."""
+    if len(names) > 2 and are_ticks(names):
+        return [str(place) for place, name in enumerate(names) if name in _ONES]
     return names
 
 
@@ -96,16 +110,25 @@ def _names_in(value: Any, depth: int = 0) -> Iterator[str]:
 
 def pieces_of(text: str, mark: str) -> list[str]:
     """Split at every mark, keeping the spaces beside it."""
-    if mark == "," and _TICKS_AS_DECIMAL.fullmatch(text):  # A spreadsheet with decimal commas stores 1,4 as 1.4.
-        return text.split(".")
     return _HASH_BEFORE_A_NAME.split(text) if mark == "#" else text.split(mark) if mark else [text]
 
 
-class LabelSplitter:
-    """Splits a cell into its labels. Those of the `known` ones that hold the mark themselves stay whole."""
+def known_parts(name: str, known: Set[str]) -> list[str]:
+    """Split a name at any usual mark, if that gives several labels whose folded names are all known."""
+    pieces = name.split(".") if _CODES_AS_DECIMAL.fullmatch(name) else _USUAL_MARKS.split(name)
+    parts = list(filter(None, map(str.strip, pieces)))
+    return parts if len(parts) > 1 and all(folded(part) in known for part in parts) else [name]
 
-    def __init__(self, mark: str, known: Iterable[str] = ()) -> None:
-        self._mark = mark
+
+class LabelSplitter:
+    """Splits a cell into its labels.
+
+    Those of the `known` ones that hold the mark themselves stay whole. Between known ones another mark will do too,
+    since people who type labels do not keep to one.
+    """
+
+    def __init__(self, mark: str, known: Sequence[str] = ()) -> None:
+        self._mark, self._known = mark, set(map(folded, known))
         self._whole = {key for name in known if len(key := _key(pieces_of(name, mark))) > 1}
         self._longest = max(map(len, self._whole), default=1)
 
@@ -120,9 +143,10 @@ class LabelSplitter:
         while start < len(pieces):
             sizes = range(min(self._longest, len(pieces) - start), 1, -1)
             size = next((size for size in sizes if keys[start : start + size] in self._whole), 1)
-            names.append(_unquoted(self._mark.join(pieces[start : start + size])))
+            name = _unquoted(self._mark.join(pieces[start : start + size]))
+            names += known_parts(name, self._known) if self._known and folded(name) not in self._known else [name]
             start += size
-        return list(filter(None, names)) or None
+        return _places_if_ticks(names) if (names := list(filter(None, names))) else None
 
 
 def _key(pieces: list[str]) -> tuple[str, ...]:
@@ -130,6 +154,6 @@ def _key(pieces: list[str]) -> tuple[str, ...]:
 
 
 def _unquoted(name: str) -> str:
-    """Google Sheets quotes an option that holds a comma."""
+    """Google Sheets quotes an option that holds a comma, and a list that has lost its brackets quotes them all."""
     name = name.strip()
-    return name[1:-1] if name.count('"') == 2 and name[0] == name[-1] == '"' else name
+    return name[1:-1] if name.startswith(("'", '"')) and name[-1] == name[0] and name.count(name[0]) == 2 else name

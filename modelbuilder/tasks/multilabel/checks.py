@@ -23,6 +23,7 @@ from modelbuilder.tasks.multilabel.reading.label_column import LabelledData
 from modelbuilder.tasks.multilabel.scenarios import FEWEST_ROWS, MOST_LABELS, blank_patch
 
 _OTHER_LABEL = Fix(label="Choose another label", action="choose-label")
+_MANY_DISPUTED = 0.1
 _RATER = re.compile(r"(?i)(?:^|[\W_])(?:rater|annotator|labell?er|coder|worker|judge)(?:[\W_]?id)?$")
 
 
@@ -70,7 +71,7 @@ class LabelSetChecks(LabelChecks):
             has_rare = ~np.array(list(map(set(learnt).issuperset, self._sets)))
             wording = {"number": len(rare), "names": rare, "fewest": FEWEST_ROWS, "most": MOST_LABELS}
             draft.report(has_rare[sets], entry, column=name, **wording)
-        if max(len(self._sets[each]) for each in np.unique(sets)) == 1:
+        if self._has_one_label_each(sets):
             instead = scenario_for("category", is_mainly_text(draft.inputs))
             patch = {"scenario": instead.name, "options": None, "roles": {"label": name}, "training": {"metric": None}}
             fixes = [Fix(label=f"{instead.title} instead", patch=patch)] * (len(self._data.sources) == 1)
@@ -101,8 +102,15 @@ class LabelSetChecks(LabelChecks):
         sets = draft.label.codes(draft.rows)
         disputed = np.isin(units, units[sets != sets[units]])
         draft.retract(draft.label.name, checks.LABELS_CONFLICT)
-        draft.report(disputed, codes.TEXTS_RATED_AGAIN, texts=len(np.unique(units[disputed])))
+        entry = codes.TEXTS_RATED_AGAIN
+        if self._has_one_label_each(sets) and disputed.mean() > _MANY_DISPUTED:
+            draft.retract(draft.label.name, codes.ONE_LABEL_EACH)
+            entry = codes.ROW_FOR_EACH_LABEL
+        draft.report(disputed, entry, texts=len(np.unique(units[disputed])))
         return replace(copies, units=units)
+
+    def _has_one_label_each(self, sets: np.ndarray) -> bool:
+        return max(len(self._sets[each]) for each in np.unique(sets)) == 1
 
     def _leave_out_rater(self, draft: ExamplesDraft) -> None:
         raters = [

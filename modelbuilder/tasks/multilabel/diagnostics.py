@@ -29,6 +29,12 @@ SOME_NOT_YES_OR_NO = NOT_YES_OR_NO.variant(
     help="Correct them to use them for training.",
     example={"count": 2, "column": "billing", "examples": ["maybe"]},
 )
+TWO_TICKS_IN_A_CELL = NOT_YES_OR_NO.variant(
+    title="A cell has two yes/no answers",
+    message="The cells of {column:quoted} are pairs such as [0, 1], which could also name the labels 0 and 1.",
+    help="Give each of the two labels a column of its own, and choose both columns.",
+    example={"column": "labels"},
+)
 LABELS_HOLD_MARK = note(
     "labels-hold-mark",
     "Some labels were kept whole",
@@ -93,6 +99,14 @@ TEXTS_RATED_AGAIN = note(
     "Nothing needs doing. The model learns from every opinion, and no model can agree with them all.",
     "A model that is tested on a text that it has learnt from is tested on its memory.",
     {"texts": 40, "count": 120},
+)
+ROW_FOR_EACH_LABEL = TEXTS_RATED_AGAIN.variant(
+    severity="warning",
+    title="Does a text have a row for each label?",
+    message="Every row has one label, and {texts:# text comes|# texts come} in several rows with different ones. Each "
+    "row teaches that the other labels do not apply.",
+    help="If all of a text's labels apply, list them in one row. If they are several people's opinions, nothing needs "
+    "doing.",
 )
 RATER_LEFT_OUT = TEXTS_RATED_AGAIN.variant(
     title="Who labelled a row was left out",

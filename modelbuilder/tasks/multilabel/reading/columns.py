@@ -8,6 +8,7 @@ import numpy as np
 from modelbuilder.data import arrow
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.dataset import Dataset
+from modelbuilder.data.interpreting.label_marks import ListForm, example_of_several, list_form
 from modelbuilder.data.preparing.columns import with_columns
 from modelbuilder.data.reading.cells import Cells
 from modelbuilder.diagnostics import Error
@@ -27,7 +28,9 @@ def ticks_of(column: Column) -> np.ndarray | None:
     return by_text[column.raw.codes] if counts[UNREADABLE] <= 0.05 * (counts[NO] + counts[YES]) else None
 
 
-def with_gathered_labels(dataset: Dataset, columns: list[Column], blank_is_none: bool) -> tuple[Dataset, np.ndarray]:
+def with_gathered_labels(
+    dataset: Dataset, columns: list[Column], mark: str | None, blank_is_none: bool
+) -> tuple[Dataset, np.ndarray]:
     """Return the dataset with a last column that lists each row's labels, and a mask of the rows that are blank."""
     names, each_ticks = [column.name for column in columns], list(map(ticks_of, columns))
     others = [column for column, ticks in zip(columns, each_ticks, strict=True) if ticks is None]
@@ -36,6 +39,8 @@ def with_gathered_labels(dataset: Dataset, columns: list[Column], blank_is_none:
         raise Error(*(codes.NOT_YES_OR_NO(column=each.name, examples=_odd_cells(each)) for each in others[:5]))
     name = next(each for n in count(1) if not dataset.find(each := "labels" if n == 1 else f"labels {n}"))
     fields = {"kind": "labels", "names": bool(others), "only_ticked": [], "blank_is_none": blank_is_none}
+    form = _form_of_names(columns, mark) if others else ListForm()
+    fields |= {"mark": form.mark, "known": list(form.whole + form.names)}
     fields |= {"reads": [ColumnRule(each, "text").to_dict() for each in names], "makes": [name]}
     findings = [each for each in dataset.diagnostics if each.column not in names]
     if others:
@@ -57,6 +62,14 @@ def with_gathered_labels(dataset: Dataset, columns: list[Column], blank_is_none:
     gathered = Column(Cells(*arrow.encode(arrow.strings(cells.tolist()))), ColumnRule(name, "text"))
     dataset = with_columns(replace(dataset, diagnostics=findings), [gathered], {}, fields)
     return dataset.ignoring(names), blank
+
+
+def _form_of_names(columns: list[Column], mark: str | None) -> ListForm:
+    """A cell has one name, unless the user gives a mark or one of the columns plainly lists several."""
+    if mark is None and not any(example_of_several(column.raw) for column in columns):
+        return ListForm()
+    texts = [text for column in columns for text in column.raw.texts.to_pylist()]
+    return list_form(Cells(*arrow.encode(arrow.strings(texts))), mark)
 
 
 def _are_codes(column: Column, columns: list[Column]) -> bool:

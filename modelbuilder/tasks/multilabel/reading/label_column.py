@@ -18,7 +18,7 @@ from modelbuilder.diagnostics.catalogue.checks import LABEL_NOT_CHOSEN
 from modelbuilder.diagnostics.catalogue.general import SETTING_INVALID
 from modelbuilder.project.settings import Settings
 from modelbuilder.runtime.parsing.cells import ColumnRule, tidy_text
-from modelbuilder.runtime.parsing.label_sets import labels_in
+from modelbuilder.runtime.parsing.label_sets import are_ticks, labels_in
 from modelbuilder.runtime.parsing.numerals import unguarded
 from modelbuilder.tasks.multilabel import diagnostics as codes
 from modelbuilder.tasks.multilabel.reading.columns import with_gathered_labels
@@ -54,12 +54,12 @@ class LabelledData:
 
 def read_labels(dataset: Dataset, settings: Settings) -> LabelledData:
     columns, blank_is_none = _label_columns(dataset, settings), settings.options.get("blank_labels") == "none"
-    blank, form, column = None, ListForm(), columns[0]
+    blank, named_mark, column = None, _named_mark(settings), columns[0]
     if len(columns) > 1:
-        dataset, blank = with_gathered_labels(dataset, columns, blank_is_none)
-        column, blank_is_none = dataset.columns[-1], False
+        dataset, blank = with_gathered_labels(dataset, columns, named_mark, blank_is_none)
+        column, blank_is_none, form = dataset.columns[-1], False, ListForm(named_mark or dataset.steps[-1]["mark"])
     else:
-        form = list_form(column.raw, _named_mark(settings), not dataset.choices[column.name].as_written)
+        form = list_form(column.raw, named_mark, not dataset.choices[column.name].as_written)
     are_columns = len(columns) > 1 and not dataset.steps[-1]["names"]
     single, findings = _single_labels(dataset, column, form, settings, are_columns)
     mark = form.mark or next((each for each in _SPARE_MARKS if each not in "".join(single.levels)), "|")
@@ -98,6 +98,8 @@ def _single_labels(
     """Return a column with a row for each label of each row, whose rule merges and renames them, and the findings."""
     split, choice = form.splitter, dataset.choices[column.name]
     lists = [split(unguarded(tidy_text(text))) or [] for text in column.raw.texts.to_pylist()]
+    if all(len(each) == 2 and are_ticks(each) for each in lists if each) and any(len(set(each)) == 1 for each in lists):
+        raise codes.TWO_TICKS_IN_A_CELL.error(column=column.name)
     sizes = np.array([len(each) for each in lists], np.int64)
     by_text, names = arrow.encode(arrow.strings([name for each in lists for name in each]))
     rows = np.repeat(np.arange(dataset.rows), in_row := sizes[column.raw.codes])
