@@ -43,7 +43,9 @@ def data(kind):
     columns, signal = table(random)
     topics = random.integers(3, size=ROWS)
     text, names = {"message": messages(random, topics)}, np.array(["billing", "login", "post"])
-    of_table = ["|".join(names[[each > 0, each > 2, each < -1]]) or "[]" for each in signal]
+    # With noise of its own in each label, a model that has seen a row has something to remember of it.
+    applies = signal[:, None] * [1, 1, -1] + np.random.default_rng(1).normal(size=(ROWS, 3)) > [0, 2, 0]
+    of_table = ["|".join(names[row]) or "[]" for row in applies]
     of_text = np.array(["billing|login", "login", "post"])[topics]
     return {
         "table-labels": (columns | {"y": of_table}, "multi-label"),
