@@ -53,12 +53,15 @@ def as_columns(yes=1, no=0, rows=ROWS):
         (repr, "|"),
         (lambda labels: str(np.array(labels)), "|"),
         (lambda labels: repr(tuple(labels)), "|"),
+        (lambda labels: repr(list(np.array(labels))), "|"),
+        (lambda labels: repr(np.array(labels, object)), "|"),
+        (lambda labels: repr(labels)[1:-1], ", "),
         (lambda labels: "{" + ",".join(labels) + "}", "|"),
         (lambda labels: f"c({json.dumps(labels)[1:-1]})", "|"),
         (lambda labels: json.dumps({"choices": labels}) if len(labels) > 1 else labels[0], "|"),
         (lambda labels: repr([{"id": 7, "name": each} for each in labels]), "|"),
         (lambda labels: "".join(f"<{each}>" for each in labels), "|"),
-        *((mark.join, mark) for mark in ("|", "; ", ",", ", ", "#", "\n", "/", " ")),
+        *((mark.join, mark) for mark in ("|", "; ", ",", ", ", "#", "\n", "/", " ", ";#", "، ")),
     ],
 )
 def test_every_way_to_write_labels_reads_alike(check, form, mark):
@@ -73,6 +76,7 @@ def test_every_way_to_write_labels_reads_alike(check, form, mark):
         ("[]", []),
         ("[3 27]", ["3", "27"]),
         ("[0, 1, 0, 1]", ["1", "3"]),
+        ("[False, True, True]", ["1", "2"]),
         ("{'spam': 1, 'ham': 0}", ["spam"]),
         ('[{"taxonomy": [["Food", "Fish"]]}]', ["Food > Fish"]),
         ('[[0, 5, "LOC"]]', None),
@@ -80,7 +84,7 @@ def test_every_way_to_write_labels_reads_alike(check, form, mark):
         ("(none of these)", None),
         ("[" * 5000 + "]" * 5000, None),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_only_lists_of_labels_are_lists(cell, labels):
     assert listed_labels(cell) == labels
@@ -104,11 +108,40 @@ def test_lists_in_parquet_and_label_studios_json(check, tmp_path):
         (["Yes, often", "Yes, at times", "Other"], ", "),
         (["1", "4", "12"], " "),
         (["1", "4", "12"], ","),
+        (["python", "2.7", "3.11"], ","),
     ],
 )
 def test_a_label_may_hold_the_mark(check, names, mark):
     rows = [(text, [name for name, topic in zip(names, TOPICS, strict=True) if topic in has]) for text, has in ROWS]
     assert sets_of(check(written(mark.join, rows))) == [sorted(labels) for _, labels in rows]
+
+
+@pytest.mark.parametrize("mark", [", ", " | ", " / "])
+def test_labels_that_share_words_stay_whole(check, mark):
+    names, rng = [f"{what} {how}" for what in ("food", "service") for how in ("price", "quality")], random.Random(0)
+    assert check(written(lambda labels: mark.join(rng.sample(names, len(labels))))).description.classes == names
+
+
+def test_typed_labels_may_change_their_mark(check):
+    rng, codes = random.Random(0), dict(zip(TOPICS, "147", strict=True))
+    checked = check(written(lambda labels: rng.choice([", ", ", ", "; "]).join(labels)))
+    assert sets_of(checked) == [sorted(labels) for _, labels in ROWS]
+    assert labels_in(checked.examples.label.rule.category("login|billing")) == ["billing", "login"]
+    as_decimals = check(written(lambda labels: ".".join(map(codes.get, labels))))
+    assert sets_of(as_decimals) == [sorted(map(codes.get, labels)) for _, labels in ROWS]
+
+
+def test_a_yes_or_no_for_each_place_in_one_cell(check):
+    rows = written(lambda labels: " ".join(str(int(each in labels)) for each in TOPICS))
+    assert sets_of(check(rows)) == [sorted(str(TOPICS.index(each)) for each in labels) for _, labels in ROWS]
+    with refused("label-not-yes-or-no"):
+        check(written(lambda labels: str([int(each in labels) for each in TOPICS[:2]])))
+
+
+def test_a_row_for_each_label_is_asked_about(check):
+    findings = check([["message", "topics"], *([text, each] for text, labels in ROWS for each in labels)]).findings
+    assert [each.code for each in findings if "label" in each.code] == ["texts-labelled-again"]
+    assert "Every row has one label" in found(findings, "texts-labelled-again").message
 
 
 def test_a_topic_and_its_subtopic_are_two_labels(check):
@@ -137,6 +170,16 @@ def test_a_column_for_each_label(check, yes, no):
 def test_columns_that_hold_the_names_of_labels(check):
     rows = [["message", "first", "second"], *([text, *labels, ""][:3] for text, labels in ROWS)]
     assert sets_of(check(rows, ["first", "second"])) == [sorted(labels) for _, labels in ROWS]
+
+
+def test_columns_that_each_list_several(check):
+    rows = [["message", "first", "later"], *([text, "; ".join(has), has[0]] for text, has in ROWS)]
+    assert sets_of(check(rows, ["first", "later"])) == [sorted(labels) for _, labels in ROWS]
+
+
+def test_columns_that_are_ticked_with_their_own_names(check):
+    rows = [["message", *TOPICS], *([text, *(each * (each in has) for each in TOPICS)] for text, has in ROWS)]
+    assert sets_of(check(rows, TOPICS)) == [sorted(labels) for _, labels in ROWS]
 
 
 def test_cells_that_are_not_yes_or_no(check):
@@ -220,6 +263,12 @@ def test_customers_who_keep_their_labels_are_split_apart(check):
 def test_classification_points_here(check):
     finding = found(check(written("|".join), scenario="text-classification").findings, "label-holds-several")
     assert finding.fixes[0].patch == {"scenario": "multi-label"}
+
+
+def test_half_stars_are_not_two_labels(check):
+    rng = random.Random(0)
+    rows = written(lambda labels: rng.choice(["1", "1.5", "2", "2.5", "5"]))
+    assert "label-holds-several" not in [each.code for each in check(rows, scenario="text-classification").findings]
 
 
 def test_the_scenario_is_suggested_only_for_labels(tmp_path):

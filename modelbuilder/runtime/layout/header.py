@@ -218,6 +218,10 @@ class FirstRows:
         rest = [other for other in self.rows[index + 1 :] if len(other) == len(row) and other != row]
         rest = [other for other in rest if list(map(folded, other)) != list(map(folded, row))]
         again = [bool(cell) and sum(other[place] == cell for other in rest) > 1 for place, cell in enumerate(row)]
+        # A survey tool ticks an option by repeating its column's name, and leaves the other cells blank.
+        ticks = {cell for place, cell in enumerate(row) if cell and {other[place] for other in rest} == {cell, ""}}
+        if len(ticks) > 1 and all(row) and len(set(row)) == len(row):
+            return False
         prose = [len(cell.split()) > 3 or len(cell.encode("utf-8", "replace")) > 24 for cell in row]
         return any(again) and sum(a or b for a, b in zip(again, prose, strict=True)) > len(row) / 2
 
