@@ -273,6 +273,10 @@ def test_durations_that_a_workbook_formats_as_times_of_day(tmp_path, code, from_
     assert (dataset.column("v").numbers().tolist(), dataset.column("moment").kind) == (seconds, "date")
 
 
+def test_dates_after_a_space_are_no_durations(column_of):
+    assert column_of([f" 2024-03-{day:02}" for day in range(1, 26)])[0].kind == "date"
+
+
 def test_magnitudes_read_in_training_as_they_do_one_by_one(column_of):
     forms = ["{}.07K", "-${}.1M", "{}B", "{}", "<{}K", "{}.5K*", "({}.2M)", "0.0{}M", "{},250K"]
     cells = [form.format(number) for form in forms for number in range(1, 120, 7)]

@@ -15,6 +15,7 @@ from modelbuilder.engine.stored_run import open_run
 from modelbuilder.jobs import scoring
 from modelbuilder.project.source import Source
 from modelbuilder.project.store import ProjectStore
+from modelbuilder.runtime.predictor import load_predictor
 from modelbuilder.tasks.entities.known_names import KnownNames
 from modelbuilder.tasks.entities.matching import ALONE, FOUND, WRONG_EDGES, WRONG_KIND, by_kind, outcomes
 from modelbuilder.tasks.entities.spans import IS_NEW, LOOKED_UP, ragged_spans, true_spans
@@ -131,6 +132,16 @@ def test_a_kind_that_the_model_lacks_counts_as_missed(job, flights, tmp_path):
 def test_a_file_of_one_text_is_one_row(job, flights, tmp_path):
     _, out = score(job, flights, tmp_path / "one.jsonl", lines([{"text": NEW[0][0], "spans": NEW[0][1]}]))
     assert out["text"].tolist() == [NEW[0][0]]
+
+
+def test_the_predictor_of_an_export_takes_the_usual_names_for_the_text(job, flights, run, tmp_path):
+    predictor, path = load_predictor(run.bundle(run.model().id)), tmp_path / "plain.csv"
+    _, in_app = score(job, flights, path, "id;Content\n" + "".join(f"7;{text}\n" for text, _ in NEW))
+    predictor.score_file(path, tmp_path / "exported.csv")
+    assert pd.read_csv(tmp_path / "exported.csv")["prediction"].tolist() == in_app["prediction"].tolist()
+    assert predictor.predict([{"Text": NEW[0][0]}])[0]["prediction"] == in_app["prediction"][0] != "[]"
+    with pytest.raises(ValueError, match="lacks these columns: 'note'"):
+        predictor.score_file(write_table(path, [["id", "remark"], [1, "Hello"]]), tmp_path / "none.csv")
 
 
 def test_two_runs_are_compared_on_a_file(flights, tmp_path):

@@ -62,10 +62,10 @@ def test_a_plain_file_is_marked_from_the_keyboard(wizard, tmp_path):
     wizard.menu("Undo")
     assert wizard.state.settings.labels == [] and wizard.state.settings.label is None
 
-
-def test_a_long_text_counts_only_in_the_parts_that_are_answered(wizard, tmp_path):
-    notes = [f"Anna {number} " + "went to the old station by the river. " * 180 for number in range(12)]
-    wizard.load(write_table(tmp_path / "notes.csv", [["note"], *zip(notes)]))
+    # A long text counts only in the parts that are answered.
+    wizard.go_to(Step.DATA)
+    notes = [f"Anna {number} " + "went to the old station by the river. " * 72 for number in range(12)]
+    wizard.load(write_table(tmp_path / "long.csv", [["note"], *zip(notes)]))
     wizard.next()
     wizard.click("Find names in text")
     dialog = open_marking(wizard, "Mark entities…")

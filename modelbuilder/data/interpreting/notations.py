@@ -68,13 +68,14 @@ def _are_kelvins(shapes: TextsByShape, scaled: list[bool]) -> bool:
 def clock_of(name: str, shapes: TextsByShape, surely: bool) -> str:
     """Return the rule's `clock` for a column of durations, and "" for any other, such as one of times of day."""
     # A lone 30 min is a number with a unit.
-    timed, dated = list(map(is_duration, shapes.shapes)), [shape.startswith("9999-") for shape in shapes.shapes]
+    timed = list(map(is_duration, shapes.shapes))
+    dated = [shape.lstrip().startswith("9999-") for shape in shapes.shapes]
     traits = zip(timed, dated, shapes.parsed_numbers, strict=True)
     telling = [is_timed and not is_dated and not number.unit for is_timed, is_dated, number in traits]
     zeros = shapes.rows[[shape.strip() == "0" for shape in shapes.shapes]].sum()
     if not any(telling) or shapes.rows[timed].sum() + zeros < _NEARLY_ALL * shapes.present:
         return ""
-    if not arrow.matches(arrow.take(shapes.texts, np.flatnonzero(shapes.where(dated))), "^1900-").all():
+    if not arrow.matches(arrow.take(shapes.texts, np.flatnonzero(shapes.where(dated))), r"^\s*1900-").all():
         return ""
     seconds = shapes.seconds("ymd")
     named = surely or _DURATION_NAME.search(name) is not None

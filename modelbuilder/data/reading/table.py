@@ -41,6 +41,8 @@ class TableReader:
         self.grid = open_grid(source, expected, quick, trained_on)
         if self.grid.format["type"] == "database":  # A query reads one state of it, whoever writes meanwhile.
             self._stamp = None
+        if self.grid.format.get("conll") and source.header_row is None:
+            source = self._source = source.model_copy(update={"header_row": 0})
         self.grid = as_texts(self.grid, source, expected)
         if self.grid.names is None:
             self.grid = _one_table(self.grid, source, expected)
@@ -226,8 +228,7 @@ def _layout_of(grid: Grid, source: Source, expected: Collection[str]) -> Layout:
             value=source.last_row, setting="the last row", advice="Choose one below the header."
         )
     row_names = grid.row_names if source.row_names is None else source.row_names
-    header_row = 0 if source.header_row is None and grid.format.get("conll") else source.header_row
-    marks = Marks(header_row, source.header_rows, row_names, source.last_row is not None)
+    marks = Marks(source.header_row, source.header_rows, row_names, source.last_row is not None)
     return find_layout(grid.head[: source.last_row], marks, expected)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from modelbuilder.project.marks import Mark, Stretch
 
-LONGEST_PART = 2_000
+LONGEST_PART = 800  # So much is in view at once on a small screen. A part that had to be scrolled may go half read.
 # Thai, Lao, Burmese, Khmer, kana and Chinese have no spaces between words, and Korean joins its particles to names.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]")
 _JOINER, _SKIN_TONES = "\u200d", re.compile("[\U0001f3fb-\U0001f3ff]")

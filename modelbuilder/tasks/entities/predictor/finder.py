@@ -1,13 +1,18 @@
 """The predictor of a model that finds entities."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ....runtime.header_names import by_model_names
+from ....runtime.notices import Notices
 from ....runtime.predictor import DATA, Columns, Predictions, Predictor
-from ....runtime.schema import Bundle
+from ....runtime.schema import Bundle, Schema
 from ....runtime.windows import WindowCutter, run_windows
 from .clues import tagger_logits
 from .decoding import decode
@@ -16,6 +21,8 @@ from .tokens import piece_logits
 
 TAGGER_FILE, TOKENIZER_FILE = "tagger.npz", "tokenizer.json"
 BETWEEN_ENTITIES = "; "
+# What labelling tools call the text. One of these stands in for a model's own column, where a table lacks that.
+TEXT_NAMES = tuple(f"{within}{name}" for within in ("", "data.") for name in ("text", "content", "sentence"))
 _CHARACTERS_AT_ONCE = 100_000
 
 
@@ -44,12 +51,29 @@ class EntityFinder(Predictor):
             self._cutter = WindowCutter(tokenizer, self._about["window_tokens"], self._about["window_overlap"])
 
     def run(self, tables: Mapping[str, Columns], **options: Any) -> Predictions:
-        texts = [_as_text(cell) for cell in tables[DATA][self.rules[0].name]]
+        name = next(name for name in (self.rules[0].name, *TEXT_NAMES) if name in tables[DATA])
+        texts = [_as_text(cell) for cell in tables[DATA][name]]
         found = self.find(texts)
         columns: list[list[Any]] = [[json.dumps([entity[:3] for entity in own], ensure_ascii=False) for own in found]]
         for kind in self.kinds:
             columns.append([_words(text, own, kind) for text, own in zip(texts, found, strict=True)])
         return {each.name: np.array(column, object) for each, column in zip(self.schema.outputs, columns, strict=True)}
+
+    def table_of(self, records: Iterable[Mapping[Any, Any]]) -> Columns:
+        names = self.rules[0].name, *TEXT_NAMES
+        rows = [by_model_names(record, names) for record in records]
+        name = next((name for name in names if any(name in row for row in rows)), None)
+        return {names[0]: [row.get(name) for row in rows]} if name else super().table_of(rows)
+
+    def read(self, path: Path, notices: Notices, schema: Schema | None = None) -> tuple[Columns, Notices]:
+        try:
+            return super().read(path, notices, schema)
+        except ValueError:
+            for name in TEXT_NAMES:
+                with suppress(ValueError):
+                    renamed = replace(self.schema, columns=[self.schema.columns[0] | {"name": name}])
+                    return super().read(path, notices, renamed)
+            raise
 
     def find(self, texts: Sequence[str]) -> list[list[Entity]]:
         """Return each text's entities in order, with their confidences."""

@@ -19,11 +19,12 @@ from modelbuilder.project.source import Source
 from modelbuilder.runtime.header_names import match_columns
 from modelbuilder.scenarios.description import Hint
 from modelbuilder.tasks.entities.diagnostics import NO_TEXT
+from modelbuilder.tasks.entities.predictor.finder import TEXT_NAMES
 from modelbuilder.tasks.entities.reading import forms
 from modelbuilder.tasks.entities.reading.offsets import fits
 from modelbuilder.tasks.entities.reading.standing import tool_columns
 
-_TEXT_NAME = re.compile(r"(?i)(?:data\.)?(?:text|content|sentence)")
+_TEXT_NAME = re.compile("|".join(map(re.escape, TEXT_NAMES)), re.IGNORECASE)
 _NOT_THE_LABEL = re.compile(r"(?i)predictions?|drafts|tokens|sents|pos(?:_tags)?|chunk_tags")
 _CELLS_JUDGED = 30
 
