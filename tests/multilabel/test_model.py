@@ -3,21 +3,17 @@
 from types import SimpleNamespace
 
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.metrics import accuracy_score, f1_score, precision_score, recall_score
 
-import modelbuilder
-from modelbuilder.engine.held_out import HeldOutRows
+from modelbuilder.engine.held_out import HeldOutRows, Truth
 from modelbuilder.features.graph import Graph, one_thread_session
 from modelbuilder.runtime.schema import GraphInput
 from modelbuilder.tasks.multilabel.calibration import sigmoid
 from modelbuilder.tasks.multilabel.decision import LabelDecision, emit_joined
 from modelbuilder.tasks.multilabel.scenarios import MULTI_LABEL
 from modelbuilder.tasks.multilabel.target import LabelSetTarget
-from tests.cli.command import write_table
-from tests.contract.samples.multi_label import tagged_table
-from tests.support import found, refused
+from tests.support import refused
 
 
 def made_up(rows, count, signal=2.0, seed=0):
@@ -56,6 +52,19 @@ def test_the_scores_are_scikit_learns():
     for name, peer in {"precision": precision_score, "recall": recall_score, "f1": f1_score}.items():
         ours = [getattr(each, name).value for each in target.each_label(predicted, truth)]
         assert ours == pytest.approx(peer(*pair, average=None, zero_division=0, **weighted))
+
+
+def test_labels_that_the_model_lacks_count_as_missed():
+    target, truth, predicted, _ = fitted(*made_up(300, 3))
+    others = made_up(300, 2, seed=1)[1]
+    has, given = np.hstack([truth.labels, others]), np.pad(target.decide(predicted, target.decision), [(0, 0), (0, 2)])
+    wider = Truth(np.column_stack([truth.labels, others.sum(axis=1)]))
+    scores = {name: target.evaluate(predicted, wider, name) for name in MULTI_LABEL.metric_names}
+    assert scores["micro-f1"].value == pytest.approx(f1_score(has, given, average="micro"))
+    assert scores["micro-f1"].parts["recall"].value == pytest.approx(recall_score(has, given, average="micro"))
+    assert scores["exact-match"].value == pytest.approx(accuracy_score(has, given))
+    assert scores["macro-f1"].value == pytest.approx(target.evaluate(predicted, truth, "macro-f1").value * 3 / 4)
+    assert scores["log-loss"].value > target.evaluate(predicted, truth, "log-loss").value
 
 
 def test_scores_on_any_scale_become_true_probabilities():
@@ -117,21 +126,14 @@ def test_the_graph_decides_and_joins_as_the_scores_do(count, at_least_one):
     assert decided.any(axis=1).all() == at_least_one and decided.sum(axis=1).max() > 1
 
 
-def test_the_user_s_threshold_holds_for_every_row_and_in_later_runs(tmp_path):
-    rows, quick = tagged_table(90), {"trainers": "sdca", "max_trials": 1}
-    data, new = write_table(tmp_path / "data.csv", rows), pd.DataFrame({"message": ["hello", "invoice refund"]})
-    project = modelbuilder.train(data, "topics", scenario="multi-label", out=tmp_path / "p.mbproj", **quick)
-    assert all(project.predict(new)["prediction"].str.len() > 0)
-    for wrong in ("bill=0.3", "billing=2", "billing=often", "0.3"):
+def test_the_user_s_threshold_holds_even_for_a_row_that_would_get_no_label():
+    logits, labels = made_up(200, 3)
+    labels[:, 0] |= ~labels.any(axis=1)
+    target, unsure = fitted(logits, labels)[0], np.array([[0.003, 0.002, 0.001]])
+    assert target.decide(unsure, target.decision).tolist() == [[True, False, False]]
+    for wrong in ("label=0.3", "label 0=2", "label 0=often", "0.3"):
         with refused("setting-invalid"):
-            project.choose(label_threshold=[wrong])
-    project.choose(label_threshold=["Billing=100%", "login=0,99", "late parcel=0.4", "late parcel=auto"])
-    assert project.predict(new)["prediction"].tolist() == ["late parcel"] * 2
-
-    write_table(data, [[text, labels.replace("login", "sign-in")] for text, labels in rows])
-    later = project.train(**quick)
-    assert '"billing" from 100% up' in found(later.diagnostics, "choice-kept").message
-    assert '"login"' in found(later.diagnostics, "choice-not-kept").message
-    assert "billing" not in project.predict(new)["prediction"][1]
-    project.choose(auto_threshold=True)
-    assert project.predict(new)["prediction"][1] == "billing"
+            target.choose(target.record, {"label_threshold": [wrong]})
+    target.choose(target.record, {"label_threshold": ["Label 0=100%", "label 1=0,99", "label 2=0.4", "label 2=auto"]})
+    assert target.record.label_thresholds == {"label 0": 1, "label 1": 0.99}
+    assert target.decide(unsure, target.decision).tolist() == [[False, False, True]]

@@ -2,6 +2,7 @@
 
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -75,6 +76,7 @@ def test_a_label_that_the_model_lacks_is_named(project):
         labelled, values = LabelledRows(run, None), {"labels": ['["billing"]', '["billing", "legal"]']}
     labelled.add(values, {"probabilities": run.target.guess(run.held.truth([0, 1]))}, run.held.row_numbers[:2])
     assert '"legal"' in found(labelled.findings(), "label-unknown").message
+    assert labelled.score().score.parts["recall"].value == pytest.approx(2 / 3)
 
 
 def test_a_file_that_has_no_label_at_all_gets_no_score(project):
@@ -96,6 +98,31 @@ def test_runs_are_compared_row_by_row(project):
     evaluated = open_evaluated(project.path)
     rows = fair_rows_for(evaluated, evaluated, Source(path=str(project.path.with_name("test.csv"))), lambda *_: None)
     assert rows.columns["Actual"].tolist() == ["|".join(sorted(has)) for _, has in tagged(40, 1)]
+
+
+def test_a_later_run_keeps_the_thresholds_and_misses_a_label_that_became_rare(project, tmp_path):
+    folder = shutil.copytree(project.path.parent, tmp_path / "copy")
+    later = modelbuilder.load(folder / project.path.name)
+    later.choose(label_threshold=["late parcel=100%", "login=0.9"])
+    earlier, data = open_evaluated(later.path), pd.read_csv(folder / "data.csv")
+    data.loc[data.index[data["login"] == 1][2:], "login"] = 0
+    data.to_csv(folder / "data.csv", index=False)
+    notes = later.train().diagnostics
+    assert '"late parcel" from 100% up' in found(notes, "choice-kept").message
+    assert '"login"' in found(notes, "choice-not-kept").message
+
+    evaluated, new = open_evaluated(later.path), {"message": "my refund and the courier"}
+    behind = {h.title: cells for h, cells in evaluated.outcome_columns(np.arange(len(evaluated.rows)))}
+    assert sum("1 too rare to learn" in each for each in behind["Missed"]) == 2
+    found_labels = (evaluated.has & evaluated.given).sum()
+    assert evaluated.model.parts["recall"].score == pytest.approx(found_labels / data[TOPICS].to_numpy().sum())
+    side = fair_rows_for(earlier, evaluated, Source(path=str(folder / "test.csv")), lambda *_: None).sides[1]
+    assert side.target.evaluate(side.predicted, side.truth).value == pytest.approx(evaluated.model.test_score)
+    assert side.truth.labels[:, -1].sum() == pd.read_csv(folder / "test.csv")["login"].sum()
+
+    assert try_it.answer(evaluated, new).prediction == "billing"
+    later.choose(auto_threshold=True)
+    assert try_it.answer(open_evaluated(later.path), new).prediction == "billing, late parcel"
 
 
 def test_the_window_chooses_columns_and_sets_one_threshold(project, wizard, tmp_path):  # noqa: F811

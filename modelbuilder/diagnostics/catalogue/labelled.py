@@ -17,7 +17,7 @@ LABELS_UNSCORED = LABELS_UNKNOWN.variant(
 )
 SOME_LABELS_UNKNOWN = LABELS_UNKNOWN.variant(
     message="{count:# row has|# rows have} a label in {column:quoted} that the model cannot give, such as "
-    "{value:quoted}. The score counts only the model's own labels.",
+    "{value:quoted}. The score counts such labels as missed.",
     help="If it is a known label with another spelling or mark, correct it. Otherwise train again with examples of it.",
 )
 ROWS_SEEN = warning(

@@ -38,10 +38,15 @@ def labels_in(parsed: str) -> list[str]:
 
 
 def label_matrix(cells: Sequence[str] | np.ndarray, labels: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Return a 1 for each of the labels that each parsed cell holds, and a mask of the rows that are labelled."""
+    """Return a 1 for each of the labels that each parsed cell holds, and a mask of the rows that are labelled.
+
+    A last column counts the cell's other labels, so that a score can count them as missed.
+    """
     places = {name: place for place, name in enumerate(labels)}
-    held = {cell: [places[name] for name in labels_in(cell) if name in places] for cell in set(cells)}
-    matrix = np.zeros((len(cells), len(labels)), np.uint8)
+    names = {cell: labels_in(cell) for cell in set(cells)}
+    held = {cell: [places[name] for name in each if name in places] for cell, each in names.items()}
+    matrix = np.zeros((len(cells), len(labels) + 1), np.uint8)
+    matrix[:, -1] = np.minimum([len(names[cell]) - len(held[cell]) for cell in cells], 255)
     rows = np.repeat(np.arange(len(cells)), [len(held[cell]) for cell in cells])
     matrix[rows, np.array([place for cell in cells for place in held[cell]], np.int64)] = 1
     return matrix, np.array([cell != "" for cell in cells], bool)

@@ -20,13 +20,12 @@ class _LabelsContestant(Contestant):
     def __init__(self, evaluated: EvaluatedModel, other: EvaluatedModel) -> None:
         super().__init__(evaluated)
         self._own = np.array(self.run.classes, object)
-        self._lacking = sorted(set(other.record.classes or ()).difference(self._own))
         self._mark = max(evaluated.record, other.record, key=lambda run: run.id).details["mark"]
 
     def held_out_labels(self) -> np.ndarray:
         """The data also has the labels that only the other run has learnt."""
         if self.evaluated.data_problems():
-            return self._as_cells(self.evaluated.labels)
+            return self._as_cells(np.asarray(self.evaluated.labels)[:, :-1])
         return np.array(self.evaluated.dataset().column(self.run.label).values(self.evaluated.rows), object)
 
     def in_words(self, labels: np.ndarray) -> np.ndarray:
@@ -34,11 +33,9 @@ class _LabelsContestant(Contestant):
 
     def side(self, predicted: np.ndarray, truth: Truth) -> tuple[Side, np.ndarray, np.ndarray]:
         """A label that only the other run has counts as missed."""
-        labels = label_matrix(np.asarray(truth.labels), [*self._own, *self._lacking])[0]
+        labels = label_matrix(np.asarray(truth.labels), self.run.classes or [])[0]
         given = np.asarray(self.target.decide(predicted, self.target.decision))
-        mistakes = (given != labels[:, : len(self._own)]).sum(axis=1) + labels[:, len(self._own) :].sum(
-            axis=1, dtype=int
-        )
+        mistakes = (given != labels[:, :-1]).sum(axis=1) + labels[:, -1]
         side = Side(self.target, predicted, replace(truth, labels=labels))
         return side, self.in_words(self._as_cells(given)), mistakes * 1.0
 

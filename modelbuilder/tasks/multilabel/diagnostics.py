@@ -62,7 +62,7 @@ LABELS_RARE = warning(
     "labels-rare",
     "Some labels are too rare to learn",
     "{number:# label has|# labels have} fewer than {fewest} rows: {names:quoted}. The model will not give "
-    "{number:it|them}, and scores do not count {number:it|them}. The rows keep their other labels.",
+    "{number:it|them}, and scores count {number:it|them} as missed. The rows keep their other labels.",
     "Add examples, or merge such a label into another (--rename-class OLD=NEW).",
     "A label needs some rows to be learnt from, and others to be tested on. Rare combinations of labels do no harm.",
     {"number": 1, "fewest": 3, "names": ["legal"], "count": 2, "column": "topics"},
@@ -70,7 +70,7 @@ LABELS_RARE = warning(
 TOO_MANY_LABELS = LABELS_RARE.variant(
     title="Only the commonest labels are learnt",
     message="A model learns at most {most:,} labels. It will not give the {number:,} rarest, such as {names:quoted}, "
-    "and scores do not count them. The rows keep their other labels.",
+    "and scores count them as missed. The rows keep their other labels.",
     help="Merge labels (--rename-class OLD=NEW), or check the mark between them (--label-mark).",
     example={"number": 240, "most": 1000, "names": ["legal"], "count": 800, "column": "topics"},
 )

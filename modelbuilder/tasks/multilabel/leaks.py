@@ -43,7 +43,7 @@ def _of_single_labels(draft: ExamplesDraft, columns: list[Column]) -> Iterator[t
     names = draft.classes or []
     rows = draft.rows[even_sample(draft.target, min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(names)))]
     labels = label_matrix(draft.label.values(rows), names)[0]
-    labels, names = np.column_stack([labels, labels.any(axis=1)]), [*names, draft.label.name]
+    labels[:, -1], names = labels.any(axis=1), [*names, draft.label.name]  # The last says whether a row has any.
     standard = _standardised(labels)
     for column in columns:
         if not (signs := _signs(column, rows)):

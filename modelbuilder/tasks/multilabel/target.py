@@ -51,7 +51,7 @@ class LabelBlender(Blender):
 
 
 class LabelSetTarget(SummedTarget):
-    """Labels are matrices [rows, labels] of 0 and 1, scores are logits, and predictions are probabilities."""
+    """Labels are as `label_matrix` gives them, scores are logits, and predictions are probabilities."""
 
     predicted_output = "probabilities"
     formulas = FORMULAS
@@ -62,13 +62,14 @@ class LabelSetTarget(SummedTarget):
 
     @property
     def at_least_one(self) -> bool:
-        """Whether every training row has a label, so that every new row gets one too."""
+        """Whether every training row has one of the model's labels, so that every new row gets one too."""
         return bool(self.held.constants["at-least-one"][0])
 
     @staticmethod
     def training_labels(
         labels: np.ndarray, weights: np.ndarray, classes: int, training: TrainingSettings
     ) -> TrainingLabels:
+        labels = np.ascontiguousarray(labels[:, :classes])
         rows, columns = labels.nonzero()
         shares = np.bincount(columns, weights[rows], classes) / weights.sum()
         constants = {"guess": shares, "at-least-one": np.array([labels.any(axis=1).all()])}
@@ -77,6 +78,10 @@ class LabelSetTarget(SummedTarget):
     def encode(self, cells: Any) -> tuple[np.ndarray, np.ndarray]:
         return label_matrix(cells, self.labels)
 
+    def learnt(self, labels: Any) -> np.ndarray:
+        """Leave out the column that counts the labels that the model lacks."""
+        return labels[:, : len(self.labels)]
+
     def guess(self, truth: Truth) -> np.ndarray:
         return np.broadcast_to(self.held.constants["guess"], (len(truth.labels), len(self.labels)))
 
@@ -84,7 +89,7 @@ class LabelSetTarget(SummedTarget):
         return sigmoid(scores)
 
     def blender(self, positions: np.ndarray) -> Blender:
-        return LabelBlender(self.held.labels[positions], self.held.loss_weights[positions])
+        return LabelBlender(self.learnt(self.held.labels[positions]), self.held.loss_weights[positions])
 
     def calibration(self, scores: np.ndarray, positions: np.ndarray) -> float:
         """Return the labels' mean slope. It brings unlike members to one scale, and their sum is calibrated again."""
@@ -94,7 +99,7 @@ class LabelSetTarget(SummedTarget):
         """Return the members' sum, with each part of the rows calibrated by the other parts."""
         scores, truth = super().combine(members, positions), self.held.truth(positions)
         parts = parts_of(truth.units, PARTS)
-        binned = BinnedScores(scores, truth.labels, truth.shares, parts)
+        binned = BinnedScores(scores, self.learnt(truth.labels), truth.shares, parts)
         for at, part in enumerate(parts):
             scores[part] = binned.lines(without=at).logits(scores[part])
         return scores
@@ -181,7 +186,7 @@ class LabelSetTarget(SummedTarget):
 
     def _lines(self, scores: np.ndarray, positions: np.ndarray) -> Lines:
         truth = self.held.truth(positions)
-        return BinnedScores(scores, truth.labels, truth.shares, [slice(None)]).lines()
+        return BinnedScores(scores, self.learnt(truth.labels), truth.shares, [slice(None)]).lines()
 
     def _score(self, traits: Metric, predicted: np.ndarray, truth: Truth, decision: Any) -> Score:
         value, pulls = self._estimate(traits, predicted, truth, decision)

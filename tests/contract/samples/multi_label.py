@@ -28,7 +28,7 @@ def write(folder):
         trainers="sdca,boosting",
         good_score=0.8,
         new_data=write_table(folder / "new.csv", [row[:1] for row in tagged_table(10, seed=1)]),
-        perfect=lambda labels, predicted: labels.astype(float),
+        perfect=lambda labels, predicted: labels[:, :-1].astype(float),
         predict_options={"probabilities": True},
         fits_each_label=True,
     )

@@ -1,9 +1,11 @@
 """How well a model does on each of its labels."""
 
+import numpy as np
+
 from modelbuilder.analysis.views import ViewRequest
 from modelbuilder.presentation.figures import Axis, Cell, Figure, Heading, RowSelection, Series, Table
 from modelbuilder.presentation.views import View
-from modelbuilder.presentation.wording import shorten
+from modelbuilder.presentation.wording import counted, shorten
 from modelbuilder.tasks.multilabel.target import LabelScore
 from modelbuilder.tasks.multilabel.views.evaluated import FEW_ROWS, EvaluatedLabelSets
 
@@ -32,9 +34,11 @@ def each_label(evaluated: EvaluatedLabelSets, request: ViewRequest) -> View:
         ]
         for code, each in ((code, scores[code]) for code in order)
     ]
+    lacking = int(np.count_nonzero(evaluated.lacking))
+    unlisted = f" Labels too rare to learn, in {counted(lacking, 'row')}, count as missed in the overall score."
     return View(
         words=_in_words([scores[code] for code in order]),
-        note=evaluated.weighted_provenance,
+        note=evaluated.weighted_provenance + unlisted * bool(lacking),
         figures=[_figure({code: scores[code] for code in order[:_BARS]}, len(order))],
         table=Table(
             title="All labels",

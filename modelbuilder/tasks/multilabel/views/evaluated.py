@@ -38,7 +38,12 @@ class EvaluatedLabelSets(EvaluatedRowModel):
 
     @cached_property
     def has(self) -> np.ndarray:
-        return np.asarray(self.labels, bool)
+        return self.target.learnt(self.labels).astype(bool)
+
+    @cached_property
+    def lacking(self) -> np.ndarray:
+        """How many labels each row has that were too rare to learn."""
+        return np.asarray(self.labels)[:, -1].astype(int)
 
     @cached_property
     def given(self) -> np.ndarray:
@@ -106,19 +111,23 @@ class EvaluatedLabelSets(EvaluatedRowModel):
 
     def outcome_columns(self, positions: np.ndarray) -> OutcomeColumns:
         has, given = self.has[positions], self.given[positions]
-        parts = {"Found": has & given, "Missed": has & ~given, "False alarms": given & ~has}
-        named: OutcomeColumns = [(Heading(title=title), list(map(self._named, rows))) for title, rows in parts.items()]
+        parts = {
+            "Found": map(self._named, has & given),
+            "Missed": map(self._named, has & ~given, self.lacking[positions]),
+            "False alarms": map(self._named, given & ~has),
+        }
+        named: OutcomeColumns = [(Heading(title=title), list(cells)) for title, cells in parts.items()]
         return super().outcome_columns(positions) + named
 
     def group_figures(self, positions: np.ndarray, weights: np.ndarray) -> list[tuple[Heading, Cell]]:
         def share(title: str, meaning: str, among: np.ndarray) -> tuple[Heading, Cell]:
-            total, right = (weights @ each.sum(axis=1) for each in (among, has & given))
+            total, right = weights @ among, weights @ (has & given).sum(axis=1)
             return Heading(title=title, style="percent", explanation=meaning), float(right / total) if total else None
 
-        has, given = self.has[positions], self.given[positions]
+        has, given, lacking = self.has[positions], self.given[positions], self.lacking[positions]
         return [
-            share("Recall", "The share of the rows' labels that are found.", has),
-            share("Precision", "The share of the labels given that are right.", given),
+            share("Recall", "The share of the rows' labels that are found.", has.sum(axis=1) + lacking),
+            share("Precision", "The share of the labels given that are right.", given.sum(axis=1)),
         ]
 
     def how_it_decides(self) -> list[str]:
@@ -130,7 +139,7 @@ class EvaluatedLabelSets(EvaluatedRowModel):
     def limits(self) -> list[str]:
         rare = int((self.sizes < FEW_ROWS).sum())
         rough = f"{rare:,} of the labels had fewer than {FEW_ROWS} held-out rows, so their figures are rough."
-        return [*[rough] * bool(rare), f"It gives only its {len(self.classes):,} labels, and is scored only on those."]
+        return [*[rough] * bool(rare), f"It gives only its {len(self.classes):,} labels. Any other counts as missed."]
 
     def further_inputs(self) -> list[str]:
         return self.record.settings.columns_for("label")
@@ -142,9 +151,10 @@ class EvaluatedLabelSets(EvaluatedRowModel):
     def _read_data(self) -> Dataset:
         return read_labels(super()._read_data(), self.record.settings).dataset
 
-    def _named(self, marked: np.ndarray) -> str:
+    def _named(self, marked: np.ndarray, lacking: int = 0) -> str:
         mark = "; " if self._labels_hold_commas else ", "
-        return mark.join(self.classes[code] for code in np.flatnonzero(marked))
+        names = [self.classes[code] for code in np.flatnonzero(marked)]
+        return mark.join([*names, f"{lacking} too rare to learn"] if lacking else names)
 
     @cached_property
     def _labels_hold_commas(self) -> bool:
