@@ -74,7 +74,7 @@ def test_a_named_scenario_needs_its_own_roles_and_no_label():
         (GIVEN | {"label": "stock"}, "It goes with the scenario regression or"),
         (GIVEN | {"folds": 3}, '"folds" cannot be used as an option of shelves'),
         ({"label": "stock", "weeks": 4}, "It goes with the scenario shelves"),
-        ({"label": ["stock", "price"]}, "Name one column"),
+        ({"scenario": "regression", "label": ["stock", "price"]}, "Name one column"),
     ],
 )
 def test_what_does_not_fit_the_scenario_is_refused(options, said):

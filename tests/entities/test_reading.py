@@ -225,6 +225,11 @@ def test_a_label_beside_the_entities_is_predicted_as_in_any_table(tmp_path, name
     assert implied == ["entity-recognition", None, None]
 
 
+def test_numbered_tags_reach_the_scenario_that_explains_them(tmp_path):
+    (path := tmp_path / "a.jsonl").write_text(lines([{"tokens": ["To", "Oslo"], "ner_tags": [0, 5]}]))
+    assert named_or_implied({}, path) == named_or_implied({"label": "ner_tags"}, path) == "entity-recognition"
+
+
 def test_grades_are_no_tags(job, tmp_path):
     grades = random.Random(0).choices(["O", "O", "O", "B-1", "I-2"], k=60)
     (path := tmp_path / "a.csv").write_text(as_csv({"word": f"w{n}x", "grade": each} for n, each in enumerate(grades)))

@@ -61,6 +61,7 @@ def _refusal(read: EntityTexts) -> Diagnostic | None:
     if read.bad_rows > _MOST_BAD * (read.bad_rows + with_spans):
         first = max(read.findings, key=lambda each: (each.code == diagnostics.SPAN_INVALID.code, each.count or 0))
         if forms.TAG_NUMBERS in first.message:
+            read.findings.remove(first)  # Its advice, to mark these rows again, would mislead.
             return diagnostics.TAGS_NUMBERED(column=column)
         return diagnostics.TOO_MANY_INVALID(count=read.bad_rows, column=column, text=read.text_column, rows=first.rows)
     if not with_spans:

@@ -17,6 +17,7 @@ _SIGNS = (
     (_START_AND_END, _KEY % rb"labels?", rb"\b(?:text|content)\b"),
     (rb"[ \t,;]O\r?\n.*[ \t,;]O\r?\n.*[ \t,;][BIUS]-[A-Za-z]{3}",),
     (rb"%sO%s,?\s*%s[BIUS]-[A-Za-z]{3}" % (_Q, _Q, _Q), rb"(?i)tokens|words|tags"),
+    (rb"\btokens\b", rb"\bner_tags\b"),  # Hugging Face may number the tags, which only this scenario can explain.
 )
 _LIST = r"""\[\s*(?:[\[({]|["'](?:O["']|[BIUS]-))"""  # It holds lists, objects or tags, and not names of classes.
 
@@ -29,7 +30,8 @@ def holds_entities(path: Path) -> bool:
 def is_column_of_entities(path: Path, name: str) -> bool:
     """A column with one tag in each row is not, since its tags can be predicted as classes."""
     start, name = _start_of(path).decode("utf-8", "ignore").lstrip("\ufeff"), name.strip().casefold()
-    if name == "entities" and name not in start.casefold():  # Tagged words get this column once they are joined.
+    # Tagged words get the column "entities" once they are joined.
+    if name == "ner_tags" or (name == "entities" and name not in start.casefold()):
         return True
     if re.search(rf'"(?i:{re.escape(name.rpartition(".")[2])})"\s*:\s*{_LIST}', start):
         return True
