@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from modelbuilder.runtime.windows import WindowCutter
+from modelbuilder.tasks.answers.judging import said_in
 from modelbuilder.tasks.answers.predictor import spans
 from modelbuilder.tasks.answers.predictor.pieces import pieces_of
 from modelbuilder.tasks.answers.predictor.reader import Reader
@@ -90,7 +91,8 @@ def judged(folder, answered, unanswerable, margin_of):
     judge = Judge(answer_rows(folder, rows), SimpleNamespace(should_stop=lambda: False))
     judge.ask(SimpleNamespace(candidates=candidates), 0)
     result = judge.result({}, {}, {})
-    return result.scores[0][:, 1] > 0, result.scores[0][:, 2], json.loads(result.weights["details"].tobytes())
+    texts, _, _, confidences = map(np.array, zip(*said_in(result.scores[0]), strict=True))
+    return texts != "", confidences, json.loads(result.weights["details"].tobytes())
 
 
 def test_the_limit_and_the_confidence_follow_the_held_out_rows(tmp_path):

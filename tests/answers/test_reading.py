@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from modelbuilder.api.options import settings_from
+from modelbuilder.data.reading.table import TableReader
 from modelbuilder.jobs import data as jobs
 from modelbuilder.project.settings import Settings
 from modelbuilder.project.source import Source
@@ -52,6 +53,15 @@ def squad(rows):
     return {"version": "v2.0", "data": [{"title": "Parcels", "paragraphs": paragraphs}]}
 
 
+def flattened(nested):
+    return [
+        {"context": passage["context"], "question": each["question"]}
+        | {"answers": {name: [answer[name] for answer in each["answers"]] for name in ("text", "answer_start")}}
+        for passage in nested["data"][0]["paragraphs"]
+        for each in passage["qas"]
+    ]
+
+
 @pytest.mark.parametrize(
     ("marked", "answer", "start", "repairs"),
     [
@@ -68,6 +78,12 @@ def squad(rows):
         ("At [St. John’s, Köln] they met.", "st . john 's , koln .", None, "retyped"),
         ("A [cafe\u0301] opened.", "Café", 2, "retyped"),
         ("It cost [1,200] pounds.", "1200.0", None, "retyped"),
+        ("It cost $[1,200.50] in all.", "1200.5", None, "retyped"),
+        ("Es kostet [1.200,00] Euro.", "1200", None, "retyped"),
+        ("Not 150%, but [50 %] of it.", "0.5", None, "retyped"),
+        ("Sent 13 May 2024, due [3 May 2024].", "2024-05-03", None, "retyped"),
+        ("It is due on [03.05.2024].", "2024-05-03 00:00:00", None, "retyped"),
+        ("It is open from 4 am to [4 pm].", "16:00:00", None, "retyped"),
         ("Ann has 3 cats, and then some more animals. Bob has [3] dogs.", "3", None, "repeated"),
         ("首都は[東京]です。", "東京", None, ""),
         ("[서울]에서 만났다.", "서울", None, ""),
@@ -197,12 +213,7 @@ def test_squad_in_each_layout(job, tmp_path, layout):
     rows = deliveries(10)
     rows[1][2], rows[2][2] = "road|by road|road", ""
     nested, path = squad(rows), tmp_path / "questions"
-    flat = [
-        {"context": passage["context"], "question": each["question"]}
-        | {"answers": {name: [answer[name] for answer in each["answers"]] for name in ("text", "answer_start")}}
-        for passage in nested["data"][0]["paragraphs"]
-        for each in passage["qas"]
-    ]
+    flat = flattened(nested)
     if layout in ("parquet", "frame"):
         pd.DataFrame(flat).to_parquet(path)
         if layout == "frame":
@@ -212,10 +223,21 @@ def test_squad_in_each_layout(job, tmp_path, layout):
         records = {"nested": [nested], "flat": [{"version": "1", "data": flat}], "lines": flat}[layout]
         path.write_text("\n".join(map(json.dumps, records)))
         settings = settings_from({}, path)
-        assert {"context", "question", "answer"} < {each.name for each in jobs.inspect(job, settings).columns}
     checked = AnswersTask().check(job, settings, for_training=False)
     assert settings.scenario == "question-answering"
     assert answers_of(checked) == [["road", "by road"], [], *([row[2]] for row in rows[3:])]
+
+
+def test_such_records_are_an_ordinary_table_for_another_label_or_model(job, tmp_path):
+    nested, more = squad(deliveries(4)), {"is_impossible": False, "source": {"shop": "north"}}
+    (path := tmp_path / "flat.json").write_text(json.dumps([each | more for each in flattened(nested)]))
+    settings = settings_from({"label": "is_impossible"}, path)
+    names = ["context", "question", "answers.text", "answers.answer_start", "is_impossible", "source.shop"]
+    assert settings.scenario is None and [each.name for each in jobs.inspect(job, settings).columns] == names
+    assert settings_from({"label": "answers.text"}, path).scenario == "question-answering"
+    (path := tmp_path / "passages.json").write_text(json.dumps(nested["data"][0]["paragraphs"]))
+    assert TableReader(Source(path=str(path)), ["context"]).names == ["context", "qas"]
+    assert "question" in TableReader(Source(path=str(path)), ["context", "question"]).names
 
 
 @pytest.mark.parametrize(

@@ -13,11 +13,15 @@ import modelbuilder
 from modelbuilder.diagnostics import Error
 from modelbuilder.engine.selector import ModelSelector
 from modelbuilder.engine.stored_run import open_run
+from modelbuilder.features.weights import part_of
 from modelbuilder.jobs import projects
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.project.settings import Settings, TrainingSettings
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.runtime.predictor import UnusableInput, load_predictor
+from modelbuilder.tasks.answers.judging import Said, packed, said_in
+from modelbuilder.tasks.answers.matching import answer_f1
+from modelbuilder.tasks.answers.predictor.ranker import Ranker
 from modelbuilder.tasks.answers.splits import plan_small_folds
 from modelbuilder.tasks.answers.trainers import ranking, reading
 from modelbuilder.tasks.answers.trainers.specs import RANKER, READER, default_encoder
@@ -25,6 +29,7 @@ from modelbuilder.trainers.contract import DataSummary, SearchState, Trial
 from modelbuilder.trainers.encoder.language import ANSWERING_ENCODER, MULTILINGUAL_ENCODER
 from tests.answers.test_finding import answer_rows
 from tests.cli.command import write_table
+from tests.contract.samples.question_answering import deliveries
 from tests.project import conftest as project
 from tests.support import found, refused
 from tests.tiny_encoder import tiny_encoder
@@ -86,9 +91,8 @@ def test_tuning_helps_and_stores_only_what_it_changed_even_through_compacting(tr
 def test_a_tuned_reader_wins_only_by_more_than_luck(trained, gained, lost, winner):
     with ProjectStore.open(trained.path) as store:
         run = open_run(store)
-        right = run.scores(3)[0]
-        untuned, tuned = right.copy(), right.copy()
-        untuned[:gained, :2] = tuned[-lost:, :2] = 0, 1
+        right, wrong = said_in(run.scores(3)[0]), Said("late")
+        untuned, tuned = packed([wrong] * gained + right[gained:]), packed(right[:-lost] + [wrong] * lost)
         run.record.models = []
         selector = ModelSelector(run.target, {2: {0: untuned}, 3: {0: tuned}}.get)
         for trial in run.record.trials[1:]:
@@ -120,9 +124,9 @@ def test_a_ranker_lists_no_rare_word(trained):
     assert set(FILLERS) <= set(listed) and not any(word.startswith("zq") for word in listed)
 
 
-def fit(backend, folder, rows, settings, seconds=100):
+def fit(backend, folder, rows, settings, seconds=100, seed=0):
     arrays, deadline = answer_rows(folder, rows).arrays, time.time() + seconds
-    trial = Trial(id=1, trainer="", settings=settings, seed=0, folds=[0], arrays=str(folder), deadline=deadline)
+    trial = Trial(id=1, trainer="", settings=settings, seed=seed, folds=[0], arrays=str(folder), deadline=deadline)
     control = SimpleNamespace(should_stop=lambda: time.time() > deadline, threads=lambda: 1, report=lambda **_: None)
     return backend.fit(trial, arrays, control)
 
@@ -130,15 +134,24 @@ def fit(backend, folder, rows, settings, seconds=100):
 def test_a_ranker_learns_characters_where_there_are_no_spaces(tmp_path):
     towns = ["東京", "大阪", "名古屋", "札幌", "鹿児島"]
     rows = [(f"{'荷物は今日'[: n % 6]}宛先は{towns[n % 5]}です。{n}番", "宛先は?", towns[n % 5]) for n in range(30)]
-    scores = fit(ranking, tmp_path, rows, {"epochs": 2, "rate": 0.15, "seconds": 50}).scores[0].astype(int)
-    assert [row[0][start:end] for row, (start, end, _) in zip(rows, scores, strict=True)] == [row[2] for row in rows]
+    scores = fit(ranking, tmp_path, rows, {"epochs": 2, "rate": 0.15, "seconds": 50}).scores[0]
+    assert [each.text for each in said_in(scores)] == [row[2] for row in rows]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_ranker_is_not_spoilt_by_the_wrong_answers_that_it_happens_to_see_last(tmp_path, seed):
+    result = fit(ranking, tmp_path, deliveries()[1:], {"epochs": 2, "rate": 0.15, "seconds": 50}, seed=seed)
+    notes, questions, answers = zip(*deliveries(15, first=500)[1:], strict=True)
+    found = Ranker.from_arrays(part_of(result.weights, "ranker"), 40).candidates(notes, questions)
+    said = [note[each.start : each.end] for note, each in zip(notes, found, strict=True)]
+    assert np.mean([answer_f1(each, [answer]) for each, answer in zip(said, answers, strict=True)]) > 0.85
 
 
 def test_an_encoder_without_a_head_learns_one_and_a_changed_folder_is_stored_anew(tmp_path):
     settings = {"encoder": str(tiny_encoder(tmp_path / "plain")), "level": 1, "rate": 1.0, "cores": 1}
     rows = notes(40)
     result = fit(reading, tmp_path, rows, settings | {"stored": [7, 12345], "character_seconds": None})
-    said = [row[0][start:end] for row, (start, end, _) in zip(rows, result.scores[0].astype(int), strict=True)]
+    said = [each.text for each in said_in(result.scores[0])]
     assert np.mean([row[2] == each for row, each in zip(rows, said, strict=True)]) > 0.9
     assert "builds_on" not in result.info and "body/words" in result.weights
 

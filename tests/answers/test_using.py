@@ -2,7 +2,9 @@
 
 import json
 import shutil
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -13,11 +15,13 @@ from modelbuilder.engine.stored_run import open_run
 from modelbuilder.jobs import analysis, scoring
 from modelbuilder.project.source import Source
 from modelbuilder.project.store import ProjectStore
+from modelbuilder.tasks.answers.judging import asked_in, labels_of
 from modelbuilder.tasks.answers.matching import answer_f1
 from modelbuilder.tasks.answers.task import AnswersTask
 from modelbuilder.tasks.texts import files, labelled
 from modelbuilder.tasks.texts.final_test import TextTest
-from tests.answers.test_reading import NAMED, squad
+from modelbuilder.trainers.ragged import Ragged
+from tests.answers.test_reading import NAMED, flattened, squad
 from tests.cli.command import write_table
 from tests.contract.samples.question_answering import HEADER, deliveries
 from tests.project import conftest as project
@@ -87,8 +91,9 @@ def test_a_long_file_is_judged_on_a_sample(job, parcels, tmp_path, monkeypatch):
     assert result.rows == 45 and 10 < result.labelled.rows <= 30 and "a sample of" in result.labelled.words
 
 
-def test_a_squad_file_is_scored_whatever_the_training_columns_were_called(job, parcels, tmp_path):
-    (path := tmp_path / "dev.json").write_text(json.dumps(squad(NEW)))
+@pytest.mark.parametrize("records", [squad(NEW), flattened(squad(NEW))], ids=["nested", "flat"])
+def test_a_squad_file_is_scored_whatever_the_training_columns_were_called(job, parcels, tmp_path, records):
+    (path := tmp_path / "dev.json").write_text(json.dumps(records))
     result, out = score(job, parcels, path)
     assert list(out["question"]) == [row[1] for row in NEW[1:]]
     assert result.labelled.score == pytest.approx(parcels.model.test_score)
@@ -100,9 +105,24 @@ def test_two_runs_are_compared(parcels, tmp_path):
     assert (on_a_file["rows"], on_a_file["scores"][1]["score"]) == (45, pytest.approx(parcels.model.test_score))
 
 
-def test_the_views_agree_with_the_score_and_need_no_data_file(job, parcels, tmp_path):
-    shutil.copy(parcels.path, tmp_path)
-    outcomes = analysis.view(job, path := tmp_path / parcels.path.name, "answers")
+def test_a_project_holds_no_passage_or_question_and_its_views_do_without(job, parcels, tmp_path):
+    held = (path := Path(shutil.copy(parcels.path, tmp_path))).read_bytes()
+    assert b"Oslo" in held and not [words for words in (b"is packed.", b"It weighs", b"does it") if words in held]
+    shown = analysis.view(job, path, "examples")
+    assert len(shown.table.rows) == 90 and not shown.texts and found(shown.diagnostics, "data-missing")
+    assert [field.value for field in analysis.form(job, path).fields] == ["", ""]
+    assert open_evaluated(path).rows_per_second("trial-1") is None
+    assert open_evaluated(parcels.path).rows_per_second("trial-1") > 0
+
+
+def test_the_baseline_scores_as_its_sentence_does():
+    passage, spans = "It is red. The big gate is at Mill Lane, by the lane.", Ragged.of([np.array([[30, 39]])])
+    (asked,) = asked_in(labels_of([passage], ["Where is the gate?"], spans))
+    assert answer_f1(asked.guess, asked.accepted) == answer_f1(passage[11:], ["Mill Lane"]) == 0.4
+
+
+def test_the_views_agree_with_the_score(job, parcels):
+    outcomes = analysis.view(job, path := parcels.path, "answers")
     counts = {row[0]: row[1] for row in outcomes.table.rows}
     evaluated = open_evaluated(path)
     exact = evaluated.target.evaluate(evaluated.predicted, evaluated.truth, "exact-answer").value

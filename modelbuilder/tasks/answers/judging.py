@@ -1,11 +1,8 @@
-"""What a score needs of each question, packed so that a run can store it as the question's label.
-
-A model's prediction is a row of `START`, `END` and `CONFIDENCE`. One that ends where it starts is "no answer".
-"""
+"""The true answers and a model's, packed as a run stores them. They hold the answers' words, and no passage."""
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,53 +11,62 @@ import numpy as np
 from modelbuilder.tasks.answers.matching import answer_f1, is_exact, words_of
 from modelbuilder.trainers.ragged import Ragged
 
-START, END, CONFIDENCE = range(3)
 _SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
+_ANOTHER_WORD = "\ufffd"
 
 
 class Asked(NamedTuple):
-    """A question with its accepted answers, of which it has none if the passage gives none."""
+    """A question's accepted answers and their places. It has none if the passage gives none."""
 
-    passage: str
-    question: str
-    spans: Sequence[Sequence[int]]
-    guess: Sequence[int]  # The sentence that a search for the question's words would find.
-
-    @property
-    def accepted(self) -> list[str]:
-        return [self.passage[start:end] for start, end in self.spans]
-
-    def said(self, prediction: np.ndarray) -> str:
-        return self.passage[int(prediction[START]) : int(prediction[END])]
+    accepted: list[str]
+    spans: list[list[int]]
+    guess: str  # It scores as the sentence does that a search for the question's words would find.
 
 
-def packed(passages: Sequence[str], questions: Sequence[str], spans: Ragged) -> Ragged:
-    rows = [
-        json.dumps([passage, question, own.tolist(), _searched(passage, question)], ensure_ascii=False)
-        for passage, question, own in zip(passages, questions, spans.rows(), strict=True)
-    ]
-    return Ragged.of([np.frombuffer(row.encode(errors="replace"), np.uint8) for row in rows])
+class Said(NamedTuple):
+    """A model's answer and its place. An empty text is "no answer"."""
+
+    text: str = ""
+    start: int = 0
+    end: int = 0
+    confidence: float = 0.0
 
 
-def unpacked(labels: Ragged) -> list[Asked]:
+def packed(rows: Iterable[Asked | Said]) -> Ragged:
+    encoded = [json.dumps(row, ensure_ascii=False).encode(errors="replace") for row in rows]
+    return Ragged(np.frombuffer(b"".join(encoded), np.uint8).copy(), np.cumsum([0, *map(len, encoded)]))
+
+
+def asked_in(labels: Ragged) -> list[Asked]:
     return [Asked(*json.loads(row.tobytes())) for row in labels.rows()]
 
 
-def f1_of_each(labels: Ragged, predicted: np.ndarray) -> np.ndarray:
-    pairs = zip(unpacked(labels), predicted, strict=True)
-    return np.array([answer_f1(each.said(row), each.accepted) for each, row in pairs], float)
+def said_in(predicted: Ragged) -> list[Said]:
+    return [Said(*json.loads(row.tobytes())) for row in predicted.rows()]
 
 
-def exact_of_each(labels: Ragged, predicted: np.ndarray) -> np.ndarray:
-    pairs = zip(unpacked(labels), predicted, strict=True)
-    return np.array([is_exact(each.said(row), each.accepted) for each, row in pairs], float)
+def labels_of(passages: Sequence[str], questions: Sequence[str], spans: Ragged) -> Ragged:
+    return packed(_asked(*row) for row in zip(passages, questions, spans.rows(), strict=True))
 
 
-def _searched(passage: str, question: str) -> tuple[int, int]:
-    asked, sentences = set(words_of(question)), _sentences(passage)
-    return max(sentences, key=lambda span: len(asked & sentences[span]), default=(0, 0))
+def f1_of_each(labels: Ragged, predicted: Ragged) -> np.ndarray:
+    pairs = zip(asked_in(labels), said_in(predicted), strict=True)
+    return np.array([answer_f1(said.text, asked.accepted) for asked, said in pairs], float)
+
+
+def exact_of_each(labels: Ragged, predicted: Ragged) -> np.ndarray:
+    pairs = zip(asked_in(labels), said_in(predicted), strict=True)
+    return np.array([is_exact(said.text, asked.accepted) for asked, said in pairs], float)
+
+
+def _asked(passage: str, question: str, spans: np.ndarray) -> Asked:
+    """Of the baseline's sentence, only the words of a true answer are kept. The score merely counts the others."""
+    accepted, wanted = [passage[start:end] for start, end in spans], set(words_of(question))
+    sentence = max(_sentences(passage), key=lambda words: len(wanted.intersection(words)), default=[])
+    true = {word for answer in accepted for word in words_of(answer)}
+    return Asked(accepted, spans.tolist(), " ".join(word if word in true else _ANOTHER_WORD for word in sentence))
 
 
 @lru_cache(maxsize=4)
-def _sentences(passage: str) -> dict[tuple[int, int], set[str]]:
-    return {each.span(): set(words_of(each[0])) for each in _SENTENCE.finditer(passage)}
+def _sentences(passage: str) -> list[list[str]]:
+    return list(map(words_of, _SENTENCE.findall(passage)))

@@ -11,7 +11,7 @@ from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.scenarios.options import Option
 from modelbuilder.scenarios.use_tabs import SCORE_FILE, TRY_SPANS
 from modelbuilder.scenarios.views import ViewKind
-from modelbuilder.tasks.answers.recognising import is_squad
+from modelbuilder.tasks.answers.recognising import is_column_of_answers, is_squad
 from modelbuilder.tasks.answers.trainers import TRAINERS
 from modelbuilder.tasks.texts.declaration import EXPORT_PRIVACY, FAIR_ROWS, GROUP, LACKS
 
@@ -83,6 +83,7 @@ QUESTION_ANSWERING = Scenario(
     ),
     implied_by=("question", "answer_start"),
     recognises=is_squad,
+    recognises_label=is_column_of_answers,
     hint=f"{_HERE}.reading.guessing:hint",
     sketch=f"{_HERE}.reading.sketching:sketch",
     text_columns=2,

@@ -1,7 +1,6 @@
 """The task of finding the words in a passage that answer a question."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,10 +14,10 @@ from modelbuilder.project.source import Source
 from modelbuilder.runtime.predictor import Predictions
 from modelbuilder.runtime.schema import Bundle
 from modelbuilder.tasks.answers.diagnostics import NOT_ASKED, NOT_JUDGED
-from modelbuilder.tasks.answers.judging import packed, unpacked
+from modelbuilder.tasks.answers.judging import Said, asked_in, labels_of, packed, said_in
+from modelbuilder.tasks.answers.reading.guessing import names_in_squad
 from modelbuilder.tasks.answers.reading.labels import read_spans
 from modelbuilder.tasks.answers.reading.questions import Questions
-from modelbuilder.tasks.answers.recognising import SQUAD_COLUMNS, is_squad
 from modelbuilder.tasks.texts.exporting import text_contents
 from modelbuilder.tasks.texts.rows import Cells, Labels, TextRows, text_hashes
 from modelbuilder.tasks.texts.task import TextTask, TrainerInputs
@@ -63,7 +62,7 @@ class AnswersTask(TextTask):
         return Labels(labels.values, labels.usable & ~blank, findings)
 
     def names_in(self, source: Source, names: Sequence[str]) -> dict[str, str]:
-        return dict(zip(names, SQUAD_COLUMNS, strict=False)) if source.path and is_squad(Path(source.path)) else {}
+        return names_in_squad(source, names)
 
     def plan_splits(
         self, rows: TextRows, units: np.ndarray, kept_together: str, settings: Settings
@@ -79,16 +78,16 @@ class AnswersTask(TextTask):
 
     def judging_labels(self, rows: TextRows) -> Ragged:
         passages, questions = rows.texts.values()
-        return packed(passages, questions, rows.labels)
+        return labels_of(passages, questions, rows.labels)
 
-    def judged(self, data: DataDescription, predictions: Predictions) -> np.ndarray:
-        columns = [predictions[name].astype(np.float64) for name in ("start", "end", "confidence")]
-        return np.nan_to_num(np.column_stack(columns))
+    def judged(self, data: DataDescription, predictions: Predictions) -> Ragged:
+        numbers = (np.nan_to_num(predictions[name].astype(np.float64)) for name in ("start", "end", "confidence"))
+        rows = zip(predictions["prediction"], *numbers, strict=True)
+        return packed(Said(text or "", int(start), int(end), sure) for text, start, end, sure in rows)
 
-    def in_words(self, target: Target, labels: Ragged, predicted: np.ndarray) -> tuple[list[str], list[str]]:
-        asked = unpacked(labels)
-        said = [each.said(row) for each, row in zip(asked, predicted, strict=True)]
-        return [" | ".join(dict.fromkeys(each.accepted)) for each in asked], said
+    def in_words(self, target: Target, labels: Ragged, predicted: Ragged) -> tuple[list[str], list[str]]:
+        true = [" | ".join(dict.fromkeys(each.accepted)) for each in asked_in(labels)]
+        return true, [each.text for each in said_in(predicted)]
 
     def bundle(self, run: "StoredRun", model: ModelRecord, fold: int | None) -> Bundle:
         from modelbuilder.tasks.answers.assembly import assemble

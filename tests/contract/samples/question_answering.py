@@ -1,8 +1,6 @@
 import random
 
-import numpy as np
-
-from modelbuilder.tasks.answers.judging import unpacked
+from modelbuilder.tasks.answers.judging import Said, asked_in, packed
 from tests.cli.command import write_table
 from tests.contract.samples import Sample
 
@@ -28,7 +26,7 @@ def deliveries(count=30, first=0):
 
 
 def perfect(labels, predicted):
-    return np.array([[*each.spans[0], 1] if each.spans else [0, 0, 0] for each in unpacked(labels)], np.float32)
+    return packed(Said(*each.accepted[:1]) for each in asked_in(labels))
 
 
 def write(folder):

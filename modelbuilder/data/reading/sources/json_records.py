@@ -30,7 +30,7 @@ def looks_like_json(text: str) -> bool:
 
 
 def open_json(path: Path, encoding: TextEncoding, expected: Collection[str], quick: bool) -> Grid:
-    records = partial(_records, path, encoding)
+    records = partial(_records, path, encoding, expected)
     format, found = {"type": "json", "encoding": encoding.name}, list(encoding.diagnostics)
     head = list(islice(records(), HEAD_ROWS))
     if not head:
@@ -139,8 +139,8 @@ def _values(path: Path, encoding: TextEncoding) -> Iterator[Any]:
         limits.DOCUMENT_BYTES.check(len(text))
 
 
-def _records(path: Path, encoding: TextEncoding) -> Iterator[Any]:
-    return chain.from_iterable(map(with_questions_as_rows, _stored_records(path, encoding)))
+def _records(path: Path, encoding: TextEncoding, expected: Collection[str]) -> Iterator[Any]:
+    return chain.from_iterable(with_questions_as_rows(each, expected) for each in _stored_records(path, encoding))
 
 
 def _stored_records(path: Path, encoding: TextEncoding) -> Iterator[Any]:

@@ -1,6 +1,6 @@
-"""Lays out SQuAD's records as a table with a row for each question, whether they are nested or flat."""
+"""Lays out SQuAD's nested records as a table with a row for each question. Flat ones are such a table already."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 
@@ -8,9 +8,12 @@ def is_passage(record: Any) -> bool:
     return isinstance(record, dict) and "context" in record and isinstance(record.get("qas"), list)
 
 
-def with_questions_as_rows(record: Any) -> Iterator[Any]:
-    """Yield the rows of an article, of a passage or of one question. Any other record is yielded as it is."""
-    if not isinstance(record, dict):
+def with_questions_as_rows(record: Any, expected: Collection[str] = ()) -> Iterator[Any]:
+    """Yield the rows of an article or of a passage. Any other record is yielded as it is.
+
+    So is one that has all the `expected` columns itself, since a model that reads only those answers once for it.
+    """
+    if not isinstance(record, dict) or (expected and all(name.partition(".")[0] in record for name in expected)):
         yield record
     elif isinstance(passages := record.get("paragraphs"), list) and passages and all(map(is_passage, passages)):
         for passage in passages:
@@ -18,8 +21,6 @@ def with_questions_as_rows(record: Any) -> Iterator[Any]:
     elif is_passage(record):
         for question in record["qas"]:
             yield _row(_plain_fields(record) | (question if isinstance(question, dict) else {"question": question}))
-    elif {"context", "question", "answers"} <= record.keys() and "answer" not in record:
-        yield _row(record)
     else:
         yield record
 

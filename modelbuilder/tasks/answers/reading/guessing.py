@@ -1,15 +1,20 @@
 """Finds the columns of passages, questions and answers, by what their cells are like and by their names."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from modelbuilder.data.interpreting.dataset import Dataset
+from modelbuilder.data.reading.table import TableReader
 from modelbuilder.project.settings import Settings
+from modelbuilder.project.source import Source
+from modelbuilder.runtime.header_names import match_columns
 from modelbuilder.scenarios.description import Hint
 from modelbuilder.tasks.answers.reading.cells import written_answers
+from modelbuilder.tasks.answers.recognising import SQUAD_COLUMNS, is_squad
 
 ROLES = ("text", "question", "label", "answer_start")
 _ROWS_SAMPLED, _MOST_COLUMNS = 60, 40
@@ -73,6 +78,15 @@ def guess_roles(dataset: Dataset, settings: Settings) -> Guess:
 def _share(marks: Iterable[bool]) -> float:
     listed = list(marks)
     return sum(listed) / max(len(listed), 1)
+
+
+def names_in_squad(source: Source, names: Sequence[str]) -> dict[str, str]:
+    """Return what a SQuAD file calls those of a model's columns that it does not have by their own names."""
+    if not (source.path and is_squad(Path(source.path))):
+        return {}
+    present = TableReader(source, quick=True).names
+    own, usual = match_columns(names, present), zip(names, SQUAD_COLUMNS, strict=False)
+    return {name: each for name, known in usual if name not in own for each in reversed(known) if each in present}
 
 
 def hint(dataset: Dataset, settings: Settings) -> Hint | None:

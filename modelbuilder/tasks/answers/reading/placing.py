@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from modelbuilder.tasks.answers.predictor.pieces import UNSPACED
+from modelbuilder.tasks.answers.reading.spreadsheet import as_typed
 
 Span = tuple[int, int]
 Repair = Literal["moved", "retyped", "repeated", "in-word"]
@@ -74,9 +75,7 @@ def _cuts_a_word(text: str, at: int) -> bool:
 def _retyped(passage: str, answer: str) -> list[Span]:
     """Return its places if spacing, case and accents do not count, nor a full stop or quotes around it."""
     bare = answer.strip(_LOOSE_EDGES)
-    forms = [answer, bare]
-    if number := re.fullmatch(r"([0-9]{1,15})(?:\.0)?", bare):  # A spreadsheet has stored it as a number.
-        forms += [number[1], f"{int(number[1]):,}"]
+    forms = [answer, bare, *as_typed(bare)]
     text, origins = _squeezed(passage)
     for form in (_squeezed.__wrapped__(each.replace("``", '"').replace("''", '"'))[0] for each in dict.fromkeys(forms)):
         spans = [_with_marks(passage, origins[at], origins[at + len(form) - 1] + 1) for at in _places(text, form)]

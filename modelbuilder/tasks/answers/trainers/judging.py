@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from modelbuilder.features.weights import Weights, text_array
+from modelbuilder.tasks.answers.judging import Said, packed
 from modelbuilder.tasks.answers.matching import answer_f1
 from modelbuilder.tasks.answers.predictor.finder import in_parts
 from modelbuilder.tasks.answers.predictor.spans import Candidate, confidences, evidence
@@ -82,7 +83,7 @@ class Judge:
             sure = confidences(terms[among], calibration)
             return calibration, _least_confidence(sure, gains, self._rows.lacks_unanswerable)
 
-        scores = np.zeros((len(rows), 3), np.float32)
+        scores = np.zeros((len(rows), 3))
         parts = np.unique(self._rows.units[rows], return_inverse=True)[1] % _PARTS
         for own in (parts == part for part in np.unique(parts)):
             calibration, least = rule(~own)
@@ -91,7 +92,11 @@ class Judge:
         calibration, least = rule(np.ones(len(rows), bool))
         decision = {"calibration": calibration.round(4).tolist(), "least_confidence": least}
         stored = text_array(json.dumps(details | decision | {"longest_answer": self._rows.longest}))
-        by_fold = {fold: scores[real & (folds == fold)] for fold in np.unique(folds).tolist()}
+        said = packed(
+            Said(self._rows.passages[row][int(start) : int(end)], int(start), int(end), round(sure, 6))
+            for row, (start, end, sure) in zip(rows[real], scores[real].tolist(), strict=True)
+        )
+        by_fold = {fold: said[folds[real] == fold] for fold in np.unique(folds).tolist()}
         info = info | {"least_confidence": least, "made_up_questions": int(is_made_up.sum())}
         return TrialResult(by_fold, weights | {"details": stored}, info=info, fitted_all_rows=True)
 

@@ -1,8 +1,10 @@
 """The ranker's back end fits its linear model by AdaGrad, one question at a time."""
 
+import math
 import time
 from collections import Counter, defaultdict
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
@@ -37,6 +39,7 @@ def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialRes
             ranker = _new_ranker(rows, random.permutation(training)[:_VOCABULARY_ROWS])
             learner = _Learner(ranker, trial.settings["rate"], rows, random, control)
             done = learner.learn(training, epochs, turn)
+            ranker = learner.averaged()
             weights = ranker.to_arrays()
             info = {"epochs": done, "whole": done == epochs, "rows": round(min(done, 1) * len(training))}
             for fold in folds:
@@ -44,7 +47,7 @@ def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialRes
                 control.report(fraction=(fold + 1) / len(trial.folds))
         if done >= 1:
             learner.learn(rows.rest_and_as_many(training, random), min(done, 2), turn / 2)
-            weights = ranker.to_arrays()
+            weights = learner.averaged().to_arrays()
     return judge.result(under("ranker", weights), {}, info)
 
 
@@ -53,7 +56,11 @@ class _Learner:
         self, ranker: Ranker, rate: float, rows: AnswerRows, random: np.random.Generator, control: TrialControl
     ) -> None:
         self.ranker, self._rate, self._rows, self._random, self._control = ranker, rate, rows, random, control
-        self._squares, self._length_squares = (np.full_like(each, _DAMPING) for each in (ranker.table, ranker.lengths))
+        self._table, self._lengths, self._steps = _Descent(ranker.table), _Descent(ranker.lengths), 0
+
+    def averaged(self) -> Ranker:
+        """Return the mean of the models after each step. The last one alone can be spoilt by a single wrong answer."""
+        return replace(self.ranker, table=self._table.mean(self._steps), lengths=self._lengths.mean(self._steps))
 
     def learn(self, rows: np.ndarray, epochs: float, seconds: float) -> float:
         """Return the epochs that there was time for. The first steps are taken however short the time is."""
@@ -86,13 +93,26 @@ class _Learner:
         matter = np.abs(of_pieces).max(axis=0) > 1e-3  # Most pieces soon have no chance, and teach nothing.
         touched, places = np.unique(features[matter].ravel(), return_inverse=True)
         sums = [np.bincount(places, each.repeat(features.shape[1]), len(touched)) for each in of_pieces[:, matter]]
-        self._descend(ranker.table, self._squares, touched, np.column_stack(sums))
-        of_lengths = np.bincount(kinds, slopes.sum(axis=0), LENGTH_KINDS)
-        self._descend(ranker.lengths, self._length_squares, slice(None), of_lengths)
+        self._table.move(touched, np.column_stack(sums), self._rate, self._steps)
+        self._lengths.move(slice(None), np.bincount(kinds, slopes.sum(axis=0), LENGTH_KINDS), self._rate, self._steps)
+        self._steps += 1
 
-    def _descend(self, weights: np.ndarray, squares: np.ndarray, at: np.ndarray | slice, slopes: np.ndarray) -> None:
-        squares[at] = summed = squares[at] + slopes**2
-        weights[at] -= self._rate * slopes / np.sqrt(summed)
+
+class _Descent:
+    """Moves weights in place by AdaGrad, and knows their mean over the steps. In that, step n counts n times."""
+
+    def __init__(self, weights: np.ndarray) -> None:
+        self._weights, self._squares = weights, np.full_like(weights, _DAMPING)
+        self._lateness = np.zeros(weights.shape)  # Each move, times what the steps before it count.
+
+    def move(self, at: np.ndarray | slice, slopes: np.ndarray, rate: float, steps_before: int) -> None:
+        self._squares[at] = summed = self._squares[at] + slopes**2
+        moves = -rate * slopes / np.sqrt(summed)
+        self._weights[at] += moves
+        self._lateness[at] += moves * math.comb(steps_before + 1, 2)
+
+    def mean(self, steps: int) -> np.ndarray:
+        return (self._weights - self._lateness / max(math.comb(steps + 1, 2), 1)).astype(np.float32)
 
 
 def _new_ranker(rows: AnswerRows, sample: np.ndarray) -> Ranker:

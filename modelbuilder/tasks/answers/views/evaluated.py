@@ -1,26 +1,28 @@
-"""A model that answers questions, beside its held-out questions, which the project holds."""
+"""A model that answers questions, beside its held-out questions."""
 
-import time
 from functools import cached_property
 
 import numpy as np
 
-from modelbuilder.analysis.evaluated import EvaluatedModel, ListedRows, OutcomeColumns
+from modelbuilder.analysis.evaluated import ListedRows, OutcomeColumns
 from modelbuilder.presentation.figures import Heading, RowSelection, Table
 from modelbuilder.presentation.wording import counted, shorten
-from modelbuilder.runtime.predictor import load_predictor
-from modelbuilder.tasks.answers.judging import CONFIDENCE, END, START, Asked, exact_of_each, f1_of_each, unpacked
+from modelbuilder.tasks.answers.judging import Asked, Said, asked_in, exact_of_each, f1_of_each, said_in
+from modelbuilder.tasks.texts.evaluated import EvaluatedTexts
 
 OUTCOMES = ("Right", "Rightly gave none", "Partly right", "Wrong", "Missed the answer", "Should have given none")
 RIGHT, RIGHTLY_NONE, PARTLY, WRONG, MISSED, NEEDLESS = range(len(OUTCOMES))
 NO_ANSWER = "No answer"
-_SECONDS_TIMED, _ROWS_TIMED_AT_ONCE = 0.5, 8
 
 
-class EvaluatedAnswers(EvaluatedModel):
+class EvaluatedAnswers(EvaluatedTexts):
     @cached_property
     def asked(self) -> list[Asked]:
-        return unpacked(self.labels)
+        return asked_in(self.labels)
+
+    @cached_property
+    def said(self) -> list[Said]:
+        return said_in(self.predicted)
 
     @cached_property
     def f1(self) -> np.ndarray:
@@ -28,11 +30,11 @@ class EvaluatedAnswers(EvaluatedModel):
 
     @cached_property
     def answered(self) -> np.ndarray:
-        return self.predicted[:, END] > self.predicted[:, START]
+        return np.array([bool(each.text) for each in self.said])
 
-    @property
+    @cached_property
     def confidence(self) -> np.ndarray:
-        return self.predicted[:, CONFIDENCE].astype(np.float64)
+        return np.array([each.confidence for each in self.said])
 
     @cached_property
     def outcomes(self) -> np.ndarray:
@@ -71,16 +73,6 @@ class EvaluatedAnswers(EvaluatedModel):
         words = f"The data has {questions} about {counted(details['passages'], 'passage')}."
         return words + f" {details['unanswerable']:,} of them have no answer." * bool(details["unanswerable"]), None
 
-    def rows_per_second(self, model_id: str) -> float:
-        """Time the model on the first held-out questions, as far as it gets in a moment."""
-        with self.stored() as stored:
-            predictor = load_predictor(stored.bundle(model_id))
-        rows = [dict(zip(self.record.source_names, each[:2], strict=True)) for each in self.asked]
-        started, done = time.perf_counter(), 0
-        while done < len(rows) and time.perf_counter() < started + _SECONDS_TIMED:
-            done += len(predictor.predict(rows[done : done + _ROWS_TIMED_AT_ONCE]))
-        return done / (time.perf_counter() - started)
-
     def matching(self, selection: RowSelection) -> np.ndarray:
         """`selection.actual` is an outcome. The worst answers come first, and of those the surest."""
         chosen = np.ones(len(self.asked), bool) if selection.actual is None else self.outcomes == selection.actual
@@ -92,7 +84,7 @@ class EvaluatedAnswers(EvaluatedModel):
 
     def outcome_columns(self, positions: np.ndarray) -> OutcomeColumns:
         true = (" | ".join(dict.fromkeys(self.asked[at].accepted)) for at in positions)
-        said = (self.asked[at].said(self.predicted[at]) for at in positions)
+        said = (self.said[at].text for at in positions)
         return [
             (ListedRows.ROW, self.row_numbers[positions]),
             (Heading(title="Outcome"), [OUTCOMES[each] for each in self.outcomes[positions]]),

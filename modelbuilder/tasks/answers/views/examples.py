@@ -9,7 +9,6 @@ from modelbuilder.presentation.figures import RowSelection
 from modelbuilder.presentation.spans import MarkedText, Span
 from modelbuilder.presentation.views import View, ViewSubject
 from modelbuilder.presentation.wording import counted, shorten
-from modelbuilder.tasks.answers.judging import END, START
 from modelbuilder.tasks.answers.matching import answer_f1
 from modelbuilder.tasks.answers.views.evaluated import OUTCOMES, RIGHT, RIGHTLY_NONE, EvaluatedAnswers
 from modelbuilder.worker.job import Job
@@ -29,12 +28,15 @@ def examples(evaluated: EvaluatedAnswers, request: ViewRequest) -> View:
         words = f"{choices[current].title}: {counted(len(positions), 'question')}."
     note = "The worst come first, and of those the surest. A sure mistake may be a mistake in the data."
     note += f" The first {len(shown)} are shown." * (len(shown) < len(positions))
+    problems = evaluated.data_problems()
+    rows = () if problems else zip(shown.tolist(), *evaluated.held_out_texts(shown).values(), strict=True)
     return View(
         words=words,
         note=note,
-        texts=[_marked(evaluated, at) for at in shown.tolist()],
+        texts=[_marked(evaluated, *row) for row in rows],
         table=row_table(evaluated, shown, "Its answers"),
         choice=ViewSubject(title="Show", options=[each.title for each in choices], current=current),
+        diagnostics=problems,
     )
 
 
@@ -42,19 +44,18 @@ def every_answer(evaluated: EvaluatedAnswers, job: Job) -> ListedRows:
     return evaluated.listed(evaluated.matching(_ALL))
 
 
-def _marked(evaluated: EvaluatedAnswers, position: int) -> MarkedText:
-    asked, predicted, outcome = evaluated.asked[position], evaluated.predicted[position], evaluated.outcomes[position]
-    said, confidence, spans = asked.said(predicted), float(evaluated.confidence[position]), []
+def _marked(evaluated: EvaluatedAnswers, position: int, passage: str, question: str) -> MarkedText:
+    asked, outcome, spans = evaluated.asked[position], evaluated.outcomes[position], []
+    said, start, end, confidence = evaluated.said[position]
     remark = f"{OUTCOMES[outcome]}."
     if said:
-        start, end = int(predicted[START]), int(predicted[END])
         spans.append(
             Span(start=start, end=end, outcome="found" if outcome == RIGHT else "false", confidence=confidence)
         )
         remark += f' It said "{shorten(said, 80)}", {confidence:.0%} sure.'
     if asked.spans and outcome != RIGHT:
-        start, end = max(asked.spans, key=lambda span: answer_f1(said, [asked.passage[span[0] : span[1]]]))
+        start, end = max(asked.spans, key=lambda span: answer_f1(said, [passage[span[0] : span[1]]]))
         spans.append(Span(start=start, end=end, outcome="missed"))
-        remark += f' The true answer is "{shorten(asked.passage[start:end], 80)}".'
-    title, row = shorten(asked.question, 200), int(evaluated.row_numbers[position])
-    return MarkedText(text=asked.passage, spans=spans, title=title, remark=remark, row=row).excerpt()
+        remark += f' The true answer is "{shorten(passage[start:end], 80)}".'
+    title, row = shorten(question, 200), int(evaluated.row_numbers[position])
+    return MarkedText(text=passage, spans=spans, title=title, remark=remark, row=row).excerpt()

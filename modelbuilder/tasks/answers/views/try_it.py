@@ -7,15 +7,17 @@ import numpy as np
 from modelbuilder.presentation.spans import Span
 from modelbuilder.presentation.try_it import Answer, Field, Form
 from modelbuilder.presentation.wording import shorten
-from modelbuilder.runtime.predictor import Predictor, load_predictor
 from modelbuilder.tasks.answers.views.evaluated import NO_ANSWER, EvaluatedAnswers
 
 
 def form(evaluated: EvaluatedAnswers, draw: int = 0) -> Form:
     """Return one of the held-out questions, and another for each `draw`."""
+    if evaluated.data_problems():
+        fields = [Field(name=name, kind="text", value="") for name in evaluated.record.source_names]
+        return Form(fields=fields, origin="Type or paste a passage and a question.", real=False)
     position = int(np.random.default_rng(draw).integers(len(evaluated.asked)))
-    asked, names = evaluated.asked[position], evaluated.record.source_names
-    fields = [Field(name=name, kind="text", value=value) for name, value in zip(names, asked[:2], strict=True)]
+    asked, texts = evaluated.asked[position], evaluated.held_out_texts(np.array([position]))
+    fields = [Field(name=name, kind="text", value=text) for name, (text,) in texts.items()]
     truth = f'whose answer is "{shorten(asked.accepted[0], 60)}"' if asked.spans else "which has no answer"
     return Form(
         fields=fields, origin=f"Filled from training row {evaluated.row_numbers[position]:,}, {truth}.", real=True
@@ -23,14 +25,10 @@ def form(evaluated: EvaluatedAnswers, draw: int = 0) -> Form:
 
 
 def answer(evaluated: EvaluatedAnswers, cells: Mapping[str, str]) -> Answer:
-    def load() -> Predictor:
-        with evaluated.stored() as stored:
-            return load_predictor(stored.bundle(evaluated.model.id))
-
     row = {name: cells.get(name, "") for name in evaluated.record.source_names}
     if not all(map(str.strip, row.values())):
         return Answer(prediction=NO_ANSWER, detail="It needs a passage and a question.")
-    (found,) = evaluated.remember("predictor", load).predict([row])
+    (found,) = evaluated.predictor.predict([row])
     confidence = found["confidence"] or 0.0
     if not found["prediction"]:
         return Answer(
