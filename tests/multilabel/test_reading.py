@@ -212,7 +212,8 @@ def test_spellings_are_merged_or_asked_about(check):
     assert "late-parcel" in found(checked.findings[::-1], "values-merged").message
     assert "biling" in found(checked.findings, "labels-alike").message
     assert found(checked.findings, "labels-rare").rows == [4] and checked.description.classes == TOPICS
-    assert sets_of(check(rows, rename_class="biling=billing"))[2] == ["billing"]
+    renamed, (fix,) = check(rows, rename_class="biling=billing"), found(checked.findings, "labels-alike").fixes
+    assert sets_of(renamed)[2] == ["billing"] and checked.settings.patched(fix.patch).steps == renamed.settings.steps
 
 
 def test_too_many_labels_and_too_few(check, monkeypatch):
@@ -265,9 +266,10 @@ def test_classification_points_here(check):
     assert finding.fixes[0].patch == {"scenario": "multi-label"}
 
 
-def test_half_stars_are_not_two_labels(check):
+@pytest.mark.parametrize("point", [".", ","])
+def test_half_stars_are_not_two_labels(check, point):
     rng = random.Random(0)
-    rows = written(lambda labels: rng.choice(["1", "1.5", "2", "2.5", "5"]))
+    rows = written(lambda labels: rng.choice(["1", "1.5", "2", "2.5", "5"]).replace(".", point))
     assert "label-holds-several" not in [each.code for each in check(rows, scenario="text-classification").findings]
 
 

@@ -23,7 +23,7 @@ _LABEL_ROWS = Fix(label="Label rows…", action="label-rows")
 def read_label(draft: ExamplesDraft) -> None:
     """Read the label as numbers or as categories, and leave out the rows where it has no value."""
     original = draft.label
-    if not draft.predicts_number and (example := example_of_several(original.raw)):
+    if not (draft.predicts_number or original.is_ordered) and (example := example_of_several(original.raw)):
         instead = next(each for each in SCENARIOS.values() if each.several_labels)
         fix = Fix(label=f"{instead.title} instead", patch={"scenario": instead.name})
         draft.add(checks.LABEL_HOLDS_SEVERAL, column=original.name, example=example, fixes=[fix])

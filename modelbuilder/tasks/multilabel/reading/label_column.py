@@ -114,6 +114,6 @@ def _single_labels(
         findings.append(codes.LABELS_HOLD_MARK(column=column.name, mark=form.mark, names=holding, fixes=[fix]))
     single, absent = renamed(single, settings)
     if merges:
-        single, merged = unified_spellings(single)
+        single, merged = unified_spellings(single, settings)
         findings += merged
     return single, findings + absent

@@ -9,7 +9,9 @@ import numpy as np
 
 from modelbuilder.data.interpreting.column import Column
 from modelbuilder.data.interpreting.findings import column_fix
-from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.diagnostics import Diagnostic, Fix
+from modelbuilder.project.settings import Settings
+from modelbuilder.project.steps import RenameClasses
 from modelbuilder.tasks.multilabel import diagnostics as codes
 
 _BETWEEN_WORDS = re.compile(r"(?<=[^\W\d_])[-_ ]+(?=[^\W\d_])")
@@ -17,7 +19,7 @@ _LATIN_ACCENT = re.compile("(?<=[a-z])[\u0300-\u036f]+")
 _SHORTEST_FOR_A_SLIP, _TIMES_COMMONER, _MOST_SLIPS = 5, 5, 5
 
 
-def unified_spellings(single: Column) -> tuple[Column, list[Diagnostic]]:
+def unified_spellings(single: Column, settings: Settings) -> tuple[Column, list[Diagnostic]]:
     """Merge "late-parcel" and "late_parcel" into the commonest spelling, and ask about what looks like a slip."""
     counts = dict(zip(single.levels, single.level_counts().tolist(), strict=True))
     commonest: dict[str, str] = {}
@@ -31,8 +33,11 @@ def unified_spellings(single: Column) -> tuple[Column, list[Diagnostic]]:
         earlier = dict(zip(single.rule.renamed_from, single.rule.renamed_to, strict=True))
         names = merged | {old: into.get(new, new) for old, new in earlier.items()}
         single = Column(single.raw, replace(single.rule, renamed_from=(*names,), renamed_to=(*names.values(),)))
-    slips = _slips(single.levels, single.level_counts())[:_MOST_SLIPS]
-    return single, findings + [codes.LABELS_ALIKE(column=single.name, name=name, usual=usual) for name, usual in slips]
+    for name, usual in _slips(single.levels, single.level_counts())[:_MOST_SLIPS]:
+        steps = [*settings.steps, RenameClasses(column=settings.label or "", names={name: usual})]
+        fix = Fix(label="Merge them", patch={"steps": [step.model_dump(mode="json") for step in steps]})
+        findings.append(codes.LABELS_ALIKE(column=single.name, name=name, usual=usual, fixes=[fix]))
+    return single, findings
 
 
 def _slips(names: list[str], counts: np.ndarray) -> list[tuple[str, str]]:
