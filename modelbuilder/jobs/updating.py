@@ -62,8 +62,9 @@ def changes(
         if finding.files and {each.offset for each in finding.files} <= {part.offset for part in parts}:
             job.diagnose(finding)
     profile, label = Profile(), dataset.find(settings.label or "")
-    if scenario_or_default(settings.scenario).several_labels:
-        label = None  # Its cells are combinations, of which nearly any file has new ones.
+    scenario = scenario_or_default(settings.scenario)
+    if scenario.several_labels or scenario.has_spans:
+        label = None  # Its cells are combinations or places, of which nearly any file has new ones.
     has_classes = label is not None and label.kind == "category"
     if run is not None:
         with ProjectStore.open(project) as store:

@@ -202,6 +202,11 @@ def test_the_columns_are_found_by_their_cells_and_the_scenario_is_suggested(chec
     assert jobs.suggest(job, Settings(source=checked.settings.source)).scenario == "question-answering"
 
 
+def test_answers_that_a_spreadsheet_has_changed_are_still_found(check):
+    rows = [[f"Bill {n} is for ${1000 + n:,}.50 in all.", "How much?", f"{1000 + n}.5"] for n in range(30)]
+    assert answers_of(check([["c1", "c2", "c3"], *rows]))[:2] == [["1,000.50"], ["1,001.50"]]
+
+
 def test_questions_with_a_few_fixed_answers_are_not_suggested_for_it(job, tmp_path):
     rows = [HEADER, *([*row[:2], ["road", "noon"][at % 2]] for at, row in enumerate(deliveries(10)[1:]))]
     settings = Settings(source=Source(path=str(write_table(tmp_path / "fixed.csv", rows))))

@@ -12,13 +12,14 @@ import modelbuilder
 from modelbuilder.analysis.evaluated import open_evaluated
 from modelbuilder.analysis.report import render_report
 from modelbuilder.engine.stored_run import open_run
-from modelbuilder.jobs import analysis, scoring
+from modelbuilder.jobs import analysis, scoring, updating
 from modelbuilder.project.source import Source
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.tasks.answers.judging import asked_in, labels_of
 from modelbuilder.tasks.answers.matching import answer_f1
 from modelbuilder.tasks.answers.task import AnswersTask
 from modelbuilder.tasks.texts import files, labelled
+from modelbuilder.tasks.texts.comparing import fair_rows_for
 from modelbuilder.tasks.texts.final_test import TextTest
 from modelbuilder.trainers.ragged import Ragged
 from tests.answers.test_reading import NAMED, flattened, squad
@@ -29,15 +30,18 @@ from tests.support import found, refused
 
 job = project.job
 NEW = deliveries(15, first=500)
+MORE = [*deliveries(6, first=30), [deliveries()[1][0], "Which town?", deliveries()[1][2]]]
+TRAINED = deliveries() + MORE
 
 
 @pytest.fixture(scope="module")
 def parcels(tmp_path_factory):
-    """Two runs, of which the second has a test file with three training rows in it."""
+    """Two runs. The second has six more notes, one more question on an old one, and a test file with three old rows."""
     folder = tmp_path_factory.mktemp("parcels")
     data, test = write_table(folder / "a.csv", deliveries()), write_table(folder / "b.csv", NEW + deliveries()[1:4])
+    more = write_table(folder / "c.csv", MORE)
     plan = {"trainers": "answer-ranker", "max_trials": 1, "time": 200}
-    return modelbuilder.train(data, out=folder / "p.mbproj", **NAMED, **plan).train(test=test, seed=1)
+    return modelbuilder.train(data, out=folder / "p.mbproj", **NAMED, **plan).train(test=test, append=more)
 
 
 def score(job, parcels, path):
@@ -99,17 +103,21 @@ def test_a_squad_file_is_scored_whatever_the_training_columns_were_called(job, p
     assert result.labelled.score == pytest.approx(parcels.model.test_score)
 
 
-def test_two_runs_are_compared(parcels, tmp_path):
-    assert parcels.compare()["rows"] == 90
-    on_a_file = parcels.compare(data=write_table(tmp_path / "new.csv", NEW + deliveries()[1:4]))
-    assert (on_a_file["rows"], on_a_file["scores"][1]["score"]) == (45, pytest.approx(parcels.model.test_score))
+def test_two_runs_are_compared_on_a_file_or_on_the_passages_that_were_added(job, parcels):
+    on_a_file = updating.compare(job, parcels.path, source=Source(path=str(parcels.path.with_name("b.csv"))))
+    assert (on_a_file.rows, on_a_file.scores[1].score) == (45, pytest.approx(parcels.model.test_score))
+    assert updating.compare(job, parcels.path).rows == 18
+    first, second = (open_evaluated(parcels.path, run) for run in (1, 2))
+    assert len(fair_rows_for(first, first, None, print).sides[0].predicted) == 90
+    with refused("runs-not-comparable"):
+        fair_rows_for(second, first, None, print)
 
 
 def test_a_project_holds_no_passage_or_question_and_its_views_do_without(job, parcels, tmp_path):
     held = (path := Path(shutil.copy(parcels.path, tmp_path))).read_bytes()
     assert b"Oslo" in held and not [words for words in (b"is packed.", b"It weighs", b"does it") if words in held]
     shown = analysis.view(job, path, "examples")
-    assert len(shown.table.rows) == 90 and not shown.texts and found(shown.diagnostics, "data-missing")
+    assert len(shown.table.rows) == 100 and not shown.texts and found(shown.diagnostics, "data-missing")
     assert [field.value for field in analysis.form(job, path).fields] == ["", ""]
     assert open_evaluated(path).rows_per_second("trial-1") is None
     assert open_evaluated(parcels.path).rows_per_second("trial-1") > 0
@@ -126,13 +134,14 @@ def test_the_views_agree_with_the_score(job, parcels):
     counts = {row[0]: row[1] for row in outcomes.table.rows}
     evaluated = open_evaluated(path)
     exact = evaluated.target.evaluate(evaluated.predicted, evaluated.truth, "exact-answer").value
-    assert sum(counts.values()) == 90 and counts["Right"] == round(90 * exact)
+    assert sum(counts.values()) == 109 and counts["Right"] == round(109 * exact)
     shown = analysis.view(job, path, "examples")
     wrong = analysis.view(job, path, "examples", shown.choice.options.index("Wrong")).texts
     assert len(wrong) == counts["Wrong"] > 0
     for each in wrong:
         marked = {span.outcome: each.text[span.start : span.end] for span in each.spans}
-        assert [each.text, each.title, marked["missed"]] == deliveries()[each.row - 1] and marked["false"]
+        assert [each.text, each.title, marked["missed"]] in TRAINED and marked["false"]
+        assert each.row > 91 or each.text == deliveries()[each.row - 1][0]
     bands = analysis.view(job, path, "confidence").table
     assert [len(analysis.rows(job, path, each).table.rows) for each in bands.selections] == [
         row[1] for row in bands.rows
@@ -141,7 +150,7 @@ def test_the_views_agree_with_the_score(job, parcels):
 
 def test_try_it_marks_the_answer(job, parcels):
     cells = {field.name: field.value for field in analysis.form(job, parcels.path, 3).fields}
-    assert list(cells.values()) in [row[:2] for row in deliveries()]
+    assert list(cells.values()) in [row[:2] for row in TRAINED]
     note, question, day = f"  🎉 {NEW[2][0]}", *NEW[2][1:]
     answer = analysis.answer(job, parcels.path, {"note": note, "asked": question})
     assert note[answer.spans[0].start : answer.spans[0].end] == answer.prediction == day

@@ -57,8 +57,8 @@ MOVED = note(
 )
 RETYPED = MOVED.variant(
     title="Some answers are written differently",
-    message="{count:# answer differs|# answers differ} from the passage only in spacing, case, accents or "
-    "punctuation, such as {example:quoted}. The passage's own words were used.",
+    message="{count:# answer differs|# answers differ} from the passage only in spacing, case, accents, "
+    "punctuation or the form of a number or date, such as {example:quoted}. The passage's own words were used.",
 )
 REPEATED = note(
     "answer-ambiguous",

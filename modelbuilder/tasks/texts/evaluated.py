@@ -7,6 +7,7 @@ import numpy as np
 
 from modelbuilder.analysis.evaluated import EvaluatedModel
 from modelbuilder.runtime.predictor import DATA, Predictor, load_predictor
+from modelbuilder.tasks.texts.rows import characters_in
 
 _TIMED_ROWS, _TIMED_CHARACTERS = 32, 8_000
 
@@ -26,7 +27,7 @@ class EvaluatedTexts(EvaluatedModel):
         if self.data_problems():
             return None
         whole = self.held_out_texts(np.arange(min(len(self.rows), _TIMED_ROWS)))
-        lengths = np.sum([list(map(len, column)) for column in whole.values()], axis=0)
+        lengths = characters_in(whole)
         count = 1 + int(np.cumsum(lengths).searchsorted(_TIMED_CHARACTERS))
         timed = {name: [text[:_TIMED_CHARACTERS] for text in column[:count]] for name, column in whole.items()}
         with self.stored() as stored:
@@ -34,5 +35,4 @@ class EvaluatedTexts(EvaluatedModel):
         predictor.run({DATA: {name: [column[0][:100]] for name, column in timed.items()}})  # This sets the model up.
         began = time.perf_counter()
         predictor.run({DATA: timed})
-        characters = sum(len(text) for column in timed.values() for text in column)
-        return characters / lengths.mean() / (time.perf_counter() - began + 1e-9)
+        return characters_in(timed).sum() / lengths.mean() / (time.perf_counter() - began + 1e-9)

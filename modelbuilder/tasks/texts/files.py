@@ -13,7 +13,7 @@ from modelbuilder.runtime.header_names import match_columns
 from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.runtime.predictor import DATA, Predictions, Predictor
 from modelbuilder.tasks.table.dialect import training_dialect
-from modelbuilder.tasks.texts.rows import Cells, is_blank, taken
+from modelbuilder.tasks.texts.rows import Cells, characters_in, is_blank, taken
 from modelbuilder.tasks.texts.task import TextTask
 
 ROWS_IN_BATCH = 2_048
@@ -67,8 +67,7 @@ class TextFile:
 
 def steps(texts: Cells) -> Iterator[np.ndarray]:
     """Yield the positions of the rows, in order, in parts that take a model about equally long."""
-    lengths = np.sum([list(map(len, column)) for column in texts.values()], axis=0)
-    parts = np.cumsum(lengths + 1) // CHARACTERS_IN_STEP
+    parts = np.cumsum(characters_in(texts) + 1) // CHARACTERS_IN_STEP
     yield from np.split(np.arange(len(parts)), np.flatnonzero(np.diff(parts)) + 1)
 
 

@@ -17,7 +17,7 @@ from modelbuilder.tasks.table.final_test import about_the_test_data
 from modelbuilder.tasks.texts.diagnostics import TEST_SAMPLED
 from modelbuilder.tasks.texts.files import TextFile, joined_predictions, steps
 from modelbuilder.tasks.texts.labelled import LabelledSample, truth_of, unseen
-from modelbuilder.tasks.texts.rows import TextRows, taken
+from modelbuilder.tasks.texts.rows import TextRows, characters_in, taken
 from modelbuilder.tasks.texts.task import TextTask
 from modelbuilder.trainers.ragged import to_plain_arrays
 
@@ -41,8 +41,7 @@ class TextTest(FinalTest):
         return cls(task, rows, list(map(about_the_test_data, findings)))
 
     def seconds_needed(self, budget_seconds: float) -> float:
-        characters = sum(len(text) for column in self.rows.texts.values() for text in column)
-        needed = _SECONDS_TO_LOAD + characters * self.task.test_seconds_a_character
+        needed = _SECONDS_TO_LOAD + int(characters_in(self.rows.texts).sum()) * self.task.test_seconds_a_character
         needed = min(_MOST_OF_THE_TIME * budget_seconds, needed)
         self.seconds = needed + _OVERRUN * budget_seconds
         return needed

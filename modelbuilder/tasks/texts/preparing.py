@@ -12,7 +12,7 @@ from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.settings import Settings
 from modelbuilder.tasks.texts.checking import CheckedTexts
 from modelbuilder.tasks.texts.final_test import TextTest
-from modelbuilder.tasks.texts.rows import TextRows
+from modelbuilder.tasks.texts.rows import TextRows, characters_in
 from modelbuilder.tasks.texts.splits import held_share
 from modelbuilder.tasks.texts.task import TextTask
 from modelbuilder.trainers.arrays import write_arrays
@@ -41,7 +41,7 @@ def prepare_texts(checked: CheckedTexts, settings: Settings, folder: Path) -> Pr
     if len(np.unique(checked.units[used])) < 2:
         advice = "It leaves too few independent rows to train and validate on."
         raise SETTING_INVALID.error(value=share, setting="the test share", advice=advice)
-    mean_length = sum(sum(map(len, texts)) for texts in checked.rows.texts.values()) / len(checked.rows)
+    mean_length = float(characters_in(checked.rows.texts).mean())
     if len(used) > (most := min(MOST_ROWS, int(MOST_CHARACTERS / max(mean_length, 1)))):
         used = np.sort(random.choice(used, most, replace=False))
     rows, units = checked.rows[used], checked.units[used]

@@ -41,6 +41,11 @@ def taken(cells: Cells, places: np.ndarray) -> dict[str, list[str]]:
     return {name: [column[place] for place in places.tolist()] for name, column in cells.items()}
 
 
+def characters_in(texts: Cells) -> np.ndarray:
+    """Return how long each row's texts are together."""
+    return np.sum([list(map(len, column)) for column in texts.values()], axis=0)
+
+
 def is_blank(texts: Sequence[str]) -> np.ndarray:
     return np.array([not text or text.isspace() for text in texts], bool)
 

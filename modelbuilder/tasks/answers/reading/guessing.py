@@ -14,6 +14,7 @@ from modelbuilder.project.source import Source
 from modelbuilder.runtime.header_names import match_columns
 from modelbuilder.scenarios.description import Hint
 from modelbuilder.tasks.answers.reading.cells import written_answers
+from modelbuilder.tasks.answers.reading.spreadsheet import as_typed
 from modelbuilder.tasks.answers.recognising import SQUAD_COLUMNS, is_squad
 
 ROLES = ("text", "question", "label", "answer_start")
@@ -51,7 +52,7 @@ def guess_roles(dataset: Dataset, settings: Settings) -> Guess:
     def quoted(name: str) -> float:
         pairs = zip(cells[name], cells[roles["text"]], strict=True)
         found = [(written_answers(cell, "", passage), passage.casefold()) for cell, passage in pairs]
-        return _share(answers[0][0].strip().casefold() in passage for answers, passage in found if answers)
+        return _share(_stands_in(answers[0][0].strip(), passage) for answers, passage in found if answers)
 
     def like_answers(name: str) -> float:
         """A title stands in its passages too, but does not change from one question to the next."""
@@ -73,6 +74,10 @@ def guess_roles(dataset: Dataset, settings: Settings) -> Guess:
         return Guess(roles, 0.0)
     choose("answer_start", like_starts)
     return Guess(roles, quoted(roles["label"]))
+
+
+def _stands_in(answer: str, folded_passage: str) -> bool:
+    return any(form.casefold() in folded_passage for form in (answer, *as_typed(answer)))
 
 
 def _share(marks: Iterable[bool]) -> float:

@@ -1,29 +1,36 @@
 """What views and try-it need to know about a model that compares texts."""
 
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
-from modelbuilder.analysis.evaluated import EvaluatedModel, OutcomeColumns
+from modelbuilder.analysis.evaluated import OutcomeColumns
 from modelbuilder.analysis.row_model import within
 from modelbuilder.presentation.figures import Heading, RowSelection
 from modelbuilder.tasks.similarity.labels import LIKENESS, SECOND_ROW
 from modelbuilder.tasks.similarity.predictor import PairComparer
 from modelbuilder.tasks.similarity.predictor.scale import MATCH_FROM, PREDICTION, Scale
 from modelbuilder.tasks.similarity.target import LIMITS, SAMPLED
+from modelbuilder.tasks.texts.evaluated import EvaluatedTexts
 
 _MOST_BANDS = 6
 
 
-class EvaluatedPairs(EvaluatedModel):
+class EvaluatedPairs(EvaluatedTexts):
     @cached_property
     def scale(self) -> Scale:
         return Scale.of(self.record.details)
 
-    @cached_property
+    @property
     def comparer(self) -> PairComparer:
-        with self.stored() as stored:
-            return PairComparer(stored.bundle(self.model.id))
+        return cast(PairComparer, self.predictor)
+
+    def held_out_texts(self, positions: np.ndarray) -> dict[str, list[str]]:
+        """A pair that was made up has its second text from another row."""
+        second, others = self.record.source_names[1], self.labels[positions, SECOND_ROW].astype(int)
+        rows = np.where(others >= 0, others, self.rows[positions])
+        return super().held_out_texts(positions) | {second: self.dataset().column(second).cells(rows)}
 
     @property
     def actual(self) -> np.ndarray:
