@@ -207,6 +207,12 @@ def test_answers_that_a_spreadsheet_has_changed_are_still_found(check):
     assert answers_of(check([["c1", "c2", "c3"], *rows]))[:2] == [["1,000.50"], ["1,001.50"]]
 
 
+def test_a_first_answer_in_words_above_numbers_is_no_part_of_the_header(check):
+    rows = [[n, f"How many rooms has inn {n}?", f"Inn number {n} has {n} rooms in all."] for n in range(30)]
+    first = ["as many as you like", "How many rooms has the castle?", "The castle has as many as you like."]
+    assert check([["reply", "asked", "note"], first, *rows], **NAMED).description.rows_used == 31
+
+
 def test_questions_with_a_few_fixed_answers_are_not_suggested_for_it(job, tmp_path):
     rows = [HEADER, *([*row[:2], ["road", "noon"][at % 2]] for at, row in enumerate(deliveries(10)[1:]))]
     settings = Settings(source=Source(path=str(write_table(tmp_path / "fixed.csv", rows))))

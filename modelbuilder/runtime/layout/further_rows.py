@@ -83,14 +83,16 @@ def is_wording(row: Row, above: Row, kinds: ColumnKinds) -> bool:
         return False
     signs = sum(1 if is_wordy(cell) else 0.5 * bool(_LIKE_A_LABEL.search(cell)) for cell in typed)
     signs += 0 in kinds.typed and 0 in cells  # A line's own title may take a key's place.
-    like_data = False
+    like_data, sentences = False, 0
     for place, cell in cells.items():
         is_text = place not in kinds.typed and not kinds.is_prose(place)
         unlike = is_text and ((kinds.repeats(place) and is_wordy(cell)) or kinds.lacks_digits(place, cell))
         if unlike or (not kinds.is_prose(place) and _echoes(cell, cell_at(above, place))):
             signs += 1
         elif place not in kinds.typed and (not cell.endswith("?") or _holds_questions(kinds, place)):
-            like_data = True
+            like_data, sentences = True, sentences + (kinds.is_prose(place) and is_wordy(cell))
+    if len(typed) == 1 < sentences:  # Texts like the others outweigh one column, which may mix numbers and words.
+        return False
     if like_data:  # It may be an example with remarks in place of its numbers.
         return bool(typed) and len(typed) + signs >= (3 if signs else 4)
     return len(typed) + signs >= 2 and bool(typed or not kinds.typed)

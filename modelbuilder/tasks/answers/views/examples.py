@@ -29,6 +29,7 @@ def examples(evaluated: EvaluatedAnswers, request: ViewRequest) -> View:
     note = "The worst come first, and of those the surest. A sure mistake may be a mistake in the data."
     note += f" The first {len(shown)} are shown." * (len(shown) < len(positions))
     problems = evaluated.data_problems()
+    note += " To show the questions and passages, it needs the training data." * bool(problems)
     rows = () if problems else zip(shown.tolist(), *evaluated.held_out_texts(shown).values(), strict=True)
     return View(
         words=words,
