@@ -20,6 +20,7 @@ class Form(BaseModel, frozen=True):
     origin: str  # Where the values come from, in words.
     real: bool  # Whether they are a row of the data, so that another can be drawn.
     picture: str | None = None  # The path of that row's picture.
+    kinds: list[str] = []  # Those of the spans that an answer can mark. Each keeps its colour from answer to answer.
 
 
 class Answer(BaseModel, frozen=True):

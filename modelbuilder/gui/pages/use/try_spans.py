@@ -78,8 +78,7 @@ class TrySpansTab(QWidget):
 
     def refresh(self) -> None:
         if (key := model_key(self._session)) != self._key:
-            self._key, run = key, self._session.state.run
-            self.text.kinds[:] = (run and run.classes) or []
+            self._key = key
             self.busy.start("Loading the model")
             self._main.hide()
             self._ask_for_form()
@@ -99,6 +98,7 @@ class TrySpansTab(QWidget):
             return
         typed, (first, *others) = self._cells if self._is_own else {}, form.fields
         self._cells = {}  # Filling the fields is then not taken for typing.
+        self.text.kinds[:] = form.kinds
         self.text.fill(typed.get(first.name, first.value))
         self.text.setAccessibleName(first.name)
         self._name.setText(shorten(first.name, 40))

@@ -14,11 +14,12 @@ def form(evaluated: EvaluatedEntities, draw: int = 0) -> Form:
     """Return a held-out text, by preference one with entities, and another for each `draw`."""
     field = Field(name=evaluated.text_column, kind="text", value="")
     if evaluated.data_problems():
-        return Form(fields=[field], origin="Type or paste a text.", real=False)
+        return Form(fields=[field], origin="Type or paste a text.", real=False, kinds=evaluated.kinds)
     with_entities = np.flatnonzero(np.diff(evaluated.true.offsets))
     position = np.random.default_rng(draw).choice(with_entities if len(with_entities) else len(evaluated.rows), 1)
     field = field.model_copy(update={"value": evaluated.texts(position)[0]})
-    return Form(fields=[field], origin=f"Filled from training row {evaluated.row_numbers[position[0]]:,}.", real=True)
+    origin = f"Filled from training row {evaluated.row_numbers[position[0]]:,}."
+    return Form(fields=[field], origin=origin, real=True, kinds=evaluated.kinds)
 
 
 def answer(evaluated: EvaluatedEntities, cells: Mapping[str, str]) -> Answer:
