@@ -33,12 +33,12 @@ def column_names(cells: list[str]) -> list[str]:
     """Return the header's cells tidied, with a name for each blank one and a number for each repeat."""
     tidy = [" ".join(tidy_text(cell).split()) for cell in cells]
     taken, names = set(tidy), dict[str, None]()
+    numbers: dict[str, int] = {}  # The last that each name was given, so that thousands of repeats take no time.
     for place, cell in enumerate(tidy, start=1):
         name = base = cell or f"column {place}"
-        number = 1
         while name in names or (name != cell and name in taken):
-            number += 1
-            name = f"{base} ({number})"
+            numbers[base] = numbers.get(base, 1) + 1
+            name = f"{base} ({numbers[base]})"
         names[name] = None
     return list(names)
 
