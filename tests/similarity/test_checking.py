@@ -19,6 +19,7 @@ from tests.support import found, refused
 
 NAMED = {"text": HEADER[:2], "label": "alike"}
 MATCHES = [row[:2] for row in pairs(200)[1:] if row[2] > 3]
+UNRELATED = [["name", "address"], *([a, b] for (a, _), (b, _) in zip(MATCHES[:30], MATCHES[30:], strict=False))]
 
 
 def relabelled(label_of, count=60):
@@ -108,7 +109,8 @@ def test_bad_rows_are_named_and_left_out(check):
         (relabelled(lambda grade: ["low", "some", "high"][int(grade // 2)]), NAMED, "label-not-numeric", '"some"'),
         (relabelled(lambda grade: "no"), NAMED, "label-constant", '"no"'),
         (relabelled(lambda grade: ""), NAMED, "label-missing", '"alike"'),
-        ([row[1:] for row in pairs(30)], {}, "pairs-not-found", "two texts"),
+        ([row[1:] for row in pairs(30)], {}, "pairs-not-found", "but 1 column"),
+        (UNRELATED, {}, "pairs-not-found", '"name" is no more like "address"'),
         (
             [["a", "b", "kind"], *([*row, "xy"[at % 2]] for at, row in enumerate(MATCHES))],
             {},
@@ -137,6 +139,26 @@ def test_matches_alone_get_non_matches_on_their_own_side(check, label, scale):
     true = {(x, y) for a, b in MATCHES for x in (a, b) for y in (b, f"{b} again")}
     assert not true.intersection(zip(*made.texts.values(), strict=True))
     assert_kept_apart(check.prepared(checked))
+
+
+def test_named_columns_without_a_label_train_with_warnings(check):
+    findings = check(UNRELATED, {"text": UNRELATED[0]}).description.findings
+    unrelated = found(findings, "pairs-not-found")
+    assert unrelated.severity == "warning" and "30 or more examples" in unrelated.help
+    assert "every pair is taken to be a match" in found(findings, "non-matches-made").message
+
+
+def test_a_stray_number_does_not_turn_two_answers_into_grades(check):
+    rows = relabelled(lambda grade: int(grade > 2.5))
+    rows[1][2] = -1
+    checked = check(rows)
+    assert scale_of(checked) == ("0", "1") and found(checked.description.findings, "label-off-scale").rows == [2]
+
+
+def test_an_answer_that_very_few_pairs_have_is_named(check):
+    rows = relabelled(lambda grade: "no")
+    rows[1][2] = "yes"
+    assert 'Only 1 pair has "yes"' in found(check(rows).description.findings, "class-rare").message
 
 
 def test_a_text_that_recurs_stays_on_one_side_in_either_column_and_case(check):

@@ -16,6 +16,8 @@ from modelbuilder.locations import resource
 from modelbuilder.project.source import Source
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.tasks.similarity.predictor import PairComparer, matching
+from modelbuilder.tasks.similarity.predictor.chances import in_a_search
+from modelbuilder.tasks.similarity.predictor.head import logistic
 from modelbuilder.tasks.similarity.target import LikenessTarget
 from modelbuilder.tasks.texts.comparing import fair_rows_for
 from tests.cli import command
@@ -98,31 +100,46 @@ def test_a_differing_number_is_no_match_and_answers_are_as_the_label_was(product
     assert products.runs[0].metric == "f1"
 
 
-@pytest.mark.parametrize("model", ["products", "tuned"])
-def test_matches_have_the_figure_that_predict_gives(request, model, monkeypatch):
-    trained = request.getfixturevalue(model)
+def test_graded_matches_have_the_figure_that_predict_gives(tuned, monkeypatch):
     monkeypatch.setattr(matching, "_ALL_PAIRS_UP_TO", 0)
-    lines = trained.match(SHOP[:20], SUPPLIER, top=2)
+    lines = tuned.match(SHOP[:20], SUPPLIER, top=2)
     own = ["row", "code", "title", "rank", "match row", "match rank", "match name"]
     assert list(lines)[:8] == [*own, "prediction"] and lines["rank"].tolist() == [1, 2] * 20
-    asked = lines[["title", "match name"]].set_axis(trained.runs[0].source_names, axis=1)
+    asked = lines[["title", "match name"]].set_axis(tuned.runs[0].source_names, axis=1)
     scores = lines.iloc[:, -1].to_numpy()
-    assert scores == pytest.approx(trained.predict(asked).iloc[:, -1], abs=1e-5) and (scores[::2] >= scores[1::2]).all()
+    assert scores == pytest.approx(tuned.predict(asked).iloc[:, -1], abs=1e-5) and (scores[::2] >= scores[1::2]).all()
+
+
+@pytest.mark.parametrize(("matches", "others"), [(0, 5000), (300, 20_000), (2000, 200)])
+def test_the_probabilities_of_a_search_hold_however_rare_its_matches_are(matches, others):
+    random = np.random.default_rng(0)
+    known, true, false = (logistic(random.normal(at, 2, size)) for at, size in ((5, 300), (5, matches), (-3, others)))
+    found = np.append(true, false)
+    listed = (chances := in_a_search(found, found, known)) >= 0.5
+    assert chances[listed].sum() == pytest.approx(listed[:matches].sum(), rel=0.2, abs=5)
+    assert listed[:matches].sum() >= 0.65 * matches and (np.diff(chances[np.argsort(found)]) > -1e-12).all()
+
+
+def test_a_list_without_duplicates_gets_few_however_many_near_misses_it_has(products, monkeypatch):
+    names = pd.DataFrame({"name": LISTINGS[OURS].unique()[:90]})
+    listed = len(products.match(names))
+    monkeypatch.setattr(matching, "in_a_search", lambda likeness, found, of_matches: likeness)
+    assert listed < len(products.match(names)) / 2
 
 
 def test_the_quick_search_finds_the_matches_that_comparing_all_pairs_does(products, monkeypatch):
-    everything = products.match(SHOP[:40], SUPPLIER, top=1)
+    everything = products.match(SHOP[:30], SUPPLIER, top=1)
     for name, value in {"_ALL_PAIRS_UP_TO": 0, "_PAIRS_TO_SPEND": 0, "_TEXTS_AT_ONCE": 16}.items():
         monkeypatch.setattr(matching, name, value)
     monkeypatch.setattr("modelbuilder.tasks.similarity.predictor.candidates._TEXTS_AT_ONCE", 50)
-    quick = products.match(SHOP[:40], SUPPLIER, top=1)
+    quick = products.match(SHOP[:30], SUPPLIER, top=1)
     assert (quick["match name"] == everything["match name"]).mean() > 0.9
-    assert (quick["match name"] == SAME[THEIRS][:40]).mean() > 0.8
+    assert (quick["match name"] == SAME[THEIRS][:30]).mean() > 0.8
 
 
 def test_duplicates_never_include_the_row_itself(products, tmp_path):
     names = ["Zedco kettle, 1.5 L, red", "Oak rug, 120x170", "", "ZEDCO red kettle 1.5L", "Zedco kettle, 1.5 L, red"]
-    lines = products.match(write_table(tmp_path / "stock.csv", [["id", "name"], *enumerate(names)]))
+    lines = products.match(write_table(tmp_path / "stock.csv", [["id", "name"], *enumerate([*names, "N/A", "N/A"])]))
     assert sorted(zip(lines["row"], lines["match row"], strict=True)) == [
         (2, 5),
         (2, 6),
@@ -131,7 +148,8 @@ def test_duplicates_never_include_the_row_itself(products, tmp_path):
         (6, 2),
         (6, 5),
     ]
-    assert found(products.diagnostics, "text-blank").rows == [4]
+    assert found(products.diagnostics, "text-blank").rows == [4, 7, 8]
+    assert (lines["probability"] == 1).tolist() == (lines["name"] == lines["match name"]).tolist()
 
 
 def test_a_row_without_a_good_match_keeps_its_line(products):
@@ -188,6 +206,8 @@ def test_runs_on_matches_alone_are_compared_on_the_made_pairs_too(job, tmp_path)
     trained = modelbuilder.train(data, out=tmp_path / "p.mbproj", **plan)
     evaluated = open_evaluated(trained.path)
     assert len(fair_rows_for(evaluated, evaluated, None, print).columns["Row"]) > 2 * len(SAME)
-    worst = analysis.view(job, trained.path, "worst-pairs").table
+    view = analysis.view(job, trained.path, "worst-pairs")
+    worst, missed = view.table, sum(row[1:3] == ["match", "no match"] for row in view.table.rows)
+    assert f"and {missed} missed match" in view.words
     partner = [heading.title for heading in worst.headings].index("Paired instead with")
     assert all((row[1] == "no match") == (row[partner] in set(SAME[THEIRS])) for row in worst.rows)

@@ -20,9 +20,11 @@ from modelbuilder.project.source import Source
 from modelbuilder.tasks.similarity import diagnostics as wordings
 from modelbuilder.tasks.similarity.predictor import PairComparer
 from modelbuilder.tasks.similarity.predictor.match_table import USUAL_TOP, MatchTable, Sheet, UnclearColumn, match_table
+from modelbuilder.tasks.similarity.predictor.scale import MATCH_FROM, PROBABILITY
 
-ROWS = Limit(500_000, "rows in a table to match", "Split it, for example by country or by kind, and match each part.")
+ROWS = Limit(200_000, "rows in a table to match", "Split it, for example by country or by kind, and match each part.")
 LINES = Limit(5_000_000, "lines of matches", "Ask for fewer matches for each row, or split the table.")
+_CHECK = "The figures are estimates, so check some lines before you merge any rows."
 
 
 class MatchAnswerer(Answerer):
@@ -65,9 +67,13 @@ class MatchAnswerer(Answerer):
         beyond = "more" if scale.alike > scale.unlike else "less"
         limit = "" if least is None else f", with a {scale.score_column} of {least:.4g} or {beyond}"
         among = f"{found.matched:,} of {counted(rows, 'row')}"
-        if found.against_column:
-            return f'Compared "{found.column}" with "{found.against_column}", and listed the best for {among}{limit}.'
-        return f'Found likely duplicates in "{found.column}" for {among}{limit}.'
+        if not found.against_column:
+            return f'Found likely duplicates in "{found.column}" for {among}{limit}. {_CHECK}'
+        words = f'Compared "{found.column}" with "{found.against_column}", and listed the best for {among}{limit}.'
+        if scale.match and least is None:
+            likely = np.unique(found.columns["row"][found.columns[PROBABILITY] >= MATCH_FROM])
+            words += f" For {len(likely):,} of them a match is likely."
+        return f"{words} {_CHECK}"
 
 
 def read_sheet(source: Source) -> tuple[Sheet, list[Diagnostic]]:

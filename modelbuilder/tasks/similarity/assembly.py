@@ -8,10 +8,13 @@ from modelbuilder.features.weights import Weights, part_of
 from modelbuilder.project.runs import ModelRecord
 from modelbuilder.runtime.graph_runner import GRAPH_FILE
 from modelbuilder.runtime.schema import Bundle, Output, Schema, array_file
+from modelbuilder.tasks.similarity.labels import LIKENESS
 from modelbuilder.tasks.similarity.predictor.model import HEAD_FILE, WORDS_FILE
-from modelbuilder.tasks.similarity.predictor.scale import PREDICTION, PROBABILITY, Scale
+from modelbuilder.tasks.similarity.predictor.scale import MATCH_FROM, PREDICTION, PROBABILITY, Scale
 from modelbuilder.tasks.similarity.trainers.specs import SHIPPED
 from modelbuilder.tasks.table.dialect import training_dialect
+
+_MATCHES_KEPT = 300
 
 
 def assemble(run: StoredRun, model: ModelRecord, fold: int | None) -> Bundle:
@@ -31,7 +34,16 @@ def assemble(run: StoredRun, model: ModelRecord, fold: int | None) -> Bundle:
         dialect=training_dialect(record),
         details={"scale": record.details["scale"], "shares": list(model.members.values()), "meaning_width": width},
     )
+    if Scale.of(record.details).match:
+        schema.details["held_out_matches"] = _held_out_matches(run, model)
     return Bundle(schema, files)
+
+
+def _held_out_matches(run: StoredRun, model: ModelRecord) -> list[float]:
+    """Return the probabilities of an even sample of the matches that the model did not train on."""
+    held = run.held_out(model.id)
+    own = np.sort(held.predicted[run.held.labels[held.positions, LIKENESS] >= MATCH_FROM])
+    return own[np.linspace(0, len(own) - 1, min(len(own), _MATCHES_KEPT)).astype(int)].round(7).tolist()
 
 
 def _outputs(scale: Scale) -> list[Output]:

@@ -17,14 +17,14 @@ from modelbuilder.tasks.similarity import diagnostics as wordings
 from modelbuilder.tasks.similarity import labels, links
 from modelbuilder.tasks.similarity.non_matches import FEWEST_GROUPS, with_non_matches
 from modelbuilder.tasks.similarity.predictor.scale import MATCH_FROM, Scale
-from modelbuilder.tasks.similarity.suggesting import overlaps, pair_columns
+from modelbuilder.tasks.similarity.suggesting import look_unrelated, overlaps, pair_columns
 from modelbuilder.tasks.texts.checking import CheckedTexts, TextDraft
 from modelbuilder.tasks.texts.rows import Labels
 from modelbuilder.tasks.texts.splits import held_share
 from modelbuilder.tasks.texts.task import TextTask
 
 KEPT_TOGETHER = "each text on one side"
-_ROWS_MEASURED = 1000
+_ROWS_MEASURED, _FEW_OF_AN_ANSWER = 1000, 10
 
 
 @dataclass
@@ -54,7 +54,7 @@ def labelled_draft(dataset: Dataset, settings: Settings) -> tuple[TextDraft, Sca
     """Return the usable pairs with their labels, the scale, and the rule that reads the label's numbers."""
     found = pair_columns(dataset, settings)
     if len(found.texts) != 2:
-        raise wordings.TEXTS_NOT_FOUND.error(count=len(found.texts or settings.columns_for("text")))
+        raise wordings.TEXTS_NOT_FOUND.error(count=len(found.texts))
     if found.other_labels:
         fix = Fix(label="Choose the label", action="choose-label")
         raise wordings.LABEL_UNCLEAR.error(names=found.other_labels, fixes=[fix])
@@ -63,14 +63,21 @@ def labelled_draft(dataset: Dataset, settings: Settings) -> tuple[TextDraft, Sca
         by = f'"{found.label}"' if found.label else "no label"
         draft.findings.append(wordings.COLUMNS_SUGGESTED(first=found.texts[0], second=found.texts[1], label=by))
     draft.leave_out_blank(*draft.inputs)
+    step = 1 + len(draft.rows) // _ROWS_MEASURED
+    sample = [draft.cells[name][::step] for name in draft.inputs]
     if not found.label:
+        if look_unrelated(*sample):
+            first, second = draft.inputs
+            if len(settings.columns_for("text")) < 2:
+                raise wordings.TEXTS_UNRELATED.error(first=first, second=second)
+            draft.findings.append(wordings.TEXTS_SEEM_UNRELATED(first=first, second=second))
         draft.take_labels(Labels(labels.as_labels(np.ones(len(draft.rows))), np.ones(len(draft.rows), bool), []))
         return draft, labels.ANY_MATCH, None
     cells, rule = draft.cells[found.label], dataset.column(found.label).as_kind("number").rule
     if all(map(means_missing, cells)):
         raise draft.refusal(checks.LABEL_EMPTY(column=found.label))
-    step, overlap = 1 + len(cells) // _ROWS_MEASURED, np.full(len(cells), np.nan)
-    overlap[::step] = overlaps(*(draft.cells[name][::step] for name in draft.inputs))
+    overlap = np.full(len(cells), np.nan)
+    overlap[::step] = overlaps(*sample)
     scale = labels.find_scale(rule, cells, overlap)
     if labels.is_turned(scale):
         draft.findings.append(wordings.SCALE_TURNED(column=found.label, scale=labels.scale_in_words(scale)))
@@ -88,6 +95,9 @@ def check_pairs(task: TextTask, dataset: Dataset, settings: Settings) -> Checked
     codes, likeness = links.text_codes({name: draft.cells[name] for name in draft.inputs}), draft.labels[:, 0]
     groups, sampled = links.linked_groups(codes), bool(likeness.min() >= 1)
     draft.report(_conflicting(codes, likeness), wordings.PAIRS_CONFLICT)
+    for answer, count in ((scale.match, np.sum(likeness == 1)), (scale.no_match, np.sum(likeness == 0))):
+        if answer and not sampled and count < _FEW_OF_AN_ANSWER:
+            draft.findings.append(wordings.ANSWER_RARE(count=int(count), answer=answer, column=draft.label_columns[0]))
     tangled = links.is_tangled(groups) and not sampled
     details = {"scale": asdict(scale), "sampled": sampled, "words": labels.scale_in_words(scale)}
     fields = {"details": details, "label_rule": rule.to_dict() if rule else {}, "label_style": _style(scale)}
@@ -103,7 +113,8 @@ def check_pairs(task: TextTask, dataset: Dataset, settings: Settings) -> Checked
         checked.rows, checked.units = with_non_matches(
             checked.rows, groups, checked.units, in_order, settings.training.seed
         )
-        findings.append(wordings.NON_MATCHES_MADE(count=len(checked.rows) - len(shared.rows)))
+        made = wordings.NON_MATCHES_MADE if rule else wordings.ALL_TAKEN_AS_MATCHES
+        findings.append(made(count=len(checked.rows) - len(shared.rows)))
     elif tangled:
         can_be_cut = checked.cut(settings.validation.holdout_share, settings) is not None
         entry = wordings.TEXTS_LINKED if can_be_cut else wordings.TEXTS_INSEPARABLE

@@ -4,13 +4,26 @@ from modelbuilder.diagnostics.catalogue import checks
 from modelbuilder.diagnostics.catalogue.text import TEXTS_CUT
 from modelbuilder.diagnostics.entry import error, note, warning
 
+_GIVE_EXAMPLES = (
+    "To match lists or find duplicates, first make a file of 30 or more examples: two columns, with two texts that "
+    "match in each row. Train on that, and then give your lists to Find matches (the match command)."
+)
 TEXTS_NOT_FOUND = error(
     "pairs-not-found",
     "Two columns of text are needed",
     "A pair has two texts, but {count:# column of text was|# columns of text were} named or found.",
-    "Name the two columns to compare (--text, twice).",
+    f"If the data has pairs, name their two columns (--text, twice). {_GIVE_EXAMPLES}",
     "Similarity is learnt from a table with a row for each pair: two columns of text, and how alike they are.",
     {"count": 1},
+)
+TEXTS_UNRELATED = TEXTS_NOT_FOUND.variant(
+    title="These do not look like matching pairs",
+    message="There is no label, and {first:quoted} is no more like {second:quoted} in its own row than in any other.",
+    help=f"{_GIVE_EXAMPLES} If each row is a match, such as a translation, name both columns (--text, twice).",
+    example={"first": "name", "second": "address"},
+)
+TEXTS_SEEM_UNRELATED = TEXTS_UNRELATED.variant(
+    severity="warning", help=f"Carry on only if each row is a match, such as a translation. {_GIVE_EXAMPLES}"
 )
 COLUMNS_SUGGESTED = note(
     "pairs-suggested",
@@ -22,13 +35,14 @@ COLUMNS_SUGGESTED = note(
 )
 LABEL_UNCLEAR = checks.LABEL_NOT_CHOSEN.variant(
     message="It is not plain whether {names:quoted} says how alike the texts are.",
-    help="Name the label (--label). If every pair is a match, leave those columns out (--ignore).",
+    help="Name the label (--label). If every pair is a match, leave those columns out (--ignore). " + _GIVE_EXAMPLES,
     example={"names": ["verdict"]},
 )
 LABEL_UNSUITED = checks.LABEL_NOT_NUMERIC.variant(
     title="The label is neither a score nor a yes or no",
     message="{column:quoted} has more than two answers that are not numbers: {examples:quoted}.",
-    help="Write grades as numbers, such as 0, 1 and 2. If they have no order, sort the texts into categories instead.",
+    help="Clear the unsure answers, or write grades as numbers, such as 0, 1 and 2. If the answers have no order, sort "
+    "the texts into categories instead.",
     example={"column": "verdict", "examples": ["low", "medium", "high"]},
 )
 LABELS_OFF_SCALE = warning(
@@ -62,6 +76,19 @@ NON_MATCHES_MADE = warning(
     "A model must see both answers. Texts that a chain of matches connects are never paired as a non-match, but two "
     "rows about the same thing that the data does not connect may be.",
     {"count": 900},
+)
+ALL_TAKEN_AS_MATCHES = NON_MATCHES_MADE.variant(
+    title="Every pair is taken to be a match",
+    message="There is no label, so every pair is taken to be a match, and {count:,} pairs that do not match were made.",
+    help="If some of your pairs do not match, the model will be wrong: add a column with yes or no for 30 or more of "
+    "them. Otherwise the score and the probabilities are for the mix that was made.",
+)
+ANSWER_RARE = checks.CLASS_RARE.variant(
+    title="Very few pairs have one of the answers",
+    message="Only {count:# pair has|# pairs have} {answer:quoted} in {column:quoted}, so the model and its score will "
+    "be rough.",
+    help="Add more such pairs. The most useful are those that are hard to call.",
+    example={"count": 3, "answer": "yes", "column": "same"},
 )
 TOO_FEW_MATCHES = NON_MATCHES_MADE.variant(
     severity="error",

@@ -113,7 +113,14 @@ def _numbers(rule: ColumnRule, cells: Sequence[str]) -> np.ndarray:
 
 
 def _without_slips(grades: np.ndarray) -> np.ndarray:
-    """Leave out the few grades that lie further beyond the usual ones than those lie apart, such as 45 for 4.5."""
+    """Leave out the few grades that lie further beyond the usual ones than those lie apart, such as 45 for 4.5.
+
+    Where nearly all are one of two numbers, any other is a slip, such as -1 for a pair that nobody judged.
+    """
+    values, counts = np.unique(grades, return_counts=True)
+    two = np.argsort(counts)[-2:]
+    if len(grades) - counts[two].sum() <= (1 - _USUAL_SHARE) * counts[two].min() and len(values) > 2:
+        return grades[np.isin(grades, values[two])]
     low, high = np.quantile(grades, 0.01, method="higher"), np.quantile(grades, 0.99, method="lower")
     return grades[(grades >= 2 * low - high) & (grades <= 2 * high - low)] if high > low else grades
 

@@ -42,8 +42,8 @@ _MATCH = Command(
 )
 
 
-def _reworded(name: str, explanation: str, verdict: str) -> Metric:
-    return replace(_SHARED[name], explanation=explanation, verdict=verdict)
+def _reworded(name: str, explanation: str, verdict: str, **changes: Any) -> Metric:
+    return replace(_SHARED[name], explanation=explanation, verdict=verdict, **changes)
 
 
 def _described(details: Mapping[str, Any]) -> Description:
@@ -69,6 +69,7 @@ METRICS = (
         "f1",
         "How well matches are found without false alarms." + _ON_A_SCALE,
         "Scores {score} at finding matches without false alarms; calling every pair a match scores {baseline}.",
+        title="Finding matches (F1)",
     ),
     _reworded(
         "accuracy",

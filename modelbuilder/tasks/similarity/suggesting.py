@@ -16,11 +16,11 @@ from modelbuilder.tasks.similarity.labels import correlation_of
 _SAMPLE_ROWS, _CHARACTERS_READ, _MOST_COLUMNS, _MOST_TEXTS = 300, 300, 30, 5
 _SIDE = re.compile(r"\d|(?<![a-z])(?:a|b|x|y|left|right|first|second|source|target|old|new)(?![a-z])|[\W_]")
 _LABEL_NAME = re.compile(r"simil|match|dup|same|paraphr|relat|relev|alike|equiv|score|label|grade|rating")
-_CLEAR_CORRELATION, _CLEAR_LEAD = 0.35, 0.2
+_CLEAR_CORRELATION, _CLEAR_LEAD, _FEWEST_TO_TELL = 0.35, 0.2, 10
 
 
 class PairColumns(NamedTuple):
-    texts: list[str]  # Two, or none.
+    texts: list[str]  # Two, if the table has them.
     label: str | None
     other_labels: list[str]  # Columns that could be the label, if none plainly is.
     is_plain: bool  # The cells themselves show that the table is about pairs.
@@ -30,7 +30,7 @@ def hint(dataset: Dataset, settings: Settings) -> Hint | None:
     if len(dataset.columns) > _MOST_COLUMNS:
         return None
     found = pair_columns(dataset, settings.patched({"roles": {"text": None}}))  # Another scenario may have named it.
-    twins = bool(found.texts) and _are_twins(*found.texts)
+    twins = len(found.texts) == 2 and _are_twins(*found.texts)
     if not (found.is_plain or (twins and found.label and _LABEL_NAME.search(found.label.casefold()))):
         return None
     why = 'Each row has two texts to compare, "{}" and "{}".'.format(*found.texts)
@@ -50,7 +50,7 @@ def pair_columns(dataset: Dataset, settings: Settings) -> PairColumns:
     worded = sorted(worded, key=lambda each: -sum(map(len, each.cells(rows))))[:_MOST_TEXTS]
     choices = [[*named, *added] for added in combinations(worded, max(0, 2 - len(named)))]
     if not choices:
-        return PairColumns([], label.name if label else None, [], False)
+        return PairColumns([each.name for each in (*named, *worded)], label.name if label else None, [], False)
     measured = [(pair, overlaps(*(each.cells(rows) for each in pair[:2]))) for pair in choices]
     pair, overlap = max(measured, key=lambda each: each[1].mean() + _are_twins(each[0][0].name, each[0][1].name))
     pair = named if len(named) > 1 else sorted(pair, key=dataset.columns.index)
@@ -61,8 +61,7 @@ def pair_columns(dataset: Dataset, settings: Settings) -> PairColumns:
     if signs:
         is_plain = bool(best and signs[best])
     else:
-        first, second = (each.cells(rows) for each in pair[:2])
-        is_plain = overlap.mean() - overlaps(first, second[1:] + second[:1]).mean() > _CLEAR_LEAD
+        is_plain = _leads(*(each.cells(rows) for each in pair[:2])).mean() > _CLEAR_LEAD
     return PairColumns([each.name for each in pair], best, [] if best else list(signs), is_plain)
 
 
@@ -70,6 +69,17 @@ def overlaps(firsts: list[str], seconds: list[str]) -> np.ndarray:
     """Return the share of its words' beginnings that each pair has in common."""
     sets = [[{word[:4] for word in words(text[:_CHARACTERS_READ])} for text in side] for side in (firsts, seconds)]
     return np.array([2 * len(a & b) / max(1, len(a) + len(b)) for a, b in zip(*sets, strict=True)])
+
+
+def look_unrelated(firsts: list[str], seconds: list[str]) -> bool:
+    """Return whether the texts of a row share no more than chance explains. A few rows cannot show that."""
+    leads = _leads(firsts, seconds)
+    return len(leads) >= _FEWEST_TO_TELL and leads.mean() <= min(_CLEAR_LEAD, 3 * leads.std() / np.sqrt(len(leads)))
+
+
+def _leads(firsts: list[str], seconds: list[str]) -> np.ndarray:
+    """Return how much more each first text shares with its own second text than with that of the next row."""
+    return overlaps(firsts, seconds) - overlaps(firsts, seconds[1:] + seconds[:1])
 
 
 def _are_twins(name: str, other: str) -> bool:

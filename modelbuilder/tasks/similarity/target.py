@@ -20,6 +20,10 @@ SAMPLED = (
     "The data had only matches, so pairs that do not match were made by pairing texts of different rows. The score "
     "and the probabilities are for that mix."
 )
+SEARCHED = (
+    "The score is for pairs like those in the data. A search of whole lists meets far more near misses, so expect more "
+    "false matches there."
+)
 LIMITS = "The model learnt what is alike from pairs like yours. On other kinds of text it may judge differently."
 
 
@@ -98,7 +102,7 @@ class LikenessTarget(Target):
         return super().export_tolerance() * self.scale.span
 
     def card_text(self) -> CardText:
-        return CardText(data=[SAMPLED] * self.record.details["sampled"], limits=[LIMITS])
+        return CardText(data=[SAMPLED] * self.record.details["sampled"], limits=[LIMITS, SEARCHED])
 
     def _estimate(self, metric: Metric, predicted: np.ndarray, truth: Truth, decision: Any) -> Estimate:
         if metric.name == "f1" and np.ptp(predicted) == 0:  # The best guess for this metric calls every pair a match.

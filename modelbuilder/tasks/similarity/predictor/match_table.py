@@ -8,6 +8,7 @@ import numpy as np
 
 from ....runtime.header_names import match_columns
 from ....runtime.output import header_names
+from ....runtime.parsing.cells import means_missing
 from ....runtime.predictor import UnusableInput
 from .matching import Progress, best_matches
 from .model import PairModel
@@ -82,8 +83,8 @@ def match_table(
     against_column = against.text_column("against_column", against_column, likely) if against else column
     if min_score is None and not against:
         min_score = scale.score(MATCH_FROM if scale.match else _DUPLICATE_GRADE)
-    texts = [*map(tidied, data.cells[column])]
-    others = [*map(tidied, against.cells[against_column])] if against else None
+    texts = [*map(_text, data.cells[column])]
+    others = [*map(_text, against.cells[against_column])] if against else None
     least = -np.inf if min_score is None else scale.likeness(min_score)
     found = best_matches(model, texts, others, top or USUAL_TOP, least, progress)
 
@@ -106,6 +107,11 @@ def match_table(
     main = "row", own_name, "rank", "match row", their_name, *outputs
     matched = len(np.unique(found.rows))
     return MatchTable(columns, main, column, against_column if against else None, min_score, matched, blank_rows)
+
+
+def _text(cell: Any) -> str:
+    """Rows that all say "N/A" are no duplicates of each other, so such a cell counts as blank."""
+    return "" if means_missing(text := tidied(cell)) else text
 
 
 def _objects(cells: Sequence[Any]) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .candidates import nearest, spellings
+from .chances import in_a_search
 from .model import PairModel
 
 Progress = Callable[[float | None, str], None]
@@ -33,13 +34,21 @@ def best_matches(
     places = {text: place for place, text in enumerate(texts)}
     rows_of, other_rows_of = _rows_by_text(own, places), _rows_by_text(own if others is None else others, places)
     lines: list[np.ndarray] = [np.zeros((0, 4))]
-    for place, ranked in _ranked(model, texts, list(rows_of), list(other_rows_of), top, progress):
+    compared, scores = [np.zeros(0, int)], [np.zeros(0)]
+    for place, near, alike in _ranked(model, texts, list(rows_of), list(other_rows_of), top, progress):
+        differs = near != place
+        compared.append((np.minimum(near, place) * len(texts) + np.maximum(near, place))[differs])
+        scores.append(alike[differs])
+        ranked = zip(near.tolist(), alike.tolist(), strict=True)
         found = ((row, likeness) for other, likeness in ranked if likeness >= least for row in other_rows_of[other])
         best = list(islice(found, top + 1))
         for row in rows_of[place]:
             kept = [each for each in best if others is not None or each[0] != row][:top]
             lines += [np.array([(row, rank, *each) for rank, each in enumerate(kept, 1)])] if kept else []
     table = np.concatenate(lines)
+    once = np.unique(np.concatenate(compared), return_index=True)[1]  # A pair may be found from both of its texts.
+    table[:, 3] = in_a_search(table[:, 3], np.concatenate(scores)[once], model.held_out_matches)
+    table = table[table[:, 3] >= least]
     table = table[np.argsort(table[:, 0], kind="stable")]
     rows, ranks, matched = table[:, :3].astype(np.int64).T
     return Matches(rows, ranks, matched, table[:, 3])
@@ -55,7 +64,7 @@ def _rows_by_text(cells: Sequence[str], places: dict[str, int]) -> dict[int, lis
 
 def _ranked(
     model: PairModel, texts: list[str], own: list[int], others: list[int], top: int, progress: Progress
-) -> Iterator[tuple[int, list[tuple[int, float]]]]:
+) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
     """Yield each of the `own` texts with its candidates among the `others` and their likeness, the best first."""
     if not (own and others):
         return
@@ -73,7 +82,8 @@ def _ranked(
             progress((done + len(block) * start / len(pairs)) / len(own), "Comparing the texts")
             part = slice(start, start + _PAIRS_AT_ONCE)
             likeness[part] = model.likeness(texts, meanings, pairs[part])
+        likeness[pairs[:, 0] == pairs[:, 1]] = 1  # Nothing is more like a text than the same text.
         order = np.lexsort((-likeness, pairs[:, 0]))
         for lines in np.split(order, np.flatnonzero(np.diff(pairs[order, 0])) + 1):
-            yield int(pairs[lines[0], 0]), list(zip(pairs[lines, 1].tolist(), likeness[lines].tolist(), strict=True))
+            yield int(pairs[lines[0], 0]), pairs[lines, 1], likeness[lines]
         done += len(block)

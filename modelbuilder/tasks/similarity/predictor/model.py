@@ -20,6 +20,7 @@ class PairModel:
         details = bundle.schema.details
         self.scale, self._overlap = Scale.of(details), Overlap(json.loads(bundle.files[WORDS_FILE]))
         self._heads = [(share, bundle.arrays(HEAD_FILE.format(at))) for at, share in enumerate(details["shares"])]
+        self.held_out_matches: list[float] = details.get("held_out_matches", [])  # Their likeness. Grades have none.
         self._reader = None
         if details["meaning_width"]:
             from .meanings import MeaningReader  # A model without an encoder does not need its libraries.

@@ -11,7 +11,7 @@ from modelbuilder.presentation.figures import Heading, RowSelection
 from modelbuilder.tasks.similarity.labels import LIKENESS, SECOND_ROW
 from modelbuilder.tasks.similarity.predictor import PairComparer
 from modelbuilder.tasks.similarity.predictor.scale import MATCH_FROM, PREDICTION, Scale
-from modelbuilder.tasks.similarity.target import LIMITS, SAMPLED
+from modelbuilder.tasks.similarity.target import LIMITS, SAMPLED, SEARCHED
 from modelbuilder.tasks.texts.evaluated import EvaluatedTexts
 
 _MOST_BANDS = 6
@@ -90,7 +90,7 @@ class EvaluatedPairs(EvaluatedTexts):
         return columns
 
     def remarks(self) -> list[str]:
-        return [SAMPLED] * self.record.details["sampled"]
+        return [SAMPLED] * self.record.details["sampled"] + [SEARCHED]
 
     def limits(self) -> list[str]:
         return [LIMITS]
