@@ -34,14 +34,20 @@ LISTINGS = pd.read_csv(resource("samples", "product-listings.csv"))
 SAME = LISTINGS[LISTINGS["same"] == "yes"].reset_index(drop=True)
 SHOP = pd.DataFrame({"code": SAME.index, "title": SAME[OURS]})
 SUPPLIER = pd.DataFrame({"rank": 7, "name": SAME[THEIRS]})
+QUICKLY = {"scenario": "sentence-similarity", "trainers": "overlap", "max_trials": 1, "time": 200}
 
 
 @pytest.fixture(scope="module")
 def products(tmp_path_factory):
     data = LISTINGS.assign(same=(LISTINGS["same"] == "yes").astype(int))
     data.to_csv(path := tmp_path_factory.mktemp("products") / "listings.csv", index=False)
-    plan = {"trainers": "overlap", "max_trials": 1, "time": 200}
-    return modelbuilder.train(path, scenario="sentence-similarity", out=path.with_suffix(".mbproj"), **plan)
+    return modelbuilder.train(path, out=path.with_suffix(".mbproj"), **QUICKLY)
+
+
+@pytest.fixture(scope="module")
+def of_matches(tmp_path_factory):
+    SAME[[OURS, THEIRS]].to_csv(path := tmp_path_factory.mktemp("matches") / "matches.csv", index=False)
+    return modelbuilder.train(path, out=path.with_suffix(".mbproj"), **QUICKLY)
 
 
 @pytest.fixture(scope="module")
@@ -111,20 +117,25 @@ def test_graded_matches_have_the_figure_that_predict_gives(tuned, monkeypatch):
 
 
 @pytest.mark.parametrize(("matches", "others"), [(0, 5000), (300, 20_000), (2000, 200)])
-def test_the_probabilities_of_a_search_hold_however_rare_its_matches_are(matches, others):
+def test_a_search_promises_far_fewer_false_matches_and_keeps_the_true_ones(matches, others):
     random = np.random.default_rng(0)
     known, true, false = (logistic(random.normal(at, 2, size)) for at, size in ((5, 300), (5, matches), (-3, others)))
     found = np.append(true, false)
     listed = (chances := in_a_search(found, found, known)) >= 0.5
-    assert chances[listed].sum() == pytest.approx(listed[:matches].sum(), rel=0.2, abs=5)
+    overstated = found[found >= 0.5].sum() - np.sum(true >= 0.5)
+    assert chances[listed].sum() == pytest.approx(listed[:matches].sum(), rel=0.05, abs=max(overstated, 0) / 10)
     assert listed[:matches].sum() >= 0.65 * matches and (np.diff(chances[np.argsort(found)]) > -1e-12).all()
 
 
-def test_a_list_without_duplicates_gets_few_however_many_near_misses_it_has(products, monkeypatch):
-    names = pd.DataFrame({"name": LISTINGS[OURS].unique()[:90]})
-    listed = len(products.match(names))
-    monkeypatch.setattr(matching, "in_a_search", lambda likeness, found, of_matches: likeness)
-    assert listed < len(products.match(names)) / 2
+def test_a_model_of_matches_alone_calls_few_near_misses_duplicates(of_matches):
+    assert len(of_matches.match(pd.DataFrame({"name": LISTINGS[OURS].unique()[:90]}))) < 30
+
+
+def test_a_search_only_ever_lowers_a_probability(products):
+    lines = products.match(SHOP[:20], SUPPLIER, top=2)
+    asked = lines[["title", "match name"]].set_axis([OURS, THEIRS], axis=1)
+    lowered = products.predict(asked)["probability"] - lines["probability"]
+    assert lowered.min() > -1e-6 and lowered.max() > 0.01
 
 
 def test_the_quick_search_finds_the_matches_that_comparing_all_pairs_does(products, monkeypatch):
@@ -200,13 +211,10 @@ def test_the_rows_behind_a_cell_of_the_matrix_are_its_pairs(job, products):
     assert sum(matrix.totals) == len(open_evaluated(products.path).rows) == 300
 
 
-def test_runs_on_matches_alone_are_compared_on_the_made_pairs_too(job, tmp_path):
-    SAME[[OURS, THEIRS]].to_csv(data := tmp_path / "matches.csv", index=False)
-    plan = {"scenario": "sentence-similarity", "trainers": "overlap", "max_trials": 1, "time": 200}
-    trained = modelbuilder.train(data, out=tmp_path / "p.mbproj", **plan)
-    evaluated = open_evaluated(trained.path)
+def test_runs_on_matches_alone_are_compared_on_the_made_pairs_too(job, of_matches):
+    evaluated = open_evaluated(of_matches.path)
     assert len(fair_rows_for(evaluated, evaluated, None, print).columns["Row"]) > 2 * len(SAME)
-    view = analysis.view(job, trained.path, "worst-pairs")
+    view = analysis.view(job, of_matches.path, "worst-pairs")
     worst, missed = view.table, sum(row[1:3] == ["match", "no match"] for row in view.table.rows)
     assert f"and {missed} missed match" in view.words
     partner = [heading.title for heading in worst.headings].index("Paired instead with")

@@ -68,7 +68,8 @@ class MatchAnswerer(Answerer):
         limit = "" if least is None else f", with a {scale.score_column} of {least:.4g} or {beyond}"
         among = f"{found.matched:,} of {counted(rows, 'row')}"
         if not found.against_column:
-            return f'Found likely duplicates in "{found.column}" for {among}{limit}. {_CHECK}'
+            more = f" Ask for a lower {PROBABILITY} to see more." if scale.match and least else ""
+            return f'Found likely duplicates in "{found.column}" for {among}{limit}.{more} {_CHECK}'
         words = f'Compared "{found.column}" with "{found.against_column}", and listed the best for {among}{limit}.'
         if scale.match and least is None:
             likely = np.unique(found.columns["row"][found.columns[PROBABILITY] >= MATCH_FROM])

@@ -42,8 +42,8 @@ _MATCH = Command(
 )
 
 
-def _reworded(name: str, explanation: str, verdict: str, **changes: Any) -> Metric:
-    return replace(_SHARED[name], explanation=explanation, verdict=verdict, **changes)
+def _reworded(name: str, explanation: str, verdict: str) -> Metric:
+    return replace(_SHARED[name], explanation=explanation, verdict=verdict)
 
 
 def _described(details: Mapping[str, Any]) -> Description:
@@ -55,7 +55,8 @@ METRICS = (
     Metric(
         "spearman",
         "Agreement in order",
-        "How well it orders pairs from least to most alike, as the labels do (Spearman): 1 is perfect, 0 is guessing.",
+        "How well it orders pairs from least to most alike, as the labels do (Spearman): 1 is perfect, 0 is guessing. "
+        "With yes or no, it stays below 0.87.",
         "Orders the pairs with an agreement of {score}, where 1 is perfect; guessing scores {baseline}.",
         higher_is_better=True,
         limits=(-1.0, 1.0),
@@ -69,7 +70,6 @@ METRICS = (
         "f1",
         "How well matches are found without false alarms." + _ON_A_SCALE,
         "Scores {score} at finding matches without false alarms; calling every pair a match scores {baseline}.",
-        title="Finding matches (F1)",
     ),
     _reworded(
         "accuracy",

@@ -20,10 +20,7 @@ SAMPLED = (
     "The data had only matches, so pairs that do not match were made by pairing texts of different rows. The score "
     "and the probabilities are for that mix."
 )
-SEARCHED = (
-    "The score is for pairs like those in the data. A search of whole lists meets far more near misses, so expect more "
-    "false matches there."
-)
+SEARCHED = "A search of whole lists meets far more near misses than these pairs have, so expect more false matches."
 LIMITS = "The model learnt what is alike from pairs like yours. On other kinds of text it may judge differently."
 
 

@@ -10,7 +10,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-_BANDS = np.array([0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 1])  # Each ends at this share of matches.
+# Each band ends at this share of the held-out matches. The first is wide, since a narrow one would be left empty by
+# lists whose matches are a little harder than the examples, and those matches would then be taken for near misses.
+_BANDS = np.array([0.9, 0.95, 0.98, 1])
 _DOUBT = 1.5  # In standard errors, by which the number of matches is taken to be higher than it seems.
 _FEWEST_MATCHES = 3  # So many are always thought possible, which leaves short lists as they are.
 _SUREST = 1e-6  # Beyond it, a stored probability cannot be told from 0 or 1.

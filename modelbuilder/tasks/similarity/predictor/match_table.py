@@ -104,7 +104,7 @@ def match_table(
     columns = dict(zip(names, [*own, *numbers, *theirs, *outputs.values()], strict=True))
     blank_rows = data.row_numbers[np.array([not text for text in texts], bool)]
     own_name, their_name = names[1 + list(data.cells).index(column)], added[2 + list(other.cells).index(against_column)]
-    main = "row", own_name, "rank", "match row", their_name, *outputs
+    main = "row", own_name, "rank", "match row", their_name, scale.score_column
     matched = len(np.unique(found.rows))
     return MatchTable(columns, main, column, against_column if against else None, min_score, matched, blank_rows)
 
