@@ -127,10 +127,19 @@ def _merged(declared: Iterable[Option]) -> list[Option]:
     for option in declared:
         first = merged.get(option.name, option)
         if option.name not in (*merged, *default.ignores) and not default.takes(option.name):
-            takers = ", ".join(name for name, scenario in SCENARIOS.items() if scenario.takes(option.name))
-            first = option._replace(help=f"{option.help} (for {takers})")
+            first = option._replace(help=_help_by_scenario(option))
         merged[option.name] = first._replace(repeats=first.repeats or option.repeats)
     return [option for name, option in merged.items() if name not in options.SHARED]
+
+
+def _help_by_scenario(option: Option) -> str:
+    """Return the option's help with the scenarios that take it. Where they mean different things, give each wording."""
+    takers: dict[str, list[str]] = {}
+    for scenario in (each for each in SCENARIOS.values() if each.takes(option.name)):
+        declared = (*scenario.setting_options.values(), *scenario.predict_options)
+        own = next((each for each in declared if each.name == option.name), option)
+        takers.setdefault(own.help, []).append(scenario.name)
+    return "; ".join(f"{wording} (for {', '.join(names)})" for wording, names in takers.items())
 
 
 for _folder in TASK_FOLDERS:
