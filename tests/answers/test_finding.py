@@ -20,15 +20,15 @@ from modelbuilder.trainers.ragged import Ragged
 from tests.tiny_encoder import TOKENS, write_tokenizer
 
 
-def answer_rows(folder, rows):
-    """Each row is a passage, a question and its answer. All are held out, in one fold."""
+def answer_rows(folder, rows, folds=1):
+    """Each row is a passage, a question and its answer. All are held out, in each fold."""
     passages, questions, answers = zip(*rows, strict=True)
     places = [[p.index(a), p.index(a) + len(a)] if a else [] for p, a in zip(passages, answers, strict=True)]
     every = np.arange(len(rows))
-    summary = DataSummary(rows=len(rows), folds=1, objective="answers", text_columns=["passage", "question"])
+    summary = DataSummary(rows=len(rows), folds=folds, objective="answers", text_columns=["passage", "question"])
     arrays = {"units": every, "answers": Ragged.of([np.array(each, np.int32).reshape(-1, 2) for each in places])}
     texts = {"passage": passages, "question": questions}
-    return AnswerRows(write_arrays(folder, summary, splits=[(every, every)], texts=texts, **arrays))
+    return AnswerRows(write_arrays(folder, summary, splits=[(every, every)] * folds, texts=texts, **arrays))
 
 
 @pytest.mark.parametrize(

@@ -124,9 +124,9 @@ def test_a_ranker_lists_no_rare_word(trained):
     assert set(FILLERS) <= set(listed) and not any(word.startswith("zq") for word in listed)
 
 
-def fit(backend, folder, rows, settings, seconds=100, seed=0):
-    arrays, deadline = answer_rows(folder, rows).arrays, time.time() + seconds
-    trial = Trial(id=1, trainer="", settings=settings, seed=seed, folds=[0], arrays=str(folder), deadline=deadline)
+def fit(backend, folder, rows, settings, seconds=100, seed=0, folds=(0,)):
+    arrays, deadline = answer_rows(folder, rows, len(folds)).arrays, time.time() + seconds
+    trial = Trial(id=1, trainer="", settings=settings, seed=seed, folds=folds, arrays=str(folder), deadline=deadline)
     control = SimpleNamespace(should_stop=lambda: time.time() > deadline, threads=lambda: 1, report=lambda **_: None)
     return backend.fit(trial, arrays, control)
 
@@ -154,6 +154,14 @@ def test_an_encoder_without_a_head_learns_one_and_a_changed_folder_is_stored_ane
     said = [each.text for each in said_in(result.scores[0])]
     assert np.mean([row[2] == each for row, each in zip(rows, said, strict=True)]) > 0.9
     assert "builds_on" not in result.info and "body/words" in result.weights
+
+
+@pytest.mark.parametrize(("tuning_needs", "judged"), [(10, [0]), (1000, [0, 1])])
+def test_time_that_tuning_cannot_use_goes_to_a_surer_score(encoder, tmp_path, monkeypatch, tuning_needs, judged):
+    monkeypatch.setattr(reading, "_JUDGING_SHARE", 0.0)
+    monkeypatch.setattr(reading, "least_tuning_seconds", lambda first_fold_seconds: tuning_needs)
+    settings = {"encoder": str(encoder), "level": 0, "cores": 1, "stored": None}
+    assert list(fit(reading, tmp_path, notes(8), settings, folds=(0, 1)).scores) == judged
 
 
 def prepared(**training):

@@ -12,6 +12,7 @@ from modelbuilder.tasks.answers.diagnostics import NO_TIME_FOR_READER
 from modelbuilder.tasks.answers.trainers.examples import AnswerRows
 from modelbuilder.tasks.answers.trainers.judging import Judge
 from modelbuilder.tasks.answers.trainers.pretrained import Pretrained
+from modelbuilder.tasks.answers.trainers.specs import least_tuning_seconds
 from modelbuilder.tasks.answers.trainers.tuning import EXCERPT_CHARACTERS, ReaderTuner
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import Stopped, Trial, TrialControl, TrialResult
@@ -64,12 +65,14 @@ class _ReaderTrial:
         end = began + _JUDGING_SHARE * (self.end - began)
         for fold, characters in zip(self.trial.folds, self._characters(), strict=True):
             started = time.time()
-            if fold and started + self.info["character_seconds"] * characters > end:
+            if fold and started + _JUDGING_MARGIN * self.info["character_seconds"] * characters > end:
                 break
             self.control.report(activity="answering held-out questions", fraction=fold / len(self.trial.folds))
             self.judge.ask(reader, fold)
             self.info.setdefault("first_fold_seconds", time.time() - began)
             self.info["character_seconds"] = (time.time() - started) / characters
+            if self.end - max(end, time.time()) < least_tuning_seconds(self.info["first_fold_seconds"]):
+                end = self.end  # No tuning can follow, so the time is best spent on a surer score.
 
     def _tune_and_judge(self, device: Device) -> None:
         """Tune and judge a model for each fit that there is time for. The last also learns its held-out rows."""

@@ -169,7 +169,12 @@ def _would_judge_more(untuned: TrialRecord, search: SearchState) -> bool:
 def _is_worth_tuning(untuned: TrialRecord, left: float | None) -> bool:
     if (untuned.loss or 0.0) < _FLAWLESS:
         return False
-    return left is None or left > _LEAST_TUNING_SECONDS + _TUNING_BESIDE_JUDGING * untuned.info["first_fold_seconds"]
+    return left is None or left > least_tuning_seconds(untuned.info["first_fold_seconds"])
+
+
+def least_tuning_seconds(first_fold_seconds: float) -> float:
+    """Return the least time that is worth tuning for, given how long the untuned reader took over the first fold."""
+    return _LEAST_TUNING_SECONDS + _TUNING_BESIDE_JUDGING * first_fold_seconds
 
 
 def _next_level(tuned: list[TrialRecord], untuned: list[TrialRecord], left: float | None) -> int:
