@@ -21,6 +21,12 @@ def main() -> None:
             from modelbuilder.trainers.host import host
 
             host(connection, name)
+        case ["--role", "station", folder]:
+            workspace = Workspace(Path(folder))
+            connection = ParentConnection(workspace)
+            from modelbuilder.engine.cluster import station
+
+            station.serve(connection, workspace)
         case ["--role", "probe", "gpu"]:
             connection = ParentConnection()
             from modelbuilder.jobs.doctor import probe_gpu

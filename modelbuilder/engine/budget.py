@@ -5,7 +5,6 @@ import time
 from dataclasses import dataclass, field
 
 from modelbuilder.project.settings import TrainingSettings
-from modelbuilder.worker.monitor import free_memory
 
 CLOSING_SECONDS = 0.35  # To fit the ranges, save, and leave.
 MEANINGFUL_GAIN = 0.001
@@ -38,8 +37,8 @@ class Budget:
     def fraction(self) -> float:
         return min(1.0, (time.time() - self.started_at) / self.seconds)
 
-    def memory_for_a_trial(self) -> int:
-        free = int(0.8 * free_memory())
+    def memory_for_a_trial(self, free_bytes: int) -> int:
+        free = int(0.8 * free_bytes)
         return min(self.memory_bytes or free, free)
 
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from modelbuilder.engine.budget import Budget
+from modelbuilder.engine.executor import Executor, Outcome
 from modelbuilder.engine.held_out import FoldScores
-from modelbuilder.engine.pool import Outcome, TrainerPool
 from modelbuilder.engine.stored_run import StoredRun
 from modelbuilder.engine.trainer_state import TrainerState
 from modelbuilder.project.learning_curve import CurvePoint, LearningCurve
@@ -32,7 +32,7 @@ _LEAST_LOSS = 1e-300  # Losses are compared by their ratio.
 
 @dataclass
 class CurveFitter:
-    pool: TrainerPool
+    pool: Executor
     run: StoredRun
     trainers: list[TrainerState]
     arrays: TrainingArrays
@@ -51,7 +51,7 @@ class CurveFitter:
         """Start the next fit, if one is due. Call it only while a core is free."""
         if self._waiting is None and (first := self._best_first_trial(waited_enough)):
             self._waiting = [] if self.run.record.learning_curve else self._plan(first)
-        if self._waiting and not self.running and seconds_left > 0:
+        if self._waiting and not self.running and seconds_left > 0 and self.pool.has_room(self._waiting[0].trainer):
             deadline = time.time() + min(seconds_left, _PATIENCE * self._seconds)
             self.running = self._waiting.pop(0).model_copy(update={"deadline": deadline})
             self.pool.start(self.running, self.budget.memory_bytes)

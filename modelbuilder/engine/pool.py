@@ -11,10 +11,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.processes import TRAINER_CRASHED, TRAINER_HUNG, TRAINER_OUT_OF_MEMORY
+from modelbuilder.engine.executor import Outcome, Progress, RunNeeds, Unavailable, Update
 from modelbuilder.project.side_files import remove
 from modelbuilder.trainers.contract import Trial, TrialResult
 from modelbuilder.trainers.exchange import TrialSignals, read_fitted
@@ -29,33 +30,6 @@ _MB = 2**20
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
-
-
-@dataclass(frozen=True)
-class Progress:
-    trial_id: int
-    values: dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """How a trial ended. With neither `fitted` nor `failure`, its time ran out or it was stopped."""
-
-    trial_id: int
-    fitted: TrialResult | None
-    seconds: float  # Not counting the wait for its process to load.
-    failure: Diagnostic | None
-
-
-@dataclass(frozen=True)
-class Unavailable:
-    """A process failed to load while no trial was waiting for it."""
-
-    trainer: str
-    diagnostic: Diagnostic
-
-
-Update = Progress | Outcome | Unavailable
 
 
 class _Assignment:
@@ -88,15 +62,27 @@ class _Host:
 
 
 class TrainerPool:
-    """Runs trials in trainer processes, for one thread at a time. Only `poll` watches them, so call it often."""
+    """The `Executor` that runs trials in trainer processes on this machine."""
 
     def __init__(self) -> None:
         self._hosts: list[_Host] = []
-        self._inbox: queue.SimpleQueue[tuple[_Host, Message]] = queue.SimpleQueue()
+        self._inbox: queue.SimpleQueue[tuple[_Host | None, Message]] = queue.SimpleQueue()
         self._readers: list[threading.Thread] = []
         # On Linux a trainer dies with the thread that started it, so that thread must outlive every caller's.
         self._starter = ThreadPoolExecutor(1)
         self._watch_due = 0.0
+
+    def begin(self, needs: RunNeeds) -> None:
+        """Nothing needs doing, since its trainers read the run's files where they lie."""
+
+    def cores(self, here: int, trainer: str | None = None) -> int:
+        return here
+
+    def free_memory(self, trainer: str) -> int:
+        return free_memory()
+
+    def has_room(self, trainer: str) -> bool:
+        return True
 
     def warm(self, trainer: str, count: int = 1) -> None:
         """Start processes for this trainer until it has `count` of them."""
@@ -128,13 +114,17 @@ class TrainerPool:
                 messages.append(self._inbox.get(timeout=max(0.0, min(end, self._watch_due) - time.monotonic())))
                 while True:
                     messages.append(self._inbox.get_nowait())
-            updates = [self._receive(host, message) for host, message in messages if host in self._hosts]
+            updates = [self._receive(host, message) for host, message in messages if host and host in self._hosts]
             if time.monotonic() >= self._watch_due:
                 self._watch_due = time.monotonic() + _WATCH_SECONDS
                 updates += [self._watch(host) for host in list(self._hosts) if host.state != "idle"]
                 updates.append(self._relieve_memory())
             if messages or any(updates) or time.monotonic() >= end:
                 return [update for update in updates if update]
+
+    def wake(self) -> None:
+        """Make `poll` return now. Any thread may call this."""
+        self._inbox.put((None, {}))
 
     def stop(self, trial_id: int) -> None:
         for assignment in self._assignments(trial_id):

@@ -12,7 +12,7 @@ from modelbuilder.diagnostics.catalogue.simple import ANY_MODEL, TRAINERS_OVERRU
 from modelbuilder.engine import choices
 from modelbuilder.engine.budget import Budget
 from modelbuilder.engine.costs import load_amounts
-from modelbuilder.engine.pool import TrainerPool
+from modelbuilder.engine.executor import Executor, Files, RunNeeds
 from modelbuilder.engine.recorder import RunRecorder
 from modelbuilder.engine.search import Search
 from modelbuilder.engine.simplifying import require_simple
@@ -26,6 +26,7 @@ from modelbuilder.project.store import ProjectStore
 from modelbuilder.scenarios.checking import require_among
 from modelbuilder.scenarios.registry import SCENARIOS, TRAINERS
 from modelbuilder.trainers.arrays import TrainingArrays
+from modelbuilder.trainers.hub.travelling import noting_models
 from modelbuilder.trainers.registry import trainer_spec
 from modelbuilder.worker.job import Cancelled, Job
 
@@ -34,7 +35,7 @@ OVERRUN_TOLERATED = 1.1
 
 def train(
     job: Job,
-    pool: TrainerPool,
+    pool: Executor,
     project: ProjectStore,
     started_at: float,
     resume: bool,
@@ -142,9 +143,7 @@ def _can_continue(earlier: StoredRun, fresh: RunRecord, prepared: PreparedData) 
     )
 
 
-def _trainers(
-    job: Job, pool: TrainerPool, run: StoredRun, arrays: TrainingArrays, budget: Budget
-) -> list[TrainerState]:
+def _trainers(job: Job, pool: Executor, run: StoredRun, arrays: TrainingArrays, budget: Budget) -> list[TrainerState]:
     """Return the trainers that take part, with their downloads done, and end the processes of the others."""
     training, summary = run.record.settings.training, arrays.summary
     all_rows = max(len(arrays.split(fold)[0]) for fold in range(summary.folds))
@@ -169,15 +168,18 @@ def _trainers(
     _diagnose(job, sitting_out)
     for name in TRAINERS.keys() - {trainer.spec.name for trainer in trainers}:
         pool.retire(name)
-    texts = arrays.all_texts()
+    texts, pretrained = arrays.all_texts(), dict[str, Files]()
     for trainer in list(trainers):
         try:
-            budget.started_at += trainer.spec.prepare(summary, training, texts, job)
+            with noting_models() as files:
+                budget.started_at += trainer.spec.prepare(summary, training, texts, job)
+            pretrained[trainer.spec.name] = files
         except Error as error:
             trainers.remove(trainer)
             pool.retire(trainer.spec.name)
             for each in error.diagnostics:
                 job.diagnose(each.model_copy(update={"severity": "warning"}) if each.severity == "error" else each)
+    pool.begin(RunNeeds(arrays.folder, pretrained, budget.cores, training.cores))
     return trainers
 
 

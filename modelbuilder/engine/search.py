@@ -67,8 +67,11 @@ class Search:
             late = plan_is_done if self.training.max_trials else self.budget.fraction() > 0.5
             self.running.curve.start_next(self._seconds_left(), waited_enough=late)
 
+    def _cores(self) -> int:
+        return self.pool.cores(self.budget.cores)
+
     def _free_cores(self) -> int:
-        return 0 if self.running.hold_the_machine() else self.budget.cores - len(self.running)
+        return 0 if self.running.hold_the_machine() else self._cores() - len(self.running)
 
     def _fill_cores(self) -> bool:
         """Start trials on free cores. Return whether one is waiting for its process to load."""
@@ -77,6 +80,8 @@ class Search:
             name, left = trainer.spec.name, self._seconds_left()
             busy = len(self.running.of(trainer))
             if loading >= free or (busy and not (trainer.spec.parallel_trials and trainer.has_model)):
+                continue
+            if not self.pool.has_room(name):
                 continue
             proposal = self._proposal(trainer)
             if proposal is None:
@@ -88,7 +93,7 @@ class Search:
             elif self.pool.starting(name) or trainer in self._guaranteed_a_trial() or trainer.worth_loading(left, busy):
                 self.pool.warm(name, busy + 1)
                 loading += 1
-        self.running.lend_cores(self.budget.cores - len(self.running) - loading)
+        self.running.lend_cores(self._cores() - len(self.running) - loading)
         return loading > 0
 
     def _by_priority(self) -> list[TrainerState]:
@@ -100,7 +105,7 @@ class Search:
 
     def _follow_plan(self) -> bool:
         """Let the trainers take turns. Each waits for its own last trial, so the plan depends on no timing."""
-        while self.turns and self.trials_left > 0 and len(self.running) < self.budget.cores:
+        while self.turns and self.trials_left > 0 and len(self.running) < self._cores():
             trainer = self.turns[0]
             if self.running.of(trainer):
                 return False
@@ -133,7 +138,7 @@ class Search:
             running=[each.trial.settings for each in self.running.of(trainer)],
             best_loss=None if left is None else self.recorder.best_loss,
             seconds_left=left,
-            cores=self.budget.cores,
+            cores=self.pool.cores(self.budget.cores, trainer.spec.name),
             seed=self.training.seed,
             row_limit=rows if rows < trainer.all_rows else None,
         )

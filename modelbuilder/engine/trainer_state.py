@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from modelbuilder.diagnostics.catalogue.cluster import WORKER_LOST
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.trainers.contract import DataSummary, TrainerSpec, TrialProposal
 
@@ -61,6 +62,9 @@ class TrainerState:
 
     def note_failure(self, code: str, proposal: TrialProposal | None, rows: int) -> None:
         """Allow one retry with safer settings. After that, the run goes on without this trainer."""
+        if code == WORKER_LOST.code:  # The trainer is not to blame, so the same trial is tried elsewhere.
+            self.retry = proposal
+            return
         self.failures += 1
         # A high learning rate is one trial's fault, and memory may take several halvings.
         allowed = {"training-diverged": 3, "out-of-memory": 3, "trainer-unavailable": 0}.get(code, 1)

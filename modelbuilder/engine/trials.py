@@ -9,8 +9,8 @@ from modelbuilder.diagnostics import Diagnostic, Error
 from modelbuilder.diagnostics.catalogue.general import WRITE_FAILED
 from modelbuilder.diagnostics.catalogue.training import MEMORY_SHORT, TRAINING_DIVERGED
 from modelbuilder.engine.budget import Budget
+from modelbuilder.engine.executor import Executor, Outcome, Progress
 from modelbuilder.engine.learning_curve import FIT_ID, CurveFitter
-from modelbuilder.engine.pool import Outcome, Progress, TrainerPool
 from modelbuilder.engine.recorder import RunRecorder
 from modelbuilder.engine.trainer_state import TrainerState
 from modelbuilder.project.runs import TrialRecord
@@ -41,7 +41,7 @@ class EndedTrial:
 
 @dataclass
 class RunningTrials:
-    pool: TrainerPool
+    pool: Executor
     recorder: RunRecorder
     trainers: list[TrainerState]
     arrays: TrainingArrays
@@ -64,7 +64,7 @@ class RunningTrials:
         return any(each.proposal.whole_machine for each in self._running.values())
 
     def start(self, trainer: TrainerState, proposal: TrialProposal, seconds: float, wanted_rows: int) -> None:
-        now, memory = time.time(), self.budget.memory_for_a_trial()
+        now, memory = time.time(), self.budget.memory_for_a_trial(self.pool.free_memory(trainer.spec.name))
         rows = trainer.rows_that_fit(proposal.settings, wanted_rows, memory)
         if rows < wanted_rows:
             trainer.row_cap = rows

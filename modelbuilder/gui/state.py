@@ -107,6 +107,7 @@ class WizardState:
     training: bool = False  # A run is being written, so the runs must not be changed.
     unsaved_choices: dict[int, dict[str, Any]] = field(default_factory=dict)  # By run, for `projects.choose`.
     predict_options: dict[str, Any] = field(default_factory=dict)  # For scoring files. They are not saved.
+    cluster: str | None = None  # A scheduler's address. It is not saved, so only the user can name one.
     undoable: list[UndoStep] = field(default_factory=list)
     redoable: list[UndoStep] = field(default_factory=list)
     # The steps' tables that came with the project and lie on a server, until the user agrees to read them.

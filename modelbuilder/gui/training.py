@@ -54,7 +54,7 @@ class TrainingController(QObject):
         self._settings = state.settings
         state.trust(state.settings.source)
         state.confirm_tables(state.settings.step_sources)
-        args = {"started_at": time.time(), "resume": resume}
+        args = {"started_at": time.time(), "resume": resume, "cluster": state.cluster}
         self._enter(TrainingPhase.PREPARING)
         self._file.flush(lambda saved: self._submit("training.train", **args) if saved else self._end())
 

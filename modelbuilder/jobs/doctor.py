@@ -11,7 +11,8 @@ from typing import NoReturn
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.commands import CHECK_FAILED
-from modelbuilder.engine.pool import TrainerPool, Unavailable
+from modelbuilder.engine.executor import Unavailable
+from modelbuilder.engine.pool import TrainerPool
 from modelbuilder.jobs.results import DoctorCheck, DoctorResult
 from modelbuilder.locations import state_folder
 from modelbuilder.presentation.wording import show_size

@@ -1,11 +1,13 @@
 """Jobs that train. The engine is imported late, so that `warm` has the trainers loading before it is."""
 
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.catalogue.projects import PROJECT_UPGRADED
+from modelbuilder.engine.executor import Executor
 from modelbuilder.engine.pool import TrainerPool
 from modelbuilder.jobs.copies import check_copyable, renew_copies
 from modelbuilder.jobs.results import TrainResult
@@ -20,6 +22,14 @@ from modelbuilder.worker.job import Job
 @cache
 def trainer_pool() -> TrainerPool:
     return TrainerPool()
+
+
+def _executor(job: Job, cluster: str | None) -> AbstractContextManager[Executor]:
+    if not cluster:
+        return nullcontext(trainer_pool())
+    from modelbuilder.engine.cluster.connecting import cluster_executor
+
+    return cluster_executor(job, cluster, trainer_pool())
 
 
 def warm(job: Job, trainers: list[str] | None = None, scenario: str | None = None) -> None:
@@ -41,12 +51,14 @@ def train(
     resume: bool = False,
     settings: Settings | None = None,
     embed: bool = False,
+    cluster: str | None = None,
     **rule: Any,
 ) -> TrainResult:
     """Make another run of a project. With `resume`, the current run goes on if the data still allows.
 
     The budget counts from `started_at`. `settings` replace the saved ones, once they have given a model.
-    With `embed`, the project keeps a copy of its data from then on.
+    With `embed`, the project keeps a copy of its data from then on. `cluster` is the address of a Dask scheduler.
+    It is no setting, so that no project can send its data anywhere by itself.
     """
     from modelbuilder.engine import run
 
@@ -58,9 +70,9 @@ def train(
         except Error as error:  # The model is saved by now, and the run goes on with the earlier copy.
             job.diagnose(error.diagnostics[0].model_copy(update={"severity": "warning"}))
 
-    with ContinuedProjectStore(project, settings, job.staging, copy_data) as store:
+    with ContinuedProjectStore(project, settings, job.staging, copy_data) as store, _executor(job, cluster) as pool:
         try:
-            return TrainResult(run=run.train(job, trainer_pool(), store, started_at, resume, **rule))
+            return TrainResult(run=run.train(job, pool, store, started_at, resume, **rule))
         finally:
             if store.database.backup:  # Said last, or the run would keep it among its findings.
                 job.diagnose(PROJECT_UPGRADED(backup=store.database.backup.name))
@@ -73,6 +85,7 @@ def train_new(
     started_at: float,
     force: bool = False,
     embed: bool = False,
+    cluster: str | None = None,
     **rule: Any,
 ) -> TrainResult:
     """Make a project, which appears, or replaces the one of that name, only once it has a model."""
@@ -82,4 +95,5 @@ def train_new(
         if embed:
             check_copyable(store)
             store.keep_data(True)
-        return TrainResult(run=run.train(job, trainer_pool(), store, started_at, False, **rule))
+        with _executor(job, cluster) as pool:
+            return TrainResult(run=run.train(job, pool, store, started_at, False, **rule))

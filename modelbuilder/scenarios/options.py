@@ -150,5 +150,6 @@ VALIDATION = [
     Option("test", "FILE", "also score on this file, which the search never sees", place="sources.test"),
     Option("test_share", "SHARE", "or on such a share of the rows", float, place="validation.test_share"),
 ]
+CLUSTER = Option("cluster", "ADDRESS", "a Dask scheduler, whose workers get the data and run the trials; never saved")
 COPY_TO = Option("copy_to", "FOLDER", "also copy the pictures into this folder, sorted or with their boxes drawn on")
 SHARED = {each.name: each for each in READING + COLUMN_READING + PREPARING + INPUTS + CLEANING + TRAINING + VALIDATION}

@@ -97,6 +97,7 @@ def option_groups() -> list[OptionGroup]:
         OptionGroup("preparing the data", training, options.PREPARING),
         OptionGroup("rows to leave out of training", training, options.CLEANING),
         OptionGroup("training", ("train",), _with_lists(options.TRAINING)),
+        OptionGroup("training on several computers", ("train",), [options.CLUSTER], for_job=True),
         OptionGroup("validation", training, options.VALIDATION + splits),
         OptionGroup("deciding, from the start", ("train",), list(at_once.values()), for_job=True),
         OptionGroup("deciding", ("choose",), list(choosing.values()), for_job=True),

@@ -101,7 +101,7 @@ class Trial(BaseModel, frozen=True):
     settings: dict[str, Any]
     seed: int
     folds: list[int]
-    arrays: str  # The folder of the run's arrays. A trainer may cache files there.
+    arrays: str  # The folder of the run's arrays. A trainer may cache files there, but they may be gone.
     deadline: float  # time.time() by which `fit` must have returned. Later, its process is killed.
     paced: bool = True  # False in a fixed plan: the clock may cut the work short, but must not shape it.
     row_limit: int | None = None
@@ -203,6 +203,7 @@ class TrainerSpec(ABC):
     objectives: tuple[str, ...] = SHARED_OBJECTIVES  # Those that it can fit.
     load_seconds: float = 1.5  # About what its process takes to start.
     parallel_trials: bool = True  # Whether a second process of it is worth its memory.
+    portable: bool = True  # It reads only the arrays and the models that `prepare` requires, so a cluster can run it.
     trains_on_samples: bool = True  # Whether a trial may get only some rows, when time or memory is short.
     quick_first_trial: bool = False  # Its first trial needs no clock to end, so it can measure a learning curve.
     one_in_a_blend: bool = False  # Its models are so slow to run that a blend takes only one of them.

@@ -25,6 +25,7 @@ LEFT_OUT = [
     "modelbuilder.api.frames", "modelbuilder.trainers.sdca.estimators", "sklearn", "joblib",
     "modelbuilder.api.estimators", "modelbuilder.api.predicted_frames", "narwhals", "polars",
     # Reached only by optional imports.
+    "dask", "distributed",
     "_pytest", "fastapi", "hypothesis", "mypy", "openpyxl", "pytest", "setuptools", "snapml", "starlette", "uvicorn",
     "numba.cuda", "numba.tests", "onnx.reference", "pydantic.mypy", "pydantic.v1", "PySide6.QtNetwork",
     "pyqtgraph.examples", "pyqtgraph.opengl", "scipy.io", "scipy.ndimage", "scipy.signal",

@@ -133,3 +133,14 @@ def test_a_bug_in_a_slot_or_a_thread_is_a_card_whose_details_hold_no_cell(wizard
     assert "Confidential" not in details + wizard.words()
     wizard.click("Dismiss")
     assert wizard.cards() == []
+
+
+def test_a_cluster_is_named_under_advanced_and_never_saved(wizard, penguins, qtbot):
+    wizard.load(penguins, "species", **QUICKLY)
+    wizard.go_to(Step.TRAIN)
+    wizard.click("Advanced")
+    wizard.settle()
+    qtbot.keyClicks(wizard.page.advanced.cluster, "my cluster\r")
+    wizard.train()
+    assert '"my cluster" is not the address' in wizard.words()
+    assert b"my cluster" not in wizard.state.project.read_bytes()

@@ -8,7 +8,7 @@ import time
 import numpy as np
 
 from modelbuilder.data.interpreting.dataset import load_dataset
-from modelbuilder.engine.pool import Outcome
+from modelbuilder.engine.executor import Outcome
 from modelbuilder.engine.task import task_for
 from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.project.settings import Settings

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from modelbuilder.engine import pool as pool_module
-from modelbuilder.engine.pool import Outcome, Progress, TrainerPool, Unavailable
+from modelbuilder.engine.executor import Outcome, Progress, Unavailable
+from modelbuilder.engine.pool import TrainerPool
 from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.trainers.arrays import write_arrays
 from modelbuilder.trainers.contract import DataSummary, SearchState, Trial

@@ -23,6 +23,7 @@ _TRACED_LAYERS = 2  # All that is seen of a traced graph: its middle and its end
 
 class EncoderFolder(ModelFolder):
     called, revisions = "encoder", REVISIONS
+    files = (*ModelFolder.files, TOKENIZER, VOCABULARY, _TOKENIZER_CONFIG, _SENTENCE_CONFIG)
     unavailable_entry, download_entry = ENCODER_UNAVAILABLE, ENCODER_DOWNLOAD
 
     @classmethod

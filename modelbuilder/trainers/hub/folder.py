@@ -16,6 +16,7 @@ from safetensors import SafetensorError, safe_open
 
 from modelbuilder.diagnostics import Error
 from modelbuilder.diagnostics.entry import Entry
+from modelbuilder.trainers.hub.travelling import note_model, sent_copy
 
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
 MAX_WEIGHT_BYTES = 1_500_000_000  # An ONNX file ends at 2 GB.
@@ -42,6 +43,7 @@ class ModelFolder(ABC):
 
     called: ClassVar[str]  # What users know this kind as.
     revisions: ClassVar[Mapping[str, str]]  # The commits that the defaults were measured with.
+    files: ClassVar[tuple[str, ...]] = (CONFIG, WEIGHTS, CARD)  # All that is ever read. A cluster gets no others.
     unavailable_entry: ClassVar[Entry]
     download_entry: ClassVar[Entry]
 
@@ -57,6 +59,8 @@ class ModelFolder(ABC):
         The pinned commit comes first, then the latest that the cache has heard of, then the newest copy. Any program
         that asks the hub for one file moves the cache on to a commit of which it may hold nothing else.
         """
+        if copy := sent_copy(name):
+            return cls(*copy)
         path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's own raises for an unknown user)
         if os.path.isdir(path):  # noqa: PTH112 (and for a name that is too long)
             return cls(path.resolve().name, path)
@@ -75,6 +79,7 @@ class ModelFolder(ABC):
         if found is None:
             raise cls.unavailable(name, "it has not been downloaded, and downloads are turned off", GO_ONLINE)
         found.check()
+        note_model(name, found.name, (found.path / file for file in cls.files if found._has(file)))
         return found
 
     @classmethod

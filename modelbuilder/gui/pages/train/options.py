@@ -23,6 +23,10 @@ _PRESETS = {10: "10 s", 30: "30 s", 120: "2 min", 600: "10 min", 3600: "1 hour"}
 _WEEK = 7 * 24 * 3600
 _NO_COLUMN = {"weight": "All rows alike", "time_column": "The order of the rows", "group": "Choose a column"}
 _WITHOUT_COLUMN = {"twins": "Near twins", "order": _NO_COLUMN["time_column"]}
+_ABOUT_CLUSTERS = (
+    "The address of a Dask scheduler, such as tls://10.0.0.5:8786. Its workers run the trials, and get a copy of "
+    "your data. The address is not saved with the project."
+)
 _METHODS = {
     "auto": "Automatic",
     "cross-validation": "Cross-validation",
@@ -30,6 +34,16 @@ _METHODS = {
     "group": "Keep groups apart",
     "time": "Later rows, by time",
 }
+
+
+class _ClusterAddress(BoundSetting):
+    """Reads and changes the address, which is no part of the project's settings."""
+
+    def get(self) -> str | None:
+        return self.session.state.cluster
+
+    def set(self, value: str | None) -> None:
+        self.session.state.cluster = value
 
 
 class TimeBudget(QWidget):
@@ -78,6 +92,8 @@ class AdvancedOptions(QWidget):
         cores = NumberField(setting("cores", "Cores"), 1, os.cpu_count() or 1, unset="All")
         memory = NumberField(setting("memory_limit", "Memory limit"), 1, 10**7, " MB", "Automatic")
         memory.setSingleStep(512)
+        self.cluster = TextField(_ClusterAddress(session, "cluster", "Dask cluster (address)"), "Only this computer")
+        self.cluster.setToolTip(tooltip(_ABOUT_CLUSTERS))
         pretrained = scenario.pretrained_option
         encoder = setting("encoder", "Language model (hub name or folder)")
         model = option_field(session, pretrained) if pretrained else TextField(encoder, "Automatic")
@@ -96,7 +112,8 @@ class AdvancedOptions(QWidget):
         grid |= {"validation": self.method, split: self.split_column, "folds": self.folds}
         grid |= {"holdout_share": self.holdout, "test_share": test_share, "test": self.test_file}
         grid |= {"cores": cores, "memory_limit": memory}
-        taken = field_grid([grid.pop(name) for name in list(grid) if scenario.takes(name)], per_line=4)
+        fields = [grid.pop(name) for name in list(grid) if scenario.takes(name)]
+        taken = field_grid([*fields, self.cluster], per_line=4)
         for unused in grid.values():
             unused.setParent(self)
             unused.hide()

@@ -47,6 +47,7 @@ class _DetectorSpec(TrainerSpec):
     library, backend, objectives = "torch", f"{__package__}.backend", (OBJECTIVE,)
     parallel_trials = trains_on_samples = False  # Its trials sample by themselves, as far as they get.
     load_seconds = 3.0
+    portable = False  # It reads the pictures' own files, and carries on from states in the run's folder.
 
 
 class SmallSpec(_DetectorSpec):

@@ -29,6 +29,7 @@ class _PictureSpec(TrainerSpec):
     library, backend, objectives = "onnxruntime", f"{__package__}.backend", (SOFTMAX,)
     parallel_trials = trains_on_samples = False  # Its trials sample by themselves, as far as they get.
     load_seconds = 1.0
+    portable = False  # It reads the pictures' own files.
 
 
 class OutlinesSpec(_PictureSpec):

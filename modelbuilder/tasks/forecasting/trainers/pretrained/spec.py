@@ -20,6 +20,7 @@ class PretrainedSpec(HubSpec, ForecastSpec):
     name, title, library = "pretrained", "Pretrained forecaster", "onnxruntime"
     backend, folder = f"{__package__}.backend", f"{__package__}.folder:ForecasterFolder"
     parallel_trials, one_in_a_blend = False, True
+    portable = False  # Its traced copy lies in this machine's cache.
     download_question = "Download a pretrained forecaster?"
     download_reason = "Forecasts are often better with a model that has learnt from many other series."
 

@@ -1,0 +1,1 @@
+"""Runs trials on the workers of a Dask cluster. Only `connecting` imports Dask, which is an optional extra."""
