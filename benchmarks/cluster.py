@@ -45,7 +45,9 @@ def report(title: str, project: Path, *words: object) -> int:
         run = store.run()
     finished = [trial for trial in run.trials if trial.loss is not None]
     busy, score = sum(trial.seconds for trial in run.trials), run.model().score
-    print(f"{title}: {len(finished)} trials, {busy:.1f} s in trials, {run.metric} {score:.5g}, {wall:.1f} s", flush=True)
+    print(
+        f"{title}: {len(finished)} trials, {busy:.1f} s in trials, {run.metric} {score:.5g}, {wall:.1f} s", flush=True
+    )
     return len(finished)
 
 

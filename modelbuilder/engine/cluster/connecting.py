@@ -17,6 +17,7 @@ from modelbuilder.engine.cluster.placing import ClusterExecutor, Machine
 from modelbuilder.engine.cluster.relay import relay_call
 from modelbuilder.engine.cluster.remote_pool import RemotePool
 from modelbuilder.engine.pool import TrainerPool
+from modelbuilder.scenarios.registry import TRAINERS
 from modelbuilder.worker import logs
 from modelbuilder.worker.job import Job
 
@@ -35,6 +36,9 @@ _ADDRESS = re.compile(r"(?:(?:tcp|tls)://)?(?:[\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}
 def cluster_executor(job: Job, address: str, local: TrainerPool) -> Iterator[ClusterExecutor]:
     """Yield an executor for the cluster. Afterwards its workers hold nothing of the run."""
     job.progress(None, "Connecting to the cluster")
+    expected = [name for name in TRAINERS if local.idle(name) or local.starting(name)]
+    for trainer in expected:  # The front end had these loading here, and they are now wanted on the workers.
+        local.retire(trainer)
     client, run, news = _connect(address.strip()), os.urandom(8).hex(), threading.Event()
     pools: dict[str, RemotePool] = {}
     try:
@@ -42,7 +46,10 @@ def cluster_executor(job: Job, address: str, local: TrainerPool) -> Iterator[Clu
         for worker, (name, cores) in _usable_workers(job, client, address).items():
             pools[worker] = RemotePool(partial(_call, client, worker, run), job.scratch, news)
             machines.append(Machine(name, pools[worker], cores))
-        yield ClusterExecutor(job, local, machines, news)
+        executor = ClusterExecutor(job, local, machines, news)
+        for trainer in expected:
+            executor.warm_ahead(trainer)
+        yield executor
     finally:
         for pool in pools.values():
             pool.close()

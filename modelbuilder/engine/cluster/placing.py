@@ -50,10 +50,10 @@ class ClusterExecutor:
         self._pretrained: dict[str, Files] = {}
         # A trainer with one process may cache files beside the arrays, so it keeps to the machine that it began on.
         self._homes: dict[str, Machine] = {}
-        for trainer in TRAINERS:  # What was loading here for this run loads on the workers, while the data is read.
-            if (local.idle(trainer) or local.starting(trainer)) and trainer_spec(trainer).portable:
-                local.retire(trainer)
-                self._choose(trainer).pool.warm(trainer)
+
+    def warm_ahead(self, trainer: str) -> None:
+        """Have a trainer load while the data is still being read."""
+        self._choose(trainer).pool.warm(trainer)
 
     def begin(self, needs: RunNeeds) -> None:
         files = (path for path in needs.arrays.rglob("*") if path.is_file())
