@@ -37,7 +37,8 @@ def cluster(scratch: Path) -> Iterator[str]:
             process.wait()
 
 
-def report(title: str, project: Path, *words: object) -> int:
+def report(title: str, project: Path, *words: object) -> float:
+    """Train, and return the trials finished for each second. A run may end early, so a count alone would mislead."""
     began = time.perf_counter()
     modelbuilder("train", *words, "--out", project)
     wall = time.perf_counter() - began
@@ -48,7 +49,7 @@ def report(title: str, project: Path, *words: object) -> int:
     print(
         f"{title}: {len(finished)} trials, {busy:.1f} s in trials, {run.metric} {score:.5g}, {wall:.1f} s", flush=True
     )
-    return len(finished)
+    return len(finished) / wall
 
 
 def main() -> None:
@@ -65,7 +66,7 @@ def main() -> None:
         here = report("local", scratch / "local.mbproj", *words, "--cores", WORKERS)
         with cluster(scratch) as address:
             there = report("cluster", scratch / "cluster.mbproj", *words, "--cluster", address)
-    print(f"cluster over local: {there / here:.2f}")
+    print(f"trials a second, cluster over local: {there / here:.2f}")
 
 
 if __name__ == "__main__":
