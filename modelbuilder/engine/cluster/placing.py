@@ -156,7 +156,7 @@ class ClusterExecutor:
         return max(self._machines(trainer), key=merit)
 
     def _settle(self, trainer: str, machine: Machine) -> None:
-        """See to it that the trainer finds its files there. So data goes only to workers that get a trial."""
+        """See to it that the trainer finds its files there. A worker that is never needed gets no data."""
         if isinstance(machine.pool, RemotePool):
             machine.pool.supply(trainer, self._arrays, self._pretrained[trainer])
             if not trainer_spec(trainer).parallel_trials:
