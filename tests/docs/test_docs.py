@@ -21,6 +21,14 @@ from tests.docs.option_tables import MANUAL, renewed_manual
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^(?P<skip><!-- not run -->\n+)?```(?P<language>\w*)\n(?P<code>.*?)^```", re.MULTILINE | re.DOTALL)
+# A word that shows a command's scenario, and that scenario's quickest trainer.
+QUICK_TRAINERS = {
+    "--question": "answer-ranker",
+    "entities": "tagger",
+    "sentence-similarity": "overlap",
+    "--user": "neighbours",
+    "--horizon": "statistical",
+}
 QUICK_TRAINING = """
 import modelbuilder as _package
 _train = _package.train
@@ -40,13 +48,8 @@ def commands(page, skipped=False):
 
 
 def quickly(words):
-    if "--question" in words:
-        return "--trainers", "answer-ranker", "--max-trials", 1
-    if "entities" in words:
-        return "--trainers", "tagger", "--max-trials", 1
-    if "--user" in words:
-        return "--trainers", "neighbours", "--max-trials", 1
-    return ("--trainers", "statistical", "--max-trials", 1) if "--horizon" in words else command.QUICK
+    trainer = next((trainer for word, trainer in QUICK_TRAINERS.items() if word in words), None)
+    return ("--trainers", trainer, "--max-trials", 1) if trainer else command.QUICK
 
 
 @pytest.mark.parametrize(
