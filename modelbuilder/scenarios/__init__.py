@@ -40,6 +40,9 @@ class Role:
         return Option(self.name, "COLUMN", self.help, repeats=self.repeats, place=place, required=self.required)
 
 
+GROUP = Role("group", "Split by", "keep rows with the same value on one side of each split")
+
+
 @dataclass(frozen=True)
 class Scenario:
     """A kind of problem that Model Builder solves, such as predicting a number."""

@@ -34,6 +34,16 @@ class Ragged:
         return np.split(self.items, self.offsets[1:-1]) if len(self) else []
 
 
+def owners(ragged: Ragged) -> np.ndarray:
+    """Return each item's row."""
+    return np.repeat(np.arange(len(ragged)), np.diff(ragged.offsets))
+
+
+def kept(ragged: Ragged, marked: np.ndarray) -> Ragged:
+    """Return the same rows with only the marked items."""
+    return Ragged(ragged.items[marked], np.append(0, np.cumsum(marked))[ragged.offsets])
+
+
 def concatenate(parts: Sequence[PerRow]) -> PerRow:
     if isinstance(parts[0], Ragged):
         sizes = np.concatenate([np.diff(part.offsets) for part in parts])

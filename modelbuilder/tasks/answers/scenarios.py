@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from modelbuilder.presentation.wording import counted
-from modelbuilder.scenarios import Role, Scenario
+from modelbuilder.scenarios import GROUP, Role, Scenario
 from modelbuilder.scenarios.description import Description
 from modelbuilder.scenarios.exports import PYTHON, SERVICE
 from modelbuilder.scenarios.metrics import Metric
@@ -13,7 +13,7 @@ from modelbuilder.scenarios.use_tabs import SCORE_FILE, TRY_SPANS
 from modelbuilder.scenarios.views import ViewKind
 from modelbuilder.tasks.answers.recognising import is_column_of_answers, is_squad
 from modelbuilder.tasks.answers.trainers import TRAINERS
-from modelbuilder.tasks.texts.declaration import EXPORT_PRIVACY, FAIR_ROWS, GROUP, LACKS
+from modelbuilder.tasks.texts.declaration import EXPORT_PRIVACY, FAIR_ROWS, LACKS
 
 if TYPE_CHECKING:
     from modelbuilder.project.runs import DataDescription

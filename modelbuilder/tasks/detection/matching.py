@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from modelbuilder.tasks.detection.predictor.boxes import CONFIDENCE, KIND, PLACE
-from modelbuilder.trainers.ragged import Ragged
+from modelbuilder.trainers.ragged import Ragged, kept
 
 LEAST_OVERLAP = 0.5  # A box finds a true one if they share this much of the area that they cover together.
 
@@ -13,15 +13,6 @@ LEAST_OVERLAP = 0.5  # A box finds a true one if they share this much of the are
 def as_certain(boxes: Ragged) -> Ragged:
     """Return boxes that were read, as a class and a place, in the form of predicted ones."""
     return Ragged(np.insert(boxes.items, CONFIDENCE, 1, axis=1), boxes.offsets)
-
-
-def owners(boxes: Ragged) -> np.ndarray:
-    """Return each box's picture."""
-    return np.repeat(np.arange(len(boxes)), np.diff(boxes.offsets))
-
-
-def kept(boxes: Ragged, marked: np.ndarray) -> Ragged:
-    return Ragged(boxes.items[marked], np.append(0, np.cumsum(marked))[boxes.offsets])
 
 
 def confident(boxes: Ragged, least: float) -> Ragged:

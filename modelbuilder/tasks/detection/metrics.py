@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from modelbuilder.engine.target import Estimate
-from modelbuilder.tasks.detection.matching import LEAST_OVERLAP, confident, matches, matches_at, owners
+from modelbuilder.tasks.detection.matching import LEAST_OVERLAP, confident, matches, matches_at
 from modelbuilder.tasks.detection.predictor.boxes import CONFIDENCE, KIND, LEAST_CONFIDENCE
-from modelbuilder.trainers.ragged import Ragged
+from modelbuilder.trainers.ragged import Ragged, owners
 
 _RECALLS, _OVERLAPS = np.linspace(0, 1, 101), np.linspace(0.5, 0.95, 10).tolist()  # As in COCO.
 

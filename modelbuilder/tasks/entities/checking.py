@@ -13,10 +13,10 @@ from modelbuilder.tasks.entities import diagnostics
 from modelbuilder.tasks.entities.reading import forms
 from modelbuilder.tasks.entities.reading.kinds import MOST_KINDS
 from modelbuilder.tasks.entities.reading.labelled import EntityTexts
-from modelbuilder.tasks.entities.spans import KIND, owners
+from modelbuilder.tasks.entities.spans import KIND
 from modelbuilder.tasks.texts.checking import CheckedTexts, TextDraft
 from modelbuilder.tasks.texts.rows import Labels, text_hashes
-from modelbuilder.trainers.ragged import Ragged
+from modelbuilder.trainers.ragged import Ragged, owners
 
 if TYPE_CHECKING:
     from modelbuilder.tasks.entities.task import EntityTask

@@ -11,8 +11,8 @@ import numpy as np
 
 from modelbuilder.features.weights import text_array
 from modelbuilder.tasks.entities.reading.edges import WORD
-from modelbuilder.tasks.entities.spans import LOOKED_UP, owners, ragged_spans
-from modelbuilder.trainers.ragged import Ragged
+from modelbuilder.tasks.entities.spans import LOOKED_UP, ragged_spans
+from modelbuilder.trainers.ragged import Ragged, owners
 
 _MOST_WORDS = 8  # A longer entity seldom comes twice, and is not looked up.
 _PIECE = re.compile(rf"{WORD}+|\S")

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from modelbuilder.tasks.entities.spans import END, KIND, START, owners
-from modelbuilder.trainers.ragged import Ragged
+from modelbuilder.tasks.entities.spans import END, KIND, START
+from modelbuilder.trainers.ragged import Ragged, owners
 
 # ALONE means that no span of the other side touches it: a true one is missed, and a predicted one is false.
 FOUND, WRONG_KIND, WRONG_EDGES, ALONE = range(4)

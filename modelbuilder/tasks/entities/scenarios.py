@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from modelbuilder.presentation.wording import counted
-from modelbuilder.scenarios import Role, Scenario
+from modelbuilder.scenarios import GROUP, Role, Scenario
 from modelbuilder.scenarios.description import Description, list_some
 from modelbuilder.scenarios.exports import PYTHON, SERVICE
 from modelbuilder.scenarios.metrics import Metric
@@ -12,7 +12,7 @@ from modelbuilder.scenarios.options import Option
 from modelbuilder.scenarios.use_tabs import SCORE_FILE, TRY_SPANS
 from modelbuilder.tasks.entities.recognising import holds_entities, is_column_of_entities
 from modelbuilder.tasks.entities.views import EVALUATED, VIEWS
-from modelbuilder.tasks.texts.declaration import EXPORT_PRIVACY, FAIR_ROWS, GROUP, LACKS
+from modelbuilder.tasks.texts.declaration import EXPORT_PRIVACY, FAIR_ROWS, LACKS
 
 if TYPE_CHECKING:
     from modelbuilder.project.runs import DataDescription

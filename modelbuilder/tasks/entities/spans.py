@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from modelbuilder.trainers.ragged import Ragged
+from modelbuilder.trainers.ragged import Ragged, kept
 
 START, END, KIND = 0, 1, 2  # The places are in code points of the exact text, and the end is exclusive.
 CONFIDENCE = 3  # Only predicted spans have this column.
@@ -20,15 +20,6 @@ def ragged_spans(rows: Iterable[Sequence[Sequence[int]]], width: int = 3) -> Rag
         items += row
         offsets.append(len(items))
     return Ragged(np.array(items, np.int32).reshape(-1, width), np.array(offsets, np.int64))
-
-
-def owners(spans: Ragged) -> np.ndarray:
-    """Return each span's text."""
-    return np.repeat(np.arange(len(spans)), np.diff(spans.offsets))
-
-
-def kept(spans: Ragged, marked: np.ndarray) -> Ragged:
-    return Ragged(spans.items[marked], np.append(0, np.cumsum(marked))[spans.offsets])
 
 
 def true_spans(labels: Ragged) -> Ragged:

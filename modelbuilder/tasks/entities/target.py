@@ -15,8 +15,8 @@ from modelbuilder.scenarios.metrics import Metric
 from modelbuilder.tasks.entities.diagnostics import NO_BETTER_THAN_LOOKING_UP
 from modelbuilder.tasks.entities.matching import FOUND, outcomes_of
 from modelbuilder.tasks.entities.scenarios import F1, PRECISION, RECALL
-from modelbuilder.tasks.entities.spans import IS_NEW, LOOKED_UP, kept, owners, true_spans
-from modelbuilder.trainers.ragged import Ragged
+from modelbuilder.tasks.entities.spans import IS_NEW, LOOKED_UP, true_spans
+from modelbuilder.trainers.ragged import Ragged, kept, owners
 
 _PARTS = {"precision": PRECISION, "recall": RECALL}
 _FEWEST_NEW = 10  # Fewer new names than this say too little for a figure of their own.

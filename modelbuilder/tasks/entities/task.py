@@ -24,12 +24,12 @@ from modelbuilder.tasks.entities.reading.kinds import key_of, numbered
 from modelbuilder.tasks.entities.reading.labelled import read_texts
 from modelbuilder.tasks.entities.reading.marks import FileMarks
 from modelbuilder.tasks.entities.reading.roles import columns_in
-from modelbuilder.tasks.entities.spans import KIND, from_cell, owners, ragged_spans, true_spans
+from modelbuilder.tasks.entities.spans import KIND, from_cell, ragged_spans, true_spans
 from modelbuilder.tasks.texts.checking import CheckedTexts
 from modelbuilder.tasks.texts.exporting import text_contents
 from modelbuilder.tasks.texts.rows import Cells, Labels, TextRows
 from modelbuilder.tasks.texts.task import TextTask, TrainerInputs
-from modelbuilder.trainers.ragged import Ragged
+from modelbuilder.trainers.ragged import Ragged, owners
 from modelbuilder.worker.job import Job
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from modelbuilder.runtime.picture_files import holds_pictures
-from modelbuilder.scenarios import Role, Scenario
+from modelbuilder.scenarios import GROUP, Role, Scenario
 from modelbuilder.scenarios.exports import ONNX, PYTHON, SERVICE
 from modelbuilder.scenarios.options import PREPARING, Option
 from modelbuilder.scenarios.use_tabs import PAGE, SCORE_FILE, UseTab
@@ -49,7 +49,7 @@ IMAGE_CLASSIFICATION = Scenario(
     roles=(
         Role("label", "Column to predict", "the column to predict", kind="category"),
         Role("image", "Pictures", "the column that names each row's picture", suggested=True),
-        Role("group", "Split by", "keep rows with the same value on one side of each split"),
+        GROUP,
     ),
     implied_by=("image",),
     trainers={"outlines": f"{_HERE}.trainers.specs:OUTLINES", "backbone": f"{_HERE}.trainers.specs:BACKBONE"},

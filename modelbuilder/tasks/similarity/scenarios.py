@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from modelbuilder.scenarios import Role, Scenario
+from modelbuilder.scenarios import GROUP, Role, Scenario
 from modelbuilder.scenarios.commands import Command
 from modelbuilder.scenarios.description import Description
 from modelbuilder.scenarios.exports import PYTHON, SERVICE
@@ -14,7 +14,7 @@ from modelbuilder.scenarios.use_tabs import SCORE_FILE, TRY_IT, UseTab
 from modelbuilder.scenarios.views import ViewKind
 from modelbuilder.targets.classes import declaration as classes
 from modelbuilder.targets.number import declaration as number
-from modelbuilder.tasks.texts.declaration import FAIR_ROWS, GROUP, LACKS
+from modelbuilder.tasks.texts.declaration import FAIR_ROWS, LACKS
 
 _HERE = __package__
 _VIEWS = f"{_HERE}.views"

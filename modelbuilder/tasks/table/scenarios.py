@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from modelbuilder.scenarios import Role, Scenario
+from modelbuilder.scenarios import GROUP, Role, Scenario
 from modelbuilder.scenarios.exports import EXCEL, ONNX, PYTHON, SERVICE, SQL
 from modelbuilder.scenarios.options import Option
 from modelbuilder.scenarios.use_tabs import MAKE_LIST, SCORE_FILE, TRY_IT
@@ -13,7 +13,7 @@ from modelbuilder.tasks.table.views import DEPENDENCE, IMPORTANCE, WHOLE_MODEL, 
 _LABEL = Role("label", "Column to predict", "the column to predict", required=True)
 _OTHER_ROLES = (
     Role("weight", "Row weights", "how much each row counts", kind="number"),
-    Role("group", "Split by", "keep rows with the same value on one side of each split"),
+    GROUP,
     Role("time_column", "Split by", "validate on rows that are later than those trained on"),
 )
 _TRAINERS = ("sdca", "boosting", "network", "encoder", "simple")

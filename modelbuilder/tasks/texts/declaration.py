@@ -1,9 +1,7 @@
 """The parts of a declaration that the scenarios of exact texts share."""
 
-from modelbuilder.scenarios import Role
 from modelbuilder.scenarios.options import CLEANING, COLUMN_READING, INPUTS, PREPARING
 
-GROUP = Role("group", "Split by", "keep rows with the same value on one side of each split")
 EXPORT_PRIVACY = "An export comes with a model card. It holds none of your texts."
 FAIR_ROWS = f"{__package__}.comparing:fair_rows_for"
 

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modelbuilder.tasks.detection.matching import owners
 from modelbuilder.tasks.detection.predictor.boxes import KIND, PLACE
-from modelbuilder.trainers.ragged import Ragged
+from modelbuilder.trainers.ragged import Ragged, owners
 
 STEP = 32  # Each side is a multiple of this, which is the stride of the network's coarsest layer.
 _LEAST_SIDE, _MOST_ASPECT = 64, 8.0

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from modelbuilder.tasks.detection.matching import owners
 from modelbuilder.tasks.detection.predictor.boxes import KIND
-from modelbuilder.trainers.ragged import Ragged
+from modelbuilder.trainers.ragged import Ragged, owners
 
 _RARE = 0.25  # A class is rare if it is in less than this share of the pictures.
 

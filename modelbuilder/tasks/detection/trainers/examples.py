@@ -7,7 +7,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from modelbuilder.tasks.detection.matching import owners
 from modelbuilder.tasks.detection.predictor.boxes import KIND, PLACE
 from modelbuilder.tasks.detection.trainers.canvas import Size
 from modelbuilder.tasks.detection.trainers.detector import CONTRAST, GREY
@@ -17,7 +16,7 @@ from modelbuilder.tasks.detection.trainers.module import MIRRORINGS
 from modelbuilder.tasks.pictures.trainers.run_pictures import RunPictures
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.pytorch.device import Device
-from modelbuilder.trainers.ragged import Ragged
+from modelbuilder.trainers.ragged import Ragged, owners
 
 _ZOOM, _STRETCH, _SHIFT = 0.25, 0.08, 0.1  # The first two are natural logarithms, and the last a share of the window.
 _DROPPED = 0.3  # Of the features' channels. They are the same each time, and so are easily learnt by heart.

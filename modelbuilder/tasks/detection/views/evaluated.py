@@ -13,12 +13,12 @@ from modelbuilder.engine.task import task_for
 from modelbuilder.presentation.boxes import LEAST_SHOWN, JudgedBoxes, PackedBoxes
 from modelbuilder.presentation.figures import Table
 from modelbuilder.presentation.wording import counted
-from modelbuilder.tasks.detection.matching import confident, matches, owners
+from modelbuilder.tasks.detection.matching import confident, matches
 from modelbuilder.tasks.detection.metrics import average_precisions
 from modelbuilder.tasks.detection.predictor import BoxFinder
 from modelbuilder.tasks.detection.predictor.boxes import CONFIDENCE, KIND, LEAST_CONFIDENCE, PLACE
 from modelbuilder.tasks.detection.views.edges import as_edges
-from modelbuilder.trainers.ragged import Ragged
+from modelbuilder.trainers.ragged import Ragged, owners
 
 
 class EvaluatedBoxes(EvaluatedModel):
