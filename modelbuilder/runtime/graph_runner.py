@@ -12,6 +12,7 @@ import onnxruntime
 
 from .parsing.cells import ColumnRule, parse_cells
 from .schema import COPIES, Bundle, GraphInput, Schema
+from .side_by_side import ENCODER_BATCH_TOKENS, run_side_by_side, usable_cores
 from .unfamiliar import column_watches
 
 GRAPH_FILE = "model.onnx"
@@ -64,6 +65,8 @@ class GraphRunner:
         self.rules = [ColumnRule.from_dict(column) for column in bundle.schema.columns]
         self.watches = column_watches(self.rules, bundle.schema.familiar)
         self._session = open_session(bundle.files[GRAPH_FILE], threads)
+        has_encoder = any(each.feeds_an_encoder for each in self.schema.inputs)
+        self._batches_at_once = (threads or usable_cores()) if has_encoder else 1
         self._output_names = [output.name for output in self._session.get_outputs()]
         tokenizers = {each.tokenizer for each in self.schema.inputs if each.tokenizer}
         self._encoders = {name: batch_encoder(bundle.files[name].decode()) for name in tokenizers}
@@ -78,8 +81,8 @@ class GraphRunner:
             return {name: output[:0] for name, output in blank.items()}
         outputs: dict[str, np.ndarray] = {}
         done = 0
-        for positions, feed in self._batches(values, rows):
-            for name, part in zip(self._output_names, self._session.run(None, feed), strict=True):
+        for positions, parts in run_side_by_side(self._session, self._batches(values, rows), self._batches_at_once):
+            for name, part in zip(self._output_names, parts, strict=True):
                 if name not in outputs:
                     outputs[name] = np.empty((rows, *part.shape[1:]), part.dtype)
                 outputs[name][positions] = part
@@ -98,7 +101,7 @@ class GraphRunner:
         for part in _parts(rows, step, tokenized):
             arrays = {each.name: _array(each, values[each.columns[0]][part]) for each in plain}
             ids = {each: self._encode(each, [values[column][part] for column in each.columns]) for each in texts}
-            for group in _grouped_by_length(list(ids.values()), part.stop - part.start):
+            for group in _grouped_by_length(ids, part.stop - part.start):
                 feed = {name: array[group] for name, array in arrays.items()}
                 feed |= {each.name: _padded([ids[each][row] for row in group], each.pad_id) for each in texts}
                 yield part.start + group, feed
@@ -154,15 +157,20 @@ def _well_formed(texts: Sequence[str]) -> Sequence[str]:
     return texts
 
 
-def _grouped_by_length(inputs: list[list[list[int]]], rows: int) -> Iterator[np.ndarray]:
+def _grouped_by_length(inputs: Mapping[GraphInput, list[list[int]]], rows: int) -> Iterator[np.ndarray]:
     """Yield groups of rows that need little padding, and that fit in memory however long the texts are."""
     if not inputs:
         yield np.arange(rows)
         return
-    lengths = np.sum([[len(ids) for ids in texts] for texts in inputs], axis=0)
-    order = np.argsort(-lengths, kind="stable")
+    lengths = {each: np.array([*map(len, texts)]) for each, texts in inputs.items()}
+    tokens = np.sum(list(lengths.values()), axis=0)
+    # An encoder's word pieces cost far more than the characters of n-grams, so they decide the order.
+    pieces = np.sum([counts * each.feeds_an_encoder for each, counts in lengths.items()], axis=0)
+    order = np.lexsort((-tokens, -pieces))
     while len(order):
-        size = max(1, _TOKENS_IN_BATCH // max(1, lengths[order[0]]))
+        most = max(1, ENCODER_BATCH_TOKENS // pieces[order[0]]) if pieces[order[0]] else len(order)
+        padded = np.maximum.accumulate(tokens[order[:most]]) * np.arange(1, min(most, len(order)) + 1)
+        size = max(1, int(padded.searchsorted(_TOKENS_IN_BATCH, "right")))
         yield order[:size]
         order = order[size:]
 

@@ -10,6 +10,7 @@ import numpy as np
 from .steps import source_columns
 
 OUTPUT_NAMES = ("prediction", "lower", "upper", "confidence", "probabilities")  # No input of a graph has these names.
+ENCODER_FILE_PREFIX = "encoder-"  # The name of a pretrained encoder's tokenizer file begins so.
 COPIES = 6  # A graph with ranges also predicts so many copies of each row that has an unfamiliar cell.
 
 
@@ -27,6 +28,10 @@ class GraphInput:
     tokenizer: str | None = None
     pad_id: int = 0
     separator: str = "\n"
+
+    @property
+    def feeds_an_encoder(self) -> bool:
+        return (self.tokenizer or "").startswith(ENCODER_FILE_PREFIX)
 
     def renamed(self, name: str) -> "GraphInput":
         return replace(self, name=name)

@@ -10,13 +10,15 @@ from tokenizers import Tokenizer
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.weights import Weights, part_of, text_array, under
-from modelbuilder.runtime.schema import GraphInput
+from modelbuilder.runtime.schema import ENCODER_FILE_PREFIX, GraphInput
 from modelbuilder.runtime.windows import IDS, SEGMENTS
 from modelbuilder.trainers.encoder.bert.checkpoint import BertConfig
 from modelbuilder.trainers.encoder.bert.graph import BertGraph
+from modelbuilder.trainers.encoder.bert.integer_graph import IntegerBertGraph
 from modelbuilder.trainers.encoder.traced.graph import emit_traced
 
 SEPARATOR = "\n"
+INT8 = "int8"  # An encoder whose weights hold this mark runs in int8.
 _TOP_LAYERS = 3
 # Each view is a mean of token states: (whether in the last layer or a middle one, of how many first tokens).
 # Middle layers know more of form, and the opening of a text often says what kind of text it is.
@@ -45,6 +47,10 @@ class Encoder:
         tokenizer.enable_truncation(tokens)
         return self.with_weights({"tokenizer": text_array(tokenizer.to_str())})
 
+    def in_int8(self, wanted: bool) -> "Encoder":
+        weights = {name: array for name, array in self.weights.items() if name != INT8}
+        return replace(self, weights=weights | ({INT8: np.ones(1, np.uint8)} if wanted else {}))
+
     def to_weights(self, without: Weights | None = None) -> Weights:
         about = {"layers": self.layers, "pad_id": self.pad_id, "columns": self.columns}
         about["bert"] = self.bert and asdict(self.bert)
@@ -70,8 +76,14 @@ def window_states(graph: Graph, encoder: Encoder) -> str:
     ids, segments = (graph.input(GraphInput(name, "tokens", (), pad_id=encoder.pad_id)) for name in (IDS, SEGMENTS))
     mask = graph.cast(graph.op("Not", graph.op("Equal", ids, encoder.pad_id)), np.float32)
     if encoder.bert:
-        return BertGraph(graph, encoder.bert, encoder.weights, ids, mask, segments).states(encoder.layers)
+        return _bert_graph(graph, encoder, ids, mask, segments).states(encoder.layers)
     return emit_traced(graph, encoder.weights, ids, mask)[-1]
+
+
+def _bert_graph(graph: Graph, encoder: Encoder, ids: str, mask: str, segments: str | None = None) -> BertGraph:
+    assert encoder.bert is not None
+    writer = IntegerBertGraph if INT8 in encoder.weights else BertGraph
+    return writer(graph, encoder.bert, encoder.weights, ids, mask, segments)
 
 
 class EncoderGraph:
@@ -79,13 +91,13 @@ class EncoderGraph:
 
     def __init__(self, graph: Graph, encoder: Encoder) -> None:
         self._graph, self._encoder = graph, encoder
-        file = f"encoder-{encoder.key}.tokenizer.json"
+        file = f"{ENCODER_FILE_PREFIX}{encoder.key}.tokenizer.json"
         graph.files[file] = encoder.weights["tokenizer"].tobytes().decode()
         name = f"{' + '.join(encoder.columns)} (word pieces)"
         self.ids = graph.input(GraphInput(name, "tokens", tuple(encoder.columns), file, encoder.pad_id, SEPARATOR))
         self._mask = graph.cast(graph.op("Not", graph.op("Equal", self.ids, encoder.pad_id)), np.float32)
         if encoder.bert:
-            self.states = cache(BertGraph(graph, encoder.bert, encoder.weights, self.ids, self._mask).states)
+            self.states = cache(_bert_graph(graph, encoder, self.ids, self._mask).states)
         else:
             middle, last = emit_traced(graph, encoder.weights, self.ids, self._mask)
             self.states = cache(lambda depth: {encoder.middle: middle, encoder.layers: last}[depth])

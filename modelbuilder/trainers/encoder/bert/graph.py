@@ -57,15 +57,21 @@ class BertGraph:
         return self._norm(f"{name}.shrink_norm", op("Add", shrunk, hidden))
 
     def _attention(self, name: str, hidden: str) -> str:
-        op, width = self._graph.op, len(self._weights[f"{name}.query.bias"])
-        size = width // self._bert.heads
+        op, size = self._graph.op, len(self._weights[f"{name}.query.bias"]) // self._bert.heads
         query, key, value = (
-            op("Gather", op("Reshape", self._dense(f"{name}.{part}", hidden), [-1, size]), self._to_heads)
-            for part in ("query", "key", "value")
+            self._by_head(self._dense(f"{name}.{part}", hidden), size) for part in ("query", "key", "value")
         )
         affinity = op("Mul", op("MatMul", query, op("Transpose", key, perm=[0, 1, 3, 2])), size**-0.5)
-        attended = op("MatMul", op("Softmax", op("Add", affinity, self._bias), axis=-1), value)
-        return op("Reshape", op("Gather", op("Reshape", attended, [-1, size]), self._from_heads), [-1, width])
+        return self._by_token(op("MatMul", op("Softmax", op("Add", affinity, self._bias), axis=-1), value), size)
+
+    def _by_head(self, hidden: str, size: int) -> str:
+        """Turn [tokens, width] into [rows, heads, longest, size]."""
+        return self._graph.op("Gather", self._graph.op("Reshape", hidden, [-1, size]), self._to_heads)
+
+    def _by_token(self, attended: str, size: int) -> str:
+        op = self._graph.op
+        of_tokens = op("Gather", op("Reshape", attended, [-1, size]), self._from_heads)
+        return op("Reshape", of_tokens, [-1, size * self._bert.heads])
 
     def _dense(self, name: str, hidden: str) -> str:
         matrix = self._graph.cast(self._weights[f"{name}.weight"], np.float32)
