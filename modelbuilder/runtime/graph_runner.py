@@ -64,9 +64,9 @@ class GraphRunner:
         self.schema = bundle.schema
         self.rules = [ColumnRule.from_dict(column) for column in bundle.schema.columns]
         self.watches = column_watches(self.rules, bundle.schema.familiar)
-        self._session = open_session(bundle.files[GRAPH_FILE], threads)
         has_encoder = any(each.feeds_an_encoder for each in self.schema.inputs)
         self._batches_at_once = (threads or usable_cores()) if has_encoder else 1
+        self._session = open_session(bundle.files[GRAPH_FILE], 1 if has_encoder else threads)
         self._output_names = [output.name for output in self._session.get_outputs()]
         tokenizers = {each.tokenizer for each in self.schema.inputs if each.tokenizer}
         self._encoders = {name: batch_encoder(bundle.files[name].decode()) for name in tokenizers}

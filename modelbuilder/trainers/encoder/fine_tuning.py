@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -12,14 +13,15 @@ from torch.nn import functional
 from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
 from modelbuilder.features.weights import Weights, under
 from modelbuilder.trainers.arrays import TrainingArrays
-from modelbuilder.trainers.contract import ALL_ROWS, Stopped, Trial, TrialControl, TrialResult
+from modelbuilder.trainers.contract import ALL_ROWS, Stopped, Trial, TrialControl, TrialResult, check_stop
 from modelbuilder.trainers.encoder.bert.module import BertModule, masked_mean
 from modelbuilder.trainers.encoder.embeddings import Embeddings
 from modelbuilder.trainers.encoder.emit import SHIPPED
-from modelbuilder.trainers.encoder.inference import padded
+from modelbuilder.trainers.encoder.inference import BatchEncoder, padded
+from modelbuilder.trainers.encoder.model import INT8
 from modelbuilder.trainers.encoder.tuning import Tuner, encoder_group
 from modelbuilder.trainers.pytorch.adamw import AdamGroup, adamw_step
-from modelbuilder.trainers.pytorch.device import Device
+from modelbuilder.trainers.pytorch.device import CPU, Device
 from modelbuilder.trainers.pytorch.rehearsal import rehearse
 from modelbuilder.trainers.pytorch.training import TextTraining
 
@@ -170,13 +172,26 @@ class FineTuner(TextTraining):
         pooled = masked_mean(model.encoder.layers(states, mask, first, self.encoder.layers), mask)
         return model(pooled, self.device.tensor(self.side.matrix(self.arrays, rows)))
 
+    def _outputs_as_shipped(self, model: _TunedModel, rows: np.ndarray) -> Iterator[tuple[np.ndarray, Tensor]]:
+        """Yield positions among the rows, and their outputs. Only its graph rounds as an encoder in int8 does."""
+        if INT8 not in self.encoder.weights:
+            yield from ((batch, self._output(model, rows[batch])) for batch in self.tuner.scoring_batches(rows))
+            return
+        tuned = model.encoder.tuned_weights()
+        if not all(np.isfinite(each).all() for each in tuned.values()):
+            raise TRAINING_DIVERGED.error(trainer=self.trial.trainer)
+        shipped = BatchEncoder(self.encoder.with_weights(tuned), CPU, self.control)
+        for batch, (views, _) in shipped.encode([self.embeddings.ids[row] for row in rows.tolist()]):
+            check_stop(self.control)
+            yield batch, model(*map(self.device.tensor, (views[:, 0], self.side.matrix(self.arrays, rows[batch]))))
+
     def _scores(self, model: _TunedModel, validation: np.ndarray) -> np.ndarray | None:
         model.eval()
         raw = np.empty((len(validation), self.arrays.summary.outputs), np.float32)
         try:
             with torch.no_grad():
-                for batch in self.tuner.scoring_batches(validation):
-                    raw[batch] = self._output(model, validation[batch]).cpu().numpy()
+                for batch, output in self._outputs_as_shipped(model, validation):
+                    raw[batch] = output.cpu().numpy()
         except Stopped:
             return None  # The earlier folds are still handed in.
         if not np.isfinite(raw).all():

@@ -65,7 +65,8 @@ class Encoder:
     @cached_property
     def key(self) -> str:
         """A digest that tells apart the ways in which a run may read its texts, such as with a higher token limit."""
-        return hashlib.sha256(repr(self.columns).encode() + self.weights["tokenizer"].tobytes()).hexdigest()[:8]
+        way = repr(self.columns) + INT8 * (INT8 in self.weights)
+        return hashlib.sha256(way.encode() + self.weights["tokenizer"].tobytes()).hexdigest()[:8]
 
     def tokenizer(self) -> Tokenizer:
         return Tokenizer.from_buffer(self.weights["tokenizer"].tobytes())

@@ -1,6 +1,7 @@
 """Decides whether an encoder runs in int8. Some have a few features so large that rounding drowns the others."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -37,7 +38,7 @@ def _sample(encoder: Encoder, texts: Sequence[str]) -> list[np.ndarray]:
 
 
 def _embedded(encoder: Encoder, sample: list[np.ndarray]) -> np.ndarray:
-    graph = Graph()
-    parts = EncoderGraph(graph, encoder)
+    used, graph = np.unique(np.hstack(sample)), Graph()  # The other words' vectors may be most of the model.
+    parts = EncoderGraph(graph, replace(encoder.with_weights({"words": encoder.weights["words"][used]}), pad_id=-1))
     session = one_thread_session(graph.finish({"meaning": (parts.view(0), np.float32, ["rows", "width"])}))
-    return np.concatenate([session.run(None, {parts.ids: ids})[0] for ids in sample])
+    return np.concatenate([session.run(None, {parts.ids: used.searchsorted(ids)})[0] for ids in sample])
