@@ -11,7 +11,7 @@ from modelbuilder.trainers.encoder import precision
 from modelbuilder.trainers.encoder.bert.integer_graph import rounded_matrix
 from modelbuilder.trainers.encoder.folder import EncoderFolder
 from modelbuilder.trainers.encoder.inference import padded
-from modelbuilder.trainers.encoder.model import INT8, EncoderGraph
+from modelbuilder.trainers.encoder.model import EncoderGraph
 from tests.text.local_bench import messages
 from tests.tiny_encoder import WIDTH
 
@@ -28,6 +28,11 @@ def wide_enough(monkeypatch):
     monkeypatch.setattr(precision, "LEAST_WIDTH", WIDTH)
 
 
+@pytest.fixture
+def rounded(encoder, wide_enough):
+    return precision.quickest_faithful(encoder, TEXTS)
+
+
 def states_of(encoder, texts, at_once, optimised=True):
     """Return the last layer's states of all the texts' tokens, end to end."""
     parts, options = EncoderGraph(graph := Graph(), encoder), onnxruntime.SessionOptions()
@@ -42,13 +47,13 @@ def states_of(encoder, texts, at_once, optimised=True):
     return np.concatenate(found)
 
 
-def test_int8_rounds_each_state_only_a_little(encoder):
-    gaps = np.abs(states_of(encoder.in_int8(True), TEXTS, 60) - states_of(encoder, TEXTS, 60))
+def test_int8_rounds_each_state_only_a_little(encoder, rounded):
+    gaps = np.abs(states_of(rounded, TEXTS, 60) - states_of(encoder, TEXTS, 60))
     assert 1e-4 < gaps.mean() < 0.005 and gaps.max() < 0.03
 
 
-def test_int8_gives_the_same_bits_in_any_batch_and_whatever_the_runtime_fuses(encoder):
-    rounded, texts = encoder.in_int8(True), ["", *TEXTS]
+def test_int8_gives_the_same_bits_in_any_batch_and_whatever_the_runtime_fuses(rounded):
+    texts = ["", *TEXTS]
     alone = states_of(rounded, texts, 1)
     np.testing.assert_array_equal(states_of(rounded, texts, 61), alone)
     np.testing.assert_array_equal(states_of(rounded, texts, 7, optimised=False), alone)
@@ -65,15 +70,15 @@ def test_no_pair_of_products_overflows_16_bits(rows):
 
 
 def test_an_encoder_gets_int8_only_where_it_is_shown_to_hold(encoder, wide_enough):
-    assert INT8 in precision.quickest_faithful(encoder, TEXTS).weights
-    assert INT8 not in precision.quickest_faithful(encoder, ["parcel late"] * 50).weights
-    assert INT8 not in precision.quickest_faithful(replace(encoder, bert=None), TEXTS).weights
+    assert precision.quickest_faithful(encoder, TEXTS).is_int8
+    assert not precision.quickest_faithful(encoder, ["parcel late"] * 50).is_int8
+    assert not precision.quickest_faithful(replace(encoder, bert=None), TEXTS).is_int8
     # One huge weight in each column, on a unit that never fires, changes nothing until the column is rounded.
     expand, shrink = (encoder.weights[f"layer1.{name}"].copy() for name in ("expand.bias", "shrink.weight"))
     expand[0], shrink[0], shrink[1:] = -50, 1000, 20 * shrink[1:]
     lopsided = encoder.with_weights({"layer1.expand.bias": expand, "layer1.shrink.weight": shrink})
-    assert INT8 not in precision.quickest_faithful(lopsided.in_int8(True), TEXTS).weights
+    assert not precision.quickest_faithful(lopsided, TEXTS).is_int8
 
 
 def test_a_narrow_encoder_stays_in_float32(encoder):
-    assert INT8 not in precision.quickest_faithful(encoder, TEXTS).weights
+    assert not precision.quickest_faithful(encoder, TEXTS).is_int8

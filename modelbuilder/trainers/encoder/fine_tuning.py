@@ -18,7 +18,6 @@ from modelbuilder.trainers.encoder.bert.module import BertModule, masked_mean
 from modelbuilder.trainers.encoder.embeddings import Embeddings
 from modelbuilder.trainers.encoder.emit import SHIPPED
 from modelbuilder.trainers.encoder.inference import BatchEncoder, padded
-from modelbuilder.trainers.encoder.model import INT8
 from modelbuilder.trainers.encoder.tuning import Tuner, encoder_group
 from modelbuilder.trainers.pytorch.adamw import AdamGroup, adamw_step
 from modelbuilder.trainers.pytorch.device import CPU, Device
@@ -174,7 +173,7 @@ class FineTuner(TextTraining):
 
     def _outputs_as_shipped(self, model: _TunedModel, rows: np.ndarray) -> Iterator[tuple[np.ndarray, Tensor]]:
         """Yield positions among the rows, and their outputs. Only its graph rounds as an encoder in int8 does."""
-        if INT8 not in self.encoder.weights:
+        if not self.encoder.is_int8:
             yield from ((batch, self._output(model, rows[batch])) for batch in self.tuner.scoring_batches(rows))
             return
         tuned = model.encoder.tuned_weights()

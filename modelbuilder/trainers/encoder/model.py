@@ -14,11 +14,10 @@ from modelbuilder.runtime.schema import ENCODER_FILE_PREFIX, GraphInput
 from modelbuilder.runtime.windows import IDS, SEGMENTS
 from modelbuilder.trainers.encoder.bert.checkpoint import BertConfig
 from modelbuilder.trainers.encoder.bert.graph import BertGraph
-from modelbuilder.trainers.encoder.bert.integer_graph import IntegerBertGraph
+from modelbuilder.trainers.encoder.bert.integer_graph import INT8, IntegerBertGraph
 from modelbuilder.trainers.encoder.traced.graph import emit_traced
 
 SEPARATOR = "\n"
-INT8 = "int8"  # An encoder whose weights hold this mark runs in int8.
 _TOP_LAYERS = 3
 # Each view is a mean of token states: (whether in the last layer or a middle one, of how many first tokens).
 # Middle layers know more of form, and the opening of a text often says what kind of text it is.
@@ -47,9 +46,9 @@ class Encoder:
         tokenizer.enable_truncation(tokens)
         return self.with_weights({"tokenizer": text_array(tokenizer.to_str())})
 
-    def in_int8(self, wanted: bool) -> "Encoder":
-        weights = {name: array for name, array in self.weights.items() if name != INT8}
-        return replace(self, weights=weights | ({INT8: np.ones(1, np.uint8)} if wanted else {}))
+    @property
+    def is_int8(self) -> bool:
+        return INT8 in self.weights
 
     def to_weights(self, without: Weights | None = None) -> Weights:
         about = {"layers": self.layers, "pad_id": self.pad_id, "columns": self.columns}
@@ -65,7 +64,7 @@ class Encoder:
     @cached_property
     def key(self) -> str:
         """A digest that tells apart the ways in which a run may read its texts, such as with a higher token limit."""
-        way = repr(self.columns) + INT8 * (INT8 in self.weights)
+        way = repr(self.columns) + INT8 * self.is_int8
         return hashlib.sha256(way.encode() + self.weights["tokenizer"].tobytes()).hexdigest()[:8]
 
     def tokenizer(self) -> Tokenizer:
@@ -83,7 +82,7 @@ def window_states(graph: Graph, encoder: Encoder) -> str:
 
 def _bert_graph(graph: Graph, encoder: Encoder, ids: str, mask: str, segments: str | None = None) -> BertGraph:
     assert encoder.bert is not None
-    writer = IntegerBertGraph if INT8 in encoder.weights else BertGraph
+    writer = IntegerBertGraph if encoder.is_int8 else BertGraph
     return writer(graph, encoder.bert, encoder.weights, ids, mask, segments)
 
 

@@ -12,6 +12,9 @@ import numpy as np
 
 from modelbuilder.trainers.encoder.bert.graph import BertGraph
 
+# An encoder whose weights have this key runs in int8. Its array is [layers, 2, 2, width]: for the inputs of a layer's
+# attention and of its expansion, each feature's usual mean and standard deviation.
+INT8 = "int8"
 _TABLE_SIZE = 2**16  # A table's middle entry is that of 0.
 _GELU_STEPS, _EXP_STEPS = 128, 64  # Entries for each unit.
 _GELU_LIFT = 0.17  # With this added, GELU is never negative, and so can use all of a uint8.
@@ -33,13 +36,13 @@ class _Bytes:
 
 
 class IntegerBertGraph(BertGraph):
-    """Stored models were scored through these very steps, so a change to how they round needs a new mark."""
+    """Stored models were scored through these very steps, so a change to how they round needs a new key for `INT8`."""
 
     def _layer(self, name: str, hidden: str) -> str:
-        op = self._graph.op
-        mixed = self._product(f"{name}.mix", self._attended(name, self._norm_bytes(hidden, f"{name}.value")))
-        hidden = self._norm(f"{name}.mix_norm", op("Add", mixed, hidden))
-        given = self._norm_bytes(hidden, f"{name}.expand")
+        op, (for_attention, for_expanding) = self._graph.op, self._weights[INT8][int(name.removeprefix("layer"))]
+        attended = self._attended(name, self._balanced_bytes(hidden, f"{name}.value", *for_attention))
+        hidden = self._norm(f"{name}.mix_norm", op("Add", self._product(f"{name}.mix", attended), hidden))
+        given = self._balanced_bytes(hidden, f"{name}.expand", *for_expanding)
         lifted = self._look_up(self._gelus, self._product(f"{name}.expand", given, _GELU_STEPS, _TABLE_SIZE / 2))
         steps = op("Mul", op("ReduceMax", lifted, [1], keepdims=0), 1 / 255)
         ones = np.ones_like(self._weights[f"{name}.expand.bias"])
@@ -68,17 +71,14 @@ class IntegerBertGraph(BertGraph):
         variance = op("Add", op("Sub", mean_square, op("Mul", mean, mean)), np.float64(self._bert.epsilon))
         factor = cast(op("Reciprocal", op("Sqrt", variance)), np.float32)
         standard = op("Mul", op("Sub", hidden, cast(mean, np.float32)), factor)
-        normed = op("Add", op("Mul", standard, self._weights[f"{name}.scale"]), self._weights[f"{name}.shift"])
-        self._norms[normed] = name, standard
-        return normed
+        return op("Add", op("Mul", standard, self._weights[f"{name}.scale"]), self._weights[f"{name}.shift"])
 
-    def _norm_bytes(self, normed: str, reader: str) -> _Bytes:
-        """Round a layer norm's output for this dense layer. The features that matter more to it get finer steps."""
-        name, standard = self._norms[normed]
-        scale, matrix = self._weights[f"{name}.scale"], self._weights[f"{reader}.weight"].astype(np.float32)
-        effects = np.abs(scale) * np.sqrt(np.square(matrix).mean(axis=1, dtype=np.float64))
-        emphasis = np.sqrt(effects + _TINY).astype(np.float32)
-        return self._bytes(self._graph.op("Mul", standard, emphasis), scale / emphasis, self._weights[f"{name}.shift"])
+    def _balanced_bytes(self, hidden: str, reader: str, centres: np.ndarray, spreads: np.ndarray) -> _Bytes:
+        """Round the states for a dense layer. Features that vary little, or that it weighs much, get finer steps."""
+        op, matrix = self._graph.op, self._weights[f"{reader}.weight"]
+        effects = np.sqrt(np.square(matrix, dtype=np.float32).mean(axis=1, dtype=np.float64))
+        emphasis = np.sqrt(_floored(effects) / _floored(spreads)).astype(np.float32)
+        return self._bytes(op("Mul", op("Sub", hidden, centres), emphasis), 1 / emphasis, centres)
 
     def _bytes(self, hidden: str, widths: np.ndarray, offsets: np.ndarray) -> _Bytes:
         op = self._graph.op
@@ -96,9 +96,11 @@ class IntegerBertGraph(BertGraph):
         """Return a dense layer's output as a tensor that is still to be multiplied by scales, and given biases."""
         op, matrix = self._graph.op, self._weights[f"{name}.weight"].astype(np.float32)
         whole, scales = rounded_matrix(matrix * given.widths[:, None])
-        if not given.zero:  # The lift is multiplied by the rounded matrix, so that is what must take it off.
-            matrix = whole * scales
-        biases = self._weights[f"{name}.bias"] + (matrix * given.offsets[:, None]).sum(axis=0, dtype=np.float64)
+        if given.zero:
+            added = np.einsum("i,ij->j", given.offsets, matrix, dtype=np.float64)
+        else:  # The lift is multiplied by the rounded matrix, so that is what must take it off.
+            added = np.einsum("i,ij->j", given.offsets, whole, dtype=np.float64) * scales
+        biases = self._weights[f"{name}.bias"] + added
         product = op("MatMulInteger", given.values, whole, np.uint8(given.zero))
         return op("DequantizeLinear", product, given.steps, axis=0), scales, biases.astype(np.float32)
 
@@ -106,11 +108,6 @@ class IntegerBertGraph(BertGraph):
         op = self._graph.op
         entries = self._graph.cast(op("Clip", op("Reshape", places, [-1]), 0.0, _TABLE_SIZE - 1.0), np.int32)
         return op("Reshape", op("GatherElements", table, entries), op("Shape", places))
-
-    @cached_property
-    def _norms(self) -> dict[str, tuple[str, str]]:
-        """For each layer norm's output, the norm's name and the tensor before its scale and shift."""
-        return {}
 
     @cached_property
     def _bias_in_entries(self) -> str:
@@ -132,9 +129,16 @@ def rounded_matrix(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     Without VNNI, x86 adds the products of two neighbouring rows in 16 bits. Such a pair is kept to a sum of 128, so
     that this cannot overflow.
     """
-    largest = np.maximum(np.abs(matrix).max(axis=0), np.abs(matrix[:-1:2] + matrix[1::2]).max(axis=0))
+    pairs = matrix[:-1:2] + matrix[1::2]
+    largest = np.max([matrix.max(axis=0), -matrix.min(axis=0), pairs.max(axis=0), -pairs.min(axis=0)], axis=0)
     scales = np.maximum(largest, _TINY) / np.float32(127)
-    return np.rint(matrix / scales).astype(np.int8), scales
+    steps = matrix / scales
+    return np.rint(steps, out=steps).astype(np.int8), scales
+
+
+def _floored(sizes: np.ndarray) -> np.ndarray:
+    """Keep a feature that seems dead from getting steps of an extreme size."""
+    return np.maximum(sizes, np.median(sizes) / 100 + _TINY)
 
 
 @cache
