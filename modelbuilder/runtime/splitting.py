@@ -156,7 +156,8 @@ class Dialect:
     @cached_property
     def _quoted_text(self) -> str:
         q = self.quote
-        return rf"(?:[^{q}\\]++|\\[\s\S])*+" if self.backslash else rf"(?:[^{q}]++|{q}{q})*+"
+        # Before Python 3.11.5, "*+" matches too much after a plain group. After an atomic one it is right.
+        return rf"(?>[^{q}\\]++|\\[\s\S])*+" if self.backslash else rf"(?>[^{q}]++|{q}{q})*+"
 
     @cached_property
     def _open_to_the_end(self) -> re.Pattern[str]:
@@ -168,7 +169,7 @@ class Dialect:
         mark = {" ": r"[ \t]++(?![\r\n]|\Z)", "": "(?!)"}.get(self.delimiter, re.escape(self.delimiter))
         spaced = self.delimiter == " "
         pad, margin = ("", r"[ \t]*+") if spaced else (" *", " *")
-        plain = rf"[^{mark}\r\n]*+" if len(self.delimiter) == 1 else rf"(?:(?!{mark})[^\r\n])*+"
+        plain = rf"[^{mark}\r\n]*+" if len(self.delimiter) == 1 else rf"(?>(?!{mark})[^\r\n])*+"
         plain, indent = (r"[^ \t\r\n]*+", margin) if spaced else (plain, "")
         unquoted = rf"[^{q}\r\n]*+"
         # Quotes inside a quoted cell that nobody doubled, in pairs, as in "a "big" one".

@@ -52,7 +52,7 @@ _MARKUP = re.compile(
     r"\s*(?=<(?:!--|style|script)|<[a-z](?:[^,;\t\n]*\n|[^\n]*(?:>\s*\n|<table)))(?s:.*?)<table\b",
     re.IGNORECASE,
 )
-_ARFF = re.compile(r"(?:\s++|%[^\r\n]*+)*+@relation\s[^\r\n]*+(?:\s++|%[^\r\n]*+)*+@attribute\s", re.IGNORECASE)
+_ARFF = re.compile(r"(?>\s++|%[^\r\n]*+)*+@relation\s[^\r\n]*+(?>\s++|%[^\r\n]*+)*+@attribute\s", re.IGNORECASE)
 _IN_OFFICE_FILES = {"[content_types].xml", "content.xml", "xl/workbook.xml"}
 _WITH_PARTS = ("database", "workbook", "archive", "markup")
 

@@ -16,13 +16,13 @@ from modelbuilder.diagnostics.catalogue.reading import ARFF_INVALID
 from modelbuilder.project.source import Source
 from modelbuilder.runtime.parsing.cells import cell_text
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_QUOTED = r"""'(?>[^'\\]|\\.)*+'|"(?>[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(
     rf"@attribute\s+(?P<name>{_QUOTED}|[^\s{{]+)\s*"
     r"(?:\{(?P<values>.*)\}|(?P<type>numeric|real|integer|string|date)\b\s*(?P<pattern>.*))",
     re.IGNORECASE,
 )
-_BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%])*+")
+_BEFORE_COMMENT = re.compile(rf"(?>{_QUOTED}|[^%])*+")
 _WEIGHT = re.compile(r",\s*\{\s*[\d.eE+-]+\s*\}$")
 # The parts of Java's patterns for dates, as strptime has them.
 _DATE_PARTS = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d"}

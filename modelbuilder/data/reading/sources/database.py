@@ -35,7 +35,7 @@ _DRIVERS = {
 }
 _COMMENT = r"--[^\n]*+|/\*.*?(?:\*/|\Z)"
 # Quotes and comments are matched only to be passed over.
-_FINAL_SEMICOLON = re.compile(rf"""'[^']*'|"[^"]*"|{_COMMENT}|(?P<end>;(?:[\s;]|{_COMMENT})*+\Z)""", re.DOTALL)
+_FINAL_SEMICOLON = re.compile(rf"""'[^']*'|"[^"]*"|{_COMMENT}|(?P<end>;(?>[\s;]|{_COMMENT})*+\Z)""", re.DOTALL)
 _SECRET = re.compile("password|passwd|pwd|odbc_connect", re.IGNORECASE)  # Among the options of an address.
 _ROWS_FETCHED = 5_000
 _passwords: dict[str, str] = {}

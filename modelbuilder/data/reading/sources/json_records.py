@@ -16,10 +16,10 @@ from modelbuilder.data.reading.sources.squad import is_passage, with_questions_a
 from modelbuilder.diagnostics.catalogue.reading import FILE_EMPTY, JSON_INVALID, NOT_A_TABLE
 from modelbuilder.runtime.parsing.cells import cell_text
 
-_BETWEEN = r"(?:[\s,\x1e]++|(?://|```)[^\r\n]*+)*+"
+_BETWEEN = r"(?>[\s,\x1e]++|(?://|```)[^\r\n]*+)*+"
 _SKIP = re.compile(_BETWEEN)
 _OPENING = re.compile(
-    _BETWEEN + r'(?:\{\s*(?:"(?:[^"\\]|\\.)*+"\s*:|\})|\[\s*(?:[\[{\]]|["\d-].*\][ \t]*(?:[\r\n]|$)))'
+    _BETWEEN + r'(?:\{\s*(?:"(?>[^"\\]|\\.)*+"\s*:|\})|\[\s*(?:[\[{\]]|["\d-].*\][ \t]*(?:[\r\n]|$)))'
 )
 _DECODER = json.JSONDecoder(strict=False)
 _CUT_OFF = 12  # A fault this near the end of a block may only be a value that goes on in the next.

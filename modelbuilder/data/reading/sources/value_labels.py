@@ -15,7 +15,7 @@ _NO_ANSWER = re.compile(
     r"[-\d.:=\s]*+(?:(?:refus(?:ed|al)(?: to answer)?|do(?:n.?t| not) know|no (?:answer|response|data)|missing|unknown|"
     r"skipped|inapplicable|prefer not to (?:say|answer)|dk|iap|niu|n/?a|"
     r"not (?:sure|applicable|available|asked|answered|stated|ascertained|reported|known|in universe))"
-    r"(?:[\s/,;.]|\bor\b|\([^()]*\))*+)+",
+    r"(?>[\s/,;.]|\bor\b|\([^()]*\))*+)+",
     re.IGNORECASE,
 )
 _MOST_CODES, _NEARLY_ALL_ROWS = 0.75, 0.98

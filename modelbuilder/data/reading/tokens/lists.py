@@ -6,9 +6,9 @@ import re
 import warnings
 from typing import Any
 
-_STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_STRING = r"""'(?>[^'\\]|\\.)*+'|"(?>[^"\\]|\\.)*+\""""
 # numpy prints no commas, and Python would read such strings as one.
-_NUMPY_STRINGS = re.compile(rf"\[(?:{_STRING})(?:\s+(?:{_STRING}))++\]")
+_NUMPY_STRINGS = re.compile(rf"\[(?:{_STRING})(?>\s+(?:{_STRING}))++\]")
 _NUMPY_NUMBER = re.compile(r"\bnp\.(?:int|float)\d+\(([-\d.e]+)\)")
 _DECODER = json.JSONDecoder(strict=False)
 
