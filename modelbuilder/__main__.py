@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from modelbuilder.worker.loading import loading
 from modelbuilder.worker.parent import ParentConnection
 from modelbuilder.worker.workspace import Workspace
 
@@ -13,12 +14,14 @@ def main() -> None:
         case ["--role", "worker", folder]:
             workspace = Workspace(Path(folder))
             connection = ParentConnection(workspace)
-            from modelbuilder.jobs.__main__ import serve
+            with loading():
+                from modelbuilder.jobs.__main__ import serve
 
             serve(connection, workspace)
         case ["--role", "trainer", name]:
             connection = ParentConnection()
-            from modelbuilder.trainers.host import host
+            with loading():
+                from modelbuilder.trainers.host import host
 
             host(connection, name)
         case ["--role", "station", folder]:

@@ -15,6 +15,7 @@ from modelbuilder.cli.parser import UsageError, build_parser
 from modelbuilder.cli.session import CommandSession
 from modelbuilder.project.passwords import without_password
 from modelbuilder.worker import logs
+from modelbuilder.worker.loading import loading
 from modelbuilder.worker.protocol import plain
 
 DONE, FAILED, WRONG_USAGE, INTERRUPTED = 0, 1, 2, 130
@@ -74,8 +75,9 @@ def _run(args: Namespace, session: CommandSession) -> None:
         from modelbuilder.scenarios.registry import named_or_implied
 
         session.warm(args.trainers, named_or_implied(vars(args), args.data), args.simple)
-    from modelbuilder.cli.commands import COMMANDS
-    from modelbuilder.cli.progress import progress_display
+    with loading():
+        from modelbuilder.cli.commands import COMMANDS
+        from modelbuilder.cli.progress import progress_display
 
     with progress_display() as display:
         session.listeners.append(display.hear)

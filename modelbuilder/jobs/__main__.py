@@ -9,6 +9,7 @@ from pydantic import ConfigDict, validate_call
 
 from modelbuilder.worker.failures import diagnose_exception
 from modelbuilder.worker.job import Cancelled, Job
+from modelbuilder.worker.loading import loading
 from modelbuilder.worker.parent import ParentConnection
 from modelbuilder.worker.protocol import plain
 from modelbuilder.worker.workspace import Workspace
@@ -37,5 +38,6 @@ def _run(job: Job, kind: str, args: dict[str, Any]) -> dict[str, Any]:
 @cache
 def _handler(kind: str) -> Callable[..., object]:
     module, _, name = kind.partition(".")
-    function = getattr(importlib.import_module(f"modelbuilder.jobs.{module}"), name)
+    with loading():
+        function = getattr(importlib.import_module(f"modelbuilder.jobs.{module}"), name)
     return validate_call(config=ConfigDict(arbitrary_types_allowed=True))(function)

@@ -17,6 +17,7 @@ from modelbuilder.project.store import ProjectStore
 from modelbuilder.project.training_stores import ContinuedProjectStore, NewProjectStore
 from modelbuilder.scenarios.registry import SCENARIOS, TRAINERS, scenario_or_default
 from modelbuilder.worker.job import Job
+from modelbuilder.worker.loading import loading
 
 
 @cache
@@ -38,10 +39,16 @@ def warm(job: Job, trainers: list[str] | None = None, scenario: str | None = Non
     for name in trainers or list(scenario_or_default(scenario).trainers)[:2]:
         if name in TRAINERS:
             trainer_pool().warm(name)
-    import modelbuilder.engine.run  # noqa: F401
-    from modelbuilder.engine.task import task_for
+    _load_engine(scenario)
 
-    task_for(scenario).warm_up()
+
+@cache
+def _load_engine(scenario: str | None) -> None:
+    with loading():
+        import modelbuilder.engine.run  # noqa: F401
+        from modelbuilder.engine.task import task_for
+
+        task_for(scenario).warm_up()
 
 
 def train(

@@ -16,6 +16,7 @@ from modelbuilder.trainers.exchange import TrialSignals, write_fitted
 from modelbuilder.trainers.registry import trainer_spec
 from modelbuilder.worker import logs
 from modelbuilder.worker.failures import diagnose_exception, lacks_memory
+from modelbuilder.worker.loading import loading
 from modelbuilder.worker.parent import ParentConnection
 from modelbuilder.worker.protocol import Message, MessagePipe, plain
 
@@ -50,9 +51,11 @@ class _Control:
 def host(connection: ParentConnection, trainer: str) -> NoReturn:
     with contextlib.suppress(OSError):  # If Linux must kill something for memory, let it be a trial.
         Path("/proc/self/oom_score_adj").write_bytes(b"800")
-    spec = trainer_spec(trainer)
+    with loading():
+        spec = trainer_spec(trainer)
     try:
-        backend = importlib.import_module(spec.backend)
+        with loading():
+            backend = importlib.import_module(spec.backend)
         backend.warm_up()
     except Exception as error:
         logs.log_exception(error, "loading")
