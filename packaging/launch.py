@@ -68,7 +68,7 @@ def succeeds(*command: str | Path, quietly: bool = False) -> bool:
 
 
 def pip_install(*arguments: str | Path, quietly: bool = False) -> bool:
-    options = ("--disable-pip-version-check", "--prefer-binary", "--constraint", PINS)
+    options = ("--disable-pip-version-check", "--prefer-binary", "--no-compile", "--constraint", PINS)
     return succeeds(PYTHON, "-m", "pip", "install", *options, *arguments, quietly=quietly)
 
 
@@ -115,8 +115,11 @@ def install(groups: list[str]) -> None:
     app = ["--editable", str(ROOT)] if "app" in missing else []
     if not pip_install(*app, *(requirement for group in missing for requirement in known.get(group, ()))):
         sys.exit("The installation failed: pip's reason is above. Check the network and the disk, then run this again.")
-    if app:  # Compiled now, our modules and kernels will not delay the first model.
-        succeeds(PYTHON, "-m", "compileall", "modelbuilder", quietly=True)
+    # Compiled now, modules and kernels will not delay the first model. pip would use one core, and do their tests too.
+    succeeds(
+        PYTHON, "-m", "compileall", "-j0", "-x", r"[/\\]tests[/\\]", ENVIRONMENT.name, "modelbuilder", quietly=True
+    )
+    if app:
         succeeds(PYTHON, "-c", "from modelbuilder.trainers.sdca.backend import warm_up; warm_up()", quietly=True)
     INSTALLED.write_text(json.dumps({recipe: done + missing}), encoding="utf-8")
 

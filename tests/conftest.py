@@ -8,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 from modelbuilder.diagnostics.catalogue import entries
+from modelbuilder.worker.loading import loading
 from tests.diagnostics.raised import EveryDiagnosticIsRaised
 
 HUB_VARIABLES = ("HF_HUB_CACHE", "HF_ASSETS_CACHE", "HF_HUB_OFFLINE")
@@ -24,6 +25,19 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     config.pluginmanager.register(EveryDiagnosticIsRaised(entries(), Path(__file__).resolve().parent))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    with loading():
+        return (yield)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    from tests.scheduling import ByFileOrFolder
+
+    return ByFileOrFolder(config, log) if config.getoption("dist") == "loadfile" else None
 
 
 @pytest.fixture(scope="session", autouse=True)

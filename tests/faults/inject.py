@@ -24,6 +24,7 @@ PLAN_VARIABLE = "MODELBUILDER_TEST_FAULTS"
 @dataclass(frozen=True)
 class Fault:
     """`kind`: segfault, abort, kill, hang, linger, spin, freeze, swell, nan, noise, bug, missing-library, disk-full.
+    Also impatient, which is no fault: it shortens the wait for a locked project.
 
     `where`: a trainer's name, with `at` one of import, fit (a trial's first sign of life), curve (that of a fit for
     the learning curve) and save; or "worker", with `at` an event's type, a job such as "data.inspect", or "write"

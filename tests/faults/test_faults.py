@@ -196,7 +196,8 @@ def test_data_that_changes_mid_run_is_named_and_the_model_is_kept(tmp_path, code
 
 
 def test_a_project_locked_by_another_program_is_named(tmp_path):
-    with FaultyRun(tmp_path, Fault("freeze", "worker", "run", after=1)) as run:
+    impatient = Fault("impatient", "worker", "training.train_new")
+    with FaultyRun(tmp_path, impatient, Fault("freeze", "worker", "run", after=1)) as run:
         process = run.start()
         worker = wait_until(lambda: [worker for worker in run.processes("worker") if worker.status() == "stopped"])[0]
         with closing(sqlite3.connect(run.project)) as other:

@@ -58,6 +58,7 @@ STRIKES = {
     "noise": make_noise,
     "bug": lambda: throw(KeyError("-".join(["secret", "cell"]))),
     "missing-library": lambda: throw(ImportError("undefined symbol: cblas_sgemm")),
+    "impatient": lambda: setattr(sys.modules["modelbuilder.project.database"], "BUSY_SECONDS", 1),
     "disk-full": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)),
 }
 
