@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from .side_by_side import ENCODER_BATCH_TOKENS, run_side_by_side
+
 IDS, SEGMENTS = "ids", "segments"  # The inputs of a graph that reads windows.
-_TOKENS_IN_BATCH = 2048
 _PART_CHARACTERS = 20_000  # A tokenizer takes over 100 bytes for each character, so a long text goes in parts.
 _PARTS_AT_ONCE = 64
 # Encoders were trained on plain spaces, and native code refuses half a surrogate pair.
@@ -90,14 +91,20 @@ def window_batch(windows: Sequence[Window], pad_id: int) -> dict[str, np.ndarray
     return {IDS: ids, SEGMENTS: segments}
 
 
-def run_windows(session: Any, windows: Sequence[Window], pad_id: int) -> list[np.ndarray]:
+def run_windows(
+    session: Any, windows: Sequence[Window], pad_id: int, threads: int = 1, batch_tokens: int = ENCODER_BATCH_TOKENS
+) -> list[np.ndarray]:
     """Return the graph's first output for each window, with one row for each of its ids."""
+
+    def batches() -> Iterator[tuple[list[int], dict[str, np.ndarray]]]:
+        order, done = sorted(range(len(windows)), key=lambda at: -len(windows[at].ids)), 0
+        while done < len(order):
+            batch = order[done : done + max(1, batch_tokens // len(windows[order[done]].ids))]
+            yield batch, window_batch([windows[at] for at in batch], pad_id)
+            done += len(batch)
+
     outputs: dict[int, np.ndarray] = {}
-    order = sorted(range(len(windows)), key=lambda at: -len(windows[at].ids))
-    while len(outputs) < len(order):
-        size = max(1, _TOKENS_IN_BATCH // len(windows[order[len(outputs)]].ids))
-        batch = order[len(outputs) : len(outputs) + size]
-        found = session.run(None, window_batch([windows[at] for at in batch], pad_id))[0]
+    for batch, (found, *_) in run_side_by_side(session, batches(), threads):
         outputs |= {at: rows[: len(windows[at].ids)] for at, rows in zip(batch, found, strict=True)}
     return [outputs[at] for at in range(len(windows))]
 

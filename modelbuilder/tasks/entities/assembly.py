@@ -2,19 +2,17 @@
 
 from collections.abc import Collection, Sequence
 
-import numpy as np
-
 from modelbuilder.engine.export_contents import CardText
 from modelbuilder.engine.stored_run import StoredRun
-from modelbuilder.features.graph import Graph
 from modelbuilder.features.naming import MANY
 from modelbuilder.features.weights import part_of
 from modelbuilder.project.runs import ModelRecord
 from modelbuilder.runtime.graph_runner import GRAPH_FILE
 from modelbuilder.runtime.schema import OUTPUT_NAMES, Bundle, Output, Schema, array_file
 from modelbuilder.tasks.entities.predictor.finder import BETWEEN_ENTITIES, TAGGER_FILE, TOKENIZER_FILE
+from modelbuilder.tasks.entities.trainers.graph import tags_graph
 from modelbuilder.tasks.table.dialect import training_dialect
-from modelbuilder.trainers.encoder.model import Encoder, window_states
+from modelbuilder.trainers.encoder.model import Encoder
 
 _PREDICTION = Output(
     "prediction",
@@ -31,10 +29,8 @@ def assemble(run: StoredRun, model: ModelRecord, fold: int | None = None) -> Bun
     if tagger := part_of(weights, "tagger"):
         files = {TAGGER_FILE: array_file(tagger)}
     else:
-        encoder, graph = Encoder.from_weights(weights), Graph()
-        logits = graph.op("Add", graph.op("MatMul", window_states(graph, encoder), weights["head"]), weights["bias"])
-        onnx = graph.finish({"logits": (logits, np.float32, ["rows", "tokens", len(weights["bias"])])})
-        files = {GRAPH_FILE: onnx, TOKENIZER_FILE: encoder.weights["tokenizer"].tobytes()}
+        encoder = Encoder.from_weights(weights)
+        files = {GRAPH_FILE: tags_graph(weights), TOKENIZER_FILE: encoder.weights["tokenizer"].tobytes()}
         details |= zip(("window_tokens", "window_overlap"), weights["window"].tolist(), strict=True)
         details["pad_id"] = encoder.pad_id
     schema = Schema(

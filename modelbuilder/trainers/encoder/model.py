@@ -19,6 +19,7 @@ from modelbuilder.trainers.encoder.traced.graph import emit_traced
 
 SEPARATOR = "\n"
 _TOP_LAYERS = 3
+_INT8_SPEED_UP = 1.8
 # Each view is a mean of token states: (whether in the last layer or a middle one, of how many first tokens).
 # Middle layers know more of form, and the opening of a text often says what kind of text it is.
 VIEWS = ((True, None), (True, 1), (True, 16), (False, None), (False, 4))
@@ -49,6 +50,11 @@ class Encoder:
     @property
     def is_int8(self) -> bool:
         return INT8 in self.weights
+
+    @property
+    def speed_up(self) -> float:
+        """About how many times quicker its graph is than in float32. Plans need it, since tuning gains nothing."""
+        return _INT8_SPEED_UP if self.is_int8 else 1.0
 
     def to_weights(self, without: Weights | None = None) -> Weights:
         about = {"layers": self.layers, "pad_id": self.pad_id, "columns": self.columns}

@@ -9,6 +9,7 @@ import numpy as np
 from ....runtime.parsing.cells import cell_text
 from ....runtime.predictor import DATA, Columns, Predictions, Predictor, UnusableInput
 from ....runtime.schema import Bundle
+from ....runtime.side_by_side import usable_cores
 from ....runtime.windows import WindowCutter, run_windows
 from .pieces import outline
 from .ranker import Ranker
@@ -34,7 +35,8 @@ class AnswerFinder(Predictor):
             from ....runtime.graph_runner import GRAPH_FILE, open_session  # A ranker needs no onnxruntime.
 
             cutter = WindowCutter(bundle.files[TOKENIZER_FILE].decode(), details["window_tokens"], OVERLAP)
-            run = partial(run_windows, open_session(bundle.files[GRAPH_FILE]), pad_id=details["pad_id"])
+            session = open_session(bundle.files[GRAPH_FILE], threads=1)
+            run = partial(run_windows, session, pad_id=details["pad_id"], threads=usable_cores())
             self._model = Reader(cutter, run, details["longest_answer"])
             self.requirements = ("onnxruntime>=1.24.4", "tokenizers>=0.23,<2")
 

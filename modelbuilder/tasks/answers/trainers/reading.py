@@ -17,7 +17,7 @@ from modelbuilder.tasks.answers.trainers.tuning import EXCERPT_CHARACTERS, Reade
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import Stopped, Trial, TrialControl, TrialResult
 from modelbuilder.trainers.encoder.tuning import set_up_torch
-from modelbuilder.trainers.pytorch.device import Device, run_on_best_device
+from modelbuilder.trainers.pytorch.device import CPU, Device, run_on_best_device
 
 _JUDGING_SHARE, _MOST_JUDGING_SHARE = 0.2, 0.35  # Of a trial's time: untuned, and tuned.
 _JUDGING_MARGIN, _JUDGING_BESIDE_TUNING = 1.2, 0.9  # The second is a guess, for want of an untuned trial's speed.
@@ -45,6 +45,8 @@ class _ReaderTrial:
         self.end = trial.deadline - _SAVING_SECONDS if trial.paced else math.inf
 
     def run(self, device: Device) -> TrialResult:
+        if device == CPU:
+            self.pretrained.round_if_faithful(self.rows.passages)
         self.judge = Judge(self.rows, self.control)
         self.changed: Weights = {}  # The tuned weights of the model that is to ship.
         self.info: dict[str, Any] = self.pretrained.info | {"device": device.title}
@@ -69,7 +71,7 @@ class _ReaderTrial:
                 break
             self.control.report(activity="answering held-out questions", fraction=fold / len(self.trial.folds))
             self.judge.ask(reader, fold)
-            self.info.setdefault("first_fold_seconds", time.time() - began)
+            self.info.setdefault("first_fold_seconds", (time.time() - began) * self.pretrained.encoder.speed_up)
             self.info["character_seconds"] = (time.time() - started) / characters
             if self.end - max(end, time.time()) < least_tuning_seconds(self.info["first_fold_seconds"]):
                 end = self.end  # No tuning can follow, so the time is best spent on a surer score.

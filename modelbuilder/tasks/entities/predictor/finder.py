@@ -13,6 +13,7 @@ from ....runtime.header_names import by_model_names
 from ....runtime.notices import Notices
 from ....runtime.predictor import DATA, Columns, Predictions, Predictor
 from ....runtime.schema import Bundle, Schema
+from ....runtime.side_by_side import usable_cores
 from ....runtime.windows import WindowCutter, run_windows
 from .clues import tagger_logits
 from .decoding import decode
@@ -46,7 +47,7 @@ class EntityFinder(Predictor):
             from ....runtime.graph_runner import GRAPH_FILE, open_session  # The quick tagger needs only numpy.
 
             self.requirements = ("onnxruntime>=1.24.4", "tokenizers>=0.23,<1")
-            self._session = open_session(bundle.files[GRAPH_FILE])
+            self._session = open_session(bundle.files[GRAPH_FILE], threads=1)
             tokenizer = bundle.files[TOKENIZER_FILE].decode()
             self._cutter = WindowCutter(tokenizer, self._about["window_tokens"], self._about["window_overlap"])
 
@@ -91,7 +92,7 @@ class EntityFinder(Predictor):
         if self._tagger is not None:
             return tagger_logits(self._tagger, texts, pieces)
         windows = self._cutter.cut(texts)
-        outputs = run_windows(self._session, windows, self._about["pad_id"])
+        outputs = run_windows(self._session, windows, self._about["pad_id"], usable_cores())
         return piece_logits(pieces, windows, outputs, 1 + 2 * len(self.kinds))
 
 

@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
-from modelbuilder.runtime.windows import WindowCutter
+from modelbuilder.features.graph import one_thread_session
+from modelbuilder.runtime.windows import Window, WindowCutter, run_windows
 from modelbuilder.tasks.entities.diagnostics import NO_TIME_FOR_ENCODER
 from modelbuilder.tasks.entities.predictor.tokens import piece_logits
 from modelbuilder.tasks.entities.trainers.examples import Examples
+from modelbuilder.tasks.entities.trainers.graph import tags_graph
 from modelbuilder.tasks.entities.trainers.lessons import Lessons
 from modelbuilder.tasks.entities.trainers.module import TokenTagger
 from modelbuilder.trainers.arrays import TrainingArrays
@@ -19,6 +20,8 @@ from modelbuilder.trainers.contract import ALL_ROWS, Stopped, Trial, TrialContro
 from modelbuilder.trainers.encoder.folder import EncoderFolder
 from modelbuilder.trainers.encoder.language import choose_encoder
 from modelbuilder.trainers.encoder.model import Encoder
+from modelbuilder.trainers.encoder.precision import quickest_faithful
+from modelbuilder.trainers.encoder.scoring import StoppableSession, check_finite
 from modelbuilder.trainers.encoder.tuning import Tuner, encoder_group, set_up_torch
 from modelbuilder.trainers.pytorch.adamw import AdamGroup
 from modelbuilder.trainers.pytorch.device import CPU, Device, run_on_best_device
@@ -65,7 +68,8 @@ class _Tuning:
         self, trial: Trial, examples: Examples, control: TrialControl, device: Device, encoder: Encoder, tokens: int
     ) -> None:
         self.trial, self.arrays, self.control, self.device = trial, examples.arrays, control, device
-        self.examples, self.encoder, self.tokens = examples, encoder, tokens
+        self.examples, self.tokens = examples, tokens
+        self.encoder = quickest_faithful(encoder, examples.texts) if device == CPU else encoder
         self.folds = [fold for fold in trial.folds if fold != ALL_ROWS]
         self.batch_tokens = _BATCH_TOKENS if device == CPU else 4 * _BATCH_TOKENS
         self._began, self._worked = time.time(), time.process_time()
@@ -179,18 +183,28 @@ class _Tuning:
     def _logits(self, model: TokenTagger, fold: int) -> list[np.ndarray]:
         """Return the logits of the pieces of each held-out row, with the weights rounded as those that ship are."""
         rows = self.arrays.split(fold)[1]
-        lessons, outputs = self.lessons.of(rows), dict[int, np.ndarray]()
-        places = {row: at for at, row in enumerate(rows.tolist())}
+        lessons, places = self.lessons.of(rows), {row: at for at, row in enumerate(rows.tolist())}
         windows = [replace(self.lessons.each[at].window, text=places[self.lessons.rows[at]]) for at in lessons]
+        is_int8 = self.encoder.is_int8
+        outputs = self._from_graph(model, windows) if is_int8 else self._from_torch(model, windows, lessons)
+        pieces = [*map(self.examples.pieces, rows.tolist())]
+        return piece_logits(pieces, windows, outputs, self.examples.tag_count)
+
+    def _from_graph(self, model: TokenTagger, windows: list[Window]) -> list[np.ndarray]:
+        """Only its graph rounds as an encoder in int8 does."""
+        check_finite(self.trial, (weights := model.stored()).values())
+        session = StoppableSession(one_thread_session(tags_graph(weights)), self.trial, self.control)
+        return run_windows(session, windows, self.encoder.pad_id, self.control.threads())
+
+    def _from_torch(self, model: TokenTagger, windows: list[Window], lessons: np.ndarray) -> list[np.ndarray]:
+        outputs: dict[int, np.ndarray] = {}
         model.eval().encoder.tuned_weights()
         with torch.no_grad():
             for batch in self.tuner.scoring_batches(lessons):
                 found = model([windows[at] for at in batch]).flatten(2).cpu().numpy()
-                if not np.isfinite(found).all():
-                    raise TRAINING_DIVERGED.error(trainer=self.trial.trainer)
+                check_finite(self.trial, [found])
                 outputs |= zip(batch.tolist(), found, strict=True)
-        pieces = [*map(self.examples.pieces, rows.tolist())]
-        return piece_logits(pieces, windows, [outputs[at] for at in range(len(windows))], self.examples.tag_count)
+        return [outputs[at] for at in range(len(windows))]
 
     def _report(self, activity: str) -> None:
         self.control.report(activity=activity, device=self.device.title, fraction=0.0)

@@ -17,6 +17,7 @@ from modelbuilder.trainers.encoder.folder import EncoderFolder
 from modelbuilder.trainers.encoder.inference import BatchEncoder
 from modelbuilder.trainers.encoder.language import choose_encoder
 from modelbuilder.trainers.encoder.model import Encoder
+from modelbuilder.trainers.encoder.precision import quickest_faithful
 from modelbuilder.trainers.encoder.tuning import set_up_torch
 from modelbuilder.trainers.pytorch.device import CPU, Device, run_on_best_device
 
@@ -45,6 +46,8 @@ def _fit(pairs: RunPairs, pretrained: Encoder, most_tokens: int, device: Device)
     trial, control = pairs.trial, pairs.control
     device = device if pretrained.bert else CPU  # A traced encoder exists only as ONNX.
     control.report(activity="reading the texts", device=device.title)
+    if device == CPU:
+        pretrained = quickest_faithful(pretrained, next(iter(pairs.columns.values())))
     reader, left = BatchEncoder(pretrained, device, control), trial.deadline - time.time()
     lengths, token_seconds = _lengths_and_speed(pairs, pretrained, reader)
 
@@ -85,8 +88,8 @@ def _fit(pairs: RunPairs, pretrained: Encoder, most_tokens: int, device: Device)
     if not result.scores:
         return TrialResult()
     result.weights["width"] = np.array(_meanings(reader, ids_of(pairs.order[:1])).shape[1:])
-    result.info |= {"token_limit": limit, "row_seconds": row_seconds(limit), "held_out": len(pairs.held_out)}
-    result.info["tunable"] = bool(encoder.bert)
+    result.info |= {"token_limit": limit, "held_out": len(pairs.held_out), "tunable": bool(encoder.bert)}
+    result.info["row_seconds"] = row_seconds(limit) * encoder.speed_up  # In float32, which tuning is planned by.
     if cut_share := float(np.mean(lengths > limit)):
         result.diagnostics.append(PAIR_TEXTS_CUT(share=max(cut_share, 0.01), tokens=limit))
     return result

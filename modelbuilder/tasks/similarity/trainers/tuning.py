@@ -12,7 +12,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
 from modelbuilder.features.weights import Weights, part_of, under
 from modelbuilder.tasks.similarity.predictor.head import FARTHEST, LEARNT
 from modelbuilder.tasks.similarity.trainers.pairs import RunPairs
@@ -21,6 +20,7 @@ from modelbuilder.trainers.contract import Stopped, TrialResult
 from modelbuilder.trainers.encoder.bert.module import BertModule, masked_mean
 from modelbuilder.trainers.encoder.inference import padded
 from modelbuilder.trainers.encoder.model import Encoder
+from modelbuilder.trainers.encoder.scoring import check_finite, shipped_meanings
 from modelbuilder.trainers.encoder.tuning import Tuner, encoder_group
 from modelbuilder.trainers.pytorch.adamw import AdamGroup
 from modelbuilder.trainers.pytorch.device import Device
@@ -43,7 +43,10 @@ class _PairNetwork(nn.Module):
 
     def forward(self, ids: np.ndarray, mask: Tensor, overlap: Tensor) -> Tensor:
         """Return a logit for each pair, whose texts are two rows of `ids` in turn."""
-        head, meanings = self.head, masked_mean(self.encoder.states(ids, mask), mask)
+        return self.from_meanings(masked_mean(self.encoder.states(ids, mask), mask), overlap)
+
+    def from_meanings(self, meanings: Tensor, overlap: Tensor) -> Tensor:
+        head = self.head
         measures = torch.column_stack([overlap, torch.cosine_similarity(meanings[::2], meanings[1::2])])
         inputs = ((measures - head["centre"]) / head["spread"]).clamp(-FARTHEST, FARTHEST)
         hidden = torch.tanh(inputs @ head["into_hidden"] + head["hidden_bias"])
@@ -134,8 +137,13 @@ class PairTuner:
     def _scores(self, model: _PairNetwork, rows: np.ndarray) -> np.ndarray:
         scores = np.empty((len(rows), 1), np.float32)
         with torch.no_grad():
-            for batch in self.tuner.scoring_batches(rows):
-                scores[batch, 0] = self._logits(model, rows[batch]).sigmoid().cpu().numpy()
-        if not np.isfinite(scores).all():
-            raise TRAINING_DIVERGED.error(trainer=self.trial.trainer)
+            if self.encoder.is_int8:
+                tuned = model.encoder.tuned_weights()
+                meanings = shipped_meanings(self.encoder, tuned, self.ids_of(rows), self.trial, self.pairs.control)
+                given = map(self.device.tensor, (meanings, np.array(self.pairs.overlap_of(rows))))
+                scores[:, 0] = model.from_meanings(*given).sigmoid().cpu().numpy()
+            else:
+                for batch in self.tuner.scoring_batches(rows):
+                    scores[batch, 0] = self._logits(model, rows[batch]).sigmoid().cpu().numpy()
+        check_finite(self.trial, [scores])
         return scores
