@@ -87,7 +87,7 @@ class FeatureGraph(Graph):
         return self.op("Concat", *codes, axis=1)
 
     @cached_property
-    def ngrams_times(self) -> Callable[[np.ndarray], str]:
+    def ngrams_times(self) -> Callable[..., str]:
         """A function that multiplies the n-gram matrix by weights [n-grams, outputs], into float32 [rows, outputs]."""
         if self.features.ngrams is None:
             raise ValueError("the data has no text")

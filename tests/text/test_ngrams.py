@@ -161,3 +161,15 @@ def test_unused_rows_of_weights_are_left_out_of_the_graph(twins):
 def test_hashes_never_change():
     """Saved models hold them."""
     assert Ngrams.fit({"text": ["ab", "ab"]}, 2)[0].hashes.sum() == 23415077258419
+
+
+def test_names_from_code_are_split_where_many_texts_have_them():
+    joined = ["call getFullPath now", "ÄrgerÜber getFullPath", "HTTPS in Win32Error", "", "a full path error über"]
+    apart = ["call get Full Path now", "Ärger Über get Full Path", "HTTPS in Win32 Error", *joined[3:]]
+    (ngrams, matrix), (plain, expected) = (Ngrams.fit({"text": texts}, 3) for texts in (joined, apart))
+    np.testing.assert_array_equal(matrix.toarray(), expected.toarray())
+    weights = random_weights(ngrams)
+    score = scorer(Ngrams.from_arrays(ngrams.to_arrays()), weights)
+    np.testing.assert_allclose(score({"text": joined}), matrix @ weights, atol=1e-6)
+    assert b"splits_names" not in plain.to_arrays()["recipe"].tobytes()
+    assert not Ngrams.fit({"text": ["my iPhone", *apart]}, 3)[0].settings.splits_names

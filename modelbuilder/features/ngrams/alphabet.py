@@ -63,6 +63,15 @@ class Alphabet:
         tokenizer.enable_truncation(limit + 2)
         return tokenizer.to_str()
 
+    @property
+    def space(self) -> int:
+        return int(self._ids[ord(" ")])
+
+    @property
+    def capitals(self) -> np.ndarray:
+        """For each id, whether it is a letter that has a smaller form."""
+        return (self.roles == LETTER) & (self.folded != np.r_[[0] * len(_MARKERS), self.points])
+
     @cached_property
     def _ids(self) -> np.ndarray:
         ids = np.full(_CODE_POINTS, UNKNOWN, np.int32)

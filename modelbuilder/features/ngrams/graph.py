@@ -26,7 +26,10 @@ def vocabulary_positions(graph: Graph, hashes: RowValues, vocabulary: np.ndarray
 
 
 def emit_tfidf(graph: Graph, found: Sequence[RowValues], rows: str, idf: np.ndarray, bounds: np.ndarray) -> Callable:
-    """Count and weigh the n-grams that were found in so many rows. Return a function that multiplies by weights."""
+    """Count and weigh the n-grams that were found in so many rows.
+
+    Return a function that multiplies that matrix by weights. With `squared`, it takes the squares of its entries.
+    """
     width, blocks = len(idf), len(bounds) - 1
     occurrences = concat(graph, found)
     pairs = graph.op("Add", graph.op("Mul", occurrences.rows, width), occurrences.values)
@@ -45,7 +48,11 @@ def emit_tfidf(graph: Graph, found: Sequence[RowValues], rows: str, idf: np.ndar
     ones = graph.op("Expand", 1, graph.op("Shape", row))
     sizes = graph.op("Unsqueeze", add_up(graph, ones, row, rows, np.int64), [1])
     limits = [graph.op("CumSum", sizes, 0, exclusive=exclusive) for exclusive in (1, 0)]
-    return lambda weights: _product(graph, ngram, values, limits, rows, weights)
+
+    def times(weights: np.ndarray, squared: bool = False) -> str:
+        return _product(graph, ngram, graph.op("Mul", values, values) if squared else values, limits, rows, weights)
+
+    return times
 
 
 def _count(graph: Graph, values: str) -> tuple[str, str]:

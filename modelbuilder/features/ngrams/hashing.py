@@ -26,6 +26,20 @@ class RowValues(NamedTuple):
     rows: str
 
 
+def with_names_split(graph: Graph, alphabet: Alphabet, ids: RowValues) -> RowValues:
+    """Put a space before each capital that follows a small letter or a digit, as in "getFullPath"."""
+    capital = graph.op("Gather", alphabet.capitals, ids.values)
+    small = graph.op("Gather", (alphabet.roles == LETTER) & ~alphabet.capitals, ids.values)
+    gap = graph.op("And", capital, drop_last(graph, graph.op("Concat", [False], small, axis=0), 1))
+
+    def in_turns(first: str, second: str) -> str:
+        pairs = graph.op("Concat", *(graph.op("Unsqueeze", each, [1]) for each in (first, second)), axis=1)
+        return graph.op("Reshape", pairs, [-1])
+
+    spaces, always = (graph.op("Expand", each, graph.op("Shape", ids.values)) for each in (alphabet.space, np.True_))
+    return select(graph, RowValues(in_turns(spaces, ids.values), in_turns(ids.rows, ids.rows)), in_turns(gap, always))
+
+
 def word_hashes(graph: Graph, alphabet: Alphabet, ids: RowValues, longest: int) -> RowValues:
     """Hash every run of up to `longest` words, where punctuation and the two ends of a text count as words."""
     words = _words(graph, alphabet, ids)

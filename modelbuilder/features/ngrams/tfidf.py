@@ -1,6 +1,7 @@
 """Chooses a vocabulary of n-grams, and gives their TF-IDF as a sparse matrix and as ONNX."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -13,7 +14,7 @@ from modelbuilder.features.graph import Graph, one_thread_session
 from modelbuilder.features.naming import vocabulary_sources
 from modelbuilder.features.ngrams.alphabet import PAD, Alphabet, normalised
 from modelbuilder.features.ngrams.graph import character_stream, emit_tfidf, vocabulary_positions
-from modelbuilder.features.ngrams.hashing import HASH_BITS, RowValues, character_hashes, word_hashes
+from modelbuilder.features.ngrams.hashing import HASH_BITS, RowValues, character_hashes, with_names_split, word_hashes
 from modelbuilder.features.weights import text_array
 from modelbuilder.runtime.schema import GraphInput
 
@@ -31,6 +32,8 @@ _LIMITS = (4000, 2000, 1000, 500, 250, 125)
 # The more characters there are, the less is taken from each: (most characters, character lengths, most words).
 _DETAIL = ((4_000_000, (2, 3, 4, 5), 3), (14_000_000, (4,), 2), (60_000_000, (), 2))
 _COMPACT_DETAIL = ((1_500_000, (3, 4), 2), (10_000_000, (), 2))
+# Where this share of the texts have words like "getFullPath", those are names from code, whose parts carry the meaning.
+_JOINED_NAME, _SHARE_WITH_NAMES, _SAMPLE_TEXTS = re.compile("[a-z][A-Z][a-z]"), 0.25, 1000
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class _NgramSettings:
     lengths: Sequence[int]  # Of character n-grams.
     words: int  # In the longest word n-gram.
     views: Sequence[Sequence[str]]  # Each view is some columns, joined.
+    splits_names: bool = False
 
     @classmethod
     def choose(cls, texts: Texts, compact: bool) -> "_NgramSettings":
@@ -47,12 +51,13 @@ class _NgramSettings:
         # Joined, a title and a body share what they teach. Short columns also speak alone, or they would be drowned.
         views = [[column] for column in columns] if compact else [columns, *([column] for column in columns[:-1])]
         details = _COMPACT_DETAIL if compact else _DETAIL
+        splits_names = not compact and any(map(_has_joined_names, texts.values()))
         for limit in _LIMITS:
             total = sum(np.minimum(sum(sizes[column] for column in view), limit).sum() for view in views)
             for most, lengths, words in details:
                 if total <= most:
-                    return cls(limit, lengths, words, views)
-        return cls(_LIMITS[-1], (), 1, views)
+                    return cls(limit, lengths, words, views, splits_names)
+        return cls(_LIMITS[-1], (), 1, views, splits_names)
 
     def read(self, texts: Texts) -> list[list[str]]:
         joined = ([*map(_SEPARATOR.join, zip(*(texts[c] for c in view), strict=True))] for view in self.views)
@@ -60,6 +65,7 @@ class _NgramSettings:
 
     def hashes(self, graph: Graph, alphabet: Alphabet, ids: RowValues) -> list[RowValues]:
         """Return the blocks of one view: the hashes of its word n-grams, and those of its character n-grams."""
+        ids = with_names_split(graph, alphabet, ids) if self.splits_names else ids
         words = word_hashes(graph, alphabet, ids, self.words)
         return [words, character_hashes(graph, alphabet, ids, self.lengths)] if self.lengths else [words]
 
@@ -97,7 +103,7 @@ class Ngrams:
         ngrams = cls(settings, alphabet, hashes, idf, bounds=np.cumsum([0, *map(len, kept)]))
         return ngrams, ngrams._weigh(counts) if step == 1 else ngrams._transform(views, counter)
 
-    def emit(self, graph: Graph) -> Callable[[np.ndarray], str]:
+    def emit(self, graph: Graph) -> Callable[..., str]:
         """Add the TF-IDF matrix to the graph, and return a function that multiplies it by weights."""
         graph.files[_TOKENIZER_FILE] = self.alphabet.tokenizer_json(self.settings.limit)
         blocks = []
@@ -123,7 +129,9 @@ class Ngrams:
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         vocabulary = {"hashes": self.hashes, "idf": self.idf, "bounds": self.bounds}
-        return {"recipe": text_array(json.dumps(asdict(self.settings)))} | vocabulary | asdict(self.alphabet)
+        # A run is continued only if its arrays come out the same, so a setting that is off is not written.
+        recipe = {name: value for name, value in asdict(self.settings).items() if value is not False}
+        return {"recipe": text_array(json.dumps(recipe))} | vocabulary | asdict(self.alphabet)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Ngrams":
@@ -192,6 +200,11 @@ class _HashCounter:
         ids, rows = self._alphabet.encode(texts)
         found = self._session.run(None, {"values": ids[None], "rows": rows[None]})
         return [_HashCounts(hashes, rows, len(texts)) for hashes, rows in zip(found[::2], found[1::2], strict=True)]
+
+
+def _has_joined_names(cells: Sequence[str]) -> bool:
+    sample = cells[:: 1 + len(cells) // _SAMPLE_TEXTS]
+    return sum(bool(_JOINED_NAME.search(text, 0, _LIMITS[0])) for text in sample) > _SHARE_WITH_NAMES * len(sample)
 
 
 def _runs(ascending: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,11 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_matrix, hstack
 
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import ALL_ROWS, EACH_LABEL, SOFTMAX, Trial, TrialControl, TrialResult
 from modelbuilder.trainers.objectives import objective_of
 from modelbuilder.trainers.sdca.directions import keeping_directions
+from modelbuilder.trainers.sdca.emphasis import emphasis_of, over_their_lengths
 from modelbuilder.trainers.sdca.inputs import LinearInputs
 from modelbuilder.trainers.sdca.rows import checked_rows
 from modelbuilder.trainers.sdca.solver import PenalisedLoss, Solver
@@ -30,6 +32,7 @@ class _FoldModel:
     intercept: np.ndarray
     scores: np.ndarray
     gaps: list[float]
+    emphasis: np.ndarray  # Squared, for each n-gram. It is empty if the trial weighs them all alike.
 
 
 def warm_up() -> None:
@@ -42,24 +45,26 @@ def warm_up() -> None:
 
 def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialResult:
     training, fitted = _LinearTraining(trial, arrays, control), TrialResult()
-    total = intercept = np.zeros(1, np.float32)  # Of the models whose mean ships.
+    total = intercept = emphasis = np.zeros(1, np.float32)  # Of the models whose mean ships.
     for done, model in enumerate(training.models(), 1):
         control.report(fraction=done / len(trial.folds))
         if model.fold == ALL_ROWS:
-            total, intercept, fitted.fitted_all_rows = model.weights, model.intercept, True
+            total, intercept, emphasis, fitted.fitted_all_rows = model.weights, model.intercept, model.emphasis, True
             continue
         fitted.info = fitted.info or {"l2": model.l2, "gap": model.gaps}
         if not fitted.scores or not training.large:
             fitted.weights |= {f"fold-{model.fold}": model.weights, f"fold-{model.fold}-intercept": model.intercept}
+            fitted.weights |= {f"fold-{model.fold}-emphasis": model.emphasis} if len(model.emphasis) else {}
             fitted.kept_folds.append(model.fold)
         fitted.scores[model.fold] = model.scores
         if not fitted.fitted_all_rows:
-            total, intercept = total + model.weights, intercept + model.intercept
+            total, intercept, emphasis = total + model.weights, intercept + model.intercept, emphasis + model.emphasis
     if fitted.scores:
         count = 1 if fitted.fitted_all_rows else len(fitted.scores)
         if len(fitted.scores) == 1 and not fitted.fitted_all_rows:  # The mean of one fold is that fold's own model.
             fitted.weights = {}
         fitted.weights |= {"mean": training.stored(total / count), "mean-intercept": intercept / count}
+        fitted.weights |= {"mean-emphasis": emphasis / count} if len(emphasis) else {}
         fitted.weights |= {"link": training.transform.to_array(), "classes": np.array([arrays.summary.classes])}
         fitted.weights |= training.objective.to_weights() | vars(training.inputs)
     return fitted
@@ -104,8 +109,15 @@ class _LinearTraining:
         is_first = fold == self.trial.folds[0]
         row_weights = np.zeros(len(self.labels))
         row_weights[training] = self.row_weights[training] if self.row_weights[training].any() else 1
-        solver = Solver(self.rows, self.labels, row_weights, self.outputs, [self.trial.seed, fold], np.float32)
-        dense, sparse = self.dense[validation], self.sparse[validation]
+        rows, sparse, emphasis = self.rows, self.sparse, np.empty(0, np.float32)
+        factors = np.ones(rows.width, np.float32)  # They go into the weights, which can then be averaged over folds.
+        if self.trial.settings.get("emphasis"):
+            sparse, emphasis = self._emphasised(row_weights)
+            factors[-len(emphasis) :] = emphasis
+            values = sparse.data * factors[self.dense.shape[1] :][sparse.indices]
+            rows = checked_rows(self.dense, csr_matrix((values, sparse.indices, sparse.indptr), sparse.shape))
+        solver = Solver(rows, self.labels, row_weights, self.outputs, [self.trial.seed, fold], np.float32)
+        dense, sparse = self.dense[validation], sparse[validation]
 
         # A second fold makes the model see every row, so the first leaves it half of the time.
         shares_time = is_first and self.trial.paced and len(self.trial.folds) > 1
@@ -123,7 +135,7 @@ class _LinearTraining:
             # Half-trained weights are worth keeping only if there is nothing else.
             if should_stop() and not (is_first and best is None and solver.gaps):
                 break
-            weights = solver.weights
+            weights = solver.weights * factors[:, None] if len(emphasis) else solver.weights
             if self.arrays.summary.directions:
                 weights = keeping_directions(weights, self.inputs, self.arrays, fold)
             weights = self.stored(weights) if is_first else weights
@@ -133,8 +145,16 @@ class _LinearTraining:
             loss = self._validation_loss(scores, validation) if len(path) > 1 else 0.0
             if best is not None and not loss < best_loss:
                 break
-            best, best_loss = _FoldModel(fold, l2, weights, intercept, scores, solver.gaps), loss
+            best, best_loss = _FoldModel(fold, l2, weights, intercept, scores, solver.gaps, emphasis**2), loss
         return best
+
+    def _emphasised(self, row_weights: np.ndarray) -> tuple[csr_matrix, np.ndarray]:
+        """Return the sparse columns, with the n-grams over their rows' lengths, and each n-gram's emphasis."""
+        levels = self.sparse.shape[1] - self.arrays.summary.ngrams
+        ngrams = self.sparse[:, levels:] if levels else self.sparse
+        emphasis = emphasis_of(ngrams, self.target, row_weights)
+        ngrams = over_their_lengths(ngrams, emphasis)
+        return hstack([self.sparse[:, :levels], ngrams], format="csr") if levels else ngrams, emphasis
 
     def _validation_loss(self, scores: np.ndarray, validation: np.ndarray) -> float:
         """Return the loss on a sample of the rows. Logits get their best temperature, as they will in a blend."""

@@ -60,8 +60,8 @@ class LinearInputs:
             sparse = hstack([sparse, ngrams], format="csr") if sparse.shape[1] else ngrams
         return cls(low, high, centre, scale, edges, first_levels, slots), dense, sparse
 
-    def emit(self, graph: FeatureGraph, matrix: np.ndarray) -> list[str]:
-        """Return the terms whose sum is the columns times a matrix [columns, outputs]."""
+    def emit(self, graph: FeatureGraph, matrix: np.ndarray, lengths: str | None = None) -> list[str]:
+        """Return the terms whose sum is the columns times a matrix [columns, outputs]. `lengths` divide n-grams."""
         count, kept = len(self.low), self.slots.max(initial=-1) + 1
         for_numbers, for_levels, for_ngrams = np.split(matrix, [count, count + kept])
         terms, levels = [], []
@@ -81,7 +81,8 @@ class LinearInputs:
             found = graph.op("Gather", table, graph.op("Gather", self.slots, level))
             terms.append(graph.op("ReduceSum", found, [1], keepdims=0))
         if len(for_ngrams):
-            terms.append(graph.precise(graph.ngrams_times(for_ngrams.astype(np.float32, copy=False))))
+            product = graph.ngrams_times(for_ngrams.astype(np.float32, copy=False))
+            terms.append(graph.precise(graph.op("Div", product, lengths) if lengths else product))
         return terms
 
 

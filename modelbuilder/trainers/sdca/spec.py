@@ -14,11 +14,13 @@ from modelbuilder.trainers.objectives import (
     emit_labels,
     stored_objective,
 )
+from modelbuilder.trainers.sdca.emphasis import emit_lengths
 from modelbuilder.trainers.sdca.inputs import MAX_LEVEL_WEIGHTS, LinearInputs
 
 # L2 in units of 1/rows, from strong to weak. A trial walks its path on the first fold until the score turns.
 _TABLE_PATH = [300.0, 100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1]
 _TEXT_PATHS = {"log_loss": [0.3, 0.1, 0.03, 0.01], "other": [4.0, 2.0, 1.0, 0.5, 0.25, 0.12]}
+_EMPHASIS_PATH = [4.0, 1.0, 0.25]
 # The solver's losses to try for each objective, with the names that users see.
 _TABLE_LOSSES = {
     SquaredError.name: {"squared_error": "least squares"},
@@ -54,13 +56,15 @@ class SdcaSpec(OnnxTrainerSpec):
         columns = summary.own_numbers + len(summary.cardinalities)
         levels = min(32 * summary.own_numbers + sum(summary.cardinalities), MAX_LEVEL_WEIGHTS // summary.outputs)
         matrix = 32 * rows * columns + (16 * summary.ngram_entries * rows // summary.rows if columns else 0)
+        matrix += 32 * summary.ngram_entries * rows // summary.rows if settings.get("emphasis") else 0
         weights = 4 * (summary.own_numbers + levels + summary.ngrams) * (summary.outputs + 7)
         return matrix + 8 * weights + rows * (12 * summary.outputs + 100)
 
     def emit(self, graph: FeatureGraph, weights: Weights, fold: int | None) -> str:
         model = f"fold-{fold}" if fold is not None and f"fold-{fold}" in weights else "mean"
         inputs = LinearInputs(*(weights[field.name] for field in fields(LinearInputs)))
-        terms = inputs.emit(graph, weights[model].astype(graph.precision))
+        lengths = emit_lengths(graph, weights[f"{model}-emphasis"]) if f"{model}-emphasis" in weights else None
+        terms = inputs.emit(graph, weights[model].astype(graph.precision), lengths)
         raw = graph.op("Sum", *terms, weights[f"{model}-intercept"].astype(graph.precision))
         objective = stored_objective(weights, weights["classes"].item())
         return objective.emit_widen(graph, graph.rounded(emit_labels(graph, raw, weights["link"], graph.precision)))
@@ -81,6 +85,9 @@ def _plan(search: SearchState) -> list[TrialProposal]:
         tolerance = 0.02 if summary.text_first else 0.002
         settings = {"step": step, "loss": loss, "l2": path, "tolerance": tolerance, "passes": 30}
         plan.append(TrialProposal(f"Linear, {titles[loss]}, tuned", settings))
+    if summary.text_first and summary.objective == Softmax.name and summary.ngrams:
+        settings = plan[1].settings | {"step": len(plan), "l2": _EMPHASIS_PATH, "emphasis": True}
+        plan.append(TrialProposal("Linear, on telling n-grams", settings))
     return plan
 
 
