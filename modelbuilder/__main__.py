@@ -32,7 +32,7 @@ def main() -> None:
             station.serve(connection, workspace)
         case ["--role", "probe", "gpu"]:
             connection = ParentConnection()
-            from modelbuilder.jobs.doctor import probe_gpu
+            from modelbuilder.trainers.pytorch.probe import probe_gpu
 
             probe_gpu(connection)
         case ["--role", "printer", out]:

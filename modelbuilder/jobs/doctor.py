@@ -4,10 +4,8 @@ import importlib
 import os
 import shutil
 import tempfile
-import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NoReturn
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.commands import CHECK_FAILED
@@ -17,12 +15,11 @@ from modelbuilder.jobs.results import DoctorCheck, DoctorResult
 from modelbuilder.locations import state_folder
 from modelbuilder.presentation.wording import show_size
 from modelbuilder.scenarios.registry import TRAINERS
+from modelbuilder.trainers.pytorch.probe import try_gpu
 from modelbuilder.trainers.registry import trainer_spec
 from modelbuilder.worker import logs
 from modelbuilder.worker.job import Job
 from modelbuilder.worker.monitor import free_memory
-from modelbuilder.worker.parent import ParentConnection
-from modelbuilder.worker.process import ChildProcess
 from modelbuilder.worker.workspace import temporary_root
 
 _CORE_LIBRARIES = ("numpy", "scipy", "pyarrow", "onnx", "onnxruntime", "tokenizers")
@@ -37,21 +34,6 @@ def check(job: Job) -> DoctorResult:
     trainers = _trainers(job, versions) if libraries.ok else ()  # The trainers need those libraries.
     checks = [about, libraries, *trainers, _gpu(job), _model_cache(job), *_folders(job), _memory(job)]
     return DoctorResult(checks=checks, versions=versions)
-
-
-def probe_gpu(connection: ParentConnection) -> NoReturn:
-    """Try the GPU. This runs in a process of its own, because a broken driver can crash whoever touches it."""
-    try:
-        import torch
-
-        from modelbuilder.trainers.pytorch.device import CPU, best_device
-
-        device = best_device()
-        works = (torch.ones(8, 8, device=device.where) @ torch.ones(8, device=device.where)).sum().item() == 64
-        connection.channel.send({"device": None if device == CPU else device.title, "works": works})
-    except Exception as error:
-        logs.log_exception(error, "trying the GPU")
-    connection.end()
 
 
 def _passed(name: str, detail: str) -> DoctorCheck:
@@ -95,12 +77,7 @@ def _trainers(job: Job, versions: dict[str, str]) -> Iterator[DoctorCheck]:
 
 def _gpu(job: Job) -> DoctorCheck:
     job.progress(None, "Looking for a GPU")
-    child = ChildProcess("probe", "gpu", variables={})
-    patience = threading.Timer(_GPU_SECONDS, child.kill)
-    patience.start()
-    answer = next(iter(child.channel), None)
-    patience.cancel()
-    child.release()
+    answer = try_gpu(_GPU_SECONDS)
     if not (answer and answer["works"]):
         advice = "If the network trainer loads, update the graphics driver. Until then the CPU is used."
         return _failed(job, "GPU", "PyTorch could not try it.", advice)

@@ -175,7 +175,7 @@ def test_an_encoder_that_is_too_slow_says_so(arrays, tiny, monkeypatch):
 
 def test_an_encoder_that_cannot_be_tuned_is_refused(arrays, tmp_path):
     config = tiny_encoder(tmp_path) / "config.json"
-    config.write_text(config.read_text().replace('"bert"', '"mpnet"'))
+    config.write_text(config.read_text().replace('"bert"', '"electra"'))
     with refused("encoder-unavailable") as caught:
         ENCODER.prepare(arrays.summary, TrainingSettings(encoder=str(tmp_path), offline=True), {}, None)
     assert "can be tuned to find entities" in caught[0].message

@@ -7,6 +7,7 @@ import transformers
 
 from modelbuilder.features.graph import Graph, one_thread_session
 from modelbuilder.runtime.windows import WindowCutter, run_windows, window_batch
+from modelbuilder.trainers.encoder.bert import checkpoint
 from modelbuilder.trainers.encoder.bert.module import BertModule
 from modelbuilder.trainers.encoder.folder import EncoderFolder
 from modelbuilder.trainers.encoder.inference import BatchEncoder
@@ -30,7 +31,8 @@ def saved(kind, folder, loader=transformers.AutoModel):
 
 
 @pytest.mark.parametrize(
-    ("kind", "written_directly"), [("bert", True), ("distilbert", True), ("xlm-roberta", True), ("mpnet", False)]
+    ("kind", "written_directly"),
+    [("bert", True), ("distilbert", True), ("xlm-roberta", True), ("mpnet", True), ("electra", False)],
 )
 def test_embeddings_agree_with_transformers(tmp_path, kind, written_directly):
     model = saved(kind, tmp_path, transformers.AutoModelForSequenceClassification)
@@ -41,6 +43,13 @@ def test_embeddings_agree_with_transformers(tmp_path, kind, written_directly):
     with torch.no_grad():
         expected = [model(torch.from_numpy(texts[at])[None]).last_hidden_state[0].mean(0) for at in order]
     np.testing.assert_allclose(views[:, 0], np.stack(expected), atol=5e-3)  # Matrices are stored at half precision.
+
+
+def test_mpnet_s_offsets_fall_into_the_buckets_that_transformers_gives_them():
+    offsets = torch.arange(-511, 512)
+    expected = transformers.models.mpnet.modeling_mpnet.MPNetEncoder.relative_position_bucket(offsets)
+    places = offsets.clamp(-checkpoint.FARTHEST, checkpoint.FARTHEST) + checkpoint.FARTHEST
+    assert checkpoint._offset_buckets()[places].tolist() == expected.tolist()
 
 
 def test_padding_changes_no_text_and_texts_without_a_token_are_no_fault(tiny_encoder):
@@ -57,7 +66,7 @@ def test_padding_changes_no_text_and_texts_without_a_token_are_no_fault(tiny_enc
 
 
 def test_a_traced_encoder_trains_and_ships(tmp_path):
-    saved("mpnet", tmp_path / "encoder")
+    saved("electra", tmp_path / "encoder")
     bench = LocalBench("encoder", tmp_path, encoder=str(tmp_path / "encoder"))
     fitted = bench.fit()
     bench.check_onnx_agrees(fitted)
@@ -71,7 +80,7 @@ def test_a_model_that_reads_no_text_is_refused(tmp_path):
     assert "not a text encoder" in caught[0].message
 
 
-@pytest.mark.parametrize("kind", ["bert", "distilbert"])
+@pytest.mark.parametrize("kind", ["bert", "distilbert", "mpnet"])
 def test_a_question_and_its_passage_are_read_as_transformers_reads_them(tmp_path, kind):
     model = saved(kind, tmp_path, transformers.AutoModelForQuestionAnswering)
     folder = EncoderFolder.require(str(tmp_path))

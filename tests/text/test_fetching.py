@@ -236,7 +236,7 @@ def test_a_cached_encoder_outlives_a_new_commit(hub, job, has_history):
     assert not hub.requests
 
 
-@pytest.mark.parametrize(("family", "fits"), [("bert", True), ("mpnet", False)])
+@pytest.mark.parametrize(("family", "fits"), [("bert", True), ("electra", False)])
 def test_half_precision_counts_as_a_model_will_hold_it(hub, job, tmp_path, tiny_encoder, monkeypatch, family, fits):
     halves = {name: each.astype(np.float16) for name, each in load_file(tiny_encoder / "model.safetensors").items()}
     config = json.loads(hub.files["config.json"]) | {"model_type": family}

@@ -13,7 +13,7 @@ from modelbuilder.trainers.encoder import tuning
 from modelbuilder.trainers.encoder.bert import module
 from modelbuilder.trainers.encoder.folder import EncoderFolder
 from modelbuilder.trainers.pytorch import timing
-from modelbuilder.trainers.pytorch.adamw import AdamGroup
+from modelbuilder.trainers.pytorch.adamw import AdamGroup, LossScale
 from modelbuilder.trainers.pytorch.device import CPU, Device
 from tests.support import refused
 from tests.trainers.bench import TrialControl
@@ -51,15 +51,36 @@ def test_a_loss_that_is_no_number_ends_the_trial():
         batches_of(scale=math.nan)
 
 
-def test_only_training_is_done_in_bfloat16(tiny_encoder, monkeypatch):
-    encoder, ids = EncoderFolder.require(str(tiny_encoder)).load(["text"]), np.array([[5, 6, 7], [8, 9, 0]])
+@pytest.mark.parametrize("half_type", [torch.bfloat16, torch.float16])
+def test_only_training_and_rough_reading_take_16_bits(tiny_encoder, monkeypatch, half_type):
+    encoder, ids = EncoderFolder.require(str(tiny_encoder)).load(["text"]), np.array([[5, 6, 7], [8, 9, 0], [0, 0, 0]])
     model, mask = module.BertModule(encoder.bert, encoder.weights, 0), torch.from_numpy(ids > 0).float()
     exact = model.states(ids, mask)
-    monkeypatch.setattr(module, "_BFLOAT16_WIDTH", 0)
-    monkeypatch.setattr(Device, "has_fast_bfloat16", True)
-    rough = model.states(ids, mask)
-    assert rough.dtype == torch.float32 and 0 < (rough - exact).abs().max() < 0.02
-    assert torch.equal(model.eval().states(ids, mask), exact)
+    monkeypatch.setattr(module, "_HALVED_WIDTH", 0)
+    monkeypatch.setattr(Device, "half_type", half_type)
+    for rough in (model.states(ids, mask), model.eval().layers(model.embeddings(ids), mask, 0, 2, roughly=True)):
+        assert rough.dtype == torch.float32 and rough.isfinite().all() and 0 < (rough - exact)[:2].abs().max() < 0.02
+    assert torch.equal(model.states(ids, mask), exact)
+
+
+@pytest.mark.parametrize(("card", "half_type"), [((8, 6), torch.bfloat16), ((7, 5), torch.float16), ((6, 1), None)])
+def test_each_card_gets_the_16_bits_that_it_is_quick_in(monkeypatch, card, half_type):
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: card)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: card >= (8, 0))
+    assert Device(torch.device("cuda"), "").half_type == half_type
+
+
+@pytest.mark.parametrize(("slope", "scaled", "moves"), [(1e-8, False, 0), (1e-8, True, 5), (100.0, True, 3)])
+def test_a_scaled_loss_keeps_small_gradients_and_skips_those_that_overflow(slope, scaled, moves):
+    group, scale = (
+        AdamGroup([weight := torch.zeros(1, requires_grad=True)], 0.1),
+        LossScale(torch.float16 if scaled else None),
+    )
+    places = {0.0}
+    for _ in range(5):
+        scale.step([group], slope * weight.half().float().sum(), 1.0)
+        places.add(weight.item())
+    assert len(places) == 1 + moves and weight.isfinite()
 
 
 def test_the_cost_of_a_first_use_is_no_part_of_a_speed(monkeypatch):

@@ -16,6 +16,12 @@ ENCODER_UNAVAILABLE = warning(
         "advice": "Connect to the internet and train again, or name a folder that holds the model.",
     },
 )
+NO_STRONGER_ENCODER = ENCODER_UNAVAILABLE.variant(
+    severity="note",
+    message="The larger encoder {name:quoted} could not be had, so {usual:quoted} is used alone.",
+    help="Train again with an internet connection. If that does not help, name it as the encoder to see the cause.",
+    example={"name": "sentence-transformers/all-mpnet-base-v2", "usual": "sentence-transformers/all-MiniLM-L6-v2"},
+)
 ENCODER_DOWNLOAD = note(
     "encoder-download",
     "The encoder needs a download",

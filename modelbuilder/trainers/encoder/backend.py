@@ -17,16 +17,19 @@ from modelbuilder.trainers.encoder.folder import EncoderFolder
 from modelbuilder.trainers.encoder.inference import BatchEncoder
 from modelbuilder.trainers.encoder.kernel_head import KernelHead
 from modelbuilder.trainers.encoder.language import choose_encoder
-from modelbuilder.trainers.encoder.model import SEPARATOR
+from modelbuilder.trainers.encoder.model import INT8, SEPARATOR
+from modelbuilder.trainers.encoder.precision import quickest_faithful
 from modelbuilder.trainers.encoder.tuning import set_up_torch
 from modelbuilder.trainers.pytorch.device import CPU, Device, run_on_best_device
 
-TOKEN_LIMITS = (512, 384, 256, 192, 128, 96, 64, 48, 32)
+TOKEN_LIMITS = (512, 384, 256, 192, 160, 128, 96, 64, 48, 32)
 UNTIMED_TOKEN_LIMIT = 256
 MIN_TRAINING_ROWS, MIN_ROWS_A_CLASS = 500, 8  # When there is no time for them all.
 _PLANNED_SHARE, _LATEST_SHARE = 0.5, 0.85  # Of the time, for embedding. Other trainers hold some cores at first.
+_PLANNED_SHARE_LATER = 0.7  # Once the run has had an encoder's model, the others have had their turn.
 _SAMPLE_TEXTS = 300
 _TUNING_COST, _TUNING_COST_IN_BFLOAT16 = 4.5, 3.0  # Of training on a token, in times that embedding it takes.
+_SPEED_OF_INT8 = 1.7  # Embedding in int8 is so much quicker, and training is not.
 _PASSES_WORTH_ALL_ROWS = 1.5  # With time for fewer, none is spent on teaching a model its held-out rows too.
 
 
@@ -56,7 +59,10 @@ class _EncoderTrial:
 
     def run(self, device: Device) -> TrialResult:
         device = device if self.pretrained.bert else CPU  # A traced encoder exists only as ONNX.
-        self.info["device"] = device.title
+        self.pretrained = quickest_faithful(self.pretrained, self.texts) if device == CPU else self.pretrained
+        cost = _TUNING_COST_IN_BFLOAT16 if device.half_type else _TUNING_COST
+        cost *= _SPEED_OF_INT8 if INT8 in self.pretrained.weights else 1
+        self.info |= {"device": device.title, "tuning_cost": cost}
         if self.trial.settings.get("may_tune") and self.pretrained.bert and (plan := self._plan_tuning(device)):
             return self._tune_directly(plan, device)
         self._report("embedding the texts")
@@ -85,7 +91,7 @@ class _EncoderTrial:
     def _plan_tuning(self, device: Device) -> DirectPlan | None:
         _, lengths, token_seconds = self._measured(device)
         self.info |= {"max_tokens": self.max_tokens, "longest": int(np.quantile(lengths, 0.9))}
-        cost = _TUNING_COST_IN_BFLOAT16 if device.has_fast_bfloat16 else _TUNING_COST
+        cost = self.info["tuning_cost"]
         seconds = (self.trial.deadline - time.time()) * (self.trial.settings["cores"] if device == CPU else 1)
         to_score = len(self.arrays.split(0)[1]) / cost
         # At telling one topic from another, a whole frozen encoder beats a tuned part of one.
@@ -125,11 +131,12 @@ class _EncoderTrial:
 
         left, most = self.trial.deadline - time.time(), self.max_tokens
         limits = [min(limit, most) for limit in TOKEN_LIMITS]
-        affordable = next((limit for limit in limits if seconds_for(limit) < _PLANNED_SHARE * left), limits[-1])
+        planned = (_PLANNED_SHARE_LATER if self.trial.settings.get("later") else _PLANNED_SHARE) * left
+        affordable = next((limit for limit in limits if seconds_for(limit) < planned), limits[-1])
         limit = affordable if self.trial.paced else min(most, UNTIMED_TOKEN_LIMIT)
         encoder = self.pretrained.with_token_limit(limit)
         embedder = Embedder(encoder, self.arrays, self.texts, self.control)
-        if not self.trial.paced or seconds_for(limit) * self._fewest_rows() / len(self.rows) < _PLANNED_SHARE * left:
+        if not self.trial.paced or seconds_for(limit) * self._fewest_rows() / len(self.rows) < planned:
             embedder.embed(batch_encoder, time.time() + _LATEST_SHARE * left)
         self.info |= {
             "token_limit": limit,

@@ -47,7 +47,8 @@ class Embedder:
     def __init__(self, encoder: Encoder, arrays: TrainingArrays, texts: list[str], control: TrialControl) -> None:
         self._encoder, self._texts, self._control = encoder, texts, control
         self._tokenizer = encoder.tokenizer()
-        self._folder = arrays.folder / f"encoder-{encoder.key}-{arrays.row_limit}"
+        size = sum(each.size for each in encoder.weights.values())  # A run's two encoders may share a tokenizer.
+        self._folder = arrays.folder / f"encoder-{encoder.key}-{size}-{arrays.row_limit}"
         self._folder.mkdir(exist_ok=True)
         self._order = reading_order(arrays)
         assert self._tokenizer.truncation is not None

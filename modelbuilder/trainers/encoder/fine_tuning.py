@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,7 +19,7 @@ from modelbuilder.trainers.encoder.bert.module import BertModule, masked_mean
 from modelbuilder.trainers.encoder.embeddings import Embeddings
 from modelbuilder.trainers.encoder.emit import SHIPPED
 from modelbuilder.trainers.encoder.inference import BatchEncoder, padded
-from modelbuilder.trainers.encoder.tuning import Tuner, encoder_group
+from modelbuilder.trainers.encoder.tuning import BATCH_TOKENS, Tuner, encoder_group
 from modelbuilder.trainers.pytorch.adamw import AdamGroup, adamw_step
 from modelbuilder.trainers.pytorch.device import CPU, Device
 from modelbuilder.trainers.pytorch.rehearsal import rehearse
@@ -153,9 +154,9 @@ class FineTuner(TextTraining):
         epochs, shown = effort * settings["epochs"], (position / turns, (position + 1) / turns)
         loss_of = partial(self._loss, model)
         chances = _favouring_rare(self.arrays.target[training]) if settings.get("favours_rare") else None
-        return self.tuner.tune(
-            groups, loss_of, training, epochs=epochs, end=end, to_validate=to_validate, chances=chances, shown=shown
-        )
+        plan: dict[str, Any] = {"epochs": epochs, "end": end, "to_validate": to_validate, "shown": shown}
+        most_tokens = BATCH_TOKENS if self.device == CPU else 4 * BATCH_TOKENS  # A GPU would mostly wait for Python.
+        return self.tuner.tune(groups, loss_of, training, chances=chances, most_tokens=most_tokens, **plan)
 
     def _loss(self, model: _TunedModel, rows: np.ndarray) -> Tensor:
         return self.loss_of(self._output(model, rows), rows)

@@ -15,6 +15,7 @@ from modelbuilder.trainers.pytorch.timing import steady_seconds
 
 _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 384, 16_384
 _MAX_THREADS = 64
+_MOST_TIMED_TEXTS = 32  # As in a step of tuning, which is planned by this speed. A GPU is far quicker on full batches.
 
 Encoded = tuple[np.ndarray, np.ndarray | None]  # Views [rows, views, width], and middle states [rows, tokens, width].
 
@@ -29,8 +30,8 @@ class BatchEncoder:
         self._pad_id, self._control = encoder.pad_id, control
 
     def token_seconds(self, text: np.ndarray) -> float:
-        """Measure the seconds that a token takes on one core, or on the GPU, in a full batch of such texts."""
-        ids = np.tile(text, (max(1, self._batch_tokens // len(text)), 1))
+        """Measure the seconds that a token takes on one core, or on the GPU, in a batch of such texts."""
+        ids = np.tile(text, (np.clip(self._batch_tokens // len(text), 1, _MOST_TIMED_TEXTS), 1))
         return steady_seconds(lambda: self._run(ids)) / ids.size
 
     def encode(self, texts: Sequence[np.ndarray]) -> Iterator[tuple[np.ndarray, Encoded]]:
@@ -84,8 +85,8 @@ def _on_gpu(encoder: Encoder, device: Device) -> Callable[[np.ndarray], Encoded]
 
     def run(ids: np.ndarray) -> Encoded:
         mask = device.tensor(ids != encoder.pad_id).float()
-        middle = module.layers(module.embeddings(ids), mask, 0, encoder.middle)
-        last = module.layers(middle, mask, encoder.middle, encoder.layers)
+        middle = module.layers(module.embeddings(ids), mask, 0, encoder.middle, roughly=True)
+        last = module.layers(middle, mask, encoder.middle, encoder.layers, roughly=True)
         views = [masked_mean(last if of_last else middle, mask, tokens) for of_last, tokens in VIEWS]
         return torch.stack(views, 1).cpu().numpy(), None
 

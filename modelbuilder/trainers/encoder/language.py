@@ -8,12 +8,18 @@ ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ANSWERING_ENCODER = "deepset/tinyroberta-squad2"
 CASED_ENCODER = "distilbert/distilroberta-base"
+STRONG_ENGLISH_ENCODER = "sentence-transformers/all-mpnet-base-v2"
+STRONG_MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
+STRONG_CASED_ENCODER = "FacebookAI/roberta-base"
 # The commits that the defaults were measured with. A later one on the hub changes nobody's results.
 REVISIONS = {
     CASED_ENCODER: "fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b",
     ANSWERING_ENCODER: "12b287c9df677e28b07f0a023850dba68c997dbf",
     ENGLISH_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     MULTILINGUAL_ENCODER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    STRONG_ENGLISH_ENCODER: "e8c3b32edf5434bc2275fc9bab85f82640a19130",
+    STRONG_MULTILINGUAL_ENCODER: "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089",
+    STRONG_CASED_ENCODER: "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
 }
 
 _SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 1000, 400

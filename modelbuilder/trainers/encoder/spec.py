@@ -4,7 +4,7 @@ With many texts for each class, the first trial tunes straight away if the speed
 """
 
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -14,8 +14,9 @@ from modelbuilder.project.runs import TrialRecord
 from modelbuilder.project.settings import Settings, TrainingSettings
 from modelbuilder.scenarios.registry import scenario_or_default
 from modelbuilder.trainers.contract import DataSummary, OnnxTrainerSpec, SearchState, TrialProposal
+from modelbuilder.trainers.encoder import language
 from modelbuilder.trainers.encoder.language import choose_encoder
-from modelbuilder.trainers.hub.spec import HubSpec
+from modelbuilder.trainers.encoder.stronger import TextModelSpec
 from modelbuilder.worker.job import Job
 
 WORTH_LOADING_SECONDS = 20
@@ -23,13 +24,14 @@ MAX_HEAD_ROWS = 25_000  # Beyond this a kernel head gains little, and fine-tunin
 EPOCHS = 4
 MANY_TEXTS, MANY_TEXTS_A_CLASS = 20_000, 500
 MIN_JUDGING_ROWS = 500  # Fewer validation rows cannot tell whether a model tuned on one fold helps a blend.
-_TUNING_COST = 4.0  # Of a layer's training step in torch, in forward passes of onnxruntime.
+_FEW_TEXTS = 2500  # On fewer, a larger frozen encoder gains more than tuning does, and a CPU has time for it.
+_TUNING_COST = 4.0  # Of training on a token, in times that embedding it takes, if the frozen trial does not say.
 _FOLD_SECONDS = 1.5  # To set up, and fit the head.
 _UNTIMED_TOKENS = 30_000  # Up to which a fixed plan tunes every fold.
 _PROMISING = 1.1  # A tuned model whose loss is within this of the frozen one's is worth taking further.
 
 
-class EncoderSpec(HubSpec, OnnxTrainerSpec):
+class EncoderSpec(TextModelSpec, OnnxTrainerSpec):
     name = "encoder"
     title = "Pretrained encoder"
     library = "torch"
@@ -37,9 +39,10 @@ class EncoderSpec(HubSpec, OnnxTrainerSpec):
     load_seconds = 4.0
     parallel_trials = False
     one_in_a_blend = True
-    folder = "modelbuilder.trainers.encoder.folder:EncoderFolder"
-    download_question = "Download a language model?"
-    download_reason = "Text is understood best with a pretrained model."
+    stronger: ClassVar = {
+        language.ENGLISH_ENCODER: language.STRONG_ENGLISH_ENCODER,
+        language.MULTILINGUAL_ENCODER: language.STRONG_MULTILINGUAL_ENCODER,
+    }
 
     def suits(self, summary: DataSummary) -> bool:
         return bool(summary.text_columns)
@@ -48,25 +51,24 @@ class EncoderSpec(HubSpec, OnnxTrainerSpec):
         return worth_its_time(summary.text_first, seconds)
 
     def prepare(self, summary: DataSummary, training: TrainingSettings, texts: dict[str, list[str]], job: Job) -> float:
-        from modelbuilder.trainers.encoder.folder import EncoderFolder  # Runs without text need not load these.
+        return self.fetch(choose_encoder(training.encoder, texts), training, job, self.has_few_texts(summary))
 
-        name = choose_encoder(training.encoder, texts)
-        downloading = self.download(name, training.offline, job)
-        EncoderFolder.require(name).tokenizer()
-        return downloading
-
-    def model_in_use(self, job: Job, settings: Settings) -> str | None:
+    def models_in_use(self, job: Job, settings: Settings) -> list[str]:
         from modelbuilder.data.preparing.dataset import prepared_dataset  # A trainer's process has no use for it.
 
         task = resolve_name(scenario_or_default(settings.scenario).task)()
         examples = task.examples(prepared_dataset(settings), settings, thorough=False)
         scenario, training = examples.scenario, settings.training
         if not (training.trainers or worth_its_time(examples.text_first, training.seconds or scenario.default_seconds)):
-            return None
+            return []
         texts = {column.name: column.cells(examples.rows) for column in examples.inputs if column.kind == "text"}
-        return choose_encoder(training.encoder, texts) if texts else None
+        few = examples.text_first and len(examples.rows) < _FEW_TEXTS
+        return self.with_stronger(choose_encoder(training.encoder, texts), training, few) if texts else []
 
-    def propose(self, search: SearchState) -> TrialProposal | None:
+    def has_few_texts(self, summary: DataSummary) -> bool:
+        return summary.text_first and summary.own_rows < _FEW_TEXTS
+
+    def propose_for_encoder(self, search: SearchState) -> TrialProposal | None:
         if search.running:
             return None
         own = [trial for trial in search.trials if trial.settings["encoder"] == search.training.encoder]
@@ -75,7 +77,8 @@ class EncoderSpec(HubSpec, OnnxTrainerSpec):
             settings = _common(search, "frozen") | {"head_rows": MAX_HEAD_ROWS, "seconds": search.seconds_left}
             if search.seconds_left is not None and has_many_texts(search):
                 return TrialProposal("Encoder, on many texts", settings | {"may_tune": True, "epochs": EPOCHS})
-            return TrialProposal("Encoder, frozen", settings)
+            later = bool(search.done)
+            return TrialProposal("Encoder, frozen", settings | {"later": later}, whole_machine=later)
         info = frozen[-1].info
         tunable = frozen[-1].status == "done" and not info.get("tuned") and info["whole"] and info["layers"]
         return _tuning(search, frozen[-1], [trial for trial in own if trial.id > frozen[-1].id]) if tunable else None
@@ -136,9 +139,10 @@ def _tuning(search: SearchState, frozen: TrialRecord, earlier: list[TrialRecord]
     judged_on_one = summary.folds == 1 or summary.rows - search.rows >= MIN_JUDGING_ROWS
     ways = [(True, summary.folds, EPOCHS), (False, summary.folds, EPOCHS / 2)]
     ways += [(True, 1, EPOCHS), (False, 1, 1)] if judged_on_one else []
+    whole_epoch_seconds = info.get("tuning_cost", _TUNING_COST) * info["embedding_seconds"] * search.rows / summary.rows
     for all_layers, folds, least_epochs in ways:
         tuned_share = 1.0 if all_layers else info["top_layers"] / info["layers"]
-        epoch_seconds = _TUNING_COST * tuned_share * info["embedding_seconds"] * search.rows / summary.rows
+        epoch_seconds = tuned_share * whole_epoch_seconds
         if folds * (_FOLD_SECONDS + least_epochs * epoch_seconds) < left:
             work = min(left, folds * EPOCHS * epoch_seconds)
             a_step_up = all(work > 1.9 * trial.settings["work"] for trial in earlier)

@@ -13,7 +13,7 @@ from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
 from modelbuilder.trainers.contract import Trial, TrialControl, check_stop
 from modelbuilder.trainers.encoder.bert.module import BertModule
 from modelbuilder.trainers.encoder.inference import batches_by_length
-from modelbuilder.trainers.pytorch.adamw import AdamGroup, adamw_step
+from modelbuilder.trainers.pytorch.adamw import AdamGroup, LossScale
 from modelbuilder.trainers.pytorch.device import Device
 
 MIN_STEPS = 20
@@ -69,16 +69,16 @@ class Tuner:
         at_once = self._device.batch(int(min(max(most_tokens / (1 + mean_length), 4), most_items)))
         steps_an_epoch = max(1, math.ceil(count / min(at_once, max(8, count // 30))))
         steps = max(epochs * steps_an_epoch, MIN_STEPS)
-        scoring_cost = _SCORING_COST_BESIDE_BFLOAT16 if self._device.has_fast_bfloat16 else _SCORING_COST
+        scoring_cost = _SCORING_COST_BESIDE_BFLOAT16 if self._device.half_type else _SCORING_COST
         began = warm_since = time.time()
-        progress, warm_tokens = 0.0, 1
+        progress, warm_tokens, loss_scale = 0.0, 1, LossScale(self._device.half_type)
         for step, batch in enumerate(self._batches(items, chances, steps_an_epoch), 1):
             if self._control.should_stop():
                 return 0.0
             if torch.get_num_threads() != (threads := self._control.threads()):  # Setting it slows the next step.
                 torch.set_num_threads(threads)
             loss = loss_of(batch)
-            adamw_step(groups, loss, min((progress + 0.005) / WARM_UP_SHARE, 1 - progress))
+            loss_scale.step(groups, loss, min((progress + 0.005) / WARM_UP_SHARE, 1 - progress))
             if not step % _STEPS_BETWEEN_CHECKS and not loss.isfinite():
                 raise TRAINING_DIVERGED.error(trainer=self._trial.trainer)
             now = time.time()

@@ -1,6 +1,7 @@
 """Chooses where torch works: on a GPU if there is one, and on smaller batches or the CPU when that fails."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -9,9 +10,11 @@ import torch
 
 from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue.text import GPU_FAILED, GPU_FULL
+from modelbuilder.trainers.pytorch.probe import CUDA
 
 Result = TypeVar("Result")
 _SMALLEST_SHARE = 1 / 16
+_FIRST_WITH_TENSOR_CORES = (7, 0)  # On older NVIDIA cards float16 is seldom quicker, and on some far slower.
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,17 @@ class Device:
             return torch.cuda.is_bf16_supported(including_emulation=False)
         return self.where.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
+    @property
+    def half_type(self) -> torch.dtype | None:
+        """The 16-bit numbers that it multiplies quickly, if any. Training in float16 needs a `LossScale`."""
+        if self.has_fast_bfloat16:
+            return torch.bfloat16
+        has_tensor_cores = self.where.type == "cuda" and torch.cuda.get_device_capability() >= _FIRST_WITH_TENSOR_CORES
+        return torch.float16 if has_tensor_cores else None
+
+    def mixed_precision(self, wanted: bool = True) -> AbstractContextManager[object]:
+        return torch.autocast(self.where.type, half) if wanted and (half := self.half_type) else nullcontext()
+
     def batch(self, size: int) -> int:
         """Return the batch size, reduced if the device has filled up before."""
         return max(1, int(size * self.batch_share))
@@ -40,7 +54,7 @@ CPU = Device(torch.device("cpu"), "CPU")
 
 def best_device() -> Device:
     if torch.cuda.is_available():
-        return Device(torch.device("cuda"), "GPU (CUDA)")
+        return Device(torch.device("cuda"), CUDA)
     if torch.backends.mps.is_available():
         return Device(torch.device("mps"), "GPU (Apple)")
     return CPU

@@ -1,14 +1,15 @@
 """Plans the trials: a quick tagger for the first model, and then a pretrained encoder for as long as there is time."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from modelbuilder.engine.budget import Budget
 from modelbuilder.project.settings import Settings, TrainingSettings
 from modelbuilder.tasks.entities.scenarios import ENTITY_RECOGNITION
 from modelbuilder.trainers.contract import DataSummary, SearchState, TrainerSpec, TrialProposal
+from modelbuilder.trainers.encoder import language
 from modelbuilder.trainers.encoder.language import CASED_ENCODER, ENGLISH_ENCODER, choose_encoder
 from modelbuilder.trainers.encoder.spec import WORTH_LOADING_SECONDS, EncoderSpec
-from modelbuilder.trainers.hub.spec import HubSpec
+from modelbuilder.trainers.encoder.stronger import TextModelSpec
 from modelbuilder.worker.job import Job
 
 OBJECTIVE = "entities"
@@ -47,12 +48,15 @@ class TaggerSpec(TrainerSpec):
         return TrialProposal(self.title, {"variant": variant, "hidden": hidden, "rate": rate, "characters": characters})
 
 
-class EntityEncoderSpec(HubSpec):
+class EntityEncoderSpec(TextModelSpec):
     name, title = "entity-encoder", EncoderSpec.title
     library, backend, objectives = "torch", f"{__package__}.encoder", (OBJECTIVE,)
     load_seconds = EncoderSpec.load_seconds
     parallel_trials = trains_on_samples = False
-    folder, download_question = EncoderSpec.folder, EncoderSpec.download_question
+    stronger: ClassVar = {
+        CASED_ENCODER: language.STRONG_CASED_ENCODER,
+        language.MULTILINGUAL_ENCODER: language.STRONG_MULTILINGUAL_ENCODER,
+    }
     download_reason = "Names that are not in your examples are found far better with a pretrained model."
 
     def by_default(self, summary: DataSummary, seconds: float) -> bool:
@@ -63,12 +67,11 @@ class EntityEncoderSpec(HubSpec):
         from modelbuilder.trainers.encoder.folder import EncoderFolder
 
         name = choose_encoder(training.encoder, texts, english=_for_english(training))
-        downloading = self.download(name, training.offline, job)
+        downloading = self.fetch(name, training, job)
         folder = EncoderFolder.require(name)
         if not BertConfig.of(folder.config()):
             reason = "only BERT, DistilBERT, RoBERTa and their like can be tuned to find entities"
             raise folder.unavailable(folder.name, reason)
-        folder.tokenizer()
         return downloading
 
     def model_in_use(self, job: Job, settings: Settings) -> str | None:
@@ -82,7 +85,7 @@ class EntityEncoderSpec(HubSpec):
         labelled = [text for text, is_labelled in zip(read.texts, read.labelled, strict=True) if is_labelled]
         return choose_encoder(training.encoder, {read.text_column: labelled}, english=_for_english(training))
 
-    def propose(self, search: SearchState) -> TrialProposal | None:
+    def propose_for_encoder(self, search: SearchState) -> TrialProposal | None:
         """Tune again if the clock cut the last trial short and there is now more time, or while longer ones help."""
         wanted = {"encoder": search.training.encoder, "english": _for_english(search.training)}
         own, left = [each for each in search.done if wanted.items() <= each.settings.items()], search.seconds_left

@@ -20,8 +20,8 @@ from modelbuilder.tasks.pictures.trainers.model import PictureModel, saving_seco
 from modelbuilder.tasks.pictures.trainers.run_pictures import RunPictures
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import ALL_ROWS, Stopped, Trial, TrialControl, TrialResult, check_stop
-from modelbuilder.trainers.pytorch.adamw import AdamGroup, adamw_step
-from modelbuilder.trainers.pytorch.device import Device, run_on_best_device
+from modelbuilder.trainers.pytorch.adamw import AdamGroup, LossScale
+from modelbuilder.trainers.pytorch.device import CPU, Device, run_on_best_device
 from modelbuilder.trainers.pytorch.training import TorchTraining, cross_entropy
 from modelbuilder.trainers.side_columns import SideColumns
 
@@ -66,6 +66,7 @@ class _Tuning(TorchTraining):
         top = len(used) // 3
         rates = [(layers[:-top], rate * _RATE_OF_LOWER_LAYERS), (layers[-top:], rate), ([self.head], _RATE_OF_THE_HEAD)]
         self.groups = [AdamGroup(parameters, own) for parameters, own in rates if parameters]
+        self.loss_scale = LossScale(device.half_type)
 
     def run(self) -> TrialResult:
         training, judges = self.arrays.split(0)
@@ -105,9 +106,10 @@ class _Tuning(TorchTraining):
         boosts = np.bincount(labels, minlength=self.arrays.summary.classes).clip(1) ** -0.5
         chances = boosts[labels] * self.arrays.weights[rows]
         drawn = self.random.choice(rows, self.batch, p=chances / chances.sum())
-        scores = self._scores(self._pooled(self._varied(self._pictures(drawn))), drawn)
-        scores = scores + self.device.tensor(np.log(boosts).astype(np.float32))
-        adamw_step(
+        with self.device.mixed_precision(self.device != CPU):
+            pooled = self._pooled(self._varied(self._pictures(drawn)))
+        scores = self._scores(pooled.float(), drawn) + self.device.tensor(np.log(boosts).astype(np.float32))
+        self.loss_scale.step(
             self.groups, cross_entropy(scores, self.device.tensor(self.arrays.target[drawn]), _SMOOTHING).mean(), ramp
         )
 

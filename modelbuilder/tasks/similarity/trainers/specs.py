@@ -1,13 +1,13 @@
 """Plans the trials: heads on overlap first, then one beside the frozen encoder, then as much tuning as fits."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.project.settings import Settings, TrainingSettings
 from modelbuilder.trainers.contract import DataSummary, SearchState, TrainerSpec, TrialProposal
-from modelbuilder.trainers.encoder.language import choose_encoder
+from modelbuilder.trainers.encoder.language import ENGLISH_ENCODER, STRONG_ENGLISH_ENCODER, choose_encoder
 from modelbuilder.trainers.encoder.spec import EncoderSpec, worth_its_time
-from modelbuilder.trainers.hub.spec import HubSpec
+from modelbuilder.trainers.encoder.stronger import TextModelSpec
 from modelbuilder.worker.job import Job
 
 LIKENESS = "likeness"  # The objective: the log loss of a number from 0 to 1.
@@ -38,7 +38,7 @@ class OverlapSpec(TrainerSpec):
         return 300 * 2**20 + int(3 * summary.rows * summary.text_length)
 
 
-class PairEncoderSpec(HubSpec):
+class PairEncoderSpec(TextModelSpec):
     name = "pair-encoder"
     title = EncoderSpec.title
     library = "torch"
@@ -47,14 +47,13 @@ class PairEncoderSpec(HubSpec):
     load_seconds = EncoderSpec.load_seconds
     parallel_trials = trains_on_samples = False
     one_in_a_blend = True
-    folder = EncoderSpec.folder
-    download_question, download_reason = EncoderSpec.download_question, EncoderSpec.download_reason
+    stronger: ClassVar = {ENGLISH_ENCODER: STRONG_ENGLISH_ENCODER}
 
     def by_default(self, summary: DataSummary, seconds: float) -> bool:
         return worth_its_time(True, seconds)
 
     def prepare(self, summary: DataSummary, training: TrainingSettings, texts: dict[str, list[str]], job: Job) -> float:
-        return EncoderSpec().prepare(summary, training, texts, job)
+        return self.fetch(choose_encoder(training.encoder, texts), training, job)
 
     def model_in_use(self, job: Job, settings: Settings) -> str | None:
         from modelbuilder.data.preparing.dataset import prepared_dataset  # A trainer's process has no use for these.
@@ -66,7 +65,7 @@ class PairEncoderSpec(HubSpec):
         draft = labelled_draft(prepared_dataset(settings), settings)[0]
         return choose_encoder(training.encoder, {name: draft.cells[name] for name in draft.inputs})
 
-    def propose(self, search: SearchState) -> TrialProposal | None:
+    def propose_for_encoder(self, search: SearchState) -> TrialProposal | None:
         if search.running:
             return None
         own = [trial for trial in search.trials if trial.settings["encoder"] == search.training.encoder]

@@ -13,23 +13,25 @@ from safetensors import safe_open
 
 from modelbuilder.features.weights import Weights
 
-# What a layer's parts are called in a checkpoint of BERT, and in one of DistilBERT.
+# What a layer's parts are called in a checkpoint of BERT, of DistilBERT and of MPNet.
 _DENSE_PARTS = {
-    "query": ("attention.self.query", "attention.q_lin"),
-    "key": ("attention.self.key", "attention.k_lin"),
-    "value": ("attention.self.value", "attention.v_lin"),
-    "mix": ("attention.output.dense", "attention.out_lin"),
-    "expand": ("intermediate.dense", "ffn.lin1"),
-    "shrink": ("output.dense", "ffn.lin2"),
+    "query": ("attention.self.query", "attention.q_lin", "attention.attn.q"),
+    "key": ("attention.self.key", "attention.k_lin", "attention.attn.k"),
+    "value": ("attention.self.value", "attention.v_lin", "attention.attn.v"),
+    "mix": ("attention.output.dense", "attention.out_lin", "attention.attn.o"),
+    "expand": ("intermediate.dense", "ffn.lin1", "intermediate.dense"),
+    "shrink": ("output.dense", "ffn.lin2", "output.dense"),
 }
 _NORM_PARTS = {
-    "mix_norm": ("attention.output.LayerNorm", "sa_layer_norm"),
-    "shrink_norm": ("output.LayerNorm", "output_layer_norm"),
+    "mix_norm": ("attention.output.LayerNorm", "sa_layer_norm", "attention.LayerNorm"),
+    "shrink_norm": ("output.LayerNorm", "output_layer_norm", "output.LayerNorm"),
 }
 _ROBERTAS = ("roberta", "xlm-roberta", "camembert")
 _ROWS_AT_ONCE = 16_384
 HIDDEN_FROM_ATTENTION = -1e9
 SECOND_SEGMENT = "second_segment"  # What is added to the tokens of the second text of a pair. Some encoders have none.
+# MPNet adds to attention by how far the key lies after the query: [heads, 2 * FARTHEST + 1], from -FARTHEST up.
+OFFSETS, FARTHEST = "offsets", 128
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class BertConfig:
             return None
         if kind == "distilbert":
             return cls(config["n_layers"], config["n_heads"], 1e-12)
-        if kind == "bert" or kind in _ROBERTAS:
+        if kind in ("bert", "mpnet", *_ROBERTAS):
             return cls(config["num_hidden_layers"], config["num_attention_heads"], config.get("layer_norm_eps", 1e-12))
         return None
 
@@ -62,12 +64,16 @@ class BertConfig:
             parts = file.get_tensor(min(found, key=len)).split(_ROWS_AT_ONCE)
             return np.concatenate([(part.half() if dtype is np.float16 else part.float()).numpy() for part in parts])
 
-        distilled = config["model_type"] == "distilbert"
+        kind = config["model_type"]
+        distilled, naming = kind == "distilbert", {"distilbert": 1, "mpnet": 2}.get(kind, 0)
         positions = tensor("embeddings.position_embeddings.weight", np.float32)
-        if config["model_type"] in _ROBERTAS:
+        if kind in _ROBERTAS:
             positions = positions[config.get("pad_token_id", 1) + 1 :]
         weights = {"words": tensor("embeddings.word_embeddings.weight", np.float16), "positions": positions}
-        if not distilled:
+        if kind == "mpnet":
+            by_bucket = tensor("encoder.relative_attention_bias.weight", np.float32)
+            weights |= {"positions": positions[2:], OFFSETS: np.ascontiguousarray(by_bucket[_offset_buckets()].T)}
+        elif not distilled:
             segments = tensor("embeddings.token_type_embeddings.weight", np.float32)
             weights["positions"] = positions + segments[0]
             if len(segments) > 1:
@@ -75,12 +81,19 @@ class BertConfig:
         norms = {"words_norm": "embeddings.LayerNorm"}
         for layer in range(self.layers):
             source = f"transformer.layer.{layer}" if distilled else f"encoder.layer.{layer}"
-            norms |= {f"layer{layer}.{part}": f"{source}.{names[distilled]}" for part, names in _NORM_PARTS.items()}
+            norms |= {f"layer{layer}.{part}": f"{source}.{names[naming]}" for part, names in _NORM_PARTS.items()}
             for part, names in _DENSE_PARTS.items():
-                matrix = tensor(f"{source}.{names[distilled]}.weight", np.float16)
+                matrix = tensor(f"{source}.{names[naming]}.weight", np.float16)
                 weights[f"layer{layer}.{part}.weight"] = np.ascontiguousarray(matrix.T)
-                weights[f"layer{layer}.{part}.bias"] = tensor(f"{source}.{names[distilled]}.bias", np.float32)
+                weights[f"layer{layer}.{part}.bias"] = tensor(f"{source}.{names[naming]}.bias", np.float32)
         for name, source in norms.items():
             weights[f"{name}.scale"] = tensor(f"{source}.weight", np.float32)
             weights[f"{name}.shift"] = tensor(f"{source}.bias", np.float32)
         return weights
+
+
+def _offset_buckets() -> np.ndarray:
+    """Return each offset's bucket. Each way has 16: one for each distance below 8, then two for a doubling."""
+    offsets = np.arange(-FARTHEST, FARTHEST + 1)
+    far = [min(15, (offset**2).bit_length() + 1) for offset in offsets.tolist()]
+    return np.where(abs(offsets) < 8, abs(offsets), far) + 16 * (offsets > 0)

@@ -4,7 +4,13 @@ import numpy as np
 
 from modelbuilder.features.graph import Graph
 from modelbuilder.features.weights import Weights
-from modelbuilder.trainers.encoder.bert.checkpoint import HIDDEN_FROM_ATTENTION, SECOND_SEGMENT, BertConfig
+from modelbuilder.trainers.encoder.bert.checkpoint import (
+    FARTHEST,
+    HIDDEN_FROM_ATTENTION,
+    OFFSETS,
+    SECOND_SEGMENT,
+    BertConfig,
+)
 
 
 class BertGraph:
@@ -27,6 +33,10 @@ class BertGraph:
         # The token at each place. Padding repeats the one before it, which the mask then hides.
         self._tokens = op("Reshape", op("Sub", op("CumSum", graph.cast(kept, np.int64), 0), 1), op("Shape", mask))
         self._bias = op("Unsqueeze", op("Mul", op("Sub", 1.0, mask), HIDDEN_FROM_ATTENTION), [1, 2])
+        if OFFSETS in weights:
+            places = op("Range", 0, op("Squeeze", longest), 1)
+            offsets = op("Clip", op("Sub", places, op("Unsqueeze", places, [1])), -FARTHEST, FARTHEST)
+            self._bias = op("Add", self._bias, op("Gather", weights[OFFSETS], op("Add", offsets, FARTHEST), axis=1))
         # Attention needs [rows, heads, longest]. One look-up each way both pads and transposes.
         self._to_heads = op("Add", op("Unsqueeze", op("Mul", self._tokens, bert.heads), [1]), heads[:, None])
         in_first_head = op("Add", op("Mul", op("Sub", self._places, self._positions), bert.heads), self._positions)

@@ -1,17 +1,16 @@
 """BERT as a torch module, for fine-tuning and for GPUs."""
 
-from contextlib import nullcontext
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from modelbuilder.features.weights import Weights
-from modelbuilder.trainers.encoder.bert.checkpoint import HIDDEN_FROM_ATTENTION, SECOND_SEGMENT, BertConfig
+from modelbuilder.trainers.encoder.bert.checkpoint import FARTHEST, OFFSETS, SECOND_SEGMENT, BertConfig
 from modelbuilder.trainers.pytorch.device import Device
 
-_BFLOAT16_WIDTH = 256  # In a narrower model, converting the numbers takes longer than it saves.
+_HALVED_WIDTH = 256  # In a narrower model, converting the numbers to 16 bits takes longer than it saves.
+_HIDDEN_FROM_ATTENTION = -1e4  # It must be finite in float16.
 
 
 class BertModule(nn.Module):
@@ -38,12 +37,14 @@ class BertModule(nn.Module):
             summed = summed + torch.from_numpy(segments).to(positions)[..., None] * self.weights[SECOND_SEGMENT]
         return self._norm("words_norm", summed)
 
-    def layers(self, states: Tensor, mask: Tensor, first: int, end: int) -> Tensor:
-        """Run these layers. Only training may use bfloat16, so that a model is scored as it ships."""
-        learning = self.training and torch.is_grad_enabled() and states.shape[-1] >= _BFLOAT16_WIDTH
-        halved = learning and Device(states.device, "").has_fast_bfloat16
-        bias = (1 - mask)[:, None, None, :] * HIDDEN_FROM_ATTENTION
-        with torch.autocast(states.device.type, torch.bfloat16) if halved else nullcontext():
+    def layers(self, states: Tensor, mask: Tensor, first: int, end: int, roughly: bool = False) -> Tensor:
+        """Run these layers. Training may use 16 bits. Scoring does so only `roughly`, as a model ships without."""
+        may_halve = roughly or (self.training and torch.is_grad_enabled())
+        bias = (1 - mask)[:, None, None, :] * _HIDDEN_FROM_ATTENTION
+        if OFFSETS in self.weights:
+            places = torch.arange(mask.shape[1], device=mask.device)
+            bias = bias + self.weights[OFFSETS][:, (places - places[:, None]).clamp(-FARTHEST, FARTHEST) + FARTHEST]
+        with Device(states.device, "").mixed_precision(may_halve and states.shape[-1] >= _HALVED_WIDTH):
             for index in range(first, end):
                 states = self._layer(f"layer{index}", states, bias)
         return states

@@ -1,0 +1,89 @@
+"""Gives a stronger pretrained model its turn beside the usual one, where it is affordable and the user named none.
+
+That takes a GPU, or else few English texts. The usual model always has the first trial. That gives a model early, and
+shows whether trials get the GPU, which on a cluster they may not.
+"""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import ClassVar
+
+from modelbuilder.diagnostics import Error
+from modelbuilder.diagnostics.catalogue.text import NO_STRONGER_ENCODER
+from modelbuilder.project.settings import Settings, TrainingSettings
+from modelbuilder.runtime.side_by_side import usable_cores
+from modelbuilder.trainers.contract import DataSummary, SearchState, TrialProposal
+from modelbuilder.trainers.encoder.language import ENGLISH_ENCODER
+from modelbuilder.trainers.hub.spec import HubSpec
+from modelbuilder.trainers.pytorch import probe
+from modelbuilder.worker.job import Job
+
+_LEAST_SECONDS, _LEAST_GPU_BYTES = 60, 5 * 2**30
+_LEAST_CORE_SECONDS, _DEFAULT_SECONDS = 200, 120  # The second is the least that a scenario about texts takes.
+_LEAST_SECONDS_LEFT, _COST_ON_A_CPU = 20, 3  # The cost is in times that the usual model's first trial took.
+
+
+class TextModelSpec(HubSpec):
+    """The spec of a trainer that starts from an encoder. Its trials' `info` names that `encoder` and the `device`."""
+
+    folder = "modelbuilder.trainers.encoder.folder:EncoderFolder"
+    download_question = "Download a language model?"
+    download_reason = "Text is understood best with a pretrained model."
+    stronger: ClassVar[Mapping[str, str]]  # By the usual model's name.
+
+    @abstractmethod
+    def propose_for_encoder(self, search: SearchState) -> TrialProposal | None:
+        """Return the next trial of the model that `search.training` names, or of the usual one."""
+
+    def propose(self, search: SearchState) -> TrialProposal | None:
+        if name := None if search.running else self._ready_stronger(search):
+            named = replace(search, training=search.training.model_copy(update={"encoder": name}))
+            if proposal := self.propose_for_encoder(named):
+                return replace(proposal, name=f"Larger {proposal.name[0].lower()}{proposal.name[1:]}")
+        return self.propose_for_encoder(search)
+
+    def has_few_texts(self, summary: DataSummary) -> bool:
+        """Return whether a CPU has time for the stronger model, and gains by it."""
+        return False
+
+    def models_in_use(self, job: Job, settings: Settings) -> list[str]:
+        usual = self.model_in_use(job, settings)
+        return self.with_stronger(usual, settings.training) if usual else []
+
+    def with_stronger(self, usual: str, training: TrainingSettings, few_texts: bool = False) -> list[str]:
+        """Return this model, and the stronger one if the run wants it. A fixed plan may not depend on the machine."""
+        seconds = training.seconds or (0 if training.trainers else _DEFAULT_SECONDS)
+        if training.encoder or training.max_trials or seconds < _LEAST_SECONDS or usual not in self.stronger:
+            return [usual]
+        core_seconds = seconds * min(training.cores or usable_cores(), usable_cores())
+        on_a_cpu = few_texts and usual == ENGLISH_ENCODER and core_seconds >= _LEAST_CORE_SECONDS
+        return [usual, self.stronger[usual]] if on_a_cpu or probe.free_cuda_bytes() >= _LEAST_GPU_BYTES else [usual]
+
+    def fetch(self, usual: str, training: TrainingSettings, job: Job, few_texts: bool = False) -> float:
+        """Download this model, and a stronger one if that is wanted and can be had. Return the seconds spent."""
+        from modelbuilder.trainers.encoder.folder import EncoderFolder  # Runs without text need not load these.
+
+        seconds = self.download(usual, training.offline, job)
+        EncoderFolder.require(usual).tokenizer()
+        for name in self.with_stronger(usual, training, few_texts)[1:]:
+            try:
+                seconds += self.download(name, training.offline, job)
+                EncoderFolder.require(name)
+            except Error:
+                if not training.offline:
+                    job.diagnose(NO_STRONGER_ENCODER(name=name, usual=usual))
+        return seconds
+
+    def _ready_stronger(self, search: SearchState) -> str | None:
+        first = next((trial for trial in search.done if not trial.settings["encoder"]), None)
+        if first is None:
+            return None
+        on_a_gpu, few_texts = search.done[-1].info.get("device") == probe.CUDA, self.has_few_texts(search.summary)
+        needed = max(_LEAST_SECONDS_LEFT, first.seconds * (1 if on_a_gpu else _COST_ON_A_CPU))
+        if (on_a_gpu or few_texts) and (search.seconds_left or 0.0) > needed:
+            for name in self.with_stronger(first.info.get("encoder", ""), search.training, few_texts)[1:]:
+                with suppress(Error):
+                    return self.folder_type.require(name).name
+        return None
