@@ -43,10 +43,10 @@ def record(proposal, info, trial_id=1):
     return TrialRecord(id=trial_id, settings=proposal.settings, info=info, first_fold_loss=0.3, **about)
 
 
-def prepared(tmp_path, rows=9000, **training):
+def prepared(tmp_path, rows=9000, classes=3, **training):
     """The models that would travel to a cluster, and the diagnostics."""
     job = Job(1, lambda event: None, Workspace(tmp_path / "workspace"))
-    summary = DataSummary(rows=rows, folds=5, objective="softmax", text_first=True)
+    summary = DataSummary(rows=rows, folds=5, objective="softmax", classes=classes, text_first=True, text_length=60)
     with noting_models() as files:
         SPEC.prepare(summary, TrainingSettings(**training), {"text": ["Where is the parcel?"]}, job)
     return len({place.split("/")[0] for place in files}), job.diagnostics
@@ -58,6 +58,8 @@ def prepared(tmp_path, rows=9000, **training):
         ({}, 8, 2),
         ({}, 3, 1),
         ({"rows": 1000}, 0, 2),
+        ({"classes": 70}, 0, 2),
+        ({"rows": 90_000, "classes": 700}, 0, 1),
         ({"rows": 1000, "cores": 1}, 0, 1),
         ({"seconds": 30}, 8, 1),
         ({"max_trials": 3}, 8, 1),

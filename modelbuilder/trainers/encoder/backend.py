@@ -17,7 +17,7 @@ from modelbuilder.trainers.encoder.folder import EncoderFolder
 from modelbuilder.trainers.encoder.inference import BatchEncoder
 from modelbuilder.trainers.encoder.kernel_head import KernelHead
 from modelbuilder.trainers.encoder.language import choose_encoder
-from modelbuilder.trainers.encoder.model import INT8, SEPARATOR
+from modelbuilder.trainers.encoder.model import SEPARATOR
 from modelbuilder.trainers.encoder.precision import quickest_faithful
 from modelbuilder.trainers.encoder.tuning import set_up_torch
 from modelbuilder.trainers.pytorch.device import CPU, Device, run_on_best_device
@@ -27,9 +27,8 @@ UNTIMED_TOKEN_LIMIT = 256
 MIN_TRAINING_ROWS, MIN_ROWS_A_CLASS = 500, 8  # When there is no time for them all.
 _PLANNED_SHARE, _LATEST_SHARE = 0.5, 0.85  # Of the time, for embedding. Other trainers hold some cores at first.
 _PLANNED_SHARE_LATER = 0.7  # Once the run has had an encoder's model, the others have had their turn.
-_SAMPLE_TEXTS = 300
+_SAMPLE_TEXTS, _SHORT_TOKENS, _LONG_TOKENS = 300, 128, 384
 _TUNING_COST, _TUNING_COST_IN_BFLOAT16 = 4.5, 3.0  # Of training on a token, in times that embedding it takes.
-_SPEED_OF_INT8 = 1.7  # Embedding in int8 is so much quicker, and training is not.
 _PASSES_WORTH_ALL_ROWS = 1.5  # With time for fewer, none is spent on teaching a model its held-out rows too.
 
 
@@ -60,8 +59,7 @@ class _EncoderTrial:
     def run(self, device: Device) -> TrialResult:
         device = device if self.pretrained.bert else CPU  # A traced encoder exists only as ONNX.
         self.pretrained = quickest_faithful(self.pretrained, self.texts) if device == CPU else self.pretrained
-        cost = _TUNING_COST_IN_BFLOAT16 if device.half_type else _TUNING_COST
-        cost *= _SPEED_OF_INT8 if INT8 in self.pretrained.weights else 1
+        cost = (_TUNING_COST_IN_BFLOAT16 if device.half_type else _TUNING_COST) * self.pretrained.speed_up
         self.info |= {"device": device.title, "tuning_cost": cost}
         if self.trial.settings.get("may_tune") and self.pretrained.bert and (plan := self._plan_tuning(device)):
             return self._tune_directly(plan, device)
@@ -89,7 +87,7 @@ class _EncoderTrial:
         return fitted
 
     def _plan_tuning(self, device: Device) -> DirectPlan | None:
-        _, lengths, token_seconds = self._measured(device)
+        _, lengths, _, token_seconds = self._measured(device)
         self.info |= {"max_tokens": self.max_tokens, "longest": int(np.quantile(lengths, 0.9))}
         cost = self.info["tuning_cost"]
         seconds = (self.trial.deadline - time.time()) * (self.trial.settings["cores"] if device == CPU else 1)
@@ -123,11 +121,17 @@ class _EncoderTrial:
 
     def _embed(self, device: Device) -> Embeddings:
         """Measure the speed, read as much of each text as that allows, and stop in time to fit a head."""
-        batch_encoder, lengths, token_seconds = self._measured(device)
+        batch_encoder, lengths, longest, token_seconds = self._measured(device)
         cores = 1 if batch_encoder.on_gpu else self.trial.settings["cores"]
+        # In a long text each token costs more, since it attends to all the others.
+        long, long_seconds = min(_LONG_TOKENS, self.max_tokens), token_seconds
+        if long > _SHORT_TOKENS and np.quantile(lengths, 0.9) > _SHORT_TOKENS:
+            long_seconds = max(token_seconds, batch_encoder.token_seconds(np.resize(longest, long)))
 
         def seconds_for(limit: int) -> float:
-            return np.minimum(lengths, limit).mean() * len(self.rows) * token_seconds / cores
+            read = np.minimum(lengths, limit)
+            extra = (long_seconds - token_seconds) * (read - _SHORT_TOKENS).clip(0) / max(1, long - _SHORT_TOKENS)
+            return (read * (token_seconds + extra)).mean() * len(self.rows) / cores
 
         left, most = self.trial.deadline - time.time(), self.max_tokens
         limits = [min(limit, most) for limit in TOKEN_LIMITS]
@@ -163,14 +167,17 @@ class _EncoderTrial:
         training = max(MIN_TRAINING_ROWS, MIN_ROWS_A_CLASS * self.arrays.summary.classes, validation // 2)
         return min(len(self.rows), validation + training)
 
-    def _measure(self, device: Device) -> tuple[BatchEncoder, np.ndarray, float]:
-        """Return what embeds on this device, the lengths of a sample of the texts, and the seconds a token takes."""
+    def _measure(self, device: Device) -> tuple[BatchEncoder, np.ndarray, np.ndarray, float]:
+        """Return what embeds on this device, the lengths of some texts, the longest one, and a token's seconds."""
         batch_encoder = BatchEncoder(self.pretrained, device, self.control)
         sample = [self.texts[row] for row in self.rows[:: 1 + len(self.rows) // _SAMPLE_TEXTS].tolist()]
         tokens = [np.array(each.ids, np.int64) for each in self.pretrained.tokenizer().encode_batch_fast(sample)]
         lengths = np.array([*map(len, tokens)])
-        typical = int(np.clip(lengths.mean(), 1, min(128, self.max_tokens)))
-        return batch_encoder, lengths, batch_encoder.token_seconds(np.resize(tokens[lengths.argmax()], typical))
+        typical, longest = (
+            int(np.clip(lengths.mean(), 1, min(_SHORT_TOKENS, self.max_tokens))),
+            tokens[lengths.argmax()],
+        )
+        return batch_encoder, lengths, longest, batch_encoder.token_seconds(np.resize(longest, typical))
 
     def _report(self, activity: str) -> None:
         self.control.report(activity=activity, device=self.info["device"], fraction=0.0)

@@ -3,6 +3,7 @@
 With many texts for each class, the first trial tunes straight away if the speed that it measures allows.
 """
 
+import math
 from pkgutil import resolve_name
 from typing import Any, ClassVar
 
@@ -24,7 +25,10 @@ MAX_HEAD_ROWS = 25_000  # Beyond this a kernel head gains little, and fine-tunin
 EPOCHS = 4
 MANY_TEXTS, MANY_TEXTS_A_CLASS = 20_000, 500
 MIN_JUDGING_ROWS = 500  # Fewer validation rows cannot tell whether a model tuned on one fold helps a blend.
-_FEW_TEXTS = 2500  # On fewer, a larger frozen encoder gains more than tuning does, and a CPU has time for it.
+# On fewer texts than either of these, a larger frozen encoder gains more than tuning the usual one does.
+_FEW_TEXTS, _FEW_TEXTS_A_CLASS = 2500, 200
+# The larger one is to read the opening of each text in well under half of the time, on an ordinary processor.
+_OPENING_CHARACTERS, _CHARACTERS_A_CORE_SECOND, _LEAST_CORE_SECONDS = 250, 4000, 200
 _TUNING_COST = 4.0  # Of training on a token, in times that embedding it takes, if the frozen trial does not say.
 _FOLD_SECONDS = 1.5  # To set up, and fit the head.
 _UNTIMED_TOKENS = 30_000  # Up to which a fixed plan tunes every fold.
@@ -51,7 +55,7 @@ class EncoderSpec(TextModelSpec, OnnxTrainerSpec):
         return worth_its_time(summary.text_first, seconds)
 
     def prepare(self, summary: DataSummary, training: TrainingSettings, texts: dict[str, list[str]], job: Job) -> float:
-        return self.fetch(choose_encoder(training.encoder, texts), training, job, self.has_few_texts(summary))
+        return self.fetch(choose_encoder(training.encoder, texts), training, job, self.stronger_cpu_seconds(summary))
 
     def models_in_use(self, job: Job, settings: Settings) -> list[str]:
         from modelbuilder.data.preparing.dataset import prepared_dataset  # A trainer's process has no use for it.
@@ -62,11 +66,14 @@ class EncoderSpec(TextModelSpec, OnnxTrainerSpec):
         if not (training.trainers or worth_its_time(examples.text_first, training.seconds or scenario.default_seconds)):
             return []
         texts = {column.name: column.cells(examples.rows) for column in examples.inputs if column.kind == "text"}
-        few = examples.text_first and len(examples.rows) < _FEW_TEXTS
-        return self.with_stronger(choose_encoder(training.encoder, texts), training, few) if texts else []
+        rows, classes = len(examples.rows), len(examples.classes or ())
+        length = sum(len(text) for cells in texts.values() for text in cells) / rows
+        cpu_seconds = _stronger_cpu_seconds(rows, classes, length) if examples.text_first else math.inf
+        return self.with_stronger(choose_encoder(training.encoder, texts), training, cpu_seconds) if texts else []
 
-    def has_few_texts(self, summary: DataSummary) -> bool:
-        return summary.text_first and summary.own_rows < _FEW_TEXTS
+    def stronger_cpu_seconds(self, summary: DataSummary) -> float:
+        sizes = summary.own_rows, summary.classes, summary.text_length
+        return _stronger_cpu_seconds(*sizes) if summary.text_first else math.inf
 
     def propose_for_encoder(self, search: SearchState) -> TrialProposal | None:
         if search.running:
@@ -101,6 +108,12 @@ class EncoderSpec(TextModelSpec, OnnxTrainerSpec):
 def worth_its_time(text_first: bool, seconds: float) -> bool:
     """Return whether to run by default. In a table, a text seldom repays a download and an encoder's slow scoring."""
     return text_first and seconds >= WORTH_LOADING_SECONDS
+
+
+def _stronger_cpu_seconds(rows: int, classes: int, text_length: float) -> float:
+    if rows >= max(_FEW_TEXTS, _FEW_TEXTS_A_CLASS * classes):
+        return math.inf
+    return max(_LEAST_CORE_SECONDS, rows * min(text_length, _OPENING_CHARACTERS) / _CHARACTERS_A_CORE_SECOND)
 
 
 def _common(search: SearchState, kind: str) -> dict[str, Any]:

@@ -1,9 +1,10 @@
 """Gives a stronger pretrained model its turn beside the usual one, where it is affordable and the user named none.
 
-That takes a GPU, or else few English texts. The usual model always has the first trial. That gives a model early, and
-shows whether trials get the GPU, which on a cluster they may not.
+That takes a GPU, or few English texts for each class. The usual model has the first trial. That gives a model early,
+and shows whether trials get the GPU, which on a cluster they may not.
 """
 
+import math
 from abc import abstractmethod
 from collections.abc import Mapping
 from contextlib import suppress
@@ -21,7 +22,7 @@ from modelbuilder.trainers.pytorch import probe
 from modelbuilder.worker.job import Job
 
 _LEAST_SECONDS, _LEAST_GPU_BYTES = 60, 5 * 2**30
-_LEAST_CORE_SECONDS, _DEFAULT_SECONDS = 200, 120  # The second is the least that a scenario about texts takes.
+_DEFAULT_SECONDS = 120  # The least that a scenario about texts takes.
 _LEAST_SECONDS_LEFT, _COST_ON_A_CPU = 20, 3  # The cost is in times that the usual model's first trial took.
 
 
@@ -44,30 +45,30 @@ class TextModelSpec(HubSpec):
                 return replace(proposal, name=f"Larger {proposal.name[0].lower()}{proposal.name[1:]}")
         return self.propose_for_encoder(search)
 
-    def has_few_texts(self, summary: DataSummary) -> bool:
-        """Return whether a CPU has time for the stronger model, and gains by it."""
-        return False
+    def stronger_cpu_seconds(self, summary: DataSummary) -> float:
+        """Return the seconds times cores from which a run without a GPU gains by the stronger model."""
+        return math.inf
 
     def models_in_use(self, job: Job, settings: Settings) -> list[str]:
         usual = self.model_in_use(job, settings)
         return self.with_stronger(usual, settings.training) if usual else []
 
-    def with_stronger(self, usual: str, training: TrainingSettings, few_texts: bool = False) -> list[str]:
+    def with_stronger(self, usual: str, training: TrainingSettings, cpu_seconds: float = math.inf) -> list[str]:
         """Return this model, and the stronger one if the run wants it. A fixed plan may not depend on the machine."""
         seconds = training.seconds or (0 if training.trainers else _DEFAULT_SECONDS)
         if training.encoder or training.max_trials or seconds < _LEAST_SECONDS or usual not in self.stronger:
             return [usual]
         core_seconds = seconds * min(training.cores or usable_cores(), usable_cores())
-        on_a_cpu = few_texts and usual == ENGLISH_ENCODER and core_seconds >= _LEAST_CORE_SECONDS
+        on_a_cpu = usual == ENGLISH_ENCODER and core_seconds >= cpu_seconds  # The other strong ones need tuning.
         return [usual, self.stronger[usual]] if on_a_cpu or probe.free_cuda_bytes() >= _LEAST_GPU_BYTES else [usual]
 
-    def fetch(self, usual: str, training: TrainingSettings, job: Job, few_texts: bool = False) -> float:
+    def fetch(self, usual: str, training: TrainingSettings, job: Job, cpu_seconds: float = math.inf) -> float:
         """Download this model, and a stronger one if that is wanted and can be had. Return the seconds spent."""
         from modelbuilder.trainers.encoder.folder import EncoderFolder  # Runs without text need not load these.
 
         seconds = self.download(usual, training.offline, job)
         EncoderFolder.require(usual).tokenizer()
-        for name in self.with_stronger(usual, training, few_texts)[1:]:
+        for name in self.with_stronger(usual, training, cpu_seconds)[1:]:
             try:
                 seconds += self.download(name, training.offline, job)
                 EncoderFolder.require(name)
@@ -80,10 +81,11 @@ class TextModelSpec(HubSpec):
         first = next((trial for trial in search.done if not trial.settings["encoder"]), None)
         if first is None:
             return None
-        on_a_gpu, few_texts = search.done[-1].info.get("device") == probe.CUDA, self.has_few_texts(search.summary)
+        on_a_gpu = search.done[-1].info.get("device") == probe.CUDA
+        cpu_seconds = self.stronger_cpu_seconds(search.summary)
         needed = max(_LEAST_SECONDS_LEFT, first.seconds * (1 if on_a_gpu else _COST_ON_A_CPU))
-        if (on_a_gpu or few_texts) and (search.seconds_left or 0.0) > needed:
-            for name in self.with_stronger(first.info.get("encoder", ""), search.training, few_texts)[1:]:
+        if (on_a_gpu or cpu_seconds < math.inf) and (search.seconds_left or 0.0) > needed:
+            for name in self.with_stronger(first.info.get("encoder", ""), search.training, cpu_seconds)[1:]:
                 with suppress(Error):
                     return self.folder_type.require(name).name
         return None
