@@ -83,6 +83,15 @@ def test_tuning_goes_further_only_if_it_paid_and_there_is_much_more_time():
     assert not propose([frozen, ended(first, 2, loss=0.5)], 900)
 
 
+def test_time_that_is_left_after_all_layers_goes_to_more_epochs_if_tuning_helped():
+    frozen = ended(propose([], 100))
+    thorough = propose([frozen], 3000)
+    longer = propose([frozen, ended(thorough, 2, loss=0.25)], 2000)
+    assert (thorough.settings["epochs"], longer.settings["epochs"]) == (4, 10)
+    assert not propose([frozen, ended(thorough, 2, loss=0.31)], 2000)
+    assert not propose([frozen, ended(thorough, 2, loss=0.25), ended(longer, 3, loss=0.2)], 9000)
+
+
 def test_training_longer_first_reads_what_was_cut():
     hurried = ended(propose([], 30), token_limit=64)
     assert propose([hurried], 300).settings["kind"] == "frozen"

@@ -22,7 +22,7 @@ from modelbuilder.worker.job import Job
 
 WORTH_LOADING_SECONDS = 20
 MAX_HEAD_ROWS = 25_000  # Beyond this a kernel head gains little, and fine-tuning takes over.
-EPOCHS = 4
+EPOCHS, _MORE_EPOCHS = 4, 10
 MANY_TEXTS, MANY_TEXTS_A_CLASS = 20_000, 500
 MIN_JUDGING_ROWS = 500  # Fewer validation rows cannot tell whether a model tuned on one fold helps a blend.
 # On fewer texts than either of these, a larger frozen encoder gains more than tuning the usual one does.
@@ -142,7 +142,7 @@ def _tuning(search: SearchState, frozen: TrialRecord, earlier: list[TrialRecord]
     def proposal(all_layers: bool, folds: int, epochs: int, work: float) -> TrialProposal:
         settings = _common(search, "tuned") | {"token_limit": info["token_limit"], "all_layers": all_layers}
         settings |= {"rate": 1.5e-4 if all_layers else 3e-4, "epochs": epochs, "work": work}
-        name = f"Encoder, {'all' if all_layers else 'top'} layers tuned"
+        name = f"Encoder, {'all' if all_layers else 'top'} layers tuned{' for longer' * (epochs > EPOCHS)}"
         return TrialProposal(name, settings, folds=folds, whole_machine=True)
 
     if left is None:
@@ -151,15 +151,18 @@ def _tuning(search: SearchState, frozen: TrialRecord, earlier: list[TrialRecord]
         return None
     judged_on_one = summary.folds == 1 or summary.rows - search.rows >= MIN_JUDGING_ROWS
     ways = [(True, summary.folds, EPOCHS), (False, summary.folds, EPOCHS / 2)]
+    if any((trial.first_fold_loss or np.inf) < (frozen.first_fold_loss or 0.0) for trial in earlier):
+        ways.insert(0, (True, summary.folds, _MORE_EPOCHS))
     ways += [(True, 1, EPOCHS), (False, 1, 1)] if judged_on_one else []
     whole_epoch_seconds = info.get("tuning_cost", _TUNING_COST) * info["embedding_seconds"] * search.rows / summary.rows
     for all_layers, folds, least_epochs in ways:
         tuned_share = 1.0 if all_layers else info["top_layers"] / info["layers"]
         epoch_seconds = tuned_share * whole_epoch_seconds
         if folds * (_FOLD_SECONDS + least_epochs * epoch_seconds) < left:
-            work = min(left, folds * EPOCHS * epoch_seconds)
+            epochs = max(EPOCHS, int(least_epochs))
+            work = min(left, folds * epochs * epoch_seconds)
             a_step_up = all(work > 1.9 * trial.settings["work"] for trial in earlier)
-            return proposal(all_layers, folds, EPOCHS, work) if a_step_up else None
+            return proposal(all_layers, folds, epochs, work) if a_step_up else None
     return None
 
 

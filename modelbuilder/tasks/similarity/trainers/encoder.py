@@ -23,7 +23,7 @@ from modelbuilder.trainers.pytorch.device import CPU, Device, run_on_best_device
 
 _TOKEN_LIMITS = (256, 128, 64, 32)
 _HEAD_ROWS, _HEAD_WIDTH, _HEAD_DECAY = 2000, 8, 2.0  # More rows are better spent on tuning.
-_READING_SHARE, _MOST_READING_SHARE = 0.25, 0.7  # Of the time. The second is for the fewest pairs that give a model.
+_READING_SHARE, _MOST_READING_SHARE = 0.25, 0.7  # Of the time. The second is for when nothing else will give a gain.
 _SAMPLE_PAIRS = 200
 
 
@@ -82,7 +82,9 @@ def _fit(pairs: RunPairs, pretrained: Encoder, most_tokens: int, device: Device)
         result = PairTuner(pairs, encoder, device, ids_of).run(start)
         result.info["rows"] = max(result.info.get("rows", 0), len(measures))
     else:
-        measures = pairs.measure(measures_of, _HEAD_ROWS, _READING_SHARE * left)
+        reads_on = trial.settings.get("reads_on")  # There is no time to tune, so it all goes to reading.
+        most, share = (len(pairs.order), _MOST_READING_SHARE) if reads_on else (_HEAD_ROWS, _READING_SHARE)
+        measures = pairs.measure(measures_of, most, share * left)
         result = fit_heads(pairs, measures, _HEAD_WIDTH, _HEAD_DECAY)
         result.weights |= encoder.to_weights()
     if not result.scores:

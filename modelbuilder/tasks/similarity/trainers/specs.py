@@ -74,13 +74,25 @@ class PairEncoderSpec(TextModelSpec):
         if not (done := [trial for trial in frozen if trial.status == "done"]):
             has_more_time = all(left and left > 2 * (trial.settings["seconds"] or left) for trial in frozen)
             return TrialProposal("Encoder, frozen", settings) if has_more_time else None
-        return _tuning(search, settings, done[-1], [trial for trial in own if trial not in frozen])
+        if (tuned := [trial for trial in own if trial not in frozen]) or not _could_read_more(search, frozen[-1]):
+            return _tuning(search, settings, done[-1], tuned)
+        settings |= {"token_limit": done[-1].info["token_limit"]}
+        more = TrialProposal("Encoder, frozen, on more pairs", settings | {"reads_on": True}, whole_machine=True)
+        return _tuning(search, settings, done[-1], tuned) or more
 
     def safer(self, settings: dict[str, Any]) -> dict[str, Any]:
         return settings | {"rate": settings["rate"] / 4} if settings["epochs"] else settings
 
     def memory_bytes(self, summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
         return 900 * 2**20 + int(3 * summary.rows * summary.text_length)
+
+
+def _could_read_more(search: SearchState, frozen: TrialRecord) -> bool:
+    """Return whether the frozen encoder left pairs unread, and there is time for a good many of them."""
+    left = (search.seconds_left or 0.0) - _FOLD_SECONDS
+    if frozen.status != "done" or frozen.rows >= search.summary.rows:
+        return False
+    return left > frozen.info["row_seconds"] * min(frozen.rows / 2, search.summary.rows - frozen.rows)
 
 
 def _tuning(
