@@ -14,15 +14,16 @@ from modelbuilder.trainers.encoder.inference import padded
 from modelbuilder.trainers.encoder.model import Encoder
 
 LEAST_WIDTH = 256  # In a narrower model, rounding takes longer than it saves.
-# How far int8 may move an embedding, beside the distance between texts. As noise, that adds 1% to their variance.
+# How far int8 may move embeddings, beside the distances between them. As noise, that adds 1% to their variance.
 MOST_ERROR = 0.1
 _SAMPLE_TEXTS, _SAMPLE_TOKENS, _TEXT_TOKENS = 32, 640, 64
 _MADE_UP_TEXTS, _MADE_UP_TOKENS = 12, 14
 
 
-def quickest_faithful(encoder: Encoder, texts: Sequence[str]) -> Encoder:
+def quickest_faithful(encoder: Encoder, texts: Sequence[str], by_token: bool = False) -> Encoder:
     """Return the encoder in int8 if that embeds a sample of these texts nearly as float32 does, or else as it is.
 
+    `by_token` compares each token's state, for a head that reads those, and not their mean for each text.
     The sizes of its features are measured on random words. So it keeps nothing of the texts, and they can test it.
     """
     if encoder.is_int8 or not encoder.bert or encoder.weights["words"].shape[1] < LEAST_WIDTH:
@@ -38,7 +39,11 @@ def quickest_faithful(encoder: Encoder, texts: Sequence[str]) -> Encoder:
     wanted, *inputs = _run(encoder, _WatchedGraph, [*sample, *made_up])
     of_made_up = np.stack(inputs)[:, sum(map(len, sample)) :].reshape(encoder.layers, 2, -1, wanted.shape[1])
     rounded = encoder.with_weights({INT8: np.stack([of_made_up.mean(axis=2), of_made_up.std(axis=2)], axis=2)})
-    wanted, (found,) = wanted[: len(sample)], _run(rounded, IntegerBertGraph, sample)
+    (found,) = _run(rounded, IntegerBertGraph, sample)
+    wanted = wanted[: len(found)]
+    if not by_token:
+        ends = np.cumsum([*map(len, sample)])[:-1]
+        wanted, found = (np.stack([own.mean(axis=0) for own in np.split(each, ends)]) for each in (wanted, found))
     holds = np.linalg.norm(found - wanted) < MOST_ERROR * np.linalg.norm(wanted - wanted.mean(axis=0))
     return rounded if holds else encoder
 
@@ -63,7 +68,7 @@ def _tokens(tokenizer: Tokenizer, texts: list[str]) -> list[np.ndarray]:
 
 
 def _run(encoder: Encoder, writer: type[BertGraph], texts: list[np.ndarray]) -> list[np.ndarray]:
-    """Return the mean of each text's last states, and then the tensors that the writer watches."""
+    """Return the last states of all the texts' tokens, end to end, and then the tensors that the writer watches."""
     assert encoder.bert is not None
     used, graph = np.unique(np.concatenate(texts)), Graph()  # The other words' vectors may be most of the model.
     ids = graph.input(GraphInput("ids", "tokens", (), pad_id=-1))
@@ -74,4 +79,4 @@ def _run(encoder: Encoder, writer: type[BertGraph], texts: list[np.ndarray]) -> 
         outputs |= {f"watched{at}": (each, np.float32, ["tokens", "width"]) for at, each in enumerate(bert.watched)}
     batch = padded([used.searchsorted(text) for text in texts], -1)
     states, *watched = one_thread_session(graph.finish(outputs)).run(None, {ids: batch})
-    return [states.mean(axis=1, where=batch[:, :, None] >= 0), *watched]
+    return [states[batch >= 0], *watched]

@@ -45,7 +45,7 @@ class Pretrained:
         self.info["licence"] = folder.licence() or "not stated"
 
     def round_if_faithful(self, passages: Sequence[str]) -> None:
-        self.encoder = quickest_faithful(self.encoder, passages)
+        self.encoder = quickest_faithful(self.encoder, passages, by_token=True)
         if self.encoder.is_int8:
             self.weights |= self.encoder.to_weights()
             self.info["checksum"] = crc32(self.encoder.weights[INT8].tobytes(), self.info["checksum"])

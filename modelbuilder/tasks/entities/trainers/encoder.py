@@ -69,7 +69,7 @@ class _Tuning:
     ) -> None:
         self.trial, self.arrays, self.control, self.device = trial, examples.arrays, control, device
         self.examples, self.tokens = examples, tokens
-        self.encoder = quickest_faithful(encoder, examples.texts) if device == CPU else encoder
+        self.encoder = quickest_faithful(encoder, examples.texts, by_token=True) if device == CPU else encoder
         self.folds = [fold for fold in trial.folds if fold != ALL_ROWS]
         self.batch_tokens = _BATCH_TOKENS if device == CPU else 4 * _BATCH_TOKENS
         self._began, self._worked = time.time(), time.process_time()
