@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -17,28 +18,30 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import LinearSVC
 
-from modelbuilder.engine.stored_run import open_run
+from modelbuilder.engine.stored_run import StoredRun, open_run
 from modelbuilder.project.store import ProjectStore
 from modelbuilder.runtime.graph_runner import GraphRunner
 from modelbuilder.trainers.encoder.language import ENGLISH_ENCODER
+from modelbuilder.trainers.encoder.model import Encoder
 
-NGRAM_TEXTS, ENCODER_TEXTS = 20_000, 1000
+NGRAM_TEXTS, NGRAM_CHARACTERS = 20_000, 1_500_000
+ENCODER_TEXTS, ENCODER_CHARACTERS = 1000, 100_000
 
 
 @cache
-def transformers_encoder() -> Callable[[list[str]], np.ndarray]:
+def transformers_encoder(name: str = ENGLISH_ENCODER, tokens: int = 256) -> Callable[[list[str]], np.ndarray]:
     """As sentence-transformers runs it: sorted by length, 32 texts at once, on every core."""
     import torch
     from transformers import AutoModel, AutoTokenizer
 
-    tokenizer, model = AutoTokenizer.from_pretrained(ENGLISH_ENCODER), AutoModel.from_pretrained(ENGLISH_ENCODER).eval()
+    tokenizer, model = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name).eval()
 
     @torch.inference_mode()
     def embed(texts: list[str]) -> np.ndarray:
         order, parts = np.argsort([len(text) for text in texts]), []
         for start in range(0, len(texts), 32):
             chosen = [texts[at] for at in order[start : start + 32]]
-            batch = tokenizer(chosen, padding=True, truncation=True, max_length=256, return_tensors="pt")
+            batch = tokenizer(chosen, padding=True, truncation=True, max_length=tokens, return_tensors="pt")
             pooled = (model(**batch).last_hidden_state * batch["attention_mask"][:, :, None]).sum(1)
             parts.append(torch.nn.functional.normalize(pooled).numpy())
         return np.concatenate(parts)[np.argsort(order)]
@@ -71,7 +74,7 @@ class DataSet:
         self._longest_time = max(options.time, default=120)
 
     def ours(self, seconds: float) -> dict[str, Any]:
-        project = self.scratch / f"{self.name}-{seconds:g}.mbproj"
+        project = self._project(seconds)
         trainers = ["--trainers", self.options.trainers] if self.options.trainers else []
         trained = self._train(project, "--time", seconds, *trainers)
         row = self._row(f"--time {seconds:g}", predictions(project, self.folder / "test.csv"), trained.wall)
@@ -86,20 +89,64 @@ class DataSet:
         wall = time.perf_counter() - began
         return self._row(name, pd.DataFrame({"prediction": predict(self._joined(self.test))}), wall)
 
-    def scoring_speeds(self) -> dict[str, float]:
+    def scoring(self) -> list[dict[str, Any]]:
         """Texts a second, from strings to answers, with the model loaded. The best of three."""
-        many, few = (self.test.sample(count, replace=True, random_state=0) for count in (NGRAM_TEXTS, ENCODER_TEXTS))
-        first_trial = ["--max-trials", 1, "--time", 600, "--trainers"]
-        runs = {"n-grams": (many, [*first_trial, "sdca"]), "frozen encoder": (few, [*first_trial, "encoder"])}
-        runs["winner"] = (few, ["--time", self._longest_time])
-        speeds = {}
-        for title, (rows, options) in runs.items():
-            path = self.scratch / f"{self.name}-{title}.mbproj"
-            self._train(path, *options)
-            with ProjectStore.open(path) as project:
-                model = GraphRunner(open_run(project).bundle())
-            speeds[title] = len(rows) / _quickest(model.run, {name: list(rows[name]) for name in self.columns})
-        return speeds | {"transformers": len(few) / _quickest(transformers_encoder(), self._joined(few))}
+        with ProjectStore.open(self._winner()) as project:
+            run = open_run(project)
+            trials = {trial.id: trial for trial in run.record.trials if trial.status == "done"}
+            ngrams = next(trial for trial in trials.values() if trial.trainer == "sdca")
+            many = self._sample(NGRAM_TEXTS, NGRAM_CHARACTERS)
+            speeds = {"n-grams": self._speed(GraphRunner(run.bundle(f"trial-{ngrams.id}")), many)}
+            about = next((trials[at].info for at in run.record.model().members if "encoder" in trials[at].info), None)
+            few = self._sample(ENCODER_TEXTS, ENCODER_CHARACTERS)
+            speeds |= {title: self._speed(model, few) for title, model in _in_both_precisions(run).items()}
+        rows = [{"data": self.name, "model": title, "texts a second": speed} for title, speed in speeds.items()]
+        if about is None:
+            return rows
+        # The peer has the winner's encoder, and reads as much of each text.
+        name, tokens = about["encoder"], about["token_limit"]
+        peer = len(few) / _quickest(transformers_encoder(name, tokens), self._joined(few))
+        rows.append({"data": self.name, "model": f"transformers, {name}, {tokens} tokens", "texts a second": peer})
+        return [row | {"over transformers": row["texts a second"] / peer} for row in rows]
+
+    def rounding(self) -> list[dict[str, Any]]:
+        """How far int8 moves the winner's answers on the test rows."""
+        with ProjectStore.open(self._winner()) as project:
+            models = _in_both_precisions(run := open_run(project))
+            is_right = np.array(run.record.classes) == self.test[[self.label]].to_numpy()
+        found = {title: model.run(self._cells(self.test))["probabilities"] for title, model in models.items()}
+        precise = found["winner in float32"]
+        return [
+            {
+                "data": self.name,
+                "model": title,
+                "accuracy": 100 * is_right[np.arange(len(each)), each.argmax(axis=1)].mean(),
+                "log loss": -np.log(each[is_right]).mean(),
+                "other class, %": 100 * np.mean(each.argmax(axis=1) != precise.argmax(axis=1)),
+                "mean move": np.abs(each - precise).max(axis=1).mean(),
+                "largest move": np.abs(each - precise).max(),
+            }
+            for title, each in found.items()
+        ]
+
+    def _winner(self) -> Path:
+        """Return the project of a run of the longest time. One that was kept earlier is used again."""
+        if not (project := self._project(self._longest_time)).exists():
+            self._train(project, "--time", self._longest_time)
+        return project
+
+    def _project(self, seconds: float) -> Path:
+        return self.scratch / f"{self.name}-{seconds:g}.mbproj"
+
+    def _sample(self, texts: int, most_characters: int) -> pd.DataFrame:
+        rows = self.test.sample(texts, replace=True, random_state=0)
+        return rows[np.cumsum([*map(len, self._joined(rows))]) < most_characters]
+
+    def _speed(self, model: GraphRunner, rows: pd.DataFrame) -> float:
+        return len(rows) / _quickest(model.run, self._cells(rows))
+
+    def _cells(self, rows: pd.DataFrame) -> dict[str, list[str]]:
+        return {name: list(rows[name]) for name in self.columns}
 
     def _train(self, project: Path, *options: Any) -> Any:
         chosen = ["--label", self.label, "--scenario", "text-classification", "--out", project, "--force"]
@@ -111,6 +158,12 @@ class DataSet:
     def _row(self, tool: str, predicted: pd.DataFrame, wall: float) -> dict[str, Any]:
         accuracy = 100 * (1 - error_of(predicted, self.test[self.label], "accuracy"))
         return {"tool": tool, "data": self.name, "accuracy": accuracy, "wall": wall}
+
+
+def _in_both_precisions(run: StoredRun) -> dict[str, GraphRunner]:
+    as_it_ships = GraphRunner(run.bundle())
+    with patch.object(Encoder, "is_int8", False):
+        return {"winner": as_it_ships, "winner in float32": GraphRunner(run.bundle())}
 
 
 def _quickest(score: Callable[[Any], Any], texts: Any) -> float:
@@ -131,13 +184,15 @@ def main() -> None:
     parser.add_argument("--peers", nargs="*", choices=(*BASELINES, "autogluon"), default=[*BASELINES, "autogluon"])
     parser.add_argument("--peers-python", type=Path, default=PEERS_PYTHON)
     parser.add_argument("--scoring", action="store_true", help="measure texts a second instead")
+    parser.add_argument("--rounding", action="store_true", help="compare int8 with float32 instead")
     parser.add_argument("--keep", type=Path, help="a folder for the projects")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         found = suite(options.data, ("text-classification",), options.names)
         sets = [DataSet(about, options, options.keep or Path(scratch)) for about in found]
-        if options.scoring:
-            print(pd.DataFrame({each.name: each.scoring_speeds() for each in sets}).round().to_string())
+        if options.scoring or options.rounding:
+            rows = [row for each in sets for row in (each.scoring() if options.scoring else each.rounding())]
+            print(pd.DataFrame(rows).round(2 if options.scoring else 4).to_string(index=False))
             return
         rows = [each.ours(seconds) for seconds in options.time for each in sets]
         table = pd.DataFrame(rows + [each.peer(name) for name in options.peers for each in sets])
