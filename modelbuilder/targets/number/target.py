@@ -38,6 +38,8 @@ RANGE_LIMITS = (
     "The 90% ranges hold about nine times in ten. They may not for a small group of rows, or for inputs unlike those "
     "of training."
 )
+# In the blend, a row's squared error counts for at most this share of all, or in a small table as so many usual rows.
+_MOST_SAY_OF_A_ROW, _LEAST_LIMIT = 0.01, 4
 _CHOICES_FOR_CLASSES = {
     "positive": ("the class of interest", "The label has no classes."),
     "threshold": ("the threshold", "A threshold lies between 0 and 1, and needs a label with two classes."),
@@ -59,14 +61,17 @@ def _r2(labels: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> Estim
 
 class SquaredErrorBlender(Blender):
     objective: ClassVar[Objective] = SquaredError()
-    refits = 1  # The quadratic model is exact.
+    refits = 2  # The first only finds the rows whose errors are wild.
 
     def quadratic(self, scores: np.ndarray, rows: Rows, around: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         errors = scores[:, :, 0] - self.labels[rows]
         return (errors * self._row_weights(rows, around @ errors)) @ errors.T, np.zeros(len(scores))
 
     def _row_weights(self, rows: Rows, errors: np.ndarray) -> np.ndarray:
-        return self.weights[rows]
+        """Limit any one row's say. A few wild errors would else choose the weights, by which member had luck there."""
+        weights, squared = self.weights[rows], np.square(errors)
+        limit = squared.mean() * max(_LEAST_LIMIT, _MOST_SAY_OF_A_ROW * len(self.labels)) + 1e-30
+        return weights * np.minimum(1, limit / (squared + 1e-30))
 
 
 class AbsoluteErrorBlender(SquaredErrorBlender):
