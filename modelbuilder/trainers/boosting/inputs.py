@@ -76,7 +76,8 @@ def fit_inputs(arrays: TrainingArrays, rows: np.ndarray, pairs: np.ndarray, seed
             tables.append(sums.sum(axis=1) / (totals + PRIOR_ROWS))
         if levels <= 3 or levels > FEW_LEVELS:
             sources.append(column)
-            tables.append(np.arange(levels) if levels <= FEW_LEVELS * 8 else totals)
+            # LightGBM keeps a bin for 0 even if it is empty, and its random splits then never part two values.
+            tables.append(np.arange(levels) - 1 if levels <= FEW_LEVELS * 8 else totals)
     starts = np.cumsum([0, *map(len, tables)])[:-1]
     lookups = np.column_stack([sources, starts]).astype(np.int64)
     inputs = TreeInputs(pairs, lookups, np.concatenate([[], *tables]).astype(np.float32))

@@ -21,11 +21,13 @@ _FOR_FEW_ROWS: tuple[dict[str, Any], ...] = (
     {"name": "smooth", "relu": False, "rate": 0.025, "frequency": 0.2, "depth": 2},
     {"name": "restrained", "relu": True, "rate": 0.01, "frequency": 0.2, "decay": 0.3, "gate_decay": 0.3},
     {"name": "selective", "relu": False, "rate": 0.015, "frequency": 0.1, "gate_decay": 0.3, "width": 96},
+    {"name": "sharp", "relu": True, "rate": 0.03, "frequency": 5.0, "waves": 16, "width": 80, "decay": 0.04},
 )
 # With many, it can follow sharp turns, and one long trial beats several short ones.
 _FOR_MANY_ROWS: tuple[dict[str, Any], ...] = (
     {"name": "quick", "relu": True, "rate": 0.04, "frequency": 1.5, "depth": 2},
     {"name": "detailed", "relu": True, "rate": 0.03, "frequency": 2.0, "width": 80, "decay": 0.04},
+    {"name": "sharp", "relu": True, "rate": 0.03, "frequency": 8.0, "waves": 16, "width": 80, "decay": 0.04},
     {"name": "wide", "relu": False, "rate": 0.02, "frequency": 0.7, "width": 160, "waves": 12, "dropout": 0.1},
 )
 
