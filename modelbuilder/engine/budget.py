@@ -9,6 +9,10 @@ from modelbuilder.project.settings import TrainingSettings
 CLOSING_SECONDS = 0.35  # To fit the ranges, save, and leave.
 MEANINGFUL_GAIN = 0.001
 PLATEAU_TRIALS = 12
+PLATEAU_SHARE, MANY_TRIALS = (
+    1 / 3,
+    48,
+)  # Someone who gave more time wants a longer search, unless trials are very quick.
 
 
 @dataclass
@@ -47,6 +51,7 @@ class PlateauDetector:
     """Notices when many trials, and half of the time so far, have brought next to nothing."""
 
     rows: int  # The fewer rows are held out, the larger a gain must be to be more than luck.
+    seconds: float  # The whole budget.
     began: float = field(default_factory=time.time)
     loss: float = float("inf")
     gained_at: float = 0.0
@@ -58,4 +63,6 @@ class PlateauDetector:
             self.loss, self.gained_at, self.trials_since = loss, time.time(), 0
 
     def reached(self) -> bool:
-        return self.trials_since >= PLATEAU_TRIALS and time.time() - self.gained_at > self.gained_at - self.began
+        waited = time.time() - self.gained_at
+        long_enough = waited > PLATEAU_SHARE * self.seconds or self.trials_since >= MANY_TRIALS
+        return self.trials_since >= PLATEAU_TRIALS and waited > self.gained_at - self.began and long_enough

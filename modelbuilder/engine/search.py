@@ -19,7 +19,8 @@ class Search:
         self.running, self.pool, self.budget, self.trainers = running, running.pool, running.budget, running.trainers
         self.recorder, self.job, self.record = running.recorder, running.recorder.job, running.recorder.record
         self.training = self.record.settings.training
-        self.plateau = PlateauDetector(len(self.recorder.run.held.rows))
+        self.plateau = PlateauDetector(len(self.recorder.run.held.rows), self.budget.seconds)
+        self.spare = False  # Every trainer has once had nothing to propose.
         self.turns = deque(self.trainers)
         self.trials_left = max(self.training.max_trials or 0, sum(trainer.named for trainer in self.trainers))
 
@@ -31,6 +32,9 @@ class Search:
                 self._advance_the_curve()
                 waiting = self._follow_plan() if self.training.max_trials else self._fill_cores()
                 if not self.running and not waiting:
+                    if not self.spare and not self.training.max_trials:
+                        self.spare = True
+                        continue
                     if not self.training.max_trials and self.record.models:
                         self._note_early_stop()
                     return
@@ -141,6 +145,8 @@ class Search:
             cores=self.pool.cores(self.budget.cores, trainer.spec.name),
             seed=self.training.seed,
             row_limit=rows if rows < trainer.all_rows else None,
+            share=0.0 if left is None else self.recorder.trainer_shares().get(trainer.spec.name, 0.0),
+            spare=self.spare,
         )
         proposal = trainer.spec.propose(search)
         if proposal is None and guaranteed and not search.running:

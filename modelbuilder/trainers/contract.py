@@ -155,6 +155,8 @@ class SearchState:
     cores: int
     seed: int
     row_limit: int | None = None  # The sample that the next trial will train on, if not every row.
+    share: float = 0.0  # How much of the winner this trainer's models make up. A fixed plan is not told.
+    spare: bool = False  # Nothing else wants the time, so a trial that is less likely to help is welcome.
 
     @property
     def done(self) -> list[TrialRecord]:
