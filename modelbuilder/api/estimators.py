@@ -111,7 +111,7 @@ class ModelBuilderRegressor(RegressorMixin, _Search):
     max_trials : int, optional
         Follow a fixed plan of so many trials, which gives the same model every time.
     trainers : str or list of str, optional
-        Some of "sdca", "boosting", "network" and "encoder".
+        Some of "sdca", "boosting", "network", "kernel" and "encoder".
     metric : str, optional
         What the search judges by.
     cores : int, optional

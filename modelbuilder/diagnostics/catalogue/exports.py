@@ -20,8 +20,8 @@ EXPORT_UNFIT = error(
     _CANNOT + " The nearest that can is {nearest:quoted}. {difference}.",
     "Export the nearest (--nearest), or choose one of the formats that take any model.",
     "Excel and SQL hold a model as plain formulas. They take simple and linear models, and trees of modest size, with "
-    "the commoner functions in calculated columns. They take no neural network, free text or related table. Another "
-    "model of the run is exported only if you ask for it.",
+    "the commoner functions in calculated columns. They take no neural network, smooth surface, free text or related "
+    "table. Another model of the run is exported only if you ask for it.",
     _NEAREST,
 )
 NONE_FITS = EXPORT_UNFIT.variant(

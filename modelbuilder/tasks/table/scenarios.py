@@ -16,7 +16,7 @@ _OTHER_ROLES = (
     GROUP,
     Role("time_column", "Split by", "validate on rows that are later than those trained on"),
 )
-_TRAINERS = ("sdca", "boosting", "network", "encoder", "simple")
+_TRAINERS = ("sdca", "boosting", "network", "kernel", "encoder", "simple")
 _PROBABILITIES = Option("probabilities", "", "add a column for each class", bool, default=False)
 _POSITIVE = Option("positive", "CLASS", "the class of interest, whose probability is always written")
 _THRESHOLD = Option("threshold", "P", "predict the --positive class, or else the second of two, from P up", float)

@@ -36,6 +36,8 @@ def _branches(run: StoredRun, model: ModelRecord) -> int:
     trials = [run.record.trial(member) for member in model.members]
     if any(rule["kind"] == "text" for rule in run.record.columns):
         raise Unwritable("it reads free text")
+    if any(trial.trainer == "kernel" for trial in trials):
+        raise Unwritable("it contains a smooth surface of many hundreds of terms")
     if any(trial.trainer not in _MEMBERS for trial in trials):
         raise Unwritable("it contains a neural network")
     return sum(trees.count_branches(run.weights(trial.id)) for trial in trials if trial.trainer == "boosting")

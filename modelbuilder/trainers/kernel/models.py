@@ -1,0 +1,88 @@
+"""Finds the coefficients of a model's functions, under the label's own loss."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import linalg, optimize
+from scipy.linalg import blas
+
+from modelbuilder.trainers.contract import TrialControl, check_stop
+from modelbuilder.trainers.kernel.bases import BLOCK, Basis
+from modelbuilder.trainers.kernel.learning import inverse_root
+from modelbuilder.trainers.kernel.losses import LabelModel
+
+_ROWS_AT_ONCE = 2048  # A trial can stop between them.
+_LEAST_DAMPING = 3e-7  # Of the features' sum of squares. Single precision cannot solve with less.
+
+
+class Models:
+    """Fits models on the first so many of these points. A model on more of them carries on from the one before.
+
+    The functions are first whitened into features whose coefficients are independent, so that one penalty suits all.
+    """
+
+    def __init__(
+        self,
+        bases: Sequence[Basis],
+        variances: np.ndarray,
+        placed: Sequence[np.ndarray],
+        weights: np.ndarray,
+        control: TrialControl,
+    ) -> None:
+        self._bases, self._placed, self._weights, self._control = bases, placed, weights, control
+        roots = (inverse_root(own) if (own := basis.precision()).ndim == 2 else own**-0.5 for basis in bases)
+        self._whitenings = [root * np.sqrt(variance) for root, variance in zip(roots, variances, strict=True)]
+        size = sum(basis.size for basis in bases)
+        self._features = np.empty((len(weights), size), np.float32)
+        self._gram, self._count = np.zeros((size, size), np.float32, "F"), 0
+        self._latest: np.ndarray | None = None
+
+    def fit(self, count: int, labels: LabelModel, noise: float) -> list[np.ndarray]:
+        """Return each part's coefficients [functions, outputs]."""
+        self._take_in(count)
+        features, weights, damped = self._features[:count], self._weights[:count, None], self._gram.copy("F")
+        noise = max(noise, _LEAST_DAMPING * float(np.trace(damped)))
+        damped[np.diag_indices(len(damped))] += noise
+        factor = linalg.cholesky(damped, lower=True, overwrite_a=True, check_finite=False)
+        penalty = np.float32(noise * labels.penalty)
+
+        # The search runs in coordinates in which least squares would need one step.
+        def forth(matrix: np.ndarray) -> np.ndarray:
+            return linalg.solve_triangular(factor, matrix, lower=True, check_finite=False).ravel().astype(np.float64)
+
+        def back(flat: np.ndarray) -> np.ndarray:
+            matrix = flat.reshape(len(factor), -1).astype(np.float32)
+            return linalg.solve_triangular(factor, matrix, lower=True, trans="T", check_finite=False)
+
+        def loss_and_gradient(flat: np.ndarray) -> tuple[float, np.ndarray]:
+            check_stop(self._control)
+            model = back(flat)
+            losses, slopes = labels.losses_and_slopes(features @ model)
+            loss = np.vdot(losses.astype(np.float64), weights) + penalty * np.square(model).sum(dtype=np.float64) / 2
+            return loss, forth(features.T @ (weights * slopes) + penalty * model)
+
+        found = forth(features.T @ (weights * labels.rough_outputs[:count]))
+        if labels.iterations:
+            found = found if self._latest is None else (factor.T @ self._latest).ravel()
+            options = {"maxiter": labels.iterations}
+            found = optimize.minimize(loss_and_gradient, found, jac=True, method="L-BFGS-B", options=options).x
+        self._latest = back(found)
+        of_parts = zip(self._whitenings, np.split(self._latest, [self._bases[0].size]), strict=True)
+        return [whitening.T @ own if whitening.ndim == 2 else whitening[:, None] * own for whitening, own in of_parts]
+
+    def _take_in(self, count: int) -> None:
+        for start in range(self._count, count, _ROWS_AT_ONCE):
+            check_stop(self._control)
+            rows = slice(start, min(count, start + _ROWS_AT_ONCE))
+            parts = [self._whitened(part, rows) for part in range(len(self._bases))]
+            weighted = np.concatenate(parts, axis=1, out=self._features[rows]) * np.sqrt(self._weights[rows, None])
+            self._gram = blas.ssyrk(1.0, weighted.T, beta=1.0, c=self._gram, lower=True, overwrite_c=True)
+        self._count = count
+
+    def _whitened(self, part: int, rows: slice) -> np.ndarray:
+        points, whitening = self._placed[part][rows], self._whitenings[part]
+        blocks = np.array_split(points, 1 + len(points) // BLOCK)
+        values = np.concatenate([self._bases[part].values(block, np.float32) for block in blocks])
+        if whitening.ndim == 1:
+            return values * whitening
+        return blas.strmm(1.0, whitening, values.T, lower=True, overwrite_b=True).T
