@@ -19,7 +19,9 @@ from modelbuilder.tasks.similarity.predictor import PairComparer, matching
 from modelbuilder.tasks.similarity.predictor.chances import in_a_search
 from modelbuilder.tasks.similarity.predictor.head import logistic
 from modelbuilder.tasks.similarity.target import LikenessTarget
+from modelbuilder.tasks.similarity.trainers import specs
 from modelbuilder.tasks.texts.comparing import fair_rows_for
+from modelbuilder.trainers.contract import DataSummary, SearchState
 from tests.cli import command
 from tests.cli.command import write_table
 from tests.contract.samples.sentence_similarity import HEADER, pairs
@@ -219,3 +221,17 @@ def test_runs_on_matches_alone_are_compared_on_the_made_pairs_too(job, of_matche
     assert f"and {missed} missed match" in view.words
     partner = [heading.title for heading in worst.headings].index("Paired instead with")
     assert all((row[1] == "no match") == (row[partner] in set(SAME[THEIRS])) for row in worst.rows)
+
+
+def test_time_that_is_too_short_to_tune_goes_to_the_pairs_that_are_still_unread(tuned):
+    with ProjectStore.open(tuned.path) as store:
+        record = open_run(store).record
+    frozen = record.trials[0].model_copy(update={"rows": 1500, "info": record.trials[0].info | {"row_seconds": 0.004}})
+
+    def proposed(rows, left):
+        summary = DataSummary(rows=rows, folds=1, objective=specs.LIKENESS)
+        proposal = specs.ENCODER.propose(SearchState(summary, record.settings.training, [frozen], [], 0.1, left, 2, 0))
+        return proposal and proposal.name
+
+    assert proposed(5000, 60) == "Encoder, tuned" and proposed(5000, 9) == "Encoder, frozen, on more pairs"
+    assert proposed(5000, 3) is proposed(1500, 9) is None

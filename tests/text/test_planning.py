@@ -128,6 +128,11 @@ def test_a_second_bag_of_n_grams_leaves_its_core_to_an_encoder_on_many_texts():
     done = [ended(first, epochs=4).model_copy(update={"rows": 36_000, "loss": 0.3})]
     assert not NETWORK.propose(SearchState(summary, TrainingSettings(), done, [], 0.3, 100, 2, 0))
     assert NETWORK.propose(SearchState(summary, TrainingSettings(offline=True), done, [], 0.3, 100, 2, 0))
+    spare = [
+        NETWORK.propose(SearchState(summary, TrainingSettings(), done * n, [], 0.1, 100, 2, 0, spare=True))
+        for n in (1, 4, 5)
+    ]
+    assert [each and each.settings["epochs"] for each in spare] == [12, 48, None]
 
 
 def test_what_cannot_be_tuned_is_left_frozen():

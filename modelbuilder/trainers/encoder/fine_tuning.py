@@ -11,14 +11,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from modelbuilder.diagnostics.catalogue.training import TRAINING_DIVERGED
 from modelbuilder.features.weights import Weights, under
 from modelbuilder.trainers.arrays import TrainingArrays
-from modelbuilder.trainers.contract import ALL_ROWS, Stopped, Trial, TrialControl, TrialResult, check_stop
+from modelbuilder.trainers.contract import ALL_ROWS, Stopped, Trial, TrialControl, TrialResult
 from modelbuilder.trainers.encoder.bert.module import BertModule, masked_mean
 from modelbuilder.trainers.encoder.embeddings import Embeddings
 from modelbuilder.trainers.encoder.emit import SHIPPED
-from modelbuilder.trainers.encoder.inference import BatchEncoder, padded
+from modelbuilder.trainers.encoder.inference import padded
+from modelbuilder.trainers.encoder.scoring import check_finite, shipped_meanings
 from modelbuilder.trainers.encoder.tuning import BATCH_TOKENS, Tuner, encoder_group
 from modelbuilder.trainers.pytorch.adamw import AdamGroup, adamw_step
 from modelbuilder.trainers.pytorch.device import CPU, Device
@@ -173,17 +173,13 @@ class FineTuner(TextTraining):
         return model(pooled, self.device.tensor(self.side.matrix(self.arrays, rows)))
 
     def _outputs_as_shipped(self, model: _TunedModel, rows: np.ndarray) -> Iterator[tuple[np.ndarray, Tensor]]:
-        """Yield positions among the rows, and their outputs. Only its graph rounds as an encoder in int8 does."""
+        """Yield positions among the rows, and their outputs."""
         if not self.encoder.is_int8:
             yield from ((batch, self._output(model, rows[batch])) for batch in self.tuner.scoring_batches(rows))
             return
-        tuned = model.encoder.tuned_weights()
-        if not all(np.isfinite(each).all() for each in tuned.values()):
-            raise TRAINING_DIVERGED.error(trainer=self.trial.trainer)
-        shipped = BatchEncoder(self.encoder.with_weights(tuned), CPU, self.control)
-        for batch, (views, _) in shipped.encode([self.embeddings.ids[row] for row in rows.tolist()]):
-            check_stop(self.control)
-            yield batch, model(*map(self.device.tensor, (views[:, 0], self.side.matrix(self.arrays, rows[batch]))))
+        texts = [self.embeddings.ids[row] for row in rows.tolist()]
+        meanings = shipped_meanings(self.encoder, model.encoder.tuned_weights(), texts, self.trial, self.control)
+        yield np.arange(len(rows)), model(*map(self.device.tensor, (meanings, self.side.matrix(self.arrays, rows))))
 
     def _scores(self, model: _TunedModel, validation: np.ndarray) -> np.ndarray | None:
         model.eval()
@@ -194,8 +190,7 @@ class FineTuner(TextTraining):
                     raw[batch] = output.cpu().numpy()
         except Stopped:
             return None  # The earlier folds are still handed in.
-        if not np.isfinite(raw).all():
-            raise TRAINING_DIVERGED.error(trainer=self.trial.trainer)
+        check_finite(self.trial, [raw])
         return self.transform.labels(raw)
 
 

@@ -20,13 +20,19 @@ _PORTFOLIO: tuple[dict[str, Any], ...] = (
     {"name": "thorough", "epochs": 12, "rate": 0.04, "dropout": 0.6},
     {"name": "patient", "epochs": 24, "rate": 0.025, "dropout": 0.7},
 )
+_FOR_SPARE_TIME: tuple[dict[str, Any], ...] = (
+    {"name": "gentle", "epochs": 8, "rate": 0.015, "dropout": 0.4},
+    {"name": "slow", "epochs": 48, "rate": 0.012, "dropout": 0.7},
+)
+_SHARE_OF_SPARE_TIME, _LEAST_SPARE_EPOCHS = 0.6, 3
 
 
 def propose(search: SearchState) -> TrialProposal | None:
     summary, left, turn = search.summary, search.seconds_left, len(search.begun)
-    if turn >= len(_PORTFOLIO) and (search.running or any(trial.loss is not None for trial in search.trials)):
+    portfolio = _PORTFOLIO + _FOR_SPARE_TIME if search.spare else _PORTFOLIO
+    if turn >= len(portfolio) and (search.running or any(trial.loss is not None for trial in search.trials)):
         return None
-    settings = _PORTFOLIO[turn % len(_PORTFOLIO)] | {
+    settings = portfolio[turn % len(portfolio)] | {
         "width": 32 if summary.outputs <= 16 else 64,
         "batch": 32 if search.rows < 1500 else 128 if search.rows < 30_000 else 512,
     }
@@ -37,12 +43,16 @@ def propose(search: SearchState) -> TrialProposal | None:
     share = 1.0 if search.training.trainers == ["network"] else _SHARE_OF_TIME
     if not done:
         return TrialProposal(name, settings, max(_LEAST_SECONDS, left * share / 2))
+    epoch_seconds = done[-1].seconds / done[-1].info["epochs"] * search.rows / done[-1].rows
+    wanted = 1 + 2 * epoch_seconds * settings["epochs"]
+    if search.spare:
+        seconds = min(left, wanted, max(_SHARE_OF_SPARE_TIME * left, _LEAST_SPARE_EPOCHS * epoch_seconds))
+        return TrialProposal(name, settings, seconds) if left > 1 + _LEAST_SPARE_EPOCHS * epoch_seconds else None
     if has_many_texts(search) and not (search.training.offline or search.training.trainers):
         return None  # On so many texts, an encoder gains far more from the core.
     if search.best_loss is not None and min(trial.loss or 0.0 for trial in done) > _OUTCLASSED * search.best_loss:
         return None
-    epoch_seconds = done[-1].seconds / done[-1].info["epochs"] * search.rows / done[-1].rows
-    seconds = min(left * share, 1 + 2 * epoch_seconds * settings["epochs"])
+    seconds = min(left * share, wanted)
     a_step_up = search.rows > done[-1].rows or seconds > 1.5 * done[-1].seconds
     return TrialProposal(name, settings, seconds) if a_step_up else None
 
