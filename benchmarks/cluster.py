@@ -1,11 +1,16 @@
-"""Trials finished by two one-core Dask workers on this machine, over two local cores in the same time."""
+"""Trials finished by two one-core Dask workers on this machine, over two local cores in the same time.
+
+Both runs have one seed and one budget, and are counted over the time that both lasted. Dask runs only for its own.
+A search chooses by timing, so the two try different trials, and a count is rough. The second ratio is steadier: it
+divides the time in trials by how much longer the cluster took over those that both ran.
+"""
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,19 +18,27 @@ from pathlib import Path
 from distributed import Client
 from measure import SHARED_DATA, modelbuilder
 
+from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.store import ProjectStore
 
 WORKERS = 2
 _PRIVATE = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+_AS_IN_THE_MANUAL = {
+    "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "500ms",
+    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+}
 
 
 @contextmanager
-def cluster(scratch: Path) -> Iterator[str]:
+def cluster(scratch: Path, defaults: bool) -> Iterator[str]:
     """Start a scheduler and its workers, and yield its address."""
     file, dask = scratch / "scheduler.json", [sys.executable, "-m", "dask"]
-    commands = [["scheduler", "--port", "0"], *[["worker", "--nthreads", "1"]] * WORKERS]
-    shared = ["--scheduler-file", str(file), *_PRIVATE]
-    processes = [subprocess.Popen([*dask, *words, *shared], stderr=subprocess.DEVNULL) for words in commands]
+    worker = ["worker", "--nthreads", "1", *([] if defaults else ["--memory-limit", "0"])]
+    shared, variables = ["--scheduler-file", str(file), *_PRIVATE], os.environ | ({} if defaults else _AS_IN_THE_MANUAL)
+    processes = [
+        subprocess.Popen([*dask, *words, *shared], stderr=subprocess.DEVNULL, env=variables)
+        for words in (["scheduler", "--port", "0"], *[worker] * WORKERS)
+    ]
     try:
         with Client(scheduler_file=str(file)) as client:
             client.wait_for_workers(WORKERS, timeout=60)
@@ -37,36 +50,58 @@ def cluster(scratch: Path) -> Iterator[str]:
             process.wait()
 
 
-def report(title: str, project: Path, *words: object) -> float:
-    """Train, and return the trials finished for each second. A run may end early, so a count alone would mislead."""
-    began = time.perf_counter()
-    modelbuilder("train", *words, "--out", project)
-    wall = time.perf_counter() - began
+def train(project: Path, *words: object) -> RunRecord:
+    answer = modelbuilder("train", *words, "--out", project).answer
+    if faults := [
+        each for each in answer["diagnostics"] if each["code"].startswith("cluster-") and each["severity"] != "note"
+    ]:
+        raise SystemExit(f"the cluster failed: {faults}")
     with ProjectStore.open(project) as store:
-        run = store.run()
-    finished = [trial for trial in run.trials if trial.loss is not None]
-    busy, score = sum(trial.seconds for trial in run.trials), run.model().score
+        return store.run()
+
+
+def report(title: str, run: RunRecord, end: float) -> tuple[int, float]:
+    """Print and return the trials finished by `end`, and the seconds in trials until then."""
+    count = sum(trial.loss is not None and trial.finished_at <= end for trial in run.trials)
+    busy = sum(max(0.0, trial.seconds - max(0.0, trial.finished_at - end)) for trial in run.trials)
+    first = min(trial.finished_at - trial.seconds for trial in run.trials)
     print(
-        f"{title}: {len(finished)} trials, {busy:.1f} s in trials, {run.metric} {score:.5g}, {wall:.1f} s", flush=True
+        f"{title}: {count} trials in {end:.1f} s, the first from {first:.1f} s, "
+        f"{busy / (WORKERS * end):.0%} of the cores' time in trials, {run.metric} {run.model().score:.5g}"
     )
-    return len(finished) / wall
+    return count, busy
+
+
+def slowdown(here: RunRecord, there: RunRecord) -> tuple[float, int]:
+    """Return how much longer the cluster took over the trials with the same settings and result, and their number."""
+    local = {(trial.name, trial.loss): trial.seconds for trial in here.trials if trial.loss is not None}
+    pairs = [(local[key], trial.seconds) for trial in there.trials if (key := (trial.name, trial.loss)) in local]
+    return (sum(pair[1] for pair in pairs) / sum(pair[0] for pair in pairs) if pairs else float("nan")), len(pairs)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, default=SHARED_DATA)
     parser.add_argument("--set", default="california-housing")
     parser.add_argument("--time", type=float, default=60)
+    parser.add_argument("--dask-defaults", action="store_true", help="leave out the settings that the manual advises")
     options = parser.parse_args()
     suite = json.loads((options.data / "suite.json").read_bytes())
     label = next(each["label"] for each in suite if each["name"] == options.set)
     words = options.data / options.set / "train.csv", "--label", label, "--time", options.time
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        here = report("local", scratch / "local.mbproj", *words, "--cores", WORKERS)
-        with cluster(scratch) as address:
-            there = report("cluster", scratch / "cluster.mbproj", *words, "--cluster", address)
-    print(f"trials a second, cluster over local: {there / here:.2f}")
+        train(scratch / "first.mbproj", *words, "--max-trials", 1)  # Or else one run alone would find the disk cold.
+        here = train(scratch / "local.mbproj", *words, "--cores", WORKERS)
+        with cluster(scratch, options.dask_defaults) as address:
+            there = train(scratch / "cluster.mbproj", *words, "--cluster", address)
+    ends = [max(trial.finished_at for trial in run.trials) for run in (here, there)]
+    end = options.time if min(ends) > 0.9 * options.time else min(ends)  # A run may end early.
+    (count_here, busy_here), (count_there, busy_there) = report("local", here, end), report("cluster", there, end)
+    slower, common = slowdown(here, there)
+    print(f"the {common} trials that both ran took {slower:.2f} times as long on the cluster")
+    print(f"trials finished, cluster over local: {count_there / count_here:.2f}")
+    print(f"work in trials, cluster over local: {busy_there / slower / busy_here:.2f}")
 
 
 if __name__ == "__main__":

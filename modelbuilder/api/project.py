@@ -103,7 +103,8 @@ def train(
         raise TypeError(f"training on data needs {' and '.join(missing)}")
     project = Project(TemporaryProjectFile() if out is None else absolute(out))
     with project._session() as session:
-        session.warm(options.get("trainers"), named_or_implied(options, data), options.get("simple"))
+        if not rule.get("cluster"):
+            session.warm(options.get("trainers"), named_or_implied(options, data), options.get("simple"))
         location, label = as_location(data, session, label)
         test_location = None if test is None else as_location(test, session)[0]
         has_frames = locate_related(options, session) | save_appended_frames(options, session)
@@ -344,7 +345,8 @@ class Project:
         """
         started_at, rule = time.time(), take_job_options("train", options)
         with self._session() as session:
-            session.warm(options.get("trainers"), named_or_implied(options), options.get("simple"))
+            if not rule.get("cluster"):
+                session.warm(options.get("trainers"), named_or_implied(options), options.get("simple"))
             options = with_top_columns(session, self.path, options, top_columns)
             embed = locate_related(options, session) | save_appended_frames(options, session)
             earlier = train_again(

@@ -71,7 +71,7 @@ def _names_a_file(word: str) -> bool:
 def _run(args: Namespace, session: CommandSession) -> None:
     if args.command != "explain":
         session.worker.start()
-    if args.command == "train":
+    if args.command == "train" and not args.cluster:
         from modelbuilder.scenarios.registry import named_or_implied
 
         session.warm(args.trainers, named_or_implied(vars(args), args.data), args.simple)

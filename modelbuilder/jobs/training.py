@@ -1,6 +1,7 @@
-"""Jobs that train. The engine is imported late, so that `warm` has the trainers loading before it is."""
+"""Jobs that train. The engine is imported late, so that the trainers are loading before it is."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -25,21 +26,30 @@ def trainer_pool() -> TrainerPool:
     return TrainerPool()
 
 
-def _executor(job: Job, cluster: str | None) -> AbstractContextManager[Executor]:
+@contextmanager
+def _executor(job: Job, cluster: str | None, settings: Settings) -> Iterator[Executor]:
     if not cluster:
-        return nullcontext(trainer_pool())
+        yield trainer_pool()
+        return
     from modelbuilder.engine.cluster.connecting import cluster_executor
 
-    return cluster_executor(job, cluster, trainer_pool())
+    with cluster_executor(job, cluster, trainer_pool()) as executor:
+        for name in _first_trainers(settings.training.named_trainers, settings.scenario):
+            executor.warm_ahead(name)
+        yield executor
+
+
+def _first_trainers(named: list[str] | None, scenario: str | None) -> list[str]:
+    """Return the trainers to load ahead of a run. The run will refuse unknown names."""
+    offered = scenario_or_default(scenario if scenario in SCENARIOS else None).trainers
+    return [name for name in named or list(offered)[:2] if name in TRAINERS]
 
 
 def warm(job: Job, trainers: list[str] | None = None, scenario: str | None = None) -> None:
     """Load the engine, the scenario's task and these trainers, or else its first two, ahead of a run."""
-    scenario = scenario if scenario in SCENARIOS else None  # The run will refuse an unknown one.
-    for name in trainers or list(scenario_or_default(scenario).trainers)[:2]:
-        if name in TRAINERS:
-            trainer_pool().warm(name)
-    _load_engine(scenario)
+    for name in _first_trainers(trainers, scenario):
+        trainer_pool().warm(name)
+    _load_engine(scenario if scenario in SCENARIOS else None)
 
 
 @cache
@@ -67,7 +77,6 @@ def train(
     With `embed`, the project keeps a copy of its data from then on. `cluster` is the address of a Dask scheduler.
     It is no setting, so that no project can send its data anywhere by itself.
     """
-    from modelbuilder.engine import run
 
     def copy_data(store: ProjectStore, record: RunRecord) -> None:
         try:
@@ -77,7 +86,12 @@ def train(
         except Error as error:  # The model is saved by now, and the run goes on with the earlier copy.
             job.diagnose(error.diagnostics[0].model_copy(update={"severity": "warning"}))
 
-    with ContinuedProjectStore(project, settings, job.staging, copy_data) as store, _executor(job, cluster) as pool:
+    with (
+        ContinuedProjectStore(project, settings, job.staging, copy_data) as store,
+        _executor(job, cluster, store.settings()) as pool,
+    ):
+        from modelbuilder.engine import run
+
         try:
             return TrainResult(run=run.train(job, pool, store, started_at, resume, **rule))
         finally:
@@ -96,11 +110,11 @@ def train_new(
     **rule: Any,
 ) -> TrainResult:
     """Make a project, which appears, or replaces the one of that name, only once it has a model."""
-    from modelbuilder.engine import run
-
     with NewProjectStore(project, settings, force, job.staging, partial(renew_copies, job)) as store:
         if embed:
             check_copyable(store)
             store.keep_data(True)
-        with _executor(job, cluster) as pool:
+        with _executor(job, cluster, settings) as pool:
+            from modelbuilder.engine import run
+
             return TrainResult(run=run.train(job, pool, store, started_at, False, **rule))

@@ -16,9 +16,10 @@ ROOT = Path(__file__).resolve().parents[2]
 
 def wait_for(condition, seconds=60):
     end = time.monotonic() + seconds
-    while not condition():
+    while not (result := condition()):
         assert time.monotonic() < end, "it did not happen in time"
         time.sleep(0.05)
+    return result
 
 
 class Cluster:
@@ -50,8 +51,9 @@ class Cluster:
     def run_folders(self):
         return [path for name in self.workers for path in (self.folder / name).glob("modelbuilder-*")]
 
-    def children(self):
-        running = (psutil.Process(worker.pid) for worker in self.workers.values() if worker.poll() is None)
+    def children(self, *names):
+        workers = (self.workers[name] for name in names or self.workers)
+        running = (psutil.Process(worker.pid) for worker in workers if worker.poll() is None)
         return [child for worker in running for child in worker.children(recursive=True)]
 
     def kill(self, name):

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import shutil
@@ -6,6 +7,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -14,7 +16,9 @@ import pytest
 
 import modelbuilder
 from modelbuilder.api.options import settings_from
-from modelbuilder.engine.cluster import connecting
+from modelbuilder.engine.cluster import connecting, fingerprint, relay, roster
+from modelbuilder.engine.cluster.remote_pool import RemotePool
+from modelbuilder.engine.executor import RunNeeds
 from modelbuilder.engine.pool import TrainerPool
 from modelbuilder.worker.client import Worker
 from modelbuilder.worker.job import Job
@@ -125,6 +129,14 @@ def test_a_crash_costs_one_trial_a_missing_library_one_worker_and_stop_keeps_the
     assert '"ann"' in found(run["diagnostics"], "cluster-trainer-unavailable").message
 
 
+def test_a_crash_in_loading_on_a_worker_is_not_held_against_the_trainer(cluster, train):
+    crash = [{"where": "statistical", "kind": "segfault", "at": "import", "times": 9}]
+    with planted(cluster, {"ann": crash, "bob": crash}):
+        run = train(cluster.address, "forecasting", trainers="statistical", max_trials=1)
+    assert [each["status"] for each in run["trials"]] == ["done"]
+    assert codes(run).count("cluster-trainer-unavailable") == 2
+
+
 def test_a_pretrained_model_travels_without_the_files_beside_it(cluster, train, tmp_path):
     folder, sent, devices = tiny_encoder(tmp_path / "tiny model"), set(), set()
     (folder / "private.json").write_text("{}")
@@ -179,6 +191,59 @@ def test_a_lost_worker_costs_its_trial_and_the_last_one_leaves_the_run_to_this_c
     found(run["diagnostics"], "cluster-worker-lost")
     said = " ".join(each["message"] for each in run["diagnostics"])
     assert '"ann"' in said and '"bob"' in said and "this computer's cores" in said
+
+
+def test_a_worker_may_join_late_and_one_whose_station_hangs_is_lost(shared_cluster, tmp_path, monkeypatch):
+    def polled(condition):
+        wait_for(lambda: not executor.poll(0) and condition())
+
+    monkeypatch.setattr(roster, "LOOK_SECONDS", 0.1)
+    shared_cluster.have_workers("ann")
+    job = Job(1, lambda event: None, Workspace(tmp_path / "workspace"))
+    with closing(TrainerPool()) as here, connecting.cluster_executor(job, shared_cluster.address, here) as executor:
+        executor.begin(RunNeeds(tmp_path, {"boosting": {}}, cores_here=1, most_cores=None))
+        cores = executor.cores(1)
+        shared_cluster.have_workers("cat")
+        polled(lambda: executor.cores(1) == cores + 1)
+        assert "joined" in found(job.diagnostics[-1:], "cluster-in-use").message
+        (station,) = wait_for(lambda: shared_cluster.children("cat"))
+        polled(lambda: all(worker.pool.free_memory("boosting") for worker in executor._workers))  # All have reported.
+        monkeypatch.setattr(roster, "SILENT_SECONDS", 1)
+        time.sleep(0.6)  # The call that is waiting has the old patience.
+        station.suspend()
+        polled(lambda: any('"cat"' in each.message for each in job.diagnostics if each.code == "cluster-worker-lost"))
+    wait_for(lambda: not shared_cluster.run_folders() and not shared_cluster.children(), seconds=5)
+    shared_cluster.kill("cat")
+
+
+def test_a_worker_with_the_same_version_but_other_code_is_refused(shared_cluster, connect, monkeypatch):
+    shared_cluster.have_workers("ann")
+    monkeypatch.setattr(fingerprint, "PACKAGE", fingerprint.PACKAGE / "engine")
+    with refused("cluster-version") as caught:
+        connect(shared_cluster.address)
+    assert "its code differs" in caught[0].message
+
+
+def test_a_transfer_renews_the_lease_though_no_news_is_asked_for_meanwhile(monkeypatch):
+    async def transfer():
+        await relay.relay_call("run", "open")
+        relay._stations["run"].asked_at -= relay.LEASE_SECONDS
+        answers = [await relay.relay_call("run", "append", "a", b"")]
+        await asyncio.sleep(0.2)
+        return [*answers, await relay.relay_call("run", "append", "a", b"")]
+
+    monkeypatch.setattr(relay, "_LEASE_CHECK_SECONDS", 0.02)
+    assert asyncio.run(transfer()) == [b"", b""]
+
+
+def test_an_empty_file_travels_too(tmp_path):
+    calls, empty = [], tmp_path / "empty"
+    empty.touch()
+    with closing(
+        RemotePool(lambda *call: calls.append(call) or time.sleep(0.01) or b"[]", tmp_path, threading.Event())
+    ) as pool:
+        pool.supply("boosting", {"empty": empty}, {})
+        wait_for(lambda: ("append", "arrays/empty", b"") in calls, seconds=5)
 
 
 def test_tls_no_workers_and_other_versions(tmp_path, connect, monkeypatch):

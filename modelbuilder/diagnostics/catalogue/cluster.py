@@ -36,7 +36,7 @@ NO_WORKERS = error(
     "The cluster has no workers",
     "The scheduler at {address:quoted} has no workers.",
     'Run "dask worker" with that address on each computer that is to help, and train again.',
-    "A run uses the workers that the scheduler has when the run starts. It does not wait for more.",
+    "A run needs one worker to start, and does not wait for it. Others may join later.",
     _ADDRESS,
 )
 OTHER_VERSION = warning(
@@ -48,13 +48,19 @@ OTHER_VERSION = warning(
     "The run goes on with the others, and does not start if there are none.",
     _WORKER | {"theirs": "version 1.0.0", "ours": "1.1.0"},
 )
+OTHER_CODE = OTHER_VERSION.variant(
+    message="The worker {worker:quoted} has version {version} of Model Builder too, but its code differs from this "
+    "copy's, so it cannot take part.",
+    help="Install the same release or commit on both computers, and start the worker again.",
+    example=_WORKER | {"version": "1.1.0"},
+)
 WORKER_LOST = warning(
     "cluster-worker-lost",
     "A worker was lost",
     "The worker {worker:quoted} stopped answering, or could not keep the run's files.",
     "No finished trial was lost. Check that computer's connection, memory and free disk space.",
-    "A worker that ends, or is silent for 15 seconds, costs only the trials that it was running. Those are tried "
-    "again on the other workers or, if none is left, on this computer.",
+    "A worker that ends, or is silent for 15 seconds, costs only the trials that it was running. The search "
+    "goes on with the other workers or, if none is left, on this computer.",
     _WORKER,
 )
 CLUSTER_LOST = WORKER_LOST.variant(
@@ -68,8 +74,8 @@ WORKER_LACKS_TRAINER = warning(
     "A worker could not load a trainer",
     "On the worker {worker:quoted}: {reason}",
     'Its trials ran elsewhere. Run "modelbuilder doctor" where that worker runs, to see how to mend it.',
-    "A library is missing or damaged on that worker. The trainer runs on the other workers or, if none can load it, "
-    "on this computer.",
+    "A library is missing or damaged on that worker, or crashes there. The trainer runs on the other workers or, if "
+    "none can load it, on this computer.",
     _WORKER | {"reason": "The boosting trainer could not load lightgbm: No module named 'lightgbm'."},
 )
 CLUSTER_IN_USE = note(
@@ -79,6 +85,11 @@ CLUSTER_IN_USE = note(
     "The workers delete their copies of the data when the run ends. The project does not remember the cluster.",
     "A cluster is used only when it is named for that run, so a project never sends its data anywhere by itself.",
     {"count": 2, "cores": 16},
+)
+WORKERS_JOINED = CLUSTER_IN_USE.variant(
+    title="The cluster grew",
+    message="Workers that joined the cluster during the run were taken in too.",
+    example={},
 )
 TRAINERS_STAY_HERE = note(
     "cluster-not-used",

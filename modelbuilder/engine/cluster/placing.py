@@ -1,11 +1,12 @@
 """The executor for a cluster. It chooses a machine for each trial, and goes on with those that are left."""
 
+import queue
 import threading
 import time
 from dataclasses import dataclass, field
 
+from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.diagnostics.catalogue import cluster as codes
-from modelbuilder.diagnostics.catalogue.processes import TRAINER_UNAVAILABLE
 from modelbuilder.engine.cluster.remote_pool import RemotePool
 from modelbuilder.engine.executor import Files, Outcome, RunNeeds, Unavailable, Update
 from modelbuilder.engine.pool import TrainerPool
@@ -44,8 +45,17 @@ class Machine:
 class ClusterExecutor:
     """An `Executor` over the workers' pools. This machine's own takes only the trials that no worker can."""
 
-    def __init__(self, job: Job, local: TrainerPool, workers: list[Machine], news: threading.Event) -> None:
+    def __init__(
+        self,
+        job: Job,
+        local: TrainerPool,
+        workers: list[Machine],
+        latecomers: queue.SimpleQueue[Machine | Diagnostic],
+        news: threading.Event,
+    ) -> None:
         self._job, self._here, self._workers, self._news = job, Machine("", local, 1), workers, news
+        self._latecomers = latecomers
+        self._most_cores: int | None = None
         self._arrays: Files = {}
         self._pretrained: dict[str, Files] = {}
         # A trainer with one process may cache files beside the arrays, so it keeps to the machine that it began on.
@@ -53,14 +63,17 @@ class ClusterExecutor:
 
     def warm_ahead(self, trainer: str) -> None:
         """Have a trainer load while the data is still being read."""
-        self._choose(trainer).pool.warm(trainer)
+        machine = self._choose(trainer)
+        machine.pool.warm(trainer)
+        if machine is not self._here:  # The window may have had it load here.
+            self._here.pool.retire(trainer)
 
     def begin(self, needs: RunNeeds) -> None:
         files = (path for path in needs.arrays.rglob("*") if path.is_file())
         self._arrays = {path.relative_to(needs.arrays).as_posix(): path for path in files}
         self._pretrained, self._here.cores = dict(needs.pretrained), needs.cores_here
-        for worker in self._workers:
-            worker.cores = min(worker.cores, needs.most_cores or worker.cores)
+        self._most_cores = needs.most_cores
+        self._workers = [self._within_limit(worker) for worker in self._workers]
         staying = [name for name in needs.pretrained if not trainer_spec(name).portable]
         if staying:
             self._job.diagnose(codes.TRAINERS_STAY_HERE(count=len(staying), trainers=staying))
@@ -68,7 +81,7 @@ class ClusterExecutor:
             cores = sum(worker.cores for worker in self._workers)
             self._job.diagnose(codes.CLUSTER_IN_USE(count=len(self._workers), cores=cores))
         else:
-            self._workers = []
+            self._workers, self._latecomers = [], queue.SimpleQueue()
 
     def cores(self, here: int, trainer: str | None = None) -> int:
         if trainer:
@@ -101,6 +114,8 @@ class ClusterExecutor:
         machine.pool.start(trial, memory_limit)
 
     def poll(self, timeout: float) -> list[Update]:
+        while not self._latecomers.empty():
+            self._take_in(self._latecomers.get())
         if self._workers:
             self._news.wait(timeout)
             self._news.clear()
@@ -136,6 +151,17 @@ class ClusterExecutor:
             machine.trials.clear()
             machine.pool.abandon()
 
+    def _take_in(self, latecomer: Machine | Diagnostic) -> None:
+        if isinstance(latecomer, Machine):
+            self._workers.append(self._within_limit(latecomer))
+            self._job.diagnose(codes.WORKERS_JOINED())
+        else:
+            self._job.diagnose(latecomer)
+
+    def _within_limit(self, worker: Machine) -> Machine:
+        worker.cores = min(worker.cores, self._most_cores or worker.cores)
+        return worker
+
     def _all(self) -> list[Machine]:
         return [*self._workers, self._here]
 
@@ -170,9 +196,9 @@ class ClusterExecutor:
                     updates.append(update)
                 if isinstance(update, Outcome):
                     machine.trials.pop(update.trial_id, None)
-            elif machine is self._here or update.diagnostic.code != TRAINER_UNAVAILABLE.code:
+            elif machine is self._here:
                 updates.append(update)
-            elif update.trainer in self._pretrained:
+            elif update.trainer in self._pretrained:  # A crash while loading, too, may be that one machine's fault.
                 machine.lacks.add(update.trainer)
                 reason = update.diagnostic.message
                 self._job.diagnose(codes.WORKER_LACKS_TRAINER(worker=machine.name, reason=reason))

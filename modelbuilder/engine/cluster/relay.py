@@ -14,8 +14,8 @@ from modelbuilder.worker.workspace import Workspace, sweep_workspaces
 
 ARRAYS, MODELS, RESULTS = "arrays", "models", "results"  # The folders of a station.
 CHUNK_BYTES = 4 * 2**20
-LEASE_SECONDS = 30.0  # An app that has not asked for news for so long has died, and its data is deleted.
-_NEWS_SECONDS = 1.0
+LEASE_SECONDS = 30.0  # An app that has asked for nothing for so long has died, and its data is deleted.
+_LEASE_CHECK_SECONDS = 1.0
 
 # Dask would log a line for each call, several times a second.
 logging.getLogger("distributed.worker").addFilter(lambda record: record.args != ("relay_call",))
@@ -84,20 +84,16 @@ async def relay_call(run: str, action: str, *args: object) -> bytes | None:
             _leases.add(lease := asyncio.create_task(_close_when_forsaken(run)))
             lease.add_done_callback(_leases.discard)
             return b""
-        if action == "news":
-            return await _news(_stations[run])
-        return await asyncio.to_thread(getattr(_stations[run], action), *args)
+        station = _stations[run]
+        station.asked_at = time.monotonic()
+        return await (_news(station) if action == "news" else asyncio.to_thread(getattr(station, action), *args))
     except (KeyError, OSError):
         return None
 
 
 async def _news(station: _Station) -> bytes | None:
-    """Wait a moment for the station's messages, and return them as JSON."""
-    station.asked_at = time.monotonic()
-    try:
-        messages = [await asyncio.wait_for(station.news.get(), _NEWS_SECONDS)]
-    except TimeoutError:
-        messages = []
+    """Wait for the station's messages, and return them as JSON. If it hangs, the app gets no answer, and gives up."""
+    messages = [] if station.ended else [await station.news.get()]
     messages += [station.news.get_nowait() for _ in range(station.news.qsize())]
     return None if station.ended else json.dumps(messages).encode()
 
@@ -107,6 +103,6 @@ async def _close_when_forsaken(run: str) -> None:
     try:
         await asyncio.to_thread(sweep_workspaces)
         while not station.ended and time.monotonic() - station.asked_at < LEASE_SECONDS:
-            await asyncio.sleep(_NEWS_SECONDS)
+            await asyncio.sleep(_LEASE_CHECK_SECONDS)
     finally:
         await asyncio.to_thread(_stations.pop(run).close)

@@ -39,7 +39,9 @@ class RemotePool:
         self._commands = self._obeyed = 0
         self._has_arrays = False
         self._supplied_at: dict[str, int] = {}  # For each trainer, the command that follows the last of its files.
-        self._model_seconds: dict[str, float] = {}
+        self._model_seconds: dict[str, float] = {}  # To send each trainer's pretrained model.
+        self._result_seconds: dict[str, float] = {}  # To fetch its latest result.
+        self._trainers: dict[int, str] = {}  # By trial.
         self._opened = threading.Event()
         for work in (self._send, self._receive):
             threading.Thread(target=self._until_lost, args=(work,), daemon=True).start()
@@ -72,12 +74,15 @@ class RemotePool:
 
     def start(self, trial: Trial, memory_limit: int | None = None) -> None:
         def send() -> None:
-            # The clocks differ, so a duration travels. A tuned model takes as long to come back as it took to go.
+            # The clocks differ, so a duration travels. It leaves time for the result to come back, which for a
+            # tuned model takes as long as the pretrained one took to go.
             seconds = trial.deadline - time.time()
-            seconds -= min(seconds / 2, self._model_seconds[trial.trainer])
+            way_back = max(self._model_seconds[trial.trainer], self._result_seconds.get(trial.trainer, 0.0))
+            seconds -= min(seconds / 2, way_back)
             values = [trial.model_dump(exclude={"arrays", "deadline"}), seconds, memory_limit]
             self._call("command", plain({"do": "start", "with": values}))
 
+        self._trainers[trial.id] = trial.trainer
         self._idle -= Counter([trial.trainer])
         self._commands += 1
         self._outbox.put(send)
@@ -134,8 +139,10 @@ class RemotePool:
     def _upload(self, folder: str, files: Files) -> None:
         for name, path in files.items():
             with path.open("rb") as file:
-                while not self.lost and (chunk := file.read(CHUNK_BYTES)):
-                    self._call("append", f"{folder}/{name}", chunk)
+                while not self.lost:
+                    self._call("append", f"{folder}/{name}", chunk := file.read(CHUNK_BYTES))
+                    if len(chunk) < CHUNK_BYTES:
+                        break
 
     def _upload_model(self, trainer: str, files: Files) -> None:
         began = time.monotonic()
@@ -158,7 +165,10 @@ class RemotePool:
             raise OSError("the worker's disk is full")  # That costs the worker, and not the run.
         if message["type"] == "unavailable":
             return Unavailable(message["trainer"], failure)
-        fitted = self._fetch(message["fitted"]) if message["fitted"] else None
+        began, fitted = time.monotonic(), None
+        if message["fitted"]:
+            fitted = self._fetch(message["fitted"])
+            self._result_seconds[self._trainers[message["trial"]]] = time.monotonic() - began
         return Outcome(message["trial"], fitted, message["seconds"], failure)
 
     def _fetch(self, fitted: Message) -> TrialResult:

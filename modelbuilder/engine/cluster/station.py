@@ -18,7 +18,7 @@ from modelbuilder.worker.parent import ParentConnection
 from modelbuilder.worker.protocol import Message
 from modelbuilder.worker.workspace import Workspace
 
-_PROGRESS_SECONDS = 0.5  # Each report passes through the scheduler, so progress alone is sent less often.
+_REPORT_SECONDS = 0.5  # Each report passes through the scheduler, so progress and signs of life wait so long.
 _WAIT_SECONDS = 0.1
 
 
@@ -34,7 +34,7 @@ def serve(connection: ParentConnection, workspace: Workspace) -> NoReturn:
         connection.end()
 
     threading.Thread(target=listen, daemon=True).start()
-    obeyed, reported, progress_due, updates = 0, None, 0.0, list[Update]()
+    obeyed, reported, report_due, updates = 0, None, 0.0, list[Update]()
     while True:
         updates += pool.poll(_WAIT_SECONDS)
         while not commands.empty():
@@ -43,11 +43,11 @@ def serve(connection: ParentConnection, workspace: Workspace) -> NoReturn:
         idle = {name: count for name in TRAINERS if (count := pool.idle(name))}
         starting = {name: count for name in TRAINERS if (count := pool.starting(name))}
         state = {"obeyed": obeyed, "idle": idle, "starting": starting}
-        is_due = time.monotonic() >= progress_due
-        if state != reported or any(is_due or not isinstance(each, Progress) for each in updates):
+        is_urgent = state != reported or not all(isinstance(each, Progress) for each in updates)
+        if is_urgent or time.monotonic() >= report_due:
             described = [_described(each, workspace) for each in updates]
             connection.channel.send(state | {"updates": described, "free_memory": free_memory()})
-            reported, progress_due, updates = state, time.monotonic() + _PROGRESS_SECONDS, []
+            reported, report_due, updates = state, time.monotonic() + _REPORT_SECONDS, []
 
 
 def _obey(pool: TrainerPool, command: Message, folder: Path) -> None:

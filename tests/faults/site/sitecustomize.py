@@ -161,7 +161,7 @@ def plant(index, fault):
     elif fault["kind"] == "nan":
         after_import("trainers.host", lambda host: before(host, "write_fitted", poison))
     elif fault["at"] == "import":
-        sys.meta_path.insert(0, BeforeImport(LIBRARIES[ROLE], strike))
+        sys.meta_path.insert(0, BeforeImport(LIBRARIES.get(ROLE, "numpy"), strike))
     elif fault["at"] in ("fit", "curve"):
         after_import("trainers.host", watch_fits)
     else:
