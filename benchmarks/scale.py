@@ -1,17 +1,24 @@
-"""Wall time and memory, summed over all processes, on made-up data that is long, wide, or has many values."""
+"""Rows trained on, test error, wall time and memory, on made-up data that is long, wide, or has many values."""
 
 import argparse
+import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
+import long_tables
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-from measure import modelbuilder
+from long_tables import Columns
+from measure import error_of, measure, modelbuilder, predictions
 from pyarrow import csv
 
+from modelbuilder.project.store import ProjectStore
+
 CHUNK_ROWS = 500_000
-Columns = dict[str, np.ndarray]
+TEST_ROWS = 100_000
+Maker = Callable[[int, np.random.Generator], Columns]
 
 
 def mixed(rows: int, random: np.random.Generator) -> Columns:
@@ -38,7 +45,7 @@ def many_values(rows: int, random: np.random.Generator) -> Columns:
     return {"shop": np.char.add("shop ", shops.astype(str)), "size": size, "label": label.round(2)}
 
 
-def texts(classes: int) -> Callable[[int, np.random.Generator], Columns]:
+def texts(classes: int) -> Maker:
     def make(rows: int, random: np.random.Generator) -> Columns:
         letters = np.random.default_rng(0).choice(list("abcdefghijklmnoprstuvw"), size=(30_000, 6))
         words = np.array(["".join(word) for word in letters])
@@ -54,46 +61,69 @@ def texts(classes: int) -> Callable[[int, np.random.Generator], Columns]:
 
 
 CASES = {
-    "million": (mixed, 1_000_000, 60),
+    "million": (long_tables.smooth, 1_000_000, 60),
+    "million-rules": (long_tables.rules, 1_000_000, 60),
+    "million-classes": (long_tables.classes, 1_000_000, 60),
+    "million-drifting": (long_tables.drifting, 1_000_000, 60),
     "ten-million": (mixed, 10_000_000, 300),
     "wide": (wide, 2_000, 30),
     "many-values": (many_values, 500_000, 30),
     "many-texts": (texts(20), 200_000, 60),
     "many-classes": (texts(1000), 20_000, 60),
 }
+TESTED = [name for name in CASES if "million" in name]
 
 
-def chunks(name: str) -> Iterator[pa.Table]:
-    make, rows, _ = CASES[name]
-    random = np.random.default_rng(1)
-    for start in range(0, rows, CHUNK_ROWS):
-        yield pa.table(make(min(CHUNK_ROWS, rows - start), random))
+def write(make: Maker, rows: int, seed: int, path: Path) -> Path:
+    if not path.exists():
+        random = np.random.default_rng(seed)
+        with path.open("wb") as file:
+            for start in range(0, rows, CHUNK_ROWS):
+                columns = make(min(CHUNK_ROWS, rows - start), random)
+                table = pa.table({name: pa.array(values, from_pandas=True) for name, values in columns.items()})
+                csv.write_csv(table, file, csv.WriteOptions(include_header=start == 0, quoting_style="none"))
+    return path
 
 
-def write(name: str, path: Path) -> None:
-    with path.open("wb") as file:
-        for position, table in enumerate(chunks(name)):
-            csv.write_csv(table, file, csv.WriteOptions(include_header=position == 0, quoting_style="none"))
+def report_ours(name: str, data: Path, test: Path | None, seconds: float) -> None:
+    out = data.with_suffix(".mbproj")
+    run = modelbuilder("train", data, "--label", "label", "--time", seconds, "--out", out, "--force")
+    with ProjectStore.open(out) as project:
+        record = project.run()
+    model, codes = run.answer["model"], [each["code"] for each in run.answer["diagnostics"]]
+    line = f"{name}: {run.wall:.1f} s of {seconds:g}, {run.peak_mb:,.0f} MB, trained on {record.rows_trained_on():,} rows, "
+    line += f"{run.answer['metric']} {model['score']:.4g} against {model['baseline']:.4g} by guessing"
+    if test:
+        metric = "log-loss" if record.classes else "rmse"
+        line += f", test {metric} {error_of(predictions(out, test), pd.read_csv(test)['label'], metric):.5g}"
+    print(f"{line}; {', '.join(codes)}", flush=True)
+
+
+def report_lightgbm(title: str, *arguments: object) -> None:
+    run = measure([sys.executable, Path(__file__).with_name("scale_peer.py"), *arguments])
+    took, error = run.answer["seconds"], run.answer["error"]
+    print(f"  {title} LightGBM: {took:.1f} s, {run.peak_mb:,.0f} MB, test error {error:.5g}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"of {', '.join(CASES)}; by default all")
     parser.add_argument("--keep", type=Path, help="a folder for the data and the projects; data there is reused")
+    parser.add_argument("--peers", action="store_true", help="also run LightGBM: plain, and tuned in twice our time")
+    parser.add_argument("--share", type=float, default=1.0, help="rehearse with this share of the rows and the time")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.names or CASES:
-            data, seconds = (options.keep or Path(scratch)) / f"{name}.csv", CASES[name][2]
-            if not data.exists():
-                write(name, data)
-            out = data.with_suffix(".mbproj")
-            run = modelbuilder("train", data, "--label", "label", "--time", seconds, "--out", out, "--force")
-            model, codes = run.answer["model"], [each["code"] for each in run.answer["diagnostics"]]
-            print(
-                f"{name}: {run.wall:.1f} s of {seconds}, {run.peak_mb:,.0f} MB, {run.answer['metric']} "
-                f"{model['score']:.4g} against {model['baseline']:.4g} by guessing; {', '.join(codes)}",
-                flush=True,
-            )
+            make, rows, seconds = CASES[name]
+            folder, rows, seconds = options.keep or Path(scratch), round(rows * options.share), seconds * options.share
+            data, test = write(make, rows, 1, folder / f"{name}-{rows}.csv"), None
+            if name in TESTED:
+                later = long_tables.drifted if make is long_tables.drifting else make
+                test = write(later, TEST_ROWS, 2, folder / f"{name}-test.csv")
+            report_ours(name, data, test, seconds)
+            if test and options.peers:
+                report_lightgbm("plain", data, test)
+                report_lightgbm("tuned", data, test, 2 * seconds)
 
 
 if __name__ == "__main__":
