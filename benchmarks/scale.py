@@ -91,7 +91,9 @@ def report_ours(name: str, data: Path, test: Path | None, seconds: float) -> Non
     with ProjectStore.open(out) as project:
         record = project.run()
     model, codes = run.answer["model"], [each["code"] for each in run.answer["diagnostics"]]
-    line = f"{name}: {run.wall:.1f} s of {seconds:g}, {run.peak_mb:,.0f} MB, trained on {record.rows_trained_on():,} rows, "
+    sampled = "rows-sampled" in codes
+    trained_on = record.rows_trained_on(record.model()) if sampled else record.rows_used
+    line = f"{name}: {run.wall:.1f} s of {seconds:g}, {run.peak_mb:,.0f} MB, trained on {trained_on:,} rows, "
     line += f"{run.answer['metric']} {model['score']:.4g} against {model['baseline']:.4g} by guessing"
     if test:
         metric = "log-loss" if record.classes else "rmse"

@@ -91,7 +91,7 @@ def main(train: str, test: str, seconds: str = "") -> None:
         error = -np.log(chances[np.arange(len(truth)), truth]).mean()
     else:
         error = np.sqrt(np.square(predicted - truth).mean())
-    print(json.dumps({"error": float(error), "seconds": took, "rounds": model.num_trees() // max(1, classes * (classes > 2))}))
+    print(json.dumps({"error": float(error), "seconds": took}))
 
 
 if __name__ == "__main__":

@@ -81,7 +81,7 @@ class CurveFitter:
         held, summary = self.run.held, self.arrays.summary
         judges = np.cumsum(np.bincount(held.folds))
         count = 1 if summary.by_time else min(len(judges), int(np.searchsorted(judges, _ENOUGH_JUDGES)) + 1)
-        rows = min(first.rows, *(len(self.arrays.split(fold)[0]) for fold in range(count)))
+        rows = min(first.rows, *(len(self.arrays.shuffled(fold)) for fold in range(count)))
         affordable_folds = self._seconds * len(first.folds) / (2 * max(first.seconds, 0.01))
         count, rows = int(np.clip(affordable_folds, 1, count)), int(rows * min(1.0, affordable_folds))
         sizes = [rows // divisor for divisor in _DIVISORS if rows // divisor >= _FEWEST_ROWS]

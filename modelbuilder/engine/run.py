@@ -146,7 +146,7 @@ def _can_continue(earlier: StoredRun, fresh: RunRecord, prepared: PreparedData) 
 def _trainers(job: Job, pool: Executor, run: StoredRun, arrays: TrainingArrays, budget: Budget) -> list[TrainerState]:
     """Return the trainers that take part, with their downloads done, and end the processes of the others."""
     training, summary = run.record.settings.training, arrays.summary
-    all_rows = max(len(arrays.split(fold)[0]) for fold in range(summary.folds))
+    all_rows = max(len(arrays.shuffled(fold)) for fold in range(summary.folds))
     if training.simple:
         require_simple(run.scenario, summary)
         if overruled := [name for name in training.trainers or () if name not in training.named_trainers]:
@@ -190,10 +190,12 @@ def _close(recorder: RunRecorder, prepared: PreparedData, budget: Budget) -> Non
         job.diagnose(run.target.no_better_than_guessing())
     _diagnose(job, run.selector.findings())
     members = [record.trial(member) for member in winner.members]
-    trained_on = max(member.rows for member in members)
-    sampled = trained_on < len(arrays.split(0)[0]) * 0.8 or arrays.summary.own_rows < prepared.usable_rows
-    if sampled or all(member.misses_rows for member in members):
-        job.diagnose(codes.ROWS_SAMPLED(count=trained_on, total=prepared.usable_rows))
+    trained_on, most = record.rows_trained_on(winner), max(member.rows for member in members)
+    enough = len(arrays.shuffled(0)) * (1 if arrays.summary.is_long else 0.8)
+    if trained_on < min(enough, most):
+        job.diagnose(codes.ROWS_MOSTLY_SAMPLED(count=trained_on, total=prepared.usable_rows))
+    elif most < enough or arrays.summary.own_rows < prepared.usable_rows or all(each.misses_rows for each in members):
+        job.diagnose(codes.ROWS_SAMPLED(count=most, total=prepared.usable_rows))
     used = time.time() - budget.started_at
     if used > budget.seconds * OVERRUN_TOLERATED:
         job.diagnose(codes.TIME_OVERRUN(used=used, given=budget.seconds))

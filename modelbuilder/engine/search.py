@@ -132,6 +132,8 @@ class Search:
             return None
         if trainer.retry is not None:
             return trainer.retry
+        if left is not None and not self.running.may_add(trainer, left):
+            return None
         rows = trainer.sample_rows(left)
         if guaranteed and left is not None:
             left = max(left, trainer.least_seconds, GUARANTEED_SECONDS)

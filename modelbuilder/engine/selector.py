@@ -18,6 +18,7 @@ BLEND = "blend"
 MAX_CANDIDATES = 24
 # A trial that covers only some folds costs the blend the rows of the others as judges, so it must clearly help.
 PARTIAL_GAIN = 0.005
+STAND_IN_GAIN = 0.005
 # Stricter than 95%, because the winner is the best of many tries.
 Z_BEATS_GUESSING = 2.6
 Z_BEATS_ITS_BASE = 1.0  # Tuning can harm what the held-out rows do not show, so a lead by mere luck will not do.
@@ -56,7 +57,7 @@ class ModelSelector:
         others = [model for model in usable if model not in alone]
         if alone and (self.record.settings.training.simple or not others):
             return self._name_the_best(alone)
-        usable = [model for model in others if self._earns_its_place(model)]
+        usable = self._without_stand_ins([model for model in others if self._earns_its_place(model)])
         widest = max((self.folds(model) for model in usable), key=len)
         full = [model for model in usable if self.folds(model) == widest]
         best = self._blend(full, widest)
@@ -81,6 +82,14 @@ class ModelSelector:
         base_id = self._trial(model).builds_on
         base, folds = self.record.model(f"trial-{base_id}") if base_id else None, self.folds(model)
         return base is None or len(folds) > len(self.folds(base)) or self._beats(model, base, folds, Z_BEATS_ITS_BASE)
+
+    def _without_stand_ins(self, models: list[ModelRecord]) -> list[ModelRecord]:
+        """Leave out the models of a sample, once one on all rows is about as good as the best of them."""
+        whole = [model for model in models if not self._trial(model).stands_in]
+        own, overall = (
+            min((self._trial(each).loss or 0.0 for each in part), default=np.inf) for part in (whole, models)
+        )
+        return whole if own <= overall * (1 + STAND_IN_GAIN) else models
 
     def _name_the_best(self, models: list[ModelRecord]) -> float:
         """Make one of these the winner, as it is. Return its loss."""

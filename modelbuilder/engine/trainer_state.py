@@ -1,5 +1,6 @@
 """One trainer's part in a run: what it has done, what it is to do next, and on how many rows."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -37,8 +38,10 @@ class TrainerState:
         rows = self.all_rows
         if seconds_left is not None and self.spec.trains_on_samples:
             done = [trial for trial in self.trials if trial.status == "done"]
-            if done:
-                reached = max(trial.rows for trial in done)
+            reached = max((trial.rows for trial in done), default=0)
+            if done and self.summary.is_long:  # There is no time for samples in between.
+                rows = max(reached, int(done[-1].rows * seconds_left / max(self.spec.least_seconds(done[-1]), 0.01)))
+            elif done:
                 affordable = int(done[0].rows * 0.25 * seconds_left / max(done[0].seconds, 0.01))
                 rows = max(reached, min(reached * GROWTH, affordable))
             else:
@@ -46,6 +49,14 @@ class TrainerState:
                 rows = max(FIRST_SAMPLE_ROWS[0], min(FIRST_SAMPLE_ROWS[1], FIRST_SAMPLE_CELLS // max(1, columns)))
         rows = self.all_rows if rows > 0.8 * self.all_rows else rows
         return min(rows, self.row_cap or rows)
+
+    def earns_more_time(self, shares: Mapping[str, float], rivals: Sequence["TrainerState"]) -> bool:
+        """Whether it should get a further trial on a long table, where that takes a core for much of the run."""
+        if not self.spec.least_share:
+            return True
+        # Its share says nothing until those that always go on have had their say.
+        judged = all(each.has_model or each.closed for each in rivals if not each.spec.least_share)
+        return judged and shares.get(self.spec.name, 0.0) >= self.spec.least_share
 
     def worth_loading(self, seconds_left: float, processes: int) -> bool:
         """Whether a new process would have the time to repay its start. A further one must have much more."""

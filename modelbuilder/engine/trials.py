@@ -20,6 +20,9 @@ from modelbuilder.trainers.ragged import to_plain_arrays
 
 POLL_SECONDS = 0.05
 STOP_GRACE_SECONDS = 0.8
+CORES_FOR_A_LONG_TRIAL = 4
+LEAST_LONG_TRIAL = 0.1  # Of the run's time.
+LONG_TRIAL_MARGIN = 0.01
 
 
 @dataclass
@@ -63,6 +66,16 @@ class RunningTrials:
     def hold_the_machine(self) -> bool:
         return any(each.proposal.whole_machine for each in self._running.values())
 
+    def may_add(self, trainer: TrainerState, seconds_left: float) -> bool:
+        """Return whether a further trial is worth its core. That is in doubt only on a long table."""
+        if not (trainer.summary.is_long and trainer.has_model):
+            return True
+        # More threads serve it better than more trials, each of which holds all rows.
+        cores, for_one = (self.pool.cores(self.budget.cores, name) for name in (None, trainer.spec.name))
+        has_room = len(self.of(trainer)) < max(1, cores // max(1, min(for_one, CORES_FOR_A_LONG_TRIAL)))
+        in_time = seconds_left > LEAST_LONG_TRIAL * self.budget.seconds
+        return has_room and in_time and trainer.earns_more_time(self.recorder.trainer_shares(), self.trainers)
+
     def start(self, trainer: TrainerState, proposal: TrialProposal, seconds: float, wanted_rows: int) -> None:
         now, memory = time.time(), self.budget.memory_for_a_trial(self.pool.free_memory(trainer.spec.name))
         rows = trainer.rows_that_fit(proposal.settings, wanted_rows, memory)
@@ -71,6 +84,8 @@ class RunningTrials:
             self._job.diagnose(MEMORY_SHORT(trainer=trainer.spec.name, count=rows, megabytes=memory >> 20))
         sampled = rows < trainer.all_rows
         folds = trainer.summary.folds_to_fit(proposal.folds, sampled)
+        if trainer.summary.is_long:  # To be a moment late would lose most of the run's work.
+            seconds *= 1 - LONG_TRIAL_MARGIN
         trial = Trial(
             id=self._next_id,
             trainer=trainer.spec.name,
@@ -91,7 +106,12 @@ class RunningTrials:
 
     def lend_cores(self, spare: int) -> None:
         """Give all spare cores to one trial: the one that wants the machine, or else has longest to go."""
-        takers = sorted(self._running.values(), key=lambda each: (each.proposal.whole_machine, each.trial.deadline))
+
+        def claim(each: RunningTrial) -> tuple[bool, bool, float]:
+            needs_them = each.trainer.summary.is_long and each.trainer.spec.takes_spare_cores
+            return each.proposal.whole_machine, needs_them, each.trial.deadline
+
+        takers = sorted(self._running.values(), key=claim)
         for each in takers:
             self.pool.set_threads(each.trial.id, 1 + (max(0, spare) if each is takers[-1] else 0))
 
@@ -138,6 +158,7 @@ class RunningTrials:
         record = self._record_of(running, outcome.seconds)
         if result:  # One that samples by the clock says how far it came.
             record.rows = result.info.get("rows", record.rows)
+            record.stands_in = trainer.summary.is_long and record.rows < trainer.all_rows
         if result and not proposal.scout and _misses_rows(running, result):
             # It was cut short. That will do for a first model, unless the rows that it misses are the latest.
             record.misses_rows = True

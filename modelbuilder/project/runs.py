@@ -1,5 +1,7 @@
 """What a run leaves behind: its trials, and the models made of them."""
 
+from bisect import bisect
+from itertools import accumulate
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, field_validator
@@ -33,6 +35,7 @@ class TrialRecord(BaseModel):
     kept_folds: list[int] = []  # Those whose own model is stored.
     rows: int = 0  # Trained on, in each fold.
     misses_rows: bool = False  # It was cut short before any of its models had seen the held-out rows.
+    stands_in: bool = False  # It had a sample of a long table, and serves until a model on all rows does as well.
     size_bytes: int = 0
     has_weights: bool = False
     info: dict[str, Any] = {}  # From the trainer: "device", "gap", "encoder", "licence", ...
@@ -240,6 +243,12 @@ class RunRecord(DataDescription):
     def has_weights(self, model: ModelRecord) -> bool:
         """Return whether the model can predict. Its weights may have been dropped to make the project smaller."""
         return all(self.trial(member).has_weights for member in model.members)
+
+    def rows_trained_on(self, model: ModelRecord) -> int:
+        """Return the most training rows that members with over half of the model's weight have seen."""
+        members = sorted(model.members, key=lambda member: -self.trial(member).rows)
+        weights = list(accumulate(abs(model.members[member]) for member in members))
+        return self.trial(members[bisect(weights[:-1], weights[-1] / 2)]).rows
 
     def is_simple(self, model: ModelRecord | None = None) -> bool:
         """Return whether a model, by default the one in use, fits on a page."""

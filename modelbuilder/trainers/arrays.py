@@ -105,8 +105,15 @@ class TrainingArrays:
         return texts
 
     def split(self, fold: int) -> Split:
-        """Return the training and validation rows, ascending. The former are stored shuffled, so a limit samples."""
-        return np.sort(self.load(f"training-{fold}")[: self.row_limit]), self.load(f"validation-{fold}")
+        """Return the training and validation rows, ascending."""
+        return np.sort(self.shuffled(fold)), self.validation(fold)
+
+    def shuffled(self, fold: int) -> np.ndarray:
+        """Return the training rows in their stored order, which is random, so that a limit samples."""
+        return self.load(f"training-{fold}")[: self.row_limit]
+
+    def validation(self, fold: int) -> np.ndarray:
+        return self.load(f"validation-{fold}")
 
     def rows_in(self, folds: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         """Return a mask of the rows that these folds use, and each row's position among those."""
@@ -119,7 +126,7 @@ class TrainingArrays:
         """Put back into the folds' scores the trend that the task took out of the labels, if it did."""
         if not self.summary.copied_rows:
             return dict(scores)
-        levels = {fold: self.load("trend")[self.load(f"validation-{fold}")] for fold in scores}
+        levels = {fold: self.load("trend")[self.validation(fold)] for fold in scores}
         return {fold: (own[:, :1] + own[:, 1:] * scores[fold]).astype(np.float32) for fold, own in levels.items()}
 
     def with_own_trend(self) -> TrainingArrays:
@@ -152,13 +159,13 @@ class TrainingArrays:
         for name, (array, dtype, size) in layouts.items():
             if array.dtype != dtype or array.shape != size:
                 return f"the {name} have the wrong size or type"
-        if np.isinf(self.numbers).any():
+        if np.isinf([extreme.reduce(self.numbers, None, initial=0) for extreme in (np.fmin, np.fmax)]).any():
             return "a number is infinite"
         if not all(_within(self.categories[:, at], size) for at, size in enumerate(summary.cardinalities)):
             return "a category code is out of range"
         if not (np.isfinite(self.weights).all() and self.weights.min() >= 0):
             return "a row weight is negative or not a number"
-        sides = (rows for fold in range(summary.folds) for rows in self.split(fold))
+        sides = (rows for fold in range(summary.folds) for rows in (self.shuffled(fold), self.validation(fold)))
         if not all(len(rows) and _within(rows, summary.rows) for rows in sides):
             return "a fold is empty or names a row that does not exist"
         return self._ngram_fault() if summary.ngrams else None

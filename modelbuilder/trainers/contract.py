@@ -56,6 +56,7 @@ class DataSummary(BaseModel, frozen=True):
     skewed_label: bool = False  # Never negative, with a long upper tail, as prices and counts are.
     text_summaries: int = 0  # The last so many numbers summarise the n-grams, for trainers that cannot take those.
     has_all_rows: bool = False  # The arrays have the fold `ALL_ROWS`, and the task's trainers can fit it.
+    is_long: bool = False  # A table of so many rows that one fold judges, and the time allows only a few trials.
     by_time: bool = False  # Each fold is judged on rows that are later than those it trains on.
     copied_rows: int = 0  # The last so many rows repeat the others, as single folds are to see them.
     # By a number's place: 1 if the last score must never fall as that number rises, and -1 if it must never rise.
@@ -208,6 +209,8 @@ class TrainerSpec(ABC):
     portable: bool = True  # It reads only the arrays and the models that `prepare` requires, so a cluster can run it.
     trains_on_samples: bool = True  # Whether a trial may get only some rows, when time or memory is short.
     quick_first_trial: bool = False  # Its first trial needs no clock to end, so it can measure a learning curve.
+    takes_spare_cores: bool = False  # A running trial gets faster when it is lent more of them.
+    least_share: float = 0.25  # Of the blend, for more than a first trial on a long table.
     one_in_a_blend: bool = False  # Its models are so slow to run that a blend takes only one of them.
     only_a_start: bool = False  # Its models are so rough that a blend takes them only while there are no others.
     needs_text_summaries: bool = False  # It can use text only as numbers.
@@ -234,6 +237,10 @@ class TrainerSpec(ABC):
     @abstractmethod
     def propose(self, search: SearchState) -> TrialProposal | None:
         """Return the next trial, or None if there is nothing worth doing now. The first one should be quick."""
+
+    def least_seconds(self, trial: TrialRecord) -> float:
+        """Estimate the shortest trial worth making on a long table, if it had as many rows as this finished one."""
+        return 4 * trial.seconds
 
     def safer(self, settings: dict[str, Any]) -> dict[str, Any]:
         """Return the settings for a retry after a crash, a divergence or a lack of memory."""

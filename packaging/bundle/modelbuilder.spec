@@ -135,6 +135,7 @@ analysis = Analysis(
     # A mode also holds for sub-packages. Exports copy predictors' source, and numba keeps kernels beside theirs.
     module_collection_mode={
         "modelbuilder.runtime": "pyz+py", "modelbuilder.tasks": "pyz+py", "modelbuilder.trainers.sdca": "py",
+        "modelbuilder.trainers.boosting.blocks": "py",
         "psycopg": "py",  # Its licence asks that it can be replaced.
     },
 )

@@ -75,10 +75,14 @@ ROWS_SAMPLED = note(
     "rows-sampled",
     "Trained on a sample",
     "The model was trained on a random {count:,} of the {total:,} rows.",
-    "More time lets it use more of them, up to the limit for one run.",
-    "On large data each trainer starts with a sample, which grows while time and memory allow. One run uses at most "
-    "3,000,000 rows, 60,000,000 cells or 300,000 texts.",
+    "More time, or more free memory, lets it use more of them.",
+    "On large data each trainer starts with a sample, and goes on to as many rows as time and memory allow. One run "
+    "uses at most 100,000,000 rows, or 300,000 if they have free text.",
     {"count": 800_000, "total": 10_000_000},
+)
+ROWS_MOSTLY_SAMPLED = ROWS_SAMPLED.variant(
+    message="Much of the model was trained on no more than a random {count:,} of the {total:,} rows. The members "
+    "of the blend that saw more have at most half of its weight.",
 )
 STOPPED_EARLY = note(
     "stopped-early",

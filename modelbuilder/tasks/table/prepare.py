@@ -23,21 +23,23 @@ from modelbuilder.project.settings import Settings
 from modelbuilder.runtime.parsing.cells import ColumnRule
 from modelbuilder.scenarios.simple import SIMPLE_TRAINER
 from modelbuilder.targets.summed import SummedTarget, summed_target
+from modelbuilder.tasks.table import validation
 from modelbuilder.tasks.table.directions import contradictions, signs_by_place, with_their_class
 from modelbuilder.tasks.table.final_test import TableTest
 from modelbuilder.tasks.table.reasons.background import background_arrays
 from modelbuilder.tasks.table.seen_rows import SeenRows
 from modelbuilder.tasks.table.simple.knots import possible_curves
 from modelbuilder.tasks.table.trends.rows import TrainerRows, without_trend
-from modelbuilder.tasks.table.validation import plan_validation, set_test_rows_aside
 from modelbuilder.trainers.arrays import WITH_OWN_TREND, TrainingArrays, write_arrays
 from modelbuilder.trainers.contract import DataSummary
 from modelbuilder.trainers.registry import trainer_spec
+from modelbuilder.worker.monitor import free_memory
 
-# More than any trainer gets through in a sitting; the rest would only fill memory.
-MAX_ROWS = 3_000_000
-MAX_CELLS = 60_000_000
+MAX_ROWS = 100_000_000  # The project stores their fingerprints as one value, which SQLite limits to a gigabyte.
 MAX_TEXTS = 300_000
+# What the arrays and the trainers take together. Each row by time is there twice.
+BYTES_A_CELL, BYTES_A_ROW, CELLS_A_DATE = 14, 150, 7
+LEAST_BYTES = 2**29  # So much is tried whatever seems free. A trainer that lacks the memory takes a sample.
 MAX_LABELS = 40_000_000  # Rows times labels, where a row has a yes or a no for each.
 SIDE_TEXT_SUMMARIES = 24
 MAIN_TEXT_SUMMARIES = 96
@@ -78,9 +80,9 @@ def prepare_arrays(
 ) -> PreparedTable:
     training, text_first = settings.training, examples.text_first
     random = np.random.default_rng(training.seed)
-    is_test = set_test_rows_aside(examples, settings, random)
+    is_test = validation.set_test_rows_aside(examples, settings, random)
     used = _at_most(np.flatnonzero(~is_test), _row_cap(examples), random)
-    plan = plan_validation(examples, used, settings, random)
+    plan = validation.plan_validation(examples, used, settings, random)
     rows, labels, classes = examples.rows[used], examples.labels(used), len(examples.classes or ())
     summaries = SIDE_TEXT_SUMMARIES
     if text_first:
@@ -120,6 +122,7 @@ def prepare_arrays(
         skewed_label=fitted.skewed and (given.target is fitted.values or bool(given.target.min() >= 0)),
         text_summaries=0 if features.summaries is None else features.summaries.shape[1],
         has_all_rows=True,
+        is_long=len(used) > validation.CROSS_VALIDATED_ROWS and len(plan.splits) == 1 and not text_first,
         by_time=examples.structure.by_time,
     )
     arrays = _write(folder, summary, given)
@@ -165,7 +168,14 @@ def _write(folder: Path, summary: DataSummary, rows: TrainerRows) -> TrainingArr
 def _row_cap(examples: Examples) -> int:
     has_text = any(column.kind == "text" for column in examples.inputs)
     labels_of_a_row = examples.labels(np.arange(1)).size
-    return min(MAX_TEXTS if has_text else MAX_ROWS, MAX_CELLS // len(examples.inputs), MAX_LABELS // labels_of_a_row)
+    rows = min(MAX_TEXTS if has_text else MAX_ROWS, len(examples.rows))
+    rows = min(rows, MAX_LABELS // labels_of_a_row) if labels_of_a_row > 1 else rows
+    cells = sum(CELLS_A_DATE if column.kind == "date" else 1 for column in examples.inputs)
+    row_bytes = (BYTES_A_CELL * cells + BYTES_A_ROW) * (2 if examples.structure.by_time else 1)
+    room = max(0.8 * free_memory(), LEAST_BYTES)
+    while rows * row_bytes > room:  # In coarse steps, so that Train longer is likely to get the same rows.
+        rows = rows * 3 // 4
+    return rows
 
 
 def _at_most(positions: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:

@@ -18,6 +18,7 @@ CROSS_VALIDATED_TEXTS = 30_000
 CROSS_VALIDATED_CELLS = 4_000_000
 LABEL_STRATA = 50
 HELD_OUT_ROWS = 50_000
+HELD_OUT_LATEST_ROWS = 100_000
 HELD_OUT_SCORES = 5_000_000
 LARGE_UNIT = 0.01  # With a unit that has such a share of the rows, folds are evened out by size and not by label.
 
@@ -59,7 +60,11 @@ def plan_validation(
         moments, subjects = later_rows.moments(examples, used, copies), None if structure.units is None else units
         folds = later_rows.latest_stretches(moments, share, several=method == "auto" and not large)
         folds = folds if subjects is None else later_rows.of_some_subjects(folds, subjects, random)
-        description = "The latest {:,} rows" if subjects is None else "{:,} of the latest rows"
+        latest = np.flatnonzero(folds >= 0)
+        thinned = method == "auto" and len(latest) > HELD_OUT_LATEST_ROWS
+        if thinned:
+            folds[random.permutation(latest)[HELD_OUT_LATEST_ROWS:]] = -1
+        description = "{:,} of the latest rows" if thinned or subjects is not None else "The latest {:,} rows"
         stretches = f", in {folds.max() + 1} stretches, each predicted by a model trained on earlier rows"
         description += stretches if folds.max() else ", held out from training"
     elif method == "holdout" or (large and method != "cross-validation"):

@@ -16,7 +16,15 @@ from modelbuilder.trainers.boosting.label_loss import LabelLoss
 from modelbuilder.trainers.boosting.library import lightgbm
 from modelbuilder.trainers.boosting.pairs import NO_PAIRS, choose_pairs
 from modelbuilder.trainers.boosting.schedule import BoostingSchedule
-from modelbuilder.trainers.contract import ALL_ROWS, Trial, TrialControl, TrialResult, check_stop, shipped_folds
+from modelbuilder.trainers.contract import (
+    ALL_ROWS,
+    DataSummary,
+    Trial,
+    TrialControl,
+    TrialResult,
+    check_stop,
+    shipped_folds,
+)
 from modelbuilder.trainers.objectives import LabelTransform, Objective, objective_of
 
 ROWS_WORTH_THREADS = 10_000
@@ -56,31 +64,50 @@ class _FoldBooster:
 
 
 def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialResult:
+    if trial.settings.get("in_blocks"):
+        from modelbuilder.trainers.boosting.blocks import fitting  # Only long tables wait for numba.
+
+        return fitting.fit(trial, arrays, control)
     began = time.time()
     folds = {fold: _start_fold(trial, arrays, fold, control) for fold in trial.folds}
     set_up = {"set_up_seconds": time.time() - began}
     scores, info = _boost(trial, arrays, control, folds)
-    weights = {"layout": np.array([arrays.summary.numbers, arrays.summary.classes])}
-    weights |= {"folds": np.array(shipped_folds(folds))} | objective_of(arrays.summary).to_weights()
+    weights = forest_layout(arrays.summary, trial.folds)
     for fold, booster in folds.items():
         weights |= under(fold, booster.weights(info["rounds"]))
     return TrialResult(scores, weights, list(scores), info | set_up, fitted_all_rows=ALL_ROWS in folds)
 
 
-def _start_fold(trial: Trial, arrays: TrainingArrays, fold: int, control: TrialControl) -> _FoldBooster:
+def forest_layout(summary: DataSummary, folds: list[int]) -> Weights:
+    """Return the weights that are no one fold's."""
+    layout = {"layout": np.array([summary.numbers, summary.classes]), "folds": np.array(shipped_folds(folds))}
+    return layout | objective_of(summary).to_weights()
+
+
+def fold_setting(
+    trial: Trial, arrays: TrainingArrays, fold: int, control: TrialControl
+) -> tuple[LabelTransform, dict[str, Any], np.ndarray]:
+    """Return the scale of a fold's label, LightGBM's parameters for its loss, and its pairs of columns."""
     check_stop(control)
-    settings, objective = trial.settings, objective_of(arrays.summary)
-    training, validation = arrays.split(fold)
+    settings, objective, training = trial.settings, objective_of(arrays.summary), arrays.split(fold)[0]
     transform = objective.label_transform(arrays.target[training], logarithmic=settings["power"] > 0)
-    labels = transform.standardised(arrays.target[training])
     common = QUIET | _lightgbm_loss(objective, settings["power"] if transform.log_ceiling else 0)
     pairs = NO_PAIRS
     if settings["pairs"]:
         key = (trial.arrays, fold, settings["pairs"])
         # In a fixed plan a trial must not depend on what its process did before.
         if key not in _pairs_found or not trial.paced:
+            labels = transform.standardised(arrays.target[training])
             _pairs_found[key] = choose_pairs(trial, arrays, control, training, labels, common)
         pairs = _pairs_found[key]
+    return transform, common, pairs
+
+
+def _start_fold(trial: Trial, arrays: TrainingArrays, fold: int, control: TrialControl) -> _FoldBooster:
+    settings, objective = trial.settings, objective_of(arrays.summary)
+    transform, common, pairs = fold_setting(trial, arrays, fold, control)
+    training, validation = arrays.split(fold)
+    labels = transform.standardised(arrays.target[training])
     inputs, matrix = fit_inputs(arrays, training, pairs, trial.seed + fold)
     parameters = common | settings["lightgbm"] | {"seed": trial.seed + fold, "feature_pre_filter": False}
     parameters["min_data_in_leaf"] = min(parameters["min_data_in_leaf"], max(1, len(training) // 20))

@@ -32,7 +32,7 @@ def parse_forest(model_text: str) -> Weights:
     return {
         "leaves": parsed["num_leaves"].astype(np.int32),
         "feature": parsed["split_feature"].astype(np.int32),
-        "threshold": _rounded_down(thresholds),
+        "threshold": rounded_down(thresholds),
         "nan_left": nan_left.astype(np.uint8),
         "left": parsed["left_child"].astype(np.int16),
         "right": parsed["right_child"].astype(np.int16),
@@ -40,7 +40,7 @@ def parse_forest(model_text: str) -> Weights:
     }
 
 
-def _rounded_down(thresholds: np.ndarray) -> np.ndarray:
+def rounded_down(thresholds: np.ndarray) -> np.ndarray:
     """Return the float32 thresholds that send every float32 value the same way."""
     near = np.clip(thresholds, -1e38, 1e38).astype(np.float32)
     return np.where(near > thresholds, np.nextafter(near, np.float32(-np.inf)), near)

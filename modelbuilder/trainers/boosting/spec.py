@@ -8,6 +8,7 @@ import numpy as np
 from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.weights import Weights, part_of
 from modelbuilder.project.runs import TrialRecord
+from modelbuilder.trainers.boosting.blocks import ENCODING_CELLS, MOST_BLOCKS
 from modelbuilder.trainers.boosting.forest import emit_forest
 from modelbuilder.trainers.boosting.inputs import ENCODED_LABELS, TreeInputs
 from modelbuilder.trainers.boosting.portfolio import QUICK, Recipe, portfolio, settings_of, varied
@@ -19,6 +20,7 @@ QUICK_RATE, UNTIMED_RATE, GOOD_RATE = 0.2, 0.06, 0.08
 MIN_RATE = 0.02
 MANY_CLASSES = 60  # Every round grows a tree for each class.
 RACE_MARGIN = 1.01
+_LEAST_ROUNDS = 50  # On all rows at once. In blocks, that time makes several times as many.
 
 
 class BoostingSpec(OnnxTrainerSpec):
@@ -30,6 +32,8 @@ class BoostingSpec(OnnxTrainerSpec):
     quick_first_trial = True
     needs_text_summaries = True
     keeps_directions = True
+    takes_spare_cores = True
+    least_share = 0.0  # Trees gain most from more rows, so their share on a sample says little.
 
     def suits(self, summary: DataSummary) -> bool:
         return summary.columns > 0
@@ -46,7 +50,9 @@ class BoostingSpec(OnnxTrainerSpec):
         if not done:
             quick = _scheduled(settings, QUICK_RATE, 0.0, 250)
             return TrialProposal(name, quick, search.first_trial_seconds(0.5, 1 / 20))
-        distance = _distance(done, settings)
+        if summary.is_long:
+            settings = _for_long_table(settings, summary, noisy=done[0].info["converged"])
+        distance = _distance(done, settings, rows if summary.is_long else None)
         if left is None:
             return TrialProposal(name, _scheduled(settings, UNTIMED_RATE, distance))
         seconds_at_full_rate = distance * _round_seconds(done, settings, rows) * search.fits
@@ -54,6 +60,8 @@ class BoostingSpec(OnnxTrainerSpec):
         comfortable = set_up + seconds_at_full_rate / GOOD_RATE
         seconds = min(left, max(left / 4, 2.0, 4 * set_up, min(comfortable, left / 2)))
         seconds = left if left - seconds < min(seconds, comfortable) * 0.7 else seconds
+        if summary.is_long and comfortable > left / 4:  # One forest at a low rate beats two at a high one.
+            seconds = left
         if seconds < set_up + seconds_at_full_rate / (1.5 * MAX_RATE) and len(done) > 1 and rows <= done[-1].rows:
             return None
         # Untried settings race on the first fold, if all folds cost something and there is time left for a winner.
@@ -62,6 +70,9 @@ class BoostingSpec(OnnxTrainerSpec):
             return TrialProposal(f"{name} (first fold)", settings, 2 * comfortable / search.fits, folds=1, scout=True)
         least_rate = max(MIN_RATE * (1 if rows > 500 else 3), min(GOOD_RATE / 2, seconds_at_full_rate / seconds))
         return TrialProposal(name, _scheduled(settings, least_rate, distance), seconds)
+
+    def least_seconds(self, trial: TrialRecord) -> float:
+        return trial.info["set_up_seconds"] + _LEAST_ROUNDS * trial.info["round_seconds"]
 
     def safer(self, settings: dict[str, Any]) -> dict[str, Any]:
         own = settings["lightgbm"]
@@ -73,6 +84,14 @@ class BoostingSpec(OnnxTrainerSpec):
         columns = summary.numbers + encodings * len(summary.cardinalities) + settings["pairs"]
         histograms = 16 * columns * settings["lightgbm"]["max_bin"] * settings["lightgbm"]["num_leaves"]
         fits = len(summary.folds_to_fit())
+        if settings.get("in_blocks"):
+            floats = 12 * min(rows * columns, 2 * ENCODING_CELLS)
+            forests = fits if summary.by_time else 1
+            return (
+                floats
+                + forests * (rows * (3 * columns + 50) + MOST_BLOCKS * histograms)
+                + fits * rows * 12 * summary.outputs
+            )
         return 12 * rows * columns + fits * (rows * (columns + 24 * summary.outputs + 24) + histograms)
 
     def emit(self, graph: FeatureGraph, weights: Weights, fold: int | None) -> str:
@@ -83,11 +102,29 @@ class BoostingSpec(OnnxTrainerSpec):
             matrix = TreeInputs(own["pairs"], own["lookups"], own["table"]).emit(graph, numbers)
             raw = graph.cast(emit_forest(graph, matrix, own, objective.raw_outputs), graph.precision)
             raw = graph.op("Add", raw, own["offsets"]) if "offsets" in own else raw
+            raw = graph.op("Add", raw, _emit_level_offsets(graph, own)) if "level_offsets" in own else raw
             outputs.append(graph.rounded(emit_labels(graph, raw, own["link"], graph.precision)))
         mean = graph.op("Mean", *outputs)
         if isinstance(objective, Softmax) and objective.raw_outputs > 1:  # The back end knows its logits only centred.
             mean = graph.op("Sub", mean, graph.op("ReduceMean", mean, [1]))
         return objective.emit_widen(graph, mean)
+
+
+def _emit_level_offsets(graph: FeatureGraph, forest: Weights) -> str:
+    columns, starts = forest["level_lookups"].T
+    places = graph.op("Add", graph.op("Gather", graph.categories, columns, axis=1), starts)
+    return graph.op("ReduceSum", graph.op("Gather", forest["level_offsets"], places), [1], keepdims=0)
+
+
+def _for_long_table(settings: dict[str, Any], summary: DataSummary, noisy: bool) -> dict[str, Any]:
+    """Hold the trees back, the more so if a sample soon had no more to teach. Only LightGBM's own leaves keep rules."""
+    own = settings["lightgbm"]
+    held_back = {
+        "num_leaves": max(3, round(own["num_leaves"] * (0.4 if noisy else 0.8))),
+        "min_data_in_leaf": 4 * own["min_data_in_leaf"],
+        "lambda_l2": own["lambda_l2"] + 5,
+    }
+    return settings | {"lightgbm": own | held_back, "in_blocks": not summary.directions}
 
 
 def _scheduled(settings: dict[str, Any], least_rate: float, distance: float, rounds: int = 10_000) -> dict[str, Any]:
@@ -111,13 +148,15 @@ def _next_recipe(search: SearchState) -> tuple[Recipe, bool]:
     return varied(chance.choice([ranked[0], *ranked[:3]]).settings["recipe"], chance), False
 
 
-def _distance(done: list[TrialRecord], settings: dict[str, Any]) -> float:
-    """Estimate the sum of learning rates that these trees need. Smaller trees, and random ones, need more."""
+def _distance(done: list[TrialRecord], settings: dict[str, Any], rows: int | None) -> float:
+    """Estimate the sum of learning rates that these trees need. Small or random trees add to it, as do `rows`."""
 
     def effort(of: dict[str, Any]) -> float:
         return (1.5 if of["lightgbm"]["extra_trees"] else 1.0) / of["lightgbm"]["num_leaves"] ** 0.6
 
     needed = [each.info["distance"] * (1.2 if each.info["converged"] else 1.5) / effort(each.settings) for each in done]
+    if rows:
+        needed = [each * (rows / trial.rows) ** 0.5 for each, trial in zip(needed, done, strict=True)]
     return float(np.median(needed[-3:])) * effort(settings)
 
 

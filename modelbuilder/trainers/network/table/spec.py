@@ -53,7 +53,7 @@ def propose(search: SearchState) -> TrialProposal | None:
     if left is None:
         return TrialProposal(name, settings | {"epochs": min(epochs, UNTIMED_EPOCHS)})
     epoch_seconds = latest["epoch_seconds"] * rows / done[-1].rows
-    if left < latest["best_epoch"] * epoch_seconds * 0.5:
+    if left < latest["best_epoch"] * epoch_seconds * 0.5 and not (summary.is_long and rows > done[-1].rows):
         return None
     epochs = min(epochs, 200 if few_rows or len(done) > 1 else 40)
     return TrialProposal(name, settings | {"epochs": epochs}, min(left, 0.5 + 2.5 * epochs * epoch_seconds))

@@ -35,6 +35,7 @@ MIN_STEPS = 150
 FIRST_CHECKPOINT, CHECKPOINT_GAP = 0.15, 0.1
 WARM_UP_SHARE = 0.1
 VALIDATION_BATCH = 1024
+CELLS_AT_ONCE = 1_000_000  # Scaling makes several copies of its numbers.
 LATER_ROWS_LEEWAY = 1.15  # The loss on later rows swings by luck, so longer training wins unless it is this much worse.
 AVERAGE_EVERY, AVERAGED_SHARE = 4, 0.1  # The running average of the weights spans about this share of the steps.
 
@@ -56,7 +57,8 @@ class TableTraining(TorchTraining):
         self.averages = [each.detach().clone() for each in self.model.parameters()]
         # Only the rows in use are prepared: a trial on a sample of large data must stay quick.
         in_use, self.position = arrays.rows_in(trial.folds)
-        self.numbers = device.tensor(self.inputs.numbers(arrays.numbers[in_use]))
+        parts = np.array_split(np.flatnonzero(in_use), 1 + arrays.numbers.size // CELLS_AT_ONCE)
+        self.numbers = device.tensor(np.concatenate([self.inputs.numbers(arrays.numbers[part]) for part in parts]))
         self.categories = device.tensor(arrays.categories[in_use])
         self.row_weights = device.tensor(arrays.weights[in_use])
         target = arrays.target[in_use]

@@ -44,7 +44,7 @@ def tree_scores(features: FeatureTerms, weights: Weights, share: float, sheet: P
         forest = part_of(weights, fold)
         link, part = LabelTransform(*forest["link"].tolist()), share / len(folds)
         trees = _trees(forest, _columns(features, forest))
-        sums = [total(trees[score::count], "Trees") for score in range(count)]
+        sums = [total([*trees[score::count], *_offsets(features, forest, score)], "Trees") for score in range(count)]
         if link.log_ceiling:
             of_folds.append([exponential_label(each, link, part) for each in sums])
         else:
@@ -52,6 +52,13 @@ def tree_scores(features: FeatureTerms, weights: Weights, share: float, sheet: P
     if len(folds) > 1:
         of_folds = [sheet.steps(f"Forest {number}", each) for number, each in enumerate(of_folds, 1)]
     return sheet.steps("Total of the trees", [total(terms) for terms in zip(*of_folds, strict=True)])
+
+
+def _offsets(features: FeatureTerms, forest: Weights, score: int) -> list[Term]:
+    """Return what the forest of a long table adds for the levels of its larger categories."""
+    lookups = forest["level_lookups"].tolist() if "level_lookups" in forest else []
+    found = [(features.categories[column], forest["level_offsets"][start:, score]) for column, start in lookups]
+    return [category.by_code(f"{category.title}: its own points", offsets) for category, offsets in found]
 
 
 def _columns(features: FeatureTerms, forest: Weights) -> list[Number]:
