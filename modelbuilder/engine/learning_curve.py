@@ -27,6 +27,7 @@ _ENOUGH_JUDGES = 3_000
 _SHARE_OF_THE_TIME = 0.025
 _LEAST_SECONDS = 0.5
 _PATIENCE = 4
+_TELLING_SHARE = 0.25  # A smaller sample of a long table cannot say whether it needs still more rows.
 _LEAST_LOSS = 1e-300  # Losses are compared by their ratio.
 
 
@@ -82,6 +83,8 @@ class CurveFitter:
         judges = np.cumsum(np.bincount(held.folds))
         count = 1 if summary.by_time else min(len(judges), int(np.searchsorted(judges, _ENOUGH_JUDGES)) + 1)
         rows = min(first.rows, *(len(self.arrays.shuffled(fold)) for fold in range(count)))
+        if summary.is_long and rows < _TELLING_SHARE * summary.own_rows:
+            return []
         affordable_folds = self._seconds * len(first.folds) / (2 * max(first.seconds, 0.01))
         count, rows = int(np.clip(affordable_folds, 1, count)), int(rows * min(1.0, affordable_folds))
         sizes = [rows // divisor for divisor in _DIVISORS if rows // divisor >= _FEWEST_ROWS]

@@ -28,6 +28,7 @@ class TrainerState:
     closed: bool = False
     row_cap: int | None = None  # Set when memory is short.
     least_seconds: float = 0.0  # For its first model. It grows each time that a trial ends with nothing.
+    share_on_samples: float = 0.0  # Of a long table's blend, until it has had its turn on all rows.
 
     @property
     def has_model(self) -> bool:
@@ -56,7 +57,7 @@ class TrainerState:
             return True
         # Its share says nothing until those that always go on have had their say.
         judged = all(each.has_model or each.closed for each in rivals if not each.spec.least_share)
-        return judged and shares.get(self.spec.name, 0.0) >= self.spec.least_share
+        return judged and max(shares.get(self.spec.name, 0.0), self.share_on_samples) >= self.spec.least_share
 
     def worth_loading(self, seconds_left: float, processes: int) -> bool:
         """Whether a new process would have the time to repay its start. A further one must have much more."""

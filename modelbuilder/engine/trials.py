@@ -169,6 +169,11 @@ class RunningTrials:
         if failure:
             self._fail(trainer, failure, proposal, running.rows)
         self.recorder.enter(record, result, proposal.scout)
+        trainer.share_on_samples = 0.0
+        if record.stands_in:  # Soon a model on all rows will push these out of the blend, whatever they could add.
+            shares = self.recorder.trainer_shares()
+            for each in self.trainers:
+                each.share_on_samples = shares.get(each.spec.name, 0.0)
         return EndedTrial(trainer, proposal, record, scored=result is not None)
 
     def _record_of(self, running: RunningTrial, seconds: float) -> TrialRecord:

@@ -210,7 +210,7 @@ class TrainerSpec(ABC):
     trains_on_samples: bool = True  # Whether a trial may get only some rows, when time or memory is short.
     quick_first_trial: bool = False  # Its first trial needs no clock to end, so it can measure a learning curve.
     takes_spare_cores: bool = False  # A running trial gets faster when it is lent more of them.
-    least_share: float = 0.25  # Of the blend, for more than a first trial on a long table.
+    least_share: float = 0.1  # Of the blend, for more than a first trial on a long table.
     one_in_a_blend: bool = False  # Its models are so slow to run that a blend takes only one of them.
     only_a_start: bool = False  # Its models are so rough that a blend takes them only while there are no others.
     needs_text_summaries: bool = False  # It can use text only as numbers.

@@ -21,6 +21,8 @@ MIN_RATE = 0.02
 MANY_CLASSES = 60  # Every round grows a tree for each class.
 RACE_MARGIN = 1.01
 _LEAST_ROUNDS = 50  # On all rows at once. In blocks, that time makes several times as many.
+# It may be the only forest. Combined columns would slow it and blur its sharp turns, and the network finds them anyway.
+_LONG: Recipe = {"name": "long", "leaves": 0.9, "columns": 0.5, "leaf_rows": 25, "l2": 10, "power": 1.2}
 
 
 class BoostingSpec(OnnxTrainerSpec):
@@ -135,6 +137,8 @@ def _scheduled(settings: dict[str, Any], least_rate: float, distance: float, rou
 def _next_recipe(search: SearchState) -> tuple[Recipe, bool]:
     """Return a recipe, and whether it has earned a full trial: by being in the portfolio, or by winning its race."""
     done, begun = search.done, [settings["recipe"] for settings in search.begun]
+    if search.summary.is_long and all(each["name"] != _LONG["name"] for each in begun):
+        return _LONG, True
     for recipe in portfolio({trial.settings["recipe"]["name"]: trial.loss or 0.0 for trial in done}, search.rows):
         if all(recipe["name"] != each["name"] for each in begun):
             return recipe, True
@@ -156,7 +160,7 @@ def _distance(done: list[TrialRecord], settings: dict[str, Any], rows: int | Non
 
     needed = [each.info["distance"] * (1.2 if each.info["converged"] else 1.5) / effort(each.settings) for each in done]
     if rows:
-        needed = [each * (rows / trial.rows) ** 0.5 for each, trial in zip(needed, done, strict=True)]
+        needed = [each * (rows / trial.rows) ** 0.65 for each, trial in zip(needed, done, strict=True)]
     return float(np.median(needed[-3:])) * effort(settings)
 
 

@@ -19,7 +19,6 @@ class NetworkSpec(OnnxTrainerSpec):
     library = "torch"
     backend = "modelbuilder.trainers.network.backend"
     load_seconds = 3.0
-    least_share = 0.08
 
     def by_default(self, summary: DataSummary, seconds: float) -> bool:
         return seconds >= WORTH_LOADING_SECONDS

@@ -15,6 +15,7 @@ from modelbuilder.trainers.side_columns import emit_one_hot
 
 FEW_ROWS = 6_000
 UNTIMED_EPOCHS = 30
+LONG_TABLE_EPOCHS = 15  # At least. A sample is learnt by heart much sooner than all rows are.
 _COMMON = {"width": 64, "depth": 3, "waves": 8, "wave_width": 4, "dropout": 0.0, "decay": 0.02, "gate_decay": 0.0}
 # With few rows a network must be held back, and many small ones blend well.
 _FOR_FEW_ROWS: tuple[dict[str, Any], ...] = (
@@ -55,6 +56,7 @@ def propose(search: SearchState) -> TrialProposal | None:
     epoch_seconds = latest["epoch_seconds"] * rows / done[-1].rows
     if left < latest["best_epoch"] * epoch_seconds * 0.5 and not (summary.is_long and rows > done[-1].rows):
         return None
+    epochs = max(epochs, LONG_TABLE_EPOCHS) if summary.is_long and rows > done[-1].rows else epochs
     epochs = min(epochs, 200 if few_rows or len(done) > 1 else 40)
     return TrialProposal(name, settings | {"epochs": epochs}, min(left, 0.5 + 2.5 * epochs * epoch_seconds))
 
