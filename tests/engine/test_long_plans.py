@@ -17,6 +17,7 @@ from modelbuilder.export.sql.query import query
 from modelbuilder.project.runs import RunRecord, TrialRecord
 from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.tasks.table import prepare, validation
+from modelbuilder.trainers.boosting import spec as boosting
 from modelbuilder.trainers.contract import DataSummary, SearchState
 from modelbuilder.trainers.registry import trainer_spec
 from tests.engine.tables import examples_of, homes, plan, saved
@@ -36,7 +37,9 @@ MEASURED = {
 def next_trial(trainer, seconds):
     rows = trainer.sample_rows(seconds)
     limit = rows if rows < trainer.all_rows else None
-    return trainer.spec.propose(SearchState(trainer.summary, TrainingSettings(), trainer.trials, [], 1, seconds, 2, 0, limit))
+    return trainer.spec.propose(
+        SearchState(trainer.summary, TrainingSettings(), trainer.trials, [], 1, seconds, 2, 0, limit)
+    )
 
 
 def after_its_first_trial(name, summary=MILLION):
@@ -65,7 +68,9 @@ def test_a_long_budget_is_shared_among_forests_and_rules_of_direction_keep_light
 def test_cores_go_to_few_trials_and_only_to_trainers_that_add_to_the_blend(cores, for_one, at_once):
     linear, trees, network = trainers = [after_its_first_trial(name) for name in MEASURED]
     record = SimpleNamespace(settings=SimpleNamespace(training=None), trials=[])
-    recorder = SimpleNamespace(job=None, run=None, record=record, trainer_shares=lambda: {"network": 0.98, "sdca": 0.02})
+    recorder = SimpleNamespace(
+        job=None, run=None, record=record, trainer_shares=lambda: {"network": 0.98, "sdca": 0.02}
+    )
     pool = SimpleNamespace(cores=lambda here, name: for_one if name else cores)
     running = RunningTrials(pool, recorder, trainers, None, Budget(time.time(), 60, cores, None))
     assert [running.may_add(each, 50) for each in (linear, trees, network)] == [False, True, True]
@@ -83,8 +88,10 @@ def long_settings(tmp_path, monkeypatch):
 
 
 def test_the_forest_on_all_rows_replaces_that_of_the_sample_and_a_query_gives_its_answers(
-    train, long_settings, tmp_path
+    train, long_settings, tmp_path, monkeypatch
 ):
+    scheduled = boosting._scheduled
+    monkeypatch.setattr(boosting, "_scheduled", lambda *given: scheduled(*given[:3], rounds=40))  # To fit in a query.
     columns, shop = homes(3400), np.arange(3400) % 13
     columns |= {"shop": np.char.add("s", shop.astype(str)), "y": (columns["y"] + 40 * np.sin(shop)).round(2)}
     settings = long_settings(columns, training={"trainers": ["boosting"], "seconds": 1000, "cores": 1})
@@ -104,7 +111,9 @@ def test_the_forest_on_all_rows_replaces_that_of_the_sample_and_a_query_gives_it
 def test_the_network_goes_on_with_the_held_out_rows_after_they_have_scored_it(train, long_settings):
     project, record, diagnostics = train(long_settings(homes(1500), training=plan(1, ["network"])))
     held = {name: values[open_run(project).held.rows] for name, values in homes(1500).items()}
-    shipped, judged = (np.mean((predict(project, held, fold=fold)["prediction"] - held["y"]) ** 2) for fold in (None, 0))
+    shipped, judged = (
+        np.mean((predict(project, held, fold=fold)["prediction"] - held["y"]) ** 2) for fold in (None, 0)
+    )
     assert shipped < judged == pytest.approx(record.model().score ** 2, rel=1e-3)
     assert "rows-sampled" not in codes(diagnostics)
 
