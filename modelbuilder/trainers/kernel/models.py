@@ -8,7 +8,7 @@ from scipy.linalg import blas
 
 from modelbuilder.trainers.contract import TrialControl, check_stop
 from modelbuilder.trainers.kernel.bases import BLOCK, Basis
-from modelbuilder.trainers.kernel.learning import inverse_root
+from modelbuilder.trainers.kernel.learning import LEAST_NOISE, inverse_root
 from modelbuilder.trainers.kernel.losses import LabelModel
 
 _ROWS_AT_ONCE = 2048  # A trial can stop between them.
@@ -19,6 +19,7 @@ class Models:
     """Fits models on the first so many of these points. A model on more of them carries on from the one before.
 
     The functions are first whitened into features whose coefficients are independent, so that one penalty suits all.
+    Where there are fewer rows than functions, those features give way to one for each row, with the same products.
     """
 
     def __init__(
@@ -32,9 +33,18 @@ class Models:
         self._bases, self._placed, self._weights, self._control = bases, placed, weights, control
         roots = (inverse_root(own) if (own := basis.precision()).ndim == 2 else own**-0.5 for basis in bases)
         self._whitenings = [root * np.sqrt(variance) for root, variance in zip(roots, variances, strict=True)]
-        size = sum(basis.size for basis in bases)
-        self._features = np.empty((len(weights), size), np.float32)
-        self._gram, self._count = np.zeros((size, size), np.float32, "F"), 0
+        self._features = np.empty((len(weights), sum(basis.size for basis in bases)), np.float32)
+        for start in range(0, len(weights), _ROWS_AT_ONCE):
+            check_stop(control)
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            np.concatenate([self._whitened(part, rows) for part in range(len(bases))], axis=1, out=self._features[rows])
+        self._wide: np.ndarray | None = None
+        if 1.5 * len(weights) < self._features.shape[1]:
+            self._wide, products = self._features, blas.ssyrk(1.0, self._features.T, trans=True, lower=True)
+            products[np.diag_indices(len(products))] += LEAST_NOISE * variances.sum()
+            check_stop(control)
+            self._features = linalg.cholesky(products, lower=True, overwrite_a=True, check_finite=False)
+        self._gram, self._count = np.zeros((self._features.shape[1],) * 2, np.float32, "F"), 0
         self._latest: np.ndarray | None = None
 
     def fit(self, count: int, labels: LabelModel, noise: float) -> list[np.ndarray]:
@@ -66,16 +76,18 @@ class Models:
             found = found if self._latest is None else (factor.T @ self._latest).ravel()
             options = {"maxiter": labels.iterations}
             found = optimize.minimize(loss_and_gradient, found, jac=True, method="L-BFGS-B", options=options).x
-        self._latest = back(found)
-        of_parts = zip(self._whitenings, np.split(self._latest, [self._bases[0].size]), strict=True)
+        model = self._latest = back(found)
+        if self._wide is not None:
+            of_rows = linalg.solve_triangular(features[:, :count], model[:count], lower=True, trans="T")
+            model = self._wide[:count].T @ of_rows
+        of_parts = zip(self._whitenings, np.split(model, [self._bases[0].size]), strict=True)
         return [whitening.T @ own if whitening.ndim == 2 else whitening[:, None] * own for whitening, own in of_parts]
 
     def _take_in(self, count: int) -> None:
         for start in range(self._count, count, _ROWS_AT_ONCE):
             check_stop(self._control)
             rows = slice(start, min(count, start + _ROWS_AT_ONCE))
-            parts = [self._whitened(part, rows) for part in range(len(self._bases))]
-            weighted = np.concatenate(parts, axis=1, out=self._features[rows]) * np.sqrt(self._weights[rows, None])
+            weighted = self._features[rows] * np.sqrt(self._weights[rows, None])
             self._gram = blas.ssyrk(1.0, weighted.T, beta=1.0, c=self._gram, lower=True, overwrite_c=True)
         self._count = count
 

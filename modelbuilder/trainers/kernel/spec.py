@@ -56,7 +56,8 @@ class KernelSpec(OnnxTrainerSpec):
             helps = search.share > 0
             if not helps and recipe["name"] == "tuned":
                 return None
-            least, seconds = min(size, sum(search.done[0].settings["sizes"])), left * (0.7 if helps else CHEAP_SHARE)
+            seconds = left * (0.7 if helps else CHEAP_SHARE)
+            least = min(size, 0.8 * max(sum(trial.settings["sizes"]) for trial in search.done))
             while size >= least and _seconds(search, recipe, size) > seconds:
                 size = int(0.9 * size)
             if size < least:
