@@ -50,14 +50,21 @@ def cluster(scratch: Path, defaults: bool) -> Iterator[str]:
             process.wait()
 
 
-def train(project: Path, *words: object) -> RunRecord:
-    answer = modelbuilder("train", *words, "--out", project).answer
-    if faults := [
-        each for each in answer["diagnostics"] if each["code"].startswith("cluster-") and each["severity"] != "note"
-    ]:
-        raise SystemExit(f"the cluster failed: {faults}")
+def train(project: Path, *words: object) -> tuple[RunRecord, float]:
+    """Return the run, and the cores that its trainer processes kept busy on average."""
+    seconds: dict[int, float] = {}
+    with ThreadPoolExecutor(1) as beside:
+        running = beside.submit(modelbuilder, "train", *words, "--out", project)
+        while wait([running], _SAMPLE_SECONDS).not_done:
+            for process in psutil.Process().children(recursive=True):
+                with suppress(psutil.Error):
+                    if "trainer" in process.cmdline():
+                        seconds[process.pid] = sum(process.cpu_times()[:2])
+    for each in running.result().answer["diagnostics"]:
+        if each["code"].startswith("cluster-") and each["severity"] != "note":
+            raise SystemExit(each["message"])
     with ProjectStore.open(project) as store:
-        return store.run()
+        return store.run(), sum(seconds.values()) / running.result().wall
 
 
 def report(title: str, run: RunRecord, end: float) -> tuple[int, float]:
@@ -70,13 +77,6 @@ def report(title: str, run: RunRecord, end: float) -> tuple[int, float]:
         f"{busy / (WORKERS * end):.0%} of the cores' time in trials, {run.metric} {run.model().score:.5g}"
     )
     return count, busy
-
-
-def slowdown(here: RunRecord, there: RunRecord) -> tuple[float, int]:
-    """Return how much longer the cluster took over the trials with the same settings and result, and their number."""
-    local = {(trial.name, trial.loss): trial.seconds for trial in here.trials if trial.loss is not None}
-    pairs = [(local[key], trial.seconds) for trial in there.trials if (key := (trial.name, trial.loss)) in local]
-    return (sum(pair[1] for pair in pairs) / sum(pair[0] for pair in pairs) if pairs else float("nan")), len(pairs)
 
 
 def main() -> None:
