@@ -9,10 +9,8 @@ from modelbuilder.project.settings import TrainingSettings
 CLOSING_SECONDS = 0.35  # To fit the ranges, save, and leave.
 MEANINGFUL_GAIN = 0.001
 PLATEAU_TRIALS = 12
-PLATEAU_SHARE, MANY_TRIALS = (
-    1 / 3,
-    48,
-)  # Someone who gave more time wants a longer search, unless trials are very quick.
+# Someone who gives more time wants a longer search, unless trials are so quick that many have been tried by then.
+PLATEAU_SHARE, MANY_TRIALS = 0.5, 48
 
 
 @dataclass

@@ -147,7 +147,7 @@ class ModelSelector:
         return min(blends, key=lambda model: self.loss(model, folds)) if len(blends) > 1 else blends[0]
 
     def _mix(self, singles: list[ModelRecord], folds: list[int]) -> ModelRecord:
-        singles = sorted(singles, key=lambda model: self._trial(model).loss or 0.0)[:MAX_CANDIDATES]
+        singles = self._candidates(singles)
         if len(singles) == 1:
             return singles[0]
         scores = [self._scores(model.members, [], folds) for model in singles]
@@ -167,6 +167,16 @@ class ModelSelector:
         if self._shared_folds(members) != folds:  # It has no use for the trials that cover only these folds.
             return singles[0]
         return self._model(BLEND, f"Blend of {len(members)} models", members, crossfit)
+
+    def _candidates(self, singles: list[ModelRecord]) -> list[ModelRecord]:
+        """Return each trainer's best models, the best of all first.
+
+        In a long run one trainer's many like models would else crowd out the unlike ones, which add most to a blend.
+        """
+        ranked = sorted(singles, key=lambda model: self._trial(model).loss or 0.0)
+        trainers = [self._trial(model).trainer for model in ranked]
+        by_turns = sorted(range(len(ranked)), key=lambda at: trainers[:at].count(trainers[at]))
+        return [ranked[at] for at in sorted(by_turns[:MAX_CANDIDATES])]
 
     def _may_help(self, partial: ModelRecord, best: ModelRecord) -> bool:
         return self.loss(partial, self.folds(partial)) < 2 * self.loss(best, self.folds(partial))

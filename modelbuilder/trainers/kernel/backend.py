@@ -17,7 +17,7 @@ from modelbuilder.trainers.kernel.losses import label_model
 from modelbuilder.trainers.kernel.models import Models
 from modelbuilder.trainers.objectives import objective_of
 
-MAX_SHIPPED_COST = 12_000  # Of all folds together, in waves. It is paid in every prediction.
+MAX_SHIPPED_COST = 21_000  # Of all folds together, in waves. It is paid in every prediction.
 _ROW_WEIGHT_LIMITS = (1e-4, 30.0)  # Beyond these, single precision cannot solve for the model.
 
 

@@ -13,7 +13,7 @@ from modelbuilder.trainers.objectives import suits_log_scale
 
 Recipe = dict[str, Any]
 
-_BENT = {"name": "bent", "steps": 60, "freedom": 0.7, "stretch": 0.5, "mix": 0.0, "detail": 2.0, "caution": 1.5}
+_BENT = {"name": "bent", "steps": 60, "freedom": 0.7, "stretch": 0.5, "mix": 0.0, "detail": 2.0, "caution": 1.25}
 _PLAIN = _BENT | {"name": "plain", "freedom": 0.5, "stretch": 0.0}
 _MIXED = _BENT | {"name": "mixed columns", "steps": 100, "freedom": 1.1, "stretch": 0.3, "mix": 0.3, "detail": 4.0}
 _DETAILED = {

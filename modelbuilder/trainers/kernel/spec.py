@@ -18,7 +18,7 @@ from modelbuilder.trainers.kernel.bases import stored_basis
 from modelbuilder.trainers.kernel.inputs import PointInputs
 from modelbuilder.trainers.kernel.likeness import Likeness
 from modelbuilder.trainers.kernel.portfolio import Recipe, portfolio, settings_of, varied
-from modelbuilder.trainers.kernel.sizes import FEW_ROWS, FIRST_LANDMARKS, LEAST_WAVES, basis_settings, largest_size
+from modelbuilder.trainers.kernel.sizes import FEW_ROWS, FIRST_LANDMARKS, FIRST_WAVES, LEAST_WAVES, basis_settings, largest_size
 from modelbuilder.trainers.objectives import emit_labels, stored_objective
 from modelbuilder.trainers.side_columns import MAX_LEVELS
 
@@ -91,7 +91,7 @@ class KernelSpec(OnnxTrainerSpec):
 
 def _first_waves(seconds_left: float | None) -> int:
     """Return fewer for a short run, where a whole model that is coarse is worth more than part of a fine one."""
-    return LEAST_WAVES if seconds_left is None else max(LEAST_WAVES, int(100 * seconds_left))
+    return LEAST_WAVES if seconds_left is None else min(FIRST_WAVES, max(LEAST_WAVES, int(100 * seconds_left)))
 
 
 def _next_recipe(search: SearchState) -> Recipe:
