@@ -1,16 +1,19 @@
 """Fit AutoGluon, FLAML or EBM on one data set. They live in an environment of their own, where this file is run."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 PEERS_PYTHON = Path(__file__).resolve().parents[1] / ".venv-peers" / "bin" / "python"
+_BAGGED = {"presets": "best_quality", "num_bag_folds": 8, "num_stack_levels": 0, "dynamic_stacking": False}
 
 
 def run_peer(
@@ -24,14 +27,16 @@ def run_peer(
         return predicted, float(Path(scratch, "wall").read_text(encoding="utf-8"))
 
 
-def _autogluon(train: pd.DataFrame, label: str, metric: str, seconds: float) -> tuple[Any, float]:
+def _autogluon(train: pd.DataFrame, label: str, metric: str, seconds: float, **options: Any) -> tuple[Any, float]:
     from autogluon.tabular import TabularPredictor
 
     names = {"rmse": "root_mean_squared_error", "log-loss": "log_loss", "accuracy": "accuracy"}
     kind = "regression" if metric == "rmse" else None
     predictor = TabularPredictor(label, problem_type=kind, eval_metric=names[metric], verbosity=0)
     began = time.perf_counter()
-    return predictor.fit(train, time_limit=seconds), time.perf_counter() - began
+    return predictor.fit(
+        train, time_limit=seconds, num_cpus=len(os.sched_getaffinity(0)), **options
+    ), time.perf_counter() - began
 
 
 def _flaml(train: pd.DataFrame, label: str, metric: str, seconds: float) -> tuple[Any, float]:
@@ -73,7 +78,8 @@ def _fit_and_predict(peer: str, folder: str, label: str, metric: str, seconds: f
     train, test = (pd.read_csv(Path(folder, name)) for name in ("train.csv", "test.csv"))
     if peer == "ebm":
         train, test = _tidied(train, test, label)
-    model, wall = {"autogluon": _autogluon, "flaml": _flaml, "ebm": _ebm}[peer](train, label, metric, seconds)
+    fits = {"autogluon": _autogluon, "autogluon-bagged": partial(_autogluon, **_BAGGED), "flaml": _flaml, "ebm": _ebm}
+    model, wall = fits[peer](train, label, metric, seconds)
     test = test.drop(columns=label)
     predicted = pd.DataFrame({"prediction": list(model.predict(test))})
     if metric == "log-loss":

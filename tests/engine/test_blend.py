@@ -69,3 +69,20 @@ def test_crossfit_weights_ignore_the_rows_that_they_are_for():
     blend = blender(target, SquaredErrorBlender).blend(members)
     assert blend.weights[1] == 0
     assert blend.crossfit[0, 1] > 0.4
+
+
+def test_luck_on_a_few_wild_rows_does_not_choose_the_weights():
+    random = np.random.default_rng(0)
+    target = random.normal(size=ROWS)
+    members = [(target + random.normal(size=ROWS))[:, None].astype(np.float32) for _ in range(2)]
+    members[0][:3] += 80
+    members[1][:3] += 100
+    assert blender(target, SquaredErrorBlender).blend(members).weights == pytest.approx([0.5, 0.5], abs=0.1)
+
+
+def test_a_member_that_alone_errs_wildly_is_still_left_out():
+    random = np.random.default_rng(0)
+    target = random.normal(size=ROWS)
+    members = [(target + random.normal(size=ROWS))[:, None].astype(np.float32) for _ in range(2)]
+    members[1][:3] += 300
+    assert blender(target, SquaredErrorBlender).blend(members).weights[1] == 0

@@ -150,7 +150,8 @@ def test_stop_keeps_the_best_so_far(train, tmp_path):
     assert np.isfinite(predict(project, homes(5))["prediction"]).all()
 
 
-def test_a_run_ends_early_when_nothing_helps(train, tmp_path):
+def test_a_run_ends_early_when_nothing_helps(train, tmp_path, monkeypatch):
+    monkeypatch.setattr("modelbuilder.engine.budget.MANY_TRIALS", 0)
     settings = saved(tmp_path / "data.csv", homes(40), training={"trainers": ["boosting"], "seconds": 250})
     found(train(settings)[2], "stopped-early")
 

@@ -23,7 +23,7 @@ class LabelModel(ABC):
 
     def __init__(self, objective: Objective, target: np.ndarray, training: int) -> None:
         self.transform = objective.label_transform(target[:training])
-        self.target = self.transform.standardised(target)[:, None].astype(np.float32)
+        self.target: np.ndarray = self.transform.standardised(target)[:, None].astype(np.float32)
         self.offsets = np.zeros(1, np.float32)  # Added to the model's outputs.
         self.rough_outputs = self.target  # What the model's outputs should be near, to start from.
         self.standardised = self.target[:training]  # What the likeness is learnt from.

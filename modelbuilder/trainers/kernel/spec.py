@@ -18,7 +18,14 @@ from modelbuilder.trainers.kernel.bases import stored_basis
 from modelbuilder.trainers.kernel.inputs import PointInputs
 from modelbuilder.trainers.kernel.likeness import Likeness
 from modelbuilder.trainers.kernel.portfolio import Recipe, portfolio, settings_of, varied
-from modelbuilder.trainers.kernel.sizes import FEW_ROWS, FIRST_LANDMARKS, FIRST_WAVES, LEAST_WAVES, basis_settings, largest_size
+from modelbuilder.trainers.kernel.sizes import (
+    FEW_ROWS,
+    FIRST_LANDMARKS,
+    FIRST_WAVES,
+    LEAST_WAVES,
+    basis_settings,
+    largest_size,
+)
 from modelbuilder.trainers.objectives import emit_labels, stored_objective
 from modelbuilder.trainers.side_columns import MAX_LEVELS
 
