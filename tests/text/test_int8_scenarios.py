@@ -1,6 +1,7 @@
 """In each scenario, an encoder that was tuned in torch and ships in int8 is scored as it ships."""
 
 import time
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -23,7 +24,8 @@ from modelbuilder.trainers.encoder.model import Encoder
 from tests.answers import test_trainers as answers
 from tests.entities import test_models as entities
 from tests.support import refused
-from tests.text.local_bench import messages
+from tests.text.local_bench import LocalBench, messages
+from tests.text.test_encoder import tuning
 from tests.tiny_encoder import WIDTH
 from tests.trainers.bench import TrialControl
 
@@ -31,6 +33,14 @@ from tests.trainers.bench import TrialControl
 @pytest.fixture(autouse=True)
 def wide_enough(monkeypatch):
     monkeypatch.setattr(precision, "LEAST_WIDTH", WIDTH)
+
+
+def test_classes_frozen_and_tuned(tmp_path, tiny_encoder):
+    bench = LocalBench("encoder", tmp_path, messages(90), encoder=str(tiny_encoder))
+    for fitted in (frozen := bench.fit(), bench.fit(replace(tuning(bench, frozen), folds=1))):
+        assert Encoder.from_weights(fitted.weights).is_int8 and bench.accuracy(fitted) > 0.9
+        shipped = bench.scorer(fitted.weights, 0)(bench.arrays.split(0)[1])
+        np.testing.assert_allclose(shipped, fitted.scores[0], atol=1e-4)
 
 
 def test_entities(tmp_path, tiny_encoder, monkeypatch):
