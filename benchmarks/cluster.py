@@ -2,7 +2,7 @@
 
 Both runs have one seed and one budget, and are counted over the time that both lasted. Dask runs only for its own.
 A search chooses by timing, so the two try different trials, and a count is rough. The second ratio is steadier: it
-divides the time in trials by how much longer the cluster took over those that both ran.
+is of the processor time that the trainers got in each second, their loading included.
 """
 
 import argparse
@@ -12,9 +12,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 from distributed import Client
 from measure import SHARED_DATA, modelbuilder
 
@@ -22,6 +24,7 @@ from modelbuilder.project.runs import RunRecord
 from modelbuilder.project.store import ProjectStore
 
 WORKERS = 2
+_SAMPLE_SECONDS = 0.5
 _PRIVATE = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 _AS_IN_THE_MANUAL = {
     "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "500ms",
@@ -67,8 +70,8 @@ def train(project: Path, *words: object) -> tuple[RunRecord, float]:
         return store.run(), sum(seconds.values()) / running.result().wall
 
 
-def report(title: str, run: RunRecord, end: float) -> tuple[int, float]:
-    """Print and return the trials finished by `end`, and the seconds in trials until then."""
+def report(title: str, run: RunRecord, end: float) -> int:
+    """Print how the run went until `end`, and return the trials that it had finished."""
     count = sum(trial.loss is not None and trial.finished_at <= end for trial in run.trials)
     busy = sum(max(0.0, trial.seconds - max(0.0, trial.finished_at - end)) for trial in run.trials)
     first = min(trial.finished_at - trial.seconds for trial in run.trials)
@@ -76,7 +79,7 @@ def report(title: str, run: RunRecord, end: float) -> tuple[int, float]:
         f"{title}: {count} trials in {end:.1f} s, the first from {first:.1f} s, "
         f"{busy / (WORKERS * end):.0%} of the cores' time in trials, {run.metric} {run.model().score:.5g}"
     )
-    return count, busy
+    return count
 
 
 def main() -> None:
@@ -92,16 +95,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         train(scratch / "first.mbproj", *words, "--max-trials", 1)  # Or else one run alone would find the disk cold.
-        here = train(scratch / "local.mbproj", *words, "--cores", WORKERS)
+        here, busy_here = train(scratch / "local.mbproj", *words, "--cores", WORKERS)
         with cluster(scratch, options.dask_defaults) as address:
-            there = train(scratch / "cluster.mbproj", *words, "--cluster", address)
+            there, busy_there = train(scratch / "cluster.mbproj", *words, "--cluster", address)
     ends = [max(trial.finished_at for trial in run.trials) for run in (here, there)]
     end = options.time if min(ends) > 0.9 * options.time else min(ends)  # A run may end early.
-    (count_here, busy_here), (count_there, busy_there) = report("local", here, end), report("cluster", there, end)
-    slower, common = slowdown(here, there)
-    print(f"the {common} trials that both ran took {slower:.2f} times as long on the cluster")
+    count_here, count_there = report("local", here, end), report("cluster", there, end)
     print(f"trials finished, cluster over local: {count_there / count_here:.2f}")
-    print(f"work in trials, cluster over local: {busy_there / slower / busy_here:.2f}")
+    print(f"trainers' processor time, cluster over local: {busy_there / busy_here:.2f}")
 
 
 if __name__ == "__main__":
