@@ -136,7 +136,7 @@ def main() -> None:
         else:
             app = Installed(install_with_pip(source, folder), folder, path=os.defpath)
         app.open_wizard("Model Builder")
-        app.train("penguins.csv", "species", "sdca,boosting,network")
+        app.train("penguins.csv", "species", "sdca,boosting,network,kernel")
         app.run("report", "species.mbproj", "--out", "report.html")
         for export in ("onnx", "python", "service"):
             app.run("export", "species.mbproj", "--format", export, "--out", export)

@@ -43,9 +43,7 @@ class _KernelTraining:
     def run(self) -> TrialResult:
         # By time, a fold and its held-out rows together still lack the latest rows.
         folds = [fold for fold in self.trial.folds if fold != ALL_ROWS or self.arrays.summary.by_time]
-        weights = (
-            self.inputs.to_weights() | self.objective.to_weights() | {"classes": np.array([self.objective.classes])}
-        )
+        weights = self.inputs.to_weights() | self.objective.to_weights()
         began, finished = time.time(), 0
         with suppress(Stopped):
             for fold in folds:
@@ -56,7 +54,7 @@ class _KernelTraining:
             return TrialResult()
         fitting = time.time() - began - self.learning_seconds
         info = {"learning_seconds": self.learning_seconds / finished, "fitting_seconds": fitting / finished}
-        weights["shipped"] = np.array(self.shipped)
+        weights |= {"shipped": np.array(self.shipped), "classes": np.array([self.objective.classes])}
         return TrialResult(self.scores, weights, list(self.scores), info, fitted_all_rows=True)
 
     def _fit_fold(self, fold: int, ships_alone: bool) -> Weights:

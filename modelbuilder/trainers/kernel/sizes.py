@@ -10,6 +10,13 @@ MOST_CELLS = 80_000_000  # Rows times functions.
 SMOOTH_SHARE = 0.25  # The rough part has the rest.
 
 
+def first_size(rows: int, seconds_left: float | None) -> int:
+    """Return fewer for a short run, where a whole model that is coarse is worth more than part of a fine one."""
+    if rows >= FEW_ROWS:
+        return FIRST_LANDMARKS
+    return min(FIRST_WAVES, max(LEAST_WAVES, int(100 * (seconds_left or 0))))
+
+
 def largest_size(rows: int) -> int:
     if rows < FEW_ROWS:
         return min(MOST_WAVES, max(LEAST_WAVES, 8 * rows))

@@ -18,21 +18,15 @@ from modelbuilder.trainers.kernel.bases import stored_basis
 from modelbuilder.trainers.kernel.inputs import PointInputs
 from modelbuilder.trainers.kernel.likeness import Likeness
 from modelbuilder.trainers.kernel.portfolio import Recipe, portfolio, settings_of, varied
-from modelbuilder.trainers.kernel.sizes import (
-    FEW_ROWS,
-    FIRST_LANDMARKS,
-    FIRST_WAVES,
-    LEAST_WAVES,
-    basis_settings,
-    largest_size,
-)
+from modelbuilder.trainers.kernel.sizes import basis_settings, first_size, largest_size
 from modelbuilder.trainers.objectives import emit_labels, stored_objective
 from modelbuilder.trainers.side_columns import MAX_LEVELS
 
 WORTH_LOADING_SECONDS = 8
 ROWS_A_SECOND, MOST_ROWS = 1500, 120_000  # On more, trees and networks make better use of the time.
 MOST_COLUMNS, MOST_CLASSES = 300, 40
-CHEAP_SHARE = 1 / 12  # Of the time left. While no model of its kind is in the blend, a trial may take only so much.
+# The shares of the time left that a trial may take: with a model of its kind in the blend, and without one.
+USUAL_SHARE, CHEAP_SHARE = 0.7, 1 / 12
 _GROWTH = 1.6  # The time of fitting grows by this power of the number of functions.
 
 
@@ -49,31 +43,26 @@ class KernelSpec(OnnxTrainerSpec):
         return summary.columns > 0
 
     def by_default(self, summary: DataSummary, seconds: float) -> bool:
-        modest = summary.columns <= MOST_COLUMNS and summary.classes <= MOST_CLASSES and not summary.text_first
-        return (
-            modest and seconds >= WORTH_LOADING_SECONDS and summary.own_rows <= min(MOST_ROWS, ROWS_A_SECOND * seconds)
-        )
+        few_columns = summary.columns <= MOST_COLUMNS and summary.classes <= MOST_CLASSES and not summary.text_first
+        few_rows = summary.own_rows <= min(MOST_ROWS, ROWS_A_SECOND * seconds)
+        return few_columns and few_rows and seconds >= WORTH_LOADING_SECONDS
 
     def propose(self, search: SearchState) -> TrialProposal | None:
         rows, left, recipe = search.rows, search.seconds_left, _next_recipe(search)
-        size = largest_size(rows)
+        size, seconds = largest_size(rows), None
         if not search.done:
-            size = min(size, FIRST_LANDMARKS if rows >= FEW_ROWS else _first_waves(left))
+            size, seconds = min(size, first_size(rows, left)), search.first_trial_seconds(3, 0.5)
         elif left is not None:
-            helps = search.share > 0
-            if not helps and recipe["name"] == "tuned":
+            if not search.share and recipe["name"] == "tuned":
                 return None
-            seconds = left * (0.7 if helps else CHEAP_SHARE)
+            # A model that is much coarser than an earlier one would add nothing to it.
             least = min(size, 0.8 * max(sum(trial.settings["sizes"]) for trial in search.done))
-            while size >= least and _seconds(search, recipe, size) > seconds:
-                size = int(0.9 * size)
-            if size < least:
-                return None
+            while _seconds(search, recipe, size) > left * (USUAL_SHARE if search.share else CHEAP_SHARE):
+                if (size := int(0.9 * size)) < least:
+                    return None
+            seconds = 0.5 + 1.5 * _seconds(search, recipe, size)
         settings = settings_of(recipe, search.summary) | basis_settings(rows, size)
-        seconds_wanted = 1.5 * _seconds(search, recipe, size) + 0.5 if search.done and left is not None else None
-        return TrialProposal(
-            f"Surface, {recipe['name']}", settings, seconds_wanted or search.first_trial_seconds(3, 0.5)
-        )
+        return TrialProposal(f"Surface, {recipe['name']}", settings, seconds)
 
     def safer(self, settings: dict[str, Any]) -> dict[str, Any]:
         gentler = {"stretch": 0.0, "mix": 0.0, "freedom": 0.3, "least_noise": 0.1, "logarithmic": False}
@@ -94,11 +83,6 @@ class KernelSpec(OnnxTrainerSpec):
                 terms.append(stored_basis(part, of_part).emit(graph, placed, coefficients))
             outputs.append(emit_labels(graph, graph.op("Sum", *terms, own["offsets"]), own["link"]))
         return stored_objective(weights, weights["classes"].item()).emit_widen(graph, graph.op("Mean", *outputs))
-
-
-def _first_waves(seconds_left: float | None) -> int:
-    """Return fewer for a short run, where a whole model that is coarse is worth more than part of a fine one."""
-    return LEAST_WAVES if seconds_left is None else min(FIRST_WAVES, max(LEAST_WAVES, int(100 * seconds_left)))
 
 
 def _next_recipe(search: SearchState) -> Recipe:
