@@ -57,6 +57,13 @@ def test_the_second_trial_gets_all_rows_and_all_the_time_if_its_speed_allows(nam
     assert 100_000 < trainer.sample_rows(3) < 600_000
 
 
+def test_a_first_forest_that_the_clock_cut_short_does_not_hold_the_long_one_back():
+    trainer = after_its_first_trial("boosting")
+    converged = next_trial(trainer, 40).settings["distance"]
+    trainer.trials[0].info = MEASURED["boosting"] | {"distance": 3, "converged": False}
+    assert next_trial(trainer, 40).settings["distance"] > converged / 2
+
+
 def test_a_long_budget_is_shared_among_forests_and_rules_of_direction_keep_lightgbms_own_leaves():
     proposal = next_trial(after_its_first_trial("boosting"), 3600)
     assert proposal.seconds < 1800 and proposal.settings["in_blocks"]

@@ -22,7 +22,7 @@ SCENARIOS = {
 }
 
 
-def long_bench(folder, trainer, kind, pool=None, **summary):
+def long_bench(folder, trainer, kind, **summary):
     random = np.random.default_rng(0)
     size, other, shop = (
         random.normal(size=ROWS).round(3),
@@ -42,7 +42,7 @@ def long_bench(folder, trainer, kind, pool=None, **summary):
         "shop": np.char.add("s", shop.astype(str)),
     }
     options = {"metric": "mae"} if kind == "median" else {}
-    bench = Bench(pool, trainer, folder, columns | {"y": labels.get(kind, signal.round(2))}, SCENARIOS[kind], **options)
+    bench = Bench(None, trainer, folder, columns | {"y": labels.get(kind, signal.round(2))}, SCENARIOS[kind], **options)
     bench.summary = bench.summary.model_copy(update={"is_long": True, **summary})
     (bench.arrays.folder / "summary.json").write_text(bench.summary.model_dump_json(), encoding="utf-8")
     bench.arrays = TrainingArrays(bench.arrays.folder)
@@ -53,6 +53,12 @@ def in_blocks(bench, control=None, rounds=40, arrays=None, **settings):
     trial = bench.trial(folds=[0, ALL_ROWS])
     trial.settings.update(in_blocks=True, rounds=rounds, **settings)
     return backend.fit(trial, arrays or bench.arrays, control or TrialControl())
+
+
+def rewritten(arrays, folder, **changed):
+    named = {name: getattr(arrays, name) for name in ("numbers", "categories", "target", "weights")}
+    splits = [(arrays.shuffled(fold), arrays.validation(fold)) for fold in range(3)]
+    return write_arrays(folder, arrays.summary, splits=splits, **named | changed)
 
 
 def held_out_loss(bench, scores):
@@ -87,12 +93,18 @@ def test_held_out_labels_reach_only_the_forest_that_ships(by_time, tmp_path):
     bench = long_bench(tmp_path, "boosting", "number", by_time=by_time)
     arrays, changed = bench.arrays, bench.arrays.target.copy()
     changed[arrays.validation(0)] *= 3  # The best round stays the last.
-    named = {name: getattr(arrays, name) for name in ("numbers", "categories", "weights")}
-    splits = [(arrays.shuffled(fold), arrays.validation(fold)) for fold in range(3)]
-    other = write_arrays(tmp_path / "other", bench.summary, splits=splits, target=changed, **named)
+    other = rewritten(arrays, tmp_path / "other", target=changed)
     first, second = (in_blocks(bench, rounds=5, arrays=each, pairs=2) for each in (arrays, other))
     np.testing.assert_equal(part_of(first.weights, 0), part_of(second.weights, 0))
     assert not np.array_equal(first.weights[f"{ALL_ROWS}/value"], second.weights[f"{ALL_ROWS}/value"])
+
+
+def test_rows_without_weight_teach_nothing(tmp_path):
+    bench = long_bench(tmp_path, "boosting", "number")
+    target, weights, spoilt = bench.arrays.target.copy(), bench.arrays.weights.copy(), bench.arrays.shuffled(0)[::4]
+    target[spoilt], weights[spoilt] = 5, 0
+    fitted = in_blocks(bench, arrays=rewritten(bench.arrays, tmp_path / "other", target=target, weights=weights))
+    assert held_out_loss(bench, fitted.scores[0]) < 0.3
 
 
 def test_blocks_grow_once_they_show_only_noise_and_stop_keeps_a_model(tmp_path):

@@ -21,6 +21,8 @@ MIN_RATE = 0.02
 MANY_CLASSES = 60  # Every round grows a tree for each class.
 RACE_MARGIN = 1.01
 _LEAST_ROUNDS = 50  # On all rows at once. In blocks, that time makes several times as many.
+_USUAL_DISTANCE = 20.0
+_FAR = 45.0  # A first trial that still gains at this distance, and had the time to get there, calls for large trees.
 # It may be the only forest. Combined columns would slow it and blur its sharp turns, and the network finds them anyway.
 _LONG: Recipe = {"name": "long", "leaves": 0.9, "columns": 0.5, "leaf_rows": 25, "l2": 10, "power": 1.2}
 
@@ -53,7 +55,7 @@ class BoostingSpec(OnnxTrainerSpec):
             quick = _scheduled(settings, QUICK_RATE, 0.0, 250)
             return TrialProposal(name, quick, search.first_trial_seconds(0.5, 1 / 20))
         if summary.is_long:
-            settings = _for_long_table(settings, summary, noisy=done[0].info["converged"])
+            settings = _for_long_table(settings, summary, large=done[0].info["distance"] > _FAR)
         distance = _distance(done, settings, rows if summary.is_long else None)
         if left is None:
             return TrialProposal(name, _scheduled(settings, UNTIMED_RATE, distance))
@@ -118,11 +120,11 @@ def _emit_level_offsets(graph: FeatureGraph, forest: Weights) -> str:
     return graph.op("ReduceSum", graph.op("Gather", forest["level_offsets"], places), [1], keepdims=0)
 
 
-def _for_long_table(settings: dict[str, Any], summary: DataSummary, noisy: bool) -> dict[str, Any]:
-    """Hold the trees back, the more so if a sample soon had no more to teach. Only LightGBM's own leaves keep rules."""
+def _for_long_table(settings: dict[str, Any], summary: DataSummary, large: bool) -> dict[str, Any]:
+    """Hold the trees back, and grow them in blocks, unless there are rules that only LightGBM's own leaves keep."""
     own = settings["lightgbm"]
     held_back = {
-        "num_leaves": max(3, round(own["num_leaves"] * (0.4 if noisy else 0.8))),
+        "num_leaves": max(3, round(own["num_leaves"] * (0.8 if large else 0.4))),
         "min_data_in_leaf": 4 * own["min_data_in_leaf"],
         "lambda_l2": own["lambda_l2"] + 5,
     }
@@ -158,10 +160,13 @@ def _distance(done: list[TrialRecord], settings: dict[str, Any], rows: int | Non
     def effort(of: dict[str, Any]) -> float:
         return (1.5 if of["lightgbm"]["extra_trees"] else 1.0) / of["lightgbm"]["num_leaves"] ** 0.6
 
-    needed = [each.info["distance"] * (1.2 if each.info["converged"] else 1.5) / effort(each.settings) for each in done]
-    if rows:
-        needed = [each * (rows / trial.rows) ** 0.65 for each, trial in zip(needed, done, strict=True)]
-    return float(np.median(needed[-3:])) * effort(settings)
+    def needed(trial: TrialRecord) -> float:
+        distance, converged = trial.info["distance"], trial.info["converged"]
+        if rows:  # A first trial that the clock cut short says little of how far there is to go.
+            distance = max(distance, 0 if converged else _USUAL_DISTANCE) * (rows / trial.rows) ** 0.65
+        return distance * (1.2 if converged else 1.5) / effort(trial.settings)
+
+    return float(np.median([needed(trial) for trial in done[-3:]])) * effort(settings)
 
 
 def _round_seconds(done: list[TrialRecord], settings: dict[str, Any], rows: int) -> float:
