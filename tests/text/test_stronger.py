@@ -107,6 +107,11 @@ def test_entities_get_their_own_stronger_model(cache):
     search = SearchState(None, TrainingSettings(), [], [], None, 100, 1, 0)
     usual = record(entities.ENCODER.propose(search), {"encoder": CASED_ENCODER, "device": GPU.title})
     assert entities.ENCODER.propose(replace(search, trials=[usual])).settings["encoder"] == STRONG_CASED_ENCODER
+    usual.info |= {"whole": False, "tuning_seconds": 5}
+    nothing = record(entities.ENCODER.propose(replace(search, trials=[usual])), {}).model_copy(
+        update={"status": "stopped"}
+    )
+    assert entities.ENCODER.propose(replace(search, trials=[usual, nothing, nothing])).settings["encoder"] is None
 
 
 @pytest.mark.parametrize(("driver", "answer", "free"), [(None, {"free": 9}, 0), ("x", None, 0), ("x", {"free": 9}, 9)])

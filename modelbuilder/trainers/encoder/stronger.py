@@ -23,7 +23,8 @@ from modelbuilder.worker.job import Job
 
 _LEAST_SECONDS, _LEAST_GPU_BYTES = 60, 5 * 2**30
 _DEFAULT_SECONDS = 120  # The least that a scenario about texts takes.
-_LEAST_SECONDS_LEFT, _COST_ON_A_CPU = 20, 3  # The cost is in times that the usual model's first trial took.
+_LEAST_SECONDS_LEFT, _MOST_FRUITLESS_TRIALS = 20, 2
+_READING_COST = 4  # The least that the stronger model needs, in times that the usual one took to embed the texts.
 
 
 class TextModelSpec(HubSpec):
@@ -83,9 +84,10 @@ class TextModelSpec(HubSpec):
             return None
         on_a_gpu = search.done[-1].info.get("device") == probe.CUDA
         cpu_seconds = self.stronger_cpu_seconds(search.summary)
-        needed = max(_LEAST_SECONDS_LEFT, first.seconds * (1 if on_a_gpu else _COST_ON_A_CPU))
+        needed = max(_LEAST_SECONDS_LEFT, first.seconds + _READING_COST * first.info.get("embedding_seconds", 0.0))
         if (on_a_gpu or cpu_seconds < math.inf) and (search.seconds_left or 0.0) > needed:
             for name in self.with_stronger(first.info.get("encoder", ""), search.training, cpu_seconds)[1:]:
+                fruitless = sum(each.settings["encoder"] == name and each.status != "done" for each in search.trials)
                 with suppress(Error):
-                    return self.folder_type.require(name).name
+                    return self.folder_type.require(name).name if fruitless < _MOST_FRUITLESS_TRIALS else None
         return None
