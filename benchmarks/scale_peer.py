@@ -67,11 +67,10 @@ def tuned(common: dict[str, Any], inputs: pd.DataFrame, label: np.ndarray, began
         start = time.time()
         model = fitted(best | change, sample, start + each_seconds)
         if (loss := min(model.best_score["valid_0"].values())) < best_loss:
-            best, best_loss, rounds, took = best | change, loss, model.best_iteration, time.time() - start
+            best, best_loss, took = best | change, loss, time.time() - start
     growth, left = len(training) / len(sample), began + seconds - time.time()
     # More rows repay more rounds, and make each one longer.
     rate = float(np.clip(best["learning_rate"] * took * growth**1.4 / left, 0.02, 0.15))
-    print(best, rounds, rate, file=sys.stderr)
     return fitted(best | {"learning_rate": rate}, training, began + seconds)
 
 
