@@ -111,8 +111,10 @@ def test_records_may_hold_text_or_values(bench, package):
     assert package.predict([{f"{name} ": cell for name, cell in spelt.items()}]) == expected
     assert package.predict([typed | {area: 1.25}]) != expected
     assert package.predict([]) == []
-    assert package.predict([typed, {f"{name} ": cell for name, cell in typed.items()}]) == expected * 2
-    assert package.predict([typed, {}])[1] == package.predict([dict.fromkeys(spelt)])[0]
+    # Batches are compared with others of their size, on which the last bit of a network's answer depends.
+    padded = {f"{name} ": cell for name, cell in typed.items()}
+    assert package.predict([typed, padded]) == package.predict([spelt, spelt])
+    assert package.predict([typed, {}]) == package.predict([typed, dict.fromkeys(spelt)])
     with pytest.raises(ValueError, match="no record has these columns: 'prediction'"):
         package.predict([{name: cell for name, cell in spelt.items() if name != "prediction"}])
 
