@@ -190,6 +190,7 @@ def _close(recorder: RunRecorder, prepared: PreparedData, budget: Budget) -> Non
         job.diagnose(run.target.no_better_than_guessing())
     _diagnose(job, run.selector.findings())
     members = [record.trial(member) for member in winner.members]
+    _diagnose(job, [note for member in members for note in trainer_spec(member.trainer).findings(member)])
     trained_on, most = record.rows_trained_on(winner), max(member.rows for member in members)
     enough = len(arrays.shuffled(0)) * (1 if arrays.summary.is_long else 0.8)
     if trained_on < min(enough, most):

@@ -1,6 +1,7 @@
 """The window's question before a first download: what would be fetched, and the fetching itself."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import cast
 
 from modelbuilder.diagnostics import Error
@@ -26,12 +27,14 @@ def needed(job: Job, settings: Settings) -> DownloadNeeded:
         return nothing
     from modelbuilder.trainers.hub.download import Download
 
-    try:
-        size = sum(Download(spec.folder_type, name, job).size() for name in names)
-    except Error:
-        return nothing  # Training will say why, and go on without it.
+    sizes = []
+    with suppress(Error):  # Training will say why one cannot be had, and fetch only those before it.
+        for name in names:
+            sizes.append(Download(spec.folder_type, name, job).size())
+    if not sizes:
+        return nothing
     words = {"question": spec.download_question, "reason": spec.download_reason}
-    return DownloadNeeded(name=names[0], others=names[1:], bytes=size, trainer=spec.name, **words)
+    return DownloadNeeded(name=names[0], others=names[1 : len(sizes)], bytes=sum(sizes), trainer=spec.name, **words)
 
 
 def fetch(job: Job, trainer: str, name: str, others: Sequence[str] = ()) -> None:

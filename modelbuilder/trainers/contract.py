@@ -250,6 +250,10 @@ class TrainerSpec(ABC):
         """Estimate what a trial on so many rows adds to its process."""
         return 0
 
+    def findings(self, trial: TrialRecord) -> list[Diagnostic]:
+        """Return what is worth saying of a trial's model only if it is part of the winner."""
+        return []
+
 
 class OnnxTrainerSpec(TrainerSpec):
     """A trainer whose models read a table's features, and become part of an ONNX graph."""

@@ -11,6 +11,7 @@ import pytest
 from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.graph import Graph
 from modelbuilder.project.runs import TrialRecord
+from modelbuilder.trainers.contract import TrialProposal
 from modelbuilder.trainers.encoder import direct, ridge
 from modelbuilder.trainers.encoder.fine_tuning import FineTuner
 from modelbuilder.trainers.encoder.inference import BatchEncoder
@@ -125,7 +126,9 @@ def test_long_texts_are_counted_and_never_push_out_a_short_column(tmp_path, tiny
     columns = {"body": ["" if row > 140 else body for row, body in enumerate(bodies)]} | messages()
     bench = LocalBench("encoder", tmp_path, columns, encoder=str(tiny_encoder))
     fitted = bench.fit()
-    assert found(fitted.diagnostics, "texts-cut").count == 30
+    about = {"trainer": "encoder", "name": "", "settings": {}, "status": "done", "seconds": 1, "finished_at": 1}
+    assert found(bench.spec.findings(TrialRecord(id=1, info=fitted.info, **about)), "texts-cut").count == 30
+    assert not fitted.diagnostics  # Only the winner's cut is told.
     assert json.loads(fitted.weights["about"].tobytes())["columns"] == ["message", "body"]
     bench.check_onnx_agrees(fitted)
 
@@ -138,6 +141,8 @@ def test_a_slow_machine_reads_less_and_then_sits_the_run_out(tmp_path, tiny_enco
     fitted = bench.fit(seconds=1000, paced=True)
     assert not fitted.scores
     assert "4,800 seconds" in found(fitted.diagnostics, "encoder-too-slow").help
+    larger = TrialProposal("", bench.trial(None).settings | {"larger": True})
+    assert not bench.fit(larger, seconds=1000, paced=True).diagnostics
 
 
 def test_ten_examples_in_each_of_many_classes(tmp_path, tiny_encoder):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from modelbuilder.diagnostics.catalogue.text import ENCODER_TOO_SLOW, TEXTS_CUT
+from modelbuilder.diagnostics.catalogue.text import ENCODER_TOO_SLOW
 from modelbuilder.trainers.arrays import TrainingArrays
 from modelbuilder.trainers.contract import SOFTMAX, Trial, TrialControl, TrialResult
 from modelbuilder.trainers.encoder.direct import DirectPlan, embed_sample, lowest_layers, plan_tuning, tokenized
@@ -19,6 +19,7 @@ from modelbuilder.trainers.encoder.kernel_head import KernelHead
 from modelbuilder.trainers.encoder.language import choose_encoder
 from modelbuilder.trainers.encoder.model import SEPARATOR
 from modelbuilder.trainers.encoder.precision import quickest_faithful
+from modelbuilder.trainers.encoder.stronger import too_slow_notes
 from modelbuilder.trainers.encoder.tuning import set_up_torch
 from modelbuilder.trainers.pytorch.device import CPU, Device, run_on_best_device
 
@@ -78,12 +79,11 @@ class _EncoderTrial:
             fitted = KernelHead(self.trial, self.arrays, embeddings, self.control).fit()
             fitted.weights |= embeddings.encoder.to_weights()
         fitted.info |= self.info | {"whole": done == total, "tokens": sum(map(len, embeddings.ids.values()))}
-        if embeddings.cut and fitted.scores:
-            fitted.diagnostics.append(TEXTS_CUT(count=embeddings.cut, tokens=self.info["token_limit"]))
+        fitted.info["cut"] = embeddings.cut
         stopped = self.control.should_stop() and time.time() < self.trial.deadline
         if done < total and not tuning and not stopped:
-            seconds = self.info["embedding_seconds"]
-            fitted.diagnostics.append(ENCODER_TOO_SLOW(count=done, total=total, seconds=seconds))
+            note = ENCODER_TOO_SLOW(count=done, total=total, seconds=self.info["embedding_seconds"])
+            fitted.diagnostics += [note] if fitted.scores else too_slow_notes(self.trial, note)
         return fitted
 
     def _plan_tuning(self, device: Device) -> DirectPlan | None:
@@ -114,9 +114,8 @@ class _EncoderTrial:
             epochs = fitted.info["epochs"]
             whole = epochs >= trial.settings["epochs"] and plan.layers == self.pretrained.layers
             fitted.info |= self.info | {"tuned": True, "layers": plan.layers, "token_limit": plan.token_limit}
-            fitted.info |= {"whole": whole, "rows": round(min(epochs, 1) * len(training))}
+            fitted.info |= {"whole": whole, "rows": round(min(epochs, 1) * len(training)), "cut": found.cut}
             fitted.fitted_all_rows |= len(folds) == 1
-            fitted.diagnostics += [TEXTS_CUT(count=found.cut, tokens=plan.token_limit)] * bool(found.cut)
         return fitted
 
     def _embed(self, device: Device) -> Embeddings:
@@ -173,10 +172,8 @@ class _EncoderTrial:
         sample = [self.texts[row] for row in self.rows[:: 1 + len(self.rows) // _SAMPLE_TEXTS].tolist()]
         tokens = [np.array(each.ids, np.int64) for each in self.pretrained.tokenizer().encode_batch_fast(sample)]
         lengths = np.array([*map(len, tokens)])
-        typical, longest = (
-            int(np.clip(lengths.mean(), 1, min(_SHORT_TOKENS, self.max_tokens))),
-            tokens[lengths.argmax()],
-        )
+        typical = int(np.clip(lengths.mean(), 1, min(_SHORT_TOKENS, self.max_tokens)))
+        longest = tokens[lengths.argmax()]
         return batch_encoder, lengths, longest, batch_encoder.token_seconds(np.resize(longest, typical))
 
     def _report(self, activity: str) -> None:

@@ -9,6 +9,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from modelbuilder.diagnostics import Diagnostic
+from modelbuilder.diagnostics.catalogue.text import TEXTS_CUT
 from modelbuilder.features.feature_graph import FeatureGraph
 from modelbuilder.features.weights import Weights
 from modelbuilder.project.runs import TrialRecord
@@ -55,7 +57,7 @@ class EncoderSpec(TextModelSpec, OnnxTrainerSpec):
         return worth_its_time(summary.text_first, seconds)
 
     def prepare(self, summary: DataSummary, training: TrainingSettings, texts: dict[str, list[str]], job: Job) -> float:
-        return self.fetch(choose_encoder(training.encoder, texts), training, job, self.stronger_cpu_seconds(summary))
+        return self.fetch(choose_encoder(training.encoder, texts), summary, training, job)
 
     def models_in_use(self, job: Job, settings: Settings) -> list[str]:
         from modelbuilder.data.preparing.dataset import prepared_dataset  # A trainer's process has no use for it.
@@ -68,8 +70,9 @@ class EncoderSpec(TextModelSpec, OnnxTrainerSpec):
         texts = {column.name: column.cells(examples.rows) for column in examples.inputs if column.kind == "text"}
         rows, classes = len(examples.rows), len(examples.classes or ())
         length = sum(len(text) for cells in texts.values() for text in cells) / rows
-        cpu_seconds = _stronger_cpu_seconds(rows, classes, length) if examples.text_first else math.inf
-        return self.with_stronger(choose_encoder(training.encoder, texts), training, cpu_seconds) if texts else []
+        searched = int(rows * (1 - settings.validation.test_share))  # The run counts only these.
+        cpu_seconds = _stronger_cpu_seconds(searched, classes, length) if examples.text_first else math.inf
+        return self.with_stronger(choose_encoder(training.encoder, texts), training, rows, cpu_seconds) if texts else []
 
     def stronger_cpu_seconds(self, summary: DataSummary) -> float:
         sizes = summary.own_rows, summary.classes, summary.text_length
@@ -97,7 +100,10 @@ class EncoderSpec(TextModelSpec, OnnxTrainerSpec):
 
     def memory_bytes(self, summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
         head = 24_000 * min(rows, settings.get("head_rows", 0))
-        return 400 * 2**20 + head + rows * (10_000 + int(3 * summary.text_length))
+        return self.encoder_bytes(settings.get("encoder")) + head + rows * (10_000 + int(3 * summary.text_length))
+
+    def findings(self, trial: TrialRecord) -> list[Diagnostic]:
+        return [TEXTS_CUT(count=cut, tokens=trial.info["token_limit"])] if (cut := trial.info.get("cut")) else []
 
     def emit(self, graph: FeatureGraph, weights: Weights, fold: int | None) -> str:
         from modelbuilder.trainers.encoder.emit import emit_encoder  # Runs without text need not load the tokenizers.

@@ -22,6 +22,7 @@ from modelbuilder.trainers.encoder.language import choose_encoder
 from modelbuilder.trainers.encoder.model import Encoder
 from modelbuilder.trainers.encoder.precision import quickest_faithful
 from modelbuilder.trainers.encoder.scoring import StoppableSession, check_finite
+from modelbuilder.trainers.encoder.stronger import too_slow_notes
 from modelbuilder.trainers.encoder.tuning import Tuner, encoder_group, set_up_torch
 from modelbuilder.trainers.pytorch.adamw import AdamGroup
 from modelbuilder.trainers.pytorch.device import CPU, Device, run_on_best_device
@@ -55,7 +56,7 @@ def fit(trial: Trial, arrays: TrainingArrays, control: TrialControl) -> TrialRes
             lambda on: _Tuning(trial, examples, control, on, encoder, tokens).run()
         )
     except Stopped:
-        return TrialResult(diagnostics=[NO_TIME_FOR_ENCODER()] * (time.time() >= trial.deadline))
+        return TrialResult(diagnostics=too_slow_notes(trial, NO_TIME_FOR_ENCODER()) * (time.time() >= trial.deadline))
     result.info |= {"encoder": folder.name, "licence": folder.licence() or "not stated", "device": device.title}
     result.diagnostics += notes
     return result
@@ -80,7 +81,7 @@ class _Tuning:
         training, validation = self.arrays.split(0)
         characters = self._readable_characters(model) if self.trial.paced else _UNTIMED_CHARACTERS
         if self.trial.paced and characters < 2 * self.examples.characters[validation].sum():
-            return TrialResult(diagnostics=[NO_TIME_FOR_ENCODER()])
+            return TrialResult(diagnostics=too_slow_notes(self.trial, NO_TIME_FOR_ENCODER()))
         sample = self.examples.sample(training, min(characters, _MOST_CHARACTERS))
         self._read(sample, characters)
         self._report("fine-tuning")

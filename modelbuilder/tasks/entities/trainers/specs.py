@@ -67,23 +67,24 @@ class EntityEncoderSpec(TextModelSpec):
         from modelbuilder.trainers.encoder.folder import EncoderFolder
 
         name = choose_encoder(training.encoder, texts, english=_for_english(training))
-        downloading = self.fetch(name, training, job)
+        downloading = self.fetch(name, summary, training, job)
         folder = EncoderFolder.require(name)
         if not BertConfig.of(folder.config()):
             reason = "only BERT, DistilBERT, RoBERTa and their like can be tuned to find entities"
             raise folder.unavailable(folder.name, reason)
         return downloading
 
-    def model_in_use(self, job: Job, settings: Settings) -> str | None:
+    def models_in_use(self, job: Job, settings: Settings) -> list[str]:
         from modelbuilder.engine.task import stoppable_progress  # A trainer's process has no use for these.
         from modelbuilder.tasks.entities.reading.labelled import read_texts
 
         training = settings.training
         if not training.trainers and (training.seconds or ENTITY_RECOGNITION.default_seconds) < WORTH_LOADING_SECONDS:
-            return None
+            return []
         read = read_texts(settings, stoppable_progress(job))
         labelled = [text for text, is_labelled in zip(read.texts, read.labelled, strict=True) if is_labelled]
-        return choose_encoder(training.encoder, {read.text_column: labelled}, english=_for_english(training))
+        usual = choose_encoder(training.encoder, {read.text_column: labelled}, english=_for_english(training))
+        return self.with_stronger(usual, training, len(labelled))
 
     def propose_for_encoder(self, search: SearchState) -> TrialProposal | None:
         """Tune again if the clock cut the last trial short and there is now more time, or while longer ones help."""

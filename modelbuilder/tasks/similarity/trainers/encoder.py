@@ -7,7 +7,6 @@ import numpy as np
 import torch
 
 from modelbuilder.diagnostics.catalogue.text import ENCODER_TOO_SLOW
-from modelbuilder.tasks.similarity.diagnostics import PAIR_TEXTS_CUT
 from modelbuilder.tasks.similarity.trainers.heads import fit_heads
 from modelbuilder.tasks.similarity.trainers.pairs import RunPairs
 from modelbuilder.tasks.similarity.trainers.tuning import PairTuner
@@ -18,6 +17,7 @@ from modelbuilder.trainers.encoder.inference import BatchEncoder
 from modelbuilder.trainers.encoder.language import choose_encoder
 from modelbuilder.trainers.encoder.model import Encoder
 from modelbuilder.trainers.encoder.precision import quickest_faithful
+from modelbuilder.trainers.encoder.stronger import too_slow_notes
 from modelbuilder.trainers.encoder.tuning import set_up_torch
 from modelbuilder.trainers.pytorch.device import CPU, Device, run_on_best_device
 
@@ -59,7 +59,8 @@ def _fit(pairs: RunPairs, pretrained: Encoder, most_tokens: int, device: Device)
     limit = trial.settings.get("token_limit") or next(affordable, limits[-1])
     if trial.paced and not trial.settings["epochs"] and pairs.fewest * row_seconds(limit) > _MOST_READING_SHARE * left:
         total = 2 * len(pairs.order)
-        return TrialResult(diagnostics=[ENCODER_TOO_SLOW(count=0, total=total, seconds=total * row_seconds(limit) / 2)])
+        note = ENCODER_TOO_SLOW(count=0, total=total, seconds=total * row_seconds(limit) / 2)
+        return TrialResult(diagnostics=too_slow_notes(trial, note))
 
     encoder = pretrained.with_token_limit(limit)
     tokenizer, cosines = encoder.tokenizer(), pairs.kept(f"cosines-{encoder.key}", 1)
@@ -92,8 +93,7 @@ def _fit(pairs: RunPairs, pretrained: Encoder, most_tokens: int, device: Device)
     result.weights["width"] = np.array(_meanings(reader, ids_of(pairs.order[:1])).shape[1:])
     result.info |= {"token_limit": limit, "held_out": len(pairs.held_out), "tunable": bool(encoder.bert)}
     result.info["row_seconds"] = row_seconds(limit) * encoder.speed_up  # In float32, which tuning is planned by.
-    if cut_share := float(np.mean(lengths > limit)):
-        result.diagnostics.append(PAIR_TEXTS_CUT(share=max(cut_share, 0.01), tokens=limit))
+    result.info["cut_share"] = float(np.mean(lengths > limit))
     return result
 
 

@@ -2,8 +2,10 @@
 
 from typing import Any, ClassVar
 
+from modelbuilder.diagnostics import Diagnostic
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.project.settings import Settings, TrainingSettings
+from modelbuilder.tasks.similarity.diagnostics import PAIR_TEXTS_CUT
 from modelbuilder.trainers.contract import DataSummary, SearchState, TrainerSpec, TrialProposal
 from modelbuilder.trainers.encoder.language import ENGLISH_ENCODER, STRONG_ENGLISH_ENCODER, choose_encoder
 from modelbuilder.trainers.encoder.spec import EncoderSpec, worth_its_time
@@ -53,17 +55,18 @@ class PairEncoderSpec(TextModelSpec):
         return worth_its_time(True, seconds)
 
     def prepare(self, summary: DataSummary, training: TrainingSettings, texts: dict[str, list[str]], job: Job) -> float:
-        return self.fetch(choose_encoder(training.encoder, texts), training, job)
+        return self.fetch(choose_encoder(training.encoder, texts), summary, training, job)
 
-    def model_in_use(self, job: Job, settings: Settings) -> str | None:
+    def models_in_use(self, job: Job, settings: Settings) -> list[str]:
         from modelbuilder.data.preparing.dataset import prepared_dataset  # A trainer's process has no use for these.
         from modelbuilder.tasks.similarity.checking import labelled_draft
 
         training = settings.training
         if not (training.trainers or training.seconds is None or worth_its_time(True, training.seconds)):
-            return None
+            return []
         draft = labelled_draft(prepared_dataset(settings), settings)[0]
-        return choose_encoder(training.encoder, {name: draft.cells[name] for name in draft.inputs})
+        texts = {name: draft.cells[name] for name in draft.inputs}
+        return self.with_stronger(choose_encoder(training.encoder, texts), training, len(texts[draft.inputs[0]]))
 
     def propose_for_encoder(self, search: SearchState) -> TrialProposal | None:
         if search.running:
@@ -84,7 +87,11 @@ class PairEncoderSpec(TextModelSpec):
         return settings | {"rate": settings["rate"] / 4} if settings["epochs"] else settings
 
     def memory_bytes(self, summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
-        return 900 * 2**20 + int(3 * summary.rows * summary.text_length)
+        return 500 * 2**20 + self.encoder_bytes(settings.get("encoder")) + int(3 * summary.rows * summary.text_length)
+
+    def findings(self, trial: TrialRecord) -> list[Diagnostic]:
+        share = trial.info.get("cut_share")
+        return [PAIR_TEXTS_CUT(share=max(share, 0.01), tokens=trial.info["token_limit"])] if share else []
 
 
 def _could_read_more(search: SearchState, frozen: TrialRecord) -> bool:
