@@ -9,16 +9,18 @@ from modelbuilder.features.weights import part_of
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.project.settings import TrainingSettings
 from modelbuilder.trainers.contract import ALL_ROWS, DataSummary, SearchState
-from modelbuilder.trainers.kernel import backend
+from modelbuilder.trainers.kernel import backend, bases
 from modelbuilder.trainers.kernel.bases import Landmarks, Waves
+from modelbuilder.trainers.kernel.factors import lower_factor
 from modelbuilder.trainers.kernel.learning import LikenessLearner
 from modelbuilder.trainers.kernel.likeness import ROUGH, SMOOTH, falloff, squared_distances
+from modelbuilder.trainers.kernel.sizes import largest_size
 from modelbuilder.trainers.kernel.spec import SPEC
 from tests.trainers.bench import Bench, TrialControl
 
 ROWS = 400
 BASES = [{"basis": "waves", "sizes": [32, 96]}, {"basis": "waves", "sizes": [256, 768]}]
-BASES += [{"basis": "landmarks", "sizes": [60, 60], "mix": 1.0}]
+BASES += [{"basis": "landmarks", "sizes": [33, 33], "mix": 1.0}]
 
 
 def fit(bench, control=None, folds=None, **settings):
@@ -44,7 +46,8 @@ def smooth(tmp_path_factory):
 
 
 @pytest.mark.parametrize("basis", BASES, ids=["few-waves", "more-waves-than-rows", "landmarks"])
-def test_it_follows_a_smooth_label_among_idle_columns(smooth, basis):
+def test_it_follows_a_smooth_label_among_idle_columns(smooth, basis, monkeypatch):
+    monkeypatch.setattr(bases, "_LANDMARKS_AT_ONCE", 20)
     fitted = fit(smooth, **basis)
     rows, scores = held_out(smooth, fitted)
     assert np.std(scores - smooth.arrays.target[rows]) < 0.17
@@ -126,10 +129,35 @@ def test_waves_give_the_likeness_that_was_learnt(part):
 
 def test_no_landmark_is_a_row_however_often_rows_repeat():
     random = np.random.default_rng(0)
-    rows = random.normal(size=(120, 8)).astype(np.float32)
+    rows = random.normal(size=(720, 8)).astype(np.float32)
     landmarks = Landmarks.made_for(ROUGH, rows.repeat(10, axis=0), 500, random, TrialControl())
-    assert landmarks.size == 20
+    assert landmarks.size == 120
     assert squared_distances(rows, landmarks.matrix).min() > 0.05
+
+
+def test_rows_that_are_all_the_same_can_be_factored():
+    products = np.ones((300, 300), np.float32)
+    factor = lower_factor(products.copy())
+    np.testing.assert_allclose(factor @ factor.T, products, atol=2e-3)
+
+
+def test_few_different_rows_get_waves_and_a_heavy_row_its_whole_weight(tmp_path, monkeypatch):
+    shop = np.arange(ROWS) % 8
+    columns = {"shop": np.char.add("s", shop.astype(str)), "y": (np.sin(3 * shop) + np.arange(ROWS) / 1e4).round(4)}
+    bench = Bench(None, "kernel", tmp_path, columns, "regression", folds=2)
+    fitted = fit(bench, basis="landmarks", sizes=[50, 150])
+    rows, scores = held_out(bench, fitted)
+    assert np.std(scores - bench.arrays.target[rows]) < 0.05
+    bench.check_onnx_agrees(fitted)
+    target, weights = bench.arrays.target.copy(), np.ones(ROWS, np.float32)
+    target[0], weights[0] = target[0] + 1, 450  # The other rows of its shop weigh 49 together.
+    for name, changed in {"target": target, "weights": weights}.items():
+        monkeypatch.setitem(vars(bench.arrays), name, changed)
+    assert bench.scorer(fit(bench).weights)(np.array([0])).item() == pytest.approx(target[0] - 0.1, abs=0.03)
+
+
+def test_no_number_of_rows_leaves_it_without_functions():
+    assert largest_size(100_000_000) == largest_size(120_000) == 700
 
 
 def next_trial(seconds_left, share, trials=1):

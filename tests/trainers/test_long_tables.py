@@ -8,6 +8,8 @@ from modelbuilder.trainers.arrays import TrainingArrays, write_arrays
 from modelbuilder.trainers.boosting import backend
 from modelbuilder.trainers.boosting.blocks import bins, fitting, growing
 from modelbuilder.trainers.contract import ALL_ROWS
+from modelbuilder.trainers.network import backend as network
+from modelbuilder.trainers.network.table import long_training
 from modelbuilder.trainers.objectives import objective_of
 from tests.trainers.bench import Bench, TrialControl
 
@@ -105,6 +107,25 @@ def test_rows_without_weight_teach_nothing(tmp_path):
     target[spoilt], weights[spoilt] = 5, 0
     fitted = in_blocks(bench, arrays=rewritten(bench.arrays, tmp_path / "other", target=target, weights=weights))
     assert held_out_loss(bench, fitted.scores[0]) < 0.3
+
+
+def test_columns_that_never_vary_give_the_mean(tmp_path):
+    bench = long_bench(tmp_path, "boosting", "number", cardinalities=[])
+    flat = {"numbers": np.ones_like(bench.arrays.numbers), "categories": bench.arrays.categories[:, :0]}
+    fitted = in_blocks(bench, rounds=3, arrays=rewritten(bench.arrays, tmp_path / "other", **flat))
+    np.testing.assert_allclose(fitted.scores[0], bench.arrays.target[bench.arrays.shuffled(0)].mean(), atol=1e-4)
+
+
+def test_stop_does_not_wait_for_the_network_to_pass_over_a_large_holdout(tmp_path, monkeypatch):
+    bench, seen = long_bench(tmp_path, "network", "number"), []
+    for seconds in (60, 0):
+        monkeypatch.setattr(long_training, "_SECONDS_AFTER_STOP", seconds)
+        trial = bench.trial(folds=[0, ALL_ROWS])
+        trial.settings.update(batch=64)
+        fitted = network.fit(trial, bench.arrays, TrialControl(patience=15))
+        bench.check_onnx_agrees(fitted)
+        seen.append(fitted.info.get("rows"))
+    assert seen[0] is None and seen[1] < len(bench.arrays.shuffled(0))
 
 
 def test_blocks_grow_once_they_show_only_noise_and_stop_keeps_a_model(tmp_path):

@@ -18,7 +18,6 @@ from modelbuilder.trainers.kernel.models import Models
 from modelbuilder.trainers.objectives import objective_of
 
 MAX_SHIPPED_COST = 21_000  # Of all folds together, in waves. It is paid in every prediction.
-_ROW_WEIGHT_LIMITS = (1e-4, 30.0)  # Beyond these, single precision cannot solve for the model.
 
 
 def warm_up() -> None:
@@ -61,7 +60,7 @@ class _KernelTraining:
         arrays, settings, control, seed = self.arrays, self.trial.settings, self.control, self.trial.seed + fold
         training, validation = arrays.split(fold)
         rows, count = np.concatenate([training, validation]), len(training)
-        points, row_weights = self.inputs.points(arrays, rows), arrays.weights[rows].clip(*_ROW_WEIGHT_LIMITS)
+        points, row_weights = self.inputs.points(arrays, rows), arrays.weights[rows]
         labels = label_model(self.objective, arrays.target[rows], count, settings["logarithmic"])
 
         began = time.time()

@@ -7,7 +7,7 @@ Landmarks need fewer functions for the same detail, but only a large table has e
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 
@@ -16,9 +16,10 @@ from modelbuilder.features.naming import MANY
 from modelbuilder.features.weights import Weights
 from modelbuilder.trainers.contract import TrialControl, check_stop
 from modelbuilder.trainers.kernel.likeness import FARTHEST, ROUNDED_TIP, SMOOTH, falloff, squared_distances
-from modelbuilder.trainers.kernel.sizes import ROWS_FOR_A_LANDMARK
+from modelbuilder.trainers.kernel.sizes import LEAST_LANDMARKS, ROWS_FOR_A_LANDMARK
 
 BLOCK = 256  # Rows, whose values stay in the processor's cache.
+_LANDMARKS_AT_ONCE = 512  # In the graph, which holds their likeness to every row of a batch.
 _NEIGHBOURS_AMONG = 30_000  # Rows.
 _JITTER = 5e-4  # Neighbouring landmarks can nearly coincide.
 _SLOWEST_FADE = 0.002  # It limits the rough part's frequencies to what single precision can follow.
@@ -34,7 +35,7 @@ class Basis(ABC):
     @abstractmethod
     def made_for(
         cls, part: int, placed: np.ndarray, size: int, random: np.random.Generator, control: TrialControl
-    ) -> Self:
+    ) -> "Basis":
         """Return a basis of at most `size` functions, for these training rows."""
 
     @property
@@ -74,7 +75,7 @@ class Waves(Basis):
     @classmethod
     def made_for(
         cls, part: int, placed: np.ndarray, size: int, random: np.random.Generator, control: TrialControl
-    ) -> Self:
+    ) -> Basis:
         frequencies = random.standard_normal((size // 2, placed.shape[1]))
         if part != SMOOTH:  # The rough part is a mix of smooth ones, whose widths have a normal distribution.
             widths = [NormalDist().inv_cdf(0.5 + share**2 / 2) for share in _even_shares(size // 2)]
@@ -112,12 +113,12 @@ class Landmarks(Basis):
     @classmethod
     def made_for(
         cls, part: int, placed: np.ndarray, size: int, random: np.random.Generator, control: TrialControl
-    ) -> Self:
+    ) -> Basis:
         sample = placed[random.permutation(len(placed))[:_NEIGHBOURS_AMONG]]
         points = sample[list({point.tobytes(): at for at, point in enumerate(sample)}.values())]
         count = min(size, len(points) // ROWS_FOR_A_LANDMARK)
-        if not count:
-            return cls(part, np.zeros((1, placed.shape[1]), np.float16))
+        if count < min(size, LEAST_LANDMARKS):  # Too few of the rows differ, as with only a few small categories.
+            return Waves.made_for(part, placed, size, random, control)
         means = []
         for seeds in np.array_split(random.permutation(points)[:count], 1 + count // BLOCK):
             check_stop(control)
@@ -141,13 +142,17 @@ class Landmarks(Basis):
         return self.values(self.matrix, np.float32) + np.diag(np.full(self.size, _JITTER, np.float32))
 
     def emit(self, graph: Graph, placed: str, coefficients: np.ndarray) -> str:
-        op, points = graph.op, graph.cast(placed, np.float64)
-        lengths = np.square(self.matrix.astype(np.float64)).sum(axis=1) + (0 if self.part == SMOOTH else ROUNDED_TIP)
-        squared = op("Gemm", points, graph.cast(self.matrix, np.float64), lengths, alpha=-2.0, transB=1)
-        squared = op("Add", squared, op("ReduceSumSquare", points, [1]))
-        exponent = op("Mul", squared, np.float64(-0.5)) if self.part == SMOOTH else op("Neg", op("Sqrt", squared))
-        likeness = op("Exp", op("Max", exponent, np.float64(-FARTHEST)))
-        return graph.cast(op("MatMul", likeness, coefficients.astype(np.float64)), np.float32)
+        op, points, terms = graph.op, graph.cast(placed, np.float64), []
+        own_lengths = op("ReduceSumSquare", points, [1])
+        for start in range(0, self.size, _LANDMARKS_AT_ONCE):
+            some, weighing = (each[start : start + _LANDMARKS_AT_ONCE] for each in (self.matrix, coefficients))
+            lengths = np.square(some.astype(np.float64)).sum(axis=1) + (0 if self.part == SMOOTH else ROUNDED_TIP)
+            squared = op("Gemm", points, graph.cast(some, np.float64), lengths, alpha=-2.0, transB=1)
+            squared = op("Add", squared, own_lengths)
+            exponent = op("Mul", squared, np.float64(-0.5)) if self.part == SMOOTH else op("Neg", op("Sqrt", squared))
+            likeness = op("Exp", op("Max", exponent, np.float64(-FARTHEST)))
+            terms.append(op("MatMul", likeness, weighing.astype(np.float64)))
+        return graph.cast(op("Sum", *terms), np.float32)
 
 
 BASES: dict[str, type[Basis]] = {each.kind: each for each in (Waves, Landmarks)}

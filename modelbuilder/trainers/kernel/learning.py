@@ -8,10 +8,9 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from scipy import linalg
-from scipy.linalg import lapack
 
 from modelbuilder.trainers.contract import TrialControl, check_stop
+from modelbuilder.trainers.kernel.factors import inverse_root
 from modelbuilder.trainers.kernel.likeness import (
     HIGHS,
     LOWS,
@@ -28,14 +27,9 @@ BLOCK_ROWS = 256
 NEIGHBOURS_AMONG = 3000  # Rows.
 MOST_NUMBERS_MIXED = 40
 LEAST_NOISE = 1e-4  # As a share of the parts' variance. Single precision needs it.
+_ROW_WEIGHT_LIMITS = (1e-4, 30.0)  # A row's noise is divided by its weight, and must stay within single precision.
 _STILL = 0.3  # A gradient below this is mostly chance, and moves its parameter slowly.
 Parameters = dict[str, np.ndarray]
-
-
-def inverse_root(symmetric: np.ndarray) -> np.ndarray:
-    """Return the lower triangular R for which R'R is the matrix's inverse. The matrix is overwritten."""
-    factor = linalg.cholesky(symmetric.T, lower=True, overwrite_a=True, check_finite=False)
-    return lapack.get_lapack_funcs("trtri", (factor,))(factor, lower=True, overwrite_c=True)[0]
 
 
 class LikenessLearner:
@@ -82,6 +76,7 @@ class LikenessLearner:
     ) -> None:
         """Take Adam's steps. `labels` is a standardised matrix, whose columns share the likeness."""
         random, steps = np.random.default_rng(seed), self._settings["steps"]
+        weights = weights.clip(*_ROW_WEIGHT_LIMITS)
         means, squares = ({name: np.zeros_like(each) for name, each in self._values.items()} for _ in range(2))
         for step in range(1, steps + 1):
             check_stop(control)

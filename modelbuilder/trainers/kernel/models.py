@@ -8,7 +8,8 @@ from scipy.linalg import blas
 
 from modelbuilder.trainers.contract import TrialControl, check_stop
 from modelbuilder.trainers.kernel.bases import BLOCK, Basis
-from modelbuilder.trainers.kernel.learning import LEAST_NOISE, inverse_root
+from modelbuilder.trainers.kernel.factors import inverse_root, lower_factor
+from modelbuilder.trainers.kernel.learning import LEAST_NOISE
 from modelbuilder.trainers.kernel.losses import LabelModel
 
 _ROWS_AT_ONCE = 2048  # A trial can stop between them.
@@ -43,7 +44,7 @@ class Models:
             self._wide, products = self._features, blas.ssyrk(1.0, self._features.T, trans=True, lower=True)
             products[np.diag_indices(len(products))] += LEAST_NOISE * variances.sum()
             check_stop(control)
-            self._features = linalg.cholesky(products, lower=True, overwrite_a=True, check_finite=False)
+            self._features = lower_factor(products)
         self._gram, self._count = np.zeros((self._features.shape[1],) * 2, np.float32, "F"), 0
         self._latest: np.ndarray | None = None
 
@@ -53,7 +54,7 @@ class Models:
         features, weights, damped = self._features[:count], self._weights[:count, None], self._gram.copy("F")
         noise = max(noise, _LEAST_DAMPING * float(np.trace(damped)))
         damped[np.diag_indices(len(damped))] += noise
-        factor = linalg.cholesky(damped, lower=True, overwrite_a=True, check_finite=False)
+        factor = lower_factor(damped)
         penalty = np.float32(noise * labels.penalty)
 
         # The search runs in coordinates in which least squares would need one step.

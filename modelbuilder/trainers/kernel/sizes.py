@@ -4,7 +4,7 @@ from typing import Any
 
 FEW_ROWS = 6000  # With fewer, there would be too few landmarks.
 ROWS_FOR_A_LANDMARK = 6  # So a model has too few means for its rows to be worked out from them.
-FIRST_LANDMARKS, MOST_LANDMARKS = 700, 4000
+LEAST_LANDMARKS, FIRST_LANDMARKS, MOST_LANDMARKS = 100, 700, 4000
 LEAST_WAVES, FIRST_WAVES, MOST_WAVES = 512, 2048, 4096
 MOST_CELLS = 80_000_000  # Rows times functions.
 SMOOTH_SHARE = 0.25  # The rough part has the rest.
@@ -20,7 +20,8 @@ def first_size(rows: int, seconds_left: float | None) -> int:
 def largest_size(rows: int) -> int:
     if rows < FEW_ROWS:
         return min(MOST_WAVES, max(LEAST_WAVES, 8 * rows))
-    return min(MOST_LANDMARKS, MOST_CELLS // rows, int(rows / ROWS_FOR_A_LANDMARK / (1 - SMOOTH_SHARE)))
+    affordable = max(FIRST_LANDMARKS, MOST_CELLS // rows)
+    return min(MOST_LANDMARKS, affordable, int(rows / ROWS_FOR_A_LANDMARK / (1 - SMOOTH_SHARE)))
 
 
 def basis_settings(rows: int, size: int) -> dict[str, Any]:

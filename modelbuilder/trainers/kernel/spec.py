@@ -70,7 +70,7 @@ class KernelSpec(OnnxTrainerSpec):
 
     def memory_bytes(self, summary: DataSummary, settings: dict[str, Any], rows: int) -> int:
         size, width = sum(settings["sizes"]), 2 * summary.numbers + min(MAX_LEVELS, sum(summary.cardinalities))
-        return 5 * rows * (size + 5 * width + 8 * summary.outputs) + 20 * size * (size + 2048)
+        return 5 * rows * (size + 5 * width + 8 * summary.outputs) + 24 * size * (size + 2048)
 
     def emit(self, graph: FeatureGraph, weights: Weights, fold: int | None) -> str:
         points, outputs = PointInputs.from_weights(weights).emit(graph), []

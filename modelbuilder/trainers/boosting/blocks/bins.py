@@ -41,6 +41,7 @@ class BinnedRows:
     def dataset(self, parameters: dict[str, Any], control: TrialControl) -> Any:
         """Return the training rows as LightGBM's data set, whose values and bins are these bins."""
         counts = 1 + np.isfinite(self.edges).sum(axis=1)
+        counts[0] = max(counts[0], 2)  # LightGBM fails if every column has only one bin.
         every_bin = np.vstack([np.arange(MOST_BINS)[:, None] % counts, np.where(self.has_blanks, np.nan, 0)])
         parameters = parameters | _BINS_AS_GIVEN
         example = lightgbm.Dataset(every_bin, params=parameters)
