@@ -8,6 +8,7 @@ import pytest
 from modelbuilder.features.weights import part_of
 from modelbuilder.project.runs import TrialRecord
 from modelbuilder.project.settings import TrainingSettings
+from modelbuilder.scenarios.registry import SCENARIOS
 from modelbuilder.trainers.contract import ALL_ROWS, DataSummary, SearchState
 from modelbuilder.trainers.kernel import backend, bases
 from modelbuilder.trainers.kernel.bases import Landmarks, Waves
@@ -188,3 +189,7 @@ def test_it_grows_with_the_time_only_while_it_helps():
     assert next_trial(600, share=0).name == "Surface, detailed"
     assert next_trial(600, share=0, trials=2) is None
     assert next_trial(600, share=0.2, trials=2).name == "Surface, tuned"
+
+
+def test_it_is_offered_only_where_a_row_has_one_label():
+    assert "kernel" in SCENARIOS["classification"].trainers and "kernel" not in SCENARIOS["multi-label"].trainers

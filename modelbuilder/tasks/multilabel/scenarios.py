@@ -75,7 +75,7 @@ MULTI_LABEL = replace(
     roles=(_LABEL, *TEXT_CLASSIFICATION.roles[1:]),
     options=_OPTIONS,
     implied_by=("label_mark", "blank_labels"),
-    trainers={name: spec for name, spec in TEXT_CLASSIFICATION.trainers.items() if name != "simple"},
+    trainers={name: spec for name, spec in TEXT_CLASSIFICATION.trainers.items() if name not in ("simple", "kernel")},
     metrics=METRICS,
     views=VIEWS,
     breakdown="labels",
