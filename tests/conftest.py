@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import signal
@@ -38,6 +39,18 @@ def pytest_xdist_make_scheduler(config, log):
     from tests.scheduling import ByFileOrFolder
 
     return ByFileOrFolder(config, log) if config.getoption("dist") == "loadfile" else None
+
+
+@pytest.fixture(autouse=True)
+def garbage_stays_on_the_windows_thread(request):
+    """As in the app. Nothing of the test has aged when it ends, so the quickest collection finds all of its garbage."""
+    if "qapp" not in request.fixturenames:
+        yield
+        return
+    gc.disable()
+    yield
+    gc.collect(0)
+    gc.enable()
 
 
 @pytest.fixture(scope="session", autouse=True)

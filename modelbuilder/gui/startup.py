@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication
 from modelbuilder import __version__
 from modelbuilder.diagnostics import Error
 from modelbuilder.gui import preferences, theme
+from modelbuilder.gui.collecting import collect_garbage_on_the_thread_of
 from modelbuilder.gui.session import WindowSession
 from modelbuilder.gui.warmup import warm_up
 from modelbuilder.gui.window import MainWindow
@@ -36,6 +37,7 @@ class Application(QApplication):
 
 
 def open_window(app: Application, project: str | None) -> MainWindow:
+    collect_garbage_on_the_thread_of(app)
     app.setApplicationName("Model Builder")
     app.setApplicationVersion(__version__)
     app.setDesktopFileName("modelbuilder")

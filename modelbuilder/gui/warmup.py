@@ -58,10 +58,6 @@ def _paint_and_drop(widget: QWidget) -> None:
 
 def _import_pages() -> None:
     """Import the pages, and keep their objects from the garbage collector, whose full passes stall the window."""
-    gc.disable()
-    try:
-        for name in (*PAGES.values(), "modelbuilder.gui.pages.train.results"):
-            pkgutil.resolve_name(name)
-    finally:
-        gc.freeze()
-        gc.enable()
+    for name in (*PAGES.values(), "modelbuilder.gui.pages.train.results"):
+        pkgutil.resolve_name(name)
+    gc.freeze()
