@@ -1,10 +1,10 @@
 """The time, cores and memory that a run may use, and when more time has stopped helping."""
 
-import os
 import time
 from dataclasses import dataclass, field
 
 from modelbuilder.project.settings import TrainingSettings
+from modelbuilder.runtime.side_by_side import usable_cores
 
 CLOSING_SECONDS = 0.35  # To fit the ranges, save, and leave.
 MEANINGFUL_GAIN = 0.001
@@ -23,7 +23,7 @@ class Budget:
 
     @classmethod
     def of(cls, training: TrainingSettings, started_at: float, default_seconds: float) -> "Budget":
-        available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        available = usable_cores()
         cores = min(training.cores or available, available)
         memory = None if training.memory_limit_mb is None else training.memory_limit_mb << 20
         return cls(started_at, training.seconds or default_seconds, cores, memory)

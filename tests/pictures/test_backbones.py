@@ -145,7 +145,7 @@ def planned(pictures, seconds, spec=BACKBONE):
 @pytest.fixture
 def everything_here(tiny, monkeypatch):
     monkeypatch.setattr(BackboneFolder, "find", lambda name: tiny("resnet"))
-    monkeypatch.setattr("modelbuilder.engine.budget.os.sched_getaffinity", lambda pid: {0, 1}, raising=False)
+    monkeypatch.setattr("os.sched_getaffinity", lambda pid: {0, 1}, raising=False)
     monkeypatch.setattr("modelbuilder.tasks.pictures.trainers.specs._may_have_a_gpu", lambda: False)
 
 

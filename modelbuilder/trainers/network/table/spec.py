@@ -54,9 +54,10 @@ def propose(search: SearchState) -> TrialProposal | None:
     if left is None:
         return TrialProposal(name, settings | {"epochs": min(epochs, UNTIMED_EPOCHS)})
     epoch_seconds = latest["epoch_seconds"] * rows / done[-1].rows
-    if left < latest["best_epoch"] * epoch_seconds * 0.5 and not (summary.is_long and rows > done[-1].rows):
+    if summary.is_long and rows > done[-1].rows:
+        epochs = max(epochs, LONG_TABLE_EPOCHS)
+    elif left < latest["best_epoch"] * epoch_seconds * 0.5:
         return None
-    epochs = max(epochs, LONG_TABLE_EPOCHS) if summary.is_long and rows > done[-1].rows else epochs
     epochs = min(epochs, 200 if few_rows or len(done) > 1 else 40)
     return TrialProposal(name, settings | {"epochs": epochs}, min(left, 0.5 + 2.5 * epochs * epoch_seconds))
 
